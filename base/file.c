@@ -1,0 +1,122 @@
+#include "base/file.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+int file_open_regular(const char *path, struct stat *status)
+{
+    if (stat(path, status) != 0)
+        return -1;
+    if (S_ISREG(status->st_mode)) {
+        /* The path may have changed since, so do not block, and look again. */
+        int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        if (fd < 0 || (fstat(fd, status) == 0 && S_ISREG(status->st_mode)))
+            return fd;
+        close(fd);
+    }
+    errno = EINVAL;
+    return -1;
+}
+
+int file_read_rest(int fd, struct out *into, size_t limit)
+{
+    int failure = 0;
+    for (;;) {
+        size_t wanted = 64 * KIB;
+        size_t got = file_read(fd, out_room(into, wanted), wanted, &failure);
+        into->size += got;
+        if (into->size > limit)
+            return EFBIG;
+        if (got < wanted)
+            return failure;
+    }
+}
+
+int file_read_whole(const char *path, struct out *into, size_t limit)
+{
+    struct stat status;
+    int fd = file_open_regular(path, &status);
+    if (fd < 0)
+        return errno;
+    int failure = (u64)status.st_size > limit ? EFBIG : file_read_rest(fd, into, limit);
+    close(fd);
+    return failure;
+}
+
+#define CURRENT_OFFSET UINT64_MAX
+
+size_t file_read_at(int fd, void *into, size_t size, u64 offset, int *failure)
+{
+    size_t done = 0;
+    while (done < size) {
+        u8 *at = (u8 *)into + done;
+        ssize_t got = offset == CURRENT_OFFSET ? read(fd, at, size - done)
+                                               : pread(fd, at, size - done, (off_t)(offset + done));
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            *failure = errno;
+        if (got <= 0)
+            break;
+        done += got;
+    }
+    return done;
+}
+
+size_t file_read(int fd, void *into, size_t size, int *failure)
+{
+    return file_read_at(fd, into, size, CURRENT_OFFSET, failure);
+}
+
+int file_write(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(fd, (const u8 *)bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return errno;
+        done += MAX(written, 0);
+    }
+    return 0;
+}
+
+static const char *temporary_directory(void)
+{
+    const char *directory = getenv("TMPDIR");
+    return directory && *directory ? directory : "/tmp";
+}
+
+struct error *file_create_temporary(int *fd)
+{
+    char *path = mem_printf("%s/perfconv-XXXXXX", temporary_directory());
+    *fd = mkostemp(path, O_CLOEXEC);
+    struct error *error = *fd < 0 ? file_temporary_error(errno) : NULL;
+    if (*fd >= 0)
+        unlink(path);
+    free(path);
+    return error;
+}
+
+struct error *file_temporary_error(int failure)
+{
+    return error_create(ERROR_SYSTEM, temporary_directory(),
+                        "cannot keep a temporary copy of the input here: %s; "
+                        "set TMPDIR to a directory with room",
+                        strerror(failure));
+}
+
+const char *path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_directory(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return mem_strdup(".");
+    return mem_printf("%.*s", slash == path ? 1 : (int)(slash - path), path);
+}

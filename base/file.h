@@ -1,0 +1,38 @@
+/* System calls on files, with their retries and precautions. Failures are errno values. */
+#pragma once
+
+#include "base/error.h"
+#include "base/out.h"
+
+#include <sys/stat.h>
+
+/*
+ * Opens a path that a recording or a binary names. Anything but a regular file is refused unopened
+ * (with EINVAL), since opening a FIFO blocks and opening a device can have effects. Returns the
+ * descriptor, or -1 with errno set.
+ */
+int file_open_regular(const char *path, struct stat *status);
+
+/* Appends all that `fd` has left to the memory buffer `into`. EFBIG past `limit` bytes. */
+int file_read_rest(int fd, struct out *into, size_t limit);
+
+/* The same for a regular file by name. */
+int file_read_whole(const char *path, struct out *into, size_t limit);
+
+/* These read less than `size` only at the end of the file, or on a failure. */
+size_t file_read(int fd, void *into, size_t size, int *failure);
+size_t file_read_at(int fd, void *into, size_t size, u64 offset, int *failure);
+
+int file_write(int fd, const void *bytes, size_t size);
+
+/* A file without a name in $TMPDIR, which vanishes when it is closed. */
+struct error *file_create_temporary(int *fd);
+
+/* The error for a failure with such a file. */
+struct error *file_temporary_error(int failure);
+
+/* What follows the last slash. */
+const char *path_base(const char *path);
+
+/* What precedes it, or ".". The caller frees it. */
+char *path_directory(const char *path);

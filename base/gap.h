@@ -1,0 +1,35 @@
+/* Why a frame has no name, or a stack no root. The symbolizer finds out; the profile keeps it. */
+#pragma once
+
+enum gap {
+    GAP_NONE,
+
+    /* A frame has no name. */
+    GAP_NOT_FOUND,
+    GAP_UNREADABLE,
+    GAP_CORRUPT,
+    GAP_OTHER_BUILD,
+    GAP_CHANGED,
+    GAP_STRIPPED,
+    GAP_NO_SYMBOL,
+    GAP_OTHER_KERNEL,
+    GAP_RESTRICTED,
+    GAP_NO_JIT_NAMES,
+    GAP_JIT_REUSED,
+    GAP_GUEST,
+    GAP_UNMAPPED,
+    GAP_NO_FRAME_POINTERS,
+    GAP_NOT_SYMBOLIZED,
+    GAP_AS_GIVEN,
+
+    /* A stack is cut. The causes above cut one too, when they hide an object's unwind tables. */
+    GAP_STACK_COPY,
+    GAP_NO_STACK_COPY,
+    GAP_DEPTH_LIMIT,
+    GAP_LBR_DEPTH,
+    GAP_NO_UNWIND_INFO,
+    GAP_UNWIND_ARCHITECTURE,
+    GAP_DEFERRED_LOST,
+
+    GAP_COUNT
+};

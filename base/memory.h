@@ -1,0 +1,26 @@
+/*
+ * Allocation that does not fail. When memory runs out, out_of_memory() ends the program, so no
+ * caller checks for NULL. Sizes that come from a file are bounded before they reach this module.
+ * Everything returned here is released with free().
+ */
+#pragma once
+
+#include "base/base.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+/* Defined by the program that links this library. */
+_Noreturn void out_of_memory(void);
+
+__attribute__((returns_nonnull)) void *mem_alloc(size_t count, size_t item_size);
+__attribute__((returns_nonnull)) void *mem_zeroed(size_t count, size_t item_size);
+__attribute__((returns_nonnull)) void *mem_resize(void *memory, size_t count, size_t item_size);
+
+char *mem_strdup(const char *text);
+PRINTF_LIKE(1) char *mem_printf(const char *format, ...);
+__attribute__((format(printf, 1, 0))) char *mem_vprintf(const char *format, va_list arguments);
+
+/* Zeroed objects. */
+#define NEW(Type) ((Type *)mem_zeroed(1, sizeof(Type)))
+#define NEW_ARRAY(Type, count) ((Type *)mem_zeroed(count, sizeof(Type)))

@@ -1,0 +1,38 @@
+/*
+ * Worker threads. One thread owns the pool, submits jobs and waits for them; while it waits it
+ * runs jobs itself, so a pool of one thread starts none and does the same work.
+ */
+#pragma once
+
+#include "base/base.h"
+
+struct pool;
+
+/* Jobs that are waited for together. A zeroed group is empty. */
+struct job_group {
+    size_t unfinished;
+};
+
+typedef void job_fn(void *argument);
+
+/* `threads` counts the owner. Workers start when there is work for them. */
+struct pool *pool_create(unsigned threads);
+
+/* Every group must have been waited for. */
+void pool_destroy(struct pool *pool);
+
+unsigned pool_threads(const struct pool *pool);
+
+/* Jobs start in the order submitted. */
+void pool_submit(struct pool *pool, struct job_group *group, job_fn *run, void *argument);
+
+/* Returns when at most `allowed` jobs of the group are unfinished. */
+void pool_wait_until(struct pool *pool, struct job_group *group, size_t allowed);
+
+static inline void pool_wait(struct pool *pool, struct job_group *group)
+{
+    pool_wait_until(pool, group, 0);
+}
+
+/* The number of CPUs that this process may use. */
+unsigned pool_available_cpus(void);

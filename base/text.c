@@ -1,0 +1,183 @@
+#include "base/text.h"
+
+#include <iconv.h>
+
+bool text_ends(const char *text, const char *suffix)
+{
+    size_t size = strlen(text), suffix_size = strlen(suffix);
+    return size >= suffix_size && text_equal(text + size - suffix_size, suffix);
+}
+
+static bool is_continuation(u8 byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+static bool is_printable(u32 code)
+{
+    bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    bool layout = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return !control && !layout && !surrogate && code != 0xfffe && code != 0xffff &&
+           code <= 0x10ffff;
+}
+
+/* The size of the character at `at` if it is printable and well encoded, else 0. */
+static size_t printable_size(const u8 *at)
+{
+    static const u32 least_of_size[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    if (*at < 0x80)
+        return is_printable(*at);
+    if (*at < 0xc0 || *at >= 0xf8)
+        return 0;
+
+    size_t size = *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
+    u32 code = *at & (0x7f >> size);
+    for (size_t i = 1; i < size; i++) {
+        if (!is_continuation(at[i]))
+            return 0;
+        code = code << 6 | (at[i] & 0x3f);
+    }
+    return code >= least_of_size[size] && is_printable(code) ? size : 0;
+}
+
+void text_escape(struct out *out, const char *text, const struct escapes *escapes)
+{
+    const char *backslash = escapes && escapes->ascii['\\'] ? escapes->ascii['\\'] : "\\";
+    const u8 *plain = (const u8 *)text, *at = plain;
+    while (*at) {
+        const char *replacement = escapes && *at < 0x80 ? escapes->ascii[*at] : NULL;
+        size_t size = replacement ? 0 : printable_size(at);
+        if (size) {
+            at += size;
+            continue;
+        }
+        out_bytes(out, plain, at - plain);
+        if (replacement)
+            out_text(out, replacement);
+        else
+            out_printf(out, "%sx%02x", backslash, *at);
+        plain = ++at;
+    }
+    out_bytes(out, plain, at - plain);
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text++)
+        width += !is_continuation(*text);
+    return width;
+}
+
+size_t text_prefix_size(const char *text, size_t width)
+{
+    size_t size = 0;
+    while (text[size] && (is_continuation(text[size]) || width-- > 0))
+        size++;
+    return size;
+}
+
+void text_grouped(struct out *out, u64 value)
+{
+    u64 scale = 1;
+    while (value / scale >= 1000)
+        scale *= 1000;
+    out_decimal(out, value / scale);
+    while (scale /= 1000)
+        out_printf(out, ",%03" PRIu64, value / scale % 1000);
+}
+
+void text_fixed_point(struct out *out, u64 value, u32 decimals)
+{
+    u64 scale = 1;
+    for (; decimals && value % 10 == 0; decimals--)
+        value /= 10;
+    for (u32 i = 0; i < decimals; i++)
+        scale *= 10;
+    out_decimal(out, value / scale);
+    if (decimals)
+        out_printf(out, ".%0*" PRIu64, (int)decimals, value % scale);
+}
+
+void text_count(struct out *out, u64 count, const char *noun)
+{
+    text_grouped(out, count);
+    out_printf(out, " %s%s", noun, count == 1 ? "" : "s");
+}
+
+void text_duration(struct out *out, u64 nanoseconds)
+{
+    static const char *const units[] = {"ns", "µs", "ms", "s"};
+    double value = (double)nanoseconds;
+    size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+        value /= 1000;
+    int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+    out_printf(out, "%.*f %s", decimals, value, units[unit]);
+}
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+char *text_next_line(char **rest, char *end)
+{
+    char *line = *rest;
+    if (line >= end)
+        return NULL;
+    *end = '\0';
+    char *stop = line + strcspn(line, "\r\n");
+    *rest = stop + (stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
+    while (stop > line && is_blank(stop[-1]))
+        stop--;
+    *stop = '\0';
+    if (text_starts(line, "\xef\xbb\xbf"))
+        line += 3;
+    while (is_blank(*line))
+        line++;
+    return line;
+}
+
+static int hex_digit(char c)
+{
+    if (c >= '0' && c <= '9')
+        return c - '0';
+    c |= 'a' - 'A';
+    return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+bool text_hex_field(char **at, u64 *value)
+{
+    char *digits = *at + ((*at)[0] == '0' && ((*at)[1] == 'x' || (*at)[1] == 'X') ? 2 : 0);
+    char *end = digits;
+    u64 number = 0;
+    for (int digit; (digit = hex_digit(*end)) >= 0; end++)
+        number = number << 4 | (u64)digit;
+    if (end == digits || end - digits > 16 || !is_blank(*end))
+        return false;
+    while (is_blank(*end))
+        end++;
+    *at = end;
+    *value = number;
+    return true;
+}
+
+void text_decode_utf16(struct out *text)
+{
+    const char *start = out_string(text);
+    if (!text_starts(start, "\xff\xfe") && !text_starts(start, "\xfe\xff"))
+        return;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return;
+    struct out decoded = {0};
+    size_t room = text->size * 2, left = text->size;
+    char *from = text->bytes, *to = out_room(&decoded, room + 1);
+    iconv(converter, &from, &left, &to, &room);
+    iconv_close(converter);
+    decoded.size = to - decoded.bytes;
+    out_deinit(text);
+    *text = decoded;
+}

@@ -1,0 +1,64 @@
+/*
+ * Strings, and making text from outside safe to show.
+ *
+ * A name in a recording is any bytes but NUL. Every output passes such names through
+ * text_escape(), so that what comes out is valid UTF-8 with no control characters.
+ */
+#pragma once
+
+#include "base/out.h"
+
+static inline bool text_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static inline bool text_starts(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends(const char *text, const char *suffix);
+
+/* What a format writes for some ASCII characters. Entries left NULL get the usual treatment. */
+struct escapes {
+    const char *ascii[128];
+};
+
+/*
+ * Writes `text`, with `escapes` (which may be NULL) applied. Control characters, characters that
+ * reorder or break lines, and bytes that are not UTF-8 become \xNN, whose backslash is subject to
+ * `escapes` in its turn.
+ */
+void text_escape(struct out *out, const char *text, const struct escapes *escapes);
+
+/* The columns that escaped text takes, at one for each character. */
+size_t text_width(const char *text);
+
+/* The bytes in the first `width` characters of escaped text. */
+size_t text_prefix_size(const char *text, size_t width);
+
+/* 1234567 as "1,234,567". */
+void text_grouped(struct out *out, u64 value);
+
+/* `value` over 10 to the power of `decimals`, with no zeros at the end: "2.5", "3". */
+void text_fixed_point(struct out *out, u64 value, u32 decimals);
+
+/* "1 sample", "1,200 samples". */
+void text_count(struct out *out, u64 count, const char *noun);
+
+/* "1.25 s", "830 ms". */
+void text_duration(struct out *out, u64 nanoseconds);
+
+/*
+ * Cuts the next line out of the writable text at `*rest` and returns it, or NULL at `end`, where
+ * there must be room for a NUL. A line ends in LF, CRLF or CR. Blanks around it and a byte order
+ * mark before it are dropped.
+ */
+char *text_next_line(char **rest, char *end);
+
+/* Reads a hexadecimal number, with or without 0x, and the blanks that must follow it. */
+bool text_hex_field(char **at, u64 *value);
+
+/* Turns a memory buffer from UTF-16 into UTF-8 if it starts with that byte order mark. */
+void text_decode_utf16(struct out *text);
