@@ -1,0 +1,91 @@
+#include "parser/perfdata/container.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+
+#define PART_PREFIX "data."
+
+struct error *container_init(struct container *container, const char *path)
+{
+    *container = (struct container){0};
+    struct stat status;
+    bool is_stdin = text_equal(path, "-");
+    if (is_stdin || stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+        container->main_file = mem_strdup(path);
+        container->directory = is_stdin ? NULL : path_directory(path);
+        return NULL;
+    }
+
+    container->named_directory = true;
+    container->directory = mem_strdup(path);
+    container->main_file = mem_printf("%s%sdata", path, text_ends(path, "/") ? "" : "/");
+    if (stat(container->main_file, &status) == 0)
+        return NULL;
+    if (errno == EACCES) { /* opening the directory itself gives the better message */
+        free(container->main_file);
+        container->main_file = mem_strdup(path);
+        return NULL;
+    }
+    return error_create(ERROR_INPUT, path,
+                        "it is a directory, and has no `data` file as a recording's would; name "
+                        "the recording itself");
+}
+
+void container_deinit(struct container *container)
+{
+    vec_foreach (part, &container->parts)
+        free(*part);
+    vec_deinit(&container->parts);
+    free(container->main_file);
+    free(container->directory);
+}
+
+/* The N of `data.N`, or -1. */
+static long part_number(const char *path)
+{
+    const char *name = path_base(path);
+    if (!text_starts(name, PART_PREFIX))
+        return -1;
+    const char *digits = name + strlen(PART_PREFIX);
+    return *digits && !digits[strspn(digits, "0123456789")] ? strtol(digits, NULL, 10) : -1;
+}
+
+static int compare_parts(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    long x = part_number(*(char *const *)a), y = part_number(*(char *const *)b);
+    return COMPARE(x, y);
+}
+
+struct error *container_find_parts(struct container *container)
+{
+    DIR *directory = opendir(container->directory);
+    if (!directory)
+        return error_from_errno(container->directory, "list it", errno);
+    const char *slash = text_ends(container->directory, "/") ? "" : "/";
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (part_number(entry->d_name) < 0)
+            continue;
+        char *path = mem_printf("%s%s%s", container->directory, slash, entry->d_name);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            vec_push(&container->parts, path);
+        else
+            free(path);
+    }
+    closedir(directory);
+    vec_sort(&container->parts, compare_parts, NULL);
+    return NULL;
+}
+
+long container_missing_part(const struct container *container)
+{
+    for (size_t i = 0; i < container->parts.count; i++) {
+        if (part_number(container->parts.items[i]) != (long)i)
+            return (long)i;
+    }
+    return container->parts.count ? -1 : 0;
+}

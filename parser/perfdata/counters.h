@@ -1,0 +1,31 @@
+/*
+ * Leader sampling (`perf record -e '{a,b}:S'`). One record then carries the running total of each
+ * event in the group, and stands for one sample of each, weighed by how much its total has grown.
+ * An id's records all pass through one ring buffer, so the file has them in order.
+ */
+#pragma once
+
+#include "parser/perfdata/event.h"
+#include "parser/perfdata/record.h"
+
+struct counter_total {
+    struct counter_key {
+        u64 id;
+        i64 tid; /* where each thread counts for itself */
+    } key;
+    u64 value;
+};
+
+/* Zeroed: nothing has been counted. */
+struct counters {
+    TABLE(struct counter_total) totals;
+};
+
+void counters_deinit(struct counters *counters);
+
+typedef void sample_fn(void *context, const struct perf_sample *sample);
+
+/* Calls `emit` for each event in the READ field that has counted anything since its last sample. */
+void counters_split(struct counters *counters, const struct perf_events *events,
+                    const struct perf_sample *leader, struct cursor field, sample_fn *emit,
+                    void *context);

@@ -1,0 +1,77 @@
+/* The events of a recording: how each was sampled, what it is called, and which ids are its. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "base/table.h"
+#include "parser/perfdata/format.h"
+
+/* perf records one event for each tracepoint that a wildcard matches, a few thousand at most. */
+#define EVENT_LIMIT 65536
+
+struct perf_event {
+    u32 type;
+    u64 config;
+    u64 period; /* or the frequency, with ATTR_FREQUENCY */
+    u64 sample_type, read_format, flags, branch_type;
+    u64 user_regs_mask;
+    u32 user_stack_size;
+    i32 clock;
+    u16 max_stack; /* 0: the kernel's setting */
+
+    const char *name; /* NULL until the recording, or perf_event_default_name(), gives one */
+    bool has_branch_counters;
+    bool is_off_cpu;
+};
+
+/* Each file descriptor that perf opened has an id, which its records carry. */
+struct perf_event_id {
+    u64 id;
+    u32 event;
+    i32 guest;
+};
+
+struct perf_events {
+    VEC(struct perf_event) list;
+    TABLE(struct perf_event_id) ids;
+};
+
+void perf_events_deinit(struct perf_events *events);
+
+/* Adds an event from the bytes of its attr, however many, and of its list of ids. */
+void perf_events_add(struct perf_events *events, struct cursor attr, struct cursor ids);
+
+/* Why this program cannot locate the fields of the newest event's samples, or NULL. */
+const char *perf_events_check_newest(const struct perf_events *events);
+
+static inline const struct perf_event_id *perf_events_find(const struct perf_events *events, u64 id)
+{
+    u32 found = table_find(&events->ids, &id);
+    return found == NO_ID ? NULL : &events->ids.items[found];
+}
+
+/* Where the id lies in a sample, in words from the start; -1 if there is none. */
+int perf_event_sample_id_position(const struct perf_event *event);
+
+/* Likewise in the trailer of another record, in words from the end, where 1 is the last. */
+int perf_event_trailer_id_position(const struct perf_event *event);
+
+size_t perf_event_trailer_size(const struct perf_event *event);
+
+void perf_event_set_name(struct perf_event *event, const char *name);
+
+/* A name from the event's numbers, spelled as perf's -e option takes it. */
+const char *perf_event_default_name(const struct perf_event *event, struct arena *arena);
+
+/* Whether its periods are nanoseconds. */
+bool perf_event_counts_time(const struct perf_event *event);
+
+static inline bool perf_event_has_stack_copy(const struct perf_event *event)
+{
+    return (event->sample_type & SAMPLE_STACK_USER) && (event->sample_type & SAMPLE_REGS_USER);
+}
+
+static inline bool perf_event_has_lbr_stack(const struct perf_event *event)
+{
+    return (event->sample_type & SAMPLE_BRANCH_STACK) && (event->branch_type & BRANCH_CALL_STACK);
+}

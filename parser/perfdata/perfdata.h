@@ -1,0 +1,53 @@
+/*
+ * Reads a perf.data in any of its containers, and delivers typed records.
+ *
+ *     struct perfdata data;
+ *     error = perfdata_open(&data, &container, &source);
+ *     if (!error)
+ *         error = perfdata_read(&data, &visitor);
+ *     perfdata_close(&data);
+ *
+ * Damage is no error: what is sound is delivered, and `damage` says what was not.
+ */
+#pragma once
+
+#include "parser/perfdata/container.h"
+#include "parser/perfdata/header.h"
+#include "parser/perfdata/stream.h"
+
+/* What one reading came across besides samples and changes. */
+struct perf_census {
+    u64 records, unknown_records;
+    u64 lost_in_buffers; /* LOST: records of any type that found the ring buffer full */
+    u64 lost_samples;    /* LOST_SAMPLES, in which perf may sum up those same losses again */
+    u64 lost_by_hardware;
+    u64 throttles;
+    u64 aux_bytes;
+    u64 first_time, last_time; /* of samples; both 0 if none has a time */
+    bool compressed, has_rounds, map_scan_timed_out;
+};
+
+struct perfdata {
+    struct perf_header header;
+    struct perf_census census;
+    struct damage_log damage;
+
+    struct container *container;
+    struct source *source;
+    struct record_range records;
+    unsigned readings;
+};
+
+/* Whether these first bytes of a file are a recording's. */
+bool perfdata_recognises(struct span start);
+
+/* `source` is the container's main file, unread. Both are borrowed until perfdata_close(). */
+struct error *perfdata_open(struct perfdata *data, struct container *container,
+                            struct source *source);
+void perfdata_close(struct perfdata *data);
+
+/* If the source is seekable, this can be called again and delivers the same records. */
+struct error *perfdata_read(struct perfdata *data, const struct perf_visitor *visitor);
+
+/* How many samples the recording lost, with each loss counted once. */
+u64 perfdata_lost(const struct perfdata *data);

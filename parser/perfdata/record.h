@@ -1,0 +1,96 @@
+/*
+ * What a recording says happened, decoded and in the host's byte order. Whatever a record points
+ * to is borrowed, and lasts only as long as the call that delivers it.
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "parser/perfdata/format.h"
+
+typedef u64 unaligned_u64 __attribute__((aligned(1), may_alias));
+
+struct words {
+    const unaligned_u64 *items;
+    size_t count;
+};
+
+/* In place of a pid, tid or CPU that was not recorded. */
+#define UNKNOWN_TASK (-1)
+#define UNKNOWN_CPU (-1)
+
+/* When something happened. Equal times are in the order of the file. */
+struct perf_stamp {
+    u64 time; /* 0 in a recording without times, and for what predates the recording */
+    u64 position;
+};
+
+struct perf_sample {
+    struct perf_stamp stamp;
+    u64 ip;
+    u64 period;
+    u32 event; /* an index into the header's events */
+    i32 pid, tid, cpu;
+    i32 guest; /* the pid of the virtual machine that the ids and addresses belong to, or 0 */
+    u8 mode;   /* enum cpu_mode */
+    bool user_is_32_bit;
+    bool stack_filled;   /* the user stack goes on beyond the copy */
+    bool user_part_lost; /* its deferred user frames never came */
+
+    struct words chain;     /* leaf first, with context markers */
+    struct words branches;  /* newest first, BRANCH_WORDS each */
+    struct words user_regs; /* one for each bit of the event's mask */
+    struct span user_stack; /* from the stack pointer up, in the target's byte order */
+};
+
+struct perf_mapping {
+    i32 pid, tid;
+    u64 start, size;
+    u64 file_offset; /* for the kernel, the address of the symbol that ends its name */
+    const char *path;
+    bool in_kernel, executable, huge_pages;
+    struct build_id build_id;
+    u32 device_major, device_minor;
+    u64 inode, generation;
+};
+
+struct perf_rename {
+    i32 pid, tid;
+    const char *comm;
+};
+
+struct perf_fork {
+    i32 pid, tid, parent_pid, parent_tid;
+    bool synthesized; /* the task predates the recording, and its own maps follow */
+};
+
+/* Code that the kernel made or dropped at run time, such as a BPF program. */
+struct perf_kernel_code {
+    u64 start, size;
+    const char *name;
+    bool removed;
+};
+
+/* A side-band record: a change in the state that samples are resolved against. */
+struct perf_change {
+    struct perf_stamp stamp;
+    enum { CHANGE_MAPPING, CHANGE_RENAME, CHANGE_FORK, CHANGE_KERNEL_CODE } kind;
+    union {
+        struct perf_mapping mapping;
+        struct perf_rename rename;
+        struct perf_fork fork;
+        struct perf_kernel_code kernel_code;
+    };
+};
+
+/* Receives records in the order of the file, which is not the order of time. */
+struct perf_visitor {
+    void *context;
+    void (*sample)(void *context, const struct perf_sample *sample);
+    void (*change)(void *context, const struct perf_change *change);
+
+    /* Nothing that is still to come is stamped earlier than `time`. */
+    void (*settled)(void *context, u64 time);
+
+    /* The header's events are about to change, as they can at any point in a pipe. */
+    void (*events_changing)(void *context);
+};

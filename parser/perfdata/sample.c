@@ -1,0 +1,190 @@
+#include "parser/perfdata/sample.h"
+
+struct words read_words(struct cursor *body, u64 count, struct swap_space *space)
+{
+    struct span bytes = cursor_array(body, count, sizeof(u64));
+    struct words words = {(const unaligned_u64 *)bytes.bytes, bytes.size / sizeof(u64)};
+    if (unlikely(body->swap)) {
+        u64 *swapped = space->words + space->used;
+        for (size_t i = 0; i < words.count; i++)
+            swapped[i] = __builtin_bswap64(words.items[i]);
+        words.items = swapped;
+        space->used += words.count;
+    }
+    return words;
+}
+
+static bool identify(const struct perf_events *events, struct cursor body,
+                     struct perf_sample *sample)
+{
+    if (events->list.count <= 1)
+        return events->list.count;
+    cursor_array(&body, perf_event_sample_id_position(events->list.items), sizeof(u64));
+    u64 id = cursor_u64(&body);
+    const struct perf_event_id *found = perf_events_find(events, id);
+    if (found) {
+        sample->event = found->event;
+        sample->guest = found->guest;
+    }
+    return found || !id; /* what perf made up has the id 0, and belongs to the first event */
+}
+
+static ALWAYS_INLINE void read_fixed_fields(u64 fields, struct cursor *body,
+                                            struct perf_sample *sample)
+{
+    if (fields & SAMPLE_IDENTIFIER)
+        cursor_u64(body);
+    if (fields & SAMPLE_IP)
+        sample->ip = cursor_u64(body);
+    if (fields & SAMPLE_TID) {
+        sample->pid = (i32)cursor_u32(body);
+        sample->tid = (i32)cursor_u32(body);
+    }
+    if (fields & SAMPLE_TIME)
+        sample->stamp.time = cursor_u64(body);
+    if (fields & SAMPLE_ADDR)
+        cursor_u64(body);
+    if (fields & SAMPLE_ID)
+        cursor_u64(body);
+    if (fields & SAMPLE_STREAM_ID)
+        cursor_u64(body);
+    if (fields & SAMPLE_CPU) {
+        sample->cpu = (i32)cursor_u32(body);
+        cursor_u32(body);
+    }
+    if (fields & SAMPLE_PERIOD)
+        sample->period = cursor_u64(body);
+}
+
+static struct cursor split_counters(u64 format, struct cursor *body)
+{
+    struct cursor field = *body;
+    u64 count = format & READ_GROUP ? cursor_u64(body) : 1;
+    size_t times = __builtin_popcountll(format & (READ_TIME_ENABLED | READ_TIME_RUNNING));
+    size_t words_each = 1 + __builtin_popcountll(format & (READ_ID | READ_LOST));
+    cursor_array(body, times, sizeof(u64));
+    cursor_array(body, count, words_each * sizeof(u64));
+    field.left -= body->left;
+    return field;
+}
+
+/* Since perf 6.16 a BPF program writes off-CPU samples, and the true fields are in their payload.
+ */
+static void read_off_cpu(struct cursor raw, struct swap_space *space, struct perf_sample *sample)
+{
+    struct perf_sample real = *sample;
+    real.pid = (i32)cursor_u32(&raw);
+    real.tid = (i32)cursor_u32(&raw);
+    real.period = cursor_u64(&raw);
+    real.chain = read_words(&raw, cursor_u64(&raw), space);
+    real.ip = real.chain.count > 1 ? real.chain.items[1] : 0;
+    real.mode = MODE_USER;
+    if (!raw.overrun)
+        *sample = real;
+}
+
+/* A big-endian compiler allots bit-fields from the top of the word. */
+static u64 little_endian_branch_flags(u64 flags)
+{
+    static const u8 widths[] = {1, 1, 1, 1, 16, 4, 2, 4, 3};
+    u64 result = 0;
+    unsigned shift = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(widths); shift += widths[i++])
+        result |= (flags >> (64 - shift - widths[i]) & (BIT(widths[i]) - 1)) << shift;
+    return result;
+}
+
+static struct words read_branches(const struct perf_event *event, struct cursor *body,
+                                  struct swap_space *space)
+{
+    u64 count = cursor_u64(body);
+    /* Some kernels leave the index out when there is no branch. */
+    if ((event->branch_type & BRANCH_HW_INDEX) && (count || body->left))
+        cursor_u64(body);
+
+    struct cursor entries =
+        cursor_over(cursor_array(body, count, BRANCH_WORDS * sizeof(u64)), body->swap);
+    if (event->has_branch_counters)
+        cursor_array(body, count, sizeof(u64));
+    if (body->swap == HOST_IS_BIG_ENDIAN)
+        return read_words(&entries, entries.left / sizeof(u64), space);
+
+    u64 *words = space->words + space->used;
+    size_t size = 0;
+    for (; entries.left; size++) {
+        u64 word = cursor_u64(&entries);
+        words[size] = size % BRANCH_WORDS == 2 ? little_endian_branch_flags(word) : word;
+    }
+    space->used += size;
+    return (struct words){words, size};
+}
+
+static void skip_vector_registers(struct cursor *body)
+{
+    struct cursor sizes = cursor_split(body, 4 * sizeof(u64));
+    for (int kind = 0; kind < 2; kind++) { /* vectors, then predicates */
+        u64 count = cursor_u64(&sizes), words_each = cursor_u64(&sizes);
+        cursor_array(body, count, MIN(words_each, LARGEST_RECORD_SIZE) * sizeof(u64));
+    }
+}
+
+static void read_user_regs(const struct perf_event *event, struct cursor *body,
+                           struct swap_space *space, struct perf_sample *sample)
+{
+    u64 abi = cursor_u64(body);
+    if (!abi) /* a kernel thread */
+        return;
+    sample->user_is_32_bit = abi & REGS_ABI_32;
+    sample->user_regs = read_words(body, __builtin_popcountll(event->user_regs_mask), space);
+    if (abi & REGS_ABI_SIMD)
+        skip_vector_registers(body);
+}
+
+static void read_user_stack(struct cursor *body, struct perf_sample *sample)
+{
+    u64 size = cursor_u64(body);
+    if (!size)
+        return;
+    sample->user_stack = cursor_bytes(body, size);
+    u64 used = cursor_u64(body);
+    if (used > sample->user_stack.size)
+        cursor_fail(body);
+    else
+        sample->user_stack.size = used;
+    sample->stack_filled = used == size;
+}
+
+const char *sample_decode(const struct perf_events *events, struct cursor body, u16 misc,
+                          struct swap_space *space, struct perf_sample *sample,
+                          struct cursor *counters)
+{
+    static const struct perf_sample blank = {
+        .pid = UNKNOWN_TASK, .tid = UNKNOWN_TASK, .cpu = UNKNOWN_CPU};
+    *sample = blank;
+    sample->mode = misc & MISC_MODE_MASK;
+    space->used = 0;
+    if (!identify(events, body, sample))
+        return "a sample belongs to none of the recording's events";
+
+    const struct perf_event *event = &events->list.items[sample->event];
+    u64 fields = event->sample_type;
+    sample->period = event->period;
+    read_fixed_fields(fields, &body, sample);
+    if (fields & SAMPLE_READ)
+        *counters = split_counters(event->read_format, &body);
+    if (fields & SAMPLE_CALLCHAIN)
+        sample->chain = read_words(&body, cursor_u64(&body), space);
+    if (fields & SAMPLE_RAW) {
+        struct cursor raw = cursor_split(&body, cursor_u32(&body));
+        if (event->is_off_cpu)
+            read_off_cpu(raw, space, sample);
+    }
+    if (fields & SAMPLE_BRANCH_STACK)
+        sample->branches = read_branches(event, &body, space);
+    if (fields & SAMPLE_REGS_USER)
+        read_user_regs(event, &body, space, sample);
+    if (fields & SAMPLE_STACK_USER)
+        read_user_stack(&body, sample);
+    /* The fields after these describe memory accesses, and say nothing of stacks or weights. */
+    return body.overrun ? "a sample's fields do not fit in it" : NULL;
+}

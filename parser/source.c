@@ -1,0 +1,188 @@
+#include "parser/source.h"
+
+#include "base/decompress.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define CHUNK_SIZE (128 * KIB)
+
+static struct error *open_error(const char *path, int number)
+{
+    struct stat status;
+    if (number != EACCES || stat(path, &status) != 0 || status.st_uid == geteuid())
+        return error_from_errno(path, "open it", number);
+    return error_create(ERROR_SYSTEM, path,
+                        "cannot open it: it belongs to %s; run `sudo chown -R \"$USER\" %s`, or "
+                        "run perfconv with sudo",
+                        status.st_uid == 0 ? "root" : "another user", path);
+}
+
+static size_t read_descriptor(struct source *source, void *into, size_t size)
+{
+    int failure = 0;
+    size_t got = source->seekable
+                     ? file_read_at(source->fd, into, size, source->base + source->offset, &failure)
+                     : file_read(source->fd, into, size, &failure);
+    if (failure)
+        source->fault = strerror(failure);
+    return got;
+}
+
+static size_t read_decompressed(struct source *source, u8 *into, size_t size)
+{
+    size_t got = 0;
+    for (;;) {
+        got += decompressor_run(source->decompressor, &source->packed_left, into + got, size - got);
+        if (got == size)
+            return got;
+        if (decompressor_fault(source->decompressor)) {
+            source->fault = decompressor_fault(source->decompressor);
+            return got;
+        }
+        u8 *chunk = (u8 *)out_room(out_reset(&source->packed), CHUNK_SIZE);
+        source->packed_left = (struct span){chunk, read_descriptor(source, chunk, CHUNK_SIZE)};
+        if (!source->packed_left.size) {
+            if (!source->fault && !decompressor_is_whole(source->decompressor))
+                source->fault = "the compressed file is cut short";
+            return got;
+        }
+    }
+}
+
+static size_t read_unpeeked(struct source *source, u8 *into, size_t size)
+{
+    return source->decompressor ? read_decompressed(source, into, size)
+                                : read_descriptor(source, into, size);
+}
+
+struct span source_peek(struct source *source)
+{
+    if (source->seekable)
+        return (struct span){source->peeked,
+                             read_descriptor(source, source->peeked, sizeof source->peeked)};
+    if (!source->peeked_size)
+        source->peeked_size = read_unpeeked(source, source->peeked, sizeof source->peeked);
+    return (struct span){source->peeked, source->peeked_size};
+}
+
+size_t source_read(struct source *source, void *into, size_t size)
+{
+    if (source->seekable)
+        size = MIN(size, source->size - MIN(source->offset, source->size));
+    size_t got = MIN(size, source->peeked_size);
+    memcpy(into, source->peeked, got);
+    source->peeked_size -= got;
+    memmove(source->peeked, source->peeked + got, source->peeked_size);
+    if (got < size)
+        got += read_unpeeked(source, (u8 *)into + got, size - got);
+    source->offset += got;
+    return got;
+}
+
+u64 source_skip(struct source *source, u64 size)
+{
+    if (source->seekable) {
+        size = MIN(size, source->size - MIN(source->offset, source->size));
+        source->offset += size;
+        return size;
+    }
+    u8 waste[16 * KIB];
+    u64 skipped = 0;
+    for (size_t got = 1; got && skipped < size; skipped += got)
+        got = source_read(source, waste, MIN(size - skipped, sizeof waste));
+    return skipped;
+}
+
+static void start_decompressing(struct source *source, enum codec codec)
+{
+    u8 *start = (u8 *)out_room(&source->packed, sizeof source->peeked);
+    memcpy(start, source->peeked, source->peeked_size);
+    source->packed_left = (struct span){start, source->peeked_size};
+    source->peeked_size = 0;
+    source->seekable = false;
+    source->decompressor = decompressor_create(codec);
+}
+
+struct error *source_open(struct source *source, const char *path)
+{
+    bool is_stdin = text_equal(path, "-");
+    *source = (struct source){
+        .name = mem_strdup(is_stdin ? "standard input" : path),
+        .fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY),
+    };
+    if (source->fd < 0)
+        return open_error(path, errno);
+    source->owns_fd = !is_stdin;
+
+    struct stat status;
+    if (fstat(source->fd, &status) != 0)
+        return error_from_errno(source->name, "read it", errno);
+    off_t position = S_ISREG(status.st_mode) ? lseek(source->fd, 0, SEEK_CUR) : -1;
+    if (position >= 0 && position < status.st_size) {
+        source->seekable = true;
+        source->base = position;
+        source->size = status.st_size - position;
+        source->modified = status.st_mtim;
+    }
+
+    enum codec codec = codec_of(source_peek(source));
+    if (source->fault)
+        return error_create(ERROR_SYSTEM, source->name, "cannot read it: %s", source->fault);
+    if (codec != CODEC_NONE)
+        start_decompressing(source, codec);
+    return NULL;
+}
+
+static void release_stream(struct source *source)
+{
+    if (source->owns_fd)
+        close(source->fd);
+    decompressor_destroy(source->decompressor);
+    source->decompressor = NULL;
+    out_deinit(&source->packed);
+}
+
+void source_close(struct source *source)
+{
+    release_stream(source);
+    free(source->name);
+    *source = (struct source){0};
+}
+
+struct error *source_make_seekable(struct source *source)
+{
+    if (source->seekable)
+        return NULL;
+    int copy;
+    struct error *error = file_create_temporary(&copy);
+    if (error)
+        return error;
+
+    u8 *chunk = mem_alloc(CHUNK_SIZE, 1);
+    int failure = 0;
+    for (size_t got; !failure && (got = source_read(source, chunk, CHUNK_SIZE));)
+        failure = file_write(copy, chunk, got);
+    free(chunk);
+
+    release_stream(source);
+    source->fd = copy;
+    source->owns_fd = source->seekable = true;
+    source->size = source->offset;
+    source->base = source->offset = 0;
+    return failure ? file_temporary_error(failure) : NULL;
+}
+
+bool source_read_part(struct source *source, u64 offset, u64 size, struct out *into)
+{
+    out_room(out_reset(into), 0);
+    if (offset > source->size || size > source->size - offset)
+        return false;
+    source_seek(source, offset);
+    into->size = source_read(source, out_room(into, size), size);
+    return into->size == size;
+}

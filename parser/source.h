@@ -1,0 +1,52 @@
+/*
+ * The bytes of one input file, wherever they come from: a file, a pipe or standard input, and
+ * compressed as a whole or not. Reading is sequential; seeking works once `seekable` is set.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/out.h"
+
+#include <time.h>
+
+struct source {
+    char *name; /* for messages */
+    bool seekable;
+    u64 size; /* when seekable */
+    u64 offset;
+    struct timespec modified; /* zero for a pipe */
+    const char *fault;        /* why the bytes ended before their time, or NULL */
+
+    int fd;
+    bool owns_fd;
+    u64 base; /* where offset 0 lies in a seekable descriptor */
+    struct decompressor *decompressor;
+    struct out packed; /* what the decompressor reads from */
+    struct span packed_left;
+    u8 peeked[16]; /* read from a stream, but not yet delivered */
+    size_t peeked_size;
+};
+
+/* "-" is standard input. The source needs source_close() even after a failure. */
+struct error *source_open(struct source *source, const char *path);
+void source_close(struct source *source);
+
+/* The first bytes, up to 16, without consuming them. Only before the first read. */
+struct span source_peek(struct source *source);
+
+/* Less than `size` only at the end. */
+size_t source_read(struct source *source, void *into, size_t size);
+
+/* Passes over bytes, and returns how many there were. */
+u64 source_skip(struct source *source, u64 size);
+
+/* Copies a stream into a temporary file. Only before the first read. */
+struct error *source_make_seekable(struct source *source);
+
+static inline void source_seek(struct source *source, u64 offset)
+{
+    source->offset = offset;
+}
+
+/* Fills a memory buffer with a part of a seekable source. False if not all of it is there. */
+bool source_read_part(struct source *source, u64 offset, u64 size, struct out *into);
