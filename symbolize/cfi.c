@@ -1,0 +1,178 @@
+#include "symbolize/cfi.h"
+
+#include "base/table.h"
+#include "symbolize/arch.h"
+#include "symbolize/dwarf_file.h"
+#include "symbolize/elf_symbols.h"
+#include "symbolize/locate.h"
+
+#include <dwarf.h>
+
+/* The dynamic linker's entry code has no CFI, and is about this long. */
+#define ENTRY_CODE_SIZE 96
+
+struct known_rule {
+    u64 offset;
+    const struct unwind_rule *rule;
+};
+
+struct cfi {
+    Dwarf_CFI *eh_frame;
+    bool tried_debug_frame;
+    struct dwarf_file debug_frame;
+    TABLE(struct known_rule) rules;
+};
+
+void cfi_destroy(struct cfi *cfi)
+{
+    if (!cfi)
+        return;
+    if (cfi->eh_frame)
+        dwarf_cfi_end(cfi->eh_frame);
+    dwarf_file_close(&cfi->debug_frame);
+    table_deinit(&cfi->rules);
+    free(cfi);
+}
+
+static Dwarf_Frame *find_frame(struct object *object, u64 elf_vaddr)
+{
+    struct cfi *cfi = object->cfi;
+    Dwarf_Frame *frame;
+    if (cfi->eh_frame && dwarf_cfi_addrframe(cfi->eh_frame, elf_vaddr, &frame) == 0)
+        return frame;
+    if (!cfi->tried_debug_frame && object->files.debug_frame)
+        dwarf_file_open(&cfi->debug_frame, object->files.debug_frame, DWARF_FOR_FRAMES);
+    cfi->tried_debug_frame = true;
+    Dwarf_CFI *debug_frame = dwarf_getcfi(cfi->debug_frame.dwarf);
+    return debug_frame && dwarf_cfi_addrframe(debug_frame, elf_vaddr, &frame) == 0 ? frame : NULL;
+}
+
+static struct expression keep_expression(struct arena *arena, const Dwarf_Op *ops, size_t count)
+{
+    struct operation *operations = arena_alloc(arena, count * sizeof *operations);
+    for (size_t i = 0; i < count; i++)
+        operations[i] = (struct operation){ops[i].atom, ops[i].number, ops[i].number2};
+    return (struct expression){operations, count};
+}
+
+static bool read_cfa(struct arena *arena, Dwarf_Frame *frame, struct unwind_rule *rule)
+{
+    Dwarf_Op *ops;
+    size_t count;
+    if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
+        return false;
+    if (count == 1 && ops->atom == DW_OP_bregx && ops->number < REGISTER_COUNT) {
+        rule->cfa_register = ops->number;
+        rule->cfa_offset = (i64)ops->number2;
+    } else {
+        rule->cfa_expression = keep_expression(arena, ops, count);
+    }
+    return true;
+}
+
+/*
+ * libdw calls a register undefined that the tables do not mention, though most such are merely
+ * untouched. Only for the return address does it have its meaning: there is no caller.
+ */
+static void read_saved_registers(struct arena *arena, Dwarf_Frame *frame, struct unwind_rule *rule)
+{
+    struct saved_register saved[REGISTER_COUNT];
+    size_t saved_count = 0;
+    for (u32 number = 0; number < REGISTER_COUNT; number++) {
+        Dwarf_Op room[3], *ops;
+        size_t count;
+        if (dwarf_frame_register(frame, (int)number, room, &ops, &count) != 0)
+            continue;
+        if (number == rule->return_register) {
+            rule->return_is_saved = count;
+            rule->kind = !count && ops ? RULE_OUTERMOST : RULE_CFI;
+        }
+        bool is_cfa =
+            count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_stack_value;
+        if (!count || is_cfa) /* the latter is the stack pointer, as it is by default */
+            continue;
+
+        i64 offset = count == 2 ? (i64)ops[1].number : 0;
+        bool is_plain = ops[0].atom == DW_OP_call_frame_cfa && offset == (i32)offset &&
+                        (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst));
+        saved[saved_count++] = (struct saved_register){
+            .number = number,
+            .cfa_offset = is_plain ? (i32)offset : 0,
+            .expression = is_plain ? (struct expression){0} : keep_expression(arena, ops, count),
+        };
+    }
+    rule->saved = arena_copy(arena, saved, saved_count * sizeof *saved);
+    rule->saved_count = saved_count;
+}
+
+static bool read_frame(struct arena *arena, Dwarf_Frame *frame, struct unwind_rule *rule)
+{
+    int return_register = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+    if (return_register < 0 || return_register >= REGISTER_COUNT || !read_cfa(arena, frame, rule))
+        return false;
+    rule->return_register = return_register;
+    read_saved_registers(arena, frame, rule);
+    return true;
+}
+
+static bool is_in_plt(const struct elf_file *code, u64 elf_vaddr)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(code->elf, section));) {
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR) &&
+            elf_vaddr - header.sh_addr < header.sh_size)
+            return elf_is_plt_section(elf_section_name(code->elf, &header));
+    }
+    return false;
+}
+
+static struct unwind_rule find_rule(struct object *object, u64 offset)
+{
+    struct unwind_rule rule = {.kind = RULE_FRAME_POINTER, .gap = GAP_NO_UNWIND_INFO};
+    const struct elf_file *code = object->files.code;
+    u64 elf_vaddr;
+    Dwarf_Frame *frame = NULL;
+    if (object_elf_vaddr(object, offset, &elf_vaddr)) {
+        rule.elf_machine = object->files.all.items[0]->header.e_machine;
+        frame = find_frame(object, elf_vaddr);
+    } else {
+        code = NULL;
+    }
+    bool read = frame && read_frame(&object->arena, frame, &rule);
+    free(frame);
+    if (read)
+        return rule;
+
+    if (code && is_in_plt(code, elf_vaddr))
+        rule.kind = RULE_STUB;
+    else if (code && code->header.e_entry && elf_vaddr - code->header.e_entry < ENTRY_CODE_SIZE)
+        rule.is_entry = true;
+    /* A missing program probably has no frame pointers, and following one would skip callers. */
+    if (object->trouble)
+        rule = (struct unwind_rule){object->kind == OBJECT_FILE ? RULE_GIVE_UP : RULE_FRAME_POINTER,
+                                    .gap = object->trouble};
+    return rule;
+}
+
+const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset)
+{
+    static const struct unwind_rule generated = {RULE_FRAME_POINTER, .gap = GAP_NO_UNWIND_INFO};
+    if (object->kind != OBJECT_FILE && object->kind != OBJECT_VDSO)
+        return &generated;
+
+    pthread_mutex_lock(&object->lock);
+    if (!object->cfi) {
+        object_locate(object);
+        object->cfi = NEW(struct cfi);
+        if (object->files.code)
+            object->cfi->eh_frame = dwarf_getcfi_elf(object->files.code->elf);
+    }
+    struct known_rule *known = table_entry(&object->cfi->rules, &offset);
+    if (!known->rule) {
+        struct unwind_rule rule = find_rule(object, offset);
+        known->rule = arena_copy(&object->arena, &rule, sizeof rule);
+    }
+    const struct unwind_rule *rule = known->rule;
+    pthread_mutex_unlock(&object->lock);
+    return rule;
+}

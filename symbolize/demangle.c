@@ -1,0 +1,122 @@
+#include "symbolize/demangle.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+/*
+ * Mangled names refer back to their own parts, so a short hostile one can expand without end. Past
+ * these limits a name stays mangled. The D demangler cannot be interrupted, so its input is held to
+ * what cannot double often enough to matter.
+ */
+#define MANGLED_LIMIT (16 * KIB)
+#define DEMANGLED_LIMIT (256 * KIB)
+#define D_EXPANSION_LIMIT (1 << 20)
+
+#define PLT_SUFFIX "@plt"
+
+struct collector {
+    struct out text;
+    jmp_buf too_long;
+};
+
+typedef int demangler_fn(const char *, int, demangle_callbackref, void *);
+
+static void collect(const char *piece, size_t size, void *context)
+{
+    struct collector *collector = context;
+    if (collector->text.size + size > DEMANGLED_LIMIT)
+        longjmp(collector->too_long, 1);
+    out_bytes(&collector->text, piece, size);
+}
+
+static bool run(demangler_fn *demangler, const char *name, int options, struct collector *collector)
+{
+    out_reset(&collector->text);
+    if (setjmp(collector->too_long))
+        return false;
+    return demangler(name, options, collect, collector);
+}
+
+/* Cuts "pkg.f(int, char[]) const" at the parenthesis that matches the last one. */
+static void drop_d_parameters(char *name)
+{
+    char *close = strrchr(name, ')');
+    if (!close || strchr(close, '.'))
+        return;
+    for (int depth = 0; close > name; close--) {
+        depth += (*close == ')') - (*close == '(');
+        if (depth == 0) {
+            if (close[-1] != '!')
+                *close = '\0';
+            return;
+        }
+    }
+}
+
+/*
+ * An upper bound on the size of a D name with its back references written out. "Q" and a distance
+ * in base 26 repeats something that begins that far back, and ends before the Q at the latest.
+ */
+static bool d_expansion_is_bounded(const char *name)
+{
+    size_t size = strlen(name);
+    u64 *before = NEW_ARRAY(u64, size + 1); /* the expanded size of each prefix */
+    size_t at = 0;
+    for (; at < size && before[at] <= D_EXPANSION_LIMIT; at++) {
+        size_t distance = 0, digit = at + 1;
+        for (; name[at] == 'Q' && name[digit] >= 'A' && name[digit] <= 'Z' && distance <= at;
+             digit++)
+            distance = distance * 26 + (name[digit] - 'A');
+        distance = distance * 26 + (name[digit] - 'a');
+        bool refers = name[at] == 'Q' && name[digit] >= 'a' && name[digit] <= 'z' && distance <= at;
+        bool to_type = refers && (name[at - distance] < '0' || name[at - distance] > '9');
+        before[at + 1] = before[at] + 1 + (to_type ? before[at] - before[at - distance] : 0);
+    }
+    free(before);
+    return at == size;
+}
+
+static bool run_d(const char *name, enum name_style style, struct out *text)
+{
+    char *demangled = d_expansion_is_bounded(name) ? dlang_demangle(name, DMGL_DLANG) : NULL;
+    if (!demangled)
+        return false;
+    if (style == NAMES_SHORT)
+        drop_d_parameters(demangled);
+    out_text(text, demangled);
+    free(demangled);
+    return true;
+}
+
+static bool run_any(const char *name, enum name_style style, struct collector *collector)
+{
+    bool full = style == NAMES_FULL;
+    if (name[1] == 'D')
+        return run_d(name, style, &collector->text);
+    /* Rust's older scheme is also valid C++, so it has the first try. */
+    return run(rust_demangle_callback, name, full ? DMGL_VERBOSE : 0, collector) ||
+           run(cplus_demangle_v3_callback, name,
+               DMGL_NO_RECURSE_LIMIT | (full ? DMGL_PARAMS | DMGL_ANSI : 0), collector);
+}
+
+const char *demangle(const char *name, enum name_style style, struct arena *arena)
+{
+    bool mangled = name[0] == '_' && (name[1] == 'Z' || name[1] == 'R' || name[1] == 'D');
+    if (style == NAMES_MANGLED || !mangled || strlen(name) > MANGLED_LIMIT)
+        return name;
+
+    char *bare = mem_strdup(name);
+    bare[strcspn(bare, "@")] = '\0'; /* a version, or the PLT's mark */
+    struct collector collector = {0};
+    if (run_any(bare, style, &collector)) {
+        out_text(&collector.text, text_ends(name, PLT_SUFFIX) ? PLT_SUFFIX : "");
+        name = arena_strdup(arena, out_string(&collector.text));
+    }
+    out_deinit(&collector.text);
+    free(bare);
+    return name;
+}

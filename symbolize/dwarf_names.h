@@ -1,0 +1,29 @@
+/*
+ * The names of functions in DWARF, spelled as their symbols would be. Compilers leave the mangled
+ * name out for a C++ function that only one file can see; it is then put together from the scopes
+ * around its declaration, so that a function has one name whether it was inlined or not.
+ */
+#pragma once
+
+#include "base/table.h"
+#include "symbolize/demangle.h"
+
+#include <elfutils/libdw.h>
+
+struct function_name {
+    const char *shown;
+    const char *linkage; /* as the linker knows it */
+};
+
+/* Set `style` and `arena`, which is borrowed and gets the strings; zero the rest. */
+struct dwarf_names {
+    enum name_style style;
+    struct arena *arena;
+    TABLE(struct named_die) functions;
+    TABLE(struct listed_scope) scopes;
+};
+
+void dwarf_names_deinit(struct dwarf_names *names);
+
+/* For a subprogram or an inlined instance of one. Both are NULL if it has no name. */
+struct function_name dwarf_function_name(struct dwarf_names *names, Dwarf_Die *die);

@@ -1,0 +1,57 @@
+/* An open ELF file and what it has to offer. One thread at a time may use it. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/gap.h"
+#include "base/out.h"
+#include "base/vec.h"
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+/* The most that a compressed module, section or embedded file may expand to. */
+#define ELF_EXPANSION_LIMIT (4096 * (u64)MIB - 1)
+#define ELF_IMAGE_LIMIT (512 * MIB)
+
+struct elf_segment {
+    u64 elf_vaddr, memory_size;
+    u64 file_offset, file_size;
+    bool executable;
+};
+
+struct elf_file {
+    char *path;
+    Elf *elf;
+    GElf_Ehdr header;
+    struct build_id build_id;
+    VEC(struct elf_segment) segments;
+    bool has_code; /* a separate debug file has none, and its file offsets mean nothing */
+    bool has_symtab, has_dwarf, has_debug_frame;
+
+    struct stat status; /* zero for an image that was never a file */
+    u64 generation;     /* of its inode, or 0 */
+    struct out image;   /* its bytes, if they are not the file's own */
+};
+
+/* Opens a regular file, which may be compressed as a whole. Returns NULL and why, if it cannot. */
+struct elf_file *elf_file_open(const char *path, enum gap *why_not);
+
+/* Takes over a memory buffer. NULL if that holds no ELF. */
+struct elf_file *elf_file_from_image(const char *name, struct out *image);
+
+void elf_file_close(struct elf_file *file);
+
+/* The first section of that name which has bytes, or NULL. */
+Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
+const char *elf_section_name(Elf *elf, const GElf_Shdr *header);
+struct span elf_section_bytes(Elf_Scn *section);
+
+/* Whether its byte order is not the host's. */
+bool elf_file_swaps(const struct elf_file *file);
+
+/* The name and checksum in .gnu_debuglink, or NULL. */
+const char *elf_file_debug_link(const struct elf_file *file, u32 *crc);
+u32 elf_file_crc(const struct elf_file *file);
+
+/* The small symbol file that .gnu_debugdata embeds, or NULL. The caller closes it. */
+struct elf_file *elf_file_open_embedded(const struct elf_file *file);

@@ -1,0 +1,89 @@
+#include "symbolize/evidence.h"
+
+#include "symbolize/symbolizer.h"
+
+#include <sys/sysmacros.h>
+
+#define SMALLEST_PAGE (4 * KIB)
+#define LARGEST_PAGE (64 * KIB)
+
+static bool is_same_device(const struct object *object, const struct elf_file *file)
+{
+    return symbolizer_may_be_on_recorded_host(object->symbolizer) &&
+           major(file->status.st_dev) == object->identity.device_major &&
+           minor(file->status.st_dev) == object->identity.device_minor;
+}
+
+bool evidence_is_same_inode(const struct object *object, const struct elf_file *file)
+{
+    /* File systems give a freed number to the very next file, with a new generation. */
+    u64 generation = object->identity.generation;
+    return object->identity.inode && file->status.st_ino == object->identity.inode &&
+           (!generation || !file->generation || file->generation == generation);
+}
+
+struct extent {
+    u64 start, end;
+};
+
+/* The pages of the file that hold code. */
+static struct extent code_pages(const struct elf_file *file, u64 page)
+{
+    struct extent pages = {UINT64_MAX, 0};
+    vec_foreach (segment, &file->segments) {
+        if (segment->executable) {
+            pages.start = MIN(pages.start, round_down(segment->file_offset, page));
+            pages.end = MAX(pages.end, round_up(segment->file_offset + segment->file_size, page));
+        }
+    }
+    return pages;
+}
+
+/* A loader first maps the whole image as its first segment wants it, then the others over that. */
+static u64 image_size(const struct elf_file *file, u64 page)
+{
+    const struct elf_segment *last = vec_last(&file->segments);
+    return round_up(last->elf_vaddr + last->memory_size, page) -
+           round_down(file->segments.items->elf_vaddr, page);
+}
+
+bool evidence_fits_mappings(const struct object *object, const struct elf_file *file)
+{
+    if (!file->has_code || !file->segments.count)
+        return false;
+    u64 start = object->first_offset, end = object->end_offset;
+    struct extent code = code_pages(file, SMALLEST_PAGE);
+    if (!object->identity.inode) /* not the kernel's own account, so perhaps not an exact one */
+        return start < code.end && code.start < end;
+
+    for (u64 page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4) {
+        code = code_pages(file, page);
+        /* An old 32-bit program runs with every readable page executable. */
+        bool all_executable =
+            file->header.e_ident[EI_CLASS] == ELFCLASS32 && !start && end >= code.end;
+        if ((start == code.start && end == code.end) || (!start && end == image_size(file, page)) ||
+            all_executable)
+            return true;
+    }
+    return false;
+}
+
+enum likeness evidence_judge(const struct object *object, const struct elf_file *file)
+{
+    u64 ended = object->symbolizer->origin.ended;
+    const struct timespec *written = &file->status.st_mtim;
+    bool newer = ended && written->tv_sec * NS_PER_SECOND + written->tv_nsec > ended;
+
+    if (evidence_is_same_inode(object, file) &&
+        symbolizer_may_be_on_recorded_host(object->symbolizer)) {
+        /* A program can move part of its code to huge pages, so a misfit proves nothing here. */
+        bool overwritten = ended ? newer : !evidence_fits_mappings(object, file);
+        return overwritten ? LIKENESS_CHANGED : LIKENESS_ACCEPTED;
+    }
+    if (!evidence_fits_mappings(object, file))
+        return LIKENESS_CHANGED;
+    /* On another machine every file is a copy, and its inode and time say nothing. */
+    if (!object->identity.inode || !is_same_device(object, file))
+        return LIKENESS_ACCEPTED;
+    return newer || !ended ? LIKENESS_CHANGED : LIKENESS_COPY;
+}

@@ -1,0 +1,19 @@
+/* Decides whether a file is the one that was recorded, when there is no build id to settle it. */
+#pragma once
+
+#include "symbolize/object.h"
+
+/* Whether it is the very inode. */
+bool evidence_is_same_inode(const struct object *object, const struct elf_file *file);
+
+/* Whether the recorded mappings are what a loader would have made of it. */
+bool evidence_fits_mappings(const struct object *object, const struct elf_file *file);
+
+enum likeness {
+    LIKENESS_ACCEPTED,
+    LIKENESS_COPY, /* it has been replaced, but by a file that is older than the recording */
+    LIKENESS_CHANGED,
+};
+
+/* Weighs a file that stands at the recorded path. */
+enum likeness evidence_judge(const struct object *object, const struct elf_file *file);

@@ -1,0 +1,26 @@
+/* The names of one process's generated code: from its jitdump file, and from its perf map. */
+#pragma once
+
+#include "symbolize/object.h"
+
+struct jit_code *jit_code_create(struct symbolizer *symbolizer, i32 pid);
+void jit_code_destroy(struct jit_code *jit);
+
+/* Whether a mapping of that name is plain memory, so that any code in it was generated. */
+bool jit_is_anonymous_path(const char *path);
+
+/* A process announces its jitdump file by mapping it. */
+bool jit_is_dump_path(const char *path);
+void jit_code_set_dump(struct jit_code *jit, const char *path);
+
+/* Reads what has been added to the dump. No other thread may be using `jit`. */
+void jit_code_catch_up(struct jit_code *jit);
+
+/* Whether what an address means depends on when it was sampled. */
+bool jit_code_is_timed(const struct jit_code *jit);
+
+/* A number for the piece of code that was at the address at that time, or 0. */
+u32 jit_code_load_at(const struct jit_code *jit, u64 runtime_addr, u64 time);
+
+/* The name of that piece, or else of the address at all times. The object's lock must be held. */
+const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum gap *why_not);

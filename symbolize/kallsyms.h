@@ -1,0 +1,25 @@
+/* The text of /proc/kallsyms, or of a copy of it or a System.map: "ADDRESS TYPE NAME [MODULE]". */
+#pragma once
+
+#include "base/out.h"
+#include "symbolize/symtab.h"
+
+#define KALLSYMS_LIMIT (256 * MIB)
+
+struct module_symbol {
+    const char *module; /* in its brackets */
+    struct symbol symbol;
+};
+
+struct kallsyms {
+    struct out text; /* holds the names */
+    struct symtab core;
+    VEC(struct module_symbol) modules;
+    VEC(u64) section_ends; /* _etext and _edata, at one of which perf ends the kernel's mapping */
+    bool restricted;       /* it lists symbols, and every address is 0 */
+    size_t first_bad_line; /* or 0 */
+};
+
+/* Parses `text`, which the caller has filled. */
+void kallsyms_parse(struct kallsyms *kallsyms);
+void kallsyms_deinit(struct kallsyms *kallsyms);

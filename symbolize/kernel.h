@@ -1,0 +1,21 @@
+/*
+ * Chooses the symbols of the kernel and its modules, and lines them up with the recorded addresses.
+ * The lists of symbols are read once and shared between objects; that much is thread-safe.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "symbolize/object.h"
+
+struct kernel_symbols *kernel_symbols_create(void);
+void kernel_symbols_destroy(struct kernel_symbols *symbols);
+
+/* Reads the file that --kallsyms names. */
+struct error *kernel_symbols_read_given(struct kernel_symbols *symbols, const char *path);
+
+/* These set an object's symbols and their bases, or else its trouble. Its lock must be held. */
+void kernel_read_symbols(struct object *kernel);
+void module_read_symbols(struct object *module);
+
+/* "[snd_hda]" for ".../snd-hda.ko.xz". The caller frees it. */
+char *module_short_name(const char *path);

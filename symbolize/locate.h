@@ -1,0 +1,17 @@
+/*
+ * Finds the files of an object: the binary that ran, and whatever has its symbols and its debug
+ * information. A file is used only if the evidence allows that it is the recorded one.
+ */
+#pragma once
+
+#include "symbolize/object.h"
+
+/* Fills object->files, or else object->trouble; the first time only. The lock must be held. */
+void object_locate(struct object *object);
+
+/* Opens the file that dwz made several debug files share. The caller closes it. May be NULL. */
+struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
+                                     const struct build_id *id);
+
+/* perf's build-id cache, or NULL if there is no home directory. The caller frees it. */
+char *locate_cache_directory(const struct symbolizer *symbolizer);

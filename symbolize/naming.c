@@ -1,0 +1,121 @@
+#include "symbolize/naming.h"
+
+#include "symbolize/elf_symbols.h"
+#include "symbolize/inlines.h"
+#include "symbolize/jit.h"
+#include "symbolize/kernel.h"
+#include "symbolize/locate.h"
+#include "symbolize/symbolizer.h"
+
+static void read_file_symbols(struct object *object)
+{
+    object_locate(object);
+    struct object_files *files = &object->files;
+    struct elf_file *embedded =
+        files->code && !files->symbols ? elf_file_open_embedded(files->code) : NULL;
+    if (embedded) {
+        vec_push(&files->all, embedded);
+        files->symbols = embedded;
+    }
+    if (files->symbols)
+        elf_add_symbols(files->symbols, SHT_SYMTAB, &object->symtab);
+    if (files->code)
+        elf_add_symbols(files->code, SHT_DYNSYM, &object->symtab);
+    symtab_finish(&object->symtab);
+    if (files->code)
+        elf_add_plt_symbols(files->code, &object->symtab, &object->stubs, &object->arena);
+    symtab_finish(&object->stubs);
+}
+
+static void read_symbols(struct object *object)
+{
+    if (object->has_read_symbols)
+        return;
+    object->has_read_symbols = true;
+    if (object->kind == OBJECT_KERNEL)
+        kernel_read_symbols(object);
+    else if (object->kind == OBJECT_MODULE)
+        module_read_symbols(object);
+    else if (object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO)
+        read_file_symbols(object);
+}
+
+void object_prepare_names(struct object *object)
+{
+    pthread_mutex_lock(&object->lock);
+    read_symbols(object);
+    pthread_mutex_unlock(&object->lock);
+}
+
+static const char *find_name(const struct symtab *symtab, const struct place *place)
+{
+    u64 addr = place->address;
+    const struct symbol *symbol =
+        place->is_return ? symtab_find_caller(symtab, addr) : symtab_find(symtab, addr);
+    return symbol ? symbol->name : NULL;
+}
+
+static const char *file_symbol(const struct object *object, struct place *place)
+{
+    if (!object_elf_vaddr(object, place->offset, &place->address)) {
+        place->gap = object->trouble ? object->trouble : GAP_NO_SYMBOL;
+        return NULL;
+    }
+    const char *name = find_name(&object->stubs, place);
+    place->gap = object->files.symbols ? GAP_NO_SYMBOL : GAP_STRIPPED;
+    return name ? name : find_name(&object->symtab, place);
+}
+
+/* The symbol at a place. If there is none, place->gap says why. */
+static const char *symbol_at(struct object *object, struct place *place)
+{
+    place->address = place->offset;
+    switch (object->kind) {
+    case OBJECT_FILE:
+    case OBJECT_VDSO:
+        return file_symbol(object, place);
+    case OBJECT_KERNEL:
+    case OBJECT_MODULE:
+        place->gap = object->trouble ? object->trouble : GAP_NO_SYMBOL;
+        place->address += object->kernel_symbols ? object->symbol_base : object->bias;
+        return object->kernel_symbols ? find_name(object->kernel_symbols, place) : NULL;
+    case OBJECT_JIT:
+        return jit_name(object, place->offset, place->jit_load, &place->gap);
+    case OBJECT_KERNEL_CODE:
+        return object->path;
+    default:
+        place->gap = object->kind == OBJECT_GUEST ? GAP_GUEST : GAP_NO_SYMBOL;
+        return NULL;
+    }
+}
+
+static void name_from_symbols(struct object *object, struct place *places, size_t count)
+{
+    enum name_style style = object->symbolizer->options->names;
+    struct source_frame *frames = arena_alloc(&object->arena, count * sizeof *frames);
+    struct function_name last = {0}; /* neighbours are mostly in one function */
+    for (size_t i = 0; i < count; i++) {
+        const char *symbol = symbol_at(object, &places[i]);
+        if (symbol != last.linkage)
+            last = (struct function_name){symbol ? demangle(symbol, style, &object->arena) : NULL,
+                                          symbol};
+        frames[i].name = last;
+        places[i].frames = &frames[i];
+        places[i].frame_count = 1;
+    }
+}
+
+void object_name_places(struct object *object, struct place *places, size_t count)
+{
+    const struct symbol_options *options = object->symbolizer->options;
+    pthread_mutex_lock(&object->lock);
+    read_symbols(object);
+    name_from_symbols(object, places, count);
+    if (object->files.dwarf && (options->inlines || options->lines || !object->files.symbols))
+        add_dwarf_frames(object, places, count);
+    for (size_t i = 0; i < count; i++) {
+        if (places[i].frames[0].name.shown)
+            places[i].gap = GAP_NONE;
+    }
+    pthread_mutex_unlock(&object->lock);
+}

@@ -1,0 +1,30 @@
+/* Turns places in an object into functions, with what was inlined there and their source lines. */
+#pragma once
+
+#include "symbolize/dwarf_names.h"
+#include "symbolize/object.h"
+
+struct source_frame {
+    struct function_name name;
+    const char *file; /* NULL if it is not known */
+    u32 line, first_line;
+};
+
+struct place {
+    /* The question. */
+    u64 offset; /* for a return address, one less than it */
+    bool is_return;
+    u32 jit_load;
+
+    /* The answer, which lives as long as the object. */
+    u64 address;                 /* as the object's own symbols have it; else the offset */
+    enum gap gap;                /* why frames[0] has no name */
+    struct source_frame *frames; /* the real function, then those inlined, each into the last */
+    u32 frame_count;             /* at least 1 */
+};
+
+/* Answers for all the places at once. They must be in order of offset. Takes the object's lock. */
+void object_name_places(struct object *object, struct place *places, size_t count);
+
+/* Reads the symbols ahead of need, which is worth a thread of its own for the kernel. */
+void object_prepare_names(struct object *object);

@@ -1,0 +1,80 @@
+#include "symbolize/object.h"
+
+#include "symbolize/cfi.h"
+
+#define SMALLEST_PAGE (4 * KIB)
+#define LARGEST_PAGE (64 * KIB)
+
+void object_destroy(struct object *object)
+{
+    cfi_destroy(object->cfi);
+    vec_foreach (file, &object->files.all)
+        elf_file_close(*file);
+    vec_deinit(&object->files.all);
+    vec_deinit(&object->attempts);
+    symtab_deinit(&object->symtab);
+    symtab_deinit(&object->stubs);
+    arena_deinit(&object->arena);
+    pthread_mutex_destroy(&object->lock);
+    free(object);
+}
+
+void object_note_attempt(struct object *object, const char *path, const char *outcome)
+{
+    vec_push(&object->attempts, {arena_strdup(&object->arena, path), outcome});
+}
+
+void object_add_caveat(struct object *object, const char *format, ...)
+{
+    if (object->caveat)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = mem_vprintf(format, arguments);
+    va_end(arguments);
+    object->caveat = arena_strdup(&object->arena, text);
+    free(text);
+}
+
+/* Segments can share a page of the file, so the offset itself decides, not its mapping. */
+static bool through_segments(const struct elf_file *code, u64 file_offset, u64 *elf_vaddr)
+{
+    vec_foreach (segment, &code->segments) {
+        if (file_offset - segment->file_offset < segment->file_size) {
+            *elf_vaddr = file_offset - segment->file_offset + segment->elf_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A debug file has lost its offsets, but the recorded mapping is its one code segment's pages. */
+static bool through_mapping(const struct object *object, const struct elf_file *debug,
+                            u64 file_offset, u64 *elf_vaddr)
+{
+    const struct elf_segment *code = NULL;
+    vec_foreach (segment, &debug->segments) {
+        if (segment->executable && code)
+            return false;
+        if (segment->executable)
+            code = segment;
+    }
+    for (u64 page = SMALLEST_PAGE; code && page <= LARGEST_PAGE; page *= 4) {
+        u64 start = round_down(code->elf_vaddr, page);
+        u64 size = round_up(code->elf_vaddr + code->memory_size, page) - start;
+        bool leads = code == debug->segments.items && !object->first_offset;
+        if (leads || size == object->end_offset - object->first_offset) {
+            *elf_vaddr = file_offset - object->first_offset + start;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool object_elf_vaddr(const struct object *object, u64 file_offset, u64 *elf_vaddr)
+{
+    const struct object_files *files = &object->files;
+    if (files->code)
+        return through_segments(files->code, file_offset, elf_vaddr);
+    return files->all.count && through_mapping(object, files->all.items[0], file_offset, elf_vaddr);
+}

@@ -1,0 +1,81 @@
+/*
+ * Something that code runs from: a file, the kernel, a module, generated code.
+ *
+ * An object starts as what the recording says of it. Its files are looked for when the first name
+ * or unwind rule is needed. Places in it are `offset`s: file offsets for a file, and the distance
+ * from `bias` for anything else.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "symbolize/elf_file.h"
+#include "symbolize/symtab.h"
+
+#include <pthread.h>
+
+enum object_kind {
+    OBJECT_FILE,
+    OBJECT_VDSO,
+    OBJECT_JIT,
+    OBJECT_KERNEL,
+    OBJECT_MODULE,
+    OBJECT_KERNEL_CODE, /* a BPF program or a trampoline, whose path is its name */
+    OBJECT_NAMELESS,    /* [vsyscall] and its like */
+    OBJECT_GUEST,
+};
+
+/* All zero where the recording does not say. */
+struct file_identity {
+    u32 device_major, device_minor;
+    u64 inode, generation;
+};
+
+struct attempt {
+    const char *path;
+    const char *outcome;
+};
+
+/* The best file for each purpose. Any may be NULL, and they may be the same. */
+struct object_files {
+    struct elf_file *code, *symbols, *dwarf, *debug_frame;
+    VEC(struct elf_file *) all;
+};
+
+struct object {
+    /* From the recording. These change only while no other thread is at work on the object. */
+    struct symbolizer *symbolizer;
+    u32 number; /* its place among the symbolizer's objects */
+    enum object_kind kind;
+    const char *path;
+    struct file_identity identity;
+    i32 pid;                      /* of the last process to map it */
+    u64 bias;                     /* plus an offset gives the address in its first mapping */
+    u64 first_offset, end_offset; /* all that was ever mapped of it */
+    const char *anchor;           /* the kernel's symbol that lay at `bias`, or NULL */
+    struct jit_code *jit;
+
+    pthread_mutex_t lock; /* guards the rest */
+    struct build_id build_id;
+    bool located, has_read_symbols;
+    struct object_files files;
+    enum gap trouble; /* why there are no files, or no symbols */
+    VEC(struct attempt) attempts;
+    const char *caveat; /* something that the user should know though names were found */
+    struct symtab symtab, stubs;
+    const struct symtab *kernel_symbols; /* used in place of `symtab` */
+    u64 symbol_base, dwarf_base;         /* for the kernel: plus an offset gives their addresses */
+    struct cfi *cfi;
+    struct arena arena;
+};
+
+void object_destroy(struct object *object);
+
+/* The rest is for use with the lock held. */
+
+void object_note_attempt(struct object *object, const char *path, const char *outcome);
+
+/* Only the first caveat is kept. */
+PRINTF_LIKE(2) void object_add_caveat(struct object *object, const char *format, ...);
+
+/* Where a file offset is in the object's own addresses. False if that is in no segment. */
+bool object_elf_vaddr(const struct object *object, u64 file_offset, u64 *elf_vaddr);

@@ -1,0 +1,24 @@
+/* What the user says about where symbols are and how much of them is wanted. */
+#pragma once
+
+#include "base/vec.h"
+#include "symbolize/demangle.h"
+
+/* The strings are borrowed, and NULL when not given. */
+struct symbol_options {
+    const char *symfs, *vmlinux, *kallsyms, *buildid_dir;
+    VEC(const char *) search;
+    bool debuginfod;
+    bool inlines, lines;
+    enum name_style names;
+};
+
+/* Where and when a recording was made, as far as it says. */
+struct origin {
+    const char *hostname, *os_release;
+    const char *directory; /* where the recording is now */
+    bool is_directory;     /* that directory is the recording, so it may have a kcore_dir */
+    u64 ended;             /* no earlier than its last sample, in nanoseconds since 1970; or 0 */
+    bool monotonic_clock;  /* its times are CLOCK_MONOTONIC's */
+    bool is_64_bit;
+};

@@ -1,0 +1,73 @@
+/*
+ * Everything that is known about the code of one recording: its tasks, its objects, and where to
+ * look for their files.
+ *
+ * One thread tells it what was mapped, in order of time, while no other is asking. In between, any
+ * number of threads may resolve addresses, unwind, and name different objects.
+ */
+#pragma once
+
+#include "symbolize/object.h"
+#include "symbolize/options.h"
+#include "symbolize/tasks.h"
+
+#include <sys/utsname.h>
+
+#define KERNEL_PATH "[kernel.kallsyms]"
+
+/* A mapping as a recording describes it. */
+struct recorded_mapping {
+    i32 pid, tid;
+    u64 start, size, file_offset;
+    const char *path;
+    bool executable, huge_pages;
+    struct build_id build_id;
+    struct file_identity identity;
+};
+
+struct symbolizer {
+    const struct symbol_options *options;
+    struct origin origin;
+    struct utsname host;
+    struct tasks tasks;
+
+    /* The kernel proper lies behind the modules, and takes every kernel address that is in none. */
+    struct object *kernel;
+    u64 kernel_start, kernel_end;
+    struct object *guest_kernel, *guest_user;
+    unsigned epoch; /* counts the changes that give addresses new meanings within an old space */
+
+    VEC(struct object *) objects;
+    TABLE(struct object_entry) objects_by_key;
+    struct interner paths;
+    VEC(struct build_id) listed_ids; /* by path */
+    bool has_new_ids;
+    VEC(struct jit_code *) jit_codes;
+
+    struct kernel_symbols *kernel_symbols;
+    struct search_index *search_index;
+    struct debuginfod *debuginfod;
+};
+
+/* The options are borrowed. `origin` is to be set before the first mapping. */
+struct symbolizer *symbolizer_create(const struct symbol_options *options);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+
+/* Gives the build id of the objects at `path` whose mappings carry none. */
+void symbolizer_list_build_id(struct symbolizer *symbolizer, const char *path, bool in_kernel,
+                              const struct build_id *id);
+
+void symbolizer_map_user(struct symbolizer *symbolizer, struct moment when,
+                         const struct recorded_mapping *mapping);
+void symbolizer_map_kernel(struct symbolizer *symbolizer, struct moment when,
+                           const struct recorded_mapping *mapping);
+
+/* A NULL name removes the code. */
+void symbolizer_map_kernel_code(struct symbolizer *symbolizer, struct moment when, u64 start,
+                                u64 size, const char *name);
+
+/* Ends a run of changes. Reads what JIT compilers have written since the last. */
+void symbolizer_catch_up(struct symbolizer *symbolizer);
+
+/* False only if the recording names another host than this one. */
+bool symbolizer_may_be_on_recorded_host(const struct symbolizer *symbolizer);

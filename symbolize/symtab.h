@@ -1,0 +1,46 @@
+/*
+ * Symbols by address, from any source. Add them, finish the table, then look addresses up from any
+ * number of threads. Names are borrowed. A zeroed table is empty.
+ */
+#pragma once
+
+#include "base/vec.h"
+
+enum symbol_binding { BINDING_WEAK, BINDING_LOCAL, BINDING_GLOBAL }; /* in rising preference */
+
+struct symbol {
+    u64 start;
+    u64 end; /* without a size: as far as it could reach, which the next symbol will shorten */
+    const char *name; /* NULL marks where the code ends */
+    u8 binding;
+    bool sized;
+    bool is_label; /* it has no type */
+
+    u32 link; /* the table's own */
+};
+
+struct symtab {
+    VEC(struct symbol) symbols;
+};
+
+void symtab_deinit(struct symtab *symtab);
+
+static inline void symtab_add(struct symtab *symtab, struct symbol symbol)
+{
+    symbol.link = symtab->symbols.count;
+    vec_push(&symtab->symbols, symbol);
+}
+
+void symtab_finish(struct symtab *symtab);
+
+/* The innermost symbol that holds the address, and among aliases the one that perf shows. */
+const struct symbol *symtab_find(const struct symtab *symtab, u64 addr);
+
+/*
+ * The same for a return address less one. That is normally within the call. But the kernel and
+ * libc also plant a function's first address as a return address, where no call precedes it.
+ */
+const struct symbol *symtab_find_caller(const struct symtab *symtab, u64 addr);
+
+/* A slow search by name. */
+const struct symbol *symtab_named(const struct symtab *symtab, const char *name);

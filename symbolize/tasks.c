@@ -1,0 +1,169 @@
+#include "symbolize/tasks.h"
+
+#define IDLE_TASK 0
+
+struct thread_state {
+    struct moment since;
+    u32 comm;
+    struct process *process;
+};
+
+struct thread {
+    i32 tid;
+    VEC(struct thread_state) states;
+};
+
+/* Of items that each start with their moment, the one in force at `when`, or NULL. */
+static const void *in_force(const void *items, size_t count, size_t item_size, struct moment when)
+{
+    size_t low = 0, high = count;
+    for (size_t probe = count - 1; low < high; probe = low + (high - low) / 2) { /* newest first */
+        if (moment_before(when, *(const struct moment *)((const u8 *)items + probe * item_size)))
+            high = probe;
+        else
+            low = probe + 1;
+    }
+    return low ? (const u8 *)items + (low - 1) * item_size : NULL;
+}
+
+#define IN_FORCE(vec, when)                                                                    \
+    ((const typeof(*(vec)->items) *)in_force((vec)->items, (vec)->count, sizeof *(vec)->items, \
+                                             when))
+
+static u32 current_space(const struct process *process)
+{
+    return process->versions.count ? vec_last(&process->versions)->space : EMPTY_SPACE;
+}
+
+static struct process *new_process(struct tasks *tasks, i32 pid)
+{
+    struct process *process = NEW(struct process);
+    process->pid = pid;
+    vec_push(&tasks->processes, process);
+    return process;
+}
+
+static void set_state(struct tasks *tasks, i32 tid, struct thread_state state)
+{
+    struct thread *thread = table_entry(&tasks->threads, &tid);
+    vec_push(&thread->states, state);
+}
+
+/* The newest state of a thread, unless it is unknown or was last seen in another process. */
+static const struct thread_state *known_state(const struct tasks *tasks, i32 pid, i32 tid)
+{
+    u32 found = table_find(&tasks->threads, &tid);
+    if (found == NO_ID)
+        return NULL;
+    const struct thread_state *state = vec_last(&tasks->threads.items[found].states);
+    return state->process->pid == pid || pid < 0 ? state : NULL;
+}
+
+/* A thread first met in the middle of its life has been there all along, unless its tid is reused.
+ */
+static struct thread_state current_state(struct tasks *tasks, i32 pid, i32 tid)
+{
+    const struct thread_state *known = known_state(tasks, pid, tid);
+    if (known)
+        return *known;
+    struct thread_state state = {
+        .comm = NO_ID,
+        .process = pid == tid ? new_process(tasks, pid) : current_state(tasks, pid, pid).process,
+    };
+    if (table_find(&tasks->threads, &tid) != NO_ID)
+        state.since = tasks->latest;
+    set_state(tasks, tid, state);
+    return state;
+}
+
+/* A change that arrives late takes effect now, which keeps every history in order. */
+static struct moment advance(struct tasks *tasks, struct moment when)
+{
+    if (moment_before(tasks->latest, when))
+        tasks->latest = when;
+    return tasks->latest;
+}
+
+void tasks_init(struct tasks *tasks)
+{
+    *tasks = (struct tasks){0};
+    tasks_rename(tasks, (struct moment){0}, IDLE_TASK, IDLE_TASK, "swapper");
+}
+
+void tasks_deinit(struct tasks *tasks)
+{
+    vec_foreach (thread, &tasks->threads)
+        vec_deinit(&thread->states);
+    vec_foreach (process, &tasks->processes) {
+        vec_deinit(&(*process)->versions);
+        free(*process);
+    }
+    table_deinit(&tasks->threads);
+    vec_deinit(&tasks->processes);
+    vec_deinit(&tasks->kernel.versions);
+    interner_deinit(&tasks->comms);
+    address_spaces_deinit(&tasks->spaces);
+}
+
+struct process *tasks_process(struct tasks *tasks, struct moment when, i32 pid, i32 tid)
+{
+    advance(tasks, when);
+    return current_state(tasks, pid, tid).process;
+}
+
+void tasks_map(struct tasks *tasks, struct moment when, struct process *process,
+               struct mapping mapping)
+{
+    u32 space = address_space_map(&tasks->spaces, current_space(process), mapping);
+    if (space != current_space(process))
+        vec_push(&process->versions, {advance(tasks, when), space});
+}
+
+void tasks_rename(struct tasks *tasks, struct moment when, i32 pid, i32 tid, const char *comm)
+{
+    when = advance(tasks, when);
+    struct process *process = current_state(tasks, pid, tid).process;
+    set_state(tasks, tid, (struct thread_state){when, intern(&tasks->comms, comm), process});
+}
+
+void tasks_fork(struct tasks *tasks, struct moment when, struct task_birth birth)
+{
+    when = advance(tasks, when);
+    struct thread_state parent = current_state(tasks, birth.parent_pid, birth.parent_tid);
+    struct thread_state child = {.since = when, .comm = parent.comm};
+    if (birth.pid != birth.tid) {
+        child.process = current_state(tasks, birth.pid, birth.pid).process;
+    } else {
+        child.process = new_process(tasks, birth.pid);
+        if (birth.inherits_maps)
+            vec_push(&child.process->versions, {when, current_space(parent.process)});
+    }
+    set_state(tasks, birth.tid, child);
+}
+
+static const struct thread_state *state_at(const struct tasks *tasks, i32 pid, i32 tid,
+                                           struct moment when)
+{
+    u32 found = table_find(&tasks->threads, &tid);
+    if (found == NO_ID)
+        return NULL;
+    const struct thread_state *state = IN_FORCE(&tasks->threads.items[found].states, when);
+    return state && (state->process->pid == pid || pid < 0) ? state : NULL;
+}
+
+static u32 space_at(const struct process *process, struct moment when)
+{
+    const struct space_version *version = IN_FORCE(&process->versions, when);
+    return version ? version->space : EMPTY_SPACE;
+}
+
+struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct moment when)
+{
+    const struct thread_state *thread = state_at(tasks, pid, tid, when);
+    const struct thread_state *member = thread ? thread : state_at(tasks, pid, pid, when);
+    return (struct task_view){
+        .comm = thread ? thread->comm : NO_ID,
+        .user_space = member ? space_at(member->process, when) : EMPTY_SPACE,
+        .kernel_space = space_at(&tasks->kernel, when),
+    };
+}
