@@ -1,0 +1,64 @@
+/*
+ * A profile as people read it: one tree of labels, from thread names at the root out to inlined
+ * functions at the leaves. Stacks that read the same are one path. Folded text and flamegraphs are
+ * two ways to print it.
+ */
+#pragma once
+
+#include "profile/selection.h"
+
+struct label_style {
+    bool pid, tid;                            /* after the thread's name */
+    bool mark_kernel, mark_jit, mark_inlined; /* with _[k], _[j] and _[i] */
+    bool addresses;                           /* on frames without a name */
+    bool lines;
+
+    bool folded;  /* spell labels for folded text, and tell them apart by spelling alone */
+    bool reverse; /* merge stacks from their leaves */
+    bool in_time; /* keep each thread's samples in order, and merge only neighbours */
+};
+
+enum label_kind {
+    LABEL_USER = CODE_USER,
+    LABEL_KERNEL = CODE_KERNEL,
+    LABEL_JIT = CODE_JIT,
+    LABEL_WAKER = CODE_WAKER,
+    LABEL_INLINED,
+    LABEL_UNNAMED,
+    LABEL_THREAD,
+    LABEL_KINDS
+};
+
+struct label {
+    u32 text; /* in `texts`: valid UTF-8, with no control characters */
+    u32 kind;
+};
+
+struct call_tree {
+    struct prefix_tree
+        tree; /* of labels; in time, a leaf with NO_ID holds its parent's own weight */
+    TABLE(struct label) labels;
+    struct interner texts;
+    VEC(struct weight) self; /* by node */
+    VEC(u64) baseline_self;  /* likewise, if the selection has a baseline */
+};
+
+/* The details that a profile must be loaded with for this style. */
+unsigned label_style_details(const struct label_style *style);
+
+void call_tree_init(struct call_tree *calls, const struct selection *selection,
+                    const struct label_style *style);
+void call_tree_deinit(struct call_tree *calls);
+
+static inline const struct label *call_tree_label(const struct call_tree *calls, u32 node)
+{
+    return &calls->labels.items[calls->tree.nodes.items[node].value];
+}
+
+static inline struct span call_tree_text(const struct call_tree *calls, u32 node)
+{
+    return calls->texts.entries.items[call_tree_label(calls, node)->text];
+}
+
+/* For each label, its place in order of text. The caller frees the array. */
+u32 *call_tree_label_ranks(const struct call_tree *calls);

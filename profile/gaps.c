@@ -1,0 +1,129 @@
+#include "profile/gaps.h"
+
+enum { HAS_UNNAMED = 1, IS_CUT = 2 };
+
+static const struct gap_text texts[GAP_COUNT] = {
+    [GAP_NOT_FOUND] = {"not_found", "not found",
+                       "point to a copy with --search DIR or --symfs DIR"},
+    [GAP_UNREADABLE] = {"unreadable", "permission denied",
+                        "run perfconv as a user who can read it"},
+    [GAP_CORRUPT] = {"corrupt", "not a sound ELF file", "point to a good copy with --search DIR"},
+    [GAP_OTHER_BUILD] = {"other_build_id", "the file found has another build id",
+                         "point to the recorded build with --search DIR, or record again"},
+    [GAP_CHANGED] = {"changed", "rebuilt or replaced since it was recorded",
+                     "point to the recorded build with --search DIR, or record again"},
+    [GAP_STRIPPED] = {"stripped", "stripped",
+                      "install its debug symbols, or use --search DIR or --debuginfod"},
+    [GAP_NO_SYMBOL] = {"no_symbol", "no symbol covers the addresses",
+                       "if the code is hand-written or generated, give it symbols with sizes"},
+    [GAP_OTHER_KERNEL] = {"other_kernel", "no symbols found for the recorded kernel",
+                          "use --kallsyms FILE or --vmlinux FILE from that machine"},
+    [GAP_RESTRICTED] = {"restricted", "kernel addresses are hidden by kptr_restrict",
+                        "record and convert as root, or with `sysctl kernel.kptr_restrict=0`"},
+    [GAP_NO_JIT_NAMES] = {"no_jit_names", "generated code with no perf map or jitdump",
+                          "have the runtime write one (node --perf-basic-prof, java "
+                          "-XX:+DumpPerfMapAtExit), and keep it beside the recording"},
+    [GAP_JIT_REUSED] = {"jit_reused", "generated code at addresses that several functions used",
+                        "use jitdump (node --perf-prof) and record with `-k mono`"},
+    [GAP_GUEST] = {"guest", "code of a virtual machine", "record inside the guest for its names"},
+    [GAP_UNMAPPED] =
+        {"unmapped", "addresses outside any recorded mapping",
+         "if records were lost, record with a larger -m; if they are the kernel's, as root"},
+    [GAP_NO_FRAME_POINTERS] =
+        {"no_frame_pointers", "probably built with no frame pointers",
+         "build with -fno-omit-frame-pointer, or record with --call-graph dwarf"},
+    [GAP_NOT_SYMBOLIZED] = {"not_symbolized", "the input has no names for these frames",
+                            "convert the recording that it was made from"},
+    [GAP_AS_GIVEN] = {"as_given", "the input has them so", "run `perfconv info` on its recording"},
+    [GAP_STACK_COPY] = {"stack_copy_too_small", "the stack copy is too small",
+                        "record with a larger one, up to --call-graph dwarf,65528"},
+    [GAP_NO_STACK_COPY] = {"no_stack_copy", "the kernel could not copy the stack",
+                           "this is normal while a process starts, exits or grows its stack"},
+    [GAP_DEPTH_LIMIT] = {"depth_limit", "stacks are deeper than the kernel's limit",
+                         "raise `sysctl kernel.perf_event_max_stack`"},
+    [GAP_LBR_DEPTH] = {"lbr_depth", "stacks are deeper than the hardware's branch record",
+                       "record with --call-graph fp or dwarf"},
+    [GAP_NO_UNWIND_INFO] =
+        {"no_unwind_info", "no unwind tables, and probably no frame pointers",
+         "build with -fasynchronous-unwind-tables, or install its debug symbols"},
+    [GAP_UNWIND_ARCHITECTURE] = {"unwind_architecture",
+                                 "only x86-64, i386 and arm64 can be unwound",
+                                 "record with --call-graph fp"},
+    [GAP_DEFERRED_LOST] = {"deferred_lost", "deferred user frames never came",
+                           "if records were lost, record with a larger -m"},
+};
+
+const struct gap_text *gap_text(enum gap gap)
+{
+    return &texts[gap];
+}
+
+static u8 flaws_of(const struct location *location)
+{
+    return location->is_cut ? IS_CUT : location->gap ? HAS_UNNAMED : 0;
+}
+
+/* For each stack, the nearest stack on the way to its root, itself included, that ends in a gap. */
+static u32 *find_nearest_gaps(const struct profile *profile)
+{
+    u8 *flawed = NEW_ARRAY(u8, profile_location_count(profile));
+    for (size_t i = 0; i < profile_location_count(profile); i++)
+        flawed[i] = flaws_of(profile_location(profile, i));
+
+    const struct tree_node *stacks = profile->stacks.nodes.items;
+    u32 *nearest = NEW_ARRAY(u32, profile->stacks.nodes.count);
+    for (u32 stack = 1; stack < profile->stacks.nodes.count; stack++)
+        nearest[stack] = flawed[stacks[stack].value] ? stack : nearest[stacks[stack].parent];
+    free(flawed);
+    return nearest;
+}
+
+static void add_row(struct gap_report *report, const struct profile *profile, const u32 *nearest,
+                    u32 row, u64 value)
+{
+    const struct tree_node *stacks = profile->stacks.nodes.items;
+    u8 flaws = 0;
+    for (u32 at = nearest[profile->rows.items[row].key.stack]; at != TREE_ROOT;
+         at = nearest[stacks[at].parent]) {
+        const struct location *location = profile_location(profile, stacks[at].value);
+        struct gap_share *share =
+            table_entry(&report->shares, &(struct gap_key){location->blamed, location->gap});
+        share->value += share->last_row == row + 1 ? 0 : value;
+        share->last_row = row + 1;
+        share->cuts |= location->is_cut;
+        share->leaves_unnamed |= !location->is_cut;
+        flaws |= flaws_of(location);
+    }
+    report->affected += flaws ? value : 0;
+    report->unnamed += flaws & HAS_UNNAMED ? value : 0;
+    report->truncated += flaws & IS_CUT ? value : 0;
+}
+
+static int compare_shares(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    const struct gap_share *x = a, *y = b;
+    if (x->value != y->value)
+        return COMPARE(y->value, x->value);
+    return x->key.object != y->key.object ? COMPARE(x->key.object, y->key.object)
+                                          : COMPARE(x->key.gap, y->key.gap);
+}
+
+void gap_report_init(struct gap_report *report, const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    *report = (struct gap_report){.total = selection_value(selection, selection->total)};
+    u32 *nearest = find_nearest_gaps(profile);
+    for (u32 i = 0; i < profile->rows.count; i++) {
+        const struct row *row = &profile->rows.items[i];
+        if (selection_has(selection, &row->key))
+            add_row(report, profile, nearest, i, selection_value(selection, row->weight));
+    }
+    free(nearest);
+    vec_sort(&report->shares, compare_shares, NULL); /* which ends its use as a table */
+}
+
+void gap_report_deinit(struct gap_report *report)
+{
+    table_deinit(&report->shares);
+}

@@ -1,0 +1,13 @@
+#include "profile/input.h"
+
+void input_deinit(struct input *input)
+{
+    vec_deinit(&input->damage);
+    vec_deinit(&input->reports);
+    arena_deinit(&input->arena);
+}
+
+const char *input_keep(struct input *input, const char *text)
+{
+    return text ? arena_strdup(&input->arena, text) : NULL;
+}

@@ -1,0 +1,42 @@
+/* Which samples to keep. A zeroed filter keeps them all. */
+#pragma once
+
+#include "base/vec.h"
+
+typedef VEC(i32) id_list;
+
+/* A point in a recording, counted from its first sample. */
+struct time_bound {
+    bool given, is_percent;
+    double value; /* in seconds, or percent of the duration */
+};
+
+struct filter {
+    id_list pids, tids, cpus;
+    VEC(char *) comms;
+    struct time_bound start, end;
+};
+
+void filter_deinit(struct filter *filter);
+
+bool filter_keeps_ids(const struct filter *filter, i32 pid, i32 tid, i32 cpu);
+
+/* A name matches as it is, or as folded text spells it. */
+bool filter_keeps_comm(const struct filter *filter, const char *comm);
+
+static inline bool filter_has_time(const struct filter *filter)
+{
+    return filter->start.given || filter->end.given;
+}
+
+static inline bool filter_needs_duration(const struct filter *filter)
+{
+    return filter->start.is_percent || filter->end.is_percent;
+}
+
+/* The times to keep: from `start`, up to but not including `end`. */
+struct time_window {
+    u64 start, end;
+};
+
+struct time_window filter_window(const struct filter *filter, u64 first_time, u64 last_time);

@@ -1,0 +1,214 @@
+#include "profile/load/name_sites.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "symbolize/kernel.h"
+#include "symbolize/naming.h"
+
+/* The sites in one object, which are neighbours once sorted. */
+struct object_job {
+    struct object *object;
+    struct place *places;
+    size_t count;
+};
+
+struct namer {
+    struct profile *profile;
+    const struct load_options *options;
+    TABLE(struct site_key) sites;
+    u32 *order;           /* of sites */
+    struct place *places; /* in that order */
+    u32 *profile_objects; /* by the symbolizer's number, plus one */
+    VEC(u32) frames;
+};
+
+static bool is_code(const struct site_key *site)
+{
+    return site->role == SITE_EXACT || site->role == SITE_RETURN;
+}
+
+static int compare_sites(const void *a, const void *b, void *sites)
+{
+    const struct site_key *x = (struct site_key *)sites + *(const u32 *)a;
+    const struct site_key *y = (struct site_key *)sites + *(const u32 *)b;
+    int order = COMPARE(is_code(y), is_code(x));
+    order = order ? order
+                  : COMPARE(x->object ? x->object->number : NO_ID,
+                            y->object ? y->object->number : NO_ID);
+    order = order ? order : COMPARE(x->offset, y->offset);
+    order = order ? order : COMPARE(x->jit_load, y->jit_load);
+    return order ? order : COMPARE(x->role << 16 | x->gap, y->role << 16 | y->gap);
+}
+
+static void run_object_job(void *argument)
+{
+    struct object_job *job = argument;
+    object_name_places(job->object, job->places, job->count);
+}
+
+static int compare_job_sizes(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return COMPARE(((const struct object_job *)b)->count, ((const struct object_job *)a)->count);
+}
+
+static void name_places(struct namer *self)
+{
+    VEC(struct object_job) jobs = {0};
+    for (size_t i = 0; i < self->sites.count && is_code(&self->sites.items[self->order[i]]); i++) {
+        const struct site_key *site = &self->sites.items[self->order[i]];
+        self->places[i] = (struct place){.offset = site->offset,
+                                         .is_return = site->role == SITE_RETURN,
+                                         .jit_load = site->jit_load};
+        if (!jobs.count || vec_last(&jobs)->object != site->object)
+            vec_push(&jobs, {site->object, &self->places[i], 0});
+        vec_last(&jobs)->count++;
+    }
+
+    struct job_group group = {0};
+    vec_sort(&jobs, compare_job_sizes, NULL);
+    vec_foreach (job, &jobs)
+        pool_submit(self->options->pool, &group, run_object_job, job);
+    pool_wait(self->options->pool, &group);
+    vec_deinit(&jobs);
+}
+
+static enum code_kind kind_of(const struct object *object)
+{
+    if (object->kind == OBJECT_JIT)
+        return CODE_JIT;
+    bool kernel = object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE ||
+                  object->kind == OBJECT_KERNEL_CODE || object == object->symbolizer->guest_kernel;
+    return kernel ? CODE_KERNEL : CODE_USER;
+}
+
+static void report_on(struct input *input, const struct object *object, u32 id)
+{
+    struct search_step *steps = arena_alloc(&input->arena, object->attempts.count * sizeof *steps);
+    const struct elf_file *source =
+        object->files.symbols ? object->files.symbols : object->files.code;
+    const char *symbols_from = source ? source->path : NULL;
+    for (size_t i = 0; i < object->attempts.count; i++) {
+        const struct attempt *attempt = &object->attempts.items[i];
+        steps[i] = (struct search_step){input_keep(input, attempt->path), attempt->outcome};
+        if (!symbols_from && text_equal(attempt->outcome, "used"))
+            symbols_from = attempt->path;
+    }
+    vec_push(&input->reports, {id, input_keep(input, symbols_from),
+                               input_keep(input, object->caveat), steps, object->attempts.count});
+}
+
+static u32 add_object(struct namer *self, const struct object *object)
+{
+    if (!object)
+        return NO_ID;
+    if (self->profile_objects[object->number])
+        return self->profile_objects[object->number] - 1;
+
+    struct profile *profile = self->profile;
+    char *short_name = object->kind == OBJECT_MODULE ? module_short_name(object->path) : NULL;
+    u32 id = profile_add_object(
+        profile,
+        (struct code_object){
+            .key = {profile_intern(profile, object->path),
+                    profile_intern(profile, build_id_text(&object->build_id).hex)},
+            .label = profile_object_label(profile, short_name ? short_name : object->path),
+            .kind = kind_of(object),
+            .is_program = object->kind == OBJECT_FILE && !strstr(path_base(object->path), ".so"),
+            .bias = object->bias,
+            .first_offset = object->first_offset,
+            .end_offset = object->end_offset,
+        });
+    free(short_name);
+    report_on(vec_last(&profile->inputs), object, id);
+    self->profile_objects[object->number] = id + 1;
+    return id;
+}
+
+static u32 add_frame(struct namer *self, const struct source_frame *from, u32 object, bool inlined)
+{
+    struct profile *profile = self->profile;
+    const struct code_object *owner = &profile->objects.items[object];
+    struct function function = {owner->label, owner->label, object, owner->kind};
+    if (from->name.shown) {
+        function.name = profile_intern(profile, from->name.shown);
+        function.linkage_name = profile_intern(profile, from->name.linkage);
+    }
+    struct frame frame = {
+        .file = profile_intern(profile, from->file),
+        .line = from->line,
+        .first_line = from->first_line,
+        .flags = inlined ? FRAME_INLINED : 0,
+    };
+    return profile_add_frame(profile, function, frame);
+}
+
+static u32 add_location(struct namer *self, const struct site_key *site, const struct place *place)
+{
+    bool addresses = self->options->details & DETAIL_ADDRESSES;
+    struct location location = {
+        .object = NO_ID, .gap = site->gap, .is_cut = site->role == SITE_CUT};
+    if (!is_code(site)) {
+        location.blamed = add_object(self, site->object);
+        location.offset = location.address = site->offset;
+        return profile_add_nameless_location(self->profile, &location);
+    }
+    if (site->gap && place->gap) { /* beyond the kernel's mapping, and not in its symbols either */
+        location.blamed = NO_ID;
+        location.gap = place->gap == GAP_RESTRICTED ? GAP_RESTRICTED : GAP_UNMAPPED;
+        location.offset = location.address = addresses ? site->object->bias + site->offset : 0;
+        return profile_add_nameless_location(self->profile, &location);
+    }
+
+    location.object = add_object(self, site->object);
+    location.blamed = place->gap ? location.object : NO_ID;
+    location.gap = place->gap;
+    location.offset = addresses ? place->offset : 0;
+    location.address = addresses ? place->address : 0;
+    location.frame_count = place->frame_count;
+    self->frames.count = 0;
+    for (size_t i = 0; i < place->frame_count; i++)
+        vec_push(&self->frames, add_frame(self, &place->frames[i], location.object, i > 0));
+    return profile_add_location(self->profile, &location, self->frames.items);
+}
+
+u32 **name_sites(struct profile *profile, const tally_list *tallies,
+                 const struct load_options *options)
+{
+    struct namer self = {.profile = profile, .options = options};
+    u32 **results = NEW_ARRAY(u32 *, tallies->count);
+    bool limit_was_raised = false;
+    size_t object_count = 0;
+    for (size_t i = 0; i < tallies->count; i++) {
+        const struct stack_builder *builder = &tallies->items[i]->builder;
+        results[i] = NEW_ARRAY(u32, builder->sites.table.count);
+        for (size_t j = 0; j < builder->sites.table.count; j++)
+            results[i][j] = table_intern(&self.sites, site_key(&builder->sites, j));
+        limit_was_raised |= builder->passed_usual_limit;
+        object_count = builder->sites.symbolizer->objects.count;
+    }
+
+    self.order = sorted_ids(self.sites.count, compare_sites, self.sites.items);
+    self.places = NEW_ARRAY(struct place, self.sites.count);
+    self.profile_objects = NEW_ARRAY(u32, object_count);
+    name_places(&self);
+
+    u32 *locations = NEW_ARRAY(u32, self.sites.count);
+    for (size_t i = 0; i < self.sites.count; i++) {
+        const struct site_key *site = &self.sites.items[self.order[i]];
+        bool false_alarm = site->gap == GAP_DEPTH_LIMIT && limit_was_raised;
+        locations[self.order[i]] = false_alarm ? NO_ID : add_location(&self, site, &self.places[i]);
+    }
+    for (size_t i = 0; i < tallies->count; i++) {
+        for (size_t j = 0; j < tallies->items[i]->builder.sites.table.count; j++)
+            results[i][j] = locations[results[i][j]];
+    }
+
+    free(locations);
+    free(self.order);
+    free(self.places);
+    free(self.profile_objects);
+    table_deinit(&self.sites);
+    vec_deinit(&self.frames);
+    return results;
+}

@@ -1,0 +1,327 @@
+#include "parser/pprof.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "profile/load/named.h"
+#include "symbolize/jit.h"
+
+#define LISTED_FAULTS 8
+#define LOWEST_KERNEL_ADDRESS UINT64_C(0xff00000000000000)
+
+/* An event, and which of a sample's values are its. */
+struct column {
+    u32 event;
+    u32 samples, period; /* `samples` may be NO_ID */
+    u64 factor;
+};
+
+struct loader {
+    struct profile *profile;
+    const struct load_options *options;
+    struct pprof_file file;
+    VEC(struct column) columns;
+    VEC(u32) objects, locations, frames; /* the first two by the file's index */
+};
+
+static const char *string(const struct loader *self, i64 index)
+{
+    return pprof_file_string(&self->file, index);
+}
+
+/*
+ * If one type counts the samples of the next, gives the name of their event. That is so of ours,
+ * of perf_to_profile's, and of the "samples" and "cpu" of Go and gperftools.
+ */
+static char *name_of_pair(const char *first, const char *second)
+{
+    size_t stem = strlen(second);
+    if (text_equal(first, "samples") ||
+        (text_starts(first, second) && text_equal(first + stem, "_samples")))
+        return text_ends(second, "_samples") || text_ends(second, "_sample") ? NULL
+                                                                             : mem_strdup(second);
+    stem -= MIN(stem, strlen("_event"));
+    bool legacy = text_ends(second, "_event") && strncmp(first, second, stem) == 0 &&
+                  text_equal(first + stem, "_sample");
+    return legacy ? mem_printf("%.*s", (int)stem, second) : NULL;
+}
+
+/* Cuts "count/1000" down to "count", and gives the number of zeros. */
+static u32 cut_decimals(char *unit)
+{
+    char *scale = strstr(unit, "/1");
+    size_t zeros = scale ? strspn(scale + 2, "0") : 0;
+    if (!zeros || zeros > 9 || scale[2 + zeros])
+        return 0;
+    *scale = '\0';
+    return zeros;
+}
+
+static struct error *add_column(struct loader *self, const char *name, u32 samples, u32 period)
+{
+    struct profile *profile = self->profile;
+    char *unit = mem_strdup(string(self, self->file.head->sample_types[period]->unit));
+    u32 decimals = cut_decimals(unit);
+    struct column column = {profile_add_event(profile, name, *unit ? unit : UNIT_COUNT), samples,
+                            period, 1};
+    free(unit);
+    profile->events.items[column.event].counts_samples |= samples != NO_ID;
+    struct error *error = align_decimals(profile, column.event, decimals, &column.factor);
+    vec_push(&self->columns, column);
+    return error;
+}
+
+static struct error *add_events(struct loader *self)
+{
+    const Pprof__Profile *head = self->file.head;
+    struct error *error = NULL;
+    u32 preferred = NO_ID;
+    for (u32 i = 0; i < head->n_sample_types && !error; i++) {
+        const char *type = string(self, head->sample_types[i]->type);
+        const char *next =
+            i + 1 < head->n_sample_types ? string(self, head->sample_types[i + 1]->type) : NULL;
+        char *pair = next ? name_of_pair(type, next) : NULL;
+        error = pair ? add_column(self, pair, i, i + 1) : add_column(self, type, NO_ID, i);
+
+        const char *wanted = string(self, head->default_sample_type);
+        if (text_equal(type, wanted) || (pair && text_equal(next, wanted)))
+            preferred = vec_last(&self->columns)->event;
+        i += pair != NULL;
+        free(pair);
+    }
+    /* Failing a choice, pprof shows the last. */
+    if (self->profile->preferred_event == NO_ID)
+        self->profile->preferred_event =
+            preferred != NO_ID ? preferred : vec_last(&self->columns)->event;
+    return error;
+}
+
+static enum code_kind kind_of(const char *path, u64 start)
+{
+    if (jit_is_anonymous_path(path))
+        return CODE_JIT;
+    bool kernel = text_starts(path, "[kernel.") || text_equal(path, "[guest.kernel]") ||
+                  strstr(path_base(path), ".ko") ||
+                  (start >= LOWEST_KERNEL_ADDRESS && !text_equal(path, "[vsyscall]"));
+    return kernel ? CODE_KERNEL : CODE_USER;
+}
+
+static u32 add_object(struct loader *self, const Pprof__Mapping *mapping, bool is_first)
+{
+    struct profile *profile = self->profile;
+    const char *path = string(self, mapping->filename);
+    if (!*path)
+        return NO_ID;
+    return profile_add_object(
+        profile,
+        (struct code_object){
+            .key = {profile_intern(profile, path),
+                    profile_intern(profile, string(self, mapping->build_id))},
+            .label = profile_object_label(profile, path),
+            .kind = kind_of(path, mapping->memory_start),
+            .is_program = is_first,
+            .bias = mapping->memory_start - mapping->file_offset,
+            .first_offset = mapping->file_offset,
+            .end_offset = mapping->file_offset + (mapping->memory_limit - mapping->memory_start),
+        });
+}
+
+static const char *shown_name(const struct loader *self, const Pprof__Function *function,
+                              struct arena *arena)
+{
+    enum name_style style = self->options->symbols.names;
+    const char *name = string(self, function->name), *linkage = string(self, function->system_name);
+    const char *spelled = demangle(linkage, style, arena);
+    bool respell = !*name || text_equal(name, linkage) || style == NAMES_MANGLED ||
+                   (style == NAMES_FULL && spelled != linkage);
+    return respell && *linkage ? spelled : name;
+}
+
+static void add_frame(struct loader *self, const Pprof__Line *line, struct location *location)
+{
+    struct profile *profile = self->profile;
+    u32 index = pprof_index_of(&self->file.functions, line->function_id);
+    const Pprof__Function *from = index == NO_ID ? NULL : self->file.head->functions[index];
+    struct arena names = {0};
+    const char *name = from ? shown_name(self, from, &names) : "";
+    if (*name) {
+        const char *linkage = string(self, from->system_name);
+        struct function function = {
+            profile_intern(profile, name), profile_intern(profile, *linkage ? linkage : name),
+            location->object,
+            location->object == NO_ID ? CODE_USER : profile->objects.items[location->object].kind};
+        struct frame frame = {.flags = self->frames.count ? FRAME_INLINED : 0};
+        if (self->options->details & DETAIL_LINES)
+            frame = (struct frame){0, profile_intern(profile, string(self, from->filename)),
+                                   (u32)line->line, (u32)from->start_line, frame.flags};
+        if (!self->frames.count)
+            recognise_gap(location, name);
+        vec_push(&self->frames, profile_add_frame(profile, function, frame));
+    }
+    arena_deinit(&names);
+}
+
+static u32 add_location(struct loader *self, const Pprof__Location *from)
+{
+    u32 index = pprof_index_of(&self->file.mappings, from->mapping_id);
+    struct location location = {.object = index == NO_ID ? NO_ID : self->objects.items[index],
+                                .blamed = NO_ID};
+    if (self->options->details & DETAIL_ADDRESSES) {
+        const Pprof__Mapping *mapping =
+            location.object == NO_ID ? NULL : self->file.head->mappings[index];
+        location.address = from->address;
+        location.offset =
+            from->address - (mapping ? mapping->memory_start - mapping->file_offset : 0);
+    }
+    self->frames.count = 0;
+    for (size_t i = from->n_lines; i > 0 && (self->options->symbols.inlines || !self->frames.count);
+         i--)
+        add_frame(self, from->lines[i - 1], &location);
+    location.frame_count = self->frames.count;
+    if (location.frame_count)
+        return profile_add_location(self->profile, &location, self->frames.items);
+    location.gap = GAP_NOT_SYMBOLIZED;
+    location.blamed = location.object;
+    return profile_add_nameless_location(self->profile, &location);
+}
+
+static struct context context_of(struct loader *self, const Pprof__Sample *sample)
+{
+    struct context context = {self->profile->inputs.count - 1, NO_ID, -1, -1, -1};
+    for (size_t i = 0; i < sample->n_labels; i++) {
+        const Pprof__Label *label = sample->labels[i];
+        const char *key = string(self, label->key);
+        i32 *id = text_equal(key, "pid")   ? &context.pid
+                  : text_equal(key, "tid") ? &context.tid
+                  : text_equal(key, "cpu") ? &context.cpu
+                                           : NULL;
+        if (id && !label->text)
+            *id = (i32)label->number;
+        else if (label->text && text_equal(key, "comm"))
+            context.comm = profile_intern(self->profile, string(self, label->text));
+    }
+    return context;
+}
+
+/* NO_ID if the sample refers to a location that is not there. */
+static u32 stack_of(struct loader *self, const Pprof__Sample *sample)
+{
+    struct profile *profile = self->profile;
+    u32 stack = TREE_ROOT;
+    for (size_t i = sample->n_location_ids; i > 0; i--) {
+        u32 index = pprof_index_of(&self->file.locations, sample->location_ids[i - 1]);
+        if (index == NO_ID)
+            return NO_ID;
+        stack = prefix_tree_child(&profile->stacks, stack, self->locations.items[index]);
+    }
+    if (stack != TREE_ROOT)
+        return stack;
+    struct location unknown = {.object = NO_ID, .blamed = NO_ID, .gap = GAP_AS_GIVEN};
+    return prefix_tree_child(&profile->stacks, stack,
+                             profile_add_nameless_location(profile, &unknown));
+}
+
+/* Returns NULL, or what is wrong with the sample. */
+static const char *add_sample(struct loader *self, const Pprof__Sample *sample)
+{
+    struct profile *profile = self->profile;
+    if (!sample || sample->n_values != self->file.head->n_sample_types)
+        return "a sample is corrupt";
+    for (size_t i = 0; i < sample->n_values; i++) {
+        if (sample->values[i] < 0)
+            return "a sample has a negative value, as in a difference of two profiles";
+    }
+    u32 stack = stack_of(self, sample);
+    if (stack == NO_ID)
+        return "a sample refers to a location that is not there";
+
+    const struct filter *filter = &self->options->filter;
+    unsigned details = self->options->details;
+    struct context context = context_of(self, sample);
+    bool keep = filter_keeps_ids(filter, context.pid, context.tid, context.cpu) &&
+                filter_keeps_comm(filter, profile_text(profile, context.comm));
+    context.pid = details & DETAIL_PID ? context.pid : -1;
+    context.tid = details & DETAIL_TID ? context.tid : -1;
+    context.cpu = details & DETAIL_CPU ? context.cpu : -1;
+    u32 context_id = table_intern(&profile->contexts, &context);
+
+    vec_foreach (column, &self->columns) {
+        struct weight weight = {
+            column->samples == NO_ID ? 0 : sample->values[column->samples],
+            multiply_saturating(sample->values[column->period], column->factor)};
+        profile_add_given(profile, (struct row_key){stack, context_id, column->event}, weight, keep,
+                          details);
+        vec_last(&profile->inputs)->samples += weight.samples;
+    }
+    return NULL;
+}
+
+static void add_samples(struct loader *self, struct input *input)
+{
+    Pprof__Sample *sample;
+    for (u64 offset; pprof_file_next_sample(&self->file, &sample, &offset);) {
+        const char *fault = add_sample(self, sample);
+        u64 size = self->file.bytes.size - self->file.unread.left - offset;
+        if (fault && input->damage.count < LISTED_FAULTS)
+            vec_push(&input->damage,
+                     {.file = input->name, .cause = fault, .offset = offset, .skipped = size});
+        else if (fault)
+            input->unlisted_damage++;
+        if (sample)
+            pprof__sample__free_unpacked(sample, NULL);
+    }
+}
+
+static void describe_input(const struct loader *self, struct input *input)
+{
+    const Pprof__Profile *head = self->file.head;
+    input->started = MAX(head->time_nanos, 0);
+    input->duration = MAX(head->duration_nanos, 0);
+    for (size_t i = 0; i < head->n_comments; i++) {
+        const char *comment = string(self, head->comments[i]), *colon = strchr(comment, ':');
+        if (text_starts(comment, "perf-version:"))
+            input->perf_version = input_keep(input, colon + 1);
+        else if (text_starts(comment, "perf-command:"))
+            input->command_line = input_keep(input, colon + 1);
+        else if (text_starts(comment, "lost-samples:"))
+            input->lost = add_saturating(input->lost, strtoull(colon + 1, NULL, 10));
+    }
+}
+
+static struct error *load_opened(struct loader *self, const char *name)
+{
+    const Pprof__Profile *head = self->file.head;
+    struct input *input = profile_add_input(self->profile, name, "pprof");
+    describe_input(self, input);
+    struct error *error = add_events(self);
+    if (error)
+        return error;
+    for (size_t i = 0; i < head->n_mappings; i++)
+        vec_push(&self->objects, add_object(self, head->mappings[i], i == 0));
+    for (size_t i = 0; i < head->n_locations; i++)
+        vec_push(&self->locations, add_location(self, head->locations[i]));
+    add_samples(self, input);
+    return NULL;
+}
+
+struct error *load_pprof(struct profile *profile, const char *name, struct span bytes,
+                         const struct load_options *options)
+{
+    if (filter_has_time(&options->filter) || (options->details & DETAIL_TIMELINE))
+        return error_create(
+            ERROR_INPUT, name,
+            "a pprof profile has no times, as --time and --flamechart need; use the recording");
+    struct loader self = {.profile = profile, .options = options};
+    const char *fault = pprof_file_open(&self.file, bytes);
+    struct error *error =
+        fault
+            ? error_create(ERROR_INPUT, name,
+                           "it begins as a pprof profile, but %s; copy it again, or make it again",
+                           fault)
+            : load_opened(&self, name);
+    pprof_file_close(&self.file);
+    vec_deinit(&self.columns);
+    vec_deinit(&self.objects);
+    vec_deinit(&self.locations);
+    vec_deinit(&self.frames);
+    return error;
+}

@@ -1,0 +1,205 @@
+#include "profile/load/recording.h"
+
+#include "profile/load/name_sites.h"
+#include "profile/load/scheduler.h"
+#include "symbolize/debuginfod.h"
+#include "symbolize/kernel.h"
+
+static const char *aux_name(enum aux_kind kind)
+{
+    static const char *const names[] = {
+        [AUX_UNKNOWN] = "hardware",       [AUX_INTEL_PT] = "Intel PT",
+        [AUX_INTEL_BTS] = "Intel BTS",    [AUX_CORESIGHT] = "CoreSight",
+        [AUX_ARM_SPE] = "ARM SPE",        [AUX_S390_CPUMSF] = "s390 CPUMSF",
+        [AUX_HISI_PTT] = "HiSilicon PTT",
+    };
+    return names[kind];
+}
+
+static void describe_input(struct input *input, const struct perfdata *data)
+{
+    const struct perf_header *header = &data->header;
+    const struct perf_census *census = &data->census;
+    bool in_directory = header->is_directory || data->container->named_directory;
+    input->container = header->is_pipe ? "pipe" : in_directory ? "directory" : "file";
+    input->compressed = census->compressed;
+    input->big_endian = header->swap != HOST_IS_BIG_ENDIAN;
+    input->counts_only = header->is_stat;
+    input->perf_version = input_keep(input, header->perf_version);
+    input->command_line = input_keep(input, header->command_line);
+    input->hostname = input_keep(input, header->hostname);
+    input->os_release = input_keep(input, header->os_release);
+    input->arch = input_keep(input, header->arch);
+    input->cpu_model = input_keep(input, header->cpu_model);
+    input->cpus = header->cpus;
+
+    input->duration = census->last_time - census->first_time;
+    u64 modified = data->source->modified.tv_sec * NS_PER_SECOND + data->source->modified.tv_nsec;
+    if (header->wall_offset)
+        input->started = header->wall_offset + census->first_time;
+    else if (modified > input->duration)
+        input->started = modified - input->duration;
+
+    input->lost = perfdata_lost(data);
+    input->throttles = census->throttles;
+    input->unknown_records = census->unknown_records;
+    input->unknown_features = header->unknown_features;
+    input->maps_incomplete = census->map_scan_timed_out;
+    input->aux_bytes = census->aux_bytes;
+    input->aux_kind = census->aux_bytes ? aux_name(header->aux_kind) : NULL;
+
+    input->unlisted_damage = data->damage.unlisted;
+    vec_foreach (damage, &data->damage.list)
+        vec_push(&input->damage, {input_keep(input, damage->file), input_keep(input, damage->cause),
+                                  damage->offset, damage->skipped, .stopped = damage->stopped});
+}
+
+static const char *stack_kind(const struct perf_event *event)
+{
+    if (perf_event_has_stack_copy(event))
+        return "dwarf";
+    if (perf_event_has_lbr_stack(event))
+        return "lbr";
+    return (event->sample_type & SAMPLE_CALLCHAIN) || event->is_off_cpu ? "callchain" : "none";
+}
+
+/* Returns the profile's id for each of the recording's events. */
+static u32 *add_events(struct profile *profile, const struct perf_header *header,
+                       const event_totals *totals)
+{
+    u32 *ids = NEW_ARRAY(u32, header->events.list.count);
+    for (size_t i = 0; i < header->events.list.count; i++) {
+        const struct perf_event *from = &header->events.list.items[i];
+        ids[i] = profile_add_event(profile, from->name,
+                                   perf_event_counts_time(from) ? UNIT_NANOSECONDS : UNIT_COUNT);
+        struct event *event = &profile->events.items[ids[i]];
+        struct weight total = i < totals->count ? totals->items[i] : (struct weight){0};
+        event->counts_samples = true;
+        event->stack_kind = stack_kind(from);
+        event->frequency = from->flags & ATTR_FREQUENCY ? from->period : 0;
+        event->fixed_period = from->flags & ATTR_FREQUENCY ? 0 : from->period;
+        weight_add(&event->recorded, total);
+        vec_last(&profile->inputs)->samples += total.samples;
+    }
+    return ids;
+}
+
+/* From a tally's numbers to the profile's. */
+struct translation {
+    const u32 *locations;     /* by site */
+    u32 *stacks;              /* by node */
+    struct row_key *subjects; /* without their stacks */
+};
+
+static struct row_key translate(struct profile *profile, const struct translation *to,
+                                struct tally_key key)
+{
+    struct row_key row = to->subjects[key.subject];
+    row.stack = prefix_tree_child(&profile->stacks, to->stacks[key.stack.callers],
+                                  to->locations[key.stack.leaf]);
+    return row;
+}
+
+static void merge_tally(struct profile *profile, const struct tally *tally, const u32 *locations,
+                        const u32 *events)
+{
+    const struct prefix_tree *tree = &tally->builder.tree;
+    struct translation to = {locations, NEW_ARRAY(u32, tree->nodes.count),
+                             NEW_ARRAY(struct row_key, tally->subjects.count)};
+    for (size_t i = 1; i < tree->nodes.count; i++) {
+        u32 parent = to.stacks[tree->nodes.items[i].parent],
+            location = locations[tree->nodes.items[i].value];
+        to.stacks[i] =
+            location == NO_ID ? parent : prefix_tree_child(&profile->stacks, parent, location);
+    }
+    for (size_t i = 0; i < tally->subjects.count; i++) {
+        const struct subject *subject = &tally->subjects.items[i];
+        struct context context = {profile->inputs.count - 1,
+                                  profile_intern(profile, tally_comm(tally, subject)),
+                                  subject->key.pid, subject->key.tid, subject->key.cpu};
+        to.subjects[i] = (struct row_key){.context = table_intern(&profile->contexts, &context),
+                                          .event = events[subject->key.event]};
+    }
+
+    vec_foreach (row, &tally->rows)
+        profile_add_weight(profile, translate(profile, &to, row->key), row->weight);
+    vec_foreach (moment, &tally->timeline)
+        vec_push(&profile->timeline, {moment->stamp.time,
+                                      moment->stamp.position,
+                                      translate(profile, &to, moment->key),
+                                      {1, moment->period}});
+    free(to.stacks);
+    free(to.subjects);
+}
+
+static void merge(struct profile *profile, const struct perfdata *data, struct counting *counting,
+                  const event_totals *totals)
+{
+    const struct container *container = data->container;
+    const char *name = container->named_directory ? container->directory : data->source->name;
+    describe_input(profile_add_input(profile, name, "perf.data"), data);
+    u32 *events = add_events(profile, &data->header, totals);
+    u32 **locations = name_sites(profile, &counting->idle, counting->options);
+    for (size_t i = 0; i < counting->idle.count; i++) {
+        merge_tally(profile, counting->idle.items[i], locations[i], events);
+        tally_destroy(counting->idle.items[i]);
+        free(locations[i]);
+    }
+    counting->idle.count = 0;
+    free(locations);
+    free(events);
+}
+
+/* A filter on something that was not recorded would drop every sample, or none, without a word. */
+static struct error *check_filter(const struct perfdata *data, const struct filter *filter)
+{
+    u64 fields = 0;
+    vec_foreach (event, &data->header.events.list)
+        fields |= event->sample_type;
+    if (filter->cpus.count && !(fields & SAMPLE_CPU))
+        return error_create(ERROR_INPUT, data->source->name,
+                            "its samples do not say which CPU they are from, as --cpus needs; "
+                            "record with --sample-cpu");
+    if (filter_has_time(filter) && !(fields & SAMPLE_TIME))
+        return error_create(ERROR_INPUT, data->source->name,
+                            "its samples have no times, as --time needs; record with -T");
+    return NULL;
+}
+
+static struct error *count_and_merge(struct profile *profile, struct perfdata *data,
+                                     struct symbolizer *symbolizer,
+                                     const struct load_options *options)
+{
+    struct counting counting;
+    event_totals totals = {0};
+    counting_init(&counting, options, &data->header, symbolizer);
+    struct error *error = schedule_counting(data, &counting, &totals);
+    if (!error)
+        error = check_filter(data, &options->filter);
+    if (!error)
+        merge(profile, data, &counting, &totals);
+    counting_deinit(&counting);
+    vec_deinit(&totals);
+    return error;
+}
+
+struct error *load_recording(struct profile *profile, struct container *container,
+                             struct source *source, const struct load_options *options)
+{
+    struct perfdata data = {0};
+    struct symbolizer *symbolizer = symbolizer_create(&options->symbols);
+    struct error *error = NULL;
+    if (options->symbols.kallsyms)
+        error = kernel_symbols_read_given(symbolizer->kernel_symbols, options->symbols.kallsyms);
+    if (!error && options->symbols.debuginfod)
+        error = debuginfod_check(symbolizer->debuginfod);
+    if (!error && filter_needs_duration(&options->filter))
+        error = source_make_seekable(source);
+    if (!error)
+        error = perfdata_open(&data, container, source);
+    if (!error)
+        error = count_and_merge(profile, &data, symbolizer, options);
+    symbolizer_destroy(symbolizer);
+    perfdata_close(&data);
+    return error;
+}

@@ -1,0 +1,94 @@
+/*
+ * Sites are frames before they have names: an object and an offset, which mean the same in every
+ * process and at every time. Each counting thread numbers the sites that it meets.
+ */
+#pragma once
+
+#include "parser/perfdata/format.h"
+#include "symbolize/symbolizer.h"
+#include "symbolize/unwind_rule.h"
+
+enum site_role {
+    SITE_EXACT,
+    SITE_RETURN,   /* its offset is one before the return address, and so within the call */
+    SITE_UNMAPPED, /* its offset is the address or 0, and its object the one to blame or NULL */
+    SITE_CUT,      /* the root of a stack that has lost its callers; its object likewise */
+};
+
+struct site_key {
+    struct object *object;
+#if UINTPTR_MAX < UINT64_MAX
+    u32 padding;
+#endif
+    u64 offset;
+    u32 jit_load;
+    u16 role;
+    u16 gap; /* on a kernel address, GAP_UNMAPPED says that it is the kernel's only if it has a name
+              */
+};
+
+struct site {
+    struct site_key key;
+    const struct unwind_rule *rule; /* once it has been needed */
+};
+
+/* The state of the machine that a sample saw. */
+struct vantage {
+    u32 user_space, kernel_space;
+    u64 time;
+};
+
+struct resolved_address {
+    u64 runtime_addr;
+    u32 scope; /* the space, the mode and the role, in one; never 0 */
+    u32 site;
+};
+
+#define RESOLVED_ADDRESSES (1 << 15)
+
+struct sites {
+    struct symbolizer *symbolizer;
+    bool keeps_unmapped_addresses;
+    bool met_timed_code; /* set when a result depended on the time; the user clears it */
+    TABLE(struct site) table;
+    struct resolved_address *cache; /* each address has one place, and takes it from the last */
+};
+
+void sites_init(struct sites *sites, struct symbolizer *symbolizer, bool keeps_unmapped_addresses);
+void sites_deinit(struct sites *sites);
+
+u32 sites_intern(struct sites *sites, struct site_key key);
+
+u32 sites_look_up(struct sites *sites, const struct vantage *vantage, enum cpu_mode mode,
+                  u64 runtime_addr, bool is_return, struct resolved_address *slot);
+
+static inline u32 site_scope(u32 space, bool in_kernel, bool is_return)
+{
+    return (space + 1) << 2 | (u32)in_kernel << 1 | is_return;
+}
+
+/* The mode says whose address it is: [vsyscall] is a user mapping at a kernel address. */
+static inline u32 sites_resolve(struct sites *sites, const struct vantage *vantage,
+                                enum cpu_mode mode, u64 runtime_addr, bool is_return)
+{
+    if (unlikely(mode != MODE_USER && mode != MODE_KERNEL))
+        return sites_look_up(sites, vantage, mode, runtime_addr, is_return, NULL);
+    bool in_kernel = mode == MODE_KERNEL;
+    u32 scope =
+        site_scope(in_kernel ? vantage->kernel_space : vantage->user_space, in_kernel, is_return);
+    u64 mixed = (runtime_addr + ((u64)scope << 20)) * UINT64_C(0x9e3779b97f4a7c15);
+    struct resolved_address *slot = &sites->cache[(mixed >> 40) % RESOLVED_ADDRESSES];
+    if (slot->runtime_addr == runtime_addr && slot->scope == scope)
+        return slot->site;
+    return sites_look_up(sites, vantage, mode, runtime_addr, is_return, slot);
+}
+
+/* The kernel's own mapping is in no space, so the cache must be told when it changes. */
+void sites_forget_addresses(struct sites *sites);
+
+static inline const struct site_key *site_key(const struct sites *sites, u32 site)
+{
+    return &sites->table.items[site].key;
+}
+
+const struct unwind_rule *sites_unwind_rule(struct sites *sites, u32 site);

@@ -1,0 +1,228 @@
+#include "profile/load/stack_builder.h"
+
+#include "profile/load/user_frames.h"
+
+#define KNOWN_CHAINS (1 << 18)
+
+/* A chain is known by 114 bits of its hash: these 96, and the 18 that chose the place. */
+struct known_chain {
+    u64 hash;
+    u32 more_hash;
+    u32 node_plus_one;
+};
+
+/* The part of a call chain that lies above the sampled address. */
+struct callers {
+    const u64 *entries;
+    size_t count;
+    enum cpu_mode mode; /* until a marker says otherwise */
+};
+
+void stack_builder_init(struct stack_builder *self, const struct perf_header *header,
+                        struct symbolizer *symbolizer, bool keeps_addresses)
+{
+    *self = (struct stack_builder){.header = header,
+                                   .chains = NEW_ARRAY(struct known_chain, KNOWN_CHAINS)};
+    sites_init(&self->sites, symbolizer, keeps_addresses);
+    prefix_tree_init(&self->tree);
+}
+
+void stack_builder_deinit(struct stack_builder *self)
+{
+    sites_deinit(&self->sites);
+    prefix_tree_deinit(&self->tree);
+    vec_deinit(&self->frames);
+    free(self->chains);
+}
+
+void stack_builder_forget(struct stack_builder *self)
+{
+    sites_forget_addresses(&self->sites);
+    memset(self->chains, 0, KNOWN_CHAINS * sizeof *self->chains);
+}
+
+static bool is_marker(u64 entry)
+{
+    return entry >= LOWEST_CONTEXT;
+}
+
+static enum cpu_mode mode_after(u64 marker)
+{
+    switch (marker) {
+    case CONTEXT_KERNEL:
+        return MODE_KERNEL;
+    case CONTEXT_USER:
+    case CONTEXT_USER_DEFERRED:
+        return MODE_USER;
+    case CONTEXT_HYPERVISOR:
+        return MODE_HYPERVISOR;
+    case CONTEXT_GUEST:
+    case CONTEXT_GUEST_KERNEL:
+        return MODE_GUEST_KERNEL;
+    case CONTEXT_GUEST_USER:
+        return MODE_GUEST_USER;
+    default:
+        return MODE_UNKNOWN;
+    }
+}
+
+/* A recording merged from a guest's has the guest's addresses under the usual modes. */
+static enum cpu_mode mode_in(const struct perf_sample *sample, enum cpu_mode mode)
+{
+    if (!sample->guest || mode_is_guest(mode))
+        return mode;
+    return mode == MODE_KERNEL ? MODE_GUEST_KERNEL : MODE_GUEST_USER;
+}
+
+/*
+ * A chain begins where the interrupt found the CPU, which is the sampled address or, with a precise
+ * event, a little past it. The sampled address takes its place. If by then the CPU had gone from
+ * user code into the kernel, the kernel's frames are dropped too.
+ */
+static struct callers callers_of(const struct perf_sample *sample)
+{
+    const u64 *entries = (const u64 *)sample->chain.items;
+    size_t count = sample->chain.count;
+    enum cpu_mode mode = sample->mode;
+    for (size_t i = 0; i < count; i++) {
+        if (is_marker(entries[i]))
+            mode = mode_after(entries[i]);
+        else if (mode == sample->mode || entries[i] == sample->ip)
+            return (struct callers){entries + i + 1, count - i - 1, mode};
+        else if (sample->mode != MODE_USER)
+            return (struct callers){entries, count, sample->mode};
+    }
+    return (struct callers){entries, 0, mode};
+}
+
+/* Before Linux 4.7 the markers counted towards the limit. */
+static bool markers_count(const struct perf_header *header)
+{
+    char *dot;
+    long major = header->os_release ? strtol(header->os_release, &dot, 10) : 0;
+    return major && (major < 4 || (major == 4 && *dot && strtol(dot + 1, NULL, 10) < 7));
+}
+
+static bool is_at_depth_limit(struct stack_builder *self, const struct perf_event *event,
+                              const struct perf_sample *sample)
+{
+    size_t limit = event->max_stack ? event->max_stack : USUAL_DEPTH_LIMIT, depth = 0;
+    if (sample->chain.count < limit)
+        return false;
+    for (size_t i = 0; i < sample->chain.count; i++) {
+        u64 entry = sample->chain.items[i];
+        bool starts_afresh = entry == CONTEXT_USER && (event->flags & ATTR_DEFER_CHAIN);
+        depth = starts_afresh ? 0 : depth + !is_marker(entry);
+    }
+    if (markers_count(self->header))
+        depth = sample->chain.count;
+    self->passed_usual_limit |= !event->max_stack && depth > limit;
+    return depth == limit;
+}
+
+/* A frame pointer that leads nowhere was not one, and the last code that was mapped is to blame. */
+static u32 blame_for_stray_frame(struct stack_builder *self, u32 stray)
+{
+    struct site_key key = *site_key(&self->sites, stray);
+    const struct site_key *callee = site_key(&self->sites, *vec_last(&self->frames));
+    if (!callee->object)
+        return stray;
+    key.object = callee->object;
+    key.gap = GAP_NO_FRAME_POINTERS;
+    return sites_intern(&self->sites, key);
+}
+
+/* Adds the chain's frames. Returns where in `frames` the user's begin, or their end if none do. */
+static size_t add_chain(struct stack_builder *self, const struct perf_sample *sample,
+                        const struct vantage *vantage, struct callers callers)
+{
+    size_t first_user = sample->mode == MODE_USER ? 0 : SIZE_MAX;
+    enum cpu_mode mode = callers.mode;
+    bool is_return = true; /* but the first address in each mode is where that mode was left */
+    for (const u64 *entry = callers.entries; entry < callers.entries + callers.count; entry++) {
+        if (is_marker(*entry)) {
+            mode = mode_after(*entry);
+            is_return = false;
+            continue;
+        }
+        if (mode == MODE_USER)
+            first_user = MIN(first_user, self->frames.count);
+        u32 site = sites_resolve(&self->sites, vantage, mode_in(sample, mode), *entry, is_return);
+        if (unlikely(site_key(&self->sites, site)->role == SITE_UNMAPPED) && is_return &&
+            mode == MODE_USER)
+            site = blame_for_stray_frame(self, site);
+        vec_push(&self->frames, site);
+        is_return = true;
+    }
+    return MIN(first_user, self->frames.count);
+}
+
+static u32 insert_callers(struct stack_builder *self)
+{
+    u32 node = TREE_ROOT;
+    for (size_t i = self->frames.count - 1; i > 0; i--)
+        node = prefix_tree_child(&self->tree, node, self->frames.items[i]);
+    return node;
+}
+
+static u32 build_callers(struct stack_builder *self, const struct perf_sample *sample,
+                         const struct vantage *vantage, struct callers callers, u32 leaf,
+                         enum gap cut)
+{
+    self->frames.count = 0;
+    vec_push(&self->frames, leaf);
+    size_t first_user = add_chain(self, sample, vantage, callers);
+    if (sample->user_regs.count || sample->branches.count)
+        cut = add_user_frames(self, sample, vantage, first_user, cut);
+    if (cut) {
+        struct site_key key = {.role = SITE_CUT, .gap = cut};
+        bool blames_object = cut < GAP_UNMAPPED || cut == GAP_NO_UNWIND_INFO;
+        key.object =
+            blames_object ? site_key(&self->sites, *vec_last(&self->frames))->object : NULL;
+        vec_push(&self->frames, sites_intern(&self->sites, key));
+    }
+    return insert_callers(self);
+}
+
+/* All that the callers' sites depend on besides their addresses. */
+static u64 chain_seed(const struct stack_builder *self, const struct perf_sample *sample,
+                      const struct vantage *vantage, struct callers callers, u32 leaf, enum gap cut)
+{
+    struct {
+        u32 user_space, kernel_space;
+        u64 circumstances, blamed;
+    } facts = {
+        vantage->user_space,
+        vantage->kernel_space,
+        (u64)cut << 16 | callers.mode << 8 | sample->mode << 1 | (sample->guest != 0),
+        (uintptr_t)site_key(&self->sites, leaf)->object,
+    };
+    return XXH3_64bits(&facts, sizeof facts);
+}
+
+struct raw_stack stack_builder_add(struct stack_builder *self, const struct perf_sample *sample,
+                                   const struct vantage *vantage)
+{
+    const struct perf_event *event = &self->header->events.list.items[sample->event];
+    struct callers callers = callers_of(sample);
+    u32 leaf =
+        sites_resolve(&self->sites, vantage, mode_in(sample, sample->mode), sample->ip, false);
+    enum gap cut = sample->user_part_lost                   ? GAP_DEFERRED_LOST
+                   : is_at_depth_limit(self, event, sample) ? GAP_DEPTH_LIMIT
+                                                            : GAP_NONE;
+    if (!callers.count || sample->user_regs.count || sample->branches.count)
+        return (struct raw_stack){build_callers(self, sample, vantage, callers, leaf, cut), leaf};
+
+    XXH128_hash_t hash = XXH3_128bits(callers.entries, callers.count * sizeof(u64));
+    u64 seed = chain_seed(self, sample, vantage, callers, leaf, cut);
+    struct known_chain chain = {hash.low64 ^ seed, (u32)(hash.high64 ^ seed), 0};
+    struct known_chain *known = &self->chains[((hash.high64 ^ seed) >> 32) % KNOWN_CHAINS];
+    if (known->node_plus_one && known->hash == chain.hash && known->more_hash == chain.more_hash)
+        return (struct raw_stack){known->node_plus_one - 1, leaf};
+
+    self->sites.met_timed_code = false;
+    chain.node_plus_one = build_callers(self, sample, vantage, callers, leaf, cut) + 1;
+    if (!self->sites.met_timed_code)
+        *known = chain;
+    return (struct raw_stack){chain.node_plus_one - 1, leaf};
+}

@@ -1,0 +1,119 @@
+#include "profile/load/user_frames.h"
+
+#include "symbolize/unwind.h"
+
+/* What Intel's CPUs have had since Skylake, for recordings that do not say. */
+#define USUAL_LBR_DEPTH 32
+
+static bool is_mapped(const struct stack_builder *self, u32 site)
+{
+    return site_key(&self->sites, site)->role != SITE_UNMAPPED;
+}
+
+/*
+ * arm64 can sign a return address in the bits above those that addresses use. The recording does
+ * not say how many those are, so the kernel's choices are tried, widest first.
+ */
+static u32 resolve_caller(struct stack_builder *self, const struct vantage *vantage,
+                          const struct arch *arch, u64 addr, bool is_return)
+{
+    static const u8 address_widths[] = {52, 48, 47, 42, 39, 36};
+    u32 site = sites_resolve(&self->sites, vantage, MODE_USER, addr, is_return);
+    for (size_t i = 0;
+         arch == &arch_arm64 && i < ARRAY_SIZE(address_widths) && !is_mapped(self, site); i++)
+        site = sites_resolve(&self->sites, vantage, MODE_USER, addr & (BIT(address_widths[i]) - 1),
+                             is_return);
+    return site;
+}
+
+static enum gap unwind(struct stack_builder *self, const struct perf_sample *sample,
+                       const struct vantage *vantage, const struct arch *arch, u64 mask)
+{
+    struct unwinder unwinder;
+    struct stack_copy stack = {sample->user_stack, sample->stack_filled};
+    if (!arch || !unwinder_init(&unwinder, arch, mask, (const u64 *)sample->user_regs.items, stack))
+        return GAP_UNWIND_ARCHITECTURE;
+
+    u32 site = sites_resolve(&self->sites, vantage, MODE_USER, unwinder.pc, false);
+    if (sample->mode != MODE_USER) /* otherwise the leaf stands for this frame */
+        vec_push(&self->frames, site);
+    for (;;) {
+        const struct unwind_rule *rule = sites_unwind_rule(&self->sites, site);
+        if (!unwinder_step(&unwinder, rule))
+            return unwinder.gap;
+        site = resolve_caller(self, vantage, arch, unwinder.pc, unwinder.pc_is_return);
+        if (!is_mapped(self, site))
+            return rule->kind == RULE_FRAME_POINTER ? rule->gap : GAP_UNMAPPED;
+        vec_push(&self->frames, site);
+    }
+}
+
+/*
+ * An arm64 function that calls nothing need not save its return address, and then the chain of
+ * frame pointers skips its caller. The link register has it, but only the unwind tables can say
+ * that it has not been used for something else.
+ */
+static void insert_leaf_caller(struct stack_builder *self, const struct perf_sample *sample,
+                               const struct vantage *vantage, u64 mask, size_t first_user)
+{
+    const struct arch *arch = &arch_arm64;
+    if (!(mask & BIT(arch->link)) || first_user >= self->frames.count)
+        return;
+    const struct unwind_rule *rule =
+        sites_unwind_rule(&self->sites, self->frames.items[first_user]);
+    if (rule->elf_machine != arch->elf_machine ||
+        !(rule->kind == RULE_STUB || (rule->kind == RULE_CFI && !rule->return_is_saved)))
+        return;
+
+    u64 link = sample->user_regs.items[__builtin_popcountll(mask & (BIT(arch->link) - 1))];
+    u32 caller = resolve_caller(self, vantage, arch, link, true);
+    size_t place = first_user + 1;
+    if (!is_mapped(self, caller) ||
+        (place < self->frames.count && self->frames.items[place] == caller))
+        return;
+    vec_push(&self->frames, caller);
+    u32 *frames = self->frames.items;
+    memmove(frames + place + 1, frames + place, (self->frames.count - 1 - place) * sizeof *frames);
+    frames[place] = caller;
+}
+
+/* Each entry is a call that has not returned, and `from` is the call instruction itself. */
+static enum gap add_lbr_callers(struct stack_builder *self, const struct perf_sample *sample,
+                                const struct vantage *vantage, size_t first_user)
+{
+    const unaligned_u64 *entries = sample->branches.items;
+    size_t count = sample->branches.count / BRANCH_WORDS;
+    if (first_user < self->frames.count)
+        self->frames.count = first_user + 1;
+    else
+        vec_push(&self->frames, sites_resolve(&self->sites, vantage, MODE_USER, entries[1], false));
+    for (size_t i = 0; i < count && entries[i * BRANCH_WORDS]; i++)
+        vec_push(&self->frames,
+                 sites_resolve(&self->sites, vantage, MODE_USER, entries[i * BRANCH_WORDS], false));
+    return count >= (self->header->lbr_depth ? self->header->lbr_depth : USUAL_LBR_DEPTH)
+               ? GAP_LBR_DEPTH
+               : GAP_NONE;
+}
+
+enum gap add_user_frames(struct stack_builder *self, const struct perf_sample *sample,
+                         const struct vantage *vantage, size_t first_user, enum gap chain_cut)
+{
+    const struct perf_event *event = &self->header->events.list.items[sample->event];
+    if (sample->guest || mode_is_guest(sample->mode))
+        return chain_cut;
+    if (sample->branches.count && perf_event_has_lbr_stack(event))
+        return add_lbr_callers(self, sample, vantage, first_user);
+    if (!sample->user_regs.count)
+        return chain_cut;
+
+    u64 mask = event->user_regs_mask;
+    const struct arch *arch = arch_of_task(self->header->arch, mask, sample->user_is_32_bit);
+    bool chain_has_callers = self->frames.count > first_user + 1;
+    if (perf_event_has_stack_copy(event) && (arch || !chain_has_callers)) {
+        self->frames.count = MAX(first_user, 1);
+        return unwind(self, sample, vantage, arch, mask);
+    }
+    if (arch == &arch_arm64 && sample->chain.count)
+        insert_leaf_caller(self, sample, vantage, mask, first_user);
+    return chain_cut;
+}

@@ -1,0 +1,164 @@
+#include "profile/profile.h"
+
+#include "base/file.h"
+
+struct object_by_id {
+    text_id build_id;
+    u32 object_plus_one;
+};
+
+void profile_init(struct profile *profile)
+{
+    *profile = (struct profile){.preferred_event = NO_ID, .baseline_event = NO_ID};
+    intern(&profile->strings, "");
+    prefix_tree_init(&profile->stacks);
+}
+
+void profile_deinit(struct profile *profile)
+{
+    vec_foreach (input, &profile->inputs)
+        input_deinit(input);
+    vec_deinit(&profile->inputs);
+    interner_deinit(&profile->strings);
+    table_deinit(&profile->events);
+    table_deinit(&profile->objects);
+    table_deinit(&profile->objects_by_id);
+    table_deinit(&profile->functions);
+    table_deinit(&profile->frames);
+    interner_deinit(&profile->locations);
+    prefix_tree_deinit(&profile->stacks);
+    table_deinit(&profile->contexts);
+    table_deinit(&profile->rows);
+    vec_deinit(&profile->timeline);
+    vec_deinit(&profile->location_bytes);
+}
+
+struct input *profile_add_input(struct profile *profile, const char *name, const char *format)
+{
+    vec_push(&profile->inputs, {.format = format});
+    struct input *input = vec_last(&profile->inputs);
+    input->name = input_keep(input, name);
+    return input;
+}
+
+u32 profile_add_event(struct profile *profile, const char *name, const char *unit)
+{
+    struct event_key key = {profile_intern(profile, name), profile_intern(profile, unit), 0};
+    struct event *first = table_entry(&profile->events, &key);
+    if (first->inputs_seen != profile->inputs.count)
+        first->twins_seen = 0;
+    first->inputs_seen = profile->inputs.count;
+    key.twin = first->twins_seen++;
+    return table_intern(&profile->events, &key);
+}
+
+bool profile_rescale_event(struct profile *profile, u32 id, u32 decimals)
+{
+    struct event *event = &profile->events.items[id];
+    u64 factor = 1;
+    for (u32 i = event->decimals; i < decimals; i++)
+        factor *= 10;
+    if (factor == 1)
+        return true;
+    if (event->recorded.period > INT64_MAX / factor)
+        return false;
+
+    event->decimals = decimals;
+    event->recorded.period *= factor;
+    event->kept.period *= factor;
+    vec_foreach (row, &profile->rows)
+        row->weight.period *= row->key.event == id ? factor : 1;
+    vec_foreach (row, &profile->timeline)
+        row->weight.period *= row->key.event == id ? factor : 1;
+    return true;
+}
+
+u32 profile_add_object(struct profile *profile, struct code_object object)
+{
+    u32 input = profile->inputs.count - 1, id = table_find(&profile->objects, &object.key);
+    struct object_by_id *by_id = table_entry(&profile->objects_by_id, &object.key.build_id);
+    u32 same_build = object.key.build_id == EMPTY_TEXT ? NO_ID : by_id->object_plus_one - 1;
+    if (id == NO_ID && same_build != NO_ID &&
+        profile->objects.items[same_build].first_input != input)
+        id = same_build;
+    if (id == NO_ID) {
+        object.first_input = input;
+        id = table_intern(&profile->objects, &object.key);
+        profile->objects.items[id] = object;
+        by_id->object_plus_one = id + 1;
+    }
+    struct code_object *known = &profile->objects.items[id];
+    known->first_offset = MIN(known->first_offset, object.first_offset);
+    known->end_offset = MAX(known->end_offset, object.end_offset);
+    return id;
+}
+
+text_id profile_object_label(struct profile *profile, const char *path)
+{
+    if (path[0] == '[')
+        return profile_intern(profile, path);
+    char *label = mem_printf("[%s]", path_base(path));
+    text_id id = profile_intern(profile, label);
+    free(label);
+    return id;
+}
+
+u32 profile_add_frame(struct profile *profile, struct function function, struct frame frame)
+{
+    frame.function = table_intern(&profile->functions, &function);
+    return table_intern(&profile->frames, &frame);
+}
+
+u32 profile_add_location(struct profile *profile, const struct location *head, const u32 *frames)
+{
+    size_t frames_size = head->frame_count * sizeof *frames;
+    vec_reserve(&profile->location_bytes, sizeof *head + frames_size);
+    memcpy(profile->location_bytes.items, head, sizeof *head);
+    memcpy(profile->location_bytes.items + sizeof *head, frames, frames_size);
+    return intern_bytes(&profile->locations, profile->location_bytes.items,
+                        sizeof *head + frames_size);
+}
+
+u32 profile_add_nameless_location(struct profile *profile, const struct location *head)
+{
+    struct function function = {.object = head->object};
+    if (head->object == NO_ID) {
+        function.name = profile_intern(profile, head->is_cut ? TRUNCATED_NAME : UNKNOWN_NAME);
+    } else {
+        function.name = profile->objects.items[head->object].label;
+        function.kind = profile->objects.items[head->object].kind;
+    }
+    function.linkage_name = function.name;
+    u32 frame = profile_add_frame(profile, function, (struct frame){0});
+    struct location single = *head;
+    single.frame_count = 1;
+    return profile_add_location(profile, &single, &frame);
+}
+
+void profile_add_given(struct profile *profile, struct row_key key, struct weight weight, bool keep,
+                       unsigned details)
+{
+    weight_add(&profile->events.items[key.event].recorded, weight);
+    if (!keep || (!weight.samples && !weight.period))
+        return;
+    profile_add_weight(profile, key, weight);
+    if (details & DETAIL_TIMELINE)
+        vec_push(&profile->timeline, {0, profile->timeline.count, key, weight});
+}
+
+int profile_compare_texts(const struct profile *profile, text_id a, text_id b)
+{
+    if (a == b || a == NO_ID || b == NO_ID)
+        return COMPARE(a, b);
+    return strcmp(profile_text(profile, a), profile_text(profile, b));
+}
+
+int profile_compare_contexts(const struct profile *profile, const struct context *a,
+                             const struct context *b)
+{
+    int order = COMPARE(a->input, b->input);
+    order = order ? order : profile_compare_texts(profile, a->comm, b->comm);
+    order = order ? order : COMPARE(a->pid, b->pid);
+    order = order ? order : COMPARE(a->tid, b->tid);
+    return order ? order : COMPARE(a->cpu, b->cpu);
+}

@@ -1,0 +1,227 @@
+/*
+ * The one model that every input is loaded into and every output is made from.
+ *
+ *     row ──▶ stack ──▶ location ──▶ frames ──▶ function ──▶ object
+ *      ├────▶ context (which input, which thread)
+ *      └────▶ event
+ *
+ * Everything is interned and referred to by id, so loading a second input into a profile merges it.
+ * Fields of type `text_id` are in `strings`, and hold the input's bytes unescaped. NO_ID means
+ * "none" throughout.
+ *
+ * The order of stacks and rows depends on how threads were scheduled, so no output may follow it.
+ * Nor may it follow that of contexts and strings. Other ids are the same in every run.
+ */
+#pragma once
+
+#include "base/gap.h"
+#include "base/interner.h"
+#include "base/prefix_tree.h"
+#include "profile/input.h"
+
+typedef u32 text_id;
+
+#define EMPTY_TEXT 0
+
+#define UNIT_COUNT "count"
+#define UNIT_NANOSECONDS "nanoseconds"
+#define UNKNOWN_NAME "[unknown]"
+#define TRUNCATED_NAME "[truncated]"
+#define UNNAMED_THREAD "[unnamed]" /* shown for a comm that is empty */
+
+struct weight {
+    u64 samples;
+    u64 period; /* what the samples stand for, in the event's unit */
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+    sum->samples = add_saturating(sum->samples, more.samples);
+    sum->period = add_saturating(sum->period, more.period);
+}
+
+struct event {
+    struct event_key {
+        text_id name, unit;
+        u32 twin; /* how many events of its input had this name and unit before it */
+    } key;
+    u32 decimals;           /* its periods count units of 10 to the minus this */
+    bool counts_samples;    /* otherwise only its periods mean anything */
+    struct weight recorded; /* before any filter */
+    struct weight kept;
+    const char *stack_kind;
+    u64 frequency, fixed_period; /* as perf was asked to sample; one of them is 0 */
+
+    size_t inputs_seen; /* these two find the twins */
+    u32 twins_seen;
+};
+
+enum code_kind { CODE_USER, CODE_KERNEL, CODE_JIT, CODE_WAKER };
+
+struct code_object {
+    struct code_object_key {
+        text_id path, build_id; /* the id is in hex, and may be empty */
+    } key;
+    text_id label; /* for its frames that have no name: "[libc.so.6]" */
+    enum code_kind kind;
+    u32 first_input;
+    bool is_program;
+    u64 bias; /* plus an offset gives an address where it was first mapped */
+    u64 first_offset, end_offset;
+};
+
+struct function {
+    text_id name, linkage_name;
+    u32 object;
+    u32 kind; /* enum code_kind */
+};
+
+#define FRAME_INLINED 1
+#define FRAME_MARKED 2 /* its input was folded text that gave its kind, as in "_[k]" */
+
+struct frame {
+    u32 function;
+    text_id file;
+    u32 line, first_line; /* 0 if not known */
+    u32 flags;
+};
+
+struct location {
+    u64 offset;  /* in the object. Both are 0 unless addresses were asked for. */
+    u64 address; /* as the object's symbols have it */
+    u32 object;
+    u32 blamed; /* the object that the gap is put down to */
+    u16 gap;    /* enum gap */
+    u16 is_cut; /* this is no code, but the root of a stack whose callers are missing */
+    u32 frame_count;
+    u32 frames[]; /* the real function, then those inlined, each into the last */
+};
+
+/* Ids that were not asked for, or not recorded, are -1. */
+struct context {
+    u32 input;
+    text_id comm;
+    i32 pid, tid, cpu;
+};
+
+struct row {
+    struct row_key {
+        u32 stack, context, event;
+    } key;
+    struct weight weight;
+};
+
+/* One sample, for the views that go by time. */
+struct moment_row {
+    u64 time, position;
+    struct row_key key;
+    struct weight weight;
+};
+
+/* What a command needs. The rest is never stored, which is much of the speed. */
+enum detail {
+    DETAIL_PID = 1 << 0,
+    DETAIL_TID = 1 << 1,
+    DETAIL_CPU = 1 << 2,
+    DETAIL_ADDRESSES = 1 << 3,
+    DETAIL_LINES = 1 << 4,
+    DETAIL_TIMELINE = 1 << 5,
+};
+
+struct profile {
+    struct interner strings;
+    VEC(struct input) inputs;
+    TABLE(struct event) events;
+    TABLE(struct code_object) objects;
+    TABLE(struct function) functions;
+    TABLE(struct frame) frames;
+    struct interner locations;
+    struct prefix_tree stacks; /* of locations */
+    TABLE(struct context) contexts;
+    TABLE(struct row) rows;
+    VEC(struct moment_row) timeline; /* in any order */
+
+    u32 preferred_event; /* if an input named one */
+    u32 baseline_event;  /* the first count of two-count folded text */
+
+    TABLE(struct object_by_id) objects_by_id;
+    VEC(u8) location_bytes;
+};
+
+void profile_init(struct profile *profile);
+void profile_deinit(struct profile *profile);
+
+static inline const char *profile_text(const struct profile *profile, text_id id)
+{
+    return id == NO_ID ? NULL : interned(&profile->strings, id);
+}
+
+/* NULL becomes the empty text. */
+static inline text_id profile_intern(struct profile *profile, const char *text)
+{
+    return text ? intern(&profile->strings, text) : EMPTY_TEXT;
+}
+
+static inline const struct location *profile_location(const struct profile *profile, u32 id)
+{
+    return (const void *)profile->locations.entries.items[id].bytes;
+}
+
+static inline size_t profile_location_count(const struct profile *profile)
+{
+    return profile->locations.entries.count;
+}
+
+/* The location that a stack ends in. Every row's stack has at least one. */
+static inline const struct location *profile_leaf(const struct profile *profile, u32 stack)
+{
+    return profile_location(profile, profile->stacks.nodes.items[stack].value);
+}
+
+/* NULL for NO_ID. */
+static inline const char *profile_object_path(const struct profile *profile, u32 object)
+{
+    return object == NO_ID ? NULL : profile_text(profile, profile->objects.items[object].key.path);
+}
+
+/* Starts the next input, to which what follows is added. The pointer lasts until the next one. */
+struct input *profile_add_input(struct profile *profile, const char *name, const char *format);
+
+/* An event of the newest input. It is one with an earlier input's event of that name and unit. */
+u32 profile_add_event(struct profile *profile, const char *name, const char *unit);
+
+/* Multiplies an event's periods so that they have `decimals` places. False if one overflows. */
+bool profile_rescale_event(struct profile *profile, u32 event, u32 decimals);
+
+/* An object of the newest input. It is one with an earlier input's that has its build id. */
+u32 profile_add_object(struct profile *profile, struct code_object object);
+
+/* "[libc.so.6]" for "/usr/lib/libc.so.6", and "[vdso]" for "[vdso]". */
+text_id profile_object_label(struct profile *profile, const char *path);
+
+u32 profile_add_frame(struct profile *profile, struct function function, struct frame frame);
+
+/* `frames` has head.frame_count ids. */
+u32 profile_add_location(struct profile *profile, const struct location *head, const u32 *frames);
+
+/* A location with one frame: the label of its object, "[unknown]" or "[truncated]". */
+u32 profile_add_nameless_location(struct profile *profile, const struct location *head);
+
+static inline void profile_add_weight(struct profile *profile, struct row_key key,
+                                      struct weight weight)
+{
+    weight_add(&table_entry(&profile->rows, &key)->weight, weight);
+    weight_add(&profile->events.items[key.event].kept, weight);
+}
+
+/* For inputs that have names already: counts a stack as recorded, and keeps it if `keep` says so.
+ */
+void profile_add_given(struct profile *profile, struct row_key key, struct weight weight, bool keep,
+                       unsigned details);
+
+/* Orders texts bytewise, with NO_ID last. */
+int profile_compare_texts(const struct profile *profile, text_id a, text_id b);
+
+/* Orders contexts by input, thread name, pid, tid and CPU. */
+int profile_compare_contexts(const struct profile *profile, const struct context *a,
+                             const struct context *b);

@@ -1,0 +1,290 @@
+#include "profile/selection.h"
+
+#include "base/text.h"
+
+#define MODIFIER_LETTERS "ukhIGHpPSDWebRX"
+#define LISTED_EVENT_LIMIT 12
+
+static const char *name_of(const struct profile *profile, size_t event)
+{
+    return profile_text(profile, profile->events.items[event].key.name);
+}
+
+static bool has_samples(const struct event *event)
+{
+    return event->recorded.samples || event->recorded.period;
+}
+
+/* "cpu_core/cycles:u/" and "cpu_core/cycles/u" both are the PMU, "cycles" and "u". */
+struct event_name {
+    char *pmu, *base, *modifiers;
+};
+
+static void cut_modifiers(struct event_name *name)
+{
+    char *colon = strrchr(name->base, ':');
+    if (colon && !colon[1 + strspn(colon + 1, MODIFIER_LETTERS)]) {
+        *colon = '\0';
+        name->modifiers = colon + 1;
+    }
+}
+
+/* Cuts up `text` in place. */
+static struct event_name split_name(char *text)
+{
+    char *end = text + strlen(text), *open = strchr(text, '/'), *close = strrchr(text, '/');
+    struct event_name name = {.pmu = end, .base = text, .modifiers = end};
+    if (open && open != close) {
+        *open = *close = '\0';
+        name.modifiers = close + 1 + (close[1] == ':');
+        if (text_starts(text, "cpu") || text_starts(text, "armv") || text_starts(text, "apple_")) {
+            name.pmu = text;
+            name.base = open + 1;
+        } /* otherwise it is an event with settings, as in "cycles/period=1000/" */
+    }
+    cut_modifiers(&name);
+    return name;
+}
+
+/* Whether `wanted` is `name`, but for the parts that it leaves out. */
+static bool is_described_by(const char *name, const char *wanted)
+{
+    char *name_copy = mem_strdup(name), *wanted_copy = mem_strdup(wanted);
+    struct event_name a = split_name(name_copy), b = split_name(wanted_copy);
+    bool described = text_equal(a.base, b.base) && (!*b.pmu || text_equal(a.pmu, b.pmu)) &&
+                     (!*b.modifiers || text_equal(a.modifiers, b.modifiers));
+    free(name_copy);
+    free(wanted_copy);
+    return described;
+}
+
+/* Whether two events count the same thing on different kinds of core. */
+static bool are_core_kinds(const struct profile *profile, size_t one, size_t other)
+{
+    char *one_copy = mem_strdup(name_of(profile, one)),
+         *other_copy = mem_strdup(name_of(profile, other));
+    struct event_name a = split_name(one_copy), b = split_name(other_copy);
+    bool kinds = *a.pmu && *b.pmu && !text_equal(a.pmu, b.pmu) && text_equal(a.base, b.base) &&
+                 text_equal(a.modifiers, b.modifiers) &&
+                 profile->events.items[one].key.unit == profile->events.items[other].key.unit;
+    free(one_copy);
+    free(other_copy);
+    return kinds;
+}
+
+static void select_event(struct selection *selection, size_t event)
+{
+    if (!selection->event_count++)
+        selection->first_event = event;
+    selection->events[event] = true;
+    weight_add(&selection->total, selection->profile->events.items[event].kept);
+}
+
+static void select_with_core_kinds(struct selection *selection, size_t event)
+{
+    const struct profile *profile = selection->profile;
+    select_event(selection, event);
+    for (size_t i = 0; i < profile->events.count; i++) {
+        if (are_core_kinds(profile, event, i) &&
+            profile->events.items[i].key.twin == profile->events.items[event].key.twin)
+            select_event(selection, i);
+    }
+}
+
+static void write_events(const struct selection *selection, struct out *out, bool only_others)
+{
+    const struct profile *profile = selection->profile;
+    size_t listed = 0;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        bool is_other = !selection->events[i] && i != selection->baseline &&
+                        has_samples(&profile->events.items[i]);
+        if ((is_other || !only_others) && listed++ < LISTED_EVENT_LIMIT)
+            out_printf(out, "%s%s", listed > 1 ? ", " : "", name_of(profile, i));
+    }
+    if (listed > LISTED_EVENT_LIMIT)
+        out_printf(out, " and %zu more that `perfconv info` lists", listed - LISTED_EVENT_LIMIT);
+}
+
+void selection_write_others(const struct selection *selection, struct out *out)
+{
+    write_events(selection, out, true);
+}
+
+static const char *inputs_name(const struct profile *profile)
+{
+    return profile->inputs.count == 1 ? profile->inputs.items->name : "the inputs";
+}
+
+static struct error *event_error(const struct selection *selection, const char *problem,
+                                 const char *wanted)
+{
+    struct out events = {0};
+    write_events(selection, &events, false);
+    struct error *error = error_create(ERROR_INPUT, inputs_name(selection->profile),
+                                       "%s '%s'; give --event one of %s, or its position from 0",
+                                       problem, wanted, out_string(&events));
+    out_deinit(&events);
+    return error;
+}
+
+static struct error *select_wanted(struct selection *selection, const char *wanted)
+{
+    const struct profile *profile = selection->profile;
+    size_t count = profile->events.count;
+    char *end;
+    u64 position = strtoull(wanted, &end, 10);
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal(name_of(profile, i), wanted) || (*wanted && !*end && position == i)) {
+            select_event(selection, i);
+            return NULL;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (selection->events[i] || !is_described_by(name_of(profile, i), wanted))
+            continue;
+        if (selection->event_count && !are_core_kinds(profile, selection->first_event, i))
+            return event_error(selection, "more than one event is called", wanted);
+        select_event(selection, i);
+    }
+    return selection->event_count ? NULL : event_error(selection, "there is no event", wanted);
+}
+
+static void select_default(struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    u32 event = profile->preferred_event;
+    if (event == NO_ID || !has_samples(&profile->events.items[event])) {
+        for (event = 0; !has_samples(&profile->events.items[event]);)
+            event++;
+    }
+    select_with_core_kinds(selection, event);
+    if (event == profile->preferred_event)
+        selection->baseline = profile->baseline_event;
+}
+
+static char *name_of_sum(const char *name_of_one)
+{
+    char *copy = mem_strdup(name_of_one);
+    struct event_name name = split_name(copy);
+    char *sum = mem_printf("%s%s%s", name.base, *name.modifiers ? ":" : "", name.modifiers);
+    free(copy);
+    return sum;
+}
+
+struct error *profile_check_has_samples(const struct profile *profile)
+{
+    vec_foreach (event, &profile->events) {
+        if (has_samples(event))
+            return NULL;
+    }
+    const struct input *input = profile->inputs.items;
+    const char *why = "the target was idle, or ended before the first sample was due; record for "
+                      "longer, or with a higher frequency (-F)";
+    if (input->counts_only)
+        why = "`perf stat record` made it, which only counts; use `perf record`";
+    else if (input->aux_bytes)
+        why = "it holds only a hardware trace";
+    else if (input->damage.count)
+        why = "none comes before the damage";
+    else if (!text_equal(input->format, "perf.data"))
+        why = "every count in it is 0; check what made it";
+    return error_create(ERROR_INPUT, inputs_name(profile), "no samples: %s", why);
+}
+
+static struct error *check_has_weight(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    bool recorded = false;
+    for (size_t i = 0; i < profile->events.count; i++)
+        recorded |= selection->events[i] && has_samples(&profile->events.items[i]);
+    if (!recorded)
+        return event_error(selection, "there are no samples of", selection->name);
+    if (!selection->total.samples && !selection->total.period)
+        return error_create(ERROR_INPUT, inputs_name(profile),
+                            "no samples of %s match the filters; `perfconv info` lists the "
+                            "processes and the duration",
+                            selection->name);
+    if (!selection_value(selection, selection->total))
+        return error_create(ERROR_INPUT, inputs_name(profile),
+                            "the %s of %s add up to 0; use --weight %s",
+                            selection->by_samples ? "samples" : "periods", selection->name,
+                            selection->by_samples ? "period" : "samples");
+    if (selection->total.period > INT64_MAX && !selection->by_samples)
+        return error_create(ERROR_INPUT, inputs_name(profile),
+                            "the periods of %s add up to more than 2^63, so some are corrupt; use "
+                            "--weight samples",
+                            selection->name);
+    return NULL;
+}
+
+struct error *selection_init(struct selection *selection, const struct profile *profile,
+                             const char *wanted, bool by_samples)
+{
+    *selection = (struct selection){
+        .profile = profile,
+        .events = NEW_ARRAY(bool, profile->events.count),
+        .baseline = NO_ID,
+    };
+    struct error *error = profile_check_has_samples(profile);
+    if (!error && wanted)
+        error = select_wanted(selection, wanted);
+    else if (!error)
+        select_default(selection);
+    if (error)
+        return error;
+
+    const char *name = name_of(profile, selection->first_event);
+    selection->name = selection->event_count > 1 ? name_of_sum(name) : mem_strdup(name);
+    selection->by_samples =
+        by_samples && profile->events.items[selection->first_event].counts_samples;
+    return check_has_weight(selection);
+}
+
+void selection_deinit(struct selection *selection)
+{
+    free(selection->events);
+    free(selection->name);
+}
+
+const char *selection_unit(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    return selection->by_samples
+               ? UNIT_COUNT
+               : profile_text(profile, profile->events.items[selection->first_event].key.unit);
+}
+
+u32 selection_decimals(const struct selection *selection)
+{
+    return selection->by_samples
+               ? 0
+               : selection->profile->events.items[selection->first_event].decimals;
+}
+
+void selection_write_value(const struct selection *selection, struct out *out, u64 value)
+{
+    text_fixed_point(out, value, selection_decimals(selection));
+}
+
+void selection_write_readable(const struct selection *selection, struct out *out, u64 value)
+{
+    if (selection_decimals(selection))
+        selection_write_value(selection, out, value);
+    else if (text_equal(selection_unit(selection), UNIT_NANOSECONDS))
+        text_duration(out, value);
+    else
+        text_grouped(out, value);
+}
+
+void selection_write_summary(const struct selection *selection, struct out *out)
+{
+    struct weight total = selection->total;
+    text_escape(out, selection->name, NULL);
+    out_text(out, ": ");
+    if (!selection->by_samples)
+        selection_write_readable(selection, out, total.period);
+    if (selection->profile->events.items[selection->first_event].counts_samples) {
+        out_text(out, selection->by_samples ? "" : ", ");
+        text_count(out, total.samples, "sample");
+    }
+}
