@@ -1,0 +1,105 @@
+# perfconv. `make` builds it and installs nothing; `make deps GOAL` first installs what GOAL needs.
+#
+#   demo      convert the recording in tests/fixtures to every output, under build/demo
+#   test      the unit and end-to-end tests; `sanitize` runs them under ASan and UBSan
+#   lint      formatting, linters, type checks, and strict builds by gcc and clang
+#   format    rewrite the C sources in the project's style
+#   bench     record workloads, and time perfconv against its peers
+#   install   honours PREFIX and DESTDIR, as does `uninstall`
+#   conformance CORPUS=DIR   compare with what perf makes of a folder of recordings
+
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+PYTHON ?= /usr/bin/python3
+JOBS := $(shell nproc)
+
+# These are added to whatever flags the user gives.
+ALL_CPPFLAGS = -I. -I$(BUILD)/gen -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+             -Wvla $(CFLAGS)
+ALL_LIBS = -ldw -lelf -lprotobuf-c -lzstd -llzma -lz -liberty -ldl -lm $(LDLIBS)
+
+sources_in = $(sort $(shell find $(1) -name '*.c'))
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+LIBRARY_FOLDERS := base parser symbolize profile exporters
+LIBRARY_OBJECTS := $(call objects_of,$(call sources_in,$(LIBRARY_FOLDERS))) \
+                   $(BUILD)/obj/proto/profile.pb-c.o
+CLI_OBJECTS := $(call objects_of,$(call sources_in,cli))
+UNIT_OBJECTS := $(call objects_of,$(wildcard tests/unit/*.c))
+GENERATED := $(BUILD)/gen/proto/profile.pb-c.h \
+             $(patsubst %,$(BUILD)/gen/%.inc,$(wildcard exporters/*/*.js exporters/*/*.css))
+
+.PHONY: all clean install uninstall deps demo FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/perfconv $(BUILD)/perf_to_profile
+
+# Whatever else is asked for waits until `deps` is done, under -j too.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+deps:
+	@tests/tools/deps install $(filter-out deps,$(MAKECMDGOALS))
+
+# Holds the command line, so that everything is built again when that changes.
+$(BUILD)/flags: FORCE | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@echo '$(subst ','\'',$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) $(ALL_LIBS))' > $@.new
+	@if cmp -s $@.new $@; then rm $@.new; \
+	else tests/tools/deps check $(CC) $(CPPFLAGS) $(CFLAGS) && mv $@.new $@; fi
+
+$(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: %.proto | $(BUILD)/flags
+	@mkdir -p $(BUILD)/gen
+	protoc-c --c_out=$(BUILD)/gen $<
+
+# A file's bytes and a NUL, as the initializer of an array of char.
+$(BUILD)/gen/%.inc: %
+	@mkdir -p $(@D)
+	(od -An -v -tx1 $< && echo ' 00') | sed "s/ \(..\)/'\\\\x\1',/g" > $@
+
+COMPILE = $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ -o $@
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+$(BUILD)/obj/%.o: $(BUILD)/gen/%.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+$(BUILD)/perfconv: $(CLI_OBJECTS) $(LIBRARY_OBJECTS)
+	$(LINK) $(ALL_LIBS)
+
+$(BUILD)/perf_to_profile: | $(BUILD)/perfconv
+	ln -sf perfconv $@
+
+$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
+	$(LINK) -lcmocka $(ALL_LIBS)
+
+-include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(CLI_OBJECTS) $(UNIT_OBJECTS))
+
+install: all
+	install -D -m 755 $(BUILD)/perfconv '$(DESTDIR)$(PREFIX)/bin/perfconv'
+	ln -sf perfconv '$(DESTDIR)$(PREFIX)/bin/perf_to_profile'
+
+uninstall:
+	rm -f '$(DESTDIR)$(PREFIX)/bin/perfconv' '$(DESTDIR)$(PREFIX)/bin/perf_to_profile'
+
+clean:
+	rm -rf $(BUILD)
+
+DEMO = tests/fixtures/demo/demo.data --search tests/fixtures/demo
+
+demo: all
+	@mkdir -p $(BUILD)/demo
+	$(BUILD)/perfconv folded $(DEMO) -o $(BUILD)/demo/demo.folded
+	$(BUILD)/perfconv flamegraph $(DEMO) --title 'A word counter' -o $(BUILD)/demo/flamegraph.svg
+	$(BUILD)/perfconv pprof $(DEMO) -o $(BUILD)/demo/profile.pb.gz
+	$(BUILD)/perfconv stats $(DEMO) -o $(BUILD)/demo/stats.csv
+	$(BUILD)/perfconv stats $(DEMO) --top 10
+	@echo; echo 'Open $(BUILD)/demo/flamegraph.svg in a browser. The other outputs are beside it.'
+
+include tests/checks.mk

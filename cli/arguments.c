@@ -1,0 +1,239 @@
+#include "cli/arguments.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/values.h"
+
+#include <ctype.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define DEFAULT_INPUT "perf.data"
+#define DEFAULT_TOP 30
+
+#define usage_error(...) error_create(ERROR_USAGE, NULL, __VA_ARGS__)
+
+struct parser {
+    struct request *request;
+    char **next, **end;
+    VEC(const struct option *) seen;
+};
+
+void request_deinit(struct request *request)
+{
+    vec_deinit(&request->inputs);
+    vec_deinit(&request->conditions);
+    vec_deinit(&request->load.symbols.search);
+    filter_deinit(&request->load.filter);
+}
+
+static const struct option *find_option(const char *name, size_t size, bool is_long)
+{
+    for (const struct option *option = options; option < options + option_count; option++) {
+        if (option->name &&
+            (is_long ? strlen(option->name) == size && strncmp(option->name, name, size) == 0
+                     : option->letter == *name))
+            return option;
+    }
+    return NULL;
+}
+
+static struct error *unknown_option(const char *argument)
+{
+    const char *name = argument + strspn(argument, "-");
+    size_t size = strcspn(name, "=");
+    for (const struct option *option = options; size > 1 && option < options + option_count;
+         option++) {
+        if (option->name && option->set && strncmp(option->name, name, size) == 0)
+            return usage_error("there is no option %s; did you mean --%s?", argument, option->name);
+    }
+    return usage_error("there is no option %s; `perfconv COMMAND --help` lists them", argument);
+}
+
+/* In perf, --pid and --tid are filters. Here they are stackcollapse-perf.pl's. */
+static bool is_mistaken_filter(const struct parser *self, const struct option *option,
+                               const char *attached)
+{
+    if (!text_equal(option->name, "pid") && !text_equal(option->name, "tid"))
+        return false;
+    const char *next = self->next < self->end ? *self->next : "";
+    return attached || (*next && !next[strspn(next, "0123456789,")] && access(next, F_OK) != 0);
+}
+
+static struct error *apply(struct parser *self, const struct option *option, const char *value)
+{
+    if (!option->set)
+        return usage_error("--%s is not supported: %s", option->name, option->help);
+    if (is_mistaken_filter(self, option, value))
+        return usage_error("--%s takes no value, and only labels stacks; to filter, use --%ss",
+                           option->name, option->name);
+    if (value && !option->value_name)
+        return usage_error("--%s takes no value", option->name);
+    if (!value && option->value_name) {
+        if (self->next == self->end)
+            return usage_error("--%s needs a value: --%s %s", option->name, option->name,
+                               option->value_name);
+        value = *self->next++;
+    }
+    vec_push(&self->seen, option);
+    const char *wanted = option->set(self->request, option, value);
+    return wanted ? usage_error("--%s cannot be '%s'; it takes %s", option->name, value, wanted)
+                  : NULL;
+}
+
+static struct error *parse_option(struct parser *self, const char *argument)
+{
+    /* Perl's tools take a long option with one dash too. */
+    const char *name = argument + (argument[1] == '-' ? 2 : 1), *equals = strchr(name, '=');
+    const struct option *option = find_option(name, strcspn(name, "="), true);
+    if (option)
+        return apply(self, option, equals ? equals + 1 : NULL);
+
+    struct error *error = NULL;
+    for (const char *letter = argument + 1; *letter && !error; letter++) {
+        option = find_option(letter, 1, false);
+        if (!option)
+            return unknown_option(argument);
+        if (option->value_name)
+            return apply(self, option, letter[1] ? letter + 1 : NULL);
+        error = apply(self, option, NULL);
+    }
+    return error;
+}
+
+static struct error *parse_word(struct request *request, const char *word)
+{
+    if (request->command) {
+        vec_push(&request->inputs, word);
+        return NULL;
+    }
+    for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
+        if (text_equal(word, command->name))
+            request->command = command;
+    }
+    request->wants_help |= text_equal(word, "help");
+    if (request->command || text_equal(word, "help"))
+        return NULL;
+    if (access(word, F_OK) == 0)
+        return usage_error("say what to make of %s, as in `perfconv flamegraph %s`; `perfconv "
+                           "--help` lists the commands",
+                           word, word);
+    return usage_error("there is no command '%s'; `perfconv --help` lists them", word);
+}
+
+static struct error *check_options_apply(const struct parser *self)
+{
+    const struct command *command = self->request->command;
+    vec_foreach (seen, &self->seen) {
+        const struct option *option = *seen;
+        if (!(option->commands & command_bit(command)))
+            return usage_error("--%s is an option of `%s`, not of `%s`", option->name,
+                               commands[__builtin_ctz(option->commands)].name, command->name);
+    }
+    if (self->request->labels.in_time && self->request->labels.reverse)
+        return usage_error(
+            "--flamechart keeps stacks in order and --reverse merges them; choose one");
+    return NULL;
+}
+
+static bool stdin_has_input(void)
+{
+    struct stat status;
+    return fstat(STDIN_FILENO, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) ||
+            (S_ISREG(status.st_mode) && status.st_size));
+}
+
+static void choose_layout(struct request *request)
+{
+    const char *dot = request->output ? strrchr(path_base(request->output), '.') : NULL;
+    if (dot && !request->has_format) {
+        char *extension = mem_strdup(dot + 1);
+        for (char *c = extension; *c; c++)
+            *c = (char)tolower((u8)*c);
+        format_named(extension, &request->layout.format);
+        free(extension);
+    }
+    if (!request->has_top && request->layout.format == FORMAT_TABLE)
+        request->layout.top = DEFAULT_TOP;
+    struct winsize terminal;
+    if (!request->output && ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0)
+        request->layout.width = terminal.ws_col;
+}
+
+static void fill_defaults(struct request *request)
+{
+    if (!request->inputs.count)
+        vec_push(&request->inputs, stdin_has_input() ? "-" : DEFAULT_INPUT);
+    if (!request->keys.count)
+        request->keys = (struct stats_keys){{KEY_FUNCTION}, 1};
+    if (!request->threads)
+        request->threads = pool_available_cpus();
+    choose_layout(request);
+    request->load.details = request->command->details(request);
+    request->load.symbols.inlines = !request->no_inline;
+    request->load.symbols.lines = request->load.details & DETAIL_LINES;
+}
+
+static struct error *parse_as_perfconv(struct parser *self)
+{
+    struct request *request = self->request;
+    struct error *error = NULL;
+    for (bool only_words = false; !error && self->next < self->end;) {
+        const char *argument = *self->next++;
+        if (only_words || argument[0] != '-' || !argument[1])
+            error = parse_word(request, argument);
+        else if (text_equal(argument, "--"))
+            only_words = true;
+        else
+            error = parse_option(self, argument);
+    }
+    if (error || request->wants_help || request->wants_version)
+        return error;
+    if (!request->command)
+        return usage_error("name a command: folded, flamegraph, pprof, stats or info; `perfconv "
+                           "--help` tells more");
+    return check_options_apply(self);
+}
+
+/* -j let the original accept JIT mappings that are not aligned to pages, which is always so here.
+ */
+static struct error *parse_as_perf_to_profile(struct request *request, int count, char **arguments)
+{
+    request->command = &commands[COMMAND_PPROF];
+    request->as_perf_to_profile = true;
+    request->wants_help =
+        count == 2 && (text_equal(arguments[1], "--help") || text_equal(arguments[1], "-h"));
+    request->wants_version = count == 2 && text_equal(arguments[1], "--version");
+    if (request->wants_help || request->wants_version)
+        return NULL;
+
+    bool overwrites = false, understood = true;
+    for (int letter; (letter = getopt(count, arguments, ":i:o:fj")) != -1;) {
+        if (letter == 'i')
+            vec_push(&request->inputs, optarg);
+        request->output = letter == 'o' ? optarg : request->output;
+        overwrites |= letter == 'f';
+        understood &= letter != '?' && letter != ':';
+    }
+    if (!understood || optind < count || !request->inputs.count || !request->output)
+        return usage_error("usage: perf_to_profile -i INPUT -o OUTPUT [-f] [-j]; `perfconv pprof` "
+                           "has more options");
+    if (!overwrites && access(request->output, F_OK) == 0)
+        return error_create(ERROR_SYSTEM, request->output,
+                            "it exists already; give -f to write over it");
+    return NULL;
+}
+
+struct error *parse_arguments(struct request *request, int count, char **arguments)
+{
+    struct parser parser = {request, arguments + MIN(count, 1), arguments + count, {0}};
+    struct error *error = count && text_equal(path_base(arguments[0]), "perf_to_profile")
+                              ? parse_as_perf_to_profile(request, count, arguments)
+                              : parse_as_perfconv(&parser);
+    vec_deinit(&parser.seen);
+    if (!error && request->command)
+        fill_defaults(request);
+    return error;
+}

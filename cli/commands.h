@@ -1,0 +1,39 @@
+/* The commands. Each says what it needs of a profile, and writes one output from it. */
+#pragma once
+
+#include "cli/request.h"
+
+enum command_id {
+    COMMAND_FOLDED,
+    COMMAND_FLAMEGRAPH,
+    COMMAND_PPROF,
+    COMMAND_STATS,
+    COMMAND_INFO,
+    COMMAND_COUNT
+};
+
+struct assignment {
+    struct out *out;
+    const struct request *request;
+    const struct profile *profile;
+    const struct selection *selection; /* NULL only for a command that describes */
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *examples;
+    const char *terminal_file; /* written instead of a terminal, if the output is not for one */
+    bool shows_all_events;
+    bool describes; /* it has something to say even of a recording without samples */
+
+    unsigned (*details)(const struct request *request);
+    struct error *(*write)(const struct assignment *job);
+};
+
+extern const struct command commands[COMMAND_COUNT];
+
+static inline unsigned command_bit(const struct command *command)
+{
+    return 1U << (command - commands);
+}

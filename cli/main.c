@@ -1,0 +1,50 @@
+#include "cli/arguments.h"
+#include "cli/convert.h"
+#include "cli/help.h"
+#include "cli/messages.h"
+#include "cli/output.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define VERSION "0.1.0"
+
+void out_of_memory(void)
+{
+    fputs("perfconv: out of memory; narrow the work with --time, --pids or --no-inline\n", stderr);
+    _exit(STATUS_FAILED);
+}
+
+static struct error *explain(const struct request *request)
+{
+    struct output output;
+    struct error *error = output_open(&output, NULL, false);
+    if (request->wants_help)
+        write_help(output_begin(&output), request);
+    else
+        out_text(output_begin(&output), "perfconv " VERSION "\n");
+    return output_close(&output, error);
+}
+
+int main(int count, char **arguments)
+{
+    /* Both then show up as failed writes, which can be cleaned up after. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    struct request request = {0};
+    enum exit_status status = STATUS_DONE;
+    struct error *error = parse_arguments(&request, count, arguments);
+    if (!error)
+        error = request.wants_help || request.wants_version ? explain(&request)
+                                                            : convert(&request, &status);
+
+    if (error && error->kind != ERROR_CLOSED_PIPE) {
+        say("%s", error->message);
+        status = error->kind == ERROR_USAGE ? STATUS_USAGE : STATUS_FAILED;
+    }
+    error_destroy(error);
+    request_deinit(&request);
+    return (int)status;
+}

@@ -1,0 +1,145 @@
+#include "cli/messages.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/commands.h"
+
+#include <unistd.h>
+
+#define GAP_THRESHOLD_PERCENT 1
+#define GAPS_SHOWN 4
+#define CAVEATS_SHOWN 3
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = mem_vprintf(format, arguments);
+    va_end(arguments);
+
+    struct out line = {0};
+    out_text(&line,
+             message[0] == ' ' ? "" : "perfconv: "); /* an indented line continues the last */
+    text_escape(&line, message, NULL);
+    out_char(&line, '\n');
+    file_write(STDERR_FILENO, line.bytes, line.size);
+    out_deinit(&line);
+    free(message);
+}
+
+static double percent(u64 part, u64 whole)
+{
+    return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+static void say_about_damage(const struct input_damage *damage)
+{
+    if (damage->line)
+        say("%s: line %" PRIu64 " is left out: %s", damage->file, damage->line, damage->cause);
+    else if (damage->stopped)
+        say("%s: %s; stopped at offset %" PRIu64 " with %" PRIu64
+            " bytes left, and used all before "
+            "it; for the rest, copy or record it again",
+            damage->file, damage->cause, damage->offset, damage->skipped);
+    else if (damage->skipped)
+        say("%s: %s; skipped %" PRIu64 " bytes at offset %" PRIu64 ", and used the rest",
+            damage->file, damage->cause, damage->skipped, damage->offset);
+    else if (damage->offset)
+        say("%s: %s; stopped at offset %" PRIu64 " with 0 bytes left; copy it again", damage->file,
+            damage->cause, damage->offset);
+    else
+        say("%s: %s; copy the whole directory again", damage->file, damage->cause);
+}
+
+static void say_about_caveats(const struct profile *profile, const struct input *input)
+{
+    size_t count = 0;
+    vec_foreach (report, &input->reports) {
+        if (report->caveat && count++ < CAVEATS_SHOWN)
+            say("warning: %s: %s", profile_object_path(profile, report->object), report->caveat);
+    }
+    if (count > CAVEATS_SHOWN)
+        say("warning: %zu more objects have such flaws; `perfconv info --format json` lists them",
+            count - CAVEATS_SHOWN);
+}
+
+void say_about_input(const struct request *request, const struct profile *profile,
+                     const struct input *input)
+{
+    vec_foreach (damage, &input->damage)
+        say_about_damage(damage);
+    if (input->unlisted_damage)
+        say("%s: and %" PRIu64 " more such faults", input->name, input->unlisted_damage);
+    /* Where the trace is all there is, this line is the remedy for the error that follows. */
+    if (input->aux_kind && (!request->quiet || !input->samples))
+        say("warning: %s: its %s trace is not decoded; turn it into samples with `perf inject "
+            "--itrace=i1000ig --strip -i %s -o samples.data`",
+            input->name, input->aux_kind, input->name);
+    if (request->quiet)
+        return;
+
+    if (input->lost && !request->command->describes)
+        say("warning: %s: %" PRIu64 " samples (%.1f%%) were lost; record with a larger buffer (-m) "
+                                    "or a lower frequency (-F)",
+            input->name, input->lost,
+            percent(input->lost, add_saturating(input->lost, input->samples)));
+    if (input->maps_incomplete)
+        say("warning: %s: perf gave up reading the mappings of a process, so frames may be "
+            "unknown; raise --proc-map-timeout",
+            input->name);
+    if (input->two_counts_assumed)
+        say("%s: every line ends in two numbers, so they are read as before and after; if the "
+            "first belongs to the name, use --counts 1",
+            input->name);
+    say_about_caveats(profile, input);
+}
+
+void say_about_events(const struct selection *selection)
+{
+    struct out others = {0};
+    selection_write_others(selection, &others);
+    if (others.size)
+        say("showing %s; --event can also choose %s", selection->name, out_string(&others));
+    out_deinit(&others);
+}
+
+void say_about_gaps(const struct profile *profile, const struct gap_report *report)
+{
+    if (percent(report->affected, report->total) <= GAP_THRESHOLD_PERCENT ||
+        report->shares.items->key.gap == GAP_AS_GIVEN)
+        return;
+    double unnamed = percent(report->unnamed, report->total),
+           truncated = percent(report->truncated, report->total);
+    if (report->unnamed && report->truncated)
+        say("warning: %.1f%% of the weight has frames without names, and %.1f%% has truncated "
+            "stacks:",
+            unnamed, truncated);
+    else
+        say("warning: %.1f%% of the weight has %s:", MAX(unnamed, truncated),
+            report->unnamed ? "frames without names" : "truncated stacks");
+
+    for (size_t i = 0; i < MIN(report->shares.count, GAPS_SHOWN); i++) {
+        const struct gap_share *share = &report->shares.items[i];
+        const struct gap_text *text = gap_text(share->key.gap);
+        const char *path = profile_object_path(profile, share->key.object);
+        if (i && percent(share->value, report->total) < 0.1)
+            return;
+        say("  %5.1f%%  %s%s%s; %s", percent(share->value, report->total), path ? path : "",
+            path ? ": " : "", text->cause, text->remedy);
+    }
+    if (report->shares.count > GAPS_SHOWN)
+        say("          and %zu more, which `perfconv info` lists",
+            report->shares.count - GAPS_SHOWN);
+}
+
+void say_about_searches(const struct profile *profile)
+{
+    vec_foreach (input, &profile->inputs) {
+        vec_foreach (report, &input->reports) {
+            if (report->step_count)
+                say("looked for the symbols of %s:", profile_object_path(profile, report->object));
+            for (size_t i = 0; i < report->step_count; i++)
+                say("  %s: %s", report->steps[i].path, report->steps[i].outcome);
+        }
+    }
+}

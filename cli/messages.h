@@ -1,0 +1,20 @@
+/* All that perfconv says on standard error. Text is escaped, so a message is always one line. */
+#pragma once
+
+#include "cli/request.h"
+#include "profile/gaps.h"
+
+PRINTF_LIKE(1) void say(const char *format, ...);
+
+/* What the user should know of an input. With -q, only its damage. */
+void say_about_input(const struct request *request, const struct profile *profile,
+                     const struct input *input);
+
+/* Which event is shown, if there are others. */
+void say_about_events(const struct selection *selection);
+
+/* If much is unnamed or cut: how much, where, why, and what to do. */
+void say_about_gaps(const struct profile *profile, const struct gap_report *report);
+
+/* Each path that was tried for each object. */
+void say_about_searches(const struct profile *profile);

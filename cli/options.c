@@ -1,0 +1,127 @@
+#include "cli/options.h"
+
+#include "cli/commands.h"
+#include "cli/values.h"
+
+#define ALL (BIT(COMMAND_COUNT) - 1)
+#define FLAMEGRAPH BIT(COMMAND_FLAMEGRAPH)
+#define STACKS (BIT(COMMAND_FOLDED) | FLAMEGRAPH)
+#define PPROF BIT(COMMAND_PPROF)
+#define STATS BIT(COMMAND_STATS)
+#define TABLES (STATS | BIT(COMMAND_INFO))
+
+#define INTO(setter, member) setter, offsetof(struct request, member)
+#define FLAG(member) INTO(set_flag, member)
+#define TEXT(member) INTO(set_text, member)
+#define AMOUNT(member) INTO(set_amount, member)
+#define BY(setter) setter, 0
+#define REFUSED NULL, 0
+#define HEADING(for_commands, text)                \
+    {                                              \
+        .commands = (for_commands), .help = (text) \
+    }
+
+/* clang-format off */
+const struct option options[] = {
+    HEADING(ALL, "Input and output"),
+    {"input", 'i', "FILE", ALL, BY(add_input), "an input, as in perf; - is standard input"},
+    {"output", 'o', "FILE", ALL, TEXT(output), "write here instead of standard output"},
+    {"event", 0, "NAME", ALL, INTO(set_event, event),
+     "which event, by name or by position from 0 (default: the first with samples)"},
+    {"event-filter", 0, "NAME", ALL, INTO(set_event, event), NULL},
+    {"weight", 0, "KIND", ALL, BY(set_weight), "period (default) or samples"},
+    {"counts", 0, "1|2", ALL, BY(set_counts), "how many counts end each line of folded input"},
+
+    HEADING(ALL, "Filters"),
+    {"pids", 0, "LIST", ALL, INTO(add_ids, load.filter.pids), "only these processes"},
+    {"tids", 0, "LIST", ALL, INTO(add_ids, load.filter.tids), "only these threads"},
+    {"comms", 0, "LIST", ALL, BY(add_comms), "only threads with these names"},
+    {"cpus", 0, "LIST", ALL, INTO(add_ids, load.filter.cpus), "only these CPUs, such as 0,4-7"},
+    {"time", 0, "START,END", ALL, BY(set_time),
+     "only this stretch, in seconds from the first sample or in percent: 1.5,3 or 50%,"},
+
+    HEADING(STACKS, "Labels"),
+    {"pid", 0, NULL, STACKS, FLAG(labels.pid), "name threads comm-PID"},
+    {"tid", 0, NULL, STACKS, FLAG(labels.tid), "name threads comm-PID/TID"},
+    {"kernel", 0, NULL, STACKS, FLAG(labels.mark_kernel), "mark kernel frames with _[k]"},
+    {"jit", 0, NULL, STACKS, FLAG(labels.mark_jit), "mark JIT frames with _[j]"},
+    {"inline", 0, NULL, STACKS, FLAG(labels.mark_inlined), "mark inlined frames with _[i]"},
+    {"all", 0, NULL, STACKS, BY(set_all_marks), "all three marks"},
+    {"addrs", 0, NULL, STACKS, FLAG(labels.addresses), "show the address of a frame with no name"},
+    {"srcline", 0, NULL, STACKS, FLAG(labels.lines), "add :FILE:LINE to each frame"},
+    {"context", 0, NULL, STACKS, FLAG(labels.lines), NULL},
+
+    HEADING(FLAMEGRAPH, "The picture"),
+    {"title", 0, "TEXT", FLAMEGRAPH, TEXT(flamegraph.title), "the heading"},
+    {"subtitle", 0, "TEXT", FLAMEGRAPH, TEXT(flamegraph.subtitle), "a second heading"},
+    {"notes", 0, "TEXT", FLAMEGRAPH, TEXT(flamegraph.notes), "text kept in the file, unseen"},
+    {"flamechart", 0, NULL, FLAMEGRAPH, FLAG(labels.in_time),
+     "keep each thread's samples in order of time"},
+    {"reverse", 0, NULL, FLAMEGRAPH, FLAG(labels.reverse), "merge stacks from their leaves"},
+    {"inverted", 0, NULL, FLAMEGRAPH, FLAG(flamegraph.inverted), "grow downwards, as icicles"},
+    {"width", 0, "PIXELS", FLAMEGRAPH, AMOUNT(flamegraph.width), "(default: the window's)"},
+    {"height", 0, "PIXELS", FLAMEGRAPH, INTO(set_frame_height, flamegraph.frame_height),
+     "of each frame (default: 18)"},
+    {"minwidth", 0, "N[%]", FLAMEGRAPH, BY(set_min_width),
+     "leave out frames narrower than N pixels or percent (default: as keeps the file small)"},
+    {"fonttype", 0, "FONT", FLAMEGRAPH, TEXT(flamegraph.font), "(default: the system's)"},
+    {"fontsize", 0, "PIXELS", FLAMEGRAPH, AMOUNT(flamegraph.font_size), "(default: 12)"},
+    {"fontwidth", 0, "RATIO", FLAMEGRAPH, AMOUNT(flamegraph.font_width),
+     "a character's width over the font's size (default: 0.59)"},
+    {"countname", 0, "TEXT", FLAMEGRAPH, TEXT(flamegraph.count_name),
+     "what the counts are (default: the event's unit)"},
+    {"nametype", 0, "TEXT", FLAMEGRAPH, TEXT(flamegraph.name_type),
+     "what the frames are (default: Function:)"},
+    {"total", 0, "N", FLAMEGRAPH, INTO(set_large_amount, flamegraph.total),
+     "the count that the whole width stands for"},
+    {"factor", 0, "N", FLAMEGRAPH, INTO(set_large_amount, flamegraph.factor),
+     "multiply the counts that are shown"},
+    {"colors", 0, "PALETTE", FLAMEGRAPH, BY(set_palette),
+     "kinds (default), " NAMED_PALETTES},
+    {"color", 0, "PALETTE", FLAMEGRAPH, BY(set_palette), NULL},
+    {"bgcolors", 0, "COLOR", FLAMEGRAPH, BY(set_background), "yellow, blue, green, grey or #rrggbb"},
+    {"bgcolor", 0, "COLOR", FLAMEGRAPH, BY(set_background), NULL},
+    {"hash", 0, NULL, FLAMEGRAPH, BY(set_nothing), "colour by name, as is always done"},
+    {"cp", 0, NULL, FLAMEGRAPH, FLAG(keeps_palette), "keep each name's colour in ./palette.map"},
+    {"negate", 0, NULL, FLAMEGRAPH, FLAG(flamegraph.negate),
+     "swap red and blue, where the input has two counts"},
+    {"random", 0, NULL, FLAMEGRAPH, REFUSED,
+     "colours always follow names; choose other ones with --colors"},
+    {"nameattr", 0, "FILE", FLAMEGRAPH, REFUSED,
+     "frames take no links or attributes; to set their colours, edit the palette.map of --cp"},
+    {"encoding", 0, "NAME", FLAMEGRAPH, BY(set_encoding), NULL},
+
+    HEADING(PPROF, "The profile"),
+    {"cpu-label", 0, NULL, PPROF, FLAG(cpu_labels), "label samples with their CPU too"},
+
+    HEADING(TABLES, "The table"),
+    {"by", 0, "KEYS", STATS, BY(set_keys), "group by any of " KEY_NAMES " (default: function)"},
+    {"format", 0, "FORMAT", TABLES, BY(set_format),
+     "table, csv or json (default: by the extension of -o, else table)"},
+    {"top", 0, "N", TABLES, BY(set_top), "show N rows, or all for 0 (default: 30 in a table)"},
+
+    HEADING(ALL, "Symbols"),
+    {"no-inline", 0, NULL, ALL, FLAG(no_inline), "leave out inlined functions"},
+    {"names", 0, "STYLE", ALL, BY(set_names), "short (default), full or mangled"},
+    {"search", 0, "DIR", ALL, BY(add_search),
+     "also look here for binaries, debug files and JIT maps; may be repeated"},
+    {"symfs", 0, "DIR", ALL, TEXT(load.symbols.symfs), "look beneath DIR instead of /"},
+    {"buildid-dir", 0, "DIR", ALL, TEXT(load.symbols.buildid_dir),
+     "perf's build-id cache (default: ~/.debug)"},
+    {"vmlinux", 0, "FILE", ALL, TEXT(load.symbols.vmlinux), "the recorded kernel's image"},
+    {"kallsyms", 0, "FILE", ALL, TEXT(load.symbols.kallsyms), "the recorded kernel's symbols"},
+    {"debuginfod", 0, NULL, ALL, FLAG(load.symbols.debuginfod),
+     "download what is missing from $DEBUGINFOD_URLS"},
+
+    HEADING(ALL, "General"),
+    {"fail-if", 0, "CONDITION", ALL, BY(add_condition),
+     "exit with 4 if 'unnamed>N%', 'truncated>N%' or 'lost>N%' holds; may be repeated"},
+    {"jobs", 'j', "N", ALL, BY(set_threads), "use N threads (default: one for each CPU)"},
+    {"quiet", 'q', NULL, ALL, FLAG(quiet), "say nothing but errors and damage"},
+    {"verbose", 'v', NULL, ALL, FLAG(verbose), "also list the paths tried for symbols"},
+    {"help", 'h', NULL, ALL, FLAG(wants_help), "show this help"},
+    {"version", 0, NULL, ALL, FLAG(wants_version), "show the version"},
+};
+/* clang-format on */
+
+const size_t option_count = ARRAY_SIZE(options);

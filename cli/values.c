@@ -1,0 +1,279 @@
+#include "cli/values.h"
+
+#include "base/text.h"
+
+#include <strings.h>
+
+#define DIGITS "0123456789"
+#define LARGEST_AMOUNT 1e6
+#define LONGEST_ID_RANGE 65536
+#define THREAD_LIMIT 256
+
+/* Every setter has these parameters, and few use them all. */
+#define SETTER(name)                                                      \
+    const char *name(__attribute__((unused)) struct request *request,     \
+                     __attribute__((unused)) const struct option *option, \
+                     __attribute__((unused)) const char *value)
+
+#define FIELD(Type) (*(Type *)((char *)request + option->field))
+
+/* Reads a number that is not negative, and moves past it. */
+static bool take_number(const char **at, double *number)
+{
+    char *end;
+    if (!**at || !strchr(DIGITS ".", **at))
+        return false;
+    *number = strtod(*at, &end);
+    bool read = end != *at && *number <= 1e30;
+    *at = end;
+    return read;
+}
+
+static bool take_whole(const char **at, u64 limit, u64 *number)
+{
+    size_t digits = strspn(*at, DIGITS);
+    *number = strtoull(*at, NULL, 10);
+    *at += digits;
+    return digits && *number <= limit;
+}
+
+static bool take(const char **at, const char *text)
+{
+    *at += strspn(*at, " ");
+    bool matches = text_starts(*at, text);
+    *at += matches ? strlen(text) : 0;
+    *at += strspn(*at, " ");
+    return matches;
+}
+
+/* The place of `value` among `names`, or -1. */
+static int choice(const char *value, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal(value, names[i]))
+            return (int)i;
+    }
+    return -1;
+}
+
+#define CHOICE(value, ...)                            \
+    choice(value, (const char *const[]){__VA_ARGS__}, \
+           ARRAY_SIZE(((const char *const[]){__VA_ARGS__})))
+
+SETTER(set_nothing)
+{
+    return NULL;
+}
+
+SETTER(set_flag)
+{
+    FIELD(bool) = true;
+    return NULL;
+}
+
+SETTER(set_text)
+{
+    FIELD(const char *) = value;
+    return NULL;
+}
+
+SETTER(set_event)
+{
+    return request->event ? "just one event, since unlike units cannot be added"
+                          : set_text(request, option, value);
+}
+
+SETTER(set_large_amount)
+{
+    return take_number(&value, &FIELD(double)) && !*value && FIELD(double) > 0 ? NULL
+                                                                               : "a number above 0";
+}
+
+SETTER(set_amount)
+{
+    return set_large_amount(request, option, value) || FIELD(double) > LARGEST_AMOUNT ||
+                   FIELD(double) < 0.01
+               ? "a number from 0.01 to a million"
+               : NULL;
+}
+
+SETTER(set_frame_height)
+{
+    return set_amount(request, option, value) || FIELD(double) < 2 ? "a number from 2 to a million"
+                                                                   : NULL;
+}
+
+SETTER(add_ids)
+{
+    do {
+        u64 first, last;
+        if (!take_whole(&value, INT32_MAX, &first))
+            return "numbers with commas between them";
+        last = first;
+        if (take(&value, "-") &&
+            (!take_whole(&value, MIN(first + LONGEST_ID_RANGE, INT32_MAX), &last) || last < first))
+            return "numbers, or ranges such as 4-7";
+        for (u64 id = first; id <= last; id++)
+            vec_push(&FIELD(id_list), (i32)id);
+    } while (take(&value, ","));
+    return *value ? "numbers with commas between them" : NULL;
+}
+
+SETTER(add_input)
+{
+    vec_push(&request->inputs, value);
+    return NULL;
+}
+
+SETTER(add_search)
+{
+    vec_push(&request->load.symbols.search, value);
+    return NULL;
+}
+
+SETTER(add_comms)
+{
+    do {
+        size_t size = strcspn(value, ",");
+        if (!size)
+            return "names with commas between them";
+        vec_push(&request->load.filter.comms, mem_printf("%.*s", (int)size, value));
+        value += size;
+    } while (*value++);
+    return NULL;
+}
+
+SETTER(add_condition)
+{
+    static const char *const measures[] = {
+        [MEASURE_UNNAMED] = "unnamed", [MEASURE_TRUNCATED] = "truncated", [MEASURE_LOST] = "lost"};
+    struct condition condition = {.text = value};
+    while (condition.measure < ARRAY_SIZE(measures) && !take(&value, measures[condition.measure]))
+        condition.measure++;
+    condition.or_equal = take(&value, ">=");
+    if (condition.measure == ARRAY_SIZE(measures) || !(condition.or_equal || take(&value, ">")) ||
+        !take_number(&value, &condition.percent) ||
+        !(take(&value, "%") || condition.percent == 0) || *value)
+        return "'unnamed>N%', 'truncated>N%' or 'lost>N%', in quotes";
+    vec_push(&request->conditions, condition);
+    return NULL;
+}
+
+SETTER(set_weight)
+{
+    int chosen = CHOICE(value, "period", "samples");
+    request->by_samples = chosen == 1;
+    return chosen < 0 ? "period or samples" : NULL;
+}
+
+SETTER(set_counts)
+{
+    request->load.folded_counts = CHOICE(value, "1", "2") + 1;
+    return request->load.folded_counts ? NULL : "1 or 2";
+}
+
+static bool take_bound(const char **at, struct time_bound *bound)
+{
+    *bound = (struct time_bound){.given = **at && **at != ','};
+    if (bound->given && !take_number(at, &bound->value))
+        return false;
+    bound->is_percent = bound->given && take(at, "%");
+    return !bound->is_percent || bound->value <= 100;
+}
+
+SETTER(set_time)
+{
+    struct time_bound *start = &request->load.filter.start, *end = &request->load.filter.end;
+    if (!take_bound(&value, start) || !take(&value, ",") || !take_bound(&value, end) || *value)
+        return "START,END in seconds or percent, such as 1.5,3 or 50%,";
+    bool comparable = start->given && end->given && start->is_percent == end->is_percent;
+    return comparable && start->value >= end->value ? "a START that is before its END" : NULL;
+}
+
+SETTER(set_all_marks)
+{
+    request->labels.mark_kernel = request->labels.mark_jit = request->labels.mark_inlined = true;
+    return NULL;
+}
+
+SETTER(set_min_width)
+{
+    struct flamegraph_options *picture = &request->flamegraph;
+    picture->has_min_width = take_number(&value, &picture->min_width);
+    picture->min_width_is_percent = take(&value, "%");
+    return picture->has_min_width && !*value ? NULL : "pixels or a percentage, such as 0.5 or 1%";
+}
+
+SETTER(set_palette)
+{
+    request->flamegraph.palette = palette_named(value);
+    return request->flamegraph.palette ? NULL : "kinds, " NAMED_PALETTES;
+}
+
+SETTER(set_background)
+{
+    return background_parse(value, &request->flamegraph.background)
+               ? NULL
+               : "yellow, blue, green, grey or #rrggbb";
+}
+
+SETTER(set_encoding)
+{
+    return strcasecmp(value, "UTF-8") == 0 || strcasecmp(value, "UTF8") == 0
+               ? NULL
+               : "UTF-8; convert other input with iconv first";
+}
+
+SETTER(set_keys)
+{
+    struct stats_keys *keys = &request->keys;
+    keys->count = 0;
+    do {
+        enum stats_key key = 0;
+        while (key < KEY_COUNT && !take(&value, stats_key_name(key)))
+            key++;
+        if (key == KEY_COUNT || stats_keys_have(keys, key))
+            return "some of " KEY_NAMES;
+        keys->list[keys->count++] = key;
+    } while (take(&value, ","));
+    return *value ? "some of " KEY_NAMES : NULL;
+}
+
+bool format_named(const char *name, enum format *format)
+{
+    int chosen =
+        CHOICE(name, [FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json");
+    if (chosen >= 0)
+        *format = chosen;
+    return chosen >= 0;
+}
+
+SETTER(set_format)
+{
+    request->has_format = format_named(value, &request->layout.format);
+    return request->has_format ? NULL : "table, csv or json";
+}
+
+SETTER(set_top)
+{
+    u64 top;
+    request->has_top = take_whole(&value, UINT32_MAX, &top) && !*value;
+    request->layout.top = top;
+    return request->has_top ? NULL : "a whole number";
+}
+
+SETTER(set_names)
+{
+    int chosen =
+        CHOICE(value, [NAMES_SHORT] = "short", [NAMES_FULL] = "full", [NAMES_MANGLED] = "mangled");
+    request->load.symbols.names = MAX(chosen, 0);
+    return chosen < 0 ? "short, full or mangled" : NULL;
+}
+
+SETTER(set_threads)
+{
+    u64 threads;
+    bool read = take_whole(&value, UINT32_MAX, &threads) && !*value && threads;
+    request->threads = MIN(threads, THREAD_LIMIT);
+    return read ? NULL : "a whole number above 0";
+}

@@ -1,0 +1,21 @@
+/* Reads the values of options into a request. */
+#pragma once
+
+#include "cli/options.h"
+
+#define KEY_NAMES "function, object, file, line, address, comm, pid, tid, cpu, input"
+#define NAMED_PALETTES                                                                        \
+    "hot, mem, io, wakeup, chain, java, js, perl, red, green, blue, aqua, yellow, purple or " \
+    "orange"
+
+/* These store into the option's field. */
+option_setter set_flag, set_text, set_event, set_amount, set_frame_height, set_large_amount,
+    add_ids;
+
+option_setter add_input, add_comms, add_search, add_condition;
+option_setter set_nothing, set_weight, set_counts, set_time, set_all_marks, set_min_width,
+    set_palette, set_background, set_encoding, set_keys, set_format, set_top, set_names,
+    set_threads;
+
+/* Takes "table", "csv" or "json". */
+bool format_named(const char *name, enum format *format);

@@ -1,0 +1,131 @@
+/* The boxes in the form that flamegraph.js reads: a column for each field, in small numbers. */
+#include "exporters/flamegraph/picture.h"
+#include "exporters/json.h"
+
+struct data_writer {
+    struct picture *picture;
+    struct json json;
+    u64 step; /* every start and value is a multiple of this */
+    TABLE(u32) labels;
+    VEC(u64) ends; /* by depth: where the last box ended, or its parent began */
+};
+
+static u64 common_divisor(u64 a, u64 b)
+{
+    while (b) {
+        u64 rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+typedef i64 field_fn(struct data_writer *self, const struct box *box);
+
+static i64 depth_of(struct data_writer *self, const struct box *box)
+{
+    (void)self;
+    return box->depth;
+}
+
+static i64 gap_before(struct data_writer *self, const struct box *box)
+{
+    u64 gap = box->depth ? box->start - self->ends.items[box->depth] : 0;
+    self->ends.count = box->depth;
+    vec_push(&self->ends, box->start + box->value);
+    vec_push(&self->ends, box->start);
+    return (i64)(gap / self->step);
+}
+
+static i64 value_of(struct data_writer *self, const struct box *box)
+{
+    return (i64)(box->value / self->step);
+}
+
+static i64 samples_of(struct data_writer *self, const struct box *box)
+{
+    (void)self;
+    return (i64)box->samples;
+}
+
+static i64 change_of(struct data_writer *self, const struct box *box)
+{
+    (void)self;
+    return box->change;
+}
+
+static i64 name_of(struct data_writer *self, const struct box *box)
+{
+    return table_intern(&self->labels, &box->label);
+}
+
+static i64 color_of(struct data_writer *self, const struct box *box)
+{
+    return picture_color(self->picture, box);
+}
+
+static void write_column(struct data_writer *self, const char *key, field_fn *field, bool wanted)
+{
+    struct out *out = json_member(&self->json, key);
+    const struct layout *layout = &self->picture->layout;
+    out_char(out, '[');
+    for (size_t i = 0; wanted && i < layout->boxes.count; i++)
+        out_printf(out, "%s%" PRId64, i ? "," : "", field(self, &layout->boxes.items[i]));
+    out_char(out, ']');
+}
+
+static void write_labels(struct data_writer *self)
+{
+    struct json *json = &self->json;
+    json_begin_array(json, "labels");
+    vec_foreach (label, &self->labels) {
+        struct box box = {.label = *label};
+        json_begin_array(json, NULL);
+        json_text(json, NULL, picture_name(self->picture, &box));
+        json_number(json, NULL, picture_color(self->picture, &box));
+        json_end_array(json);
+    }
+    json_end_array(json);
+}
+
+static void write_settings(struct data_writer *self)
+{
+    const struct picture *picture = self->picture;
+    const struct flamegraph_options *options = &picture->options;
+    struct json *json = &self->json;
+    json_number(json, "step", self->step);
+    json_number(json, "extent", picture->layout.extent);
+    json_number(json, "leastDrawn", picture->layout.least_drawn);
+    json_flag(json, "isComplete", picture->layout.is_complete);
+    json_flag(json, "inverted", options->inverted);
+    json_text(json, "noun", picture->noun);
+    json_text(json, "nameType", options->name_type);
+    out_printf(json_member(json, "scale"), "%.17g", picture->scale);
+    out_printf(json_member(json, "frameHeight"), "%g", options->frame_height);
+    out_printf(json_member(json, "fontSize"), "%g", options->font_size);
+    out_printf(json_member(json, "fontWidth"), "%g", options->font_width);
+    out_printf(json_member(json, "top"), "%g", picture->top);
+    out_printf(json_member(json, "bottom"), "%g", picture->bottom);
+}
+
+void picture_write_data(struct picture *picture, struct out *out)
+{
+    struct data_writer self = {.picture = picture, .json.out = out};
+    vec_foreach (box, &picture->layout.boxes)
+        self.step = common_divisor(common_divisor(self.step, box->start), box->value);
+
+    json_begin_object(&self.json, NULL);
+    write_settings(&self);
+    write_column(&self, "depths", depth_of, true);
+    write_column(&self, "gaps", gap_before, true);
+    write_column(&self, "values", value_of, true);
+    write_column(&self, "names", name_of, true);
+    write_column(&self, "samples", samples_of, picture->with_samples);
+    write_column(&self, "changes", change_of, picture_is_differential(picture));
+    write_column(&self, "colors", color_of, picture_is_differential(picture));
+    write_labels(&self);
+    json_end_object(&self.json);
+
+    table_deinit(&self.labels);
+    vec_deinit(&self.ends);
+}

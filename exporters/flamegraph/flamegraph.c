@@ -1,0 +1,229 @@
+#include "base/text.h"
+#include "exporters/flamegraph/picture.h"
+#include "exporters/grid.h"
+
+#include <math.h>
+
+/* The margin at each side, in percent of the width. */
+#define MARGIN 1
+#define TEXT_INSET 4
+#define SHORTEST_LABEL 3
+
+static const char style_sheet[] = {
+#include "exporters/flamegraph/flamegraph.css.inc"
+};
+
+static const char script[] = {
+#include "exporters/flamegraph/flamegraph.js.inc"
+};
+
+static double rows_height(const struct picture *picture)
+{
+    return (picture->layout.drawn_depth + 1) * picture->options.frame_height;
+}
+
+static double whole_height(const struct picture *picture)
+{
+    return picture->top + rows_height(picture) + picture->bottom;
+}
+
+static void write_opening(const struct picture *picture)
+{
+    const struct flamegraph_options *options = &picture->options;
+    struct out *out = picture->out;
+    out_text(
+        out,
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" ");
+    if (options->width)
+        out_printf(out, "width=\"%g\"", options->width);
+    else
+        out_text(out, "width=\"100%\"");
+    out_printf(out, " height=\"%.8g\" font-size=\"%g\" font-family=\"", whole_height(picture),
+               options->font_size);
+    write_xml_text(out, options->font);
+    out_printf(out, "\" style=\"background:#%06" PRIx32 "\">\n", options->background.bottom);
+    if (options->notes) {
+        out_text(out, "<desc>");
+        write_xml_text(out, options->notes);
+        out_text(out, "</desc>\n");
+    }
+    out_printf(out,
+               "<style>\n%s</style>\n"
+               "<linearGradient id=\"paper\" x2=\"0\" y2=\"1\"><stop stop-color=\"#%06" PRIx32
+               "\"/>"
+               "<stop offset=\"1\" stop-color=\"#%06" PRIx32 "\"/></linearGradient>\n"
+               "<rect width=\"100%%\" height=\"100%%\" fill=\"url(#paper)\"/>\n",
+               style_sheet, options->background.top, options->background.bottom);
+}
+
+static void write_tooltip(struct picture *picture, const struct box *box)
+{
+    struct out *text = out_reset(&picture->scratch);
+    double extent = (double)picture->layout.extent;
+    out_printf(text, "%s (", picture_name(picture, box));
+    picture_write_amount(picture, text, box);
+    out_text(text, ", ");
+    write_percent(text, box->value, picture->layout.extent);
+    out_char(text, '%');
+    if (picture_is_differential(picture))
+        out_printf(text, "; %+.2f%%", 100 * (double)box->change / extent);
+    out_char(text, ')');
+    write_xml_text(picture->out, out_string(text));
+}
+
+static void write_label(struct picture *picture, const struct box *box, double x, double width,
+                        double y)
+{
+    const struct flamegraph_options *options = &picture->options;
+    double pixels =
+        width / 100 * (options->width ? options->width : NOMINAL_WIDTH) * (100 - 2 * MARGIN) / 100;
+    double fitting = floor((pixels - 2 * TEXT_INSET) / (options->font_size * options->font_width));
+    if (fitting < SHORTEST_LABEL)
+        return;
+    const char *name = picture_name(picture, box);
+    bool cut = (double)text_width(name) > fitting;
+    struct out *text = out_reset(&picture->scratch);
+    out_bytes(text, name, cut ? text_prefix_size(name, (size_t)fitting - 1) : strlen(name));
+    out_text(text, cut ? "…" : "");
+
+    double baseline = y + (options->frame_height - 1) / 2 + options->font_size * 0.35;
+    out_printf(picture->out, "<text x=\"%.4f%%\" dx=\"%d\" y=\"%.8g\">", x, TEXT_INSET, baseline);
+    write_xml_text(picture->out, out_string(text));
+    out_text(picture->out, "</text>");
+}
+
+/* y counts from the root's edge, so that the script can make room for deeper boxes in one move. */
+static void write_box(struct picture *picture, const struct box *box)
+{
+    const struct flamegraph_options *options = &picture->options;
+    double extent = (double)picture->layout.extent;
+    double x = 100 * (double)box->start / extent, width = 100 * (double)box->value / extent;
+    double y = options->frame_height * (options->inverted ? box->depth : -(box->depth + 1.0));
+
+    out_text(picture->out, "<g><title>");
+    write_tooltip(picture, box);
+    out_printf(
+        picture->out,
+        "</title><rect x=\"%.4f%%\" y=\"%.8g\" width=\"%.4f%%\" height=\"%g\" fill=\"#%06" PRIx32
+        "\"/>",
+        x, y, width, options->frame_height - 1, picture_color(picture, box));
+    write_label(picture, box, x, width, y);
+    out_text(picture->out, "</g>\n");
+}
+
+static void write_boxes(struct picture *picture)
+{
+    double root_edge = picture->top + (picture->options.inverted ? 0 : rows_height(picture));
+    out_printf(picture->out,
+               "<svg id=\"frames\" x=\"%d%%\" y=\"%.8g\" width=\"%d%%\" overflow=\"visible\">\n",
+               MARGIN, root_edge, 100 - 2 * MARGIN);
+    vec_foreach (box, &picture->layout.boxes) {
+        if (box->value >= picture->layout.least_drawn || !box->depth)
+            write_box(picture, box);
+    }
+    out_text(picture->out, "</svg>\n");
+}
+
+static void write_legend_entry(struct out *out, u32 color, const char *meaning)
+{
+    out_printf(out, "<tspan dx=\"12\" fill=\"#%06" PRIx32 "\" class=\"swatch\">■</tspan> %s", color,
+               meaning);
+}
+
+static void write_legend(struct picture *picture, double y)
+{
+    static const char *const meanings[LABEL_KINDS] = {
+        [LABEL_USER] = "user",     [LABEL_KERNEL] = "kernel",   [LABEL_JIT] = "JIT",
+        [LABEL_WAKER] = "waker",   [LABEL_INLINED] = "inlined", [LABEL_UNNAMED] = "no name",
+        [LABEL_THREAD] = "thread",
+    };
+    const struct flamegraph_options *options = &picture->options;
+    bool present[LABEL_KINDS] = {0};
+    vec_foreach (box, &picture->layout.boxes)
+        present[picture_kind(picture, box)] |= box->depth > 0;
+
+    out_printf(picture->out,
+               "<text id=\"legend\" class=\"quiet\" x=\"%d%%\" y=\"%g\" text-anchor=\"end\">",
+               100 - MARGIN, y);
+    if (picture_is_differential(picture)) {
+        write_legend_entry(picture->out, change_color(-1), "less");
+        write_legend_entry(picture->out, change_color(1), "more, in the function itself");
+    } else if (palette_shows_kinds(options->palette)) {
+        for (enum label_kind kind = 0; kind < LABEL_KINDS; kind++) {
+            if (present[kind])
+                write_legend_entry(picture->out,
+                                   palette_color(options->palette, meanings[kind], kind),
+                                   meanings[kind]);
+        }
+    }
+    out_text(picture->out, "</text>\n");
+}
+
+static void write_line(struct picture *picture, const char *attributes, double y, const char *text)
+{
+    out_printf(picture->out, "<text %s x=\"%d%%\" y=\"%g\">", attributes, MARGIN, y);
+    write_xml_text(picture->out, text);
+    out_text(picture->out, "</text>\n");
+}
+
+static const char *summary(struct picture *picture)
+{
+    struct out *text = out_reset(&picture->scratch);
+    if (picture->noun != picture->selection->name)
+        out_printf(text, "%s · ", picture->selection->name);
+    picture_write_amount(picture, text, picture->layout.boxes.items);
+    if (picture->style->reverse)
+        out_text(text, " · merged from the leaves");
+    if (!picture->layout.is_complete)
+        out_text(text, " · the narrowest frames are left out");
+    return out_string(text);
+}
+
+static void write_bars(struct picture *picture)
+{
+    const struct flamegraph_options *options = &picture->options;
+    struct out *out = picture->out;
+    double em = options->font_size, summary_y = picture->top - 1.5 * em;
+
+    out_printf(out,
+               "<g id=\"header\"><rect width=\"100%%\" height=\"%g\" fill=\"#%06" PRIx32 "\"/>\n",
+               picture->top - em / 2, options->background.top);
+    write_line(picture, "id=\"title\"", 2.25 * em, options->title);
+    if (options->subtitle)
+        write_line(picture, "id=\"subtitle\"", 4 * em, options->subtitle);
+    write_line(picture, "id=\"summary\" class=\"quiet\"", summary_y, summary(picture));
+    write_legend(picture, summary_y);
+    out_printf(out,
+               "</g>\n<g id=\"footer\" transform=\"translate(0 %.8g)\">"
+               "<rect y=\"%g\" width=\"100%%\" height=\"%g\" fill=\"#%06" PRIx32 "\"/>\n",
+               whole_height(picture) - picture->bottom, em / 2, picture->bottom - em / 2,
+               options->background.bottom);
+    write_line(picture, "id=\"details\"", 2 * em, "");
+    out_text(out, "</g>\n");
+}
+
+/* Text from the profile reaches the script as data in an element, and never as code. */
+static void write_script(struct picture *picture)
+{
+    static const struct escapes entities = {
+        .ascii = {['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['\n'] = "\n"}};
+    struct out data = {0};
+    picture_write_data(picture, &data);
+    out_text(picture->out, "<metadata id=\"data\">");
+    text_escape(picture->out, out_string(&data), &entities);
+    out_printf(picture->out, "</metadata>\n<script><![CDATA[\n%s]]></script>\n", script);
+    out_deinit(&data);
+}
+
+void export_flamegraph(struct out *out, const struct selection *selection,
+                       const struct label_style *style, const struct flamegraph_options *options)
+{
+    struct picture picture;
+    picture_init(&picture, out, selection, style, options);
+    write_opening(&picture);
+    write_boxes(&picture);
+    write_bars(&picture);
+    write_script(&picture);
+    out_text(out, "</svg>\n");
+    picture_deinit(&picture);
+}

@@ -1,0 +1,421 @@
+// Zoom, search and keys for the flamegraph. The picture is whole without this script.
+"use strict";
+
+/**
+ * What data.c writes. Each list has an entry for each box, or none.
+ * @typedef {object} Data
+ * @property {number} step
+ * @property {number} extent
+ * @property {number} leastDrawn
+ * @property {boolean} isComplete
+ * @property {boolean} inverted
+ * @property {string | null} noun
+ * @property {string} nameType
+ * @property {number} scale
+ * @property {number} frameHeight
+ * @property {number} fontSize
+ * @property {number} fontWidth
+ * @property {number} top
+ * @property {number} bottom
+ * @property {number[]} depths
+ * @property {number[]} gaps
+ * @property {number[]} values
+ * @property {number[]} names
+ * @property {number[]} samples
+ * @property {number[]} changes
+ * @property {number[]} colors
+ * @property {[string, number][]} labels
+ */
+
+/**
+ * @typedef {object} Box
+ * @property {number} id
+ * @property {number} start
+ * @property {number} value
+ * @property {Box | null} parent
+ * @property {Box[]} children
+ * @property {SVGElement | null} element made when the box is first wide enough to see
+ */
+
+const SVG = "http://www.w3.org/2000/svg";
+const HTML = "http://www.w3.org/1999/xhtml";
+const TEXT_INSET = 4;
+const SHORTEST_LABEL = 3;
+const LEAST_PIXELS = 0.4;
+const HINT = "Click to zoom · / to search · arrow keys and Enter to move and zoom · Esc to go back";
+
+/** @param {string} id */
+function byId(id) {
+  return /** @type {SVGGraphicsElement} */ (document.querySelector(`#${id}`));
+}
+
+/**
+ * @param {Element} element
+ * @param {Record<string, string | number>} attributes
+ */
+function assign(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    element.setAttribute(name, String(value));
+  }
+}
+
+/**
+ * @param {Element} parent
+ * @param {string} namespace
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ */
+function append(parent, namespace, tag, attributes = {}) {
+  const element = document.createElementNS(namespace, tag);
+  assign(element, attributes);
+  return parent.appendChild(element);
+}
+
+const picture = document.documentElement;
+const frameLayer = byId("frames");
+/** @type {Data} */
+const data = JSON.parse(byId("data").textContent ?? "");
+/** @type {Map<Element, Box>} */
+const boxOfElement = new Map();
+const boxes = readBoxes();
+const root = boxes[0];
+const controls = addControls();
+const leastHeight = Number(picture.getAttribute("height"));
+
+let zoomed = root;
+let selected = /** @type {Box | null} */ (null);
+let shown = new Set(boxOfElement.values());
+/** By label: whether the search matches it. Empty when there is no search. */
+let matches = /** @type {boolean[]} */ ([]);
+
+/** Builds the tree, and pairs it with the elements that are already drawn. */
+function readBoxes() {
+  const drawn = Array.from(frameLayer.children).values();
+  /** @type {Box[]} */
+  const path = [];
+  return data.depths.map((depth, id) => {
+    const parent = depth ? path[depth - 1] : null;
+    const before = parent?.children.at(-1);
+    const edge = before ? before.start + before.value : (parent?.start ?? 0);
+    const value = data.values[id] * data.step;
+    const isDrawn = !depth || value >= data.leastDrawn;
+    const element = isDrawn ? /** @type {SVGElement} */ (drawn.next().value) : null;
+    /** @type {Box} */
+    const box = { id, start: edge + data.gaps[id] * data.step, value, parent, children: [], element };
+    parent?.children.push(box);
+    path[depth] = box;
+    if (element) boxOfElement.set(element, box);
+    return box;
+  });
+}
+
+/** @param {Box} box */
+function nameOf(box) {
+  return data.labels[data.names[box.id]][0];
+}
+
+/** @param {number} value */
+function percent(value) {
+  return `${((100 * value) / data.extent).toFixed(2)}%`;
+}
+
+/** @param {number} nanoseconds */
+function duration(nanoseconds) {
+  const units = ["ns", "µs", "ms", "s"];
+  let value = nanoseconds;
+  let unit = 0;
+  for (; value >= 999.5 && unit + 1 < units.length; unit++) value /= 1000;
+  const decimals = unit === 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+  return `${value.toFixed(decimals)} ${units[unit]}`;
+}
+
+/** @param {number} value */
+function amount(value) {
+  const number = value * data.scale;
+  return data.noun === null ? duration(number) : `${number.toLocaleString("en-US")} ${data.noun}`;
+}
+
+/** @param {Box} box */
+function describe(box) {
+  const samples = data.samples[box.id];
+  const change = data.changes[box.id];
+  let text = `${nameOf(box)} (${amount(box.value)}`;
+  if (samples !== undefined) {
+    text += `, ${samples.toLocaleString("en-US")} sample${samples === 1 ? "" : "s"}`;
+  }
+  text += `, ${percent(box.value)}`;
+  if (change !== undefined) text += `; ${change < 0 ? "" : "+"}${percent(change)}`;
+  return `${text})`;
+}
+
+/** @param {Box} box */
+function topOf(box) {
+  const depth = data.depths[box.id];
+  return data.frameHeight * (data.inverted ? depth : -depth - 1);
+}
+
+/** @param {Box} box */
+function elementOf(box) {
+  if (!box.element) {
+    const color = data.colors[box.id] ?? data.labels[data.names[box.id]][1];
+    const fill = `#${color.toString(16).padStart(6, "0")}`;
+    box.element = /** @type {SVGElement} */ (append(frameLayer, SVG, "g"));
+    append(box.element, SVG, "title").textContent = describe(box);
+    append(box.element, SVG, "rect", { y: topOf(box), height: data.frameHeight - 1, fill });
+    boxOfElement.set(box.element, box);
+  }
+  return box.element;
+}
+
+/**
+ * @param {Box} box
+ * @param {number} pixels
+ */
+function labelOf(box, pixels) {
+  const fitting = Math.floor((pixels - 2 * TEXT_INSET) / (data.fontSize * data.fontWidth));
+  if (fitting < SHORTEST_LABEL) return "";
+  const letters = Array.from(nameOf(box));
+  return letters.length > fitting ? `${letters.slice(0, fitting - 1).join("")}…` : nameOf(box);
+}
+
+/**
+ * @param {Box} box
+ * @param {number} left as a part of the whole width
+ * @param {number} width likewise
+ * @param {number} pixels in the whole width
+ */
+function place(box, left, width, pixels) {
+  const element = elementOf(box);
+  const x = `${(100 * left).toFixed(4)}%`;
+  const label = labelOf(box, width * pixels);
+  assign(element.children[1], { x, width: `${(100 * width).toFixed(4)}%` });
+  if (label || element.children[2]) {
+    const text = element.children[2] ?? append(element, SVG, "text", { dx: TEXT_INSET });
+    assign(text, { x, y: topOf(box) + (data.frameHeight - 1) / 2 + data.fontSize * 0.35 });
+    text.textContent = label;
+  }
+  element.removeAttribute("display");
+  element.classList.toggle("ancestor", data.depths[box.id] < data.depths[zoomed.id]);
+  element.classList.toggle("match", box !== root && matches[data.names[box.id]] === true);
+  shown.add(box);
+}
+
+/** A zoom can bring out boxes that are higher up than any that were drawn. */
+function fitHeight() {
+  let rows = 0;
+  for (const box of shown) rows = Math.max(rows, data.depths[box.id] + 1);
+  const height = Math.max(leastHeight, data.top + rows * data.frameHeight + data.bottom);
+  const growth = height - Number(picture.getAttribute("height"));
+  assign(picture, { height });
+  if (!data.inverted) {
+    assign(frameLayer, { y: height - data.bottom });
+    if (growth) window.scrollBy(0, growth);
+  }
+  pinBars();
+}
+
+/** Keeps the header and the details in view while a tall graph scrolls. */
+function pinBars() {
+  const { top, height } = picture.getBoundingClientRect();
+  const bottom = Math.min(height, window.innerHeight - top);
+  assign(byId("header"), { transform: `translate(0 ${Math.max(0, -top)})` });
+  assign(byId("footer"), { transform: `translate(0 ${bottom - data.bottom})` });
+}
+
+function draw() {
+  const pixels = picture.getBoundingClientRect().width * 0.98;
+  const extent = zoomed === root ? data.extent : zoomed.value;
+  const least = Math.min((LEAST_PIXELS * extent) / pixels, data.leastDrawn);
+  const before = shown;
+  shown = new Set();
+  for (let box = zoomed.parent; box; box = box.parent) place(box, 0, 1, pixels);
+  const waiting = [zoomed];
+  for (let box = waiting.pop(); box; box = waiting.pop()) {
+    place(box, (box.start - zoomed.start) / extent, box.value / extent, pixels);
+    for (const child of box.children) if (child.value >= least) waiting.push(child);
+  }
+  for (const box of before) if (!shown.has(box)) box.element?.setAttribute("display", "none");
+  frameLayer.classList.toggle("searching", matches.length > 0);
+  controls.reset.hidden = zoomed === root;
+  fitHeight();
+}
+
+/** A stack counts once, however many of its frames match. */
+function matchedValue() {
+  let sum = 0;
+  let end = 0;
+  for (const box of boxes) {
+    if (box !== root && box.start >= end && matches[data.names[box.id]]) {
+      sum += box.value;
+      end = box.start + box.value;
+    }
+  }
+  return sum;
+}
+
+function ignoresCase() {
+  return controls.ignoreCase.getAttribute("aria-pressed") === "true";
+}
+
+function search() {
+  matches = [];
+  controls.matched.textContent = "";
+  if (!controls.search.value) return;
+  try {
+    const pattern = new RegExp(controls.search.value, ignoresCase() ? "i" : "");
+    matches = data.labels.map(([name]) => pattern.test(name));
+    const bound = data.isComplete ? "" : "at least ";
+    controls.matched.textContent = `Matched: ${bound}${percent(matchedValue())}`;
+  } catch {
+    controls.matched.textContent = "Not a regular expression";
+  }
+}
+
+/** Shows the state, and records it in the URL. */
+function update() {
+  search();
+  draw();
+  const state = new URLSearchParams();
+  if (zoomed !== root) state.set("z", String(zoomed.id));
+  if (controls.search.value) state.set("s", controls.search.value);
+  if (ignoresCase()) state.set("i", "1");
+  try {
+    history.replaceState(null, "", `#${state}`);
+  } catch {
+    // A sandboxed frame may not change its URL, and works all the same.
+  }
+}
+
+function restoreFromUrl() {
+  const state = new URLSearchParams(location.hash.slice(1) || location.search);
+  zoomed = boxes[Number(state.get("z"))] ?? root;
+  controls.search.value = state.get("s") ?? "";
+  assign(controls.ignoreCase, { "aria-pressed": String(state.has("i")) });
+  search();
+  draw();
+}
+
+/** @param {Box} box */
+function zoom(box) {
+  zoomed = box;
+  update();
+}
+
+/** @param {Box | null | undefined} box */
+function showDetails(box) {
+  const details = byId("details");
+  details.textContent = box ? `${data.nameType} ${describe(box)}` : HINT;
+  details.classList.toggle("quiet", !box);
+}
+
+/** @param {Box | null | undefined} box */
+function select(box) {
+  if (!box || !shown.has(box)) return;
+  selected?.element?.classList.remove("selected");
+  selected = box;
+  elementOf(box).classList.add("selected");
+  showDetails(box);
+  const { top, bottom } = elementOf(box).getBoundingClientRect();
+  window.scrollBy(0, Math.min(top - data.top, 0) + Math.max(bottom + data.bottom - innerHeight, 0));
+}
+
+/** @param {Box} box */
+function widestChild(box) {
+  const visible = box.children.filter((child) => shown.has(child));
+  return visible.sort((a, b) => b.value - a.value)[0];
+}
+
+/**
+ * @param {Box} box
+ * @param {1 | -1} direction
+ */
+function neighbour(box, direction) {
+  for (let id = box.id + direction; boxes[id]; id += direction) {
+    if (data.depths[id] === data.depths[box.id] && shown.has(boxes[id])) return boxes[id];
+  }
+  return null;
+}
+
+function toggleCase() {
+  assign(controls.ignoreCase, { "aria-pressed": String(!ignoresCase()) });
+  update();
+}
+
+function goBack() {
+  if (controls.search.value) controls.search.value = "";
+  else zoomed = root;
+  controls.search.blur();
+  update();
+}
+
+/**
+ * @param {KeyboardEvent} event
+ * @returns {(() => void) | undefined}
+ */
+function actionFor(event) {
+  const at = selected && shown.has(selected) ? selected : zoomed;
+  const focusSearch = () => controls.search.select();
+  if (event.ctrlKey || event.metaKey) return { f: focusSearch, i: toggleCase }[event.key];
+  if (event.key === "Escape") return goBack;
+  if (event.altKey || event.target instanceof HTMLElement) return undefined;
+  return {
+    "/": focusSearch,
+    F3: focusSearch,
+    Enter: () => zoom(at),
+    Backspace: () => zoom(zoomed.parent ?? root),
+    ArrowLeft: () => select(neighbour(at, -1)),
+    ArrowRight: () => select(neighbour(at, 1)),
+    [data.inverted ? "ArrowDown" : "ArrowUp"]: () => select(widestChild(at)),
+    [data.inverted ? "ArrowUp" : "ArrowDown"]: () => select(at.parent),
+  }[event.key];
+}
+
+/** @param {Event} event */
+function boxAt(event) {
+  const element = event.target instanceof Element ? event.target.closest("g") : null;
+  return element ? boxOfElement.get(element) : undefined;
+}
+
+function addControls() {
+  const size = { x: "40%", y: data.fontSize / 2, width: "59%", height: data.fontSize * 2.4 };
+  const bar = append(append(byId("header"), SVG, "foreignObject", size), HTML, "div", {
+    id: "controls",
+  });
+  /** @type {(id: string, text: string, title: string) => HTMLElement} */
+  const button = (id, text, title) => {
+    const element = /** @type {HTMLElement} */ (append(bar, HTML, "button", { id, title }));
+    element.textContent = text;
+    return element;
+  };
+  const placeholder = "Search (regular expression)";
+  return {
+    matched: append(bar, HTML, "span", { id: "matched", role: "status" }),
+    reset: button("unzoom", "Reset zoom", "Esc"),
+    search: /** @type {HTMLInputElement} */ (
+      append(bar, HTML, "input", { id: "search", placeholder, "aria-label": placeholder })
+    ),
+    ignoreCase: button("ignorecase", "Aa", "Ignore case (Ctrl-I)"),
+  };
+}
+
+frameLayer.addEventListener("click", (event) => zoom(boxAt(event) ?? zoomed));
+frameLayer.addEventListener("mouseover", (event) => showDetails(boxAt(event)));
+frameLayer.addEventListener("mouseout", () => showDetails(selected));
+controls.search.addEventListener("input", update);
+controls.search.addEventListener("change", () => controls.search.blur());
+controls.reset.addEventListener("click", () => zoom(root));
+controls.ignoreCase.addEventListener("click", toggleCase);
+window.addEventListener("resize", draw);
+window.addEventListener("scroll", pinBars);
+window.addEventListener("hashchange", restoreFromUrl);
+window.addEventListener("keydown", (event) => {
+  const action = actionFor(event);
+  if (action) event.preventDefault();
+  action?.();
+});
+
+picture.classList.add("live");
+showDetails(null);
+restoreFromUrl();
+// A flame grows from the bottom, so that is where a tall one should open.
+if (!data.inverted && window === window.top) window.scrollTo(0, Number(picture.getAttribute("height")));

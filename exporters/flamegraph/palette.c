@@ -1,0 +1,149 @@
+#include "exporters/flamegraph/palette.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+/* A family of colours, from which the hash of a name picks one. */
+struct tint {
+    double hue, hue_range; /* in degrees */
+    double saturation, lightness;
+};
+
+static const struct tint ember = {6, 30, 0.90, 0.68}, sand = {42, 12, 0.90, 0.72},
+                         sky = {204, 22, 0.72, 0.72}, mint = {128, 34, 0.48, 0.66},
+                         ash = {30, 0, 0.06, 0.78}, slate = {255, 12, 0.30, 0.82},
+                         fire = {0, 50, 0.90, 0.60}, red = {356, 10, 0.85, 0.67},
+                         orange = {24, 12, 0.92, 0.58}, yellow = {50, 10, 0.75, 0.58},
+                         green = {112, 22, 0.62, 0.60}, forest = {110, 60, 0.68, 0.54},
+                         aqua = {174, 14, 0.55, 0.60}, blue = {222, 18, 0.80, 0.72},
+                         purple = {284, 22, 0.62, 0.72};
+
+/* Where the input does not say what kind a frame is, its name can. */
+struct clue {
+    const char *text;
+    const struct tint *tint;
+};
+
+struct palette {
+    const char *name;
+    const char *background;
+    const struct tint *usual;
+    const struct tint *by_kind[LABEL_KINDS];
+    struct clue clues[5];
+};
+
+static const struct palette palettes[] = {
+    {"kinds", "#fcfcfb", .usual = &ember,
+     .by_kind = {[LABEL_KERNEL] = &sky,
+                 [LABEL_JIT] = &mint,
+                 [LABEL_WAKER] = &aqua,
+                 [LABEL_INLINED] = &sand,
+                 [LABEL_UNNAMED] = &ash,
+                 [LABEL_THREAD] = &slate}},
+    {"hot", "yellow", .usual = &fire},
+    {"mem", "green", .usual = &forest},
+    {"io", "blue", .usual = &blue},
+    {"wakeup", "blue", .usual = &aqua},
+    {"chain", "blue", .usual = &blue, .by_kind = {[LABEL_WAKER] = &aqua}},
+    {"java", "yellow", .usual = &red,
+     .by_kind = {[LABEL_KERNEL] = &orange, [LABEL_JIT] = &green, [LABEL_INLINED] = &aqua},
+     .clues = {{"/", &green}, {":::", &green}, {"::", &yellow}}},
+    {"js", "yellow", .usual = &red, .by_kind = {[LABEL_KERNEL] = &orange, [LABEL_JIT] = &green},
+     .clues = {{"::", &yellow}, {".js", &green}, {":", &aqua}}},
+    {"perl", "yellow", .usual = &red, .by_kind = {[LABEL_KERNEL] = &orange},
+     .clues = {{"::", &yellow}, {"Perl", &green}, {".pl", &green}}},
+    {"red", "grey", .usual = &red},
+    {"green", "grey", .usual = &green},
+    {"blue", "grey", .usual = &blue},
+    {"aqua", "grey", .usual = &aqua},
+    {"yellow", "grey", .usual = &yellow},
+    {"purple", "grey", .usual = &purple},
+    {"orange", "grey", .usual = &orange},
+};
+
+const struct palette *palette_named(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(palettes); i++) {
+        if (text_equal(palettes[i].name, name))
+            return &palettes[i];
+    }
+    return NULL;
+}
+
+const struct palette *palette_default(void)
+{
+    return &palettes[0];
+}
+
+bool palette_shows_kinds(const struct palette *palette)
+{
+    return palette == palette_default();
+}
+
+static u32 from_hsl(double hue, double saturation, double lightness)
+{
+    static const int phases[] = {0, 8, 4}; /* of red, green and blue, in twelfths of the circle */
+    double reach = saturation * fmin(lightness, 1 - lightness);
+    u32 color = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(phases); i++) {
+        double at = fmod(phases[i] + hue / 30, 12);
+        double level = lightness - reach * fmax(-1, fmin(fmin(at - 3, 9 - at), 1));
+        color = color << 8 | (u32)lround(level * 255);
+    }
+    return color;
+}
+
+u32 palette_color(const struct palette *palette, const char *name, enum label_kind kind)
+{
+    const struct tint *tint = palette->by_kind[kind];
+    for (const struct clue *clue = palette->clues; !tint && clue->text; clue++)
+        tint = strstr(name, clue->text) ? clue->tint : NULL;
+    if (text_equal(name, "-") || text_equal(name, "--")) /* separators, by custom */
+        tint = &ash;
+    tint = tint ? tint : palette->usual;
+
+    u32 hash = hash_bytes(name, strlen(name));
+    double across = (hash & 0xff) / 255.0, up = (hash >> 8 & 0xff) / 255.0;
+    return from_hsl(tint->hue + across * tint->hue_range, tint->saturation,
+                    tint->lightness + (up - 0.5) * 0.09);
+}
+
+u32 change_color(double change)
+{
+    if (change == 0)
+        return 0xe9e9e7;
+    return from_hsl(change > 0 ? 4 : 216, 0.85, 0.90 - 0.30 * sqrt(fabs(change)));
+}
+
+bool background_parse(const char *text, struct background *background)
+{
+    static const struct {
+        const char *name;
+        u32 bottom;
+    } shades[] = {{"yellow", 0xf7f1c6},
+                  {"blue", 0xdfe6fb},
+                  {"green", 0xdff5df},
+                  {"grey", 0xe9e9e9},
+                  {"gray", 0xe9e9e9}};
+
+    for (size_t i = 0; i < ARRAY_SIZE(shades); i++) {
+        if (text_equal(text, shades[i].name)) {
+            *background = (struct background){true, 0xfafafa, shades[i].bottom};
+            return true;
+        }
+    }
+    if (text[0] != '#' || strlen(text) != strlen("#rrggbb") ||
+        text[1 + strspn(text + 1, "0123456789abcdefABCDEF")])
+        return false;
+    u32 color = strtoul(text + 1, NULL, 16);
+    *background = (struct background){true, color, color};
+    return true;
+}
+
+struct background palette_background(const struct palette *palette)
+{
+    struct background background = {0};
+    background_parse(palette->background, &background);
+    return background;
+}

@@ -1,0 +1,136 @@
+#include "exporters/flamegraph/picture.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+#define DEFAULT_FONT \
+    "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"
+#define DEFAULT_FONT_SIZE 12
+#define DEFAULT_FONT_WIDTH 0.59
+#define DEFAULT_FRAME_HEIGHT 18
+
+static const char *default_title(const struct picture *picture)
+{
+    if (picture->style->in_time)
+        return "Flame Chart";
+    if (picture_is_differential(picture))
+        return "Differential Flame Graph";
+    return picture->options.inverted ? "Icicle Graph" : "Flame Graph";
+}
+
+static void fill_defaults(struct picture *picture)
+{
+    struct flamegraph_options *options = &picture->options;
+    options->title = options->title ? options->title : default_title(picture);
+    options->name_type = options->name_type ? options->name_type : "Function:";
+    options->font = options->font ? options->font : DEFAULT_FONT;
+    options->font_size = options->font_size ? options->font_size : DEFAULT_FONT_SIZE;
+    options->font_width = options->font_width ? options->font_width : DEFAULT_FONT_WIDTH;
+    options->frame_height = options->frame_height ? options->frame_height : DEFAULT_FRAME_HEIGHT;
+    options->factor = options->factor ? options->factor : 1;
+    options->palette = options->palette ? options->palette : palette_default();
+    if (!options->background.is_set)
+        options->background = palette_background(options->palette);
+}
+
+static void choose_words(struct picture *picture)
+{
+    const struct selection *selection = picture->selection;
+    const char *unit = selection_unit(selection);
+    picture->scale = picture->options.factor / pow(10, selection_decimals(selection));
+    picture->with_samples = !selection->by_samples &&
+                            selection->profile->events.items[selection->first_event].counts_samples;
+    if (picture->options.count_name)
+        picture->noun = picture->options.count_name;
+    else if (selection->by_samples)
+        picture->noun = "samples";
+    else if (!text_equal(unit, UNIT_NANOSECONDS))
+        picture->noun = text_equal(unit, UNIT_COUNT) ? selection->name : unit;
+}
+
+void picture_init(struct picture *picture, struct out *out, const struct selection *selection,
+                  const struct label_style *style, const struct flamegraph_options *options)
+{
+    *picture =
+        (struct picture){.out = out, .selection = selection, .style = style, .options = *options};
+    fill_defaults(picture);
+    choose_words(picture);
+    picture->top = round(picture->options.font_size * (options->subtitle ? 7 : 5.5));
+    picture->bottom = round(picture->options.font_size * 3);
+
+    call_tree_init(&picture->calls, selection, style);
+    layout_init(&picture->layout, &picture->calls, selection, style, &picture->options);
+    size_t labels = picture->calls.labels.count;
+    picture->label_colors = memset(mem_alloc(labels, sizeof(u32)), 0xff, labels * sizeof(u32));
+}
+
+void picture_deinit(struct picture *picture)
+{
+    call_tree_deinit(&picture->calls);
+    layout_deinit(&picture->layout);
+    free(picture->label_colors);
+    out_deinit(&picture->scratch);
+}
+
+const char *picture_name(const struct picture *picture, const struct box *box)
+{
+    const struct call_tree *calls = &picture->calls;
+    return box->label == NO_ID ? ROOT_NAME
+                               : interned(&calls->texts, calls->labels.items[box->label].text);
+}
+
+enum label_kind picture_kind(const struct picture *picture, const struct box *box)
+{
+    return box->label == NO_ID ? LABEL_THREAD : picture->calls.labels.items[box->label].kind;
+}
+
+u32 picture_color(struct picture *picture, const struct box *box)
+{
+    const struct flamegraph_options *options = &picture->options;
+    if (picture_is_differential(picture))
+        return change_color((double)box->change / (double)MAX(picture->layout.greatest_change, 1));
+    if (box->label != NO_ID && picture->label_colors[box->label] != NO_ID)
+        return picture->label_colors[box->label];
+
+    const char *name = picture_name(picture, box);
+    u32 color = palette_color(options->palette, name, picture_kind(picture, box));
+    if (box->label == NO_ID)
+        return color;
+    if (options->color_memory)
+        color = color_memory_recall(options->color_memory, name, color);
+    return picture->label_colors[box->label] = color;
+}
+
+static void write_number(struct out *out, double number)
+{
+    double thousandths = round(fmod(number, 1) * 1000);
+    text_grouped(out, (u64)fmin(number, 0x1p63) + (thousandths == 1000));
+    if (thousandths > 0 && thousandths < 1000) {
+        out_printf(out, ".%03.0f", thousandths);
+        while (out->bytes[out->size - 1] == '0')
+            out->size--;
+    }
+}
+
+void picture_write_amount(const struct picture *picture, struct out *out, const struct box *box)
+{
+    double number = (double)box->value * picture->scale;
+    if (picture->noun) {
+        write_number(out, number);
+        out_printf(out, " %s", picture->noun);
+    } else {
+        text_duration(out, (u64)fmin(round(number), 0x1p63));
+    }
+    if (picture->with_samples) {
+        out_text(out, ", ");
+        text_count(out, box->samples, "sample");
+    }
+}
+
+void write_xml_text(struct out *out, const char *text)
+{
+    static const struct escapes entities = {
+        .ascii = {['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"}};
+    text_escape(out, text, &entities);
+}

@@ -1,0 +1,44 @@
+/* What the parts of the flamegraph exporter share: the boxes, and how they are worded. */
+#pragma once
+
+#include "exporters/flamegraph/layout.h"
+
+#define ROOT_NAME "all"
+
+struct picture {
+    struct out *out;
+    const struct selection *selection;
+    const struct label_style *style;
+    struct flamegraph_options options; /* with the defaults filled in */
+    struct call_tree calls;
+    struct layout layout;
+    u32 *label_colors; /* NO_ID until needed */
+
+    double scale;     /* from a value to the number that is shown */
+    const char *noun; /* for that number; NULL if it is nanoseconds */
+    bool with_samples;
+    double top, bottom; /* the room above and below the boxes */
+    struct out scratch;
+};
+
+void picture_init(struct picture *picture, struct out *out, const struct selection *selection,
+                  const struct label_style *style, const struct flamegraph_options *options);
+void picture_deinit(struct picture *picture);
+
+static inline bool picture_is_differential(const struct picture *picture)
+{
+    return picture->selection->baseline != NO_ID;
+}
+
+const char *picture_name(const struct picture *picture, const struct box *box);
+enum label_kind picture_kind(const struct picture *picture, const struct box *box);
+u32 picture_color(struct picture *picture, const struct box *box);
+
+/* "1.20 s, 4,800 samples", not escaped. flamegraph.js words its boxes the same way. */
+void picture_write_amount(const struct picture *picture, struct out *out, const struct box *box);
+
+/* Any text, as XML's character data or an attribute's value. */
+void write_xml_text(struct out *out, const char *text);
+
+/* Writes the boxes as JSON, for the script. */
+void picture_write_data(struct picture *picture, struct out *out);

@@ -1,0 +1,57 @@
+/*
+ * Rows and columns that can be written as an aligned table for people, or as CSV or JSON for
+ * programs. The caller adds the columns, then the cells of each row in turn.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+#include "exporters/json.h"
+
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+
+/* How much room a table has, and which of its rows to show. */
+struct grid_layout {
+    enum format format;
+    size_t top;   /* rows; 0 for all */
+    size_t width; /* of the terminal; 0 if there is none, and then no text is cut */
+};
+
+struct column {
+    const char *name;
+    bool is_number;
+};
+
+/* Set `format`, which decides how numbers are spelled, and zero the rest. */
+struct grid {
+    enum format format;
+    VEC(struct column) columns;
+    VEC(const char *) cells; /* NULL where there is no value */
+    struct arena arena;
+    struct out scratch;
+};
+
+void grid_deinit(struct grid *grid);
+
+void grid_add_text_column(struct grid *grid, const char *name);
+void grid_add_number_column(struct grid *grid, const char *name);
+
+/* The text is borrowed. NULL leaves the cell empty. */
+void grid_text(struct grid *grid, const char *text);
+void grid_count(struct grid *grid, u64 count);
+void grid_percent(struct grid *grid, u64 part, u64 whole);
+
+/* A pid or the like. A negative one leaves the cell empty. */
+void grid_id(struct grid *grid, i64 id);
+
+/* For any other cell: write to grid->scratch, then call this. */
+void grid_take_scratch(struct grid *grid);
+
+void grid_write_table(const struct grid *grid, struct out *out, size_t width);
+void grid_write_csv(const struct grid *grid, struct out *out);
+
+/* As an array of objects. */
+void grid_write_json(const struct grid *grid, struct json *json, const char *key);
+
+/* A share with two decimals and no sign: "12.50". */
+void write_percent(struct out *out, u64 part, u64 whole);

@@ -1,0 +1,170 @@
+#include "exporters/pprof/writer.h"
+
+/* pprof has no file on a line, so a function that spans files is one function for each. */
+struct function_key {
+    u32 function;
+    text_id file;
+    u32 first_line;
+};
+
+struct object_facts {
+    u64 first_offset, end_offset;
+    u64 self;
+    bool has_lines;
+};
+
+struct code_writer {
+    struct pprof_writer *writer;
+    const struct profile *profile;
+    struct object_facts *objects;
+    u32 main_object;
+    TABLE(struct function_key) functions;
+    VEC(Pprof__Line) lines;
+    VEC(Pprof__Line *) line_pointers;
+};
+
+static void survey_objects(struct code_writer *self)
+{
+    const struct profile *profile = self->profile;
+    for (size_t i = 0; i < profile->objects.count; i++)
+        self->objects[i] =
+            (struct object_facts){.first_offset = profile->objects.items[i].first_offset,
+                                  .end_offset = profile->objects.items[i].end_offset};
+    for (size_t i = 0; i < profile_location_count(profile); i++) {
+        const struct location *location = profile_location(profile, i);
+        if (location->object == NO_ID)
+            continue;
+        struct object_facts *facts = &self->objects[location->object];
+        facts->first_offset = MIN(facts->first_offset, location->offset);
+        facts->end_offset = MAX(facts->end_offset, location->offset + 1);
+        facts->has_lines |= profile->frames.items[location->frames[0]].line != 0;
+    }
+    vec_foreach (row, &profile->rows) {
+        u32 object = profile_leaf(profile, row->key.stack)->object;
+        if (object != NO_ID)
+            self->objects[object].self += row->weight.samples;
+    }
+}
+
+/* The program, as against a library, in which most samples fell. */
+static u32 choose_main_object(const struct code_writer *self)
+{
+    const struct code_object *objects = self->profile->objects.items;
+    u32 best = 0;
+    for (u32 i = 1; i < self->profile->objects.count; i++) {
+        int order = COMPARE(objects[i].is_program, objects[best].is_program);
+        if (order > 0 || (order == 0 && self->objects[i].self > self->objects[best].self))
+            best = i;
+    }
+    return best;
+}
+
+static u64 mapping_id(const struct code_writer *self, u32 object)
+{
+    if (object == NO_ID)
+        return 0;
+    return object == self->main_object ? 1 : object + 1 + (object < self->main_object);
+}
+
+static void write_mapping(struct code_writer *self, u32 id)
+{
+    const struct code_object *object = &self->profile->objects.items[id];
+    const struct object_facts *facts = &self->objects[id];
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT, *mappings = &mapping;
+    mapping.id = mapping_id(self, id);
+    mapping.memory_start = object->bias + facts->first_offset;
+    mapping.memory_limit = object->bias + facts->end_offset;
+    mapping.file_offset = facts->first_offset;
+    mapping.filename = pprof_string(self->writer, profile_text(self->profile, object->key.path));
+    mapping.build_id =
+        pprof_string(self->writer, profile_text(self->profile, object->key.build_id));
+    /* Set even where names are missing, lest pprof take them from a file that was refused here. */
+    mapping.has_functions = true;
+    mapping.has_filenames = mapping.has_line_numbers = mapping.has_inline_frames = facts->has_lines;
+
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_mappings = 1;
+    part.mappings = &mappings;
+    pprof_write(self->writer, &part);
+}
+
+static void write_location(struct code_writer *self, u32 id)
+{
+    const struct location *from = profile_location(self->profile, id);
+    self->lines.count = self->line_pointers.count = 0;
+    for (size_t i = from->frame_count; i > 0; i--) {
+        const struct frame *frame = &self->profile->frames.items[from->frames[i - 1]];
+        Pprof__Line line = PPROF__LINE__INIT;
+        line.function_id =
+            1 + table_intern(&self->functions, &(struct function_key){frame->function, frame->file,
+                                                                      frame->first_line});
+        line.line = frame->line;
+        vec_push(&self->lines, line);
+    }
+    vec_foreach (line, &self->lines)
+        vec_push(&self->line_pointers, line);
+
+    Pprof__Location location = PPROF__LOCATION__INIT, *locations = &location;
+    location.id = id + 1;
+    location.mapping_id = mapping_id(self, from->object);
+    location.address =
+        from->offset +
+        (from->object == NO_ID ? 0 : self->profile->objects.items[from->object].bias);
+    location.n_lines = self->line_pointers.count;
+    location.lines = self->line_pointers.items;
+
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_locations = 1;
+    part.locations = &locations;
+    pprof_write(self->writer, &part);
+}
+
+static void write_function(struct code_writer *self, u32 id)
+{
+    const struct profile *profile = self->profile;
+    const struct function_key *key = &self->functions.items[id];
+    const struct function *from = &profile->functions.items[key->function];
+    const char *name = profile_text(profile, from->name);
+    /* Where the two names are equal and look like C++, pprof cuts out all that is in brackets. */
+    bool would_be_cut = from->name == from->linkage_name && strpbrk(name, "(<");
+
+    Pprof__Function function = PPROF__FUNCTION__INIT, *functions = &function;
+    function.id = id + 1;
+    function.name = pprof_string(self->writer, name);
+    function.system_name =
+        would_be_cut ? 0 : pprof_string(self->writer, profile_text(profile, from->linkage_name));
+    function.filename = pprof_string(self->writer, profile_text(profile, key->file));
+    function.start_line = key->first_line;
+
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_functions = 1;
+    part.functions = &functions;
+    pprof_write(self->writer, &part);
+}
+
+void pprof_write_code(struct pprof_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    struct code_writer self = {
+        .writer = writer,
+        .profile = profile,
+        .objects = NEW_ARRAY(struct object_facts, profile->objects.count),
+    };
+    survey_objects(&self);
+    self.main_object = choose_main_object(&self);
+    if (profile->objects.count)
+        write_mapping(&self, self.main_object);
+    for (u32 i = 0; i < profile->objects.count; i++) {
+        if (i != self.main_object)
+            write_mapping(&self, i);
+    }
+    for (u32 i = 0; i < profile_location_count(profile); i++)
+        write_location(&self, i);
+    for (u32 i = 0; i < self.functions.count; i++)
+        write_function(&self, i);
+
+    free(self.objects);
+    table_deinit(&self.functions);
+    vec_deinit(&self.lines);
+    vec_deinit(&self.line_pointers);
+}

@@ -1,0 +1,162 @@
+#include "base/text.h"
+#include "exporters/pprof/writer.h"
+
+struct header {
+    struct pprof_writer *writer;
+    enum pprof_dialect dialect;
+    Pprof__ValueType shown; /* the default sample type */
+    Pprof__ValueType period_type;
+};
+
+/* Takes over `name`. */
+static Pprof__ValueType add_column(struct pprof_writer *writer, char *name, const char *unit,
+                                   u32 *column)
+{
+    Pprof__ValueType type = PPROF__VALUE_TYPE__INIT, *types = &type;
+    type.type = pprof_string(writer, name);
+    type.unit = pprof_string(writer, unit);
+    free(name);
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_sample_types = 1;
+    part.sample_types = &types;
+    pprof_write(writer, &part);
+    *column = writer->column_count++;
+    return type;
+}
+
+/* pprof's values are whole, so fractional ones go in a smaller unit: "count/1000". */
+static char *unit_of(const struct profile *profile, const struct event *event)
+{
+    const char *unit = profile_text(profile, event->key.unit);
+    return event->decimals ? mem_printf("%s/1%0*d", unit, (int)event->decimals, 0)
+                           : mem_strdup(unit);
+}
+
+static struct event_columns add_columns(struct header *header, const struct event *event,
+                                        const char *name, bool is_shown)
+{
+    struct pprof_writer *writer = header->writer;
+    bool legacy = header->dialect == PPROF_PERF_TO_PROFILE;
+    struct event_columns columns = {NO_ID, NO_ID};
+    Pprof__ValueType samples = PPROF__VALUE_TYPE__INIT;
+    if (event->counts_samples)
+        samples = add_column(writer, mem_printf(legacy ? "%s_sample" : "%s_samples", name),
+                             UNIT_COUNT, &columns.samples);
+    char *unit = legacy ? mem_strdup(UNIT_COUNT) : unit_of(writer->profile, event);
+    Pprof__ValueType period =
+        add_column(writer, mem_printf(legacy ? "%s_event" : "%s", name), unit, &columns.period);
+    free(unit);
+    if (is_shown) {
+        header->shown = writer->selection->by_samples ? samples : period;
+        header->period_type = period;
+    }
+    return columns;
+}
+
+static void write_sample_types(struct header *header)
+{
+    struct pprof_writer *writer = header->writer;
+    const struct profile *profile = writer->profile;
+    const struct selection *selection = writer->selection;
+    bool legacy = header->dialect == PPROF_PERF_TO_PROFILE;
+    bool is_sum = selection->event_count > 1 && !legacy;
+
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct event *event = &profile->events.items[i];
+        const char *name = profile_text(profile, event->key.name);
+        writer->columns[i] = (struct event_columns){NO_ID, NO_ID};
+        if (!legacy && !event->recorded.samples && text_starts(name, "dummy"))
+            continue; /* perf's carrier of side-band records, which would only hinder merging */
+        char *unique = event->key.twin && !legacy
+                           ? mem_printf("%s#%" PRIu32, name, event->key.twin + 1)
+                           : mem_strdup(name);
+        writer->columns[i] =
+            add_columns(header, event, unique, !is_sum && i == selection->first_event);
+        free(unique);
+    }
+    writer->sum = (struct event_columns){NO_ID, NO_ID};
+    if (is_sum)
+        writer->sum = add_columns(header, &profile->events.items[selection->first_event],
+                                  selection->name, true);
+}
+
+static void add_comment(struct pprof_writer *writer, const char *label, const char *text)
+{
+    if (!text)
+        return;
+    char *comment = mem_printf("%s%s", label, text);
+    i64 index = pprof_string(writer, comment);
+    free(comment);
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_comments = 1;
+    part.comments = &index;
+    pprof_write(writer, &part);
+}
+
+static void write_comments(struct pprof_writer *writer, const struct input *input)
+{
+    add_comment(writer, "perf-version:", input->perf_version);
+    add_comment(writer, "perf-command:", input->command_line);
+    char *lost = input->lost ? mem_printf("%" PRIu64, input->lost) : NULL;
+    add_comment(writer, "lost-samples:", lost);
+    free(lost);
+    add_comment(writer, "damage:", input->damage.count ? input->damage.items->cause : NULL);
+}
+
+static void write_header(struct pprof_writer *writer, enum pprof_dialect dialect)
+{
+    struct header header = {.writer = writer, .dialect = dialect};
+    write_sample_types(&header);
+
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    vec_foreach (input, &writer->profile->inputs) {
+        write_comments(writer, input);
+        i64 started = (i64)MIN(input->started, INT64_MAX);
+        if (started && (!part.time_nanos || started < part.time_nanos))
+            part.time_nanos = started;
+        part.duration_nanos =
+            (i64)MIN(add_saturating(part.duration_nanos, input->duration), INT64_MAX);
+    }
+    part.default_sample_type = header.shown.type;
+    /* pprof merges only profiles with equal period types, and perf_to_profile writes none. */
+    struct weight total = writer->selection->total;
+    if (dialect != PPROF_PERF_TO_PROFILE) {
+        part.period_type = &header.period_type;
+        part.period = total.samples ? (i64)(total.period / total.samples) : 0;
+    }
+    pprof_write(writer, &part);
+}
+
+static void write_strings(struct pprof_writer *writer)
+{
+    vec_foreach (entry, &writer->strings.entries) {
+        ProtobufCBinaryData string = {entry->size, (u8 *)entry->bytes};
+        Pprof__Profile part = PPROF__PROFILE__INIT;
+        part.n_strings = 1;
+        part.strings = &string;
+        pprof_write(writer, &part);
+    }
+}
+
+void export_pprof(struct out *out, const struct selection *selection, enum pprof_dialect dialect,
+                  struct pool *pool)
+{
+    struct pprof_writer writer = {
+        .profile = selection->profile,
+        .selection = selection,
+        .columns = NEW_ARRAY(struct event_columns, selection->profile->events.count),
+    };
+    intern(&writer.strings, "");
+    gzip_stream_begin(&writer.gzip, out);
+    write_header(&writer, dialect);
+    pprof_write_code(&writer);
+    pprof_write_samples(&writer, pool);
+    write_strings(&writer);
+    pprof_flush(&writer);
+    gzip_stream_end(&writer.gzip);
+
+    out_deinit(&writer.plain);
+    out_deinit(&writer.scratch);
+    interner_deinit(&writer.strings);
+    free(writer.columns);
+}

@@ -1,0 +1,17 @@
+/* pprof's gzipped profile.proto, with names, so that it can be read without the binaries. */
+#pragma once
+
+#include "base/pool.h"
+#include "profile/selection.h"
+
+/* What a profile should be loaded with. DETAIL_CPU adds a label. */
+#define PPROF_DETAILS (DETAIL_PID | DETAIL_TID | DETAIL_ADDRESSES | DETAIL_LINES)
+
+enum pprof_dialect {
+    PPROF_TRUE_UNITS,      /* EVENT_samples and EVENT */
+    PPROF_PERF_TO_PROFILE, /* EVENT_sample and EVENT_event, as counts */
+};
+
+/* Writes every event. The selection decides which is shown first. */
+void export_pprof(struct out *out, const struct selection *selection, enum pprof_dialect dialect,
+                  struct pool *pool);

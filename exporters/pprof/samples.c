@@ -1,0 +1,211 @@
+/*
+ * Samples go out in the order of a walk of the stack tree. That is the same in every run, and puts
+ * like next to like, which compresses well. Runs of them are packed and compressed in parallel.
+ */
+#include "exporters/pprof/writer.h"
+
+#define ROWS_PER_JOB 8192
+#define LABEL_LIMIT 4
+
+struct ordered_row {
+    u64 order; /* of the stack, then of the context */
+    u32 row;
+};
+
+struct label_keys {
+    i64 comm, pid, tid, cpu;
+};
+
+struct plan {
+    const struct pprof_writer *writer;
+    struct ordered_row *rows;
+    struct label_keys keys;
+    i64 *comms; /* by context */
+};
+
+struct job {
+    const struct plan *plan;
+    size_t first, end;
+    VEC(u64) location_ids;
+    i64 *values;
+    struct out plain;
+    struct gzip_piece piece;
+};
+
+static int compare_contexts(const void *a, const void *b, void *context)
+{
+    const struct profile *profile = context;
+    return profile_compare_contexts(profile, &profile->contexts.items[*(const u32 *)a],
+                                    &profile->contexts.items[*(const u32 *)b]);
+}
+
+static u32 *rank_stacks(const struct profile *profile)
+{
+    u32 *location_ranks = NEW_ARRAY(u32, profile_location_count(profile));
+    for (u32 i = 0; i < profile_location_count(profile); i++)
+        location_ranks[i] = i;
+    struct tree_children children;
+    tree_children_init(&children, &profile->stacks, location_ranks);
+    free(location_ranks);
+
+    u32 *ranks = NEW_ARRAY(u32, profile->stacks.nodes.count), rank = 0;
+    struct tree_walk walk;
+    for (tree_walk_init(&walk, &children); tree_walk_step(&walk);) {
+        if (!walk.leaving)
+            ranks[walk.node] = rank++;
+    }
+    tree_walk_deinit(&walk);
+    tree_children_deinit(&children);
+    return ranks;
+}
+
+static void make_plan(struct plan *plan, struct pprof_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    *plan = (struct plan){
+        .writer = writer,
+        .rows = NEW_ARRAY(struct ordered_row, profile->rows.count),
+        .comms = NEW_ARRAY(i64, profile->contexts.count),
+    };
+    plan->keys.comm = pprof_string(writer, "comm");
+    plan->keys.pid = pprof_string(writer, "pid");
+    plan->keys.tid = pprof_string(writer, "tid");
+    plan->keys.cpu = pprof_string(writer, "cpu");
+
+    u32 *contexts = sorted_ids(profile->contexts.count, compare_contexts, profile);
+    u32 *context_ranks = NEW_ARRAY(u32, profile->contexts.count),
+        *stack_ranks = rank_stacks(profile);
+    for (u32 rank = 0; rank < profile->contexts.count; rank++) {
+        const char *comm = profile_text(profile, profile->contexts.items[contexts[rank]].comm);
+        plan->comms[contexts[rank]] =
+            comm ? pprof_string(writer, *comm ? comm : UNNAMED_THREAD) : 0;
+        context_ranks[contexts[rank]] = rank;
+    }
+    for (u32 i = 0; i < profile->rows.count; i++) {
+        const struct row_key *key = &profile->rows.items[i].key;
+        plan->rows[i] = (struct ordered_row){
+            (u64)stack_ranks[key->stack] << 32 | context_ranks[key->context], i};
+    }
+    sort_items(plan->rows, profile->rows.count, sizeof *plan->rows, compare_leading_u64, NULL);
+    free(contexts);
+    free(context_ranks);
+    free(stack_ranks);
+}
+
+static void add_value(i64 *values, u32 column, u64 value)
+{
+    if (column != NO_ID)
+        values[column] = (i64)MIN(add_saturating(values[column], value), INT64_MAX);
+}
+
+static void add_values(struct job *job, const struct row *row)
+{
+    const struct pprof_writer *writer = job->plan->writer;
+    add_value(job->values, writer->columns[row->key.event].samples, row->weight.samples);
+    add_value(job->values, writer->columns[row->key.event].period, row->weight.period);
+    if (selection_has(writer->selection, &row->key)) {
+        add_value(job->values, writer->sum.samples, row->weight.samples);
+        add_value(job->values, writer->sum.period, row->weight.period);
+    }
+}
+
+static void add_label(Pprof__Sample *sample, Pprof__Label *labels, i64 key, i64 text, i32 number)
+{
+    if (!text && number < 0)
+        return;
+    Pprof__Label *label = &labels[sample->n_labels];
+    *label = (Pprof__Label)PPROF__LABEL__INIT;
+    label->key = key;
+    label->text = text;
+    label->number = text ? 0 : number;
+    /* pprof drops a 0 that has no unit. The key is the unit that it assumes for the others. */
+    label->number_unit = text || number ? 0 : key;
+    sample->labels[sample->n_labels++] = label;
+}
+
+static void pack_sample(struct job *job, const struct row_key *key)
+{
+    const struct plan *plan = job->plan;
+    const struct profile *profile = plan->writer->profile;
+    const struct tree_node *stacks = profile->stacks.nodes.items;
+    job->location_ids.count = 0;
+    for (u32 stack = key->stack; stack != TREE_ROOT; stack = stacks[stack].parent)
+        vec_push(&job->location_ids, stacks[stack].value + 1);
+
+    Pprof__Label labels[LABEL_LIMIT], *label_pointers[LABEL_LIMIT];
+    Pprof__Sample sample = PPROF__SAMPLE__INIT, *samples = &sample;
+    sample.n_location_ids = job->location_ids.count;
+    sample.location_ids = job->location_ids.items;
+    sample.n_values = plan->writer->column_count;
+    sample.values = job->values;
+    sample.labels = label_pointers;
+    const struct context *context = &profile->contexts.items[key->context];
+    add_label(&sample, labels, plan->keys.comm, plan->comms[key->context], -1);
+    add_label(&sample, labels, plan->keys.pid, 0, context->pid);
+    add_label(&sample, labels, plan->keys.tid, 0, context->tid);
+    add_label(&sample, labels, plan->keys.cpu, 0, context->cpu);
+
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_samples = 1;
+    part.samples = &samples;
+    pprof_pack(&job->plain, &part);
+}
+
+/* Rows that differ only in their event are neighbours, and become one sample. */
+static void run_job(void *argument)
+{
+    struct job *job = argument;
+    const struct plan *plan = job->plan;
+    out_reset(&job->plain);
+    for (size_t i = job->first; i < job->end; i++) {
+        const struct row *row = &plan->writer->profile->rows.items[plan->rows[i].row];
+        add_values(job, row);
+        if (i + 1 == job->end || plan->rows[i + 1].order != plan->rows[i].order) {
+            pack_sample(job, &row->key);
+            memset(job->values, 0, plan->writer->column_count * sizeof *job->values);
+        }
+    }
+    gzip_piece_compress(&job->piece, &job->plain);
+}
+
+static size_t end_of_job(const struct plan *plan, size_t first, size_t count)
+{
+    size_t end = MIN(first + ROWS_PER_JOB, count);
+    while (end < count && plan->rows[end].order == plan->rows[end - 1].order)
+        end++;
+    return end;
+}
+
+void pprof_write_samples(struct pprof_writer *writer, struct pool *pool)
+{
+    struct plan plan;
+    make_plan(&plan, writer);
+    pprof_flush(writer);
+
+    size_t row_count = writer->profile->rows.count, wave_size = 4 * (size_t)pool_threads(pool);
+    struct job *jobs = NEW_ARRAY(struct job, wave_size);
+    for (size_t next = 0; next < row_count && !writer->gzip.out->failure;) {
+        struct job_group group = {0};
+        struct job *job = jobs;
+        for (; job < jobs + wave_size && next < row_count; next = job++->end) {
+            job->plan = &plan;
+            job->first = next;
+            job->end = end_of_job(&plan, next, row_count);
+            job->values = job->values ? job->values : NEW_ARRAY(i64, writer->column_count);
+            pool_submit(pool, &group, run_job, job);
+        }
+        pool_wait(pool, &group);
+        for (const struct job *done = jobs; done < job; done++)
+            gzip_stream_append(&writer->gzip, &done->piece);
+    }
+
+    for (struct job *job = jobs; job < jobs + wave_size; job++) {
+        vec_deinit(&job->location_ids);
+        free(job->values);
+        out_deinit(&job->plain);
+        out_deinit(&job->piece.bytes);
+    }
+    free(jobs);
+    free(plan.rows);
+    free(plan.comms);
+}

@@ -1,0 +1,33 @@
+#include "exporters/pprof/writer.h"
+
+#include "base/text.h"
+
+#define PIECE_SIZE MIB
+
+i64 pprof_string(struct pprof_writer *writer, const char *text)
+{
+    text_escape(out_reset(&writer->scratch), text, NULL);
+    return intern(&writer->strings, out_string(&writer->scratch));
+}
+
+void pprof_pack(struct out *plain, const Pprof__Profile *part)
+{
+    u8 *room = (u8 *)out_room(plain, pprof__profile__get_packed_size(part));
+    plain->size += pprof__profile__pack(part, room);
+}
+
+void pprof_flush(struct pprof_writer *writer)
+{
+    struct gzip_piece piece = {0};
+    gzip_piece_compress(&piece, &writer->plain);
+    gzip_stream_append(&writer->gzip, &piece);
+    out_deinit(&piece.bytes);
+    out_reset(&writer->plain);
+}
+
+void pprof_write(struct pprof_writer *writer, const Pprof__Profile *part)
+{
+    pprof_pack(&writer->plain, part);
+    if (writer->plain.size >= PIECE_SIZE)
+        pprof_flush(writer);
+}

@@ -1,0 +1,41 @@
+/*
+ * What the parts of the pprof exporter share. Protobuf messages merge when they are joined, so the
+ * file is many small Profile messages in a row, and none of it is ever held whole.
+ */
+#pragma once
+
+#include "base/gzip.h"
+#include "exporters/pprof/pprof.h"
+#include "proto/profile.pb-c.h"
+
+/* Where an event's weight goes among a sample's values; NO_ID for nowhere. */
+struct event_columns {
+    u32 samples, period;
+};
+
+struct pprof_writer {
+    const struct profile *profile;
+    const struct selection *selection;
+    struct gzip_stream gzip;
+    struct out plain; /* packed, and not yet compressed */
+    struct interner strings;
+    struct out scratch;
+
+    struct event_columns *columns; /* by event */
+    struct event_columns sum;      /* for the selection, if that is several events */
+    size_t column_count;
+};
+
+/* The index of a text in the string table, once it is made valid UTF-8. */
+i64 pprof_string(struct pprof_writer *writer, const char *text);
+
+void pprof_pack(struct out *plain, const Pprof__Profile *part);
+
+/* Packs a part, and compresses what has gathered if that is much. */
+void pprof_write(struct pprof_writer *writer, const Pprof__Profile *part);
+void pprof_flush(struct pprof_writer *writer);
+
+/* Mappings, functions and locations. A location's id is one more than in the profile. */
+void pprof_write_code(struct pprof_writer *writer);
+
+void pprof_write_samples(struct pprof_writer *writer, struct pool *pool);
