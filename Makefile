@@ -1,7 +1,7 @@
 # perfconv. `make` builds it and installs nothing; `make deps GOAL` first installs what GOAL needs.
 #
 #   demo      convert the recording in tests/fixtures to every output, under build/demo
-#   test      the unit and end-to-end tests; `sanitize` runs them under ASan and UBSan
+#   test      the unit and end-to-end tests; `sanitize` and `tsan` run them under sanitizers
 #   lint      formatting, linters, type checks, and strict builds by gcc and clang
 #   format    rewrite the C sources in the project's style
 #   bench     record workloads, and time perfconv against its peers
@@ -41,7 +41,7 @@ all: $(BUILD)/perfconv $(BUILD)/perf_to_profile
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 deps:
-	@tests/tools/deps install $(filter-out deps,$(MAKECMDGOALS))
+	@NODE_HOME='$(NODE_HOME)' tests/tools/deps install $(filter-out deps,$(MAKECMDGOALS))
 
 # Holds the command line, so that everything is built again when that changes.
 $(BUILD)/flags: FORCE | $(AFTER_DEPS)
@@ -91,7 +91,7 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
-DEMO = tests/fixtures/demo/demo.data --search tests/fixtures/demo
+DEMO = tests/fixtures/demo/demo.data --kallsyms tests/fixtures/demo/kallsyms
 
 demo: all
 	@mkdir -p $(BUILD)/demo

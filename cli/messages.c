@@ -80,7 +80,7 @@ void say_about_input(const struct request *request, const struct profile *profil
 
     if (input->lost && !request->command->describes)
         say("warning: %s: %" PRIu64 " samples (%.1f%%) were lost; record with a larger buffer (-m) "
-                                    "or a lower frequency (-F)",
+            "or a lower frequency (-F)",
             input->name, input->lost,
             percent(input->lost, add_saturating(input->lost, input->samples)));
     if (input->maps_incomplete)

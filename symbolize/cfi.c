@@ -151,6 +151,7 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
     if (object->trouble)
         rule = (struct unwind_rule){object->kind == OBJECT_FILE ? RULE_GIVE_UP : RULE_FRAME_POINTER,
                                     .gap = object->trouble};
+    rule.in_vdso = object->kind == OBJECT_VDSO;
     return rule;
 }
 

@@ -75,8 +75,8 @@ void elf_add_symbols(const struct elf_file *file, u32 section_type, struct symta
     Elf_Data *entries = elf_getdata(table, NULL);
     Elf_Data *large_indexes = elf_getdata(find_by_type(file->elf, SHT_SYMTAB_SHNDX, &unused), NULL);
     struct section_facts *sections = survey_sections(file, section_count);
-    /* A repeat without a size would take the place of the alias that the fuller table chose. */
-    bool needs_size = symtab->symbols.count;
+    /* In .dynsym the next symbol is no sign of where one ends: unlisted code lies between them. */
+    bool needs_size = section_type == SHT_DYNSYM;
 
     GElf_Sym entry;
     Elf32_Word large_index;

@@ -132,6 +132,8 @@ static const char *whole_path(struct walker *walker, const char *path)
     if (!file->whole) {
         const char *directory = walker->unit.directory;
         bool is_whole = path[0] == '/' || !directory || text_starts(path, directory);
+        while (!is_whole && text_starts(path, "./"))
+            path += 2;
         file->whole = is_whole ? arena_strdup(&walker->object->arena, path)
                                : arena_printf(&walker->object->arena, "%s/%s", directory, path);
     }

@@ -267,6 +267,9 @@ static void find_program(struct search *search)
     enum proof proof = search->options->symfs ? PROOF_FIT : deleted ? PROOF_ID_ONLY : PROOF_JUDGED;
     try(search, proof, "%s%s", search->root, path);
     try_by_id(search);
+    const char *beside = search->object->symbolizer->origin.directory;
+    if (beside && !search->files.code)
+        try(search, PROOF_ID_ONLY, "%s/%s", beside, path_base(path));
     if (had_id)
         try_live_process(search, path, deleted);
     try_debug_link(search, path);

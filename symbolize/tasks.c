@@ -49,6 +49,12 @@ static void set_state(struct tasks *tasks, i32 tid, struct thread_state state)
     vec_push(&thread->states, state);
 }
 
+/* A dying task has lost its pid, and during a switch the idle task can show another's. */
+static bool can_be_in(const struct thread_state *state, i32 pid, i32 tid)
+{
+    return state->process->pid == pid || pid < 0 || tid == IDLE_TASK;
+}
+
 /* The newest state of a thread, unless it is unknown or was last seen in another process. */
 static const struct thread_state *known_state(const struct tasks *tasks, i32 pid, i32 tid)
 {
@@ -56,7 +62,7 @@ static const struct thread_state *known_state(const struct tasks *tasks, i32 pid
     if (found == NO_ID)
         return NULL;
     const struct thread_state *state = vec_last(&tasks->threads.items[found].states);
-    return state->process->pid == pid || pid < 0 ? state : NULL;
+    return can_be_in(state, pid, tid) ? state : NULL;
 }
 
 /* A thread first met in the middle of its life has been there all along, unless its tid is reused.
@@ -148,7 +154,7 @@ static const struct thread_state *state_at(const struct tasks *tasks, i32 pid, i
     if (found == NO_ID)
         return NULL;
     const struct thread_state *state = IN_FORCE(&tasks->threads.items[found].states, when);
-    return state && (state->process->pid == pid || pid < 0) ? state : NULL;
+    return state && can_be_in(state, pid, tid) ? state : NULL;
 }
 
 static u32 space_at(const struct process *process, struct moment when)

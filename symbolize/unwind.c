@@ -5,10 +5,6 @@
 /* Signal frames and leaf functions need not move the stack pointer up. */
 #define STEPS_IN_PLACE_LIMIT 32
 
-/* Where an arm64 signal frame keeps x0 to x30, sp and pc: after the siginfo and some ucontext. */
-#define ARM64_SIGNAL_REGISTERS 312
-#define ARM64_FRAME_RECORD_SIZE 16
-
 bool unwinder_init(struct unwinder *self, const struct arch *arch, u64 mask, const u64 *values,
                    struct stack_copy stack)
 {
@@ -42,12 +38,6 @@ bool unwinder_read(struct unwinder *self, u64 runtime_addr, u64 *value)
     }
     *value = word;
     return true;
-}
-
-static void set_register(struct unwinder *self, u32 number, u64 value)
-{
-    self->registers[number] = value;
-    self->known |= BIT(number);
 }
 
 static bool find_cfa(struct unwinder *self, const struct unwind_rule *rule, u64 *cfa)
@@ -98,11 +88,11 @@ static bool step_by_cfi(struct unwinder *self, const struct unwind_rule *rule)
             recovered |= BIT(i);
     }
 
-    set_register(self, self->arch->sp, cfa);
+    unwinder_set_register(self, self->arch->sp, cfa);
     self->sp_is_rough = false;
     for (size_t i = 0; i < rule->saved_count; i++) {
         if (recovered & BIT(i))
-            set_register(self, rule->saved[i].number, values[i]);
+            unwinder_set_register(self, rule->saved[i].number, values[i]);
         else
             self->known &= ~BIT(rule->saved[i].number);
     }
@@ -120,37 +110,16 @@ static bool step_from_stub(struct unwinder *self)
     if (arch->link != NO_REGISTER)
         return unwinder_register(self, arch->link, &self->pc);
     u64 sp = self->registers[arch->sp];
-    set_register(self, arch->sp, sp + arch->word_size);
+    unwinder_set_register(self, arch->sp, sp + arch->word_size);
     return unwinder_read(self, sp, &self->pc);
-}
-
-/*
- * The arm64 vdso has no CFI for its signal trampoline. The kernel puts a frame record just below
- * the interrupted stack pointer, and that gives a signal frame away.
- */
-static bool step_over_arm64_signal(struct unwinder *self, u64 fp)
-{
-    const struct arch *arch = self->arch;
-    u64 saved = self->registers[arch->sp] + ARM64_SIGNAL_REGISTERS, sp, pc;
-    if (!unwinder_read(self, saved + arch->sp * sizeof(u64), &sp) ||
-        !unwinder_read(self, saved + arch->pc * sizeof(u64), &pc) ||
-        round_down(sp - ARM64_FRAME_RECORD_SIZE, ARM64_FRAME_RECORD_SIZE) != fp ||
-        fp < saved + 4 * KIB) {
-        self->ran_out = false;
-        return false;
-    }
-    for (u32 number = 0; number < REGISTER_COUNT; number++)
-        unwinder_read(self, saved + number * sizeof(u64), &self->registers[number]);
-    self->known = BIT(REGISTER_COUNT) - 1;
-    self->pc = pc;
-    self->pc_is_return = false;
-    return true;
 }
 
 static bool step_by_frame_pointer(struct unwinder *self, const struct unwind_rule *rule)
 {
     const struct arch *arch = self->arch;
     u64 fp, callers_fp;
+    if (unwinder_step_over_kernel_frame(self, rule))
+        return true;
     if (!unwinder_register(self, arch->fp, &fp))
         return false;
     /* The ABIs mark the outermost frame so, but without frame pointers any frame may look like it.
@@ -159,15 +128,13 @@ static bool step_by_frame_pointer(struct unwinder *self, const struct unwind_rul
         self->pc = 0;
         return true;
     }
-    if (arch == &arch_arm64 && self->pc_is_return && step_over_arm64_signal(self, fp))
-        return true;
     /* Further off than any frame is large, it is just a number, and a longer copy would not help.
      */
     if (fp - self->registers[arch->sp] > MIB || !unwinder_read(self, fp, &callers_fp) ||
         !unwinder_read(self, fp + arch->word_size, &self->pc))
         return false;
-    set_register(self, arch->fp, callers_fp);
-    set_register(self, arch->sp, fp + 2 * (u64)arch->word_size);
+    unwinder_set_register(self, arch->fp, callers_fp);
+    unwinder_set_register(self, arch->sp, fp + 2 * (u64)arch->word_size);
     self->sp_is_rough = arch->link != NO_REGISTER;
     self->pc_is_return = true;
     return true;
@@ -207,6 +174,6 @@ bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
                    new_sp - sp >= arch->word_size;
     if (!climbed && ++self->steps_in_place > STEPS_IN_PLACE_LIMIT)
         return stop(self, GAP_NO_UNWIND_INFO);
-    set_register(self, arch->pc, self->pc);
+    unwinder_set_register(self, arch->pc, self->pc);
     return true;
 }

@@ -40,7 +40,9 @@ bool unwinder_init(struct unwinder *unwinder, const struct arch *arch, u64 mask,
 /* Moves to the caller. False if there is none, or it cannot be found. */
 bool unwinder_step(struct unwinder *unwinder, const struct unwind_rule *rule);
 
-/* For expressions. These fail on a register that was lost and on memory outside the copy. */
+/* The rest is for the unwinder's own parts. */
+
+/* These two fail on a register that was lost and on memory outside the copy. */
 static inline bool unwinder_register(const struct unwinder *unwinder, u64 number, u64 *value)
 {
     if (number >= REGISTER_COUNT || !(unwinder->known & BIT(number)))
@@ -50,6 +52,15 @@ static inline bool unwinder_register(const struct unwinder *unwinder, u64 number
 }
 
 bool unwinder_read(struct unwinder *unwinder, u64 runtime_addr, u64 *value);
+
+static inline void unwinder_set_register(struct unwinder *unwinder, u32 number, u64 value)
+{
+    unwinder->registers[number] = value;
+    unwinder->known |= BIT(number);
+}
+
+/* Takes a step if the stack has the shape of a signal frame or a 32-bit system call. */
+bool unwinder_step_over_kernel_frame(struct unwinder *unwinder, const struct unwind_rule *rule);
 
 /* The result is an address to read from, unless *is_value says that it is the value itself. */
 bool unwinder_evaluate(struct unwinder *unwinder, struct expression expression, u64 cfa,

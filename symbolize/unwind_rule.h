@@ -35,6 +35,7 @@ struct unwind_rule {
     enum gap gap;    /* why to give up; or why, should the frame pointer fail */
     u16 elf_machine; /* that the rest is for, or 0 for any */
     bool is_entry;   /* the code is where a program starts, so it may have no caller */
+    bool in_vdso;
 
     bool is_signal_frame; /* the caller was interrupted, so its address is not a return address */
     bool return_is_saved; /* otherwise it is still in its register */

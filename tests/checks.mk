@@ -1,0 +1,74 @@
+# The goals that check perfconv. The Makefile includes this.
+
+.PHONY: test sanitize tsan run-tests conformance bench lint format
+.PHONY: lint-format lint-strict lint-layers lint-tidy lint-scripts
+
+export PYTHONDONTWRITEBYTECODE := 1
+export PERFCONV_BUILD := $(abspath $(BUILD))
+
+# Every kind of build shares one set of npm packages.
+NODE_HOME ?= $(abspath $(BUILD))/node
+NODE_BIN := $(NODE_HOME)/node_modules/.bin
+export NODE_PATH := $(NODE_HOME)/node_modules
+
+# A make of its own, which uses every CPU unless the user has said how many.
+SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) NODE_HOME=$(NODE_HOME)
+
+test: | $(AFTER_DEPS)
+	+@$(SUBMAKE) run-tests
+
+sanitize: | $(AFTER_DEPS)
+	+@$(SUBMAKE) run-tests BUILD=$(BUILD)/sanitize CC=clang BROWSER_TESTS= \
+	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+tsan: | $(AFTER_DEPS)
+	+@$(SUBMAKE) run-tests BUILD=$(BUILD)/tsan CC=clang BROWSER_TESTS= CFLAGS='-O1 -g -fsanitize=thread'
+
+BROWSER_TESTS = tests/browser/flamegraph.test.cjs
+
+run-tests: all $(BUILD)/unit-tests
+	$(BUILD)/unit-tests
+	$(PYTHON) -m pytest -n $(JOBS) tests
+	$(if $(BROWSER_TESTS),node $(BROWSER_TESTS))
+
+conformance: all
+	$(PYTHON) tests/tools/conformance.py '$(CORPUS)'
+
+# For example: make bench BENCH='--runs 9 fp dwarf'
+bench: all
+	$(PYTHON) tests/bench/bench.py $(BUILD)/bench $(BENCH)
+
+FOLDERS := $(LIBRARY_FOLDERS) cli tests
+C_SOURCES := $(call sources_in,$(FOLDERS))
+C_FILES := $(C_SOURCES) $(shell find $(FOLDERS) -name '*.h' -o -name '*.cc')
+PAGE_SCRIPTS := $(wildcard exporters/*/*.js)
+
+format: | $(AFTER_DEPS)
+	clang-format -i $(C_FILES)
+
+lint: | $(AFTER_DEPS)
+	+@$(SUBMAKE) lint-format lint-layers lint-scripts lint-strict lint-tidy
+
+lint-format:
+	clang-format --dry-run --Werror $(C_FILES)
+
+lint-layers:
+	tests/tools/check-layers
+
+lint-scripts:
+	shellcheck .ci/run tests/tools/deps tests/tools/check-layers
+	$(PYTHON) -m flake8 --max-line-length 100 tests
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench tests/tools
+	$(NODE_BIN)/eslint --config tests/browser/eslint.config.cjs exporters tests
+	$(NODE_BIN)/tsc --allowJs --checkJs --strict --noEmit --target es2022 $(PAGE_SCRIPTS)
+
+lint-strict:
+	+@$(MAKE) -s BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror' all $(BUILD)/gcc/unit-tests
+	+@$(MAKE) -s BUILD=$(BUILD)/clang CC=clang CFLAGS='-O0 -Werror' all $(BUILD)/clang/unit-tests
+
+lint-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(C_SOURCES))
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED)
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(ALL_CPPFLAGS) -std=gnu17 2>$@.log || { cat $@.log; exit 1; }
+	@touch $@

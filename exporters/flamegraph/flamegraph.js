@@ -417,5 +417,8 @@ window.addEventListener("keydown", (event) => {
 picture.classList.add("live");
 showDetails(null);
 restoreFromUrl();
-// A flame grows from the bottom, so that is where a tall one should open.
-if (!data.inverted && window === window.top) window.scrollTo(0, Number(picture.getAttribute("height")));
+// A flame grows from the bottom, so a tall one opens there. Without a mouse it may be a program
+// that is taking a picture, and those expect the top.
+if (!data.inverted && window === window.top && matchMedia("(hover: hover)").matches) {
+  window.scrollTo(0, Number(picture.getAttribute("height")));
+}

@@ -1,0 +1,77 @@
+"""Times perfconv and its peers on the same recordings, in turns, with their output discarded."""
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from workloads import NAMES, recording_of
+
+PERFCONV = str(Path(os.environ.get("PERFCONV_BUILD", "build")) / "perfconv")
+PEER = "perf report"
+
+
+def contenders(name: str, recording: Path) -> dict[str, list[str]]:
+    path = str(recording)
+    commands = {
+        PEER: ["perf", "report", "-i", path, "--stdio", "--no-children", "--no-inline", "-g",
+               "folded,0,caller,count", "-s", "comm"],
+        "folded --no-inline": [PERFCONV, "folded", "--no-inline", path],
+        "folded": [PERFCONV, "folded", path],
+        **{f"{command} --no-inline": [PERFCONV, command, "--no-inline", path]
+           for command in ("flamegraph", "pprof", "stats")},
+    }
+    if shutil.which("samply") and name != "fp-z":  # which it takes for an empty recording
+        commands["samply import"] = ["samply", "import", "--save-only", "-o", os.devnull, path]
+    if shutil.which("stackcollapse-perf.pl"):
+        commands["perf script | stackcollapse"] = [
+            "sh", "-c", 'perf script --no-inline -i "$0" | stackcollapse-perf.pl', path]
+    return commands
+
+
+def measure(command: list[str]) -> tuple[float, float]:
+    """Seconds of wall time, and megabytes at the peak."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status:
+        sys.exit(f"This failed: {' '.join(command)}")
+    return seconds, usage.ru_maxrss / 1024
+
+
+def compare(name: str, recording: Path, runs: int) -> None:
+    commands = contenders(name, recording)
+    measure(commands["folded"])  # brings the recording and its binaries into the page cache
+    results: dict[str, list[tuple[float, float]]] = {label: [] for label in commands}
+    for _ in range(runs):
+        for label, command in commands.items():
+            results[label].append(measure(command))
+
+    medians = {label: [statistics.median(column) for column in zip(*measured)]
+               for label, measured in results.items()}
+    print(f"\n{name} ({recording.stat().st_size / 2**20:.0f} MB)".ljust(32)
+          + "   seconds   peak MB   × perf's speed")
+    for label, (seconds, megabytes) in medians.items():
+        print(f"  {label:29}{seconds:10.3f}{megabytes:10.0f}{medians[PEER][0] / seconds:10.1f}",
+              flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where the recordings are kept")
+    parser.add_argument("names", nargs="*", help=", ".join(NAMES))
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--scale", type=float, default=1.0, help="how long to record")
+    arguments = parser.parse_intermixed_args()
+    folder = arguments.folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in arguments.names or NAMES:
+        compare(name, recording_of(name, folder, arguments.scale), arguments.runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,180 @@
+// The flamegraph in a real Chromium.
+const assert = require("node:assert/strict");
+const { execFileSync, spawnSync } = require("node:child_process");
+const fs = require("node:fs");
+const os = require("node:os");
+const path = require("node:path");
+const { after, test } = require("node:test");
+
+const STACKS = `app;main;parse;lex 20
+app;main;parse 10
+app;main;emit;parse 10
+app;main;emit;write_[k] 40
+app;idle 20
+`;
+
+const perfconv = path.resolve(process.env.PERFCONV_BUILD ?? "build", "perfconv");
+const found = spawnSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" });
+const executablePath = process.env.CHROMIUM ?? found.stdout.trim();
+const folder = fs.mkdtempSync(path.join(os.tmpdir(), "perfconv-"));
+let launched;
+
+function missing() {
+  try {
+    require.resolve("playwright-core");
+  } catch {
+    return "playwright-core is not installed";
+  }
+  return executablePath ? false : "chromium is not installed";
+}
+
+after(async () => {
+  await (await launched)?.close();
+  fs.rmSync(folder, { recursive: true });
+});
+
+/** Runs `check` on a page. Any error in the page, dialog or request fails the test. */
+function inBrowser(name, { input = STACKS, options = [], scripts = true }, check) {
+  test(name, { skip: process.env.CI !== "true" && missing() }, async () => {
+    launched ??= require("playwright-core").chromium.launch({ executablePath });
+    const file = path.join(folder, "graph.svg");
+    execFileSync(perfconv, ["flamegraph", "-q", "-o", file, ...options], { input });
+    const page = await (await launched).newPage({
+      viewport: { width: 1000, height: 600 },
+      javaScriptEnabled: scripts,
+    });
+    const trouble = [];
+    page.on("pageerror", (error) => trouble.push(error.message));
+    page.on("dialog", (dialog) => trouble.push(dialog.message()));
+    page.on("request", (request) => request.url().includes(file) || trouble.push(request.url()));
+    await page.goto(`file://${file}`);
+    await check(page);
+    await page.close();
+    assert.deepEqual(trouble, []);
+  });
+}
+
+/** The boxes that can be seen, with their widths in percent of the root's. */
+function visible(page) {
+  return page.evaluate(() => {
+    const groups = Array.from(document.querySelectorAll("#frames g:not([display])"));
+    const whole = groups[0].children[1].getBoundingClientRect().width;
+    return groups.map((group) => {
+      const { x, y, width, height } = group.children[1].getBoundingClientRect();
+      return {
+        title: group.children[0].textContent,
+        label: group.children[2]?.textContent,
+        percent: Math.round((100 * width) / whole),
+        classes: group.getAttribute("class") ?? "",
+        middle: [x + width / 2, y + height / 2],
+      };
+    });
+  });
+}
+
+async function box(page, name) {
+  return (await visible(page)).find(({ title }) => title.startsWith(`${name} (`));
+}
+
+async function click(page, name) {
+  await page.mouse.click(...(await box(page, name)).middle);
+}
+
+function text(page, id) {
+  return page.evaluate((selector) => document.querySelector(selector).textContent, `#${id}`);
+}
+
+inBrowser("a click zooms, and Reset undoes it", {}, async (page) => {
+  await click(page, "emit");
+  assert.equal((await box(page, "write")).percent, 80);
+  assert.equal(await box(page, "idle"), undefined);
+  assert.equal((await box(page, "main")).classes, "ancestor");
+  await page.click("#unzoom");
+  assert.equal((await box(page, "write")).percent, 40);
+});
+
+inBrowser("hovering shows the details", { options: ["--nametype", "Frame:"] }, async (page) => {
+  await page.mouse.move(...(await box(page, "lex")).middle);
+  assert.equal(await text(page, "details"), "Frame: lex (20 samples, 20.00%)");
+});
+
+inBrowser("a search counts each stack once", {}, async (page) => {
+  await page.keyboard.press("/");
+  await page.keyboard.type("^(parse|LEX)$");
+  assert.equal(await text(page, "matched"), "Matched: 40.00%");
+  assert.equal((await visible(page)).filter(({ classes }) => classes === "match").length, 2);
+  await page.click("#ignorecase");
+  assert.equal((await box(page, "lex")).classes, "match");
+  assert.equal(await text(page, "matched"), "Matched: 40.00%");
+  await page.fill("#search", "(");
+  assert.equal(await text(page, "matched"), "Not a regular expression");
+  await page.keyboard.press("Escape");
+  assert.equal(await text(page, "matched"), "");
+});
+
+inBrowser("the URL keeps the zoom and the search", {}, async (page) => {
+  await click(page, "emit");
+  await page.fill("#search", "wr.te&");
+  await page.reload();
+  assert.equal((await box(page, "write")).percent, 80);
+  assert.equal(await page.inputValue("#search"), "wr.te&");
+});
+
+inBrowser("the keys move and zoom", {}, async (page) => {
+  for (const key of ["ArrowUp", "ArrowUp", "ArrowUp", "ArrowRight"]) await page.keyboard.press(key);
+  assert.equal(await text(page, "details"), "Function: parse (30 samples, 30.00%)");
+  await page.keyboard.press("Enter");
+  assert.equal((await box(page, "lex")).percent, 67);
+  await page.keyboard.press("Backspace");
+  assert.equal((await box(page, "lex")).percent, 25);
+  await page.keyboard.press("Escape");
+  assert.equal((await box(page, "lex")).percent, 20);
+});
+
+inBrowser("it fills the window, and labels follow", { input: `${"x".repeat(90)} 1\n` }, async (page) => {
+  assert.equal((await visible(page))[1].label.length, 90);
+  await page.setViewportSize({ width: 400, height: 600 });
+  await page.waitForFunction(() => document.querySelectorAll("#frames text")[1].textContent.endsWith("…"));
+  assert.ok(Math.abs((await visible(page))[1].middle[0] - 200) < 10);
+});
+
+const TINY = `wide 1000000\nnarrow;${"deeper;".repeat(60)}<top> 1\nnarrow;other 2\nwide;child 5000\n`;
+inBrowser("a zoom brings out boxes too narrow to have been drawn", { input: TINY }, async (page) => {
+  assert.equal(await box(page, "narrow"), undefined);
+  await page.evaluate(() => (location.hash = "z=1"));
+  await page.waitForFunction(() => document.querySelectorAll("#frames g").length > 60);
+  const top = await box(page, "<top>");
+  assert.deepEqual([top.title, top.percent], ["<top> (1 samples, 0.00%)", 33]);
+  assert.ok(top.middle[1] + (await page.evaluate(() => scrollY)) > 0);
+});
+
+const demo = fs.readFileSync(path.join(__dirname, "../fixtures/demo/demo.data"));
+for (const [kind, input] of [["times", demo], ["changes", "a;b 1234.5 2000.25\na;c 9 1\n"]]) {
+  inBrowser(`the script words ${kind} as the file does`, { input }, async (page) => {
+    const mismatches = await page.evaluate(
+      "boxes.filter((each) => each.element && describe(each) !== each.element.firstChild.textContent).length",
+    );
+    assert.equal(mismatches, 0);
+  });
+}
+
+const HOSTILE = ["</metadata><script>alert(1)</script>", "]]><img src=x onerror=alert(2)>", '"\\&amp'];
+inBrowser(
+  "hostile names stay text",
+  { input: HOSTILE.map((name) => `${name} 1\n`).join(""), options: ["--title", HOSTILE[0]] },
+  async (page) => {
+    assert.equal(await text(page, "title"), HOSTILE[0]);
+    for (const name of HOSTILE) {
+      await click(page, name);
+      assert.equal((await box(page, name)).label, name);
+      await page.keyboard.press("Escape");
+    }
+    assert.equal(await page.evaluate(() => document.querySelectorAll("script, img").length), 1);
+  },
+);
+
+inBrowser("it can be read without scripts", { scripts: false }, async (page) => {
+  const { label, percent } = await box(page, "write");
+  assert.deepEqual([label, percent], ["write", 40]);
+  assert.equal(await page.locator("#search").count(), 0);
+});

@@ -1,0 +1,101 @@
+"""Fixtures: a home of the tests' own, programs built on demand, and the real perf."""
+import functools
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from support.product import TESTS
+from support.writer import Recording
+
+
+def unavailable(reason):
+    """A machine may lack something, but CI must run every test."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"cannot be skipped under CI=true: {reason}")
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def need():
+    def check(program):
+        if not shutil.which(program):
+            unavailable(f"{program} is not installed")
+        return program
+    return check
+
+
+@pytest.fixture(autouse=True)
+def apart(tmp_path, monkeypatch):
+    """Each test has its own directory and its own build-id cache."""
+    for variable, default in (("RUSTUP_HOME", "~/.rustup"), ("CARGO_HOME", "~/.cargo")):
+        monkeypatch.setenv(variable, os.environ.get(variable, os.path.expanduser(default)))
+    (tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, need):
+    """Compiles a file of tests/programs, once for each set of flags."""
+    @functools.lru_cache(maxsize=None)
+    def compile_once(source, flags="", compiler="gcc"):
+        program = tmp_path_factory.mktemp("built") / source.split(".")[0]
+        common = ["-O"] if compiler == "rustc" else ["-O2", "-D_GNU_SOURCE", "-pthread",
+                                                     "-Wl,--build-id"]
+        subprocess.run([need(compiler), *common, *flags.split(), TESTS / "programs" / source,
+                        "-o", program], check=True, cwd=program.parent)
+        return program
+    return compile_once
+
+
+@pytest.fixture
+def plain(built):
+    return built("plain.c", "-fno-toplevel-reorder -fno-align-functions -fno-reorder-functions")
+
+
+@pytest.fixture
+def nest(built):
+    return built("nest.c", "-g -fno-omit-frame-pointer")
+
+
+@pytest.fixture
+def simple(plain, tmp_path):
+    """A written recording of three samples of main;alpha and one of main;beta."""
+    recording = Recording()
+    app = recording.start(100, "app", plain)
+    for leaf in ("alpha", "beta", "alpha", "alpha"):
+        recording.sample(100, app.stack("main", leaf))
+    return recording.write(tmp_path / "simple.data")
+
+
+@pytest.fixture(scope="session")
+def perf(need, tmp_path_factory):
+    """Skips the test unless perf can record, kernel included."""
+    trial = tmp_path_factory.mktemp("trial") / "perf.data"
+    done = subprocess.run([need("perf"), "record", "-N", "-e", "cpu-clock:k", "-o", trial, "true"],
+                          capture_output=True, text=True)
+    if done.returncode:
+        unavailable(f"perf may not record here: {done.stderr.strip()[:200]}")
+
+
+@pytest.fixture
+def record(perf, tmp_path):
+    def with_perf(options, *command, name="perf.data", events="-e cpu-clock", **more):
+        subprocess.run(["perf", "record", "-q", "--no-bpf-event", *events.split(), "-m", "512", "-o",
+                        tmp_path / name, *options.split(), "--", *command],
+                       check=True, stdout=subprocess.DEVNULL, **more)
+        return tmp_path / name
+    return with_perf
+
+
+@pytest.fixture
+def pprof(need):
+    def with_pprof(*arguments, **more):
+        done = subprocess.run([need("go"), "tool", "pprof", *map(str, arguments)],
+                              capture_output=True, text=True, **more)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+    return with_pprof

@@ -1,0 +1,132 @@
+"""All that is sound is converted, the rest is reported, and the status is 3."""
+import gzip
+import random
+import struct
+import subprocess
+
+import pytest
+
+from support import writer
+from support.product import counts, info, parse_folded, run
+from support.writer import Event, Recording
+
+
+@pytest.fixture
+def hundred(plain):
+    recording = Recording([Event(), Event("dummy", config=9)])
+    app = recording.start(100, "app", plain)
+    for _ in range(100):
+        recording.sample(100, app.stack("main", "alpha"), period=1)
+    return recording
+
+
+def salvage(data):
+    done = run("folded", input=data, status=3)
+    return parse_folded(done.out)["app;main;alpha"], done.err
+
+
+def offset_of(data, recording, sample):
+    return data.index(recording.records[2 + sample])
+
+
+@pytest.mark.parametrize("form", [Recording.as_file, Recording.as_pipe])
+def test_a_file_cut_within_a_record(hundred, form):
+    data = form(hundred)
+    offset = offset_of(data, hundred, 60)
+    samples, message = salvage(data[:offset + 20])
+    assert samples == 60
+    assert f"cut short; stopped at offset {offset} with 20 bytes left" in message
+    assert info(input=data[:offset + 20], status=3)["damage"][0]["offset"] == offset
+
+
+def test_a_file_cut_between_records_or_after_them(hundred):
+    data = hundred.as_file()
+    assert salvage(data[:offset_of(data, hundred, 60)])[0] == 60
+    assert salvage(data[:-10])[0] == 100
+
+
+def test_a_file_that_was_never_finished(hundred):
+    samples, message = salvage(hundred.as_file(finished=False))
+    assert samples == 100 and "never finished" in message
+
+
+def test_a_compressed_file_that_is_cut(hundred):
+    for data in (hundred.as_file(), hundred.as_pipe()):
+        samples, message = salvage(gzip.compress(data, 0)[:offset_of(data, hundred, 70)])
+        assert 60 < samples < 70 and "cut short" in message
+    assert salvage(gzip.compress(hundred.as_file())[:-4])[0] == 100
+
+
+@pytest.mark.parametrize("header", [bytes(8), b"\x09\0\0\0\0\0\4\0", b"\xff" * 8])
+def test_a_corrupt_header_stops_the_reading(hundred, header):
+    data = hundred.as_file()
+    offset = offset_of(data, hundred, 40)
+    samples, message = salvage(data[:offset] + header + data[offset + 8:])
+    assert samples == 40
+    assert f"offset {offset} with {60 * len(hundred.records[-1])} bytes left" in message
+
+
+@pytest.mark.parametrize("place, cause", [(56, "do not fit"), (8, "none of the recording's events")])
+def test_a_corrupt_sample_costs_only_itself(hundred, place, cause):
+    sample = hundred.records[50]
+    hundred.records[50] = sample[:place] + struct.pack("<Q", 2**61) + sample[place + 8:]
+    samples, message = salvage(hundred.as_file())
+    assert samples == 99 and cause in message
+
+
+def test_text_between_records_is_stepped_over(hundred):
+    hundred.records.insert(50, b"[ perf record: Woken up 1 times to write data ]\n")
+    assert salvage(hundred.as_pipe())[0] == 100
+
+
+def test_corrupt_compressed_data_keeps_what_came_before(hundred):
+    data = hundred.as_pipe(compress=writer.COMPRESSED)
+    samples, message = salvage(data + hundred.record(writer.COMPRESSED, b"not zstd"))
+    assert samples == 100 and "zstd" in message
+
+
+def test_a_bomb_is_refused_without_being_read(hundred):
+    frame = subprocess.run(["zstd", "-19"], input=hundred.record(200, bytes(65000)) * 1000,
+                           capture_output=True).stdout
+    data = hundred.as_pipe() + hundred.record(writer.COMPRESSED, frame) * 1000
+    samples, message = salvage(data)
+    assert samples == 100 and "expands" in message
+
+
+@pytest.mark.parametrize("place", [16, 24, 32, 40])
+def test_sizes_in_the_header_are_not_trusted(hundred, place):
+    data = bytearray(hundred.as_file())
+    data[place:place + 8] = struct.pack("<Q", 2**63 + 2**40)
+    assert "corrupt" in run("folded", input=bytes(data), status=1).err
+
+
+def test_a_condition_outranks_damage(hundred):
+    data = hundred.as_file(finished=False)
+    run("folded", "--fail-if", "unnamed>=0%", input=data, status=4)
+    run("folded", "--fail-if", "unnamed>0%", input=data, status=3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_cut_or_flipped_byte_does_harm(plain, seed):
+    fields = writer.USUAL_FIELDS + " read raw branches regs stack"
+    recording = Recording([Event(fields=fields, read_format=0b1100, regs_mask=0xff0fff), Event()])
+    recording.kernel()
+    app = recording.start(100, "app", plain)
+    recording.build_ids = [(plain, app.build_id, writer.USER)]
+    recording.kernel_code(writer.TEXT - 0x1000, 64, "bpf_prog")
+    recording.fork(101, 100)
+    for total in range(1, 4):
+        recording.sample(101, app.stack("main", "alpha"), read=[1, total, 500], stack=bytes(32),
+                         regs=[app.start("beta")] * 20)
+    sound = recording.as_pipe() if seed % 2 else recording.as_file()
+    assert sum(counts(input=sound).values()) == 3
+
+    chance = random.Random(seed)
+    for _ in range(60):
+        data = bytearray(sound)
+        for _ in range(chance.randrange(4)):
+            data[chance.randrange(len(data))] = chance.choice([0, 1, 0x7f, 0x80, 0xff])
+        cut = chance.choice([len(data), chance.randrange(len(data))])
+        command = chance.choice(["folded", "flamegraph", "pprof", "stats", "info"])
+        done = run(command, input=bytes(data[:cut]), status=(0, 1, 3))
+        assert done.stdout if done.returncode != 1 else done.err

@@ -1,0 +1,140 @@
+"""Inline frames and source lines, checked against llvm-symbolizer."""
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+from collections import Counter
+
+import pytest
+
+from support.elf import output
+from support.product import TESTS, counts, parse_folded, run, stats
+from support.writer import Recording
+
+
+def sampled_everywhere(program, pattern, path, as_path=None):
+    """A sample at every byte of the matching functions. Gives those addresses too."""
+    recording = Recording()
+    app = recording.start(100, "app", program, as_path=as_path)
+    addresses = [address for name in app.symbols if re.search(pattern, name)
+                 for address in range(app.start(name), app.end(name))]
+    for address in addresses:
+        recording.sample(100, [address])
+    return recording.write(path), [address - app.base for address in addresses]
+
+
+def llvm_stacks(program, addresses):
+    answers = json.loads(output("llvm-symbolizer", "--output-style=JSON", "--no-demangle", "-e",
+                                program, *map(hex, addresses)))
+
+    def spell(frame):
+        place = f":{os.path.basename(frame['FileName'])}:{frame['Line']}" if frame["Line"] else ""
+        return frame["FunctionName"] + place
+    return Counter(";".join(["app", *map(spell, reversed(answer["Symbol"]))]) for answer in answers)
+
+
+def assert_as_llvm(program, tmp_path, pattern="^leaf|^recurse", instead=None):
+    """With `instead`, perfconv is given that file and llvm-symbolizer the original."""
+    path, addresses = sampled_everywhere(program, pattern, tmp_path / "perf.data", instead)
+    expected = llvm_stacks(program, addresses)
+    assert max(stack.count(";") for stack in expected) >= 3
+    assert counts(path, "--srcline", "--names", "mangled") == expected
+    return path
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    *((compiler, f"-gdwarf-{version}") for compiler in ("gcc", "clang") for version in range(2, 6)),
+    ("gcc", "-g -flto"), ("clang", "-g -flto -fuse-ld=lld"), ("gcc", "-g -gz=zlib"),
+    ("gcc", "-g -gz=zlib-gnu"), ("gcc", "-g -ffunction-sections -Wl,--gc-sections"),
+    ("gcc", "-gdwarf-4 -gsplit-dwarf"), ("aarch64-linux-gnu-gcc", "-g"),
+    ("i686-linux-gnu-gcc", "-g")])
+def test_compilers_and_versions(built, tmp_path, compiler, flags):
+    assert_as_llvm(built("nest.c", flags, compiler), tmp_path)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_split_dwarf_5(built, tmp_path, compiler):
+    def stacks(flags):
+        program = built("nest.c", flags, compiler)
+        return counts(sampled_everywhere(program, "^leaf", tmp_path / "perf.data")[0], "--srcline")
+    assert stacks("-gdwarf-5 -gsplit-dwarf") == stacks("-gdwarf-5")
+
+
+def test_rust(built, tmp_path):
+    assert_as_llvm(built("names.rs", "-g", "rustc"), tmp_path, "names.*Engine.*work")
+
+
+def test_sections_compressed_by_zstd(nest, tmp_path):
+    subprocess.run(["objcopy", "--compress-debug-sections=zstd", nest, "packed"], check=True)
+    assert "ZSTD" in output("readelf", "-t", "packed")
+    assert_as_llvm(nest, tmp_path, instead=tmp_path / "packed")
+
+
+def test_debug_information_shared_by_dwz(nest, tmp_path, need):
+    for name in ("one", "two"):
+        shutil.copy(nest, name)
+    subprocess.run([need("dwz"), "-m", "shared.debug", "-M", "shared.debug", "one", "two"],
+                   check=True)
+    path = assert_as_llvm(nest, tmp_path, instead=tmp_path / "one")
+    os.remove("shared.debug")
+    os.mkfifo("shared.debug")
+    assert "shared.debug, which is missing" in run("folded", path).err
+
+
+def test_a_package_of_split_dwarf_is_read_or_reported(tmp_path, need):
+    subprocess.run(["gcc", "-O2", "-gdwarf-4", "-gsplit-dwarf", "-D_GNU_SOURCE",
+                    TESTS / "programs/nest.c", "-o", "nest"], check=True)
+    subprocess.run([need("dwp"), "-e", "nest"], check=True)
+    (dwo,) = tmp_path.glob("*.dwo")
+    dwo.unlink()
+    path = sampled_everywhere(tmp_path / "nest", "^leaf", tmp_path / "perf.data")[0]
+    done = run("folded", path)
+    assert "innermost" in done.out or "nest.dwp, so inline frames are missing" in done.err
+
+    os.remove("nest.dwp")
+    os.mkfifo(dwo)
+    done = run("folded", path)
+    assert set(parse_folded(done.out)) == {"app;leaf"} and dwo.name in done.err
+
+
+def test_they_can_be_left_out_or_marked(nest, tmp_path):
+    path = sampled_everywhere(nest, "^leaf", tmp_path / "perf.data")[0]
+    assert set(counts(path, "--no-inline")) == {"app;leaf"}
+    assert set(counts(path, "--inline")) >= {"app;leaf", "app;leaf;inlined_[i];innermost_[i]"}
+    rows = {row["function"]: row for row in stats(path)["rows"]}
+    assert rows["innermost"]["self"] <= rows["inlined"]["total"] < rows["leaf"]["total"]
+
+
+def test_cost_by_line_and_address(nest, tmp_path):
+    path, addresses = sampled_everywhere(nest, "^middle", tmp_path / "perf.data")
+    lines = Counter(output("addr2line", "-e", nest, *map(hex, addresses)).split())
+    assert {row["line"]: row["self_samples"] for row in stats(path, "--by", "line")["rows"]} == lines
+    assert sorted(int(row["address"], 16) for row in stats(path, "--by", "address")["rows"]) == \
+        addresses
+
+
+@pytest.mark.parametrize("section", [".debug_info", ".debug_abbrev", ".debug_line", ".eh_frame",
+                                     ".debug_rnglists", ".symtab", ".rela.plt", ".shstrtab"])
+def test_corrupt_sections_cost_only_their_own_names(nest, plain, tmp_path, section):
+    offset, size = (int(number, 16) for number in re.search(
+        rf" {section} +\w+ +\w+ (\w+) (\w+)", output("readelf", "-SW", nest)).groups())
+    recording = Recording()
+    recording.events[0].fields += " regs stack"
+    recording.events[0].regs_mask = 0x1c0  # bp, sp, ip
+    other = recording.start(200, "other", plain)
+    recording.sample(200, other.stack("alpha"))
+    app = recording.start(100, "app", nest, as_path=tmp_path / "broken")
+    for address in range(app.start("leaf"), app.end("recurse"), 3):
+        recording.sample(100, ip=address, regs=[0x1010, 0x1000, address],
+                         stack=recording.words([address] * 64))
+    path = recording.write(tmp_path / "perf.data")
+
+    chance = random.Random(section)
+    for _ in range(12):
+        image = bytearray(nest.read_bytes())
+        for _ in range(8):
+            image[offset + chance.randrange(size)] = chance.randrange(256)
+        (tmp_path / "broken").write_bytes(image)
+        assert counts(path, "--srcline")["other;alpha"] == 1

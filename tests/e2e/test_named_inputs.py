@@ -1,0 +1,94 @@
+"""Folded text and pprof profiles as inputs."""
+import gzip
+import subprocess
+
+import pytest
+
+from support.product import TESTS, folded, info, run, stats
+
+
+def refolded(text, *options, **more):
+    return run("folded", *options, input=text if isinstance(text, bytes) else text.encode(), **more)
+
+
+@pytest.mark.parametrize("text", [
+    b"a;b 2\na;step 7 3\n", b"a;b 2\r\n\r\na;step 7 3", b"\xef\xbb\xbfa;b\t2  \n# made in 2020\na;step 7   3\n",
+    "a;b 1\na;step 7 3\na;b 1.0\n".encode("utf-16"), gzip.compress(b"a;b 2e0\ra;step 7 3\r")])
+def test_one_count(text):
+    done = refolded(text)
+    assert (done.out, done.err) == ("a;b 2\na;step 7 3\n", "")
+
+
+def test_two_counts_or_names_that_all_end_in_numbers():
+    done = refolded("a;b 1 2\na;gone 5 0\n")
+    assert done.out == "a;b 1 2\na;gone 5 0\n" and "--counts 1" in done.err
+    assert stats(input=b"a;b 1 2\n")["rows"][0]["function"] == "b"
+    assert stats("--counts", "1", input=b"a;b 1 2\n")["rows"][0]["function"] == "b 1"
+    assert refolded("a;b 1 2\n", "--event", "baseline").out == "a;b 1\n"
+
+
+def test_fractions_are_added_exactly(tmp_path):
+    (tmp_path / "whole").write_text("a 1\nb 9007199254740993\n")
+    (tmp_path / "parts").write_text("a 0.1\na .2\nc 1.25e-1\n")
+    assert run("folded", "whole").out == "a 1\nb 9007199254740993\n"
+    expected = "a 1.3\nb 9007199254740993\nc 0.125\n"
+    assert run("folded", "whole", "parts").out == run("folded", "parts", "whole").out == expected
+    run("pprof", "parts", "whole", "-o", "out.pb.gz")
+    assert run("folded", "out.pb.gz").out == expected
+
+
+def test_bad_lines_are_reported_by_number():
+    done = refolded("a;b 2\nno count\na;c -1\n\na;d 1,5\na;e 4\n", status=3)
+    assert done.out == "a;b 2\na;e 4\n"
+    assert [line.split()[4] for line in done.err.splitlines()] == ["2", "3", "5"]
+    assert "2^63" in refolded("a 1e30\n", status=1).err
+
+
+def test_marks_are_kept_but_are_no_part_of_a_name():
+    text = "app;f_[j];g_[i];read_[k] 1\n"
+    assert refolded(text).out == text
+    assert {row["function"] for row in stats(input=text.encode())["rows"]} == {"app", "f", "g", "read"}
+
+
+def test_a_stack_a_million_frames_deep():
+    text = "f;" * 10**6 + "g 1\n"
+    assert refolded(text).out == text
+    assert stats(input=text.encode())["rows"][1]["total"] == 1
+    assert folded(input=run("pprof", input=text.encode()).stdout) == {text[:-3]: 1}
+
+
+def test_our_own_outputs_read_back_the_same(record, nest):
+    path = record("-g", nest, "family", "deep", "kernel", events="-e cpu-clock -e page-faults")
+    run("pprof", path, "-o", "out.pb.gz")
+    for options in ("", "--tid --all --srcline", "--weight samples", "--event page-faults",
+                    "--no-inline --comms odd_name"):
+        text = run("folded", path, *options.split()).out
+        assert run("folded", "out.pb.gz", *options.split()).out == text
+        assert refolded(text).out == text
+    assert info("out.pb.gz")["truncated_percent"] == info(path)["truncated_percent"] > 0
+
+
+def test_a_profile_that_pprof_has_rewritten(simple, pprof):
+    run("pprof", simple, "-o", "out.pb.gz")
+    pprof("-proto", "-output", "merged.pb.gz", "out.pb.gz", "out.pb.gz")
+    assert folded("merged.pb.gz") == folded(simple, simple)
+
+
+def test_profiles_from_gos_runtime(need, pprof):
+    subprocess.run([need("go"), "run", TESTS / "programs/profiled.go"], check=True)
+    assert folded("heap.pb.gz", "--event", "alloc_objects").most_common(1)[0][1] >= 1000
+    for name, unit in (("cpu", "nanoseconds"), ("heap", "bytes")):
+        ours = stats(f"{name}.pb.gz")
+        top = pprof("-top", f"-unit={unit}", f"{name}.pb.gz")
+        assert ours["unit"] == unit and f"of {ours['total']}" in top
+        assert ours["rows"][0]["function"] == top.split("cum%\n")[1].split()[5]
+
+
+def test_a_profile_that_is_cut_or_corrupt(simple):
+    whole = gzip.decompress(run("pprof", simple).stdout)
+    assert "cut short" in refolded(whole[:-3], status=1).err
+    stray = b"\x12\x07\x0a\x01\x63\x12\x02\x01\x01"  # a sample at location 99
+    done = refolded(whole + stray, status=3)
+    assert done.out == run("folded", simple).out and "location that is not there" in done.err
+    for place in range(0, len(whole), 7):
+        refolded(whole[:place] + b"\xff" + whole[place + 1:], status=(0, 1, 3))

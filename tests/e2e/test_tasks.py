@@ -1,0 +1,177 @@
+"""Thread names and mappings are those of each sample's own time."""
+import shutil
+
+import pytest
+
+from support.perf import script_stacks
+from support.product import counts, folded, run
+from support.writer import HYPERVISOR, IN_KERNEL, IN_USER, TEXT, USER, Event, Recording
+
+
+@pytest.fixture
+def check(tmp_path, need):
+    """Compares with what is expected, and has perf confirm the expectation."""
+    def against(recording, expected):
+        path = recording.write(tmp_path / "perf.data")
+        assert counts(path) == expected
+        need("perf")
+        assert script_stacks(path) == folded(path)
+    return against
+
+
+def test_a_rename_counts_from_then_on(plain, check):
+    recording = Recording()
+    app = recording.start(100, "first", plain)
+    recording.sample(100, app.stack("alpha"))
+    recording.comm(100, "second")
+    recording.sample(100, app.stack("beta"))
+    check(recording, {"first;alpha": 1, "second;beta": 1})
+
+
+def test_a_thread_shares_mappings_and_a_child_copies_them(plain, check):
+    recording = Recording()
+    app = recording.start(100, "app", plain)
+    recording.fork(100, 100, tid=101)
+    recording.fork(200, 100)
+    recording.mmap(100, app.start("alpha") & ~0xfff, 0x1000, "/no/such/library.so")
+    recording.sample(100, app.stack("alpha"), tid=101)
+    recording.sample(200, app.stack("alpha"))
+    check(recording, {"app;[library.so]": 1, "app;alpha": 1})
+
+
+def test_a_reused_pid_is_another_process(plain, check):
+    recording = Recording()
+    app = recording.start(100, "old", plain)
+    recording.comm(50, "shell")
+    recording.sample(100, app.stack("alpha"))
+    recording.exit(100)
+    recording.sample(100, app.stack("beta"))
+    recording.fork(100, 50)
+    recording.sample(100, app.stack("alpha"))
+    check(recording, {"old;alpha": 1, "old;beta": 1, "shell;[unknown]": 1})
+
+
+def test_records_take_effect_by_time_and_not_by_place_in_the_file(plain, check):
+    recording = Recording()
+    app = recording.start(100, "early", plain)
+    late = recording.now + 10**6
+    recording.sample(100, app.stack("beta"), time=late + 1)
+    recording.round()
+    recording.comm(100, "late", time=late)
+    recording.sample(100, app.stack("alpha"), time=late - 1)
+    recording.round()
+    check(recording, {"early;alpha": 1, "late;beta": 1})
+
+
+def test_equal_times_keep_the_order_of_the_file(plain, check):
+    recording = Recording()
+    app = recording.start(100, "early", plain)
+    now = recording.now + 1
+    recording.sample(100, app.stack("alpha"), time=now)
+    recording.comm(100, "late", time=now)
+    recording.sample(100, app.stack("beta"), time=now)
+    check(recording, {"early;alpha": 1, "late;beta": 1})
+
+
+@pytest.mark.parametrize("event", [Event(flags=""), Event(fields="ip tid period callchain")])
+def test_without_times_the_file_gives_the_order(plain, check, event):
+    recording = Recording([event])
+    app = recording.start(100, "first", plain)
+    recording.sample(100, app.stack("alpha"))
+    recording.comm(100, "second")
+    recording.sample(100, app.stack("beta"))
+    check(recording, {"first;alpha": 1, "second;beta": 1})
+
+
+def test_what_survives_of_a_split_mapping_keeps_its_offsets(plain, check):
+    recording = Recording()
+    app = recording.start(100, "app", plain)
+    recording.mmap(100, app.start("beta"), app.end("beta") - app.start("beta"), "/no/patch")
+    for name in ("alpha", "beta", "omega"):
+        recording.sample(100, app.stack(name))
+    check(recording, {"app;alpha": 1, "app;[patch]": 1, "app;omega": 1})
+
+
+def test_a_thread_never_named_goes_by_its_tid(plain, check):
+    recording = Recording()
+    app = recording.start(100, "app", plain)
+    recording.sample(100, app.stack("alpha"), tid=107)
+    recording.sample(0, [0x1234])
+    check(recording, {":107;alpha": 1, "swapper;[unknown]": 1})
+
+
+def test_data_mapped_over_code_ends_it(plain, tmp_path):
+    recording = Recording()
+    app = recording.start(100, "app", plain)
+    recording.mmap(100, app.start("alpha") & ~0xfff, 0x1000, "[heap]", data=True)
+    recording.sample(100, app.stack("alpha"))
+    assert counts(recording.write(tmp_path / "perf.data")) == {"app;[unknown]": 1}
+
+
+def test_the_mode_and_not_the_address_says_whose_code_it_is(tmp_path):
+    recording = Recording()
+    recording.kernel()
+    recording.comm(100, "app")
+    recording.mmap(100, 0xffffffffff600000, 0x1000, "[vsyscall]")
+    recording.sample(100, [0xffffffffff600010])
+    recording.sample(100, [TEXT + 16])
+    recording.sample(100, ip=TEXT + 16, mode=HYPERVISOR)
+    assert counts(recording.write(tmp_path / "perf.data")) == {
+        "app;[vsyscall]": 1, "app;[unknown]": 2}
+
+
+def test_the_leaf_is_the_sampled_address_even_if_the_chain_began_later(plain, tmp_path):
+    recording = Recording()
+    app = recording.start(100, "app", plain)
+    skidded = app.stack("main", "beta")
+    recording.sample(100, ip=app.start("alpha"), chain=[IN_USER, *skidded], mode=USER)
+    recording.sample(100, ip=app.start("alpha"), chain=[IN_KERNEL, TEXT, IN_USER, *skidded])
+    recording.sample(100, ip=app.start("omega"), chain=[])
+    assert counts(recording.write(tmp_path / "perf.data")) == {"app;main;alpha": 2, "app;omega": 1}
+
+
+def long_recording(plain, tmp_path, rounds):
+    """So many samples that they cannot all be held, with renames that come late in the file."""
+    other = tmp_path / "other"
+    shutil.copy(plain, other)
+    recording = Recording([Event(fields="ip tid time period callchain raw")])
+    app = recording.start(100, "name0", plain)
+    start, renames = recording.now + 1000, []
+    for step in range(40):
+        for index in range(150):
+            leaf = "alpha" if index % 3 else "beta"
+            recording.sample(100, app.stack("main", *["omega"] * 1200, leaf),
+                             time=start + step * 1000 + index + 1)
+        renames.append((f"name{step}", start + step * 1000))
+        if rounds:
+            recording.round()
+            recording.comm(100, renames[-1][0], time=renames.pop()[1])
+    for name, time in renames:
+        recording.comm(100, name, time=time)
+    recording.load(100, other, time=start + 10**6)
+    middle = "main;" + "omega;" * 1200
+    return recording, {f"name{step};{middle}{leaf}": count for step in range(40)
+                       for leaf, count in (("alpha", 100), ("beta", 50))}
+
+
+@pytest.mark.parametrize("rounds", [True, False])
+def test_a_long_recording_in_a_file_and_in_a_pipe(plain, tmp_path, rounds):
+    recording, expected = long_recording(plain, tmp_path, rounds)
+    assert counts(recording.write(tmp_path / "perf.data")) == expected
+    assert counts(input=recording.as_pipe()) == expected
+
+
+def test_output_is_the_same_for_any_number_of_threads(plain, tmp_path):
+    path = long_recording(plain, tmp_path, True)[0].write(tmp_path / "perf.data")
+    for command in ("folded", "flamegraph", "pprof", "stats", "info"):
+        assert len({run(command, path, "-j", threads).stdout for threads in (1, 2, 7)}) == 1
+
+
+def test_many_mappings_and_a_long_line_of_forks(plain, tmp_path):
+    recording = Recording()
+    app = recording.start(1, "app", plain)
+    for index in range(20000):
+        recording.mmap(index + 1, 0x10000000 + index * 0x2000, 0x1000, f"/no/library{index % 2}")
+        recording.fork(index + 2, index + 1)
+    recording.sample(20001, [0x10002010, 0x10000010, *app.stack("main")])
+    assert counts(recording.write(tmp_path / "perf.data")) == {"app;main;[library0];[library1]": 1}

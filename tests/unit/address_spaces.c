@@ -1,0 +1,54 @@
+#include "symbolize/address_space.h"
+#include "tests/unit/unit.h"
+
+#define ADDRESSES 64
+#define VERSIONS 2000
+
+/* The model: what is at each address. */
+struct flat_space {
+    void *owners[ADDRESSES];
+    u64 offsets[ADDRESSES];
+};
+
+TEST(every_version_stays_as_it_was_made)
+{
+    struct address_spaces spaces = {0};
+    struct flat_space *models = NEW_ARRAY(struct flat_space, VERSIONS);
+    u32 versions[VERSIONS] = {EMPTY_SPACE};
+    u64 seed = 7;
+    for (u32 i = 1; i < VERSIONS; i++) {
+        u32 parent = next_random(&seed) % 8 ? i - 1 : next_random(&seed) % i;
+        u64 start = next_random(&seed) % ADDRESSES, end = start + next_random(&seed) % 12;
+        struct mapping mapping = {start, MIN(end, ADDRESSES), next_random(&seed),
+                                  i % 5 ? &models[i] : NULL};
+        versions[i] = address_space_map(&spaces, versions[parent], mapping);
+        models[i] = models[parent];
+        for (u64 addr = mapping.start; addr < mapping.end; addr++) {
+            models[i].owners[addr] = mapping.owner;
+            models[i].offsets[addr] = mapping.file_offset + addr - start;
+        }
+    }
+    for (u32 i = 0; i < VERSIONS; i++) {
+        for (u64 addr = 0; addr < ADDRESSES; addr++) {
+            const struct mapping *found = address_space_find(&spaces, versions[i], addr);
+            assert_ptr_equal(found ? found->owner : NULL, models[i].owners[addr]);
+            if (found)
+                assert_int_equal(found->file_offset + addr - found->start, models[i].offsets[addr]);
+        }
+    }
+    free(models);
+    address_spaces_deinit(&spaces);
+}
+
+TEST(a_hole_where_nothing_is_makes_no_new_space)
+{
+    struct address_spaces spaces = {0};
+    u32 space = address_space_map(&spaces, EMPTY_SPACE, (struct mapping){10, 20, 0, &spaces});
+    assert_int_equal(address_space_map(&spaces, space, (struct mapping){.start = 20, .end = 30}),
+                     space);
+    assert_int_not_equal(address_space_map(&spaces, space, (struct mapping){.end = 11}), space);
+    address_spaces_deinit(&spaces);
+}
+
+GROUP(address_spaces, cmocka_unit_test(every_version_stays_as_it_was_made),
+      cmocka_unit_test(a_hole_where_nothing_is_makes_no_new_space))

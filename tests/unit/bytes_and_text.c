@@ -1,0 +1,78 @@
+#include "base/cursor.h"
+#include "base/decompress.h"
+#include "base/gzip.h"
+#include "base/text.h"
+#include "tests/unit/unit.h"
+
+#define assert_writes(expected, writer, ...)             \
+    do {                                                 \
+        struct out out = {0};                            \
+        writer(&out, __VA_ARGS__);                       \
+        assert_string_equal(out_string(&out), expected); \
+        out_deinit(&out);                                \
+    } while (0)
+
+TEST(a_cursor_reads_either_order_and_stays_overrun)
+{
+    struct span bytes = {(const u8 *)"\1\2\3\4\5\6\7", 7};
+    struct cursor big = cursor_over(bytes, !HOST_IS_BIG_ENDIAN);
+    struct cursor little = cursor_over(bytes, HOST_IS_BIG_ENDIAN);
+    assert_int_equal(cursor_u32(&big), 0x01020304);
+    assert_int_equal(cursor_u16(&little), 0x0201);
+    assert_int_equal(cursor_u32(&big), 0);
+    assert_int_equal(cursor_u8(&big), 0);
+    assert_true(big.overrun);
+    assert_int_equal(cursor_array(&little, BIT(61), 8).size, 0);
+    assert_true(little.overrun);
+}
+
+TEST(only_printable_utf8_passes)
+{
+    assert_writes("é→😀", text_escape, "é→😀", NULL);
+    assert_writes("\\x09\\x7f\\xc2\\x85", text_escape, "\t\x7f\xc2\x85", NULL);
+    assert_writes("\\xc0\\xaf", text_escape, "\xc0\xaf", NULL);                   /* overlong */
+    assert_writes("\\xed\\xa0\\x80", text_escape, "\xed\xa0\x80", NULL);          /* a surrogate */
+    assert_writes("\\xf4\\x90\\x80\\x80", text_escape, "\xf4\x90\x80\x80", NULL); /* too high */
+    assert_writes("a\\xe2\\x86", text_escape, "a\xe2\x86", NULL);                 /* cut */
+}
+
+TEST(numbers_for_people)
+{
+    assert_writes("0", text_grouped, 0);
+    assert_writes("1,000,007", text_grouped, 1000007);
+    assert_writes("18,446,744,073,709,551,615", text_grouped, UINT64_MAX);
+    assert_writes("999 ns", text_duration, 999);
+    assert_writes("1.00 ms", text_duration, 999600);
+    assert_writes("4500 s", text_duration, 4500 * NS_PER_SECOND);
+    assert_writes("0.05", text_fixed_point, 50, 3);
+    assert_writes("12", text_fixed_point, 1200, 2);
+}
+
+TEST(gzip_pieces_join_into_a_stream_that_zlib_accepts)
+{
+    struct out packed = {0}, plain = {0}, unpacked = {0};
+    struct gzip_stream stream;
+    struct gzip_piece piece = {0};
+    gzip_stream_begin(&stream, &packed);
+    for (size_t size = 0; size < 3; size++) {
+        out_repeat(out_reset(&plain), (char)('a' + size), size);
+        gzip_piece_compress(&piece, &plain);
+        gzip_stream_append(&stream, &piece);
+    }
+    gzip_stream_end(&stream);
+
+    struct span bytes = {(const u8 *)packed.bytes, packed.size};
+    assert_true(decompress_all(codec_of(bytes), bytes, &unpacked, 3));
+    assert_string_equal(out_string(&unpacked), "bcc");
+    assert_false(decompress_all(CODEC_GZIP, bytes, out_reset(&unpacked), 2));
+    bytes.size--;
+    assert_false(decompress_all(CODEC_GZIP, bytes, out_reset(&unpacked), 3));
+    out_deinit(&packed);
+    out_deinit(&plain);
+    out_deinit(&unpacked);
+    out_deinit(&piece.bytes);
+}
+
+GROUP(bytes_and_text, cmocka_unit_test(a_cursor_reads_either_order_and_stays_overrun),
+      cmocka_unit_test(only_printable_utf8_passes), cmocka_unit_test(numbers_for_people),
+      cmocka_unit_test(gzip_pieces_join_into_a_stream_that_zlib_accepts))

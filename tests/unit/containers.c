@@ -1,0 +1,106 @@
+#include "base/interner.h"
+#include "base/pool.h"
+#include "base/prefix_tree.h"
+#include "tests/unit/unit.h"
+
+TEST(a_table_keeps_its_ids_as_it_grows)
+{
+    struct pair {
+        u64 key, value;
+    };
+    TABLE(struct pair) table = {0};
+    for (u64 key = 0; key < 10000; key++)
+        table_entry(&table, &(u64){key * 7919})->value += key;
+    for (u64 key = 0; key < 10000; key++) {
+        assert_int_equal(table_find(&table, &(u64){key * 7919}), key);
+        assert_int_equal(table.items[key].value, key);
+    }
+    assert_int_equal(table_find(&table, &(u64){1}), NO_ID);
+    table_deinit(&table);
+}
+
+TEST(an_interner_tells_prefixes_apart)
+{
+    struct interner strings = {0};
+    assert_int_equal(intern(&strings, "ab"), 0);
+    assert_int_equal(intern(&strings, ""), 1);
+    assert_int_equal(intern_bytes(&strings, "abc", 1), 2);
+    assert_int_equal(intern_bytes(&strings, "abc", 2), 0);
+    assert_string_equal(interned(&strings, 2), "a");
+    interner_deinit(&strings);
+}
+
+TEST(a_search_counts_the_items_up_to_a_key)
+{
+    static const u64 keys[] = {3, 5, 5, 9};
+    static const size_t expected[] = {0, 0, 0, 1, 1, 3, 3, 3, 3, 4, 4};
+    for (u64 key = 0; key < ARRAY_SIZE(expected); key++)
+        assert_int_equal(count_up_to(keys, ARRAY_SIZE(keys), sizeof *keys, key), expected[key]);
+}
+
+TEST(a_tree_has_one_node_for_each_path)
+{
+    struct prefix_tree tree;
+    prefix_tree_init(&tree);
+    u64 seed = 1;
+    for (int path = 0; path < 5000; path++) {
+        for (u32 depth = 0, node = TREE_ROOT; depth < 4; depth++) {
+            u32 value = next_random(&seed) % 3, child = prefix_tree_child(&tree, node, value);
+            assert_int_equal(tree.nodes.items[child].parent, node);
+            assert_int_equal(tree.nodes.items[child].value, value);
+            node = child;
+        }
+    }
+    assert_int_equal(tree.nodes.count, 1 + 3 + 9 + 27 + 81);
+    prefix_tree_deinit(&tree);
+}
+
+TEST(a_walk_goes_by_rank_and_can_skip)
+{
+    struct prefix_tree tree;
+    prefix_tree_init(&tree);
+    prefix_tree_child(&tree, prefix_tree_child(&tree, TREE_ROOT, 0), 2);
+    prefix_tree_child(&tree, prefix_tree_child(&tree, TREE_ROOT, 1), 2);
+    struct tree_children children;
+    tree_children_init(&children, &tree, (const u32[]){1, 0, 2});
+
+    char steps[16] = {0}, *step = steps;
+    struct tree_walk walk;
+    for (tree_walk_init(&walk, &children); tree_walk_step(&walk); step++) {
+        *step = (walk.leaving ? "abc" : "ABC")[tree.nodes.items[walk.node].value];
+        if (*step == 'A')
+            tree_walk_skip_children(&walk);
+    }
+    assert_string_equal(steps, "BCcbAa");
+    tree_walk_deinit(&walk);
+    tree_children_deinit(&children);
+    prefix_tree_deinit(&tree);
+}
+
+static void increment(void *counter)
+{
+    ++*(int *)counter;
+}
+
+TEST(a_pool_runs_each_job_once)
+{
+    for (unsigned threads = 1; threads <= 4; threads += 3) {
+        int counters[500] = {0};
+        struct pool *pool = pool_create(threads);
+        struct job_group groups[2] = {0};
+        for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+            pool_submit(pool, &groups[i % 2], increment, &counters[i]);
+        pool_wait(pool, &groups[1]);
+        pool_wait(pool, &groups[0]);
+        pool_destroy(pool);
+        for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+            assert_int_equal(counters[i], 1);
+    }
+}
+
+GROUP(containers, cmocka_unit_test(a_table_keeps_its_ids_as_it_grows),
+      cmocka_unit_test(an_interner_tells_prefixes_apart),
+      cmocka_unit_test(a_search_counts_the_items_up_to_a_key),
+      cmocka_unit_test(a_tree_has_one_node_for_each_path),
+      cmocka_unit_test(a_walk_goes_by_rank_and_can_skip),
+      cmocka_unit_test(a_pool_runs_each_job_once))

@@ -1,0 +1,12 @@
+#include "base/memory.h"
+#include "tests/unit/unit.h"
+
+void out_of_memory(void)
+{
+    abort();
+}
+
+int main(void)
+{
+    return containers() + bytes_and_text() + address_spaces() + symbols() + unwinding() != 0;
+}

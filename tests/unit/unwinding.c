@@ -1,0 +1,87 @@
+#include "symbolize/unwind.h"
+#include "tests/unit/unit.h"
+
+#include <dwarf.h>
+#include <endian.h>
+
+#define STACK_START 0x7000
+#define BP_SP_IP 0x1c0
+
+static struct unwinder start_at(u64 pc, const u64 *stack, size_t words)
+{
+    struct unwinder unwinder;
+    struct stack_copy copy = {{(const u8 *)stack, words * sizeof *stack}, true};
+    assert_true(
+        unwinder_init(&unwinder, &arch_x86_64, BP_SP_IP, (const u64[]){1, STACK_START, pc}, copy));
+    return unwinder;
+}
+
+static const struct saved_register return_address = {.number = 16, .cfa_offset = -8};
+
+static struct unwind_rule rule_with_frame(i64 size)
+{
+    return (struct unwind_rule){.return_is_saved = true,
+                                .return_register = 16,
+                                .cfa_register = 7,
+                                .cfa_offset = size,
+                                .saved_count = 1,
+                                .saved = &return_address};
+}
+
+/* What linkers write for the PLT: a word has been pushed from byte 11 of each 16. */
+TEST(the_expression_of_a_plt)
+{
+    static const struct operation operations[] = {
+        {.code = DW_OP_breg7, .operand = 8},
+        {.code = DW_OP_breg16},
+        {.code = DW_OP_lit15},
+        {.code = DW_OP_and},
+        {.code = DW_OP_lit11},
+        {.code = DW_OP_ge},
+        {.code = DW_OP_lit3},
+        {.code = DW_OP_shl},
+        {.code = DW_OP_plus},
+    };
+    struct unwind_rule rule = rule_with_frame(0);
+    rule.cfa_expression = (struct expression){operations, ARRAY_SIZE(operations)};
+    const u64 stack[] = {htole64(0x111), htole64(0x222)};
+    for (u64 offset = 10; offset <= 11; offset++) {
+        struct unwinder unwinder = start_at(0x1020 + offset, stack, 2);
+        assert_true(unwinder_step(&unwinder, &rule));
+        assert_int_equal(unwinder.pc, offset == 10 ? 0x111 : 0x222);
+    }
+
+    rule.cfa_expression = (struct expression){operations + 3, 1}; /* takes from an empty stack */
+    struct unwinder unwinder = start_at(0x1020, stack, 2);
+    assert_false(unwinder_step(&unwinder, &rule));
+}
+
+TEST(the_end_of_the_copy_is_told_from_the_end_of_the_stack)
+{
+    const u64 stack[] = {htole64(0x111), 0};
+    struct unwind_rule rule = rule_with_frame(8);
+    for (size_t words = 1; words <= 2; words++) {
+        struct unwinder unwinder = start_at(0x1000, stack, words);
+        assert_true(unwinder_step(&unwinder, &rule));
+        assert_false(unwinder_step(&unwinder, &rule));
+        assert_int_equal(unwinder.gap, words == 1 ? GAP_STACK_COPY : GAP_NONE);
+    }
+}
+
+TEST(a_rule_that_goes_nowhere_ends)
+{
+    const u64 stack[] = {htole64(0x111)};
+    const struct saved_register same_word = {.number = 16};
+    struct unwind_rule rule = rule_with_frame(0);
+    rule.saved = &same_word;
+    struct unwinder unwinder = start_at(0x1000, stack, 1);
+    int steps = 0;
+    while (steps < 1000 && unwinder_step(&unwinder, &rule))
+        steps++;
+    assert_in_range(steps, 1, 100);
+    assert_int_equal(unwinder.gap, GAP_NO_UNWIND_INFO);
+}
+
+GROUP(unwinding, cmocka_unit_test(the_expression_of_a_plt),
+      cmocka_unit_test(the_end_of_the_copy_is_told_from_the_end_of_the_stack),
+      cmocka_unit_test(a_rule_that_goes_nowhere_ends))
