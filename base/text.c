@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <iconv.h>
+#include <math.h>
 
 bool text_ends(const char *text, const char *suffix)
 {
@@ -106,6 +107,12 @@ void text_count(struct out *out, u64 count, const char *noun)
     out_printf(out, " %s%s", noun, count == 1 ? "" : "s");
 }
 
+void text_rounded(struct out *out, double value, int decimals)
+{
+    double scale = pow(10, decimals);
+    out_printf(out, "%.*f", decimals, round(value * scale) / scale);
+}
+
 void text_duration(struct out *out, u64 nanoseconds)
 {
     static const char *const units[] = {"ns", "µs", "ms", "s"};
@@ -114,7 +121,8 @@ void text_duration(struct out *out, u64 nanoseconds)
     for (; value >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
         value /= 1000;
     int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-    out_printf(out, "%.*f %s", decimals, value, units[unit]);
+    text_rounded(out, value, decimals);
+    out_printf(out, " %s", units[unit]);
 }
 
 static bool is_blank(char c)

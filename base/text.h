@@ -47,6 +47,9 @@ void text_fixed_point(struct out *out, u64 value, u32 decimals);
 /* "1 sample", "1,200 samples". */
 void text_count(struct out *out, u64 count, const char *noun);
 
+/* With halves rounded up, as people expect and printf does not. */
+void text_rounded(struct out *out, double value, int decimals);
+
 /* "1.25 s", "830 ms". */
 void text_duration(struct out *out, u64 nanoseconds);
 

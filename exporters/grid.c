@@ -46,7 +46,7 @@ void grid_count(struct grid *grid, u64 count)
 
 void write_percent(struct out *out, u64 part, u64 whole)
 {
-    out_printf(out, "%.2f", whole ? 100 * (double)part / (double)whole : 0);
+    text_rounded(out, whole ? 100 * (double)part / (double)whole : 0, 2);
 }
 
 void grid_percent(struct grid *grid, u64 part, u64 whole)

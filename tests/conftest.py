@@ -84,7 +84,8 @@ def perf(need, tmp_path_factory):
 @pytest.fixture
 def record(perf, tmp_path):
     def with_perf(options, *command, name="perf.data", events="-e cpu-clock", **more):
-        subprocess.run(["perf", "record", "-q", "--no-bpf-event", *events.split(), "-m", "512", "-o",
+        subprocess.run(["perf", "record", "-q", "--no-bpf-event", *events.split(), "-m", "512",
+                        "-o",
                         tmp_path / name, *options.split(), "--", *command],
                        check=True, stdout=subprocess.DEVNULL, **more)
         return tmp_path / name

@@ -7,7 +7,8 @@
 /* The margin at each side, in percent of the width. */
 #define MARGIN 1
 #define TEXT_INSET 4
-#define SHORTEST_LABEL 3
+#define SHORTEST_LABEL 4 /* in characters, as is the next */
+#define ELLIPSIS_WIDTH 2
 
 static const char style_sheet[] = {
 #include "exporters/flamegraph/flamegraph.css.inc"
@@ -59,14 +60,17 @@ static void write_opening(const struct picture *picture)
 static void write_tooltip(struct picture *picture, const struct box *box)
 {
     struct out *text = out_reset(&picture->scratch);
-    double extent = (double)picture->layout.extent;
     out_printf(text, "%s (", picture_name(picture, box));
     picture_write_amount(picture, text, box);
     out_text(text, ", ");
     write_percent(text, box->value, picture->layout.extent);
     out_char(text, '%');
-    if (picture_is_differential(picture))
-        out_printf(text, "; %+.2f%%", 100 * (double)box->change / extent);
+    if (picture_is_differential(picture)) {
+        out_text(text, box->change < 0 ? "; -" : "; +");
+        write_percent(text, box->change < 0 ? -(u64)box->change : (u64)box->change,
+                      picture->layout.extent);
+        out_char(text, '%');
+    }
     out_char(text, ')');
     write_xml_text(picture->out, out_string(text));
 }
@@ -83,7 +87,8 @@ static void write_label(struct picture *picture, const struct box *box, double x
     const char *name = picture_name(picture, box);
     bool cut = (double)text_width(name) > fitting;
     struct out *text = out_reset(&picture->scratch);
-    out_bytes(text, name, cut ? text_prefix_size(name, (size_t)fitting - 1) : strlen(name));
+    out_bytes(text, name,
+              cut ? text_prefix_size(name, (size_t)fitting - ELLIPSIS_WIDTH) : strlen(name));
     out_text(text, cut ? "…" : "");
 
     double baseline = y + (options->frame_height - 1) / 2 + options->font_size * 0.35;
@@ -126,7 +131,7 @@ static void write_boxes(struct picture *picture)
 
 static void write_legend_entry(struct out *out, u32 color, const char *meaning)
 {
-    out_printf(out, "<tspan dx=\"12\" fill=\"#%06" PRIx32 "\" class=\"swatch\">■</tspan> %s", color,
+    out_printf(out, "\u2003<tspan fill=\"#%06" PRIx32 "\" class=\"swatch\">■</tspan> %s", color,
                meaning);
 }
 

@@ -40,7 +40,8 @@
 const SVG = "http://www.w3.org/2000/svg";
 const HTML = "http://www.w3.org/1999/xhtml";
 const TEXT_INSET = 4;
-const SHORTEST_LABEL = 3;
+const SHORTEST_LABEL = 4;
+const ELLIPSIS_WIDTH = 2;
 const LEAST_PIXELS = 0.4;
 const HINT = "Click to zoom · / to search · arrow keys and Enter to move and zoom · Esc to go back";
 
@@ -114,9 +115,17 @@ function nameOf(box) {
   return data.labels[data.names[box.id]][0];
 }
 
+/**
+ * @param {number} value
+ * @param {number} decimals
+ */
+function rounded(value, decimals) {
+  return (Math.round(value * 10 ** decimals) / 10 ** decimals).toFixed(decimals);
+}
+
 /** @param {number} value */
 function percent(value) {
-  return `${((100 * value) / data.extent).toFixed(2)}%`;
+  return `${rounded((100 * value) / data.extent, 2)}%`;
 }
 
 /** @param {number} nanoseconds */
@@ -126,7 +135,7 @@ function duration(nanoseconds) {
   let unit = 0;
   for (; value >= 999.5 && unit + 1 < units.length; unit++) value /= 1000;
   const decimals = unit === 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-  return `${value.toFixed(decimals)} ${units[unit]}`;
+  return `${rounded(value, decimals)} ${units[unit]}`;
 }
 
 /** @param {number} value */
@@ -144,7 +153,7 @@ function describe(box) {
     text += `, ${samples.toLocaleString("en-US")} sample${samples === 1 ? "" : "s"}`;
   }
   text += `, ${percent(box.value)}`;
-  if (change !== undefined) text += `; ${change < 0 ? "" : "+"}${percent(change)}`;
+  if (change !== undefined) text += `; ${change < 0 ? "-" : "+"}${percent(Math.abs(change))}`;
   return `${text})`;
 }
 
@@ -175,7 +184,8 @@ function labelOf(box, pixels) {
   const fitting = Math.floor((pixels - 2 * TEXT_INSET) / (data.fontSize * data.fontWidth));
   if (fitting < SHORTEST_LABEL) return "";
   const letters = Array.from(nameOf(box));
-  return letters.length > fitting ? `${letters.slice(0, fitting - 1).join("")}…` : nameOf(box);
+  if (letters.length <= fitting) return nameOf(box);
+  return `${letters.slice(0, fitting - ELLIPSIS_WIDTH).join("")}…`;
 }
 
 /**

@@ -10,7 +10,7 @@ struct tint {
     double saturation, lightness;
 };
 
-static const struct tint ember = {6, 30, 0.90, 0.68}, sand = {42, 12, 0.90, 0.72},
+static const struct tint ember = {5, 25, 0.90, 0.68}, sand = {44, 10, 0.90, 0.72},
                          sky = {204, 22, 0.72, 0.72}, mint = {128, 34, 0.48, 0.66},
                          ash = {30, 0, 0.06, 0.78}, slate = {255, 12, 0.30, 0.82},
                          fire = {0, 50, 0.90, 0.60}, red = {356, 10, 0.85, 0.67},

@@ -117,7 +117,7 @@ inBrowser("the URL keeps the zoom and the search", {}, async (page) => {
   await page.fill("#search", "wr.te&");
   await page.reload();
   assert.equal((await box(page, "write")).percent, 80);
-  assert.equal(await page.inputValue("#search"), "wr.te&");
+  assert.equal(await page.evaluate(() => document.querySelector("#search").value), "wr.te&");
 });
 
 inBrowser("the keys move and zoom", {}, async (page) => {

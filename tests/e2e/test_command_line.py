@@ -30,11 +30,13 @@ def test_where_the_input_comes_from(simple):
     ("folded --pid 123", "--pids"), ("folded --tid=1", "--tids"), ("folded --top 3", "`stats`"),
     ("folded -o", "needs a value"), ("folded -j 0", "above 0"), ("folded --weight x", "period or"),
     ("stats --by function,colour", "object, file"), ("stats --format xml", "table, csv"),
-    ("folded --time 3,1", "before"), ("folded --time 3", "START,END"), ("folded --pids a", "numbers"),
+    ("folded --time 3,1", "before"), ("folded --time 3", "START,END"),
+    ("folded --pids a", "numbers"),
     ("folded --fail-if slow", "unnamed>N%"), ("folded --event a --event b", "one event"),
     ("flamegraph --colors pink", "java"), ("flamegraph --width nan", "a number"),
     ("flamegraph --random", "--colors"), ("flamegraph --nameattr f", "palette.map"),
-    ("flamegraph --bgcolors #12345", "#rrggbb"), ("flamegraph --flamechart --reverse", "choose one")])
+    ("flamegraph --bgcolors #12345", "#rrggbb"),
+    ("flamegraph --flamechart --reverse", "choose one")])
 def test_wrong_usage(arguments, hint):
     done = run(*arguments.split(), status=2)
     assert hint in done.err and done.err.count("\n") == 1 and not done.out
@@ -133,7 +135,8 @@ def test_an_input_is_never_overwritten(simple):
     assert simple.read_bytes() == before
 
 
-@pytest.mark.parametrize("command, name", [("flamegraph", "flamegraph.svg"), ("pprof", "profile.pb.gz")])
+@pytest.mark.parametrize("command, name",
+                         [("flamegraph", "flamegraph.svg"), ("pprof", "profile.pb.gz")])
 def test_pictures_and_profiles_do_not_go_to_a_terminal(simple, tmp_path, command, name):
     ours, theirs = pty.openpty()
     assert name in run(command, simple, stdout=theirs).err

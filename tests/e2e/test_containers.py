@@ -57,8 +57,9 @@ def zstd(data):
 
 
 @pytest.mark.parametrize("pipe", [False, True])
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, lzma.compress, zstd,
-                                  lambda data: gzip.compress(data[:999]) + gzip.compress(data[999:])])
+@pytest.mark.parametrize("pack", [
+    bytes, gzip.compress, lzma.compress, zstd,
+    lambda data: gzip.compress(data[:999]) + gzip.compress(data[999:])])
 def test_whole_files_compressed_and_through_standard_input(plain, tmp_path, pack, pipe):
     recording = recorded(plain)
     path = tmp_path / "any name"

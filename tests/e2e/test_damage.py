@@ -66,7 +66,8 @@ def test_a_corrupt_header_stops_the_reading(hundred, header):
     assert f"offset {offset} with {60 * len(hundred.records[-1])} bytes left" in message
 
 
-@pytest.mark.parametrize("place, cause", [(56, "do not fit"), (8, "none of the recording's events")])
+@pytest.mark.parametrize("place, cause",
+                         [(56, "do not fit"), (8, "none of the recording's events")])
 def test_a_corrupt_sample_costs_only_itself(hundred, place, cause):
     sample = hundred.records[50]
     hundred.records[50] = sample[:place] + struct.pack("<Q", 2**61) + sample[place + 8:]

@@ -92,7 +92,7 @@ def test_debug_links(recorded_as, program, tmp_path, place, ids):
           f"objcopy --strip-all {ids} --add-gnu-debuglink {place} {program} bin/app")
     path = recorded_as(tmp_path / "bin/app", with_id=not ids)
     assert counts(path) == NAMED
-    shell(f"objcopy --only-keep-debug {ids or '-R .note.gnu.build-id'} -R .comment {program} {place}")
+    shell(f"objcopy --only-keep-debug -R .note.gnu.build-id -R .comment {program} {place}")
     assert counts(path) == UNNAMED and gap_codes(path) == {"stripped"}
 
 
@@ -184,7 +184,8 @@ def test_a_path_that_is_no_file_or_no_elf_is_answered_at_once(recorded_as, progr
     (tmp_path / "cut").write_bytes(program.read_bytes()[:2000])
     with open("huge", "wb") as huge:
         huge.truncate(2**36)
-    for path, code in (("fifo", "not_found"), ("/dev/zero0", "no_jit_names"), ("/dev/null", "not_found"),
+    for path, code in (("fifo", "not_found"), ("/dev/zero0", "no_jit_names"),
+                       ("/dev/null", "not_found"),
                        ("home", "not_found"), ("cut", "corrupt"), ("huge", "corrupt")):
         assert gap_codes(recorded_as(tmp_path / path, with_id=False)) == {code}
 

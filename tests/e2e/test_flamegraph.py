@@ -67,7 +67,8 @@ def test_palettes(palette, strongest):
 
 def test_words_and_sizes():
     picture = Picture("--title", "A <b>", "--subtitle", "B", "--notes", "--> C", "--width", "800",
-                      "--height", "30", "--fonttype", 'F"G', "--fontsize", "20", "--countname", "us",
+                      "--height", "30", "--fonttype", 'F"G', "--fontsize", "20", "--countname",
+                      "us",
                       "--factor", "0.5", "--total", "200", "--bgcolors", "#102030")
     assert (picture.text("title"), picture.text("subtitle")) == ("A <b>", "B")
     assert picture.root.find("{*}desc").text == "--> C" and "#102030" in picture.svg
@@ -107,7 +108,8 @@ def test_a_flame_chart_keeps_each_thread_in_order_of_time(plain):
                              (3, 100, ["alpha"]), (2, 100, ["beta"]), (4, 100, [])):
         recording.sample(100, app.stack("main", *names), tid=tid, time=2 * 10**9 + time)
     picture = Picture("--flamechart", text=recording.as_file())
-    assert [(title.split(" (")[0], round(float(box["x"][:-1]) * 0.06)) for title, box in picture.list] == [
+    assert [(title.split(" (")[0], round(float(box["x"][:-1]) * 0.06)) for title,
+            box in picture.list] == [
         ("all", 0), ("app-100/100", 0), ("main", 0), ("beta", 0), ("alpha", 2), ("beta", 4),
         ("app-100/101", 5), ("main", 5), ("omega", 5)]
     assert [title[0] for title, _ in Picture("--flamechart", text=b"z 1\na 1\nz 1\n").list[1:]] == [

@@ -110,7 +110,8 @@ def test_they_can_be_left_out_or_marked(nest, tmp_path):
 def test_cost_by_line_and_address(nest, tmp_path):
     path, addresses = sampled_everywhere(nest, "^middle", tmp_path / "perf.data")
     lines = Counter(output("addr2line", "-e", nest, *map(hex, addresses)).split())
-    assert {row["line"]: row["self_samples"] for row in stats(path, "--by", "line")["rows"]} == lines
+    assert {row["line"]: row["self_samples"] for row in stats(path, "--by",
+                                                              "line")["rows"]} == lines
     assert sorted(int(row["address"], 16) for row in stats(path, "--by", "address")["rows"]) == \
         addresses
 

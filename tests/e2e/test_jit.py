@@ -13,7 +13,8 @@ CODE = 0x50000
 
 
 def jit_recording(monotonic=False):
-    recording = Recording([Event(flags="sample_id_all use_clockid", clock=1) if monotonic else Event()])
+    recording = Recording([Event(flags="sample_id_all use_clockid",
+                                 clock=1) if monotonic else Event()])
     recording.comm(PID, "vm")
     recording.mmap(PID, CODE, 0x10000, "//anon")
     return recording

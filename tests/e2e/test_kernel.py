@@ -17,7 +17,8 @@ SLIDE = 0x2a00000
 
 
 def kallsyms(text=TEXT, module=MODULE):
-    symbols = [(0, "T _text"), (0x100, "t first_alias"), (0x100, "T read"), (0x1f0, "t __pfx_write"),
+    symbols = [(0, "T _text"), (0x100, "t first_alias"), (0x100, "T read"),
+               (0x1f0, "t __pfx_write"),
                (0x200, "T write"), (0x300, "T _etext"), (0x200000, "t init_code"),
                (0x200100, "D data")]
     return "".join(f"{text + offset:016x} {rest}\n" for offset, rest in symbols) + \

@@ -12,7 +12,8 @@ def refolded(text, *options, **more):
 
 
 @pytest.mark.parametrize("text", [
-    b"a;b 2\na;step 7 3\n", b"a;b 2\r\n\r\na;step 7 3", b"\xef\xbb\xbfa;b\t2  \n# made in 2020\na;step 7   3\n",
+    b"a;b 2\na;step 7 3\n", b"a;b 2\r\n\r\na;step 7 3",
+    b"\xef\xbb\xbfa;b\t2  \n# made in 2020\na;step 7   3\n",
     "a;b 1\na;step 7 3\na;b 1.0\n".encode("utf-16"), gzip.compress(b"a;b 2e0\ra;step 7 3\r")])
 def test_one_count(text):
     done = refolded(text)
@@ -47,7 +48,8 @@ def test_bad_lines_are_reported_by_number():
 def test_marks_are_kept_but_are_no_part_of_a_name():
     text = "app;f_[j];g_[i];read_[k] 1\n"
     assert refolded(text).out == text
-    assert {row["function"] for row in stats(input=text.encode())["rows"]} == {"app", "f", "g", "read"}
+    assert {row["function"] for row in stats(input=text.encode())["rows"]} == {"app", "f", "g",
+                                                                               "read"}
 
 
 def test_a_stack_a_million_frames_deep():

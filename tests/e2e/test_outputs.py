@@ -14,7 +14,8 @@ from support.elf import Image
 from support.product import BUILD, TESTS, counts, folded, info, run, stats
 from support.writer import Event, Recording
 
-HOSTILE = [b"a;b", b"=cmd|'/C calc'!A0", b"-1+1", b'<script>&"]]>', b"esc\x1b[31m\x9b", b"\xff\xc0\xaf",
+HOSTILE = [b"a;b", b"=cmd|'/C calc'!A0", b"-1+1", b'<script>&"]]>', b"esc\x1b[31m\x9b",
+           b"\xff\xc0\xaf",
            "größe→✓".encode(), b"a,b", b"ends in 7", "\u202eevil".encode()]
 
 

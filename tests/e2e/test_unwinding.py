@@ -46,7 +46,8 @@ def test_through_signals_the_vdso_stubs_and_the_kernel(record, built, mode, fram
     assert share(stacks, "[truncated]") < 0.1
 
 
-@pytest.mark.parametrize("mode, frames", [("signal", ";on_alarm;leaf"), ("kernel", ";calls_kernel")])
+@pytest.mark.parametrize("mode, frames",
+                         [("signal", ";on_alarm;leaf"), ("kernel", ";calls_kernel")])
 def test_a_32_bit_program_whose_vdso_is_not_to_be_had(record, built, mode, frames):
     program = built("nest.c", f"{NO_FRAME_POINTERS} -static", "i686-linux-gnu-gcc")
     assert share(folded(record(f"{DWARF} -N", program, mode)), "nest;_start;", frames) > 0.8
@@ -62,7 +63,8 @@ def test_a_stack_copy_that_runs_out_is_marked_and_explained(record, built):
     done = run("folded", recording, "--fail-if", "truncated>50%", status=4)
     assert share(parse_folded(done.out), "nest;[truncated];recurse;recurse") > 0.85
     assert "stack copy is too small" in done.err and "dwarf,65528" in done.err
-    recording = record("--call-graph dwarf,65528 -F 500", built("nest.c", NO_FRAME_POINTERS), "deep")
+    recording = record("--call-graph dwarf,65528 -F 500", built("nest.c", NO_FRAME_POINTERS),
+                       "deep")
     assert share(folded(recording), ";main;outer;middle;deep;" + "recurse;" * 151 + "leaf") > 0.8
 
 
@@ -126,7 +128,8 @@ def test_an_arm64_leaf_gets_its_caller_from_the_link_register_only_if_it_is_ther
                           arch="aarch64")
     app = recording.start(100, "app", program)
     recording.sample(100, [registers[32], *app.stack("main", "outer")], regs=[registers[30]])
-    recording.sample(100, [registers[30], *app.stack("main", "outer")], regs=[app.start("leaf") + 4])
+    recording.sample(100, [registers[30], *app.stack("main", "outer")],
+                     regs=[app.start("leaf") + 4])
     assert counts(recording.write(tmp_path / "perf.data")) == {
         "app;main;outer;middle;leaf": 1, "app;main;outer;middle": 1}
 
@@ -142,7 +145,8 @@ def test_generated_code_is_unwound_by_frame_pointer(plain, tmp_path):
     recording.mmap(100, 0x5000, 0x1000, "//anon")
     (tmp_path / "perf-100.map").write_text("5000 100 inner\n5100 100 outer\n")
     stack = [0, 0x9020, 0x5110, 0, 0, app.end("_start") - 1]
-    recording.sample(100, ip=0x5010, regs=[0x9008, 0x9000, 0x5010], abi=2 | 4, simd=[1, 2, 0, 0, 7, 7],
+    recording.sample(100, ip=0x5010, regs=[0x9008, 0x9000, 0x5010], abi=2 | 4,
+                     simd=[1, 2, 0, 0, 7, 7],
                      stack=recording.words(stack), stack_room=64)
     assert counts(recording.write(tmp_path / "perf.data")) == {"app;_start;outer;inner": 1}
 

@@ -34,7 +34,7 @@ static INLINE void inlined(unsigned i)
 
 APART static void leaf(void)
 {
-    volatile char gives_it_a_frame[256];
+    volatile unsigned char gives_it_a_frame[256];
     for (unsigned i = gives_it_a_frame[0] = 0; i < ROUNDS; i++)
         inlined(i);
 }

@@ -7,7 +7,11 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#if __has_attribute(noipa)
 #define APART __attribute__((noipa))
+#else
+#define APART __attribute__((noinline))
+#endif
 
 static volatile int *volatile nowhere;
 static volatile int sink;

@@ -225,7 +225,8 @@ class Recording:
         packed = subprocess.run(["zstd", "-19"], input=plain, capture_output=True).stdout
         pieces = [packed[at:at + piece] for at in range(0, len(packed), piece)]
         if compress == COMPRESSED2:
-            pieces = [self.words([len(each)]) + each + b"\xff" * (-len(each) % 8) for each in pieces]
+            pieces = [self.words([len(each)]) + each + b"\xff" * (-len(each) % 8)
+                      for each in pieces]
         return b"".join(self.record(compress, each) for each in pieces)
 
     def magic(self):
