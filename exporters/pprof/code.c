@@ -11,6 +11,7 @@ struct object_facts {
     u64 first_offset, end_offset;
     u64 self;
     bool has_lines;
+    u64 bias; /* plus an offset gives the address that is written */
 };
 
 struct code_writer {
@@ -28,7 +29,8 @@ static void survey_objects(struct code_writer *self)
     const struct profile *profile = self->profile;
     for (size_t i = 0; i < profile->objects.count; i++)
         self->objects[i] =
-            (struct object_facts){.first_offset = profile->objects.items[i].first_offset,
+            (struct object_facts){.bias = profile->objects.items[i].bias,
+                                  .first_offset = profile->objects.items[i].first_offset,
                                   .end_offset = profile->objects.items[i].end_offset};
     for (size_t i = 0; i < profile_location_count(profile); i++) {
         const struct location *location = profile_location(profile, i);
@@ -59,6 +61,20 @@ static u32 choose_main_object(const struct code_writer *self)
     return best;
 }
 
+/* Some versions of pprof disassemble a program only at the addresses that it was linked for. */
+static void use_linked_addresses(struct code_writer *self, u32 object)
+{
+    const struct profile *profile = self->profile;
+    for (size_t i = 0; i < profile_location_count(profile); i++) {
+        const struct location *location = profile_location(profile, i);
+        if (location->object == object && !location->gap &&
+            profile->objects.items[object].is_program) {
+            self->objects[object].bias = location->address - location->offset;
+            return;
+        }
+    }
+}
+
 static u64 mapping_id(const struct code_writer *self, u32 object)
 {
     if (object == NO_ID)
@@ -72,8 +88,8 @@ static void write_mapping(struct code_writer *self, u32 id)
     const struct object_facts *facts = &self->objects[id];
     Pprof__Mapping mapping = PPROF__MAPPING__INIT, *mappings = &mapping;
     mapping.id = mapping_id(self, id);
-    mapping.memory_start = object->bias + facts->first_offset;
-    mapping.memory_limit = object->bias + facts->end_offset;
+    mapping.memory_start = facts->bias + facts->first_offset;
+    mapping.memory_limit = facts->bias + facts->end_offset;
     mapping.file_offset = facts->first_offset;
     mapping.filename = pprof_string(self->writer, profile_text(self->profile, object->key.path));
     mapping.build_id =
@@ -108,8 +124,7 @@ static void write_location(struct code_writer *self, u32 id)
     location.id = id + 1;
     location.mapping_id = mapping_id(self, from->object);
     location.address =
-        from->offset +
-        (from->object == NO_ID ? 0 : self->profile->objects.items[from->object].bias);
+        from->offset + (from->object == NO_ID ? 0 : self->objects[from->object].bias);
     location.n_lines = self->line_pointers.count;
     location.lines = self->line_pointers.items;
 
@@ -152,8 +167,10 @@ void pprof_write_code(struct pprof_writer *writer)
     };
     survey_objects(&self);
     self.main_object = choose_main_object(&self);
-    if (profile->objects.count)
+    if (profile->objects.count) {
+        use_linked_addresses(&self, self.main_object);
         write_mapping(&self, self.main_object);
+    }
     for (u32 i = 0; i < profile->objects.count; i++) {
         if (i != self.main_object)
             write_mapping(&self, i);

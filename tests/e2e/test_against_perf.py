@@ -1,6 +1,7 @@
 """Programs recorded by the real perf, and compared with what `perf script` makes of them."""
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -95,11 +96,12 @@ def test_tracepoints_go_by_their_names(record):
     assert share(folded(recording, "--event", "sched:sched_switch"), "nanosleep", "schedule") > 0
 
 
-def test_the_whole_system(record, nest):
-    recording = record("-a -g", nest, "leaf")
+def test_the_whole_system(record, nest, tmp_path):
+    recording = record("-a -g", shutil.copy(nest, tmp_path / "among_others"), "leaf")
     ours, theirs = folded(recording, "--no-inline"), script_stacks(recording)
     assert sum(ours.values()) == sum(theirs.values())
-    assert of_leaf(ours).items() >= {item for item in of_leaf(theirs).items() if "nest" in item[0]}
+    own = {item for item in of_leaf(theirs).items() if item[0].startswith("among_others;")}
+    assert own and own <= of_leaf(ours).items()
 
 
 @pytest.mark.parametrize("options", [[], ["-z"]])

@@ -116,20 +116,19 @@ def test_pprof_has_mappings_labels_and_every_event(plain, nest, tmp_path, pprof)
     assert "cpu-clock_samples/count cpu-clock/nanoseconds cycles_samples/count cycles/count" in raw
     assert "PeriodType: cycles count\nPeriod: 77" in raw and "perf-command:perf record" in raw
     assert re.search(rf"Mappings\n1: \S+ {nest} {Image(nest).build_id.hex()} ", raw)
-    assert re.search(rf"{app.start('leaf') + 1:#x} M=1 leaf \S*nest.c:\d+", raw)
+    assert re.search(rf"{app.start('leaf') - app.base + 1:#x} M=1 leaf \S*nest.c:\d+", raw)
     assert "of 77 total" in pprof("-top", "out.pb.gz")
     tags = pprof("-tags", "-sample_index=cpu-clock", "out.pb.gz")
     for key, value in (("comm", ":101"), ("pid", "100"), ("tid", "101"), ("cpu", "0")):
         assert re.search(rf"{key}: Total.*\n.*\): {value}", tags)
 
 
-def test_pprof_lists_disassembles_and_compares(record, built, pprof):
-    nest = built("nest.c", "-g -no-pie")  # which is all that Go's own pprof can disassemble
+def test_pprof_lists_disassembles_and_compares(record, nest, pprof):
     for name, modes in (("one", ["leaf"]), ("two", ["leaf", "plt"])):
         run("pprof", record("-g", nest, *modes), "-o", f"{name}.pb.gz")
     assert re.search(r"\d+ms .* sink = sink \* 31 \+ i;", pprof("-list", "innermost", "one.pb.gz"))
     assert re.search(r"\d+(\.\d+)?[um]s +[0-9a-f]+: [a-zA-Z]+ ",
-                     pprof("-disasm", "^leaf$", nest, "one.pb.gz"))
+                     pprof("-disasm", "leaf", nest, "one.pb.gz"))
     assert "calls_library" in pprof("-top", "-diff_base", "one.pb.gz", "two.pb.gz")
 
 
