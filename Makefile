@@ -18,7 +18,10 @@ JOBS := $(shell nproc)
 ALL_CPPFLAGS = -I. -I$(BUILD)/gen -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
              -Wvla $(CFLAGS)
-ALL_LIBS = -ldw -lelf -lprotobuf-c -lzstd -llzma -lz -liberty -ldl -lm $(LDLIBS)
+ALL_LIBS = -ldw -lelf -lprotobuf-c -lzstd -llzma -lz -liberty -ldl -lm $(ZYDIS) $(LDLIBS)
+
+# Zydis is optional. It is looked for only when this is used, which is after `deps`.
+ZYDIS = $(shell $(CC) $(CPPFLAGS) -E -include Zydis/Zydis.h -x c /dev/null >/dev/null 2>&1 && echo -lZydis)
 
 sources_in = $(sort $(shell find $(1) -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -29,7 +32,7 @@ LIBRARY_OBJECTS := $(call objects_of,$(call sources_in,$(LIBRARY_FOLDERS))) \
 CLI_OBJECTS := $(call objects_of,$(call sources_in,cli))
 UNIT_OBJECTS := $(call objects_of,$(wildcard tests/unit/*.c))
 GENERATED := $(BUILD)/gen/proto/profile.pb-c.h \
-             $(patsubst %,$(BUILD)/gen/%.inc,$(wildcard exporters/*/*.js exporters/*/*.css))
+             $(patsubst %,$(BUILD)/gen/%.inc,$(wildcard exporters/*/*.js exporters/*/*.css parser/*.txt))
 
 .PHONY: all clean install uninstall deps demo FORCE
 .DELETE_ON_ERROR:

@@ -122,16 +122,34 @@ static struct error *parse_word(struct request *request, const char *word)
     return usage_error("there is no command '%s'; `perfconv --help` lists them", word);
 }
 
+/* An option can have a row for each command, to give each its own help. */
+static bool is_option_of(const struct command *command, const char *name)
+{
+    for (const struct option *option = options; option < options + option_count; option++) {
+        if (option->name && text_equal(option->name, name) &&
+            (option->commands & command_bit(command)))
+            return true;
+    }
+    return false;
+}
+
 static struct error *check_options_apply(const struct parser *self)
 {
-    const struct command *command = self->request->command;
+    const struct request *request = self->request;
+    const struct command *command = request->command;
     vec_foreach (seen, &self->seen) {
         const struct option *option = *seen;
-        if (!(option->commands & command_bit(command)))
+        if (!is_option_of(command, option->name))
             return usage_error("--%s is an option of `%s`, not of `%s`", option->name,
                                commands[__builtin_ctz(option->commands)].name, command->name);
     }
-    if (self->request->labels.in_time && self->request->labels.reverse)
+    const struct stats_keys *keys = &request->keys;
+    if (command->keys && keys->count && (keys->count > 1 || !(command->keys & BIT(keys->list[0]))))
+        return usage_error("for `%s`, --by takes function or %s", command->name,
+                           stats_key_name(__builtin_ctz(command->keys & ~BIT(KEY_FUNCTION))));
+    if (request->layout.format == FORMAT_SVG && !command->draws_charts)
+        return usage_error("`%s` has no --format svg; it takes table, csv or json", command->name);
+    if (request->labels.in_time && request->labels.reverse)
         return usage_error(
             "--flamechart keeps stacks in order and --reverse merges them; choose one");
     return NULL;
@@ -153,6 +171,8 @@ static void choose_layout(struct request *request)
         for (char *c = extension; *c; c++)
             *c = (char)tolower((u8)*c);
         format_named(extension, &request->layout.format);
+        if (request->layout.format == FORMAT_SVG && !request->command->draws_charts)
+            request->layout.format = FORMAT_TABLE;
         free(extension);
     }
     if (!request->has_top && request->layout.format == FORMAT_TABLE)
@@ -167,7 +187,10 @@ static void fill_defaults(struct request *request)
     if (!request->inputs.count)
         vec_push(&request->inputs, stdin_has_input() ? "-" : DEFAULT_INPUT);
     if (!request->keys.count)
-        request->keys = (struct stats_keys){{KEY_FUNCTION}, 1};
+        request->keys.list[request->keys.count++] =
+            request->keys.only_unmatched ? KEY_FUNCTION : request->command->default_key;
+    request->labels.categories |=
+        request->categories && request->command == &commands[COMMAND_FLAMEGRAPH];
     if (!request->threads)
         request->threads = pool_available_cpus();
     choose_layout(request);
@@ -192,7 +215,7 @@ static struct error *parse_as_perfconv(struct parser *self)
     if (error || request->wants_help || request->wants_version)
         return error;
     if (!request->command)
-        return usage_error("name a command: folded, flamegraph, pprof, stats or info; `perfconv "
+        return usage_error("name a command, such as folded, flamegraph, pprof or stats; `perfconv  "
                            "--help` tells more");
     return check_options_apply(self);
 }

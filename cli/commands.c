@@ -1,11 +1,15 @@
 #include "cli/commands.h"
 
 #include "base/file.h"
+#include "cli/messages.h"
 #include "cli/output.h"
+#include "exporters/branches.h"
 #include "exporters/folded.h"
 #include "exporters/info.h"
 #include "exporters/pprof/pprof.h"
 #include "exporters/stats.h"
+#include "profile/edges.h"
+#include "symbolize/instructions.h"
 
 #include <errno.h>
 
@@ -31,6 +35,17 @@ static unsigned info_details(const struct request *request)
 {
     (void)request;
     return DETAIL_PID;
+}
+
+static unsigned branches_details(const struct request *request)
+{
+    return BRANCHES_DETAILS | (stats_keys_have(&request->keys, KEY_ADDRESS) ? DETAIL_ADDRESSES : 0);
+}
+
+static unsigned chains_details(const struct request *request)
+{
+    (void)request;
+    return CHAINS_DETAILS;
 }
 
 static struct error *write_folded(const struct assignment *job)
@@ -96,6 +111,33 @@ static struct error *write_info(const struct assignment *job)
     return NULL;
 }
 
+static struct error *write_branches(const struct assignment *job)
+{
+    if (!selection_has_branches(job->selection))
+        return error_create(ERROR_INPUT, profile_inputs_name(job->profile),
+                            "the samples of %s have no branch stacks; on a CPU that keeps them, "
+                            "use `perf record -b`, `-j any_call,any_ret` or `--call-graph lbr`",
+                            job->selection->name);
+    if (!instructions_know_x86() && !job->request->quiet)
+        say("warning: this perfconv was built without Zydis, so it cannot tell kinds of branch "
+            "from x86 code; record with -j any,save_type");
+    export_branches(job->out, job->selection, stats_keys_have(&job->request->keys, KEY_ADDRESS),
+                    &job->request->layout);
+    return NULL;
+}
+
+static struct error *write_chains(const struct assignment *job)
+{
+    const struct request *request = job->request;
+    if (!selection_has_branches(job->selection) && !request->quiet)
+        say("there are no branch stacks, so the chains are call stacks, and the cycles their "
+            "periods");
+    struct chains_options options = {stats_keys_have(&request->keys, KEY_FUNCTION),
+                                     request->keys.only_unmatched, request->part};
+    export_chains(job->out, job->selection, &options, &request->layout);
+    return NULL;
+}
+
 const struct command commands[COMMAND_COUNT] = {
     [COMMAND_FOLDED] =
         {
@@ -146,5 +188,27 @@ const struct command commands[COMMAND_COUNT] = {
             .describes = true,
             .details = info_details,
             .write = write_info,
+        },
+    [COMMAND_BRANCHES] =
+        {
+            .name = "branches",
+            .summary = "the edges in branch stacks: how often taken, and how often mispredicted",
+            .examples = "  perf record -b ./app && perfconv branches\n"
+                        "  perfconv branches --by address -o edges.csv\n",
+            .keys = BIT(KEY_FUNCTION) | BIT(KEY_ADDRESS),
+            .details = branches_details,
+            .write = write_branches,
+        },
+    [COMMAND_CHAINS] =
+        {
+            .name = "chains",
+            .summary = "how categories of function share the chains of calls and returns",
+            .examples = "  perf record -j any_call,any_ret ./app && perfconv chains -o chains.svg\n"
+                        "  perfconv chains --categories keywords/ --unmatched\n",
+            .keys = BIT(KEY_CATEGORY) | BIT(KEY_FUNCTION),
+            .default_key = KEY_CATEGORY,
+            .draws_charts = true,
+            .details = chains_details,
+            .write = write_chains,
         },
 };

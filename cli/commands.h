@@ -9,6 +9,8 @@ enum command_id {
     COMMAND_PPROF,
     COMMAND_STATS,
     COMMAND_INFO,
+    COMMAND_BRANCHES,
+    COMMAND_CHAINS,
     COMMAND_COUNT
 };
 
@@ -26,6 +28,10 @@ struct command {
     const char *terminal_file; /* written instead of a terminal, if the output is not for one */
     bool shows_all_events;
     bool describes; /* it has something to say even of a recording without samples */
+
+    unsigned keys; /* a bit for each that --by may be alone; 0 if it takes any */
+    enum stats_key default_key;
+    bool draws_charts;
 
     unsigned (*details)(const struct request *request);
     struct error *(*write)(const struct assignment *job);

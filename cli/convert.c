@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "profile/load/categorize.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -69,14 +70,26 @@ static struct error *check_symbol_paths(const struct symbol_options *symbols)
     return error;
 }
 
+static bool needs_categories(const struct request *request)
+{
+    return request->command == &commands[COMMAND_CHAINS] || request->labels.categories ||
+           request->keys.only_unmatched || stats_keys_have(&request->keys, KEY_CATEGORY);
+}
+
 static struct error *load_inputs(struct profile *profile, const struct request *request)
 {
-    struct error *error = NULL;
+    struct categories categories = {0};
+    struct error *error = categories_read(&categories, request->categories);
+    if (!error && request->category_order)
+        error = categories_reorder(&categories, request->category_order);
     for (size_t i = 0; !error && i < request->inputs.count; i++) {
         error = load_input(profile, request->inputs.items[i], &request->load);
         if (!error)
             say_about_input(request, profile, vec_last(&profile->inputs));
     }
+    if (!error && needs_categories(request))
+        categorize(profile, &categories);
+    categories_deinit(&categories);
     if (request->verbose)
         say_about_searches(profile);
     return error;
@@ -150,8 +163,9 @@ static struct error *write_profile(const struct request *request, const struct p
 
 struct error *convert(struct request *request, enum exit_status *status)
 {
-    const char *diverted =
-        !request->output && isatty(STDOUT_FILENO) ? request->command->terminal_file : NULL;
+    const char *file =
+        request->layout.format == FORMAT_SVG ? "chains.svg" : request->command->terminal_file;
+    const char *diverted = !request->output && isatty(STDOUT_FILENO) ? file : NULL;
     const char *path = diverted ? diverted : request->output;
     struct error *error = error_first(check_output_is_no_input(request, path),
                                       check_symbol_paths(&request->load.symbols));

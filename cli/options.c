@@ -8,7 +8,9 @@
 #define STACKS (BIT(COMMAND_FOLDED) | FLAMEGRAPH)
 #define PPROF BIT(COMMAND_PPROF)
 #define STATS BIT(COMMAND_STATS)
-#define TABLES (STATS | BIT(COMMAND_INFO))
+#define CHAINS BIT(COMMAND_CHAINS)
+#define TABLES (STATS | BIT(COMMAND_INFO) | BIT(COMMAND_BRANCHES) | CHAINS)
+#define CATEGORIZED (FLAMEGRAPH | STATS | CHAINS)
 
 #define INTO(setter, member) setter, offsetof(struct request, member)
 #define FLAG(member) INTO(set_flag, member)
@@ -77,7 +79,7 @@ const struct option options[] = {
     {"factor", 0, "N", FLAMEGRAPH, INTO(set_large_amount, flamegraph.factor),
      "multiply the counts that are shown"},
     {"colors", 0, "PALETTE", FLAMEGRAPH, BY(set_palette),
-     "kinds (default), " NAMED_PALETTES},
+     "kinds (default), categories, " NAMED_PALETTES},
     {"color", 0, "PALETTE", FLAMEGRAPH, BY(set_palette), NULL},
     {"bgcolors", 0, "COLOR", FLAMEGRAPH, BY(set_background), "yellow, blue, green, grey or #rrggbb"},
     {"bgcolor", 0, "COLOR", FLAMEGRAPH, BY(set_background), NULL},
@@ -96,9 +98,20 @@ const struct option options[] = {
 
     HEADING(TABLES, "The table"),
     {"by", 0, "KEYS", STATS, BY(set_keys), "group by any of " KEY_NAMES " (default: function)"},
+    {"by", 0, "KEY", BIT(COMMAND_BRANCHES), BY(set_keys), "function (default) or address"},
+    {"by", 0, "KEY", CHAINS, BY(set_keys), "category (default) or function"},
+    {"part", 0, "PART", CHAINS, BY(set_part),
+     "which list to write as CSV: shares (default), pairs, curve or frequent"},
     {"format", 0, "FORMAT", TABLES, BY(set_format),
-     "table, csv or json (default: by the extension of -o, else table)"},
+     "table, csv, json, or svg for chains (default: by the extension of -o, else table)"},
     {"top", 0, "N", TABLES, BY(set_top), "show N rows, or all for 0 (default: 30 in a table)"},
+
+    HEADING(CATEGORIZED, "Categories"),
+    {"categories", 0, "PATH", CATEGORIZED, TEXT(categories),
+     "a file of categories, or a folder of NAME_keywords files (default: built in)"},
+    {"category-order", 0, "LIST", CATEGORIZED, TEXT(category_order), "try these categories first"},
+    {"unmatched", 0, NULL, STATS | CHAINS, FLAG(keys.only_unmatched),
+     "list the functions that no category matched"},
 
     HEADING(ALL, "Symbols"),
     {"no-inline", 0, NULL, ALL, FLAG(no_inline), "leave out inlined functions"},

@@ -1,6 +1,7 @@
 /* What the user asked for. Strings are borrowed from the command line. */
 #pragma once
 
+#include "exporters/chains/chains.h"
 #include "exporters/flamegraph/flamegraph.h"
 #include "exporters/grid.h"
 #include "profile/load/load.h"
@@ -45,6 +46,8 @@ struct request {
     bool keeps_palette;
     bool cpu_labels;
     struct stats_keys keys;
+    enum chains_part part;
+    const char *categories, *category_order;
     struct grid_layout layout;
     bool has_format, has_top;
 };

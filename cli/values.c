@@ -206,8 +206,11 @@ SETTER(set_min_width)
 
 SETTER(set_palette)
 {
+    request->labels.categories = text_equal(value, "categories");
     request->flamegraph.palette = palette_named(value);
-    return request->flamegraph.palette ? NULL : "kinds, " NAMED_PALETTES;
+    return request->flamegraph.palette || request->labels.categories
+               ? NULL
+               : "kinds, categories, " NAMED_PALETTES;
 }
 
 SETTER(set_background)
@@ -241,8 +244,8 @@ SETTER(set_keys)
 
 bool format_named(const char *name, enum format *format)
 {
-    int chosen =
-        CHOICE(name, [FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json");
+    int chosen = CHOICE(name, [FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv",
+                        [FORMAT_JSON] = "json", [FORMAT_SVG] = "svg");
     if (chosen >= 0)
         *format = chosen;
     return chosen >= 0;
@@ -252,6 +255,14 @@ SETTER(set_format)
 {
     request->has_format = format_named(value, &request->layout.format);
     return request->has_format ? NULL : "table, csv or json";
+}
+
+SETTER(set_part)
+{
+    int chosen = CHOICE(value, [PART_SHARES] = "shares", [PART_PAIRS] = "pairs",
+                        [PART_CURVE] = "curve", [PART_FREQUENT] = "frequent");
+    request->part = MAX(chosen, 0);
+    return chosen < 0 ? "shares, pairs, curve or frequent" : NULL;
 }
 
 SETTER(set_top)

@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 
-#define KEY_NAMES "function, object, file, line, address, comm, pid, tid, cpu, input"
+#define KEY_NAMES "function, object, file, line, address, comm, pid, tid, cpu, category, input"
 #define NAMED_PALETTES                                                                        \
     "hot, mem, io, wakeup, chain, java, js, perl, red, green, blue, aqua, yellow, purple or " \
     "orange"
@@ -15,7 +15,7 @@ option_setter set_flag, set_text, set_event, set_amount, set_frame_height, set_l
 option_setter add_input, add_comms, add_search, add_condition;
 option_setter set_nothing, set_weight, set_counts, set_time, set_all_marks, set_min_width,
     set_palette, set_background, set_encoding, set_keys, set_format, set_top, set_names,
-    set_threads;
+    set_threads, set_part;
 
-/* Takes "table", "csv" or "json". */
+/* Takes "table", "csv", "json" or "svg". */
 bool format_named(const char *name, enum format *format);

@@ -14,6 +14,13 @@ void grid_deinit(struct grid *grid)
     out_deinit(&grid->scratch);
 }
 
+struct grid *grid_reset(struct grid *grid)
+{
+    grid_deinit(grid);
+    *grid = (struct grid){.format = grid->format};
+    return grid;
+}
+
 void grid_add_text_column(struct grid *grid, const char *name)
 {
     vec_push(&grid->columns, {name, false});
@@ -44,6 +51,14 @@ void grid_count(struct grid *grid, u64 count)
     grid_take_scratch(grid);
 }
 
+void grid_count_if(struct grid *grid, u64 known, u64 count)
+{
+    if (known)
+        grid_count(grid, count);
+    else
+        grid_text(grid, NULL);
+}
+
 void write_percent(struct out *out, u64 part, u64 whole)
 {
     text_rounded(out, whole ? 100 * (double)part / (double)whole : 0, 2);
@@ -51,6 +66,10 @@ void write_percent(struct out *out, u64 part, u64 whole)
 
 void grid_percent(struct grid *grid, u64 part, u64 whole)
 {
+    if (!whole) {
+        grid_text(grid, NULL);
+        return;
+    }
     write_percent(&grid->scratch, part, whole);
     if (grid->format == FORMAT_TABLE)
         out_char(&grid->scratch, '%');
@@ -122,6 +141,25 @@ void grid_write_table(const struct grid *grid, struct out *out, size_t room)
     }
     free(widths);
     out_deinit(&buffer);
+}
+
+void write_rows_left_out(struct out *out, size_t count)
+{
+    if (count) {
+        out_text(out, "… and ");
+        text_count(out, count, "more row");
+        out_text(out, "; --top 0 shows all\n");
+    }
+}
+
+void grid_write_section(const struct grid *grid, struct out *out, const char *heading,
+                        size_t rows_left_out, size_t width)
+{
+    if (grid->cells.count) {
+        out_printf(out, "\n%s\n", heading);
+        grid_write_table(grid, out, width);
+        write_rows_left_out(out, rows_left_out);
+    }
 }
 
 static void write_csv_text(struct out *out, const char *text)

@@ -8,7 +8,7 @@
 #include "base/vec.h"
 #include "exporters/json.h"
 
-enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_SVG };
 
 /* How much room a table has, and which of its rows to show. */
 struct grid_layout {
@@ -33,12 +33,18 @@ struct grid {
 
 void grid_deinit(struct grid *grid);
 
+/* Empties it for the next list. */
+struct grid *grid_reset(struct grid *grid);
+
 void grid_add_text_column(struct grid *grid, const char *name);
 void grid_add_number_column(struct grid *grid, const char *name);
 
 /* The text is borrowed. NULL leaves the cell empty. */
 void grid_text(struct grid *grid, const char *text);
 void grid_count(struct grid *grid, u64 count);
+
+/* These leave the cell empty if `known`, or `whole`, is 0. */
+void grid_count_if(struct grid *grid, u64 known, u64 count);
 void grid_percent(struct grid *grid, u64 part, u64 whole);
 
 /* A pid or the like. A negative one leaves the cell empty. */
@@ -48,6 +54,11 @@ void grid_id(struct grid *grid, i64 id);
 void grid_take_scratch(struct grid *grid);
 
 void grid_write_table(const struct grid *grid, struct out *out, size_t width);
+
+/* A table beneath a blank line and a heading, unless it has no rows. */
+void grid_write_section(const struct grid *grid, struct out *out, const char *heading,
+                        size_t rows_left_out, size_t width);
+
 void grid_write_csv(const struct grid *grid, struct out *out);
 
 /* As an array of objects. */
@@ -55,3 +66,11 @@ void grid_write_json(const struct grid *grid, struct json *json, const char *key
 
 /* A share with two decimals and no sign: "12.50". */
 void write_percent(struct out *out, u64 part, u64 whole);
+
+static inline size_t rows_to_show(size_t count, size_t top)
+{
+    return top ? MIN(count, top) : count;
+}
+
+/* The line beneath a table that was cut. Nothing for 0. */
+void write_rows_left_out(struct out *out, size_t count);

@@ -13,13 +13,6 @@ struct page {
     struct grid grid; /* the list in hand */
 };
 
-static struct grid *fresh_grid(struct page *page)
-{
-    grid_deinit(&page->grid);
-    page->grid = (struct grid){.format = page->layout->format};
-    return &page->grid;
-}
-
 static struct out *begin_fact(struct out *out, const char *label)
 {
     out_printf(out, "%-*s", LABEL_WIDTH, label);
@@ -72,20 +65,6 @@ static void write_facts(struct out *out, const struct input *input)
     }
 }
 
-static void write_section(struct page *page, const char *heading, size_t rows_left_out,
-                          size_t width)
-{
-    if (!page->grid.cells.count)
-        return;
-    out_printf(page->out, "\n%s\n", heading);
-    grid_write_table(&page->grid, page->out, width);
-    if (rows_left_out) {
-        out_text(page->out, "… and ");
-        text_grouped(page->out, rows_left_out);
-        out_text(page->out, " more; --top 0 shows all\n");
-    }
-}
-
 static void write_table(struct page *page)
 {
     const struct profile *profile = page->profile;
@@ -94,15 +73,17 @@ static void write_table(struct page *page)
         out_text(page->out, input == profile->inputs.items ? "" : "\n");
         write_facts(page->out, input);
     }
-    list_events(fresh_grid(page), profile);
-    write_section(page, "Events", 0, width);
-    write_section(page, "Processes", list_processes(fresh_grid(page), profile, top), width);
-    write_section(page, "Objects", list_objects(fresh_grid(page), profile, top), width);
+    list_events(grid_reset(&page->grid), profile);
+    grid_write_section(&page->grid, page->out, "Events", 0, width);
+    grid_write_section(&page->grid, page->out, "Processes",
+                       list_processes(grid_reset(&page->grid), profile, top), width);
+    grid_write_section(&page->grid, page->out, "Objects",
+                       list_objects(grid_reset(&page->grid), profile, top), width);
     /* A cause or a remedy is no use when it is cut. */
-    write_section(page, "Missing names and callers",
-                  list_gaps(fresh_grid(page), profile, page->gaps, top), 0);
-    list_damage(fresh_grid(page), profile);
-    write_section(page, "Damage", 0, 0);
+    grid_write_section(&page->grid, page->out, "Missing names and callers",
+                       list_gaps(grid_reset(&page->grid), profile, page->gaps, top), 0);
+    list_damage(grid_reset(&page->grid), profile);
+    grid_write_section(&page->grid, page->out, "Damage", 0, 0);
 }
 
 static void write_input_json(struct json *json, const struct input *input)
@@ -143,20 +124,20 @@ static void write_json(struct page *page)
         write_input_json(&json, input);
     json_end_array(&json);
 
-    list_events(fresh_grid(page), profile);
+    list_events(grid_reset(&page->grid), profile);
     grid_write_json(&page->grid, &json, "events");
-    list_processes(fresh_grid(page), profile, top);
+    list_processes(grid_reset(&page->grid), profile, top);
     grid_write_json(&page->grid, &json, "processes");
-    list_objects(fresh_grid(page), profile, top);
+    list_objects(grid_reset(&page->grid), profile, top);
     grid_write_json(&page->grid, &json, "objects");
     write_percent(json_member(&json, "unnamed_percent"), page->gaps->unnamed, page->gaps->total);
     write_percent(json_member(&json, "truncated_percent"), page->gaps->truncated,
                   page->gaps->total);
-    list_gaps(fresh_grid(page), profile, page->gaps, top);
+    list_gaps(grid_reset(&page->grid), profile, page->gaps, top);
     grid_write_json(&page->grid, &json, "gaps");
-    list_searches(fresh_grid(page), profile);
+    list_searches(grid_reset(&page->grid), profile);
     grid_write_json(&page->grid, &json, "paths_tried");
-    list_damage(fresh_grid(page), profile);
+    list_damage(grid_reset(&page->grid), profile);
     grid_write_json(&page->grid, &json, "damage");
     json_end_object(&json);
 }
@@ -167,13 +148,17 @@ void export_info(struct out *out, const struct profile *profile, const struct se
     struct gap_report gaps = {0};
     if (selection)
         gap_report_init(&gaps, selection);
-    struct page page = {.out = out, .profile = profile, .gaps = &gaps, .layout = layout};
+    struct page page = {.out = out,
+                        .profile = profile,
+                        .gaps = &gaps,
+                        .layout = layout,
+                        .grid.format = layout->format};
     if (layout->format == FORMAT_TABLE) {
         write_table(&page);
     } else if (layout->format == FORMAT_JSON) {
         write_json(&page);
     } else {
-        list_events(fresh_grid(&page), profile);
+        list_events(&page.grid, profile);
         grid_write_csv(&page.grid, out);
     }
     grid_deinit(&page.grid);

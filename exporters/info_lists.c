@@ -2,19 +2,6 @@
 
 #include "base/text.h"
 
-static size_t rows_to_show(size_t count, size_t top)
-{
-    return top ? MIN(count, top) : count;
-}
-
-static void add_count_if_any(struct grid *grid, u64 count)
-{
-    if (count)
-        grid_count(grid, count);
-    else
-        grid_text(grid, NULL);
-}
-
 void list_events(struct grid *grid, const struct profile *profile)
 {
     grid_add_text_column(grid, "name");
@@ -24,6 +11,7 @@ void list_events(struct grid *grid, const struct profile *profile)
     grid_add_text_column(grid, "stack");
     grid_add_number_column(grid, "frequency");
     grid_add_number_column(grid, "fixed_period");
+    grid_add_text_column(grid, "branches");
     vec_foreach (event, &profile->events) {
         grid_text(grid, profile_text(profile, event->key.name));
         grid_count(grid, event->kept.samples);
@@ -35,8 +23,9 @@ void list_events(struct grid *grid, const struct profile *profile)
         }
         grid_text(grid, profile_text(profile, event->key.unit));
         grid_text(grid, event->stack_kind);
-        add_count_if_any(grid, event->frequency);
-        add_count_if_any(grid, event->fixed_period);
+        grid_count_if(grid, event->frequency, event->frequency);
+        grid_count_if(grid, event->fixed_period, event->fixed_period);
+        grid_text(grid, event->has_branch_stacks ? "yes" : NULL);
     }
 }
 
@@ -51,7 +40,7 @@ void list_damage(struct grid *grid, const struct profile *profile)
         vec_foreach (damage, &input->damage) {
             grid_text(grid, damage->file);
             grid_count(grid, damage->offset);
-            add_count_if_any(grid, damage->line);
+            grid_count_if(grid, damage->line, damage->line);
             grid_count(grid, damage->skipped);
             grid_text(grid, damage->cause);
         }

@@ -2,11 +2,13 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "profile/edges.h"
 
 struct sheet {
     struct grid grid;
     const struct selection *selection;
     const struct stats_keys *keys;
+    bool with_branches;
     bool with_object; /* as a last column, though it is not a key */
 };
 
@@ -32,6 +34,11 @@ static void add_columns(struct sheet *sheet)
     grid_add_number_column(grid, for_people ? "total%" : "total_percent");
     if (sheet->with_object)
         grid_add_text_column(grid, "object");
+    if (sheet->with_branches) {
+        grid_add_number_column(grid, "calls_in");
+        grid_add_number_column(grid, "calls_out");
+        grid_add_number_column(grid, for_people ? "mispredict%" : "mispredict_percent");
+    }
 }
 
 static void add_key(struct sheet *sheet, const struct stats_row *row, enum stats_key key)
@@ -60,6 +67,9 @@ static void add_key(struct sheet *sheet, const struct stats_row *row, enum stats
     case KEY_ADDRESS:
         grid_text(grid, arena_printf(&grid->arena, "0x%" PRIx64, frame->address));
         break;
+    case KEY_CATEGORY:
+        grid_text(grid, profile_text(profile, frame->category));
+        break;
     case KEY_COMM:
         grid_text(grid, profile_text(profile, row->context.comm));
         break;
@@ -86,10 +96,7 @@ static void add_weight(struct sheet *sheet, struct weight weight)
     (grid->format == FORMAT_TABLE ? selection_write_readable
                                   : selection_write_value)(selection, &grid->scratch, value);
     grid_take_scratch(grid);
-    if (selection->total.samples)
-        grid_count(grid, weight.samples);
-    else
-        grid_text(grid, NULL);
+    grid_count_if(grid, selection->total.samples, weight.samples);
 }
 
 static void add_row(struct sheet *sheet, const struct stats_row *row)
@@ -108,6 +115,13 @@ static void add_row(struct sheet *sheet, const struct stats_row *row)
         grid_text(&sheet->grid,
                   path && sheet->grid.format == FORMAT_TABLE ? path_base(path) : path);
     }
+    if (sheet->with_branches) {
+        const struct branch_traffic *traffic = &row->branches;
+        grid_count_if(&sheet->grid, traffic->calls_in || !traffic->unknown_in, traffic->calls_in);
+        grid_count_if(&sheet->grid, traffic->calls_out || !traffic->unknown_out,
+                      traffic->calls_out);
+        grid_percent(&sheet->grid, traffic->out.mispredicted, traffic->out.judged);
+    }
 }
 
 static void write_table(const struct sheet *sheet, struct out *out, size_t width,
@@ -117,11 +131,7 @@ static void write_table(const struct sheet *sheet, struct out *out, size_t width
     selection_write_summary(selection, out);
     out_text(out, "\n\n");
     grid_write_table(&sheet->grid, out, width);
-    if (rows_left_out) {
-        out_text(out, "… and ");
-        text_count(out, rows_left_out, "more row");
-        out_text(out, "; --top 0 shows all\n");
-    }
+    write_rows_left_out(out, rows_left_out);
 }
 
 static void write_json(const struct sheet *sheet, struct out *out)
@@ -146,13 +156,14 @@ void export_stats(struct out *out, const struct selection *selection, const stru
         .grid.format = layout->format,
         .selection = selection,
         .keys = keys,
+        .with_branches = selection_has_branches(selection),
         .with_object =
             (stats_keys_have(keys, KEY_FUNCTION) || stats_keys_have(keys, KEY_ADDRESS)) &&
             !stats_keys_have(keys, KEY_OBJECT),
     };
     struct stats stats;
     stats_init(&stats, selection, keys);
-    size_t shown = layout->top ? MIN(layout->top, stats.rows.count) : stats.rows.count;
+    size_t shown = rows_to_show(stats.rows.count, layout->top);
     add_columns(&sheet);
     for (size_t i = 0; i < shown; i++)
         add_row(&sheet, &stats.rows.items[i]);

@@ -192,7 +192,9 @@ static int compare_labels(const void *a_id, const void *b_id, void *context)
     const struct label *a = &calls->labels.items[*(const u32 *)a_id];
     const struct label *b = &calls->labels.items[*(const u32 *)b_id];
     int order = strcmp(interned(&calls->texts, a->text), interned(&calls->texts, b->text));
-    return order ? order : COMPARE(a->kind, b->kind);
+    return order                ? order
+           : a->kind != b->kind ? COMPARE(a->kind, b->kind)
+                                : COMPARE(a->category, b->category);
 }
 
 u32 *call_tree_label_ranks(const struct call_tree *calls)

@@ -13,9 +13,10 @@ struct label_style {
     bool addresses;                           /* on frames without a name */
     bool lines;
 
-    bool folded;  /* spell labels for folded text, and tell them apart by spelling alone */
-    bool reverse; /* merge stacks from their leaves */
-    bool in_time; /* keep each thread's samples in order, and merge only neighbours */
+    bool categories; /* tell labels apart by their functions' categories too */
+    bool folded;     /* spell labels for folded text, and tell them apart by spelling alone */
+    bool reverse;    /* merge stacks from their leaves */
+    bool in_time;    /* keep each thread's samples in order, and merge only neighbours */
 };
 
 enum label_kind {
@@ -32,6 +33,7 @@ enum label_kind {
 struct label {
     u32 text; /* in `texts`: valid UTF-8, with no control characters */
     u32 kind;
+    text_id category; /* in the profile; NO_ID for a thread, or if the style has none */
 };
 
 struct call_tree {

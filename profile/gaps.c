@@ -43,6 +43,9 @@ static const struct gap_text texts[GAP_COUNT] = {
                          "raise `sysctl kernel.perf_event_max_stack`"},
     [GAP_LBR_DEPTH] = {"lbr_depth", "stacks are deeper than the hardware's branch record",
                        "record with --call-graph fp or dwarf"},
+    [GAP_BRANCH_WINDOW] = {"branch_window",
+                           "the callers are only those that the branch stack shows",
+                           "record with -g for whole stacks"},
     [GAP_NO_UNWIND_INFO] =
         {"no_unwind_info", "no unwind tables, and probably no frame pointers",
          "build with -fasynchronous-unwind-tables, or install its debug symbols"},

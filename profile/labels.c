@@ -34,10 +34,10 @@ void labeller_deinit(struct labeller *self)
     out_deinit(&self->text);
 }
 
-static u32 finish_label(struct labeller *self, enum label_kind kind)
+static u32 finish_label(struct labeller *self, enum label_kind kind, text_id category)
 {
     struct label label = {intern(&self->calls->texts, out_string(&self->text)),
-                          self->style->folded ? 0 : kind};
+                          self->style->folded ? 0 : kind, category};
     out_reset(&self->text);
     return table_intern(&self->calls->labels, &label);
 }
@@ -63,7 +63,7 @@ u32 labeller_thread(struct labeller *self, u32 id)
             write_id(&self->text, '-', context->pid);
         if (with_tid)
             write_id(&self->text, '/', context->tid);
-        self->of_context[id] = finish_label(self, LABEL_THREAD) + 1;
+        self->of_context[id] = finish_label(self, LABEL_THREAD, NO_ID) + 1;
     }
     return self->of_context[id] - 1;
 }
@@ -106,7 +106,9 @@ static u32 spell_frame(struct labeller *self, const struct location *location, s
     enum label_kind kind = function->kind;
     if (kind == LABEL_USER)
         kind = unnamed ? LABEL_UNNAMED : frame->flags & FRAME_INLINED ? LABEL_INLINED : LABEL_USER;
-    return finish_label(self, kind);
+    bool has_category = style->categories && !style->folded && !location->is_cut;
+    return finish_label(self, kind,
+                        has_category ? profile_category(profile, frame->function) : NO_ID);
 }
 
 struct label_run labeller_spell_location(struct labeller *self, u32 id)

@@ -17,6 +17,7 @@
 #include "base/gap.h"
 #include "base/interner.h"
 #include "base/prefix_tree.h"
+#include "profile/branch_tables.h"
 #include "profile/input.h"
 
 typedef u32 text_id;
@@ -25,6 +26,7 @@ typedef u32 text_id;
 
 #define UNIT_COUNT "count"
 #define UNIT_NANOSECONDS "nanoseconds"
+#define UNMATCHED_CATEGORY "application"
 #define UNKNOWN_NAME "[unknown]"
 #define TRUNCATED_NAME "[truncated]"
 #define UNNAMED_THREAD "[unnamed]" /* shown for a comm that is empty */
@@ -50,6 +52,7 @@ struct event {
     struct weight recorded; /* before any filter */
     struct weight kept;
     const char *stack_kind;
+    bool has_branch_stacks;
     u64 frequency, fixed_period; /* as perf was asked to sample; one of them is 0 */
 
     size_t inputs_seen; /* these two find the twins */
@@ -126,6 +129,9 @@ enum detail {
     DETAIL_ADDRESSES = 1 << 3,
     DETAIL_LINES = 1 << 4,
     DETAIL_TIMELINE = 1 << 5,
+    DETAIL_BRANCHES = 1 << 6,
+    DETAIL_CHAINS = 1 << 7,
+    DETAIL_BRANCH_EVENT = 1 << 8, /* branches are the subject, so prefer an event that has them */
 };
 
 struct profile {
@@ -140,6 +146,11 @@ struct profile {
     TABLE(struct context) contexts;
     TABLE(struct row) rows;
     VEC(struct moment_row) timeline; /* in any order */
+
+    struct branch_tables branches;
+
+    VEC(text_id) categories; /* by function, once they are given; NO_ID where none matched */
+    text_id unmatched_category;
 
     u32 preferred_event; /* if an input named one */
     u32 baseline_event;  /* the first count of two-count folded text */
@@ -178,10 +189,28 @@ static inline const struct location *profile_leaf(const struct profile *profile,
     return profile_location(profile, profile->stacks.nodes.items[stack].value);
 }
 
+/* The function that a location is in, as against those inlined there. */
+static inline u32 profile_real_function(const struct profile *profile, u32 location)
+{
+    return profile->frames.items[profile_location(profile, location)->frames[0]].function;
+}
+
+static inline text_id profile_category(const struct profile *profile, u32 function)
+{
+    text_id category = profile->categories.items[function];
+    return category == NO_ID ? profile->unmatched_category : category;
+}
+
 /* NULL for NO_ID. */
 static inline const char *profile_object_path(const struct profile *profile, u32 object)
 {
     return object == NO_ID ? NULL : profile_text(profile, profile->objects.items[object].key.path);
+}
+
+/* For a message about them all. */
+static inline const char *profile_inputs_name(const struct profile *profile)
+{
+    return profile->inputs.count == 1 ? profile->inputs.items->name : "the inputs";
 }
 
 /* Starts the next input, to which what follows is added. The pointer lasts until the next one. */

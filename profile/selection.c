@@ -110,17 +110,12 @@ void selection_write_others(const struct selection *selection, struct out *out)
     write_events(selection, out, true);
 }
 
-static const char *inputs_name(const struct profile *profile)
-{
-    return profile->inputs.count == 1 ? profile->inputs.items->name : "the inputs";
-}
-
 static struct error *event_error(const struct selection *selection, const char *problem,
                                  const char *wanted)
 {
     struct out events = {0};
     write_events(selection, &events, false);
-    struct error *error = error_create(ERROR_INPUT, inputs_name(selection->profile),
+    struct error *error = error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
                                        "%s '%s'; give --event one of %s, or its position from 0",
                                        problem, wanted, out_string(&events));
     out_deinit(&events);
@@ -188,7 +183,7 @@ struct error *profile_check_has_samples(const struct profile *profile)
         why = "none comes before the damage";
     else if (!text_equal(input->format, "perf.data"))
         why = "every count in it is 0; check what made it";
-    return error_create(ERROR_INPUT, inputs_name(profile), "no samples: %s", why);
+    return error_create(ERROR_INPUT, profile_inputs_name(profile), "no samples: %s", why);
 }
 
 static struct error *check_has_weight(const struct selection *selection)
@@ -200,17 +195,17 @@ static struct error *check_has_weight(const struct selection *selection)
     if (!recorded)
         return event_error(selection, "there are no samples of", selection->name);
     if (!selection->total.samples && !selection->total.period)
-        return error_create(ERROR_INPUT, inputs_name(profile),
+        return error_create(ERROR_INPUT, profile_inputs_name(profile),
                             "no samples of %s match the filters; `perfconv info` lists the "
                             "processes and the duration",
                             selection->name);
     if (!selection_value(selection, selection->total))
-        return error_create(ERROR_INPUT, inputs_name(profile),
+        return error_create(ERROR_INPUT, profile_inputs_name(profile),
                             "the %s of %s add up to 0; use --weight %s",
                             selection->by_samples ? "samples" : "periods", selection->name,
                             selection->by_samples ? "period" : "samples");
     if (selection->total.period > INT64_MAX && !selection->by_samples)
-        return error_create(ERROR_INPUT, inputs_name(profile),
+        return error_create(ERROR_INPUT, profile_inputs_name(profile),
                             "the periods of %s add up to more than 2^63, so some are corrupt; use "
                             "--weight samples",
                             selection->name);

@@ -13,6 +13,7 @@ static const struct key_facts {
     [KEY_PID] = {"pid", DETAIL_PID},
     [KEY_TID] = {"tid", DETAIL_TID},
     [KEY_CPU] = {"cpu", DETAIL_CPU},
+    [KEY_CATEGORY] = {"category", 0},
     [KEY_INPUT] = {"input", 0},
 };
 
@@ -32,7 +33,7 @@ bool stats_keys_have(const struct stats_keys *keys, enum stats_key key)
 
 unsigned stats_keys_details(const struct stats_keys *keys)
 {
-    unsigned details = 0;
+    unsigned details = DETAIL_BRANCHES;
     for (size_t i = 0; i < keys->count; i++)
         details |= key_facts[keys->list[i]].details;
     return details;
@@ -49,12 +50,14 @@ struct sum {
         u32 frame_group, context_group;
     } key;
     struct weight self, total;
+    struct branch_traffic branches;
     u32 last_row; /* plus one */
 };
 
 struct grouper {
     const struct profile *profile;
     bool by[KEY_COUNT];
+    bool only_unmatched;
     TABLE(struct frame_group_entry) frame_groups;
     TABLE(struct context) context_groups;
     VEC(u32) groups;  /* of each location's frames, one location after another */
@@ -77,6 +80,9 @@ static u32 group_of_frame(struct grouper *self, const struct location *location,
         .object = self->by[KEY_OBJECT] || self->by[KEY_ADDRESS] ? object : 0,
         .file = self->by[KEY_FILE] || self->by[KEY_LINE] ? frame->file : 0,
         .line = self->by[KEY_LINE] ? frame->line : 0,
+        .category = self->by[KEY_CATEGORY] ? profile_category(profile, frame->function) : 0,
+        .is_unmatched = self->only_unmatched && !location->is_cut &&
+                        profile->categories.items[frame->function] == NO_ID,
     };
     u32 group = table_intern(&self->frame_groups, &key);
     struct frame_group_entry *entry = &self->frame_groups.items[group];
@@ -140,6 +146,25 @@ static void add_row(struct grouper *self, u32 id)
     }
 }
 
+static void add_edge(struct grouper *self, const struct edge *edge)
+{
+    u32 context = group_of_context(self, &self->profile->contexts.items[edge->key.context]);
+    u64 calls = branch_is_call(edge->key.kind) ? edge->counts.entries : 0;
+    struct branch_traffic *from =
+        &sum_for(self,
+                 (struct sum_key){self->groups.items[self->first_group[edge->key.from]], context})
+             ->branches;
+    branch_counts_add(&from->out, edge->counts);
+    from->calls_out += calls;
+    from->unknown_out |= !edge->key.kind;
+    struct branch_traffic *to =
+        &sum_for(self,
+                 (struct sum_key){self->groups.items[self->first_group[edge->key.to]], context})
+             ->branches;
+    to->calls_in += calls;
+    to->unknown_in |= !edge->key.kind;
+}
+
 static int compare_rows(const void *a, const void *b, void *context)
 {
     const struct selection *selection = context;
@@ -152,6 +177,7 @@ static int compare_rows(const void *a, const void *b, void *context)
     order = order ? order : profile_compare_texts(profile, x->frame.function, y->frame.function);
     order = order ? order : profile_compare_texts(profile, x->frame.object, y->frame.object);
     order = order ? order : profile_compare_texts(profile, x->frame.file, y->frame.file);
+    order = order ? order : profile_compare_texts(profile, x->frame.category, y->frame.category);
     order = order ? order : COMPARE(x->frame.line, y->frame.line);
     order = order ? order : COMPARE(x->frame.address, y->frame.address);
     return order ? order : profile_compare_contexts(profile, &x->context, &y->context);
@@ -160,7 +186,8 @@ static int compare_rows(const void *a, const void *b, void *context)
 void stats_init(struct stats *stats, const struct selection *selection,
                 const struct stats_keys *keys)
 {
-    struct grouper grouper = {.profile = selection->profile};
+    struct grouper grouper = {.profile = selection->profile,
+                              .only_unmatched = keys->only_unmatched};
     for (size_t i = 0; i < keys->count; i++)
         grouper.by[keys->list[i]] = true;
     group_locations(&grouper);
@@ -169,11 +196,18 @@ void stats_init(struct stats *stats, const struct selection *selection,
             add_row(&grouper, i);
     }
 
+    vec_foreach (edge, &grouper.profile->branches.edges) {
+        if (selection->events[edge->key.event])
+            add_edge(&grouper, edge);
+    }
+
     *stats = (struct stats){0};
     vec_foreach (sum, &grouper.sums) {
         const struct frame_group_entry *group = &grouper.frame_groups.items[sum->key.frame_group];
-        vec_push(&stats->rows, {group->key, grouper.context_groups.items[sum->key.context_group],
-                                group->object, sum->self, sum->total});
+        if (!keys->only_unmatched || group->key.is_unmatched)
+            vec_push(&stats->rows,
+                     {group->key, grouper.context_groups.items[sum->key.context_group],
+                      group->object, sum->self, sum->total, sum->branches});
     }
     vec_sort(&stats->rows, compare_rows, selection);
 

@@ -70,6 +70,12 @@ struct object {
 
 void object_destroy(struct object *object);
 
+static inline bool object_is_in_kernel(const struct object *object)
+{
+    return object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE ||
+           object->kind == OBJECT_KERNEL_CODE;
+}
+
 /* The rest is for use with the lock held. */
 
 void object_note_attempt(struct object *object, const char *path, const char *outcome);

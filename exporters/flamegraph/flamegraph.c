@@ -32,20 +32,18 @@ static void write_opening(const struct picture *picture)
 {
     const struct flamegraph_options *options = &picture->options;
     struct out *out = picture->out;
-    out_text(
-        out,
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" ");
+    out_text(out, SVG_OPENING);
     if (options->width)
         out_printf(out, "width=\"%g\"", options->width);
     else
         out_text(out, "width=\"100%\"");
     out_printf(out, " height=\"%.8g\" font-size=\"%g\" font-family=\"", whole_height(picture),
                options->font_size);
-    write_xml_text(out, options->font);
+    svg_write_text(out, options->font);
     out_printf(out, "\" style=\"background:#%06" PRIx32 "\">\n", options->background.bottom);
     if (options->notes) {
         out_text(out, "<desc>");
-        write_xml_text(out, options->notes);
+        svg_write_text(out, options->notes);
         out_text(out, "</desc>\n");
     }
     out_printf(out,
@@ -72,7 +70,7 @@ static void write_tooltip(struct picture *picture, const struct box *box)
         out_char(text, '%');
     }
     out_char(text, ')');
-    write_xml_text(picture->out, out_string(text));
+    svg_write_text(picture->out, out_string(text));
 }
 
 static void write_label(struct picture *picture, const struct box *box, double x, double width,
@@ -93,7 +91,7 @@ static void write_label(struct picture *picture, const struct box *box, double x
 
     double baseline = y + (options->frame_height - 1) / 2 + options->font_size * 0.35;
     out_printf(picture->out, "<text x=\"%.4f%%\" dx=\"%d\" y=\"%.8g\">", x, TEXT_INSET, baseline);
-    write_xml_text(picture->out, out_string(text));
+    svg_write_text(picture->out, out_string(text));
     out_text(picture->out, "</text>");
 }
 
@@ -131,8 +129,8 @@ static void write_boxes(struct picture *picture)
 
 static void write_legend_entry(struct out *out, u32 color, const char *meaning)
 {
-    out_printf(out, "\u2003<tspan fill=\"#%06" PRIx32 "\" class=\"swatch\">■</tspan> %s", color,
-               meaning);
+    out_printf(out, "\u2003<tspan fill=\"#%06" PRIx32 "\" class=\"swatch\">■</tspan> ", color);
+    svg_write_text(out, meaning);
 }
 
 static void write_legend(struct picture *picture, double y)
@@ -153,6 +151,10 @@ static void write_legend(struct picture *picture, double y)
     if (picture_is_differential(picture)) {
         write_legend_entry(picture->out, change_color(-1), "less");
         write_legend_entry(picture->out, change_color(1), "more, in the function itself");
+    } else if (picture->style->categories) {
+        vec_foreach (category, &picture->categories)
+            write_legend_entry(picture->out, picture_category_color(picture, *category, ""),
+                               profile_text(picture->selection->profile, *category));
     } else if (palette_shows_kinds(options->palette)) {
         for (enum label_kind kind = 0; kind < LABEL_KINDS; kind++) {
             if (present[kind])
@@ -167,7 +169,7 @@ static void write_legend(struct picture *picture, double y)
 static void write_line(struct picture *picture, const char *attributes, double y, const char *text)
 {
     out_printf(picture->out, "<text %s x=\"%d%%\" y=\"%g\">", attributes, MARGIN, y);
-    write_xml_text(picture->out, text);
+    svg_write_text(picture->out, text);
     out_text(picture->out, "</text>\n");
 }
 
@@ -188,7 +190,8 @@ static void write_bars(struct picture *picture)
 {
     const struct flamegraph_options *options = &picture->options;
     struct out *out = picture->out;
-    double em = options->font_size, summary_y = picture->top - 1.5 * em;
+    double em = options->font_size,
+           summary_y = picture->top - (picture->style->categories ? 3 : 1.5) * em;
 
     out_printf(out,
                "<g id=\"header\"><rect width=\"100%%\" height=\"%g\" fill=\"#%06" PRIx32 "\"/>\n",
@@ -197,7 +200,7 @@ static void write_bars(struct picture *picture)
     if (options->subtitle)
         write_line(picture, "id=\"subtitle\"", 4 * em, options->subtitle);
     write_line(picture, "id=\"summary\" class=\"quiet\"", summary_y, summary(picture));
-    write_legend(picture, summary_y);
+    write_legend(picture, picture->top - 1.5 * em);
     out_printf(out,
                "</g>\n<g id=\"footer\" transform=\"translate(0 %.8g)\">"
                "<rect y=\"%g\" width=\"100%%\" height=\"%g\" fill=\"#%06" PRIx32 "\"/>\n",

@@ -1,6 +1,7 @@
 #include "exporters/flamegraph/palette.h"
 
 #include "base/text.h"
+#include "exporters/svg.h"
 
 #include <math.h>
 
@@ -81,19 +82,6 @@ bool palette_shows_kinds(const struct palette *palette)
     return palette == palette_default();
 }
 
-static u32 from_hsl(double hue, double saturation, double lightness)
-{
-    static const int phases[] = {0, 8, 4}; /* of red, green and blue, in twelfths of the circle */
-    double reach = saturation * fmin(lightness, 1 - lightness);
-    u32 color = 0;
-    for (size_t i = 0; i < ARRAY_SIZE(phases); i++) {
-        double at = fmod(phases[i] + hue / 30, 12);
-        double level = lightness - reach * fmax(-1, fmin(fmin(at - 3, 9 - at), 1));
-        color = color << 8 | (u32)lround(level * 255);
-    }
-    return color;
-}
-
 u32 palette_color(const struct palette *palette, const char *name, enum label_kind kind)
 {
     const struct tint *tint = palette->by_kind[kind];
@@ -105,15 +93,26 @@ u32 palette_color(const struct palette *palette, const char *name, enum label_ki
 
     u32 hash = hash_bytes(name, strlen(name));
     double across = (hash & 0xff) / 255.0, up = (hash >> 8 & 0xff) / 255.0;
-    return from_hsl(tint->hue + across * tint->hue_range, tint->saturation,
-                    tint->lightness + (up - 0.5) * 0.09);
+    return color_from_hsl(tint->hue + across * tint->hue_range, tint->saturation,
+                          tint->lightness + (up - 0.5) * 0.09);
+}
+
+u32 category_color(size_t nth, bool is_application, const char *function)
+{
+    static const double hues[] = {210, 8, 135, 275, 48, 180, 325, 85, 28, 245};
+    double shade = ((hash_bytes(function, strlen(function)) & 0xff) / 255.0 - 0.5) * 0.06;
+    if (is_application)
+        return color_from_hsl(35, 0.25, 0.82 + shade);
+    bool second_round = nth / ARRAY_SIZE(hues) % 2;
+    return color_from_hsl(hues[nth % ARRAY_SIZE(hues)], second_round ? 0.35 : 0.7,
+                          (second_round ? 0.58 : 0.68) + shade);
 }
 
 u32 change_color(double change)
 {
     if (change == 0)
         return 0xe9e9e7;
-    return from_hsl(change > 0 ? 4 : 216, 0.85, 0.90 - 0.30 * sqrt(fabs(change)));
+    return color_from_hsl(change > 0 ? 4 : 216, 0.85, 0.90 - 0.30 * sqrt(fabs(change)));
 }
 
 bool background_parse(const char *text, struct background *background)

@@ -14,6 +14,9 @@ bool palette_shows_kinds(const struct palette *palette);
 
 u32 palette_color(const struct palette *palette, const char *name, enum label_kind kind);
 
+/* For the category that comes nth in a legend. The application has a quiet colour of its own. */
+u32 category_color(size_t nth, bool is_application, const char *function);
+
 /* For a change from -1 to 1: blue for less, red for more. */
 u32 change_color(double change);
 

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define DEFAULT_FONT \
-    "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"
 #define DEFAULT_FONT_SIZE 12
 #define DEFAULT_FONT_WIDTH 0.59
 #define DEFAULT_FRAME_HEIGHT 18
@@ -24,7 +22,7 @@ static void fill_defaults(struct picture *picture)
     struct flamegraph_options *options = &picture->options;
     options->title = options->title ? options->title : default_title(picture);
     options->name_type = options->name_type ? options->name_type : "Function:";
-    options->font = options->font ? options->font : DEFAULT_FONT;
+    options->font = options->font ? options->font : SVG_FONT;
     options->font_size = options->font_size ? options->font_size : DEFAULT_FONT_SIZE;
     options->font_width = options->font_width ? options->font_width : DEFAULT_FONT_WIDTH;
     options->frame_height = options->frame_height ? options->frame_height : DEFAULT_FRAME_HEIGHT;
@@ -49,6 +47,32 @@ static void choose_words(struct picture *picture)
         picture->noun = text_equal(unit, UNIT_COUNT) ? selection->name : unit;
 }
 
+static int compare_categories(const void *a, const void *b, void *profile)
+{
+    return profile_compare_texts(profile, *(const text_id *)a, *(const text_id *)b);
+}
+
+static void list_categories(struct picture *picture)
+{
+    TABLE(text_id) seen = {0};
+    vec_foreach (label, &picture->calls.labels) {
+        if (label->category != NO_ID &&
+            table_intern(&seen, &label->category) == picture->categories.count)
+            vec_push(&picture->categories, label->category);
+    }
+    table_deinit(&seen);
+    vec_sort(&picture->categories, compare_categories, picture->selection->profile);
+}
+
+u32 picture_category_color(const struct picture *picture, text_id category, const char *function)
+{
+    text_id application = picture->selection->profile->unmatched_category;
+    size_t nth = 0;
+    for (const text_id *other = picture->categories.items; *other != category; other++)
+        nth += *other != application;
+    return category_color(nth, category == application, function);
+}
+
 void picture_init(struct picture *picture, struct out *out, const struct selection *selection,
                   const struct label_style *style, const struct flamegraph_options *options)
 {
@@ -56,11 +80,13 @@ void picture_init(struct picture *picture, struct out *out, const struct selecti
         (struct picture){.out = out, .selection = selection, .style = style, .options = *options};
     fill_defaults(picture);
     choose_words(picture);
-    picture->top = round(picture->options.font_size * (options->subtitle ? 7 : 5.5));
+    picture->top = round(picture->options.font_size *
+                         (5.5 + (options->subtitle ? 1.5 : 0) + (style->categories ? 1.5 : 0)));
     picture->bottom = round(picture->options.font_size * 3);
 
     call_tree_init(&picture->calls, selection, style);
     layout_init(&picture->layout, &picture->calls, selection, style, &picture->options);
+    list_categories(picture);
     size_t labels = picture->calls.labels.count;
     picture->label_colors = memset(mem_alloc(labels, sizeof(u32)), 0xff, labels * sizeof(u32));
 }
@@ -70,6 +96,7 @@ void picture_deinit(struct picture *picture)
     call_tree_deinit(&picture->calls);
     layout_deinit(&picture->layout);
     free(picture->label_colors);
+    vec_deinit(&picture->categories);
     out_deinit(&picture->scratch);
 }
 
@@ -97,6 +124,9 @@ u32 picture_color(struct picture *picture, const struct box *box)
     u32 color = palette_color(options->palette, name, picture_kind(picture, box));
     if (box->label == NO_ID)
         return color;
+    text_id category = picture->calls.labels.items[box->label].category;
+    if (category != NO_ID)
+        color = picture_category_color(picture, category, name);
     if (options->color_memory)
         color = color_memory_recall(options->color_memory, name, color);
     return picture->label_colors[box->label] = color;
@@ -126,11 +156,4 @@ void picture_write_amount(const struct picture *picture, struct out *out, const 
         out_text(out, ", ");
         text_count(out, box->samples, "sample");
     }
-}
-
-void write_xml_text(struct out *out, const char *text)
-{
-    static const struct escapes entities = {
-        .ascii = {['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"}};
-    text_escape(out, text, &entities);
 }

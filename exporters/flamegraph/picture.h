@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exporters/flamegraph/layout.h"
+#include "exporters/svg.h"
 
 #define ROOT_NAME "all"
 
@@ -13,6 +14,8 @@ struct picture {
     struct call_tree calls;
     struct layout layout;
     u32 *label_colors; /* NO_ID until needed */
+
+    VEC(text_id) categories; /* those in the picture, by name */
 
     double scale;     /* from a value to the number that is shown */
     const char *noun; /* for that number; NULL if it is nanoseconds */
@@ -34,11 +37,10 @@ const char *picture_name(const struct picture *picture, const struct box *box);
 enum label_kind picture_kind(const struct picture *picture, const struct box *box);
 u32 picture_color(struct picture *picture, const struct box *box);
 
+u32 picture_category_color(const struct picture *picture, text_id category, const char *function);
+
 /* "1.20 s, 4,800 samples", not escaped. flamegraph.js words its boxes the same way. */
 void picture_write_amount(const struct picture *picture, struct out *out, const struct box *box);
-
-/* Any text, as XML's character data or an attribute's value. */
-void write_xml_text(struct out *out, const char *text);
 
 /* Writes the boxes as JSON, for the script. */
 void picture_write_data(struct picture *picture, struct out *out);

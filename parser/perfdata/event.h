@@ -75,3 +75,10 @@ static inline bool perf_event_has_lbr_stack(const struct perf_event *event)
 {
     return (event->sample_type & SAMPLE_BRANCH_STACK) && (event->branch_type & BRANCH_CALL_STACK);
 }
+
+/* `perf record -j any_call,any_ret` */
+static inline bool perf_event_has_calls_and_returns(const struct perf_event *event)
+{
+    return (event->sample_type & SAMPLE_BRANCH_STACK) &&
+           (event->branch_type & BRANCH_KIND_FILTERS) == (BRANCH_ANY_CALL | BRANCH_ANY_RETURN);
+}

@@ -149,6 +149,7 @@ enum software_event { SOFTWARE_CPU_CLOCK = 0, SOFTWARE_TASK_CLOCK = 1, SOFTWARE_
 #define BRANCH_ANY_CALL BIT(4)
 #define BRANCH_ANY_RETURN BIT(5)
 #define BRANCH_CALL_STACK BIT(11)
+#define BRANCH_KIND_FILTERS 0x3c78 /* the four above, and those for single kinds of branch */
 #define BRANCH_NO_FLAGS BIT(14)
 #define BRANCH_NO_CYCLES BIT(15)
 #define BRANCH_TYPE_SAVE BIT(16)

@@ -77,8 +77,7 @@ static enum code_kind kind_of(const struct object *object)
 {
     if (object->kind == OBJECT_JIT)
         return CODE_JIT;
-    bool kernel = object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE ||
-                  object->kind == OBJECT_KERNEL_CODE || object == object->symbolizer->guest_kernel;
+    bool kernel = object_is_in_kernel(object) || object == object->symbolizer->guest_kernel;
     return kernel ? CODE_KERNEL : CODE_USER;
 }
 

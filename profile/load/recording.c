@@ -65,7 +65,7 @@ static const char *stack_kind(const struct perf_event *event)
 
 /* Returns the profile's id for each of the recording's events. */
 static u32 *add_events(struct profile *profile, const struct perf_header *header,
-                       const event_totals *totals)
+                       const event_totals *totals, unsigned details)
 {
     u32 *ids = NEW_ARRAY(u32, header->events.list.count);
     for (size_t i = 0; i < header->events.list.count; i++) {
@@ -79,6 +79,10 @@ static u32 *add_events(struct profile *profile, const struct perf_header *header
         event->frequency = from->flags & ATTR_FREQUENCY ? from->period : 0;
         event->fixed_period = from->flags & ATTR_FREQUENCY ? 0 : from->period;
         weight_add(&event->recorded, total);
+        event->has_branch_stacks |= (from->sample_type & SAMPLE_BRANCH_STACK) != 0;
+        if ((details & DETAIL_BRANCH_EVENT) && event->has_branch_stacks && total.samples &&
+            profile->preferred_event == NO_ID)
+            profile->preferred_event = ids[i];
         vec_last(&profile->inputs)->samples += total.samples;
     }
     return ids;
@@ -100,7 +104,7 @@ static struct row_key translate(struct profile *profile, const struct translatio
     return row;
 }
 
-static void merge_tally(struct profile *profile, const struct tally *tally, const u32 *locations,
+static void merge_tally(struct profile *profile, struct tally *tally, const u32 *locations,
                         const u32 *events)
 {
     const struct prefix_tree *tree = &tally->builder.tree;
@@ -128,6 +132,7 @@ static void merge_tally(struct profile *profile, const struct tally *tally, cons
                                       moment->stamp.position,
                                       translate(profile, &to, moment->key),
                                       {1, moment->period}});
+    branch_tally_merge(&tally->branches, profile, locations, to.subjects);
     free(to.stacks);
     free(to.subjects);
 }
@@ -138,7 +143,7 @@ static void merge(struct profile *profile, const struct perfdata *data, struct c
     const struct container *container = data->container;
     const char *name = container->named_directory ? container->directory : data->source->name;
     describe_input(profile_add_input(profile, name, "perf.data"), data);
-    u32 *events = add_events(profile, &data->header, totals);
+    u32 *events = add_events(profile, &data->header, totals, counting->options->details);
     u32 **locations = name_sites(profile, &counting->idle, counting->options);
     for (size_t i = 0; i < counting->idle.count; i++) {
         merge_tally(profile, counting->idle.items[i], locations[i], events);

@@ -166,6 +166,13 @@ static void finish_batch(struct scheduler *self)
     }
 }
 
+static bool needs_branches(const struct scheduler *self, const struct perf_sample *sample)
+{
+    const struct perf_event *event = &self->data->header.events.list.items[sample->event];
+    return (self->counting->options->details & DETAIL_BRANCHES) ||
+           perf_event_has_lbr_stack(event) || perf_event_has_calls_and_returns(event);
+}
+
 static void on_sample(void *context, const struct perf_sample *sample)
 {
     struct scheduler *self = context;
@@ -182,8 +189,7 @@ static void on_sample(void *context, const struct perf_sample *sample)
         return;
 
     struct perf_sample without_branches;
-    if (sample->branches.count &&
-        !perf_event_has_lbr_stack(&self->data->header.events.list.items[sample->event])) {
+    if (sample->branches.count && !needs_branches(self, sample)) {
         without_branches = *sample;
         without_branches.branches.count = 0;
         sample = &without_branches;

@@ -29,7 +29,9 @@ struct site_key {
 
 struct site {
     struct site_key key;
-    const struct unwind_rule *rule; /* once it has been needed */
+    const struct unwind_rule *rule; /* each of these once it has been needed */
+    u8 branch_kind, kind_as_target;
+    bool has_branch_kind, has_kind_as_target;
 };
 
 /* The state of the machine that a sample saw. */

@@ -1,6 +1,7 @@
 #include "profile/load/stack_builder.h"
 
 #include "profile/load/user_frames.h"
+#include "profile/profile.h"
 
 #define KNOWN_CHAINS (1 << 18)
 
@@ -19,11 +20,12 @@ struct callers {
 };
 
 void stack_builder_init(struct stack_builder *self, const struct perf_header *header,
-                        struct symbolizer *symbolizer, bool keeps_addresses)
+                        struct symbolizer *symbolizer, unsigned details)
 {
     *self = (struct stack_builder){.header = header,
+                                   .rebuilds_callers = !(details & DETAIL_BRANCH_EVENT),
                                    .chains = NEW_ARRAY(struct known_chain, KNOWN_CHAINS)};
-    sites_init(&self->sites, symbolizer, keeps_addresses);
+    sites_init(&self->sites, symbolizer, details & DETAIL_ADDRESSES);
     prefix_tree_init(&self->tree);
 }
 
@@ -172,8 +174,7 @@ static u32 build_callers(struct stack_builder *self, const struct perf_sample *s
     self->frames.count = 0;
     vec_push(&self->frames, leaf);
     size_t first_user = add_chain(self, sample, vantage, callers);
-    if (sample->user_regs.count || sample->branches.count)
-        cut = add_user_frames(self, sample, vantage, first_user, cut);
+    cut = add_user_frames(self, sample, vantage, first_user, cut);
     if (cut) {
         struct site_key key = {.role = SITE_CUT, .gap = cut};
         bool blames_object = cut < GAP_UNMAPPED || cut == GAP_NO_UNWIND_INFO;
@@ -210,7 +211,7 @@ struct raw_stack stack_builder_add(struct stack_builder *self, const struct perf
     enum gap cut = sample->user_part_lost                   ? GAP_DEFERRED_LOST
                    : is_at_depth_limit(self, event, sample) ? GAP_DEPTH_LIMIT
                                                             : GAP_NONE;
-    if (!callers.count || sample->user_regs.count || sample->branches.count)
+    if (!callers.count || sample->user_regs.count || perf_event_has_lbr_stack(event))
         return (struct raw_stack){build_callers(self, sample, vantage, callers, leaf, cut), leaf};
 
     XXH128_hash_t hash = XXH3_128bits(callers.entries, callers.count * sizeof(u64));

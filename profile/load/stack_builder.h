@@ -24,6 +24,7 @@ struct stack_builder {
     const struct perf_header *header;
     struct sites sites;
     struct prefix_tree tree; /* of sites */
+    bool rebuilds_callers;   /* from calls and returns, where there is no call chain */
     bool passed_usual_limit; /* some chain was longer, so one of just that length is not cut */
 
     struct known_chain *chains;
@@ -31,7 +32,7 @@ struct stack_builder {
 };
 
 void stack_builder_init(struct stack_builder *builder, const struct perf_header *header,
-                        struct symbolizer *symbolizer, bool keeps_addresses);
+                        struct symbolizer *symbolizer, unsigned details);
 void stack_builder_deinit(struct stack_builder *builder);
 
 /* Empties the caches. */

@@ -5,7 +5,7 @@ struct tally *tally_create(const struct load_options *options, const struct perf
 {
     struct tally *tally = NEW(struct tally);
     tally->options = options;
-    stack_builder_init(&tally->builder, header, symbolizer, options->details & DETAIL_ADDRESSES);
+    stack_builder_init(&tally->builder, header, symbolizer, options->details);
     return tally;
 }
 
@@ -17,6 +17,7 @@ void tally_destroy(struct tally *tally)
     table_deinit(&tally->subjects);
     table_deinit(&tally->rows);
     vec_deinit(&tally->timeline);
+    branch_tally_deinit(&tally->branches);
     free(tally);
 }
 
@@ -75,6 +76,11 @@ static void add_sample(struct tally *tally, const struct perf_sample *sample)
     weight_add(&table_entry(&tally->rows, &key)->weight, (struct weight){1, sample->period});
     if (tally->options->details & DETAIL_TIMELINE)
         vec_push(&tally->timeline, {sample->stamp, key, sample->period});
+    if (sample->branches.count && (tally->options->details & DETAIL_BRANCHES)) {
+        const struct perf_event *event = &tally->builder.header->events.list.items[sample->event];
+        struct branch_reader reader = {&tally->builder.sites, event, sample, &vantage, 0};
+        branch_tally_add(&tally->branches, &reader, subject, tally->options->details);
+    }
 }
 
 void tally_add_batch(struct tally *tally, const struct batch *batch, struct time_window window)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/load/batch.h"
+#include "profile/load/branch_tally.h"
 #include "profile/load/load.h"
 #include "profile/load/stack_builder.h"
 
@@ -41,6 +42,7 @@ struct tally {
     u32 last_subject;
     TABLE(struct tally_row) rows;
     VEC(struct tally_moment) timeline;
+    struct branch_tally branches;
 };
 
 struct tally *tally_create(const struct load_options *options, const struct perf_header *header,

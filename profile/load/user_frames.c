@@ -1,5 +1,6 @@
 #include "profile/load/user_frames.h"
 
+#include "profile/load/branch_entries.h"
 #include "symbolize/unwind.h"
 
 /* What Intel's CPUs have had since Skylake, for recordings that do not say. */
@@ -95,6 +96,38 @@ static enum gap add_lbr_callers(struct stack_builder *self, const struct perf_sa
                : GAP_NONE;
 }
 
+static bool is_in_kernel(const struct stack_builder *self, u32 site)
+{
+    const struct object *object = site_key(&self->sites, site)->object;
+    return object && object_is_in_kernel(object);
+}
+
+/*
+ * Going back in time, each return hides one call, and a call that none hides has not returned. An
+ * entry of unknown kind ends what can be proved.
+ */
+static void add_open_calls(struct stack_builder *self, struct branch_reader *reader)
+{
+    size_t returns = 0;
+    struct branch_entry entry;
+    for (bool is_newest = true; branch_reader_next(reader, &entry); is_newest = false) {
+        enum branch_kind kind = entry.kind;
+        bool enters = branch_is_call(kind) || kind == KIND_SYSTEM_CALL || kind == KIND_INTERRUPT;
+        bool leaves = kind == KIND_RETURN || kind == KIND_CONDITIONAL_RETURN ||
+                      kind == KIND_SYSTEM_RETURN || kind == KIND_INTERRUPT_RETURN;
+        /* With only user branches, the last of them says from where the kernel was entered. */
+        if (is_newest && reader->sample->mode == MODE_KERNEL && !is_in_kernel(self, entry.to) &&
+            is_mapped(self, entry.to))
+            vec_push(&self->frames, entry.to);
+        if (!enters && !leaves)
+            return;
+        if (enters && !returns)
+            vec_push(&self->frames, entry.from);
+        else
+            returns += leaves ? 1 : -1;
+    }
+}
+
 enum gap add_user_frames(struct stack_builder *self, const struct perf_sample *sample,
                          const struct vantage *vantage, size_t first_user, enum gap chain_cut)
 {
@@ -103,6 +136,11 @@ enum gap add_user_frames(struct stack_builder *self, const struct perf_sample *s
         return chain_cut;
     if (sample->branches.count && perf_event_has_lbr_stack(event))
         return add_lbr_callers(self, sample, vantage, first_user);
+    if (perf_event_has_calls_and_returns(event) && !(event->sample_type & SAMPLE_CALLCHAIN) &&
+        self->rebuilds_callers) {
+        add_open_calls(self, &(struct branch_reader){&self->sites, event, sample, vantage, 0});
+        return GAP_BRANCH_WINDOW;
+    }
     if (!sample->user_regs.count)
         return chain_cut;
 

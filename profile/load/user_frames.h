@@ -1,4 +1,5 @@
-/* The user frames that a call chain lacks: unwound from a stack copy, or taken from the LBR. */
+/* The user frames that a call chain lacks: unwound from a stack copy, or taken from a branch stack.
+ */
 #pragma once
 
 #include "profile/load/stack_builder.h"

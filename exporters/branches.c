@@ -1,0 +1,124 @@
+#include "exporters/branches.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "profile/edges.h"
+
+struct sheet {
+    struct grid grid;
+    const struct profile *profile;
+    bool by_address;
+};
+
+static void add_columns(struct sheet *sheet)
+{
+    struct grid *grid = &sheet->grid;
+    bool for_people = grid->format == FORMAT_TABLE;
+    grid_add_text_column(grid, "from");
+    grid_add_text_column(grid, "to");
+    grid_add_number_column(grid, "count");
+    grid_add_number_column(grid, "mispredicted");
+    grid_add_number_column(grid, "cycles");
+    grid_add_number_column(grid, for_people ? "mispredict%" : "mispredict_percent");
+    grid_add_text_column(grid, "kind");
+    if (sheet->by_address) {
+        grid_add_text_column(grid, "from_function");
+        grid_add_text_column(grid, "to_function");
+    }
+    grid_add_text_column(grid, "from_line");
+    grid_add_text_column(grid, "to_line");
+    if (!for_people) {
+        grid_add_text_column(grid, "from_object");
+        grid_add_text_column(grid, "to_object");
+    }
+}
+
+static void add_line(struct sheet *sheet, u32 id)
+{
+    const struct location *location = profile_location(sheet->profile, id);
+    const struct frame *frame =
+        &sheet->profile->frames.items[location->frames[location->frame_count - 1]];
+    const char *file = profile_text(sheet->profile, frame->file);
+    file = sheet->grid.format == FORMAT_TABLE ? path_base(file) : file;
+    grid_text(&sheet->grid, frame->line
+                                ? arena_printf(&sheet->grid.arena, "%s:%" PRIu32, file, frame->line)
+                                : NULL);
+}
+
+static void add_functions(struct sheet *sheet, const struct edge_sum *edge)
+{
+    grid_text(&sheet->grid, profile_text(sheet->profile, edge->key.from_function));
+    grid_text(&sheet->grid, profile_text(sheet->profile, edge->key.to_function));
+}
+
+static void add_row(struct sheet *sheet, const struct edge_sum *edge)
+{
+    struct grid *grid = &sheet->grid;
+    const struct profile *profile = sheet->profile;
+    if (sheet->by_address) {
+        grid_text(grid, arena_printf(&grid->arena, "0x%" PRIx64, edge->key.from_addr));
+        grid_text(grid, arena_printf(&grid->arena, "0x%" PRIx64, edge->key.to_addr));
+    } else {
+        add_functions(sheet, edge);
+    }
+    grid_count(grid, edge->counts.entries);
+    grid_count_if(grid, edge->counts.judged, edge->counts.mispredicted);
+    grid_count_if(grid, edge->counts.cycles, edge->counts.cycles);
+    grid_percent(grid, edge->counts.mispredicted, edge->counts.judged);
+    grid_text(grid, branch_kind_name(edge->kind));
+    if (sheet->by_address)
+        add_functions(sheet, edge);
+    add_line(sheet, edge->from);
+    add_line(sheet, edge->to);
+    if (grid->format != FORMAT_TABLE) {
+        grid_text(grid,
+                  profile_object_path(profile, profile_location(profile, edge->from)->object));
+        grid_text(grid, profile_object_path(profile, profile_location(profile, edge->to)->object));
+    }
+}
+
+static void write_summary(struct out *out, const struct selection *selection,
+                          struct branch_counts total)
+{
+    text_escape(out, selection->name, NULL);
+    out_text(out, ": ");
+    text_grouped(out, total.entries);
+    out_text(out, " branches in ");
+    text_count(out, selection->total.samples, "sample");
+    if (total.judged) {
+        out_text(out, ", ");
+        write_percent(out, total.mispredicted, total.judged);
+        out_text(out, "% mispredicted");
+    }
+    out_text(out, "\n\n");
+}
+
+void export_branches(struct out *out, const struct selection *selection, bool by_address,
+                     const struct grid_layout *layout)
+{
+    struct sheet sheet = {
+        .grid.format = layout->format, .profile = selection->profile, .by_address = by_address};
+    struct edge_sums edges;
+    edge_sums_init(&edges, selection, by_address);
+    size_t shown = rows_to_show(edges.list.count, layout->top);
+    add_columns(&sheet);
+    for (size_t i = 0; i < shown; i++)
+        add_row(&sheet, &edges.list.items[i]);
+
+    if (layout->format == FORMAT_TABLE) {
+        write_summary(out, selection, edges.total);
+        grid_write_table(&sheet.grid, out, layout->width);
+        write_rows_left_out(out, edges.list.count - shown);
+    } else if (layout->format == FORMAT_CSV) {
+        grid_write_csv(&sheet.grid, out);
+    } else {
+        struct json json = {.out = out};
+        json_begin_object(&json, NULL);
+        json_text(&json, "event", selection->name);
+        json_number(&json, "total", edges.total.entries);
+        grid_write_json(&sheet.grid, &json, "rows");
+        json_end_object(&json);
+    }
+    edge_sums_deinit(&edges);
+    grid_deinit(&sheet.grid);
+}

@@ -1,0 +1,245 @@
+#include "base/text.h"
+#include "exporters/chains/view.h"
+
+#define TABLE_CURVE_STEP 10
+
+void view_write_summary(const struct chains_view *view, struct out *out)
+{
+    text_count(out, view->report->chains, "chain");
+    out_printf(out,
+               view->report->from_call_stacks
+                   ? " from call stacks of %s, which has no branch stacks"
+                   : " from branch stacks of %s",
+               view->selection->name);
+}
+
+void view_write_chain(const struct chains_view *view, struct out *out,
+                      const struct frequent_chain *chain)
+{
+    for (size_t at = 0, run; at < chain->length; at += run) {
+        for (run = 1; at + run < chain->length && chain->groups[at + run] == chain->groups[at];)
+            run++;
+        out_printf(out, "%s%s", at ? " > " : "", view_group_name(view, chain->groups[at]));
+        if (run > 1)
+            out_printf(out, " ×%zu", run);
+    }
+}
+
+static void add_number_columns(struct grid *grid, const char *const (*names)[2], size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *name = names[i][grid->format == FORMAT_TABLE];
+        if (name)
+            grid_add_number_column(grid, name);
+    }
+}
+
+/* A table has only the share, and the others the count before it too. */
+static void add_share(struct grid *grid, u64 part, u64 whole)
+{
+    if (grid->format != FORMAT_TABLE)
+        grid_count_if(grid, whole, part);
+    grid_percent(grid, part, whole);
+}
+
+/* Each of these fills an empty grid, and returns how many rows it left out. */
+
+static size_t list_shares(struct grid *grid, const struct chains_view *view, size_t top)
+{
+    const struct chain_report *report = view->report;
+    const char *const columns[][2] = {
+        {"cycles"},
+        {"cycles_percent", view_cost_name(view)},
+        {"entries"},
+        {"entries_percent", "entries"},
+        {"containing"},
+        {"containing_percent", "in chains"},
+        {"newest"},
+        {"newest_percent", "newest"},
+        {"mispredicted"},
+        {"mispredicted_percent", "of mispredicts"},
+        {"mispredict_percent", "mispredict%"},
+    };
+    grid_add_text_column(grid, view->options->by_function ? "function" : "category");
+    add_number_columns(grid, columns, ARRAY_SIZE(columns));
+    if (view->options->by_function)
+        grid_add_text_column(grid, "category");
+
+    size_t rows = 0;
+    for (u32 i = 0; i < report->groups.count; i++) {
+        const struct chain_group *group = &report->groups.items[i];
+        if (!view_shows(view, i) || (rows++ >= top && top))
+            continue;
+        grid_text(grid, view_group_name(view, i));
+        add_share(grid, group->counts.cycles, report->total.cycles);
+        add_share(grid, group->counts.entries, report->total.entries);
+        add_share(grid, group->containing, report->chains);
+        add_share(grid, group->ending, report->chains);
+        if (grid->format != FORMAT_TABLE)
+            grid_count_if(grid, group->counts.judged, group->counts.mispredicted);
+        grid_percent(grid, group->counts.mispredicted,
+                     group->counts.judged ? report->total.mispredicted : 0);
+        grid_percent(grid, group->counts.mispredicted, group->counts.judged);
+        if (view->options->by_function)
+            grid_text(grid, profile_text(view->selection->profile, group->category));
+    }
+    return rows - rows_to_show(rows, top);
+}
+
+static int compare_pairs(const void *a, const void *b, void *context)
+{
+    const struct chain_report *report = context;
+    u32 x = *(const u32 *)a, y = *(const u32 *)b;
+    u64 x_chains = report->pairs[x / report->paired][x % report->paired].chains;
+    u64 y_chains = report->pairs[y / report->paired][y % report->paired].chains;
+    return x_chains != y_chains ? COMPARE(y_chains, x_chains) : COMPARE(x, y);
+}
+
+static size_t list_pairs(struct grid *grid, const struct chains_view *view, size_t top)
+{
+    static const char *const columns[][2] = {
+        {"chains", "chains"}, {"chains_percent", "chains%"}, {"mean_distance", "mean distance"}};
+    const struct chain_report *report = view->report;
+    grid_add_text_column(grid, "first");
+    grid_add_text_column(grid, "then");
+    add_number_columns(grid, columns, ARRAY_SIZE(columns));
+
+    size_t rows = 0, count = report->paired * report->paired;
+    u32 *order = sorted_ids(count, compare_pairs, report);
+    for (size_t i = 0; i < count; i++) {
+        u32 first = order[i] / report->paired, then = order[i] % report->paired;
+        const struct chain_pair *pair = &report->pairs[first][then];
+        if (!pair->chains || (rows++ >= top && top))
+            continue;
+        grid_text(grid, view_group_name(view, first));
+        grid_text(grid, view_group_name(view, then));
+        grid_count(grid, pair->chains);
+        grid_percent(grid, pair->chains, report->chains);
+        text_rounded(&grid->scratch, (double)pair->distances / (double)pair->chains, 2);
+        grid_take_scratch(grid);
+    }
+    free(order);
+    return rows - rows_to_show(rows, top);
+}
+
+static size_t list_curve(struct grid *grid, const struct chains_view *view, size_t top)
+{
+    (void)top;
+    const char *const columns[][2] = {{"chains_percent", "chains"},
+                                      {"cycles_percent", view_cost_name(view)}};
+    add_number_columns(grid, columns, ARRAY_SIZE(columns));
+    bool brief = grid->format == FORMAT_TABLE;
+    for (size_t point = brief; view->report->total.cycles && point < CURVE_POINTS; point++) {
+        if (brief && point > 1 && point % TABLE_CURVE_STEP)
+            continue;
+        grid_percent(grid, point, CURVE_POINTS - 1);
+        text_rounded(&grid->scratch, 100 * view->report->curve[point], 2);
+        out_text(&grid->scratch, brief ? "%" : "");
+        grid_take_scratch(grid);
+    }
+    return 0;
+}
+
+static size_t list_frequent(struct grid *grid, const struct chains_view *view, size_t top)
+{
+    const struct chain_report *report = view->report;
+    const char *const columns[][2] = {{"count", "count"},
+                                      {"chains_percent", "chains%"},
+                                      {"cycles"},
+                                      {"cycles_percent", view_cost_name(view)}};
+    add_number_columns(grid, columns, ARRAY_SIZE(columns));
+    grid_add_text_column(grid, "chain");
+    size_t shown = rows_to_show(report->frequent.count, top);
+    for (size_t i = 0; i < shown; i++) {
+        const struct frequent_chain *chain = &report->frequent.items[i];
+        grid_count(grid, chain->count);
+        grid_percent(grid, chain->count, report->chains);
+        add_share(grid, chain->cycles, report->total.cycles);
+        view_write_chain(view, &grid->scratch, chain);
+        grid_take_scratch(grid);
+    }
+    return report->frequent.count - shown;
+}
+
+static const struct part {
+    const char *key, *heading;
+    size_t (*list)(struct grid *grid, const struct chains_view *view, size_t top);
+} parts[PART_COUNT] = {
+    [PART_SHARES] = {"shares", "Shares", list_shares},
+    [PART_PAIRS] = {"pairs", "What follows what", list_pairs},
+    [PART_CURVE] = {"curve", "The heaviest chains' share", list_curve},
+    [PART_FREQUENT] = {"frequent", "The most frequent chains, oldest entry first", list_frequent},
+};
+
+static void list_application(struct grid *grid, const struct chains_view *view)
+{
+    const char *const columns[][2] = {{"cycles"},
+                                      {"cycles_percent", view_cost_name(view)},
+                                      {"entries"},
+                                      {"entries_percent", "entries"}};
+    struct branch_counts total = view->report->total, application = view->report->application;
+    grid_add_text_column(grid, "side");
+    add_number_columns(grid, columns, ARRAY_SIZE(columns));
+    grid_text(grid, "application");
+    add_share(grid, application.cycles, total.cycles);
+    add_share(grid, application.entries, total.entries);
+    grid_text(grid, "everything else");
+    add_share(grid, total.cycles - application.cycles, total.cycles);
+    add_share(grid, total.entries - application.entries, total.entries);
+}
+
+static void write_tables(struct out *out, const struct chains_view *view,
+                         const struct grid_layout *layout)
+{
+    struct grid grid = {.format = FORMAT_TABLE};
+    view_write_summary(view, &grid.scratch);
+    text_escape(out, out_string(&grid.scratch), NULL);
+    out_text(out, "\n\n");
+    out_reset(&grid.scratch);
+    list_application(&grid, view);
+    grid_write_table(&grid, out, layout->width);
+    for (const struct part *part = parts;
+         part < parts + (view->options->only_unmatched ? 1 : PART_COUNT); part++) {
+        size_t left_out = part->list(grid_reset(&grid), view, layout->top);
+        grid_write_section(&grid, out, part->heading, left_out, layout->width);
+    }
+    grid_deinit(&grid);
+}
+
+static void write_json(struct out *out, const struct chains_view *view, size_t top)
+{
+    struct grid grid = {.format = FORMAT_JSON};
+    struct json json = {.out = out};
+    json_begin_object(&json, NULL);
+    json_text(&json, "event", view->selection->name);
+    json_text(&json, "source", view->report->from_call_stacks ? "call_stacks" : "branch_stacks");
+    json_number(&json, "chains", view->report->chains);
+    list_application(&grid, view);
+    grid_write_json(&grid, &json, "sides");
+    for (const struct part *part = parts; part < parts + PART_COUNT; part++) {
+        part->list(grid_reset(&grid), view, top);
+        grid_write_json(&grid, &json, part->key);
+    }
+    json_end_object(&json);
+    grid_deinit(&grid);
+}
+
+void export_chains(struct out *out, const struct selection *selection,
+                   const struct chains_options *options, const struct grid_layout *layout)
+{
+    struct chain_report *report = chain_report_create(selection, options->by_function);
+    struct chains_view view = {selection, options, report};
+    if (layout->format == FORMAT_TABLE) {
+        write_tables(out, &view, layout);
+    } else if (layout->format == FORMAT_JSON) {
+        write_json(out, &view, layout->top);
+    } else if (layout->format == FORMAT_SVG) {
+        view_write_charts(&view, out, layout->top);
+    } else {
+        struct grid grid = {.format = FORMAT_CSV};
+        parts[options->part].list(&grid, &view, layout->top);
+        grid_write_csv(&grid, out);
+        grid_deinit(&grid);
+    }
+    chain_report_destroy(report);
+}

@@ -1,0 +1,189 @@
+#include "parser/categories.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define FILE_LIMIT (64 * MIB)
+#define KEYWORDS_SUFFIX "_keywords"
+#define OBJECT_DIRECTIVE "@object"
+
+static const char built_in[] = {
+#include "parser/categories.txt.inc"
+};
+
+void categories_deinit(struct categories *categories)
+{
+    interner_deinit(&categories->names);
+    vec_deinit(&categories->rules);
+    arena_deinit(&categories->arena);
+}
+
+static char *trimmed(char *text)
+{
+    char *line = text_next_line(&text, text + strlen(text));
+    return line ? line : text;
+}
+
+static char *without_comment(char *line)
+{
+    line[strcspn(line, "#")] = '\0';
+    return trimmed(line);
+}
+
+/* Returns NULL, or what is wrong with the line. */
+static const char *add_rule(struct categories *categories, u32 category, char *line)
+{
+    struct category_rule rule = {.category = category};
+    if (text_equal(line, "@kernel")) {
+        rule.test = TEST_KERNEL;
+    } else if (text_starts(line, OBJECT_DIRECTIVE)) {
+        rule.test = TEST_OBJECT;
+        line = trimmed(line + strlen(OBJECT_DIRECTIVE));
+    } else if (line[0] == '@') {
+        return "is neither \"@kernel\" nor \"@object NAME\"";
+    }
+    rule.at_start = line[0] == '^';
+    rule.at_end = text_ends(line, "$");
+    if (strlen(line) <= (size_t)rule.at_start + rule.at_end)
+        return "has no keyword, and would match everything";
+    rule.text = arena_copy(&categories->arena, line + rule.at_start,
+                           strlen(line) - rule.at_start - rule.at_end);
+    vec_push(&categories->rules, rule);
+    return NULL;
+}
+
+static struct error *parse_sections(struct categories *categories, const char *name,
+                                    struct out *text)
+{
+    char *end = out_room(text, 1), *rest = text->bytes;
+    u32 category = NO_ID;
+    size_t number = 1;
+    for (char *line; (line = text_next_line(&rest, end)); number++) {
+        const char *fault = NULL;
+        line = without_comment(line);
+        if (line[0] == '[' && text_ends(line, "]") && strlen(line) > 2) {
+            line[strlen(line) - 1] = '\0';
+            category = intern(&categories->names, trimmed(line + 1));
+        } else if (*line) {
+            fault = category == NO_ID ? "comes before any \"[CATEGORY]\"; add one above it"
+                                      : add_rule(categories, category, line);
+        }
+        if (fault)
+            return error_create(ERROR_INPUT, name, "line %zu %s", number, fault);
+    }
+    return NULL;
+}
+
+/* In such a file every character of a keyword stands for itself. */
+static void parse_keywords(struct categories *categories, const char *file_name, struct out *text)
+{
+    u32 category =
+        intern_bytes(&categories->names, file_name, strlen(file_name) - strlen(KEYWORDS_SUFFIX));
+    char *end = out_room(text, 1), *rest = text->bytes;
+    for (char *line; (line = text_next_line(&rest, end));) {
+        line = without_comment(line);
+        if (*line)
+            vec_push(&categories->rules,
+                     {.category = category, .text = arena_strdup(&categories->arena, line)});
+    }
+}
+
+static bool is_keywords_file(const char *name)
+{
+    return name[0] != '.' && strlen(name) > strlen(KEYWORDS_SUFFIX) &&
+           text_ends(name, KEYWORDS_SUFFIX);
+}
+
+static struct error *read_file(struct categories *categories, const char *path)
+{
+    struct out text = {0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int failure = fd < 0 ? errno : file_read_rest(fd, &text, FILE_LIMIT);
+    if (fd >= 0)
+        close(fd);
+    text_decode_utf16(&text);
+
+    struct error *error = NULL;
+    if (failure)
+        error = error_from_errno(path, "read it for --categories", failure);
+    else if (is_keywords_file(path_base(path)))
+        parse_keywords(categories, path_base(path), &text);
+    else
+        error = parse_sections(categories, path, &text);
+    out_deinit(&text);
+    return error;
+}
+
+static struct error *read_folder(struct categories *categories, const char *folder)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    if (count < 0)
+        return error_from_errno(folder, "list it for --categories", errno);
+    struct error *error = NULL;
+    for (int i = 0; i < count; i++) {
+        char *path = mem_printf("%s/%s", folder, entries[i]->d_name);
+        if (!error && is_keywords_file(entries[i]->d_name))
+            error = read_file(categories, path);
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    return error;
+}
+
+struct error *categories_read(struct categories *categories, const char *path)
+{
+    if (!path) {
+        struct out text = {0};
+        out_text(&text, built_in);
+        struct error *error = parse_sections(categories, "the built-in categories", &text);
+        out_deinit(&text);
+        return error;
+    }
+    struct stat status;
+    bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    struct error *error = is_folder ? read_folder(categories, path) : read_file(categories, path);
+    if (!error && !categories->rules.count)
+        return error_create(ERROR_INPUT, path,
+                            "it has no keywords; give a file with \"[CATEGORY]\" and a keyword a "
+                            "line, or a folder of NAME_keywords files");
+    return error;
+}
+
+struct error *categories_reorder(struct categories *categories, const char *list)
+{
+    typeof(categories->rules) ordered = {0};
+    size_t known = categories->names.entries.count;
+    bool *moved = NEW_ARRAY(bool, known);
+    struct error *error = NULL;
+    for (size_t size; *list && !error; list += size + (list[size] == ',')) {
+        size = strcspn(list, ",");
+        u32 category = intern_bytes(&categories->names, list, size);
+        if (category >= known) {
+            error = error_create(ERROR_USAGE, NULL,
+                                 "--category-order names '%.*s', which is no category; `perfconv "
+                                 "stats --by category` shows those in use",
+                                 (int)size, list);
+            break;
+        }
+        vec_foreach (rule, &categories->rules) {
+            if (rule->category == category && !moved[category])
+                vec_push(&ordered, *rule);
+        }
+        moved[category] = true;
+    }
+    vec_foreach (rule, &categories->rules) {
+        if (!moved[rule->category])
+            vec_push(&ordered, *rule);
+    }
+    vec_deinit(&categories->rules);
+    categories->rules = ordered;
+    free(moved);
+    return error;
+}

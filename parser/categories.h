@@ -1,0 +1,33 @@
+/* The rules that sort functions into categories, from a file, a folder, or built in. */
+#pragma once
+
+#include "base/error.h"
+#include "base/interner.h"
+
+enum category_test {
+    TEST_NAME,   /* the function's name has the text in it */
+    TEST_OBJECT, /* its object's file name has */
+    TEST_KERNEL,
+};
+
+struct category_rule {
+    u32 category;
+    enum category_test test;
+    const char *text;
+    bool at_start, at_end;
+};
+
+/* Zeroed: there are none. */
+struct categories {
+    struct interner names;
+    VEC(struct category_rule) rules; /* the first that matches wins */
+    struct arena arena;
+};
+
+void categories_deinit(struct categories *categories);
+
+/* A NULL path reads the built-in ones. */
+struct error *categories_read(struct categories *categories, const char *path);
+
+/* Moves the categories in a comma-separated list to the front, in its order. */
+struct error *categories_reorder(struct categories *categories, const char *list);

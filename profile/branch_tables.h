@@ -1,0 +1,55 @@
+/* The part of a profile that comes from branch stacks. Zeroed: empty. */
+#pragma once
+
+#include "base/branch.h"
+#include "base/interner.h"
+
+struct edge {
+    struct edge_key {
+        u64 from_addr, to_addr; /* as they ran; 0 unless addresses were asked for */
+        u32 from, to;           /* locations */
+        u32 kind;
+        u32 context, event;
+        u32 padding;
+    } key;
+    struct branch_counts counts;
+};
+
+/* The samples whose branches came from one sequence of locations. */
+struct chain_row {
+    struct chain_row_key {
+        u32 sequence, event;
+    } key;
+    u64 count, cycles;
+};
+
+/* How many samples had a branch stack that took so many cycles. */
+struct chain_cost {
+    struct chain_cost_key {
+        u64 cycles, event;
+    } key;
+    u64 count;
+};
+
+struct branch_tables {
+    TABLE(struct edge) edges;
+    struct interner sequences;
+    TABLE(struct chain_row) chains;
+    TABLE(struct chain_cost) costs;
+};
+
+static inline void branch_tables_deinit(struct branch_tables *tables)
+{
+    table_deinit(&tables->edges);
+    interner_deinit(&tables->sequences);
+    table_deinit(&tables->chains);
+    table_deinit(&tables->costs);
+}
+
+/* Newest first. */
+static inline const u32 *branch_sequence(const struct branch_tables *tables, u32 id, size_t *length)
+{
+    struct span bytes = tables->sequences.entries.items[id];
+    *length = bytes.size / sizeof(u32);
+    return (const void *)bytes.bytes;
+}

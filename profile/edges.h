@@ -1,0 +1,29 @@
+/* The branches of a profile, summed between functions or between addresses. */
+#pragma once
+
+#include "profile/selection.h"
+
+struct edge_sum {
+    struct edge_sum_key {
+        u64 from_addr, to_addr;
+        text_id from_function, to_function; /* the real ones, not those inlined in them */
+        u32 from_object, to_object;         /* by address only */
+    } key;
+    struct branch_counts counts;
+    enum branch_kind kind;
+    u32 from, to; /* the pair of locations that was taken most often */
+    u64 most_taken;
+};
+
+struct edge_sums {
+    TABLE(struct edge_sum) list; /* the most taken first */
+    struct branch_counts total;
+};
+
+void edge_sums_init(struct edge_sums *sums, const struct selection *selection, bool by_address);
+void edge_sums_deinit(struct edge_sums *sums);
+
+bool selection_has_branches(const struct selection *selection);
+
+/* NULL if it is not known. */
+const char *branch_kind_name(enum branch_kind kind);

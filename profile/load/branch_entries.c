@@ -1,0 +1,88 @@
+#include "profile/load/branch_entries.h"
+
+#include "symbolize/instructions.h"
+#include "symbolize/naming.h"
+
+#define FLAG_MISPREDICTED BIT(0)
+#define FLAG_PREDICTED BIT(1)
+#define CYCLES_OF(flags) ((flags) >> 4 & 0xffff)
+#define KIND_OF(flags) ((flags) >> 20 & 0xf)
+#define KIND_EXTENDED 15 /* a fault of some sort, which another field tells */
+
+/* A branch address comes without a mode. */
+static u32 resolve(struct branch_reader *self, u64 addr)
+{
+    enum cpu_mode mode = self->sample->mode;
+    bool in_guest = self->sample->guest || mode_is_guest(mode);
+    bool is_high = addr >> 63 || (!self->sites->symbolizer->origin.is_64_bit && addr >> 31 == 1);
+    if (in_guest)
+        return sites_resolve(self->sites, self->vantage,
+                             is_high ? MODE_GUEST_KERNEL : MODE_GUEST_USER, addr, false);
+    u32 site = sites_resolve(self->sites, self->vantage, MODE_USER, addr, false);
+    if (is_high && site_key(self->sites, site)->role == SITE_UNMAPPED)
+        return sites_resolve(self->sites, self->vantage, MODE_KERNEL, addr, false);
+    return site;
+}
+
+static enum branch_kind kind_in_code(struct sites *sites, u32 id)
+{
+    struct site *site = &sites->table.items[id];
+    if (unlikely(!site->has_branch_kind) && site->key.role == SITE_EXACT)
+        site->branch_kind = object_branch_kind(site->key.object, site->key.offset);
+    site->has_branch_kind = true;
+    return site->branch_kind;
+}
+
+/* Where only calls and returns are recorded, the calls are those that go to a function's start. */
+static enum branch_kind kind_by_target(struct sites *sites, u32 id)
+{
+    struct site *site = &sites->table.items[id];
+    if (unlikely(!site->has_kind_as_target) && site->key.role == SITE_EXACT) {
+        enum placement placement = object_placement(site->key.object, site->key.offset);
+        site->kind_as_target = placement == PLACEMENT_AT_START ? KIND_CALL
+                               : placement == PLACEMENT_WITHIN ? KIND_RETURN
+                                                               : KIND_UNKNOWN;
+    }
+    site->has_kind_as_target = true;
+    return site->kind_as_target;
+}
+
+static enum branch_kind kind_of(struct branch_reader *self, const struct branch_entry *entry,
+                                u64 flags)
+{
+    if (KIND_OF(flags))
+        return KIND_OF(flags) == KIND_EXTENDED ? KIND_INTERRUPT : KIND_OF(flags);
+    enum branch_kind kind = kind_in_code(self->sites, entry->from);
+    if (kind)
+        return kind;
+    if (perf_event_has_calls_and_returns(self->event))
+        return kind_by_target(self->sites, entry->to);
+    u64 filter = self->event->branch_type & BRANCH_KIND_FILTERS;
+    return filter == BRANCH_ANY_RETURN                                ? KIND_RETURN
+           : filter == BRANCH_ANY_CALL || filter == BRANCH_CALL_STACK ? KIND_CALL
+                                                                      : KIND_UNKNOWN;
+}
+
+bool branch_reader_next(struct branch_reader *self, struct branch_entry *entry)
+{
+    const struct words *words = &self->sample->branches;
+    u64 flags;
+    do {
+        if (self->next_word >= words->count)
+            return false;
+        entry->from_addr = words->items[self->next_word];
+        entry->to_addr = words->items[self->next_word + 1];
+        flags = words->items[self->next_word + 2];
+        self->next_word += BRANCH_WORDS;
+    } while (!entry->from_addr && !entry->to_addr);
+
+    entry->from = resolve(self, entry->from_addr);
+    entry->to = resolve(self, entry->to_addr);
+    entry->kind = kind_of(self, entry, flags);
+    /* Where these were not asked for, the bits hold whatever the hardware left in them. */
+    u64 unwanted = self->event->branch_type;
+    u64 prediction = unwanted & BRANCH_NO_FLAGS ? 0 : flags & (FLAG_MISPREDICTED | FLAG_PREDICTED);
+    entry->counts = (struct branch_counts){1, prediction != 0, prediction & FLAG_MISPREDICTED,
+                                           unwanted & BRANCH_NO_CYCLES ? 0 : CYCLES_OF(flags)};
+    return true;
+}

@@ -1,0 +1,8 @@
+/* Gives each function of a profile its category. */
+#pragma once
+
+#include "parser/categories.h"
+#include "profile/profile.h"
+
+/* Call it once all inputs are loaded. */
+void categorize(struct profile *profile, const struct categories *categories);
