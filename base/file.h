@@ -31,6 +31,12 @@ struct error *file_create_temporary(int *fd);
 /* The error for a failure with such a file. */
 struct error *file_temporary_error(int failure);
 
+/* In nanoseconds since 1970. */
+static inline u64 file_time(struct timespec time)
+{
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
 /* What follows the last slash. */
 const char *path_base(const char *path);
 

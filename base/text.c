@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <iconv.h>
 #include <math.h>
 
@@ -61,6 +62,20 @@ void text_escape(struct out *out, const char *text, const struct escapes *escape
         plain = ++at;
     }
     out_bytes(out, plain, at - plain);
+}
+
+char *text_shell_word(const char *text)
+{
+    static const struct escapes quotes = {.ascii = {['\''] = "'\\''"}};
+    bool plain = *text;
+    for (const char *c = text; *c; c++)
+        plain &= isalnum((u8)*c) || strchr("/._-+:,=@", *c);
+    struct out word = {0};
+    out_text(&word, plain ? "" : "'");
+    text_escape(&word, text, &quotes);
+    out_text(&word, plain ? "" : "'");
+    out_string(&word);
+    return word.bytes;
 }
 
 size_t text_width(const char *text)

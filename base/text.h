@@ -32,6 +32,9 @@ struct escapes {
  */
 void text_escape(struct out *out, const char *text, const struct escapes *escapes);
 
+/* As one word of a shell command that is suggested to the user. The caller frees it. */
+char *text_shell_word(const char *text);
+
 /* The columns that escaped text takes, at one for each character. */
 size_t text_width(const char *text);
 

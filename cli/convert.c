@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "profile/load/categorize.h"
@@ -61,8 +62,10 @@ static struct error *check_exists(const char *path, const char *action)
 }
 
 /* A mistyped path would otherwise only show as missing names. */
-static struct error *check_symbol_paths(const struct symbol_options *symbols)
+static struct error *check_symbol_paths(const struct symbol_options *symbols, bool quiet)
 {
+    if (symbols->buildid_dir && access(symbols->buildid_dir, F_OK) != 0 && !quiet)
+        say("warning: %s: there is no such directory for --buildid-dir", symbols->buildid_dir);
     struct error *error = check_exists(symbols->symfs, "use it for --symfs");
     error = error_first(error, check_exists(symbols->vmlinux, "use it for --vmlinux"));
     vec_foreach (directory, &symbols->search)
@@ -76,6 +79,11 @@ static bool needs_categories(const struct request *request)
            request->keys.only_unmatched || stats_keys_have(&request->keys, KEY_CATEGORY);
 }
 
+static bool is_whole_stream(const struct input *input)
+{
+    return input->container && text_equal(input->container, "pipe") && !input->damage.count;
+}
+
 static struct error *load_inputs(struct profile *profile, const struct request *request)
 {
     struct categories categories = {0};
@@ -83,7 +91,9 @@ static struct error *load_inputs(struct profile *profile, const struct request *
     if (!error && request->category_order)
         error = categories_reorder(&categories, request->category_order);
     for (size_t i = 0; !error && i < request->inputs.count; i++) {
+        interrupt_begin(request->inputs.items[i]);
         error = load_input(profile, request->inputs.items[i], &request->load);
+        interrupt_end(!error && is_whole_stream(vec_last(&profile->inputs)));
         if (!error)
             say_about_input(request, profile, vec_last(&profile->inputs));
     }
@@ -148,6 +158,8 @@ static struct error *write_profile(const struct request *request, const struct p
         gap_report_init(&gaps, &selection);
     if (has_selection && !request->quiet && !request->event && !command->shows_all_events)
         say_about_events(&selection);
+    if (has_selection && !request->quiet && profile->inputs.count > 1 && !command->shows_all_events)
+        say_about_unused_inputs(&selection);
     if (has_selection && !request->quiet && !command->describes)
         say_about_gaps(profile, &gaps);
     if (!error)
@@ -168,7 +180,7 @@ struct error *convert(struct request *request, enum exit_status *status)
     const char *diverted = !request->output && isatty(STDOUT_FILENO) ? file : NULL;
     const char *path = diverted ? diverted : request->output;
     struct error *error = error_first(check_output_is_no_input(request, path),
-                                      check_symbol_paths(&request->load.symbols));
+                                      check_symbol_paths(&request->load.symbols, request->quiet));
     if (error)
         return error;
 

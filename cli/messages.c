@@ -63,6 +63,15 @@ static void say_about_caveats(const struct profile *profile, const struct input 
             count - CAVEATS_SHOWN);
 }
 
+static void say_about_trace(const struct input *input)
+{
+    char *word = text_shell_word(access(input->name, F_OK) == 0 ? input->name : "SAVED.data");
+    say("warning: %s: its %s trace is not decoded; turn it into samples with `perf inject "
+        "--itrace=i1000ig --strip -i %s -o samples.data`",
+        input->name, input->aux_kind, word);
+    free(word);
+}
+
 void say_about_input(const struct request *request, const struct profile *profile,
                      const struct input *input)
 {
@@ -72,9 +81,7 @@ void say_about_input(const struct request *request, const struct profile *profil
         say("%s: and %" PRIu64 " more such faults", input->name, input->unlisted_damage);
     /* Where the trace is all there is, this line is the remedy for the error that follows. */
     if (input->aux_kind && (!request->quiet || !input->samples))
-        say("warning: %s: its %s trace is not decoded; turn it into samples with `perf inject "
-            "--itrace=i1000ig --strip -i %s -o samples.data`",
-            input->name, input->aux_kind, input->name);
+        say_about_trace(input);
     if (request->quiet)
         return;
 
@@ -86,6 +93,9 @@ void say_about_input(const struct request *request, const struct profile *profil
     if (input->maps_incomplete)
         say("warning: %s: perf gave up reading the mappings of a process, so frames may be "
             "unknown; raise --proc-map-timeout",
+            input->name);
+    if (input->has_timeless_totals && filter_has_time(&request->load.filter))
+        say("warning: %s: its off-CPU totals have no times, so --time leaves them out",
             input->name);
     if (input->two_counts_assumed)
         say("%s: every line ends in two numbers, so they are read as before and after; if the "
@@ -101,6 +111,31 @@ void say_about_events(const struct selection *selection)
     if (others.size)
         say("showing %s; --event can also choose %s", selection->name, out_string(&others));
     out_deinit(&others);
+}
+
+void say_about_unused_inputs(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    bool *used = NEW_ARRAY(bool, profile->inputs.count);
+    u32 *other_event = NEW_ARRAY(u32, profile->inputs.count); /* the first that it has, plus one */
+    vec_foreach (row, &profile->rows) {
+        u32 input = profile->contexts.items[row->key.context].input;
+        used[input] |= selection_has(selection, &row->key);
+        other_event[input] = MIN(other_event[input] - 1, row->key.event) + 1;
+    }
+    for (size_t i = 0; i < profile->inputs.count; i++) {
+        const struct event_key *other =
+            other_event[i] ? &profile->events.items[other_event[i] - 1].key : NULL;
+        if (!used[i] && other)
+            say("warning: %s is left out: it has %s (%s), and only events of one name and unit are "
+                "merged",
+                profile->inputs.items[i].name, profile_text(profile, other->name),
+                profile_text(profile, other->unit));
+        else if (!used[i])
+            say("warning: %s adds no samples", profile->inputs.items[i].name);
+    }
+    free(used);
+    free(other_event);
 }
 
 void say_about_gaps(const struct profile *profile, const struct gap_report *report)

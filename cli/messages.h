@@ -13,6 +13,9 @@ void say_about_input(const struct request *request, const struct profile *profil
 /* Which event is shown, if there are others. */
 void say_about_events(const struct selection *selection);
 
+/* Each input that adds nothing to the selection. */
+void say_about_unused_inputs(const struct selection *selection);
+
 /* If much is unnamed or cut: how much, where, why, and what to do. */
 void say_about_gaps(const struct profile *profile, const struct gap_report *report);
 

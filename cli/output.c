@@ -87,7 +87,7 @@ struct error *output_open(struct output *output, const char *path, bool in_place
     output->name = path;
     output->fd = -1;
 
-    struct stat status;
+    struct stat status = {0};
     bool exists = stat(path, &status) == 0;
     if (exists && access(path, W_OK) != 0)
         return error_from_errno(path, "write it", errno);
@@ -98,11 +98,12 @@ struct error *output_open(struct output *output, const char *path, bool in_place
     if (output->target && !exists)
         return error_from_errno(path, "write it", errno);
 
-    /* A file can be writable in a directory that is not. */
+    /* A file can be writable in a directory that is not. One that the shell opened is added to. */
+    output->empties = output->target || in_place;
     free(output->target);
     output->target = NULL;
-    output->empties = true;
-    output->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    output->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY |
+                                (output->empties || !S_ISREG(status.st_mode) ? 0 : O_APPEND));
     return output->fd < 0 ? error_from_errno(path, "write it", errno) : NULL;
 }
 

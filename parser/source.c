@@ -16,10 +16,20 @@ static struct error *open_error(const char *path, int number)
     struct stat status;
     if (number != EACCES || stat(path, &status) != 0 || status.st_uid == geteuid())
         return error_from_errno(path, "open it", number);
-    return error_create(ERROR_SYSTEM, path,
-                        "cannot open it: it belongs to %s; run `sudo chown -R \"$USER\" %s`, or "
-                        "run perfconv with sudo",
-                        status.st_uid == 0 ? "root" : "another user", path);
+
+    /* One file of a recording's directory has the same owner as the rest. */
+    const char *name = path_base(path);
+    bool is_part = text_starts(name, "data.") &&
+                   !name[strlen("data.") + strspn(name + strlen("data."), "0123456789")];
+    char *owned = is_part && strchr(path, '/') ? path_directory(path) : mem_strdup(path),
+         *word = text_shell_word(owned);
+    struct error *error = error_create(ERROR_SYSTEM, path,
+                                       "cannot open it: it belongs to %s; run `sudo chown -R "
+                                       "\"$USER\" %s`, or run perfconv with sudo",
+                                       status.st_uid == 0 ? "root" : "another user", word);
+    free(owned);
+    free(word);
+    return error;
 }
 
 static size_t read_descriptor(struct source *source, void *into, size_t size)
@@ -108,6 +118,14 @@ static void start_decompressing(struct source *source, enum codec codec)
     source->decompressor = decompressor_create(codec);
 }
 
+static u64 creation_time(int fd)
+{
+    struct statx status;
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME))
+        return 0;
+    return status.stx_btime.tv_sec * NS_PER_SECOND + status.stx_btime.tv_nsec;
+}
+
 struct error *source_open(struct source *source, const char *path)
 {
     bool is_stdin = text_equal(path, "-");
@@ -127,7 +145,8 @@ struct error *source_open(struct source *source, const char *path)
         source->seekable = true;
         source->base = position;
         source->size = status.st_size - position;
-        source->modified = status.st_mtim;
+        source->modified = file_time(status.st_mtim);
+        source->created = creation_time(source->fd);
     }
 
     enum codec codec = codec_of(source_peek(source));

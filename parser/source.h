@@ -7,15 +7,13 @@
 #include "base/error.h"
 #include "base/out.h"
 
-#include <time.h>
-
 struct source {
     char *name; /* for messages */
     bool seekable;
     u64 size; /* when seekable */
     u64 offset;
-    struct timespec modified; /* zero for a pipe */
-    const char *fault;        /* why the bytes ended before their time, or NULL */
+    u64 created, modified; /* in nanoseconds since 1970; 0 where there is no telling */
+    const char *fault;     /* why the bytes ended before their time, or NULL */
 
     int fd;
     bool owns_fd;

@@ -49,6 +49,9 @@ static const struct gap_text texts[GAP_COUNT] = {
     [GAP_NO_UNWIND_INFO] =
         {"no_unwind_info", "no unwind tables, and probably no frame pointers",
          "build with -fasynchronous-unwind-tables, or install its debug symbols"},
+    [GAP_STRAY_RETURN] = {"stray_return",
+                          "its unwind tables lead to no code, as when it switches stacks",
+                          "if it has frame pointers, record with -g"},
     [GAP_UNWIND_ARCHITECTURE] = {"unwind_architecture",
                                  "only x86-64, i386 and arm64 can be unwound",
                                  "record with --call-graph fp"},

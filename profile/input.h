@@ -43,6 +43,7 @@ struct input {
     u64 samples, lost, throttles;
     u64 unknown_records, unknown_features;
     bool maps_incomplete;
+    bool has_timeless_totals;
     const char *aux_kind; /* of trace data that was not decoded */
     u64 aux_bytes;
 

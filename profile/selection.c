@@ -29,6 +29,12 @@ static void cut_modifiers(struct event_name *name)
     }
 }
 
+static bool is_core_pmu(const char *name)
+{
+    return text_equal(name, "cpu") || text_starts(name, "cpu_") || text_starts(name, "armv") ||
+           text_starts(name, "apple_");
+}
+
 /* Cuts up `text` in place. */
 static struct event_name split_name(char *text)
 {
@@ -37,10 +43,12 @@ static struct event_name split_name(char *text)
     if (open && open != close) {
         *open = *close = '\0';
         name.modifiers = close + 1 + (close[1] == ':');
-        if (text_starts(text, "cpu") || text_starts(text, "armv") || text_starts(text, "apple_")) {
+        if (is_core_pmu(text)) {
             name.pmu = text;
             name.base = open + 1;
-        } /* otherwise it is an event with settings, as in "cycles/period=1000/" */
+            if (strcspn(name.base, ",") < strcspn(name.base, "=")) /* settings after a name */
+                name.base[strcspn(name.base, ",")] = '\0';
+        } /* otherwise it is an event with settings, as in "cpu-clock/period=1000/" */
     }
     cut_modifiers(&name);
     return name;
@@ -91,6 +99,15 @@ static void select_with_core_kinds(struct selection *selection, size_t event)
     }
 }
 
+static bool repeats_a_name(const struct profile *profile, size_t event)
+{
+    for (size_t i = 0; i < event; i++) {
+        if (profile->events.items[i].key.name == profile->events.items[event].key.name)
+            return true;
+    }
+    return false;
+}
+
 static void write_events(const struct selection *selection, struct out *out, bool only_others)
 {
     const struct profile *profile = selection->profile;
@@ -98,8 +115,11 @@ static void write_events(const struct selection *selection, struct out *out, boo
     for (size_t i = 0; i < profile->events.count; i++) {
         bool is_other = !selection->events[i] && i != selection->baseline &&
                         has_samples(&profile->events.items[i]);
-        if ((is_other || !only_others) && listed++ < LISTED_EVENT_LIMIT)
+        if ((is_other || !only_others) && listed++ < LISTED_EVENT_LIMIT) {
             out_printf(out, "%s%s", listed > 1 ? ", " : "", name_of(profile, i));
+            if (repeats_a_name(profile, i))
+                out_printf(out, " (as --event %zu)", i);
+        }
     }
     if (listed > LISTED_EVENT_LIMIT)
         out_printf(out, " and %zu more that `perfconv info` lists", listed - LISTED_EVENT_LIMIT);
@@ -148,7 +168,8 @@ static void select_default(struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     u32 event = profile->preferred_event;
-    if (event == NO_ID || !has_samples(&profile->events.items[event])) {
+    bool is_compared = profile->baseline_event != NO_ID;
+    if (event == NO_ID || (!has_samples(&profile->events.items[event]) && !is_compared)) {
         for (event = 0; !has_samples(&profile->events.items[event]);)
             event++;
     }

@@ -73,6 +73,16 @@ static bool step_towards(struct dwarf_names *names, Dwarf_Die *scope, Dwarf_Die 
 
 static struct function_name name_at_depth(struct dwarf_names *names, Dwarf_Die die, int depth);
 
+/* The number that its symbol would have is not in the DWARF, so its place tells it from others. */
+static const char *describe_unnamed(struct dwarf_names *names, Dwarf_Die *type, bool is_lambda)
+{
+    int line = 0, column = 0;
+    dwarf_decl_line(type, &line);
+    dwarf_decl_column(type, &column);
+    return arena_printf(names->arena, "{%s@%d:%d}", is_lambda ? "lambda" : "unnamed type", line,
+                        column);
+}
+
 static void write_scope(struct dwarf_names *names, struct out *text, Dwarf_Die *scope,
                         bool has_call_operator, int depth)
 {
@@ -85,7 +95,7 @@ static void write_scope(struct dwarf_names *names, struct out *text, Dwarf_Die *
         name = name ? name : "(anonymous namespace)";
     } else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
                tag == DW_TAG_union_type) {
-        name = name ? name : has_call_operator ? "{lambda}" : "{unnamed type}";
+        name = name ? name : describe_unnamed(names, scope, has_call_operator);
     } else {
         return;
     }
@@ -152,4 +162,17 @@ static struct function_name name_at_depth(struct dwarf_names *names, Dwarf_Die d
 struct function_name dwarf_function_name(struct dwarf_names *names, Dwarf_Die *die)
 {
     return name_at_depth(names, *die, 0);
+}
+
+void dwarf_names_adopt(struct dwarf_names *names, Dwarf_Die *die, struct function_name symbol)
+{
+    Dwarf_Die origin = *die;
+    if (!symbol.linkage || !text_starts(symbol.linkage, "_Z") ||
+        !follow(&origin, DW_AT_abstract_origin) || string_of(&origin, DW_AT_linkage_name) ||
+        string_of(&origin, DW_AT_MIPS_linkage_name))
+        return;
+    u64 key = position_of(&origin);
+    struct named_die *entry = table_entry(&names->functions, &key);
+    if (!entry->name.shown)
+        entry->name = symbol;
 }

@@ -1,7 +1,7 @@
 /*
  * The names of functions in DWARF, spelled as their symbols would be. Compilers leave the mangled
  * name out for a C++ function that only one file can see; it is then put together from the scopes
- * around its declaration, so that a function has one name whether it was inlined or not.
+ * around its declaration, or taken from the symbol of a copy that was not inlined.
  */
 #pragma once
 
@@ -27,3 +27,6 @@ void dwarf_names_deinit(struct dwarf_names *names);
 
 /* For a subprogram or an inlined instance of one. Both are NULL if it has no name. */
 struct function_name dwarf_function_name(struct dwarf_names *names, Dwarf_Die *die);
+
+/* Gives the inlined instances of a function the name that its own copy, `die`, has as a symbol. */
+void dwarf_names_adopt(struct dwarf_names *names, Dwarf_Die *die, struct function_name symbol);

@@ -1,5 +1,6 @@
 #include "symbolize/evidence.h"
 
+#include "base/file.h"
 #include "symbolize/symbolizer.h"
 
 #include <sys/sysmacros.h>
@@ -7,11 +8,11 @@
 #define SMALLEST_PAGE (4 * KIB)
 #define LARGEST_PAGE (64 * KIB)
 
-static bool is_same_device(const struct object *object, const struct elf_file *file)
+static bool is_same_device(const struct object *object, const struct stat *status)
 {
     return symbolizer_may_be_on_recorded_host(object->symbolizer) &&
-           major(file->status.st_dev) == object->identity.device_major &&
-           minor(file->status.st_dev) == object->identity.device_minor;
+           major(status->st_dev) == object->identity.device_major &&
+           minor(status->st_dev) == object->identity.device_minor;
 }
 
 bool evidence_is_same_inode(const struct object *object, const struct elf_file *file)
@@ -68,22 +69,46 @@ bool evidence_fits_mappings(const struct object *object, const struct elf_file *
     return false;
 }
 
+/* No earlier than when the object was first mapped; 0 if there is no telling. */
+static u64 mapped_by(const struct object *object)
+{
+    const struct origin *origin = &object->symbolizer->origin;
+    return origin->wall_offset && object->mapped_at ? origin->wall_offset + object->mapped_at
+                                                    : origin->ended;
+}
+
+bool evidence_was_replaced_while_recording(const struct object *object)
+{
+    struct stat status;
+    if (object->superseded)
+        return true;
+    return object->identity.inode && stat(object->path, &status) == 0 &&
+           is_same_device(object, &status) && file_time(status.st_mtim) > mapped_by(object) &&
+           file_time(status.st_mtim) <= object->symbolizer->origin.ended;
+}
+
+bool evidence_is_at_recorded_path(const struct object *object, const struct elf_file *file)
+{
+    struct stat status;
+    return stat(object->path, &status) == 0 && status.st_dev == file->status.st_dev &&
+           status.st_ino == file->status.st_ino;
+}
+
 enum likeness evidence_judge(const struct object *object, const struct elf_file *file)
 {
-    u64 ended = object->symbolizer->origin.ended;
-    const struct timespec *written = &file->status.st_mtim;
-    bool newer = ended && written->tv_sec * NS_PER_SECOND + written->tv_nsec > ended;
+    bool is_dated = object->symbolizer->origin.ended;
+    bool newer = is_dated && file_time(file->status.st_mtim) > mapped_by(object);
 
     if (evidence_is_same_inode(object, file) &&
         symbolizer_may_be_on_recorded_host(object->symbolizer)) {
         /* A program can move part of its code to huge pages, so a misfit proves nothing here. */
-        bool overwritten = ended ? newer : !evidence_fits_mappings(object, file);
+        bool overwritten = is_dated ? newer : !evidence_fits_mappings(object, file);
         return overwritten ? LIKENESS_CHANGED : LIKENESS_ACCEPTED;
     }
     if (!evidence_fits_mappings(object, file))
         return LIKENESS_CHANGED;
     /* On another machine every file is a copy, and its inode and time say nothing. */
-    if (!object->identity.inode || !is_same_device(object, file))
+    if (!object->identity.inode || !is_same_device(object, &file->status))
         return LIKENESS_ACCEPTED;
-    return newer || !ended ? LIKENESS_CHANGED : LIKENESS_COPY;
+    return newer || !is_dated || object->superseded ? LIKENESS_CHANGED : LIKENESS_COPY;
 }

@@ -9,6 +9,12 @@ bool evidence_is_same_inode(const struct object *object, const struct elf_file *
 /* Whether the recorded mappings are what a loader would have made of it. */
 bool evidence_fits_mappings(const struct object *object, const struct elf_file *file);
 
+/* If so, the build id that perf listed for the path is the new file's. */
+bool evidence_was_replaced_while_recording(const struct object *object);
+
+/* Whether the file is the one at the recorded path, by whatever name it was opened. */
+bool evidence_is_at_recorded_path(const struct object *object, const struct elf_file *file);
+
 enum likeness {
     LIKENESS_ACCEPTED,
     LIKENESS_COPY, /* it has been replaced, but by a file that is older than the recording */

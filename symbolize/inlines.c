@@ -22,6 +22,7 @@ struct target {
 struct scope {
     Dwarf_Die die;
     u32 parent, depth;
+    bool has_shared_symbol;
 };
 
 struct file_name {
@@ -81,7 +82,7 @@ static u32 claim(struct walker *walker, Dwarf_Die *die, u32 parent)
         return NO_ID;
     walker->placed += parent == NO_ID ? claimed : 0;
     vec_push(&walker->scopes,
-             {*die, parent, parent == NO_ID ? 0 : walker->scopes.items[parent].depth + 1});
+             {*die, parent, parent == NO_ID ? 0 : walker->scopes.items[parent].depth + 1, false});
     return scope;
 }
 
@@ -194,6 +195,18 @@ static void describe(struct walker *walker, const struct target *target)
     }
 }
 
+static void share_symbol(struct walker *walker, const struct target *target)
+{
+    u32 scope = target->scope;
+    while (scope != NO_ID && walker->scopes.items[scope].depth)
+        scope = walker->scopes.items[scope].parent;
+    if (scope != NO_ID && !walker->scopes.items[scope].has_shared_symbol) {
+        walker->scopes.items[scope].has_shared_symbol = true;
+        dwarf_names_adopt(&walker->names, &walker->scopes.items[scope].die,
+                          target->place->frames[0].name);
+    }
+}
+
 static void read_unit(struct walker *walker, struct dwarf_units *units)
 {
     walker->hits.count = walker->scopes.count = walker->placed = 0;
@@ -212,6 +225,8 @@ static void read_unit(struct walker *walker, struct dwarf_units *units)
             walk(walker, &root, NO_ID, 0);
         }
     }
+    vec_foreach (target, &walker->hits)
+        share_symbol(walker, *target);
     vec_foreach (target, &walker->hits) {
         describe(walker, *target);
         (*target)->state = TARGET_DONE;

@@ -13,6 +13,7 @@
 struct jit_code {
     const struct symbolizer *symbolizer;
     i32 pid;
+    bool is_young;   /* the process began during the recording */
     char *dump_path; /* where the dump was found, or else where it was recorded */
     bool dump_found;
     struct jitdump dump;
@@ -23,11 +24,12 @@ struct jit_code {
     struct out map_text;
 };
 
-struct jit_code *jit_code_create(struct symbolizer *symbolizer, i32 pid)
+struct jit_code *jit_code_create(struct symbolizer *symbolizer, i32 pid, bool is_young)
 {
     struct jit_code *jit = NEW(struct jit_code);
     jit->symbolizer = symbolizer;
     jit->pid = pid;
+    jit->is_young = is_young;
     pthread_mutex_init(&jit->lock, NULL);
     return jit;
 }
@@ -138,6 +140,14 @@ static char *find_map_in_container(const struct jit_code *jit)
     return found;
 }
 
+/* Maps stay in /tmp for good, and pids come round again. */
+static bool is_stale(const struct jit_code *jit, const char *path)
+{
+    struct stat status;
+    return jit->is_young && stat(path, &status) == 0 &&
+           file_time(status.st_mtim) < jit->symbolizer->origin.began;
+}
+
 static void read_perf_map(struct jit_code *jit, struct object *object)
 {
     char *usual_path = mem_printf("/tmp/perf-%" PRId32 ".map", jit->pid);
@@ -145,6 +155,11 @@ static void read_perf_map(struct jit_code *jit, struct object *object)
     free(usual_path);
     if (!path && symbolizer_may_be_on_recorded_host(jit->symbolizer))
         path = find_map_in_container(jit);
+    if (path && is_stale(jit, path)) {
+        object_note_attempt(object, path, "older than the process");
+        free(path);
+        return;
+    }
     if (!path)
         return;
 

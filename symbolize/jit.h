@@ -3,7 +3,8 @@
 
 #include "symbolize/object.h"
 
-struct jit_code *jit_code_create(struct symbolizer *symbolizer, i32 pid);
+/* `is_young` says that the process began during the recording. */
+struct jit_code *jit_code_create(struct symbolizer *symbolizer, i32 pid, bool is_young);
 void jit_code_destroy(struct jit_code *jit);
 
 /* Whether a mapping of that name is plain memory, so that any code in it was generated. */

@@ -53,6 +53,8 @@ static enum gap objection(const struct search *search, const struct elf_file *fi
     if (search->id.size)
         return build_id_equal(&search->id, &file->build_id) ? GAP_NONE : GAP_OTHER_BUILD;
 
+    if (proof == PROOF_FIT && evidence_is_at_recorded_path(object, file))
+        proof = PROOF_JUDGED;
     switch (proof) {
     case PROOF_ID_ONLY:
         return GAP_NOT_FOUND;
@@ -251,6 +253,25 @@ static void try_live_process(struct search *search, const char *path, bool delet
         try(search, PROOF_INODE, "/proc/%" PRId32 "/exe", object->pid);
 }
 
+/* Files of the same name anywhere beneath --search, and then beside the recording. */
+static void try_copies(struct search *search, const char *name, bool has_id)
+{
+    struct symbolizer *symbolizer = search->object->symbolizer;
+    const char *path;
+    for (size_t i = 0; !has_id && (path = search_index_find_name(symbolizer->search_index,
+                                                                 search->options, name, i));
+         i++)
+        try(search, PROOF_FIT, "%s", path);
+    /* Where the recorded path has another build, a namesake is probably one too. */
+    bool is_gone = search->trouble == GAP_NOT_FOUND && !search->options->symfs &&
+                   !text_ends(search->object->path, DELETED_MARK);
+    if (symbolizer->origin.directory && !search->files.code)
+        try(search, is_gone ? PROOF_FIT : PROOF_ID_ONLY, "%s/%s", symbolizer->origin.directory,
+            name);
+    if (!has_id)
+        try_by_id(search);
+}
+
 /* Without a build id the order matters: the first binary that is accepted decides. */
 static void find_program(struct search *search)
 {
@@ -259,6 +280,8 @@ static void find_program(struct search *search)
     if (deleted)
         path[strlen(path) - strlen(DELETED_MARK)] = '\0';
 
+    if (search->object->id_is_listed && evidence_was_replaced_while_recording(search->object))
+        search->id = (struct build_id){0};
     bool had_id = search->id.size;
     if (!had_id) {
         try_by_name(search, path, PROOF_FIT);
@@ -267,9 +290,8 @@ static void find_program(struct search *search)
     enum proof proof = search->options->symfs ? PROOF_FIT : deleted ? PROOF_ID_ONLY : PROOF_JUDGED;
     try(search, proof, "%s%s", search->root, path);
     try_by_id(search);
-    const char *beside = search->object->symbolizer->origin.directory;
-    if (beside && !search->files.code)
-        try(search, PROOF_ID_ONLY, "%s/%s", beside, path_base(path));
+    if (!search->files.code)
+        try_copies(search, path_base(path), had_id);
     if (had_id)
         try_live_process(search, path, deleted);
     try_debug_link(search, path);

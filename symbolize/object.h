@@ -50,12 +50,15 @@ struct object {
     struct file_identity identity;
     i32 pid;                      /* of the last process to map it */
     u64 bias;                     /* plus an offset gives the address in its first mapping */
+    u64 mapped_at;                /* the time of that mapping */
     u64 first_offset, end_offset; /* all that was ever mapped of it */
     const char *anchor;           /* the kernel's symbol that lay at `bias`, or NULL */
     struct jit_code *jit;
+    bool superseded; /* another file was later mapped from its path */
 
     pthread_mutex_t lock; /* guards the rest */
     struct build_id build_id;
+    bool id_is_listed; /* perf read it from the path as it finished, not from what was mapped */
     bool located, has_read_symbols;
     struct object_files files;
     enum gap trouble; /* why there are no files, or no symbols */

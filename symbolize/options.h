@@ -19,6 +19,8 @@ struct origin {
     const char *directory; /* where the recording is now */
     bool is_directory;     /* that directory is the recording, so it may have a kcore_dir */
     u64 ended;             /* no earlier than its last sample, in nanoseconds since 1970; or 0 */
+    u64 began;             /* no later than its first; or 0 */
+    u64 wall_offset;       /* plus one of its times, gives no earlier than when that was; or 0 */
     bool monotonic_clock;  /* its times are CLOCK_MONOTONIC's */
     bool is_64_bit;
 };

@@ -1,7 +1,7 @@
 #include "symbolize/search_index.h"
 
 #include "base/file.h"
-#include "base/table.h"
+#include "base/interner.h"
 #include "base/text.h"
 #include "symbolize/elf_file.h"
 
@@ -11,15 +11,14 @@
 
 #define DEPTH_LIMIT 32
 
-struct indexed_id {
-    struct build_id id; /* with a size of 0, since old recordings do not know it */
-    VEC(const char *) paths;
-};
+typedef VEC(const char *) path_list;
 
 struct search_index {
     pthread_mutex_t lock;
     bool made;
-    TABLE(struct indexed_id) ids;
+    struct interner
+        keys; /* build ids, padded since old recordings do not know their size; and names */
+    VEC(path_list) lists; /* by key */
     struct arena paths;
 };
 
@@ -32,9 +31,10 @@ struct search_index *search_index_create(void)
 
 void search_index_destroy(struct search_index *index)
 {
-    vec_foreach (entry, &index->ids)
-        vec_deinit(&entry->paths);
-    table_deinit(&index->ids);
+    vec_foreach (list, &index->lists)
+        vec_deinit(list);
+    vec_deinit(&index->lists);
+    interner_deinit(&index->keys);
     arena_deinit(&index->paths);
     pthread_mutex_destroy(&index->lock);
     free(index);
@@ -51,16 +51,25 @@ static bool is_worth_opening(const char *path)
     return !text_ends(path, ".o");
 }
 
+static path_list *list_for(struct search_index *index, const void *key, size_t size)
+{
+    u32 id = intern_bytes(&index->keys, key, size);
+    if (id == index->lists.count)
+        vec_push(&index->lists, {0});
+    return &index->lists.items[id];
+}
+
 static void add_file(struct search_index *index, const char *path)
 {
     enum gap unused;
     struct elf_file *file = is_worth_opening(path) ? elf_file_open(path, &unused) : NULL;
-    if (file && file->build_id.size) {
-        struct build_id key = file->build_id;
-        key.size = 0;
-        struct indexed_id *entry = table_entry(&index->ids, &key);
-        vec_push(&entry->paths, arena_strdup(&index->paths, path));
-    }
+    if (!file)
+        return;
+    path = arena_strdup(&index->paths, path);
+    path_list *namesakes = list_for(index, path_base(path), strlen(path_base(path)));
+    vec_push(namesakes, path);
+    path_list *same_build = list_for(index, file->build_id.bytes, BUILD_ID_MAX);
+    vec_push(same_build, path);
     elf_file_close(file);
 }
 
@@ -84,18 +93,27 @@ static void add_directory(struct search_index *index, const char *directory, int
         free(entries);
 }
 
-const char *search_index_find(struct search_index *index, const struct symbol_options *options,
-                              const struct build_id *id, size_t nth)
+static const char *find(struct search_index *index, const struct symbol_options *options,
+                        const void *key, size_t size, size_t nth)
 {
     pthread_mutex_lock(&index->lock);
     for (size_t i = 0; !index->made && i < options->search.count; i++)
         add_directory(index, options->search.items[i], 0);
     index->made = true;
+    const path_list *list = list_for(index, key, size);
+    const char *path = nth < list->count ? list->items[nth] : NULL;
     pthread_mutex_unlock(&index->lock);
+    return path;
+}
 
-    struct build_id key = *id;
-    key.size = 0;
-    u32 found = table_find(&index->ids, &key);
-    const struct indexed_id *entry = found == NO_ID ? NULL : &index->ids.items[found];
-    return entry && nth < entry->paths.count ? entry->paths.items[nth] : NULL;
+const char *search_index_find(struct search_index *index, const struct symbol_options *options,
+                              const struct build_id *id, size_t nth)
+{
+    return find(index, options, id->bytes, BUILD_ID_MAX, nth);
+}
+
+const char *search_index_find_name(struct search_index *index, const struct symbol_options *options,
+                                   const char *name, size_t nth)
+{
+    return find(index, options, name, strlen(name), nth);
 }

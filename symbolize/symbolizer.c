@@ -11,6 +11,11 @@
 #define VDSO_32_PATH "[vdso32]"
 #define SYSCALL_TRAMPOLINE "__entry_SYSCALL_64_trampoline"
 
+struct path_facts {
+    struct build_id listed_id;
+    struct object *newest;
+};
+
 struct object_entry {
     struct object_key {
         u32 path, kind;
@@ -58,7 +63,7 @@ void symbolizer_destroy(struct symbolizer *self)
         jit_code_destroy(*jit);
     vec_deinit(&self->objects);
     vec_deinit(&self->jit_codes);
-    vec_deinit(&self->listed_ids);
+    vec_deinit(&self->by_path);
     table_deinit(&self->objects_by_key);
     interner_deinit(&self->paths);
     tasks_deinit(&self->tasks);
@@ -76,8 +81,8 @@ bool symbolizer_may_be_on_recorded_host(const struct symbolizer *self)
 static u32 intern_path(struct symbolizer *self, const char *path)
 {
     u32 id = intern(&self->paths, path);
-    if (id == self->listed_ids.count)
-        vec_push(&self->listed_ids, {0});
+    if (id == self->by_path.count)
+        vec_push(&self->by_path, {.newest = NULL});
     return id;
 }
 
@@ -92,7 +97,7 @@ void symbolizer_list_build_id(struct symbolizer *self, const char *path, bool in
     /* The kernel is listed by the path of its vmlinux if perf found one. */
     bool is_kernel = in_kernel && !is_module_path(path) && !text_starts(path, "bpf_");
     u32 listed = intern_path(self, is_kernel ? KERNEL_PATH : path);
-    self->listed_ids.items[listed] = *id;
+    self->by_path.items[listed].listed_id = *id;
     self->has_new_ids = true;
 }
 
@@ -103,8 +108,10 @@ static void adopt_listed_id(struct symbolizer *self, struct object *object)
         object->kind == OBJECT_VDSO && object->bias <= UINT32_MAX && self->origin.is_64_bit;
     u32 path = intern_path(self, is_32_bit_vdso ? VDSO_32_PATH : object->path);
     pthread_mutex_lock(&object->lock);
-    if (!object->located && !object->build_id.size)
-        object->build_id = self->listed_ids.items[path];
+    if (!object->located && !object->build_id.size) {
+        object->build_id = self->by_path.items[path].listed_id;
+        object->id_is_listed = object->build_id.size;
+    }
     pthread_mutex_unlock(&object->lock);
 }
 
@@ -138,6 +145,13 @@ static struct object *object_for(struct symbolizer *self, enum object_kind kind,
         table_entry(&self->objects_by_key, &key)->object = object;
         object->build_id = mapping->build_id;
         object->bias = mapping->start - offset;
+        object->mapped_at = self->tasks.latest.time;
+        struct object **newest = &self->by_path.items[key.path].newest;
+        if (*newest && mapping->identity.inode && (*newest)->identity.inode &&
+            (*newest)->identity.device_major == mapping->identity.device_major &&
+            (*newest)->identity.device_minor == mapping->identity.device_minor)
+            (*newest)->superseded = true;
+        *newest = object;
         adopt_listed_id(self, object);
     }
     if (!object->identity.generation)
@@ -164,7 +178,8 @@ static bool is_anonymous(const struct recorded_mapping *mapping)
 static struct jit_code *jit_of(struct symbolizer *self, struct process *process)
 {
     if (!process->jit) {
-        process->jit = jit_code_create(self, process->pid);
+        bool is_young = process->versions.count && process->versions.items->since.time;
+        process->jit = jit_code_create(self, process->pid, is_young);
         vec_push(&self->jit_codes, process->jit);
     }
     return process->jit;

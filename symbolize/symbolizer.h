@@ -40,7 +40,7 @@ struct symbolizer {
     VEC(struct object *) objects;
     TABLE(struct object_entry) objects_by_key;
     struct interner paths;
-    VEC(struct build_id) listed_ids; /* by path */
+    VEC(struct path_facts) by_path;
     bool has_new_ids;
     VEC(struct jit_code *) jit_codes;
 

@@ -1,7 +1,11 @@
 #include "parser/perfdata/counters.h"
 
+#include "parser/perfdata/sample.h"
+
 void counters_deinit(struct counters *counters)
 {
+    vec_foreach (total, &counters->totals)
+        free(total->waiting);
     table_deinit(&counters->totals);
 }
 
@@ -9,6 +13,35 @@ static void skip_times(struct cursor *field, u64 format)
 {
     int count = __builtin_popcountll(format & (READ_TIME_ENABLED | READ_TIME_RUNNING));
     cursor_array(field, count, sizeof(u64));
+}
+
+static void release(struct counter_total *total, u64 earlier, sample_fn *emit, void *context)
+{
+    if (total->waiting && total->value > earlier) {
+        total->waiting->period = total->value - earlier;
+        emit(context, total->waiting);
+    }
+    free(total->waiting);
+    total->waiting = NULL;
+}
+
+static void add_backwards(struct counter_total *total, u64 value, const struct perf_sample *sample,
+                          sample_fn *emit, void *context)
+{
+    bool starts_run = value > total->value;
+    release(total, MAX(starts_run ? 0 : value, total->before_run), emit, context);
+    if (starts_run) {
+        total->before_run = total->top_of_run;
+        total->top_of_run = MAX(value, total->top_of_run);
+    }
+    total->waiting = perf_sample_clone(sample);
+    total->value = value;
+}
+
+void counters_flush(struct counters *counters, sample_fn *emit, void *context)
+{
+    vec_foreach (total, &counters->totals)
+        release(total, total->before_run, emit, context);
 }
 
 void counters_split(struct counters *counters, const struct perf_events *events,
@@ -41,8 +74,14 @@ void counters_split(struct counters *counters, const struct perf_events *events,
         struct counter_total *total = table_entry(&counters->totals, &key);
         struct perf_sample sample = *leader;
         sample.event = id->event;
-        /* A total that has shrunk belongs to a new thread with an old tid. */
-        sample.period = value >= total->value ? value - total->value : value;
+        if (event->flags & ATTR_WRITE_BACKWARD) {
+            add_backwards(total, value, &sample, emit, context);
+            continue;
+        }
+        /* An inherited total that has shrunk belongs to a new thread with an old tid. */
+        sample.period = value >= total->value         ? value - total->value
+                        : event->flags & ATTR_INHERIT ? value
+                                                      : 0;
         total->value = value;
         if (sample.period)
             emit(context, &sample);

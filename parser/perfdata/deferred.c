@@ -1,19 +1,16 @@
 #include "parser/perfdata/deferred.h"
 
+#include "parser/perfdata/sample.h"
+
 /* A record is never more than one round later in the file than one that follows it in time. */
 #define ROUNDS_KEPT 2
-
-struct waiting_sample {
-    struct perf_sample sample;
-    u64 *kernel_frames;
-};
 
 struct deferred_chain {
     struct chain_key {
         u64 cookie;
         i64 tid;
     } key;
-    VEC(struct waiting_sample) waiting;
+    VEC(struct perf_sample *) waiting;
     u64 *frames; /* NULL until they come */
     size_t frame_count;
     u64 round; /* in which they came */
@@ -30,7 +27,7 @@ static u64 *copy_words(const unaligned_u64 *words, size_t count)
 static void release_waiting(struct deferred_chain *chain)
 {
     vec_foreach (waiting, &chain->waiting)
-        free(waiting->kernel_frames);
+        free(*waiting);
     vec_deinit(&chain->waiting);
 }
 
@@ -63,7 +60,7 @@ static void emit_waiting(struct deferred_chains *deferred, struct deferred_chain
                          sample_fn *emit, void *context)
 {
     vec_foreach (waiting, &chain->waiting)
-        emit_joined(deferred, chain, waiting->sample, emit, context);
+        emit_joined(deferred, chain, **waiting, emit, context);
     release_waiting(chain);
 }
 
@@ -78,11 +75,7 @@ void deferred_add_sample(struct deferred_chains *deferred, const struct perf_sam
         emit_joined(deferred, chain, head, emit, context);
         return;
     }
-    u64 *kernel_frames = copy_words(head.chain.items, head.chain.count);
-    head.chain.items = kernel_frames;
-    head.branches = head.user_regs = (struct words){0};
-    head.user_stack = (struct span){0};
-    vec_push(&chain->waiting, {head, kernel_frames});
+    vec_push(&chain->waiting, perf_sample_clone(&head));
 }
 
 void deferred_add_frames(struct deferred_chains *deferred, i32 tid, u64 cookie, struct words frames,

@@ -43,17 +43,20 @@ static void deliver(void *context, const struct perf_sample *sample)
 
 /* The handlers return NULL, or what is wrong with the record. */
 
-static const char *handle_sample(struct dispatcher *self, const struct raw_record *record)
+static const char *handle_sample(struct dispatcher *self, struct record_stream *stream,
+                                 const struct raw_record *record)
 {
     const struct perf_events *events = &self->header->events;
     struct perf_sample sample;
-    struct cursor counters = {0};
+    struct sample_parts parts;
+    parts.counters.left = 0;
     const char *fault =
-        sample_decode(events, record->body, record->misc, self->swap_space, &sample, &counters);
+        sample_decode(events, record->body, record->misc, self->swap_space, &sample, &parts);
     if (fault)
         return fault;
 
     u64 time = sample.stamp.time;
+    self->census->has_made_up_times |= time >= MADE_UP_TIME;
     if (time && time < MADE_UP_TIME) {
         struct perf_census *census = self->census;
         census->first_time = census->first_time ? MIN(census->first_time, time) : time;
@@ -61,10 +64,14 @@ static const char *handle_sample(struct dispatcher *self, const struct raw_recor
     }
     sample.stamp = stamp(self, time ? time : self->latest_time);
 
-    if (counters.left)
-        counters_split(&self->counters, events, &sample, counters, deliver, self);
+    if (parts.counters.left)
+        counters_split(&self->counters, events, &sample, parts.counters, deliver, self);
     else
         deliver(self, &sample);
+    if (unlikely(parts.surplus.left) && record_stream_take_back(stream, parts.surplus))
+        damage_log_add(self->damage,
+                       (struct damage){stream->source->name, "the size of a sample is corrupt",
+                                       record->offset, sizeof(u16), false});
     return NULL;
 }
 
@@ -210,7 +217,7 @@ static const char *handle(struct dispatcher *self, struct record_stream *stream,
                           struct raw_record *record)
 {
     if (record->type == RECORD_SAMPLE)
-        return handle_sample(self, record);
+        return handle_sample(self, stream, record);
     if (record->type <= LAST_KNOWN_KERNEL_RECORD)
         return handle_kernel_record(self, record);
 
@@ -245,6 +252,7 @@ struct error *dispatch_records(struct dispatcher *self, struct record_stream *st
 
 void dispatcher_finish(struct dispatcher *self)
 {
+    counters_flush(&self->counters, deliver, self);
     deferred_flush(&self->deferred, self->visitor->sample, self->visitor->context);
     self->visitor->events_changing(self->visitor->context);
     perf_header_name_events(self->header);

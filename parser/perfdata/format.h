@@ -120,6 +120,7 @@ enum software_event { SOFTWARE_CPU_CLOCK = 0, SOFTWARE_TASK_CLOCK = 1, SOFTWARE_
 #define ATTR_EXCLUDE_HOST BIT(19)
 #define ATTR_EXCLUDE_USER_CHAIN BIT(22)
 #define ATTR_USE_CLOCKID BIT(25)
+#define ATTR_WRITE_BACKWARD BIT(27)
 #define ATTR_DEFER_CHAIN BIT(38)
 
 #define SAMPLE_IP BIT(0)
@@ -137,6 +138,8 @@ enum software_event { SOFTWARE_CPU_CLOCK = 0, SOFTWARE_TASK_CLOCK = 1, SOFTWARE_
 #define SAMPLE_REGS_USER BIT(12)
 #define SAMPLE_STACK_USER BIT(13)
 #define SAMPLE_IDENTIFIER BIT(16)
+#define SAMPLE_WORD_TAIL 0x1eac000 /* the fields after the user stack that are a word each */
+#define SAMPLE_VARYING_TAIL (BIT(18) | BIT(20)) /* interrupt registers and AUX data */
 #define LAST_KNOWN_SAMPLE_BIT 24
 
 #define READ_TIME_ENABLED BIT(0)

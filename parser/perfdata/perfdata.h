@@ -24,7 +24,7 @@ struct perf_census {
     u64 throttles;
     u64 aux_bytes;
     u64 first_time, last_time; /* of samples; both 0 if none has a time */
-    bool compressed, has_rounds, map_scan_timed_out;
+    bool compressed, has_rounds, has_made_up_times, map_scan_timed_out;
 };
 
 struct perfdata {

@@ -156,7 +156,7 @@ static void read_user_stack(struct cursor *body, struct perf_sample *sample)
 
 const char *sample_decode(const struct perf_events *events, struct cursor body, u16 misc,
                           struct swap_space *space, struct perf_sample *sample,
-                          struct cursor *counters)
+                          struct sample_parts *parts)
 {
     static const struct perf_sample blank = {
         .pid = UNKNOWN_TASK, .tid = UNKNOWN_TASK, .cpu = UNKNOWN_CPU};
@@ -171,7 +171,7 @@ const char *sample_decode(const struct perf_events *events, struct cursor body, 
     sample->period = event->period;
     read_fixed_fields(fields, &body, sample);
     if (fields & SAMPLE_READ)
-        *counters = split_counters(event->read_format, &body);
+        parts->counters = split_counters(event->read_format, &body);
     if (fields & SAMPLE_CALLCHAIN)
         sample->chain = read_words(&body, cursor_u64(&body), space);
     if (fields & SAMPLE_RAW) {
@@ -185,6 +185,36 @@ const char *sample_decode(const struct perf_events *events, struct cursor body, 
         read_user_regs(event, &body, space, sample);
     if (fields & SAMPLE_STACK_USER)
         read_user_stack(&body, sample);
-    /* The fields after these describe memory accesses, and say nothing of stacks or weights. */
+    /* The fields after these say nothing of stacks or weights. */
+    parts->surplus = body;
+    if (unlikely(body.left))
+        cursor_array(&parts->surplus,
+                     fields & SAMPLE_VARYING_TAIL
+                         ? body.left
+                         : (u64)__builtin_popcountll(fields & SAMPLE_WORD_TAIL),
+                     sizeof(u64));
     return body.overrun ? "a sample's fields do not fit in it" : NULL;
+}
+
+static const void *append(u8 **at, const void *bytes, size_t size)
+{
+    u8 *copy = *at;
+    *at += size;
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+struct perf_sample *perf_sample_clone(const struct perf_sample *sample)
+{
+    size_t words = sample->chain.count + sample->branches.count + sample->user_regs.count;
+    struct perf_sample *clone =
+        mem_alloc(1, sizeof *clone + words * sizeof(u64) + sample->user_stack.size);
+    u8 *at = (u8 *)(clone + 1);
+    *clone = *sample;
+    clone->chain.items = append(&at, sample->chain.items, sample->chain.count * sizeof(u64));
+    clone->branches.items =
+        append(&at, sample->branches.items, sample->branches.count * sizeof(u64));
+    clone->user_regs.items =
+        append(&at, sample->user_regs.items, sample->user_regs.count * sizeof(u64));
+    clone->user_stack.bytes = append(&at, sample->user_stack.bytes, sample->user_stack.size);
+    return clone;
 }

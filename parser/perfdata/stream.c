@@ -162,20 +162,19 @@ static bool skip_stray_text(struct record_stream *stream)
 {
     fill(stream, LONGEST_STRAY_LINE);
     struct cursor text = front(&stream->outer, false);
-    size_t size = 0, whole_lines = 0;
-    for (u8 c;
-         size < LONGEST_STRAY_LINE && ((c = cursor_u8(&text)) >= ' ' || c == '\n' || c == '\t');) {
+    size_t size = 0;
+    u8 c;
+    do {
+        c = cursor_u8(&text);
         size++;
-        if (c == '\n')
-            whole_lines = size;
-    }
-    if (whole_lines < RECORD_HEADER_SIZE || stream->range.end != UNTIL_EOF)
+    } while (size < LONGEST_STRAY_LINE && (c >= ' ' || c == '\t' || c == '\r' || c == '\x1b'));
+    if (c != '\n' || stream->range.end != UNTIL_EOF)
         return false;
     const char *cause =
         "text is mixed in with the records, as when perf's stderr goes the same way";
-    damage_log_add(stream->damage, (struct damage){stream->source->name, cause,
-                                                   outer_offset(stream), whole_lines, false});
-    stream->outer.start += whole_lines;
+    damage_log_add(stream->damage,
+                   (struct damage){stream->source->name, cause, outer_offset(stream), size, false});
+    stream->outer.start += size;
     return true;
 }
 
@@ -188,6 +187,18 @@ static void skip_payload(struct record_stream *stream)
     stream->payload_left = 0;
     if (source_skip(stream->source, MIN(far, unread(stream))) < far)
         stop(stream, offset, "the data that belongs to a record is cut short");
+}
+
+bool record_stream_take_back(struct record_stream *stream, struct cursor surplus)
+{
+    struct raw_record record;
+    struct cursor header = surplus;
+    size_t size = read_header(&header, &record);
+    if (!size || record.type > LAST_KNOWN_TOOL_RECORD)
+        return false;
+    bool is_outer = surplus.at + surplus.left == stream->outer.bytes + stream->outer.start;
+    (is_outer ? &stream->outer : &stream->inner)->start -= surplus.left;
+    return true;
 }
 
 void record_stream_read_payload(struct record_stream *stream, struct out *into, size_t limit)

@@ -58,5 +58,9 @@ void record_stream_deinit(struct record_stream *stream);
 /* False at the end. If that was not a clean end, the damage log says so. */
 bool record_stream_next(struct record_stream *stream, struct raw_record *record);
 
+/* If the unused end of the last record begins like another, its size was wrong: read on from there.
+ */
+bool record_stream_take_back(struct record_stream *stream, struct cursor surplus);
+
 /* Appends up to `limit` bytes of the last record's payload to a memory buffer. */
 void record_stream_read_payload(struct record_stream *stream, struct out *into, size_t limit);

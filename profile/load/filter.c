@@ -1,5 +1,7 @@
 #include "profile/load/filter.h"
 
+#include "parser/perfdata/format.h"
+
 void filter_deinit(struct filter *filter)
 {
     vec_foreach (comm, &filter->comms)
@@ -53,6 +55,8 @@ struct time_window filter_window(const struct filter *filter, u64 first_time, u6
 {
     return (struct time_window){
         filter->start.given ? time_of(filter->start, first_time, last_time) : 0,
-        filter->end.given ? time_of(filter->end, first_time, last_time) : UINT64_MAX,
+        filter->end.given     ? time_of(filter->end, first_time, last_time)
+        : filter->start.given ? MADE_UP_TIME
+                              : UINT64_MAX,
     };
 }

@@ -61,6 +61,12 @@ static struct error *add_column(struct loader *self, const char *name, u32 sampl
     struct profile *profile = self->profile;
     char *unit = mem_strdup(string(self, self->file.head->sample_types[period]->unit));
     u32 decimals = cut_decimals(unit);
+    /* perf_to_profile calls every unit a count. */
+    if (text_ends(string(self, self->file.head->sample_types[period]->type), "_event") &&
+        (text_starts(name, "cpu-clock") || text_starts(name, "task-clock"))) {
+        free(unit);
+        unit = mem_strdup(UNIT_NANOSECONDS);
+    }
     struct column column = {profile_add_event(profile, name, *unit ? unit : UNIT_COUNT), samples,
                             period, 1};
     free(unit);
@@ -168,9 +174,15 @@ static u32 add_location(struct loader *self, const Pprof__Location *from)
     if (self->options->details & DETAIL_ADDRESSES) {
         const Pprof__Mapping *mapping =
             location.object == NO_ID ? NULL : self->file.head->mappings[index];
-        location.address = from->address;
         location.offset =
             from->address - (mapping ? mapping->memory_start - mapping->file_offset : 0);
+        /* A library's own addresses are its offsets, near enough; where it was loaded says nothing.
+         */
+        const struct code_object *object =
+            mapping ? &self->profile->objects.items[location.object] : NULL;
+        location.address = object && object->kind == CODE_USER && !object->is_program
+                               ? location.offset
+                               : from->address;
     }
     self->frames.count = 0;
     for (size_t i = from->n_lines; i > 0 && (self->options->symbols.inlines || !self->frames.count);

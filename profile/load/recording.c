@@ -34,7 +34,7 @@ static void describe_input(struct input *input, const struct perfdata *data)
     input->cpus = header->cpus;
 
     input->duration = census->last_time - census->first_time;
-    u64 modified = data->source->modified.tv_sec * NS_PER_SECOND + data->source->modified.tv_nsec;
+    u64 modified = data->source->modified;
     if (header->wall_offset)
         input->started = header->wall_offset + census->first_time;
     else if (modified > input->duration)
@@ -44,6 +44,7 @@ static void describe_input(struct input *input, const struct perfdata *data)
     input->throttles = census->throttles;
     input->unknown_records = census->unknown_records;
     input->unknown_features = header->unknown_features;
+    input->has_timeless_totals = census->has_made_up_times;
     input->maps_incomplete = census->map_scan_timed_out;
     input->aux_bytes = census->aux_bytes;
     input->aux_kind = census->aux_bytes ? aux_name(header->aux_kind) : NULL;

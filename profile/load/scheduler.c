@@ -15,6 +15,10 @@
 #define HELD_WITHOUT_ROUNDS 48
 #define HELD_WITH_ROUNDS 128
 
+/* Files are dated by a coarser clock than samples are, and the two can drift apart. */
+#define FILE_CLOCK_SLACK (NS_PER_SECOND / 10)
+#define CLOCK_DRIFT_DIVISOR 1000
+
 enum phase {
     PHASE_BY_ROUNDS,
     PHASE_SETTING_ASIDE, /* samples go to a temporary file */
@@ -60,12 +64,23 @@ static void describe_origin(struct scheduler *self)
     self->has_origin = true;
 }
 
-static u64 time_of_ending(const struct perfdata *data)
+/* Without clock data, only the file's dates tell, and a copy's say little: it is made at a stroke.
+ */
+static void date_origin(struct origin *origin, const struct perfdata *data)
 {
-    const struct timespec *modified = &data->source->modified;
-    if (data->header.wall_offset && data->census.last_time)
-        return data->header.wall_offset + data->census.last_time;
-    return modified->tv_sec * NS_PER_SECOND + modified->tv_nsec;
+    const struct source *source = data->source;
+    u64 first = data->census.first_time, last = data->census.last_time;
+    bool is_original = source->created && last > first &&
+                       source->modified - source->created >= last - first &&
+                       source->modified > source->created;
+    origin->began = is_original ? source->created : 0;
+    origin->wall_offset = data->header.wall_offset ? data->header.wall_offset
+                          : is_original            ? source->modified - last + FILE_CLOCK_SLACK +
+                                              (last - first) / CLOCK_DRIFT_DIVISOR
+                                        : 0;
+    origin->ended = data->header.wall_offset && last && !is_original
+                        ? data->header.wall_offset + last
+                        : source->modified;
 }
 
 static void prepare_names(void *object)
@@ -81,7 +96,7 @@ static void apply_changes(struct scheduler *self, u64 time)
     counting_wait(self->counting);
     if (!self->has_origin)
         describe_origin(self);
-    symbolizer->origin.ended = time_of_ending(data);
+    date_origin(&symbolizer->origin, data);
     for (; self->listed_ids < data->header.build_ids.count; self->listed_ids++) {
         const struct perf_build_id *entry = &data->header.build_ids.items[self->listed_ids];
         symbolizer_list_build_id(symbolizer, entry->path, entry->in_kernel, &entry->id);
@@ -116,13 +131,19 @@ static void submit_held(struct scheduler *self, size_t count)
                 self->held.count * sizeof(struct batch *));
 }
 
+/* With this option the mappings that predate the recording come at its very end. */
+static bool synthesizes_last(const struct perf_header *header)
+{
+    return header->command_line && strstr(header->command_line, " --tail-s");
+}
+
 static void on_settled(void *context, u64 time)
 {
     struct scheduler *self = context;
     size_t ripe = 0;
     while (ripe < self->held.count && self->held.items[ripe]->latest_time <= time)
         ripe++;
-    if (ripe >= RELEASED_BATCHES) {
+    if (ripe >= RELEASED_BATCHES && !synthesizes_last(&self->data->header)) {
         apply_changes(self, time);
         submit_held(self, ripe);
     }

@@ -177,7 +177,8 @@ static u32 build_callers(struct stack_builder *self, const struct perf_sample *s
     cut = add_user_frames(self, sample, vantage, first_user, cut);
     if (cut) {
         struct site_key key = {.role = SITE_CUT, .gap = cut};
-        bool blames_object = cut < GAP_UNMAPPED || cut == GAP_NO_UNWIND_INFO;
+        bool blames_object =
+            cut < GAP_UNMAPPED || cut == GAP_NO_UNWIND_INFO || cut == GAP_STRAY_RETURN;
         key.object =
             blames_object ? site_key(&self->sites, *vec_last(&self->frames))->object : NULL;
         vec_push(&self->frames, sites_intern(&self->sites, key));

@@ -44,7 +44,7 @@ static enum gap unwind(struct stack_builder *self, const struct perf_sample *sam
             return unwinder.gap;
         site = resolve_caller(self, vantage, arch, unwinder.pc, unwinder.pc_is_return);
         if (!is_mapped(self, site))
-            return rule->kind == RULE_FRAME_POINTER ? rule->gap : GAP_UNMAPPED;
+            return rule->kind == RULE_FRAME_POINTER ? rule->gap : GAP_STRAY_RETURN;
         vec_push(&self->frames, site);
     }
 }

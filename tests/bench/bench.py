@@ -16,6 +16,10 @@ PEER = "perf report"
 
 def contenders(name: str, recording: Path) -> dict[str, list[str]]:
     path = str(recording)
+    if name == "branches":
+        return {PEER: ["perf", "report", "-i", path, "-b", "--stdio"],
+                **{command: [PERFCONV, command, path] for command in ("branches", "chains",
+                                                                      "folded")}}
     commands = {
         PEER: ["perf", "report", "-i", path, "--stdio", "--no-children", "--no-inline", "-g",
                "folded,0,caller,count", "-s", "comm"],

@@ -6,13 +6,15 @@
   dwarf   --call-graph dwarf of the same program built without frame pointers
   python  --call-graph dwarf,16384 of CPython compiling its standard library
   procs   frame-pointer stacks of a shell loop that starts ~4,000 processes
+  branches  call/return branch stacks of the fp program; written, since few
+          machines can record them
 """
 import random
 import subprocess
 import sys
 from pathlib import Path
 
-NAMES = ["fp", "fp-z", "dwarf", "python", "procs"]
+NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "branches"]
 LAYERS, WIDTH = 60, 50
 
 PRELUDE = """
@@ -127,6 +129,11 @@ def record_arguments(name: str, folder: Path, scale: float) -> list[str]:
 def recording_of(name: str, folder: Path, scale: float) -> Path:
     """Records a workload, unless that has been done before."""
     target, partial = folder / f"{name}-x{scale:g}.data", folder / "partial"
+    if not target.exists() and name == "branches":
+        program = build_service(folder, "service-fp", "-fno-omit-frame-pointer")
+        subprocess.run([sys.executable, "-m", "support.branch_workload", program, str(partial),
+                        str(scale)], check=True, cwd=Path(__file__).parents[1])
+        partial.rename(target)
     if not target.exists():
         command = ["perf", "record", "-q", "-e", "cpu-clock", "-m", "4096", "-o", str(partial)]
         subprocess.run(command + record_arguments(name, folder, scale), check=True,

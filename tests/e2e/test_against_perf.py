@@ -9,7 +9,8 @@ import time
 import pytest
 
 from support.perf import agreement, script_stacks
-from support.product import PERFCONV, folded, info, parse_folded, run, share, stats
+from support.product import (PERFCONV, folded, hears_interrupts, info, parse_folded, run, share,
+                             stats)
 
 FRAME_POINTERS = "-fno-omit-frame-pointer"
 
@@ -153,3 +154,35 @@ def test_a_chain_at_the_kernels_depth_limit_is_marked(record, nest):
     done = run("folded", record("-g", nest, "deep"))
     assert share(parse_folded(done.out), "nest;[truncated];recurse;recurse") > 0.8
     assert "perf_event_max_stack" in done.err
+
+
+def test_group_reads_in_an_overwritten_buffer(record, nest):
+    recording = record("-g --overwrite", nest, "leaf", events="-e {cpu-clock,page-faults}:S")
+    for event in ("cpu-clock", "page-faults"):
+        assert sum(folded(recording, "--event", event).values()) == sum(
+            script_stacks(recording, event=event).values())
+
+
+def test_mappings_that_come_at_the_end(perf, nest):
+    with subprocess.Popen([nest, *["leaf"] * 1000]) as target:
+        subprocess.run(["perf", "record", "-q", "-e", "cpu-clock", "-F", "30000", "-g", "-o",
+                        "perf.data", "--tail-synthesize", "-p", str(target.pid), "sleep", "2"])
+        target.kill()
+    assert share(folded(), "nest;", ";main;outer;middle;leaf") > 0.8
+
+
+def test_ctrl_c_ends_a_piped_recording_and_keeps_it(perf, nest, tmp_path):
+    recorder = subprocess.Popen(
+        ["perf", "record", "-q", "-e", "cpu-clock", "-g", "-o", "-", "sh", "-c",
+         f"{nest} leaf; touch busy; exec {nest} {'leaf ' * 1000}"], stdout=subprocess.PIPE)
+    converter = subprocess.Popen([PERFCONV, "folded", "-o", "out"], stdin=recorder.stdout,
+                                 preexec_fn=hears_interrupts)
+    recorder.stdout.close()
+    while not (tmp_path / "busy").exists() and recorder.poll() is None:
+        time.sleep(0.05)
+    time.sleep(0.5)
+    for process in (converter, recorder):
+        process.send_signal(signal.SIGINT)
+    assert converter.wait() == 0
+    recorder.wait()
+    assert share(parse_folded((tmp_path / "out").read_text()), ";leaf") > 0.5

@@ -4,15 +4,16 @@ import pty
 import re
 import resource
 import shutil
+import signal
 import stat
 import subprocess
 
 import pytest
 
-from support.product import PERFCONV, TESTS, run
+from support.product import PERFCONV, TESTS, hears_interrupts, run
 
 FOLDED = "app;main;alpha 3000\napp;main;beta 1000\n"
-COMMANDS = ["folded", "flamegraph", "pprof", "stats", "info"]
+COMMANDS = ["folded", "flamegraph", "pprof", "stats", "info", "branches", "chains"]
 MANY_LINES = "".join(f"main;function{index} 1\n" for index in range(50000)).encode()
 
 
@@ -46,7 +47,7 @@ def test_help_and_the_manual_list_the_same_options():
     assert re.fullmatch(r"perfconv \d+\.\d+\.\d+\n", run("--version").out)
     assert all(command in run("--help").out for command in COMMANDS)
     helps = "".join(run(command, "--help").out for command in COMMANDS)
-    manual = (TESTS.parent / "docs/commands.md").read_text()
+    manual = "".join(page.read_text() for page in TESTS.parent.glob("docs/*.md"))
     for option in set(re.findall(r"^ +(?:-\w, )?(--[\w-]+)", helps, re.M)):
         assert re.search(rf"{option}\b", manual), option
     assert helps.count("Examples:") == len(COMMANDS)
@@ -143,3 +144,23 @@ def test_pictures_and_profiles_do_not_go_to_a_terminal(simple, tmp_path, command
     assert (tmp_path / name).read_bytes() == run(command, simple).stdout
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.parametrize("writer_ends", [True, False])
+def test_an_interrupt_leaves_no_file(writer_ends):
+    with subprocess.Popen([PERFCONV, "folded", "-o", "out"], stdin=subprocess.PIPE,
+                          preexec_fn=hears_interrupts) as process:
+        process.stdin.write(MANY_LINES)
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        if writer_ends:
+            process.stdin.close()
+        assert process.wait(60) == -signal.SIGINT
+    assert os.listdir() == ["home"]
+
+
+def test_a_file_that_the_shell_opened_for_appending_keeps_what_it_had(simple, tmp_path):
+    (tmp_path / "log").write_text("before\n")
+    with open("log", "a") as log:
+        run("folded", simple, "-o", "/dev/stdout", stdout=log)
+    assert (tmp_path / "log").read_text() == "before\n" + FOLDED

@@ -128,6 +128,20 @@ def test_no_cut_or_flipped_byte_does_harm(plain, seed):
         for _ in range(chance.randrange(4)):
             data[chance.randrange(len(data))] = chance.choice([0, 1, 0x7f, 0x80, 0xff])
         cut = chance.choice([len(data), chance.randrange(len(data))])
-        command = chance.choice(["folded", "flamegraph", "pprof", "stats", "info"])
+        command = chance.choice(["folded", "flamegraph", "pprof", "stats", "info", "chains"])
         done = run(command, input=bytes(data[:cut]), status=(0, 1, 3))
         assert done.stdout if done.returncode != 1 else done.err
+
+
+def test_a_size_that_swallows_other_records_is_noticed(hundred):
+    sample = hundred.records[10]
+    hundred.records[10] = sample[:6] + struct.pack("<H", 40 * len(sample)) + sample[8:]
+    samples, message = salvage(hundred.as_file())
+    assert samples == 100 and "size of a sample" in message
+
+
+@pytest.mark.parametrize("text", [b"ok\n", b"one\ntwo\r\n"])
+def test_text_before_a_record_whose_type_is_a_newline(hundred, text):
+    hundred.records.insert(1, text)
+    samples, message = salvage(hundred.as_pipe())
+    assert samples == 100 and f"skipped {len(text)} bytes" in message

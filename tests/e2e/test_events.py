@@ -238,3 +238,34 @@ def test_no_samples_is_a_failure_with_its_reason(spread, several):
     without_cpus = several(Event(fields="ip tid"))
     assert "--sample-cpu" in run("folded", without_cpus, "--cpus", "0", status=1).err
     assert "no times" in run("folded", without_cpus, "--time", "0,1", status=1).err
+
+
+def test_settings_in_a_name_make_no_kind_of_core(several):
+    path = several(Event("cpu-cycles/call-graph=fp/", 0), Event("cpu-migrations/call-graph=fp/", 0))
+    assert folded(path) == folded(path, "--event", "cpu-cycles") == {"app;alpha": 10}
+    path = several(Event("cpu_core/cycles,period=9/", 0), Event("cpu_atom/cycles,period=9/", 0))
+    assert sum(folded(path, "--event", "cycles").values()) == 30
+
+
+def test_an_input_that_adds_nothing_is_named(several, simple):
+    other = several(Event("cpu-clock:u"))
+    done = run("folded", simple, other, "--event", "cpu-clock")
+    assert f"{other} is left out: it has cpu-clock:u" in done.err
+
+
+def test_group_reads_in_runs_that_go_backwards(plain):
+    event = Event(fields=writer.USUAL_FIELDS + " read", read_format=0b1100,
+                  flags="sample_id_all write_backward")
+    recording = Recording([event])
+    app = recording.start(100, "app", plain)
+    for leaf, total in (("beta", 30), ("alpha", 10), ("main", 150), ("omega", 70), ("beta", 30)):
+        recording.sample(100, app.stack(leaf), read=[1, total, event.id], time=10**10 + total)
+    assert folded(input=recording.as_file()) == {
+        "app;alpha": 10, "app;beta": 20, "app;omega": 40, "app;main": 80}
+
+
+def test_time_does_not_select_totals_that_have_none():
+    recording = Recording([Event("offcpu-time", config=10)])
+    recording.sample(1, [1], time=0xffffffff00000000)
+    done = run("folded", "--time", "5,", input=recording.as_file(), status=1)
+    assert "totals have no times" in done.err

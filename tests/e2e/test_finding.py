@@ -149,8 +149,24 @@ def test_a_rebuild_is_noticed_without_a_build_id(record, built, nest, tmp_path, 
     done = run("folded", recording)
     assert "muddle" not in done.out and "rebuilt or replaced" in done.err
 
-    put(nest, tmp_path / "moved/nest")
+    assert "muddle" not in run("folded", recording, "--search", ".", "--symfs", "/").out
+
+    put(nest, tmp_path / "moved/deep/nest")
     assert share(folded(recording, "--search", "moved"), ";middle;leaf") > 0.8
+    os.remove("nest")
+    assert share(folded(shutil.copy(recording, "moved/deep")), ";middle;leaf") > 0.8
+
+
+@pytest.mark.parametrize("options", ["", "-z"])
+@pytest.mark.parametrize("then", ["rm nest; cp {} nest; ./nest leaf", "cat {} > nest"])
+def test_a_rebuild_during_the_recording(record, built, nest, tmp_path, options, then):
+    """perf reads build ids from their paths as it ends, so the one it lists is the new file's."""
+    put(nest, tmp_path / "nest")
+    renamed = built("nest.c", "-g -fno-omit-frame-pointer -Dmiddle=muddle")
+    script = f"./nest {'plt ' * 30}; {then.format(renamed)}"
+    done = run("folded", record(f"-g -N {options}", "sh", "-c", script))
+    assert "calls_library" not in done.out and "rebuilt or replaced" in done.err
+    assert ("muddle;leaf" in done.out) == ("leaf" in then)
 
 
 def test_on_another_machine_only_the_size_of_the_mapping_can_tell(recorded_as, built, program,

@@ -108,3 +108,11 @@ def test_java(record, need, tidy):
                        "-XX:+DumpPerfMapAtExit", "-XX:CompileCommand=dontinline,Spin::hotInner",
                        "Spin")
     assert share(folded(recording, "--no-inline"), "JavaMain", "Spin.hotInner") > 0.4
+
+
+def test_a_map_left_by_an_earlier_process_is_not_used(record, need, tidy, tmp_path):
+    recording = record("-g", need("node"), "--perf-basic-prof", TESTS / "programs/spin.js")
+    assert "hotInner" in run("folded", recording).out
+    os.utime(f"/tmp/perf-{info()['processes'][0]['pid']}.map", (10**9, 10**9))
+    assert "hotInner" not in run("folded", recording).out
+    assert "no_jit_names" in gap_codes(recording)

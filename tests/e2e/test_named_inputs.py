@@ -14,7 +14,8 @@ def refolded(text, *options, **more):
 @pytest.mark.parametrize("text", [
     b"a;b 2\na;step 7 3\n", b"a;b 2\r\n\r\na;step 7 3",
     b"\xef\xbb\xbfa;b\t2  \n# made in 2020\na;step 7   3\n",
-    "a;b 1\na;step 7 3\na;b 1.0\n".encode("utf-16"), gzip.compress(b"a;b 2e0\ra;step 7 3\r")])
+    "a;b 1\na;step 7 3\na;b 1.0\n".encode("utf-16"),
+    gzip.compress(b"a;b 2e0\ra;step 7 3\r", mtime=0)])
 def test_one_count(text):
     done = refolded(text)
     assert (done.out, done.err) == ("a;b 2\na;step 7 3\n", "")
@@ -26,6 +27,10 @@ def test_two_counts_or_names_that_all_end_in_numbers():
     assert stats(input=b"a;b 1 2\n")["rows"][0]["function"] == "b"
     assert stats("--counts", "1", input=b"a;b 1 2\n")["rows"][0]["function"] == "b 1"
     assert refolded("a;b 1 2\n", "--event", "baseline").out == "a;b 1\n"
+
+
+def test_a_second_count_that_is_all_zeros_is_not_replaced_by_the_first():
+    assert "no samples" in refolded("a;b 5 0\n", status=1).err
 
 
 def test_fractions_are_added_exactly(tmp_path):
@@ -62,7 +67,7 @@ def test_a_stack_a_million_frames_deep():
 def test_our_own_outputs_read_back_the_same(record, nest):
     path = record("-g", nest, "family", "deep", "kernel", events="-e cpu-clock -e page-faults")
     run("pprof", path, "-o", "out.pb.gz")
-    for options in ("", "--tid --all --srcline", "--weight samples", "--event page-faults",
+    for options in ("", "--tid --all --srcline --addrs", "--weight samples", "--event page-faults",
                     "--no-inline --comms odd_name"):
         text = run("folded", path, *options.split()).out
         assert run("folded", "out.pb.gz", *options.split()).out == text

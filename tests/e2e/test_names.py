@@ -102,7 +102,7 @@ def test_the_choice_among_aliases_is_perfs(tmp_path, need):
 
 def test_cxx_names_come_out_whole(built, tmp_path):
     program = built("names.cc", "-fno-ipa-sra", "g++")
-    pick = starts_of(r"^_Z.*(Functor|Holder|lambda)")
+    pick = starts_of(r"^_Z.*(Functor|Holder|with_lambda)")
     assert names_at(program, pick, tmp_path) == [
         "shop::with_lambda", "shop::Holder<void (int)>::call",
         "(anonymous namespace)::Functor::operator()",
@@ -133,3 +133,15 @@ def test_go_names(record, need, tmp_path, stacks):
     subprocess.run([need("go"), "build", "-o", "names", TESTS / "programs/names.go"], check=True)
     recording = record(f"--call-graph {stacks}", tmp_path / "names")
     assert share(folded(recording), ";runtime.main;", "main.(*engine).work") > 0.8
+
+
+def test_inlined_lambdas_stay_apart_and_a_function_has_one_name(built, tmp_path):
+    recording = Recording()
+    app = recording.start(100, "app", built("names.cc", "-g", "g++"))
+    for name in app.symbols:
+        if re.search("holds_lambdas|both_ways", name):
+            for address in range(app.start(name), app.end(name)):
+                recording.sample(100, [address])
+    leaves = {stack.split(";")[-1] for stack in folded(recording.write(tmp_path / "perf.data"))}
+    assert len([leaf for leaf in leaves if "holds_lambdas::{lambda@" in leaf]) == 2
+    assert [leaf for leaf in leaves if "both_ways" in leaf] == ["both_ways<long const volatile>"]

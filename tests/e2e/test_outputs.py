@@ -151,7 +151,7 @@ def test_perf_to_profile_writes_in_place_and_succeeds_if_it_can(simple, tmp_path
         assert run("-i", simple, "-o", target, "-f", "-j", program=program).stdout == b""
         assert gzip.decompress(held.read())
     assert "cpu-clock_sample/count cpu-clock_event/count" in pprof("-raw", target)
-    assert folded(target) == {"app;main;alpha": 3000, "app;main;beta": 1000}
+    assert folded(target, simple, status=3) == {"app;main;alpha": 6000, "app;main;beta": 2000}
     run("-i", simple, program=program, status=2)
 
 

@@ -41,6 +41,20 @@ extern "C" APART void holds_inlined(int count)
     folded_in(count);
 }
 
+template <typename Type> static inline void both_ways(Type count)
+{
+    sink = sink | count;
+}
+
+extern "C" APART void holds_lambdas(int count)
+{
+    [](int value) { sink = value; }(count);
+    [](int value) { sink = ~value; }(count);
+    both_ways<const volatile long>(count);
+    void (*volatile apart)(long) = both_ways<const volatile long>;
+    apart(count);
+}
+
 int main(int count, char **)
 {
     Functor()(count);

@@ -2,6 +2,7 @@
 import collections
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -22,6 +23,11 @@ def run(*arguments, status=0, program=PERFCONV, **more):
     assert "Sanitizer" not in done.err and "runtime error" not in done.err, done.err
     done.out = "" if (done.stdout or b"").startswith(b"\x1f\x8b") else (done.stdout or b"").decode()
     return done
+
+
+def hears_interrupts():
+    """For preexec_fn: a shell has its background jobs ignore SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def parse_folded(text):

@@ -26,7 +26,7 @@ FIELD_BITS = {name: bit for bit, name in enumerate(
     "data_src identifier transaction regs_intr phys_addr aux cgroup data_page code_page "
     "weight_struct future".split())}
 FLAG_BITS = {"inherit": 1, "exclude_kernel": 5, "exclude_hv": 6, "freq": 10, "sample_id_all": 18,
-             "use_clockid": 25, "defer_callchain": 38}
+             "use_clockid": 25, "write_backward": 27, "defer_callchain": 38}
 USUAL_FIELDS = "identifier ip tid time cpu period callchain"
 TEXT = 0xffffffff81000000
 
@@ -48,6 +48,12 @@ class Event:
 
     def has(self, name):
         return name in self.fields.split()
+
+
+def branch(source, target, cycles=0, missed=None, kind=0):
+    """An entry of a branch stack. A pair of addresses will do for one without flags."""
+    return source, target, [(0, 1, missed is True), (1, 1, missed is False), (4, 16, cycles),
+                            (20, 4, kind)]
 
 
 def padded(text, multiple=8):
@@ -78,6 +84,10 @@ class Recording:
 
     def words(self, values):
         return self.pack(f"{len(values)}Q", *values)
+
+    def branch(self, source, target, fields=()):
+        return source, target, sum(value << (shift if self.endian == "<" else 64 - shift - width)
+                                   for shift, width, value in fields)
 
     def tick(self, time):
         """Each record is a microsecond after the last, unless it is given a time."""
@@ -173,7 +183,7 @@ class Recording:
             "callchain": self.words([len(chain), *chain]),
             "raw": self.pack("I", len(raw)) + raw,
             "branches": self.words([len(branches), *index,
-                                    *(word for pair in branches for word in (*pair, 0)),
+                                    *(word for entry in branches for word in self.branch(*entry)),
                                     *counters]),
             "regs": self.words([abi, *regs, *simd] if regs else [0]),
             "stack": self.words([room]) + (stack.ljust(room, b"\0") + self.words([len(stack)])

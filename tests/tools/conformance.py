@@ -8,6 +8,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -56,13 +57,40 @@ def expected(path: Path) -> Table:
                 for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)}
 
 
+def branch_differences(recording: Path) -> list[str]:
+    """Compares each edge with perf script's, if perf is here and can read the recording."""
+    events = [str(position) for position, event in enumerate(ask("info", recording)["events"])
+              if event["branches"] and event["samples"]]
+    if not events or not shutil.which("perf"):
+        return []
+    script = subprocess.run(["perf", "script", "-f", "-i", recording, "--no-itrace", "-F",
+                             "brstack"],
+                            capture_output=True, text=True)
+    if script.returncode:
+        print(f"{recording}: this perf cannot list its branches, so they are not compared")
+        return []
+    balance: collections.Counter[tuple[str, str, str]] = collections.Counter()
+    for source, target, prediction, cycles in re.findall(
+            r"(0x\w+)/(0x\w+)/(.)/./\S/(\d+)", script.stdout):
+        if (source, target) != ("0x0", "0x0"):
+            balance.update({(source, target, "count"): 1, (source, target, "cycles"): int(cycles),
+                            (source, target, "mispredicted"): int(prediction == "M")})
+    for event in events:
+        for row in ask("branches", recording, "--by", "address", "--event", event)["rows"]:
+            for column in ("count", "cycles", "mispredicted"):
+                balance[row["from"], row["to"], column] -= row[column] or 0
+    return [f"{key}: perf has {more} more" for key, more in balance.items() if more][:10]
+
+
 def differences(path: Path) -> list[str]:
+    recording = Path(str(path).removesuffix(SUFFIX))
     try:
-        ours, perfs = found(Path(str(path).removesuffix(SUFFIX))), expected(path)
+        ours, perfs = found(recording), expected(path)
+        lines = branch_differences(recording)
     except RuntimeError as error:
         return [str(error)]
-    return [f"{key}: perf has {perfs.get(key)}, perfconv {ours.get(key)}"
-            for key in sorted({*ours, *perfs}) if ours.get(key) != perfs.get(key)]
+    return lines + [f"{key}: perf has {perfs.get(key)}, perfconv {ours.get(key)}"
+                    for key in sorted({*ours, *perfs}) if ours.get(key) != perfs.get(key)]
 
 
 def main(corpus: str) -> int:
