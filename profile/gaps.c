@@ -12,6 +12,9 @@ static const struct gap_text texts[GAP_COUNT] = {
                          "point to the recorded build with --search DIR, or record again"},
     [GAP_CHANGED] = {"changed", "rebuilt or replaced since it was recorded",
                      "point to the recorded build with --search DIR, or record again"},
+    [GAP_OTHER_SYSTEM] =
+        {"other_system", "recorded on another system, with no build id to check this one's file by",
+         "point to a copy with --search DIR, or vouch for this system's with --symfs /"},
     [GAP_STRIPPED] = {"stripped", "stripped",
                       "install its debug symbols, or use --search DIR or --debuginfod"},
     [GAP_NO_SYMBOL] = {"no_symbol", "no symbol covers the addresses",

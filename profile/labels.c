@@ -91,7 +91,7 @@ static u32 spell_frame(struct labeller *self, const struct location *location, s
     bool unnamed = index == 0 && location->gap;
 
     text_escape(&self->text, profile_text(profile, function->name), escapes);
-    if (unnamed && style->addresses && !location->is_cut && location->address &&
+    if (unnamed && style->addresses && !location->is_cut && !(frame->flags & FRAME_FROM_TEXT) &&
         text_ends(out_string(&self->text), "]")) {
         self->text.size--;
         out_printf(&self->text, " <%" PRIx64 ">]", location->address);

@@ -80,7 +80,8 @@ struct function {
 };
 
 #define FRAME_INLINED 1
-#define FRAME_MARKED 2 /* its input was folded text that gave its kind, as in "_[k]" */
+#define FRAME_FROM_TEXT 2 /* its input was folded text, which has no addresses */
+#define FRAME_MARKED 4    /* and which gave its kind, as in "_[k]" */
 
 struct frame {
     u32 function;

@@ -1,6 +1,7 @@
 #include "symbolize/evidence.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "symbolize/symbolizer.h"
 
 #include <sys/sysmacros.h>
@@ -94,6 +95,20 @@ bool evidence_is_at_recorded_path(const struct object *object, const struct elf_
            status.st_ino == file->status.st_ino;
 }
 
+/* Two builds of one library often have code of the same number of pages. */
+static bool is_of_another_system(const struct object *object)
+{
+    static const char *const system_paths[] = {"/usr/lib",   "/lib",  "/usr/bin/",
+                                               "/usr/sbin/", "/bin/", "/sbin/"};
+    const struct symbolizer *symbolizer = object->symbolizer;
+    const char *release = symbolizer->origin.os_release;
+    bool is_system_file = false;
+    for (size_t i = 0; i < ARRAY_SIZE(system_paths); i++)
+        is_system_file |= text_starts(object->path, system_paths[i]);
+    return is_system_file && !symbolizer_may_be_on_recorded_host(symbolizer) && release &&
+           !text_equal(release, symbolizer->host.release);
+}
+
 enum likeness evidence_judge(const struct object *object, const struct elf_file *file)
 {
     bool is_dated = object->symbolizer->origin.ended;
@@ -107,6 +122,8 @@ enum likeness evidence_judge(const struct object *object, const struct elf_file 
     }
     if (!evidence_fits_mappings(object, file))
         return LIKENESS_CHANGED;
+    if (object->identity.inode && is_of_another_system(object))
+        return LIKENESS_FOREIGN;
     /* On another machine every file is a copy, and its inode and time say nothing. */
     if (!object->identity.inode || !is_same_device(object, &file->status))
         return LIKENESS_ACCEPTED;

@@ -17,7 +17,8 @@ bool evidence_is_at_recorded_path(const struct object *object, const struct elf_
 
 enum likeness {
     LIKENESS_ACCEPTED,
-    LIKENESS_COPY, /* it has been replaced, but by a file that is older than the recording */
+    LIKENESS_COPY,    /* it has been replaced, but by a file that is older than the recording */
+    LIKENESS_FOREIGN, /* it fits, but is part of this system, and the recording is another's */
     LIKENESS_CHANGED,
 };
 

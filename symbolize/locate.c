@@ -53,6 +53,7 @@ static enum gap objection(const struct search *search, const struct elf_file *fi
     if (search->id.size)
         return build_id_equal(&search->id, &file->build_id) ? GAP_NONE : GAP_OTHER_BUILD;
 
+    bool is_vouched_for = proof == PROOF_FIT;
     if (proof == PROOF_FIT && evidence_is_at_recorded_path(object, file))
         proof = PROOF_JUDGED;
     switch (proof) {
@@ -68,6 +69,8 @@ static enum gap objection(const struct search *search, const struct elf_file *fi
         if (likeness == LIKENESS_COPY)
             object_add_caveat(object, "the file was replaced after it was recorded, and if it was "
                                       "rebuilt its names are wrong; record with --buildid-mmap");
+        if (likeness == LIKENESS_FOREIGN && !is_vouched_for)
+            return GAP_OTHER_SYSTEM;
         return likeness == LIKENESS_CHANGED ? GAP_CHANGED : GAP_NONE;
     }
     case PROOF_FIT:
@@ -114,6 +117,8 @@ static const char *outcome_of(enum gap gap)
         return "not a sound ELF file";
     case GAP_OTHER_BUILD:
         return "another build";
+    case GAP_OTHER_SYSTEM:
+        return "this system's, not the recorded one's";
     case GAP_CHANGED:
         return "changed since the recording";
     default:

@@ -117,13 +117,22 @@ struct measure {
     u64 whole;
 };
 
+static u64 measure_of(const struct page *page, const struct measure *measure, u32 group)
+{
+    return *(const u64 *)((const u8 *)&page->report->groups.items[group] + measure->field);
+}
+
+/* Each column has its own scale. */
 static void draw_bars(struct page *page, const struct measure *measure, double x, double width)
 {
+    u64 greatest = 0;
+    vec_foreach (group, &page->groups)
+        greatest = MAX(greatest, measure_of(page, measure, *group));
     draw_label(page, x, page->y, width, "quiet", measure->name);
     for (size_t row = 0; row < page->groups.count; row++) {
-        const struct chain_group *group = &page->report->groups.items[page->groups.items[row]];
-        u64 part = *(const u64 *)((const u8 *)group + measure->field);
-        double share = share_of(part, measure->whole), length = share * (width - 60),
+        u64 part = measure_of(page, measure, page->groups.items[row]);
+        double share = share_of(part, measure->whole),
+               length = share_of(part, greatest) * (width - 70),
                y = page->y + 8 + (double)row * ROW_HEIGHT;
         text_grouped(&page->text, part);
         draw_box(page, x, y, part ? fmax(length, 1) : 0, ROW_HEIGHT - 6, BLUE);

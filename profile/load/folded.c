@@ -18,11 +18,11 @@ struct loader {
 /* Cuts the mark off the name. */
 static u32 new_location(struct profile *profile, char *name, enum code_kind kind)
 {
-    struct frame frame = {0};
+    struct frame frame = {.flags = FRAME_FROM_TEXT};
     size_t size = strlen(name);
     char *mark = name + size - MIN(size, MARK_SIZE);
     if (size > MARK_SIZE && text_starts(mark, "_[") && mark[3] == ']' && strchr("kjiw", mark[2])) {
-        frame.flags = FRAME_MARKED | (mark[2] == 'i' ? FRAME_INLINED : 0);
+        frame.flags |= FRAME_MARKED | (mark[2] == 'i' ? FRAME_INLINED : 0);
         kind = mark[2] == 'k'   ? CODE_KERNEL
                : mark[2] == 'j' ? CODE_JIT
                : mark[2] == 'w' ? CODE_WAKER

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import time
 import urllib.request
+from pathlib import Path
 
 import pytest
 
@@ -176,6 +177,15 @@ def test_on_another_machine_only_the_size_of_the_mapping_can_tell(recorded_as, b
     assert counts(path) == NAMED
     put(built("plain.c", "-static"), tmp_path / "app")
     assert counts(path) == UNNAMED and gap_codes(path) == {"changed"}
+
+
+def test_this_systems_files_are_not_taken_for_another_systems(tmp_path):
+    recording = Recording()
+    image = recording.start(100, "app", Path("/usr/bin/env"), inode=(8, 1, 12345, 6))
+    recording.sample(100, [next(image.code_mappings())[0] + 0x800])
+    path = recording.write(tmp_path / "perf.data")
+    assert gap_codes(path) == {"other_system"}
+    assert info(path, "--symfs", "/")["objects"][0]["symbols_from"] == "//usr/bin/env"
 
 
 @pytest.mark.parametrize("script", [
