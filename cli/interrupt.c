@@ -40,11 +40,9 @@ void interrupt_begin(const char *path)
     if (!text_equal(path, "-") || fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode) ||
         before.sa_handler != SIG_DFL)
         return;
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_RESTART}, NULL);
-    sigaction(
-        SIGINT,
-        &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART | SA_RESETHAND},
-        NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND},
+              NULL);
 }
 
 void interrupt_end(bool got_whole_recording)
