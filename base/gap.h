@@ -34,5 +34,8 @@ enum gap {
     GAP_UNWIND_ARCHITECTURE,
     GAP_DEFERRED_LOST,
 
-    GAP_COUNT
+    GAP_COUNT,
+
+    /* While loading only: GAP_LBR_DEPTH, unless a deeper stack shows that there was more room. */
+    GAP_OLD_LBR_DEPTH
 };

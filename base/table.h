@@ -52,6 +52,14 @@ struct hash_index {
         &(table)->items[entry_id_];                       \
     })
 
+/*
+ * A lookup in a large table waits for memory twice: for the slot, then for the item. With many keys
+ * in hand, calling this on each for `step` 0 and then 1 makes those waits overlap.
+ */
+#define table_prefetch(table, key, step)                                               \
+    table_prefetch_bytes(&(table)->index, (table)->items, sizeof *(table)->items, key, \
+                         sizeof *(key), step)
+
 void hash_index_grow(struct hash_index *index, size_t count);
 
 /* Makes sure that the index can hold `count` ids. */
@@ -107,4 +115,18 @@ static ALWAYS_INLINE u32 table_intern_bytes(struct hash_index *index, void *item
         *slot = (struct hash_slot){hash, (u32)*count};
     }
     return slot->id_plus_one - 1;
+}
+
+static ALWAYS_INLINE void table_prefetch_bytes(const struct hash_index *index, const void *items,
+                                               size_t item_size, const void *key, size_t key_size,
+                                               int step)
+{
+    if (!index->slots)
+        return;
+    u32 hash = hash_bytes(key, key_size);
+    size_t probe = hash;
+    u32 id_plus_one = step ? hash_index_probe(index, hash, &probe)->id_plus_one : 0;
+    __builtin_prefetch(id_plus_one
+                           ? (const void *)((const u8 *)items + (id_plus_one - 1) * item_size)
+                           : &index->slots[hash & index->mask]);
 }

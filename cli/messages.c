@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define GAP_THRESHOLD_PERCENT 1
+#define LEAST_PERCENT_SHOWN 0.1
 #define GAPS_SHOWN 4
 #define CAVEATS_SHOWN 3
 
@@ -145,19 +146,19 @@ void say_about_gaps(const struct profile *profile, const struct gap_report *repo
         return;
     double unnamed = percent(report->unnamed, report->total),
            truncated = percent(report->truncated, report->total);
-    if (report->unnamed && report->truncated)
+    if (MIN(unnamed, truncated) >= LEAST_PERCENT_SHOWN)
         say("warning: %.1f%% of the weight has frames without names, and %.1f%% has truncated "
             "stacks:",
             unnamed, truncated);
     else
         say("warning: %.1f%% of the weight has %s:", MAX(unnamed, truncated),
-            report->unnamed ? "frames without names" : "truncated stacks");
+            unnamed > truncated ? "frames without names" : "truncated stacks");
 
     for (size_t i = 0; i < MIN(report->shares.count, GAPS_SHOWN); i++) {
         const struct gap_share *share = &report->shares.items[i];
         const struct gap_text *text = gap_text(share->key.gap);
         const char *path = profile_object_path(profile, share->key.object);
-        if (i && percent(share->value, report->total) < 0.1)
+        if (i && percent(share->value, report->total) < LEAST_PERCENT_SHOWN)
             return;
         say("  %5.1f%%  %s%s%s; %s", percent(share->value, report->total), path ? path : "",
             path ? ": " : "", text->cause, text->remedy);

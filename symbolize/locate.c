@@ -4,162 +4,13 @@
 #include "base/text.h"
 #include "symbolize/debuginfod.h"
 #include "symbolize/evidence.h"
+#include "symbolize/search.h"
 #include "symbolize/search_index.h"
 #include "symbolize/symbolizer.h"
 #include "symbolize/vdso.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 #define DELETED_MARK " (deleted)"
-
-/* What a candidate must show when there is no build id to compare. */
-enum proof {
-    PROOF_ID_ONLY,  /* nothing will do */
-    PROOF_INODE,    /* it is the very file */
-    PROOF_JUDGED,   /* it stands at the recorded path, and has not changed */
-    PROOF_FIT,      /* the user pointed to it, and it fits the mappings */
-    PROOF_CHECKSUM, /* the binary's debug link has its checksum */
-    PROOF_NONE,
-};
-
-struct search {
-    struct object *object;
-    const struct symbol_options *options;
-    const char *root; /* --symfs, or "" */
-    struct build_id id;
-    u32 checksum;
-    struct object_files files;
-    enum gap trouble;
-};
-
-static bool wants_dwarf(const struct search *search)
-{
-    return search->options->inlines || search->options->lines;
-}
-
-static bool lacks_debug_file(const struct search *search)
-{
-    return !search->files.symbols || (!search->files.dwarf && wants_dwarf(search));
-}
-
-static bool has_everything(const struct search *search)
-{
-    return search->files.code && search->files.symbols && search->files.dwarf;
-}
-
-static enum gap objection(const struct search *search, const struct elf_file *file,
-                          enum proof proof)
-{
-    struct object *object = search->object;
-    if (search->id.size)
-        return build_id_equal(&search->id, &file->build_id) ? GAP_NONE : GAP_OTHER_BUILD;
-
-    bool is_vouched_for = proof == PROOF_FIT;
-    if (proof == PROOF_FIT && evidence_is_at_recorded_path(object, file))
-        proof = PROOF_JUDGED;
-    switch (proof) {
-    case PROOF_ID_ONLY:
-        return GAP_NOT_FOUND;
-    case PROOF_INODE:
-        return evidence_is_same_inode(object, file) &&
-                       evidence_judge(object, file) == LIKENESS_ACCEPTED
-                   ? GAP_NONE
-                   : GAP_NOT_FOUND;
-    case PROOF_JUDGED: {
-        enum likeness likeness = evidence_judge(object, file);
-        if (likeness == LIKENESS_COPY)
-            object_add_caveat(object, "the file was replaced after it was recorded, and if it was "
-                                      "rebuilt its names are wrong; record with --buildid-mmap");
-        if (likeness == LIKENESS_FOREIGN && !is_vouched_for)
-            return GAP_OTHER_SYSTEM;
-        return likeness == LIKENESS_CHANGED ? GAP_CHANGED : GAP_NONE;
-    }
-    case PROOF_FIT:
-        return evidence_fits_mappings(object, file) ? GAP_NONE : GAP_CHANGED;
-    case PROOF_CHECKSUM:
-        return elf_file_crc(file) == search->checksum ? GAP_NONE : GAP_OTHER_BUILD;
-    default:
-        return GAP_NONE;
-    }
-}
-
-static bool fill_role(struct elf_file **role, struct elf_file *file, bool able)
-{
-    if (*role || !able)
-        return false;
-    *role = file;
-    return true;
-}
-
-/* Gives the file every purpose that is still open, and says whether there was one. */
-static bool employ(struct search *search, struct elf_file *file)
-{
-    struct object_files *files = &search->files;
-    bool used = fill_role(&files->code, file, file->has_code);
-    /* A file with DWARF has not been stripped of any symbol. */
-    if (file->has_dwarf && file->has_symtab && !files->dwarf)
-        files->symbols = NULL;
-    used |= fill_role(&files->symbols, file, file->has_symtab);
-    used |= fill_role(&files->dwarf, file, file->has_dwarf);
-    used |= fill_role(&files->debug_frame, file, file->has_debug_frame);
-    if (used)
-        vec_push(&files->all, file);
-    if (!search->id.size) /* from now on, its companions can be recognised */
-        search->id = file->build_id;
-    return used;
-}
-
-static const char *outcome_of(enum gap gap)
-{
-    switch (gap) {
-    case GAP_UNREADABLE:
-        return "permission denied";
-    case GAP_CORRUPT:
-        return "not a sound ELF file";
-    case GAP_OTHER_BUILD:
-        return "another build";
-    case GAP_OTHER_SYSTEM:
-        return "this system's, not the recorded one's";
-    case GAP_CHANGED:
-        return "changed since the recording";
-    default:
-        return "not found";
-    }
-}
-
-/* Takes over `file`. Where that is NULL, `gap` says why. */
-static void consider(struct search *search, const char *path, struct elf_file *file, enum gap gap,
-                     enum proof proof)
-{
-    if (file)
-        gap = objection(search, file, proof);
-    bool used = file && !gap && employ(search, file);
-    object_note_attempt(search->object, path,
-                        used  ? "used"
-                        : gap ? outcome_of(gap)
-                              : "nothing new");
-    if (!used)
-        elf_file_close(file);
-    /* Other users' processes are closed to most, and that is not why a file is missing. */
-    if (gap && search->trouble == GAP_NOT_FOUND && proof != PROOF_INODE)
-        search->trouble = gap;
-}
-
-PRINTF_LIKE(3) static void try(struct search *search, enum proof proof, const char *format, ...)
-{
-    bool settled_without_id = !search->id.size && search->files.code && proof != PROOF_CHECKSUM;
-    if (has_everything(search) || settled_without_id ||
-        (proof == PROOF_ID_ONLY && !search->id.size))
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    char *path = mem_vprintf(format, arguments);
-    va_end(arguments);
-
-    enum gap gap;
-    struct elf_file *file = elf_file_open(path, &gap);
-    consider(search, path, file, gap, proof);
-    free(path);
-}
 
 char *locate_cache_directory(const struct symbolizer *symbolizer)
 {
@@ -173,20 +24,20 @@ char *locate_cache_directory(const struct symbolizer *symbolizer)
 /* A tree of links by build id, as perf's cache or as distributions lay it out. */
 static void try_id_tree(struct search *search, const char *root, const char *suffix)
 {
-    if (!root || !search->id.size || has_everything(search))
+    if (!root || !search->id.size || search_has_everything(search))
         return;
     struct build_id_text id = build_id_text(&search->id);
     char *entry = mem_printf("%s%s/.build-id/%.2s/%s", root, suffix, id.hex, id.hex + 2);
     struct stat status;
     if (stat(entry, &status) != 0) {
-        try(search, PROOF_ID_ONLY, "%s.debug", entry);
+        search_try(search, PROOF_ID_ONLY, "%s.debug", entry);
     } else if (S_ISDIR(status.st_mode)) {
-        try(search, PROOF_ID_ONLY, "%s/%s", entry,
-            search->object->kind == OBJECT_VDSO ? "vdso" : "elf");
-        try(search, PROOF_ID_ONLY, "%s/debug", entry);
+        search_try(search, PROOF_ID_ONLY, "%s/%s", entry,
+                   search->object->kind == OBJECT_VDSO ? "vdso" : "elf");
+        search_try(search, PROOF_ID_ONLY, "%s/debug", entry);
     } else {
-        try(search, PROOF_ID_ONLY, "%s", entry);
-        try(search, PROOF_ID_ONLY, "%s.debug", entry);
+        search_try(search, PROOF_ID_ONLY, "%s", entry);
+        search_try(search, PROOF_ID_ONLY, "%s.debug", entry);
     }
     free(entry);
 }
@@ -202,19 +53,19 @@ static void try_by_id(struct search *search)
     vec_foreach (directory, &search->options->search)
         try_id_tree(search, *directory, "");
 
-    if (!search->id.size || (search->files.code && !lacks_debug_file(search)))
+    if (!search->id.size || (search->files.code && !search_lacks_debug_file(search)))
         return;
     const char *path;
     for (size_t i = 0;
          (path = search_index_find(symbolizer->search_index, search->options, &search->id, i)); i++)
-        try(search, PROOF_ID_ONLY, "%s", path);
+        search_try(search, PROOF_ID_ONLY, "%s", path);
 }
 
 static void try_by_name(struct search *search, const char *path, enum proof proof)
 {
     vec_foreach (directory, &search->options->search) {
-        try(search, proof, "%s/%s", *directory, path + (path[0] == '/'));
-        try(search, proof, "%s/%s", *directory, path_base(path));
+        search_try(search, proof, "%s/%s", *directory, path + (path[0] == '/'));
+        search_try(search, proof, "%s/%s", *directory, path_base(path));
     }
 }
 
@@ -225,21 +76,22 @@ static void try_debug_link(struct search *search, const char *recorded_path)
     if (!name)
         return;
     char *found_in = path_directory(code->path), *recorded_in = path_directory(recorded_path);
-    try(search, PROOF_CHECKSUM, "%s/%s", found_in, name);
-    try(search, PROOF_CHECKSUM, "%s/.debug/%s", found_in, name);
-    try(search, PROOF_CHECKSUM, "%s" DEBUG_ROOT "%s/%s", search->root, recorded_in, name);
+    search_try(search, PROOF_CHECKSUM, "%s/%s", found_in, name);
+    search_try(search, PROOF_CHECKSUM, "%s/.debug/%s", found_in, name);
+    search_try(search, PROOF_CHECKSUM, "%s" DEBUG_ROOT "%s/%s", search->root, recorded_in, name);
     vec_foreach (directory, &search->options->search)
-        try(search, PROOF_CHECKSUM, "%s/%s", *directory, name);
+        search_try(search, PROOF_CHECKSUM, "%s/%s", *directory, name);
     free(found_in);
     free(recorded_in);
 }
 
 static void try_debug_paths(struct search *search, const char *path)
 {
-    try(search, PROOF_ID_ONLY, "%s" DEBUG_ROOT "%s.debug", search->root, path);
-    try(search, PROOF_ID_ONLY, "%s" DEBUG_ROOT "%s", search->root, path);
+    search_try(search, PROOF_ID_ONLY, "%s" DEBUG_ROOT "%s.debug", search->root, path);
+    search_try(search, PROOF_ID_ONLY, "%s" DEBUG_ROOT "%s", search->root, path);
     if (text_starts(path, "/usr/"))
-        try(search, PROOF_ID_ONLY, "%s" DEBUG_ROOT "%s", search->root, path + strlen("/usr"));
+        search_try(search, PROOF_ID_ONLY, "%s" DEBUG_ROOT "%s", search->root,
+                   path + strlen("/usr"));
 }
 
 /* A process that still runs can show a file in its container, or one that has been deleted. */
@@ -250,12 +102,13 @@ static void try_live_process(struct search *search, const char *path, bool delet
         !symbolizer_may_be_on_recorded_host(object->symbolizer))
         return;
     if (!deleted)
-        try(search, PROOF_INODE, "/proc/%" PRId32 "/root%s", object->pid, path);
+        search_try(search, PROOF_INODE, "/proc/%" PRId32 "/root%s", object->pid, path);
     if (!search->files.code)
-        try(search, PROOF_INODE, "/proc/%" PRId32 "/map_files/%" PRIx64 "-%" PRIx64, object->pid,
-            object->bias + object->first_offset, object->bias + object->end_offset);
+        search_try(search, PROOF_INODE, "/proc/%" PRId32 "/map_files/%" PRIx64 "-%" PRIx64,
+                   object->pid, object->bias + object->first_offset,
+                   object->bias + object->end_offset);
     if (!search->files.code)
-        try(search, PROOF_INODE, "/proc/%" PRId32 "/exe", object->pid);
+        search_try(search, PROOF_INODE, "/proc/%" PRId32 "/exe", object->pid);
 }
 
 /* Files of the same name anywhere beneath --search, and then beside the recording. */
@@ -266,13 +119,13 @@ static void try_copies(struct search *search, const char *name, bool has_id)
     for (size_t i = 0; !has_id && (path = search_index_find_name(symbolizer->search_index,
                                                                  search->options, name, i));
          i++)
-        try(search, PROOF_FIT, "%s", path);
+        search_try(search, PROOF_FIT, "%s", path);
     /* Where the recorded path has another build, a namesake is probably one too. */
     bool is_gone = search->trouble == GAP_NOT_FOUND && !search->options->symfs &&
                    !text_ends(search->object->path, DELETED_MARK);
     if (symbolizer->origin.directory && !search->files.code)
-        try(search, is_gone ? PROOF_FIT : PROOF_ID_ONLY, "%s/%s", symbolizer->origin.directory,
-            name);
+        search_try(search, is_gone ? PROOF_FIT : PROOF_ID_ONLY, "%s/%s",
+                   symbolizer->origin.directory, name);
     if (!has_id)
         try_by_id(search);
 }
@@ -293,7 +146,7 @@ static void find_program(struct search *search)
         try_live_process(search, path, deleted);
     }
     enum proof proof = search->options->symfs ? PROOF_FIT : deleted ? PROOF_ID_ONLY : PROOF_JUDGED;
-    try(search, proof, "%s%s", search->root, path);
+    search_try(search, proof, "%s%s", search->root, path);
     try_by_id(search);
     if (!search->files.code)
         try_copies(search, path_base(path), had_id);
@@ -313,28 +166,28 @@ static void find_vdso(struct search *search)
     bool same_kernel = release && text_equal(release, symbolizer->host.release);
     if (search->files.code || !(search->id.size || (same_kernel && same_width)))
         return;
-    consider(search, "this process's vdso", vdso_open_own(), GAP_NOT_FOUND, PROOF_NONE);
+    search_consider(search, "this process's vdso", vdso_open_own(), GAP_NOT_FOUND, PROOF_NONE);
     try_id_tree(search, search->root, DEBUG_ROOT);
 }
 
 static void find_vmlinux(struct search *search)
 {
     if (search->options->vmlinux) {
-        try(search, PROOF_NONE, "%s", search->options->vmlinux);
+        search_try(search, PROOF_NONE, "%s", search->options->vmlinux);
         if (!search->files.all.count)
             object_add_caveat(search->object, "%s is not used: %s", search->options->vmlinux,
-                              outcome_of(search->trouble));
+                              search_outcome(search->trouble));
         return;
     }
     try_by_id(search);
     const char *root = search->root, *release = search->object->symbolizer->origin.os_release;
     if (release) {
-        try(search, PROOF_ID_ONLY, "%s" DEBUG_ROOT "/boot/vmlinux-%s", root, release);
-        try(search, PROOF_ID_ONLY, "%s" DEBUG_ROOT "/lib/modules/%s/vmlinux", root, release);
-        try(search, PROOF_ID_ONLY, "%s/lib/modules/%s/build/vmlinux", root, release);
-        try(search, PROOF_ID_ONLY, "%s/boot/vmlinux-%s", root, release);
+        search_try(search, PROOF_ID_ONLY, "%s" DEBUG_ROOT "/boot/vmlinux-%s", root, release);
+        search_try(search, PROOF_ID_ONLY, "%s" DEBUG_ROOT "/lib/modules/%s/vmlinux", root, release);
+        search_try(search, PROOF_ID_ONLY, "%s/lib/modules/%s/build/vmlinux", root, release);
+        search_try(search, PROOF_ID_ONLY, "%s/boot/vmlinux-%s", root, release);
     }
-    try(search, PROOF_ID_ONLY, "vmlinux");
+    search_try(search, PROOF_ID_ONLY, "vmlinux");
 }
 
 static void find_module(struct search *search)
@@ -343,7 +196,7 @@ static void find_module(struct search *search)
     if (extension) {
         char *plain = mem_printf("%.*s.ko", (int)(extension - path), path);
         try_by_name(search, path, PROOF_NONE);
-        try(search, PROOF_NONE, "%s%s", search->root, path);
+        search_try(search, PROOF_NONE, "%s%s", search->root, path);
         try_debug_paths(search, plain);
         free(plain);
     }
@@ -358,22 +211,10 @@ static void try_download(struct search *search, enum download what)
     char *path =
         debuginfod_download(search->object->symbolizer->debuginfod, what, &search->id, &failure);
     if (path)
-        try(search, PROOF_ID_ONLY, "%s", path);
+        search_try(search, PROOF_ID_ONLY, "%s", path);
     else
         object_note_attempt(search->object, "debuginfod", failure);
     free(path);
-}
-
-static struct search new_search(struct object *object, struct build_id id)
-{
-    const struct symbol_options *options = object->symbolizer->options;
-    return (struct search){
-        .object = object,
-        .options = options,
-        .root = options->symfs ? options->symfs : "",
-        .id = id,
-        .trouble = GAP_NOT_FOUND,
-    };
 }
 
 void object_locate(struct object *object)
@@ -390,11 +231,11 @@ void object_locate(struct object *object)
     if (object->kind >= ARRAY_SIZE(finders) || !finders[object->kind])
         return;
 
-    struct search search = new_search(object, object->build_id);
+    struct search search = search_begin(object, object->build_id);
     finders[object->kind](&search);
     if (!search.files.code && object->kind == OBJECT_FILE)
         try_download(&search, DOWNLOAD_EXECUTABLE);
-    if (lacks_debug_file(&search))
+    if (search_lacks_debug_file(&search))
         try_download(&search, DOWNLOAD_DEBUG_FILE);
 
     object->files = search.files;
@@ -405,13 +246,13 @@ void object_locate(struct object *object)
 struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
                                      const struct build_id *id)
 {
-    struct search search = new_search(object, *id);
+    struct search search = search_begin(object, *id);
     char *real_path = realpath(object->files.dwarf->path, NULL);
     char *directory = path_directory(real_path ? real_path : object->files.dwarf->path);
     if (name[0] == '/')
-        try(&search, PROOF_ID_ONLY, "%s%s", search.root, name);
+        search_try(&search, PROOF_ID_ONLY, "%s%s", search.root, name);
     else
-        try(&search, PROOF_ID_ONLY, "%s/%s", directory, name);
+        search_try(&search, PROOF_ID_ONLY, "%s/%s", directory, name);
     free(directory);
     free(real_path);
     if (!search.files.all.count)

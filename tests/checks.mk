@@ -1,7 +1,7 @@
 # The goals that check perfconv. The Makefile includes this.
 
 .PHONY: test sanitize tsan run-tests conformance bench lint format
-.PHONY: lint-format lint-strict lint-layers lint-tidy lint-scripts
+.PHONY: lint-format lint-strict lint-layers lint-tidy lint-scripts lint-programs
 
 export PYTHONDONTWRITEBYTECODE := 1
 export PERFCONV_BUILD := $(abspath $(BUILD))
@@ -47,7 +47,7 @@ format: | $(AFTER_DEPS)
 	clang-format -i $(C_FILES)
 
 lint: | $(AFTER_DEPS)
-	+@$(SUBMAKE) lint-format lint-layers lint-scripts lint-strict lint-tidy
+	+@$(SUBMAKE) lint-format lint-layers lint-scripts lint-programs lint-strict lint-tidy
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
@@ -61,6 +61,14 @@ lint-scripts:
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench tests/tools
 	$(NODE_BIN)/eslint --config tests/browser/eslint.config.cjs exporters tests
 	$(NODE_BIN)/tsc --allowJs --checkJs --strict --noEmit --target es2022 $(PAGE_SCRIPTS)
+
+# The test programs that are not in C.
+lint-programs:
+	test -z "$$(gofmt -l tests/programs)"
+	for program in tests/programs/*.go; do go vet $$program || exit; done
+	javac -Xlint:all -Werror -d $(BUILD)/java tests/programs/*.java
+	rustc -D warnings --emit=metadata --out-dir $(BUILD)/rust tests/programs/names.rs
+	clang-tidy --quiet tests/programs/names.cc -- -std=c++17
 
 lint-strict:
 	+@$(MAKE) -s BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror' all $(BUILD)/gcc/unit-tests

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#define WORDS_PER_LINE 8
+#define PREFETCHED_WORDS 48
+#define PREFETCH_DISTANCE 256
+
 #define WORDS_IN(size) (((size) + sizeof(u64) - 1) / sizeof(u64))
 
 static size_t words_in_sample(const struct perf_sample *sample)
@@ -43,5 +47,10 @@ bool batch_next(const struct batch *batch, size_t *position, struct perf_sample 
     sample->user_regs.items = at += sample->branches.count;
     sample->user_stack.bytes = (const u8 *)(at + sample->user_regs.count);
     *position += words_in_sample(sample);
+    /* Another CPU wrote the batch, and each sample's size says where the next is. */
+    for (size_t word = 0;
+         word < PREFETCHED_WORDS && *position + PREFETCH_DISTANCE + word < batch->size;
+         word += WORDS_PER_LINE)
+        __builtin_prefetch(batch->words + *position + PREFETCH_DISTANCE + word);
     return true;
 }

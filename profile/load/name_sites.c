@@ -145,8 +145,9 @@ static u32 add_frame(struct namer *self, const struct source_frame *from, u32 ob
 static u32 add_location(struct namer *self, const struct site_key *site, const struct place *place)
 {
     bool addresses = self->options->details & DETAIL_ADDRESSES;
-    struct location location = {
-        .object = NO_ID, .gap = site->gap, .is_cut = site->role == SITE_CUT};
+    struct location location = {.object = NO_ID,
+                                .gap = site->gap == GAP_OLD_LBR_DEPTH ? GAP_LBR_DEPTH : site->gap,
+                                .is_cut = site->role == SITE_CUT};
     if (!is_code(site)) {
         location.blamed = add_object(self, site->object);
         location.offset = location.address = site->offset;
@@ -176,7 +177,7 @@ u32 **name_sites(struct profile *profile, const tally_list *tallies,
 {
     struct namer self = {.profile = profile, .options = options};
     u32 **results = NEW_ARRAY(u32 *, tallies->count);
-    bool limit_was_raised = false;
+    bool limit_was_raised = false, lbr_is_deeper = false;
     size_t object_count = 0;
     for (size_t i = 0; i < tallies->count; i++) {
         const struct stack_builder *builder = &tallies->items[i]->builder;
@@ -184,6 +185,7 @@ u32 **name_sites(struct profile *profile, const tally_list *tallies,
         for (size_t j = 0; j < builder->sites.table.count; j++)
             results[i][j] = table_intern(&self.sites, site_key(&builder->sites, j));
         limit_was_raised |= builder->passed_usual_limit;
+        lbr_is_deeper |= builder->passed_old_lbr_depth;
         object_count = builder->sites.symbolizer->objects.count;
     }
 
@@ -195,7 +197,8 @@ u32 **name_sites(struct profile *profile, const tally_list *tallies,
     u32 *locations = NEW_ARRAY(u32, self.sites.count);
     for (size_t i = 0; i < self.sites.count; i++) {
         const struct site_key *site = &self.sites.items[self.order[i]];
-        bool false_alarm = site->gap == GAP_DEPTH_LIMIT && limit_was_raised;
+        bool false_alarm = (site->gap == GAP_DEPTH_LIMIT && limit_was_raised) ||
+                           (site->gap == GAP_OLD_LBR_DEPTH && lbr_is_deeper);
         locations[self.order[i]] = false_alarm ? NO_ID : add_location(&self, site, &self.places[i]);
     }
     for (size_t i = 0; i < tallies->count; i++) {

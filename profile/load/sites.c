@@ -68,14 +68,14 @@ u32 sites_look_up(struct sites *sites, const struct vantage *vantage, enum cpu_m
         key.offset = sites->keeps_unmapped_addresses ? runtime_addr : 0;
     } else if (key.object->jit && jit_code_is_timed(key.object->jit)) {
         key.jit_load = jit_code_load_at(key.object->jit, addr, vantage->time);
-        sites->met_timed_code = true;
+        sites->is_one_off = true;
         slot = NULL;
     }
 
     u32 site = sites_intern(sites, key);
     if (slot)
-        *slot = (struct resolved_address){runtime_addr,
-                                          site_scope(space, mode == MODE_KERNEL, is_return), site};
+        *slot =
+            (struct resolved_address){runtime_addr, sites_scope(vantage, mode, is_return), site};
     return site;
 }
 

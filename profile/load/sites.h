@@ -46,12 +46,13 @@ struct resolved_address {
     u32 site;
 };
 
-#define RESOLVED_ADDRESSES (1 << 15)
+#define RESOLVED_ADDRESS_BITS 16
+#define RESOLVED_ADDRESSES (1 << RESOLVED_ADDRESS_BITS)
 
 struct sites {
     struct symbolizer *symbolizer;
     bool keeps_unmapped_addresses;
-    bool met_timed_code; /* set when a result depended on the time; the user clears it */
+    bool is_one_off; /* a result depended on more than its address and space; the user clears it */
     TABLE(struct site) table;
     struct resolved_address *cache; /* each address has one place, and takes it from the last */
 };
@@ -64,9 +65,18 @@ u32 sites_intern(struct sites *sites, struct site_key key);
 u32 sites_look_up(struct sites *sites, const struct vantage *vantage, enum cpu_mode mode,
                   u64 runtime_addr, bool is_return, struct resolved_address *slot);
 
-static inline u32 site_scope(u32 space, bool in_kernel, bool is_return)
+static inline u32 sites_scope(const struct vantage *vantage, enum cpu_mode mode, bool is_return)
 {
+    bool in_kernel = mode == MODE_KERNEL;
+    u32 space = in_kernel ? vantage->kernel_space : vantage->user_space;
     return (space + 1) << 2 | (u32)in_kernel << 1 | is_return;
+}
+
+static inline struct resolved_address *sites_place(const struct sites *sites, u32 scope,
+                                                   u64 runtime_addr)
+{
+    u64 mixed = (runtime_addr + ((u64)scope << 20)) * UINT64_C(0x9e3779b97f4a7c15);
+    return &sites->cache[mixed >> (64 - RESOLVED_ADDRESS_BITS)];
 }
 
 /* The mode says whose address it is: [vsyscall] is a user mapping at a kernel address. */
@@ -75,11 +85,8 @@ static inline u32 sites_resolve(struct sites *sites, const struct vantage *vanta
 {
     if (unlikely(mode != MODE_USER && mode != MODE_KERNEL))
         return sites_look_up(sites, vantage, mode, runtime_addr, is_return, NULL);
-    bool in_kernel = mode == MODE_KERNEL;
-    u32 scope =
-        site_scope(in_kernel ? vantage->kernel_space : vantage->user_space, in_kernel, is_return);
-    u64 mixed = (runtime_addr + ((u64)scope << 20)) * UINT64_C(0x9e3779b97f4a7c15);
-    struct resolved_address *slot = &sites->cache[(mixed >> 40) % RESOLVED_ADDRESSES];
+    u32 scope = sites_scope(vantage, mode, is_return);
+    struct resolved_address *slot = sites_place(sites, scope, runtime_addr);
     if (slot->runtime_addr == runtime_addr && slot->scope == scope)
         return slot->site;
     return sites_look_up(sites, vantage, mode, runtime_addr, is_return, slot);

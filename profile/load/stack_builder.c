@@ -5,20 +5,6 @@
 
 #define KNOWN_CHAINS (1 << 18)
 
-/* A chain is known by 114 bits of its hash: these 96, and the 18 that chose the place. */
-struct known_chain {
-    u64 hash;
-    u32 more_hash;
-    u32 node_plus_one;
-};
-
-/* The part of a call chain that lies above the sampled address. */
-struct callers {
-    const u64 *entries;
-    size_t count;
-    enum cpu_mode mode; /* until a marker says otherwise */
-};
-
 void stack_builder_init(struct stack_builder *self, const struct perf_header *header,
                         struct symbolizer *symbolizer, unsigned details)
 {
@@ -127,6 +113,7 @@ static u32 blame_for_stray_frame(struct stack_builder *self, u32 stray)
 {
     struct site_key key = *site_key(&self->sites, stray);
     const struct site_key *callee = site_key(&self->sites, *vec_last(&self->frames));
+    self->sites.is_one_off |= self->frames.count == 1; /* the leaf is no part of the chain */
     if (!callee->object)
         return stray;
     key.object = callee->object;
@@ -167,14 +154,12 @@ static u32 insert_callers(struct stack_builder *self)
     return node;
 }
 
-static u32 build_callers(struct stack_builder *self, const struct perf_sample *sample,
-                         const struct vantage *vantage, struct callers callers, u32 leaf,
-                         enum gap cut)
+static u32 build_callers(struct stack_builder *self, const struct stack_job *job, u32 leaf)
 {
     self->frames.count = 0;
     vec_push(&self->frames, leaf);
-    size_t first_user = add_chain(self, sample, vantage, callers);
-    cut = add_user_frames(self, sample, vantage, first_user, cut);
+    size_t first_user = add_chain(self, &job->sample, &job->vantage, job->callers);
+    enum gap cut = add_user_frames(self, &job->sample, &job->vantage, first_user, job->cut);
     if (cut) {
         struct site_key key = {.role = SITE_CUT, .gap = cut};
         bool blames_object =
@@ -186,45 +171,50 @@ static u32 build_callers(struct stack_builder *self, const struct perf_sample *s
     return insert_callers(self);
 }
 
-/* All that the callers' sites depend on besides their addresses. */
-static u64 chain_seed(const struct stack_builder *self, const struct perf_sample *sample,
-                      const struct vantage *vantage, struct callers callers, u32 leaf, enum gap cut)
+static void hash_chain(struct stack_builder *self, struct stack_job *job)
 {
-    struct {
-        u32 user_space, kernel_space;
-        u64 circumstances, blamed;
-    } facts = {
-        vantage->user_space,
-        vantage->kernel_space,
-        (u64)cut << 16 | callers.mode << 8 | sample->mode << 1 | (sample->guest != 0),
-        (uintptr_t)site_key(&self->sites, leaf)->object,
+    /* All that the callers' sites depend on besides their addresses. */
+    u64 facts[] = {
+        (u64)job->vantage.user_space << 32 | job->vantage.kernel_space,
+        (u64)job->cut << 16 | job->callers.mode << 8 | job->sample.mode << 1 |
+            (job->sample.guest != 0),
     };
-    return XXH3_64bits(&facts, sizeof facts);
+    u64 seed = XXH3_64bits(facts, sizeof facts);
+    XXH128_hash_t hash = XXH3_128bits(job->callers.entries, job->callers.count * sizeof(u64));
+    job->chain = (struct known_chain){hash.low64 ^ seed, (u32)(hash.high64 ^ seed), 0};
+    job->place = &self->chains[((hash.high64 ^ seed) >> 32) % KNOWN_CHAINS];
 }
 
-struct raw_stack stack_builder_add(struct stack_builder *self, const struct perf_sample *sample,
-                                   const struct vantage *vantage)
+void stack_builder_start(struct stack_builder *self, struct stack_job *job)
 {
+    const struct perf_sample *sample = &job->sample;
     const struct perf_event *event = &self->header->events.list.items[sample->event];
-    struct callers callers = callers_of(sample);
-    u32 leaf =
-        sites_resolve(&self->sites, vantage, mode_in(sample, sample->mode), sample->ip, false);
-    enum gap cut = sample->user_part_lost                   ? GAP_DEFERRED_LOST
-                   : is_at_depth_limit(self, event, sample) ? GAP_DEPTH_LIMIT
-                                                            : GAP_NONE;
-    if (!callers.count || sample->user_regs.count || perf_event_has_lbr_stack(event))
-        return (struct raw_stack){build_callers(self, sample, vantage, callers, leaf, cut), leaf};
+    job->callers = callers_of(sample);
+    job->cut = sample->user_part_lost                   ? GAP_DEFERRED_LOST
+               : is_at_depth_limit(self, event, sample) ? GAP_DEPTH_LIMIT
+                                                        : GAP_NONE;
+    job->place = NULL;
+    if (job->callers.count && !sample->user_regs.count && !perf_event_has_lbr_stack(event)) {
+        hash_chain(self, job);
+        __builtin_prefetch(job->place);
+    }
+    __builtin_prefetch(
+        sites_place(&self->sites, sites_scope(&job->vantage, sample->mode, false), sample->ip));
+}
 
-    XXH128_hash_t hash = XXH3_128bits(callers.entries, callers.count * sizeof(u64));
-    u64 seed = chain_seed(self, sample, vantage, callers, leaf, cut);
-    struct known_chain chain = {hash.low64 ^ seed, (u32)(hash.high64 ^ seed), 0};
-    struct known_chain *known = &self->chains[((hash.high64 ^ seed) >> 32) % KNOWN_CHAINS];
-    if (known->node_plus_one && known->hash == chain.hash && known->more_hash == chain.more_hash)
+struct raw_stack stack_builder_finish(struct stack_builder *self, const struct stack_job *job)
+{
+    const struct perf_sample *sample = &job->sample;
+    struct known_chain *known = job->place, chain = job->chain;
+    u32 leaf = sites_resolve(&self->sites, &job->vantage, mode_in(sample, sample->mode), sample->ip,
+                             false);
+    if (known && known->node_plus_one && known->hash == chain.hash &&
+        known->more_hash == chain.more_hash)
         return (struct raw_stack){known->node_plus_one - 1, leaf};
 
-    self->sites.met_timed_code = false;
-    chain.node_plus_one = build_callers(self, sample, vantage, callers, leaf, cut) + 1;
-    if (!self->sites.met_timed_code)
+    self->sites.is_one_off = false;
+    chain.node_plus_one = build_callers(self, job, leaf) + 1;
+    if (known && !self->sites.is_one_off)
         *known = chain;
     return (struct raw_stack){chain.node_plus_one - 1, leaf};
 }

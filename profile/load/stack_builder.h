@@ -20,12 +20,38 @@ struct raw_stack {
     u32 leaf;    /* a site */
 };
 
+/* A chain is known by 114 bits of its hash: these 96, and the 18 that chose the place. */
+struct known_chain {
+    u64 hash;
+    u32 more_hash;
+    u32 node_plus_one;
+};
+
+/* The part of a call chain that lies above the sampled address. */
+struct callers {
+    const u64 *entries;
+    size_t count;
+    enum cpu_mode mode; /* until a marker says otherwise */
+};
+
+/* A sample on its way to a stack. The user sets the first two; its words must be aligned. */
+struct stack_job {
+    struct perf_sample sample;
+    struct vantage vantage;
+
+    struct callers callers;
+    enum gap cut;
+    struct known_chain chain;
+    struct known_chain *place; /* in the cache; NULL if the chain alone does not decide the stack */
+};
+
 struct stack_builder {
     const struct perf_header *header;
     struct sites sites;
-    struct prefix_tree tree; /* of sites */
-    bool rebuilds_callers;   /* from calls and returns, where there is no call chain */
-    bool passed_usual_limit; /* some chain was longer, so one of just that length is not cut */
+    struct prefix_tree tree;   /* of sites */
+    bool rebuilds_callers;     /* from calls and returns, where there is no call chain */
+    bool passed_usual_limit;   /* some chain was longer, so one of just that length is not cut */
+    bool passed_old_lbr_depth; /* likewise */
 
     struct known_chain *chains;
     VEC(u32) frames; /* of the stack in hand, leaf first */
@@ -38,6 +64,9 @@ void stack_builder_deinit(struct stack_builder *builder);
 /* Empties the caches. */
 void stack_builder_forget(struct stack_builder *builder);
 
-/* The sample's words must be aligned. */
-struct raw_stack stack_builder_add(struct stack_builder *builder, const struct perf_sample *sample,
-                                   const struct vantage *vantage);
+/*
+ * The work is in two halves, and the first ends by asking for the memory that the second will need.
+ * Starting many jobs before finishing any hides the wait for it.
+ */
+void stack_builder_start(struct stack_builder *builder, struct stack_job *job);
+struct raw_stack stack_builder_finish(struct stack_builder *builder, const struct stack_job *job);

@@ -1,5 +1,12 @@
 #include "profile/load/tally.h"
 
+#define GROUP_SIZE 16
+
+struct pending {
+    struct stack_job job;
+    struct tally_key key;
+};
+
 struct tally *tally_create(const struct load_options *options, const struct perf_header *header,
                            struct symbolizer *symbolizer)
 {
@@ -62,35 +69,59 @@ static u32 subject_of(struct tally *tally, const struct perf_sample *sample, u32
     return subject->kept ? tally->last_subject : NO_ID;
 }
 
-static void add_sample(struct tally *tally, const struct perf_sample *sample)
+/* False if a filter drops the sample. */
+static bool start(struct tally *tally, struct pending *pending, struct time_window window)
 {
+    const struct perf_sample *sample = &pending->job.sample;
     struct moment when = {sample->stamp.time, sample->stamp.position};
+    bool in_window =
+        when.time >= window.start && (when.time < window.end || window.end == UINT64_MAX);
+    if (!in_window ||
+        !filter_keeps_ids(&tally->options->filter, sample->pid, sample->tid, sample->cpu))
+        return false;
+
     struct task_view view =
         tasks_view(&tally->builder.sites.symbolizer->tasks, sample->pid, sample->tid, when);
-    u32 subject = subject_of(tally, sample, view.comm);
-    if (subject == NO_ID)
-        return;
+    pending->key.subject = subject_of(tally, sample, view.comm);
+    if (pending->key.subject == NO_ID)
+        return false;
+    pending->job.vantage = (struct vantage){view.user_space, view.kernel_space, when.time};
+    stack_builder_start(&tally->builder, &pending->job);
+    return true;
+}
 
-    struct vantage vantage = {view.user_space, view.kernel_space, when.time};
-    struct tally_key key = {stack_builder_add(&tally->builder, sample, &vantage), subject};
-    weight_add(&table_entry(&tally->rows, &key)->weight, (struct weight){1, sample->period});
-    if (tally->options->details & DETAIL_TIMELINE)
-        vec_push(&tally->timeline, {sample->stamp, key, sample->period});
-    if (sample->branches.count && (tally->options->details & DETAIL_BRANCHES)) {
+static void record(struct tally *tally, const struct pending *pending)
+{
+    const struct perf_sample *sample = &pending->job.sample;
+    unsigned details = tally->options->details;
+    weight_add(&table_entry(&tally->rows, &pending->key)->weight,
+               (struct weight){1, sample->period});
+    if (details & DETAIL_TIMELINE)
+        vec_push(&tally->timeline, {sample->stamp, pending->key, sample->period});
+    if (sample->branches.count && (details & DETAIL_BRANCHES)) {
         const struct perf_event *event = &tally->builder.header->events.list.items[sample->event];
-        struct branch_reader reader = {&tally->builder.sites, event, sample, &vantage, 0};
-        branch_tally_add(&tally->branches, &reader, subject, tally->options->details);
+        struct branch_reader reader = {&tally->builder.sites, event, sample, &pending->job.vantage,
+                                       0};
+        branch_tally_add(&tally->branches, &reader, pending->key.subject, details);
     }
 }
 
+/* Most of a sample's cost is waiting for memory, so each stage is done for a group at a time. */
 void tally_add_batch(struct tally *tally, const struct batch *batch, struct time_window window)
 {
-    struct perf_sample sample;
-    for (size_t position = 0; batch_next(batch, &position, &sample);) {
-        bool in_window = sample.stamp.time >= window.start &&
-                         (sample.stamp.time < window.end || window.end == UINT64_MAX);
-        if (in_window &&
-            filter_keeps_ids(&tally->options->filter, sample.pid, sample.tid, sample.cpu))
-            add_sample(tally, &sample);
-    }
+    struct pending group[GROUP_SIZE], *end;
+    size_t position = 0;
+    do {
+        for (end = group;
+             end < group + GROUP_SIZE && batch_next(batch, &position, &end->job.sample);)
+            end += start(tally, end, window);
+        for (struct pending *pending = group; pending < end; pending++) {
+            pending->key.stack = stack_builder_finish(&tally->builder, &pending->job);
+            table_prefetch(&tally->rows, &pending->key, 0);
+        }
+        for (struct pending *pending = group; pending < end; pending++)
+            table_prefetch(&tally->rows, &pending->key, 1);
+        for (struct pending *pending = group; pending < end; pending++)
+            record(tally, pending);
+    } while (end == group + GROUP_SIZE);
 }

@@ -3,7 +3,8 @@
 #include "profile/load/branch_entries.h"
 #include "symbolize/unwind.h"
 
-/* What Intel's CPUs have had since Skylake, for recordings that do not say. */
+/* The two depths that Intel's CPUs have had, for recordings that do not say. */
+#define OLD_LBR_DEPTH 16
 #define USUAL_LBR_DEPTH 32
 
 static bool is_mapped(const struct stack_builder *self, u32 site)
@@ -91,9 +92,12 @@ static enum gap add_lbr_callers(struct stack_builder *self, const struct perf_sa
     for (size_t i = 0; i < count && entries[i * BRANCH_WORDS]; i++)
         vec_push(&self->frames,
                  sites_resolve(&self->sites, vantage, MODE_USER, entries[i * BRANCH_WORDS], false));
-    return count >= (self->header->lbr_depth ? self->header->lbr_depth : USUAL_LBR_DEPTH)
-               ? GAP_LBR_DEPTH
-               : GAP_NONE;
+    if (self->header->lbr_depth)
+        return count >= self->header->lbr_depth ? GAP_LBR_DEPTH : GAP_NONE;
+    self->passed_old_lbr_depth |= count > OLD_LBR_DEPTH;
+    return count >= USUAL_LBR_DEPTH ? GAP_LBR_DEPTH
+           : count == OLD_LBR_DEPTH ? GAP_OLD_LBR_DEPTH
+                                    : GAP_NONE;
 }
 
 static bool is_in_kernel(const struct stack_builder *self, u32 site)

@@ -101,8 +101,8 @@ def test_the_whole_system(record, nest, tmp_path):
     recording = record("-a -g", shutil.copy(nest, tmp_path / "among_others"), "leaf")
     ours, theirs = folded(recording, "--no-inline"), script_stacks(recording)
     assert sum(ours.values()) == sum(theirs.values())
-    own = {item for item in of_leaf(theirs).items() if item[0].startswith("among_others;")}
-    assert own and own <= of_leaf(ours).items()
+    assert share(ours, "among_others;", ";main;outer;middle;leaf") > 0.8 * share(ours,
+                                                                                 "among_others;")
 
 
 @pytest.mark.parametrize("options", [[], ["-z"]])

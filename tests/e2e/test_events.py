@@ -175,7 +175,14 @@ def test_lbr_call_stacks_replace_the_user_part_of_the_chain(plain, tmp_path, nee
     assert counts(path) == {"app;main;omega;alpha": 1}
     need("perf")
     assert script_stacks(path) == folded(path)
+    recording.kernel()
+    recording.sample(100, app.stack("alpha"), [TEXT + 1, TEXT + 9], branches=calls)
+    assert "app;main;omega;alpha" + ";[kernel.kallsyms]" * 2 in counts(recording.write(path))
+
+    recording.sample(100, app.stack("beta"), branches=calls[:1] * 16)
+    assert "app;[truncated];" + "omega;" * 16 + "beta" in counts(recording.write(path))
     recording.sample(100, app.stack("beta"), branches=calls[:1] * 32)
+    assert "app;" + "omega;" * 16 + "beta" in counts(recording.write(path))
     assert "app;[truncated];" + "omega;" * 32 + "beta" in counts(recording.write(path))
 
 

@@ -1,5 +1,10 @@
 // Rust names, with a trait, generics and a closure in them.
-use std::hint::black_box;
+
+/// Hides a value from the optimiser, on compilers too old to have their own.
+#[inline(always)]
+fn black_box(value: u64) -> u64 {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 trait Work {
     fn work(&self) -> u64;
