@@ -2,6 +2,10 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define LARGE_SIZE (256 * KIB)
 
 static void *checked(void *memory)
 {
@@ -17,7 +21,16 @@ void *mem_alloc(size_t count, size_t item_size)
 
 void *mem_zeroed(size_t count, size_t item_size)
 {
-    return checked(calloc(MAX(count, 1), item_size));
+    u8 *memory = checked(calloc(MAX(count, 1), item_size));
+#ifdef MADV_POPULATE_WRITE
+    /* A fresh page that is read before it is written faults twice, and interrupts the other CPUs.
+     */
+    if (count * item_size >= LARGE_SIZE) {
+        size_t into_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+        madvise(memory - into_page, into_page + count * item_size, MADV_POPULATE_WRITE);
+    }
+#endif
+    return memory;
 }
 
 void *mem_resize(void *memory, size_t count, size_t item_size)

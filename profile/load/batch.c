@@ -21,6 +21,15 @@ static u64 *append(u64 *at, const void *bytes, size_t size)
     return at + WORDS_IN(size);
 }
 
+/* A batch was last on another CPU, and where each sample lies depends on the one before it. */
+static ALWAYS_INLINE void prefetch_after(const struct batch *batch, size_t position)
+{
+    if (position + PREFETCH_DISTANCE + PREFETCHED_WORDS > ARRAY_SIZE(batch->words))
+        return;
+    for (size_t word = 0; word < PREFETCHED_WORDS; word += WORDS_PER_LINE)
+        __builtin_prefetch(batch->words + position + PREFETCH_DISTANCE + word);
+}
+
 bool batch_add(struct batch *batch, const struct perf_sample *sample)
 {
     if (words_in_sample(sample) > ARRAY_SIZE(batch->words) - batch->size)
@@ -31,6 +40,7 @@ bool batch_add(struct batch *batch, const struct perf_sample *sample)
     at = append(at, sample->user_regs.items, sample->user_regs.count * sizeof(u64));
     at = append(at, sample->user_stack.bytes, sample->user_stack.size);
     batch->size = at - batch->words;
+    prefetch_after(batch, batch->size);
     batch->count++;
     batch->latest_time = MAX(batch->latest_time, sample->stamp.time);
     return true;
@@ -47,10 +57,6 @@ bool batch_next(const struct batch *batch, size_t *position, struct perf_sample 
     sample->user_regs.items = at += sample->branches.count;
     sample->user_stack.bytes = (const u8 *)(at + sample->user_regs.count);
     *position += words_in_sample(sample);
-    /* Another CPU wrote the batch, and each sample's size says where the next is. */
-    for (size_t word = 0;
-         word < PREFETCHED_WORDS && *position + PREFETCH_DISTANCE + word < batch->size;
-         word += WORDS_PER_LINE)
-        __builtin_prefetch(batch->words + *position + PREFETCH_DISTANCE + word);
+    prefetch_after(batch, *position);
     return true;
 }
