@@ -122,10 +122,10 @@ void pool_submit(struct pool *pool, struct job_group *group, job_fn *run, void *
     pthread_mutex_unlock(&pool->lock);
 }
 
-void pool_wait_until(struct pool *pool, struct job_group *group, size_t allowed)
+void pool_wait(struct pool *pool, struct job_group *group)
 {
     pthread_mutex_lock(&pool->lock);
-    while (group->unfinished > allowed) {
+    while (group->unfinished) {
         if (!run_queued_job(pool, group))
             pthread_cond_wait(&pool->job_finished, &pool->lock);
     }

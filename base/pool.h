@@ -26,13 +26,8 @@ unsigned pool_threads(const struct pool *pool);
 /* Jobs start in the order submitted. */
 void pool_submit(struct pool *pool, struct job_group *group, job_fn *run, void *argument);
 
-/* Returns when at most `allowed` jobs of the group are unfinished. */
-void pool_wait_until(struct pool *pool, struct job_group *group, size_t allowed);
-
-static inline void pool_wait(struct pool *pool, struct job_group *group)
-{
-    pool_wait_until(pool, group, 0);
-}
+/* Returns when all jobs of the group are done. */
+void pool_wait(struct pool *pool, struct job_group *group);
 
 /* The number of CPUs that this process may use. */
 unsigned pool_available_cpus(void);

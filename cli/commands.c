@@ -192,7 +192,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_BRANCHES] =
         {
             .name = "branches",
-            .summary = "the edges in branch stacks: how often taken, and how often mispredicted",
+            .summary = "the hot and the mispredicted edges in branch stacks",
             .examples = "  perf record -b ./app && perfconv branches\n"
                         "  perfconv branches --by address -o edges.csv\n",
             .keys = BIT(KEY_FUNCTION) | BIT(KEY_ADDRESS),

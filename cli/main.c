@@ -4,6 +4,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -32,6 +33,10 @@ int main(int count, char **arguments)
     /* Both then show up as failed writes, which can be cleaned up after. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 4); /* each reserves 64 MiB of addresses, which `ulimit -v` counts */
+#endif
 
     struct request request = {0};
     enum exit_status status = STATUS_DONE;

@@ -7,7 +7,6 @@
 
 struct batch {
     struct batch *next;
-    void *owner;
 
     /* From here on it is plain bytes, which can be written to a file and read back. */
     u64 latest_time;

@@ -1,6 +1,10 @@
 #include "profile/load/counting.h"
 
-#define BATCHES_PER_THREAD 4
+/* One thread reads, and cannot feed more than this. Each further one would only add a tally to
+ * merge. */
+#define COUNTER_LIMIT 4
+
+#define WAITING_BATCH_LIMIT 16
 
 void counting_init(struct counting *self, const struct load_options *options,
                    const struct perf_header *header, struct symbolizer *symbolizer)
@@ -24,6 +28,7 @@ void counting_deinit(struct counting *self)
     vec_foreach (tally, &self->idle)
         tally_destroy(*tally);
     vec_deinit(&self->idle);
+    vec_deinit(&self->waiting);
     pthread_mutex_destroy(&self->lock);
 }
 
@@ -38,7 +43,7 @@ struct batch *counting_take_batch(struct counting *self)
     if (!batch)
         batch = mem_alloc(1, sizeof *batch);
     batch_clear(batch);
-    batch->owner = self;
+
     return batch;
 }
 
@@ -50,35 +55,51 @@ void counting_discard(struct counting *self, struct batch *batch)
     pthread_mutex_unlock(&self->lock);
 }
 
-static void count_batch(void *argument)
+/* Counts batches until no more than `left` are waiting. The lock is held around it. */
+static void count_waiting(struct counting *self, size_t left)
 {
-    struct batch *batch = argument;
-    struct counting *self = batch->owner;
-
     /* The tally that was put down last is probably this thread's own, and still in its cache. */
-    pthread_mutex_lock(&self->lock);
-    struct tally *tally = self->idle.count ? self->idle.items[--self->idle.count] : NULL;
-    pthread_mutex_unlock(&self->lock);
-    if (!tally)
-        tally = tally_create(self->options, self->header, self->symbolizer);
+    struct tally *tally = NULL;
+    while (self->waiting.count > left) {
+        struct batch *batch = self->waiting.items[--self->waiting.count];
+        if (!tally && self->idle.count)
+            tally = self->idle.items[--self->idle.count];
+        pthread_mutex_unlock(&self->lock);
+        if (!tally)
+            tally = tally_create(self->options, self->header, self->symbolizer);
+        tally_add_batch(tally, batch, self->window);
+        counting_discard(self, batch);
+        pthread_mutex_lock(&self->lock);
+    }
+    if (tally)
+        vec_push(&self->idle, tally);
+}
 
-    tally_add_batch(tally, batch, self->window);
-
+static void run_counter(void *argument)
+{
+    struct counting *self = argument;
     pthread_mutex_lock(&self->lock);
-    vec_push(&self->idle, tally);
+    count_waiting(self, 0);
+    self->counters--;
     pthread_mutex_unlock(&self->lock);
-    counting_discard(self, batch);
 }
 
 void counting_submit(struct counting *self, struct batch *batch)
 {
-    pool_submit(self->options->pool, &self->jobs, count_batch, batch);
+    pthread_mutex_lock(&self->lock);
+    vec_push(&self->waiting, batch);
+    bool needs_counter = self->counters < MIN(pool_threads(self->options->pool), COUNTER_LIMIT);
+    self->counters += needs_counter;
+    pthread_mutex_unlock(&self->lock);
+    if (needs_counter)
+        pool_submit(self->options->pool, &self->jobs, run_counter, self);
 }
 
 void counting_throttle(struct counting *self)
 {
-    struct pool *pool = self->options->pool;
-    pool_wait_until(pool, &self->jobs, (size_t)BATCHES_PER_THREAD * pool_threads(pool));
+    pthread_mutex_lock(&self->lock);
+    count_waiting(self, WAITING_BATCH_LIMIT);
+    pthread_mutex_unlock(&self->lock);
 }
 
 void counting_wait(struct counting *self)

@@ -14,6 +14,8 @@ struct counting {
 
     pthread_mutex_t lock; /* guards the rest */
     tally_list idle;      /* after counting_wait(), all of them */
+    VEC(struct batch *) waiting;
+    unsigned counters; /* jobs that are counting, or about to */
     struct batch *spare;
 };
 
