@@ -6,6 +6,7 @@
 #include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "profile/edges.h"
 #include "profile/load/categorize.h"
 
 #include <errno.h>
@@ -140,6 +141,15 @@ static enum exit_status judge(const struct request *request, const struct profil
     return status;
 }
 
+static void survey_gaps(struct gap_report *gaps, const struct request *request,
+                        const struct selection *selection)
+{
+    if ((request->load.details & DETAIL_BRANCH_EVENT) && selection_has_branches(selection))
+        gap_report_init_for_branches(gaps, selection);
+    else
+        gap_report_init(gaps, selection);
+}
+
 static struct error *write_profile(const struct request *request, const struct profile *profile,
                                    struct output *output, enum exit_status *status)
 {
@@ -155,7 +165,7 @@ static struct error *write_profile(const struct request *request, const struct p
 
     struct gap_report gaps = {0};
     if (has_selection && (!request->quiet || request->conditions.count))
-        gap_report_init(&gaps, &selection);
+        survey_gaps(&gaps, request, &selection);
     if (has_selection && !request->quiet && !request->event && !command->shows_all_events)
         say_about_events(&selection);
     if (has_selection && !request->quiet && profile->inputs.count > 1 && !command->shows_all_events)

@@ -83,7 +83,7 @@ static void write_summary(struct out *out, const struct selection *selection,
     text_escape(out, selection->name, NULL);
     out_text(out, ": ");
     text_grouped(out, total.entries);
-    out_text(out, " branches in ");
+    out_text(out, total.entries == 1 ? " branch in " : " branches in ");
     text_count(out, selection->total.samples, "sample");
     if (total.judged) {
         out_text(out, ", ");

@@ -117,9 +117,8 @@ static void add_row(struct sheet *sheet, const struct stats_row *row)
     }
     if (sheet->with_branches) {
         const struct branch_traffic *traffic = &row->branches;
-        grid_count_if(&sheet->grid, traffic->calls_in || !traffic->unknown_in, traffic->calls_in);
-        grid_count_if(&sheet->grid, traffic->calls_out || !traffic->unknown_out,
-                      traffic->calls_out);
+        grid_count_if(&sheet->grid, !traffic->unknown_in, traffic->calls_in);
+        grid_count_if(&sheet->grid, !traffic->unknown_out, traffic->calls_out);
         grid_percent(&sheet->grid, traffic->out.mispredicted, traffic->out.judged);
     }
 }

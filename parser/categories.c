@@ -142,6 +142,7 @@ struct error *categories_read(struct categories *categories, const char *path)
     if (!path) {
         struct out text = {0};
         out_text(&text, built_in);
+        categories->skip_template_arguments = true;
         struct error *error = parse_sections(categories, "the built-in categories", &text);
         out_deinit(&text);
         return error;
@@ -156,6 +157,19 @@ struct error *categories_read(struct categories *categories, const char *path)
     return error;
 }
 
+/* The unknown one has just been added to the names, after the `known`. */
+static struct error *unknown_category_error(const struct categories *categories, size_t known)
+{
+    struct out names = {0};
+    for (u32 i = 0; i < known; i++)
+        out_printf(&names, "%s%s", i ? ", " : "", interned(&categories->names, i));
+    struct error *error =
+        error_create(ERROR_USAGE, NULL, "--category-order cannot have '%s'; it takes %s",
+                     interned(&categories->names, known), out_string(&names));
+    out_deinit(&names);
+    return error;
+}
+
 struct error *categories_reorder(struct categories *categories, const char *list)
 {
     typeof(categories->rules) ordered = {0};
@@ -166,10 +180,7 @@ struct error *categories_reorder(struct categories *categories, const char *list
         size = strcspn(list, ",");
         u32 category = intern_bytes(&categories->names, list, size);
         if (category >= known) {
-            error = error_create(ERROR_USAGE, NULL,
-                                 "--category-order names '%.*s', which is no category; `perfconv "
-                                 "stats --by category` shows those in use",
-                                 (int)size, list);
+            error = unknown_category_error(categories, known);
             break;
         }
         vec_foreach (rule, &categories->rules) {

@@ -21,6 +21,7 @@ struct category_rule {
 struct categories {
     struct interner names;
     VEC(struct category_rule) rules; /* the first that matches wins */
+    bool skip_template_arguments;    /* the built-in keywords are too common for those */
     struct arena arena;
 };
 

@@ -132,6 +132,26 @@ void gap_report_init(struct gap_report *report, const struct selection *selectio
     vec_sort(&report->shares, compare_shares, NULL); /* which ends its use as a table */
 }
 
+void gap_report_init_for_branches(struct gap_report *report, const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    *report = (struct gap_report){0};
+    vec_foreach (edge, &profile->branches.edges) {
+        const struct location *from = profile_location(profile, edge->key.from);
+        const struct location *end = from->gap ? from : profile_location(profile, edge->key.to);
+        u64 entries = selection->events[edge->key.event] ? edge->counts.entries : 0;
+        report->total += entries;
+        if (!end->gap || !entries)
+            continue;
+        struct gap_share *share =
+            table_entry(&report->shares, &(struct gap_key){end->blamed, end->gap});
+        share->value += entries;
+        share->leaves_unnamed = true;
+        report->affected = report->unnamed += entries;
+    }
+    vec_sort(&report->shares, compare_shares, NULL);
+}
+
 void gap_report_deinit(struct gap_report *report)
 {
     table_deinit(&report->shares);

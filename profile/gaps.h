@@ -21,6 +21,10 @@ struct gap_report {
 };
 
 void gap_report_init(struct gap_report *report, const struct selection *selection);
+
+/* Of the entries of branch stacks instead, by the first of their ends that has no name. */
+void gap_report_init_for_branches(struct gap_report *report, const struct selection *selection);
+
 void gap_report_deinit(struct gap_report *report);
 
 struct gap_text {

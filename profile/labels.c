@@ -101,7 +101,9 @@ static u32 spell_frame(struct labeller *self, const struct location *location, s
         text_escape(&self->text, path_base(profile_text(profile, frame->file)), escapes);
         out_printf(&self->text, ":%" PRIu32, frame->line);
     }
-    out_text(&self->text, mark_of(style, frame, function->kind));
+    if (function->object != NO_ID || !unnamed ||
+        (frame->flags & FRAME_FROM_TEXT)) /* "[unknown]" takes no mark */
+        out_text(&self->text, mark_of(style, frame, function->kind));
 
     enum label_kind kind = function->kind;
     if (kind == LABEL_USER)

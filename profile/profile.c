@@ -121,9 +121,10 @@ u32 profile_add_location(struct profile *profile, const struct location *head, c
                         sizeof *head + frames_size);
 }
 
-u32 profile_add_nameless_location(struct profile *profile, const struct location *head)
+u32 profile_add_nameless_location(struct profile *profile, const struct location *head,
+                                  enum code_kind kind)
 {
-    struct function function = {.object = head->object};
+    struct function function = {.object = head->object, .kind = kind};
     if (head->object == NO_ID) {
         function.name = profile_intern(profile, head->is_cut ? TRUNCATED_NAME : UNKNOWN_NAME);
     } else {

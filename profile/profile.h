@@ -234,8 +234,10 @@ u32 profile_add_frame(struct profile *profile, struct function function, struct 
 /* `frames` has head.frame_count ids. */
 u32 profile_add_location(struct profile *profile, const struct location *head, const u32 *frames);
 
-/* A location with one frame: the label of its object, "[unknown]" or "[truncated]". */
-u32 profile_add_nameless_location(struct profile *profile, const struct location *head);
+/* A location with one frame: the label of its object, "[unknown]" or "[truncated]". `kind` is for
+ * one without an object. */
+u32 profile_add_nameless_location(struct profile *profile, const struct location *head,
+                                  enum code_kind kind);
 
 static inline void profile_add_weight(struct profile *profile, struct row_key key,
                                       struct weight weight)

@@ -120,15 +120,13 @@ void object_name_places(struct object *object, struct place *places, size_t coun
     pthread_mutex_unlock(&object->lock);
 }
 
-enum placement object_placement(struct object *object, u64 offset)
+const char *object_symbol(struct object *object, u64 offset)
 {
     if (object->kind == OBJECT_JIT) /* whose names may not all have been written yet */
-        return PLACEMENT_UNKNOWN;
-    struct place here = {.offset = offset}, before = {.offset = offset - 1};
+        return NULL;
     pthread_mutex_lock(&object->lock);
     read_symbols(object);
-    const char *symbol = symbol_at(object, &here),
-               *previous = offset ? symbol_at(object, &before) : NULL;
+    const char *symbol = symbol_at(object, &(struct place){.offset = offset});
     pthread_mutex_unlock(&object->lock);
-    return !symbol ? PLACEMENT_UNKNOWN : symbol == previous ? PLACEMENT_WITHIN : PLACEMENT_AT_START;
+    return symbol;
 }

@@ -29,7 +29,6 @@ void object_name_places(struct object *object, struct place *places, size_t coun
 /* Reads the symbols ahead of need, which is worth a thread of its own for the kernel. */
 void object_prepare_names(struct object *object);
 
-enum placement { PLACEMENT_UNKNOWN, PLACEMENT_AT_START, PLACEMENT_WITHIN };
-
-/* Whether an offset is a function's first byte, by the object's symbols. Takes its lock. */
-enum placement object_placement(struct object *object, u64 offset);
+/* The symbol at an offset, or NULL. Within an object one function has one pointer. Takes its lock.
+ */
+const char *object_symbol(struct object *object, u64 offset);

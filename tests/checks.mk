@@ -67,7 +67,7 @@ lint-programs:
 	test -z "$$(gofmt -l tests/programs)"
 	for program in tests/programs/*.go; do go vet $$program || exit; done
 	javac -Xlint:all -Werror -d $(BUILD)/java tests/programs/*.java
-	rustc -D warnings --emit=metadata --out-dir $(BUILD)/rust tests/programs/names.rs
+	MAKEFLAGS= rustc -D warnings --emit=metadata --out-dir $(BUILD)/rust tests/programs/names.rs
 	clang-tidy --quiet tests/programs/names.cc -- -std=c++17
 
 lint-strict:

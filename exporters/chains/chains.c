@@ -3,6 +3,12 @@
 
 #define TABLE_CURVE_STEP 10
 
+static u64 samples_without_chain(const struct chains_view *view)
+{
+    return view->report->from_call_stacks ? 0
+                                          : view->selection->total.samples - view->report->chains;
+}
+
 void view_write_summary(const struct chains_view *view, struct out *out)
 {
     text_count(out, view->report->chains, "chain");
@@ -11,6 +17,11 @@ void view_write_summary(const struct chains_view *view, struct out *out)
                    ? " from call stacks of %s, which has no branch stacks"
                    : " from branch stacks of %s",
                view->selection->name);
+    if (samples_without_chain(view)) {
+        out_text(out, "; ");
+        text_count(out, samples_without_chain(view), "sample");
+        out_text(out, " had none");
+    }
 }
 
 void view_write_chain(const struct chains_view *view, struct out *out,
@@ -214,6 +225,7 @@ static void write_json(struct out *out, const struct chains_view *view, size_t t
     json_text(&json, "event", view->selection->name);
     json_text(&json, "source", view->report->from_call_stacks ? "call_stacks" : "branch_stacks");
     json_number(&json, "chains", view->report->chains);
+    json_number(&json, "samples_without_chain", samples_without_chain(view));
     list_application(&grid, view);
     grid_write_json(&grid, &json, "sides");
     for (const struct part *part = parts; part < parts + PART_COUNT; part++) {

@@ -148,11 +148,16 @@ enum software_event { SOFTWARE_CPU_CLOCK = 0, SOFTWARE_TASK_CLOCK = 1, SOFTWARE_
 #define READ_GROUP BIT(3)
 #define READ_LOST BIT(4)
 
-#define BRANCH_ANY BIT(3)
+#define BRANCH_USER BIT(0)
+#define BRANCH_KERNEL BIT(1)
 #define BRANCH_ANY_CALL BIT(4)
 #define BRANCH_ANY_RETURN BIT(5)
+#define BRANCH_INDIRECT_CALL BIT(6)
+#define BRANCH_CONDITIONAL BIT(10)
 #define BRANCH_CALL_STACK BIT(11)
-#define BRANCH_KIND_FILTERS 0x3c78 /* the four above, and those for single kinds of branch */
+#define BRANCH_INDIRECT_JUMP BIT(12)
+#define BRANCH_DIRECT_CALL BIT(13)
+#define BRANCH_KIND_FILTERS 0x3c78 /* those seven, and bit 3 for every kind */
 #define BRANCH_NO_FLAGS BIT(14)
 #define BRANCH_NO_CYCLES BIT(15)
 #define BRANCH_TYPE_SAVE BIT(16)

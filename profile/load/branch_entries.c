@@ -1,7 +1,6 @@
 #include "profile/load/branch_entries.h"
 
 #include "symbolize/instructions.h"
-#include "symbolize/naming.h"
 
 #define FLAG_MISPREDICTED BIT(0)
 #define FLAG_PREDICTED BIT(1)
@@ -36,15 +35,28 @@ static enum branch_kind kind_in_code(struct sites *sites, u32 id)
 /* Where only calls and returns are recorded, the calls are those that go to a function's start. */
 static enum branch_kind kind_by_target(struct sites *sites, u32 id)
 {
-    struct site *site = &sites->table.items[id];
-    if (unlikely(!site->has_kind_as_target) && site->key.role == SITE_EXACT) {
-        enum placement placement = object_placement(site->key.object, site->key.offset);
-        site->kind_as_target = placement == PLACEMENT_AT_START ? KIND_CALL
-                               : placement == PLACEMENT_WITHIN ? KIND_RETURN
-                                                               : KIND_UNKNOWN;
+    const struct site *site = sites_with_symbol(sites, id);
+    return !site->symbol ? KIND_UNKNOWN : site->starts_symbol ? KIND_CALL : KIND_RETURN;
+}
+
+static enum branch_kind kind_by_filter(u64 branch_type)
+{
+    switch (branch_type & BRANCH_KIND_FILTERS) {
+    case BRANCH_ANY_CALL:
+    case BRANCH_DIRECT_CALL:
+    case BRANCH_CALL_STACK:
+        return KIND_CALL;
+    case BRANCH_ANY_RETURN:
+        return KIND_RETURN;
+    case BRANCH_INDIRECT_CALL:
+        return KIND_INDIRECT_CALL;
+    case BRANCH_INDIRECT_JUMP:
+        return KIND_INDIRECT_JUMP;
+    case BRANCH_CONDITIONAL:
+        return KIND_CONDITIONAL;
+    default:
+        return KIND_UNKNOWN;
     }
-    site->has_kind_as_target = true;
-    return site->kind_as_target;
 }
 
 static enum branch_kind kind_of(struct branch_reader *self, const struct branch_entry *entry,
@@ -53,14 +65,17 @@ static enum branch_kind kind_of(struct branch_reader *self, const struct branch_
     if (KIND_OF(flags))
         return KIND_OF(flags) == KIND_EXTENDED ? KIND_INTERRUPT : KIND_OF(flags);
     enum branch_kind kind = kind_in_code(self->sites, entry->from);
+    /* An interrupt comes "from" whatever instruction was next. */
+    bool from_kernel = site_is_in_kernel(self->sites, entry->from),
+         to_kernel = site_is_in_kernel(self->sites, entry->to);
+    if (kind && to_kernel)
+        return kind == KIND_SYSTEM_CALL ? kind : KIND_INTERRUPT;
+    if (from_kernel && !to_kernel && site_key(self->sites, entry->to)->role == SITE_EXACT)
+        return KIND_RETURN;
     if (kind)
         return kind;
-    if (perf_event_has_calls_and_returns(self->event))
-        return kind_by_target(self->sites, entry->to);
-    u64 filter = self->event->branch_type & BRANCH_KIND_FILTERS;
-    return filter == BRANCH_ANY_RETURN                                ? KIND_RETURN
-           : filter == BRANCH_ANY_CALL || filter == BRANCH_CALL_STACK ? KIND_CALL
-                                                                      : KIND_UNKNOWN;
+    return perf_event_has_calls_and_returns(self->event) ? kind_by_target(self->sites, entry->to)
+                                                         : kind_by_filter(self->event->branch_type);
 }
 
 bool branch_reader_next(struct branch_reader *self, struct branch_entry *entry)

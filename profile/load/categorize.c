@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "symbolize/demangle.h"
 
+#include <ctype.h>
+
 static bool has_text(const struct category_rule *rule, const char *text)
 {
     if (rule->at_start)
@@ -27,14 +29,36 @@ static const char *category_of(const struct profile *profile, const struct categ
     return NULL;
 }
 
+/* "std::sort" for "std::sort<std::string *>". Rust's "<T as Trait>::f" and "operator<" stay whole.
+ */
+static const char *without_template_arguments(const char *name, struct out *bare)
+{
+    size_t depth = 0;
+    out_reset(bare);
+    for (const char *c = name; *c; c++) {
+        bool opens = *c == '<' && c > name &&
+                     (depth || (isalnum((u8)c[-1]) && !text_ends(out_string(bare), "operator")) ||
+                      c[-1] == '_');
+        depth += opens;
+        if (!depth)
+            out_char(bare, *c);
+        depth -= depth && *c == '>';
+    }
+    return out_string(bare);
+}
+
 void categorize(struct profile *profile, const struct categories *categories)
 {
     struct arena names = {0};
+    struct out bare = {0};
     profile->unmatched_category = profile_intern(profile, UNMATCHED_CATEGORY);
     vec_foreach (function, &profile->functions) {
         const char *name = demangle(profile_text(profile, function->name), NAMES_SHORT, &names);
+        if (categories->skip_template_arguments)
+            name = without_template_arguments(name, &bare);
         const char *category = category_of(profile, categories, function, name);
         vec_push(&profile->categories, category ? profile_intern(profile, category) : NO_ID);
     }
     arena_deinit(&names);
+    out_deinit(&bare);
 }

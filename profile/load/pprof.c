@@ -193,7 +193,7 @@ static u32 add_location(struct loader *self, const Pprof__Location *from)
         return profile_add_location(self->profile, &location, self->frames.items);
     location.gap = GAP_NOT_SYMBOLIZED;
     location.blamed = location.object;
-    return profile_add_nameless_location(self->profile, &location);
+    return profile_add_nameless_location(self->profile, &location, CODE_USER);
 }
 
 static struct context context_of(struct loader *self, const Pprof__Sample *sample)
@@ -229,7 +229,7 @@ static u32 stack_of(struct loader *self, const Pprof__Sample *sample)
         return stack;
     struct location unknown = {.object = NO_ID, .blamed = NO_ID, .gap = GAP_AS_GIVEN};
     return prefix_tree_child(&profile->stacks, stack,
-                             profile_add_nameless_location(profile, &unknown));
+                             profile_add_nameless_location(profile, &unknown, CODE_USER));
 }
 
 /* Returns NULL, or what is wrong with the sample. */

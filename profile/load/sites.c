@@ -2,6 +2,7 @@
 
 #include "symbolize/cfi.h"
 #include "symbolize/jit.h"
+#include "symbolize/naming.h"
 
 void sites_init(struct sites *sites, struct symbolizer *symbolizer, bool keeps_unmapped_addresses)
 {
@@ -88,4 +89,16 @@ const struct unwind_rule *sites_unwind_rule(struct sites *sites, u32 id)
                          ? &unmapped
                          : object_unwind_rule(site->key.object, site->key.offset);
     return site->rule;
+}
+
+const struct site *sites_with_symbol(struct sites *sites, u32 id)
+{
+    struct site *site = &sites->table.items[id];
+    if (unlikely(!site->has_symbol) && site->key.role == SITE_EXACT) {
+        site->symbol = object_symbol(site->key.object, site->key.offset);
+        site->starts_symbol = !site->key.offset ||
+                              site->symbol != object_symbol(site->key.object, site->key.offset - 1);
+    }
+    site->has_symbol = true;
+    return site;
 }

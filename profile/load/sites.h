@@ -30,8 +30,9 @@ struct site_key {
 struct site {
     struct site_key key;
     const struct unwind_rule *rule; /* each of these once it has been needed */
-    u8 branch_kind, kind_as_target;
-    bool has_branch_kind, has_kind_as_target;
+    const char *symbol;
+    u8 branch_kind;
+    bool has_branch_kind, has_symbol, starts_symbol;
 };
 
 /* The state of the machine that a sample saw. */
@@ -101,3 +102,12 @@ static inline const struct site_key *site_key(const struct sites *sites, u32 sit
 }
 
 const struct unwind_rule *sites_unwind_rule(struct sites *sites, u32 site);
+
+/* The site, with `symbol` and `starts_symbol` set. Valid until the next site is added. */
+const struct site *sites_with_symbol(struct sites *sites, u32 site);
+
+static inline bool site_is_in_kernel(const struct sites *sites, u32 site)
+{
+    const struct site_key *key = site_key(sites, site);
+    return key->role != SITE_UNMAPPED && object_is_in_kernel(key->object);
+}

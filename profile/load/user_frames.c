@@ -7,6 +7,8 @@
 #define OLD_LBR_DEPTH 16
 #define USUAL_LBR_DEPTH 32
 
+#define SKID_LIMIT 3
+
 static bool is_mapped(const struct stack_builder *self, u32 site)
 {
     return site_key(&self->sites, site)->role != SITE_UNMAPPED;
@@ -100,10 +102,26 @@ static enum gap add_lbr_callers(struct stack_builder *self, const struct perf_sa
                                     : GAP_NONE;
 }
 
-static bool is_in_kernel(const struct stack_builder *self, u32 site)
+/* The hardware can go on recording for a few branches after the sampled instruction. */
+static void skip_later_branches(struct stack_builder *self, struct branch_reader *reader)
 {
-    const struct object *object = site_key(&self->sites, site)->object;
-    return object && object_is_in_kernel(object);
+    const char *sampled = sites_with_symbol(&self->sites, self->frames.items[0])->symbol;
+    struct branch_reader ahead = *reader;
+    struct branch_entry entry;
+    for (int i = 0; sampled && i < SKID_LIMIT && branch_reader_next(&ahead, &entry); i++) {
+        if (sites_with_symbol(&self->sites, entry.to)->symbol == sampled)
+            return;
+        if (sites_with_symbol(&self->sites, entry.from)->symbol == sampled) {
+            *reader = ahead;
+            return;
+        }
+    }
+}
+
+static bool has_kernel_branches(const struct perf_event *event)
+{
+    u64 levels = event->branch_type & (BRANCH_USER | BRANCH_KERNEL);
+    return levels ? levels & BRANCH_KERNEL : !(event->flags & ATTR_EXCLUDE_KERNEL);
 }
 
 /*
@@ -112,6 +130,7 @@ static bool is_in_kernel(const struct stack_builder *self, u32 site)
  */
 static void add_open_calls(struct stack_builder *self, struct branch_reader *reader)
 {
+    skip_later_branches(self, reader);
     size_t returns = 0;
     struct branch_entry entry;
     for (bool is_newest = true; branch_reader_next(reader, &entry); is_newest = false) {
@@ -120,9 +139,14 @@ static void add_open_calls(struct stack_builder *self, struct branch_reader *rea
         bool leaves = kind == KIND_RETURN || kind == KIND_CONDITIONAL_RETURN ||
                       kind == KIND_SYSTEM_RETURN || kind == KIND_INTERRUPT_RETURN;
         /* With only user branches, the last of them says from where the kernel was entered. */
-        if (is_newest && reader->sample->mode == MODE_KERNEL && !is_in_kernel(self, entry.to) &&
-            is_mapped(self, entry.to))
-            vec_push(&self->frames, entry.to);
+        bool to_kernel = site_is_in_kernel(&self->sites, entry.to),
+             from_kernel = site_is_in_kernel(&self->sites, entry.from);
+        bool user_only = !has_kernel_branches(reader->event);
+        if (is_newest && reader->sample->mode == MODE_KERNEL && (user_only || !to_kernel) &&
+            !(from_kernel && to_kernel) && is_mapped(self, entry.to))
+            vec_push(&self->frames, to_kernel ? entry.from : entry.to);
+        if (user_only && (to_kernel || from_kernel)) /* only half of each visit is there */
+            continue;
         if (!enters && !leaves)
             return;
         if (enters && !returns)

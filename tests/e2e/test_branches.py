@@ -171,7 +171,9 @@ def test_the_built_in_categories():
                 "google::protobuf::Message::Parse": "serialization", "deflate": "compression",
                 "aesni_gcm_encrypt": "encryption", "XXH3_64bits": "hashing",
                 "strlen": "C libraries",
-                "_raw_spin_lock_[k]": "kernel", "main": "application"}
+                "_raw_spin_lock_[k]": "kernel", "main": "application",
+                "Parser<std::allocator<char>, Hash<int> >::operator<": "application",
+                "std::allocator<int>::allocate": "memory"}
     assert categories_of(list(expected)) == list(expected.values())
 
 
@@ -258,3 +260,37 @@ def test_output_is_the_same_for_any_number_of_threads(program, tmp_path):
     path = program.recording.write(tmp_path / "perf.data")
     for command in ("branches", "chains"):
         assert len({run(command, path, "-j", threads).out for threads in (1, 5)}) == 1
+
+
+def test_visits_to_the_kernel_and_skid_invent_no_callers(nest):
+    def stack(leaf, branch_type, last):
+        program = Program(nest, CALLS_AND_RETURNS | branch_type)
+        program.recording.kernel()
+        program.sample(leaf, program.call("main", "outer"), program.call("outer", "middle"),
+                       *last(program))
+        (only,) = counts(input=program.recording.as_file())
+        return only.removeprefix("app;[truncated];")
+
+    def way_back(program):
+        return branch(TEXT + 9, program.app.start("middle") + 1)
+
+    def interrupt(program):
+        return branch(program.back("middle", "outer")[0], TEXT + 5), way_back(program)
+
+    assert stack("middle", 1, lambda program: [way_back(program)]) == "main;outer;middle"
+    assert stack("middle", 3, interrupt) == "main;outer;middle"
+    assert stack("outer", 1, lambda program: [program.call("middle", "leaf")]) == "main;outer"
+
+
+def test_what_is_not_known_is_said(nest):
+    program = Program(nest)
+    program.recording.mmap(100, 0x1000, 0x1000, "/gone")
+    program.sample("leaf", (0x1010, 0x1020), (program.call("middle", "leaf")[0], 0x1020),
+                   (TEXT, TEXT + 8), program.call("middle", "leaf"))
+    program.sample("leaf")
+    data = program.recording.as_file()
+    assert {row["function"]: row["calls_in"] for row in stats(input=data)["rows"]}["[gone]"] is None
+    assert "50.0%  /gone: not found" in run("branches", input=data).err
+    report = answer("chains", input=data)
+    assert report["samples_without_chain"] == 1
+    assert {row["category"]: row["entries"] for row in report["shares"]}["kernel"] == 1
