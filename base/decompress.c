@@ -1,6 +1,7 @@
 #include "base/decompress.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #define ZLIB_CONST
 #include <lzma.h>
@@ -31,19 +32,14 @@ struct step {
     size_t room, used, made;
 };
 
-static bool has_magic(struct span start, const char *magic, size_t size)
-{
-    return start.size >= size && memcmp(start.bytes, magic, size) == 0;
-}
-
 enum codec codec_of(struct span start)
 {
-    if (has_magic(start, "\x1f\x8b\x08", 3))
+    if (span_starts(start, "\x1f\x8b\x08", 3))
         return CODEC_GZIP;
-    if (has_magic(start, "\3757zXZ\0", 6))
+    if (span_starts(start, "\3757zXZ\0", 6))
         return CODEC_XZ;
     /* The second is a skippable frame, with which pzstd opens. */
-    if (has_magic(start, "\x28\xb5\x2f\xfd", 4) || has_magic(start, "\x50\x2a\x4d\x18", 4))
+    if (span_starts(start, "\x28\xb5\x2f\xfd", 4) || span_starts(start, "\x50\x2a\x4d\x18", 4))
         return CODEC_ZSTD;
     return CODEC_NONE;
 }

@@ -140,11 +140,6 @@ void text_duration(struct out *out, u64 nanoseconds)
     out_printf(out, " %s", units[unit]);
 }
 
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
 char *text_next_line(char **rest, char *end)
 {
     char *line = *rest;
@@ -153,12 +148,12 @@ char *text_next_line(char **rest, char *end)
     *end = '\0';
     char *stop = line + strcspn(line, "\r\n");
     *rest = stop + (stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
-    while (stop > line && is_blank(stop[-1]))
+    while (stop > line && text_is_blank(stop[-1]))
         stop--;
     *stop = '\0';
     if (text_starts(line, "\xef\xbb\xbf"))
         line += 3;
-    while (is_blank(*line))
+    while (text_is_blank(*line))
         line++;
     return line;
 }
@@ -178,9 +173,9 @@ bool text_hex_field(char **at, u64 *value)
     u64 number = 0;
     for (int digit; (digit = hex_digit(*end)) >= 0; end++)
         number = number << 4 | (u64)digit;
-    if (end == digits || end - digits > 16 || !is_blank(*end))
+    if (end == digits || end - digits > 16 || !text_is_blank(*end))
         return false;
-    while (is_blank(*end))
+    while (text_is_blank(*end))
         end++;
     *at = end;
     *value = number;

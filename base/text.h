@@ -20,6 +20,16 @@ static inline bool text_starts(const char *text, const char *prefix)
 
 bool text_ends(const char *text, const char *suffix);
 
+static inline bool span_starts(struct span span, const char *prefix, size_t size)
+{
+    return span.size >= size && memcmp(span.bytes, prefix, size) == 0;
+}
+
+static inline bool text_is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
 /* What a format writes for some ASCII characters. Entries left NULL get the usual treatment. */
 struct escapes {
     const char *ascii[128];

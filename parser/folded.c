@@ -61,22 +61,17 @@ static bool parse_decimal(const char *at, const char *end, struct decimal *numbe
     return has_digit && at == end;
 }
 
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
 /* Finds up to two numbers at the end of a line, with some stack left before them. */
 static void find_numbers(struct raw_line *line)
 {
     char *end = line->start + strlen(line->start);
     for (; line->numbers < 2; line->numbers++) {
         char *word = end;
-        while (word > line->start && !is_blank(word[-1]))
+        while (word > line->start && !text_is_blank(word[-1]))
             word--;
         if (word == line->start || !parse_decimal(word, end, &line->values[line->numbers]))
             return;
-        for (end = word; is_blank(end[-1]);)
+        for (end = word; text_is_blank(end[-1]);)
             end--;
         line->stack_end[line->numbers] = end;
     }
@@ -88,7 +83,7 @@ static void split_lines(struct out *text, raw_lines *lines)
     char *end = out_room(text, 1), *rest = text->bytes;
     size_t number = 1;
     for (char *start; (start = text_next_line(&rest, end)); number++) {
-        bool is_comment = start[0] == '#' && (!start[1] || is_blank(start[1]));
+        bool is_comment = start[0] == '#' && (!start[1] || text_is_blank(start[1]));
         if (!*start || is_comment)
             continue;
         vec_push(lines, {.place = {number, start - text->bytes}, .start = start});

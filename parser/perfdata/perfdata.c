@@ -7,7 +7,7 @@
 
 static bool has_magic(struct span start, const char *magic)
 {
-    return start.size >= PERF_MAGIC_SIZE && memcmp(start.bytes, magic, PERF_MAGIC_SIZE) == 0;
+    return span_starts(start, magic, PERF_MAGIC_SIZE);
 }
 
 bool perfdata_recognises(struct span start)

@@ -18,7 +18,7 @@ static u32 resolve(struct branch_reader *self, u64 addr)
         return sites_resolve(self->sites, self->vantage,
                              is_high ? MODE_GUEST_KERNEL : MODE_GUEST_USER, addr, false);
     u32 site = sites_resolve(self->sites, self->vantage, MODE_USER, addr, false);
-    if (is_high && site_key(self->sites, site)->role == SITE_UNMAPPED)
+    if (is_high && !site_is_mapped(self->sites, site))
         return sites_resolve(self->sites, self->vantage, MODE_KERNEL, addr, false);
     return site;
 }

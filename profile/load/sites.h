@@ -106,8 +106,12 @@ const struct unwind_rule *sites_unwind_rule(struct sites *sites, u32 site);
 /* The site, with `symbol` and `starts_symbol` set. Valid until the next site is added. */
 const struct site *sites_with_symbol(struct sites *sites, u32 site);
 
+static inline bool site_is_mapped(const struct sites *sites, u32 site)
+{
+    return site_key(sites, site)->role != SITE_UNMAPPED;
+}
+
 static inline bool site_is_in_kernel(const struct sites *sites, u32 site)
 {
-    const struct site_key *key = site_key(sites, site);
-    return key->role != SITE_UNMAPPED && object_is_in_kernel(key->object);
+    return site_is_mapped(sites, site) && object_is_in_kernel(site_key(sites, site)->object);
 }

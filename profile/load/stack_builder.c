@@ -137,8 +137,7 @@ static size_t add_chain(struct stack_builder *self, const struct perf_sample *sa
         if (mode == MODE_USER)
             first_user = MIN(first_user, self->frames.count);
         u32 site = sites_resolve(&self->sites, vantage, mode_in(sample, mode), *entry, is_return);
-        if (unlikely(site_key(&self->sites, site)->role == SITE_UNMAPPED) && is_return &&
-            mode == MODE_USER)
+        if (unlikely(!site_is_mapped(&self->sites, site)) && is_return && mode == MODE_USER)
             site = blame_for_stray_frame(self, site);
         vec_push(&self->frames, site);
         is_return = true;

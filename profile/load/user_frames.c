@@ -9,11 +9,6 @@
 
 #define SKID_LIMIT 3
 
-static bool is_mapped(const struct stack_builder *self, u32 site)
-{
-    return site_key(&self->sites, site)->role != SITE_UNMAPPED;
-}
-
 /*
  * arm64 can sign a return address in the bits above those that addresses use. The recording does
  * not say how many those are, so the kernel's choices are tried, widest first.
@@ -23,8 +18,9 @@ static u32 resolve_caller(struct stack_builder *self, const struct vantage *vant
 {
     static const u8 address_widths[] = {52, 48, 47, 42, 39, 36};
     u32 site = sites_resolve(&self->sites, vantage, MODE_USER, addr, is_return);
-    for (size_t i = 0;
-         arch == &arch_arm64 && i < ARRAY_SIZE(address_widths) && !is_mapped(self, site); i++)
+    for (size_t i = 0; arch == &arch_arm64 && i < ARRAY_SIZE(address_widths) &&
+                       !site_is_mapped(&self->sites, site);
+         i++)
         site = sites_resolve(&self->sites, vantage, MODE_USER, addr & (BIT(address_widths[i]) - 1),
                              is_return);
     return site;
@@ -46,7 +42,7 @@ static enum gap unwind(struct stack_builder *self, const struct perf_sample *sam
         if (!unwinder_step(&unwinder, rule))
             return unwinder.gap;
         site = resolve_caller(self, vantage, arch, unwinder.pc, unwinder.pc_is_return);
-        if (!is_mapped(self, site))
+        if (!site_is_mapped(&self->sites, site))
             return rule->kind == RULE_FRAME_POINTER ? rule->gap : GAP_STRAY_RETURN;
         vec_push(&self->frames, site);
     }
@@ -72,7 +68,7 @@ static void insert_leaf_caller(struct stack_builder *self, const struct perf_sam
     u64 link = sample->user_regs.items[__builtin_popcountll(mask & (BIT(arch->link) - 1))];
     u32 caller = resolve_caller(self, vantage, arch, link, true);
     size_t place = first_user + 1;
-    if (!is_mapped(self, caller) ||
+    if (!site_is_mapped(&self->sites, caller) ||
         (place < self->frames.count && self->frames.items[place] == caller))
         return;
     vec_push(&self->frames, caller);
@@ -143,7 +139,7 @@ static void add_open_calls(struct stack_builder *self, struct branch_reader *rea
              from_kernel = site_is_in_kernel(&self->sites, entry.from);
         bool user_only = !has_kernel_branches(reader->event);
         if (is_newest && reader->sample->mode == MODE_KERNEL && (user_only || !to_kernel) &&
-            !(from_kernel && to_kernel) && is_mapped(self, entry.to))
+            !(from_kernel && to_kernel) && site_is_mapped(&self->sites, entry.to))
             vec_push(&self->frames, to_kernel ? entry.from : entry.to);
         if (user_only && (to_kernel || from_kernel)) /* only half of each visit is there */
             continue;
