@@ -49,6 +49,8 @@ struct event {
     } key;
     u32 decimals;           /* its periods count units of 10 to the minus this */
     bool counts_samples;    /* otherwise only its periods mean anything */
+    bool is_exact;          /* a trace gave it, so it has no sampling noise */
+    bool counts_calls;      /* each of its stacks ends where a function was entered */
     struct weight recorded; /* before any filter */
     struct weight kept;
     const char *stack_kind;
@@ -97,6 +99,8 @@ struct location {
     u32 blamed; /* the object that the gap is put down to */
     u16 gap;    /* enum gap */
     u16 is_cut; /* this is no code, but the root of a stack whose callers are missing */
+    u32 length; /* of the instruction, in bytes; 0 unless DETAIL_CODE, or if it is not known */
+    text_id disassembly; /* likewise */
     u32 frame_count;
     u32 frames[]; /* the real function, then those inlined, each into the last */
 };
@@ -133,6 +137,10 @@ enum detail {
     DETAIL_BRANCHES = 1 << 6,
     DETAIL_CHAINS = 1 << 7,
     DETAIL_BRANCH_EVENT = 1 << 8, /* branches are the subject, so prefer an event that has them */
+    DETAIL_CODE = 1 << 9,         /* with addresses: the instruction at each */
+    DETAIL_CALLS = 1 << 10,       /* a trace's event that counts calls, besides the chosen ones */
+    DETAIL_ALL_EVENTS = 1 << 11,  /* otherwise a trace gives stacks only for the chosen events */
+    DETAIL_NO_CALLERS = 1 << 12,  /* only the ends of stacks matter, so a trace need keep no more */
 };
 
 struct profile {
