@@ -1,6 +1,6 @@
 # The goals that check perfconv. The Makefile includes this.
 
-.PHONY: test sanitize tsan run-tests conformance bench lint format
+.PHONY: test sanitize tsan run-tests tracer conformance bench lint format
 .PHONY: lint-format lint-strict lint-layers lint-tidy lint-scripts lint-programs
 
 export PYTHONDONTWRITEBYTECODE := 1
@@ -26,7 +26,23 @@ tsan: | $(AFTER_DEPS)
 
 BROWSER_TESTS = tests/browser/flamegraph.test.cjs
 
-run-tests: all $(BUILD)/unit-tests
+# The tools that make Intel PT traces without the hardware. Only an x86-64 host can run them.
+TRACER := $(if $(filter x86_64,$(shell uname -m)),$(addprefix $(BUILD)/pt-,step encode))
+tracer_objects = $(call objects_of,$(patsubst %,tests/tracer/%.c,fail instruction log $(1)) \
+                                   $(patsubst %,base/%.c,build_id error file memory out table vec))
+
+tracer: $(TRACER)
+
+$(BUILD)/pt-step: $(call tracer_objects,step observer proc)
+	$(LINK) -lZydis
+
+$(BUILD)/pt-encode: $(call tracer_objects,encode options machine scheduler drain flow packets \
+                                          records perf_file)
+	$(LINK) -lZydis -ldw -lelf
+
+-include $(wildcard $(BUILD)/obj/tests/tracer/*.d)
+
+run-tests: all $(BUILD)/unit-tests $(TRACER)
 	$(BUILD)/unit-tests
 	$(PYTHON) -m pytest -n $(JOBS) tests
 	$(if $(BROWSER_TESTS),node $(BROWSER_TESTS))

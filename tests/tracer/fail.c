@@ -1,0 +1,21 @@
+#include "tests/tracer/fail.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+void fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = mem_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, message);
+    exit(1);
+}
+
+void out_of_memory(void)
+{
+    abort();
+}
