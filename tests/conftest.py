@@ -1,11 +1,13 @@
 """Fixtures: a home of the tests' own, programs built on demand, and the real perf."""
 import functools
 import os
+import platform
 import shutil
 import subprocess
 
 import pytest
 
+from support import pt
 from support.product import TESTS
 from support.writer import Recording
 
@@ -49,6 +51,18 @@ def built(tmp_path_factory, need):
                         "-o", program], check=True, cwd=program.parent)
         return program
     return compile_once
+
+
+@pytest.fixture(scope="session")
+def traced(tmp_path_factory):
+    """Steps through a command, once. It takes what support.pt.trace() does after the folder."""
+    if platform.machine() != "x86_64":
+        unavailable("the tracer runs only on x86-64")
+
+    @functools.lru_cache(maxsize=None)
+    def trace_once(*command, **how):
+        return pt.trace(tmp_path_factory.mktemp("traced"), *command, **how)
+    return trace_once
 
 
 @pytest.fixture
