@@ -26,7 +26,7 @@ FIELD_BITS = {name: bit for bit, name in enumerate(
     "data_src identifier transaction regs_intr phys_addr aux cgroup data_page code_page "
     "weight_struct future".split())}
 FLAG_BITS = {"inherit": 1, "exclude_kernel": 5, "exclude_hv": 6, "freq": 10, "sample_id_all": 18,
-             "use_clockid": 25, "write_backward": 27, "defer_callchain": 38}
+             "use_clockid": 25, "context_switch": 26, "write_backward": 27, "defer_callchain": 38}
 USUAL_FIELDS = "identifier ip tid time cpu period callchain"
 TEXT = 0xffffffff81000000
 
@@ -44,6 +44,7 @@ class Event:
     regs_mask: int = 0
     max_stack: int = 0
     clock: int = 0
+    aux_sample_size: int = 0
     id: int = 0
 
     def has(self, name):
@@ -100,11 +101,11 @@ class Recording:
     def add(self, kind, body=b"", misc=0):
         self.records.append(self.record(kind, body, misc))
 
-    def side_band(self, kind, body, misc=0, pid=0, tid=0, time=None, event=0, junk=b""):
+    def side_band(self, kind, body, misc=0, pid=0, tid=0, time=None, event=0, junk=b"", cpu=0):
         owner = self.events[event]
         parts = {"tid": self.pack("ii", pid, tid), "time": self.words([self.tick(time)]),
                  "id": self.words([owner.id]), "stream_id": self.words([owner.id]),
-                 "cpu": self.pack("II", 0, 0), "identifier": self.words([owner.id])}
+                 "cpu": self.pack("II", cpu, 0), "identifier": self.words([owner.id])}
         if "sample_id_all" in owner.flags:
             body += b"".join(part for name, part in parts.items() if owner.has(name))
         self.add(kind, body + junk, misc)
@@ -161,12 +162,13 @@ class Recording:
 
     def sample(self, pid, user=(), kernel=(), *, tid=None, event=0, period=1000, time=None, cpu=0,
                mode=None, ip=None, chain=None, read=(), raw=b"", branches=(), regs=(), abi=2,
-               stack=b"", stack_room=0, simd=()):
+               stack=b"", stack_room=0, simd=(), aux=b""):
         """`user` and `kernel` are addresses, leaf first."""
         owner = self.events[event]
         if chain is None:
             chain = ([IN_KERNEL, *kernel] if kernel else []) + ([IN_USER, *user] if user else [])
         raw += b"\0" * (-(len(raw) + 4) % 8)
+        aux += b"\0" * (-len(aux) % 8)
         room = max(stack_room, len(stack))
         index = [7] if owner.branch_type & 1 << 17 else []
         counters = [9] * len(branches) if owner.branch_type & 1 << 19 else []
@@ -191,6 +193,7 @@ class Recording:
             "weight": filler, "data_src": filler, "transaction": filler,
             "regs_intr": self.words([0]), "phys_addr": filler, "cgroup": filler,
             "data_page": filler, "code_page": filler,
+            "aux": self.words([len(aux)]) + aux,
         }
         body = b"".join(part for name, part in parts.items() if owner.has(name))
         self.add(SAMPLE, body, mode or (KERNEL if kernel else USER))
@@ -202,8 +205,9 @@ class Recording:
         fields = sum(1 << FIELD_BITS[name] for name in event.fields.split())
         attr = self.pack("IIQQQQ", event.type, self.attr_size, event.config, event.period, fields,
                          event.read_format) + flags + bytes(24)
-        attr += self.pack("QQIiQIH", event.branch_type, event.regs_mask, 8192 * event.has("stack"),
-                          event.clock, 0, 0, event.max_stack)
+        attr += self.pack("QQIiQIHHI", event.branch_type, event.regs_mask,
+                          8192 * event.has("stack"), event.clock, 0, 0, event.max_stack, 0,
+                          event.aux_sample_size)
         return attr.ljust(128, b"\0").ljust(self.attr_size, b"\x5a")[:self.attr_size]
 
     def string(self, text):
@@ -250,6 +254,9 @@ class Recording:
             head += self.record(FEATURE, self.words([number]) + body)
         return head + self.build_id_records(BUILD_ID) + self.data(**how)
 
+    def data_offset(self):
+        return 104 + len(self.events) * (8 + self.attr_size + 16)
+
     def as_file(self, finished=True, **how):
         features = self.features(how.get("compress"))
         if self.build_ids:
@@ -257,7 +264,7 @@ class Recording:
         ids = self.words([event.id for event in self.events])
         attrs = b"".join(self.attr(event) + self.words([104 + 8 * position, 8])
                          for position, event in enumerate(self.events))
-        data, data_offset = self.data(**how), 104 + len(ids) + len(attrs)
+        data, data_offset = self.data(**how), self.data_offset()
         bits, width = sum(1 << number for number in features), 8 * self.long_size
         head = self.magic() + self.words([104, self.attr_size + 16, 104 + len(ids), len(attrs),
                                           data_offset, len(data) * finished, 0, 0])
