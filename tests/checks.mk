@@ -27,7 +27,7 @@ tsan: | $(AFTER_DEPS)
 BROWSER_TESTS = tests/browser/flamegraph.test.cjs
 
 # The tools that make Intel PT traces without the hardware. Only an x86-64 host can run them.
-TRACER := $(if $(filter x86_64,$(shell uname -m)),$(addprefix $(BUILD)/pt-,step encode))
+TRACER := $(if $(filter x86_64,$(shell uname -m)),$(addprefix $(BUILD)/pt-,step encode libipt valgrind))
 tracer_objects = $(call objects_of,$(patsubst %,tests/tracer/%.c,fail instruction log $(1)) \
                                    $(patsubst %,base/%.c,build_id error file memory out table vec))
 
@@ -40,6 +40,21 @@ $(BUILD)/pt-encode: $(call tracer_objects,encode options machine scheduler drain
                                           records perf_file)
 	$(LINK) -lZydis -ldw -lelf
 
+$(BUILD)/pt-libipt: $(call tracer_objects,libipt_flow)
+	$(LINK) -lZydis -lipt
+
+# A Valgrind tool is a static program with no C library, so it takes none of the build's flags.
+valgrind_says = $(shell pkg-config $(1) valgrind)
+VALGRIND_CPPFLAGS = -isystem $(call valgrind_says,--variable=includedir) -DVGA_amd64 -DVGO_linux \
+                    -DVGP_amd64_linux
+
+$(BUILD)/pt-valgrind: tests/tracer/valgrind_tool.c tests/tracer/log_format.h | $(BUILD)/flags
+	gcc -I. $(VALGRIND_CPPFLAGS) -O2 -Wall -Wextra -fno-builtin -fno-stack-protector -fno-pie $< -o $@ \
+	    -static -nostdlib -u _start -Wl,-Ttext-segment=$(call valgrind_says,--variable=valt_load_address) \
+	    $(call valgrind_says,--libs)
+
+$(BUILD)/tidy/tests/tracer/valgrind_tool.c.ok: ALL_CPPFLAGS += $(VALGRIND_CPPFLAGS)
+
 -include $(wildcard $(BUILD)/obj/tests/tracer/*.d)
 
 run-tests: all $(BUILD)/unit-tests $(TRACER)
@@ -51,7 +66,7 @@ conformance: all
 	$(PYTHON) tests/tools/conformance.py '$(CORPUS)'
 
 # For example: make bench BENCH='--runs 9 fp dwarf'
-bench: all
+bench: all $(TRACER)
 	$(PYTHON) tests/bench/bench.py $(BUILD)/bench $(BENCH)
 
 FOLDERS := $(LIBRARY_FOLDERS) cli tests
@@ -84,11 +99,11 @@ lint-programs:
 	for program in tests/programs/*.go; do go vet $$program || exit; done
 	javac -Xlint:all -Werror -d $(BUILD)/java tests/programs/*.java
 	MAKEFLAGS= rustc -D warnings --emit=metadata --out-dir $(BUILD)/rust tests/programs/names.rs
-	clang-tidy --quiet tests/programs/names.cc -- -std=c++17
+	clang-tidy --quiet tests/programs/*.cc -- -std=c++17
 
 lint-strict:
-	+@$(MAKE) -s BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror' all $(BUILD)/gcc/unit-tests
-	+@$(MAKE) -s BUILD=$(BUILD)/clang CC=clang CFLAGS='-O0 -Werror' all $(BUILD)/clang/unit-tests
+	+@$(MAKE) -s BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror' all $(BUILD)/gcc/unit-tests tracer
+	+@$(MAKE) -s BUILD=$(BUILD)/clang CC=clang CFLAGS='-O0 -Werror' all $(BUILD)/clang/unit-tests tracer
 
 lint-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(C_SOURCES))
 

@@ -12,6 +12,8 @@ from workloads import NAMES, recording_of
 
 PERFCONV = str(Path(os.environ.get("PERFCONV_BUILD", "build")) / "perfconv")
 PEER = "perf report"
+FOLDED_REPORT = ["--stdio", "--no-children", "--no-inline", "-g", "folded,0,caller,count", "-s",
+                 "comm"]
 
 
 def contenders(name: str, recording: Path) -> dict[str, list[str]]:
@@ -20,9 +22,11 @@ def contenders(name: str, recording: Path) -> dict[str, list[str]]:
         return {PEER: ["perf", "report", "-i", path, "-b", "--stdio"],
                 **{command: [PERFCONV, command, path] for command in ("branches", "chains",
                                                                       "folded")}}
+    if name == "pt":  # perf takes a sample every 10,000 instructions; perfconv counts them all
+        return {PEER: ["perf", "report", "-i", path, "--itrace=i10000ige", *FOLDED_REPORT],
+                "stats --no-inline": [PERFCONV, "stats", "--no-inline", path]}
     commands = {
-        PEER: ["perf", "report", "-i", path, "--stdio", "--no-children", "--no-inline", "-g",
-               "folded,0,caller,count", "-s", "comm"],
+        PEER: ["perf", "report", "-i", path, *FOLDED_REPORT],
         "folded --no-inline": [PERFCONV, "folded", "--no-inline", path],
         "folded": [PERFCONV, "folded", path],
         **{f"{command} --no-inline": [PERFCONV, command, "--no-inline", path]
@@ -49,7 +53,8 @@ def measure(command: list[str]) -> tuple[float, float]:
 
 def compare(name: str, recording: Path, runs: int) -> None:
     commands = contenders(name, recording)
-    measure(commands["folded"])  # brings the recording and its binaries into the page cache
+    ours = next(command for label, command in commands.items() if label != PEER)
+    measure(ours)  # brings the recording and its binaries into the page cache
     results: dict[str, list[tuple[float, float]]] = {label: [] for label in commands}
     for _ in range(runs):
         for label, command in commands.items():

@@ -8,13 +8,16 @@
   procs   frame-pointer stacks of a shell loop that starts ~4,000 processes
   branches  call/return branch stacks of the fp program; written, since few
           machines can record them
+  pt      an Intel PT trace of 500M instructions of cc1 -O2; likewise written
 """
 import random
 import subprocess
 import sys
 from pathlib import Path
 
-NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "branches"]
+from pt_workload import write_compiler_trace
+
+NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "branches", "pt"]
 LAYERS, WIDTH = 60, 50
 
 PRELUDE = """
@@ -133,6 +136,9 @@ def recording_of(name: str, folder: Path, scale: float) -> Path:
         program = build_service(folder, "service-fp", "-fno-omit-frame-pointer")
         subprocess.run([sys.executable, "-m", "support.branch_workload", program, str(partial),
                         str(scale)], check=True, cwd=Path(__file__).parents[1])
+        partial.rename(target)
+    if not target.exists() and name == "pt":
+        write_compiler_trace(partial, scale)
         partial.rename(target)
     if not target.exists():
         command = ["perf", "record", "-q", "-e", "cpu-clock", "-m", "4096", "-o", str(partial)]
