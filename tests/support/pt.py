@@ -62,13 +62,17 @@ class Gap(NamedTuple):
 
 
 class Steps:
-    """A program's run. `threads` has each thread's steps, and `pids` its process."""
+    """A program's run. `threads` has each thread's steps, and `pids` its process.
+
+    `mappings` has each process's since its last exec.
+    """
 
     def __init__(self, log: Path):
         self.log = log
         threads, vdsos = read_log(log)
         self.threads: dict[int, list[Step]] = {tid: each.steps for tid, each in threads.items()}
         self.pids = {tid: each.process.pid for tid, each in threads.items()}
+        self.mappings = {each.process.pid: each.process.mappings for each in threads.values()}
         self.vdso = log.with_suffix(".vdso")
         self.vdso.write_bytes(vdsos[0] if vdsos else b"")
 
@@ -227,7 +231,8 @@ def trace(folder: Path, *command: str | Path, from_entry: bool = False, aslr: bo
     """Steps through a command. `from_entry` skips the long start of the dynamic loader."""
     log = folder / "steps.log"
     flags = ["--from-entry"] * from_entry + ["--no-aslr"] * (not aslr)
-    done = subprocess.run([BUILD / "pt-step", *flags, log, *command], env={}, cwd=folder,
-                          stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
+    done = subprocess.run([BUILD / "pt-step", *flags, log, *command], env={"LC_ALL": "C"},
+                          cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                          timeout=300)
     assert done.returncode == status, done.stderr
     return Steps(log)

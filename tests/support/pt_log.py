@@ -99,16 +99,16 @@ class Thread:
             self.stack += (Frame(self.interrupted, self.interrupted.address, True,
                                  stack_pointer + 8, len(self.steps)),)
             self.interrupted = None
-        elif self.has_jumped or (self.steps and not self.steps[-1].target):
-            self.unwind(stack_pointer - self.slack())
+        elif self.has_jumped or (self.stack and self.stack[-1].is_signal):
+            self.unwind(stack_pointer)
         self.unfinished = (self.process.place(address), length, bits, kind, stack_pointer)
         if kind in INTO_KERNEL:
             self.arrive(address + length)
 
-    def slack(self) -> int:
-        """vfork keeps its return address in a register during its system call."""
-        is_back_from_kernel = not self.has_jumped and self.stack and not self.stack[-1].is_signal
-        return 8 if is_back_from_kernel else 0
+    def interrupt(self, address: int, stack_pointer: int) -> None:
+        self.arrive(address)
+        self.unwind(stack_pointer)
+        self.interrupted = self.process.place(address)
 
 
 def records(data: bytes) -> Iterator[tuple[int, int, bytes]]:
@@ -158,8 +158,7 @@ def read_log(path: Path) -> tuple[dict[int, Thread], list[bytes]]:
             thread.process.mappings.append(Mapping(start, end, offset, text(body[40:])))
             thread.process.places.clear()
         elif kind == SIGNAL:
-            thread.arrive(word)
-            thread.interrupted = thread.process.place(word)
+            thread.interrupt(*struct.unpack("QQ", body))
         elif kind == EXIT:
             thread.arrive(word)
     return threads, vdsos

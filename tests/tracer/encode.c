@@ -162,11 +162,11 @@ static void replay_record(struct replay *replay, const struct log_header *header
         on_map(replay, body);
         break;
     case LOG_SIGNAL:
-        arrive(replay, *(const u64 *)body);
+        arrive(replay, ((const struct log_position *)body)->address);
         core_interrupt(&replay->machine, schedule(&replay->machine, replay->thread));
         break;
     case LOG_EXIT:
-        arrive(replay, *(const u64 *)body);
+        arrive(replay, ((const struct log_position *)body)->address);
         machine_exit(&replay->machine, replay->thread);
         break;
     default:

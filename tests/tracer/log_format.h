@@ -18,8 +18,8 @@ enum log_type {
     LOG_NAME,   /* value: whether exec gave it; body: a string */
     LOG_VDSO,   /* body: the image that the next LOG_MAP maps */
     LOG_MAP,    /* body: struct log_map and a path; only executable memory is logged */
-    LOG_SIGNAL, /* value: a signal whose handler runs next; body: the interrupted address */
-    LOG_EXIT,   /* body: the address that would have run next */
+    LOG_SIGNAL, /* value: a signal whose handler runs next; body: struct log_position */
+    LOG_EXIT,   /* body: struct log_position */
 };
 
 struct log_header {
@@ -33,6 +33,11 @@ struct log_code {
     uint8_t length, bits;
     uint8_t kind; /* an enum instruction_kind, from the stepper only */
     uint8_t unused[5];
+};
+
+/* The instruction that would have run next. */
+struct log_position {
+    uint64_t address, stack_pointer;
 };
 
 struct log_task {

@@ -67,9 +67,15 @@ u32 observe_code(struct observer *observer, int tid, u64 address, unsigned bits,
     return id;
 }
 
-void observe(struct observer *observer, int tid, enum log_type type, u32 value, u64 word)
+void observe_step(struct observer *observer, int tid, u32 code, u64 stack_pointer)
 {
-    log_write(log_of(observer, tid), type, value, &word, sizeof word);
+    log_write(log_of(observer, tid), LOG_STEP, code, &stack_pointer, sizeof stack_pointer);
+}
+
+void observe_stop(struct observer *observer, int tid, enum log_type type, u32 value,
+                  struct log_position position)
+{
+    log_write(log_of(observer, tid), type, value, &position, sizeof position);
 }
 
 void observe_task(struct observer *observer, int maker, int tid)

@@ -35,8 +35,11 @@ int observer_memory(struct observer *observer, int tid);
 u32 observe_code(struct observer *observer, int tid, u64 address, unsigned bits,
                  struct instruction *instruction);
 
-/* A record whose body is one word. */
-void observe(struct observer *observer, int tid, enum log_type type, u32 value, u64 word);
+void observe_step(struct observer *observer, int tid, u32 code, u64 stack_pointer);
+
+/* LOG_SIGNAL or LOG_EXIT. */
+void observe_stop(struct observer *observer, int tid, enum log_type type, u32 value,
+                  struct log_position position);
 
 /* `maker` is 0 for the first thread. */
 void observe_task(struct observer *observer, int maker, int tid);

@@ -28,9 +28,8 @@ struct options {
     u64 chunk, snapshot_size;
     u64 interrupt_period, switch_period;
     u64 limit;
-    u64 return_compression, long_tnt, deferred_tips; /* these and the next four are 0 or 1 */
-    u64 split_packets, cpu_wide, build_id_mmaps;
-    u64 pipe;
+    u64 return_compression, long_tnt, deferred_tips;   /* 0 or 1 */
+    u64 split_packets, cpu_wide, build_id_mmaps, pipe; /* likewise */
     struct filter filter;
     VEC(struct incident) incidents; /* in order */
 };

@@ -149,7 +149,8 @@ void packets_psb(struct packets *packets, u64 ip, unsigned bits)
 {
     packets_flush(packets);
     packets->psb_offset = packets_offset(packets);
-    packets->last_ip = 0;
+    /* The manual allows compression against zero, but perf gets that wrong in a PSB+. */
+    packets->last_ip = NO_IP;
     for (int i = 0; i < 8; i++)
         put_packet(packets, PSB, 0, 0);
     packets_clocks(packets);

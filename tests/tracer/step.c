@@ -67,12 +67,17 @@ static unsigned bits_of(const struct task *task)
     return task->registers.cs == CODE_SEGMENT_32 ? 32 : 64;
 }
 
+static struct log_position position_of(const struct task *task)
+{
+    return (struct log_position){task->registers.rip, task->registers.rsp};
+}
+
 static void resume(struct stepper *stepper, struct task *task)
 {
     int signal_number = task->signal;
     task->signal = 0;
     if (signal_number && proc_has_handler(task->tid, signal_number)) {
-        observe(&stepper->observer, task->tid, LOG_SIGNAL, signal_number, task->registers.rip);
+        observe_stop(&stepper->observer, task->tid, LOG_SIGNAL, signal_number, position_of(task));
         task->state = DELIVERING;
         task->will_restart = false;
         request(PTRACE_SINGLESTEP, task->tid, signal_number);
@@ -95,7 +100,7 @@ static void on_step(struct stepper *stepper, struct task *task)
     if (task->state == STEPPING && !is_repeating) {
         if (task->code == NO_ID)
             fail("cannot decode what ran at %#" PRIx64, task->instruction.address);
-        observe(&stepper->observer, task->tid, LOG_STEP, task->code, stack_pointer);
+        observe_step(&stepper->observer, task->tid, task->code, stack_pointer);
     }
     task->state = STOPPED;
 }
@@ -111,7 +116,7 @@ static bool asks_for_restart(const struct task *task)
 static void on_system_call(struct stepper *stepper, struct task *task)
 {
     if (task->state == STEPPING) {
-        observe(&stepper->observer, task->tid, LOG_STEP, task->code, task->registers.rsp);
+        observe_step(&stepper->observer, task->tid, task->code, task->registers.rsp);
         task->state = IN_KERNEL;
         request(PTRACE_SYSCALL, task->tid, 0);
         return;
@@ -142,7 +147,7 @@ static void on_event(struct stepper *stepper, int tid, int event)
 static void on_death(struct stepper *stepper, struct task *task, int status)
 {
     if (task->is_announced)
-        observe(&stepper->observer, task->tid, LOG_EXIT, 0, task->registers.rip);
+        observe_stop(&stepper->observer, task->tid, LOG_EXIT, 0, position_of(task));
     task->state = DEAD;
     if (task->tid == stepper->first_pid)
         stepper->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
