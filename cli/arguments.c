@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/combinations.h"
 #include "cli/commands.h"
 #include "cli/values.h"
 
@@ -11,8 +12,6 @@
 
 #define DEFAULT_INPUT "perf.data"
 #define DEFAULT_TOP 30
-
-#define usage_error(...) error_create(ERROR_USAGE, NULL, __VA_ARGS__)
 
 struct parser {
     struct request *request;
@@ -26,6 +25,7 @@ void request_deinit(struct request *request)
     vec_deinit(&request->conditions);
     vec_deinit(&request->load.symbols.search);
     filter_deinit(&request->load.filter);
+    transforms_deinit(&request->transforms);
 }
 
 static const struct option *find_option(const char *name, size_t size, bool is_long)
@@ -143,16 +143,7 @@ static struct error *check_options_apply(const struct parser *self)
             return usage_error("--%s is an option of `%s`, not of `%s`", option->name,
                                commands[__builtin_ctz(option->commands)].name, command->name);
     }
-    const struct stats_keys *keys = &request->keys;
-    if (command->keys && keys->count && (keys->count > 1 || !(command->keys & BIT(keys->list[0]))))
-        return usage_error("for `%s`, --by takes function or %s", command->name,
-                           stats_key_name(__builtin_ctz(command->keys & ~BIT(KEY_FUNCTION))));
-    if (request->layout.format == FORMAT_SVG && !command->draws_charts)
-        return usage_error("`%s` has no --format svg; it takes table, csv or json", command->name);
-    if (request->labels.in_time && request->labels.reverse)
-        return usage_error(
-            "--flamechart keeps stacks in order and --reverse merges them; choose one");
-    return NULL;
+    return check_combinations(request);
 }
 
 static bool stdin_has_input(void)
@@ -182,19 +173,45 @@ static void choose_layout(struct request *request)
         request->layout.width = terminal.ws_col;
 }
 
+static void choose_keys(struct request *request)
+{
+    struct stats_keys *keys = &request->keys;
+    enum granularity grain = request->transforms.granularity;
+    bool takes_any = !request->command->keys;
+    if (grain == GRAIN_OBJECT && takes_any && !keys->only_unmatched)
+        keys->list[keys->count++] = KEY_OBJECT;
+    else if (grain != GRAIN_ADDRESS || takes_any)
+        keys->list[keys->count++] =
+            grain || keys->only_unmatched ? KEY_FUNCTION : request->command->default_key;
+    if (grain == GRAIN_LINE || grain == GRAIN_ADDRESS)
+        keys->list[keys->count++] = grain == GRAIN_LINE ? KEY_LINE : KEY_ADDRESS;
+}
+
+static void follow_transforms(struct request *request)
+{
+    struct transforms *transforms = &request->transforms;
+    struct label_style *labels = &request->labels;
+    labels->lines |= transforms->granularity == GRAIN_LINE;
+    labels->all_addresses = transforms->granularity == GRAIN_ADDRESS;
+    labels->addresses |= labels->all_addresses;
+    labels->by_cpu = transforms->root == PARTS_CPUS;
+    transforms->only_branches = request->command == &commands[COMMAND_BRANCHES];
+}
+
 static void fill_defaults(struct request *request)
 {
     if (!request->inputs.count)
         vec_push(&request->inputs, stdin_has_input() ? "-" : DEFAULT_INPUT);
     if (!request->keys.count)
-        request->keys.list[request->keys.count++] =
-            request->keys.only_unmatched ? KEY_FUNCTION : request->command->default_key;
+        choose_keys(request);
+    follow_transforms(request);
     request->labels.categories |=
         request->categories && request->command == &commands[COMMAND_FLAMEGRAPH];
     if (!request->threads)
         request->threads = pool_available_cpus();
     choose_layout(request);
-    request->load.details = request->command->details(request);
+    request->load.details =
+        request->command->details(request) | transforms_details(&request->transforms);
     request->load.symbols.inlines = !request->no_inline;
     request->load.symbols.lines = request->load.details & DETAIL_LINES;
 }

@@ -113,6 +113,11 @@ static struct error *write_info(const struct assignment *job)
 
 static struct error *write_branches(const struct assignment *job)
 {
+    bool were_recorded = job->profile->events.items[job->selection->first_event].has_branch_stacks;
+    if (!selection_has_branches(job->selection) && were_recorded &&
+        transforms_have_filters(&job->request->transforms))
+        return error_create(ERROR_INPUT, profile_inputs_name(job->profile),
+                            "no branches match the filters; `perfconv stats` lists the functions");
     if (!selection_has_branches(job->selection))
         return error_create(ERROR_INPUT, profile_inputs_name(job->profile),
                             "the samples of %s have no branch stacks; on a CPU that keeps them, "
@@ -196,6 +201,7 @@ const struct command commands[COMMAND_COUNT] = {
             .examples = "  perf record -b ./app && perfconv branches\n"
                         "  perfconv branches --by address -o edges.csv\n",
             .keys = BIT(KEY_FUNCTION) | BIT(KEY_ADDRESS),
+            .refused_grains = BIT(GRAIN_LINE),
             .details = branches_details,
             .write = write_branches,
         },
@@ -208,6 +214,7 @@ const struct command commands[COMMAND_COUNT] = {
             .keys = BIT(KEY_CATEGORY) | BIT(KEY_FUNCTION),
             .default_key = KEY_CATEGORY,
             .draws_charts = true,
+            .refused_grains = BIT(GRAIN_LINE) | BIT(GRAIN_ADDRESS),
             .details = chains_details,
             .write = write_chains,
         },

@@ -32,6 +32,7 @@ struct command {
     unsigned keys; /* a bit for each that --by may be alone; 0 if it takes any */
     enum stats_key default_key;
     bool draws_charts;
+    unsigned refused_grains; /* a bit for each --granularity that it has no way to show */
 
     unsigned (*details)(const struct request *request);
     struct error *(*write)(const struct assignment *job);

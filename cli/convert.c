@@ -98,6 +98,11 @@ static struct error *load_inputs(struct profile *profile, const struct request *
         if (!error)
             say_about_input(request, profile, vec_last(&profile->inputs));
     }
+    unsigned matched;
+    if (!error)
+        error = transform_profile(profile, &request->transforms, &matched);
+    if (!error && !request->quiet)
+        say_about_idle_filters(&request->transforms, matched);
     if (!error && needs_categories(request))
         categorize(profile, &categories);
     categories_deinit(&categories);

@@ -105,6 +105,18 @@ void say_about_input(const struct request *request, const struct profile *profil
     say_about_caveats(profile, input);
 }
 
+void say_about_idle_filters(const struct transforms *transforms, unsigned matched)
+{
+    static const char *const names[FILTER_COUNT] = {
+        [FILTER_FOCUS] = "focus", [FILTER_IGNORE] = "ignore", [FILTER_HIDE] = "hide"};
+    for (size_t i = 0; i < FILTER_COUNT; i++) {
+        if (pattern_is_given(&transforms->filters[i]) && !(matched & BIT(i)))
+            say("warning: --%s matches no function, source file or object; `perfconv stats --by "
+                "function,file,object` lists them",
+                names[i]);
+    }
+}
+
 void say_about_events(const struct selection *selection)
 {
     struct out others = {0};

@@ -10,6 +10,9 @@ PRINTF_LIKE(1) void say(const char *format, ...);
 void say_about_input(const struct request *request, const struct profile *profile,
                      const struct input *input);
 
+/* Each of --focus, --ignore and --hide that was given, but has no bit in `matched`. */
+void say_about_idle_filters(const struct transforms *transforms, unsigned matched);
+
 /* Which event is shown, if there are others. */
 void say_about_events(const struct selection *selection);
 

@@ -8,8 +8,11 @@
 #define STACKS (BIT(COMMAND_FOLDED) | FLAMEGRAPH)
 #define PPROF BIT(COMMAND_PPROF)
 #define STATS BIT(COMMAND_STATS)
+#define BRANCHES BIT(COMMAND_BRANCHES)
 #define CHAINS BIT(COMMAND_CHAINS)
-#define TABLES (STATS | BIT(COMMAND_INFO) | BIT(COMMAND_BRANCHES) | CHAINS)
+#define TABLES (STATS | BIT(COMMAND_INFO) | BRANCHES | CHAINS)
+#define ROOTED (STACKS | PPROF | STATS)
+#define TRANSFORMED (ROOTED | BRANCHES | CHAINS)
 #define CATEGORIZED (FLAMEGRAPH | STATS | CHAINS)
 
 #define INTO(setter, member) setter, offsetof(struct request, member)
@@ -41,6 +44,21 @@ const struct option options[] = {
     {"cpus", 0, "LIST", ALL, INTO(add_ids, load.filter.cpus), "only these CPUs, such as 0,4-7"},
     {"time", 0, "START,END", ALL, BY(set_time),
      "only this stretch, in seconds from the first sample or in percent: 1.5,3 or 50%,"},
+
+    HEADING(TRANSFORMED, "Transforms"),
+    {"focus", 0, "REGEX", TRANSFORMED, INTO(add_pattern, transforms.filters[FILTER_FOCUS]),
+     "only stacks with a frame whose function, source file or object matches"},
+    {"ignore", 0, "REGEX", TRANSFORMED, INTO(add_pattern, transforms.filters[FILTER_IGNORE]),
+     "only stacks without such a frame"},
+    {"hide", 0, "REGEX", TRANSFORMED, INTO(add_pattern, transforms.filters[FILTER_HIDE]),
+     "take such frames out of their stacks"},
+    {"collapse-recursion", 0, NULL, ROOTED | CHAINS, FLAG(transforms.collapses_recursion),
+     "keep one turn of each recursion: a;b;a;b;b;c is a;b;c"},
+    {"granularity", 0, "UNIT", TRANSFORMED, BY(set_granularity),
+     "what a frame is: function, line, object or address"},
+    {"root", 0, "KIND", ROOTED, BY(set_root),
+     "what stacks hang from: thread (its name), pool (that without digits), process, cpu, input "
+     "or none"},
 
     HEADING(STACKS, "Labels"),
     {"pid", 0, NULL, STACKS, FLAG(labels.pid), "name threads comm-PID"},
@@ -98,7 +116,7 @@ const struct option options[] = {
 
     HEADING(TABLES, "The table"),
     {"by", 0, "KEYS", STATS, BY(set_keys), "group by any of " KEY_NAMES " (default: function)"},
-    {"by", 0, "KEY", BIT(COMMAND_BRANCHES), BY(set_keys), "function (default) or address"},
+    {"by", 0, "KEY", BRANCHES, BY(set_keys), "function (default) or address"},
     {"by", 0, "KEY", CHAINS, BY(set_keys), "category (default) or function"},
     {"part", 0, "PART", CHAINS, BY(set_part),
      "which list to write as CSV: shares (default), pairs, curve or frequent"},

@@ -6,6 +6,7 @@
 #include "exporters/grid.h"
 #include "profile/load/load.h"
 #include "profile/stats.h"
+#include "profile/transform.h"
 
 /* Where several apply, the first of USAGE, FAILED, CONDITION and DAMAGED wins. */
 enum exit_status {
@@ -36,6 +37,7 @@ struct request {
     const char *event;
     bool by_samples;
     struct load_options load;
+    struct transforms transforms;
     bool no_inline;
     unsigned threads;
     bool quiet, verbose;

@@ -50,7 +50,7 @@ static bool take(const char **at, const char *text)
 static int choice(const char *value, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (text_equal(value, names[i]))
+        if (names[i] && text_equal(value, names[i]))
             return (int)i;
     }
     return -1;
@@ -117,6 +117,31 @@ SETTER(add_ids)
             vec_push(&FIELD(id_list), (i32)id);
     } while (take(&value, ","));
     return *value ? "numbers with commas between them" : NULL;
+}
+
+SETTER(add_pattern)
+{
+    return pattern_add(&FIELD(struct pattern), value)
+               ? NULL
+               : "a regular expression, with \\ before any of .[()*+?{|^$ that is meant as itself";
+}
+
+SETTER(set_granularity)
+{
+    int chosen = CHOICE(value, [GRAIN_ADDRESS] = "address", [GRAIN_LINE] = "line",
+                        [GRAIN_FUNCTION] = "function", [GRAIN_OBJECT] = "object");
+    request->transforms.granularity = MAX(chosen, 0);
+    return chosen < 0 ? "function, line, object or address" : NULL;
+}
+
+SETTER(set_root)
+{
+    int chosen = CHOICE(
+        value, [PARTS_NONE] = "none", [PARTS_THREAD_NAMES] = "thread", [PARTS_POOLS] = "pool",
+        [PARTS_PROCESSES] = "process", [PARTS_CPUS] = "cpu", [PARTS_INPUTS] = "input");
+    request->transforms.has_root = true;
+    request->transforms.root = MAX(chosen, 0);
+    return chosen < 0 ? "thread, pool, process, cpu, input or none" : NULL;
 }
 
 SETTER(add_input)

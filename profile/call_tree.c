@@ -122,16 +122,21 @@ static void add(struct builder *self, const struct row_key *row, struct weight w
 
 static int compare_moments(const void *a_id, const void *b_id, void *context)
 {
-    const struct profile *profile = context;
+    const struct labeller *labeller = context;
+    const struct profile *profile = labeller->profile;
     const struct moment_row *a = &profile->timeline.items[*(const u32 *)a_id];
     const struct moment_row *b = &profile->timeline.items[*(const u32 *)b_id];
     const struct context *x = &profile->contexts.items[a->key.context];
     const struct context *y = &profile->contexts.items[b->key.context];
+    u32 x_root = profile_root(profile, a->key.context),
+        y_root = profile_root(profile, b->key.context);
+    if (x_root != y_root)
+        return COMPARE(x_root, y_root);
     if (x->input != y->input)
         return COMPARE(x->input, y->input);
-    if (x->pid != y->pid)
+    if (x->pid != y->pid && !labeller->style->by_cpu)
         return COMPARE(x->pid, y->pid);
-    if (x->tid != y->tid)
+    if (x->tid != y->tid && !labeller->style->by_cpu)
         return COMPARE(x->tid, y->tid);
     if (a->time != b->time)
         return COMPARE(a->time, b->time);
@@ -141,7 +146,7 @@ static int compare_moments(const void *a_id, const void *b_id, void *context)
 
 static void add_timeline(struct builder *self, const struct profile *profile)
 {
-    u32 *order = sorted_ids(profile->timeline.count, compare_moments, profile);
+    u32 *order = sorted_ids(profile->timeline.count, compare_moments, &self->labeller);
     for (size_t i = 0; i < profile->timeline.count; i++) {
         const struct moment_row *row = &profile->timeline.items[order[i]];
         add(self, &row->key, row->weight);

@@ -11,12 +11,14 @@ struct label_style {
     bool pid, tid;                            /* after the thread's name */
     bool mark_kernel, mark_jit, mark_inlined; /* with _[k], _[j] and _[i] */
     bool addresses;                           /* on frames without a name */
+    bool all_addresses;                       /* and on the others */
     bool lines;
 
     bool categories; /* tell labels apart by their functions' categories too */
     bool folded;     /* spell labels for folded text, and tell them apart by spelling alone */
     bool reverse;    /* merge stacks from their leaves */
     bool in_time;    /* keep each thread's samples in order, and merge only neighbours */
+    bool by_cpu;     /* in time: each CPU's instead */
 };
 
 enum label_kind {

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "profile/partition.h"
 
 static const struct escapes folded_frame = {.ascii = {[';'] = ":"}};
 static const struct escapes folded_thread = {.ascii = {[';'] = ":", [' '] = "_"}};
@@ -42,27 +43,30 @@ static u32 finish_label(struct labeller *self, enum label_kind kind, text_id cat
     return table_intern(&self->calls->labels, &label);
 }
 
-static void write_id(struct out *text, char separator, i32 id)
+const char *labeller_root_name(const struct profile *profile, u32 context)
 {
-    if (id < 0)
-        out_printf(text, "%c?", separator);
-    else
-        out_printf(text, "%c%" PRId32, separator, id);
+    u32 root = profile_root(profile, context);
+    if (root != NO_ID)
+        return profile_text(profile,
+                            profile->functions.items[profile_real_function(profile, root)].name);
+    return profile->roots.count ? NULL
+                                : profile_text(profile, profile->contexts.items[context].comm);
 }
 
 u32 labeller_thread(struct labeller *self, u32 id)
 {
     const struct context *context = &self->profile->contexts.items[id];
     const struct label_style *style = self->style;
-    if (context->comm != NO_ID && !self->of_context[id]) {
-        const char *comm = profile_text(self->profile, context->comm);
-        text_escape(&self->text, *comm ? comm : UNNAMED_THREAD,
+    const char *name = self->of_context[id] ? NULL : labeller_root_name(self->profile, id);
+    if (name) {
+        text_escape(&self->text, *name ? name : UNNAMED_THREAD,
                     style->folded ? &folded_thread : NULL);
-        bool with_tid = style->tid || (style->in_time && context->tid >= 0);
+        bool with_tid =
+            style->tid || (style->in_time && context->tid >= 0 && !self->profile->roots.count);
         if (style->pid || with_tid)
-            write_id(&self->text, '-', context->pid);
+            partition_write_id(&self->text, "-", context->pid);
         if (with_tid)
-            write_id(&self->text, '/', context->tid);
+            partition_write_id(&self->text, "/", context->tid);
         self->of_context[id] = finish_label(self, LABEL_THREAD, NO_ID) + 1;
     }
     return self->of_context[id] - 1;
@@ -95,6 +99,8 @@ static u32 spell_frame(struct labeller *self, const struct location *location, s
         text_ends(out_string(&self->text), "]")) {
         self->text.size--;
         out_printf(&self->text, " <%" PRIx64 ">]", location->address);
+    } else if (style->all_addresses && !location->is_cut) {
+        out_printf(&self->text, " <%" PRIx64 ">", location->address);
     }
     if (style->lines && frame->line) {
         out_char(&self->text, ':');

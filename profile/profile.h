@@ -84,6 +84,7 @@ struct function {
 #define FRAME_INLINED 1
 #define FRAME_FROM_TEXT 2 /* its input was folded text, which has no addresses */
 #define FRAME_MARKED 4    /* and which gave its kind, as in "_[k]" */
+#define FRAME_ROOT 8      /* it is no code, but one of the profile's `roots` */
 
 struct frame {
     u32 function;
@@ -158,6 +159,8 @@ struct profile {
 
     struct branch_tables branches;
 
+    VEC(u32) roots; /* by context, once they are chosen: a location beneath its stacks, or NO_ID */
+
     VEC(text_id) categories; /* by function, once they are given; NO_ID where none matched */
     text_id unmatched_category;
 
@@ -214,6 +217,17 @@ static inline text_id profile_category(const struct profile *profile, u32 functi
 static inline const char *profile_object_path(const struct profile *profile, u32 object)
 {
     return object == NO_ID ? NULL : profile_text(profile, profile->objects.items[object].key.path);
+}
+
+/* NO_ID if there is none, or if no roots were chosen. */
+static inline u32 profile_root(const struct profile *profile, u32 context)
+{
+    return profile->roots.count ? profile->roots.items[context] : NO_ID;
+}
+
+static inline size_t profile_own_input_count(const struct profile *profile)
+{
+    return profile->inputs.count;
 }
 
 /* For a message about them all. */

@@ -17,12 +17,37 @@ struct object_facts {
 struct code_writer {
     struct pprof_writer *writer;
     const struct profile *profile;
+    bool *is_used; /* by location */
     struct object_facts *objects;
     u32 main_object;
     TABLE(struct function_key) functions;
     VEC(Pprof__Line) lines;
     VEC(Pprof__Line *) line_pointers;
 };
+
+/* Filters and transforms leave locations behind that no sample has. */
+static bool *find_used_locations(const struct profile *profile)
+{
+    const struct tree_node *stacks = profile->stacks.nodes.items;
+    bool *is_used = NEW_ARRAY(bool, profile_location_count(profile));
+    bool *is_reached = NEW_ARRAY(bool, profile->stacks.nodes.count);
+    vec_foreach (row, &profile->rows) {
+        is_reached[row->key.stack] = true;
+        if (profile_root(profile, row->key.context) != NO_ID)
+            is_used[profile_root(profile, row->key.context)] = true;
+    }
+    for (size_t stack = profile->stacks.nodes.count - 1; stack > TREE_ROOT; stack--) {
+        if (is_reached[stack])
+            is_reached[stacks[stack].parent] = is_used[stacks[stack].value] = true;
+    }
+    free(is_reached);
+    return is_used;
+}
+
+static bool has_address(const struct location *location)
+{
+    return location->offset || location->address;
+}
 
 static void survey_objects(struct code_writer *self)
 {
@@ -34,11 +59,13 @@ static void survey_objects(struct code_writer *self)
                                   .end_offset = profile->objects.items[i].end_offset};
     for (size_t i = 0; i < profile_location_count(profile); i++) {
         const struct location *location = profile_location(profile, i);
-        if (location->object == NO_ID)
+        if (location->object == NO_ID || !self->is_used[i])
             continue;
         struct object_facts *facts = &self->objects[location->object];
-        facts->first_offset = MIN(facts->first_offset, location->offset);
-        facts->end_offset = MAX(facts->end_offset, location->offset + 1);
+        if (has_address(location)) {
+            facts->first_offset = MIN(facts->first_offset, location->offset);
+            facts->end_offset = MAX(facts->end_offset, location->offset + 1);
+        }
         facts->has_lines |= profile->frames.items[location->frames[0]].line != 0;
     }
     vec_foreach (row, &profile->rows) {
@@ -123,8 +150,9 @@ static void write_location(struct code_writer *self, u32 id)
     Pprof__Location location = PPROF__LOCATION__INIT, *locations = &location;
     location.id = id + 1;
     location.mapping_id = mapping_id(self, from->object);
-    location.address =
-        from->offset + (from->object == NO_ID ? 0 : self->objects[from->object].bias);
+    if (has_address(from))
+        location.address =
+            from->offset + (from->object == NO_ID ? 0 : self->objects[from->object].bias);
     location.n_lines = self->line_pointers.count;
     location.lines = self->line_pointers.items;
 
@@ -163,6 +191,7 @@ void pprof_write_code(struct pprof_writer *writer)
     struct code_writer self = {
         .writer = writer,
         .profile = profile,
+        .is_used = find_used_locations(profile),
         .objects = NEW_ARRAY(struct object_facts, profile->objects.count),
     };
     survey_objects(&self);
@@ -175,11 +204,14 @@ void pprof_write_code(struct pprof_writer *writer)
         if (i != self.main_object)
             write_mapping(&self, i);
     }
-    for (u32 i = 0; i < profile_location_count(profile); i++)
-        write_location(&self, i);
+    for (u32 i = 0; i < profile_location_count(profile); i++) {
+        if (self.is_used[i])
+            write_location(&self, i);
+    }
     for (u32 i = 0; i < self.functions.count; i++)
         write_function(&self, i);
 
+    free(self.is_used);
     free(self.objects);
     table_deinit(&self.functions);
     vec_deinit(&self.lines);

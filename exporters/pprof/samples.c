@@ -131,6 +131,8 @@ static void pack_sample(struct job *job, const struct row_key *key)
     job->location_ids.count = 0;
     for (u32 stack = key->stack; stack != TREE_ROOT; stack = stacks[stack].parent)
         vec_push(&job->location_ids, stacks[stack].value + 1);
+    if (profile_root(profile, key->context) != NO_ID)
+        vec_push(&job->location_ids, profile_root(profile, key->context) + 1);
 
     Pprof__Label labels[LABEL_LIMIT], *label_pointers[LABEL_LIMIT];
     Pprof__Sample sample = PPROF__SAMPLE__INIT, *samples = &sample;
