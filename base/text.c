@@ -78,20 +78,46 @@ char *text_shell_word(const char *text)
     return word.bytes;
 }
 
+/* Of the character at `at`: East Asian ones and emoji take two columns. */
+static size_t width_at(const char *at)
+{
+    static const u32 wide[][2] = {{0x1100, 0x115f}, {0x2e80, 0xa4cf},   {0xac00, 0xd7a3},
+                                  {0xf900, 0xfaff}, {0xfe30, 0xfe6f},   {0xff00, 0xff60},
+                                  {0xffe0, 0xffe6}, {0x1f300, 0x1faff}, {0x20000, 0x3fffd}};
+    u8 first = *at;
+    if (first < 0xe0)
+        return !is_continuation(first);
+    u32 code = first & (first < 0xf0 ? 0x0f : 0x07);
+    while (is_continuation(*++at))
+        code = code << 6 | (*at & 0x3f);
+    for (size_t i = 0; i < ARRAY_SIZE(wide); i++) {
+        if (code >= wide[i][0] && code <= wide[i][1])
+            return 2;
+    }
+    return 1;
+}
+
 size_t text_width(const char *text)
 {
     size_t width = 0;
     for (; *text; text++)
-        width += !is_continuation(*text);
+        width += width_at(text);
     return width;
 }
 
 size_t text_prefix_size(const char *text, size_t width)
 {
     size_t size = 0;
-    while (text[size] && (is_continuation(text[size]) || width-- > 0))
-        size++;
+    for (; text[size] && width_at(text + size) <= width; size++)
+        width -= width_at(text + size);
     return size;
+}
+
+const char *text_suffix(const char *text, size_t width)
+{
+    for (size_t left = text_width(text); left > width || is_continuation(*text); text++)
+        left -= width_at(text);
+    return text;
 }
 
 void text_grouped(struct out *out, u64 value)
@@ -126,6 +152,17 @@ void text_rounded(struct out *out, double value, int decimals)
 {
     double scale = pow(10, decimals);
     out_printf(out, "%.*f", decimals, round(value * scale) / scale);
+}
+
+void text_significant(struct out *out, double value, int digits)
+{
+    int decimals = value > 0 ? MAX(digits - 1 - (int)floor(log10(value)), 0) : 0;
+    struct out number = {0};
+    text_rounded(&number, value, decimals);
+    while (decimals && number.bytes[number.size - 1] == '0')
+        number.size--;
+    out_bytes(out, number.bytes, number.size - (number.bytes[number.size - 1] == '.'));
+    out_deinit(&number);
 }
 
 void text_duration(struct out *out, u64 nanoseconds)

@@ -45,11 +45,14 @@ void text_escape(struct out *out, const char *text, const struct escapes *escape
 /* As one word of a shell command that is suggested to the user. The caller frees it. */
 char *text_shell_word(const char *text);
 
-/* The columns that escaped text takes, at one for each character. */
+/* The columns that escaped text takes on a terminal. */
 size_t text_width(const char *text);
 
-/* The bytes in the first `width` characters of escaped text. */
+/* The bytes in as much of the start of escaped text as fits in `width` columns. */
 size_t text_prefix_size(const char *text, size_t width);
+
+/* As much of its end as fits. */
+const char *text_suffix(const char *text, size_t width);
 
 /* 1234567 as "1,234,567". */
 void text_grouped(struct out *out, u64 value);
@@ -62,6 +65,9 @@ void text_count(struct out *out, u64 count, const char *noun);
 
 /* With halves rounded up, as people expect and printf does not. */
 void text_rounded(struct out *out, double value, int decimals);
+
+/* To so many digits, or to units if that is finer, with no exponent: "0.00125", "1.5", "12346". */
+void text_significant(struct out *out, double value, int digits);
 
 /* "1.25 s", "830 ms". */
 void text_duration(struct out *out, u64 nanoseconds);

@@ -22,7 +22,10 @@ struct parser {
 void request_deinit(struct request *request)
 {
     vec_deinit(&request->inputs);
+    vec_deinit(&request->bases);
+    vec_deinit(&request->events);
     vec_deinit(&request->conditions);
+    pattern_deinit(&request->keys.functions);
     vec_deinit(&request->load.symbols.search);
     filter_deinit(&request->load.filter);
     transforms_deinit(&request->transforms);
@@ -169,8 +172,12 @@ static void choose_layout(struct request *request)
     if (!request->has_top && request->layout.format == FORMAT_TABLE)
         request->layout.top = DEFAULT_TOP;
     struct winsize terminal;
-    if (!request->output && ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0)
+    bool is_shown = (!request->output || text_equal(request->output, "-")) && isatty(STDOUT_FILENO);
+    if (is_shown && ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0)
         request->layout.width = terminal.ws_col;
+    const char *no_color = getenv("NO_COLOR"), *kind = getenv("TERM");
+    request->layout.colored =
+        is_shown && !(no_color && *no_color) && kind && !text_equal(kind, "dumb");
 }
 
 static void choose_keys(struct request *request)
@@ -200,8 +207,11 @@ static void follow_transforms(struct request *request)
 
 static void fill_defaults(struct request *request)
 {
+    bool stdin_is_base = false;
+    vec_foreach (base, &request->bases)
+        stdin_is_base |= text_equal(*base, "-");
     if (!request->inputs.count)
-        vec_push(&request->inputs, stdin_has_input() ? "-" : DEFAULT_INPUT);
+        vec_push(&request->inputs, stdin_has_input() && !stdin_is_base ? "-" : DEFAULT_INPUT);
     if (!request->keys.count)
         choose_keys(request);
     follow_transforms(request);

@@ -11,6 +11,10 @@ static struct error *check_command(const struct request *request)
                            stats_key_name(__builtin_ctz(command->keys & ~BIT(KEY_FUNCTION))));
     if (request->layout.format == FORMAT_SVG && !command->draws_charts)
         return usage_error("`%s` has no --format svg; it takes table, csv or json", command->name);
+    if (request->events.count > 1 && !command->takes_several_events)
+        return usage_error("`%s` takes just one event, since unlike units cannot be added; `stats` "
+                           "sets several side by side",
+                           command->name);
     if (command->refused_grains & BIT(request->transforms.granularity))
         return usage_error("for `%s`, --granularity takes function%s or object", command->name,
                            command->refused_grains & BIT(GRAIN_ADDRESS) ? "" : ", address");
@@ -31,6 +35,10 @@ static struct error *check_conflicts(const struct request *request)
     } conflicts[] = {
         {labels->in_time && labels->reverse,
          "--flamechart keeps stacks in order and --reverse merges them"},
+        {labels->in_time && (request->bases.count || request->per),
+         "--flamechart keeps samples in order, and --base and --per need them merged"},
+        {request->bases.count && request->per && request->command == &commands[COMMAND_FLAMEGRAPH],
+         "--base and --per each decide the colours"},
         {shows_lines && transforms->granularity > GRAIN_LINE,
          "this --granularity drops the files and lines that another option shows"},
         {shows_addresses && transforms->granularity > GRAIN_ADDRESS,

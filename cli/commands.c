@@ -7,7 +7,7 @@
 #include "exporters/folded.h"
 #include "exporters/info.h"
 #include "exporters/pprof/pprof.h"
-#include "exporters/stats.h"
+#include "exporters/stats/stats.h"
 #include "profile/edges.h"
 #include "symbolize/instructions.h"
 
@@ -28,7 +28,7 @@ static unsigned pprof_details(const struct request *request)
 
 static unsigned stats_details(const struct request *request)
 {
-    return stats_keys_details(&request->keys);
+    return STATS_DETAILS | stats_keys_details(&request->keys) | part_kind_details(request->across);
 }
 
 static unsigned info_details(const struct request *request)
@@ -50,6 +50,8 @@ static unsigned chains_details(const struct request *request)
 
 static struct error *write_folded(const struct assignment *job)
 {
+    if (!job->request->quiet)
+        say_about_roots(job->selection, &job->request->labels);
     export_folded(job->out, job->selection, job->request->labels);
     return NULL;
 }
@@ -81,8 +83,11 @@ static struct error *write_flamegraph(const struct assignment *job)
     const struct request *request = job->request;
     struct color_memory memory = {0};
     struct flamegraph_options options = request->flamegraph;
+    options.change = request->change;
     options.color_memory = request->keeps_palette ? &memory : NULL;
     struct error *error = request->keeps_palette ? read_palette_file(&memory) : NULL;
+    if (!error && !request->quiet)
+        say_about_roots(job->selection, &request->labels);
     if (!error)
         export_flamegraph(job->out, job->selection, &request->labels, &options);
     if (!error && request->keeps_palette)
@@ -101,8 +106,9 @@ static struct error *write_pprof(const struct assignment *job)
 
 static struct error *write_stats(const struct assignment *job)
 {
-    export_stats(job->out, job->selection, &job->request->keys, &job->request->layout);
-    return NULL;
+    const struct request *request = job->request;
+    struct stats_options options = {&request->keys, request->change, request->across};
+    return export_stats(job->out, job->selection, job->selection_count, &options, &request->layout);
 }
 
 static struct error *write_info(const struct assignment *job)
@@ -159,7 +165,8 @@ const struct command commands[COMMAND_COUNT] = {
             .summary = "an interactive SVG",
             .examples = "  perfconv flamegraph -o app.svg\n"
                         "  perf record -g -o - ./app | perfconv flamegraph --title 'My app'\n"
-                        "  perfconv flamegraph --flamechart --time 2,3\n",
+                        "  perfconv flamegraph --flamechart --time 2,3\n"
+                        "  perfconv flamegraph --base old.data new.data -o change.svg\n",
             .terminal_file = "flamegraph.svg",
             .details = label_details,
             .write = write_flamegraph,
@@ -177,9 +184,13 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_STATS] =
         {
             .name = "stats",
-            .summary = "self and total cost of each function, as a table, CSV or JSON",
+            .summary = "each function's cost and call chains, as a table, CSV or JSON",
             .examples = "  perfconv stats --top 10\n"
-                        "  perfconv stats --by comm,object -o costs.csv\n",
+                        "  perfconv stats --function '^parse$'\n"
+                        "  perfconv stats --by comm,object -o costs.csv\n"
+                        "  perfconv stats --event instructions --per cycles\n"
+                        "  perfconv stats --base old.data new.data --fail-if 'growth>5%'\n",
+            .takes_several_events = true,
             .details = stats_details,
             .write = write_stats,
         },

@@ -19,6 +19,7 @@ struct assignment {
     const struct request *request;
     const struct profile *profile;
     const struct selection *selection; /* NULL only for a command that describes */
+    size_t selection_count;            /* one for each --event, in a row from `selection` */
 };
 
 struct command {
@@ -26,7 +27,7 @@ struct command {
     const char *summary;
     const char *examples;
     const char *terminal_file; /* written instead of a terminal, if the output is not for one */
-    bool shows_all_events;
+    bool shows_all_events, takes_several_events;
     bool describes; /* it has something to say even of a recording without samples */
 
     unsigned keys; /* a bit for each that --by may be alone; 0 if it takes any */

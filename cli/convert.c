@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/combinations.h"
 #include "cli/commands.h"
+#include "cli/conditions.h"
 #include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/output.h"
@@ -52,6 +54,8 @@ static struct error *check_output_is_no_input(const struct request *request, con
                     is_read_from(request->load.symbols.vmlinux, path, &output);
     vec_foreach (input, &request->inputs)
         is_input |= is_read_from(*input, path, &output);
+    vec_foreach (base, &request->bases)
+        is_input |= is_read_from(*base, path, &output);
     return is_input ? error_create(ERROR_USAGE, path ? path : "standard output",
                                    "it is an input too, and would be lost; write to another file")
                     : NULL;
@@ -60,6 +64,15 @@ static struct error *check_output_is_no_input(const struct request *request, con
 static struct error *check_exists(const char *path, const char *action)
 {
     return path && access(path, R_OK) != 0 ? error_from_errno(path, action, errno) : NULL;
+}
+
+/* They are read last, by when a recording in a pipe would have been used up. */
+static struct error *check_bases_exist(const struct request *request)
+{
+    struct error *error = NULL;
+    vec_foreach (base, &request->bases)
+        error = error_first(error, check_exists(text_equal(*base, "-") ? NULL : *base, "read it"));
+    return error;
 }
 
 /* A mistyped path would otherwise only show as missing names. */
@@ -85,18 +98,32 @@ static bool is_whole_stream(const struct input *input)
     return input->container && text_equal(input->container, "pipe") && !input->damage.count;
 }
 
+static struct error *load_each(struct profile *profile, const struct request *request,
+                               const char *const *paths, size_t count)
+{
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < count; i++) {
+        interrupt_begin(paths[i]);
+        error = load_input(profile, paths[i], &request->load);
+        interrupt_end(!error && is_whole_stream(vec_last(&profile->inputs)));
+        if (!error)
+            say_about_input(request, profile, vec_last(&profile->inputs));
+    }
+    return error;
+}
+
 static struct error *load_inputs(struct profile *profile, const struct request *request)
 {
     struct categories categories = {0};
     struct error *error = categories_read(&categories, request->categories);
     if (!error && request->category_order)
         error = categories_reorder(&categories, request->category_order);
-    for (size_t i = 0; !error && i < request->inputs.count; i++) {
-        interrupt_begin(request->inputs.items[i]);
-        error = load_input(profile, request->inputs.items[i], &request->load);
-        interrupt_end(!error && is_whole_stream(vec_last(&profile->inputs)));
-        if (!error)
-            say_about_input(request, profile, vec_last(&profile->inputs));
+    if (!error)
+        error = load_each(profile, request, request->inputs.items, request->inputs.count);
+    if (!error && request->bases.count) {
+        profile_begin_baseline(profile);
+        error = load_each(profile, request, request->bases.items, request->bases.count);
+        profile_end_baseline(profile);
     }
     unsigned matched;
     if (!error)
@@ -111,80 +138,105 @@ static struct error *load_inputs(struct profile *profile, const struct request *
     return error;
 }
 
-static double measure(const struct profile *profile, const struct gap_report *gaps,
-                      enum measure what)
+static bool is_damaged(const struct profile *profile)
 {
-    u64 part = what == MEASURE_UNNAMED     ? gaps->unnamed
-               : what == MEASURE_TRUNCATED ? gaps->truncated
-                                           : 0;
-    u64 whole = what == MEASURE_LOST ? 0 : gaps->total;
-    for (size_t i = 0; what == MEASURE_LOST && i < profile->inputs.count; i++) {
-        const struct input *input = &profile->inputs.items[i];
-        part = add_saturating(part, input->lost);
-        whole = add_saturating(whole, add_saturating(input->lost, input->samples));
-    }
-    return whole ? 100 * (double)part / (double)whole : 0;
-}
-
-static enum exit_status judge(const struct request *request, const struct profile *profile,
-                              const struct gap_report *gaps)
-{
-    enum exit_status status = STATUS_DONE;
     vec_foreach (input, &profile->inputs) {
-        if (input->damage.count &&
-            !request->as_perf_to_profile) /* to pprof, any status but 0 is failure */
-            status = STATUS_DAMAGED;
+        if (input->damage.count)
+            return true;
     }
-    vec_foreach (condition, &request->conditions) {
-        double percent = measure(profile, gaps, condition->measure);
-        if (percent > condition->percent ||
-            (condition->or_equal && percent == condition->percent)) {
-            say("--fail-if %s holds: it is %.2f%%", condition->text, percent);
-            status = STATUS_CONDITION;
-        }
-    }
-    return status;
+    return false;
 }
 
-static void survey_gaps(struct gap_report *gaps, const struct request *request,
+static void survey_gaps(struct gap_reports *gaps, const struct request *request,
                         const struct selection *selection)
 {
     if ((request->load.details & DETAIL_BRANCH_EVENT) && selection_has_branches(selection))
-        gap_report_init_for_branches(gaps, selection);
+        gap_report_init_for_branches(&gaps->own, selection);
     else
-        gap_report_init(gaps, selection);
+        gap_report_init(&gaps->own, selection);
+    if (request->bases.count)
+        gap_report_init(&gaps->baseline, selection->baseline);
+}
+
+/* There is a selection for each --event, or one for the default. The first is the subject. */
+static struct error *select_events(struct selection *selections, const struct request *request,
+                                   const struct profile *profile)
+{
+    const char *first = request->events.count ? request->events.items[0] : NULL;
+    struct error *error = selection_init(selections, profile, first, request->by_samples);
+    for (size_t i = 1; !error && i < request->events.count; i++)
+        error =
+            selection_init(&selections[i], profile, request->events.items[i], request->by_samples);
+    if (!error && request->per)
+        error = selection_divide(selections, request->per);
+    return error ? error : selection_compare(selections, first, request->normalizes);
+}
+
+/* Only now is it known whether the input was folded text that brings its own baseline. */
+static struct error *check_has_baseline(const struct request *request,
+                                        const struct selection *selection)
+{
+    const char *needy = conditions_need_baseline(request) ? "--fail-if growth"
+                        : request->normalizes             ? "--normalize"
+                        : request->has_change             ? "--change"
+                                                          : NULL;
+    if (!needy || (selection && selection->baseline))
+        return NULL;
+    return usage_error("%s needs something to compare with; give --base FILE to folded, flamegraph "
+                       "or stats",
+                       needy);
+}
+
+static void say_about_selection(const struct request *request, const struct selection *selection,
+                                const struct gap_reports *gaps)
+{
+    const struct command *command = request->command;
+    if (!request->events.count && !command->shows_all_events)
+        say_about_events(selection);
+    if (selection->profile->inputs.count > 1 && !command->shows_all_events)
+        say_about_unused_inputs(selection);
+    if (!command->describes) {
+        say_about_gaps(selection->profile, &gaps->own, false);
+        say_about_gaps(selection->profile, &gaps->baseline, true);
+    }
+    if (conditions_need_baseline(request) && !selection_event(selection)->counts_samples)
+        say("warning: the input does not say how many samples there were, so the noise is "
+            "reckoned as if each count were one");
 }
 
 static struct error *write_profile(const struct request *request, const struct profile *profile,
                                    struct output *output, enum exit_status *status)
 {
-    const struct command *command = request->command;
-    struct selection selection;
-    struct error *error = selection_init(&selection, profile, request->event, request->by_samples);
-    bool has_selection = !error;
-    if (error && command->describes && !request->event) {
+    size_t count = MAX(request->events.count, 1);
+    struct selection *selections = NEW_ARRAY(struct selection, count);
+    struct error *error = select_events(selections, request, profile);
+    const struct selection *selection = error ? NULL : selections;
+    if (error && request->command->describes && !request->events.count) {
         say("warning: %s", error->message);
         error_destroy(error);
         error = NULL;
     }
-
-    struct gap_report gaps = {0};
-    if (has_selection && (!request->quiet || request->conditions.count))
-        survey_gaps(&gaps, request, &selection);
-    if (has_selection && !request->quiet && !request->event && !command->shows_all_events)
-        say_about_events(&selection);
-    if (has_selection && !request->quiet && profile->inputs.count > 1 && !command->shows_all_events)
-        say_about_unused_inputs(&selection);
-    if (has_selection && !request->quiet && !command->describes)
-        say_about_gaps(profile, &gaps);
     if (!error)
-        error = command->write(&(struct assignment){output_begin(output), request, profile,
-                                                    has_selection ? &selection : NULL});
-    if (!error)
-        *status = judge(request, profile, &gaps);
+        error = check_has_baseline(request, selection);
 
-    gap_report_deinit(&gaps);
-    selection_deinit(&selection);
+    struct gap_reports gaps = {0};
+    if (!error && selection && (!request->quiet || request->conditions.count))
+        survey_gaps(&gaps, request, selection);
+    if (!error && selection && !request->quiet)
+        say_about_selection(request, selection, &gaps);
+    if (!error)
+        error = request->command->write(
+            &(struct assignment){output_begin(output), request, profile, selection, count});
+    if (!error && conditions_hold(request, profile, selection, &gaps))
+        *status = STATUS_CONDITION;
+    else if (!error && is_damaged(profile) && !request->as_perf_to_profile)
+        *status = STATUS_DAMAGED; /* to pprof, any status but 0 is failure */
+
+    gap_report_deinit(&gaps.own);
+    gap_report_deinit(&gaps.baseline);
+    for (size_t i = 0; i < count; i++)
+        selection_deinit(&selections[i]);
+    free(selections);
     return error;
 }
 
@@ -196,6 +248,7 @@ struct error *convert(struct request *request, enum exit_status *status)
     const char *path = diverted ? diverted : request->output;
     struct error *error = error_first(check_output_is_no_input(request, path),
                                       check_symbol_paths(&request->load.symbols, request->quiet));
+    error = error_first(error, check_bases_exist(request));
     if (error)
         return error;
 

@@ -28,11 +28,6 @@ void say(const char *format, ...)
     free(message);
 }
 
-static double percent(u64 part, u64 whole)
-{
-    return whole ? 100 * (double)part / (double)whole : 0;
-}
-
 static void say_about_damage(const struct input_damage *damage)
 {
     if (damage->line)
@@ -90,7 +85,7 @@ void say_about_input(const struct request *request, const struct profile *profil
         say("warning: %s: %" PRIu64 " samples (%.1f%%) were lost; record with a larger buffer (-m) "
             "or a lower frequency (-F)",
             input->name, input->lost,
-            percent(input->lost, add_saturating(input->lost, input->samples)));
+            percent_of(input->lost, add_saturating(input->lost, input->samples)));
     if (input->maps_incomplete)
         say("warning: %s: perf gave up reading the mappings of a process, so frames may be "
             "unknown; raise --proc-map-timeout",
@@ -133,7 +128,8 @@ void say_about_unused_inputs(const struct selection *selection)
     u32 *other_event = NEW_ARRAY(u32, profile->inputs.count); /* the first that it has, plus one */
     vec_foreach (row, &profile->rows) {
         u32 input = profile->contexts.items[row->key.context].input;
-        used[input] |= selection_has(selection, &row->key);
+        used[input] |= selection_has(selection, &row->key) ||
+                       (selection->baseline && selection_has(selection->baseline, &row->key));
         other_event[input] = MIN(other_event[input] - 1, row->key.event) + 1;
     }
     for (size_t i = 0; i < profile->inputs.count; i++) {
@@ -151,28 +147,38 @@ void say_about_unused_inputs(const struct selection *selection)
     free(other_event);
 }
 
-void say_about_gaps(const struct profile *profile, const struct gap_report *report)
+void say_about_roots(const struct selection *selection, const struct label_style *style)
 {
-    if (percent(report->affected, report->total) <= GAP_THRESHOLD_PERCENT ||
+    if (selection->baseline && selection->baseline->in_baseline &&
+        !call_tree_shares_roots(selection->profile, style))
+        say("warning: no stack matches one of the baseline's, since their threads or roots have "
+            "other names; use --root none or --root pool");
+}
+
+void say_about_gaps(const struct profile *profile, const struct gap_report *report,
+                    bool in_baseline)
+{
+    if (percent_of(report->affected, report->total) <= GAP_THRESHOLD_PERCENT ||
         report->shares.items->key.gap == GAP_AS_GIVEN)
         return;
-    double unnamed = percent(report->unnamed, report->total),
-           truncated = percent(report->truncated, report->total);
+    double unnamed = percent_of(report->unnamed, report->total),
+           truncated = percent_of(report->truncated, report->total);
+    const char *weight = in_baseline ? "the baseline's weight" : "the weight";
     if (MIN(unnamed, truncated) >= LEAST_PERCENT_SHOWN)
-        say("warning: %.1f%% of the weight has frames without names, and %.1f%% has truncated "
+        say("warning: %.1f%% of %s has frames without names, and %.1f%% has truncated "
             "stacks:",
-            unnamed, truncated);
+            unnamed, weight, truncated);
     else
-        say("warning: %.1f%% of the weight has %s:", MAX(unnamed, truncated),
+        say("warning: %.1f%% of %s has %s:", MAX(unnamed, truncated), weight,
             unnamed > truncated ? "frames without names" : "truncated stacks");
 
     for (size_t i = 0; i < MIN(report->shares.count, GAPS_SHOWN); i++) {
         const struct gap_share *share = &report->shares.items[i];
         const struct gap_text *text = gap_text(share->key.gap);
         const char *path = profile_object_path(profile, share->key.object);
-        if (i && percent(share->value, report->total) < LEAST_PERCENT_SHOWN)
+        if (i && percent_of(share->value, report->total) < LEAST_PERCENT_SHOWN)
             return;
-        say("  %5.1f%%  %s%s%s; %s", percent(share->value, report->total), path ? path : "",
+        say("  %5.1f%%  %s%s%s; %s", percent_of(share->value, report->total), path ? path : "",
             path ? ": " : "", text->cause, text->remedy);
     }
     if (report->shares.count > GAPS_SHOWN)

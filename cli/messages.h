@@ -6,6 +6,11 @@
 
 PRINTF_LIKE(1) void say(const char *format, ...);
 
+static inline double percent_of(u64 part, u64 whole)
+{
+    return whole ? 100 * (double)part / (double)whole : 0;
+}
+
 /* What the user should know of an input. With -q, only its damage. */
 void say_about_input(const struct request *request, const struct profile *profile,
                      const struct input *input);
@@ -19,8 +24,12 @@ void say_about_events(const struct selection *selection);
 /* Each input that adds nothing to the selection. */
 void say_about_unused_inputs(const struct selection *selection);
 
+/* If stacks and their baseline's hang from different roots, so that none can match. */
+void say_about_roots(const struct selection *selection, const struct label_style *style);
+
 /* If much is unnamed or cut: how much, where, why, and what to do. */
-void say_about_gaps(const struct profile *profile, const struct gap_report *report);
+void say_about_gaps(const struct profile *profile, const struct gap_report *report,
+                    bool in_baseline);
 
 /* Each path that was tried for each object. */
 void say_about_searches(const struct profile *profile);

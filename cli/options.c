@@ -12,6 +12,7 @@
 #define CHAINS BIT(COMMAND_CHAINS)
 #define TABLES (STATS | BIT(COMMAND_INFO) | BRANCHES | CHAINS)
 #define ROOTED (STACKS | PPROF | STATS)
+#define COMPARED (STACKS | STATS)
 #define TRANSFORMED (ROOTED | BRANCHES | CHAINS)
 #define CATEGORIZED (FLAMEGRAPH | STATS | CHAINS)
 
@@ -31,9 +32,11 @@ const struct option options[] = {
     HEADING(ALL, "Input and output"),
     {"input", 'i', "FILE", ALL, BY(add_input), "an input, as in perf; - is standard input"},
     {"output", 'o', "FILE", ALL, TEXT(output), "write here instead of standard output"},
-    {"event", 0, "NAME", ALL, INTO(set_event, event),
-     "which event, by name or by position from 0 (default: the first with samples)"},
-    {"event-filter", 0, "NAME", ALL, INTO(set_event, event), NULL},
+    {"event", 0, "NAME", ALL, BY(add_event),
+     "which event, by name or by position from 0 (default: the first with samples); stats takes "
+     "several"},
+    {"event-filter", 0, "NAME", ALL, BY(add_event), NULL},
+    {"per", 0, "NAME", FLAMEGRAPH | STATS, TEXT(per), "divide the event by this one"},
     {"weight", 0, "KIND", ALL, BY(set_weight), "period (default) or samples"},
     {"counts", 0, "1|2", ALL, BY(set_counts), "how many counts end each line of folded input"},
 
@@ -59,6 +62,12 @@ const struct option options[] = {
     {"root", 0, "KIND", ROOTED, BY(set_root),
      "what stacks hang from: thread (its name), pool (that without digits), process, cpu, input "
      "or none"},
+
+    HEADING(COMPARED, "Comparing"),
+    {"base", 0, "FILE", COMPARED, BY(add_base), "the input to compare with; may be repeated"},
+    {"normalize", 0, NULL, COMPARED, FLAG(normalizes), "scale the baseline to the same total"},
+    {"change", 0, "COST", FLAMEGRAPH | STATS, BY(set_change),
+     "colour or rank by the change in self (default) or total cost"},
 
     HEADING(STACKS, "Labels"),
     {"pid", 0, NULL, STACKS, FLAG(labels.pid), "name threads comm-PID"},
@@ -104,7 +113,7 @@ const struct option options[] = {
     {"hash", 0, NULL, FLAMEGRAPH, BY(set_nothing), "colour by name, as is always done"},
     {"cp", 0, NULL, FLAMEGRAPH, FLAG(keeps_palette), "keep each name's colour in ./palette.map"},
     {"negate", 0, NULL, FLAMEGRAPH, FLAG(flamegraph.negate),
-     "swap red and blue, where the input has two counts"},
+     "swap red and blue in a comparison"},
     {"random", 0, NULL, FLAMEGRAPH, REFUSED,
      "colours always follow names; choose other ones with --colors"},
     {"nameattr", 0, "FILE", FLAMEGRAPH, REFUSED,
@@ -118,6 +127,10 @@ const struct option options[] = {
     {"by", 0, "KEYS", STATS, BY(set_keys), "group by any of " KEY_NAMES " (default: function)"},
     {"by", 0, "KEY", BRANCHES, BY(set_keys), "function (default) or address"},
     {"by", 0, "KEY", CHAINS, BY(set_keys), "category (default) or function"},
+    {"function", 0, "REGEX", STATS, INTO(add_pattern, keys.functions),
+     "only these functions, with their callers, callees and heaviest chains"},
+    {"across", 0, "PARTS", STATS, BY(set_across),
+     "least, mean and greatest cost across threads, processes, cpus or inputs"},
     {"part", 0, "PART", CHAINS, BY(set_part),
      "which list to write as CSV: shares (default), pairs, curve or frequent"},
     {"format", 0, "FORMAT", TABLES, BY(set_format),
@@ -146,7 +159,8 @@ const struct option options[] = {
 
     HEADING(ALL, "General"),
     {"fail-if", 0, "CONDITION", ALL, BY(add_condition),
-     "exit with 4 if 'unnamed>N%', 'truncated>N%' or 'lost>N%' holds; may be repeated"},
+     "exit with 4 if 'unnamed>N%', 'truncated>N%', 'lost>N%' or, against a baseline, "
+     "'growth>N%' holds; may be repeated"},
     {"jobs", 'j', "N", ALL, BY(set_threads), "use N threads (default: one for each CPU)"},
     {"quiet", 'q', NULL, ALL, FLAG(quiet), "say nothing but errors and damage"},
     {"verbose", 'v', NULL, ALL, FLAG(verbose), "also list the paths tried for symbols"},

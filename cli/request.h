@@ -3,9 +3,8 @@
 
 #include "exporters/chains/chains.h"
 #include "exporters/flamegraph/flamegraph.h"
-#include "exporters/grid.h"
+#include "exporters/stats/stats.h"
 #include "profile/load/load.h"
-#include "profile/stats.h"
 #include "profile/transform.h"
 
 /* Where several apply, the first of USAGE, FAILED, CONDITION and DAMAGED wins. */
@@ -17,7 +16,7 @@ enum exit_status {
     STATUS_CONDITION = 4,
 };
 
-enum measure { MEASURE_UNNAMED, MEASURE_TRUNCATED, MEASURE_LOST };
+enum measure { MEASURE_UNNAMED, MEASURE_TRUNCATED, MEASURE_LOST, MEASURE_GROWTH };
 
 /* --fail-if 'unnamed>5%' */
 struct condition {
@@ -34,7 +33,13 @@ struct request {
     const char *output;
     bool as_perf_to_profile;
 
-    const char *event;
+    VEC(const char *) bases;
+    bool normalizes;
+    enum cost_kind change;
+    bool has_change;
+
+    VEC(const char *) events;
+    const char *per;
     bool by_samples;
     struct load_options load;
     struct transforms transforms;
@@ -48,6 +53,7 @@ struct request {
     bool keeps_palette;
     bool cpu_labels;
     struct stats_keys keys;
+    enum part_kind across;
     enum chains_part part;
     const char *categories, *category_order;
     struct grid_layout layout;

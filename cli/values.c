@@ -77,10 +77,32 @@ SETTER(set_text)
     return NULL;
 }
 
-SETTER(set_event)
+SETTER(add_event)
 {
-    return request->event ? "just one event, since unlike units cannot be added"
-                          : set_text(request, option, value);
+    vec_push(&request->events, value);
+    return NULL;
+}
+
+SETTER(add_base)
+{
+    vec_push(&request->bases, value);
+    return NULL;
+}
+
+SETTER(set_change)
+{
+    int chosen = CHOICE(value, [COST_SELF] = "self", [COST_TOTAL] = "total");
+    request->has_change = true;
+    request->change = MAX(chosen, 0);
+    return chosen < 0 ? "self or total" : NULL;
+}
+
+SETTER(set_across)
+{
+    int chosen = CHOICE(value, [PARTS_THREADS] = "threads", [PARTS_PROCESSES] = "processes",
+                        [PARTS_CPUS] = "cpus", [PARTS_INPUTS] = "inputs");
+    request->across = MAX(chosen, 0);
+    return chosen < 0 ? "threads, processes, cpus or inputs" : NULL;
 }
 
 SETTER(set_large_amount)
@@ -170,8 +192,10 @@ SETTER(add_comms)
 
 SETTER(add_condition)
 {
-    static const char *const measures[] = {
-        [MEASURE_UNNAMED] = "unnamed", [MEASURE_TRUNCATED] = "truncated", [MEASURE_LOST] = "lost"};
+    static const char *const measures[] = {[MEASURE_UNNAMED] = "unnamed",
+                                           [MEASURE_TRUNCATED] = "truncated",
+                                           [MEASURE_LOST] = "lost",
+                                           [MEASURE_GROWTH] = "growth"};
     struct condition condition = {.text = value};
     while (condition.measure < ARRAY_SIZE(measures) && !take(&value, measures[condition.measure]))
         condition.measure++;
@@ -179,7 +203,7 @@ SETTER(add_condition)
     if (condition.measure == ARRAY_SIZE(measures) || !(condition.or_equal || take(&value, ">")) ||
         !take_number(&value, &condition.percent) ||
         !(take(&value, "%") || condition.percent == 0) || *value)
-        return "'unnamed>N%', 'truncated>N%' or 'lost>N%', in quotes";
+        return "'unnamed>N%', 'truncated>N%', 'lost>N%' or 'growth>N%', in quotes";
     vec_push(&request->conditions, condition);
     return NULL;
 }

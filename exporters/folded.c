@@ -26,9 +26,8 @@ static bool has_children(const struct writer *self, u32 node)
 
 static bool has_line(const struct writer *self, u32 node)
 {
-    struct weight weight = self->calls.self.items[node];
-    return weight.samples || weight.period ||
-           (self->calls.baseline_self.count && self->calls.baseline_self.items[node]);
+    return !weight_is_zero(self->calls.self.items[node]) ||
+           (self->selection->baseline && !weight_is_zero(self->calls.other_self.items[node]));
 }
 
 static void write_item(const struct writer *self, struct out *out, const struct item *item)
@@ -38,8 +37,10 @@ static void write_item(const struct writer *self, struct out *out, const struct 
     out_char(out, item->is_subtree ? ';' : ' ');
     if (item->is_subtree)
         return;
-    if (self->calls.baseline_self.count) {
-        selection_write_value(self->selection, out, self->calls.baseline_self.items[item->node]);
+    if (self->selection->baseline) {
+        struct weight before = self->calls.other_self.items[item->node];
+        selection_write_value(self->selection, out,
+                              selection_baseline_value(self->selection, before));
         out_char(out, ' ');
     }
     selection_write_value(self->selection, out,

@@ -9,7 +9,7 @@ struct translation {
 
 struct builder {
     struct call_tree *calls;
-    const struct selection *selection;
+    const struct selection *selection, *other;
     const struct tree_node *stacks;
     struct labeller labeller;
     struct translation *translations;
@@ -100,23 +100,24 @@ static void cover_new_nodes(struct builder *self)
     vec_reserve(&calls->self, more);
     memset(calls->self.items + calls->self.count, 0, more * sizeof *calls->self.items);
     calls->self.count += more;
-    while (self->selection->baseline != NO_ID && calls->baseline_self.count < calls->self.count)
-        vec_push(&calls->baseline_self, 0);
+    while (self->other && calls->other_self.count < calls->self.count)
+        vec_push(&calls->other_self, {0});
 }
 
 static void add(struct builder *self, const struct row_key *row, struct weight weight)
 {
-    bool is_baseline = row->event == self->selection->baseline;
-    if (!is_baseline && !selection_has(self->selection, row))
+    bool is_own = selection_has(self->selection, row),
+         is_other = self->other && selection_has(self->other, row);
+    if (!is_own && !is_other)
         return;
     const struct label_style *style = self->labeller.style;
     u32 node = style->in_time   ? place_in_time(self, row)
                : style->reverse ? place_from_leaf(self, row)
                                 : place_from_root(self, row);
     cover_new_nodes(self);
-    if (is_baseline)
-        self->calls->baseline_self.items[node] += selection_value(self->selection, weight);
-    else
+    if (is_other)
+        weight_add(&self->calls->other_self.items[node], weight);
+    if (is_own)
         weight_add(&self->calls->self.items[node], weight);
 }
 
@@ -163,6 +164,7 @@ void call_tree_init(struct call_tree *calls, const struct selection *selection,
     struct builder builder = {
         .calls = calls,
         .selection = selection,
+        .other = selection->divisor ? selection->divisor : selection->baseline,
         .stacks = profile->stacks.nodes.items,
         .translations = NEW_ARRAY(struct translation, profile->stacks.nodes.count),
     };
@@ -188,7 +190,31 @@ void call_tree_deinit(struct call_tree *calls)
     table_deinit(&calls->labels);
     interner_deinit(&calls->texts);
     vec_deinit(&calls->self);
-    vec_deinit(&calls->baseline_self);
+    vec_deinit(&calls->other_self);
+}
+
+bool call_tree_shares_roots(const struct profile *profile, const struct label_style *style)
+{
+    struct call_tree calls = {0};
+    struct labeller labeller;
+    labeller_init(&labeller, &calls, profile, style);
+    TABLE(u32) own = {0};
+    bool shares = false;
+    for (int in_baseline = false; in_baseline <= true; in_baseline++) {
+        for (u32 i = 0; i < profile->contexts.count; i++) {
+            u32 root = labeller_thread(&labeller, i);
+            if (in_baseline != (profile->contexts.items[i].input >= profile->first_baseline_input))
+                continue;
+            if (in_baseline)
+                shares |= table_find(&own, &root) != NO_ID;
+            else
+                table_intern(&own, &root);
+        }
+    }
+    table_deinit(&own);
+    labeller_deinit(&labeller);
+    call_tree_deinit(&calls);
+    return shares;
 }
 
 static int compare_labels(const void *a_id, const void *b_id, void *context)

@@ -14,11 +14,12 @@ struct label_style {
     bool all_addresses;                       /* and on the others */
     bool lines;
 
-    bool categories; /* tell labels apart by their functions' categories too */
-    bool folded;     /* spell labels for folded text, and tell them apart by spelling alone */
-    bool reverse;    /* merge stacks from their leaves */
-    bool in_time;    /* keep each thread's samples in order, and merge only neighbours */
-    bool by_cpu;     /* in time: each CPU's instead */
+    bool categories;  /* tell labels apart by their functions' categories too */
+    bool folded;      /* spell labels for folded text, and tell them apart by spelling alone */
+    bool by_spelling; /* that for any text, since a rebuild changes what is inlined */
+    bool reverse;     /* merge stacks from their leaves */
+    bool in_time;     /* keep each thread's samples in order, and merge only neighbours */
+    bool by_cpu;      /* in time: each CPU's instead */
 };
 
 enum label_kind {
@@ -43,8 +44,8 @@ struct call_tree {
         tree; /* of labels; in time, a leaf with NO_ID holds its parent's own weight */
     TABLE(struct label) labels;
     struct interner texts;
-    VEC(struct weight) self; /* by node */
-    VEC(u64) baseline_self;  /* likewise, if the selection has a baseline */
+    VEC(struct weight) self;       /* by node */
+    VEC(struct weight) other_self; /* likewise, of the selection's divisor or else its baseline */
 };
 
 /* The details that a profile must be loaded with for this style. */
@@ -63,6 +64,9 @@ static inline struct span call_tree_text(const struct call_tree *calls, u32 node
 {
     return calls->texts.entries.items[call_tree_label(calls, node)->text];
 }
+
+/* Whether some stacks of the baseline hang from a root that reads the same as one of the others. */
+bool call_tree_shares_roots(const struct profile *profile, const struct label_style *style);
 
 /* For each label, its place in order of text. The caller frees the array. */
 u32 *call_tree_label_ranks(const struct call_tree *calls);

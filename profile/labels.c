@@ -38,12 +38,12 @@ void labeller_deinit(struct labeller *self)
 static u32 finish_label(struct labeller *self, enum label_kind kind, text_id category)
 {
     struct label label = {intern(&self->calls->texts, out_string(&self->text)),
-                          self->style->folded ? 0 : kind, category};
+                          self->style->folded || self->style->by_spelling ? 0 : kind, category};
     out_reset(&self->text);
     return table_intern(&self->calls->labels, &label);
 }
 
-const char *labeller_root_name(const struct profile *profile, u32 context)
+static const char *root_name(const struct profile *profile, u32 context)
 {
     u32 root = profile_root(profile, context);
     if (root != NO_ID)
@@ -57,7 +57,7 @@ u32 labeller_thread(struct labeller *self, u32 id)
 {
     const struct context *context = &self->profile->contexts.items[id];
     const struct label_style *style = self->style;
-    const char *name = self->of_context[id] ? NULL : labeller_root_name(self->profile, id);
+    const char *name = self->of_context[id] ? NULL : root_name(self->profile, id);
     if (name) {
         text_escape(&self->text, *name ? name : UNNAMED_THREAD,
                     style->folded ? &folded_thread : NULL);

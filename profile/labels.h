@@ -21,10 +21,7 @@ void labeller_init(struct labeller *labeller, struct call_tree *calls,
                    const struct profile *profile, const struct label_style *style);
 void labeller_deinit(struct labeller *labeller);
 
-/* What a context's stacks hang from: its root if roots were chosen, else its thread. Or NULL. */
-const char *labeller_root_name(const struct profile *profile, u32 context);
-
-/* The label of that, or NO_ID. */
+/* The label of a context's root if roots were chosen, and else of its thread. Or NO_ID. */
 u32 labeller_thread(struct labeller *labeller, u32 context);
 
 struct label_run labeller_spell_location(struct labeller *labeller, u32 location);

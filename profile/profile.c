@@ -7,9 +7,16 @@ struct object_by_id {
     u32 object_plus_one;
 };
 
+void weights_sum_subtrees(struct weight *weights, const struct prefix_tree *tree)
+{
+    for (size_t node = tree->nodes.count - 1; node > TREE_ROOT; node--)
+        weight_add(&weights[tree->nodes.items[node].parent], weights[node]);
+}
+
 void profile_init(struct profile *profile)
 {
-    *profile = (struct profile){.preferred_event = NO_ID, .baseline_event = NO_ID};
+    *profile = (struct profile){
+        .preferred_event = NO_ID, .baseline_event = NO_ID, .first_baseline_input = NO_ID};
     intern(&profile->strings, "");
     prefix_tree_init(&profile->stacks);
 }
@@ -46,7 +53,8 @@ struct input *profile_add_input(struct profile *profile, const char *name, const
 
 u32 profile_add_event(struct profile *profile, const char *name, const char *unit)
 {
-    struct event_key key = {profile_intern(profile, name), profile_intern(profile, unit), 0};
+    struct event_key key = {profile_intern(profile, name), profile_intern(profile, unit), 0,
+                            profile->first_baseline_input != NO_ID};
     struct event *first = table_entry(&profile->events, &key);
     if (first->inputs_seen != profile->inputs.count)
         first->twins_seen = 0;
@@ -74,6 +82,27 @@ bool profile_rescale_event(struct profile *profile, u32 id, u32 decimals)
     vec_foreach (row, &profile->timeline)
         row->weight.period *= row->key.event == id ? factor : 1;
     return true;
+}
+
+void profile_begin_baseline(struct profile *profile)
+{
+    profile->first_baseline_input = profile->inputs.count;
+}
+
+void profile_end_baseline(struct profile *profile)
+{
+    const struct event *events = profile->events.items;
+    if (profile->preferred_event != NO_ID && events[profile->preferred_event].key.in_baseline)
+        profile->preferred_event = NO_ID;
+    /* Should one overflow, their decimals stay unequal, and then they cannot be selected together.
+     */
+    for (u32 i = 0; i < profile->events.count; i++) {
+        struct event_key key = events[i].key;
+        key.in_baseline = !key.in_baseline;
+        u32 counterpart = table_find(&profile->events, &key);
+        if (counterpart != NO_ID)
+            profile_rescale_event(profile, i, events[counterpart].decimals);
+    }
 }
 
 u32 profile_add_object(struct profile *profile, struct code_object object)
@@ -143,7 +172,7 @@ void profile_add_given(struct profile *profile, struct row_key key, struct weigh
                        unsigned details)
 {
     weight_add(&profile->events.items[key.event].recorded, weight);
-    if (!keep || (!weight.samples && !weight.period))
+    if (!keep || weight_is_zero(weight))
         return;
     profile_add_weight(profile, key, weight);
     if (details & DETAIL_TIMELINE)

@@ -42,10 +42,19 @@ static inline void weight_add(struct weight *sum, struct weight more)
     sum->period = add_saturating(sum->period, more.period);
 }
 
+static inline bool weight_is_zero(struct weight weight)
+{
+    return !weight.samples && !weight.period;
+}
+
+/* `weights` is by node. Adds to each those of all the nodes beneath it. */
+void weights_sum_subtrees(struct weight *weights, const struct prefix_tree *tree);
+
 struct event {
     struct event_key {
         text_id name, unit;
-        u32 twin; /* how many events of its input had this name and unit before it */
+        u32 twin;        /* how many events of its input had this name and unit before it */
+        u32 in_baseline; /* the baseline's inputs have events of their own */
     } key;
     u32 decimals;           /* its periods count units of 10 to the minus this */
     bool counts_samples;    /* otherwise only its periods mean anything */
@@ -164,8 +173,9 @@ struct profile {
     VEC(text_id) categories; /* by function, once they are given; NO_ID where none matched */
     text_id unmatched_category;
 
-    u32 preferred_event; /* if an input named one */
-    u32 baseline_event;  /* the first count of two-count folded text */
+    u32 preferred_event;      /* if an input named one */
+    u32 baseline_event;       /* the first count of two-count folded text */
+    u32 first_baseline_input; /* or NO_ID; it and all after it are only to be compared with */
 
     TABLE(struct object_by_id) objects_by_id;
     VEC(u8) location_bytes;
@@ -225,16 +235,27 @@ static inline u32 profile_root(const struct profile *profile, u32 context)
     return profile->roots.count ? profile->roots.items[context] : NO_ID;
 }
 
+/* The inputs that are not the baseline's. */
 static inline size_t profile_own_input_count(const struct profile *profile)
 {
-    return profile->inputs.count;
+    return MIN(profile->inputs.count, profile->first_baseline_input);
 }
 
 /* For a message about them all. */
 static inline const char *profile_inputs_name(const struct profile *profile)
 {
-    return profile->inputs.count == 1 ? profile->inputs.items->name : "the inputs";
+    return profile_own_input_count(profile) == 1 ? profile->inputs.items->name : "the inputs";
 }
+
+static inline const char *profile_baseline_name(const struct profile *profile)
+{
+    size_t count = profile->inputs.count - profile_own_input_count(profile);
+    return count == 1 ? vec_last(&profile->inputs)->name : "the baseline";
+}
+
+/* The inputs that are added between these two calls are the baseline. None may follow them. */
+void profile_begin_baseline(struct profile *profile);
+void profile_end_baseline(struct profile *profile);
 
 /* Starts the next input, to which what follows is added. The pointer lasts until the next one. */
 struct input *profile_add_input(struct profile *profile, const char *name, const char *format);

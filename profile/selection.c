@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <math.h>
+
 #define MODIFIER_LETTERS "ukhIGHpPSDWebRX"
 #define LISTED_EVENT_LIMIT 12
 
@@ -12,7 +14,19 @@ static const char *name_of(const struct profile *profile, size_t event)
 
 static bool has_samples(const struct event *event)
 {
-    return event->recorded.samples || event->recorded.period;
+    return !weight_is_zero(event->recorded);
+}
+
+/* A selection is among the baseline's events or among the others, never both. */
+static bool can_select(const struct selection *selection, size_t event)
+{
+    return selection->profile->events.items[event].key.in_baseline == selection->in_baseline;
+}
+
+static const char *inputs_name(const struct selection *selection)
+{
+    return selection->in_baseline ? profile_baseline_name(selection->profile)
+                                  : profile_inputs_name(selection->profile);
 }
 
 /* "cpu_core/cycles:u/" and "cpu_core/cycles/u" both are the PMU, "cycles" and "u". */
@@ -93,16 +107,18 @@ static void select_with_core_kinds(struct selection *selection, size_t event)
     const struct profile *profile = selection->profile;
     select_event(selection, event);
     for (size_t i = 0; i < profile->events.count; i++) {
-        if (are_core_kinds(profile, event, i) &&
+        if (can_select(selection, i) && are_core_kinds(profile, event, i) &&
             profile->events.items[i].key.twin == profile->events.items[event].key.twin)
             select_event(selection, i);
     }
 }
 
-static bool repeats_a_name(const struct profile *profile, size_t event)
+static bool repeats_a_name(const struct selection *selection, size_t event)
 {
+    const struct profile *profile = selection->profile;
     for (size_t i = 0; i < event; i++) {
-        if (profile->events.items[i].key.name == profile->events.items[event].key.name)
+        if (can_select(selection, i) &&
+            profile->events.items[i].key.name == profile->events.items[event].key.name)
             return true;
     }
     return false;
@@ -113,11 +129,14 @@ static void write_events(const struct selection *selection, struct out *out, boo
     const struct profile *profile = selection->profile;
     size_t listed = 0;
     for (size_t i = 0; i < profile->events.count; i++) {
-        bool is_other = !selection->events[i] && i != selection->baseline &&
-                        has_samples(&profile->events.items[i]);
-        if ((is_other || !only_others) && listed++ < LISTED_EVENT_LIMIT) {
+        bool is_shown = selection->events[i] ||
+                        (selection->baseline && selection->baseline->events[i]) ||
+                        (selection->divisor && selection->divisor->events[i]);
+        bool is_other = !is_shown && has_samples(&profile->events.items[i]);
+        if (can_select(selection, i) && (is_other || !only_others) &&
+            listed++ < LISTED_EVENT_LIMIT) {
             out_printf(out, "%s%s", listed > 1 ? ", " : "", name_of(profile, i));
-            if (repeats_a_name(profile, i))
+            if (repeats_a_name(selection, i))
                 out_printf(out, " (as --event %zu)", i);
         }
     }
@@ -135,9 +154,12 @@ static struct error *event_error(const struct selection *selection, const char *
 {
     struct out events = {0};
     write_events(selection, &events, false);
-    struct error *error = error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
-                                       "%s '%s'; give --event one of %s, or its position from 0",
-                                       problem, wanted, out_string(&events));
+    struct error *error = error_create(
+        ERROR_INPUT, inputs_name(selection),
+        selection->in_baseline ? "%s '%s' to compare with, only %s; record both alike, and keep a "
+                                 "baseline as a recording or as pprof"
+                               : "%s '%s'; give --event one of %s, or its position from 0",
+        problem, wanted, out_string(&events));
     out_deinit(&events);
     return error;
 }
@@ -149,13 +171,14 @@ static struct error *select_wanted(struct selection *selection, const char *want
     char *end;
     u64 position = strtoull(wanted, &end, 10);
     for (size_t i = 0; i < count; i++) {
-        if (text_equal(name_of(profile, i), wanted) || (*wanted && !*end && position == i)) {
+        if (can_select(selection, i) &&
+            (text_equal(name_of(profile, i), wanted) || (*wanted && !*end && position == i))) {
             select_event(selection, i);
             return NULL;
         }
     }
     for (size_t i = 0; i < count; i++) {
-        if (selection->events[i] || !is_described_by(name_of(profile, i), wanted))
+        if (!can_select(selection, i) || !is_described_by(name_of(profile, i), wanted))
             continue;
         if (selection->event_count && !are_core_kinds(profile, selection->first_event, i))
             return event_error(selection, "more than one event is called", wanted);
@@ -174,8 +197,6 @@ static void select_default(struct selection *selection)
             event++;
     }
     select_with_core_kinds(selection, event);
-    if (event == profile->preferred_event)
-        selection->baseline = profile->baseline_event;
 }
 
 static char *name_of_sum(const char *name_of_one)
@@ -190,7 +211,7 @@ static char *name_of_sum(const char *name_of_one)
 struct error *profile_check_has_samples(const struct profile *profile)
 {
     vec_foreach (event, &profile->events) {
-        if (has_samples(event))
+        if (has_samples(event) && !event->key.in_baseline)
             return NULL;
     }
     const struct input *input = profile->inputs.items;
@@ -215,32 +236,40 @@ static struct error *check_has_weight(const struct selection *selection)
         recorded |= selection->events[i] && has_samples(&profile->events.items[i]);
     if (!recorded)
         return event_error(selection, "there are no samples of", selection->name);
-    if (!selection->total.samples && !selection->total.period)
-        return error_create(ERROR_INPUT, profile_inputs_name(profile),
+    if (weight_is_zero(selection->total))
+        return error_create(ERROR_INPUT, inputs_name(selection),
                             "no samples of %s match the filters; `perfconv info` lists the "
                             "processes and the duration",
                             selection->name);
     if (!selection_value(selection, selection->total))
-        return error_create(ERROR_INPUT, profile_inputs_name(profile),
+        return error_create(ERROR_INPUT, inputs_name(selection),
                             "the %s of %s add up to 0; use --weight %s",
                             selection->by_samples ? "samples" : "periods", selection->name,
                             selection->by_samples ? "period" : "samples");
     if (selection->total.period > INT64_MAX && !selection->by_samples)
-        return error_create(ERROR_INPUT, profile_inputs_name(profile),
+        return error_create(ERROR_INPUT, inputs_name(selection),
                             "the periods of %s add up to more than 2^63, so some are corrupt; use "
                             "--weight samples",
                             selection->name);
     return NULL;
 }
 
+static struct selection empty_selection(const struct profile *profile)
+{
+    return (struct selection){.profile = profile, .events = NEW_ARRAY(bool, profile->events.count)};
+}
+
+static void finish(struct selection *selection, bool by_samples)
+{
+    const char *name = name_of(selection->profile, selection->first_event);
+    selection->name = selection->event_count > 1 ? name_of_sum(name) : mem_strdup(name);
+    selection->by_samples = by_samples && selection_event(selection)->counts_samples;
+}
+
 struct error *selection_init(struct selection *selection, const struct profile *profile,
                              const char *wanted, bool by_samples)
 {
-    *selection = (struct selection){
-        .profile = profile,
-        .events = NEW_ARRAY(bool, profile->events.count),
-        .baseline = NO_ID,
-    };
+    *selection = empty_selection(profile);
     struct error *error = profile_check_has_samples(profile);
     if (!error && wanted)
         error = select_wanted(selection, wanted);
@@ -248,33 +277,131 @@ struct error *selection_init(struct selection *selection, const struct profile *
         select_default(selection);
     if (error)
         return error;
-
-    const char *name = name_of(profile, selection->first_event);
-    selection->name = selection->event_count > 1 ? name_of_sum(name) : mem_strdup(name);
-    selection->by_samples =
-        by_samples && profile->events.items[selection->first_event].counts_samples;
+    finish(selection, by_samples);
     return check_has_weight(selection);
+}
+
+static void destroy(struct selection *selection)
+{
+    if (selection)
+        selection_deinit(selection);
+    free(selection);
 }
 
 void selection_deinit(struct selection *selection)
 {
     free(selection->events);
     free(selection->name);
+    destroy(selection->baseline);
+    destroy(selection->divisor);
+}
+
+/* The very same events, or else those that the user's name for them also fits: "cycles:u". */
+static struct error *select_counterparts(struct selection *baseline,
+                                         const struct selection *selection, const char *wanted)
+{
+    const struct profile *profile = selection->profile;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        struct event_key key = profile->events.items[i].key;
+        key.in_baseline = true;
+        u32 counterpart = selection->events[i] ? table_find(&profile->events, &key) : NO_ID;
+        if (counterpart != NO_ID)
+            select_event(baseline, counterpart);
+    }
+    if (baseline->event_count)
+        return NULL;
+    bool is_name = wanted && wanted[strspn(wanted, "0123456789")];
+    return is_name ? select_wanted(baseline, wanted)
+                   : event_error(baseline, "there is no event", selection->name);
+}
+
+struct error *selection_compare(struct selection *selection, const char *wanted, bool normalizes)
+{
+    const struct profile *profile = selection->profile;
+    bool has_inputs = profile->first_baseline_input != NO_ID,
+         has_two_counts = profile->baseline_event != NO_ID;
+    if (has_inputs && has_two_counts)
+        return error_create(ERROR_INPUT, profile_inputs_name(profile),
+                            "folded text with two counts is a comparison already; leave out "
+                            "--base, or use --counts 1 if the first belongs to the name");
+    if (!has_inputs &&
+        !(has_two_counts && selection->first_event == profile->preferred_event && !wanted))
+        return NULL;
+
+    struct selection *baseline = selection->baseline = NEW(struct selection);
+    *baseline = empty_selection(profile);
+    baseline->in_baseline = has_inputs;
+    selection->normalizes = normalizes;
+    if (has_two_counts) {
+        select_event(baseline, profile->baseline_event);
+        finish(baseline, false);
+        return NULL;
+    }
+
+    struct error *error = select_counterparts(baseline, selection, wanted);
+    if (error)
+        return error;
+    finish(baseline, selection->by_samples);
+    if (baseline->by_samples != selection->by_samples ||
+        !text_equal(selection_unit(baseline), selection_unit(selection)) ||
+        selection_decimals(baseline) != selection_decimals(selection))
+        return error_create(ERROR_INPUT, inputs_name(baseline),
+                            "its %s is not in the same unit as that of %s; make both in one way",
+                            baseline->name, inputs_name(selection));
+    return check_has_weight(baseline);
+}
+
+struct error *selection_divide(struct selection *selection, const char *wanted)
+{
+    selection->divisor = NEW(struct selection);
+    return selection_init(selection->divisor, selection->profile, wanted, selection->by_samples);
+}
+
+static u64 baseline_whole(const struct selection *selection)
+{
+    return MAX(selection_value(selection, selection->baseline->total), 1);
+}
+
+double selection_scale(const struct selection *selection)
+{
+    double whole = (double)selection_value(selection, selection->total);
+    return selection->normalizes ? whole / (double)baseline_whole(selection) : 1;
+}
+
+u64 selection_baseline_value(const struct selection *selection, struct weight weight)
+{
+    u64 value = selection_value(selection, weight),
+        whole = selection_value(selection, selection->total);
+    if (!selection->normalizes)
+        return value;
+    /* The whole must scale to the whole, even where the product is rounded. */
+    u64 old_whole = baseline_whole(selection);
+    return value == old_whole ? whole : (u64)((long double)value * whole / old_whole);
+}
+
+double selection_in_units(const struct selection *selection, double value)
+{
+    return value / pow(10, selection_decimals(selection));
+}
+
+double selection_ratio(const struct selection *selection, struct weight weight,
+                       const struct selection *divisor, struct weight divisor_weight)
+{
+    double below = selection_in_units(divisor, (double)selection_value(divisor, divisor_weight));
+    double above = selection_in_units(selection, (double)selection_value(selection, weight));
+    return below ? above / below : NAN;
 }
 
 const char *selection_unit(const struct selection *selection)
 {
-    const struct profile *profile = selection->profile;
     return selection->by_samples
                ? UNIT_COUNT
-               : profile_text(profile, profile->events.items[selection->first_event].key.unit);
+               : profile_text(selection->profile, selection_event(selection)->key.unit);
 }
 
 u32 selection_decimals(const struct selection *selection)
 {
-    return selection->by_samples
-               ? 0
-               : selection->profile->events.items[selection->first_event].decimals;
+    return selection->by_samples ? 0 : selection_event(selection)->decimals;
 }
 
 void selection_write_value(const struct selection *selection, struct out *out, u64 value)
@@ -297,10 +424,11 @@ void selection_write_summary(const struct selection *selection, struct out *out)
     struct weight total = selection->total;
     text_escape(out, selection->name, NULL);
     out_text(out, ": ");
-    if (!selection->by_samples)
-        selection_write_readable(selection, out, total.period);
-    if (selection->profile->events.items[selection->first_event].counts_samples) {
-        out_text(out, selection->by_samples ? "" : ", ");
+    bool in_samples = selection->by_samples && !selection_event(selection)->is_exact;
+    if (!in_samples)
+        selection_write_readable(selection, out, selection_value(selection, total));
+    if (in_samples || selection_shows_samples(selection)) {
+        out_text(out, in_samples ? "" : ", ");
         text_count(out, total.samples, "sample");
     }
 }

@@ -1,6 +1,8 @@
 /*
  * Which of a profile's events an output shows, and by which weight. That is one event, except on a
  * hybrid CPU, where perf records `cycles` once for each kind of core and the kinds are summed.
+ *
+ * A selection can own two more: the same event in the baseline, and an event to divide it by.
  */
 #pragma once
 
@@ -13,10 +15,13 @@ struct selection {
     bool *events; /* by id */
     size_t event_count;
     u32 first_event;
-    u32 baseline; /* the event to compare with, or NO_ID */
     char *name;
     bool by_samples;
     struct weight total;
+
+    bool in_baseline;
+    struct selection *baseline, *divisor; /* or NULL */
+    bool normalizes;                      /* the baseline is scaled to this one's total */
 };
 
 /*
@@ -27,6 +32,27 @@ struct error *selection_init(struct selection *selection, const struct profile *
                              const char *wanted, bool by_samples);
 void selection_deinit(struct selection *selection);
 
+/*
+ * Gives a selection its baseline, if the profile has one. `wanted` is as it was for init. Fails if
+ * the baseline has no such event.
+ */
+struct error *selection_compare(struct selection *selection, const char *wanted, bool normalizes);
+
+/* Gives it a divisor. */
+struct error *selection_divide(struct selection *selection, const char *wanted);
+
+static inline const struct event *selection_event(const struct selection *selection)
+{
+    return &selection->profile->events.items[selection->first_event];
+}
+
+/* Whether its number of samples is worth showing to people beside its value. */
+static inline bool selection_shows_samples(const struct selection *selection)
+{
+    const struct event *event = selection_event(selection);
+    return event->counts_samples && !event->is_exact && !selection->by_samples;
+}
+
 static inline bool selection_has(const struct selection *selection, const struct row_key *row)
 {
     return selection->events[row->event];
@@ -36,6 +62,19 @@ static inline u64 selection_value(const struct selection *selection, struct weig
 {
     return selection->by_samples ? weight.samples : weight.period;
 }
+
+/* By what the baseline's values are multiplied. */
+double selection_scale(const struct selection *selection);
+
+/* The value of a weight of the baseline, so multiplied and then rounded down. */
+u64 selection_baseline_value(const struct selection *selection, struct weight weight);
+
+/* A value with its decimal point in place. */
+double selection_in_units(const struct selection *selection, double value);
+
+/* Of the values of two weights, each in its own unit. NAN if the second is 0. */
+double selection_ratio(const struct selection *selection, struct weight weight,
+                       const struct selection *divisor, struct weight divisor_weight);
 
 const char *selection_unit(const struct selection *selection);
 u32 selection_decimals(const struct selection *selection);

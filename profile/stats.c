@@ -1,225 +1,218 @@
 #include "profile/stats.h"
 
-static const struct key_facts {
-    const char *name;
-    unsigned details;
-} key_facts[KEY_COUNT] = {
-    [KEY_FUNCTION] = {"function", 0},
-    [KEY_OBJECT] = {"object", 0},
-    [KEY_FILE] = {"file", DETAIL_LINES},
-    [KEY_LINE] = {"line", DETAIL_LINES},
-    [KEY_ADDRESS] = {"address", DETAIL_ADDRESSES},
-    [KEY_COMM] = {"comm", 0},
-    [KEY_PID] = {"pid", DETAIL_PID},
-    [KEY_TID] = {"tid", DETAIL_TID},
-    [KEY_CPU] = {"cpu", DETAIL_CPU},
-    [KEY_CATEGORY] = {"category", 0},
-    [KEY_INPUT] = {"input", 0},
-};
+#include "profile/comparison.h"
 
-const char *stats_key_name(enum stats_key key)
+static u32 *find_depths(const struct prefix_tree *chains)
 {
-    return key_facts[key].name;
+    u32 *depths = NEW_ARRAY(u32, chains->nodes.count);
+    for (size_t node = 1; node < chains->nodes.count; node++)
+        depths[node] = depths[chains->nodes.items[node].parent] + 1;
+    return depths;
 }
 
-bool stats_keys_have(const struct stats_keys *keys, enum stats_key key)
+/* For each node, the chains that pass through it or end there. */
+static u32 *count_chains(const struct prefix_tree *chains, const struct weight *own)
 {
-    for (size_t i = 0; i < keys->count; i++) {
-        if (keys->list[i] == key)
-            return true;
+    u32 *counts = NEW_ARRAY(u32, chains->nodes.count);
+    for (size_t node = chains->nodes.count - 1; node > TREE_ROOT; node--) {
+        counts[node] += !weight_is_zero(own[node]);
+        counts[chains->nodes.items[node].parent] += counts[node];
     }
-    return false;
+    return counts;
 }
 
-unsigned stats_keys_details(const struct stats_keys *keys)
+static void measure_shapes(struct stats *stats)
 {
-    unsigned details = DETAIL_BRANCHES;
-    for (size_t i = 0; i < keys->count; i++)
-        details |= key_facts[keys->list[i]].details;
-    return details;
-}
+    const struct group_tree *tree = &stats->tree;
+    struct weight *weights = group_tree_weigh(tree, stats->selection);
+    u32 *depths = find_depths(&tree->chains), *chains = count_chains(&tree->chains, weights);
+    weights_sum_subtrees(weights, &tree->chains);
 
-struct frame_group_entry {
-    struct frame_group key;
-    text_id object;
-    bool seen;
-};
-
-struct sum {
-    struct sum_key {
-        u32 frame_group, context_group;
-    } key;
-    struct weight self, total;
-    struct branch_traffic branches;
-    u32 last_row; /* plus one */
-};
-
-struct grouper {
-    const struct profile *profile;
-    bool by[KEY_COUNT];
-    bool only_unmatched;
-    TABLE(struct frame_group_entry) frame_groups;
-    TABLE(struct context) context_groups;
-    VEC(u32) groups;  /* of each location's frames, one location after another */
-    u32 *first_group; /* by location, with one more at the end */
-    TABLE(struct sum) sums;
-    u32 *recent_sum; /* by frame group, plus one: mostly the context is the same as last time */
-};
-
-static u32 group_of_frame(struct grouper *self, const struct location *location, u32 id)
-{
-    const struct profile *profile = self->profile;
-    const struct frame *frame = &profile->frames.items[id];
-    const struct function *function = &profile->functions.items[frame->function];
-    text_id object =
-        function->object == NO_ID ? NO_ID : profile->objects.items[function->object].key.path;
-    /* An address means nothing without its object, nor a line without its file. */
-    struct frame_group key = {
-        .address = self->by[KEY_ADDRESS] ? location->address : 0,
-        .function = self->by[KEY_FUNCTION] ? function->name : 0,
-        .object = self->by[KEY_OBJECT] || self->by[KEY_ADDRESS] ? object : 0,
-        .file = self->by[KEY_FILE] || self->by[KEY_LINE] ? frame->file : 0,
-        .line = self->by[KEY_LINE] ? frame->line : 0,
-        .category = self->by[KEY_CATEGORY] ? profile_category(profile, frame->function) : 0,
-        .is_unmatched = self->only_unmatched && !location->is_cut &&
-                        profile->categories.items[frame->function] == NO_ID,
-    };
-    u32 group = table_intern(&self->frame_groups, &key);
-    struct frame_group_entry *entry = &self->frame_groups.items[group];
-    entry->object = !entry->seen || entry->object == object ? object : SEVERAL_OBJECTS;
-    entry->seen = true;
-    return group;
-}
-
-static void group_locations(struct grouper *self)
-{
-    size_t count = profile_location_count(self->profile);
-    self->first_group = NEW_ARRAY(u32, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        const struct location *location = profile_location(self->profile, i);
-        /* The mark of a cut stack has a name, but is in no object, file or line. */
-        for (size_t j = 0;
-             j < location->frame_count && (!location->is_cut || self->by[KEY_FUNCTION]); j++)
-            vec_push(&self->groups, group_of_frame(self, location, location->frames[j]));
-        self->first_group[i + 1] = self->groups.count;
+    /* Wide enough to be exact, so that the order of the nodes does not show in the mean. */
+    struct moments {
+        long double weights, weighted_depths;
+    } *moments = NEW_ARRAY(struct moments, tree->cells.count);
+    stats->shapes = NEW_ARRAY(struct chain_shape, tree->cells.count);
+    for (size_t node = 1; node < tree->chains.nodes.count; node++) {
+        if (!chains[node])
+            continue; /* it is another event's */
+        u32 row = tree->chains.nodes.items[node].value, depth = depths[node],
+            repeats = tree->repeats[node];
+        struct chain_shape *shape = &stats->shapes[row];
+        shape->chains += repeats ? 0 : chains[node];
+        shape->least_depth = shape->least_depth ? MIN(shape->least_depth, depth) : depth;
+        shape->greatest_depth = MAX(shape->greatest_depth, depth);
+        shape->recursion = MAX(shape->recursion, repeats + 1);
+        if (repeats == 1)
+            weight_add(&shape->recursive, weights[node]);
+        long double value = selection_value(stats->selection, weights[node]);
+        moments[row].weights += value;
+        moments[row].weighted_depths += value * depth;
     }
-    self->recent_sum = NEW_ARRAY(u32, self->frame_groups.count);
+    for (size_t row = 0; row < tree->cells.count; row++) {
+        if (moments[row].weights)
+            stats->shapes[row].mean_depth =
+                (double)(moments[row].weighted_depths / moments[row].weights);
+    }
+    free(moments);
+    free(weights);
+    free(depths);
+    free(chains);
 }
 
-static u32 group_of_context(struct grouper *self, const struct context *context)
+static void count_calls(struct stats *stats)
 {
-    struct context key = {
-        .input = self->by[KEY_INPUT] ? context->input : 0,
-        .comm = self->by[KEY_COMM] ? context->comm : 0,
-        .pid = self->by[KEY_PID] ? context->pid : 0,
-        .tid = self->by[KEY_TID] ? context->tid : 0,
-        .cpu = self->by[KEY_CPU] ? context->cpu : 0,
-    };
-    return table_intern(&self->context_groups, &key);
-}
-
-static struct sum *sum_for(struct grouper *self, struct sum_key key)
-{
-    u32 *recent = &self->recent_sum[key.frame_group];
-    if (!*recent || self->sums.items[*recent - 1].key.context_group != key.context_group)
-        *recent = table_intern(&self->sums, &key) + 1;
-    return &self->sums.items[*recent - 1];
-}
-
-static void add_row(struct grouper *self, u32 id)
-{
-    const struct row *row = &self->profile->rows.items[id];
-    const struct tree_node *stacks = self->profile->stacks.nodes.items;
-    u32 context = group_of_context(self, &self->profile->contexts.items[row->key.context]);
-    bool is_leaf = true;
-    for (u32 stack = row->key.stack; stack != TREE_ROOT; stack = stacks[stack].parent) {
-        u32 location = stacks[stack].value;
-        for (u32 i = self->first_group[location + 1]; i > self->first_group[location]; i--) {
-            struct sum *sum = sum_for(self, (struct sum_key){self->groups.items[i - 1], context});
-            if (is_leaf)
-                weight_add(&sum->self, row->weight);
-            if (sum->last_row != id + 1)
-                weight_add(&sum->total, row->weight);
-            sum->last_row = id + 1;
-            is_leaf = false;
-        }
+    const struct profile *profile = stats->selection->profile;
+    stats->calls = NEW_ARRAY(u64, stats->tree.cells.count);
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        u32 node = stats->tree.node_of_row[i];
+        if (profile->rows.items[i].key.event == stats->calls_event && node != TREE_ROOT)
+            stats->calls[stats->tree.chains.nodes.items[node].value] +=
+                profile->rows.items[i].weight.period;
     }
 }
 
-static void add_edge(struct grouper *self, const struct edge *edge)
+static u32 find_calls_event(const struct profile *profile)
 {
-    u32 context = group_of_context(self, &self->profile->contexts.items[edge->key.context]);
-    u64 calls = branch_is_call(edge->key.kind) ? edge->counts.entries : 0;
-    struct branch_traffic *from =
-        &sum_for(self,
-                 (struct sum_key){self->groups.items[self->first_group[edge->key.from]], context})
-             ->branches;
-    branch_counts_add(&from->out, edge->counts);
-    from->calls_out += calls;
-    from->unknown_out |= !edge->key.kind;
-    struct branch_traffic *to =
-        &sum_for(self,
-                 (struct sum_key){self->groups.items[self->first_group[edge->key.to]], context})
-             ->branches;
-    to->calls_in += calls;
-    to->unknown_in |= !edge->key.kind;
+    for (u32 i = 0; i < profile->events.count; i++) {
+        if (profile->events.items[i].counts_calls && !profile->events.items[i].key.in_baseline)
+            return i;
+    }
+    return NO_ID;
 }
 
-static int compare_rows(const void *a, const void *b, void *context)
+/* A function can be at the end of a branch and in no stack, so this may add a row. */
+static u32 row_of_end(struct stats *stats, const struct edge *edge, u32 location)
 {
-    const struct selection *selection = context;
-    const struct profile *profile = selection->profile;
-    const struct stats_row *x = a, *y = b;
-    int order = COMPARE(selection_value(selection, y->self), selection_value(selection, x->self));
-    order =
-        order ? order
-              : COMPARE(selection_value(selection, y->total), selection_value(selection, x->total));
-    order = order ? order : profile_compare_texts(profile, x->frame.function, y->frame.function);
-    order = order ? order : profile_compare_texts(profile, x->frame.object, y->frame.object);
-    order = order ? order : profile_compare_texts(profile, x->frame.file, y->frame.file);
-    order = order ? order : profile_compare_texts(profile, x->frame.category, y->frame.category);
-    order = order ? order : COMPARE(x->frame.line, y->frame.line);
-    order = order ? order : COMPARE(x->frame.address, y->frame.address);
-    return order ? order : profile_compare_contexts(profile, &x->context, &y->context);
+    const struct groups *groups = &stats->groups;
+    struct cell cell = {groups->of_context[edge->key.context],
+                        groups->steps.items[groups->first_step[location]].group};
+    return table_intern(&stats->tree.cells, &cell);
+}
+
+static void count_branches(struct stats *stats)
+{
+    VEC(struct branch_traffic) rows = {0};
+    vec_foreach (edge, &stats->selection->profile->branches.edges) {
+        if (!stats->selection->events[edge->key.event])
+            continue;
+        u32 from = row_of_end(stats, edge, edge->key.from),
+            to = row_of_end(stats, edge, edge->key.to);
+        while (rows.count < stats->tree.cells.count)
+            vec_push(&rows, {.calls_in = 0});
+        u64 calls = branch_is_call(edge->key.kind) ? edge->counts.entries : 0;
+        branch_counts_add(&rows.items[from].out, edge->counts);
+        rows.items[from].calls_out += calls;
+        rows.items[from].unknown_out |= !edge->key.kind;
+        rows.items[from].is_touched = rows.items[to].is_touched = true;
+        rows.items[to].calls_in += calls;
+        rows.items[to].unknown_in |= !edge->key.kind;
+    }
+    stats->branches = rows.items;
 }
 
 void stats_init(struct stats *stats, const struct selection *selection,
                 const struct stats_keys *keys)
 {
-    struct grouper grouper = {.profile = selection->profile,
-                              .only_unmatched = keys->only_unmatched};
-    for (size_t i = 0; i < keys->count; i++)
-        grouper.by[keys->list[i]] = true;
-    group_locations(&grouper);
-    for (u32 i = 0; i < grouper.profile->rows.count; i++) {
-        if (selection_has(selection, &grouper.profile->rows.items[i].key))
-            add_row(&grouper, i);
-    }
-
-    vec_foreach (edge, &grouper.profile->branches.edges) {
-        if (selection->events[edge->key.event])
-            add_edge(&grouper, edge);
-    }
-
-    *stats = (struct stats){0};
-    vec_foreach (sum, &grouper.sums) {
-        const struct frame_group_entry *group = &grouper.frame_groups.items[sum->key.frame_group];
-        if (!keys->only_unmatched || group->key.is_unmatched)
-            vec_push(&stats->rows,
-                     {group->key, grouper.context_groups.items[sum->key.context_group],
-                      group->object, sum->self, sum->total, sum->branches});
-    }
-    vec_sort(&stats->rows, compare_rows, selection);
-
-    table_deinit(&grouper.frame_groups);
-    table_deinit(&grouper.context_groups);
-    table_deinit(&grouper.sums);
-    vec_deinit(&grouper.groups);
-    free(grouper.first_group);
-    free(grouper.recent_sum);
+    const struct profile *profile = selection->profile;
+    *stats = (struct stats){.selection = selection, .calls_event = find_calls_event(profile)};
+    groups_init(&stats->groups, profile, keys);
+    group_tree_init(&stats->tree, profile, &stats->groups, stats->groups.of_context);
+    if (stats->calls_event == NO_ID)
+        count_branches(stats);
+    else
+        count_calls(stats);
+    stats->costs = group_tree_costs(&stats->tree, selection);
+    if (selection->baseline)
+        stats->baseline_costs = group_tree_costs(&stats->tree, selection->baseline);
+    if (stats_keys_see_frames(keys))
+        measure_shapes(stats);
 }
 
 void stats_deinit(struct stats *stats)
 {
-    vec_deinit(&stats->rows);
+    groups_deinit(&stats->groups);
+    group_tree_deinit(&stats->tree);
+    free(stats->costs);
+    free(stats->baseline_costs);
+    vec_foreach (costs, &stats->other_costs)
+        free(*costs);
+    vec_deinit(&stats->other_costs);
+    free(stats->shapes);
+    free(stats->branches);
+    free(stats->calls);
+}
+
+const struct cost *stats_add_selection(struct stats *stats, const struct selection *selection)
+{
+    vec_push(&stats->other_costs, group_tree_costs(&stats->tree, selection));
+    return *vec_last(&stats->other_costs);
+}
+
+int stats_compare_keys(const struct stats *stats, u32 a, u32 b)
+{
+    const struct profile *profile = stats->selection->profile;
+    int order =
+        frame_key_compare(profile, &stats_frame(stats, a)->key, &stats_frame(stats, b)->key);
+    return order ? order
+                 : profile_compare_contexts(profile, stats_context(stats, a),
+                                            stats_context(stats, b));
+}
+
+static bool has_weight(const struct cost *costs, u32 row)
+{
+    return costs && !weight_is_zero(costs[row].of[COST_TOTAL]);
+}
+
+static bool has_something(const struct stats *stats, u32 row)
+{
+    const struct branch_traffic *traffic = stats->branches ? &stats->branches[row] : NULL;
+    bool has = has_weight(stats->costs, row) || has_weight(stats->baseline_costs, row) ||
+               (stats->calls && stats->calls[row]) || (traffic && traffic->is_touched);
+    vec_foreach (costs, &stats->other_costs)
+        has |= has_weight(*costs, row);
+    return has;
+}
+
+struct ranked_row {
+    u64 sizes[2 * COST_KINDS]; /* the greater comes first */
+    u32 row;
+};
+
+static struct ranked_row ranked(const struct stats *stats, u32 row, enum cost_kind first)
+{
+    struct ranked_row result = {.row = row};
+    for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
+        size_t place = kind != first;
+        if (stats->baseline_costs)
+            result.sizes[place] = magnitude(stats_change(stats, row, kind).amount);
+        result.sizes[COST_KINDS + place] =
+            selection_value(stats->selection, stats->costs[row].of[kind]);
+    }
+    return result;
+}
+
+static int compare_ranked(const void *a, const void *b, void *stats)
+{
+    const struct ranked_row *x = a, *y = b;
+    for (size_t i = 0; i < ARRAY_SIZE(x->sizes); i++) {
+        if (x->sizes[i] != y->sizes[i])
+            return COMPARE(y->sizes[i], x->sizes[i]);
+    }
+    return stats_compare_keys(stats, x->row, y->row);
+}
+
+row_list stats_rank(const struct stats *stats, enum cost_kind kind)
+{
+    VEC(struct ranked_row) rows = {0};
+    for (u32 row = 0; row < stats->tree.cells.count; row++) {
+        if (stats_frame(stats, row)->key.is_listed && has_something(stats, row))
+            vec_push(&rows, ranked(stats, row, kind));
+    }
+    vec_sort(&rows, compare_ranked, stats);
+    row_list list = {0};
+    vec_foreach (row, &rows)
+        vec_push(&list, row->row);
+    vec_deinit(&rows);
+    return list;
 }

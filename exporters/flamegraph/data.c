@@ -2,11 +2,17 @@
 #include "exporters/flamegraph/picture.h"
 #include "exporters/json.h"
 
+/* The feet of the two towers have no label, and yet different names. */
+struct label_key {
+    u32 label, is_vanished_foot;
+};
+
 struct data_writer {
     struct picture *picture;
     struct json json;
     u64 step; /* every start and value is a multiple of this */
-    TABLE(u32) labels;
+    TABLE(struct label_key) labels;
+    struct interner remarks;
     VEC(u64) ends; /* by depth: where the last box ended, or its parent began */
 };
 
@@ -30,7 +36,7 @@ static i64 depth_of(struct data_writer *self, const struct box *box)
 
 static i64 gap_before(struct data_writer *self, const struct box *box)
 {
-    u64 gap = box->depth ? box->start - self->ends.items[box->depth] : 0;
+    u64 gap = self->ends.count ? box->start - self->ends.items[box->depth] : 0;
     self->ends.count = box->depth;
     vec_push(&self->ends, box->start + box->value);
     vec_push(&self->ends, box->start);
@@ -48,15 +54,16 @@ static i64 samples_of(struct data_writer *self, const struct box *box)
     return (i64)box->samples;
 }
 
-static i64 change_of(struct data_writer *self, const struct box *box)
+static i64 remark_of(struct data_writer *self, const struct box *box)
 {
-    (void)self;
-    return box->change;
+    picture_write_remark(self->picture, out_reset(&self->picture->scratch), box);
+    return intern(&self->remarks, out_string(&self->picture->scratch));
 }
 
 static i64 name_of(struct data_writer *self, const struct box *box)
 {
-    return table_intern(&self->labels, &box->label);
+    return table_intern(&self->labels,
+                        &(struct label_key){box->label, box->is_vanished && !box->depth});
 }
 
 static i64 color_of(struct data_writer *self, const struct box *box)
@@ -74,15 +81,29 @@ static void write_column(struct data_writer *self, const char *key, field_fn *fi
     out_char(out, ']');
 }
 
+/* Then each box has a colour and a remark of its own. */
+static bool is_compared(const struct data_writer *self)
+{
+    return self->picture->coloring != COLOR_BY_NAME;
+}
+
+static void write_remarks(struct data_writer *self)
+{
+    json_begin_array(&self->json, "remarkTexts");
+    for (u32 i = 0; i < self->remarks.entries.count; i++)
+        json_text(&self->json, NULL, interned(&self->remarks, i));
+    json_end_array(&self->json);
+}
+
 static void write_labels(struct data_writer *self)
 {
     struct json *json = &self->json;
     json_begin_array(json, "labels");
     vec_foreach (label, &self->labels) {
-        struct box box = {.label = *label};
+        struct box box = {.label = label->label, .is_vanished = label->is_vanished_foot};
         json_begin_array(json, NULL);
         json_text(json, NULL, picture_name(self->picture, &box));
-        json_number(json, NULL, picture_color(self->picture, &box));
+        json_number(json, NULL, is_compared(self) ? 0 : picture_color(self->picture, &box));
         json_end_array(json);
     }
     json_end_array(json);
@@ -94,6 +115,7 @@ static void write_settings(struct data_writer *self)
     const struct flamegraph_options *options = &picture->options;
     struct json *json = &self->json;
     json_number(json, "step", self->step);
+    json_number(json, "whole", picture->layout.whole);
     json_number(json, "extent", picture->layout.extent);
     json_number(json, "leastDrawn", picture->layout.least_drawn);
     json_flag(json, "isComplete", picture->layout.is_complete);
@@ -121,11 +143,13 @@ void picture_write_data(struct picture *picture, struct out *out)
     write_column(&self, "values", value_of, true);
     write_column(&self, "names", name_of, true);
     write_column(&self, "samples", samples_of, picture->with_samples);
-    write_column(&self, "changes", change_of, picture_is_differential(picture));
-    write_column(&self, "colors", color_of, picture_is_differential(picture));
+    write_column(&self, "remarks", remark_of, is_compared(&self));
+    write_column(&self, "colors", color_of, is_compared(&self));
+    write_remarks(&self);
     write_labels(&self);
     json_end_object(&self.json);
 
     table_deinit(&self.labels);
+    interner_deinit(&self.remarks);
     vec_deinit(&self.ends);
 }

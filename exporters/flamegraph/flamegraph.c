@@ -61,14 +61,9 @@ static void write_tooltip(struct picture *picture, const struct box *box)
     out_printf(text, "%s (", picture_name(picture, box));
     picture_write_amount(picture, text, box);
     out_text(text, ", ");
-    write_percent(text, box->value, picture->layout.extent);
-    out_char(text, '%');
-    if (picture_is_differential(picture)) {
-        out_text(text, box->change < 0 ? "; -" : "; +");
-        write_percent(text, box->change < 0 ? -(u64)box->change : (u64)box->change,
-                      picture->layout.extent);
-        out_char(text, '%');
-    }
+    write_percent(text, box->value, picture->layout.whole);
+    out_text(text, picture->coloring == COLOR_BY_NAME ? "%" : "%; ");
+    picture_write_remark(picture, text, box);
     out_char(text, ')');
     svg_write_text(picture->out, out_string(text));
 }
@@ -133,6 +128,20 @@ static void write_legend_entry(struct out *out, u32 color, const char *meaning)
     svg_write_text(out, meaning);
 }
 
+static void write_ratio_legend(struct picture *picture)
+{
+    for (int level = -1; level <= 1; level++) {
+        struct out *text = out_reset(&picture->scratch);
+        out_text(text, level < 0 ? "≤ " : level > 0 ? "≥ " : "");
+        text_significant(text,
+                         picture->layout.boxes.items->ratio * pow(picture->ratio_range, level),
+                         READABLE_DIGITS);
+        if (level > 0)
+            out_printf(text, " %s per %s", picture->selection->name, picture->widths->name);
+        write_legend_entry(picture->out, ratio_color(level), out_string(text));
+    }
+}
+
 static void write_legend(struct picture *picture, double y)
 {
     static const char *const meanings[LABEL_KINDS] = {
@@ -148,10 +157,15 @@ static void write_legend(struct picture *picture, double y)
     out_printf(picture->out,
                "<text id=\"legend\" class=\"quiet\" x=\"%d%%\" y=\"%g\" text-anchor=\"end\">",
                100 - MARGIN, y);
-    if (picture_is_differential(picture)) {
-        write_legend_entry(picture->out, change_color(-1), "less");
-        write_legend_entry(picture->out, change_color(1), "more, in the function itself");
-    } else if (picture->style->categories) {
+    if (picture->coloring == COLOR_BY_RATIO) {
+        write_ratio_legend(picture);
+    } else if (picture->coloring == COLOR_BY_CHANGE) {
+        double sign = options->negate ? -1 : 1;
+        write_legend_entry(picture->out, change_color(-sign), "less");
+        write_legend_entry(picture->out, change_color(sign),
+                           options->change == COST_TOTAL ? "more, with what it calls"
+                                                         : "more, in the function itself");
+    } else if (picture->style.categories) {
         vec_foreach (category, &picture->categories)
             write_legend_entry(picture->out, picture_category_color(picture, *category, ""),
                                profile_text(picture->selection->profile, *category));
@@ -176,10 +190,18 @@ static void write_line(struct picture *picture, const char *attributes, double y
 static const char *summary(struct picture *picture)
 {
     struct out *text = out_reset(&picture->scratch);
-    if (picture->noun != picture->selection->name)
-        out_printf(text, "%s · ", picture->selection->name);
+    const struct selection *selection = picture->selection, *baseline = selection->baseline;
+    if (picture->noun != picture->widths->name)
+        out_printf(text, "%s · ", picture->widths->name);
     picture_write_amount(picture, text, picture->layout.boxes.items);
-    if (picture->style->reverse)
+    if (picture->coloring == COLOR_BY_CHANGE) {
+        out_text(text, " · was ");
+        picture_write_amount(picture, text,
+                             &(struct box){.value = selection_value(baseline, baseline->total),
+                                           .samples = baseline->total.samples});
+        out_text(text, selection->normalizes ? ", here scaled to the same" : "");
+    }
+    if (picture->style.reverse)
         out_text(text, " · merged from the leaves");
     if (!picture->layout.is_complete)
         out_text(text, " · the narrowest frames are left out");
@@ -191,7 +213,7 @@ static void write_bars(struct picture *picture)
     const struct flamegraph_options *options = &picture->options;
     struct out *out = picture->out;
     double em = options->font_size,
-           summary_y = picture->top - (picture->style->categories ? 3 : 1.5) * em;
+           summary_y = picture->top - (picture->style.categories ? 3 : 1.5) * em;
 
     out_printf(out,
                "<g id=\"header\"><rect width=\"100%%\" height=\"%g\" fill=\"#%06" PRIx32 "\"/>\n",

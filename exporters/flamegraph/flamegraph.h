@@ -3,6 +3,7 @@
 
 #include "exporters/flamegraph/color_memory.h"
 #include "exporters/flamegraph/palette.h"
+#include "profile/group_tree.h"
 
 /* Strings are borrowed. NULL and 0 mean the default. */
 struct flamegraph_options {
@@ -19,11 +20,16 @@ struct flamegraph_options {
     double total;  /* the value that the whole width stands for */
     double factor; /* by which values are multiplied for show */
     bool inverted, negate;
+    enum cost_kind change; /* that colours show, where there is a baseline */
 
     const struct palette *palette;
     struct background background;
     struct color_memory *color_memory; /* is read and added to */
 };
 
+/*
+ * With a divisor in the selection, widths are the divisor's and colours show the ratio. Otherwise,
+ * with a baseline, they show the change.
+ */
 void export_flamegraph(struct out *out, const struct selection *selection,
                        const struct label_style *style, const struct flamegraph_options *options);

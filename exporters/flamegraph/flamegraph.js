@@ -5,6 +5,7 @@
  * What data.c writes. Each list has an entry for each box, or none.
  * @typedef {object} Data
  * @property {number} step
+ * @property {number} whole
  * @property {number} extent
  * @property {number} leastDrawn
  * @property {boolean} isComplete
@@ -22,8 +23,9 @@
  * @property {number[]} values
  * @property {number[]} names
  * @property {number[]} samples
- * @property {number[]} changes
+ * @property {number[]} remarks
  * @property {number[]} colors
+ * @property {string[]} remarkTexts
  * @property {[string, number][]} labels
  */
 
@@ -79,7 +81,9 @@ const data = JSON.parse(byId("data").textContent ?? "");
 /** @type {Map<Element, Box>} */
 const boxOfElement = new Map();
 const boxes = readBoxes();
-const root = boxes[0];
+/** The first is the root. A second bears the stacks that only the baseline has. */
+const feet = boxes.filter((box) => !box.parent);
+const root = feet[0];
 const controls = addControls();
 const leastHeight = Number(picture.getAttribute("height"));
 
@@ -96,7 +100,7 @@ function readBoxes() {
   const path = [];
   return data.depths.map((depth, id) => {
     const parent = depth ? path[depth - 1] : null;
-    const before = parent?.children.at(-1);
+    const before = parent ? parent.children.at(-1) : path[0];
     const edge = before ? before.start + before.value : (parent?.start ?? 0);
     const value = data.values[id] * data.step;
     const isDrawn = !depth || value >= data.leastDrawn;
@@ -125,7 +129,7 @@ function rounded(value, decimals) {
 
 /** @param {number} value */
 function percent(value) {
-  return `${rounded((100 * value) / data.extent, 2)}%`;
+  return `${rounded((100 * value) / data.whole, 2)}%`;
 }
 
 /** @param {number} nanoseconds */
@@ -147,13 +151,13 @@ function amount(value) {
 /** @param {Box} box */
 function describe(box) {
   const samples = data.samples[box.id];
-  const change = data.changes[box.id];
+  const remark = data.remarkTexts[data.remarks[box.id]];
   let text = `${nameOf(box)} (${amount(box.value)}`;
   if (samples !== undefined) {
     text += `, ${samples.toLocaleString("en-US")} sample${samples === 1 ? "" : "s"}`;
   }
   text += `, ${percent(box.value)}`;
-  if (change !== undefined) text += `; ${change < 0 ? "-" : "+"}${percent(Math.abs(change))}`;
+  if (remark !== undefined) text += `; ${remark}`;
   return `${text})`;
 }
 
@@ -206,7 +210,7 @@ function place(box, left, width, pixels) {
   }
   element.removeAttribute("display");
   element.classList.toggle("ancestor", data.depths[box.id] < data.depths[zoomed.id]);
-  element.classList.toggle("match", box !== root && matches[data.names[box.id]] === true);
+  element.classList.toggle("match", box.parent !== null && matches[data.names[box.id]] === true);
   shown.add(box);
 }
 
@@ -239,7 +243,7 @@ function draw() {
   const before = shown;
   shown = new Set();
   for (let box = zoomed.parent; box; box = box.parent) place(box, 0, 1, pixels);
-  const waiting = [zoomed];
+  const waiting = zoomed === root ? [...feet] : [zoomed];
   for (let box = waiting.pop(); box; box = waiting.pop()) {
     place(box, (box.start - zoomed.start) / extent, box.value / extent, pixels);
     for (const child of box.children) if (child.value >= least) waiting.push(child);
@@ -250,11 +254,12 @@ function draw() {
   fitHeight();
 }
 
-/** A stack counts once, however many of its frames match. */
+/** A stack counts once, however many of its frames match, and not at all if it vanished. */
 function matchedValue() {
   let sum = 0;
   let end = 0;
   for (const box of boxes) {
+    if (box === feet[1]) break;
     if (box !== root && box.start >= end && matches[data.names[box.id]]) {
       sum += box.value;
       end = box.start + box.value;

@@ -1,5 +1,7 @@
 #include "exporters/flamegraph/layout.h"
 
+#include "profile/comparison.h"
+
 #include <math.h>
 
 #define LEAST_DRAWN_PIXELS 0.1
@@ -10,6 +12,10 @@
 #define DRAWN_BOX_SIZE 170
 #define LISTED_BOX_SIZE 18
 #define LISTED_NAME_SIZE 16
+#define COMPARED_BOX_SIZE 32 /* more, for a box with a colour and a number of its own */
+
+/* Between the towers, as a part of their joint width. */
+#define TOWER_GAP 0.015
 
 /* Values are counted in classes, sixteen to each power of two, so that none need be sorted. */
 #define CLASS_BITS 4
@@ -41,28 +47,46 @@ static u64 least_affordable(const u64 *costs, u64 budget)
     return 1;
 }
 
-static struct weight *sum_subtrees(const struct call_tree *calls)
-{
-    size_t count = calls->tree.nodes.count;
-    struct weight *totals =
-        memcpy(mem_alloc(count, sizeof *totals), calls->self.items, count * sizeof *totals);
-    for (size_t node = count - 1; node > 0; node--)
-        weight_add(&totals[calls->tree.nodes.items[node].parent], totals[node]);
-    return totals;
-}
+enum tower { TOWER_PRESENT, TOWER_VANISHED, TOWER_COUNT };
 
+/* The arrays are by node, and NULL where the picture has no such thing. */
 struct planner {
     struct layout *layout;
     const struct call_tree *calls;
     const struct selection *selection;
-    struct weight *totals;
-    bool negate;
+    const struct flamegraph_options *options;
+    struct weight *totals, *other_totals;
+    struct weight *widths[TOWER_COUNT];
     u64 least_listed;
 };
 
-static u64 value_of(const struct planner *self, u32 node)
+static struct weight *sum_subtrees(const struct call_tree *calls, const struct weight *own)
 {
-    return selection_value(self->selection, self->totals[node]);
+    size_t count = calls->tree.nodes.count;
+    struct weight *totals = memcpy(mem_alloc(count, sizeof *own), own, count * sizeof *own);
+    weights_sum_subtrees(totals, &calls->tree);
+    return totals;
+}
+
+static struct weight *sum_vanished(const struct planner *self)
+{
+    const struct call_tree *calls = self->calls;
+    struct weight *weights = NEW_ARRAY(struct weight, calls->tree.nodes.count);
+    for (size_t node = 1; node < calls->tree.nodes.count; node++) {
+        if (!selection_value(self->selection, self->totals[node]))
+            weights[node] = calls->other_self.items[node];
+    }
+    weights_sum_subtrees(weights, &calls->tree);
+    return weights;
+}
+
+static u64 value_of(const struct planner *self, enum tower tower, u32 node)
+{
+    if (tower == TOWER_PRESENT)
+        return selection_value(widths_of(self->selection), self->widths[tower][node]);
+    return self->widths[tower]
+               ? selection_baseline_value(self->selection, self->widths[tower][node])
+               : 0;
 }
 
 static void fit_to_budget(struct planner *self)
@@ -70,14 +94,17 @@ static void fit_to_budget(struct planner *self)
     const struct call_tree *calls = self->calls;
     u64 drawn[CLASS_COUNT] = {0}, listed[CLASS_COUNT] = {0};
     u64 *widest = NEW_ARRAY(u64, calls->labels.count);
-    for (u32 node = 1; node < calls->tree.nodes.count; node++) {
-        u32 label = calls->tree.nodes.items[node].value;
-        if (label == NO_ID)
-            continue;
-        u64 value = value_of(self, node);
-        drawn[class_of(value)] += DRAWN_BOX_SIZE + call_tree_text(calls, node).size;
-        listed[class_of(value)] += LISTED_BOX_SIZE;
-        widest[label] = MAX(widest[label], value);
+    size_t more = self->other_totals ? COMPARED_BOX_SIZE : 0;
+    for (enum tower tower = 0; tower < TOWER_COUNT && self->widths[tower]; tower++) {
+        for (u32 node = 1; node < calls->tree.nodes.count; node++) {
+            u32 label = calls->tree.nodes.items[node].value;
+            if (label == NO_ID)
+                continue;
+            u64 value = value_of(self, tower, node);
+            drawn[class_of(value)] += DRAWN_BOX_SIZE + more + call_tree_text(calls, node).size;
+            listed[class_of(value)] += LISTED_BOX_SIZE + more;
+            widest[label] = MAX(widest[label], value);
+        }
     }
     for (u32 label = 0; label < calls->labels.count; label++)
         listed[class_of(widest[label])] +=
@@ -101,28 +128,49 @@ static void choose_thresholds(struct planner *self, const struct flamegraph_opti
         fit_to_budget(self);
 }
 
-static void add_box(struct planner *self, u32 node, u32 depth, u64 start)
+static i64 change_of(const struct planner *self, enum tower tower, u32 node)
 {
-    const struct call_tree *calls = self->calls;
+    const struct selection *selection = self->selection;
+    if (tower == TOWER_VANISHED)
+        return selection_value(selection, self->totals[node]) ? 0
+                                                              : -(i64)value_of(self, tower, node);
+    bool in_total = self->options->change == COST_TOTAL;
+    struct weight after = in_total ? self->totals[node] : self->calls->self.items[node],
+                  before =
+                      in_total ? self->other_totals[node] : self->calls->other_self.items[node];
+    return (i64)(selection_value(selection, after) - selection_baseline_value(selection, before));
+}
+
+static void add_box(struct planner *self, enum tower tower, u32 node, u32 depth, u64 start)
+{
+    const struct selection *selection = self->selection;
     struct layout *layout = self->layout;
-    struct box box = {calls->tree.nodes.items[node].value, depth, start, value_of(self, node),
-                      self->totals[node].samples,          0};
-    if (calls->baseline_self.count)
-        box.change = (i64)(selection_value(self->selection, calls->self.items[node]) -
-                           calls->baseline_self.items[node]);
-    box.change = self->negate ? (i64)(0 - (u64)box.change) : box.change;
+    struct box box = {
+        .label = self->calls->tree.nodes.items[node].value,
+        .depth = depth,
+        .start = start,
+        .value = value_of(self, tower, node),
+        .samples = self->widths[tower][node].samples,
+        .is_vanished = tower == TOWER_VANISHED,
+    };
+    if (coloring_of(selection) == COLOR_BY_CHANGE)
+        box.change = change_of(self, tower, node) * (self->options->negate ? -1 : 1);
+    if (coloring_of(selection) == COLOR_BY_RATIO)
+        box.ratio = selection_ratio(selection, self->totals[node], selection->divisor,
+                                    self->other_totals[node]);
     vec_push(&layout->boxes, box);
-    layout->greatest_change =
-        MAX(layout->greatest_change, box.change < 0 ? -(u64)box.change : (u64)box.change);
+    if (!box.is_vanished)
+        layout->greatest_change = MAX(layout->greatest_change, magnitude(box.change));
     if (box.value >= layout->least_drawn)
         layout->drawn_depth = MAX(layout->drawn_depth, depth);
 }
 
-static void place_boxes(struct planner *self, const struct tree_children *children)
+static void place_tower(struct planner *self, const struct tree_children *children,
+                        enum tower tower, u64 edge)
 {
     VEC(u64) next_starts = {0}; /* by depth */
-    vec_push(&next_starts, 0);
-    add_box(self, TREE_ROOT, 0, 0);
+    vec_push(&next_starts, edge);
+    add_box(self, tower, TREE_ROOT, 0, edge);
 
     struct tree_walk walk;
     for (tree_walk_init(&walk, children); tree_walk_step(&walk);) {
@@ -130,11 +178,11 @@ static void place_boxes(struct planner *self, const struct tree_children *childr
             next_starts.count--;
             continue;
         }
-        u64 start = *vec_last(&next_starts), value = value_of(self, walk.node);
+        u64 start = *vec_last(&next_starts), value = value_of(self, tower, walk.node);
         bool is_frame = self->calls->tree.nodes.items[walk.node].value != NO_ID;
         *vec_last(&next_starts) += value;
         if (is_frame && value >= self->least_listed)
-            add_box(self, walk.node, next_starts.count, start);
+            add_box(self, tower, walk.node, next_starts.count, start);
         else
             tree_walk_skip_children(&walk);
         self->layout->is_complete &= !is_frame || !value || value >= self->least_listed;
@@ -148,19 +196,34 @@ void layout_init(struct layout *layout, const struct call_tree *calls,
                  const struct selection *selection, const struct label_style *style,
                  const struct flamegraph_options *options)
 {
-    struct planner self = {layout, calls, selection, sum_subtrees(calls), options->negate, 0};
-    double asked = options->total * pow(10, selection_decimals(selection));
-    *layout = (struct layout){.extent = MAX(value_of(&self, TREE_ROOT), (u64)fmin(asked, 0x1p62)),
-                              .is_complete = true};
+    enum coloring coloring = coloring_of(selection);
+    struct planner self = {layout, calls, selection, options,
+                           .totals = sum_subtrees(calls, calls->self.items)};
+    if (coloring != COLOR_BY_NAME)
+        self.other_totals = sum_subtrees(calls, calls->other_self.items);
+    self.widths[TOWER_PRESENT] = coloring == COLOR_BY_RATIO ? self.other_totals : self.totals;
+    if (coloring == COLOR_BY_CHANGE)
+        self.widths[TOWER_VANISHED] = sum_vanished(&self);
+
+    double asked = options->total * pow(10, selection_decimals(widths_of(selection)));
+    u64 whole = MAX(value_of(&self, TOWER_PRESENT, TREE_ROOT), (u64)fmin(asked, 0x1p62)),
+        vanished = value_of(&self, TOWER_VANISHED, TREE_ROOT),
+        gap = vanished ? (u64)(((double)whole + (double)vanished) * TOWER_GAP) : 0;
+    *layout = (struct layout){
+        .whole = whole, .extent = add_saturating(whole + gap, vanished), .is_complete = true};
     choose_thresholds(&self, options);
 
     u32 *ranks = style->in_time ? NULL : call_tree_label_ranks(calls);
     struct tree_children children;
     tree_children_init(&children, &calls->tree, ranks);
-    place_boxes(&self, &children);
+    place_tower(&self, &children, TOWER_PRESENT, 0);
+    if (vanished)
+        place_tower(&self, &children, TOWER_VANISHED, whole + gap);
     tree_children_deinit(&children);
     free(ranks);
     free(self.totals);
+    free(self.other_totals);
+    free(self.widths[TOWER_VANISHED]);
 }
 
 void layout_deinit(struct layout *layout)

@@ -4,6 +4,9 @@
  * A large profile has far more nodes than a file should hold. The widest are drawn in the SVG
  * itself. The next widest are only listed, compactly, for the script to draw when a zoom makes them
  * visible. The rest are left out, which changes no width, since a box is as wide as its total.
+ *
+ * A stack that only the baseline has would have no width. Such stacks stand in a second tower, to
+ * the right, each as wide as it was.
  */
 #pragma once
 
@@ -12,21 +15,39 @@
 /* For reckoning what fits, where the real width is the window's. */
 #define NOMINAL_WIDTH 1200
 
+enum coloring { COLOR_BY_NAME, COLOR_BY_CHANGE, COLOR_BY_RATIO };
+
+static inline enum coloring coloring_of(const struct selection *selection)
+{
+    return selection->divisor    ? COLOR_BY_RATIO
+           : selection->baseline ? COLOR_BY_CHANGE
+                                 : COLOR_BY_NAME;
+}
+
+/* The selection whose values are the widths. */
+static inline const struct selection *widths_of(const struct selection *selection)
+{
+    return selection->divisor ? selection->divisor : selection;
+}
+
 struct box {
-    u32 label; /* NO_ID for the root */
+    u32 label; /* NO_ID for the foot of a tower */
     u32 depth;
     u64 start, value;
     u64 samples;
-    i64 change; /* in its own value, from the baseline's */
+    i64 change;   /* from the baseline; in the second tower, 0 for a frame that is still there */
+    double ratio; /* of the totals */
+    bool is_vanished;
 };
 
 struct layout {
     VEC(struct box) boxes; /* each before those above it, and from left to right */
-    u64 extent;            /* the value that the whole width stands for */
+    u64 whole;             /* the value that shares are of */
+    u64 extent;            /* that which the picture's width stands for */
     u64 least_drawn;
-    u32 drawn_depth; /* of the deepest box that is drawn */
-    u64 greatest_change;
-    bool is_complete; /* no node is left out */
+    u32 drawn_depth;     /* of the deepest box that is drawn */
+    u64 greatest_change; /* in the first tower */
+    bool is_complete;    /* no node is left out */
 };
 
 void layout_init(struct layout *layout, const struct call_tree *calls,

@@ -108,11 +108,22 @@ u32 category_color(size_t nth, bool is_application, const char *function)
                           (second_round ? 0.58 : 0.68) + shade);
 }
 
+static u32 diverging_color(double level, double low_hue, double high_hue, double saturation)
+{
+    if (level == 0)
+        return 0xe9e9e7;
+    return color_from_hsl(level > 0 ? high_hue : low_hue, saturation,
+                          0.90 - 0.30 * sqrt(fmin(fabs(level), 1)));
+}
+
 u32 change_color(double change)
 {
-    if (change == 0)
-        return 0xe9e9e7;
-    return color_from_hsl(change > 0 ? 4 : 216, 0.85, 0.90 - 0.30 * sqrt(fabs(change)));
+    return diverging_color(change, 216, 4, 0.85);
+}
+
+u32 ratio_color(double level)
+{
+    return diverging_color(level, 170, 26, 0.8 * cbrt(fmin(fabs(level), 1)));
 }
 
 bool background_parse(const char *text, struct background *background)

@@ -20,6 +20,9 @@ u32 category_color(size_t nth, bool is_application, const char *function);
 /* For a change from -1 to 1: blue for less, red for more. */
 u32 change_color(double change);
 
+/* For a ratio from -1, the lowest, to 1: teal for low, orange for high. */
+u32 ratio_color(double level);
+
 struct background {
     bool is_set;
     u32 top, bottom;

@@ -1,6 +1,8 @@
 #include "exporters/flamegraph/picture.h"
 
 #include "base/text.h"
+#include "exporters/grid.h"
+#include "profile/comparison.h"
 
 #include <math.h>
 
@@ -8,12 +10,18 @@
 #define DEFAULT_FONT_WIDTH 0.59
 #define DEFAULT_FRAME_HEIGHT 18
 
+/* Narrower boxes have too few samples for their ratios to set the range of colours. */
+#define LEAST_TELLING_SHARE 0.01
+#define LEAST_RATIO_RANGE 2
+#define GREATEST_RATIO_RANGE 16
+
 static const char *default_title(const struct picture *picture)
 {
-    if (picture->style->in_time)
+    if (picture->style.in_time)
         return "Flame Chart";
-    if (picture_is_differential(picture))
-        return "Differential Flame Graph";
+    if (picture->coloring != COLOR_BY_NAME)
+        return picture->coloring == COLOR_BY_CHANGE ? "Differential Flame Graph"
+                                                    : "Ratio Flame Graph";
     return picture->options.inverted ? "Icicle Graph" : "Flame Graph";
 }
 
@@ -34,14 +42,13 @@ static void fill_defaults(struct picture *picture)
 
 static void choose_words(struct picture *picture)
 {
-    const struct selection *selection = picture->selection;
+    const struct selection *selection = picture->widths;
     const char *unit = selection_unit(selection);
     picture->scale = picture->options.factor / pow(10, selection_decimals(selection));
-    picture->with_samples = !selection->by_samples &&
-                            selection->profile->events.items[selection->first_event].counts_samples;
+    picture->with_samples = selection_shows_samples(selection);
     if (picture->options.count_name)
         picture->noun = picture->options.count_name;
-    else if (selection->by_samples)
+    else if (selection->by_samples && !selection_event(selection)->is_exact)
         picture->noun = "samples";
     else if (!text_equal(unit, UNIT_NANOSECONDS))
         picture->noun = text_equal(unit, UNIT_COUNT) ? selection->name : unit;
@@ -73,11 +80,30 @@ u32 picture_category_color(const struct picture *picture, text_id category, cons
     return category_color(nth, category == application, function);
 }
 
+static double find_ratio_range(const struct layout *layout)
+{
+    double range = LEAST_RATIO_RANGE, middle = layout->boxes.items->ratio;
+    vec_foreach (box, &layout->boxes) {
+        if ((double)box->value >= LEAST_TELLING_SHARE * (double)layout->whole)
+            range = fmax(range, box->ratio > middle ? box->ratio / middle : middle / box->ratio);
+    }
+    return fmin(range, GREATEST_RATIO_RANGE);
+}
+
 void picture_init(struct picture *picture, struct out *out, const struct selection *selection,
                   const struct label_style *style, const struct flamegraph_options *options)
 {
-    *picture =
-        (struct picture){.out = out, .selection = selection, .style = style, .options = *options};
+    *picture = (struct picture){
+        .out = out,
+        .selection = selection,
+        .widths = widths_of(selection),
+        .coloring = coloring_of(selection),
+        .style = *style,
+        .options = *options,
+    };
+    picture->style.by_spelling = picture->coloring == COLOR_BY_CHANGE;
+    picture->style.categories &= picture->coloring == COLOR_BY_NAME;
+    style = &picture->style;
     fill_defaults(picture);
     choose_words(picture);
     picture->top = round(picture->options.font_size *
@@ -87,6 +113,8 @@ void picture_init(struct picture *picture, struct out *out, const struct selecti
     call_tree_init(&picture->calls, selection, style);
     layout_init(&picture->layout, &picture->calls, selection, style, &picture->options);
     list_categories(picture);
+    if (picture->coloring == COLOR_BY_RATIO)
+        picture->ratio_range = find_ratio_range(&picture->layout);
     size_t labels = picture->calls.labels.count;
     picture->label_colors = memset(mem_alloc(labels, sizeof(u32)), 0xff, labels * sizeof(u32));
 }
@@ -103,8 +131,9 @@ void picture_deinit(struct picture *picture)
 const char *picture_name(const struct picture *picture, const struct box *box)
 {
     const struct call_tree *calls = &picture->calls;
-    return box->label == NO_ID ? ROOT_NAME
-                               : interned(&calls->texts, calls->labels.items[box->label].text);
+    if (box->label == NO_ID)
+        return box->is_vanished ? VANISHED_NAME : ROOT_NAME;
+    return interned(&calls->texts, calls->labels.items[box->label].text);
 }
 
 enum label_kind picture_kind(const struct picture *picture, const struct box *box)
@@ -115,7 +144,12 @@ enum label_kind picture_kind(const struct picture *picture, const struct box *bo
 u32 picture_color(struct picture *picture, const struct box *box)
 {
     const struct flamegraph_options *options = &picture->options;
-    if (picture_is_differential(picture))
+    if (picture->coloring == COLOR_BY_RATIO)
+        return ratio_color(log(box->ratio / picture->layout.boxes.items->ratio) /
+                           log(picture->ratio_range));
+    if (picture->coloring == COLOR_BY_CHANGE && box->is_vanished)
+        return change_color(COMPARE(box->change, 0));
+    if (picture->coloring == COLOR_BY_CHANGE)
         return change_color((double)box->change / (double)MAX(picture->layout.greatest_change, 1));
     if (box->label != NO_ID && picture->label_colors[box->label] != NO_ID)
         return picture->label_colors[box->label];
@@ -155,5 +189,19 @@ void picture_write_amount(const struct picture *picture, struct out *out, const 
     if (picture->with_samples) {
         out_text(out, ", ");
         text_count(out, box->samples, "sample");
+    }
+}
+
+void picture_write_remark(const struct picture *picture, struct out *out, const struct box *box)
+{
+    if (picture->coloring == COLOR_BY_RATIO) {
+        out_text(out, "ratio ");
+        text_significant(out, box->ratio, READABLE_DIGITS);
+    } else if (box->is_vanished) {
+        out_text(out, box->change ? "vanished" : "in callees that vanished");
+    } else if (picture->coloring == COLOR_BY_CHANGE) {
+        out_char(out, box->change < 0 ? '-' : '+');
+        write_percent(out, magnitude(box->change), picture->layout.whole);
+        out_char(out, '%');
     }
 }

@@ -5,11 +5,14 @@
 #include "exporters/svg.h"
 
 #define ROOT_NAME "all"
+#define VANISHED_NAME "vanished"
 
 struct picture {
     struct out *out;
     const struct selection *selection;
-    const struct label_style *style;
+    const struct selection *widths; /* that, or its divisor */
+    enum coloring coloring;
+    struct label_style style;
     struct flamegraph_options options; /* with the defaults filled in */
     struct call_tree calls;
     struct layout layout;
@@ -20,6 +23,7 @@ struct picture {
     double scale;     /* from a value to the number that is shown */
     const char *noun; /* for that number; NULL if it is nanoseconds */
     bool with_samples;
+    double ratio_range; /* colours span the whole's ratio divided and multiplied by this */
     double top, bottom; /* the room above and below the boxes */
     struct out scratch;
 };
@@ -27,11 +31,6 @@ struct picture {
 void picture_init(struct picture *picture, struct out *out, const struct selection *selection,
                   const struct label_style *style, const struct flamegraph_options *options);
 void picture_deinit(struct picture *picture);
-
-static inline bool picture_is_differential(const struct picture *picture)
-{
-    return picture->selection->baseline != NO_ID;
-}
 
 const char *picture_name(const struct picture *picture, const struct box *box);
 enum label_kind picture_kind(const struct picture *picture, const struct box *box);
@@ -41,6 +40,9 @@ u32 picture_category_color(const struct picture *picture, text_id category, cons
 
 /* "1.20 s, 4,800 samples", not escaped. flamegraph.js words its boxes the same way. */
 void picture_write_amount(const struct picture *picture, struct out *out, const struct box *box);
+
+/* What a box's colour stands for, in words: "+1.50%". Nothing if it goes by name. */
+void picture_write_remark(const struct picture *picture, struct out *out, const struct box *box);
 
 /* Writes the boxes as JSON, for the script. */
 void picture_write_data(struct picture *picture, struct out *out);

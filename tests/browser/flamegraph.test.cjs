@@ -65,6 +65,7 @@ function visible(page) {
         title: group.children[0].textContent,
         label: group.children[2]?.textContent,
         percent: Math.round((100 * width) / whole),
+        fill: group.children[1].getAttribute("fill"),
         classes: group.getAttribute("class") ?? "",
         middle: [x + width / 2, y + height / 2],
       };
@@ -149,7 +150,7 @@ inBrowser("a zoom brings out boxes too narrow to have been drawn", { input: TINY
 });
 
 const demo = fs.readFileSync(path.join(__dirname, "../fixtures/demo/demo.data"));
-for (const [kind, input] of [["times", demo], ["changes", "a;b 1234.5 2000.25\na;c 9 1\n"]]) {
+for (const [kind, input] of [["times", demo], ["changes", "a;b 1234.5 2000.25\na;c 9 1\na;d 7 0\n"]]) {
   inBrowser(`the script words ${kind} as the file does`, { input }, async (page) => {
     const mismatches = await page.evaluate(
       "boxes.filter((each) => each.element && describe(each) !== each.element.firstChild.textContent).length",
@@ -157,6 +158,42 @@ for (const [kind, input] of [["times", demo], ["changes", "a;b 1234.5 2000.25\na
     assert.equal(mismatches, 0);
   });
 }
+
+const CHANGES = "main;same 30 30\nmain;more 10 70\nmain;gone;deeper 15 0\nmain;gone 5 0\n";
+inBrowser("what vanished stands apart, and can be zoomed", { input: CHANGES }, async (page) => {
+  assert.equal((await box(page, "vanished")).percent, 20);
+  assert.ok((await box(page, "gone")).middle[0] > (await box(page, "same")).middle[0]);
+  await page.mouse.move(...(await box(page, "deeper")).middle);
+  assert.equal(await text(page, "details"), "Function: deeper (15 samples, 15.00%; vanished)");
+  await click(page, "vanished");
+  assert.equal(await box(page, "all"), undefined);
+  assert.equal((await box(page, "deeper")).percent, 75);
+  await page.reload();
+  assert.equal(await box(page, "more"), undefined);
+  await page.keyboard.press("Backspace");
+  await click(page, "more");
+  assert.equal(await box(page, "vanished"), undefined);
+});
+
+inBrowser("a search marks what vanished, but does not count it", { input: CHANGES }, async (page) => {
+  await page.fill("#search", "gone|same");
+  assert.equal((await box(page, "gone")).classes, "match");
+  assert.equal(await text(page, "matched"), "Matched: 30.00%");
+});
+
+const RATIOS = { input: "wide 1000000 500000\nnarrow;low 2 0\nnarrow;high 1 6\n" };
+RATIOS.options = ["--event", "samples", "--per", "baseline"];
+inBrowser("a box that a zoom brings out has its ratio and its colour", RATIOS, async (page) => {
+  assert.match(await text(page, "legend"), /≤ 0.25.*0.5.*≥ 1 samples per baseline/);
+  await page.evaluate(() => (location.hash = "z=1"));
+  await page.waitForFunction(() => document.querySelectorAll("#frames g").length > 2);
+  const [high, low] = [await box(page, "high"), await box(page, "low")];
+  assert.deepEqual([high.title, high.percent], ["high (1 baseline, 0.00%; ratio 6)", 33]);
+  const swatches = await page.evaluate(() =>
+    Array.from(document.querySelectorAll(".swatch"), (swatch) => swatch.getAttribute("fill")),
+  );
+  assert.deepEqual([low.fill, high.fill], [swatches[0], swatches[2]]);
+});
 
 const HOSTILE = ["</metadata><script>alert(1)</script>", "]]><img src=x onerror=alert(2)>", '"\\&amp'];
 inBrowser(

@@ -50,8 +50,10 @@ def test_folded_lines_are_in_bytewise_order():
 
 def test_recursion_counts_once():
     done = run("stats", "--format", "csv", input=b"f;g;f;f 3\nf;g 1\n")
-    assert done.out == ("function,self,self_samples,total,total_samples,self_percent,"
-                        "total_percent,object\nf,3,3,4,4,75.00,100.00,\ng,1,1,4,4,25.00,100.00,\n")
+    assert done.out.splitlines() == [
+        "function,self,self_samples,total,total_samples,self_percent,total_percent,object,"
+        "chains,least_depth,mean_depth,greatest_depth,recursion,recursive_total",
+        "f,3,3,4,4,75.00,100.00,,2,1,2.50,4,3,3", "g,1,1,4,4,25.00,100.00,,2,2,2.00,2,1,0"]
 
 
 def test_the_table_is_cut_and_the_others_are_not(tmp_path):

@@ -1,0 +1,16 @@
+/* Judges the conditions of --fail-if. */
+#pragma once
+
+#include "cli/request.h"
+#include "profile/gaps.h"
+
+/* Of the inputs and of their baseline. A zeroed report stands for one that is not there. */
+struct gap_reports {
+    struct gap_report own, baseline;
+};
+
+/* Whether any holds. Says so for each that does. `selection` may be NULL. */
+bool conditions_hold(const struct request *request, const struct profile *profile,
+                     const struct selection *selection, const struct gap_reports *gaps);
+
+bool conditions_need_baseline(const struct request *request);
