@@ -1,4 +1,4 @@
-/* Why a frame has no name, or a stack no root. The symbolizer finds out; the profile keeps it. */
+/* Why a frame has no name, a stack no root, or a stretch of a trace no instructions. */
 #pragma once
 
 enum gap {
@@ -19,6 +19,7 @@ enum gap {
     GAP_JIT_REUSED,
     GAP_GUEST,
     GAP_UNMAPPED,
+    GAP_UNTRACED,
     GAP_NO_FRAME_POINTERS,
     GAP_NOT_SYMBOLIZED,
     GAP_AS_GIVEN,
@@ -33,6 +34,19 @@ enum gap {
     GAP_STRAY_RETURN,
     GAP_UNWIND_ARCHITECTURE,
     GAP_DEFERRED_LOST,
+    GAP_BEFORE_TRACE,
+    GAP_AFTER_TRACE_GAP,
+    GAP_OTHER_STACK,
+
+    /* A stretch of a trace is not decoded. So it is too when its object cannot be had. */
+    GAP_OVERFLOW,
+    GAP_TRACE_LOST,
+    GAP_BETWEEN_SNAPSHOTS,
+    GAP_BAD_PACKET,
+    GAP_CODE_MISMATCH,
+    GAP_NO_KERNEL_CODE,
+    GAP_NO_JIT_CODE,
+    GAP_NO_CODE,
 
     GAP_COUNT,
 

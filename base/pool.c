@@ -122,14 +122,24 @@ void pool_submit(struct pool *pool, struct job_group *group, job_fn *run, void *
     pthread_mutex_unlock(&pool->lock);
 }
 
-void pool_wait(struct pool *pool, struct job_group *group)
+static void wait_for(struct pool *pool, struct job_group *group, const struct job_group *helped)
 {
     pthread_mutex_lock(&pool->lock);
     while (group->unfinished) {
-        if (!run_queued_job(pool, group))
+        if (!run_queued_job(pool, helped))
             pthread_cond_wait(&pool->job_finished, &pool->lock);
     }
     pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_wait(struct pool *pool, struct job_group *group)
+{
+    wait_for(pool, group, group);
+}
+
+void pool_help_until(struct pool *pool, struct job_group *group)
+{
+    wait_for(pool, group, NULL);
 }
 
 unsigned pool_available_cpus(void)

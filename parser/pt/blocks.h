@@ -1,0 +1,79 @@
+/*
+ * Straight runs of instructions, each decoded once. A block is known by its place, not its address,
+ * so all processes share it, and it is linked to the blocks that can follow it in the same object.
+ *
+ * A cache belongs to one thread at a time. Its blocks never move, and only their links change, so
+ * any thread may read the rest of them.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/table.h"
+#include "parser/pt/world.h"
+
+/* How a block ends, as far as following a trace goes. */
+enum pt_ending {
+    ENDS_CONDITIONALLY,
+    ENDS_PLAINLY, /* in no branch, or in a call of the next instruction */
+    ENDS_IN_JUMP,
+    ENDS_IN_CALL,
+    ENDS_IN_RETURN,
+    ENDS_INDIRECTLY, /* a packet must say where it leads */
+    ENDS_UNREADABLY, /* it has no instructions, and `gap` says why */
+};
+
+#define NO_GROUP 0
+
+struct pt_block {
+    struct pt_block *next[2]; /* after its end and at its target, once they have been needed */
+    i32 distance[2];          /* to those, from its start */
+    u32 group;                /* shared by the blocks that need not be told apart, or NO_GROUP */
+    u8 count;
+    u8 ending;
+    u8 kind; /* enum branch_kind, of its last instruction */
+    u8 gap;
+
+    u32 labels[2]; /* zero at first, and left to whoever reads the steps */
+    struct pt_role role;
+    bool is_uniform, loads_stack_pointer, loads_page_tables;
+    u8 width;
+    struct pt_place place;
+    u8 lengths[];
+};
+
+static inline u32 pt_block_size(const struct pt_block *block)
+{
+    return block->distance[0];
+}
+
+struct pt_blocks {
+    const struct pt_world *world;
+    TABLE(struct known_block) known;
+    TABLE(struct block_group) groups;
+    struct recent_block *recent;
+    struct arena arena;
+};
+
+void pt_blocks_init(struct pt_blocks *blocks, const struct pt_world *world);
+void pt_blocks_deinit(struct pt_blocks *blocks);
+
+/* Where and when an address is meant. */
+struct pt_vantage {
+    const struct pt_scene *scene;
+    enum x86_width width;
+    u64 time, tsc;
+};
+
+/* The block that was found at that address last time, or NULL. */
+struct pt_block *pt_blocks_recall(const struct pt_blocks *blocks, const struct pt_scene *scene,
+                                  enum x86_width width, u64 runtime_addr);
+
+/* NULL if nothing is mapped there. */
+struct pt_block *pt_blocks_find(struct pt_blocks *blocks, const struct pt_vantage *vantage,
+                                u64 runtime_addr);
+
+/* Links two blocks, if wherever the one is mapped the other lies as far from it. */
+void pt_block_link(struct pt_block *block, bool taken, struct pt_block *next);
+
+/* The first `size` bytes of a block. NULL if they are not whole instructions. */
+struct pt_block *pt_blocks_cut(struct pt_blocks *blocks, const struct pt_block *block, u32 size);

@@ -1,0 +1,84 @@
+#include "parser/pt/packet.h"
+
+/* Some bits of a payload. It is shown `scale` bits to the left, where the packet drops low zeros.
+ */
+struct field {
+    const char *label;
+    u8 first, width, scale;
+};
+
+static const struct spelling {
+    const char *name;
+    struct field fields[4];
+} spellings[PT_PACKET_KINDS] = {
+    [PT_BAD] = {"(bad)"},
+    [PT_CUT] = {"(cut)"},
+    [PT_PAD] = {"PAD"},
+    [PT_PSB] = {"PSB"},
+    [PT_PSBEND] = {"PSBEND"},
+    [PT_OVF] = {"OVF"},
+    [PT_STOP] = {"TraceStop"},
+    [PT_TNT] = {"TNT"},
+    [PT_TIP] = {"TIP"},
+    [PT_TIP_PGE] = {"TIP.PGE"},
+    [PT_TIP_PGD] = {"TIP.PGD"},
+    [PT_FUP] = {"FUP"},
+    [PT_MODE_EXEC] = {"MODE.Exec", {{"cs.l=", 0, 1}, {"cs.d=", 1, 1}, {"if=", 2, 1}}},
+    [PT_MODE_TSX] = {"MODE.TSX", {{"intx=", 0, 1}, {"abort=", 1, 1}}},
+    [PT_PIP] = {"PIP", {{"", 1, 47, 5}, {"nr=", 0, 1}}},
+    [PT_VMCS] = {"VMCS", {{"", 0, 40, 12}}},
+    [PT_TSC] = {"TSC", {{"", 0, 56}}},
+    [PT_TMA] = {"TMA", {{"ctc=", 0, 16}, {"fc=", 24, 9}}},
+    [PT_MTC] = {"MTC", {{"", 0, 8}}},
+    [PT_CYC] = {"CYC", {{"", 0, 64}}},
+    [PT_CBR] = {"CBR", {{"", 0, 8}}},
+    [PT_MNT] = {"MNT", {{"", 0, 64}}},
+    [PT_PTW] = {"PTW", {{"", 0, 64}}},
+    [PT_EXSTOP] = {"EXSTOP"},
+    [PT_MWAIT] = {"MWAIT", {{"hints=", 0, 32}, {"ext=", 32, 32}}},
+    [PT_PWRE] = {"PWRE", {{"state=", 12, 4}, {"substate=", 8, 4}, {"hw=", 7, 1}}},
+    [PT_PWRX] = {"PWRX", {{"last=", 4, 4}, {"deepest=", 0, 4}, {"wake=", 8, 4}}},
+    [PT_BBP] = {"BBP", {{"type=", 0, 5}, {"sz=", 7, 1}}},
+    [PT_BIP] = {"BIP", {{"", 0, 64}}},
+    [PT_BEP] = {"BEP"},
+    [PT_CFE] = {"CFE", {{"type=", 0, 5}, {"vector=", 8, 8}}},
+    [PT_EVD] = {"EVD", {{"", 0, 64}}},
+    [PT_TRIG] = {"TRIG", {{"trbv=", 8, 8}, {"mult=", 5, 1}, {"icntv=", 6, 1}, {"icnt=", 16, 16}}},
+};
+
+static void write_fields(struct out *out, const struct spelling *spelling, u64 payload)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(spelling->fields) && spelling->fields[i].width; i++) {
+        const struct field *field = &spelling->fields[i];
+        u64 value = (payload >> field->first & UINT64_MAX >> (64 - field->width)) << field->scale;
+        out_printf(out, " %s%s%" PRIx64, field->label, field->width > 1 ? "0x" : "", value);
+    }
+}
+
+void pt_write_packet(struct out *out, struct pt_packet packet)
+{
+    out_text(out, spellings[packet.kind].name);
+    write_fields(out, &spellings[packet.kind], packet.payload);
+    switch (packet.kind) {
+    case PT_TNT:
+        out_text(out, packet.count ? " " : "");
+        for (unsigned bit = packet.count; bit--;)
+            out_char(out, packet.payload & BIT(bit) ? 'T' : 'N');
+        break;
+    case PT_TIP:
+    case PT_TIP_PGE:
+    case PT_TIP_PGD:
+    case PT_FUP:
+        if (packet.has_ip)
+            out_printf(out, " 0x%" PRIx64, packet.payload);
+        else
+            out_text(out, " suppressed");
+        break;
+    case PT_BIP:
+    case PT_EVD:
+        out_printf(out, " %s=0x%x", packet.kind == PT_BIP ? "id" : "type", packet.count);
+        break;
+    default:
+        out_text(out, packet.has_ip ? " ip=1" : "");
+    }
+}

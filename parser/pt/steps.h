@@ -1,0 +1,74 @@
+/* What a piece of a trace comes to: the code that ran, in order, with marks for all else. */
+#pragma once
+
+#include "parser/pt/blocks.h"
+
+enum pt_step_kind {
+    STEP_CODE,
+    STEP_SCENE,       /* what follows belongs to scenes[note] */
+    STEP_INTERRUPT,   /* came before the instruction at `runtime_addr` */
+    STEP_PAUSE,       /* the thread has gone where the trace does not follow */
+    STEP_TRANSACTION, /* begins at `runtime_addr` */
+    STEP_ABORT,       /* of the transaction, before the instruction at `runtime_addr` */
+    STEP_GAP,         /* gaps[note] */
+};
+
+/*
+ * A step of code is one block, or several of one group with only direct jumps between them. Where
+ * its last branch led is where the thread's next step is.
+ */
+struct pt_step {
+    struct pt_block *first, *last; /* a mark with an address has `first` alone, if it is mapped */
+    u64 runtime_addr;
+    u64 nanoseconds, cycles;
+    u32 instructions;
+    union {
+        u32 branches; /* that were taken */
+        u32 note;
+    };
+    u8 kind;
+    bool branched; /* at the end of `last` */
+};
+
+struct pt_scene_note {
+    struct pt_scene scene;
+    size_t step; /* its mark */
+    u64 time;
+    bool is_abrupt; /* only the time says that the thread has changed, so no stack is sure */
+};
+
+struct pt_gap {
+    enum gap cause;
+    void *owner;      /* of the code that is to blame, or NULL */
+    u64 offset, size; /* in the buffer: what was passed over */
+    u64 since, until; /* 0 and UINT64_MAX where the trace has no times */
+    bool is_first;    /* since the last PSB */
+};
+
+/* Zeroed: empty. */
+struct pt_steps {
+    VEC(struct pt_step) list;
+    VEC(struct pt_scene_note) scenes;
+    VEC(struct pt_gap) gaps;
+    u64 segments; /* the PSBs that were passed */
+    u64 doubts;   /* stretches that could have run in other code than they were decoded with */
+};
+
+static inline void pt_steps_clear(struct pt_steps *steps)
+{
+    steps->list.count = steps->scenes.count = steps->gaps.count = 0;
+    steps->segments = steps->doubts = 0;
+}
+
+static inline void pt_steps_deinit(struct pt_steps *steps)
+{
+    vec_deinit(&steps->list);
+    vec_deinit(&steps->scenes);
+    vec_deinit(&steps->gaps);
+}
+
+/* Where a step's last block began. */
+static inline u64 pt_step_last_addr(const struct pt_step *step)
+{
+    return step->runtime_addr + (step->last->place.offset - step->first->place.offset);
+}
