@@ -32,6 +32,8 @@ static const struct gap_text texts[GAP_COUNT] = {
     [GAP_UNMAPPED] =
         {"unmapped", "addresses outside any recorded mapping",
          "if records were lost, record with a larger -m; if they are the kernel's, as root"},
+    [GAP_UNTRACED] = {"untraced", "kernel frames that were entered while tracing was off",
+                      "record with -a, which traces through a switch of threads"},
     [GAP_NO_FRAME_POINTERS] =
         {"no_frame_pointers", "probably built with no frame pointers",
          "build with -fno-omit-frame-pointer, or record with --call-graph dwarf"},
@@ -60,6 +62,34 @@ static const struct gap_text texts[GAP_COUNT] = {
                                  "record with --call-graph fp"},
     [GAP_DEFERRED_LOST] = {"deferred_lost", "deferred user frames never came",
                            "if records were lost, record with a larger -m"},
+    [GAP_BEFORE_TRACE] = {"before_trace",
+                          "callers that were entered before the trace began, or "
+                          "outside its filter, and never returned to",
+                          "trace the whole program, from its start"},
+    [GAP_AFTER_TRACE_GAP] = {"after_trace_gap",
+                             "callers that a gap in the trace hid, and that "
+                             "were not returned to before the next",
+                             "mend the cause of the gaps"},
+    [GAP_OTHER_STACK] = {"other_stack", "the thread went over to another stack, as coroutines do",
+                         "sample with --call-graph dwarf for their callers"},
+    [GAP_OVERFLOW] =
+        {"overflow", "the CPU made packets faster than it could store them",
+         "record without cyc or noretcomp, with a longer mtc_period, or with --filter"},
+    [GAP_TRACE_LOST] = {"trace_lost", "trace data was lost",
+                        "record with a larger trace buffer, such as -m,64M"},
+    [GAP_BETWEEN_SNAPSHOTS] = {"between_snapshots", "the snapshots do not meet",
+                               "take them more often, or with a larger buffer (-m,64M)"},
+    [GAP_BAD_PACKET] = {"bad_packet", "a packet is corrupt", "copy or record it again"},
+    [GAP_CODE_MISMATCH] = {"code_mismatch", "the code does not fit the trace",
+                           "point to the recorded build with --search DIR; for the kernel, "
+                           "record with --kcore"},
+    [GAP_NO_KERNEL_CODE] =
+        {"no_kernel_code", "the kernel's code is not at hand",
+         "record with --kcore or only user code (intel_pt//u), or use --vmlinux"},
+    [GAP_NO_JIT_CODE] = {"no_jit_code", "generated code whose bytes no jitdump has",
+                         "have the runtime write one (node --perf-prof), with "
+                         "JITDUMP_USE_ARCH_TIMESTAMP=1"},
+    [GAP_NO_CODE] = {"no_code", "its code is in no file", "leave it out with --filter"},
 };
 
 const struct gap_text *gap_text(enum gap gap)

@@ -3,6 +3,7 @@
 void input_deinit(struct input *input)
 {
     vec_deinit(&input->damage);
+    vec_deinit(&input->trace.gaps);
     vec_deinit(&input->reports);
     arena_deinit(&input->arena);
 }

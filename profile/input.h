@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/gap.h"
 #include "base/vec.h"
 
 struct input_damage {
@@ -26,6 +27,27 @@ struct object_report {
     size_t step_count;
 };
 
+/* The stretches of a trace that were not decoded, for one cause and object. */
+struct trace_gap {
+    enum gap cause;
+    const char *object; /* or NULL */
+    u64 count;          /* 0 for an object that was missed only within other gaps */
+    u64 bytes;          /* that were passed over; what was never recorded has none */
+};
+
+/* How the decoding of an Intel PT trace went. */
+struct input_trace {
+    bool is_present;
+    const char *refusal; /* why it was not tried, with the remedy; or NULL */
+    u64 instructions;
+    u64 segments, broken_segments; /* from one PSB to the next; and those with a gap in them */
+    u64 ambiguous_unwinds;
+    u64 doubtful_stretches; /* ran about when code was replaced, and might have run in the new */
+    bool guesses_threads;   /* they shared a CPU, and the trace has no times to part them by */
+    bool is_thinned;        /* its timeline is sampled after a while */
+    VEC(struct trace_gap) gaps; /* the largest first */
+};
+
 /* The strings are in `arena`, and NULL where the input does not say. */
 struct input {
     const char *name;
@@ -44,8 +66,9 @@ struct input {
     u64 unknown_records, unknown_features;
     bool maps_incomplete;
     bool has_timeless_totals;
-    const char *aux_kind; /* of trace data that was not decoded */
+    const char *aux_kind; /* of its trace data; only Intel PT is decoded */
     u64 aux_bytes;
+    struct input_trace trace;
 
     VEC(struct input_damage) damage;
     u64 unlisted_damage;

@@ -109,6 +109,20 @@ const struct mapping *address_space_find(const struct address_spaces *spaces, u3
     return mapping && runtime_addr < mapping->end ? mapping : NULL;
 }
 
+bool address_space_replaces(const struct address_spaces *spaces, u32 space, struct mapping mapping)
+{
+    for (u64 end = mapping.end; end > mapping.start;) {
+        const struct mapping *old = floor_mapping(spaces, space, end - 1);
+        if (!old || old->end <= mapping.start)
+            break;
+        if (old->owner != mapping.owner ||
+            old->start - old->file_offset != mapping.start - mapping.file_offset)
+            return true;
+        end = old->start;
+    }
+    return false;
+}
+
 u32 address_space_map(struct address_spaces *spaces, u32 space, struct mapping mapping)
 {
     if (mapping.start >= mapping.end)

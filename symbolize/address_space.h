@@ -42,3 +42,6 @@ u32 address_space_map(struct address_spaces *spaces, u32 space, struct mapping m
 /* The mapping that holds the address, or NULL. Valid until the next change. */
 const struct mapping *address_space_find(const struct address_spaces *spaces, u32 space,
                                          u64 runtime_addr);
+
+/* Whether laying `mapping` over the space would give some mapped address another meaning. */
+bool address_space_replaces(const struct address_spaces *spaces, u32 space, struct mapping mapping);

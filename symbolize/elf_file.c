@@ -74,10 +74,14 @@ static bool survey(struct elf_file *file)
 
     GElf_Phdr segment;
     for (size_t i = 0; i < segments && gelf_getphdr(file->elf, (int)i, &segment); i++) {
+        struct elf_segment extent = {segment.p_vaddr, segment.p_memsz, segment.p_offset,
+                                     segment.p_filesz, segment.p_flags & PF_X};
         if (segment.p_type == PT_LOAD)
-            vec_push(&file->segments, {segment.p_vaddr, segment.p_memsz, segment.p_offset,
-                                       segment.p_filesz, segment.p_flags & PF_X});
+            vec_push(&file->segments, extent);
+        else if (segment.p_type == PT_GNU_EH_FRAME)
+            file->unwind_index = extent;
     }
+    file->bytes.bytes = (const u8 *)elf_rawfile(file->elf, &file->bytes.size);
     survey_sections(file);
 
     const void *id;
@@ -182,9 +186,7 @@ const char *elf_file_debug_link(const struct elf_file *file, u32 *crc)
 
 u32 elf_file_crc(const struct elf_file *file)
 {
-    size_t size = 0;
-    const char *bytes = elf_rawfile(file->elf, &size);
-    return crc32_z(0, (const u8 *)bytes, size);
+    return crc32_z(0, file->bytes.bytes, file->bytes.size);
 }
 
 struct elf_file *elf_file_open_embedded(const struct elf_file *file)

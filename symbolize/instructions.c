@@ -1,63 +1,10 @@
 #include "symbolize/instructions.h"
 
 #include "base/cursor.h"
-#include "symbolize/locate.h"
+#include "base/x86.h"
+#include "symbolize/code.h"
 
-#if __has_include(<Zydis/Zydis.h>)
-#include <Zydis/Zydis.h>
-
-bool instructions_know_x86(void)
-{
-    return true;
-}
-
-static enum branch_kind x86_kind(struct span code, bool is_64_bit)
-{
-    ZydisDecoder decoder;
-    ZydisDecodedInstruction instruction;
-    ZydisDecoderInit(&decoder,
-                     is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-                     is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-    if (!ZYAN_SUCCESS(
-            ZydisDecoderDecodeInstruction(&decoder, NULL, code.bytes, code.size, &instruction)))
-        return KIND_UNKNOWN;
-
-    bool is_direct = instruction.raw.imm[0].is_relative;
-    switch (instruction.meta.category) {
-    case ZYDIS_CATEGORY_COND_BR:
-        return KIND_CONDITIONAL;
-    case ZYDIS_CATEGORY_UNCOND_BR:
-        return is_direct ? KIND_JUMP : KIND_INDIRECT_JUMP;
-    case ZYDIS_CATEGORY_CALL:
-        return is_direct ? KIND_CALL : KIND_INDIRECT_CALL;
-    case ZYDIS_CATEGORY_RET:
-        return instruction.mnemonic == ZYDIS_MNEMONIC_RET ? KIND_RETURN : KIND_INTERRUPT_RETURN;
-    case ZYDIS_CATEGORY_SYSCALL:
-        return KIND_SYSTEM_CALL;
-    case ZYDIS_CATEGORY_SYSRET:
-        return KIND_SYSTEM_RETURN;
-    case ZYDIS_CATEGORY_INTERRUPT:
-        return KIND_INTERRUPT;
-    default:
-        return KIND_UNKNOWN;
-    }
-}
-
-#else
-
-bool instructions_know_x86(void)
-{
-    return false;
-}
-
-static enum branch_kind x86_kind(struct span code, bool is_64_bit)
-{
-    (void)code;
-    (void)is_64_bit;
-    return KIND_UNKNOWN;
-}
-
-#endif
+#define ARM64_LENGTH 4
 
 static enum branch_kind arm64_kind(struct span code)
 {
@@ -84,23 +31,35 @@ static enum branch_kind arm64_kind(struct span code)
     return KIND_UNKNOWN;
 }
 
+static enum x86_width width_of(const struct object_code *code)
+{
+    return code->machine == EM_X86_64 ? X86_64_BIT : X86_32_BIT;
+}
+
+static bool is_x86(const struct object_code *code)
+{
+    return code->machine == EM_X86_64 || code->machine == EM_386;
+}
+
 /* The kernel patches its code as it runs, so its files are not asked. */
 enum branch_kind object_branch_kind(struct object *object, u64 offset)
 {
     if (object->kind != OBJECT_FILE && object->kind != OBJECT_VDSO)
         return KIND_UNKNOWN;
-    pthread_mutex_lock(&object->lock);
-    object_locate(object);
-    const struct elf_file *file = object->files.code;
-    size_t size = 0;
-    const char *image = file ? elf_rawfile(file->elf, &size) : NULL;
-    pthread_mutex_unlock(&object->lock);
-    if (!image || offset >= size)
-        return KIND_UNKNOWN;
+    struct object_code code = object_code_at(object, offset, 0);
+    struct x86_instruction instruction;
+    if (is_x86(&code) && x86_decode(code.bytes, width_of(&code), &instruction))
+        return instruction.kind;
+    return code.machine == EM_AARCH64 ? arm64_kind(code.bytes) : KIND_UNKNOWN;
+}
 
-    struct span code = {(const u8 *)image + offset, size - offset};
-    u16 machine = file->header.e_machine;
-    if (machine == EM_X86_64 || machine == EM_386)
-        return x86_kind(code, machine == EM_X86_64);
-    return machine == EM_AARCH64 ? arm64_kind(code) : KIND_UNKNOWN;
+u32 object_instruction(struct object *object, const struct place *place, char text[X86_TEXT_SIZE])
+{
+    struct object_code code = object_code_at(object, place->offset, place->jit_load);
+    struct x86_instruction instruction;
+    if (is_x86(&code) && x86_decode(code.bytes, width_of(&code), &instruction) &&
+        x86_disassemble(code.bytes, width_of(&code), place->address, text))
+        return instruction.length;
+    *text = '\0';
+    return code.machine == EM_AARCH64 ? ARM64_LENGTH : 0;
 }

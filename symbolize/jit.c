@@ -122,6 +122,39 @@ u32 jit_code_load_at(const struct jit_code *jit, u64 runtime_addr, u64 time)
     return load ? load->id : 0;
 }
 
+u32 jit_code_load_in_trace(const struct jit_code *jit, u64 runtime_addr, u64 tsc, bool *is_passing)
+{
+    const struct jit_load *load = jitdump_find(&jit->dump, runtime_addr, UINT64_MAX);
+    *is_passing = load && load->reuses;
+    if (*is_passing)
+        load = jit->dump.has_cpu_timestamps ? jitdump_find(&jit->dump, runtime_addr, tsc) : NULL;
+    return load ? load->id : 0;
+}
+
+struct span jit_code_bytes(struct jit_code *jit, u32 id, u64 *start)
+{
+    struct jit_load *load = jit->dump.loads.items[id - 1];
+    struct stat status;
+    pthread_mutex_lock(&jit->lock);
+    int fd = load->code || !load->code_offset ? -1 : file_open_regular(jit->dump_path, &status);
+    if (fd >= 0) {
+        int failure;
+        u8 *code = arena_alloc(&jit->dump.arena, load->size);
+        if (file_read_at(fd, code, load->size, load->code_offset, &failure) == load->size)
+            load->code = code;
+        close(fd);
+    }
+    struct span bytes = {load->code, load->code ? load->size : 0};
+    pthread_mutex_unlock(&jit->lock);
+    *start = load->start;
+    return bytes;
+}
+
+u16 jit_code_machine(const struct jit_code *jit)
+{
+    return jit->dump.machine;
+}
+
 /* A process in a container names its map for the pid that it has there. */
 static char *find_map_in_container(const struct jit_code *jit)
 {

@@ -23,5 +23,16 @@ bool jit_code_is_timed(const struct jit_code *jit);
 /* A number for the piece of code that was at the address at that time, or 0. */
 u32 jit_code_load_at(const struct jit_code *jit, u64 runtime_addr, u64 time);
 
+/*
+ * The same for a trace, whose only clock is the CPU's; `tsc` is 0 if it has none. `is_passing` says
+ * that the answer depended on it.
+ */
+u32 jit_code_load_in_trace(const struct jit_code *jit, u64 runtime_addr, u64 tsc, bool *is_passing);
+
+/* Where that piece begins, and all its bytes; none if the dump lacks them. */
+struct span jit_code_bytes(struct jit_code *jit, u32 load, u64 *start);
+
+u16 jit_code_machine(const struct jit_code *jit);
+
 /* The name of that piece, or else of the address at all times. The object's lock must be held. */
 const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum gap *why_not);

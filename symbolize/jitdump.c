@@ -7,6 +7,7 @@
 #define HEADER_SIZE 40
 #define FLAG_CPU_TIMESTAMPS BIT(0)
 #define RECORD_HEADER_SIZE 16
+#define LOAD_FIXED_SIZE 56
 
 /* How much of a record is read: enough for its name, which comes before its code. */
 #define RECORD_START_SIZE (4 * KIB)
@@ -21,7 +22,7 @@ struct jit_version {
 /* The compiler numbers its loads, and a move refers to one by that number. */
 struct jit_index {
     u64 index;
-    const char *name;
+    const struct jit_load *load;
 };
 
 void jitdump_deinit(struct jitdump *dump)
@@ -33,29 +34,33 @@ void jitdump_deinit(struct jitdump *dump)
     arena_deinit(&dump->arena);
 }
 
-static void add_load(struct jitdump *dump, u64 time, u64 start, u64 size, const char *name)
+static const struct jit_load *add_load(struct jitdump *dump, u64 time, struct jit_load facts)
 {
-    struct jit_load *load = ARENA_NEW(&dump->arena, struct jit_load);
-    *load = (struct jit_load){start, size, name, dump->loads.count + 1};
+    struct jit_load *load = arena_copy(&dump->arena, &facts, sizeof facts);
     vec_push(&dump->loads, load);
+    load->id = dump->loads.count;
 
     struct jit_version last =
         dump->versions.count ? *vec_last(&dump->versions) : (struct jit_version){0};
-    struct mapping mapping = {.start = start, .end = add_saturating(start, size), .owner = load};
+    struct mapping mapping = {load->start, add_saturating(load->start, load->size), .owner = load};
+    load->reuses = address_space_replaces(&dump->spaces, last.space, mapping);
     vec_push(&dump->versions,
              {MAX(time, last.since), address_space_map(&dump->spaces, last.space, mapping)});
+    return load;
 }
 
-static void read_load(struct jitdump *dump, u64 time, struct cursor *body)
+/* The code is the end of the record. */
+static void read_load(struct jitdump *dump, u64 time, struct cursor *body, u32 record_size)
 {
     cursor_skip(body, 2 * sizeof(u32) + sizeof(u64)); /* pid, tid, vma */
     u64 start = cursor_u64(body), size = cursor_u64(body), index = cursor_u64(body);
     struct span text = cursor_padded_text(body, body->left);
     if (body->overrun || !text.size)
         return;
-    const char *name = arena_copy(&dump->arena, text.bytes, text.size);
-    table_entry(&dump->by_index, &index)->name = name;
-    add_load(dump, time, start, size, name);
+    bool has_code = size < record_size - LOAD_FIXED_SIZE - text.size;
+    struct jit_load load = {start, size, arena_copy(&dump->arena, text.bytes, text.size),
+                            .code_offset = has_code ? dump->offset + record_size - size : 0};
+    table_entry(&dump->by_index, &index)->load = add_load(dump, time, load);
 }
 
 static void read_move(struct jitdump *dump, u64 time, struct cursor *body)
@@ -63,8 +68,12 @@ static void read_move(struct jitdump *dump, u64 time, struct cursor *body)
     cursor_skip(body, 2 * sizeof(u32) + 2 * sizeof(u64)); /* pid, tid, vma, old address */
     u64 start = cursor_u64(body), size = cursor_u64(body), index = cursor_u64(body);
     u32 moved = table_find(&dump->by_index, &index);
-    if (!body->overrun && moved != NO_ID)
-        add_load(dump, time, start, size, dump->by_index.items[moved].name);
+    if (body->overrun || moved == NO_ID)
+        return;
+    const struct jit_load *old = dump->by_index.items[moved].load;
+    add_load(dump, time,
+             (struct jit_load){start, size, old->name,
+                               .code_offset = size <= old->size ? old->code_offset : 0});
 }
 
 static void read_header(struct jitdump *dump, struct cursor header)
@@ -73,7 +82,8 @@ static void read_header(struct jitdump *dump, struct cursor header)
     dump->swap = header.swap = magic != MAGIC;
     cursor_u32(&header); /* version */
     u32 size = cursor_u32(&header);
-    cursor_skip(&header, 3 * sizeof(u32) + sizeof(u64)); /* machine, padding, pid, time */
+    dump->machine = cursor_u32(&header);
+    cursor_skip(&header, 2 * sizeof(u32) + sizeof(u64)); /* padding, pid, time */
     dump->has_cpu_timestamps = cursor_u64(&header) & FLAG_CPU_TIMESTAMPS;
     if ((magic != MAGIC && magic != __builtin_bswap32(MAGIC)) || size < HEADER_SIZE)
         dump->fault = "it is not a jitdump file";
@@ -94,7 +104,7 @@ static bool read_record(struct jitdump *dump, struct cursor record, u64 availabl
     }
     record.left = MIN(record.left, size - RECORD_HEADER_SIZE);
     if (kind == RECORD_LOAD)
-        read_load(dump, time, &record);
+        read_load(dump, time, &record, size);
     else if (kind == RECORD_MOVE)
         read_move(dump, time, &record);
     dump->offset += size;

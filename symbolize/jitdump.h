@@ -11,12 +11,16 @@
 struct jit_load {
     u64 start, size;
     const char *name;
-    u32 id; /* its place in `loads`, plus one */
+    u32 id;          /* its place in `loads`, plus one */
+    bool reuses;     /* some of its addresses held other code before */
+    u64 code_offset; /* in the file; 0 if the code is not there */
+    const u8 *code;  /* once it has been read */
 };
 
 /* Zeroed: nothing has been read. */
 struct jitdump {
     VEC(struct jit_load *) loads; /* in the order of the file */
+    u16 machine;                  /* as ELF numbers them */
     bool has_cpu_timestamps;      /* its times are not nanoseconds of CLOCK_MONOTONIC */
     const char *fault;            /* why reading stopped for good at `offset`, or NULL */
     u64 offset;

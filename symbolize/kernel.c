@@ -29,6 +29,8 @@ struct symbol_list {
 struct kernel_symbols {
     pthread_mutex_t lock;
     struct symbol_list lists[LIST_SOURCES];
+    bool tried_core;
+    struct elf_file *core;
 };
 
 struct kernel_symbols *kernel_symbols_create(void)
@@ -44,6 +46,8 @@ void kernel_symbols_destroy(struct kernel_symbols *symbols)
         free(symbols->lists[i].path);
         kallsyms_deinit(&symbols->lists[i].kallsyms);
     }
+    if (symbols->core)
+        elf_file_close(symbols->core);
     pthread_mutex_destroy(&symbols->lock);
     free(symbols);
 }
@@ -235,6 +239,21 @@ void kernel_read_symbols(struct object *kernel)
     }
     if (kernel->kernel_symbols)
         kernel->trouble = GAP_NONE;
+}
+
+const struct elf_file *kernel_core(struct symbolizer *symbolizer)
+{
+    struct kernel_symbols *symbols = symbolizer->kernel_symbols;
+    pthread_mutex_lock(&symbols->lock);
+    if (!symbols->tried_core && symbolizer->origin.is_directory) {
+        char *path = mem_printf("%s/kcore_dir/kcore", symbolizer->origin.directory);
+        enum gap unused;
+        symbols->core = elf_file_open(path, &unused);
+        free(path);
+    }
+    symbols->tried_core = true;
+    pthread_mutex_unlock(&symbols->lock);
+    return symbols->core;
 }
 
 char *module_short_name(const char *path)

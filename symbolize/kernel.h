@@ -17,5 +17,8 @@ struct error *kernel_symbols_read_given(struct kernel_symbols *symbols, const ch
 void kernel_read_symbols(struct object *kernel);
 void module_read_symbols(struct object *module);
 
+/* The copy of the kernel's memory that `perf record --kcore` makes, or NULL. */
+const struct elf_file *kernel_core(struct symbolizer *symbolizer);
+
 /* "[snd_hda]" for ".../snd-hda.ko.xz". The caller frees it. */
 char *module_short_name(const char *path);

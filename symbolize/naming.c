@@ -105,13 +105,27 @@ static void name_from_symbols(struct object *object, struct place *places, size_
     }
 }
 
-void object_name_places(struct object *object, struct place *places, size_t count)
+static bool uses_dwarf(const struct object *object)
 {
     const struct symbol_options *options = object->symbolizer->options;
+    return object->files.dwarf && (options->inlines || options->lines || !object->files.symbols);
+}
+
+bool object_has_finer_names(struct object *object)
+{
+    pthread_mutex_lock(&object->lock);
+    read_symbols(object);
+    bool is_finer = uses_dwarf(object);
+    pthread_mutex_unlock(&object->lock);
+    return is_finer;
+}
+
+void object_name_places(struct object *object, struct place *places, size_t count)
+{
     pthread_mutex_lock(&object->lock);
     read_symbols(object);
     name_from_symbols(object, places, count);
-    if (object->files.dwarf && (options->inlines || options->lines || !object->files.symbols))
+    if (uses_dwarf(object))
         add_dwarf_frames(object, places, count);
     for (size_t i = 0; i < count; i++) {
         if (places[i].frames[0].name.shown)

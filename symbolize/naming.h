@@ -32,3 +32,6 @@ void object_prepare_names(struct object *object);
 /* The symbol at an offset, or NULL. Within an object one function has one pointer. Takes its lock.
  */
 const char *object_symbol(struct object *object, u64 offset);
+
+/* Whether its debug information could tell two places with one symbol apart. Takes its lock. */
+bool object_has_finer_names(struct object *object);

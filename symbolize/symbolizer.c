@@ -252,6 +252,6 @@ void symbolizer_map_kernel_code(struct symbolizer *self, struct moment when, u64
                                 const char *name)
 {
     struct recorded_mapping mapping = {.start = start, .size = size, .path = name};
-    struct object *object = name ? object_for(self, OBJECT_KERNEL_CODE, 0, &mapping, 0) : NULL;
+    struct object *object = name ? object_for(self, OBJECT_KERNEL_CODE, start, &mapping, 0) : NULL;
     lay(self, when, &self->tasks.kernel, &mapping, 0, object);
 }

@@ -136,6 +136,12 @@ const struct symbol *symtab_find_caller(const struct symtab *symtab, u64 addr)
     return entered && (in_padding || is_planted(entered->name)) ? entered : caller;
 }
 
+u64 symtab_next_start(const struct symtab *symtab, u64 addr)
+{
+    size_t next = vec_count_up_to(&symtab->symbols, addr);
+    return next < symtab->symbols.count ? symtab->symbols.items[next].start : UINT64_MAX;
+}
+
 const struct symbol *symtab_named(const struct symtab *symtab, const char *name)
 {
     vec_foreach (symbol, &symtab->symbols) {

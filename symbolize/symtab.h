@@ -42,5 +42,8 @@ const struct symbol *symtab_find(const struct symtab *symtab, u64 addr);
  */
 const struct symbol *symtab_find_caller(const struct symtab *symtab, u64 addr);
 
+/* Where the first symbol above the address starts, or UINT64_MAX. */
+u64 symtab_next_start(const struct symtab *symtab, u64 addr);
+
 /* A slow search by name. */
 const struct symbol *symtab_named(const struct symtab *symtab, const char *name);

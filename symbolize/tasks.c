@@ -102,11 +102,13 @@ void tasks_deinit(struct tasks *tasks)
         vec_deinit(&thread->states);
     vec_foreach (process, &tasks->processes) {
         vec_deinit(&(*process)->versions);
+        vec_deinit(&(*process)->eras);
         free(*process);
     }
     table_deinit(&tasks->threads);
     vec_deinit(&tasks->processes);
     vec_deinit(&tasks->kernel.versions);
+    vec_deinit(&tasks->kernel.eras);
     interner_deinit(&tasks->comms);
     address_spaces_deinit(&tasks->spaces);
 }
@@ -117,12 +119,30 @@ struct process *tasks_process(struct tasks *tasks, struct moment when, i32 pid, 
     return current_state(tasks, pid, tid).process;
 }
 
+static void set_space(struct process *process, struct moment when, u32 space, bool replaces)
+{
+    vec_push(&process->versions, {when, space});
+    if (replaces || !process->eras.count)
+        vec_push(&process->eras,
+                 {.since = replaces ? when : (struct moment){0}, .replaces = replaces});
+    vec_last(&process->eras)->last_space = space;
+}
+
 void tasks_map(struct tasks *tasks, struct moment when, struct process *process,
                struct mapping mapping)
 {
-    u32 space = address_space_map(&tasks->spaces, current_space(process), mapping);
-    if (space != current_space(process))
-        vec_push(&process->versions, {advance(tasks, when), space});
+    u32 old = current_space(process), space = address_space_map(&tasks->spaces, old, mapping);
+    if (space != old)
+        set_space(process, advance(tasks, when), space,
+                  address_space_replaces(&tasks->spaces, old, mapping));
+}
+
+void tasks_exec(struct tasks *tasks, struct moment when, i32 pid, i32 tid)
+{
+    struct process *process = tasks_process(tasks, when, pid, tid);
+    if (!process->eras.count)
+        vec_push(&process->eras, {.last_space = EMPTY_SPACE});
+    vec_push(&process->eras, {tasks->latest, current_space(process), false});
 }
 
 void tasks_rename(struct tasks *tasks, struct moment when, i32 pid, i32 tid, const char *comm)
@@ -142,7 +162,7 @@ void tasks_fork(struct tasks *tasks, struct moment when, struct task_birth birth
     } else {
         child.process = new_process(tasks, birth.pid);
         if (birth.inherits_maps)
-            vec_push(&child.process->versions, {when, current_space(parent.process)});
+            set_space(child.process, when, current_space(parent.process), false);
     }
     set_state(tasks, birth.tid, child);
 }
@@ -172,4 +192,63 @@ struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct 
         .user_space = member ? space_at(member->process, when) : EMPTY_SPACE,
         .kernel_space = space_at(&tasks->kernel, when),
     };
+}
+
+/* Where no change has a time, their order stands in for it. */
+static u64 rough_time(const struct tasks *tasks, struct moment moment)
+{
+    return tasks->latest.time ? moment.time : moment.position;
+}
+
+static u32 look_at_eras(const struct tasks *tasks, const struct process *process,
+                        struct moment when, struct rough_view *rough)
+{
+    const struct era *era = IN_FORCE(&process->eras, when);
+    if (!era)
+        return EMPTY_SPACE;
+    const struct era *last = vec_last(&process->eras), *next = era + 1;
+    if (next <= last)
+        rough->era_ends_at = MIN(rough->era_ends_at, rough_time(tasks, next->since));
+    while (next <= last && !next->replaces)
+        next++;
+    if (next <= last && process != &tasks->kernel)
+        rough->replaced_at = rough_time(tasks, next->since);
+    return era->last_space;
+}
+
+/* The state of a thread in that process at that time, or else its first. */
+static const struct thread_state *rough_state(const struct tasks *tasks, i32 pid, i32 tid,
+                                              struct moment when, u64 *next_change)
+{
+    u32 found = table_find(&tasks->threads, &tid);
+    if (found == NO_ID)
+        return NULL;
+    const struct thread *thread = &tasks->threads.items[found];
+    const struct thread_state *state = IN_FORCE(&thread->states, when),
+                              *last = vec_last(&thread->states);
+    state = state ? state : thread->states.items;
+    while (state < last && (!can_be_in(state, pid, tid) || state->comm == NO_ID))
+        state++;
+    if (state < last)
+        *next_change = rough_time(tasks, state[1].since);
+    return can_be_in(state, pid, tid) ? state : NULL;
+}
+
+struct rough_view tasks_rough_view(const struct tasks *tasks, i32 pid, i32 tid, u64 time)
+{
+    struct moment when =
+        tasks->latest.time ? (struct moment){time, UINT64_MAX} : (struct moment){0, time};
+    struct rough_view rough = {{NO_ID}, pid, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    u64 unused;
+    const struct thread_state *thread = rough_state(tasks, pid, tid, when, &rough.renamed_at);
+    const struct thread_state *member =
+        thread ? thread : rough_state(tasks, pid, pid, when, &unused);
+    if (thread)
+        rough.view.comm = thread->comm;
+    if (member) {
+        rough.pid = member->process->pid;
+        rough.view.user_space = look_at_eras(tasks, member->process, when, &rough);
+    }
+    rough.view.kernel_space = look_at_eras(tasks, &tasks->kernel, when, &rough);
+    return rough;
 }

@@ -24,10 +24,21 @@ struct space_version {
     u32 space;
 };
 
+/*
+ * A span of a process's life in which code was only added. Its last space is right for all of it,
+ * which a trace needs, since that knows the time only roughly.
+ */
+struct era {
+    struct moment since;
+    u32 last_space;
+    bool replaces; /* it began when code was mapped over other code, or else with an exec */
+};
+
 /* One life of a pid. The kernel's modules make up a process too. */
 struct process {
     i32 pid;
     VEC(struct space_version) versions;
+    VEC(struct era) eras;
     struct jit_code *jit; /* what names its generated code, once it has any */
 };
 
@@ -55,6 +66,7 @@ struct process *tasks_process(struct tasks *tasks, struct moment when, i32 pid, 
 void tasks_map(struct tasks *tasks, struct moment when, struct process *process,
                struct mapping mapping);
 void tasks_rename(struct tasks *tasks, struct moment when, i32 pid, i32 tid, const char *comm);
+void tasks_exec(struct tasks *tasks, struct moment when, i32 pid, i32 tid);
 
 struct task_birth {
     i32 pid, tid, parent_pid, parent_tid;
@@ -65,3 +77,13 @@ struct task_birth {
 void tasks_fork(struct tasks *tasks, struct moment when, struct task_birth birth);
 
 struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct moment when);
+
+/* A thread at a time that is known only roughly. Its spaces are the last of their eras. */
+struct rough_view {
+    struct task_view view;
+    i32 pid;
+    u64 renamed_at, era_ends_at, replaced_at; /* when each next happens, or UINT64_MAX */
+};
+
+/* `pid` may be -1. A time before the thread's birth is taken to be that of its birth. */
+struct rough_view tasks_rough_view(const struct tasks *tasks, i32 pid, i32 tid, u64 time);

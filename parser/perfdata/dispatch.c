@@ -25,6 +25,11 @@ static bool is_timed(const struct dispatcher *self)
     return events->list.count && (events->list.items->flags & ATTR_SAMPLE_ID_ALL);
 }
 
+static bool collects_trace(const struct dispatcher *self)
+{
+    return self->trace && self->header->aux_kind == AUX_INTEL_PT;
+}
+
 static struct perf_stamp stamp(struct dispatcher *self, u64 time)
 {
     if (time < MADE_UP_TIME)
@@ -57,11 +62,8 @@ static const char *handle_sample(struct dispatcher *self, struct record_stream *
 
     u64 time = sample.stamp.time;
     self->census->has_made_up_times |= time >= MADE_UP_TIME;
-    if (time && time < MADE_UP_TIME) {
-        struct perf_census *census = self->census;
-        census->first_time = census->first_time ? MIN(census->first_time, time) : time;
-        census->last_time = MAX(census->last_time, time);
-    }
+    if (time && time < MADE_UP_TIME)
+        perf_census_note_time(self->census, time);
     sample.stamp = stamp(self, time ? time : self->latest_time);
 
     if (parts.counters.left)
@@ -85,8 +87,11 @@ static const char *handle_change(struct dispatcher *self, struct raw_record *rec
         return CORRUPT;
     self->census->map_scan_timed_out |=
         change.kind == CHANGE_MAPPING && (record->misc & MISC_MAP_SCAN_TIMEOUT);
-    if (!trailer->guest && !mode_is_guest(record->misc & MISC_MODE_MASK))
-        self->visitor->change(self->visitor->context, &change);
+    if (trailer->guest || mode_is_guest(record->misc & MISC_MODE_MASK))
+        return NULL;
+    self->visitor->change(self->visitor->context, &change);
+    if (change.kind == CHANGE_FORK && collects_trace(self))
+        perf_trace_add_fork(self->trace, &change);
     return NULL;
 }
 
@@ -122,6 +127,14 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
                                 self->visitor->context);
         break;
     }
+    case RECORD_AUX:
+    case RECORD_ITRACE_START:
+    case RECORD_SWITCH:
+    case RECORD_SWITCH_CPU_WIDE:
+    case RECORD_TEXT_POKE:
+        if (collects_trace(self) && !trailer.guest)
+            perf_trace_add_record(self->trace, record, &trailer);
+        break;
     case RECORD_LOST:
         cursor_u64(body); /* id */
         census->lost_in_buffers = add_saturating(census->lost_in_buffers, cursor_u64(body));
@@ -203,6 +216,8 @@ static bool read_header_record(struct dispatcher *self, struct record_stream *st
     case RECORD_AUXTRACE_INFO: {
         u32 kind = cursor_u32(body);
         header->aux_kind = kind <= AUX_HISI_PTT ? kind : AUX_UNKNOWN;
+        if (collects_trace(self))
+            perf_trace_read_info(self->trace, body);
         return !body->overrun;
     }
     case RECORD_STAT_CONFIG:
@@ -213,6 +228,15 @@ static bool read_header_record(struct dispatcher *self, struct record_stream *st
     }
 }
 
+static const char *handle_trace_data(struct dispatcher *self, struct record_stream *stream,
+                                     struct raw_record *record)
+{
+    self->census->aux_bytes = add_saturating(self->census->aux_bytes, record->payload_size);
+    if (collects_trace(self))
+        perf_trace_add_data(self->trace, stream, record);
+    return record->body.overrun ? CORRUPT : NULL;
+}
+
 static const char *handle(struct dispatcher *self, struct record_stream *stream,
                           struct raw_record *record)
 {
@@ -220,13 +244,13 @@ static const char *handle(struct dispatcher *self, struct record_stream *stream,
         return handle_sample(self, stream, record);
     if (record->type <= LAST_KNOWN_KERNEL_RECORD)
         return handle_kernel_record(self, record);
+    if (record->type == RECORD_AUXTRACE)
+        return handle_trace_data(self, stream, record);
 
     if (record->type < FIRST_TOOL_RECORD || record->type > LAST_KNOWN_TOOL_RECORD)
         self->census->unknown_records++;
     else if (record->type == RECORD_FINISHED_ROUND)
         finish_round(self);
-    else if (record->type == RECORD_AUXTRACE)
-        self->census->aux_bytes = add_saturating(self->census->aux_bytes, record->payload_size);
     else if (!self->header_is_complete && !read_header_record(self, stream, record))
         return CORRUPT;
     return NULL;

@@ -11,6 +11,7 @@ struct dispatcher {
     bool header_is_complete; /* from an earlier reading */
     struct perf_census *census;
     struct damage_log *damage;
+    struct perf_trace *trace; /* or NULL, if an earlier reading has filled it */
     const struct perf_visitor *visitor;
 
     struct swap_space *swap_space;

@@ -71,6 +71,7 @@ void perfdata_close(struct perfdata *data)
 {
     perf_header_deinit(&data->header);
     damage_log_deinit(&data->damage);
+    perf_trace_deinit(&data->trace);
 }
 
 static struct error *read_records(struct dispatcher *dispatcher, struct source *source,
@@ -110,9 +111,11 @@ struct error *perfdata_read(struct perfdata *data, const struct perf_visitor *vi
         .header_is_complete = again,
         .census = &data->census,
         .damage = again ? &known_damage : &data->damage,
+        .trace = again ? NULL : &data->trace,
         .visitor = visitor,
     };
     dispatcher_init(&dispatcher);
+    data->trace.lasting_source = data->source;
     struct error *error = read_records(&dispatcher, data->source, data->records);
     vec_foreach (path, &data->container->parts) {
         if (!error)
@@ -122,6 +125,12 @@ struct error *perfdata_read(struct perfdata *data, const struct perf_visitor *vi
     dispatcher_deinit(&dispatcher);
 
     damage_log_deinit(&known_damage);
+    if (!error && !again)
+        error = perf_trace_finish(&data->trace, &data->header.events);
+    if (data->trace.span.first) {
+        perf_census_note_time(&data->census, data->trace.span.first);
+        perf_census_note_time(&data->census, data->trace.span.last);
+    }
     return error;
 }
 

@@ -14,6 +14,7 @@
 #include "parser/perfdata/container.h"
 #include "parser/perfdata/header.h"
 #include "parser/perfdata/stream.h"
+#include "parser/perfdata/trace.h"
 
 /* What one reading came across besides samples and changes. */
 struct perf_census {
@@ -23,14 +24,21 @@ struct perf_census {
     u64 lost_by_hardware;
     u64 throttles;
     u64 aux_bytes;
-    u64 first_time, last_time; /* of samples; both 0 if none has a time */
+    u64 first_time, last_time; /* of samples and trace; both 0 if none has a time */
     bool compressed, has_rounds, has_made_up_times, map_scan_timed_out;
 };
+
+static inline void perf_census_note_time(struct perf_census *census, u64 time)
+{
+    census->first_time = census->first_time ? MIN(census->first_time, time) : time;
+    census->last_time = MAX(census->last_time, time);
+}
 
 struct perfdata {
     struct perf_header header;
     struct perf_census census;
     struct damage_log damage;
+    struct perf_trace trace; /* complete after the first reading */
 
     struct container *container;
     struct source *source;

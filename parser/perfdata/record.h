@@ -56,6 +56,7 @@ struct perf_mapping {
 struct perf_rename {
     i32 pid, tid;
     const char *comm;
+    bool by_exec;
 };
 
 struct perf_fork {

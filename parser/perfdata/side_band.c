@@ -37,7 +37,7 @@ static void trim_junk(const struct perf_events *events, struct cursor *body)
 bool side_band_split_trailer(const struct perf_events *events, struct raw_record *record,
                              struct trailer *trailer)
 {
-    *trailer = (struct trailer){.tid = UNKNOWN_TASK};
+    *trailer = (struct trailer){.pid = UNKNOWN_TASK, .tid = UNKNOWN_TASK, .cpu = UNKNOWN_CPU};
     if (!events->list.count)
         return true;
     if (record->type == RECORD_KSYMBOL)
@@ -49,11 +49,16 @@ bool side_band_split_trailer(const struct perf_events *events, struct raw_record
     struct cursor fields = record->body;
     record->body = cursor_split(&fields, fields.left - size);
     if (size && (event->sample_type & SAMPLE_TID)) {
-        cursor_u32(&fields);
+        trailer->pid = (i32)cursor_u32(&fields);
         trailer->tid = (i32)cursor_u32(&fields);
     }
     if (size && (event->sample_type & SAMPLE_TIME))
         trailer->time = cursor_u64(&fields);
+    if (size && (event->sample_type & SAMPLE_CPU)) {
+        int ids = __builtin_popcountll(event->sample_type & (SAMPLE_ID | SAMPLE_STREAM_ID));
+        cursor_skip(&fields, ids * sizeof(u64));
+        trailer->cpu = (i32)cursor_u32(&fields);
+    }
     trailer->guest = id ? id->guest : 0;
     return !fields.overrun;
 }
@@ -106,6 +111,7 @@ bool side_band_decode_change(struct raw_record *record, struct perf_change *chan
         change->rename.pid = (i32)cursor_u32(body);
         change->rename.tid = (i32)cursor_u32(body);
         change->rename.comm = cursor_string(body);
+        change->rename.by_exec = record->misc & MISC_COMM_EXEC;
         break;
     case RECORD_FORK:
         change->kind = CHANGE_FORK;

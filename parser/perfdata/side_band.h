@@ -8,7 +8,7 @@
 /* The fields that such a record shares with the samples of its event. */
 struct trailer {
     u64 time;
-    i32 tid;
+    i32 pid, tid, cpu;
     i32 guest;
 };
 

@@ -201,6 +201,13 @@ bool record_stream_take_back(struct record_stream *stream, struct cursor surplus
     return true;
 }
 
+u64 record_stream_find_payload(const struct record_stream *stream, u64 *size)
+{
+    u64 offset = outer_offset(stream), end = MIN(stream->range.end, stream->source->size);
+    *size = MIN(stream->payload_left, end - MIN(offset, end));
+    return offset;
+}
+
 void record_stream_read_payload(struct record_stream *stream, struct out *into, size_t limit)
 {
     while (stream->payload_left && into->size < limit && fill(stream, 1)) {

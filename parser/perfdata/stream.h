@@ -62,5 +62,9 @@ bool record_stream_next(struct record_stream *stream, struct raw_record *record)
  */
 bool record_stream_take_back(struct record_stream *stream, struct cursor surplus);
 
+/* Where the last record's payload lies in the source, and how much of it is there. Only if that is
+ * seekable. */
+u64 record_stream_find_payload(const struct record_stream *stream, u64 *size);
+
 /* Appends up to `limit` bytes of the last record's payload to a memory buffer. */
 void record_stream_read_payload(struct record_stream *stream, struct out *into, size_t limit);

@@ -70,6 +70,8 @@ static void apply(struct symbolizer *symbolizer, const struct perf_change *chang
     case CHANGE_RENAME:
         tasks_rename(&symbolizer->tasks, when, change->rename.pid, change->rename.tid,
                      change->rename.comm);
+        if (change->rename.by_exec)
+            tasks_exec(&symbolizer->tasks, when, change->rename.pid, change->rename.tid);
         break;
     case CHANGE_FORK:
         tasks_fork(&symbolizer->tasks, when,

@@ -39,4 +39,9 @@ struct time_window {
     u64 start, end;
 };
 
+static inline bool time_window_has(struct time_window window, u64 time)
+{
+    return time >= window.start && (time < window.end || window.end == UINT64_MAX);
+}
+
 struct time_window filter_window(const struct filter *filter, u64 first_time, u64 last_time);

@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "profile/load/filter.h"
 #include "profile/profile.h"
+#include "profile/trace_listener.h"
 #include "symbolize/options.h"
 
 struct load_options {
@@ -13,6 +14,9 @@ struct load_options {
     struct filter filter;
     struct symbol_options symbols;
     struct pool *pool;
+
+    VEC(const char *) events; /* that --event names; a trace gives stacks only for those in use */
+    const struct trace_listener *listener; /* which hears a trace instead, or NULL */
 };
 
 /*

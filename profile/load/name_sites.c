@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "symbolize/instructions.h"
 #include "symbolize/kernel.h"
 #include "symbolize/naming.h"
 
@@ -24,7 +25,7 @@ struct namer {
 
 static bool is_code(const struct site_key *site)
 {
-    return site->role == SITE_EXACT || site->role == SITE_RETURN;
+    return site->role < SITE_UNMAPPED;
 }
 
 static int compare_sites(const void *a, const void *b, void *sites)
@@ -165,9 +166,14 @@ static u32 add_location(struct namer *self, const struct site_key *site, const s
     location.gap = place->gap;
     location.offset = addresses ? place->offset : 0;
     location.address = addresses ? place->address : 0;
-    location.frame_count = place->frame_count;
+    location.frame_count = site->role == SITE_ENTRY ? 1 : place->frame_count;
+    if ((self->options->details & DETAIL_CODE) && site->role != SITE_RETURN) {
+        char text[X86_TEXT_SIZE];
+        location.length = object_instruction(site->object, place, text);
+        location.disassembly = profile_intern(self->profile, text);
+    }
     self->frames.count = 0;
-    for (size_t i = 0; i < place->frame_count; i++)
+    for (size_t i = 0; i < location.frame_count; i++)
         vec_push(&self->frames, add_frame(self, &place->frames[i], location.object, i > 0));
     return profile_add_location(self->profile, &location, self->frames.items);
 }

@@ -2,6 +2,7 @@
 
 #include "profile/load/name_sites.h"
 #include "profile/load/scheduler.h"
+#include "profile/load/trace/trace.h"
 #include "symbolize/debuginfod.h"
 #include "symbolize/kernel.h"
 
@@ -105,25 +106,32 @@ static struct row_key translate(struct profile *profile, const struct translatio
     return row;
 }
 
-static void merge_tally(struct profile *profile, struct tally *tally, const u32 *locations,
-                        const u32 *events)
+/* The context and the event of each of a tally's subjects. The caller frees them. */
+static struct row_key *add_subjects(struct profile *profile, const struct tally *tally,
+                                    const u32 *events)
 {
-    const struct prefix_tree *tree = &tally->builder.tree;
-    struct translation to = {locations, NEW_ARRAY(u32, tree->nodes.count),
-                             NEW_ARRAY(struct row_key, tally->subjects.count)};
-    for (size_t i = 1; i < tree->nodes.count; i++) {
-        u32 parent = to.stacks[tree->nodes.items[i].parent],
-            location = locations[tree->nodes.items[i].value];
-        to.stacks[i] =
-            location == NO_ID ? parent : prefix_tree_child(&profile->stacks, parent, location);
-    }
+    struct row_key *keys = NEW_ARRAY(struct row_key, tally->subjects.count);
     for (size_t i = 0; i < tally->subjects.count; i++) {
         const struct subject *subject = &tally->subjects.items[i];
         struct context context = {profile->inputs.count - 1,
                                   profile_intern(profile, tally_comm(tally, subject)),
                                   subject->key.pid, subject->key.tid, subject->key.cpu};
-        to.subjects[i] = (struct row_key){.context = table_intern(&profile->contexts, &context),
-                                          .event = events[subject->key.event]};
+        keys[i] = (struct row_key){.context = table_intern(&profile->contexts, &context),
+                                   .event = events[subject->key.event]};
+    }
+    return keys;
+}
+
+static void merge_tally(struct profile *profile, struct tally *tally, const u32 *locations,
+                        struct row_key *subjects)
+{
+    const struct prefix_tree *tree = &tally->builder.tree;
+    struct translation to = {locations, NEW_ARRAY(u32, tree->nodes.count), subjects};
+    for (size_t i = 1; i < tree->nodes.count; i++) {
+        u32 parent = to.stacks[tree->nodes.items[i].parent],
+            location = locations[tree->nodes.items[i].value];
+        to.stacks[i] =
+            location == NO_ID ? parent : prefix_tree_child(&profile->stacks, parent, location);
     }
 
     vec_foreach (row, &tally->rows)
@@ -133,13 +141,12 @@ static void merge_tally(struct profile *profile, struct tally *tally, const u32 
                                       moment->stamp.position,
                                       translate(profile, &to, moment->key),
                                       {1, moment->period}});
-    branch_tally_merge(&tally->branches, profile, locations, to.subjects);
+    branch_tally_merge(&tally->branches, profile, locations, subjects);
     free(to.stacks);
-    free(to.subjects);
 }
 
 static void merge(struct profile *profile, const struct perfdata *data, struct counting *counting,
-                  const event_totals *totals)
+                  const event_totals *totals, struct loaded_trace *trace)
 {
     const struct container *container = data->container;
     const char *name = container->named_directory ? container->directory : data->source->name;
@@ -147,8 +154,14 @@ static void merge(struct profile *profile, const struct perfdata *data, struct c
     u32 *events = add_events(profile, &data->header, totals, counting->options->details);
     u32 **locations = name_sites(profile, &counting->idle, counting->options);
     for (size_t i = 0; i < counting->idle.count; i++) {
-        merge_tally(profile, counting->idle.items[i], locations[i], events);
-        tally_destroy(counting->idle.items[i]);
+        struct tally *tally = counting->idle.items[i];
+        struct row_key *subjects = add_subjects(profile, tally, events);
+        if (tally == trace->counter.tally)
+            loaded_trace_merge(trace, profile, locations[i], subjects);
+        else
+            merge_tally(profile, tally, locations[i], subjects);
+        tally_destroy(tally);
+        free(subjects);
         free(locations[i]);
     }
     counting->idle.count = 0;
@@ -162,6 +175,16 @@ static struct error *check_filter(const struct perfdata *data, const struct filt
     u64 fields = 0;
     vec_foreach (event, &data->header.events.list)
         fields |= event->sample_type;
+    if (data->trace.buffers.count && filter->cpus.count &&
+        data->trace.buffers.items->key.cpu == UNKNOWN_CPU)
+        return error_create(ERROR_INPUT, data->source->name,
+                            "its trace does not say which CPU it is from, as --cpus needs; record "
+                            "without --per-thread");
+    if (data->trace.buffers.count && filter_has_time(filter) && !data->trace.span.first)
+        return error_create(ERROR_INPUT, data->source->name,
+                            "its trace has no times, as --time needs; record without tsc=0");
+    if (data->trace.buffers.count)
+        return NULL;
     if (filter->cpus.count && !(fields & SAMPLE_CPU))
         return error_create(ERROR_INPUT, data->source->name,
                             "its samples do not say which CPU they are from, as --cpus needs; "
@@ -178,12 +201,18 @@ static struct error *count_and_merge(struct profile *profile, struct perfdata *d
 {
     struct counting counting;
     event_totals totals = {0};
+    struct loaded_trace trace = {0};
     counting_init(&counting, options, &data->header, symbolizer);
     struct error *error = schedule_counting(data, &counting, &totals);
     if (!error)
         error = check_filter(data, &options->filter);
+    if (!error && data->trace.buffers.count) {
+        vec_push(&counting.idle, tally_create(options, &data->header, symbolizer));
+        error = loaded_trace_decode(&trace, data, *vec_last(&counting.idle), counting.window);
+    }
     if (!error)
-        merge(profile, data, &counting, &totals);
+        merge(profile, data, &counting, &totals, &trace);
+    loaded_trace_deinit(&trace);
     counting_deinit(&counting);
     vec_deinit(&totals);
     return error;

@@ -11,6 +11,7 @@
 enum site_role {
     SITE_EXACT,
     SITE_RETURN,   /* its offset is one before the return address, and so within the call */
+    SITE_ENTRY,    /* stands for the function that begins there, without what is inlined in it */
     SITE_UNMAPPED, /* its offset is the address or 0, and its object the one to blame or NULL */
     SITE_CUT,      /* the root of a stack that has lost its callers; its object likewise */
 };

@@ -44,8 +44,7 @@ static void judge(struct tally *tally, struct subject *subject)
     subject->judged = true;
 }
 
-/* NO_ID if the filter drops it. */
-static u32 subject_of(struct tally *tally, const struct perf_sample *sample, u32 comm)
+u32 tally_subject(struct tally *tally, const struct perf_sample *sample, u32 comm)
 {
     unsigned details = tally->options->details;
     bool is_guest = sample->guest || mode_is_guest(sample->mode);
@@ -74,15 +73,13 @@ static bool start(struct tally *tally, struct pending *pending, struct time_wind
 {
     const struct perf_sample *sample = &pending->job.sample;
     struct moment when = {sample->stamp.time, sample->stamp.position};
-    bool in_window =
-        when.time >= window.start && (when.time < window.end || window.end == UINT64_MAX);
-    if (!in_window ||
+    if (!time_window_has(window, when.time) ||
         !filter_keeps_ids(&tally->options->filter, sample->pid, sample->tid, sample->cpu))
         return false;
 
     struct task_view view =
         tasks_view(&tally->builder.sites.symbolizer->tasks, sample->pid, sample->tid, when);
-    pending->key.subject = subject_of(tally, sample, view.comm);
+    pending->key.subject = tally_subject(tally, sample, view.comm);
     if (pending->key.subject == NO_ID)
         return false;
     pending->job.vantage = (struct vantage){view.user_space, view.kernel_space, when.time};

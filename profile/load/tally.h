@@ -52,4 +52,7 @@ void tally_destroy(struct tally *tally);
 /* The symbolizer must have been told of all that happened up to the batch's latest time. */
 void tally_add_batch(struct tally *tally, const struct batch *batch, struct time_window window);
 
+/* NO_ID if the filter on names drops it. Only the sample's event and ids are read. */
+u32 tally_subject(struct tally *tally, const struct perf_sample *sample, u32 comm);
+
 const char *tally_comm(const struct tally *tally, const struct subject *subject);

@@ -1,0 +1,282 @@
+#include "parser/perfdata/trace.h"
+
+#include "base/file.h"
+
+#include <unistd.h>
+
+/* The words of AUXTRACE_INFO. Old recordings have fewer. Those called bits are masks of `config`.
+ */
+enum info_word {
+    INFO_PMU,
+    INFO_TIME_SHIFT,
+    INFO_TIME_MULTIPLIER,
+    INFO_TIME_ZERO,
+    INFO_HAS_TIME_ZERO,
+    INFO_TSC_BIT,
+    INFO_NO_RETURN_COMPRESSION_BIT,
+    INFO_SWITCHES,
+    INFO_SNAPSHOT,
+    INFO_PER_CPU,
+    INFO_MTC_BIT,
+    INFO_MTC_PERIOD_BITS,
+    INFO_TSC_PER_CRYSTAL,
+    INFO_CRYSTAL_PER_TSC,
+    INFO_CYC_BIT,
+    INFO_NOMINAL_RATIO,
+    INFO_FILTER_SIZE,
+};
+
+#define CONFIG_PASS_THROUGH                                              \
+    BIT(0) /* without it, branches are traced whatever the next bit says \
+            */
+#define CONFIG_BRANCHES BIT(13)
+#define CONFIG_NO_TNT BIT(55)
+#define AUX_TRUNCATED BIT(0)
+#define PADDING_LIMIT 7
+#define SPOOL_STEP MIB
+
+/* The buffer was full at this offset, and nothing was traced until perf had emptied it. */
+struct truncation {
+    u64 offset;
+    i32 cpu, tid;
+};
+
+void perf_trace_deinit(struct perf_trace *trace)
+{
+    vec_foreach (buffer, &trace->buffers)
+        vec_deinit(&buffer->extents);
+    table_deinit(&trace->buffers);
+    vec_deinit(&trace->switches);
+    vec_deinit(&trace->forks);
+    vec_deinit(&trace->pokes);
+    vec_deinit(&trace->truncations);
+    if (trace->has_spool)
+        close(trace->spool);
+    error_destroy(trace->error);
+    arena_deinit(&trace->arena);
+}
+
+void perf_trace_read_info(struct perf_trace *trace, struct cursor *body)
+{
+    cursor_u32(body); /* reserved */
+    for (size_t i = 0; i < ARRAY_SIZE(trace->info) && (i <= INFO_PER_CPU || body->left); i++)
+        trace->info[i] = cursor_u64(body);
+    struct span filter = cursor_padded_text(body, MIN(trace->info[INFO_FILTER_SIZE], body->left));
+    if (filter.size)
+        trace->filter = arena_copy(&trace->arena, filter.bytes, filter.size);
+}
+
+static void spool_payload(struct perf_trace *trace, struct record_stream *stream,
+                          struct pt_extent *extent)
+{
+    if (!trace->has_spool && !trace->error)
+        trace->error = file_create_temporary(&trace->spool);
+    trace->has_spool |= !trace->error;
+    extent->fd = trace->spool;
+    extent->file_offset = trace->spool_size;
+
+    struct out bytes = {0};
+    while (!trace->error) {
+        record_stream_read_payload(stream, out_reset(&bytes), SPOOL_STEP);
+        if (!bytes.size)
+            break;
+        int failure = file_write(trace->spool, bytes.bytes, bytes.size);
+        trace->error = failure ? file_temporary_error(failure) : NULL;
+        extent->size += bytes.size;
+    }
+    trace->spool_size += extent->size;
+    out_deinit(&bytes);
+}
+
+/* A piece is padded, and the offset of the next says by how much. */
+static void join(struct pt_extent *last, struct pt_extent *next)
+{
+    u64 end = last->offset + last->size;
+    if (next->offset > end)
+        next->after = AFTER_LOSS;
+    else if (end - next->offset <= PADDING_LIMIT && next->offset > last->offset)
+        last->size = next->offset - last->offset;
+    else
+        next->offset = end;
+}
+
+void perf_trace_add_data(struct perf_trace *trace, struct record_stream *stream,
+                         struct raw_record *record)
+{
+    struct cursor *body = &record->body;
+    struct pt_extent extent = {0};
+    struct trace_buffer_key key;
+    cursor_u64(body); /* size */
+    extent.offset = cursor_u64(body);
+    extent.reference = cursor_u64(body);
+    key.index = cursor_u32(body);
+    i32 tid = (i32)cursor_u32(body);
+    key.cpu = (i32)cursor_u32(body);
+    if (body->overrun)
+        return;
+
+    const struct source *source = stream->source;
+    if (source == trace->lasting_source && source->seekable) {
+        extent.fd = source->fd;
+        extent.file_offset = source->base + record_stream_find_payload(stream, &extent.size);
+    } else {
+        spool_payload(trace, stream, &extent);
+    }
+    if (!extent.size)
+        return;
+    struct trace_buffer *buffer = table_entry(&trace->buffers, &key);
+    buffer->tid = tid;
+    if (buffer->extents.count && !trace->info[INFO_SNAPSHOT])
+        join(vec_last(&buffer->extents), &extent);
+    vec_push(&buffer->extents, extent);
+}
+
+static void add_switch(struct perf_trace *trace, const struct trailer *when, unsigned kind, i32 pid,
+                       i32 tid)
+{
+    if (when->cpu != UNKNOWN_CPU)
+        vec_push(&trace->switches, {when->time, trace->switches.count, when->cpu, pid, tid, kind});
+}
+
+static struct span keep(struct perf_trace *trace, struct span bytes)
+{
+    return (struct span){arena_copy(&trace->arena, bytes.bytes, bytes.size), bytes.size};
+}
+
+static void read_poke(struct perf_trace *trace, struct cursor *body, u64 time)
+{
+    u64 addr = cursor_u64(body);
+    u16 size_before = cursor_u16(body), size_after = cursor_u16(body);
+    struct span before = cursor_bytes(body, size_before), after = cursor_bytes(body, size_after);
+    if (!body->overrun)
+        vec_push(&trace->pokes, {addr, time, keep(trace, before), keep(trace, after)});
+}
+
+void perf_trace_add_record(struct perf_trace *trace, struct raw_record *record,
+                           const struct trailer *trailer)
+{
+    struct cursor *body = &record->body;
+    bool is_out = record->type != RECORD_ITRACE_START && (record->misc & MISC_SWITCH_OUT);
+    if (record->type == RECORD_TEXT_POKE) {
+        read_poke(trace, body, trailer->time);
+    } else if (record->type == RECORD_AUX) {
+        u64 offset = cursor_u64(body), size = cursor_u64(body);
+        if (cursor_u64(body) & AUX_TRUNCATED)
+            vec_push(&trace->truncations, {offset + size, trailer->cpu, trailer->tid});
+    } else {
+        if (record->type != RECORD_ITRACE_START)
+            add_switch(trace, trailer, is_out ? SWITCH_OUT : SWITCH_IN, trailer->pid, trailer->tid);
+        if (record->type == RECORD_ITRACE_START || (record->type != RECORD_SWITCH && is_out)) {
+            i32 pid = (i32)cursor_u32(body), tid = (i32)cursor_u32(body);
+            add_switch(trace, trailer, SWITCH_NEXT, pid, tid);
+        }
+    }
+}
+
+void perf_trace_add_fork(struct perf_trace *trace, const struct perf_change *change)
+{
+    const struct perf_fork *fork = &change->fork;
+    if (!fork->synthesized && change->stamp.time)
+        vec_push(&trace->forks,
+                 {change->stamp.time, fork->tid, fork->parent_tid, fork->pid == fork->tid});
+}
+
+/* Splits the extents wherever the kernel said that the buffer was full. */
+static void mark_truncations(const struct perf_trace *trace, struct trace_buffer *buffer)
+{
+    pt_extents whole = buffer->extents, *parts = &buffer->extents;
+    *parts = (pt_extents){0};
+    size_t next = 0;
+    vec_foreach (truncation, &trace->truncations) {
+        if (buffer->key.cpu == UNKNOWN_CPU ? truncation->tid != buffer->tid
+                                           : truncation->cpu != buffer->key.cpu)
+            continue;
+        while (next < whole.count && whole.items[next].offset < truncation->offset)
+            vec_push(parts, whole.items[next++]);
+        if (!parts->count)
+            continue;
+        struct pt_extent *head = vec_last(parts), tail = *head;
+        head->size = MIN(head->size, truncation->offset - head->offset);
+        tail.offset += head->size;
+        tail.file_offset += head->size;
+        tail.size -= head->size;
+        tail.after = AFTER_LOSS;
+        vec_push(parts, tail);
+    }
+    while (next < whole.count)
+        vec_push(parts, whole.items[next++]);
+    vec_deinit(&whole);
+}
+
+static void read_settings(struct perf_trace *trace, const struct perf_event *event)
+{
+    const u64 *info = trace->info, config = event->config;
+    struct pt_rates *rates = &trace->settings.rates;
+    if (info[INFO_HAS_TIME_ZERO] && info[INFO_TIME_SHIFT] < 64) {
+        rates->zero = info[INFO_TIME_ZERO];
+        rates->multiplier = info[INFO_TIME_MULTIPLIER];
+        rates->shift = info[INFO_TIME_SHIFT];
+    }
+    u64 period_bits = info[INFO_MTC_PERIOD_BITS];
+    if ((config & info[INFO_MTC_BIT]) && period_bits && (u32)info[INFO_TSC_PER_CRYSTAL]) {
+        rates->mtc_shift = (config & period_bits) >> __builtin_ctzll(period_bits) & 0xf;
+        rates->tsc_per_crystal = info[INFO_TSC_PER_CRYSTAL];
+        rates->crystal_per_tsc = info[INFO_CRYSTAL_PER_TSC];
+    }
+    rates->nominal_ratio = info[INFO_NOMINAL_RATIO];
+    rates->counts_cycles = config & info[INFO_CYC_BIT];
+    trace->settings.compresses_returns = !(config & info[INFO_NO_RETURN_COMPRESSION_BIT]);
+    trace->is_snapshot = info[INFO_SNAPSHOT];
+    trace->has_kernel = !(event->flags & ATTR_EXCLUDE_KERNEL);
+    if ((config & CONFIG_PASS_THROUGH) && !(config & CONFIG_BRANCHES))
+        trace->no_flow =
+            "it was recorded with branch=0, so it has no branches; record without that";
+    else if (config & CONFIG_NO_TNT)
+        trace->no_flow =
+            "it was recorded with notnt, so it lacks conditional branches; record without that";
+}
+
+static void widen_span(struct perf_trace *trace, const pt_extents *extents)
+{
+    u64 first = pt_first_time(extents, &trace->settings.rates);
+    if (!first)
+        return;
+    u64 last = pt_last_time(extents, &trace->settings.rates);
+    trace->span.first = trace->span.first ? MIN(trace->span.first, first) : first;
+    trace->span.last = MAX(trace->span.last, MAX(first, last));
+}
+
+static int compare_buffers(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    const struct trace_buffer_key *x = a, *y = b;
+    return x->index != y->index ? COMPARE(x->index, y->index) : COMPARE(x->cpu, y->cpu);
+}
+
+struct error *perf_trace_finish(struct perf_trace *trace, const struct perf_events *events)
+{
+    struct perf_event traced = {0};
+    vec_foreach (event, &events->list)
+        traced = event->type == trace->info[INFO_PMU] ? *event : traced;
+    read_settings(trace, &traced);
+
+    vec_sort(&trace->buffers, compare_buffers, NULL); /* which ends its use as a table */
+    vec_sort(&trace->truncations, compare_leading_u64, NULL);
+    vec_foreach (buffer, &trace->buffers) {
+        int failure = trace->is_snapshot && !trace->error ? pt_join_snapshots(&buffer->extents) : 0;
+        if (failure)
+            trace->error = error_from_errno(trace->lasting_source->name, "read it", failure);
+        if (!trace->is_snapshot)
+            mark_truncations(trace, buffer);
+        widen_span(trace, &buffer->extents);
+    }
+    struct error *error = trace->error;
+    trace->error = NULL;
+    return error;
+}
+
+char *trace_buffer_name(const struct trace_buffer *buffer)
+{
+    return buffer->key.cpu == UNKNOWN_CPU ? mem_printf("thread %" PRId32, buffer->tid)
+                                          : mem_printf("CPU %" PRId32, buffer->key.cpu);
+}

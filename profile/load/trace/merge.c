@@ -1,0 +1,124 @@
+#include "profile/load/trace/counter.h"
+
+/* A node as the profile has it. For a block, that is where its instructions' leaves belong. */
+struct placed_node {
+    u32 stack, context;
+};
+
+struct merger {
+    const struct trace_counter *counter;
+    struct profile *profile;
+    const struct trace_translation *to;
+    struct placed_node *placed;
+    const struct trace_moment *moment; /* that the weights are for, or NULL for the rows */
+};
+
+static void add(struct merger *self, struct placed_node leaf, enum trace_event event, u64 value)
+{
+    if (!value || !self->to->wanted[event])
+        return;
+    struct profile *profile = self->profile;
+    struct row_key key = {leaf.stack, leaf.context, self->to->events[event]};
+    struct weight weight = {profile->events.items[key.event].counts_samples ? value : 0, value};
+    if (self->moment)
+        vec_push(&profile->timeline, {self->moment->time, profile->timeline.count, key, weight});
+    else
+        profile_add_weight(profile, key, weight);
+}
+
+static struct placed_node child_of(struct merger *self, struct placed_node parent, u32 site)
+{
+    return (struct placed_node){
+        prefix_tree_child(&self->profile->stacks, parent.stack, self->to->locations[site]),
+        parent.context};
+}
+
+/* What the first `part` of `whole` instructions come to. */
+static u64 share(u64 value, size_t part, size_t whole)
+{
+    return value / whole * part + value % whole * part / whole;
+}
+
+/* Neighbours mostly have one location, and are added together. Only the last can have branched. */
+static void add_block(struct merger *self, struct placed_node callers, u32 id,
+                      const struct trace_counts *counts)
+{
+    const u32 *locations = self->to->locations;
+    size_t count;
+    const u32 *sites = trace_label_sites(&self->counter->labels, id, &count);
+    for (size_t first = 0, end = 1; first < count && counts->of[TRACE_INSTRUCTIONS];
+         first = end++) {
+        while (end < count && locations[sites[end]] == locations[sites[first]])
+            end++;
+        struct placed_node leaf = child_of(self, callers, sites[first]);
+        for (enum trace_event event = 0; event < TRACE_CALLS; event++) {
+            u64 all = counts->of[event];
+            add(self, leaf, event,
+                event != TRACE_BRANCHES ? share(all, end, count) - share(all, first, count)
+                : end == count          ? all
+                                        : 0);
+        }
+    }
+    u32 entry = self->counter->labels.list.items[id].entry_site;
+    if (entry && counts->of[TRACE_CALLS] && self->to->wanted[TRACE_CALLS])
+        add(self, child_of(self, callers, entry - 1), TRACE_CALLS, counts->of[TRACE_CALLS]);
+}
+
+static void add_counts(struct merger *self, u32 node, const struct trace_counts *counts)
+{
+    u32 label = self->counter->tree.nodes.items[node].key.label;
+    if (self->counter->labels.list.items[label].block) {
+        add_block(self, self->placed[node], label, counts);
+        return;
+    }
+    for (enum trace_event event = 0; event < TRACE_EVENTS; event++)
+        add(self, self->placed[node], event, counts->of[event]);
+}
+
+static void add_nodes(struct merger *self)
+{
+    const struct trace_tree *tree = &self->counter->tree;
+    for (u32 i = 0; i < tree->nodes.count; i++) {
+        const struct trace_node *node = &tree->nodes.items[i];
+        if (node->key.parent == NO_ID) {
+            u32 subject = tree->roots.items[node->key.label].subject;
+            self->placed[i] = (struct placed_node){TREE_ROOT, self->to->subjects[subject].context};
+            continue;
+        }
+        const struct trace_label *label = &self->counter->labels.list.items[node->key.label];
+        struct placed_node parent = self->placed[node->key.parent];
+        self->placed[i] = label->block ? parent : child_of(self, parent, label->key.site);
+        add_counts(self, i, &node->counts);
+    }
+}
+
+static void add_edges(struct trace_counter *counter, struct profile *profile,
+                      const struct trace_translation *to, enum trace_event event)
+{
+    for (size_t i = 0; i < counter->tally->subjects.count; i++)
+        to->subjects[i].event = to->events[event];
+    branch_tally_merge(&counter->tally->branches, profile, to->locations, to->subjects);
+}
+
+static int compare_moments(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return COMPARE(((const struct trace_moment *)a)->position,
+                   ((const struct trace_moment *)b)->position);
+}
+
+void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
+                         const struct trace_translation *to)
+{
+    struct merger self = {counter, profile, to,
+                          mem_alloc(counter->tree.nodes.count, sizeof *self.placed), NULL};
+    add_nodes(&self);
+    vec_sort(&counter->tree.moments, compare_moments, NULL);
+    vec_foreach (moment, &counter->tree.moments) {
+        self.moment = moment;
+        add_counts(&self, moment->node, &moment->counts);
+    }
+    add_edges(counter, profile, to, TRACE_INSTRUCTIONS);
+    add_edges(counter, profile, to, TRACE_BRANCHES);
+    free(self.placed);
+}

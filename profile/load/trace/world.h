@@ -1,0 +1,44 @@
+/* Answers a decoder's questions from the recording's switches, tasks and objects. */
+#pragma once
+
+#include "profile/load/trace/patches.h"
+#include "profile/load/trace/stays.h"
+#include "symbolize/symbolizer.h"
+
+/* A range of an object that `perf record --filter` had traced. */
+struct traced_range {
+    u64 start, size;
+    const char *path; /* empty for the kernel, whose ranges are addresses */
+};
+
+struct missing_code {
+    struct object *object;
+    enum gap cause;
+};
+
+struct trace_world {
+    struct pt_world answers;
+    struct symbolizer *symbolizer;
+    const struct perf_trace *trace;
+    bool tells_instructions_apart;
+    struct stays stays;
+    struct patches patches;
+    VEC(struct traced_range) ranges;
+    bool sees_switches;
+    struct arena arena;
+
+    pthread_mutex_t lock;
+    TABLE(struct missing_code) missing; /* every object that ran and could not be read */
+};
+
+/* The symbolizer must have been told of all changes. The world must not move afterwards. */
+void trace_world_init(struct trace_world *world, struct perf_trace *trace,
+                      struct symbolizer *symbolizer, bool tells_instructions_apart);
+void trace_world_deinit(struct trace_world *world);
+
+/* A place's version is a patch's in the kernel, and otherwise says which generated code is meant.
+ */
+static inline u32 place_jit_load(const struct pt_place *place)
+{
+    return ((const struct object *)place->owner)->jit ? place->version : 0;
+}

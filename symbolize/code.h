@@ -1,0 +1,13 @@
+/* The bytes of an object's code: from its file, a jitdump, or a copy of the kernel's memory. */
+#pragma once
+
+#include "symbolize/object.h"
+
+struct object_code {
+    struct span bytes; /* from the offset to the end of its segment; they last as the object does */
+    u16 machine;       /* as ELF numbers them */
+    enum gap gap;      /* why there are none */
+};
+
+/* `jit_load` says which piece of generated code is meant. Takes the object's lock. */
+struct object_code object_code_at(struct object *object, u64 offset, u32 jit_load);

@@ -1,0 +1,19 @@
+/*
+ * Where functions begin and end, which is what tells a tail call from a jump. Symbols say so, and
+ * where there are none, the index of the unwind tables does.
+ */
+#pragma once
+
+#include "symbolize/object.h"
+
+struct function_part {
+    const char *symbol; /* or NULL */
+    u64 identity;       /* the same for a function and the parts split off it; 0 if not known */
+    bool starts_here;   /* the offset is the one at which the function is entered */
+    bool starts_program;
+    u64 reach;    /* for this many bytes from the offset, all but those two stay as they are */
+    u64 namesake; /* an offset with the same symbol, or lack of one, that most such share */
+};
+
+/* Takes the object's lock. */
+struct function_part object_function_at(struct object *object, u64 offset, u32 jit_load);
