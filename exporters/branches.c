@@ -84,7 +84,10 @@ static void write_summary(struct out *out, const struct selection *selection,
     out_text(out, ": ");
     text_grouped(out, total.entries);
     out_text(out, total.entries == 1 ? " branch in " : " branches in ");
-    text_count(out, selection->total.samples, "sample");
+    if (selection->profile->events.items[selection->first_event].is_exact)
+        out_text(out, "the trace");
+    else
+        text_count(out, selection->total.samples, "sample");
     if (total.judged) {
         out_text(out, ", ");
         write_percent(out, total.mispredicted, total.judged);

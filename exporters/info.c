@@ -60,8 +60,17 @@ static void write_facts(struct out *out, const struct input *input)
     if (input->unknown_features)
         write_count_fact(out, "skipped", input->unknown_features, "unknown feature");
     if (input->aux_kind) {
-        text_count(begin_fact(out, "not decoded"), input->aux_bytes, "byte");
+        bool is_decoded = input->trace.is_present && !input->trace.refusal;
+        text_count(begin_fact(out, is_decoded ? "decoded" : "not decoded"), input->aux_bytes,
+                   "byte");
         out_printf(out, " of %s trace\n", input->aux_kind);
+    }
+    if (input->trace.segments) {
+        text_grouped(begin_fact(out, "segments"), input->trace.segments);
+        out_text(out, ", ");
+        text_grouped(out, input->trace.broken_segments);
+        out_text(out, " with gaps\n");
+        write_count_fact(out, "ambiguous", input->trace.ambiguous_unwinds, "unwind");
     }
 }
 
@@ -82,6 +91,8 @@ static void write_table(struct page *page)
     /* A cause or a remedy is no use when it is cut. */
     grid_write_section(&page->grid, page->out, "Missing names and callers",
                        list_gaps(grid_reset(&page->grid), profile, page->gaps, top), 0);
+    list_trace_gaps(grid_reset(&page->grid), profile);
+    grid_write_section(&page->grid, page->out, "Gaps in the trace", 0, 0);
     list_damage(grid_reset(&page->grid), profile);
     grid_write_section(&page->grid, page->out, "Damage", 0, 0);
 }
@@ -110,6 +121,9 @@ static void write_input_json(struct json *json, const struct input *input)
     json_text(json, "aux_kind", input->aux_kind);
     json_number(json, "aux_bytes", input->aux_bytes);
     json_number(json, "faults", input->damage.count + input->unlisted_damage);
+    json_number(json, "trace_segments", input->trace.segments);
+    json_number(json, "trace_segments_with_gaps", input->trace.broken_segments);
+    json_number(json, "ambiguous_unwinds", input->trace.ambiguous_unwinds);
     json_end_object(json);
 }
 
@@ -139,6 +153,8 @@ static void write_json(struct page *page)
     grid_write_json(&page->grid, &json, "paths_tried");
     list_damage(grid_reset(&page->grid), profile);
     grid_write_json(&page->grid, &json, "damage");
+    list_trace_gaps(grid_reset(&page->grid), profile);
+    grid_write_json(&page->grid, &json, "trace_gaps");
     json_end_object(&json);
 }
 

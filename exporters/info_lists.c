@@ -2,6 +2,15 @@
 
 #include "base/text.h"
 
+/* A trace's instructions stand for its samples, and its other events would count them again. */
+static u64 samples_in(const struct profile *profile, const struct row *row)
+{
+    const struct event *event = &profile->events.items[row->key.event];
+    bool repeats =
+        event->is_exact && !text_equal(profile_text(profile, event->key.name), "instructions");
+    return repeats ? 0 : row->weight.samples;
+}
+
 void list_events(struct grid *grid, const struct profile *profile)
 {
     grid_add_text_column(grid, "name");
@@ -66,7 +75,7 @@ size_t list_processes(struct grid *grid, const struct profile *profile, size_t t
         const struct context *context = &profile->contexts.items[row->key.context];
         if (context->comm != NO_ID)
             table_entry(&totals, &(struct context){.comm = context->comm, .pid = context->pid})
-                ->samples += row->weight.samples;
+                ->samples += samples_in(profile, row);
     }
     vec_sort(&totals, compare_processes, profile);
 
@@ -105,7 +114,7 @@ static struct object_total *total_by_object(const struct profile *profile)
     vec_foreach (row, &profile->rows) {
         u32 object = profile_leaf(profile, row->key.stack)->object;
         if (object != NO_ID)
-            totals[object].samples += row->weight.samples;
+            totals[object].samples += samples_in(profile, row);
     }
     vec_foreach (input, &profile->inputs) {
         vec_foreach (report, &input->reports)
@@ -165,6 +174,34 @@ size_t list_gaps(struct grid *grid, const struct profile *profile, const struct 
         grid_text(grid, text->remedy);
     }
     return report->shares.count - shown;
+}
+
+void list_trace_gaps(struct grid *grid, const struct profile *profile)
+{
+    bool for_programs = grid->format != FORMAT_TABLE;
+    if (for_programs)
+        grid_add_text_column(grid, "input");
+    grid_add_number_column(grid, "count");
+    grid_add_number_column(grid, "bytes");
+    grid_add_text_column(grid, "object");
+    if (for_programs)
+        grid_add_text_column(grid, "code");
+    grid_add_text_column(grid, "cause");
+    grid_add_text_column(grid, "remedy");
+    vec_foreach (input, &profile->inputs) {
+        vec_foreach (gap, &input->trace.gaps) {
+            const struct gap_text *text = gap_text(gap->cause);
+            if (for_programs)
+                grid_text(grid, input->name);
+            grid_count(grid, gap->count);
+            grid_count(grid, gap->bytes);
+            grid_text(grid, gap->object);
+            if (for_programs)
+                grid_text(grid, text->code);
+            grid_text(grid, text->cause);
+            grid_text(grid, text->remedy);
+        }
+    }
 }
 
 void list_searches(struct grid *grid, const struct profile *profile)

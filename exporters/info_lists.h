@@ -14,4 +14,5 @@ size_t list_gaps(struct grid *grid, const struct profile *profile, const struct 
                  size_t top);
 
 /* Each path that was tried for each object, and what came of it. */
+void list_trace_gaps(struct grid *grid, const struct profile *profile);
 void list_searches(struct grid *grid, const struct profile *profile);

@@ -1,0 +1,10 @@
+/* A trace as text: a line for each packet, instruction or call, written as it is decoded. */
+#pragma once
+
+#include "base/out.h"
+#include "profile/trace_listener.h"
+
+enum trace_view { VIEW_CALLS, VIEW_INSTRUCTIONS, VIEW_PACKETS };
+
+/* The listener has had enough once a write has failed. */
+struct trace_listener trace_printer(struct out *out, enum trace_view view);

@@ -1,0 +1,174 @@
+#include "profile/heat.h"
+
+/* This many rows without a hit end a band. */
+#define LARGE_GAP_ROWS 4
+
+static u64 hits_of(const struct heat *heat, const struct row *row)
+{
+    if (!selection_has(heat->selection, &row->key))
+        return 0;
+    return heat->is_exact || !row->weight.samples ? selection_value(heat->selection, row->weight)
+                                                  : row->weight.samples;
+}
+
+/* An instruction that took no time by a trace's clock still ran, so all its events count. */
+static void add_spots(struct heat *heat)
+{
+    const struct profile *profile = heat->selection->profile;
+    vec_foreach (row, &profile->rows) {
+        u64 hits = hits_of(heat, row);
+        if (!hits && !(heat->is_exact && profile->events.items[row->key.event].is_exact))
+            continue;
+        u32 id = profile->stacks.nodes.items[row->key.stack].value;
+        const struct location *location = profile_location(profile, id);
+        struct heat_spot_key key = {
+            location->address, location->object,
+            profile->functions.items[profile_real_function(profile, id)].name};
+        struct heat_spot *spot = table_entry(&heat->spots, &key);
+        spot->hits = add_saturating(spot->hits, hits);
+        spot->length = MAX(spot->length, MAX(location->length, 1));
+        heat->has_lengths &= location->length != 0;
+
+        struct working_set *set =
+            &table_entry(&heat->objects, &(struct heat_owner_key){key.object, EMPTY_TEXT})->set;
+        set->hits = add_saturating(set->hits, hits);
+    }
+}
+
+static int compare_objects(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    const struct heat_owner *x = a, *y = b;
+    int order = COMPARE(y->set.hits, x->set.hits);
+    return order ? order : COMPARE(x->key.object, y->key.object);
+}
+
+static const struct heat_owner *object_of(const struct heat *heat, u32 object)
+{
+    return &heat->objects
+                .items[table_find(&heat->objects, &(struct heat_owner_key){object, EMPTY_TEXT})];
+}
+
+static int compare_spots(const void *a, const void *b, void *context)
+{
+    const struct heat *heat = context;
+    const struct heat_spot_key *x = a, *y = b;
+    if (x->object != y->object)
+        return compare_objects(object_of(heat, x->object), object_of(heat, y->object), NULL);
+    int order = COMPARE(x->address, y->address);
+    return order ? order
+                 : profile_compare_texts(heat->selection->profile, x->function, y->function);
+}
+
+static int compare_functions(const void *a, const void *b, void *profile)
+{
+    const struct heat_owner *x = a, *y = b;
+    int order = COMPARE(y->set.bytes, x->set.bytes);
+    order = order ? order : profile_compare_texts(profile, x->key.function, y->key.function);
+    return order ? order : COMPARE(x->key.object, y->key.object);
+}
+
+/* How many units of this size the bytes from `start` to `end` touch, beyond those up to `known`. */
+static u64 new_units(u64 start, u64 end, u64 known, u64 size)
+{
+    u64 first = known ? MAX(start / size, (known - 1) / size + 1) : start / size;
+    return (end - 1) / size + 1 - MIN(first, (end - 1) / size + 1);
+}
+
+/* Instructions come in order of address, and may overlap, as when a jump skips a prefix. */
+static void add_to_set(struct heat_owner *owner, const struct heat_spot *spot)
+{
+    u64 start = spot->key.address, end = add_saturating(start, spot->length);
+    owner->set.instructions++;
+    owner->set.bytes += new_units(start, end, owner->end, 1);
+    owner->set.lines += new_units(start, end, owner->end, CACHE_LINE_SIZE);
+    owner->set.pages += new_units(start, end, owner->end, PAGE_SIZE_COUNTED);
+    owner->end = MAX(owner->end, end);
+}
+
+void heat_init(struct heat *heat, const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    *heat = (struct heat){.selection = selection,
+                          .is_exact = profile->events.items[selection->first_event].is_exact,
+                          .has_lengths = true};
+    add_spots(heat);
+    vec_sort(&heat->spots, compare_spots, heat); /* sorting ends each one's use as a table */
+    vec_foreach (spot, &heat->spots) {
+        struct heat_owner_key key = {spot->key.object, spot->key.function};
+        struct heat_owner *function = table_entry(&heat->functions, &key);
+        function->set.hits = add_saturating(function->set.hits, spot->hits);
+        add_to_set(function, spot);
+        key.function = EMPTY_TEXT;
+        add_to_set(table_entry(&heat->objects, &key), spot);
+    }
+    vec_sort(&heat->objects, compare_objects, NULL);
+    vec_sort(&heat->functions, compare_functions, profile);
+
+    struct working_set *total = &heat->total;
+    vec_foreach (object, &heat->objects) {
+        total->hits = add_saturating(total->hits, object->set.hits);
+        total->instructions += object->set.instructions;
+        total->bytes += object->set.bytes;
+        total->lines += object->set.lines;
+        total->pages += object->set.pages;
+    }
+}
+
+void heat_deinit(struct heat *heat)
+{
+    table_deinit(&heat->spots);
+    table_deinit(&heat->objects);
+    table_deinit(&heat->functions);
+}
+
+static void add_cell(struct heat_grid *grid, struct heat_cell cell)
+{
+    u32 id = grid->cells.count;
+    vec_push(&grid->cells, cell);
+    bool is_same_object = id && grid->cells.items[id - 1].object == cell.object;
+    u64 step = is_same_object ? heat_grid_row(grid, id) - heat_grid_row(grid, id - 1) : UINT64_MAX;
+    if (step > LARGE_GAP_ROWS)
+        vec_push(&grid->bands, {id, id});
+    vec_last(&grid->bands)->end_cell++;
+    grid->rows += step > LARGE_GAP_ROWS ? 1 : step;
+}
+
+void heat_grid_init(struct heat_grid *grid, const struct heat *heat, u64 cell_size)
+{
+    *grid = (struct heat_grid){.cell_size = cell_size};
+    for (u32 i = 0; i < heat->spots.count; i++) {
+        const struct heat_spot *spot = &heat->spots.items[i];
+        u64 start = spot->key.address - spot->key.address % cell_size;
+        if (!spot->hits)
+            continue;
+        const struct heat_cell *last = grid->cells.count ? vec_last(&grid->cells) : NULL;
+        if (!last || last->object != spot->key.object || last->start != start)
+            add_cell(grid, (struct heat_cell){start, 0, spot->key.object, i, i});
+        struct heat_cell *cell = vec_last(&grid->cells);
+        cell->hits = add_saturating(cell->hits, spot->hits);
+        cell->end_spot = i + 1;
+        grid->most_hits = MAX(grid->most_hits, cell->hits);
+    }
+}
+
+void heat_grid_deinit(struct heat_grid *grid)
+{
+    vec_deinit(&grid->cells);
+    vec_deinit(&grid->bands);
+}
+
+void heat_write_functions(struct out *out, const struct heat *heat, const struct heat_cell *cell,
+                          size_t limit)
+{
+    TABLE(text_id) names = {0};
+    for (u32 i = cell->first_spot; i < cell->end_spot; i++)
+        table_intern(&names, &heat->spots.items[i].key.function);
+    size_t shown = limit ? MIN(limit, names.count) : names.count;
+    for (size_t i = 0; i < shown; i++)
+        out_printf(out, "%s%s", i ? ", " : "",
+                   profile_text(heat->selection->profile, names.items[i]));
+    if (shown < names.count)
+        out_printf(out, " and %zu more", names.count - shown);
+    table_deinit(&names);
+}

@@ -1,0 +1,82 @@
+/*
+ * Where in each object the weight fell, and how much code that is. Addresses are the object's own,
+ * which lie within their cache lines and pages as the running ones did.
+ */
+#pragma once
+
+#include "profile/selection.h"
+
+#define HEAT_DETAILS (DETAIL_ADDRESSES | DETAIL_CODE)
+#define CACHE_LINE_SIZE 64
+#define PAGE_SIZE_COUNTED 4096
+
+struct heat_spot {
+    struct heat_spot_key {
+        u64 address;
+        u32 object;
+        text_id function; /* the real one */
+    } key;
+    u32 length; /* of the instruction; 1 if it is not known */
+    u64 hits;
+};
+
+struct working_set {
+    u64 hits, instructions, bytes, lines, pages;
+};
+
+struct heat_owner {
+    struct heat_owner_key {
+        u32 object;
+        text_id function; /* EMPTY_TEXT for the object as a whole */
+    } key;
+    struct working_set set;
+    u64 end; /* of its last instruction */
+};
+
+struct heat {
+    const struct selection *selection;
+    bool is_exact;    /* otherwise the hits are samples, and the sets only what those fell on */
+    bool has_lengths; /* of all the instructions */
+    TABLE(struct heat_spot) spots; /* by object, the hottest first, and then by address */
+    struct working_set total;
+    TABLE(struct heat_owner) objects;   /* in that order */
+    TABLE(struct heat_owner) functions; /* the most bytes first */
+};
+
+void heat_init(struct heat *heat, const struct selection *selection);
+void heat_deinit(struct heat *heat);
+
+/* An instruction belongs to the cell that it begins in. */
+struct heat_cell {
+    u64 start, hits;
+    u32 object;
+    u32 first_spot, end_spot;
+};
+
+/* Cells that have no large gap between them. */
+struct heat_band {
+    u32 first_cell, end_cell;
+};
+
+#define CELLS_IN_A_ROW 128
+
+struct heat_grid {
+    u64 cell_size;
+    VEC(struct heat_cell) cells; /* those with hits, in the order of the spots */
+    VEC(struct heat_band) bands;
+    u64 rows; /* that all the bands take */
+    u64 most_hits;
+};
+
+void heat_grid_init(struct heat_grid *grid, const struct heat *heat, u64 cell_size);
+void heat_grid_deinit(struct heat_grid *grid);
+
+static inline u64 heat_grid_row(const struct heat_grid *grid, u32 cell)
+{
+    return grid->cells.items[cell].start / grid->cell_size / CELLS_IN_A_ROW;
+}
+
+/* The names of a cell's functions in order of address, parted by ", ". At most `limit`, unless 0.
+ */
+void heat_write_functions(struct out *out, const struct heat *heat, const struct heat_cell *cell,
+                          size_t limit);
