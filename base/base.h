@@ -23,6 +23,7 @@ struct span {
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
+#define CACHE_LINE_SIZE 64
 #define NS_PER_SECOND UINT64_C(1000000000)
 
 #define BIT(n) (UINT64_C(1) << (n))

@@ -38,6 +38,11 @@ void *mem_resize(void *memory, size_t count, size_t item_size)
     return checked(reallocarray(memory, MAX(count, 1), item_size));
 }
 
+void *mem_aligned(size_t size, size_t alignment)
+{
+    return checked(aligned_alloc(alignment, size));
+}
+
 char *mem_strdup(const char *text)
 {
     return checked(strdup(text));

@@ -17,6 +17,9 @@ __attribute__((returns_nonnull)) void *mem_alloc(size_t count, size_t item_size)
 __attribute__((returns_nonnull)) void *mem_zeroed(size_t count, size_t item_size);
 __attribute__((returns_nonnull)) void *mem_resize(void *memory, size_t count, size_t item_size);
 
+/* `size` must be a multiple of `alignment`. */
+__attribute__((returns_nonnull)) void *mem_aligned(size_t size, size_t alignment);
+
 char *mem_strdup(const char *text);
 PRINTF_LIKE(1) char *mem_printf(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *mem_vprintf(const char *format, va_list arguments);

@@ -7,7 +7,6 @@
 #include "profile/selection.h"
 
 #define HEAT_DETAILS (DETAIL_ADDRESSES | DETAIL_CODE)
-#define CACHE_LINE_SIZE 64
 #define PAGE_SIZE_COUNTED 4096
 
 struct heat_spot {

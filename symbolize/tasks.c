@@ -238,7 +238,7 @@ struct rough_view tasks_rough_view(const struct tasks *tasks, i32 pid, i32 tid, 
 {
     struct moment when =
         tasks->latest.time ? (struct moment){time, UINT64_MAX} : (struct moment){0, time};
-    struct rough_view rough = {{NO_ID}, pid, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    struct rough_view rough = {{.comm = NO_ID}, pid, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     u64 unused;
     const struct thread_state *thread = rough_state(tasks, pid, tid, when, &rough.renamed_at);
     const struct thread_state *member =

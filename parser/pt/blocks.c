@@ -2,6 +2,7 @@
 
 #define MOST_INSTRUCTIONS 64
 #define RECENT_BITS 14
+#define SLAB_BLOCKS 1024
 #define WHOLE UINT32_MAX
 
 struct known_block {
@@ -33,6 +34,9 @@ void pt_blocks_deinit(struct pt_blocks *blocks)
 {
     table_deinit(&blocks->known);
     table_deinit(&blocks->groups);
+    vec_foreach (slab, &blocks->slabs)
+        free(*slab);
+    vec_deinit(&blocks->slabs);
     arena_deinit(&blocks->arena);
     free(blocks->recent);
 }
@@ -55,11 +59,22 @@ static enum pt_ending ending_of(const struct x86_instruction *last)
     }
 }
 
-static u32 group_of(struct pt_blocks *blocks, const struct pt_block *block)
+static u32 group_of(struct pt_blocks *blocks, const struct pt_place *place,
+                    const struct pt_code *code)
 {
-    struct block_group group = {block->place, block->role.function};
-    group.label.offset = block->role.label_offset;
-    return block->is_uniform ? table_intern(&blocks->groups, &group) + 1 : NO_GROUP;
+    struct block_group group = {*place, code->role.function};
+    group.label.offset = code->label_offset;
+    return code->is_uniform ? table_intern(&blocks->groups, &group) + 1 : NO_GROUP;
+}
+
+/* Room for the block that was last added to `known`. */
+static struct pt_block *new_block(struct pt_blocks *blocks)
+{
+    size_t place = (blocks->known.count - 1) % SLAB_BLOCKS;
+    if (!place)
+        vec_push(&blocks->slabs,
+                 mem_aligned(SLAB_BLOCKS * sizeof(struct pt_block), CACHE_LINE_SIZE));
+    return *vec_last(&blocks->slabs) + place;
 }
 
 static struct pt_block *decode(struct pt_blocks *blocks, const struct block_key *key)
@@ -81,22 +96,21 @@ static struct pt_block *decode(struct pt_blocks *blocks, const struct block_key 
         loads_stack_pointer |= last.loads_stack_pointer;
     }
 
-    struct pt_block *block = arena_alloc(&blocks->arena, sizeof *block + count);
+    struct pt_block_code *details = arena_alloc(&blocks->arena, sizeof *details + count);
+    *details = (struct pt_block_code){key->place,          code.label_offset,
+                                      key->width,          code.gap ? code.gap : GAP_CODE_MISMATCH,
+                                      loads_stack_pointer, last.loads_page_tables};
+    memcpy(details->lengths, lengths, count);
+    struct pt_block *block = new_block(blocks);
     *block = (struct pt_block){
         .distance = {(i32)size, (i32)(size + (u32)last.displacement)},
+        .group = group_of(blocks, &key->place, &code),
         .count = count,
         .ending = count ? ending_of(&last) : ENDS_UNREADABLY,
         .kind = last.kind,
-        .gap = code.gap ? code.gap : GAP_CODE_MISMATCH,
         .role = code.role,
-        .is_uniform = code.is_uniform,
-        .loads_stack_pointer = loads_stack_pointer,
-        .loads_page_tables = last.loads_page_tables,
-        .width = key->width,
-        .place = key->place,
+        .code = details,
     };
-    block->group = group_of(blocks, block);
-    memcpy(block->lengths, lengths, count);
     return block;
 }
 
@@ -143,14 +157,15 @@ struct pt_block *pt_blocks_find(struct pt_blocks *blocks, const struct pt_vantag
 
 void pt_block_link(struct pt_block *block, bool taken, struct pt_block *next)
 {
-    if (next->place.owner == block->place.owner && !next->place.is_passing &&
-        next->width == block->width &&
-        next->place.offset == block->place.offset + (u64)(i64)block->distance[taken])
+    if (next->code->place.owner == block->code->place.owner && !next->code->place.is_passing &&
+        next->code->width == block->code->width &&
+        next->code->place.offset == block->code->place.offset + (u64)(i64)block->distance[taken])
         block->next[taken] = next;
 }
 
 struct pt_block *pt_blocks_cut(struct pt_blocks *blocks, const struct pt_block *block, u32 size)
 {
-    struct pt_block *part = get(blocks, (struct block_key){block->place, block->width, size});
+    struct pt_block *part =
+        get(blocks, (struct block_key){block->code->place, block->code->width, size});
     return pt_block_size(part) == size ? part : NULL;
 }

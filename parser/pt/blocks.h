@@ -24,6 +24,17 @@ enum pt_ending {
 
 #define NO_GROUP 0
 
+/* What is seldom asked of a block. */
+struct pt_block_code {
+    struct pt_place place;
+    u64 label_offset;
+    u8 width;
+    u8 gap;
+    bool loads_stack_pointer, loads_page_tables;
+    u8 lengths[];
+};
+
+/* One cache line, since following a trace is mostly waiting for these. */
 struct pt_block {
     struct pt_block *next[2]; /* after its end and at its target, once they have been needed */
     i32 distance[2];          /* to those, from its start */
@@ -31,14 +42,10 @@ struct pt_block {
     u8 count;
     u8 ending;
     u8 kind; /* enum branch_kind, of its last instruction */
-    u8 gap;
 
     u32 labels[2]; /* zero at first, and left to whoever reads the steps */
     struct pt_role role;
-    bool is_uniform, loads_stack_pointer, loads_page_tables;
-    u8 width;
-    struct pt_place place;
-    u8 lengths[];
+    const struct pt_block_code *code;
 };
 
 static inline u32 pt_block_size(const struct pt_block *block)
@@ -51,6 +58,7 @@ struct pt_blocks {
     TABLE(struct known_block) known;
     TABLE(struct block_group) groups;
     struct recent_block *recent;
+    VEC(struct pt_block *) slabs;
     struct arena arena;
 };
 

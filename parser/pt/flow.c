@@ -224,13 +224,13 @@ static bool recover(struct pt_flow *self, enum pt_walk trouble)
         begin_gap(self, self->last_gap.cause, self->last_gap.owner);
     } else if (trouble == WALK_UNMAPPED) {
         begin_gap(self, GAP_UNMAPPED, NULL);
-    } else if (trouble == WALK_UNREADABLE && block->gap != GAP_CODE_MISMATCH) {
-        begin_gap(self, block->gap, block->place.owner);
+    } else if (trouble == WALK_UNREADABLE && block->code->gap != GAP_CODE_MISMATCH) {
+        begin_gap(self, block->code->gap, block->code->place.owner);
     } else {
         self->must_retry = self->may_retry;
         self->proven_time = 0;
         pt_walker_take_back(walker);
-        begin_gap(self, GAP_CODE_MISMATCH, block ? block->place.owner : NULL);
+        begin_gap(self, GAP_CODE_MISMATCH, block ? block->code->place.owner : NULL);
         self->state = FLOW_LOST;
     }
     return false;
@@ -480,8 +480,9 @@ void pt_flow_decode(struct pt_flow *self, struct pt_blocks *blocks)
         look(self, CUE_SAME_THREAD, false);
 
     while (self->state != FLOW_DONE && (steps->list.count < STEP_LIMIT || self->is_in_gap)) {
-        if (pt_is_at_short_tnt(&self->reader))
-            on_tnt(self, pt_short_tnt(*self->reader.at++));
+        struct pt_packet bits = pt_read_short_tnts(&self->reader);
+        if (bits.count)
+            on_tnt(self, bits);
         else
             on_packet(self, pt_read_packet(&self->reader));
         if (unlikely(self->must_retry))

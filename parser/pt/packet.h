@@ -10,6 +10,7 @@
 #include "base/out.h"
 
 #define PT_PSB_SIZE 16
+#define PT_SHORT_TNT_BITS 6
 
 enum pt_packet_kind {
     PT_BAD, /* no packet begins so */
@@ -83,16 +84,24 @@ struct pt_reader {
 /* After PT_BAD or PT_CUT the reader has not moved. */
 struct pt_packet pt_read_packet(struct pt_reader *reader);
 
-/* Most of a trace is these, so a hot loop may ask first. Then pass the byte to pt_short_tnt(). */
-static inline bool pt_is_at_short_tnt(const struct pt_reader *reader)
-{
-    return reader->at < reader->end && !(*reader->at & 1) && *reader->at > 2 && !reader->item_size;
-}
-
 static inline struct pt_packet pt_short_tnt(u8 byte)
 {
     u8 count = 30 - __builtin_clz(byte);
     return (struct pt_packet){byte >> 1 & (BIT(count) - 1), PT_TNT, 1, count, false};
+}
+
+/* Most of a trace is short TNTs. This reads those that come next as one, which may have no bits. */
+static inline struct pt_packet pt_read_short_tnts(struct pt_reader *reader)
+{
+    struct pt_packet all = {.kind = PT_TNT};
+    const u8 *at = reader->at, *end = reader->item_size ? at : reader->end;
+    for (; at < end && !(*at & 1) && *at > 2 && all.count <= 64 - PT_SHORT_TNT_BITS; at++) {
+        struct pt_packet one = pt_short_tnt(*at);
+        all.payload = all.payload << one.count | one.payload;
+        all.count += one.count;
+    }
+    reader->at = at;
+    return all;
 }
 
 /* The first PSB in the bytes, or NULL. */

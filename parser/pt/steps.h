@@ -26,6 +26,7 @@ struct pt_step {
         u32 branches; /* that were taken */
         u32 note;
     };
+    i32 span; /* from its address to the end of `last` */
     u8 kind;
     bool branched; /* at the end of `last` */
 };
@@ -65,10 +66,4 @@ static inline void pt_steps_deinit(struct pt_steps *steps)
     vec_deinit(&steps->list);
     vec_deinit(&steps->scenes);
     vec_deinit(&steps->gaps);
-}
-
-/* Where a step's last block began. */
-static inline u64 pt_step_last_addr(const struct pt_step *step)
-{
-    return step->runtime_addr + (step->last->place.offset - step->first->place.offset);
 }

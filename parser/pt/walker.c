@@ -51,17 +51,24 @@ static ALWAYS_INLINE enum pt_walk check_block(struct pt_walker *self)
                                                                                : WALK_DONE;
 }
 
+static ALWAYS_INLINE void open_step(struct pt_walker *self, struct pt_block *block)
+{
+    struct pt_steps *steps = self->steps;
+    vec_reserve(&steps->list, 1);
+    steps->list.items[steps->list.count++] =
+        (struct pt_step){.first = block, .runtime_addr = self->runtime_addr};
+    self->open_group = block->group;
+    self->has_switched = false;
+}
+
 /* Writes down that a block ran. */
 static ALWAYS_INLINE void count(struct pt_walker *self, struct pt_block *block, bool branched)
 {
-    struct pt_steps *steps = self->steps;
-    if (block->group != self->open_group || block->group == NO_GROUP) {
-        vec_push(&steps->list, {.first = block, .runtime_addr = self->runtime_addr});
-        self->open_group = block->group;
-        self->has_switched = false;
-    }
-    struct pt_step *step = vec_last(&steps->list);
+    if (block->group != self->open_group || block->group == NO_GROUP)
+        open_step(self, block);
+    struct pt_step *step = vec_last(&self->steps->list);
     step->last = block;
+    step->span = (i32)(self->runtime_addr - step->runtime_addr + pt_block_size(block));
     step->instructions += block->count;
     step->branches += branched;
     step->branched = branched;
@@ -133,28 +140,63 @@ static ALWAYS_INLINE void pass_compressed_return(struct pt_walker *self)
         self->block = link_from(self, to.call, false);
 }
 
+/*
+ * Passes a block that ends in a condition. Mostly that leads to another such of its group, so the
+ * whole run is passed in registers, with no branch of our own but the one that ends it.
+ */
+static ALWAYS_INLINE void pass_conditions(struct pt_walker *self, u32 keep)
+{
+    struct pt_block *block = self->block, *last = NULL;
+    u32 group = block->group, left = self->bit_count, instructions = 0, branches = 0;
+    u64 bits = self->bits, runtime_addr = self->runtime_addr;
+    if (group != self->open_group || group == NO_GROUP)
+        open_step(self, block);
+    keep = group == NO_GROUP ? left - 1 : keep;
+
+    size_t taken;
+    do {
+        taken = bits >> --left & 1;
+        instructions += block->count;
+        branches += taken;
+        runtime_addr += (u64)(i64)block->distance[taken];
+        last = block;
+        block = block->next[taken];
+    } while (left > keep && block && block->ending == ENDS_CONDITIONALLY && block->group == group);
+
+    struct pt_step *step = vec_last(&self->steps->list);
+    step->last = last;
+    step->span =
+        (i32)(runtime_addr - step->runtime_addr) - last->distance[taken] + last->distance[0];
+    step->instructions += instructions;
+    step->branches += branches;
+    step->branched = taken;
+    self->bit_count = left;
+    self->runtime_addr = runtime_addr;
+    self->block = block ? block : link_from(self, last, taken);
+}
+
 enum pt_walk pt_walker_use_bits(struct pt_walker *self, u32 keep)
 {
     for (size_t idle = 0; self->bit_count > keep;) {
         enum pt_walk trouble = check_block(self);
         if (trouble)
             return trouble;
-        bool taken = self->bits >> (self->bit_count - 1) & 1;
         if (self->block->ending == ENDS_CONDITIONALLY) {
-            pass(self, taken);
+            pass_conditions(self, keep);
+            idle = 0;
         } else if (!needs_packet(self->block)) {
             if (!pass_unasked(self, &idle))
                 return WALK_MISMATCH;
-            continue;
         } else if (self->block->ending == ENDS_INDIRECTLY || !self->compresses_returns) {
             return WALK_AWAITS_TARGET;
-        } else if (taken && self->return_count) {
+        } else if (!(self->bits >> --self->bit_count & 1)) {
+            return WALK_MISMATCH;
+        } else if (self->return_count) {
             pass_compressed_return(self);
+            idle = 0;
         } else {
-            return taken ? WALK_FORGOT_RETURN : WALK_MISMATCH;
+            return WALK_FORGOT_RETURN;
         }
-        self->bit_count--;
-        idle = 0;
     }
     if (self->open_group && unlikely(vec_last(&self->steps->list)->instructions > MOST_IN_A_STEP))
         self->open_group = NO_GROUP;
@@ -240,7 +282,7 @@ enum pt_walk pt_walker_leave(struct pt_walker *self, const u64 *target)
         }
         if (!pass_unasked(self, &idle))
             return WALK_MISMATCH;
-        if (!target && block->loads_page_tables)
+        if (!target && block->code->loads_page_tables)
             break;
         has_branched = block->ending != ENDS_PLAINLY;
     }

@@ -41,8 +41,7 @@ struct pt_place {
 
 /* What a block is part of. The decoder itself heeds only the last two. */
 struct pt_role {
-    u64 function;     /* equal for all parts of a function; 0 if it is not known */
-    u64 label_offset; /* of code that has the same name, if `is_uniform` */
+    u64 function; /* equal for all parts of a function; 0 if it is not known */
     bool starts_function, starts_program, in_kernel, is_scheduler;
     bool is_filtered_out;
     bool switches_threads;
@@ -55,6 +54,7 @@ struct pt_code {
     u64 reach;               /* an instruction that begins this far on may have another role */
     struct pt_role role;
     bool is_uniform; /* nobody tells apart its instructions from others of its function and label */
+    u64 label_offset; /* of code that has the same name, if so */
 };
 
 struct pt_world {

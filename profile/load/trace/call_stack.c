@@ -106,7 +106,7 @@ static unsigned after_jump(struct call_stack *stack, const struct pt_block *to)
         return ARRIVAL_ENTERS;
     if (from->kind == KIND_JUMP || from->kind == KIND_CONDITIONAL || unwind(stack, to, 0, &arrival))
         return arrival;
-    return from->loads_stack_pointer ? restart(stack, GAP_OTHER_STACK) : 0;
+    return from->code->loads_stack_pointer ? restart(stack, GAP_OTHER_STACK) : 0;
 }
 
 /* For a return that is not to the innermost frame's address. */
@@ -144,7 +144,8 @@ static bool is_resumed(const struct stack_frame *from, u64 runtime_addr)
     bool is_system_call = from->spot == SPOT_END && block &&
                           (block->kind == KIND_SYSTEM_CALL || block->kind == KIND_INTERRUPT);
     return runtime_addr == from->return_addr ||
-           (is_system_call && runtime_addr == from->return_addr - block->lengths[block->count - 1]);
+           (is_system_call &&
+            runtime_addr == from->return_addr - block->code->lengths[block->count - 1]);
 }
 
 /*

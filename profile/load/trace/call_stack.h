@@ -98,8 +98,7 @@ static inline void call_stack_leave(struct call_stack *stack, const struct pt_st
     stack->way = !step->branched                ? WAY_ONWARD
                  : last->ending == ENDS_IN_JUMP ? WAY_JUMP
                                                 : ways[last->kind];
-    stack->from =
-        (struct stack_frame){pt_step_last_addr(step) + pt_block_size(last), .block = last};
+    stack->from = (struct stack_frame){step->runtime_addr + (u64)(i64)step->span, .block = last};
 }
 
 /* After arriving at a mark with an address. */

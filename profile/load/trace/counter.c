@@ -4,6 +4,8 @@
 #define EXACT_MOMENTS 500000
 #define MOMENT_SHARE 65536
 
+#define LOOK_AHEAD 8 /* steps */
+
 /* Where one thread's steps are counted. */
 struct account {
     u32 subject; /* NO_ID while a filter drops it */
@@ -11,6 +13,7 @@ struct account {
     enum gap cut;                   /* of its own tree */
     const struct pt_block *checked; /* the outermost frame that was last asked if it is the root */
     u32 root, leaf;                 /* the root is NO_ID until it is needed */
+    u32 entered;                    /* the last leaf that was not returned to */
     struct trace_counts unplaced;   /* what is in no moment yet */
 };
 
@@ -62,7 +65,7 @@ static void open_tree(struct trace_counter *self, struct traced_thread *thread)
     account->cut = self->details & DETAIL_NO_CALLERS ? GAP_NONE : thread->stack.cut;
     account->tree = account->cut ? &account->own_tree : &self->tree;
     account->checked = NULL;
-    account->root = account->leaf = NO_ID;
+    account->root = account->leaf = account->entered = NO_ID;
 }
 
 static void enter(void *context, struct traced_thread *thread)
@@ -146,16 +149,18 @@ static ALWAYS_INLINE void count(struct trace_counter *self, struct traced_thread
 {
     struct account *account = thread->account;
     struct trace_tree *tree = account->tree;
-    u32 callers = node_of_callers(self, thread), before = account->leaf;
+    u32 callers = node_of_callers(self, thread);
     u32 label = trace_label_of_leaf(&self->labels, step->first);
-    bool has_before = before < tree->nodes.count;
-    bool returns_to_leaf = (arrival & ARRIVAL_RETURNS) && step->first && step->first->is_uniform;
-    u32 guess = returns_to_leaf ? thread->stack.frames.items[thread->stack.frames.count].node
-                : has_before    ? tree->nodes.items[before].sequel
-                                : NO_ID;
-    account->leaf = trace_tree_child(tree, callers, label, guess);
-    if (has_before && !returns_to_leaf)
-        tree->nodes.items[before].sequel = account->leaf;
+    if ((arrival & ARRIVAL_RETURNS) && step->first && step->first->group) {
+        u32 frame = thread->stack.frames.items[thread->stack.frames.count].node;
+        account->leaf = trace_tree_child(tree, callers, label, frame);
+    } else if (account->entered != NO_ID) {
+        account->leaf =
+            trace_tree_child(tree, callers, label, tree->nodes.items[account->entered].sequel);
+        account->entered = tree->nodes.items[account->entered].sequel = account->leaf;
+    } else {
+        account->entered = account->leaf = trace_tree_find_child(tree, callers, label);
+    }
 
     struct trace_counts *sum = &tree->nodes.items[account->leaf].counts;
     if (counts->of[TRACE_CALLS] && !sum->of[TRACE_CALLS])
@@ -185,7 +190,7 @@ static void count_edge(struct trace_counter *self, const struct traced_thread *t
     const u32 *from_sites = trace_label_sites(&self->labels, from_label, &count);
     bool addresses = self->details & DETAIL_ADDRESSES;
     struct edge_key key = {
-        addresses ? stack->from.return_addr - from->lengths[from->count - 1] : 0,
+        addresses ? stack->from.return_addr - from->code->lengths[from->count - 1] : 0,
         addresses ? step->runtime_addr : 0,
         from_sites[count - 1],
         *trace_label_sites(&self->labels, to_label, &unused),
@@ -202,6 +207,10 @@ static u32 follow(void *context, struct traced_thread *thread, const struct pt_s
     const struct account *account = thread->account;
     u32 ambiguous = 0;
     for (const struct pt_step *step = first; step < end; step++) {
+        if (end - step > LOOK_AHEAD) {
+            __builtin_prefetch(step[LOOK_AHEAD].first);
+            __builtin_prefetch(step[LOOK_AHEAD].last);
+        }
         bool is_kept = account->subject != NO_ID && time_window_has(self->window, thread->time);
         if (unlikely(self->counts_edges) && is_kept)
             count_edge(self, thread, step);

@@ -12,10 +12,11 @@ void trace_labels_deinit(struct trace_labels *labels)
 static u32 site_in(struct trace_labels *labels, const struct pt_block *block, u64 offset,
                    enum site_role role)
 {
-    return sites_intern(labels->sites, (struct site_key){.object = block->place.owner,
-                                                         .offset = offset,
-                                                         .jit_load = place_jit_load(&block->place),
-                                                         .role = role});
+    return sites_intern(labels->sites,
+                        (struct site_key){.object = block->code->place.owner,
+                                          .offset = offset,
+                                          .jit_load = place_jit_load(&block->code->place),
+                                          .role = role});
 }
 
 static u32 label_of_site(struct trace_labels *labels, u32 site)
@@ -36,15 +37,15 @@ u32 trace_label_of_cut(struct trace_labels *labels, enum gap why)
 
 static u32 label_of_block(struct trace_labels *labels, const struct pt_block *block)
 {
-    u64 offset = block->place.offset;
+    u64 offset = block->code->place.offset;
     struct trace_label_key key = {site_in(labels, block, offset, SITE_EXACT), pt_block_size(block),
-                                  block->place.version};
+                                  block->code->place.version};
     u32 id = table_intern(&labels->list, &key);
     struct trace_label *label = &labels->list.items[id];
     if (!label->block && block->count) {
         label->block = block;
         label->first_site = labels->block_sites.count;
-        for (size_t i = 0; i < block->count; offset += block->lengths[i++])
+        for (size_t i = 0; i < block->count; offset += block->code->lengths[i++])
             vec_push(&labels->block_sites, site_in(labels, block, offset, SITE_EXACT));
     }
     return id;
@@ -55,8 +56,8 @@ u32 trace_labels_add_leaf(struct trace_labels *labels, struct pt_block *block)
     if (!block)
         return nameless_label(labels, SITE_UNMAPPED, GAP_UNMAPPED);
     u32 label =
-        block->is_uniform
-            ? label_of_site(labels, site_in(labels, block, block->role.label_offset, SITE_EXACT))
+        block->group
+            ? label_of_site(labels, site_in(labels, block, block->code->label_offset, SITE_EXACT))
             : label_of_block(labels, block);
     block->labels[AS_LEAF] = label + 1;
     return label;
@@ -65,7 +66,7 @@ u32 trace_labels_add_leaf(struct trace_labels *labels, struct pt_block *block)
 /* As in a sampled stack, a caller is at its return address less one. */
 static u64 offset_of(const struct stack_frame *frame)
 {
-    u64 start = frame->block->place.offset;
+    u64 start = frame->block->code->place.offset;
     return frame->spot == SPOT_START ? start
            : frame->spot == SPOT_END ? start + pt_block_size(frame->block) - 1
                                      : start - 1;
@@ -78,7 +79,7 @@ u32 trace_labels_add_frame(struct trace_labels *labels, const struct stack_frame
         return nameless_label(labels, SITE_UNMAPPED,
                               frame->kind == FRAME_UNSEEN ? GAP_UNTRACED : GAP_UNMAPPED);
     enum site_role role = frame->spot == SPOT_START ? SITE_EXACT : SITE_RETURN;
-    u32 label = block->is_uniform
+    u32 label = block->group
                     ? trace_label_of_leaf(labels, block)
                     : label_of_site(labels, site_in(labels, block, offset_of(frame), role));
     if (frame->spot == SPOT_END)
@@ -104,6 +105,6 @@ const u32 *trace_label_sites(const struct trace_labels *labels, u32 id, size_t *
 bool trace_frame_is_outermost(const struct stack_frame *frame)
 {
     const struct unwind_rule *rule =
-        frame->block ? object_unwind_rule(frame->block->place.owner, offset_of(frame)) : NULL;
+        frame->block ? object_unwind_rule(frame->block->code->place.owner, offset_of(frame)) : NULL;
     return rule && (rule->kind == RULE_OUTERMOST || rule->is_entry);
 }

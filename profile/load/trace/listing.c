@@ -69,8 +69,9 @@ static const char *function_at(struct trace_listing *self, const struct pt_block
 {
     if (!block)
         return UNKNOWN_NAME;
-    struct object *object = block->place.owner;
-    struct place place = {.offset = block->place.offset, .jit_load = place_jit_load(&block->place)};
+    struct object *object = block->code->place.owner;
+    struct place place = {.offset = block->code->place.offset,
+                          .jit_load = place_jit_load(&block->code->place)};
     object_name_places(object, &place, 1);
     const char *name = place.frames[0].name.shown;
     if (name || object->path[0] == '[')
@@ -83,12 +84,12 @@ static const char **disassemble(struct trace_listing *self, const struct pt_bloc
 {
     const char **texts = arena_alloc(&self->arena, block->count * sizeof *texts);
     struct pt_code code = {0};
-    self->world->read(self->world->context, &block->place, &code);
+    self->world->read(self->world->context, &block->code->place, &code);
     struct cursor bytes = cursor_over(code.bytes, false);
-    for (size_t i = 0; i < block->count; runtime_addr += block->lengths[i++]) {
+    for (size_t i = 0; i < block->count; runtime_addr += block->code->lengths[i++]) {
         char text[X86_TEXT_SIZE];
-        bool is_known = x86_disassemble(cursor_bytes(&bytes, block->lengths[i]), block->width,
-                                        runtime_addr, text);
+        bool is_known = x86_disassemble(cursor_bytes(&bytes, block->code->lengths[i]),
+                                        block->code->width, runtime_addr, text);
         texts[i] = arena_strdup(&self->arena, is_known ? text : "(unknown)");
     }
     return texts;
@@ -121,7 +122,8 @@ static bool list_step(struct trace_listing *self, const struct traced_thread *th
 
     const struct listed_block *block = listed(self, step);
     line.function = block->function;
-    for (size_t i = 0; i < step->first->count; line.runtime_addr += step->first->lengths[i++]) {
+    for (size_t i = 0; i < step->first->count;
+         line.runtime_addr += step->first->code->lengths[i++]) {
         line.instruction = block->instructions[i];
         if (!listener->instruction(listener->context, &line))
             return false;

@@ -28,6 +28,7 @@ struct trace_counts {
 
 static inline void trace_counts_add(struct trace_counts *sum, const struct trace_counts *more)
 {
+#pragma GCC unroll 8
     for (size_t i = 0; i < TRACE_EVENTS; i++)
         sum->of[i] += more->of[i];
 }
@@ -38,7 +39,7 @@ struct trace_node {
         u32 parent; /* NO_ID in a root, whose label is its place in `roots` */
         u32 label;
     } key;
-    u32 sequel; /* the leaf that came after it last time */
+    u32 sequel; /* the leaf that was next entered after it, last time */
     struct trace_counts counts;
 };
 

@@ -90,10 +90,10 @@ static void describe(const struct trace_world *self, const struct pt_place *plac
     struct function_part part = object_function_at(object, place->offset, place_jit_load(place));
     const char *kernel_name = object->kind == OBJECT_KERNEL && part.symbol ? part.symbol : "";
     code->reach = part.reach;
+    code->label_offset = part.namesake;
     code->is_uniform = !self->tells_instructions_apart && !object_has_finer_names(object);
     code->role = (struct pt_role){
         .function = part.identity,
-        .label_offset = part.namesake,
         .starts_function = part.starts_here,
         .starts_program = part.starts_program,
         .in_kernel = object_is_in_kernel(object),
