@@ -1,10 +1,10 @@
 #include "profile/selection.h"
 
 #include "base/text.h"
+#include "profile/event_names.h"
 
 #include <math.h>
 
-#define MODIFIER_LETTERS "ukhIGHpPSDWebRX"
 #define LISTED_EVENT_LIMIT 12
 
 static const char *name_of(const struct profile *profile, size_t event)
@@ -29,69 +29,10 @@ static const char *inputs_name(const struct selection *selection)
                                   : profile_inputs_name(selection->profile);
 }
 
-/* "cpu_core/cycles:u/" and "cpu_core/cycles/u" both are the PMU, "cycles" and "u". */
-struct event_name {
-    char *pmu, *base, *modifiers;
-};
-
-static void cut_modifiers(struct event_name *name)
-{
-    char *colon = strrchr(name->base, ':');
-    if (colon && !colon[1 + strspn(colon + 1, MODIFIER_LETTERS)]) {
-        *colon = '\0';
-        name->modifiers = colon + 1;
-    }
-}
-
-static bool is_core_pmu(const char *name)
-{
-    return text_equal(name, "cpu") || text_starts(name, "cpu_") || text_starts(name, "armv") ||
-           text_starts(name, "apple_");
-}
-
-/* Cuts up `text` in place. */
-static struct event_name split_name(char *text)
-{
-    char *end = text + strlen(text), *open = strchr(text, '/'), *close = strrchr(text, '/');
-    struct event_name name = {.pmu = end, .base = text, .modifiers = end};
-    if (open && open != close) {
-        *open = *close = '\0';
-        name.modifiers = close + 1 + (close[1] == ':');
-        if (is_core_pmu(text)) {
-            name.pmu = text;
-            name.base = open + 1;
-            if (strcspn(name.base, ",") < strcspn(name.base, "=")) /* settings after a name */
-                name.base[strcspn(name.base, ",")] = '\0';
-        } /* otherwise it is an event with settings, as in "cpu-clock/period=1000/" */
-    }
-    cut_modifiers(&name);
-    return name;
-}
-
-/* Whether `wanted` is `name`, but for the parts that it leaves out. */
-static bool is_described_by(const char *name, const char *wanted)
-{
-    char *name_copy = mem_strdup(name), *wanted_copy = mem_strdup(wanted);
-    struct event_name a = split_name(name_copy), b = split_name(wanted_copy);
-    bool described = text_equal(a.base, b.base) && (!*b.pmu || text_equal(a.pmu, b.pmu)) &&
-                     (!*b.modifiers || text_equal(a.modifiers, b.modifiers));
-    free(name_copy);
-    free(wanted_copy);
-    return described;
-}
-
-/* Whether two events count the same thing on different kinds of core. */
 static bool are_core_kinds(const struct profile *profile, size_t one, size_t other)
 {
-    char *one_copy = mem_strdup(name_of(profile, one)),
-         *other_copy = mem_strdup(name_of(profile, other));
-    struct event_name a = split_name(one_copy), b = split_name(other_copy);
-    bool kinds = *a.pmu && *b.pmu && !text_equal(a.pmu, b.pmu) && text_equal(a.base, b.base) &&
-                 text_equal(a.modifiers, b.modifiers) &&
-                 profile->events.items[one].key.unit == profile->events.items[other].key.unit;
-    free(one_copy);
-    free(other_copy);
-    return kinds;
+    return profile->events.items[one].key.unit == profile->events.items[other].key.unit &&
+           event_names_are_core_kinds(name_of(profile, one), name_of(profile, other));
 }
 
 static void select_event(struct selection *selection, size_t event)
@@ -178,7 +119,7 @@ static struct error *select_wanted(struct selection *selection, const char *want
         }
     }
     for (size_t i = 0; i < count; i++) {
-        if (!can_select(selection, i) || !is_described_by(name_of(profile, i), wanted))
+        if (!can_select(selection, i) || !event_name_fits(name_of(profile, i), wanted))
             continue;
         if (selection->event_count && !are_core_kinds(profile, selection->first_event, i))
             return event_error(selection, "more than one event is called", wanted);
@@ -197,15 +138,6 @@ static void select_default(struct selection *selection)
             event++;
     }
     select_with_core_kinds(selection, event);
-}
-
-static char *name_of_sum(const char *name_of_one)
-{
-    char *copy = mem_strdup(name_of_one);
-    struct event_name name = split_name(copy);
-    char *sum = mem_printf("%s%s%s", name.base, *name.modifiers ? ":" : "", name.modifiers);
-    free(copy);
-    return sum;
 }
 
 struct error *profile_check_has_samples(const struct profile *profile)
@@ -262,7 +194,7 @@ static struct selection empty_selection(const struct profile *profile)
 static void finish(struct selection *selection, bool by_samples)
 {
     const char *name = name_of(selection->profile, selection->first_event);
-    selection->name = selection->event_count > 1 ? name_of_sum(name) : mem_strdup(name);
+    selection->name = selection->event_count > 1 ? event_name_of_sum(name) : mem_strdup(name);
     selection->by_samples = by_samples && selection_event(selection)->counts_samples;
 }
 

@@ -1,0 +1,13 @@
+/* The names that perf gives events: a PMU, the event itself, and modifiers. */
+#pragma once
+
+#include "base/base.h"
+
+/* Whether `wanted` is `name`, but for the parts that it leaves out. */
+bool event_name_fits(const char *name, const char *wanted);
+
+/* Whether two events count the same thing on different kinds of core. */
+bool event_names_are_core_kinds(const char *one, const char *other);
+
+/* "cycles:u" for "cpu_core/cycles/u". The caller frees it. */
+char *event_name_of_sum(const char *name_of_one);
