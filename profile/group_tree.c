@@ -90,6 +90,7 @@ static void plant(struct group_tree *tree, const struct profile *profile,
         .cells = NEW_ARRAY(struct memo, groups->frames.count),
         .nodes = NEW_ARRAY(struct memo, profile->stacks.nodes.count),
     };
+    vec_reserve(&self.lanes, profile->contexts.count);
     for (u32 i = 0; i < profile->contexts.count; i++)
         self.lane_of[i] =
             table_intern(&self.lanes, &(struct lane){slice_of[i], profile_root(profile, i)});

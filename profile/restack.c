@@ -38,12 +38,15 @@ static bool is_doubled(const struct rebuilder *self, const u32 *locations, size_
 static u32 push_collapsing(struct rebuilder *self, u32 stack, u32 location)
 {
     struct prefix_tree *tree = &self->profile->stacks;
-    u32 path[2 * LONGEST_CYCLE] = {location}; /* from the leaf */
-    size_t count = 1, length = 1;
-    for (u32 base = stack; base != TREE_ROOT && count < 2 * self->plan->longest_cycle;) {
-        path[count++] = tree->nodes.items[base].value;
+    u32 path[2 * LONGEST_CYCLE]; /* from the leaf */
+    path[0] = location;
+    size_t longest = self->plan->longest_cycle, count = 1, needed = longest + 1, length = 1;
+    for (u32 base = stack; base != TREE_ROOT && count < needed;) {
+        path[count] = tree->nodes.items[base].value;
         base = tree->nodes.items[base].parent;
-        if (count % 2 == 0 && is_doubled(self, path, count / 2)) {
+        if (count <= longest && self->identities[path[count]] == self->identities[location])
+            needed = MAX(needed, 2 * count); /* a cycle may be this long */
+        if (++count % 2 == 0 && is_doubled(self, path, count / 2)) {
             stack = base;
             length = count / 2;
             break;

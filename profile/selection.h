@@ -53,6 +53,12 @@ static inline bool selection_shows_samples(const struct selection *selection)
     return event->counts_samples && !event->is_exact && !selection->by_samples;
 }
 
+/* Whether two selections of one profile have the same events. */
+static inline bool selection_equal(const struct selection *a, const struct selection *b)
+{
+    return memcmp(a->events, b->events, a->profile->events.count * sizeof *a->events) == 0;
+}
+
 static inline bool selection_has(const struct selection *selection, const struct row_key *row)
 {
     return selection->events[row->event];

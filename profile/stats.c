@@ -1,6 +1,7 @@
 #include "profile/stats.h"
 
 #include "profile/comparison.h"
+#include "profile/edges.h"
 
 static u32 *find_depths(const struct prefix_tree *chains)
 {
@@ -92,23 +93,25 @@ static u32 row_of_end(struct stats *stats, const struct edge *edge, u32 location
 
 static void count_branches(struct stats *stats)
 {
-    VEC(struct branch_traffic) rows = {0};
-    vec_foreach (edge, &stats->selection->profile->branches.edges) {
+    const struct branch_tables *tables = &stats->selection->profile->branches;
+    vec_foreach (edge, &tables->edges) {
+        row_of_end(stats, edge, edge->key.from);
+        row_of_end(stats, edge, edge->key.to);
+    }
+    stats->branches = NEW_ARRAY(struct branch_traffic, stats->tree.cells.count);
+    vec_foreach (edge, &tables->edges) {
         if (!stats->selection->events[edge->key.event])
             continue;
-        u32 from = row_of_end(stats, edge, edge->key.from),
-            to = row_of_end(stats, edge, edge->key.to);
-        while (rows.count < stats->tree.cells.count)
-            vec_push(&rows, {.calls_in = 0});
+        struct branch_traffic *from = &stats->branches[row_of_end(stats, edge, edge->key.from)],
+                              *to = &stats->branches[row_of_end(stats, edge, edge->key.to)];
         u64 calls = branch_is_call(edge->key.kind) ? edge->counts.entries : 0;
-        branch_counts_add(&rows.items[from].out, edge->counts);
-        rows.items[from].calls_out += calls;
-        rows.items[from].unknown_out |= !edge->key.kind;
-        rows.items[from].is_touched = rows.items[to].is_touched = true;
-        rows.items[to].calls_in += calls;
-        rows.items[to].unknown_in |= !edge->key.kind;
+        branch_counts_add(&from->out, edge->counts);
+        from->calls_out += calls;
+        from->unknown_out |= !edge->key.kind;
+        to->calls_in += calls;
+        to->unknown_in |= !edge->key.kind;
+        from->is_touched = to->is_touched = true;
     }
-    stats->branches = rows.items;
 }
 
 void stats_init(struct stats *stats, const struct selection *selection,
@@ -118,10 +121,10 @@ void stats_init(struct stats *stats, const struct selection *selection,
     *stats = (struct stats){.selection = selection, .calls_event = find_calls_event(profile)};
     groups_init(&stats->groups, profile, keys);
     group_tree_init(&stats->tree, profile, &stats->groups, stats->groups.of_context);
-    if (stats->calls_event == NO_ID)
-        count_branches(stats);
-    else
+    if (stats->calls_event != NO_ID)
         count_calls(stats);
+    else if (selection_has_branches(selection))
+        count_branches(stats);
     stats->costs = group_tree_costs(&stats->tree, selection);
     if (selection->baseline)
         stats->baseline_costs = group_tree_costs(&stats->tree, selection->baseline);

@@ -123,7 +123,8 @@ u32 change_color(double change)
 
 u32 ratio_color(double level)
 {
-    return diverging_color(level, 170, 26, 0.8 * cbrt(fmin(fabs(level), 1)));
+    double saturation = level > 0 ? 0.95 : 0.42; /* which look about as strong */
+    return diverging_color(level, 178, 26, saturation * cbrt(fmin(fabs(level), 1)));
 }
 
 bool background_parse(const char *text, struct background *background)

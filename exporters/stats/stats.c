@@ -35,6 +35,15 @@ static void add_event(struct sheet *sheet, const struct selection *selection)
               arena_printf(&sheet->arena, "%c%.0zu", letter, place / LETTERS)});
 }
 
+/* As an earlier selection, or as the divisor. */
+static bool is_shown_anyway(const struct selection *selections, size_t place)
+{
+    bool is = selections->divisor && selection_equal(selections->divisor, &selections[place]);
+    for (size_t i = 0; i < place; i++)
+        is |= selection_equal(&selections[i], &selections[place]);
+    return is;
+}
+
 static void write_rows(struct sheet *sheet, const char *heading, const enum block *blocks,
                        const row_list *rows)
 {
@@ -233,8 +242,10 @@ struct error *export_stats(struct out *out, const struct selection *selections, 
         .grid = {.format = layout->format, .colored = layout->colored},
     };
     stats_init(&sheet.stats, selections, options->keys);
-    for (size_t i = 0; i < count; i++)
-        add_event(&sheet, &selections[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (!i || !is_shown_anyway(selections, i))
+            add_event(&sheet, &selections[i]);
+    }
     if (selections->divisor) {
         add_event(&sheet, selections->divisor);
         sheet.divisor = vec_last(&sheet.events);

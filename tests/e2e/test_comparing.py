@@ -108,6 +108,8 @@ def test_baselines_that_do_not_match_say_so(plain, tmp_path):
     assert (done.out, done.err) == ("app;main;alpha 2000 1000\n", "")
     assert "other: there is no event 'cpu-clock' to compare with, only task-clock" in run(
         "stats", "--base", "other", "new", status=1).err
+    write(tmp_path / "precise", plain, {"alpha": 3}, event="cpu-clock:pp")
+    assert "3000 1000" in run("folded", "--base", "precise", "new", "--event", "cpu-clock").out
     assert "absent: cannot read it" in run("stats", "--base", "absent", "new", status=1).err
     run("stats", "--base", "other", "new", "-o", "other", status=2)
 

@@ -102,6 +102,7 @@ def test_ratios_are_of_sums(two_events):
         ("alpha", 400, 2.5, 2.5), ("omega", 0, None, None), ("main", 0, None, 1.5),
         ("beta", 600, 0, 0)]
     assert (report["per"], report["events"][0]["ratio"]) == ("cycles", 1.5)
+    assert stats("--event", "0", "--event", "cycles", "--event", "0", "--per", "1") == report
     assert "A/B is 1.5" in run("stats", "--per", "cycles").out
     assert "no event 'nope'" in run("stats", "--per", "nope", status=1).err
 

@@ -9,6 +9,7 @@ from support.product import counts, folded, run, stats
 from support.writer import Event, Recording
 
 STACKS = b"main;parse;lex 1\nmain;parse 2\nmain;emit;f2;lex 4\nidle 8\n"
+CYCLE = ";".join(f"f{index}" for index in range(32))
 
 
 def lines(*options, text=STACKS):
@@ -65,8 +66,8 @@ def test_filters_agree_with_pprof(record, nest, pprof):
 
 @pytest.mark.parametrize("stack, collapsed", [
     ("m;f;f;f;g", "m;f;g"), ("a;b;a;b;b;c", "a;b;c"), ("a;b;a", "a;b;a"),
-    ("m;a;b;c;a;b;c;a;b;c;a", "m;a;b;c;a"), ("f;" * 10**5 + "g", "f;g")],
-    ids=range(5))
+    ("m;a;b;c;a;b;c;a;b;c;a", "m;a;b;c;a"), ("f;" * 10**5 + "g", "f;g"),
+    (f"{CYCLE};{CYCLE}", CYCLE), (f"{CYCLE};x;{CYCLE};x", f"{CYCLE};x;{CYCLE};x")], ids=range(7))
 def test_recursion_collapses(stack, collapsed):
     assert lines("--collapse-recursion", text=f"{stack} 3\n".encode()) == [f"{collapsed} 3"]
 
