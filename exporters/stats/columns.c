@@ -368,12 +368,12 @@ void sheet_fill(struct sheet *sheet, const enum block *blocks, const u32 *rows, 
         if (sheet->grid.columns.count > columns)
             vec_push(&present, *maker);
     }
-    for (const u32 *row = rows; row < rows + count; row++) {
+    for (size_t i = 0; i < count; i++) {
         vec_foreach (maker, &present) {
             if (maker->fill)
-                maker->fill(sheet, *row);
+                maker->fill(sheet, rows[i]);
             else
-                maker->fill_of(sheet, *row, maker->kind);
+                maker->fill_of(sheet, rows[i], maker->kind);
         }
     }
     vec_deinit(&present);
