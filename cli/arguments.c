@@ -24,6 +24,7 @@ void request_deinit(struct request *request)
     vec_deinit(&request->inputs);
     vec_deinit(&request->bases);
     vec_deinit(&request->events);
+    vec_deinit(&request->load.events);
     vec_deinit(&request->conditions);
     pattern_deinit(&request->keys.functions);
     vec_deinit(&request->load.symbols.search);
@@ -222,6 +223,10 @@ static void fill_defaults(struct request *request)
     choose_layout(request);
     request->load.details =
         request->command->details(request) | transforms_details(&request->transforms);
+    vec_foreach (event, &request->events)
+        vec_push(&request->load.events, *event);
+    if (request->per)
+        vec_push(&request->load.events, request->per);
     request->load.symbols.inlines = !request->no_inline;
     request->load.symbols.lines = request->load.details & DETAIL_LINES;
 }

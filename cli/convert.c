@@ -99,16 +99,36 @@ static bool is_whole_stream(const struct input *input)
 }
 
 static struct error *load_each(struct profile *profile, const struct request *request,
-                               const char *const *paths, size_t count)
+                               const struct load_options *options, const char *const *paths,
+                               size_t count)
 {
     struct error *error = NULL;
     for (size_t i = 0; !error && i < count; i++) {
         interrupt_begin(paths[i]);
-        error = load_input(profile, paths[i], &request->load);
+        error = load_input(profile, paths[i], options);
         interrupt_end(!error && is_whole_stream(vec_last(&profile->inputs)));
         if (!error)
             say_about_input(request, profile, vec_last(&profile->inputs));
     }
+    return error;
+}
+
+/* A position, or the default, means an event of the inputs. So the baseline is asked by name. */
+static struct error *load_baseline(struct profile *profile, const struct request *request)
+{
+    struct load_options options = request->load;
+    memset(&options.events, 0, sizeof options.events);
+    vec_foreach (name, &request->events)
+        vec_push(&options.events, *name);
+    vec_foreach (event, &profile->events) {
+        if (!weight_is_zero(event->kept))
+            vec_push(&options.events, profile_text(profile, event->key.name));
+    }
+    profile_begin_baseline(profile);
+    struct error *error =
+        load_each(profile, request, &options, request->bases.items, request->bases.count);
+    profile_end_baseline(profile);
+    vec_deinit(&options.events);
     return error;
 }
 
@@ -119,12 +139,10 @@ static struct error *load_inputs(struct profile *profile, const struct request *
     if (!error && request->category_order)
         error = categories_reorder(&categories, request->category_order);
     if (!error)
-        error = load_each(profile, request, request->inputs.items, request->inputs.count);
-    if (!error && request->bases.count) {
-        profile_begin_baseline(profile);
-        error = load_each(profile, request, request->bases.items, request->bases.count);
-        profile_end_baseline(profile);
-    }
+        error = load_each(profile, request, &request->load, request->inputs.items,
+                          request->inputs.count);
+    if (!error && request->bases.count)
+        error = load_baseline(profile, request);
     unsigned matched;
     if (!error)
         error = transform_profile(profile, &request->transforms, &matched);

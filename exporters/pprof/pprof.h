@@ -5,7 +5,8 @@
 #include "profile/selection.h"
 
 /* What a profile should be loaded with. DETAIL_CPU adds a label. */
-#define PPROF_DETAILS (DETAIL_PID | DETAIL_TID | DETAIL_ADDRESSES | DETAIL_LINES)
+#define PPROF_DETAILS \
+    (DETAIL_PID | DETAIL_TID | DETAIL_ADDRESSES | DETAIL_LINES | DETAIL_ALL_EVENTS)
 
 enum pprof_dialect {
     PPROF_TRUE_UNITS,      /* EVENT_samples and EVENT */

@@ -218,7 +218,8 @@ static void head_calls(struct sheet *sheet)
     number_column(sheet, "calls", "calls", COLUMN_ASKED_FOR);
     if (!selection_event(sheet->selection)->counts_calls)
         number_column(sheet, SPELL(sheet, "%s_per_call", sheet->selection->name), "per call",
-                      COLUMN_USEFUL);
+                      stats_keys_see_functions(sheet->options->keys) ? COLUMN_USEFUL
+                                                                     : COLUMN_UNSHOWN);
 }
 
 static void fill_calls(struct sheet *sheet, u32 row)
