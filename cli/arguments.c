@@ -161,13 +161,16 @@ static bool stdin_has_input(void)
 static void choose_layout(struct request *request)
 {
     const char *dot = request->output ? strrchr(path_base(request->output), '.') : NULL;
+    enum format usual = request->command->default_format;
+    if (!request->has_format)
+        request->layout.format = usual;
     if (dot && !request->has_format) {
         char *extension = mem_strdup(dot + 1);
         for (char *c = extension; *c; c++)
             *c = (char)tolower((u8)*c);
         format_named(extension, &request->layout.format);
-        if (request->layout.format == FORMAT_SVG && !request->command->draws_charts)
-            request->layout.format = FORMAT_TABLE;
+        if (request->layout.format == FORMAT_SVG && !request->command->chart_file)
+            request->layout.format = usual;
         free(extension);
     }
     if (!request->has_top && request->layout.format == FORMAT_TABLE)
@@ -227,7 +230,11 @@ static void fill_defaults(struct request *request)
         vec_push(&request->load.events, *event);
     if (request->per)
         vec_push(&request->load.events, request->per);
-    request->load.symbols.inlines = !request->no_inline;
+    /* These two show only real functions, but a transform may ask for an inlined one. */
+    bool is_outline =
+        request->command->streams || (request->command == &commands[COMMAND_HEATMAP] &&
+                                      (request->load.details & DETAIL_NO_CALLERS));
+    request->load.symbols.inlines = !request->no_inline && !is_outline;
     request->load.symbols.lines = request->load.details & DETAIL_LINES;
 }
 

@@ -7,9 +7,8 @@ static struct error *check_command(const struct request *request)
     const struct command *command = request->command;
     const struct stats_keys *keys = &request->keys;
     if (command->keys && keys->count && (keys->count > 1 || !(command->keys & BIT(keys->list[0]))))
-        return usage_error("for `%s`, --by takes function or %s", command->name,
-                           stats_key_name(__builtin_ctz(command->keys & ~BIT(KEY_FUNCTION))));
-    if (request->layout.format == FORMAT_SVG && !command->draws_charts)
+        return usage_error("for `%s`, --by takes %s", command->name, command->key_names);
+    if (request->layout.format == FORMAT_SVG && !command->chart_file)
         return usage_error("`%s` has no --format svg; it takes table, csv or json", command->name);
     if (request->events.count > 1 && !command->takes_several_events)
         return usage_error("`%s` takes just one event, since unlike units cannot be added; `stats` "

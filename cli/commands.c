@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/file.h"
+#include "base/x86.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "exporters/branches.h"
@@ -9,7 +10,6 @@
 #include "exporters/pprof/pprof.h"
 #include "exporters/stats/stats.h"
 #include "profile/edges.h"
-#include "symbolize/instructions.h"
 
 #include <errno.h>
 
@@ -39,13 +39,25 @@ static unsigned info_details(const struct request *request)
 
 static unsigned branches_details(const struct request *request)
 {
-    return BRANCHES_DETAILS | (stats_keys_have(&request->keys, KEY_ADDRESS) ? DETAIL_ADDRESSES : 0);
+    return BRANCHES_DETAILS | DETAIL_NO_CALLERS |
+           (stats_keys_have(&request->keys, KEY_ADDRESS) ? DETAIL_ADDRESSES : 0);
 }
 
 static unsigned chains_details(const struct request *request)
 {
     (void)request;
     return CHAINS_DETAILS;
+}
+
+static unsigned trace_details(const struct request *request)
+{
+    (void)request;
+    return 0;
+}
+
+static unsigned heatmap_details(const struct request *request)
+{
+    return HEAT_DETAILS | (transforms_have_filters(&request->transforms) ? 0 : DETAIL_NO_CALLERS);
 }
 
 static struct error *write_folded(const struct assignment *job)
@@ -129,7 +141,7 @@ static struct error *write_branches(const struct assignment *job)
                             "the samples of %s have no branch stacks; on a CPU that keeps them, "
                             "use `perf record -b`, `-j any_call,any_ret` or `--call-graph lbr`",
                             job->selection->name);
-    if (!instructions_know_x86() && !job->request->quiet)
+    if (!x86_is_known() && !job->request->quiet)
         say("warning: this perfconv was built without Zydis, so it cannot tell kinds of branch "
             "from x86 code; record with -j any,save_type");
     export_branches(job->out, job->selection, stats_keys_have(&job->request->keys, KEY_ADDRESS),
@@ -146,6 +158,20 @@ static struct error *write_chains(const struct assignment *job)
     struct chains_options options = {stats_keys_have(&request->keys, KEY_FUNCTION),
                                      request->keys.only_unmatched, request->part};
     export_chains(job->out, job->selection, &options, &request->layout);
+    return NULL;
+}
+
+static struct error *write_heatmap(const struct assignment *job)
+{
+    const struct request *request = job->request;
+    if (!selection_has_addresses(job->selection))
+        return error_create(ERROR_INPUT, profile_inputs_name(job->profile),
+                            "it has no addresses to draw; use the recording that it was made from");
+    enum stats_key key = request->keys.list[0];
+    struct heatmap_options options = {request->cell_size, key == KEY_ADDRESS  ? HEAT_CELLS
+                                                          : key == KEY_OBJECT ? HEAT_OBJECTS
+                                                                              : HEAT_FUNCTIONS};
+    export_heatmap(job->out, job->selection, &options, &request->layout);
     return NULL;
 }
 
@@ -212,6 +238,7 @@ const struct command commands[COMMAND_COUNT] = {
             .examples = "  perf record -b ./app && perfconv branches\n"
                         "  perfconv branches --by address -o edges.csv\n",
             .keys = BIT(KEY_FUNCTION) | BIT(KEY_ADDRESS),
+            .key_names = "function or address",
             .refused_grains = BIT(GRAIN_LINE),
             .details = branches_details,
             .write = write_branches,
@@ -223,10 +250,34 @@ const struct command commands[COMMAND_COUNT] = {
             .examples = "  perf record -j any_call,any_ret ./app && perfconv chains -o chains.svg\n"
                         "  perfconv chains --categories keywords/ --unmatched\n",
             .keys = BIT(KEY_CATEGORY) | BIT(KEY_FUNCTION),
+            .key_names = "function or category",
             .default_key = KEY_CATEGORY,
-            .draws_charts = true,
+            .chart_file = "chains.svg",
             .refused_grains = BIT(GRAIN_LINE) | BIT(GRAIN_ADDRESS),
             .details = chains_details,
             .write = write_chains,
+        },
+    [COMMAND_TRACE] =
+        {
+            .name = "trace",
+            .summary = "the calls, instructions or packets of an Intel PT trace",
+            .examples = "  perf record -e intel_pt//u ./app && perfconv trace | less\n"
+                        "  perfconv trace --instructions --time 1.5,1.501\n",
+            .streams = true,
+            .details = trace_details,
+        },
+    [COMMAND_HEATMAP] =
+        {
+            .name = "heatmap",
+            .summary = "which code ran, as a picture of its addresses, with the working set",
+            .examples = "  perfconv heatmap -o code.svg\n"
+                        "  perfconv heatmap --by function -o working-set.csv\n",
+            .keys = BIT(KEY_ADDRESS) | BIT(KEY_OBJECT) | BIT(KEY_FUNCTION),
+            .key_names = "address, object or function",
+            .default_key = KEY_ADDRESS,
+            .chart_file = "heatmap.svg",
+            .default_format = FORMAT_SVG,
+            .details = heatmap_details,
+            .write = write_heatmap,
         },
 };

@@ -11,6 +11,8 @@ enum command_id {
     COMMAND_INFO,
     COMMAND_BRANCHES,
     COMMAND_CHAINS,
+    COMMAND_TRACE,
+    COMMAND_HEATMAP,
     COMMAND_COUNT
 };
 
@@ -29,10 +31,13 @@ struct command {
     const char *terminal_file; /* written instead of a terminal, if the output is not for one */
     bool shows_all_events, takes_several_events;
     bool describes; /* it has something to say even of a recording without samples */
+    bool streams;   /* it writes a trace as that is decoded, and has no `write` */
 
     unsigned keys; /* a bit for each that --by may be alone; 0 if it takes any */
+    const char *key_names;
     enum stats_key default_key;
-    bool draws_charts;
+    const char *chart_file; /* likewise for --format svg; NULL if it draws nothing */
+    enum format default_format;
     unsigned refused_grains; /* a bit for each --granularity that it has no way to show */
 
     unsigned (*details)(const struct request *request);

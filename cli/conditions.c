@@ -12,13 +12,15 @@ static bool is_met(const struct condition *condition, double percent)
 
 static double percent_lost(const struct profile *profile, size_t first_input, size_t end)
 {
-    u64 lost = 0, whole = 0;
+    u64 lost = 0, whole = 0, broken = 0, segments = 0;
     for (size_t i = first_input; i < end; i++) {
         const struct input *input = &profile->inputs.items[i];
         lost = add_saturating(lost, input->lost);
         whole = add_saturating(whole, add_saturating(input->lost, input->samples));
+        broken += input->trace.broken_segments;
+        segments += input->trace.segments;
     }
-    return percent_of(lost, whole);
+    return MAX(percent_of(lost, whole), percent_of(broken, segments));
 }
 
 static bool flaw_holds(const struct condition *condition, const struct profile *profile,

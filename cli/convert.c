@@ -8,6 +8,7 @@
 #include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/trace_messages.h"
 #include "profile/edges.h"
 #include "profile/load/categorize.h"
 
@@ -143,6 +144,8 @@ static struct error *load_inputs(struct profile *profile, const struct request *
                           request->inputs.count);
     if (!error && request->bases.count)
         error = load_baseline(profile, request);
+    if (!error)
+        error = check_traces_were_followed(request, profile);
     unsigned matched;
     if (!error)
         error = transform_profile(profile, &request->transforms, &matched);
@@ -156,13 +159,17 @@ static struct error *load_inputs(struct profile *profile, const struct request *
     return error;
 }
 
-static bool is_damaged(const struct profile *profile)
+static enum exit_status judge(const struct request *request, const struct profile *profile,
+                              const struct selection *selection, const struct gap_reports *gaps)
 {
+    if (conditions_hold(request, profile, selection, gaps))
+        return STATUS_CONDITION;
     vec_foreach (input, &profile->inputs) {
-        if (input->damage.count)
-            return true;
+        if (input->damage.count &&
+            !request->as_perf_to_profile) /* to pprof, any status but 0 is failure */
+            return STATUS_DAMAGED;
     }
-    return false;
+    return STATUS_DONE;
 }
 
 static void survey_gaps(struct gap_reports *gaps, const struct request *request,
@@ -245,10 +252,8 @@ static struct error *write_profile(const struct request *request, const struct p
     if (!error)
         error = request->command->write(
             &(struct assignment){output_begin(output), request, profile, selection, count});
-    if (!error && conditions_hold(request, profile, selection, &gaps))
-        *status = STATUS_CONDITION;
-    else if (!error && is_damaged(profile) && !request->as_perf_to_profile)
-        *status = STATUS_DAMAGED; /* to pprof, any status but 0 is failure */
+    if (!error)
+        *status = judge(request, profile, selection, &gaps);
 
     gap_report_deinit(&gaps.own);
     gap_report_deinit(&gaps.baseline);
@@ -258,10 +263,22 @@ static struct error *write_profile(const struct request *request, const struct p
     return error;
 }
 
+static struct error *stream_traces(struct request *request, struct profile *profile,
+                                   struct output *output, enum exit_status *status)
+{
+    struct trace_listener printer = trace_printer(output_begin(output), request->view);
+    request->load.listener = &printer;
+    struct error *error = load_inputs(profile, request);
+    request->load.listener = NULL;
+    if (!error)
+        *status = judge(request, profile, NULL, &(struct gap_reports){0});
+    return error;
+}
+
 struct error *convert(struct request *request, enum exit_status *status)
 {
-    const char *file =
-        request->layout.format == FORMAT_SVG ? "chains.svg" : request->command->terminal_file;
+    const char *file = request->layout.format == FORMAT_SVG ? request->command->chart_file
+                                                            : request->command->terminal_file;
     const char *diverted = !request->output && isatty(STDOUT_FILENO) ? file : NULL;
     const char *path = diverted ? diverted : request->output;
     struct error *error = error_first(check_output_is_no_input(request, path),
@@ -276,10 +293,12 @@ struct error *convert(struct request *request, enum exit_status *status)
     profile_init(&profile);
     request->load.pool = pool_create(request->threads);
     error = output_open(&output, path, request->as_perf_to_profile);
-    if (!error)
-        error = load_inputs(&profile, request);
-    if (!error)
-        error = write_profile(request, &profile, &output, status);
+    if (!error && request->command->streams) {
+        error = stream_traces(request, &profile, &output, status);
+    } else {
+        error = error ? error : load_inputs(&profile, request);
+        error = error ? error : write_profile(request, &profile, &output, status);
+    }
     error = output_close(&output, error);
     if (!error && diverted)
         say("wrote %s", diverted);

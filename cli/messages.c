@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/trace_messages.h"
 
 #include <unistd.h>
 
@@ -75,8 +76,10 @@ void say_about_input(const struct request *request, const struct profile *profil
         say_about_damage(damage);
     if (input->unlisted_damage)
         say("%s: and %" PRIu64 " more such faults", input->name, input->unlisted_damage);
-    /* Where the trace is all there is, this line is the remedy for the error that follows. */
-    if (input->aux_kind && (!request->quiet || !input->samples))
+    /* Where the trace is all there is, this is the remedy for the error that follows. */
+    if (input->trace.is_present)
+        say_about_decoding(request, input);
+    else if (input->aux_kind && (!request->quiet || !input->samples))
         say_about_trace(input);
     if (request->quiet)
         return;

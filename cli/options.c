@@ -10,7 +10,10 @@
 #define STATS BIT(COMMAND_STATS)
 #define BRANCHES BIT(COMMAND_BRANCHES)
 #define CHAINS BIT(COMMAND_CHAINS)
-#define TABLES (STATS | BIT(COMMAND_INFO) | BRANCHES | CHAINS)
+#define TRACE BIT(COMMAND_TRACE)
+#define HEATMAP BIT(COMMAND_HEATMAP)
+#define TABLES (STATS | BIT(COMMAND_INFO) | BRANCHES | CHAINS | HEATMAP)
+#define PROFILED (ALL & ~TRACE)
 #define ROOTED (STACKS | PPROF | STATS)
 #define COMPARED (STACKS | STATS)
 #define TRANSFORMED (ROOTED | BRANCHES | CHAINS)
@@ -32,13 +35,13 @@ const struct option options[] = {
     HEADING(ALL, "Input and output"),
     {"input", 'i', "FILE", ALL, BY(add_input), "an input, as in perf; - is standard input"},
     {"output", 'o', "FILE", ALL, TEXT(output), "write here instead of standard output"},
-    {"event", 0, "NAME", ALL, BY(add_event),
+    {"event", 0, "NAME", PROFILED, BY(add_event),
      "which event, by name or by position from 0 (default: the first with samples); stats takes "
      "several"},
-    {"event-filter", 0, "NAME", ALL, BY(add_event), NULL},
+    {"event-filter", 0, "NAME", PROFILED, BY(add_event), NULL},
     {"per", 0, "NAME", FLAMEGRAPH | STATS, TEXT(per), "divide the event by this one"},
-    {"weight", 0, "KIND", ALL, BY(set_weight), "period (default) or samples"},
-    {"counts", 0, "1|2", ALL, BY(set_counts), "how many counts end each line of folded input"},
+    {"weight", 0, "KIND", PROFILED, BY(set_weight), "period (default) or samples"},
+    {"counts", 0, "1|2", PROFILED, BY(set_counts), "how many counts end each line of folded input"},
 
     HEADING(ALL, "Filters"),
     {"pids", 0, "LIST", ALL, INTO(add_ids, load.filter.pids), "only these processes"},
@@ -48,10 +51,10 @@ const struct option options[] = {
     {"time", 0, "START,END", ALL, BY(set_time),
      "only this stretch, in seconds from the first sample or in percent: 1.5,3 or 50%,"},
 
-    HEADING(TRANSFORMED, "Transforms"),
-    {"focus", 0, "REGEX", TRANSFORMED, INTO(add_pattern, transforms.filters[FILTER_FOCUS]),
+    HEADING(TRANSFORMED | HEATMAP, "Transforms"),
+    {"focus", 0, "REGEX", TRANSFORMED | HEATMAP, INTO(add_pattern, transforms.filters[FILTER_FOCUS]),
      "only stacks with a frame whose function, source file or object matches"},
-    {"ignore", 0, "REGEX", TRANSFORMED, INTO(add_pattern, transforms.filters[FILTER_IGNORE]),
+    {"ignore", 0, "REGEX", TRANSFORMED | HEATMAP, INTO(add_pattern, transforms.filters[FILTER_IGNORE]),
      "only stacks without such a frame"},
     {"hide", 0, "REGEX", TRANSFORMED, INTO(add_pattern, transforms.filters[FILTER_HIDE]),
      "take such frames out of their stacks"},
@@ -123,18 +126,30 @@ const struct option options[] = {
     HEADING(PPROF, "The profile"),
     {"cpu-label", 0, NULL, PPROF, FLAG(cpu_labels), "label samples with their CPU too"},
 
+    HEADING(TRACE, "A line for each"),
+    {"calls", 0, NULL, TRACE, BY(set_view), "call: its time, thread, depth and function (default)"},
+    {"instructions", 0, NULL, TRACE, BY(set_view),
+     "instruction: its address, thread, function and text"},
+    {"packets", 0, NULL, TRACE, BY(set_view), "packet: its offset, name and payload"},
+
     HEADING(TABLES, "The table"),
     {"by", 0, "KEYS", STATS, BY(set_keys), "group by any of " KEY_NAMES " (default: function)"},
     {"by", 0, "KEY", BRANCHES, BY(set_keys), "function (default) or address"},
     {"by", 0, "KEY", CHAINS, BY(set_keys), "category (default) or function"},
+    {"by", 0, "KEY", HEATMAP, BY(set_keys),
+     "which list to write as CSV: address (default, the cells), object or function"},
+    {"cell", 0, "BYTES", HEATMAP, BY(set_cell_size),
+     "the size of a cell (default: 64, or as keeps the picture small)"},
     {"function", 0, "REGEX", STATS, INTO(add_pattern, keys.functions),
      "only these functions, with their callers, callees and heaviest chains"},
     {"across", 0, "PARTS", STATS, BY(set_across),
      "least, mean and greatest cost across threads, processes, cpus or inputs"},
     {"part", 0, "PART", CHAINS, BY(set_part),
      "which list to write as CSV: shares (default), pairs, curve or frequent"},
-    {"format", 0, "FORMAT", TABLES, BY(set_format),
+    {"format", 0, "FORMAT", TABLES & ~HEATMAP, BY(set_format),
      "table, csv, json, or svg for chains (default: by the extension of -o, else table)"},
+    {"format", 0, "FORMAT", HEATMAP, BY(set_format),
+     "svg, table, csv or json (default: by the extension of -o, else svg)"},
     {"top", 0, "N", TABLES, BY(set_top), "show N rows, or all for 0 (default: 30 in a table)"},
 
     HEADING(CATEGORIZED, "Categories"),
@@ -158,7 +173,7 @@ const struct option options[] = {
      "download what is missing from $DEBUGINFOD_URLS"},
 
     HEADING(ALL, "General"),
-    {"fail-if", 0, "CONDITION", ALL, BY(add_condition),
+    {"fail-if", 0, "CONDITION", PROFILED, BY(add_condition),
      "exit with 4 if 'unnamed>N%', 'truncated>N%', 'lost>N%' or, against a baseline, "
      "'growth>N%' holds; may be repeated"},
     {"jobs", 'j', "N", ALL, BY(set_threads), "use N threads (default: one for each CPU)"},

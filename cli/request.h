@@ -3,7 +3,9 @@
 
 #include "exporters/chains/chains.h"
 #include "exporters/flamegraph/flamegraph.h"
+#include "exporters/heatmap/heatmap.h"
 #include "exporters/stats/stats.h"
+#include "exporters/trace.h"
 #include "profile/load/load.h"
 #include "profile/transform.h"
 
@@ -55,6 +57,8 @@ struct request {
     struct stats_keys keys;
     enum part_kind across;
     enum chains_part part;
+    enum trace_view view;
+    u64 cell_size;
     const char *categories, *category_order;
     struct grid_layout layout;
     bool has_format, has_top;

@@ -322,6 +322,20 @@ SETTER(set_top)
     return request->has_top ? NULL : "a whole number";
 }
 
+SETTER(set_view)
+{
+    request->view = CHOICE(option->name, [VIEW_CALLS] = "calls",
+                           [VIEW_INSTRUCTIONS] = "instructions", [VIEW_PACKETS] = "packets");
+    return NULL;
+}
+
+SETTER(set_cell_size)
+{
+    bool is_sound =
+        take_whole(&value, UINT32_MAX, &request->cell_size) && !*value && request->cell_size;
+    return is_sound ? NULL : "a number of bytes, from 1";
+}
+
 SETTER(set_names)
 {
     int chosen =

@@ -3,6 +3,16 @@
 /* This many rows without a hit end a band. */
 #define LARGE_GAP_ROWS 4
 
+bool selection_has_addresses(const struct selection *selection)
+{
+    vec_foreach (row, &selection->profile->rows) {
+        if (selection_has(selection, &row->key) &&
+            profile_leaf(selection->profile, row->key.stack)->address)
+            return true;
+    }
+    return false;
+}
+
 static u64 hits_of(const struct heat *heat, const struct row *row)
 {
     if (!selection_has(heat->selection, &row->key))

@@ -42,6 +42,8 @@ struct heat {
     TABLE(struct heat_owner) functions; /* the most bytes first */
 };
 
+bool selection_has_addresses(const struct selection *selection);
+
 void heat_init(struct heat *heat, const struct selection *selection);
 void heat_deinit(struct heat *heat);
 

@@ -9,8 +9,3 @@ enum branch_kind object_branch_kind(struct object *object, u64 offset);
 
 /* Returns the length of the instruction at a named place, or 0. The text is empty but for x86. */
 u32 object_instruction(struct object *object, const struct place *place, char text[X86_TEXT_SIZE]);
-
-static inline bool instructions_know_x86(void)
-{
-    return x86_is_known();
-}

@@ -15,15 +15,17 @@ struct merger {
 
 static void add(struct merger *self, struct placed_node leaf, enum trace_event event, u64 value)
 {
-    if (!value || !self->to->wanted[event])
+    if (!value || (self->moment && !self->to->wanted[event]))
         return;
     struct profile *profile = self->profile;
     struct row_key key = {leaf.stack, leaf.context, self->to->events[event]};
     struct weight weight = {profile->events.items[key.event].counts_samples ? value : 0, value};
     if (self->moment)
         vec_push(&profile->timeline, {self->moment->time, profile->timeline.count, key, weight});
-    else
+    else if (self->to->wanted[event])
         profile_add_weight(profile, key, weight);
+    else
+        weight_add(&profile->events.items[key.event].kept, weight);
 }
 
 static struct placed_node child_of(struct merger *self, struct placed_node parent, u32 site)
@@ -60,7 +62,7 @@ static void add_block(struct merger *self, struct placed_node callers, u32 id,
         }
     }
     u32 entry = self->counter->labels.list.items[id].entry_site;
-    if (entry && counts->of[TRACE_CALLS] && self->to->wanted[TRACE_CALLS])
+    if (entry && counts->of[TRACE_CALLS])
         add(self, child_of(self, callers, entry - 1), TRACE_CALLS, counts->of[TRACE_CALLS]);
 }
 
