@@ -8,6 +8,16 @@
 
 #define PART_PREFIX "data."
 
+/* What to read of a directory: the first of these that it has. */
+static const char *const main_files[] = {
+    "data",
+    "meta.db",
+    "experiment.xml",
+    "experiment.xml.gz",
+    "experiment.xml.zst",
+    "experiment.xml.xz",
+};
+
 struct error *container_init(struct container *container, const char *path)
 {
     *container = (struct container){0};
@@ -21,17 +31,22 @@ struct error *container_init(struct container *container, const char *path)
 
     container->named_directory = true;
     container->directory = mem_strdup(path);
-    container->main_file = mem_printf("%s%sdata", path, text_ends(path, "/") ? "" : "/");
-    if (stat(container->main_file, &status) == 0)
-        return NULL;
-    if (errno == EACCES) { /* opening the directory itself gives the better message */
-        free(container->main_file);
-        container->main_file = mem_strdup(path);
-        return NULL;
+    for (size_t i = 0; i < ARRAY_SIZE(main_files); i++) {
+        char *file = mem_printf("%s%s%s", path, text_ends(path, "/") ? "" : "/", main_files[i]);
+        int failure = stat(file, &status) == 0 ? 0 : errno;
+        if (!failure) {
+            container->main_file = file;
+            return NULL;
+        }
+        free(file);
+        if (failure == EACCES) { /* opening the directory itself gives the better message */
+            container->main_file = mem_strdup(path);
+            return NULL;
+        }
     }
     return error_create(ERROR_INPUT, path,
-                        "it is a directory, and has no `data` file as a recording's would; name "
-                        "the recording itself");
+                        "it is a directory, with neither a recording's `data` file nor an "
+                        "HPCToolkit database's experiment.xml; name the input itself");
 }
 
 void container_deinit(struct container *container)

@@ -1,6 +1,7 @@
 /*
  * The files that make up a recording. Mostly that is one file. `perf record --threads` and
  * `--kcore` write a directory: `data` is an ordinary recording, and each `data.N` is bare records.
+ * An HPCToolkit database is a directory too, and its main file is found in the same way.
  */
 #pragma once
 

@@ -1,6 +1,8 @@
 #include "parser/folded.h"
+#include "parser/hpctoolkit.h"
 #include "parser/perfdata/perfdata.h"
 #include "parser/pprof.h"
+#include "profile/load/hpctoolkit.h"
 #include "profile/load/named.h"
 #include "profile/load/recording.h"
 
@@ -22,10 +24,11 @@ static bool read_more(struct source *source, struct out *bytes, size_t size)
     return got == size;
 }
 
+/* `bytes` has the start of the file. */
 static struct error *load_whole(struct profile *profile, struct source *source, struct out *bytes,
                                 const struct load_options *options)
 {
-    bool has_more = read_more(source, bytes, START_SIZE);
+    bool has_more = bytes->size == START_SIZE;
     if (!bytes->size && !source->fault)
         return error_create(
             ERROR_INPUT, source->name,
@@ -68,7 +71,16 @@ static struct error *load_source(struct profile *profile, struct container *cont
     if (perfdata_recognises(source_peek(source)))
         return load_recording(profile, container, source, options);
     struct out bytes = {0};
-    struct error *error = load_whole(profile, source, &bytes, options);
+    read_more(source, &bytes, START_SIZE);
+    struct span start = span_of(&bytes);
+    const char *unsupported = hpctoolkit_other_file(start);
+    struct error *error;
+    if (unsupported)
+        error = hpctoolkit_unsupported(source->name, unsupported);
+    else if (hpctoolkit_recognises(start))
+        error = load_hpctoolkit(profile, source, start, container->directory, options);
+    else
+        error = load_whole(profile, source, &bytes, options);
     out_deinit(&bytes);
     return error;
 }
