@@ -247,6 +247,10 @@ struct error *load_hpctoolkit(struct profile *profile, struct source *source, st
         return error_create(ERROR_INPUT, source->name,
                             "an HPCToolkit profile has no times or CPUs; leave out --time, "
                             "--flamechart and --cpus");
+    if (options->details & DETAIL_CODE)
+        return error_create(ERROR_INPUT, source->name,
+                            "an HPCToolkit profile has no addresses of instructions; use `perfconv "
+                            "stats --by line`");
     struct loader self = {.profile = profile, .options = options, .name = source->name};
     hpc_experiment_read(&self.experiment, start, source);
     self.columns = NEW_ARRAY(struct column, self.experiment.metrics.count);

@@ -127,6 +127,11 @@ def test_filters_that_cannot_apply(option, cause):
     assert cause in run("folded", option, input=WHOLE, status=1).err
 
 
+@pytest.mark.parametrize("command", ["heatmap", "stats --by address"])
+def test_there_are_no_instructions_to_show(command):
+    assert "no addresses" in run(*command.split(), input=WHOLE, status=1).err
+
+
 def test_only_metrics_that_add_up_become_events():
     statistics = [f"T (s):{kind} (I)" for kind in ("Mean", "Mean:num-src", "StdDev", "Min", "Max")]
     statistics.append(("ratio:Sum (I)", '<MetricFormula t="view" frm="#1/#2"/>'))
