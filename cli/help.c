@@ -52,8 +52,9 @@ static void write_overview(struct out *out)
 {
     out_text(out,
              "Usage: perfconv COMMAND [OPTIONS] [INPUT...]\n\n"
-             "Converts what `perf record` wrote. Folded text and pprof profiles are read too.\n"
-             "Several inputs are merged. With none, it reads a pipe, or else ./perf.data.\n\n"
+             "Converts what `perf record` wrote. Folded text, pprof profiles and HPCToolkit\n"
+             "databases are read too. Several inputs are merged. With none, it reads a pipe, or\n"
+             "else ./perf.data.\n\n"
              "Commands:\n");
     for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++)
         out_printf(out, "  %-12s%s\n", command->name, command->summary);

@@ -51,7 +51,7 @@ struct input_trace {
 /* The strings are in `arena`, and NULL where the input does not say. */
 struct input {
     const char *name;
-    const char *format;    /* "perf.data", "folded" or "pprof" */
+    const char *format;    /* "perf.data", "folded", "pprof" or "hpctoolkit" */
     const char *container; /* of a recording: "file", "pipe" or "directory" */
     bool compressed, big_endian;
     bool counts_only;        /* `perf stat record` made it */

@@ -141,7 +141,7 @@ enum detail {
     DETAIL_PID = 1 << 0,
     DETAIL_TID = 1 << 1,
     DETAIL_CPU = 1 << 2,
-    DETAIL_ADDRESSES = 1 << 3,
+    DETAIL_SAMPLED_ADDRESSES = 1 << 3,
     DETAIL_LINES = 1 << 4,
     DETAIL_TIMELINE = 1 << 5,
     DETAIL_BRANCHES = 1 << 6,
@@ -151,6 +151,8 @@ enum detail {
     DETAIL_CALLS = 1 << 10,       /* a trace's event that counts calls, besides the chosen ones */
     DETAIL_ALL_EVENTS = 1 << 11,  /* otherwise a trace gives stacks only for the chosen events */
     DETAIL_NO_CALLERS = 1 << 12,  /* only the ends of stacks matter, so a trace need keep no more */
+    DETAIL_TRACED_ADDRESSES = 1 << 13, /* which makes a row of each instruction in each stack */
+    DETAIL_ADDRESSES = DETAIL_SAMPLED_ADDRESSES | DETAIL_TRACED_ADDRESSES,
 };
 
 struct profile {

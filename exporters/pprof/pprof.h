@@ -6,7 +6,7 @@
 
 /* What a profile should be loaded with. DETAIL_CPU adds a label. */
 #define PPROF_DETAILS \
-    (DETAIL_PID | DETAIL_TID | DETAIL_ADDRESSES | DETAIL_LINES | DETAIL_ALL_EVENTS)
+    (DETAIL_PID | DETAIL_TID | DETAIL_SAMPLED_ADDRESSES | DETAIL_LINES | DETAIL_ALL_EVENTS)
 
 enum pprof_dialect {
     PPROF_TRUE_UNITS,      /* EVENT_samples and EVENT */

@@ -5,8 +5,8 @@
 struct error *foreign_file_error(const char *name)
 {
     return error_create(ERROR_INPUT, name,
-                        "it is not a perf.data, folded stacks or a pprof profile; name the file "
-                        "that `perf record` wrote");
+                        "it is not a perf.data, folded stacks, a pprof profile or an HPCToolkit "
+                        "database; name the file that `perf record` wrote");
 }
 
 void recognise_gap(struct location *location, const char *name)

@@ -152,7 +152,10 @@ static void merge(struct profile *profile, const struct perfdata *data, struct c
     const char *name = container->named_directory ? container->directory : data->source->name;
     describe_input(profile_add_input(profile, name, "perf.data"), data);
     u32 *events = add_events(profile, &data->header, totals, counting->options->details);
-    u32 **locations = name_sites(profile, &counting->idle, counting->options);
+    struct load_options naming = *counting->options;
+    if (trace->data && !(naming.details & DETAIL_TRACED_ADDRESSES))
+        naming.details &= ~(DETAIL_ADDRESSES | DETAIL_CODE);
+    u32 **locations = name_sites(profile, &counting->idle, &naming);
     for (size_t i = 0; i < counting->idle.count; i++) {
         struct tally *tally = counting->idle.items[i];
         struct row_key *subjects = add_subjects(profile, tally, events);

@@ -24,7 +24,7 @@ static bool counts_edges(unsigned details)
 
 bool trace_counter_tells_instructions_apart(unsigned details)
 {
-    return (details & DETAIL_ADDRESSES) || counts_edges(details);
+    return (details & DETAIL_TRACED_ADDRESSES) || counts_edges(details);
 }
 
 static void add_moment(struct trace_counter *self, struct account *account, u64 time)
@@ -188,7 +188,7 @@ static void count_edge(struct trace_counter *self, const struct traced_thread *t
     u32 from_label = trace_label_of_leaf(&self->labels, from);
     u32 to_label = trace_label_of_leaf(&self->labels, step->first);
     const u32 *from_sites = trace_label_sites(&self->labels, from_label, &count);
-    bool addresses = self->details & DETAIL_ADDRESSES;
+    bool addresses = self->details & DETAIL_TRACED_ADDRESSES;
     struct edge_key key = {
         addresses ? stack->from.return_addr - from->code->lengths[from->count - 1] : 0,
         addresses ? step->runtime_addr : 0,
