@@ -127,6 +127,7 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
                                 self->visitor->context);
         break;
     }
+    case RECORD_EXIT: /* it changes no task: a dying thread's last samples need its name and maps */
     case RECORD_AUX:
     case RECORD_ITRACE_START:
     case RECORD_SWITCH:
@@ -145,7 +146,7 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
     case RECORD_THROTTLE:
         census->throttles++;
         return NULL;
-    default: /* EXIT is among these: a dying thread's last samples still need its name and maps */
+    default:
         return NULL;
     }
     return body->overrun ? CORRUPT : NULL;

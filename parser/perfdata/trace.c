@@ -31,6 +31,7 @@ enum info_word {
             */
 #define CONFIG_BRANCHES BIT(13)
 #define CONFIG_NO_TNT BIT(55)
+#define SWITCHES_CPU_WIDE 3
 #define AUX_TRUNCATED BIT(0)
 #define PADDING_LIMIT 7
 #define SPOOL_STEP MIB
@@ -152,24 +153,44 @@ static void read_poke(struct perf_trace *trace, struct cursor *body, u64 time)
         vec_push(&trace->pokes, {addr, time, keep(trace, before), keep(trace, after)});
 }
 
+static void read_truncation(struct perf_trace *trace, struct cursor *body,
+                            const struct trailer *who)
+{
+    u64 offset = cursor_u64(body), size = cursor_u64(body);
+    if (cursor_u64(body) & AUX_TRUNCATED)
+        vec_push(&trace->truncations, {offset + size, who->cpu, who->tid});
+}
+
+static void read_next_thread(struct perf_trace *trace, struct cursor *body,
+                             const struct trailer *when)
+{
+    i32 pid = (i32)cursor_u32(body), tid = (i32)cursor_u32(body);
+    add_switch(trace, when, SWITCH_NEXT, pid, tid);
+}
+
 void perf_trace_add_record(struct perf_trace *trace, struct raw_record *record,
                            const struct trailer *trailer)
 {
     struct cursor *body = &record->body;
-    bool is_out = record->type != RECORD_ITRACE_START && (record->misc & MISC_SWITCH_OUT);
-    if (record->type == RECORD_TEXT_POKE) {
+    bool is_out = record->misc & MISC_SWITCH_OUT;
+    switch (record->type) {
+    case RECORD_TEXT_POKE:
         read_poke(trace, body, trailer->time);
-    } else if (record->type == RECORD_AUX) {
-        u64 offset = cursor_u64(body), size = cursor_u64(body);
-        if (cursor_u64(body) & AUX_TRUNCATED)
-            vec_push(&trace->truncations, {offset + size, trailer->cpu, trailer->tid});
-    } else {
-        if (record->type != RECORD_ITRACE_START)
-            add_switch(trace, trailer, is_out ? SWITCH_OUT : SWITCH_IN, trailer->pid, trailer->tid);
-        if (record->type == RECORD_ITRACE_START || (record->type != RECORD_SWITCH && is_out)) {
-            i32 pid = (i32)cursor_u32(body), tid = (i32)cursor_u32(body);
-            add_switch(trace, trailer, SWITCH_NEXT, pid, tid);
-        }
+        break;
+    case RECORD_AUX:
+        read_truncation(trace, body, trailer);
+        break;
+    case RECORD_ITRACE_START:
+        read_next_thread(trace, body, trailer);
+        break;
+    case RECORD_EXIT: /* a thread's own events end with it, and miss its last switch */
+        if (trace->info[INFO_SWITCHES] != SWITCHES_CPU_WIDE)
+            add_switch(trace, trailer, SWITCH_EXIT, trailer->pid, trailer->tid);
+        break;
+    default:
+        add_switch(trace, trailer, is_out ? SWITCH_OUT : SWITCH_IN, trailer->pid, trailer->tid);
+        if (record->type == RECORD_SWITCH_CPU_WIDE && is_out)
+            read_next_thread(trace, body, trailer);
     }
 }
 

@@ -21,7 +21,7 @@ struct trace_buffer {
 struct trace_switch {
     u64 time, position;
     i32 cpu, pid, tid;
-    enum { SWITCH_OUT, SWITCH_NEXT /* it is about to come in */, SWITCH_IN } kind;
+    enum { SWITCH_OUT, SWITCH_NEXT /* it is about to come in */, SWITCH_IN, SWITCH_EXIT } kind;
 };
 
 struct trace_fork {

@@ -59,8 +59,11 @@ static void write_off_time(struct pt_flow *self)
     self->time_has_moved = false;
 }
 
+/* The time that came before a packet is that of the instructions up to it. A FUP has none. */
 static void pay_for_time(struct pt_flow *self)
 {
+    if (!self->time_has_moved)
+        return;
     u64 time = MAX(pt_clock_fine_time(&self->clock), self->paid_time);
     if (!self->paid_time || pt_walker_pay(&self->walker, time - self->paid_time,
                                           self->clock.cycles - self->paid_cycles)) {
@@ -292,13 +295,13 @@ static void on_tip(struct pt_flow *self, struct pt_packet packet)
     if (self->state == FLOW_ON && !packet.has_ip) {
         recover(self, WALK_MISMATCH);
     } else if (is_diverted) {
+        pay_for_time(self);
         pt_walker_jump(walker, packet.payload, self->next_width);
     } else if (!is_following(self)) {
         if (self->scene.stay != NO_ID && !self->in_guest) /* so that what is missing is known */
             pt_walker_block_at(walker, packet.payload);
     } else if (WALK(self, pt_walker_take_target(walker, packet.payload, self->next_width))) {
-        if (self->time_has_moved)
-            pay_for_time(self);
+        pay_for_time(self);
         if (walker->bit_count)
             WALK(self, pt_walker_use_bits(walker, 0));
     }
@@ -324,11 +327,8 @@ static void on_disable(struct pt_flow *self, struct pt_packet packet)
 /* Ends the present stretch at an address that a packet states. False if there is none to end. */
 static bool arrive(struct pt_flow *self, u64 runtime_addr)
 {
-    if (self->state != FLOW_ON || !is_idle(self) ||
-        !WALK(self, pt_walker_reach(&self->walker, runtime_addr)))
-        return false;
-    pay_for_time(self);
-    return true;
+    return self->state == FLOW_ON && is_idle(self) &&
+           WALK(self, pt_walker_reach(&self->walker, runtime_addr));
 }
 
 static void on_fup(struct pt_flow *self, struct pt_packet packet)
@@ -401,9 +401,9 @@ static void on_psb(struct pt_flow *self)
     bool was_in_guest = self->in_guest;
     struct pt_packet fup = {0}, last = read_status(self, &fup);
 
-    if (fup.has_ip && !was_in_guest)
-        arrive(self, fup.payload);
-    else if (self->state == FLOW_ON && last.kind == PT_PSBEND && !was_in_guest)
+    if (fup.has_ip && !was_in_guest && arrive(self, fup.payload))
+        pay_for_time(self);
+    else if (self->state == FLOW_ON && !fup.has_ip && last.kind == PT_PSBEND && !was_in_guest)
         begin_gap(self, GAP_TRACE_LOST, NULL); /* it was turned off without a word */
 
     end_gap(self, start, earliest_time(self));

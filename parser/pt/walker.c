@@ -277,6 +277,7 @@ enum pt_walk pt_walker_leave(struct pt_walker *self, const u64 *target)
             return !target || *target == self->runtime_addr ? WALK_DONE : WALK_MISMATCH;
         }
         if (needs_packet(block)) {
+            self->has_left = block->kind != KIND_SYSTEM_CALL && block->kind != KIND_INTERRUPT;
             pass_indirect(self);
             break;
         }

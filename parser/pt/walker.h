@@ -36,7 +36,7 @@ struct pt_walker {
     enum x86_width width;
     struct pt_block *block; /* or NULL until it is needed */
     bool has_switched;
-    bool has_left; /* tracing ended with a branch, not an interrupt */
+    bool has_left; /* tracing ended with a branch out of the filtered range */
 
     u64 bits; /* of a TNT, still to be used */
     u32 bit_count;

@@ -28,10 +28,15 @@ static jmp_buf landing;
 static sigjmp_buf signal_landing;
 static int *volatile nowhere;
 
+static inline __attribute__((always_inline)) void inlined(int i)
+{
+    sink += i;
+}
+
 APART static void leaf(void)
 {
     for (int i = 0; i < 5; i++)
-        sink += i;
+        inlined(i);
 }
 
 APART static unsigned fibonacci(unsigned n)

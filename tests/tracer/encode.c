@@ -128,11 +128,13 @@ static void place_filter(struct replay *replay, const struct log_map *map, const
 static void on_map(struct replay *replay, const struct log_map *map)
 {
     const char *path = (const char *)(map + 1);
-    struct build_id id = strcmp(path, "[vdso]") == 0 ? replay->vdso_id : build_id_of_file(path);
+    bool is_vdso = strcmp(path, "[vdso]") == 0;
+    struct build_id id = is_vdso ? replay->vdso_id : build_id_of_file(path);
     record_mmap(machine_begin_change(&replay->machine, replay->thread), map, path, &id);
     machine_end_change(&replay->machine, replay->thread);
     if (id.size && !replay->machine.options->build_id_mmaps)
-        perf_file_build_id(&replay->machine.file, path, &id);
+        perf_file_build_id(&replay->machine.file,
+                           is_vdso && map->start <= UINT32_MAX ? "[vdso32]" : path, &id);
     place_filter(replay, map, path);
 }
 

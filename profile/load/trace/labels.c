@@ -106,5 +106,5 @@ bool trace_frame_is_outermost(const struct stack_frame *frame)
 {
     const struct unwind_rule *rule =
         frame->block ? object_unwind_rule(frame->block->code->place.owner, offset_of(frame)) : NULL;
-    return rule && (rule->kind == RULE_OUTERMOST || rule->is_entry);
+    return rule && rule->kind == RULE_OUTERMOST;
 }

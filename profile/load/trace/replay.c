@@ -146,6 +146,9 @@ static bool submit_next(struct replay *self)
 static void begin_delivery(struct replay *self, struct job *job)
 {
     job->delivered = 0;
+    if (job->steps.scenes.count &&
+        !job->steps.scenes.items->step) /* tracing may begin much later */
+        job->time = job->steps.scenes.items->time;
     self->totals.segments += job->steps.segments;
     self->totals.doubts += job->steps.doubts;
 }

@@ -22,7 +22,10 @@ static void add_switch(struct stays *stays, size_t first, const struct trace_swi
     struct stay *last = stays->list.count > first ? vec_last(&stays->list) : NULL;
     bool is_open = last && last->until == STILL_THERE;
     bool is_same = is_open && (last->tid == change->tid || change->tid == UNKNOWN_TASK);
-    if (change->kind == SWITCH_OUT && !is_open) {
+    if (change->kind == SWITCH_EXIT) {
+        if (is_same)
+            last->until = change->time;
+    } else if (change->kind == SWITCH_OUT && !is_open) {
         vec_push(&stays->list,
                  {change->time, last ? last->until : 0, 0, change->pid, .tid = change->tid});
     } else if (change->kind == SWITCH_OUT) {
@@ -64,11 +67,12 @@ void stays_init(struct stays *stays, struct perf_trace *trace)
     TABLE(struct cpu_stays) cpus = {0};
     vec_sort(&trace->switches, compare_switches, NULL);
     vec_foreach (change, &trace->switches) {
-        bool is_first = change == trace->switches.items || change[-1].cpu != change->cpu;
-        struct stay_range *range = &table_entry(&cpus, &change->cpu)->range;
-        range->first = is_first ? stays->list.count : range->first;
-        add_switch(stays, range->first, change);
-        range->last = stays->list.count - 1;
+        u32 cpu = table_find(&cpus, &change->cpu);
+        u32 first = cpu == NO_ID ? stays->list.count : cpus.items[cpu].range.first;
+        add_switch(stays, first, change);
+        if (first == stays->list.count)
+            continue;
+        table_entry(&cpus, &change->cpu)->range = (struct stay_range){first, stays->list.count - 1};
         vec_last(&stays->list)->has_gap = true; /* unless the CPU turns out to have a buffer */
     }
 

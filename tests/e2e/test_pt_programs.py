@@ -1,0 +1,310 @@
+"""Intel PT traces of real programs, against the truth that single-stepping them gave."""
+import csv
+import io
+import json
+import shutil
+from collections import Counter
+
+import pytest
+
+from support.product import folded, gap_codes, info, run, stats
+from support.pt_product import addresses, named_as, stacks
+
+KINDS = ("threads recursion mutual indirect tail switch longjmp signal fault siglongjmp vdso next "
+         "rep").split()
+BUSY = {"interrupt_period": 300, "switch_period": 900, "psb_period": 256, "chunk": 300}
+
+
+@pytest.fixture
+def program(built):
+    return built("flows.c", "-static -g")
+
+
+@pytest.fixture
+def steps(traced, program):
+    steps = traced(program, *KINDS)
+    steps.cache_vdso()
+    return steps
+
+
+@pytest.fixture
+def data(tmp_path):
+    return tmp_path / "perf.data"
+
+
+@pytest.fixture
+def recording(steps, data):
+    return steps.encode(data, cpus=2, timing="cyc", **BUSY)
+
+
+def described(options):
+    return ",".join(f"{name}={value}" for name, value in options.items() if name not in BUSY)
+
+
+def calls_in(recording, *arguments):
+    aliases, calls = recording.aliases(), Counter()
+    for row in stats(recording, *arguments)["rows"]:
+        calls[named_as(recording, row["function"], aliases)] += row["calls"] or 0
+    return +calls
+
+
+def without_comms(found):
+    return sum((Counter({stack.split(";", 1)[1]: weight}) for stack, weight in found.items()),
+               Counter())
+
+
+@pytest.mark.parametrize("options", [
+    {"timing": "tsc", "return_compression": False, "long_tnt": True, "deferred_tips": True},
+    {"timing": "tsc", "cpus": 2, "cpu_wide": False, "build_id_mmaps": True, **BUSY},
+    {"timing": "mtc", "cpus": 2, "pipe": True, "psb_period": 1 << 20, "switch_period": 500},
+    {"timing": "cyc", "cpus": 3, "deferred_tips": True, "split_packets": True, **BUSY},
+], ids=described)
+def test_every_address_and_stack(steps, data, options):
+    recording = steps.encode(data, **options)
+    assert addresses(recording) == recording.addresses()
+    assert without_comms(stacks(recording)) == recording.folded(comm=False)
+
+
+def test_a_trace_without_times(steps, data):
+    recording = steps.encode(data, timing="none")
+    assert addresses(recording) == recording.addresses()
+    found = stacks(recording)
+    assert without_comms(found) == recording.folded(comm=False)
+    assert {stack.split(";")[0] for stack in found} == {"flows", "first", "second", "third"}
+    assert [event["name"] for event in info(recording)["events"]][-3:] == [
+        "instructions", "branches", "calls"]
+    assert "has no times" in run("folded", recording, "--time", "0,1", status=1).err
+
+
+def test_names_branches_and_clocks(recording):
+    assert stacks(recording) == recording.folded()
+    assert stacks(recording, "--event", "branches") == recording.folded("branches")
+    assert stats(recording, "--event", "cycles")["total"] == pytest.approx(recording.cycles, 0.01)
+    assert stats(recording, "--event", "time")["total"] == pytest.approx(recording.nanoseconds, 0.02)
+    cycles, truth = stacks(recording, "--event", "cycles"), recording.folded("cycles")
+    for part in ("recursion", "first;", "fibonacci"):
+        assert sum(weight for stack, weight in cycles.items() if part in stack) == pytest.approx(
+            sum(weight for stack, weight in truth.items() if part in stack), 0.03)
+
+
+def test_time_by_the_crystal_clock_alone(steps, data):
+    recording = steps.encode(data, timing="mtc", mtc_period=0)
+    assert stats(recording, "--event", "time")["total"] == pytest.approx(recording.nanoseconds, 0.1)
+    assert stats(recording, "--event", "cycles")["total"] == pytest.approx(recording.cycles, 0.1)
+
+
+def test_calls(recording):
+    truth = recording.calls(tail_calls=True)
+    handlers = Counter(recording.name(after) for held in recording.threads.values()
+                       for before, after in zip(held, held[1:]) if after.stack
+                       and after.stack[-1].is_signal and after.stack[-1] not in before.stack)
+    found = calls_in(recording)
+    assert found == calls_in(recording, "--no-inline")
+    del found["[flows]"], truth["[flows]"]
+    assert found == truth + handlers and len(handlers) > 1
+
+    listed = Counter(line.split("\t")[3].strip() for line in
+                     run("trace", "--calls", recording).out.splitlines())
+    assert listed["fibonacci"] == truth["fibonacci"] and listed["tail_second"] == 7
+    row = next(row for row in stats(recording)["rows"] if row["function"] == "leaf")
+    assert {caller["function"]: caller["calls"] for caller in row["callers"]} == Counter(
+        recording.names(each)[-2] for each in recording
+        if recording.name(each) == "leaf" and recording.function(each).offset == each.offset)
+
+
+def test_edges(recording):
+    rows = csv.DictReader(io.StringIO(
+        run("branches", "--by", "address", "--format", "csv", recording).out))
+    assert {(int(row["from"], 16), int(row["to"], 16)): int(row["count"]) for row in rows} == Counter(
+        (each.address, each.target.address) for each in recording if each.taken and each.target)
+
+
+def test_inlined_functions_and_other_outputs_keep_the_totals(recording, pprof):
+    inlined = folded(recording, "--inline")
+    assert any("_[i]" in stack for stack in inlined)
+    plain = Counter()
+    for stack, weight in inlined.items():
+        plain[";".join(name for name in stack.split(";") if "_[i]" not in name)] += weight
+    assert plain == folded(recording, "--no-inline")
+
+    run("pprof", recording, "-o", "trace.pb.gz")
+    for event in ("instructions", "branches", "time", "calls"):
+        assert folded("trace.pb.gz", "--event", event) == folded(recording, "--event", event)
+    assert f"of {len(recording)} total" in pprof("-top", "trace.pb.gz")
+    assert f"{len(recording):,}" in run("flamegraph", "--flamechart", recording).out
+    by_address = stats(recording, "--by", "address")["rows"]
+    assert {int(row["address"], 16): row["self"] for row in by_address
+            if row["self"] and row["object"] != "[vdso]"} == Counter(
+                each.address for each in recording if each.path != "[vdso]")
+
+
+def test_filters(recording):
+    tid = list(recording.threads)[1]
+    assert addresses(recording, "--tids", tid) == {tid: recording.addresses()[tid]}
+    assert stacks(recording, "--cpus", "1") == recording.folded(
+        instructions=[each for each in recording if each.buffer == 1])
+    early, late = (stacks(recording, "--time", window) for window in (",40%", "40%,"))
+    assert early and late and early + late == recording.folded()
+
+
+def test_the_output_does_not_depend_on_threads_or_on_the_container(steps, data):
+    recording = steps.encode(data, cpus=2, timing="cyc", pipe=True, overflow=3, **BUSY)
+    outputs = {run("pprof", "-j", jobs, input=data.read_bytes()).stdout for jobs in (1, 2, 7)}
+    assert len(outputs) == 1
+    assert folded(input=data.read_bytes()) == folded(recording)
+
+
+@pytest.mark.parametrize("options, code", [
+    ({"overflow": 6, "cpus": 2, "timing": "cyc", **BUSY}, "overflow"),
+    ({"lost": 3, "cpus": 2, "switch_period": 900}, "trace_lost"),
+    ({"snapshots": 8, "snapshot_size": 900, "psb_period": 256}, "between_snapshots"),
+    ({"snapshots": 3, "snapshot_size": 500, "cpus": 2, **BUSY}, "between_snapshots"),
+], ids=["overflow", "lost", "snapshots", "snapshots of CPUs"])
+def test_gaps_cost_just_what_was_dropped_and_no_stack_is_wrong(steps, data, options, code):
+    recording = steps.encode(data, **options)
+    assert addresses(recording) == recording.addresses()
+    (gap,) = info(recording)["trace_gaps"]
+    assert gap["code"] == code
+    assert gap["count"] == options.get("overflow", options.get("lost", gap["count"]))
+
+    unclaimed = recording.folded(comm=False)
+    found = without_comms(stacks(recording))
+    assert sum(found.values()) == len(recording)
+    for stack in sorted(found, key=lambda stack: ("[truncated]" in stack, -stack.count(";"))):
+        ending = stack.removeprefix("[truncated]")
+        for true in unclaimed:
+            if true == stack or ending != stack and (";" + true).endswith(ending):
+                taken = min(found[stack], unclaimed[true])
+                found[stack] -= taken
+                unclaimed[true] -= taken
+    assert not +found
+
+
+def test_overflows_are_reported_and_can_fail_a_script(steps, data):
+    recording = steps.encode(data, overflow=2)
+    message = run("folded", recording).err
+    assert "2 times" in message and "faster than it could store" in message
+    assert "after_trace_gap" in gap_codes(recording)
+    run("folded", recording, "--fail-if", "lost>0%", status=4)
+    run("folded", steps.encode(data), "--fail-if", "lost>0%")
+
+
+def test_a_trace_that_starts_in_the_middle_learns_its_callers(traced, program, data):
+    recording = traced(program, *["recursion"] * 4).encode(data, snapshots=1, snapshot_size=900,
+                                                           psb_period=128)
+    assert "main" in recording.names(next(iter(recording)))
+    assert stacks(recording) == Counter({
+        stack.replace("_start;__libc_start_main", "[truncated]"): weight
+        for stack, weight in recording.folded().items()})
+
+
+def test_an_address_filter(steps, program, data):
+    recording = steps.encode(data, only=(program, "descend"), interrupt_period=50, psb_period=64)
+    assert addresses(recording) == recording.addresses()
+    assert calls_in(recording)["descend"] == sum(
+        each.offset == recording.function(each).offset for each in recording)
+    assert max(stack.count("descend") for stack in stacks(recording)) == 101
+
+
+def test_a_jump_into_a_recursive_function_is_counted(traced, program, data):
+    recording = traced(program, "ambiguous").encode(data)
+    assert info(recording)["inputs"][0]["ambiguous_unwinds"] == 1
+    assert "innermost" in run("folded", recording).err
+    found, truth = stacks(recording), recording.folded()
+    assert {stack.split("main;")[-1] for stack in found if stack.endswith("leaf")} == {
+        "ambiguous;nests;nests;nests;nests;leaf"}
+    assert all(found[stack] == truth[stack] for stack in truth if "nests" not in stack)
+
+
+@pytest.mark.parametrize("options", [{"cpus": 2, **BUSY}, {"timing": "none"}], ids=described)
+def test_fork_and_exec(traced, program, data, options):
+    recording = traced(program, "fork").encode(data, **options)
+    assert addresses(recording) == recording.addresses()
+    if "cpus" in options:
+        assert stacks(recording) == recording.folded()
+
+
+def test_dlopen_lazy_binding_and_retpolines(traced, built, data):
+    program = built("flows.c", "-mindirect-branch=thunk -fcf-protection=none -Wl,-z,lazy")
+    plugin = built("plugin.c", "-shared -fPIC")
+    recording = traced(program, "plt", "indirect", "dlopen", plugin,
+                       from_entry=True).encode(data, timing="tsc")
+    assert addresses(recording) == recording.addresses()
+    found, truth = stacks(recording), recording.folded()
+    leaves = ("leaf", "getppid", "add_one", "plugin_run", "_dl_fixup", "main")
+    assert all(any(stack.endswith(leaf) for stack in truth) for leaf in leaves)
+    assert {stack: weight for stack, weight in found.items() if stack.endswith(leaves)} == {
+        stack: weight for stack, weight in truth.items() if stack.endswith(leaves)}
+    calls = calls_in(recording)
+    assert (calls["getppid@plt"], calls["getppid"], calls["plugin_run"]) == (4, 4, 1)
+
+
+@pytest.mark.parametrize("flags", ["-fno-reorder-blocks-and-partition", ""])
+def test_an_exception(traced, built, data, flags):
+    program = built("throws.cc", flags + " -Wl,-z,now", "g++")
+    recording = traced(program, from_entry=True, aslr=False).encode(data)
+    found = {stack.replace(" [clone .cold]", "").replace(".cold", "").split(";main;")[-1]
+             for stack in folded(recording) if stack.endswith(("cleans_up", "recovers"))}
+    assert found == {"catcher;guarded;cleans_up", "catcher;recovers"}
+    assert info(recording)["truncated_percent"] == 0
+
+
+def test_32_bits(traced, built, data):
+    steps = traced(built("flows.c", "-static", "i686-linux-gnu-gcc"), "signal", "fault", "next",
+                   "longjmp")
+    steps.cache_vdso()
+    recording = steps.encode(data, interrupt_period=300)
+    assert addresses(recording) == recording.addresses()
+    found = stacks(recording)
+    assert all(found[stack] == weight for stack, weight in recording.folded().items()
+               if stack.endswith(("leaf", "raises")))
+
+
+def test_a_stripped_program_keeps_the_shape_of_its_stacks(traced, built, data):
+    whole, stripped = (traced(built("flows.c", flags), "tail", "longjmp", "signal", from_entry=True)
+                       for flags in ("-Wl,-z,now", "-Wl,-z,now -s"))
+    depths = [Counter(), Counter()]
+    for steps, found in zip((whole, stripped), depths):
+        for stack, weight in folded("--no-inline", steps.encode(data)).items():
+            found[stack.count(";")] += weight
+    assert depths[0] == depths[1]
+
+
+def test_missing_code_is_named_and_nothing_is_invented(traced, built, data, tmp_path):
+    plugin = shutil.copy(built("plugin.c", "-shared -fPIC"), tmp_path / "plugin.so")
+    program = shutil.copy(built("flows.c", "-Wl,-z,now"), tmp_path / "app")
+    recording = traced(program, "dlopen", plugin, "recursion", from_entry=True).encode(
+        data, psb_period=128, deferred_tips=True)
+    (truth,) = recording.addresses().values()
+    plugin.unlink()
+    (found,) = addresses(recording).values()
+    rest = iter(truth)
+    assert all(address in rest for address in found) and len(truth) - 3000 < len(found) < len(truth)
+    assert f"{plugin}: not found" in run("stats", recording).err
+
+    shutil.copy(built("plain.c"), program)
+    done = run("stats", recording, "--symfs", tmp_path / "home", status=1)
+    assert str(program) in done.err and "libc.so.6" in done.err and not done.out
+    assert f"{program}: the file found has another build id" in run("stats", recording).err
+
+
+def test_the_heat_map_and_the_working_set(recording):
+    own = [each for each in recording if each.path != "[vdso]"]
+    heat = json.loads(run("heatmap", "--format", "json", recording).out)
+
+    def working_set(instructions):
+        touched = {each.address + byte for each in instructions for byte in range(each.length)}
+        return {"hits": len(instructions), "bytes": len(touched),
+                "instructions": len({each.address for each in instructions}),
+                "cache_lines": len({address // 64 for address in touched}),
+                "pages": len({address // 4096 for address in touched})}
+    assert (heat["sampled"], heat["working_set"]) == (False, working_set(list(recording)))
+    assert heat["objects"][0] == {"object": own[0].path, **working_set(own)}
+    assert {"function": "fibonacci", "object": own[0].path, **working_set(
+        [each for each in own if recording.name(each) == "fibonacci"])} in heat["functions"]
+
+    for size in (64, 1000):
+        rows = csv.DictReader(io.StringIO(
+            run("heatmap", "--format", "csv", "--cell", size, recording).out))
+        assert {int(row["start"], 16): int(row["hits"]) for row in rows
+                if row["object"] != "[vdso]"} == Counter(each.address // size * size for each in own)
