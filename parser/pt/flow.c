@@ -15,8 +15,8 @@ void pt_flow_init(struct pt_flow *self, const struct pt_chunk *chunk, u32 buffer
     const u8 *bytes = (const u8 *)chunk->bytes.bytes;
     *self = (struct pt_flow){
         .chunk = chunk,
-        .reader = {bytes, bytes + chunk->bytes.size},
-        .clock = {&settings->rates, chunk->reference},
+        .reader = {.at = bytes, .end = bytes + chunk->bytes.size},
+        .clock = {.rates = &settings->rates, .reference = chunk->reference},
         .scene = {.buffer = buffer, .stay = NO_ID},
         .walker = {NULL, steps, &self->scene, &self->clock, settings->compresses_returns,
                    .width = X86_64_BIT},
@@ -381,7 +381,7 @@ static struct pt_packet read_status(struct pt_flow *self, struct pt_packet *fup)
 {
     for (;;) {
         struct pt_reader before = self->reader;
-        struct pt_packet packet = pt_read_packet(&self->reader);
+        struct pt_packet packet = pt_read_packet_as_meant(&self->reader);
         if (packet.kind == PT_FUP) {
             *fup = packet;
         } else if (packet.kind > PT_FUP || packet.kind == PT_PAD) {
@@ -484,7 +484,7 @@ void pt_flow_decode(struct pt_flow *self, struct pt_blocks *blocks)
         if (bits.count)
             on_tnt(self, bits);
         else
-            on_packet(self, pt_read_packet(&self->reader));
+            on_packet(self, pt_read_packet_as_meant(&self->reader));
         if (unlikely(self->must_retry))
             retry_in_later_code(self);
     }

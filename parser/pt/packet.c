@@ -8,19 +8,18 @@
 
 struct layout {
     u8 kind, size;
-    bool has_ip;
 };
 
 /* By the byte after EXTENDED. */
 static const struct layout extended_layouts[256] = {
-    [0x03] = {PT_CBR, 4},       [0x12] = {PT_PTW, 6},          [0x13] = {PT_CFE, 4},
-    [0x22] = {PT_PWRE, 4},      [0x23] = {PT_PSBEND, 2},       [0x32] = {PT_PTW, 10},
-    [0x33] = {PT_BEP, 2},       [0x43] = {PT_PIP, 8},          [0x53] = {PT_EVD, 11},
-    [0x62] = {PT_EXSTOP, 2},    [0x63] = {PT_BBP, 3},          [0x73] = {PT_TMA, 7},
-    [0x82] = {PT_PSB, 16},      [0x83] = {PT_STOP, 2},         [0x92] = {PT_PTW, 6, true},
-    [0xa2] = {PT_PWRX, 7},      [0xa3] = {PT_TNT, 8},          [0xb2] = {PT_PTW, 10, true},
-    [0xb3] = {PT_BEP, 2, true}, [0xc2] = {PT_MWAIT, 10},       [0xc3] = {PT_MNT, 11},
-    [0xc8] = {PT_VMCS, 7},      [0xe2] = {PT_EXSTOP, 2, true}, [0xf3] = {PT_OVF, 2},
+    [0x03] = {PT_CBR, 4},    [0x12] = {PT_PTW, 6},    [0x13] = {PT_CFE, 4},
+    [0x22] = {PT_PWRE, 4},   [0x23] = {PT_PSBEND, 2}, [0x32] = {PT_PTW, 10},
+    [0x33] = {PT_BEP, 2},    [0x43] = {PT_PIP, 8},    [0x53] = {PT_EVD, 11},
+    [0x62] = {PT_EXSTOP, 2}, [0x63] = {PT_BBP, 3},    [0x73] = {PT_TMA, 7},
+    [0x82] = {PT_PSB, 16},   [0x83] = {PT_STOP, 2},   [0x92] = {PT_PTW, 6},
+    [0xa2] = {PT_PWRX, 7},   [0xa3] = {PT_TNT, 8},    [0xb2] = {PT_PTW, 10},
+    [0xb3] = {PT_BEP, 2},    [0xc2] = {PT_MWAIT, 10}, [0xc3] = {PT_MNT, 11},
+    [0xc8] = {PT_VMCS, 7},   [0xe2] = {PT_EXSTOP, 2}, [0xf3] = {PT_OVF, 2},
 };
 
 /* The packets that may come within a block. Any other closes it. */
@@ -59,7 +58,6 @@ static struct pt_packet read_extended(struct span bytes)
         return bad;
     bool has_third = layout.kind == PT_MNT || layout.kind == PT_EVD;
     struct pt_packet packet = plain(bytes, layout.kind, 2 + has_third, layout.size);
-    packet.has_ip = layout.has_ip;
 
     switch (packet.kind) {
     case PT_PSB:
@@ -74,6 +72,11 @@ static struct pt_packet read_extended(struct span bytes)
         break;
     case PT_EVD:
         packet.count = bytes.bytes[2] & 0x3f;
+        break;
+    case PT_PTW:
+    case PT_EXSTOP:
+    case PT_BEP:
+        packet.has_ip = bytes.bytes[1] & IP_FLAG;
         break;
     case PT_CFE:
         packet.has_ip = packet.payload & IP_FLAG;
@@ -198,6 +201,17 @@ const u8 *pt_find_psb(struct span bytes)
            memcmp(found + PT_PSB_SIZE, PSB_BYTES, 2) == 0)
         found += 2;
     return found;
+}
+
+struct pt_packet pt_read_packet_as_meant(struct pt_reader *reader)
+{
+    struct pt_packet packet = pt_read_packet(reader);
+    if (packet.kind == PT_CYC && packet.size == 2 && reader->at[-1] == EXTENDED &&
+        reader->at < reader->end && extended_layouts[*reader->at].kind == PT_OVF) {
+        reader->at--;
+        return pt_read_packet(reader);
+    }
+    return packet;
 }
 
 void pt_skip_to_psb(struct pt_reader *reader)

@@ -107,6 +107,9 @@ static inline struct pt_packet pt_read_short_tnts(struct pt_reader *reader)
 /* The first PSB in the bytes, or NULL. */
 const u8 *pt_find_psb(struct span bytes);
 
+/* Skylake can write an OVF over all but the first byte of a CYC. This gives the OVF. */
+struct pt_packet pt_read_packet_as_meant(struct pt_reader *reader);
+
 /* Passes over a bad packet and all up to the next PSB, or the end. */
 void pt_skip_to_psb(struct pt_reader *reader);
 

@@ -80,7 +80,8 @@ def test_names_branches_and_clocks(recording):
     assert stacks(recording) == recording.folded()
     assert stacks(recording, "--event", "branches") == recording.folded("branches")
     assert stats(recording, "--event", "cycles")["total"] == pytest.approx(recording.cycles, 0.01)
-    assert stats(recording, "--event", "time")["total"] == pytest.approx(recording.nanoseconds, 0.02)
+    time = stats(recording, "--event", "time")["total"]
+    assert time == pytest.approx(recording.nanoseconds, 0.02)
     cycles, truth = stacks(recording, "--event", "cycles"), recording.folded("cycles")
     for part in ("recursion", "first;", "fibonacci"):
         assert sum(weight for stack, weight in cycles.items() if part in stack) == pytest.approx(
@@ -115,8 +116,9 @@ def test_calls(recording):
 def test_edges(recording):
     rows = csv.DictReader(io.StringIO(
         run("branches", "--by", "address", "--format", "csv", recording).out))
-    assert {(int(row["from"], 16), int(row["to"], 16)): int(row["count"]) for row in rows} == Counter(
-        (each.address, each.target.address) for each in recording if each.taken and each.target)
+    found = {(int(row["from"], 16), int(row["to"], 16)): int(row["count"]) for row in rows}
+    assert found == Counter((each.address, each.target.address) for each in recording
+                            if each.taken and each.target)
 
 
 def test_inlined_functions_and_other_outputs_keep_the_totals(recording, pprof):
@@ -306,5 +308,6 @@ def test_the_heat_map_and_the_working_set(recording):
     for size in (64, 1000):
         rows = csv.DictReader(io.StringIO(
             run("heatmap", "--format", "csv", "--cell", size, recording).out))
-        assert {int(row["start"], 16): int(row["hits"]) for row in rows
-                if row["object"] != "[vdso]"} == Counter(each.address // size * size for each in own)
+        found = {int(row["start"], 16): int(row["hits"]) for row in rows
+                 if row["object"] != "[vdso]"}
+        assert found == Counter(each.address // size * size for each in own)

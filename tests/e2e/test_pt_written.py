@@ -82,7 +82,8 @@ def test_a_segment_of_any_length(recorded, at):
 
 def test_packets_that_own_a_fup_interrupt_nothing(recorded, at):
     packets = (Packets().sync(at("writes")).ptw(1, has_ip=True).fup(at("write"))
-               .bbp(1).bip(0, 7).bep(True).fup(at("inner")).cfe(2, has_ip=True).fup(at("inner_test"))
+               .bbp(1).bip(0, 7).bep(True).fup(at("inner"))
+               .cfe(2, has_ip=True).fup(at("inner_test"))
                .tnt("T").exstop(True).fup(at("inner")).mode_exec(64, True).fup(at("inner_test"))
                .tnt("N").trig(1, has_ip=True).fup(at("inner_end")).tip(at("write") + 10).pgd())
     assert folded(recorded(packets)) == {"app;[truncated];writes": 4,
@@ -128,8 +129,15 @@ def test_a_bad_packet_costs_the_rest_of_its_segment(recorded, at):
                                       "app;[truncated];outer;inner": 2, **WHOLE_RUN}
 
 
+def test_an_overflow_that_was_written_over_a_cyc(recorded, at):
+    path = recorded(Packets().sync(at("outer")).raw(b"\xf7").ovf().fup(at("inner")).tnt("N"))
+    assert addresses(path) == {PID: [at("inner"), at("inner_test")]}
+    assert trace_gaps(path) == {"overflow": 1}
+
+
 def test_any_bytes_are_safe(recorded, at):
-    chance, places = random.Random(1), [at(name) for name in ("_start", "lock", "dispatch", "entry")]
+    chance = random.Random(1)
+    places = [at(name) for name in ("_start", "lock", "dispatch", "entry")]
     packets = Packets()
     for _ in range(3000):
         packets.sync(chance.choice(places), chance.getrandbits(chance.choice((32, 56))))
@@ -156,8 +164,9 @@ def test_a_file_that_is_cut_within_its_trace(program, at):
 
 
 def test_a_direct_branch_that_leaves_the_filter_with_no_target(recorded, program, at):
-    (_, _, offset), image = next(Image(program).code_mappings()), Image(program)
-    start = at("outer") - next(image.code_mappings())[0] + offset
+    image = Image(program)
+    mapped_at, _, offset = next(image.code_mappings())
+    start = at("outer") - mapped_at + offset
     path = recorded(Packets().sync(at("outer")).pgd().pge(at("outer_back")).pgd(at("started")),
                     filter=f"filter {start:#x}/{image.symbols['outer'][1]:#x}@{program}")
     assert folded(path) == {"app;[truncated];outer": 4}
@@ -325,7 +334,8 @@ def test_the_picture_of_samples_says_what_they_are(program, at, tmp_path):
     cells = {cell[0].text: cell.get("fill") for cell in ElementTree.fromstring(picture).iter()
              if cell.tag.endswith("rect") and len(cell)}
     start = at("inner") // 16 * 16
-    assert len(set(cells.values())) == 2 and f"{start:#x}–{start + 15:#x}\n999 samples\ninner" in cells
+    assert len(set(cells.values())) == 2
+    assert f"{start:#x}–{start + 15:#x}\n999 samples\ninner" in cells
     assert "These are samples" in picture and "at least 6 bytes" in picture
     assert "no addresses" in run("heatmap", input=b"a;b 1\n", status=1).err
     assert "no Intel PT trace" in run("trace", path, status=1).err

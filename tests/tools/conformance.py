@@ -2,6 +2,7 @@
 
 Beside each recording is RECORDING.expected.tsv, with the columns comm, object, samples and period:
 perf report's sums over all events, by thread name and by the object of the sampled address.
+A recording without one is compared if it has an Intel PT trace, by its counts of packets.
 """
 import collections
 import csv
@@ -82,6 +83,26 @@ def branch_differences(recording: Path) -> list[str]:
     return [f"{key}: perf has {more} more" for key, more in balance.items() if more][:10]
 
 
+def has_trace(path: Path) -> bool:
+    with path.open("rb") as file:
+        is_recording = file.read(8) == b"PERFILE2"
+    return is_recording and ask("info", path)["inputs"][0]["aux_kind"] == "Intel PT"
+
+
+def packet_differences(recording: Path) -> list[str]:
+    ours = subprocess.run([PERFCONV, "trace", "--packets", recording], capture_output=True,
+                          text=True)
+    dump = subprocess.run(["perf", "report", "-f", "-D", "-i", recording], capture_output=True,
+                          text=True, errors="replace").stdout
+    perfs = collections.Counter(re.findall(r"^\.  \w{8}:  (?:\w\w +)+([A-Z][\w.]+)", dump, re.M))
+    balance = collections.Counter(perfs)
+    balance.subtract(line.split()[1] for line in ours.stdout.splitlines())
+    del balance["PAD"]  # perf lists a run of them once
+    if ours.returncode or not perfs:
+        return [ours.stderr.strip() or "perf lists no packets"]
+    return [f"{name}: perf has {more} more" for name, more in balance.items() if more]
+
+
 def differences(path: Path) -> list[str]:
     recording = Path(str(path).removesuffix(SUFFIX))
     try:
@@ -97,9 +118,11 @@ def main(corpus: str) -> int:
     paths = sorted(Path(corpus).rglob("*" + SUFFIX)) if corpus else []
     if not paths:
         sys.exit(f"No *{SUFFIX} files in '{corpus}'; say where they are with CORPUS=DIR.")
+    paths += [path for path in sorted(Path(corpus).rglob("*"))
+              if path.is_file() and Path(f"{path}{SUFFIX}") not in paths and has_trace(path)]
     failed = 0
     for path in paths:
-        lines = differences(path)
+        lines = differences(path) if path.name.endswith(SUFFIX) else packet_differences(path)
         failed += bool(lines)
         for line in lines:
             print(f"{path}: {line}")

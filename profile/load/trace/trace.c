@@ -6,11 +6,11 @@ static const struct trace_event_facts {
     const char *name, *unit;
     bool is_timing;
 } event_facts[TRACE_EVENTS] = {
-    [TRACE_INSTRUCTIONS] = {"instructions", UNIT_COUNT},
-    [TRACE_BRANCHES] = {"branches", UNIT_COUNT},
+    [TRACE_INSTRUCTIONS] = {"instructions", UNIT_COUNT, false},
+    [TRACE_BRANCHES] = {"branches", UNIT_COUNT, false},
     [TRACE_TIME] = {"time", UNIT_NANOSECONDS, true},
     [TRACE_CYCLES] = {"cycles", UNIT_COUNT, true},
-    [TRACE_CALLS] = {"calls", UNIT_COUNT},
+    [TRACE_CALLS] = {"calls", UNIT_COUNT, false},
 };
 
 static void replay_for(struct loaded_trace *self, const struct trace_audience *audience)
@@ -172,7 +172,7 @@ static void describe(struct loaded_trace *self, struct input *input)
             add_damage(self, input, gap);
     }
     vec_foreach (missing, &self->world.missing)
-        add_gap(input, missing->object, (struct trace_gap){.cause = missing->cause});
+        add_gap(input, missing->key.object, (struct trace_gap){.cause = missing->cause});
     vec_sort(&input->trace.gaps, compare_gaps, NULL);
 }
 

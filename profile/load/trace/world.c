@@ -116,7 +116,7 @@ static void read_code(void *context, const struct pt_place *place, struct pt_cod
         patches_apply(&self->patches, place->version, object->bias + place->offset, code);
     if (code->gap && code->gap != GAP_CODE_MISMATCH) {
         pthread_mutex_lock(&self->lock);
-        table_entry(&self->missing, &object)->cause = code->gap;
+        table_entry(&self->missing, &(struct missing_key){object})->cause = code->gap;
         pthread_mutex_unlock(&self->lock);
     }
 }

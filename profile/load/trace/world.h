@@ -12,7 +12,9 @@ struct traced_range {
 };
 
 struct missing_code {
-    struct object *object;
+    struct missing_key {
+        struct object *object;
+    } key;
     enum gap cause;
 };
 
