@@ -11,6 +11,8 @@
 /* The dynamic linker's entry code has no CFI, and is about this long. */
 #define ENTRY_CODE_SIZE 96
 
+#define TYPICAL_RULE_SIZE 256 /* with its saved registers, and what libdw keeps for it */
+
 struct known_rule {
     u64 offset;
     const struct unwind_rule *rule;
@@ -21,17 +23,46 @@ struct cfi {
     bool tried_debug_frame;
     struct dwarf_file debug_frame;
     TABLE(struct known_rule) rules;
+    struct arena arena;
 };
 
 void cfi_destroy(struct cfi *cfi)
 {
-    if (!cfi)
-        return;
     if (cfi->eh_frame)
         dwarf_cfi_end(cfi->eh_frame);
     dwarf_file_close(&cfi->debug_frame);
     table_deinit(&cfi->rules);
+    arena_deinit(&cfi->arena);
     free(cfi);
+}
+
+static void destroy_memo(void *cfi)
+{
+    cfi_destroy(cfi);
+}
+
+static struct cfi *cfi_create(const struct elf_file *code)
+{
+    struct cfi *cfi = NEW(struct cfi);
+    cfi->eh_frame = code ? dwarf_getcfi_elf(code->elf) : NULL;
+    return cfi;
+}
+
+/* The rules of a binary that was found depend on its files alone, so they stay with it. */
+static struct cfi *cfi_for(struct object *object)
+{
+    object_locate(object);
+    struct elf_file *code = object->files.code;
+    object->owns_cfi = !code || object->kind != OBJECT_FILE;
+    if (object->owns_cfi)
+        return cfi_create(code);
+    struct elf_memo *memo = elf_file_memo(code, MEMO_CFI, object->files.debug_frame);
+    if (!memo->data) {
+        memo->data = cfi_create(code);
+        memo->destroy = destroy_memo;
+    }
+    memo->bytes = ((struct cfi *)memo->data)->rules.count * TYPICAL_RULE_SIZE;
+    return memo->data;
 }
 
 static Dwarf_Frame *find_frame(struct object *object, u64 elf_vaddr)
@@ -138,7 +169,7 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
     } else {
         code = NULL;
     }
-    bool read = frame && read_frame(&object->arena, frame, &rule);
+    bool read = frame && read_frame(&object->cfi->arena, frame, &rule);
     free(frame);
     if (read)
         return rule;
@@ -162,16 +193,12 @@ const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset)
         return &generated;
 
     pthread_mutex_lock(&object->lock);
-    if (!object->cfi) {
-        object_locate(object);
-        object->cfi = NEW(struct cfi);
-        if (object->files.code)
-            object->cfi->eh_frame = dwarf_getcfi_elf(object->files.code->elf);
-    }
+    if (!object->cfi)
+        object->cfi = cfi_for(object);
     struct known_rule *known = table_entry(&object->cfi->rules, &offset);
     if (!known->rule) {
         struct unwind_rule rule = find_rule(object, offset);
-        known->rule = arena_copy(&object->arena, &rule, sizeof rule);
+        known->rule = arena_copy(&object->cfi->arena, &rule, sizeof rule);
     }
     const struct unwind_rule *rule = known->rule;
     pthread_mutex_unlock(&object->lock);

@@ -66,6 +66,7 @@ static bool prepare_section(struct dwarf_file *file, Elf_Scn *section, enum dwar
     }
     if (!gelf_getchdr(section, &compression))
         return false;
+    file->inflated_size = add_saturating(file->inflated_size, compression.ch_size);
     if (compression.ch_type == COMPRESSED_BY_ZSTD)
         return inflate_zstd(file, section, &header, compression.ch_size);
     return elf_compress(section, 0, 0) >= 0;

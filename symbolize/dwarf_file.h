@@ -8,6 +8,7 @@
 
 #include <elfutils/libdw.h>
 
+/* The last serves for inlines too. */
 enum dwarf_purpose { DWARF_FOR_FRAMES, DWARF_FOR_INLINES, DWARF_FOR_LINES };
 
 /* Zeroed: closed. One thread at a time may use it. */
@@ -15,6 +16,7 @@ struct dwarf_file {
     Dwarf *dwarf;
     Elf *elf; /* a private view, whose section headers are changed */
     VEC(struct out) inflated;
+    u64 inflated_size; /* libelf's part included */
 };
 
 /* False if there is no sound DWARF. The file needs closing either way. */

@@ -2,11 +2,43 @@
 
 #include "base/file.h"
 #include "symbolize/locate.h"
+#include "symbolize/symbolizer.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <unistd.h>
+
+struct unit_range {
+    u64 start, end;
+    u32 unit;
+};
+
+struct open_dwarf {
+    struct dwarf_file main, shared;
+    enum dwarf_purpose purpose;
+    u32 shared_serial; /* of the file that `shared` was opened from */
+
+    bool is_indexed, ends_badly;
+    VEC(struct dwarf_unit) units;
+    VEC(struct unit_range) ranges; /* in order of unit */
+};
+
+static void destroy_open_dwarf(void *data)
+{
+    struct open_dwarf *open = data;
+    dwarf_file_close(&open->main);
+    dwarf_file_close(&open->shared);
+    vec_deinit(&open->units);
+    vec_deinit(&open->ranges);
+    free(open);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
 
 static void note_corrupt(struct dwarf_units *units, const char *path)
 {
@@ -16,63 +48,109 @@ static void note_corrupt(struct dwarf_units *units, const char *path)
                       path);
 }
 
-/* Left to itself, libdw would open whatever the link names, and not check its build id. */
-static bool open_shared(struct dwarf_units *units, enum dwarf_purpose purpose)
+/* Makes sure that the memo has the file open for at least this purpose. NULL if it is corrupt. */
+static struct open_dwarf *open_main(struct elf_memo *memo, const struct elf_file *file,
+                                    enum dwarf_purpose purpose)
 {
+    struct open_dwarf *open = memo->data;
+    if (open && open->purpose >= purpose)
+        return open;
+    elf_memo_clear(memo);
+    open = NEW(struct open_dwarf);
+    open->purpose = purpose;
+    *memo = (struct elf_memo){.data = open, .destroy = destroy_open_dwarf};
+    return dwarf_file_open(&open->main, file, purpose) ? open : NULL;
+}
+
+/*
+ * Left to itself, libdw would open whatever the link names, and not check its build id. Each object
+ * looks for that file anew, and what was read with the help of another is not used.
+ */
+static struct open_dwarf *open_with_shared(struct object *object, struct elf_memo *memo,
+                                           enum dwarf_purpose purpose)
+{
+    struct open_dwarf *open = open_main(memo, object->files.dwarf, purpose);
     const char *name;
     const void *id_bytes;
-    ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(units->main.dwarf, &name, &id_bytes);
+    ssize_t id_size = open ? dwelf_dwarf_gnu_debugaltlink(open->main.dwarf, &name, &id_bytes) : -1;
     if (id_size <= 0)
-        return id_size == 0;
+        return id_size == 0 ? open : NULL;
 
     struct build_id id = build_id_from((struct span){id_bytes, id_size});
-    units->shared_source = locate_shared_dwarf(units->object, name, &id);
-    if (!units->shared_source || !dwarf_file_open(&units->shared, units->shared_source, purpose)) {
-        object_add_caveat(units->object,
+    const struct elf_file *shared = locate_shared_dwarf(object, name, &id);
+    if (shared && open->shared.dwarf) {
+        if (open->shared_serial == shared->serial)
+            return open;
+        elf_memo_clear(memo);
+        return open_with_shared(object, memo, purpose);
+    }
+    if (!shared || !dwarf_file_open(&open->shared, shared, open->purpose)) {
+        object_add_caveat(object,
                           "part of its debug information is in %s, which is missing or corrupt, so "
                           "inline frames and lines are missing; put that file under --search DIR",
                           name);
-        return false;
+        return NULL;
     }
-    dwarf_setalt(units->main.dwarf, units->shared.dwarf);
-    return true;
+    open->shared_serial = shared->serial;
+    dwarf_setalt(open->main.dwarf, open->shared.dwarf);
+    return open;
+}
+
+static void index_units(struct open_dwarf *open)
+{
+    struct dwarf_unit unit = {0};
+    int end;
+    while (!(end = dwarf_get_units(open->main.dwarf, unit.handle, &unit.handle, NULL, NULL,
+                                   &unit.skeleton, NULL))) {
+        Dwarf_Addr base, start, stop;
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit.skeleton, at, &base, &start, &stop)) > 0;)
+            vec_push(&open->ranges, {start, stop, open->units.count});
+        vec_push(&open->units, unit);
+    }
+    open->is_indexed = true;
+    open->ends_badly = end < 0;
 }
 
 void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwarf_purpose purpose)
 {
-    *units = (struct dwarf_units){.object = object};
-    units->usable =
-        dwarf_file_open(&units->main, object->files.dwarf, purpose) && open_shared(units, purpose);
-    if (!units->usable)
+    struct elf_memo *memo = elf_file_memo(object->files.dwarf, MEMO_DWARF, NULL);
+    struct open_dwarf *open = open_with_shared(object, memo, purpose);
+    *units = (struct dwarf_units){.object = object, .open = open};
+    if (!open) {
         note_corrupt(units, object->files.dwarf->path);
+        return;
+    }
+    if (!open->is_indexed)
+        index_units(open);
+    /* libdw's own tables can grow to about the size of what they describe. */
+    memo->bytes =
+        object->files.dwarf->bytes.size + open->main.inflated_size + open->shared.inflated_size;
 }
 
 void dwarf_units_deinit(struct dwarf_units *units)
 {
-    dwarf_file_close(&units->main);
-    dwarf_file_close(&units->shared);
-    elf_file_close(units->shared_source);
+    if (!units->open || !units->object->symbolizer->options->cache)
+        elf_memo_clear(&units->object->files.dwarf->memos[MEMO_DWARF]);
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned name)
+bool dwarf_units_next(struct dwarf_units *units, range_test *is_wanted, void *context,
+                      struct dwarf_unit *unit)
 {
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr(die, name, &attribute));
-}
-
-bool dwarf_units_next(struct dwarf_units *units, struct dwarf_unit *unit)
-{
-    if (!units->usable)
-        return false;
-    int end = dwarf_get_units(units->main.dwarf, units->last, &units->last, NULL, NULL,
-                              &unit->skeleton, NULL);
-    if (end < 0)
+    const struct open_dwarf *open = units->open;
+    while (open && units->next < open->ranges.count) {
+        const struct unit_range *range = &open->ranges.items[units->next++];
+        if (!is_wanted(context, range->start, range->end))
+            continue;
+        while (units->next < open->ranges.count &&
+               open->ranges.items[units->next].unit == range->unit)
+            units->next++;
+        *unit = open->units.items[range->unit];
+        unit->directory = string_of(&unit->skeleton, DW_AT_comp_dir);
+        return true;
+    }
+    if (open && open->ends_badly)
         note_corrupt(units, units->object->files.dwarf->path);
-    if (end)
-        return false;
-    unit->handle = units->last;
-    unit->directory = string_of(&unit->skeleton, DW_AT_comp_dir);
-    return true;
+    return false;
 }
 
 /* Takes over the path. Opening a FIFO would hang, and libdw does not look first. */

@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "base/decompress.h"
 #include "base/file.h"
+#include "base/file_stamp.h"
 #include "base/text.h"
 
 #include <elfutils/libdwelf.h>
@@ -145,6 +146,7 @@ static struct elf_file *from_descriptor(const char *path, int fd)
 struct elf_file *elf_file_open(const char *path, enum gap *why_not)
 {
     struct stat status;
+    u64 opened = file_clock_now();
     int fd = file_open_regular(path, &status);
     if (fd < 0) {
         *why_not = errno == EACCES || errno == EPERM ? GAP_UNREADABLE : GAP_NOT_FOUND;
@@ -154,6 +156,7 @@ struct elf_file *elf_file_open(const char *path, enum gap *why_not)
     *why_not = file ? GAP_NONE : GAP_CORRUPT;
     if (file) {
         file->status = status;
+        file->opened = opened;
         u32 generation[2] = {0}; /* the kernel writes an int where the request promises a long */
         if (ioctl(fd, FS_IOC_GETVERSION, generation) == 0)
             file->generation = generation[0];
@@ -162,10 +165,30 @@ struct elf_file *elf_file_open(const char *path, enum gap *why_not)
     return file;
 }
 
+void elf_memo_clear(struct elf_memo *memo)
+{
+    if (memo->data)
+        memo->destroy(memo->data);
+    *memo = (struct elf_memo){0};
+}
+
+struct elf_memo *elf_file_memo(struct elf_file *file, enum memo_kind kind,
+                               const struct elf_file *partner)
+{
+    struct elf_memo *memo = &file->memos[kind];
+    u32 serial = partner ? partner->serial : 0;
+    if (memo->partner != serial)
+        elf_memo_clear(memo);
+    memo->partner = serial;
+    return memo;
+}
+
 void elf_file_close(struct elf_file *file)
 {
     if (!file)
         return;
+    for (size_t i = 0; i < MEMO_KINDS; i++)
+        elf_memo_clear(&file->memos[i]);
     elf_end(file->elf);
     out_deinit(&file->image);
     vec_deinit(&file->segments);

@@ -19,6 +19,16 @@ struct elf_segment {
     bool executable;
 };
 
+enum memo_kind { MEMO_SYMBOLS, MEMO_SYMBOLS_ALONE, MEMO_DWARF, MEMO_CFI, MEMO_KINDS };
+
+/* Something that was worked out from a file. It stays with it, to serve the next recording too. */
+struct elf_memo {
+    void *data;
+    void (*destroy)(void *data);
+    u64 bytes;   /* roughly */
+    u32 partner; /* the serial of another file that it was made from, and may point into */
+};
+
 struct elf_file {
     char *path;
     Elf *elf;
@@ -33,6 +43,10 @@ struct elf_file {
     struct stat status; /* zero for an image that was never a file */
     u64 generation;     /* of its inode, or 0 */
     struct out image;   /* its bytes, if they are not the file's own */
+
+    u64 opened; /* by file_clock_now() */
+    u32 serial; /* tells apart all that one cache has ever opened; otherwise 0 */
+    struct elf_memo memos[MEMO_KINDS];
 };
 
 /* Opens a regular file, which may be compressed as a whole. Returns NULL and why, if it cannot. */
@@ -42,6 +56,11 @@ struct elf_file *elf_file_open(const char *path, enum gap *why_not);
 struct elf_file *elf_file_from_image(const char *name, struct out *image);
 
 void elf_file_close(struct elf_file *file);
+
+/* The memo that was made with `partner`, which may be NULL; or else an empty one to fill. */
+struct elf_memo *elf_file_memo(struct elf_file *file, enum memo_kind kind,
+                               const struct elf_file *partner);
+void elf_memo_clear(struct elf_memo *memo);
 
 /* The first section of that name which has bytes, or NULL. */
 Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);

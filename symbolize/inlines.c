@@ -207,6 +207,13 @@ static void share_symbol(struct walker *walker, const struct target *target)
     }
 }
 
+static bool holds_target(void *context, u64 start, u64 end)
+{
+    const struct walker *walker = context;
+    size_t first = vec_count_up_to(&walker->targets, start - 1);
+    return first < walker->targets.count && walker->targets.items[first].elf_vaddr < end;
+}
+
 static void read_unit(struct walker *walker, struct dwarf_units *units)
 {
     walker->hits.count = walker->scopes.count = walker->placed = 0;
@@ -256,7 +263,7 @@ void add_dwarf_frames(struct object *object, struct place *places, size_t count)
 
     struct dwarf_units units;
     dwarf_units_init(&units, object, options->lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES);
-    while (dwarf_units_next(&units, &walker.unit))
+    while (dwarf_units_next(&units, holds_target, &walker, &walker.unit))
         read_unit(&walker, &units);
     dwarf_units_deinit(&units);
 

@@ -1,17 +1,26 @@
 #include "symbolize/kallsyms.h"
 
+#include "base/file.h"
+#include "base/file_stamp.h"
 #include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 /* No function is this long. It keeps the last symbol from claiming all that lies above it. */
 #define LONGEST_FUNCTION (256 * KIB)
 #define TYPICAL_LINE_SIZE 32
 
-void kallsyms_deinit(struct kallsyms *kallsyms)
+void kallsyms_destroy(struct kallsyms *kallsyms)
 {
+    if (!kallsyms)
+        return;
     out_deinit(&kallsyms->text);
     symtab_deinit(&kallsyms->core);
     vec_deinit(&kallsyms->modules);
     vec_deinit(&kallsyms->section_ends);
+    free(kallsyms);
 }
 
 /* Data, and the marks at the end of code, end the symbol before them and name nothing. */
@@ -49,7 +58,7 @@ static bool parse_line(struct kallsyms *kallsyms, char *line)
     return true;
 }
 
-void kallsyms_parse(struct kallsyms *kallsyms)
+static void parse(struct kallsyms *kallsyms)
 {
     text_decode_utf16(&kallsyms->text);
     char *end = out_room(&kallsyms->text, 1), *rest = kallsyms->text.bytes;
@@ -60,4 +69,21 @@ void kallsyms_parse(struct kallsyms *kallsyms)
             kallsyms->first_bad_line = number;
     }
     symtab_finish(&kallsyms->core);
+}
+
+struct kallsyms *kallsyms_read(const char *path, bool may_be_stream, int *failure)
+{
+    struct kallsyms *kallsyms = NEW(struct kallsyms);
+    kallsyms->opened = file_clock_now();
+    int fd = may_be_stream ? open(path, O_RDONLY | O_CLOEXEC)
+                           : file_open_regular(path, &kallsyms->status);
+    *failure = fd < 0 || fstat(fd, &kallsyms->status) != 0 ? errno
+               : (u64)kallsyms->status.st_size > KALLSYMS_LIMIT
+                   ? EFBIG
+                   : file_read_rest(fd, &kallsyms->text, KALLSYMS_LIMIT);
+    if (fd >= 0)
+        close(fd);
+    if (!*failure)
+        parse(kallsyms);
+    return kallsyms;
 }

@@ -4,6 +4,8 @@
 #include "base/out.h"
 #include "symbolize/symtab.h"
 
+#include <sys/stat.h>
+
 #define KALLSYMS_LIMIT (256 * MIB)
 
 struct module_symbol {
@@ -18,8 +20,11 @@ struct kallsyms {
     VEC(u64) section_ends; /* _etext and _edata, at one of which perf ends the kernel's mapping */
     bool restricted;       /* it lists symbols, and every address is 0 */
     size_t first_bad_line; /* or 0 */
+
+    struct stat status; /* of its file */
+    u64 opened;         /* by file_clock_now() */
 };
 
-/* Parses `text`, which the caller has filled. */
-void kallsyms_parse(struct kallsyms *kallsyms);
-void kallsyms_deinit(struct kallsyms *kallsyms);
+/* Gives an empty list and sets `failure` to an errno if the path cannot be read. */
+struct kallsyms *kallsyms_read(const char *path, bool may_be_stream, int *failure);
+void kallsyms_destroy(struct kallsyms *kallsyms);

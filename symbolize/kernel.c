@@ -4,12 +4,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbolize/elf_symbols.h"
-#include "symbolize/kallsyms.h"
+#include "symbolize/file_symbols.h"
 #include "symbolize/locate.h"
 #include "symbolize/symbolizer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #define LIVE_KALLSYMS "/proc/kallsyms"
@@ -23,28 +22,32 @@ struct symbol_list {
     bool tried;
     char *path; /* NULL if this source does not apply */
     int failure;
-    struct kallsyms kallsyms;
+    struct kallsyms *kallsyms;
 };
 
 struct kernel_symbols {
+    struct symbol_cache *cache;
     pthread_mutex_t lock;
     struct symbol_list lists[LIST_SOURCES];
     bool tried_core;
     struct elf_file *core;
 };
 
-struct kernel_symbols *kernel_symbols_create(void)
+struct kernel_symbols *kernel_symbols_create(struct symbol_cache *cache)
 {
     struct kernel_symbols *symbols = NEW(struct kernel_symbols);
+    symbols->cache = cache;
     pthread_mutex_init(&symbols->lock, NULL);
     return symbols;
 }
 
 void kernel_symbols_destroy(struct kernel_symbols *symbols)
 {
-    for (size_t i = 0; i < LIST_SOURCES; i++) {
-        free(symbols->lists[i].path);
-        kallsyms_deinit(&symbols->lists[i].kallsyms);
+    for (struct symbol_list *list = symbols->lists; list < symbols->lists + LIST_SOURCES; list++) {
+        if (list->path)
+            cache_return_kallsyms(list->failure ? NULL : symbols->cache, list->path,
+                                  list->kallsyms);
+        free(list->path);
     }
     if (symbols->core)
         elf_file_close(symbols->core);
@@ -52,19 +55,22 @@ void kernel_symbols_destroy(struct kernel_symbols *symbols)
     free(symbols);
 }
 
+/* Takes over the path, which may be NULL. The user may well name a pipe, or /dev/null. */
+static void read_list(struct kernel_symbols *symbols, enum list_source source, char *path)
+{
+    struct symbol_list *list = &symbols->lists[source];
+    list->tried = true;
+    list->path = path;
+    list->kallsyms = path ? cache_borrow_kallsyms(symbols->cache, path) : NULL;
+    if (path && !list->kallsyms)
+        list->kallsyms = kallsyms_read(path, source == LIST_GIVEN, &list->failure);
+}
+
 struct error *kernel_symbols_read_given(struct kernel_symbols *symbols, const char *path)
 {
-    struct symbol_list *list = &symbols->lists[LIST_GIVEN];
-    int fd = open(path, O_RDONLY | O_CLOEXEC); /* the user may well name a pipe, or /dev/null */
-    int failure = fd < 0 ? errno : file_read_rest(fd, &list->kallsyms.text, KALLSYMS_LIMIT);
-    if (fd >= 0)
-        close(fd);
-    if (failure)
-        return error_from_errno(path, "read it for --kallsyms", failure);
-    kallsyms_parse(&list->kallsyms);
-    list->path = mem_strdup(path);
-    list->tried = true;
-    return NULL;
+    read_list(symbols, LIST_GIVEN, mem_strdup(path));
+    int failure = symbols->lists[LIST_GIVEN].failure;
+    return failure ? error_from_errno(path, "read it for --kallsyms", failure) : NULL;
 }
 
 static struct build_id live_build_id(void)
@@ -129,14 +135,8 @@ static const struct symbol_list *get_list(const struct object *kernel, enum list
     struct kernel_symbols *symbols = kernel->symbolizer->kernel_symbols;
     struct symbol_list *list = &symbols->lists[source];
     pthread_mutex_lock(&symbols->lock);
-    if (!list->tried && !kernel->symbolizer->options->kallsyms) {
-        list->tried = true;
-        list->path = list_path(kernel, source);
-        if (list->path)
-            list->failure = file_read_whole(list->path, &list->kallsyms.text, KALLSYMS_LIMIT);
-        if (list->path && !list->failure)
-            kallsyms_parse(&list->kallsyms);
-    }
+    if (!list->tried && !kernel->symbolizer->options->kallsyms)
+        read_list(symbols, source, list_path(kernel, source));
     pthread_mutex_unlock(&symbols->lock);
     return list->path ? list : NULL;
 }
@@ -163,16 +163,16 @@ static bool is_recorded_kernel(const struct object *kernel, const struct kallsym
 static enum gap list_objection(const struct object *kernel, enum list_source source,
                                const struct symbol_list *list, u64 *base)
 {
-    if (list->kallsyms.restricted)
+    if (list->kallsyms->restricted)
         return GAP_RESTRICTED;
-    if (!list->kallsyms.core.symbols.count && !list->kallsyms.modules.count)
+    if (!list->kallsyms->core.symbols.count && !list->kallsyms->modules.count)
         return list->failure == EACCES ? GAP_RESTRICTED : GAP_NOT_FOUND;
-    bool anchored = find_base(kernel, &list->kallsyms.core, base);
+    bool anchored = find_base(kernel, &list->kallsyms->core, base);
     if (source == LIST_GIVEN || source == LIST_KCORE)
         return GAP_NONE;
     if (!anchored)
         return GAP_RESTRICTED;
-    return source == LIST_LIVE && !is_recorded_kernel(kernel, &list->kallsyms, *base)
+    return source == LIST_LIVE && !is_recorded_kernel(kernel, list->kallsyms, *base)
                ? GAP_OTHER_KERNEL
                : GAP_NONE;
 }
@@ -192,11 +192,11 @@ static const struct kallsyms *usable_list(struct object *object, const struct ob
                                                   : "used");
     if (gap == GAP_RESTRICTED && object == kernel)
         object->trouble = gap;
-    if (list->kallsyms.first_bad_line)
+    if (list->kallsyms->first_bad_line)
         object_add_caveat(object,
                           "line %zu of %s is not \"ADDRESS TYPE NAME\", and such lines are skipped",
-                          list->kallsyms.first_bad_line, list->path);
-    return gap ? NULL : &list->kallsyms;
+                          list->kallsyms->first_bad_line, list->path);
+    return gap ? NULL : list->kallsyms;
 }
 
 static bool use_lists(struct object *kernel, enum list_source first, enum list_source last)
@@ -215,8 +215,7 @@ static bool read_vmlinux(struct object *kernel)
 {
     if (!kernel->files.symbols)
         return false;
-    elf_add_symbols(kernel->files.symbols, SHT_SYMTAB, &kernel->symtab);
-    symtab_finish(&kernel->symtab);
+    kernel->symtab = file_symbols_of(NULL, kernel->files.symbols)->functions;
     if (find_base(kernel, &kernel->symtab, &kernel->dwarf_base) ||
         kernel->symbolizer->options->vmlinux)
         return true;

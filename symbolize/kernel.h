@@ -5,9 +5,10 @@
 #pragma once
 
 #include "base/error.h"
+#include "symbolize/cache.h"
 #include "symbolize/object.h"
 
-struct kernel_symbols *kernel_symbols_create(void);
+struct kernel_symbols *kernel_symbols_create(struct symbol_cache *cache);
 void kernel_symbols_destroy(struct kernel_symbols *symbols);
 
 /* Reads the file that --kallsyms names. */

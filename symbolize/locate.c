@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "symbolize/cache.h"
 #include "symbolize/debuginfod.h"
 #include "symbolize/evidence.h"
 #include "symbolize/search.h"
@@ -246,6 +247,10 @@ void object_locate(struct object *object)
 struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
                                      const struct build_id *id)
 {
+    if (object->files.sought_shared_dwarf)
+        return object->files.shared_dwarf;
+    object->files.sought_shared_dwarf = true;
+
     struct search search = search_begin(object, *id);
     char *real_path = realpath(object->files.dwarf->path, NULL);
     char *directory = path_directory(real_path ? real_path : object->files.dwarf->path);
@@ -260,9 +265,9 @@ struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
     if (!search.files.all.count)
         try_download(&search, DOWNLOAD_DEBUG_FILE);
 
-    struct elf_file *found = search.files.all.count ? search.files.all.items[0] : NULL;
+    object->files.shared_dwarf = search.files.all.count ? search.files.all.items[0] : NULL;
     for (size_t i = 1; i < search.files.all.count; i++)
-        elf_file_close(search.files.all.items[i]);
+        cache_return_elf(search.options->cache, search.files.all.items[i]);
     vec_deinit(&search.files.all);
-    return found;
+    return object->files.shared_dwarf;
 }

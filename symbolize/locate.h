@@ -9,7 +9,7 @@
 /* Fills object->files, or else object->trouble; the first time only. The lock must be held. */
 void object_locate(struct object *object);
 
-/* Opens the file that dwz made several debug files share. The caller closes it. May be NULL. */
+/* The file that dwz made several debug files share, or NULL. The object keeps it. */
 struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
                                      const struct build_id *id);
 

@@ -1,6 +1,6 @@
 #include "symbolize/naming.h"
 
-#include "symbolize/elf_symbols.h"
+#include "symbolize/file_symbols.h"
 #include "symbolize/inlines.h"
 #include "symbolize/jit.h"
 #include "symbolize/kernel.h"
@@ -11,20 +11,13 @@ static void read_file_symbols(struct object *object)
 {
     object_locate(object);
     struct object_files *files = &object->files;
-    struct elf_file *embedded =
-        files->code && !files->symbols ? elf_file_open_embedded(files->code) : NULL;
-    if (embedded) {
-        vec_push(&files->all, embedded);
-        files->symbols = embedded;
-    }
-    if (files->symbols)
-        elf_add_symbols(files->symbols, SHT_SYMTAB, &object->symtab);
-    if (files->code)
-        elf_add_symbols(files->code, SHT_DYNSYM, &object->symtab);
-    symtab_finish(&object->symtab);
-    if (files->code)
-        elf_add_plt_symbols(files->code, &object->symtab, &object->stubs, &object->arena);
-    symtab_finish(&object->stubs);
+    if (!files->code && !files->symbols)
+        return;
+    const struct file_symbols *symbols = file_symbols_of(files->code, files->symbols);
+    object->symtab = symbols->functions;
+    object->stubs = symbols->stubs;
+    if (symbols->embedded)
+        files->symbols = symbols->embedded;
 }
 
 static void read_symbols(struct object *object)
@@ -108,7 +101,7 @@ static void name_from_symbols(struct object *object, struct place *places, size_
 static bool uses_dwarf(const struct object *object)
 {
     const struct symbol_options *options = object->symbolizer->options;
-    return object->files.dwarf && (options->inlines || options->lines || !object->files.symbols);
+    return object->files.dwarf && (symbols_want_dwarf(options) || !object->files.symbols);
 }
 
 bool object_has_finer_names(struct object *object)

@@ -1,19 +1,24 @@
 #include "symbolize/object.h"
 
+#include "symbolize/cache.h"
 #include "symbolize/cfi.h"
+#include "symbolize/symbolizer.h"
 
 #define SMALLEST_PAGE (4 * KIB)
 #define LARGEST_PAGE (64 * KIB)
 
 void object_destroy(struct object *object)
 {
-    cfi_destroy(object->cfi);
+    struct symbol_cache *cache = object->symbolizer->options->cache;
+    if (object->owns_cfi)
+        cfi_destroy(object->cfi);
     vec_foreach (file, &object->files.all)
-        elf_file_close(*file);
+        cache_return_elf(cache, *file);
+    cache_return_elf(cache, object->files.shared_dwarf);
     vec_deinit(&object->files.all);
     vec_deinit(&object->attempts);
-    symtab_deinit(&object->symtab);
-    symtab_deinit(&object->stubs);
+    if (object->kind == OBJECT_MODULE)
+        symtab_deinit(&object->symtab);
     arena_deinit(&object->arena);
     pthread_mutex_destroy(&object->lock);
     free(object);

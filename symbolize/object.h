@@ -39,6 +39,8 @@ struct attempt {
 struct object_files {
     struct elf_file *code, *symbols, *dwarf, *debug_frame;
     VEC(struct elf_file *) all;
+    struct elf_file *shared_dwarf; /* once it has been looked for; not among `all` */
+    bool sought_shared_dwarf;
 };
 
 struct object {
@@ -63,11 +65,12 @@ struct object {
     struct object_files files;
     enum gap trouble; /* why there are no files, or no symbols */
     VEC(struct attempt) attempts;
-    const char *caveat; /* something that the user should know though names were found */
-    struct symtab symtab, stubs;
+    const char *caveat;          /* something that the user should know though names were found */
+    struct symtab symtab, stubs; /* borrowed from its files, except a module's */
     const struct symtab *kernel_symbols; /* used in place of `symtab` */
     u64 symbol_base, dwarf_base;         /* for the kernel: plus an offset gives their addresses */
     struct cfi *cfi;
+    bool owns_cfi; /* otherwise its file does */
     struct arena arena;
 };
 

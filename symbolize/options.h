@@ -11,7 +11,13 @@ struct symbol_options {
     bool debuginfod;
     bool inlines, lines;
     enum name_style names;
+    struct symbol_cache *cache; /* worth having for more than one recording; or NULL */
 };
+
+static inline bool symbols_want_dwarf(const struct symbol_options *options)
+{
+    return options->inlines || options->lines;
+}
 
 /* Where and when a recording was made, as far as it says. */
 struct origin {

@@ -1,5 +1,6 @@
 #include "symbolize/search.h"
 
+#include "symbolize/cache.h"
 #include "symbolize/evidence.h"
 #include "symbolize/symbolizer.h"
 
@@ -15,14 +16,9 @@ struct search search_begin(struct object *object, struct build_id id)
     };
 }
 
-static bool wants_dwarf(const struct search *search)
-{
-    return search->options->inlines || search->options->lines;
-}
-
 bool search_lacks_debug_file(const struct search *search)
 {
-    return !search->files.symbols || (!search->files.dwarf && wants_dwarf(search));
+    return !search->files.symbols || (!search->files.dwarf && symbols_want_dwarf(search->options));
 }
 
 bool search_has_everything(const struct search *search)
@@ -121,7 +117,7 @@ void search_consider(struct search *search, const char *path, struct elf_file *f
                         : gap ? search_outcome(gap)
                               : "nothing new");
     if (!used)
-        elf_file_close(file);
+        cache_return_elf(search->options->cache, file);
     /* Other users' processes are closed to most, and that is not why a file is missing. */
     if (gap && search->trouble == GAP_NOT_FOUND && proof != PROOF_INODE)
         search->trouble = gap;
@@ -139,7 +135,7 @@ void search_try(struct search *search, enum proof proof, const char *format, ...
     va_end(arguments);
 
     enum gap gap;
-    struct elf_file *file = elf_file_open(path, &gap);
+    struct elf_file *file = cache_borrow_elf(search->options->cache, path, &gap);
     search_consider(search, path, file, gap, proof);
     free(path);
 }

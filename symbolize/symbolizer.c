@@ -49,8 +49,9 @@ struct symbolizer *symbolizer_create(const struct symbol_options *options)
     self->kernel = new_object(self, OBJECT_KERNEL, KERNEL_PATH);
     self->guest_kernel = new_object(self, OBJECT_GUEST, "[guest.kernel]");
     self->guest_user = new_object(self, OBJECT_GUEST, "[guest.user]");
-    self->kernel_symbols = kernel_symbols_create();
-    self->search_index = search_index_create();
+    self->kernel_symbols = kernel_symbols_create(options->cache);
+    self->search_index =
+        options->cache ? cache_search_index(options->cache) : search_index_create();
     self->debuginfod = debuginfod_create();
     return self;
 }
@@ -68,7 +69,8 @@ void symbolizer_destroy(struct symbolizer *self)
     interner_deinit(&self->paths);
     tasks_deinit(&self->tasks);
     kernel_symbols_destroy(self->kernel_symbols);
-    search_index_destroy(self->search_index);
+    if (!self->options->cache)
+        search_index_destroy(self->search_index);
     debuginfod_destroy(self->debuginfod);
     free(self);
 }

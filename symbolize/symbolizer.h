@@ -49,7 +49,10 @@ struct symbolizer {
     struct debuginfod *debuginfod;
 };
 
-/* The options are borrowed. `origin` is to be set before the first mapping. */
+/*
+ * The options are borrowed. Between namings they may be swapped for some that differ in `inlines`
+ * and `lines`. `origin` is to be set before the first mapping.
+ */
 struct symbolizer *symbolizer_create(const struct symbol_options *options);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 

@@ -1,0 +1,26 @@
+/* Tells whether a file is still what it was, without reading it. */
+#pragma once
+
+#include "base/base.h"
+
+#include <sys/stat.h>
+
+/* It has no padding. Zeroed: there was no file. */
+struct file_stamp {
+    u64 device, inode, size;
+    u64 modified, changed; /* in nanoseconds since 1970; no program can set the second back */
+};
+
+struct file_stamp file_stamp_of(const struct stat *status);
+struct file_stamp file_stamp_at(const char *path);
+
+bool file_stamp_equal(const struct file_stamp *a, const struct file_stamp *b);
+
+/* The clock that files are dated by. */
+u64 file_clock_now(void);
+
+/*
+ * That clock ticks slowly, and a second write within a tick leaves the stamp as it was. So a stamp
+ * vouches for what was read from `time` on only if the file's last change was in an earlier tick.
+ */
+bool file_stamp_vouches_from(const struct file_stamp *stamp, u64 time);

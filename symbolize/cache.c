@@ -1,0 +1,162 @@
+#include "symbolize/cache.h"
+
+#include "base/file_stamp.h"
+#include "base/text.h"
+#include "symbolize/search_index.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Of what is not on loan. Most of the bytes are mapped files, which the kernel can take back. */
+#define ENTRY_LIMIT 512
+#define BYTE_LIMIT (1024 * (u64)MIB)
+
+/* Has one of `file` and `list`. */
+struct entry {
+    char *path;
+    struct file_stamp stamp;
+    bool is_stream;
+    u64 bytes;
+    struct elf_file *file;
+    struct kallsyms *list;
+};
+
+struct symbol_cache {
+    struct search_index *search_index;
+    atomic_uint serials;
+
+    pthread_mutex_t lock;   /* guards the rest */
+    VEC(struct entry) idle; /* in the order that they were given back */
+    u64 bytes;
+};
+
+struct symbol_cache *symbol_cache_create(void)
+{
+    struct symbol_cache *cache = NEW(struct symbol_cache);
+    cache->search_index = search_index_create();
+    pthread_mutex_init(&cache->lock, NULL);
+    return cache;
+}
+
+static void discard(struct entry entry)
+{
+    elf_file_close(entry.file);
+    kallsyms_destroy(entry.list);
+    free(entry.path);
+}
+
+void symbol_cache_destroy(struct symbol_cache *cache)
+{
+    if (!cache)
+        return;
+    vec_foreach (entry, &cache->idle)
+        discard(*entry);
+    vec_deinit(&cache->idle);
+    search_index_destroy(cache->search_index);
+    pthread_mutex_destroy(&cache->lock);
+    free(cache);
+}
+
+struct search_index *cache_search_index(const struct symbol_cache *cache)
+{
+    return cache->search_index;
+}
+
+static struct entry take_out(struct symbol_cache *cache, size_t index)
+{
+    struct entry *place = &cache->idle.items[index], entry = *place;
+    memmove(place, place + 1, (--cache->idle.count - index) * sizeof *place);
+    cache->bytes -= entry.bytes;
+    return entry;
+}
+
+/* Zeroed if there is none, or if the file has changed. It comes without its path. */
+static struct entry borrow(struct symbol_cache *cache, const char *path, bool is_list)
+{
+    struct entry found = {0};
+    if (!cache)
+        return found;
+    pthread_mutex_lock(&cache->lock);
+    for (size_t i = cache->idle.count; i > 0 && !found.path; i--) {
+        const struct entry *entry = &cache->idle.items[i - 1];
+        if ((entry->list != NULL) == is_list && text_equal(entry->path, path))
+            found = take_out(cache, i - 1);
+    }
+    pthread_mutex_unlock(&cache->lock);
+
+    if (found.path && !found.is_stream) {
+        struct file_stamp now = file_stamp_at(path);
+        if (!file_stamp_equal(&found.stamp, &now)) {
+            discard(found);
+            return (struct entry){0};
+        }
+    }
+    free(found.path);
+    found.path = NULL;
+    return found;
+}
+
+static bool is_overfull(const struct symbol_cache *cache)
+{
+    return cache->idle.count > ENTRY_LIMIT || cache->bytes > BYTE_LIMIT;
+}
+
+/* One entry may be over the limit by itself, since the largest files are those most worth keeping.
+ */
+static void give_back(struct symbol_cache *cache, struct entry entry, u64 opened)
+{
+    if (!cache || !(entry.is_stream || file_stamp_vouches_from(&entry.stamp, opened))) {
+        discard(entry);
+        return;
+    }
+    entry.bytes = MIN(entry.bytes, BYTE_LIMIT / 2);
+    pthread_mutex_lock(&cache->lock);
+    vec_push(&cache->idle, entry);
+    cache->bytes += entry.bytes;
+    for (size_t i = 0; i < cache->idle.count && is_overfull(cache);) {
+        if (cache->idle.items[i].is_stream)
+            i++;
+        else
+            discard(take_out(cache, i));
+    }
+    pthread_mutex_unlock(&cache->lock);
+}
+
+struct elf_file *cache_borrow_elf(struct symbol_cache *cache, const char *path, enum gap *why_not)
+{
+    struct elf_file *file = borrow(cache, path, false).file;
+    *why_not = GAP_NONE;
+    if (file)
+        return file;
+    file = elf_file_open(path, why_not);
+    if (file && cache)
+        file->serial = ++cache->serials;
+    return file;
+}
+
+void cache_return_elf(struct symbol_cache *cache, struct elf_file *file)
+{
+    if (!file || !file->serial) {
+        elf_file_close(file);
+        return;
+    }
+    struct entry entry = {mem_strdup(file->path), file_stamp_of(&file->status),
+                          .bytes = file->bytes.size, .file = file};
+    for (size_t i = 0; i < MEMO_KINDS; i++)
+        entry.bytes += file->memos[i].bytes;
+    give_back(cache, entry, file->opened);
+}
+
+struct kallsyms *cache_borrow_kallsyms(struct symbol_cache *cache, const char *path)
+{
+    return borrow(cache, path, true).list;
+}
+
+void cache_return_kallsyms(struct symbol_cache *cache, const char *path, struct kallsyms *list)
+{
+    u64 bytes = list->text.size + list->core.symbols.count * sizeof(struct symbol);
+    give_back(cache,
+              (struct entry){mem_strdup(path), file_stamp_of(&list->status),
+                             !S_ISREG(list->status.st_mode), bytes, .list = list},
+              list->opened);
+}
