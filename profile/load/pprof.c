@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "profile/event_names.h"
 #include "profile/load/named.h"
 #include "symbolize/jit.h"
 
@@ -13,6 +14,7 @@ struct column {
     u32 event;
     u32 samples, period; /* `samples` may be NO_ID */
     u64 factor;
+    bool has_weight;
 };
 
 struct loader {
@@ -20,6 +22,7 @@ struct loader {
     const struct load_options *options;
     struct pprof_file file;
     VEC(struct column) columns;
+    u32 shown_event;                     /* that pprof would show */
     VEC(u32) objects, locations, frames; /* the first two by the file's index */
 };
 
@@ -68,7 +71,7 @@ static struct error *add_column(struct loader *self, const char *name, u32 sampl
         unit = mem_strdup(UNIT_NANOSECONDS);
     }
     struct column column = {profile_add_event(profile, name, *unit ? unit : UNIT_COUNT), samples,
-                            period, 1};
+                            period, .factor = 1};
     free(unit);
     profile->events.items[column.event].counts_samples |= samples != NO_ID;
     struct error *error = align_decimals(profile, column.event, decimals, &column.factor);
@@ -76,29 +79,109 @@ static struct error *add_column(struct loader *self, const char *name, u32 sampl
     return error;
 }
 
+static const char *column_name(const struct loader *self, const struct column *column)
+{
+    return profile_text(self->profile, self->profile->events.items[column->event].key.name);
+}
+
+/* The second event of a name was written as "NAME#2". */
+static void cut_twin_number(const struct loader *self, char *name)
+{
+    char *mark = strrchr(name, '#');
+    if (!mark || !mark[1] || mark[1 + strspn(mark + 1, "0123456789")])
+        return;
+    *mark = '\0';
+    vec_foreach (column, &self->columns) {
+        if (text_equal(column_name(self, column), name))
+            return;
+    }
+    *mark = '#';
+}
+
+/* Whether in every sample one value is the sum of those that `is_term` marks. */
+static bool always_adds_up(struct loader *self, const bool *is_term, u32 sum)
+{
+    __auto_type start = self->file.unread;
+    bool adds_up = true;
+    Pprof__Sample *sample;
+    for (u64 offset; adds_up && pprof_file_next_sample(&self->file, &sample, &offset);) {
+        if (sample && sample->n_values == self->file.head->n_sample_types) {
+            u64 total = 0;
+            for (u32 i = 0; i < sum; i++)
+                total += is_term[i] ? sample->values[i] : 0;
+            adds_up = total == (u64)sample->values[sum];
+        }
+        if (sample)
+            pprof__sample__free_unpacked(sample, NULL);
+    }
+    self->file.unread = start;
+    return adds_up;
+}
+
+/*
+ * A hybrid CPU's events were written with their sum after them, for pprof to show. That is no event
+ * of its own. If this is such a sum, gives the first of those events; otherwise NO_ID.
+ */
+static u32 first_summed_event(struct loader *self, const char *name, u32 period)
+{
+    bool *is_term = NEW_ARRAY(bool, period);
+    const struct column *first = NULL;
+    vec_foreach (one, &self->columns) {
+        vec_foreach (other, &self->columns) {
+            const char *kind = column_name(self, one);
+            if (one == other || !event_names_are_core_kinds(kind, column_name(self, other)))
+                continue;
+            char *sum = event_name_of_sum(kind);
+            is_term[one->period] = text_equal(sum, name);
+            first = first || !is_term[one->period] ? first : one;
+            free(sum);
+        }
+    }
+    u32 event = first && always_adds_up(self, is_term, period) ? first->event : NO_ID;
+    free(is_term);
+    return event;
+}
+
 static struct error *add_events(struct loader *self)
 {
     const Pprof__Profile *head = self->file.head;
+    const char *wanted = string(self, head->default_sample_type);
     struct error *error = NULL;
-    u32 preferred = NO_ID;
+    self->shown_event = NO_ID;
     for (u32 i = 0; i < head->n_sample_types && !error; i++) {
         const char *type = string(self, head->sample_types[i]->type);
         const char *next =
             i + 1 < head->n_sample_types ? string(self, head->sample_types[i + 1]->type) : NULL;
-        char *pair = next ? name_of_pair(type, next) : NULL;
-        error = pair ? add_column(self, pair, i, i + 1) : add_column(self, type, NO_ID, i);
-
-        const char *wanted = string(self, head->default_sample_type);
+        char *pair = next ? name_of_pair(type, next) : NULL, *name = pair ? pair : mem_strdup(type);
+        u32 period = pair ? i + 1 : i;
+        cut_twin_number(self, name);
+        u32 event =
+            period + 1 == head->n_sample_types ? first_summed_event(self, name, period) : NO_ID;
+        if (event == NO_ID) {
+            error = add_column(self, name, pair ? i : NO_ID, period);
+            event = vec_last(&self->columns)->event;
+        }
         if (text_equal(type, wanted) || (pair && text_equal(next, wanted)))
-            preferred = vec_last(&self->columns)->event;
-        i += pair != NULL;
-        free(pair);
+            self->shown_event = event;
+        i = period;
+        free(name);
     }
-    /* Failing a choice, pprof shows the last. */
-    if (self->profile->preferred_event == NO_ID)
-        self->profile->preferred_event =
-            preferred != NO_ID ? preferred : vec_last(&self->columns)->event;
+    if (self->shown_event == NO_ID) /* failing a choice, pprof shows the last */
+        self->shown_event = vec_last(&self->columns)->event;
     return error;
+}
+
+/*
+ * To show the first event with samples is no preference, but what a recording would have got. It
+ * must not overrule an earlier event that only other inputs have samples of.
+ */
+static void state_preference(struct loader *self)
+{
+    const struct column *first = self->columns.items;
+    while (first < vec_last(&self->columns) && !first->has_weight)
+        first++;
+    if (self->profile->preferred_event == NO_ID && self->shown_event != first->event)
+        self->profile->preferred_event = self->shown_event;
 }
 
 static enum code_kind kind_of(const char *path, u64 start)
@@ -262,6 +345,7 @@ static const char *add_sample(struct loader *self, const Pprof__Sample *sample)
             multiply_saturating(sample->values[column->period], column->factor)};
         profile_add_given(profile, (struct row_key){stack, context_id, column->event}, weight, keep,
                           details);
+        column->has_weight |= !weight_is_zero(weight);
         vec_last(&profile->inputs)->samples += weight.samples;
     }
     return NULL;
@@ -312,6 +396,7 @@ static struct error *load_opened(struct loader *self, const char *name)
     for (size_t i = 0; i < head->n_locations; i++)
         vec_push(&self->locations, add_location(self, head->locations[i]));
     add_samples(self, input);
+    state_preference(self);
     return NULL;
 }
 
