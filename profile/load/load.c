@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "parser/folded.h"
 #include "parser/hpctoolkit.h"
 #include "parser/perfdata/perfdata.h"
@@ -5,6 +6,8 @@
 #include "profile/load/hpctoolkit.h"
 #include "profile/load/named.h"
 #include "profile/load/recording.h"
+
+#include <sys/stat.h>
 
 /* Enough to tell a format by, so that a foreign file is not read to its end. */
 #define START_SIZE (64 * KIB)
@@ -25,8 +28,8 @@ static bool read_more(struct source *source, struct out *bytes, size_t size)
 }
 
 /* `bytes` has the start of the file. */
-static struct error *load_whole(struct profile *profile, struct source *source, struct out *bytes,
-                                const struct load_options *options)
+static struct error *read_whole(struct source *source, struct out *bytes,
+                                const struct progress_listener *progress)
 {
     bool has_more = bytes->size == START_SIZE;
     if (!bytes->size && !source->fault)
@@ -37,17 +40,23 @@ static struct error *load_whole(struct profile *profile, struct source *source, 
     if (!is_pprof && !folded_recognises(span_of(bytes)))
         return foreign_file_error(source->name);
 
-    while (has_more && bytes->size <= WHOLE_FILE_LIMIT)
+    while (has_more && bytes->size <= WHOLE_FILE_LIMIT) {
+        report_progress(progress, STAGE_READING, bytes->size, source->seekable ? source->size : 0);
         has_more = read_more(source, bytes, MIB);
+    }
     if (has_more)
         return error_create(ERROR_INPUT, source->name,
                             "it is over 2 GiB, the limit for folded text and pprof; split it, and "
                             "name all the parts");
     if (source->fault && (is_pprof || !memchr(out_string(bytes), '\n', bytes->size)))
         return error_create(ERROR_INPUT, source->name, "%s; copy it again", source->fault);
-    if (is_pprof)
-        return load_pprof(profile, source->name, span_of(bytes), options);
+    return NULL;
+}
 
+/* Uses up the text. */
+static struct error *load_text(struct profile *profile, const struct source *source,
+                               struct out *bytes, const struct load_options *options)
+{
     /* A line that was cut could have lost the end of its count. */
     size_t size = bytes->size;
     while (source->fault && bytes->bytes[bytes->size - 1] != '\n')
@@ -65,37 +74,93 @@ static struct error *load_whole(struct profile *profile, struct source *source, 
     return error;
 }
 
-static struct error *load_source(struct profile *profile, struct container *container,
-                                 struct source *source, const struct load_options *options)
+static struct error *load_whole(const struct load_target *target, const struct source *source,
+                                struct out *bytes, bool is_last)
+{
+    struct span start = {span_of(bytes).bytes, MIN(bytes->size, START_SIZE)};
+    if (pprof_recognises(start))
+        return load_pprof(target->profile, source->name, span_of(bytes), target->options);
+    struct out copy = {0};
+    if (!is_last)
+        out_bytes(&copy, bytes->bytes, bytes->size);
+    struct error *error =
+        load_text(target->profile, source, is_last ? bytes : &copy, target->options);
+    out_deinit(&copy);
+    return error;
+}
+
+/* Serves the first target, and any others that it can. The error is the first's. */
+static struct error *load_source(struct load_target *targets, size_t count,
+                                 struct container *container, struct source *source)
 {
     if (perfdata_recognises(source_peek(source)))
-        return load_recording(profile, container, source, options);
+        return load_recording(targets, count, container, source);
     struct out bytes = {0};
     read_more(source, &bytes, START_SIZE);
     struct span start = span_of(&bytes);
     const char *unsupported = hpctoolkit_other_file(start);
     struct error *error;
-    if (unsupported)
+    if (unsupported) {
         error = hpctoolkit_unsupported(source->name, unsupported);
-    else if (hpctoolkit_recognises(start))
-        error = load_hpctoolkit(profile, source, start, container->directory, options);
-    else
-        error = load_whole(profile, source, &bytes, options);
+    } else if (hpctoolkit_recognises(start)) {
+        error = load_hpctoolkit(targets->profile, source, start, container->directory,
+                                targets->options);
+    } else {
+        error = read_whole(source, &bytes, &targets->options->progress);
+        for (size_t i = 1; !error && i < count; i++) {
+            if (!targets[i].is_done)
+                targets[i].error = load_whole(&targets[i], source, &bytes, false);
+            targets[i].is_done = true;
+        }
+        error = error ? error : load_whole(targets, source, &bytes, true);
+    }
     out_deinit(&bytes);
     return error;
+}
+
+static bool is_stream(const char *path)
+{
+    struct stat status;
+    return text_equal(path, "-") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+/* A file is opened afresh for each look. A stream that may need another is first set aside. */
+static struct error *begin_look(struct source *source, const char *path, bool may_need_another)
+{
+    if (source->name && is_stream(path)) {
+        source_seek(source, 0);
+        return source->seekable ? NULL
+                                : error_create(ERROR_INPUT, source->name, "it could not be read");
+    }
+    if (source->name)
+        source_close(source);
+    struct error *error = source_open(source, path);
+    return !error && may_need_another && is_stream(path) ? source_make_seekable(source) : error;
+}
+
+void load_input_for_all(struct load_target *targets, size_t count, const char *path)
+{
+    struct source source = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (targets[i].is_done)
+            continue;
+        struct container container;
+        struct error *error = container_init(&container, path);
+        if (!error)
+            error = begin_look(&source, container.main_file, count > 1);
+        if (!error)
+            error = load_source(&targets[i], count - i, &container, &source);
+        targets[i].error = error;
+        targets[i].is_done = true;
+        container_deinit(&container);
+    }
+    source_close(&source);
 }
 
 struct error *load_input(struct profile *profile, const char *path,
                          const struct load_options *options)
 {
-    struct container container;
-    struct source source = {0};
-    struct error *error = container_init(&container, path);
-    if (!error)
-        error = source_open(&source, container.main_file);
-    if (!error)
-        error = load_source(profile, &container, &source, options);
-    source_close(&source);
-    container_deinit(&container);
-    return error;
+    struct load_target target = {.profile = profile, .options = options};
+    load_input_for_all(&target, 1, path);
+    return target.error;
 }

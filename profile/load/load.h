@@ -8,12 +8,33 @@
 #include "profile/trace_listener.h"
 #include "symbolize/options.h"
 
+enum load_stage {
+    STAGE_READING,  /* bytes */
+    STAGE_COUNTING, /* samples, where the bytes are in several files */
+    STAGE_DECODING, /* bytes of a trace */
+    STAGE_NAMING,   /* distinct addresses */
+};
+
+/* Hears how far the work has come, often and from any thread. `total` is 0 if it is not known. */
+struct progress_listener {
+    void *context;
+    void (*report)(void *context, enum load_stage stage, u64 done, u64 total);
+};
+
+static inline void report_progress(const struct progress_listener *listener, enum load_stage stage,
+                                   u64 done, u64 total)
+{
+    if (listener->report)
+        listener->report(listener->context, stage, done, total);
+}
+
 struct load_options {
     unsigned details;       /* enum detail */
     unsigned folded_counts; /* on each line of folded text: 1, 2, or 0 to tell from the text */
     struct filter filter;
     struct symbol_options symbols;
     struct pool *pool;
+    struct progress_listener progress; /* may be zeroed */
 
     VEC(const char *) events; /* that --event names; a trace gives stacks only for those in use */
     const struct trace_listener *listener; /* which hears a trace instead, or NULL */
@@ -26,3 +47,19 @@ struct load_options {
  */
 struct error *load_input(struct profile *profile, const char *path,
                          const struct load_options *options);
+
+/* One of several profiles that are made of one input. Zero all but the first two fields. */
+struct load_target {
+    struct profile *profile;
+    const struct load_options *options;
+    bool is_done;
+    struct error *error;
+};
+
+/*
+ * Gives each target exactly what load_input() would, from one reading. Their options may differ in
+ * `details`, `events`, and the symbols' `inlines` and `lines`. A further look is taken only where
+ * they need different things counted of a trace or of branch stacks, or from an HPCToolkit
+ * database. Put those that need no branches first.
+ */
+void load_input_for_all(struct load_target *targets, size_t count, const char *path);

@@ -6,8 +6,11 @@
 #include "symbolize/kernel.h"
 #include "symbolize/naming.h"
 
+#include <stdatomic.h>
+
 /* The sites in one object, which are neighbours once sorted. */
 struct object_job {
+    struct namer *namer;
     struct object *object;
     struct place *places;
     size_t count;
@@ -21,6 +24,7 @@ struct namer {
     struct place *places; /* in that order */
     u32 *profile_objects; /* by the symbolizer's number, plus one */
     VEC(u32) frames;
+    atomic_size_t named;
 };
 
 static bool is_code(const struct site_key *site)
@@ -44,7 +48,10 @@ static int compare_sites(const void *a, const void *b, void *sites)
 static void run_object_job(void *argument)
 {
     struct object_job *job = argument;
+    struct namer *namer = job->namer;
     object_name_places(job->object, job->places, job->count);
+    report_progress(&namer->options->progress, STAGE_NAMING, namer->named += job->count,
+                    namer->sites.count);
 }
 
 static int compare_job_sizes(const void *a, const void *b, void *unused)
@@ -62,11 +69,12 @@ static void name_places(struct namer *self)
                                          .is_return = site->role == SITE_RETURN,
                                          .jit_load = site->jit_load};
         if (!jobs.count || vec_last(&jobs)->object != site->object)
-            vec_push(&jobs, {site->object, &self->places[i], 0});
+            vec_push(&jobs, {self, site->object, &self->places[i], 0});
         vec_last(&jobs)->count++;
     }
 
     struct job_group group = {0};
+    report_progress(&self->options->progress, STAGE_NAMING, 0, self->sites.count);
     vec_sort(&jobs, compare_job_sizes, NULL);
     vec_foreach (job, &jobs)
         pool_submit(self->options->pool, &group, run_object_job, job);
@@ -178,6 +186,16 @@ static u32 add_location(struct namer *self, const struct site_key *site, const s
     return profile_add_location(self->profile, &location, self->frames.items);
 }
 
+/* A tally that serves several profiles may have told apart addresses that this one does not. */
+static u32 add_site(struct namer *self, struct site_key site)
+{
+    bool is_bare_address =
+        site.role == SITE_UNMAPPED || (is_code(&site) && site.object->kind == OBJECT_GUEST);
+    if (is_bare_address && !(self->options->details & DETAIL_ADDRESSES))
+        site.offset = 0;
+    return table_intern(&self->sites, &site);
+}
+
 u32 **name_sites(struct profile *profile, const tally_list *tallies,
                  const struct load_options *options)
 {
@@ -189,7 +207,7 @@ u32 **name_sites(struct profile *profile, const tally_list *tallies,
         const struct stack_builder *builder = &tallies->items[i]->builder;
         results[i] = NEW_ARRAY(u32, builder->sites.table.count);
         for (size_t j = 0; j < builder->sites.table.count; j++)
-            results[i][j] = table_intern(&self.sites, site_key(&builder->sites, j));
+            results[i][j] = add_site(&self, *site_key(&builder->sites, j));
         limit_was_raised |= builder->passed_usual_limit;
         lbr_is_deeper |= builder->passed_old_lbr_depth;
         object_count = builder->sites.symbolizer->objects.count;

@@ -6,6 +6,18 @@
 #include "symbolize/debuginfod.h"
 #include "symbolize/kernel.h"
 
+/* A count can have any other detail to spare, since merging can drop it again. */
+#define BRANCH_DETAILS (DETAIL_BRANCHES | DETAIL_BRANCH_EVENT | DETAIL_CHAINS)
+
+/* A recording that has been read and counted, but not yet named. */
+struct counted {
+    struct perfdata data;
+    struct load_options options; /* that it was counted with */
+    struct counting counting;
+    event_totals totals;
+    struct loaded_trace trace;
+};
+
 static const char *aux_name(enum aux_kind kind)
 {
     static const char *const names[] = {
@@ -108,14 +120,16 @@ static struct row_key translate(struct profile *profile, const struct translatio
 
 /* The context and the event of each of a tally's subjects. The caller frees them. */
 static struct row_key *add_subjects(struct profile *profile, const struct tally *tally,
-                                    const u32 *events)
+                                    const u32 *events, unsigned details)
 {
     struct row_key *keys = NEW_ARRAY(struct row_key, tally->subjects.count);
     for (size_t i = 0; i < tally->subjects.count; i++) {
         const struct subject *subject = &tally->subjects.items[i];
         struct context context = {profile->inputs.count - 1,
                                   profile_intern(profile, tally_comm(tally, subject)),
-                                  subject->key.pid, subject->key.tid, subject->key.cpu};
+                                  details & DETAIL_PID ? subject->key.pid : -1,
+                                  details & DETAIL_TID ? subject->key.tid : -1,
+                                  details & DETAIL_CPU ? subject->key.cpu : -1};
         keys[i] = (struct row_key){.context = table_intern(&profile->contexts, &context),
                                    .event = events[subject->key.event]};
     }
@@ -123,7 +137,7 @@ static struct row_key *add_subjects(struct profile *profile, const struct tally 
 }
 
 static void merge_tally(struct profile *profile, struct tally *tally, const u32 *locations,
-                        struct row_key *subjects)
+                        struct row_key *subjects, unsigned details)
 {
     const struct prefix_tree *tree = &tally->builder.tree;
     struct translation to = {locations, NEW_ARRAY(u32, tree->nodes.count), subjects};
@@ -136,38 +150,48 @@ static void merge_tally(struct profile *profile, struct tally *tally, const u32 
 
     vec_foreach (row, &tally->rows)
         profile_add_weight(profile, translate(profile, &to, row->key), row->weight);
-    vec_foreach (moment, &tally->timeline)
+    for (size_t i = 0; (details & DETAIL_TIMELINE) && i < tally->timeline.count; i++) {
+        __auto_type moment = &tally->timeline.items[i];
         vec_push(&profile->timeline, {moment->stamp.time,
                                       moment->stamp.position,
                                       translate(profile, &to, moment->key),
                                       {1, moment->period}});
+    }
     branch_tally_merge(&tally->branches, profile, locations, subjects);
     free(to.stacks);
 }
 
-static void merge(struct profile *profile, const struct perfdata *data, struct counting *counting,
-                  const event_totals *totals, struct loaded_trace *trace)
+/* The last merge frees each tally as soon as it is done with it. */
+static void merge(struct counted *self, const struct load_target *target, bool is_last)
 {
+    struct profile *profile = target->profile;
+    const struct perfdata *data = &self->data;
     const struct container *container = data->container;
+    tally_list *tallies = &self->counting.idle;
+    unsigned details = target->options->details;
     const char *name = container->named_directory ? container->directory : data->source->name;
     describe_input(profile_add_input(profile, name, "perf.data"), data);
-    u32 *events = add_events(profile, &data->header, totals, counting->options->details);
-    struct load_options naming = *counting->options;
-    if (trace->data && !(naming.details & DETAIL_TRACED_ADDRESSES))
+    u32 *events = add_events(profile, &data->header, &self->totals, details);
+
+    struct load_options naming = *target->options;
+    if (self->trace.data && !(details & DETAIL_TRACED_ADDRESSES))
         naming.details &= ~(DETAIL_ADDRESSES | DETAIL_CODE);
-    u32 **locations = name_sites(profile, &counting->idle, &naming);
-    for (size_t i = 0; i < counting->idle.count; i++) {
-        struct tally *tally = counting->idle.items[i];
-        struct row_key *subjects = add_subjects(profile, tally, events);
-        if (tally == trace->counter.tally)
-            loaded_trace_merge(trace, profile, locations[i], subjects);
+    self->counting.symbolizer->options = &target->options->symbols;
+    u32 **locations = name_sites(profile, tallies, &naming);
+    for (size_t i = 0; i < tallies->count; i++) {
+        struct tally *tally = tallies->items[i];
+        struct row_key *subjects = add_subjects(profile, tally, events, details);
+        if (tally == self->trace.counter.tally)
+            loaded_trace_merge(&self->trace, profile, locations[i], subjects);
         else
-            merge_tally(profile, tally, locations[i], subjects);
-        tally_destroy(tally);
+            merge_tally(profile, tally, locations[i], subjects, details);
+        if (is_last)
+            tally_destroy(tally);
         free(subjects);
         free(locations[i]);
     }
-    counting->idle.count = 0;
+    if (is_last)
+        tallies->count = 0;
     free(locations);
     free(events);
 }
@@ -198,33 +222,69 @@ static struct error *check_filter(const struct perfdata *data, const struct filt
     return NULL;
 }
 
-static struct error *count_and_merge(struct profile *profile, struct perfdata *data,
-                                     struct symbolizer *symbolizer,
-                                     const struct load_options *options)
+static unsigned details_to_count(const struct load_target *targets, size_t count)
 {
-    struct counting counting;
-    event_totals totals = {0};
-    struct loaded_trace trace = {0};
-    counting_init(&counting, options, &data->header, symbolizer);
-    struct error *error = schedule_counting(data, &counting, &totals);
+    unsigned details = targets->options->details;
+    for (size_t i = 1; !(details & BRANCH_DETAILS) && i < count; i++)
+        details |= targets[i].is_done ? 0 : targets[i].options->details & ~BRANCH_DETAILS;
+    return details;
+}
+
+/* Whether merging this count gives just what a count of its own would. */
+static bool can_serve(const struct counted *self, const struct load_options *wanted)
+{
+    const struct symbol_options *symbols = &self->options.symbols;
+    unsigned counted = self->options.details;
+    bool has_branch_stacks = false;
+    vec_foreach (event, &self->data.header.events.list)
+        has_branch_stacks |= (event->sample_type & SAMPLE_BRANCH_STACK) != 0;
+
+    /* Only those who want DWARF go as far as these two places for a debug file. */
+    bool searches_alike = symbols_want_dwarf(symbols) == symbols_want_dwarf(&wanted->symbols) ||
+                          (!symbols->search.count && !symbols->debuginfod);
+    if (self->trace.data || !searches_alike)
+        return false;
+    if (has_branch_stacks && ((counted | wanted->details) & BRANCH_DETAILS))
+        return counted == wanted->details;
+    return !(wanted->details & ~counted & ~(BRANCH_DETAILS | DETAIL_CALLS));
+}
+
+static struct error *count_and_merge(struct counted *self, struct symbolizer *symbolizer,
+                                     struct load_target *targets, size_t count)
+{
+    const struct load_options *options = targets->options;
+    struct perfdata *data = &self->data;
+    struct counting *counting = &self->counting;
+    self->options = *options;
+    self->options.details = details_to_count(targets, count);
+    counting_init(counting, &self->options, &data->header, symbolizer);
+    struct error *error = schedule_counting(data, counting, &self->totals);
     if (!error)
         error = check_filter(data, &options->filter);
     if (!error && data->trace.buffers.count) {
-        vec_push(&counting.idle, tally_create(options, &data->header, symbolizer));
-        error = loaded_trace_decode(&trace, data, *vec_last(&counting.idle), counting.window);
+        vec_push(&counting->idle, tally_create(options, &data->header, symbolizer));
+        error =
+            loaded_trace_decode(&self->trace, data, *vec_last(&counting->idle), counting->window);
+    }
+    for (size_t i = 1; !error && i < count; i++) {
+        if (!targets[i].is_done && can_serve(self, targets[i].options)) {
+            merge(self, &targets[i], false);
+            targets[i].is_done = true;
+        }
     }
     if (!error)
-        merge(profile, data, &counting, &totals, &trace);
-    loaded_trace_deinit(&trace);
-    counting_deinit(&counting);
-    vec_deinit(&totals);
+        merge(self, targets, true);
+    loaded_trace_deinit(&self->trace);
+    counting_deinit(counting);
+    vec_deinit(&self->totals);
     return error;
 }
 
-struct error *load_recording(struct profile *profile, struct container *container,
-                             struct source *source, const struct load_options *options)
+struct error *load_recording(struct load_target *targets, size_t count, struct container *container,
+                             struct source *source)
 {
-    struct perfdata data = {0};
+    const struct load_options *options = targets->options;
+    struct counted self = {0};
     struct symbolizer *symbolizer = symbolizer_create(&options->symbols);
     struct error *error = NULL;
     if (options->symbols.kallsyms)
@@ -234,10 +294,10 @@ struct error *load_recording(struct profile *profile, struct container *containe
     if (!error && filter_needs_duration(&options->filter))
         error = source_make_seekable(source);
     if (!error)
-        error = perfdata_open(&data, container, source);
+        error = perfdata_open(&self.data, container, source);
     if (!error)
-        error = count_and_merge(profile, &data, symbolizer, options);
+        error = count_and_merge(&self, symbolizer, targets, count);
     symbolizer_destroy(symbolizer);
-    perfdata_close(&data);
+    perfdata_close(&self.data);
     return error;
 }

@@ -5,5 +5,9 @@
 #include "parser/source.h"
 #include "profile/load/load.h"
 
-struct error *load_recording(struct profile *profile, struct container *container,
-                             struct source *source, const struct load_options *options);
+/*
+ * Loads the first target, and marks as done each other that the same count can serve. An error is
+ * the first's alone.
+ */
+struct error *load_recording(struct load_target *targets, size_t count, struct container *container,
+                             struct source *source);

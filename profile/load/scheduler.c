@@ -15,6 +15,8 @@
 #define HELD_WITHOUT_ROUNDS 48
 #define HELD_WITH_ROUNDS 128
 
+#define SAMPLES_PER_REPORT 1024
+
 /* Files are dated by a coarser clock than samples are, and the two can drift apart. */
 #define FILE_CLOCK_SLACK (NS_PER_SECOND / 10)
 #define CLOCK_DRIFT_DIVISOR 1000
@@ -38,6 +40,7 @@ struct scheduler {
     struct batch *filling;
     VEC(struct batch *) held;
     u64 counted; /* samples, from the start of the recording */
+    u64 seen;    /* likewise, in this look */
     u64 to_skip; /* in the second look */
     int aside;
 
@@ -137,9 +140,21 @@ static bool synthesizes_last(const struct perf_header *header)
     return header->command_line && strstr(header->command_line, " --tail-s");
 }
 
+static void report(const struct scheduler *self)
+{
+    const struct progress_listener *progress = &self->counting->options->progress;
+    const struct source *source = self->data->source;
+    if (self->data->header.is_directory)
+        report_progress(progress, STAGE_COUNTING, self->seen, 0);
+    else
+        report_progress(progress, STAGE_READING, source->offset,
+                        source->seekable ? source->size : 0);
+}
+
 static void on_settled(void *context, u64 time)
 {
     struct scheduler *self = context;
+    report(self);
     size_t ripe = 0;
     while (ripe < self->held.count && self->held.items[ripe]->latest_time <= time)
         ripe++;
@@ -197,6 +212,8 @@ static bool needs_branches(const struct scheduler *self, const struct perf_sampl
 static void on_sample(void *context, const struct perf_sample *sample)
 {
     struct scheduler *self = context;
+    if (unlikely(self->seen++ % SAMPLES_PER_REPORT == 0))
+        report(self);
     if (self->phase != PHASE_SECOND_LOOK) {
         while (unlikely(self->totals->count <= sample->event))
             vec_push(self->totals, {0});
@@ -255,6 +272,7 @@ static struct error *count_what_was_set_aside(struct scheduler *self)
 static struct error *read_and_count(struct scheduler *self)
 {
     struct perf_visitor visitor = {self, on_sample, on_change, on_settled, on_events_changing};
+    report(self);
     struct error *error = perfdata_read(self->data, &visitor);
     error = error_first(error, self->error);
     if (error)
@@ -266,6 +284,7 @@ static struct error *read_and_count(struct scheduler *self)
     if (self->phase == PHASE_LOOKING_AHEAD) {
         self->phase = PHASE_SECOND_LOOK;
         self->to_skip = self->counted;
+        self->seen = 0;
         batch_clear(self->filling);
         error = perfdata_read(self->data, &visitor);
     }

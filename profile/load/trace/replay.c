@@ -28,6 +28,8 @@ struct replay {
     const struct perf_trace *trace;
     const struct pt_world *world;
     struct pool *pool;
+    const struct progress_listener *progress;
+    u64 submitted_bytes, total_bytes;
     struct pt_chunker *chunkers; /* by buffer */
     bool *has_open_job;          /* likewise */
     struct replay_totals totals;
@@ -43,22 +45,27 @@ struct replay {
 };
 
 struct replay *replay_create(const struct perf_trace *trace, const struct pt_world *world,
-                             struct pool *pool)
+                             const struct load_options *options)
 {
+    struct pool *pool = options->pool;
     struct replay *self = NEW(struct replay);
     *self = (struct replay){
         .trace = trace,
         .world = world,
         .pool = pool,
+        .progress = &options->progress,
         .chunkers = NEW_ARRAY(struct pt_chunker, trace->buffers.count),
         .has_open_job = NEW_ARRAY(bool, trace->buffers.count),
         .ahead_end = &self->ahead,
         .ahead_limit = pool_threads(pool) > 1 ? DECODER_LIMIT : 1,
     };
     pthread_mutex_init(&self->lock, NULL);
-    for (size_t i = 0; i < trace->buffers.count; i++)
-        pt_chunker_init(&self->chunkers[i], &trace->buffers.items[i].extents,
-                        &trace->settings.rates);
+    for (size_t i = 0; i < trace->buffers.count; i++) {
+        const pt_extents *extents = &trace->buffers.items[i].extents;
+        pt_chunker_init(&self->chunkers[i], extents, &trace->settings.rates);
+        vec_foreach (extent, extents)
+            self->total_bytes += extent->size;
+    }
     return self;
 }
 
@@ -133,6 +140,8 @@ static bool submit_next(struct replay *self)
     job->replay = self;
     job->buffer = earliest - self->chunkers;
     pt_chunker_next(earliest, &job->chunk);
+    report_progress(self->progress, STAGE_DECODING, self->submitted_bytes, self->total_bytes);
+    self->submitted_bytes += job->chunk.own_size;
     pt_flow_deinit(&job->flow);
     pt_flow_init(&job->flow, &job->chunk, job->buffer, &self->trace->settings, &job->steps);
     job->time = job->chunk.time;

@@ -9,8 +9,8 @@
  */
 #pragma once
 
-#include "base/pool.h"
 #include "parser/perfdata/trace.h"
+#include "profile/load/load.h"
 
 struct replay_listener {
     void *context;
@@ -23,7 +23,7 @@ struct replay_listener {
 
 /* The steps' blocks last until replay_destroy(). */
 struct replay *replay_create(const struct perf_trace *trace, const struct pt_world *world,
-                             struct pool *pool);
+                             const struct load_options *options);
 void replay_destroy(struct replay *replay);
 
 /* When a buffer's first PSB came: 0 if the trace has no times, UINT64_MAX if it has no PSB. */

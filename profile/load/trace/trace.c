@@ -16,7 +16,7 @@ static const struct trace_event_facts {
 static void replay_for(struct loaded_trace *self, const struct trace_audience *audience)
 {
     struct perf_trace *trace = &self->data->trace;
-    self->replay = replay_create(trace, &self->world.answers, self->options->pool);
+    self->replay = replay_create(trace, &self->world.answers, self->options);
     for (u32 i = 0; trace->is_snapshot && i < trace->buffers.count; i++)
         stays_mark_gap(&self->world.stays, i, 0, MAX(replay_start_time(self->replay, i), 1));
     self->threads = (struct traced_threads){trace, &self->world.stays, .audience = audience};
