@@ -2,35 +2,18 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/batch/parts.h"
 #include "cli/combinations.h"
 #include "cli/commands.h"
-#include "cli/values.h"
+#include "cli/defaults.h"
 
-#include <ctype.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
-
-#define DEFAULT_INPUT "perf.data"
-#define DEFAULT_TOP 30
 
 struct parser {
     struct request *request;
     char **next, **end;
-    VEC(const struct option *) seen;
+    given_options seen;
 };
-
-void request_deinit(struct request *request)
-{
-    vec_deinit(&request->inputs);
-    vec_deinit(&request->bases);
-    vec_deinit(&request->events);
-    vec_deinit(&request->load.events);
-    vec_deinit(&request->conditions);
-    pattern_deinit(&request->keys.functions);
-    vec_deinit(&request->load.symbols.search);
-    filter_deinit(&request->load.filter);
-    transforms_deinit(&request->transforms);
-}
 
 static const struct option *find_option(const char *name, size_t size, bool is_long)
 {
@@ -80,7 +63,7 @@ static struct error *apply(struct parser *self, const struct option *option, con
                                option->value_name);
         value = *self->next++;
     }
-    vec_push(&self->seen, option);
+    vec_push(&self->seen, {option, value});
     const char *wanted = option->set(self->request, option, value);
     return wanted ? usage_error("--%s cannot be '%s'; it takes %s", option->name, value, wanted)
                   : NULL;
@@ -126,116 +109,17 @@ static struct error *parse_word(struct request *request, const char *word)
     return usage_error("there is no command '%s'; `perfconv --help` lists them", word);
 }
 
-/* An option can have a row for each command, to give each its own help. */
-static bool is_option_of(const struct command *command, const char *name)
-{
-    for (const struct option *option = options; option < options + option_count; option++) {
-        if (option->name && text_equal(option->name, name) &&
-            (option->commands & command_bit(command)))
-            return true;
-    }
-    return false;
-}
-
 static struct error *check_options_apply(const struct parser *self)
 {
     const struct request *request = self->request;
     const struct command *command = request->command;
     vec_foreach (seen, &self->seen) {
-        const struct option *option = *seen;
+        const struct option *option = seen->option;
         if (!is_option_of(command, option->name))
             return usage_error("--%s is an option of `%s`, not of `%s`", option->name,
                                commands[__builtin_ctz(option->commands)].name, command->name);
     }
     return check_combinations(request);
-}
-
-static bool stdin_has_input(void)
-{
-    struct stat status;
-    return fstat(STDIN_FILENO, &status) == 0 &&
-           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) ||
-            (S_ISREG(status.st_mode) && status.st_size));
-}
-
-static void choose_layout(struct request *request)
-{
-    const char *dot = request->output ? strrchr(path_base(request->output), '.') : NULL;
-    enum format usual = request->command->default_format;
-    if (!request->has_format)
-        request->layout.format = usual;
-    if (dot && !request->has_format) {
-        char *extension = mem_strdup(dot + 1);
-        for (char *c = extension; *c; c++)
-            *c = (char)tolower((u8)*c);
-        format_named(extension, &request->layout.format);
-        if (request->layout.format == FORMAT_SVG && !request->command->chart_file)
-            request->layout.format = usual;
-        free(extension);
-    }
-    if (!request->has_top && request->layout.format == FORMAT_TABLE)
-        request->layout.top = DEFAULT_TOP;
-    struct winsize terminal;
-    bool is_shown = (!request->output || text_equal(request->output, "-")) && isatty(STDOUT_FILENO);
-    if (is_shown && ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0)
-        request->layout.width = terminal.ws_col;
-    const char *no_color = getenv("NO_COLOR"), *kind = getenv("TERM");
-    request->layout.colored =
-        is_shown && !(no_color && *no_color) && kind && !text_equal(kind, "dumb");
-}
-
-static void choose_keys(struct request *request)
-{
-    struct stats_keys *keys = &request->keys;
-    enum granularity grain = request->transforms.granularity;
-    bool takes_any = !request->command->keys;
-    if (grain == GRAIN_OBJECT && takes_any && !keys->only_unmatched)
-        keys->list[keys->count++] = KEY_OBJECT;
-    else if (grain != GRAIN_ADDRESS || takes_any)
-        keys->list[keys->count++] =
-            grain || keys->only_unmatched ? KEY_FUNCTION : request->command->default_key;
-    if (grain == GRAIN_LINE || grain == GRAIN_ADDRESS)
-        keys->list[keys->count++] = grain == GRAIN_LINE ? KEY_LINE : KEY_ADDRESS;
-}
-
-static void follow_transforms(struct request *request)
-{
-    struct transforms *transforms = &request->transforms;
-    struct label_style *labels = &request->labels;
-    labels->lines |= transforms->granularity == GRAIN_LINE;
-    labels->all_addresses = transforms->granularity == GRAIN_ADDRESS;
-    labels->addresses |= labels->all_addresses;
-    labels->by_cpu = transforms->root == PARTS_CPUS;
-    transforms->only_branches = request->command == &commands[COMMAND_BRANCHES];
-}
-
-static void fill_defaults(struct request *request)
-{
-    bool stdin_is_base = false;
-    vec_foreach (base, &request->bases)
-        stdin_is_base |= text_equal(*base, "-");
-    if (!request->inputs.count)
-        vec_push(&request->inputs, stdin_has_input() && !stdin_is_base ? "-" : DEFAULT_INPUT);
-    if (!request->keys.count)
-        choose_keys(request);
-    follow_transforms(request);
-    request->labels.categories |=
-        request->categories && request->command == &commands[COMMAND_FLAMEGRAPH];
-    if (!request->threads)
-        request->threads = pool_available_cpus();
-    choose_layout(request);
-    request->load.details =
-        request->command->details(request) | transforms_details(&request->transforms);
-    vec_foreach (event, &request->events)
-        vec_push(&request->load.events, *event);
-    if (request->per)
-        vec_push(&request->load.events, request->per);
-    /* These two show only real functions, but a transform may ask for an inlined one. */
-    bool is_outline =
-        request->command->streams || (request->command == &commands[COMMAND_HEATMAP] &&
-                                      (request->load.details & DETAIL_NO_CALLERS));
-    request->load.symbols.inlines = !request->no_inline && !is_outline;
-    request->load.symbols.lines = request->load.details & DETAIL_LINES;
 }
 
 static struct error *parse_as_perfconv(struct parser *self)
@@ -256,7 +140,8 @@ static struct error *parse_as_perfconv(struct parser *self)
     if (!request->command)
         return usage_error("name a command, such as folded, flamegraph, pprof or stats; `perfconv  "
                            "--help` tells more");
-    return check_options_apply(self);
+    return request->command == &commands[COMMAND_BATCH] ? make_batch_parts(request, &self->seen)
+                                                        : check_options_apply(self);
 }
 
 /* -j let the original accept JIT mappings that are not aligned to pages, which is always so here.
@@ -290,6 +175,7 @@ static struct error *parse_as_perf_to_profile(struct request *request, int count
 
 struct error *parse_arguments(struct request *request, int count, char **arguments)
 {
+    request->prefix = "";
     struct parser parser = {request, arguments + MIN(count, 1), arguments + count, {0}};
     struct error *error = count && text_equal(path_base(arguments[0]), "perf_to_profile")
                               ? parse_as_perf_to_profile(request, count, arguments)

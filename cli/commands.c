@@ -63,7 +63,7 @@ static unsigned heatmap_details(const struct request *request)
 static struct error *write_folded(const struct assignment *job)
 {
     if (!job->request->quiet)
-        say_about_roots(job->selection, &job->request->labels);
+        say_about_roots(job->request, job->selection);
     export_folded(job->out, job->selection, job->request->labels);
     return NULL;
 }
@@ -99,7 +99,7 @@ static struct error *write_flamegraph(const struct assignment *job)
     options.color_memory = request->keeps_palette ? &memory : NULL;
     struct error *error = request->keeps_palette ? read_palette_file(&memory) : NULL;
     if (!error && !request->quiet)
-        say_about_roots(job->selection, &request->labels);
+        say_about_roots(request, job->selection);
     if (!error)
         export_flamegraph(job->out, job->selection, &request->labels, &options);
     if (!error && request->keeps_palette)
@@ -129,18 +129,24 @@ static struct error *write_info(const struct assignment *job)
     return NULL;
 }
 
-static struct error *write_branches(const struct assignment *job)
+static struct error *check_branches(const struct request *request,
+                                    const struct selection *selection)
 {
-    bool were_recorded = job->profile->events.items[job->selection->first_event].has_branch_stacks;
-    if (!selection_has_branches(job->selection) && were_recorded &&
-        transforms_have_filters(&job->request->transforms))
-        return error_create(ERROR_INPUT, profile_inputs_name(job->profile),
+    bool were_recorded = selection->profile->events.items[selection->first_event].has_branch_stacks;
+    if (!selection_has_branches(selection) && were_recorded &&
+        transforms_have_filters(&request->transforms))
+        return error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
                             "no branches match the filters; `perfconv stats` lists the functions");
-    if (!selection_has_branches(job->selection))
-        return error_create(ERROR_INPUT, profile_inputs_name(job->profile),
+    if (!selection_has_branches(selection))
+        return error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
                             "the samples of %s have no branch stacks; on a CPU that keeps them, "
                             "use `perf record -b`, `-j any_call,any_ret` or `--call-graph lbr`",
-                            job->selection->name);
+                            selection->name);
+    return NULL;
+}
+
+static struct error *write_branches(const struct assignment *job)
+{
     if (!x86_is_known() && !job->request->quiet)
         say("warning: this perfconv was built without Zydis, so it cannot tell kinds of branch "
             "from x86 code; record with -j any,save_type");
@@ -161,12 +167,18 @@ static struct error *write_chains(const struct assignment *job)
     return NULL;
 }
 
+static struct error *check_heatmap(const struct request *request, const struct selection *selection)
+{
+    (void)request;
+    if (!selection_has_addresses(selection))
+        return error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
+                            "it has no addresses to draw; use the recording that it was made from");
+    return NULL;
+}
+
 static struct error *write_heatmap(const struct assignment *job)
 {
     const struct request *request = job->request;
-    if (!selection_has_addresses(job->selection))
-        return error_create(ERROR_INPUT, profile_inputs_name(job->profile),
-                            "it has no addresses to draw; use the recording that it was made from");
     enum stats_key key = request->keys.list[0];
     struct heatmap_options options = {request->cell_size, key == KEY_ADDRESS  ? HEAT_CELLS
                                                           : key == KEY_OBJECT ? HEAT_OBJECTS
@@ -182,6 +194,7 @@ const struct command commands[COMMAND_COUNT] = {
             .summary = "folded stacks, a line for each: comm;root;...;leaf WEIGHT",
             .examples = "  perfconv folded > out.folded\n"
                         "  perfconv folded --tid --all --weight samples a.data b.data\n",
+            .extension = "folded",
             .details = label_details,
             .write = write_folded,
         },
@@ -194,6 +207,7 @@ const struct command commands[COMMAND_COUNT] = {
                         "  perfconv flamegraph --flamechart --time 2,3\n"
                         "  perfconv flamegraph --base old.data new.data -o change.svg\n",
             .terminal_file = "flamegraph.svg",
+            .extension = "svg",
             .details = label_details,
             .write = write_flamegraph,
         },
@@ -203,6 +217,7 @@ const struct command commands[COMMAND_COUNT] = {
             .summary = "a gzipped profile.proto, with names, for pprof",
             .examples = "  perfconv pprof -o app.pb.gz && pprof -top app.pb.gz\n",
             .terminal_file = "profile.pb.gz",
+            .extension = "pb.gz",
             .shows_all_events = true,
             .details = pprof_details,
             .write = write_pprof,
@@ -241,6 +256,7 @@ const struct command commands[COMMAND_COUNT] = {
             .key_names = "function or address",
             .refused_grains = BIT(GRAIN_LINE),
             .details = branches_details,
+            .check = check_branches,
             .write = write_branches,
         },
     [COMMAND_CHAINS] =
@@ -278,6 +294,16 @@ const struct command commands[COMMAND_COUNT] = {
             .chart_file = "heatmap.svg",
             .default_format = FORMAT_SVG,
             .details = heatmap_details,
+            .check = check_heatmap,
             .write = write_heatmap,
+        },
+    [COMMAND_BATCH] =
+        {
+            .name = "batch",
+            .summary = "several formats for each of many inputs",
+            .examples =
+                "  perfconv batch --to folded,flamegraph,pprof,stats -d out night/*.data\n"
+                "  find . -name perf.data | perfconv batch --to pprof -d out --files-from -\n"
+                "  perfconv batch --update --to stats --format json -d out *.data\n",
         },
 };

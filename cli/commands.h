@@ -13,6 +13,7 @@ enum command_id {
     COMMAND_CHAINS,
     COMMAND_TRACE,
     COMMAND_HEATMAP,
+    COMMAND_BATCH,
     COMMAND_COUNT
 };
 
@@ -29,6 +30,7 @@ struct command {
     const char *summary;
     const char *examples;
     const char *terminal_file; /* written instead of a terminal, if the output is not for one */
+    const char *extension;     /* in a batch; NULL if it follows --format */
     bool shows_all_events, takes_several_events;
     bool describes; /* it has something to say even of a recording without samples */
     bool streams;   /* it writes a trace as that is decoded, and has no `write` */
@@ -41,6 +43,8 @@ struct command {
     unsigned refused_grains; /* a bit for each --granularity that it has no way to show */
 
     unsigned (*details)(const struct request *request);
+    /* Refuses a selection that it can make nothing of, before any warning about it. May be NULL. */
+    struct error *(*check)(const struct request *request, const struct selection *selection);
     struct error *(*write)(const struct assignment *job);
 };
 

@@ -23,8 +23,9 @@ static double percent_lost(const struct profile *profile, size_t first_input, si
     return MAX(percent_of(lost, whole), percent_of(broken, segments));
 }
 
-static bool flaw_holds(const struct condition *condition, const struct profile *profile,
-                       const struct gap_report *gaps, bool in_baseline)
+static bool flaw_holds(const struct request *request, const struct condition *condition,
+                       const struct profile *profile, const struct gap_report *gaps,
+                       bool in_baseline)
 {
     size_t own = profile_own_input_count(profile);
     double percent =
@@ -34,12 +35,13 @@ static bool flaw_holds(const struct condition *condition, const struct profile *
             : percent_of(condition->measure == MEASURE_UNNAMED ? gaps->unnamed : gaps->truncated,
                          gaps->total);
     if (is_met(condition, percent))
-        say("--fail-if %s holds: it is %.2f%%%s", condition->text, percent,
+        say("%s--fail-if %s holds: it is %.2f%%%s", request->prefix, condition->text, percent,
             in_baseline ? " in the baseline" : "");
     return is_met(condition, percent);
 }
 
-static bool growth_holds(const struct condition *condition, const struct selection *selection)
+static bool growth_holds(const struct request *request, const struct condition *condition,
+                         const struct selection *selection)
 {
     growth_list list = find_growth(selection);
     size_t count = 0;
@@ -47,8 +49,8 @@ static bool growth_holds(const struct condition *condition, const struct selecti
         if (!is_met(condition, growth->percent))
             continue;
         if (!count++)
-            say("--fail-if %s holds: as a share of the baseline, these totals grew by",
-                condition->text);
+            say("%s--fail-if %s holds: as a share of the baseline, these totals grew by",
+                request->prefix, condition->text);
         if (count <= GROWTH_SHOWN)
             say("  %6.2f%%  %s", growth->percent,
                 profile_text(selection->profile, growth->function));
@@ -66,11 +68,11 @@ bool conditions_hold(const struct request *request, const struct profile *profil
     bool holds = false;
     vec_foreach (condition, &request->conditions) {
         if (condition->measure == MEASURE_GROWTH)
-            holds |= growth_holds(condition, selection);
+            holds |= growth_holds(request, condition, selection);
         else
-            holds |=
-                flaw_holds(condition, profile, &gaps->own, false) ||
-                (request->bases.count && flaw_holds(condition, profile, &gaps->baseline, true));
+            holds |= flaw_holds(request, condition, profile, &gaps->own, false) ||
+                     (request->bases.count &&
+                      flaw_holds(request, condition, profile, &gaps->baseline, true));
     }
     return holds;
 }

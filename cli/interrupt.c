@@ -1,10 +1,12 @@
 #include "cli/interrupt.h"
 
 #include "base/text.h"
+#include "cli/status_line.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +14,46 @@
 
 /* A signal handler has no other way to speak. */
 static volatile sig_atomic_t was_interrupted;
+static const char *_Atomic doomed_file;
+
+const char *interrupt_doom_file(const char *path)
+{
+    return atomic_exchange(&doomed_file, path);
+}
+
+void interrupt_clean_up(void)
+{
+    const char *path = doomed_file;
+    if (path)
+        unlink(path);
+    status_line_abandon();
+}
+
+static void on_fatal_signal(int number)
+{
+    interrupt_clean_up();
+    raise(number); /* which has its default action again */
+}
+
+static void handle_once(int number, void (*handler)(int))
+{
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESETHAND}, NULL);
+}
+
+static bool is_handled_by(int number, void (*handler)(int))
+{
+    struct sigaction current;
+    return sigaction(number, NULL, &current) == 0 && current.sa_handler == handler;
+}
+
+void interrupt_install(void)
+{
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < ARRAY_SIZE(fatal); i++) {
+        if (is_handled_by(fatal[i], SIG_DFL))
+            handle_once(fatal[i], on_fatal_signal);
+    }
+}
 
 static void on_alarm(int number)
 {
@@ -29,30 +71,32 @@ static void on_interrupt(int number)
 {
     (void)number;
     was_interrupted = true;
+    handle_once(SIGINT, on_fatal_signal);
     alarm(GRACE_SECONDS);
 }
 
 void interrupt_begin(const char *path)
 {
     struct stat status;
-    struct sigaction before;
-    sigaction(SIGINT, NULL, &before);
     if (!text_equal(path, "-") || fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode) ||
-        before.sa_handler != SIG_DFL)
+        !is_handled_by(SIGINT, on_fatal_signal))
         return;
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND},
-              NULL);
+    handle_once(SIGINT, on_interrupt);
 }
 
-void interrupt_end(bool got_whole_recording)
+static bool is_whole_stream(const struct input *input)
 {
-    struct sigaction current;
-    sigaction(SIGINT, NULL, &current);
-    if (current.sa_handler == on_interrupt)
-        signal(SIGINT, SIG_DFL);
+    return input && input->container && text_equal(input->container, "pipe") &&
+           !input->damage.count;
+}
+
+void interrupt_end(const struct input *input)
+{
+    if (is_handled_by(SIGINT, on_interrupt))
+        handle_once(SIGINT, on_fatal_signal);
     alarm(0);
-    if (was_interrupted && !got_whole_recording)
+    if (was_interrupted && !is_whole_stream(input))
         raise(SIGINT);
     was_interrupted = false;
 }

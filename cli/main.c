@@ -1,6 +1,8 @@
 #include "cli/arguments.h"
+#include "cli/batch/batch.h"
 #include "cli/convert.h"
 #include "cli/help.h"
+#include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 
@@ -13,6 +15,7 @@
 
 void out_of_memory(void)
 {
+    interrupt_clean_up();
     fputs("perfconv: out of memory; narrow the work with --time, --pids or --no-inline\n", stderr);
     _exit(STATUS_FAILED);
 }
@@ -33,6 +36,7 @@ int main(int count, char **arguments)
     /* Both then show up as failed writes, which can be cleaned up after. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    interrupt_install();
 
 #ifdef M_ARENA_MAX
     mallopt(M_ARENA_MAX, 4); /* each reserves 64 MiB of addresses, which `ulimit -v` counts */
@@ -41,13 +45,15 @@ int main(int count, char **arguments)
     struct request request = {0};
     enum exit_status status = STATUS_DONE;
     struct error *error = parse_arguments(&request, count, arguments);
-    if (!error)
-        error = request.wants_help || request.wants_version ? explain(&request)
-                                                            : convert(&request, &status);
+    if (!error && (request.wants_help || request.wants_version))
+        error = explain(&request);
+    else if (!error)
+        error =
+            request.batch.parts.count ? run_batch(&request, &status) : convert(&request, &status);
 
     if (error && error->kind != ERROR_CLOSED_PIPE) {
         say("%s", error->message);
-        status = error->kind == ERROR_USAGE ? STATUS_USAGE : STATUS_FAILED;
+        status = status_of_error(error);
     }
     error_destroy(error);
     request_deinit(&request);

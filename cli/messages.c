@@ -1,8 +1,8 @@
 #include "cli/messages.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/status_line.h"
 #include "cli/trace_messages.h"
 
 #include <unistd.h>
@@ -24,7 +24,7 @@ void say(const char *format, ...)
              message[0] == ' ' ? "" : "perfconv: "); /* an indented line continues the last */
     text_escape(&line, message, NULL);
     out_char(&line, '\n');
-    file_write(STDERR_FILENO, line.bytes, line.size);
+    status_line_replace(STDERR_FILENO, line.bytes, line.size);
     out_deinit(&line);
     free(message);
 }
@@ -103,24 +103,25 @@ void say_about_input(const struct request *request, const struct profile *profil
     say_about_caveats(profile, input);
 }
 
-void say_about_idle_filters(const struct transforms *transforms, unsigned matched)
+void say_about_idle_filters(const struct request *request, unsigned matched)
 {
     static const char *const names[FILTER_COUNT] = {
         [FILTER_FOCUS] = "focus", [FILTER_IGNORE] = "ignore", [FILTER_HIDE] = "hide"};
     for (size_t i = 0; i < FILTER_COUNT; i++) {
-        if (pattern_is_given(&transforms->filters[i]) && !(matched & BIT(i)))
-            say("warning: --%s matches no function, source file or object; `perfconv stats --by "
+        if (pattern_is_given(&request->transforms.filters[i]) && !(matched & BIT(i)))
+            say("warning: %s--%s matches no function, source file or object; `perfconv stats --by "
                 "function,file,object` lists them",
-                names[i]);
+                request->prefix, names[i]);
     }
 }
 
-void say_about_events(const struct selection *selection)
+void say_about_events(const struct request *request, const struct selection *selection)
 {
     struct out others = {0};
     selection_write_others(selection, &others);
     if (others.size)
-        say("showing %s; --event can also choose %s", selection->name, out_string(&others));
+        say("%sshowing %s; --event can also choose %s", request->prefix, selection->name,
+            out_string(&others));
     out_deinit(&others);
 }
 
@@ -150,16 +151,17 @@ void say_about_unused_inputs(const struct selection *selection)
     free(other_event);
 }
 
-void say_about_roots(const struct selection *selection, const struct label_style *style)
+void say_about_roots(const struct request *request, const struct selection *selection)
 {
     if (selection->baseline && selection->baseline->in_baseline &&
-        !call_tree_shares_roots(selection->profile, style))
-        say("warning: no stack matches one of the baseline's, since their threads or roots have "
-            "other names; use --root none or --root pool");
+        !call_tree_shares_roots(selection->profile, &request->labels))
+        say("warning: %sno stack matches one of the baseline's, since their threads or roots have "
+            "other names; use --root none or --root pool",
+            request->prefix);
 }
 
-void say_about_gaps(const struct profile *profile, const struct gap_report *report,
-                    bool in_baseline)
+void say_about_gaps(const struct request *request, const struct profile *profile,
+                    const struct gap_report *report, bool in_baseline)
 {
     if (percent_of(report->affected, report->total) <= GAP_THRESHOLD_PERCENT ||
         report->shares.items->key.gap == GAP_AS_GIVEN)
@@ -168,11 +170,11 @@ void say_about_gaps(const struct profile *profile, const struct gap_report *repo
            truncated = percent_of(report->truncated, report->total);
     const char *weight = in_baseline ? "the baseline's weight" : "the weight";
     if (MIN(unnamed, truncated) >= LEAST_PERCENT_SHOWN)
-        say("warning: %.1f%% of %s has frames without names, and %.1f%% has truncated "
+        say("warning: %s%.1f%% of %s has frames without names, and %.1f%% has truncated "
             "stacks:",
-            unnamed, weight, truncated);
+            request->prefix, unnamed, weight, truncated);
     else
-        say("warning: %.1f%% of %s has %s:", MAX(unnamed, truncated), weight,
+        say("warning: %s%.1f%% of %s has %s:", request->prefix, MAX(unnamed, truncated), weight,
             unnamed > truncated ? "frames without names" : "truncated stacks");
 
     for (size_t i = 0; i < MIN(report->shares.count, GAPS_SHOWN); i++) {

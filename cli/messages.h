@@ -16,20 +16,20 @@ void say_about_input(const struct request *request, const struct profile *profil
                      const struct input *input);
 
 /* Each of --focus, --ignore and --hide that was given, but has no bit in `matched`. */
-void say_about_idle_filters(const struct transforms *transforms, unsigned matched);
+void say_about_idle_filters(const struct request *request, unsigned matched);
 
 /* Which event is shown, if there are others. */
-void say_about_events(const struct selection *selection);
+void say_about_events(const struct request *request, const struct selection *selection);
 
 /* Each input that adds nothing to the selection. */
 void say_about_unused_inputs(const struct selection *selection);
 
 /* If stacks and their baseline's hang from different roots, so that none can match. */
-void say_about_roots(const struct selection *selection, const struct label_style *style);
+void say_about_roots(const struct request *request, const struct selection *selection);
 
 /* If much is unnamed or cut: how much, where, why, and what to do. */
-void say_about_gaps(const struct profile *profile, const struct gap_report *report,
-                    bool in_baseline);
+void say_about_gaps(const struct request *request, const struct profile *profile,
+                    const struct gap_report *report, bool in_baseline);
 
 /* Each path that was tried for each object. */
 void say_about_searches(const struct profile *profile);

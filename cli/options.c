@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/values.h"
 
@@ -12,6 +13,7 @@
 #define CHAINS BIT(COMMAND_CHAINS)
 #define TRACE BIT(COMMAND_TRACE)
 #define HEATMAP BIT(COMMAND_HEATMAP)
+#define BATCH BIT(COMMAND_BATCH)
 #define TABLES (STATS | BIT(COMMAND_INFO) | BRANCHES | CHAINS | HEATMAP)
 #define PROFILED (ALL & ~TRACE)
 #define ROOTED (STACKS | PPROF | STATS)
@@ -34,7 +36,13 @@
 const struct option options[] = {
     HEADING(ALL, "Input and output"),
     {"input", 'i', "FILE", ALL, BY(add_input), "an input, as in perf; - is standard input"},
-    {"output", 'o', "FILE", ALL, TEXT(output), "write here instead of standard output"},
+    {"output", 'o', "FILE", ALL & ~BATCH, TEXT(output), "write here instead of standard output"},
+    {"files-from", 0, "FILE", BATCH, BY(add_list),
+     "more inputs, a path on each line or as from `find -print0`; - is standard input"},
+    {"to", 0, "COMMANDS", BATCH, BY(add_formats),
+     "what to write for each input, such as folded,pprof; their options apply too"},
+    {"directory", 'd', "DIR", BATCH, TEXT(batch.directory), "write here; it is made if need be"},
+    {"update", 0, NULL, BATCH, FLAG(batch.updates), "skip the inputs whose outputs are up to date"},
     {"event", 0, "NAME", PROFILED, BY(add_event),
      "which event, by name or by position from 0 (default: the first with samples); stats takes "
      "several"},
@@ -185,3 +193,13 @@ const struct option options[] = {
 /* clang-format on */
 
 const size_t option_count = ARRAY_SIZE(options);
+
+bool is_option_of(const struct command *command, const char *name)
+{
+    for (const struct option *option = options; option < options + option_count; option++) {
+        if (option->name && text_equal(option->name, name) &&
+            (option->commands & command_bit(command)))
+            return true;
+    }
+    return false;
+}

@@ -19,5 +19,15 @@ struct option {
     const char *help;       /* NULL if it is only another spelling */
 };
 
+struct given_option {
+    const struct option *option;
+    const char *value;
+};
+
+typedef VEC(struct given_option) given_options;
+
 extern const struct option options[];
 extern const size_t option_count;
+
+/* An option can have a row for each command, to give each its own help. */
+bool is_option_of(const struct command *command, const char *name);

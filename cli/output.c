@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/interrupt.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,15 +52,18 @@ static bool take_temporary_name(struct output *output)
     errno = EEXIST;
     for (unsigned attempt = 0; !named && errno == EEXIST; attempt++) {
         char *name = temporary_name(output->target, attempt);
+        output->outer_temporary = interrupt_doom_file(name);
         if (is_open)
             named = linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
         else
             named = (output->fd =
                          open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE)) >= 0;
-        if (named)
+        if (named) {
             output->temporary = name;
-        else
+        } else {
+            interrupt_doom_file(output->outer_temporary);
             free(name);
+        }
     }
     free(self);
     return named;
@@ -107,6 +111,12 @@ struct error *output_open(struct output *output, const char *path, bool in_place
     return output->fd < 0 ? error_from_errno(path, "write it", errno) : NULL;
 }
 
+bool output_is_stored(const struct output *output)
+{
+    struct stat status;
+    return fstat(output->fd, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 struct out *output_begin(struct output *output)
 {
     out_init_file(&output->out, output->fd);
@@ -145,6 +155,8 @@ struct error *output_close(struct output *output, struct error *error)
         close(output->fd);
     out_deinit(&output->out);
     free(output->target);
+    if (output->temporary)
+        interrupt_doom_file(output->outer_temporary);
     free(output->temporary);
     return error;
 }

@@ -14,10 +14,11 @@ struct output {
     const char *name; /* for messages */
     int fd;
     struct out out;
-    char *target;    /* to be replaced at the end; NULL when writing through */
-    char *temporary; /* the name that the file has until then, if it needs one */
-    bool empties;    /* a file that is written through loses what it held */
-    off_t start;     /* to which such a file is cut back on failure, or -1 */
+    char *target;                /* to be replaced at the end; NULL when writing through */
+    char *temporary;             /* the name that the file has until then, if it needs one */
+    const char *outer_temporary; /* that of an output which was opened earlier, and still is */
+    bool empties;                /* a file that is written through loses what it held */
+    off_t start;                 /* to which such a file is cut back on failure, or -1 */
 };
 
 /*
@@ -25,6 +26,9 @@ struct output {
  * With `in_place`, a file keeps its inode. The output needs closing even after a failure.
  */
 struct error *output_open(struct output *output, const char *path, bool in_place);
+
+/* Whether it goes to a regular file, and so to nobody who is watching. */
+bool output_is_stored(const struct output *output);
 
 struct out *output_begin(struct output *output);
 

@@ -18,6 +18,13 @@ enum exit_status {
     STATUS_CONDITION = 4,
 };
 
+enum exit_status worse_status(enum exit_status a, enum exit_status b);
+
+static inline enum exit_status status_of_error(const struct error *error)
+{
+    return error->kind == ERROR_USAGE ? STATUS_USAGE : STATUS_FAILED;
+}
+
 enum measure { MEASURE_UNNAMED, MEASURE_TRUNCATED, MEASURE_LOST, MEASURE_GROWTH };
 
 /* --fail-if 'unnamed>5%' */
@@ -26,6 +33,17 @@ struct condition {
     enum measure measure;
     bool or_equal;
     double percent;
+};
+
+struct batch_request {
+    unsigned formats; /* a bit for each command */
+    const char *directory;
+    VEC(const char *) lists;
+    bool updates;
+
+    VEC(struct request) parts; /* for each format, in the order of the commands */
+    size_t spokesman;          /* the one part that warns, and that judges --fail-if */
+    struct out settings;       /* the options that can make a difference to an output */
 };
 
 struct request {
@@ -62,6 +80,9 @@ struct request {
     const char *categories, *category_order;
     struct grid_layout layout;
     bool has_format, has_top;
+
+    struct batch_request batch;
+    const char *prefix; /* for messages that name no file: "INPUT: " in a batch, otherwise "" */
 };
 
 void request_deinit(struct request *request);

@@ -1,6 +1,7 @@
 #include "cli/values.h"
 
 #include "base/text.h"
+#include "cli/commands.h"
 
 #include <strings.h>
 
@@ -170,6 +171,27 @@ SETTER(add_input)
 {
     vec_push(&request->inputs, value);
     return NULL;
+}
+
+SETTER(add_list)
+{
+    vec_push(&request->batch.lists, value);
+    return NULL;
+}
+
+SETTER(add_formats)
+{
+    const char *wanted =
+        "commands other than trace and batch, such as folded,flamegraph,pprof,stats";
+    do {
+        size_t i = 0;
+        while (i < COMMAND_COUNT && !(commands[i].write && take(&value, commands[i].name)))
+            i++;
+        if (i == COMMAND_COUNT)
+            return wanted;
+        request->batch.formats |= BIT(i);
+    } while (take(&value, ","));
+    return *value ? wanted : NULL;
 }
 
 SETTER(add_search)

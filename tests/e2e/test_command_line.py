@@ -13,7 +13,7 @@ import pytest
 from support.product import PERFCONV, TESTS, hears_interrupts, run
 
 FOLDED = "app;main;alpha 3000\napp;main;beta 1000\n"
-COMMANDS = ["folded", "flamegraph", "pprof", "stats", "info", "branches", "chains"]
+COMMANDS = ["folded", "flamegraph", "pprof", "stats", "info", "branches", "chains", "batch"]
 MANY_LINES = "".join(f"main;function{index} 1\n" for index in range(50000)).encode()
 
 

@@ -1,0 +1,161 @@
+#include "cli/batch/job.h"
+
+#include "base/text.h"
+#include "cli/interrupt.h"
+#include "cli/messages.h"
+#include "cli/preflight.h"
+#include "cli/writing.h"
+
+#include <unistd.h>
+
+struct job {
+    const struct batch_input *input;
+    const struct roster *roster;
+    struct request *batch;
+    const struct workshop *workshop;
+    struct receipt *receipt;
+
+    VEC(struct load_target) targets; /* one for each profile that is needed */
+    u32 *target_of;                  /* by part */
+    struct interner complaints;
+    enum exit_status status;
+};
+
+/* Most faults are met once for each format, and are worth saying once. */
+static void complain(struct job *job, const struct error *error)
+{
+    size_t count = job->complaints.entries.count;
+    if (intern(&job->complaints, error->message) == count) {
+        bool names_input = text_starts(error->message, job->input->path);
+        say("%s%s%s", names_input ? "" : job->input->path, names_input ? "" : ": ", error->message);
+    }
+    job->status = worse_status(job->status, status_of_error(error));
+}
+
+/* Takes over the error, if there is one. */
+static void settle(struct job *job, struct error *error)
+{
+    if (error)
+        complain(job, error);
+    error_destroy(error);
+}
+
+static void add_target(struct job *job, size_t part)
+{
+    const struct request *parts = job->batch->batch.parts.items;
+    for (size_t i = 0; i < part; i++) {
+        if (requests_share_profile(&parts[i], &parts[part])) {
+            job->target_of[part] = job->target_of[i];
+            return;
+        }
+    }
+    struct profile *profile = NEW(struct profile);
+    profile_init(profile);
+    job->target_of[part] = job->targets.count;
+    vec_push(&job->targets, {.profile = profile, .options = &parts[part].load});
+}
+
+static void load(struct job *job)
+{
+    const struct batch_request *batch = &job->batch->batch;
+    job->target_of = NEW_ARRAY(u32, batch->parts.count);
+    for (size_t i = 0; i < batch->parts.count; i++)
+        add_target(job, i);
+
+    interrupt_begin(job->input->path);
+    load_input_for_all(job->targets.items, job->targets.count, job->input->path);
+    const struct profile *loaded = NULL;
+    vec_foreach (target, &job->targets)
+        loaded = loaded || target->error ? loaded : target->profile;
+    interrupt_end(loaded ? loaded->inputs.items : NULL);
+    if (loaded)
+        say_about_input(job->batch, loaded, loaded->inputs.items);
+}
+
+/* Of the parts that share a profile, the one that speaks does this. */
+static void complete(struct job *job, u32 id)
+{
+    const struct batch_request *batch = &job->batch->batch;
+    struct load_target *target = &job->targets.items[id];
+    const struct request *part = NULL;
+    for (size_t i = 0; i < batch->parts.count; i++) {
+        if (job->target_of[i] == id && (!part || i == batch->spokesman))
+            part = &batch->parts.items[i];
+    }
+    if (!target->error)
+        target->error = complete_profile(job->workshop, target->profile, part);
+    receipt_watch_symbols(job->receipt, target->profile);
+}
+
+static struct error *write_output(struct job *job, const struct request *part,
+                                  const struct profile *profile, const char *path)
+{
+    if (roster_has_file(job->roster, path))
+        return error_create(ERROR_USAGE, path,
+                            "it is an input too, and would be lost; write to another directory");
+    struct error *error = check_output_is_no_input(part, path);
+    if (error)
+        return error;
+
+    struct output output;
+    enum exit_status status = STATUS_DONE;
+    progress_begin_output(job->workshop->progress, path);
+    error = output_open(&output, path, false);
+    if (!error)
+        error = write_profile(part, profile, &output, &status);
+    job->status = worse_status(job->status, status);
+    return output_close(&output, error);
+}
+
+static void write_part(struct job *job, size_t index)
+{
+    const struct request *part = &job->batch->batch.parts.items[index];
+    const struct load_target *target = &job->targets.items[job->target_of[index]];
+    char *path = output_path(job->input, part);
+    struct error *error = target->error ? NULL : write_output(job, part, target->profile, path);
+    if (error || target->error) {
+        complain(job, error ? error : target->error);
+        if (access(path, F_OK) == 0)
+            say("  %s is left from an earlier run", path);
+    }
+    receipt_watch_output(job->receipt, path);
+    error_destroy(error);
+    free(path);
+}
+
+static void run(struct job *job)
+{
+    char *prefix = mem_printf("%s: ", job->input->path);
+    vec_foreach (part, &job->batch->batch.parts) {
+        part->inputs.items[0] = job->input->path;
+        part->prefix = prefix;
+    }
+    load(job);
+    for (u32 i = 0; i < job->targets.count; i++)
+        complete(job, i);
+    for (size_t i = 0; i < job->batch->batch.parts.count; i++)
+        write_part(job, i);
+    free(prefix);
+}
+
+enum exit_status convert_batch_input(const struct batch_input *input, const struct roster *roster,
+                                     struct request *batch, const struct workshop *workshop,
+                                     struct receipt *receipt)
+{
+    struct job job = {input, roster, batch, workshop, receipt, .status = STATUS_DONE};
+    settle(&job, receipt_withdraw(receipt));
+    if (job.status == STATUS_DONE)
+        run(&job);
+    if (job.status == STATUS_DONE)
+        settle(&job, receipt_write(receipt));
+
+    vec_foreach (target, &job.targets) {
+        profile_deinit(target->profile);
+        free(target->profile);
+        error_destroy(target->error);
+    }
+    vec_deinit(&job.targets);
+    free(job.target_of);
+    interner_deinit(&job.complaints);
+    return job.status;
+}

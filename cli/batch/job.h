@@ -1,0 +1,10 @@
+/* One input of a batch: loads it once, and has each part write its output. */
+#pragma once
+
+#include "cli/batch/receipt.h"
+#include "cli/loading.h"
+
+/* Says whatever goes wrong. Leaves the receipt only if all is well. */
+enum exit_status convert_batch_input(const struct batch_input *input, const struct roster *roster,
+                                     struct request *batch, const struct workshop *workshop,
+                                     struct receipt *receipt);

@@ -1,0 +1,133 @@
+#include "cli/loading.h"
+
+#include "cli/commands.h"
+#include "cli/interrupt.h"
+#include "cli/messages.h"
+#include "cli/trace_messages.h"
+#include "profile/load/categorize.h"
+#include "symbolize/cache.h"
+
+void workshop_init(struct workshop *workshop, const struct request *request, size_t input_count)
+{
+    bool loads_again = input_count + request->bases.count > 1 || request->batch.parts.count > 1;
+    *workshop = (struct workshop){
+        .pool = pool_create(request->threads),
+        .cache = loads_again ? symbol_cache_create() : NULL,
+        .progress = request->quiet ? NULL : progress_create(input_count),
+    };
+}
+
+void workshop_deinit(struct workshop *workshop)
+{
+    progress_destroy(workshop->progress);
+    symbol_cache_destroy(workshop->cache);
+    pool_destroy(workshop->pool);
+    if (workshop->categories)
+        categories_deinit(workshop->categories);
+    free(workshop->categories);
+}
+
+static bool needs_categories(const struct request *request)
+{
+    return request->command == &commands[COMMAND_CHAINS] || request->labels.categories ||
+           request->keys.only_unmatched || stats_keys_have(&request->keys, KEY_CATEGORY);
+}
+
+struct error *workshop_equip(struct workshop *workshop, struct request *request)
+{
+    request->load.pool = workshop->pool;
+    request->load.symbols.cache = workshop->cache;
+    request->load.progress = progress_listener(workshop->progress);
+    bool names_categories = request->categories || request->category_order;
+    if (workshop->categories || !(needs_categories(request) || names_categories))
+        return NULL;
+
+    workshop->categories = NEW(struct categories);
+    struct error *error = categories_read(workshop->categories, request->categories);
+    if (!error && request->category_order)
+        error = categories_reorder(workshop->categories, request->category_order);
+    return error;
+}
+
+static struct error *load_one(struct profile *profile, const struct request *request,
+                              const struct load_options *options, const char *path)
+{
+    interrupt_begin(path);
+    struct error *error = load_input(profile, path, options);
+    interrupt_end(error ? NULL : vec_last(&profile->inputs));
+    if (!error)
+        say_about_input(request, profile, vec_last(&profile->inputs));
+    return error;
+}
+
+/* A position, or the default, means an event of the inputs. So the baseline is asked by name. */
+static struct error *load_baseline(const struct workshop *workshop, struct profile *profile,
+                                   const struct request *request)
+{
+    struct load_options options = request->load;
+    memset(&options.events, 0, sizeof options.events);
+    vec_foreach (name, &request->events)
+        vec_push(&options.events, *name);
+    vec_foreach (event, &profile->events) {
+        if (!weight_is_zero(event->kept))
+            vec_push(&options.events, profile_text(profile, event->key.name));
+    }
+    profile_begin_baseline(profile);
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < request->bases.count; i++) {
+        progress_begin_baseline(workshop->progress, request->bases.items[i]);
+        error = load_one(profile, request, &options, request->bases.items[i]);
+    }
+    profile_end_baseline(profile);
+    vec_deinit(&options.events);
+    return error;
+}
+
+struct error *complete_profile(const struct workshop *workshop, struct profile *profile,
+                               const struct request *request)
+{
+    struct error *error = request->bases.count ? load_baseline(workshop, profile, request) : NULL;
+    if (!error)
+        error = check_traces_were_followed(request, profile);
+    unsigned matched;
+    if (!error)
+        error = transform_profile(profile, &request->transforms, &matched);
+    if (!error && !request->quiet)
+        say_about_idle_filters(request, matched);
+    if (!error && needs_categories(request))
+        categorize(profile, workshop->categories);
+    if (request->verbose)
+        say_about_searches(profile);
+    return error;
+}
+
+struct error *load_profile(struct workshop *workshop, struct profile *profile,
+                           const struct request *request)
+{
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < request->inputs.count; i++) {
+        progress_begin_input(workshop->progress, i, request->inputs.items[i]);
+        error = load_one(profile, request, &request->load, request->inputs.items[i]);
+    }
+    return error ? error : complete_profile(workshop, profile, request);
+}
+
+/* A part has each option either as it was given or not at all. */
+static bool transforms_are_alike(const struct transforms *a, const struct transforms *b)
+{
+    for (size_t i = 0; i < FILTER_COUNT; i++) {
+        if (pattern_is_given(&a->filters[i]) != pattern_is_given(&b->filters[i]))
+            return false;
+    }
+    return a->granularity == b->granularity && a->collapses_recursion == b->collapses_recursion &&
+           a->has_root == b->has_root && a->only_branches == b->only_branches;
+}
+
+bool requests_share_profile(const struct request *a, const struct request *b)
+{
+    return a->load.details == b->load.details &&
+           a->load.symbols.inlines == b->load.symbols.inlines && a->per == b->per &&
+           a->bases.count == b->bases.count && a->command->describes == b->command->describes &&
+           needs_categories(a) == needs_categories(b) &&
+           transforms_are_alike(&a->transforms, &b->transforms);
+}

@@ -1,0 +1,10 @@
+/* What can be found wrong before any input is read, and so before a pipe is used up in vain. */
+#pragma once
+
+#include "cli/request.h"
+
+/* A NULL path or "-" is standard output. */
+struct error *check_output_is_no_input(const struct request *request, const char *path);
+
+/* That the baseline and the places of symbols exist. */
+struct error *check_paths(const struct request *request);

@@ -1,0 +1,113 @@
+#include "cli/writing.h"
+
+#include "cli/combinations.h"
+#include "cli/commands.h"
+#include "cli/conditions.h"
+#include "cli/messages.h"
+#include "profile/edges.h"
+
+enum exit_status status_of_inputs(const struct request *request, const struct profile *profile)
+{
+    vec_foreach (input, &profile->inputs) {
+        if (input->damage.count &&
+            !request->as_perf_to_profile) /* to pprof, any status but 0 is failure */
+            return STATUS_DAMAGED;
+    }
+    return STATUS_DONE;
+}
+
+static void survey_gaps(struct gap_reports *gaps, const struct request *request,
+                        const struct selection *selection)
+{
+    if ((request->load.details & DETAIL_BRANCH_EVENT) && selection_has_branches(selection))
+        gap_report_init_for_branches(&gaps->own, selection);
+    else
+        gap_report_init(&gaps->own, selection);
+    if (request->bases.count)
+        gap_report_init(&gaps->baseline, selection->baseline);
+}
+
+/* There is a selection for each --event, or one for the default. The first is the subject. */
+static struct error *select_events(struct selection *selections, const struct request *request,
+                                   const struct profile *profile)
+{
+    const char *first = request->events.count ? request->events.items[0] : NULL;
+    struct error *error = selection_init(selections, profile, first, request->by_samples);
+    for (size_t i = 1; !error && i < request->events.count; i++)
+        error =
+            selection_init(&selections[i], profile, request->events.items[i], request->by_samples);
+    if (!error && request->per)
+        error = selection_divide(selections, request->per);
+    return error ? error : selection_compare(selections, first, request->normalizes);
+}
+
+/* Only now is it known whether the input was folded text that brings its own baseline. */
+static struct error *check_has_baseline(const struct request *request,
+                                        const struct selection *selection)
+{
+    const char *needy = conditions_need_baseline(request) ? "--fail-if growth"
+                        : request->normalizes             ? "--normalize"
+                        : request->has_change             ? "--change"
+                                                          : NULL;
+    if (!needy || (selection && selection->baseline))
+        return NULL;
+    return usage_error("%s needs something to compare with; give --base FILE to folded, flamegraph "
+                       "or stats",
+                       needy);
+}
+
+static void say_about_selection(const struct request *request, const struct selection *selection,
+                                const struct gap_reports *gaps)
+{
+    const struct command *command = request->command;
+    if (!request->events.count && !command->shows_all_events)
+        say_about_events(request, selection);
+    if (selection->profile->inputs.count > 1 && !command->shows_all_events)
+        say_about_unused_inputs(selection);
+    if (!command->describes) {
+        say_about_gaps(request, selection->profile, &gaps->own, false);
+        say_about_gaps(request, selection->profile, &gaps->baseline, true);
+    }
+    if (conditions_need_baseline(request) && !selection_event(selection)->counts_samples)
+        say("warning: %sthe input does not say how many samples there were, so the noise is "
+            "reckoned as if each count were one",
+            request->prefix);
+}
+
+struct error *write_profile(const struct request *request, const struct profile *profile,
+                            struct output *output, enum exit_status *status)
+{
+    size_t count = MAX(request->events.count, 1);
+    struct selection *selections = NEW_ARRAY(struct selection, count);
+    struct error *error = select_events(selections, request, profile);
+    const struct selection *selection = error ? NULL : selections;
+    if (error && request->command->describes && !request->events.count) {
+        say("warning: %s", error->message);
+        error_destroy(error);
+        error = NULL;
+    }
+    if (!error)
+        error = check_has_baseline(request, selection);
+    if (!error && request->command->check)
+        error = request->command->check(request, selection);
+
+    struct gap_reports gaps = {0};
+    if (!error && selection && (!request->quiet || request->conditions.count))
+        survey_gaps(&gaps, request, selection);
+    if (!error && selection && !request->quiet)
+        say_about_selection(request, selection, &gaps);
+    if (!error)
+        error = request->command->write(
+            &(struct assignment){output_begin(output), request, profile, selection, count});
+    if (!error)
+        *status = conditions_hold(request, profile, selection, &gaps)
+                      ? STATUS_CONDITION
+                      : status_of_inputs(request, profile);
+
+    gap_report_deinit(&gaps.own);
+    gap_report_deinit(&gaps.baseline);
+    for (size_t i = 0; i < count; i++)
+        selection_deinit(&selections[i]);
+    free(selections);
+    return error;
+}

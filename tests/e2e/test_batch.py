@@ -1,0 +1,260 @@
+"""batch: the single commands' outputs, under names that stay apart, kept only while they hold."""
+import collections
+import gzip
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support.product import PERFCONV, TESTS, folded, hears_interrupts, run
+from support.writer import GUEST_USER, TEXT, Event, Recording, branch
+
+EXTENSIONS = {"folded": "folded", "flamegraph": "svg", "pprof": "pb.gz", "stats": "stats.txt",
+              "info": "info.txt", "branches": "branches.txt", "chains": "chains.txt",
+              "heatmap": "heatmap.svg"}
+USUAL = "folded,flamegraph,pprof,stats"
+Line = collections.namedtuple("Line", "outcome input stem")
+
+
+def batch(formats, *arguments, **more):
+    done = run("batch", "--to", formats, "-d", "out", *arguments, **more)
+    done.lines = [Line(*line.split("\t")) for line in done.out.splitlines()]
+    done.outcomes = [line.outcome for line in done.lines]
+    return done
+
+
+def written(line, command="folded"):
+    return Path(f"{line.stem}.{EXTENSIONS[command]}")
+
+
+def let_files_settle():
+    """Nothing is trusted that changed within the present tick of the file system's clock."""
+    time.sleep(0.025)
+
+
+def assert_as_single(formats, inputs, *options, **own):
+    """`own` has the options that only one of the commands takes."""
+    lines = batch(formats, *inputs, *options, *sum(own.values(), [])).lines
+    assert [line.input for line in lines] == list(map(str, inputs))
+    for line in lines:
+        for command in formats.split(","):
+            run(command, line.input, *options, *own.get(command, ()), "-o", "single")
+            assert written(line, command).read_bytes() == Path("single").read_bytes(), command
+
+
+def calling(program, path, *leaves, **how):
+    recording = Recording()
+    app = recording.start(100, "app", program, **how)
+    for leaf in leaves:
+        recording.sample(100, app.stack("main", leaf))
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    return recording.write(Path(path))
+
+
+@pytest.fixture
+def varied(nest, plain):
+    """Two events, two processes, inlined, kernel, unmapped and guest frames, and branch stacks."""
+    def write(name, has_branches=False):
+        fields = "identifier ip tid time cpu period callchain" + " branches" * has_branches
+        recording = Recording([Event(name, fields=fields, branch_type=8 * has_branches)
+                               for name in ("cpu-clock", "page-faults")])
+        recording.kernel()
+        app, other = recording.start(100, "app", nest), recording.start(200, "other", plain)
+        for at in range(app.start("leaf"), app.end("leaf"), 3):
+            recording.sample(100, [at, *app.stack("main", "outer")], tid=100 + at % 2, cpu=at % 4,
+                             event=at % 5 == 0, branches=[branch(other.start("beta"), at)])
+            recording.sample(100, [at % 7 + 1, *app.stack("main")], [TEXT + at % 64],
+                             branches=[branch(app.start("deep"), app.start("recurse"))])
+        recording.sample(200, other.stack("main", "alpha"))
+        for address in (9, 5):
+            recording.sample(200, chain=[], ip=address, mode=GUEST_USER)
+        return recording.write(Path(name))
+    return write
+
+
+@pytest.mark.parametrize("options, own", [
+    ("", {}), ("--no-inline --event page-faults -j1", {}), ("--no-inline --search home", {}),
+    ("--focus leaf --hide outer --root process --time 10%,", {"pprof": ["--cpu-label"]}),
+    ("--weight samples", {"flamegraph": ["--flamechart", "--title", "T"],
+                          "stats": ["--by", "address,tid"]})])
+def test_outputs_are_the_single_commands(varied, options, own):
+    assert_as_single(USUAL, [varied("a.data"), varied("b.data", True)], *options.split(), **own)
+
+
+def test_every_command_and_kind_of_input(varied, simple):
+    assert_as_single(",".join(EXTENSIONS), [varied("b.data", True)])
+    demo = TESTS / "fixtures" / "demo"
+    assert_as_single(USUAL + ",info", [demo / "demo.data"], "--kallsyms", demo / "kallsyms")
+    run("pprof", simple, "-o", "p.pb.gz")
+    Path("f.gz").write_bytes(gzip.compress(b"a;b 1\na;c_[k] 2\n"))
+    assert_as_single(USUAL, ["p.pb.gz", "f.gz"])
+    assert_as_single("folded,flamegraph,stats", [varied("a.data"), "b.data"], "--base", simple)
+
+
+def test_a_trace(traced, built, tmp_path):
+    trace = traced(built("flows.c", "-static"), "recursion").encode(tmp_path / "trace")
+    assert_as_single("folded,pprof,stats,heatmap", [trace.path])
+
+
+def test_unwound_recordings_with_the_running_kernel(record, nest):
+    inputs = [record("-N --call-graph dwarf,1024 -F 500", nest, "leaf", name=f"{name}.data")
+              for name in "ab"]
+    assert_as_single("folded,pprof", inputs, "--no-inline")
+
+
+def test_a_pipe_serves_every_format(varied):
+    recording = varied("b.data", True)
+    line, = batch("folded,stats,branches", "-", input=recording.read_bytes()).lines
+    assert written(line, "branches").read_text() == run("branches", recording).out
+    assert written(line).read_text() == run("folded", recording).out
+
+
+def test_each_file_is_opened_once(need, varied, nest):
+    inputs = [varied(f"{name}.data") for name in "abc"]
+    Path("symbols").write_text(f"{TEXT:x} T _text\n")
+    let_files_settle()
+    subprocess.run([need("strace"), "-f", "-e", "trace=openat", "-o", "log", PERFCONV, "batch",
+                    "--to", USUAL, "-d", "out", "--kallsyms", "symbols", *inputs], check=True,
+                   env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
+    opened = collections.Counter(re.findall(r'"(.*)"', Path("log").read_text()))
+    assert [opened[str(path)] for path in (*inputs, "symbols")] == [1, 1, 1, 1]
+    assert 1 <= opened[str(nest)] <= 3  # for its symbols, and for its DWARF without and with lines
+
+
+def test_each_recording_judges_a_kept_file_for_itself(plain, nest):
+    program = Path(shutil.copy(plain, "app")).resolve()
+    ours = calling(program, "ours.data", "alpha", with_id=True)
+    theirs = calling(nest, "theirs.data", "leaf", with_id=True, as_path=program)
+    let_files_settle()
+    assert folded(ours, theirs, ours) == {"app;main;alpha": 2000, "app;[app];[app]": 1000}
+
+
+def test_a_binary_that_is_rebuilt_between_two_recordings(plain, nest):
+    program = Path(shutil.copy(plain, "app")).resolve()
+    before = calling(program, "before.data", "alpha")
+    after = calling(nest, "after.data", "middle", as_path=program)
+    os.mkfifo("later")
+    let_files_settle()
+    with subprocess.Popen([PERFCONV, "folded", before, "later"], stdout=subprocess.PIPE) as process:
+        with open("later", "wb") as later:  # opens once the first recording is done with
+            program.write_bytes(nest.read_bytes())
+            later.write(after.read_bytes())
+        assert process.stdout.read() == b"app;main;alpha 1000\napp;main;middle 1000\n"
+
+
+def test_kallsyms_from_a_pipe_serve_every_input():
+    recording = Recording()
+    recording.kernel()
+    recording.comm(1, "init")
+    recording.sample(1, kernel=[TEXT + 17])
+    path = recording.write(Path("k.data"))
+    symbols = f"{TEXT:x} T _text\n{TEXT + 16:x} T work\n".encode()
+    assert folded(path, path, "--kallsyms", "/dev/stdin", input=symbols) == {"init;work": 2000}
+
+
+def test_names_stay_apart_and_depend_on_no_other_input():
+    paths = ["a/perf.data", "b/perf.data", "x/a/perf.data", "A/perf.data", "run.data", "RUN.data",
+             "run", ".hidden", "./-dash", "new\nline", "n" * 250 + "1", "n" * 250 + "2"]
+    for count, path in enumerate(paths, 1):
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_text(f"main {count}\n")
+    done = batch("folded", *paths, "./a/../run", Path("run").resolve())
+    assert "12 inputs: 12 converted; left out 2 repeats" in done.err
+    assert [written(line).read_text() for line in done.lines] == [
+        f"main {count}\n" for count in range(1, 13)]
+    assert len({line.stem.lower() for line in done.lines}) == 12
+    assert all(re.fullmatch(r"out/\w[\w.-]*", line.stem) for line in done.lines)
+    assert re.fullmatch(r"out/a-perf-[0-9a-f]{12}", done.lines[0].stem)
+    listed = "\0".join(reversed(paths[2:])).encode()
+    assert batch("folded", "--files-from", "-", input=listed).lines == done.lines[:1:-1]
+    Path("list").write_text("run\r\n\nb/perf.data")
+    assert batch("folded", "--files-from", "list").lines == [done.lines[6], done.lines[1]]
+
+
+def test_one_bad_file_does_not_stop_the_rest(simple):
+    Path("damaged").write_text("a;b 1\na;c 1\nnonsense\n")
+    Path("unnamed").write_text("a;[unknown] 1\n")
+    gate = ["--fail-if", "unnamed>50%"]
+    done = batch(USUAL, "missing", "damaged", "unnamed", simple, *gate, "-q", status=1)
+    assert done.outcomes == ["failed", "damaged", "fail-if", "converted"]
+    assert [written(line, "pprof").exists() for line in done.lines] == [False, True, True, True]
+    assert done.err.count("No such file") == done.err.count("unnamed: --fail-if") == 1
+    assert done.err.endswith("4 inputs: 1 converted, 1 damaged, 1 caught by --fail-if, 1 failed\n"
+                             "  damaged: damaged\n  caught by --fail-if: unnamed\n"
+                             "  failed: missing\n")
+    batch("folded", "unnamed", "damaged", *gate, status=4)
+    batch("folded", "damaged", simple, *gate, status=3)
+    batch("folded", simple, "missing", "--normalize", status=2)
+    assert batch("folded", simple, "-q").err == ""
+
+
+def test_an_input_is_never_overwritten(simple):
+    output = written(batch("folded", simple).lines[0])
+    output.write_text("precious 1\n")
+    assert "an input too" in batch("folded", simple, output, status=2).err
+    assert output.read_text() == "precious 1\n"
+
+
+@pytest.mark.parametrize("arguments, hint", [
+    ("-d out", "--to"), ("--to folded", "-d out"), ("--to trace -d out", "other than trace"),
+    ("--to folded -d out -o x", "not -o"), ("--to folded -d out --title T", "`flamegraph`"),
+    ("--to stats -d out --format svg", "no --format svg"), ("--to stats -d o --base -", "a file")])
+def test_wrong_usage(arguments, hint):
+    assert hint in run("batch", *arguments.split(), status=2).err and os.listdir() == ["home"]
+
+
+def test_update_skips_only_what_still_holds(plain):
+    program = Path(shutil.copy(plain, "app")).resolve()
+    calling(program, "a.data", "alpha", with_id=True)
+    Path("b").write_text("main 1\n")
+
+    def redone(*options, formats="folded", **more):
+        let_files_settle()
+        done = batch(formats, "--update", "a.data", "b", *options, **more)
+        return [line.input for line in done.lines if line.outcome != "up-to-date"]
+
+    assert redone() == ["a.data", "b"] and redone("-j1", "-q") == []
+    first, second = batch("folded", "a.data", "b").lines
+    assert first.outcome == "converted" and redone() == []
+
+    dates = os.stat("b")
+    Path("b").write_text("main 2\n")
+    os.utime("b", ns=(dates.st_atime_ns, dates.st_mtime_ns))
+    assert redone() == ["b"] and written(second).read_text() == "main 2\n"
+    written(second).write_text("main")
+    assert redone() == ["b"]
+    written(first).unlink()
+    assert redone() == ["a.data"]
+
+    program.rename("away")
+    assert redone() == ["a.data"] and "alpha" not in written(first).read_text()
+    os.rename("away", program)
+    assert redone() == ["a.data"] and "alpha" in written(first).read_text()
+
+    assert redone("--weight", "samples") == redone() == redone(formats=USUAL) == ["a.data", "b"]
+    Path("b").write_text("a;b 1\na;c 1\nnonsense\n")
+    assert redone(formats=USUAL, status=3) == redone(formats=USUAL, status=3) == ["b"]
+    os.remove("b")
+    assert f"{written(second)} is left from an earlier run" in batch("folded", "b", status=1).err
+
+
+def test_an_interrupt_leaves_only_whole_files(simple):
+    os.mkfifo("slow")
+    command = [PERFCONV, "batch", "--to", USUAL, "-d", "out", simple, "slow"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, preexec_fn=hears_interrupts) as process:
+        with open("slow", "wb"):
+            process.send_signal(signal.SIGINT)
+            assert process.wait() == -signal.SIGINT
+        line = Line(*process.stdout.read().decode().split())
+    assert {path for path in Path("out").iterdir() if path.is_file()} == {
+        written(line, command) for command in USUAL.split(",")}
+
+
+def test_branches_gives_its_error_without_a_warning_before_it(plain):
+    recording = calling(plain, "a.data", "alpha", as_path="/gone")
+    assert run("branches", recording, status=1).err.count("\n") == 1
