@@ -130,7 +130,7 @@ struct elf_file *cache_borrow_elf(struct symbol_cache *cache, const char *path, 
         return file;
     file = elf_file_open(path, why_not);
     if (file && cache)
-        file->serial = ++cache->serials;
+        file->serial = atomic_fetch_add(&cache->serials, 1) + 1;
     return file;
 }
 

@@ -59,8 +59,12 @@ static void load(struct job *job)
 {
     const struct batch_request *batch = &job->batch->batch;
     job->target_of = NEW_ARRAY(u32, batch->parts.count);
-    for (size_t i = 0; i < batch->parts.count; i++)
-        add_target(job, i);
+    for (int with_branches = 0; with_branches < 2; with_branches++) { /* as loading prefers */
+        for (size_t i = 0; i < batch->parts.count; i++) {
+            if (!!(batch->parts.items[i].load.details & DETAIL_BRANCHES) == with_branches)
+                add_target(job, i);
+        }
+    }
 
     interrupt_begin(job->input->path);
     load_input_for_all(job->targets.items, job->targets.count, job->input->path);

@@ -50,8 +50,8 @@ static void run_object_job(void *argument)
     struct object_job *job = argument;
     struct namer *namer = job->namer;
     object_name_places(job->object, job->places, job->count);
-    report_progress(&namer->options->progress, STAGE_NAMING, namer->named += job->count,
-                    namer->sites.count);
+    size_t named = atomic_fetch_add(&namer->named, job->count) + job->count;
+    report_progress(&namer->options->progress, STAGE_NAMING, named, namer->sites.count);
 }
 
 static int compare_job_sizes(const void *a, const void *b, void *unused)

@@ -88,6 +88,7 @@ def test_outputs_are_the_single_commands(varied, options, own):
 
 def test_every_command_and_kind_of_input(varied, simple):
     assert_as_single(",".join(EXTENSIONS), [varied("b.data", True)])
+    assert_as_single("stats,info,chains,heatmap", [varied("a.data")])
     demo = TESTS / "fixtures" / "demo"
     assert_as_single(USUAL + ",info", [demo / "demo.data"], "--kallsyms", demo / "kallsyms")
     run("pprof", simple, "-o", "p.pb.gz")
