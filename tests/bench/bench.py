@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+from many import compare_batch
 from workloads import NAMES, recording_of
 
 PERFCONV = str(Path(os.environ.get("PERFCONV_BUILD", "build")) / "perfconv")
@@ -79,7 +80,10 @@ def main() -> None:
     folder = arguments.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     for name in arguments.names or NAMES:
-        compare(name, recording_of(name, folder, arguments.scale), arguments.runs)
+        if name == "many":
+            compare_batch(PERFCONV, folder, arguments.runs)
+        else:
+            compare(name, recording_of(name, folder, arguments.scale), arguments.runs)
 
 
 if __name__ == "__main__":

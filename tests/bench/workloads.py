@@ -9,6 +9,7 @@
   branches  call/return branch stacks of the fp program; written, since few
           machines can record them
   pt      an Intel PT trace of 500M instructions of cc1 -O2; likewise written
+  many    200 small recordings of the fp program, for `batch`
 """
 import random
 import subprocess
@@ -17,7 +18,7 @@ from pathlib import Path
 
 from pt_workload import write_compiler_trace
 
-NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "branches", "pt"]
+NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "branches", "pt", "many"]
 LAYERS, WIDTH = 60, 50
 
 PRELUDE = """
