@@ -5,7 +5,12 @@
 #include "exporters/pprof/writer.h"
 
 #define ROWS_PER_JOB 8192
-#define LABEL_LIMIT 4
+#define LONGEST_VARINT 10
+
+/* The numbers of fields, as in profile.proto. */
+enum { PROFILE_SAMPLES = 2 };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABELS };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER, LABEL_UNIT };
 
 struct ordered_row {
     u64 order; /* of the stack, then of the context */
@@ -26,9 +31,8 @@ struct plan {
 struct job {
     const struct plan *plan;
     size_t first, end;
-    VEC(u64) location_ids;
     i64 *values;
-    struct out plain;
+    struct out field, sample, plain;
     struct gzip_piece piece;
 };
 
@@ -59,6 +63,26 @@ static u32 *rank_stacks(const struct profile *profile)
     return ranks;
 }
 
+/* Rows are counted into place by stack, and only the few of each stack need sorting. */
+static void order_rows(struct ordered_row *rows, const struct profile *profile,
+                       const u32 *stack_ranks, const u32 *context_ranks)
+{
+    u32 *ends = NEW_ARRAY(u32, profile->stacks.nodes.count + 1);
+    vec_foreach (row, &profile->rows)
+        ends[stack_ranks[row->key.stack] + 1]++;
+    for (size_t rank = 1; rank < profile->stacks.nodes.count; rank++)
+        ends[rank] += ends[rank - 1];
+    for (u32 i = 0; i < profile->rows.count; i++) {
+        const struct row_key *key = &profile->rows.items[i].key;
+        u32 rank = stack_ranks[key->stack];
+        rows[ends[rank]++] = (struct ordered_row){(u64)rank << 32 | context_ranks[key->context], i};
+    }
+    for (u32 rank = 0, first = 0; rank < profile->stacks.nodes.count && first < profile->rows.count;
+         first = ends[rank++])
+        sort_items(rows + first, ends[rank] - first, sizeof *rows, compare_leading_u64, NULL);
+    free(ends);
+}
+
 static void make_plan(struct plan *plan, struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
@@ -81,12 +105,7 @@ static void make_plan(struct plan *plan, struct pprof_writer *writer)
             comm ? pprof_string(writer, *comm ? comm : UNNAMED_THREAD) : 0;
         context_ranks[contexts[rank]] = rank;
     }
-    for (u32 i = 0; i < profile->rows.count; i++) {
-        const struct row_key *key = &profile->rows.items[i].key;
-        plan->rows[i] = (struct ordered_row){
-            (u64)stack_ranks[key->stack] << 32 | context_ranks[key->context], i};
-    }
-    sort_items(plan->rows, profile->rows.count, sizeof *plan->rows, compare_leading_u64, NULL);
+    order_rows(plan->rows, profile, stack_ranks, context_ranks);
     free(contexts);
     free(context_ranks);
     free(stack_ranks);
@@ -109,18 +128,46 @@ static void add_values(struct job *job, const struct row *row)
     }
 }
 
-static void add_label(Pprof__Sample *sample, Pprof__Label *labels, i64 key, i64 text, i32 number)
+/*
+ * Samples are nearly all of a profile, and protobuf-c measures each three times as it packs it. So
+ * these are packed by hand, each field into a buffer of its own until its size is known.
+ */
+static ALWAYS_INLINE void put_varint(struct out *out, u64 value)
+{
+    u8 *start = (u8 *)out_room(out, LONGEST_VARINT), *at = start;
+    for (; value >> 7; value >>= 7)
+        *at++ = value | 0x80;
+    *at++ = value;
+    out->size += at - start;
+}
+
+static void put_number(struct out *out, unsigned field, u64 value)
+{
+    if (value) {
+        put_varint(out, field << 3 | PROTOBUF_C_WIRE_TYPE_VARINT);
+        put_varint(out, value);
+    }
+}
+
+/* Empties `field`. */
+static void put_nested(struct out *out, unsigned number, struct out *field)
+{
+    put_varint(out, number << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
+    put_varint(out, field->size);
+    out_bytes(out, field->bytes, field->size);
+    out_reset(field);
+}
+
+static void put_label(struct job *job, i64 key, i64 text, i32 number)
 {
     if (!text && number < 0)
         return;
-    Pprof__Label *label = &labels[sample->n_labels];
-    *label = (Pprof__Label)PPROF__LABEL__INIT;
-    label->key = key;
-    label->text = text;
-    label->number = text ? 0 : number;
+    put_number(&job->field, LABEL_KEY, key);
+    put_number(&job->field, LABEL_TEXT, text);
+    put_number(&job->field, LABEL_NUMBER, text ? 0 : number);
     /* pprof drops a 0 that has no unit. The key is the unit that it assumes for the others. */
-    label->number_unit = text || number ? 0 : key;
-    sample->labels[sample->n_labels++] = label;
+    put_number(&job->field, LABEL_UNIT, text || number ? 0 : key);
+    put_nested(&job->sample, SAMPLE_LABELS, &job->field);
 }
 
 static void pack_sample(struct job *job, const struct row_key *key)
@@ -128,29 +175,22 @@ static void pack_sample(struct job *job, const struct row_key *key)
     const struct plan *plan = job->plan;
     const struct profile *profile = plan->writer->profile;
     const struct tree_node *stacks = profile->stacks.nodes.items;
-    job->location_ids.count = 0;
     for (u32 stack = key->stack; stack != TREE_ROOT; stack = stacks[stack].parent)
-        vec_push(&job->location_ids, stacks[stack].value + 1);
+        put_varint(&job->field, stacks[stack].value + 1);
     if (profile_root(profile, key->context) != NO_ID)
-        vec_push(&job->location_ids, profile_root(profile, key->context) + 1);
+        put_varint(&job->field, profile_root(profile, key->context) + 1);
+    put_nested(&job->sample, SAMPLE_LOCATIONS, &job->field);
 
-    Pprof__Label labels[LABEL_LIMIT], *label_pointers[LABEL_LIMIT];
-    Pprof__Sample sample = PPROF__SAMPLE__INIT, *samples = &sample;
-    sample.n_location_ids = job->location_ids.count;
-    sample.location_ids = job->location_ids.items;
-    sample.n_values = plan->writer->column_count;
-    sample.values = job->values;
-    sample.labels = label_pointers;
+    for (size_t i = 0; i < plan->writer->column_count; i++)
+        put_varint(&job->field, job->values[i]);
+    put_nested(&job->sample, SAMPLE_VALUES, &job->field);
+
     const struct context *context = &profile->contexts.items[key->context];
-    add_label(&sample, labels, plan->keys.comm, plan->comms[key->context], -1);
-    add_label(&sample, labels, plan->keys.pid, 0, context->pid);
-    add_label(&sample, labels, plan->keys.tid, 0, context->tid);
-    add_label(&sample, labels, plan->keys.cpu, 0, context->cpu);
-
-    Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.n_samples = 1;
-    part.samples = &samples;
-    pprof_pack(&job->plain, &part);
+    put_label(job, plan->keys.comm, plan->comms[key->context], -1);
+    put_label(job, plan->keys.pid, 0, context->pid);
+    put_label(job, plan->keys.tid, 0, context->tid);
+    put_label(job, plan->keys.cpu, 0, context->cpu);
+    put_nested(&job->plain, PROFILE_SAMPLES, &job->sample);
 }
 
 /* Rows that differ only in their event are neighbours, and become one sample. */
@@ -202,7 +242,8 @@ void pprof_write_samples(struct pprof_writer *writer, struct pool *pool)
     }
 
     for (struct job *job = jobs; job < jobs + wave_size; job++) {
-        vec_deinit(&job->location_ids);
+        out_deinit(&job->field);
+        out_deinit(&job->sample);
         free(job->values);
         out_deinit(&job->plain);
         out_deinit(&job->piece.bytes);

@@ -1,10 +1,19 @@
 #include "profile/load/tally.h"
 
-#define GROUP_SIZE 16
-
 struct pending {
     struct stack_job job;
     struct tally_key key;
+};
+
+/* What the last sample's thread came to. It holds for the next, if no change came after either. */
+struct last_thread {
+    struct last_thread_key {
+        u32 event;
+        i32 pid, tid, cpu;
+    } key;
+    bool is_valid;
+    struct task_view view;
+    u32 subject;
 };
 
 struct tally *tally_create(const struct load_options *options, const struct perf_header *header,
@@ -24,6 +33,7 @@ void tally_destroy(struct tally *tally)
     table_deinit(&tally->subjects);
     table_deinit(&tally->rows);
     vec_deinit(&tally->timeline);
+    batch_reader_deinit(&tally->reader);
     branch_tally_deinit(&tally->branches);
     free(tally);
 }
@@ -68,21 +78,37 @@ u32 tally_subject(struct tally *tally, const struct perf_sample *sample, u32 com
     return subject->kept ? tally->last_subject : NO_ID;
 }
 
+static void identify(struct tally *tally, const struct perf_sample *sample,
+                     struct last_thread *last)
+{
+    const struct tasks *tasks = &tally->builder.sites.symbolizer->tasks;
+    struct moment when = {sample->stamp.time, sample->stamp.position};
+    struct last_thread_key key = {sample->event, sample->pid, sample->tid, sample->cpu};
+    bool is_settled =
+        moment_before(tasks->latest, when) && !sample->guest && !mode_is_guest(sample->mode);
+    if (is_settled && last->is_valid && memcmp(&key, &last->key, sizeof key) == 0)
+        return;
+
+    *last = (struct last_thread){key, is_settled, .subject = NO_ID};
+    if (filter_keeps_ids(&tally->options->filter, sample->pid, sample->tid, sample->cpu)) {
+        last->view = tasks_view(tasks, sample->pid, sample->tid, when);
+        last->subject = tally_subject(tally, sample, last->view.comm);
+    }
+}
+
 /* False if a filter drops the sample. */
-static bool start(struct tally *tally, struct pending *pending, struct time_window window)
+static bool start(struct tally *tally, struct pending *pending, struct last_thread *thread,
+                  struct time_window window)
 {
     const struct perf_sample *sample = &pending->job.sample;
-    struct moment when = {sample->stamp.time, sample->stamp.position};
-    if (!time_window_has(window, when.time) ||
-        !filter_keeps_ids(&tally->options->filter, sample->pid, sample->tid, sample->cpu))
+    if (!time_window_has(window, sample->stamp.time))
         return false;
-
-    struct task_view view =
-        tasks_view(&tally->builder.sites.symbolizer->tasks, sample->pid, sample->tid, when);
-    pending->key.subject = tally_subject(tally, sample, view.comm);
-    if (pending->key.subject == NO_ID)
+    identify(tally, sample, thread);
+    if (thread->subject == NO_ID)
         return false;
-    pending->job.vantage = (struct vantage){view.user_space, view.kernel_space, when.time};
+    pending->key.subject = thread->subject;
+    pending->job.vantage =
+        (struct vantage){thread->view.user_space, thread->view.kernel_space, sample->stamp.time};
     stack_builder_start(&tally->builder, &pending->job);
     return true;
 }
@@ -106,12 +132,14 @@ static void record(struct tally *tally, const struct pending *pending)
 /* Most of a sample's cost is waiting for memory, so each stage is done for a group at a time. */
 void tally_add_batch(struct tally *tally, const struct batch *batch, struct time_window window)
 {
-    struct pending group[GROUP_SIZE], *end;
-    size_t position = 0;
-    do {
-        for (end = group;
-             end < group + GROUP_SIZE && batch_next(batch, &position, &end->job.sample);)
-            end += start(tally, end, window);
+    struct pending group[BATCH_LIVE_SAMPLES];
+    struct last_thread thread = {0};
+    batch_reader_start(&tally->reader, batch);
+    while (tally->reader.count < batch->count) {
+        struct pending *end = group;
+        for (size_t i = 0; i < BATCH_LIVE_SAMPLES && batch_next(&tally->reader, &end->job.sample);
+             i++)
+            end += start(tally, end, &thread, window);
         for (struct pending *pending = group; pending < end; pending++) {
             pending->key.stack = stack_builder_finish(&tally->builder, &pending->job);
             table_prefetch(&tally->rows, &pending->key, 0);
@@ -120,5 +148,5 @@ void tally_add_batch(struct tally *tally, const struct batch *batch, struct time
             table_prefetch(&tally->rows, &pending->key, 1);
         for (struct pending *pending = group; pending < end; pending++)
             record(tally, pending);
-    } while (end == group + GROUP_SIZE);
+    }
 }

@@ -40,6 +40,7 @@ struct tally {
     struct stack_builder builder;
     TABLE(struct subject) subjects;
     u32 last_subject;
+    struct batch_reader reader;
     TABLE(struct tally_row) rows;
     VEC(struct tally_moment) timeline;
     struct branch_tally branches;
