@@ -39,7 +39,7 @@ static void write_bar(struct out *line, const struct progress *self)
 {
     double share = self->total ? (double)MIN(self->done, self->total) / (double)self->total : 0;
     if (self->input_count > 1)
-        share = ((double)self->position + (self->stage == STAGE_READING ? share : 1)) /
+        share = ((double)self->position + (self->stage == STAGE_NAMING ? 1 : share)) /
                 (double)self->input_count;
     bool is_known = self->total || self->input_count > 1;
     size_t first = is_known ? 0 : self->frame % (BAR_WIDTH - MARKER_WIDTH + 1),
