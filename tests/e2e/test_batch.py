@@ -1,10 +1,12 @@
 """batch: the single commands' outputs, under names that stay apart, kept only while they hold."""
 import collections
+import ctypes
 import gzip
 import os
 import re
 import shutil
 import signal
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -18,6 +20,7 @@ EXTENSIONS = {"folded": "folded", "flamegraph": "svg", "pprof": "pb.gz", "stats"
               "info": "info.txt", "branches": "branches.txt", "chains": "chains.txt",
               "heatmap": "heatmap.svg"}
 USUAL = "folded,flamegraph,pprof,stats"
+IN_CLOSE_NOWRITE, IN_OPEN = 0x10, 0x20
 Line = collections.namedtuple("Line", "outcome input stem")
 
 
@@ -115,16 +118,21 @@ def test_a_pipe_serves_every_format(varied):
     assert written(line).read_text() == run("folded", recording).out
 
 
-def test_each_file_is_opened_once(need, varied, nest):
-    inputs = [varied(f"{name}.data") for name in "abc"]
+def test_each_file_is_opened_once(varied, nest):
+    inputs = [varied(f"{name}.data") for name in "abcd"]
     Path("symbols").write_text(f"{TEXT:x} T _text\n")
     let_files_settle()
-    subprocess.run([need("strace"), "-f", "-e", "trace=openat", "-o", "log", PERFCONV, "batch",
-                    "--to", USUAL, "-d", "out", "--kallsyms", "symbols", *inputs], check=True,
-                   env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
-    opened = collections.Counter(re.findall(r'"(.*)"', Path("log").read_text()))
-    assert [opened[str(path)] for path in (*inputs, "symbols")] == [1, 1, 1, 1]
-    assert 1 <= opened[str(nest)] <= 3  # for its symbols, and for its DWARF without and with lines
+    libc = ctypes.CDLL(None)
+    with open(libc.inotify_init(), "rb", buffering=0) as events:
+        watches = [libc.inotify_add_watch(events.fileno(), os.fsencode(path),
+                                          IN_OPEN | IN_CLOSE_NOWRITE)  # lest two opens be merged
+                   for path in (*inputs, "symbols", nest)]
+        lines = batch(USUAL, "--kallsyms", "symbols", *inputs).lines
+        opened = [watch for watch, kind, _, _ in struct.iter_unpack("iIII", events.read(65536))
+                  if kind == IN_OPEN]
+    *others, of_program = map(opened.count, watches)
+    assert others == [1] * 5 and "innermost" in written(lines[-1]).read_text()
+    assert of_program <= 3  # for its symbols, and for its DWARF without and with lines
 
 
 def test_each_recording_judges_a_kept_file_for_itself(plain, nest):
