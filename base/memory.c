@@ -1,11 +1,42 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define LARGE_SIZE (256 * KIB)
+#define HEAP_RESERVE (192 * MIB)    /* of addresses, which `ulimit -v` counts */
+#define OWN_MAPPING_SIZE (32 * MIB) /* the most that glibc will take from its heap */
+#define USUAL_TOP_PAD (128 * KIB)
+
+static void advise(void *memory, size_t size, int advice)
+{
+    size_t into_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((u8 *)memory - into_page, into_page + size, advice);
+}
+
+/*
+ * A fifth of a conversion can go on page faults and TLB misses. So all threads share one heap,
+ * which is never given back, and whose first part is asked to be of huge pages.
+ */
+void mem_prepare_heap(void)
+{
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
+    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+    mallopt(M_TOP_PAD, HEAP_RESERVE);
+    u8 *start = sbrk(0);
+    void *volatile first = malloc(MIB);
+    u8 *end = sbrk(0);
+    if (end > start)
+        advise(start, end - start, MADV_HUGEPAGE);
+    free(first);
+    mallopt(M_TOP_PAD, USUAL_TOP_PAD);
+#endif
+}
 
 static void *checked(void *memory)
 {
@@ -22,20 +53,22 @@ void *mem_alloc(size_t count, size_t item_size)
 void *mem_zeroed(size_t count, size_t item_size)
 {
     u8 *memory = checked(calloc(MAX(count, 1), item_size));
+    if (count * item_size >= OWN_MAPPING_SIZE)
+        advise(memory, count * item_size, MADV_HUGEPAGE);
 #ifdef MADV_POPULATE_WRITE
-    /* A fresh page that is read before it is written faults twice, and interrupts the other CPUs.
-     */
-    if (count * item_size >= LARGE_SIZE) {
-        size_t into_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
-        madvise(memory - into_page, into_page + count * item_size, MADV_POPULATE_WRITE);
-    }
+    /* A fresh page that is read before it is written faults twice, and stops the other CPUs. */
+    if (count * item_size >= LARGE_SIZE)
+        advise(memory, count * item_size, MADV_POPULATE_WRITE);
 #endif
     return memory;
 }
 
 void *mem_resize(void *memory, size_t count, size_t item_size)
 {
-    return checked(reallocarray(memory, MAX(count, 1), item_size));
+    memory = checked(reallocarray(memory, MAX(count, 1), item_size));
+    if (count * item_size >= OWN_MAPPING_SIZE)
+        advise(memory, count * item_size, MADV_HUGEPAGE);
+    return memory;
 }
 
 void *mem_aligned(size_t size, size_t alignment)

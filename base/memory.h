@@ -13,6 +13,9 @@
 /* Defined by the program that links this library. */
 _Noreturn void out_of_memory(void);
 
+/* Tunes the C library for speed. A program may call it once, before it starts a thread. */
+void mem_prepare_heap(void);
+
 __attribute__((returns_nonnull)) void *mem_alloc(size_t count, size_t item_size);
 __attribute__((returns_nonnull)) void *mem_zeroed(size_t count, size_t item_size);
 __attribute__((returns_nonnull)) void *mem_resize(void *memory, size_t count, size_t item_size);

@@ -92,6 +92,7 @@ bool x86_decode(struct span code, enum x86_width width, struct x86_instruction *
         return true;
     }
     ZydisDecoder decoder = decoder_for(width);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, true);
     ZydisDecodedInstruction decoded;
     if (!ZYAN_SUCCESS(
             ZydisDecoderDecodeInstruction(&decoder, NULL, code.bytes, code.size, &decoded)))

@@ -6,7 +6,6 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -37,10 +36,7 @@ int main(int count, char **arguments)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     interrupt_install();
-
-#ifdef M_ARENA_MAX
-    mallopt(M_ARENA_MAX, 4); /* each reserves 64 MiB of addresses, which `ulimit -v` counts */
-#endif
+    mem_prepare_heap();
 
     struct request request = {0};
     enum exit_status status = STATUS_DONE;

@@ -1,6 +1,7 @@
 #include "parser/pt/blocks.h"
 
-#define MOST_INSTRUCTIONS 64
+#include "base/cursor.h"
+
 #define RECENT_BITS 14
 #define SLAB_BLOCKS 1024
 #define WHOLE UINT32_MAX
@@ -24,20 +25,30 @@ struct recent_block {
     struct pt_block *block;
 };
 
-void pt_blocks_init(struct pt_blocks *blocks, const struct pt_world *world)
+void pt_block_store_init(struct pt_block_store *store, const struct pt_world *world)
 {
-    *blocks = (struct pt_blocks){.world = world,
-                                 .recent = NEW_ARRAY(struct recent_block, BIT(RECENT_BITS))};
+    *store = (struct pt_block_store){.world = world};
+    pthread_mutex_init(&store->lock, NULL);
+}
+
+void pt_block_store_deinit(struct pt_block_store *store)
+{
+    table_deinit(&store->known);
+    table_deinit(&store->groups);
+    vec_foreach (slab, &store->slabs)
+        free(*slab);
+    vec_deinit(&store->slabs);
+    arena_deinit(&store->arena);
+    pthread_mutex_destroy(&store->lock);
+}
+
+void pt_blocks_init(struct pt_blocks *blocks, struct pt_block_store *store)
+{
+    *blocks = (struct pt_blocks){store, NEW_ARRAY(struct recent_block, BIT(RECENT_BITS))};
 }
 
 void pt_blocks_deinit(struct pt_blocks *blocks)
 {
-    table_deinit(&blocks->known);
-    table_deinit(&blocks->groups);
-    vec_foreach (slab, &blocks->slabs)
-        free(*slab);
-    vec_deinit(&blocks->slabs);
-    arena_deinit(&blocks->arena);
     free(blocks->recent);
 }
 
@@ -59,67 +70,87 @@ static enum pt_ending ending_of(const struct x86_instruction *last)
     }
 }
 
-static u32 group_of(struct pt_blocks *blocks, const struct pt_place *place,
+/* A block before it is stored. */
+struct draft {
+    struct pt_code code;
+    u8 lengths[PT_BLOCK_LIMIT], count;
+    u32 size;
+    bool loads_stack_pointer;
+    struct x86_instruction last;
+};
+
+static void decode(struct draft *draft, const struct pt_world *world, const struct block_key *key)
+{
+    const struct pt_code *code = &draft->code;
+    world->read(world->context, &key->place, &draft->code);
+    struct cursor bytes = cursor_over(code->bytes, false);
+    struct x86_instruction next;
+    while (!code->gap && draft->count < PT_BLOCK_LIMIT &&
+           draft->size < MIN(code->reach, key->size_limit) && !draft->last.kind &&
+           !draft->last.loads_page_tables &&
+           x86_decode((struct span){bytes.at, bytes.left}, key->width, &next)) {
+        cursor_skip(&bytes, next.length);
+        draft->last = next;
+        draft->lengths[draft->count++] = next.length;
+        draft->size += next.length;
+        draft->loads_stack_pointer |= next.loads_stack_pointer;
+    }
+}
+
+static u32 group_of(struct pt_block_store *store, const struct pt_place *place,
                     const struct pt_code *code)
 {
     struct block_group group = {*place, code->role.function};
     group.label.offset = code->label_offset;
-    return code->is_uniform ? table_intern(&blocks->groups, &group) + 1 : NO_GROUP;
+    return code->is_uniform ? table_intern(&store->groups, &group) + 1 : NO_GROUP;
 }
 
-/* Room for the block that was last added to `known`. */
-static struct pt_block *new_block(struct pt_blocks *blocks)
+static struct pt_block *keep(struct pt_block_store *store, const struct block_key *key,
+                             const struct draft *draft)
 {
-    size_t place = (blocks->known.count - 1) % SLAB_BLOCKS;
+    const struct pt_code *code = &draft->code;
+    struct pt_block_code *details = arena_alloc(&store->arena, sizeof *details + draft->count);
+    *details = (struct pt_block_code){key->place,
+                                      code->label_offset,
+                                      key->width,
+                                      code->gap ? code->gap : GAP_CODE_MISMATCH,
+                                      draft->loads_stack_pointer,
+                                      draft->last.loads_page_tables};
+    memcpy(details->lengths, draft->lengths, draft->count);
+
+    size_t place = store->count++ % SLAB_BLOCKS;
     if (!place)
-        vec_push(&blocks->slabs,
+        vec_push(&store->slabs,
                  mem_aligned(SLAB_BLOCKS * sizeof(struct pt_block), CACHE_LINE_SIZE));
-    return *vec_last(&blocks->slabs) + place;
-}
-
-static struct pt_block *decode(struct pt_blocks *blocks, const struct block_key *key)
-{
-    struct pt_code code = {0};
-    blocks->world->read(blocks->world->context, &key->place, &code);
-
-    u8 lengths[MOST_INSTRUCTIONS], count = 0;
-    u32 size = 0;
-    bool loads_stack_pointer = false;
-    struct x86_instruction last = {0}, next;
-    while (!code.gap && count < MOST_INSTRUCTIONS && size < MIN(code.reach, key->size_limit) &&
-           !last.kind && !last.loads_page_tables &&
-           x86_decode((struct span){code.bytes.bytes + size, code.bytes.size - size}, key->width,
-                      &next)) {
-        last = next;
-        lengths[count++] = last.length;
-        size += last.length;
-        loads_stack_pointer |= last.loads_stack_pointer;
-    }
-
-    struct pt_block_code *details = arena_alloc(&blocks->arena, sizeof *details + count);
-    *details = (struct pt_block_code){key->place,          code.label_offset,
-                                      key->width,          code.gap ? code.gap : GAP_CODE_MISMATCH,
-                                      loads_stack_pointer, last.loads_page_tables};
-    memcpy(details->lengths, lengths, count);
-    struct pt_block *block = new_block(blocks);
+    struct pt_block *block = *vec_last(&store->slabs) + place;
     *block = (struct pt_block){
-        .distance = {(i32)size, (i32)(size + (u32)last.displacement)},
-        .group = group_of(blocks, &key->place, &code),
-        .count = count,
-        .ending = count ? ending_of(&last) : ENDS_UNREADABLY,
-        .kind = last.kind,
-        .role = code.role,
+        .distance = {(i32)draft->size, (i32)(draft->size + (u32)draft->last.displacement)},
+        .group = group_of(store, &key->place, code),
+        .count = draft->count,
+        .ending = draft->count ? ending_of(&draft->last) : ENDS_UNREADABLY,
+        .kind = draft->last.kind,
+        .role = code->role,
         .code = details,
     };
     return block;
 }
 
-static struct pt_block *get(struct pt_blocks *blocks, struct block_key key)
+/* The lock is not held while decoding, so two threads may both do that, and the first is kept. */
+static struct pt_block *get(struct pt_block_store *store, struct block_key key)
 {
-    struct known_block *known = table_entry(&blocks->known, &key);
-    if (!known->block)
-        known->block = decode(blocks, &key);
-    return known->block;
+    pthread_mutex_lock(&store->lock);
+    u32 id = table_intern(&store->known, &key);
+    if (!store->known.items[id].block) {
+        pthread_mutex_unlock(&store->lock);
+        struct draft draft = {0};
+        decode(&draft, store->world, &key);
+        pthread_mutex_lock(&store->lock);
+        if (!store->known.items[id].block)
+            store->known.items[id].block = keep(store, &key, &draft);
+    }
+    struct pt_block *block = store->known.items[id].block;
+    pthread_mutex_unlock(&store->lock);
+    return block;
 }
 
 static struct recent_block recent_key(const struct pt_scene *scene, enum x86_width width, u64 addr)
@@ -145,11 +176,12 @@ struct pt_block *pt_blocks_find(struct pt_blocks *blocks, const struct pt_vantag
                                 u64 runtime_addr)
 {
     struct block_key key = {.width = vantage->width, .size_limit = WHOLE};
-    if (!blocks->world->place(blocks->world->context, vantage->scene, runtime_addr, vantage->time,
-                              vantage->tsc, &key.place))
+    const struct pt_world *world = blocks->store->world;
+    if (!world->place(world->context, vantage->scene, runtime_addr, vantage->time, vantage->tsc,
+                      &key.place))
         return NULL;
     struct recent_block found = recent_key(vantage->scene, vantage->width, runtime_addr);
-    found.block = get(blocks, key);
+    found.block = get(blocks->store, key);
     if (!key.place.is_passing)
         *recent_slot(blocks, runtime_addr) = found;
     return found.block;
@@ -160,12 +192,12 @@ void pt_block_link(struct pt_block *block, bool taken, struct pt_block *next)
     if (next->code->place.owner == block->code->place.owner && !next->code->place.is_passing &&
         next->code->width == block->code->width &&
         next->code->place.offset == block->code->place.offset + (u64)(i64)block->distance[taken])
-        block->next[taken] = next;
+        atomic_store_explicit(&block->next[taken], next, memory_order_release);
 }
 
 struct pt_block *pt_blocks_cut(struct pt_blocks *blocks, const struct pt_block *block, u32 size)
 {
     struct pt_block *part =
-        get(blocks, (struct block_key){block->code->place, block->code->width, size});
+        get(blocks->store, (struct block_key){block->code->place, block->code->width, size});
     return pt_block_size(part) == size ? part : NULL;
 }

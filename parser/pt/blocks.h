@@ -2,14 +2,17 @@
  * Straight runs of instructions, each decoded once. A block is known by its place, not its address,
  * so all processes share it, and it is linked to the blocks that can follow it in the same object.
  *
- * A cache belongs to one thread at a time. Its blocks never move, and only their links change, so
- * any thread may read the rest of them.
+ * All decoders share one store. Its blocks never move, and only their links change, which is done
+ * atomically; so following them takes no lock.
  */
 #pragma once
 
 #include "base/arena.h"
 #include "base/table.h"
 #include "parser/pt/world.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
 
 /* How a block ends, as far as following a trace goes. */
 enum pt_ending {
@@ -22,6 +25,7 @@ enum pt_ending {
     ENDS_UNREADABLY, /* it has no instructions, and `gap` says why */
 };
 
+#define PT_BLOCK_LIMIT 64 /* instructions */
 #define NO_GROUP 0
 
 /* What is seldom asked of a block. */
@@ -36,9 +40,10 @@ struct pt_block_code {
 
 /* One cache line, since following a trace is mostly waiting for these. */
 struct pt_block {
-    struct pt_block *next[2]; /* after its end and at its target, once they have been needed */
-    i32 distance[2];          /* to those, from its start */
-    u32 group;                /* shared by the blocks that need not be told apart, or NO_GROUP */
+    struct pt_block
+        *_Atomic next[2]; /* after its end and at its target, once they have been needed */
+    i32 distance[2];      /* to those, from its start */
+    u32 group;            /* shared by the blocks that need not be told apart, or NO_GROUP */
     u8 count;
     u8 ending;
     u8 kind; /* enum branch_kind, of its last instruction */
@@ -53,16 +58,33 @@ static inline u32 pt_block_size(const struct pt_block *block)
     return block->distance[0];
 }
 
-struct pt_blocks {
+/* NULL if they have not been linked. */
+static inline struct pt_block *pt_block_next(const struct pt_block *block, size_t taken)
+{
+    return atomic_load_explicit(&block->next[taken], memory_order_acquire);
+}
+
+struct pt_block_store {
     const struct pt_world *world;
+    _Atomic size_t count;
+
+    pthread_mutex_t lock; /* guards the rest */
     TABLE(struct known_block) known;
     TABLE(struct block_group) groups;
-    struct recent_block *recent;
     VEC(struct pt_block *) slabs;
     struct arena arena;
 };
 
-void pt_blocks_init(struct pt_blocks *blocks, const struct pt_world *world);
+void pt_block_store_init(struct pt_block_store *store, const struct pt_world *world);
+void pt_block_store_deinit(struct pt_block_store *store);
+
+/* One thread's way into the store, which remembers the addresses that it was asked for. */
+struct pt_blocks {
+    struct pt_block_store *store;
+    struct recent_block *recent;
+};
+
+void pt_blocks_init(struct pt_blocks *blocks, struct pt_block_store *store);
 void pt_blocks_deinit(struct pt_blocks *blocks);
 
 /* Where and when an address is meant. */

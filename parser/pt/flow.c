@@ -19,7 +19,7 @@ void pt_flow_init(struct pt_flow *self, const struct pt_chunk *chunk, u32 buffer
         .clock = {.rates = &settings->rates, .reference = chunk->reference},
         .scene = {.buffer = buffer, .stay = NO_ID},
         .walker = {NULL, steps, &self->scene, &self->clock, settings->compresses_returns,
-                   .width = X86_64_BIT},
+                   settings->spreads_time, .width = X86_64_BIT},
         .next_width = X86_64_BIT,
     };
 }
@@ -78,7 +78,7 @@ static void pay_for_time(struct pt_flow *self)
 static void look(struct pt_flow *self, enum pt_cue cue, bool is_running)
 {
     struct pt_walker *walker = &self->walker;
-    const struct pt_world *world = walker->blocks->world;
+    const struct pt_world *world = walker->blocks->store->world;
     struct pt_scene before = self->scene;
     u64 time = earliest_time(self);
     world->look(world->context, &self->scene, cue, time);
@@ -195,7 +195,7 @@ static void retry_in_later_code(struct pt_flow *self)
 /* The clock lags, so an address that means nothing yet may be in code that was just mapped. */
 static bool find_in_later_code(struct pt_flow *self)
 {
-    const struct pt_world *world = self->walker.blocks->world;
+    const struct pt_world *world = self->walker.blocks->store->world;
     struct pt_scene later = self->scene;
     for (struct pt_place place; later.changes_at < latest_time(self);) {
         u64 time = later.changes_at;
@@ -474,7 +474,6 @@ void pt_flow_decode(struct pt_flow *self, struct pt_blocks *blocks)
     walker->blocks = blocks;
     walker->proven = 0;
     pt_walker_write_off(walker);
-    pt_walker_forget_blocks(walker);
     self->may_retry = false;
     if (self->state == FLOW_ON)
         look(self, CUE_SAME_THREAD, false);

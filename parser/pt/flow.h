@@ -13,6 +13,7 @@
 struct pt_settings {
     struct pt_rates rates;
     bool compresses_returns;
+    bool spreads_time; /* otherwise only each stretch's sum is right, which is quicker */
 };
 
 struct pt_flow {

@@ -3,6 +3,8 @@
 /* A step's counts have 32 bits, and one packet adds far less than the rest of them. */
 #define MOST_IN_A_STEP BIT(30)
 
+#define SHORT_IDLE 16 /* blocks */
+
 struct pt_block *pt_walker_block_at(struct pt_walker *self, u64 runtime_addr)
 {
     struct pt_block *block = pt_blocks_recall(self->blocks, self->scene, self->width, runtime_addr);
@@ -79,7 +81,7 @@ static ALWAYS_INLINE void pass(struct pt_walker *self, bool taken)
     struct pt_block *block = self->block;
     count(self, block, taken);
     self->runtime_addr += (u64)(i64)block->distance[taken];
-    self->block = block->next[taken];
+    self->block = pt_block_next(block, taken);
     if (unlikely(!self->block))
         self->block = link_from(self, block, taken);
 }
@@ -114,11 +116,15 @@ static ALWAYS_INLINE bool needs_packet(const struct pt_block *block)
            block->ending != ENDS_IN_CALL;
 }
 
-/*
- * Passes a block that needs no packet. `idle` counts such blocks in a row: more of them than exist
- * can only be a loop that the code would never leave.
- */
-static ALWAYS_INLINE bool pass_unasked(struct pt_walker *self, size_t *idle)
+/* More blocks in a row without a packet than exist can only be a loop that is never left. */
+static ALWAYS_INLINE bool is_endless(const struct pt_walker *self, size_t idle)
+{
+    return idle > SHORT_IDLE &&
+           idle > atomic_load_explicit(&self->blocks->store->count, memory_order_relaxed);
+}
+
+/* Passes a block that needs no packet. */
+static ALWAYS_INLINE void pass_unasked(struct pt_walker *self)
 {
     bool is_call = self->block->ending == ENDS_IN_CALL;
     if (is_call)
@@ -126,7 +132,6 @@ static ALWAYS_INLINE bool pass_unasked(struct pt_walker *self, size_t *idle)
     pass(self, self->block->ending != ENDS_PLAINLY);
     if (is_call)
         self->open_group = NO_GROUP;
-    return ++*idle <= self->blocks->known.count;
 }
 
 static ALWAYS_INLINE void pass_compressed_return(struct pt_walker *self)
@@ -135,7 +140,7 @@ static ALWAYS_INLINE void pass_compressed_return(struct pt_walker *self)
     self->open_group = NO_GROUP;
     struct pt_return to = pop_return(self);
     self->runtime_addr = to.runtime_addr;
-    self->block = to.call ? to.call->next[0] : NULL;
+    self->block = to.call ? pt_block_next(to.call, 0) : NULL;
     if (unlikely(!self->block))
         self->block = link_from(self, to.call, false);
 }
@@ -146,7 +151,7 @@ static ALWAYS_INLINE void pass_compressed_return(struct pt_walker *self)
  */
 static ALWAYS_INLINE void pass_conditions(struct pt_walker *self, u32 keep)
 {
-    struct pt_block *block = self->block, *last = NULL;
+    struct pt_block *block = self->block, *last;
     u32 group = block->group, left = self->bit_count, instructions = 0, branches = 0;
     u64 bits = self->bits, runtime_addr = self->runtime_addr;
     if (group != self->open_group || group == NO_GROUP)
@@ -160,7 +165,7 @@ static ALWAYS_INLINE void pass_conditions(struct pt_walker *self, u32 keep)
         branches += taken;
         runtime_addr += (u64)(i64)block->distance[taken];
         last = block;
-        block = block->next[taken];
+        block = pt_block_next(block, taken);
     } while (left > keep && block && block->ending == ENDS_CONDITIONALLY && block->group == group);
 
     struct pt_step *step = vec_last(&self->steps->list);
@@ -185,8 +190,9 @@ enum pt_walk pt_walker_use_bits(struct pt_walker *self, u32 keep)
             pass_conditions(self, keep);
             idle = 0;
         } else if (!needs_packet(self->block)) {
-            if (!pass_unasked(self, &idle))
+            if (is_endless(self, ++idle))
                 return WALK_MISMATCH;
+            pass_unasked(self);
         } else if (self->block->ending == ENDS_INDIRECTLY || !self->compresses_returns) {
             return WALK_AWAITS_TARGET;
         } else if (!(self->bits >> --self->bit_count & 1)) {
@@ -217,8 +223,9 @@ enum pt_walk pt_walker_take_target(struct pt_walker *self, u64 runtime_addr, enu
 {
     enum pt_walk trouble;
     for (size_t idle = 0; !(trouble = check_block(self)) && !needs_packet(self->block);) {
-        if (!pass_unasked(self, &idle))
+        if (is_endless(self, ++idle))
             return WALK_MISMATCH;
+        pass_unasked(self);
     }
     if (trouble || self->block->ending == ENDS_CONDITIONALLY)
         return trouble ? trouble : WALK_MISMATCH;
@@ -247,8 +254,9 @@ enum pt_walk pt_walker_reach(struct pt_walker *self, u64 runtime_addr)
         enum pt_walk trouble = check_block_before(self, runtime_addr);
         if (trouble)
             return trouble;
-        if (needs_packet(self->block) || !pass_unasked(self, &idle))
+        if (needs_packet(self->block) || is_endless(self, ++idle))
             return WALK_MISMATCH;
+        pass_unasked(self);
     }
     self->open_group = NO_GROUP;
     self->proven = self->steps->list.count;
@@ -281,8 +289,9 @@ enum pt_walk pt_walker_leave(struct pt_walker *self, const u64 *target)
             pass_indirect(self);
             break;
         }
-        if (!pass_unasked(self, &idle))
+        if (is_endless(self, ++idle))
             return WALK_MISMATCH;
+        pass_unasked(self);
         if (!target && block->code->loads_page_tables)
             break;
         has_branched = block->ending != ENDS_PLAINLY;
@@ -318,6 +327,10 @@ bool pt_walker_pay(struct pt_walker *self, u64 nanoseconds, u64 cycles)
 {
     struct pt_step *steps = self->steps->list.items;
     size_t count = self->steps->list.count;
+    if (!self->spreads_time && count > self->unpaid + 1 && steps[count - 1].instructions) {
+        self->unpaid = count - 1;
+        self->paid_before = 0;
+    }
     u64 total = 0;
     for (size_t i = self->unpaid; i < count; i++)
         total += steps[i].instructions;

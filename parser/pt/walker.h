@@ -23,13 +23,13 @@ enum pt_walk {
     WALK_MISMATCH,
 };
 
-/* Set the first five and zero the rest. */
+/* Set the first six and zero the rest. */
 struct pt_walker {
     struct pt_blocks *blocks;
     struct pt_steps *steps;
     const struct pt_scene *scene;
     const struct pt_clock *clock;
-    bool compresses_returns;
+    bool compresses_returns, spreads_time;
 
     /* The next instruction. */
     u64 runtime_addr;
@@ -82,7 +82,7 @@ bool pt_walker_pay(struct pt_walker *walker, u64 nanoseconds, u64 cycles);
 /* The instructions so far get no share of what is paid later. */
 void pt_walker_write_off(struct pt_walker *walker);
 
-/* For when the addresses may have new meanings, or `blocks` is another cache. */
+/* For when the addresses may have new meanings. */
 void pt_walker_forget_blocks(struct pt_walker *walker);
 
 /* The block at an address, or NULL if nothing is mapped there. */

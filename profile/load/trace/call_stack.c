@@ -219,6 +219,8 @@ static unsigned begin(struct call_stack *stack, const struct pt_block *to)
 unsigned call_stack_arrive_slowly(struct call_stack *stack, struct pt_block *to, u64 runtime_addr)
 {
     switch (stack->way) {
+    case WAY_ONWARD:
+        return 0;
     case WAY_CALL:
         return after_call(stack, to);
     case WAY_JUMP:

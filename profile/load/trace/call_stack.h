@@ -71,11 +71,15 @@ void call_stack_deinit(struct call_stack *stack);
 unsigned call_stack_arrive_slowly(struct call_stack *stack, struct pt_block *to, u64 runtime_addr);
 
 /* `to` may be NULL. */
-static inline unsigned call_stack_arrive(struct call_stack *stack, struct pt_block *to,
-                                         u64 runtime_addr)
+static ALWAYS_INLINE unsigned call_stack_arrive(struct call_stack *stack, struct pt_block *to,
+                                                u64 runtime_addr)
 {
-    if (stack->way == WAY_ONWARD)
-        return 0;
+    if (stack->way == WAY_CALL && to && to->role.starts_function) {
+        vec_reserve(&stack->frames, 1);
+        stack->frames.items[stack->frames.count++] =
+            (struct stack_frame){stack->from.return_addr, .block = stack->from.block};
+        return ARRIVAL_ENTERS;
+    }
     if (stack->way == WAY_RETURN && stack->frames.count &&
         vec_last(&stack->frames)->return_addr == runtime_addr) {
         stack->frames.count--;

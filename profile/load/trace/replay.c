@@ -17,7 +17,7 @@ struct job {
     u64 time; /* of the next step to deliver */
 };
 
-/* A cache of blocks, which is quickest in the hands of the thread that had it last. */
+/* A cache of addresses, which is quickest in the hands of the thread that had it last. */
 struct decoder {
     struct pt_blocks blocks;
     pthread_t user;
@@ -26,7 +26,7 @@ struct decoder {
 
 struct replay {
     const struct perf_trace *trace;
-    const struct pt_world *world;
+    struct pt_block_store store;
     struct pool *pool;
     const struct progress_listener *progress;
     u64 submitted_bytes, total_bytes;
@@ -51,7 +51,6 @@ struct replay *replay_create(const struct perf_trace *trace, const struct pt_wor
     struct replay *self = NEW(struct replay);
     *self = (struct replay){
         .trace = trace,
-        .world = world,
         .pool = pool,
         .progress = &options->progress,
         .chunkers = NEW_ARRAY(struct pt_chunker, trace->buffers.count),
@@ -60,6 +59,7 @@ struct replay *replay_create(const struct perf_trace *trace, const struct pt_wor
         .ahead_limit = pool_threads(pool) > 1 ? DECODER_LIMIT : 1,
     };
     pthread_mutex_init(&self->lock, NULL);
+    pt_block_store_init(&self->store, world);
     for (size_t i = 0; i < trace->buffers.count; i++) {
         const pt_extents *extents = &trace->buffers.items[i].extents;
         pt_chunker_init(&self->chunkers[i], extents, &trace->settings.rates);
@@ -83,6 +83,7 @@ void replay_destroy(struct replay *self)
         pt_chunker_deinit(&self->chunkers[i]);
     for (size_t i = 0; i < self->decoder_count; i++)
         pt_blocks_deinit(&self->decoders[i].blocks);
+    pt_block_store_deinit(&self->store);
     pthread_mutex_destroy(&self->lock);
     free(self->chunkers);
     free(self->has_open_job);
@@ -105,7 +106,7 @@ static struct decoder *take_decoder(struct replay *self)
     }
     if (!found) {
         found = &self->decoders[self->decoder_count++];
-        pt_blocks_init(&found->blocks, self->world);
+        pt_blocks_init(&found->blocks, &self->store);
     }
     found->user = pthread_self();
     found->is_busy = true;

@@ -13,9 +13,20 @@ static const struct trace_event_facts {
     [TRACE_CALLS] = {"calls", UNIT_COUNT, false},
 };
 
+/* An event that is chosen by its position may be either of those. */
+static bool asks_where_time_went(const struct load_options *options)
+{
+    bool asks = options->listener || filter_has_time(&options->filter) ||
+                (options->details & (DETAIL_ALL_EVENTS | DETAIL_TIMELINE));
+    vec_foreach (wanted, &options->events)
+        asks |= !text_equal(*wanted, event_facts[TRACE_INSTRUCTIONS].name);
+    return asks;
+}
+
 static void replay_for(struct loaded_trace *self, const struct trace_audience *audience)
 {
     struct perf_trace *trace = &self->data->trace;
+    trace->settings.spreads_time = asks_where_time_went(self->options);
     self->replay = replay_create(trace, &self->world.answers, self->options);
     for (u32 i = 0; trace->is_snapshot && i < trace->buffers.count; i++)
         stays_mark_gap(&self->world.stays, i, 0, MAX(replay_start_time(self->replay, i), 1));
