@@ -209,6 +209,14 @@ static bool needs_branches(const struct scheduler *self, const struct perf_sampl
            perf_event_has_lbr_stack(event) || perf_event_has_calls_and_returns(event);
 }
 
+/* The kernel's mapping predates the recording, so its symbols need not wait for a round to end. */
+static void meet_kernel(struct scheduler *self)
+{
+    self->saw_kernel = true;
+    if (!self->data->header.is_pipe && !synthesizes_last(&self->data->header))
+        apply_changes(self, 0);
+}
+
 static void on_sample(void *context, const struct perf_sample *sample)
 {
     struct scheduler *self = context;
@@ -218,7 +226,8 @@ static void on_sample(void *context, const struct perf_sample *sample)
         while (unlikely(self->totals->count <= sample->event))
             vec_push(self->totals, {0});
         weight_add(&self->totals->items[sample->event], (struct weight){1, sample->period});
-        self->saw_kernel |= sample->mode == MODE_KERNEL;
+        if (unlikely(sample->mode == MODE_KERNEL && !self->saw_kernel))
+            meet_kernel(self);
     } else if (self->to_skip) {
         self->to_skip--;
         return;
