@@ -20,8 +20,11 @@ struct analysis {
     struct chain_report *report;
     bool by_function;
     TABLE(struct named_group) groups;
-    u32 *group_of;      /* by function: in `groups`, and once they are ranked in the report */
-    VEC(u32) functions; /* of the chain in hand, newest first */
+    u32 *group_of;        /* by function: in `groups`, and once they are ranked in the report */
+    bool *is_application; /* by function */
+    struct prefix_tree stacks; /* of functions; empty if there are branch stacks */
+    struct weight *weights;    /* by node of that */
+    VEC(u32) functions;        /* of the chain in hand, newest first */
     VEC(u32) sequence;
     VEC(struct cost_class) costs;
 };
@@ -30,6 +33,7 @@ static void list_groups(struct analysis *self)
 {
     const struct profile *profile = self->profile;
     self->group_of = NEW_ARRAY(u32, profile->functions.count);
+    self->is_application = NEW_ARRAY(bool, profile->functions.count);
     for (u32 i = 0; i < profile->functions.count; i++) {
         text_id category = profile_category(profile, i),
                 name = self->by_function ? profile->functions.items[i].name : category;
@@ -40,28 +44,49 @@ static void list_groups(struct analysis *self)
             !entry->seen || entry->group.category == category ? category : NO_ID;
         entry->group.is_unmatched |= profile->categories.items[i] == NO_ID;
         entry->seen = true;
+        /* Perf Chains users have an application_logic_keywords. */
+        self->is_application[i] = text_starts(profile_text(profile, category), UNMATCHED_CATEGORY);
     }
 }
 
 static void add_counts(struct analysis *self, u32 function, struct branch_counts counts)
 {
-    const struct profile *profile = self->profile;
     branch_counts_add(&self->groups.items[self->group_of[function]].group.counts, counts);
     branch_counts_add(&self->report->total, counts);
-    /* Perf Chains users have an application_logic_keywords. */
-    if (text_starts(profile_text(profile, profile_category(profile, function)), UNMATCHED_CATEGORY))
+    if (self->is_application[function])
         branch_counts_add(&self->report->application, counts);
 }
 
-static void list_stack(struct analysis *self, u32 stack)
+/* Rows that differ only in their thread, lines or addresses are one call stack. */
+static void merge_call_stacks(struct analysis *self)
 {
     const struct profile *profile = self->profile;
-    self->functions.count = 0;
-    for (; stack != TREE_ROOT; stack = profile->stacks.nodes.items[stack].parent) {
+    u32 *node_of = NEW_ARRAY(u32, profile->stacks.nodes.count);
+    for (u32 stack = 1; stack < profile->stacks.nodes.count; stack++) {
         const struct location *location = profile_leaf(profile, stack);
-        for (size_t i = location->frame_count; i > 0 && !location->is_cut; i--)
-            vec_push(&self->functions, profile->frames.items[location->frames[i - 1]].function);
+        u32 node = node_of[profile->stacks.nodes.items[stack].parent];
+        for (size_t i = 0; i < location->frame_count && !location->is_cut; i++)
+            node = prefix_tree_child(&self->stacks, node,
+                                     profile->frames.items[location->frames[i]].function);
+        node_of[stack] = node;
     }
+    self->weights = NEW_ARRAY(struct weight, self->stacks.nodes.count);
+    vec_foreach (row, &profile->rows) {
+        if (selection_has(self->selection, &row->key))
+            weight_add(&self->weights[node_of[row->key.stack]], row->weight);
+    }
+    free(node_of);
+}
+
+/* Nothing if no stack ends at this node. */
+static void list_stack(struct analysis *self, u32 node)
+{
+    const struct tree_node *nodes = self->stacks.nodes.items;
+    self->functions.count = 0;
+    if (weight_is_zero(self->weights[node]))
+        return;
+    for (; node != TREE_ROOT; node = nodes[node].parent)
+        vec_push(&self->functions, nodes[node].value);
 }
 
 static void count_entries(struct analysis *self)
@@ -71,14 +96,14 @@ static void count_entries(struct analysis *self)
         if (selection->events[edge->key.event])
             add_counts(self, profile_real_function(self->profile, edge->key.from), edge->counts);
     }
-    for (size_t i = 0; self->report->from_call_stacks && i < self->profile->rows.count; i++) {
-        const struct row *row = &self->profile->rows.items[i];
-        list_stack(self, selection_has(selection, &row->key) ? row->key.stack : TREE_ROOT);
+    for (u32 node = 1; node < self->stacks.nodes.count; node++) {
+        struct weight weight = self->weights[node];
+        list_stack(self, node);
         for (size_t j = 0; j < self->functions.count; j++)
             add_counts(
                 self, self->functions.items[j],
-                (struct branch_counts){.entries = MAX(row->weight.samples, 1),
-                                       .cycles = j ? 0 : selection_value(selection, row->weight)});
+                (struct branch_counts){.entries = MAX(weight.samples, 1),
+                                       .cycles = j ? 0 : selection_value(selection, weight)});
     }
 }
 
@@ -148,12 +173,12 @@ static void gather_branch_stacks(struct analysis *self)
 /* The profile keeps only the sum of a stack's periods, so each of its samples is given the mean. */
 static void gather_call_stacks(struct analysis *self)
 {
-    vec_foreach (row, &self->profile->rows) {
-        list_stack(self, selection_has(self->selection, &row->key) ? row->key.stack : TREE_ROOT);
+    for (u32 node = 1; node < self->stacks.nodes.count; node++) {
+        list_stack(self, node);
         if (!self->functions.count)
             continue;
-        u64 count = MAX(row->weight.samples, 1),
-            cost = selection_value(self->selection, row->weight);
+        u64 count = MAX(self->weights[node].samples, 1),
+            cost = selection_value(self->selection, self->weights[node]);
         add_chain(self, count, cost);
         vec_push(&self->costs, {(double)cost / (double)count, count});
     }
@@ -244,6 +269,9 @@ struct chain_report *chain_report_create(const struct selection *selection, bool
                             .profile = selection->profile,
                             .report = report,
                             .by_function = by_function};
+    prefix_tree_init(&self.stacks);
+    if (report->from_call_stacks)
+        merge_call_stacks(&self);
     list_groups(&self);
     count_entries(&self);
     rank_groups(&self);
@@ -256,6 +284,9 @@ struct chain_report *chain_report_create(const struct selection *selection, bool
     vec_sort(&report->frequent, compare_frequencies, NULL);
 
     table_deinit(&self.groups);
+    prefix_tree_deinit(&self.stacks);
+    free(self.weights);
+    free(self.is_application);
     free(self.group_of);
     vec_deinit(&self.functions);
     vec_deinit(&self.sequence);

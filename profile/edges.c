@@ -40,8 +40,8 @@ static void add_edge(struct edge_sums *sums, const struct profile *profile, cons
                      bool by_address)
 {
     const struct edge_key *from = &edge->key;
-    struct edge_sum_key key = {from->from_addr,
-                               from->to_addr,
+    struct edge_sum_key key = {by_address ? from->from_addr : 0,
+                               by_address ? from->to_addr : 0,
                                real_function_name(profile, from->from),
                                real_function_name(profile, from->to),
                                by_address ? profile_location(profile, from->from)->object : 0,
