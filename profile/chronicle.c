@@ -1,0 +1,99 @@
+#include "profile/chronicle.h"
+
+/* Finer ticks would mostly tell of jitter, which does not compress. */
+#define TICK_LIMIT 100000000
+
+/* What one thread has gathered of one event. */
+struct purse {
+    struct purse_key {
+        u32 context, event;
+    } key;
+    struct moment_row chosen; /* with the weight of them all */
+};
+
+/* perf dates its totals of time off the CPU at the very end of time. */
+static bool has_time(const struct moment_row *moment)
+{
+    return moment->time && moment->time <= INT64_MAX;
+}
+
+static int compare_moments(const void *a, const void *b, void *context)
+{
+    const struct profile *profile = context;
+    const struct moment_row *x = a, *y = b;
+    int order = COMPARE(x->time, y->time);
+    order = order ? order : COMPARE(x->position, y->position);
+    order = order ? order : COMPARE(x->key.event, y->key.event);
+    return order ? order
+                 : profile_compare_contexts(profile, &profile->contexts.items[x->key.context],
+                                            &profile->contexts.items[y->key.context]);
+}
+
+/* Each moment so far is the chosen one with a chance that follows its weight. */
+static void gather(struct purse *purse, const struct moment_row *moment)
+{
+    struct weight gathered = purse->chosen.weight;
+    weight_add(&gathered, moment->weight);
+    u64 seed[] = {moment->time, moment->position};
+    double chance = hash_bytes(seed, sizeof seed) * 0x1p-32;
+    if (chance * (double)gathered.period <= (double)moment->weight.period)
+        purse->chosen = *moment;
+    purse->chosen.weight = gathered;
+}
+
+static void thin(struct chronicle *self, const struct profile *profile, size_t limit)
+{
+    size_t events = 0, kept = 0;
+    vec_foreach (event, &profile->events)
+        events += !weight_is_zero(event->kept);
+    size_t shares = MAX(limit / MAX(events, 1), 1);
+
+    TABLE(struct purse) purses = {0};
+    vec_foreach (moment, &self->moments) {
+        struct purse *purse =
+            table_entry(&purses, &(struct purse_key){moment->key.context, moment->key.event});
+        u64 share = profile->events.items[moment->key.event].kept.period / shares + 1;
+        gather(purse, moment);
+        if (purse->chosen.weight.period >= share) {
+            self->moments.items[kept++] = purse->chosen;
+            purse->chosen.weight = (struct weight){0};
+        }
+    }
+    self->moments.count = kept;
+    vec_foreach (purse, &purses) {
+        if (!weight_is_zero(purse->chosen.weight))
+            vec_push(&self->moments, purse->chosen);
+    }
+    table_deinit(&purses);
+    vec_sort(&self->moments, compare_moments, profile);
+    self->is_sampled = true;
+}
+
+void chronicle_init(struct chronicle *self, const struct profile *profile, size_t limit)
+{
+    *self = (struct chronicle){.tick = 1};
+    vec_foreach (input, &profile->inputs)
+        self->is_sampled |= input->trace.is_thinned;
+    vec_foreach (moment, &profile->timeline) {
+        if (has_time(moment))
+            vec_push(&self->moments, *moment);
+    }
+    if (!self->moments.count)
+        return;
+    vec_sort(&self->moments, compare_moments, profile);
+    u64 start = self->moments.items->time, length = vec_last(&self->moments)->time - start;
+    if (!length)
+        self->moments.count = 0;
+    if (self->moments.count > limit)
+        thin(self, profile, limit);
+
+    while (length / self->tick > TICK_LIMIT)
+        self->tick *= 10;
+    vec_foreach (moment, &self->moments)
+        moment->time = (moment->time - start) / self->tick;
+}
+
+void chronicle_deinit(struct chronicle *chronicle)
+{
+    vec_deinit(&chronicle->moments);
+}
