@@ -38,6 +38,7 @@ void profile_deinit(struct profile *profile)
     table_deinit(&profile->rows);
     vec_deinit(&profile->timeline);
     branch_tables_deinit(&profile->branches);
+    vec_deinit(&profile->sources);
     vec_deinit(&profile->roots);
     vec_deinit(&profile->categories);
     vec_deinit(&profile->location_bytes);

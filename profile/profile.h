@@ -136,6 +136,14 @@ struct moment_row {
     struct weight weight;
 };
 
+/* A file that frames name. */
+struct source_text {
+    text_id file;
+    text_id text;      /* NO_ID if there is a fault */
+    const char *fault; /* why it was not read, or NULL */
+    bool is_newer;     /* than the recording, so its lines may have moved */
+};
+
 /* What a command needs. The rest is never stored, which is much of the speed. */
 enum detail {
     DETAIL_PID = 1 << 0,
@@ -152,6 +160,7 @@ enum detail {
     DETAIL_ALL_EVENTS = 1 << 11,  /* otherwise a trace gives stacks only for the chosen events */
     DETAIL_NO_CALLERS = 1 << 12,  /* only the ends of stacks matter, so a trace need keep no more */
     DETAIL_TRACED_ADDRESSES = 1 << 13, /* which makes a row of each instruction in each stack */
+    DETAIL_WHERE_KNOWN = 1 << 14, /* an input that has no times or code is not refused for it */
     DETAIL_ADDRESSES = DETAIL_SAMPLED_ADDRESSES | DETAIL_TRACED_ADDRESSES,
 };
 
@@ -169,6 +178,8 @@ struct profile {
     VEC(struct moment_row) timeline; /* in any order */
 
     struct branch_tables branches;
+
+    VEC(struct source_text) sources; /* once they are attached */
 
     VEC(u32) roots; /* by context, once they are chosen: a location beneath its stacks, or NO_ID */
 
