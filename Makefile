@@ -31,7 +31,7 @@ LIBRARY_OBJECTS := $(call objects_of,$(call sources_in,$(LIBRARY_FOLDERS))) \
                    $(BUILD)/obj/proto/profile.pb-c.o
 CLI_OBJECTS := $(call objects_of,$(call sources_in,cli))
 UNIT_OBJECTS := $(call objects_of,$(wildcard tests/unit/*.c))
-GENERATED := $(BUILD)/gen/proto/profile.pb-c.h \
+GENERATED := $(BUILD)/gen/proto/profile.pb-c.h $(BUILD)/gen/exporters/report/page.js.inc \
              $(patsubst %,$(BUILD)/gen/%.inc,$(wildcard exporters/*/*.js exporters/*/*.css parser/*.txt))
 
 .PHONY: all clean install uninstall deps demo FORCE
@@ -58,9 +58,23 @@ $(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: %.proto | $(BUILD)/flags
 	protoc-c --c_out=$(BUILD)/gen $<
 
 # A file's bytes and a NUL, as the initializer of an array of char.
+EMBED = (od -An -v -tx1 $< && echo ' 00') | sed "s/ \(..\)/'\\\\x\1',/g" > $@
+
 $(BUILD)/gen/%.inc: %
 	@mkdir -p $(@D)
-	(od -An -v -tx1 $< && echo ' 00') | sed "s/ \(..\)/'\\\\x\1',/g" > $@
+	$(EMBED)
+
+$(BUILD)/gen/%.inc: $(BUILD)/gen/%
+	$(EMBED)
+
+# The report's modules become one by losing their imports, so no two may declare the same name.
+# Only main.js does anything as it is loaded, so it goes last.
+PAGE := exporters/report/page
+PAGE_MODULES := $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js $(PAGE)/*/*.js))) $(PAGE)/main.js
+
+$(BUILD)/gen/$(PAGE).js: $(PAGE_MODULES)
+	@mkdir -p $(@D)
+	sed -e '/^import .*;$$/d' -e '/^import /,/;$$/d' $^ > $@
 
 COMPILE = $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ -o $@

@@ -14,6 +14,8 @@ static struct error *check_command(const struct request *request)
         return usage_error("`%s` takes just one event, since unlike units cannot be added; `stats` "
                            "sets several side by side",
                            command->name);
+    if (request->bases.count > 1 && command == &commands[COMMAND_REPORT])
+        return usage_error("`report` takes just one --base, since each input is a job of its own");
     if (command->refused_grains & BIT(request->transforms.granularity))
         return usage_error("for `%s`, --granularity takes function%s or object", command->name,
                            command->refused_grains & BIT(GRAIN_ADDRESS) ? "" : ", address");

@@ -55,6 +55,12 @@ static unsigned trace_details(const struct request *request)
     return 0;
 }
 
+static unsigned report_details(const struct request *request)
+{
+    (void)request;
+    return REPORT_DETAILS;
+}
+
 static unsigned heatmap_details(const struct request *request)
 {
     return HEAT_DETAILS | (transforms_have_filters(&request->transforms) ? 0 : DETAIL_NO_CALLERS);
@@ -162,7 +168,7 @@ static struct error *write_chains(const struct assignment *job)
         say("there are no branch stacks, so the chains are call stacks, and the cycles their "
             "periods");
     struct chains_options options = {stats_keys_have(&request->keys, KEY_FUNCTION),
-                                     request->keys.only_unmatched, request->part};
+                                     request->keys.only_unmatched, .part = request->part};
     export_chains(job->out, job->selection, &options, &request->layout);
     return NULL;
 }
@@ -296,6 +302,17 @@ const struct command commands[COMMAND_COUNT] = {
             .details = heatmap_details,
             .check = check_heatmap,
             .write = write_heatmap,
+        },
+    [COMMAND_REPORT] =
+        {
+            .name = "report",
+            .summary = "one HTML page that explores and compares recordings",
+            .examples = "  perfconv report --source -o report.html\n"
+                        "  perfconv report old.data new.data -o change.html\n"
+                        "  perfconv report rank*.data --base rank0.data -o ranks.html\n",
+            .terminal_file = "report.html",
+            .shows_all_events = true,
+            .details = report_details,
         },
     [COMMAND_BATCH] =
         {

@@ -4,6 +4,7 @@
 #include "cli/loading.h"
 #include "cli/messages.h"
 #include "cli/preflight.h"
+#include "cli/report.h"
 #include "cli/writing.h"
 
 #include <unistd.h>
@@ -40,6 +41,18 @@ static struct error *load_and_write(struct workshop *workshop, const struct requ
     return error ? error : write_profile(request, profile, output, status);
 }
 
+static struct error *write_report(struct workshop *workshop, const struct request *request,
+                                  struct output *output, enum exit_status *status)
+{
+    struct report report;
+    struct error *error = gather_report(&report, workshop, request, status);
+    make_way_for(output, workshop->progress);
+    if (!error)
+        export_report(output_begin(output), &report);
+    report_deinit(&report);
+    return error;
+}
+
 struct error *convert(struct request *request, enum exit_status *status)
 {
     const char *file = request->layout.format == FORMAT_SVG ? request->command->chart_file
@@ -60,7 +73,9 @@ struct error *convert(struct request *request, enum exit_status *status)
     error = output_open(&output, path, request->as_perf_to_profile);
     if (!error)
         error = workshop_equip(&workshop, request);
-    if (!error)
+    if (!error && request->command == &commands[COMMAND_REPORT])
+        error = write_report(&workshop, request, &output, status);
+    else if (!error)
         error = request->command->streams
                     ? stream_traces(&workshop, request, &profile, &output, status)
                     : load_and_write(&workshop, request, &profile, &output, status);

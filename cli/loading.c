@@ -29,7 +29,8 @@ void workshop_deinit(struct workshop *workshop)
 
 static bool needs_categories(const struct request *request)
 {
-    return request->command == &commands[COMMAND_CHAINS] || request->labels.categories ||
+    return request->command == &commands[COMMAND_CHAINS] ||
+           request->command == &commands[COMMAND_REPORT] || request->labels.categories ||
            request->keys.only_unmatched || stats_keys_have(&request->keys, KEY_CATEGORY);
 }
 

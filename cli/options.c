@@ -13,13 +13,15 @@
 #define CHAINS BIT(COMMAND_CHAINS)
 #define TRACE BIT(COMMAND_TRACE)
 #define HEATMAP BIT(COMMAND_HEATMAP)
+#define REPORT BIT(COMMAND_REPORT)
 #define BATCH BIT(COMMAND_BATCH)
 #define TABLES (STATS | BIT(COMMAND_INFO) | BRANCHES | CHAINS | HEATMAP)
 #define PROFILED (ALL & ~TRACE)
 #define ROOTED (STACKS | PPROF | STATS)
 #define COMPARED (STACKS | STATS)
 #define TRANSFORMED (ROOTED | BRANCHES | CHAINS)
-#define CATEGORIZED (FLAMEGRAPH | STATS | CHAINS)
+#define CATEGORIZED (FLAMEGRAPH | STATS | CHAINS | REPORT)
+#define FOCUSED (TRANSFORMED | HEATMAP | REPORT)
 
 #define INTO(setter, member) setter, offsetof(struct request, member)
 #define FLAG(member) INTO(set_flag, member)
@@ -47,7 +49,7 @@ const struct option options[] = {
      "which event, by name or by position from 0 (default: the first with samples); stats takes "
      "several"},
     {"event-filter", 0, "NAME", PROFILED, BY(add_event), NULL},
-    {"per", 0, "NAME", FLAMEGRAPH | STATS, TEXT(per), "divide the event by this one"},
+    {"per", 0, "NAME", FLAMEGRAPH | STATS | REPORT, TEXT(per), "divide the event by this one"},
     {"weight", 0, "KIND", PROFILED, BY(set_weight), "period (default) or samples"},
     {"counts", 0, "1|2", PROFILED, BY(set_counts), "how many counts end each line of folded input"},
 
@@ -59,10 +61,10 @@ const struct option options[] = {
     {"time", 0, "START,END", ALL, BY(set_time),
      "only this stretch, in seconds from the first sample or in percent: 1.5,3 or 50%,"},
 
-    HEADING(TRANSFORMED | HEATMAP, "Transforms"),
-    {"focus", 0, "REGEX", TRANSFORMED | HEATMAP, INTO(add_pattern, transforms.filters[FILTER_FOCUS]),
+    HEADING(FOCUSED, "Transforms"),
+    {"focus", 0, "REGEX", FOCUSED, INTO(add_pattern, transforms.filters[FILTER_FOCUS]),
      "only stacks with a frame whose function, source file or object matches"},
-    {"ignore", 0, "REGEX", TRANSFORMED | HEATMAP, INTO(add_pattern, transforms.filters[FILTER_IGNORE]),
+    {"ignore", 0, "REGEX", FOCUSED, INTO(add_pattern, transforms.filters[FILTER_IGNORE]),
      "only stacks without such a frame"},
     {"hide", 0, "REGEX", TRANSFORMED, INTO(add_pattern, transforms.filters[FILTER_HIDE]),
      "take such frames out of their stacks"},
@@ -130,6 +132,17 @@ const struct option options[] = {
     {"nameattr", 0, "FILE", FLAMEGRAPH, REFUSED,
      "frames take no links or attributes; to set their colours, edit the palette.map of --cp"},
     {"encoding", 0, "NAME", FLAMEGRAPH, BY(set_encoding), NULL},
+
+    HEADING(REPORT, "The report"),
+    {"base", 0, "FILE", REPORT, BY(add_base),
+     "the job that the others are compared with (default: the first input)"},
+    {"title", 0, "TEXT", REPORT, TEXT(flamegraph.title), "the heading"},
+    {"source", 0, NULL, REPORT, FLAG(embeds_source),
+     "include the source files that the debug information names"},
+    {"source-map", 0, "FROM=TO", REPORT, BY(add_source_map),
+     "likewise, reading those in the folder FROM from TO; may be repeated"},
+    {"limit", 0, "N", REPORT, BY(set_report_limit),
+     "keep about N frames, and N samples in time, of all the jobs (default: 1500000)"},
 
     HEADING(PPROF, "The profile"),
     {"cpu-label", 0, NULL, PPROF, FLAG(cpu_labels), "label samples with their CPU too"},

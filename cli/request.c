@@ -7,6 +7,7 @@ void request_deinit(struct request *request)
     vec_deinit(&request->events);
     vec_deinit(&request->load.events);
     vec_deinit(&request->conditions);
+    vec_deinit(&request->source_map);
     pattern_deinit(&request->keys.functions);
     vec_deinit(&request->load.symbols.search);
     filter_deinit(&request->load.filter);

@@ -4,9 +4,11 @@
 #include "exporters/chains/chains.h"
 #include "exporters/flamegraph/flamegraph.h"
 #include "exporters/heatmap/heatmap.h"
+#include "exporters/report/report.h"
 #include "exporters/stats/stats.h"
 #include "exporters/trace.h"
 #include "profile/load/load.h"
+#include "profile/load/sources.h"
 #include "profile/transform.h"
 
 /* Where several apply, the first of USAGE, FAILED, CONDITION and DAMAGED wins. */
@@ -77,6 +79,9 @@ struct request {
     enum chains_part part;
     enum trace_view view;
     u64 cell_size;
+    bool embeds_source;
+    path_map source_map;
+    u64 report_limit;
     const char *categories, *category_order;
     struct grid_layout layout;
     bool has_format, has_top;

@@ -182,7 +182,7 @@ SETTER(add_list)
 SETTER(add_formats)
 {
     const char *wanted =
-        "commands other than trace and batch, such as folded,flamegraph,pprof,stats";
+        "commands other than trace, report and batch, such as folded,flamegraph,pprof,stats";
     do {
         size_t i = 0;
         while (i < COMMAND_COUNT && !(commands[i].write && take(&value, commands[i].name)))
@@ -197,6 +197,15 @@ SETTER(add_formats)
 SETTER(add_search)
 {
     vec_push(&request->load.symbols.search, value);
+    return NULL;
+}
+
+SETTER(add_source_map)
+{
+    if (value[0] == '=' || !strchr(value, '='))
+        return "FROM=TO, such as /build/app=src";
+    vec_push(&request->source_map, value);
+    request->embeds_source = true;
     return NULL;
 }
 
@@ -356,6 +365,13 @@ SETTER(set_cell_size)
     bool is_sound =
         take_whole(&value, UINT32_MAX, &request->cell_size) && !*value && request->cell_size;
     return is_sound ? NULL : "a number of bytes, from 1";
+}
+
+SETTER(set_report_limit)
+{
+    bool is_sound =
+        take_whole(&value, UINT32_MAX, &request->report_limit) && !*value && request->report_limit;
+    return is_sound ? NULL : "a whole number, from 1";
 }
 
 SETTER(set_names)

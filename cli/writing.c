@@ -74,8 +74,8 @@ static void say_about_selection(const struct request *request, const struct sele
             request->prefix);
 }
 
-struct error *write_profile(const struct request *request, const struct profile *profile,
-                            struct output *output, enum exit_status *status)
+struct error *use_profile(const struct request *request, const struct profile *profile,
+                          profile_user *use, void *context, enum exit_status *status)
 {
     size_t count = MAX(request->events.count, 1);
     struct selection *selections = NEW_ARRAY(struct selection, count);
@@ -97,8 +97,7 @@ struct error *write_profile(const struct request *request, const struct profile 
     if (!error && selection && !request->quiet)
         say_about_selection(request, selection, &gaps);
     if (!error)
-        error = request->command->write(
-            &(struct assignment){output_begin(output), request, profile, selection, count});
+        error = use(&(struct assignment){NULL, request, profile, selection, count}, context);
     if (!error)
         *status = conditions_hold(request, profile, selection, &gaps)
                       ? STATUS_CONDITION
@@ -110,4 +109,17 @@ struct error *write_profile(const struct request *request, const struct profile 
         selection_deinit(&selections[i]);
     free(selections);
     return error;
+}
+
+static struct error *write_to(const struct assignment *assignment, void *output)
+{
+    struct assignment job = *assignment;
+    job.out = output_begin(output);
+    return job.request->command->write(&job);
+}
+
+struct error *write_profile(const struct request *request, const struct profile *profile,
+                            struct output *output, enum exit_status *status)
+{
+    return use_profile(request, profile, write_to, output, status);
 }

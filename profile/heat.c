@@ -21,6 +21,14 @@ static u64 hits_of(const struct heat *heat, const struct row *row)
                                                   : row->weight.samples;
 }
 
+static struct heat_spot_key key_of(const struct profile *profile, u32 id)
+{
+    const struct location *location = profile_location(profile, id);
+    return (struct heat_spot_key){
+        location->address, location->object,
+        profile->functions.items[profile_real_function(profile, id)].name};
+}
+
 /* An instruction that took no time by a trace's clock still ran, so all its events count. */
 static void add_spots(struct heat *heat)
 {
@@ -31,12 +39,12 @@ static void add_spots(struct heat *heat)
             continue;
         u32 id = profile->stacks.nodes.items[row->key.stack].value;
         const struct location *location = profile_location(profile, id);
-        struct heat_spot_key key = {
-            location->address, location->object,
-            profile->functions.items[profile_real_function(profile, id)].name};
+        struct heat_spot_key key = key_of(profile, id);
         struct heat_spot *spot = table_entry(&heat->spots, &key);
         spot->hits = add_saturating(spot->hits, hits);
         spot->length = MAX(spot->length, MAX(location->length, 1));
+        if (profile_compare_texts(profile, location->disassembly, spot->disassembly) > 0)
+            spot->disassembly = location->disassembly;
         heat->has_lengths &= location->length != 0;
 
         struct working_set *set =
@@ -130,6 +138,21 @@ void heat_deinit(struct heat *heat)
     table_deinit(&heat->spots);
     table_deinit(&heat->objects);
     table_deinit(&heat->functions);
+}
+
+u32 *heat_find_spots(const struct heat *heat)
+{
+    const struct profile *profile = heat->selection->profile;
+    TABLE(struct heat_spot_key) places = {0};
+    vec_foreach (spot, &heat->spots)
+        table_intern(&places, &spot->key);
+    u32 *spot_of = NEW_ARRAY(u32, profile_location_count(profile));
+    for (u32 id = 0; id < profile_location_count(profile); id++) {
+        struct heat_spot_key key = key_of(profile, id);
+        spot_of[id] = table_find(&places, &key);
+    }
+    table_deinit(&places);
+    return spot_of;
 }
 
 static void add_cell(struct heat_grid *grid, struct heat_cell cell)

@@ -16,6 +16,7 @@ struct heat_spot {
         text_id function; /* the real one */
     } key;
     u32 length; /* of the instruction; 1 if it is not known */
+    text_id disassembly;
     u64 hits;
 };
 
@@ -46,6 +47,9 @@ bool selection_has_addresses(const struct selection *selection);
 
 void heat_init(struct heat *heat, const struct selection *selection);
 void heat_deinit(struct heat *heat);
+
+/* By location: its place among the spots, or NO_ID. The caller frees it. */
+u32 *heat_find_spots(const struct heat *heat);
 
 /* An instruction belongs to the cell that it begins in. */
 struct heat_cell {

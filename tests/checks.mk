@@ -59,7 +59,7 @@ $(BUILD)/tidy/tests/tracer/valgrind_tool.c.ok: ALL_CPPFLAGS += $(VALGRIND_CPPFLA
 
 run-tests: all $(BUILD)/unit-tests $(TRACER)
 	$(BUILD)/unit-tests
-	$(PYTHON) -m pytest -n $(JOBS) tests
+	$(PYTHON) -m pytest -n $(JOBS) tests $(if $(BROWSER_TESTS),,--ignore tests/browser)
 	$(if $(BROWSER_TESTS),node $(BROWSER_TESTS))
 
 conformance: all
@@ -86,12 +86,14 @@ lint-format:
 lint-layers:
 	tests/tools/check-layers
 
-lint-scripts:
+lint-scripts: $(BUILD)/gen/$(PAGE).js
 	shellcheck .ci/run tests/tools/deps tests/tools/check-layers
 	$(PYTHON) -m flake8 --max-line-length 100 tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench tests/tools
 	$(NODE_BIN)/eslint --config tests/browser/eslint.config.cjs exporters tests
 	$(NODE_BIN)/tsc --allowJs --checkJs --strict --noEmit --target es2022 $(PAGE_SCRIPTS)
+	$(NODE_BIN)/tsc --allowJs --checkJs --strict --noEmit --target es2022 --module es2022 $(PAGE_MODULES)
+	node --input-type=module --check < $(BUILD)/gen/$(PAGE).js
 
 # The test programs that are not in C.
 lint-programs:

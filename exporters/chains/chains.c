@@ -116,11 +116,14 @@ static size_t list_pairs(struct grid *grid, const struct chains_view *view, size
     add_number_columns(grid, columns, ARRAY_SIZE(columns));
 
     size_t rows = 0, count = report->paired * report->paired;
+    size_t among = view->options->paired;
+    top = among ? 0 : top;
     u32 *order = sorted_ids(count, compare_pairs, report);
     for (size_t i = 0; i < count; i++) {
         u32 first = order[i] / report->paired, then = order[i] % report->paired;
         const struct chain_pair *pair = &report->pairs[first][then];
-        if (!pair->chains || (rows++ >= top && top))
+        bool is_wanted = !among || MAX(first, then) < among;
+        if (!pair->chains || !is_wanted || (rows++ >= top && top))
             continue;
         grid_text(grid, view_group_name(view, first));
         grid_text(grid, view_group_name(view, then));

@@ -74,17 +74,26 @@ static struct error *load_text(struct profile *profile, const struct source *sou
     return error;
 }
 
+/* For a format that lacks some details. Unless they are only wanted where known, it refuses them.
+ */
+static struct load_options lacking(const struct load_options *options, unsigned details)
+{
+    struct load_options rest = *options;
+    rest.details &= options->details & DETAIL_WHERE_KNOWN ? ~details : ~0U;
+    return rest;
+}
+
 static struct error *load_whole(const struct load_target *target, const struct source *source,
                                 struct out *bytes, bool is_last)
 {
     struct span start = {span_of(bytes).bytes, MIN(bytes->size, START_SIZE)};
+    struct load_options options = lacking(target->options, DETAIL_TIMELINE);
     if (pprof_recognises(start))
-        return load_pprof(target->profile, source->name, span_of(bytes), target->options);
+        return load_pprof(target->profile, source->name, span_of(bytes), &options);
     struct out copy = {0};
     if (!is_last)
         out_bytes(&copy, bytes->bytes, bytes->size);
-    struct error *error =
-        load_text(target->profile, source, is_last ? bytes : &copy, target->options);
+    struct error *error = load_text(target->profile, source, is_last ? bytes : &copy, &options);
     out_deinit(&copy);
     return error;
 }
@@ -103,8 +112,9 @@ static struct error *load_source(struct load_target *targets, size_t count,
     if (unsupported) {
         error = hpctoolkit_unsupported(source->name, unsupported);
     } else if (hpctoolkit_recognises(start)) {
-        error = load_hpctoolkit(targets->profile, source, start, container->directory,
-                                targets->options);
+        struct load_options options =
+            lacking(targets->options, DETAIL_TIMELINE | DETAIL_CODE | DETAIL_ADDRESSES);
+        error = load_hpctoolkit(targets->profile, source, start, container->directory, &options);
     } else {
         error = read_whole(source, &bytes, &targets->options->progress);
         for (size_t i = 1; !error && i < count; i++) {
@@ -138,23 +148,40 @@ static struct error *begin_look(struct source *source, const char *path, bool ma
     return !error && may_need_another && is_stream(path) ? source_make_seekable(source) : error;
 }
 
+static void look(struct load_target *targets, size_t count, struct source *source, const char *path,
+                 bool may_need_another)
+{
+    struct container container;
+    struct error *error = container_init(&container, path);
+    if (!error)
+        error = begin_look(source, container.main_file, may_need_another);
+    if (!error)
+        error = load_source(targets, count, &container, source);
+    targets->error = error;
+    targets->is_done = true;
+    container_deinit(&container);
+}
+
 void load_input_for_all(struct load_target *targets, size_t count, const char *path)
 {
     struct source source = {0};
     for (size_t i = 0; i < count; i++) {
-        if (targets[i].is_done)
-            continue;
-        struct container container;
-        struct error *error = container_init(&container, path);
-        if (!error)
-            error = begin_look(&source, container.main_file, count > 1);
-        if (!error)
-            error = load_source(&targets[i], count - i, &container, &source);
-        targets[i].error = error;
-        targets[i].is_done = true;
-        container_deinit(&container);
+        if (!targets[i].is_done)
+            look(&targets[i], count - i, &source, path, count > 1);
     }
     source_close(&source);
+}
+
+struct error *load_input_and_trace(struct profile *profile, const char *path,
+                                   const struct load_options *options, struct load_target *of_trace)
+{
+    struct source source = {0};
+    struct load_target first = {.profile = profile, .options = options};
+    look(&first, 1, &source, path, true);
+    if (!first.error && vec_last(&profile->inputs)->trace.instructions)
+        look(of_trace, 1, &source, path, false);
+    source_close(&source);
+    return first.error ? first.error : of_trace->error;
 }
 
 struct error *load_input(struct profile *profile, const char *path,

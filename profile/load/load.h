@@ -63,3 +63,8 @@ struct load_target {
  * database. Put those that need no branches first.
  */
 void load_input_for_all(struct load_target *targets, size_t count, const char *path);
+
+/* As load_input(). If the input has a trace, a second look at that then serves `of_trace`. */
+struct error *load_input_and_trace(struct profile *profile, const char *path,
+                                   const struct load_options *options,
+                                   struct load_target *of_trace);

@@ -4,5 +4,6 @@ const globals = require("globals");
 module.exports = [
   js.configs.recommended,
   { files: ["exporters/**"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["exporters/report/**"], languageOptions: { sourceType: "module" } },
   { files: ["tests/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -1,0 +1,179 @@
+#include "exporters/report/events.h"
+
+#include "exporters/branches.h"
+#include "exporters/chains/chains.h"
+#include "exporters/info_lists.h"
+#include "profile/edges.h"
+
+#define GAPS_KEPT 20
+#define CHAINS_KEPT 40
+#define PAIRED_GROUPS 12
+#define BRANCHES_KEPT 300
+
+void report_write_input(struct json *json, const struct profile *profile)
+{
+    const struct input *input = profile->inputs.items;
+    json_begin_object(json, "input");
+    json_text(json, "name", input->name);
+    json_text(json, "format", input->format);
+    json_text(json, "commandLine", input->command_line);
+    json_text(json, "host", input->hostname);
+    json_text(json, "kernel", input->os_release);
+    json_text(json, "architecture", input->arch);
+    json_text(json, "cpu", input->cpu_model);
+    json_number(json, "cpus", input->cpus);
+    json_number(json, "duration", input->duration);
+    json_number(json, "samples", input->samples);
+    json_number(json, "lost", input->lost);
+    json_number(json, "throttled", input->throttles);
+    json_number(json, "segments", input->trace.segments);
+    json_number(json, "brokenSegments", input->trace.broken_segments);
+    json_number(json, "faults", input->damage.count + input->unlisted_damage);
+    bool is_decoded = input->trace.is_present && !input->trace.refusal;
+    json_text(json, "undecoded", is_decoded ? NULL : input->aux_kind);
+
+    struct grid grid = {.format = FORMAT_JSON};
+    list_damage(&grid, profile);
+    grid_write_json(&grid, json, "damage");
+    list_trace_gaps(grid_reset(&grid), profile);
+    grid_write_json(&grid, json, "traceGaps");
+    grid_deinit(&grid);
+    json_end_object(json);
+}
+
+/* The chains of an event take a walk of every stack, so they are found side by side. */
+struct chains_task {
+    const struct selection *selection;
+    bool by_function;
+    struct out json;
+};
+
+struct entry {
+    struct selection selection;
+    struct chains_task by_category, by_function;
+};
+
+static void find_chains(void *argument)
+{
+    struct chains_task *task = argument;
+    export_chains(&task->json, task->selection,
+                  &(struct chains_options){task->by_function, .paired = PAIRED_GROUPS},
+                  &(struct grid_layout){.format = FORMAT_JSON, .top = CHAINS_KEPT});
+}
+
+static void write_chains(struct json *json, const char *key, struct chains_task *task)
+{
+    out_bytes(json_member(json, key), task->json.bytes, task->json.size);
+    out_deinit(&task->json);
+}
+
+/* A trace's edges are in its second profile, which has the same events. */
+static void write_branches(struct json *json, struct selection selection,
+                           const struct profile *traced_code)
+{
+    const struct grid_layout layout = {.format = FORMAT_JSON, .top = BRANCHES_KEPT};
+    selection.profile = traced_code ? traced_code : selection.profile;
+    if (!selection_has_branches(&selection))
+        return;
+    json_begin_object(json, "branches");
+    export_branches(json_member(json, "function"), &selection, false, &layout);
+    export_branches(json_member(json, "address"), &selection, true, &layout);
+    json_end_object(json);
+}
+
+static void write_gaps(struct json *json, const struct selection *selection)
+{
+    struct gap_report gaps;
+    struct grid grid = {.format = FORMAT_JSON};
+    gap_report_init(&gaps, selection);
+    write_percent(json_member(json, "unnamedPercent"), gaps.unnamed, gaps.total);
+    write_percent(json_member(json, "truncatedPercent"), gaps.truncated, gaps.total);
+    list_gaps(&grid, selection->profile, &gaps, GAPS_KEPT);
+    grid_write_json(&grid, json, "gaps");
+    grid_deinit(&grid);
+    gap_report_deinit(&gaps);
+}
+
+static void write_facts(struct json *json, const struct selection *selection)
+{
+    const struct event *event = selection_event(selection);
+    json_text(json, "name", selection->name);
+    json_text(json, "unit", selection_unit(selection));
+    json_number(json, "decimals", selection_decimals(selection));
+    json_number(json, "total", selection_value(selection, selection->total));
+    json_number(json, "samples", selection->total.samples);
+    json_text(json, "stacks", event->stack_kind);
+    json_flag(json, "isExact", event->is_exact);
+    json_flag(json, "countsSamples", event->counts_samples);
+    json_flag(json, "countsCalls", event->counts_calls);
+    json_begin_array(json, "ids");
+    for (size_t id = 0; id < selection->profile->events.count; id++) {
+        if (selection->events[id])
+            json_number(json, NULL, id);
+    }
+    json_end_array(json);
+}
+
+static bool is_only(const struct selection *selection, size_t event)
+{
+    return selection && selection->event_count == 1 && selection->first_event == event;
+}
+
+/* The first `*borrowed` are copies of the selection and its divisor. Returns how many there are. */
+static size_t list_entries(struct entry *entries, const struct selection *chosen, size_t *borrowed)
+{
+    size_t count = 0;
+    entries[count++].selection = *chosen;
+    if (chosen->divisor && !selection_equal(chosen, chosen->divisor))
+        entries[count++].selection = *chosen->divisor;
+    *borrowed = count;
+    for (size_t id = 0; id < chosen->profile->events.count; id++) {
+        if (is_only(chosen, id) || is_only(chosen->divisor, id))
+            continue;
+        char *position = mem_printf("%zu", id);
+        struct selection *selection = &entries[count].selection;
+        struct error *no_weight =
+            selection_init(selection, chosen->profile, position, chosen->by_samples);
+        if (no_weight) {
+            selection_deinit(selection);
+            error_destroy(no_weight);
+        } else {
+            count++;
+        }
+        free(position);
+    }
+    return count;
+}
+
+void report_write_events(struct json *json, const struct selection *selection,
+                         const struct profile *traced_code, struct pool *pool)
+{
+    struct entry *entries = NEW_ARRAY(struct entry, selection->profile->events.count + 2);
+    size_t borrowed, count = list_entries(entries, selection, &borrowed);
+    struct job_group tasks = {0};
+    for (struct entry *entry = entries; entry < entries + count; entry++) {
+        entry->by_category = (struct chains_task){&entry->selection, .by_function = false};
+        entry->by_function = (struct chains_task){&entry->selection, .by_function = true};
+        pool_submit(pool, &tasks, find_chains, &entry->by_function);
+        pool_submit(pool, &tasks, find_chains, &entry->by_category);
+    }
+    pool_wait(pool, &tasks);
+
+    json_flag(json, "opensOnRatio", borrowed > 1);
+    json_begin_array(json, "events");
+    for (struct entry *entry = entries; entry < entries + count; entry++) {
+        json_begin_object(json, NULL);
+        write_facts(json, &entry->selection);
+        write_gaps(json, &entry->selection);
+        json_begin_object(json, "chains");
+        write_chains(json, "category", &entry->by_category);
+        write_chains(json, "function", &entry->by_function);
+        json_end_object(json);
+        write_branches(json, entry->selection, traced_code);
+        json_end_object(json);
+        if (entry >= entries + borrowed)
+            selection_deinit(&entry->selection);
+    }
+    json_end_array(json);
+    free(entries);
+}

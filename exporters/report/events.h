@@ -1,0 +1,13 @@
+/* What a report says of a job as a whole, in the very JSON of `info`, `chains` and `branches`. */
+#pragma once
+
+#include "base/pool.h"
+#include "exporters/json.h"
+#include "profile/selection.h"
+
+/* Where it came from, and what is wrong with it. */
+void report_write_input(struct json *json, const struct profile *profile);
+
+/* Each event that has any weight, with its gaps, chains and branches. The selected one is first. */
+void report_write_events(struct json *json, const struct selection *selection,
+                         const struct profile *traced_code, struct pool *pool);

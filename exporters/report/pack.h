@@ -1,0 +1,46 @@
+/*
+ * How data gets into the page, where page/unpack.js reads it. A pack is a JSON object, a NUL, and
+ * the bytes of its columns, all gzipped and in base64. So no text of an input's is ever in the
+ * HTML.
+ *
+ * A column is a list of unsigned numbers, seven bits to a byte with the lowest first. The JSON has
+ * [OFFSET, COUNT] in its place.
+ */
+#pragma once
+
+#include "exporters/json.h"
+
+struct pack {
+    struct json json; /* the caller adds members to its object */
+    struct out text, columns;
+};
+
+void pack_begin(struct pack *pack);
+
+/* Writes it as an HTML element of this class, and releases it. */
+void pack_end(struct pack *pack, struct out *out, const char *class);
+
+/* To be followed by `count` numbers. */
+void pack_begin_column(struct pack *pack, const char *key, size_t count);
+
+static inline void pack_number(struct pack *pack, u64 number)
+{
+    for (; number >= 0x80; number >>= 7)
+        out_char(&pack->columns, (char)(number | 0x80));
+    out_char(&pack->columns, (char)number);
+}
+
+/* A column with a number for each item of a vector: pack_column(pack, "line", f, frames, f->line)
+ */
+#define pack_column(pack, key, item, vec, number)   \
+    do {                                            \
+        pack_begin_column(pack, key, (vec)->count); \
+        vec_foreach (item, vec)                     \
+            pack_number(pack, number);              \
+    } while (0)
+
+/* For an id that may be NO_ID, which becomes 0. */
+static inline u32 plus_one(u32 id)
+{
+    return id + 1;
+}

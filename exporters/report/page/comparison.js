@@ -1,0 +1,35 @@
+// How a function's cost differs from the reference's, by the rule of profile/comparison.h.
+
+/** @import { CostKind, Measure } from "./measure.js" */
+
+const NOISE_DEVIATIONS = 3;
+
+/**
+ * The value that one of a cost's samples stands for, or failing any, one of the whole measure's.
+ * @param {Measure} measure
+ * @param {number} fn
+ * @param {CostKind} kind
+ */
+function meanPeriod(measure, fn, kind) {
+  if (measure.event.isExact) return 0;
+  if (!measure.event.countsSamples) return 1;
+  const samples = measure.costs("samples")[kind][fn];
+  if (samples) return measure.costs()[kind][fn] / samples;
+  return measure.value.whole / Math.max(measure.samples.whole, 1);
+}
+
+/**
+ * @param {Measure} now
+ * @param {Measure} base
+ * @param {number} scale of the base
+ * @param {number} fn
+ * @param {CostKind} kind
+ */
+export function changeOf(now, base, scale, fn, kind) {
+  const before = base.costs()[kind][fn] * scale;
+  const after = now.costs()[kind][fn];
+  const variance = before * meanPeriod(now, fn, kind) + after * meanPeriod(base, fn, kind) * scale;
+  const amount = after - before;
+  const isNoise = Math.abs(amount) <= NOISE_DEVIATIONS * Math.sqrt(variance);
+  return { fn, before, after, amount, isNoise };
+}

@@ -1,0 +1,149 @@
+// What surrounds one function: its callers and callees, its heaviest chains, and its lines.
+import { Box } from "./boxes.js";
+import { rowsThrough } from "./measure.js";
+import { ROOT } from "./model.js";
+
+/** @import { Measure } from "./measure.js" */
+/** @import { Job } from "./model.js" */
+
+const HEAVIEST_CHAINS = 5;
+
+/**
+ * In order.
+ * @param {Job} job
+ * @param {number} fn
+ */
+export function nodesOf({ tree }, fn) {
+  const nodes = [];
+  for (let node = ROOT; (node = tree.fn.indexOf(fn, node + 1)) > 0;) nodes.push(node);
+  return nodes;
+}
+
+/**
+ * Sums nodes by a key, with each stack once in a key's total.
+ * @template Key
+ * @param {Measure} measure
+ * @param {Measure | null} calls
+ * @param {Iterable<number>} nodes in order
+ * @param {(node: number) => Key} keyOf
+ * @returns the heaviest first, each with one of its nodes
+ */
+export function tally({ value: weights, job: { tree } }, calls, nodes, keyOf) {
+  /** @type {Map<Key, {key: Key, node: number, self: number, total: number, calls: number}>} */
+  const sums = new Map();
+  for (const node of nodes) {
+    const [total, entered] = [weights.total(node), calls?.value.self(node) ?? 0];
+    if (!total && !entered) continue;
+    const key = keyOf(node);
+    let sum = sums.get(key);
+    if (!sum) sums.set(key, (sum = { key, node, self: 0, total, calls: 0 }));
+    if (node >= tree.end[sum.node]) [sum.node, sum.total] = [node, sum.total + total];
+    sum.self += weights.self(node);
+    sum.calls += entered;
+  }
+  return [...sums.values()].sort((a, b) => b.total - a.total);
+}
+
+/**
+ * @param {Measure} measure
+ * @param {Measure | null} calls
+ * @param {number[]} nodes of the function
+ */
+export function findRelatives(measure, calls, nodes) {
+  const { parent, end, fn } = measure.job.tree;
+  const called = nodes.filter((node) => parent[node] !== ROOT);
+  const children = [];
+  for (const node of nodes) {
+    for (let child = node + 1; child < end[node]; child = end[child]) children.push(child);
+  }
+  return {
+    callers: tally(measure, calls, called, (node) => fn[parent[node]]),
+    callees: tally(measure, calls, Uint32Array.from(children).sort(), (node) => fn[node]),
+  };
+}
+
+/**
+ * A branch that is lighter than the chains in hand cannot have a heavier one, so few are visited.
+ * @param {Measure} measure
+ * @param {number} fn
+ */
+export function findHeaviestChains(measure, fn) {
+  const isWanted = new Uint8Array(measure.functionCount).fill(1, fn, fn + 1);
+  /** @type {{box: Box, value: number}[]} */
+  let chains = [];
+  const waiting = [new Box([measure.narrowed(rowsThrough(measure.job, isWanted))], false)];
+  for (let box = waiting.pop(); box; box = waiting.pop()) {
+    const least = chains[HEAVIEST_CHAINS - 1]?.value ?? 0;
+    if (box.values[0] <= least) continue;
+    const value = box.own(0);
+    if (value > least) {
+      chains = [...chains, { box, value }].sort((a, b) => b.value - a.value);
+      chains.splice(HEAVIEST_CHAINS);
+    }
+    for (const child of box.children().sort((a, b) => a.values[0] - b.values[0])) {
+      waiting.push(child);
+    }
+  }
+  return chains.map(({ box, value }) => ({ path: box.path(), value }));
+}
+
+/**
+ * By file, the heaviest first: the cost of each line.
+ * @param {Measure} measure
+ * @param {number[]} nodes of the function
+ */
+export function findLines(measure, nodes) {
+  const { frames, tree, texts } = measure.job;
+  const placed = nodes.filter((node) => frames.line[tree.frame[node]]);
+  /** @param {number} node */
+  const placeOf = (node) => frames.file[tree.frame[node]] * 2 ** 32 + frames.line[tree.frame[node]];
+  /** @type {Map<string, Map<number, {self: number, total: number}>>} */
+  const files = new Map();
+  for (const sum of tally(measure, null, placed, placeOf)) {
+    const frame = tree.frame[sum.node];
+    const file = texts[frames.file[frame]];
+    files.set(file, (files.get(file) ?? new Map()).set(frames.line[frame], sum));
+  }
+  return files;
+}
+
+/**
+ * The calls that lead from one object to another, by the real functions at their ends.
+ * @param {Measure} measure
+ * @param {Measure | null} calls
+ */
+export function findCrossings(measure, calls) {
+  const { frames, tree } = measure.job;
+  /** @param {number} node */
+  const objectOf = (node) => frames.object[tree.frame[node]];
+  /** @param {number} node */
+  const callerOf = (node) => {
+    let caller = tree.parent[node];
+    while (tree.parent[caller] !== ROOT && frames.isInlined[tree.frame[caller]]) {
+      caller = tree.parent[caller];
+    }
+    return caller;
+  };
+  const entries = [];
+  for (let node = ROOT + 1; node < tree.count; node++) {
+    const [from, to] = [objectOf(tree.parent[node]), objectOf(node)];
+    if (from !== to && from && to && tree.parent[node] !== ROOT) entries.push(node);
+  }
+  /** @param {number} node */
+  const objectsOf = (node) => `${objectOf(tree.parent[node])},${objectOf(node)}`;
+  /** @param {number} node */
+  const endsOf = (node) => `${objectsOf(node)},${tree.fn[callerOf(node)]},${tree.fn[node]}`;
+  /** @param {ReturnType<typeof tally>[number]} sum */
+  const describe = ({ node, total, calls }) => ({
+    from: objectOf(tree.parent[node]),
+    to: objectOf(node),
+    caller: tree.fn[callerOf(node)],
+    callee: tree.fn[node],
+    total,
+    calls,
+  });
+  return {
+    byObject: tally(measure, calls, entries, objectsOf).map(describe),
+    byFunction: tally(measure, calls, entries, endsOf).map(describe),
+  };
+}

@@ -1,0 +1,126 @@
+// The state, made sense of: which job and events it means, and their measures. A URL can say
+// anything, so what does not fit this report falls back to the default.
+import { Measure } from "./measure.js";
+import { contextTest, counterpartTest } from "./parts.js";
+import { itemsOf } from "./state.js";
+
+/** @import { EventFacts } from "./facts.js" */
+/** @import { Job, Report } from "./model.js" */
+/** @import { State } from "./state.js" */
+
+const MEASURES_KEPT_FOR_A_JOB = 6;
+export const NO_DIVISOR = "none";
+
+/**
+ * Most clicks leave the selection as it was.
+ * @type {Map<Job, Map<string, Measure>>}
+ */
+const recentMeasures = new Map();
+
+/**
+ * @param {Job} job
+ * @param {string} key
+ * @param {() => Measure} make
+ */
+function remembered(job, key, make) {
+  const recent = recentMeasures.get(job) ?? new Map();
+  const measure = recent.get(key) ?? make();
+  recent.delete(key);
+  recentMeasures.set(job, recent.set(key, measure));
+  if (recent.size > MEASURES_KEPT_FOR_A_JOB) recent.delete(recent.keys().next().value);
+  return /** @type {Measure} */ (measure);
+}
+
+/**
+ * @param {string} text
+ * @returns {[number, number] | null}
+ */
+function parseWindow(text) {
+  const [start, end] = itemsOf(text).map((seconds) => Math.round(Number(seconds) * 1e9));
+  return start < end ? [start, end] : null;
+}
+
+/**
+ * By function. Null if there is no search, or if it is no regular expression.
+ * @param {string} search
+ * @param {string[]} names
+ */
+function findMatches(search, names) {
+  try {
+    const pattern = new RegExp(search);
+    return search ? Uint8Array.from(names, (name) => Number(pattern.test(name))) : null;
+  } catch {
+    return null;
+  }
+}
+
+export class Scene {
+  /** Of the view, in pixels. */
+  width = 0;
+
+  /**
+   * @param {Report} report
+   * @param {string[]} colors by function
+   * @param {State} state
+   */
+  constructor(report, colors, state) {
+    const { jobs, reference } = report;
+    this.report = report;
+    this.colors = colors;
+    this.state = state;
+    this.names = report.names;
+    this.reference = jobs[parseInt(state.base)] ?? jobs[reference];
+    this.job = jobs[parseInt(state.job)] ?? jobs.find((job) => job.index !== reference) ?? jobs[0];
+
+    const { events, opensOnRatio, moments } = this.job;
+    this.event = events.find((event) => event.name === state.event) ?? events[0];
+    const per = state.per || (opensOnRatio ? events[1].name : NO_DIVISOR);
+    this.per = events.find((event) => event.name === per && event !== this.event) ?? null;
+    this.window = moments.time.length ? parseWindow(state.time) : null;
+    this.matches = findMatches(state.search, report.names);
+    this.fn = state.fn ? (report.functionIds.get(state.fn) ?? null) : null;
+    this.main = this.measure(this.event);
+  }
+
+  /**
+   * @param {EventFacts} event
+   * @param {Job} job whose event it is
+   */
+  measure(event, job = this.job) {
+    const { state, window, matches } = this;
+    const test = job === this.job ? contextTest(state) : counterpartTest(state, this.job);
+    const contexts = job.rows.contexts.map(test);
+    const key = JSON.stringify([event.name, contexts.map(Number), window, state.search]);
+    const filter = { contexts, window, matches };
+    return remembered(job, key, () => new Measure(job, event, filter, this.names.length));
+  }
+
+  /**
+   * The same selection in another job, unless that lacks the event or the times.
+   * @param {Job} job
+   */
+  counterpart(job, { name, unit } = this.event) {
+    const event = job.events.find((other) => other.name === name && other.unit === unit);
+    return event && (!this.window || job.moments.time.length) ? this.measure(event, job) : null;
+  }
+
+  get divisor() {
+    return this.per && this.measure(this.per);
+  }
+
+  get base() {
+    return this.reference === this.job ? null : this.counterpart(this.reference);
+  }
+
+  /** How often functions were entered, which only a trace knows. */
+  get calls() {
+    const event = this.job.events.find(({ countsCalls }) => countsCalls);
+    return event ? this.measure(event) : null;
+  }
+
+  /** By what the reference's values are multiplied. */
+  get baseScale() {
+    const before = this.base?.value.whole;
+    return this.state.normalize && before ? this.main.value.whole / before : 1;
+  }
+}

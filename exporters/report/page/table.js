@@ -1,0 +1,177 @@
+// Tables that sort by any column, and show a long list a part at a time.
+import { html } from "./dom.js";
+import { amount, grouped, percent, signed, significant } from "./format.js";
+import { urlAfter } from "./state.js";
+import { functionLink, link, remark } from "./widgets.js";
+
+/** @import { Child } from "./dom.js" */
+/** @import { Measure } from "./measure.js" */
+/** @import { Scene } from "./scene.js" */
+
+/**
+ * @template Row
+ * @typedef {object} TableColumn
+ * @property {string} name
+ * @property {(row: Row) => number | string | null} value which it sorts by; null for none
+ * @property {(row: Row) => Child | Child[]} [show] by default, the value
+ * @property {"name" | "text" | "prose"} [kind] by default, a number. A name takes the spare room.
+ * @property {(row: Row) => number} [bar] from 0 to 1
+ */
+
+const MORE_ROWS = 200;
+
+/**
+ * @template Row
+ * @param {TableColumn<Row>} column
+ * @param {Row} row
+ */
+function cellOf({ value, show, kind, bar }, row) {
+  const plain = value(row);
+  const text = typeof plain === "number" ? grouped(plain) : plain;
+  const attributes = {
+    class: kind ?? (bar ? "number bar" : "number"),
+    style: bar && `--share: ${(100 * bar(row) || 0).toFixed(1)}%`,
+    title: kind !== "prose" && plain !== null && `${plain}`,
+    "data-value": typeof plain === "number" && plain,
+  };
+  return html("td", attributes, plain !== null && (show ? show(row) : text));
+}
+
+/**
+ * Numbers fall and texts rise, unless it is the other way. Empty cells are last either way.
+ * @template Row
+ * @param {Row[]} rows
+ * @param {TableColumn<Row>} column
+ * @param {boolean} isOtherWay
+ */
+function sortedRows(rows, { value, kind }, isOtherWay) {
+  const sign = Boolean(kind) === isOtherWay ? -1 : 1;
+  const keyed = rows.map((row) => ({ row, key: value(row) }));
+  keyed.sort(({ key: a }, { key: b }) => {
+    if (a === null || b === null) return Number(a === null) - Number(b === null);
+    return sign * (Number(a > b) - Number(a < b));
+  });
+  return keyed.map(({ row }) => row);
+}
+
+/**
+ * @template Row
+ * @param {Scene} scene
+ * @param {string} id
+ * @param {Row[]} rows in their usual order
+ * @param {(TableColumn<Row> | false | null)[]} wanted
+ * @param {number} length how many rows to begin with
+ */
+export function table(scene, id, rows, wanted, length = 15) {
+  if (!rows.length) return remark("None.");
+  const columns = wanted.filter((column) => !!column);
+  const [sortId, sortPlace, way] = scene.state.sort.split(":");
+  const [moreId, moreLength] = scene.state.more.split(":");
+  const sortColumn = sortId === id ? columns[Number(sortPlace)] : undefined;
+  const sorted = sortColumn ? sortedRows(rows, sortColumn, Boolean(way)) : rows;
+  const shown = sorted.slice(0, (moreId === id && Number(moreLength)) || length);
+
+  const headings = columns.map((column, place) => {
+    const sort = `${id}:${place}${column === sortColumn && !way ? ":up" : ""}`;
+    const order = Boolean(column.kind) === Boolean(way) ? "descending" : "ascending";
+    const href = urlAfter(scene.state, { sort });
+    const button = html("a", { id: `${id}-${place}`, href, title: column.name }, column.name);
+    const attributes = {
+      class: column.kind ?? "number",
+      "aria-sort": column === sortColumn && order,
+    };
+    return html("th", attributes, button);
+  });
+  const lines = shown.map((row) =>
+    html(
+      "tr",
+      {},
+      columns.map((column) => cellOf(column, row)),
+    ),
+  );
+  const left = rows.length - shown.length;
+  const more = link(scene, { more: `${id}:${shown.length + MORE_ROWS}` }, `${grouped(left)} more…`);
+  more.id = `${id}-more`;
+  return html(
+    "div",
+    { class: "table" },
+    html("table", { id }, html("thead", {}, html("tr", {}, headings)), html("tbody", {}, lines)),
+    left > 0 && more,
+  );
+}
+
+/**
+ * @template Row
+ * @param {Scene} scene
+ * @param {string} name
+ * @param {(row: Row) => number} functionOf
+ * @returns {TableColumn<Row>}
+ */
+export function functionColumn(scene, name, functionOf) {
+  return {
+    name,
+    kind: "name",
+    value: (row) => scene.names[functionOf(row)],
+    show: (row) => functionLink(scene, functionOf(row)),
+  };
+}
+
+/**
+ * @template Row
+ * @param {Pick<Measure, "event">} measure
+ * @param {string} name
+ * @param {(row: Row) => number} value
+ * @returns {TableColumn<Row>}
+ */
+export function amountColumn({ event }, name, value) {
+  return { name, value, show: (row) => amount(event, value(row)) };
+}
+
+/**
+ * @template Row
+ * @param {number} whole
+ * @param {string} name
+ * @param {(row: Row) => number} part
+ * @returns {TableColumn<Row>}
+ */
+export function shareColumn(whole, name, part) {
+  return {
+    name,
+    value: (row) => (100 * part(row)) / whole,
+    show: (row) => percent(part(row), whole),
+    bar: (row) => part(row) / whole,
+  };
+}
+
+/**
+ * @template Row
+ * @param {string} name
+ * @param {(row: Row) => number} above
+ * @param {(row: Row) => number} below
+ * @returns {TableColumn<Row>}
+ */
+export function ratioColumn(name, above, below) {
+  return {
+    name,
+    value: (row) => (below(row) ? above(row) / below(row) : null),
+    show: (row) => significant(above(row) / below(row)),
+  };
+}
+
+/**
+ * @template Row
+ * @param {Scene} scene
+ * @param {string} name
+ * @param {(row: Row) => {amount: number, isNoise: boolean}} changeIn
+ * @returns {TableColumn<Row>}
+ */
+export function changeColumn({ event }, name, changeIn) {
+  /** @param {Row} row */
+  const show = (row) => {
+    const change = changeIn(row);
+    const text = signed(change.amount, (size) => amount(event, size));
+    if (change.isNoise) return html("span", { class: "quiet", title: "Within noise" }, `~ ${text}`);
+    return html("span", { class: change.amount > 0 ? "rise" : "fall" }, text);
+  };
+  return { name, value: (row) => changeIn(row).amount, show };
+}

@@ -1,0 +1,121 @@
+// One function, beside whatever view is open: its callers, callees, source and heaviest chains.
+import { changeOf } from "../comparison.js";
+import { html } from "../dom.js";
+import { amount, counted, grouped, percent } from "../format.js";
+import { COST_KINDS, COST_TITLES } from "../measure.js";
+import { findHeaviestChains, findLines, findRelatives, nodesOf } from "../relatives.js";
+import {
+  amountColumn,
+  changeColumn,
+  functionColumn,
+  ratioColumn,
+  shareColumn,
+  table,
+} from "../table.js";
+import { functionLink, link, remark, section, swatch, toolbar } from "../widgets.js";
+import { objectsOfFunctions } from "./functions.js";
+import { drawSource } from "./source.js";
+
+/** @import { CostKind } from "../measure.js" */
+/** @import { Scene } from "../scene.js" */
+
+const CHAIN_LINKS_SHOWN = 12;
+const CHAIN_LINKS_KEPT = 500;
+
+/**
+ * @param {Scene} scene
+ * @param {number} fn
+ */
+function costTable(scene, fn) {
+  const { main, divisor, base, baseScale } = scene;
+  /** @param {CostKind} kind */
+  const costOf = (kind) => main.costs()[kind][fn];
+  return table(scene, "costs", COST_KINDS, [
+    { name: "Cost", kind: "name", value: (kind) => COST_TITLES[kind] },
+    shareColumn(main.value.whole, "Share", costOf),
+    amountColumn(scene, "Weight", costOf),
+    main.showsSamples && { name: "Samples", value: (kind) => main.costs("samples")[kind][fn] },
+    divisor && ratioColumn("Ratio", costOf, (kind) => divisor.costs()[kind][fn]),
+    base && changeColumn(scene, "Change", (kind) => changeOf(main, base, baseScale, fn, kind)),
+  ]);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {string} id
+ * @param {{key: number, total: number, calls: number}[]} links
+ * @param {number} whole the function's total
+ */
+function relativesTable(scene, id, links, whole) {
+  return table(
+    scene,
+    id,
+    links,
+    [
+      functionColumn(scene, "Function", ({ key }) => key),
+      shareColumn(whole, "Of its total", ({ total }) => total),
+      amountColumn(scene, "Weight", ({ total }) => total),
+      scene.calls && { name: "Calls", value: ({ calls }) => calls },
+    ],
+    6,
+  );
+}
+
+/**
+ * A long chain shows the frames about the function, and the rest on request.
+ * @param {Scene} scene
+ * @param {number} fn
+ * @param {{path: number[], value: number}} chain
+ */
+function drawChain(scene, fn, { path, value }) {
+  const place = path.lastIndexOf(fn);
+  /** @param {number} count */
+  const links = (count) => {
+    const first = Math.max(Math.min(place - count / 2, path.length - count), 0);
+    const shown = path.slice(first, first + count).map((frame) => functionLink(scene, frame));
+    return [...(first ? ["…"] : []), ...shown, ...(first + count < path.length ? ["…"] : [])];
+  };
+  const frames = html("div", { class: "chain" }, links(CHAIN_LINKS_SHOWN));
+  const all = html("button", {}, `Show all ${grouped(path.length)} frames`);
+  all.addEventListener("click", () => frames.replaceChildren(...links(CHAIN_LINKS_KEPT)));
+  const weight = `${amount(scene.event, value)}, ${percent(value, scene.main.value.whole)}`;
+  const heading = html("b", { "data-value": value }, weight);
+  return html("li", {}, heading, path.length > CHAIN_LINKS_SHOWN && all, frames);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {number} fn
+ */
+export function drawDetail(scene, fn) {
+  const { job, main, calls, names } = scene;
+  const nodes = nodesOf(job, fn);
+  const total = main.costs().total[fn];
+  const entered = calls?.costs().self[fn];
+  const { callers, callees } = findRelatives(main, calls, nodes);
+  const chains = findHeaviestChains(main, fn);
+  const exactly = `^${names[fn].replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
+  return [
+    html("h2", { class: "subject" }, swatch(scene.colors[fn]), names[fn]),
+    remark(objectsOfFunctions(job).get(fn) ?? ""),
+    costTable(scene, fn),
+    toolbar(
+      entered !== undefined &&
+        html("span", { id: "calls", "data-value": entered }, `Called ${counted(entered, "time")}`),
+      link(scene, { search: exactly }, "Keep only its stacks"),
+    ),
+    section("Callers", "", relativesTable(scene, "callers", callers, total)),
+    section("Callees", "", relativesTable(scene, "callees", callees, total)),
+    ...Array.from(findLines(main, nodes), ([file, lines]) => drawSource(scene, file, lines, total)),
+    chains.length > 0 &&
+      section(
+        "Heaviest chains",
+        "from the root out",
+        html(
+          "ol",
+          { id: "chains" },
+          chains.map((chain) => drawChain(scene, fn, chain)),
+        ),
+      ),
+  ];
+}

@@ -1,0 +1,79 @@
+#include "exporters/report/report.h"
+
+#include "exporters/report/events.h"
+#include "exporters/report/stacks.h"
+#include "exporters/svg.h"
+
+/* The browser itself sees to it that nothing is fetched, and that no text is parsed as markup. */
+#define POLICY                                                                             \
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; base-uri " \
+    "'none'; form-action 'none'; require-trusted-types-for 'script'"
+
+static const char style_sheet[] = {
+#include "exporters/report/report.css.inc"
+};
+
+/* The modules of page/, joined. */
+static const char script[] = {
+#include "exporters/report/page.js.inc"
+};
+
+void report_deinit(struct report *report)
+{
+    out_deinit(&report->jobs);
+    interner_deinit(&report->sources);
+}
+
+static void write_sources(struct json *json, struct report *report, const struct profile *profile)
+{
+    json_begin_array(json, "sources");
+    vec_foreach (source, &profile->sources) {
+        json_begin_object(json, NULL);
+        json_text(json, "file", profile_text(profile, source->file));
+        json_text(json, "fault", source->fault);
+        json_flag(json, "isNewer", source->is_newer);
+        if (!source->fault)
+            json_number(json, "text",
+                        intern(&report->sources, profile_text(profile, source->text)));
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+void report_add_job(struct report *report, const struct selection *selection,
+                    const struct profile *traced_code)
+{
+    struct pack pack;
+    pack_begin(&pack);
+    report_write_input(&pack.json, selection->profile);
+    report_write_events(&pack.json, selection, traced_code, report->pool);
+    report_pack_stacks(&pack, selection, traced_code, report->limit);
+    write_sources(&pack.json, report, selection->profile);
+    pack_end(&pack, &report->jobs, "job");
+}
+
+static void write_index(struct out *out, const struct report *report)
+{
+    struct pack pack;
+    pack_begin(&pack);
+    json_text(&pack.json, "title", report->title);
+    json_number(&pack.json, "reference", report->reference);
+    json_begin_array(&pack.json, "sources");
+    for (u32 i = 0; i < report->sources.entries.count; i++)
+        json_text(&pack.json, NULL, interned(&report->sources, i));
+    json_end_array(&pack.json);
+    pack_end(&pack, out, "index");
+}
+
+void export_report(struct out *out, const struct report *report)
+{
+    out_text(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+                  "<meta http-equiv=\"Content-Security-Policy\" content=\"" POLICY "\">\n"
+                  "<meta name=\"viewport\" content=\"width=device-width\">\n<title>");
+    svg_write_text(out, report->title ? report->title : "perfconv report");
+    out_printf(out, "</title>\n<style>\n%s</style>\n", style_sheet);
+    out_text(out, "<body>\n<p class=\"opening\">Opening the report, which needs JavaScript…</p>\n");
+    write_index(out, report);
+    out_bytes(out, report->jobs.bytes, report->jobs.size);
+    out_printf(out, "<script type=\"module\">\n%s</script>\n</html>\n", script);
+}
