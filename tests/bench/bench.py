@@ -70,6 +70,14 @@ def compare(name: str, recording: Path, runs: int) -> None:
               flush=True)
 
 
+def time_page(recording: Path, runs: int) -> None:
+    page = recording.with_suffix(".html")
+    seconds, megabytes = measure([PERFCONV, "report", "--source", str(recording), "-o", str(page)])
+    print(f"\nreport of fp: {page.stat().st_size / 1e6:.1f} MB, written in {seconds:.2f} s with "
+          f"{megabytes:.0f} MB at the peak", flush=True)
+    subprocess.run(["node", Path(__file__).with_name("page.cjs"), page, str(runs)], check=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the recordings are kept")
@@ -82,6 +90,8 @@ def main() -> None:
     for name in arguments.names or NAMES:
         if name == "many":
             compare_batch(PERFCONV, folder, arguments.runs)
+        elif name == "report":
+            time_page(recording_of("fp", folder, arguments.scale), arguments.runs)
         else:
             compare(name, recording_of(name, folder, arguments.scale), arguments.runs)
 

@@ -10,6 +10,7 @@
           machines can record them
   pt      an Intel PT trace of 500M instructions of cc1 -O2; likewise written
   many    200 small recordings of the fp program, for `batch`
+  report  the HTML report of fp, in Chromium
 """
 import random
 import subprocess
@@ -18,7 +19,7 @@ from pathlib import Path
 
 from pt_workload import write_compiler_trace
 
-NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "branches", "pt", "many"]
+NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "branches", "pt", "many", "report"]
 LAYERS, WIDTH = 60, 50
 
 PRELUDE = """

@@ -1,10 +1,11 @@
 // The flamegraph in a real Chromium.
 const assert = require("node:assert/strict");
-const { execFileSync, spawnSync } = require("node:child_process");
+const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const os = require("node:os");
 const path = require("node:path");
 const { after, test } = require("node:test");
+const { launch, missing } = require("./chromium.cjs");
 
 const STACKS = `app;main;parse;lex 20
 app;main;parse 10
@@ -14,19 +15,8 @@ app;idle 20
 `;
 
 const perfconv = path.resolve(process.env.PERFCONV_BUILD ?? "build", "perfconv");
-const found = spawnSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" });
-const executablePath = process.env.CHROMIUM ?? found.stdout.trim();
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "perfconv-"));
 let launched;
-
-function missing() {
-  try {
-    require.resolve("playwright-core");
-  } catch {
-    return "playwright-core is not installed";
-  }
-  return executablePath ? false : "chromium is not installed";
-}
 
 after(async () => {
   await (await launched)?.close();
@@ -35,8 +25,9 @@ after(async () => {
 
 /** Runs `check` on a page. Any error in the page, dialog or request fails the test. */
 function inBrowser(name, { input = STACKS, options = [], scripts = true }, check) {
-  test(name, { skip: process.env.CI !== "true" && missing() }, async () => {
-    launched ??= require("playwright-core").chromium.launch({ executablePath });
+  const skip = process.env.CI !== "true" && missing() && `${missing()} is not installed`;
+  test(name, { skip }, async () => {
+    launched ??= launch();
     const file = path.join(folder, "graph.svg");
     execFileSync(perfconv, ["flamegraph", "-q", "-o", file, ...options], { input });
     const page = await (await launched).newPage({

@@ -1,0 +1,96 @@
+"""What `report` writes. tests/browser has what the page makes of it."""
+import base64
+import gzip
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from support.product import TESTS, run
+from support.service import write_service
+
+
+@pytest.fixture
+def service(built, tmp_path):
+    return write_service(built("plain.c", "-g"), tmp_path / "service.data")
+
+
+def packs(*arguments, **more):
+    """The JSON of the index, and then of each job."""
+    found = re.findall(r'<script type="text/plain" class="\w+">(.*?)</script>',
+                       run("report", *arguments, **more).out)
+    return [json.loads(gzip.decompress(base64.b64decode(text)).split(b"\0")[0]) for text in found]
+
+
+@pytest.mark.parametrize("options", [[], ["--limit", 30]])
+def test_the_file_does_not_depend_on_the_number_of_threads(record, nest, options):
+    recording = record("-g -F 20000", nest, "leaf", "deep", "thread")
+    assert len({run("report", recording, "-j", count, *options).out for count in (1, 4)}) == 1
+
+
+def test_the_page_names_nothing_to_fetch(service):
+    text = run("report", service).out
+    assert set(re.findall(r"\w+://[^\s\"]*", text)) == {"http://www.w3.org/2000/svg"}
+    assert not re.search(r"^import |@import url|url\(|<link| src=", text, re.M)
+
+
+def test_the_reference_is_the_first_input_or_the_base(service, simple):
+    for arguments, names, reference in [
+        ([service, simple], [service, simple], 0),
+        ([service, simple, "--base", simple], [service, simple], 1),
+        ([service, "--base", simple], [simple, service], 0),
+    ]:
+        index, *jobs = packs(*arguments)
+        assert [job["input"]["name"] for job in jobs] == list(map(str, names))
+        assert index["reference"] == reference
+    assert "just one --base" in run("report", service, "--base", simple, "--base", simple,
+                                    status=2).err
+
+
+def test_it_opens_on_the_chosen_events(service):
+    _, job = packs(service, "--event", "page-faults", "--per", "cpu-clock", "--weight", "samples")
+    assert [event["name"] for event in job["events"]] == ["page-faults", "cpu-clock"]
+    assert job["opensOnRatio"] and sum(event["total"] for event in job["events"]) == 900
+
+
+def test_a_damaged_job_is_shown_and_a_missing_one_leaves_no_file(service, simple, tmp_path):
+    simple.write_bytes(service.read_bytes()[:20_000])
+    _, whole, cut = packs(service, simple, status=3)
+    assert (whole["input"]["faults"], cut["input"]["faults"] > 0) == (0, True)
+    run("report", service, "absent.data", "-o", "report.html", status=1)
+    assert not (tmp_path / "report.html").exists()
+
+
+def test_source_is_embedded_only_on_request_and_only_once(service):
+    assert packs(service)[0]["sources"] == []
+    assert packs(service, service, "--source")[0]["sources"] == [
+        (TESTS / "programs/plain.c").read_text()]
+
+
+@pytest.fixture
+def built_elsewhere(tmp_path):
+    subprocess.run(["gcc", "-g", f"-fdebug-prefix-map={TESTS}=/nonexistent/tree",
+                    TESTS / "programs/plain.c", "-o", "app"], check=True)
+    return write_service(tmp_path / "app", tmp_path / "app.data")
+
+
+def test_a_source_map_changes_whole_names(built_elsewhere):
+    done = run("report", built_elsewhere, "--source-map", f"/nonexistent/tr={TESTS}")
+    assert "/nonexistent/tree/programs/plain.c: it was not found; --source-map" in done.err
+    for rule in f"/nonexistent/tree={TESTS}", f"/nonexistent/tree/={TESTS}/":
+        index, _ = packs(built_elsewhere, "--source-map", "/other=/", "--source-map", rule)
+        assert "void omega" in index["sources"][0]
+    assert "FROM=TO" in run("report", built_elsewhere, "--source-map", "src", status=2).err
+
+
+@pytest.mark.parametrize("make, fault", [
+    (os.mkfifo, "it is not a regular file"),
+    (lambda path: path.write_bytes(b"a\0b"), "it is not text"),
+    (lambda path: path.write_bytes(b"\n" * (4 * 2**20 + 1)), "it is too large"),
+], ids=range(3))
+def test_only_regular_files_of_text_are_read(built_elsewhere, tmp_path, make, fault):
+    make(tmp_path / "plain.c")
+    index, job = packs(built_elsewhere, "--source-map", f"/nonexistent/tree/programs={tmp_path}")
+    assert (index["sources"], job["sources"][0]["fault"]) == ([], fault)
