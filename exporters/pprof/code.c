@@ -9,7 +9,7 @@ struct function_key {
 
 struct object_facts {
     u64 first_offset, end_offset;
-    u64 self;
+    u64 samples;
     bool has_lines;
     u64 bias; /* plus an offset gives the address that is written */
 };
@@ -68,21 +68,35 @@ static void survey_objects(struct code_writer *self)
         }
         facts->has_lines |= profile->frames.items[location->frames[0]].line != 0;
     }
-    vec_foreach (row, &profile->rows) {
-        u32 object = profile_leaf(profile, row->key.stack)->object;
-        if (object != NO_ID)
-            self->objects[object].self += row->weight.samples;
-    }
 }
 
-/* The program, as against a library, in which most samples fell. */
+/* A stack is put down to its outermost program, or else to the object that it ends in. */
+static void weigh_objects(struct code_writer *self)
+{
+    const struct profile *profile = self->profile;
+    const struct tree_node *stacks = profile->stacks.nodes.items;
+    u32 *owners = mem_alloc(profile->stacks.nodes.count, sizeof *owners);
+    owners[TREE_ROOT] = NO_ID;
+    for (u32 stack = 1; stack < profile->stacks.nodes.count; stack++) {
+        u32 outer = owners[stacks[stack].parent];
+        bool is_settled = outer != NO_ID && profile->objects.items[outer].is_program;
+        owners[stack] = is_settled ? outer : profile_leaf(profile, stack)->object;
+    }
+    vec_foreach (row, &profile->rows) {
+        if (owners[row->key.stack] != NO_ID)
+            self->objects[owners[row->key.stack]].samples += row->weight.samples;
+    }
+    free(owners);
+}
+
+/* The program, as against a library, that most samples are put down to. */
 static u32 choose_main_object(const struct code_writer *self)
 {
     const struct code_object *objects = self->profile->objects.items;
     u32 best = 0;
     for (u32 i = 1; i < self->profile->objects.count; i++) {
         int order = COMPARE(objects[i].is_program, objects[best].is_program);
-        if (order > 0 || (order == 0 && self->objects[i].self > self->objects[best].self))
+        if (order > 0 || (order == 0 && self->objects[i].samples > self->objects[best].samples))
             best = i;
     }
     return best;
@@ -195,6 +209,7 @@ void pprof_write_code(struct pprof_writer *writer)
         .objects = NEW_ARRAY(struct object_facts, profile->objects.count),
     };
     survey_objects(&self);
+    weigh_objects(&self);
     self.main_object = choose_main_object(&self);
     if (profile->objects.count) {
         use_linked_addresses(&self, self.main_object);

@@ -175,3 +175,13 @@ def test_installing(tmp_path, simple):
                     f"DESTDIR={tmp_path}", "PREFIX=/opt"], check=True)
     run("-i", simple, "-o", "out", program=tmp_path / "opt/bin/perf_to_profile")
     assert sum(counts("out", program=tmp_path / "opt/bin/perfconv").values()) == 4
+
+
+def test_the_main_binary_is_the_program_whose_libraries_did_the_work(tmp_path, pprof):
+    recording = Recording()
+    for page, name in enumerate(("shell", "python", "libpython.so"), 1):
+        recording.mmap(1, page * 0x1000, 0x1000, f"/no/{name}")
+    for stack in ([0x1001], [0x3001, 0x2002], [0x3001, 0x2002]):
+        recording.sample(1, stack)
+    run("pprof", recording.write(tmp_path / "perf.data"), "-o", "out.pb.gz")
+    assert pprof("-top", "out.pb.gz").startswith("File: python\n")
