@@ -8,5 +8,7 @@ void out_of_memory(void)
 
 int main(void)
 {
-    return containers() + bytes_and_text() + address_spaces() + symbols() + unwinding() != 0;
+    return containers() + bytes_and_text() + address_spaces() + symbols() + unwinding() +
+               trace_clock() !=
+           0;
 }

@@ -22,6 +22,7 @@ int bytes_and_text(void);
 int address_spaces(void);
 int symbols(void);
 int unwinding(void);
+int trace_clock(void);
 
 /* The same numbers in every run. */
 static inline uint32_t next_random(uint64_t *seed)
