@@ -3,6 +3,8 @@
 /* Finer ticks would mostly tell of jitter, which does not compress. */
 #define TICK_LIMIT 100000000
 
+typedef VEC(u32) moment_ids;
+
 /* What one thread has gathered of one event. */
 struct purse {
     struct purse_key {
@@ -41,25 +43,33 @@ static void gather(struct purse *purse, const struct moment_row *moment)
     purse->chosen.weight = gathered;
 }
 
-static void thin(struct chronicle *self, const struct profile *profile, size_t limit)
+static int compare_ids(const void *a, const void *b, void *context)
 {
-    size_t events = 0, kept = 0;
+    const struct profile *profile = context;
+    const struct moment_row *moments = profile->timeline.items;
+    return compare_moments(&moments[*(const u32 *)a], &moments[*(const u32 *)b], context);
+}
+
+static void sample(struct chronicle *self, const struct profile *profile, const moment_ids *ids,
+                   size_t limit)
+{
+    size_t events = 0;
     vec_foreach (event, &profile->events)
         events += !weight_is_zero(event->kept);
     size_t shares = MAX(limit / MAX(events, 1), 1);
 
     TABLE(struct purse) purses = {0};
-    vec_foreach (moment, &self->moments) {
+    vec_foreach (id, ids) {
+        const struct moment_row *moment = &profile->timeline.items[*id];
         struct purse *purse =
             table_entry(&purses, &(struct purse_key){moment->key.context, moment->key.event});
-        u64 share = profile->events.items[moment->key.event].kept.period / shares + 1;
         gather(purse, moment);
-        if (purse->chosen.weight.period >= share) {
-            self->moments.items[kept++] = purse->chosen;
+        if (purse->chosen.weight.period >
+            profile->events.items[moment->key.event].kept.period / shares) {
+            vec_push(&self->moments, purse->chosen);
             purse->chosen.weight = (struct weight){0};
         }
     }
-    self->moments.count = kept;
     vec_foreach (purse, &purses) {
         if (!weight_is_zero(purse->chosen.weight))
             vec_push(&self->moments, purse->chosen);
@@ -74,18 +84,23 @@ void chronicle_init(struct chronicle *self, const struct profile *profile, size_
     *self = (struct chronicle){.tick = 1};
     vec_foreach (input, &profile->inputs)
         self->is_sampled |= input->trace.is_thinned;
-    vec_foreach (moment, &profile->timeline) {
-        if (has_time(moment))
-            vec_push(&self->moments, *moment);
+
+    const struct moment_row *all = profile->timeline.items;
+    moment_ids ids = {0};
+    for (u32 id = 0; id < profile->timeline.count; id++) {
+        if (has_time(&all[id]))
+            vec_push(&ids, id);
     }
-    if (!self->moments.count)
-        return;
-    vec_sort(&self->moments, compare_moments, profile);
-    u64 start = self->moments.items->time, length = vec_last(&self->moments)->time - start;
-    if (!length)
-        self->moments.count = 0;
-    if (self->moments.count > limit)
-        thin(self, profile, limit);
+    vec_sort(&ids, compare_ids, profile);
+    u64 start = ids.count ? all[*ids.items].time : 0;
+    u64 length = ids.count ? all[*vec_last(&ids)].time - start : 0;
+    if (length && ids.count > limit) {
+        sample(self, profile, &ids, limit);
+    } else if (length) {
+        vec_foreach (id, &ids)
+            vec_push(&self->moments, all[*id]);
+    }
+    vec_deinit(&ids);
 
     while (length / self->tick > TICK_LIMIT)
         self->tick *= 10;
