@@ -68,7 +68,8 @@ $(BUILD)/gen/%.inc: $(BUILD)/gen/%
 	$(EMBED)
 
 # The report's modules become one by losing their imports, so no two may declare the same name.
-# Only main.js does anything as it is loaded, so it goes last.
+# As it is loaded, a module may call another's functions but not read its constants. Only main.js
+# does that, so it goes last.
 PAGE := exporters/report/page
 PAGE_MODULES := $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js $(PAGE)/*/*.js))) $(PAGE)/main.js
 

@@ -66,60 +66,65 @@ static struct error *add_to_report(const struct assignment *assignment, void *co
     return NULL;
 }
 
-static struct error *gather_job(struct job *job, const struct workshop *workshop, const char *path,
+/* Makes `status` worse if this job's is. */
+static struct error *gather_job(struct report *report, const struct workshop *workshop,
+                                const struct request *request, const char *path,
                                 enum exit_status *status)
 {
-    const struct request *request = &job->request;
-    profile_init(&job->profile);
-    profile_init(&job->traced_code);
-    struct error *error = load_job(job, workshop, path);
+    char *prefix = mem_printf("%s: ", path);
+    struct job job = {.request = *request, .report = report};
+    job.request.prefix = request->inputs.count + request->bases.count > 1 ? prefix : "";
+    job.request.bases.count = 0;
+    profile_init(&job.profile);
+    profile_init(&job.traced_code);
+
+    struct error *error = load_job(&job, workshop, path);
     if (!error && request->embeds_source) {
-        attach_sources(&job->profile, &request->source_map, SOURCE_LIMIT);
+        attach_sources(&job.profile, &request->source_map, SOURCE_LIMIT);
         if (!request->quiet)
-            say_about_sources(request, &job->profile);
+            say_about_sources(&job.request, &job.profile);
     }
+    enum exit_status own = STATUS_DONE;
     if (!error)
-        error = use_profile(request, &job->profile, add_to_report, job, status);
-    profile_deinit(&job->profile);
-    profile_deinit(&job->traced_code);
+        error = use_profile(&job.request, &job.profile, add_to_report, &job, &own);
+    *status = worse_status(*status, own);
+
+    profile_deinit(&job.profile);
+    profile_deinit(&job.traced_code);
+    free(prefix);
     return error;
+}
+
+/* The place among the inputs of the one that --base names, or 0, or else their number. */
+static size_t find_reference(const struct request *request)
+{
+    size_t place = 0;
+    while (request->bases.count && place < request->inputs.count &&
+           !text_equal(request->inputs.items[place], request->bases.items[0]))
+        place++;
+    return place;
 }
 
 struct error *gather_report(struct report *report, struct workshop *workshop,
                             const struct request *request, enum exit_status *status)
 {
-    VEC(const char *) paths = {0};
-    const char *base = request->bases.count ? request->bases.items[0] : request->inputs.items[0];
-    size_t reference = 0;
-    while (reference < request->inputs.count && !text_equal(request->inputs.items[reference], base))
-        reference++;
-    if (reference == request->inputs.count) {
-        vec_push(&paths, base);
-        reference = 0;
-    }
-    vec_foreach (input, &request->inputs)
-        vec_push(&paths, *input);
-
+    size_t reference = find_reference(request), count = request->inputs.count;
+    bool is_base_apart = request->bases.count && reference == count;
     size_t limit = request->report_limit ? request->report_limit : USUAL_REPORT_LIMIT;
-    *report = (struct report){request->flamegraph.title, MAX(limit / paths.count, 1), reference,
+    *report = (struct report){.title = request->flamegraph.title,
+                              .limit = MAX(limit / MAX(count + is_base_apart, 1), 1),
+                              .reference = is_base_apart ? 0 : reference,
                               .pool = workshop->pool};
-    struct error *error = NULL;
     *status = STATUS_DONE;
-    for (size_t i = 0; !error && i < paths.count; i++) {
-        char *prefix = mem_printf("%s: ", paths.items[i]);
-        struct job job = {.request = *request, .report = report};
-        job.request.bases.count = 0;
-        job.request.prefix = paths.count > 1 ? prefix : "";
-        if (i + request->inputs.count < paths.count)
-            progress_begin_baseline(workshop->progress, base);
-        else
-            progress_begin_input(workshop->progress, i + request->inputs.count - paths.count,
-                                 paths.items[i]);
-        enum exit_status own = STATUS_DONE;
-        error = gather_job(&job, workshop, paths.items[i], &own);
-        *status = worse_status(*status, own);
-        free(prefix);
+
+    struct error *error = NULL;
+    if (is_base_apart) {
+        progress_begin_baseline(workshop->progress, request->bases.items[0]);
+        error = gather_job(report, workshop, request, request->bases.items[0], status);
     }
-    vec_deinit(&paths);
+    for (size_t i = 0; !error && i < count; i++) {
+        progress_begin_input(workshop->progress, i, request->inputs.items[i]);
+        error = gather_job(report, workshop, request, request->inputs.items[i], status);
+    }
     return error;
 }

@@ -18,7 +18,7 @@ class Page:
         """Fails on any error in the page, and on any request."""
         print(json.dumps([method, *arguments]), file=self.driver.stdin, flush=True)
         reply = json.loads(self.driver.stdout.readline())
-        assert not reply["trouble"]
+        assert not reply["trouble"], reply["trouble"]
         return reply.get("result")
 
     def evaluate(self, expression):

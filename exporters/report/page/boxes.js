@@ -1,15 +1,20 @@
 // The boxes of a flamegraph. A job's tree tells lines apart, and each job has its own, whereas a
-// box is one path of functions in all the measures that are drawn together. A box finds its children
-// only when asked, so the work follows what can be seen and not the size of the trees.
+// box is one path of functions in all the measures that are drawn together. A box finds its
+// children only when asked, so the work follows what can be seen and not the size of the trees.
 import { ROOT } from "./model.js";
 
-/** @import { Measure, Weights } from "./measure.js" */
+/** @import { Layer, Weights } from "./measure.js" */
 
 export const NO_FUNCTION = -1;
 
+const NOT_YET_FOUND = new Map();
+
 export class Box {
+  /** @type {Map<number, Box>} */
+  #children = NOT_YET_FOUND;
+
   /**
-   * @param {Measure[]} layers the first gives the order of the children
+   * @param {Layer[]} layers
    * @param {boolean} isInverted its children are then its callers
    * @param {Box | null} parent
    */
@@ -30,37 +35,64 @@ export class Box {
 
   /** @returns {Box[]} in no order */
   children() {
-    /** @type {Map<number, Box>} */
-    const found = new Map();
-    this.layers.forEach(({ value: weights, job: { tree } }, layer) => {
-      /** @type {(node: number, value: number) => Box} */
-      const add = (node, value) => {
-        const fn = tree.fn[node];
-        let child = found.get(fn);
-        if (!child) found.set(fn, (child = new Box(this.layers, this.isInverted, this, fn)));
-        child.values[layer] += value;
-        child.nodes[layer].push(node);
-        return child;
-      };
-      const [nodes, leaves] = [this.nodes[layer], this.leaves[layer]];
-      if (!this.isInverted) {
-        for (const node of nodes) {
-          for (let child = node + 1; child < tree.end[node]; child = tree.end[child]) {
-            if (weights.total(child)) add(child, weights.total(child));
-          }
-        }
-      } else if (!this.parent) {
-        for (let leaf = ROOT + 1; leaf < tree.count; leaf++) {
-          if (weights.self(leaf)) add(leaf, weights.self(leaf)).leaves[layer].push(leaf);
-        }
-      } else {
-        leaves.forEach((leaf, at) => {
-          const caller = tree.parent[nodes[at]];
-          if (caller !== ROOT) add(caller, weights.self(leaf)).leaves[layer].push(leaf);
-        });
+    if (this.#children === NOT_YET_FOUND) {
+      this.#children = new Map();
+      for (const layer of this.layers.keys()) {
+        if (!this.isInverted) this.#findCallees(layer);
+        else if (this.parent) this.#findCallers(layer);
+        else this.#findLeaves(layer);
       }
-    });
-    return [...found.values()];
+    }
+    return [...this.#children.values()];
+  }
+
+  /**
+   * Gives a node to the child that has its function.
+   * @param {number} layer
+   * @param {number} node
+   * @param {number} value
+   */
+  #hand(layer, node, value) {
+    const fn = this.layers[layer].job.tree.fn[node];
+    let child = this.#children.get(fn);
+    if (!child) this.#children.set(fn, (child = new Box(this.layers, this.isInverted, this, fn)));
+    child.values[layer] += value;
+    child.nodes[layer].push(node);
+    return child;
+  }
+
+  /** @param {number} layer */
+  #findCallees(layer) {
+    const { value: weights, job } = this.layers[layer];
+    const { end } = job.tree;
+    for (const node of this.nodes[layer]) {
+      for (let callee = node + 1; callee < end[node]; callee = end[callee]) {
+        const value = weights.total(callee);
+        if (value) this.#hand(layer, callee, value);
+      }
+    }
+  }
+
+  /** @param {number} layer */
+  #findLeaves(layer) {
+    const { value: weights, job } = this.layers[layer];
+    const { firstRow } = job.tree;
+    for (let row = 0; row < job.rows.node.length; row = firstRow[job.rows.node[row] + 1]) {
+      const leaf = job.rows.node[row];
+      const value = weights.self(leaf);
+      if (value) this.#hand(layer, leaf, value).leaves[layer].push(leaf);
+    }
+  }
+
+  /** @param {number} layer */
+  #findCallers(layer) {
+    const { value: weights, job } = this.layers[layer];
+    const [nodes, leaves] = [this.nodes[layer], this.leaves[layer]];
+    for (let at = 0; at < nodes.length; at++) {
+      const caller = job.tree.parent[nodes[at]];
+      if (caller === ROOT) continue;
+      this.#hand(layer, caller, weights.self(leaves[at])).leaves[layer].push(leaves[at]);
+    }
   }
 
   /**

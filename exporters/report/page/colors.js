@@ -4,33 +4,56 @@
 
 const GOLDEN_ANGLE = 137.508;
 const VIVID_FUNCTIONS = 14;
-export const NEUTRAL = "oklch(0.87 0.005 260)";
+export const NEUTRAL = "#d2d4d8";
 export const INK = "#17181c";
 
 /**
- * By function. Neighbours in rank are far apart in hue, and only the heaviest are vivid, so that the
+ * Colours are chosen in OKLCH, where equal lightness looks equal. A canvas is far quicker with RGB.
+ * @param {number} lightness
+ * @param {number} chroma
+ * @param {number} hue in degrees
+ */
+function oklch(lightness, chroma, hue) {
+  const a = chroma * Math.cos((hue * Math.PI) / 180);
+  const b = chroma * Math.sin((hue * Math.PI) / 180);
+  const long = (lightness + 0.3963 * a + 0.2158 * b) ** 3;
+  const medium = (lightness - 0.1056 * a - 0.0639 * b) ** 3;
+  const short = (lightness - 0.0895 * a - 1.2915 * b) ** 3;
+  const linear = [
+    4.0767 * long - 3.3077 * medium + 0.231 * short,
+    -1.2684 * long + 2.6098 * medium - 0.3413 * short,
+    -0.0042 * long - 0.7034 * medium + 1.7076 * short,
+  ];
+  const bytes = linear.map((light) =>
+    Math.round(255 * Math.min(Math.max(light, 0), 1) ** (1 / 2.2)),
+  );
+  return `#${bytes.map((byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+}
+
+/**
+ * By function. Neighbours in rank are far apart in hue, and only the heaviest are vivid, so the
  * eye finds them in any view. The rank is of the whole report, which no selection changes.
  * @param {Report} report
  */
 export function chooseColors({ jobs, names }) {
   const scores = new Float64Array(names.length);
-  for (const { rows, tree, events } of jobs) {
+  for (const { rows, events } of jobs) {
     /** @type {number[]} */
     const shareOfOne = [];
     events.forEach(({ ids, total, decimals }, place) => {
       for (const id of ids) shareOfOne[id] ??= 10 ** decimals / total / (place + 1);
     });
     for (let row = 0; row < rows.node.length; row++) {
-      scores[tree.fn[rows.node[row]]] += rows.value[row] * (shareOfOne[rows.event[row]] ?? 0);
+      scores[rows.fn[row]] += rows.value[row] * (shareOfOne[rows.event[row]] ?? 0);
     }
   }
   const colors = names.map(() => NEUTRAL);
   const ranked = [...names.keys()].sort((a, b) => scores[b] - scores[a]);
   ranked.forEach((fn, rank) => {
-    const hue = ((55 + rank * GOLDEN_ANGLE) % 360).toFixed(0);
-    const tone = rank < VIVID_FUNCTIONS ? `${rank < 7 ? 0.77 : 0.7} 0.13` : "0.85 0.045";
-    const isUnnamed = names[fn].startsWith("[");
-    colors[fn] = `oklch(${isUnnamed ? `${0.72 + (rank % 4) * 0.04} 0.015` : tone} ${hue})`;
+    const hue = 55 + rank * GOLDEN_ANGLE;
+    if (names[fn].startsWith("[")) colors[fn] = oklch(0.72 + (rank % 4) * 0.04, 0.015, hue);
+    else if (rank >= VIVID_FUNCTIONS) colors[fn] = oklch(0.85, 0.05, hue);
+    else colors[fn] = oklch(rank < VIVID_FUNCTIONS / 2 ? 0.77 : 0.7, 0.13, hue);
   });
   return colors;
 }
@@ -43,7 +66,7 @@ export function chooseColors({ jobs, names }) {
 function diverging(level, lowHue, highHue) {
   const strength = Math.sqrt(Math.min(Math.abs(level), 1));
   if (!strength) return NEUTRAL;
-  return `oklch(${0.87 - 0.18 * strength} ${0.17 * strength} ${level > 0 ? highHue : lowHue})`;
+  return oklch(0.87 - 0.18 * strength, 0.15 * strength, level > 0 ? highHue : lowHue);
 }
 
 /**
@@ -69,7 +92,7 @@ export function ratioColor(level) {
  */
 export function heatColor(hits, most) {
   const heat = most > 1 ? Math.max(Math.log(hits) / Math.log(most), 0) : 0;
-  return `oklch(${0.9 - 0.38 * heat} ${0.13 + 0.08 * heat} ${100 - 85 * heat})`;
+  return oklch(0.9 - 0.38 * heat, 0.13 + 0.08 * heat, 100 - 85 * heat);
 }
 
 /**

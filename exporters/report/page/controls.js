@@ -1,6 +1,6 @@
 // The bar in which the selection is made, and what must be said about it on every view.
 import { html } from "./dom.js";
-import { amount, counted, duration, grouped, percent, significant } from "./format.js";
+import { amount, counted, grouped, percent, significant } from "./format.js";
 import { PART_TITLES, divide, kindsOfPart, toJob } from "./parts.js";
 import { NO_DIVISOR } from "./scene.js";
 import { go, itemsOf } from "./state.js";
@@ -81,7 +81,7 @@ function searchField({ state }) {
 }
 
 /** @param {Scene} scene */
-export function selectedWeight({ main, event, divisor }) {
+export function selectedWeight({ job, main, event, divisor }) {
   const { whole } = main.value;
   const all = event.total / 10 ** event.decimals;
   const facts = [
@@ -90,8 +90,9 @@ export function selectedWeight({ main, event, divisor }) {
     divisor && `ratio ${significant(whole / divisor.value.whole)}`,
   ];
   const rest = facts.filter(Boolean).map((fact) => ` · ${fact}`);
+  const name = (job.events.length === 1 || !main.showsSamples) && ` ${event.name}`;
   const total = html("b", { id: "selected", "data-value": whole }, amount(event, whole));
-  return html("span", { class: "weight", role: "status", title: event.name }, total, rest);
+  return html("span", { class: "weight", role: "status", title: event.name }, total, name, rest);
 }
 
 /** @param {Scene} scene */
@@ -108,7 +109,7 @@ export function drawControls(scene) {
       if (varied.includes(kind)) return partPicker(scene, kind);
       return state[kind] && chip(scene, `${PART_TITLES[kind]}: ${state[kind]}`, { [kind]: "" });
     }),
-    window && chip(scene, `${duration(window[0])} – ${duration(window[1])}`, { time: "" }),
+    window && chip(scene, `${window[0] / 1e9} – ${window[1] / 1e9} s`, { time: "" }),
     searchField(scene),
   );
 }
@@ -118,7 +119,8 @@ export function selectionCaveats(scene) {
   const { job, reference, state, window, matches, event, base } = scene;
   const shown = base ? [job, reference] : [job];
   const pruned = shown.find(({ tree }) => tree.isPruned);
-  const sampled = window && shown.find(({ moments }) => moments.isSampled);
+  const sampled =
+    (window || state.view === "time") && shown.find(({ moments }) => moments.isSampled);
   return [
     state.search &&
       !matches &&
@@ -140,7 +142,7 @@ export function selectionCaveats(scene) {
     sampled &&
       caveat(
         `This file has ${grouped(sampled.moments.time.length)} moments of ${sampled.name}, which ` +
-          "stand for the rest. Figures within a time window are estimates; without one they are exact.",
+          "stand for the rest. So figures over time, or within a window, are estimates.",
       ),
   ];
 }

@@ -55,7 +55,8 @@ export function makeCanvas(id, label, width, height) {
     height: Math.round(height * devicePixelRatio),
     style: `width: ${width}px; height: ${height}px`,
   });
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const options = { willReadFrequently: true }; // it is painted once, which is no work for a GPU
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", options));
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = FONT;
   pen.textBaseline = "middle";
@@ -106,6 +107,20 @@ export function onDrag(element, { drag, drop, click }) {
     from = null;
   });
   element.addEventListener("pointercancel", () => (from = null));
+}
+
+/**
+ * Shows an element that lies over a picture, from one corner to the opposite one.
+ * @param {HTMLElement} element
+ * @param {Point} one
+ * @param {Point} other
+ */
+export function showBetween(element, one, other) {
+  element.hidden = false;
+  element.style.left = `${Math.min(one.x, other.x)}px`;
+  element.style.top = `${Math.min(one.y, other.y)}px`;
+  element.style.width = `${Math.abs(one.x - other.x)}px`;
+  element.style.height = `${Math.abs(one.y - other.y)}px`;
 }
 
 /**

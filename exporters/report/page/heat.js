@@ -1,9 +1,8 @@
 // The hits of each instruction under the selection, and their working sets and cells. These follow
 // profile/heat.c, which found the instructions and put them in order.
-import { contextTest } from "./parts.js";
 
+/** @import { Measure } from "./measure.js" */
 /** @import { Job } from "./model.js" */
-/** @import { Scene } from "./scene.js" */
 
 const CACHE_LINE_SIZE = 64;
 const PAGE_SIZE = 4096;
@@ -16,24 +15,30 @@ export const CELLS_IN_A_ROW = 128;
 
 /**
  * An instruction that took no time by a trace's clock still ran, so all its events count for that.
- * @param {Scene} scene
+ * @param {Measure} measure
  * @returns {Heat}
  */
-export function findHeat({ job, event, main, state }) {
+export function findHeat(measure) {
+  const { job, event, filter } = measure;
+  const rows = job.tracedRows ?? job.rows;
+  const isKept = rows.contexts.map(filter.keeps);
+  const column = event.isExact || !event.countsSamples ? "value" : "samples";
+  const amounts = job.tracedRows ? rows[column] : measure[column].ofRow;
+  const traced = job.events.flatMap(({ isExact, ids }) => (isExact && event.isExact ? ids : []));
+  const [own, others] = [new Set(event.ids), new Set(traced)];
+
   const hits = new Float64Array(job.spots.low.length);
   const ran = new Uint8Array(hits.length);
-  const rows = job.tracedRows ?? job.rows;
-  const contexts = rows.contexts.map(contextTest(state));
-  const column = event.isExact || !event.countsSamples ? "value" : "samples";
-  const amounts = job.tracedRows ? rows[column] : main[column].ofRow;
-  const traced = job.events.flatMap(({ isExact, ids }) => (isExact && event.isExact ? ids : []));
   for (let row = 0; row < amounts.length; row++) {
     const spot = rows.spot[row] - 1;
-    if (spot < 0 || !amounts[row] || !contexts[rows.context[row]]) continue;
-    if (event.ids.includes(rows.event[row])) hits[spot] += amounts[row];
-    if (hits[spot] || traced.includes(rows.event[row])) ran[spot] = 1;
+    if (spot < 0 || !amounts[row] || !isKept[rows.context[row]]) continue;
+    if (own.has(rows.event[row])) hits[spot] += amounts[row];
+    if (hits[spot] || others.has(rows.event[row])) ran[spot] = 1;
   }
-  return { spots: [...ran.keys()].filter((spot) => ran[spot]), hits };
+  /** @type {number[]} */
+  const spots = [];
+  ran.forEach((hasRun, spot) => hasRun && spots.push(spot));
+  return { spots, hits };
 }
 
 export class WorkingSet {
@@ -59,7 +64,8 @@ export class WorkingSet {
    */
   add({ object, high, low, length }, spot, hits) {
     const known = object[spot] === this.#object && high[spot] === this.#high ? this.#end : 0;
-    const [start, end] = [low[spot], low[spot] + length[spot]];
+    const start = low[spot];
+    const end = start + length[spot];
     /** @param {number} size */
     const newUnits = (size) =>
       Math.max(
@@ -71,7 +77,9 @@ export class WorkingSet {
     this.bytes += newUnits(1);
     this.lines += newUnits(CACHE_LINE_SIZE);
     this.pages += newUnits(PAGE_SIZE);
-    [this.#object, this.#high, this.#end] = [object[spot], high[spot], Math.max(known, end)];
+    this.#object = object[spot];
+    this.#high = high[spot];
+    this.#end = Math.max(known, end);
   }
 }
 

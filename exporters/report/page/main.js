@@ -44,6 +44,7 @@ const page = {
   aside: html("aside", { id: "detail", tabindex: -1, "aria-label": "Detail" }),
   tip: html("div", { id: "tip", role: "status", hidden: true }),
 };
+const themeButton = html("button", { id: "theme", "aria-label": "Light or dark" }, "◐");
 
 /**
  * @param {Element} element
@@ -55,26 +56,13 @@ function refill(element, children) {
   );
 }
 
-/** @param {() => void} redraw */
-function themeButton(redraw) {
-  const button = html(
-    "button",
-    { id: "theme", title: "Light or dark", "aria-label": "Light or dark" },
-    "◐",
-  );
-  button.addEventListener("click", () => {
-    document.documentElement.classList.toggle("dark");
-    redraw();
-  });
-  return button;
-}
-
 /**
  * @param {Scene} scene
  * @param {View[]} views
  * @param {View} current
  */
-function drawTabs({ state }, views, current) {
+function drawHeader(scene, views, current) {
+  const { state, report, job } = scene;
   const tabs = views.map(({ key, title }, place) => {
     const attributes = {
       id: `tab-${key}`,
@@ -84,56 +72,64 @@ function drawTabs({ state }, views, current) {
     };
     return html("a", attributes, title);
   });
-  return html("nav", {}, tabs);
+  const title = html("h1", {}, report.title ?? "perfconv");
+  const top = [title, html("nav", {}, tabs), selectedWeight(scene), themeButton];
+  refill(page.header, [html("div", { class: "top" }, top), drawControls(scene)]);
+  document.title = report.title ?? `${job.name} – perfconv`;
 }
 
 /**
  * @param {Scene} scene
- * @param {() => void} redraw
+ * @param {View} view
  */
-function drawPage(scene, redraw) {
-  const { state, report } = scene;
-  const views = VIEWS.filter((view) => view.hasData?.(scene) ?? true);
-  const view = views.find(({ key }) => key === state.view) ?? views[0];
-  const focused = document.activeElement?.id;
-  const isNewView = page.main.dataset.view !== view.key;
-  const isNewDetail = page.aside.dataset.fn !== state.fn;
+function drawAside(scene, view) {
+  const content = scene.fn === null ? view.drawAside?.(scene) : drawDetail(scene, scene.fn);
+  const href = urlAfter(scene.state, scene.fn === null ? { cell: "" } : { fn: "" });
+  return content && [html("a", { id: "close", href, title: "Close (Esc)" }, "✕"), ...content];
+}
 
-  document.title = report.title ?? `${scene.job.name} – perfconv`;
-  const title = html("h1", {}, report.title ?? "perfconv");
-  const top = html(
-    "div",
-    { class: "top" },
-    title,
-    drawTabs(scene, views, view),
-    selectedWeight(scene),
-    themeButton(redraw),
-  );
-  refill(page.header, [top, drawControls(scene)]);
-
-  const aside = scene.fn === null ? view.drawAside?.(scene) : drawDetail(scene, scene.fn);
-  const closing = scene.fn === null ? { cell: "" } : { fn: "" };
-  const close = html(
-    "a",
-    { id: "close", href: urlAfter(state, closing), title: "Close (Esc)" },
-    "✕",
-  );
+/**
+ * @param {Scene} scene
+ * @param {View} view
+ */
+function drawBody(scene, view) {
+  const aside = drawAside(scene, view);
+  // A view is drawn for its width. That is measured with nothing in the way to be laid out in vain.
+  refill(page.main, []);
+  refill(page.aside, []);
   page.aside.hidden = !aside;
-  page.aside.dataset.fn = state.fn;
-  page.main.dataset.view = view.key;
-  refill(page.aside, aside ? [close, ...aside] : []);
-
   scene.width = page.main.clientWidth - 2 * parseFloat(getComputedStyle(page.main).paddingLeft);
+
   const isEmpty = !scene.main.value.whole;
   const body = isEmpty ? [caveat("Nothing matches this selection.")] : view.draw(scene);
   refill(page.main, [...selectionCaveats(scene), ...body]);
+  refill(page.aside, aside ?? []);
+}
 
-  page.tip.hidden = true;
-  if (isNewView) page.main.scrollTop = 0;
-  if (isNewDetail) page.aside.scrollTop = 0;
-  const heir =
-    (focused && document.getElementById(focused)) || (isNewDetail && aside && page.aside);
-  if (heir) heir.focus({ preventScroll: true });
+/**
+ * Keeps the focus, and the place that was scrolled to in whatever has the same subject as before.
+ * @param {Scene} scene
+ */
+function drawPage(scene) {
+  const { main, aside, tip } = page;
+  const views = VIEWS.filter((view) => view.hasData?.(scene) ?? true);
+  const view = views.find(({ key }) => key === scene.state.view) ?? views[0];
+  const isNewDetail = aside.dataset.fn !== scene.state.fn;
+  const mainTop = main.dataset.view === view.key ? main.scrollTop : 0;
+  const asideTop = isNewDetail ? 0 : aside.scrollTop;
+  const focused = document.activeElement?.id ?? "";
+
+  main.dataset.view = view.key;
+  aside.dataset.fn = scene.state.fn;
+  tip.hidden = true;
+  drawHeader(scene, views, view);
+  drawBody(scene, view);
+
+  main.scrollTop = mainTop;
+  aside.scrollTop = asideTop;
+  const heir = focused ? document.getElementById(focused) : null;
+  (heir ?? (isNewDetail ? aside : null))?.focus({ preventScroll: true });
+  document.body.dataset.shown = location.hash;
 }
 
 /** @param {KeyboardEvent} event */
@@ -169,10 +165,7 @@ async function start() {
   followTheme();
   const report = await readReport();
   const colors = chooseColors(report);
-  const redraw = () => {
-    drawPage(new Scene(report, colors, currentState()), redraw);
-    document.body.dataset.shown = location.hash;
-  };
+  const redraw = () => drawPage(new Scene(report, colors, currentState()));
   document.body.replaceChildren(...Object.values(page));
   addEventListener("hashchange", redraw);
   addEventListener("resize", redraw);
@@ -180,6 +173,10 @@ async function start() {
   addEventListener("pointerdown", closePickersBut);
   prefersDark.addEventListener("change", followTheme);
   prefersDark.addEventListener("change", redraw);
+  themeButton.addEventListener("click", () => {
+    document.documentElement.classList.toggle("dark");
+    redraw();
+  });
   redraw();
 }
 

@@ -2,14 +2,15 @@
 //
 // A subtree's rows are neighbours, so with the running sums of the rows any node's weight is one
 // subtraction, and a change of selection costs a pass over the rows but none over the tree.
+import { rememberingLast } from "./memory.js";
 import { ROOT } from "./model.js";
 
 /** @import { EventFacts } from "./facts.js" */
-/** @import { Job } from "./model.js" */
+/** @import { Context, Job } from "./model.js" */
 
 /**
  * @typedef {object} Filter
- * @property {boolean[]} contexts whether each is kept
+ * @property {(context: Context) => boolean} keeps
  * @property {[number, number] | null} window in nanoseconds, without its end
  * @property {Uint8Array | null} matches by function; a stack is kept if it has one
  */
@@ -97,7 +98,7 @@ function eachRunThrough({ tree: { count, fn, end, firstRow } }, isWanted, visit)
  * @param {Job} job
  * @param {Uint8Array} isWanted by function
  */
-export function rowsThrough({ tree: { count, fn, end, firstRow } }, isWanted) {
+function rowsThrough({ tree: { count, fn, end, firstRow } }, isWanted) {
   const found = new Uint8Array(firstRow[count]);
   for (let node = ROOT + 1; node < count;) {
     if (isWanted[fn[node]]) found.fill(1, firstRow[node], firstRow[end[node]]);
@@ -121,7 +122,22 @@ export function momentsBefore({ moments: { time, tick } }, nanoseconds) {
   return low;
 }
 
+/**
+ * @param {Job} job
+ * @param {Float64Array} amounts by row
+ * @param {Uint8Array} kept likewise
+ */
+function weighRows(job, amounts, kept) {
+  const ofRow = new Float64Array(kept.length);
+  for (let row = 0; row < kept.length; row++) ofRow[row] = kept[row] * amounts[row];
+  return new Weights(job, ofRow);
+}
+
+/** @typedef {Pick<Measure, "job" | "event" | "value" | "samples" | "showsSamples">} Layer */
+
 export class Measure {
+  /** @type {Uint8Array | undefined} */
+  #kept;
   /** @type {Partial<Record<"value" | "samples", Weights>>} */
   #weights = {};
   /** @type {Partial<Record<"value" | "samples", Costs>>} */
@@ -132,49 +148,61 @@ export class Measure {
    * @param {EventFacts} event
    * @param {Filter} filter
    * @param {number} functionCount
-   * @param {Uint8Array | null} only by row: a further condition
    */
-  constructor(job, event, filter, functionCount, only = null) {
+  constructor(job, event, filter, functionCount) {
     this.job = job;
     this.event = event;
     this.filter = filter;
     this.functionCount = functionCount;
-    /** Whether totals lack what was pruned, which has neither times nor stacks to go by. */
-    this.isShort = job.tree.isPruned && Boolean(filter.window || filter.matches || only);
-
-    /** By row: whether it is selected, at whatever time. */
-    const kept = (this.kept = new Uint8Array(job.rows.node.length));
-    const found = filter.matches && rowsThrough(job, filter.matches);
-    const { context, event: eventOf } = job.rows;
-    const isOwn = new Uint8Array(Math.max(...event.ids) + 1);
-    for (const id of event.ids) isOwn[id] = 1;
-    for (let row = 0; row < kept.length; row++) {
-      if (eventOf[row] >= isOwn.length || !filter.contexts[context[row]]) continue;
-      kept[row] = isOwn[eventOf[row]] & (found ? found[row] : 1) & (only ? only[row] : 1);
-    }
   }
 
-  /** @param {Uint8Array} only by row */
+  /** By row: 1 if it is selected, at whatever time. */
+  get kept() {
+    if (this.#kept) return this.#kept;
+    const { job, event, filter } = this;
+    const { context, event: eventOf } = job.rows;
+    const kept = filter.matches
+      ? rowsThrough(job, filter.matches)
+      : new Uint8Array(context.length).fill(1);
+    const isOwn = new Uint8Array(Math.max(...event.ids) + 1);
+    for (const id of event.ids) isOwn[id] = 1;
+    const contexts = Uint8Array.from(job.rows.contexts.map(filter.keeps), Number);
+    for (let row = 0; row < kept.length; row++) {
+      kept[row] &= eventOf[row] < isOwn.length ? isOwn[eventOf[row]] & contexts[context[row]] : 0;
+    }
+    return (this.#kept = kept);
+  }
+
+  /**
+   * Its weights in only some rows.
+   * @param {Uint8Array} only by row
+   * @returns {Layer}
+   */
   narrowed(only) {
-    return new Measure(this.job, this.event, this.filter, this.functionCount, only);
+    const { job, event, showsSamples } = this;
+    const samples = rememberingLast(() => weighRows(job, this.samples.ofRow, only));
+    const value = weighRows(job, this.value.ofRow, only);
+    return {
+      job,
+      event,
+      showsSamples,
+      value,
+      get samples() {
+        return samples();
+      },
+    };
   }
 
   /** @param {"value" | "samples"} column */
   #weigh(column) {
     const { job, kept } = this;
     const { window } = this.filter;
+    if (!window) return weighRows(job, job.rows[column], kept);
+    const { row, [column]: amounts } = job.moments;
     const ofRow = new Float64Array(kept.length);
-    if (window) {
-      const { row, [column]: amounts } = job.moments;
-      const end = momentsBefore(job, window[1]);
-      for (let at = momentsBefore(job, window[0]); at < end; at++) {
-        ofRow[row[at]] += kept[row[at]] * amounts[at];
-      }
-    } else {
-      const amounts = job.rows[column];
-      for (let row = 0; row < kept.length; row++) ofRow[row] = kept[row] * amounts[row];
-    }
-    return new Weights(job, ofRow);
+    const end = momentsBefore(job, window[1]);
+    for (let at = momentsBefore(job, window[0]); at < end; at++) ofRow[row[at]] += amounts[at];
+    return weighRows(job, ofRow, kept);
   }
 
   get value() {
@@ -191,11 +219,16 @@ export class Measure {
     return countsSamples && !isExact && total !== samples;
   }
 
-  /** @param {(loss: number) => void} visit */
+  /**
+   * What was pruned has neither times nor stacks, so under a window or a search it is left out.
+   * @param {(loss: number) => void} visit
+   */
   #eachLoss(visit) {
+    if (this.filter.window || this.filter.matches) return;
     const { event, context } = this.job.losses;
-    for (let loss = 0; loss < event.length && !this.isShort; loss++) {
-      if (this.filter.contexts[context[loss]] && this.event.ids.includes(event[loss])) visit(loss);
+    const isKept = this.job.rows.contexts.map(this.filter.keeps);
+    for (let loss = 0; loss < event.length; loss++) {
+      if (isKept[context[loss]] && this.event.ids.includes(event[loss])) visit(loss);
     }
   }
 
@@ -240,7 +273,7 @@ export class Measure {
    * @param {CostKind} kind
    */
   costsByPart({ parts, partOf }, functions, kind) {
-    const { rows, tree, losses } = this.job;
+    const { rows, losses } = this.job;
     const { ofRow } = this.value;
     const isWanted = new Uint8Array(this.functionCount);
     /** @type {Float64Array[]} */
@@ -249,11 +282,12 @@ export class Measure {
 
     /** @type {(fn: number, first: number, end: number) => void} */
     const addRows = (fn, first, end) => {
-      for (let row = first; row < end; row++) sums[fn][partOf[rows.context[row]]] += ofRow[row];
+      const [own, context] = [sums[fn], rows.context];
+      for (let row = first; row < end; row++) own[partOf[context[row]]] += ofRow[row];
     };
     if (kind === "self") {
       for (let row = 0; row < ofRow.length; row++) {
-        if (isWanted[tree.fn[rows.node[row]]]) addRows(tree.fn[rows.node[row]], row, row + 1);
+        if (isWanted[rows.fn[row]]) addRows(rows.fn[row], row, row + 1);
       }
     } else {
       eachRunThrough(this.job, isWanted, addRows);

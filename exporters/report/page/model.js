@@ -51,7 +51,7 @@ class FunctionNames {
 function inUnits(values, events, eventOf) {
   for (const { ids, decimals } of events.filter((event) => event.decimals)) {
     values.forEach((value, at) => {
-      if (eventOf(at) === ids[0] && ids.length === 1) values[at] = value / 10 ** decimals;
+      if (ids.length === 1 && eventOf(at) === ids[0]) values[at] = value / 10 ** decimals;
     });
   }
   return values;
@@ -203,6 +203,7 @@ function readJob(pack, index, functions) {
   const ownFunctions = pack.ids(json.functions.name).map((text) => functions.add(texts[text]));
   const frames = readFrames(pack, ownFunctions, functions.add(json.tree.pruned ?? ""));
   const rows = readRows(pack, json.rows);
+  const tree = readTree(pack, frames.fn, rows.node);
   return {
     index,
     name: String(json.input.name),
@@ -212,8 +213,8 @@ function readJob(pack, index, functions) {
     sources: /** @type {Source[]} */ (json.sources),
     texts,
     frames,
-    rows,
-    tree: readTree(pack, frames.fn, rows.node),
+    rows: { ...rows, fn: rows.node.map((node) => tree.fn[node]) },
+    tree,
     losses: readLosses(pack, ownFunctions),
     moments: readMoments(pack, rows),
     spots: readSpots(pack, functions),

@@ -1,4 +1,5 @@
 // Processes, threads and CPUs: the ways in which a job's contexts are divided and chosen.
+import { rememberingLast } from "./memory.js";
 import { itemsOf } from "./state.js";
 
 /** @import { Context, Job } from "./model.js" */
@@ -25,16 +26,30 @@ function partOfContext({ pid, tid, cpu, process, thread }, kind) {
 }
 
 /**
- * A job's parts in order of their ids, and for each context the place of its part.
  * @param {Job} job
  * @param {PartKind} kind
  */
-export function divide(job, kind) {
+function findParts(job, kind) {
   const own = job.rows.contexts.map((context) => partOfContext(context, kind));
   const parts = [...new Map(own.map((part) => [part.key, part])).values()];
   parts.sort((a, b) => a.ids[0] - b.ids[0] || a.ids[1] - b.ids[1]);
   const places = new Map(parts.map((part, place) => [part.key, place]));
   return { parts, partOf: Uint32Array.from(own, (part) => places.get(part.key) ?? 0) };
+}
+
+const partsOf = rememberingLast((/** @type {Job} */ job) => ({
+  processes: findParts(job, "processes"),
+  threads: findParts(job, "threads"),
+  cpus: findParts(job, "cpus"),
+}));
+
+/**
+ * A job's parts in order of their ids, and for each context the place of its part.
+ * @param {Job} job
+ * @param {PartKind} kind
+ */
+export function divide(job, kind) {
+  return partsOf(job)[kind];
 }
 
 /**

@@ -1,4 +1,4 @@
-// Each function in each thread as a point: its self cost in two events, and its band of their ratio.
+// Each function in each thread as a point: its self cost in two events, and its band of ratio.
 import { divide } from "./parts.js";
 import { itemsOf } from "./state.js";
 
@@ -26,7 +26,7 @@ export function findPoints(first, second) {
   const pointOfRow = new Array(a.length);
   for (let row = 0; row < a.length; row++) {
     if (!a[row] && !b[row]) continue;
-    const [fn, part] = [job.tree.fn[job.rows.node[row]], partOf[job.rows.context[row]]];
+    const [fn, part] = [job.rows.fn[row], partOf[job.rows.context[row]]];
     const key = part * functionCount + fn;
     let point = points.get(key);
     if (!point) points.set(key, (point = { fn, thread: parts[part].name, a: 0, b: 0, band: 0 }));

@@ -1,6 +1,6 @@
 // What surrounds one function: its callers and callees, its heaviest chains, and its lines.
 import { Box } from "./boxes.js";
-import { rowsThrough } from "./measure.js";
+import { rememberingLast } from "./memory.js";
 import { ROOT } from "./model.js";
 
 /** @import { Measure } from "./measure.js" */
@@ -13,9 +13,9 @@ const HEAVIEST_CHAINS = 5;
  * @param {Job} job
  * @param {number} fn
  */
-export function nodesOf({ tree }, fn) {
+function nodesOf({ tree }, fn) {
   const nodes = [];
-  for (let node = ROOT; (node = tree.fn.indexOf(fn, node + 1)) > 0;) nodes.push(node);
+  for (let node = ROOT + 1; node < tree.count; node++) if (tree.fn[node] === fn) nodes.push(node);
   return nodes;
 }
 
@@ -28,16 +28,20 @@ export function nodesOf({ tree }, fn) {
  * @param {(node: number) => Key} keyOf
  * @returns the heaviest first, each with one of its nodes
  */
-export function tally({ value: weights, job: { tree } }, calls, nodes, keyOf) {
+function tally({ value: weights, job: { tree } }, calls, nodes, keyOf) {
   /** @type {Map<Key, {key: Key, node: number, self: number, total: number, calls: number}>} */
   const sums = new Map();
   for (const node of nodes) {
-    const [total, entered] = [weights.total(node), calls?.value.self(node) ?? 0];
+    const total = weights.total(node);
+    const entered = calls?.value.self(node) ?? 0;
     if (!total && !entered) continue;
     const key = keyOf(node);
     let sum = sums.get(key);
     if (!sum) sums.set(key, (sum = { key, node, self: 0, total, calls: 0 }));
-    if (node >= tree.end[sum.node]) [sum.node, sum.total] = [node, sum.total + total];
+    if (node >= tree.end[sum.node]) {
+      sum.node = node;
+      sum.total += total;
+    }
     sum.self += weights.self(node);
     sum.calls += entered;
   }
@@ -49,7 +53,7 @@ export function tally({ value: weights, job: { tree } }, calls, nodes, keyOf) {
  * @param {Measure | null} calls
  * @param {number[]} nodes of the function
  */
-export function findRelatives(measure, calls, nodes) {
+function findRelatives(measure, calls, nodes) {
   const { parent, end, fn } = measure.job.tree;
   const called = nodes.filter((node) => parent[node] !== ROOT);
   const children = [];
@@ -65,13 +69,18 @@ export function findRelatives(measure, calls, nodes) {
 /**
  * A branch that is lighter than the chains in hand cannot have a heavier one, so few are visited.
  * @param {Measure} measure
- * @param {number} fn
+ * @param {number[]} nodes of the function
  */
-export function findHeaviestChains(measure, fn) {
-  const isWanted = new Uint8Array(measure.functionCount).fill(1, fn, fn + 1);
+function findHeaviestChains(measure, nodes) {
+  const { firstRow, end } = measure.job.tree;
+  const through = new Uint8Array(measure.job.rows.node.length);
+  let coveredUpTo = ROOT;
+  for (const node of nodes) {
+    if (node >= coveredUpTo) through.fill(1, firstRow[node], firstRow[(coveredUpTo = end[node])]);
+  }
   /** @type {{box: Box, value: number}[]} */
   let chains = [];
-  const waiting = [new Box([measure.narrowed(rowsThrough(measure.job, isWanted))], false)];
+  const waiting = [new Box([measure.narrowed(through)], false)];
   for (let box = waiting.pop(); box; box = waiting.pop()) {
     const least = chains[HEAVIEST_CHAINS - 1]?.value ?? 0;
     if (box.values[0] <= least) continue;
@@ -92,7 +101,7 @@ export function findHeaviestChains(measure, fn) {
  * @param {Measure} measure
  * @param {number[]} nodes of the function
  */
-export function findLines(measure, nodes) {
+function findLines(measure, nodes) {
   const { frames, tree, texts } = measure.job;
   const placed = nodes.filter((node) => frames.line[tree.frame[node]]);
   /** @param {number} node */
@@ -106,6 +115,22 @@ export function findLines(measure, nodes) {
   }
   return files;
 }
+
+export const describeFunction = rememberingLast(
+  /**
+   * @param {Measure} measure
+   * @param {Measure | null} calls
+   * @param {number} fn
+   */
+  (measure, calls, fn) => {
+    const nodes = nodesOf(measure.job, fn);
+    return {
+      ...findRelatives(measure, calls, nodes),
+      chains: findHeaviestChains(measure, nodes),
+      files: findLines(measure, nodes),
+    };
+  },
+);
 
 /**
  * The calls that lead from one object to another, by the real functions at their ends.
@@ -126,7 +151,8 @@ export function findCrossings(measure, calls) {
   };
   const entries = [];
   for (let node = ROOT + 1; node < tree.count; node++) {
-    const [from, to] = [objectOf(tree.parent[node]), objectOf(node)];
+    const from = objectOf(tree.parent[node]);
+    const to = objectOf(node);
     if (from !== to && from && to && tree.parent[node] !== ROOT) entries.push(node);
   }
   /** @param {number} node */

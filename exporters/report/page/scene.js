@@ -88,10 +88,10 @@ export class Scene {
    */
   measure(event, job = this.job) {
     const { state, window, matches } = this;
-    const test = job === this.job ? contextTest(state) : counterpartTest(state, this.job);
-    const contexts = job.rows.contexts.map(test);
+    const keeps = job === this.job ? contextTest(state) : counterpartTest(state, this.job);
+    const contexts = job.rows.contexts.map(keeps);
     const key = JSON.stringify([event.name, contexts.map(Number), window, state.search]);
-    const filter = { contexts, window, matches };
+    const filter = { keeps, window, matches };
     return remembered(job, key, () => new Measure(job, event, filter, this.names.length));
   }
 

@@ -21,6 +21,14 @@ import { functionLink, link, remark } from "./widgets.js";
 const MORE_ROWS = 200;
 
 /**
+ * The attributes of a number's cell that has a bar beneath it.
+ * @param {number} share from 0 to 1
+ */
+export function underlined(share) {
+  return { class: "number bar", style: `--share: ${(100 * share || 0).toFixed(1)}` };
+}
+
+/**
  * @template Row
  * @param {TableColumn<Row>} column
  * @param {Row} row
@@ -29,8 +37,8 @@ function cellOf({ value, show, kind, bar }, row) {
   const plain = value(row);
   const text = typeof plain === "number" ? grouped(plain) : plain;
   const attributes = {
-    class: kind ?? (bar ? "number bar" : "number"),
-    style: bar && `--share: ${(100 * bar(row) || 0).toFixed(1)}%`,
+    class: kind ?? "number",
+    ...(bar && underlined(bar(row))),
     title: kind !== "prose" && plain !== null && `${plain}`,
     "data-value": typeof plain === "number" && plain,
   };
@@ -59,10 +67,10 @@ function sortedRows(rows, { value, kind }, isOtherWay) {
  * @param {Scene} scene
  * @param {string} id
  * @param {Row[]} rows in their usual order
+ * @param {number} length how many of them to begin with
  * @param {(TableColumn<Row> | false | null)[]} wanted
- * @param {number} length how many rows to begin with
  */
-export function table(scene, id, rows, wanted, length = 15) {
+export function table(scene, id, rows, length, wanted) {
   if (!rows.length) return remark("None.");
   const columns = wanted.filter((column) => !!column);
   const [sortId, sortPlace, way] = scene.state.sort.split(":");

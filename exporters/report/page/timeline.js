@@ -7,7 +7,7 @@ import { ROOT } from "./model.js";
 
 /** @typedef {{start: number, end: number, count: number}} Slices in nanoseconds */
 
-/** A sample lasts until the next of its thread, if that is within so many usual steps, or slices. */
+/** A sample lasts until its thread's next, if that is within so many usual steps, or slices. */
 const STEPS_BRIDGED = 3;
 const SLICES_BRIDGED = 16;
 
@@ -21,16 +21,13 @@ export function wholeTime({ moments: { time, tick } }) {
 }
 
 /**
- * @param {Measure} measure
+ * The first moment of each slice, and one more for their end.
+ * @param {Job} job
  * @param {Slices} slices
- * @param {(moment: number, slice: number) => void} visit
  */
-function eachMoment({ job, kept }, { start, end, count }, visit) {
-  const { time, tick, row } = job.moments;
-  const [last, scale] = [momentsBefore(job, end), count / (end - start)];
-  for (let moment = momentsBefore(job, start); moment < last; moment++) {
-    if (kept[row[moment]]) visit(moment, Math.floor((time[moment] * tick - start) * scale));
-  }
+function boundsOf(job, { start, end, count }) {
+  const timeOf = (/** @type {number} */ slice) => start + ((end - start) * slice) / count;
+  return Uint32Array.from({ length: count + 1 }, (_, slice) => momentsBefore(job, timeOf(slice)));
 }
 
 /**
@@ -38,86 +35,104 @@ function eachMoment({ job, kept }, { start, end, count }, visit) {
  * @param {Measure} measure
  * @param {Slices} slices
  */
-export function weighSlices(measure, slices) {
-  const sums = new Float64Array(slices.count);
-  const { value } = measure.job.moments;
-  eachMoment(measure, slices, (moment, slice) => (sums[slice] += value[moment]));
-  return sums;
+export function weighSlices({ job, kept }, slices) {
+  const { row, value } = job.moments;
+  const bounds = boundsOf(job, slices);
+  return new Float64Array(slices.count).map((_, slice) => {
+    let sum = 0;
+    for (let at = bounds[slice]; at < bounds[slice + 1]; at++) sum += kept[row[at]] * value[at];
+    return sum;
+  });
 }
 
 /**
- * For each lane and slice: the function with the most self cost there, that cost, and the whole.
+ * By row: the lane of its context, or -1 if that has none or the measure leaves the row out.
  * @param {Measure} measure
- * @param {Slices} slices
- * @param {Int32Array} laneOf by context; negative for none
- * @param {number} laneCount
+ * @param {Int32Array} laneOf by context
  */
-export function findDominant(measure, slices, laneOf, laneCount) {
-  const { functionCount, job } = measure;
-  const { moments, rows, tree } = job;
-  const lanes = Array.from({ length: laneCount }, () =>
-    Array.from({ length: slices.count }, () => ({ fn: 0, value: 0, whole: 0 })),
-  );
-  const sums = new Float64Array(laneCount * functionCount);
-  const summedIn = new Int32Array(sums.length); // the slice that each of those is of
-  eachMoment(measure, slices, (moment, slice) => {
-    const row = moments.row[moment];
-    const lane = laneOf[rows.context[row]];
-    if (lane < 0) return;
-    const fn = tree.fn[rows.node[row]];
-    const at = lane * functionCount + fn;
-    const best = lanes[lane][slice];
-    sums[at] = (summedIn[at] === slice ? sums[at] : 0) + moments.value[moment];
-    summedIn[at] = slice;
-    best.whole += moments.value[moment];
-    if (sums[at] > best.value) {
-      best.fn = fn;
-      best.value = sums[at];
-    }
-  });
+export function lanesOfRows({ job, kept }, laneOf) {
+  const lanes = new Int8Array(kept.length);
+  const { context } = job.rows;
+  for (let row = 0; row < kept.length; row++) lanes[row] = kept[row] ? laneOf[context[row]] : -1;
   return lanes;
 }
 
 /**
- * For each slice, the node of one thread's stack there, or the root if it did not run. Of several,
- * it is the one in the middle by weight, which is as fair a sample as the samples themselves.
+ * For each slice and lane: the function with the most self cost there, that cost, and the whole.
  * @param {Measure} measure
  * @param {Slices} slices
- * @param {boolean[]} isOwn by context
+ * @param {Int8Array} laneOfRow
+ * @param {number} laneCount
  */
-export function findStacksInTime(measure, slices, isOwn) {
-  const { moments, rows } = measure.job;
-  /** @type {number[]} */
-  const own = [];
-  const [wholes, passed] = [new Float64Array(slices.count), new Float64Array(slices.count)];
-  eachMoment(measure, slices, (moment, slice) => {
-    if (!isOwn[rows.context[moments.row[moment]]]) return;
-    own.push(moment);
-    wholes[slice] += moments.value[moment];
+export function findDominant({ job, functionCount }, slices, laneOfRow, laneCount) {
+  const { row, value } = job.moments;
+  const functionOf = job.rows.fn;
+  const bounds = boundsOf(job, slices);
+  const sums = new Float64Array(laneCount * functionCount);
+  return Array.from({ length: slices.count }, (_, slice) => {
+    const keys = [];
+    for (let at = bounds[slice]; at < bounds[slice + 1]; at++) {
+      if (laneOfRow[row[at]] < 0) continue;
+      const key = laneOfRow[row[at]] * functionCount + functionOf[row[at]];
+      if (!sums[key]) keys.push(key);
+      sums[key] += value[at];
+    }
+    const lanes = Array.from({ length: laneCount }, () => ({ fn: 0, value: 0, whole: 0 }));
+    for (const key of keys) {
+      const lane = lanes[Math.floor(key / functionCount)];
+      if (sums[key] > lane.value)
+        Object.assign(lane, { fn: key % functionCount, value: sums[key] });
+      lane.whole += sums[key];
+      sums[key] = 0;
+    }
+    return lanes;
   });
+}
 
-  const scale = slices.count / (slices.end - slices.start);
-  /** @param {number} moment */
-  const placeOf = (moment) => (moments.time[moment] * moments.tick - slices.start) * scale;
-  const stride = Math.ceil(own.length / 1000);
-  const steps = [];
-  for (let at = 1; at < own.length; at += stride)
-    steps.push(placeOf(own[at]) - placeOf(own[at - 1]));
-  const usualStep = steps.sort((a, b) => a - b)[steps.length >> 1] ?? 0;
+/**
+ * Of the moments of one lane in each slice: the last, and the one in the middle by
+ * weight, which is as fair a sample as the samples themselves. Null where there is none.
+ * @param {Job} job
+ * @param {Slices} slices
+ * @param {Int8Array} laneOfRow
+ * @param {number} lane
+ */
+function sampleSlices(job, slices, laneOfRow, lane) {
+  const { row, value } = job.moments;
+  const bounds = boundsOf(job, slices);
+  return Array.from({ length: slices.count }, (_, slice) => {
+    const own = [];
+    let whole = 0;
+    for (let at = bounds[slice]; at < bounds[slice + 1]; at++) {
+      if (laneOfRow[row[at]] !== lane) continue;
+      own.push(at);
+      whole += value[at];
+    }
+    let passed = 0;
+    const middle = own.find((at) => (passed += value[at]) >= whole / 2);
+    return middle === undefined ? null : { slice, middle, last: own[own.length - 1] };
+  });
+}
+
+/**
+ * For each slice, the node of one lane's stack there, or the root if its thread did not run.
+ * @param {Measure} measure
+ * @param {Slices} slices
+ * @param {Int8Array} laneOfRow
+ * @param {number} lane
+ */
+export function findStacksInTime({ job, event }, slices, laneOfRow, lane) {
+  const busy = sampleSlices(job, slices, laneOfRow, lane).filter((sample) => !!sample);
+  const steps = busy.slice(1).map(({ slice }, place) => slice - busy[place].slice);
+  const usualStep = [...steps].sort((a, b) => a - b)[steps.length >> 1] ?? 1;
+  const bridged = event.isExact ? Infinity : Math.max(STEPS_BRIDGED * usualStep, SLICES_BRIDGED);
+  const nodeOf = (/** @type {number} */ moment) => job.rows.node[job.moments.row[moment]];
 
   const nodes = new Uint32Array(slices.count).fill(ROOT);
-  own.forEach((moment, at) => {
-    const node = rows.node[moments.row[moment]];
-    const place = placeOf(moment);
-    const slice = Math.floor(place);
-    if (passed[slice] <= wholes[slice] / 2) nodes[slice] = node;
-    passed[slice] += moments.value[moment];
-    const step = at + 1 < own.length ? placeOf(own[at + 1]) - place : usualStep;
-    const lasts =
-      measure.event.isExact || step <= Math.max(STEPS_BRIDGED * usualStep, SLICES_BRIDGED)
-        ? step
-        : usualStep;
-    if (place + lasts >= slice + 2) nodes.fill(node, slice + 1, place + lasts);
+  busy.forEach(({ slice, middle, last }, place) => {
+    const lasts = place < steps.length && steps[place] <= bridged ? steps[place] : usualStep;
+    nodes.fill(nodeOf(last), slice, slice + lasts);
+    nodes[slice] = nodeOf(middle);
   });
   return nodes;
 }

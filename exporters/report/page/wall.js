@@ -1,6 +1,6 @@
-// Rows of labelled bricks on a canvas, for the mouse and the keyboard: flamegraphs, and time's lanes.
+// Rows of labelled bricks on a canvas, for mouse and keyboard: flamegraphs, and time's lanes.
 import { INK } from "./colors.js";
-import { html, makeCanvas, onHover, onKeys, showTip } from "./dom.js";
+import { html, makeCanvas, onHover, onKeys, showBetween, showTip } from "./dom.js";
 
 /**
  * @typedef {object} Brick
@@ -81,8 +81,7 @@ export function drawWall({ id, label, width, rows, firstRow = 0, describe, choos
     if (!brick) return;
     [depth, current] = [to, brick];
     const y = depth * BRICK_HEIGHT;
-    cursor.hidden = false;
-    cursor.style.cssText = `left: ${brick.x}px; top: ${y}px; width: ${brick.width}px; height: ${BRICK_HEIGHT}px`;
+    showBetween(cursor, { x: brick.x, y }, { x: brick.x + brick.width, y: y + BRICK_HEIGHT });
     cursor.scrollIntoView({ block: "nearest" });
     showTip(canvas, { x: brick.x, y: y + BRICK_HEIGHT / 2 }, describe(brick));
   };

@@ -67,27 +67,21 @@ function figureColumn(rows, name, count, share = `${count}_percent`) {
 function drawShares(scene, chains) {
   const { shares } = chains;
   const isByFunction = shares.some((share) => share.function !== undefined);
-  return table(
-    scene,
-    "shares",
-    shares,
-    [
-      isByFunction && {
-        name: "Function",
-        kind: "name",
-        value: (share) => share.function ?? "",
-        show: (share) => functionLink(scene, share.function ?? ""),
-      },
-      { name: "Category", kind: isByFunction ? "text" : "name", value: ({ category }) => category },
-      figureColumn(shares, costName(chains), "cycles"),
-      figureColumn(shares, "Entries", "entries"),
-      figureColumn(shares, "In chains", "containing"),
-      figureColumn(shares, "Ends chains", "newest"),
-      figureColumn(shares, "Of mispredicts", "mispredicted"),
-      figureColumn(shares, "Mispredicted", "mispredict_percent", "mispredict_percent"),
-    ],
-    12,
-  );
+  return table(scene, "shares", shares, 12, [
+    isByFunction && {
+      name: "Function",
+      kind: "name",
+      value: (share) => share.function ?? "",
+      show: (share) => functionLink(scene, share.function ?? ""),
+    },
+    { name: "Category", kind: isByFunction ? "text" : "name", value: ({ category }) => category },
+    figureColumn(shares, costName(chains), "cycles"),
+    figureColumn(shares, "Entries", "entries"),
+    figureColumn(shares, "In chains", "containing"),
+    figureColumn(shares, "Ends chains", "newest"),
+    figureColumn(shares, "Of mispredicts", "mispredicted"),
+    figureColumn(shares, "Mispredicted", "mispredict_percent", "mispredict_percent"),
+  ]);
 }
 
 /**
@@ -161,22 +155,16 @@ function drawFrequent(scene, chains, isByFunction) {
     const [, name, times] = /^(.*?)( ×\d+)?$/s.exec(step) ?? [];
     return html("span", {}, isByFunction ? functionLink(scene, name) : name, times);
   };
-  return table(
-    scene,
-    "frequent",
-    frequent,
-    [
-      figureColumn(frequent, "Chains", "count", "chains_percent"),
-      figureColumn(frequent, costName(chains), "cycles"),
-      {
-        name: "Chain, oldest entry first",
-        kind: "prose",
-        value: ({ chain }) => chain,
-        show: ({ chain }) => html("div", { class: "chain" }, chain.split(" > ", 500).map(stepOf)),
-      },
-    ],
-    isByFunction ? 4 : 10,
-  );
+  return table(scene, "frequent", frequent, isByFunction ? 4 : 10, [
+    figureColumn(frequent, "Chains", "count", "chains_percent"),
+    figureColumn(frequent, costName(chains), "cycles"),
+    {
+      name: "Chain, oldest entry first",
+      kind: "prose",
+      value: ({ chain }) => chain,
+      show: ({ chain }) => html("div", { class: "chain" }, chain.split(" > ", 500).map(stepOf)),
+    },
+  ]);
 }
 
 /**
@@ -206,7 +194,7 @@ function drawBranches(scene, lists) {
         ["address", "Address"],
       ]),
     ),
-    table(scene, "branches", rows, [
+    table(scene, "branches", rows, 15, [
       endColumn("From", "from"),
       endColumn("To", "to"),
       { name: "Kind", kind: "text", value: ({ kind }) => kind },
@@ -228,6 +216,7 @@ function drawChains(scene) {
   const { event, state, window, matches, width } = scene;
   const by = oneOf(state.by, /** @type {const} */ (["category", "function"]));
   const chains = event.chains[by];
+  const source = chains.source.replace("_", " ");
   const isNarrowed = window || matches || state.processes || state.threads || state.cpus;
   const charts = [
     section(
@@ -245,7 +234,8 @@ function drawChains(scene) {
   return [
     isNarrowed &&
       caveat(
-        "Chains and branches are of the whole job and event. To narrow them, make the report with --tids, --time, --focus or the like.",
+        "Chains and branches are of the whole job and event. To narrow them, " +
+          "make the report with --tids, --time, --focus or the like.",
       ),
     toolbar(
       choice(scene, "By", "by", by, [
@@ -253,7 +243,7 @@ function drawChains(scene) {
         ["function", "Function"],
       ]),
       remark(
-        `${counted(chains.chains, "chain")} from ${chains.source.replace("_", " ")} of ${event.name}` +
+        `${counted(chains.chains, "chain")} from ${source} of ${event.name}` +
           (chains.samples_without_chain
             ? `; ${counted(chains.samples_without_chain, "sample")} had none`
             : ""),

@@ -3,9 +3,10 @@ import { heatColor } from "../colors.js";
 import { html } from "../dom.js";
 import { address, amount, baseName, counted, grouped } from "../format.js";
 import { findHeat, findWorkingSets, layOutCells } from "../heat.js";
+import { rememberingLast } from "../memory.js";
 import { findCrossings } from "../relatives.js";
 import { go, itemsOf } from "../state.js";
-import { amountColumn, functionColumn, table } from "../table.js";
+import { amountColumn, functionColumn, table, underlined } from "../table.js";
 import {
   caveat,
   colorScale,
@@ -18,7 +19,7 @@ import {
   tiles,
   toolbar,
 } from "../widgets.js";
-import { CodeMap } from "./code_map.js";
+import { CodeMap, LARGEST_CELL } from "./code_map.js";
 
 /** @import { Heat, WorkingSet } from "../heat.js" */
 /** @import { Scene } from "../scene.js" */
@@ -26,11 +27,17 @@ import { CodeMap } from "./code_map.js";
 
 const USUAL_CELL_SIZE = 64;
 const INSTRUCTIONS_AROUND = 150;
+const FUNCTIONS_LISTED = 12;
+
+const heatOf = rememberingLast(findHeat);
+const crossingsOf = rememberingLast(findCrossings);
 
 /** @param {Scene} scene */
 function cellSize({ state }) {
   const size = Number(state.size);
-  return Number.isInteger(Math.log2(size)) && size >= 1 && size <= 2 ** 20 ? size : USUAL_CELL_SIZE;
+  return Number.isInteger(Math.log2(size)) && size >= 1 && size <= LARGEST_CELL
+    ? size
+    : USUAL_CELL_SIZE;
 }
 
 /**
@@ -70,28 +77,19 @@ function workingSets(scene, heat, objects) {
     section(
       "Working sets of objects",
       "",
-      table(
-        scene,
-        "object-sets",
-        objects,
-        [{ name: "Object", kind: "name", value: pathOf, show: objectLink }, ...SET_COLUMNS],
-        6,
-      ),
+      table(scene, "object-sets", objects, 6, [
+        { name: "Object", kind: "name", value: pathOf, show: objectLink },
+        ...SET_COLUMNS,
+      ]),
     ),
     section(
       "Working sets of functions",
       "",
-      table(
-        scene,
-        "function-sets",
-        functions,
-        [
-          functionColumn(scene, "Function", ({ spot }) => fn[spot]),
-          scene.width > 1000 && { name: "Object", kind: "text", value: pathOf, show: objectLink },
-          ...SET_COLUMNS,
-        ],
-        10,
-      ),
+      table(scene, "function-sets", functions, 10, [
+        functionColumn(scene, "Function", ({ spot }) => fn[spot]),
+        scene.width > 1000 && { name: "Object", kind: "text", value: pathOf, show: objectLink },
+        ...SET_COLUMNS,
+      ]),
     ),
   ];
 }
@@ -99,7 +97,7 @@ function workingSets(scene, heat, objects) {
 /** @param {Scene} scene */
 function callsBetweenObjects(scene) {
   const { job, main, calls, state, width } = scene;
-  const { byObject, byFunction } = findCrossings(main, calls);
+  const { byObject, byFunction } = crossingsOf(main, calls);
   if (!byObject.length) return null;
   const objects = [...new Set(byObject.flatMap(({ from, to }) => [from, to]))];
   const asked = itemsOf(state.between)
@@ -114,18 +112,12 @@ function callsBetweenObjects(scene) {
   const oneWay = (id, from, to) => {
     const rows = byFunction.filter((call) => call.from === from && call.to === to);
     if (calls) rows.sort((a, b) => b.calls - a.calls);
-    const list = table(
-      scene,
-      id,
-      rows,
-      [
-        functionColumn(scene, "Caller", ({ caller }) => caller),
-        functionColumn(scene, "Callee", ({ callee }) => callee),
-        calls && { name: "Calls", value: (call) => call.calls },
-        amountColumn(scene, "Weight", ({ total }) => total),
-      ],
-      10,
-    );
+    const list = table(scene, id, rows, 10, [
+      functionColumn(scene, "Caller", ({ caller }) => caller),
+      functionColumn(scene, "Callee", ({ callee }) => callee),
+      calls && { name: "Calls", value: (call) => call.calls },
+      amountColumn(scene, "Weight", ({ total }) => total),
+    ]);
     return html("div", {}, html("h3", {}, `${nameOf(from)} → ${nameOf(to)}`), list);
   };
   const ways = [oneWay("calls-there", one, other), oneWay("calls-back", other, one)];
@@ -159,7 +151,7 @@ function zoomButton(map, id, text, factor) {
 /** @param {Scene} scene */
 function drawCode(scene) {
   const { job, event, state, window, matches } = scene;
-  const all = findHeat(scene);
+  const all = heatOf(scene.main);
   const objects = findWorkingSets(job, all, (spot) => job.spots.object[spot]).sort(
     (a, b) => b.hits - a.hits,
   );
@@ -187,7 +179,8 @@ function drawCode(scene) {
     job.tracedRows &&
       (window || matches) &&
       caveat(
-        "A trace's instructions are counted without times or stacks, so the map and the working sets follow neither the window nor the search. Use --time or --focus.",
+        "A trace's instructions are counted without times or stacks, so the map and the " +
+          "working sets follow neither the window nor the search. Use --time or --focus.",
       ),
     tiles("working-set", [
       figure("distinct instructions", whole.instructions),
@@ -219,74 +212,63 @@ function drawCode(scene) {
 }
 
 /**
+ * A function's instructions, scrolled to the first that is marked. A long one is cut.
+ * @param {Scene} scene
+ * @param {number[]} own its spots
+ * @param {(spot: number) => boolean} isMarked
+ */
+function drawListing(scene, own, isMarked) {
+  const { texts, spots } = scene.job;
+  const { hits } = heatOf(scene.main);
+  const first = Math.max(own.findIndex(isMarked) - INSTRUCTIONS_AROUND, 0);
+  const shown = own.slice(first, first + 3 * INSTRUCTIONS_AROUND);
+  const most = Math.max(...shown.map((spot) => hits[spot]));
+  const rows = shown.map((spot) => {
+    const count = { ...underlined(hits[spot] / most), "data-value": hits[spot] };
+    return html("tr", { class: isMarked(spot) && "marked" }, [
+      html("td", count, grouped(hits[spot])),
+      html("td", { class: "number quiet" }, address(spots.high[spot], spots.low[spot])),
+      html("td", { class: "code" }, texts[spots.disassembly[spot]]),
+    ]);
+  });
+  const lines = html("table", { class: "source" }, html("tbody", {}, rows));
+  const listing = html("div", { class: "table listing" }, lines);
+  const marked = rows[shown.findIndex(isMarked)];
+  queueMicrotask(() => (listing.scrollTop = marked.offsetTop - 60)); // once it is in the page
+  const cut = `These are ${shown.length} of its ${counted(own.length, "instruction")}.`;
+  const heading = html("h3", {}, functionLink(scene, spots.fn[own[0]]));
+  return html("section", {}, heading, listing, shown.length < own.length && remark(cut));
+}
+
+/**
  * The instructions of each function that the open cell has a part of.
  * @param {Scene} scene
  */
 function drawCell(scene) {
-  const { job, state } = scene;
-  const { object, high, low, fn, disassembly } = job.spots;
+  const { job, state, main } = scene;
+  const { object, high, low, fn } = job.spots;
   const [chosen, size] = [parseInt(state.cell), cellSize(scene)];
   if (low[chosen] === undefined) return null;
-  const { spots, hits } = findHeat(scene);
+  const { spots, hits } = heatOf(main);
   const start = low[chosen] - (low[chosen] % size);
   const neighbours = spots.filter((spot) => object[spot] === object[chosen]);
   /** @param {number} spot */
   const isInside = (spot) =>
     high[spot] === high[chosen] && low[spot] >= start && low[spot] < start + size;
   const inside = neighbours.filter(isInside);
-
-  const listings = [...new Set(inside.map((spot) => fn[spot]))].slice(0, 20).map((owner) => {
-    const own = neighbours.filter((spot) => fn[spot] === owner);
-    const first = Math.max(own.findIndex(isInside) - INSTRUCTIONS_AROUND, 0);
-    const shown = own.slice(first, first + 3 * INSTRUCTIONS_AROUND);
-    const most = Math.max(...shown.map((spot) => hits[spot]));
-    const rows = shown.map((spot) =>
-      html(
-        "tr",
-        { class: isInside(spot) && "marked" },
-        html(
-          "td",
-          {
-            class: "number bar",
-            style: `--share: ${(100 * hits[spot]) / most}%`,
-            "data-value": hits[spot],
-          },
-          grouped(hits[spot]),
-        ),
-        html("td", { class: "number quiet" }, address(high[spot], low[spot])),
-        html("td", { class: "code" }, job.texts[disassembly[spot]]),
-      ),
-    );
-    const listing = html(
-      "div",
-      { class: "table listing" },
-      html("table", { class: "source" }, html("tbody", {}, rows)),
-    );
-    const firstMarked = rows[shown.findIndex(isInside)];
-    queueMicrotask(() => (listing.scrollTop = firstMarked.offsetTop - 60)); // once it is in the page
-    return html(
-      "section",
-      {},
-      html("h3", {}, functionLink(scene, owner)),
-      listing,
-      shown.length < own.length &&
-        remark(`These are ${shown.length} of its ${counted(own.length, "instruction")}.`),
-    );
-  });
+  const owners = [...new Set(inside.map((spot) => fn[spot]))];
+  const unlisted = owners.splice(FUNCTIONS_LISTED).length;
+  const ends = [start, start + size - 1].map((end) => address(high[chosen], end));
+  const sum = inside.reduce((sum, spot) => sum + hits[spot], 0);
   return [
-    html(
-      "h2",
-      { class: "subject" },
-      `${address(high[chosen], start)} – ${address(high[chosen], start + size - 1)}`,
-    ),
+    html("h2", { class: "subject" }, ends.join(" – ")),
     remark(job.texts[object[chosen]]),
-    remark(
-      `${spellHits(
-        scene,
-        inside.reduce((sum, spot) => sum + hits[spot], 0),
-      )}, in the marked instructions`,
-    ),
-    ...listings,
+    remark(`The marked lines are in this cell (${spellHits(scene, sum)}).`),
+    ...owners.map((owner) => {
+      const own = neighbours.filter((spot) => fn[spot] === owner);
+      return drawListing(scene, own, isInside);
+    }),
+    unlisted > 0 && remark(`It has ${counted(unlisted, "more function")}; zoom in for them.`),
   ];
 }
 

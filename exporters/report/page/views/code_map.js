@@ -16,6 +16,8 @@ const TALLEST_MAP = 440;
 const HEADING_HEIGHT = 28;
 const ROWS_FOR_AN_ADDRESS = 4;
 const FUNCTIONS_IN_A_TIP = 4;
+const WHEEL_FOR_A_STEP = 40; // a pinch comes as many small turns
+export const LARGEST_CELL = 2 ** 20;
 
 export class CodeMap {
   /** @type {{line: CellRow | number, y: number}[]} */
@@ -88,7 +90,7 @@ export class CodeMap {
    */
   zoom(factor, y) {
     const size = this.size * factor;
-    if (size >= 1 && size <= 2 ** 20) go({ size: `${size}`, top: this.topSpot(y) });
+    if (size >= 1 && size <= LARGEST_CELL) go({ size: `${size}`, top: this.topSpot(y) });
   }
 
   paint() {
@@ -202,10 +204,12 @@ export class CodeMap {
       drag: (from, to) => (element.scrollTop = topAtStart + from.y - to.y),
       click: (point) => this.#open(this.#placeAt(point)),
     });
+    let turned = 0;
     canvas.addEventListener("wheel", (event) => {
       if (!event.ctrlKey) return;
       event.preventDefault();
-      this.zoom(event.deltaY < 0 ? 1 / 2 : 2, event.offsetY);
+      turned += event.deltaY;
+      if (Math.abs(turned) >= WHEEL_FOR_A_STEP) this.zoom(turned < 0 ? 1 / 2 : 2, event.offsetY);
     });
     onKeys(canvas, {
       ArrowLeft: () => this.#moveTo(this.current - 1),

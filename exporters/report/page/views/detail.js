@@ -3,7 +3,7 @@ import { changeOf } from "../comparison.js";
 import { html } from "../dom.js";
 import { amount, counted, grouped, percent } from "../format.js";
 import { COST_KINDS, COST_TITLES } from "../measure.js";
-import { findHeaviestChains, findLines, findRelatives, nodesOf } from "../relatives.js";
+import { describeFunction } from "../relatives.js";
 import {
   amountColumn,
   changeColumn,
@@ -30,7 +30,7 @@ function costTable(scene, fn) {
   const { main, divisor, base, baseScale } = scene;
   /** @param {CostKind} kind */
   const costOf = (kind) => main.costs()[kind][fn];
-  return table(scene, "costs", COST_KINDS, [
+  return table(scene, "costs", COST_KINDS, 2, [
     { name: "Cost", kind: "name", value: (kind) => COST_TITLES[kind] },
     shareColumn(main.value.whole, "Share", costOf),
     amountColumn(scene, "Weight", costOf),
@@ -47,18 +47,12 @@ function costTable(scene, fn) {
  * @param {number} whole the function's total
  */
 function relativesTable(scene, id, links, whole) {
-  return table(
-    scene,
-    id,
-    links,
-    [
-      functionColumn(scene, "Function", ({ key }) => key),
-      shareColumn(whole, "Of its total", ({ total }) => total),
-      amountColumn(scene, "Weight", ({ total }) => total),
-      scene.calls && { name: "Calls", value: ({ calls }) => calls },
-    ],
-    6,
-  );
+  return table(scene, id, links, 6, [
+    functionColumn(scene, "Function", ({ key }) => key),
+    shareColumn(whole, "Of its total", ({ total }) => total),
+    amountColumn(scene, "Weight", ({ total }) => total),
+    scene.calls && { name: "Calls", value: ({ calls }) => calls },
+  ]);
 }
 
 /**
@@ -89,11 +83,9 @@ function drawChain(scene, fn, { path, value }) {
  */
 export function drawDetail(scene, fn) {
   const { job, main, calls, names } = scene;
-  const nodes = nodesOf(job, fn);
   const total = main.costs().total[fn];
   const entered = calls?.costs().self[fn];
-  const { callers, callees } = findRelatives(main, calls, nodes);
-  const chains = findHeaviestChains(main, fn);
+  const { callers, callees, chains, files } = describeFunction(main, calls, fn);
   const exactly = `^${names[fn].replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
   return [
     html("h2", { class: "subject" }, swatch(scene.colors[fn]), names[fn]),
@@ -106,7 +98,7 @@ export function drawDetail(scene, fn) {
     ),
     section("Callers", "", relativesTable(scene, "callers", callers, total)),
     section("Callees", "", relativesTable(scene, "callees", callees, total)),
-    ...Array.from(findLines(main, nodes), ([file, lines]) => drawSource(scene, file, lines, total)),
+    ...Array.from(files, ([file, lines]) => drawSource(scene, file, lines, total)),
     chains.length > 0 &&
       section(
         "Heaviest chains",

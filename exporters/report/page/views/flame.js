@@ -3,15 +3,16 @@ import { Box, NO_FUNCTION } from "../boxes.js";
 import { NEUTRAL, changeColor, ratioColor } from "../colors.js";
 import { html } from "../dom.js";
 import { amount, counted, percent, signed, significant } from "../format.js";
+import { rememberingLast } from "../memory.js";
 import { pickedRows } from "../points.js";
 import { go, oneOf } from "../state.js";
 import { drawWall } from "../wall.js";
 import { caveat, chip, choice, colorScale, normalizeChoice, remark, toolbar } from "../widgets.js";
 
-/** @import { Measure } from "../measure.js" */
+/** @import { Layer } from "../measure.js" */
 /** @import { Scene } from "../scene.js" */
 
-const NARROWEST_BOX = 0.7; // pixels
+const NARROWEST_BOX = 1; // pixels
 const ANCESTORS_SHOWN = 100;
 const ROWS_SHOWN = 400;
 const LEVELS = [-1, -0.4, 0, 0.4, 1];
@@ -28,7 +29,7 @@ const COLORINGS = {
 /**
  * How boxes are weighed and coloured. Layer 0 is the selection, and 1 what it is set against.
  * @typedef {object} Scheme
- * @property {Measure[]} layers
+ * @property {Layer[]} layers
  * @property {number} wide the layer that gives the widths
  * @property {(boxes: Placed[]) => {colorOf: (box: Box) => string, legend: Node | null}} paint
  * @property {(box: Box) => string[]} explain
@@ -36,7 +37,7 @@ const COLORINGS = {
 
 /**
  * @param {Scene} scene
- * @param {Measure} main
+ * @param {Layer} main
  * @returns {Scheme}
  */
 function plainScheme({ colors }, main) {
@@ -50,7 +51,7 @@ function plainScheme({ colors }, main) {
 
 /**
  * @param {Scene} scene
- * @param {Measure} base
+ * @param {Layer} base
  * @param {"self" | "total"} kind
  * @returns {Scheme}
  */
@@ -85,8 +86,8 @@ function changeScheme({ main, event, baseScale, state }, base, kind) {
 /**
  * The scale is logarithmic. It reaches the most extreme box that is 1% wide, within limits.
  * @param {Scene} scene
- * @param {Measure} main
- * @param {Measure} divisor
+ * @param {Layer} main
+ * @param {Layer} divisor
  * @returns {Scheme}
  */
 function ratioScheme(scene, main, divisor) {
@@ -113,6 +114,11 @@ function ratioScheme(scene, main, divisor) {
   };
 }
 
+const rootBox = rememberingLast(
+  /** @type {(isInverted: boolean, main: Layer, other?: Layer) => Box} */
+  (isInverted, main, other) => new Box(other ? [main, other] : [main], isInverted),
+);
+
 /**
  * As far along the path as there are boxes.
  * @param {Box} root
@@ -130,7 +136,8 @@ function findZoomed(root, zoom, wide) {
 }
 
 /**
- * Row after row, with each box's children in order of their names.
+ * Row after row, with each box's children in order of their names. Those that are too narrow to
+ * see add to the space after them.
  * @param {Scene} scene
  * @param {Box} zoomed
  * @param {number} wide
@@ -144,11 +151,12 @@ function placeBoxes({ width, names }, zoomed, wide) {
     .map((box) => [{ box, x: 0, width }]);
   while (rows.length < ROWS_SHOWN) {
     const row = rows[rows.length - 1].flatMap(({ box, x }) => {
-      const children = box.children().sort((a, b) => (names[a.fn] < names[b.fn] ? -1 : 1));
-      return children.flatMap((child) => {
+      const children = box.children().filter(({ values }) => values[wide] * scale >= NARROWEST_BOX);
+      children.sort((a, b) => (names[a.fn] < names[b.fn] ? -1 : 1));
+      return children.map((child) => {
         const placed = { box: child, x, width: child.values[wide] * scale };
         x += placed.width;
-        return placed.width < NARROWEST_BOX ? [] : [placed];
+        return placed;
       });
     });
     if (!row.length) break;
@@ -166,7 +174,11 @@ function drawBoxes(scene, { layers, wide, paint, explain }) {
   if (!layers[wide].value.whole) {
     return { wall: caveat(`The selection has no ${layers[wide].event.name} to give the widths.`) };
   }
-  const zoomed = findZoomed(new Box(layers, Boolean(state.inverted)), state.zoom, wide);
+  const zoomed = findZoomed(
+    rootBox(Boolean(state.inverted), layers[0], layers[1]),
+    state.zoom,
+    wide,
+  );
   const rows = placeBoxes(scene, zoomed, wide);
   const { colorOf, legend } = paint(rows.flat());
   /** @param {Box} box */
@@ -187,7 +199,8 @@ function drawBoxes(scene, { layers, wide, paint, explain }) {
     firstRow: Math.min(zoomed.depth, ANCESTORS_SHOWN - 1),
     describe: ({ box }) => [
       nameOf(box),
-      `${event.name}: ${amount(event, box.values[0])}, ${percent(box.values[0], main.value.whole)}` +
+      `${event.name}: ${amount(event, box.values[0])}, ` +
+        percent(box.values[0], main.value.whole) +
         (main.showsSamples ? `, ${counted(box.weigh(0, main.samples), "sample")}` : ""),
       ...explain(box),
     ],
@@ -215,7 +228,7 @@ export function drawFlamegraph(scene) {
   /** @type {Coloring[]} */
   const offered = ["function"];
   if (base && !picked) offered.push("self", "total");
-  if (divisor) offered.unshift("ratio");
+  if (divisor) offered.splice(picked ? 1 : 0, 0, "ratio"); // chosen points have much the same one
   const coloring = oneOf(state.color, offered);
   const isChange = coloring === "self" || coloring === "total";
 

@@ -89,7 +89,7 @@ export function functionTable(scene, id, length, isFull) {
     ...costColumns(scene, "total", isWide),
     calls && { name: "Calls", value: (fn) => calls.costs().self[fn] },
   ];
-  return table(scene, id, rows, columns, length);
+  return table(scene, id, rows, length, columns);
 }
 
 /** @type {import("../main.js").View} */

@@ -1,7 +1,7 @@
-// Two events against each other, on logarithmic axes, where a ratio is a diagonal. The points or the
-// band that are chosen there are all that the flamegraph beneath it shows.
+// Two events against each other, on logarithmic axes, where a ratio is a diagonal. The points or
+// the band that are chosen there are all that the flamegraph beneath it shows.
 import { ratioColor, themeColor } from "../colors.js";
-import { html, makeCanvas, onDrag, onHover } from "../dom.js";
+import { html, makeCanvas, onDrag, onHover, showBetween } from "../dom.js";
 import { amount, briefAmount, significant } from "../format.js";
 import { LAST_BAND, findPoints, pointTest } from "../points.js";
 import { go, urlAfter } from "../state.js";
@@ -80,7 +80,7 @@ function paintBands({ pen, x, y }, usual, chosen) {
     ]) {
       pen.lineTo(across, y.pixel(x.value(across) * usual * 2 ** octaves));
     }
-    pen.globalAlpha = chosen === `${band}` ? 0.6 : chosen ? 0.1 : 0.12 + 0.05 * Math.abs(band);
+    pen.globalAlpha = chosen === `${band}` ? 0.45 : chosen ? 0.1 : 0.12 + 0.05 * Math.abs(band);
     pen.fillStyle = ratioColor(band / LAST_BAND);
     pen.fill();
     pen.globalAlpha = 1;
@@ -188,12 +188,7 @@ function drawPlot(scene, second, { points, usual }, width) {
     );
   };
   onDrag(canvas, {
-    drag(from, to) {
-      const [left, top] = [Math.min(from.x, to.x), Math.min(from.y, to.y)];
-      const [wide, high] = [Math.abs(from.x - to.x), Math.abs(from.y - to.y)];
-      frame.hidden = false;
-      frame.style.cssText = `left: ${left}px; top: ${top}px; width: ${wide}px; height: ${high}px`;
-    },
+    drag: (from, to) => showBetween(frame, from, to),
     drop(from, to) {
       go({ per, band: "", points: `${range(y, from.y, to.y)},${range(x, from.x, to.x)}` });
     },
@@ -251,6 +246,7 @@ function drawScatter(scene) {
     scene,
     "points",
     found.points.filter(pointTest(state) ?? Boolean),
+    isWide ? 13 : 5,
     [
       functionColumn(scene, "Function", ({ fn }) => fn),
       { name: "Thread", kind: "text", value: ({ thread }) => thread },
@@ -262,12 +258,11 @@ function drawScatter(scene) {
         ({ b }) => b,
       ),
     ],
-    isWide ? 13 : 5,
   );
   return [
     section(
       `${event.name} per ${other.name}`,
-      "The self cost of each function in each thread. Click a point or a band, or drag about several.",
+      "The self cost of each function in each thread. Click a point or a band, or drag a box.",
       toolbar(bandButtons(scene, other.name, found.usual)),
       html("div", { class: isWide && "plot-and-list" }, plot, list),
     ),

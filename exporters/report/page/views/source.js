@@ -1,6 +1,7 @@
 // A function's cost on each line of one file, with the text if the report has it.
 import { html } from "../dom.js";
 import { amount, baseName } from "../format.js";
+import { underlined } from "../table.js";
 import { caveat, remark, section } from "../widgets.js";
 
 /** @import { Scene } from "../scene.js" */
@@ -33,8 +34,7 @@ export function drawSource({ job, report, event }, file, costs, whole) {
   const text = source?.text === undefined ? [] : report.sourceTexts[source.text].split(/\r?\n/);
   /** @param {number | undefined} value */
   const cost = (value) => {
-    const style = `--share: ${((100 * (value ?? 0)) / whole).toFixed(1)}%`;
-    const attributes = { class: "number bar", style, "data-value": value };
+    const attributes = { ...underlined((value ?? 0) / whole), "data-value": value };
     return html("td", attributes, value ? amount(event, value) : "");
   };
   const rows = linesToShow([...costs.keys()], text.length).map((line, place, shown) => {

@@ -47,7 +47,7 @@ function recordingFacts(scene) {
     "What was recorded",
     "",
     html("dl", { class: "facts" }, list),
-    table(scene, "events", events, [
+    table(scene, "events", events, 15, [
       {
         name: "Event",
         kind: "name",
@@ -104,27 +104,15 @@ function completeness(scene) {
       remark(`${file}, ${line ? `line ${line}` : `offset ${offset}`}: ${cause}`),
     ),
     event.gaps.length > 0 &&
-      table(
-        scene,
-        "gaps",
-        event.gaps,
-        [
-          { name: "Weight", value: (gap) => gap.percent, show: (gap) => percent(gap.percent, 100) },
-          { name: "Why, and what to do", kind: "prose", value: explainGap },
-        ],
-        3,
-      ),
+      table(scene, "gaps", event.gaps, 3, [
+        { name: "Weight", value: (gap) => gap.percent, show: (gap) => percent(gap.percent, 100) },
+        { name: "Why, and what to do", kind: "prose", value: explainGap },
+      ]),
     input.traceGaps.length > 0 &&
-      table(
-        scene,
-        "trace-gaps",
-        input.traceGaps,
-        [
-          { name: "Gaps", value: ({ count }) => count },
-          { name: "Why, and what to do", kind: "prose", value: explainGap },
-        ],
-        3,
-      ),
+      table(scene, "trace-gaps", input.traceGaps, 3, [
+        { name: "Gaps", value: ({ count }) => count },
+        { name: "Why, and what to do", kind: "prose", value: explainGap },
+      ]),
     isClean && !input.undecoded && remark("Nothing is known to be missing."),
   );
 }
@@ -137,7 +125,7 @@ function jobList(scene) {
     value: scene.counterpart(job)?.value.whole ?? null,
   }));
   const most = Math.max(...rows.map(({ value }) => value ?? 0));
-  const list = table(scene, "jobs", rows, [
+  const list = table(scene, "jobs", rows, 15, [
     {
       name: "Job",
       kind: "name",

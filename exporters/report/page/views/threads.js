@@ -106,28 +106,22 @@ function stackedBars(scene, { parts, ranked, costs }) {
   const legend = functions.map((fn) => functionLink(scene, fn));
   return [
     html("div", { class: "legend" }, legend, html("span", {}, swatch("var(--rule)"), "the rest")),
-    table(
-      scene,
-      "bars",
-      rows,
-      [
-        {
-          name: "Name",
-          kind: "text",
-          value: ({ name }) => name,
-          show: ({ name, choose }) => link(scene, choose, name),
-        },
-        amountColumn(scene, event.name, ({ whole }) => whole),
-        per &&
-          ratioColumn(
-            "Ratio",
-            (part) => part.whole,
-            (part) => part.per,
-          ),
-        { name: "By function", kind: "name", value: ({ whole }) => whole, show: barOf },
-      ],
-      16,
-    ),
+    table(scene, "bars", rows, 16, [
+      {
+        name: "Name",
+        kind: "text",
+        value: ({ name }) => name,
+        show: ({ name, choose }) => link(scene, choose, name),
+      },
+      amountColumn(scene, event.name, ({ whole }) => whole),
+      per &&
+        ratioColumn(
+          "Ratio",
+          (part) => part.whole,
+          (part) => part.per,
+        ),
+      { name: "By function", kind: "name", value: ({ whole }) => whole, show: barOf },
+    ]),
   ];
 }
 
@@ -157,26 +151,20 @@ function spreadTable(scene, { parts, ranked, costs }, kind) {
     });
     return html("div", { class: "range" }, span, html("b", { style: `left: ${middle}%` }));
   };
-  return table(
-    scene,
-    "spread",
-    rows,
-    [
-      functionColumn(scene, "Function", ({ fn }) => fn),
-      scene.width > 1000 && {
-        name: "Range",
-        kind: "text",
-        value: (row) => row.least - row.greatest,
-        show: rangeOf,
-      },
-      amountColumn(scene, "Least", ({ least }) => least),
-      { name: "Least in", kind: "text", value: ({ leastIn }) => leastIn },
-      amountColumn(scene, "Mean", ({ mean }) => mean),
-      amountColumn(scene, "Greatest", ({ greatest }) => greatest),
-      { name: "Greatest in", kind: "text", value: ({ greatestIn }) => greatestIn },
-    ],
-    10,
-  );
+  return table(scene, "spread", rows, 10, [
+    functionColumn(scene, "Function", ({ fn }) => fn),
+    scene.width > 1000 && {
+      name: "Range",
+      kind: "text",
+      value: (row) => row.least - row.greatest,
+      show: rangeOf,
+    },
+    amountColumn(scene, "Least", ({ least }) => least),
+    { name: "Least in", kind: "text", value: ({ leastIn }) => leastIn },
+    amountColumn(scene, "Mean", ({ mean }) => mean),
+    amountColumn(scene, "Greatest", ({ greatest }) => greatest),
+    { name: "Greatest in", kind: "text", value: ({ greatestIn }) => greatestIn },
+  ]);
 }
 
 /**
@@ -195,6 +183,7 @@ function risesAndFalls(scene, base, kind) {
       scene,
       id,
       changes.filter((change) => Math.sign(change.amount) === sign),
+      8,
       [
         functionColumn(scene, "Function", ({ fn }) => fn),
         amountColumn(scene, "Before", ({ before }) => before),
@@ -206,7 +195,6 @@ function risesAndFalls(scene, base, kind) {
           show: (change) => signed(change.amount, (size) => percent(size, whole)),
         },
       ],
-      8,
     );
   const lists = [
     section("Largest rises", `in ${kind} cost against ${base.job.name}`, list("rises", 1)),

@@ -1,12 +1,18 @@
 // Time: the rate over the whole recording, where the window is set, and within that window a lane
 // for each thread and the stacks of one of them.
 import { themeColor } from "../colors.js";
-import { html, makeCanvas, onDrag, onHover, onKeys } from "../dom.js";
+import { html, makeCanvas, onDrag, onHover, onKeys, showBetween } from "../dom.js";
 import { amount, briefAmount, duration, percent, significant } from "../format.js";
 import { ROOT } from "../model.js";
 import { divide } from "../parts.js";
 import { go, urlAfter } from "../state.js";
-import { findDominant, findStacksInTime, weighSlices, wholeTime } from "../timeline.js";
+import {
+  findDominant,
+  findStacksInTime,
+  lanesOfRows,
+  weighSlices,
+  wholeTime,
+} from "../timeline.js";
 import { drawWall } from "../wall.js";
 import { remark, section } from "../widgets.js";
 
@@ -77,14 +83,10 @@ function setWindow({ job }, start, end) {
 function addBrush(scene, canvas, width) {
   const [, last] = wholeTime(scene.job);
   const brush = html("div", { class: "cursor brush", hidden: true });
-  /** @type {(one: number, other: number) => void} */
-  const cover = (one, other) => {
-    const [left, right] = [
-      Math.max(Math.min(one, other), 0),
-      Math.min(Math.max(one, other), width),
-    ];
-    brush.hidden = false;
-    brush.style.cssText = `left: ${left}px; width: ${right - left}px; top: 0; bottom: 0`;
+  /** @param {number[]} ends */
+  const cover = (...ends) => {
+    const [one, other] = ends.map((x) => Math.max(Math.min(x, width), 0));
+    showBetween(brush, { x: one, y: 0 }, { x: other, y: RATE_HEIGHT });
   };
   const [start, end] = scene.window ?? [0, last];
   if (scene.window) cover((start / last) * width, (end / last) * width);
@@ -166,15 +168,17 @@ function drawRate(scene, width) {
  * @param {Scene} scene
  * @param {number} width
  * @param {{key: string, name: string}[]} threads
- * @param {Int32Array} laneOf by context
+ * @param {Int8Array} laneOfRow
  * @param {number} chosen
  */
-function drawLanes(scene, width, threads, laneOf, chosen) {
+function drawLanes(scene, width, threads, laneOfRow, chosen) {
   const { main, job, event, names, colors, state } = scene;
   const moments = (main.samples.whole || job.moments.time.length) / threads.length;
   const slices = sliceUp(scene.window ?? wholeTime(job), width, moments);
   const step = width / slices.count;
-  const rows = findDominant(main, slices, laneOf, threads.length).map((lane, place) => {
+  const dominant = findDominant(main, slices, laneOfRow, threads.length);
+  const rows = threads.map((_, place) => {
+    const lane = dominant.map((lanes) => lanes[place]);
     /** @type {(import("../wall.js").Brick & (typeof lane)[number] & {place: number})[]} */
     const runs = [];
     lane.forEach(({ fn, value, whole }, slice) => {
@@ -225,14 +229,15 @@ function drawLanes(scene, width, threads, laneOf, chosen) {
  * A brick lasts while the stack up to it stays the same.
  * @param {Scene} scene
  * @param {number} width
- * @param {boolean[]} isOwn by context
+ * @param {Int8Array} laneOfRow
+ * @param {number} lane
  */
-function drawFlameChart({ main, job, window, names, colors }, width, isOwn) {
+function drawFlameChart({ main, job, window, names, colors }, width, laneOfRow, lane) {
   const [start, end] = window ?? wholeTime(job);
   const slices = { start, end, count: Math.floor(width) };
   /** @type {(import("../wall.js").Brick & {fn: number})[][]} */
   const rows = [];
-  findStacksInTime(main, slices, isOwn).forEach((leaf, x) => {
+  findStacksInTime(main, slices, laneOfRow, lane).forEach((leaf, x) => {
     const stack = [];
     for (let node = leaf; node !== ROOT; node = job.tree.parent[node])
       stack.push(job.tree.fn[node]);
@@ -275,6 +280,7 @@ function drawTime(scene) {
   const shown = busy.slice(0, LANES_SHOWN).sort((a, b) => a - b);
   const threads = shown.map((part) => division.parts[part]);
   const laneOf = Int32Array.from(division.partOf, (part) => shown.indexOf(part));
+  const laneOfRow = lanesOfRows(main, laneOf);
   const asked = threads.findIndex(({ key }) => key === state.lane);
   const chosen = asked < 0 ? shown.indexOf(busy[0]) : asked;
   return [
@@ -286,18 +292,14 @@ function drawTime(scene) {
     section(
       "Threads",
       "The function with the most self cost at each time. Click a thread for its flame chart.",
-      drawLanes(scene, width, threads, laneOf, chosen),
+      drawLanes(scene, width, threads, laneOfRow, chosen),
       busy.length > shown.length &&
         remark(`These are the ${shown.length} busiest of ${busy.length}.`),
     ),
     section(
       `Flame chart of ${threads[chosen].name}`,
       "One sample stands for each pixel, and short pauses are closed. Narrow the window for more.",
-      drawFlameChart(
-        scene,
-        width,
-        Array.from(laneOf, (lane) => lane === chosen),
-      ),
+      drawFlameChart(scene, width, laneOfRow, chosen),
     ),
   ];
 }
