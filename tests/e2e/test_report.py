@@ -94,3 +94,14 @@ def test_only_regular_files_of_text_are_read(built_elsewhere, tmp_path, make, fa
     make(tmp_path / "plain.c")
     index, job = packs(built_elsewhere, "--source-map", f"/nonexistent/tree/programs={tmp_path}")
     assert (index["sources"], job["sources"][0]["fault"]) == ([], fault)
+
+
+def test_jobs_of_any_format_have_only_what_that_knows(service, plain, traced, tmp_path):
+    trace = tmp_path / "trace.data"
+    traced(plain, from_entry=True, status=1 + len(str(plain))).encode(trace)
+    run("pprof", service, "-o", "kept.pb.gz")
+    _, *jobs = packs(service, trace, "kept.pb.gz", "-", "--limit", 200, input=b"main;work 3\n")
+    has = [(job["moments"]["row"][1] > 0, job["spots"]["low"][1] > 0, "tracedRows" in job)
+           for job in jobs]
+    assert has == [(True, True, False), (True, True, True), (False, True, False),
+                   (False, False, False)]
