@@ -58,8 +58,8 @@ void say_about_decoding(const struct request *request, const struct input *input
             "say when, so the first code that fitted was used; record with tsc and mtc",
             input->name);
     if (trace->guesses_threads)
-        say("warning: %s: its trace has no times to part the threads of a CPU by, so all goes to "
-            "the first; record with tsc, or with --per-thread",
+        say("warning: %s: its trace's time is too coarse to part the threads of a CPU, so some of "
+            "one's work goes to another; record with tsc and mtc, or with --per-thread",
             input->name);
     if (trace->is_thinned)
         say("%s: the chart is exact at first, and then sampled; --time chooses a shorter part",

@@ -43,7 +43,7 @@ struct input_trace {
     u64 segments, broken_segments; /* from one PSB to the next; and those with a gap in them */
     u64 ambiguous_unwinds;
     u64 doubtful_stretches; /* ran about when code was replaced, and might have run in the new */
-    bool guesses_threads;   /* they shared a CPU, and the trace has no times to part them by */
+    bool guesses_threads;   /* they shared a CPU, and the trace's time is too coarse to part them */
     bool is_thinned;        /* its timeline is sampled after a while */
     VEC(struct trace_gap) gaps; /* the largest first */
 };

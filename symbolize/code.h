@@ -1,6 +1,7 @@
 /* The bytes of an object's code: from its file, a jitdump, or a copy of the kernel's memory. */
 #pragma once
 
+#include "base/x86.h"
 #include "symbolize/object.h"
 
 struct object_code {
@@ -11,3 +12,8 @@ struct object_code {
 
 /* `jit_load` says which piece of generated code is meant. Takes the object's lock. */
 struct object_code object_code_at(struct object *object, u64 offset, u32 jit_load);
+
+static inline enum x86_width object_code_width(const struct object_code *code)
+{
+    return code->machine == EM_386 ? X86_32_BIT : X86_64_BIT;
+}

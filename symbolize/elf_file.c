@@ -75,12 +75,9 @@ static bool survey(struct elf_file *file)
 
     GElf_Phdr segment;
     for (size_t i = 0; i < segments && gelf_getphdr(file->elf, (int)i, &segment); i++) {
-        struct elf_segment extent = {segment.p_vaddr, segment.p_memsz, segment.p_offset,
-                                     segment.p_filesz, segment.p_flags & PF_X};
         if (segment.p_type == PT_LOAD)
-            vec_push(&file->segments, extent);
-        else if (segment.p_type == PT_GNU_EH_FRAME)
-            file->unwind_index = extent;
+            vec_push(&file->segments, {segment.p_vaddr, segment.p_memsz, segment.p_offset,
+                                       segment.p_filesz, segment.p_flags & PF_X});
     }
     file->bytes.bytes = (const u8 *)elf_rawfile(file->elf, &file->bytes.size);
     survey_sections(file);

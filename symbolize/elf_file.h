@@ -36,7 +36,6 @@ struct elf_file {
     GElf_Ehdr header;
     struct build_id build_id;
     VEC(struct elf_segment) segments;
-    struct elf_segment unwind_index; /* .eh_frame_hdr; zero if there is none */
     bool has_code; /* a separate debug file has none, and its file offsets mean nothing */
     bool has_symtab, has_dwarf, has_debug_frame;
 

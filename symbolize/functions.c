@@ -6,61 +6,62 @@
 #include "symbolize/naming.h"
 #include "symbolize/symbolizer.h"
 
-/* The one form of .eh_frame_hdr that linkers write: version 1, with a table of 32-bit pairs. */
-#define INDEX_FORM "\x01\x1b\x03\x3b"
-#define INDEX_ENTRY_SIZE 8
+#define LABELS_LOOKED_PAST 256
 
 static u64 identity_of(const struct object *object, const void *key, size_t size)
 {
     return XXH3_64bits_withSeed(key, size, object->number) | 1;
 }
 
-static u64 indexed_start(const struct elf_file *file, struct span table, size_t entry)
+/* An entry of .eh_frame that is no CIE has the distance from there to its function. */
+static void list_unwound_functions(struct object *object)
 {
-    struct cursor cursor = cursor_over(table, elf_file_swaps(file));
-    cursor_skip(&cursor, entry * INDEX_ENTRY_SIZE);
-    return file->unwind_index.elf_vaddr + (u64)(i64)(i32)cursor_u32(&cursor);
+    const struct elf_file *file = object->files.code;
+    GElf_Shdr header = {0};
+    struct span section = elf_section_bytes(elf_find_section(file->elf, ".eh_frame", &header));
+    vec_push(&object->unwound_starts, 0);
+    for (struct cursor rest = cursor_over(section, elf_file_swaps(file)); rest.left;) {
+        struct cursor entry = cursor_split(&rest, cursor_u32(&rest));
+        bool is_function = cursor_u32(&entry);
+        u64 here = header.sh_addr + (entry.at - section.bytes);
+        u64 start = here + (u64)(i64)(i32)cursor_u32(&entry);
+        if (is_function && !entry.overrun)
+            vec_push(&object->unwound_starts, start);
+    }
+    vec_sort(&object->unwound_starts, compare_leading_u64, NULL);
 }
 
-/* The start of the last function up to the address and of the next, where the index has them. */
-static void search_unwind_index(const struct elf_file *file, u64 elf_vaddr, u64 *start, u64 *next)
+static bool is_local_label(const struct symbol *symbol)
 {
-    struct cursor index = cursor_over(file->bytes, elf_file_swaps(file));
-    cursor_skip(&index, file->unwind_index.file_offset);
-    index = cursor_split(&index, file->unwind_index.file_size);
-    struct span form = cursor_bytes(&index, strlen(INDEX_FORM));
-    cursor_u32(&index); /* where .eh_frame is */
-    struct span table = cursor_array(&index, cursor_u32(&index), INDEX_ENTRY_SIZE);
-    if (index.overrun || memcmp(form.bytes, INDEX_FORM, form.size) != 0)
-        return;
+    return symbol->is_label && symbol->binding == BINDING_LOCAL;
+}
 
-    for (size_t low = 0, high = table.size / INDEX_ENTRY_SIZE; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        u64 found = indexed_start(file, table, middle);
-        if (found <= elf_vaddr) {
-            *start = found;
-            low = middle + 1;
-        } else {
-            *next = found;
-            high = middle;
-        }
+/* In assembly without sizes, a label cuts short the function that it is in. */
+static const struct symbol *function_around(const struct symtab *symtab,
+                                            const struct symbol *symbol)
+{
+    for (int i = 0; i < LABELS_LOOKED_PAST && is_local_label(symbol); i++) {
+        const struct symbol *before = symtab_find(symtab, symbol->start - 1);
+        if (!before || before->sized)
+            break;
+        symbol = before;
     }
+    return symbol;
 }
 
 static void describe_symbol(struct function_part *part, const struct object *object,
-                            const struct symbol *symbol, u64 addr)
+                            const struct symtab *symtab, const struct symbol *symbol, u64 addr)
 {
-    const char *split = strstr(symbol->name, ".cold");
+    const char *name = function_around(symtab, symbol)->name, *split = strstr(name, ".cold");
     part->symbol = symbol->name;
-    part->identity = identity_of(object, symbol->name,
-                                 split ? (size_t)(split - symbol->name) : strlen(symbol->name));
-    part->starts_here =
-        symbol->start == addr && !split && (!symbol->is_label || symbol->binding != BINDING_LOCAL);
+    part->identity = identity_of(object, name, split ? (size_t)(split - name) : strlen(name));
+    part->is_offshoot = split || is_local_label(symbol);
+    part->starts_here = symbol->start == addr;
     part->reach = MIN(part->reach, symbol->end - addr);
     part->namesake -= addr - symbol->start;
 }
 
-static struct function_part part_of_file(const struct object *object, u64 offset)
+static struct function_part part_of_file(struct object *object, u64 offset)
 {
     struct function_part part = {.reach = 1, .namesake = offset};
     const struct elf_file *code = object->files.code;
@@ -75,13 +76,17 @@ static struct function_part part_of_file(const struct object *object, u64 offset
     const struct symbol *stub = symtab_find(&object->stubs, addr);
     const struct symbol *symbol = stub ? stub : symtab_find(&object->symtab, addr);
     if (symbol) {
-        describe_symbol(&part, object, symbol, addr);
-        part.starts_here &= !stub || !stub->is_label;
+        describe_symbol(&part, object, stub ? &object->stubs : &object->symtab, symbol, addr);
+        part.is_offshoot |= stub && stub->is_label;
         return part;
     }
 
-    u64 start = 0, next = UINT64_MAX;
-    search_unwind_index(code, addr, &start, &next);
+    if (!object->unwound_starts.count)
+        list_unwound_functions(object);
+    size_t before = vec_count_up_to(&object->unwound_starts, addr);
+    u64 start = object->unwound_starts.items[before - 1];
+    u64 next =
+        before < object->unwound_starts.count ? object->unwound_starts.items[before] : UINT64_MAX;
     part.identity = start ? identity_of(object, &start, sizeof start) : 0;
     part.starts_here = start == addr;
     part.reach = MIN(part.reach, next - addr);
@@ -98,7 +103,7 @@ static struct function_part part_of_kernel(const struct object *object, u64 offs
     part.reach = symtab_next_start(object->kernel_symbols, addr) - addr;
     const struct symbol *symbol = symtab_find(object->kernel_symbols, addr);
     if (symbol)
-        describe_symbol(&part, object, symbol, addr);
+        describe_symbol(&part, object, object->kernel_symbols, symbol, addr);
     return part;
 }
 

@@ -1,6 +1,6 @@
 /*
  * Where functions begin and end, which is what tells a tail call from a jump. Symbols say so, and
- * where there are none, the index of the unwind tables does.
+ * where there are none, the unwind tables do.
  */
 #pragma once
 
@@ -9,7 +9,8 @@
 struct function_part {
     const char *symbol; /* or NULL */
     u64 identity;       /* the same for a function and the parts split off it; 0 if not known */
-    bool starts_here;   /* the offset is the one at which the function is entered */
+    bool is_offshoot;   /* such a part, or what follows a label */
+    bool starts_here;   /* the offset is the first of the function, or of that part */
     bool starts_program;
     u64 reach;    /* for this many bytes from the offset, all but those two stay as they are */
     u64 namesake; /* an offset with the same symbol, or lack of one, that most such share */

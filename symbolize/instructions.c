@@ -31,11 +31,6 @@ static enum branch_kind arm64_kind(struct span code)
     return KIND_UNKNOWN;
 }
 
-static enum x86_width width_of(const struct object_code *code)
-{
-    return code->machine == EM_X86_64 ? X86_64_BIT : X86_32_BIT;
-}
-
 static bool is_x86(const struct object_code *code)
 {
     return code->machine == EM_X86_64 || code->machine == EM_386;
@@ -48,7 +43,7 @@ enum branch_kind object_branch_kind(struct object *object, u64 offset)
         return KIND_UNKNOWN;
     struct object_code code = object_code_at(object, offset, 0);
     struct x86_instruction instruction;
-    if (is_x86(&code) && x86_decode(code.bytes, width_of(&code), &instruction))
+    if (is_x86(&code) && x86_decode(code.bytes, object_code_width(&code), &instruction))
         return instruction.kind;
     return code.machine == EM_AARCH64 ? arm64_kind(code.bytes) : KIND_UNKNOWN;
 }
@@ -57,8 +52,8 @@ u32 object_instruction(struct object *object, const struct place *place, char te
 {
     struct object_code code = object_code_at(object, place->offset, place->jit_load);
     struct x86_instruction instruction;
-    if (is_x86(&code) && x86_decode(code.bytes, width_of(&code), &instruction) &&
-        x86_disassemble(code.bytes, width_of(&code), place->address, text))
+    if (is_x86(&code) && x86_decode(code.bytes, object_code_width(&code), &instruction) &&
+        x86_disassemble(code.bytes, object_code_width(&code), place->address, text))
         return instruction.length;
     *text = '\0';
     return code.machine == EM_AARCH64 ? ARM64_LENGTH : 0;

@@ -17,6 +17,7 @@ void object_destroy(struct object *object)
     cache_return_elf(cache, object->files.shared_dwarf);
     vec_deinit(&object->files.all);
     vec_deinit(&object->attempts);
+    vec_deinit(&object->unwound_starts);
     if (object->kind == OBJECT_MODULE)
         symtab_deinit(&object->symtab);
     arena_deinit(&object->arena);

@@ -69,6 +69,7 @@ struct object {
     struct symtab symtab, stubs; /* borrowed from its files, except a module's */
     const struct symtab *kernel_symbols; /* used in place of `symtab` */
     u64 symbol_base, dwarf_base;         /* for the kernel: plus an offset gives their addresses */
+    VEC(u64) unwound_starts;             /* 0, and each function that .eh_frame has; once needed */
     struct cfi *cfi;
     bool owns_cfi; /* otherwise its file does */
     struct arena arena;

@@ -88,7 +88,8 @@ static void decode(struct draft *draft, const struct pt_world *world, const stru
     while (!code->gap && draft->count < PT_BLOCK_LIMIT &&
            draft->size < MIN(code->reach, key->size_limit) && !draft->last.kind &&
            !draft->last.loads_page_tables &&
-           x86_decode((struct span){bytes.at, bytes.left}, key->width, &next)) {
+           x86_decode((struct span){bytes.at, bytes.left}, key->width ? key->width : code->width,
+                      &next)) {
         cursor_skip(&bytes, next.length);
         draft->last = next;
         draft->lengths[draft->count++] = next.length;

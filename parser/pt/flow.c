@@ -19,8 +19,7 @@ void pt_flow_init(struct pt_flow *self, const struct pt_chunk *chunk, u32 buffer
         .clock = {.rates = &settings->rates, .reference = chunk->reference},
         .scene = {.buffer = buffer, .stay = NO_ID},
         .walker = {NULL, steps, &self->scene, &self->clock, settings->compresses_returns,
-                   settings->spreads_time, .width = X86_64_BIT},
-        .next_width = X86_64_BIT,
+                   settings->spreads_time, .width = AS_THE_FILE_SAYS},
     };
 }
 
@@ -75,7 +74,7 @@ static void pay_for_time(struct pt_flow *self)
 
 /* Scenes. */
 
-static void look(struct pt_flow *self, enum pt_cue cue, bool is_running)
+static void look(struct pt_flow *self, enum pt_cue cue)
 {
     struct pt_walker *walker = &self->walker;
     const struct pt_world *world = walker->blocks->store->world;
@@ -83,8 +82,7 @@ static void look(struct pt_flow *self, enum pt_cue cue, bool is_running)
     u64 time = earliest_time(self);
     world->look(world->context, &self->scene, cue, time);
 
-    bool is_other = before.tid != self->scene.tid;
-    if (is_other)
+    if (before.tid != self->scene.tid)
         pt_walker_write_off(walker);
     if (before.user_space != self->scene.user_space ||
         before.kernel_space != self->scene.kernel_space)
@@ -92,19 +90,24 @@ static void look(struct pt_flow *self, enum pt_cue cue, bool is_running)
     time = pt_clock_fine_time(&self->clock);
     time = time ? MIN(MAX(time, self->scene.since), self->scene.until) : 0;
     vec_push(&walker->steps->scenes,
-             {self->scene, walker->steps->list.count, time, is_other && is_running});
+             {self->scene, walker->steps->list.count, time, cue == CUE_SWITCH});
     pt_walker_mark(walker, STEP_SCENE, walker->steps->scenes.count - 1);
 }
 
 /* In the kernel, the code itself shows the moment of a switch, which the clock only hints at. */
+static bool has_outstayed(const struct pt_flow *self)
+{
+    return earliest_time(self) > self->scene.until &&
+           !(self->scene.sees_switches && self->walker.runtime_addr >> 63);
+}
+
 static void keep_up_with_time(struct pt_flow *self)
 {
-    u64 time = earliest_time(self);
-    bool awaits_switch = self->scene.sees_switches && self->walker.runtime_addr >> 63;
-    if (time > self->scene.until && !awaits_switch)
-        look(self, CUE_TIME, true);
-    else if (time >= self->scene.changes_at)
-        look(self, CUE_SAME_THREAD, false);
+    self->scene_is_stale = false;
+    if (has_outstayed(self))
+        look(self, CUE_TIME);
+    else if (earliest_time(self) >= self->scene.changes_at)
+        look(self, CUE_SAME_THREAD);
 }
 
 /* Gaps. */
@@ -165,7 +168,9 @@ static void resume(struct pt_flow *self, u64 runtime_addr)
     self->is_diverted = false;
     pt_walker_enter(walker, runtime_addr, self->next_width);
     write_off_time(self);
-    look(self, CUE_TIME, false);
+    /* With MTCs far apart, only the cycles may show that there has been a switch. */
+    self->proven_time = MAX(self->proven_time, MIN(self->paid_time, latest_time(self)));
+    look(self, CUE_TIME);
 
     self->may_retry = self->scene.replaced_at < latest_time(self);
     if (self->may_retry) {
@@ -203,7 +208,7 @@ static bool find_in_later_code(struct pt_flow *self)
         if (world->place(world->context, &later, self->walker.runtime_addr, time, self->clock.tsc,
                          &place)) {
             self->proven_time = time;
-            look(self, CUE_SAME_THREAD, false);
+            look(self, CUE_SAME_THREAD);
             return true;
         }
     }
@@ -216,7 +221,7 @@ static bool recover(struct pt_flow *self, enum pt_walk trouble)
     struct pt_walker *walker = &self->walker;
     const struct pt_block *block = walker->block;
     if (trouble == WALK_SWITCHES) {
-        look(self, CUE_SWITCH, false);
+        look(self, CUE_SWITCH);
         walker->has_switched = true;
         return true;
     }
@@ -255,7 +260,7 @@ static bool is_following(struct pt_flow *self)
 {
     if (self->state == FLOW_ON && self->in_guest)
         begin_gap(self, GAP_GUEST, NULL);
-    else if (self->state == FLOW_ON && self->time_has_moved)
+    else if (self->state == FLOW_ON && self->scene_is_stale)
         keep_up_with_time(self);
     else if (self->state == FLOW_OFF)
         begin_gap(self, GAP_TRACE_LOST, NULL); /* the packet that began the stretch is missing */
@@ -297,6 +302,10 @@ static void on_tip(struct pt_flow *self, struct pt_packet packet)
     } else if (is_diverted) {
         pay_for_time(self);
         pt_walker_jump(walker, packet.payload, self->next_width);
+        if (has_outstayed(self)) { /* the interrupt has led to another thread */
+            pt_walker_mark(walker, STEP_PAUSE, 0);
+            resume(self, packet.payload);
+        }
     } else if (!is_following(self)) {
         if (self->scene.stay != NO_ID && !self->in_guest) /* so that what is missing is known */
             pt_walker_block_at(walker, packet.payload);
@@ -372,7 +381,7 @@ static void on_state(struct pt_flow *self, struct pt_packet packet)
         self->in_guest = packet.payload & PT_PIP_GUEST;
     } else if (packet.kind >= PT_TSC && packet.kind <= PT_CBR) {
         pt_clock_advance(&self->clock, packet);
-        self->time_has_moved = true;
+        self->time_has_moved = self->scene_is_stale = true;
     }
 }
 
@@ -476,7 +485,7 @@ void pt_flow_decode(struct pt_flow *self, struct pt_blocks *blocks)
     pt_walker_write_off(walker);
     self->may_retry = false;
     if (self->state == FLOW_ON)
-        look(self, CUE_SAME_THREAD, false);
+        look(self, CUE_SAME_THREAD);
 
     while (self->state != FLOW_DONE && (steps->list.count < STEP_LIMIT || self->is_in_gap)) {
         struct pt_packet bits = pt_read_short_tnts(&self->reader);

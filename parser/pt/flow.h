@@ -36,9 +36,10 @@ struct pt_flow {
     bool in_guest;
     enum x86_width next_width;
 
-    u64 proven_time; /* code that was mapped then has run, so it is no earlier */
+    u64 proven_time; /* it is no earlier than this, whatever the clock says */
     u64 paid_time, paid_cycles;
     bool time_has_moved; /* since it was last paid for */
+    bool scene_is_stale; /* or since the scene was checked against it */
 
     bool is_in_gap;         /* the last of the steps' gaps has yet to end */
     struct pt_gap last_gap; /* since the last PSB; its cause is GAP_NONE if there was none */

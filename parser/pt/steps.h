@@ -35,7 +35,7 @@ struct pt_scene_note {
     struct pt_scene scene;
     size_t step; /* its mark */
     u64 time;
-    bool is_abrupt; /* only the time says that the thread has changed, so no stack is sure */
+    bool is_switch; /* the code shows that the thread changes just here */
 };
 
 struct pt_gap {

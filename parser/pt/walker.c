@@ -34,7 +34,7 @@ void pt_walker_forget_blocks(struct pt_walker *self)
 static __attribute__((noinline)) struct pt_block *link_from(struct pt_walker *self,
                                                             struct pt_block *from, bool taken)
 {
-    if (self->width != X86_64_BIT)
+    if (self->width == X86_32_BIT || self->width == X86_16_BIT)
         self->runtime_addr = (u32)self->runtime_addr;
     struct pt_block *next = pt_walker_block_at(self, self->runtime_addr);
     if (next && from)

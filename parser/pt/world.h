@@ -41,15 +41,20 @@ struct pt_place {
 
 /* What a block is part of. The decoder itself heeds only the last two. */
 struct pt_role {
-    u64 function; /* equal for all parts of a function; 0 if it is not known */
-    bool starts_function, starts_program, in_kernel, is_scheduler;
+    u64 function;     /* equal for all parts of a function; 0 if it is not known */
+    bool is_offshoot; /* a part that was split off it, or that follows a label */
+    bool starts_symbol, starts_function, starts_program, in_kernel, is_scheduler;
     bool is_filtered_out;
     bool switches_threads;
 };
 
+/* In place of a width, until a packet gives one. */
+#define AS_THE_FILE_SAYS ((enum x86_width)0)
+
 struct pt_code {
     enum gap gap; /* why there is none */
     struct span bytes;
+    enum x86_width width;    /* that its file is for */
     u8 patched[X86_LONGEST]; /* room for them, should they lie nowhere else */
     u64 reach;               /* an instruction that begins this far on may have another role */
     struct pt_role role;

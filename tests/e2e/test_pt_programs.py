@@ -263,8 +263,8 @@ def test_32_bits(traced, built, data):
 
 
 def test_a_stripped_program_keeps_the_shape_of_its_stacks(traced, built, data):
-    whole, stripped = (traced(built("flows.c", flags), "tail", "longjmp", "signal", from_entry=True)
-                       for flags in ("-Wl,-z,now", "-Wl,-z,now -s"))
+    whole, stripped = (traced(built("flows.c", flags), "tail", "longjmp", "signal")
+                       for flags in ("-static", "-static -s"))
     depths = [Counter(), Counter()]
     for steps, found in zip((whole, stripped), depths):
         for stack, weight in folded("--no-inline", steps.encode(data)).items():

@@ -99,6 +99,60 @@ def test_an_abort_brings_back_the_stack_of_its_transaction(recorded, at):
         "app;[truncated];elides;lock;inner": 3}
 
 
+def test_an_abort_into_the_kernel_does_too(recorded, at):
+    packets = (Packets().sync(at("_start")).fup(at("outer")).pgd().pge(at("elides"))
+               .mode_tsx(True).fup(at("lock")).tnt("T").mode_tsx(aborted=True).fup(at("elided"))
+               .pgd().pge(at("lock_failed")).tnt("N"))
+    assert folded(recorded(packets))["app;_start;outer;elides;lock;inner"] == 2
+
+
+def test_calls_that_only_fetch_an_address_and_returns_that_only_jump(recorded, at):
+    packets = (Packets().sync(at("_start")).fup(at("outer")).pgd().pge(at("pushes"))
+               .tnt("T" * 500 + "N").tip(at("pushed")).pgd())
+    assert set(folded(recorded(packets))) == {
+        "app;_start", "app;_start;outer;pushes", "app;_start;outer;pushes;pushes"}
+
+
+def test_labels_in_assembly(recorded, at):
+    rows = stats(recorded(Packets().sync(at("counts")).tnt("TTN" + "NNT" + "TTT").pgd()))["rows"]
+    assert {row["function"]: row["calls"] for row in rows if row["calls"]} == {
+        "counts": 1, "recurs": 3}
+
+
+def test_the_width_is_the_files_until_a_packet_gives_one(tmp_path, need):
+    (tmp_path / "narrow.s").write_text(".globl _start\n_start: inc %eax; inc %eax; jnz _start\n")
+    subprocess.run([need("i686-linux-gnu-gcc"), *LINKING.split(), "narrow.s", "-o", "narrow"],
+                   check=True)
+    recording = TraceRecording()
+    start = recording.start(PID, "app", tmp_path / "narrow").start("_start")
+    recording.trace(Packets().psb().fup(start).psbend().tnt("N"), PID)
+    assert addresses(recording.write(Path("perf.data"))) == {PID: [start, start + 1, start + 2]}
+
+
+@pytest.mark.parametrize("how, warns", [("cycles", False), ("interrupt", False), ("PSB", True)])
+def test_a_switch_that_the_packets_barely_show(program, at, how, warns):
+    recording = TraceRecording(timing="cyc", per_cpu=True, mtc_period=9)
+    for pid in (PID, 200):
+        recording.start(pid, "app", program)
+    recording.switch(PID)
+    start = recording.tick(None)
+    recording.switch(PID, out=True)
+    recording.switch(200)
+    later = recording.tick(None)
+    packets = (Packets().psb().tsc(start).tma(0).cbr(recording.tsc_ratio).mode_exec()
+               .fup(at("inner")).psbend().tnt("T"))
+    if how == "cycles":
+        packets.fup(at("inner")).pgd().cyc(later - start).pge(at("inner"))
+    elif how == "interrupt":
+        packets.fup(at("inner")).tsc(later).tip(at("inner"))
+    else:
+        packets.sync(at("inner"), later)
+    recording.trace(packets.tnt("TT"))
+    path = recording.write(Path("perf.data"))
+    assert {tid: len(ran) for tid, ran in addresses(path).items()} == {PID: 2, 200: 4}
+    assert ("too coarse to part the threads" in run("folded", path).err) == warns
+
+
 def test_a_jump_to_another_stack_claims_no_callers(recorded, at):
     packets = (Packets().sync(at("dispatch")).tip(at("switches")).tip(at("inner_end"))
                .tip(at("outer_back")).fup(at("outer_back") + 1).pgd())

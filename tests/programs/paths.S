@@ -76,6 +76,27 @@ FUNCTION(switches)
         jmp *%rsi
 END(switches)
 
+FUNCTION(pushes)
+        call 1f
+        .ascii "abc"
+1:      pop %rax
+        jnz pushes
+        push $pushed
+        ret
+PLACE(pushed)
+        syscall
+END(pushes)
+
+/* Assembly without sizes: `counts` has a label within it, and `recurs` is only a label. */
+FUNCTION(counts)
+        nop
+again:  jnz counts
+        call recurs
+        syscall
+recurs: jz 1f
+        call recurs
+1:      ret
+
 /* The same file serves as a kernel. */
 FUNCTION(_text)
 FUNCTION(entry)

@@ -89,11 +89,30 @@ static bool unwind(struct call_stack *stack, const struct pt_block *to, u64 retu
     return true;
 }
 
+/* Code may call over some data just to learn its address, and never return. */
+static void drop_earlier_local_call(struct call_stack *stack)
+{
+    for (size_t frame = stack->frames.count;
+         frame-- && stack->frames.items[frame].kind == FRAME_LOCAL_CALL;) {
+        if (stack->frames.items[frame].return_addr == stack->from.return_addr)
+            keep_only(stack, frame);
+    }
+}
+
 static unsigned after_call(struct call_stack *stack, const struct pt_block *to)
 {
-    bool is_local = !role_of(to)->starts_function && are_one_function(stack->from.block, to);
+    bool is_local = !role_of(to)->starts_symbol && are_one_function(stack->from.block, to);
+    if (is_local)
+        drop_earlier_local_call(stack);
     push(stack, is_local ? FRAME_LOCAL_CALL : FRAME_CALL);
     return is_local ? 0 : ARRIVAL_ENTERS;
+}
+
+/* Functions are known by name, and two static ones can have the same. */
+static bool enters_namesake(const struct pt_block *from, const struct pt_block *to)
+{
+    return to->role.starts_function && !from->role.is_offshoot &&
+           from->code->label_offset != to->code->label_offset;
 }
 
 static unsigned after_jump(struct call_stack *stack, const struct pt_block *to)
@@ -101,7 +120,7 @@ static unsigned after_jump(struct call_stack *stack, const struct pt_block *to)
     const struct pt_block *from = stack->from.block;
     unsigned arrival = 0;
     if (are_one_function(from, to))
-        return 0;
+        return enters_namesake(from, to) ? ARRIVAL_ENTERS : 0;
     if (role_of(to)->starts_function)
         return ARRIVAL_ENTERS;
     if (from->kind == KIND_JUMP || from->kind == KIND_CONDITIONAL || unwind(stack, to, 0, &arrival))
@@ -134,6 +153,8 @@ static unsigned after_return(struct call_stack *stack, struct pt_block *to, u64 
     if (unwind(stack, to, runtime_addr, &arrival) ||
         (!role_of(to)->starts_function && unwind(stack, to, 0, &arrival)))
         return arrival;
+    if (stack->frames.count && are_one_function(stack->from.block, to)) /* it pushed the address */
+        return 0;
     return reveal(stack, to, SPOT_BEFORE_START);
 }
 
@@ -255,9 +276,11 @@ void call_stack_pass_mark(struct call_stack *stack, const struct pt_step *mark)
     stack->way = mark->kind == STEP_INTERRUPT ? WAY_TRAP : WAY_ONWARD;
     if (mark->kind == STEP_TRANSACTION) {
         COPY_FRAMES(&stack->before_transaction, &stack->frames);
+        stack->transaction_start = stack->from;
         stack->in_transaction = true;
     } else if (mark->kind == STEP_ABORT && stack->in_transaction) {
         COPY_FRAMES(&stack->frames, &stack->before_transaction);
+        stack->from = stack->transaction_start;
         stack->settled = 0;
         stack->in_transaction = false;
     } else if (mark->kind == STEP_ABORT) {

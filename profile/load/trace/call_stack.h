@@ -56,6 +56,7 @@ struct call_stack {
     enum gap next_cut;       /* otherwise, why they are not known */
 
     VEC(struct stack_frame) before_transaction;
+    struct stack_frame transaction_start;
     bool in_transaction;
 };
 

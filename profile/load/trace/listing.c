@@ -85,11 +85,12 @@ static const char **disassemble(struct trace_listing *self, const struct pt_bloc
     const char **texts = arena_alloc(&self->arena, block->count * sizeof *texts);
     struct pt_code code = {0};
     self->world->read(self->world->context, &block->code->place, &code);
+    enum x86_width width = block->code->width ? block->code->width : code.width;
     struct cursor bytes = cursor_over(code.bytes, false);
     for (size_t i = 0; i < block->count; runtime_addr += block->code->lengths[i++]) {
         char text[X86_TEXT_SIZE];
-        bool is_known = x86_disassemble(cursor_bytes(&bytes, block->code->lengths[i]),
-                                        block->code->width, runtime_addr, text);
+        bool is_known = x86_disassemble(cursor_bytes(&bytes, block->code->lengths[i]), width,
+                                        runtime_addr, text);
         texts[i] = arena_strdup(&self->arena, is_known ? text : "(unknown)");
     }
     return texts;

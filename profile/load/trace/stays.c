@@ -99,8 +99,10 @@ void stays_deinit(struct stays *stays)
 u32 stays_find(const struct stays *stays, u32 buffer, u64 time)
 {
     struct stay_range range = stays->of_buffer[buffer];
-    return range.first + count_up_to(&stays->list.items[range.first], range.last - range.first,
-                                     sizeof(struct stay), time);
+    const struct stay *first = &stays->list.items[range.first];
+    size_t ended = count_up_to(first, range.last - range.first, sizeof *first, time);
+    bool is_just_ending = ended && first[ended - 1].until == time && time < first[ended].since;
+    return range.first + ended - is_just_ending;
 }
 
 void stays_mark_gap(struct stays *stays, u32 buffer, u64 since, u64 until)

@@ -10,7 +10,8 @@ struct thread_entry {
 
 struct buffer_state {
     struct traced_thread *thread;  /* whose steps came last, or NULL */
-    bool is_new_scene;             /* and none of them has had an address yet */
+    bool is_running;               /* and no pause or gap has come after them */
+    bool is_new_scene;             /* no step since its mark has had an address */
     struct gap_tally_key last_gap; /* zero once code has run after it */
 };
 
@@ -73,10 +74,12 @@ static void enter_scene(struct traced_threads *self, struct buffer_state *buffer
 {
     pass_forks(self, note->time);
     struct traced_thread *thread = thread_of(self, note->scene.tid, note->scene.cpu);
-    if (note->is_abrupt && buffer->thread)
+    /* If only the time says that the thread has changed, it did so at some earlier point. */
+    bool is_abrupt = buffer->is_running && buffer->thread != thread && !note->is_switch;
+    self->abrupt_switches += is_abrupt;
+    if (is_abrupt)
         call_stack_forget(&buffer->thread->stack, GAP_AFTER_TRACE_GAP);
-    if (note->is_abrupt ||
-        stays_have_gap_between(self->stays, thread->scene.stay, note->scene.stay))
+    if (is_abrupt || stays_have_gap_between(self->stays, thread->scene.stay, note->scene.stay))
         call_stack_forget(&thread->stack, thread->scene.stay == NO_ID && self->trace->is_snapshot
                                               ? GAP_BEFORE_TRACE
                                               : GAP_AFTER_TRACE_GAP);
@@ -114,6 +117,7 @@ static bool follow(struct traced_threads *self, struct buffer_state *buffer,
     if (buffer->is_new_scene && !call_stack_can_reach(&thread->stack, first->runtime_addr))
         call_stack_forget(&thread->stack, GAP_AFTER_TRACE_GAP);
     buffer->is_new_scene = false;
+    buffer->is_running = true;
 
     u32 ambiguous = self->audience->follow(self->audience->context, thread, first, end);
     if (first->kind == STEP_CODE)
@@ -134,6 +138,7 @@ bool traced_threads_take(void *context, u32 index, const struct pt_steps *steps,
         next = step + 1;
         while (step->kind == STEP_CODE && next < stop && next->kind == STEP_CODE)
             next++;
+        buffer->is_running &= step->kind != STEP_GAP && step->kind != STEP_PAUSE;
         if (step->kind == STEP_SCENE)
             enter_scene(self, buffer, &steps->scenes.items[step->note]);
         else if (step->kind == STEP_GAP)

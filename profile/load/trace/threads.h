@@ -49,7 +49,7 @@ struct traced_threads {
     size_t next_fork;
 
     TABLE(struct gap_tally) gaps;
-    u64 broken_segments, ambiguous;
+    u64 broken_segments, ambiguous, abrupt_switches;
 };
 
 void traced_threads_init(struct traced_threads *threads);

@@ -172,8 +172,10 @@ static void describe(struct loaded_trace *self, struct input *input)
         .broken_segments = MIN(self->threads.broken_segments, self->totals.segments),
         .ambiguous_unwinds = self->threads.ambiguous,
         .doubtful_stretches = self->totals.doubts,
-        .guesses_threads = self->replay && !self->data->trace.span.first &&
-                           stays_share_buffers(&self->world.stays, self->data->trace.buffers.count),
+        .guesses_threads =
+            self->threads.abrupt_switches ||
+            (self->replay && !self->data->trace.span.first &&
+             stays_share_buffers(&self->world.stays, self->data->trace.buffers.count)),
         .is_thinned = self->counter.is_thinned,
     };
     vec_foreach (gap, &self->threads.gaps) {

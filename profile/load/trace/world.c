@@ -94,7 +94,9 @@ static void describe(const struct trace_world *self, const struct pt_place *plac
     code->is_uniform = !self->tells_instructions_apart && !object_has_finer_names(object);
     code->role = (struct pt_role){
         .function = part.identity,
-        .starts_function = part.starts_here,
+        .starts_function = part.starts_here && !part.is_offshoot,
+        .starts_symbol = part.starts_here,
+        .is_offshoot = part.is_offshoot,
         .starts_program = part.starts_program,
         .in_kernel = object_is_in_kernel(object),
         .is_scheduler = text_equal(kernel_name, SCHEDULER_FUNCTION),
@@ -110,6 +112,7 @@ static void read_code(void *context, const struct pt_place *place, struct pt_cod
     struct object_code found = object_code_at(object, place->offset, place_jit_load(place));
     code->bytes = found.bytes;
     code->gap = found.gap;
+    code->width = object_code_width(&found);
     if (!found.gap || place->version)
         describe(self, place, code);
     if (object_is_in_kernel(object))
