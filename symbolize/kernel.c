@@ -6,6 +6,7 @@
 #include "symbolize/elf_symbols.h"
 #include "symbolize/file_symbols.h"
 #include "symbolize/locate.h"
+#include "symbolize/search.h"
 #include "symbolize/symbolizer.h"
 
 #include <errno.h>
@@ -186,7 +187,7 @@ static const struct kallsyms *usable_list(struct object *object, const struct ob
         return NULL;
     enum gap gap = list_objection(kernel, source, list, base);
     object_note_attempt(object, list->path,
-                        gap == GAP_RESTRICTED     ? "addresses hidden"
+                        gap == GAP_RESTRICTED     ? search_outcome(gap)
                         : gap == GAP_OTHER_KERNEL ? "another kernel or boot"
                         : gap                     ? "no symbols"
                                                   : "used");

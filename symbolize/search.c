@@ -93,6 +93,8 @@ const char *search_outcome(enum gap gap)
     switch (gap) {
     case GAP_UNREADABLE:
         return "permission denied";
+    case GAP_RESTRICTED:
+        return "addresses hidden";
     case GAP_CORRUPT:
         return "not a sound ELF file";
     case GAP_OTHER_BUILD:

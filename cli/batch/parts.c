@@ -5,6 +5,8 @@
 #include "cli/commands.h"
 #include "cli/defaults.h"
 
+#include <sys/stat.h>
+
 static bool is_among(const char *name, const char *const *names)
 {
     while (*names && !text_equal(name, *names))
@@ -24,6 +26,14 @@ static struct error *check_option(const struct request *request, const struct op
                                  option->name, commands[__builtin_ctz(option->commands)].name);
 }
 
+/* Whether it can be read only once. */
+static bool is_stream(const char *path)
+{
+    struct stat status;
+    return text_equal(path, "-") ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
 static struct error *check_batch(const struct request *request, const given_options *given)
 {
     const struct batch_request *batch = &request->batch;
@@ -31,8 +41,9 @@ static struct error *check_batch(const struct request *request, const given_opti
         return usage_error("say what to write and where, as in `perfconv batch --to folded,pprof "
                            "-d out *.data`");
     vec_foreach (base, &request->bases) {
-        if (text_equal(*base, "-"))
-            return usage_error("`batch` reads --base for each input, so it must be a file");
+        if (is_stream(*base))
+            return usage_error("`batch` reads --base for each input, so it must be a file; save "
+                               "what the pipe gives first");
     }
     struct error *error = NULL;
     vec_foreach (one, given)

@@ -4,9 +4,11 @@
 #include "base/file_stamp.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "symbolize/search.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #define RECEIPT_FOLDER ".perfconv"
@@ -31,6 +33,9 @@ static void add_file(struct digest *digest, const char *path)
     stamp.device = 0; /* which a reboot or another client of a file server may change */
     add_text(digest, path);
     add_bytes(digest, &stamp, sizeof stamp);
+    /* A new group or capability opens a file without changing it. */
+    bool is_readable = faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) == 0;
+    add_bytes(digest, &is_readable, sizeof is_readable);
 }
 
 static void check_is_settled(struct digest *digest, const char *path)
@@ -164,12 +169,23 @@ static void watch_source(struct receipt *receipt, const char *path)
         check_is_settled(&receipt->premises, path);
 }
 
-static void watch_step(struct receipt *receipt, const struct search_step *step)
+/* Other users' processes are closed to most, which is no loss if the file was found elsewhere. */
+static bool was_withheld(const struct object_report *report, const struct search_step *step)
 {
-    /* A download that failed may yet succeed. What /proc had to offer can only be lost. */
+    return text_equal(step->outcome, search_outcome(GAP_RESTRICTED)) ||
+           (text_equal(step->outcome, search_outcome(GAP_UNREADABLE)) && !report->symbols_from);
+}
+
+static void watch_step(struct receipt *receipt, const struct object_report *report,
+                       const struct search_step *step)
+{
+    /* A download that failed may yet succeed. */
     receipt->premises.is_unsure |= text_equal(step->path, "debuginfod");
-    if (text_starts(step->path, "/proc/"))
+    if (text_starts(step->path, "/proc/")) {
+        /* What it gave can only be lost, but what it withheld it may give the next time. */
+        receipt->premises.is_unsure |= was_withheld(report, step);
         return;
+    }
     watch_source(receipt, step->path);
     if (strstr(step->path, "/.build-id/") && text_ends(step->path, DEBUG_SUFFIX)) {
         /* This stands in the list for the entry beside it too, while that is missing. */
@@ -187,7 +203,7 @@ void receipt_watch_symbols(struct receipt *receipt, const struct profile *profil
             /* It may be about a file that is in no list, such as a .dwo. */
             receipt->premises.is_unsure |= report->caveat != NULL;
             for (size_t i = 0; i < report->step_count; i++)
-                watch_step(receipt, &report->steps[i]);
+                watch_step(receipt, report, &report->steps[i]);
         }
         vec_foreach (gap, &input->trace.gaps)
             receipt->premises.is_unsure |= gap->object != NULL;

@@ -267,3 +267,52 @@ def test_an_interrupt_leaves_only_whole_files(simple):
 def test_branches_gives_its_error_without_a_warning_before_it(plain):
     recording = calling(plain, "a.data", "alpha", as_path="/gone")
     assert run("branches", recording, status=1).err.count("\n") == 1
+
+
+def update_without(capabilities, need, path):
+    """The line of `batch --update`, run by a root that lacks these."""
+    dropped = ",".join(f"-{name}" for name in capabilities)
+    command = [need("setpriv"), "--bounding-set", dropped, "--inh-caps", dropped]
+    if os.geteuid() or subprocess.run([*command, "true"]).returncode:
+        pytest.skip("only root has capabilities to drop")
+    let_files_settle()
+    done = run(*command[1:], PERFCONV, "batch", "--update", "--to", "folded", "-d", "out", path,
+               program=command[0])
+    return Line(*done.out.split())
+
+
+def running_kernel_id():
+    notes = Path("/sys/kernel/notes").read_bytes()
+    return notes.partition(struct.pack("=III", 4, 20, 3) + b"GNU\0")[2][:20]
+
+
+def test_update_tries_again_for_kernel_symbols_that_were_hidden(need):
+    with open("/proc/kallsyms") as symbols:
+        text = next(int(line.split()[0], 16) for line in symbols if line.endswith(" _text\n"))
+    recording = Recording()
+    recording.kernel(text, build_id=running_kernel_id())
+    recording.sample(0, kernel=[text + 0x10000])
+    recording.write(Path("a.data"))
+    hidden = written(update_without(["syslog"], need, "a.data")).read_text()
+    if hidden == run("folded", "a.data").out:
+        pytest.skip("CAP_SYSLOG makes no difference here")
+    (line,) = batch("folded", "--update", "a.data").lines
+    assert line.outcome == "converted" and written(line).read_text() != hidden
+    assert batch("folded", "--update", "a.data").outcomes == ["up-to-date"]
+
+
+def test_update_tries_again_for_a_file_that_was_denied(plain, need):
+    program = Path(shutil.copy(plain, "app")).resolve()
+    calling(program, "a.data", "alpha", with_id=True)
+    program.chmod(0)
+    line = update_without(["dac_override", "dac_read_search"], need, "a.data")
+    assert "alpha" not in written(line).read_text()
+    assert batch("folded", "--update", "a.data").outcomes == ["converted"]
+    assert "alpha" in written(line).read_text()
+
+
+def test_a_baseline_that_can_be_read_only_once_is_refused(simple):
+    os.mkfifo("fifo")
+    for base in ("-", "/dev/stdin", "fifo"):
+        done = batch("folded", "--base", base, simple, input=b"main 1\n", status=2)
+        assert "must be a file" in done.err and not done.lines
