@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #define HAVE_DECL_BASENAME 1
+#include <ctype.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
@@ -119,4 +120,47 @@ const char *demangle(const char *name, enum name_style style, struct arena *aren
     out_deinit(&collector.text);
     free(bare);
     return name;
+}
+
+bool demangle_as_scope(struct out *out, const char *name)
+{
+    struct collector collector = {0};
+    bool is_known =
+        strlen(name) <= MANGLED_LIMIT &&
+        run(cplus_demangle_v3_callback, name,
+            DMGL_NO_RECURSE_LIMIT | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, &collector);
+    if (is_known)
+        out_text(out, out_string(&collector.text));
+    out_deinit(&collector.text);
+    return is_known;
+}
+
+static bool is_in_word(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+void respell_as_demangled(struct out *out, const char *name)
+{
+    static const struct spelling {
+        const char *dwarf, *demangled;
+    } spellings[] = {
+        {"long long unsigned int", "unsigned long long"}, {"long long int", "long long"},
+        {"long unsigned int", "unsigned long"},           {"long int", "long"},
+        {"short unsigned int", "unsigned short"},         {"short int", "short"},
+        {"__int128 unsigned", "unsigned __int128"},
+    };
+    for (const char *at = name; *at;) {
+        const struct spelling *found = NULL;
+        bool starts_word = at == name || !is_in_word(at[-1]);
+        for (size_t i = 0; starts_word && !found && i < ARRAY_SIZE(spellings); i++) {
+            if (text_starts(at, spellings[i].dwarf) && !is_in_word(at[strlen(spellings[i].dwarf)]))
+                found = &spellings[i];
+        }
+        if (found)
+            out_text(out, found->demangled);
+        else
+            out_char(out, *at);
+        at += found ? strlen(found->dwarf) : 1;
+    }
 }

@@ -21,6 +21,7 @@ struct dwarf_names {
     struct arena *arena;
     TABLE(struct named_die) functions;
     TABLE(struct listed_scope) scopes;
+    TABLE(struct named_scope) scope_names;
 };
 
 void dwarf_names_deinit(struct dwarf_names *names);

@@ -143,5 +143,21 @@ def test_inlined_lambdas_stay_apart_and_a_function_has_one_name(built, tmp_path)
             for address in range(app.start(name), app.end(name)):
                 recording.sample(100, [address])
     leaves = {stack.split(";")[-1] for stack in folded(recording.write(tmp_path / "perf.data"))}
-    assert len([leaf for leaf in leaves if "holds_lambdas::{lambda@" in leaf]) == 2
+    assert len([leaf for leaf in leaves if "holds_lambdas::{lambda(int)#" in leaf]) == 2
     assert [leaf for leaf in leaves if "both_ways" in leaf] == ["both_ways<long const volatile>"]
+
+
+def test_a_local_function_has_its_symbols_name_where_it_is_inlined(built, tmp_path):
+    def names(flags):
+        recording = Recording()
+        app = recording.start(100, "app", built("local_names.cc", flags, "g++"))
+        for name in app.symbols:
+            if re.match("_Z(?!L4sink)|main$", name):
+                for address in range(app.start(name), app.end(name)):
+                    recording.sample(100, [address])
+        stacks = folded(recording.write(tmp_path / "perf.data"))
+        return {frame for stack in stacks for frame in stack.split(";")}
+
+    from_symbols = names("-O0 -DPLACED=noinline")
+    assert {"main::{lambda(long)#1}::operator()", "(anonymous namespace)::at<long>"} < from_symbols
+    assert names("-g -DPLACED=always_inline") == from_symbols
