@@ -103,10 +103,17 @@ def test_the_flamegraph_zooms_and_inverts(page, service):
         page.evaluate("flamegraph.offsetWidth")) == 2
 
     page.click("#inverted-1")
-    name, figures = page.walk("#flamegraph", "ArrowDown", "ArrowDown")
+    page.press("Escape")
+    samples = folded(service, "--root", "none", "--weight", "samples")
+    page.do("focus", "#flamegraph")
+    pattern = "$"
+    for _ in range(2):
+        page.press("ArrowDown")
+        name, figures = page.tip()
+        pattern = f"(^|;){name}" + pattern.replace("(^|;)", ";")
+        assert figures.startswith(f"cpu-clock: {ms(weight_of(stacks, pattern))},")
+        assert figures.endswith(f" {weight_of(samples, pattern)} samples")
     assert name == "main"
-    assert any(figures.startswith(f"cpu-clock: {ms(weight_of(stacks, f'main;{leaf}$'))},")
-               for leaf in ("alpha", "beta"))
 
 
 def color_at(page, x, y):

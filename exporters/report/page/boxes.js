@@ -1,98 +1,116 @@
 // The boxes of a flamegraph. A job's tree tells lines apart, and each job has its own, whereas a
 // box is one path of functions in all the measures that are drawn together. A box finds its
 // children only when asked, so the work follows what can be seen and not the size of the trees.
+import { Climbs } from "./climbs.js";
 import { ROOT } from "./model.js";
 
+/** @import { Range } from "./climbs.js" */
 /** @import { Layer, Weights } from "./measure.js" */
 
 export const NO_FUNCTION = -1;
 
-const NOT_YET_FOUND = new Map();
+/**
+ * A way to merge one layer's stacks. A box has a `Share` of them.
+ * @template Share
+ * @typedef {object} Merger
+ * @property {Share} all
+ * @property {(share: Share) => {fn: number, value: number, share: Share}[]} divide
+ * @property {(share: Share, weights: Weights) => number} weigh
+ * @property {(share: Share, depth: number) => number} own the weight of the stacks that end there
+ */
+
+/**
+ * A share is the nodes that have one path.
+ * @param {Layer} layer
+ * @returns {Merger<number[]>}
+ */
+function fromRoots({ job: { tree }, value: weights }) {
+  return {
+    all: [ROOT],
+    divide(nodes) {
+      /** @type {Map<number, {fn: number, value: number, share: number[]}>} */
+      const parts = new Map();
+      for (const node of nodes) {
+        for (let callee = node + 1; callee < tree.end[node]; callee = tree.end[callee]) {
+          const value = weights.total(callee);
+          if (!value) continue;
+          const part = parts.get(tree.fn[callee]) ?? { fn: tree.fn[callee], value: 0, share: [] };
+          part.value += value;
+          part.share.push(callee);
+          parts.set(part.fn, part);
+        }
+      }
+      return [...parts.values()];
+    },
+    weigh: (nodes, other) => nodes.reduce((sum, node) => sum + other.total(node), 0),
+    own: (nodes) => nodes.reduce((sum, node) => sum + weights.self(node), 0),
+  };
+}
+
+/**
+ * Here every stack ends in the first row.
+ * @param {Layer} layer
+ * @returns {Merger<Range>}
+ */
+function fromLeaves(layer) {
+  const climbs = new Climbs(layer);
+  return {
+    all: climbs.all,
+    divide: (range) =>
+      climbs.step(range).map((share) => ({ fn: share.fn, value: share.value, share })),
+    weigh: (range, weights) => climbs.weigh(range, weights),
+    own: (range, depth) => (depth === 1 ? climbs.weigh(range, layer.value) : 0),
+  };
+}
 
 export class Box {
-  /** @type {Map<number, Box>} */
-  #children = NOT_YET_FOUND;
+  /** @type {Box[] | undefined} */
+  #children;
 
   /**
    * @param {Layer[]} layers
-   * @param {boolean} isInverted its children are then its callers
-   * @param {Box | null} parent
+   * @param {boolean} isInverted a box's children are then its callers
    */
-  constructor(layers, isInverted, parent = null, fn = NO_FUNCTION) {
-    this.layers = layers;
-    this.isInverted = isInverted;
+  static root(layers, isInverted) {
+    const mergers = layers.map((layer) => (isInverted ? fromLeaves(layer) : fromRoots(layer)));
+    const root = new Box(mergers, null, NO_FUNCTION);
+    root.values = layers.map(({ value }) => value.whole);
+    root.shares = mergers.map(({ all }) => all);
+    return root;
+  }
+
+  /**
+   * @param {Merger<any>[]} mergers by layer
+   * @param {Box | null} parent
+   * @param {number} fn
+   */
+  constructor(mergers, parent, fn) {
+    this.mergers = mergers;
     this.parent = parent;
     this.fn = fn;
     /** @type {number} */
     this.depth = parent ? parent.depth + 1 : 0;
     /** By layer. */
-    this.values = layers.map((layer) => (parent ? 0 : layer.value.whole));
-    /** By layer: the nodes that it stands for. */
-    this.nodes = layers.map(() => /** @type {number[]} */ (parent ? [] : [ROOT]));
-    /** If it is inverted: for each of those, the node at which its stacks end. */
-    this.leaves = layers.map(() => /** @type {number[]} */ ([]));
+    this.values = mergers.map(() => 0);
+    /** Likewise; null in one that has no such path. */
+    this.shares = mergers.map(() => /** @type {unknown} */ (null));
   }
 
-  /** @returns {Box[]} in no order */
+  /** @returns {readonly Box[]} in no order */
   children() {
-    if (this.#children === NOT_YET_FOUND) {
-      this.#children = new Map();
-      for (const layer of this.layers.keys()) {
-        if (!this.isInverted) this.#findCallees(layer);
-        else if (this.parent) this.#findCallers(layer);
-        else this.#findLeaves(layer);
+    if (this.#children) return this.#children;
+    /** @type {Map<number, Box>} */
+    const found = new Map();
+    this.mergers.forEach((merger, layer) => {
+      const parts = this.shares[layer] ? merger.divide(this.shares[layer]) : [];
+      for (const { fn, value, share } of parts) {
+        const child = found.get(fn) ?? new Box(this.mergers, this, fn);
+        child.values[layer] = value;
+        child.shares[layer] = share;
+        found.set(fn, child);
       }
-    }
-    return [...this.#children.values()];
-  }
-
-  /**
-   * Gives a node to the child that has its function.
-   * @param {number} layer
-   * @param {number} node
-   * @param {number} value
-   */
-  #hand(layer, node, value) {
-    const fn = this.layers[layer].job.tree.fn[node];
-    let child = this.#children.get(fn);
-    if (!child) this.#children.set(fn, (child = new Box(this.layers, this.isInverted, this, fn)));
-    child.values[layer] += value;
-    child.nodes[layer].push(node);
-    return child;
-  }
-
-  /** @param {number} layer */
-  #findCallees(layer) {
-    const { value: weights, job } = this.layers[layer];
-    const { end } = job.tree;
-    for (const node of this.nodes[layer]) {
-      for (let callee = node + 1; callee < end[node]; callee = end[callee]) {
-        const value = weights.total(callee);
-        if (value) this.#hand(layer, callee, value);
-      }
-    }
-  }
-
-  /** @param {number} layer */
-  #findLeaves(layer) {
-    const { value: weights, job } = this.layers[layer];
-    const { firstRow } = job.tree;
-    for (let row = 0; row < job.rows.node.length; row = firstRow[job.rows.node[row] + 1]) {
-      const leaf = job.rows.node[row];
-      const value = weights.self(leaf);
-      if (value) this.#hand(layer, leaf, value).leaves[layer].push(leaf);
-    }
-  }
-
-  /** @param {number} layer */
-  #findCallers(layer) {
-    const { value: weights, job } = this.layers[layer];
-    const [nodes, leaves] = [this.nodes[layer], this.leaves[layer]];
-    for (let at = 0; at < nodes.length; at++) {
-      const caller = job.tree.parent[nodes[at]];
-      if (caller === ROOT) continue;
-      this.#hand(layer, caller, weights.self(leaves[at])).leaves[layer].push(leaves[at]);
-    }
+    });
+    return (this.#children = [...found.values()]);
   }
 
   /**
@@ -101,22 +119,15 @@ export class Box {
    * @param {Weights} weights
    */
   weigh(layer, weights) {
-    if (!this.isInverted || !this.parent) {
-      return this.nodes[layer].reduce((sum, node) => sum + weights.total(node), 0);
-    }
-    return this.leaves[layer].reduce((sum, leaf) => sum + weights.self(leaf), 0);
+    return this.shares[layer] ? this.mergers[layer].weigh(this.shares[layer], weights) : 0;
   }
 
   /**
-   * The weight of the stacks that go no further.
+   * Its self cost.
    * @param {number} layer
    */
   own(layer) {
-    const { value: weights, job } = this.layers[layer];
-    const nodes = this.nodes[layer];
-    if (!this.isInverted) return nodes.reduce((sum, node) => sum + weights.self(node), 0);
-    const ending = this.leaves[layer].filter((_, at) => job.tree.parent[nodes[at]] === ROOT);
-    return ending.reduce((sum, leaf) => sum + weights.self(leaf), 0);
+    return this.shares[layer] ? this.mergers[layer].own(this.shares[layer], this.depth) : 0;
   }
 
   /** The boxes from the root out to this one. */
@@ -129,8 +140,7 @@ export class Box {
 
   /** The functions of those. */
   path() {
-    return this.lineage()
-      .slice(1)
-      .map((box) => box.fn);
+    const [, ...boxes] = this.lineage();
+    return boxes.map((box) => box.fn);
   }
 }

@@ -66,7 +66,8 @@ export function chooseColors({ jobs, names }) {
 function diverging(level, lowHue, highHue) {
   const strength = Math.sqrt(Math.min(Math.abs(level), 1));
   if (!strength) return NEUTRAL;
-  return oklch(0.87 - 0.18 * strength, 0.15 * strength, level > 0 ? highHue : lowHue);
+  const chroma = level > 0 ? 0.15 : 0.1; // which look about as strong
+  return oklch(0.87 - 0.16 * strength, chroma * strength, level > 0 ? highHue : lowHue);
 }
 
 /**

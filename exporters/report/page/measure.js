@@ -126,14 +126,18 @@ export function momentsBefore({ moments: { time, tick } }, nanoseconds) {
  * @param {Job} job
  * @param {Float64Array} amounts by row
  * @param {Uint8Array} kept likewise
+ * @param {Float64Array} ofRow where the result goes
  */
-function weighRows(job, amounts, kept) {
-  const ofRow = new Float64Array(kept.length);
+function weighRows(job, amounts, kept, ofRow = new Float64Array(kept.length)) {
   for (let row = 0; row < kept.length; row++) ofRow[row] = kept[row] * amounts[row];
   return new Weights(job, ofRow);
 }
 
-/** @typedef {Pick<Measure, "job" | "event" | "value" | "samples" | "showsSamples">} Layer */
+/**
+ * As much of a measure as a flamegraph needs.
+ * @typedef {"job" | "event" | "value" | "samples" | "showsSamples" | "functionCount"} LayerKey
+ * @typedef {Pick<Measure, LayerKey>} Layer
+ */
 
 export class Measure {
   /** @type {Uint8Array | undefined} */
@@ -179,13 +183,14 @@ export class Measure {
    * @returns {Layer}
    */
   narrowed(only) {
-    const { job, event, showsSamples } = this;
+    const { job, event, showsSamples, functionCount } = this;
     const samples = rememberingLast(() => weighRows(job, this.samples.ofRow, only));
     const value = weighRows(job, this.value.ofRow, only);
     return {
       job,
       event,
       showsSamples,
+      functionCount,
       value,
       get samples() {
         return samples();
@@ -202,7 +207,7 @@ export class Measure {
     const ofRow = new Float64Array(kept.length);
     const end = momentsBefore(job, window[1]);
     for (let at = momentsBefore(job, window[0]); at < end; at++) ofRow[row[at]] += amounts[at];
-    return weighRows(job, ofRow, kept);
+    return weighRows(job, ofRow, kept, ofRow);
   }
 
   get value() {

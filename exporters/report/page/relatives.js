@@ -80,7 +80,7 @@ function findHeaviestChains(measure, nodes) {
   }
   /** @type {{box: Box, value: number}[]} */
   let chains = [];
-  const waiting = [new Box([measure.narrowed(through)], false)];
+  const waiting = [Box.root([measure.narrowed(through)], false)];
   for (let box = waiting.pop(); box; box = waiting.pop()) {
     const least = chains[HEAVIEST_CHAINS - 1]?.value ?? 0;
     if (box.values[0] <= least) continue;
@@ -89,7 +89,7 @@ function findHeaviestChains(measure, nodes) {
       chains = [...chains, { box, value }].sort((a, b) => b.value - a.value);
       chains.splice(HEAVIEST_CHAINS);
     }
-    for (const child of box.children().sort((a, b) => a.values[0] - b.values[0])) {
+    for (const child of [...box.children()].sort((a, b) => a.values[0] - b.values[0])) {
       waiting.push(child);
     }
   }

@@ -15,7 +15,7 @@ import { functionLink, link, remark } from "./widgets.js";
  * @property {(row: Row) => number | string | null} value which it sorts by; null for none
  * @property {(row: Row) => Child | Child[]} [show] by default, the value
  * @property {"name" | "text" | "prose"} [kind] by default, a number. A name takes the spare room.
- * @property {(row: Row) => number} [bar] from 0 to 1
+ * @property {boolean} [hasBars] which are as long as the values, and fill the greatest's cell
  */
 
 const MORE_ROWS = 200;
@@ -32,13 +32,14 @@ export function underlined(share) {
  * @template Row
  * @param {TableColumn<Row>} column
  * @param {Row} row
+ * @param {number} greatest of the column's values
  */
-function cellOf({ value, show, kind, bar }, row) {
+function cellOf({ value, show, kind, hasBars }, row, greatest) {
   const plain = value(row);
   const text = typeof plain === "number" ? grouped(plain) : plain;
   const attributes = {
     class: kind ?? "number",
-    ...(bar && underlined(bar(row))),
+    ...(hasBars && underlined(Number(plain) / greatest)),
     title: kind !== "prose" && plain !== null && `${plain}`,
     "data-value": typeof plain === "number" && plain,
   };
@@ -90,13 +91,13 @@ export function table(scene, id, rows, length, wanted) {
     };
     return html("th", attributes, button);
   });
-  const lines = shown.map((row) =>
-    html(
-      "tr",
-      {},
-      columns.map((column) => cellOf(column, row)),
-    ),
+  const greatest = columns.map(({ value, hasBars }) =>
+    hasBars ? shown.reduce((most, row) => Math.max(most, Number(value(row))), 0) : 0,
   );
+  const lines = shown.map((row) => {
+    const cells = columns.map((column, place) => cellOf(column, row, greatest[place]));
+    return html("tr", {}, cells);
+  });
   const left = rows.length - shown.length;
   const more = link(scene, { more: `${id}:${shown.length + MORE_ROWS}` }, `${grouped(left)} more…`);
   more.id = `${id}-more`;
@@ -147,7 +148,7 @@ export function shareColumn(whole, name, part) {
     name,
     value: (row) => (100 * part(row)) / whole,
     show: (row) => percent(part(row), whole),
-    bar: (row) => part(row) / whole,
+    hasBars: true,
   };
 }
 

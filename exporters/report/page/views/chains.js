@@ -49,13 +49,12 @@ function drawSides(chains) {
  * @returns {TableColumn<Row> | false}
  */
 function figureColumn(rows, name, count, share = `${count}_percent`) {
-  const most = Math.max(...rows.map((row) => row[share] ?? 0));
   return (
     rows.some((row) => row[share] !== null) && {
       name,
       value: (row) => row[count],
       show: (row) => percent(row[share] ?? 0, 100),
-      bar: (row) => (row[share] ?? 0) / most,
+      hasBars: true,
     }
   );
 }

@@ -57,11 +57,7 @@ function plainScheme({ colors }, main) {
  */
 function changeScheme({ main, event, baseScale, state }, base, kind) {
   /** @type {(box: Box, layer: number) => number} */
-  const costOf = (box, layer) => {
-    // Inverted, the self cost of a stack is in the first row.
-    const isWhole = kind === "total" || (box.isInverted && box.depth === 1);
-    return isWhole ? box.values[layer] : box.isInverted ? 0 : box.own(layer);
-  };
+  const costOf = (box, layer) => (kind === "total" ? box.values[layer] : box.own(layer));
   /** @param {Box} box */
   const changeIn = (box) => costOf(box, 0) - costOf(box, 1) * baseScale;
   /** @param {number} change */
@@ -116,7 +112,7 @@ function ratioScheme(scene, main, divisor) {
 
 const rootBox = rememberingLast(
   /** @type {(isInverted: boolean, main: Layer, other?: Layer) => Box} */
-  (isInverted, main, other) => new Box(other ? [main, other] : [main], isInverted),
+  (isInverted, main, other) => Box.root(other ? [main, other] : [main], isInverted),
 );
 
 /**

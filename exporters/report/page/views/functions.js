@@ -101,7 +101,7 @@ export const functionsView = {
     section(
       "Functions",
       "Self is the weight of the stacks that end in one; total, of those that pass through it.",
-      functionTable(scene, "functions", 60, true),
+      functionTable(scene, "functions", 40, true),
     ),
   ],
 };

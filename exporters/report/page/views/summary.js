@@ -124,7 +124,6 @@ function jobList(scene) {
     job,
     value: scene.counterpart(job)?.value.whole ?? null,
   }));
-  const most = Math.max(...rows.map(({ value }) => value ?? 0));
   const list = table(scene, "jobs", rows, 15, [
     {
       name: "Job",
@@ -145,7 +144,7 @@ function jobList(scene) {
       name: event.name,
       value: ({ value }) => value,
       show: ({ value }) => amount(event, value ?? 0),
-      bar: ({ value }) => (value ?? 0) / most,
+      hasBars: true,
     },
   ]);
   return section("Jobs", "", list);
