@@ -113,6 +113,7 @@ void perf_trace_add_data(struct perf_trace *trace, struct record_stream *stream,
     key.index = cursor_u32(body);
     i32 tid = (i32)cursor_u32(body);
     key.cpu = (i32)cursor_u32(body);
+    key.thread = key.cpu == UNKNOWN_CPU ? tid : UNKNOWN_TASK;
     if (body->overrun)
         return;
 
@@ -271,7 +272,9 @@ static int compare_buffers(const void *a, const void *b, void *unused)
 {
     (void)unused;
     const struct trace_buffer_key *x = a, *y = b;
-    return x->index != y->index ? COMPARE(x->index, y->index) : COMPARE(x->cpu, y->cpu);
+    int order = COMPARE(x->index, y->index);
+    order = order ? order : COMPARE(x->cpu, y->cpu);
+    return order ? order : COMPARE(x->thread, y->thread);
 }
 
 struct error *perf_trace_finish(struct perf_trace *trace, const struct perf_events *events)

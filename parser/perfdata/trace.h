@@ -10,7 +10,8 @@
 /* One for each CPU, or with `perf record --per-thread` for each thread. */
 struct trace_buffer {
     struct trace_buffer_key {
-        i32 cpu; /* or UNKNOWN_CPU */
+        i32 cpu;    /* or UNKNOWN_CPU */
+        i32 thread; /* or UNKNOWN_TASK, for a CPU's */
         u32 index;
     } key;
     i32 tid; /* on a CPU, that of perf's workload */

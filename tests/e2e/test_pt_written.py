@@ -259,6 +259,16 @@ def test_a_thread_is_followed_in_order_of_time_from_cpu_to_cpu(program, at):
     assert folded(recording.write(Path("perf.data"))) == WHOLE_RUN
 
 
+def test_a_buffer_that_goes_to_another_thread(program, at):
+    recording = TraceRecording()
+    for pid in (PID, 200):
+        recording.start(pid, "app", program)
+        recording.threads.clear()
+        recording.trace(whole_run(at), pid)
+    found = addresses(recording.write(Path("perf.data")))
+    assert found[PID] == found[200] and len(found[PID]) == sum(WHOLE_RUN.values())
+
+
 def test_a_guest_is_not_decoded_with_the_hosts_code(recorded, at):
     path = recorded(bytes(Packets().sync(at("dispatch")).pip(0x7000, True).tip(at("inner"))
                           .tnt("TT").pip(0x8000)) + bytes(whole_run(at)))
