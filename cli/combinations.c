@@ -1,6 +1,7 @@
 #include "cli/combinations.h"
 
 #include "cli/commands.h"
+#include "cli/conditions.h"
 
 static struct error *check_command(const struct request *request)
 {
@@ -16,6 +17,8 @@ static struct error *check_command(const struct request *request)
                            command->name);
     if (request->bases.count > 1 && command == &commands[COMMAND_REPORT])
         return usage_error("`report` takes just one --base, since each input is a job of its own");
+    if (conditions_need_baseline(request) && command == &commands[COMMAND_REPORT])
+        return usage_error("`report` has no --fail-if growth; gate with `perfconv stats --base`");
     if (command->refused_grains & BIT(request->transforms.granularity))
         return usage_error("for `%s`, --granularity takes function%s or object", command->name,
                            command->refused_grains & BIT(GRAIN_ADDRESS) ? "" : ", address");

@@ -3,6 +3,8 @@
 #include "cli/messages.h"
 #include "profile/comparison.h"
 
+#include <math.h>
+
 #define GROWTH_SHOWN 5
 
 static bool is_met(const struct condition *condition, double percent)
@@ -51,9 +53,11 @@ static bool growth_holds(const struct request *request, const struct condition *
         if (!count++)
             say("%s--fail-if %s holds: as a share of the baseline, these totals grew by",
                 request->prefix, condition->text);
-        if (count <= GROWTH_SHOWN)
-            say("  %6.2f%%  %s", growth->percent,
-                profile_text(selection->profile, growth->function));
+        const char *name = profile_text(selection->profile, growth->function);
+        if (count <= GROWTH_SHOWN && isinf(growth->percent))
+            say("      new  %s", name);
+        else if (count <= GROWTH_SHOWN)
+            say("  %6.2f%%  %s", growth->percent, name);
     }
     if (count > GROWTH_SHOWN)
         say("           and %zu more, which `perfconv stats --change total` lists",
@@ -84,4 +88,21 @@ bool conditions_need_baseline(const struct request *request)
             return true;
     }
     return false;
+}
+
+struct error *conditions_check_inputs(const struct request *request,
+                                      const struct selection *selection)
+{
+    const struct input *unseen = NULL;
+    vec_foreach (input, &selection->profile->inputs)
+        unseen = unseen || !selection_leaves_out(selection, input) ? unseen : input;
+    vec_foreach (condition, &request->conditions) {
+        if (unseen && condition->measure != MEASURE_LOST) /* which counts every event */
+            return error_create(
+                ERROR_INPUT, unseen->name,
+                "it has no %s, so --fail-if %s cannot judge it; give --event a name "
+                "that all the inputs have, or check it by itself",
+                selection->name, condition->text);
+    }
+    return NULL;
 }

@@ -14,3 +14,7 @@ bool conditions_hold(const struct request *request, const struct profile *profil
                      const struct selection *selection, const struct gap_reports *gaps);
 
 bool conditions_need_baseline(const struct request *request);
+
+/* Fails if a condition would pass over an input that lacks the event. */
+struct error *conditions_check_inputs(const struct request *request,
+                                      const struct selection *selection);

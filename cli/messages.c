@@ -5,12 +5,14 @@
 #include "cli/status_line.h"
 #include "cli/trace_messages.h"
 
+#include <math.h>
 #include <unistd.h>
 
 #define GAP_THRESHOLD_PERCENT 1
 #define LEAST_PERCENT_SHOWN 0.1
 #define GAPS_SHOWN 4
 #define CAVEATS_SHOWN 3
+#define NOTABLE_SCALE 1.2
 
 void say(const char *format, ...)
 {
@@ -125,35 +127,92 @@ void say_about_events(const struct request *request, const struct selection *sel
     out_deinit(&others);
 }
 
+void say_about_left_out_inputs(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    vec_foreach (input, &profile->inputs) {
+        if (!input->events.count || !selection_leaves_out(selection, input))
+            continue;
+        const struct event_key *other = &profile->events.items[input->events.items[0]].key;
+        say("warning: %s is left out: it has %s (%s), and only events of one name and unit are "
+            "merged",
+            input->name, profile_text(profile, other->name), profile_text(profile, other->unit));
+    }
+}
+
 void say_about_unused_inputs(const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     bool *used = NEW_ARRAY(bool, profile->inputs.count);
-    u32 *other_event = NEW_ARRAY(u32, profile->inputs.count); /* the first that it has, plus one */
     vec_foreach (row, &profile->rows) {
-        u32 input = profile->contexts.items[row->key.context].input;
-        used[input] |= selection_has(selection, &row->key) ||
-                       (selection->baseline && selection_has(selection->baseline, &row->key));
-        other_event[input] = MIN(other_event[input] - 1, row->key.event) + 1;
+        used[profile->contexts.items[row->key.context].input] |=
+            selection_has(selection, &row->key) ||
+            (selection->baseline && selection_has(selection->baseline, &row->key));
     }
     for (size_t i = 0; i < profile->inputs.count; i++) {
-        const struct event_key *other =
-            other_event[i] ? &profile->events.items[other_event[i] - 1].key : NULL;
-        if (!used[i] && other)
-            say("warning: %s is left out: it has %s (%s), and only events of one name and unit are "
-                "merged",
-                profile->inputs.items[i].name, profile_text(profile, other->name),
-                profile_text(profile, other->unit));
-        else if (!used[i])
-            say("warning: %s adds no samples", profile->inputs.items[i].name);
+        const struct input *input = &profile->inputs.items[i];
+        if (!used[i] && !(input->events.count && selection_leaves_out(selection, input)))
+            say("warning: %s adds no samples", input->name);
     }
     free(used);
-    free(other_event);
+}
+
+void say_about_scale(const struct request *request, const struct selection *selection)
+{
+    if (!selection->baseline)
+        return;
+    size_t runs = selection->run_count, baseline_runs = selection->baseline->run_count;
+    if (selection_evens_runs(selection))
+        say("%sthe baseline is scaled by %zu/%zu, as each file is taken for one run; if they are "
+            "parts of one, merge them first with `perfconv pprof`",
+            request->prefix, runs, baseline_runs);
+    if (request->normalizes && !selection->normalizes)
+        say("warning: %s--normalize does nothing, since one side is empty", request->prefix);
+
+    double change =
+        selection_scale(selection) * (double)MAX(baseline_runs, 1) / (double)MAX(runs, 1);
+    if (selection->normalizes && (change > NOTABLE_SCALE || change < 1 / NOTABLE_SCALE))
+        say("warning: %sthe whole %s by %.0f%%%s, which --normalize hides; compare without it too",
+            request->prefix, change > 1 ? "grew" : "shrank", 100 * fabs(change - 1),
+            runs == baseline_runs ? "" : " for each run");
+}
+
+struct error *name_the_filters(const struct request *request, struct error *error)
+{
+    const struct filter *filter = &request->load.filter;
+    const struct pattern *patterns = request->transforms.filters;
+    const struct {
+        bool is_given;
+        const char *name;
+    } filters[] = {
+        {filter->pids.count > 0, "pids"},
+        {filter->tids.count > 0, "tids"},
+        {filter->comms.count > 0, "comms"},
+        {filter->cpus.count > 0, "cpus"},
+        {filter_has_time(filter), "time"},
+        {pattern_is_given(&patterns[FILTER_FOCUS]), "focus"},
+        {pattern_is_given(&patterns[FILTER_IGNORE]), "ignore"},
+        {pattern_is_given(&patterns[FILTER_HIDE]), "hide"},
+    };
+    struct out names = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
+        if (filters[i].is_given)
+            out_printf(&names, "%s--%s", names.size ? ", " : ": ", filters[i].name);
+    }
+    struct error *fuller =
+        error_create(error->kind, NULL, "%s%s; %s", error->message, out_string(&names),
+                     transforms_have_filters(&request->transforms)
+                         ? "`perfconv stats` lists the functions"
+                         : "`perfconv info` lists the processes and the duration");
+    out_deinit(&names);
+    error_destroy(error);
+    return fuller;
 }
 
 void say_about_roots(const struct request *request, const struct selection *selection)
 {
     if (selection->baseline && selection->baseline->in_baseline &&
+        !weight_is_zero(selection->total) && !weight_is_zero(selection->baseline->total) &&
         !call_tree_shares_roots(selection->profile, &request->labels))
         say("warning: %sno stack matches one of the baseline's, since their threads or roots have "
             "other names; use --root none or --root pool",

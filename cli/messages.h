@@ -21,8 +21,15 @@ void say_about_idle_filters(const struct request *request, unsigned matched);
 /* Which event is shown, if there are others. */
 void say_about_events(const struct request *request, const struct selection *selection);
 
-/* Each input that adds nothing to the selection. */
+/* Each input that lacks the event, and each other one that adds nothing to the selection. */
+void say_about_left_out_inputs(const struct selection *selection);
 void say_about_unused_inputs(const struct selection *selection);
+
+/* If the baseline is scaled unasked, or if --normalize hides a large change. */
+void say_about_scale(const struct request *request, const struct selection *selection);
+
+/* Takes over the error of a selection that was filtered out, and adds the options that did it. */
+struct error *name_the_filters(const struct request *request, struct error *error);
 
 /* If stacks and their baseline's hang from different roots, so that none can match. */
 void say_about_roots(const struct request *request, const struct selection *selection);

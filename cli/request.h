@@ -68,6 +68,7 @@ struct request {
     bool no_inline;
     unsigned threads;
     bool quiet, verbose;
+    bool is_silent; /* more than quiet: another part of its batch says what must be said */
     VEC(struct condition) conditions;
 
     struct label_style labels;

@@ -38,7 +38,13 @@ static struct error *select_events(struct selection *selections, const struct re
             selection_init(&selections[i], profile, request->events.items[i], request->by_samples);
     if (!error && request->per)
         error = selection_divide(selections, request->per);
-    return error ? error : selection_compare(selections, first, request->normalizes);
+    if (!error)
+        error = selection_compare(selections, first, request->normalizes);
+
+    bool is_filtered_out = selections->divisor && selections->divisor->is_filtered_out;
+    for (size_t i = 0; i < MAX(request->events.count, 1); i++)
+        is_filtered_out |= selections[i].is_filtered_out;
+    return error && is_filtered_out ? name_the_filters(request, error) : error;
 }
 
 /* Only now is it known whether the input was folded text that brings its own baseline. */
@@ -54,6 +60,15 @@ static struct error *check_has_baseline(const struct request *request,
     return usage_error("%s needs something to compare with; give --base FILE to folded, flamegraph "
                        "or stats",
                        needy);
+}
+
+/* What makes the result other than it seems is said even with -q. */
+static void say_about_meaning(const struct request *request, const struct selection *selection)
+{
+    if (!request->command->shows_all_events)
+        say_about_left_out_inputs(selection);
+    if (!request->quiet || conditions_need_baseline(request) || selection_evens_runs(selection))
+        say_about_scale(request, selection);
 }
 
 static void say_about_selection(const struct request *request, const struct selection *selection,
@@ -88,6 +103,10 @@ struct error *use_profile(const struct request *request, const struct profile *p
     }
     if (!error)
         error = check_has_baseline(request, selection);
+    if (!error && selection && !request->is_silent)
+        say_about_meaning(request, selection);
+    if (!error && selection)
+        error = conditions_check_inputs(request, selection);
     if (!error && request->command->check)
         error = request->command->check(request, selection);
 

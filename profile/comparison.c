@@ -11,6 +11,7 @@ static double mean_period(const struct selection *selection, struct weight weigh
     if (!event->counts_samples) /* then each unit is taken for one */
         return pow(10, selection_decimals(selection));
     weight = weight.samples ? weight : selection->total;
+    weight = weight.samples ? weight : event->recorded; /* if the filters left this side nothing */
     return (double)selection_value(selection, weight) / (double)MAX(weight.samples, 1);
 }
 

@@ -16,7 +16,7 @@
 #define NOISE_DEVIATIONS 3
 
 struct change {
-    u64 before; /* the baseline's value, normalized if that was asked */
+    u64 before; /* the baseline's value, as scaled */
     i64 amount;
     bool is_noise;
 };

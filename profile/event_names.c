@@ -74,3 +74,18 @@ char *event_name_of_sum(const char *name_of_one)
     free(copy);
     return sum;
 }
+
+bool event_name_adds_to(const char *name, const char *sum)
+{
+    char *own = event_name_of_sum(name);
+    bool adds = text_equal(own, sum);
+    free(own);
+    return adds;
+}
+
+char *event_name_base(const char *name)
+{
+    char *copy = mem_strdup(name), *base = mem_strdup(split_name(copy).base);
+    free(copy);
+    return base;
+}

@@ -11,3 +11,9 @@ bool event_names_are_core_kinds(const char *one, const char *other);
 
 /* "cycles:u" for "cpu_core/cycles/u". The caller frees it. */
 char *event_name_of_sum(const char *name_of_one);
+
+/* Whether `sum` is that for `name`. */
+bool event_name_adds_to(const char *name, const char *sum);
+
+/* "cycles" for "cpu_core/cycles/u". The caller frees it. */
+char *event_name_base(const char *name);

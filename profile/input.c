@@ -2,6 +2,7 @@
 
 void input_deinit(struct input *input)
 {
+    vec_deinit(&input->events);
     vec_deinit(&input->damage);
     vec_deinit(&input->trace.gaps);
     vec_deinit(&input->reports);

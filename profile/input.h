@@ -70,6 +70,7 @@ struct input {
     u64 aux_bytes;
     struct input_trace trace;
 
+    VEC(u32) events; /* the profile's ids for those that it lists */
     VEC(struct input_damage) damage;
     u64 unlisted_damage;
     VEC(struct object_report) reports;

@@ -61,7 +61,9 @@ u32 profile_add_event(struct profile *profile, const char *name, const char *uni
         first->twins_seen = 0;
     first->inputs_seen = profile->inputs.count;
     key.twin = first->twins_seen++;
-    return table_intern(&profile->events, &key);
+    u32 id = table_intern(&profile->events, &key);
+    vec_push(&vec_last(&profile->inputs)->events, id);
+    return id;
 }
 
 bool profile_rescale_event(struct profile *profile, u32 id, u32 decimals)

@@ -105,27 +105,87 @@ static struct error *event_error(const struct selection *selection, const char *
     return error;
 }
 
-static struct error *select_wanted(struct selection *selection, const char *wanted)
+static bool input_has(const struct input *input, size_t event)
+{
+    vec_foreach (own, &input->events) {
+        if (*own == event)
+            return true;
+    }
+    return false;
+}
+
+static bool selection_covers(const struct selection *selection, const struct input *input)
+{
+    vec_foreach (event, &input->events) {
+        if (selection->events[*event])
+            return true;
+    }
+    return false;
+}
+
+bool selection_leaves_out(const struct selection *selection, const struct input *input)
+{
+    return !selection_covers(selection, input) &&
+           !(selection->baseline && selection_covers(selection->baseline, input));
+}
+
+/* Whether some input has both `event` and one that is `chosen`, and would count its time twice. */
+static bool has_rival(const struct profile *profile, const bool *chosen, size_t event)
+{
+    vec_foreach (input, &profile->inputs) {
+        if (!input_has(input, event))
+            continue;
+        vec_foreach (other, &input->events) {
+            if (chosen[*other] && !are_core_kinds(profile, *other, event))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool can_add(const struct selection *selection, const struct event *event)
+{
+    const struct event *first = selection_event(selection);
+    return !selection->event_count ||
+           (event->key.unit == first->key.unit && event->decimals == first->decimals);
+}
+
+/* Adds each input's events that fit, unless one that was selected before stands in their place. */
+static struct error *select_fitting(struct selection *selection, const char *wanted,
+                                    bool (*fits)(const char *name, const char *wanted))
 {
     const struct profile *profile = selection->profile;
     size_t count = profile->events.count;
-    char *end;
-    u64 position = strtoull(wanted, &end, 10);
-    for (size_t i = 0; i < count; i++) {
-        if (can_select(selection, i) &&
-            (text_equal(name_of(profile, i), wanted) || (*wanted && !*end && position == i))) {
-            select_event(selection, i);
-            return NULL;
-        }
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (!can_select(selection, i) || !event_name_fits(name_of(profile, i), wanted))
+    bool *settled = memcpy(NEW_ARRAY(bool, count), selection->events, count * sizeof *settled);
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < count; i++) {
+        if (!can_select(selection, i) || settled[i] || !fits(name_of(profile, i), wanted) ||
+            has_rival(profile, settled, i))
             continue;
-        if (selection->event_count && !are_core_kinds(profile, selection->first_event, i))
-            return event_error(selection, "more than one event is called", wanted);
-        select_event(selection, i);
+        if (has_rival(profile, selection->events, i))
+            error = event_error(selection, "more than one event is called", wanted);
+        else if (can_add(selection, &profile->events.items[i]))
+            select_event(selection, i);
     }
-    return selection->event_count ? NULL : event_error(selection, "there is no event", wanted);
+    free(settled);
+    return error || selection->event_count ? error
+                                           : event_error(selection, "there is no event", wanted);
+}
+
+static bool is_position(const char *wanted)
+{
+    return *wanted && !wanted[strspn(wanted, "0123456789")];
+}
+
+static struct error *select_wanted(struct selection *selection, const char *wanted)
+{
+    const struct profile *profile = selection->profile;
+    for (size_t i = 0; !selection->event_count && i < profile->events.count; i++) {
+        if (can_select(selection, i) && (text_equal(name_of(profile, i), wanted) ||
+                                         (is_position(wanted) && strtoull(wanted, NULL, 10) == i)))
+            select_event(selection, i);
+    }
+    return select_fitting(selection, wanted, event_name_fits);
 }
 
 static void select_default(struct selection *selection)
@@ -160,6 +220,17 @@ struct error *profile_check_has_samples(const struct profile *profile)
     return error_create(ERROR_INPUT, profile_inputs_name(profile), "no samples: %s", why);
 }
 
+static struct error *check_is_kept(struct selection *selection)
+{
+    const struct selection *baseline = selection->baseline;
+    selection->is_filtered_out =
+        weight_is_zero(selection->total) && (!baseline || weight_is_zero(baseline->total));
+    if (!selection->is_filtered_out)
+        return NULL;
+    return error_create(ERROR_INPUT, inputs_name(selection), "no samples%s match the filters",
+                        baseline ? ", here or in the baseline," : "");
+}
+
 static struct error *check_has_weight(const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
@@ -169,10 +240,7 @@ static struct error *check_has_weight(const struct selection *selection)
     if (!recorded)
         return event_error(selection, "there are no samples of", selection->name);
     if (weight_is_zero(selection->total))
-        return error_create(ERROR_INPUT, inputs_name(selection),
-                            "no samples of %s match the filters; `perfconv info` lists the "
-                            "processes and the duration",
-                            selection->name);
+        return NULL; /* which is for check_is_kept() to judge */
     if (!selection_value(selection, selection->total))
         return error_create(ERROR_INPUT, inputs_name(selection),
                             "the %s of %s add up to 0; use --weight %s",
@@ -191,11 +259,43 @@ static struct selection empty_selection(const struct profile *profile)
     return (struct selection){.profile = profile, .events = NEW_ARRAY(bool, profile->events.count)};
 }
 
+/* What its events' names have in common. */
+static char *common_name(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    const char *first = name_of(profile, selection->first_event);
+    if (selection->event_count == 1)
+        return mem_strdup(first);
+    char *sum = event_name_of_sum(first);
+    for (size_t i = 0; i < profile->events.count; i++) {
+        if (selection->events[i] && !event_name_adds_to(name_of(profile, i), sum)) {
+            free(sum);
+            return event_name_base(first);
+        }
+    }
+    return sum;
+}
+
+static bool recorded_nothing(const struct input *input)
+{
+    return text_equal(input->format, "perf.data") && !input->samples && !input->trace.is_present;
+}
+
 static void finish(struct selection *selection, bool by_samples)
 {
-    const char *name = name_of(selection->profile, selection->first_event);
-    selection->name = selection->event_count > 1 ? event_name_of_sum(name) : mem_strdup(name);
+    selection->name = common_name(selection);
     selection->by_samples = by_samples && selection_event(selection)->counts_samples;
+    vec_foreach (input, &selection->profile->inputs)
+        selection->run_count += selection_covers(selection, input) && !recorded_nothing(input);
+}
+
+/* Whether selection_compare() gives it a baseline. */
+static bool has_baseline(const struct selection *selection, const char *wanted)
+{
+    const struct profile *profile = selection->profile;
+    return profile->first_baseline_input != NO_ID ||
+           (profile->baseline_event != NO_ID &&
+            selection->first_event == profile->preferred_event && !wanted);
 }
 
 struct error *selection_init(struct selection *selection, const struct profile *profile,
@@ -210,7 +310,8 @@ struct error *selection_init(struct selection *selection, const struct profile *
     if (error)
         return error;
     finish(selection, by_samples);
-    return check_has_weight(selection);
+    error = check_has_weight(selection);
+    return error || has_baseline(selection, wanted) ? error : check_is_kept(selection);
 }
 
 static void destroy(struct selection *selection)
@@ -228,7 +329,7 @@ void selection_deinit(struct selection *selection)
     destroy(selection->divisor);
 }
 
-/* The very same events, or else those that the user's name for them also fits: "cycles:u". */
+/* The very same events, and those that the user's name fits, or else the other kinds of core. */
 static struct error *select_counterparts(struct selection *baseline,
                                          const struct selection *selection, const char *wanted)
 {
@@ -240,11 +341,22 @@ static struct error *select_counterparts(struct selection *baseline,
         if (counterpart != NO_ID)
             select_event(baseline, counterpart);
     }
-    if (baseline->event_count)
-        return NULL;
-    bool is_name = wanted && wanted[strspn(wanted, "0123456789")];
-    return is_name ? select_wanted(baseline, wanted)
-                   : event_error(baseline, "there is no event", selection->name);
+    if (wanted && !is_position(wanted))
+        return select_fitting(baseline, wanted, event_name_fits);
+    if (wanted)
+        return baseline->event_count ? NULL
+                                     : event_error(baseline, "there is no event", selection->name);
+    char *sum = event_name_of_sum(selection->name);
+    struct error *error = select_fitting(baseline, sum, event_name_adds_to);
+    free(sum);
+    return error;
+}
+
+/* Without that there are no shares to compare. */
+static bool both_have_weight(const struct selection *selection)
+{
+    return selection_value(selection, selection->total) &&
+           selection_value(selection, selection->baseline->total);
 }
 
 struct error *selection_compare(struct selection *selection, const char *wanted, bool normalizes)
@@ -256,31 +368,33 @@ struct error *selection_compare(struct selection *selection, const char *wanted,
         return error_create(ERROR_INPUT, profile_inputs_name(profile),
                             "folded text with two counts is a comparison already; leave out "
                             "--base, or use --counts 1 if the first belongs to the name");
-    if (!has_inputs &&
-        !(has_two_counts && selection->first_event == profile->preferred_event && !wanted))
+    if (!has_baseline(selection, wanted))
         return NULL;
 
     struct selection *baseline = selection->baseline = NEW(struct selection);
     *baseline = empty_selection(profile);
     baseline->in_baseline = has_inputs;
-    selection->normalizes = normalizes;
     if (has_two_counts) {
         select_event(baseline, profile->baseline_event);
         finish(baseline, false);
-        return NULL;
+        selection->normalizes = normalizes && both_have_weight(selection);
+        baseline->run_count = selection->run_count; /* the two counts come from the same files */
+        return check_is_kept(selection);
     }
 
     struct error *error = select_counterparts(baseline, selection, wanted);
     if (error)
         return error;
     finish(baseline, selection->by_samples);
+    selection->normalizes = normalizes && both_have_weight(selection);
     if (baseline->by_samples != selection->by_samples ||
         !text_equal(selection_unit(baseline), selection_unit(selection)) ||
         selection_decimals(baseline) != selection_decimals(selection))
         return error_create(ERROR_INPUT, inputs_name(baseline),
                             "its %s is not in the same unit as that of %s; make both in one way",
                             baseline->name, inputs_name(selection));
-    return check_has_weight(baseline);
+    error = check_has_weight(baseline);
+    return error ? error : check_is_kept(selection);
 }
 
 struct error *selection_divide(struct selection *selection, const char *wanted)
@@ -289,26 +403,43 @@ struct error *selection_divide(struct selection *selection, const char *wanted)
     return selection_init(selection->divisor, selection->profile, wanted, selection->by_samples);
 }
 
-static u64 baseline_whole(const struct selection *selection)
+bool selection_evens_runs(const struct selection *selection)
 {
-    return MAX(selection_value(selection, selection->baseline->total), 1);
+    const struct selection *baseline = selection->baseline;
+    return baseline && !selection->normalizes && selection->run_count && baseline->run_count &&
+           selection->run_count != baseline->run_count;
+}
+
+struct fraction {
+    u64 above, below;
+};
+
+static struct fraction baseline_scale(const struct selection *selection)
+{
+    if (selection->normalizes)
+        return (struct fraction){selection_value(selection, selection->total),
+                                 selection_value(selection, selection->baseline->total)};
+    if (selection_evens_runs(selection))
+        return (struct fraction){selection->run_count, selection->baseline->run_count};
+    return (struct fraction){1, 1};
 }
 
 double selection_scale(const struct selection *selection)
 {
-    double whole = (double)selection_value(selection, selection->total);
-    return selection->normalizes ? whole / (double)baseline_whole(selection) : 1;
+    struct fraction scale = baseline_scale(selection);
+    return (double)scale.above / (double)scale.below;
 }
 
 u64 selection_baseline_value(const struct selection *selection, struct weight weight)
 {
-    u64 value = selection_value(selection, weight),
-        whole = selection_value(selection, selection->total);
-    if (!selection->normalizes)
+    struct fraction scale = baseline_scale(selection);
+    u64 value = selection_value(selection, weight);
+    if (scale.above == scale.below)
         return value;
     /* The whole must scale to the whole, even where the product is rounded. */
-    u64 old_whole = baseline_whole(selection);
-    return value == old_whole ? whole : (u64)((long double)value * whole / old_whole);
+    if (value == scale.below)
+        return scale.above;
+    return (u64)fminl((long double)value * scale.above / scale.below, INT64_MAX);
 }
 
 double selection_in_units(const struct selection *selection, double value)

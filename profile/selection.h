@@ -1,6 +1,8 @@
 /*
  * Which of a profile's events an output shows, and by which weight. That is one event, except on a
  * hybrid CPU, where perf records `cycles` once for each kind of core and the kinds are summed.
+ * A name is looked up in each input, so it may also join one's `cycles:P` and another's
+ * `cycles:ppp`.
  *
  * A selection can own two more: the same event in the baseline, and an event to divide it by.
  */
@@ -18,6 +20,8 @@ struct selection {
     char *name;
     bool by_samples;
     struct weight total;
+    size_t run_count;     /* the inputs that have its events, but for recordings of nothing */
+    bool is_filtered_out; /* why it failed: there were samples, and none was kept */
 
     bool in_baseline;
     struct selection *baseline, *divisor; /* or NULL */
@@ -34,7 +38,7 @@ void selection_deinit(struct selection *selection);
 
 /*
  * Gives a selection its baseline, if the profile has one. `wanted` is as it was for init. Fails if
- * the baseline has no such event.
+ * the baseline has no such event, or if the filters leave neither side anything.
  */
 struct error *selection_compare(struct selection *selection, const char *wanted, bool normalizes);
 
@@ -68,6 +72,12 @@ static inline u64 selection_value(const struct selection *selection, struct weig
 {
     return selection->by_samples ? weight.samples : weight.period;
 }
+
+/* Whether an input has none of its events, nor of its baseline's. */
+bool selection_leaves_out(const struct selection *selection, const struct input *input);
+
+/* Whether the baseline is scaled to as many runs as this has, since their numbers differ. */
+bool selection_evens_runs(const struct selection *selection);
 
 /* By what the baseline's values are multiplied. */
 double selection_scale(const struct selection *selection);

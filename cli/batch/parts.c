@@ -89,7 +89,7 @@ static void choose_spokesman(struct batch_request *batch)
     }
     for (size_t i = 0; i < batch->parts.count; i++) {
         if (i != batch->spokesman) {
-            parts[i].quiet = true;
+            parts[i].quiet = parts[i].is_silent = true;
             parts[i].verbose = false;
             parts[i].conditions.count = 0;
         }

@@ -67,6 +67,8 @@ static void write_sample_types(struct header *header)
         writer->columns[i] = (struct event_columns){NO_ID, NO_ID};
         if (!legacy && !event->recorded.samples && text_starts(name, "dummy"))
             continue; /* perf's carrier of side-band records, which would only hinder merging */
+        if (is_sum && selection->events[i] && text_equal(name, selection->name))
+            continue; /* it is in the sum, which has its name */
         char *unique = event->key.twin && !legacy
                            ? mem_printf("%s#%" PRIu32, name, event->key.twin + 1)
                            : mem_strdup(name);

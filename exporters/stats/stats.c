@@ -76,6 +76,9 @@ static void write_summaries(struct sheet *sheet)
     if (selection->baseline) {
         out_text(out, "against ");
         selection_write_summary(selection->baseline, out);
+        if (selection_evens_runs(selection))
+            out_printf(out, ", scaled by %zu/%zu for the number of runs", selection->run_count,
+                       selection->baseline->run_count);
         out_text(out, selection->normalizes ? ", scaled to the same total\n" : "\n");
     }
 }

@@ -36,7 +36,6 @@ def test_two_columns(pair):
                                         "main;same 100 110\nmain;slow;inner 100 270\n")
     assert re.findall(r"\d+ \d+", run("folded", *pair, "--normalize").out) == [
         "0 20", "133 0", "133 110", "133 270"]
-    assert "main;same 200 110" in run("folded", "--base", "old", *pair).out
     assert "main;same 0.5 110" in run("folded", "--base", "-", "new", input=b"main;same .5\n").out
 
 
@@ -159,8 +158,69 @@ def test_a_picture_of_a_ratio(plain, tmp_path):
 @pytest.mark.parametrize("arguments, hint", [
     ("stats new --fail-if growth>5%", "--base FILE"), ("folded new --normalize", "--base FILE"),
     ("stats new --change total", "--base FILE"), ("stats --change both", "self or total"),
+    ("report --base absent new --fail-if growth>5%", "`report` has no --fail-if growth"),
     ("pprof --base old", "`folded`"), ("flamegraph --base old --per x", "choose one"),
     ("flamegraph --base old --flamechart", "choose one"), ("stats --across jobs", "threads")])
 def test_wrong_usage(pair, arguments, hint):
     done = run(*arguments.split(), status=2)
     assert hint in done.err and not done.out
+
+
+def test_sides_with_unlike_numbers_of_runs_are_evened(pair):
+    more = ("--base", "old") * 4
+    done = run("folded", "-q", *more, *pair, "--fail-if", "growth>56%", status=4)
+    assert done.out == run("folded", *pair).out and "scaled by 1/5" in done.err
+    assert "main;same 200 220" in run("folded", *pair, "new").out
+    assert stats(*more, *pair)["base"]["scale"] == 0.2
+    for command in ("stats", "flamegraph"):
+        assert "scaled by 1/5" in run(command, *more, *pair).out
+    assert run("folded", "--base", "old", *pair, "new").err == ""
+
+
+def test_a_gate_does_not_pass_over_an_input(plain, tmp_path):
+    write(tmp_path / "a", plain, {"alpha": 50})
+    write(tmp_path / "other", plain, {"alpha": 500}, event="task-clock")
+    for files in ("--base a a other", "--base a --base other a"):
+        done = run("folded", "-q", *files.split())
+        assert done.out == "app;main;alpha 50000 50000\n" and "other is left out" in done.err
+        done = run("stats", "-q", *files.split(), "--fail-if", "growth>5%", status=1)
+        assert "other: it has no cpu-clock" in done.err
+    run("pprof", "a", "other", "--fail-if", "unnamed>5%", status=1)
+    run("folded", "a", "other", "--fail-if", "lost>5%")
+
+
+def test_kinds_of_core_are_summed_in_the_baseline_too(plain, tmp_path):
+    recording = Recording([Event("cpu_core/cycles/", 0), Event("cpu_atom/cycles/", 0)])
+    app = recording.start(100, "app", plain)
+    for event in (0, 1):
+        recording.sample(100, app.stack("main", "alpha"), event=event, period=10 + event)
+    recording.write(tmp_path / "both")
+    for name in ("cycles", "cpu_core/cycles/"):
+        recording = Recording([Event(name, 0)])
+        recording.sample(100, recording.start(100, "app", plain).stack("main", "alpha"), period=7)
+        recording.write(tmp_path / "one")
+        for event in ((), ("--event", "cycles")):
+            assert run("folded", "--base", "both", "one", *event).out == "app;main;alpha 21 7\n"
+    assert run("folded", "--base", "both", "one", "--event", name).out == "app;main;alpha 10 7\n"
+
+
+@pytest.mark.parametrize("more", [(), ("--normalize",)])
+def test_a_filter_may_empty_one_side(pair, more):
+    gate = *pair, *more, "--fail-if", "growth>5%", "--focus"
+    assert "new  fresh" in run("stats", *gate, "fresh", status=4).err
+    assert run("folded", *gate, "gone").out == "main;gone;deeper 100 0\n"
+    for name, change in (("fresh", 20), ("deeper", -100)):
+        assert stats(*pair, *more, "--focus", name)["rows"][0]["self_change"] == change
+        picture = run("flamegraph", *pair, *more, "--focus", name).out
+        assert f"<title>{name} (" in picture and not re.search(r"\b(nan|inf)\b", picture)
+    assert "match the filters: --focus" in run("stats", *gate, "absent", status=1).err
+    text = run("folded", *pair).stdout
+    assert run("folded", "--focus", "gone", input=text).out == "main;gone;deeper 100 0\n"
+
+
+def test_normalizing_says_what_it_hides(tmp_path):
+    (tmp_path / "old").write_text("main;hot 9000\nmain;rest 1000\n")
+    (tmp_path / "new").write_text("main;hot 17000\nmain;rest 1000\n")
+    gate = "stats", "-q", "--normalize", "--fail-if", "growth>5%", "--base", "old"
+    assert "the whole grew by 80%" in run(*gate, "new").err
+    assert run(*gate, "--base", "old", "old").err == ""

@@ -256,8 +256,22 @@ def test_settings_in_a_name_make_no_kind_of_core(several):
 
 def test_an_input_that_adds_nothing_is_named(several, simple):
     other = several(Event("cpu-clock:u"))
-    done = run("folded", simple, other, "--event", "cpu-clock")
+    done = run("folded", "-q", simple, other)
     assert f"{other} is left out: it has cpu-clock:u" in done.err
+
+
+@pytest.mark.parametrize("one, other, total", [
+    ("cycles:P", "cycles:ppp", 20), ("cpu_core/cycles/ cpu_atom/cycles/", "cycles", 40),
+    ("cycles cycles:u", "cycles:k", 20)])
+def test_a_name_is_looked_up_in_each_input(several, one, other, total):
+    paths = [several(*(Event(name, 0) for name in names.split())).rename(f"{index}.data")
+             for index, names in enumerate((one, other))]
+    for order in (paths, paths[::-1]):
+        found = stats(*order, "--event", "cycles")
+        assert (found["event"], found["total"]) == ("cycles", total)
+        merged = run("pprof", *order, "--event", "cycles").stdout
+        assert stats(input=merged)["total"] == stats("--event", "cycles", input=merged)["total"]
+        assert stats(input=merged)["total"] == total
 
 
 def test_group_reads_in_runs_that_go_backwards(plain):
