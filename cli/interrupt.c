@@ -32,7 +32,8 @@ void interrupt_clean_up(void)
 static void on_fatal_signal(int number)
 {
     interrupt_clean_up();
-    raise(number); /* which has its default action again */
+    signal(number, SIG_DFL);
+    raise(number);
 }
 
 static void handle_once(int number, void (*handler)(int))
@@ -61,7 +62,7 @@ static void on_alarm(int number)
     int saved_errno = errno;
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
     if (poll(&input, 1, 0) <= 0) /* the writer is silent, and has not gone */
-        raise(SIGINT);
+        on_fatal_signal(SIGINT);
     else if (!(input.revents & POLLHUP))
         alarm(GRACE_SECONDS);
     errno = saved_errno;
