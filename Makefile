@@ -18,10 +18,11 @@ JOBS := $(shell nproc)
 ALL_CPPFLAGS = -I. -I$(BUILD)/gen -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
              -Wvla $(CFLAGS)
-ALL_LIBS = -ldw -lelf -lprotobuf-c -lzstd -llzma -lz -lexpat -liberty -ldl -lm $(ZYDIS) $(LDLIBS)
+ALL_LIBS = -ldw -lelf -lprotobuf-c -lzstd -llzma -lz -lexpat -liberty -ldl -lm $(OPTIONAL) $(LDLIBS)
 
-# Zydis is optional. It is looked for only when this is used, which is after `deps`.
-ZYDIS = $(shell $(CC) $(CPPFLAGS) -E -include Zydis/Zydis.h -x c /dev/null >/dev/null 2>&1 && echo -lZydis)
+# These are looked for only when this is used, which is after `deps`.
+OPTIONAL = $(call if_header,Zydis/Zydis.h,-lZydis) $(call if_header,libdeflate.h,-ldeflate)
+if_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo $(2))
 
 sources_in = $(sort $(shell find $(1) -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -8,8 +8,13 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#if __has_include(<libdeflate.h>)
+#include <libdeflate.h>
+#endif
+
 #define BOMB_FLOOR (256 * MIB)
 #define BOMB_RATIO 4096
+#define DEFLATE_BEST_RATIO 1032
 #define XZ_MEMORY_LIMIT (256 * MIB)
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 
@@ -161,5 +166,25 @@ bool decompress_all(enum codec codec, struct span input, struct out *into, size_
     } while (made == room && into->size <= limit);
     bool sound = self->whole && into->size <= limit;
     decompressor_destroy(self);
+    return sound;
+}
+
+bool decompress_zlib(struct span input, struct out *into, size_t size)
+{
+    if (size / DEFLATE_BEST_RATIO > input.size)
+        return false;
+    u8 *room = (u8 *)out_room(into, size);
+#ifdef LIBDEFLATE_VERSION_MAJOR
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater)
+        out_of_memory();
+    bool sound = libdeflate_zlib_decompress(inflater, input.bytes, input.size, room, size, NULL) ==
+                 LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+#else
+    uLongf made = size;
+    bool sound = uncompress(room, &made, input.bytes, input.size) == Z_OK && made == size;
+#endif
+    into->size = sound ? size : 0;
     return sound;
 }

@@ -31,3 +31,9 @@ bool decompressor_is_whole(const struct decompressor *decompressor);
 
 /* Appends all of `input` to a memory buffer. False if it is corrupt, cut or larger than `limit`. */
 bool decompress_all(enum codec codec, struct span input, struct out *into, size_t limit);
+
+/*
+ * Fills an empty memory buffer from a stream in zlib's own format, which must give just `size`
+ * bytes. That is three times as fast in a build with libdeflate.
+ */
+bool decompress_zlib(struct span input, struct out *into, size_t size);

@@ -32,7 +32,8 @@ static void substitute(Elf_Data *data, const struct out *bytes)
     }
 }
 
-static bool inflate_zstd(struct dwarf_file *file, Elf_Scn *section, GElf_Shdr *header, u64 size)
+static bool inflate_section(struct dwarf_file *file, Elf_Scn *section, GElf_Shdr *header,
+                            const GElf_Chdr *compression)
 {
     size_t skipped = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
     struct span packed = elf_section_bytes(section);
@@ -41,7 +42,10 @@ static bool inflate_zstd(struct dwarf_file *file, Elf_Scn *section, GElf_Shdr *h
     vec_push(&file->inflated, {0});
     struct out *bytes = vec_last(&file->inflated);
     packed = (struct span){packed.bytes + skipped, packed.size - skipped};
-    if (!decompress_all(CODEC_ZSTD, packed, bytes, MIN(size, ELF_EXPANSION_LIMIT)))
+    size_t size = MIN(compression->ch_size, ELF_EXPANSION_LIMIT);
+    if (!(compression->ch_type == COMPRESSED_BY_ZSTD
+              ? decompress_all(CODEC_ZSTD, packed, bytes, size)
+              : decompress_zlib(packed, bytes, size)))
         return false;
 
     substitute(elf_getdata(section, NULL), bytes);
@@ -67,9 +71,7 @@ static bool prepare_section(struct dwarf_file *file, Elf_Scn *section, enum dwar
     if (!gelf_getchdr(section, &compression))
         return false;
     file->inflated_size = add_saturating(file->inflated_size, compression.ch_size);
-    if (compression.ch_type == COMPRESSED_BY_ZSTD)
-        return inflate_zstd(file, section, &header, compression.ch_size);
-    return elf_compress(section, 0, 0) >= 0;
+    return inflate_section(file, section, &header, &compression);
 }
 
 bool dwarf_file_open(struct dwarf_file *file, const struct elf_file *source,

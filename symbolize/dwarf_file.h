@@ -1,6 +1,6 @@
 /*
  * Opens a file for libdw, and makes up for two of its ways: it inflates every section whether it is
- * wanted or not, and older versions take a zstd-compressed section for an empty one.
+ * wanted or not, and slowly; and older versions take a zstd-compressed section for an empty one.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ struct dwarf_file {
     Dwarf *dwarf;
     Elf *elf; /* a private view, whose section headers are changed */
     VEC(struct out) inflated;
-    u64 inflated_size; /* libelf's part included */
+    u64 inflated_size;
 };
 
 /* False if there is no sound DWARF. The file needs closing either way. */

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "tests/unit/unit.h"
 
+#include <zlib.h>
+
 #define assert_writes(expected, writer, ...)             \
     do {                                                 \
         struct out out = {0};                            \
@@ -73,6 +75,23 @@ TEST(gzip_pieces_join_into_a_stream_that_zlib_accepts)
     out_deinit(&piece.bytes);
 }
 
+TEST(a_zlib_stream_must_give_the_size_that_was_promised)
+{
+    u8 packed[64];
+    uLongf size = sizeof packed;
+    assert_int_equal(compress(packed, &size, (const u8 *)"abcabc", 6), Z_OK);
+
+    struct out plain = {0};
+    assert_true(decompress_zlib((struct span){packed, size}, &plain, 6));
+    assert_string_equal(out_string(&plain), "abcabc");
+    assert_false(decompress_zlib((struct span){packed, size}, out_reset(&plain), 5));
+    assert_false(decompress_zlib((struct span){packed, size}, out_reset(&plain), 7));
+    assert_false(decompress_zlib((struct span){packed, size}, out_reset(&plain), SIZE_MAX));
+    assert_false(decompress_zlib((struct span){packed, size - 1}, out_reset(&plain), 6));
+    out_deinit(&plain);
+}
+
 GROUP(bytes_and_text, cmocka_unit_test(a_cursor_reads_either_order_and_stays_overrun),
       cmocka_unit_test(only_printable_utf8_passes), cmocka_unit_test(numbers_for_people),
-      cmocka_unit_test(gzip_pieces_join_into_a_stream_that_zlib_accepts))
+      cmocka_unit_test(gzip_pieces_join_into_a_stream_that_zlib_accepts),
+      cmocka_unit_test(a_zlib_stream_must_give_the_size_that_was_promised))
