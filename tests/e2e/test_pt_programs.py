@@ -8,11 +8,11 @@ from collections import Counter
 import pytest
 
 from support.product import folded, gap_codes, info, run, stats
+from support.pt import BUSY, described
 from support.pt_product import addresses, named_as, stacks
 
 KINDS = ("threads recursion mutual indirect tail switch longjmp signal fault siglongjmp vdso next "
          "rep").split()
-BUSY = {"interrupt_period": 300, "switch_period": 900, "psb_period": 256, "chunk": 300}
 
 
 @pytest.fixture
@@ -35,10 +35,6 @@ def data(tmp_path):
 @pytest.fixture
 def recording(steps, data):
     return steps.encode(data, cpus=2, timing="cyc", **BUSY)
-
-
-def described(options):
-    return ",".join(f"{name}={value}" for name, value in options.items() if name not in BUSY)
 
 
 def calls_in(recording, *arguments):

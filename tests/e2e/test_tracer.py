@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from support.product import TESTS
+from support.pt import BUSY, described
 from support.pt_log import CALLS
 from support.pt_packets import Packets
 from support.pt_peers import libipt_addresses, perf_addresses, perf_packets, perf_script
@@ -13,7 +14,6 @@ from support.pt_writer import TraceRecording
 
 KINDS = ("threads recursion tail switch longjmp ambiguous signal fault siglongjmp vdso next "
          "rep").split()
-BUSY = {"interrupt_period": 300, "switch_period": 900, "psb_period": 256, "chunk": 300}
 
 
 @pytest.fixture(autouse=True)
@@ -36,10 +36,6 @@ def steps(traced, program):
 @pytest.fixture
 def data(tmp_path):
     return tmp_path / "perf.data"
-
-
-def described(options):
-    return ",".join(f"{name}={value}" for name, value in options.items() if name not in BUSY)
 
 
 def stacks_of(recording, function):

@@ -23,6 +23,12 @@ from .pt_log import CALLS, JUMPS, Frame, Place, Step, read_log
 
 CYCLES_PER_NANOSECOND = 3.6
 FATES = ("held", "overflow", "lost", "filtered", "overwritten", "interrupt")
+BUSY = {"interrupt_period": 300, "switch_period": 900, "psb_period": 256, "chunk": 300}
+
+
+def described(options: dict[str, object]) -> str:
+    """A test's id for the encoder's options."""
+    return ",".join(f"{name}={value}" for name, value in options.items() if name not in BUSY)
 
 
 class Instruction(NamedTuple):
