@@ -1,6 +1,14 @@
 // Functions that GCC gives no mangled name in DWARF. PLACED says whether they are inlined.
+#ifndef PLACED
+#define PLACED noinline
+#endif
 #define MARKED __attribute__((PLACED))
+
+#if __has_attribute(noipa)
 #define APART __attribute__((noipa))
+#else
+#define APART __attribute__((noinline))
+#endif
 
 static volatile unsigned long sink;
 
@@ -12,8 +20,7 @@ template <typename Type> MARKED inline void at(Type count)
 }
 
 template <typename Type> struct Box {
-    Type value;
-    MARKED void open() const
+    MARKED void open(Type value) const
     {
         sink = sink - value;
     }
@@ -21,7 +28,8 @@ template <typename Type> struct Box {
 
 APART void hidden(const char *text, unsigned short count)
 {
-    [](const Box<long long> &box, const char *const *) MARKED { sink = box.value; }({count}, &text);
+    [](const Box<long long> &, const char *const *word) MARKED { sink = **word; }({}, &text);
+    sink = sink + count;
 }
 } // namespace
 
@@ -45,7 +53,7 @@ int main(int count, char **words)
 {
     at<long>(count);
     at<unsigned long>(count);
-    Box<short>{(short)count}.open();
+    Box<short>{}.open((short)count);
     [](long value) MARKED { sink = sink & value; }(count);
     hidden(*words, count);
     shop::visible(count);
