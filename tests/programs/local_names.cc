@@ -28,7 +28,7 @@ template <typename Type> struct Box {
 
 APART void hidden(const char *text, unsigned short count)
 {
-    [](const Box<long long> &, const char *const *word) MARKED { sink = **word; }({}, &text);
+    [](const Box<long long> &, const char *const *word) MARKED { sink = !*word; }({}, &text);
     sink = sink + count;
 }
 } // namespace
