@@ -63,6 +63,14 @@ def test_the_listings(recorded, at):
                                       f"0.000000000\t{PID}\t2\t    inner\n")
 
 
+def test_a_trampoline_that_is_returned_to_is_no_caller(recorded, at):
+    """As when a trace begins in a signal handler."""
+    path = recorded(Packets().sync(at("inner")).tnt("N").tip(at("outer")).tnt("NT").pgd())
+    assert set(folded(path)) == {"app;[truncated];inner", "app;[truncated];outer",
+                                 "app;[truncated];outer;inner"}
+    assert folded(path)["app;[truncated];inner"] == folded(path)["app;[truncated];outer;inner"]
+
+
 def test_a_listing_stops_when_its_reader_does(recorded, at):
     path = recorded(Packets().sync(at("inner")).tnt("T" * 47 * 200000, long=True))
     with subprocess.Popen([PERFCONV, "trace", "--instructions", path],

@@ -155,6 +155,9 @@ static unsigned after_return(struct call_stack *stack, struct pt_block *to, u64 
         return arrival;
     if (stack->frames.count && are_one_function(stack->from.block, to)) /* it pushed the address */
         return 0;
+    /* No call leads to a function's start: it is a trampoline, such as a signal handler has. */
+    if (role_of(to)->starts_function && !stack->frames.count && stack->cut)
+        return restart(stack, stack->cut);
     return reveal(stack, to, SPOT_BEFORE_START);
 }
 
