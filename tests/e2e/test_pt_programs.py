@@ -152,6 +152,20 @@ def test_the_output_does_not_depend_on_threads_or_on_the_container(steps, data):
     assert folded(input=data.read_bytes()) == folded(recording)
 
 
+def assert_no_stack_is_wrong(recording):
+    unclaimed = recording.folded(comm=False)
+    found = without_comms(stacks(recording))
+    assert sum(found.values()) == len(recording)
+    for stack in sorted(found, key=lambda stack: ("[truncated]" in stack, -stack.count(";"))):
+        ending = stack.removeprefix("[truncated]")
+        for true in unclaimed:
+            if true == stack or ending != stack and (";" + true).endswith(ending):
+                taken = min(found[stack], unclaimed[true])
+                found[stack] -= taken
+                unclaimed[true] -= taken
+    assert not +found
+
+
 @pytest.mark.parametrize("options, code", [
     ({"overflow": 6, "cpus": 2, "timing": "cyc", **BUSY}, "overflow"),
     ({"lost": 3, "cpus": 2, "switch_period": 900}, "trace_lost"),
@@ -164,18 +178,14 @@ def test_gaps_cost_just_what_was_dropped_and_no_stack_is_wrong(steps, data, opti
     (gap,) = info(recording)["trace_gaps"]
     assert gap["code"] == code
     assert gap["count"] == options.get("overflow", options.get("lost", gap["count"]))
+    assert_no_stack_is_wrong(recording)
 
-    unclaimed = recording.folded(comm=False)
-    found = without_comms(stacks(recording))
-    assert sum(found.values()) == len(recording)
-    for stack in sorted(found, key=lambda stack: ("[truncated]" in stack, -stack.count(";"))):
-        ending = stack.removeprefix("[truncated]")
-        for true in unclaimed:
-            if true == stack or ending != stack and (";" + true).endswith(ending):
-                taken = min(found[stack], unclaimed[true])
-                found[stack] -= taken
-                unclaimed[true] -= taken
-    assert not +found
+
+def test_a_longjmp_that_is_interrupted_after_a_gap(traced, program, data):
+    """The jump is then parted from the load of the stack pointer that shows what it is."""
+    steps = traced(program, "longjmp")
+    for seed in range(6):
+        assert_no_stack_is_wrong(steps.encode(data, seed=seed, overflow=150, interrupt_period=3))
 
 
 def test_overflows_are_reported_and_can_fail_a_script(steps, data):

@@ -125,7 +125,13 @@ static unsigned after_jump(struct call_stack *stack, const struct pt_block *to)
         return ARRIVAL_ENTERS;
     if (from->kind == KIND_JUMP || from->kind == KIND_CONDITIONAL || unwind(stack, to, 0, &arrival))
         return arrival;
-    return from->code->loads_stack_pointer ? restart(stack, GAP_OTHER_STACK) : 0;
+    if (from->code->loads_stack_pointer)
+        return restart(stack, GAP_OTHER_STACK);
+    /* An interrupt can part that load from the jump, which may be to a frame that was never seen.
+     */
+    return stack->cut && role_of(from)->function && role_of(to)->function
+               ? restart(stack, stack->cut)
+               : 0;
 }
 
 /* For a return that is not to the innermost frame's address. */
