@@ -2,6 +2,7 @@
 #
 #   demo      convert the recording in tests/fixtures to every output, under build/demo
 #   test      the unit and end-to-end tests; `sanitize` and `tsan` run them under sanitizers
+#   fuzz      run each libFuzzer target for FUZZ_SECONDS, or only those that FUZZ names
 #   lint      formatting, linters, type checks, and strict builds by gcc and clang
 #   format    rewrite the C sources in the project's style
 #   bench     record workloads, and time perfconv against its peers
@@ -121,4 +122,4 @@ demo: all
 	$(BUILD)/perfconv stats $(DEMO) --top 10
 	@echo; echo 'Open $(BUILD)/demo/flamegraph.svg in a browser. The other outputs are beside it.'
 
-include tests/checks.mk
+include tests/checks.mk tests/fuzz/fuzz.mk

@@ -17,9 +17,12 @@ SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS
 test: | $(AFTER_DEPS)
 	+@$(SUBMAKE) run-tests
 
+SANITIZE_CFLAGS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+# This also tries each fuzz target on its seeds, which takes no build of its own.
 sanitize: | $(AFTER_DEPS)
-	+@$(SUBMAKE) run-tests BUILD=$(BUILD)/sanitize CC=clang BROWSER_TESTS= \
-	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+	+@$(SUBMAKE) run-fuzzers run-tests BUILD=$(BUILD)/sanitize CC=clang CFLAGS='$(SANITIZE_CFLAGS)' \
+	    BROWSER_TESTS= FUZZ_SECONDS=0
 
 tsan: | $(AFTER_DEPS)
 	+@$(SUBMAKE) run-tests BUILD=$(BUILD)/tsan CC=clang BROWSER_TESTS= CFLAGS='-O1 -g -fsanitize=thread'
@@ -87,7 +90,7 @@ lint-layers:
 	tests/tools/check-layers
 
 lint-scripts: $(BUILD)/gen/$(PAGE).js
-	shellcheck .ci/run tests/tools/deps tests/tools/check-layers
+	shellcheck .ci/run tests/fuzz/run tests/tools/deps tests/tools/check-layers
 	$(PYTHON) -m flake8 --max-line-length 100 tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench tests/tools
 	$(NODE_BIN)/eslint --config tests/browser/eslint.config.cjs exporters tests
@@ -105,7 +108,8 @@ lint-programs:
 
 lint-strict:
 	+@$(MAKE) -s BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror' all $(BUILD)/gcc/unit-tests tracer
-	+@$(MAKE) -s BUILD=$(BUILD)/clang CC=clang CFLAGS='-O0 -Werror' all $(BUILD)/clang/unit-tests tracer
+	+@$(MAKE) -s BUILD=$(BUILD)/clang CC=clang CFLAGS='-O0 -Werror' all $(BUILD)/clang/unit-tests tracer \
+	    fuzzer-objects
 
 lint-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(C_SOURCES))
 

@@ -1,0 +1,199 @@
+"""Lays out a folder for each fuzz target: its seeds, and the sound files that go with them.
+
+    PYTHONPATH=tests python3 tests/fuzz/seeds.py FOLDER
+"""
+import gzip
+import lzma
+import shutil
+import struct
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from support import specimens
+from support.product import TESTS
+from support.pt_packets import Packets
+from support.pt_writer import TraceRecording
+from support.writer import COMPRESSED, COMPRESSED2, KERNEL, TEXT, Event, Recording
+
+# files.c knows these too.
+NEXT_FILE = b"--next file--"
+TRACE_HOLE = b"--the trace goes here--".ljust(1024, b"\0")
+PID = specimens.PID
+
+Seeds = Iterator[bytes]
+
+
+def perfdata(home: Path) -> Seeds:
+    program = home / "root/wordcount"
+    for make in (specimens.sampled, specimens.with_stack_copies, specimens.with_branches,
+                 specimens.of_a_group):
+        yield make(program, "/wordcount").as_file()
+        yield make(program, "/wordcount", endian=">").as_pipe()
+    for form in specimens.TRACE_FORMS:
+        yield specimens.traced(home / "root/paths", "/paths", **form).as_file()
+    yield specimens.traced(home / "root/paths", "/paths").as_pipe()
+
+    recording = specimens.sampled(program, "/wordcount")
+    yield recording.as_file(compress=COMPRESSED)
+    yield recording.as_pipe(compress=COMPRESSED2, piece=100)
+    yield recording.as_file(finished=False)
+    yield gzip.compress(recording.as_file(), 0, mtime=0)
+    yield lzma.compress(recording.as_pipe(), check=lzma.CHECK_NONE, preset=0)
+    yield subprocess.run(["zstd", "--no-check"], input=recording.as_pipe(), capture_output=True,
+                         check=True).stdout
+    records, recording.records = recording.records, []
+    recording.more_features[24] = recording.words([1])  # it is a directory
+    yield NEXT_FILE.join([recording.as_file(), b"".join(records[::2]), b"".join(records[1::2])])
+
+
+def pt_packets(home: Path) -> Seeds:
+    yield from map(bytes, specimens.traces(home / "root/paths", 10**9))
+    yield bytes(Packets().sync(1, 2, 32).stop().tnt("TN" * 30, long=True).vmcs(1 << 20).mnt(3)
+                .ptw(4, 4).mwait(5).pwre(6).pwrx(1, 2).bbp(1, 4).bip(2, 3).bep().evd(1, 2)
+                .trig(1, 2).cyc(2**40).tip(2**63).tip(2**63 + 2**40).tip(TEXT).pad(3))
+
+
+def pt_flow(home: Path) -> Seeds:
+    for number, form in enumerate(specimens.TRACE_FORMS):
+        recording = specimens.traced(home / "root/paths", "/paths", TRACE_HOLE, **form)
+        recording.write(home / f"form{number}.data")
+    for packets in specimens.traces(home / "root/paths", recording.now - 10_000):
+        yield from (bytes(packets) + bytes(size) for size in range(len(specimens.TRACE_FORMS)))
+
+
+def unwind(_: Path) -> Seeds:
+    def expression(*operations: tuple[int, int]) -> bytes:
+        return bytes([len(operations)]) + b"".join(
+            struct.pack("<BQB", code, operand, 0) for code, operand in operations)
+
+    base, breg0, deref = 0x7000, 0x70, 0x06
+    for arch, (count, word, sp, pc) in enumerate([(24, "Q", 7, 16), (16, "I", 4, 8),
+                                                  (33, "Q", 31, 30)]):
+        head = struct.pack(f"<BBQ{count}Q", arch, 1, 2**count - 1, *[base] * count)
+        rules = b""
+        for kind, cfa, saved in [(0, [], []), (1, [], []), (2, [], []),
+                                 (0, [(breg0 + sp, 16)], [(breg0 + sp, 0), (deref, 0)])]:
+            rules += struct.pack("<5Bq", kind, 8, 0, pc, sp, 16) + expression(*cfa)
+            rules += struct.pack("<BBi", 1, pc, -8) + expression(*saved)
+        yield head + rules + struct.pack(f"<64{word}", *(base + 16 + 9 * n for n in range(64)))
+
+
+def elf(home: Path) -> Seeds:
+    program = home / "root/wordcount"
+    recording = specimens.with_stack_copies(program, "/program", with_id=False)
+    for offset in range(0x1000, 0x1400, 0x28):
+        recording.sample(PID, [0x400000 + offset])
+    recording.write(home / "program.data")
+    yield program.read_bytes()
+    for flag in ("--compress-debug-sections=zlib", "--strip-debug"):
+        yield subprocess.run(["llvm-objcopy", flag, program, "-"], capture_output=True,
+                             check=True).stdout
+    for compiler, source, flags in [("gcc", "nest.c", "-gdwarf-4"), ("clang", "plain.c", "-g")]:
+        subprocess.run([compiler, "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", flags, "-w",
+                        TESTS / "programs" / source, "-o", home / "root/program"], check=True)
+        yield (home / "root/program").read_bytes()
+
+
+def with_generated_code(recording: Recording, dump: bool) -> Recording:
+    recording.comm(PID, "vm")
+    recording.mmap(PID, specimens.JIT, 0x10000, "//anon")
+    if dump:
+        recording.mmap(PID, 0x1000, 0x1000, f"/jit-{PID}.dump")
+    if isinstance(recording, TraceRecording):
+        for _ in range(2):
+            recording.trace(Packets().sync(specimens.JIT, recording.tick(None)).tnt("TTN").pgd(),
+                            PID)
+    else:
+        for offset in (1, 0x81, 0x101, 0xffff):
+            recording.sample(PID, [specimens.JIT + offset, specimens.JIT + 9])
+    return recording
+
+
+def jitdump(home: Path) -> Seeds:
+    timed = Recording([Event(flags="sample_id_all use_clockid", clock=1)])
+    with_generated_code(timed, True).write(home / "timed.data")
+    with_generated_code(Recording(), True).write(home / "untimed.data")
+    with_generated_code(TraceRecording(timing="tsc"), True).write(home / "traced.data")
+    for endian in "<>":
+        for cpu_time in (False, True):
+            yield from (specimens.jitdump(endian, cpu_time) + bytes(size) for size in range(3))
+
+
+def perf_map(home: Path) -> Seeds:
+    with_generated_code(Recording(), False).write(home / "mapped.data")
+    yield specimens.PERF_MAP
+    yield b"\xef\xbb\xbf" + specimens.PERF_MAP.replace(b"\n", b"\r\n")
+    yield specimens.PERF_MAP.decode().encode("utf-16")
+
+
+def kallsyms(home: Path) -> Seeds:
+    recording = Recording()
+    recording.kernel()
+    recording.mmap(-1, specimens.MODULE, 0x4000, "/lib/modules/some-fs.ko", mode=KERNEL)
+    for offset in (0x10, 0x110, 0x210, 0x1000):
+        recording.sample(0, kernel=[specimens.MODULE + offset, TEXT + offset])
+    recording.write(home / "kernel.data")
+    yield specimens.KALLSYMS
+    yield specimens.KALLSYMS.decode().encode("utf-16")
+    yield (TESTS / "fixtures/demo/kallsyms").read_bytes()
+
+
+def folded(_: Path) -> Seeds:
+    yield specimens.FOLDED
+    yield specimens.FOLDED.decode().encode("utf-16")
+    yield gzip.compress(specimens.FOLDED, 0, mtime=0)
+    yield b"\xef\xbb\xbf# a comment\r\n\r\na;b 1.5 2e3\r\na;c 0 9223372036854775807\r\n"
+
+
+def pprof(home: Path) -> Seeds:
+    for make in (specimens.sampled, specimens.of_a_group):
+        recording = make(home / "root/wordcount", "/wordcount").as_file()
+        for options in (["--symfs", "root", "--cpu-label"], ["--symfs", "directory"]):
+            packed = subprocess.run([home.parent.parent / "perfconv", "pprof", "--kallsyms",
+                                     "kallsyms", *options], input=recording, cwd=home,
+                                    capture_output=True, check=True).stdout
+            yield gzip.decompress(packed)
+    yield packed
+
+
+def hpctoolkit(_: Path) -> Seeds:
+    yield from specimens.experiments()
+
+
+def categories(_: Path) -> Seeds:
+    built_in = (TESTS.parent / "parser/categories.txt").read_bytes()
+    yield from (built_in + b"\n" * size for size in range(2))
+    yield from (b"[memory]\n^main$ # why\n@kernel\n[b]\nwork\n" + b"\n" * size for size in range(4))
+    yield "[memory]\r\nalloc\r\n".encode("utf-16")
+
+
+TARGETS: list[Callable[[Path], Seeds]] = [
+    perfdata, pt_packets, pt_flow, unwind, elf, jitdump, perf_map, kallsyms, folded, pprof,
+    hpctoolkit, categories]
+
+
+def lay_out(home: Path, target: Callable[[Path], Seeds], paths: Path) -> None:
+    """What earlier runs found, in `corpus` and `findings`, is kept."""
+    shutil.rmtree(home / "seeds", ignore_errors=True)
+    for folder in ("seeds", "corpus", "findings", "directory", "root/tmp"):
+        (home / folder).mkdir(parents=True, exist_ok=True)
+    shutil.copy(TESTS / "fixtures/demo/wordcount", home / "root")
+    shutil.copy(paths, home / "root")
+    (home / "kallsyms").write_bytes(specimens.KALLSYMS)
+    (home / "other.folded").write_bytes(specimens.FOLDED)
+    for number, seed in enumerate(target(home)):
+        (home / "seeds" / str(number)).write_bytes(seed)
+
+
+def main(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["clang", "--target=x86_64-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-static",
+                    TESTS / "programs/paths.S", "-o", folder / "paths"], check=True)
+    for target in TARGETS:
+        lay_out(folder / target.__name__, target, folder / "paths")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())
