@@ -52,3 +52,17 @@ static inline u64 add_saturating(u64 a, u64 b)
 {
     return a + b < a ? UINT64_MAX : a + b;
 }
+
+static inline u64 multiply_saturating(u64 a, u64 b)
+{
+    u64 product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+static inline u64 power_of_ten(u32 exponent)
+{
+    u64 power = 1;
+    while (exponent--)
+        power *= 10;
+    return power;
+}

@@ -50,9 +50,7 @@ static inline void cursor_skip(struct cursor *cursor, u64 size)
 /* The bytes of `count` items, where the count is not to be trusted. */
 static inline struct span cursor_array(struct cursor *cursor, u64 count, size_t item_size)
 {
-    u64 size;
-    return cursor_bytes(cursor,
-                        __builtin_mul_overflow(count, item_size, &size) ? UINT64_MAX : size);
+    return cursor_bytes(cursor, multiply_saturating(count, item_size));
 }
 
 /* A cursor over the next `size` bytes, which this one passes. */

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,6 +43,16 @@ int file_read_whole(const char *path, struct out *into, size_t limit)
     if (fd < 0)
         return errno;
     int failure = (u64)status.st_size > limit ? EFBIG : file_read_rest(fd, into, limit);
+    close(fd);
+    return failure;
+}
+
+int file_read_given(const char *path, struct out *into, size_t limit)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return errno;
+    int failure = file_read_rest(fd, into, limit);
     close(fd);
     return failure;
 }
@@ -119,4 +130,17 @@ char *path_directory(const char *path)
     if (!slash)
         return mem_strdup(".");
     return mem_printf("%.*s", slash == path ? 1 : (int)(slash - path), path);
+}
+
+char *path_join(const char *directory, const char *name)
+{
+    bool has_slash = *directory && !*path_base(directory);
+    return mem_printf("%s%s%s", directory, has_slash ? "" : "/", name);
+}
+
+bool path_is_stream(const char *path)
+{
+    struct stat status;
+    return text_equal(path, "-") ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }

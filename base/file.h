@@ -19,6 +19,9 @@ int file_read_rest(int fd, struct out *into, size_t limit);
 /* The same for a regular file by name. */
 int file_read_whole(const char *path, struct out *into, size_t limit);
 
+/* The same for a path that the user gave, which may well be a pipe. */
+int file_read_given(const char *path, struct out *into, size_t limit);
+
 /* These read less than `size` only at the end of the file, or on a failure. */
 size_t file_read(int fd, void *into, size_t size, int *failure);
 size_t file_read_at(int fd, void *into, size_t size, u64 offset, int *failure);
@@ -42,3 +45,9 @@ const char *path_base(const char *path);
 
 /* What precedes it, or ".". The caller frees it. */
 char *path_directory(const char *path);
+
+/* With one slash between them. The caller frees it. */
+char *path_join(const char *directory, const char *name);
+
+/* Whether it can be read only once, as a pipe or a device can. "-" is standard input. */
+bool path_is_stream(const char *path);

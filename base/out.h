@@ -64,6 +64,13 @@ static inline const char *out_string(struct out *out)
     return out->bytes;
 }
 
+/* The same as bytes. */
+static inline struct span out_span(struct out *out)
+{
+    const char *bytes = out_string(out);
+    return (struct span){(const u8 *)bytes, out->size};
+}
+
 /* Empties a memory buffer for its next use. */
 static inline struct out *out_reset(struct out *out)
 {

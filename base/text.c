@@ -132,11 +132,9 @@ void text_grouped(struct out *out, u64 value)
 
 void text_fixed_point(struct out *out, u64 value, u32 decimals)
 {
-    u64 scale = 1;
     for (; decimals && value % 10 == 0; decimals--)
         value /= 10;
-    for (u32 i = 0; i < decimals; i++)
-        scale *= 10;
+    u64 scale = power_of_ten(decimals);
     out_decimal(out, value / scale);
     if (decimals)
         out_printf(out, ".%0*" PRIu64, (int)decimals, value % scale);
@@ -175,24 +173,6 @@ void text_duration(struct out *out, u64 nanoseconds)
     int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
     text_rounded(out, value, decimals);
     out_printf(out, " %s", units[unit]);
-}
-
-char *text_next_line(char **rest, char *end)
-{
-    char *line = *rest;
-    if (line >= end)
-        return NULL;
-    *end = '\0';
-    char *stop = line + strcspn(line, "\r\n");
-    *rest = stop + (stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
-    while (stop > line && text_is_blank(stop[-1]))
-        stop--;
-    *stop = '\0';
-    if (text_starts(line, "\xef\xbb\xbf"))
-        line += 3;
-    while (text_is_blank(*line))
-        line++;
-    return line;
 }
 
 static int hex_digit(char c)

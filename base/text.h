@@ -20,6 +20,12 @@ static inline bool text_starts(const char *text, const char *prefix)
 
 bool text_ends(const char *text, const char *suffix);
 
+/* Whether it is one or more decimal digits, and nothing else. */
+static inline bool text_is_digits(const char *text)
+{
+    return *text && !text[strspn(text, "0123456789")];
+}
+
 static inline bool span_starts(struct span span, const char *prefix, size_t size)
 {
     return span.size >= size && memcmp(span.bytes, prefix, size) == 0;
@@ -71,13 +77,6 @@ void text_significant(struct out *out, double value, int digits);
 
 /* "1.25 s", "830 ms". */
 void text_duration(struct out *out, u64 nanoseconds);
-
-/*
- * Cuts the next line out of the writable text at `*rest` and returns it, or NULL at `end`, where
- * there must be room for a NUL. A line ends in LF, CRLF or CR. Blanks around it and a byte order
- * mark before it are dropped.
- */
-char *text_next_line(char **rest, char *end);
 
 /* Reads a hexadecimal number, with or without 0x, and the blanks that must follow it. */
 bool text_hex_field(char **at, u64 *value);

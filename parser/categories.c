@@ -1,12 +1,9 @@
 #include "parser/categories.h"
 
+#include "base/directory.h"
 #include "base/file.h"
+#include "base/lines.h"
 #include "base/text.h"
-
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #define FILE_LIMIT (64 * MIB)
 #define KEYWORDS_SUFFIX "_keywords"
@@ -25,7 +22,7 @@ void categories_deinit(struct categories *categories)
 
 static char *trimmed(char *text)
 {
-    char *line = text_next_line(&text, text + strlen(text));
+    char *line = lines_next(&(struct lines){text, .end = text + strlen(text)});
     return line ? line : text;
 }
 
@@ -60,10 +57,9 @@ static const char *add_rule(struct categories *categories, u32 category, char *l
 static struct error *parse_sections(struct categories *categories, const char *name,
                                     struct out *text)
 {
-    char *end = out_room(text, 1), *rest = text->bytes;
     u32 category = NO_ID;
-    size_t number = 1;
-    for (char *line; (line = text_next_line(&rest, end)); number++) {
+    struct lines lines = lines_of(text);
+    for (char *line; (line = lines_next(&lines));) {
         const char *fault = NULL;
         line = without_comment(line);
         if (line[0] == '[' && text_ends(line, "]") && strlen(line) > 2) {
@@ -74,7 +70,7 @@ static struct error *parse_sections(struct categories *categories, const char *n
                                       : add_rule(categories, category, line);
         }
         if (fault)
-            return error_create(ERROR_INPUT, name, "line %zu %s", number, fault);
+            return error_create(ERROR_INPUT, name, "line %zu %s", lines.number, fault);
     }
     return NULL;
 }
@@ -84,8 +80,8 @@ static void parse_keywords(struct categories *categories, const char *file_name,
 {
     u32 category =
         intern_bytes(&categories->names, file_name, strlen(file_name) - strlen(KEYWORDS_SUFFIX));
-    char *end = out_room(text, 1), *rest = text->bytes;
-    for (char *line; (line = text_next_line(&rest, end));) {
+    struct lines lines = lines_of(text);
+    for (char *line; (line = lines_next(&lines));) {
         line = without_comment(line);
         if (*line)
             vec_push(&categories->rules,
@@ -102,11 +98,7 @@ static bool is_keywords_file(const char *name)
 static struct error *read_file(struct categories *categories, const char *path)
 {
     struct out text = {0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    int failure = fd < 0 ? errno : file_read_rest(fd, &text, FILE_LIMIT);
-    if (fd >= 0)
-        close(fd);
-    text_decode_utf16(&text);
+    int failure = file_read_given(path, &text, FILE_LIMIT);
 
     struct error *error = NULL;
     if (failure)
@@ -121,19 +113,15 @@ static struct error *read_file(struct categories *categories, const char *path)
 
 static struct error *read_folder(struct categories *categories, const char *folder)
 {
-    struct dirent **entries;
-    int count = scandir(folder, &entries, NULL, alphasort);
-    if (count < 0)
-        return error_from_errno(folder, "list it for --categories", errno);
-    struct error *error = NULL;
-    for (int i = 0; i < count; i++) {
-        char *path = mem_printf("%s/%s", folder, entries[i]->d_name);
-        if (!error && is_keywords_file(entries[i]->d_name))
-            error = read_file(categories, path);
-        free(path);
-        free(entries[i]);
+    struct directory directory;
+    int failure = directory_list(&directory, folder);
+    struct error *error =
+        failure ? error_from_errno(folder, "list it for --categories", failure) : NULL;
+    vec_foreach (path, &directory.paths) {
+        if (!error && is_keywords_file(path_base(*path)))
+            error = read_file(categories, *path);
     }
-    free(entries);
+    directory_deinit(&directory);
     return error;
 }
 

@@ -1,5 +1,6 @@
 #include "parser/folded.h"
 
+#include "base/lines.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -79,14 +80,12 @@ static void find_numbers(struct raw_line *line)
 
 static void split_lines(struct out *text, raw_lines *lines)
 {
-    text_decode_utf16(text);
-    char *end = out_room(text, 1), *rest = text->bytes;
-    size_t number = 1;
-    for (char *start; (start = text_next_line(&rest, end)); number++) {
+    struct lines reader = lines_of(text);
+    for (char *start; (start = lines_next(&reader));) {
         bool is_comment = start[0] == '#' && (!start[1] || text_is_blank(start[1]));
         if (!*start || is_comment)
             continue;
-        vec_push(lines, {.place = {number, start - text->bytes}, .start = start});
+        vec_push(lines, {.place = {reader.number, start - text->bytes}, .start = start});
         find_numbers(vec_last(lines));
     }
 }

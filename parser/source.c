@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "parser/perfdata/container.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,11 +19,9 @@ static struct error *open_error(const char *path, int number)
         return error_from_errno(path, "open it", number);
 
     /* One file of a recording's directory has the same owner as the rest. */
-    const char *name = path_base(path);
-    bool is_part = text_starts(name, "data.") &&
-                   !name[strlen("data.") + strspn(name + strlen("data."), "0123456789")];
-    char *owned = is_part && strchr(path, '/') ? path_directory(path) : mem_strdup(path),
-         *word = text_shell_word(owned);
+    bool is_part = container_part_number(path) >= 0 && strchr(path, '/');
+    char *owned = is_part ? path_directory(path) : mem_strdup(path);
+    char *word = text_shell_word(owned);
     struct error *error = error_create(ERROR_SYSTEM, path,
                                        "cannot open it: it belongs to %s; run `sudo chown -R "
                                        "\"$USER\" %s`, or run perfconv with sudo",

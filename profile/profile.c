@@ -69,11 +69,9 @@ u32 profile_add_event(struct profile *profile, const char *name, const char *uni
 bool profile_rescale_event(struct profile *profile, u32 id, u32 decimals)
 {
     struct event *event = &profile->events.items[id];
-    u64 factor = 1;
-    for (u32 i = event->decimals; i < decimals; i++)
-        factor *= 10;
-    if (factor == 1)
+    if (decimals <= event->decimals)
         return true;
+    u64 factor = power_of_ten(decimals - event->decimals);
     if (event->recorded.period > INT64_MAX / factor)
         return false;
 

@@ -172,17 +172,13 @@ static struct error *select_fitting(struct selection *selection, const char *wan
                                            : event_error(selection, "there is no event", wanted);
 }
 
-static bool is_position(const char *wanted)
-{
-    return *wanted && !wanted[strspn(wanted, "0123456789")];
-}
-
 static struct error *select_wanted(struct selection *selection, const char *wanted)
 {
     const struct profile *profile = selection->profile;
     for (size_t i = 0; !selection->event_count && i < profile->events.count; i++) {
-        if (can_select(selection, i) && (text_equal(name_of(profile, i), wanted) ||
-                                         (is_position(wanted) && strtoull(wanted, NULL, 10) == i)))
+        if (can_select(selection, i) &&
+            (text_equal(name_of(profile, i), wanted) ||
+             (text_is_digits(wanted) && strtoull(wanted, NULL, 10) == i)))
             select_event(selection, i);
     }
     return select_fitting(selection, wanted, event_name_fits);
@@ -341,7 +337,7 @@ static struct error *select_counterparts(struct selection *baseline,
         if (counterpart != NO_ID)
             select_event(baseline, counterpart);
     }
-    if (wanted && !is_position(wanted))
+    if (wanted && !text_is_digits(wanted))
         return select_fitting(baseline, wanted, event_name_fits);
     if (wanted)
         return baseline->event_count ? NULL

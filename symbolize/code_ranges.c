@@ -1,5 +1,6 @@
 #include "symbolize/code_ranges.h"
 
+#include "base/lines.h"
 #include "base/text.h"
 
 void code_ranges_deinit(struct code_ranges *ranges)
@@ -14,16 +15,15 @@ void code_ranges_add(struct code_ranges *ranges, u64 start, u64 size, const char
 
 size_t code_ranges_add_perf_map(struct code_ranges *ranges, struct out *text)
 {
-    text_decode_utf16(text);
-    char *end = out_room(text, 1), *rest = text->bytes;
-    size_t number = 1, first_bad = 0;
-    for (char *line; (line = text_next_line(&rest, end)); number++) {
+    size_t first_bad = 0;
+    struct lines lines = lines_of(text);
+    for (char *line; (line = lines_next(&lines));) {
         u64 start, size;
         char *name = line;
         if (text_hex_field(&name, &start) && text_hex_field(&name, &size))
             code_ranges_add(ranges, start, size, name);
         else if (*line && *line != '#' && !first_bad)
-            first_bad = number;
+            first_bad = lines.number;
     }
     return first_bad;
 }

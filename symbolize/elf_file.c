@@ -135,7 +135,7 @@ static struct elf_file *from_descriptor(const char *path, int fd)
     struct out packed = {0};
     struct elf_file *file = NULL;
     if (codec_of(magic) != CODEC_NONE && file_read_rest(fd, &packed, ELF_IMAGE_LIMIT / 2) == 0)
-        file = from_compressed(path, (struct span){(u8 *)packed.bytes, packed.size});
+        file = from_compressed(path, out_span(&packed));
     out_deinit(&packed);
     return file;
 }

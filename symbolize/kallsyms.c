@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/file_stamp.h"
+#include "base/lines.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -60,13 +61,11 @@ static bool parse_line(struct kallsyms *kallsyms, char *line)
 
 static void parse(struct kallsyms *kallsyms)
 {
-    text_decode_utf16(&kallsyms->text);
-    char *end = out_room(&kallsyms->text, 1), *rest = kallsyms->text.bytes;
+    struct lines lines = lines_of(&kallsyms->text);
     vec_reserve(&kallsyms->core.symbols, kallsyms->text.size / TYPICAL_LINE_SIZE);
-    size_t number = 1;
-    for (char *line; (line = text_next_line(&rest, end)); number++) {
+    for (char *line; (line = lines_next(&lines));) {
         if (*line && *line != '#' && !parse_line(kallsyms, line) && !kallsyms->first_bad_line)
-            kallsyms->first_bad_line = number;
+            kallsyms->first_bad_line = lines.number;
     }
     symtab_finish(&kallsyms->core);
 }

@@ -79,8 +79,7 @@ static struct build_id live_build_id(void)
     struct out notes = {0};
     struct build_id id = {0};
     file_read_whole(LIVE_NOTES, &notes, MIB);
-    struct cursor cursor =
-        cursor_over((struct span){(const u8 *)out_string(&notes), notes.size}, false);
+    struct cursor cursor = cursor_over(out_span(&notes), false);
     while (cursor.left) {
         u32 name_size = cursor_u32(&cursor), size = cursor_u32(&cursor), type = cursor_u32(&cursor);
         struct span name = cursor_bytes(&cursor, round_up(name_size, 4));

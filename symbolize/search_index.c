@@ -1,11 +1,11 @@
 #include "symbolize/search_index.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/interner.h"
 #include "base/text.h"
 #include "symbolize/elf_file.h"
 
-#include <dirent.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -16,8 +16,8 @@ typedef VEC(const char *) path_list;
 struct search_index {
     pthread_mutex_t lock;
     bool made;
-    struct interner
-        keys; /* build ids, padded since old recordings do not know their size; and names */
+    /* Names, and build ids. Those are padded, since old recordings do not know their size. */
+    struct interner keys;
     VEC(path_list) lists; /* by key */
     struct arena paths;
 };
@@ -74,23 +74,19 @@ static void add_file(struct search_index *index, const char *path)
 }
 
 /* Links to files are followed, and links to directories are not. */
-static void add_directory(struct search_index *index, const char *directory, int depth)
+static void add_directory(struct search_index *index, const char *path, int depth)
 {
-    struct dirent **entries;
-    int count = depth < DEPTH_LIMIT ? scandir(directory, &entries, NULL, alphasort) : -1;
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        char *path = mem_printf("%s/%s", directory, name);
+    struct directory directory = {0};
+    if (depth < DEPTH_LIMIT)
+        directory_list(&directory, path);
+    vec_foreach (inner, &directory.paths) {
         struct stat status;
-        if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-            add_file(index, path);
-        else if (!text_equal(name, ".") && !text_equal(name, ".."))
-            add_directory(index, path, depth + 1);
-        free(path);
-        free(entries[i]);
+        if (lstat(*inner, &status) == 0 && S_ISDIR(status.st_mode))
+            add_directory(index, *inner, depth + 1);
+        else
+            add_file(index, *inner);
     }
-    if (count >= 0)
-        free(entries);
+    directory_deinit(&directory);
 }
 
 static const char *find(struct search_index *index, const struct symbol_options *options,

@@ -1,11 +1,10 @@
 #include "cli/batch/parts.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/combinations.h"
 #include "cli/commands.h"
 #include "cli/defaults.h"
-
-#include <sys/stat.h>
 
 static bool is_among(const char *name, const char *const *names)
 {
@@ -26,14 +25,6 @@ static struct error *check_option(const struct request *request, const struct op
                                  option->name, commands[__builtin_ctz(option->commands)].name);
 }
 
-/* Whether it can be read only once. */
-static bool is_stream(const char *path)
-{
-    struct stat status;
-    return text_equal(path, "-") ||
-           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
-}
-
 static struct error *check_batch(const struct request *request, const given_options *given)
 {
     const struct batch_request *batch = &request->batch;
@@ -41,7 +32,7 @@ static struct error *check_batch(const struct request *request, const given_opti
         return usage_error("say what to write and where, as in `perfconv batch --to folded,pprof "
                            "-d out *.data`");
     vec_foreach (base, &request->bases) {
-        if (is_stream(*base))
+        if (path_is_stream(*base))
             return usage_error("`batch` reads --base for each input, so it must be a file; save "
                                "what the pipe gives first");
     }

@@ -1,12 +1,12 @@
 #include "cli/batch/receipt.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/file_stamp.h"
 #include "base/text.h"
 #include "cli/output.h"
 #include "symbolize/search.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -60,18 +60,11 @@ static void add_tree(struct digest *digest, const char *path, int depth)
     if (!S_ISDIR(status.st_mode) || is_ignored || depth == DEPTH_LIMIT)
         return;
 
-    struct dirent **entries;
-    int count = scandir(path, &entries, NULL, alphasort);
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        char *inner = mem_printf("%s/%s", path, name);
-        if (!text_equal(name, ".") && !text_equal(name, ".."))
-            add_tree(digest, inner, depth + 1);
-        free(inner);
-        free(entries[i]);
-    }
-    if (count >= 0)
-        free(entries);
+    struct directory directory;
+    directory_list(&directory, path);
+    vec_foreach (inner, &directory.paths)
+        add_tree(digest, *inner, depth + 1);
+    directory_deinit(&directory);
 }
 
 /* A file called `data` brings along the rest of its directory. */

@@ -6,8 +6,6 @@
 #include "cli/commands.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #define LIST_LIMIT (1024 * MIB)
@@ -103,11 +101,8 @@ static struct error *add_input(struct roster *roster, const char *directory, con
 static struct error *add_listed(struct roster *roster, const char *directory, const char *list)
 {
     struct out text = {0};
-    bool is_stdin = text_equal(list, "-");
-    int fd = is_stdin ? STDIN_FILENO : open(list, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    int failure = fd < 0 ? errno : file_read_rest(fd, &text, LIST_LIMIT);
-    if (fd >= 0 && !is_stdin)
-        close(fd);
+    int failure = text_equal(list, "-") ? file_read_rest(STDIN_FILENO, &text, LIST_LIMIT)
+                                        : file_read_given(list, &text, LIST_LIMIT);
     struct error *error =
         failure ? error_from_errno(list, "read it for --files-from", failure) : NULL;
     if (!error && text_starts(out_string(&text), "PERFILE2"))

@@ -1,6 +1,6 @@
 #include "exporters/flamegraph/color_memory.h"
 
-#include "base/text.h"
+#include "base/lines.h"
 
 #define SEPARATOR "->rgb("
 
@@ -40,11 +40,10 @@ static bool parse_line(struct color_memory *memory, char *line)
 
 size_t color_memory_parse(struct color_memory *memory, struct out *text)
 {
-    char *end = out_room(text, 1), *rest = text->bytes;
-    size_t number = 1;
-    for (char *line; (line = text_next_line(&rest, end)); number++) {
+    struct lines lines = lines_of(text);
+    for (char *line; (line = lines_next(&lines));) {
         if (*line && !parse_line(memory, line))
-            return number;
+            return lines.number;
     }
     return 0;
 }

@@ -1,9 +1,9 @@
 #include "parser/perfdata/container.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/text.h"
 
-#include <dirent.h>
 #include <errno.h>
 
 #define PART_PREFIX "data."
@@ -32,7 +32,7 @@ struct error *container_init(struct container *container, const char *path)
     container->named_directory = true;
     container->directory = mem_strdup(path);
     for (size_t i = 0; i < ARRAY_SIZE(main_files); i++) {
-        char *file = mem_printf("%s%s%s", path, text_ends(path, "/") ? "" : "/", main_files[i]);
+        char *file = path_join(path, main_files[i]);
         int failure = stat(file, &status) == 0 ? 0 : errno;
         if (!failure) {
             container->main_file = file;
@@ -58,40 +58,35 @@ void container_deinit(struct container *container)
     free(container->directory);
 }
 
-/* The N of `data.N`, or -1. */
-static long part_number(const char *path)
+long container_part_number(const char *path)
 {
     const char *name = path_base(path);
     if (!text_starts(name, PART_PREFIX))
         return -1;
     const char *digits = name + strlen(PART_PREFIX);
-    return *digits && !digits[strspn(digits, "0123456789")] ? strtol(digits, NULL, 10) : -1;
+    return text_is_digits(digits) ? strtol(digits, NULL, 10) : -1;
 }
 
 static int compare_parts(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    long x = part_number(*(char *const *)a), y = part_number(*(char *const *)b);
+    long x = container_part_number(*(char *const *)a), y = container_part_number(*(char *const *)b);
     return COMPARE(x, y);
 }
 
 struct error *container_find_parts(struct container *container)
 {
-    DIR *directory = opendir(container->directory);
-    if (!directory)
-        return error_from_errno(container->directory, "list it", errno);
-    const char *slash = text_ends(container->directory, "/") ? "" : "/";
-    for (const struct dirent *entry; (entry = readdir(directory));) {
-        if (part_number(entry->d_name) < 0)
-            continue;
-        char *path = mem_printf("%s%s%s", container->directory, slash, entry->d_name);
+    struct directory directory;
+    int failure = directory_list(&directory, container->directory);
+    if (failure)
+        return error_from_errno(container->directory, "list it", failure);
+    vec_foreach (path, &directory.paths) {
         struct stat status;
-        if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-            vec_push(&container->parts, path);
-        else
-            free(path);
+        if (container_part_number(*path) >= 0 && stat(*path, &status) == 0 &&
+            S_ISREG(status.st_mode))
+            vec_push(&container->parts, mem_strdup(*path));
     }
-    closedir(directory);
+    directory_deinit(&directory);
     vec_sort(&container->parts, compare_parts, NULL);
     return NULL;
 }
@@ -99,7 +94,7 @@ struct error *container_find_parts(struct container *container)
 long container_missing_part(const struct container *container)
 {
     for (size_t i = 0; i < container->parts.count; i++) {
-        if (part_number(container->parts.items[i]) != (long)i)
+        if (container_part_number(container->parts.items[i]) != (long)i)
             return (long)i;
     }
     return container->parts.count ? -1 : 0;

@@ -22,5 +22,8 @@ void container_deinit(struct container *container);
 /* Lists the `data.N` files in order of N. */
 struct error *container_find_parts(struct container *container);
 
+/* The N of a path that ends in `data.N`, or -1. */
+long container_part_number(const char *path);
+
 /* The first number that is missing among those files, or -1. */
 long container_missing_part(const struct container *container);

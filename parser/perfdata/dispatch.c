@@ -181,7 +181,7 @@ static bool read_tracing_data(struct perf_header *header, struct record_stream *
 {
     struct out payload = {0};
     record_stream_read_payload(stream, &payload, TRACING_DATA_LIMIT);
-    struct span bytes = {(const u8 *)out_string(&payload), payload.size};
+    struct span bytes = out_span(&payload);
     bool sound =
         perf_header_read_feature(header, FEATURE_TRACING_DATA, cursor_over(bytes, header->swap));
     out_deinit(&payload);

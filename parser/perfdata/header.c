@@ -72,7 +72,7 @@ static void read_command_line(struct perf_header *header, struct cursor *body)
         if (left > 1)
             out_char(&line, ' ');
     }
-    header->command_line = keep(header, (struct span){(u8 *)line.bytes, line.size});
+    header->command_line = keep(header, out_span(&line));
     out_deinit(&line);
 }
 

@@ -2,6 +2,7 @@
  * Tracing data is a copy of parts of tracefs. All that matters here is the name and the number at
  * the top of each tracepoint's `format` file.
  */
+#include "base/lines.h"
 #include "base/text.h"
 #include "parser/perfdata/header.h"
 
@@ -13,9 +14,9 @@ static void read_format(struct perf_header *header, const char *system, struct s
     size_t size = MIN(format.size, sizeof top - 1);
     memcpy(top, format.bytes, size);
 
-    char *rest = top;
-    const char *name = text_next_line(&rest, top + size);
-    const char *id = text_next_line(&rest, top + size);
+    struct lines lines = {top, .end = top + size};
+    const char *name = lines_next(&lines);
+    const char *id = lines_next(&lines);
     if (!name || !id || !text_starts(name, "name: ") || !text_starts(id, "ID: "))
         return;
     u64 config = strtoull(id + strlen("ID: "), NULL, 10);

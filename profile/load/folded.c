@@ -77,9 +77,7 @@ static struct error *add_events(struct loader *self, const struct folded *folded
     if (folded->counts == 2)
         profile->preferred_event = self->events[1];
 
-    self->units_per_sample = 1;
-    for (u32 i = 0; i < folded->decimals; i++)
-        self->units_per_sample *= 10;
+    self->units_per_sample = power_of_ten(folded->decimals);
 
     /* The baseline is compared with the other count, so it keeps to the same unit. */
     u64 unused;

@@ -1,4 +1,4 @@
-#include "base/text.h"
+#include "base/file.h"
 #include "parser/folded.h"
 #include "parser/hpctoolkit.h"
 #include "parser/perfdata/perfdata.h"
@@ -7,18 +7,11 @@
 #include "profile/load/named.h"
 #include "profile/load/recording.h"
 
-#include <sys/stat.h>
-
 /* Enough to tell a format by, so that a foreign file is not read to its end. */
 #define START_SIZE (64 * KIB)
 
 /* Folded text and pprof profiles are read whole. */
 #define WHOLE_FILE_LIMIT (2048 * MIB)
-
-static struct span span_of(struct out *bytes)
-{
-    return (struct span){(const u8 *)out_string(bytes), bytes->size};
-}
 
 static bool read_more(struct source *source, struct out *bytes, size_t size)
 {
@@ -36,8 +29,8 @@ static struct error *read_whole(struct source *source, struct out *bytes,
         return error_create(
             ERROR_INPUT, source->name,
             "it is empty; see what the program that wrote it had to say, and run that again");
-    bool is_pprof = pprof_recognises(span_of(bytes));
-    if (!is_pprof && !folded_recognises(span_of(bytes)))
+    bool is_pprof = pprof_recognises(out_span(bytes));
+    if (!is_pprof && !folded_recognises(out_span(bytes)))
         return foreign_file_error(source->name);
 
     while (has_more && bytes->size <= WHOLE_FILE_LIMIT) {
@@ -86,10 +79,10 @@ static struct load_options lacking(const struct load_options *options, unsigned 
 static struct error *load_whole(const struct load_target *target, const struct source *source,
                                 struct out *bytes, bool is_last)
 {
-    struct span start = {span_of(bytes).bytes, MIN(bytes->size, START_SIZE)};
+    struct span start = {out_span(bytes).bytes, MIN(bytes->size, START_SIZE)};
     struct load_options options = lacking(target->options, DETAIL_TIMELINE);
     if (pprof_recognises(start))
-        return load_pprof(target->profile, source->name, span_of(bytes), &options);
+        return load_pprof(target->profile, source->name, out_span(bytes), &options);
     struct out copy = {0};
     if (!is_last)
         out_bytes(&copy, bytes->bytes, bytes->size);
@@ -106,7 +99,7 @@ static struct error *load_source(struct load_target *targets, size_t count,
         return load_recording(targets, count, container, source);
     struct out bytes = {0};
     read_more(source, &bytes, START_SIZE);
-    struct span start = span_of(&bytes);
+    struct span start = out_span(&bytes);
     const char *unsupported = hpctoolkit_other_file(start);
     struct error *error;
     if (unsupported) {
@@ -128,16 +121,10 @@ static struct error *load_source(struct load_target *targets, size_t count,
     return error;
 }
 
-static bool is_stream(const char *path)
-{
-    struct stat status;
-    return text_equal(path, "-") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
-}
-
 /* A file is opened afresh for each look. A stream that may need another is first set aside. */
 static struct error *begin_look(struct source *source, const char *path, bool may_need_another)
 {
-    if (source->name && is_stream(path)) {
+    if (source->name && path_is_stream(path)) {
         source_seek(source, 0);
         return source->seekable ? NULL
                                 : error_create(ERROR_INPUT, source->name, "it could not be read");
@@ -145,7 +132,8 @@ static struct error *begin_look(struct source *source, const char *path, bool ma
     if (source->name)
         source_close(source);
     struct error *error = source_open(source, path);
-    return !error && may_need_another && is_stream(path) ? source_make_seekable(source) : error;
+    return !error && may_need_another && path_is_stream(path) ? source_make_seekable(source)
+                                                              : error;
 }
 
 static void look(struct load_target *targets, size_t count, struct source *source, const char *path,

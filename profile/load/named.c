@@ -25,14 +25,6 @@ struct error *align_decimals(struct profile *profile, u32 event, u32 decimals, u
         return error_create(ERROR_INPUT, vec_last(&profile->inputs)->name,
                             "its fractions are too fine to add to the other inputs' large counts; "
                             "round them");
-    *factor = 1;
-    for (u32 i = decimals; i < profile->events.items[event].decimals; i++)
-        *factor *= 10;
+    *factor = power_of_ten(profile->events.items[event].decimals - decimals);
     return NULL;
-}
-
-u64 multiply_saturating(u64 value, u64 factor)
-{
-    u64 product;
-    return __builtin_mul_overflow(value, factor, &product) ? UINT64_MAX : product;
 }

@@ -22,5 +22,3 @@ void recognise_gap(struct location *location, const char *name);
  * factor for the input's values.
  */
 struct error *align_decimals(struct profile *profile, u32 event, u32 decimals, u64 *factor);
-
-u64 multiply_saturating(u64 value, u64 factor);

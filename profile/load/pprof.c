@@ -88,7 +88,7 @@ static const char *column_name(const struct loader *self, const struct column *c
 static void cut_twin_number(const struct loader *self, char *name)
 {
     char *mark = strrchr(name, '#');
-    if (!mark || !mark[1] || mark[1 + strspn(mark + 1, "0123456789")])
+    if (!mark || !text_is_digits(mark + 1))
         return;
     *mark = '\0';
     vec_foreach (column, &self->columns) {

@@ -1,6 +1,7 @@
 #include "base/cursor.h"
 #include "base/decompress.h"
 #include "base/gzip.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "tests/unit/unit.h"
 
@@ -50,6 +51,25 @@ TEST(numbers_for_people)
     assert_writes("12", text_fixed_point, 1200, 2);
 }
 
+TEST(lines_end_in_any_way_and_lose_their_blanks)
+{
+    struct out text = {0};
+    out_text(&text, "\xef\xbb\xbf one\r\n\ttwo  words \r\r\nlast");
+    struct lines lines = lines_of(&text);
+    assert_string_equal(lines_next(&lines), "one");
+    assert_string_equal(lines_next(&lines), "two  words");
+    assert_string_equal(lines_next(&lines), "");
+    assert_string_equal(lines_next(&lines), "last");
+    assert_null(lines_next(&lines));
+    assert_int_equal(lines.number, 4);
+
+    out_bytes(out_reset(&text), "\xfe\xff\0a\0\n\0\xe9", 8); /* UTF-16 */
+    lines = lines_of(&text);
+    assert_string_equal(lines_next(&lines), "a");
+    assert_string_equal(lines_next(&lines), "é");
+    out_deinit(&text);
+}
+
 TEST(gzip_pieces_join_into_a_stream_that_zlib_accepts)
 {
     struct out packed = {0}, plain = {0}, unpacked = {0};
@@ -93,5 +113,6 @@ TEST(a_zlib_stream_must_give_the_size_that_was_promised)
 
 GROUP(bytes_and_text, cmocka_unit_test(a_cursor_reads_either_order_and_stays_overrun),
       cmocka_unit_test(only_printable_utf8_passes), cmocka_unit_test(numbers_for_people),
+      cmocka_unit_test(lines_end_in_any_way_and_lose_their_blanks),
       cmocka_unit_test(gzip_pieces_join_into_a_stream_that_zlib_accepts),
       cmocka_unit_test(a_zlib_stream_must_give_the_size_that_was_promised))
