@@ -8,7 +8,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#if __has_include(<libdeflate.h>)
+#if __has_include(<libdeflate.h>) && !defined(WITHOUT_LIBDEFLATE)
 #include <libdeflate.h>
 #endif
 

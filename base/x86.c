@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-#if __has_include(<Zydis/Zydis.h>)
+#if __has_include(<Zydis/Zydis.h>) && !defined(WITHOUT_ZYDIS)
 #include <Zydis/Zydis.h>
 
 #define MOVE_TO_OPERAND 0x89

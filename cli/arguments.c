@@ -26,16 +26,48 @@ static const struct option *find_option(const char *name, size_t size, bool is_l
     return NULL;
 }
 
-static struct error *unknown_option(const char *argument)
+/* Whether `typed` is the start of `name`, or a letter wrong, lacking, added or out of turn. */
+static bool is_slip_for(const char *typed, const char *name)
+{
+    if (strlen(typed) < 2)
+        return false;
+    while (*typed && *typed == *name)
+        typed++, name++;
+    if (!*typed || !*name)
+        return strlen(typed) <= 1;
+    return text_equal(typed + 1, name + 1) || text_equal(typed, name + 1) ||
+           text_equal(typed + 1, name) ||
+           (typed[0] == name[1] && typed[1] == name[0] && text_equal(typed + 2, name + 2));
+}
+
+static struct error *unknown_option(const struct command *command, const char *argument)
 {
     const char *name = argument + strspn(argument, "-");
-    size_t size = strcspn(name, "=");
-    for (const struct option *option = options; size > 1 && option < options + option_count;
+    char *typed = mem_printf("%.*s", (int)strcspn(name, "="), name);
+    const struct option *meant = NULL;
+    for (const struct option *option = options; !meant && option < options + option_count;
          option++) {
-        if (option->name && option->set && strncmp(option->name, name, size) == 0)
-            return usage_error("there is no option %s; did you mean --%s?", argument, option->name);
+        if (option->set && is_slip_for(typed, option->name) &&
+            (!command || (option->commands & command_bit(command))))
+            meant = option;
     }
-    return usage_error("there is no option %s; `perfconv COMMAND --help` lists them", argument);
+    free(typed);
+    return meant ? usage_error("there is no option %s; did you mean --%s?", argument, meant->name)
+                 : usage_error("there is no option %s; `perfconv %s --help` lists them", argument,
+                               command ? command->name : "COMMAND");
+}
+
+static struct error *unknown_command(const char *word)
+{
+    if (access(word, F_OK) == 0)
+        return usage_error("say what to make of %s, as in `perfconv flamegraph %s`; `perfconv "
+                           "--help` lists the commands",
+                           word, word);
+    for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
+        if (is_slip_for(word, command->name))
+            return usage_error("there is no command '%s'; did you mean %s?", word, command->name);
+    }
+    return usage_error("there is no command '%s'; `perfconv --help` lists them", word);
 }
 
 /* In perf, --pid and --tid are filters. Here they are stackcollapse-perf.pl's. */
@@ -81,7 +113,7 @@ static struct error *parse_option(struct parser *self, const char *argument)
     for (const char *letter = argument + 1; *letter && !error; letter++) {
         option = find_option(letter, 1, false);
         if (!option)
-            return unknown_option(argument);
+            return unknown_option(self->request->command, argument);
         if (option->value_name)
             return apply(self, option, letter[1] ? letter + 1 : NULL);
         error = apply(self, option, NULL);
@@ -100,13 +132,7 @@ static struct error *parse_word(struct request *request, const char *word)
             request->command = command;
     }
     request->wants_help |= text_equal(word, "help");
-    if (request->command || text_equal(word, "help"))
-        return NULL;
-    if (access(word, F_OK) == 0)
-        return usage_error("say what to make of %s, as in `perfconv flamegraph %s`; `perfconv "
-                           "--help` lists the commands",
-                           word, word);
-    return usage_error("there is no command '%s'; `perfconv --help` lists them", word);
+    return request->command || text_equal(word, "help") ? NULL : unknown_command(word);
 }
 
 static struct error *check_options_apply(const struct parser *self)
@@ -138,7 +164,7 @@ static struct error *parse_as_perfconv(struct parser *self)
     if (error || request->wants_help || request->wants_version)
         return error;
     if (!request->command)
-        return usage_error("name a command, such as folded, flamegraph, pprof or stats; `perfconv  "
+        return usage_error("name a command, such as folded, flamegraph, pprof or stats; `perfconv "
                            "--help` tells more");
     return request->command == &commands[COMMAND_BATCH] ? make_batch_parts(request, &self->seen)
                                                         : check_options_apply(self);

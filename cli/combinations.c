@@ -30,8 +30,6 @@ static struct error *check_conflicts(const struct request *request)
     const struct label_style *labels = &request->labels;
     const struct stats_keys *keys = &request->keys;
     const struct transforms *transforms = &request->transforms;
-    bool shows_lines =
-        labels->lines || stats_keys_have(keys, KEY_LINE) || stats_keys_have(keys, KEY_FILE);
     bool shows_addresses = labels->addresses || stats_keys_have(keys, KEY_ADDRESS);
     const struct {
         bool holds;
@@ -43,7 +41,7 @@ static struct error *check_conflicts(const struct request *request)
          "--flamechart keeps samples in order, and --base and --per need them merged"},
         {request->bases.count && request->per && request->command == &commands[COMMAND_FLAMEGRAPH],
          "--base and --per each decide the colours"},
-        {shows_lines && transforms->granularity > GRAIN_LINE,
+        {request_shows_lines(request) && transforms->granularity > GRAIN_LINE,
          "this --granularity drops the files and lines that another option shows"},
         {shows_addresses && transforms->granularity > GRAIN_ADDRESS,
          "this --granularity drops the addresses that another option shows"},

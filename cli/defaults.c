@@ -76,7 +76,8 @@ void fill_defaults(struct request *request)
     bool stdin_is_base = false;
     vec_foreach (base, &request->bases)
         stdin_is_base |= text_equal(*base, "-");
-    if (!request->inputs.count && !request->batch.lists.count)
+    request->names_no_input = !request->inputs.count && !request->batch.lists.count;
+    if (request->names_no_input)
         vec_push(&request->inputs, stdin_has_input() && !stdin_is_base ? "-" : DEFAULT_INPUT);
     if (!request->threads)
         request->threads = pool_available_cpus();

@@ -6,34 +6,56 @@
 #define HELP_COLUMN 26
 #define PAGE_WIDTH 80
 
-static void write_wrapped(struct out *out, const char *text, size_t column)
+const char program_description[] =
+    "perfconv converts what `perf record` wrote. It also reads folded stacks, pprof profiles and "
+    "HPCToolkit databases. Several inputs are merged. With none, it reads a pipe, or else "
+    "./perf.data.";
+
+const char program_examples[] =
+    "  perf record --call-graph dwarf ./app && perfconv flamegraph -o app.svg\n"
+    "  perf record -g -o - ./app | perfconv stats\n"
+    "  perfconv pprof --comms app --time 50%, -o app.pb.gz\n";
+
+const char *const exit_status_meanings[] = {
+    [STATUS_DONE] = "done, perhaps with warnings",
+    [STATUS_FAILED] = "failed",
+    [STATUS_USAGE] = "wrong usage",
+    [STATUS_DAMAGED] = "the input is damaged, and the output holds all that could be read",
+    [STATUS_CONDITION] = "a --fail-if condition held",
+};
+
+/* `text` goes in a column that begins at `indent`, beside its label if that leaves room. */
+static void write_entry(struct out *out, const char *label, size_t indent, const char *text)
 {
-    while (*text) {
+    size_t column = strlen(label);
+    out_text(out, label);
+    for (bool is_first = true; *text; is_first = false) {
         size_t word = strcspn(text, " ");
-        if (column + word >= PAGE_WIDTH && column > HELP_COLUMN) {
+        if (is_first ? column && column >= indent : column + 1 + word > PAGE_WIDTH) {
             out_char(out, '\n');
             column = 0;
         }
-        size_t blanks = column < HELP_COLUMN ? HELP_COLUMN - column : 1;
+        size_t blanks = column <= indent ? indent - column : 1;
         out_repeat(out, ' ', blanks);
-        out_bytes(out, text, word);
-        column += blanks + word;
-        text += word + (text[word] == ' ');
+        column += blanks;
+        for (; word; word--, text++) {
+            if (*text != '{' && *text != '}') {
+                out_char(out, *text);
+                column++;
+            }
+        }
+        text += *text == ' ';
     }
     out_char(out, '\n');
 }
 
 static void write_option(struct out *out, const struct option *option)
 {
-    if (!option->name) {
-        out_printf(out, "\n%s:\n", option->help);
-        return;
-    }
     char letter[] = {'-', option->letter, ',', '\0'};
-    char *usage = mem_printf("  %3s --%s %s", option->letter ? letter : "", option->name,
-                             option->value_name ? option->value_name : "");
-    out_text(out, usage);
-    write_wrapped(out, option->help, strlen(usage));
+    char *usage =
+        mem_printf("  %3s --%s%s%s", option->letter ? letter : "", option->name,
+                   option->value_name ? " " : "", option->value_name ? option->value_name : "");
+    write_entry(out, usage, HELP_COLUMN, option->help);
     free(usage);
 }
 
@@ -42,29 +64,26 @@ static void write_command_help(struct out *out, const struct command *command)
     out_printf(out, "Usage: perfconv %s [OPTIONS] [INPUT...]\n\nWrites %s.\n\nExamples:\n%s",
                command->name, command->summary, command->examples);
     for (const struct option *option = options; option < options + option_count; option++) {
-        if ((option->commands & command_bit(command)) && option->help &&
-            (option->set || !option->name))
+        if (!(option->commands & command_bit(command)))
+            continue;
+        if (!option->name)
+            out_printf(out, "\n%s:\n", option->help);
+        else if (option_is_listed(option))
             write_option(out, option);
     }
 }
 
 static void write_overview(struct out *out)
 {
-    out_text(out,
-             "Usage: perfconv COMMAND [OPTIONS] [INPUT...]\n\n"
-             "Converts what `perf record` wrote. Folded text, pprof profiles and HPCToolkit\n"
-             "databases are read too. Several inputs are merged. With none, it reads a pipe, or\n"
-             "else ./perf.data.\n\n"
-             "Commands:\n");
+    out_text(out, "Usage: perfconv COMMAND [OPTIONS] [INPUT...]\n\n");
+    write_entry(out, "", 0, program_description);
+    out_text(out, "\nCommands:\n");
     for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++)
         out_printf(out, "  %-12s%s\n", command->name, command->summary);
-    out_text(out, "\nExamples:\n"
-                  "  perf record -g ./app && perfconv flamegraph -o app.svg\n"
-                  "  perf record -g -o - ./app | perfconv stats\n"
-                  "  perfconv pprof --comms worker --time 2,5 -o app.pb.gz\n\n"
-                  "`perfconv COMMAND --help` lists a command's options.\n\n"
-                  "Exit status: 0 done; 1 failed; 2 wrong usage; 3 the input is damaged, and the\n"
-                  "output holds all that could be read; 4 a --fail-if condition held.\n");
+    out_printf(out, "\nExamples:\n%s\nExit status:\n", program_examples);
+    for (size_t status = 0; status < ARRAY_SIZE(exit_status_meanings); status++)
+        out_printf(out, "  %zu  %s\n", status, exit_status_meanings[status]);
+    out_text(out, "\n`perfconv COMMAND --help` lists a command's options.\n");
 }
 
 void write_help(struct out *out, const struct request *request)

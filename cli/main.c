@@ -5,12 +5,11 @@
 #include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/version.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
-
-#define VERSION "0.1.0"
 
 void out_of_memory(void)
 {

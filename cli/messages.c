@@ -219,6 +219,48 @@ void say_about_roots(const struct request *request, const struct selection *sele
             request->prefix);
 }
 
+void say_about_missing_stacks(const struct request *request, const struct selection *selection)
+{
+    const struct event *event = selection_event(selection);
+    if (event->stack_kind && text_equal(event->stack_kind, "none") && !event->has_branch_stacks)
+        say("warning: %s%s was recorded without stacks, so no function has a caller; record with "
+            "-g or --call-graph dwarf",
+            request->prefix, selection->name);
+}
+
+/* Libraries are left out of it: few systems have their lines, and few users miss them. */
+void say_about_missing_lines(const struct request *request, const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    struct object_lines {
+        bool has_lines;
+        u64 value;
+    } *objects = NEW_ARRAY(struct object_lines, profile->objects.count);
+    vec_foreach (frame, &profile->frames) {
+        u32 object = profile->functions.items[frame->function].object;
+        if (object != NO_ID && frame->line)
+            objects[object].has_lines = true;
+    }
+    vec_foreach (row, &profile->rows) {
+        const struct location *leaf = profile_leaf(profile, row->key.stack);
+        if (leaf->object != NO_ID && !leaf->gap && selection_has(selection, &row->key))
+            objects[leaf->object].value += selection_value(selection, row->weight);
+    }
+
+    u32 worst = NO_ID;
+    for (u32 i = 0; i < profile->objects.count; i++) {
+        if (profile->objects.items[i].is_program && !objects[i].has_lines &&
+            (worst == NO_ID || objects[i].value > objects[worst].value))
+            worst = i;
+    }
+    u64 total = selection_value(selection, selection->total);
+    if (worst != NO_ID && percent_of(objects[worst].value, total) > GAP_THRESHOLD_PERCENT)
+        say("warning: %s%s has no source lines; build it with -g, or point to its debug file with "
+            "--search DIR",
+            request->prefix, profile_object_path(profile, worst));
+    free(objects);
+}
+
 void say_about_gaps(const struct request *request, const struct profile *profile,
                     const struct gap_report *report, bool in_baseline)
 {
@@ -242,8 +284,12 @@ void say_about_gaps(const struct request *request, const struct profile *profile
         const char *path = profile_object_path(profile, share->key.object);
         if (i && percent_of(share->value, report->total) < LEAST_PERCENT_SHOWN)
             return;
-        say("  %5.1f%%  %s%s%s; %s", percent_of(share->value, report->total), path ? path : "",
-            path ? ": " : "", text->cause, text->remedy);
+        bool repeats = i && path && share->key.gap == share[-1].key.gap;
+        if (repeats)
+            say("  %5.1f%%  %s: likewise", percent_of(share->value, report->total), path);
+        else
+            say("  %5.1f%%  %s%s%s; %s", percent_of(share->value, report->total), path ? path : "",
+                path ? ": " : "", text->cause, text->remedy);
     }
     if (report->shares.count > GAPS_SHOWN)
         say("          and %zu more, which `perfconv info` lists",

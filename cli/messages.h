@@ -34,6 +34,10 @@ struct error *name_the_filters(const struct request *request, struct error *erro
 /* If stacks and their baseline's hang from different roots, so that none can match. */
 void say_about_roots(const struct request *request, const struct selection *selection);
 
+/* If the event was recorded without stacks; if a program that matters has no source lines. */
+void say_about_missing_stacks(const struct request *request, const struct selection *selection);
+void say_about_missing_lines(const struct request *request, const struct selection *selection);
+
 /* If much is unnamed or cut: how much, where, why, and what to do. */
 void say_about_gaps(const struct request *request, const struct profile *profile,
                     const struct gap_report *report, bool in_baseline);

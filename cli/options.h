@@ -1,4 +1,8 @@
-/* The table of options, from which the command line is parsed and the help is written. */
+/*
+ * The table of options. The command line is parsed by it, and --help, the man page and the shell's
+ * completions are written from it. In an option's help, braces mark the words that its value may
+ * be: "{self} (default) or {total}", "any of {pid, tid or cpu}".
+ */
 #pragma once
 
 #include "cli/request.h"
@@ -28,6 +32,12 @@ typedef VEC(struct given_option) given_options;
 
 extern const struct option options[];
 extern const size_t option_count;
+
+/* As against a heading, another spelling or another tool's. */
+static inline bool option_is_listed(const struct option *option)
+{
+    return option->set && option->help;
+}
 
 /* An option can have a row for each command, to give each its own help. */
 bool is_option_of(const struct command *command, const char *name);

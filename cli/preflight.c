@@ -68,6 +68,16 @@ static struct error *check_bases_exist(const struct request *request)
     return error;
 }
 
+static struct error *check_default_input(const struct request *request)
+{
+    const char *path = request->names_no_input ? request->inputs.items[0] : "-";
+    if (text_equal(path, "-") || access(path, F_OK) == 0 || errno != ENOENT)
+        return NULL;
+    return error_create(ERROR_INPUT, path,
+                        "there is none here; name an input, or make one with `perf record -g "
+                        "COMMAND`");
+}
+
 /* A mistyped path would otherwise only show as missing names. */
 static struct error *check_symbol_paths(const struct symbol_options *symbols, bool quiet)
 {
@@ -83,5 +93,6 @@ static struct error *check_symbol_paths(const struct symbol_options *symbols, bo
 struct error *check_paths(const struct request *request)
 {
     struct error *error = check_symbol_paths(&request->load.symbols, request->quiet);
+    error = error_first(error, check_default_input(request));
     return error_first(error, check_bases_exist(request));
 }

@@ -52,12 +52,13 @@ struct request {
     const struct command *command;
     bool wants_help, wants_version;
     VEC(const char *) inputs;
+    bool names_no_input; /* so `inputs` has the default */
     const char *output;
     bool as_perf_to_profile;
 
     VEC(const char *) bases;
     bool normalizes;
-    enum cost_kind change;
+    enum cost_kind change; /* or, without a baseline, the cost that --sort names */
     bool has_change;
 
     VEC(const char *) events;
@@ -92,3 +93,9 @@ struct request {
 };
 
 void request_deinit(struct request *request);
+
+static inline bool request_shows_lines(const struct request *request)
+{
+    return request->labels.lines || stats_keys_have(&request->keys, KEY_LINE) ||
+           stats_keys_have(&request->keys, KEY_FILE);
+}

@@ -90,12 +90,17 @@ SETTER(add_base)
     return NULL;
 }
 
-SETTER(set_change)
+SETTER(set_sort)
 {
     int chosen = CHOICE(value, [COST_SELF] = "self", [COST_TOTAL] = "total");
-    request->has_change = true;
     request->change = MAX(chosen, 0);
-    return chosen < 0 ? "self or total" : NULL;
+    return chosen < 0 ? "self or total; --by chooses what a row is" : NULL;
+}
+
+SETTER(set_change)
+{
+    request->has_change = true;
+    return set_sort(request, option, value) ? "self or total" : NULL;
 }
 
 SETTER(set_across)
@@ -334,7 +339,7 @@ bool format_named(const char *name, enum format *format)
 SETTER(set_format)
 {
     request->has_format = format_named(value, &request->layout.format);
-    return request->has_format ? NULL : "table, csv or json";
+    return request->has_format ? NULL : "table, csv or json, or svg for chains and heatmap";
 }
 
 SETTER(set_part)

@@ -16,7 +16,7 @@ option_setter add_input, add_base, add_event, add_comms, add_search, add_conditi
     add_formats, add_source_map;
 option_setter set_nothing, set_weight, set_counts, set_time, set_all_marks, set_min_width,
     set_palette, set_background, set_encoding, set_keys, set_format, set_top, set_names,
-    set_threads, set_part, set_granularity, set_root, set_change, set_across, set_view,
+    set_threads, set_part, set_granularity, set_root, set_change, set_sort, set_across, set_view,
     set_cell_size, set_report_limit;
 
 /* Takes "table", "csv", "json" or "svg". */

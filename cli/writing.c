@@ -79,6 +79,10 @@ static void say_about_selection(const struct request *request, const struct sele
         say_about_events(request, selection);
     if (selection->profile->inputs.count > 1 && !command->shows_all_events)
         say_about_unused_inputs(selection);
+    if (command == &commands[COMMAND_FLAMEGRAPH] || pattern_is_given(&request->keys.functions))
+        say_about_missing_stacks(request, selection);
+    if (request_shows_lines(request) || request->embeds_source)
+        say_about_missing_lines(request, selection);
     if (!command->describes) {
         say_about_gaps(request, selection->profile, &gaps->own, false);
         say_about_gaps(request, selection->profile, &gaps->baseline, true);

@@ -7,6 +7,7 @@
 #define WIDEST_PADDED_TEXT 60 /* without a terminal, longer text pushes its own row aside */
 
 /* Columns are left out rather than have text cut to less than this. */
+#define ROOM_BEFORE_EXTRAS 56 /* names in C++ and Rust differ only after their scopes */
 #define ROOM_FOR_ESSENTIAL_TEXT 24
 #define ROOM_FOR_OTHER_TEXT 14
 
@@ -85,7 +86,9 @@ static void leave_out(struct table *self, const struct column *column)
 static void leave_out_columns(struct table *self)
 {
     for (enum column_need need = COLUMN_EXTRA; need > COLUMN_ESSENTIAL; need--) {
-        size_t wanted = need > COLUMN_ASKED_FOR ? ROOM_FOR_ESSENTIAL_TEXT : ROOM_FOR_OTHER_TEXT;
+        size_t wanted = need == COLUMN_EXTRA      ? ROOM_BEFORE_EXTRAS
+                        : need > COLUMN_ASKED_FOR ? ROOM_FOR_ESSENTIAL_TEXT
+                                                  : ROOM_FOR_OTHER_TEXT;
         for (size_t i = self->grid->columns.count; i-- > 0;) {
             const struct column *column = &self->grid->columns.items[i];
             if (column->need == need && line_width(self, wanted, ROOM_FOR_OTHER_TEXT) > self->room)

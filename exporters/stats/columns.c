@@ -267,7 +267,7 @@ static void fill_shape(struct sheet *sheet, u32 row)
 static void head_change(struct sheet *sheet, enum cost_kind kind)
 {
     const char *name = kind_names[kind];
-    bool ranks = kind == sheet->options->change;
+    bool ranks = kind == sheet->options->ranked_by;
     if (!sheet->stats.baseline_costs)
         return;
     number_column(sheet, SPELL(sheet, "base_%s", name), SPELL(sheet, "%s was", name),

@@ -85,7 +85,7 @@ static void write_summaries(struct sheet *sheet)
 
 static void write_changes(struct sheet *sheet, const row_list *rows)
 {
-    bool by_self = sheet->options->change == COST_SELF, has_noise = false;
+    bool by_self = sheet->options->ranked_by == COST_SELF, has_noise = false;
     row_list rises = {0}, falls = {0};
     vec_foreach (row, rows) {
         struct change first = stats_change(&sheet->stats, *row, by_self ? COST_SELF : COST_TOTAL),
@@ -253,7 +253,7 @@ struct error *export_stats(struct out *out, const struct selection *selections, 
         add_event(&sheet, selections->divisor);
         sheet.divisor = vec_last(&sheet.events);
     }
-    row_list rows = stats_rank(&sheet.stats, selections->baseline ? options->change : COST_SELF);
+    row_list rows = stats_rank(&sheet.stats, options->ranked_by);
     struct error *error = write_sheet(&sheet, &rows);
 
     vec_deinit(&rows);

@@ -7,7 +7,7 @@
 
 struct stats_options {
     const struct stats_keys *keys;
-    enum cost_kind change; /* that rows are ranked by, where there is a baseline */
+    enum cost_kind ranked_by; /* or by its change, where there is a baseline */
     enum part_kind across;
 };
 

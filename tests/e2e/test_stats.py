@@ -192,3 +192,10 @@ def test_tables_fit_the_terminal(tmp_path, width):
         colored = on_a_terminal(width, "new", *options)
         assert colored != plain == re.sub("\x1b\\[\\d+m", "", colored)
     assert "\x1b" not in on_a_terminal(width, "new", TERM="dumb") + run("stats", "new").out
+
+
+def test_long_names_come_before_the_extra_columns(tmp_path):
+    name = "engine::parser::" * 3 + "lex"
+    (tmp_path / "long").write_text(f"main;{name} 5\n")
+    (tmp_path / "short").write_text("main;lex 5\n")
+    assert name in on_a_terminal(90, "long") and "chains" in on_a_terminal(90, "short")
