@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "profile/event_names.h"
 
-#include <math.h>
-
 #define LISTED_EVENT_LIMIT 12
 
 static const char *name_of(const struct profile *profile, size_t event)
@@ -196,7 +194,8 @@ static void select_default(struct selection *selection)
     select_with_core_kinds(selection, event);
 }
 
-struct error *profile_check_has_samples(const struct profile *profile)
+/* Of any event. If not, says what is likely to be the reason. */
+static struct error *check_has_samples(const struct profile *profile)
 {
     vec_foreach (event, &profile->events) {
         if (has_samples(event) && !event->key.in_baseline)
@@ -277,7 +276,8 @@ static bool recorded_nothing(const struct input *input)
     return text_equal(input->format, "perf.data") && !input->samples && !input->trace.is_present;
 }
 
-static void finish(struct selection *selection, bool by_samples)
+/* Once its events are selected. */
+static void complete_selection(struct selection *selection, bool by_samples)
 {
     selection->name = common_name(selection);
     selection->by_samples = by_samples && selection_event(selection)->counts_samples;
@@ -298,19 +298,19 @@ struct error *selection_init(struct selection *selection, const struct profile *
                              const char *wanted, bool by_samples)
 {
     *selection = empty_selection(profile);
-    struct error *error = profile_check_has_samples(profile);
+    struct error *error = check_has_samples(profile);
     if (!error && wanted)
         error = select_wanted(selection, wanted);
     else if (!error)
         select_default(selection);
     if (error)
         return error;
-    finish(selection, by_samples);
+    complete_selection(selection, by_samples);
     error = check_has_weight(selection);
     return error || has_baseline(selection, wanted) ? error : check_is_kept(selection);
 }
 
-static void destroy(struct selection *selection)
+static void destroy_selection(struct selection *selection)
 {
     if (selection)
         selection_deinit(selection);
@@ -321,11 +321,14 @@ void selection_deinit(struct selection *selection)
 {
     free(selection->events);
     free(selection->name);
-    destroy(selection->baseline);
-    destroy(selection->divisor);
+    destroy_selection(selection->baseline);
+    destroy_selection(selection->divisor);
 }
 
-/* The very same events, and those that the user's name fits, or else the other kinds of core. */
+/*
+ * Selects the baseline's events: those with the keys of the selected ones, and then any that
+ * `wanted` fits or, if nothing was asked for, that count the same on another kind of core.
+ */
 static struct error *select_counterparts(struct selection *baseline,
                                          const struct selection *selection, const char *wanted)
 {
@@ -348,7 +351,7 @@ static struct error *select_counterparts(struct selection *baseline,
     return error;
 }
 
-/* Without that there are no shares to compare. */
+/* --normalize compares shares, and a side without weight has none. */
 static bool both_have_weight(const struct selection *selection)
 {
     return selection_value(selection, selection->total) &&
@@ -372,7 +375,7 @@ struct error *selection_compare(struct selection *selection, const char *wanted,
     baseline->in_baseline = has_inputs;
     if (has_two_counts) {
         select_event(baseline, profile->baseline_event);
-        finish(baseline, false);
+        complete_selection(baseline, false);
         selection->normalizes = normalizes && both_have_weight(selection);
         baseline->run_count = selection->run_count; /* the two counts come from the same files */
         return check_is_kept(selection);
@@ -381,7 +384,7 @@ struct error *selection_compare(struct selection *selection, const char *wanted,
     struct error *error = select_counterparts(baseline, selection, wanted);
     if (error)
         return error;
-    finish(baseline, selection->by_samples);
+    complete_selection(baseline, selection->by_samples);
     selection->normalizes = normalizes && both_have_weight(selection);
     if (baseline->by_samples != selection->by_samples ||
         !text_equal(selection_unit(baseline), selection_unit(selection)) ||
@@ -397,97 +400,4 @@ struct error *selection_divide(struct selection *selection, const char *wanted)
 {
     selection->divisor = NEW(struct selection);
     return selection_init(selection->divisor, selection->profile, wanted, selection->by_samples);
-}
-
-bool selection_evens_runs(const struct selection *selection)
-{
-    const struct selection *baseline = selection->baseline;
-    return baseline && !selection->normalizes && selection->run_count && baseline->run_count &&
-           selection->run_count != baseline->run_count;
-}
-
-struct fraction {
-    u64 above, below;
-};
-
-static struct fraction baseline_scale(const struct selection *selection)
-{
-    if (selection->normalizes)
-        return (struct fraction){selection_value(selection, selection->total),
-                                 selection_value(selection, selection->baseline->total)};
-    if (selection_evens_runs(selection))
-        return (struct fraction){selection->run_count, selection->baseline->run_count};
-    return (struct fraction){1, 1};
-}
-
-double selection_scale(const struct selection *selection)
-{
-    struct fraction scale = baseline_scale(selection);
-    return (double)scale.above / (double)scale.below;
-}
-
-u64 selection_baseline_value(const struct selection *selection, struct weight weight)
-{
-    struct fraction scale = baseline_scale(selection);
-    u64 value = selection_value(selection, weight);
-    if (scale.above == scale.below)
-        return value;
-    /* The whole must scale to the whole, even where the product is rounded. */
-    if (value == scale.below)
-        return scale.above;
-    return (u64)fminl((long double)value * scale.above / scale.below, INT64_MAX);
-}
-
-double selection_in_units(const struct selection *selection, double value)
-{
-    return value / pow(10, selection_decimals(selection));
-}
-
-double selection_ratio(const struct selection *selection, struct weight weight,
-                       const struct selection *divisor, struct weight divisor_weight)
-{
-    double below = selection_in_units(divisor, (double)selection_value(divisor, divisor_weight));
-    double above = selection_in_units(selection, (double)selection_value(selection, weight));
-    return below ? above / below : NAN;
-}
-
-const char *selection_unit(const struct selection *selection)
-{
-    return selection->by_samples
-               ? UNIT_COUNT
-               : profile_text(selection->profile, selection_event(selection)->key.unit);
-}
-
-u32 selection_decimals(const struct selection *selection)
-{
-    return selection->by_samples ? 0 : selection_event(selection)->decimals;
-}
-
-void selection_write_value(const struct selection *selection, struct out *out, u64 value)
-{
-    text_fixed_point(out, value, selection_decimals(selection));
-}
-
-void selection_write_readable(const struct selection *selection, struct out *out, u64 value)
-{
-    if (selection_decimals(selection))
-        selection_write_value(selection, out, value);
-    else if (text_equal(selection_unit(selection), UNIT_NANOSECONDS))
-        text_duration(out, value);
-    else
-        text_grouped(out, value);
-}
-
-void selection_write_summary(const struct selection *selection, struct out *out)
-{
-    struct weight total = selection->total;
-    text_escape(out, selection->name, NULL);
-    out_text(out, ": ");
-    bool in_samples = selection->by_samples && !selection_event(selection)->is_exact;
-    if (!in_samples)
-        selection_write_readable(selection, out, selection_value(selection, total));
-    if (in_samples || selection_shows_samples(selection)) {
-        out_text(out, in_samples ? "" : ", ");
-        text_count(out, total.samples, "sample");
-    }
 }

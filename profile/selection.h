@@ -106,6 +106,3 @@ void selection_write_summary(const struct selection *selection, struct out *out)
 
 /* Lists the events with samples that are not selected. Writes nothing if there are none. */
 void selection_write_others(const struct selection *selection, struct out *out);
-
-/* The error for a profile with no samples at all, or NULL. */
-struct error *profile_check_has_samples(const struct profile *profile);

@@ -1,0 +1,98 @@
+/* What a selection makes of weights once its events are chosen: scaled, divided, and spelled. */
+#include "base/text.h"
+#include "profile/selection.h"
+
+#include <math.h>
+
+bool selection_evens_runs(const struct selection *selection)
+{
+    const struct selection *baseline = selection->baseline;
+    return baseline && !selection->normalizes && selection->run_count && baseline->run_count &&
+           selection->run_count != baseline->run_count;
+}
+
+struct fraction {
+    u64 above, below;
+};
+
+static struct fraction baseline_scale(const struct selection *selection)
+{
+    if (selection->normalizes)
+        return (struct fraction){selection_value(selection, selection->total),
+                                 selection_value(selection, selection->baseline->total)};
+    if (selection_evens_runs(selection))
+        return (struct fraction){selection->run_count, selection->baseline->run_count};
+    return (struct fraction){1, 1};
+}
+
+double selection_scale(const struct selection *selection)
+{
+    struct fraction scale = baseline_scale(selection);
+    return (double)scale.above / (double)scale.below;
+}
+
+u64 selection_baseline_value(const struct selection *selection, struct weight weight)
+{
+    struct fraction scale = baseline_scale(selection);
+    u64 value = selection_value(selection, weight);
+    if (scale.above == scale.below)
+        return value;
+    /* The whole must scale to the whole, even where the product is rounded. */
+    if (value == scale.below)
+        return scale.above;
+    return (u64)fminl((long double)value * scale.above / scale.below, INT64_MAX);
+}
+
+double selection_in_units(const struct selection *selection, double value)
+{
+    return value / pow(10, selection_decimals(selection));
+}
+
+double selection_ratio(const struct selection *selection, struct weight weight,
+                       const struct selection *divisor, struct weight divisor_weight)
+{
+    double below = selection_in_units(divisor, (double)selection_value(divisor, divisor_weight));
+    double above = selection_in_units(selection, (double)selection_value(selection, weight));
+    return below ? above / below : NAN;
+}
+
+const char *selection_unit(const struct selection *selection)
+{
+    return selection->by_samples
+               ? UNIT_COUNT
+               : profile_text(selection->profile, selection_event(selection)->key.unit);
+}
+
+u32 selection_decimals(const struct selection *selection)
+{
+    return selection->by_samples ? 0 : selection_event(selection)->decimals;
+}
+
+void selection_write_value(const struct selection *selection, struct out *out, u64 value)
+{
+    text_fixed_point(out, value, selection_decimals(selection));
+}
+
+void selection_write_readable(const struct selection *selection, struct out *out, u64 value)
+{
+    if (selection_decimals(selection))
+        selection_write_value(selection, out, value);
+    else if (text_equal(selection_unit(selection), UNIT_NANOSECONDS))
+        text_duration(out, value);
+    else
+        text_grouped(out, value);
+}
+
+void selection_write_summary(const struct selection *selection, struct out *out)
+{
+    struct weight total = selection->total;
+    text_escape(out, selection->name, NULL);
+    out_text(out, ": ");
+    bool in_samples = selection->by_samples && !selection_event(selection)->is_exact;
+    if (!in_samples)
+        selection_write_readable(selection, out, selection_value(selection, total));
+    if (in_samples || selection_shows_samples(selection)) {
+        out_text(out, in_samples ? "" : ", ");
+        text_count(out, total.samples, "sample");
+    }
+}
