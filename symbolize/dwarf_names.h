@@ -7,6 +7,7 @@
 
 #include "base/table.h"
 #include "symbolize/demangle.h"
+#include "symbolize/dwarf_scopes.h"
 
 #include <elfutils/libdw.h>
 
@@ -15,15 +16,15 @@ struct function_name {
     const char *linkage; /* as the linker knows it */
 };
 
-/* Set `style` and `arena`, which is borrowed and gets the strings; zero the rest. */
 struct dwarf_names {
     enum name_style style;
     struct arena *arena;
     TABLE(struct named_die) functions;
-    TABLE(struct listed_scope) scopes;
-    TABLE(struct named_scope) scope_names;
+    struct dwarf_scopes scopes;
 };
 
+/* The arena is borrowed, and gets the strings. */
+void dwarf_names_init(struct dwarf_names *names, enum name_style style, struct arena *arena);
 void dwarf_names_deinit(struct dwarf_names *names);
 
 /* For a subprogram or an inlined instance of one. Both are NULL if it has no name. */

@@ -34,7 +34,8 @@ static void destroy_open_dwarf(void *data)
     free(open);
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned name)
+/* Unlike die_string(), this never makes libdw open a skeleton's .dwo, which may be a FIFO. */
+static const char *own_string(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     return dwarf_formstring(dwarf_attr(die, name, &attribute));
@@ -145,7 +146,7 @@ bool dwarf_units_next(struct dwarf_units *units, range_test *is_wanted, void *co
                open->ranges.items[units->next].unit == range->unit)
             units->next++;
         *unit = open->units.items[range->unit];
-        unit->directory = string_of(&unit->skeleton, DW_AT_comp_dir);
+        unit->directory = own_string(&unit->skeleton, DW_AT_comp_dir);
         return true;
     }
     if (open && open->ends_badly)
@@ -196,9 +197,9 @@ static void note_missing_dwo(struct object *object, const char *name)
 
 bool dwarf_units_open_tree(struct dwarf_units *units, struct dwarf_unit *unit, Dwarf_Die *root)
 {
-    const char *name = string_of(&unit->skeleton, DW_AT_dwo_name);
+    const char *name = own_string(&unit->skeleton, DW_AT_dwo_name);
     if (!name)
-        name = string_of(&unit->skeleton, DW_AT_GNU_dwo_name);
+        name = own_string(&unit->skeleton, DW_AT_GNU_dwo_name);
     if (!name) {
         *root = unit->skeleton;
         return true;

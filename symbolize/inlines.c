@@ -254,11 +254,8 @@ static void list_targets(struct walker *walker, struct place *places, size_t cou
 void add_dwarf_frames(struct object *object, struct place *places, size_t count)
 {
     const struct symbol_options *options = object->symbolizer->options;
-    struct walker walker = {
-        .object = object,
-        .options = options,
-        .names = {.style = options->names, .arena = &object->arena},
-    };
+    struct walker walker = {.object = object, .options = options};
+    dwarf_names_init(&walker.names, options->names, &object->arena);
     list_targets(&walker, places, count);
 
     struct dwarf_units units;
