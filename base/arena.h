@@ -17,5 +17,3 @@ void *arena_alloc(struct arena *arena, size_t size);
 void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 char *arena_strdup(struct arena *arena, const char *text);
 PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
-
-#define ARENA_NEW(arena, Type) ((Type *)arena_alloc(arena, sizeof(Type)))

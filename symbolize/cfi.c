@@ -189,7 +189,7 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
 const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset)
 {
     static const struct unwind_rule generated = {RULE_FRAME_POINTER, .gap = GAP_NO_UNWIND_INFO};
-    if (object->kind != OBJECT_FILE && object->kind != OBJECT_VDSO)
+    if (!object_is_user_elf(object))
         return &generated;
 
     pthread_mutex_lock(&object->lock);

@@ -73,7 +73,7 @@ struct object_code object_code_at(struct object *object, u64 offset, u32 jit_loa
 {
     if (object_is_in_kernel(object))
         return kernel_code(object, offset);
-    if (object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO)
+    if (object_is_user_elf(object))
         return file_code(object, offset);
     if (object->kind == OBJECT_JIT)
         return generated_code(object, offset, jit_load);

@@ -6,9 +6,6 @@
 
 #include <sys/sysmacros.h>
 
-#define SMALLEST_PAGE (4 * KIB)
-#define LARGEST_PAGE (64 * KIB)
-
 static bool is_same_device(const struct object *object, const struct stat *status)
 {
     return symbolizer_may_be_on_recorded_host(object->symbolizer) &&

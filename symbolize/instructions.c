@@ -39,7 +39,7 @@ static bool is_x86(const struct object_code *code)
 /* The kernel patches its code as it runs, so its files are not asked. */
 enum branch_kind object_branch_kind(struct object *object, u64 offset)
 {
-    if (object->kind != OBJECT_FILE && object->kind != OBJECT_VDSO)
+    if (!object_is_user_elf(object))
         return KIND_UNKNOWN;
     struct object_code code = object_code_at(object, offset, 0);
     struct x86_instruction instruction;

@@ -29,7 +29,7 @@ static void read_symbols(struct object *object)
         kernel_read_symbols(object);
     else if (object->kind == OBJECT_MODULE)
         module_read_symbols(object);
-    else if (object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO)
+    else if (object_is_user_elf(object))
         read_file_symbols(object);
 }
 

@@ -4,9 +4,6 @@
 #include "symbolize/cfi.h"
 #include "symbolize/symbolizer.h"
 
-#define SMALLEST_PAGE (4 * KIB)
-#define LARGEST_PAGE (64 * KIB)
-
 void object_destroy(struct object *object)
 {
     struct symbol_cache *cache = object->symbolizer->options->cache;

@@ -13,6 +13,10 @@
 
 #include <pthread.h>
 
+/* A recording does not say how large the machine's pages were, so each size is tried. */
+#define SMALLEST_PAGE (4 * KIB)
+#define LARGEST_PAGE (64 * KIB)
+
 enum object_kind {
     OBJECT_FILE,
     OBJECT_VDSO,
@@ -76,6 +80,12 @@ struct object {
 };
 
 void object_destroy(struct object *object);
+
+/* Whether it is user code that was mapped from an ELF file or image. */
+static inline bool object_is_user_elf(const struct object *object)
+{
+    return object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO;
+}
 
 static inline bool object_is_in_kernel(const struct object *object)
 {

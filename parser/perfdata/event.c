@@ -38,7 +38,7 @@ static struct perf_event decode_attr(struct cursor *attr)
     cursor_skip(attr, 2 * sizeof(u32) + 2 * sizeof(u64)); /* wake-up, breakpoint, config1 and 2 */
     event.branch_type = cursor_u64(attr);
     event.user_regs_mask = cursor_u64(attr);
-    event.user_stack_size = cursor_u32(attr);
+    cursor_u32(attr); /* the size of the stack copy */
     event.clock = (i32)cursor_u32(attr);
     cursor_skip(attr, sizeof(u64) + sizeof(u32)); /* interrupt registers, AUX watermark */
     event.max_stack = cursor_u16(attr);

@@ -15,7 +15,6 @@ struct perf_event {
     u64 period; /* or the frequency, with ATTR_FREQUENCY */
     u64 sample_type, read_format, flags, branch_type;
     u64 user_regs_mask;
-    u32 user_stack_size;
     i32 clock;
     u16 max_stack; /* 0: the kernel's setting */
 

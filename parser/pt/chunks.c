@@ -42,11 +42,9 @@ static size_t end_of_overlap(struct span earlier, struct span later)
 int pt_join_snapshots(pt_extents *extents)
 {
     struct out bytes[2] = {0};
-    size_t kept = 0;
     int failure = 0;
     for (size_t i = 0; !failure && i < extents->count; i++) {
-        struct pt_extent extent = extents->items[i],
-                         *last = kept ? &extents->items[kept - 1] : NULL;
+        struct pt_extent extent = extents->items[i], *last = i ? &extents->items[i - 1] : NULL;
         struct out *earlier = &bytes[(i + 1) % 2], *later = out_reset(&bytes[i % 2]);
         failure = append(later, &extent, 0, extent.size);
 
@@ -65,7 +63,7 @@ int pt_join_snapshots(pt_extents *extents)
         extent.size -= repeated;
         extent.offset = last ? last->offset + last->size : 0;
         extent.after = repeated ? AFTER_NOTHING : AFTER_SNAPSHOT;
-        extents->items[kept++] = extent;
+        extents->items[i] = extent;
     }
     out_deinit(&bytes[0]);
     out_deinit(&bytes[1]);

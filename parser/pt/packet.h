@@ -56,7 +56,6 @@ enum pt_packet_kind {
 /* Fields of payloads. */
 #define PT_EXEC_LONG BIT(0)
 #define PT_EXEC_32_BIT BIT(1)
-#define PT_EXEC_INTERRUPTIBLE BIT(2)
 #define PT_TSX_INSIDE BIT(0)
 #define PT_TSX_ABORTED BIT(1)
 #define PT_PIP_GUEST BIT(0)
