@@ -7,6 +7,7 @@
 #   format    rewrite the C sources in the project's style
 #   bench     record workloads, and time perfconv against its peers
 #   install   honours PREFIX and DESTDIR, as does `uninstall`
+#   dist      a tarball of the sources, in build/; `deb` makes a Debian package there
 #   conformance CORPUS=DIR   compare with what perf makes of a folder of recordings
 
 BUILD ?= build
@@ -16,13 +17,16 @@ PYTHON ?= /usr/bin/python3
 JOBS := $(shell nproc)
 
 # These are added to whatever flags the user gives.
-ALL_CPPFLAGS = -I. -I$(BUILD)/gen -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(CPPFLAGS)
+ALL_CPPFLAGS = -I. -I$(BUILD)/gen -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(WITHOUT:%=-DWITHOUT_%) \
+               $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
              -Wvla $(CFLAGS)
 ALL_LIBS = -ldw -lelf -lprotobuf-c -lzstd -llzma -lz -lexpat -liberty -ldl -lm $(OPTIONAL) $(LDLIBS)
 
 # These are looked for only when this is used, which is after `deps`.
-OPTIONAL = $(call if_header,Zydis/Zydis.h,-lZydis) $(call if_header,libdeflate.h,-ldeflate)
+# WITHOUT='ZYDIS LIBDEFLATE' leaves them out even if they are there.
+OPTIONAL = $(call optional,ZYDIS,Zydis/Zydis.h,-lZydis) $(call optional,LIBDEFLATE,libdeflate.h,-ldeflate)
+optional = $(if $(filter $(1),$(WITHOUT)),,$(call if_header,$(2),$(3)))
 if_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo $(2))
 
 sources_in = $(sort $(shell find $(1) -name '*.c'))
@@ -31,16 +35,18 @@ objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY_FOLDERS := base parser symbolize profile exporters
 LIBRARY_OBJECTS := $(call objects_of,$(call sources_in,$(LIBRARY_FOLDERS))) \
                    $(BUILD)/obj/proto/profile.pb-c.o
-CLI_OBJECTS := $(call objects_of,$(call sources_in,cli))
+DESCRIBE_OBJECTS := $(call objects_of,$(call sources_in,cli/packaging))
+CLI_OBJECTS := $(filter-out $(DESCRIBE_OBJECTS),$(call objects_of,$(call sources_in,cli)))
 UNIT_OBJECTS := $(call objects_of,$(wildcard tests/unit/*.c))
+EMBEDDED := $(wildcard exporters/*/*.js exporters/*/*.css parser/*.txt cli/*/*.bash cli/*/*.man)
 GENERATED := $(BUILD)/gen/proto/profile.pb-c.h $(BUILD)/gen/exporters/report/page.js.inc \
-             $(patsubst %,$(BUILD)/gen/%.inc,$(wildcard exporters/*/*.js exporters/*/*.css parser/*.txt))
+             $(EMBEDDED:%=$(BUILD)/gen/%.inc)
 
-.PHONY: all clean install uninstall deps demo FORCE
+.PHONY: all clean deps demo FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/perfconv $(BUILD)/perf_to_profile
+all: $(BUILD)/perfconv $(BUILD)/perf_to_profile $(BUILD)/perfconv.1 $(BUILD)/perfconv.bash
 
 # Whatever else is asked for waits until `deps` is done, under -j too.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
@@ -99,14 +105,7 @@ $(BUILD)/perf_to_profile: | $(BUILD)/perfconv
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
 	$(LINK) -lcmocka $(ALL_LIBS)
 
--include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(CLI_OBJECTS) $(UNIT_OBJECTS))
-
-install: all
-	install -D -m 755 $(BUILD)/perfconv '$(DESTDIR)$(PREFIX)/bin/perfconv'
-	ln -sf perfconv '$(DESTDIR)$(PREFIX)/bin/perf_to_profile'
-
-uninstall:
-	rm -f '$(DESTDIR)$(PREFIX)/bin/perfconv' '$(DESTDIR)$(PREFIX)/bin/perf_to_profile'
+-include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(CLI_OBJECTS) $(DESCRIBE_OBJECTS) $(UNIT_OBJECTS))
 
 clean:
 	rm -rf $(BUILD)
@@ -122,4 +121,4 @@ demo: all
 	$(BUILD)/perfconv stats $(DEMO) --top 10
 	@echo; echo 'Open $(BUILD)/demo/flamegraph.svg in a browser. The other outputs are beside it.'
 
-include tests/checks.mk tests/fuzz/fuzz.mk
+include cli/packaging/goals.mk tests/checks.mk tests/fuzz/fuzz.mk

@@ -72,8 +72,12 @@ const struct option options[] = {
      "take such frames out of their stacks"},
     {"collapse-recursion", 0, NULL, ROOTED | CHAINS, FLAG(transforms.collapses_recursion),
      "keep one turn of each recursion: a;b;a;b;b;c is a;b;c"},
-    {"granularity", 0, "UNIT", TRANSFORMED, BY(set_granularity),
+    {"granularity", 0, "UNIT", ROOTED, BY(set_granularity),
      "what a frame is: {function, line, object or address}"},
+    {"granularity", 0, "UNIT", BRANCHES, BY(set_granularity),
+     "what a branch joins: {function, object or address}"},
+    {"granularity", 0, "UNIT", CHAINS, BY(set_granularity),
+     "what an entry is: {function or object}"},
     {"root", 0, "KIND", ROOTED, BY(set_root),
      "what stacks hang from: {thread} (its name), {pool} (that without digits), {process, cpu, "
      "input or none}"},

@@ -29,6 +29,9 @@ tsan: | $(AFTER_DEPS)
 
 BROWSER_TESTS = tests/browser/flamegraph.test.cjs
 
+# These would show a sanitizer nothing that the other tests do not.
+UNSANITIZED = tests/browser tests/manual
+
 # The tools that make Intel PT traces without the hardware. Only an x86-64 host can run them.
 TRACER := $(if $(filter x86_64,$(shell uname -m)),$(addprefix $(BUILD)/pt-,step encode libipt valgrind))
 tracer_objects = $(call objects_of,$(patsubst %,tests/tracer/%.c,fail instruction log $(1)) \
@@ -62,7 +65,7 @@ $(BUILD)/tidy/tests/tracer/valgrind_tool.c.ok: ALL_CPPFLAGS += $(VALGRIND_CPPFLA
 
 run-tests: all $(BUILD)/unit-tests $(TRACER)
 	$(BUILD)/unit-tests
-	$(PYTHON) -m pytest -n $(JOBS) tests $(if $(BROWSER_TESTS),,--ignore tests/browser)
+	$(PYTHON) -m pytest -n $(JOBS) tests $(if $(BROWSER_TESTS),,$(UNSANITIZED:%=--ignore %))
 	$(if $(BROWSER_TESTS),node $(BROWSER_TESTS))
 
 conformance: all
@@ -90,7 +93,8 @@ lint-layers:
 	tests/tools/check-layers
 
 lint-scripts: $(BUILD)/gen/$(PAGE).js
-	shellcheck .ci/run tests/fuzz/run tests/tools/deps tests/tools/check-layers
+	shellcheck .ci/run tests/fuzz/run tests/tools/deps tests/tools/check-layers \
+	    cli/packaging/make-* cli/packaging/*.bash
 	$(PYTHON) -m flake8 --max-line-length 100 tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench tests/tools
 	$(NODE_BIN)/eslint --config tests/browser/eslint.config.cjs exporters tests
