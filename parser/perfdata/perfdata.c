@@ -125,8 +125,10 @@ struct error *perfdata_read(struct perfdata *data, const struct perf_visitor *vi
     dispatcher_deinit(&dispatcher);
 
     damage_log_deinit(&known_damage);
-    if (!error && !again)
+    if (!error && !again) {
         error = perf_trace_finish(&data->trace, &data->header.events);
+        perf_trace_check_starts(&data->trace, &data->damage);
+    }
     if (data->trace.span.first) {
         perf_census_note_time(&data->census, data->trace.span.first);
         perf_census_note_time(&data->census, data->trace.span.last);

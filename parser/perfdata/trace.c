@@ -299,6 +299,23 @@ struct error *perf_trace_finish(struct perf_trace *trace, const struct perf_even
     return error;
 }
 
+/* Only a snapshot, or a later file of `perf record --switch-output`, begins in mid-stream. */
+void perf_trace_check_starts(const struct perf_trace *trace, struct damage_log *damage)
+{
+    vec_foreach (buffer, &trace->buffers) {
+        bool is_whole = !trace->is_snapshot && !buffer->extents.items->offset;
+        u64 skipped = is_whole ? pt_bytes_before_first_psb(&buffer->extents) : 0;
+        if (!skipped)
+            continue;
+        char *name = trace_buffer_name(buffer);
+        char *cause = mem_printf("its trace has a corrupt start in the buffer of %s", name);
+        damage_log_add(damage,
+                       (struct damage){trace->lasting_source->name, cause, .skipped = skipped});
+        free(cause);
+        free(name);
+    }
+}
+
 char *trace_buffer_name(const struct trace_buffer *buffer)
 {
     return buffer->key.cpu == UNKNOWN_CPU ? mem_printf("thread %" PRId32, buffer->tid)

@@ -75,5 +75,8 @@ void perf_trace_add_fork(struct perf_trace *trace, const struct perf_change *for
 /* After the last record. */
 struct error *perf_trace_finish(struct perf_trace *trace, const struct perf_events *events);
 
+/* After that: notes each buffer that should begin with a PSB and does not. */
+void perf_trace_check_starts(const struct perf_trace *trace, struct damage_log *damage);
+
 /* "CPU 3" or "thread 1234". The caller frees it. */
 char *trace_buffer_name(const struct trace_buffer *buffer);

@@ -81,6 +81,17 @@ static void drop(struct pt_chunker *self, size_t size)
     self->offset += size;
 }
 
+/* Drops bytes that have no PSB before them. */
+static void skip(struct pt_chunker *self, size_t size)
+{
+    const char *bytes = self->window.bytes + self->start;
+    size_t padding = 0;
+    while (padding < size && !bytes[padding])
+        padding++;
+    self->skipped += padding < size ? size : 0;
+    drop(self, size);
+}
+
 /* Adds to the window. False at a break, or at the end. */
 static bool read_on(struct pt_chunker *self)
 {
@@ -123,8 +134,7 @@ static size_t find_psb(struct pt_chunker *self, size_t least, bool keeps)
             return SIZE_MAX;
         least += rest.size - MIN(rest.size, 2 * STATUS_SIZE_LIMIT);
         if (!keeps) {
-            self->skipped += least;
-            drop(self, least);
+            skip(self, least);
             least = 0;
         }
     }
@@ -158,9 +168,8 @@ static void seek_psb(struct pt_chunker *self)
         self->window.size = self->start = self->extent_used = 0;
         self->offset = self->extents->items[self->extent].offset;
         size_t psb = find_psb(self, 0, false);
-        self->skipped += MIN(psb, held(self));
+        skip(self, MIN(psb, held(self)));
         if (psb != SIZE_MAX) {
-            drop(self, psb);
             note_next_time(self);
             return;
         }
@@ -205,6 +214,14 @@ void pt_chunker_next(struct pt_chunker *self, struct pt_chunk *chunk)
         seek_psb(self);
     }
     chunk->next_time = self->next_time;
+}
+
+u64 pt_bytes_before_first_psb(const pt_extents *extents)
+{
+    struct pt_chunker chunker;
+    pt_chunker_init(&chunker, extents, &(struct pt_rates){0});
+    pt_chunker_deinit(&chunker);
+    return chunker.skipped;
 }
 
 u64 pt_first_time(const pt_extents *extents, const struct pt_rates *rates)

@@ -48,7 +48,7 @@ struct pt_chunker {
 
     bool has_next;
     u64 next_time;
-    u64 skipped; /* bytes that had no PSB before them */
+    u64 skipped; /* bytes that had no PSB before them, unless they were all padding */
     int failure; /* an errno, or 0 */
 };
 
@@ -59,6 +59,9 @@ void pt_chunker_deinit(struct pt_chunker *chunker);
 
 /* Only while `has_next`. Reuses the chunk's memory. */
 void pt_chunker_next(struct pt_chunker *chunker, struct pt_chunk *chunk);
+
+/* These cannot be decoded. 0 if they are only padding. */
+u64 pt_bytes_before_first_psb(const pt_extents *extents);
 
 /* The first and the last time that a buffer's packets give, or 0. */
 u64 pt_first_time(const pt_extents *extents, const struct pt_rates *rates);

@@ -122,7 +122,8 @@ def test_packets_that_are_newer_than_libipt(tmp_path, need):
 
 def test_a_psb_after_bytes_that_look_like_its_start(tmp_path):
     stream = b"\x19\x02\x82\x02\x82" + bytes(Packets().psb().psbend())
-    assert packets(recorded(tmp_path, stream))[:2] == [(5, "PSB thread 100"), (21, "PSBEND")]
+    assert packets(recorded(tmp_path, stream), status=3)[:2] == [(5, "PSB thread 100"),
+                                                                 (21, "PSBEND")]
 
 
 def test_a_bad_packet_is_damage(tmp_path):

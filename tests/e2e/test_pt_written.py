@@ -411,3 +411,59 @@ def test_the_picture_of_samples_says_what_they_are(program, at, tmp_path):
     assert "These are samples" in picture and "at least 6 bytes" in picture
     assert "no addresses" in run("heatmap", input=b"a;b 1\n", status=1).err
     assert "no Intel PT trace" in run("trace", path, status=1).err
+
+
+def test_the_heat_maps_lists_and_a_picture_too_large_for_its_usual_cells():
+    recording = Recording()
+    recording.mmap(PID, 0x100000, 0x1000000, "/gone/app")
+    for cell in range(13000):
+        recording.sample(PID, [0x100000 + 64 * cell])
+    path = recording.write(Path("perf.data"))
+    table = run("heatmap", path, "--format", "table").out
+    assert "at least 13,000 bytes in 13,000 instructions, 13,000 cache lines and 204 pages" in table
+    assert table.splitlines()[-1].split() == ["[app]", "app", *["13,000"] * 4, "204"]
+    assert run("heatmap", path, "--format", "csv", "--by", "object").out == (
+        "object,hits,instructions,bytes,cache_lines,pages\n/gone/app,13000,13000,13000,13000,204\n")
+    assert "A cell is 128 bytes" in run("heatmap", path).out
+
+
+def test_bytes_that_are_missing_between_two_pieces_are_a_gap(program, at):
+    recording = TraceRecording()
+    recording.start(PID, "app", program)
+    recording.trace(whole_run(at), PID)
+    recording.trace(whole_run(at), PID, offset=4096)
+    path = recording.write(Path("perf.data"))
+    assert folded(path) == {stack: 2 * count for stack, count in WHOLE_RUN.items()}
+    assert trace_gaps(path) == {"trace_lost": 1}
+
+
+def test_a_first_psb_that_is_corrupt_is_damage(recorded, program, at):
+    whole = bytes(whole_run(at))
+    path = recorded(b"\xff" + whole[1:] + whole)
+    assert folded(path, status=3) == WHOLE_RUN
+    assert (f"corrupt start in the buffer of thread {PID}; skipped {len(whole)} bytes"
+            in run("trace", "--packets", path, status=3).err)
+
+    assert folded(recorded(bytes(100) + whole)) == WHOLE_RUN
+    assert folded(recorded(whole[1:] + whole, snapshot=True)) == WHOLE_RUN
+    later_file = TraceRecording()
+    later_file.start(PID, "app", program)
+    later_file.trace(whole[1:] + whole, PID, offset=4097)
+    assert folded(later_file.write(path)) == WHOLE_RUN
+
+
+def test_a_patch_that_is_undone_holds_only_for_its_time(built, program, at):
+    kernel = Kernel(built, program)
+    recording, entry = kernel.recording, kernel.at("entry")
+    one_nop, five_nops = b"\x0f\x1f\x44\0\0", b"\x90" * 5
+    times = []
+    for old, new in ((one_nop, five_nops), (five_nops, one_nop)):
+        recording.text_poke(entry, old, new, pid=PID, tid=PID)
+        times.append(recording.tick(None))
+    recording.text_poke(kernel.at("__switch_to"), b"\x90", b"\x90", pid=PID, tid=PID)
+    packets = Packets()
+    for time in times:
+        packets.sync(entry, time).fup(kernel.at("__schedule")).pgd()
+    recording.trace(packets, PID)
+    assert [address - entry for address in addresses(kernel.with_kcore())[PID]] == [
+        0, 1, 2, 3, 4, 5, 0, 5]
