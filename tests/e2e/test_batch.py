@@ -316,3 +316,28 @@ def test_a_baseline_that_can_be_read_only_once_is_refused(simple):
     for base in ("-", "/dev/stdin", "fifo"):
         done = batch("folded", "--base", base, simple, input=b"main 1\n", status=2)
         assert "must be a file" in done.err and not done.lines
+
+
+def test_a_batch_that_cannot_begin_says_why(simple):
+    Path("empty").write_text("\n")
+    assert "finds no paths" in batch("folded", "--files-from", "empty", status=1).err
+    assert "it is a recording" in batch("folded", "--files-from", simple, status=2).err
+    assert "read it for --files-from" in batch("folded", "--files-from", "gone", status=1).err
+    Path("out").write_text("a file is in the way")
+    assert "cannot make this directory" in batch("folded", simple, status=1).err
+
+
+def test_the_summary_names_only_the_first_failures():
+    done = batch("folded", *(f"gone{number}" for number in range(12)), status=1)
+    assert done.outcomes == ["failed"] * 12
+    assert done.err.count("  failed: ") == 10 and "and 2 more" in done.err
+
+
+def test_update_sees_a_change_anywhere_in_a_recordings_directory(plain):
+    calling(plain, "run/data", "alpha")
+    Path("run/kcore_dir").mkdir()
+    for expected in ("converted", "up-to-date"):
+        let_files_settle()
+        assert batch("folded", "--update", "run").outcomes == [expected]
+    Path("run/kcore_dir/kallsyms").write_text("")
+    assert batch("folded", "--update", "run").outcomes == ["converted"]

@@ -10,7 +10,7 @@ import pytest
 
 from support.elf import output
 from support.product import counts, run, stats
-from support.writer import TEXT, Event, Recording, branch
+from support.writer import GUEST_KERNEL, KERNEL, TEXT, Event, Recording, branch
 
 FIELDS = "ip tid time period branches"
 ANY, CALLS_AND_RETURNS = 1 << 3, 1 << 4 | 1 << 5
@@ -294,3 +294,30 @@ def test_what_is_not_known_is_said(nest):
     report = answer("chains", input=data)
     assert report["samples_without_chain"] == 1
     assert {row["category"]: row["entries"] for row in report["shares"]}["kernel"] == 1
+
+
+@pytest.mark.parametrize("bit, kind", [
+    (3, None), (4, "call"), (5, "return"), (6, "indirect_call"), (10, "conditional"),
+    (12, "indirect_jump"), (13, "call")])
+def test_without_the_code_a_filter_for_one_kind_gives_the_kind(bit, kind):
+    recording = Recording([Event("cycles", 0, fields=FIELDS, branch_type=1 << bit)])
+    recording.mmap(100, 0x1000, 0x1000, "/gone/app")
+    recording.sample(100, ip=0x1020, branches=[branch(0x1010, 0x1020)])
+    assert [row["kind"] for row in answer("branches", input=recording.as_file())["rows"]] == [kind]
+
+
+def test_a_guests_branches_are_not_named_from_the_hosts_code(nest):
+    program = Program(nest)
+    program.recording.sample(100, ip=TEXT, mode=GUEST_KERNEL,
+                             branches=[branch(program.app.start("leaf"), TEXT)])
+    rows = answer("branches", input=program.recording.as_file())["rows"]
+    assert [(row["from"], row["to"]) for row in rows] == [("[guest.user]", "[guest.kernel]")]
+
+
+def test_the_last_user_branch_says_from_where_the_kernel_was_entered(nest):
+    program = Program(nest, CALLS_AND_RETURNS | 1)  # of user code only
+    program.recording.kernel()
+    program.recording.sample(100, ip=TEXT + 1, mode=KERNEL,
+                             branches=[program.call("middle", "leaf")])
+    assert counts("--no-inline", input=program.recording.as_file()) == {
+        "app;[truncated];middle;leaf;[kernel.kallsyms]": 1}

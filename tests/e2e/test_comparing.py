@@ -70,7 +70,9 @@ def test_noise_is_three_deviations(plain, tmp_path, before, after, is_noise):
 def test_a_coarser_baseline_has_more_noise(plain, tmp_path):
     write(tmp_path / "old", plain, {"beta": 5}, period=20000)
     write(tmp_path / "new", plain, {"alpha": 20, "beta": 80})
-    run("stats", "--base", "old", "new", "--fail-if", "growth>1%")
+    run("stats", "--base", "old", "new", "--fail-if", "growth>1%", status=0)
+    write(tmp_path / "old", plain, {"beta": 100})  # the same weight, finely sampled
+    run("stats", "--base", "old", "new", "--fail-if", "growth>1%", status=4)
 
 
 def test_the_gate(pair):

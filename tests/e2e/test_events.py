@@ -290,3 +290,69 @@ def test_time_does_not_select_totals_that_have_none():
     recording.sample(1, [1], time=0xffffffff00000000)
     done = run("folded", "--time", "5,", input=recording.as_file(), status=1)
     assert "totals have no times" in done.err
+
+
+def test_rarer_events_are_named_from_their_numbers_too(several):
+    path = several(Event("", 2, 42), Event("", 5), Event("", 11, 0xab), Event("", 0, 8 << 32 | 1),
+                   Event("", 0, flags="sample_id_all exclude_hv"),
+                   Event("", 0, flags="sample_id_all exclude_kernel"))
+    assert [event["name"] for event in info(path)["events"]] == [
+        "tracepoint-42", "breakpoint", "pmu11-0xab", "cpu_pmu8/instructions/", "cycles:ku",
+        "cycles:uh"]
+
+
+def test_an_old_pipe_names_its_tracepoints_in_records_of_their_own():
+    recording = Recording([Event("", 2, 42)])
+    recording.add(writer.EVENT_TYPE, recording.words([42]) + writer.padded("net:ping"))
+    recording.sample(1, [1])
+    assert info(input=recording.as_pipe())["events"][0]["name"] == "net:ping"
+
+
+def test_events_whose_samples_cannot_be_told_apart_are_refused():
+    recording = Recording([Event(name, fields="ip tid") for name in ("cpu-clock", "faults")])
+    recording.sample(1, [1])
+    for data in (recording.as_file(), recording.as_pipe()):
+        assert "--sample-identifier" in run("folded", input=data, status=1).err
+
+
+def test_a_long_list_of_other_events_is_cut(several):
+    message = run("folded", several(*(Event(f"probe:at{n}", 2, n) for n in range(15)))).err
+    assert "probe:at12 and 2 more that `perfconv info` lists" in message
+
+
+def test_periods_that_add_up_to_nothing_point_to_the_other_weight():
+    recording = Recording()
+    recording.sample(1, [1], period=0)
+    assert "use --weight samples" in run("folded", input=recording.as_file(), status=1).err
+    assert counts(input=recording.as_file()) == {":1;[unknown]": 1}
+
+
+@pytest.mark.parametrize("read_format, expected", [
+    (0b111, {"app;alpha": 100, "app;beta": 150}), (0b011, {"app;alpha": 7, "app;beta": 7})])
+def test_a_read_of_one_counter_is_a_weight_only_if_it_has_an_id(plain, read_format, expected):
+    event = Event(fields=writer.USUAL_FIELDS + " read", read_format=read_format)
+    recording = Recording([event])
+    app = recording.start(100, "app", plain)
+    for leaf, total in (("alpha", 100), ("beta", 250)):
+        recording.sample(100, app.stack(leaf), period=7,
+                         read=[total, 999, 999] + [event.id] * (read_format >> 2))
+    assert folded(input=recording.as_file()) == expected
+
+
+@pytest.mark.parametrize("by_pmu", [False, True])
+def test_the_recorded_depth_of_the_lbr_says_which_stacks_are_cut(plain, by_pmu):
+    recording = Recording([Event(fields=writer.USUAL_FIELDS + " branches", branch_type=1 << 11)])
+
+    def capabilities(depth):
+        return recording.pack("I", 2) + b"".join(
+            map(recording.string, ("max_precise", "3", "branches", depth)))
+    recording.more_features = {28: capabilities("8")}
+    if by_pmu:  # the shallower kind of core decides
+        recording.more_features = {31: recording.pack("I", 2) + b"".join(
+            capabilities(depth) + recording.string(pmu)
+            for pmu, depth in (("cpu_core", "32"), ("cpu_atom", "8")))}
+    app = recording.start(100, "app", plain)
+    for depth in (7, 8):
+        recording.sample(100, app.stack("beta"), branches=[(app.start("omega"), 1)] * depth)
+    assert set(counts(input=recording.as_file())) == {
+        "app;" + "omega;" * 7 + "beta", "app;[truncated];" + "omega;" * 8 + "beta"}

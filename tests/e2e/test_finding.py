@@ -257,3 +257,20 @@ def test_the_demo_has_real_names():
     done = run("folded", demo / "demo.data", "--kallsyms", demo / "kallsyms")
     assert done.err == ""
     assert share(parse_folded(done.out), "wordcount;_start;main;count_words;") > 0.3
+
+
+def test_a_distributions_tree_of_links_by_build_id(recorded_as, program, tmp_path):
+    shell(f"strip -o stripped {program} && objcopy --only-keep-debug {program} debug")
+    root = tmp_path / "root/usr/lib/debug"
+    by_id(root, program).symlink_to(tmp_path / "stripped")
+    path = recorded_as("/gone/app")
+    assert gap_codes(path, "--symfs", "root") == {"stripped"}
+    by_id(root, program, ".debug").symlink_to(tmp_path / "debug")
+    assert counts(path, "--symfs", "root") == NAMED
+
+
+def test_one_build_under_two_paths_is_one_object(recorded_as, program, tmp_path):
+    paths = [recorded_as(f"/{host}/app").rename(f"{host}.data") for host in ("one", "two")]
+    put(program, tmp_path / "copies/app")
+    objects = info(*paths, "--search", "copies")["objects"]
+    assert [(each["path"], each["samples"]) for each in objects] == [("/one/app", 2)]

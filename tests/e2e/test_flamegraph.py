@@ -130,3 +130,11 @@ def test_a_huge_profile_makes_a_small_file():
     picture = Picture(text=text)
     assert len(picture.svg.encode()) < 2 * 10**6
     assert picture.span("main") == [0, 100] and "left out" in picture.text("summary")
+
+
+@pytest.mark.parametrize("line", ["main", "main->rgb(1,2)", "main->rgb(1,2,256)"])
+def test_a_palette_file_with_a_bad_line_is_left_as_it_is(tmp_path, line):
+    text = f"app->rgb(1,2,3)\n{line}\n"
+    (tmp_path / "palette.map").write_text(text)
+    assert "palette.map: line 2 " in run("flamegraph", "--cp", input=STACKS, status=1).err
+    assert (tmp_path / "palette.map").read_text() == text

@@ -6,15 +6,15 @@ import subprocess
 import pytest
 
 from support.product import TESTS, counts, folded, gap_codes, info, run, share
-from support.writer import Event, Recording
+from support.writer import USUAL_FIELDS, Event, Recording
 
 PID = 4190001  # which no process has, so /tmp holds no map for it
 CODE = 0x50000
 
 
-def jit_recording(monotonic=False):
-    recording = Recording([Event(flags="sample_id_all use_clockid",
-                                 clock=1) if monotonic else Event()])
+def jit_recording(monotonic=False, more_fields=""):
+    recording = Recording([Event(fields=USUAL_FIELDS + more_fields, clock=monotonic,
+                                 flags="sample_id_all" + " use_clockid" * monotonic)])
     recording.comm(PID, "vm")
     recording.mmap(PID, CODE, 0x10000, "//anon")
     return recording
@@ -98,6 +98,7 @@ def tidy():
     ("--perf-basic-prof", "-g"), ("--perf-prof", "-g -k mono"),
     ("--perf-prof", "--call-graph dwarf,32768 -F 500 -k mono")])
 def test_node(record, need, tidy, flag, options):
+    subprocess.run([need("node"), "-e", "0"], check=True)  # a cold start would outweigh the script
     stacks = folded(record(options, need("node"), flag, TESTS / "programs/spin.js"), "--no-inline")
     assert share(stacks, "node::Start", "*hot") > 0.4
 
@@ -116,3 +117,37 @@ def test_a_map_left_by_an_earlier_process_is_not_used(record, need, tidy, tmp_pa
     os.utime(f"/tmp/perf-{info()['processes'][0]['pid']}.map", (10**9, 10**9))
     assert "hotInner" not in run("folded", recording).out
     assert "no_jit_names" in gap_codes(recording)
+
+
+def test_a_map_beneath_symfs(tmp_path):
+    (tmp_path / "root/tmp").mkdir(parents=True)
+    (tmp_path / f"root/tmp/perf-{PID}.map").write_text("50000 100 compiled\n")
+    recording = jit_recording()
+    recording.sample(PID, [CODE + 1])
+    assert counts("--symfs", "root", input=recording.as_file()) == {"vm;compiled": 1}
+
+
+def test_a_file_that_is_no_jitdump_is_named_and_the_map_serves(tmp_path):
+    (tmp_path / f"jit-{PID}.dump").write_text("This is long enough to have been a header.\n")
+    (tmp_path / f"perf-{PID}.map").write_text("50000 100 compiled\n")
+    recording = jit_recording(True)
+    recording.mmap(PID, 0x1000, 0x1000, tmp_path / f"jit-{PID}.dump")
+    recording.sample(PID, [CODE + 1])
+    done = run("folded", recording.write(tmp_path / "perf.data"))
+    assert done.out == "vm;compiled 1000\n" and "it is not a jitdump file" in done.err
+
+
+def test_a_jitdump_that_is_announced_after_its_addresses_were_sampled(tmp_path):
+    """Enough is sampled before it that those samples are counted, and their addresses cached."""
+    second = 10**9
+    (tmp_path / f"jit-{PID}.dump").write_bytes(
+        jitdump("<", (2 * second, CODE, 1, "first"), (4 * second, CODE, 2, "second")))
+    recording = jit_recording(True, " stack")
+    for _ in range(200):
+        recording.sample(PID, [CODE + 1, CODE + 9], stack=bytes(60000))
+        recording.round()
+    recording.mmap(PID, 0x1000, 0x1000, tmp_path / f"jit-{PID}.dump", data=True)
+    for time in (3 * second, 5 * second):
+        recording.sample(PID, [CODE + 1, CODE + 9], time=time)
+    assert counts(recording.write(tmp_path / "perf.data")) == {
+        "vm;[anon];[anon]": 200, "vm;first;first": 1, "vm;second;second": 1}

@@ -161,3 +161,19 @@ def test_a_local_function_has_its_symbols_name_where_it_is_inlined(built, tmp_pa
     from_symbols = names("-O0 -DPLACED=noinline")
     assert {"main::{lambda(long)#1}::operator()", "(anonymous namespace)::at<long>"} < from_symbols
     assert names("-g -DPLACED=always_inline") == from_symbols
+
+
+@pytest.mark.parametrize("target", ["armv7a-linux-gnueabihf", "riscv64-linux-gnu -mno-relax"])
+def test_stubs_whose_code_is_not_read_are_counted_off(tmp_path, need, target):
+    """Each function calls one stub, and the disassembly says where that is."""
+    callees = ["one", "two", "three"]
+    (tmp_path / "calls.c").write_text("".join(
+        f"int {name}(void); int calls_{name}(void) {{ return {name}() + 1; }}" for name in callees))
+    subprocess.run([need("clang"), *f"--target={target}".split(), "-O2", "-fPIC", "-shared",
+                    "-nostdlib", "-fuse-ld=lld", "calls.c", "-o", "calls"], check=True)
+    code = output("llvm-objdump", "-d", "--no-show-raw-insn", "-j", ".text", "calls")
+    stubs = [int(address, 16) for address in re.findall(r"\tbl\t(\w+)", code)]
+    stubs += [int(at, 16) + 4096 * int(high) + int(low) for at, high, low in
+              re.findall(r"(\w+):\s+auipc\tra, (\d+)\n.*jalr\t(-?\d+)", code)]
+    assert names_at(tmp_path / "calls", lambda app: [app.base + stub for stub in stubs],
+                    tmp_path) == [f"{name}@plt" for name in callees]

@@ -185,3 +185,18 @@ def test_the_main_binary_is_the_program_whose_libraries_did_the_work(tmp_path, p
         recording.sample(1, stack)
     run("pprof", recording.write(tmp_path / "perf.data"), "-o", "out.pb.gz")
     assert pprof("-top", "out.pb.gz").startswith("File: python\n")
+
+
+def test_infos_csv_is_its_list_of_events():
+    rows = csv.DictReader(io.StringIO(run("info", "--format", "csv", input=b"a 1.5\nb 2\n").out))
+    assert [(row["name"], row["period"]) for row in rows] == [("samples", "3.5")]
+
+
+def test_costs_by_source_file(nest):
+    recording = Recording()
+    app = recording.start(100, "app", nest)
+    recording.sample(100, app.stack("main", "leaf"))
+    recording.sample(100, [1])
+    rows = stats("--by", "file", input=recording.as_file())["rows"]
+    assert {row["file"]: row["self"] for row in rows} == {
+        str(TESTS / "programs/nest.c"): 1000, "[unknown]": 1000}

@@ -5,7 +5,8 @@ import pytest
 
 from support.perf import script_stacks
 from support.product import counts, folded, run
-from support.writer import HYPERVISOR, IN_KERNEL, IN_USER, TEXT, USER, Event, Recording
+from support.writer import (HYPERVISOR, IN_KERNEL, IN_USER, TEXT, USER, USUAL_FIELDS, Event,
+                            Recording)
 
 
 @pytest.fixture
@@ -175,3 +176,31 @@ def test_many_mappings_and_a_long_line_of_forks(plain, tmp_path):
         recording.fork(index + 2, index + 1)
     recording.sample(20001, [0x10002010, 0x10000010, *app.stack("main")])
     assert counts(recording.write(tmp_path / "perf.data")) == {"app;main;[library0];[library1]": 1}
+
+
+@pytest.mark.parametrize("release, frames", [("4.6.0", 4), ("4.7.0", 5)])
+def test_before_linux_4_7_markers_counted_towards_the_depth_limit(plain, release, frames):
+    recording = Recording([Event(max_stack=5)], release=release)
+    app = recording.start(100, "app", plain)
+    for depth in (frames - 1, frames):
+        recording.sample(100, app.stack(*["beta"] * depth))
+    assert set(counts(input=recording.as_file())) == {
+        "app" + ";beta" * (frames - 1), "app;[truncated]" + ";beta" * frames}
+
+
+def test_rounds_that_stop_coming_lose_no_sample_and_repeat_none(plain, tmp_path):
+    """The first samples are counted by rounds. Then too many wait, and need a second look."""
+    recording = Recording([Event(fields=USUAL_FIELDS + " stack")])
+    app = recording.start(100, "app", plain)
+    for number in range(1500):
+        recording.sample(100, app.stack("alpha" if number < 200 else "beta"), period=number,
+                         stack=bytes(60000))
+        if number < 200:
+            recording.round()
+        if number == 1400:
+            recording.comm(100, "later")
+    expected = {"app;alpha": sum(range(200)), "app;beta": sum(range(200, 1401)),
+                "later;beta": sum(range(1401, 1500))}
+    path = recording.write(tmp_path / "perf.data")
+    assert folded(path) == folded(input=recording.as_pipe()) == expected
+    path.unlink()

@@ -1,4 +1,6 @@
 """Statistics, transforms and comparisons of a trace, whose counts are exact."""
+import re
+
 import pytest
 
 from support.product import run, stats
@@ -59,3 +61,14 @@ def test_a_ratio_of_its_events(trace_of):
     ran = [each for each in trace if trace.name(each) == "fibonacci"]
     row = functions(trace.path, "--event", "branches", "--per", "instructions")["fibonacci"]
     assert row["self_ratio"] == pytest.approx(sum(each.taken for each in ran) / len(ran))
+
+
+def test_the_tables_for_people_have_calls_and_segments(trace_of):
+    trace = trace_of("recursion")
+    name, row = max(functions(trace).items(), key=lambda item: item[1]["recursion"])
+    table = run("stats", trace, "--no-inline", "--function", f"^{name}$").out
+    callers = table.split("\ncaller ")[1].split("\n\n")[0].splitlines()
+    assert callers[0].split()[-1] == "calls"
+    assert {line.split()[0]: int(line.split()[-1].replace(",", ""))
+            for line in callers[1:]} == calls(row["callers"])
+    assert re.search(r"^segments +[\d,]+, 0 with gaps$", run("info", trace).out, re.M)

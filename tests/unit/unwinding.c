@@ -56,6 +56,76 @@ TEST(the_expression_of_a_plt)
     assert_false(unwinder_step(&unwinder, &rule));
 }
 
+/* The result of one operation on a stack of two numbers, or UINT64_MAX if it fails. */
+static u64 applied(u8 code, i64 first, i64 second)
+{
+    const struct operation operations[] = {
+        {.code = DW_OP_consts, .operand = first},
+        {.code = DW_OP_consts, .operand = second},
+        {.code = DW_OP_nop},
+        {.code = code},
+    };
+    const u64 stack[] = {htole64(0x111)};
+    struct unwinder unwinder = start_at(0x1000, stack, 1);
+    struct expression expression = {operations, ARRAY_SIZE(operations)};
+    u64 result;
+    bool is_value;
+    return unwinder_evaluate(&unwinder, expression, 0, &result, &is_value) ? result : UINT64_MAX;
+}
+
+TEST(each_operation_is_as_dwarf_defines_it)
+{
+    static const struct {
+        u8 code;
+        i64 first, second;
+        u64 result;
+    } cases[] = {
+        {DW_OP_minus, 12, 5, 7},
+        {DW_OP_mul, 12, 5, 60},
+        {DW_OP_or, 12, 5, 13},
+        {DW_OP_xor, 12, 5, 9},
+        {DW_OP_shr, 12, 2, 3},
+        {DW_OP_shr, 12, 64, 0},
+        {DW_OP_shl, 12, 64, 0},
+        {DW_OP_eq, 5, 5, 1},
+        {DW_OP_ne, 5, 5, 0},
+        {DW_OP_gt, -1, 5, 0},
+        {DW_OP_le, -1, 5, 1},
+        {DW_OP_lt, 5, 5, 0},
+        {DW_OP_dup, 12, 5, 5},
+        {DW_OP_over, 12, 5, 12},
+        {DW_OP_drop, 12, 5, 12},
+        {DW_OP_deref, 0, STACK_START, 0x111},
+        {DW_OP_deref, 0, STACK_START + 8, UINT64_MAX}, /* beyond the copy */
+        {DW_OP_breg3, 0, 0, UINT64_MAX},               /* which was not sampled */
+        {DW_OP_bra, 0, 0, UINT64_MAX},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+        assert_int_equal(applied(cases[i].code, cases[i].first, cases[i].second), cases[i].result);
+}
+
+TEST(a_return_address_can_be_in_another_register)
+{
+    const struct operation in_bp = {.code = DW_OP_regx, .operand = 6};
+    const struct saved_register saved = {.number = 16, .expression = {&in_bp, 1}};
+    struct unwind_rule rule = rule_with_frame(8);
+    rule.saved = &saved;
+    const u64 stack[] = {htole64(0x111)};
+    struct unwinder unwinder = start_at(0x1000, stack, 1);
+    assert_true(unwinder_step(&unwinder, &rule));
+    assert_int_equal(unwinder.pc, 1);
+}
+
+TEST(a_rule_for_another_architecture_is_not_followed)
+{
+    const u64 stack[] = {htole64(0x111)};
+    struct unwind_rule rule = rule_with_frame(8);
+    rule.elf_machine = arch_arm64.elf_machine;
+    struct unwinder unwinder = start_at(0x1000, stack, 1);
+    assert_false(unwinder_step(&unwinder, &rule));
+    assert_int_equal(unwinder.gap, GAP_UNWIND_ARCHITECTURE);
+}
+
 TEST(the_end_of_the_copy_is_told_from_the_end_of_the_stack)
 {
     const u64 stack[] = {htole64(0x111), 0};
@@ -83,5 +153,8 @@ TEST(a_rule_that_goes_nowhere_ends)
 }
 
 GROUP(unwinding, cmocka_unit_test(the_expression_of_a_plt),
+      cmocka_unit_test(each_operation_is_as_dwarf_defines_it),
+      cmocka_unit_test(a_return_address_can_be_in_another_register),
+      cmocka_unit_test(a_rule_for_another_architecture_is_not_followed),
       cmocka_unit_test(the_end_of_the_copy_is_told_from_the_end_of_the_stack),
       cmocka_unit_test(a_rule_that_goes_nowhere_ends))
