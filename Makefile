@@ -2,6 +2,7 @@
 #
 #   demo      convert the recording in tests/fixtures to every output, under build/demo
 #   test      the unit and end-to-end tests; `sanitize` and `tsan` run them under sanitizers
+#   coverage  which lines of C those tests reach; fails under 90%
 #   fuzz      run each libFuzzer target for FUZZ_SECONDS, or only those that FUZZ names
 #   lint      formatting, linters, type checks, and strict builds by gcc and clang
 #   format    rewrite the C sources in the project's style

@@ -1,6 +1,6 @@
 # The goals that check perfconv. The Makefile includes this.
 
-.PHONY: test sanitize tsan run-tests tracer conformance bench lint format
+.PHONY: test sanitize tsan coverage run-tests tracer conformance bench lint format
 .PHONY: lint-format lint-strict lint-layers lint-tidy lint-scripts lint-programs
 
 export PYTHONDONTWRITEBYTECODE := 1
@@ -26,6 +26,20 @@ sanitize: | $(AFTER_DEPS)
 
 tsan: | $(AFTER_DEPS)
 	+@$(SUBMAKE) run-tests BUILD=$(BUILD)/tsan CC=clang BROWSER_TESTS= CFLAGS='-O1 -g -fsanitize=thread'
+
+LEAST_COVERAGE = 90
+COVERAGE = $(BUILD)/coverage
+
+# It starts afresh, since counts add up from run to run and outlive the files that they are of.
+coverage: | $(AFTER_DEPS)
+	rm -rf $(COVERAGE) && mkdir -p $(COVERAGE)/html
+	+@$(SUBMAKE) run-tests BUILD=$(COVERAGE) CC=gcc BROWSER_TESTS= \
+	    CFLAGS='-O0 -g --coverage -fprofile-update=atomic'
+	gcovr --root . --object-directory . $(foreach folder,$(LIBRARY_FOLDERS) cli,--filter $(folder)/) \
+	    --json-summary $(COVERAGE)/summary.json --html-details $(COVERAGE)/html/index.html \
+	    $(addprefix $(COVERAGE)/obj/,$(LIBRARY_FOLDERS) cli)
+	@echo 'Each line is in $(COVERAGE)/html/index.html'
+	@$(PYTHON) tests/tools/sum_coverage.py $(COVERAGE)/summary.json $(LEAST_COVERAGE)
 
 BROWSER_TESTS = tests/browser/flamegraph.test.cjs
 
@@ -90,10 +104,10 @@ lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
 
 lint-layers:
-	tests/tools/check-layers
+	$(PYTHON) tests/tools/check_layers.py
 
 lint-scripts: $(BUILD)/gen/$(PAGE).js
-	shellcheck .ci/run tests/fuzz/run tests/tools/deps tests/tools/check-layers \
+	shellcheck .ci/run tests/fuzz/run tests/tools/deps \
 	    cli/packaging/make-* cli/packaging/*.bash
 	$(PYTHON) -m flake8 --max-line-length 100 tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench tests/tools
