@@ -1,8 +1,11 @@
 #include "parser/pt/walker.h"
 
+#include "base/prefetch.h"
+
 /* A step's counts have 32 bits, and one packet adds far less than the rest of them. */
 #define MOST_IN_A_STEP BIT(30)
 
+#define STEP_PREFETCH_DISTANCE (2 * KIB)
 #define SHORT_IDLE 16 /* blocks */
 
 struct pt_block *pt_walker_block_at(struct pt_walker *self, u64 runtime_addr)
@@ -57,6 +60,7 @@ static ALWAYS_INLINE void open_step(struct pt_walker *self, struct pt_block *blo
 {
     struct pt_steps *steps = self->steps;
     vec_reserve(&steps->list, 1);
+    prefetch_to_write(steps->list.items + steps->list.count, STEP_PREFETCH_DISTANCE);
     steps->list.items[steps->list.count++] =
         (struct pt_step){.first = block, .runtime_addr = self->runtime_addr};
     self->open_group = block->group;

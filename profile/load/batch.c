@@ -1,10 +1,12 @@
 #include "profile/load/batch.h"
 
+#include "base/prefetch.h"
+
 #include <string.h>
 
-#define WORDS_PER_LINE 8
-#define PREFETCHED_WORDS 48
-#define PREFETCH_DISTANCE 256
+/* A batch was last on another CPU, and where each sample lies depends on the one before it. */
+#define PREFETCH_DISTANCE (2 * KIB)
+#define PREFETCHED_LINES 4
 
 #define WORDS_IN(size) (((size) + sizeof(u64) - 1) / sizeof(u64))
 
@@ -28,15 +30,6 @@ static u64 *append(u64 *at, const void *bytes, size_t size)
     if (size)
         memcpy(at, bytes, size);
     return at + WORDS_IN(size);
-}
-
-/* A batch was last on another CPU, and where each sample lies depends on the one before it. */
-static ALWAYS_INLINE void prefetch_after(const struct batch *batch, size_t position)
-{
-    if (position + PREFETCH_DISTANCE + PREFETCHED_WORDS > ARRAY_SIZE(batch->words))
-        return;
-    for (size_t word = 0; word < PREFETCHED_WORDS; word += WORDS_PER_LINE)
-        __builtin_prefetch(batch->words + position + PREFETCH_DISTANCE + word);
 }
 
 static size_t count_shared_frames(const struct batch *batch, struct words chain)
@@ -65,7 +58,8 @@ bool batch_add(struct batch *batch, const struct perf_sample *sample)
     at = append(at, sample->user_regs.items, sizes.user_regs * sizeof(u64));
     at = append(at, sample->user_stack.bytes, sizes.user_stack);
     batch->size = at - batch->words;
-    prefetch_after(batch, batch->size);
+    for (size_t line = 0; line < PREFETCHED_LINES; line++)
+        prefetch_to_write(at, PREFETCH_DISTANCE + line * CACHE_LINE_SIZE);
 
     size_t outer = batch->outer_count = MIN(chain.count, SHARED_FRAME_LIMIT);
     if (outer > shared)
@@ -110,6 +104,7 @@ bool batch_next(struct batch_reader *reader, struct perf_sample *sample)
     sample->user_regs = (struct words){at += sizes.branches, sizes.user_regs};
     sample->user_stack = (struct span){(const u8 *)(at + sizes.user_regs), sizes.user_stack};
     reader->position += words_in(sizes);
-    prefetch_after(batch, reader->position);
+    for (size_t line = 0; line < PREFETCHED_LINES; line++)
+        prefetch_to_read(at, PREFETCH_DISTANCE + line * CACHE_LINE_SIZE);
     return true;
 }
