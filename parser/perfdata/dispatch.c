@@ -49,14 +49,13 @@ static void deliver(void *context, const struct perf_sample *sample)
 /* The handlers return NULL, or what is wrong with the record. */
 
 static const char *handle_sample(struct dispatcher *self, struct record_stream *stream,
-                                 const struct raw_record *record)
+                                 struct raw_record *record)
 {
     const struct perf_events *events = &self->header->events;
     struct perf_sample sample;
-    struct sample_parts parts;
-    parts.counters.left = 0;
+    struct cursor counters;
     const char *fault =
-        sample_decode(events, record->body, record->misc, self->swap_space, &sample, &parts);
+        sample_decode(events, &record->body, record->misc, self->swap_space, &sample, &counters);
     if (fault)
         return fault;
 
@@ -66,11 +65,11 @@ static const char *handle_sample(struct dispatcher *self, struct record_stream *
         perf_census_note_time(self->census, time);
     sample.stamp = stamp(self, time ? time : self->latest_time);
 
-    if (parts.counters.left)
-        counters_split(&self->counters, events, &sample, parts.counters, deliver, self);
+    if (counters.left)
+        counters_split(&self->counters, events, &sample, counters, deliver, self);
     else
         deliver(self, &sample);
-    if (unlikely(parts.surplus.left) && record_stream_take_back(stream, parts.surplus))
+    if (unlikely(record->body.left) && record_stream_take_back(stream, record->body))
         damage_log_add(self->damage,
                        (struct damage){stream->source->name, "the size of a sample is corrupt",
                                        record->offset, sizeof(u16), false});

@@ -14,11 +14,12 @@ struct words read_words(struct cursor *body, u64 count, struct swap_space *space
     return words;
 }
 
-static bool identify(const struct perf_events *events, struct cursor body,
+static bool identify(const struct perf_events *events, const struct cursor *fields,
                      struct perf_sample *sample)
 {
     if (events->list.count <= 1)
         return events->list.count;
+    struct cursor body = {fields->at, fields->left, fields->swap, false};
     cursor_array(&body, perf_event_sample_id_position(events->list.items), sizeof(u64));
     u64 id = cursor_u64(&body);
     const struct perf_event_id *found = perf_events_find(events, id);
@@ -154,14 +155,24 @@ static void read_user_stack(struct cursor *body, struct perf_sample *sample)
     sample->stack_filled = used == size;
 }
 
-const char *sample_decode(const struct perf_events *events, struct cursor body, u16 misc,
-                          struct swap_space *space, struct perf_sample *sample,
-                          struct sample_parts *parts)
+/* Field by field, since gcc clears a whole struct of this size with an instruction that is slow. */
+static void clear(struct perf_sample *sample, enum cpu_mode mode)
 {
-    static const struct perf_sample blank = {
-        .pid = UNKNOWN_TASK, .tid = UNKNOWN_TASK, .cpu = UNKNOWN_CPU};
-    *sample = blank;
-    sample->mode = misc & MISC_MODE_MASK;
+    sample->stamp.time = sample->ip = sample->event = sample->guest = 0;
+    sample->pid = sample->tid = UNKNOWN_TASK;
+    sample->cpu = UNKNOWN_CPU;
+    sample->mode = mode;
+    sample->user_is_32_bit = sample->stack_filled = sample->user_part_lost = false;
+    sample->chain = sample->branches = sample->user_regs = (struct words){0};
+    sample->user_stack = (struct span){0};
+}
+
+const char *sample_decode(const struct perf_events *events, struct cursor *body, u16 misc,
+                          struct swap_space *space, struct perf_sample *sample,
+                          struct cursor *counters)
+{
+    clear(sample, misc & MISC_MODE_MASK);
+    counters->left = 0;
     space->used = 0;
     if (!identify(events, body, sample))
         return "a sample belongs to none of the recording's events";
@@ -169,31 +180,30 @@ const char *sample_decode(const struct perf_events *events, struct cursor body, 
     const struct perf_event *event = &events->list.items[sample->event];
     u64 fields = event->sample_type;
     sample->period = event->period;
-    read_fixed_fields(fields, &body, sample);
+    read_fixed_fields(fields, body, sample);
     if (fields & SAMPLE_READ)
-        parts->counters = split_counters(event->read_format, &body);
+        *counters = split_counters(event->read_format, body);
     if (fields & SAMPLE_CALLCHAIN)
-        sample->chain = read_words(&body, cursor_u64(&body), space);
+        sample->chain = read_words(body, cursor_u64(body), space);
     if (fields & SAMPLE_RAW) {
-        struct cursor raw = cursor_split(&body, cursor_u32(&body));
+        struct cursor raw = cursor_split(body, cursor_u32(body));
         if (event->is_off_cpu)
             read_off_cpu(raw, space, sample);
     }
     if (fields & SAMPLE_BRANCH_STACK)
-        sample->branches = read_branches(event, &body, space);
+        sample->branches = read_branches(event, body, space);
     if (fields & SAMPLE_REGS_USER)
-        read_user_regs(event, &body, space, sample);
+        read_user_regs(event, body, space, sample);
     if (fields & SAMPLE_STACK_USER)
-        read_user_stack(&body, sample);
+        read_user_stack(body, sample);
     /* The fields after these say nothing of stacks or weights. */
-    parts->surplus = body;
-    if (unlikely(body.left))
-        cursor_array(&parts->surplus,
-                     fields & SAMPLE_VARYING_TAIL
-                         ? body.left
-                         : (u64)__builtin_popcountll(fields & SAMPLE_WORD_TAIL),
-                     sizeof(u64));
-    return body.overrun ? "a sample's fields do not fit in it" : NULL;
+    if (body->overrun)
+        return "a sample's fields do not fit in it";
+    if (unlikely(body->left)) {
+        u64 tail = __builtin_popcountll(fields & SAMPLE_WORD_TAIL) * sizeof(u64);
+        cursor_skip(body, fields & SAMPLE_VARYING_TAIL ? body->left : tail);
+    }
+    return NULL;
 }
 
 static const void *append(u8 **at, const void *bytes, size_t size)

@@ -13,15 +13,14 @@ struct swap_space {
 /* Takes `count` words, in the host's order. They are borrowed from the cursor or from `space`. */
 struct words read_words(struct cursor *body, u64 count, struct swap_space *space);
 
-struct sample_parts {
-    struct cursor counters; /* the READ field, if there is one */
-    struct cursor surplus;  /* what lies beyond the last field */
-};
-
-/* Fills all of `sample` but its position. Returns NULL, or what is wrong with the record. */
-const char *sample_decode(const struct perf_events *events, struct cursor body, u16 misc,
+/*
+ * Fills all of `sample` but its position. `counters` becomes the READ field, or is left with no
+ * bytes, and `body` is left with what lies beyond the last field. Returns NULL, or what is wrong
+ * with the record.
+ */
+const char *sample_decode(const struct perf_events *events, struct cursor *body, u16 misc,
                           struct swap_space *space, struct perf_sample *sample,
-                          struct sample_parts *parts);
+                          struct cursor *counters);
 
 /* A copy that owns all it points to, in one block for free(). */
 struct perf_sample *perf_sample_clone(const struct perf_sample *sample);

@@ -114,7 +114,11 @@ static ALWAYS_INLINE void take_body(struct window *window, size_t size, bool swa
                                     struct raw_record *record)
 {
     const u8 *body = window->bytes + window->start + RECORD_HEADER_SIZE;
-    record->body = cursor_over((struct span){body, size - RECORD_HEADER_SIZE}, swap);
+    /* Field by field: a copy of the whole, read just after it is made, stalls the CPU. */
+    record->body.at = body;
+    record->body.left = size - RECORD_HEADER_SIZE;
+    record->body.swap = swap;
+    record->body.overrun = false;
     window->start += size;
 }
 
