@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/hash.h"
+#include "base/radix_sort.h"
 #include "symbolize/jit.h"
 #include "symbolize/naming.h"
 #include "symbolize/symbolizer.h"
@@ -28,7 +29,7 @@ static void list_unwound_functions(struct object *object)
         if (is_function && !entry.overrun)
             vec_push(&object->unwound_starts, start);
     }
-    vec_sort(&object->unwound_starts, compare_leading_u64, NULL);
+    vec_sort_by_leading_u64(&object->unwound_starts);
 }
 
 static bool is_local_label(const struct symbol *symbol)

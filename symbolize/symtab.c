@@ -1,5 +1,6 @@
 #include "symbolize/symtab.h"
 
+#include "base/radix_sort.h"
 #include "base/text.h"
 #include "symbolize/demangle.h"
 
@@ -9,14 +10,6 @@
 void symtab_deinit(struct symtab *symtab)
 {
     vec_deinit(&symtab->symbols);
-}
-
-/* Before the table is finished, `link` is the order of arrival. */
-static int compare_symbols(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    const struct symbol *x = a, *y = b;
-    return x->start != y->start ? COMPARE(x->start, y->start) : COMPARE(x->link, y->link);
 }
 
 static u64 furthest_end(const struct symbol *symbols, size_t first, size_t end)
@@ -40,7 +33,7 @@ static void give_sizes(struct symbol *symbols, size_t first, size_t end, u64 nex
 /* Afterwards `link` leads to the last alias of the nearest symbol around this one. */
 void symtab_finish(struct symtab *symtab)
 {
-    vec_sort(&symtab->symbols, compare_symbols, NULL);
+    vec_sort_by_leading_u64(&symtab->symbols);
     struct symbol *symbols = symtab->symbols.items;
     size_t count = symtab->symbols.count;
 

@@ -27,7 +27,6 @@ void symtab_deinit(struct symtab *symtab);
 
 static inline void symtab_add(struct symtab *symtab, struct symbol symbol)
 {
-    symbol.link = symtab->symbols.count;
     vec_push(&symtab->symbols, symbol);
 }
 

@@ -1,6 +1,7 @@
 #include "profile/load/name_sites.h"
 
 #include "base/file.h"
+#include "base/radix_sort.h"
 #include "base/text.h"
 #include "symbolize/instructions.h"
 #include "symbolize/kernel.h"
@@ -32,17 +33,39 @@ static bool is_code(const struct site_key *site)
     return site->role < SITE_UNMAPPED;
 }
 
-static int compare_sites(const void *a, const void *b, void *sites)
+static u64 key_within_offset(const struct site_key *site)
 {
-    const struct site_key *x = (struct site_key *)sites + *(const u32 *)a;
-    const struct site_key *y = (struct site_key *)sites + *(const u32 *)b;
-    int order = COMPARE(is_code(y), is_code(x));
-    order = order ? order
-                  : COMPARE(x->object ? x->object->number : NO_ID,
-                            y->object ? y->object->number : NO_ID);
-    order = order ? order : COMPARE(x->offset, y->offset);
-    order = order ? order : COMPARE(x->jit_load, y->jit_load);
-    return order ? order : COMPARE(x->role << 16 | x->gap, y->role << 16 | y->gap);
+    return (u64)site->jit_load << 32 | (u64)site->role << 16 | site->gap;
+}
+
+static u64 key_of_offset(const struct site_key *site)
+{
+    return site->offset;
+}
+
+static u64 key_of_object(const struct site_key *site)
+{
+    return (u64)!is_code(site) << 32 | (site->object ? site->object->number : NO_ID);
+}
+
+/* Code comes first, by object and then by offset. The caller frees the ids. */
+static u32 *sort_sites(const struct site_key *sites, size_t count)
+{
+    static u64 (*const keys[])(const struct site_key *) = {key_within_offset, key_of_offset,
+                                                           key_of_object};
+    struct keyed_id *sorted = mem_alloc(count, sizeof *sorted);
+    for (size_t pass = 0; pass < ARRAY_SIZE(keys); pass++) {
+        for (size_t i = 0; i < count; i++) {
+            u32 id = pass ? sorted[i].id : i;
+            sorted[i] = (struct keyed_id){keys[pass](&sites[id]), id};
+        }
+        radix_sort(sorted, count);
+    }
+    u32 *ids = mem_alloc(count, sizeof *ids);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = sorted[i].id;
+    free(sorted);
+    return ids;
 }
 
 static void run_object_job(void *argument)
@@ -213,7 +236,7 @@ u32 **name_sites(struct profile *profile, const tally_list *tallies,
         object_count = builder->sites.symbolizer->objects.count;
     }
 
-    self.order = sorted_ids(self.sites.count, compare_sites, self.sites.items);
+    self.order = sort_sites(self.sites.items, self.sites.count);
     self.places = NEW_ARRAY(struct place, self.sites.count);
     self.profile_objects = NEW_ARRAY(u32, object_count);
     name_places(&self);

@@ -1,6 +1,7 @@
 #include "base/interner.h"
 #include "base/pool.h"
 #include "base/prefix_tree.h"
+#include "base/radix_sort.h"
 #include "tests/unit/unit.h"
 
 TEST(a_table_keeps_its_ids_as_it_grows)
@@ -77,6 +78,28 @@ TEST(a_walk_goes_by_rank_and_can_skip)
     prefix_tree_deinit(&tree);
 }
 
+TEST(a_radix_sort_keeps_equal_keys_in_order)
+{
+    struct item {
+        u64 key;
+        size_t arrival;
+    };
+    /* An odd and an even number of digits that vary, and none. */
+    static const u64 masks[] = {0xff0000000000ff01, 0x8000000000000300, 0};
+    for (size_t m = 0; m < ARRAY_SIZE(masks); m++) {
+        VEC(struct item) items = {0};
+        for (size_t i = 0; i < 3000; i++)
+            vec_push(&items, {XXH3_64bits(&i, sizeof i) & masks[m], i});
+        vec_sort_by_leading_u64(&items);
+        vec_foreach (item, &items) {
+            assert_int_equal(item->key, XXH3_64bits(&item->arrival, sizeof(size_t)) & masks[m]);
+            assert_true(item == items.items || item[-1].key < item->key ||
+                        (item[-1].key == item->key && item[-1].arrival < item->arrival));
+        }
+        vec_deinit(&items);
+    }
+}
+
 static void increment(void *counter)
 {
     ++*(int *)counter;
@@ -103,4 +126,5 @@ GROUP(containers, cmocka_unit_test(a_table_keeps_its_ids_as_it_grows),
       cmocka_unit_test(a_search_counts_the_items_up_to_a_key),
       cmocka_unit_test(a_tree_has_one_node_for_each_path),
       cmocka_unit_test(a_walk_goes_by_rank_and_can_skip),
+      cmocka_unit_test(a_radix_sort_keeps_equal_keys_in_order),
       cmocka_unit_test(a_pool_runs_each_job_once))
