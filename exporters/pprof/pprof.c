@@ -140,6 +140,13 @@ static void write_strings(struct pprof_writer *writer)
     }
 }
 
+static void write_tables(void *writer)
+{
+    pprof_write_code(writer);
+    write_strings(writer);
+    pprof_flush(writer);
+}
+
 void export_pprof(struct out *out, const struct selection *selection, enum pprof_dialect dialect,
                   struct pool *pool)
 {
@@ -149,14 +156,21 @@ void export_pprof(struct out *out, const struct selection *selection, enum pprof
         .columns = NEW_ARRAY(struct event_columns, selection->profile->events.count),
     };
     intern(&writer.strings, "");
-    gzip_stream_begin(&writer.gzip, out);
+    struct gzip_stream gzip;
+    gzip_stream_begin(&gzip, out);
     write_header(&writer, dialect);
-    pprof_write_code(&writer);
-    pprof_write_samples(&writer, pool);
-    write_strings(&writer);
     pprof_flush(&writer);
-    gzip_stream_end(&writer.gzip);
+    pprof_deliver(&writer, &gzip);
 
+    struct job_group tables = {0};
+    pprof_prepare_samples(&writer);
+    pool_submit(pool, &tables, write_tables, &writer);
+    pprof_write_samples(&writer, &gzip, pool);
+    pool_wait(pool, &tables);
+    pprof_deliver(&writer, &gzip);
+    gzip_stream_end(&gzip);
+
+    free(writer.comms);
     out_deinit(&writer.plain);
     out_deinit(&writer.scratch);
     interner_deinit(&writer.strings);

@@ -5,6 +5,7 @@
 #include "exporters/pprof/writer.h"
 
 #define ROWS_PER_JOB 8192
+#define LOOK_AHEAD ((size_t)4) /* rows */
 #define LONGEST_VARINT 10
 
 /* The numbers of fields, as in profile.proto. */
@@ -17,22 +18,18 @@ struct ordered_row {
     u32 row;
 };
 
-struct label_keys {
-    i64 comm, pid, tid, cpu;
-};
-
 struct plan {
     const struct pprof_writer *writer;
     struct ordered_row *rows;
-    struct label_keys keys;
-    i64 *comms; /* by context */
 };
 
+/* Neighbours run on different CPUs, so none shares a cache line with another. */
 struct job {
-    const struct plan *plan;
+    _Alignas(2 * CACHE_LINE_SIZE) const struct plan *plan;
     size_t first, end;
     i64 *values;
-    struct out field, sample, plain;
+    u32 packed_stack; /* which `locations` holds */
+    struct out locations, field, sample, plain;
     struct gzip_piece piece;
 };
 
@@ -83,32 +80,33 @@ static void order_rows(struct ordered_row *rows, const struct profile *profile,
     free(ends);
 }
 
-static void make_plan(struct plan *plan, struct pprof_writer *writer)
+void pprof_prepare_samples(struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
-    *plan = (struct plan){
-        .writer = writer,
-        .rows = NEW_ARRAY(struct ordered_row, profile->rows.count),
-        .comms = NEW_ARRAY(i64, profile->contexts.count),
-    };
-    plan->keys.comm = pprof_string(writer, "comm");
-    plan->keys.pid = pprof_string(writer, "pid");
-    plan->keys.tid = pprof_string(writer, "tid");
-    plan->keys.cpu = pprof_string(writer, "cpu");
+    writer->keys.comm = pprof_string(writer, "comm");
+    writer->keys.pid = pprof_string(writer, "pid");
+    writer->keys.tid = pprof_string(writer, "tid");
+    writer->keys.cpu = pprof_string(writer, "cpu");
 
+    writer->comms = NEW_ARRAY(i64, profile->contexts.count);
     u32 *contexts = sorted_ids(profile->contexts.count, compare_contexts, profile);
-    u32 *context_ranks = NEW_ARRAY(u32, profile->contexts.count),
-        *stack_ranks = rank_stacks(profile);
-    for (u32 rank = 0; rank < profile->contexts.count; rank++) {
-        const char *comm = profile_text(profile, profile->contexts.items[contexts[rank]].comm);
-        plan->comms[contexts[rank]] =
-            comm ? pprof_string(writer, *comm ? comm : UNNAMED_THREAD) : 0;
-        context_ranks[contexts[rank]] = rank;
+    for (const u32 *id = contexts; id < contexts + profile->contexts.count; id++) {
+        const char *comm = profile_text(profile, profile->contexts.items[*id].comm);
+        writer->comms[*id] = comm ? pprof_string(writer, *comm ? comm : UNNAMED_THREAD) : 0;
     }
-    order_rows(plan->rows, profile, stack_ranks, context_ranks);
     free(contexts);
+}
+
+static struct plan make_plan(const struct pprof_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    struct plan plan = {writer, NEW_ARRAY(struct ordered_row, profile->rows.count)};
+    u32 *context_ranks = rank_ids(profile->contexts.count, compare_contexts, profile);
+    u32 *stack_ranks = rank_stacks(profile);
+    order_rows(plan.rows, profile, stack_ranks, context_ranks);
     free(context_ranks);
     free(stack_ranks);
+    return plan;
 }
 
 static void add_value(i64 *values, u32 column, u64 value)
@@ -170,27 +168,52 @@ static void put_label(struct job *job, i64 key, i64 text, i32 number)
     put_nested(&job->sample, SAMPLE_LABELS, &job->field);
 }
 
-static void pack_sample(struct job *job, const struct row_key *key)
+/* The threads that share a stack are neighbours, so it is packed once for all of them. */
+static void put_locations(struct job *job, const struct row_key *key)
 {
-    const struct plan *plan = job->plan;
-    const struct profile *profile = plan->writer->profile;
+    const struct profile *profile = job->plan->writer->profile;
     const struct tree_node *stacks = profile->stacks.nodes.items;
-    for (u32 stack = key->stack; stack != TREE_ROOT; stack = stacks[stack].parent)
-        put_varint(&job->field, stacks[stack].value + 1);
+    if (key->stack != job->packed_stack) {
+        out_reset(&job->locations);
+        for (u32 stack = key->stack; stack != TREE_ROOT; stack = stacks[stack].parent)
+            put_varint(&job->locations, stacks[stack].value + 1);
+        job->packed_stack = key->stack;
+    }
+    out_bytes(&job->field, job->locations.bytes, job->locations.size);
     if (profile_root(profile, key->context) != NO_ID)
         put_varint(&job->field, profile_root(profile, key->context) + 1);
     put_nested(&job->sample, SAMPLE_LOCATIONS, &job->field);
+}
 
-    for (size_t i = 0; i < plan->writer->column_count; i++)
+static void pack_sample(struct job *job, const struct row_key *key)
+{
+    const struct pprof_writer *writer = job->plan->writer;
+    const struct profile *profile = writer->profile;
+    put_locations(job, key);
+    for (size_t i = 0; i < writer->column_count; i++)
         put_varint(&job->field, job->values[i]);
     put_nested(&job->sample, SAMPLE_VALUES, &job->field);
 
     const struct context *context = &profile->contexts.items[key->context];
-    put_label(job, plan->keys.comm, plan->comms[key->context], -1);
-    put_label(job, plan->keys.pid, 0, context->pid);
-    put_label(job, plan->keys.tid, 0, context->tid);
-    put_label(job, plan->keys.cpu, 0, context->cpu);
+    put_label(job, writer->keys.comm, writer->comms[key->context], -1);
+    put_label(job, writer->keys.pid, 0, context->pid);
+    put_label(job, writer->keys.tid, 0, context->tid);
+    put_label(job, writer->keys.cpu, 0, context->cpu);
     put_nested(&job->plain, PROFILE_SAMPLES, &job->sample);
+}
+
+/* Rows and their stacks lie anywhere, so each link is asked for a little before the next. */
+static ALWAYS_INLINE void prefetch_after(const struct job *job, size_t i)
+{
+    const struct profile *profile = job->plan->writer->profile;
+    const struct ordered_row *next = job->plan->rows + i;
+    const struct row *rows = profile->rows.items;
+    const struct tree_node *stacks = profile->stacks.nodes.items;
+    if (i + 3 * LOOK_AHEAD < job->end) {
+        __builtin_prefetch(&rows[next[3 * LOOK_AHEAD].row]);
+        __builtin_prefetch(&stacks[rows[next[2 * LOOK_AHEAD].row].key.stack]);
+        __builtin_prefetch(&stacks[stacks[rows[next[LOOK_AHEAD].row].key.stack].parent]);
+    }
 }
 
 /* Rows that differ only in their event are neighbours, and become one sample. */
@@ -201,6 +224,7 @@ static void run_job(void *argument)
     out_reset(&job->plain);
     for (size_t i = job->first; i < job->end; i++) {
         const struct row *row = &plan->writer->profile->rows.items[plan->rows[i].row];
+        prefetch_after(job, i);
         add_values(job, row);
         if (i + 1 == job->end || plan->rows[i + 1].order != plan->rows[i].order) {
             pack_sample(job, &row->key);
@@ -218,15 +242,14 @@ static size_t end_of_job(const struct plan *plan, size_t first, size_t count)
     return end;
 }
 
-void pprof_write_samples(struct pprof_writer *writer, struct pool *pool)
+void pprof_write_samples(const struct pprof_writer *writer, struct gzip_stream *gzip,
+                         struct pool *pool)
 {
-    struct plan plan;
-    make_plan(&plan, writer);
-    pprof_flush(writer);
-
+    struct plan plan = make_plan(writer);
     size_t row_count = writer->profile->rows.count, wave_size = 4 * (size_t)pool_threads(pool);
-    struct job *jobs = NEW_ARRAY(struct job, wave_size);
-    for (size_t next = 0; next < row_count && !writer->gzip.out->failure;) {
+    struct job *jobs = mem_aligned(wave_size * sizeof *jobs, _Alignof(struct job));
+    memset(jobs, 0, wave_size * sizeof *jobs);
+    for (size_t next = 0; next < row_count && !gzip->out->failure;) {
         struct job_group group = {0};
         struct job *job = jobs;
         for (; job < jobs + wave_size && next < row_count; next = job++->end) {
@@ -238,10 +261,11 @@ void pprof_write_samples(struct pprof_writer *writer, struct pool *pool)
         }
         pool_wait(pool, &group);
         for (const struct job *done = jobs; done < job; done++)
-            gzip_stream_append(&writer->gzip, &done->piece);
+            gzip_stream_append(gzip, &done->piece);
     }
 
     for (struct job *job = jobs; job < jobs + wave_size; job++) {
+        out_deinit(&job->locations);
         out_deinit(&job->field);
         out_deinit(&job->sample);
         free(job->values);
@@ -250,5 +274,4 @@ void pprof_write_samples(struct pprof_writer *writer, struct pool *pool)
     }
     free(jobs);
     free(plan.rows);
-    free(plan.comms);
 }

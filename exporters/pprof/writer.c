@@ -18,11 +18,18 @@ void pprof_pack(struct out *plain, const Pprof__Profile *part)
 
 void pprof_flush(struct pprof_writer *writer)
 {
-    struct gzip_piece piece = {0};
-    gzip_piece_compress(&piece, &writer->plain);
-    gzip_stream_append(&writer->gzip, &piece);
-    out_deinit(&piece.bytes);
+    vec_push(&writer->pieces, {0});
+    gzip_piece_compress(vec_last(&writer->pieces), &writer->plain);
     out_reset(&writer->plain);
+}
+
+void pprof_deliver(struct pprof_writer *writer, struct gzip_stream *gzip)
+{
+    vec_foreach (piece, &writer->pieces) {
+        gzip_stream_append(gzip, piece);
+        out_deinit(&piece->bytes);
+    }
+    vec_deinit(&writer->pieces);
 }
 
 void pprof_write(struct pprof_writer *writer, const Pprof__Profile *part)

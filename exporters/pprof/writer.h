@@ -1,6 +1,6 @@
 /*
  * What the parts of the pprof exporter share. Protobuf messages merge when they are joined, so the
- * file is many small Profile messages in a row, and none of it is ever held whole.
+ * file is many small Profile messages in a row, and the samples are never held whole.
  */
 #pragma once
 
@@ -16,14 +16,19 @@ struct event_columns {
 struct pprof_writer {
     const struct profile *profile;
     const struct selection *selection;
-    struct gzip_stream gzip;
-    struct out plain; /* packed, and not yet compressed */
+    struct out plain;              /* packed, and not yet compressed */
+    VEC(struct gzip_piece) pieces; /* compressed, and not yet written */
     struct interner strings;
     struct out scratch;
 
     struct event_columns *columns; /* by event */
     struct event_columns sum;      /* for the selection, if that is several events */
     size_t column_count;
+
+    struct label_keys {
+        i64 comm, pid, tid, cpu;
+    } keys;
+    i64 *comms; /* by context */
 };
 
 /* The index of a text in the string table, once it is made valid UTF-8. */
@@ -33,9 +38,19 @@ void pprof_pack(struct out *plain, const Pprof__Profile *part);
 
 /* Packs a part, and compresses what has gathered if that is much. */
 void pprof_write(struct pprof_writer *writer, const Pprof__Profile *part);
+
+/* Compresses all that has gathered. */
 void pprof_flush(struct pprof_writer *writer);
+
+/* Moves what has been compressed into the file. */
+void pprof_deliver(struct pprof_writer *writer, struct gzip_stream *gzip);
 
 /* Mappings, functions and locations. A location's id is one more than in the profile. */
 void pprof_write_code(struct pprof_writer *writer);
 
-void pprof_write_samples(struct pprof_writer *writer, struct pool *pool);
+/* Sets `keys` and `comms`. */
+void pprof_prepare_samples(struct pprof_writer *writer);
+
+/* It adds no strings and no pieces, so the writer may be at other work meanwhile. */
+void pprof_write_samples(const struct pprof_writer *writer, struct gzip_stream *gzip,
+                         struct pool *pool);
