@@ -6,6 +6,7 @@
 #include "exporters/folded.h"
 
 struct item {
+    struct span text;
     u32 node;
     bool is_subtree; /* otherwise the node's own line */
     size_t prefix_size;
@@ -32,8 +33,7 @@ static bool has_line(const struct writer *self, u32 node)
 
 static void write_item(const struct writer *self, struct out *out, const struct item *item)
 {
-    struct span text = call_tree_text(&self->calls, item->node);
-    out_bytes(out, text.bytes, text.size);
+    out_bytes(out, item->text.bytes, item->text.size);
     out_char(out, item->is_subtree ? ';' : ' ');
     if (item->is_subtree)
         return;
@@ -51,9 +51,7 @@ static int compare_backwards(const void *a, const void *b, void *context)
 {
     struct writer *self = context;
     const struct item *x = a, *y = b;
-    struct span x_text = call_tree_text(&self->calls, x->node),
-                y_text = call_tree_text(&self->calls, y->node);
-    int order = memcmp(y_text.bytes, x_text.bytes, MIN(x_text.size, y_text.size));
+    int order = memcmp(y->text.bytes, x->text.bytes, MIN(x->text.size, y->text.size));
     if (order)
         return order;
     if (x->node == y->node)
@@ -65,13 +63,23 @@ static int compare_backwards(const void *a, const void *b, void *context)
 
 static void queue_children(struct writer *self, u32 node)
 {
+    const u32 *children = &self->children.ids[self->children.first[node]];
+    size_t count = self->children.first[node + 1] - self->children.first[node];
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&self->children.first[children[i]]);
+        __builtin_prefetch(&self->calls.self.items[children[i]]);
+        __builtin_prefetch(&self->calls.tree.nodes.items[children[i]]);
+    }
+
     size_t first = self->pending.count;
-    for (u32 i = self->children.first[node]; i < self->children.first[node + 1]; i++) {
-        u32 child = self->children.ids[i];
-        if (has_children(self, child))
-            vec_push(&self->pending, {child, true, self->prefix.size});
-        if (has_line(self, child))
-            vec_push(&self->pending, {child, false, self->prefix.size});
+    for (const u32 *child = children; child < children + count; child++) {
+        struct span text = call_tree_text(&self->calls, *child);
+        if (has_children(self, *child)) {
+            __builtin_prefetch(&self->children.ids[self->children.first[*child]]);
+            vec_push(&self->pending, {text, *child, true, self->prefix.size});
+        }
+        if (has_line(self, *child))
+            vec_push(&self->pending, {text, *child, false, self->prefix.size});
     }
     if (self->pending.count > first + 1)
         sort_items(self->pending.items + first, self->pending.count - first, sizeof(struct item),

@@ -2,6 +2,8 @@
 
 #include "profile/labels.h"
 
+#define LOOK_AHEAD 8 /* rows */
+
 /* Where a stack of the profile last ended up, and beneath which thread's node. */
 struct translation {
     u32 root_plus_one, node;
@@ -155,6 +157,22 @@ static void add_timeline(struct builder *self, const struct profile *profile)
     free(order);
 }
 
+static void add_rows(struct builder *self, const struct profile *profile)
+{
+    /* There is about a node for each stack, and growing to that by steps would copy them all. */
+    vec_reserve(&self->calls->tree.nodes, profile->stacks.nodes.count + profile->contexts.count);
+    vec_reserve(&self->calls->self, self->calls->tree.nodes.capacity);
+    const struct row *rows = profile->rows.items;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        if (i + LOOK_AHEAD < profile->rows.count) {
+            u32 caller = self->stacks[rows[i + LOOK_AHEAD].key.stack].parent;
+            __builtin_prefetch(&self->stacks[caller]);
+            __builtin_prefetch(&self->translations[caller]);
+        }
+        add(self, &rows[i].key, rows[i].weight);
+    }
+}
+
 void call_tree_init(struct call_tree *calls, const struct selection *selection,
                     const struct label_style *style)
 {
@@ -173,8 +191,7 @@ void call_tree_init(struct call_tree *calls, const struct selection *selection,
     if (style->in_time) {
         add_timeline(&builder, profile);
     } else {
-        vec_foreach (row, &profile->rows)
-            add(&builder, &row->key, row->weight);
+        add_rows(&builder, profile);
     }
     cover_new_nodes(&builder);
 

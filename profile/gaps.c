@@ -103,36 +103,56 @@ static u8 flaws_of(const struct location *location)
     return location->is_cut ? IS_CUT : location->gap ? HAS_UNNAMED : 0;
 }
 
-/* For each stack, the nearest stack on the way to its root, itself included, that ends in a gap. */
-static u32 *find_nearest_gaps(const struct profile *profile)
+/* Where a profile's gaps are, so that going through its rows need not look at locations. */
+struct gap_index {
+    u8 *flaws;    /* by location */
+    u32 *shares;  /* likewise, plus one; 0 until a row has led there */
+    u32 *nearest; /* by stack: the nearest with a flaw on the way to its root, itself included */
+};
+
+static void gap_index_init(struct gap_index *index, const struct profile *profile)
 {
-    u8 *flawed = NEW_ARRAY(u8, profile_location_count(profile));
+    *index = (struct gap_index){NEW_ARRAY(u8, profile_location_count(profile)),
+                                NEW_ARRAY(u32, profile_location_count(profile)),
+                                NEW_ARRAY(u32, profile->stacks.nodes.count)};
     for (size_t i = 0; i < profile_location_count(profile); i++)
-        flawed[i] = flaws_of(profile_location(profile, i));
+        index->flaws[i] = flaws_of(profile_location(profile, i));
 
     const struct tree_node *stacks = profile->stacks.nodes.items;
-    u32 *nearest = NEW_ARRAY(u32, profile->stacks.nodes.count);
     for (u32 stack = 1; stack < profile->stacks.nodes.count; stack++)
-        nearest[stack] = flawed[stacks[stack].value] ? stack : nearest[stacks[stack].parent];
-    free(flawed);
-    return nearest;
+        index->nearest[stack] =
+            index->flaws[stacks[stack].value] ? stack : index->nearest[stacks[stack].parent];
 }
 
-static void add_row(struct gap_report *report, const struct profile *profile, const u32 *nearest,
-                    u32 row, u64 value)
+static void gap_index_deinit(struct gap_index *index)
+{
+    free(index->flaws);
+    free(index->shares);
+    free(index->nearest);
+}
+
+static u32 add_share(struct gap_report *report, const struct location *location)
+{
+    u32 id = table_intern(&report->shares, &(struct gap_key){location->blamed, location->gap});
+    report->shares.items[id].cuts |= location->is_cut;
+    report->shares.items[id].leaves_unnamed |= !location->is_cut;
+    return id;
+}
+
+static void add_row(struct gap_report *report, const struct profile *profile,
+                    struct gap_index *index, u32 row, u64 value)
 {
     const struct tree_node *stacks = profile->stacks.nodes.items;
     u8 flaws = 0;
-    for (u32 at = nearest[profile->rows.items[row].key.stack]; at != TREE_ROOT;
-         at = nearest[stacks[at].parent]) {
-        const struct location *location = profile_location(profile, stacks[at].value);
-        struct gap_share *share =
-            table_entry(&report->shares, &(struct gap_key){location->blamed, location->gap});
+    for (u32 at = index->nearest[profile->rows.items[row].key.stack]; at != TREE_ROOT;
+         at = index->nearest[stacks[at].parent]) {
+        u32 location = stacks[at].value;
+        if (!index->shares[location])
+            index->shares[location] = add_share(report, profile_location(profile, location)) + 1;
+        struct gap_share *share = &report->shares.items[index->shares[location] - 1];
         share->value += share->last_row == row + 1 ? 0 : value;
         share->last_row = row + 1;
-        share->cuts |= location->is_cut;
-        share->leaves_unnamed |= !location->is_cut;
-        flaws |= flaws_of(location);
+        flaws |= index->flaws[location];
     }
     report->affected += flaws ? value : 0;
     report->unnamed += flaws & HAS_UNNAMED ? value : 0;
@@ -153,13 +173,14 @@ void gap_report_init(struct gap_report *report, const struct selection *selectio
 {
     const struct profile *profile = selection->profile;
     *report = (struct gap_report){.total = selection_value(selection, selection->total)};
-    u32 *nearest = find_nearest_gaps(profile);
+    struct gap_index index;
+    gap_index_init(&index, profile);
     for (u32 i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
         if (selection_has(selection, &row->key))
-            add_row(report, profile, nearest, i, selection_value(selection, row->weight));
+            add_row(report, profile, &index, i, selection_value(selection, row->weight));
     }
-    free(nearest);
+    gap_index_deinit(&index);
     vec_sort(&report->shares, compare_shares, NULL); /* which ends its use as a table */
 }
 

@@ -9,6 +9,8 @@
 /* A count can have any other detail to spare, since merging can drop it again. */
 #define BRANCH_DETAILS (DETAIL_BRANCHES | DETAIL_BRANCH_EVENT | DETAIL_CHAINS)
 
+#define ROW_GROUP_SIZE 32
+
 /* A recording that has been read and counted, but not yet named. */
 struct counted {
     struct perfdata data;
@@ -118,6 +120,24 @@ static struct row_key translate(struct profile *profile, const struct translatio
     return row;
 }
 
+/* As in counting, each stage is done for a whole group, so that its waits for memory overlap. */
+static void merge_rows(struct profile *profile, const struct translation *to,
+                       const struct tally_row *rows, size_t count)
+{
+    struct row_key keys[ROW_GROUP_SIZE];
+    for (size_t i = 0; i < count; i++)
+        prefix_tree_prefetch(&profile->stacks, to->stacks[rows[i].key.stack.callers],
+                             to->locations[rows[i].key.stack.leaf]);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = translate(profile, to, rows[i].key);
+    for (int step = 0; step < 2; step++) {
+        for (size_t i = 0; i < count; i++)
+            table_prefetch(&profile->rows, &keys[i], step);
+    }
+    for (size_t i = 0; i < count; i++)
+        profile_add_weight(profile, keys[i], rows[i].weight);
+}
+
 /* The context and the event of each of a tally's subjects. The caller frees them. */
 static struct row_key *add_subjects(struct profile *profile, const struct tally *tally,
                                     const u32 *events, unsigned details)
@@ -148,8 +168,9 @@ static void merge_tally(struct profile *profile, struct tally *tally, const u32 
             location == NO_ID ? parent : prefix_tree_child(&profile->stacks, parent, location);
     }
 
-    vec_foreach (row, &tally->rows)
-        profile_add_weight(profile, translate(profile, &to, row->key), row->weight);
+    for (size_t first = 0; first < tally->rows.count; first += ROW_GROUP_SIZE)
+        merge_rows(profile, &to, &tally->rows.items[first],
+                   MIN(tally->rows.count - first, ROW_GROUP_SIZE));
     for (size_t i = 0; (details & DETAIL_TIMELINE) && i < tally->timeline.count; i++) {
         __auto_type moment = &tally->timeline.items[i];
         vec_push(&profile->timeline, {moment->stamp.time,

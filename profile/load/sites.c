@@ -50,12 +50,13 @@ static void place_in_kernel(const struct symbolizer *symbolizer, u64 addr, struc
 }
 
 u32 sites_look_up(struct sites *sites, const struct vantage *vantage, enum cpu_mode mode,
-                  u64 runtime_addr, bool is_return, struct resolved_address *slot)
+                  u64 runtime_addr, bool is_return)
 {
     const struct symbolizer *symbolizer = sites->symbolizer;
     struct site_key key = {.role = is_return ? SITE_RETURN : SITE_EXACT};
     u64 addr = runtime_addr - is_return;
     u32 space = mode == MODE_KERNEL ? vantage->kernel_space : vantage->user_space;
+    bool is_cached = mode == MODE_USER || mode == MODE_KERNEL;
 
     if (mode_is_guest(mode)) {
         key.object = mode == MODE_GUEST_KERNEL ? symbolizer->guest_kernel : symbolizer->guest_user;
@@ -67,16 +68,17 @@ u32 sites_look_up(struct sites *sites, const struct vantage *vantage, enum cpu_m
         key.role = SITE_UNMAPPED;
         key.gap = GAP_UNMAPPED;
         key.offset = sites->keeps_unmapped_addresses ? runtime_addr : 0;
+        is_cached = false;
     } else if (key.object->jit && jit_code_is_timed(key.object->jit)) {
         key.jit_load = jit_code_load_at(key.object->jit, addr, vantage->time);
         sites->is_one_off = true;
-        slot = NULL;
+        is_cached = false;
     }
 
-    u32 site = sites_intern(sites, key);
-    if (slot)
-        *slot =
-            (struct resolved_address){runtime_addr, sites_scope(vantage, mode, is_return), site};
+    u32 site = sites_intern(sites, key), scope = sites_scope(vantage, mode, is_return);
+    if (is_cached)
+        *sites_place(sites, scope, runtime_addr) =
+            (struct resolved_address){runtime_addr, scope, site};
     return site;
 }
 

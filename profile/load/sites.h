@@ -64,8 +64,9 @@ void sites_deinit(struct sites *sites);
 
 u32 sites_intern(struct sites *sites, struct site_key key);
 
+/* sites_resolve() for an address that is not in the cache. */
 u32 sites_look_up(struct sites *sites, const struct vantage *vantage, enum cpu_mode mode,
-                  u64 runtime_addr, bool is_return, struct resolved_address *slot);
+                  u64 runtime_addr, bool is_return);
 
 static inline u32 sites_scope(const struct vantage *vantage, enum cpu_mode mode, bool is_return)
 {
@@ -81,17 +82,23 @@ static inline struct resolved_address *sites_place(const struct sites *sites, u3
     return &sites->cache[mixed >> (64 - RESOLVED_ADDRESS_BITS)];
 }
 
+/* The site of a mapped address that was resolved lately, or NO_ID. */
+static inline u32 sites_recall(const struct sites *sites, const struct vantage *vantage,
+                               enum cpu_mode mode, u64 runtime_addr, bool is_return)
+{
+    u32 scope = sites_scope(vantage, mode, is_return);
+    const struct resolved_address *slot = sites_place(sites, scope, runtime_addr);
+    bool is_cached = mode == MODE_USER || mode == MODE_KERNEL;
+    return is_cached && slot->runtime_addr == runtime_addr && slot->scope == scope ? slot->site
+                                                                                   : NO_ID;
+}
+
 /* The mode says whose address it is: [vsyscall] is a user mapping at a kernel address. */
 static inline u32 sites_resolve(struct sites *sites, const struct vantage *vantage,
                                 enum cpu_mode mode, u64 runtime_addr, bool is_return)
 {
-    if (unlikely(mode != MODE_USER && mode != MODE_KERNEL))
-        return sites_look_up(sites, vantage, mode, runtime_addr, is_return, NULL);
-    u32 scope = sites_scope(vantage, mode, is_return);
-    struct resolved_address *slot = sites_place(sites, scope, runtime_addr);
-    if (slot->runtime_addr == runtime_addr && slot->scope == scope)
-        return slot->site;
-    return sites_look_up(sites, vantage, mode, runtime_addr, is_return, slot);
+    u32 site = sites_recall(sites, vantage, mode, runtime_addr, is_return);
+    return site != NO_ID ? site : sites_look_up(sites, vantage, mode, runtime_addr, is_return);
 }
 
 /* The kernel's own mapping is in no space, so the cache must be told when it changes. */

@@ -3,7 +3,7 @@
 #include "profile/load/user_frames.h"
 #include "profile/profile.h"
 
-#define KNOWN_CHAINS (1 << 18)
+#define KNOWN_CHAINS (1 << 17)
 
 void stack_builder_init(struct stack_builder *self, const struct perf_header *header,
                         struct symbolizer *symbolizer, unsigned details)
@@ -136,9 +136,12 @@ static size_t add_chain(struct stack_builder *self, const struct perf_sample *sa
         }
         if (mode == MODE_USER)
             first_user = MIN(first_user, self->frames.count);
-        u32 site = sites_resolve(&self->sites, vantage, mode_in(sample, mode), *entry, is_return);
-        if (unlikely(!site_is_mapped(&self->sites, site)) && is_return && mode == MODE_USER)
-            site = blame_for_stray_frame(self, site);
+        u32 site = sites_recall(&self->sites, vantage, mode_in(sample, mode), *entry, is_return);
+        if (site == NO_ID) {
+            site = sites_look_up(&self->sites, vantage, mode_in(sample, mode), *entry, is_return);
+            if (!site_is_mapped(&self->sites, site) && is_return && mode == MODE_USER)
+                site = blame_for_stray_frame(self, site);
+        }
         vec_push(&self->frames, site);
         is_return = true;
     }

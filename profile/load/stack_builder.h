@@ -20,7 +20,7 @@ struct raw_stack {
     u32 leaf;    /* a site */
 };
 
-/* A chain is known by 114 bits of its hash: these 96, and the 18 that chose the place. */
+/* A chain is known by 113 bits of its hash: these 96, and the 17 that chose the place. */
 struct known_chain {
     u64 hash;
     u32 more_hash;
