@@ -20,7 +20,7 @@ void list_events(struct grid *grid, const struct profile *profile)
     grid_add_text_column(grid, "stack");
     grid_add_number_column(grid, "frequency");
     grid_add_number_column(grid, "fixed_period");
-    grid_add_text_column(grid, "branches");
+    grid_add_number_column(grid, "branch_stacks");
     vec_foreach (event, &profile->events) {
         grid_text(grid, profile_text(profile, event->key.name));
         grid_count(grid, event->kept.samples);
@@ -34,7 +34,7 @@ void list_events(struct grid *grid, const struct profile *profile)
         grid_text(grid, event->stack_kind);
         grid_count_if(grid, event->frequency, event->frequency);
         grid_count_if(grid, event->fixed_period, event->fixed_period);
-        grid_text(grid, event->has_branch_stacks ? "yes" : NULL);
+        grid_text(grid, event->has_branch_stacks ? "true" : "false");
     }
 }
 

@@ -61,7 +61,7 @@ def expected(path: Path) -> Table:
 def branch_differences(recording: Path) -> list[str]:
     """Compares each edge with perf script's, if perf is here and can read the recording."""
     events = [str(position) for position, event in enumerate(ask("info", recording)["events"])
-              if event["branches"] and event["samples"]]
+              if event["branch_stacks"] and event["samples"]]
     if not events or not shutil.which("perf"):
         return []
     script = subprocess.run(["perf", "script", "-f", "-i", recording, "--no-itrace", "-F",
