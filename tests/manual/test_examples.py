@@ -1,0 +1,98 @@
+"""Runs every example of the README, of docs/ and of --help.
+
+An example finds ./app and the inputs that it names. One that needs hardware or hosts says so in a
+comment, `<!-- needs Intel PT -->`. Only what is lacking is then stood in for: perfconv still runs.
+"""
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.help import commands, examples_of
+from support.hpctoolkit import experiment, program
+from support.manual import PAGES, Example, examples
+from support.product import BUILD
+
+RECORDINGS = """perf.data old.data new.data a.data b.data a b run1.data run2.data run3.data
+    rank0.data rank1.data night/node1/perf.data night/node2/perf.data night/a.data""".split()
+
+# Without --no-bpf-event, perf takes a second to end.
+ALWAYS = """
+perf() { command perf "$1" --no-bpf-event "${@:2}"; }
+pprof() { go tool pprof "$@"; }
+less() { cat; }
+make() { echo 'An example may not both build and convert.' >&2; exit 1; }
+"""
+NO_PERF = "perf() { :; }"  # perf.data is there already
+
+# For each need, what stands in for it, and the fixture that makes the recordings.
+STAND_INS = {
+    None: ("", "sampled"),
+    "a PMU": (NO_PERF, "sampled"),
+    "branch stacks": (NO_PERF, "branched"),
+    "Intel PT": (NO_PERF, "with_trace"),
+    "another host": ('ssh() { shift; sh -c "$*"; }', "sampled"),
+    "MPI": ('mpirun() { shift 2; PMI_RANK=0 "$@"; PMI_RANK=1 "$@"; }', "sampled"),
+}
+NEEDS_OF_COMMANDS = {"branches": "branch stacks", "chains": "branch stacks", "trace": "Intel PT"}
+
+
+def all_examples():
+    found = [example for page in PAGES for example in examples(page)]
+    for command in [[], *([command] for command in commands())]:
+        found += [Example("--help", line, None) for line in examples_of(*command)]
+
+    # --help has no comments, and a command's bare name in a sentence needs none.
+    def with_needs(example):
+        implied = [needs for command, needs in NEEDS_OF_COMMANDS.items()
+                   if f"perfconv {command}" in example.script]
+        return example._replace(needs=example.needs or next(iter(implied), None))
+    return list(dict.fromkeys(map(with_needs, found)))
+
+
+def lay_out_inputs(app, recording):
+    for name in RECORDINGS:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(recording, name)
+    for name in ("app", "solver"):
+        os.symlink(app, name)
+    Path("out.folded").write_text("main;parse 3\n")
+    Path("keywords").mkdir()
+    Path("keywords/memory_keywords").write_text("parse\n")
+    Path("hpctoolkit-app-database").mkdir()
+    Path("hpctoolkit-app-database/experiment.xml").write_bytes(
+        experiment(["CPUTIME (sec).[0,0] (I)", "CPUTIME (sec).[0,0] (E)"], program()))
+
+
+def run_script(script):
+    """Its output is no pipe, since perf would write its recordings there."""
+    return subprocess.run(["bash", "-e", "-o", "pipefail", "-c", script], stdin=subprocess.DEVNULL,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, timeout=300,
+                          env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"})
+
+
+@pytest.mark.parametrize("example", all_examples(),
+                         ids=lambda example: f"{example.source}: {example.script.strip()[:50]}")
+def test_example(example, app, request, need):
+    stand_in, fixture = STAND_INS[example.needs]
+    lay_out_inputs(app, request.getfixturevalue(fixture))
+    for tool, word in (("jq", "jq "), ("parallel", "parallel "), ("go", "pprof -top")):
+        if word in example.script:
+            need(tool)
+    if "perf record" in example.script and stand_in != NO_PERF:
+        request.getfixturevalue("perf")
+        os.remove("perf.data")
+    done = run_script(f"{ALWAYS}\n{stand_in}\n{example.script}")
+    assert done.returncode == 0, f"{example.script}\n{done.stderr}"
+
+
+def test_a_stale_example_would_fail(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("# A page\n\n    perfconv stats --gone | cat\n    true\n\n"
+                    "<!-- needs MPI -->\n```sh\nls\nperfconv gone\n```\n\n"
+                    "```text\nperfconv COMMAND\n```\n\n| `ls` | `perfconv folded --gone` |\n")
+    found = list(examples(page))
+    assert [example.needs for example in found] == [None, "MPI", None]
+    assert [run_script(example.script).returncode for example in found] == [2, 2, 2]
