@@ -113,7 +113,8 @@ clean:
 
 DEMO = tests/fixtures/demo/demo.data --kallsyms tests/fixtures/demo/kallsyms
 
-demo: all
+demo: | $(AFTER_DEPS)
+	+@$(SUBMAKE) all
 	@mkdir -p $(BUILD)/demo
 	$(BUILD)/perfconv folded $(DEMO) -o $(BUILD)/demo/demo.folded
 	$(BUILD)/perfconv flamegraph $(DEMO) --title 'A word counter' -o $(BUILD)/demo/flamegraph.svg
