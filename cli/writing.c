@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/conditions.h"
 #include "cli/messages.h"
+#include "profile/depth.h"
 #include "profile/edges.h"
 
 enum exit_status status_of_inputs(const struct request *request, const struct profile *profile)
@@ -62,6 +63,14 @@ static struct error *check_has_baseline(const struct request *request,
                        needy);
 }
 
+static bool spells_out_stacks(const struct request *request)
+{
+    u64 always =
+        BIT(COMMAND_FOLDED) | BIT(COMMAND_PPROF) | BIT(COMMAND_CHAINS) | BIT(COMMAND_REPORT);
+    return (command_bit(request->command) & always) || request->labels.reverse ||
+           request->labels.in_time;
+}
+
 /* What makes the result other than it seems is said even with -q. */
 static void say_about_meaning(const struct request *request, const struct selection *selection)
 {
@@ -113,6 +122,8 @@ struct error *use_profile(const struct request *request, const struct profile *p
         error = conditions_check_inputs(request, selection);
     if (!error && request->command->check)
         error = request->command->check(request, selection);
+    if (!error && spells_out_stacks(request))
+        error = profile_check_depth(profile);
 
     struct gap_reports gaps = {0};
     if (!error && selection && (!request->quiet || request->conditions.count))

@@ -57,13 +57,6 @@ def test_marks_are_kept_but_are_no_part_of_a_name():
                                                                                "read"}
 
 
-def test_a_stack_a_million_frames_deep():
-    text = "f;" * 10**6 + "g 1\n"
-    assert refolded(text).out == text
-    assert stats(input=text.encode())["rows"][1]["total"] == 1
-    assert folded(input=run("pprof", input=text.encode()).stdout) == {text[:-3]: 1}
-
-
 def test_our_own_outputs_read_back_the_same(record, nest):
     path = record("-g", nest, "family", "deep", "kernel", events="-e cpu-clock -e page-faults")
     run("pprof", path, "-o", "out.pb.gz")
