@@ -93,6 +93,26 @@ int file_write(int fd, const void *bytes, size_t size)
     return 0;
 }
 
+void file_cut_tail(const struct file_tail *tail)
+{
+    if (ftruncate(tail->fd, tail->start) == 0)
+        lseek(tail->fd, tail->start, SEEK_SET);
+}
+
+/* Few blocks prove nothing: a file system may compress, or not count them. */
+u64 file_stored_size(int fd, const struct stat *status)
+{
+    if (status->st_blocks >= status->st_size / S_BLKSIZE)
+        return status->st_size;
+    u64 stored = 0;
+    off_t position = lseek(fd, 0, SEEK_CUR), start, end = 0;
+    while ((start = lseek(fd, end, SEEK_DATA)) >= 0 && (end = lseek(fd, start, SEEK_HOLE)) > start)
+        stored += end - start;
+    bool is_known = start < 0 && errno == ENXIO;
+    lseek(fd, position, SEEK_SET);
+    return is_known ? stored : (u64)status->st_size;
+}
+
 static const char *temporary_directory(void)
 {
     const char *directory = getenv("TMPDIR");

@@ -28,6 +28,18 @@ size_t file_read_at(int fd, void *into, size_t size, u64 offset, int *failure);
 
 int file_write(int fd, const void *bytes, size_t size);
 
+/* The end of an open file. */
+struct file_tail {
+    int fd;
+    off_t start;
+};
+
+/* Safe in a signal handler. */
+void file_cut_tail(const struct file_tail *tail);
+
+/* The size of a regular file without its holes. */
+u64 file_stored_size(int fd, const struct stat *status);
+
 /* A file without a name in $TMPDIR, which vanishes when it is closed. */
 struct error *file_create_temporary(int *fd);
 

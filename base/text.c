@@ -19,8 +19,9 @@ static bool is_printable(u32 code)
 {
     bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
     bool layout = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    bool direction = code == 0x61c || code == 0x200e || code == 0x200f;
     bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return !control && !layout && !surrogate && code != 0xfffe && code != 0xffff &&
+    return !control && !layout && !direction && !surrogate && code != 0xfffe && code != 0xffff &&
            code <= 0x10ffff;
 }
 

@@ -3,6 +3,8 @@
 
 #include "cli/request.h"
 
+#define PALETTE_FILE "palette.map" /* of --cp */
+
 enum command_id {
     COMMAND_FOLDED,
     COMMAND_FLAMEGRAPH,

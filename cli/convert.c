@@ -53,6 +53,15 @@ static struct error *write_report(struct workshop *workshop, const struct reques
     return error;
 }
 
+/* Every other output is plain text. A recording could steer these bytes into escape sequences. */
+static struct error *check_can_be_shown(const struct request *request, const struct output *output)
+{
+    if (request->command != &commands[COMMAND_PPROF] || !isatty(output->fd))
+        return NULL;
+    return error_create(ERROR_USAGE, output->name,
+                        "it is a terminal, and a profile is not text; name a file with -o");
+}
+
 struct error *convert(struct request *request, enum exit_status *status)
 {
     const char *file = request->layout.format == FORMAT_SVG ? request->command->chart_file
@@ -60,6 +69,8 @@ struct error *convert(struct request *request, enum exit_status *status)
     const char *diverted = !request->output && isatty(STDOUT_FILENO) ? file : NULL;
     const char *path = diverted ? diverted : request->output;
     struct error *error = check_output_is_no_input(request, path);
+    if (!error && diverted)
+        error = output_check_chosen_path(diverted, S_IFREG);
     error = error_first(error, check_paths(request));
     if (error)
         return error;
@@ -71,6 +82,8 @@ struct error *convert(struct request *request, enum exit_status *status)
     profile_init(&profile);
     workshop_init(&workshop, request, request->inputs.count);
     error = output_open(&output, path, request->as_perf_to_profile);
+    if (!error)
+        error = check_can_be_shown(request, &output);
     if (!error)
         error = workshop_equip(&workshop, request);
     if (!error && request->command == &commands[COMMAND_REPORT])

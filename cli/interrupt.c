@@ -15,10 +15,16 @@
 /* A signal handler has no other way to speak. */
 static volatile sig_atomic_t was_interrupted;
 static const char *_Atomic doomed_file;
+static const struct file_tail *_Atomic doomed_tail;
 
 const char *interrupt_doom_file(const char *path)
 {
     return atomic_exchange(&doomed_file, path);
+}
+
+const struct file_tail *interrupt_doom_tail(const struct file_tail *tail)
+{
+    return atomic_exchange(&doomed_tail, tail);
 }
 
 void interrupt_clean_up(void)
@@ -26,6 +32,9 @@ void interrupt_clean_up(void)
     const char *path = doomed_file;
     if (path)
         unlink(path);
+    const struct file_tail *tail = doomed_tail;
+    if (tail)
+        file_cut_tail(tail);
     status_line_abandon();
 }
 

@@ -85,7 +85,7 @@ static bool open_replacement(struct output *output, const struct stat *old)
 
 struct error *output_open(struct output *output, const char *path, bool in_place)
 {
-    *output = (struct output){.name = "standard output", .fd = STDOUT_FILENO, .start = -1};
+    *output = (struct output){.name = "standard output", .fd = STDOUT_FILENO, .tail.start = -1};
     if (!path || text_equal(path, "-"))
         return NULL;
     output->name = path;
@@ -111,6 +111,19 @@ struct error *output_open(struct output *output, const char *path, bool in_place
     return output->fd < 0 ? error_from_errno(path, "write it", errno) : NULL;
 }
 
+struct error *output_check_chosen_path(const char *path, mode_t type)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0 || (status.st_mode & S_IFMT) == type)
+        return NULL;
+    return error_create(ERROR_SYSTEM, path,
+                        "it is %s, and perfconv writes through nothing that you did not name; "
+                        "remove it, or write elsewhere",
+                        S_ISLNK(status.st_mode) ? "a symbolic link"
+                        : type == S_IFDIR       ? "not a directory"
+                                                : "not a regular file");
+}
+
 bool output_is_stored(const struct output *output)
 {
     struct stat status;
@@ -122,7 +135,8 @@ struct out *output_begin(struct output *output)
     out_init_file(&output->out, output->fd);
     struct stat status;
     if (!output->target && fstat(output->fd, &status) == 0 && S_ISREG(status.st_mode)) {
-        output->start = output->empties ? 0 : status.st_size;
+        output->tail = (struct file_tail){output->fd, output->empties ? 0 : status.st_size};
+        output->outer_tail = interrupt_doom_tail(&output->tail);
         if (output->empties && ftruncate(output->fd, 0) != 0)
             output->out.failure = errno;
     }
@@ -149,8 +163,10 @@ struct error *output_close(struct output *output, struct error *error)
 
     if (error && output->temporary)
         unlink(output->temporary);
-    if (error && output->start >= 0 && ftruncate(output->fd, output->start) == 0)
-        lseek(output->fd, output->start, SEEK_SET);
+    if (error && output->tail.start >= 0)
+        file_cut_tail(&output->tail);
+    if (output->tail.start >= 0)
+        interrupt_doom_tail(output->outer_tail);
     if (output->fd >= 0 && output->fd != STDOUT_FILENO)
         close(output->fd);
     out_deinit(&output->out);

@@ -5,10 +5,7 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/out.h"
-
-#include <sys/types.h>
+#include "base/file.h"
 
 struct output {
     const char *name; /* for messages */
@@ -18,7 +15,8 @@ struct output {
     char *temporary;             /* the name that the file has until then, if it needs one */
     const char *outer_temporary; /* that of an output which was opened earlier, and still is */
     bool empties;                /* a file that is written through loses what it held */
-    off_t start;                 /* to which such a file is cut back on failure, or -1 */
+    struct file_tail tail;       /* what such a file loses on failure; starts at -1 if nothing */
+    const struct file_tail *outer_tail;
 };
 
 /*
@@ -26,6 +24,12 @@ struct output {
  * With `in_place`, a file keeps its inode. The output needs closing even after a failure.
  */
 struct error *output_open(struct output *output, const char *path, bool in_place);
+
+/*
+ * For a path that perfconv chose, and not the user. A link there could have come with a stranger's
+ * recording, so there must be nothing or else a file of this `type`: S_IFREG or S_IFDIR.
+ */
+struct error *output_check_chosen_path(const char *path, mode_t type);
 
 /* Whether it goes to a regular file, and so to nobody who is watching. */
 bool output_is_stored(const struct output *output);

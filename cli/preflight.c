@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/output.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -94,5 +96,7 @@ struct error *check_paths(const struct request *request)
 {
     struct error *error = check_symbol_paths(&request->load.symbols, request->quiet);
     error = error_first(error, check_default_input(request));
+    if (request->keeps_palette)
+        error = error_first(error, output_check_chosen_path(PALETTE_FILE, S_IFREG));
     return error_first(error, check_bases_exist(request));
 }

@@ -98,6 +98,7 @@ static struct error *write_output(struct job *job, const struct request *part,
         return error_create(ERROR_USAGE, path,
                             "it is an input too, and would be lost; write to another directory");
     struct error *error = check_output_is_no_input(part, path);
+    error = error_first(error, output_check_chosen_path(path, S_IFREG));
     if (error)
         return error;
 

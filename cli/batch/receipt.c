@@ -94,7 +94,9 @@ struct error *receipts_prepare(struct digest *shared, const struct request *requ
 {
     const struct symbol_options *symbols = &request->load.symbols;
     char *folder = mem_printf("%s/" RECEIPT_FOLDER, request->batch.directory);
-    struct error *error = make_directories(folder);
+    struct error *error = output_check_chosen_path(folder, S_IFDIR);
+    if (!error)
+        error = make_directories(folder);
     free(folder);
     if (error)
         return error;
