@@ -12,8 +12,10 @@
 #include <libdeflate.h>
 #endif
 
-#define BOMB_FLOOR (256 * MIB)
-#define BOMB_RATIO 4096
+/* The most repetitive real recordings stay far below these. gzip cannot even reach the first. */
+#define STREAM_RATIO 4096
+#define GZIP_STREAM_RATIO 768
+
 #define DEFLATE_BEST_RATIO 1032
 #define XZ_MEMORY_LIMIT (256 * MIB)
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
@@ -26,6 +28,7 @@ struct decompressor {
         ZSTD_DStream *zstd;
     };
     u64 consumed, produced;
+    u64 floor, ratio; /* beyond both of which it is a bomb */
     const char *fault;
     bool whole;
 };
@@ -58,6 +61,8 @@ struct decompressor *decompressor_create(enum codec codec)
 {
     struct decompressor *self = NEW(struct decompressor);
     self->codec = codec;
+    self->floor = STREAM_FLOOR;
+    self->ratio = codec == CODEC_GZIP ? GZIP_STREAM_RATIO : STREAM_RATIO;
     bool started = codec == CODEC_GZIP ? inflateInit2(&self->gzip, GZIP_WINDOW_BITS) == Z_OK
                    : codec == CODEC_XZ ? start_xz(&self->xz)
                                        : (self->zstd = ZSTD_createDStream()) != NULL;
@@ -77,6 +82,17 @@ void decompressor_destroy(struct decompressor *self)
     else
         ZSTD_freeDStream(self->zstd);
     free(self);
+}
+
+void decompressor_expect_holding(struct decompressor *self, u64 floor)
+{
+    self->floor = floor;
+    self->ratio = HELD_RATIO;
+}
+
+bool decompressor_met_bomb(const struct decompressor *self)
+{
+    return self->produced > self->floor && self->produced / self->ratio > self->consumed;
 }
 
 /* Each of these three returns whether a frame has just ended. */
@@ -138,8 +154,8 @@ size_t decompressor_run(struct decompressor *self, struct span *input, u8 *into,
         made += step.made;
         self->consumed += step.used;
         self->produced += step.made;
-        if (self->produced > BOMB_FLOOR && self->produced / BOMB_RATIO > self->consumed)
-            self->fault = "the compressed data expands more than 4,096 times, as no recording does";
+        if (decompressor_met_bomb(self))
+            self->fault = "the compressed data expands as much as only a bomb does";
         if (!input->size)
             break;
     }
@@ -159,12 +175,13 @@ bool decompressor_is_whole(const struct decompressor *self)
 bool decompress_all(enum codec codec, struct span input, struct out *into, size_t limit)
 {
     struct decompressor *self = decompressor_create(codec);
+    decompressor_expect_holding(self, HELD_FLOOR);
     size_t room = 256 * KIB, made;
     do {
         made = decompressor_run(self, &input, (u8 *)out_room(into, room), room);
         into->size += made;
     } while (made == room && into->size <= limit);
-    bool sound = self->whole && into->size <= limit;
+    bool sound = self->whole && !self->fault && into->size <= limit;
     decompressor_destroy(self);
     return sound;
 }

@@ -14,6 +14,8 @@ struct lines lines_of(struct out *text)
 char *lines_next(struct lines *lines)
 {
     char *line = lines->rest;
+    while (line < lines->end && !*line) /* a hole in the file, or a line that was cut before */
+        line++;
     if (line >= lines->end)
         return NULL;
     *lines->end = '\0';

@@ -1,9 +1,9 @@
 #include "parser/folded.h"
 
-#include "base/lines.h"
 #include "base/text.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define DECIMAL_LIMIT 9
 #define EXPONENT_LIMIT 400
@@ -16,25 +16,22 @@ struct decimal {
 };
 
 struct raw_line {
-    struct folded_bad_line place;
     char *start;
     unsigned numbers;         /* at its end: 0, 1 or 2 */
-    char *stack_end[2];       /* if it has one count, and if it has two */
+    size_t stack_size[2];     /* if it has one count, and if it has two */
     struct decimal values[2]; /* the last first */
 };
 
-typedef VEC(struct raw_line) raw_lines;
+/* What the text is if its lines have so many counts. */
+struct reading {
+    struct folded folded;
+    double sum;
+};
 
 bool folded_recognises(struct span start)
 {
     bool utf16 = start.size >= 2 && start.bytes[0] + start.bytes[1] == 0xff + 0xfe;
     return utf16 || !memchr(start.bytes, 0, start.size);
-}
-
-void folded_deinit(struct folded *folded)
-{
-    vec_deinit(&folded->lines);
-    vec_deinit(&folded->bad_lines);
 }
 
 static bool parse_decimal(const char *at, const char *end, struct decimal *number)
@@ -74,49 +71,64 @@ static void find_numbers(struct raw_line *line)
             return;
         for (end = word; text_is_blank(end[-1]);)
             end--;
-        line->stack_end[line->numbers] = end;
+        line->stack_size[line->numbers] = end - line->start;
     }
 }
 
-static void split_lines(struct out *text, raw_lines *lines)
+/* Passes over blank lines and comments. */
+static bool next_raw_line(struct lines *lines, struct raw_line *line)
 {
-    struct lines reader = lines_of(text);
-    for (char *start; (start = lines_next(&reader));) {
+    for (char *start; (start = lines_next(lines));) {
         bool is_comment = start[0] == '#' && (!start[1] || text_is_blank(start[1]));
-        if (!*start || is_comment)
-            continue;
-        vec_push(lines, {.place = {reader.number, start - text->bytes}, .start = start});
-        find_numbers(vec_last(lines));
-    }
-}
-
-static unsigned count_columns(const raw_lines *lines)
-{
-    vec_foreach (line, lines) {
-        if (line->numbers == 1)
-            return 1;
-    }
-    return 2;
-}
-
-/* As many decimals as the counts use, or as leave room for their sum. */
-static void choose_unit(struct folded *folded, const raw_lines *lines)
-{
-    double sum = 0;
-    int decimals = 0;
-    vec_foreach (line, lines) {
-        for (unsigned i = 0; i < folded->counts && line->numbers >= folded->counts; i++) {
-            struct decimal value = line->values[i];
-            sum += value.digits
-                       ? (double)value.digits * (value.exponent ? pow(10, value.exponent) : 1)
-                       : 0;
-            decimals = MAX(decimals, MIN(-value.exponent, DECIMAL_LIMIT));
+        if (*start && !is_comment) {
+            *line = (struct raw_line){.start = start};
+            find_numbers(line);
+            return true;
         }
     }
-    while (decimals && sum * pow(10, decimals) >= 0x1p62)
-        decimals--;
-    folded->decimals = decimals;
-    folded->overflows = sum > 0x1p63;
+    return false;
+}
+
+static void take_in(struct reading *reading, const struct raw_line *line,
+                    struct folded_bad_line place)
+{
+    struct folded *folded = &reading->folded;
+    if (line->numbers < folded->counts) {
+        if (folded->bad_line_count < FOLDED_BAD_LINES_LISTED)
+            folded->bad_lines[folded->bad_line_count] = place;
+        folded->bad_line_count++;
+        return;
+    }
+    folded->line_count++;
+    folded->has_frames = folded->has_frames || strchr(line->start, ';');
+    for (const struct decimal *value = line->values; value < line->values + folded->counts;
+         value++) {
+        if (value->digits)
+            reading->sum +=
+                (double)value->digits * (value->exponent ? pow(10, value->exponent) : 1);
+        if (value->exponent < 0)
+            folded->decimals = MAX(folded->decimals, (u32)MIN(-value->exponent, DECIMAL_LIMIT));
+    }
+}
+
+/* The text is read twice, since to keep each line could take twenty times its size. */
+void folded_survey(struct folded *folded, struct out *text, unsigned counts)
+{
+    struct lines all = lines_of(text), rest = all;
+    struct reading one = {.folded.counts = 1}, two = {.folded.counts = 2};
+    for (struct raw_line line; next_raw_line(&rest, &line);) {
+        struct folded_bad_line place = {rest.number, line.start - text->bytes};
+        take_in(&one, &line, place);
+        take_in(&two, &line, place);
+    }
+    bool has_two = counts ? counts == 2 : two.folded.line_count == one.folded.line_count;
+    const struct reading *chosen = has_two ? &two : &one;
+    *folded = chosen->folded;
+    folded->unread = all;
+    folded->overflows = chosen->sum > 0x1p63;
+    /* As many decimals as the counts use, or as leave room for their sum. */
+    while (folded->decimals && chosen->sum * pow(10, folded->decimals) >= 0x1p62)
+        folded->decimals--;
 }
 
 static u64 in_unit(struct decimal number, u32 decimals)
@@ -129,23 +141,15 @@ static u64 in_unit(struct decimal number, u32 decimals)
     return number.digits;
 }
 
-void folded_parse(struct folded *folded, struct out *text, unsigned counts)
+bool folded_next_line(struct folded *folded, struct folded_line *line)
 {
-    raw_lines lines = {0};
-    split_lines(text, &lines);
-    *folded = (struct folded){.counts = counts ? counts : count_columns(&lines)};
-    choose_unit(folded, &lines);
-
-    vec_foreach (line, &lines) {
-        if (line->numbers < folded->counts) {
-            if (folded->bad_line_count++ < FOLDED_BAD_LINES_LISTED)
-                vec_push(&folded->bad_lines, line->place);
+    for (struct raw_line raw; next_raw_line(&folded->unread, &raw);) {
+        if (raw.numbers < folded->counts)
             continue;
-        }
-        *line->stack_end[folded->counts - 1] = '\0';
-        u64 before = folded->counts == 2 ? in_unit(line->values[1], folded->decimals) : 0;
-        vec_push(&folded->lines,
-                 {line->start, {before, in_unit(line->values[0], folded->decimals)}});
+        raw.start[raw.stack_size[folded->counts - 1]] = '\0';
+        u64 before = folded->counts == 2 ? in_unit(raw.values[1], folded->decimals) : 0;
+        *line = (struct folded_line){raw.start, {before, in_unit(raw.values[0], folded->decimals)}};
+        return true;
     }
-    vec_deinit(&lines);
+    return false;
 }

@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include "base/out.h"
-#include "base/vec.h"
+#include "base/lines.h"
 
 #define FOLDED_BAD_LINES_LISTED 8
 
@@ -22,17 +21,21 @@ struct folded_bad_line {
 };
 
 struct folded {
-    VEC(struct folded_line) lines;
-    unsigned counts;                       /* on each line */
-    u32 decimals;                          /* the unit of the counts is 10 to the minus this */
-    bool overflows;                        /* the counts add up to more than 2^63 */
-    VEC(struct folded_bad_line) bad_lines; /* the first few */
-    size_t bad_line_count;
+    unsigned counts; /* on each line */
+    u32 decimals;    /* the unit of the counts is 10 to the minus this */
+    bool overflows;  /* the counts add up to more than 2^63 */
+    bool has_frames; /* some stack has more than one */
+    size_t line_count, bad_line_count;
+    struct folded_bad_line bad_lines[FOLDED_BAD_LINES_LISTED]; /* the first few */
+
+    struct lines unread;
 };
 
 /* Whether these first bytes of a file could be text. */
 bool folded_recognises(struct span start);
 
-/* Cuts up `text`, into which the lines then point. `counts` is 1, 2, or 0 to tell from the text. */
-void folded_parse(struct folded *folded, struct out *text, unsigned counts);
-void folded_deinit(struct folded *folded);
+/* Looks through `text`, and cuts it up. `counts` is 1, 2, or 0 to tell from the text. */
+void folded_survey(struct folded *folded, struct out *text, unsigned counts);
+
+/* The next good line, which points into the text. False at the end. */
+bool folded_next_line(struct folded *folded, struct folded_line *line);

@@ -14,6 +14,9 @@
 /* expat goes over an unfinished tag anew with each chunk, so a huge one would take hours. */
 #define LONGEST_TAG (16 * MIB)
 
+/* Each open element takes some two hundred bytes, for as few as three in the file. */
+#define NESTING_LIMIT 2000000
+
 /* What an id stands for in one of the file's tables. */
 struct definition {
     const char *name; /* NULL if nothing */
@@ -50,6 +53,7 @@ struct reader {
     VEC(struct open_scope) path; /* empty outside the tree */
     VEC(struct hpc_value) held;  /* the values of the scopes on the path */
     size_t bytes_without_a_tag;
+    size_t nesting;
 
     const char **attributes; /* of the current element: names and values in turn */
     int attribute_count;
@@ -331,10 +335,21 @@ static void begin_in_head(struct reader *self, const char *element)
         self->experiment->has_flat_profile = true;
 }
 
+static void refuse(struct reader *self, const char *cause)
+{
+    self->experiment->stop = fault_here(self, cause);
+    XML_SetElementHandler(self->xml, NULL, NULL); /* an empty element would still end */
+    XML_StopParser(self->xml, XML_FALSE);
+}
+
 static void on_start(void *context, const char *element, const char **attributes)
 {
     struct reader *self = context;
     self->bytes_without_a_tag = 0;
+    if (++self->nesting > NESTING_LIMIT) {
+        refuse(self, "its elements are nested more than two million deep");
+        return;
+    }
     self->attributes = attributes;
     /* Defaults from the DTD are passed over: a long one would be a bomb. */
     self->attribute_count = XML_GetSpecifiedAttributeCount(self->xml);
@@ -351,6 +366,7 @@ static void on_end(void *context, const char *element)
     struct reader *self = context;
     enum hpc_scope_kind kind;
     self->bytes_without_a_tag = 0;
+    self->nesting--;
     if (self->path.count > 1 ? is_scope(element, &kind)
                              : self->path.count && text_equal(element, "SecCallPathProfileData"))
         end_scope(self);
@@ -362,10 +378,8 @@ static void on_end(void *context, const char *element)
 static void on_other_markup(void *context, const char *text, int size)
 {
     struct reader *self = context;
-    if (span_starts((struct span){(const u8 *)text, size}, "<!ENTITY", strlen("<!ENTITY"))) {
-        self->experiment->stop = fault_here(self, "it declares an entity, as hpcprof never does");
-        XML_StopParser(self->xml, XML_FALSE);
-    }
+    if (span_starts((struct span){(const u8 *)text, size}, "<!ENTITY", strlen("<!ENTITY")))
+        refuse(self, "it declares an entity, as hpcprof never does");
 }
 
 /* Only the prolog can declare anything. */

@@ -3,6 +3,7 @@
 #include "base/out.h"
 
 #define SAMPLE_FIELD 2
+#define SAMPLE_TYPE_LIMIT 16384 /* each is compared with every other */
 #define LAST_PLAUSIBLE_FIELD 63
 
 enum wire_type { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
@@ -12,6 +13,21 @@ struct field {
     u64 number;
     struct span whole, content;
 };
+
+static void *allocate(void *unused, size_t size)
+{
+    (void)unused;
+    return mem_alloc(size, 1);
+}
+
+static void release(void *unused, void *memory)
+{
+    (void)unused;
+    free(memory);
+}
+
+/* With protobuf-c's own, a lack of memory would look like a corrupt profile. */
+#define ALLOCATOR (&(ProtobufCAllocator){allocate, release, NULL})
 
 static u64 read_varint(struct cursor *cursor)
 {
@@ -84,13 +100,15 @@ const char *pprof_file_open(struct pprof_file *file, struct span bytes)
             out_bytes(&head, field.whole.bytes, field.whole.size);
     }
     if (sound)
-        file->head = pprof__profile__unpack(NULL, head.size, (const u8 *)out_string(&head));
+        file->head = pprof__profile__unpack(ALLOCATOR, head.size, (const u8 *)out_string(&head));
     out_deinit(&head);
 
     if (cursor.overrun)
         return "it is cut short";
     if (!file->head)
         return "it is corrupt";
+    if (file->head->n_sample_types > SAMPLE_TYPE_LIMIT)
+        return "it has more than 16,384 sample types";
     index_head(file);
     return file->head->n_sample_types && file->strings.count ? NULL
                                                              : "it has no sample types or no names";
@@ -123,7 +141,7 @@ bool pprof_file_next_sample(struct pprof_file *file, Pprof__Sample **sample, u64
     for (struct field field; file->unread.left && read_field(&file->unread, &field);) {
         if (field.number == SAMPLE_FIELD) {
             *offset = field.whole.bytes - file->bytes.bytes;
-            *sample = pprof__sample__unpack(NULL, field.content.size, field.content.bytes);
+            *sample = pprof__sample__unpack(ALLOCATOR, field.content.size, field.content.bytes);
             return true;
         }
     }

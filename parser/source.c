@@ -93,6 +93,21 @@ size_t source_read(struct source *source, void *into, size_t size)
     return got;
 }
 
+void source_expect_holding(struct source *source, u64 floor)
+{
+    if (source->decompressor)
+        decompressor_expect_holding(source->decompressor, floor);
+}
+
+struct error *source_check_is_no_bomb(const struct source *source)
+{
+    if (!source->decompressor || !decompressor_met_bomb(source->decompressor))
+        return NULL;
+    return error_create(ERROR_INPUT, source->name,
+                        "it expands as much as only a compression bomb does; if you trust it, "
+                        "unpack it first");
+}
+
 u64 source_skip(struct source *source, u64 size)
 {
     if (source->seekable) {
@@ -187,12 +202,13 @@ struct error *source_make_seekable(struct source *source)
         failure = file_write(copy, chunk, got);
     free(chunk);
 
+    error = failure ? file_temporary_error(failure) : source_check_is_no_bomb(source);
     release_stream(source);
     source->fd = copy;
     source->owns_fd = source->seekable = true;
     source->size = source->offset;
     source->base = source->offset = 0;
-    return failure ? file_temporary_error(failure) : NULL;
+    return error;
 }
 
 bool source_read_part(struct source *source, u64 offset, u64 size, struct out *into)

@@ -35,6 +35,12 @@ struct span source_peek(struct source *source);
 /* Less than `size` only at the end. */
 size_t source_read(struct source *source, void *into, size_t size);
 
+/* Says that what is read will be held in memory, which `floor` bytes of it may be in any case. */
+void source_expect_holding(struct source *source, u64 floor);
+
+/* The error for a source that has ended early because it expands too much, or NULL. */
+struct error *source_check_is_no_bomb(const struct source *source);
+
 /* Passes over bytes, and returns how many there were. */
 u64 source_skip(struct source *source, u64 size);
 

@@ -154,11 +154,14 @@ bool dwarf_units_next(struct dwarf_units *units, range_test *is_wanted, void *co
     return false;
 }
 
-/* Takes over the path. Opening a FIFO would hang, and libdw does not look first. */
+/* Takes over the path. libdw does not look first, and would hang on a FIFO or inflate a bomb. */
 static bool is_harmless(char *path)
 {
-    struct stat status;
-    bool harmless = stat(path, &status) != 0 || S_ISREG(status.st_mode);
+    enum gap unused;
+    bool exists = access(path, F_OK) == 0;
+    struct elf_file *file = exists ? elf_file_open(path, &unused) : NULL;
+    bool harmless = !exists || file;
+    elf_file_close(file);
     free(path);
     return harmless;
 }
@@ -169,7 +172,8 @@ static bool dwo_is_harmless(const struct dwarf_units *units, const struct dwarf_
     char *real_path = realpath(units->object->files.dwarf->path, NULL);
     char *beside = path_directory(real_path ? real_path : ".");
     const char *directory = unit->directory ? unit->directory : ".";
-    bool harmless = is_harmless(mem_strdup(name)) &&
+    bool harmless = is_harmless(mem_printf("%s.dwp", real_path ? real_path : "")) &&
+                    is_harmless(mem_strdup(name)) &&
                     is_harmless(mem_printf("%s/%s", beside, name)) &&
                     is_harmless(mem_printf("%s/%s", directory, name)) &&
                     is_harmless(mem_printf("%s/%s/%s", beside, directory, name));

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/file_stamp.h"
 #include "base/text.h"
+#include "symbolize/elf_bomb.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -12,6 +13,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <zlib.h>
+
+#define PACKED_IMAGE_LIMIT (ELF_IMAGE_LIMIT / 2)
 
 const char *elf_section_name(Elf *elf, const GElf_Shdr *header)
 {
@@ -72,6 +75,9 @@ static bool survey(struct elf_file *file)
         return false;
     if (file->header.e_shoff && !sections) /* cut short */
         return false;
+    file->bytes.bytes = (const u8 *)elf_rawfile(file->elf, &file->bytes.size);
+    if (!file->bytes.bytes || elf_file_is_bomb(file))
+        return false;
 
     GElf_Phdr segment;
     for (size_t i = 0; i < segments && gelf_getphdr(file->elf, (int)i, &segment); i++) {
@@ -79,7 +85,6 @@ static bool survey(struct elf_file *file)
             vec_push(&file->segments, {segment.p_vaddr, segment.p_memsz, segment.p_offset,
                                        segment.p_filesz, segment.p_flags & PF_X});
     }
-    file->bytes.bytes = (const u8 *)elf_rawfile(file->elf, &file->bytes.size);
     survey_sections(file);
 
     const void *id;
@@ -97,9 +102,10 @@ static struct elf_file *surveyed(struct elf_file *file)
     return NULL;
 }
 
-struct elf_file *elf_file_from_image(const char *name, struct out *image)
+static struct elf_file *from_image(const char *name, struct out *image, u64 stored_size)
 {
     struct elf_file *file = NEW(struct elf_file);
+    file->stored_size = stored_size;
     file->path = mem_strdup(name);
     file->image = *image;
     *image = (struct out){0};
@@ -107,17 +113,22 @@ struct elf_file *elf_file_from_image(const char *name, struct out *image)
     return surveyed(file);
 }
 
+struct elf_file *elf_file_from_image(const char *name, struct out *image)
+{
+    return from_image(name, image, image->size);
+}
+
 static struct elf_file *from_compressed(const char *name, struct span packed)
 {
     struct out image = {0};
     enum codec codec = codec_of(packed);
     bool sound = codec != CODEC_NONE && decompress_all(codec, packed, &image, ELF_IMAGE_LIMIT);
-    struct elf_file *file = sound ? elf_file_from_image(name, &image) : NULL;
+    struct elf_file *file = sound ? from_image(name, &image, packed.size) : NULL;
     out_deinit(&image);
     return file;
 }
 
-static struct elf_file *from_descriptor(const char *path, int fd)
+static struct elf_file *from_descriptor(const char *path, int fd, const struct stat *status)
 {
     u8 start[8];
     int failure;
@@ -125,6 +136,7 @@ static struct elf_file *from_descriptor(const char *path, int fd)
     if (magic.size >= SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0) {
         struct elf_file *file = NEW(struct elf_file);
         file->path = mem_strdup(path);
+        file->stored_size = file_stored_size(fd, status);
         file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
         /* A recording can need more files than a process may hold open. */
         if (file->elf)
@@ -134,7 +146,8 @@ static struct elf_file *from_descriptor(const char *path, int fd)
 
     struct out packed = {0};
     struct elf_file *file = NULL;
-    if (codec_of(magic) != CODEC_NONE && file_read_rest(fd, &packed, ELF_IMAGE_LIMIT / 2) == 0)
+    if (codec_of(magic) != CODEC_NONE && (u64)status->st_size <= PACKED_IMAGE_LIMIT &&
+        file_read_rest(fd, &packed, PACKED_IMAGE_LIMIT) == 0)
         file = from_compressed(path, out_span(&packed));
     out_deinit(&packed);
     return file;
@@ -149,7 +162,7 @@ struct elf_file *elf_file_open(const char *path, enum gap *why_not)
         *why_not = errno == EACCES || errno == EPERM ? GAP_UNREADABLE : GAP_NOT_FOUND;
         return NULL;
     }
-    struct elf_file *file = from_descriptor(path, fd);
+    struct elf_file *file = from_descriptor(path, fd, &status);
     *why_not = file ? GAP_NONE : GAP_CORRUPT;
     if (file) {
         file->status = status;
@@ -204,9 +217,10 @@ const char *elf_file_debug_link(const struct elf_file *file, u32 *crc)
     return link.overrun ? NULL : name;
 }
 
-u32 elf_file_crc(const struct elf_file *file)
+bool elf_file_has_crc(const struct elf_file *file, u32 crc)
 {
-    return crc32_z(0, file->bytes.bytes, file->bytes.size);
+    return !is_too_much_to_hold(file->bytes.size, file->stored_size) &&
+           crc32_z(0, file->bytes.bytes, file->bytes.size) == crc;
 }
 
 struct elf_file *elf_file_open_embedded(const struct elf_file *file)

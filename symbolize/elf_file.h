@@ -33,6 +33,7 @@ struct elf_file {
     char *path;
     Elf *elf;
     struct span bytes; /* all of it; any thread may read these, and the segments */
+    u64 stored_size;   /* without its holes, and before it was unpacked */
     GElf_Ehdr header;
     struct build_id build_id;
     VEC(struct elf_segment) segments;
@@ -71,7 +72,9 @@ bool elf_file_swaps(const struct elf_file *file);
 
 /* The name and checksum in .gnu_debuglink, or NULL. */
 const char *elf_file_debug_link(const struct elf_file *file, u32 *crc);
-u32 elf_file_crc(const struct elf_file *file);
+
+/* A file that is nearly all holes has none, since to read them could take hours. */
+bool elf_file_has_crc(const struct elf_file *file, u32 crc);
 
 /* The small symbol file that .gnu_debugdata embeds, or NULL. The caller closes it. */
 struct elf_file *elf_file_open_embedded(const struct elf_file *file);

@@ -8,6 +8,7 @@
 #define FLAG_CPU_TIMESTAMPS BIT(0)
 #define RECORD_HEADER_SIZE 16
 #define LOAD_FIXED_SIZE 56
+#define CODE_LIMIT (64 * MIB) /* of one load */
 
 /* How much of a record is read: enough for its name, which comes before its code. */
 #define RECORD_START_SIZE (4 * KIB)
@@ -57,7 +58,7 @@ static void read_load(struct jitdump *dump, u64 time, struct cursor *body, u32 r
     struct span text = cursor_padded_text(body, body->left);
     if (body->overrun || !text.size)
         return;
-    bool has_code = size < record_size - LOAD_FIXED_SIZE - text.size;
+    bool has_code = size <= CODE_LIMIT && size < record_size - LOAD_FIXED_SIZE - text.size;
     struct jit_load load = {start, size, arena_copy(&dump->arena, text.bytes, text.size),
                             .code_offset = has_code ? dump->offset + record_size - size : 0};
     table_entry(&dump->by_index, &index)->load = add_load(dump, time, load);

@@ -56,7 +56,7 @@ static enum gap objection(const struct search *search, const struct elf_file *fi
     case PROOF_FIT:
         return evidence_fits_mappings(object, file) ? GAP_NONE : GAP_CHANGED;
     case PROOF_CHECKSUM:
-        return elf_file_crc(file) == search->checksum ? GAP_NONE : GAP_OTHER_BUILD;
+        return elf_file_has_crc(file, search->checksum) ? GAP_NONE : GAP_OTHER_BUILD;
     default:
         return GAP_NONE;
     }

@@ -34,9 +34,12 @@ struct error *container_init(struct container *container, const char *path)
     for (size_t i = 0; i < ARRAY_SIZE(main_files); i++) {
         char *file = path_join(path, main_files[i]);
         int failure = stat(file, &status) == 0 ? 0 : errno;
-        if (!failure) {
+        if (!failure) { /* the user did not name it, so it must not make them wait */
             container->main_file = file;
-            return NULL;
+            return S_ISREG(status.st_mode)
+                       ? NULL
+                       : error_create(ERROR_INPUT, file,
+                                      "it is not a regular file; copy the directory again");
         }
         free(file);
         if (failure == EACCES) { /* opening the directory itself gives the better message */

@@ -93,27 +93,26 @@ static void note_bad_lines(struct input *input, const struct folded *folded)
     const char *cause = folded->counts == 2
                             ? "it does not end in two counts"
                             : "it does not end in a blank and a count, such as 12 or 0.5";
-    vec_foreach (bad, &folded->bad_lines)
+    size_t listed = MIN(folded->bad_line_count, FOLDED_BAD_LINES_LISTED);
+    for (const struct folded_bad_line *bad = folded->bad_lines; bad < folded->bad_lines + listed;
+         bad++)
         vec_push(&input->damage,
                  {.file = input->name, .cause = cause, .offset = bad->offset, .line = bad->number});
-    input->unlisted_damage = folded->bad_line_count - folded->bad_lines.count;
+    input->unlisted_damage = folded->bad_line_count - listed;
 }
 
 static struct error *check(const char *name, const struct folded *folded,
                            const struct filter *filter)
 {
-    if (!folded->lines.count && !folded->bad_line_count)
+    if (!folded->line_count && !folded->bad_line_count)
         return error_create(ERROR_INPUT, name,
                             "it has no stacks, only blank lines or comments; check what made it");
     /* Any text has the odd line that ends in a number, but not one with frames before it. */
-    bool has_frames = false;
-    vec_foreach (line, &folded->lines)
-        has_frames |= strchr(line->stack, ';') != NULL;
-    if (folded->lines.count * (has_frames ? 4 : 1) < folded->bad_line_count)
+    if (folded->line_count * (folded->has_frames ? 4 : 1) < folded->bad_line_count)
         return error_create(ERROR_INPUT, name,
                             "it is text, but not folded stacks (line %zu is not \"FRAMES COUNT\"); "
                             "name the perf.data that `perf record` wrote",
-                            folded->bad_lines.items->number);
+                            folded->bad_lines->number);
     if (folded->overflows)
         return error_create(ERROR_INPUT, name,
                             "its counts add up to more than 2^63; scale them down");
@@ -129,7 +128,7 @@ struct error *load_folded(struct profile *profile, const char *name, struct out 
 {
     struct folded folded;
     struct loader self = {.profile = profile, .options = options};
-    folded_parse(&folded, text, options->folded_counts);
+    folded_survey(&folded, text, options->folded_counts);
     struct error *error = check(name, &folded, &options->filter);
     if (!error) {
         struct input *input = profile_add_input(profile, name, "folded");
@@ -139,11 +138,10 @@ struct error *load_folded(struct profile *profile, const char *name, struct out 
             &profile->contexts, &(struct context){profile->inputs.count - 1, NO_ID, -1, -1, -1});
         error = add_events(&self, &folded);
     }
-    for (size_t i = 0; !error && i < folded.lines.count; i++)
-        add_line(&self, &folded.lines.items[i], folded.counts);
+    for (struct folded_line line; !error && folded_next_line(&folded, &line);)
+        add_line(&self, &line, folded.counts);
 
     interner_deinit(&self.spellings);
     vec_deinit(&self.locations);
-    folded_deinit(&folded);
     return error;
 }

@@ -255,7 +255,9 @@ struct error *load_hpctoolkit(struct profile *profile, struct source *source, st
     hpc_experiment_read(&self.experiment, start, source);
     self.columns = NEW_ARRAY(struct column, self.experiment.metrics.count);
     self.is_used = NEW_ARRAY(bool, self.experiment.metrics.count);
-    struct error *error = load_experiment(&self, directory);
+    struct error *error = source_check_is_no_bomb(source);
+    if (!error)
+        error = load_experiment(&self, directory);
     free(self.columns);
     free(self.is_used);
     table_deinit(&self.families);

@@ -1,3 +1,4 @@
+#include "base/decompress.h"
 #include "base/file.h"
 #include "parser/folded.h"
 #include "parser/hpctoolkit.h"
@@ -33,6 +34,8 @@ static struct error *read_whole(struct source *source, struct out *bytes,
     if (!is_pprof && !folded_recognises(out_span(bytes)))
         return foreign_file_error(source->name);
 
+    /* Text repeats itself more than a profile does, and a line that comes again costs no more. */
+    source_expect_holding(source, is_pprof ? HELD_FLOOR : STREAM_FLOOR);
     while (has_more && bytes->size <= WHOLE_FILE_LIMIT) {
         report_progress(progress, STAGE_READING, bytes->size, source->seekable ? source->size : 0);
         has_more = read_more(source, bytes, MIB);
@@ -41,9 +44,10 @@ static struct error *read_whole(struct source *source, struct out *bytes,
         return error_create(ERROR_INPUT, source->name,
                             "it is over 2 GiB, the limit for folded text and pprof; split it, and "
                             "name all the parts");
-    if (source->fault && (is_pprof || !memchr(out_string(bytes), '\n', bytes->size)))
+    struct error *error = source_check_is_no_bomb(source);
+    if (!error && source->fault && (is_pprof || !memchr(out_string(bytes), '\n', bytes->size)))
         return error_create(ERROR_INPUT, source->name, "%s; copy it again", source->fault);
-    return NULL;
+    return error;
 }
 
 /* Uses up the text. */
@@ -107,6 +111,7 @@ static struct error *load_source(struct load_target *targets, size_t count,
     } else if (hpctoolkit_recognises(start)) {
         struct load_options options =
             lacking(targets->options, DETAIL_TIMELINE | DETAIL_CODE | DETAIL_ADDRESSES);
+        source_expect_holding(source, HELD_FLOOR);
         error = load_hpctoolkit(targets->profile, source, start, container->directory, &options);
     } else {
         error = read_whole(source, &bytes, &targets->options->progress);
