@@ -8,7 +8,7 @@
 /* It has no padding. Zeroed: there was no file. */
 struct file_stamp {
     u64 device, inode, size;
-    u64 modified, changed; /* in nanoseconds since 1970; no program can set the second back */
+    u64 modified, changed; /* in nanoseconds since 1970; no program can set `changed` back */
 };
 
 struct file_stamp file_stamp_of(const struct stat *status);

@@ -1,4 +1,7 @@
-/* Why a frame has no name, a stack no root, or a stretch of a trace no instructions. */
+/*
+ * A gap is something that a profile lacks: a frame's name, a stack's outer callers, or a stretch of
+ * a trace. These are the causes. profile/gaps.c has the words and the remedy for each.
+ */
 #pragma once
 
 enum gap {
@@ -38,7 +41,7 @@ enum gap {
     GAP_AFTER_TRACE_GAP,
     GAP_OTHER_STACK,
 
-    /* A stretch of a trace is not decoded. So it is too when its object cannot be had. */
+    /* A stretch of a trace is not decoded. A missing object, as above, has that effect too. */
     GAP_OVERFLOW,
     GAP_TRACE_LOST,
     GAP_BETWEEN_SNAPSHOTS,

@@ -29,7 +29,7 @@ void pool_submit(struct pool *pool, struct job_group *group, job_fn *run, void *
 /* Returns when all jobs of the group are done. */
 void pool_wait(struct pool *pool, struct job_group *group);
 
-/* The same, but rather than sit idle the owner runs jobs of other groups, so it may return late. */
+/* The same, but the owner runs other groups' jobs while it waits, so it may return late. */
 void pool_help_until(struct pool *pool, struct job_group *group);
 
 /* The number of CPUs that this process may use. */

@@ -170,8 +170,7 @@ static struct error *parse_as_perfconv(struct parser *self)
                                                         : check_options_apply(self);
 }
 
-/* -j let the original accept JIT mappings that are not aligned to pages, which is always so here.
- */
+/* In the original, -j accepts JIT mappings that are not aligned to pages. Here they always are. */
 static struct error *parse_as_perf_to_profile(struct request *request, int count, char **arguments)
 {
     request->command = &commands[COMMAND_PPROF];

@@ -1,4 +1,4 @@
-/* Reads the command line. */
+/* Reads the command line into a request, which borrows its strings. A mistake is an ERROR_USAGE. */
 #pragma once
 
 #include "cli/request.h"

@@ -1,5 +1,4 @@
-/* Carries out a request: loads the inputs, writes the output, and says what the user should know.
- */
+/* Carries out a request: loads the inputs, writes the output, and says what is worth knowing. */
 #pragma once
 
 #include "cli/request.h"

@@ -4,7 +4,10 @@
 #include "cli/progress.h"
 #include "cli/request.h"
 
-/* What all the loading in one run shares. */
+/*
+ * What all the loading in one run shares: threads, open symbol files, the progress bar and the
+ * categories. It owns them, and must outlast the loading of every request that it equips.
+ */
 struct workshop {
     struct pool *pool;
     struct symbol_cache *cache;    /* or NULL */

@@ -1,5 +1,4 @@
-/* Carries out `report`, which loads each input into a profile of its own instead of merging them.
- */
+/* Carries out `report`, which loads each input into a profile of its own. */
 #pragma once
 
 #include "cli/loading.h"

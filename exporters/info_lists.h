@@ -1,4 +1,4 @@
-/* The lists that `info` shows. Each fills an empty grid with at most `top` rows, or all for 0. */
+/* The lists that `info` shows. Each fills an empty grid, which then borrows from the profile. */
 #pragma once
 
 #include "exporters/grid.h"
@@ -6,13 +6,13 @@
 
 void list_events(struct grid *grid, const struct profile *profile);
 void list_damage(struct grid *grid, const struct profile *profile);
+void list_trace_gaps(struct grid *grid, const struct profile *profile);
 
-/* These return how many rows they left out. */
+/* These add at most `top` rows, or all for 0, and return how many they left out. */
 size_t list_processes(struct grid *grid, const struct profile *profile, size_t top);
 size_t list_objects(struct grid *grid, const struct profile *profile, size_t top);
 size_t list_gaps(struct grid *grid, const struct profile *profile, const struct gap_report *report,
                  size_t top);
 
 /* Each path that was tried for each object, and what came of it. */
-void list_trace_gaps(struct grid *grid, const struct profile *profile);
 void list_searches(struct grid *grid, const struct profile *profile);

@@ -1,4 +1,8 @@
-/* The rules that sort functions into categories, from a file, a folder, or built in. */
+/*
+ * The rules that sort functions into categories, from a file, a folder, or built in. They own all
+ * their strings. A call that fails names the file and the line, and leaves rules that still need
+ * deinit.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -6,7 +10,7 @@
 
 enum category_test {
     TEST_NAME,   /* the function's name has the text in it */
-    TEST_OBJECT, /* its object's file name has */
+    TEST_OBJECT, /* its object's file name has the text in it */
     TEST_KERNEL,
 };
 

@@ -16,7 +16,7 @@ struct label_style {
 
     bool categories;  /* tell labels apart by their functions' categories too */
     bool folded;      /* spell labels for folded text, and tell them apart by spelling alone */
-    bool by_spelling; /* that for any text, since a rebuild changes what is inlined */
+    bool by_spelling; /* by spelling alone in any style, since a rebuild changes what is inlined */
     bool reverse;     /* merge stacks from their leaves */
     bool in_time;     /* keep each thread's samples in order, and merge only neighbours */
     bool by_cpu;      /* in time: each CPU's instead */
@@ -40,8 +40,8 @@ struct label {
 };
 
 struct call_tree {
-    struct prefix_tree
-        tree; /* of labels; in time, a leaf with NO_ID holds its parent's own weight */
+    /* Of labels. In time, a leaf with NO_ID holds its parent's own weight. */
+    struct prefix_tree tree;
     TABLE(struct label) labels;
     struct interner texts;
     VEC(struct weight) self;       /* by node */

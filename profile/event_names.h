@@ -1,4 +1,7 @@
-/* The names that perf gives events: a PMU, the event itself, and modifiers. */
+/*
+ * The names that perf gives events: a PMU, the event itself, and modifiers, as in
+ * "cpu_core/cycles/u". Any text is a name, so nothing here fails.
+ */
 #pragma once
 
 #include "base/base.h"
@@ -12,7 +15,7 @@ bool event_names_are_core_kinds(const char *one, const char *other);
 /* "cycles:u" for "cpu_core/cycles/u". The caller frees it. */
 char *event_name_of_sum(const char *name_of_one);
 
-/* Whether `sum` is that for `name`. */
+/* Whether `sum` is the event_name_of_sum() of `name`. */
 bool event_name_adds_to(const char *name, const char *sum);
 
 /* "cycles" for "cpu_core/cycles/u". The caller frees it. */

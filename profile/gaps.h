@@ -1,4 +1,7 @@
-/* How much of a profile has frames without names or stacks without roots, and why. */
+/*
+ * How much of a profile has frames without names or stacks without roots, and why. A report owns
+ * its shares, and a zeroed one is empty. The texts are static.
+ */
 #pragma once
 
 #include "profile/selection.h"

@@ -10,7 +10,7 @@ struct memo {
     u32 lane_plus_one, id;
 };
 
-struct planter {
+struct builder {
     struct group_tree *tree;
     const struct profile *profile;
     const struct groups *groups;
@@ -21,7 +21,7 @@ struct planter {
     VEC(u32) path;
 };
 
-static u32 cell_of(struct planter *self, u32 lane, u32 group)
+static u32 cell_of(struct builder *self, u32 lane, u32 group)
 {
     struct memo *memo = &self->cells[group];
     struct cell cell = {self->lanes.items[lane].slice, group};
@@ -30,7 +30,7 @@ static u32 cell_of(struct planter *self, u32 lane, u32 group)
     return memo->id;
 }
 
-static u32 push_location(struct planter *self, u32 lane, u32 node, u32 location)
+static u32 push_location(struct builder *self, u32 lane, u32 node, u32 location)
 {
     const struct groups *groups = self->groups;
     struct prefix_tree *chains = &self->tree->chains;
@@ -44,7 +44,7 @@ static u32 push_location(struct planter *self, u32 lane, u32 node, u32 location)
 }
 
 /* Most of a stack is shared with one seen before, so only the rest is looked up. */
-static u32 place_row(struct planter *self, const struct row_key *row)
+static u32 place_row(struct builder *self, const struct row_key *row)
 {
     const struct tree_node *stacks = self->profile->stacks.nodes.items;
     u32 lane = self->lane_of[row->context], root = self->lanes.items[lane].root, stack = row->stack;
@@ -64,7 +64,7 @@ static u32 place_row(struct planter *self, const struct row_key *row)
 }
 
 /* A counting sort, so that each lane's memos serve all its rows. */
-static u32 *rows_by_lane(const struct planter *self)
+static u32 *rows_by_lane(const struct builder *self)
 {
     const struct row *rows = self->profile->rows.items;
     size_t count = self->profile->rows.count;
@@ -79,10 +79,10 @@ static u32 *rows_by_lane(const struct planter *self)
     return order;
 }
 
-static void plant(struct group_tree *tree, const struct profile *profile,
-                  const struct groups *groups, const u32 *slice_of)
+static void build_chains(struct group_tree *tree, const struct profile *profile,
+                         const struct groups *groups, const u32 *slice_of)
 {
-    struct planter self = {
+    struct builder self = {
         .tree = tree,
         .profile = profile,
         .groups = groups,
@@ -130,7 +130,7 @@ void group_tree_init(struct group_tree *tree, const struct profile *profile,
 {
     *tree = (struct group_tree){.node_of_row = NEW_ARRAY(u32, profile->rows.count)};
     prefix_tree_init(&tree->chains);
-    plant(tree, profile, groups, slice_of);
+    build_chains(tree, profile, groups, slice_of);
 
     u32 *cells = NEW_ARRAY(u32, tree->chains.nodes.count);
     for (size_t node = 0; node < tree->chains.nodes.count; node++)

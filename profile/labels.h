@@ -1,4 +1,7 @@
-/* Spells the labels of a call tree. Each location and context is spelled once, when first met. */
+/*
+ * Spells the labels of a call tree, and stores them in it. Each location and context is spelled
+ * once, when first met. The labeller borrows all that it is given.
+ */
 #pragma once
 
 #include "profile/call_tree.h"

@@ -95,8 +95,7 @@ void profile_end_baseline(struct profile *profile)
     const struct event *events = profile->events.items;
     if (profile->preferred_event != NO_ID && events[profile->preferred_event].key.in_baseline)
         profile->preferred_event = NO_ID;
-    /* Should one overflow, their decimals stay unequal, and then they cannot be selected together.
-     */
+    /* If one would overflow, the decimals stay unequal, and selection_compare() refuses them. */
     for (u32 i = 0; i < profile->events.count; i++) {
         struct event_key key = events[i].key;
         key.in_baseline = !key.in_baseline;

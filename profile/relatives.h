@@ -1,4 +1,7 @@
-/* For some rows of statistics: who calls them, whom they call, and their heaviest chains. */
+/*
+ * For some rows of statistics: who calls them, whom they call, and their heaviest chains. Rows and
+ * nodes are those of the statistics, which must outlast the result.
+ */
 #pragma once
 
 #include "profile/stats.h"

@@ -1,4 +1,7 @@
-/* Builds a profile's stacks and rows anew, given what is to become of each location. */
+/*
+ * Builds a profile's stacks and rows anew, given what is to become of each location. The caller
+ * owns the plan. All earlier ids of stacks and rows become invalid.
+ */
 #pragma once
 
 #include "profile/profile.h"

@@ -49,25 +49,25 @@ static u32 with_children(struct address_spaces *spaces, u32 node, u32 left, u32 
 }
 
 /* The mappings that start below `addr`. */
-static u32 below(struct address_spaces *spaces, u32 tree, u64 addr)
+static u32 part_below(struct address_spaces *spaces, u32 tree, u64 addr)
 {
     if (!tree)
         return EMPTY_SPACE;
     struct space_node node = *node_at(spaces, tree);
     if (mapping_at(spaces, tree)->start >= addr)
-        return below(spaces, node.left, addr);
-    return with_children(spaces, tree, node.left, below(spaces, node.right, addr));
+        return part_below(spaces, node.left, addr);
+    return with_children(spaces, tree, node.left, part_below(spaces, node.right, addr));
 }
 
 /* The mappings that start at `addr` or above. */
-static u32 from(struct address_spaces *spaces, u32 tree, u64 addr)
+static u32 part_from(struct address_spaces *spaces, u32 tree, u64 addr)
 {
     if (!tree)
         return EMPTY_SPACE;
     struct space_node node = *node_at(spaces, tree);
     if (mapping_at(spaces, tree)->start < addr)
-        return from(spaces, node.right, addr);
-    return with_children(spaces, tree, from(spaces, node.left, addr), node.right);
+        return part_from(spaces, node.right, addr);
+    return with_children(spaces, tree, part_from(spaces, node.left, addr), node.right);
 }
 
 static u32 join(struct address_spaces *spaces, u32 low, u32 high)
@@ -141,7 +141,7 @@ u32 address_space_map(struct address_spaces *spaces, u32 space, struct mapping m
                                 last->file_offset + (mapping.end - last->start), last->owner};
 
     spaces->first_unshared = spaces->nodes.count + 1;
-    u32 low = below(spaces, space, head.start), high = from(spaces, space, mapping.end);
+    u32 low = part_below(spaces, space, head.start), high = part_from(spaces, space, mapping.end);
     low = append(spaces, append(spaces, append(spaces, low, head), mapping), tail);
     return join(spaces, low, high);
 }

@@ -101,8 +101,7 @@ static bool is_overfull(const struct symbol_cache *cache)
     return cache->idle.count > ENTRY_LIMIT || cache->bytes > BYTE_LIMIT;
 }
 
-/* One entry may be over the limit by itself, since the largest files are those most worth keeping.
- */
+/* No entry counts for more than half the limit, since large files are the most worth keeping. */
 static void give_back(struct symbol_cache *cache, struct entry entry, u64 opened)
 {
     if (!cache || !(entry.is_stream || file_stamp_vouches_from(&entry.stamp, opened))) {

@@ -11,7 +11,7 @@
 struct code_range {
     u64 start, end;
     const char *name; /* borrowed */
-    u64 contested_to; /* the table's own */
+    u64 contested_to; /* set by code_ranges_finish() */
 };
 
 /* Zeroed: empty. */

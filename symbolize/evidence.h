@@ -1,4 +1,8 @@
-/* Decides whether a file is the one that was recorded, when there is no build id to settle it. */
+/*
+ * Decides whether a file is the one that was recorded, when there is no build id to settle it. The
+ * evidence is its inode, its dates, and the sizes of the recorded mappings. Nothing here changes
+ * the object.
+ */
 #pragma once
 
 #include "symbolize/object.h"
@@ -9,7 +13,7 @@ bool evidence_is_same_inode(const struct object *object, const struct elf_file *
 /* Whether the recorded mappings are what a loader would have made of it. */
 bool evidence_fits_mappings(const struct object *object, const struct elf_file *file);
 
-/* If so, the build id that perf listed for the path is the new file's. */
+/* perf reads build ids as it finishes, so the one that it listed is then the new file's. */
 bool evidence_was_replaced_while_recording(const struct object *object);
 
 /* Whether the file is the one at the recorded path, by whatever name it was opened. */

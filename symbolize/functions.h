@@ -12,8 +12,8 @@ struct function_part {
     bool is_offshoot;   /* such a part, or what follows a label */
     bool starts_here;   /* the offset is the first of the function, or of that part */
     bool starts_program;
-    u64 reach;    /* for this many bytes from the offset, all but those two stay as they are */
-    u64 namesake; /* an offset with the same symbol, or lack of one, that most such share */
+    u64 reach;    /* all but the last two flags hold for this many bytes from the offset */
+    u64 namesake; /* one offset that stands for all with this symbol, or with none */
 };
 
 /* Takes the object's lock. */

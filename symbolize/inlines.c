@@ -67,7 +67,7 @@ static struct target *next_target(struct walker *walker, Dwarf_Die *die, struct 
 }
 
 /* Moves the targets that are in `parent` and in the DIE's ranges into a new scope, if any. */
-static u32 claim(struct walker *walker, Dwarf_Die *die, u32 parent)
+static u32 claim_targets(struct walker *walker, Dwarf_Die *die, u32 parent)
 {
     u32 scope = walker->scopes.count;
     size_t claimed = 0;
@@ -91,10 +91,11 @@ static bool enter(struct walker *walker, Dwarf_Die *die, u32 *scope)
 {
     switch (dwarf_tag(die)) {
     case DW_TAG_subprogram:
-        *scope = claim(walker, die, NO_ID);
+        *scope = claim_targets(walker, die, NO_ID);
         return (*scope != NO_ID && walker->options->inlines) || walker->thorough;
     case DW_TAG_inlined_subroutine:
-        *scope = *scope == NO_ID || !walker->options->inlines ? NO_ID : claim(walker, die, *scope);
+        *scope = *scope == NO_ID || !walker->options->inlines ? NO_ID
+                                                              : claim_targets(walker, die, *scope);
         return *scope != NO_ID;
     case DW_TAG_namespace:
     case DW_TAG_module:
@@ -163,7 +164,7 @@ static void set_line_of_call(struct walker *walker, struct source_frame *frame, 
         frame->file = whole_path(walker, dwarf_filesrc(files, file, NULL, NULL));
 }
 
-static void describe(struct walker *walker, const struct target *target)
+static void fill_frames(struct walker *walker, const struct target *target)
 {
     struct place *place = target->place;
     struct scope *scopes = walker->scopes.items;
@@ -195,6 +196,7 @@ static void describe(struct walker *walker, const struct target *target)
     }
 }
 
+/* So that where a function is inlined, it has the name that its own copy has as a symbol. */
 static void share_symbol(struct walker *walker, const struct target *target)
 {
     u32 scope = target->scope;
@@ -235,7 +237,7 @@ static void read_unit(struct walker *walker, struct dwarf_units *units)
     vec_foreach (target, &walker->hits)
         share_symbol(walker, *target);
     vec_foreach (target, &walker->hits) {
-        describe(walker, *target);
+        fill_frames(walker, *target);
         (*target)->state = TARGET_DONE;
     }
 }

@@ -1,4 +1,8 @@
-/* The names of one process's generated code: from its jitdump file, and from its perf map. */
+/*
+ * The names of one process's generated code: from its jitdump file, and from its perf map. The
+ * symbolizer owns it, and the process's objects share it. A file that is missing or corrupt is no
+ * failure, and is noted on the object that asked for a name.
+ */
 #pragma once
 
 #include "symbolize/object.h"

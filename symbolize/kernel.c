@@ -160,6 +160,7 @@ static bool is_recorded_kernel(const struct object *kernel, const struct kallsym
     return base == kernel->bias && (kernel->symbolizer->origin.os_release || same_size);
 }
 
+/* Why a list is no good for the recorded kernel, or GAP_NONE. */
 static enum gap list_objection(const struct object *kernel, enum list_source source,
                                const struct symbol_list *list, u64 *base)
 {

@@ -1,4 +1,7 @@
-/* Turns places in an object into functions, with what was inlined there and their source lines. */
+/*
+ * Turns places in an object into functions, with what was inlined there and their source lines. The
+ * answers belong to the object. Nothing fails: a place without a name gets the reason instead.
+ */
 #pragma once
 
 #include "symbolize/dwarf_names.h"
@@ -29,7 +32,9 @@ void object_name_places(struct object *object, struct place *places, size_t coun
 /* Reads the symbols ahead of need, which is worth a thread of its own for the kernel. */
 void object_prepare_names(struct object *object);
 
-/* The symbol at an offset, or NULL. Within an object one function has one pointer. Takes its lock.
+/*
+ * The symbol at an offset, or NULL. Within an object all of one function gives the same pointer.
+ * Takes the lock.
  */
 const char *object_symbol(struct object *object, u64 offset);
 

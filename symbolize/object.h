@@ -4,6 +4,9 @@
  * An object starts as what the recording says of it. Its files are looked for when the first name
  * or unwind rule is needed. Places in it are `offset`s: file offsets for a file, and the distance
  * from `bias` for anything else.
+ *
+ * The symbolizer creates and destroys it. Nothing that is asked of it fails: what went wrong is
+ * kept in `trouble`, `caveat` and `attempts`, for the user to see.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* What the user says about where symbols are and how much of them is wanted. */
+/* What the symbolizer is told before it starts: by the user, and by the recording. */
 #pragma once
 
 #include "base/vec.h"

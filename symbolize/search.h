@@ -1,4 +1,7 @@
-/* One search for an object's files: weighs each candidate, and keeps the best for each purpose. */
+/*
+ * One search for an object's files. locate.c says where to look, and this weighs each candidate and
+ * keeps the best for each purpose. If none will do, `trouble` says why.
+ */
 #pragma once
 
 #include "symbolize/object.h"
@@ -6,7 +9,7 @@
 
 /* What a candidate must show when there is no build id to compare. */
 enum proof {
-    PROOF_ID_ONLY,  /* nothing will do */
+    PROOF_ID_ONLY,  /* nothing else will do */
     PROOF_INODE,    /* it is the very file */
     PROOF_JUDGED,   /* it stands at the recorded path, and has not changed */
     PROOF_FIT,      /* the user pointed to it, and it fits the mappings */

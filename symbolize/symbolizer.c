@@ -164,8 +164,8 @@ static struct object *object_for(struct symbolizer *self, enum object_kind kind,
     return object;
 }
 
-static void lay(struct symbolizer *self, struct moment when, struct process *process,
-                const struct recorded_mapping *mapping, u64 offset, struct object *object)
+static void add_mapping(struct symbolizer *self, struct moment when, struct process *process,
+                        const struct recorded_mapping *mapping, u64 offset, struct object *object)
 {
     u64 end = add_saturating(mapping->start, mapping->size);
     tasks_map(&self->tasks, when, process, (struct mapping){mapping->start, end, offset, object});
@@ -213,7 +213,7 @@ void symbolizer_map_user(struct symbolizer *self, struct moment when,
         object =
             object_for(self, path[0] == '[' ? OBJECT_NAMELESS : OBJECT_FILE, 0, mapping, offset);
     }
-    lay(self, when, process, mapping, offset, object);
+    add_mapping(self, when, process, mapping, offset, object);
 }
 
 /* The name ends in that of a symbol, and the mapping's offset is where that symbol was. */
@@ -244,10 +244,11 @@ void symbolizer_map_kernel(struct symbolizer *self, struct moment when,
     if (strncmp(mapping->path, KERNEL_PATH, strlen(KERNEL_PATH) - 1) == 0)
         map_kernel_proper(self, mapping);
     else if (text_equal(mapping->path, SYSCALL_TRAMPOLINE))
-        lay(self, when, kernel, mapping, mapping->file_offset - self->kernel->bias, self->kernel);
+        add_mapping(self, when, kernel, mapping, mapping->file_offset - self->kernel->bias,
+                    self->kernel);
     else
-        lay(self, when, kernel, mapping, 0,
-            object_for(self, OBJECT_MODULE, mapping->start, mapping, 0));
+        add_mapping(self, when, kernel, mapping, 0,
+                    object_for(self, OBJECT_MODULE, mapping->start, mapping, 0));
 }
 
 void symbolizer_map_kernel_code(struct symbolizer *self, struct moment when, u64 start, u64 size,
@@ -255,5 +256,5 @@ void symbolizer_map_kernel_code(struct symbolizer *self, struct moment when, u64
 {
     struct recorded_mapping mapping = {.start = start, .size = size, .path = name};
     struct object *object = name ? object_for(self, OBJECT_KERNEL_CODE, start, &mapping, 0) : NULL;
-    lay(self, when, &self->tasks.kernel, &mapping, 0, object);
+    add_mapping(self, when, &self->tasks.kernel, &mapping, 0, object);
 }

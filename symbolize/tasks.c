@@ -49,7 +49,10 @@ static void set_state(struct tasks *tasks, i32 tid, struct thread_state state)
     vec_push(&thread->states, state);
 }
 
-/* A dying task has lost its pid, and during a switch the idle task can show another's. */
+/*
+ * Whether a record with these ids can be of that state. A dying task has lost its pid, and during a
+ * switch the idle task can show that of another.
+ */
 static bool can_be_in(const struct thread_state *state, i32 pid, i32 tid)
 {
     return state->process->pid == pid || pid < 0 || tid == IDLE_TASK;
@@ -65,8 +68,7 @@ static const struct thread_state *known_state(const struct tasks *tasks, i32 pid
     return can_be_in(state, pid, tid) ? state : NULL;
 }
 
-/* A thread first met in the middle of its life has been there all along, unless its tid is reused.
- */
+/* A thread that is met in mid-life has been there all along, unless its tid was used before. */
 static struct thread_state current_state(struct tasks *tasks, i32 pid, i32 tid)
 {
     const struct thread_state *known = known_state(tasks, pid, tid);

@@ -122,14 +122,15 @@ static bool step_by_frame_pointer(struct unwinder *self, const struct unwind_rul
         return true;
     if (!unwinder_register(self, arch->fp, &fp))
         return false;
-    /* The ABIs mark the outermost frame so, but without frame pointers any frame may look like it.
+    /*
+     * The ABIs mark the outermost frame by a frame pointer of 0. In code without frame pointers any
+     * frame may look like that, so it counts only where the outermost is to be expected.
      */
     if (!fp && (rule->is_entry || (arch == &arch_i386 && self->pc_is_return))) {
         self->pc = 0;
         return true;
     }
-    /* Further off than any frame is large, it is just a number, and a longer copy would not help.
-     */
+    /* Further away than any frame is large, it is no pointer, and a longer copy would not help. */
     if (fp - self->registers[arch->sp] > MIB || !unwinder_read(self, fp, &callers_fp) ||
         !unwinder_read(self, fp + arch->word_size, &self->pc))
         return false;

@@ -81,7 +81,7 @@ static void write_column(struct data_writer *self, const char *key, field_fn *fi
     out_char(out, ']');
 }
 
-/* Then each box has a colour and a remark of its own. */
+/* If so, each box has a colour and a remark of its own. */
 static bool is_compared(const struct data_writer *self)
 {
     return self->picture->coloring != COLOR_BY_NAME;

@@ -5,32 +5,32 @@
 
 #include <math.h>
 
-/* A family of colours, from which the hash of a name picks one. */
-struct tint {
+/* From such a range, the hash of a name picks one colour. */
+struct color_range {
     double hue, hue_range; /* in degrees */
     double saturation, lightness;
 };
 
-static const struct tint ember = {5, 25, 0.90, 0.68}, sand = {44, 10, 0.90, 0.72},
-                         sky = {204, 22, 0.72, 0.72}, mint = {128, 34, 0.48, 0.66},
-                         ash = {30, 0, 0.06, 0.78}, slate = {255, 12, 0.30, 0.82},
-                         fire = {0, 50, 0.90, 0.60}, red = {356, 10, 0.85, 0.67},
-                         orange = {24, 12, 0.92, 0.58}, yellow = {50, 10, 0.75, 0.58},
-                         green = {112, 22, 0.62, 0.60}, forest = {110, 60, 0.68, 0.54},
-                         aqua = {174, 14, 0.55, 0.60}, blue = {222, 18, 0.80, 0.72},
-                         purple = {284, 22, 0.62, 0.72};
+static const struct color_range ember = {5, 25, 0.90, 0.68}, sand = {44, 10, 0.90, 0.72},
+                                sky = {204, 22, 0.72, 0.72}, mint = {128, 34, 0.48, 0.66},
+                                ash = {30, 0, 0.06, 0.78}, slate = {255, 12, 0.30, 0.82},
+                                fire = {0, 50, 0.90, 0.60}, red = {356, 10, 0.85, 0.67},
+                                orange = {24, 12, 0.92, 0.58}, yellow = {50, 10, 0.75, 0.58},
+                                green = {112, 22, 0.62, 0.60}, forest = {110, 60, 0.68, 0.54},
+                                aqua = {174, 14, 0.55, 0.60}, blue = {222, 18, 0.80, 0.72},
+                                purple = {284, 22, 0.62, 0.72};
 
 /* Where the input does not say what kind a frame is, its name can. */
 struct clue {
     const char *text;
-    const struct tint *tint;
+    const struct color_range *range;
 };
 
 struct palette {
     const char *name;
     const char *background;
-    const struct tint *usual;
-    const struct tint *by_kind[LABEL_KINDS];
+    const struct color_range *usual;
+    const struct color_range *by_kind[LABEL_KINDS];
     struct clue clues[5];
 };
 
@@ -84,17 +84,17 @@ bool palette_shows_kinds(const struct palette *palette)
 
 u32 palette_color(const struct palette *palette, const char *name, enum label_kind kind)
 {
-    const struct tint *tint = palette->by_kind[kind];
-    for (const struct clue *clue = palette->clues; !tint && clue->text; clue++)
-        tint = strstr(name, clue->text) ? clue->tint : NULL;
+    const struct color_range *range = palette->by_kind[kind];
+    for (const struct clue *clue = palette->clues; !range && clue->text; clue++)
+        range = strstr(name, clue->text) ? clue->range : NULL;
     if (text_equal(name, "-") || text_equal(name, "--")) /* separators, by custom */
-        tint = &ash;
-    tint = tint ? tint : palette->usual;
+        range = &ash;
+    range = range ? range : palette->usual;
 
     u32 hash = hash_bytes(name, strlen(name));
     double across = (hash & 0xff) / 255.0, up = (hash >> 8 & 0xff) / 255.0;
-    return color_from_hsl(tint->hue + across * tint->hue_range, tint->saturation,
-                          tint->lightness + (up - 0.5) * 0.09);
+    return color_from_hsl(range->hue + across * range->hue_range, range->saturation,
+                          range->lightness + (up - 0.5) * 0.09);
 }
 
 u32 category_color(size_t nth, bool is_application, const char *function)

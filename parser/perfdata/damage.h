@@ -23,6 +23,8 @@ struct damage_log {
 
 void damage_log_deinit(struct damage_log *log);
 
-/* Copies the strings. Neighbours with one cause become one. A fault that stops the reading is
- * always listed. */
+/*
+ * Copies the strings. Neighbouring faults with one cause become one. A fault that stops the reading
+ * is always listed.
+ */
 void damage_log_add(struct damage_log *log, struct damage damage);

@@ -1,4 +1,8 @@
-/* Sends each record where it belongs: to the visitor, into the header, or into the census. */
+/*
+ * Sends each record where it belongs: to the visitor, into the header, or into the census of what
+ * was seen. The dispatcher borrows all those. A corrupt record goes to the damage log, and is
+ * skipped.
+ */
 #pragma once
 
 #include "parser/perfdata/deferred.h"

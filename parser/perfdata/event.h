@@ -1,4 +1,7 @@
-/* The events of a recording: how each was sampled, what it is called, and which ids are its. */
+/*
+ * The events of a recording: how each was sampled, what it is called, and which ids are its. Names
+ * are borrowed from the header's arena. A zeroed `struct perf_events` is empty.
+ */
 #pragma once
 
 #include "base/arena.h"

@@ -17,7 +17,8 @@ void perf_header_deinit(struct perf_header *header)
     arena_deinit(&header->arena);
 }
 
-static const char *keep(struct perf_header *header, struct span text)
+/* NULL if it is empty. */
+static const char *copy_text(struct perf_header *header, struct span text)
 {
     return text.size ? arena_copy(&header->arena, text.bytes, text.size) : NULL;
 }
@@ -31,7 +32,7 @@ bool perf_header_read_build_id(struct perf_header *header, u16 misc, struct curs
 {
     cursor_u32(&body); /* the machine's pid */
     struct span id = cursor_bytes(&body, BUILD_ID_FIELD_SIZE);
-    const char *path = keep(header, cursor_padded_text(&body, body.left));
+    const char *path = copy_text(header, cursor_padded_text(&body, body.left));
     if (body.overrun)
         return false;
     id.size = misc & MISC_BUILD_ID_SIZE ? MIN(id.bytes[BUILD_ID_MAX], BUILD_ID_MAX) : BUILD_ID_MAX;
@@ -72,7 +73,7 @@ static void read_command_line(struct perf_header *header, struct cursor *body)
         if (left > 1)
             out_char(&line, ' ');
     }
-    header->command_line = keep(header, out_span(&line));
+    header->command_line = copy_text(header, out_span(&line));
     out_deinit(&line);
 }
 
@@ -82,7 +83,7 @@ static void read_event_names(struct perf_header *header, struct cursor *body)
     for (u32 i = 0; i < count && !body->overrun; i++) {
         cursor_skip(body, attr_size);
         u32 id_count = cursor_u32(body);
-        const char *name = keep(header, read_string(body));
+        const char *name = copy_text(header, read_string(body));
         cursor_array(body, id_count, sizeof(u64));
         if (name && i < header->events.list.count)
             perf_event_set_name(&header->events.list.items[i], name);
@@ -112,8 +113,8 @@ static void read_groups(struct perf_header *header, struct cursor *body)
 static void read_capabilities(struct perf_header *header, struct cursor *body)
 {
     for (u32 left = cursor_u32(body); left && !body->overrun; left--) {
-        const char *name = keep(header, read_string(body));
-        const char *value = keep(header, read_string(body));
+        const char *name = copy_text(header, read_string(body));
+        const char *value = copy_text(header, read_string(body));
         u32 depth = name && value && text_equal(name, "branches") ? strtoul(value, NULL, 10) : 0;
         if (depth && (!header->lbr_depth || depth < header->lbr_depth))
             header->lbr_depth = depth;
@@ -177,7 +178,8 @@ bool perf_header_read_feature(struct perf_header *header, u64 feature, struct cu
     if (reader->read)
         reader->read(header, &body);
     else
-        *(const char **)((u8 *)header + reader->string_offset) = keep(header, read_string(&body));
+        *(const char **)((u8 *)header + reader->string_offset) =
+            copy_text(header, read_string(&body));
     return !body.overrun;
 }
 
@@ -205,7 +207,7 @@ bool perf_header_read_event_update(struct perf_header *header, struct cursor bod
     u64 kind = cursor_u64(&body);
     const struct perf_event_id *id = perf_events_find(&header->events, cursor_u64(&body));
     if (kind == EVENT_UPDATE_NAME && id) {
-        const char *name = keep(header, cursor_padded_text(&body, body.left));
+        const char *name = copy_text(header, cursor_padded_text(&body, body.left));
         if (name)
             perf_event_set_name(&header->events.list.items[id->event], name);
     }
@@ -216,7 +218,7 @@ bool perf_header_read_event_type(struct perf_header *header, struct cursor *entr
 {
     u64 config = cursor_u64(entry);
     const char *name =
-        keep(header, cursor_padded_text(entry, MIN(entry->left, EVENT_TYPE_NAME_SIZE)));
+        copy_text(header, cursor_padded_text(entry, MIN(entry->left, EVENT_TYPE_NAME_SIZE)));
     if (name)
         table_entry(&header->tracepoints, &config)->name = name;
     return !entry->overrun;

@@ -1,4 +1,7 @@
-/* Decodes the kernel's records other than samples. */
+/*
+ * Decodes the side band: the kernel's records other than samples, which say what was mapped, forked
+ * or renamed. The strings in a result are borrowed from its record.
+ */
 #pragma once
 
 #include "parser/perfdata/event.h"

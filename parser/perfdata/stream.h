@@ -58,12 +58,13 @@ void record_stream_deinit(struct record_stream *stream);
 /* False at the end. If that was not a clean end, the damage log says so. */
 bool record_stream_next(struct record_stream *stream, struct raw_record *record);
 
-/* If the unused end of the last record begins like another, its size was wrong: read on from there.
+/*
+ * For the unused end of the last record. If that begins like a record, the last one's size was
+ * wrong, so reading goes on from there and the result is true.
  */
 bool record_stream_take_back(struct record_stream *stream, struct cursor surplus);
 
-/* Where the last record's payload lies in the source, and how much of it is there. Only if that is
- * seekable. */
+/* Where the last record's payload lies in a seekable source, and how much of it is there. */
 u64 record_stream_find_payload(const struct record_stream *stream, u64 *size);
 
 /* Appends up to `limit` bytes of the last record's payload to a memory buffer. */

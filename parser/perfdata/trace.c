@@ -4,8 +4,7 @@
 
 #include <unistd.h>
 
-/* The words of AUXTRACE_INFO. Old recordings have fewer. Those called bits are masks of `config`.
- */
+/* The words of AUXTRACE_INFO; old recordings have fewer. A "BIT" is a mask for `config`. */
 enum info_word {
     INFO_PMU,
     INFO_TIME_SHIFT,
@@ -26,9 +25,8 @@ enum info_word {
     INFO_FILTER_SIZE,
 };
 
-#define CONFIG_PASS_THROUGH                                              \
-    BIT(0) /* without it, branches are traced whatever the next bit says \
-            */
+/* Without the first, branches are traced whatever the second says. */
+#define CONFIG_PASS_THROUGH BIT(0)
 #define CONFIG_BRANCHES BIT(13)
 #define CONFIG_NO_TNT BIT(55)
 #define SWITCHES_CPU_WIDE 3
@@ -90,7 +88,7 @@ static void spool_payload(struct perf_trace *trace, struct record_stream *stream
 }
 
 /* A piece is padded, and the offset of the next says by how much. */
-static void join(struct pt_extent *last, struct pt_extent *next)
+static void join_extents(struct pt_extent *last, struct pt_extent *next)
 {
     u64 end = last->offset + last->size;
     if (next->offset > end)
@@ -129,7 +127,7 @@ void perf_trace_add_data(struct perf_trace *trace, struct record_stream *stream,
     struct trace_buffer *buffer = table_entry(&trace->buffers, &key);
     buffer->tid = tid;
     if (buffer->extents.count && !trace->info[INFO_SNAPSHOT])
-        join(vec_last(&buffer->extents), &extent);
+        join_extents(vec_last(&buffer->extents), &extent);
     vec_push(&buffer->extents, extent);
 }
 
@@ -140,7 +138,7 @@ static void add_switch(struct perf_trace *trace, const struct trailer *when, uns
         vec_push(&trace->switches, {when->time, trace->switches.count, when->cpu, pid, tid, kind});
 }
 
-static struct span keep(struct perf_trace *trace, struct span bytes)
+static struct span copy_bytes(struct perf_trace *trace, struct span bytes)
 {
     return (struct span){arena_copy(&trace->arena, bytes.bytes, bytes.size), bytes.size};
 }
@@ -151,7 +149,7 @@ static void read_poke(struct perf_trace *trace, struct cursor *body, u64 time)
     u16 size_before = cursor_u16(body), size_after = cursor_u16(body);
     struct span before = cursor_bytes(body, size_before), after = cursor_bytes(body, size_after);
     if (!body->overrun)
-        vec_push(&trace->pokes, {addr, time, keep(trace, before), keep(trace, after)});
+        vec_push(&trace->pokes, {addr, time, copy_bytes(trace, before), copy_bytes(trace, after)});
 }
 
 static void read_truncation(struct perf_trace *trace, struct cursor *body,

@@ -51,7 +51,7 @@ struct perf_trace {
     VEC(struct trace_fork) forks;
     VEC(struct text_poke) pokes;
 
-    const struct source *lasting_source; /* bytes from any other go to a temporary file */
+    const struct source *lasting_source; /* outlasts the trace; bytes from any other are spooled */
     u64 info[17];
     VEC(struct truncation) truncations;
     bool has_spool;

@@ -19,7 +19,8 @@ struct pt_extent {
     u64 file_offset, size;
     u64 offset;    /* in the buffer */
     u64 reference; /* the TSC at about the time that it was copied, or 0 */
-    enum { AFTER_NOTHING, AFTER_LOSS, AFTER_SNAPSHOT } after; /* what parts it from the last */
+    /* What lies between it and the one before. */
+    enum { AFTER_NOTHING, AFTER_LOSS, AFTER_SNAPSHOT } after;
 };
 
 typedef VEC(struct pt_extent) pt_extents;

@@ -1,7 +1,7 @@
+/* Packets as text, with the names that Intel's manual gives them and their fields. */
 #include "parser/pt/packet.h"
 
-/* Some bits of a payload. It is shown `scale` bits to the left, where the packet drops low zeros.
- */
+/* Some bits of a payload, shown `scale` bits to the left where the packet drops low zeros. */
 struct field {
     const char *label;
     u8 first, width, scale;

@@ -1,6 +1,7 @@
 /*
  * What a trace does not say, and its decoder has to ask: who was running, and what code lay at an
- * address. Several decoders may be asking at once.
+ * address. The "world" is whoever answers, which keeps symbols out of the parser. Several decoders
+ * may be asking at once.
  */
 #pragma once
 
@@ -36,7 +37,7 @@ struct pt_place {
 #endif
     u64 offset;
     u32 version;
-    u32 is_passing; /* at another time its address could mean another version */
+    u32 is_passing; /* its address may mean another version at another time */
 };
 
 /* What a block is part of. The decoder itself heeds only the last two. */
@@ -58,7 +59,7 @@ struct pt_code {
     u8 patched[X86_LONGEST]; /* room for them, should they lie nowhere else */
     u64 reach;               /* an instruction that begins this far on may have another role */
     struct pt_role role;
-    bool is_uniform; /* nobody tells apart its instructions from others of its function and label */
+    bool is_uniform;  /* the command tells no two instructions of its function apart */
     u64 label_offset; /* of code that has the same name, if so */
 };
 

@@ -1,4 +1,4 @@
-/* The entries of a sample's branch stack, as sites. */
+/* The entries of a sample's branch stack, as sites. The reader borrows all that it is given. */
 #pragma once
 
 #include "base/branch.h"

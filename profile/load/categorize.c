@@ -29,8 +29,7 @@ static const char *category_of(const struct profile *profile, const struct categ
     return NULL;
 }
 
-/* "std::sort" for "std::sort<std::string *>". Rust's "<T as Trait>::f" and "operator<" stay whole.
- */
+/* "std::sort" for "std::sort<int *>". Rust's "<T as Trait>::f" and "operator<" stay whole. */
 static const char *without_template_arguments(const char *name, struct out *bare)
 {
     size_t depth = 0;

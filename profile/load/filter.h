@@ -1,4 +1,4 @@
-/* Which samples to keep. A zeroed filter keeps them all. */
+/* Which samples to keep. A zeroed filter keeps them all. It owns its lists and their strings. */
 #pragma once
 
 #include "base/vec.h"

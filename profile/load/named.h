@@ -1,4 +1,7 @@
-/* Loads the formats whose frames have their names already. Each is given the whole of its file. */
+/*
+ * Loads the formats whose frames have their names already. Each is given the whole of its file, and
+ * keeps nothing of it. They fail as load_input() does.
+ */
 #pragma once
 
 #include "base/out.h"

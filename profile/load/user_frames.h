@@ -1,5 +1,4 @@
-/* The user frames that a call chain lacks: unwound from a stack copy, or taken from a branch stack.
- */
+/* The user frames that a call chain lacks: unwound from a stack copy, or read from branches. */
 #pragma once
 
 #include "profile/load/stack_builder.h"

@@ -15,8 +15,10 @@
 struct replay_listener {
     void *context;
 
-    /* The steps from `first` up to `end` are of one scene, which the first is the mark of, if any.
-     * False ends the replay. */
+    /*
+     * The steps from `first` up to `end` are of one scene, and begin with its mark if it has one.
+     * False ends the replay.
+     */
     bool (*stretch)(void *context, u32 buffer, const struct pt_steps *steps, size_t first,
                     size_t end);
 };

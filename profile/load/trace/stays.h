@@ -1,4 +1,7 @@
-/* Who was on each CPU when, from the switch records. A thread's own buffer has one stay. */
+/*
+ * Who was on each CPU when, from the switch records. A stay is one thread's time on one CPU, from a
+ * switch to the next. A thread's own buffer has just one.
+ */
 #pragma once
 
 #include "parser/perfdata/trace.h"

@@ -18,9 +18,11 @@ struct trace_audience {
     /* The thread is in a new scene. */
     void (*enter)(void *context, struct traced_thread *thread);
 
-    /* These are steps of code, or one mark with an address, each to be passed through the thread's
-     * stack with call_stack_arrive() and then, for code, call_stack_leave(). Returns how many
-     * arrivals were ambiguous, or NO_ID to end the replay. */
+    /*
+     * These are steps of code, or one mark with an address. Each is to be passed to
+     * call_stack_arrive() and then, if it is code, to call_stack_leave(). Returns how many arrivals
+     * were ambiguous, or NO_ID to end the replay.
+     */
     u32 (*follow)(void *context, struct traced_thread *thread, const struct pt_step *first,
                   const struct pt_step *end);
 

@@ -124,7 +124,9 @@ static void read_code(void *context, const struct pt_place *place, struct pt_cod
     }
 }
 
-/* "filter 0x1130/0x40@/bin/app filter 0xffffffff81000000/0x200"; other kinds only stop the trace.
+/*
+ * Reads "filter 0x1130/0x40@/bin/app filter 0xffffffff81000000/0x200". Other kinds of filter only
+ * stop the trace.
  */
 static void read_ranges(struct trace_world *self, const char *text)
 {

@@ -38,8 +38,7 @@ void trace_world_init(struct trace_world *world, struct perf_trace *trace,
                       struct symbolizer *symbolizer, bool tells_instructions_apart);
 void trace_world_deinit(struct trace_world *world);
 
-/* A place's version is a patch's in the kernel, and otherwise says which generated code is meant.
- */
+/* A place's version means a patch in the kernel, and elsewhere a piece of generated code. */
 static inline u32 place_jit_load(const struct pt_place *place)
 {
     return ((const struct object *)place->owner)->jit ? place->version : 0;
