@@ -45,8 +45,7 @@ static unsigned branches_details(const struct request *request)
 
 static unsigned chains_details(const struct request *request)
 {
-    (void)request;
-    return CHAINS_DETAILS;
+    return CHAINS_DETAILS | (transforms_have_filters(&request->transforms) ? DETAIL_BRANCH_LOG : 0);
 }
 
 static unsigned trace_details(const struct request *request)
@@ -161,10 +160,20 @@ static struct error *write_branches(const struct assignment *job)
     return NULL;
 }
 
+static struct error *check_chains(const struct request *request, const struct selection *selection)
+{
+    (void)request;
+    if (selection_lost_all_chains(selection))
+        return error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
+                            "no chains match the filters; `perfconv chains --by function` lists "
+                            "the functions");
+    return NULL;
+}
+
 static struct error *write_chains(const struct assignment *job)
 {
     const struct request *request = job->request;
-    if (!selection_has_branches(job->selection) && !request->quiet)
+    if (!selection_had_branches(job->selection) && !request->quiet)
         say("there are no branch stacks, so the chains are call stacks, and the cycles their "
             "periods");
     struct chains_options options = {stats_keys_have(&request->keys, KEY_FUNCTION),
@@ -277,6 +286,7 @@ const struct command commands[COMMAND_COUNT] = {
             .chart_file = "chains.svg",
             .refused_grains = BIT(GRAIN_LINE) | BIT(GRAIN_ADDRESS),
             .details = chains_details,
+            .check = check_chains,
             .write = write_chains,
         },
     [COMMAND_TRACE] =

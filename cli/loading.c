@@ -4,6 +4,7 @@
 #include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/trace_messages.h"
+#include "profile/edges.h"
 #include "profile/load/categorize.h"
 #include "symbolize/cache.h"
 
@@ -84,15 +85,31 @@ static struct error *load_baseline(const struct workshop *workshop, struct profi
     return error;
 }
 
+/* A sample whose call stack the filters would drop may still have a chain that they keep. */
+static bool shows_chains_of_branches(const struct request *request, const struct profile *profile)
+{
+    if (request->command != &commands[COMMAND_CHAINS])
+        return false;
+    struct selection selection;
+    struct error *error = selection_init(
+        &selection, profile, request->events.count ? *request->events.items : NULL, false);
+    bool shows = !error && selection_has_branches(&selection);
+    error_destroy(error);
+    selection_deinit(&selection);
+    return shows;
+}
+
 struct error *complete_profile(const struct workshop *workshop, struct profile *profile,
                                const struct request *request)
 {
     struct error *error = request->bases.count ? load_baseline(workshop, profile, request) : NULL;
     if (!error)
         error = check_traces_were_followed(request, profile);
+    struct transforms transforms = request->transforms;
+    transforms.only_branches |= shows_chains_of_branches(request, profile);
     unsigned matched;
     if (!error)
-        error = transform_profile(profile, &request->transforms, &matched);
+        error = transform_profile(profile, &transforms, &matched);
     if (!error && !request->quiet)
         say_about_idle_filters(request, matched);
     if (!error && needs_categories(request))

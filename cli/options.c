@@ -68,9 +68,9 @@ const struct option options[] = {
      "only stacks with a frame whose function, source file or object matches"},
     {"ignore", 0, "REGEX", FOCUSED, INTO(add_pattern, transforms.filters[FILTER_IGNORE]),
      "only stacks without such a frame"},
-    {"hide", 0, "REGEX", TRANSFORMED, INTO(add_pattern, transforms.filters[FILTER_HIDE]),
-     "take such frames out of their stacks"},
-    {"collapse-recursion", 0, NULL, ROOTED | CHAINS, FLAG(transforms.collapses_recursion),
+    {"hide", 0, "REGEX", TRANSFORMED | REPORT,
+     INTO(add_pattern, transforms.filters[FILTER_HIDE]), "take such frames out of their stacks"},
+    {"collapse-recursion", 0, NULL, ROOTED | CHAINS | REPORT, FLAG(transforms.collapses_recursion),
      "keep one turn of each recursion: a;b;a;b;b;c is a;b;c"},
     {"granularity", 0, "UNIT", ROOTED, BY(set_granularity),
      "what a frame is: {function, line, object or address}"},
@@ -150,7 +150,8 @@ const struct option options[] = {
     {"source-map", 0, "FROM=TO", REPORT, BY(add_source_map),
      "likewise, reading those in the folder FROM from TO; may be repeated"},
     {"limit", 0, "N", REPORT, BY(set_report_limit),
-     "keep about N frames, and N samples in time, of all the jobs (default: 1500000)"},
+     "how much detail to keep of all the jobs: about N frames, N samples in time, and code and "
+     "branches to match (default: 1500000)"},
 
     HEADING(PPROF, "The profile"),
     {"cpu-label", 0, NULL, PPROF, FLAG(cpu_labels), "label samples with their CPU too"},

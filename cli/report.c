@@ -14,13 +14,24 @@ struct job {
     struct report *report;
 };
 
+/* Filters need every stack, however many there are. */
+static struct load_options options_for_code(const struct request *request, size_t limit)
+{
+    bool has_filters = transforms_have_filters(&request->transforms);
+    struct load_options options = request->load;
+    options.details = REPORT_TRACED_CODE_DETAILS | transforms_details(&request->transforms);
+    options.symbols.lines = options.details & DETAIL_LINES;
+    options.trace_limits = (struct trace_limits){
+        .timed_instructions = limit / COST_OF_A_TIMED_INSTRUCTION + 1,
+        .stacks = has_filters ? 0 : limit / COST_OF_A_TRACED_STACK + 1,
+    };
+    return options;
+}
+
 static struct error *load_job(struct job *job, const struct workshop *workshop, const char *path)
 {
     const struct request *request = &job->request;
-    bool needs_stacks = transforms_have_filters(&request->transforms);
-    struct load_options for_code = request->load;
-    for_code.details = REPORT_TRACED_CODE_DETAILS | (needs_stacks ? 0 : DETAIL_NO_CALLERS);
-
+    struct load_options for_code = options_for_code(request, job->report->limit);
     interrupt_begin(path);
     struct error *error =
         load_input_and_trace(&job->profile, path, &request->load,
@@ -30,9 +41,11 @@ static struct error *load_job(struct job *job, const struct workshop *workshop, 
         return error;
     say_about_input(request, &job->profile, job->profile.inputs.items);
     error = complete_profile(workshop, &job->profile, request);
+    struct transforms of_code = request->transforms;
+    of_code.collapses_recursion = false; /* it would change no instruction's count */
     unsigned matched;
     if (!error && job->traced_code.inputs.count)
-        error = transform_profile(&job->traced_code, &request->transforms, &matched);
+        error = transform_profile(&job->traced_code, &of_code, &matched);
     return error;
 }
 
@@ -111,10 +124,12 @@ struct error *gather_report(struct report *report, struct workshop *workshop,
     size_t reference = find_reference(request), count = request->inputs.count;
     bool is_base_apart = request->bases.count && reference == count;
     size_t limit = request->report_limit ? request->report_limit : USUAL_REPORT_LIMIT;
-    *report = (struct report){.title = request->flamegraph.title,
-                              .limit = MAX(limit / MAX(count + is_base_apart, 1), 1),
-                              .reference = is_base_apart ? 0 : reference,
-                              .pool = workshop->pool};
+    *report =
+        (struct report){.title = request->flamegraph.title,
+                        .limit = MAX(limit / MAX(count + is_base_apart, 1), 1),
+                        .reference = is_base_apart ? 0 : reference,
+                        .hides_frames = pattern_is_given(&request->transforms.filters[FILTER_HIDE]),
+                        .pool = workshop->pool};
     *status = STATUS_DONE;
 
     struct error *error = NULL;

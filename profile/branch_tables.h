@@ -31,11 +31,36 @@ struct chain_cost {
     u64 count;
 };
 
+/* One sample's branch stack, which may be empty, or one branch of a trace. */
+struct logged_stack {
+    u64 time, position;
+    u32 context, event;
+    size_t first, count; /* of its entries, which are newest first */
+};
+
+struct logged_entry {
+    u32 source; /* a location, or NO_ID if a filter has taken it out of the chains */
+    u32 edge;   /* likewise, out of the edges */
+    u16 cycles;
+    bool is_judged, is_mispredicted;
+};
+
+static inline struct branch_counts logged_counts(const struct logged_entry *entry)
+{
+    return (struct branch_counts){1, entry->is_judged, entry->is_mispredicted, entry->cycles};
+}
+
 struct branch_tables {
     TABLE(struct edge) edges;
+
+    /* Chains are either summed, which is small, */
     struct interner sequences;
     TABLE(struct chain_row) chains;
     TABLE(struct chain_cost) costs;
+
+    /* or logged, so that they can still be chosen by name or time. The log is in any order. */
+    VEC(struct logged_stack) log;
+    VEC(struct logged_entry) entries;
 };
 
 static inline void branch_tables_deinit(struct branch_tables *tables)
@@ -44,6 +69,8 @@ static inline void branch_tables_deinit(struct branch_tables *tables)
     interner_deinit(&tables->sequences);
     table_deinit(&tables->chains);
     table_deinit(&tables->costs);
+    vec_deinit(&tables->log);
+    vec_deinit(&tables->entries);
 }
 
 /* Newest first. */

@@ -92,9 +92,18 @@ static void list_stack(struct analysis *self, u32 node)
 static void count_entries(struct analysis *self)
 {
     const struct selection *selection = self->selection;
-    vec_foreach (edge, &self->profile->branches.edges) {
-        if (selection->events[edge->key.event])
+    const struct branch_tables *tables = &self->profile->branches;
+    vec_foreach (edge, &tables->edges) {
+        if (!tables->log.count && selection->events[edge->key.event])
             add_counts(self, profile_real_function(self->profile, edge->key.from), edge->counts);
+    }
+    vec_foreach (stack, &tables->log) {
+        for (size_t i = 0; selection->events[stack->event] && i < stack->count; i++) {
+            const struct logged_entry *entry = &tables->entries.items[stack->first + i];
+            if (entry->source != NO_ID)
+                add_counts(self, profile_real_function(self->profile, entry->source),
+                           logged_counts(entry));
+        }
     }
     for (u32 node = 1; node < self->stacks.nodes.count; node++) {
         struct weight weight = self->weights[node];
@@ -151,7 +160,7 @@ static void add_chain(struct analysis *self, u64 count, u64 cycles)
     report->chains += count;
 }
 
-static void gather_branch_stacks(struct analysis *self)
+static void gather_sums(struct analysis *self)
 {
     const struct branch_tables *tables = &self->profile->branches;
     vec_foreach (chain, &tables->chains) {
@@ -167,6 +176,30 @@ static void gather_branch_stacks(struct analysis *self)
     vec_foreach (cost, &tables->costs) {
         if (self->selection->events[cost->key.event])
             vec_push(&self->costs, {(double)cost->key.cycles, cost->count});
+    }
+    self->report->empty_stacks = self->selection->total.samples - self->report->chains;
+}
+
+static void gather_log(struct analysis *self)
+{
+    const struct branch_tables *tables = &self->profile->branches;
+    vec_foreach (stack, &tables->log) {
+        if (!self->selection->events[stack->event])
+            continue;
+        u64 cycles = 0;
+        self->functions.count = 0;
+        for (size_t i = 0; i < stack->count; i++) {
+            const struct logged_entry *entry = &tables->entries.items[stack->first + i];
+            if (entry->source == NO_ID)
+                continue;
+            vec_push(&self->functions, profile_real_function(self->profile, entry->source));
+            cycles += entry->cycles;
+        }
+        self->report->empty_stacks += !stack->count;
+        if (self->functions.count) {
+            add_chain(self, 1, cycles);
+            vec_push(&self->costs, {(double)cycles, 1});
+        }
     }
 }
 
@@ -264,7 +297,7 @@ static int compare_frequencies(const void *a, const void *b, void *unused)
 struct chain_report *chain_report_create(const struct selection *selection, bool by_function)
 {
     struct chain_report *report = NEW(struct chain_report);
-    report->from_call_stacks = !selection_has_branches(selection);
+    report->from_call_stacks = !selection_had_branches(selection);
     struct analysis self = {.selection = selection,
                             .profile = selection->profile,
                             .report = report,
@@ -277,8 +310,10 @@ struct chain_report *chain_report_create(const struct selection *selection, bool
     rank_groups(&self);
     if (report->from_call_stacks)
         gather_call_stacks(&self);
+    else if (self.profile->branches.log.count)
+        gather_log(&self);
     else
-        gather_branch_stacks(&self);
+        gather_sums(&self);
     count_presence(report);
     draw_curve(&self);
     vec_sort(&report->frequent, compare_frequencies, NULL);
@@ -300,4 +335,18 @@ void chain_report_destroy(struct chain_report *report)
     vec_deinit(&report->frequent);
     interner_deinit(&report->sequences);
     free(report);
+}
+
+bool selection_lost_all_chains(const struct selection *selection)
+{
+    const struct branch_tables *tables = &selection->profile->branches;
+    bool had_any = false;
+    vec_foreach (stack, &tables->log) {
+        for (size_t i = 0; selection->events[stack->event] && i < stack->count; i++) {
+            if (tables->entries.items[stack->first + i].source != NO_ID)
+                return false;
+            had_any = true;
+        }
+    }
+    return had_any;
 }

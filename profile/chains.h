@@ -36,6 +36,7 @@ struct frequent_chain {
 struct chain_report {
     bool from_call_stacks;
     u64 chains;
+    u64 empty_stacks; /* the samples that had no branches, whatever the filters on names */
     struct branch_counts total, application;
     VEC(struct chain_group) groups; /* heaviest first */
     size_t paired;
@@ -48,3 +49,6 @@ struct chain_report {
 /* The profile needs its categories, and DETAIL_BRANCHES and DETAIL_CHAINS. */
 struct chain_report *chain_report_create(const struct selection *selection, bool by_function);
 void chain_report_destroy(struct chain_report *report);
+
+/* Whether there were branch stacks, and the filters have left nothing of them. */
+bool selection_lost_all_chains(const struct selection *selection);

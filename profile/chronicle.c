@@ -92,8 +92,11 @@ void chronicle_init(struct chronicle *self, const struct profile *profile, size_
             vec_push(&ids, id);
     }
     vec_sort(&ids, compare_ids, profile);
-    u64 start = ids.count ? all[*ids.items].time : 0;
-    u64 length = ids.count ? all[*vec_last(&ids)].time - start : 0;
+    u64 first = ids.count ? all[*ids.items].time : 0,
+        last = ids.count ? all[*vec_last(&ids)].time : 0;
+    u64 origin = profile->inputs.items->origin;
+    u64 start = self->start = origin ? MIN(origin, first) : first;
+    u64 length = last > first ? last - start : 0;
     if (length && ids.count > limit) {
         sample(self, profile, &ids, limit);
     } else if (length) {
@@ -106,6 +109,19 @@ void chronicle_init(struct chronicle *self, const struct profile *profile, size_
         self->tick *= 10;
     vec_foreach (moment, &self->moments)
         moment->time = (moment->time - start) / self->tick;
+}
+
+void chronicle_init_beside(struct chronicle *self, const struct profile *profile,
+                           const struct chronicle *clock)
+{
+    *self = (struct chronicle){.start = clock->start, .tick = clock->tick};
+    vec_foreach (moment, &profile->timeline) {
+        if (has_time(moment))
+            vec_push(&self->moments, *moment);
+    }
+    vec_sort(&self->moments, compare_moments, profile);
+    vec_foreach (moment, &self->moments)
+        moment->time = MAX(chronicle_ticks(clock, moment->time), 1) - 1;
 }
 
 void chronicle_deinit(struct chronicle *chronicle)

@@ -9,6 +9,15 @@ bool selection_has_branches(const struct selection *selection)
     return false;
 }
 
+bool selection_had_branches(const struct selection *selection)
+{
+    vec_foreach (stack, &selection->profile->branches.log) {
+        if (stack->count && selection->events[stack->event])
+            return true;
+    }
+    return selection_has_branches(selection);
+}
+
 const char *branch_kind_name(enum branch_kind kind)
 {
     static const char *const names[] = {

@@ -25,5 +25,8 @@ void edge_sums_deinit(struct edge_sums *sums);
 
 bool selection_has_branches(const struct selection *selection);
 
+/* Whether it had any before the filters, as far as the log of them tells. */
+bool selection_had_branches(const struct selection *selection);
+
 /* NULL if it is not known. */
 const char *branch_kind_name(enum branch_kind kind);

@@ -93,10 +93,10 @@ static u64 new_units(u64 start, u64 end, u64 known, u64 size)
     return (end - 1) / size + 1 - MIN(first, (end - 1) / size + 1);
 }
 
-/* Instructions come in order of address, and may overlap, as when a jump skips a prefix. */
-static void add_to_set(struct heat_owner *owner, const struct heat_spot *spot)
+void heat_owner_add(struct heat_owner *owner, const struct heat_spot *spot)
 {
     u64 start = spot->key.address, end = add_saturating(start, spot->length);
+    owner->set.hits = add_saturating(owner->set.hits, spot->hits);
     owner->set.instructions++;
     owner->set.bytes += new_units(start, end, owner->end, 1);
     owner->set.lines += new_units(start, end, owner->end, CACHE_LINE_SIZE);
@@ -112,13 +112,13 @@ void heat_init(struct heat *heat, const struct selection *selection)
                           .has_lengths = true};
     add_spots(heat);
     vec_sort(&heat->spots, compare_spots, heat); /* sorting ends each one's use as a table */
+    vec_foreach (object, &heat->objects)
+        object->set.hits = 0; /* they have served for that, and are added up again */
     vec_foreach (spot, &heat->spots) {
         struct heat_owner_key key = {spot->key.object, spot->key.function};
-        struct heat_owner *function = table_entry(&heat->functions, &key);
-        function->set.hits = add_saturating(function->set.hits, spot->hits);
-        add_to_set(function, spot);
+        heat_owner_add(table_entry(&heat->functions, &key), spot);
         key.function = EMPTY_TEXT;
-        add_to_set(table_entry(&heat->objects, &key), spot);
+        heat_owner_add(table_entry(&heat->objects, &key), spot);
     }
     vec_sort(&heat->objects, compare_objects, NULL);
     vec_sort(&heat->functions, compare_functions, profile);

@@ -33,6 +33,9 @@ struct heat_owner {
     u64 end; /* of its last instruction */
 };
 
+/* Instructions come in order of address, and may overlap, as when a jump skips a prefix. */
+void heat_owner_add(struct heat_owner *owner, const struct heat_spot *spot);
+
 struct heat {
     const struct selection *selection;
     bool is_exact;    /* otherwise the hits are samples, and the sets only what those fell on */

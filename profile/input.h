@@ -45,7 +45,8 @@ struct input_trace {
     u64 doubtful_stretches; /* ran about when code was replaced, and might have run in the new */
     bool guesses_threads;   /* they shared a CPU, and the trace's time is too coarse to part them */
     bool is_thinned;        /* its timeline is sampled after a while */
-    VEC(struct trace_gap) gaps; /* the largest first */
+    bool lacks_times, lacks_callers; /* it went beyond the limits that it was loaded with */
+    VEC(struct trace_gap) gaps;      /* the largest first */
 };
 
 /* The strings are in `arena`, and NULL where the input does not say. */
@@ -60,6 +61,7 @@ struct input {
     const char *perf_version, *command_line, *hostname, *os_release, *arch, *cpu_model;
     u32 cpus;
     u64 started;  /* in nanoseconds since 1970, or 0 */
+    u64 origin;   /* on its own clock: what --time counts from, or the START of that; or 0 */
     u64 duration; /* from the first sample to the last, in nanoseconds */
 
     u64 samples, lost, throttles;

@@ -15,7 +15,7 @@ struct gardener {
 static void plant(struct gardener *self)
 {
     const struct prefix_tree *stacks = &self->profile->stacks;
-    u32 *node_of = self->outline->node_of = NEW_ARRAY(u32, stacks->nodes.count);
+    u32 *node_of = self->outline->node_of;
     prefix_tree_init(&self->tree);
     for (u32 stack = 1; stack < stacks->nodes.count; stack++) {
         const struct location *location = profile_leaf(self->profile, stack);
@@ -198,15 +198,33 @@ static int compare_contexts(const void *a, const void *b, void *context)
                                     &profile->contexts.items[*(const u32 *)b]);
 }
 
-void outline_init(struct outline *outline, const struct profile *profile, const u32 *spot_of,
-                  const struct chronicle *chronicle, size_t limit)
+u32 *outline_places(const struct profile *profile)
+{
+    return rank_ids(profile->contexts.count, compare_contexts, profile);
+}
+
+static void begin(struct outline *outline, const struct profile *profile, const u32 *spot_of)
 {
     *outline = (struct outline){
         .contexts = sorted_ids(profile->contexts.count, compare_contexts, profile),
-        .place_of = rank_ids(profile->contexts.count, compare_contexts, profile),
+        .place_of = outline_places(profile),
+        .node_of = NEW_ARRAY(u32, profile->stacks.nodes.count),
         .profile = profile,
         .spot_of = spot_of,
     };
+}
+
+void outline_init_flat(struct outline *outline, const struct profile *profile, const u32 *spot_of)
+{
+    begin(outline, profile, spot_of);
+    const struct chronicle none = {0};
+    gather_rows(&(struct gardener){.outline = outline, .profile = profile, .chronicle = &none});
+}
+
+void outline_init(struct outline *outline, const struct profile *profile, const u32 *spot_of,
+                  const struct chronicle *chronicle, size_t limit)
+{
+    begin(outline, profile, spot_of);
     struct gardener self = {.outline = outline, .profile = profile, .chronicle = chronicle};
     plant(&self);
     u64 *scores = score_nodes(&self);

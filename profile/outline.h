@@ -57,7 +57,13 @@ struct outline {
  */
 void outline_init(struct outline *outline, const struct profile *profile, const u32 *spot_of,
                   const struct chronicle *chronicle, size_t limit);
+
+/* One without a tree, whose rows are all at the root. */
+void outline_init_flat(struct outline *outline, const struct profile *profile, const u32 *spot_of);
 void outline_deinit(struct outline *outline);
+
+/* By context: its place in their order. The caller frees it. */
+u32 *outline_places(const struct profile *profile);
 
 /* The row that one of the profile's, or a moment of the chronicle, has become a part of. */
 u32 outline_find_row(const struct outline *outline, const struct row_key *key);

@@ -161,6 +161,8 @@ enum detail {
     DETAIL_NO_CALLERS = 1 << 12,  /* only the ends of stacks matter, so a trace need keep no more */
     DETAIL_TRACED_ADDRESSES = 1 << 13, /* which makes a row of each instruction in each stack */
     DETAIL_WHERE_KNOWN = 1 << 14, /* an input that has no times or code is not refused for it */
+    DETAIL_BRANCH_LOG = 1 << 15,  /* with branches: each sample's by themselves */
+    DETAIL_CLOCK = 1 << 16,       /* with a timeline: when things ran, and not only in what order */
     DETAIL_ADDRESSES = DETAIL_SAMPLED_ADDRESSES | DETAIL_TRACED_ADDRESSES,
 };
 

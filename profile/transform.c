@@ -122,25 +122,47 @@ static u8 edit_location(struct editor *self, u32 id)
     return matched;
 }
 
-static void edit_edges(struct editor *self)
+/* Returns what has become of each: an edge, or NO_ID. The caller frees it. */
+static u32 *edit_edges(struct editor *self)
 {
     struct branch_tables *tables = &self->profile->branches;
     typeof(tables->edges) old = tables->edges;
+    u32 *heirs = NEW_ARRAY(u32, old.count);
     memset(&tables->edges, 0, sizeof tables->edges);
-    vec_foreach (edge, &old) {
-        struct edge_key key = edge->key;
+    for (size_t i = 0; i < old.count; i++) {
+        struct edge_key key = old.items[i].key;
         const struct location_fate *from = &self->plan.fates[key.from],
                                    *to = &self->plan.fates[key.to];
         key.from = self->branch_ends[key.from];
         key.to = self->branch_ends[key.to];
-        if ((from->is_wanted || to->is_wanted) && !from->is_banned && !to->is_banned &&
-            key.from != NO_ID && key.to != NO_ID)
-            branch_counts_add(&table_entry(&tables->edges, &key)->counts, edge->counts);
+        bool stays = (from->is_wanted || to->is_wanted) && !from->is_banned && !to->is_banned &&
+                     key.from != NO_ID && key.to != NO_ID;
+        heirs[i] = stays ? table_intern(&tables->edges, &key) : NO_ID;
+        if (stays)
+            branch_counts_add(&tables->edges.items[heirs[i]].counts, old.items[i].counts);
     }
     table_deinit(&old);
+    return heirs;
 }
 
-/* No entry is hidden here, since chains take no filters. */
+static void edit_log(struct editor *self, const u32 *edge_heirs)
+{
+    struct branch_tables *tables = &self->profile->branches;
+    vec_foreach (stack, &tables->log) {
+        bool is_wanted = false, is_banned = false;
+        for (size_t i = stack->first; i < stack->first + stack->count; i++) {
+            is_wanted |= self->plan.fates[tables->entries.items[i].source].is_wanted;
+            is_banned |= self->plan.fates[tables->entries.items[i].source].is_banned;
+        }
+        for (size_t i = stack->first; i < stack->first + stack->count; i++) {
+            struct logged_entry *entry = &tables->entries.items[i];
+            entry->source = is_wanted && !is_banned ? self->branch_ends[entry->source] : NO_ID;
+            entry->edge = edge_heirs[entry->edge];
+        }
+    }
+}
+
+/* No entry is hidden here, since under filters chains are logged instead. */
 static void edit_chains(struct editor *self)
 {
     struct branch_tables *tables = &self->profile->branches;
@@ -180,9 +202,11 @@ static unsigned edit_frames(struct profile *profile, const struct transforms *tr
         matched |= edit_location(&self, i);
     if (!transforms->only_branches)
         restack(profile, &self.plan);
-    edit_edges(&self);
+    u32 *edge_heirs = edit_edges(&self);
+    edit_log(&self, edge_heirs);
     edit_chains(&self);
 
+    free(edge_heirs);
     free(self.verdicts);
     vec_deinit(&self.frames);
     vec_deinit(&self.blurred);
@@ -218,12 +242,10 @@ static struct error *add_roots(struct profile *profile, enum part_kind kind)
 
 static struct error *check(const struct profile *profile, const struct transforms *transforms)
 {
-    if (profile->branches.chains.count &&
-        (transforms_have_filters(transforms) || transforms->collapses_recursion))
+    if (transforms->only_branches && transforms->collapses_recursion)
         return error_create(ERROR_INPUT, profile_inputs_name(profile),
-                            "chains of branches are counted before they are named, so --focus, "
-                            "--ignore, --hide and --collapse-recursion cannot change them; "
-                            "`branches` takes the first three");
+                            "its chains are branch stacks, which have no recursion to collapse; "
+                            "leave out --collapse-recursion");
     vec_foreach (input, &profile->inputs) {
         if (transforms->granularity && transforms->granularity != GRAIN_FUNCTION &&
             text_equal(input->format, "folded"))

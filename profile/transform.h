@@ -7,7 +7,8 @@
  *     recursion       is folded up
  *     root            says what each stack hangs from
  *
- * A branch counts as a stack of its two ends. The cost follows the size of the stack tree, and is
+ * A branch counts as a stack of its two ends, and a chain as one of its entries' sources; to be
+ * filtered, chains need DETAIL_BRANCH_LOG. The cost follows the size of the stack tree, and is
  * nothing for a zeroed `struct transforms`.
  */
 #pragma once

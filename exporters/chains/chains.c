@@ -3,12 +3,6 @@
 
 #define TABLE_CURVE_STEP 10
 
-static u64 samples_without_chain(const struct chains_view *view)
-{
-    return view->report->from_call_stacks ? 0
-                                          : view->selection->total.samples - view->report->chains;
-}
-
 void view_write_summary(const struct chains_view *view, struct out *out)
 {
     text_count(out, view->report->chains, "chain");
@@ -17,9 +11,9 @@ void view_write_summary(const struct chains_view *view, struct out *out)
                    ? " from call stacks of %s, which has no branch stacks"
                    : " from branch stacks of %s",
                view->selection->name);
-    if (samples_without_chain(view)) {
+    if (view->report->empty_stacks) {
         out_text(out, "; ");
-        text_count(out, samples_without_chain(view), "sample");
+        text_count(out, view->report->empty_stacks, "sample");
         out_text(out, " had none");
     }
 }
@@ -116,14 +110,11 @@ static size_t list_pairs(struct grid *grid, const struct chains_view *view, size
     add_number_columns(grid, columns, ARRAY_SIZE(columns));
 
     size_t rows = 0, count = report->paired * report->paired;
-    size_t among = view->options->paired;
-    top = among ? 0 : top;
     u32 *order = sorted_ids(count, compare_pairs, report);
     for (size_t i = 0; i < count; i++) {
         u32 first = order[i] / report->paired, then = order[i] % report->paired;
         const struct chain_pair *pair = &report->pairs[first][then];
-        bool is_wanted = !among || MAX(first, then) < among;
-        if (!pair->chains || !is_wanted || (rows++ >= top && top))
+        if (!pair->chains || (rows++ >= top && top))
             continue;
         grid_text(grid, view_group_name(view, first));
         grid_text(grid, view_group_name(view, then));
@@ -228,7 +219,7 @@ static void write_json(struct out *out, const struct chains_view *view, size_t t
     json_text(&json, "event", view->selection->name);
     json_text(&json, "source", view->report->from_call_stacks ? "call_stacks" : "branch_stacks");
     json_number(&json, "chains", view->report->chains);
-    json_number(&json, "samples_without_chain", samples_without_chain(view));
+    json_number(&json, "samples_without_chain", view->report->empty_stacks);
     list_application(&grid, view);
     grid_write_json(&grid, &json, "sides");
     for (const struct part *part = parts; part < parts + PART_COUNT; part++) {

@@ -12,7 +12,6 @@ struct chains_options {
     bool by_function;
     bool only_unmatched;   /* among the shares, only the functions that no category matched */
     enum chains_part part; /* CSV can hold only one */
-    size_t paired; /* if not 0: every pair of this many groups, the heaviest, and no other pair */
 };
 
 void export_chains(struct out *out, const struct selection *selection,

@@ -1,14 +1,10 @@
 #include "exporters/report/events.h"
 
-#include "exporters/branches.h"
-#include "exporters/chains/chains.h"
 #include "exporters/info_lists.h"
+#include "exporters/report/chains.h"
 #include "profile/edges.h"
 
 #define GAPS_KEPT 20
-#define CHAINS_KEPT 40
-#define PAIRED_GROUPS 12
-#define BRANCHES_KEPT 300
 
 void report_write_input(struct json *json, const struct profile *profile)
 {
@@ -56,29 +52,18 @@ struct entry {
 static void find_chains(void *argument)
 {
     struct chains_task *task = argument;
-    export_chains(&task->json, task->selection,
-                  &(struct chains_options){task->by_function, .paired = PAIRED_GROUPS},
-                  &(struct grid_layout){.format = FORMAT_JSON, .top = CHAINS_KEPT});
+    report_write_chains(&task->json, task->selection, task->by_function);
 }
 
-static void write_chains(struct json *json, const char *key, struct chains_task *task)
+static void write_chains(struct json *json, struct entry *entry)
 {
-    out_bytes(json_member(json, key), task->json.bytes, task->json.size);
-    out_deinit(&task->json);
-}
-
-/* A trace's edges are in its second profile, which has the same events. */
-static void write_branches(struct json *json, struct selection selection,
-                           const struct profile *traced_code)
-{
-    const struct grid_layout layout = {.format = FORMAT_JSON, .top = BRANCHES_KEPT};
-    selection.profile = traced_code ? traced_code : selection.profile;
-    if (!selection_has_branches(&selection))
-        return;
-    json_begin_object(json, "branches");
-    export_branches(json_member(json, "function"), &selection, false, &layout);
-    export_branches(json_member(json, "address"), &selection, true, &layout);
+    json_begin_object(json, "chains");
+    struct out *category = &entry->by_category.json, *function = &entry->by_function.json;
+    out_bytes(json_member(json, "category"), category->bytes, category->size);
+    out_bytes(json_member(json, "function"), function->bytes, function->size);
     json_end_object(json);
+    out_deinit(category);
+    out_deinit(function);
 }
 
 static void write_gaps(struct json *json, const struct selection *selection)
@@ -106,6 +91,7 @@ static void write_facts(struct json *json, const struct selection *selection)
     json_flag(json, "isExact", event->is_exact);
     json_flag(json, "countsSamples", event->counts_samples);
     json_flag(json, "countsCalls", event->counts_calls);
+    json_flag(json, "hasBranchStacks", selection_had_branches(selection));
     json_begin_array(json, "ids");
     for (size_t id = 0; id < selection->profile->events.count; id++) {
         if (selection->events[id])
@@ -145,13 +131,13 @@ static size_t list_entries(struct entry *entries, const struct selection *chosen
     return count;
 }
 
-void report_write_events(struct json *json, const struct selection *selection,
-                         const struct profile *traced_code, struct pool *pool)
+void report_write_events(struct json *json, const struct selection *selection, bool with_chains,
+                         struct pool *pool)
 {
     struct entry *entries = NEW_ARRAY(struct entry, selection->profile->events.count + 2);
     size_t borrowed, count = list_entries(entries, selection, &borrowed);
     struct job_group tasks = {0};
-    for (struct entry *entry = entries; entry < entries + count; entry++) {
+    for (struct entry *entry = entries; with_chains && entry < entries + count; entry++) {
         entry->by_category = (struct chains_task){&entry->selection, .by_function = false};
         entry->by_function = (struct chains_task){&entry->selection, .by_function = true};
         pool_submit(pool, &tasks, find_chains, &entry->by_function);
@@ -165,11 +151,8 @@ void report_write_events(struct json *json, const struct selection *selection,
         json_begin_object(json, NULL);
         write_facts(json, &entry->selection);
         write_gaps(json, &entry->selection);
-        json_begin_object(json, "chains");
-        write_chains(json, "category", &entry->by_category);
-        write_chains(json, "function", &entry->by_function);
-        json_end_object(json);
-        write_branches(json, entry->selection, traced_code);
+        if (with_chains)
+            write_chains(json, entry);
         json_end_object(json);
         if (entry >= entries + borrowed)
             selection_deinit(&entry->selection);

@@ -1,5 +1,7 @@
 #include "exporters/report/report.h"
 
+#include "exporters/report/branches.h"
+#include "exporters/report/code.h"
 #include "exporters/report/events.h"
 #include "exporters/report/stacks.h"
 #include "exporters/svg.h"
@@ -40,14 +42,48 @@ static void write_sources(struct json *json, struct report *report, const struct
     json_end_array(json);
 }
 
+/* Returns whether the page can find the job's chains exactly from what was kept. */
+static bool pack_profiles(struct pack *pack, const struct selection *selection,
+                          const struct profile *traced_code, size_t limit)
+{
+    struct interner texts = {0};
+    intern(&texts, "");
+    struct packer own = {pack, &pack->json, &texts, selection->profile, selection->by_samples,
+                         limit};
+    struct packer traced = own;
+    traced.profile = traced_code;
+
+    struct chronicle chronicle;
+    struct outline outline;
+    chronicle_init(&chronicle, own.profile, limit);
+    u32 *spot_of = traced_code ? NULL : pack_sampled_code(&own);
+    outline_init(&outline, own.profile, spot_of, &chronicle, limit);
+    pack_stacks(&own, &outline, &chronicle);
+    bool is_whole = !outline.is_pruned;
+    outline_deinit(&outline);
+    free(spot_of);
+
+    is_whole &= !pack_branches(&own, &chronicle);
+    if (traced_code)
+        pack_traced_code(&traced, &chronicle);
+    chronicle_deinit(&chronicle);
+
+    json_begin_array(&pack->json, "texts");
+    for (u32 i = 0; i < texts.entries.count; i++)
+        json_text(&pack->json, NULL, interned(&texts, i));
+    json_end_array(&pack->json);
+    interner_deinit(&texts);
+    return is_whole;
+}
+
 void report_add_job(struct report *report, const struct selection *selection,
                     const struct profile *traced_code)
 {
     struct pack pack;
     pack_begin(&pack);
     report_write_input(&pack.json, selection->profile);
-    report_write_events(&pack.json, selection, traced_code, report->pool);
-    report_pack_stacks(&pack, selection, traced_code, report->limit);
+    bool is_whole = pack_profiles(&pack, selection, traced_code, report->limit);
+    report_write_events(&pack.json, selection, !is_whole, report->pool);
     write_sources(&pack.json, report, selection->profile);
     pack_end(&pack, &report->jobs, "job");
 }
@@ -58,6 +94,7 @@ static void write_index(struct out *out, const struct report *report)
     pack_begin(&pack);
     json_text(&pack.json, "title", report->title);
     json_number(&pack.json, "reference", report->reference);
+    json_flag(&pack.json, "hidesFrames", report->hides_frames);
     json_begin_array(&pack.json, "sources");
     for (u32 i = 0; i < report->sources.entries.count; i++)
         json_text(&pack.json, NULL, interned(&report->sources, i));

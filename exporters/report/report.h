@@ -6,27 +6,35 @@
 #pragma once
 
 #include "base/pool.h"
-#include "exporters/chains/chains.h"
-#include "profile/heat.h"
+#include "profile/selection.h"
 
-#define REPORT_CONTEXT_DETAILS (DETAIL_PID | DETAIL_TID | DETAIL_CPU | DETAIL_ALL_EVENTS)
+/* What both of a job's profiles are loaded with. */
+#define REPORT_SHARED_DETAILS                                                                   \
+    (DETAIL_PID | DETAIL_TID | DETAIL_CPU | DETAIL_ALL_EVENTS | DETAIL_TIMELINE | DETAIL_CODE | \
+     DETAIL_CLOCK | DETAIL_BRANCHES | DETAIL_BRANCH_LOG)
 
-/* What a job's profile should be loaded with. It needs its categories too. */
-#define REPORT_DETAILS                                                                    \
-    (REPORT_CONTEXT_DETAILS | DETAIL_LINES | DETAIL_TIMELINE | DETAIL_SAMPLED_ADDRESSES | \
-     DETAIL_CODE | DETAIL_BRANCHES | DETAIL_CHAINS | DETAIL_WHERE_KNOWN)
+/* The first needs its categories too. */
+#define REPORT_DETAILS                                                                 \
+    (REPORT_SHARED_DETAILS | DETAIL_LINES | DETAIL_SAMPLED_ADDRESSES | DETAIL_CHAINS | \
+     DETAIL_WHERE_KNOWN)
 
-/* And a second profile of a trace, whose instructions would be too many to keep in each stack. */
-#define REPORT_TRACED_CODE_DETAILS \
-    (REPORT_CONTEXT_DETAILS | DETAIL_LINES | HEAT_DETAILS | DETAIL_BRANCHES | DETAIL_BRANCH_EVENT)
+/* The second is of a trace, whose instructions are mostly too many to keep in each stack. */
+#define REPORT_TRACED_CODE_DETAILS (REPORT_SHARED_DETAILS | DETAIL_ADDRESSES | DETAIL_BRANCH_EVENT)
 
 #define USUAL_REPORT_LIMIT 1500000
 
-/* Set the first four, and zero the rest. */
+/* The limit is of frames, of samples in time and of entries of branch stacks. These cost more. */
+#define COST_OF_A_TIMED_INSTRUCTION 3 /* which a trace has in that many events */
+#define COST_OF_AN_INSTRUCTION 16     /* with its disassembly */
+#define COST_OF_AN_EDGE 32            /* with its addresses */
+#define COST_OF_A_TRACED_STACK 8      /* which ends in a block of instructions */
+
+/* Set the first five, and zero the rest. */
 struct report {
     const char *title; /* or NULL */
-    size_t limit;      /* for each job: of the frames in its tree, and of its samples in time */
+    size_t limit;      /* for each job */
     size_t reference;  /* the job that the others are compared with */
+    bool hides_frames;
     struct pool *pool;
 
     struct out jobs;

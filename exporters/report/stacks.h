@@ -1,9 +1,11 @@
-/* The columns of a job that the page sums: its tree, rows, moments and instructions. */
+/* Packs a profile's frames, its tree of stacks and its samples, for page/model.js. */
 #pragma once
 
-#include "exporters/report/pack.h"
-#include "profile/selection.h"
+#include "exporters/report/packer.h"
+#include "profile/outline.h"
 
-/* They have every event, weighed as the selection is. page/model.js describes them. */
-void report_pack_stacks(struct pack *pack, const struct selection *selection,
-                        const struct profile *traced_code, size_t limit);
+void pack_stacks(const struct packer *packer, const struct outline *outline,
+                 const struct chronicle *chronicle);
+
+/* Only the rows and their contexts, for where no stacks are kept. */
+void pack_rows(const struct packer *packer, const struct outline *outline);

@@ -6,10 +6,22 @@ void branch_tally_deinit(struct branch_tally *tally)
     vec_deinit(&tally->sites);
 }
 
+static void log_entry(struct branch_tables *tables, u32 edge, const struct branch_entry *entry)
+{
+    vec_push(&tables->entries, {entry->from, edge, entry->counts.cycles, entry->counts.judged,
+                                entry->counts.mispredicted});
+    vec_last(&tables->log)->count++;
+}
+
 void branch_tally_add(struct branch_tally *tally, struct branch_reader *reader, u32 subject,
                       unsigned details)
 {
     bool addresses = details & DETAIL_ADDRESSES;
+    bool logs = (details & DETAIL_BRANCH_LOG) && (reader->event->sample_type & SAMPLE_BRANCH_STACK);
+    struct perf_stamp stamp = reader->sample->stamp;
+    if (logs)
+        vec_push(&tally->tables.log,
+                 {stamp.time, stamp.position, subject, .first = tally->tables.entries.count});
     u64 cycles = 0;
     tally->sites.count = 0;
     for (struct branch_entry entry; branch_reader_next(reader, &entry);) {
@@ -19,11 +31,14 @@ void branch_tally_add(struct branch_tally *tally, struct branch_reader *reader, 
                                entry.to,
                                entry.kind,
                                .context = subject};
-        branch_counts_add(&table_entry(&tally->tables.edges, &key)->counts, entry.counts);
+        u32 edge = table_intern(&tally->tables.edges, &key);
+        branch_counts_add(&tally->tables.edges.items[edge].counts, entry.counts);
+        if (logs)
+            log_entry(&tally->tables, edge, &entry);
         vec_push(&tally->sites, entry.from);
         cycles += entry.counts.cycles;
     }
-    if (!(details & DETAIL_CHAINS) || !tally->sites.count)
+    if (logs || !(details & DETAIL_CHAINS) || !tally->sites.count)
         return;
     u32 sequence = intern_bytes(&tally->tables.sequences, tally->sites.items,
                                 tally->sites.count * sizeof(u32));
@@ -34,18 +49,38 @@ void branch_tally_add(struct branch_tally *tally, struct branch_reader *reader, 
     table_entry(&tally->tables.costs, &(struct chain_cost_key){cycles, subject})->count++;
 }
 
+/* `edges` has the profile's id for each of the tally's. */
+static void merge_log(const struct branch_tables *from, struct branch_tables *into,
+                      const u32 *locations, const struct row_key *subjects, const u32 *edges)
+{
+    vec_foreach (stack, &from->log) {
+        struct row_key who = subjects[stack->context];
+        vec_push(&into->log, {stack->time, stack->position, who.context, who.event,
+                              into->entries.count + stack->first, stack->count});
+    }
+    vec_foreach (entry, &from->entries) {
+        vec_push(&into->entries, *entry);
+        vec_last(&into->entries)->source = locations[entry->source];
+        vec_last(&into->entries)->edge = edges[entry->edge];
+    }
+}
+
 void branch_tally_merge(struct branch_tally *tally, struct profile *profile, const u32 *locations,
                         const struct row_key *subjects)
 {
     struct branch_tables *into = &profile->branches;
+    u32 *edges = NEW_ARRAY(u32, tally->tables.edges.count);
     vec_foreach (edge, &tally->tables.edges) {
         struct edge_key key = edge->key;
         key.from = locations[key.from];
         key.to = locations[key.to];
         key.event = subjects[key.context].event;
         key.context = subjects[key.context].context;
-        branch_counts_add(&table_entry(&into->edges, &key)->counts, edge->counts);
+        u32 id = edges[edge - tally->tables.edges.items] = table_intern(&into->edges, &key);
+        branch_counts_add(&into->edges.items[id].counts, edge->counts);
     }
+    merge_log(&tally->tables, into, locations, subjects, edges);
+    free(edges);
     vec_foreach (chain, &tally->tables.chains) {
         size_t length;
         const u32 *sites = branch_sequence(&tally->tables, chain->key.sequence, &length);

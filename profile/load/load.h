@@ -38,6 +38,12 @@ struct load_options {
 
     VEC(const char *) events; /* that --event names; a trace gives stacks only for those in use */
     const struct trace_listener *listener; /* which hears a trace instead, or NULL */
+
+    /* Unless one is 0, a trace that goes beyond it is counted without that detail. */
+    struct trace_limits {
+        size_t timed_instructions; /* for the timeline and the log of branches */
+        size_t stacks;             /* for callers */
+    } trace_limits;
 };
 
 /*

@@ -121,7 +121,7 @@ static void record(struct tally *tally, const struct pending *pending)
                (struct weight){1, sample->period});
     if (details & DETAIL_TIMELINE)
         vec_push(&tally->timeline, {sample->stamp, pending->key, sample->period});
-    if (sample->branches.count && (details & DETAIL_BRANCHES)) {
+    if (details & (sample->branches.count ? DETAIL_BRANCHES : DETAIL_BRANCH_LOG)) {
         const struct perf_event *event = &tally->builder.header->events.list.items[sample->event];
         struct branch_reader reader = {&tally->builder.sites, event, sample, &pending->job.vantage,
                                        0};

@@ -1,11 +1,12 @@
 """Fixtures for the tests of the report's page."""
 import json
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
 from support.page import Page
-from support.product import TESTS
+from support.product import TESTS, info
 from support.service import write_service
 
 
@@ -22,6 +23,26 @@ def page(need):
 @pytest.fixture
 def service(built, tmp_path):
     return write_service(built("plain.c", "-g"), tmp_path / "service.data")
+
+
+@pytest.fixture
+def trace(built, traced, tmp_path):
+    """Of threads on two CPUs, with selections in the page and the options that say the same."""
+    path = tmp_path / "trace.data"
+    steps = traced(built("flows.c", "-static -g"), *["recursion"] * 3, "threads", "mutual",
+                   *["recursion"] * 3)
+    steps.encode(path, cpus=2, timing="cyc", switch_period=900)
+    tid, pid = max(steps.pids.items())
+    duration = info(path)["inputs"][0]["duration_ns"] / 1e9
+    window = f"{duration * 0.45:.9f},{duration * 0.8:.9f}"
+    return SimpleNamespace(path=path, window=window, selections=[
+        ({"threads": f"{pid}/{tid}"}, ["--tids", tid]),
+        ({"cpus": "1"}, ["--cpus", "1"]),
+        ({"search": "^(fibonacci|inlined)$"}, ["--focus", "^(fibonacci|inlined)$"]),
+        ({"time": window}, ["--time", window]),
+        ({"time": window, "search": "^(leaf|ping)$", "cpus": "0"},
+         ["--time", window, "--focus", "^(leaf|ping)$", "--cpus", "0"]),
+    ])
 
 
 @pytest.fixture

@@ -1,24 +1,15 @@
 """Each view of the report in Chromium, against what the other commands say of the same input."""
-import json
 import math
 import re
-from collections import Counter
 
 import pytest
 
-from support.product import folded, info, run, stats
-from support.writer import Event, Recording, branch
+from support.page import pick
+from support.product import folded, info, stats
+from support.service import SELECTIONS
+from support.writer import Recording
 
 COSTS = ("Function", "Self", "Self samples", "Total", "Total samples")
-SETS = ("Hits", "Instructions", "Bytes", "Cache lines", "Pages")
-
-
-def answer(command, *arguments):
-    return json.loads(run(command, "--format", "json", *arguments).out)
-
-
-def pick(rows, *keys):
-    return [tuple(row[key] for key in keys) for row in rows]
 
 
 def costs(*arguments):
@@ -47,20 +38,22 @@ def test_the_summary_has_what_info_has(page, service):
 
 def test_each_part_of_the_selection_does_as_its_option(page, service):
     page.open(service)
-    for state, options in [
-        ({}, []),
-        ({"event": "page-faults"}, ["--event", "page-faults"]),
-        ({"processes": "100"}, ["--pids", "100"]),
-        ({"threads": "100/101,200/200", "cpus": "1"}, ["--tids", "101,200", "--cpus", "1"]),
-        ({"time": "0.25,0.6"}, ["--time", "0.25,0.6"]),
-        ({"search": "^(omega|follows)$", "time": "0,0.5"},
-         ["--focus", "^(omega|follows)$", "--time", "0,0.5"]),
-    ]:
+    for state, options in SELECTIONS:
         page.go(view="functions", **state)
         assert sorted(page.rows("#functions", *COSTS)) == costs(service, *options)
     page.go(view="functions", per="page-faults")
     ratios = dict(pick(stats(service, "--per", "page-faults")["rows"], "function", "total_ratio"))
     assert dict(page.rows("#functions", "Function", "Total ratio")) == pytest.approx(ratios)
+
+
+def test_frames_are_hidden_and_recursion_is_collapsed_as_elsewhere(page, service):
+    options = [service, "--hide", "^measure$", "--collapse-recursion"]
+    page.open(*options, at={"view": "functions", "fn": "omega"})
+    assert sorted(page.rows("#functions", "Function", "Self", "Total")) == sorted(
+        pick(stats(*options)["rows"], "function", "self", "total"))
+    omega, = stats(*options, "--function", "omega")["rows"]
+    callers = dict(page.rows("#callers", "Function", "Weight"))
+    assert callers == dict(pick(omega["callers"], "function", "weight")) and "omega" not in callers
 
 
 def test_the_table_sorts_and_leads_to_a_functions_detail(page, service):
@@ -220,100 +213,6 @@ def test_points_and_bands_of_two_events_filter_the_flamegraph(page, service):
                 < -2.5])
     page.drag("#scatter", (0.05, 0.01), (0.99, 0.25))
     check_only([point for point in points if point[0] in ("alpha", "beta")])
-
-
-def check_heat(page, told):
-    keys = ("hits", "instructions", "bytes", "cache_lines", "pages")
-    assert page.values("#working-set dd") == [told["working_set"][key] for key in keys[1:]]
-    assert page.rows("#object-sets", *SETS) == pick(told["objects"], *keys)
-    assert sorted(page.rows("#function-sets", "Function", *SETS)) == sorted(
-        pick(told["functions"], "function", *keys))
-
-
-def test_the_heat_map_of_samples_follows_the_selection(page, service):
-    page.open(service, at={"view": "code", "threads": "100/101", "time": "0.1,0.7"})
-    options = [service, "--tids", "101", "--time", "0.1,0.7"]
-    check_heat(page, answer("heatmap", *options))
-    for size in 64, 32:
-        for cell in answer("heatmap", "--cell", size, *options)["cells"]:
-            place, hits, *functions = page.walk("#code-map", "ArrowRight")
-            assert (place.split()[0], int(hits.split()[0]), ", ".join(functions)) == (
-                cell["start"], cell["hits"], cell["functions"])
-        page.press("+")
-
-
-def test_a_trace_has_exact_instructions_calls_and_branches(page, traced, built, tmp_path):
-    plain, trace = built("plain.c", "-g"), tmp_path / "trace.data"
-    traced(plain, from_entry=True, status=1 + len(str(plain))).encode(trace, pipe=True)
-    page.open(input=trace.read_bytes(), at={"view": "code", "more": "function-sets:999"})
-    told = answer("heatmap", trace)
-    check_heat(page, told)
-
-    program = str(plain)
-    page.do("selectOption", "#object", program)
-    page.walk("#code-map", "ArrowRight", "Enter")
-    listed = {(row["self"], row["address"], row["instruction"])
-              for row in stats(trace, "--by", "address")["rows"] if row["object"] == program}
-    assert set(page.rows("aside .source")) <= listed
-    assert sum(page.values("aside .marked .bar")) == next(
-        cell["hits"] for cell in told["cells"] if cell["object"] == program)
-
-    page.do("selectOption", "#one-object", {"label": "plain"})
-    page.do("selectOption", "#other-object", {"label": "libc.so.6"})
-    assert ("measure", "getenv", 1) in page.rows("#calls-there", "Caller", "Callee", "Calls")
-    assert ("main", 1) in page.rows("#calls-back", "Callee", "Calls")
-
-    page.go(view="functions", more="functions:999")
-    assert sorted(page.rows("#functions", "Function", "Self", "Total", "Calls")) == sorted(
-        pick(stats(trace)["rows"], "function", "self", "total", "calls"))
-    page.go(view="chains")
-    assert page.rows("#branches", "From", "To", "Count") == pick(
-        answer("branches", trace)["rows"][:15], "from", "to", "count")
-
-
-def check_chains(page, recording, cost):
-    for by in "category", "function":
-        page.click(f"#by-{by}")
-        told = answer("chains", "--by", by, recording)
-        assert page.rows("#shares", by.title(), cost, "Entries", "In chains",
-                         "Ends chains") == pick(told["shares"], by, "cycles", "entries",
-                                                "containing", "newest")
-        names = [share[by] for share in told["shares"]]
-        pairs = Counter({(pair["first"], pair["then"]): pair["chains"] for pair in told["pairs"]})
-        assert page.values("#pairs td") == [pairs[first, then] or None for first in names
-                                            for then in names]
-        assert page.rows("#frequent", "Chains", cost)[:4] == pick(told["frequent"][:4], "count",
-                                                                  "cycles")
-        heights = [y for _, y in page.evaluate(
-            "Array.from(curve.lastChild.points, ({x, y}) => [x, y])")]
-        assert [100 * (heights[0] - y) / (heights[0] - heights[-1]) for y in heights] == (
-            pytest.approx([point["cycles_percent"] for point in told["curve"]], abs=0.01))
-
-
-def test_chains_of_call_stacks(page, service):
-    page.open(service, at={"view": "chains"})
-    check_chains(page, service, "Weight")
-    page.go(view="chains", cpus="1")
-    assert "of the whole job" in page.texts(".caveat")[0]
-
-
-def test_chains_and_edges_of_branch_stacks(page, plain, tmp_path):
-    recording = Recording([Event("cycles", 0, fields="ip tid time period branches",
-                                 branch_type=1 << 3)])
-    app = recording.start(100, "app", plain)
-    names = ["main", "alpha", "beta", "omega", "alpha", "measure", "main"]
-    for number in range(20):
-        recording.sample(100, ip=app.start("main"), branches=[
-            branch(app.start(source), app.start(target), 5 + number, missed=number % 3 == 0)
-            for source, target in zip(names[number % 5:], names[number % 5 + 1:])])
-    data = recording.write(tmp_path / "branches.data")
-    page.open(data, at={"view": "chains"})
-    check_chains(page, data, "Cycles")
-    for by in "function", "address":
-        page.click(f"#edges-{by}")
-        shown = page.rows("#branches", "From", "Count", "Mispredicted", "Cycles")
-        assert [(end.split()[0], *rest) for end, *rest in shown] == pick(
-            answer("branches", "--by", by, data)["rows"], "from", "count", "mispredicted", "cycles")
 
 
 def test_totals_stay_exact_where_detail_is_dropped(page, service):

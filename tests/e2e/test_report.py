@@ -101,7 +101,7 @@ def test_jobs_of_any_format_have_only_what_that_knows(service, plain, traced, tm
     traced(plain, from_entry=True, status=1 + len(str(plain))).encode(trace)
     run("pprof", service, "-o", "kept.pb.gz")
     _, *jobs = packs(service, trace, "kept.pb.gz", "-", "--limit", 200, input=b"main;work 3\n")
-    has = [(job["moments"]["row"][1] > 0, job["spots"]["low"][1] > 0, "tracedRows" in job)
+    has = [(job["moments"]["row"][1] > 0, job["spots"]["high"][1] > 0, "traced" in job)
            for job in jobs]
     assert has == [(True, True, False), (True, True, True), (False, True, False),
                    (False, False, False)]

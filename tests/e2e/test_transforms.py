@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support.product import counts, folded, run, stats
-from support.writer import Event, Recording
+from support.writer import Event, Recording, branch
 
 STACKS = b"main;parse;lex 1\nmain;parse 2\nmain;emit;f2;lex 4\nidle 8\n"
 CYCLE = ";".join(f"f{index}" for index in range(32))
@@ -164,10 +164,34 @@ def test_branches_and_chains(plain):
     assert "no branches match" in ask("branches", "--ignore", ".", status=1).err
     (share,) = json.loads(ask("chains", "--granularity", "object").out)["shares"]
     assert (share["function"], share["entries"], share["containing"]) == ("[plain]", 3, 1)
-    assert "cannot change them" in ask("chains", "--hide", "alpha", status=1).err
     report = json.loads(run("chains", "--format", "json", "--by", "function", "--focus", "emit",
                             "--hide", "f2", input=STACKS).out)
     assert {row["function"] for row in report["shares"]} == {"main", "emit", "lex"}
+
+
+def test_filters_take_a_chain_of_branches_for_a_stack_of_its_sources(plain):
+    recording = Recording([Event("cycles", 0, fields="ip tid time period branches", branch_type=8)])
+    app = recording.start(100, "app", plain)
+    for names in "alpha main", "beta alpha main", "omega main", "":
+        recording.sample(100, ip=app.start("measure"), branches=[
+            branch(app.start(name), app.start("measure"), len(name)) for name in names.split()])
+
+    def ask(*options, **more):
+        return run("chains", "--by", "function", "--format", "json", *options,
+                   input=recording.as_file(), **more)
+
+    def chains(*options):
+        told = json.loads(ask(*options).out)
+        assert told["samples_without_chain"] == 1
+        assert sum(row["cycles"] for row in told["shares"]) == sum(
+            row["cycles"] for row in told["frequent"])
+        return {row["chain"]: row["cycles"] for row in told["frequent"]}
+    assert ask("--focus", ".").out == ask().out
+    assert chains("--focus", "^alpha$") == {"main > alpha": 9, "main > alpha > beta": 13}
+    assert chains("--ignore", "^(beta|measure)$") == {"main > alpha": 9, "main > omega": 9}
+    assert chains("--focus", "^beta$", "--hide", "^alpha$") == {"main > beta": 8}
+    assert "no chains match" in ask("--focus", "^measure$", status=1).err
+    assert "no recursion" in ask("--collapse-recursion", status=1).err
 
 
 @pytest.mark.parametrize("arguments, hint", [

@@ -9,6 +9,14 @@ from .product import run
 VALUE_OF = "(e) => ('value' in e.dataset ? Number(e.dataset.value) : e.textContent || null)"
 
 
+def answer(command, *arguments):
+    return json.loads(run(command, "--format", "json", *arguments).out)
+
+
+def pick(rows, *keys):
+    return [tuple(row[key] for key in keys) for row in rows]
+
+
 class Page:
     def __init__(self, driver):
         self.driver = driver
@@ -50,6 +58,9 @@ class Page:
 
     def texts(self, selector):
         return self.each(selector, "(e) => e.textContent")
+
+    def caveats(self):
+        return " ".join(self.texts(".caveat"))
 
     def values(self, selector):
         """The exact numbers behind what elements show, or else their texts."""

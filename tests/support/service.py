@@ -7,6 +7,17 @@ THREADS = [(100, 100), (100, 101), (200, 200)]
 FUNCTIONS = ["alpha", "beta", "omega", "follows", "measure"]
 SAMPLES = 900
 
+# States of the report's page, and the options that say the same.
+SELECTIONS = [
+    ({}, []),
+    ({"event": "page-faults"}, ["--event", "page-faults"]),
+    ({"processes": "100"}, ["--pids", "100"]),
+    ({"threads": "100/101,200/200", "cpus": "1"}, ["--tids", "101,200", "--cpus", "1"]),
+    ({"time": "0.25,0.6"}, ["--time", "0.25,0.6"]),
+    ({"search": "^(omega|follows)$", "time": "0,0.5"},
+     ["--focus", "^(omega|follows)$", "--time", "0,0.5"]),
+]
+
 
 def write_service(program, path, slow=None):
     """

@@ -134,7 +134,7 @@ export function selectionCaveats(scene) {
     pruned &&
       caveat(
         `To keep this file small, the rarest stacks of ${pruned.name} have [pruned] in place of ` +
-          "some callers, which callers, lines and searches therefore miss. " +
+          "some callers, which callers, chains, lines and searches therefore miss. " +
           (window || matches
             ? "With a time window or a search, totals may be too low."
             : "Each function's self and total cost is exact."),

@@ -1,5 +1,4 @@
-// The types of the JSON that events.c and report.c write. Those with keys in snake case are what
-// `info`, `chains` and `branches` give, and docs/ describes them.
+// The types of the JSON that events.c, chains.c and report.c write.
 
 /**
  * @typedef {object} Input
@@ -40,47 +39,25 @@
  * @property {number} unnamedPercent
  * @property {number} truncatedPercent
  * @property {(Gap & {percent: number, effect: string})[]} gaps
- * @property {{category: Chains, function: Chains}} chains
- * @property {{function: Branches, address: Branches}} [branches]
+ * @property {boolean} hasBranchStacks
+ * @property {{category: Chains, function: Chains}} [chains] if the file lacks some of their stacks
  */
 
-/** @typedef {Record<string, number | null>} Figures */
+/** @typedef {{entries: number, judged: number, mispredicted: number, cycles: number}} Counts */
+/** @typedef {{name: string, category: string | null, containing: number, ending: number}} Named */
+/** @typedef {Counts & Named} Group */
 
 /**
+ * As profile/chains.h has them.
  * @typedef {object} Chains
- * @property {"call_stacks" | "branch_stacks"} source
  * @property {number} chains
- * @property {number} samples_without_chain
- * @property {Figures[]} sides the application, and everything else
- * @property {(Figures & {category: string, function?: string})[]} shares
- * @property {Pair[]} pairs
- * @property {{chains_percent: number, cycles_percent: number}[]} curve
- * @property {(Figures & {chain: string})[]} frequent
- */
-
-/**
- * @typedef {object} Pair
- * @property {string} first
- * @property {string} then
- * @property {number} chains
- * @property {number} chains_percent
- * @property {number} mean_distance
- */
-
-/** @typedef {{total: number, rows: Edge[]}} Branches */
-
-/**
- * @typedef {object} Edge
- * @property {string} from
- * @property {string} to
- * @property {string} [from_function]
- * @property {string} [to_function]
- * @property {string | null} from_line
- * @property {string | null} kind
- * @property {number} count
- * @property {number | null} mispredicted
- * @property {number | null} mispredict_percent
- * @property {number | null} cycles
+ * @property {number} emptyStacks
+ * @property {Counts} total
+ * @property {Counts} application
+ * @property {Group[]} groups the heaviest
+ * @property {{chains: number, distances: number}[][]} pairs of the first few
+ * @property {number[]} curve
+ * @property {{count: number, cycles: number, names: string[]}[]} frequent
  */
 
 /**

@@ -1,7 +1,7 @@
 // The hits of each instruction under the selection, and their working sets and cells. These follow
 // profile/heat.c, which found the instructions and put them in order.
+import { Measure } from "./measure.js";
 
-/** @import { Measure } from "./measure.js" */
 /** @import { Job } from "./model.js" */
 
 const CACHE_LINE_SIZE = 64;
@@ -9,36 +9,67 @@ const PAGE_SIZE = 4096;
 const LARGE_GAP_ROWS = 4;
 export const CELLS_IN_A_ROW = 128;
 
-/** @typedef {{spots: number[], hits: Float64Array}} Heat */
+/** @typedef {{spots: number[], hits: Float64Array, isEstimate: boolean}} Heat */
 /** @typedef {{spots: number[], column: number, hits: number}} Cell */
 /** @typedef {{object: number, high: number, low: number, cells: Cell[]}} CellRow */
 
 /**
- * An instruction that took no time by a trace's clock still ran, so all its events count for that.
+ * By row of a job's instructions: its hits. A trace may lack the stacks or the times that the
+ * filter asks for. Then a function's hits are spread over it as without that part of the filter.
+ * @param {Measure} measure
+ */
+function weighInstructions(measure) {
+  const { job, event, filter } = measure;
+  const column = event.isExact || !event.countsSamples ? "value" : "samples";
+  if (!job.traced) return { amounts: measure[column].ofRow, isEstimate: false };
+
+  const { stacks, rows } = job.traced;
+  const known = {
+    window: stacks?.moments.time.length ? filter.window : null,
+    matches: stacks && filter.matches,
+  };
+  const isKept = rows.contexts.map(filter.keeps);
+  const amounts = stacks
+    ? measure.but(known, stacks)[column].ofRow
+    : rows[column].map((amount, row) =>
+        isKept[rows.context[row]] && event.ids.includes(rows.event[row]) ? amount : 0,
+      );
+  const isEstimate = known.window !== filter.window || known.matches !== filter.matches;
+  if (isEstimate) {
+    const shares = measure.sharesOf(measure.but(known), column);
+    for (let row = 0; row < amounts.length; row++) {
+      if (amounts[row]) amounts[row] *= shares[job.spots.fn[rows.spot[row] - 1]] ?? 0;
+    }
+  }
+  return { amounts, isEstimate };
+}
+
+/**
+ * An instruction that took no time by a trace's clock still ran, so there its count says which did.
  * @param {Measure} measure
  * @returns {Heat}
  */
 export function findHeat(measure) {
-  const { job, event, filter } = measure;
-  const rows = job.tracedRows ?? job.rows;
-  const isKept = rows.contexts.map(filter.keeps);
-  const column = event.isExact || !event.countsSamples ? "value" : "samples";
-  const amounts = job.tracedRows ? rows[column] : measure[column].ofRow;
-  const traced = job.events.flatMap(({ isExact, ids }) => (isExact && event.isExact ? ids : []));
-  const [own, others] = [new Set(event.ids), new Set(traced)];
+  const { job, event, filter, functionCount } = measure;
+  const { spot } = job.traced?.rows ?? job.rows;
+  /** @param {Float64Array} amounts by row */
+  const bySpot = (amounts) => {
+    const sums = new Float64Array(job.spots.low.length + 1);
+    for (let row = 0; row < amounts.length; row++) sums[spot[row]] += amounts[row];
+    return sums.subarray(1);
+  };
+  const { amounts, isEstimate } = weighInstructions(measure);
+  const hits = bySpot(amounts);
+  const count = job.events.find(({ isExact, name }) => isExact && name === "instructions");
+  const runs =
+    count && event.isExact && event !== count
+      ? bySpot(weighInstructions(new Measure(job, count, filter, functionCount)).amounts)
+      : hits;
 
-  const hits = new Float64Array(job.spots.low.length);
-  const ran = new Uint8Array(hits.length);
-  for (let row = 0; row < amounts.length; row++) {
-    const spot = rows.spot[row] - 1;
-    if (spot < 0 || !amounts[row] || !isKept[rows.context[row]]) continue;
-    if (own.has(rows.event[row])) hits[spot] += amounts[row];
-    if (hits[spot] || others.has(rows.event[row])) ran[spot] = 1;
-  }
   /** @type {number[]} */
   const spots = [];
-  ran.forEach((hasRun, spot) => hasRun && spots.push(spot));
-  return { spots, hits };
+  hits.forEach((own, spot) => (own || runs[spot]) && spots.push(spot));
+  return { spots, hits, isEstimate };
 }
 
 export class WorkingSet {
@@ -62,7 +93,8 @@ export class WorkingSet {
    * @param {number} spot
    * @param {number} hits
    */
-  add({ object, high, low, length }, spot, hits) {
+  add(spots, spot, hits) {
+    const { object, high, low, length } = spots;
     const known = object[spot] === this.#object && high[spot] === this.#high ? this.#end : 0;
     const start = low[spot];
     const end = start + length[spot];
@@ -73,10 +105,10 @@ export class WorkingSet {
         0,
       );
     this.hits += hits;
-    this.instructions++;
-    this.bytes += newUnits(1);
-    this.lines += newUnits(CACHE_LINE_SIZE);
-    this.pages += newUnits(PAGE_SIZE);
+    this.instructions += spots.instructions[spot];
+    this.bytes += newUnits(1) - spots.idleBytes[spot];
+    this.lines += newUnits(CACHE_LINE_SIZE) - spots.idleLines[spot];
+    this.pages += newUnits(PAGE_SIZE) - spots.idlePages[spot];
     this.#object = object[spot];
     this.#high = high[spot];
     this.#end = Math.max(known, end);

@@ -23,6 +23,7 @@ import { caveat } from "./widgets.js";
  * @property {string} key
  * @property {string} title
  * @property {(scene: Scene) => boolean} [hasData]
+ * @property {(scene: Scene) => boolean} [needsNoStacks] to have something in a selection
  * @property {(scene: Scene) => Child[]} draw
  * @property {(scene: Scene) => Child[] | null} [drawAside] unless a function's detail is there
  */
@@ -100,7 +101,7 @@ function drawBody(scene, view) {
   page.aside.hidden = !aside;
   scene.width = page.main.clientWidth - 2 * parseFloat(getComputedStyle(page.main).paddingLeft);
 
-  const isEmpty = !scene.main.value.whole;
+  const isEmpty = !scene.main.value.whole && !view.needsNoStacks?.(scene);
   const body = isEmpty ? [caveat("Nothing matches this selection.")] : view.draw(scene);
   refill(page.main, [...selectionCaveats(scene), ...body]);
   refill(page.aside, aside ?? []);

@@ -6,7 +6,7 @@ import { rememberingLast } from "./memory.js";
 import { ROOT } from "./model.js";
 
 /** @import { EventFacts } from "./facts.js" */
-/** @import { Context, Job } from "./model.js" */
+/** @import { Context, Job, Stacks } from "./model.js" */
 
 /**
  * @typedef {object} Filter
@@ -175,6 +175,44 @@ export class Measure {
       kept[row] &= eventOf[row] < isOwn.length ? isOwn[eventOf[row]] & contexts[context[row]] : 0;
     }
     return (this.#kept = kept);
+  }
+
+  /**
+   * The same with some of its filter changed, or in a trace's stacks of instructions.
+   * @param {Partial<Filter>} change
+   * @param {Stacks | null} stacks
+   */
+  but(change, stacks = null) {
+    const { job, event, filter, functionCount } = this;
+    return new Measure({ ...job, ...stacks }, event, { ...filter, ...change }, functionCount);
+  }
+
+  /**
+   * By function: its self cost with that of all that is inlined in it.
+   * @param {"value" | "samples"} column
+   */
+  realCosts(column) {
+    const { tree, frames, rows } = this.job;
+    const { ofRow } = this[column];
+    const costs = new Float64Array(this.functionCount);
+    for (let row = 0; row < ofRow.length; row++) {
+      if (!ofRow[row]) continue;
+      let node = rows.node[row];
+      while (frames.isInlined[tree.frame[node]] && tree.parent[node]) node = tree.parent[node];
+      costs[tree.fn[node]] += ofRow[row];
+    }
+    return costs;
+  }
+
+  /**
+   * By function: the part of its real cost in a wider measure that is in this one too. What is
+   * known only for the wider one is estimated by this.
+   * @param {Measure} wider
+   * @param {"value" | "samples"} column
+   */
+  sharesOf(wider, column) {
+    const whole = wider.realCosts(column);
+    return this.realCosts(column).map((cost, fn) => cost && Math.min(cost / whole[fn], 1));
   }
 
   /**

@@ -10,6 +10,7 @@ import { Pack } from "./unpack.js";
 /** @import { Input, EventFacts, Source } from "./facts.js" */
 /** @import { Column } from "./unpack.js" */
 /** @typedef {Record<string, Column>} Columns */
+/** @typedef {Pack["json"]} Part the JSON of one of a job's profiles */
 
 /**
  * An id that was not recorded is -1.
@@ -23,6 +24,8 @@ import { Pack } from "./unpack.js";
  */
 
 /** @typedef {ReturnType<typeof readRows>} Rows */
+/** @typedef {ReturnType<typeof readStacks>} Stacks */
+/** @typedef {ReturnType<typeof readBranches>} Branches */
 /** @typedef {ReturnType<typeof readJob>} Job */
 /** @typedef {Awaited<ReturnType<typeof readReport>>} Report */
 
@@ -43,18 +46,20 @@ class FunctionNames {
 }
 
 /**
- * Puts the decimal point into the values of the events that have one.
- * @param {Float64Array} values
- * @param {EventFacts[]} events
+ * As stacks.c packs them, and with the decimal point put into the values that have one.
+ * @param {Pack} pack
+ * @param {Columns} columns
  * @param {(at: number) => number} eventOf
  */
-function inUnits(values, events, eventOf) {
-  for (const { ids, decimals } of events.filter((event) => event.decimals)) {
-    values.forEach((value, at) => {
-      if (ids.length === 1 && eventOf(at) === ids[0]) values[at] = value / 10 ** decimals;
-    });
+function readWeights(pack, columns, eventOf) {
+  const [samples, value] = [pack.amounts(columns.samples), pack.amounts(columns.value)];
+  for (let at = 0; at < value.length; at++) samples[at] = samples[at] ? samples[at] - 1 : value[at];
+  for (const { ids, decimals } of /** @type {EventFacts[]} */ (pack.json.events)) {
+    for (let at = 0; decimals && ids.length === 1 && at < value.length; at++) {
+      if (eventOf(at) === ids[0]) value[at] /= 10 ** decimals;
+    }
   }
-  return values;
+  return { samples, value };
 }
 
 /**
@@ -70,8 +75,7 @@ function readRows(pack, rows) {
     event,
     context: pack.ids(rows.context),
     spot: pack.ids(rows.spot),
-    samples: pack.amounts(rows.samples),
-    value: inUnits(pack.amounts(rows.value), pack.json.events, (row) => event[row]),
+    ...readWeights(pack, rows, (row) => event[row]),
   };
 }
 
@@ -79,12 +83,13 @@ function readRows(pack, rows) {
  * Nodes are numbered depth first. So the subtree of N is the nodes from N up to end[N], and has the
  * rows from firstRow[N] up to firstRow[end[N]].
  * @param {Pack} pack
+ * @param {Part} part
  * @param {Uint32Array} functionOfFrame
  * @param {Uint32Array} nodeOfRow
  */
-function readTree(pack, functionOfFrame, nodeOfRow) {
-  const rise = pack.ids(pack.json.tree.rise);
-  const frame = pack.ids(pack.json.tree.frame);
+function readTree(pack, { tree }, functionOfFrame, nodeOfRow) {
+  const rise = pack.ids(tree.rise);
+  const frame = pack.ids(tree.frame);
   const count = frame.length;
   const parent = new Uint32Array(count);
   const end = new Uint32Array(count).fill(count);
@@ -100,27 +105,37 @@ function readTree(pack, functionOfFrame, nodeOfRow) {
     while (row < nodeOfRow.length && nodeOfRow[row] < node) row++;
     firstRow[node] = row;
   }
-  return { count, parent, end, frame, fn, firstRow, isPruned: pack.json.tree.pruned !== null };
+  return { count, parent, end, frame, fn, firstRow, isPruned: tree.pruned !== null };
 }
 
 /**
- * `object` and `file` are places in the job's texts. The last frame is the mark of pruning.
+ * `object`, `category` and `file` are places in the job's texts, and `own` tells apart the
+ * functions that share a name. The last frame is the mark of pruning, which like that of a cut
+ * stack is no code.
  * @param {Pack} pack
+ * @param {Part} part
  * @param {Uint32Array} ownFunctions by the job's own number for each
  * @param {number} mark
  */
-function readFrames(pack, ownFunctions, mark) {
-  const { frames, functions } = pack.json;
+function readFrames(pack, { frames, functions }, ownFunctions, mark) {
   const own = pack.ids(frames.function);
   const objects = pack.ids(functions.object);
+  const categories = pack.ids(functions.category);
   /** @type {(column: Uint32Array, last?: number) => Uint32Array} */
-  const marked = (column, last = 0) => Uint32Array.from([...column, last]);
+  const marked = (column, last = 0) => {
+    const longer = new Uint32Array(column.length + 1).fill(last);
+    longer.set(column);
+    return longer;
+  };
   return {
     fn: marked(
       own.map((id) => ownFunctions[id]),
       mark,
     ),
     object: marked(own.map((id) => objects[id])),
+    own: marked(own, ownFunctions.length),
+    category: marked(own.map((id) => categories[id])),
+    isMark: marked(pack.ids(frames.isCut), 1),
     file: marked(pack.ids(frames.file)),
     line: marked(pack.ids(frames.line)),
     isInlined: marked(pack.ids(frames.isInlined)),
@@ -130,40 +145,105 @@ function readFrames(pack, ownFunctions, mark) {
 /**
  * The samples in order. `time` counts ticks, of `tick` nanoseconds.
  * @param {Pack} pack
+ * @param {Part} part
  * @param {Rows} rows
  */
-function readMoments(pack, rows) {
-  const { moments, events } = pack.json;
+function readMoments(pack, { moments }, rows) {
   const row = pack.ids(moments.row);
   return {
     tick: Number(moments.tick),
     isSampled: Boolean(moments.isSampled),
     time: pack.steps(moments.timeStep),
     row,
-    samples: pack.amounts(moments.samples),
-    value: inUnits(pack.amounts(moments.value), events, (at) => rows.event[row[at]]),
+    ...readWeights(pack, moments, (at) => rows.event[row[at]]),
   };
 }
 
 /**
  * What pruning took from the functions' totals.
  * @param {Pack} pack
+ * @param {Part} part
  * @param {Uint32Array} ownFunctions
  */
-function readLosses(pack, ownFunctions) {
-  const { losses, events } = pack.json;
+function readLosses(pack, { losses }, ownFunctions) {
   const event = pack.ids(losses.event);
   return {
     fn: pack.ids(losses.function).map((id) => ownFunctions[id]),
     event,
     context: pack.ids(losses.context),
-    samples: pack.amounts(losses.samples),
-    value: inUnits(pack.amounts(losses.value), events, (at) => event[at]),
+    ...readWeights(pack, losses, (at) => event[at]),
   };
 }
 
 /**
- * Instructions, by object and then by address, which is in two halves.
+ * @param {Pack} pack
+ * @param {Part} part
+ * @param {FunctionNames} functions
+ */
+function readStacks(pack, part, functions) {
+  const { texts } = pack.json;
+  const ownFunctions = pack.ids(part.functions.name).map((text) => functions.add(texts[text]));
+  const frames = readFrames(pack, part, ownFunctions, functions.add(part.tree.pruned ?? ""));
+  const rows = readRows(pack, part.rows);
+  const tree = readTree(pack, part, frames.fn, rows.node);
+  return {
+    frames,
+    rows: { ...rows, fn: rows.node.map((node) => tree.fn[node]) },
+    tree,
+    losses: readLosses(pack, part, ownFunctions),
+    moments: readMoments(pack, part, rows),
+  };
+}
+
+/**
+ * The two ends of a branch, and the source of an entry, are each one of these.
+ * @param {Pack} pack
+ * @param {Columns} ends
+ * @param {FunctionNames} functions
+ */
+function readEnds(pack, ends, functions) {
+  const text = pack.ids(ends.text);
+  let at = 0;
+  return Array.from(pack.ids(ends.length), (length) => {
+    const [category, ...names] = text.subarray(at, (at += length));
+    const fns = names.map((name) => functions.add(pack.json.texts[name]));
+    return { category, fn: fns[0], inlined: fns.slice(1) };
+  });
+}
+
+/**
+ * As branches.c draws it. A stack's `time` and an entry's `source` and `way` count from 1.
+ * @param {Pack} pack
+ * @param {Part} part
+ * @param {FunctionNames} functions
+ */
+function readBranches(pack, { branches, rows: { contexts } }, functions) {
+  const { stride, ends, ways, rows, stacks, entries } = branches;
+  const addresses = /** @type {const} */ (["fromHigh", "fromLow", "toHigh", "toLow"]);
+  return {
+    contexts: /** @type {Context[]} */ (contexts),
+    stride: Number(stride),
+    ends: readEnds(pack, ends, functions),
+    ways: pack.idColumns(ways, ["from", "to", "kind", "hasAddresses", ...addresses]),
+    rows: {
+      way: pack.steps(rows.wayStep),
+      ...pack.idColumns(rows, ["event", "context"]),
+      entries: pack.amounts(rows.entries),
+      judged: pack.amounts(rows.judged),
+      mispredicted: pack.amounts(rows.mispredicted),
+      cycles: pack.amounts(rows.cycles),
+    },
+    stacks: {
+      time: pack.steps(stacks.timeStep),
+      ...pack.idColumns(stacks, ["event", "context", "samples", "length"]),
+    },
+    entries: pack.idColumns(entries, ["source", "way", "judged", "mispredicted", "cycles"]),
+  };
+}
+
+/**
+ * Instructions, by object and then by address, which is in two halves. Unless `range` is 0, a spot
+ * may be several of one function within so many bytes, and then has idle units between them.
  * @param {Pack} pack
  * @param {FunctionNames} functions
  */
@@ -171,12 +251,11 @@ function readSpots(pack, functions) {
   const { spots, texts } = pack.json;
   return {
     hasLengths: Boolean(spots.hasLengths),
-    object: pack.ids(spots.object),
-    high: pack.ids(spots.high),
-    low: pack.ids(spots.low),
-    length: pack.ids(spots.length),
+    range: Number(spots.range),
+    low: pack.steps(spots.lowStep),
     fn: pack.ids(spots.function).map((text) => functions.add(texts[text])),
-    disassembly: pack.ids(spots.disassembly),
+    ...pack.idColumns(spots, ["object", "high", "length", "disassembly", "instructions"]),
+    ...pack.idColumns(spots, ["idleBytes", "idleLines", "idlePages"]),
   };
 }
 
@@ -198,12 +277,9 @@ function distinguish(events) {
  */
 function readJob(pack, index, functions) {
   const { json } = pack;
-  /** @type {string[]} */
-  const texts = json.texts;
-  const ownFunctions = pack.ids(json.functions.name).map((text) => functions.add(texts[text]));
-  const frames = readFrames(pack, ownFunctions, functions.add(json.tree.pruned ?? ""));
-  const rows = readRows(pack, json.rows);
-  const tree = readTree(pack, frames.fn, rows.node);
+  const { traced } = json;
+  const stacks = readStacks(pack, json, functions);
+  const tracedStacks = traced?.tree ? readStacks(pack, traced, functions) : null;
   return {
     index,
     name: String(json.input.name),
@@ -211,15 +287,18 @@ function readJob(pack, index, functions) {
     events: distinguish(json.events),
     opensOnRatio: Boolean(json.opensOnRatio),
     sources: /** @type {Source[]} */ (json.sources),
-    texts,
-    frames,
-    rows: { ...rows, fn: rows.node.map((node) => tree.fn[node]) },
-    tree,
-    losses: readLosses(pack, ownFunctions),
-    moments: readMoments(pack, rows),
+    texts: /** @type {string[]} */ (json.texts),
+    ...stacks,
     spots: readSpots(pack, functions),
-    /** A trace's instructions are counted apart from its stacks. */
-    tracedRows: json.tracedRows ? readRows(pack, json.tracedRows) : null,
+    branches: json.branches ? readBranches(pack, json, functions) : null,
+    /** A trace's instructions are counted apart: in stacks, and in time, only if they are few. */
+    traced: traced
+      ? {
+          stacks: tracedStacks,
+          rows: tracedStacks?.rows ?? readRows(pack, traced.rows),
+          branches: traced.branches ? readBranches(pack, traced, functions) : null,
+        }
+      : null,
   };
 }
 
@@ -231,6 +310,7 @@ export async function readReport() {
   return {
     title: /** @type {string | null} */ (json.title),
     reference: Number(json.reference),
+    hidesFrames: Boolean(json.hidesFrames),
     sourceTexts: /** @type {string[]} */ (json.sources),
     jobs,
     names: functions.names,

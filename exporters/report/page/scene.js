@@ -104,6 +104,12 @@ export class Scene {
     return event && (!this.window || job.moments.time.length) ? this.measure(event, job) : null;
   }
 
+  /** Whether any of the job's event is left out. */
+  get isNarrowed() {
+    const { window, matches, keeps } = this.main.filter;
+    return Boolean(window || matches) || !this.job.rows.contexts.every(keeps);
+  }
+
   get divisor() {
     return this.per && this.measure(this.per);
   }

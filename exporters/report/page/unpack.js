@@ -41,6 +41,17 @@ export class Pack {
   }
 
   /**
+   * Several such.
+   * @template {string} Key
+   * @param {Record<string, Column>} columns
+   * @param {readonly Key[]} keys
+   */
+  idColumns(columns, keys) {
+    const read = keys.map((key) => [key, this.ids(columns[key])]);
+    return /** @type {Record<Key, Uint32Array>} */ (Object.fromEntries(read));
+  }
+
+  /**
    * One that has the steps from each number to the next.
    * @param {Column} column
    */

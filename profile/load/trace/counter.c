@@ -31,7 +31,8 @@ static void add_moment(struct trace_counter *self, struct account *account, u64 
 {
     struct trace_moment *last =
         account->tree->moments.count ? vec_last(&account->tree->moments) : NULL;
-    if (last && last->node == account->leaf && last->position + 1 == self->moments)
+    if (last && last->node == account->leaf && last->position + 1 == self->moments &&
+        (last->time == time || !(self->details & DETAIL_CLOCK)))
         trace_counts_add(&last->counts, &account->unplaced);
     else
         vec_push(&account->tree->moments,
@@ -169,7 +170,8 @@ static ALWAYS_INLINE void count(struct trace_counter *self, struct traced_thread
 
     if (unlikely(self->details & DETAIL_TIMELINE)) {
         trace_counts_add(&account->unplaced, counts);
-        self->is_thinned = self->moments > EXACT_MOMENTS;
+        self->timed_instructions += counts->of[TRACE_INSTRUCTIONS];
+        self->is_thinned = self->moments > EXACT_MOMENTS && !self->limits.timed_instructions;
         if (!self->is_thinned || account->unplaced.of[TRACE_INSTRUCTIONS] >
                                      self->recorded.of[TRACE_INSTRUCTIONS] / MOMENT_SHARE)
             add_moment(self, account, thread->time);
@@ -197,7 +199,27 @@ static void count_edge(struct trace_counter *self, const struct traced_thread *t
         from->kind,
         .context = ((const struct account *)thread->account)->subject,
     };
-    table_entry(&self->tally->branches.tables.edges, &key)->counts.entries++;
+    struct branch_tables *tables = &self->tally->branches.tables;
+    u32 edge = table_intern(&tables->edges, &key);
+    tables->edges.items[edge].counts.entries++;
+    if (self->details & DETAIL_BRANCH_LOG) {
+        vec_push(&tables->log, {thread->time, tables->log.count, key.context,
+                                .first = tables->entries.count, .count = 1});
+        vec_push(&tables->entries, {key.from, .edge = edge});
+    }
+}
+
+/* What was counted with a detail that is given up here loses it as it is merged. */
+static void keep_to_limits(struct trace_counter *self, const struct account *account)
+{
+    const struct trace_limits *limits = &self->limits;
+    if (limits->timed_instructions && self->timed_instructions > limits->timed_instructions) {
+        self->details &= ~(DETAIL_TIMELINE | DETAIL_BRANCH_LOG);
+        vec_deinit(&self->tally->branches.tables.log);
+        vec_deinit(&self->tally->branches.tables.entries);
+    }
+    if (limits->stacks && self->tree.nodes.count + account->own_tree.nodes.count > limits->stacks)
+        self->details |= DETAIL_NO_CALLERS;
 }
 
 static u32 follow(void *context, struct traced_thread *thread, const struct pt_step *first,
@@ -234,6 +256,7 @@ static u32 follow(void *context, struct traced_thread *thread, const struct pt_s
         if (is_code)
             call_stack_leave(&thread->stack, step);
     }
+    keep_to_limits(self, account);
     return ambiguous;
 }
 
@@ -244,6 +267,7 @@ void trace_counter_init(struct trace_counter *self, struct tally *tally, struct 
         .tally = tally,
         .window = window,
         .details = tally->options->details,
+        .limits = tally->options->trace_limits,
         .counts_edges = counts_edges(tally->options->details),
         .labels.sites = &tally->builder.sites,
     };

@@ -10,13 +10,14 @@ struct trace_counter {
     struct trace_audience audience;
     struct tally *tally; /* for its sites, its subjects and its edges */
     struct time_window window;
-    unsigned details;
+    unsigned details; /* those asked for, less what has gone beyond its limit */
+    struct trace_limits limits;
     bool counts_edges;
 
     struct trace_labels labels;
     struct trace_tree tree;
     struct trace_counts recorded; /* before any filter */
-    u64 moments;
+    u64 moments, timed_instructions;
     bool is_thinned; /* the later moments are samples */
 };
 

@@ -89,6 +89,8 @@ static void add_nodes(struct merger *self)
         }
         const struct trace_label *label = &self->counter->labels.list.items[node->key.label];
         struct placed_node parent = self->placed[node->key.parent];
+        if (self->counter->details & DETAIL_NO_CALLERS)
+            parent.stack = TREE_ROOT;
         self->placed[i] = label->block ? parent : child_of(self, parent, label->key.site);
         add_counts(self, i, &node->counts);
     }
@@ -115,6 +117,8 @@ void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
     struct merger self = {counter, profile, to,
                           mem_alloc(counter->tree.nodes.count, sizeof *self.placed), NULL};
     add_nodes(&self);
+    if (!(counter->details & DETAIL_TIMELINE))
+        counter->tree.moments.count = 0;
     vec_sort(&counter->tree.moments, compare_moments, NULL);
     vec_foreach (moment, &counter->tree.moments) {
         self.moment = moment;

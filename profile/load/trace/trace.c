@@ -164,6 +164,7 @@ static void add_damage(struct loaded_trace *self, struct input *input, const str
 
 static void describe(struct loaded_trace *self, struct input *input)
 {
+    input->origin = MAX(self->data->census.first_time, self->counter.window.start);
     input->trace = (struct input_trace){
         .is_present = true,
         .refusal = self->refusal,
@@ -177,6 +178,8 @@ static void describe(struct loaded_trace *self, struct input *input)
             (self->replay && !self->data->trace.span.first &&
              stays_share_buffers(&self->world.stays, self->data->trace.buffers.count)),
         .is_thinned = self->counter.is_thinned,
+        .lacks_times = self->options->details & ~self->counter.details & DETAIL_TIMELINE,
+        .lacks_callers = self->counter.details & ~self->options->details & DETAIL_NO_CALLERS,
     };
     vec_foreach (gap, &self->threads.gaps) {
         add_gap(input, gap->key.owner,

@@ -1,107 +1,121 @@
-// The charts and tables of `chains` and `branches`, from the numbers that those commands give.
+// The charts and tables of `chains` and `branches`.
+import { branchesOf, findEdges } from "../branches.js";
+import { findChains } from "../chains.js";
 import { html, svg } from "../dom.js";
 import { counted, grouped, percent } from "../format.js";
+import { rememberingLast } from "../memory.js";
 import { oneOf } from "../state.js";
 import { shareColumn, table } from "../table.js";
 import { caveat, choice, functionLink, remark, section, sideBySide, toolbar } from "../widgets.js";
 
-/** @import { Branches, Chains, Edge, Figures } from "../facts.js" */
+/** @import { Chains } from "../facts.js" */
+/** @import { Branches } from "../model.js" */
 /** @import { Scene } from "../scene.js" */
 /** @import { TableColumn } from "../table.js" */
 
-const GROUPS_PAIRED = 12; // as in events.c
 const CURVE = { width: 400, height: 250, left: 44, top: 10 };
+const STEPS_SHOWN = 500;
 
-/** @param {Chains} chains */
-function costName({ source }) {
-  return source === "branch_stacks" ? "Cycles" : "Weight";
-}
+const chainsOf = rememberingLast(findChains);
+const edgesOf = rememberingLast(findEdges);
 
-/** @param {Chains} chains */
-function drawSides(chains) {
-  const [application, rest] = chains.sides;
-  const bars = Object.entries({ cycles: costName(chains), entries: "Entries" }).flatMap(
-    ([key, name]) => {
-      const [own, others] = [application[`${key}_percent`], rest[`${key}_percent`]];
-      if (own === null || others === null) return [];
-      const labels = [
-        `application ${percent(own, 100)}`,
-        `everything else ${percent(others, 100)}`,
-      ];
-      const bar = html(
-        "dd",
-        { class: "sides", style: `--share: ${own}%` },
-        labels.map((text) => html("span", {}, text)),
-      );
-      return [html("dt", {}, name), bar];
-    },
-  );
-  return html("dl", { class: "facts" }, bars);
-}
-
-/**
- * A share, with its count to sort by. There is no column if no row has one.
- * @template {Figures} Row
- * @param {Row[]} rows
- * @param {string} name
- * @param {string} count its key
- * @param {string} share likewise
- * @returns {TableColumn<Row> | false}
- */
-function figureColumn(rows, name, count, share = `${count}_percent`) {
-  return (
-    rows.some((row) => row[share] !== null) && {
-      name,
-      value: (row) => row[count],
-      show: (row) => percent(row[share] ?? 0, 100),
-      hasBars: true,
-    }
-  );
+/** @param {Scene} scene */
+function costName({ event }) {
+  return event.hasBranchStacks ? "Cycles" : "Weight";
 }
 
 /**
  * @param {Scene} scene
  * @param {Chains} chains
  */
-function drawShares(scene, chains) {
-  const { shares } = chains;
-  const isByFunction = shares.some((share) => share.function !== undefined);
-  return table(scene, "shares", shares, 12, [
+function drawSides(scene, { application, total }) {
+  /** @type {(name: string, own: number, whole: number) => HTMLElement[]} */
+  const bar = (name, own, whole) => {
+    const labels = [
+      html("span", {}, `application ${percent(own, whole)}`),
+      html("span", {}, `everything else ${percent(whole - own, whole)}`),
+    ];
+    const style = `--share: ${(100 * own) / whole}%`;
+    const sides = html("dd", { class: "sides", style, "data-value": own }, labels);
+    return whole ? [html("dt", {}, name), sides] : [];
+  };
+  return html(
+    "dl",
+    { id: "sides", class: "facts" },
+    bar(costName(scene), application.cycles, total.cycles),
+    bar("Entries", application.entries, total.entries),
+  );
+}
+
+/**
+ * A share, with its count to sort by. There is no column for a share of nothing.
+ * @template Row
+ * @param {string} name
+ * @param {number} whole
+ * @param {(row: Row) => number} value
+ * @returns {TableColumn<Row> | false}
+ */
+function countColumn(name, whole, value) {
+  return whole > 0 && { name, value, show: (row) => percent(value(row), whole), hasBars: true };
+}
+
+/**
+ * @template {{judged: number, mispredicted: number}} Row
+ * @param {string} name
+ * @returns {TableColumn<Row>}
+ */
+function missRateColumn(name) {
+  return {
+    name,
+    value: ({ judged, mispredicted }) => (judged ? (100 * mispredicted) / judged : null),
+    show: ({ judged, mispredicted }) => percent(mispredicted, judged),
+    hasBars: true,
+  };
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Chains} chains
+ * @param {boolean} isByFunction
+ */
+function drawShares(scene, { groups, total, chains }, isByFunction) {
+  return table(scene, "shares", groups, 12, [
     isByFunction && {
       name: "Function",
       kind: "name",
-      value: (share) => share.function ?? "",
-      show: (share) => functionLink(scene, share.function ?? ""),
+      value: ({ name }) => name,
+      show: ({ name }) => functionLink(scene, name),
     },
     { name: "Category", kind: isByFunction ? "text" : "name", value: ({ category }) => category },
-    figureColumn(shares, costName(chains), "cycles"),
-    figureColumn(shares, "Entries", "entries"),
-    figureColumn(shares, "In chains", "containing"),
-    figureColumn(shares, "Ends chains", "newest"),
-    figureColumn(shares, "Of mispredicts", "mispredicted"),
-    figureColumn(shares, "Mispredicted", "mispredict_percent", "mispredict_percent"),
+    countColumn(costName(scene), total.cycles, ({ cycles }) => cycles),
+    countColumn("Entries", total.entries, ({ entries }) => entries),
+    countColumn("In chains", chains, ({ containing }) => containing),
+    countColumn("Ends chains", chains, ({ ending }) => ending),
+    countColumn("Of mispredicts", total.mispredicted, ({ mispredicted }) => mispredicted),
+    total.judged > 0 && missRateColumn("Mispredicted"),
   ]);
 }
 
 /**
  * @param {Scene} scene
  * @param {Chains} chains
+ * @param {boolean} isByFunction
  */
-function drawPairs(scene, { shares, pairs }) {
-  const groups = shares.slice(0, GROUPS_PAIRED);
-  const names = groups.map((share) => share.function ?? share.category);
+function drawPairs(scene, { groups, pairs, chains: all }, isByFunction) {
+  const names = pairs.map((_, place) => groups[place].name);
   const rows = names.map((first, place) => {
-    const cells = names.map((then) => {
-      const pair = pairs.find((other) => other.first === first && other.then === then);
-      if (!pair) return html("td");
+    const cells = pairs[place].map(({ chains, distances }, then) => {
+      if (!chains) return html("td");
+      const often = `${counted(chains, "chain")}, ${percent(chains, all)}`;
       const attributes = {
-        style: `--share: ${10 + 60 * Math.sqrt(pair.chains_percent / 100)}%`,
-        title: `${first}, then ${then}: ${counted(pair.chains, "chain")}, ${pair.chains_percent}%`,
-        "data-value": pair.chains,
+        style: `--share: ${10 + 60 * Math.sqrt(chains / all)}%`,
+        title: `${first}, then ${names[then]}: ${often}`,
+        "data-value": chains,
       };
-      return html("td", attributes, pair.mean_distance.toFixed(pair.mean_distance < 9.95 ? 1 : 0));
+      const mean = distances / chains;
+      return html("td", attributes, mean.toFixed(mean < 9.95 ? 1 : 0));
     });
-    const name = groups[place].function === undefined ? first : functionLink(scene, first);
+    const name = isByFunction ? functionLink(scene, first) : first;
     return html(
       "tr",
       {},
@@ -130,9 +144,7 @@ function drawCurve({ curve }) {
     svg("text", { x: left - 6, y: y(share) + 4, "text-anchor": "end" }, `${share}%`),
     svg("text", { x: x(share), y: y(0) + 16, "text-anchor": "middle" }, `${share}%`),
   ]);
-  const points = curve
-    .map((point) => `${x(point.chains_percent)},${y(point.cycles_percent)}`)
-    .join(" ");
+  const points = curve.map((share, point) => `${x(point)},${y(100 * share)}`).join(" ");
   const size = { width: x(100) + 24, height: y(0) + 22 };
   return svg(
     "svg",
@@ -143,98 +155,119 @@ function drawCurve({ curve }) {
 }
 
 /**
+ * A run of one name is one step.
+ * @param {Scene} scene
+ * @param {string[]} names
+ * @param {boolean} isByFunction
+ */
+function drawSteps(scene, names, isByFunction) {
+  const steps = [];
+  let at = 0;
+  for (let run; at < names.length && steps.length < STEPS_SHOWN; at += run) {
+    for (run = 1; names[at + run] === names[at];) run++;
+    const name = isByFunction ? functionLink(scene, names[at]) : names[at];
+    steps.push(html("span", {}, name, run > 1 && ` ×${run}`));
+  }
+  const rest = at < names.length && html("span", {}, `${grouped(names.length - at)} more`);
+  return html("div", { class: "chain" }, steps, rest);
+}
+
+/**
  * @param {Scene} scene
  * @param {Chains} chains
  * @param {boolean} isByFunction
  */
-function drawFrequent(scene, chains, isByFunction) {
-  const { frequent } = chains;
-  /** @param {string} step a name, and perhaps how often it repeats */
-  const stepOf = (step) => {
-    const [, name, times] = /^(.*?)( ×\d+)?$/s.exec(step) ?? [];
-    return html("span", {}, isByFunction ? functionLink(scene, name) : name, times);
-  };
+function drawFrequent(scene, { frequent, chains, total }, isByFunction) {
   return table(scene, "frequent", frequent, isByFunction ? 4 : 10, [
-    figureColumn(frequent, "Chains", "count", "chains_percent"),
-    figureColumn(frequent, costName(chains), "cycles"),
+    countColumn("Chains", chains, ({ count }) => count),
+    countColumn(costName(scene), total.cycles, ({ cycles }) => cycles),
     {
       name: "Chain, oldest entry first",
       kind: "prose",
-      value: ({ chain }) => chain,
-      show: ({ chain }) => html("div", { class: "chain" }, chain.split(" > ", 500).map(stepOf)),
+      value: ({ names }) => names.join(),
+      show: ({ names }) => drawSteps(scene, names, isByFunction),
     },
   ]);
 }
 
 /**
  * @param {Scene} scene
- * @param {{function: Branches, address: Branches}} lists
+ * @param {Branches} branches
  */
-function drawBranches(scene, lists) {
+function drawBranches(scene, branches) {
   const by = oneOf(scene.state.edges, /** @type {const} */ (["function", "address"]));
-  const { rows, total } = lists[by];
-  /** @type {(name: string, end: "from" | "to") => TableColumn<Edge>} */
+  const isByAddress = by === "address";
+  const { main, names } = scene;
+  const { edges, count, total, isEstimate } = edgesOf(main, branches, names, isByAddress);
+  /** @type {(name: string, end: "from" | "to") => TableColumn<(typeof edges)[0]>} */
   const endColumn = (name, end) => ({
     name,
     kind: "name",
-    value: (edge) => edge[end],
+    value: (edge) => (isByAddress ? edge[end].at : names[edge[end].fn]),
     show: (edge) => [
-      by === "address" && html("code", {}, `${edge[end]} `),
-      functionLink(scene, edge[`${end}_function`] ?? edge[end]),
+      isByAddress && html("code", {}, `${edge[end].at} `),
+      functionLink(scene, edge[end].fn),
     ],
   });
-  const isJudged = rows.some(({ mispredicted }) => mispredicted !== null);
+  const isJudged = edges.some(({ judged }) => judged);
+  const isTimed = edges.some(({ cycles }) => cycles);
+  const listed = edges.length < count ? `the ${edges.length} most taken edges` : "the edges";
   return section(
     "Branches",
-    `the ${grouped(rows.length)} most taken edges, of ${grouped(total)} branches in all`,
+    `${listed} of ${grouped(Math.round(total))} branches in all`,
+    isEstimate &&
+      caveat("This file lacks the time of each branch, so within a window these are estimates."),
+    isByAddress &&
+      branches.ways.hasAddresses.includes(0) &&
+      caveat("To keep this file small, the job's rarest edges are listed only by function."),
     toolbar(
       choice(scene, "By", "edges", by, [
         ["function", "Function"],
         ["address", "Address"],
       ]),
     ),
-    table(scene, "branches", rows, 15, [
+    table(scene, "branches", edges, 15, [
       endColumn("From", "from"),
       endColumn("To", "to"),
-      { name: "Kind", kind: "text", value: ({ kind }) => kind },
-      { name: "Count", value: ({ count }) => count },
-      shareColumn(total, "Share", ({ count }) => count),
-      isJudged && { name: "Mispredicted", value: ({ mispredicted }) => mispredicted },
-      isJudged && {
-        name: "Rate",
-        value: (edge) => edge.mispredict_percent,
-        show: (edge) => percent(edge.mispredict_percent ?? 0, 100),
-      },
-      rows.some(({ cycles }) => cycles) && { name: "Cycles", value: ({ cycles }) => cycles },
+      { name: "Kind", kind: "text", value: ({ kind }) => kind || null },
+      { name: "Count", value: ({ entries }) => Math.round(entries) },
+      shareColumn(total, "Share", ({ entries }) => entries),
+      isJudged && { name: "Mispredicted", value: (row) => (row.judged ? row.mispredicted : null) },
+      isJudged && missRateColumn("Rate"),
+      isTimed && { name: "Cycles", value: ({ cycles }) => cycles || null },
     ]),
   );
 }
 
 /** @param {Scene} scene */
 function drawChains(scene) {
-  const { event, state, window, matches, width } = scene;
+  const { job, main, event, state, isNarrowed, width } = scene;
   const by = oneOf(state.by, /** @type {const} */ (["category", "function"]));
-  const chains = event.chains[by];
-  const source = chains.source.replace("_", " ");
-  const isNarrowed = window || matches || state.processes || state.threads || state.cpus;
+  const isByFunction = by === "function";
+  const chains =
+    (!isNarrowed && event.chains?.[by]) || chainsOf(main, isByFunction ? scene.names : null);
+  if (!chains.chains) return [caveat("No chain matches this selection.")];
+
+  const stride = event.hasBranchStacks && isNarrowed ? (job.branches?.stride ?? 1) : 1;
+  const source = event.hasBranchStacks ? "branch stacks" : "call stacks";
   const charts = [
     section(
       "What follows what",
       "Stronger: more chains have the row before the column. Number: the mean least distance.",
-      drawPairs(scene, chains),
+      drawPairs(scene, chains, isByFunction),
     ),
     chains.curve.length > 0 &&
       section(
         "How much the heaviest chains take",
-        `Share of ${costName(chains).toLowerCase()}, against that of chains`,
+        `Share of ${costName(scene).toLowerCase()}, against that of chains`,
         drawCurve(chains),
       ),
   ];
   return [
-    isNarrowed &&
+    stride > 1 &&
       caveat(
-        "Chains and branches are of the whole job and event. To narrow them, " +
-          "make the report with --tids, --time, --focus or the like.",
+        `To keep this file small it has one branch stack in ${grouped(stride)}, so the chains of ` +
+          "a selection are estimates. Those of the whole job are exact.",
       ),
     toolbar(
       choice(scene, "By", "by", by, [
@@ -243,20 +276,17 @@ function drawChains(scene) {
       ]),
       remark(
         `${counted(chains.chains, "chain")} from ${source} of ${event.name}` +
-          (chains.samples_without_chain
-            ? `; ${counted(chains.samples_without_chain, "sample")} had none`
-            : ""),
+          (chains.emptyStacks ? `; ${counted(chains.emptyStacks, "sample")} had none` : ""),
       ),
     ),
-    section("The application against everything else", "", drawSides(chains)),
+    section("The application against everything else", "", drawSides(scene, chains)),
     section(
       "Shares",
-      by === "function" ? "of the heaviest functions" : "",
-      drawShares(scene, chains),
+      isByFunction ? "of the heaviest functions" : "",
+      drawShares(scene, chains, isByFunction),
     ),
     ...(width > 1000 ? [sideBySide(...charts)] : charts),
-    section("The most frequent chains", "", drawFrequent(scene, chains, by === "function")),
-    event.branches && drawBranches(scene, event.branches),
+    section("The most frequent chains", "", drawFrequent(scene, chains, isByFunction)),
   ];
 }
 
@@ -264,6 +294,9 @@ function drawChains(scene) {
 export const chainsView = {
   key: "chains",
   title: "Chains and branches",
-  hasData: ({ event }) => event.chains.category.chains > 0,
-  draw: drawChains,
+  needsNoStacks: ({ main }) => branchesOf(main) !== null,
+  draw: (scene) => {
+    const branches = branchesOf(scene.main);
+    return [...drawChains(scene), branches && drawBranches(scene, branches)];
+  },
 };

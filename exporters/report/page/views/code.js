@@ -1,7 +1,7 @@
 // Which code ran: the heat map, working sets, a cell's instructions, and the calls between objects.
 import { heatColor } from "../colors.js";
 import { html } from "../dom.js";
-import { address, amount, baseName, counted, grouped } from "../format.js";
+import { address, amount, baseName, counted, grouped, significant } from "../format.js";
 import { findHeat, findWorkingSets, layOutCells } from "../heat.js";
 import { rememberingLast } from "../memory.js";
 import { findCrossings } from "../relatives.js";
@@ -47,12 +47,20 @@ function cellSize({ state }) {
 function spellHits({ event }, hits) {
   return event.isExact || !event.countsSamples
     ? `${event.name}: ${amount(event, hits)}`
-    : counted(hits, "sample");
+    : counted(Math.round(hits), "sample");
+}
+
+/**
+ * An estimate has a fraction, which matters only if there is nothing else.
+ * @param {number} hits
+ */
+function briefly(hits) {
+  return hits < 1 ? significant(hits) : grouped(Math.round(hits));
 }
 
 /** @type {TableColumn<WorkingSet>[]} */
 const SET_COLUMNS = [
-  { name: "Hits", value: ({ hits }) => hits },
+  { name: "Hits", value: ({ hits }) => hits, show: ({ hits }) => briefly(hits) },
   { name: "Instructions", value: ({ instructions }) => instructions },
   { name: "Bytes", value: ({ bytes }) => bytes },
   { name: "Cache lines", value: ({ lines }) => lines },
@@ -148,9 +156,36 @@ function zoomButton(map, id, text, factor) {
   return button;
 }
 
+/**
+ * @param {Scene} scene
+ * @param {Heat} heat
+ */
+function caveats({ report, job, isNarrowed }, { isEstimate }) {
+  const { range } = job.spots;
+  return [
+    report.hidesFrames && caveat("What --hide took out counts at the place it was called from."),
+    range > 0 &&
+      caveat(
+        `To keep this file small, the colder instructions are joined within ${grouped(range)} ` +
+          "bytes, so smaller cells are rough there. " +
+          (isNarrowed
+            ? "With a selection, working sets may be too large."
+            : "Hits and working sets are exact."),
+      ),
+    isEstimate &&
+      caveat(
+        "This trace is too long to keep each instruction's " +
+          (job.traced?.stacks ? "times" : "stacks and times") +
+          ". Each function has its hits in the selection, but where in it they fall is an " +
+          "estimate, and working sets are upper bounds. For exact ones, make the report with " +
+          (job.traced?.stacks ? "--time." : "--focus or --time."),
+      ),
+  ];
+}
+
 /** @param {Scene} scene */
 function drawCode(scene) {
-  const { job, event, state, window, matches } = scene;
+  const { job, event, state } = scene;
   const all = heatOf(scene.main);
   const objects = findWorkingSets(job, all, (spot) => job.spots.object[spot]).sort(
     (a, b) => b.hits - a.hits,
@@ -176,12 +211,7 @@ function drawCode(scene) {
   /** @type {(label: string, value: number) => {label: string, text: string, value: number}} */
   const figure = (label, value) => ({ label, text: grouped(value), value });
   return [
-    job.tracedRows &&
-      (window || matches) &&
-      caveat(
-        "A trace's instructions are counted without times or stacks, so the map and the " +
-          "working sets follow neither the window nor the search. Use --time or --focus.",
-      ),
+    ...caveats(scene, all),
     tiles("working-set", [
       figure("distinct instructions", whole.instructions),
       figure(event.isExact && job.spots.hasLengths ? "bytes" : "bytes, at least", whole.bytes),
@@ -226,16 +256,18 @@ function drawListing(scene, own, isMarked) {
   const rows = shown.map((spot) => {
     const count = { ...underlined(hits[spot] / most), "data-value": hits[spot] };
     return html("tr", { class: isMarked(spot) && "marked" }, [
-      html("td", count, grouped(hits[spot])),
+      html("td", count, briefly(hits[spot])),
       html("td", { class: "number quiet" }, address(spots.high[spot], spots.low[spot])),
-      html("td", { class: "code" }, texts[spots.disassembly[spot]]),
+      spots.instructions[spot] > 1
+        ? html("td", { class: "quiet" }, `${spots.instructions[spot]} instructions together`)
+        : html("td", { class: "code" }, texts[spots.disassembly[spot]]),
     ]);
   });
   const lines = html("table", { class: "source" }, html("tbody", {}, rows));
   const listing = html("div", { class: "table listing" }, lines);
   const marked = rows[shown.findIndex(isMarked)];
   queueMicrotask(() => (listing.scrollTop = marked.offsetTop - 60)); // once it is in the page
-  const cut = `These are ${shown.length} of its ${counted(own.length, "instruction")}.`;
+  const cut = `These are ${shown.length} of its ${counted(own.length, "line")}.`;
   const heading = html("h3", {}, functionLink(scene, spots.fn[own[0]]));
   return html("section", {}, heading, listing, shown.length < own.length && remark(cut));
 }

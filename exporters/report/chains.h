@@ -1,0 +1,8 @@
+/* An event's chains, ready to show, for a page that lacks the detail to find them exactly. */
+#pragma once
+
+#include "exporters/json.h"
+#include "profile/selection.h"
+
+/* As the type `Chains` of page/facts.js. */
+void report_write_chains(struct out *out, const struct selection *selection, bool by_function);

@@ -1,0 +1,121 @@
+#include "exporters/report/code.h"
+
+#include "exporters/report/branches.h"
+#include "exporters/report/report.h"
+#include "exporters/report/stacks.h"
+#include "profile/stretches.h"
+
+/* The heat of all a profile's events together. */
+struct code {
+    struct selection all;
+    struct heat heat;
+    struct stretches stretches;
+};
+
+static void code_init(struct code *code, const struct packer *self)
+{
+    size_t events = self->profile->events.count;
+    *code = (struct code){
+        .all = {self->profile, NEW_ARRAY(bool, events), events, .by_samples = self->by_samples}};
+    memset(code->all.events, true, events);
+    if (!selection_has_addresses(&code->all))
+        return;
+    heat_init(&code->heat, &code->all);
+    stretches_init(&code->stretches, &code->heat, self->limit / COST_OF_AN_INSTRUCTION);
+}
+
+static void code_deinit(struct code *code)
+{
+    stretches_deinit(&code->stretches);
+    heat_deinit(&code->heat);
+    free(code->all.events);
+}
+
+/* How many units of this size lie within a stretch, beyond the `used` ones. */
+static u64 holes(const struct stretch *stretch, u64 size, u64 used)
+{
+    u64 start = stretch->first->key.address;
+    return (stretch->end - 1) / size + 1 - start / size - used;
+}
+
+/* JavaScript's numbers cannot hold an address, so it comes in halves. */
+static void pack_spots(const struct packer *self, const struct code *code)
+{
+    struct pack *pack = self->pack;
+    __auto_type list = &code->stretches.list;
+    json_begin_object(self->json, "spots");
+    json_flag(self->json, "hasLengths", code->heat.has_lengths);
+    json_number(self->json, "range", code->stretches.range);
+    pack_column(pack, "object", at, list, path_of(self, at->first->key.object));
+    pack_column(pack, "high", at, list, at->first->key.address >> 32);
+    pack_column(
+        pack, "lowStep", at, list,
+        (u32)(at->first->key.address - (at == list->items ? 0 : at[-1].first->key.address)));
+    pack_column(pack, "length", at, list, at->end - at->first->key.address);
+    pack_column(pack, "function", at, list, text_of(self, at->first->key.function));
+    pack_column(pack, "disassembly", at, list,
+                text_of(self, at->set.instructions > 1 ? NO_ID : at->first->disassembly));
+    pack_column(pack, "instructions", at, list, at->set.instructions);
+    pack_column(pack, "idleBytes", at, list, holes(at, 1, at->set.bytes));
+    pack_column(pack, "idleLines", at, list, holes(at, CACHE_LINE_SIZE, at->set.lines));
+    pack_column(pack, "idlePages", at, list, holes(at, PAGE_SIZE_COUNTED, at->set.pages));
+    json_end_object(self->json);
+}
+
+u32 *pack_sampled_code(const struct packer *self)
+{
+    struct code code;
+    code_init(&code, self);
+    pack_spots(self, &code);
+    u32 *spot_of = code.stretches.of_location;
+    code.stretches.of_location = NULL;
+    code_deinit(&code);
+    return spot_of;
+}
+
+/* False, with nothing packed, if they are too many. */
+static bool pack_with_stacks(const struct packer *self, const struct code *code,
+                             const struct chronicle *clock)
+{
+    const struct profile *profile = self->profile;
+    if (profile->inputs.items->trace.lacks_callers || profile->rows.count > self->limit)
+        return false;
+    struct chronicle chronicle = {0};
+    struct outline outline;
+    if (clock->moments.count && !profile->inputs.items->trace.lacks_times)
+        chronicle_init_beside(&chronicle, profile, clock);
+    outline_init(&outline, profile, code->stretches.of_location, &chronicle, SIZE_MAX);
+    pack_stacks(self, &outline, &chronicle);
+    outline_deinit(&outline);
+    chronicle_deinit(&chronicle);
+    return true;
+}
+
+/* With many threads an instruction has many rows, and so there is room for fewer. */
+static void pack_without_stacks(const struct packer *self, struct code *code)
+{
+    struct outline outline;
+    outline_init_flat(&outline, self->profile, code->stretches.of_location);
+    if (outline.rows.count > self->limit) {
+        size_t room = code->stretches.list.count * self->limit / outline.rows.count;
+        outline_deinit(&outline);
+        stretches_deinit(&code->stretches);
+        stretches_init(&code->stretches, &code->heat, room);
+        outline_init_flat(&outline, self->profile, code->stretches.of_location);
+    }
+    pack_rows(self, &outline);
+    outline_deinit(&outline);
+}
+
+void pack_traced_code(const struct packer *self, const struct chronicle *clock)
+{
+    struct code code;
+    code_init(&code, self);
+    json_begin_object(self->json, "traced");
+    if (!pack_with_stacks(self, &code, clock))
+        pack_without_stacks(self, &code);
+    pack_branches(self, clock);
+    json_end_object(self->json);
+    pack_spots(self, &code);
+    code_deinit(&code);
+}

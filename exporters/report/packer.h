@@ -1,0 +1,32 @@
+/* What the parts of a job's pack share, while one of its profiles is packed. */
+#pragma once
+
+#include "exporters/report/pack.h"
+#include "profile/chronicle.h"
+
+struct packer {
+    struct pack *pack;
+    struct json *json;
+    struct interner *texts; /* those that columns refer to, in order of first use */
+    const struct profile *profile;
+    bool by_samples;
+    size_t limit;
+};
+
+/* These give places among the job's texts, where the empty one stands for NO_ID. */
+
+static inline u32 text_of(const struct packer *self, text_id text)
+{
+    return intern(self->texts, text == NO_ID ? "" : profile_text(self->profile, text));
+}
+
+static inline u32 path_of(const struct packer *self, u32 object)
+{
+    return text_of(self, object == NO_ID ? NO_ID : self->profile->objects.items[object].key.path);
+}
+
+static inline u32 category_of(const struct packer *self, u32 function)
+{
+    const struct profile *profile = self->profile;
+    return text_of(self, profile->categories.count ? profile_category(profile, function) : NO_ID);
+}
