@@ -66,6 +66,19 @@ def traced(tmp_path_factory):
 
 
 @pytest.fixture
+def steps(traced, program, request):
+    """A run of the test module's `program`, which is given the module's KINDS."""
+    steps = traced(program, *request.module.KINDS)
+    steps.cache_vdso()
+    return steps
+
+
+@pytest.fixture
+def data(tmp_path):
+    return tmp_path / "perf.data"
+
+
+@pytest.fixture
 def plain(built):
     return built("plain.c", "-fno-toplevel-reorder -fno-align-functions -fno-reorder-functions")
 

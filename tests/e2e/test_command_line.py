@@ -38,7 +38,11 @@ def test_where_the_input_comes_from(simple):
     ("folded --fail-if slow", "unnamed>N%"), ("folded --event a --event b", "one event"),
     ("flamegraph --colors pink", "java"), ("flamegraph --width nan", "a number"),
     ("flamegraph --random", "--colors"), ("flamegraph --nameattr f", "palette.map"),
-    ("flamegraph --bgcolors #12345", "#rrggbb"),
+    ("flamegraph --bgcolors #12345", "#rrggbb"), ("folded --zzz", "--help` lists them"),
+    ("folded --quiet=1", "takes no value"), ("home", "say what to make of home"),
+    ("branches --by comm", "function or address"), ("folded --cpus 7-4", "ranges such as"),
+    ("folded --comms a,,b", "commas between"), ("folded --time x,1", "START,END"),
+    ("flamegraph --encoding latin1", "iconv"),
     ("flamegraph --flamechart --reverse", "choose one")])
 def test_wrong_usage(arguments, hint):
     done = run(*arguments.split(), status=2)
@@ -64,6 +68,19 @@ def test_an_input_that_is_no_good(tmp_path, content, cause):
     done = run("folded", "input", "-o", "out", status=1)
     assert done.err.startswith("perfconv: input: ") and cause in done.err
     assert done.err.count("\n") == 1 and not os.path.exists("out")
+
+
+def test_a_pipe_that_must_be_copied_needs_a_temporary_directory(simple, monkeypatch):
+    monkeypatch.setenv("TMPDIR", "gone")
+    message = run("folded", input=simple.read_bytes(), status=1).err
+    assert message.startswith("perfconv: gone: ") and "set TMPDIR" in message
+
+
+@pytest.mark.parametrize("option, action", [
+    ("-o", "write it"), ("--categories", "read it for --categories"),
+    ("--kallsyms", "read it for --kallsyms"), ("--search", "use it for --search")])
+def test_a_path_that_leads_nowhere_is_named_with_its_option(simple, option, action):
+    assert f"no/such: cannot {action}" in run("stats", simple, option, "no/such", status=1).err
 
 
 def test_a_directory_that_is_no_recording():

@@ -1,10 +1,10 @@
 """Generated code, from perf maps and from jitdump files."""
 import os
-import struct
 import subprocess
 
 import pytest
 
+from support.jitdump import Jitdump
 from support.product import TESTS, counts, folded, gap_codes, info, run, share
 from support.writer import USUAL_FIELDS, Event, Recording
 
@@ -46,24 +46,11 @@ def test_an_address_that_had_two_names_gets_neither(tmp_path):
     assert "several functions" in done.err and "line 4 of" in done.err
 
 
-def jitdump(endian, *records):
-    """Each record is (time, address, index, name) for a load, or has no name for a move."""
-    data = struct.pack(endian + "6I2Q", 0x4a695444, 1, 40, 62, 0, PID, 0, 0)
-    for time, address, index, name in records:
-        if name:
-            body = struct.pack(endian + "2I4Q", PID, PID, address, address, 64, index)
-            body += name.encode() + b"\0" + bytes(64)
-        else:
-            body = struct.pack(endian + "2I5Q", PID, PID, address, 0, address, 64, index)
-        data += struct.pack(endian + "2IQ", 0 if name else 1, 16 + len(body), time) + body
-    return data
-
-
 @pytest.mark.parametrize("endian", "<>")
 def test_jitdump_names_code_by_when_it_was_loaded(tmp_path, endian):
     second = 10**9
-    dump = jitdump(endian, (2 * second, CODE, 1, "first"), (4 * second, CODE + 0x100, 1, None),
-                   (4 * second, CODE, 2, "second"))
+    dump = bytes(Jitdump(PID, endian).load(2 * second, CODE, "first")
+                 .move(4 * second, 0, CODE + 0x100).load(4 * second, CODE, "second"))
     (tmp_path / f"jit-{PID}.dump").write_bytes(dump + b"\0\0\0\0\xff\xff")
 
     def converted(monotonic):
@@ -79,7 +66,7 @@ def test_jitdump_names_code_by_when_it_was_loaded(tmp_path, endian):
 
 @pytest.mark.parametrize("tail", [bytes(16), b"\xff" * 99])
 def test_a_corrupt_jitdump_keeps_what_came_before(tmp_path, tail):
-    (tmp_path / f"jit-{PID}.dump").write_bytes(jitdump("<", (1, CODE, 1, "first")) + tail)
+    (tmp_path / f"jit-{PID}.dump").write_bytes(bytes(Jitdump(PID).load(1, CODE, "first")) + tail)
     recording = jit_recording(True)
     recording.mmap(PID, 0x1000, 0x1000, tmp_path / f"jit-{PID}.dump")
     recording.sample(PID, [CODE + 1])
@@ -141,7 +128,7 @@ def test_a_jitdump_that_is_announced_after_its_addresses_were_sampled(tmp_path):
     """Enough is sampled before it that those samples are counted, and their addresses cached."""
     second = 10**9
     (tmp_path / f"jit-{PID}.dump").write_bytes(
-        jitdump("<", (2 * second, CODE, 1, "first"), (4 * second, CODE, 2, "second")))
+        bytes(Jitdump(PID).load(2 * second, CODE, "first").load(4 * second, CODE, "second")))
     recording = jit_recording(True, " stack")
     for _ in range(200):
         recording.sample(PID, [CODE + 1, CODE + 9], stack=bytes(60000))

@@ -92,3 +92,62 @@ def test_a_profile_that_is_cut_or_corrupt(simple):
     assert done.out == run("folded", simple).out and "location that is not there" in done.err
     for place in range(0, len(whole), 7):
         refolded(whole[:place] + b"\xff" + whole[place + 1:], status=(0, 1, 3))
+
+
+def test_text_that_is_cut_within_its_compression_keeps_its_whole_lines():
+    text = b"a;b 12\na;c 345\n"
+    done = refolded(gzip.compress(text, compresslevel=0)[:-len(b"5\n") - 8], status=3)
+    assert done.out == "a;b 12\n" and "the compressed file is cut short" in done.err
+
+
+@pytest.mark.parametrize("text, options, reason", [
+    ("# a comment\n\n", "", "only blank lines or comments"),
+    ("a;b 0\n", "", "every count in it is 0"),
+    ("a;b 1\n", "--pids 1", "no pids, tids, CPUs or times")])
+def test_text_that_cannot_give_what_is_asked(text, options, reason):
+    assert reason in refolded(text, *options.split(), status=1).err
+
+
+def test_fractions_give_way_to_counts_that_are_too_large_for_them(tmp_path):
+    assert refolded("a 4000000000000000000\nb 1.5\nc 1.4\n").out == (
+        "a 4000000000000000000\nb 2\nc 1\n")
+    (tmp_path / "large").write_text("a 4000000000000000000\n")
+    (tmp_path / "fine").write_text("a 0.001\n")
+    assert "fractions are too fine" in run("folded", "large", "fine", status=1).err
+
+
+def message(*fields):
+    """Protobuf, from pairs of a field's number and either a number or bytes."""
+    def varint(value):
+        value %= 2**64
+        return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
+    return b"".join(varint(number << 3) + varint(value) if isinstance(value, int)
+                    else varint(number << 3 | 2) + varint(len(value)) + value
+                    for number, value in fields)
+
+
+def unsymbolized(*samples):
+    """A profile with one location in a library and one outside any. A sample is (value, ids)."""
+    strings = [b"", b"hits", b"count", b"/lib/libfoo.so", b"lost-samples:3"]
+    return message(
+        (1, message((1, 1), (2, 2))),
+        *((2, message(*((1, each) for each in ids), (2, value))) for value, ids in samples),
+        (3, message((1, 1), (2, 0x1000), (3, 0x2000), (5, 3))),
+        (4, message((1, 1), (2, 1), (3, 0x1010))), (4, message((1, 2), (3, 0x9000))),
+        *((6, text) for text in strings), (13, 4))
+
+
+def test_a_profile_without_names(pprof, tmp_path):
+    (tmp_path / "in.pb").write_bytes(unsymbolized((5, [1, 2]), (2, [])))
+    assert "of 7 total" in pprof("-top", "-symbolize=none", "in.pb")
+    done = run("folded", "in.pb")
+    assert done.out == "[unknown] 2\n[unknown];[libfoo.so] 5\n"
+    assert "convert the recording that it was made from" in done.err
+    assert info("in.pb")["inputs"][0]["lost"] == 3
+    assert "has no times" in run("folded", "in.pb", "--time", "1,2", status=1).err
+
+
+def test_negative_values_are_left_out_and_counted():
+    done = refolded(unsymbolized((5, [1]), *[(-1, [1])] * 11), status=3)
+    assert done.out == "[libfoo.so] 5\n"
+    assert done.err.count("a negative value") == 8 and "and 3 more such faults" in done.err

@@ -21,18 +21,6 @@ def program(built):
 
 
 @pytest.fixture
-def steps(traced, program):
-    steps = traced(program, *KINDS)
-    steps.cache_vdso()
-    return steps
-
-
-@pytest.fixture
-def data(tmp_path):
-    return tmp_path / "perf.data"
-
-
-@pytest.fixture
 def recording(steps, data):
     return steps.encode(data, cpus=2, timing="cyc", **BUSY)
 

@@ -26,18 +26,6 @@ def program(built):
     return built("flows.c", "-static")
 
 
-@pytest.fixture
-def steps(traced, program):
-    steps = traced(program, *KINDS)
-    steps.cache_vdso()
-    return steps
-
-
-@pytest.fixture
-def data(tmp_path):
-    return tmp_path / "perf.data"
-
-
 def stacks_of(recording, function):
     """The stacks on which a function ran, less main and whatever led to it."""
     return {";".join(recording.names(each)).split("main;")[-1] for each in recording

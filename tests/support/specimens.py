@@ -2,10 +2,10 @@
 
 `program` is fixtures/demo/wordcount and `paths` is programs/paths.S, each recorded as `as_path`.
 """
-import struct
 
 from . import hpctoolkit, writer
 from .elf import Image
+from .jitdump import DEBUG_INFO, Jitdump
 from .pt_packets import Packets
 from .pt_writer import TraceRecording
 from .writer import TEXT, USUAL_FIELDS, Event, Recording, branch
@@ -124,16 +124,9 @@ def traced(paths, as_path=None, packets=None, **form):
 
 def jitdump(endian, cpu_time):
     """Code is loaded, moved, and loaded over."""
-    def record(kind, time, layout, *values, rest=b""):
-        body = struct.pack(endian + "2I" + layout, PID, PID, *values) + rest
-        return struct.pack(endian + "2IQ", kind, 16 + len(body), time) + body
-
     code = b"\x90\x75\xfd\x0f\x05".ljust(16, b"\xc3")
-    return (struct.pack(endian + "6I2Q", 0x4a695444, 1, 40, 62, 0, PID, 0, cpu_time)
-            + record(0, 1, "4Q", JIT, JIT, len(code), 1, rest=b"first\0" + code)
-            + record(2, 2, "Q", 0)
-            + record(1, 10**9 + 5500, "5Q", JIT + 0x100, JIT, JIT + 0x100, len(code), 1)
-            + record(0, 10**9 + 5600, "4Q", JIT, JIT, len(code), 2, rest=b"second\0" + code))
+    return bytes(Jitdump(PID, endian, cpu_time).load(1, JIT, "first", code).record(DEBUG_INFO, 2, 0)
+                 .move(10**9 + 5500, 0, JIT + 0x100).load(10**9 + 5600, JIT, "second", code))
 
 
 def experiments():
