@@ -1,5 +1,4 @@
-/* Hashing, by xxHash. It is compiled in, so that keys of a constant size cost a few instructions.
- */
+/* Hashing, by xxHash, which is inlined so that a key of constant size costs next to nothing. */
 #pragma once
 
 #include "base/base.h"

@@ -20,6 +20,7 @@ enum command_id {
     COMMAND_COUNT
 };
 
+/* All that a command is given to write its output from. It is borrowed. */
 struct assignment {
     struct out *out;
     const struct request *request;
@@ -41,7 +42,7 @@ struct command {
     unsigned keys; /* a bit for each that --by may be alone; 0 if it takes any */
     const char *key_names;
     enum stats_key default_key;
-    const char *chart_file; /* likewise for --format svg; NULL if it draws nothing */
+    const char *chart_file; /* its terminal_file for --format svg; NULL if it draws nothing */
     enum format default_format;
     unsigned refused_grains; /* a bit for each --granularity that it has no way to show */
 

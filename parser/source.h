@@ -1,6 +1,7 @@
 /*
  * The bytes of one input file, wherever they come from: a file, a pipe or standard input, and
- * compressed as a whole or not. Reading is sequential; seeking works once `seekable` is set.
+ * compressed as a whole or not. Reading is sequential; seeking works once `seekable` is set. A read
+ * that fails looks like the end of the file, and sets `fault`.
  */
 #pragma once
 

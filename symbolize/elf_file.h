@@ -1,4 +1,7 @@
-/* An open ELF file and what it has to offer. One thread at a time may use it. */
+/*
+ * An open ELF file and what it has to offer. All that it gives out lasts until it is closed, and it
+ * holds no descriptor. One thread at a time may use it.
+ */
 #pragma once
 
 #include "base/build_id.h"

@@ -26,6 +26,7 @@ bool search_has_everything(const struct search *search)
     return search->files.code && search->files.symbols && search->files.dwarf;
 }
 
+/* Why a file is not the recorded one, or GAP_NONE. */
 static enum gap objection(const struct search *search, const struct elf_file *file,
                           enum proof proof)
 {

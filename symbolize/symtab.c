@@ -103,6 +103,7 @@ const struct symbol *symtab_find(const struct symtab *symtab, u64 addr)
     return found;
 }
 
+/* Whether the kernel or libc uses the start of this function as a return address. */
 static bool is_planted(const char *name)
 {
     static const char *const names[] = {

@@ -16,7 +16,7 @@ struct symbol {
     bool sized;
     bool is_label; /* it has no type */
 
-    u32 link; /* the table's own */
+    u32 link; /* for the table's own use */
 };
 
 struct symtab {

@@ -33,7 +33,7 @@ static void complain(struct job *job, const struct error *error)
 }
 
 /* Takes over the error, if there is one. */
-static void settle(struct job *job, struct error *error)
+static void complain_and_drop(struct job *job, struct error *error)
 {
     if (error)
         complain(job, error);
@@ -76,7 +76,7 @@ static void load(struct job *job)
         say_about_input(job->batch, loaded, loaded->inputs.items);
 }
 
-/* Of the parts that share a profile, the one that speaks does this. */
+/* Completes a profile by one of the parts that share it: the spokesman, if that is among them. */
 static void complete(struct job *job, u32 id)
 {
     const struct batch_request *batch = &job->batch->batch;
@@ -148,11 +148,11 @@ enum exit_status convert_batch_input(const struct batch_input *input, const stru
                                      struct receipt *receipt)
 {
     struct job job = {input, roster, batch, workshop, receipt, .status = STATUS_DONE};
-    settle(&job, receipt_withdraw(receipt));
+    complain_and_drop(&job, receipt_withdraw(receipt));
     if (job.status == STATUS_DONE)
         run(&job);
     if (job.status == STATUS_DONE)
-        settle(&job, receipt_write(receipt));
+        complain_and_drop(&job, receipt_write(receipt));
 
     vec_foreach (target, &job.targets) {
         profile_deinit(target->profile);

@@ -1,3 +1,4 @@
+/* The part of a pprof profile that describes code: its mappings, locations and functions. */
 #include "exporters/pprof/writer.h"
 
 /* pprof has no file on a line, so a function that spans files is one function for each. */

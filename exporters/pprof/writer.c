@@ -10,12 +10,6 @@ i64 pprof_string(struct pprof_writer *writer, const char *text)
     return intern(&writer->strings, out_string(&writer->scratch));
 }
 
-void pprof_pack(struct out *plain, const Pprof__Profile *part)
-{
-    u8 *room = (u8 *)out_room(plain, pprof__profile__get_packed_size(part));
-    plain->size += pprof__profile__pack(part, room);
-}
-
 void pprof_flush(struct pprof_writer *writer)
 {
     vec_push(&writer->pieces, {0});
@@ -34,7 +28,8 @@ void pprof_deliver(struct pprof_writer *writer, struct gzip_stream *gzip)
 
 void pprof_write(struct pprof_writer *writer, const Pprof__Profile *part)
 {
-    pprof_pack(&writer->plain, part);
+    u8 *room = (u8 *)out_room(&writer->plain, pprof__profile__get_packed_size(part));
+    writer->plain.size += pprof__profile__pack(part, room);
     if (writer->plain.size >= PIECE_SIZE)
         pprof_flush(writer);
 }

@@ -34,8 +34,6 @@ struct pprof_writer {
 /* The index of a text in the string table, once it is made valid UTF-8. */
 i64 pprof_string(struct pprof_writer *writer, const char *text);
 
-void pprof_pack(struct out *plain, const Pprof__Profile *part);
-
 /* Packs a part, and compresses what has gathered if that is much. */
 void pprof_write(struct pprof_writer *writer, const Pprof__Profile *part);
 

@@ -69,8 +69,7 @@ static struct cursor split_counters(u64 format, struct cursor *body)
     return field;
 }
 
-/* Since perf 6.16 a BPF program writes off-CPU samples, and the true fields are in their payload.
- */
+/* Since perf 6.16 a BPF program writes off-CPU samples, with the true fields in their payload. */
 static void read_off_cpu(struct cursor raw, struct swap_space *space, struct perf_sample *sample)
 {
     struct perf_sample real = *sample;

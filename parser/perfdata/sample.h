@@ -1,4 +1,4 @@
-/* Decodes SAMPLE records. */
+/* Decodes SAMPLE records. A sample borrows from the bytes of its record and from the swap space. */
 #pragma once
 
 #include "parser/perfdata/event.h"

@@ -1,7 +1,6 @@
 #include "profile/load/counting.h"
 
-/* One thread reads, and cannot feed more than this. Each further one would only add a tally to
- * merge. */
+/* One thread reads, and cannot feed more than this. Each further one only adds a tally to merge. */
 #define COUNTER_LIMIT 4
 
 #define WAITING_BATCH_LIMIT 16

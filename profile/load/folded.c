@@ -1,3 +1,4 @@
+/* Loads folded text. Its frames have names and nothing else, so each spelling is one location. */
 #include "parser/folded.h"
 
 #include "base/text.h"

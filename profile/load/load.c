@@ -71,7 +71,9 @@ static struct error *load_text(struct profile *profile, const struct source *sou
     return error;
 }
 
-/* For a format that lacks some details. Unless they are only wanted where known, it refuses them.
+/*
+ * The options for a format that lacks some details. They are dropped if they are only wanted where
+ * known, and otherwise stay, for its loader to refuse.
  */
 static struct load_options lacking(const struct load_options *options, unsigned details)
 {
@@ -126,8 +128,8 @@ static struct error *load_source(struct load_target *targets, size_t count,
     return error;
 }
 
-/* A file is opened afresh for each look. A stream that may need another is first set aside. */
-static struct error *begin_look(struct source *source, const char *path, bool may_need_another)
+/* A file is opened afresh for each reading. A stream that may need another is first copied. */
+static struct error *begin_reading(struct source *source, const char *path, bool may_need_another)
 {
     if (source->name && path_is_stream(path)) {
         source_seek(source, 0);
@@ -141,13 +143,13 @@ static struct error *begin_look(struct source *source, const char *path, bool ma
                                                               : error;
 }
 
-static void look(struct load_target *targets, size_t count, struct source *source, const char *path,
-                 bool may_need_another)
+static void read_once(struct load_target *targets, size_t count, struct source *source,
+                      const char *path, bool may_need_another)
 {
     struct container container;
     struct error *error = container_init(&container, path);
     if (!error)
-        error = begin_look(source, container.main_file, may_need_another);
+        error = begin_reading(source, container.main_file, may_need_another);
     if (!error)
         error = load_source(targets, count, &container, source);
     targets->error = error;
@@ -160,7 +162,7 @@ void load_input_for_all(struct load_target *targets, size_t count, const char *p
     struct source source = {0};
     for (size_t i = 0; i < count; i++) {
         if (!targets[i].is_done)
-            look(&targets[i], count - i, &source, path, count > 1);
+            read_once(&targets[i], count - i, &source, path, count > 1);
     }
     source_close(&source);
 }
@@ -170,9 +172,9 @@ struct error *load_input_and_trace(struct profile *profile, const char *path,
 {
     struct source source = {0};
     struct load_target first = {.profile = profile, .options = options};
-    look(&first, 1, &source, path, true);
+    read_once(&first, 1, &source, path, true);
     if (!first.error && vec_last(&profile->inputs)->trace.instructions)
-        look(of_trace, 1, &source, path, false);
+        read_once(of_trace, 1, &source, path, false);
     source_close(&source);
     return first.error ? first.error : of_trace->error;
 }

@@ -67,7 +67,9 @@ static void describe_origin(struct scheduler *self)
     self->has_origin = true;
 }
 
-/* Without clock data, only the file's dates tell, and a copy's say little: it is made at a stroke.
+/*
+ * Without clock data, only the file's dates tell when it was recorded. A copy's say little. It is
+ * known for one by having been written in less time than its samples span.
  */
 static void date_origin(struct origin *origin, const struct perfdata *data)
 {
@@ -113,8 +115,7 @@ static void apply_changes(struct scheduler *self, u64 time)
     self->counting->window = filter_window(&self->counting->options->filter,
                                            data->census.first_time, data->census.last_time);
 
-    /* The kernel's symbols take long to read, so that starts as soon as they are sure to be needed.
-     */
+    /* The kernel's symbols take long to read, so that starts once they are sure to be needed. */
     if (self->saw_kernel && symbolizer->kernel->anchor && !self->prepared_kernel) {
         pool_submit(self->counting->options->pool, &self->preparing, prepare_names,
                     symbolizer->kernel);

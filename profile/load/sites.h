@@ -24,8 +24,7 @@ struct site_key {
     u64 offset;
     u32 jit_load;
     u16 role;
-    u16 gap; /* on a kernel address, GAP_UNMAPPED says that it is the kernel's only if it has a name
-              */
+    u16 gap; /* in the kernel, GAP_UNMAPPED is for what lies beyond its recorded mapping */
 };
 
 struct site {
