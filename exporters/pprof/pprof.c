@@ -65,7 +65,7 @@ static void write_sample_types(struct header *header)
         const struct event *event = &profile->events.items[i];
         const char *name = profile_text(profile, event->key.name);
         writer->columns[i] = (struct event_columns){NO_ID, NO_ID};
-        if (!legacy && !event->recorded.samples && text_starts(name, "dummy"))
+        if (!legacy && weight_is_zero(event->recorded) && text_starts(name, "dummy"))
             continue; /* perf's carrier of side-band records, which would only hinder merging */
         if (is_sum && selection->events[i] && text_equal(name, selection->name))
             continue; /* it is in the sum, which has its name */
