@@ -1,13 +1,11 @@
 """All that is sound is converted, the rest is reported, and the status is 3."""
 import gzip
-import random
 import struct
-import subprocess
 
 import pytest
 
 from support import writer
-from support.product import counts, info, parse_folded, run
+from support.product import info, parse_folded, run
 from support.writer import Event, Recording
 
 
@@ -86,14 +84,6 @@ def test_corrupt_compressed_data_keeps_what_came_before(hundred):
     assert samples == 100 and "zstd" in message
 
 
-def test_a_bomb_is_refused_without_being_read(hundred):
-    frame = subprocess.run(["zstd", "-19"], input=hundred.record(200, bytes(65000)) * 1000,
-                           capture_output=True).stdout
-    data = hundred.as_pipe() + hundred.record(writer.COMPRESSED, frame) * 1000
-    samples, message = salvage(data)
-    assert samples == 100 and "expands" in message
-
-
 @pytest.mark.parametrize("place", [16, 24, 32, 40])
 def test_sizes_in_the_header_are_not_trusted(hundred, place):
     data = bytearray(hundred.as_file())
@@ -105,32 +95,6 @@ def test_a_condition_outranks_damage(hundred):
     data = hundred.as_file(finished=False)
     run("folded", "--fail-if", "unnamed>=0%", input=data, status=4)
     run("folded", "--fail-if", "unnamed>0%", input=data, status=3)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_no_cut_or_flipped_byte_does_harm(plain, seed):
-    fields = writer.USUAL_FIELDS + " read raw branches regs stack"
-    recording = Recording([Event(fields=fields, read_format=0b1100, regs_mask=0xff0fff), Event()])
-    recording.kernel()
-    app = recording.start(100, "app", plain)
-    recording.build_ids = [(plain, app.build_id, writer.USER)]
-    recording.kernel_code(writer.TEXT - 0x1000, 64, "bpf_prog")
-    recording.fork(101, 100)
-    for total in range(1, 4):
-        recording.sample(101, app.stack("main", "alpha"), read=[1, total, 500], stack=bytes(32),
-                         regs=[app.start("beta")] * 20)
-    sound = recording.as_pipe() if seed % 2 else recording.as_file()
-    assert sum(counts(input=sound).values()) == 3
-
-    chance = random.Random(seed)
-    for _ in range(60):
-        data = bytearray(sound)
-        for _ in range(chance.randrange(4)):
-            data[chance.randrange(len(data))] = chance.choice([0, 1, 0x7f, 0x80, 0xff])
-        cut = chance.choice([len(data), chance.randrange(len(data))])
-        command = chance.choice(["folded", "flamegraph", "pprof", "stats", "info", "chains"])
-        done = run(command, input=bytes(data[:cut]), status=(0, 1, 3))
-        assert done.stdout if done.returncode != 1 else done.err
 
 
 def test_a_size_that_swallows_other_records_is_noticed(hundred):

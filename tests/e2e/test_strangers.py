@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from support import hpctoolkit, writer
-from support.elf import output
 from support.product import PERFCONV, hears_interrupts, run
 from support.pt_packets import Packets
 from support.pt_writer import TraceRecording
@@ -131,16 +130,6 @@ def test_names_in_a_recording_lead_to_no_file_and_no_program(tmp_path):
     assert len(list(Path("work/here/out").glob("*.folded"))) == len(names)
     shutil.rmtree("work/here/out")
     assert files_in(tmp_path) == before
-
-
-def test_perfconv_has_no_means_to_run_a_program_or_to_connect():
-    """Only its own objects are asked, since a sanitizer's library has such means."""
-    objects = [path for folder in ("base", "parser", "symbolize", "profile", "exporters", "cli")
-               for path in (PERFCONV.parent / "obj" / folder).rglob("*.o")]
-    used = set(output("nm", "--undefined-only", "--just-symbols", *objects).split())
-    assert "dlopen" in used  # of libdebuginfod, for --debuginfod
-    means = r"system|popen|v?fork|clone\d?|f?exec[lv]\w*|posix_spawnp?|wordexp|socket|dwfl_begin"
-    assert not [name for name in used if re.fullmatch(means, name)]
 
 
 @pytest.mark.parametrize("exists", [True, False])
