@@ -71,6 +71,13 @@ def test_a_trampoline_that_is_returned_to_is_no_caller(recorded, at):
     assert folded(path)["app;[truncated];inner"] == folded(path)["app;[truncated];outer;inner"]
 
 
+def test_a_trampoline_is_no_caller_of_what_the_kernel_resumes(recorded, at):
+    """The signal came just as a function was entered, so this looks like another handler."""
+    packets = Packets().sync(at("inner")).tnt("N").tip(at("outer")).fup(at("outer")).pgd()
+    path = recorded(packets.pge(at("inner")).tnt("N").pgd())
+    assert set(folded(path)) == {"app;[truncated];inner"}
+
+
 def test_a_listing_stops_when_its_reader_does(recorded, at):
     path = recorded(Packets().sync(at("inner")).tnt("T" * 47 * 200000, long=True))
     with subprocess.Popen([PERFCONV, "trace", "--instructions", path],

@@ -53,7 +53,7 @@ static unsigned restart(struct call_stack *stack, enum gap cut)
 {
     keep_only(stack, 0);
     stack->cut = cut;
-    stack->in_transaction = false;
+    stack->in_transaction = stack->began_in_trampoline = false;
     return ARRIVAL_RESTARTS;
 }
 
@@ -62,7 +62,7 @@ static unsigned reveal(struct call_stack *stack, struct pt_block *caller, enum s
     if (stack->frames.count || !stack->cut)
         return restart(stack, GAP_OTHER_STACK);
     stack->from = (struct stack_frame){.block = caller, .spot = spot};
-    stack->in_transaction = false;
+    stack->in_transaction = stack->began_in_trampoline = false;
     return ARRIVAL_REVEALS;
 }
 
@@ -162,8 +162,11 @@ static unsigned after_return(struct call_stack *stack, struct pt_block *to, u64 
     if (stack->frames.count && are_one_function(stack->from.block, to)) /* it pushed the address */
         return 0;
     /* No call leads to a function's start: it is a trampoline, such as a signal handler has. */
-    if (role_of(to)->starts_function && !stack->frames.count && stack->cut)
-        return restart(stack, stack->cut);
+    if (role_of(to)->starts_function && !stack->frames.count && stack->cut) {
+        arrival = restart(stack, stack->cut);
+        stack->began_in_trampoline = true;
+        return arrival;
+    }
     return reveal(stack, to, SPOT_BEFORE_START);
 }
 
@@ -202,6 +205,8 @@ static unsigned after_absence(struct call_stack *stack, struct pt_block *to, u64
         return 0;
     if (role_of(to)->starts_program)
         return restart(stack, GAP_NONE);
+    if (stack->began_in_trampoline && !stack->frames.count) /* it resumes what was never seen */
+        return restart(stack, stack->cut);
     if (top_is(stack, FRAME_SIGNAL_DONE)) {
         pop_to(stack, stack->frames.count - 1);
         if (is_resumed(&stack->from, runtime_addr))

@@ -49,6 +49,7 @@ struct call_stack {
     VEC(struct stack_frame) frames; /* the callers, outermost first */
     size_t settled;                 /* lowered whenever frames go */
     enum gap cut;                   /* why there may be callers beyond the first, or GAP_NONE */
+    bool began_in_trampoline;       /* which the outermost known frame returned to */
 
     enum way_out way;
     struct stack_frame from; /* the frame that the way out would leave behind */
