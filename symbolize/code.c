@@ -7,6 +7,8 @@
 #include "symbolize/naming.h"
 #include "symbolize/symbolizer.h"
 
+#include <sys/mman.h>
+
 static struct object_code part_of(struct span whole, u64 offset, u64 size, u16 machine,
                                   enum gap gap)
 {
@@ -49,13 +51,10 @@ static struct object_code kernel_code(struct object *object, u64 offset)
 
 static struct object_code file_code(struct object *object, u64 offset)
 {
-    pthread_mutex_lock(&object->lock);
-    object_locate(object);
+    object_prepare_names(object);
     const struct elf_file *file = object->files.code;
-    enum gap trouble = object->trouble;
-    pthread_mutex_unlock(&object->lock);
     if (!file)
-        return (struct object_code){.gap = trouble ? trouble : GAP_NOT_FOUND};
+        return (struct object_code){.gap = object->trouble ? object->trouble : GAP_NOT_FOUND};
     return part_of(file->bytes, offset, UINT64_MAX, file->header.e_machine, GAP_CODE_MISMATCH);
 }
 
@@ -78,4 +77,11 @@ struct object_code object_code_at(struct object *object, u64 offset, u32 jit_loa
     if (object->kind == OBJECT_JIT)
         return generated_code(object, offset, jit_load);
     return (struct object_code){.gap = GAP_NO_CODE};
+}
+
+void object_release_code(struct object *object)
+{
+    const struct elf_file *file = object->has_read_symbols ? object->files.code : NULL;
+    if (file && !file->image.bytes && file->bytes.size)
+        madvise((void *)file->bytes.bytes, file->bytes.size, MADV_DONTNEED);
 }

@@ -10,8 +10,14 @@ struct object_code {
     enum gap gap;      /* why there are none */
 };
 
-/* `jit_load` says which piece of generated code is meant. Takes the object's lock. */
+/* `jit_load` says which piece of generated code is meant. Any thread may ask. */
 struct object_code object_code_at(struct object *object, u64 offset, u32 jit_load);
+
+/*
+ * Unmaps the pages of its file that have been read, which otherwise count as this process's memory.
+ * Its bytes stay valid, and come back from the page cache when they are next read.
+ */
+void object_release_code(struct object *object);
 
 static inline enum x86_width object_code_width(const struct object_code *code)
 {

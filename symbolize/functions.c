@@ -32,6 +32,17 @@ static void list_unwound_functions(struct object *object)
     vec_sort_by_leading_u64(&object->unwound_starts);
 }
 
+static void prepare_unwound_starts(struct object *object)
+{
+    if (object->has_unwound_starts)
+        return;
+    pthread_mutex_lock(&object->lock);
+    if (!object->has_unwound_starts)
+        list_unwound_functions(object);
+    object->has_unwound_starts = true;
+    pthread_mutex_unlock(&object->lock);
+}
+
 static bool is_local_label(const struct symbol *symbol)
 {
     return symbol->is_label && symbol->binding == BINDING_LOCAL;
@@ -82,8 +93,7 @@ static struct function_part part_of_file(struct object *object, u64 offset)
         return part;
     }
 
-    if (!object->unwound_starts.count)
-        list_unwound_functions(object);
+    prepare_unwound_starts(object);
     size_t before = vec_count_up_to(&object->unwound_starts, addr);
     u64 start = object->unwound_starts.items[before - 1];
     u64 next =
@@ -127,10 +137,8 @@ struct function_part object_function_at(struct object *object, u64 offset, u32 j
         return whole_piece(object, offset, start, jit_load);
 
     object_prepare_names(object);
-    pthread_mutex_lock(&object->lock);
     struct function_part part =
         object_is_in_kernel(object) ? part_of_kernel(object, offset) : part_of_file(object, offset);
-    pthread_mutex_unlock(&object->lock);
     if (object_symbol(object, part.namesake) != part.symbol) /* one symbol lies within another */
         part.namesake = offset;
     return part;

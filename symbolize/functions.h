@@ -16,5 +16,5 @@ struct function_part {
     u64 namesake; /* one offset that stands for all with this symbol, or with none */
 };
 
-/* Takes the object's lock. */
+/* Any thread may ask. */
 struct function_part object_function_at(struct object *object, u64 offset, u32 jit_load);

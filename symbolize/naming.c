@@ -22,9 +22,6 @@ static void read_file_symbols(struct object *object)
 
 static void read_symbols(struct object *object)
 {
-    if (object->has_read_symbols)
-        return;
-    object->has_read_symbols = true;
     if (object->kind == OBJECT_KERNEL)
         kernel_read_symbols(object);
     else if (object->kind == OBJECT_MODULE)
@@ -35,8 +32,12 @@ static void read_symbols(struct object *object)
 
 void object_prepare_names(struct object *object)
 {
+    if (object->has_read_symbols)
+        return;
     pthread_mutex_lock(&object->lock);
-    read_symbols(object);
+    if (!object->has_read_symbols)
+        read_symbols(object);
+    object->has_read_symbols = true;
     pthread_mutex_unlock(&object->lock);
 }
 
@@ -106,17 +107,14 @@ static bool uses_dwarf(const struct object *object)
 
 bool object_has_finer_names(struct object *object)
 {
-    pthread_mutex_lock(&object->lock);
-    read_symbols(object);
-    bool is_finer = uses_dwarf(object);
-    pthread_mutex_unlock(&object->lock);
-    return is_finer;
+    object_prepare_names(object);
+    return uses_dwarf(object);
 }
 
 void object_name_places(struct object *object, struct place *places, size_t count)
 {
+    object_prepare_names(object);
     pthread_mutex_lock(&object->lock);
-    read_symbols(object);
     name_from_symbols(object, places, count);
     if (uses_dwarf(object))
         add_dwarf_frames(object, places, count);
@@ -131,9 +129,6 @@ const char *object_symbol(struct object *object, u64 offset)
 {
     if (object->kind == OBJECT_JIT) /* whose names may not all have been written yet */
         return NULL;
-    pthread_mutex_lock(&object->lock);
-    read_symbols(object);
-    const char *symbol = symbol_at(object, &(struct place){.offset = offset});
-    pthread_mutex_unlock(&object->lock);
-    return symbol;
+    object_prepare_names(object);
+    return symbol_at(object, &(struct place){.offset = offset});
 }

@@ -34,9 +34,9 @@ void object_prepare_names(struct object *object);
 
 /*
  * The symbol at an offset, or NULL. Within an object all of one function gives the same pointer.
- * Takes the lock.
+ * Any thread may ask.
  */
 const char *object_symbol(struct object *object, u64 offset);
 
-/* Whether its debug information could tell two places with one symbol apart. Takes its lock. */
+/* Whether its debug information could tell two places with one symbol apart. */
 bool object_has_finer_names(struct object *object);

@@ -15,6 +15,7 @@
 #include "symbolize/symtab.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* A recording does not say how large the machine's pages were, so each size is tried. */
 #define SMALLEST_PAGE (4 * KIB)
@@ -65,10 +66,14 @@ struct object {
     struct jit_code *jit;
     bool superseded; /* another file was later mapped from its path */
 
+    /* Once this is set, its files, its symbols and `trouble` can be read without the lock. */
+    atomic_bool has_read_symbols;
+    atomic_bool has_unwound_starts; /* likewise */
+
     pthread_mutex_t lock; /* guards the rest */
     struct build_id build_id;
     bool id_is_listed; /* perf read it from the path as it finished, not from what was mapped */
-    bool located, has_read_symbols;
+    bool located;
     struct object_files files;
     enum gap trouble; /* why there are no files, or no symbols */
     VEC(struct attempt) attempts;

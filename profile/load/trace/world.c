@@ -10,6 +10,9 @@
 #define SWITCH_FUNCTION "__switch_to"
 #define SCHEDULER_FUNCTION "__schedule"
 
+/* Code is decoded only once, so what has been read of a large program need not stay in memory. */
+#define READS_PER_RELEASE 2048
+
 static void look(void *context, struct pt_scene *scene, enum pt_cue cue, u64 time)
 {
     const struct trace_world *self = context;
@@ -109,6 +112,8 @@ static void read_code(void *context, const struct pt_place *place, struct pt_cod
 {
     struct trace_world *self = context;
     struct object *object = place->owner;
+    if (++self->reads % READS_PER_RELEASE == 0)
+        object_release_code(object);
     struct object_code found = object_code_at(object, place->offset, place_jit_load(place));
     code->bytes = found.bytes;
     code->gap = found.gap;

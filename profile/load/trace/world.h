@@ -29,6 +29,7 @@ struct trace_world {
     bool sees_switches;
     struct arena arena;
 
+    atomic_size_t reads;
     pthread_mutex_t lock;
     TABLE(struct missing_code) missing; /* every object that ran and could not be read */
 };
