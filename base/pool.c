@@ -2,7 +2,6 @@
 
 #include "base/vec.h"
 
-#include <pthread.h>
 #include <sched.h>
 
 /* Demanglers recurse deeply, and some C libraries give a thread little stack. */
@@ -140,6 +139,17 @@ void pool_wait(struct pool *pool, struct job_group *group)
 void pool_help_until(struct pool *pool, struct job_group *group)
 {
     wait_for(pool, group, NULL);
+}
+
+void mutex_init_brief(pthread_mutex_t *mutex)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+#ifdef __GLIBC__
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ADAPTIVE_NP);
+#endif
+    pthread_mutex_init(mutex, &attributes);
+    pthread_mutexattr_destroy(&attributes);
 }
 
 unsigned pool_available_cpus(void)

@@ -6,6 +6,8 @@
 
 #include "base/base.h"
 
+#include <pthread.h>
+
 struct pool;
 
 /* Jobs that are waited for together. A zeroed group is empty. */
@@ -31,6 +33,10 @@ void pool_wait(struct pool *pool, struct job_group *group);
 
 /* The same, but the owner runs other groups' jobs while it waits, so it may return late. */
 void pool_help_until(struct pool *pool, struct job_group *group);
+
+/* For a lock that is often wanted and only briefly held: a thread waits a little before it sleeps.
+ */
+void mutex_init_brief(pthread_mutex_t *mutex);
 
 /* The number of CPUs that this process may use. */
 unsigned pool_available_cpus(void);

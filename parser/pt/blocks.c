@@ -1,17 +1,15 @@
 #include "parser/pt/blocks.h"
 
 #include "base/cursor.h"
+#include "base/pool.h"
 
 #define RECENT_BITS 14
 #define SLAB_BLOCKS 1024
-#define WHOLE UINT32_MAX
+#define WHOLE UINT16_MAX
 
-struct known_block {
-    struct block_key {
-        struct pt_place place;
-        u32 width, size_limit;
-    } key;
-    struct pt_block *block;
+struct block_key {
+    struct pt_place place;
+    u32 width, size_limit;
 };
 
 struct block_group {
@@ -28,12 +26,12 @@ struct recent_block {
 void pt_block_store_init(struct pt_block_store *store, const struct pt_world *world)
 {
     *store = (struct pt_block_store){.world = world};
-    pthread_mutex_init(&store->lock, NULL);
+    mutex_init_brief(&store->lock);
 }
 
 void pt_block_store_deinit(struct pt_block_store *store)
 {
-    table_deinit(&store->known);
+    free(store->index.slots);
     table_deinit(&store->groups);
     vec_foreach (slab, &store->slabs)
         free(*slab);
@@ -106,13 +104,14 @@ static u32 group_of(struct pt_block_store *store, const struct pt_place *place,
     return code->is_uniform ? table_intern(&store->groups, &group) + 1 : NO_GROUP;
 }
 
-static struct pt_block *keep(struct pt_block_store *store, const struct block_key *key,
-                             const struct draft *draft)
+static void keep(struct pt_block_store *store, const struct block_key *key,
+                 const struct draft *draft)
 {
     const struct pt_code *code = &draft->code;
     struct pt_block_code *details = arena_alloc(&store->arena, sizeof *details + draft->count);
     *details = (struct pt_block_code){key->place,
                                       code->label_offset,
+                                      key->size_limit,
                                       key->width,
                                       code->gap ? code->gap : GAP_CODE_MISMATCH,
                                       draft->loads_stack_pointer,
@@ -133,23 +132,46 @@ static struct pt_block *keep(struct pt_block_store *store, const struct block_ke
         .role = code->role,
         .code = details,
     };
-    return block;
+}
+
+static struct pt_block *block_in(const struct pt_block_store *store, const struct hash_slot *slot)
+{
+    u32 id = slot->id_plus_one - 1;
+    return &store->slabs.items[id / SLAB_BLOCKS][id % SLAB_BLOCKS];
+}
+
+/* The slot of the block with that key, or the free one where it belongs. */
+static struct hash_slot *slot_of(struct pt_block_store *store, const struct block_key *key,
+                                 u32 hash)
+{
+    hash_index_reserve(&store->index, store->count + 1);
+    for (size_t probe = hash;;) {
+        struct hash_slot *slot = hash_index_probe(&store->index, hash, &probe);
+        const struct pt_block_code *code = slot->id_plus_one ? block_in(store, slot)->code : NULL;
+        if (!code || (memcmp(&code->place, &key->place, sizeof key->place) == 0 &&
+                      code->width == key->width && code->size_limit == key->size_limit))
+            return slot;
+    }
 }
 
 /* The lock is not held while decoding, so two threads may both do that, and the first is kept. */
 static struct pt_block *get(struct pt_block_store *store, struct block_key key)
 {
+    u32 hash = hash_bytes(&key, sizeof key);
     pthread_mutex_lock(&store->lock);
-    u32 id = table_intern(&store->known, &key);
-    if (!store->known.items[id].block) {
+    struct hash_slot *slot = slot_of(store, &key, hash);
+    if (!slot->id_plus_one) {
         pthread_mutex_unlock(&store->lock);
         struct draft draft = {0};
         decode(&draft, store->world, &key);
         pthread_mutex_lock(&store->lock);
-        if (!store->known.items[id].block)
-            store->known.items[id].block = keep(store, &key, &draft);
+        slot = slot_of(store, &key, hash);
+        if (!slot->id_plus_one) {
+            keep(store, &key, &draft);
+            *slot = (struct hash_slot){hash, store->count};
+        }
     }
-    struct pt_block *block = store->known.items[id].block;
+    struct pt_block *block = block_in(store, slot);
     pthread_mutex_unlock(&store->lock);
     return block;
 }

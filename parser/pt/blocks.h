@@ -14,7 +14,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* How a block ends, as far as following a trace goes. */
+/* How a block ends, as far as following a trace goes. Bits alone get a walk past the first four. */
 enum pt_ending {
     ENDS_CONDITIONALLY,
     ENDS_PLAINLY, /* in no branch, or in a call of the next instruction */
@@ -32,6 +32,7 @@ enum pt_ending {
 struct pt_block_code {
     struct pt_place place;
     u64 label_offset;
+    u16 size_limit; /* that it was asked for with */
     u8 width;
     u8 gap;
     bool loads_stack_pointer, loads_page_tables;
@@ -68,8 +69,8 @@ struct pt_block_store {
     const struct pt_world *world;
     _Atomic size_t count;
 
-    pthread_mutex_t lock; /* guards the rest */
-    TABLE(struct known_block) known;
+    pthread_mutex_t lock;    /* guards the rest */
+    struct hash_index index; /* of the blocks in the slabs */
     TABLE(struct block_group) groups;
     VEC(struct pt_block *) slabs;
     struct arena arena;

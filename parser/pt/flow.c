@@ -5,7 +5,7 @@
 
 struct pt_retry {
     struct pt_flow flow;
-    size_t steps, scenes, gaps;
+    size_t steps, marks, scenes, gaps;
     u64 segments, doubts;
 };
 
@@ -175,9 +175,13 @@ static void resume(struct pt_flow *self, u64 runtime_addr)
     self->may_retry = self->scene.replaced_at < latest_time(self);
     if (self->may_retry) {
         self->retry = self->retry ? self->retry : mem_alloc(1, sizeof *self->retry);
-        *self->retry = (struct pt_retry){
-            *self,           steps->list.count, steps->scenes.count, steps->gaps.count,
-            steps->segments, steps->doubts};
+        *self->retry = (struct pt_retry){*self,
+                                         steps->list.count,
+                                         steps->marks.count,
+                                         steps->scenes.count,
+                                         steps->gaps.count,
+                                         steps->segments,
+                                         steps->doubts};
         steps->doubts++;
     }
 }
@@ -188,6 +192,7 @@ static void retry_in_later_code(struct pt_flow *self)
     const struct pt_retry *retry = self->retry;
     struct pt_steps *steps = self->walker.steps;
     steps->list.count = retry->steps;
+    steps->marks.count = retry->marks;
     steps->scenes.count = retry->scenes;
     steps->gaps.count = retry->gaps;
     steps->segments = retry->segments;

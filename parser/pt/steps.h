@@ -49,21 +49,30 @@ struct pt_gap {
 /* Zeroed: empty. */
 struct pt_steps {
     VEC(struct pt_step) list;
+    VEC(u64) marks; /* where in the list the steps are that are not code */
     VEC(struct pt_scene_note) scenes;
     VEC(struct pt_gap) gaps;
     u64 segments; /* the PSBs that were passed */
     u64 doubts;   /* stretches that could have run in other code than they were decoded with */
 };
 
+/* Where the run of code that a step is in ends. */
+static inline size_t pt_steps_end_of_code(const struct pt_steps *steps, size_t step)
+{
+    size_t next = vec_count_up_to(&steps->marks, step);
+    return next < steps->marks.count ? steps->marks.items[next] : steps->list.count;
+}
+
 static inline void pt_steps_clear(struct pt_steps *steps)
 {
-    steps->list.count = steps->scenes.count = steps->gaps.count = 0;
+    steps->list.count = steps->marks.count = steps->scenes.count = steps->gaps.count = 0;
     steps->segments = steps->doubts = 0;
 }
 
 static inline void pt_steps_deinit(struct pt_steps *steps)
 {
     vec_deinit(&steps->list);
+    vec_deinit(&steps->marks);
     vec_deinit(&steps->scenes);
     vec_deinit(&steps->gaps);
 }

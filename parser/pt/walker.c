@@ -6,6 +6,7 @@
 #define MOST_IN_A_STEP BIT(30)
 
 #define STEP_PREFETCH_DISTANCE (2 * KIB)
+#define STRIDE_LIMIT 64
 #define SHORT_IDLE 16 /* blocks */
 
 struct pt_block *pt_walker_block_at(struct pt_walker *self, u64 runtime_addr)
@@ -56,23 +57,25 @@ static ALWAYS_INLINE enum pt_walk check_block(struct pt_walker *self)
                                                                                : WALK_DONE;
 }
 
-static ALWAYS_INLINE void open_step(struct pt_walker *self, struct pt_block *block)
+/* The buffer was last read by the thread that counts its steps. */
+static ALWAYS_INLINE void start_step(struct pt_walker *self, struct pt_step *step,
+                                     struct pt_block *block, u64 runtime_addr)
 {
-    struct pt_steps *steps = self->steps;
-    vec_reserve(&steps->list, 1);
-    prefetch_to_write(steps->list.items + steps->list.count, STEP_PREFETCH_DISTANCE);
-    steps->list.items[steps->list.count++] =
-        (struct pt_step){.first = block, .runtime_addr = self->runtime_addr};
-    self->open_group = block->group;
+    prefetch_to_write(step, STEP_PREFETCH_DISTANCE);
+    *step = (struct pt_step){.first = block, .runtime_addr = runtime_addr};
     self->has_switched = false;
 }
 
 /* Writes down that a block ran. */
 static ALWAYS_INLINE void count(struct pt_walker *self, struct pt_block *block, bool branched)
 {
-    if (block->group != self->open_group || block->group == NO_GROUP)
-        open_step(self, block);
-    struct pt_step *step = vec_last(&self->steps->list);
+    struct pt_steps *steps = self->steps;
+    if (block->group != self->open_group || block->group == NO_GROUP) {
+        vec_reserve(&steps->list, 1);
+        start_step(self, &steps->list.items[steps->list.count++], block, self->runtime_addr);
+        self->open_group = block->group;
+    }
+    struct pt_step *step = vec_last(&steps->list);
     step->last = block;
     step->span = (i32)(self->runtime_addr - step->runtime_addr + pt_block_size(block));
     step->instructions += block->count;
@@ -90,10 +93,11 @@ static ALWAYS_INLINE void pass(struct pt_walker *self, bool taken)
         self->block = link_from(self, block, taken);
 }
 
-static ALWAYS_INLINE void push_return(struct pt_walker *self)
+static ALWAYS_INLINE void push_return(struct pt_walker *self, struct pt_block *call,
+                                      u64 runtime_addr)
 {
     self->returns[++self->return_top % PT_RETURN_DEPTH] =
-        (struct pt_return){self->runtime_addr + pt_block_size(self->block), self->block};
+        (struct pt_return){runtime_addr + pt_block_size(call), call};
     self->return_count += self->return_count < PT_RETURN_DEPTH;
 }
 
@@ -132,81 +136,143 @@ static ALWAYS_INLINE void pass_unasked(struct pt_walker *self)
 {
     bool is_call = self->block->ending == ENDS_IN_CALL;
     if (is_call)
-        push_return(self);
+        push_return(self, self->block, self->runtime_addr);
     pass(self, self->block->ending != ENDS_PLAINLY);
     if (is_call)
         self->open_group = NO_GROUP;
 }
 
-static ALWAYS_INLINE void pass_compressed_return(struct pt_walker *self)
+/*
+ * Nearly all of a trace is bits that lead through blocks that are linked already. Those are passed
+ * in strides, during which the walker's place stays in registers. A stride is the conditions of one
+ * group and the jump, call or return after them, and it writes to its step just once.
+ */
+struct stride {
+    struct pt_block *block; /* the next; NULL if it is not linked */
+    u64 runtime_addr, bits;
+    u32 bit_count;
+
+    struct pt_block *last; /* that was passed; after a return, the call */
+    size_t taken;          /* at its end */
+    u32 instructions, branches;
+};
+
+static ALWAYS_INLINE void stride_over(struct stride *stride, size_t taken)
 {
-    count(self, self->block, true);
-    self->open_group = NO_GROUP;
-    struct pt_return to = pop_return(self);
-    self->runtime_addr = to.runtime_addr;
-    self->block = to.call ? pt_block_next(to.call, 0) : NULL;
-    if (unlikely(!self->block))
-        self->block = link_from(self, to.call, false);
+    struct pt_block *block = stride->last = stride->block;
+    stride->instructions += block->count;
+    stride->branches += stride->taken = taken;
+    stride->runtime_addr += (u64)(i64)block->distance[taken];
+    stride->block = pt_block_next(block, taken);
 }
 
-/*
- * Passes a block that ends in a condition. Mostly that leads to another such of its group, so the
- * whole run is passed in registers, with no branch of our own but the one that ends it.
- */
-static ALWAYS_INLINE void pass_conditions(struct pt_walker *self, u32 keep)
+/* False if they lead out of the group, or use up the bits. */
+static ALWAYS_INLINE bool stride_over_conditions(struct stride *stride, u32 keep)
 {
-    struct pt_block *block = self->block, *last;
-    u32 group = block->group, left = self->bit_count, instructions = 0, branches = 0;
-    u64 bits = self->bits, runtime_addr = self->runtime_addr;
-    if (group != self->open_group || group == NO_GROUP)
-        open_step(self, block);
-    keep = group == NO_GROUP ? left - 1 : keep;
+    u32 group = stride->block->group;
+    while (stride->block->ending == ENDS_CONDITIONALLY) {
+        stride_over(stride, stride->bits >> --stride->bit_count & 1);
+        if (stride->bit_count == keep || !stride->block || stride->block->group != group ||
+            group == NO_GROUP)
+            return false;
+    }
+    return true;
+}
 
-    size_t taken;
+/* Why the next bit cannot take the walk through a block, or WALK_DONE. */
+static ALWAYS_INLINE enum pt_walk obstacle(const struct pt_walker *self,
+                                           const struct pt_block *block, u64 bits, u32 bit_count)
+{
+    if (block->ending < ENDS_IN_RETURN)
+        return WALK_DONE;
+    if (block->ending == ENDS_UNREADABLY)
+        return WALK_UNREADABLE;
+    if (block->ending == ENDS_INDIRECTLY || !self->compresses_returns)
+        return WALK_AWAITS_TARGET;
+    if (!(bits >> (bit_count - 1) & 1))
+        return WALK_MISMATCH;
+    return self->return_count ? WALK_DONE : WALK_FORGOT_RETURN;
+}
+
+static ALWAYS_INLINE bool can_stride(const struct pt_walker *self, const struct stride *stride)
+{
+    return !obstacle(self, stride->block, stride->bits, stride->bit_count);
+}
+
+static ALWAYS_INLINE void note_stride(struct pt_step *step, const struct stride *stride)
+{
+    u64 start_of_last = stride->runtime_addr - (u64)(i64)stride->last->distance[stride->taken];
+    step->last = stride->last;
+    step->span = (i32)(start_of_last + pt_block_size(stride->last) - step->runtime_addr);
+    step->instructions += stride->instructions;
+    step->branches += stride->branches;
+    step->branched = stride->taken;
+}
+
+/* Returns the group that the step is still open to. */
+static ALWAYS_INLINE u32 take_stride(struct pt_walker *self, struct stride *stride,
+                                     struct pt_step *step, u32 keep)
+{
+    u32 group = stride->block->group;
+    stride->instructions = stride->branches = 0;
+    if (!stride_over_conditions(stride, keep) || !can_stride(self, stride)) {
+        note_stride(step, stride);
+        return group;
+    }
+
+    enum pt_ending ending = stride->block->ending;
+    if (ending == ENDS_IN_RETURN) {
+        stride->bit_count--;
+        stride_over(stride, true);
+        note_stride(step, stride);
+        struct pt_return to = pop_return(self);
+        stride->runtime_addr = to.runtime_addr;
+        stride->block = to.call ? pt_block_next(to.call, false) : NULL;
+        stride->last = to.call;
+        stride->taken = false;
+        return NO_GROUP;
+    }
+    if (ending == ENDS_IN_CALL)
+        push_return(self, stride->block, stride->runtime_addr);
+    stride_over(stride, ending != ENDS_PLAINLY);
+    note_stride(step, stride);
+    return ending == ENDS_IN_CALL ? NO_GROUP : group;
+}
+
+/* The next block must have no obstacle. Returns how many strides were taken. */
+static ALWAYS_INLINE size_t take_strides(struct pt_walker *self, u32 keep)
+{
+    struct stride stride = {self->block, self->runtime_addr, self->bits,
+                            .bit_count = self->bit_count};
+    vec_reserve(&self->steps->list, STRIDE_LIMIT);
+    struct pt_step *end = self->steps->list.items + self->steps->list.count;
+    u32 open_group = self->open_group;
+    size_t count = 0;
     do {
-        taken = bits >> --left & 1;
-        instructions += block->count;
-        branches += taken;
-        runtime_addr += (u64)(i64)block->distance[taken];
-        last = block;
-        block = pt_block_next(block, taken);
-    } while (left > keep && block && block->ending == ENDS_CONDITIONALLY && block->group == group);
+        if (stride.block->group != open_group || open_group == NO_GROUP)
+            start_step(self, end++, stride.block, stride.runtime_addr);
+        open_group = take_stride(self, &stride, end - 1, keep);
+    } while (++count < STRIDE_LIMIT && stride.bit_count > keep && stride.block &&
+             !stride.block->role.switches_threads && can_stride(self, &stride));
 
-    struct pt_step *step = vec_last(&self->steps->list);
-    step->last = last;
-    step->span =
-        (i32)(runtime_addr - step->runtime_addr) - last->distance[taken] + last->distance[0];
-    step->instructions += instructions;
-    step->branches += branches;
-    step->branched = taken;
-    self->bit_count = left;
-    self->runtime_addr = runtime_addr;
-    self->block = block ? block : link_from(self, last, taken);
+    self->steps->list.count = end - self->steps->list.items;
+    self->open_group = open_group;
+    self->bit_count = stride.bit_count;
+    self->runtime_addr = stride.runtime_addr;
+    self->block = stride.block ? stride.block : link_from(self, stride.last, stride.taken);
+    return count;
 }
 
 enum pt_walk pt_walker_use_bits(struct pt_walker *self, u32 keep)
 {
     for (size_t idle = 0; self->bit_count > keep;) {
-        enum pt_walk trouble = check_block(self);
+        u32 bit_count = self->bit_count;
+        enum pt_walk trouble = is_endless(self, idle) ? WALK_MISMATCH : check_block(self);
+        trouble = trouble ? trouble : obstacle(self, self->block, self->bits, bit_count);
         if (trouble)
             return trouble;
-        if (self->block->ending == ENDS_CONDITIONALLY) {
-            pass_conditions(self, keep);
-            idle = 0;
-        } else if (!needs_packet(self->block)) {
-            if (is_endless(self, ++idle))
-                return WALK_MISMATCH;
-            pass_unasked(self);
-        } else if (self->block->ending == ENDS_INDIRECTLY || !self->compresses_returns) {
-            return WALK_AWAITS_TARGET;
-        } else if (!(self->bits >> --self->bit_count & 1)) {
-            return WALK_MISMATCH;
-        } else if (self->return_count) {
-            pass_compressed_return(self);
-            idle = 0;
-        } else {
-            return WALK_FORGOT_RETURN;
-        }
+        size_t strides = take_strides(self, keep);
+        idle = self->bit_count == bit_count ? idle + strides : 0;
     }
     if (self->open_group && unlikely(vec_last(&self->steps->list)->instructions > MOST_IN_A_STEP))
         self->open_group = NO_GROUP;
@@ -217,7 +283,7 @@ enum pt_walk pt_walker_use_bits(struct pt_walker *self, u32 keep)
 static void pass_indirect(struct pt_walker *self)
 {
     if (self->block->kind == KIND_INDIRECT_CALL)
-        push_return(self);
+        push_return(self, self->block, self->runtime_addr);
     else if (self->block->kind == KIND_RETURN && self->return_count)
         pop_return(self);
     count(self, self->block, true);
@@ -307,6 +373,7 @@ void pt_walker_mark(struct pt_walker *self, enum pt_step_kind kind, u32 note)
 {
     bool has_address = kind == STEP_INTERRUPT || kind == STEP_TRANSACTION || kind == STEP_ABORT;
     struct pt_block *block = has_address ? pt_walker_block_at(self, self->runtime_addr) : NULL;
+    vec_push(&self->steps->marks, self->steps->list.count);
     vec_push(&self->steps->list,
              {.first = block, .runtime_addr = self->runtime_addr, .note = note, .kind = kind});
     self->open_group = NO_GROUP;

@@ -56,7 +56,7 @@ struct replay *replay_create(const struct perf_trace *trace, const struct pt_wor
         .chunkers = NEW_ARRAY(struct pt_chunker, trace->buffers.count),
         .has_open_job = NEW_ARRAY(bool, trace->buffers.count),
         .ahead_end = &self->ahead,
-        .ahead_limit = pool_threads(pool) > 1 ? DECODER_LIMIT : 1,
+        .ahead_limit = MIN(2 * pool_threads(pool) - 1, DECODER_LIMIT),
     };
     pthread_mutex_init(&self->lock, NULL);
     pt_block_store_init(&self->store, world);

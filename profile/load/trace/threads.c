@@ -135,9 +135,9 @@ bool traced_threads_take(void *context, u32 index, const struct pt_steps *steps,
     struct buffer_state *buffer = &self->buffers[index];
     const struct pt_step *stop = steps->list.items + end;
     for (const struct pt_step *step = steps->list.items + first, *next; step < stop; step = next) {
-        next = step + 1;
-        while (step->kind == STEP_CODE && next < stop && next->kind == STEP_CODE)
-            next++;
+        next = step->kind == STEP_CODE
+                   ? steps->list.items + pt_steps_end_of_code(steps, step - steps->list.items)
+                   : step + 1;
         buffer->is_running &= step->kind != STEP_GAP && step->kind != STEP_PAUSE;
         if (step->kind == STEP_SCENE)
             enter_scene(self, buffer, &steps->scenes.items[step->note]);
