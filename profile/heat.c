@@ -192,14 +192,14 @@ void heat_grid_deinit(struct heat_grid *grid)
 }
 
 void heat_write_functions(struct out *out, const struct heat *heat, const struct heat_cell *cell,
-                          size_t limit)
+                          const char *separator, size_t limit)
 {
     TABLE(text_id) names = {0};
     for (u32 i = cell->first_spot; i < cell->end_spot; i++)
         table_intern(&names, &heat->spots.items[i].key.function);
     size_t shown = limit ? MIN(limit, names.count) : names.count;
     for (size_t i = 0; i < shown; i++)
-        out_printf(out, "%s%s", i ? ", " : "",
+        out_printf(out, "%s%s", i ? separator : "",
                    profile_text(heat->selection->profile, names.items[i]));
     if (shown < names.count)
         out_printf(out, " and %zu more", names.count - shown);

@@ -84,7 +84,6 @@ static inline u64 heat_grid_row(const struct heat_grid *grid, u32 cell)
     return grid->cells.items[cell].start / grid->cell_size / CELLS_IN_A_ROW;
 }
 
-/* The names of a cell's functions in order of address, parted by ", ". At most `limit`, unless 0.
- */
+/* The names of a cell's functions in order of address. At most `limit`, unless that is 0. */
 void heat_write_functions(struct out *out, const struct heat *heat, const struct heat_cell *cell,
-                          size_t limit);
+                          const char *separator, size_t limit);

@@ -62,7 +62,7 @@ static size_t list_shares(struct grid *grid, const struct chains_view *view, siz
         {"newest"},
         {"newest_percent", "newest"},
         {"mispredicted"},
-        {"mispredicted_percent", "of mispredicts"},
+        {"mispredicted_share_percent", "of mispredicts"},
         {"mispredict_percent", "mispredict%"},
     };
     grid_add_text_column(grid, view->options->by_function ? "function" : "category");

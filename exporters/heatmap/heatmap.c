@@ -55,7 +55,7 @@ static struct grid *list_cells(struct sheet *sheet)
     grid_add_text_column(grid, "functions");
     for (u32 cell = 0; cell < sheet->cells.cells.count; cell++) {
         add_range(sheet, cell, cell + 1);
-        heat_write_functions(&grid->scratch, sheet->heat, &sheet->cells.cells.items[cell], 0);
+        heat_write_functions(&grid->scratch, sheet->heat, &sheet->cells.cells.items[cell], ";", 0);
         grid_take_scratch(grid);
     }
     return grid;

@@ -138,7 +138,7 @@ static void draw_cell(struct page *page, const struct heat_cell *cell, u64 y)
                x, y, CELL, CELL, color_of(page, cell->hits), cell->start, cell->start + size - 1);
     write_hits(&page->body, page->heat, cell->hits);
     out_char(&page->body, '\n');
-    heat_write_functions(&page->text, page->heat, cell, FUNCTIONS_IN_A_TIP);
+    heat_write_functions(&page->text, page->heat, cell, ", ", FUNCTIONS_IN_A_TIP);
     take_text(page, TIP_WIDTH);
     out_text(&page->body, "</title></rect>\n");
 }

@@ -200,3 +200,8 @@ def test_costs_by_source_file(nest):
     rows = stats("--by", "file", input=recording.as_file())["rows"]
     assert {row["file"]: row["self"] for row in rows} == {
         str(TESTS / "programs/nest.c"): 1000, "[unknown]": 1000}
+
+
+def test_a_cells_functions_are_not_parted_by_commas_which_templates_have(simple):
+    cells = run("heatmap", simple, "--format", "csv", "--cell", "65536").out
+    assert cells.splitlines()[1].endswith(",4,alpha;beta")
