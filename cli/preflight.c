@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/values.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -92,8 +93,32 @@ static struct error *check_symbol_paths(const struct symbol_options *symbols, bo
     return error;
 }
 
+static bool writes_extension(const struct request *request, const char *extension)
+{
+    const struct command *command = request->command;
+    enum format format;
+    if (command->terminal_file)
+        return text_ends(command->terminal_file, extension);
+    return is_option_of(command, "format") && format_named(extension + 1, &format) &&
+           (request->has_format || format == request->layout.format);
+}
+
+/* Many tools choose their format by the name, so a user may well expect that of every command. */
+static void warn_of_misleading_name(const struct request *request)
+{
+    static const char *const extensions[] = {".csv", ".html", ".jpg", ".json",
+                                             ".pdf", ".png",  ".svg"};
+    for (size_t i = 0; i < ARRAY_SIZE(extensions); i++) {
+        if (text_ends(request->output, extensions[i]) && !writes_extension(request, extensions[i]))
+            say("warning: %s will not be %s; `%s` writes %s", request->output, extensions[i] + 1,
+                request->command->name, request->command->summary);
+    }
+}
+
 struct error *check_paths(const struct request *request)
 {
+    if (request->output && !request->quiet)
+        warn_of_misleading_name(request);
     struct error *error = check_symbol_paths(&request->load.symbols, request->quiet);
     error = error_first(error, check_default_input(request));
     if (request->keeps_palette)

@@ -6,5 +6,6 @@
 /* A NULL path or "-" is standard output. */
 struct error *check_output_is_no_input(const struct request *request, const char *path);
 
-/* That the baseline and the places of symbols exist. */
+/* That the default input, the baseline and the places of symbols exist. Warns of a name for the
+ * output that promises another format. */
 struct error *check_paths(const struct request *request);

@@ -59,3 +59,11 @@ def test_one_remedy_is_given_once(plain, tmp_path):
         recording.sample(pid, app.stack("main"))
     lines = run("folded", recording.write(tmp_path / "gone.data")).err.splitlines()
     assert "/gone/1: not found; point to" in lines[1] and lines[2].endswith("/gone/2: likewise")
+
+
+@pytest.mark.parametrize("command, apt, misleading", [
+    ("flamegraph", "svg", "png"), ("report", "html", "svg"), ("stats", "json", "svg"),
+    ("folded", "txt", "csv"), ("pprof", "pb.gz", "json"), ("chains", "svg", "html")])
+def test_an_extension_that_promises_another_format(simple, command, apt, misleading):
+    assert "will not be" not in run(command, simple, "-o", f"out.{apt}").err
+    assert f"will not be {misleading}" in run(command, simple, "-o", f"out.{misleading}").err
