@@ -204,4 +204,4 @@ def test_costs_by_source_file(nest):
 
 def test_a_cells_functions_are_not_parted_by_commas_which_templates_have(simple):
     cells = run("heatmap", simple, "--format", "csv", "--cell", "65536").out
-    assert cells.splitlines()[1].endswith(",4,alpha;beta")
+    assert [row["functions"] for row in csv.DictReader(io.StringIO(cells))] == ["alpha;beta"]
