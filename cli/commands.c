@@ -1,20 +1,14 @@
 #include "cli/commands.h"
 
-#include "base/file.h"
 #include "base/x86.h"
 #include "cli/messages.h"
-#include "cli/output.h"
+#include "cli/palette_file.h"
 #include "exporters/branches.h"
 #include "exporters/folded.h"
 #include "exporters/info.h"
 #include "exporters/pprof/pprof.h"
 #include "exporters/stats/stats.h"
 #include "profile/edges.h"
-
-#include <errno.h>
-
-#define PALETTE_FILE "palette.map"
-#define PALETTE_FILE_LIMIT (256 * MIB)
 
 static unsigned label_details(const struct request *request)
 {
@@ -73,28 +67,6 @@ static struct error *write_folded(const struct assignment *job)
     return NULL;
 }
 
-static struct error *read_palette_file(struct color_memory *memory)
-{
-    struct out text = {0};
-    int failure = file_read_whole(PALETTE_FILE, &text, PALETTE_FILE_LIMIT);
-    size_t bad_line = failure ? 0 : color_memory_parse(memory, &text);
-    out_deinit(&text);
-    if (bad_line)
-        return error_create(ERROR_INPUT, PALETTE_FILE,
-                            "line %zu is not \"NAME->rgb(R,G,B)\"; mend it, or remove the file",
-                            bad_line);
-    return failure && failure != ENOENT ? error_from_errno(PALETTE_FILE, "read it", failure) : NULL;
-}
-
-static struct error *write_palette_file(const struct color_memory *memory)
-{
-    struct output output;
-    struct error *error = output_open(&output, PALETTE_FILE, false);
-    if (!error)
-        color_memory_write(memory, output_begin(&output));
-    return output_close(&output, error);
-}
-
 static struct error *write_flamegraph(const struct assignment *job)
 {
     const struct request *request = job->request;
@@ -102,13 +74,13 @@ static struct error *write_flamegraph(const struct assignment *job)
     struct flamegraph_options options = request->flamegraph;
     options.change = request->change;
     options.color_memory = request->keeps_palette ? &memory : NULL;
-    struct error *error = request->keeps_palette ? read_palette_file(&memory) : NULL;
+    struct error *error = request->keeps_palette ? palette_file_read(&memory) : NULL;
     if (!error && !request->quiet)
         say_about_roots(request, job->selection);
     if (!error)
         export_flamegraph(job->out, job->selection, &request->labels, &options);
     if (!error && request->keeps_palette)
-        error = write_palette_file(&memory);
+        error = palette_file_write(&memory);
     color_memory_deinit(&memory);
     return error;
 }
@@ -137,7 +109,7 @@ static struct error *write_info(const struct assignment *job)
 static struct error *check_branches(const struct request *request,
                                     const struct selection *selection)
 {
-    bool were_recorded = selection->profile->events.items[selection->first_event].has_branch_stacks;
+    bool were_recorded = selection_event(selection)->has_branch_stacks;
     if (!selection_has_branches(selection) && were_recorded &&
         transforms_have_filters(&request->transforms))
         return error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
