@@ -1,6 +1,6 @@
 /*
  * A gap is something that a profile lacks: a frame's name, a stack's outer callers, or a stretch of
- * a trace. These are the causes. profile/gaps.c has the words and the remedy for each.
+ * a trace. These are the causes. profile/gap_texts.c has the words and the remedy for each.
  */
 #pragma once
 
