@@ -19,6 +19,9 @@
         size_t count, capacity; \
     }
 
+/* Of borrowed strings. */
+typedef VEC(const char *) text_list;
+
 #define vec_deinit(vec) \
     (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 

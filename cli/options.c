@@ -26,6 +26,7 @@
 #define INTO(setter, member) setter, offsetof(struct request, member)
 #define FLAG(member) INTO(set_flag, member)
 #define TEXT(member) INTO(set_text, member)
+#define TEXTS(member) INTO(add_text, member)
 #define AMOUNT(member) INTO(set_amount, member)
 #define BY(setter) setter, 0
 #define REFUSED NULL, 0
@@ -37,19 +38,19 @@
 /* clang-format off */
 const struct option options[] = {
     HEADING(ALL, "Input and output"),
-    {"input", 'i', "FILE", ALL, BY(add_input), "an input, as in perf; - is standard input"},
+    {"input", 'i', "FILE", ALL, TEXTS(inputs), "an input, as in perf; - is standard input"},
     {"output", 'o', "FILE", ALL & ~BATCH, TEXT(output), "write here instead of standard output"},
-    {"files-from", 0, "FILE", BATCH, BY(add_list),
+    {"files-from", 0, "FILE", BATCH, TEXTS(batch.lists),
      "more inputs, a path on each line or as from `find -print0`; - is standard input"},
     {"to", 0, "COMMANDS", BATCH, BY(add_formats),
      "what to write for each input, with commas between: {folded, flamegraph, pprof, stats, info, "
      "branches, chains or heatmap}; their options apply too"},
     {"directory", 'd', "DIR", BATCH, TEXT(batch.directory), "write here; it is made if need be"},
     {"update", 0, NULL, BATCH, FLAG(batch.updates), "skip the inputs whose outputs are up to date"},
-    {"event", 'e', "NAME", PROFILED, BY(add_event),
+    {"event", 'e', "NAME", PROFILED, TEXTS(events),
      "which event, by name or by position from 0 (default: the first with samples); stats takes "
      "several"},
-    {"event-filter", 0, "NAME", PROFILED, BY(add_event), NULL},
+    {"event-filter", 0, "NAME", PROFILED, TEXTS(events), NULL},
     {"per", 0, "NAME", FLAMEGRAPH | STATS | REPORT, TEXT(per), "divide the event by this one"},
     {"weight", 0, "KIND", PROFILED, BY(set_weight), "add up {period} (default) or {samples}"},
     {"counts", 0, "N", PROFILED, BY(set_counts),
@@ -83,7 +84,7 @@ const struct option options[] = {
      "input or none}"},
 
     HEADING(COMPARED, "Comparing"),
-    {"base", 0, "FILE", COMPARED, BY(add_base), "the input to compare with; may be repeated"},
+    {"base", 0, "FILE", COMPARED, TEXTS(bases), "the input to compare with; may be repeated"},
     {"normalize", 0, NULL, COMPARED, FLAG(normalizes), "scale the baseline to the same total"},
     {"change", 0, "COST", FLAMEGRAPH | STATS, BY(set_change),
      "colour or rank by the change in {self} (default) or {total} cost"},
@@ -142,7 +143,7 @@ const struct option options[] = {
     {"encoding", 0, "NAME", FLAMEGRAPH, BY(set_encoding), NULL},
 
     HEADING(REPORT, "The report"),
-    {"base", 0, "FILE", REPORT, BY(add_base),
+    {"base", 0, "FILE", REPORT, TEXTS(bases),
      "the job that the others are compared with (default: the first input)"},
     {"title", 0, "TEXT", REPORT, TEXT(flamegraph.title), "the heading"},
     {"source", 0, NULL, REPORT, FLAG(embeds_source),
@@ -195,7 +196,7 @@ const struct option options[] = {
     HEADING(ALL, "Symbols"),
     {"no-inline", 0, NULL, ALL, FLAG(no_inline), "leave out inlined functions"},
     {"names", 0, "STYLE", ALL, BY(set_names), "show names {short} (default), {full or mangled}"},
-    {"search", 0, "DIR", ALL, BY(add_search),
+    {"search", 0, "DIR", ALL, TEXTS(load.symbols.search),
      "also look here for binaries, debug files and JIT maps; may be repeated"},
     {"symfs", 0, "DIR", ALL, TEXT(load.symbols.symfs), "look beneath DIR instead of /"},
     {"buildid-dir", 0, "DIR", ALL, TEXT(load.symbols.buildid_dir),

@@ -40,7 +40,7 @@ struct condition {
 struct batch_request {
     unsigned formats; /* a bit for each command */
     const char *directory;
-    VEC(const char *) lists;
+    text_list lists;
     bool updates;
 
     VEC(struct request) parts; /* for each format, in the order of the commands */
@@ -51,17 +51,17 @@ struct batch_request {
 struct request {
     const struct command *command;
     bool wants_help, wants_version;
-    VEC(const char *) inputs;
+    text_list inputs;
     bool names_no_input; /* so `inputs` has the default */
     const char *output;
     bool as_perf_to_profile;
 
-    VEC(const char *) bases;
+    text_list bases;
     bool normalizes;
     enum cost_kind change; /* or, without a baseline, the cost that --sort names */
     bool has_change;
 
-    VEC(const char *) events;
+    text_list events;
     const char *per;
     bool by_samples;
     struct load_options load;

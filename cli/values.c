@@ -61,6 +61,8 @@ static int choice(const char *value, const char *const *names, size_t count)
     choice(value, (const char *const[]){__VA_ARGS__}, \
            ARRAY_SIZE(((const char *const[]){__VA_ARGS__})))
 
+/* Those that serve several options, each with its own field. */
+
 SETTER(set_nothing)
 {
     return NULL;
@@ -78,37 +80,10 @@ SETTER(set_text)
     return NULL;
 }
 
-SETTER(add_event)
+SETTER(add_text)
 {
-    vec_push(&request->events, value);
+    vec_push(&FIELD(text_list), value);
     return NULL;
-}
-
-SETTER(add_base)
-{
-    vec_push(&request->bases, value);
-    return NULL;
-}
-
-SETTER(set_sort)
-{
-    int chosen = CHOICE(value, [COST_SELF] = "self", [COST_TOTAL] = "total");
-    request->change = MAX(chosen, 0);
-    return chosen < 0 ? "self or total; --by chooses what a row is" : NULL;
-}
-
-SETTER(set_change)
-{
-    request->has_change = true;
-    return set_sort(request, option, value) ? "self or total" : NULL;
-}
-
-SETTER(set_across)
-{
-    int chosen = CHOICE(value, [PARTS_THREADS] = "threads", [PARTS_PROCESSES] = "processes",
-                        [PARTS_CPUS] = "cpus", [PARTS_INPUTS] = "inputs");
-    request->across = MAX(chosen, 0);
-    return chosen < 0 ? "threads, processes, cpus or inputs" : NULL;
 }
 
 SETTER(set_large_amount)
@@ -154,6 +129,76 @@ SETTER(add_pattern)
                : "a regular expression, with \\ before any of .[()*+?{|^$ that is meant as itself";
 }
 
+/* What is read. */
+
+SETTER(add_formats)
+{
+    const char *wanted =
+        "commands other than trace, report and batch, such as folded,flamegraph,pprof,stats";
+    do {
+        size_t i = 0;
+        while (i < COMMAND_COUNT && !(commands[i].write && take(&value, commands[i].name)))
+            i++;
+        if (i == COMMAND_COUNT)
+            return wanted;
+        request->batch.formats |= BIT(i);
+    } while (take(&value, ","));
+    return *value ? wanted : NULL;
+}
+
+SETTER(set_weight)
+{
+    int chosen = CHOICE(value, "period", "samples");
+    request->by_samples = chosen == 1;
+    return chosen < 0 ? "period or samples" : NULL;
+}
+
+SETTER(set_counts)
+{
+    request->load.folded_counts = CHOICE(value, "1", "2") + 1;
+    return request->load.folded_counts ? NULL : "1 or 2";
+}
+
+SETTER(add_comms)
+{
+    do {
+        size_t size = strcspn(value, ",");
+        if (!size)
+            return "names with commas between them";
+        vec_push(&request->load.filter.comms, mem_printf("%.*s", (int)size, value));
+        value += size;
+    } while (*value++);
+    return NULL;
+}
+
+static bool take_bound(const char **at, struct time_bound *bound)
+{
+    *bound = (struct time_bound){.given = **at && **at != ','};
+    if (bound->given && !take_number(at, &bound->value))
+        return false;
+    bound->is_percent = bound->given && take(at, "%");
+    return !bound->is_percent || bound->value <= 100;
+}
+
+SETTER(set_time)
+{
+    struct time_bound *start = &request->load.filter.start, *end = &request->load.filter.end;
+    if (!take_bound(&value, start) || !take(&value, ",") || !take_bound(&value, end) || *value)
+        return "START,END in seconds or percent, such as 1.5,3 or 50%,";
+    bool comparable = start->given && end->given && start->is_percent == end->is_percent;
+    return comparable && start->value >= end->value ? "a START that is before its END" : NULL;
+}
+
+SETTER(set_names)
+{
+    int chosen =
+        CHOICE(value, [NAMES_SHORT] = "short", [NAMES_FULL] = "full", [NAMES_MANGLED] = "mangled");
+    request->load.symbols.names = MAX(chosen, 0);
+    return chosen < 0 ? "short, full or mangled" : NULL;
+}
+
+/* Transforms and comparisons. */
+
 SETTER(set_granularity)
 {
     int chosen = CHOICE(value, [GRAIN_ADDRESS] = "address", [GRAIN_LINE] = "line",
@@ -172,58 +217,17 @@ SETTER(set_root)
     return chosen < 0 ? "thread, pool, process, cpu, input or none" : NULL;
 }
 
-SETTER(add_input)
+SETTER(set_sort)
 {
-    vec_push(&request->inputs, value);
-    return NULL;
+    int chosen = CHOICE(value, [COST_SELF] = "self", [COST_TOTAL] = "total");
+    request->change = MAX(chosen, 0);
+    return chosen < 0 ? "self or total; --by chooses what a row is" : NULL;
 }
 
-SETTER(add_list)
+SETTER(set_change)
 {
-    vec_push(&request->batch.lists, value);
-    return NULL;
-}
-
-SETTER(add_formats)
-{
-    const char *wanted =
-        "commands other than trace, report and batch, such as folded,flamegraph,pprof,stats";
-    do {
-        size_t i = 0;
-        while (i < COMMAND_COUNT && !(commands[i].write && take(&value, commands[i].name)))
-            i++;
-        if (i == COMMAND_COUNT)
-            return wanted;
-        request->batch.formats |= BIT(i);
-    } while (take(&value, ","));
-    return *value ? wanted : NULL;
-}
-
-SETTER(add_search)
-{
-    vec_push(&request->load.symbols.search, value);
-    return NULL;
-}
-
-SETTER(add_source_map)
-{
-    if (value[0] == '=' || !strchr(value, '='))
-        return "FROM=TO, such as /build/app=src";
-    vec_push(&request->source_map, value);
-    request->embeds_source = true;
-    return NULL;
-}
-
-SETTER(add_comms)
-{
-    do {
-        size_t size = strcspn(value, ",");
-        if (!size)
-            return "names with commas between them";
-        vec_push(&request->load.filter.comms, mem_printf("%.*s", (int)size, value));
-        value += size;
-    } while (*value++);
-    return NULL;
+    request->has_change = true;
+    return set_sort(request, option, value) ? "self or total" : NULL;
 }
 
 SETTER(add_condition)
@@ -244,36 +248,7 @@ SETTER(add_condition)
     return NULL;
 }
 
-SETTER(set_weight)
-{
-    int chosen = CHOICE(value, "period", "samples");
-    request->by_samples = chosen == 1;
-    return chosen < 0 ? "period or samples" : NULL;
-}
-
-SETTER(set_counts)
-{
-    request->load.folded_counts = CHOICE(value, "1", "2") + 1;
-    return request->load.folded_counts ? NULL : "1 or 2";
-}
-
-static bool take_bound(const char **at, struct time_bound *bound)
-{
-    *bound = (struct time_bound){.given = **at && **at != ','};
-    if (bound->given && !take_number(at, &bound->value))
-        return false;
-    bound->is_percent = bound->given && take(at, "%");
-    return !bound->is_percent || bound->value <= 100;
-}
-
-SETTER(set_time)
-{
-    struct time_bound *start = &request->load.filter.start, *end = &request->load.filter.end;
-    if (!take_bound(&value, start) || !take(&value, ",") || !take_bound(&value, end) || *value)
-        return "START,END in seconds or percent, such as 1.5,3 or 50%,";
-    bool comparable = start->given && end->given && start->is_percent == end->is_percent;
-    return comparable && start->value >= end->value ? "a START that is before its END" : NULL;
-}
+/* Flamegraphs. */
 
 SETTER(set_all_marks)
 {
@@ -312,6 +287,8 @@ SETTER(set_encoding)
                : "UTF-8; convert other input with iconv first";
 }
 
+/* Tables. */
+
 SETTER(set_keys)
 {
     struct stats_keys *keys = &request->keys;
@@ -325,6 +302,22 @@ SETTER(set_keys)
         keys->list[keys->count++] = key;
     } while (take(&value, ","));
     return *value ? "some of " KEY_NAMES : NULL;
+}
+
+SETTER(set_across)
+{
+    int chosen = CHOICE(value, [PARTS_THREADS] = "threads", [PARTS_PROCESSES] = "processes",
+                        [PARTS_CPUS] = "cpus", [PARTS_INPUTS] = "inputs");
+    request->across = MAX(chosen, 0);
+    return chosen < 0 ? "threads, processes, cpus or inputs" : NULL;
+}
+
+SETTER(set_part)
+{
+    int chosen = CHOICE(value, [PART_SHARES] = "shares", [PART_PAIRS] = "pairs",
+                        [PART_CURVE] = "curve", [PART_FREQUENT] = "frequent");
+    request->part = MAX(chosen, 0);
+    return chosen < 0 ? "shares, pairs, curve or frequent" : NULL;
 }
 
 bool format_named(const char *name, enum format *format)
@@ -342,27 +335,12 @@ SETTER(set_format)
     return request->has_format ? NULL : "table, csv or json, or svg for chains and heatmap";
 }
 
-SETTER(set_part)
-{
-    int chosen = CHOICE(value, [PART_SHARES] = "shares", [PART_PAIRS] = "pairs",
-                        [PART_CURVE] = "curve", [PART_FREQUENT] = "frequent");
-    request->part = MAX(chosen, 0);
-    return chosen < 0 ? "shares, pairs, curve or frequent" : NULL;
-}
-
 SETTER(set_top)
 {
     u64 top;
     request->has_top = take_whole(&value, UINT32_MAX, &top) && !*value;
     request->layout.top = top;
     return request->has_top ? NULL : "a whole number";
-}
-
-SETTER(set_view)
-{
-    request->view = CHOICE(option->name, [VIEW_CALLS] = "calls",
-                           [VIEW_INSTRUCTIONS] = "instructions", [VIEW_PACKETS] = "packets");
-    return NULL;
 }
 
 SETTER(set_cell_size)
@@ -372,6 +350,17 @@ SETTER(set_cell_size)
     return is_sound ? NULL : "a number of bytes, from 1";
 }
 
+/* The rest. */
+
+SETTER(add_source_map)
+{
+    if (value[0] == '=' || !strchr(value, '='))
+        return "FROM=TO, such as /build/app=src";
+    vec_push(&request->source_map, value);
+    request->embeds_source = true;
+    return NULL;
+}
+
 SETTER(set_report_limit)
 {
     bool is_sound =
@@ -379,12 +368,11 @@ SETTER(set_report_limit)
     return is_sound ? NULL : "a whole number, from 1";
 }
 
-SETTER(set_names)
+SETTER(set_view)
 {
-    int chosen =
-        CHOICE(value, [NAMES_SHORT] = "short", [NAMES_FULL] = "full", [NAMES_MANGLED] = "mangled");
-    request->load.symbols.names = MAX(chosen, 0);
-    return chosen < 0 ? "short, full or mangled" : NULL;
+    request->view = CHOICE(option->name, [VIEW_CALLS] = "calls",
+                           [VIEW_INSTRUCTIONS] = "instructions", [VIEW_PACKETS] = "packets");
+    return NULL;
 }
 
 SETTER(set_threads)

@@ -56,8 +56,8 @@ static void add_row(struct sheet *sheet, const struct edge_sum *edge)
     struct grid *grid = &sheet->grid;
     const struct profile *profile = sheet->profile;
     if (sheet->by_address) {
-        grid_text(grid, arena_printf(&grid->arena, "0x%" PRIx64, edge->key.from_addr));
-        grid_text(grid, arena_printf(&grid->arena, "0x%" PRIx64, edge->key.to_addr));
+        grid_address(grid, edge->key.from_addr);
+        grid_address(grid, edge->key.to_addr);
     } else {
         add_functions(sheet, edge);
     }
@@ -84,7 +84,7 @@ static void write_summary(struct out *out, const struct selection *selection,
     out_text(out, ": ");
     text_grouped(out, total.entries);
     out_text(out, total.entries == 1 ? " branch in " : " branches in ");
-    if (selection->profile->events.items[selection->first_event].is_exact)
+    if (selection_event(selection)->is_exact)
         out_text(out, "the trace");
     else
         text_count(out, selection->total.samples, "sample");

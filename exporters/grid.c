@@ -84,6 +84,11 @@ void grid_id(struct grid *grid, i64 id)
     grid_text(grid, id < 0 ? NULL : arena_printf(&grid->arena, "%" PRId64, id));
 }
 
+void grid_address(struct grid *grid, u64 address)
+{
+    grid_text(grid, arena_printf(&grid->arena, "0x%" PRIx64, address));
+}
+
 void grid_ratio(struct grid *grid, double ratio)
 {
     if (isnan(ratio)) {

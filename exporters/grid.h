@@ -79,6 +79,9 @@ void grid_ratio(struct grid *grid, double ratio);
 /* A pid or the like. A negative one leaves the cell empty. */
 void grid_id(struct grid *grid, i64 id);
 
+/* In hexadecimal, as text. */
+void grid_address(struct grid *grid, u64 address);
+
 /* For any other cell: write to grid->scratch, then call this. */
 void grid_take_scratch(struct grid *grid);
 

@@ -7,7 +7,7 @@
 /* The strings are borrowed, and NULL when not given. */
 struct symbol_options {
     const char *symfs, *vmlinux, *kallsyms, *buildid_dir;
-    VEC(const char *) search;
+    text_list search;
     bool debuginfod;
     bool inlines, lines;
     enum name_style names;

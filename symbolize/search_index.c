@@ -11,14 +11,12 @@
 
 #define DEPTH_LIMIT 32
 
-typedef VEC(const char *) path_list;
-
 struct search_index {
     pthread_mutex_t lock;
     bool made;
     /* Names, and build ids. Those are padded, since old recordings do not know their size. */
     struct interner keys;
-    VEC(path_list) lists; /* by key */
+    VEC(text_list) lists; /* by key */
     struct arena paths;
 };
 
@@ -51,7 +49,7 @@ static bool is_worth_opening(const char *path)
     return !text_ends(path, ".o");
 }
 
-static path_list *list_for(struct search_index *index, const void *key, size_t size)
+static text_list *list_for(struct search_index *index, const void *key, size_t size)
 {
     u32 id = intern_bytes(&index->keys, key, size);
     if (id == index->lists.count)
@@ -66,9 +64,9 @@ static void add_file(struct search_index *index, const char *path)
     if (!file)
         return;
     path = arena_strdup(&index->paths, path);
-    path_list *namesakes = list_for(index, path_base(path), strlen(path_base(path)));
+    text_list *namesakes = list_for(index, path_base(path), strlen(path_base(path)));
     vec_push(namesakes, path);
-    path_list *same_build = list_for(index, file->build_id.bytes, BUILD_ID_MAX);
+    text_list *same_build = list_for(index, file->build_id.bytes, BUILD_ID_MAX);
     vec_push(same_build, path);
     elf_file_close(file);
 }
@@ -96,7 +94,7 @@ static const char *find(struct search_index *index, const struct symbol_options 
     for (size_t i = 0; !index->made && i < options->search.count; i++)
         add_directory(index, options->search.items[i], 0);
     index->made = true;
-    const path_list *list = list_for(index, key, size);
+    const text_list *list = list_for(index, key, size);
     const char *path = nth < list->count ? list->items[nth] : NULL;
     pthread_mutex_unlock(&index->lock);
     return path;
