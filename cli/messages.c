@@ -98,6 +98,10 @@ void say_about_input(const struct request *request, const struct profile *profil
     if (input->has_timeless_totals && filter_has_time(&request->load.filter))
         say("warning: %s: its off-CPU totals have no times, so --time leaves them out",
             input->name);
+    if (input->unused_statistic)
+        say("%s: its statistics and formulas, such as %s, are left out, since they do not add up "
+            "along a stack",
+            input->name, input->unused_statistic);
     if (input->two_counts_assumed)
         say("%s: every line ends in two numbers, so they are read as before and after; if the "
             "first belongs to the name, use --counts 1",

@@ -62,7 +62,7 @@ void say_about_decoding(const struct request *request, const struct input *input
             "one's work goes to another; record with tsc and mtc, or with --per-thread",
             input->name);
     if (trace->is_thinned)
-        say("%s: the chart is exact at first, and then sampled; --time chooses a shorter part",
+        say("%s: the timeline is exact at first, and then sampled; --time chooses a shorter part",
             input->name);
 }
 

@@ -39,6 +39,7 @@ struct open_scope {
 
 /* A <Metric>, which is not known to add up until its end. */
 struct open_metric {
+    const char *spelling;
     const char *id; /* NULL outside one */
     struct hpc_metric metric;
     bool adds_up, counts_events;
@@ -180,6 +181,7 @@ static void begin_metric(struct reader *self)
 {
     struct open_metric *open = &self->open;
     *open = (struct open_metric){.id = keep(self, attribute(self, "i")), .period = 1};
+    open->spelling = keep(self, attribute(self, "n"));
     open->adds_up = hpc_parse_metric_name(keep(self, attribute(self, "n")), &open->metric) &&
                     !text_equal(attribute(self, "v"), "derived");
     open->metric.is_inclusive |= text_equal(attribute(self, "t"), "inclusive");
@@ -213,7 +215,8 @@ static void end_metric(struct reader *self)
     };
     if (open->adds_up)
         vec_push(&experiment->metrics, open->metric);
-    experiment->has_statistics |= !open->adds_up;
+    else if (!experiment->statistic)
+        experiment->statistic = open->spelling;
     open->id = NULL;
 }
 

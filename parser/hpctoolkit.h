@@ -65,7 +65,7 @@ struct hpc_experiment {
     VEC(struct hpc_scope) scopes; /* each before those within it; only those that lead to values */
     VEC(struct hpc_value) values; /* a scope's come after those of the scopes within it */
 
-    bool has_statistics;       /* metrics that do not add up */
+    const char *statistic;     /* the first metric that does not add up, as it is spelled */
     bool has_values_elsewhere; /* it names files of values */
     bool has_flat_profile;     /* which is not read */
 

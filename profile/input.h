@@ -55,8 +55,9 @@ struct input {
     const char *format;    /* "perf.data", "folded", "pprof" or "hpctoolkit" */
     const char *container; /* of a recording: "file", "pipe" or "directory" */
     bool compressed, big_endian;
-    bool counts_only;        /* `perf stat record` made it */
-    bool two_counts_assumed; /* of folded text, whose names might instead all end in numbers */
+    bool counts_only;             /* `perf stat record` made it */
+    bool two_counts_assumed;      /* of folded text, whose names might instead all end in numbers */
+    const char *unused_statistic; /* the first of its metrics that do not add up */
 
     const char *perf_version, *command_line, *hostname, *os_release, *arch, *cpu_model;
     u32 cpus;

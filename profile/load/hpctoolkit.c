@@ -202,7 +202,7 @@ static struct error *explain_no_values(const char *name, const struct hpc_experi
     if (experiment->has_values_elsewhere)
         return hpctoolkit_unsupported(
             name, "an HPCToolkit database with its values in *.metric-db files or a profile.db");
-    if (experiment->has_statistics && !experiment->metrics.count)
+    if (experiment->statistic && !experiment->metrics.count)
         return error_create(ERROR_INPUT, name,
                             "its metrics are all statistics or formulas, which do not add up along "
                             "a stack; run hpcprof with `--metric sum` or `--metric thread`");
@@ -232,7 +232,9 @@ static struct error *load_experiment(struct loader *self, const char *directory)
     if (error)
         return error;
     hpc_keep_own_costs(&self->experiment, self->is_used);
-    note_damage(profile_add_input(self->profile, self->name, "hpctoolkit"), &self->experiment);
+    struct input *input = profile_add_input(self->profile, self->name, "hpctoolkit");
+    input->unused_statistic = input_keep(input, self->experiment.statistic);
+    note_damage(input, &self->experiment);
     error = add_events(self);
     if (!error)
         add_costs(self, directory);

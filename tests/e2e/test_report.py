@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
-from support.product import TESTS, run
-from support.service import write_service
+from support.product import TESTS, run, stats
+from support.service import FUNCTIONS, write_service
 
 
 @pytest.fixture
@@ -65,8 +65,11 @@ def test_a_damaged_job_is_shown_and_a_missing_one_leaves_no_file(service, simple
 
 def test_source_is_embedded_only_on_request_and_only_once(service):
     assert packs(service)[0]["sources"] == []
-    assert packs(service, service, "--source")[0]["sources"] == [
-        (TESTS / "programs/plain.c").read_text()]
+    text, = packs(service, service, "--source")[0]["sources"]
+    used = {int(row["line"].rsplit(":")[-1]) for row in stats(service, "--by", "line")["rows"]}
+    lines = (TESTS / "programs/plain.c").read_text().splitlines()
+    assert text.splitlines() == [line if used & set(range(number - 3, number + 4)) else ""
+                                 for number, line in enumerate(lines, 1)] != lines
 
 
 @pytest.fixture
@@ -94,6 +97,49 @@ def test_only_regular_files_of_text_are_read(built_elsewhere, tmp_path, make, fa
     make(tmp_path / "plain.c")
     index, job = packs(built_elsewhere, "--source-map", f"/nonexistent/tree/programs={tmp_path}")
     assert (index["sources"], job["sources"][0]["fault"]) == ([], fault)
+
+
+def faults(*arguments):
+    index, job = packs(*arguments)
+    assert "hunter2" not in str(index)
+    return {source["fault"] for source in job["sources"]}
+
+
+@pytest.mark.parametrize("name", ["id_key", ".env", "notes.txt", "link.c"])
+def test_debug_information_cannot_name_what_is_no_source(tmp_path, name):
+    (tmp_path / "app.c").write_text(f'#line 1 "{tmp_path / name}"\n' + "".join(
+        f"void {function}(void) {{}} " for function in [*FUNCTIONS, "main"]))
+    subprocess.run(["gcc", "-g", "-w", "app.c", "-o", "app"], check=True)
+    for secret in "id_key", ".env", "notes.txt":
+        (tmp_path / secret).write_text("hunter2\n")
+    (tmp_path / "link.c").symlink_to("id_key")
+    recording = write_service(tmp_path / "app", tmp_path / "app.data")
+    assert faults(recording, "--source") == {"it is not named as source code is"}
+
+
+def test_a_pprof_profile_has_source_only_from_where_the_map_says(service):
+    run("pprof", service, "-o", "kept.pb.gz")
+    assert faults("kept.pb.gz", "--source") == {"no debug information names it"}
+    assert faults("kept.pb.gz", "--source-map", f"{TESTS}={TESTS}") == {None}
+
+
+def test_a_database_has_source_only_from_within_itself(tmp_path):
+    (tmp_path / "db/src").mkdir(parents=True)
+    (tmp_path / "tree").mkdir()
+    (tmp_path / "db/src/own.c").write_text("int own;\n")
+    (tmp_path / "secret.c").write_text("hunter2\n")
+    (tmp_path / "db/src/link.c").symlink_to(tmp_path / "secret.c")
+    refused = {"no debug information names it"}
+    for name, wanted in [("./src/own.c", {None}), ("./src/link.c", refused),
+                         ("./src/../../secret.c", refused), (tmp_path / "secret.c", refused),
+                         ("/build/../secret.c", refused), ("/absent.c", refused)]:
+        (tmp_path / "db/experiment.xml").write_text(
+            '<?xml version="1.0"?><HPCToolkitExperiment version="2.2"><SecCallPathProfile><SecHeader>'
+            '<MetricTable><Metric i="0" n="WORK (I)" t="inclusive"/></MetricTable></SecHeader>'
+            f'<SecCallPathProfileData><PF n="main" f="{name}" l="1"><M n="0" v="1"/><S l="1">'
+            '<M n="0" v="1"/></S></PF></SecCallPathProfileData></SecCallPathProfile>'
+            '</HPCToolkitExperiment>')
+        assert faults("db", "--source-map", "/build=tree") == wanted, name
 
 
 def test_jobs_of_any_format_have_only_what_that_knows(service, plain, traced, tmp_path):
