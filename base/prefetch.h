@@ -9,9 +9,10 @@
 
 #include "base/base.h"
 
+/* For what is read once, and should not push other things out of the cache. */
 static ALWAYS_INLINE void prefetch_to_read(const void *base, size_t offset)
 {
-    __builtin_prefetch((const u8 *)base + offset);
+    __builtin_prefetch((const u8 *)base + offset, 0, 0);
 }
 
 static ALWAYS_INLINE void prefetch_to_write(void *base, size_t offset)

@@ -34,6 +34,10 @@ struct hash_index {
 #define table_deinit(table) \
     (vec_deinit(table), free((table)->index.slots), (table)->index = (struct hash_index){0})
 
+/* Makes room for `more` items beyond the present ones. */
+#define table_reserve(table, more) \
+    (vec_reserve(table, more), hash_index_reserve(&(table)->index, (table)->count + (more)))
+
 /* The id of the item with this key, or NO_ID. */
 #define table_find(table, ...)                                                             \
     table_find_bytes(&(table)->index, (table)->items, sizeof *(table)->items, __VA_ARGS__, \

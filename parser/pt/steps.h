@@ -31,6 +31,9 @@ struct pt_step {
     bool branched; /* at the end of `last` */
 };
 
+/* Steps are written by one thread and read by another, and each asks for them this far ahead. */
+#define STEP_PREFETCH_DISTANCE (2 * KIB)
+
 struct pt_scene_note {
     struct pt_scene scene;
     size_t step; /* its mark */

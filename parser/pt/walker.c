@@ -5,7 +5,6 @@
 /* A step's counts have 32 bits, and one packet adds far less than the rest of them. */
 #define MOST_IN_A_STEP BIT(30)
 
-#define STEP_PREFETCH_DISTANCE (2 * KIB)
 #define STRIDE_LIMIT 64
 #define SHORT_IDLE 16 /* blocks */
 

@@ -9,8 +9,7 @@ void stack_builder_init(struct stack_builder *self, const struct perf_header *he
                         struct symbolizer *symbolizer, unsigned details)
 {
     *self = (struct stack_builder){.header = header,
-                                   .rebuilds_callers = !(details & DETAIL_BRANCH_EVENT),
-                                   .chains = NEW_ARRAY(struct known_chain, KNOWN_CHAINS)};
+                                   .rebuilds_callers = !(details & DETAIL_BRANCH_EVENT)};
     sites_init(&self->sites, symbolizer, details & DETAIL_ADDRESSES);
     prefix_tree_init(&self->tree);
 }
@@ -26,7 +25,8 @@ void stack_builder_deinit(struct stack_builder *self)
 void stack_builder_forget(struct stack_builder *self)
 {
     sites_forget_addresses(&self->sites);
-    memset(self->chains, 0, KNOWN_CHAINS * sizeof *self->chains);
+    free(self->chains);
+    self->chains = NULL;
 }
 
 static bool is_marker(u64 entry)
@@ -184,6 +184,8 @@ static void hash_chain(struct stack_builder *self, struct stack_job *job)
     u64 seed = XXH3_64bits(facts, sizeof facts);
     XXH128_hash_t hash = XXH3_128bits(job->callers.entries, job->callers.count * sizeof(u64));
     job->chain = (struct known_chain){hash.low64 ^ seed, (u32)(hash.high64 ^ seed), 0};
+    if (unlikely(!self->chains))
+        self->chains = NEW_ARRAY(struct known_chain, KNOWN_CHAINS);
     job->place = &self->chains[((hash.high64 ^ seed) >> 32) % KNOWN_CHAINS];
 }
 

@@ -64,11 +64,10 @@ struct call_stack {
 void call_stack_deinit(struct call_stack *stack);
 
 /* What an arrival did. */
-#define ARRIVAL_ENTERS 1     /* a function was called */
-#define ARRIVAL_RESTARTS 2   /* the frames have nothing to do with those before */
-#define ARRIVAL_RETURNS 4    /* to the frame that lies just beyond `frames.count` */
-#define ARRIVAL_REVEALS 8    /* `from` is the caller of all that came before */
-#define ARRIVAL_AMBIGUOUS 16 /* it unwound to the innermost of several frames that would fit */
+#define ARRIVAL_ENTERS 1    /* a function was called */
+#define ARRIVAL_RESTARTS 2  /* the frames have nothing to do with those before */
+#define ARRIVAL_REVEALS 4   /* `from` is the caller of all that came before */
+#define ARRIVAL_AMBIGUOUS 8 /* it unwound to the innermost of several frames that would fit */
 
 unsigned call_stack_arrive_slowly(struct call_stack *stack, struct pt_block *to, u64 runtime_addr);
 
@@ -86,7 +85,7 @@ static ALWAYS_INLINE unsigned call_stack_arrive(struct call_stack *stack, struct
         vec_last(&stack->frames)->return_addr == runtime_addr) {
         stack->frames.count--;
         stack->settled = MIN(stack->settled, stack->frames.count);
-        return ARRIVAL_RETURNS;
+        return 0;
     }
     return call_stack_arrive_slowly(stack, to, runtime_addr);
 }

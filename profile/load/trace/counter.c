@@ -1,8 +1,13 @@
 #include "profile/load/trace/counter.h"
 
+#include "base/prefetch.h"
+
 /* After this many moments, each stands for a share of all the instructions so far. */
 #define EXACT_MOMENTS 500000
 #define MOMENT_SHARE 65536
+
+/* Room takes no memory until it is used, whereas growing by steps leaves copies behind. */
+#define RESERVED_NODES (1 << 19)
 
 #define LOOK_AHEAD 8 /* steps */
 
@@ -13,7 +18,6 @@ struct account {
     enum gap cut;                   /* of its own tree */
     const struct pt_block *checked; /* the outermost frame that was last asked if it is the root */
     u32 root, leaf;                 /* the root is NO_ID until it is needed */
-    u32 entered;                    /* the last leaf that was not returned to */
     struct trace_counts unplaced;   /* what is in no moment yet */
 };
 
@@ -66,7 +70,7 @@ static void open_tree(struct trace_counter *self, struct traced_thread *thread)
     account->cut = self->details & DETAIL_NO_CALLERS ? GAP_NONE : thread->stack.cut;
     account->tree = account->cut ? &account->own_tree : &self->tree;
     account->checked = NULL;
-    account->root = account->leaf = account->entered = NO_ID;
+    account->root = account->leaf = NO_ID;
 }
 
 static void enter(void *context, struct traced_thread *thread)
@@ -123,7 +127,7 @@ static void follow_change(struct trace_counter *self, struct traced_thread *thre
     }
 }
 
-/* The node of the thread's callers. A new frame is mostly what was the leaf a moment ago. */
+/* The node of the thread's callers. */
 static ALWAYS_INLINE u32 node_of_callers(struct trace_counter *self, struct traced_thread *thread)
 {
     struct account *account = thread->account;
@@ -138,33 +142,23 @@ static ALWAYS_INLINE u32 node_of_callers(struct trace_counter *self, struct trac
         struct stack_frame *frame = &stack->frames.items[stack->settled];
         if (unlikely(!stack->settled))
             look_for_root(account, frame);
-        node = frame->node = trace_tree_child(
-            account->tree, node, trace_label_of_frame(&self->labels, frame), account->leaf);
+        node = frame->node = trace_tree_child(account->tree, self->guesses, node,
+                                              trace_label_of_frame(&self->labels, frame));
     }
     return node;
 }
 
 static ALWAYS_INLINE void count(struct trace_counter *self, struct traced_thread *thread,
-                                const struct pt_step *step, unsigned arrival,
-                                const struct trace_counts *counts)
+                                const struct pt_step *step, const struct trace_counts *counts)
 {
     struct account *account = thread->account;
     struct trace_tree *tree = account->tree;
     u32 callers = node_of_callers(self, thread);
     u32 label = trace_label_of_leaf(&self->labels, step->first);
-    if ((arrival & ARRIVAL_RETURNS) && step->first && step->first->group) {
-        u32 frame = thread->stack.frames.items[thread->stack.frames.count].node;
-        account->leaf = trace_tree_child(tree, callers, label, frame);
-    } else if (account->entered != NO_ID) {
-        account->leaf =
-            trace_tree_child(tree, callers, label, tree->nodes.items[account->entered].sequel);
-        account->entered = tree->nodes.items[account->entered].sequel = account->leaf;
-    } else {
-        account->entered = account->leaf = trace_tree_find_child(tree, callers, label);
-    }
+    account->leaf = trace_tree_child(tree, self->guesses, callers, label);
 
     struct trace_counts *sum = &tree->nodes.items[account->leaf].counts;
-    if (counts->of[TRACE_CALLS] && !sum->of[TRACE_CALLS])
+    if (unlikely(counts->of[TRACE_CALLS] > sum->of[TRACE_CALLS])) /* the first call */
         trace_labels_add_entry(&self->labels, label);
     trace_counts_add(sum, counts);
 
@@ -229,6 +223,7 @@ static u32 follow(void *context, struct traced_thread *thread, const struct pt_s
     const struct account *account = thread->account;
     u32 ambiguous = 0;
     for (const struct pt_step *step = first; step < end; step++) {
+        prefetch_to_read(step, STEP_PREFETCH_DISTANCE);
         if (end - step > LOOK_AHEAD) {
             __builtin_prefetch(step[LOOK_AHEAD].first);
             __builtin_prefetch(step[LOOK_AHEAD].last);
@@ -251,7 +246,7 @@ static u32 follow(void *context, struct traced_thread *thread, const struct pt_s
         }};
         trace_counts_add(&self->recorded, &counts);
         if (is_kept && (is_code || (arrival & ARRIVAL_ENTERS)))
-            count(self, thread, step, arrival, &counts);
+            count(self, thread, step, &counts);
         thread->time += step->nanoseconds;
         if (is_code)
             call_stack_leave(&thread->stack, step);
@@ -269,12 +264,15 @@ void trace_counter_init(struct trace_counter *self, struct tally *tally, struct 
         .details = tally->options->details,
         .limits = tally->options->trace_limits,
         .counts_edges = counts_edges(tally->options->details),
+        .guesses = NEW(struct trace_guesses),
         .labels.sites = &tally->builder.sites,
     };
+    vec_reserve(&self->tree.nodes, RESERVED_NODES);
 }
 
 void trace_counter_deinit(struct trace_counter *self)
 {
     trace_labels_deinit(&self->labels);
     trace_tree_deinit(&self->tree);
+    free(self->guesses);
 }

@@ -16,6 +16,7 @@ struct trace_counter {
 
     struct trace_labels labels;
     struct trace_tree tree;
+    struct trace_guesses *guesses;
     struct trace_counts recorded; /* before any filter */
     u64 moments, timed_instructions;
     bool is_thinned; /* the later moments are samples */

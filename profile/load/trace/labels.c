@@ -42,8 +42,8 @@ static u32 label_of_block(struct trace_labels *labels, const struct pt_block *bl
                                   block->code->place.version};
     u32 id = table_intern(&labels->list, &key);
     struct trace_label *label = &labels->list.items[id];
-    if (!label->block && block->count) {
-        label->block = block;
+    if (!label->instructions) {
+        label->instructions = block->count;
         label->first_site = labels->block_sites.count;
         for (size_t i = 0; i < block->count; offset += block->code->lengths[i++])
             vec_push(&labels->block_sites, site_in(labels, block, offset, SITE_EXACT));
@@ -91,15 +91,15 @@ void trace_labels_add_entry(struct trace_labels *labels, u32 id)
 {
     struct trace_label *label = &labels->list.items[id];
     struct site_key key = *site_key(labels->sites, label->key.site);
-    key.role = label->block ? SITE_ENTRY : key.role;
+    key.role = label->instructions ? SITE_ENTRY : key.role;
     label->entry_site = sites_intern(labels->sites, key) + 1;
 }
 
 const u32 *trace_label_sites(const struct trace_labels *labels, u32 id, size_t *count)
 {
     const struct trace_label *label = &labels->list.items[id];
-    *count = label->block ? label->block->count : 1;
-    return label->block ? &labels->block_sites.items[label->first_site] : &label->key.site;
+    *count = MAX(label->instructions, 1);
+    return label->instructions ? &labels->block_sites.items[label->first_site] : &label->key.site;
 }
 
 bool trace_frame_is_outermost(const struct stack_frame *frame)

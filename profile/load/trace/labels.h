@@ -13,9 +13,9 @@ struct trace_label {
         u32 site;          /* of a block's first instruction */
         u32 size, version; /* of a block; both 0 for a site */
     } key;
-    const struct pt_block *block;
-    u32 first_site; /* in `block_sites` */
-    u32 entry_site; /* plus one, for counting calls; 0 until there is one */
+    u32 instructions; /* of a block; 0 for a site */
+    u32 first_site;   /* in `block_sites` */
+    u32 entry_site;   /* plus one, for counting calls; 0 until there is one */
 };
 
 /* Set the first and zero the rest. */

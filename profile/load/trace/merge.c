@@ -69,7 +69,7 @@ static void add_block(struct merger *self, struct placed_node callers, u32 id,
 static void add_counts(struct merger *self, u32 node, const struct trace_counts *counts)
 {
     u32 label = self->counter->tree.nodes.items[node].key.label;
-    if (self->counter->labels.list.items[label].block) {
+    if (self->counter->labels.list.items[label].instructions) {
         add_block(self, self->placed[node], label, counts);
         return;
     }
@@ -91,9 +91,18 @@ static void add_nodes(struct merger *self)
         struct placed_node parent = self->placed[node->key.parent];
         if (self->counter->details & DETAIL_NO_CALLERS)
             parent.stack = TREE_ROOT;
-        self->placed[i] = label->block ? parent : child_of(self, parent, label->key.site);
+        self->placed[i] = label->instructions ? parent : child_of(self, parent, label->key.site);
         add_counts(self, i, &node->counts);
     }
+}
+
+/* A large table that grows by steps leaves as much memory behind as it takes. */
+static void reserve_rows(const struct merger *self)
+{
+    size_t rows = 0;
+    for (enum trace_event event = 0; event < TRACE_EVENTS; event++)
+        rows += self->to->wanted[event] ? self->counter->tree.nodes.count : 0;
+    table_reserve(&self->profile->rows, rows);
 }
 
 static void add_edges(struct trace_counter *counter, struct profile *profile,
@@ -116,6 +125,7 @@ void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
 {
     struct merger self = {counter, profile, to,
                           mem_alloc(counter->tree.nodes.count, sizeof *self.placed), NULL};
+    reserve_rows(&self);
     add_nodes(&self);
     if (!(counter->details & DETAIL_TIMELINE))
         counter->tree.moments.count = 0;

@@ -27,14 +27,15 @@ static void replay_for(struct loaded_trace *self, const struct trace_audience *a
 {
     struct perf_trace *trace = &self->data->trace;
     trace->settings.spreads_time = asks_where_time_went(self->options);
-    self->replay = replay_create(trace, &self->world.answers, self->options);
+    struct replay *replay = replay_create(trace, &self->world.answers, self->options);
     for (u32 i = 0; trace->is_snapshot && i < trace->buffers.count; i++)
-        stays_mark_gap(&self->world.stays, i, 0, MAX(replay_start_time(self->replay, i), 1));
+        stays_mark_gap(&self->world.stays, i, 0, MAX(replay_start_time(replay, i), 1));
     self->threads = (struct traced_threads){trace, &self->world.stays, .audience = audience};
     traced_threads_init(&self->threads);
     self->totals =
-        replay_run(self->replay, &(struct replay_listener){&self->threads, traced_threads_take});
+        replay_run(replay, &(struct replay_listener){&self->threads, traced_threads_take});
     traced_threads_finish(&self->threads);
+    replay_destroy(replay);
 }
 
 static void list_packets_of(struct loaded_trace *self)
@@ -78,8 +79,6 @@ void loaded_trace_deinit(struct loaded_trace *self)
     trace_listing_deinit(&self->listing);
     trace_counter_deinit(&self->counter);
     traced_threads_deinit(&self->threads);
-    if (self->replay)
-        replay_destroy(self->replay);
     trace_world_deinit(&self->world);
 }
 
@@ -175,7 +174,7 @@ static void describe(struct loaded_trace *self, struct input *input)
         .doubtful_stretches = self->totals.doubts,
         .guesses_threads =
             self->threads.abrupt_switches ||
-            (self->replay && !self->data->trace.span.first &&
+            (self->threads.trace && !self->data->trace.span.first &&
              stays_share_buffers(&self->world.stays, self->data->trace.buffers.count)),
         .is_thinned = self->counter.is_thinned,
         .lacks_times = self->options->details & ~self->counter.details & DETAIL_TIMELINE,

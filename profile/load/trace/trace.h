@@ -17,7 +17,6 @@ struct loaded_trace {
     struct perfdata *data;
     const struct load_options *options;
     struct trace_world world;
-    struct replay *replay;
     struct traced_threads threads;
     struct replay_totals totals;
     struct trace_counter counter;

@@ -39,7 +39,6 @@ struct trace_node {
         u32 parent; /* NO_ID in a root, whose label is its place in `roots` */
         u32 label;
     } key;
-    u32 sequel; /* the leaf that was next entered after it, last time */
     struct trace_counts counts;
 };
 
@@ -69,14 +68,27 @@ u32 trace_tree_root(struct trace_tree *tree, u32 subject);
 
 u32 trace_tree_find_child(struct trace_tree *tree, u32 parent, u32 label);
 
-/* The child is added if it is new. `guess` may be any number, and spares the search if right. */
-static inline u32 trace_tree_child(struct trace_tree *tree, u32 parent, u32 label, u32 guess)
+#define TRACE_GUESS_BITS 15
+
+/*
+ * The nodes that were found lately. A tree's own index is too large for the CPU's cache, but a
+ * program stays for long in a small part of it. Any trees may share these, since each is checked.
+ */
+struct trace_guesses {
+    u32 nodes[1 << TRACE_GUESS_BITS];
+};
+
+/* The child is added if it is new. */
+static inline u32 trace_tree_child(struct trace_tree *tree, struct trace_guesses *guesses,
+                                   u32 parent, u32 label)
 {
+    u32 mixed = parent * UINT32_C(0x9e3779b1) + label * UINT32_C(0x85ebca6b);
+    u32 *guess = &guesses->nodes[mixed >> (32 - TRACE_GUESS_BITS)];
     const struct trace_node *nodes = tree->nodes.items;
-    if (guess < tree->nodes.count && nodes[guess].key.parent == parent &&
-        nodes[guess].key.label == label)
-        return guess;
-    return trace_tree_find_child(tree, parent, label);
+    if (unlikely(*guess >= tree->nodes.count || nodes[*guess].key.parent != parent ||
+                 nodes[*guess].key.label != label))
+        *guess = trace_tree_find_child(tree, parent, label);
+    return *guess;
 }
 
 /* Moves all of `from` into a tree without callers, beneath the label `cut` unless that is NO_ID. */
