@@ -2,7 +2,6 @@
 import os
 import random
 import shutil
-import struct
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.elf import Image
+from support.jitdump import Jitdump
 from support.product import PERFCONV, folded, gap_codes, info, run, stats
 from support.pt_packets import Packets
 from support.pt_product import addresses
@@ -303,14 +303,6 @@ def test_code_that_replaces_other_code_is_found_without_a_clock(program, built, 
     assert "too coarse" in run("folded", path).err
 
 
-def jitdump(*loads):
-    data = struct.pack("<6I2Q", 0x4a695444, 1, 40, 62, 0, PID, 0, 1)
-    for index, (time, name, code) in enumerate(loads):
-        body = struct.pack("<2I4Q", PID, PID, JIT, JIT, len(code), index) + name + b"\0" + code
-        data += struct.pack("<2IQ", 0, 16 + len(body), time) + body
-    return data
-
-
 def test_generated_code_is_that_of_its_time(program, at, tmp_path):
     recording = TraceRecording(timing="tsc")
     recording.start(PID, "app", program)
@@ -321,8 +313,9 @@ def test_generated_code_is_that_of_its_time(program, at, tmp_path):
                     .sync(at("dispatch"), times[3]).tip(JIT).tnt("TN").pgd(), PID)
     path = recording.write(Path("perf.data"))
     assert trace_gaps(path) == {"no_jit_code": 2}
-    (tmp_path / f"jit-{PID}.dump").write_bytes(jitdump((times[0], b"old", b"\x90\xc3"),
-                                                       (times[2], b"new", b"\x90\x90\x90\xc3")))
+    (tmp_path / f"jit-{PID}.dump").write_bytes(bytes(
+        Jitdump(PID, cpu_time=True).load(times[0], JIT, "old", b"\x90\xc3")
+        .load(times[2], JIT, "new", b"\x90\x90\x90\xc3")))
     assert folded(path) == {"app;[truncated];dispatch": 5, "app;[truncated];dispatch;old": 2,
                             "app;[truncated];dispatch;new": 4}
 
