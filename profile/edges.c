@@ -40,19 +40,14 @@ const char *branch_kind_name(enum branch_kind kind)
     return names[kind];
 }
 
-static text_id real_function_name(const struct profile *profile, u32 location)
-{
-    return profile->functions.items[profile_real_function(profile, location)].name;
-}
-
 static void add_edge(struct edge_sums *sums, const struct profile *profile, const struct edge *edge,
                      bool by_address)
 {
     const struct edge_key *from = &edge->key;
     struct edge_sum_key key = {by_address ? from->from_addr : 0,
                                by_address ? from->to_addr : 0,
-                               real_function_name(profile, from->from),
-                               real_function_name(profile, from->to),
+                               profile_real_name(profile, from->from),
+                               profile_real_name(profile, from->to),
                                by_address ? profile_location(profile, from->from)->object : 0,
                                by_address ? profile_location(profile, from->to)->object : 0};
     struct edge_sum *sum = table_entry(&sums->list, &key);

@@ -1,8 +1,5 @@
 #include "profile/heat.h"
 
-/* This many rows without a hit end a band. */
-#define LARGE_GAP_ROWS 4
-
 bool selection_has_addresses(const struct selection *selection)
 {
     vec_foreach (row, &selection->profile->rows) {
@@ -24,9 +21,8 @@ static u64 hits_of(const struct heat *heat, const struct row *row)
 static struct heat_spot_key key_of(const struct profile *profile, u32 id)
 {
     const struct location *location = profile_location(profile, id);
-    return (struct heat_spot_key){
-        location->address, location->object,
-        profile->functions.items[profile_real_function(profile, id)].name};
+    return (struct heat_spot_key){location->address, location->object,
+                                  profile_real_name(profile, id)};
 }
 
 /* An instruction that took no time by a trace's clock still ran, so all its events count. */
@@ -108,7 +104,7 @@ void heat_init(struct heat *heat, const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     *heat = (struct heat){.selection = selection,
-                          .is_exact = profile->events.items[selection->first_event].is_exact,
+                          .is_exact = selection_event(selection)->is_exact,
                           .has_lengths = true};
     add_spots(heat);
     vec_sort(&heat->spots, compare_spots, heat); /* sorting ends each one's use as a table */
@@ -153,55 +149,4 @@ u32 *heat_find_spots(const struct heat *heat)
     }
     table_deinit(&places);
     return spot_of;
-}
-
-static void add_cell(struct heat_grid *grid, struct heat_cell cell)
-{
-    u32 id = grid->cells.count;
-    vec_push(&grid->cells, cell);
-    bool is_same_object = id && grid->cells.items[id - 1].object == cell.object;
-    u64 step = is_same_object ? heat_grid_row(grid, id) - heat_grid_row(grid, id - 1) : UINT64_MAX;
-    if (step > LARGE_GAP_ROWS)
-        vec_push(&grid->bands, {id, id});
-    vec_last(&grid->bands)->end_cell++;
-    grid->rows += step > LARGE_GAP_ROWS ? 1 : step;
-}
-
-void heat_grid_init(struct heat_grid *grid, const struct heat *heat, u64 cell_size)
-{
-    *grid = (struct heat_grid){.cell_size = cell_size};
-    for (u32 i = 0; i < heat->spots.count; i++) {
-        const struct heat_spot *spot = &heat->spots.items[i];
-        u64 start = spot->key.address - spot->key.address % cell_size;
-        if (!spot->hits)
-            continue;
-        const struct heat_cell *last = grid->cells.count ? vec_last(&grid->cells) : NULL;
-        if (!last || last->object != spot->key.object || last->start != start)
-            add_cell(grid, (struct heat_cell){start, 0, spot->key.object, i, i});
-        struct heat_cell *cell = vec_last(&grid->cells);
-        cell->hits = add_saturating(cell->hits, spot->hits);
-        cell->end_spot = i + 1;
-        grid->most_hits = MAX(grid->most_hits, cell->hits);
-    }
-}
-
-void heat_grid_deinit(struct heat_grid *grid)
-{
-    vec_deinit(&grid->cells);
-    vec_deinit(&grid->bands);
-}
-
-void heat_write_functions(struct out *out, const struct heat *heat, const struct heat_cell *cell,
-                          const char *separator, size_t limit)
-{
-    TABLE(text_id) names = {0};
-    for (u32 i = cell->first_spot; i < cell->end_spot; i++)
-        table_intern(&names, &heat->spots.items[i].key.function);
-    size_t shown = limit ? MIN(limit, names.count) : names.count;
-    for (size_t i = 0; i < shown; i++)
-        out_printf(out, "%s%s", i ? separator : "",
-                   profile_text(heat->selection->profile, names.items[i]));
-    if (shown < names.count)
-        out_printf(out, " and %zu more", names.count - shown);
-    table_deinit(&names);
 }

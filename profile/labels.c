@@ -47,8 +47,7 @@ static const char *root_name(const struct profile *profile, u32 context)
 {
     u32 root = profile_root(profile, context);
     if (root != NO_ID)
-        return profile_text(profile,
-                            profile->functions.items[profile_real_function(profile, root)].name);
+        return profile_text(profile, profile_real_name(profile, root));
     return profile->roots.count ? NULL
                                 : profile_text(profile, profile->contexts.items[context].comm);
 }

@@ -5,14 +5,14 @@
 /* What all the weight of one event scores. Integers add up alike in any order. */
 #define WHOLE_SCORE 0x1p40
 
-struct gardener {
+struct builder {
     struct outline *outline;
     const struct profile *profile;
     const struct chronicle *chronicle;
     struct prefix_tree tree; /* of frames; outline->node_of is in this until it is numbered */
 };
 
-static void plant(struct gardener *self)
+static void build_tree(struct builder *self)
 {
     const struct prefix_tree *stacks = &self->profile->stacks;
     u32 *node_of = self->outline->node_of;
@@ -27,7 +27,7 @@ static void plant(struct gardener *self)
 }
 
 /* By node: the shares that its subtree has of each event, added up. Not 0 if it has a row. */
-static u64 *score_nodes(const struct gardener *self)
+static u64 *score_nodes(const struct builder *self)
 {
     const struct profile *profile = self->profile;
     const u32 *node_of = self->outline->node_of;
@@ -67,7 +67,7 @@ static u64 find_threshold(const u64 *scores, size_t count, size_t limit)
 }
 
 /* `anchors` has for each node the nearest above it that stays. */
-static void count_losses(struct gardener *self, const u32 *anchors)
+static void count_losses(struct builder *self, const u32 *anchors)
 {
     const struct profile *profile = self->profile;
     const struct tree_node *nodes = self->tree.nodes.items;
@@ -92,7 +92,7 @@ static void count_losses(struct gardener *self, const u32 *anchors)
 }
 
 /* Moves the stacks that end beyond the nodes that stay to shortcuts, which are new nodes. */
-static void prune(struct gardener *self, const u64 *scores, u64 threshold)
+static void prune(struct builder *self, const u64 *scores, u64 threshold)
 {
     struct prefix_tree *tree = &self->tree;
     u32 *anchors = NEW_ARRAY(u32, tree->nodes.count), mark = self->profile->frames.count;
@@ -114,7 +114,7 @@ static void prune(struct gardener *self, const u64 *scores, u64 threshold)
 }
 
 /* Lists the nodes that have a score, depth first and in order of their frames. */
-static void number_nodes(struct gardener *self, const u64 *scores)
+static void number_nodes(struct builder *self, const u64 *scores)
 {
     struct outline *outline = self->outline;
     u32 *ranks = NEW_ARRAY(u32, self->profile->frames.count + 1),
@@ -172,7 +172,7 @@ static int compare_losses(const void *a, const void *b, void *unused)
     return order ? order : COMPARE(x->context, y->context);
 }
 
-static void gather_rows(struct gardener *self)
+static void gather_rows(struct builder *self)
 {
     struct outline *outline = self->outline;
     TABLE(struct outline_row) rows = {0};
@@ -191,22 +191,15 @@ static void gather_rows(struct gardener *self)
     vec_sort(&outline->losses, compare_losses, NULL);
 }
 
-static int compare_contexts(const void *a, const void *b, void *context)
-{
-    const struct profile *profile = context;
-    return profile_compare_contexts(profile, &profile->contexts.items[*(const u32 *)a],
-                                    &profile->contexts.items[*(const u32 *)b]);
-}
-
 u32 *outline_places(const struct profile *profile)
 {
-    return rank_ids(profile->contexts.count, compare_contexts, profile);
+    return rank_ids(profile->contexts.count, profile_compare_context_ids, profile);
 }
 
 static void begin(struct outline *outline, const struct profile *profile, const u32 *spot_of)
 {
     *outline = (struct outline){
-        .contexts = sorted_ids(profile->contexts.count, compare_contexts, profile),
+        .contexts = sorted_ids(profile->contexts.count, profile_compare_context_ids, profile),
         .place_of = outline_places(profile),
         .node_of = NEW_ARRAY(u32, profile->stacks.nodes.count),
         .profile = profile,
@@ -218,15 +211,15 @@ void outline_init_flat(struct outline *outline, const struct profile *profile, c
 {
     begin(outline, profile, spot_of);
     const struct chronicle none = {0};
-    gather_rows(&(struct gardener){.outline = outline, .profile = profile, .chronicle = &none});
+    gather_rows(&(struct builder){.outline = outline, .profile = profile, .chronicle = &none});
 }
 
 void outline_init(struct outline *outline, const struct profile *profile, const u32 *spot_of,
                   const struct chronicle *chronicle, size_t limit)
 {
     begin(outline, profile, spot_of);
-    struct gardener self = {.outline = outline, .profile = profile, .chronicle = chronicle};
-    plant(&self);
+    struct builder self = {.outline = outline, .profile = profile, .chronicle = chronicle};
+    build_tree(&self);
     u64 *scores = score_nodes(&self);
     if (count_above(scores, self.tree.nodes.count, 0) > limit) {
         /* The other half is for the shortcuts. */

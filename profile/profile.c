@@ -195,3 +195,10 @@ int profile_compare_contexts(const struct profile *profile, const struct context
     order = order ? order : COMPARE(a->tid, b->tid);
     return order ? order : COMPARE(a->cpu, b->cpu);
 }
+
+int profile_compare_context_ids(const void *a, const void *b, void *profile)
+{
+    const struct context *contexts = ((const struct profile *)profile)->contexts.items;
+    return profile_compare_contexts(profile, &contexts[*(const u32 *)a],
+                                    &contexts[*(const u32 *)b]);
+}

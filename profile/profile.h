@@ -66,7 +66,7 @@ struct event {
     bool has_branch_stacks;
     u64 frequency, fixed_period; /* as perf was asked to sample; one of them is 0 */
 
-    size_t inputs_seen; /* these two find the twins */
+    size_t inputs_seen; /* these two are for numbering the twins */
     u32 twins_seen;
 };
 
@@ -232,6 +232,11 @@ static inline u32 profile_real_function(const struct profile *profile, u32 locat
     return profile->frames.items[profile_location(profile, location)->frames[0]].function;
 }
 
+static inline text_id profile_real_name(const struct profile *profile, u32 location)
+{
+    return profile->functions.items[profile_real_function(profile, location)].name;
+}
+
 static inline text_id profile_category(const struct profile *profile, u32 function)
 {
     text_id category = profile->categories.items[function];
@@ -292,8 +297,10 @@ u32 profile_add_frame(struct profile *profile, struct function function, struct 
 /* `frames` has head.frame_count ids. */
 u32 profile_add_location(struct profile *profile, const struct location *head, const u32 *frames);
 
-/* A location with one frame: the label of its object, "[unknown]" or "[truncated]". `kind` is for
- * one without an object. */
+/*
+ * A location with one frame: the label of its object, "[unknown]" or "[truncated]". `kind` is for
+ * one without an object.
+ */
 u32 profile_add_nameless_location(struct profile *profile, const struct location *head,
                                   enum code_kind kind);
 
@@ -304,8 +311,7 @@ static inline void profile_add_weight(struct profile *profile, struct row_key ke
     weight_add(&profile->events.items[key.event].kept, weight);
 }
 
-/* For inputs that have names already: counts a stack as recorded, and keeps it if `keep` says so.
- */
+/* For inputs that have names already: counts a stack as recorded, and keeps it if `keep`. */
 void profile_add_given(struct profile *profile, struct row_key key, struct weight weight, bool keep,
                        unsigned details);
 
@@ -315,3 +321,6 @@ int profile_compare_texts(const struct profile *profile, text_id a, text_id b);
 /* Orders contexts by input, thread name, pid, tid and CPU. */
 int profile_compare_contexts(const struct profile *profile, const struct context *a,
                              const struct context *b);
+
+/* The same for two ids, as sorted_ids() and rank_ids() call it. */
+int profile_compare_context_ids(const void *a, const void *b, void *profile);

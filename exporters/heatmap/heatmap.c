@@ -24,10 +24,8 @@ static void add_range(struct sheet *sheet, u32 first_cell, u32 end_cell)
     for (u32 cell = first_cell; cell < end_cell; cell++)
         hits = add_saturating(hits, cells[cell].hits);
     add_object(sheet, cells[first_cell].object);
-    grid_text(grid, arena_printf(&grid->arena, "0x%" PRIx64, cells[first_cell].start));
-    grid_text(grid,
-              arena_printf(&grid->arena, "0x%" PRIx64,
-                           add_saturating(cells[end_cell - 1].start, sheet->cells.cell_size)));
+    grid_address(grid, cells[first_cell].start);
+    grid_address(grid, add_saturating(cells[end_cell - 1].start, sheet->cells.cell_size));
     grid_count(grid, hits);
 }
 

@@ -78,8 +78,7 @@ static void write_sample_types(struct header *header)
     }
     writer->sum = (struct event_columns){NO_ID, NO_ID};
     if (is_sum)
-        writer->sum = add_columns(header, &profile->events.items[selection->first_event],
-                                  selection->name, true);
+        writer->sum = add_columns(header, selection_event(selection), selection->name, true);
 }
 
 static void add_comment(struct pprof_writer *writer, const char *label, const char *text)

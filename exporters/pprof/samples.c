@@ -33,13 +33,6 @@ struct job {
     struct gzip_piece piece;
 };
 
-static int compare_contexts(const void *a, const void *b, void *context)
-{
-    const struct profile *profile = context;
-    return profile_compare_contexts(profile, &profile->contexts.items[*(const u32 *)a],
-                                    &profile->contexts.items[*(const u32 *)b]);
-}
-
 static u32 *rank_stacks(const struct profile *profile)
 {
     u32 *location_ranks = NEW_ARRAY(u32, profile_location_count(profile));
@@ -89,7 +82,7 @@ void pprof_prepare_samples(struct pprof_writer *writer)
     writer->keys.cpu = pprof_string(writer, "cpu");
 
     writer->comms = NEW_ARRAY(i64, profile->contexts.count);
-    u32 *contexts = sorted_ids(profile->contexts.count, compare_contexts, profile);
+    u32 *contexts = sorted_ids(profile->contexts.count, profile_compare_context_ids, profile);
     for (const u32 *id = contexts; id < contexts + profile->contexts.count; id++) {
         const char *comm = profile_text(profile, profile->contexts.items[*id].comm);
         writer->comms[*id] = comm ? pprof_string(writer, *comm ? comm : UNNAMED_THREAD) : 0;
@@ -101,7 +94,7 @@ static struct plan make_plan(const struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
     struct plan plan = {writer, NEW_ARRAY(struct ordered_row, profile->rows.count)};
-    u32 *context_ranks = rank_ids(profile->contexts.count, compare_contexts, profile);
+    u32 *context_ranks = rank_ids(profile->contexts.count, profile_compare_context_ids, profile);
     u32 *stack_ranks = rank_stacks(profile);
     order_rows(plan.rows, profile, stack_ranks, context_ranks);
     free(context_ranks);
