@@ -44,7 +44,9 @@ bool decompressor_met_bomb(const struct decompressor *decompressor);
 /* Whether the input so far ends with a complete frame. */
 bool decompressor_is_whole(const struct decompressor *decompressor);
 
-/* Appends all of `input` to a memory buffer. False if it is corrupt, cut, a bomb or over `limit`.
+/*
+ * Appends all of `input` to a memory buffer. False if it is corrupt, cut short, a bomb, or more
+ * than `limit`.
  */
 bool decompress_all(enum codec codec, struct span input, struct out *into, size_t limit);
 

@@ -34,7 +34,8 @@ void pool_wait(struct pool *pool, struct job_group *group);
 /* The same, but the owner runs other groups' jobs while it waits, so it may return late. */
 void pool_help_until(struct pool *pool, struct job_group *group);
 
-/* For a lock that is often wanted and only briefly held: a thread waits a little before it sleeps.
+/*
+ * For a lock that is often wanted and only briefly held: a thread spins a little before it sleeps.
  */
 void mutex_init_brief(pthread_mutex_t *mutex);
 

@@ -1,5 +1,4 @@
-/* Sorting by a number, several times as fast as by comparisons once there are thousands of items.
- */
+/* Sorting by a number. With thousands of items it is several times as fast as by comparisons. */
 #pragma once
 
 #include "base/base.h"

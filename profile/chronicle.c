@@ -6,8 +6,8 @@
 typedef VEC(u32) moment_ids;
 
 /* What one thread has gathered of one event. */
-struct purse {
-    struct purse_key {
+struct bucket {
+    struct bucket_key {
         u32 context, event;
     } key;
     struct moment_row chosen; /* with the weight of them all */
@@ -32,15 +32,15 @@ static int compare_moments(const void *a, const void *b, void *context)
 }
 
 /* Each moment so far is the chosen one with a chance that follows its weight. */
-static void gather(struct purse *purse, const struct moment_row *moment)
+static void gather(struct bucket *bucket, const struct moment_row *moment)
 {
-    struct weight gathered = purse->chosen.weight;
+    struct weight gathered = bucket->chosen.weight;
     weight_add(&gathered, moment->weight);
     u64 seed[] = {moment->time, moment->position};
     double chance = hash_bytes(seed, sizeof seed) * 0x1p-32;
     if (chance * (double)gathered.period <= (double)moment->weight.period)
-        purse->chosen = *moment;
-    purse->chosen.weight = gathered;
+        bucket->chosen = *moment;
+    bucket->chosen.weight = gathered;
 }
 
 static int compare_ids(const void *a, const void *b, void *context)
@@ -58,23 +58,23 @@ static void sample(struct chronicle *self, const struct profile *profile, const 
         events += !weight_is_zero(event->kept);
     size_t shares = MAX(limit / MAX(events, 1), 1);
 
-    TABLE(struct purse) purses = {0};
+    TABLE(struct bucket) buckets = {0};
     vec_foreach (id, ids) {
         const struct moment_row *moment = &profile->timeline.items[*id];
-        struct purse *purse =
-            table_entry(&purses, &(struct purse_key){moment->key.context, moment->key.event});
-        gather(purse, moment);
-        if (purse->chosen.weight.period >
+        struct bucket *bucket =
+            table_entry(&buckets, &(struct bucket_key){moment->key.context, moment->key.event});
+        gather(bucket, moment);
+        if (bucket->chosen.weight.period >
             profile->events.items[moment->key.event].kept.period / shares) {
-            vec_push(&self->moments, purse->chosen);
-            purse->chosen.weight = (struct weight){0};
+            vec_push(&self->moments, bucket->chosen);
+            bucket->chosen.weight = (struct weight){0};
         }
     }
-    vec_foreach (purse, &purses) {
-        if (!weight_is_zero(purse->chosen.weight))
-            vec_push(&self->moments, purse->chosen);
+    vec_foreach (bucket, &buckets) {
+        if (!weight_is_zero(bucket->chosen.weight))
+            vec_push(&self->moments, bucket->chosen);
     }
-    table_deinit(&purses);
+    table_deinit(&buckets);
     vec_sort(&self->moments, compare_moments, profile);
     self->is_sampled = true;
 }

@@ -2,7 +2,10 @@
 
 #include "base/text.h"
 
-/* No sample holds more, so a recording of any length passes. Only frames beyond this count. */
+/*
+ * No sampled stack is deeper, so a recording of any length passes. Only the frames beyond this
+ * depth count towards the limit.
+ */
 #define ORDINARY_DEPTH 10000
 #define EXCESS_LIMIT 50000000
 

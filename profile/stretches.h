@@ -1,7 +1,8 @@
 /*
- * A heat's instructions as a bounded number of stretches. The hottest code has one for each
- * instruction. In the rest, a stretch is all that ran of one function within an aligned range, of
- * the least size that is needed. Its working set is kept, so that none of those changes.
+ * Sums up the instructions of a `struct heat` in a bounded number of stretches. In the hottest code
+ * each instruction is a stretch. Elsewhere a stretch is all that ran of one function within an
+ * aligned range, which is as small as the bound allows. Each keeps its working set, so the totals
+ * do not change.
  */
 #pragma once
 

@@ -332,8 +332,7 @@ enum pt_walk pt_walker_reach(struct pt_walker *self, u64 runtime_addr)
     return WALK_DONE;
 }
 
-/* Skylake gives no target when a direct branch leaves the filtered range, so the filter is asked.
- */
+/* Skylake gives no target when a direct branch leaves the filtered range, so the filter tells. */
 static bool is_outside(const struct pt_walker *self, const u64 *target, bool has_branched)
 {
     return target ? self->runtime_addr == *target

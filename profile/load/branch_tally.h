@@ -4,8 +4,10 @@
 #include "profile/load/branch_entries.h"
 #include "profile/profile.h"
 
-/* Zeroed: empty. The keys are the profile's, with sites for locations, and a subject for the
- * context or event. */
+/*
+ * Zeroed: empty. The keys are the profile's, with sites in place of locations, and a subject in
+ * place of the context or event.
+ */
 struct branch_tally {
     struct branch_tables tables;
     VEC(u32) sites; /* of the stack in hand */

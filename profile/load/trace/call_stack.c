@@ -127,8 +127,7 @@ static unsigned after_jump(struct call_stack *stack, const struct pt_block *to)
         return arrival;
     if (from->code->loads_stack_pointer)
         return restart(stack, GAP_OTHER_STACK);
-    /* An interrupt can part that load from the jump, which may be to a frame that was never seen.
-     */
+    /* An interrupt can come between that load and the jump, which may be to an unseen frame. */
     return stack->cut && role_of(from)->function && role_of(to)->function
                ? restart(stack, stack->cut)
                : 0;
