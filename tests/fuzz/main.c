@@ -42,6 +42,13 @@ void out_of_memory(void)
     check_failed("there is memory left", __FILE__, __LINE__);
 }
 
+/* In place of the C library's. Filling tables that a tiny input never uses took half the time. */
+int madvise(void *memory, size_t size, int advice)
+{
+    (void)memory, (void)size, (void)advice;
+    return 0;
+}
+
 int LLVMFuzzerInitialize(int *count, char ***arguments)
 {
     (void)count, (void)arguments;
