@@ -55,6 +55,7 @@ static size_t read_decompressed(struct source *source, u8 *into, size_t size)
         }
         u8 *chunk = (u8 *)out_room(out_reset(&source->packed), CHUNK_SIZE);
         source->packed_left = (struct span){chunk, read_descriptor(source, chunk, CHUNK_SIZE)};
+        source->packed_size += source->packed_left.size;
         if (!source->packed_left.size) {
             if (!source->fault && !decompressor_is_whole(source->decompressor))
                 source->fault = "the compressed file is cut short";
@@ -99,13 +100,23 @@ void source_expect_holding(struct source *source, u64 floor)
         decompressor_expect_holding(source->decompressor, floor);
 }
 
-struct error *source_check_is_no_bomb(const struct source *source)
+static struct error *bomb_error(const struct source *source)
 {
-    if (!source->decompressor || !decompressor_met_bomb(source->decompressor))
-        return NULL;
     return error_create(ERROR_INPUT, source->name,
                         "it expands as much as only a compression bomb does; if you trust it, "
                         "unpack it first");
+}
+
+struct error *source_check_can_hold(const struct source *source, u64 size)
+{
+    u64 stored = source->packed_size ? source->packed_size : source->offset;
+    return is_too_much_to_hold(size, stored) ? bomb_error(source) : NULL;
+}
+
+struct error *source_check_is_no_bomb(const struct source *source)
+{
+    bool is_bomb = source->decompressor && decompressor_met_bomb(source->decompressor);
+    return is_bomb ? bomb_error(source) : NULL;
 }
 
 u64 source_skip(struct source *source, u64 size)

@@ -22,6 +22,7 @@ struct source {
     struct decompressor *decompressor;
     struct out packed; /* what the decompressor reads from */
     struct span packed_left;
+    u64 packed_size;   /* of all that it has been given */
     u8 peeked[16]; /* read from a stream, but not yet delivered */
     size_t peeked_size;
 };
@@ -38,6 +39,9 @@ size_t source_read(struct source *source, void *into, size_t size);
 
 /* Says that what is read will be held in memory, which `floor` bytes of it may be in any case. */
 void source_expect_holding(struct source *source, u64 floor);
+
+/* The error for holding `size` bytes of a source that took far less room as it came, or NULL. */
+struct error *source_check_can_hold(const struct source *source, u64 size);
 
 /* The error for a source that has ended early because it expands too much, or NULL. */
 struct error *source_check_is_no_bomb(const struct source *source);

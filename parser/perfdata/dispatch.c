@@ -259,8 +259,14 @@ static const char *handle(struct dispatcher *self, struct record_stream *stream,
 struct error *dispatch_records(struct dispatcher *self, struct record_stream *stream)
 {
     const char *file = stream->source->name;
+    u64 side_band_size = 0; /* which stays in memory, as samples do not */
     for (struct raw_record record; record_stream_next(stream, &record);) {
         size_t size = RECORD_HEADER_SIZE + record.body.left;
+        if (record.type != RECORD_SAMPLE && record.type <= LAST_KNOWN_KERNEL_RECORD) {
+            struct error *error = source_check_can_hold(stream->source, side_band_size += size);
+            if (error)
+                return error;
+        }
         self->census->records++;
         const char *fault = handle(self, stream, &record);
         if (unlikely(fault)) {

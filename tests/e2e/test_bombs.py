@@ -51,6 +51,13 @@ def test_compressed_records():
     assert set(parse_folded(done.out)) == {"app;main;merge"} and "bomb" in done.err
 
 
+@pytest.mark.parametrize("record", [0, 1], ids=["comm", "mmap"])
+def test_side_band_records(record):
+    recording = sampled()
+    data = bomb("zstd", recording.as_pipe(), recording.records[record])
+    assert "bomb" in run_limited("folded", input=data, status=1).err
+
+
 @pytest.mark.parametrize("codec", CODECS)
 @pytest.mark.parametrize("head, filling", [
     (b"", b"a;b 1\n"), (b"\x0a\x02\x08\x01\x32\x00" * 2, b"\x22\x02\x08\x01"),
