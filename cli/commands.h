@@ -3,8 +3,6 @@
 
 #include "cli/request.h"
 
-#define PALETTE_FILE "palette.map" /* of --cp */
-
 enum command_id {
     COMMAND_FOLDED,
     COMMAND_FLAMEGRAPH,

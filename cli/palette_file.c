@@ -8,6 +8,11 @@
 #define PALETTE_FILE "palette.map"
 #define PALETTE_FILE_LIMIT (256 * MIB)
 
+struct error *palette_file_check(void)
+{
+    return output_check_chosen_path(PALETTE_FILE, S_IFREG);
+}
+
 struct error *palette_file_read(struct color_memory *memory)
 {
     struct out text = {0};

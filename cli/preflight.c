@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
-#include "cli/output.h"
+#include "cli/palette_file.h"
 #include "cli/values.h"
 
 #include <errno.h>
@@ -122,6 +122,6 @@ struct error *check_paths(const struct request *request)
     struct error *error = check_symbol_paths(&request->load.symbols, request->quiet);
     error = error_first(error, check_default_input(request));
     if (request->keeps_palette)
-        error = error_first(error, output_check_chosen_path(PALETTE_FILE, S_IFREG));
+        error = error_first(error, palette_file_check());
     return error_first(error, check_bases_exist(request));
 }

@@ -22,8 +22,8 @@ struct source {
     struct decompressor *decompressor;
     struct out packed; /* what the decompressor reads from */
     struct span packed_left;
-    u64 packed_size;   /* of all that it has been given */
-    u8 peeked[16]; /* read from a stream, but not yet delivered */
+    u64 packed_size; /* of all that it has been given */
+    u8 peeked[16];   /* read from a stream, but not yet delivered */
     size_t peeked_size;
 };
 

@@ -132,6 +132,25 @@ def test_names_in_a_recording_lead_to_no_file_and_no_program(tmp_path):
     assert files_in(tmp_path) == before
 
 
+def test_a_build_id_leads_nowhere_but_into_debuginfods_cache(tmp_path, monkeypatch):
+    build_id = b"../../../../escaped!"
+    served = tmp_path / "server/buildid" / build_id.hex()
+    served.mkdir(parents=True)
+    (served / "executable").write_text("not even ELF")
+    monkeypatch.setenv("DEBUGINFOD_URLS", (tmp_path / "server").as_uri())
+    monkeypatch.setenv("DEBUGINFOD_CACHE_PATH", str(tmp_path / "cache"))
+    recording = Recording()
+    recording.mmap(PID, 0x1000, 0x1000, "/../../escaped", build_id=build_id)
+    recording.sample(PID, [0x1001])
+    before = files_in(".")
+    run("folded", input=recording.as_file())
+    assert files_in(".") == before
+    run("folded", "--debuginfod", input=recording.as_file())
+    made = files_in(".").keys() - before.keys()
+    assert Path("cache", build_id.hex(), "executable") in made
+    assert {path.parts[0] for path in made} == {"cache"}
+
+
 @pytest.mark.parametrize("exists", [True, False])
 @pytest.mark.parametrize("command, name", [
     ("flamegraph", "flamegraph.svg"), ("report", "report.html"),
