@@ -1,4 +1,4 @@
-/* An event's chains, ready to show, for a page that lacks the detail to find them exactly. */
+/* An event's chains, ready to show, for a page that could not find them exactly or quickly. */
 #pragma once
 
 #include "exporters/json.h"

@@ -11,6 +11,8 @@
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; base-uri " \
     "'none'; form-action 'none'; require-trusted-types-for 'script'"
 
+#define QUICK_CHAIN_ENTRIES 100000
+
 static const char style_sheet[] = {
 #include "exporters/report/report.css.inc"
 };
@@ -42,7 +44,7 @@ static void write_sources(struct json *json, struct report *report, const struct
     json_end_array(json);
 }
 
-/* Returns whether the page can find the job's chains exactly from what was kept. */
+/* Returns whether the page can find the whole job's chains itself, exactly and at once. */
 static bool pack_profiles(struct pack *pack, const struct selection *selection,
                           const struct profile *traced_code, size_t limit)
 {
@@ -59,11 +61,13 @@ static bool pack_profiles(struct pack *pack, const struct selection *selection,
     u32 *spot_of = traced_code ? NULL : pack_sampled_code(&own);
     outline_init(&outline, own.profile, spot_of, &chronicle, limit);
     pack_stacks(&own, &outline, &chronicle);
-    bool is_whole = !outline.is_pruned;
+    bool finds_chains =
+        !outline.is_pruned &&
+        outline.nodes.count + own.profile->branches.entries.count <= QUICK_CHAIN_ENTRIES;
     outline_deinit(&outline);
     free(spot_of);
 
-    is_whole &= !pack_branches(&own, &chronicle);
+    finds_chains &= !pack_branches(&own, &chronicle);
     if (traced_code)
         pack_traced_code(&traced, &chronicle);
     chronicle_deinit(&chronicle);
@@ -73,7 +77,7 @@ static bool pack_profiles(struct pack *pack, const struct selection *selection,
         json_text(&pack->json, NULL, interned(&texts, i));
     json_end_array(&pack->json);
     interner_deinit(&texts);
-    return is_whole;
+    return finds_chains;
 }
 
 void report_add_job(struct report *report, const struct selection *selection,
@@ -82,8 +86,8 @@ void report_add_job(struct report *report, const struct selection *selection,
     struct pack pack;
     pack_begin(&pack);
     report_write_input(&pack.json, selection->profile);
-    bool is_whole = pack_profiles(&pack, selection, traced_code, report->limit);
-    report_write_events(&pack.json, selection, !is_whole, report->pool);
+    bool finds_chains = pack_profiles(&pack, selection, traced_code, report->limit);
+    report_write_events(&pack.json, selection, !finds_chains, report->pool);
     write_sources(&pack.json, report, selection->profile);
     pack_end(&pack, &report->jobs, "job");
 }

@@ -79,7 +79,9 @@ char *source_path_find(const char *name, const struct input *input, const path_m
     is_vouched |= text_equal(input->format, "perf.data") || (path && is_in_database(input, path));
 
     /* Of a file that is not to be read, the page does not even tell whether it is there. */
-    *fault = !is_vouched ? "no debug information names it"
+    const char *stray = text_equal(input->format, "hpctoolkit") ? "it is not in the database"
+                                                                : "no debug information names it";
+    *fault = !is_vouched ? stray
              : !is_named_as_source(mapped ? mapped : name) || (path && !is_named_as_source(path))
                  ? "it is not named as source code is"
              : is_absent ? "it was not found"

@@ -110,11 +110,16 @@ def test_chains_and_edges_of_a_trace_follow_the_selection(page, trace):
         assert page.caveats() == ""
 
 
+def test_an_event_without_samples_has_a_chain_for_each_stack(page, trace):
+    page.open(trace.path, at={"view": "chains", "event": "time", "cpus": "1"})
+    check_chains(page, "Weight", trace.path, "--event", "time", "--cpus", "1")
+
+
 def test_the_whole_job_stays_exact_where_stacks_are_pruned(page, service):
     page.open(service, "--limit", 40, at={"view": "chains"})
     check_chains(page, "Weight", service)
     page.go(view="chains", by="function", threads="100/101")
-    assert "chains" in page.caveats()
+    assert "lack the pruned callers" in page.caveats()
     told = answer("chains", "--by", "function", service, "--tids", "101")
     assert Counter(dict(page.rows("#shares", "Function", "Weight"))) == Counter(
         dict(pick(told["shares"], "function", "cycles")))

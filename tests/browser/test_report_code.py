@@ -1,4 +1,6 @@
 """The report's heat map and calls between objects in Chromium, against `heatmap` and `stats`."""
+import re
+
 import pytest
 
 from support.page import answer, pick
@@ -23,7 +25,7 @@ def test_the_heat_map_of_samples_follows_the_selection(page, service):
     for size in 64, 32:
         for cell in answer("heatmap", "--cell", size, *options)["cells"]:
             place, hits, *functions = page.walk("#code-map", "ArrowRight")
-            assert (place.split()[0], int(hits.split()[0]), ", ".join(functions)) == (
+            assert (place.split()[0], int(hits.split()[0]), ";".join(functions)) == (
                 cell["start"], cell["hits"], cell["functions"])
         page.press("+")
 
@@ -93,7 +95,9 @@ def test_joined_instructions_keep_their_hits_and_working_sets(page, trace, limit
     check_heat(page, answer("heatmap", trace.path, "--event", "branches"))
     page.go(**WHOLE)
     check_heat(page, answer("heatmap", trace.path))
+    joined = int(re.search(r"joined within ([\d,]+)", page.caveats())[1].replace(",", ""))
     page.walk("#code-map", "ArrowRight", "Enter")
+    assert int(page.state()["size"]) == min(joined, 2**20) > 64
     assert any("instructions together" in line for line in page.texts("aside .source tr"))
 
 

@@ -78,6 +78,12 @@ def test_the_keyboard_is_enough(page, service):
     assert page.texts("aside .subject") == ["main"] and "zoom" in page.state()
     page.press("Escape", "Escape")
     assert page.state().keys() == {"view", "time"}
+    page.press("3")
+    page.do("focus", "#functions .function[title=omega]")
+    page.press("Enter")
+    assert page.evaluate("document.activeElement.id") == "detail"
+    page.press("Escape")
+    assert page.evaluate("document.activeElement.title") == "omega"
 
 
 def test_a_function_has_one_colour_and_the_page_two_themes(page, service):
@@ -135,7 +141,7 @@ def test_an_hpctoolkit_database_has_ranks_loops_and_source(page, tmp_path):
     (tmp_path / "db/src/app.c").write_text("int main() {\nfor (;;)\nwork++;\n}\n")
     page.open(tmp_path / "db", "--source", at={"view": "threads", "fn": "loop at app.c:2"})
     assert page.rows("#bars", "Name", "WORK") == [("app-1/0", 7.25), ("app-0/0", 2.5)]
-    assert (9.75, 9.75, "3", "work++;") in page.rows("aside .source")
+    assert page.rows("aside .source")[2:] == [(9.75, 9.75, "3", "work++;"), (None, None, "4", "}")]
     assert not {"Time", "Code", "Two events"} & set(visit_every_view(page))
 
 
@@ -152,4 +158,6 @@ def test_a_recording_is_compared_with_a_pprof_profile(page, service, tmp_path):
 def test_a_very_deep_stack_is_shown(page):
     page.open(input=b"a;b;" * 100_000 + b"leaf 3\n", at={"fn": "a"})
     assert page.rows("#costs", "Weight") == [(0,), (3,)]
+    page.click("text=Show 500 of 200,001 frames")
+    assert len(page.texts("#chains .function")) == 500 and page.texts("#chains button") == []
     visit_every_view(page)

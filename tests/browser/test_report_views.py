@@ -208,9 +208,12 @@ def test_points_and_bands_of_two_events_filter_the_flamegraph(page, service):
 
     assert shown() == sorted(points)
     usual = told["events"][0]["ratio"]
+    lowest = [point for point in points
+              if point[3] and math.log2(point[2] / point[3] / usual) < -2.5]
     page.click("#band-3")
-    check_only([point for point in points if point[3] and math.log2(point[2] / point[3] / usual)
-                < -2.5])
+    check_only(lowest)
+    page.go(view="scatter", more="points:99", band="-3")
+    check_only(lowest)
     page.drag("#scatter", (0.05, 0.01), (0.99, 0.25))
     check_only([point for point in points if point[0] in ("alpha", "beta")])
 

@@ -9,7 +9,9 @@ import subprocess
 import pytest
 
 from support.product import TESTS, run, stats
+from support.pt import BUSY
 from support.service import FUNCTIONS, write_service
+from support.writer import Event, Recording
 
 
 @pytest.fixture
@@ -28,6 +30,20 @@ def packs(*arguments, **more):
 def test_the_file_does_not_depend_on_the_number_of_threads(record, nest, options):
     recording = record("-g -F 20000", nest, "leaf", "deep", "thread")
     assert len({run("report", recording, "-j", count, *options).out for count in (1, 4)}) == 1
+
+
+@pytest.mark.parametrize("limit", [1_000_000, 1000])
+def test_nor_does_that_of_a_trace_or_of_branch_stacks(traced, built, plain, tmp_path, limit):
+    traced(built("flows.c", "-static -g"), "recursion", "threads").encode(
+        tmp_path / "trace", cpus=2, timing="cyc", **BUSY)
+    recording = Recording([Event("cycles", 0, fields="ip tid time period branches", branch_type=8)])
+    app = recording.start(100, "app", plain)
+    for number in range(30_000):
+        ends = [app.start(FUNCTIONS[number % prime % 5]) for prime in (7, 11, 13, 17)]
+        recording.sample(100, tid=100 + number % 3, ip=ends[0], branches=list(zip(ends, ends[1:])))
+    recording.write(tmp_path / "branches")
+    assert len({run("report", "trace", "branches", "-j", count, "--limit", limit).out
+                for count in (1, 4)}) == 1
 
 
 def test_the_page_names_nothing_to_fetch(service):
@@ -129,7 +145,7 @@ def test_a_database_has_source_only_from_within_itself(tmp_path):
     (tmp_path / "db/src/own.c").write_text("int own;\n")
     (tmp_path / "secret.c").write_text("hunter2\n")
     (tmp_path / "db/src/link.c").symlink_to(tmp_path / "secret.c")
-    refused = {"no debug information names it"}
+    refused = {"it is not in the database"}
     for name, wanted in [("./src/own.c", {None}), ("./src/link.c", refused),
                          ("./src/../../secret.c", refused), (tmp_path / "secret.c", refused),
                          ("/build/../secret.c", refused), ("/absent.c", refused)]:

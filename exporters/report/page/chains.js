@@ -51,11 +51,14 @@ function harvestCallStacks({ job: { tree, frames, rows }, value, samples }) {
     costs.set(mean, (costs.get(mean) ?? 0) + forest.count[node]);
   }
   const through = countThrough(forest);
+  const [entries, cycles] = [new Float64Array(sources.length), new Float64Array(sources.length)];
   for (let node = ROOT + 1; node < forest.end.length; node++) {
-    const { counts } = sources[forest.key[node]];
-    counts.entries += through[node];
-    counts.cycles += forest.cost[node];
+    entries[forest.key[node]] += through[node];
+    cycles[forest.key[node]] += forest.cost[node];
   }
+  sources.forEach(({ counts }, own) => {
+    [counts.entries, counts.cycles] = [entries[own], cycles[own]];
+  });
   return { forest, sources, costs, emptyStacks: 0 };
 }
 
@@ -154,16 +157,20 @@ function rankGroups(sources, texts, names) {
  * Fills in the groups' `containing` and `ending`, and returns the pairs. A node that brings its
  * group nearer to an earlier one than it has been on the path does so for all chains through it.
  * @param {Merged} forest of groups
+ * @param {Float64Array} through
  * @param {Group[]} groups
  */
-function countPresence(forest, groups) {
-  const { end, parent, key, count } = forest;
-  const through = countThrough(forest);
+function countPresence({ end, parent, key, count }, through, groups) {
   const paired = Math.min(groups.length, PAIRED_GROUPS);
   const [chains, distances] = [new Float64Array(paired ** 2), new Float64Array(paired ** 2)];
   const depth = new Uint32Array(end.length);
-  for (let node = ROOT + 1; node < end.length; node++) depth[node] = depth[parent[node]] + 1;
-  const levels = depth.reduce((a, b) => Math.max(a, b)) + 1;
+  let levels = 1;
+  for (let node = ROOT + 1; node < end.length; node++) {
+    depth[node] = depth[parent[node]] + 1;
+    levels = Math.max(levels, depth[node] + 1);
+  }
+  const containing = new Float64Array(groups.length);
+  const ending = new Float64Array(groups.length);
   const lastSeen = new Uint32Array(groups.length); // its depth on the path, or 0
   const seenBefore = new Uint32Array(levels); // by depth: what that was for the group there
   const least = new Uint32Array(levels * paired); // by depth, from each earlier group; 0 for none
@@ -172,10 +179,11 @@ function countPresence(forest, groups) {
     for (let left = node - 1; left !== parent[node]; left = parent[left]) {
       lastSeen[key[left]] = seenBefore[depth[left]];
     }
-    const [later, here] = [key[node], depth[node]];
+    const later = key[node];
+    const here = depth[node];
     const before = (seenBefore[here] = lastSeen[later]);
-    if (!before) groups[later].containing += through[node];
-    if (count[node]) groups[later].ending += count[node];
+    if (!before) containing[later] += through[node];
+    ending[later] += count[node];
     for (let earlier = 0; later < paired && earlier < paired; earlier++) {
       const known = least[before * paired + earlier];
       const distance = lastSeen[earlier] && here - lastSeen[earlier];
@@ -187,6 +195,9 @@ function countPresence(forest, groups) {
     }
     lastSeen[later] = here;
   }
+  groups.forEach((group, rank) => {
+    [group.containing, group.ending] = [containing[rank], ending[rank]];
+  });
   const places = [...Array(paired).keys()];
   return places.map((first) =>
     places.map((then) => ({
@@ -247,13 +258,14 @@ export function findChains(measure, names) {
   const { forest, sources, costs, emptyStacks } = harvestOf(measure);
   const { groups, ranks, total, application } = rankGroups(sources, measure.job.texts, names);
   const merged = mergeForest(forest, ranks);
-  const chains = merged.count.reduce((sum, count) => sum + count);
+  const through = countThrough(merged);
+  const chains = through[ROOT];
   return {
     chains,
     emptyStacks,
     total,
     application,
-    pairs: countPresence(merged, groups),
+    pairs: countPresence(merged, through, groups),
     groups: groups.slice(0, GROUPS_KEPT),
     curve: findCurve(costs, chains, total.cycles),
     frequent: findFrequent(merged, groups),

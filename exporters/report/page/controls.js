@@ -72,7 +72,7 @@ function searchField({ state }) {
     id: "search",
     type: "search",
     value: state.search,
-    placeholder: "Only stacks with… (regex)  /",
+    placeholder: "Search stacks (regex)",
     "aria-label": "Keep only the stacks that have a function matching this regular expression",
   });
   input.addEventListener("change", () => go({ search: input.value }));
@@ -134,7 +134,7 @@ export function selectionCaveats(scene) {
     pruned &&
       caveat(
         `To keep this file small, the rarest stacks of ${pruned.name} have [pruned] in place of ` +
-          "some callers, which callers, chains, lines and searches therefore miss. " +
+          "some callers, which callers, lines and searches therefore miss. " +
           (window || matches
             ? "With a time window or a search, totals may be too low."
             : "Each function's self and total cost is exact."),

@@ -40,7 +40,7 @@
  * @property {number} truncatedPercent
  * @property {(Gap & {percent: number, effect: string})[]} gaps
  * @property {boolean} hasBranchStacks
- * @property {{category: Chains, function: Chains}} [chains] if the file lacks some of their stacks
+ * @property {{category: Chains, function: Chains}} [chains] of the whole job, if it is large
  */
 
 /** @typedef {{entries: number, judged: number, mispredicted: number, cycles: number}} Counts */

@@ -23,34 +23,38 @@ import { ROOT } from "./model.js";
  */
 export function mergeForest({ end, key, count, cost }, newKeys) {
   const size = end.length;
-  const livingBefore = new Uint32Array(size + 1);
-  for (let node = 0; node < size; node++) {
-    livingBefore[node + 1] = livingBefore[node] + (count[node] || cost[node] ? 1 : 0);
+  const isAlive = new Uint8Array(size);
+  for (let node = size - 1, nextAlive = size; node >= ROOT; node--) {
+    if (count[node] > 0 || cost[node] > 0) nextAlive = node;
+    isAlive[node] = nextAlive < end[node] ? 1 : 0;
   }
-  const [parent, keys, next] = [0, 0, 0].map(() => new Uint32Array(size));
-  const [counts, costs] = [new Float64Array(size), new Float64Array(size)];
+  const parent = new Uint32Array(size);
+  const keys = new Uint32Array(size);
+  const next = new Uint32Array(size);
+  const counts = new Float64Array(size);
+  const costs = new Float64Array(size);
   const firstWithKey = new Uint32Array(newKeys.reduce((a, b) => Math.max(a, b), 0) + 1);
   const keysMet = new Uint32Array(firstWithKey.length);
-  const waiting = [ROOT, ROOT]; // the first node of each list, and the new parent
+  const waiting = new Uint32Array(2 * size); // the first node of each list, and its new parent
   let merged = 0;
 
-  for (; waiting.length; merged++) {
-    parent[merged] = waiting.pop() ?? ROOT;
-    let node = waiting.pop() ?? ROOT;
+  for (let top = 2; top; merged++) {
+    parent[merged] = waiting[--top];
+    let node = waiting[--top];
     let met = 0;
     keys[merged] = merged && newKeys[key[node]];
     do {
       counts[merged] += count[node];
       costs[merged] += cost[node];
       for (let child = node + 1; child < end[node]; child = end[child]) {
-        if (livingBefore[end[child]] === livingBefore[child]) continue;
+        if (!isAlive[child]) continue;
         const own = newKeys[key[child]];
         if (own < 0) {
           next[child] = next[node];
           next[node] = child;
         } else {
-          if (!firstWithKey[own]) keysMet[met++] = own;
-          next[child] = firstWithKey[own];
+          if (firstWithKey[own]) next[child] = firstWithKey[own];
+          else keysMet[met++] = own;
           firstWithKey[own] = child;
         }
       }
@@ -58,7 +62,8 @@ export function mergeForest({ end, key, count, cost }, newKeys) {
 
     if (met > 1) sortFirst(keysMet, met);
     while (met--) {
-      waiting.push(firstWithKey[keysMet[met]], merged);
+      waiting[top++] = firstWithKey[keysMet[met]];
+      waiting[top++] = merged;
       firstWithKey[keysMet[met]] = 0;
     }
   }
@@ -68,7 +73,7 @@ export function mergeForest({ end, key, count, cost }, newKeys) {
     ends[node] ||= node + 1;
     ends[parent[node]] ||= ends[node];
   }
-  return { end: ends, parent, key: keys, count: counts, cost: costs };
+  return { end: ends, parent, key: keys, count: counts.subarray(0, merged), cost: costs };
 }
 
 /**
@@ -91,7 +96,7 @@ function sortFirst(numbers, count) {
  * @param {Merged} forest
  */
 export function countThrough({ end, parent, count }) {
-  const through = count.slice(0, end.length);
+  const through = count.slice();
   for (let node = end.length - 1; node > ROOT; node--) through[parent[node]] += through[node];
   return through;
 }

@@ -109,13 +109,15 @@ function drawBody(scene, view) {
 
 /**
  * Keeps the focus, and the place that was scrolled to in whatever has the same subject as before.
+ * A detail takes the focus from a link as it opens, and gives it back as it closes.
  * @param {Scene} scene
  */
 function drawPage(scene) {
   const { main, aside, tip } = page;
   const views = VIEWS.filter((view) => view.hasData?.(scene) ?? true);
   const view = views.find(({ key }) => key === scene.state.view) ?? views[0];
-  const isNewDetail = aside.dataset.fn !== scene.state.fn;
+  const lastDetail = aside.dataset.fn;
+  const isNewDetail = lastDetail !== scene.state.fn;
   const mainTop = main.dataset.view === view.key ? main.scrollTop : 0;
   const asideTop = isNewDetail ? 0 : aside.scrollTop;
   const focused = document.activeElement?.id ?? "";
@@ -128,8 +130,13 @@ function drawPage(scene) {
 
   main.scrollTop = mainTop;
   aside.scrollTop = asideTop;
-  const heir = focused ? document.getElementById(focused) : null;
-  (heir ?? (isNewDetail ? aside : null))?.focus({ preventScroll: true });
+  const links = isNewDetail && aside.hidden ? Array.from(main.querySelectorAll("a")) : [];
+  const heirs = [
+    focused ? document.getElementById(focused) : null,
+    isNewDetail ? aside : null,
+    links.find((link) => link.matches(".function") && link.title === lastDetail),
+  ];
+  heirs.find((heir) => heir && !heir.closest("[hidden]"))?.focus({ preventScroll: true });
   document.body.dataset.shown = location.hash;
 }
 

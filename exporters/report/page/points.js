@@ -54,13 +54,21 @@ export function pointTest(state) {
 }
 
 /**
+ * What the event is plotted against: its divisor, or else the job's first other event.
+ * @param {Scene} scene
+ */
+export function secondEvent({ job, event, per }) {
+  return per ?? job.events.find((other) => other !== event) ?? event;
+}
+
+/**
  * By row: 1 if its stack ends in a chosen point. Null if none are chosen.
  * @param {Scene} scene
  */
-export function pickedRows({ state, main, divisor }) {
-  const isChosen = pointTest(state);
-  if (!isChosen || !divisor) return null;
-  const { pointOfRow } = findPoints(main, divisor);
+export function pickedRows(scene) {
+  const isChosen = pointTest(scene.state);
+  if (!isChosen || scene.job.events.length < 2) return null;
+  const { pointOfRow } = findPoints(scene.main, scene.measure(secondEvent(scene)));
   const picked = new Uint8Array(pointOfRow.length);
   pointOfRow.forEach((point, row) => (picked[row] = Number(point && isChosen(point))));
   return picked;

@@ -264,6 +264,10 @@ function drawChains(scene) {
       ),
   ];
   return [
+    isNarrowed &&
+      job.tree.isPruned &&
+      !event.hasBranchStacks &&
+      caveat("The chains of a selection lack the pruned callers. The whole job's have them."),
     stride > 1 &&
       caveat(
         `To keep this file small it has one branch stack in ${grouped(stride)}, so the chains of ` +

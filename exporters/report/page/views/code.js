@@ -33,11 +33,11 @@ const heatOf = rememberingLast(findHeat);
 const crossingsOf = rememberingLast(findCrossings);
 
 /** @param {Scene} scene */
-function cellSize({ state }) {
+function cellSize({ state, job }) {
   const size = Number(state.size);
   return Number.isInteger(Math.log2(size)) && size >= 1 && size <= LARGEST_CELL
     ? size
-    : USUAL_CELL_SIZE;
+    : Math.min(Math.max(job.spots.range, USUAL_CELL_SIZE), LARGEST_CELL);
 }
 
 /**
@@ -176,8 +176,8 @@ function caveats({ report, job, isNarrowed }, { isEstimate }) {
       caveat(
         "This trace is too long to keep each instruction's " +
           (job.traced?.stacks ? "times" : "stacks and times") +
-          ". Each function has its hits in the selection, but where in it they fall is an " +
-          "estimate, and working sets are upper bounds. For exact ones, make the report with " +
+          ". So a function's hits in the selection are spread over it as in the whole trace, and " +
+          "the map and the working sets are estimates. For exact ones, make the report with " +
           (job.traced?.stacks ? "--time." : "--focus or --time."),
       ),
   ];

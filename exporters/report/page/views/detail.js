@@ -70,8 +70,13 @@ function drawChain(scene, fn, { path, value }) {
     return [...(first ? ["…"] : []), ...shown, ...(first + count < path.length ? ["…"] : [])];
   };
   const frames = html("div", { class: "chain" }, links(CHAIN_LINKS_SHOWN));
-  const all = html("button", {}, `Show all ${grouped(path.length)} frames`);
-  all.addEventListener("click", () => frames.replaceChildren(...links(CHAIN_LINKS_KEPT)));
+  const part = path.length > CHAIN_LINKS_KEPT ? `${CHAIN_LINKS_KEPT} of` : "all";
+  const all = html("button", {}, `Show ${part} ${grouped(path.length)} frames`);
+  all.addEventListener("click", () => {
+    frames.replaceChildren(...links(CHAIN_LINKS_KEPT));
+    frames.querySelector("a")?.focus();
+    all.remove();
+  });
   const weight = `${amount(scene.event, value)}, ${percent(value, scene.main.value.whole)}`;
   const heading = html("b", { "data-value": value }, weight);
   return html("li", {}, heading, path.length > CHAIN_LINKS_SHOWN && all, frames);

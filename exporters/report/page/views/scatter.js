@@ -3,7 +3,7 @@
 import { ratioColor, themeColor } from "../colors.js";
 import { html, makeCanvas, onDrag, onHover, showBetween } from "../dom.js";
 import { amount, briefAmount, significant } from "../format.js";
-import { LAST_BAND, findPoints, pointTest } from "../points.js";
+import { LAST_BAND, findPoints, pointTest, secondEvent } from "../points.js";
 import { go, urlAfter } from "../state.js";
 import { amountColumn, functionColumn, ratioColumn, table } from "../table.js";
 import { caveat, section, swatch, toolbar } from "../widgets.js";
@@ -231,8 +231,8 @@ function bandButtons({ state }, per, usual) {
 
 /** @param {Scene} scene */
 function drawScatter(scene) {
-  const { job, event, main, state, width } = scene;
-  const other = scene.per ?? job.events.find((other) => other !== event) ?? event;
+  const { event, main, state, width } = scene;
+  const other = secondEvent(scene);
   const second = scene.measure(other);
   if (!second.value.whole) return [caveat(`The selection has no ${other.name}.`)];
   const found = findPoints(main, second);

@@ -31,7 +31,8 @@ function linesToShow(costly, count) {
  */
 export function drawSource({ job, report, event }, file, costs, whole) {
   const source = job.sources.find((other) => other.file === file);
-  const text = source?.text === undefined ? [] : report.sourceTexts[source.text].split(/\r?\n/);
+  const ended = source?.text === undefined ? "" : report.sourceTexts[source.text];
+  const text = ended.split(/\r?\n/).slice(0, -1);
   /** @param {number | undefined} value */
   const cost = (value) => {
     const attributes = { ...underlined((value ?? 0) / whole), "data-value": value };
