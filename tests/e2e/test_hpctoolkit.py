@@ -99,7 +99,7 @@ def test_only_metrics_that_add_up_become_events():
     assert [(e["name"], e["unit"], e["period"]) for e in events] == [
         ("T (sec)", "seconds", 2), ("COPY:H2D (B)", "bytes", 2), ("ticks", "count", 200)]
     mixed = experiment(sums + statistics, main(scope("S", v=[2] * 9)))
-    assert run("pprof", "-o", "kept.pb.gz", input=mixed).err.count("such as T (s):Mean (I), are") == 1
+    assert run("folded", input=mixed).err.count("such as T (s):Mean (I), are left out") == 1
     assert "left out" not in run("folded", "-q", input=mixed).err
     assert "left out" not in run("folded", input=experiment(sums, main(scope("S", v=[2] * 3)))).err
     only = experiment(statistics, main(scope("S", v=[2] * 6)))

@@ -150,8 +150,8 @@ def test_a_database_has_source_only_from_within_itself(tmp_path):
                          ("./src/../../secret.c", refused), (tmp_path / "secret.c", refused),
                          ("/build/../secret.c", refused), ("/absent.c", refused)]:
         (tmp_path / "db/experiment.xml").write_text(
-            '<?xml version="1.0"?><HPCToolkitExperiment version="2.2"><SecCallPathProfile><SecHeader>'
-            '<MetricTable><Metric i="0" n="WORK (I)" t="inclusive"/></MetricTable></SecHeader>'
+            '<?xml version="1.0"?><HPCToolkitExperiment version="2.2"><SecCallPathProfile>'
+            '<SecHeader><MetricTable><Metric i="0" n="WORK (I)"/></MetricTable></SecHeader>'
             f'<SecCallPathProfileData><PF n="main" f="{name}" l="1"><M n="0" v="1"/><S l="1">'
             '<M n="0" v="1"/></S></PF></SecCallPathProfileData></SecCallPathProfile>'
             '</HPCToolkitExperiment>')
