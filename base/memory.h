@@ -9,6 +9,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Defined by the program that links this library. */
 _Noreturn void out_of_memory(void);
@@ -30,3 +31,7 @@ __attribute__((format(printf, 1, 0))) char *mem_vprintf(const char *format, va_l
 /* Zeroed objects. */
 #define NEW(Type) ((Type *)mem_zeroed(1, sizeof(Type)))
 #define NEW_ARRAY(Type, count) ((Type *)mem_zeroed(count, sizeof(Type)))
+
+/* For a type that asks for more alignment than malloc() gives. */
+#define NEW_ALIGNED_ARRAY(Type, count) \
+    ((Type *)memset(mem_aligned((count) * sizeof(Type), _Alignof(Type)), 0, (count) * sizeof(Type)))

@@ -42,6 +42,14 @@ void out_make_room(struct out *out, size_t size)
     }
 }
 
+void out_large(struct out *out, struct span bytes)
+{
+    if (!out->to_file)
+        out_bytes(out, bytes.bytes, bytes.size);
+    else if (!out_flush(out))
+        out->failure = file_write(out->fd, bytes.bytes, bytes.size);
+}
+
 void out_repeat(struct out *out, char c, size_t count)
 {
     memset(out_room(out, count), c, count);

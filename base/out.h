@@ -53,6 +53,9 @@ static inline void out_text(struct out *out, const char *text)
     out_bytes(out, text, strlen(text));
 }
 
+/* out_bytes() for what is too large to be worth copying into a file's buffer. */
+void out_large(struct out *out, struct span bytes);
+
 void out_repeat(struct out *out, char c, size_t count);
 void out_decimal(struct out *out, u64 value);
 PRINTF_LIKE(2) void out_printf(struct out *out, const char *format, ...);

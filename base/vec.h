@@ -40,6 +40,15 @@ typedef VEC(const char *) text_list;
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
+#define vec_reverse(vec)                                                              \
+    do {                                                                              \
+        for (size_t low_ = 0, end_ = (vec)->count; low_ + 1 < end_; low_++, end_--) { \
+            __auto_type swapped_ = (vec)->items[low_];                                \
+            (vec)->items[low_] = (vec)->items[end_ - 1];                              \
+            (vec)->items[end_ - 1] = swapped_;                                        \
+        }                                                                             \
+    } while (0)
+
 #define vec_foreach(item, vec) \
     for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 

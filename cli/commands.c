@@ -63,7 +63,7 @@ static struct error *write_folded(const struct assignment *job)
 {
     if (!job->request->quiet)
         say_about_roots(job->request, job->selection);
-    export_folded(job->out, job->selection, job->request->labels);
+    export_folded(job->out, job->selection, job->request->labels, job->request->load.pool);
     return NULL;
 }
 

@@ -2,13 +2,27 @@
  * The lines come out sorted without ever being stored, from a walk of the call tree. Each child of
  * a node offers up to two things: its own line, "name 5", and the lines beneath it, which all begin
  * "name;". These are sorted apart, since a sibling such as "name.cold" belongs between them.
+ *
+ * One walk goes through the top of the tree and cuts it into shares, which other walks write out on
+ * any thread.
  */
 #include "exporters/folded.h"
+
+#define NODES_PER_SHARE 4096
+#define SHARE_TEXT_LIMIT                                                     \
+    (2 * MIB) /* a share that has more is finished by the thread that writes \
+               */
+
+enum item_kind {
+    ITEM_LINE,
+    ITEM_SUBTREE,
+    ITEM_PREFIX, /* a subtree whose children are among the items already */
+};
 
 struct item {
     struct span text;
     u32 node;
-    bool is_subtree; /* otherwise the node's own line */
+    enum item_kind kind;
     size_t prefix_size;
 };
 
@@ -16,8 +30,20 @@ struct writer {
     const struct selection *selection;
     struct call_tree calls;
     struct tree_children children;
+    u32 *sizes; /* by node: how many nodes its subtree has */
+};
+
+struct walk {
+    const struct writer *writer;
     VEC(struct item) pending; /* the next to be written is last */
     struct out prefix, scratch[2];
+};
+
+/* Neighbours run on different CPUs, so none shares a cache line with another. */
+struct share {
+    _Alignas(2 * CACHE_LINE_SIZE) struct walk walk;
+    struct out text;
+    struct job_group done;
 };
 
 static bool has_children(const struct writer *self, u32 node)
@@ -34,8 +60,8 @@ static bool has_line(const struct writer *self, u32 node)
 static void write_item(const struct writer *self, struct out *out, const struct item *item)
 {
     out_bytes(out, item->text.bytes, item->text.size);
-    out_char(out, item->is_subtree ? ';' : ' ');
-    if (item->is_subtree)
+    out_char(out, item->kind == ITEM_LINE ? ' ' : ';');
+    if (item->kind != ITEM_LINE)
         return;
     if (self->selection->baseline) {
         struct weight before = self->calls.other_self.items[item->node];
@@ -49,20 +75,21 @@ static void write_item(const struct writer *self, struct out *out, const struct 
 
 static int compare_backwards(const void *a, const void *b, void *context)
 {
-    struct writer *self = context;
+    struct walk *walk = context;
     const struct item *x = a, *y = b;
     int order = memcmp(y->text.bytes, x->text.bytes, MIN(x->text.size, y->text.size));
     if (order)
         return order;
     if (x->node == y->node)
-        return COMPARE(y->is_subtree, x->is_subtree);
-    write_item(self, out_reset(&self->scratch[0]), x);
-    write_item(self, out_reset(&self->scratch[1]), y);
-    return strcmp(out_string(&self->scratch[1]), out_string(&self->scratch[0]));
+        return COMPARE(y->kind, x->kind);
+    write_item(walk->writer, out_reset(&walk->scratch[0]), x);
+    write_item(walk->writer, out_reset(&walk->scratch[1]), y);
+    return strcmp(out_string(&walk->scratch[1]), out_string(&walk->scratch[0]));
 }
 
-static void queue_children(struct writer *self, u32 node)
+static void queue_children(struct walk *walk, u32 node)
 {
+    const struct writer *self = walk->writer;
     const u32 *children = &self->children.ids[self->children.first[node]];
     size_t count = self->children.first[node + 1] - self->children.first[node];
     for (size_t i = 0; i < count; i++) {
@@ -71,46 +98,121 @@ static void queue_children(struct writer *self, u32 node)
         __builtin_prefetch(&self->calls.tree.nodes.items[children[i]]);
     }
 
-    size_t first = self->pending.count;
+    size_t first = walk->pending.count;
     for (const u32 *child = children; child < children + count; child++) {
         struct span text = call_tree_text(&self->calls, *child);
         if (has_children(self, *child)) {
             __builtin_prefetch(&self->children.ids[self->children.first[*child]]);
-            vec_push(&self->pending, {text, *child, true, self->prefix.size});
+            vec_push(&walk->pending, {text, *child, ITEM_SUBTREE, walk->prefix.size});
         }
         if (has_line(self, *child))
-            vec_push(&self->pending, {text, *child, false, self->prefix.size});
+            vec_push(&walk->pending, {text, *child, ITEM_LINE, walk->prefix.size});
     }
-    if (self->pending.count > first + 1)
-        sort_items(self->pending.items + first, self->pending.count - first, sizeof(struct item),
-                   compare_backwards, self);
+    if (walk->pending.count > first + 1)
+        sort_items(walk->pending.items + first, walk->pending.count - first, sizeof(struct item),
+                   compare_backwards, walk);
 }
 
-void export_folded(struct out *out, const struct selection *selection, struct label_style style)
+static void descend(struct walk *walk, const struct item *item)
+{
+    walk->prefix.size = item->prefix_size;
+    write_item(walk->writer, &walk->prefix, item);
+    if (item->kind == ITEM_SUBTREE)
+        queue_children(walk, item->node);
+}
+
+static void walk_deinit(struct walk *walk)
+{
+    vec_deinit(&walk->pending);
+    out_deinit(&walk->prefix);
+    out_deinit(&walk->scratch[0]);
+    out_deinit(&walk->scratch[1]);
+}
+
+static void write_share(void *argument)
+{
+    struct share *share = argument;
+    struct walk *walk = &share->walk;
+    while (walk->pending.count && share->text.size < SHARE_TEXT_LIMIT) {
+        struct item item = walk->pending.items[--walk->pending.count];
+        if (item.kind == ITEM_LINE) {
+            out_bytes(&share->text, walk->prefix.bytes, item.prefix_size);
+            write_item(walk->writer, &share->text, &item);
+            out_char(&share->text, '\n');
+        } else {
+            descend(walk, &item);
+        }
+    }
+}
+
+/* Moves the next items from the top walk to one that has none. */
+static void cut_share(struct walk *top, struct walk *part)
+{
+    part->writer = top->writer;
+    out_bytes(out_reset(&part->prefix), top->prefix.bytes, top->prefix.size);
+    for (size_t nodes = 0; nodes < NODES_PER_SHARE && top->pending.count;) {
+        struct item item = top->pending.items[--top->pending.count];
+        if (item.kind == ITEM_SUBTREE && top->writer->sizes[item.node] > NODES_PER_SHARE) {
+            descend(top, &item);
+            item.kind = ITEM_PREFIX;
+        }
+        nodes += item.kind == ITEM_SUBTREE ? top->writer->sizes[item.node] : 1;
+        vec_push(&part->pending, item);
+    }
+    vec_reverse(&part->pending);
+}
+
+/* Leaves the share with nothing to do. */
+static void deliver(struct out *out, struct share *share, struct pool *pool)
+{
+    pool_help_until(pool, &share->done);
+    while (share->text.size && !out->failure) {
+        out_large(out, out_span(&share->text));
+        out_reset(&share->text);
+        write_share(share);
+    }
+    share->walk.pending.count = 0;
+}
+
+static void write_in_shares(struct out *out, const struct writer *self, struct pool *pool)
+{
+    size_t count = 2 * (size_t)pool_threads(pool), next = 0;
+    struct share *shares = NEW_ALIGNED_ARRAY(struct share, count);
+    struct walk top = {.writer = self};
+    for (queue_children(&top, TREE_ROOT); top.pending.count && !out->failure; next++) {
+        struct share *share = &shares[next % count];
+        deliver(out, share, pool);
+        cut_share(&top, &share->walk);
+        pool_submit(pool, &share->done, write_share, share);
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct share *share = &shares[(next + i) % count];
+        deliver(out, share, pool);
+        walk_deinit(&share->walk);
+        out_deinit(&share->text);
+    }
+    walk_deinit(&top);
+    free(shares);
+}
+
+static u32 *count_subtrees(const struct prefix_tree *tree)
+{
+    u32 *sizes = NEW_ARRAY(u32, tree->nodes.count);
+    for (size_t node = tree->nodes.count - 1; node > TREE_ROOT; node--)
+        sizes[tree->nodes.items[node].parent] += ++sizes[node];
+    return sizes;
+}
+
+void export_folded(struct out *out, const struct selection *selection, struct label_style style,
+                   struct pool *pool)
 {
     struct writer self = {.selection = selection};
     style.folded = true;
     call_tree_init(&self.calls, selection, &style);
     tree_children_init(&self.children, &self.calls.tree, NULL);
-
-    queue_children(&self, TREE_ROOT);
-    while (self.pending.count && !out->failure) {
-        struct item item = self.pending.items[--self.pending.count];
-        self.prefix.size = item.prefix_size;
-        if (item.is_subtree) {
-            write_item(&self, &self.prefix, &item);
-            queue_children(&self, item.node);
-        } else {
-            out_bytes(out, self.prefix.bytes, self.prefix.size);
-            write_item(&self, out, &item);
-            out_char(out, '\n');
-        }
-    }
-
-    call_tree_deinit(&self.calls);
+    self.sizes = count_subtrees(&self.calls.tree);
+    write_in_shares(out, &self, pool);
+    free(self.sizes);
     tree_children_deinit(&self.children);
-    vec_deinit(&self.pending);
-    out_deinit(&self.prefix);
-    out_deinit(&self.scratch[0]);
-    out_deinit(&self.scratch[1]);
+    call_tree_deinit(&self.calls);
 }

@@ -54,13 +54,8 @@ static void list_labels(struct builder *self, const struct row_key *row)
     u32 thread = labeller_thread(&self->labeller, row->context);
     if (thread != NO_ID)
         vec_push(&self->path, thread);
-
-    u32 *labels = self->path.items;
-    for (size_t i = 0; self->labeller.style->reverse && i < self->path.count / 2; i++) {
-        u32 label = labels[i];
-        labels[i] = labels[self->path.count - 1 - i];
-        labels[self->path.count - 1 - i] = label;
-    }
+    if (self->labeller.style->reverse)
+        vec_reverse(&self->path);
 }
 
 static u32 place_from_leaf(struct builder *self, const struct row_key *row)

@@ -240,8 +240,7 @@ void pprof_write_samples(const struct pprof_writer *writer, struct gzip_stream *
 {
     struct plan plan = make_plan(writer);
     size_t row_count = writer->profile->rows.count, wave_size = 4 * (size_t)pool_threads(pool);
-    struct job *jobs = mem_aligned(wave_size * sizeof *jobs, _Alignof(struct job));
-    memset(jobs, 0, wave_size * sizeof *jobs);
+    struct job *jobs = NEW_ALIGNED_ARRAY(struct job, wave_size);
     for (size_t next = 0; next < row_count && !gzip->out->failure;) {
         struct job_group group = {0};
         struct job *job = jobs;

@@ -161,6 +161,10 @@ static void merge_tally(struct profile *profile, struct tally *tally, const u32 
 {
     const struct prefix_tree *tree = &tally->builder.tree;
     struct translation to = {locations, NEW_ARRAY(u32, tree->nodes.count), subjects};
+    if (!profile->rows.count) { /* most of what the first tally has is new, and the rest add less */
+        table_reserve(&profile->rows, tally->rows.count);
+        vec_reserve(&profile->stacks.nodes, 2 * (tree->nodes.count + tally->rows.count));
+    }
     for (size_t i = 1; i < tree->nodes.count; i++) {
         u32 parent = to.stacks[tree->nodes.items[i].parent],
             location = locations[tree->nodes.items[i].value];

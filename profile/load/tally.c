@@ -86,7 +86,8 @@ static void identify(struct tally *tally, const struct perf_sample *sample,
     struct last_thread_key key = {sample->event, sample->pid, sample->tid, sample->cpu};
     bool is_settled =
         moment_before(tasks->latest, when) && !sample->guest && !mode_is_guest(sample->mode);
-    if (is_settled && last->is_valid && memcmp(&key, &last->key, sizeof key) == 0)
+    if (is_settled && last->is_valid && key.event == last->key.event && key.pid == last->key.pid &&
+        key.tid == last->key.tid && key.cpu == last->key.cpu)
         return;
 
     *last = (struct last_thread){key, is_settled, .subject = NO_ID};

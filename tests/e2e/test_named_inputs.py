@@ -1,5 +1,6 @@
 """Folded text and pprof profiles as inputs."""
 import gzip
+import random
 import subprocess
 
 import pytest
@@ -19,6 +20,17 @@ def refolded(text, *options, **more):
 def test_one_count(text):
     done = refolded(text)
     assert (done.out, done.err) == ("a;b 2\na;step 7 3\n", "")
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_large_tree_is_written_whole_and_in_order(threads):
+    """Large enough to be cut into shares, of which some have too much text to be held at once."""
+    rng = random.Random(1)
+    names = ["f", "f.cold", "f g", "fg", "long" * 300]
+    stacks = {";".join(rng.choices(names, k=rng.randint(1, 12))) for _ in range(12000)}
+    lines = [f"{stack} {rng.randint(1, 99)}\n" for stack in sorted(stacks)]
+    rng.shuffle(lines)
+    assert refolded("".join(lines), "-j", threads).out == "".join(sorted(lines))
 
 
 def test_two_counts_or_names_that_all_end_in_numbers():
