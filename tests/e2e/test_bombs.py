@@ -44,7 +44,7 @@ def test_a_recording_that_would_fill_the_temporary_directory():
 
 def test_compressed_records():
     recording = sampled()
-    stream = bomb("zstd", b"", recording.records[-1])
+    stream = bomb("zstd", b"", recording.records[-1] + recording.record(200, bytes(4000)))
     data = recording.as_pipe() + b"".join(recording.record(writer.COMPRESSED, stream[at:at + 60000])
                                           for at in range(0, len(stream), 60000))
     done = run_limited("folded", input=data, status=3)
