@@ -9,9 +9,9 @@
 #include "exporters/folded.h"
 
 #define NODES_PER_SHARE 4096
-#define SHARE_TEXT_LIMIT                                                     \
-    (2 * MIB) /* a share that has more is finished by the thread that writes \
-               */
+
+/* A share that has more text than this is finished by the thread that writes to the file. */
+#define SHARE_TEXT_LIMIT (2 * MIB)
 
 enum item_kind {
     ITEM_LINE,
