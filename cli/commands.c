@@ -293,6 +293,7 @@ const struct command commands[COMMAND_COUNT] = {
                         "  perfconv report old.data new.data -o change.html\n"
                         "  perfconv report rank*.data --base rank0.data -o ranks.html\n",
             .terminal_file = "report.html",
+            .extension = "html",
             .shows_all_events = true,
             .details = report_details,
         },

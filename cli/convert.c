@@ -45,7 +45,7 @@ static struct error *write_report(struct workshop *workshop, const struct reques
                                   struct output *output, enum exit_status *status)
 {
     struct report report;
-    struct error *error = gather_report(&report, workshop, request, status);
+    struct error *error = gather_report(&report, workshop, request, NULL, status);
     make_way_for(output, workshop->progress);
     if (!error)
         export_report(output_begin(output), &report);

@@ -39,7 +39,8 @@ static struct error *load_job(struct job *job, const struct workshop *workshop, 
     interrupt_end(error ? NULL : job->profile.inputs.items);
     if (error)
         return error;
-    say_about_input(request, &job->profile, job->profile.inputs.items);
+    if (!request->is_silent)
+        say_about_input(request, &job->profile, job->profile.inputs.items);
     error = complete_profile(workshop, &job->profile, request);
     struct transforms of_code = request->transforms;
     of_code.collapses_recursion = false; /* it would change no instruction's count */
@@ -82,11 +83,12 @@ static struct error *add_to_report(const struct assignment *assignment, void *co
 /* Makes `status` worse if this job's is. */
 static struct error *gather_job(struct report *report, const struct workshop *workshop,
                                 const struct request *request, const char *path,
-                                enum exit_status *status)
+                                struct receipt *receipt, enum exit_status *status)
 {
     char *prefix = mem_printf("%s: ", path);
     struct job job = {.request = *request, .report = report};
-    job.request.prefix = request->inputs.count + request->bases.count > 1 ? prefix : "";
+    job.request.prefix =
+        request->inputs.count + request->bases.count > 1 ? prefix : request->prefix;
     job.request.bases.count = 0;
     profile_init(&job.profile);
     profile_init(&job.traced_code);
@@ -101,6 +103,8 @@ static struct error *gather_job(struct report *report, const struct workshop *wo
     if (!error)
         error = use_profile(&job.request, &job.profile, add_to_report, &job, &own);
     *status = worse_status(*status, own);
+    if (receipt)
+        receipt_watch_symbols(receipt, &job.profile);
 
     profile_deinit(&job.profile);
     profile_deinit(&job.traced_code);
@@ -118,8 +122,9 @@ static size_t find_reference(const struct request *request)
     return place;
 }
 
-struct error *gather_report(struct report *report, struct workshop *workshop,
-                            const struct request *request, enum exit_status *status)
+struct error *gather_report(struct report *report, const struct workshop *workshop,
+                            const struct request *request, struct receipt *receipt,
+                            enum exit_status *status)
 {
     size_t reference = find_reference(request), count = request->inputs.count;
     bool is_base_apart = request->bases.count && reference == count;
@@ -135,11 +140,12 @@ struct error *gather_report(struct report *report, struct workshop *workshop,
     struct error *error = NULL;
     if (is_base_apart) {
         progress_begin_baseline(workshop->progress, request->bases.items[0]);
-        error = gather_job(report, workshop, request, request->bases.items[0], status);
+        error = gather_job(report, workshop, request, request->bases.items[0], receipt, status);
     }
     for (size_t i = 0; !error && i < count; i++) {
-        progress_begin_input(workshop->progress, i, request->inputs.items[i]);
-        error = gather_job(report, workshop, request, request->inputs.items[i], status);
+        if (!receipt) /* a batch counts its own inputs */
+            progress_begin_input(workshop->progress, i, request->inputs.items[i]);
+        error = gather_job(report, workshop, request, request->inputs.items[i], receipt, status);
     }
     return error;
 }

@@ -134,10 +134,11 @@ SETTER(add_pattern)
 SETTER(add_formats)
 {
     const char *wanted =
-        "commands other than trace, report and batch, such as folded,flamegraph,pprof,stats";
+        "commands other than trace and batch, such as folded,flamegraph,pprof,stats";
     do {
         size_t i = 0;
-        while (i < COMMAND_COUNT && !(commands[i].write && take(&value, commands[i].name)))
+        while (i < COMMAND_COUNT &&
+               !((commands[i].write || i == COMMAND_REPORT) && take(&value, commands[i].name)))
             i++;
         if (i == COMMAND_COUNT)
             return wanted;

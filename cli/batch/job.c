@@ -1,9 +1,11 @@
 #include "cli/batch/job.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/preflight.h"
+#include "cli/report.h"
 #include "cli/writing.h"
 
 #include <unistd.h>
@@ -16,7 +18,7 @@ struct job {
     struct receipt *receipt;
 
     VEC(struct load_target) targets; /* one for each profile that is needed */
-    u32 *target_of;                  /* by part */
+    u32 *target_of;                  /* by part; NO_ID for a report */
     struct interner complaints;
     enum exit_status status;
 };
@@ -40,9 +42,18 @@ static void complain_and_drop(struct job *job, struct error *error)
     error_destroy(error);
 }
 
+/* A report has a profile for each job and two for a trace, and loads them itself. */
+static bool is_report(const struct request *part)
+{
+    return part->command == &commands[COMMAND_REPORT];
+}
+
 static void add_target(struct job *job, size_t part)
 {
     const struct request *parts = job->batch->batch.parts.items;
+    job->target_of[part] = NO_ID;
+    if (is_report(&parts[part]))
+        return;
     for (size_t i = 0; i < part; i++) {
         if (requests_share_profile(&parts[i], &parts[part])) {
             job->target_of[part] = job->target_of[i];
@@ -65,6 +76,8 @@ static void load(struct job *job)
                 add_target(job, i);
         }
     }
+    if (!job->targets.count)
+        return;
 
     interrupt_begin(job->input->path);
     load_input_for_all(job->targets.items, job->targets.count, job->input->path);
@@ -72,7 +85,7 @@ static void load(struct job *job)
     vec_foreach (target, &job->targets)
         loaded = loaded || target->error ? loaded : target->profile;
     interrupt_end(loaded ? loaded->inputs.items : NULL);
-    if (loaded)
+    if (loaded && !is_report(&batch->parts.items[batch->spokesman]))
         say_about_input(job->batch, loaded, loaded->inputs.items);
 }
 
@@ -91,6 +104,21 @@ static void complete(struct job *job, u32 id)
     receipt_watch_symbols(job->receipt, target->profile);
 }
 
+static struct error *write_report(struct job *job, const struct request *part,
+                                  struct output *output, enum exit_status *status)
+{
+    if (job->targets.count && path_is_stream(job->input->path))
+        return error_create(ERROR_INPUT, job->input->path,
+                            "a report needs a reading of its own, which a pipe cannot give; save "
+                            "what the pipe gives first");
+    struct report report;
+    struct error *error = gather_report(&report, job->workshop, part, job->receipt, status);
+    if (!error)
+        export_report(output_begin(output), &report);
+    report_deinit(&report);
+    return error;
+}
+
 static struct error *write_output(struct job *job, const struct request *part,
                                   const struct profile *profile, const char *path)
 {
@@ -107,7 +135,8 @@ static struct error *write_output(struct job *job, const struct request *part,
     progress_begin_output(job->workshop->progress, path);
     error = output_open(&output, path, false);
     if (!error)
-        error = write_profile(part, profile, &output, &status);
+        error = is_report(part) ? write_report(job, part, &output, &status)
+                                : write_profile(part, profile, &output, &status);
     job->status = worse_status(job->status, status);
     return output_close(&output, error);
 }
@@ -115,7 +144,9 @@ static struct error *write_output(struct job *job, const struct request *part,
 static void write_part(struct job *job, size_t index)
 {
     const struct request *part = &job->batch->batch.parts.items[index];
-    const struct load_target *target = &job->targets.items[job->target_of[index]];
+    const struct load_target none = {0};
+    const struct load_target *target =
+        is_report(part) ? &none : &job->targets.items[job->target_of[index]];
     char *path = output_path(job->input, part);
     struct error *error = target->error ? NULL : write_output(job, part, target->profile, path);
     if (error || target->error) {

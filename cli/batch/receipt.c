@@ -114,6 +114,7 @@ struct error *receipts_prepare(struct digest *shared, const struct request *requ
     vec_foreach (base, &request->bases)
         add_input(shared, *base);
     shared->is_unsure |= request->keeps_palette; /* which each flamegraph changes for the next */
+    shared->is_unsure |= request->embeds_source; /* those files are not watched */
     return NULL;
 }
 

@@ -18,7 +18,7 @@ from support.writer import GUEST_USER, TEXT, Event, Recording, branch
 
 EXTENSIONS = {"folded": "folded", "flamegraph": "svg", "pprof": "pb.gz", "stats": "stats.txt",
               "info": "info.txt", "branches": "branches.txt", "chains": "chains.txt",
-              "heatmap": "heatmap.svg"}
+              "heatmap": "heatmap.svg", "report": "html"}
 USUAL = "folded,flamegraph,pprof,stats"
 IN_CLOSE_NOWRITE, IN_OPEN = 0x10, 0x20
 Line = collections.namedtuple("Line", "outcome input stem")
@@ -102,7 +102,31 @@ def test_every_command_and_kind_of_input(varied, simple):
 
 def test_a_trace(traced, built, tmp_path):
     trace = traced(built("flows.c", "-static"), "recursion").encode(tmp_path / "trace")
-    assert_as_single("folded,pprof,stats,heatmap", [trace.path])
+    assert_as_single("folded,pprof,stats,heatmap,report", [trace.path])
+
+
+def test_a_report_for_each_input(plain, simple):
+    inputs = [calling(plain, f"{leaf}.data", leaf) for leaf in ("alpha", "beta")]
+    assert_as_single("report", inputs)
+    assert_as_single("stats,report", inputs, "--base", simple, report=["--title", "Night"])
+
+    program = Path(shutil.copy(plain, "app")).resolve()
+    own = calling(program, "own.data", "alpha")
+    let_files_settle()
+    for options, second in ([], "up-to-date"), (["--source"], "converted"):
+        assert [batch("report", "--update", own, *options).outcomes for _ in range(2)] == [
+            ["converted"], [second]]
+    batch("report", "--update", own)
+    os.utime(program, (0, 0))
+    assert batch("report", "--update", own).outcomes == ["converted"]
+
+    cut = Path("cut.data")
+    cut.write_bytes(simple.read_bytes()[:-20])
+    for formats in "report", "folded,report", "info,report":
+        assert batch(formats, cut, status=3).err.count("offset") == run(
+            "report", cut, status=3).err.count("offset") > 0
+    assert batch("report", "-", input=simple.read_bytes()).outcomes == ["converted"]
+    assert "pipe" in batch("folded,report", "-", input=simple.read_bytes(), status=1).err
 
 
 def test_unwound_recordings_with_the_running_kernel(record, nest):
