@@ -195,7 +195,9 @@ static void merge(struct counted *self, const struct load_target *target, bool i
     tally_list *tallies = &self->counting.idle;
     unsigned details = target->options->details;
     const char *name = container->named_directory ? container->directory : data->source->name;
-    describe_input(profile_add_input(profile, name, "perf.data"), data);
+    struct input *input = profile_add_input(profile, name, "perf.data");
+    describe_input(input, data);
+    input->origin = MAX(data->census.first_time, self->counting.window.start);
     u32 *events = add_events(profile, &data->header, &self->totals, details);
 
     struct load_options naming = *target->options;

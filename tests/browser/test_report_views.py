@@ -46,6 +46,15 @@ def test_each_part_of_the_selection_does_as_its_option(page, service):
     assert dict(page.rows("#functions", "Function", "Total ratio")) == pytest.approx(ratios)
 
 
+def test_a_window_counts_as_the_option_does_whatever_the_filters(page, service):
+    page.open(service, "--focus", "^follows$", at={"view": "functions", "time": "0.25,0.6"})
+    wanted = costs(service, "--focus", "^follows$", "--time", "0.25,0.6")
+    assert sorted(page.rows("#functions", *COSTS)) == wanted
+    page.open(service, "--focus", "^follows$", "--time", "0.2,",
+              at={"view": "functions", "time": "0.05,0.4"})
+    assert sorted(page.rows("#functions", *COSTS)) == wanted
+
+
 def test_frames_are_hidden_and_recursion_is_collapsed_as_elsewhere(page, service):
     options = [service, "--hide", "^measure$", "--collapse-recursion"]
     page.open(*options, at={"view": "functions", "fn": "omega"})

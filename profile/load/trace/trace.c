@@ -163,7 +163,6 @@ static void add_damage(struct loaded_trace *self, struct input *input, const str
 
 static void describe(struct loaded_trace *self, struct input *input)
 {
-    input->origin = MAX(self->data->census.first_time, self->counter.window.start);
     input->trace = (struct input_trace){
         .is_present = true,
         .refusal = self->refusal,
