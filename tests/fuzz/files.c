@@ -15,7 +15,9 @@
 #define TRACE_HOLE "--the trace goes here--"
 #define TRACE_HOLE_SIZE 1024
 #define TRACE_FORMS 5
+
 #define DIRECTORY_PARTS 3
+#define KERNEL_FILES "--kallsyms kallsyms --vmlinux vmlinux"
 
 /* clang-format off */
 static const char *const of_any_input[] = {
@@ -118,7 +120,7 @@ void fuzz_perfdata(struct span input)
     const char *command = recording_command(input.size);
     put("input", input);
     if (!find(input, NEXT_FILE)) {
-        run(command, "input --kallsyms kallsyms");
+        run(command, "input " KERNEL_FILES);
         return;
     }
     put("directory/data", next_file(&input));
@@ -127,7 +129,7 @@ void fuzz_perfdata(struct span input)
         put(path, next_file(&input));
         free(path);
     }
-    run(command, "directory --kallsyms kallsyms");
+    run(command, "directory " KERNEL_FILES);
 }
 
 /* The packets go into a sound recording. A zero is a PAD, so the rest of the hole is harmless. */
@@ -141,7 +143,7 @@ void fuzz_pt_flow(struct span input)
     memset(hole, 0, TRACE_HOLE_SIZE);
     memcpy(hole, input.bytes, MIN(input.size, TRACE_HOLE_SIZE));
     put("input", (struct span){(const u8 *)recording.bytes, recording.size});
-    run(recording_command(input.size), "input --kallsyms kallsyms");
+    run(recording_command(input.size), "input " KERNEL_FILES);
     out_deinit(&recording);
     free(path);
 }

@@ -12,10 +12,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from support import specimens
+from support.elf import Image
 from support.product import TESTS
 from support.pt_packets import Packets
 from support.pt_writer import TraceRecording
-from support.writer import COMPRESSED, COMPRESSED2, KERNEL, TEXT, Event, Recording
+from support.writer import COMPRESSED, COMPRESSED2, KERNEL, TEXT, Event, Recording, branch
 
 # files.c knows these too.
 NEXT_FILE = b"--next file--"
@@ -23,6 +24,53 @@ TRACE_HOLE = b"--the trace goes here--".ljust(1024, b"\0")
 PID = specimens.PID
 
 Seeds = Iterator[bytes]
+
+
+def of_a_tracepoint() -> Recording:
+    recording = Recording([Event("", type=2, config=42)])
+    form = b"name: sched_switch\nID: 42\n"
+    recording.more_features[1] = (
+        b"\x17\x08\x44tracing0.6\0" + struct.pack("<BBI", 0, 8, 4096) + b"header_page\0" + bytes(8)
+        + b"header_event\0" + bytes(8) + struct.pack("<II6sIQ", 0, 1, b"sched", 1, len(form))
+        + form)
+    recording.sample(PID, [1])
+    return recording
+
+
+def without_whole_chains(program: Path) -> Recording:
+    """Callers come from calls and returns for one event, and a link register for the other."""
+    recording = Recording([
+        Event(fields="identifier ip tid branches", branch_type=specimens.CALLS_AND_RETURNS),
+        Event(fields="identifier ip tid callchain regs", regs_mask=1 << 30)], arch="aarch64")
+    app = recording.start(PID, "app", program, as_path="/wordcount")
+    recording.mmap(PID, 2**40, 0x2000, "[vdso]")
+    recording.sample(PID, app.stack("merge"),
+                     branches=[branch(app.start("main") + 40, app.start("merge"), kind=4)])
+    recording.sample(PID, [2**40 + 9, *app.stack("main")], regs=app.stack("merge"), event=1)
+    return recording
+
+
+def through_the_kernel(home: Path) -> Packets:
+    """From one thread to another, and back."""
+    at, entry = Image(home / "root/paths").start, Image(home / "vmlinux").start("entry")
+    return (Packets().sync(at("_start"), 10**9 + 10_000).fup(at("inner")).tip(entry).tnt("TT")
+            .tip(at("dispatch_back")).tnt("N").tip(entry).fup(entry + 5).pgd().pge(entry + 5)
+            .tnt("TT").tip(at("inner")).tnt("N").fup(at("inner_end")).pgd())
+
+
+def of_several_buffers(home: Path) -> Recording:
+    """With a fork, an exec, and a kernel that is patched."""
+    recording = TraceRecording(timing="tsc", with_kernel=True)
+    kernel, packets = Image(home / "vmlinux"), through_the_kernel(home)
+    recording.kernel(kernel.start("_text"))
+    recording.start(PID, "app", home / "root/paths", as_path="/paths")
+    for old, new in ((b"\x0f\x1f\x44\0\0", b"\x90" * 5), (b"\x90", b"\xcc")):
+        recording.text_poke(kernel.start("entry"), old, new, pid=PID, tid=PID)
+    recording.trace(packets, PID)
+    recording.fork(PID + 1, PID, time=10**9 + 10_001)
+    recording.start(PID + 1, "other", home / "root/wordcount", as_path="/wordcount")
+    recording.trace(packets, PID + 1)
+    return recording
 
 
 def perfdata(home: Path) -> Seeds:
@@ -34,6 +82,8 @@ def perfdata(home: Path) -> Seeds:
     for form in specimens.TRACE_FORMS:
         yield specimens.traced(home / "root/paths", "/paths", **form).as_file()
     yield specimens.traced(home / "root/paths", "/paths").as_pipe()
+    for recording in (of_a_tracepoint(), without_whole_chains(program), of_several_buffers(home)):
+        yield recording.as_file()
 
     recording = specimens.sampled(program, "/wordcount")
     yield recording.as_file(compress=COMPRESSED)
@@ -59,8 +109,10 @@ def pt_flow(home: Path) -> Seeds:
     for number, form in enumerate(specimens.TRACE_FORMS):
         recording = specimens.traced(home / "root/paths", "/paths", TRACE_HOLE, **form)
         recording.write(home / f"form{number}.data")
-    for packets in specimens.traces(home / "root/paths", recording.now - 10_000):
-        yield from (bytes(packets) + bytes(size) for size in range(len(specimens.TRACE_FORMS)))
+    traces = [bytes(each) for each in specimens.traces(home / "root/paths", 10**9 + 10_000)]
+    traces.append(bytes(through_the_kernel(home)))
+    for trace in [*traces, b"".join(traces)]:
+        yield from (trace + bytes(size) for size in range(len(specimens.TRACE_FORMS)))
 
 
 def unwind(_: Path) -> Seeds:
@@ -84,13 +136,15 @@ def elf(home: Path) -> Seeds:
     program = home / "root/wordcount"
     recording = specimens.with_stack_copies(program, "/program", with_id=False)
     for offset in range(0x1000, 0x1400, 0x28):
-        recording.sample(PID, [0x400000 + offset])
+        ip = 0x400000 + offset
+        recording.sample(PID, ip=ip, regs=[0x9000, 0x9000, ip], stack=recording.words([ip] * 4))
     recording.write(home / "program.data")
     yield program.read_bytes()
     for flag in ("--compress-debug-sections=zlib", "--strip-debug"):
         yield subprocess.run(["llvm-objcopy", flag, program, "-"], capture_output=True,
                              check=True).stdout
-    for compiler, source, flags in [("gcc", "nest.c", "-gdwarf-4"), ("clang", "plain.c", "-g")]:
+    for compiler, source, flags in [("gcc", "nest.c", "-gdwarf-4"), ("clang", "plain.c", "-g"),
+                                    ("clang", "local_names.cc", "-g")]:
         subprocess.run([compiler, "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", flags, "-w",
                         TESTS / "programs" / source, "-o", home / "root/program"], check=True)
         yield (home / "root/program").read_bytes()
@@ -174,13 +228,14 @@ TARGETS: list[Callable[[Path], Seeds]] = [
     hpctoolkit, categories]
 
 
-def lay_out(home: Path, target: Callable[[Path], Seeds], paths: Path) -> None:
+def lay_out(home: Path, target: Callable[[Path], Seeds]) -> None:
     """What earlier runs found, in `corpus` and `findings`, is kept."""
     shutil.rmtree(home / "seeds", ignore_errors=True)
     for folder in ("seeds", "corpus", "findings", "directory", "root/tmp"):
         (home / folder).mkdir(parents=True, exist_ok=True)
     shutil.copy(TESTS / "fixtures/demo/wordcount", home / "root")
-    shutil.copy(paths, home / "root")
+    shutil.copy(home.parent / "paths", home / "root")
+    shutil.copy(home.parent / "vmlinux", home)
     (home / "kallsyms").write_bytes(specimens.KALLSYMS)
     (home / "other.folded").write_bytes(specimens.FOLDED)
     for number, seed in enumerate(target(home)):
@@ -189,10 +244,12 @@ def lay_out(home: Path, target: Callable[[Path], Seeds], paths: Path) -> None:
 
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    subprocess.run(["clang", "--target=x86_64-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-static",
-                    TESTS / "programs/paths.S", "-o", folder / "paths"], check=True)
+    for name, flags in (("paths", []), ("vmlinux", [f"-Wl,-Ttext={TEXT:#x}"])):
+        subprocess.run(["clang", "--target=x86_64-linux-gnu", "-fuse-ld=lld", "-nostdlib",
+                        "-static", *flags, TESTS / "programs/paths.S", "-o", folder / name],
+                       check=True)
     for target in TARGETS:
-        lay_out(folder / target.__name__, target, folder / "paths")
+        lay_out(folder / target.__name__, target)
 
 
 if __name__ == "__main__":
