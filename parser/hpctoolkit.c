@@ -151,7 +151,7 @@ static const char *name_in(struct reader *self, enum table_kind table, const cha
     if (!text)
         return NULL;
     struct definition *definition = definition_of(&self->tables[table], text);
-    if (!definition->name && *text && !text[strspn(text, "0123456789")])
+    if (!definition->name && text_is_digits(text))
         add_fault(self, "it refers to a name that is not in the tables");
     else if (!definition->name)
         definition->name = keep(self, text);

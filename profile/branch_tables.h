@@ -73,6 +73,16 @@ static inline void branch_tables_deinit(struct branch_tables *tables)
     vec_deinit(&tables->entries);
 }
 
+/* Counts a chain, whose locations are newest first, `count` times and with `cycles` in all. */
+static inline void branch_tables_add_chain(struct branch_tables *tables, const u32 *locations,
+                                           size_t length, u32 event, u64 count, u64 cycles)
+{
+    u32 sequence = intern_bytes(&tables->sequences, locations, length * sizeof *locations);
+    struct chain_row *row = table_entry(&tables->chains, &(struct chain_row_key){sequence, event});
+    row->count += count;
+    row->cycles += cycles;
+}
+
 /* Newest first. */
 static inline const u32 *branch_sequence(const struct branch_tables *tables, u32 id, size_t *length)
 {

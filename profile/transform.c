@@ -174,11 +174,8 @@ static void edit_chains(struct editor *self)
         const u32 *locations = branch_sequence(tables, chain->key.sequence, &length);
         for (ends.count = 0; ends.count < length;)
             vec_push(&ends, self->branch_ends[locations[ends.count]]);
-        struct chain_row_key key = {
-            intern_bytes(&tables->sequences, ends.items, length * sizeof(u32)), chain->key.event};
-        struct chain_row *row = table_entry(&tables->chains, &key);
-        row->count += chain->count;
-        row->cycles += chain->cycles;
+        branch_tables_add_chain(tables, ends.items, length, chain->key.event, chain->count,
+                                chain->cycles);
     }
     vec_deinit(&ends);
     table_deinit(&old);

@@ -22,7 +22,10 @@ int main(int count, char **arguments)
     }
     struct out out;
     out_init_file(&out, STDOUT_FILENO);
-    (text_equal(what, "man") ? write_man_page : write_completion)(&out);
+    if (text_equal(what, "man"))
+        write_man_page(&out);
+    else
+        write_completion(&out);
     int failure = out_flush(&out);
     out_deinit(&out);
     if (failure)

@@ -40,12 +40,8 @@ void branch_tally_add(struct branch_tally *tally, struct branch_reader *reader, 
     }
     if (logs || !(details & DETAIL_CHAINS) || !tally->sites.count)
         return;
-    u32 sequence = intern_bytes(&tally->tables.sequences, tally->sites.items,
-                                tally->sites.count * sizeof(u32));
-    struct chain_row *row =
-        table_entry(&tally->tables.chains, &(struct chain_row_key){sequence, subject});
-    row->count++;
-    row->cycles += cycles;
+    branch_tables_add_chain(&tally->tables, tally->sites.items, tally->sites.count, subject, 1,
+                            cycles);
     table_entry(&tally->tables.costs, &(struct chain_cost_key){cycles, subject})->count++;
 }
 
@@ -87,11 +83,8 @@ void branch_tally_merge(struct branch_tally *tally, struct profile *profile, con
         tally->sites.count = 0;
         for (size_t i = 0; i < length; i++)
             vec_push(&tally->sites, locations[sites[i]]);
-        u32 sequence = intern_bytes(&into->sequences, tally->sites.items, length * sizeof(u32));
-        struct chain_row *row = table_entry(
-            &into->chains, &(struct chain_row_key){sequence, subjects[chain->key.event].event});
-        row->count += chain->count;
-        row->cycles += chain->cycles;
+        branch_tables_add_chain(into, tally->sites.items, length, subjects[chain->key.event].event,
+                                chain->count, chain->cycles);
     }
     vec_foreach (cost, &tally->tables.costs)
         table_entry(&into->costs,

@@ -163,7 +163,8 @@ static void add_costs(struct loader *self, const char *directory)
         const struct family *family = family_of(self, cost->metric);
         bool is_unread = scope->is_cut && scope->kind != HPC_STATEMENT &&
                          experiment->metrics.items[cost->metric].is_inclusive;
-        u32 stack = (is_unread ? hpc_stack_of_unread : hpc_stack_of)(stacks, cost->scope);
+        u32 stack = is_unread ? hpc_stack_of_unread(stacks, cost->scope)
+                              : hpc_stack_of(stacks, cost->scope);
         u64 units = (u64)rint(cost->amount * pow(10, family->decimals));
         profile_add_given(self->profile, (struct row_key){stack, column->context, family->event},
                           (struct weight){.period = multiply_saturating(units, family->factor)},

@@ -36,7 +36,7 @@ struct load_options {
     struct pool *pool;
     struct progress_listener progress; /* may be zeroed */
 
-    VEC(const char *) events; /* that --event names; a trace gives stacks only for those in use */
+    text_list events; /* that --event names; a trace gives stacks only for those in use */
     const struct trace_listener *listener; /* which hears a trace instead, or NULL */
 
     /* Unless one is 0, a trace that goes beyond it is counted without that detail. */

@@ -9,7 +9,7 @@
 #include "profile/input.h"
 
 /* Each is "FROM=TO". The first whose FROM is the start of a path, in whole names, changes it. */
-typedef VEC(const char *) path_map;
+typedef text_list path_map;
 
 /* Gives a path without links, which the caller frees; or else NULL, and why in `fault`. */
 char *source_path_find(const char *name, const struct input *input, const path_map *map,

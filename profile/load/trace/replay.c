@@ -244,7 +244,6 @@ struct replay_totals replay_run(struct replay *self, const struct replay_listene
     }
     drop_jobs(self);
     for (size_t i = 0; i < self->trace->buffers.count; i++) {
-        self->totals.unsynchronized += self->chunkers[i].skipped;
         if (self->chunkers[i].failure)
             self->totals.failure = self->chunkers[i].failure;
     }

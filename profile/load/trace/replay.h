@@ -33,7 +33,6 @@ u64 replay_start_time(const struct replay *replay, u32 buffer);
 
 struct replay_totals {
     u64 segments, doubts; /* as the steps have them */
-    u64 unsynchronized;   /* bytes that no PSB came before */
     int failure;          /* an errno from reading, or 0 */
 };
 
