@@ -273,7 +273,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_HEATMAP] =
         {
             .name = "heatmap",
-            .summary = "which code ran, as a picture of its addresses, with the working set",
+            .summary = "a picture of the code that ran, with its working set",
             .examples = "  perfconv heatmap -o code.svg\n"
                         "  perfconv heatmap --by function -o working-set.csv\n",
             .keys = BIT(KEY_ADDRESS) | BIT(KEY_OBJECT) | BIT(KEY_FUNCTION),

@@ -51,7 +51,7 @@ def test_wrong_usage(arguments, hint):
 
 def test_help_and_version():
     assert re.fullmatch(r"perfconv \d+\.\d+\.\d+\n", run("--version").out)
-    assert commands() == COMMANDS
+    assert commands() == COMMANDS and not re.search(".{81}", run("--help").out)
     for command in COMMANDS:
         text = run(command, "--help").out
         listed = text[text.index("Input and output:"):]
