@@ -109,6 +109,15 @@ def perf(need, tmp_path_factory):
 
 
 @pytest.fixture
+def unshare(need):
+    """The command that gives another its own mounts, which not every root may do."""
+    done = subprocess.run([need("unshare"), "-m", "true"], capture_output=True, text=True)
+    if done.returncode:
+        unavailable(done.stderr.strip())
+    return ["unshare", "-m"]
+
+
+@pytest.fixture
 def record(perf, tmp_path):
     def with_perf(options, *command, name="perf.data", events="-e cpu-clock", **more):
         subprocess.run(["perf", "record", "-q", "--no-bpf-event", *events.split(), "-m", "512",

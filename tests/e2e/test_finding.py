@@ -191,9 +191,9 @@ def test_this_systems_files_are_not_taken_for_another_systems(tmp_path):
 @pytest.mark.parametrize("script", [
     "mount -t tmpfs none inside && cp {} inside/nest && exec inside/nest leaf wait",
     "cp {} inside/nest && exec 3<inside/nest && rm inside/nest && exec /dev/fd/3 leaf wait"])
-def test_a_process_that_still_runs_shows_its_files(perf, need, nest, tmp_path, script):
+def test_a_process_that_still_runs_shows_its_files(perf, unshare, nest, tmp_path, script):
     (tmp_path / "inside").mkdir()
-    with subprocess.Popen([need("unshare"), "-m", "sh", "-c", "read go; " + script.format(nest)],
+    with subprocess.Popen([*unshare, "sh", "-c", "read go; " + script.format(nest)],
                           stdin=subprocess.PIPE, text=True) as target:
         recorder = subprocess.Popen(
             ["perf", "record", "-q", "-z", "-e", "cpu-clock", "-g", "-o", "perf.data", "-p",

@@ -85,7 +85,6 @@ def tidy():
     ("--perf-basic-prof", "-g"), ("--perf-prof", "-g -k mono"),
     ("--perf-prof", "--call-graph dwarf,32768 -F 500 -k mono")])
 def test_node(record, need, tidy, flag, options):
-    subprocess.run([need("node"), "-e", "0"], check=True)  # a cold start would outweigh the script
     stacks = folded(record(options, need("node"), flag, TESTS / "programs/spin.js"), "--no-inline")
     assert share(stacks, "node::Start", "*hot") > 0.4
 

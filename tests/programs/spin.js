@@ -5,9 +5,15 @@ function hotInner(seed) {
   return state;
 }
 
+function microsecondsOfCpu() {
+  const { user, system } = process.cpuUsage();
+  return user + system;
+}
+
+// It outweighs node's start, however slow that is and however busy the machine.
 function hotOuter() {
   let state = 0;
-  for (const end = Date.now() + 500; Date.now() < end; ) state = hotInner(state);
+  for (const end = 3 * microsecondsOfCpu() + 300000; microsecondsOfCpu() < end; ) state = hotInner(state);
   return state;
 }
 
