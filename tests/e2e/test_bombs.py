@@ -12,7 +12,7 @@ import pytest
 
 from support import hpctoolkit, specimens, writer
 from support.elf import output
-from support.limits import MIB, bomb, is_sanitized, make_huge, packed, run_limited
+from support.limits import MIB, bomb, is_instrumented, make_huge, packed, run_limited
 from support.product import TESTS, parse_folded, run
 from support.writer import TEXT, Recording
 
@@ -82,7 +82,7 @@ def test_large_honest_inputs_are_read():
     chance = random.Random(1)
     lines = [f"app;{'a_long_name;' * 9}f{chance.randrange(9)} 1\n" for _ in range(10**4)]
     piece = "".join(lines).encode()
-    copies = (40 if is_sanitized() else 300) * MIB // len(piece)
+    copies = (40 if is_instrumented() else 300) * MIB // len(piece)
     done = run_limited("folded", input=gzip.compress(piece) * copies)
     assert parse_folded(done.out).total() == len(lines) * copies
 
@@ -94,7 +94,7 @@ def test_large_honest_inputs_are_read():
 
 
 def test_short_lines_take_no_more_memory_than_their_text():
-    count = 10**5 if is_sanitized() else 10**7
+    count = 10**5 if is_instrumented() else 10**7
     assert run_limited("folded", input=b"a 1\n" * count).out == f"a {count}\n"
 
 

@@ -8,12 +8,12 @@ import pytest
 
 from support import hpctoolkit
 from support.elf import Image
-from support.limits import is_sanitized, run_limited
+from support.limits import is_instrumented, run_limited
 from support.pt_packets import Packets
 from support.pt_writer import TraceRecording
 
-# A sanitizer is slow, and its larger frames would show a recursion of ours that much sooner.
-DEPTH = 10**5 if is_sanitized() else 10**6
+# A sanitizer's larger frames would show a recursion of ours that much sooner.
+DEPTH = 10**5 if is_instrumented() else 10**6
 ONE_STACK = "f;" * DEPTH + "g 1\n"
 SPELLING_OUT = ["folded", "pprof", "chains", "report", "flamegraph --reverse"]
 

@@ -8,8 +8,7 @@ public class Spin {
 
     public static void main(String[] arguments) {
         int state = 0;
-        for (long end = System.nanoTime() + 700_000_000L; System.nanoTime() < end; )
-            state = hotInner(state);
+        for (int round = 0; round < 7000; round++) state = hotInner(state);
         System.out.println(state);
     }
 }

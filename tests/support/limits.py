@@ -13,6 +13,11 @@ def is_sanitized():
     return any(mark in PERFCONV.read_bytes() for mark in (b"__asan_init", b"__tsan_init"))
 
 
+def is_instrumented():
+    """Such a build is many times slower, and gets smaller inputs."""
+    return is_sanitized() or b"__gcov_init" in PERFCONV.read_bytes()
+
+
 def within_a_gigabyte():
     """For preexec_fn. A sanitizer reserves terabytes of addresses, so it gets no limit."""
     if not is_sanitized():
