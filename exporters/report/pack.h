@@ -30,8 +30,7 @@ static inline void pack_number(struct pack *pack, u64 number)
     out_char(&pack->columns, (char)number);
 }
 
-/* A column with a number for each item of a vector: pack_column(pack, "line", f, frames, f->line)
- */
+/* A column with a number for each item: pack_column(pack, "line", f, frames, f->line). */
 #define pack_column(pack, key, item, vec, number)   \
     do {                                            \
         pack_begin_column(pack, key, (vec)->count); \

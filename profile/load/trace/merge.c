@@ -1,3 +1,6 @@
+/*
+ * Adds a trace's counts to a profile. Only here do blocks become instructions and inlined frames.
+ */
 #include "profile/load/trace/counter.h"
 
 /* A node as the profile has it. For a block, that is where its instructions' leaves belong. */
