@@ -38,6 +38,13 @@ void mem_prepare_heap(void)
 #endif
 }
 
+u64 mem_physical_size(void)
+{
+    long pages = sysconf(_SC_PHYS_PAGES);
+    u64 size = pages > 0 ? (u64)pages * (u64)sysconf(_SC_PAGESIZE) : UINT64_MAX;
+    return MIN(size, SIZE_MAX);
+}
+
 static void *checked(void *memory)
 {
     if (!memory)

@@ -17,6 +17,9 @@ _Noreturn void out_of_memory(void);
 /* Tunes the C library for speed. A program may call it once, before it starts a thread. */
 void mem_prepare_heap(void);
 
+/* Of the machine's RAM, or of the address space if that is smaller. */
+u64 mem_physical_size(void);
+
 __attribute__((returns_nonnull)) void *mem_alloc(size_t count, size_t item_size);
 __attribute__((returns_nonnull)) void *mem_zeroed(size_t count, size_t item_size);
 __attribute__((returns_nonnull)) void *mem_resize(void *memory, size_t count, size_t item_size);

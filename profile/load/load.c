@@ -11,9 +11,6 @@
 /* Enough to tell a format by, so that a foreign file is not read to its end. */
 #define START_SIZE (64 * KIB)
 
-/* Folded text and pprof profiles are read whole. */
-#define WHOLE_FILE_LIMIT (2048 * MIB)
-
 static bool read_more(struct source *source, struct out *bytes, size_t size)
 {
     size_t got = source_read(source, out_room(bytes, size), size);
@@ -36,14 +33,14 @@ static struct error *read_whole(struct source *source, struct out *bytes,
 
     /* Text repeats itself more than a profile does, and a line that comes again costs no more. */
     source_expect_holding(source, is_pprof ? HELD_FLOOR : STREAM_FLOOR);
-    while (has_more && bytes->size <= WHOLE_FILE_LIMIT) {
+    for (u64 limit = mem_physical_size() / 4 * 3; has_more && bytes->size <= limit;) {
         report_progress(progress, STAGE_READING, bytes->size, source->seekable ? source->size : 0);
         has_more = read_more(source, bytes, MIB);
     }
     if (has_more)
         return error_create(ERROR_INPUT, source->name,
-                            "it is over 2 GiB, the limit for folded text and pprof; split it, and "
-                            "name all the parts");
+                            "folded text and pprof are read whole, and it does not fit in this "
+                            "machine's memory; split it, and name all the parts");
     struct error *error = source_check_is_no_bomb(source);
     if (!error && source->fault && (is_pprof || !memchr(out_string(bytes), '\n', bytes->size)))
         return error_create(ERROR_INPUT, source->name, "%s; copy it again", source->fault);

@@ -33,6 +33,13 @@ def test_a_large_tree_is_written_whole_and_in_order(threads):
     assert refolded("".join(lines), "-j", threads).out == "".join(sorted(lines))
 
 
+def test_the_most_repetitive_profile_that_is_written_is_not_taken_for_a_bomb():
+    text = "".join(f"{'r;' * depth}r 1\n" for depth in range(4000, 10000))
+    packed = run("pprof", input=text.encode()).stdout
+    assert len(gzip.decompress(packed)) > max(32 << 20, 150 * len(packed))
+    assert stats(input=packed)["rows"][0]["total"] == 6000
+
+
 def test_two_counts_or_names_that_all_end_in_numbers():
     done = refolded("a;b 1 2\na;gone 5 0\n")
     assert done.out == "a;b 1 2\na;gone 5 0\n" and "--counts 1" in done.err
