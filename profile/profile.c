@@ -168,6 +168,14 @@ u32 profile_add_nameless_location(struct profile *profile, const struct location
     return profile_add_location(profile, &single, &frame);
 }
 
+u32 profile_add_context(struct profile *profile, struct context context, unsigned details)
+{
+    context.pid = details & DETAIL_PID ? context.pid : -1;
+    context.tid = details & DETAIL_TID ? context.tid : -1;
+    context.cpu = details & DETAIL_CPU ? context.cpu : -1;
+    return table_intern(&profile->contexts, &context);
+}
+
 void profile_add_given(struct profile *profile, struct row_key key, struct weight weight, bool keep,
                        unsigned details)
 {

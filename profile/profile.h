@@ -304,6 +304,9 @@ u32 profile_add_location(struct profile *profile, const struct location *head, c
 u32 profile_add_nameless_location(struct profile *profile, const struct location *head,
                                   enum code_kind kind);
 
+/* Its pid, tid and CPU are kept only if `details` asks for them. */
+u32 profile_add_context(struct profile *profile, struct context context, unsigned details);
+
 static inline void profile_add_weight(struct profile *profile, struct row_key key,
                                       struct weight weight)
 {

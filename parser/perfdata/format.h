@@ -142,10 +142,24 @@ enum software_event { SOFTWARE_CPU_CLOCK = 0, SOFTWARE_TASK_CLOCK = 1, SOFTWARE_
 #define SAMPLE_BRANCH_STACK BIT(11)
 #define SAMPLE_REGS_USER BIT(12)
 #define SAMPLE_STACK_USER BIT(13)
+#define SAMPLE_WEIGHT BIT(14)
+#define SAMPLE_DATA_SOURCE BIT(15)
 #define SAMPLE_IDENTIFIER BIT(16)
-#define SAMPLE_WORD_TAIL 0x1eac000 /* the fields after the user stack that are a word each */
-#define SAMPLE_VARYING_TAIL (BIT(18) | BIT(20)) /* interrupt registers and AUX data */
+#define SAMPLE_TRANSACTION BIT(17)
+#define SAMPLE_REGS_INTERRUPT BIT(18)
+#define SAMPLE_PHYSICAL_ADDR BIT(19)
+#define SAMPLE_AUX BIT(20)
+#define SAMPLE_CGROUP BIT(21)
+#define SAMPLE_DATA_PAGE_SIZE BIT(22)
+#define SAMPLE_CODE_PAGE_SIZE BIT(23)
+#define SAMPLE_WEIGHT_STRUCT BIT(24)
 #define LAST_KNOWN_SAMPLE_BIT 24
+
+/* The fields after the user stack: those that are a word each, and those whose size varies. */
+#define SAMPLE_WORD_TAIL                                                              \
+    (SAMPLE_WEIGHT | SAMPLE_DATA_SOURCE | SAMPLE_TRANSACTION | SAMPLE_PHYSICAL_ADDR | \
+     SAMPLE_CGROUP | SAMPLE_DATA_PAGE_SIZE | SAMPLE_CODE_PAGE_SIZE | SAMPLE_WEIGHT_STRUCT)
+#define SAMPLE_VARYING_TAIL (SAMPLE_REGS_INTERRUPT | SAMPLE_AUX)
 
 #define READ_TIME_ENABLED BIT(0)
 #define READ_TIME_RUNNING BIT(1)
@@ -155,6 +169,7 @@ enum software_event { SOFTWARE_CPU_CLOCK = 0, SOFTWARE_TASK_CLOCK = 1, SOFTWARE_
 
 #define BRANCH_USER BIT(0)
 #define BRANCH_KERNEL BIT(1)
+#define BRANCH_ANY BIT(3)
 #define BRANCH_ANY_CALL BIT(4)
 #define BRANCH_ANY_RETURN BIT(5)
 #define BRANCH_INDIRECT_CALL BIT(6)
@@ -162,7 +177,9 @@ enum software_event { SOFTWARE_CPU_CLOCK = 0, SOFTWARE_TASK_CLOCK = 1, SOFTWARE_
 #define BRANCH_CALL_STACK BIT(11)
 #define BRANCH_INDIRECT_JUMP BIT(12)
 #define BRANCH_DIRECT_CALL BIT(13)
-#define BRANCH_KIND_FILTERS 0x3c78 /* those seven, and bit 3 for every kind */
+#define BRANCH_KIND_FILTERS                                                    \
+    (BRANCH_ANY | BRANCH_ANY_CALL | BRANCH_ANY_RETURN | BRANCH_INDIRECT_CALL | \
+     BRANCH_CONDITIONAL | BRANCH_CALL_STACK | BRANCH_INDIRECT_JUMP | BRANCH_DIRECT_CALL)
 #define BRANCH_NO_FLAGS BIT(14)
 #define BRANCH_NO_CYCLES BIT(15)
 #define BRANCH_HW_INDEX BIT(17)

@@ -42,6 +42,11 @@ struct perf_sample {
     struct span user_stack; /* from the stack pointer up, in the target's byte order */
 };
 
+static inline bool sample_is_of_guest(const struct perf_sample *sample)
+{
+    return sample->guest || mode_is_guest(sample->mode);
+}
+
 struct perf_mapping {
     i32 pid, tid;
     u64 start, size;

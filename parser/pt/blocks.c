@@ -77,7 +77,8 @@ struct draft {
     struct x86_instruction last;
 };
 
-static void decode(struct draft *draft, const struct pt_world *world, const struct block_key *key)
+static void decode_block(struct draft *draft, const struct pt_world *world,
+                         const struct block_key *key)
 {
     const struct pt_code *code = &draft->code;
     world->read(world->context, &key->place, &draft->code);
@@ -104,8 +105,8 @@ static u32 group_of(struct pt_block_store *store, const struct pt_place *place,
     return code->is_uniform ? table_intern(&store->groups, &group) + 1 : NO_GROUP;
 }
 
-static void keep(struct pt_block_store *store, const struct block_key *key,
-                 const struct draft *draft)
+static void store_block(struct pt_block_store *store, const struct block_key *key,
+                        const struct draft *draft)
 {
     const struct pt_code *code = &draft->code;
     struct pt_block_code *details = arena_alloc(&store->arena, sizeof *details + draft->count);
@@ -155,7 +156,7 @@ static struct hash_slot *slot_of(struct pt_block_store *store, const struct bloc
 }
 
 /* The lock is not held while decoding, so two threads may both do that, and the first is kept. */
-static struct pt_block *get(struct pt_block_store *store, struct block_key key)
+static struct pt_block *find_or_decode(struct pt_block_store *store, struct block_key key)
 {
     u32 hash = hash_bytes(&key, sizeof key);
     pthread_mutex_lock(&store->lock);
@@ -163,11 +164,11 @@ static struct pt_block *get(struct pt_block_store *store, struct block_key key)
     if (!slot->id_plus_one) {
         pthread_mutex_unlock(&store->lock);
         struct draft draft = {0};
-        decode(&draft, store->world, &key);
+        decode_block(&draft, store->world, &key);
         pthread_mutex_lock(&store->lock);
         slot = slot_of(store, &key, hash);
         if (!slot->id_plus_one) {
-            keep(store, &key, &draft);
+            store_block(store, &key, &draft);
             *slot = (struct hash_slot){hash, store->count};
         }
     }
@@ -204,7 +205,7 @@ struct pt_block *pt_blocks_find(struct pt_blocks *blocks, const struct pt_vantag
                       &key.place))
         return NULL;
     struct recent_block found = recent_key(vantage->scene, vantage->width, runtime_addr);
-    found.block = get(blocks->store, key);
+    found.block = find_or_decode(blocks->store, key);
     if (!key.place.is_passing)
         *recent_slot(blocks, runtime_addr) = found;
     return found.block;
@@ -220,7 +221,7 @@ void pt_block_link(struct pt_block *block, bool taken, struct pt_block *next)
 
 struct pt_block *pt_blocks_cut(struct pt_blocks *blocks, const struct pt_block *block, u32 size)
 {
-    struct pt_block *part =
-        get(blocks->store, (struct block_key){block->code->place, block->code->width, size});
+    struct pt_block *part = find_or_decode(
+        blocks->store, (struct block_key){block->code->place, block->code->width, size});
     return pt_block_size(part) == size ? part : NULL;
 }

@@ -74,7 +74,7 @@ static void pay_for_time(struct pt_flow *self)
 
 /* Scenes. */
 
-static void look(struct pt_flow *self, enum pt_cue cue)
+static void change_scene(struct pt_flow *self, enum pt_cue cue)
 {
     struct pt_walker *walker = &self->walker;
     const struct pt_world *world = walker->blocks->store->world;
@@ -105,9 +105,9 @@ static void keep_up_with_time(struct pt_flow *self)
 {
     self->scene_is_stale = false;
     if (has_outstayed(self))
-        look(self, CUE_TIME);
+        change_scene(self, CUE_TIME);
     else if (earliest_time(self) >= self->scene.changes_at)
-        look(self, CUE_SAME_THREAD);
+        change_scene(self, CUE_SAME_THREAD);
 }
 
 /* Gaps. */
@@ -143,7 +143,7 @@ static void begin_gap(struct pt_flow *self, enum gap cause, void *owner)
     self->is_diverted = self->may_retry = false;
 }
 
-static void finish(struct pt_flow *self)
+static void end_chunk(struct pt_flow *self)
 {
     end_gap(self, self->chunk->own_size, self->chunk->next_time);
     self->state = FLOW_DONE;
@@ -155,7 +155,7 @@ static void reach_end(struct pt_flow *self)
         begin_gap(self, GAP_TRACE_LOST, NULL);
     else if (self->chunk->breaks == BREAKS_FOR_SNAPSHOT)
         begin_gap(self, GAP_BETWEEN_SNAPSHOTS, NULL);
-    finish(self);
+    end_chunk(self);
 }
 
 /* Starts a stretch. */
@@ -170,7 +170,7 @@ static void resume(struct pt_flow *self, u64 runtime_addr)
     write_off_time(self);
     /* With MTCs far apart, only the cycles may show that there has been a switch. */
     self->proven_time = MAX(self->proven_time, MIN(self->paid_time, latest_time(self)));
-    look(self, CUE_TIME);
+    change_scene(self, CUE_TIME);
 
     self->may_retry = self->scene.replaced_at < latest_time(self);
     if (self->may_retry) {
@@ -213,7 +213,7 @@ static bool find_in_later_code(struct pt_flow *self)
         if (world->place(world->context, &later, self->walker.runtime_addr, time, self->clock.tsc,
                          &place)) {
             self->proven_time = time;
-            look(self, CUE_SAME_THREAD);
+            change_scene(self, CUE_SAME_THREAD);
             return true;
         }
     }
@@ -226,7 +226,7 @@ static bool recover(struct pt_flow *self, enum pt_walk trouble)
     struct pt_walker *walker = &self->walker;
     const struct pt_block *block = walker->block;
     if (trouble == WALK_SWITCHES) {
-        look(self, CUE_SWITCH);
+        change_scene(self, CUE_SWITCH);
         walker->has_switched = true;
         return true;
     }
@@ -422,7 +422,7 @@ static void on_psb(struct pt_flow *self)
 
     end_gap(self, start, earliest_time(self));
     if (start >= self->chunk->own_size) {
-        finish(self);
+        end_chunk(self);
         return;
     }
     walker->steps->segments++;
@@ -490,7 +490,7 @@ void pt_flow_decode(struct pt_flow *self, struct pt_blocks *blocks)
     pt_walker_write_off(walker);
     self->may_retry = false;
     if (self->state == FLOW_ON)
-        look(self, CUE_SAME_THREAD);
+        change_scene(self, CUE_SAME_THREAD);
 
     while (self->state != FLOW_DONE && (steps->list.count < STEP_LIMIT || self->is_in_gap)) {
         struct pt_packet bits = pt_read_short_tnts(&self->reader);

@@ -139,11 +139,11 @@ static void add_context(struct loader *self, const struct hpc_metric *metric, st
     struct context context = {
         .input = self->profile->inputs.count - 1,
         .comm = profile_intern(self->profile, self->experiment.program),
-        .pid = details & DETAIL_PID ? metric->rank : -1,
-        .tid = details & DETAIL_TID ? metric->thread : -1,
+        .pid = metric->rank,
+        .tid = metric->thread,
         .cpu = -1,
     };
-    column->context = table_intern(&self->profile->contexts, &context);
+    column->context = profile_add_context(self->profile, context, details);
     column->passes_filter = filter_keeps_ids(filter, metric->rank, metric->thread, -1) &&
                             filter_keeps_comm(filter, self->experiment.program);
 }

@@ -172,10 +172,7 @@ static const char *add_sample(struct loader *self, const Pprof__Sample *sample)
     struct context context = context_of(self, sample);
     bool keep = filter_keeps_ids(filter, context.pid, context.tid, context.cpu) &&
                 filter_keeps_comm(filter, profile_text(profile, context.comm));
-    context.pid = details & DETAIL_PID ? context.pid : -1;
-    context.tid = details & DETAIL_TID ? context.tid : -1;
-    context.cpu = details & DETAIL_CPU ? context.cpu : -1;
-    u32 context_id = table_intern(&profile->contexts, &context);
+    u32 context_id = profile_add_context(profile, context, details);
 
     vec_foreach (column, &self->events.columns) {
         struct weight weight = {

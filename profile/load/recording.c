@@ -147,10 +147,8 @@ static struct row_key *add_subjects(struct profile *profile, const struct tally 
         const struct subject *subject = &tally->subjects.items[i];
         struct context context = {profile->inputs.count - 1,
                                   profile_intern(profile, tally_comm(tally, subject)),
-                                  details & DETAIL_PID ? subject->key.pid : -1,
-                                  details & DETAIL_TID ? subject->key.tid : -1,
-                                  details & DETAIL_CPU ? subject->key.cpu : -1};
-        keys[i] = (struct row_key){.context = table_intern(&profile->contexts, &context),
+                                  subject->key.pid, subject->key.tid, subject->key.cpu};
+        keys[i] = (struct row_key){.context = profile_add_context(profile, context, details),
                                    .event = events[subject->key.event]};
     }
     return keys;

@@ -1,8 +1,8 @@
 #include "profile/load/scheduler.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "profile/load/changes.h"
+#include "profile/load/origin.h"
 #include "symbolize/naming.h"
 
 #include <errno.h>
@@ -16,10 +16,6 @@
 #define HELD_WITH_ROUNDS 128
 
 #define SAMPLES_PER_REPORT 1024
-
-/* Files are dated by a coarser clock than samples are, and the two can drift apart. */
-#define FILE_CLOCK_SLACK (NS_PER_SECOND / 10)
-#define CLOCK_DRIFT_DIVISOR 1000
 
 enum phase {
     PHASE_BY_ROUNDS,
@@ -49,45 +45,6 @@ struct scheduler {
     struct job_group preparing;
 };
 
-static void describe_origin(struct scheduler *self)
-{
-    const struct perf_header *header = &self->data->header;
-    const struct container *container = self->data->container;
-    const struct perf_event *event = header->events.list.count ? header->events.list.items : NULL;
-    const char *arch = header->arch;
-    self->symbolizer->origin = (struct origin){
-        .hostname = header->hostname,
-        .os_release = header->os_release,
-        .directory = container->directory,
-        .is_directory = container->directory && text_equal(path_base(container->main_file), "data"),
-        .monotonic_clock =
-            event && (event->flags & ATTR_USE_CLOCKID) && event->clock == CLOCK_MONOTONIC,
-        .is_64_bit = arch && (strstr(arch, "64") || text_equal(arch, "s390x")),
-    };
-    self->has_origin = true;
-}
-
-/*
- * Without clock data, only the file's dates tell when it was recorded. A copy's say little. It is
- * known for one by having been written in less time than its samples span.
- */
-static void date_origin(struct origin *origin, const struct perfdata *data)
-{
-    const struct source *source = data->source;
-    u64 first = data->census.first_time, last = data->census.last_time;
-    bool is_original = source->created && last > first &&
-                       source->modified - source->created >= last - first &&
-                       source->modified > source->created;
-    origin->began = is_original ? source->created : 0;
-    origin->wall_offset = data->header.wall_offset ? data->header.wall_offset
-                          : is_original            ? source->modified - last + FILE_CLOCK_SLACK +
-                                              (last - first) / CLOCK_DRIFT_DIVISOR
-                                        : 0;
-    origin->ended = data->header.wall_offset && last && !is_original
-                        ? data->header.wall_offset + last
-                        : source->modified;
-}
-
 static void prepare_names(void *object)
 {
     object_prepare_names(object);
@@ -100,8 +57,9 @@ static void apply_changes(struct scheduler *self, u64 time)
     const struct perfdata *data = self->data;
     counting_wait(self->counting);
     if (!self->has_origin)
-        describe_origin(self);
-    date_origin(&symbolizer->origin, data);
+        origin_describe(&symbolizer->origin, data);
+    self->has_origin = true;
+    origin_date(&symbolizer->origin, data);
     for (; self->listed_ids < data->header.build_ids.count; self->listed_ids++) {
         const struct perf_build_id *entry = &data->header.build_ids.items[self->listed_ids];
         symbolizer_list_build_id(symbolizer, entry->path, entry->in_kernel, &entry->id);

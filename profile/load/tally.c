@@ -57,7 +57,7 @@ static void judge(struct tally *tally, struct subject *subject)
 u32 tally_subject(struct tally *tally, const struct perf_sample *sample, u32 comm)
 {
     unsigned details = tally->options->details;
-    bool is_guest = sample->guest || mode_is_guest(sample->mode);
+    bool is_guest = sample_is_of_guest(sample);
     struct subject_key key = {
         .event = sample->event,
         .comm = is_guest ? NO_ID : comm,
@@ -84,8 +84,7 @@ static void identify(struct tally *tally, const struct perf_sample *sample,
     const struct tasks *tasks = &tally->builder.sites.symbolizer->tasks;
     struct moment when = {sample->stamp.time, sample->stamp.position};
     struct last_thread_key key = {sample->event, sample->pid, sample->tid, sample->cpu};
-    bool is_settled =
-        moment_before(tasks->latest, when) && !sample->guest && !mode_is_guest(sample->mode);
+    bool is_settled = moment_before(tasks->latest, when) && !sample_is_of_guest(sample);
     if (is_settled && last->is_valid && key.event == last->key.event && key.pid == last->key.pid &&
         key.tid == last->key.tid && key.cpu == last->key.cpu)
         return;

@@ -156,7 +156,7 @@ enum gap add_user_frames(struct stack_builder *self, const struct perf_sample *s
                          const struct vantage *vantage, size_t first_user, enum gap chain_cut)
 {
     const struct perf_event *event = &self->header->events.list.items[sample->event];
-    if (sample->guest || mode_is_guest(sample->mode))
+    if (sample_is_of_guest(sample))
         return chain_cut;
     if (sample->branches.count && perf_event_has_lbr_stack(event))
         return add_lbr_callers(self, sample, vantage, first_user);

@@ -114,7 +114,7 @@ static struct decoder *take_decoder(struct replay *self)
     return found;
 }
 
-static void decode(void *argument)
+static void decode_chunk(void *argument)
 {
     struct job *job = argument;
     struct decoder *decoder = take_decoder(job->replay);
@@ -149,7 +149,7 @@ static bool submit_next(struct replay *self)
     *self->ahead_end = job;
     self->ahead_end = &job->next;
     self->ahead_count++;
-    pool_submit(self->pool, &job->done, decode, job);
+    pool_submit(self->pool, &job->done, decode_chunk, job);
     return true;
 }
 
@@ -203,7 +203,7 @@ static bool deliver(struct replay *self, struct job **place, const struct replay
     } else if (pt_flow_is_done(&job->flow)) {
         close_job(self, place);
     } else {
-        decode(job);
+        decode_chunk(job);
         begin_delivery(self, job);
     }
     return true;

@@ -1,0 +1,46 @@
+#include "profile/load/origin.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+/* Files are dated by a coarser clock than samples are, and the two can drift apart. */
+#define FILE_CLOCK_SLACK (NS_PER_SECOND / 10)
+#define CLOCK_DRIFT_DIVISOR 1000
+
+void origin_describe(struct origin *origin, const struct perfdata *data)
+{
+    const struct perf_header *header = &data->header;
+    const struct container *container = data->container;
+    const struct perf_event *event = header->events.list.count ? header->events.list.items : NULL;
+    const char *arch = header->arch;
+    *origin = (struct origin){
+        .hostname = header->hostname,
+        .os_release = header->os_release,
+        .directory = container->directory,
+        .is_directory = container->directory && text_equal(path_base(container->main_file), "data"),
+        .monotonic_clock =
+            event && (event->flags & ATTR_USE_CLOCKID) && event->clock == CLOCK_MONOTONIC,
+        .is_64_bit = arch && (strstr(arch, "64") || text_equal(arch, "s390x")),
+    };
+}
+
+/*
+ * Without clock data, only the file's dates tell when it was recorded. A copy's say little. It is
+ * known for one by having been written in less time than its samples span.
+ */
+void origin_date(struct origin *origin, const struct perfdata *data)
+{
+    const struct source *source = data->source;
+    u64 first = data->census.first_time, last = data->census.last_time;
+    bool is_original = source->created && last > first &&
+                       source->modified - source->created >= last - first &&
+                       source->modified > source->created;
+    origin->began = is_original ? source->created : 0;
+    origin->wall_offset = data->header.wall_offset ? data->header.wall_offset
+                          : is_original            ? source->modified - last + FILE_CLOCK_SLACK +
+                                              (last - first) / CLOCK_DRIFT_DIVISOR
+                                        : 0;
+    origin->ended = data->header.wall_offset && last && !is_original
+                        ? data->header.wall_offset + last
+                        : source->modified;
+}
