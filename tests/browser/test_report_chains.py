@@ -121,6 +121,8 @@ def test_the_whole_job_stays_exact_where_stacks_are_pruned(page, service):
     page.go(view="chains", by="function", threads="100/101")
     assert "lack the pruned callers" in page.caveats()
     told = answer("chains", "--by", "function", service, "--tids", "101")
+    page.do("waitForSelector", "#frequent")
+    assert page.rows("#frequent", "Chains")[0] == pick(told["frequent"], "count")[0]
     assert Counter(dict(page.rows("#shares", "Function", "Weight"))) == Counter(
         dict(pick(told["shares"], "function", "cycles")))
 
@@ -139,6 +141,13 @@ def test_the_whole_job_stays_exact_where_branch_stacks_are_sampled(page, branchi
     assert page.rows("#branches", "Count")[0][0] == pytest.approx(
         answer("branches", "--by", "address", branching, "--time", "0,0.5")["rows"][0]["count"],
         rel=0.3)
+
+
+def test_truncated_stacks_are_chains_as_in_the_command(page, tmp_path):
+    cut = tmp_path / "cut.folded"
+    cut.write_text("main;work 3\n[truncated] 2\n[truncated];main;work 4\n")
+    page.open(cut, at={"view": "chains"})
+    check_chains(page, "Weight", cut)
 
 
 def test_a_name_with_an_angle_bracket_is_one_step(page):

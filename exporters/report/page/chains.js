@@ -1,11 +1,11 @@
 // What profile/chains.c finds, of the chains that the selection keeps.
 import { eachStack, matchingEnds, noCounts } from "./branches.js";
-import { countThrough, mergeForest } from "./forest.js";
+import { joinTwins, keysTo, sumByKey, sumSubtrees, translateKeys } from "./forest.js";
 import { rememberingLast } from "./memory.js";
 import { ROOT } from "./model.js";
 
-/** @import { Chains, Counts, Group } from "./facts.js" */
-/** @import { Forest, Merged } from "./forest.js" */
+/** @import { ChainShapes, ChainSums, Counts, Group } from "./facts.js" */
+/** @import { Forest } from "./forest.js" */
 /** @import { Measure } from "./measure.js" */
 /** @import { Branches } from "./model.js" */
 
@@ -13,8 +13,9 @@ import { ROOT } from "./model.js";
  * Chains before they are grouped. The forest's keys are places in `sources`.
  * @typedef {object} Harvest
  * @property {Forest} forest
+ * @property {Float64Array} through by node: how many chains have it
  * @property {{fn: number, category: number, counts: Counts}[]} sources
- * @property {Map<number, number>} costs how many chains have each
+ * @property {() => Map<number, number>} classify finds how many chains have each cost
  * @property {number} emptyStacks
  */
 
@@ -25,41 +26,84 @@ const PAIRED_GROUPS = 12;
 const CURVE_POINTS = 101;
 
 /**
- * The samples of one stack share their mean period. One that has no samples counts once.
+ * @param {Measure["job"]} job
+ * @param {Float64Array} ofRow
+ */
+function weighNodes({ tree, rows }, ofRow) {
+  const sums = new Float64Array(tree.count);
+  for (let row = 0; row < ofRow.length; row++) sums[rows.node[row]] += ofRow[row];
+  return sums;
+}
+
+/**
+ * The samples of one stack share their mean period.
+ * @param {Forest} forest
+ */
+function classifyStacks(forest) {
+  const { count, cost } = joinTwins(forest);
+  /** @type {Map<number, number>} */
+  const costs = new Map();
+  for (let node = ROOT + 1; node < count.length; node++) {
+    const mean = cost[node] / count[node];
+    if (count[node]) costs.set(mean, (costs.get(mean) ?? 0) + count[node]);
+  }
+  return costs;
+}
+
+/**
+ * A stack that has weight and no samples counts once, whatever lines it is split into.
+ * @param {Forest} forest
+ */
+function countEveryStack(forest) {
+  let node = ROOT;
+  while (node < forest.key.length && (forest.count[node] || !forest.cost[node])) node++;
+  if (node === forest.key.length) return forest;
+  const joined = joinTwins(forest);
+  joined.cost.forEach((cost, node) => (joined.count[node] ||= Math.sign(cost)));
+  return joined;
+}
+
+/**
+ * A stack of nothing but marks is no chain.
+ * @param {Forest} forest
+ */
+function dropEmptyStacks(forest) {
+  const { end, key, count, cost } = forest;
+  for (let node = ROOT + 1; node < key.length; node = key[node] < 0 ? node + 1 : end[node]) {
+    if (key[node] < 0) count[node] = cost[node] = 0;
+  }
+  return forest;
+}
+
+/**
  * @param {Measure} measure
  * @returns {Harvest}
  */
-function harvestCallStacks({ job: { tree, frames, rows }, value, samples }) {
-  const [count, cost] = [new Float64Array(tree.count), new Float64Array(tree.count)];
-  for (let row = 0; row < rows.node.length; row++) {
-    count[rows.node[row]] += samples.ofRow[row];
-    cost[rows.node[row]] += value.ofRow[row];
-  }
+function harvestCallStacks(measure) {
+  const { tree, frames } = measure.job;
   /** @type {Harvest["sources"]} */
   const sources = [];
-  const sourceOf = Int32Array.from(frames.own, (own, frame) => (frames.isMark[frame] ? -1 : own));
   frames.own.forEach((own, frame) => {
     sources[own] ??= { fn: frames.fn[frame], category: frames.category[frame], counts: noCounts() };
   });
+  const sourceOf = Int32Array.from(frames.own, (own, frame) => (frames.isMark[frame] ? -1 : own));
+  const weighed = {
+    parent: tree.parent,
+    end: tree.end,
+    key: translateKeys(tree.frame, sourceOf),
+    count: weighNodes(measure.job, measure.samples.ofRow),
+    cost: weighNodes(measure.job, measure.value.ofRow),
+  };
+  const forest = countEveryStack(dropEmptyStacks(weighed));
+  const through = sumSubtrees(forest, forest.count);
 
-  const forest = mergeForest({ end: tree.end, key: tree.frame, count, cost }, sourceOf);
-  const costs = new Map();
-  forest.count[ROOT] = forest.cost[ROOT] = 0;
-  for (let node = ROOT + 1; node < forest.end.length; node++) {
-    if (!forest.count[node] && !forest.cost[node]) continue;
-    const mean = forest.cost[node] / (forest.count[node] ||= 1);
-    costs.set(mean, (costs.get(mean) ?? 0) + forest.count[node]);
-  }
-  const through = countThrough(forest);
-  const [entries, cycles] = [new Float64Array(sources.length), new Float64Array(sources.length)];
-  for (let node = ROOT + 1; node < forest.end.length; node++) {
-    entries[forest.key[node]] += through[node];
-    cycles[forest.key[node]] += forest.cost[node];
-  }
+  const entries = sumByKey(forest, through, sources.length);
+  const cycles = sumByKey(forest, forest.cost, sources.length);
   sources.forEach(({ counts }, own) => {
     [counts.entries, counts.cycles] = [entries[own], cycles[own]];
   });
-  return { forest, sources, costs, emptyStacks: 0 };
+  const classify = rememberingLast(() => classifyStacks(forest));
+  return { forest, through, sources, classify, emptyStacks: 0 };
 }
 
 /**
@@ -73,7 +117,7 @@ function harvestBranchStacks(measure, branches) {
   const isMatch = matchingEnds(measure, branches);
   const sources = branches.ends.map(({ fn, category }) => ({ fn, category, counts: noCounts() }));
   const room = source.length + 1;
-  const [end, key] = [new Uint32Array(room), new Uint32Array(room)];
+  const [parent, end, key] = [new Uint32Array(room), new Uint32Array(room), new Int32Array(room)];
   const [count, cost] = [new Float64Array(room), new Float64Array(room)];
   const costs = new Map();
   let [size, emptyStacks] = [ROOT + 1, 0];
@@ -89,6 +133,7 @@ function harvestBranchStacks(measure, branches) {
     let sum = 0;
     for (let entry = last - 1; entry >= first; entry--) {
       if (!source[entry]) continue;
+      parent[size] = size === oldest ? ROOT : size - 1;
       const { counts } = sources[(key[size++] = source[entry] - 1)];
       counts.entries += samples;
       counts.judged += samples * judged[entry];
@@ -101,7 +146,15 @@ function harvestBranchStacks(measure, branches) {
     costs.set(sum, (costs.get(sum) ?? 0) + samples);
   });
   end[ROOT] = size;
-  return { forest: { end: end.subarray(0, size), key, count, cost }, sources, costs, emptyStacks };
+  const forest = {
+    parent,
+    end,
+    key: key.subarray(0, size),
+    count: count.subarray(0, size),
+    cost: cost.subarray(0, size),
+  };
+  const through = sumSubtrees(forest, forest.count);
+  return { forest, through, sources, classify: () => costs, emptyStacks };
 }
 
 const harvestOf = rememberingLast((/** @type {Measure} */ measure) => {
@@ -128,7 +181,7 @@ function addCounts(sum, { entries, judged, mispredicted, cycles }) {
  */
 function rankGroups(sources, texts, names) {
   const [total, application] = [noCounts(), noCounts()];
-  /** @type {Map<string, Group & {sources: number[]}>} */
+  /** @type {Map<string, Counts & Pick<Group, "name" | "category"> & {sources: number[]}>} */
   const byName = new Map();
   sources.forEach((source, id) => {
     if (!source.counts.entries) return;
@@ -136,7 +189,7 @@ function rankGroups(sources, texts, names) {
     const name = names ? names[source.fn] : category;
     let group = byName.get(name);
     if (!group) {
-      group = Object.assign(noCounts(), { name, category, containing: 0, ending: 0, sources: [] });
+      group = Object.assign(noCounts(), { name, category, sources: [] });
       byName.set(name, group);
     }
     if (group.category !== category) group.category = null;
@@ -154,57 +207,44 @@ function rankGroups(sources, texts, names) {
 }
 
 /**
- * Fills in the groups' `containing` and `ending`, and returns the pairs. A node that brings its
- * group nearer to an earlier one than it has been on the path does so for all chains through it.
- * @param {Merged} forest of groups
+ * How many chains contain each group, and the sums of the pairs. A node that brings its group
+ * nearer to an earlier one than it has been on the path does so for all the chains through it.
+ * @param {Forest} forest of groups
  * @param {Float64Array} through
- * @param {Group[]} groups
+ * @param {number} groupCount
+ * @param {number} paired
  */
-function countPresence({ end, parent, key, count }, through, groups) {
-  const paired = Math.min(groups.length, PAIRED_GROUPS);
-  const [chains, distances] = [new Float64Array(paired ** 2), new Float64Array(paired ** 2)];
-  const depth = new Uint32Array(end.length);
-  let levels = 1;
-  for (let node = ROOT + 1; node < end.length; node++) {
-    depth[node] = depth[parent[node]] + 1;
-    levels = Math.max(levels, depth[node] + 1);
-  }
-  const containing = new Float64Array(groups.length);
-  const ending = new Float64Array(groups.length);
-  const lastSeen = new Uint32Array(groups.length); // its depth on the path, or 0
-  const seenBefore = new Uint32Array(levels); // by depth: what that was for the group there
-  const least = new Uint32Array(levels * paired); // by depth, from each earlier group; 0 for none
+function countPresence({ end, key }, through, groupCount, paired) {
+  const containing = new Float64Array(groupCount);
+  const chains = new Float64Array(paired ** 2);
+  const distances = new Float64Array(paired ** 2);
+  const lastSeen = new Uint32Array(groupCount); // its depth on the path, or 0
+  // These are by depth. Of the room for the deepest path there could be, little is ever touched.
+  const path = new Uint32Array(key.length);
+  const seenBefore = new Uint32Array(key.length); // what lastSeen was for the group there
+  const least = new Uint32Array(key.length * paired); // from each earlier group; 0 for none
 
-  for (let node = ROOT + 1; node < end.length; node++) {
-    for (let left = node - 1; left !== parent[node]; left = parent[left]) {
-      lastSeen[key[left]] = seenBefore[depth[left]];
+  for (let node = ROOT + 1, depth = 0; node < key.length; node++) {
+    if (!through[node] || key[node] < 0) continue;
+    for (; depth && end[path[depth]] <= node; depth--) {
+      lastSeen[key[path[depth]]] = seenBefore[depth];
     }
+    path[++depth] = node;
     const later = key[node];
-    const here = depth[node];
-    const before = (seenBefore[here] = lastSeen[later]);
+    const before = (seenBefore[depth] = lastSeen[later]);
     if (!before) containing[later] += through[node];
-    ending[later] += count[node];
     for (let earlier = 0; later < paired && earlier < paired; earlier++) {
       const known = least[before * paired + earlier];
-      const distance = lastSeen[earlier] && here - lastSeen[earlier];
+      const distance = lastSeen[earlier] && depth - lastSeen[earlier];
       const isNearer = distance && (!known || distance < known);
-      least[here * paired + earlier] = isNearer ? distance : known;
+      least[depth * paired + earlier] = isNearer ? distance : known;
       if (!isNearer) continue;
       if (!known) chains[earlier * paired + later] += through[node];
       distances[earlier * paired + later] += through[node] * (distance - known);
     }
-    lastSeen[later] = here;
+    lastSeen[later] = depth;
   }
-  groups.forEach((group, rank) => {
-    [group.containing, group.ending] = [containing[rank], ending[rank]];
-  });
-  const places = [...Array(paired).keys()];
-  return places.map((first) =>
-    places.map((then) => ({
-      chains: chains[first * paired + then],
-      distances: distances[first * paired + then],
-    })),
-  );
+  return { containing, chains, distances };
 }
 
 /**
@@ -229,45 +269,68 @@ function findCurve(costs, chains, whole) {
 }
 
 /**
- * Among equals the first in the forest wins, which is the one that begins with heavier groups.
- * @param {Merged} forest of groups
- * @param {Group[]} groups
+ * Among equals, the one that begins with heavier groups is first.
+ * @param {{count: number, keys: number[]}} a
+ * @param {{count: number, keys: number[]}} b
  */
-function findFrequent({ end, parent, key, count, cost }, groups) {
-  /** @type {number[]} */
+function compareChains(a, b) {
+  if (a.count !== b.count) return b.count - a.count;
+  let at = 0;
+  while (at < a.keys.length && a.keys[at] === b.keys[at]) at++;
+  return (a.keys[at] ?? -1) - (b.keys[at] ?? -1);
+}
+
+/** @param {Forest} forest of groups */
+function findFrequent(forest) {
+  const { count, cost } = joinTwins(forest);
+  /** @type {{count: number, cycles: number, keys: number[]}[]} */
   const best = [];
-  for (let node = ROOT + 1, least = 0; node < end.length; node++) {
-    if (count[node] <= least) continue;
-    best.splice(best.filter((other) => count[other] >= count[node]).length, 0, node);
-    best.splice(CHAINS_KEPT);
-    if (best.length === CHAINS_KEPT) least = count[best[CHAINS_KEPT - 1]];
+  for (let node = ROOT + 1, least = 1; node < count.length; node++) {
+    if (count[node] < least) continue;
+    const chain = { count: count[node], cycles: cost[node], keys: keysTo(forest, node) };
+    let place = best.length;
+    while (place && compareChains(chain, best[place - 1]) < 0) place--;
+    if (place < CHAINS_KEPT) best.splice(place, 0, chain);
+    if (best.length > CHAINS_KEPT) best.pop();
+    least = best[CHAINS_KEPT - 1]?.count ?? least;
   }
-  return best.map((last) => {
-    const names = [];
-    for (let node = last; node !== ROOT; node = parent[node]) names.push(groups[key[node]].name);
-    return { count: count[last], cycles: cost[last], names: names.reverse() };
-  });
+  return best;
 }
 
 /**
+ * The shapes need equal chains to be found, which is half of the work, so they are left for later.
  * @param {Measure} measure
  * @param {string[] | null} names of functions, if those are the groups and not categories
- * @returns {Chains}
+ * @returns {ChainSums & {findShapes: () => ChainShapes}}
  */
 export function findChains(measure, names) {
-  const { forest, sources, costs, emptyStacks } = harvestOf(measure);
+  const { forest: ungrouped, through, sources, classify, emptyStacks } = harvestOf(measure);
   const { groups, ranks, total, application } = rankGroups(sources, measure.job.texts, names);
-  const merged = mergeForest(forest, ranks);
-  const through = countThrough(merged);
-  const chains = through[ROOT];
+  const forest = { ...ungrouped, key: translateKeys(ungrouped.key, ranks) };
+  const paired = Math.min(groups.length, PAIRED_GROUPS);
+  const { containing, chains, distances } = countPresence(forest, through, groups.length, paired);
+  const ending = sumByKey(forest, forest.count, groups.length);
+  const places = [...Array(paired).keys()];
   return {
-    chains,
+    chains: through[ROOT],
     emptyStacks,
     total,
     application,
-    pairs: countPresence(merged, through, groups),
-    groups: groups.slice(0, GROUPS_KEPT),
-    curve: findCurve(costs, chains, total.cycles),
-    frequent: findFrequent(merged, groups),
+    groups: groups
+      .slice(0, GROUPS_KEPT)
+      .map((group, rank) => ({ ...group, containing: containing[rank], ending: ending[rank] })),
+    pairs: places.map((first) =>
+      places.map((then) => ({
+        chains: chains[first * paired + then],
+        distances: distances[first * paired + then],
+      })),
+    ),
+    findShapes: () => ({
+      curve: findCurve(classify(), through[ROOT], total.cycles),
+      frequent: findFrequent(forest).map(({ keys, ...chain }) => ({
+        ...chain,
+        names: keys.map((key) => groups[key].name),
+      })),
+    }),
   };
 }

@@ -49,16 +49,22 @@
 
 /**
  * As profile/chains.h has them.
- * @typedef {object} Chains
+ * @typedef {object} ChainSums
  * @property {number} chains
  * @property {number} emptyStacks
  * @property {Counts} total
  * @property {Counts} application
  * @property {Group[]} groups the heaviest
  * @property {{chains: number, distances: number}[][]} pairs of the first few
+ */
+
+/**
+ * @typedef {object} ChainShapes
  * @property {number[]} curve
  * @property {{count: number, cycles: number, names: string[]}[]} frequent
  */
+
+/** @typedef {ChainSums & ChainShapes} Chains */
 
 /**
  * @typedef {object} Source

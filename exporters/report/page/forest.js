@@ -1,102 +1,99 @@
 // Chains as a tree, so that what many of them begin with is gone over once. Nodes are numbered
 // depth first, and the subtree of N is the nodes from N up to end[N].
+//
+// Each pass goes over the nodes in order and is a small function, which a browser compiles soonest.
 import { ROOT } from "./model.js";
 
 /**
  * @typedef {object} Forest
+ * @property {Uint32Array} parent
  * @property {Uint32Array} end
- * @property {Uint32Array} key what each node is
+ * @property {Int32Array} key what each node is; negative for one that is passed over
  * @property {Float64Array} count of the chains that end at it
  * @property {Float64Array} cost of those
  */
 
-/** @typedef {Forest & {parent: Uint32Array}} Merged */
+/**
+ * @param {ArrayLike<number>} keys by node
+ * @param {Int32Array} newKeys by old key
+ */
+export function translateKeys(keys, newKeys) {
+  const translated = new Int32Array(keys.length);
+  for (let node = 0; node < keys.length; node++) {
+    translated[node] = keys[node] < 0 ? -1 : newKeys[keys[node]];
+  }
+  return translated;
+}
 
 /**
- * Gives the nodes new keys, and joins the siblings that then have the same one. They come in order
- * of key. A node without a key is passed over, and a subtree that has no chains is left out.
- *
- * The nodes that are to become one are kept in a list, so no path is ever hashed or compared.
+ * By node: the sum over its subtree.
  * @param {Forest} forest
- * @param {Int32Array} newKeys by old key; negative for none
- * @returns {Merged}
+ * @param {Float64Array} amounts by node
  */
-export function mergeForest({ end, key, count, cost }, newKeys) {
-  const size = end.length;
-  const isAlive = new Uint8Array(size);
-  for (let node = size - 1, nextAlive = size; node >= ROOT; node--) {
-    if (count[node] > 0 || cost[node] > 0) nextAlive = node;
-    isAlive[node] = nextAlive < end[node] ? 1 : 0;
+export function sumSubtrees({ parent }, amounts) {
+  const sums = amounts.slice();
+  for (let node = sums.length - 1; node > ROOT; node--) sums[parent[node]] += sums[node];
+  return sums;
+}
+
+/**
+ * By key: the sum over its nodes.
+ * @param {Forest} forest
+ * @param {Float64Array} amounts by node
+ * @param {number} keyCount
+ */
+export function sumByKey({ key }, amounts, keyCount) {
+  const sums = new Float64Array(keyCount);
+  for (let node = ROOT + 1; node < key.length; node++) {
+    if (key[node] >= 0) sums[key[node]] += amounts[node];
   }
-  const parent = new Uint32Array(size);
-  const keys = new Uint32Array(size);
-  const next = new Uint32Array(size);
-  const counts = new Float64Array(size);
-  const costs = new Float64Array(size);
-  const firstWithKey = new Uint32Array(newKeys.reduce((a, b) => Math.max(a, b), 0) + 1);
-  const keysMet = new Uint32Array(firstWithKey.length);
-  const waiting = new Uint32Array(2 * size); // the first node of each list, and its new parent
-  let merged = 0;
+  return sums;
+}
 
-  for (let top = 2; top; merged++) {
-    parent[merged] = waiting[--top];
-    let node = waiting[--top];
-    let met = 0;
-    keys[merged] = merged && newKeys[key[node]];
-    do {
-      counts[merged] += count[node];
-      costs[merged] += cost[node];
-      for (let child = node + 1; child < end[node]; child = end[child]) {
-        if (!isAlive[child]) continue;
-        const own = newKeys[key[child]];
-        if (own < 0) {
-          next[child] = next[node];
-          next[node] = child;
-        } else {
-          if (firstWithKey[own]) next[child] = firstWithKey[own];
-          else keysMet[met++] = own;
-          firstWithKey[own] = child;
-        }
-      }
-    } while ((node = next[node]));
-
-    if (met > 1) sortFirst(keysMet, met);
-    while (met--) {
-      waiting[top++] = firstWithKey[keysMet[met]];
-      waiting[top++] = merged;
-      firstWithKey[keysMet[met]] = 0;
+/**
+ * By node: the first whose path has the same keys. Those are kept in a hash table, by their key and
+ * their parent's twin.
+ * @param {Forest} forest
+ */
+function findTwins({ parent, key }) {
+  const twin = new Uint32Array(key.length);
+  const shift = Math.clz32(key.length) - 1;
+  const slots = new Uint32Array(2 ** (32 - shift));
+  for (let node = ROOT + 1; node < key.length; node++) {
+    const above = (twin[node] = twin[parent[node]]);
+    if (key[node] < 0) continue;
+    let slot = Math.imul(Math.imul(key[node], 0x85ebca6b) + above, 0x9e3779b1) >>> shift;
+    let other = slots[slot];
+    while (other && (key[other] !== key[node] || twin[parent[other]] !== above)) {
+      other = slots[(slot = (slot + 1) & (slots.length - 1))];
     }
+    twin[node] = slots[slot] = other || node;
   }
-
-  const ends = new Uint32Array(merged);
-  for (let node = merged - 1; node >= ROOT; node--) {
-    ends[node] ||= node + 1;
-    ends[parent[node]] ||= ends[node];
-  }
-  return { end: ends, parent, key: keys, count: counts.subarray(0, merged), cost: costs };
+  return twin;
 }
 
 /**
- * Most nodes have very few children, and to call the library costs more than to sort those.
- * @param {Uint32Array} numbers
- * @param {number} count
+ * The same with each chain ending at its node's twin, so that equal chains are counted together.
+ * @param {Forest} forest
+ * @returns {Forest}
  */
-function sortFirst(numbers, count) {
-  if (count > 16) return void numbers.subarray(0, count).sort();
-  for (let sorted = 1; sorted < count; sorted++) {
-    const number = numbers[sorted];
-    let at = sorted;
-    for (; at && numbers[at - 1] > number; at--) numbers[at] = numbers[at - 1];
-    numbers[at] = number;
+export function joinTwins(forest) {
+  const twin = findTwins(forest);
+  const [count, cost] = [new Float64Array(twin.length), new Float64Array(twin.length)];
+  for (let node = ROOT + 1; node < twin.length; node++) {
+    count[twin[node]] += forest.count[node];
+    cost[twin[node]] += forest.cost[node];
   }
+  return { ...forest, count, cost };
 }
 
 /**
- * By node: how many chains go through it.
- * @param {Merged} forest
+ * The keys from the root out to a node.
+ * @param {Forest} forest
+ * @param {number} node
  */
-export function countThrough({ end, parent, count }) {
-  const through = count.slice();
-  for (let node = end.length - 1; node > ROOT; node--) through[parent[node]] += through[node];
-  return through;
+export function keysTo({ parent, key }, node) {
+  const keys = [];
+  for (; node !== ROOT; node = parent[node]) if (key[node] >= 0) keys.push(key[node]);
+  return keys.reverse();
 }

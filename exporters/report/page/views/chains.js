@@ -8,16 +8,20 @@ import { oneOf } from "../state.js";
 import { shareColumn, table } from "../table.js";
 import { caveat, choice, functionLink, remark, section, sideBySide, toolbar } from "../widgets.js";
 
-/** @import { Chains } from "../facts.js" */
+/** @import { ChainShapes, ChainSums, Chains } from "../facts.js" */
 /** @import { Branches } from "../model.js" */
 /** @import { Scene } from "../scene.js" */
 /** @import { TableColumn } from "../table.js" */
 
 const CURVE = { width: 400, height: 250, left: 44, top: 10 };
 const STEPS_SHOWN = 500;
+const PAUSE_AFTER_PAINTING = 20; // milliseconds
 
 const chainsOf = rememberingLast(findChains);
 const edgesOf = rememberingLast(findEdges);
+
+/** @type {WeakMap<ChainSums, ChainShapes>} */
+const knownShapes = new WeakMap();
 
 /** @param {Scene} scene */
 function costName({ event }) {
@@ -26,7 +30,7 @@ function costName({ event }) {
 
 /**
  * @param {Scene} scene
- * @param {Chains} chains
+ * @param {ChainSums} chains
  */
 function drawSides(scene, { application, total }) {
   /** @type {(name: string, own: number, whole: number) => HTMLElement[]} */
@@ -75,7 +79,7 @@ function missRateColumn(name) {
 
 /**
  * @param {Scene} scene
- * @param {Chains} chains
+ * @param {ChainSums} chains
  * @param {boolean} isByFunction
  */
 function drawShares(scene, { groups, total, chains }, isByFunction) {
@@ -98,7 +102,7 @@ function drawShares(scene, { groups, total, chains }, isByFunction) {
 
 /**
  * @param {Scene} scene
- * @param {Chains} chains
+ * @param {ChainSums} chains
  * @param {boolean} isByFunction
  */
 function drawPairs(scene, { groups, pairs, chains: all }, isByFunction) {
@@ -134,7 +138,7 @@ function drawPairs(scene, { groups, pairs, chains: all }, isByFunction) {
   );
 }
 
-/** @param {Chains} chains */
+/** @param {ChainShapes} shapes */
 function drawCurve({ curve }) {
   const { width, height, left, top } = CURVE;
   const x = (/** @type {number} */ share) => left + (width * share) / 100;
@@ -239,6 +243,26 @@ function drawBranches(scene, branches) {
   );
 }
 
+/**
+ * In a large job the shapes of a new selection are found once the rest is on the screen.
+ * @param {Scene} scene
+ * @param {Chains | ReturnType<typeof findChains>} chains
+ * @param {(shapes: ChainShapes) => Node} draw
+ */
+function withShapes({ event }, chains, draw) {
+  if ("curve" in chains) return draw(chains);
+  const drawNow = () => {
+    const shapes = knownShapes.get(chains) ?? chains.findShapes();
+    knownShapes.set(chains, shapes);
+    return draw(shapes);
+  };
+  if (!event.chains || knownShapes.has(chains)) return drawNow();
+  const standIn = remark("Counting…");
+  const replace = () => standIn.isConnected && standIn.replaceWith(drawNow());
+  requestAnimationFrame(() => setTimeout(replace, PAUSE_AFTER_PAINTING));
+  return standIn;
+}
+
 /** @param {Scene} scene */
 function drawChains(scene) {
   const { job, main, event, state, isNarrowed, width } = scene;
@@ -256,11 +280,11 @@ function drawChains(scene) {
       "Stronger: more chains have the row before the column. Number: the mean least distance.",
       drawPairs(scene, chains, isByFunction),
     ),
-    chains.curve.length > 0 &&
+    chains.total.cycles > 0 &&
       section(
         "How much the heaviest chains take",
         `Share of ${costName(scene).toLowerCase()}, against that of chains`,
-        drawCurve(chains),
+        withShapes(scene, chains, drawCurve),
       ),
   ];
   return [
@@ -290,7 +314,13 @@ function drawChains(scene) {
       drawShares(scene, chains, isByFunction),
     ),
     ...(width > 1000 ? [sideBySide(...charts)] : charts),
-    section("The most frequent chains", "", drawFrequent(scene, chains, isByFunction)),
+    section(
+      "The most frequent chains",
+      "",
+      withShapes(scene, chains, (shapes) =>
+        drawFrequent(scene, { ...chains, ...shapes }, isByFunction),
+      ),
+    ),
   ];
 }
 
