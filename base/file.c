@@ -95,8 +95,12 @@ int file_write(int fd, const void *bytes, size_t size)
 
 void file_cut_tail(const struct file_tail *tail)
 {
-    if (ftruncate(tail->fd, tail->start) == 0)
-        lseek(tail->fd, tail->start, SEEK_SET);
+    int fd = tail->writer->fd;
+    struct stat status;
+    if (fstat(fd, &status) == 0 && status.st_size >= tail->start &&
+        (u64)(status.st_size - tail->start) <= tail->writer->sent &&
+        ftruncate(fd, tail->start) == 0)
+        lseek(fd, tail->start, SEEK_SET);
 }
 
 /* Few blocks prove nothing: a file system may compress, or not count them. */

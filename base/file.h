@@ -28,13 +28,13 @@ size_t file_read_at(int fd, void *into, size_t size, u64 offset, int *failure);
 
 int file_write(int fd, const void *bytes, size_t size);
 
-/* The end of an open file. */
+/* What a buffer has added to the end of a file. */
 struct file_tail {
-    int fd;
+    const struct out *writer;
     off_t start;
 };
 
-/* Safe in a signal handler. */
+/* Leaves alone a file that another program has added to meanwhile. Safe in a signal handler. */
 void file_cut_tail(const struct file_tail *tail);
 
 /* The size of a regular file without its holes. */

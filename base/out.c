@@ -23,11 +23,18 @@ void out_deinit(struct out *out)
     *out = (struct out){0};
 }
 
+static void send_to_file(struct out *out, const void *bytes, size_t size)
+{
+    if (!out->failure) {
+        out->sent += size;
+        out->failure = file_write(out->fd, bytes, size);
+    }
+}
+
 int out_flush(struct out *out)
 {
     if (out->to_file) {
-        if (!out->failure)
-            out->failure = file_write(out->fd, out->bytes, out->size);
+        send_to_file(out, out->bytes, out->size);
         out->size = 0;
     }
     return out->failure;
@@ -47,7 +54,7 @@ void out_large(struct out *out, struct span bytes)
     if (!out->to_file)
         out_bytes(out, bytes.bytes, bytes.size);
     else if (!out_flush(out))
-        out->failure = file_write(out->fd, bytes.bytes, bytes.size);
+        send_to_file(out, bytes.bytes, bytes.size);
 }
 
 void out_repeat(struct out *out, char c, size_t count)

@@ -14,7 +14,8 @@ struct out {
     size_t size, capacity;
     bool to_file;
     int fd;
-    int failure; /* an errno, or 0 */
+    int failure;      /* an errno, or 0 */
+    _Atomic u64 sent; /* to the file, counting a write that is under way or that failed */
 };
 
 void out_init_file(struct out *out, int fd);

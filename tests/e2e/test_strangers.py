@@ -183,8 +183,7 @@ def test_nor_is_one_in_a_batchs_directory(simple):
     assert "palette.map: it is a symbolic link" in message
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_takes_back_what_went_to_a_redirected_file(built, number):
+def interrupt_while_writing_to_a_log(built, number, meanwhile=""):
     program = built("paths.S", "-nostdlib -static", "x86_64-linux-gnu-gcc")
     recording = TraceRecording()
     loop = recording.start(PID, "app", program).start("inner")
@@ -196,6 +195,17 @@ def test_an_interrupt_takes_back_what_went_to_a_redirected_file(built, number):
             preexec_fn=hears_interrupts) as process:
         while os.path.getsize("log") < 1000 and process.poll() is None:
             os.sched_yield()
+        os.write(log.fileno(), meanwhile.encode())
         process.send_signal(number)
         assert process.wait(60) == -number
-    assert Path("log").read_text() == "before\n"
+    return Path("log").read_text()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_takes_back_what_went_to_a_redirected_file(built, number):
+    assert interrupt_while_writing_to_a_log(built, number) == "before\n"
+
+
+def test_an_interrupt_leaves_what_another_program_added(built):
+    theirs = "another job's results\n" * 20000  # more than a write that may be under way
+    assert theirs in interrupt_while_writing_to_a_log(built, signal.SIGTERM, theirs)
