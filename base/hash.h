@@ -12,13 +12,19 @@
 
 static ALWAYS_INLINE u32 hash_bytes(const void *bytes, size_t size)
 {
-    /* xxHash would read two words that overlap, and so wait until a new key has reached memory. */
-    if (__builtin_constant_p(size) && size == sizeof(u64) + sizeof(u32)) {
-        u64 first;
-        u32 last;
-        memcpy(&first, bytes, sizeof first);
-        memcpy(&last, (const u8 *)bytes + sizeof first, sizeof last);
-        return (u32)XXH3_64bits((u64[]){first, last}, 2 * sizeof(u64));
-    }
     return (u32)XXH3_64bits(bytes, size);
+}
+
+/* For a key that may only just have been written. It need not give what hash_bytes() does. */
+static ALWAYS_INLINE u32 hash_key(const void *key, size_t size)
+{
+    if (size != sizeof(u64) + sizeof(u32))
+        return hash_bytes(key, size);
+
+    /* xxHash would read two words that overlap, and so wait until the key has reached memory. */
+    u64 first;
+    u32 last;
+    memcpy(&first, key, sizeof first);
+    memcpy(&last, (const u8 *)key + sizeof first, sizeof last);
+    return hash_bytes((u64[]){first, last}, 2 * sizeof(u64));
 }

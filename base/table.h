@@ -102,7 +102,7 @@ static ALWAYS_INLINE u32 table_find_bytes(const struct hash_index *index, const 
 {
     if (!index->slots || !items)
         return NO_ID;
-    u32 hash = hash_bytes(key, key_size);
+    u32 hash = hash_key(key, key_size);
     return table_slot(index, items, item_size, key, key_size, hash)->id_plus_one - 1;
 }
 
@@ -110,7 +110,7 @@ static ALWAYS_INLINE u32 table_intern_bytes(struct hash_index *index, void *item
                                             size_t item_size, const void *key, size_t key_size)
 {
     hash_index_reserve(index, *count + 1);
-    u32 hash = hash_bytes(key, key_size);
+    u32 hash = hash_key(key, key_size);
     struct hash_slot *slot = table_slot(index, items, item_size, key, key_size, hash);
     if (!slot->id_plus_one) {
         u8 *item = (u8 *)items + (*count)++ * item_size;
@@ -127,7 +127,7 @@ static ALWAYS_INLINE void table_prefetch_bytes(const struct hash_index *index, c
 {
     if (!index->slots)
         return;
-    u32 hash = hash_bytes(key, key_size);
+    u32 hash = hash_key(key, key_size);
     size_t probe = hash;
     u32 id_plus_one = step ? hash_index_probe(index, hash, &probe)->id_plus_one : 0;
     __builtin_prefetch(id_plus_one
