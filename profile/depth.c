@@ -21,7 +21,7 @@ static struct error *too_deep(const struct profile *profile, u32 deepest)
     struct error *error = error_create(
         ERROR_INPUT, profile_inputs_name(profile),
         "it has too many deep stacks to spell out, up to %s frames; use `perfconv stats`, or "
-        "--collapse-recursion with folded, flamegraph, pprof or chains",
+        "--collapse-recursion",
         out_string(&depth));
     out_deinit(&depth);
     return error;

@@ -82,6 +82,7 @@ struct object_code object_code_at(struct object *object, u64 offset, u32 jit_loa
 void object_release_code(struct object *object)
 {
     const struct elf_file *file = object->has_read_symbols ? object->files.code : NULL;
+    /* libelf has given up the descriptor, so bytes that are no image can only be a mapping. */
     if (file && !file->image.bytes && file->bytes.size)
         madvise((void *)file->bytes.bytes, file->bytes.size, MADV_DONTNEED);
 }
