@@ -3,6 +3,7 @@ import csv
 import io
 import json
 import shutil
+import subprocess
 from collections import Counter
 
 import pytest
@@ -256,13 +257,18 @@ def test_32_bits(traced, built, data):
                if stack.endswith(("leaf", "raises")))
 
 
-def test_a_stripped_program_keeps_the_shape_of_its_stacks(traced, built, data):
-    whole, stripped = (traced(built("flows.c", flags), "tail", "longjmp", "signal")
-                       for flags in ("-static", "-static -s"))
+def test_a_stripped_program_keeps_the_shape_of_its_stacks(traced, built, data, tmp_path):
+    program = shutil.copy(built("flows.c", "-static"), tmp_path / "flows")
+    recording = traced(program, "tail", "longjmp", "signal").encode(data)
+    whole = folded("--no-inline", recording)
+    subprocess.run(["strip", program], check=True)
+    stripped = folded("--no-inline", recording)
+    assert ";main;" in "".join(whole) and ";main;" not in "".join(stripped)
+
     depths = [Counter(), Counter()]
-    for steps, found in zip((whole, stripped), depths):
-        for stack, weight in folded("--no-inline", steps.encode(data)).items():
-            found[stack.count(";")] += weight
+    for found, by_depth in zip((whole, stripped), depths):
+        for stack, weight in found.items():
+            by_depth[stack.count(";")] += weight
     assert depths[0] == depths[1]
 
 
