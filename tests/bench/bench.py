@@ -9,12 +9,18 @@ import time
 from pathlib import Path
 
 from many import compare_batch
-from workloads import NAMES, recording_of
+from workloads import NAMES, TRACES, recording_of
 
 PERFCONV = str(Path(os.environ.get("PERFCONV_BUILD", "build")) / "perfconv")
 PEER = "perf report"
 FOLDED_REPORT = ["--stdio", "--no-children", "--no-inline", "-g", "folded,0,caller,count", "-s",
                  "comm"]
+
+
+def twice(command: str, path: str) -> dict[str, list[str]]:
+    """A virtual machine's host may take back idle memory, which the first run has to ask for."""
+    arguments = [PERFCONV, command, "--no-inline", path]
+    return {f"{command} --no-inline": arguments, "the same again": arguments}
 
 
 def contenders(name: str, recording: Path) -> dict[str, list[str]]:
@@ -23,12 +29,12 @@ def contenders(name: str, recording: Path) -> dict[str, list[str]]:
         return {PEER: ["perf", "report", "-i", path, "-b", "--stdio"],
                 **{command: [PERFCONV, command, path] for command in ("branches", "chains",
                                                                       "folded")}}
-    if name == "pt":  # perf takes a sample every 10,000 instructions; perfconv counts them all
+    if name in TRACES:  # perf takes a sample every 10,000 instructions; perfconv counts them all
         return {PEER: ["perf", "report", "-i", path, "--itrace=i10000ige", *FOLDED_REPORT],
-                "stats --no-inline": [PERFCONV, "stats", "--no-inline", path]}
+                **twice("stats", path), "stats": [PERFCONV, "stats", path]}
     commands = {
         PEER: ["perf", "report", "-i", path, *FOLDED_REPORT],
-        "folded --no-inline": [PERFCONV, "folded", "--no-inline", path],
+        **twice("folded", path),
         "folded": [PERFCONV, "folded", path],
         **{f"{command} --no-inline": [PERFCONV, command, "--no-inline", path]
            for command in ("flamegraph", "pprof", "stats")},

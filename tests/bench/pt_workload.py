@@ -1,4 +1,4 @@
-"""An Intel PT trace of gcc's compiler proper at work, made by Valgrind and the tests' encoder."""
+"""Intel PT traces of real programs at work, made by Valgrind and the tests' encoder."""
 import os
 import random
 import shutil
@@ -9,6 +9,7 @@ from pathlib import Path
 BUILD = Path(os.environ.get("PERFCONV_BUILD", "build")).resolve()
 INSTRUCTIONS = 500_000_000
 INSTRUCTIONS_PER_FUNCTION = 30_000_000  # gcc 12 takes about 40 million
+INSTRUCTIONS_PER_PACKED_FUNCTION = 40_000  # gzip -9 takes about 60,000
 
 
 def function_source(number: int, rng: random.Random) -> str:
@@ -42,14 +43,28 @@ def write_trace(target: Path, command: list[str], *options: str) -> None:
         sys.exit("The trace could not be encoded.")
 
 
-def write_compiler_trace(target: Path, scale: float) -> None:
+def write_typical_trace(target: Path, command: list[str], scale: float) -> None:
     """With what `perf record -e intel_pt//u` has by default: MTC timing and a buffer per CPU."""
-    count, rng = round(INSTRUCTIONS * scale), random.Random(7)
-    source = target.with_name("compiled.c")
+    write_trace(target, command, f"limit={round(INSTRUCTIONS * scale)}", "cpus=2",
+                "psb_period=16384", f"chunk={1 << 20}", "interrupt_period=1000000",
+                "switch_period=20000000")
+
+
+def write_source(source: Path, functions: float) -> str:
+    rng = random.Random(7)
     source.write_text("unsigned visit(unsigned);\n" + "".join(
-        function_source(number, rng) for number in range(1 + count // INSTRUCTIONS_PER_FUNCTION)))
+        function_source(number, rng) for number in range(1 + int(functions))))
+    return str(source)
+
+
+def compiler_command(folder: Path, scale: float) -> list[str]:
+    source = write_source(folder / "compiled.c", INSTRUCTIONS * scale / INSTRUCTIONS_PER_FUNCTION)
     compiler = subprocess.run(["gcc", "-print-prog-name=cc1"], check=True, capture_output=True,
                               text=True).stdout.strip()
-    write_trace(target, [compiler, "-quiet", "-nostdinc", "-O2", str(source), "-o", os.devnull],
-                f"limit={count}", "cpus=2", "psb_period=16384", f"chunk={1 << 20}",
-                "interrupt_period=1000000", "switch_period=20000000")
+    return [compiler, "-quiet", "-nostdinc", "-O2", source, "-o", os.devnull]
+
+
+def gzip_command(folder: Path, scale: float) -> list[str]:
+    source = write_source(folder / "packed.c",
+                          INSTRUCTIONS * scale / INSTRUCTIONS_PER_PACKED_FUNCTION)
+    return [shutil.which("gzip") or sys.exit("This needs gzip."), "-9", "-f", source]

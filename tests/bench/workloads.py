@@ -9,17 +9,22 @@
   branches  call/return branch stacks of the fp program; written, since few
           machines can record them
   pt      an Intel PT trace of 500M instructions of cc1 -O2; likewise written
+  pt-python, pt-gzip  as many instructions of CPython and of gzip
   many    200 small recordings of the fp program, for `batch`
   report  the HTML report of fp, in Chromium
 """
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
 
-from pt_workload import write_compiler_trace
+from pt_workload import compiler_command, gzip_command, write_typical_trace
 
-NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "branches", "pt", "many", "report"]
+TRACES = ["pt", "pt-python", "pt-gzip"]
+NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "branches", *TRACES, "many", "report"]
+SAMPLES = {"fp": 1_000_000, "fp-z": 500_000}
+SECONDS_UNDER_VALGRIND = 30
 LAYERS, WIDTH = 60, 50
 
 PRELUDE = """
@@ -131,20 +136,37 @@ def record_arguments(name: str, folder: Path, scale: float) -> list[str]:
     sys.exit(f"There is no workload {name}; there are {', '.join(NAMES)}.")
 
 
+def traced_command(name: str, folder: Path, scale: float) -> list[str]:
+    if name == "pt-python":
+        return [first_python(), "-c", COMPILE_STDLIB, str(SECONDS_UNDER_VALGRIND * scale)]
+    return (gzip_command if name == "pt-gzip" else compiler_command)(folder, scale)
+
+
+def record(name: str, target: Path, scale: float) -> int:
+    """Returns the number of samples."""
+    target.unlink(missing_ok=True)
+    subprocess.run(["perf", "record", "-q", "-e", "cpu-clock", "-m", "4096", "-o", str(target),
+                    *record_arguments(name, target.parent, scale)], check=True,
+                   stdout=subprocess.DEVNULL)
+    census = subprocess.run(["perf", "report", "--stats", "-i", str(target)], check=True,
+                            capture_output=True, text=True).stdout
+    return int(re.findall(r" SAMPLE events: +(\d+)", census)[0])
+
+
 def recording_of(name: str, folder: Path, scale: float) -> Path:
     """Records a workload, unless that has been done before."""
     target, partial = folder / f"{name}-x{scale:g}.data", folder / "partial"
-    if not target.exists() and name == "branches":
+    if target.exists():
+        return target
+    if name == "branches":
         program = build_service(folder, "service-fp", "-fno-omit-frame-pointer")
         subprocess.run([sys.executable, "-m", "support.branch_workload", program, str(partial),
                         str(scale)], check=True, cwd=Path(__file__).parents[1])
-        partial.rename(target)
-    if not target.exists() and name == "pt":
-        write_compiler_trace(partial, scale)
-        partial.rename(target)
-    if not target.exists():
-        command = ["perf", "record", "-q", "-e", "cpu-clock", "-m", "4096", "-o", str(partial)]
-        subprocess.run(command + record_arguments(name, folder, scale), check=True,
-                       stdout=subprocess.DEVNULL)
-        partial.rename(target)
-    return target
+    elif name in TRACES:
+        write_typical_trace(partial, traced_command(name, folder, scale), scale)
+    else:
+        # Not every machine's timer fires 50,000 times a second, and there the program runs longer.
+        shortfall = SAMPLES.get(name, 0) * scale / record(name, partial, scale)
+        if shortfall > 1.1:
+            record(name, partial, scale * shortfall)
+    return partial.rename(target)
