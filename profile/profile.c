@@ -176,6 +176,16 @@ u32 profile_add_context(struct profile *profile, struct context context, unsigne
     return table_intern(&profile->contexts, &context);
 }
 
+void profile_add_rows(struct profile *profile, const struct row *rows, size_t count)
+{
+    for (int step = 0; step < 2; step++) {
+        for (size_t i = 0; i < count; i++)
+            table_prefetch(&profile->rows, &rows[i].key, step);
+    }
+    for (size_t i = 0; i < count; i++)
+        profile_add_weight(profile, rows[i].key, rows[i].weight);
+}
+
 void profile_add_given(struct profile *profile, struct row_key key, struct weight weight, bool keep,
                        unsigned details)
 {

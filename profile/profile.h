@@ -314,6 +314,11 @@ static inline void profile_add_weight(struct profile *profile, struct row_key ke
     weight_add(&profile->events.items[key.event].kept, weight);
 }
 
+#define ROW_GROUP_SIZE 32
+
+/* The same for about that many rows at once, whose waits for memory then overlap. */
+void profile_add_rows(struct profile *profile, const struct row *rows, size_t count);
+
 /* For inputs that have names already: counts a stack as recorded, and keeps it if `keep`. */
 void profile_add_given(struct profile *profile, struct row_key key, struct weight weight, bool keep,
                        unsigned details);

@@ -6,6 +6,17 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#define NESTING_LIMIT 512
+
+/* Linkers leave the ranges of discarded code at 0 or 1, where they would cover real code. */
+#define LOWEST_CODE_ADDRESS 2
+
+/* Declares `child`. A parent that is too deep has none. */
+#define die_foreach_child(child, parent, depth)                                           \
+    for (Dwarf_Die child,                                                                 \
+         *more_ = (depth) > NESTING_LIMIT || dwarf_child(parent, &child) ? NULL : &child; \
+         more_; more_ = dwarf_siblingof(&child, &child) ? NULL : &child)
+
 /* A DIE is known by its address in memory, which also rises in the order of the file. */
 static inline u64 die_position(const Dwarf_Die *die)
 {
@@ -21,6 +32,36 @@ static inline bool die_follow(Dwarf_Die *die, unsigned reference)
         return false;
     *die = target;
     return true;
+}
+
+/* What all instances of a function share. */
+static inline Dwarf_Die die_origin(const Dwarf_Die *die)
+{
+    Dwarf_Die origin = *die;
+    die_follow(&origin, DW_AT_abstract_origin);
+    return origin;
+}
+
+/* Whether such a DIE may hold functions or inlined instances, and is not a frame itself. */
+static inline bool tag_only_groups(int tag)
+{
+    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_lexical_block ||
+           tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+/* Zero it to start. */
+struct die_range {
+    Dwarf_Addr start, end, base;
+    ptrdiff_t next;
+};
+
+/* Moves to the next range of a DIE's code that the linker kept. */
+static inline bool die_next_range(Dwarf_Die *die, struct die_range *range)
+{
+    do
+        range->next = dwarf_ranges(die, range->next, &range->base, &range->start, &range->end);
+    while (range->next > 0 && range->start < LOWEST_CODE_ADDRESS);
+    return range->next > 0;
 }
 
 /* An attribute of the DIE or of its declaration, or NULL. It lasts while the file is open. */

@@ -45,8 +45,7 @@ static struct function_name read_name(struct dwarf_names *names, Dwarf_Die *die)
 
 struct function_name dwarf_function_name(struct dwarf_names *names, Dwarf_Die *die)
 {
-    Dwarf_Die origin = *die;
-    die_follow(&origin, DW_AT_abstract_origin); /* which all instances of a function share */
+    Dwarf_Die origin = die_origin(die);
     u64 key = die_position(&origin);
     u32 entry = table_find(&names->functions, &key);
     if (entry == NO_ID) {

@@ -1,15 +1,9 @@
 #include "symbolize/inlines.h"
 
 #include "base/text.h"
+#include "symbolize/dwarf_die.h"
 #include "symbolize/dwarf_units.h"
 #include "symbolize/symbolizer.h"
-
-#include <dwarf.h>
-
-#define NESTING_LIMIT 512
-
-/* Linkers leave the ranges of discarded code at 0 or 1, where they would cover real code. */
-#define LOWEST_CODE_ADDRESS 2
 
 struct target {
     u64 elf_vaddr;
@@ -47,21 +41,17 @@ struct walker {
 
 /* Steps through the targets in a DIE's ranges. Zero it to start. */
 struct target_iterator {
-    ptrdiff_t next_range;
-    Dwarf_Addr base, end;
+    struct die_range range;
     size_t next_target;
 };
 
 static struct target *next_target(struct walker *walker, Dwarf_Die *die, struct target_iterator *at)
 {
     while (at->next_target >= walker->targets.count ||
-           walker->targets.items[at->next_target].elf_vaddr >= at->end) {
-        Dwarf_Addr start;
-        at->next_range = dwarf_ranges(die, at->next_range, &at->base, &start, &at->end);
-        if (at->next_range <= 0)
+           walker->targets.items[at->next_target].elf_vaddr >= at->range.end) {
+        if (!die_next_range(die, &at->range))
             return NULL;
-        at->next_target =
-            start < LOWEST_CODE_ADDRESS ? SIZE_MAX : vec_count_up_to(&walker->targets, start - 1);
+        at->next_target = vec_count_up_to(&walker->targets, at->range.start - 1);
     }
     return &walker->targets.items[at->next_target++];
 }
@@ -89,7 +79,8 @@ static u32 claim_targets(struct walker *walker, Dwarf_Die *die, u32 parent)
 /* Whether to go into a DIE, and in which scope. */
 static bool enter(struct walker *walker, Dwarf_Die *die, u32 *scope)
 {
-    switch (dwarf_tag(die)) {
+    int tag = dwarf_tag(die);
+    switch (tag) {
     case DW_TAG_subprogram:
         *scope = claim_targets(walker, die, NO_ID);
         return (*scope != NO_ID && walker->options->inlines) || walker->thorough;
@@ -97,27 +88,19 @@ static bool enter(struct walker *walker, Dwarf_Die *die, u32 *scope)
         *scope = *scope == NO_ID || !walker->options->inlines ? NO_ID
                                                               : claim_targets(walker, die, *scope);
         return *scope != NO_ID;
-    case DW_TAG_namespace:
-    case DW_TAG_module:
-    case DW_TAG_lexical_block:
-    case DW_TAG_try_block:
-    case DW_TAG_catch_block:
-        return true;
     case DW_TAG_structure_type:
     case DW_TAG_class_type:
     case DW_TAG_union_type:
     case DW_TAG_enumeration_type:
         return walker->thorough;
     default:
-        return false;
+        return tag_only_groups(tag);
     }
 }
 
 static void walk(struct walker *walker, Dwarf_Die *parent, u32 scope, int depth)
 {
-    Dwarf_Die die;
-    for (int end = depth > NESTING_LIMIT || dwarf_child(parent, &die); !end;
-         end = dwarf_siblingof(&die, &die)) {
+    die_foreach_child (die, parent, depth) {
         u32 inner = scope;
         if (enter(walker, &die, &inner))
             walk(walker, &die, inner, depth + 1);
@@ -244,10 +227,9 @@ static void read_unit(struct walker *walker, struct dwarf_units *units)
 
 static void list_targets(struct walker *walker, struct place *places, size_t count)
 {
-    const struct object *object = walker->object;
     for (struct place *place = places; place < places + count; place++) {
-        u64 elf_vaddr = object->dwarf_base + place->offset;
-        if (object->kind == OBJECT_KERNEL || object_elf_vaddr(object, place->offset, &elf_vaddr))
+        u64 elf_vaddr;
+        if (object_dwarf_address(walker->object, place->offset, &elf_vaddr))
             vec_push(&walker->targets, {.elf_vaddr = elf_vaddr, .place = place, .scope = NO_ID});
     }
     vec_sort(&walker->targets, compare_leading_u64, NULL);

@@ -1,6 +1,7 @@
 #include "symbolize/naming.h"
 
 #include "symbolize/file_symbols.h"
+#include "symbolize/inline_runs.h"
 #include "symbolize/inlines.h"
 #include "symbolize/jit.h"
 #include "symbolize/kernel.h"
@@ -115,6 +116,7 @@ void object_name_places(struct object *object, struct place *places, size_t coun
 {
     object_prepare_names(object);
     pthread_mutex_lock(&object->lock);
+    object_forget_inline_runs(object); /* since naming closes the DWARF */
     name_from_symbols(object, places, count);
     if (uses_dwarf(object))
         add_dwarf_frames(object, places, count);

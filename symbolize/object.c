@@ -2,11 +2,13 @@
 
 #include "symbolize/cache.h"
 #include "symbolize/cfi.h"
+#include "symbolize/inline_runs.h"
 #include "symbolize/symbolizer.h"
 
 void object_destroy(struct object *object)
 {
     struct symbol_cache *cache = object->symbolizer->options->cache;
+    object_forget_inline_runs(object);
     if (object->owns_cfi)
         cfi_destroy(object->cfi);
     vec_foreach (file, &object->files.all)
@@ -80,4 +82,10 @@ bool object_elf_vaddr(const struct object *object, u64 file_offset, u64 *elf_vad
     if (files->code)
         return through_segments(files->code, file_offset, elf_vaddr);
     return files->all.count && through_mapping(object, files->all.items[0], file_offset, elf_vaddr);
+}
+
+bool object_dwarf_address(const struct object *object, u64 offset, u64 *elf_vaddr)
+{
+    *elf_vaddr = object->dwarf_base + offset;
+    return object->kind == OBJECT_KERNEL || object_elf_vaddr(object, offset, elf_vaddr);
 }

@@ -82,6 +82,7 @@ struct object {
     const struct symtab *kernel_symbols; /* used in place of `symtab` */
     u64 symbol_base, dwarf_base;         /* for the kernel: plus an offset gives their addresses */
     VEC(u64) unwound_starts;             /* 0, and each function that .eh_frame has; once needed */
+    struct inline_runs *inline_runs;     /* or NULL */
     struct cfi *cfi;
     bool owns_cfi; /* otherwise its file does */
     struct arena arena;
@@ -110,3 +111,6 @@ PRINTF_LIKE(2) void object_add_caveat(struct object *object, const char *format,
 
 /* Where a file offset is in the object's own addresses. False if that is in no segment. */
 bool object_elf_vaddr(const struct object *object, u64 file_offset, u64 *elf_vaddr);
+
+/* The same as its DWARF has it, which the kernel may have too. */
+bool object_dwarf_address(const struct object *object, u64 offset, u64 *elf_vaddr);

@@ -98,11 +98,13 @@ static void decode_block(struct draft *draft, const struct pt_world *world,
 }
 
 static u32 group_of(struct pt_block_store *store, const struct pt_place *place,
-                    const struct pt_code *code)
+                    const struct draft *draft)
 {
+    const struct pt_code *code = &draft->code;
     struct block_group group = {*place, code->role.function};
     group.label.offset = code->label_offset;
-    return code->is_uniform ? table_intern(&store->groups, &group) + 1 : NO_GROUP;
+    return code->label_reach >= MAX(draft->size, 1) ? table_intern(&store->groups, &group) + 1
+                                                    : NO_GROUP;
 }
 
 static void store_block(struct pt_block_store *store, const struct block_key *key,
@@ -111,7 +113,7 @@ static void store_block(struct pt_block_store *store, const struct block_key *ke
     const struct pt_code *code = &draft->code;
     struct pt_block_code *details = arena_alloc(&store->arena, sizeof *details + draft->count);
     *details = (struct pt_block_code){key->place,
-                                      code->label_offset,
+                                      code->symbol_offset,
                                       key->size_limit,
                                       key->width,
                                       code->gap ? code->gap : GAP_CODE_MISMATCH,
@@ -126,7 +128,7 @@ static void store_block(struct pt_block_store *store, const struct block_key *ke
     struct pt_block *block = *vec_last(&store->slabs) + place;
     *block = (struct pt_block){
         .distance = {(i32)draft->size, (i32)(draft->size + (u32)draft->last.displacement)},
-        .group = group_of(store, &key->place, code),
+        .group = group_of(store, &key->place, draft),
         .count = draft->count,
         .ending = draft->count ? ending_of(&draft->last) : ENDS_UNREADABLY,
         .kind = draft->last.kind,

@@ -31,7 +31,7 @@ enum pt_ending {
 /* What is seldom asked of a block. */
 struct pt_block_code {
     struct pt_place place;
-    u64 label_offset;
+    u64 symbol_offset;
     u16 size_limit; /* that it was asked for with */
     u8 width;
     u8 gap;

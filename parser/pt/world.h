@@ -59,8 +59,9 @@ struct pt_code {
     u8 patched[X86_LONGEST]; /* room for them, should they lie nowhere else */
     u64 reach;               /* an instruction that begins this far on may have another role */
     struct pt_role role;
-    bool is_uniform;  /* the command tells no two instructions of its function apart */
-    u64 label_offset; /* of code that has the same name, if so */
+    u64 symbol_offset; /* one that stands for all with its symbol */
+    u64 label_offset;  /* likewise, for all that the command does not tell from it */
+    u64 label_reach;   /* for how many bytes that holds */
 };
 
 struct pt_world {

@@ -9,8 +9,6 @@
 /* A count can have any other detail to spare, since merging can drop it again. */
 #define BRANCH_DETAILS (DETAIL_BRANCHES | DETAIL_BRANCH_EVENT | DETAIL_CHAINS)
 
-#define ROW_GROUP_SIZE 32
-
 /* A recording that has been read and counted, but not yet named. */
 struct counted {
     struct perfdata data;
@@ -124,18 +122,13 @@ static struct row_key translate(struct profile *profile, const struct translatio
 static void merge_rows(struct profile *profile, const struct translation *to,
                        const struct tally_row *rows, size_t count)
 {
-    struct row_key keys[ROW_GROUP_SIZE];
+    struct row translated[ROW_GROUP_SIZE];
     for (size_t i = 0; i < count; i++)
         prefix_tree_prefetch(&profile->stacks, to->stacks[rows[i].key.stack.callers],
                              to->locations[rows[i].key.stack.leaf]);
     for (size_t i = 0; i < count; i++)
-        keys[i] = translate(profile, to, rows[i].key);
-    for (int step = 0; step < 2; step++) {
-        for (size_t i = 0; i < count; i++)
-            table_prefetch(&profile->rows, &keys[i], step);
-    }
-    for (size_t i = 0; i < count; i++)
-        profile_add_weight(profile, keys[i], rows[i].weight);
+        translated[i] = (struct row){translate(profile, to, rows[i].key), rows[i].weight};
+    profile_add_rows(profile, translated, count);
 }
 
 /* The context and the event of each of a tally's subjects. The caller frees them. */

@@ -6,11 +6,12 @@ import re
 import shutil
 import subprocess
 from collections import Counter
+from itertools import takewhile
 
 import pytest
 
 from support.elf import output
-from support.product import TESTS, counts, parse_folded, run, stats
+from support.product import TESTS, counts, folded, parse_folded, run, stats
 from support.writer import Recording
 
 
@@ -25,13 +26,13 @@ def sampled_everywhere(program, pattern, path, as_path=None):
     return recording.write(path), [address - app.base for address in addresses]
 
 
-def llvm_stacks(program, addresses):
+def llvm_stacks(program, addresses, lines=True):
     answers = json.loads(output("llvm-symbolizer", "--output-style=JSON", "--no-demangle", "-e",
                                 program, *map(hex, addresses)))
 
     def spell(frame):
         place = f":{os.path.basename(frame['FileName'])}:{frame['Line']}" if frame["Line"] else ""
-        return frame["FunctionName"] + place
+        return frame["FunctionName"] + place * lines
     return Counter(";".join(["app", *map(spell, reversed(answer["Symbol"]))]) for answer in answers)
 
 
@@ -60,6 +61,30 @@ def test_split_dwarf_5(built, tmp_path, compiler):
         program = built("nest.c", flags, compiler)
         return counts(sampled_everywhere(program, "^leaf", tmp_path / "perf.data")[0], "--srcline")
     assert stacks("-gdwarf-5 -gsplit-dwarf") == stacks("-gdwarf-5")
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("g++", "-g"), ("g++", "-g -flto"), ("g++", "-gdwarf-4 -gsplit-dwarf"), ("clang++", "-g")])
+def test_a_trace_has_the_frames_of_each_instruction(built, traced, data, compiler, flags):
+    program = built("sorts.cc", flags + " -Wl,-z,now", compiler)
+    recording = traced(program, from_entry=True).encode(data, interrupt_period=300)
+    found = folded(recording, "--inline", "--names", "mangled")
+
+    offsets = [each.offset for each in recording if each.path == str(program)]
+    expected = Counter(";".join(stack.split(";")[2:])
+                       for stack in llvm_stacks(program, offsets, lines=False).elements())
+    inlined_ends = Counter()
+    for stack, weight in found.items():
+        end = list(takewhile(lambda name: name.endswith("_[i]"), reversed(stack.split(";"))))
+        inlined_ends[";".join(name.removesuffix("_[i]") for name in reversed(end))] += weight
+    del expected[""]
+    assert len(expected) > 30 and {end: inlined_ends[end] for end in expected} == expected
+
+    # A pprof profile has every address, so there the callers too are named one by one.
+    run("pprof", recording, "--names", "mangled", "-o", "each.pb.gz")
+    for event in ("instructions", "calls"):
+        assert (folded(recording, "--inline", "--names", "mangled", "--event", event)
+                == folded("each.pb.gz", "--inline", "--names", "mangled", "--event", event))
 
 
 def test_rust(built, tmp_path):

@@ -112,7 +112,7 @@ static unsigned after_call(struct call_stack *stack, const struct pt_block *to)
 static bool enters_namesake(const struct pt_block *from, const struct pt_block *to)
 {
     return to->role.starts_function && !from->role.is_offshoot &&
-           from->code->label_offset != to->code->label_offset;
+           from->code->symbol_offset != to->code->symbol_offset;
 }
 
 static unsigned after_jump(struct call_stack *stack, const struct pt_block *to)

@@ -255,7 +255,8 @@ static u32 follow(void *context, struct traced_thread *thread, const struct pt_s
     return ambiguous;
 }
 
-void trace_counter_init(struct trace_counter *self, struct tally *tally, struct time_window window)
+void trace_counter_init(struct trace_counter *self, struct tally *tally,
+                        const struct trace_world *world, struct time_window window)
 {
     *self = (struct trace_counter){
         .audience = {self, enter, follow, part},
@@ -265,7 +266,7 @@ void trace_counter_init(struct trace_counter *self, struct tally *tally, struct 
         .limits = tally->options->trace_limits,
         .counts_edges = counts_edges(tally->options->details),
         .guesses = NEW(struct trace_guesses),
-        .labels.sites = &tally->builder.sites,
+        .labels = {&tally->builder.sites, world},
     };
     vec_reserve(&self->tree.nodes, RESERVED_NODES);
 }

@@ -25,9 +25,9 @@ struct trace_counter {
 /* Whether a command must have a step for each block. */
 bool trace_counter_tells_instructions_apart(unsigned details);
 
-/* The tally is borrowed. The counter must not move afterwards. */
+/* The tally and the world are borrowed. The counter must not move afterwards. */
 void trace_counter_init(struct trace_counter *counter, struct tally *tally,
-                        struct time_window window);
+                        const struct trace_world *world, struct time_window window);
 void trace_counter_deinit(struct trace_counter *counter);
 
 /* From a counter's numbers to a profile's. */

@@ -1,6 +1,5 @@
 #include "profile/load/trace/labels.h"
 
-#include "profile/load/trace/world.h"
 #include "symbolize/cfi.h"
 
 void trace_labels_deinit(struct trace_labels *labels)
@@ -51,14 +50,22 @@ static u32 label_of_block(struct trace_labels *labels, const struct pt_block *bl
     return id;
 }
 
+/* Places that the command does not tell apart share a label. */
+static u32 label_of_place(struct trace_labels *labels, const struct pt_block *block, u64 offset,
+                          enum site_role role)
+{
+    struct inline_run alike = trace_world_namesake(labels->world, block->code->place.owner, offset,
+                                                   block->code->symbol_offset);
+    return label_of_site(labels, alike.reach ? site_in(labels, block, alike.namesake, SITE_EXACT)
+                                             : site_in(labels, block, offset, role));
+}
+
 u32 trace_labels_add_leaf(struct trace_labels *labels, struct pt_block *block)
 {
     if (!block)
         return nameless_label(labels, SITE_UNMAPPED, GAP_UNMAPPED);
-    u32 label =
-        block->group
-            ? label_of_site(labels, site_in(labels, block, block->code->label_offset, SITE_EXACT))
-            : label_of_block(labels, block);
+    u32 label = block->group ? label_of_place(labels, block, block->code->place.offset, SITE_EXACT)
+                             : label_of_block(labels, block);
     block->labels[AS_LEAF] = label + 1;
     return label;
 }
@@ -79,9 +86,9 @@ u32 trace_labels_add_frame(struct trace_labels *labels, const struct stack_frame
         return nameless_label(labels, SITE_UNMAPPED,
                               frame->kind == FRAME_UNSEEN ? GAP_UNTRACED : GAP_UNMAPPED);
     enum site_role role = frame->spot == SPOT_START ? SITE_EXACT : SITE_RETURN;
-    u32 label = block->group
-                    ? trace_label_of_leaf(labels, block)
-                    : label_of_site(labels, site_in(labels, block, offset_of(frame), role));
+    u32 label = frame->spot == SPOT_BEFORE_START
+                    ? label_of_site(labels, site_in(labels, block, offset_of(frame), role))
+                    : label_of_place(labels, block, offset_of(frame), role);
     if (frame->spot == SPOT_END)
         block->labels[AS_CALLER] = label + 1;
     return label;
@@ -91,7 +98,7 @@ void trace_labels_add_entry(struct trace_labels *labels, u32 id)
 {
     struct trace_label *label = &labels->list.items[id];
     struct site_key key = *site_key(labels->sites, label->key.site);
-    key.role = label->instructions ? SITE_ENTRY : key.role;
+    key.role = key.role == SITE_EXACT ? SITE_ENTRY : key.role;
     label->entry_site = sites_intern(labels->sites, key) + 1;
 }
 

@@ -1,12 +1,13 @@
 /*
  * What the nodes of a trace's tree stand for. A caller's label is a site. So is a leaf's, where the
- * command cannot tell a function's instructions apart; otherwise it is a block, which is split into
+ * command cannot tell a block's instructions apart; otherwise it is that block, which is split into
  * its instructions only when the tree is merged.
  */
 #pragma once
 
 #include "profile/load/sites.h"
 #include "profile/load/trace/call_stack.h"
+#include "profile/load/trace/world.h"
 
 struct trace_label {
     struct trace_label_key {
@@ -18,9 +19,10 @@ struct trace_label {
     u32 entry_site;   /* plus one, for counting calls; 0 until there is one */
 };
 
-/* Set the first and zero the rest. */
+/* Set the first two and zero the rest. */
 struct trace_labels {
     struct sites *sites;
+    const struct trace_world *world;
     TABLE(struct trace_label) list;
     VEC(u32) block_sites;
 };

@@ -3,6 +3,8 @@
  */
 #include "profile/load/trace/counter.h"
 
+#define LOOK_AHEAD 8 /* nodes */
+
 /* A node as the profile has it. For a block, that is where its instructions' leaves belong. */
 struct placed_node {
     u32 stack, context;
@@ -14,7 +16,15 @@ struct merger {
     const struct trace_translation *to;
     struct placed_node *placed;
     const struct trace_moment *moment; /* that the weights are for, or NULL for the rows */
+    struct row waiting[ROW_GROUP_SIZE];
+    size_t waiting_count;
 };
+
+static void add_waiting(struct merger *self)
+{
+    profile_add_rows(self->profile, self->waiting, self->waiting_count);
+    self->waiting_count = 0;
+}
 
 static void add(struct merger *self, struct placed_node leaf, enum trace_event event, u64 value)
 {
@@ -26,9 +36,11 @@ static void add(struct merger *self, struct placed_node leaf, enum trace_event e
     if (self->moment)
         vec_push(&profile->timeline, {self->moment->time, profile->timeline.count, key, weight});
     else if (self->to->wanted[event])
-        profile_add_weight(profile, key, weight);
+        self->waiting[self->waiting_count++] = (struct row){key, weight};
     else
         weight_add(&profile->events.items[key.event].kept, weight);
+    if (self->waiting_count == ROW_GROUP_SIZE)
+        add_waiting(self);
 }
 
 static struct placed_node child_of(struct merger *self, struct placed_node parent, u32 site)
@@ -64,9 +76,26 @@ static void add_block(struct merger *self, struct placed_node callers, u32 id,
                                         : 0);
         }
     }
-    u32 entry = self->counter->labels.list.items[id].entry_site;
-    if (entry && counts->of[TRACE_CALLS])
-        add(self, child_of(self, callers, entry - 1), TRACE_CALLS, counts->of[TRACE_CALLS]);
+}
+
+static struct placed_node callers_of(const struct merger *self, const struct trace_node *node)
+{
+    struct placed_node callers = self->placed[node->key.parent];
+    if (self->counter->details & DETAIL_NO_CALLERS)
+        callers.stack = TREE_ROOT;
+    return callers;
+}
+
+/* A call is of the real function, though its first instruction may be of an inlined one. */
+static void add_calls(struct merger *self, u32 id, u64 calls)
+{
+    const struct trace_node *node = &self->counter->tree.nodes.items[id];
+    const struct trace_label *label = &self->counter->labels.list.items[node->key.label];
+    u32 entry = label->entry_site - 1;
+    bool is_there =
+        !label->instructions && self->to->locations[entry] == self->to->locations[label->key.site];
+    add(self, is_there ? self->placed[id] : child_of(self, callers_of(self, node), entry),
+        TRACE_CALLS, calls);
 }
 
 static void add_counts(struct merger *self, u32 node, const struct trace_counts *counts)
@@ -74,10 +103,22 @@ static void add_counts(struct merger *self, u32 node, const struct trace_counts 
     u32 label = self->counter->tree.nodes.items[node].key.label;
     if (self->counter->labels.list.items[label].instructions) {
         add_block(self, self->placed[node], label, counts);
-        return;
+    } else {
+        for (enum trace_event event = 0; event < TRACE_CALLS; event++)
+            add(self, self->placed[node], event, counts->of[event]);
     }
-    for (enum trace_event event = 0; event < TRACE_EVENTS; event++)
-        add(self, self->placed[node], event, counts->of[event]);
+    if (counts->of[TRACE_CALLS])
+        add_calls(self, node, counts->of[TRACE_CALLS]);
+}
+
+/* Asks for the memory that placing a node will need, if its parent is among the first `placed`. */
+static void prefetch_place(const struct merger *self, const struct trace_node *node, u32 placed)
+{
+    if (node->key.parent < placed) {
+        u32 site = self->counter->labels.list.items[node->key.label].key.site;
+        prefix_tree_prefetch(&self->profile->stacks, callers_of(self, node).stack,
+                             self->to->locations[site]);
+    }
 }
 
 static void add_nodes(struct merger *self)
@@ -85,18 +126,19 @@ static void add_nodes(struct merger *self)
     const struct trace_tree *tree = &self->counter->tree;
     for (u32 i = 0; i < tree->nodes.count; i++) {
         const struct trace_node *node = &tree->nodes.items[i];
+        if (i + LOOK_AHEAD < tree->nodes.count)
+            prefetch_place(self, node + LOOK_AHEAD, i);
         if (node->key.parent == NO_ID) {
             u32 subject = tree->roots.items[node->key.label].subject;
             self->placed[i] = (struct placed_node){TREE_ROOT, self->to->subjects[subject].context};
             continue;
         }
         const struct trace_label *label = &self->counter->labels.list.items[node->key.label];
-        struct placed_node parent = self->placed[node->key.parent];
-        if (self->counter->details & DETAIL_NO_CALLERS)
-            parent.stack = TREE_ROOT;
-        self->placed[i] = label->instructions ? parent : child_of(self, parent, label->key.site);
+        struct placed_node callers = callers_of(self, node);
+        self->placed[i] = label->instructions ? callers : child_of(self, callers, label->key.site);
         add_counts(self, i, &node->counts);
     }
+    add_waiting(self);
 }
 
 /* A large table that grows by steps leaves as much memory behind as it takes. */
@@ -127,7 +169,8 @@ void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
                          const struct trace_translation *to)
 {
     struct merger self = {counter, profile, to,
-                          mem_alloc(counter->tree.nodes.count, sizeof *self.placed), NULL};
+                          mem_alloc(counter->tree.nodes.count, sizeof *self.placed),
+                          .moment = NULL};
     reserve_rows(&self);
     add_nodes(&self);
     if (!(counter->details & DETAIL_TIMELINE))

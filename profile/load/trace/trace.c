@@ -23,6 +23,16 @@ static bool asks_where_time_went(const struct load_options *options)
     return asks;
 }
 
+/* Time is shared out and cut into windows step by step, so there the steps stay short. */
+static enum trace_grain grain_for(const struct load_options *options)
+{
+    if (options->listener ? options->listener->instruction != NULL
+                          : trace_counter_tells_instructions_apart(options->details))
+        return GRAIN_INSTRUCTIONS;
+    return options->symbols.lines || asks_where_time_went(options) ? GRAIN_DESCRIBED_BLOCKS
+                                                                   : GRAIN_FUNCTIONS;
+}
+
 static void replay_for(struct loaded_trace *self, const struct trace_audience *audience)
 {
     struct perf_trace *trace = &self->data->trace;
@@ -53,9 +63,8 @@ struct error *loaded_trace_decode(struct loaded_trace *self, struct perfdata *da
     const struct trace_listener *listener = options->listener;
     *self = (struct loaded_trace){.data = data, .options = options};
     trace_world_init(&self->world, &data->trace, tally->builder.sites.symbolizer,
-                     listener ? listener->instruction != NULL
-                              : trace_counter_tells_instructions_apart(options->details));
-    trace_counter_init(&self->counter, tally, window);
+                     grain_for(options));
+    trace_counter_init(&self->counter, tally, &self->world, window);
     trace_listing_init(&self->listing, options, &self->world, window);
 
     if (listener && listener->packet)

@@ -86,15 +86,26 @@ static bool is_filtered_out(const struct trace_world *self, const struct object 
     return self->ranges.count;
 }
 
+struct inline_run trace_world_namesake(const struct trace_world *self, struct object *object,
+                                       u64 offset, u64 symbol_offset)
+{
+    if (self->grain != GRAIN_INSTRUCTIONS && !object_has_finer_names(object))
+        return (struct inline_run){symbol_offset, UINT64_MAX};
+    return self->grain == GRAIN_FUNCTIONS ? object_inline_run(object, offset)
+                                          : (struct inline_run){0};
+}
+
 static void describe(const struct trace_world *self, const struct pt_place *place,
                      struct pt_code *code)
 {
     struct object *object = place->owner;
     struct function_part part = object_function_at(object, place->offset, place_jit_load(place));
     const char *kernel_name = object->kind == OBJECT_KERNEL && part.symbol ? part.symbol : "";
+    struct inline_run alike = trace_world_namesake(self, object, place->offset, part.namesake);
     code->reach = part.reach;
-    code->label_offset = part.namesake;
-    code->is_uniform = !self->tells_instructions_apart && !object_has_finer_names(object);
+    code->symbol_offset = part.namesake;
+    code->label_offset = alike.namesake;
+    code->label_reach = alike.reach;
     code->role = (struct pt_role){
         .function = part.identity,
         .starts_function = part.starts_here && !part.is_offshoot,
@@ -117,6 +128,7 @@ static void read_code(void *context, const struct pt_place *place, struct pt_cod
     struct object_code found = object_code_at(object, place->offset, place_jit_load(place));
     code->bytes = found.bytes;
     code->gap = found.gap;
+    code->symbol_offset = place->offset;
     code->width = object_code_width(&found);
     if (!found.gap || place->version)
         describe(self, place, code);
@@ -157,13 +169,13 @@ static bool knows_switch_function(struct symbolizer *symbolizer)
 }
 
 void trace_world_init(struct trace_world *self, struct perf_trace *trace,
-                      struct symbolizer *symbolizer, bool tells_instructions_apart)
+                      struct symbolizer *symbolizer, enum trace_grain grain)
 {
     *self = (struct trace_world){
         .answers = {self, look, place, read_code},
         .symbolizer = symbolizer,
         .trace = trace,
-        .tells_instructions_apart = tells_instructions_apart,
+        .grain = grain,
         .sees_switches = trace->has_kernel && knows_switch_function(symbolizer),
     };
     pthread_mutex_init(&self->lock, NULL);

@@ -3,6 +3,7 @@
 
 #include "profile/load/trace/patches.h"
 #include "profile/load/trace/stays.h"
+#include "symbolize/inline_runs.h"
 #include "symbolize/symbolizer.h"
 
 /* A range of an object that `perf record --filter` had traced. */
@@ -18,11 +19,18 @@ struct missing_code {
     enum gap cause;
 };
 
+/* What must be told apart. */
+enum trace_grain {
+    GRAIN_INSTRUCTIONS,
+    GRAIN_DESCRIBED_BLOCKS, /* functions, but blocks where there is DWARF */
+    GRAIN_FUNCTIONS,        /* the inlined ones too */
+};
+
 struct trace_world {
     struct pt_world answers;
     struct symbolizer *symbolizer;
     const struct perf_trace *trace;
-    bool tells_instructions_apart;
+    enum trace_grain grain;
     struct stays stays;
     struct patches patches;
     VEC(struct traced_range) ranges;
@@ -36,8 +44,12 @@ struct trace_world {
 
 /* The symbolizer must have been told of all changes. The world must not move afterwards. */
 void trace_world_init(struct trace_world *world, struct perf_trace *trace,
-                      struct symbolizer *symbolizer, bool tells_instructions_apart);
+                      struct symbolizer *symbolizer, enum trace_grain grain);
 void trace_world_deinit(struct trace_world *world);
+
+/* One offset for all that need not be told from this one. With no reach, there is none. */
+struct inline_run trace_world_namesake(const struct trace_world *world, struct object *object,
+                                       u64 offset, u64 symbol_offset);
 
 /* A place's version means a patch in the kernel, and elsewhere a piece of generated code. */
 static inline u32 place_jit_load(const struct pt_place *place)
