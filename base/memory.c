@@ -19,7 +19,7 @@ static void advise(void *memory, size_t size, int advice)
 
 /*
  * A fifth of a conversion can go on page faults and TLB misses. So all threads share one heap,
- * which is never given back, and whose first part is asked to be of huge pages.
+ * which never shrinks, and whose first part is asked to be of huge pages.
  */
 void mem_prepare_heap(void)
 {
@@ -35,6 +35,13 @@ void mem_prepare_heap(void)
         advise(start, end - start, MADV_HUGEPAGE);
     free(first);
     mallopt(M_TOP_PAD, USUAL_TOP_PAD);
+#endif
+}
+
+void mem_release_holes(void)
+{
+#ifdef M_ARENA_MAX
+    malloc_trim(HEAP_RESERVE);
 #endif
 }
 

@@ -17,6 +17,9 @@ _Noreturn void out_of_memory(void);
 /* Tunes the C library for speed. A program may call it once, before it starts a thread. */
 void mem_prepare_heap(void);
 
+/* Gives back the pages of what has been freed, for when it lies in pieces too small to be used. */
+void mem_release_holes(void);
+
 /* Of the machine's RAM, or of the address space if that is smaller. */
 u64 mem_physical_size(void);
 

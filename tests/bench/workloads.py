@@ -166,7 +166,7 @@ def recording_of(name: str, folder: Path, scale: float) -> Path:
         write_typical_trace(partial, traced_command(name, folder, scale), scale)
     else:
         # Not every machine's timer fires 50,000 times a second, and there the program runs longer.
-        shortfall = SAMPLES.get(name, 0) * scale / record(name, partial, scale)
-        if shortfall > 1.1:
-            record(name, partial, scale * shortfall)
+        wanted, length = SAMPLES.get(name, 0) * scale, scale
+        while (samples := record(name, partial, length)) < 0.95 * wanted:
+            length *= wanted / samples
     return partial.rename(target)

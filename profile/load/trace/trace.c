@@ -46,6 +46,7 @@ static void replay_for(struct loaded_trace *self, const struct trace_audience *a
         replay_run(replay, &(struct replay_listener){&self->threads, traced_threads_take});
     traced_threads_finish(&self->threads);
     replay_destroy(replay);
+    mem_release_holes();
 }
 
 static void list_packets_of(struct loaded_trace *self)

@@ -11,7 +11,7 @@
 #define SCHEDULER_FUNCTION "__schedule"
 
 /* Code is decoded only once, so what has been read of a large program need not stay in memory. */
-#define READS_PER_RELEASE 2048
+#define READS_PER_RELEASE 512
 
 static void look(void *context, struct pt_scene *scene, enum pt_cue cue, u64 time)
 {
