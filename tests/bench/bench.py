@@ -17,12 +17,6 @@ FOLDED_REPORT = ["--stdio", "--no-children", "--no-inline", "-g", "folded,0,call
                  "comm"]
 
 
-def twice(command: str, path: str) -> dict[str, list[str]]:
-    """A virtual machine's host may take back idle memory, which the first run has to ask for."""
-    arguments = [PERFCONV, command, "--no-inline", path]
-    return {f"{command} --no-inline": arguments, "the same again": arguments}
-
-
 def contenders(name: str, recording: Path) -> dict[str, list[str]]:
     path = str(recording)
     if name == "branches":
@@ -31,10 +25,11 @@ def contenders(name: str, recording: Path) -> dict[str, list[str]]:
                                                                       "folded")}}
     if name in TRACES:  # perf takes a sample every 10,000 instructions; perfconv counts them all
         return {PEER: ["perf", "report", "-i", path, "--itrace=i10000ige", *FOLDED_REPORT],
-                **twice("stats", path), "stats": [PERFCONV, "stats", path]}
+                "stats --no-inline": [PERFCONV, "stats", "--no-inline", path],
+                "stats": [PERFCONV, "stats", path]}
     commands = {
         PEER: ["perf", "report", "-i", path, *FOLDED_REPORT],
-        **twice("folded", path),
+        "folded --no-inline": [PERFCONV, "folded", "--no-inline", path],
         "folded": [PERFCONV, "folded", path],
         **{f"{command} --no-inline": [PERFCONV, command, "--no-inline", path]
            for command in ("flamegraph", "pprof", "stats")},

@@ -65,6 +65,13 @@ def test_frames_are_hidden_and_recursion_is_collapsed_as_elsewhere(page, service
     assert callers == dict(pick(omega["callers"], "function", "weight")) and "omega" not in callers
 
 
+@pytest.mark.parametrize("options", [[], ["--focus", "^follows$"]])
+def test_a_detail_counts_the_samples_of_a_recursion_once(page, service, options):
+    row, = stats(service, *options, "--function", "omega")["rows"]
+    page.open(service, at={"fn": "omega", "search": options[-1] if options else ""})
+    assert page.rows("#costs", "Samples") == [(row["self_samples"],), (row["total_samples"],)]
+
+
 def test_the_table_sorts_and_leads_to_a_functions_detail(page, service):
     page.open(service, "--source", at={"view": "functions"})
     page.click("#functions th >> text='Function'")

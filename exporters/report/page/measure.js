@@ -289,6 +289,27 @@ export class Measure {
   }
 
   /**
+   * The same for one function, without a pass over the tree.
+   * @param {number} fn
+   * @param {number[]} nodes all of its own, in order
+   * @param {"value" | "samples"} column
+   * @returns {Record<CostKind, number>}
+   */
+  costOf(fn, nodes, column) {
+    const { tree, losses } = this.job;
+    const weights = this[column];
+    let [self, total, countedUpTo] = [0, 0, ROOT];
+    for (const node of nodes) {
+      self += weights.self(node);
+      if (node < countedUpTo) continue;
+      total += weights.total(node);
+      countedUpTo = tree.end[node];
+    }
+    this.#eachLoss((loss) => (total += losses.fn[loss] === fn ? losses[column][loss] : 0));
+    return { self, total };
+  }
+
+  /**
    * The functions that have any such cost, the heaviest first.
    * @param {CostKind} kind
    */

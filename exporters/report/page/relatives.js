@@ -126,6 +126,7 @@ export const describeFunction = rememberingLast(
     const nodes = nodesOf(measure.job, fn);
     return {
       ...findRelatives(measure, calls, nodes),
+      samples: measure.showsSamples ? measure.costOf(fn, nodes, "samples") : null,
       chains: findHeaviestChains(measure, nodes),
       files: findLines(measure, nodes),
     };

@@ -25,8 +25,9 @@ const CHAIN_LINKS_KEPT = 500;
 /**
  * @param {Scene} scene
  * @param {number} fn
+ * @param {Record<CostKind, number> | null} samples
  */
-function costTable(scene, fn) {
+function costTable(scene, fn, samples) {
   const { main, divisor, base, baseScale } = scene;
   /** @param {CostKind} kind */
   const costOf = (kind) => main.costs()[kind][fn];
@@ -34,7 +35,7 @@ function costTable(scene, fn) {
     { name: "Cost", kind: "name", value: (kind) => COST_TITLES[kind] },
     shareColumn(main.value.whole, "Share", costOf),
     amountColumn(scene, "Weight", costOf),
-    main.showsSamples && { name: "Samples", value: (kind) => main.costs("samples")[kind][fn] },
+    samples && { name: "Samples", value: (kind) => samples[kind] },
     divisor && ratioColumn("Ratio", costOf, (kind) => divisor.costs()[kind][fn]),
     base && changeColumn(scene, "Change", (kind) => changeOf(main, base, baseScale, fn, kind)),
   ]);
@@ -90,12 +91,12 @@ export function drawDetail(scene, fn) {
   const { job, main, calls, names } = scene;
   const total = main.costs().total[fn];
   const entered = calls?.costs().self[fn];
-  const { callers, callees, chains, files } = describeFunction(main, calls, fn);
+  const { callers, callees, samples, chains, files } = describeFunction(main, calls, fn);
   const exactly = `^${names[fn].replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
   return [
     html("h2", { class: "subject" }, swatch(scene.colors[fn]), names[fn]),
     remark(objectsOfFunctions(job).get(fn) ?? ""),
-    costTable(scene, fn),
+    costTable(scene, fn, samples),
     toolbar(
       entered !== undefined &&
         html("span", { id: "calls", "data-value": entered }, `Called ${counted(entered, "time")}`),
