@@ -6,15 +6,15 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#define NESTING_LIMIT 512
+#define DIE_NESTING_LIMIT 512
 
 /* Linkers leave the ranges of discarded code at 0 or 1, where they would cover real code. */
 #define LOWEST_CODE_ADDRESS 2
 
 /* Declares `child`. A parent that is too deep has none. */
-#define die_foreach_child(child, parent, depth)                                           \
-    for (Dwarf_Die child,                                                                 \
-         *more_ = (depth) > NESTING_LIMIT || dwarf_child(parent, &child) ? NULL : &child; \
+#define die_foreach_child(child, parent, depth)                                               \
+    for (Dwarf_Die child,                                                                     \
+         *more_ = (depth) > DIE_NESTING_LIMIT || dwarf_child(parent, &child) ? NULL : &child; \
          more_; more_ = dwarf_siblingof(&child, &child) ? NULL : &child)
 
 /* A DIE is known by its address in memory, which also rises in the order of the file. */

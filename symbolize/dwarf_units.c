@@ -118,6 +118,7 @@ void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwa
     struct open_dwarf *open = open_with_shared(object, memo, purpose);
     *units = (struct dwarf_units){.object = object, .open = open};
     if (!open) {
+        elf_memo_clear(memo);
         note_corrupt(units, object->files.dwarf->path);
         return;
     }
@@ -130,7 +131,7 @@ void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwa
 
 void dwarf_units_deinit(struct dwarf_units *units)
 {
-    if (!units->open || !units->object->symbolizer->options->cache)
+    if (!units->object->symbolizer->options->cache)
         elf_memo_clear(&units->object->files.dwarf->memos[MEMO_DWARF]);
 }
 

@@ -21,6 +21,8 @@ struct dwarf_units {
 };
 
 void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwarf_purpose purpose);
+
+/* Without this, the DWARF stays open for its next user, or until its file is closed. */
 void dwarf_units_deinit(struct dwarf_units *units);
 
 /* Says whether there is anything of interest from `start` up to `end`. */

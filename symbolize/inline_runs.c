@@ -78,7 +78,10 @@ static void list_functions(struct listed_unit *unit, Dwarf_Die *parent, int dept
     }
 }
 
-/* As in naming, the first unit or function to have any of the bytes keeps them. */
+/*
+ * Also notes whether the range has all of the bytes. That matters for the first to have any, since
+ * in naming that one keeps them.
+ */
 static bool overlaps(void *context, u64 start, u64 end)
 {
     struct canvas *canvas = context;
@@ -183,13 +186,14 @@ struct inline_run object_inline_run(struct object *object, u64 offset)
     if (!part.symbol)
         return found;
     /* This ends where any other symbol begins, so that all of it has one name. */
-    u64 size = object_function_at(object, part.namesake, 0).reach;
-    if (offset - part.namesake >= size || size > SYMBOL_SIZE_LIMIT)
+    struct function_part whole = object_function_at(object, part.namesake, 0);
+    if (!whole.starts_here || offset - part.namesake >= whole.reach ||
+        whole.reach > SYMBOL_SIZE_LIMIT)
         return found;
 
     pthread_mutex_lock(&object->lock);
     const char *caveat = object->caveat;
-    struct symbol_runs symbol = runs_of_symbol(object, part.namesake, size);
+    struct symbol_runs symbol = runs_of_symbol(object, part.namesake, whole.reach);
     object->caveat = caveat; /* naming meets the same faults, and in an order that never varies */
     if (symbol.count) {
         const struct run *runs = object->inline_runs->runs.items + symbol.first;

@@ -26,6 +26,12 @@ def sampled_everywhere(program, pattern, path, as_path=None):
     return recording.write(path), [address - app.base for address in addresses]
 
 
+def place_of(section, program):
+    """Its offset and size."""
+    found = re.search(rf" {section} +\w+ +\w+ (\w+) (\w+)", output("readelf", "-SW", program))
+    return [int(number, 16) for number in found.groups()]
+
+
 def llvm_stacks(program, addresses, lines=True):
     answers = json.loads(output("llvm-symbolizer", "--output-style=JSON", "--no-demangle", "-e",
                                 program, *map(hex, addresses)))
@@ -87,6 +93,20 @@ def test_a_trace_has_the_frames_of_each_instruction(built, traced, data, compile
                 == folded("each.pb.gz", "--inline", "--names", "mangled", "--event", event))
 
 
+def test_a_trace_outlives_dwarf_that_cannot_be_opened(built, traced, data, tmp_path):
+    program = tmp_path / "sorts"
+    shutil.copy(built("sorts.cc", "-g -gz -Wl,-z,now", "g++"), program)
+    recording = traced(program, from_entry=True).encode(data)
+    image = bytearray(program.read_bytes())
+    offset, size = place_of(".debug_info", program)
+    image[offset + size // 2:offset + size] = bytes(size - size // 2)
+    program.write_bytes(image)
+
+    done = run("folded", recording)
+    assert f"the debug information in {program} is corrupt" in done.err
+    assert parse_folded(done.out).total() == len(recording) and ";main;" in done.out
+
+
 def test_rust(built, tmp_path):
     assert_as_llvm(built("names.rs", "-g", "rustc"), tmp_path, "names.*Engine.*work")
 
@@ -144,8 +164,7 @@ def test_cost_by_line_and_address(nest, tmp_path):
 @pytest.mark.parametrize("section", [".debug_info", ".debug_abbrev", ".debug_line", ".eh_frame",
                                      ".debug_rnglists", ".symtab", ".rela.plt", ".shstrtab"])
 def test_corrupt_sections_cost_only_their_own_names(nest, plain, tmp_path, section):
-    offset, size = (int(number, 16) for number in re.search(
-        rf" {section} +\w+ +\w+ (\w+) (\w+)", output("readelf", "-SW", nest)).groups())
+    offset, size = place_of(section, nest)
     recording = Recording()
     recording.events[0].fields += " regs stack"
     recording.events[0].regs_mask = 0x1c0  # bp, sp, ip

@@ -63,6 +63,20 @@ def test_the_listings(recorded, at):
                                       f"0.000000000\t{PID}\t2\t    inner\n")
 
 
+def test_a_caller_that_is_returned_to_is_named_by_its_call(recorded, at):
+    path = recorded(Packets().sync(at("inner_end")).tip(at("labelled") + 5).pgd())
+    assert folded(path) == {"app;[truncated];labelled;inner": 1, "app;[truncated];resumes": 1}
+
+
+@pytest.mark.parametrize("event, each_time", [("instructions", 5), ("calls", 1)])
+def test_a_sampled_flame_chart_keeps_its_total(recorded, at, event, each_time):
+    times = 300_000
+    once = Packets().tnt("T").tip(at("inner"), "full").tnt("NT")
+    path = recorded(Packets().sync(at("dispatch_back")).raw(bytes(once) * times))
+    done = run("flamegraph", "--flamechart", "--event", event, path)
+    assert "then sampled" in done.err and f"all ({times * each_time:,} " in done.out
+
+
 def test_a_trampoline_that_is_returned_to_is_no_caller(recorded, at):
     """As when a trace begins in a signal handler."""
     path = recorded(Packets().sync(at("inner")).tnt("N").tip(at("outer")).tnt("NT").pgd())

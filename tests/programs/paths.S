@@ -97,6 +97,10 @@ recurs: jz 1f
         call recurs
 1:      ret
 
+FUNCTION(labelled)
+        call inner
+resumes: syscall
+
 /* The same file serves as a kernel. */
 FUNCTION(_text)
 FUNCTION(entry)

@@ -86,12 +86,15 @@ static struct placed_node callers_of(const struct merger *self, const struct tra
     return callers;
 }
 
-/* A call is of the real function, though its first instruction may be of an inlined one. */
+/*
+ * A call is of the real function, though its first instruction may be of an inlined one. A moment
+ * that is a sample may have calls though its own label was never entered.
+ */
 static void add_calls(struct merger *self, u32 id, u64 calls)
 {
     const struct trace_node *node = &self->counter->tree.nodes.items[id];
     const struct trace_label *label = &self->counter->labels.list.items[node->key.label];
-    u32 entry = label->entry_site - 1;
+    u32 entry = label->entry_site ? label->entry_site - 1 : label->key.site;
     bool is_there =
         !label->instructions && self->to->locations[entry] == self->to->locations[label->key.site];
     add(self, is_there ? self->placed[id] : child_of(self, callers_of(self, node), entry),

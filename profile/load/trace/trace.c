@@ -23,7 +23,10 @@ static bool asks_where_time_went(const struct load_options *options)
     return asks;
 }
 
-/* Time is shared out and cut into windows step by step, so there the steps stay short. */
+/*
+ * Lines differ within an inlined function. And time is shared out and cut into windows step by
+ * step, so there too the steps stay short.
+ */
 static enum trace_grain grain_for(const struct load_options *options)
 {
     if (options->listener ? options->listener->instruction != NULL
