@@ -266,7 +266,7 @@ void trace_counter_init(struct trace_counter *self, struct tally *tally,
         .limits = tally->options->trace_limits,
         .counts_edges = counts_edges(tally->options->details),
         .guesses = NEW(struct trace_guesses),
-        .labels = {&tally->builder.sites, world},
+        .labels = {.sites = &tally->builder.sites, .world = world},
     };
     vec_reserve(&self->tree.nodes, RESERVED_NODES);
 }
