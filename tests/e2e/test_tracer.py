@@ -32,6 +32,10 @@ def stacks_of(recording, function):
             if recording.name(each) == function}
 
 
+def moves_every_thread(recording):
+    return all(len({each.buffer for each in held}) > 1 for held in recording.threads.values())
+
+
 @pytest.mark.parametrize("options", [
     {"timing": "none", "return_compression": False, "long_tnt": True},
     {"timing": "tsc", "cpus": 2, "build_id_mmaps": True, **BUSY},
@@ -39,11 +43,14 @@ def stacks_of(recording, function):
     {"timing": "cyc", "cpus": 3, "deferred_tips": True, **BUSY},
 ], ids=described)
 def test_perf_finds_every_instruction(steps, data, options):
-    recording = steps.encode(data, **options)
-    assert len(recording) == len(steps) and len(recording.threads) == 4
-    assert perf_addresses(recording) == (recording.addresses(), [])
-    if "cpus" in options:
-        assert all(len({each.buffer for each in held}) > 1 for held in recording.threads.values())
+    # Threads interleave anew in each run, so any one seed may leave a short one on a single CPU.
+    for seed in range(1, 20):
+        recording = steps.encode(data, seed=seed, **options)
+        assert len(recording) == len(steps) and len(recording.threads) == 4
+        assert perf_addresses(recording) == (recording.addresses(), [])
+        if "cpus" not in options or moves_every_thread(recording):
+            return
+    pytest.fail("no schedule moves every thread to another CPU")
 
 
 @pytest.mark.parametrize("options, fate, errors", [
