@@ -1,6 +1,7 @@
 """Fixtures for the tests of the report's page."""
 import json
 import subprocess
+from statistics import mode
 from types import SimpleNamespace
 
 import pytest
@@ -31,17 +32,20 @@ def trace(built, traced, tmp_path):
     path = tmp_path / "trace.data"
     steps = traced(built("flows.c", "-static -g"), *["recursion"] * 3, "threads", "mutual",
                    *["recursion"] * 3)
-    steps.encode(path, cpus=2, timing="cyc", switch_period=900)
+    recording = steps.encode(path, cpus=2, timing="cyc", switch_period=900)
     tid, pid = max(steps.pids.items())
     duration = info(path)["inputs"][0]["duration_ns"] / 1e9
     window = f"{duration * 0.45:.9f},{duration * 0.8:.9f}"
+    first, last = min(each.time for each in recording), max(each.time for each in recording)
+    cpu = str(mode(each.buffer for each in recording if recording.name(each) in ("leaf", "ping")
+                   and 0.45 < (each.time - first) / (last - first) < 0.8))
     return SimpleNamespace(path=path, window=window, selections=[
         ({"threads": f"{pid}/{tid}"}, ["--tids", tid]),
         ({"cpus": "1"}, ["--cpus", "1"]),
         ({"search": "^(fibonacci|inlined)$"}, ["--focus", "^(fibonacci|inlined)$"]),
         ({"time": window}, ["--time", window]),
-        ({"time": window, "search": "^(leaf|ping)$", "cpus": "0"},
-         ["--time", window, "--focus", "^(leaf|ping)$", "--cpus", "0"]),
+        ({"time": window, "search": "^(leaf|ping)$", "cpus": cpu},
+         ["--time", window, "--focus", "^(leaf|ping)$", "--cpus", cpu]),
     ])
 
 

@@ -89,6 +89,16 @@ bool proc_has_handler(int tid, int signal_number)
     return status_field(tid, "SigCgt:", 16) & BIT(signal_number - 1);
 }
 
+bool proc_is_blocked(int tid)
+{
+    char line[256], state = 0;
+    FILE *file = open_entry(tid, "status");
+    while (!state && fgets(line, sizeof line, file))
+        sscanf(line, "State: %c", &state);
+    fclose(file);
+    return state != 'R' && state != 't';
+}
+
 u64 proc_entry_point(int tid, unsigned bits)
 {
     u64 key = 0, value = 0;

@@ -19,6 +19,7 @@ mapping_vec proc_executable_mappings(int tid);
 bool proc_name(int tid, char name[NAME_SIZE]);
 int proc_pid(int tid);
 bool proc_has_handler(int tid, int signal_number);
+bool proc_is_blocked(int tid); /* neither running nor stopped for its tracer */
 u64 proc_entry_point(int tid, unsigned bits);
 
 /* The descriptor is good until the next exec. */

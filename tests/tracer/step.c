@@ -196,14 +196,40 @@ static bool take_turn(struct stepper *stepper, size_t id)
     return steps > 0;
 }
 
+static bool any_is_busy_in_kernel(const struct stepper *stepper)
+{
+    for (size_t id = 0; id < stepper->tasks.count; id++) {
+        const struct task *task = &stepper->tasks.items[id];
+        if ((task->state == IN_KERNEL || task->state == UNBORN) && !proc_is_blocked(task->tid))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Lets each system call return or block, or the order of turns would depend on the machine's load.
+ * False if there was nothing to report.
+ */
+static bool settle(struct stepper *stepper)
+{
+    for (bool any_reported = false;;) {
+        if (await_report(stepper, WNOHANG))
+            any_reported = true;
+        else if (any_is_busy_in_kernel(stepper))
+            sched_yield();
+        else
+            return any_reported;
+    }
+}
+
 static void run(struct stepper *stepper)
 {
     for (bool any_ran = true; any_ran || await_report(stepper, 0);) {
-        while (await_report(stepper, WNOHANG))
-            continue;
         any_ran = false;
-        for (size_t id = 0; id < stepper->tasks.count; id++)
+        for (size_t id = 0; id < stepper->tasks.count; id++) {
             any_ran |= take_turn(stepper, id);
+            any_ran |= settle(stepper);
+        }
     }
 }
 
