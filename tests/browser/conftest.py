@@ -35,10 +35,11 @@ def trace(built, traced, tmp_path):
     recording = steps.encode(path, cpus=2, timing="cyc", switch_period=900)
     tid, pid = max(steps.pids.items())
     duration = info(path)["inputs"][0]["duration_ns"] / 1e9
-    window = f"{duration * 0.45:.9f},{duration * 0.8:.9f}"
+    start, end = 0.45, 0.8
+    window = f"{duration * start:.9f},{duration * end:.9f}"
     first, last = min(each.time for each in recording), max(each.time for each in recording)
     cpu = str(mode(each.buffer for each in recording if recording.name(each) in ("leaf", "ping")
-                   and 0.45 < (each.time - first) / (last - first) < 0.8))
+                   and start < (each.time - first) / (last - first) < end))
     return SimpleNamespace(path=path, window=window, selections=[
         ({"threads": f"{pid}/{tid}"}, ["--tids", tid]),
         ({"cpus": "1"}, ["--cpus", "1"]),

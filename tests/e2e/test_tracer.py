@@ -43,7 +43,7 @@ def moves_every_thread(recording):
     {"timing": "cyc", "cpus": 3, "deferred_tips": True, **BUSY},
 ], ids=described)
 def test_perf_finds_every_instruction(steps, data, options):
-    # Threads interleave anew in each run, so any one seed may leave a short one on a single CPU.
+    # The run varies with the processor and libc, so any one seed may leave a thread on one CPU.
     for seed in range(1, 20):
         recording = steps.encode(data, seed=seed, **options)
         assert len(recording) == len(steps) and len(recording.threads) == 4

@@ -67,16 +67,23 @@ bool proc_name(int tid, char name[NAME_SIZE])
     return has_name;
 }
 
+#define STATUS_LINE_SIZE 256
+
+/* The text after the label, within `line`. Empty if there is no such label. */
+static const char *status_text(int tid, const char *label, char line[STATUS_LINE_SIZE])
+{
+    bool is_found = false;
+    FILE *file = open_entry(tid, "status");
+    while (!is_found && fgets(line, STATUS_LINE_SIZE, file))
+        is_found = strncmp(line, label, strlen(label)) == 0;
+    fclose(file);
+    return is_found ? line + strlen(label) : "";
+}
+
 static u64 status_field(int tid, const char *label, int base)
 {
-    u64 value = 0;
-    FILE *file = open_entry(tid, "status");
-    for (char line[256]; fgets(line, sizeof line, file);) {
-        if (strncmp(line, label, strlen(label)) == 0)
-            value = strtoull(line + strlen(label), NULL, base);
-    }
-    fclose(file);
-    return value;
+    char line[STATUS_LINE_SIZE];
+    return strtoull(status_text(tid, label, line), NULL, base);
 }
 
 int proc_pid(int tid)
@@ -91,11 +98,8 @@ bool proc_has_handler(int tid, int signal_number)
 
 bool proc_is_blocked(int tid)
 {
-    char line[256], state = 0;
-    FILE *file = open_entry(tid, "status");
-    while (!state && fgets(line, sizeof line, file))
-        sscanf(line, "State: %c", &state);
-    fclose(file);
+    char line[STATUS_LINE_SIZE];
+    char state = *status_text(tid, "State:\t", line);
     return state != 'R' && state != 't';
 }
 
