@@ -2,7 +2,9 @@
 
 #include "cli/commands.h"
 #include "cli/interrupt.h"
+#include "cli/input_messages.h"
 #include "cli/messages.h"
+#include "cli/symbol_messages.h"
 #include "cli/trace_messages.h"
 #include "profile/edges.h"
 #include "profile/load/categorize.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/request.h"
-#include "profile/gaps.h"
+#include "profile/selection.h"
 
 PRINTF_LIKE(1) void say(const char *format, ...);
 
@@ -10,10 +10,6 @@ static inline double percent_of(u64 part, u64 whole)
 {
     return whole ? 100 * (double)part / (double)whole : 0;
 }
-
-/* What the user should know of an input. With -q, only its damage. */
-void say_about_input(const struct request *request, const struct profile *profile,
-                     const struct input *input);
 
 /* Each of --focus, --ignore and --hide that was given, but has no bit in `matched`. */
 void say_about_idle_filters(const struct request *request, unsigned matched);
@@ -34,13 +30,5 @@ struct error *name_the_filters(const struct request *request, struct error *erro
 /* If stacks and their baseline's hang from different roots, so that none can match. */
 void say_about_roots(const struct request *request, const struct selection *selection);
 
-/* If the event was recorded without stacks; if a program that matters has no source lines. */
+/* If the event was recorded without stacks. */
 void say_about_missing_stacks(const struct request *request, const struct selection *selection);
-void say_about_missing_lines(const struct request *request, const struct selection *selection);
-
-/* If much is unnamed or cut: how much, where, why, and what to do. */
-void say_about_gaps(const struct request *request, const struct profile *profile,
-                    const struct gap_report *report, bool in_baseline);
-
-/* Each path that was tried for each object. */
-void say_about_searches(const struct profile *profile);

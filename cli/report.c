@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/interrupt.h"
+#include "cli/input_messages.h"
 #include "cli/messages.h"
 #include "cli/writing.h"
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
+#include "profile/gaps.h"
 
 #define GAPS_SHOWN 4
 #define NEEDS_SHOWN 12

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/conditions.h"
 #include "cli/messages.h"
+#include "cli/symbol_messages.h"
 #include "profile/depth.h"
 #include "profile/edges.h"
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/interrupt.h"
+#include "cli/input_messages.h"
 #include "cli/messages.h"
 #include "cli/preflight.h"
 #include "cli/report.h"
