@@ -22,15 +22,23 @@ static const struct gap_text texts[GAP_COUNT] = {
                           "use --kallsyms FILE or --vmlinux FILE from that machine"},
     [GAP_RESTRICTED] = {"restricted", "kernel addresses are hidden by kptr_restrict",
                         "record and convert as root, or with `sysctl kernel.kptr_restrict=0`"},
+    [GAP_PARANOID] = {"paranoid", "kernel addresses are hidden by perf_event_paranoid",
+                      "convert as root, or with `sysctl kernel.perf_event_paranoid=1`"},
     [GAP_NO_JIT_NAMES] = {"no_jit_names", "generated code with no perf map or jitdump",
                           "have the runtime write one (node --perf-basic-prof, java "
                           "-XX:+DumpPerfMapAtExit), and keep it beside the recording"},
+    [GAP_OTHER_PROCESS] = {"other_process",
+                           "the perf map found is that of another process with its pid",
+                           "put the recorded process's map beside the recording, or record again"},
     [GAP_JIT_REUSED] = {"jit_reused", "generated code at addresses that several functions used",
                         "use jitdump (node --perf-prof) and record with `-k mono`"},
     [GAP_GUEST] = {"guest", "code of a virtual machine", "record inside the guest for its names"},
     [GAP_UNMAPPED] =
         {"unmapped", "addresses outside any recorded mapping",
          "if records were lost, record with a larger -m; if they are the kernel's, as root"},
+    [GAP_MAPPING_IN_DOUBT] = {"mapping_in_doubt",
+                              "a corrupt part of the recording may have mapped other code there",
+                              "copy or record it again"},
     [GAP_UNTRACED] = {"untraced", "kernel frames that were entered while tracing was off",
                       "record with -a, which traces through a switch of threads"},
     [GAP_NO_FRAME_POINTERS] =

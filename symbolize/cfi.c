@@ -186,8 +186,9 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
     return rule;
 }
 
-const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset)
+const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, u32 jit_load)
 {
+    (void)jit_load;
     static const struct unwind_rule generated = {RULE_FRAME_POINTER, .gap = GAP_NO_UNWIND_INFO};
     if (!object_is_user_elf(object))
         return &generated;

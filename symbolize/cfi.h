@@ -5,6 +5,6 @@
 #include "symbolize/unwind_rule.h"
 
 /* There is always a rule, if only to give up. It lives as long as the object. Takes its lock. */
-const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset);
+const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, u32 jit_load);
 
 void cfi_destroy(struct cfi *cfi);

@@ -169,6 +169,15 @@ void tasks_fork(struct tasks *tasks, struct moment when, struct task_birth birth
     set_state(tasks, birth.tid, child);
 }
 
+void tasks_exit(struct tasks *tasks, struct moment when, i32 pid, i32 tid)
+{
+    const struct thread_state *state = known_state(tasks, pid, tid);
+    if (!state)
+        return;
+    state->process->has_exited |= pid == tid;
+    state->process->last_exit = when.time;
+}
+
 static const struct thread_state *state_at(const struct tasks *tasks, i32 pid, i32 tid,
                                            struct moment when)
 {

@@ -40,6 +40,8 @@ struct process {
     VEC(struct space_version) versions;
     VEC(struct era) eras;
     struct jit_code *jit; /* what names its generated code, once it has any */
+    bool has_exited;      /* its main thread has */
+    u64 last_exit;        /* the time at which any of its threads last exited, or 0 */
 };
 
 struct tasks {
@@ -75,6 +77,9 @@ struct task_birth {
 
 /* The new thread takes the place of any that had its tid. */
 void tasks_fork(struct tasks *tasks, struct moment when, struct task_birth birth);
+
+/* The thread keeps its name and its mappings, since its last samples come after this. */
+void tasks_exit(struct tasks *tasks, struct moment when, i32 pid, i32 tid);
 
 struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct moment when);
 

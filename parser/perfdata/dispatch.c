@@ -126,7 +126,10 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
                                 self->visitor->context);
         break;
     }
-    case RECORD_EXIT: /* it changes no task: a dying thread's last samples need its name and maps */
+    case RECORD_EXIT:
+        if (collects_trace(self) && !trailer.guest)
+            perf_trace_add_record(self->trace, record, &trailer);
+        return has_trailer ? handle_change(self, record, &trailer) : CORRUPT;
     case RECORD_AUX:
     case RECORD_ITRACE_START:
     case RECORD_SWITCH:

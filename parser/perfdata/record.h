@@ -69,6 +69,10 @@ struct perf_fork {
     bool synthesized; /* the task predates the recording, and its own maps follow */
 };
 
+struct perf_exit {
+    i32 pid, tid;
+};
+
 /* Code that the kernel made or dropped at run time, such as a BPF program. */
 struct perf_kernel_code {
     u64 start, size;
@@ -79,11 +83,12 @@ struct perf_kernel_code {
 /* A side-band record: a change in the state that samples are resolved against. */
 struct perf_change {
     struct perf_stamp stamp;
-    enum { CHANGE_MAPPING, CHANGE_RENAME, CHANGE_FORK, CHANGE_KERNEL_CODE } kind;
+    enum { CHANGE_MAPPING, CHANGE_RENAME, CHANGE_FORK, CHANGE_EXIT, CHANGE_KERNEL_CODE } kind;
     union {
         struct perf_mapping mapping;
         struct perf_rename rename;
         struct perf_fork fork;
+        struct perf_exit exit;
         struct perf_kernel_code kernel_code;
     };
 };

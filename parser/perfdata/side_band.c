@@ -121,6 +121,12 @@ bool side_band_decode_change(struct raw_record *record, struct perf_change *chan
         change->fork.parent_tid = (i32)cursor_u32(body);
         change->fork.synthesized = record->misc & MISC_FORK_SYNTHESIZED;
         break;
+    case RECORD_EXIT:
+        change->kind = CHANGE_EXIT;
+        change->exit.pid = (i32)cursor_u32(body);
+        cursor_u32(body); /* the parent's pid */
+        change->exit.tid = (i32)cursor_u32(body);
+        break;
     case RECORD_KSYMBOL:
         change->kind = CHANGE_KERNEL_CODE;
         change->kernel_code.start = cursor_u64(body);

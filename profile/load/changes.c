@@ -78,6 +78,9 @@ static void apply(struct symbolizer *symbolizer, const struct perf_change *chang
                    (struct task_birth){fork->pid, fork->tid, fork->parent_pid, fork->parent_tid,
                                        !fork->synthesized});
         break;
+    case CHANGE_EXIT:
+        tasks_exit(&symbolizer->tasks, when, change->exit.pid, change->exit.tid);
+        break;
     case CHANGE_KERNEL_CODE:
         symbolizer_map_kernel_code(symbolizer, when, code->start, code->size,
                                    code->removed ? NULL : code->name);

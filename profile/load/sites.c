@@ -87,9 +87,10 @@ const struct unwind_rule *sites_unwind_rule(struct sites *sites, u32 id)
     static const struct unwind_rule unmapped = {RULE_GIVE_UP, .gap = GAP_UNMAPPED};
     struct site *site = &sites->table.items[id];
     if (unlikely(!site->rule))
-        site->rule = site->key.role == SITE_UNMAPPED
-                         ? &unmapped
-                         : object_unwind_rule(site->key.object, site->key.offset);
+        site->rule =
+            site->key.role == SITE_UNMAPPED
+                ? &unmapped
+                : object_unwind_rule(site->key.object, site->key.offset, site->key.jit_load);
     return site->rule;
 }
 

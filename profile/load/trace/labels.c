@@ -112,6 +112,7 @@ const u32 *trace_label_sites(const struct trace_labels *labels, u32 id, size_t *
 bool trace_frame_is_outermost(const struct stack_frame *frame)
 {
     const struct unwind_rule *rule =
-        frame->block ? object_unwind_rule(frame->block->code->place.owner, offset_of(frame)) : NULL;
+        frame->block ? object_unwind_rule(frame->block->code->place.owner, offset_of(frame), 0)
+                     : NULL;
     return rule && rule->kind == RULE_OUTERMOST;
 }
