@@ -195,6 +195,8 @@ const struct option options[] = {
 
     HEADING(ALL, "Symbols"),
     {"no-inline", 0, NULL, ALL, FLAG(no_inline), "leave out inlined functions"},
+    {"no-infer", 0, NULL, ALL, FLAG(load.symbols.no_infer),
+     "leave -g call chains as perf gives them: put back no callers, and mark none as truncated for want of frame pointers"},
     {"names", 0, "STYLE", ALL, BY(set_names), "show names {short} (default), {full or mangled}"},
     {"search", 0, "DIR", ALL, TEXTS(load.symbols.search),
      "also look here for binaries, debug files and JIT maps; may be repeated"},

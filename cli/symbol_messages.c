@@ -7,8 +7,27 @@
 #define GAPS_SHOWN 4
 #define CAVEATS_SHOWN 3
 
+static void say_about_unconfirmed_files(const struct input *input)
+{
+    const char *first = NULL;
+    size_t count = 0;
+    vec_foreach (report, &input->reports) {
+        if (report->is_unconfirmed && !count++)
+            first = report->symbols_from;
+    }
+    if (count == 1)
+        say("warning: %s: names are from %s, but nothing confirms that it is the build that ran; "
+            "to be sure, record with --buildid-mmap",
+            input->name, first);
+    else if (count)
+        say("warning: %s: names are from %s and %zu more, which `perfconv info` lists, but nothing "
+            "confirms that they are the builds that ran; to be sure, record with --buildid-mmap",
+            input->name, first, count - 1);
+}
+
 void say_about_caveats(const struct profile *profile, const struct input *input)
 {
+    say_about_unconfirmed_files(input);
     size_t count = 0;
     vec_foreach (report, &input->reports) {
         if (report->caveat && count++ < CAVEATS_SHOWN)
@@ -52,22 +71,33 @@ void say_about_missing_lines(const struct request *request, const struct selecti
     free(objects);
 }
 
+/* An unnamed frame far up in every stack matters less than an unnamed leaf, so leaves come first.
+ */
+static void summarize_gaps(struct out *out, const struct gap_report *report, const char *whose)
+{
+    double self = percent_of(report->unnamed_self, report->total);
+    double unnamed = percent_of(report->unnamed, report->total);
+    double truncated = percent_of(report->truncated, report->total);
+    if (unnamed >= LEAST_PERCENT_SHOWN)
+        out_printf(out, "%.1f%% of %s self cost has no name", self, whose);
+    if (unnamed - self >= LEAST_PERCENT_SHOWN)
+        out_printf(out, "%s%.1f%% of the weight has frames without names",
+                   truncated >= LEAST_PERCENT_SHOWN ? ", " : ", and ", unnamed);
+    if (truncated >= LEAST_PERCENT_SHOWN)
+        out_printf(out, "%s%.1f%% of %s weight has truncated stacks", out->size ? ", and " : "",
+                   truncated, out->size ? "the" : whose);
+}
+
 void say_about_gaps(const struct request *request, const struct profile *profile,
                     const struct gap_report *report, bool in_baseline)
 {
     if (percent_of(report->affected, report->total) <= GAP_THRESHOLD_PERCENT ||
         report->shares.items->key.gap == GAP_AS_GIVEN)
         return;
-    double unnamed = percent_of(report->unnamed, report->total),
-           truncated = percent_of(report->truncated, report->total);
-    const char *weight = in_baseline ? "the baseline's weight" : "the weight";
-    if (MIN(unnamed, truncated) >= LEAST_PERCENT_SHOWN)
-        say("warning: %s%.1f%% of %s has frames without names, and %.1f%% has truncated "
-            "stacks:",
-            request->prefix, unnamed, weight, truncated);
-    else
-        say("warning: %s%.1f%% of %s has %s:", request->prefix, MAX(unnamed, truncated), weight,
-            unnamed > truncated ? "frames without names" : "truncated stacks");
+    struct out summary = {0};
+    summarize_gaps(&summary, report, in_baseline ? "the baseline's" : "the");
+    say("warning: %s%s:", request->prefix, out_string(&summary));
+    out_deinit(&summary);
 
     for (size_t i = 0; i < MIN(report->shares.count, GAPS_SHOWN); i++) {
         const struct gap_share *share = &report->shares.items[i];

@@ -130,6 +130,7 @@ size_t list_objects(struct grid *grid, const struct profile *profile, size_t top
     grid_add_text_column(grid, "path");
     grid_add_number_column(grid, "samples");
     grid_add_text_column(grid, "build_id");
+    grid_add_text_column(grid, "confirmed_by");
     if (for_programs) {
         grid_add_text_column(grid, "symbols_from");
         grid_add_text_column(grid, "caveat");
@@ -141,6 +142,7 @@ size_t list_objects(struct grid *grid, const struct profile *profile, size_t top
         grid_text(grid, profile_text(profile, key->path));
         grid_count(grid, total->samples);
         grid_text(grid, key->build_id == EMPTY_TEXT ? NULL : profile_text(profile, key->build_id));
+        grid_text(grid, total->report ? total->report->confirmed_by : NULL);
         if (for_programs) {
             grid_text(grid, total->report ? total->report->symbols_from : NULL);
             grid_text(grid, total->report ? total->report->caveat : NULL);

@@ -1,16 +1,31 @@
 /* What the user is told of each gap. Scripts count on the codes, so those never change. */
 #include "profile/gaps.h"
 
+#define POINT_TO_BUILD "point to the recorded build with --search DIR, or record again"
+
 static const struct gap_text texts[GAP_COUNT] = {
     [GAP_NOT_FOUND] = {"not_found", "not found",
                        "point to a copy with --search DIR or --symfs DIR"},
     [GAP_UNREADABLE] = {"unreadable", "permission denied",
                         "run perfconv as a user who can read it"},
     [GAP_CORRUPT] = {"corrupt", "not a sound ELF file", "point to a good copy with --search DIR"},
-    [GAP_OTHER_BUILD] = {"other_build_id", "the file found has another build id",
-                         "point to the recorded build with --search DIR, or record again"},
-    [GAP_CHANGED] = {"changed", "rebuilt or replaced since it was recorded",
-                     "point to the recorded build with --search DIR, or record again"},
+    [GAP_OTHER_BUILD] = {"other_build_id", "the file found has another build id", POINT_TO_BUILD},
+    [GAP_CHANGED] = {"changed", "rebuilt or replaced since it was recorded", POINT_TO_BUILD},
+    [GAP_SIZE_MISFIT] = {"changed",
+                         "rebuilt or replaced: the code in the file found has another size",
+                         POINT_TO_BUILD},
+    [GAP_SAMPLES_MISFIT] =
+        {"changed", "rebuilt or replaced: the code in the file found does not fit the samples",
+         POINT_TO_BUILD},
+    [GAP_OTHER_MACHINE] =
+        {"other_architecture", "the file found is for another architecture",
+         "point to the recorded machine's files with --symfs DIR or --search DIR"},
+    [GAP_OTHER_NAMESPACE] =
+        {"other_namespace",
+         "the process ran another file than the one found for this path, as in a container",
+         "copy the container's files out, and point to them with --symfs DIR or --search DIR"},
+    [GAP_AMBIGUOUS] = {"ambiguous_build", "several builds fit the recording equally well",
+                       "point --search at the directory of the one that ran"},
     [GAP_OTHER_SYSTEM] =
         {"other_system", "recorded on another system, with no build id to check this one's file by",
          "point to a copy with --search DIR, or vouch for this system's with --symfs /"},
@@ -48,10 +63,27 @@ static const struct gap_text texts[GAP_COUNT] = {
                             "convert the recording that it was made from"},
     [GAP_AS_GIVEN] = {"as_given", "the input has them so",
                       "ask what made it; for a recording, run `perfconv info`"},
+    [GAP_FRAME_POINTER_OMITTED] =
+        {"no_frame_pointers", "built with no frame pointers",
+         "record with --call-graph dwarf, or build with -fno-omit-frame-pointer"},
     [GAP_STACK_COPY] = {"stack_copy_too_small", "the stack copy is too small",
                         "record with a larger one, up to --call-graph dwarf,65528"},
     [GAP_NO_STACK_COPY] = {"no_stack_copy", "the kernel could not copy the stack",
                            "this is normal while a process starts, exits or grows its stack"},
+    [GAP_ABSENT_STACK_PAGE] = {"absent_stack_page",
+                               "the stack copy ends at a page that was not in memory, such as part "
+                               "of a large local buffer",
+                               "build with -fno-omit-frame-pointer, and record with -g"},
+    [GAP_SIGNAL_STACK] =
+        {"signal_stack",
+         "a signal handler ran on its own stack (sigaltstack), and perf copies only that one",
+         "build with -fno-omit-frame-pointer, and record with -g"},
+    [GAP_UNWOUND_TOO_EARLY] = {"unwound_too_early",
+                               "its stacks were unwound before the samples showed which build ran",
+                               "save the recording to a file, which can be read twice"},
+    [GAP_REQUESTED_DEPTH] = {"depth_limit",
+                             "stacks are deeper than the limit that perf record was given",
+                             "leave the depth out of --call-graph fp,DEPTH, or raise it"},
     [GAP_DEPTH_LIMIT] = {"depth_limit", "stacks are deeper than the kernel's limit",
                          "raise `sysctl kernel.perf_event_max_stack`"},
     [GAP_LBR_DEPTH] = {"lbr_depth", "stacks are deeper than the hardware's branch record",

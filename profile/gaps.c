@@ -60,6 +60,8 @@ static void add_row(struct gap_report *report, const struct profile *profile,
     }
     report->affected += flaws ? value : 0;
     report->unnamed += flaws & HAS_UNNAMED ? value : 0;
+    report->unnamed_self +=
+        index->flaws[stacks[profile->rows.items[row].key.stack].value] & HAS_UNNAMED ? value : 0;
     report->truncated += flaws & IS_CUT ? value : 0;
 }
 
@@ -103,7 +105,7 @@ void gap_report_init_for_branches(struct gap_report *report, const struct select
             table_entry(&report->shares, &(struct gap_key){end->blamed, end->gap});
         share->value += entries;
         share->leaves_unnamed = true;
-        report->affected = report->unnamed += entries;
+        report->affected = report->unnamed_self = report->unnamed += entries;
     }
     vec_sort(&report->shares, compare_shares, NULL);
 }

@@ -6,6 +6,8 @@
 
 #include "profile/selection.h"
 
+#define SKIPPED_NAME "[skipped]"
+
 /* The weight of the stacks that suffer from one cause in one object. */
 struct gap_share {
     struct gap_key {
@@ -20,6 +22,7 @@ struct gap_share {
 struct gap_report {
     u64 total; /* these are in the selection's unit */
     u64 affected, unnamed, truncated;
+    u64 unnamed_self;               /* the part of `unnamed` whose leaf has no name */
     TABLE(struct gap_share) shares; /* heaviest first */
 };
 

@@ -22,6 +22,8 @@ struct search_step {
 struct object_report {
     u32 object;
     const char *symbols_from; /* or NULL */
+    const char *confirmed_by; /* what shows that file to be the recorded one; NULL without a file */
+    bool is_unconfirmed;      /* nothing does */
     const char *caveat;       /* or NULL */
     const struct search_step *steps;
     size_t step_count;

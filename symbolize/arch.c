@@ -33,6 +33,14 @@ const struct arch arch_i386 = {
 const struct arch arch_arm64 = {
     EM_AARCH64, 8, .sp = 31, .fp = 29, .pc = 32, .link = 30, SAMPLED(arm64_sampled)};
 
+const struct arch *arch_of_elf(u16 machine)
+{
+    return machine == EM_X86_64    ? &arch_x86_64
+           : machine == EM_386     ? &arch_i386
+           : machine == EM_AARCH64 ? &arch_arm64
+                                   : NULL;
+}
+
 const struct arch *arch_of_task(const char *machine, u64 sampled_mask, bool is_32_bit)
 {
     bool x86 =

@@ -17,6 +17,9 @@ struct arch {
 
 extern const struct arch arch_x86_64, arch_i386, arch_arm64;
 
+/* NULL for any other EM_ number. */
+const struct arch *arch_of_elf(u16 machine);
+
 /*
  * For a task on a machine that uname calls `machine`; NULL if it cannot be unwound. An unfinished
  * recording does not name its machine, and is known by the registers that perf asked for.

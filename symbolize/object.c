@@ -1,11 +1,14 @@
 #include "symbolize/object.h"
 
+#include "base/text.h"
 #include "symbolize/cache.h"
 #include "symbolize/cfi.h"
 #include "symbolize/inline_runs.h"
 #include "symbolize/symbolizer.h"
 
-void object_destroy(struct object *object)
+#define DELETED_MARK " (deleted)"
+
+void object_drop_files(struct object *object)
 {
     struct symbol_cache *cache = object->symbolizer->options->cache;
     object_forget_inline_runs(object);
@@ -15,13 +18,36 @@ void object_destroy(struct object *object)
         cache_return_elf(cache, *file);
     cache_return_elf(cache, object->files.shared_dwarf);
     vec_deinit(&object->files.all);
-    vec_deinit(&object->attempts);
     vec_deinit(&object->unwound_starts);
     if (object->kind == OBJECT_MODULE)
         symtab_deinit(&object->symtab);
+
+    object->files = (struct object_files){0};
+    object->symtab = object->stubs = (struct symtab){0};
+    object->cfi = NULL;
+    object->owns_cfi = object->has_read_symbols = object->has_unwound_starts = false;
+}
+
+void object_destroy(struct object *object)
+{
+    object_drop_files(object);
+    vec_deinit(&object->attempts);
+    vec_deinit(&object->samples);
+    vec_deinit(&object->frame_states);
     arena_deinit(&object->arena);
     pthread_mutex_destroy(&object->lock);
     free(object);
+}
+
+bool object_was_deleted(const struct object *object)
+{
+    return text_ends(object->path, DELETED_MARK);
+}
+
+char *object_undeleted_path(const struct object *object)
+{
+    size_t size = strlen(object->path) - (object_was_deleted(object) ? strlen(DELETED_MARK) : 0);
+    return mem_printf("%.*s", (int)size, object->path);
 }
 
 void object_note_attempt(struct object *object, const char *path, const char *outcome)

@@ -11,7 +11,9 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/file.h"
 #include "symbolize/elf_file.h"
+#include "symbolize/sample_check.h"
 #include "symbolize/symtab.h"
 
 #include <pthread.h>
@@ -38,6 +40,25 @@ struct file_identity {
     u64 inode, generation;
 };
 
+struct file_range {
+    u64 offset, size;
+};
+
+/* What shows that a file is the one that ran, from the weakest to the strongest. */
+enum evidence {
+    EVIDENCE_NONE,
+    EVIDENCE_RELEASE,   /* it belongs to a kernel with the recorded release */
+    EVIDENCE_SAMPLES,   /* the sampled addresses fit its instructions */
+    EVIDENCE_LISTED_ID, /* perf found its build ID at the path, as the recording ended */
+    EVIDENCE_INODE,     /* it is the file that was mapped, and has not been written since */
+    EVIDENCE_BUILD_ID,  /* the kernel read its build ID when it was mapped */
+};
+
+struct frame_state_change {
+    u64 offset;
+    u32 state; /* an enum frame_state, which holds up to the next change */
+};
+
 struct attempt {
     const char *path;
     const char *outcome;
@@ -57,14 +78,22 @@ struct object {
     u32 number; /* its place among the symbolizer's objects */
     enum object_kind kind;
     const char *path;
+    u32 path_id; /* among the symbolizer's paths, for a file */
     struct file_identity identity;
     i32 pid;                      /* of the last process to map it */
     u64 bias;                     /* plus an offset gives the address in its first mapping */
-    u64 mapped_at;                /* the time of that mapping */
+    u64 last_bias;                /* likewise in its latest mapping */
+    struct build_id mapped_id;    /* that the kernel recorded with the mapping, or none */
+    u64 mapped_at;                /* the time of its first mapping */
     u64 first_offset, end_offset; /* all that was ever mapped of it */
     const char *anchor;           /* the kernel's symbol that lay at `bias`, or NULL */
     struct jit_code *jit;
-    bool superseded; /* another file was later mapped from its path */
+    struct file_range first_mapping;
+    struct object *next_build; /* with the same path and inode, but code of another size */
+    /* For memory where a library was mapped: what it is instead if it is no copy of that code. */
+    struct object *generated;
+    bool is_generated;         /* and that has turned out to be so */
+    sampled_addresses samples; /* empty until the samples have been counted */
 
     /* Once this is set, its files, its symbols and `trouble` can be read without the lock. */
     atomic_bool has_read_symbols;
@@ -74,6 +103,9 @@ struct object {
     struct build_id build_id;
     bool id_is_listed; /* perf read it from the path as it finished, not from what was mapped */
     bool located;
+    bool is_final;      /* no samples could lead to other files */
+    bool was_misjudged; /* files were used for it that the samples have just ruled out */
+    enum evidence evidence;
     struct object_files files;
     enum gap trouble; /* why there are no files, or no symbols */
     VEC(struct attempt) attempts;
@@ -82,7 +114,8 @@ struct object {
     const struct symtab *kernel_symbols; /* used in place of `symtab` */
     u64 symbol_base, dwarf_base;         /* for the kernel: plus an offset gives their addresses */
     VEC(u64) unwound_starts;             /* 0, and each function that .eh_frame has; once needed */
-    struct inline_runs *inline_runs;     /* or NULL */
+    VEC(struct frame_state_change) frame_states;
+    struct inline_runs *inline_runs; /* or NULL */
     struct cfi *cfi;
     bool owns_cfi; /* otherwise its file does */
     struct arena arena;
@@ -102,7 +135,28 @@ static inline bool object_is_in_kernel(const struct object *object)
            object->kind == OBJECT_KERNEL_CODE;
 }
 
+/* As against a library. */
+static inline bool object_is_program(const struct object *object)
+{
+    return object->kind == OBJECT_FILE && !strstr(path_base(object->path), ".so");
+}
+
+static inline void object_add_range(struct object *object, u64 offset, u64 size)
+{
+    object->first_offset = MIN(object->first_offset, offset);
+    object->end_offset = MAX(object->end_offset, add_saturating(offset, size));
+}
+
+/* Whether its file had been deleted by the time that the mapping was recorded. */
+bool object_was_deleted(const struct object *object);
+
+/* Its path, less the " (deleted)" that the kernel adds in that case. The caller frees it. */
+char *object_undeleted_path(const struct object *object);
+
 /* The rest is for use with the lock held. */
+
+/* Closes its files, and forgets all that was read from them. No thread may still be using that. */
+void object_drop_files(struct object *object);
 
 void object_note_attempt(struct object *object, const char *path, const char *outcome);
 

@@ -5,15 +5,18 @@
 #include "symbolize/debuginfod.h"
 #include "symbolize/jit.h"
 #include "symbolize/kernel.h"
+#include "symbolize/remapped_text.h"
 #include "symbolize/search_index.h"
 
 #define VDSO_PATH "[vdso]"
 #define VDSO_32_PATH "[vdso32]"
 #define SYSCALL_TRAMPOLINE "__entry_SYSCALL_64_trampoline"
 
-struct path_facts {
-    struct build_id listed_id;
-    struct object *newest;
+/* One inode is overwritten by a few builds at most. Beyond these, mappings are not told apart. */
+#define BUILDS_PER_INODE_LIMIT 16
+
+struct inode_at_path {
+    u64 path, inode;
 };
 
 struct object_entry {
@@ -64,7 +67,10 @@ void symbolizer_destroy(struct symbolizer *self)
         jit_code_destroy(*jit);
     vec_deinit(&self->objects);
     vec_deinit(&self->jit_codes);
+    vec_foreach (path, &self->by_path)
+        vec_deinit(&path->listed_ids);
     vec_deinit(&self->by_path);
+    table_deinit(&self->inodes);
     table_deinit(&self->objects_by_key);
     interner_deinit(&self->paths);
     tasks_deinit(&self->tasks);
@@ -84,7 +90,7 @@ static u32 intern_path(struct symbolizer *self, const char *path)
 {
     u32 id = intern(&self->paths, path);
     if (id == self->by_path.count)
-        vec_push(&self->by_path, {.newest = NULL});
+        vec_push(&self->by_path, {.inode_count = 0});
     return id;
 }
 
@@ -99,31 +105,71 @@ void symbolizer_list_build_id(struct symbolizer *self, const char *path, bool in
     /* The kernel is listed by the path of its vmlinux if perf found one. */
     bool is_kernel = in_kernel && !is_module_path(path) && !text_starts(path, "bpf_");
     u32 listed = intern_path(self, is_kernel ? KERNEL_PATH : path);
-    self->by_path.items[listed].listed_id = *id;
+    path_facts_add_id(&self->by_path.items[listed], id);
     self->has_new_ids = true;
 }
 
-/* In a pipe, a build id can come after the mappings that it belongs to. */
-static void adopt_listed_id(struct symbolizer *self, struct object *object)
+static void give_listed_id(struct symbolizer *self, struct object *object)
 {
     bool is_32_bit_vdso =
         object->kind == OBJECT_VDSO && object->bias <= UINT32_MAX && self->origin.is_64_bit;
     u32 path = intern_path(self, is_32_bit_vdso ? VDSO_32_PATH : object->path);
-    pthread_mutex_lock(&object->lock);
-    if (!object->located && !object->build_id.size) {
-        object->build_id = self->by_path.items[path].listed_id;
-        object->id_is_listed = object->build_id.size;
-    }
-    pthread_mutex_unlock(&object->lock);
+    adopt_listed_id(object, &self->by_path.items[path]);
 }
 
+/* In a pipe, a build id can come after the mappings that it belongs to. */
 void symbolizer_catch_up(struct symbolizer *self)
 {
     for (size_t i = 0; self->has_new_ids && i < self->objects.count; i++)
-        adopt_listed_id(self, self->objects.items[i]);
-    self->has_new_ids = false;
+        give_listed_id(self, self->objects.items[i]);
+    if (self->has_new_ids || self->has_new_modules)
+        distrust_shared_module_ids(self->objects.items, self->objects.count);
+    self->has_new_ids = self->has_new_modules = false;
     vec_foreach (jit, &self->jit_codes)
         jit_code_catch_up(*jit);
+}
+
+static struct object *new_mapped_object(struct symbolizer *self, const struct object_key *key,
+                                        const struct recorded_mapping *mapping, u64 offset)
+{
+    struct object *object = new_object(self, key->kind, interned(&self->paths, key->path));
+    object->path_id = key->path;
+    object->build_id = object->mapped_id = mapping->build_id;
+    object->bias = mapping->start - offset;
+    object->mapped_at = self->tasks.latest.time;
+    object->first_mapping = (struct file_range){offset, mapping->size};
+    self->has_new_modules |= key->kind == OBJECT_MODULE;
+
+    size_t known_inodes = self->inodes.count;
+    table_intern(&self->inodes, &(struct inode_at_path){key->path, mapping->identity.inode});
+    path_facts_add_file(&self->by_path.items[key->path], &mapping->identity,
+                        self->inodes.count == known_inodes);
+    give_listed_id(self, object);
+    return object;
+}
+
+/*
+ * A file that is overwritten keeps its inode, and old recordings have no inodes at all. Two builds
+ * then differ only in the size of the code that is mapped from the same offset. Returns the link to
+ * the mapping's object, which is empty if the mapping is of a new build.
+ */
+static struct object **find_build(struct object **first, const struct recorded_mapping *mapping)
+{
+    struct object **link = first, **of_process = first;
+    bool has_other_size = false;
+    size_t count = 0;
+    for (; *link; link = &(*link)->next_build, count++) {
+        const struct object *build = *link;
+        bool is_same_offset = build->first_mapping.offset == mapping->file_offset;
+        /* mprotect() has a part of a mapping recorded again. */
+        bool is_same_place =
+            build->pid == mapping->pid && build->last_bias == mapping->start - mapping->file_offset;
+        if (is_same_place || (is_same_offset && build->first_mapping.size == mapping->size))
+            return link;
+        has_other_size |= is_same_offset;
+        of_process = build->pid == mapping->pid ? link : of_process;
+    }
+    return has_other_size && count < BUILDS_PER_INODE_LIMIT ? link : of_process;
 }
 
 /* The object behind a mapping, in which the mapping starts at `offset`. */
@@ -134,33 +180,24 @@ static struct object *object_for(struct symbolizer *self, enum object_kind kind,
                              mapping->identity, instance};
     /* perf knows no generation for what was mapped before it started. */
     key.identity.generation = 0;
-    struct object *object = table_entry(&self->objects_by_key, &key)->object;
+    struct object **link = &table_entry(&self->objects_by_key, &key)->object;
     u64 generation = mapping->identity.generation;
-    if (object && generation && object->identity.generation &&
-        generation != object->identity.generation) {
+    if (*link && generation && (*link)->identity.generation &&
+        generation != (*link)->identity.generation) {
         key.identity.generation = generation;
-        object = table_entry(&self->objects_by_key, &key)->object;
+        link = &table_entry(&self->objects_by_key, &key)->object;
     }
+    if (kind == OBJECT_FILE && !mapping->build_id.size && !instance)
+        link = find_build(link, mapping);
+    if (!*link)
+        *link = new_mapped_object(self, &key, mapping, offset);
 
-    if (!object) {
-        object = new_object(self, kind, interned(&self->paths, key.path));
-        table_entry(&self->objects_by_key, &key)->object = object;
-        object->build_id = mapping->build_id;
-        object->bias = mapping->start - offset;
-        object->mapped_at = self->tasks.latest.time;
-        struct object **newest = &self->by_path.items[key.path].newest;
-        if (*newest && mapping->identity.inode && (*newest)->identity.inode &&
-            (*newest)->identity.device_major == mapping->identity.device_major &&
-            (*newest)->identity.device_minor == mapping->identity.device_minor)
-            (*newest)->superseded = true;
-        *newest = object;
-        adopt_listed_id(self, object);
-    }
+    struct object *object = *link;
     if (!object->identity.generation)
         object->identity = mapping->identity;
     object->pid = mapping->pid;
-    object->first_offset = MIN(object->first_offset, offset);
-    object->end_offset = MAX(object->end_offset, add_saturating(offset, mapping->size));
+    object->last_bias = mapping->start - offset;
+    object_add_range(object, offset, mapping->size);
     return object;
 }
 
@@ -187,33 +224,99 @@ static struct jit_code *jit_of(struct symbolizer *self, struct process *process)
     return process->jit;
 }
 
+static struct object *generated_object(struct symbolizer *self, struct process *process,
+                                       const struct recorded_mapping *mapping)
+{
+    struct recorded_mapping memory = {mapping->pid, mapping->tid, mapping->start, mapping->size,
+                                      .path = *mapping->path ? mapping->path : "//anon"};
+    struct object *object =
+        object_for(self, OBJECT_JIT, (uintptr_t)process, &memory, mapping->start);
+    object->jit = jit_of(self, process);
+    return object;
+}
+
+/*
+ * A program stays mapped, so memory over its code is a copy of that code. A library may have been
+ * closed, which perf does not record, and its place taken by generated code. So the memory gets an
+ * object of its own, which becomes generated code if the samples do not fit the library.
+ */
+static bool map_remapped_text(struct symbolizer *self, struct moment when, struct process *process,
+                              const struct recorded_mapping *memory, struct mapping text)
+{
+    struct object *file = text.owner;
+    bool is_library = !object_is_program(file) && !file->generated;
+    if (is_library && process->jit && !fills_huge_pages(text.start, text.end))
+        return false;
+    if (is_library) {
+        struct recorded_mapping copy = {process->pid,
+                                        process->pid,
+                                        text.start,
+                                        text.end - text.start,
+                                        text.file_offset,
+                                        file->path,
+                                        .build_id = file->mapped_id,
+                                        .identity = file->identity};
+        struct object *object =
+            object_for(self, OBJECT_FILE, self->objects.count, &copy, text.file_offset);
+        object->mapped_at = file->mapped_at;
+        object->first_mapping = file->first_mapping;
+        object->generated = generated_object(self, process, memory);
+        text.owner = object;
+    }
+    object_add_range(text.owner, text.file_offset, text.end - text.start);
+    tasks_map(&self->tasks, when, process, text);
+    return true;
+}
+
+static void map_memory(struct symbolizer *self, struct moment when, struct process *process,
+                       const struct recorded_mapping *mapping)
+{
+    struct mapping text = remapped_text_find(self, process, when, mapping);
+    if (!text.owner || !map_remapped_text(self, when, process, mapping, text))
+        add_mapping(self, when, process, mapping, mapping->start,
+                    generated_object(self, process, mapping));
+}
+
+static void map_file(struct symbolizer *self, struct moment when, struct process *process,
+                     struct recorded_mapping mapping)
+{
+    /* The file is younger than the mapping, and each run of perf inject writes it again. */
+    if (is_injected_jit_path(mapping.path))
+        mapping.identity = (struct file_identity){0};
+    enum object_kind kind = mapping.path[0] == '[' ? OBJECT_NAMELESS : OBJECT_FILE;
+    struct object *object = object_for(self, kind, 0, &mapping, mapping.file_offset);
+    struct mapping mapped = {mapping.start, add_saturating(mapping.start, mapping.size),
+                             mapping.file_offset, object};
+    const struct mapping *text =
+        kind == OBJECT_FILE ? remapped_text_below(self, process, when, &mapped) : NULL;
+    if (text) {
+        mapped.file_offset -= mapped.start - text->start;
+        mapped.start = text->start;
+        object_add_range(object, mapped.file_offset, mapped.end - mapped.start);
+    }
+    tasks_map(&self->tasks, when, process, mapped);
+}
+
 void symbolizer_map_user(struct symbolizer *self, struct moment when,
                          const struct recorded_mapping *mapping)
 {
     struct process *process = tasks_process(&self->tasks, when, mapping->pid, mapping->tid);
-    const char *path = mapping->path;
-    struct object *object = NULL;
-    u64 offset = 0;
-
-    if (jit_is_dump_path(path)) {
-        jit_code_set_dump(jit_of(self, process), path);
+    if (jit_is_dump_path(mapping->path)) {
+        jit_code_set_dump(jit_of(self, process), mapping->path);
         self->epoch++;
-    } else if (!mapping->executable) {
-        /* It matters only where it replaces code. */
+        add_mapping(self, when, process, mapping, 0, NULL);
+    } else if (!mapping->executable) { /* it matters only where it replaces code */
+        add_mapping(self, when, process, mapping, 0, NULL);
     } else if (is_anonymous(mapping)) {
-        struct recorded_mapping memory = {mapping->pid, mapping->tid, mapping->start, mapping->size,
-                                          .path = *path ? path : "//anon"};
-        offset = mapping->start;
-        object = object_for(self, OBJECT_JIT, (uintptr_t)process, &memory, offset);
-        object->jit = jit_of(self, process);
-    } else if (text_equal(path, VDSO_PATH)) {
-        object = object_for(self, OBJECT_VDSO, mapping->start <= UINT32_MAX, mapping, 0);
+        map_memory(self, when, process, mapping);
+    } else if (text_equal(mapping->path, VDSO_PATH)) {
+        bool is_32_bit = mapping->start <= UINT32_MAX;
+        self->has_32_bit_process |= is_32_bit;
+        add_mapping(self, when, process, mapping, 0,
+                    object_for(self, OBJECT_VDSO, is_32_bit, mapping, 0));
     } else {
-        offset = mapping->file_offset;
-        object =
-            object_for(self, path[0] == '[' ? OBJECT_NAMELESS : OBJECT_FILE, 0, mapping, offset);
+        map_file(self, when, process, *mapping);
     }
-    add_mapping(self, when, process, mapping, offset, object);
 }
 
 /* The name ends in that of a symbol, and the mapping's offset is where that symbol was. */
@@ -234,7 +337,7 @@ static void map_kernel_proper(struct symbolizer *self, const struct recorded_map
     kernel->build_id = mapping->build_id;
     kernel->first_offset = 0;
     kernel->end_offset = self->kernel_end - kernel->bias;
-    adopt_listed_id(self, kernel);
+    give_listed_id(self, kernel);
 }
 
 void symbolizer_map_kernel(struct symbolizer *self, struct moment when,

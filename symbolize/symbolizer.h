@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "symbolize/listed_ids.h"
 #include "symbolize/object.h"
 #include "symbolize/options.h"
 #include "symbolize/tasks.h"
@@ -41,7 +42,10 @@ struct symbolizer {
     TABLE(struct object_entry) objects_by_key;
     struct interner paths;
     VEC(struct path_facts) by_path;
-    bool has_new_ids;
+    TABLE(struct inode_at_path) inodes;
+    bool has_new_ids, has_new_modules;
+    bool has_32_bit_process;
+    bool has_all_samples; /* counting is over, so a file that is in doubt will stay so */
     VEC(struct jit_code *) jit_codes;
 
     struct kernel_symbols *kernel_symbols;
@@ -56,7 +60,7 @@ struct symbolizer {
 struct symbolizer *symbolizer_create(const struct symbol_options *options);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 
-/* Gives the build id of the objects at `path` whose mappings carry none. */
+/* Adds an entry of the header's table of build IDs. */
 void symbolizer_list_build_id(struct symbolizer *symbolizer, const char *path, bool in_kernel,
                               const struct build_id *id);
 
@@ -71,6 +75,12 @@ void symbolizer_map_kernel_code(struct symbolizer *symbolizer, struct moment whe
 
 /* Ends a run of changes. Reads what JIT compilers have written since the last. */
 void symbolizer_catch_up(struct symbolizer *symbolizer);
+
+static inline const struct path_facts *symbolizer_path_facts(const struct symbolizer *symbolizer,
+                                                             const struct object *object)
+{
+    return &symbolizer->by_path.items[object->path_id];
+}
 
 /* False only if the recording names another host than this one. */
 bool symbolizer_may_be_on_recorded_host(const struct symbolizer *symbolizer);

@@ -5,13 +5,16 @@
 /* Signal frames and leaf functions need not move the stack pointer up. */
 #define STEPS_IN_PLACE_LIMIT 32
 
+/* With the largest vector registers, a signal frame takes about a quarter of this. */
+#define SIGNAL_FRAME_LIMIT (64 * KIB)
+
 bool unwinder_init(struct unwinder *self, const struct arch *arch, u64 mask, const u64 *values,
                    struct stack_copy stack)
 {
     self->arch = arch;
     self->stack = stack;
     self->known = self->steps_in_place = 0;
-    self->pc_is_return = self->sp_is_rough = self->ran_out = false;
+    self->pc_is_return = self->sp_is_rough = self->ran_out = self->is_off_stack = false;
     self->gap = GAP_NONE;
     for (unsigned bit = 0; bit < arch->sampled_count; bit++) {
         if (!(mask & BIT(bit)))
@@ -147,6 +150,19 @@ static bool stop(struct unwinder *self, enum gap gap)
     return false;
 }
 
+/* The kernel stops copying at the size that perf asked for, or at a page that is not in memory. */
+static enum gap why_copy_ends(const struct unwinder *self)
+{
+    return self->stack.is_partial ? GAP_STACK_COPY : GAP_ABSENT_STACK_PAGE;
+}
+
+/* A signal frame lies just below the stack pointer that it interrupted, unless it is on another
+ * stack. */
+static bool has_changed_stacks(const struct unwinder *self, u64 old_sp)
+{
+    return !self->pc_is_return && self->registers[self->arch->sp] - old_sp > SIGNAL_FRAME_LIMIT;
+}
+
 bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
 {
     const struct arch *arch = self->arch;
@@ -159,17 +175,18 @@ bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
     bool stepped = rule->kind == RULE_CFI    ? step_by_cfi(self, rule)
                    : rule->kind == RULE_STUB ? step_from_stub(self)
                                              : step_by_frame_pointer(self, rule);
+    if (!stepped && self->is_off_stack)
+        return stop(self, GAP_SIGNAL_STACK);
     if (!stepped && !self->stack.bytes.size)
         return stop(self, GAP_NO_STACK_COPY);
     if (!stepped)
-        return stop(self, !self->ran_out           ? rule->gap
-                          : self->stack.is_partial ? GAP_STACK_COPY
-                                                   : GAP_NO_STACK_COPY);
+        return stop(self, self->ran_out ? why_copy_ends(self) : rule->gap);
     if (!self->pc)
         return stop(self, rule->kind == RULE_CFI || rule->is_entry || arch == &arch_i386
                               ? GAP_NONE
                               : rule->gap);
 
+    self->is_off_stack |= has_changed_stacks(self, sp);
     u64 new_sp = self->registers[arch->sp];
     bool climbed = new_sp > sp && new_sp - self->stack_start <= self->stack.bytes.size &&
                    new_sp - sp >= arch->word_size;

@@ -29,7 +29,8 @@ struct unwinder {
     u64 registers[REGISTER_COUNT];
     u64 known; /* a bit for each register */
     bool sp_is_rough;
-    bool ran_out; /* a read went beyond the copy */
+    bool ran_out;      /* a read went beyond the copy */
+    bool is_off_stack; /* a signal frame has led to another stack than the one that was copied */
     unsigned steps_in_place;
 };
 

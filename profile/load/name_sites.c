@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/radix_sort.h"
 #include "base/text.h"
+#include "profile/gaps.h"
 #include "symbolize/instructions.h"
 #include "symbolize/kernel.h"
 #include "symbolize/naming.h"
@@ -113,6 +114,13 @@ static enum code_kind kind_of(const struct object *object)
     return kernel ? CODE_KERNEL : CODE_USER;
 }
 
+/* Scripts read these from `info`. */
+static const char *const evidence_names[] = {
+    [EVIDENCE_NONE] = "nothing",    [EVIDENCE_RELEASE] = "kernel_release",
+    [EVIDENCE_SAMPLES] = "samples", [EVIDENCE_LISTED_ID] = "listed_build_id",
+    [EVIDENCE_INODE] = "inode",     [EVIDENCE_BUILD_ID] = "build_id",
+};
+
 static void report_on(struct input *input, const struct object *object, u32 id)
 {
     struct search_step *steps = arena_alloc(&input->arena, object->attempts.count * sizeof *steps);
@@ -125,8 +133,12 @@ static void report_on(struct input *input, const struct object *object, u32 id)
         if (!symbols_from && text_equal(attempt->outcome, "used"))
             symbols_from = attempt->path;
     }
-    vec_push(&input->reports, {id, input_keep(input, symbols_from),
-                               input_keep(input, object->caveat), steps, object->attempts.count});
+    bool is_judged =
+        source && (object->kind != OBJECT_KERNEL || object->kernel_symbols == &object->symtab);
+    vec_push(&input->reports,
+             {id, input_keep(input, symbols_from),
+              is_judged ? evidence_names[object->evidence] : NULL, is_judged && !object->evidence,
+              input_keep(input, object->caveat), steps, object->attempts.count});
 }
 
 static u32 add_object(struct namer *self, const struct object *object)
@@ -139,17 +151,16 @@ static u32 add_object(struct namer *self, const struct object *object)
     struct profile *profile = self->profile;
     char *short_name = object->kind == OBJECT_MODULE ? module_short_name(object->path) : NULL;
     u32 id = profile_add_object(
-        profile,
-        (struct code_object){
-            .key = {profile_intern(profile, object->path),
-                    profile_intern(profile, build_id_text(&object->build_id).hex)},
-            .label = profile_object_label(profile, short_name ? short_name : object->path),
-            .kind = kind_of(object),
-            .is_program = object->kind == OBJECT_FILE && !strstr(path_base(object->path), ".so"),
-            .bias = object->bias,
-            .first_offset = object->first_offset,
-            .end_offset = object->end_offset,
-        });
+        profile, (struct code_object){
+                     .key = {profile_intern(profile, object->path),
+                             profile_intern(profile, build_id_text(&object->build_id).hex)},
+                     .label = profile_object_label(profile, short_name ? short_name : object->path),
+                     .kind = kind_of(object),
+                     .is_program = object_is_program(object),
+                     .bias = object->bias,
+                     .first_offset = object->first_offset,
+                     .end_offset = object->end_offset,
+                 });
     free(short_name);
     report_on(vec_last(&profile->inputs), object, id);
     self->profile_objects[object->number] = id + 1;
@@ -174,8 +185,21 @@ static u32 add_frame(struct namer *self, const struct source_frame *from, u32 ob
     return profile_add_frame(profile, function, frame);
 }
 
+static u32 add_skipped_location(struct profile *profile)
+{
+    text_id name = profile_intern(profile, SKIPPED_NAME);
+    u32 frame = profile_add_frame(profile, (struct function){name, name, NO_ID, CODE_USER},
+                                  (struct frame){0});
+    return profile_add_location(
+        profile, &(struct location){.object = NO_ID, .blamed = NO_ID, .frame_count = 1}, &frame);
+}
+
 static u32 add_location(struct namer *self, const struct site_key *site, const struct place *place)
 {
+    if (site->role == SITE_MARK)
+        return NO_ID;
+    if (site->role == SITE_SKIPPED)
+        return add_skipped_location(self->profile);
     bool addresses = self->options->details & DETAIL_ADDRESSES;
     struct location location = {.object = NO_ID,
                                 .gap = site->gap == GAP_OLD_LBR_DEPTH ? GAP_LBR_DEPTH : site->gap,

@@ -1,6 +1,8 @@
 #include "profile/load/recording.h"
 
+#include "profile/load/check_binaries.h"
 #include "profile/load/name_sites.h"
+#include "profile/load/repair_chains.h"
 #include "profile/load/scheduler.h"
 #include "profile/load/trace/trace.h"
 #include "symbolize/debuginfod.h"
@@ -8,6 +10,9 @@
 
 /* A count can have any other detail to spare, since merging can drop it again. */
 #define BRANCH_DETAILS (DETAIL_BRANCHES | DETAIL_BRANCH_EVENT | DETAIL_CHAINS)
+
+/* Each count can reach the callers of a binary that the last one corrected. */
+#define RECOUNT_LIMIT 3
 
 /* A recording that has been read and counted, but not yet named. */
 struct counted {
@@ -267,6 +272,23 @@ static bool can_serve(const struct counted *self, const struct load_options *wan
     return !(wanted->details & ~counted & ~(BRANCH_DETAILS | DETAIL_CALLS));
 }
 
+/* Stacks that were unwound by a wrong binary are counted again, if the input can be read again. */
+static struct error *settle_stacks(struct perfdata *data, struct counting *counting)
+{
+    for (int recounts = 0; check_binaries(counting); recounts++) {
+        if (!data->source->seekable || recounts == RECOUNT_LIMIT) {
+            cut_wrongly_unwound(counting);
+            break;
+        }
+        struct error *error = schedule_recounting(data, counting);
+        if (error)
+            return error;
+    }
+    counting->symbolizer->has_all_samples = true;
+    repair_chains(counting);
+    return NULL;
+}
+
 static struct error *count_and_merge(struct counted *self, struct symbolizer *symbolizer,
                                      struct load_target *targets, size_t count)
 {
@@ -279,6 +301,8 @@ static struct error *count_and_merge(struct counted *self, struct symbolizer *sy
     struct error *error = schedule_counting(data, counting, &self->totals);
     if (!error)
         error = check_filter(data, &options->filter);
+    if (!error)
+        error = settle_stacks(data, counting);
     if (!error && data->trace.buffers.count) {
         vec_push(&counting->idle, tally_create(options, &data->header, symbolizer));
         error =

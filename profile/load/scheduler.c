@@ -289,3 +289,22 @@ struct error *schedule_counting(struct perfdata *data, struct counting *counting
         close(self.aside);
     return error;
 }
+
+struct error *schedule_recounting(struct perfdata *data, struct counting *counting)
+{
+    vec_foreach (tally, &counting->idle)
+        tally_destroy(*tally);
+    counting->idle.count = 0;
+    struct scheduler self = {.data = data,
+                             .counting = counting,
+                             .symbolizer = counting->symbolizer,
+                             .phase = PHASE_SECOND_LOOK,
+                             .filling = counting_take_batch(counting)};
+    struct perf_visitor visitor = {&self, on_sample, on_change, on_settled, on_events_changing};
+    struct error *error = perfdata_read(data, &visitor);
+    counting_submit(counting, self.filling);
+    counting_wait(counting);
+    counting_release_batches(counting);
+    vec_deinit(&self.held);
+    return error;
+}

@@ -23,3 +23,6 @@ typedef VEC(struct weight) event_totals;
 /* On return no job is running, and the tallies are in `counting`. */
 struct error *schedule_counting(struct perfdata *data, struct counting *counting,
                                 event_totals *totals);
+
+/* Discards the tallies and counts all the samples again. The source must be seekable. */
+struct error *schedule_recounting(struct perfdata *data, struct counting *counting);

@@ -33,11 +33,12 @@ static bool find_mapped(const struct symbolizer *symbolizer, u32 space, u64 addr
                         struct site_key *key)
 {
     const struct mapping *mapping = address_space_find(&symbolizer->tasks.spaces, space, addr);
-    if (mapping) {
-        key->object = mapping->owner;
-        key->offset = addr - mapping->start + mapping->file_offset;
-    }
-    return mapping;
+    if (!mapping)
+        return false;
+    struct object *object = mapping->owner;
+    key->object = object->is_generated ? object->generated : object;
+    key->offset = object->is_generated ? addr : addr - mapping->start + mapping->file_offset;
+    return true;
 }
 
 /* The kernel has code beyond the mapping that perf records for it, such as its start-up code. */

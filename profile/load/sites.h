@@ -14,6 +14,17 @@ enum site_role {
     SITE_ENTRY,    /* stands for the function that begins there, without what is inlined in it */
     SITE_UNMAPPED, /* its offset is the address or 0, and its object the one to blame or NULL */
     SITE_CUT,      /* the root of a stack that has lost its callers; its object likewise */
+    SITE_SKIPPED,  /* stands for a caller that a call chain is known to have skipped */
+    SITE_MARK,     /* no frame, but a note for repair_chains(); its offset is an enum chain_mark */
+};
+
+/* All but the last stand at the root of a chain that was made by following frame pointers. */
+enum chain_mark {
+    MARK_NONE,
+    MARK_CHAIN,
+    MARK_CHAIN_WITH_LINK, /* the link register has given the caller of its first user frame */
+    MARK_CHAIN_OF_UPROBE, /* the kernel may have done so */
+    MARK_ZERO_ENTRY,      /* on ppc64 the kernel puts 0 in place of an entry that is junk */
 };
 
 struct site_key {
@@ -62,6 +73,11 @@ void sites_init(struct sites *sites, struct symbolizer *symbolizer, bool keeps_u
 void sites_deinit(struct sites *sites);
 
 u32 sites_intern(struct sites *sites, struct site_key key);
+
+static inline u32 sites_mark(struct sites *sites, enum chain_mark mark)
+{
+    return sites_intern(sites, (struct site_key){.offset = mark, .role = SITE_MARK});
+}
 
 /* sites_resolve() for an address that is not in the cache. */
 u32 sites_look_up(struct sites *sites, const struct vantage *vantage, enum cpu_mode mode,

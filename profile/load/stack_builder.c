@@ -1,5 +1,6 @@
 #include "profile/load/stack_builder.h"
 
+#include "base/text.h"
 #include "profile/load/user_frames.h"
 #include "profile/profile.h"
 
@@ -83,12 +84,12 @@ static struct callers callers_of(const struct perf_sample *sample)
     return (struct callers){entries, 0, mode};
 }
 
-/* Before Linux 4.7 the markers counted towards the limit. */
-static bool markers_count(const struct perf_header *header)
+/* False if the recording does not say. */
+static bool kernel_predates(const struct perf_header *header, long major, long minor)
 {
     char *dot;
-    long major = header->os_release ? strtol(header->os_release, &dot, 10) : 0;
-    return major && (major < 4 || (major == 4 && *dot && strtol(dot + 1, NULL, 10) < 7));
+    long own = header->os_release ? strtol(header->os_release, &dot, 10) : 0;
+    return own && (own < major || (own == major && *dot && strtol(dot + 1, NULL, 10) < minor));
 }
 
 static bool is_at_depth_limit(struct stack_builder *self, const struct perf_event *event,
@@ -102,7 +103,7 @@ static bool is_at_depth_limit(struct stack_builder *self, const struct perf_even
         bool starts_afresh = entry == CONTEXT_USER && (event->flags & ATTR_DEFER_CHAIN);
         depth = starts_afresh ? 0 : depth + !is_marker(entry);
     }
-    if (markers_count(self->header))
+    if (kernel_predates(self->header, 4, 7)) /* the markers counted towards the limit then */
         depth = sample->chain.count;
     self->passed_usual_limit |= !event->max_stack && depth > limit;
     return depth == limit;
@@ -136,7 +137,10 @@ static size_t add_chain(struct stack_builder *self, const struct perf_sample *sa
         }
         if (mode == MODE_USER)
             first_user = MIN(first_user, self->frames.count);
-        u32 site = sites_recall(&self->sites, vantage, mode_in(sample, mode), *entry, is_return);
+        u32 site =
+            !*entry && self->is_ppc64
+                ? sites_mark(&self->sites, MARK_ZERO_ENTRY)
+                : sites_recall(&self->sites, vantage, mode_in(sample, mode), *entry, is_return);
         if (site == NO_ID) {
             site = sites_look_up(&self->sites, vantage, mode_in(sample, mode), *entry, is_return);
             if (!site_is_mapped(&self->sites, site) && is_return && mode == MODE_USER)
@@ -156,18 +160,34 @@ static u32 insert_callers(struct stack_builder *self)
     return node;
 }
 
+/* The mark of a stack, unless add_user_frames() replaces the chain's frames. */
+static enum chain_mark mark_of(const struct stack_builder *self, const struct stack_job *job,
+                               size_t first_user)
+{
+    bool infers = !self->sites.symbolizer->options->no_infer && first_user < self->frames.count;
+    if (!job->sample.chain.count || !(infers || self->is_ppc64))
+        return MARK_NONE;
+    return job->is_uprobe && !kernel_predates(self->header, 6, 12) ? MARK_CHAIN_OF_UPROBE
+                                                                   : MARK_CHAIN;
+}
+
 static u32 build_callers(struct stack_builder *self, const struct stack_job *job, u32 leaf)
 {
     self->frames.count = 0;
     vec_push(&self->frames, leaf);
+    self->is_ppc64 = self->header->arch && text_starts(self->header->arch, "ppc64");
     size_t first_user = add_chain(self, &job->sample, &job->vantage, job->callers);
+    self->mark = mark_of(self, job, first_user);
     enum gap cut = add_user_frames(self, &job->sample, &job->vantage, first_user, job->cut);
+    u32 outermost = *vec_last(&self->frames);
+    if (self->mark)
+        vec_push(&self->frames, sites_mark(&self->sites, self->mark));
+    self->has_marks |= self->mark;
     if (cut) {
         struct site_key key = {.role = SITE_CUT, .gap = cut};
         bool blames_object =
             cut < GAP_UNMAPPED || cut == GAP_NO_UNWIND_INFO || cut == GAP_STRAY_RETURN;
-        key.object =
-            blames_object ? site_key(&self->sites, *vec_last(&self->frames))->object : NULL;
+        key.object = blames_object ? site_key(&self->sites, outermost)->object : NULL;
         vec_push(&self->frames, sites_intern(&self->sites, key));
     }
     return insert_callers(self);
@@ -178,8 +198,8 @@ static void hash_chain(struct stack_builder *self, struct stack_job *job)
     /* All that the callers' sites depend on besides their addresses. */
     u64 facts[] = {
         (u64)job->vantage.user_space << 32 | job->vantage.kernel_space,
-        (u64)job->cut << 16 | job->callers.mode << 8 | job->sample.mode << 1 |
-            (job->sample.guest != 0),
+        (u64)job->is_uprobe << 32 | (u64)job->cut << 16 | job->callers.mode << 8 |
+            job->sample.mode << 1 | (job->sample.guest != 0),
     };
     u64 seed = XXH3_64bits(facts, sizeof facts);
     XXH128_hash_t hash = XXH3_128bits(job->callers.entries, job->callers.count * sizeof(u64));
@@ -194,9 +214,11 @@ void stack_builder_start(struct stack_builder *self, struct stack_job *job)
     const struct perf_sample *sample = &job->sample;
     const struct perf_event *event = &self->header->events.list.items[sample->event];
     job->callers = callers_of(sample);
-    job->cut = sample->user_part_lost                   ? GAP_DEFERRED_LOST
-               : is_at_depth_limit(self, event, sample) ? GAP_DEPTH_LIMIT
-                                                        : GAP_NONE;
+    job->cut = sample->user_part_lost                                      ? GAP_DEFERRED_LOST
+               : !is_at_depth_limit(self, event, sample)                   ? GAP_NONE
+               : event->max_stack && event->max_stack != USUAL_DEPTH_LIMIT ? GAP_REQUESTED_DEPTH
+                                                                           : GAP_DEPTH_LIMIT;
+    job->is_uprobe = event->type == EVENT_TRACEPOINT && sample->mode == MODE_USER;
     job->place = NULL;
     if (job->callers.count && !sample->user_regs.count && !perf_event_has_lbr_stack(event)) {
         hash_chain(self, job);

@@ -41,6 +41,7 @@ struct stack_job {
 
     struct callers callers;
     enum gap cut;
+    bool is_uprobe;
     struct known_chain chain;
     struct known_chain *place; /* in the cache; NULL if the chain alone does not decide the stack */
 };
@@ -52,9 +53,12 @@ struct stack_builder {
     bool rebuilds_callers;     /* from calls and returns, where there is no call chain */
     bool passed_usual_limit;   /* some chain was longer, so one of just that length is not cut */
     bool passed_old_lbr_depth; /* likewise */
+    bool is_ppc64;
+    bool has_marks; /* some stack is a chain for repair_chains() */
 
     struct known_chain *chains;
-    VEC(u32) frames; /* of the stack in hand, leaf first */
+    VEC(u32) frames;      /* of the stack in hand, leaf first */
+    enum chain_mark mark; /* of that stack */
 };
 
 void stack_builder_init(struct stack_builder *builder, const struct perf_header *header,

@@ -30,6 +30,7 @@ static enum gap unwind(struct stack_builder *self, const struct perf_sample *sam
                        const struct vantage *vantage, const struct arch *arch, u64 mask)
 {
     struct unwinder unwinder;
+    self->mark = MARK_NONE;
     struct stack_copy stack = {sample->user_stack, sample->stack_filled};
     if (!arch || !unwinder_init(&unwinder, arch, mask, (const u64 *)sample->user_regs.items, stack))
         return GAP_UNWIND_ARCHITECTURE;
@@ -68,8 +69,11 @@ static void insert_leaf_caller(struct stack_builder *self, const struct perf_sam
     u64 link = sample->user_regs.items[__builtin_popcountll(mask & (BIT(arch->link) - 1))];
     u32 caller = resolve_caller(self, vantage, arch, link, true);
     size_t place = first_user + 1;
-    if (!site_is_mapped(&self->sites, caller) ||
-        (place < self->frames.count && self->frames.items[place] == caller))
+    if (!site_is_mapped(&self->sites, caller))
+        return;
+    if (self->mark)
+        self->mark = MARK_CHAIN_WITH_LINK;
+    if (place < self->frames.count && self->frames.items[place] == caller)
         return;
     vec_push(&self->frames, caller);
     u32 *frames = self->frames.items;
@@ -83,6 +87,7 @@ static enum gap add_lbr_callers(struct stack_builder *self, const struct perf_sa
 {
     const unaligned_u64 *entries = sample->branches.items;
     size_t count = sample->branches.count / BRANCH_WORDS;
+    self->mark = MARK_NONE;
     if (first_user < self->frames.count)
         self->frames.count = first_user + 1;
     else

@@ -1,4 +1,5 @@
 """Where a program's functions are, according to LLVM's tools."""
+import bisect
 import functools
 import re
 import subprocess
@@ -19,6 +20,14 @@ def describe(path, _modified):
     symbols = {name: (int(address, 16), int(size or "0", 16)) for address, size, name in
                re.findall(r"^(\w+) (\w+)? ?[TtWwi] (.*)$", output("llvm-nm", "-S", path), re.M)}
     return "DYN (" in headers, segments, build_id and bytes.fromhex(build_id[1]), symbols
+
+
+@functools.lru_cache(maxsize=None)
+def instructions(path, _modified):
+    """The address and mnemonic of each instruction, in order."""
+    listing = output("llvm-objdump", "--disassemble", "--no-show-raw-insn", path)
+    return [(int(address, 16), mnemonic)
+            for address, mnemonic in re.findall(r"^ *(\w+): *\t(\S+)", listing, re.M)]
 
 
 class Image:
@@ -42,6 +51,24 @@ class Image:
     def end(self, name):
         return self.start(name) + self.symbols[name][1]
 
+    def instructions(self, name):
+        """Where each instruction of a function starts, and its mnemonic."""
+        listing = instructions(str(self.path), self.path.stat().st_mtime_ns)
+        first, end = (bisect.bisect_left(listing, (address - self.base,))
+                      for address in (self.start(name), self.end(name)))
+        return [(self.base + address, mnemonic) for address, mnemonic in listing[first:end]]
+
+    def returns(self, name):
+        """The address after each of a function's calls."""
+        listing = self.instructions(name)
+        return [after for (_, mnemonic), (after, _) in zip(listing, listing[1:])
+                if re.fullmatch("call.?|blr?", mnemonic)]
+
+    def inside(self, name):
+        """Just after the first call of a function, or halfway through it if it makes none."""
+        listing = self.instructions(name) or [(self.start(name), "")]
+        return [*self.returns(name), listing[len(listing) // 2][0]][0]
+
     def stack(self, *names):
         """Addresses within these functions, which are given root first, as a chain has them."""
-        return [self.start(name) + 1 for name in reversed(names)]
+        return [self.inside(name) for name in reversed(names)]

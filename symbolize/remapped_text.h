@@ -1,0 +1,28 @@
+/*
+ * A program can copy its own code to anonymous huge pages, and map those where the code was. perf
+ * then records anonymous memory, as it does for generated code, but the names are still the file's.
+ */
+#pragma once
+
+#include "symbolize/symbolizer.h"
+
+/*
+ * If this anonymous mapping takes the place of a file's code, gives the same addresses as a mapping
+ * of that file. Otherwise the result has no owner.
+ */
+struct mapping remapped_text_find(const struct symbolizer *symbolizer,
+                                  const struct process *process, struct moment when,
+                                  const struct recorded_mapping *memory);
+
+/*
+ * For a process that was running already, perf lists what is mapped now, in order of address. This
+ * gives the anonymous mapping just below a file's, if it is a part of that file's code; else NULL.
+ */
+const struct mapping *remapped_text_below(const struct symbolizer *symbolizer,
+                                          const struct process *process, struct moment when,
+                                          const struct mapping *file);
+
+static inline bool fills_huge_pages(u64 start, u64 end)
+{
+    return (start | end) % (2 * MIB) == 0;
+}
