@@ -1,13 +1,9 @@
 #include "cli/conditions.h"
 
+#include "cli/growth_gate.h"
 #include "cli/messages.h"
-#include "profile/comparison.h"
 
-#include <math.h>
-
-#define GROWTH_SHOWN 5
-
-static bool is_met(const struct condition *condition, double percent)
+bool condition_is_met(const struct condition *condition, double percent)
 {
     return percent > condition->percent || (condition->or_equal && percent == condition->percent);
 }
@@ -36,34 +32,10 @@ static bool flaw_holds(const struct request *request, const struct condition *co
                            in_baseline ? profile->inputs.count : own)
             : percent_of(condition->measure == MEASURE_UNNAMED ? gaps->unnamed : gaps->truncated,
                          gaps->total);
-    if (is_met(condition, percent))
+    if (condition_is_met(condition, percent))
         say("%s--fail-if %s holds: it is %.2f%%%s", request->prefix, condition->text, percent,
             in_baseline ? " in the baseline" : "");
-    return is_met(condition, percent);
-}
-
-static bool growth_holds(const struct request *request, const struct condition *condition,
-                         const struct selection *selection)
-{
-    growth_list list = find_growth(selection);
-    size_t count = 0;
-    vec_foreach (growth, &list) {
-        if (!is_met(condition, growth->percent))
-            continue;
-        if (!count++)
-            say("%s--fail-if %s holds: as a share of the baseline, these totals grew by",
-                request->prefix, condition->text);
-        const char *name = profile_text(selection->profile, growth->function);
-        if (count <= GROWTH_SHOWN && isinf(growth->percent))
-            say("      new  %s", name);
-        else if (count <= GROWTH_SHOWN)
-            say("  %6.2f%%  %s", growth->percent, name);
-    }
-    if (count > GROWTH_SHOWN)
-        say("           and %zu more, which `perfconv stats --change total` lists",
-            count - GROWTH_SHOWN);
-    vec_deinit(&list);
-    return count;
+    return condition_is_met(condition, percent);
 }
 
 bool conditions_hold(const struct request *request, const struct profile *profile,
@@ -103,6 +75,11 @@ struct error *conditions_check_inputs(const struct request *request,
                 "it has no %s, so --fail-if %s cannot judge it; give --event a name "
                 "that all the inputs have, or check it by itself",
                 selection->name, condition->text);
+        struct error *error = condition->measure == MEASURE_GROWTH
+                                  ? growth_check_filters(request, condition, selection)
+                                  : NULL;
+        if (error)
+            return error;
     }
     return NULL;
 }

@@ -91,13 +91,14 @@ void say_about_scale(const struct request *request, const struct selection *sele
 
     double change =
         selection_scale(selection) * (double)MAX(baseline_runs, 1) / (double)MAX(runs, 1);
-    if (selection->normalizes && (change > NOTABLE_SCALE || change < 1 / NOTABLE_SCALE))
+    if (selection->normalizes && !selection->has_incomparable_totals &&
+        (change > NOTABLE_SCALE || change < 1 / NOTABLE_SCALE))
         say("warning: %sthe whole %s by %.0f%%%s, which --normalize hides; compare without it too",
             request->prefix, change > 1 ? "grew" : "shrank", 100 * fabs(change - 1),
             runs == baseline_runs ? "" : " for each run");
 }
 
-struct error *name_the_filters(const struct request *request, struct error *error)
+void write_filter_names(struct out *out, const struct request *request)
 {
     const struct filter *filter = &request->load.filter;
     const struct pattern *patterns = request->transforms.filters;
@@ -114,16 +115,22 @@ struct error *name_the_filters(const struct request *request, struct error *erro
         {pattern_is_given(&patterns[FILTER_IGNORE]), "ignore"},
         {pattern_is_given(&patterns[FILTER_HIDE]), "hide"},
     };
-    struct out names = {0};
+    size_t count = 0;
     for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
         if (filters[i].is_given)
-            out_printf(&names, "%s--%s", names.size ? ", " : ": ", filters[i].name);
+            out_printf(out, "%s--%s", count++ ? ", " : "", filters[i].name);
     }
-    struct error *fuller =
-        error_create(error->kind, NULL, "%s%s; %s", error->message, out_string(&names),
-                     transforms_have_filters(&request->transforms)
-                         ? "`perfconv stats` lists the functions"
-                         : "`perfconv info` lists the processes and the duration");
+}
+
+struct error *name_the_filters(const struct request *request, struct error *error)
+{
+    struct out names = {0};
+    write_filter_names(&names, request);
+    struct error *fuller = error_create(
+        error->kind, NULL, "%s%s%s; %s", error->message, names.size ? ": " : "", out_string(&names),
+        transforms_have_filters(&request->transforms)
+            ? "`perfconv stats` lists the functions"
+            : "`perfconv info` lists the processes and the duration");
     out_deinit(&names);
     error_destroy(error);
     return fuller;

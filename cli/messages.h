@@ -24,6 +24,9 @@ void say_about_unused_inputs(const struct selection *selection);
 /* If the baseline is scaled unasked, or if --normalize hides a large change. */
 void say_about_scale(const struct request *request, const struct selection *selection);
 
+/* Lists the filters that were given, as in "--comms, --focus". */
+void write_filter_names(struct out *out, const struct request *request);
+
 /* Takes over the error of a selection that was filtered out, and adds the options that did it. */
 struct error *name_the_filters(const struct request *request, struct error *error);
 

@@ -7,6 +7,7 @@
 #include "cli/symbol_messages.h"
 #include "profile/depth.h"
 #include "profile/edges.h"
+#include "profile/rates.h"
 
 enum exit_status status_of_inputs(const struct request *request, const struct profile *profile)
 {
@@ -42,6 +43,8 @@ static struct error *select_events(struct selection *selections, const struct re
         error = selection_divide(selections, request->per);
     if (!error)
         error = selection_compare(selections, first, request->normalizes);
+    if (!error)
+        error = selection_reconcile_rates(selections, conditions_need_baseline(request));
 
     bool is_filtered_out = selections->divisor && selections->divisor->is_filtered_out;
     for (size_t i = 0; i < MAX(request->events.count, 1); i++)
@@ -77,6 +80,8 @@ static void say_about_meaning(const struct request *request, const struct select
 {
     if (!request->command->shows_all_events)
         say_about_left_out_inputs(selection);
+    if (selection->rate_note)
+        say("%s%s", request->prefix, selection->rate_note);
     if (!request->quiet || conditions_need_baseline(request) || selection_evens_runs(selection))
         say_about_scale(request, selection);
 }

@@ -1,5 +1,7 @@
 #include "profile/groups.h"
 
+#include "base/text.h"
+
 static const struct key_facts {
     const char *name;
     bool is_of_frames;
@@ -65,24 +67,41 @@ struct grouper {
     const struct profile *profile;
     const struct stats_keys *keys;
     bool by[KEY_COUNT];
-    bool *is_wanted; /* by function */
+    const text_id *names; /* by function, or NULL */
+    bool *is_wanted;      /* by function */
 };
 
-static bool *find_wanted_functions(const struct profile *profile, const struct stats_keys *keys)
+static text_id name_of(const struct grouper *self, u32 function)
 {
-    bool *is_wanted = NEW_ARRAY(bool, profile->functions.count);
+    return self->names ? self->names[function] : self->profile->functions.items[function].name;
+}
+
+/* Functions that go by one name are one row, so a pattern that matches any of them lists all. */
+static bool *find_wanted_functions(const struct grouper *self)
+{
+    const struct profile *profile = self->profile;
+    const struct stats_keys *keys = self->keys;
+    bool *is_wanted = NEW_ARRAY(bool, profile->functions.count),
+         *name_matches = NEW_ARRAY(bool, profile->strings.entries.count);
     for (size_t i = 0; i < profile->functions.count; i++) {
         const char *name = profile_text(profile, profile->functions.items[i].name);
-        is_wanted[i] =
-            (!keys->only_unmatched || profile->categories.items[i] == NO_ID) &&
-            (!pattern_is_given(&keys->functions) || pattern_matches(&keys->functions, name));
+        name_matches[name_of(self, i)] |=
+            !pattern_is_given(&keys->functions) || pattern_matches(&keys->functions, name);
     }
+    for (size_t i = 0; i < profile->functions.count; i++)
+        is_wanted[i] = (!keys->only_unmatched || profile->categories.items[i] == NO_ID) &&
+                       name_matches[name_of(self, i)];
+    free(name_matches);
     return is_wanted;
 }
 
+/* A stored profile has only the name to show that a frame stands for a missing caller. */
 static bool is_code(const struct profile *profile, const struct location *location)
 {
-    return !location->is_cut && !(profile->frames.items[location->frames[0]].flags & FRAME_ROOT);
+    const struct frame *frame = &profile->frames.items[location->frames[0]];
+    return !location->is_cut && !(frame->flags & FRAME_ROOT) &&
+           !text_equal(profile_text(profile, profile->functions.items[frame->function].name),
+                       "[skipped]");
 }
 
 static u32 group_of_frame(struct grouper *self, const struct location *location,
@@ -96,7 +115,7 @@ static u32 group_of_frame(struct grouper *self, const struct location *location,
     /* An address means nothing without its object, nor a line without its file. */
     struct frame_key key = {
         .address = self->by[KEY_ADDRESS] ? location->address : 0,
-        .function = self->by[KEY_FUNCTION] ? function->name : 0,
+        .function = self->by[KEY_FUNCTION] ? name_of(self, frame->function) : 0,
         .object = self->by[KEY_OBJECT] || self->by[KEY_ADDRESS] ? object : 0,
         .file = self->by[KEY_FILE] || self->by[KEY_LINE] ? frame->file : 0,
         .line = self->by[KEY_LINE] ? frame->line : 0,
@@ -140,13 +159,14 @@ static u32 group_of_context(struct grouper *self, const struct context *context)
 }
 
 void groups_init(struct groups *groups, const struct profile *profile,
-                 const struct stats_keys *keys)
+                 const struct stats_keys *keys, const text_id *names)
 {
     *groups = (struct groups){
         .of_context = NEW_ARRAY(u32, profile->contexts.count),
         .first_step = NEW_ARRAY(u32, profile_location_count(profile) + 1),
     };
-    struct grouper self = {groups, profile, keys, {0}, find_wanted_functions(profile, keys)};
+    struct grouper self = {groups, profile, keys, .names = names};
+    self.is_wanted = find_wanted_functions(&self);
     for (size_t i = 0; i < keys->count; i++)
         self.by[keys->list[i]] = true;
     for (size_t i = 0; i < profile_location_count(profile); i++) {

@@ -29,7 +29,7 @@ struct stats_keys {
     /* These leave frames unlisted. Such frames still count as callers, and in chains. */
     struct pattern functions; /* if given, list only those whose function's name matches */
     bool only_unmatched;      /* only those that no category matched */
-    bool only_code;           /* neither roots nor the mark of a cut stack */
+    bool only_code;           /* neither roots nor the marks of missing callers */
 };
 
 const char *stats_key_name(enum stats_key key);
@@ -69,8 +69,9 @@ struct groups {
     u32 *first_step;        /* by location, with one more at the end */
 };
 
+/* `names` is by function, and replaces the functions' own names. It may be NULL. */
 void groups_init(struct groups *groups, const struct profile *profile,
-                 const struct stats_keys *keys);
+                 const struct stats_keys *keys, const text_id *names);
 void groups_deinit(struct groups *groups);
 
 /* An order that is the same in every run. */

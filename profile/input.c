@@ -6,6 +6,7 @@ void input_deinit(struct input *input)
     vec_deinit(&input->damage);
     vec_deinit(&input->trace.gaps);
     vec_deinit(&input->reports);
+    vec_deinit(&input->sampling);
     arena_deinit(&input->arena);
 }
 

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/gap.h"
 #include "base/vec.h"
+#include "profile/sampling.h"
 
 struct input_damage {
     const char *file;
@@ -79,6 +80,7 @@ struct input {
     VEC(struct input_damage) damage;
     u64 unlisted_damage;
     VEC(struct object_report) reports;
+    VEC(struct event_sampling) sampling; /* of a recording's events */
     struct arena arena;
 };
 

@@ -1,6 +1,7 @@
 #include "profile/selection.h"
 
 #include "base/text.h"
+#include "profile/empty_input.h"
 #include "profile/event_names.h"
 
 #define LISTED_EVENT_LIMIT 12
@@ -194,25 +195,19 @@ static void select_default(struct selection *selection)
     select_with_core_kinds(selection, event);
 }
 
-/* Of any event. If not, says what is likely to be the reason. */
-static struct error *check_has_samples(const struct profile *profile)
+/* Fails unless the selection's side has samples of some event, and says why it has none. */
+static struct error *check_has_samples(const struct selection *selection)
 {
-    vec_foreach (event, &profile->events) {
-        if (has_samples(event) && !event->key.in_baseline)
+    const struct profile *profile = selection->profile;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        if (can_select(selection, i) && has_samples(&profile->events.items[i]))
             return NULL;
     }
-    const struct input *input = profile->inputs.items;
-    const char *why = "the target was idle, or ended before the first sample was due; record for "
-                      "longer, or with a higher frequency (-F)";
-    if (input->counts_only)
-        why = "`perf stat record` made it, which only counts; use `perf record`";
-    else if (input->aux_bytes)
-        why = "it holds only a hardware trace";
-    else if (input->damage.count)
-        why = "none comes before the damage";
-    else if (!text_equal(input->format, "perf.data"))
-        why = "every count in it is 0; check what made it";
-    return error_create(ERROR_INPUT, profile_inputs_name(profile), "no samples: %s", why);
+    size_t first = selection->in_baseline ? profile->first_baseline_input : 0;
+    char *why = explain_empty_input(profile, &profile->inputs.items[first]);
+    struct error *error = error_create(ERROR_INPUT, inputs_name(selection), "no samples: %s", why);
+    free(why);
+    return error;
 }
 
 static struct error *check_is_kept(struct selection *selection)
@@ -276,13 +271,18 @@ static bool recorded_nothing(const struct input *input)
     return text_equal(input->format, "perf.data") && !input->samples && !input->trace.is_present;
 }
 
+bool selection_has_run(const struct selection *selection, const struct input *input)
+{
+    return selection_covers(selection, input) && !recorded_nothing(input);
+}
+
 /* Once its events are selected. */
 static void complete_selection(struct selection *selection, bool by_samples)
 {
     selection->name = common_name(selection);
     selection->by_samples = by_samples && selection_event(selection)->counts_samples;
     vec_foreach (input, &selection->profile->inputs)
-        selection->run_count += selection_covers(selection, input) && !recorded_nothing(input);
+        selection->run_count += selection_has_run(selection, input);
 }
 
 /* Whether selection_compare() gives it a baseline. */
@@ -298,7 +298,7 @@ struct error *selection_init(struct selection *selection, const struct profile *
                              const char *wanted, bool by_samples)
 {
     *selection = empty_selection(profile);
-    struct error *error = check_has_samples(profile);
+    struct error *error = check_has_samples(selection);
     if (!error && wanted)
         error = select_wanted(selection, wanted);
     else if (!error)
@@ -321,6 +321,7 @@ void selection_deinit(struct selection *selection)
 {
     free(selection->events);
     free(selection->name);
+    free(selection->rate_note);
     destroy_selection(selection->baseline);
     destroy_selection(selection->divisor);
 }
@@ -381,7 +382,9 @@ struct error *selection_compare(struct selection *selection, const char *wanted,
         return check_is_kept(selection);
     }
 
-    struct error *error = select_counterparts(baseline, selection, wanted);
+    struct error *error = check_has_samples(baseline);
+    if (!error)
+        error = select_counterparts(baseline, selection, wanted);
     if (error)
         return error;
     complete_selection(baseline, selection->by_samples);

@@ -26,6 +26,11 @@ struct selection {
     bool in_baseline;
     struct selection *baseline, *divisor; /* or NULL */
     bool normalizes;                      /* the baseline is scaled to this one's total */
+
+    /* These are set by selection_reconcile_rates(). */
+    u64 frequency;                /* on both sides, if the baseline is scaled by their ratio */
+    bool has_incomparable_totals; /* the rates differ, so only shares can be compared */
+    char *rate_note;              /* tells the user how the weights were changed; or NULL */
 };
 
 /*
@@ -73,6 +78,9 @@ static inline u64 selection_value(const struct selection *selection, struct weig
     return selection->by_samples ? weight.samples : weight.period;
 }
 
+/* Whether an input is one of its runs. */
+bool selection_has_run(const struct selection *selection, const struct input *input);
+
 /* Whether an input has none of its events, nor of its baseline's. */
 bool selection_leaves_out(const struct selection *selection, const struct input *input);
 
@@ -101,7 +109,7 @@ void selection_write_value(const struct selection *selection, struct out *out, u
 /* A value for people: "1.25 ms", "1,250,000". */
 void selection_write_readable(const struct selection *selection, struct out *out, u64 value);
 
-/* "cpu-clock: 1.25 s, 5,000 samples", escaped. */
+/* "cpu-clock: 1.25 s, 5,000 samples" or "alloc_space: 4,096 bytes", escaped. */
 void selection_write_summary(const struct selection *selection, struct out *out);
 
 /* Lists the events with samples that are not selected. Writes nothing if there are none. */

@@ -20,9 +20,13 @@ static struct fraction baseline_scale(const struct selection *selection)
     if (selection->normalizes)
         return (struct fraction){selection_value(selection, selection->total),
                                  selection_value(selection, selection->baseline->total)};
+    struct fraction scale = {1, 1};
     if (selection_evens_runs(selection))
-        return (struct fraction){selection->run_count, selection->baseline->run_count};
-    return (struct fraction){1, 1};
+        scale = (struct fraction){selection->run_count, selection->baseline->run_count};
+    if (selection->frequency)
+        scale = (struct fraction){multiply_saturating(scale.above, selection->frequency),
+                                  multiply_saturating(scale.below, selection->baseline->frequency)};
+    return scale;
 }
 
 double selection_scale(const struct selection *selection)
@@ -83,14 +87,27 @@ void selection_write_readable(const struct selection *selection, struct out *out
         text_grouped(out, value);
 }
 
+/* A count needs no unit, and a time is written with one already. */
+static void write_unit(const struct selection *selection, struct out *out)
+{
+    const char *unit = selection_unit(selection);
+    if (!*unit || text_equal(unit, UNIT_COUNT) ||
+        (text_equal(unit, UNIT_NANOSECONDS) && !selection_decimals(selection)))
+        return;
+    out_char(out, ' ');
+    text_escape(out, unit, NULL);
+}
+
 void selection_write_summary(const struct selection *selection, struct out *out)
 {
     struct weight total = selection->total;
     text_escape(out, selection->name, NULL);
     out_text(out, ": ");
     bool in_samples = selection->by_samples && !selection_event(selection)->is_exact;
-    if (!in_samples)
+    if (!in_samples) {
         selection_write_readable(selection, out, selection_value(selection, total));
+        write_unit(selection, out);
+    }
     if (in_samples || selection_shows_samples(selection)) {
         out_text(out, in_samples ? "" : ", ");
         text_count(out, total.samples, "sample");

@@ -2,6 +2,8 @@
 
 #include "profile/comparison.h"
 #include "profile/edges.h"
+#include "profile/name_matching.h"
+#include "profile/run_variance.h"
 
 static u32 *find_depths(const struct prefix_tree *chains)
 {
@@ -119,15 +121,20 @@ void stats_init(struct stats *stats, const struct selection *selection,
 {
     const struct profile *profile = selection->profile;
     *stats = (struct stats){.selection = selection, .calls_event = find_calls_event(profile)};
-    groups_init(&stats->groups, profile, keys);
+    bool matches_names = selection->baseline && stats_keys_have(keys, KEY_FUNCTION);
+    text_id *names = matches_names ? match_function_names(selection) : NULL;
+    groups_init(&stats->groups, profile, keys, names);
+    free(names);
     group_tree_init(&stats->tree, profile, &stats->groups, stats->groups.of_context);
     if (stats->calls_event != NO_ID)
         count_calls(stats);
     else if (selection_has_branches(selection))
         count_branches(stats);
     stats->costs = group_tree_costs(&stats->tree, selection);
-    if (selection->baseline)
+    if (selection->baseline) {
         stats->baseline_costs = group_tree_costs(&stats->tree, selection->baseline);
+        measure_run_variances(stats, keys);
+    }
     if (stats_keys_see_frames(keys))
         measure_shapes(stats);
 }
@@ -138,6 +145,7 @@ void stats_deinit(struct stats *stats)
     group_tree_deinit(&stats->tree);
     free(stats->costs);
     free(stats->baseline_costs);
+    free(stats->run_variances);
     vec_foreach (costs, &stats->other_costs)
         free(*costs);
     vec_deinit(&stats->other_costs);

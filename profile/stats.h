@@ -30,6 +30,10 @@ struct branch_traffic {
     bool is_touched;              /* by either end of any branch */
 };
 
+struct variance {
+    double of[COST_KINDS];
+};
+
 /* A row is a cell of the tree. Each array is by row, and NULL if the profile has no such thing. */
 struct stats {
     const struct selection *selection;
@@ -38,6 +42,8 @@ struct stats {
 
     struct cost *costs;
     struct cost *baseline_costs;
+    struct variance *run_variances; /* of the change from the baseline, as several runs show it */
+    double whole_run_variance;
     VEC(struct cost *) other_costs; /* for each selection that was added */
     struct chain_shape *shapes;
     struct branch_traffic *branches;
@@ -46,7 +52,10 @@ struct stats {
     u64 *calls;
 };
 
-/* The selection must outlast the statistics. */
+/*
+ * The selection must outlast the statistics. If it has a baseline, names that stand for the same
+ * function share a row: see name_matching.h.
+ */
 void stats_init(struct stats *stats, const struct selection *selection,
                 const struct stats_keys *keys);
 void stats_deinit(struct stats *stats);

@@ -79,8 +79,22 @@ static void write_summaries(struct sheet *sheet)
         if (selection_evens_runs(selection))
             out_printf(out, ", scaled by %zu/%zu for the number of runs", selection->run_count,
                        selection->baseline->run_count);
+        if (selection->frequency)
+            out_printf(out, ", scaled by %" PRIu64 "/%" PRIu64 " for the frequency",
+                       selection->frequency, selection->baseline->frequency);
         out_text(out, selection->normalizes ? ", scaled to the same total\n" : "\n");
     }
+}
+
+/* The regression gate tests the whole too, so the table shows it. */
+static void write_whole_change(struct sheet *sheet)
+{
+    struct change whole = stats_whole_change(&sheet->stats);
+    if (!whole.amount || !whole.before)
+        return;
+    out_printf(sheet->out, "The whole %s by ", whole.amount > 0 ? "grew" : "shrank");
+    write_percent(sheet->out, magnitude(whole.amount), whole.before);
+    out_text(sheet->out, whole.is_noise ? "%, which is within noise.\n" : "%.\n");
 }
 
 static void write_changes(struct sheet *sheet, const row_list *rows)
@@ -103,7 +117,10 @@ static void write_changes(struct sheet *sheet, const row_list *rows)
         out_text(sheet->out, "\nNo cost changed.\n");
     else
         out_printf(sheet->out, "\nShares are of the baseline's whole.%s\n",
-                   has_noise ? " " NOISE_MARK " is within sampling noise." : "");
+                   !has_noise ? ""
+                   : sheet->stats.run_variances
+                       ? " " NOISE_MARK " is within the noise of sampling and of the runs."
+                       : " " NOISE_MARK " is within sampling noise.");
     vec_deinit(&rises);
     vec_deinit(&falls);
 }
@@ -131,6 +148,8 @@ static void write_tables(struct sheet *sheet, const row_list *rows)
 {
     const struct stats_keys *keys = sheet->options->keys;
     write_summaries(sheet);
+    if (sheet->selection->baseline)
+        write_whole_change(sheet);
     if (!sheet->selection->baseline || sheet->events.count > 1)
         write_rows(sheet, NULL, for_people, rows);
     if (sheet->selection->baseline)

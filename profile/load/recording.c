@@ -3,6 +3,7 @@
 #include "profile/load/check_binaries.h"
 #include "profile/load/name_sites.h"
 #include "profile/load/repair_chains.h"
+#include "profile/load/sampling.h"
 #include "profile/load/scheduler.h"
 #include "profile/load/trace/trace.h"
 #include "symbolize/debuginfod.h"
@@ -104,6 +105,7 @@ static u32 *add_events(struct profile *profile, const struct perf_header *header
             profile->preferred_event = ids[i];
         vec_last(&profile->inputs)->samples += total.samples;
     }
+    describe_sampling(vec_last(&profile->inputs), &header->events, ids);
     return ids;
 }
 

@@ -77,7 +77,7 @@ def test_a_coarser_baseline_has_more_noise(plain, tmp_path):
 
 def test_the_gate(pair):
     done = run("folded", *pair, "--fail-if", "growth>56%", "-q", status=4)
-    assert re.findall(r"([\d.]+)%  (\w+)", done.err) == [("56.67", "inner"), ("56.67", "slow")]
+    assert re.findall(r"([\d.]+)%  (\w+)", done.err) == [("56.67", "inner")]
     assert done.out
     assert "as if each count" in run("stats", *pair, "--fail-if", "growth>57%").err
     run("stats", *pair, "--fail-if", "growth>35%", "--normalize")
@@ -210,7 +210,7 @@ def test_kinds_of_core_are_summed_in_the_baseline_too(plain, tmp_path):
 def test_a_filter_may_empty_one_side(pair, more):
     gate = *pair, *more, "--fail-if", "growth>5%", "--focus"
     assert "new  fresh" in run("stats", *gate, "fresh", status=4).err
-    assert run("folded", *gate, "gone").out == "main;gone;deeper 100 0\n"
+    assert run("folded", *pair, *more, "--focus", "gone").out == "main;gone;deeper 100 0\n"
     for name, change in (("fresh", 20), ("deeper", -100)):
         assert stats(*pair, *more, "--focus", name)["rows"][0]["self_change"] == change
         picture = run("flamegraph", *pair, *more, "--focus", name).out

@@ -199,6 +199,10 @@ def folded(_: Path) -> Seeds:
     yield specimens.FOLDED.decode().encode("utf-16")
     yield gzip.compress(specimens.FOLDED, 0, mtime=0)
     yield b"\xef\xbb\xbf# a comment\r\n\r\na;b 1.5 2e3\r\na;c 0 9223372036854775807\r\n"
+    names = (b"JS:* /1/a.js:1:2;JS:^ /2/a.js:3:2;py::f:/a/b.py;A$$Lambda$1/0x7f0000.f;f@@V_1;"
+             b"f.isra.0;[skipped];[perf-1.map];f()[Tier1];f::h0123456789abcdef 40\n")
+    for padding in range(16):  # The size chooses the command, and only one compares names.
+        yield names + b"\n" * padding
 
 
 def pprof(home: Path) -> Seeds:
