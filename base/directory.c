@@ -11,8 +11,10 @@ int directory_list(struct directory *directory, const char *path)
     *directory = (struct directory){0};
     struct dirent **entries;
     int count = scandir(path, &entries, NULL, alphasort);
-    if (count < 0)
+    if (count < 0) {
+        file_check_descriptors(path, errno);
         return errno;
+    }
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         if (!text_equal(name, ".") && !text_equal(name, ".."))

@@ -31,6 +31,8 @@ static const char *remedy_for(int number)
         return "; free some space, or use another disk";
     case EFBIG:
         return "; raise the limit with `ulimit -f`";
+    case EMFILE:
+        return "; raise the limit with `ulimit -n`";
     case EACCES:
     case EROFS:
         return "; check the permissions, or use another place";

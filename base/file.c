@@ -7,13 +7,29 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#define NEW_FILE_MODE 0666
+
+void file_check_descriptors(const char *path, int failure)
+{
+    if (failure == EMFILE || failure == ENFILE)
+        out_of_descriptors(path, failure);
+}
+
+int file_open(const char *path, int flags)
+{
+    int fd = open(path, flags | O_CLOEXEC | O_NOCTTY, NEW_FILE_MODE);
+    if (fd < 0)
+        file_check_descriptors(path, errno);
+    return fd;
+}
+
 int file_open_regular(const char *path, struct stat *status)
 {
     if (stat(path, status) != 0)
         return -1;
     if (S_ISREG(status->st_mode)) {
         /* The path may have changed since, so do not block, and look again. */
-        int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        int fd = file_open(path, O_RDONLY | O_NONBLOCK);
         if (fd < 0 || (fstat(fd, status) == 0 && S_ISREG(status->st_mode)))
             return fd;
         close(fd);
@@ -49,7 +65,7 @@ int file_read_whole(const char *path, struct out *into, size_t limit)
 
 int file_read_given(const char *path, struct out *into, size_t limit)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    int fd = file_open(path, O_RDONLY);
     if (fd < 0)
         return errno;
     int failure = file_read_rest(fd, into, limit);
@@ -136,6 +152,7 @@ struct error *file_create_temporary(int *fd)
 
 struct error *file_temporary_error(int failure)
 {
+    file_check_descriptors(temporary_directory(), failure);
     return error_create(ERROR_SYSTEM, temporary_directory(),
                         "cannot keep a temporary copy of the input here: %s; "
                         "set TMPDIR to a directory with room",

@@ -7,6 +7,18 @@
 #include <sys/stat.h>
 
 /*
+ * Ends the program, which defines it. `failure` is EMFILE or ENFILE. To go on would make a file
+ * that is there look like one that is missing.
+ */
+_Noreturn void out_of_descriptors(const char *path, int failure);
+
+/* Calls out_of_descriptors() if that is the reason why `path` could not be opened. */
+void file_check_descriptors(const char *path, int failure);
+
+/* open() with that check and O_CLOEXEC. Returns the descriptor, or -1 with errno set. */
+int file_open(const char *path, int flags);
+
+/*
  * Opens a path that a recording or a binary names. Anything but a regular file is refused unopened
  * (with EINVAL), since opening a FIFO blocks and opening a device can have effects. Returns the
  * descriptor, or -1 with errno set.

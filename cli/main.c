@@ -7,7 +7,9 @@
 #include "cli/output.h"
 #include "cli/version.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -15,6 +17,19 @@ void out_of_memory(void)
 {
     interrupt_clean_up();
     fputs("perfconv: out of memory; narrow the work with --time, --pids or --no-inline\n", stderr);
+    _exit(STATUS_FAILED);
+}
+
+void out_of_descriptors(const char *path, int failure)
+{
+    /* The other threads are likely to run out as well, and one message is enough. */
+    static atomic_flag has_spoken = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&has_spoken))
+        pause();
+    say("%s: cannot open it: %s; %s", path, strerror(failure),
+        failure == EMFILE ? "raise the limit with `ulimit -n`"
+                          : "end some other programs, or raise the sysctl fs.file-max");
+    interrupt_clean_up();
     _exit(STATUS_FAILED);
 }
 

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #define LINK_LIMIT 40
-#define NEW_FILE_MODE 0666
 
 /* Where a path leads, whether or not anything is there. NULL if it leads to a descriptor. */
 static char *follow_links(const char *start)
@@ -56,8 +55,7 @@ static bool take_temporary_name(struct output *output)
         if (is_open)
             named = linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
         else
-            named = (output->fd =
-                         open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE)) >= 0;
+            named = (output->fd = file_open(name, O_WRONLY | O_CREAT | O_EXCL)) >= 0;
         if (named) {
             output->temporary = name;
         } else {
@@ -74,7 +72,7 @@ static bool open_replacement(struct output *output, const struct stat *old)
     /* A file without a name leaves nothing behind, even if the program is killed. */
     char *directory = path_directory(output->target);
     if (access("/proc/self/fd", F_OK) == 0)
-        output->fd = open(directory, O_WRONLY | O_TMPFILE | O_CLOEXEC, NEW_FILE_MODE);
+        output->fd = file_open(directory, O_WRONLY | O_TMPFILE);
     free(directory);
     if (output->fd < 0 && !take_temporary_name(output))
         return false;
@@ -106,7 +104,7 @@ struct error *output_open(struct output *output, const char *path, bool in_place
     output->empties = output->target || in_place;
     free(output->target);
     output->target = NULL;
-    output->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY |
+    output->fd = file_open(path, O_WRONLY |
                                 (output->empties || !S_ISREG(status.st_mode) ? 0 : O_APPEND));
     return output->fd < 0 ? error_from_errno(path, "write it", errno) : NULL;
 }

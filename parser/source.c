@@ -156,7 +156,7 @@ struct error *source_open(struct source *source, const char *path)
     bool is_stdin = text_equal(path, "-");
     *source = (struct source){
         .name = mem_strdup(is_stdin ? "standard input" : path),
-        .fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY),
+        .fd = is_stdin ? STDIN_FILENO : file_open(path, O_RDONLY),
     };
     if (source->fd < 0)
         return open_error(path, errno);

@@ -1,5 +1,6 @@
 #include "symbolize/debuginfod.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 
 #include <dlfcn.h>
@@ -69,6 +70,7 @@ char *debuginfod_download(struct debuginfod *self, enum download what, const str
         start(self) ? self->find[what](self->client, id->bytes, (int)id->size, &path) : -ENOSYS;
     pthread_mutex_unlock(&self->lock);
     if (fd < 0) {
+        file_check_descriptors("debuginfod", -fd);
         *failure = fd == -ENOENT ? "not found" : "no server answered";
         return NULL;
     }

@@ -1,4 +1,5 @@
 /* `describe man` and `describe bash` write the man page and the completion. The build runs it. */
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/packaging/completion.h"
 #include "cli/packaging/man_page.h"
@@ -6,6 +7,12 @@
 
 #include <stdio.h>
 #include <unistd.h>
+
+void out_of_descriptors(const char *path, int failure)
+{
+    fprintf(stderr, "describe: %s: %s\n", path, strerror(failure));
+    _exit(STATUS_FAILED);
+}
 
 void out_of_memory(void)
 {

@@ -37,6 +37,12 @@ void check_failed(const char *condition, const char *file, int line)
     abort();
 }
 
+void out_of_descriptors(const char *path, int failure)
+{
+    (void)path, (void)failure;
+    check_failed("there are descriptors left", __FILE__, __LINE__);
+}
+
 void out_of_memory(void)
 {
     check_failed("there is memory left", __FILE__, __LINE__);

@@ -1,5 +1,6 @@
 #include "tests/tracer/fail.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -13,6 +14,11 @@ void fail(const char *format, ...)
     va_end(arguments);
     fprintf(stderr, "%s: %s\n", program_invocation_short_name, message);
     exit(1);
+}
+
+void out_of_descriptors(const char *path, int failure)
+{
+    fail("%s: %s", path, strerror(failure));
 }
 
 void out_of_memory(void)

@@ -1,5 +1,12 @@
+#include "base/file.h"
 #include "base/memory.h"
 #include "tests/unit/unit.h"
+
+void out_of_descriptors(const char *path, int failure)
+{
+    (void)path, (void)failure;
+    abort();
+}
 
 void out_of_memory(void)
 {
