@@ -93,14 +93,75 @@ static bool run_d(const char *name, enum name_style style, struct out *text)
     return true;
 }
 
+#define LAST_CODE_POINT 0x10ffff
+
+static void write_utf8(struct out *out, u32 code)
+{
+    static const u8 lead_bits[] = {0, 0xc0, 0xe0, 0xf0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    out_char(out, (char)(lead_bits[more] | code >> 6 * more));
+    while (more--)
+        out_char(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
+}
+
+/* Writes the character for an escape such as "$LT$" or "$uf6$". Returns its size, or 0 for none. */
+static size_t decode_rust_escape(struct out *out, const char *at)
+{
+    static const struct rust_escape {
+        const char *spelling;
+        char meaning;
+    } named[] = {{"$SP$", '@'}, {"$BP$", '*'}, {"$RF$", '&'}, {"$LT$", '<'},
+                 {"$GT$", '>'}, {"$LP$", '('}, {"$RP$", ')'}, {"$C$", ','}};
+    for (size_t i = 0; i < ARRAY_SIZE(named); i++) {
+        if (text_starts(at, named[i].spelling)) {
+            out_char(out, named[i].meaning);
+            return strlen(named[i].spelling);
+        }
+    }
+    size_t digits = text_starts(at, "$u") ? strspn(at + 2, "0123456789abcdef") : 0;
+    unsigned long code = digits && at[2 + digits] == '$' ? strtoul(at + 2, NULL, 16) : 0;
+    if (code < ' ' || code > LAST_CODE_POINT)
+        return 0;
+    write_utf8(out, code);
+    return digits + strlen("$u$");
+}
+
+/*
+ * In Rust's legacy mangling, libiberty decodes only the escapes of ASCII characters. From the first
+ * other one on, it copies that part of the path as it is. This decodes what it has left.
+ */
+static void finish_rust_legacy_name(struct out *text)
+{
+    if (!strstr(out_string(text), "$u"))
+        return;
+    char *partial = mem_strdup(out_string(text));
+    out_reset(text);
+    for (const char *at = partial; *at;) {
+        size_t size = decode_rust_escape(text, at);
+        if (size) {
+            at += size;
+        } else if (text_starts(at, "..")) {
+            out_text(text, "::");
+            at += strlen("..");
+        } else {
+            out_char(text, *at++);
+        }
+    }
+    free(partial);
+}
+
 static bool run_any(const char *name, enum name_style style, struct collector *collector)
 {
     bool full = style == NAMES_FULL;
     if (name[1] == 'D')
         return run_d(name, style, &collector->text);
     /* Rust's older scheme is also valid C++, so it has the first try. */
-    return run(rust_demangle_callback, name, full ? DMGL_VERBOSE : 0, collector) ||
-           run(cplus_demangle_v3_callback, name,
+    if (run(rust_demangle_callback, name, full ? DMGL_VERBOSE : 0, collector)) {
+        if (name[1] == 'Z')
+            finish_rust_legacy_name(&collector->text);
+        return true;
+    }
+    return run(cplus_demangle_v3_callback, name,
                DMGL_NO_RECURSE_LIMIT | (full ? DMGL_PARAMS | DMGL_ANSI : 0), collector);
 }
 
