@@ -96,6 +96,7 @@ void fill_defaults(struct request *request)
         vec_push(&request->load.events, *event);
     if (request->per)
         vec_push(&request->load.events, request->per);
+    request->load.chosen = (struct chosen_events){request->load.events, !request->events.count};
     /* These two show only real functions, but a transform may ask for an inlined one. */
     bool is_outline =
         request->command->streams || (request->command == &commands[COMMAND_HEATMAP] &&

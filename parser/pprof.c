@@ -3,6 +3,7 @@
 #include "base/out.h"
 
 #define SAMPLE_FIELD 2
+#define DROP_FRAMES_FIELD 7
 #define SAMPLE_TYPE_LIMIT 16384 /* each is compared with every other */
 #define LAST_PLAUSIBLE_FIELD 63
 
@@ -98,6 +99,8 @@ const char *pprof_file_open(struct pprof_file *file, struct span bytes)
         sound = read_field(&cursor, &field) && !cursor.overrun;
         if (field.number != SAMPLE_FIELD)
             out_bytes(&head, field.whole.bytes, field.whole.size);
+        if (field.number == DROP_FRAMES_FIELD)
+            file->drop_frames_field = field.whole;
     }
     if (sound)
         file->head = pprof__profile__unpack(ALLOCATOR, head.size, (const u8 *)out_string(&head));

@@ -21,6 +21,8 @@ struct pprof_file {
     VEC(const char *) strings;
     pprof_ids mappings, locations, functions;
 
+    struct span drop_frames_field; /* where that field is among the bytes, for messages */
+
     struct span bytes;
     struct cursor unread;
     struct arena arena;

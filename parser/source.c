@@ -100,6 +100,11 @@ void source_expect_holding(struct source *source, u64 floor)
         decompressor_expect_holding(source->decompressor, floor);
 }
 
+void source_allow_any_expansion(struct source *source)
+{
+    source_expect_holding(source, UINT64_MAX);
+}
+
 static struct error *bomb_error(const struct source *source)
 {
     return error_create(ERROR_INPUT, source->name,

@@ -40,6 +40,9 @@ size_t source_read(struct source *source, void *into, size_t size);
 /* Says that what is read will be held in memory, which `floor` bytes of it may be in any case. */
 void source_expect_holding(struct source *source, u64 floor);
 
+/* Says that what is read only passes through, so that it may expand without limit. */
+void source_allow_any_expansion(struct source *source);
+
 /* The error for holding `size` bytes of a source that took far less room as it came, or NULL. */
 struct error *source_check_can_hold(const struct source *source, u64 size);
 

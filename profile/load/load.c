@@ -1,9 +1,11 @@
 #include "base/decompress.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "parser/folded.h"
 #include "parser/hpctoolkit.h"
 #include "parser/perfdata/perfdata.h"
 #include "parser/pprof.h"
+#include "parser/pprof_legacy.h"
 #include "profile/load/hpctoolkit.h"
 #include "profile/load/named.h"
 #include "profile/load/recording.h"
@@ -18,56 +20,6 @@ static bool read_more(struct source *source, struct out *bytes, size_t size)
     return got == size;
 }
 
-/* `bytes` has the start of the file. */
-static struct error *read_whole(struct source *source, struct out *bytes,
-                                const struct progress_listener *progress)
-{
-    bool has_more = bytes->size == START_SIZE;
-    if (!bytes->size && !source->fault)
-        return error_create(
-            ERROR_INPUT, source->name,
-            "it is empty; see what the program that wrote it had to say, and run that again");
-    bool is_pprof = pprof_recognises(out_span(bytes));
-    if (!is_pprof && !folded_recognises(out_span(bytes)))
-        return foreign_file_error(source->name);
-
-    /* Text repeats itself more than a profile does, and a line that comes again costs no more. */
-    source_expect_holding(source, is_pprof ? HELD_FLOOR : STREAM_FLOOR);
-    for (u64 limit = mem_physical_size() / 4 * 3; has_more && bytes->size <= limit;) {
-        report_progress(progress, STAGE_READING, bytes->size, source->seekable ? source->size : 0);
-        has_more = read_more(source, bytes, MIB);
-    }
-    if (has_more)
-        return error_create(ERROR_INPUT, source->name,
-                            "folded text and pprof are read whole, and it does not fit in this "
-                            "machine's memory; split it, and name all the parts");
-    struct error *error = source_check_is_no_bomb(source);
-    if (!error && source->fault && (is_pprof || !memchr(out_string(bytes), '\n', bytes->size)))
-        return error_create(ERROR_INPUT, source->name, "%s; copy it again", source->fault);
-    return error;
-}
-
-/* Uses up the text. */
-static struct error *load_text(struct profile *profile, const struct source *source,
-                               struct out *bytes, const struct load_options *options)
-{
-    /* A line that was cut could have lost the end of its count. */
-    size_t size = bytes->size;
-    while (source->fault && bytes->bytes[bytes->size - 1] != '\n')
-        bytes->size--;
-    struct input_damage cut = {.cause = source->fault,
-                               .offset = bytes->size,
-                               .skipped = size - bytes->size,
-                               .stopped = true};
-    struct error *error = load_folded(profile, source->name, bytes, options);
-    if (!error && source->fault) {
-        struct input *input = vec_last(&profile->inputs);
-        cut.file = input->name;
-        vec_push(&input->damage, cut);
-    }
-    return error;
-}
-
 /*
  * The options for a format that lacks some details. They are dropped if they are only wanted where
  * known, and otherwise stay, for its loader to refuse.
@@ -79,19 +31,111 @@ static struct load_options lacking(const struct load_options *options, unsigned 
     return rest;
 }
 
-static struct error *load_whole(const struct load_target *target, const struct source *source,
-                                struct out *bytes, bool is_last)
+static void report_reading(void *listener, const struct source *source)
 {
-    struct span start = {out_span(bytes).bytes, MIN(bytes->size, START_SIZE)};
-    struct load_options options = lacking(target->options, DETAIL_TIMELINE);
-    if (pprof_recognises(start))
-        return load_pprof(target->profile, source->name, out_span(bytes), &options);
-    struct out copy = {0};
-    if (!is_last)
-        out_bytes(&copy, bytes->bytes, bytes->size);
-    struct error *error = load_text(target->profile, source, is_last ? bytes : &copy, &options);
-    out_deinit(&copy);
+    report_progress(listener, STAGE_READING, source->offset, source->seekable ? source->size : 0);
+}
+
+static struct error *fault_error(const struct source *source)
+{
+    return error_create(ERROR_INPUT, source->name, "%s; copy it again", source->fault);
+}
+
+/* `bytes` has the start of the file. */
+static struct error *read_pprof(struct source *source, struct out *bytes,
+                                struct progress_listener progress)
+{
+    bool has_more = bytes->size == START_SIZE;
+    source_expect_holding(source, HELD_FLOOR);
+    for (u64 limit = mem_physical_size() / 4 * 3; has_more && bytes->size <= limit;) {
+        report_reading(&progress, source);
+        has_more = read_more(source, bytes, MIB);
+    }
+    if (has_more)
+        return error_create(ERROR_INPUT, source->name,
+                            "a pprof profile is read whole, and it does not fit in this machine's "
+                            "memory; use a machine with more");
+    struct error *error = source_check_is_no_bomb(source);
+    return !error && source->fault ? fault_error(source) : error;
+}
+
+static struct error *read_folded(struct folded *folded, struct source *source, struct span start,
+                                 const struct load_target *targets, size_t count)
+{
+    struct progress_listener progress = targets->options->progress;
+    struct folded_options options = {.counts = targets->options->folded_counts,
+                                     .report_progress = report_reading,
+                                     .context = &progress};
+    for (size_t i = 0; i < count; i++) /* a flame chart shows the lines in their order */
+        options.keeps_each_line |=
+            (lacking(targets[i].options, DETAIL_TIMELINE).details & DETAIL_TIMELINE) != 0;
+    struct error *error = folded_read(folded, source, start, &options);
+    return !error && source->fault && !folded->size ? fault_error(source) : error;
+}
+
+static struct error *load_text(struct profile *profile, const struct source *source,
+                               const struct folded *folded, const struct load_options *options)
+{
+    struct error *error = load_folded(profile, source->name, folded, options);
+    if (!error && source->fault) {
+        struct input *input = vec_last(&profile->inputs);
+        vec_push(&input->damage, {input->name, source->fault, folded->size, folded->cut_size,
+                                  .stopped = true});
+    }
     return error;
+}
+
+static struct error *legacy_error(const struct source *source, const char *kind)
+{
+    char *word = text_shell_word(source->seekable && source->owns_fd ? source->name : "FILE");
+    struct error *error = error_create(
+        ERROR_INPUT, source->name,
+        "it is %s in one of pprof's legacy formats; convert it with `pprof -proto -output "
+        "profile.pb.gz PROGRAM %s`, where PROGRAM is the binary that was profiled",
+        kind, word);
+    free(word);
+    return error;
+}
+
+/* Why a file that starts so is neither a pprof profile nor folded text, or NULL. */
+static struct error *check_is_readable(const struct source *source, struct span start)
+{
+    if (!start.size && !source->fault)
+        return error_create(
+            ERROR_INPUT, source->name,
+            "it is empty; see what the program that wrote it had to say, and run that again");
+    const char *legacy_kind = pprof_legacy_kind(start);
+    if (legacy_kind)
+        return legacy_error(source, legacy_kind);
+    return pprof_recognises(start) || folded_recognises(start) ? NULL
+                                                               : foreign_file_error(source->name);
+}
+
+/* Reads a pprof profile or folded text once, and gives every target its result. */
+static struct error *load_named(struct load_target *targets, size_t count, struct source *source,
+                                struct out *bytes)
+{
+    struct folded folded = {0};
+    bool is_pprof = pprof_recognises(out_span(bytes));
+    struct error *error = check_is_readable(source, out_span(bytes));
+    if (!error)
+        error = is_pprof ? read_pprof(source, bytes, targets->options->progress)
+                         : read_folded(&folded, source, out_span(bytes), targets, count);
+    for (struct load_target *target = targets; target < targets + count; target++) {
+        struct load_options options = lacking(target->options, DETAIL_TIMELINE);
+        if (target->is_done)
+            continue;
+        if (error)
+            target->error = error_create(error->kind, NULL, "%s", error->message);
+        else if (is_pprof)
+            target->error = load_pprof(target->profile, source->name, out_span(bytes), &options);
+        else
+            target->error = load_text(target->profile, source, &folded, &options);
+        target->is_done = true;
+    }
+    error_destroy(error);
+    folded_deinit(&folded);
+    return targets->error;
 }
 
 /* Serves the first target, and any others that it can. The error is the first's. */
@@ -113,16 +157,20 @@ static struct error *load_source(struct load_target *targets, size_t count,
         source_expect_holding(source, HELD_FLOOR);
         error = load_hpctoolkit(targets->profile, source, start, container->directory, &options);
     } else {
-        error = read_whole(source, &bytes, &targets->options->progress);
-        for (size_t i = 1; !error && i < count; i++) {
-            if (!targets[i].is_done)
-                targets[i].error = load_whole(&targets[i], source, &bytes, false);
-            targets[i].is_done = true;
-        }
-        error = error ? error : load_whole(targets, source, &bytes, true);
+        error = load_named(targets, count, source, &bytes);
     }
     out_deinit(&bytes);
     return error;
+}
+
+/* Only a recording or an HPCToolkit database, which is XML, is ever read more than once. */
+static bool may_be_read_again(struct source *source)
+{
+    struct span start = source_peek(source);
+    size_t first = 0;
+    while (first < start.size && strchr("\xef\xbb\xbf\xff\xfe \t\r\n", start.bytes[first]))
+        first++;
+    return perfdata_recognises(start) || first == start.size || start.bytes[first] == '<';
 }
 
 /* A file is opened afresh for each reading. A stream that may need another is first copied. */
@@ -136,7 +184,7 @@ static struct error *begin_reading(struct source *source, const char *path, bool
     if (source->name)
         source_close(source);
     struct error *error = source_open(source, path);
-    return !error && may_need_another && path_is_stream(path) ? source_make_seekable(source)
+    return !error && may_need_another && path_is_stream(path) && may_be_read_again(source) ? source_make_seekable(source)
                                                               : error;
 }
 

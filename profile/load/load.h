@@ -39,6 +39,12 @@ struct load_options {
     text_list events; /* that --event names; a trace gives stacks only for those in use */
     const struct trace_listener *listener; /* which hears a trace instead, or NULL */
 
+    /* The events that the user chose. For a baseline, `events` lists more than these. */
+    struct chosen_events {
+        text_list names; /* borrowed */
+        bool has_default;
+    } chosen;
+
     /* Unless one is 0, a trace that goes beyond it is counted without that detail. */
     struct trace_limits {
         size_t timed_instructions; /* for the timeline and the log of branches */

@@ -12,7 +12,7 @@ struct error *foreign_file_error(const char *name)
 void recognise_gap(struct location *location, const char *name)
 {
     bool is_thread = text_starts(name, "[guest/") || text_equal(name, UNNAMED_THREAD);
-    if (name[0] == '[' && text_ends(name, "]") && !is_thread) {
+    if (name[0] == '[' && text_ends(name, "]") && !is_thread && !text_equal(name, SKIPPED_NAME)) {
         location->gap = GAP_AS_GIVEN;
         location->blamed = location->object;
         location->is_cut = text_equal(name, TRUNCATED_NAME);

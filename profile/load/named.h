@@ -1,13 +1,15 @@
 /*
- * Loads the formats whose frames have their names already. Each is given the whole of its file, and
- * keeps nothing of it. They fail as load_input() does.
+ * Loads the formats whose frames have their names already. Each is given all that was read of its
+ * file, and keeps nothing of that. They fail as load_input() does.
  */
 #pragma once
 
-#include "base/out.h"
+#include "parser/folded.h"
 #include "profile/load/load.h"
 
-struct error *load_folded(struct profile *profile, const char *name, struct out *text,
+#define SKIPPED_NAME "[skipped]" /* a caller that is known to be missing */
+
+struct error *load_folded(struct profile *profile, const char *name, const struct folded *folded,
                           const struct load_options *options);
 struct error *load_pprof(struct profile *profile, const char *name, struct span bytes,
                          const struct load_options *options);

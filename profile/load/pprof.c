@@ -4,18 +4,28 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "profile/load/named.h"
+#include "profile/load/pprof_drop.h"
 #include "profile/load/pprof_events.h"
 #include "symbolize/jit.h"
 
 #define LISTED_FAULTS 8
 #define LOWEST_KERNEL_ADDRESS UINT64_C(0xff00000000000000)
 
+/* What one of the file's locations has become. */
+struct loaded_location {
+    u32 id;
+    enum { DROP_NOTHING, DROP_CALLEES, DROP_WITH_CALLEES } drop;
+};
+
 struct loader {
     struct profile *profile;
     const struct load_options *options;
     struct pprof_file file;
     struct pprof_events events;
-    VEC(u32) objects, locations, frames; /* the first two by the file's index */
+    struct pprof_drop drop;
+    VEC(u32) objects;                      /* by the file's index */
+    VEC(struct loaded_location) locations; /* likewise */
+    VEC(u32) frames;
 };
 
 static const char *string(const struct loader *self, i64 index)
@@ -88,7 +98,8 @@ static void add_frame(struct loader *self, const Pprof__Line *line, struct locat
     arena_deinit(&names);
 }
 
-static u32 add_location(struct loader *self, const Pprof__Location *from)
+/* Leaves out the first `dropped` of its lines, which are the innermost. */
+static u32 add_location(struct loader *self, const Pprof__Location *from, size_t dropped)
 {
     u32 index = pprof_index_of(&self->file.mappings, from->mapping_id);
     struct location location = {.object = index == NO_ID ? NO_ID : self->objects.items[index],
@@ -106,7 +117,7 @@ static u32 add_location(struct loader *self, const Pprof__Location *from)
                                : from->address;
     }
     self->frames.count = 0;
-    for (size_t i = from->n_lines; i > 0 && (self->options->symbols.inlines || !self->frames.count);
+    for (size_t i = from->n_lines; i > dropped && (self->options->symbols.inlines || !self->frames.count);
          i--)
         add_frame(self, from->lines[i - 1], &location);
     location.frame_count = self->frames.count;
@@ -115,6 +126,15 @@ static u32 add_location(struct loader *self, const Pprof__Location *from)
     location.gap = GAP_NOT_SYMBOLIZED;
     location.blamed = location.object;
     return profile_add_nameless_location(self->profile, &location, CODE_USER);
+}
+
+static struct loaded_location load_location(struct loader *self, const Pprof__Location *from)
+{
+    size_t dropped = pprof_drop_count_lines(&self->drop, &self->file, from);
+    if (dropped && dropped == from->n_lines) /* it stays whole where it is the root of a stack */
+        return (struct loaded_location){add_location(self, from, 0), DROP_WITH_CALLEES};
+    return (struct loaded_location){add_location(self, from, dropped),
+                                    dropped ? DROP_CALLEES : DROP_NOTHING};
 }
 
 static struct context context_of(struct loader *self, const Pprof__Sample *sample)
@@ -140,11 +160,17 @@ static u32 stack_of(struct loader *self, const Pprof__Sample *sample)
 {
     struct profile *profile = self->profile;
     u32 stack = TREE_ROOT;
+    bool may_drop = false; /* as in pprof, only after a frame that is not to be dropped */
     for (size_t i = sample->n_location_ids; i > 0; i--) {
         u32 index = pprof_index_of(&self->file.locations, sample->location_ids[i - 1]);
         if (index == NO_ID)
             return NO_ID;
-        stack = prefix_tree_child(&profile->stacks, stack, self->locations.items[index]);
+        struct loaded_location location = self->locations.items[index];
+        if (!may_drop || location.drop != DROP_WITH_CALLEES)
+            stack = prefix_tree_child(&profile->stacks, stack, location.id);
+        if (may_drop && location.drop != DROP_NOTHING)
+            break;
+        may_drop |= location.drop == DROP_NOTHING;
     }
     if (stack != TREE_ROOT)
         return stack;
@@ -159,10 +185,6 @@ static const char *add_sample(struct loader *self, const Pprof__Sample *sample)
     struct profile *profile = self->profile;
     if (!sample || sample->n_values != self->file.head->n_sample_types)
         return "a sample is corrupt";
-    for (size_t i = 0; i < sample->n_values; i++) {
-        if (sample->values[i] < 0)
-            return "a sample has a negative value, as in a difference of two profiles";
-    }
     u32 stack = stack_of(self, sample);
     if (stack == NO_ID)
         return "a sample refers to a location that is not there";
@@ -174,16 +196,22 @@ static const char *add_sample(struct loader *self, const Pprof__Sample *sample)
                 filter_keeps_comm(filter, profile_text(profile, context.comm));
     u32 context_id = profile_add_context(profile, context, details);
 
+    const char *fault = NULL;
     vec_foreach (column, &self->events.columns) {
-        struct weight weight = {
-            column->samples == NO_ID ? 0 : sample->values[column->samples],
-            multiply_saturating(sample->values[column->period], column->factor)};
+        i64 samples = column->samples == NO_ID ? 0 : sample->values[column->samples];
+        i64 period = sample->values[column->period];
+        if (samples < 0 || period < 0) {
+            if (column->is_in_use)
+                fault = "a sample has a negative value, as in a difference of two profiles";
+            continue;
+        }
+        struct weight weight = {samples, multiply_saturating(period, column->factor)};
         profile_add_given(profile, (struct row_key){stack, context_id, column->event}, weight, keep,
                           details);
         column->has_weight |= !weight_is_zero(weight);
         vec_last(&profile->inputs)->samples += weight.samples;
     }
-    return NULL;
+    return fault;
 }
 
 static void add_samples(struct loader *self, struct input *input)
@@ -226,10 +254,19 @@ static struct error *load_opened(struct loader *self, const char *name)
     struct error *error = pprof_events_init(&self->events, self->profile, &self->file);
     if (error)
         return error;
+    pprof_events_mark_those_in_use(&self->events, self->options);
+    struct span field = self->file.drop_frames_field;
+    if (!pprof_drop_init(&self->drop, &self->file))
+        vec_push(&input->damage,
+                 {.file = input->name,
+                  .cause = "its drop_frames or keep_frames is an expression that perfconv cannot "
+                           "use, so no frames are dropped",
+                  .offset = field.bytes - self->file.bytes.bytes,
+                  .skipped = field.size});
     for (size_t i = 0; i < head->n_mappings; i++)
         vec_push(&self->objects, add_object(self, head->mappings[i], i == 0));
     for (size_t i = 0; i < head->n_locations; i++)
-        vec_push(&self->locations, add_location(self, head->locations[i]));
+        vec_push(&self->locations, load_location(self, head->locations[i]));
     add_samples(self, input);
     pprof_events_state_preference(&self->events);
     return NULL;
@@ -252,6 +289,7 @@ struct error *load_pprof(struct profile *profile, const char *name, struct span 
             : load_opened(&self, name);
     pprof_file_close(&self.file);
     pprof_events_deinit(&self.events);
+    pprof_drop_deinit(&self.drop);
     vec_deinit(&self.objects);
     vec_deinit(&self.locations);
     vec_deinit(&self.frames);

@@ -149,6 +149,42 @@ struct error *pprof_events_init(struct pprof_events *self, struct profile *profi
     return error;
 }
 
+static bool is_named(const struct pprof_events *self, const struct pprof_column *column,
+                     const struct load_options *options)
+{
+    const struct event *event = &self->profile->events.items[column->event];
+    for (size_t i = 0; i < options->chosen.names.count; i++) {
+        const char *wanted = options->chosen.names.items[i];
+        if (event_name_fits(column_name(self, column), wanted))
+            return true;
+        /* A position counts the events of the other inputs, and any of a baseline's may match. */
+        if (text_is_digits(wanted) &&
+            (event->key.in_baseline || strtoull(wanted, NULL, 10) == column->event))
+            return true;
+    }
+    return false;
+}
+
+/* The default event is the one that some input prefers, or else the first that has samples. */
+static bool may_be_default(const struct pprof_events *self, const struct pprof_column *column)
+{
+    const struct profile *profile = self->profile;
+    u32 earlier = profile->preferred_event;
+    for (u32 i = 0; earlier == NO_ID && i < profile->events.count; i++)
+        earlier = weight_is_zero(profile->events.items[i].recorded) ? NO_ID : i;
+    return column->event == self->shown_event ||
+           (earlier != NO_ID &&
+            profile->events.items[earlier].key.name == profile->events.items[column->event].key.name);
+}
+
+void pprof_events_mark_those_in_use(struct pprof_events *self, const struct load_options *options)
+{
+    vec_foreach (column, &self->columns)
+        column->is_in_use = (options->details & DETAIL_ALL_EVENTS) ||
+                            is_named(self, column, options) ||
+                            (options->chosen.has_default && may_be_default(self, column));
+}
+
 /*
  * To show the first event with samples is no preference, but what a recording would have got. It
  * must not overrule an earlier event that only other inputs have samples of.

@@ -60,7 +60,7 @@ def test_side_band_records(record):
 
 @pytest.mark.parametrize("codec", CODECS)
 @pytest.mark.parametrize("head, filling", [
-    (b"", b"a;b 1\n"), (b"\x0a\x02\x08\x01\x32\x00" * 2, b"\x22\x02\x08\x01"),
+    (b"", b"a_name_without_end"), (b"\x0a\x02\x08\x01\x32\x00" * 2, b"\x22\x02\x08\x01"),
     (XML_HEAD, b"<S/>".ljust(64))], ids=["folded", "pprof", "hpctoolkit"])
 def test_an_input_that_is_held_in_memory(codec, head, filling):
     Path("input").write_bytes(bomb(codec, head, filling))
@@ -93,7 +93,23 @@ def test_large_honest_inputs_are_read():
     assert parse_folded(run_limited("folded", input=data).out).total() == 5000 * 40
 
 
-def test_short_lines_take_no_more_memory_than_their_text():
+@pytest.mark.parametrize("codec", CODECS)
+def test_folded_text_may_expand_without_limit(codec):
+    line = b"app;" + b"a_long_name" * 400 + b";leaf 1\n"
+    size = (40 if is_instrumented() else 1200 if codec == "zstd" else 280) * MIB
+    per_piece = 8 * MIB // len(line)
+    count = size // (per_piece * len(line)) * per_piece
+    done = run_limited("folded", input=bomb(codec, b"", line, size))
+    assert (done.out, done.err) == (f"{line.decode()[:-3]} {count}\n", "")
+
+
+def test_folded_text_in_a_pipe_is_not_copied_for_a_batch(monkeypatch):
+    monkeypatch.setenv("TMPDIR", "missing")
+    run("batch", "--to", "folded,pprof", "-d", "out", "-", input=gzip.compress(b"a;b 1\n"))
+    assert [path.read_text() for path in Path("out").glob("*.folded")] == ["a;b 1\n"]
+
+
+def test_short_lines_take_no_memory():
     count = 10**5 if is_instrumented() else 10**7
     assert run_limited("folded", input=b"a 1\n" * count).out == f"a {count}\n"
 

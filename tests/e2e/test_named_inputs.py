@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from support.product import TESTS, folded, info, run, stats
+from support.protobuf import message
 
 
 def refolded(text, *options, **more):
@@ -133,16 +134,6 @@ def test_fractions_give_way_to_counts_that_are_too_large_for_them(tmp_path):
     (tmp_path / "large").write_text("a 4000000000000000000\n")
     (tmp_path / "fine").write_text("a 0.001\n")
     assert "fractions are too fine" in run("folded", "large", "fine", status=1).err
-
-
-def message(*fields):
-    """Protobuf, from pairs of a field's number and either a number or bytes."""
-    def varint(value):
-        value %= 2**64
-        return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
-    return b"".join(varint(number << 3) + varint(value) if isinstance(value, int)
-                    else varint(number << 3 | 2) + varint(len(value)) + value
-                    for number, value in fields)
 
 
 def unsymbolized(*samples):
