@@ -10,6 +10,7 @@ enum error_kind {
     ERROR_USAGE,       /* the request makes no sense, whatever the input */
     ERROR_SYSTEM,      /* a system call failed */
     ERROR_INPUT,       /* the input cannot give what was asked for */
+    ERROR_CHANGED,     /* a file changed while it was read, so another reading may succeed */
     ERROR_CLOSED_PIPE, /* whoever read the output has gone */
 };
 

@@ -5,6 +5,7 @@
 #include "cli/messages.h"
 #include "cli/preflight.h"
 #include "cli/report.h"
+#include "cli/reread.h"
 #include "cli/writing.h"
 
 #include <unistd.h>
@@ -32,11 +33,20 @@ static struct error *stream_traces(struct workshop *workshop, struct request *re
     return error;
 }
 
-static struct error *load_and_write(struct workshop *workshop, const struct request *request,
+static struct error *load_and_write(struct workshop *workshop, struct request *request,
                                     struct profile *profile, struct output *output,
                                     enum exit_status *status)
 {
-    struct error *error = load_profile(workshop, profile, request);
+    struct error *error;
+    for (unsigned reading = 0;; reading++) {
+        reread_allow(request, reading);
+        error = load_profile(workshop, profile, request);
+        if (!reread_is_needed(request, error))
+            break;
+        error_destroy(error);
+        profile_deinit(profile);
+        profile_init(profile);
+    }
     make_way_for(output, workshop->progress);
     return error ? error : write_profile(request, profile, output, status);
 }

@@ -1,6 +1,8 @@
 #include "cli/interrupt.h"
 
+#include "base/file_watch.h"
 #include "base/text.h"
+#include "cli/request.h"
 #include "cli/status_line.h"
 
 #include <errno.h>
@@ -56,6 +58,38 @@ static bool is_handled_by(int number, void (*handler)(int))
     return sigaction(number, NULL, &current) == 0 && current.sa_handler == handler;
 }
 
+/* Nothing can be allocated here, so a byte that might need escaping becomes a question mark. */
+static void write_plainly(const char *text)
+{
+    for (; *text; text++)
+        file_write(STDERR_FILENO, *text >= ' ' && *text <= '~' ? text : "?", 1);
+}
+
+/* The libraries check bytes before they trust them, which is no help if those change afterwards. */
+static void on_crash(int number)
+{
+    const char *path = file_watch_explain_crash();
+    if (!path) {
+        on_fatal_signal(number);
+        return;
+    }
+    interrupt_clean_up();
+    write_plainly("perfconv: ");
+    write_plainly(path);
+    write_plainly(": it changed while it was being read; run again when nothing writes to it");
+    file_write(STDERR_FILENO, "\n", 1);
+    _exit(STATUS_FAILED);
+}
+
+static void on_bus_error(int number, siginfo_t *details, void *context)
+{
+    (void)context;
+    int saved_errno = errno;
+    if (details->si_code != BUS_ADRERR || !file_watch_replace_lost_page(details->si_addr))
+        on_crash(number);
+    errno = saved_errno;
+}
+
 void interrupt_install(void)
 {
     static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
@@ -63,6 +97,13 @@ void interrupt_install(void)
         if (is_handled_by(fatal[i], SIG_DFL))
             handle_once(fatal[i], on_fatal_signal);
     }
+    static const int crashes[] = {SIGSEGV, SIGABRT};
+    for (size_t i = 0; i < ARRAY_SIZE(crashes); i++) {
+        if (is_handled_by(crashes[i], SIG_DFL)) /* a sanitizer has its own handlers */
+            sigaction(crashes[i], &(struct sigaction){.sa_handler = on_crash}, NULL);
+    }
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
+              NULL);
 }
 
 static void on_alarm(int number)

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "profile/input.h"
 
+/* Also makes a mapped file that is overwritten no reason to crash; see base/file_watch.h. */
 void interrupt_install(void);
 
 /* Names the temporary file that is to go if the program ends now, or NULL. Returns the last one. */

@@ -1,9 +1,11 @@
 #include "cli/report.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/interrupt.h"
 #include "cli/input_messages.h"
 #include "cli/messages.h"
+#include "cli/reread.h"
 #include "cli/writing.h"
 
 /* For each job. A text that several have is in the report once. */
@@ -51,6 +53,23 @@ static struct error *load_job(struct job *job, const struct workshop *workshop, 
     return error;
 }
 
+static struct error *load_settled_job(struct job *job, const struct workshop *workshop,
+                                      const char *path)
+{
+    for (unsigned reading = 0;; reading++) {
+        profile_init(&job->profile);
+        profile_init(&job->traced_code);
+        reread_allow(&job->request, reading);
+        job->request.load.may_read_again &= !path_is_stream(path); /* as a baseline may be */
+        struct error *error = load_job(job, workshop, path);
+        if (!reread_is_needed(&job->request, error))
+            return error;
+        error_destroy(error);
+        profile_deinit(&job->profile);
+        profile_deinit(&job->traced_code);
+    }
+}
+
 static void say_about_sources(const struct request *request, const struct profile *profile)
 {
     size_t missing = 0, newer = 0;
@@ -91,10 +110,8 @@ static struct error *gather_job(struct report *report, const struct workshop *wo
     job.request.prefix =
         request->inputs.count + request->bases.count > 1 ? prefix : request->prefix;
     job.request.bases.count = 0;
-    profile_init(&job.profile);
-    profile_init(&job.traced_code);
 
-    struct error *error = load_job(&job, workshop, path);
+    struct error *error = load_settled_job(&job, workshop, path);
     if (!error && request->embeds_source) {
         attach_sources(&job.profile, &request->source_map, SOURCE_LIMIT);
         if (!request->quiet)

@@ -2,6 +2,7 @@
 
 #include "base/decompress.h"
 #include "base/file.h"
+#include "base/file_watch.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "parser/perfdata/container.h"
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 #define CHUNK_SIZE (128 * KIB)
+#define TAIL_SIZE (4 * KIB)
 
 static struct error *open_error(const char *path, int number)
 {
@@ -156,6 +158,25 @@ static u64 creation_time(int fd)
     return status.stx_btime.tv_sec * NS_PER_SECOND + status.stx_btime.tv_nsec;
 }
 
+static u64 digest_tail(const struct source *source)
+{
+    u8 tail[TAIL_SIZE];
+    u64 end = source->status.st_size;
+    size_t size = MIN(end, sizeof tail);
+    int failure;
+    return XXH3_64bits(tail, file_read_at(source->fd, tail, size, end - size, &failure));
+}
+
+/* A recording that perf is still writing only grows, and what was there stays as it was read. */
+static bool was_overwritten(const struct source *source)
+{
+    struct stat now;
+    if (!source->status.st_size || fstat(source->fd, &now) != 0 ||
+        !file_was_written(&source->status, &now))
+        return false;
+    return now.st_size <= source->status.st_size || digest_tail(source) != source->tail_digest;
+}
+
 struct error *source_open(struct source *source, const char *path)
 {
     bool is_stdin = text_equal(path, "-");
@@ -177,6 +198,8 @@ struct error *source_open(struct source *source, const char *path)
         source->size = status.st_size - position;
         source->modified = file_time(status.st_mtim);
         source->created = creation_time(source->fd);
+        source->status = status;
+        source->tail_digest = digest_tail(source);
     }
 
     enum codec codec = codec_of(source_peek(source));
@@ -189,6 +212,9 @@ struct error *source_open(struct source *source, const char *path)
 
 static void release_stream(struct source *source)
 {
+    if (was_overwritten(source))
+        file_watch_note_change(source->name);
+    source->status.st_size = 0;
     if (source->owns_fd)
         close(source->fd);
     decompressor_destroy(source->decompressor);

@@ -1,12 +1,15 @@
 /*
  * The bytes of one input file, wherever they come from: a file, a pipe or standard input, and
  * compressed as a whole or not. Reading is sequential; seeking works once `seekable` is set. A read
- * that fails looks like the end of the file, and sets `fault`.
+ * that fails looks like the end of the file, and sets `fault`. If a file is overwritten while it is
+ * open, base/file_watch.h reports that once it is closed.
  */
 #pragma once
 
 #include "base/error.h"
 #include "base/out.h"
+
+#include <sys/stat.h>
 
 struct source {
     char *name; /* for messages */
@@ -18,6 +21,8 @@ struct source {
 
     int fd;
     bool owns_fd;
+    struct stat status; /* of a regular file as it was opened; otherwise zero */
+    u64 tail_digest;    /* of its last bytes at that time */
     u64 base; /* where offset 0 lies in a seekable descriptor */
     struct decompressor *decompressor;
     struct out packed; /* what the decompressor reads from */

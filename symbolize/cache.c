@@ -70,6 +70,14 @@ static struct entry take_out(struct symbol_cache *cache, size_t index)
     return entry;
 }
 
+void symbol_cache_clear(struct symbol_cache *cache)
+{
+    for (size_t i = cache ? cache->idle.count : 0; i > 0; i--) {
+        if (!cache->idle.items[i - 1].is_stream)
+            discard(take_out(cache, i - 1));
+    }
+}
+
 /* Zeroed if there is none, or if the file has changed. It comes without its path. */
 static struct entry borrow(struct symbol_cache *cache, const char *path, bool is_list)
 {
@@ -125,8 +133,10 @@ struct elf_file *cache_borrow_elf(struct symbol_cache *cache, const char *path, 
 {
     struct elf_file *file = borrow(cache, path, false).file;
     *why_not = GAP_NONE;
-    if (file)
+    if (file) {
+        file->watch = file->image.bytes ? NULL : file_watch_begin(path, &file->status);
         return file;
+    }
     file = elf_file_open(path, why_not);
     if (file && cache)
         file->serial = atomic_fetch_add(&cache->serials, 1) + 1;
@@ -139,6 +149,9 @@ void cache_return_elf(struct symbol_cache *cache, struct elf_file *file)
         elf_file_close(file);
         return;
     }
+    /* A change while it lies unused does no harm, and borrow() notices it. */
+    file_watch_end(file->watch);
+    file->watch = NULL;
     struct entry entry = {mem_strdup(file->path), file_stamp_of(&file->status),
                           .bytes = file->bytes.size, .file = file};
     for (size_t i = 0; i < MEMO_KINDS; i++)

@@ -20,6 +20,9 @@ struct symbol_cache *symbol_cache_create(void);
 /* Everything must have been given back. */
 void symbol_cache_destroy(struct symbol_cache *cache);
 
+/* Drops all that can be read again. Nothing may be on loan. */
+void symbol_cache_clear(struct symbol_cache *cache);
+
 /* As elf_file_open(). Any file, or NULL, may be given back in place of being closed. */
 struct elf_file *cache_borrow_elf(struct symbol_cache *cache, const char *path, enum gap *why_not);
 void cache_return_elf(struct symbol_cache *cache, struct elf_file *file);

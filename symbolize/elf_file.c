@@ -137,6 +137,7 @@ static struct elf_file *from_descriptor(const char *path, int fd, const struct s
         struct elf_file *file = NEW(struct elf_file);
         file->path = mem_strdup(path);
         file->stored_size = file_stored_size(fd, status);
+        file->watch = file_watch_begin(path, status);
         file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
         /* A recording can need more files than a process may hold open. */
         if (file->elf)
@@ -167,6 +168,11 @@ struct elf_file *elf_file_open(const char *path, enum gap *why_not)
     if (file) {
         file->status = status;
         file->opened = opened;
+        /* Such a file is opened here only to be checked. libdw then maps it by itself. */
+        GElf_Shdr header;
+        if (elf_find_section(file->elf, ".debug_info.dwo", &header) ||
+            elf_find_section(file->elf, ".zdebug_info.dwo", &header))
+            file_watch_until_changed(path, &status);
         u32 generation[2] = {0}; /* the kernel writes an int where the request promises a long */
         if (ioctl(fd, FS_IOC_GETVERSION, generation) == 0)
             file->generation = generation[0];
@@ -200,6 +206,7 @@ void elf_file_close(struct elf_file *file)
     for (size_t i = 0; i < MEMO_KINDS; i++)
         elf_memo_clear(&file->memos[i]);
     elf_end(file->elf);
+    file_watch_end(file->watch);
     out_deinit(&file->image);
     vec_deinit(&file->segments);
     free(file->path);

@@ -1,10 +1,12 @@
 /*
  * An open ELF file and what it has to offer. All that it gives out lasts until it is closed, and it
- * holds no descriptor. One thread at a time may use it.
+ * holds no descriptor. One thread at a time may use it. If the file is overwritten meanwhile, then
+ * base/file_watch.h reports that once it is closed.
  */
 #pragma once
 
 #include "base/build_id.h"
+#include "base/file_watch.h"
 #include "base/gap.h"
 #include "base/out.h"
 #include "base/vec.h"
@@ -46,6 +48,8 @@ struct elf_file {
     struct stat status; /* zero for an image that was never a file */
     u64 generation;     /* of its inode, or 0 */
     struct out image;   /* its bytes, if they are not the file's own */
+
+    struct file_watch *watch; /* while it is mapped and in use; otherwise NULL */
 
     u64 opened; /* by file_clock_now() */
     u32 serial; /* tells apart all that one cache has ever opened; otherwise 0 */

@@ -7,6 +7,7 @@
 #include "cli/messages.h"
 #include "cli/preflight.h"
 #include "cli/report.h"
+#include "cli/reread.h"
 #include "cli/writing.h"
 
 #include <unistd.h>
@@ -105,6 +106,34 @@ static void complete(struct job *job, u32 id)
     receipt_watch_symbols(job->receipt, target->profile);
 }
 
+static void unload(struct job *job)
+{
+    vec_foreach (target, &job->targets) {
+        profile_deinit(target->profile);
+        free(target->profile);
+        error_destroy(target->error);
+    }
+    vec_deinit(&job->targets);
+    free(job->target_of);
+}
+
+static void load_and_complete(struct job *job)
+{
+    for (unsigned reading = 0;; reading++) {
+        vec_foreach (part, &job->batch->batch.parts)
+            reread_allow(part, reading);
+        load(job);
+        bool is_stale = false;
+        for (u32 i = 0; !is_stale && i < job->targets.count; i++) {
+            complete(job, i);
+            is_stale = reread_is_needed(job->batch, job->targets.items[i].error);
+        }
+        if (!is_stale)
+            return;
+        unload(job);
+    }
+}
+
 static struct error *write_report(struct job *job, const struct request *part,
                                   struct output *output, enum exit_status *status)
 {
@@ -167,9 +196,7 @@ static void run(struct job *job)
         part->inputs.items[0] = job->input->path;
         part->prefix = prefix;
     }
-    load(job);
-    for (u32 i = 0; i < job->targets.count; i++)
-        complete(job, i);
+    load_and_complete(job);
     for (size_t i = 0; i < job->batch->batch.parts.count; i++)
         write_part(job, i);
     free(prefix);
@@ -186,13 +213,7 @@ enum exit_status convert_batch_input(const struct batch_input *input, const stru
     if (job.status == STATUS_DONE)
         complain_and_drop(&job, receipt_write(receipt));
 
-    vec_foreach (target, &job.targets) {
-        profile_deinit(target->profile);
-        free(target->profile);
-        error_destroy(target->error);
-    }
-    vec_deinit(&job.targets);
-    free(job.target_of);
+    unload(&job);
     interner_deinit(&job.complaints);
     return job.status;
 }

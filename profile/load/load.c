@@ -8,6 +8,7 @@
 #include "parser/pprof_legacy.h"
 #include "profile/load/hpctoolkit.h"
 #include "profile/load/named.h"
+#include "profile/load/overwritten.h"
 #include "profile/load/recording.h"
 
 /* Enough to tell a format by, so that a foreign file is not read to its end. */
@@ -205,11 +206,15 @@ static void read_once(struct load_target *targets, size_t count, struct source *
 void load_input_for_all(struct load_target *targets, size_t count, const char *path)
 {
     struct source source = {0};
+    VEC(struct load_target *) loaded = {0};
     for (size_t i = 0; i < count; i++) {
+        vec_push(&loaded, &targets[i]);
         if (!targets[i].is_done)
             read_once(&targets[i], count - i, &source, path, count > 1);
     }
     source_close(&source);
+    handle_overwritten_files(loaded.items, loaded.count);
+    vec_deinit(&loaded);
 }
 
 struct error *load_input_and_trace(struct profile *profile, const char *path,
@@ -221,7 +226,8 @@ struct error *load_input_and_trace(struct profile *profile, const char *path,
     if (!first.error && vec_last(&profile->inputs)->trace.instructions)
         read_once(of_trace, 1, &source, path, false);
     source_close(&source);
-    return first.error ? first.error : of_trace->error;
+    handle_overwritten_files((struct load_target *[]){&first}, 1);
+    return error_first(first.error, of_trace->error);
 }
 
 struct error *load_input(struct profile *profile, const char *path,

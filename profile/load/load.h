@@ -31,6 +31,7 @@ static inline void report_progress(const struct progress_listener *listener, enu
 struct load_options {
     unsigned details;       /* enum detail */
     unsigned folded_counts; /* on each line of folded text: 1, 2, or 0 to tell from the text */
+    bool may_read_again;    /* the caller starts again after an ERROR_CHANGED */
     struct filter filter;
     struct symbol_options symbols;
     struct pool *pool;
@@ -55,7 +56,7 @@ struct load_options {
 /*
  * `path` is a file, a recording's directory, or "-" for standard input; its content tells its
  * format. Damage is no error: what is sound is loaded, and the profile's newest input lists the
- * rest.
+ * rest. After an error the profile is of no use.
  */
 struct error *load_input(struct profile *profile, const char *path,
                          const struct load_options *options);

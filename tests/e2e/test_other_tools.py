@@ -130,7 +130,8 @@ def test_rusts_legacy_names_are_spelled_as_its_new_ones(need):
 
 def cpu_profile(layout, is_java=0):
     def write(leaf, caller, names):
-        words = [0, 3, is_java, 10000, 0, 5, 2, leaf, caller, 0, 1, 0]
+        # pprof takes a caller that all the samples share for the signal handler, and drops it.
+        words = [0, 3, is_java, 10000, 0, 5, 2, leaf, caller, 1, 1, caller, 0, 1, 0]
         return struct.pack(f"{layout[0]}{len(words)}{layout[1]}", *words) + names * is_java
     return write
 
@@ -169,4 +170,4 @@ def test_the_remedy_for_a_legacy_profile_works(built, pprof, kind):
     remedy = shlex.split(re.search(r"`pprof (-proto .*)`", said)[1])
     pprof(*(program if word == "PROGRAM" else word for word in remedy))
     done = run("folded", "profile.pb.gz")
-    assert done.out.startswith("beta;alpha ") and "warning" not in done.err
+    assert "beta;alpha " in done.out and "warning" not in done.err
