@@ -1,8 +1,9 @@
 #include "cli/loading.h"
 
 #include "cli/commands.h"
-#include "cli/interrupt.h"
+#include "cli/duplicate_messages.h"
 #include "cli/input_messages.h"
+#include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/symbol_messages.h"
 #include "cli/trace_messages.h"
@@ -105,6 +106,8 @@ struct error *complete_profile(const struct workshop *workshop, struct profile *
                                const struct request *request)
 {
     struct error *error = request->bases.count ? load_baseline(workshop, profile, request) : NULL;
+    if (!error && !request->is_silent)
+        say_about_duplicates(profile);
     if (!error)
         error = check_traces_were_followed(request, profile);
     struct transforms transforms = request->transforms;

@@ -104,8 +104,8 @@ struct error *output_open(struct output *output, const char *path, bool in_place
     output->empties = output->target || in_place;
     free(output->target);
     output->target = NULL;
-    output->fd = file_open(path, O_WRONLY |
-                                (output->empties || !S_ISREG(status.st_mode) ? 0 : O_APPEND));
+    output->fd =
+        file_open(path, O_WRONLY | (output->empties || !S_ISREG(status.st_mode) ? 0 : O_APPEND));
     return output->fd < 0 ? error_from_errno(path, "write it", errno) : NULL;
 }
 
@@ -130,6 +130,8 @@ bool output_is_stored(const struct output *output)
 
 struct out *output_begin(struct output *output)
 {
+    if (output->fd < 0)
+        return &output->out;
     out_init_file(&output->out, output->fd);
     struct stat status;
     if (!output->target && fstat(output->fd, &status) == 0 && S_ISREG(status.st_mode)) {

@@ -25,6 +25,12 @@ struct output {
  */
 struct error *output_open(struct output *output, const char *path, bool in_place);
 
+/* An output that only collects its bytes in `out`. It needs out_deinit() and no closing. */
+static inline struct output output_in_memory(void)
+{
+    return (struct output){.fd = -1};
+}
+
 /*
  * For a path that perfconv chose, and not the user. A link there could have come with a stranger's
  * recording, so there must be nothing or else a file of this `type`: S_IFREG or S_IFDIR.

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/interrupt.h"
 #include "cli/input_messages.h"
+#include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/reread.h"
 #include "cli/writing.h"
@@ -123,6 +123,8 @@ static struct error *gather_job(struct report *report, const struct workshop *wo
     *status = worse_status(*status, own);
     if (receipt)
         receipt_watch_symbols(receipt, &job.profile);
+    if (receipt && !error)
+        name_counts_add(&receipt->report_names, &job.profile, request->load.symbols.inlines);
 
     profile_deinit(&job.profile);
     profile_deinit(&job.traced_code);

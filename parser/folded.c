@@ -109,8 +109,8 @@ static void add_count(struct folded_count *sum, struct decimal number)
     for (; number.exponent > 0; number.exponent--)
         number.digits *= 10;
     for (; number.exponent < -DECIMAL_LIMIT; number.exponent++)
-        number.digits = number.digits / 10 +
-                        (number.exponent == -DECIMAL_LIMIT - 1 && number.digits % 10 >= 5);
+        number.digits =
+            number.digits / 10 + (number.exponent == -DECIMAL_LIMIT - 1 && number.digits % 10 >= 5);
     if (!number.exponent) {
         sum->whole += number.digits;
         return;

@@ -55,8 +55,8 @@ struct folded {
 };
 
 struct folded_options {
-    unsigned counts;       /* 1, 2, or 0 to tell from the text */
-    bool keeps_each_line;  /* rather than adding up those of one stack */
+    unsigned counts;      /* 1, 2, or 0 to tell from the text */
+    bool keeps_each_line; /* rather than adding up those of one stack */
     void (*report_progress)(void *context, const struct source *source);
     void *context;
 };

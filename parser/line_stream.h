@@ -28,12 +28,13 @@ struct line_stream {
  * `start` is what has already been read from the source, which the stream borrows. It needs deinit
  * even after a failure.
  */
-struct error *line_stream_init(struct line_stream *stream, struct source *source, struct span start);
+struct error *line_stream_init(struct line_stream *stream, struct source *source,
+                               struct span start);
 void line_stream_deinit(struct line_stream *stream);
 
 /*
- * Reads another piece, which ends the life of earlier lines. Returns false at the end. If the source
- * has a fault, its unfinished last line is never delivered, and stays in `text`.
+ * Reads another piece, which ends the life of earlier lines. Returns false at the end. If the
+ * source has a fault, its unfinished last line is never delivered, and stays in `text`.
  */
 bool line_stream_refill(struct line_stream *stream);
 

@@ -13,6 +13,8 @@
 
 #define CHUNK_SIZE (128 * KIB)
 #define TAIL_SIZE (4 * KIB)
+#define PROBE_SIZE (4 * KIB)
+#define PROBE_SPACING_DIVISOR 16
 
 static struct error *open_error(const char *path, int number)
 {
@@ -82,6 +84,37 @@ struct span source_peek(struct source *source)
     return (struct span){source->peeked, source->peeked_size};
 }
 
+static u64 probe_after(u64 offset)
+{
+    return offset + MAX(PROBE_SIZE, offset / PROBE_SPACING_DIVISOR);
+}
+
+/* `bytes` have just been read from a stream, and start at its offset. */
+static void keep_probes(struct source *source, const u8 *bytes, size_t size)
+{
+    for (u64 end = source->offset + size; source->next_probe < end;
+         source->next_probe = probe_after(source->next_probe)) {
+        u64 from = MAX(source->next_probe, source->offset), to = source->next_probe + PROBE_SIZE;
+        out_bytes(&source->probes, bytes + (from - source->offset), MIN(to, end) - from);
+        if (to > end)
+            return;
+    }
+}
+
+u64 source_digest(struct source *source)
+{
+    struct out *probes = source->seekable ? out_reset(&source->probes) : &source->probes;
+    for (u64 at = 0; source->seekable && at < source->size; at = probe_after(at)) {
+        size_t size = MIN(PROBE_SIZE, source->size - at);
+        int failure;
+        char *room = out_room(probes, size);
+        probes->size += file_read_at(source->fd, room, size, source->base + at, &failure);
+    }
+    struct span bytes = out_span(probes);
+    return XXH3_64bits_withSeed(bytes.bytes, bytes.size,
+                                source->seekable ? source->size : source->offset);
+}
+
 size_t source_read(struct source *source, void *into, size_t size)
 {
     if (source->seekable)
@@ -92,6 +125,8 @@ size_t source_read(struct source *source, void *into, size_t size)
     memmove(source->peeked, source->peeked + got, source->peeked_size);
     if (got < size)
         got += read_unpeeked(source, (u8 *)into + got, size - got);
+    if (!source->seekable)
+        keep_probes(source, into, got);
     source->offset += got;
     return got;
 }
@@ -225,6 +260,7 @@ static void release_stream(struct source *source)
 void source_close(struct source *source)
 {
     release_stream(source);
+    out_deinit(&source->probes);
     free(source->name);
     *source = (struct source){0};
 }

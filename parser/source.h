@@ -23,12 +23,14 @@ struct source {
     bool owns_fd;
     struct stat status; /* of a regular file as it was opened; otherwise zero */
     u64 tail_digest;    /* of its last bytes at that time */
-    u64 base; /* where offset 0 lies in a seekable descriptor */
+    u64 base;           /* where offset 0 lies in a seekable descriptor */
     struct decompressor *decompressor;
     struct out packed; /* what the decompressor reads from */
     struct span packed_left;
-    u64 packed_size; /* of all that it has been given */
-    u8 peeked[16];   /* read from a stream, but not yet delivered */
+    u64 packed_size;   /* of all that it has been given */
+    struct out probes; /* what a stream has given of the parts that source_digest() looks at */
+    u64 next_probe;    /* the offset of the first such part that is not yet complete */
+    u8 peeked[16];     /* read from a stream, but not yet delivered */
     size_t peeked_size;
 };
 
@@ -53,6 +55,12 @@ struct error *source_check_can_hold(const struct source *source, u64 size);
 
 /* The error for a source that has ended early because it expands too much, or NULL. */
 struct error *source_check_is_no_bomb(const struct source *source);
+
+/*
+ * A digest of the unpacked bytes, whether they came from a file or a stream, once all are read. It
+ * takes in the first 64 KiB, and from there on small parts that lie ever further apart.
+ */
+u64 source_digest(struct source *source);
 
 /* Passes over bytes, and returns how many there were. */
 u64 source_skip(struct source *source, u64 size);

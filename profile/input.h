@@ -76,6 +76,10 @@ struct input {
     u64 aux_bytes;
     struct input_trace trace;
 
+    const u64 *recording_ids; /* in `arena`; see profile/duplicates.h */
+    size_t recording_id_count;
+    bool lacks_recording_id; /* a pprof profile that does not say what it was made from */
+
     VEC(u32) events; /* the profile's ids for those that it lists */
     VEC(struct input_damage) damage;
     u64 unlisted_damage;

@@ -59,9 +59,10 @@ static void take_input(struct batch_run *run, size_t position)
     progress_begin_input(run->workshop.progress, position, input->path);
     receipt_init(&receipt, &run->shared, input);
     if (!run->request->batch.updates || !receipt_holds(&receipt)) {
-        enum exit_status status =
-            convert_batch_input(input, &run->roster, run->request, &run->workshop, &receipt);
-        outcome = outcome_of_status[status];
+        bool is_all_kept;
+        enum exit_status status = convert_batch_input(input, &run->roster, run->request,
+                                                      &run->workshop, &receipt, &is_all_kept);
+        outcome = is_all_kept && status == STATUS_DONE ? UP_TO_DATE : outcome_of_status[status];
         run->status = worse_status(run->status, status);
     }
     receipt_deinit(&receipt);

@@ -2,8 +2,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/interrupt.h"
+#include "cli/batch/earlier_outputs.h"
 #include "cli/input_messages.h"
+#include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/preflight.h"
 #include "cli/report.h"
@@ -21,6 +22,8 @@ struct job {
 
     VEC(struct load_target) targets; /* one for each profile that is needed */
     u32 *target_of;                  /* by part; NO_ID for a report */
+    struct earlier_outputs earlier;
+    size_t kept_count; /* of earlier outputs that have more names than the new ones */
     struct interner complaints;
     enum exit_status status;
 };
@@ -149,9 +152,65 @@ static struct error *write_report(struct job *job, const struct request *part,
     return error;
 }
 
-static struct error *write_output(struct job *job, const struct request *part,
-                                  const struct profile *profile, const char *path)
+/* `profile` is NULL for a report. */
+static struct error *render(struct job *job, const struct request *part,
+                            const struct profile *profile, struct output *output)
 {
+    enum exit_status status = STATUS_DONE;
+    struct error *error = profile ? write_profile(part, profile, output, &status)
+                                  : write_report(job, part, output, &status);
+    job->status = worse_status(job->status, status);
+    return error;
+}
+
+/* It counts as a failure if the user has asked for something else than what is there. */
+static void keep_earlier_output(struct job *job, const struct earlier_output *earlier,
+                                const char *loss)
+{
+    job->kept_count++;
+    say("%s%s: %s is kept as it was, since it has names for %s that a new one would lack; to "
+        "replace it, point to the recorded files with --search DIR, or delete it",
+        earlier->had_other_options ? "" : "warning: ", job->input->path, earlier->path, loss);
+    if (earlier->had_other_options)
+        job->status = worse_status(job->status, STATUS_FAILED);
+}
+
+/* The new output is made in any case, so that its warnings are said and --fail-if is judged. */
+static struct error *write_unless_worse(struct job *job, size_t index,
+                                        const struct profile *profile,
+                                        const struct name_counts *names)
+{
+    const struct request *part = &job->batch->batch.parts.items[index];
+    const struct earlier_output *earlier = &job->earlier.parts[index];
+    /* A report's names are known only once it has been made. */
+    bool needs_draft =
+        profile ? earlier_output_is_at_risk(&job->earlier, index, names) : earlier->exists;
+    struct output draft = output_in_memory(), output;
+    struct error *error = needs_draft ? render(job, part, profile, &draft) : NULL;
+    const char *loss =
+        needs_draft && !error && earlier_output_is_at_risk(&job->earlier, index, names)
+            ? earlier_output_find_loss(&job->earlier, index, names, out_span(&draft.out))
+            : NULL;
+    if (loss) {
+        keep_earlier_output(job, earlier, loss);
+    } else if (!error) {
+        error = output_open(&output, earlier->path, false);
+        if (!error && needs_draft)
+            out_large(output_begin(&output), out_span(&draft.out));
+        else if (!error)
+            error = render(job, part, profile, &output);
+        error = output_close(&output, error);
+        if (!error && !part->command->describes)
+            complain_and_drop(job, earlier_output_note(&job->earlier, index, names));
+    }
+    out_deinit(&draft.out);
+    return error;
+}
+
+static struct error *write_output(struct job *job, size_t index, const struct profile *profile)
+{
+    const struct request *part = &job->batch->batch.parts.items[index];
+    const char *path = job->earlier.parts[index].path;
     if (roster_has_file(job->roster, path))
         return error_create(ERROR_USAGE, path,
                             "it is an input too, and would be lost; write to another directory");
@@ -160,15 +219,13 @@ static struct error *write_output(struct job *job, const struct request *part,
     if (error)
         return error;
 
-    struct output output;
-    enum exit_status status = STATUS_DONE;
     progress_begin_output(job->workshop->progress, path);
-    error = output_open(&output, path, false);
-    if (!error)
-        error = is_report(part) ? write_report(job, part, &output, &status)
-                                : write_profile(part, profile, &output, &status);
-    job->status = worse_status(job->status, status);
-    return output_close(&output, error);
+    struct name_counts names = {0};
+    if (profile)
+        name_counts_add(&names, profile, part->load.symbols.inlines);
+    error = write_unless_worse(job, index, profile, profile ? &names : &job->receipt->report_names);
+    name_counts_deinit(&names);
+    return error;
 }
 
 static void write_part(struct job *job, size_t index)
@@ -177,8 +234,8 @@ static void write_part(struct job *job, size_t index)
     const struct load_target none = {0};
     const struct load_target *target =
         is_report(part) ? &none : &job->targets.items[job->target_of[index]];
-    char *path = output_path(job->input, part);
-    struct error *error = target->error ? NULL : write_output(job, part, target->profile, path);
+    const char *path = job->earlier.parts[index].path;
+    struct error *error = target->error ? NULL : write_output(job, index, target->profile);
     if (error || target->error) {
         complain(job, error ? error : target->error);
         if (access(path, F_OK) == 0)
@@ -186,7 +243,6 @@ static void write_part(struct job *job, size_t index)
     }
     receipt_watch_output(job->receipt, path);
     error_destroy(error);
-    free(path);
 }
 
 static void run(struct job *job)
@@ -197,14 +253,16 @@ static void run(struct job *job)
         part->prefix = prefix;
     }
     load_and_complete(job);
+    earlier_outputs_init(&job->earlier, job->input, job->batch);
     for (size_t i = 0; i < job->batch->batch.parts.count; i++)
         write_part(job, i);
+    earlier_outputs_deinit(&job->earlier);
     free(prefix);
 }
 
 enum exit_status convert_batch_input(const struct batch_input *input, const struct roster *roster,
                                      struct request *batch, const struct workshop *workshop,
-                                     struct receipt *receipt)
+                                     struct receipt *receipt, bool *is_all_kept)
 {
     struct job job = {input, roster, batch, workshop, receipt, .status = STATUS_DONE};
     complain_and_drop(&job, receipt_withdraw(receipt));
@@ -213,6 +271,7 @@ enum exit_status convert_batch_input(const struct batch_input *input, const stru
     if (job.status == STATUS_DONE)
         complain_and_drop(&job, receipt_write(receipt));
 
+    *is_all_kept = job.kept_count == batch->batch.parts.count;
     unload(&job);
     interner_deinit(&job.complaints);
     return job.status;

@@ -4,7 +4,10 @@
 #include "cli/batch/receipt.h"
 #include "cli/loading.h"
 
-/* Says whatever goes wrong. Leaves the receipt only if all is well. */
+/*
+ * Says whatever goes wrong. Leaves the receipt only if all is well. Sets `is_all_kept` if every
+ * output was left as it was, for having more names than a new one.
+ */
 enum exit_status convert_batch_input(const struct batch_input *input, const struct roster *roster,
                                      struct request *batch, const struct workshop *workshop,
-                                     struct receipt *receipt);
+                                     struct receipt *receipt, bool *is_all_kept);

@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define RECEIPT_FOLDER ".perfconv"
 #define RECEIPT_LIMIT (256 * MIB)
 #define NEW_DIRECTORY_MODE 0777
 #define DEPTH_LIMIT 32
@@ -135,6 +134,7 @@ void receipt_deinit(struct receipt *receipt)
 {
     free(receipt->path);
     interner_deinit(&receipt->watched);
+    name_counts_deinit(&receipt->report_names);
 }
 
 /* On disk it is the digest in hex and then the paths, each with a NUL after it. */

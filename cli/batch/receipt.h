@@ -8,9 +8,12 @@
  */
 #pragma once
 
+#include "cli/batch/name_counts.h"
 #include "cli/batch/roster.h"
 
 #include <sys/stat.h>
+
+#define RECEIPT_FOLDER ".perfconv"
 
 /* A hash of texts and of the stamps of files. */
 struct digest {
@@ -24,6 +27,7 @@ struct receipt {
     char *path;
     struct digest premises; /* all that is known before converting */
     struct interner watched;
+    struct name_counts report_names; /* of the profiles that a report has loaded for itself */
 };
 
 /* Makes the directories. `shared` gets what all the inputs' receipts depend on. */

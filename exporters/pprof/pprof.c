@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "exporters/pprof/writer.h"
+#include "profile/duplicates.h"
 
 struct header {
     struct pprof_writer *writer;
@@ -102,6 +103,11 @@ static void write_comments(struct pprof_writer *writer, const struct input *inpu
     add_comment(writer, "lost-samples:", lost);
     free(lost);
     add_comment(writer, "damage:", input->damage.count ? input->damage.items->cause : NULL);
+    for (size_t i = 0; i < input->recording_id_count; i++) {
+        char *id = mem_printf("%016" PRIx64, input->recording_ids[i]);
+        add_comment(writer, RECORDING_ID_LABEL, id);
+        free(id);
+    }
 }
 
 static void write_header(struct pprof_writer *writer, enum pprof_dialect dialect)

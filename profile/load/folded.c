@@ -2,6 +2,7 @@
 #include "parser/folded.h"
 
 #include "base/text.h"
+#include "profile/duplicates.h"
 #include "profile/load/named.h"
 
 #define MARK_SIZE 4 /* "_[k]" */
@@ -54,8 +55,8 @@ static struct loaded_path extend(struct loader *self, struct loaded_path path, u
     if (!*location) {
         out_text(out_reset(&self->name), name);
         out_string(&self->name);
-        *location =
-            1 + new_location(self->profile, self->name.bytes, path.in_waker ? CODE_WAKER : CODE_USER);
+        *location = 1 + new_location(self->profile, self->name.bytes,
+                                     path.in_waker ? CODE_WAKER : CODE_USER);
     }
     if (path.stack == TREE_ROOT) /* by custom the first frame is the thread's name */
         path.is_kept = filter_keeps_comm(&self->options->filter, name);
@@ -67,7 +68,8 @@ static struct loaded_path extend(struct loader *self, struct loaded_path path, u
 static struct loaded_path load_callers(struct loader *self, u32 node)
 {
     const struct tree_node *nodes = self->folded->callers.nodes.items;
-    for (u32 at = node; at != TREE_ROOT && self->paths[at].stack == TREE_ROOT; at = nodes[at].parent)
+    for (u32 at = node; at != TREE_ROOT && self->paths[at].stack == TREE_ROOT;
+         at = nodes[at].parent)
         vec_push(&self->unloaded, at);
     for (; self->unloaded.count; self->unloaded.count--) {
         u32 at = *vec_last(&self->unloaded);
@@ -164,6 +166,7 @@ struct error *load_folded(struct profile *profile, const char *name, const struc
     struct input *input = profile_add_input(profile, name, "folded");
     input->two_counts_assumed = survey->counts == 2 && !options->folded_counts;
     note_bad_lines(input, survey);
+    input_set_recording_ids(input, &folded->digest, 1);
     struct loader self = {
         .profile = profile,
         .options = options,

@@ -6,6 +6,7 @@
 #include "parser/perfdata/perfdata.h"
 #include "parser/pprof.h"
 #include "parser/pprof_legacy.h"
+#include "profile/duplicates.h"
 #include "profile/load/hpctoolkit.h"
 #include "profile/load/named.h"
 #include "profile/load/overwritten.h"
@@ -80,8 +81,8 @@ static struct error *load_text(struct profile *profile, const struct source *sou
     struct error *error = load_folded(profile, source->name, folded, options);
     if (!error && source->fault) {
         struct input *input = vec_last(&profile->inputs);
-        vec_push(&input->damage, {input->name, source->fault, folded->size, folded->cut_size,
-                                  .stopped = true});
+        vec_push(&input->damage,
+                 {input->name, source->fault, folded->size, folded->cut_size, .stopped = true});
     }
     return error;
 }
@@ -185,8 +186,22 @@ static struct error *begin_reading(struct source *source, const char *path, bool
     if (source->name)
         source_close(source);
     struct error *error = source_open(source, path);
-    return !error && may_need_another && path_is_stream(path) && may_be_read_again(source) ? source_make_seekable(source)
-                                                              : error;
+    return !error && may_need_another && path_is_stream(path) && may_be_read_again(source)
+               ? source_make_seekable(source)
+               : error;
+}
+
+/* The loaders of folded text and pprof have seen every byte, and give their inputs ids themselves.
+ */
+static void identify(const struct load_target *target, struct source *source)
+{
+    struct input *input =
+        target->is_done && !target->error ? vec_last(&target->profile->inputs) : NULL;
+    if (input && !input->recording_id_count) {
+        /* The duration stands for the samples in the other files of a recording's directory. */
+        u64 id = source_digest(source) + input->duration;
+        input_set_recording_ids(input, &id, 1);
+    }
 }
 
 static void read_once(struct load_target *targets, size_t count, struct source *source,
@@ -200,6 +215,8 @@ static void read_once(struct load_target *targets, size_t count, struct source *
         error = load_source(targets, count, &container, source);
     targets->error = error;
     targets->is_done = true;
+    for (size_t i = 0; i < count; i++)
+        identify(&targets[i], source);
     container_deinit(&container);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "profile/duplicates.h"
 #include "profile/load/named.h"
 #include "profile/load/pprof_drop.h"
 #include "profile/load/pprof_events.h"
@@ -117,8 +118,8 @@ static u32 add_location(struct loader *self, const Pprof__Location *from, size_t
                                : from->address;
     }
     self->frames.count = 0;
-    for (size_t i = from->n_lines; i > dropped && (self->options->symbols.inlines || !self->frames.count);
-         i--)
+    for (size_t i = from->n_lines;
+         i > dropped && (self->options->symbols.inlines || !self->frames.count); i--)
         add_frame(self, from->lines[i - 1], &location);
     location.frame_count = self->frames.count;
     if (location.frame_count)
@@ -235,6 +236,7 @@ static void describe_input(const struct loader *self, struct input *input)
     const Pprof__Profile *head = self->file.head;
     input->started = MAX(head->time_nanos, 0);
     input->duration = MAX(head->duration_nanos, 0);
+    VEC(u64) ids = {0};
     for (size_t i = 0; i < head->n_comments; i++) {
         const char *comment = string(self, head->comments[i]), *colon = strchr(comment, ':');
         if (text_starts(comment, "perf-version:"))
@@ -243,7 +245,14 @@ static void describe_input(const struct loader *self, struct input *input)
             input->command_line = input_keep(input, colon + 1);
         else if (text_starts(comment, "lost-samples:"))
             input->lost = add_saturating(input->lost, strtoull(colon + 1, NULL, 10));
+        else if (text_starts(comment, RECORDING_ID_LABEL))
+            vec_push(&ids, strtoull(colon + 1, NULL, 16));
     }
+    input->lacks_recording_id = !ids.count;
+    if (input->lacks_recording_id)
+        vec_push(&ids, XXH3_64bits(self->file.bytes.bytes, self->file.bytes.size));
+    input_set_recording_ids(input, ids.items, ids.count);
+    vec_deinit(&ids);
 }
 
 static struct error *load_opened(struct loader *self, const char *name)

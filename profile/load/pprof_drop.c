@@ -29,7 +29,8 @@ static u64 copies_for(const char *repeat)
     if (*repeat == '+')
         return 2;
     char *end;
-    u64 least = strtoull(repeat + 1, &end, 10), most = *end == ',' ? strtoull(end + 1, NULL, 10) : 0;
+    u64 least = strtoull(repeat + 1, &end, 10),
+        most = *end == ',' ? strtoull(end + 1, NULL, 10) : 0;
     return MIN(MAX(least, most), EXPANDED_SIZE_LIMIT) + 1;
 }
 

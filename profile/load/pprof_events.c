@@ -173,8 +173,8 @@ static bool may_be_default(const struct pprof_events *self, const struct pprof_c
     for (u32 i = 0; earlier == NO_ID && i < profile->events.count; i++)
         earlier = weight_is_zero(profile->events.items[i].recorded) ? NO_ID : i;
     return column->event == self->shown_event ||
-           (earlier != NO_ID &&
-            profile->events.items[earlier].key.name == profile->events.items[column->event].key.name);
+           (earlier != NO_ID && profile->events.items[earlier].key.name ==
+                                    profile->events.items[column->event].key.name);
 }
 
 void pprof_events_mark_those_in_use(struct pprof_events *self, const struct load_options *options)

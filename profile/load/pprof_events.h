@@ -33,7 +33,7 @@ struct error *pprof_events_init(struct pprof_events *events, struct profile *pro
 void pprof_events_deinit(struct pprof_events *events);
 
 void pprof_events_mark_those_in_use(struct pprof_events *events,
- const struct load_options *options);
+                                    const struct load_options *options);
 
 /* After the samples: makes the event that pprof would show the profile's default. */
 void pprof_events_state_preference(struct pprof_events *events);

@@ -265,6 +265,7 @@ def test_update_skips_only_what_still_holds(plain):
     assert redone() == ["a.data"]
 
     program.rename("away")
+    written(first).unlink()
     assert redone() == ["a.data"] and "alpha" not in written(first).read_text()
     os.rename("away", program)
     assert redone() == ["a.data"] and "alpha" in written(first).read_text()

@@ -176,7 +176,8 @@ def test_sides_with_unlike_numbers_of_runs_are_evened(pair):
     assert stats(*more, *pair)["base"]["scale"] == 0.2
     for command in ("stats", "flamegraph"):
         assert "scaled by 1/5" in run(command, *more, *pair).out
-    assert run("folded", "--base", "old", *pair, "new").err == ""
+    said = run("folded", "--base", "old", *pair, "new").err
+    assert said.count("is given twice") == len(said.splitlines()) == 2
 
 
 def test_a_gate_does_not_pass_over_an_input(plain, tmp_path):
@@ -225,4 +226,4 @@ def test_normalizing_says_what_it_hides(tmp_path):
     (tmp_path / "new").write_text("main;hot 17000\nmain;rest 1000\n")
     gate = "stats", "-q", "--normalize", "--fail-if", "growth>5%", "--base", "old"
     assert "the whole grew by 80%" in run(*gate, "new").err
-    assert run(*gate, "--base", "old", "old").err == ""
+    assert run(*gate, "old").err == ""

@@ -1,0 +1,53 @@
+/*
+ * How many names a profile has in each object. Two conversions of one recording are compared by
+ * these, to tell whether the later one has lost names because a binary or a debug file is gone.
+ */
+#pragma once
+
+#include "base/out.h"
+#include "profile/duplicates.h"
+
+struct object_names {
+    u64 functions;
+    bool has_inlined;
+    bool lacks_symbols; /* some frames are unnamed for a cause that another file could remove */
+    const char *label;  /* of those frames; NULL if the counts were read from text */
+};
+
+/* Zeroed counts are empty. */
+struct name_counts {
+    u64 recording_id; /* 0 if it is not known */
+    u64 samples;      /* that the filters kept */
+    bool wants_inlined, is_damaged;
+    struct interner paths;
+    VEC(struct object_names) objects; /* by path */
+
+    /* These are not kept in the text. */
+    bool is_of_recording;
+    struct recording_traits traits;
+    VEC(u64) totals; /* each event's samples and period */
+    struct arena labels;
+};
+
+void name_counts_deinit(struct name_counts *counts);
+
+/* Adds a complete profile. The counts are then of the recording that is its first input. */
+void name_counts_add(struct name_counts *counts, const struct profile *profile, bool wants_inlined);
+
+bool name_counts_lack_symbols(const struct name_counts *counts);
+
+/* Whether the two are known to be of one recording. */
+bool name_counts_share_recording(const struct name_counts *a, const struct name_counts *b);
+
+/*
+ * The path of an object that has lost names, or NULL. Names that are gone only because the options
+ * ask for less are not lost.
+ */
+const char *name_counts_find_loss(const struct name_counts *earlier, const struct name_counts *now);
+
+u64 name_counts_total(const struct name_counts *counts);
+
+void name_counts_write(const struct name_counts *counts, struct out *out);
+
+/* Fills zeroed counts from `text`, which must have a NUL after it. False if it is not sound. */
+bool name_counts_read(struct name_counts *counts, struct span text);
