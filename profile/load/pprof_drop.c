@@ -1,66 +1,11 @@
 #include "profile/load/pprof_drop.h"
 
 #include "base/pattern.h"
+#include "base/pattern_cost.h"
 #include "base/text.h"
 #include "symbolize/demangle.h"
 
-/* pprof's own longest expression, for allocators, has about 1,000 characters. */
-#define EXPANDED_SIZE_LIMIT 8192
-#define NESTING_LIMIT 32
-#define EMPTY_MATCH_LIMIT 256
-
 #define IGNORE_CASE "(?i)"
-
-/* From an opening bracket to the closing one, or to the last character if there is none. */
-static const char *end_of_brackets(const char *at)
-{
-    at += at[1] == '^';
-    at += at[1] == ']';
-    while (at[1] && *++at != ']') {
-        const char *class_end = text_starts(at, "[:") ? strstr(at, ":]") : NULL;
-        at = class_end ? class_end + 1 : at + (*at == '\\' && at[1]);
-    }
-    return at;
-}
-
-/* How many copies of what precedes it the C library makes for "+" or "{MIN,MAX}". */
-static u64 copies_for(const char *repeat)
-{
-    if (*repeat == '+')
-        return 2;
-    char *end;
-    u64 least = strtoull(repeat + 1, &end, 10),
-        most = *end == ',' ? strtoull(end + 1, NULL, 10) : 0;
-    return MIN(MAX(least, most), EXPANDED_SIZE_LIMIT) + 1;
-}
-
-/*
- * The C library writes out each repetition, so a short expression from a stranger can take
- * gigabytes. It is also slow on long runs of what may match nothing.
- */
-static bool is_cheap_to_compile(const char *expression)
-{
-    u64 group_starts[NESTING_LIMIT], size = 0, item_start = 0, optional = 0;
-    size_t depth = 0;
-    for (const char *at = expression; *at && size <= EXPANDED_SIZE_LIMIT; at++, size++) {
-        if (*at == '(') {
-            if (depth == NESTING_LIMIT)
-                return false;
-            group_starts[depth++] = size;
-        } else if (*at == ')') {
-            item_start = depth ? group_starts[--depth] : 0;
-        } else if (*at == '+' || *at == '{') {
-            size = item_start + (size - item_start) * copies_for(at);
-            at += *at == '{' ? strspn(at + 1, "0123456789,}") : 0;
-        } else if (*at == '*' || *at == '?') {
-            optional++;
-        } else {
-            item_start = size;
-            at = *at == '[' ? end_of_brackets(at) : at + (*at == '\\' && at[1]);
-        }
-    }
-    return size <= EXPANDED_SIZE_LIMIT && optional <= EMPTY_MATCH_LIMIT;
-}
 
 /* The expression must match the whole of a name. An empty one matches nothing. */
 static bool compile(struct pattern *pattern, const char *expression)
@@ -69,7 +14,7 @@ static bool compile(struct pattern *pattern, const char *expression)
         return true;
     const char *flags = text_starts(expression, IGNORE_CASE) ? IGNORE_CASE : "";
     char *anchored = mem_printf("%s^(%s)$", flags, expression + strlen(flags));
-    bool is_sound = is_cheap_to_compile(anchored) && pattern_add(pattern, anchored);
+    bool is_sound = pattern_is_cheap(anchored + strlen(flags)) && pattern_add(pattern, anchored);
     free(anchored);
     return is_sound;
 }

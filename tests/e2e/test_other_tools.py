@@ -80,7 +80,8 @@ def test_the_cost_of_a_dropped_frame_goes_to_its_caller():
 
 
 @pytest.mark.parametrize("drop", ["(", "((((a{99}){99}){99}){99})", "a" + "+" * 40, "(" * 10**5,
-                                  "(a?){999}" * 9, "a?" * 4000], ids=range(6))
+                                  "(a?){999}" * 9, "a?" * 4000, "(a*)*" * 99, r"(\b|\B)" * 30],
+                         ids=range(8))
 def test_an_expression_that_cannot_be_used_is_reported(drop):
     done = run("folded", profile([("main;a", 1)], drop=drop), status=3)
     assert done.out == "main;a 1\n" and "no frames are dropped" in done.err
