@@ -14,6 +14,7 @@ from pathlib import Path
 from support import specimens
 from support.elf import Image
 from support.product import TESTS
+from support.protobuf import message
 from support.pt_packets import Packets
 from support.pt_writer import TraceRecording
 from support.writer import COMPRESSED, COMPRESSED2, KERNEL, TEXT, Event, Recording, branch
@@ -203,6 +204,8 @@ def folded(_: Path) -> Seeds:
              b"f.isra.0;[skipped];[perf-1.map];f()[Tier1];f::h0123456789abcdef 40\n")
     for padding in range(16):  # The size chooses the command, and only one compares names.
         yield names + b"\n" * padding
+    yield b" 12\na;[skipped];b 0.5\n"
+    yield b"heap profile: 1: 64 [ 1: 64] @ heapprofile\n1: 64 [ 1: 64] @ 0x1100 0x1200\n"
 
 
 def pprof(home: Path) -> Seeds:
@@ -214,6 +217,12 @@ def pprof(home: Path) -> Seeds:
                                     capture_output=True, check=True).stdout
             yield gzip.decompress(packed)
     yield packed
+    names = [b"", b"main", b"malloc", rb"(?i)[a-z]{2,6}|tc_\w+", b"main"]
+    yield message((1, message((1, 1))), (2, message((1, 2), (1, 1), (2, 5))),
+                  *((4, message((1, each), (4, message((1, each))))) for each in (1, 2)),
+                  *((5, message((1, each), (2, each))) for each in (1, 2)),
+                  *((6, name) for name in names), (7, 3), (8, 4))
+    yield struct.pack("<8Q", 0, 3, 0, 10000, 0, 0, 1, 0)  # gperftools' CPU format
 
 
 def hpctoolkit(_: Path) -> Seeds:
