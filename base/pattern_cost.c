@@ -12,8 +12,8 @@
 
 /* A group that is still open. The whole expression is the outermost. */
 struct group {
-    u64 start;           /* the size of all before it */
-    bool can_be_empty;   /* by one of its finished alternatives */
+    u64 start;                /* the size of all before it */
+    bool can_be_empty;        /* by one of its finished alternatives */
     bool may_be_empty_so_far; /* the present alternative, not counting its last item */
 };
 

@@ -200,22 +200,29 @@ static const char *find_new_label(const struct name_counts *now, const char *old
 
 static const char *find_loss_by_words(const struct earlier_outputs *earlier,
                                       const struct name_counts *now, const char *old_text,
-                                      const char *new_text)
+                                      const char *new_text, const struct profile *profile)
 {
-    struct word_changes changes = output_words_compare(old_text, new_text);
+    /* A name that the profile still has is left out only because of the options. */
+    struct word_changes changes =
+        output_words_compare(old_text, new_text, profile ? &profile->strings : NULL);
     if (!changes.lost)
         return NULL;
     const char *object = find_new_label(now, old_text, new_text);
     if (object)
         return object;
+    /*
+     * In a table of the top functions, others move up in place of those that are lost. A new debug
+     * file may also change the odd name, but then it adds many more.
+     */
     if (name_counts_lack_symbols(now) || now->is_damaged)
-        return changes.lost > changes.gained ? SOME_FRAMES : NULL;
+        return 2 * changes.lost > changes.gained ? SOME_FRAMES : NULL;
     /* Every frame has a name, but those that were inlined may be gone with a debug file. */
     return !changes.gained && !digest_options(earlier->batch) ? SOME_FRAMES : NULL;
 }
 
 const char *earlier_output_find_loss(const struct earlier_outputs *earlier, size_t part,
-                                     const struct name_counts *now, struct span bytes)
+                                     const struct name_counts *now, struct span bytes,
+                                     const struct profile *profile)
 {
     if (counts_of(earlier, part))
         return find_loss_by_counts(earlier, part, now);
@@ -226,7 +233,8 @@ const char *earlier_output_find_loss(const struct earlier_outputs *earlier, size
         out_bytes(&new_text, bytes.bytes, bytes.size);
         output_words_extract(&old_text);
         output_words_extract(&new_text);
-        loss = find_loss_by_words(earlier, now, out_string(&old_text), out_string(&new_text));
+        loss =
+            find_loss_by_words(earlier, now, out_string(&old_text), out_string(&new_text), profile);
     }
     out_deinit(&old_text);
     out_deinit(&new_text);

@@ -38,11 +38,13 @@ bool earlier_output_is_at_risk(const struct earlier_outputs *earlier, size_t par
                                const struct name_counts *now);
 
 /*
- * For one that is at risk, compares it with the new output in `bytes`. Returns what would lose its
- * names, such as a binary's path, or NULL. The text lasts as long as `now`.
+ * For one that is at risk, compares it with the new output in `bytes`, which was made from
+ * `profile` unless that is NULL. Returns what would lose its names, such as a binary's path, or
+ * NULL. The text lasts as long as `now`.
  */
 const char *earlier_output_find_loss(const struct earlier_outputs *earlier, size_t part,
-                                     const struct name_counts *now, struct span bytes);
+                                     const struct name_counts *now, struct span bytes,
+                                     const struct profile *profile);
 
 /* Writes the note for a part's new output. */
 struct error *earlier_output_note(const struct earlier_outputs *earlier, size_t part,

@@ -189,7 +189,7 @@ static struct error *write_unless_worse(struct job *job, size_t index,
     struct error *error = needs_draft ? render(job, part, profile, &draft) : NULL;
     const char *loss =
         needs_draft && !error && earlier_output_is_at_risk(&job->earlier, index, names)
-            ? earlier_output_find_loss(&job->earlier, index, names, out_span(&draft.out))
+            ? earlier_output_find_loss(&job->earlier, index, names, out_span(&draft.out), profile)
             : NULL;
     if (loss) {
         keep_earlier_output(job, earlier, loss);

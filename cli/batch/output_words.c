@@ -1,13 +1,14 @@
 #include "cli/batch/output_words.h"
 
 #include "base/decompress.h"
-#include "base/interner.h"
 #include "base/text.h"
 
 #include <ctype.h>
 
 #define REPORT_DATA_TAG "<script type=\"text/plain\""
-#define FLAMEGRAPH_SCRIPT_TAG "<script><![CDATA["
+#define FLAMEGRAPH_NAMES "\"labels\": ["
+#define FLAMEGRAPH_DATA_END "</metadata>"
+#define ELLIPSIS "…"
 #define UNPACKED_LIMIT (1024 * MIB)
 
 /* Stops at the first character that is no digit of base64. */
@@ -43,14 +44,16 @@ void output_words_extract(struct out *output)
     const char *whole = out_string(output);
     if (*whole != '<')
         return;
-    const char *script = strstr(whole, FLAMEGRAPH_SCRIPT_TAG);
+    const char *names = strstr(whole, FLAMEGRAPH_NAMES);
+    const char *names_end = names ? strstr(names, FLAMEGRAPH_DATA_END) : NULL;
     if (strstr(whole, REPORT_DATA_TAG)) {
         struct out text = {0};
         unpack_report(&text, whole);
         out_deinit(output);
         *output = text;
-    } else if (script) {
-        output->size = script - whole;
+    } else if (names_end) {
+        output->size = names_end - names;
+        memmove(output->bytes, names, output->size);
     }
 }
 
@@ -59,29 +62,40 @@ static bool is_in_word(char c)
     return isalnum((u8)c) || c == '_' || c == '#' || !isascii(c);
 }
 
-/* Returns how many distinct words there then are. Numbers and colours do not count. */
-static size_t add_words(struct interner *words, const char *text)
+/* Numbers, colours and names that were shortened to fit are not words. */
+static void add_words(struct interner *words, const char *text)
 {
     for (const char *at = text; *at;) {
         size_t size = 0;
         while (is_in_word(at[size]))
             size++;
-        if (size && !isdigit((u8)*at) && *at != '#')
+        if (size && !isdigit((u8)*at) && *at != '#' &&
+            !memmem(at, size, ELLIPSIS, strlen(ELLIPSIS)))
             intern_bytes(words, at, size);
         at += MAX(size, 1);
     }
-    return words->entries.count;
 }
 
-struct word_changes output_words_compare(const char *earlier, const char *now)
+/* Adds them to `words`, and returns how many were not there. */
+static size_t count_new_words(struct interner *words, const struct interner *more)
 {
-    struct interner both = {0}, of_now = {0};
-    size_t earlier_count = add_words(&both, earlier), now_count = add_words(&of_now, now);
-    vec_foreach (word, &of_now.entries)
-        intern_bytes(&both, word->bytes, word->size);
-    struct word_changes changes = {both.entries.count - now_count,
-                                   both.entries.count - earlier_count};
-    interner_deinit(&both);
-    interner_deinit(&of_now);
+    size_t count = words->entries.count;
+    vec_foreach (word, &more->entries)
+        intern_bytes(words, word->bytes, word->size);
+    return words->entries.count - count;
+}
+
+struct word_changes output_words_compare(const char *earlier, const char *now,
+                                         const struct interner *known)
+{
+    struct interner old_words = {0}, new_words = {0};
+    add_words(&old_words, earlier);
+    add_words(&new_words, now);
+    struct word_changes changes = {.gained = count_new_words(&old_words, &new_words)};
+    for (u32 i = 0; known && i < known->entries.count; i++)
+        add_words(&new_words, interned(known, i));
+    changes.lost = count_new_words(&new_words, &old_words);
+    interner_deinit(&old_words);
+    interner_deinit(&new_words);
     return changes;
 }

@@ -4,13 +4,17 @@
  */
 #pragma once
 
+#include "base/interner.h"
 #include "base/out.h"
 
-/* Turns an output in a memory buffer into a string of its data, unpacked and without scripts. */
+/* Turns an output in a memory buffer into the part of it that has the names, unpacked. */
 void output_words_extract(struct out *output);
 
 struct word_changes {
-    size_t lost, gained; /* distinct words */
+    size_t lost;   /* distinct words that only the earlier output has */
+    size_t gained; /* and those that only the new one has */
 };
 
-struct word_changes output_words_compare(const char *earlier, const char *now);
+/* A word is not lost if it is in one of the `known` texts, which may be NULL. */
+struct word_changes output_words_compare(const char *earlier, const char *now,
+                                         const struct interner *known);

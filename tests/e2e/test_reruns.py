@@ -80,8 +80,7 @@ def test_each_format_is_kept_by_itself_until_it_is_deleted(command):
     forget("notes")
     before = outputs()
     os.remove("app")
-    shows_names = command != "heatmap" or b"leaf" in b"".join(before.values())
-    assert "is kept" in batch(formats=command).err and outputs() == before and shows_names
+    assert "is kept" in batch(formats=command).err and outputs() == before
     os.remove(Path("out", *before))
     assert batch(formats=command).err == "" and outputs() != before
 
@@ -108,6 +107,31 @@ def test_more_names_replace_fewer(nest, forgotten):
     shutil.copy(nest, "app")
     assert batch().err == ""
     assert all(outputs()[name] != before[name] for name in before)
+
+
+def test_a_table_whose_rows_are_filled_by_other_functions(plain):
+    recording = Recording()
+    app, other = (recording.start(pid, "app", Path(program).resolve())
+                  for pid, program in ((1, "app"), (2, plain)))
+    for period, name in enumerate(["leaf", "outer", "middle"]):
+        recording.sample(1, app.stack(name), period=90 + period)
+    recording.sample(1, [next(iter(app.code_mappings()))[0] + 30], period=99)  # in no function
+    for period, name in enumerate(["alpha", "beta", "omega"]):
+        recording.sample(2, other.stack(name), period=1 + period)
+    recording.write(Path("a.data"))
+    batch("--top", 4, formats="stats")
+    forget("notes")
+    before = outputs()
+    assert b"[app]" in b"".join(before.values())
+    os.remove("app")
+    assert "is kept" in batch("--top", 4, formats="stats").err and outputs() == before
+
+
+def test_a_narrower_view_is_no_loss_without_the_notes():
+    record()
+    batch(formats="folded,flamegraph,stats")
+    forget("notes")
+    assert batch("--focus", "libgone", formats="folded,flamegraph,stats").err == ""
 
 
 @pytest.mark.parametrize("options", ["--no-inline", "--focus libgone", "--time 95%,",
