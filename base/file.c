@@ -15,6 +15,15 @@ void file_check_descriptors(const char *path, int failure)
         out_of_descriptors(path, failure);
 }
 
+void file_check_descriptors_are_left(const char *path)
+{
+    int fd = open("/", O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        file_check_descriptors(path, errno);
+    else
+        close(fd);
+}
+
 int file_open(const char *path, int flags)
 {
     int fd = open(path, flags | O_CLOEXEC | O_NOCTTY, NEW_FILE_MODE);

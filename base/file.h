@@ -15,6 +15,9 @@ _Noreturn void out_of_descriptors(const char *path, int failure);
 /* Calls out_of_descriptors() if that is the reason why `path` could not be opened. */
 void file_check_descriptors(const char *path, int failure);
 
+/* The same after a library has failed on `path`, if it does not say why. */
+void file_check_descriptors_are_left(const char *path);
+
 /* open() with that check and O_CLOEXEC. Returns the descriptor, or -1 with errno set. */
 int file_open(const char *path, int flags);
 

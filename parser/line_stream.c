@@ -1,5 +1,6 @@
 #include "parser/line_stream.h"
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
 
@@ -68,10 +69,12 @@ struct error *line_stream_init(struct line_stream *self, struct source *source, 
     *self = (struct line_stream){.source = source};
     if (span_starts(start, "\xff\xfe", 2) || span_starts(start, "\xfe\xff", 2)) {
         self->converter = iconv_open("UTF-8", "UTF-16");
-        if ((intptr_t)self->converter == -1)
+        if ((intptr_t)self->converter == -1) {
+            file_check_descriptors_are_left(source->name);
             return error_create(ERROR_SYSTEM, source->name,
                                 "it is in UTF-16, and the C library could not load its converter "
                                 "for that; save it as UTF-8");
+        }
         self->is_utf16 = true;
     }
     memcpy(out_room(raw_buffer(self), start.size), start.bytes, start.size);

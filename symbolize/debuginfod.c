@@ -55,10 +55,11 @@ struct error *debuginfod_check(struct debuginfod *self)
     if (!urls || !*urls)
         return error_create(ERROR_USAGE, NULL,
                             "--debuginfod needs servers; list them in DEBUGINFOD_URLS");
-    if (!start(self))
-        return error_create(ERROR_SYSTEM, LIBRARY,
-                            "cannot load it for --debuginfod; install libdebuginfod1");
-    return NULL;
+    if (start(self))
+        return NULL;
+    file_check_descriptors_are_left(LIBRARY);
+    return error_create(ERROR_SYSTEM, LIBRARY,
+                        "cannot load it for --debuginfod; install libdebuginfod1");
 }
 
 char *debuginfod_download(struct debuginfod *self, enum download what, const struct build_id *id,

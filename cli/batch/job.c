@@ -163,7 +163,7 @@ static struct error *render(struct job *job, const struct request *part,
     return error;
 }
 
-/* It counts as a failure if the user has asked for something else than what is there. */
+/* It counts as a failure if the user has asked for something other than what is there. */
 static void keep_earlier_output(struct job *job, const struct earlier_output *earlier,
                                 const char *loss)
 {
@@ -185,7 +185,7 @@ static struct error *write_unless_worse(struct job *job, size_t index,
     /* A report's names are known only once it has been made. */
     bool needs_draft =
         profile ? earlier_output_is_at_risk(&job->earlier, index, names) : earlier->exists;
-    struct output draft = output_in_memory(), output;
+    struct output draft = output_in_memory();
     struct error *error = needs_draft ? render(job, part, profile, &draft) : NULL;
     const char *loss =
         needs_draft && !error && earlier_output_is_at_risk(&job->earlier, index, names)
@@ -194,6 +194,7 @@ static struct error *write_unless_worse(struct job *job, size_t index,
     if (loss) {
         keep_earlier_output(job, earlier, loss);
     } else if (!error) {
+        struct output output;
         error = output_open(&output, earlier->path, false);
         if (!error && needs_draft)
             out_large(output_begin(&output), out_span(&draft.out));

@@ -191,8 +191,7 @@ static struct error *begin_reading(struct source *source, const char *path, bool
                : error;
 }
 
-/* The loaders of folded text and pprof have seen every byte, and give their inputs ids themselves.
- */
+/* Folded text and pprof profiles already have their ids, from their own loaders. */
 static void identify(const struct load_target *target, struct source *source)
 {
     struct input *input =

@@ -2,6 +2,7 @@
 import os
 import resource
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def recording(nest, plain):
     return record_leaf(shutil.copy(nest, "app"))
 
 
-@pytest.mark.parametrize("command", [CUT, REBUILD, "truncate -s 5000 app", f"mv app b; : > b; {CUT}"])
+@pytest.mark.parametrize("command", [CUT, REBUILD, "truncate -s 5000 app", "mv app b; : > b"])
 @pytest.mark.parametrize("nth", [1, 2], ids=["symbols", "dwarf"])
 def test_an_overwritten_binary_gives_no_names(recording, meanwhile, command, nth):
     done = run("folded", "perf.data", env=meanwhile("app", command, nth))
@@ -64,6 +65,15 @@ def test_a_binary_that_is_replaced_by_a_rename_keeps_its_symbols(recording, mean
 def test_a_pipe_loses_only_the_names(recording, meanwhile, command):
     done = run("folded", input=recording.as_pipe(), env=meanwhile("app", command, 2))
     assert parse_folded(done.out) == UNNAMED and "rebuilt or replaced" in done.err
+
+
+def test_a_crash_is_put_down_to_a_change_only_if_there_was_one(recording, meanwhile):
+    def crash(before, status):
+        return run("folded", "perf.data", status=status,
+                   env=meanwhile("app", f"{before}; kill -SEGV $PPID"),
+                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0))).err
+    assert crash("true", -signal.SIGSEGV) == ""
+    assert "/app: it changed while it was being read; run again" in crash(REBUILD, 1)
 
 
 def test_a_file_that_never_stops_changing(recording, meanwhile):
