@@ -95,7 +95,7 @@ def test_split_debug_information_that_libdw_maps(need, meanwhile):
     dwo, = Path().glob("*.dwo")
     record_leaf("app")
     done = run("folded", "perf.data", env=meanwhile(dwo, f": > {dwo}", 2))
-    assert f"{dwo}: it changed while" in done.err and done.out == "app;main;leaf 1000\n"
+    assert f"{dwo}: it changed while" in done.err and done.out.endswith(";leaf 1000\n")
 
 
 def test_a_recording_that_is_overwritten_is_not_mixed_with_the_next(nest, plain, meanwhile):

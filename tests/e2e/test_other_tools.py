@@ -123,7 +123,7 @@ def test_rusts_legacy_names_are_spelled_as_its_new_ones(need):
     for name in app.symbols:
         if re.search(r"\$uf6\$|\$u5927\$|3app.*u\d", name):
             recording.sample(100, [app.start(name)])
-    names = {stack[4:] for stack in folded(recording.write(Path("perf.data")))}
+    names = {stack.split(";")[-1] for stack in folded(recording.write(Path("perf.data")))}
     assert {"app::大きさ", "app::größe𐐨"} <= names and not any("$" in name for name in names)
     assert any(re.fullmatch(r"<app::Größe<\w+> as core::ops::drop::Drop>::drop", name)
                for name in names)
