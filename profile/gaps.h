@@ -6,8 +6,6 @@
 
 #include "profile/selection.h"
 
-#define SKIPPED_NAME "[skipped]"
-
 /* The weight of the stacks that suffer from one cause in one object. */
 struct gap_share {
     struct gap_key {

@@ -101,7 +101,7 @@ static bool is_code(const struct profile *profile, const struct location *locati
     const struct frame *frame = &profile->frames.items[location->frames[0]];
     return !location->is_cut && !(frame->flags & FRAME_ROOT) &&
            !text_equal(profile_text(profile, profile->functions.items[frame->function].name),
-                       "[skipped]");
+                       SKIPPED_NAME);
 }
 
 static u32 group_of_frame(struct grouper *self, const struct location *location,

@@ -29,6 +29,7 @@ typedef u32 text_id;
 #define UNMATCHED_CATEGORY "application"
 #define UNKNOWN_NAME "[unknown]"
 #define TRUNCATED_NAME "[truncated]"
+#define SKIPPED_NAME "[skipped]"   /* a caller that is known to be missing */
 #define UNNAMED_THREAD "[unnamed]" /* shown for a comm that is empty */
 
 struct weight {

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/radix_sort.h"
 #include "base/text.h"
-#include "profile/gaps.h"
 #include "symbolize/instructions.h"
 #include "symbolize/kernel.h"
 #include "symbolize/naming.h"

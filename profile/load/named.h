@@ -7,8 +7,6 @@
 #include "parser/folded.h"
 #include "profile/load/load.h"
 
-#define SKIPPED_NAME "[skipped]" /* a caller that is known to be missing */
-
 struct error *load_folded(struct profile *profile, const char *name, const struct folded *folded,
                           const struct load_options *options);
 struct error *load_pprof(struct profile *profile, const char *name, struct span bytes,
