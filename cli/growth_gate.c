@@ -35,16 +35,11 @@ static bool filters_contexts(const struct request *request)
            filter_has_time(filter);
 }
 
-/*
- * The name of a run that the filters emptied, or NULL. Such a run would count as one that cost
- * nothing. That is true of a run that never called the function of --focus, so such filters are at
- * fault only if they empty all the runs of a side.
+/* The name of a run that has no samples left, which would count as one that cost nothing; or NULL.
  */
-static const char *find_emptied_run(const struct request *request, const struct selection *side)
+static const char *find_emptied_run(const struct selection *side)
 {
     const struct profile *profile = side->profile;
-    if (!filters_contexts(request) && !weight_is_zero(side->total))
-        return NULL;
     struct weight *weights = weigh_runs(side);
     const char *name = NULL;
     for (size_t i = 0; !name && i < profile->inputs.count; i++) {
@@ -55,36 +50,25 @@ static const char *find_emptied_run(const struct request *request, const struct 
     return name;
 }
 
-/* With --focus on a new function, the baseline is rightly empty and the gate can still trip. */
-static bool trips_on_new_code(const struct request *request, const struct condition *condition,
-                              const struct selection *selection)
-{
-    if (filters_contexts(request) || weight_is_zero(selection->total))
-        return false;
-    struct growth_report report;
-    growth_report_init(&report, selection);
-    bool any = any_trips(condition, &report);
-    growth_report_deinit(&report);
-    return any;
-}
-
 struct error *growth_check_filters(const struct request *request, const struct condition *condition,
                                    const struct selection *selection)
 {
-    const char *name = find_emptied_run(request, selection);
-    name = name ? name : find_emptied_run(request, selection->baseline);
-    if (!name || trips_on_new_code(request, condition, selection))
+    /* A side that --focus empties is no fault: the function is new, or is gone. */
+    if (!filters_contexts(request))
+        return NULL;
+    const char *name = find_emptied_run(selection);
+    name = name ? name : find_emptied_run(selection->baseline);
+    if (!name)
         return NULL;
 
     const struct filter *filter = &request->load.filter;
-    const char *remedy = "`perfconv stats` lists its functions";
+    const char *remedy =
+        "`perfconv info` shows its duration, and `perfconv stats --by cpu` its CPUs";
     if (filter->pids.count || filter->tids.count)
         remedy = "ids differ from run to run, so give those of every run, or use --comms";
     else if (filter->comms.count)
         remedy = "give --comms the names of its threads too, with which `perfconv folded` starts "
                  "each line";
-    else if (filters_contexts(request))
-        remedy = "`perfconv info` shows its duration, and `perfconv stats --by cpu` its CPUs";
     struct out filters = {0};
     write_filter_names(&filters, request);
     struct error *error = error_create(

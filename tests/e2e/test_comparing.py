@@ -211,7 +211,7 @@ def test_kinds_of_core_are_summed_in_the_baseline_too(plain, tmp_path):
 def test_a_filter_may_empty_one_side(pair, more):
     gate = *pair, *more, "--fail-if", "growth>5%", "--focus"
     assert "new  fresh" in run("stats", *gate, "fresh", status=4).err
-    assert run("folded", *pair, *more, "--focus", "gone").out == "main;gone;deeper 100 0\n"
+    assert run("folded", *gate, "gone").out == "main;gone;deeper 100 0\n"
     for name, change in (("fresh", 20), ("deeper", -100)):
         assert stats(*pair, *more, "--focus", name)["rows"][0]["self_change"] == change
         picture = run("flamegraph", *pair, *more, "--focus", name).out

@@ -129,10 +129,9 @@ def test_a_thread_filter_that_leaves_nothing_is_an_error(old, new, emptied, more
     assert "cannot judge" not in gate(old, new, "--comms", "app,renamed", status=(0, 4)).err
 
 
-def test_a_function_filter_that_leaves_nothing_is_no_pass():
+def test_a_function_may_be_gone_or_new():
     old, new = ["main;parse 1000"], ["main;read 4000", "main;rare 2"]
-    for option, pattern in ("--focus", "parse"), ("--ignore", "r[ea]+[dr]"), ("--focus", "rare"):
-        assert f"filters ({option})" in gate(old, new, option, pattern, status=1).err
+    gate(old, new, "--focus", "parse", status=0)
     assert named(gate(old, new, "--focus", "read", status=4)) == ["read"]
     gate(["main;f 3", "main;g 9"], (["main;f 3"], ["main;g 9"]), "--focus", "f", status=0)
 
