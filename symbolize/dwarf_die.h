@@ -1,15 +1,12 @@
 /* Small questions to a DIE, which libdw takes several calls to answer. */
 #pragma once
 
-#include "base/base.h"
+#include "symbolize/dwarf_discarded.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
 #define DIE_NESTING_LIMIT 512
-
-/* Linkers leave the ranges of discarded code at 0 or 1, where they would cover real code. */
-#define LOWEST_CODE_ADDRESS 2
 
 /* Declares `child`. A parent that is too deep has none. */
 #define die_foreach_child(child, parent, depth)                                               \
@@ -62,6 +59,17 @@ static inline bool die_next_range(Dwarf_Die *die, struct die_range *range)
         range->next = dwarf_ranges(die, range->next, &range->base, &range->start, &range->end);
     while (range->next > 0 && range->start < LOWEST_CODE_ADDRESS);
     return range->next > 0;
+}
+
+/* The same for a function, which may have been discarded though its address is not 0. */
+static inline bool function_next_range(Dwarf_Die *function, const struct discarded_code *discarded,
+                                       struct die_range *range)
+{
+    while (die_next_range(function, range)) {
+        if (function_is_live(discarded, range->start, range->end))
+            return true;
+    }
+    return false;
 }
 
 /* An attribute of the DIE or of its declaration, or NULL. It lasts while the file is open. */

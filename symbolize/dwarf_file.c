@@ -109,3 +109,18 @@ void dwarf_file_close(struct dwarf_file *file)
     vec_deinit(&file->inflated);
     *file = (struct dwarf_file){0};
 }
+
+Elf_Data *dwarf_section_data(Dwarf *dwarf, const char *name)
+{
+    static const char *const prefixes[] = {".debug_", ".zdebug_"};
+    Elf *elf = dwarf_getelf(dwarf);
+    Elf_Scn *section = NULL;
+    for (size_t i = 0; elf && !section && i < ARRAY_SIZE(prefixes); i++) {
+        GElf_Shdr header;
+        char *whole = mem_printf("%s%s", prefixes[i], name);
+        section = elf_find_section(elf, whole, &header);
+        free(whole);
+    }
+    Elf_Data *data = elf_getdata(section, NULL);
+    return data && data->d_buf ? data : NULL;
+}

@@ -23,3 +23,6 @@ struct dwarf_file {
 bool dwarf_file_open(struct dwarf_file *file, const struct elf_file *source,
                      enum dwarf_purpose purpose);
 void dwarf_file_close(struct dwarf_file *file);
+
+/* The inflated contents of .debug_NAME, which last while the DWARF is open; or NULL. */
+Elf_Data *dwarf_section_data(Dwarf *dwarf, const char *name);

@@ -104,8 +104,12 @@ static void index_units(struct open_dwarf *open)
     while (!(end = dwarf_get_units(open->main.dwarf, unit.handle, &unit.handle, NULL, NULL,
                                    &unit.skeleton, NULL))) {
         Dwarf_Addr base, start, stop;
-        for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit.skeleton, at, &base, &start, &stop)) > 0;)
+        unit.discarded.end = 0;
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit.skeleton, at, &base, &start, &stop)) > 0;) {
             vec_push(&open->ranges, {start, stop, open->units.count});
+            if (start < LOWEST_CODE_ADDRESS)
+                unit.discarded.end = MAX(unit.discarded.end, stop);
+        }
         vec_push(&open->units, unit);
     }
     open->is_indexed = true;
@@ -148,6 +152,7 @@ bool dwarf_units_next(struct dwarf_units *units, range_test *is_wanted, void *co
             units->next++;
         *unit = open->units.items[range->unit];
         unit->directory = own_string(&unit->skeleton, DW_AT_comp_dir);
+        unit->discarded.symbols = units->object->files.symbols ? &units->object->symtab : NULL;
         return true;
     }
     if (open && open->ends_badly)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "symbolize/dwarf_discarded.h"
 #include "symbolize/dwarf_file.h"
 #include "symbolize/object.h"
 
@@ -12,6 +13,7 @@ struct dwarf_unit {
     Dwarf_CU *handle;
     Dwarf_Die skeleton;    /* has the ranges and the lines, even where the rest is in a .dwo */
     const char *directory; /* in which it was compiled, or NULL */
+    struct discarded_code discarded;
 };
 
 struct dwarf_units {

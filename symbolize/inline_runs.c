@@ -1,7 +1,7 @@
 #include "symbolize/inline_runs.h"
 
 #include "symbolize/dwarf_die.h"
-#include "symbolize/dwarf_units.h"
+#include "symbolize/dwarf_folding.h"
 #include "symbolize/functions.h"
 #include "symbolize/naming.h"
 #include "symbolize/symbolizer.h"
@@ -46,6 +46,7 @@ struct chain {
 struct canvas {
     u64 start, end; /* as the DWARF has them */
     bool is_covered;
+    size_t overlap_count; /* how many ranges of units have any of the bytes */
     u32 *instances;
     VEC(u32) chain_of; /* by instance; the first is the function itself */
     TABLE(struct chain) chains;
@@ -65,15 +66,16 @@ void object_forget_inline_runs(struct object *object)
     object->inline_runs = NULL;
 }
 
-static void list_functions(struct listed_unit *unit, Dwarf_Die *parent, int depth)
+static void list_functions(struct listed_unit *unit, const struct discarded_code *discarded,
+                           Dwarf_Die *parent, int depth)
 {
     die_foreach_child (die, parent, depth) {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram) {
-            for (struct die_range range = {0}; die_next_range(&die, &range);)
+            for (struct die_range range = {0}; function_next_range(&die, discarded, &range);)
                 vec_push(&unit->functions, {range.start, range.end, die});
         } else if (tag_only_groups(tag)) {
-            list_functions(unit, &die, depth + 1);
+            list_functions(unit, discarded, &die, depth + 1);
         }
     }
 }
@@ -101,12 +103,30 @@ static Dwarf_Die *find_function(struct inline_runs *self, struct canvas *canvas)
     struct listed_unit *listed = table_entry(&self->listed, &(u64){die_position(&unit.skeleton)});
     Dwarf_Die root;
     if (self->listed.count > known && dwarf_units_open_tree(&units, &unit, &root))
-        list_functions(listed, &root, 0);
+        list_functions(listed, &unit.discarded, &root, 0);
     vec_foreach (function, &listed->functions) {
         if (overlaps(canvas, function->start, function->end))
             return canvas->is_covered ? &function->die : NULL;
     }
     return NULL;
+}
+
+static bool count_overlap(void *context, u64 start, u64 end)
+{
+    struct canvas *canvas = context;
+    canvas->overlap_count += overlaps(canvas, start, end);
+    return false;
+}
+
+/* Where several functions were folded into these bytes, naming prefers that of the symbol. */
+static bool naming_chooses(struct inline_runs *self, struct canvas *canvas, Dwarf_Die *function,
+                           const char *symbol)
+{
+    if (die_has_symbol_name(function, symbol))
+        return true;
+    struct dwarf_units units = self->units;
+    dwarf_units_next(&units, count_overlap, canvas, &(struct dwarf_unit){0});
+    return canvas->overlap_count == 1;
 }
 
 /* Gives an inlined instance those of its bytes that are still its parent's. */
@@ -158,7 +178,8 @@ static void add_runs(struct inline_runs *self, struct canvas *canvas, Dwarf_Die 
     table_deinit(&canvas->chains);
 }
 
-static struct symbol_runs runs_of_symbol(struct object *object, u64 start, u64 size)
+static struct symbol_runs runs_of_symbol(struct object *object, const char *name, u64 start,
+                                         u64 size)
 {
     if (!object->inline_runs) {
         object->inline_runs = NEW(struct inline_runs);
@@ -172,7 +193,7 @@ static struct symbol_runs runs_of_symbol(struct object *object, u64 start, u64 s
         canvas.end = add_saturating(canvas.start, size);
         Dwarf_Die *function = find_function(self, &canvas);
         symbol->first = self->runs.count;
-        if (function)
+        if (function && naming_chooses(self, &canvas, function, name))
             add_runs(self, &canvas, function, start);
         symbol->count = self->runs.count - symbol->first;
     }
@@ -193,7 +214,7 @@ struct inline_run object_inline_run(struct object *object, u64 offset)
 
     pthread_mutex_lock(&object->lock);
     const char *caveat = object->caveat;
-    struct symbol_runs symbol = runs_of_symbol(object, part.namesake, whole.reach);
+    struct symbol_runs symbol = runs_of_symbol(object, part.symbol, part.namesake, whole.reach);
     object->caveat = caveat; /* naming meets the same faults, and in an order that never varies */
     if (symbol.count) {
         const struct run *runs = object->inline_runs->runs.items + symbol.first;

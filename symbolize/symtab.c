@@ -4,9 +4,6 @@
 #include "base/text.h"
 #include "symbolize/demangle.h"
 
-/* Aliases beyond this many at one address are not considered. Folded code can have thousands. */
-#define ALIAS_LIMIT 256
-
 void symtab_deinit(struct symtab *symtab)
 {
     vec_deinit(&symtab->symbols);
@@ -128,6 +125,13 @@ const struct symbol *symtab_find_caller(const struct symtab *symtab, u64 addr)
     bool in_padding =
         caller && (text_starts(caller->name, "__pfx_") || text_starts(caller->name, "__cfi_"));
     return entered && (in_padding || is_planted(entered->name)) ? entered : caller;
+}
+
+struct symbol_range symtab_aliases(const struct symtab *symtab, const struct symbol *symbol)
+{
+    size_t first = symbol->start ? vec_count_up_to(&symtab->symbols, symbol->start - 1) : 0;
+    return (struct symbol_range){symtab->symbols.items + first,
+                                 vec_count_up_to(&symtab->symbols, symbol->start) - first};
 }
 
 u64 symtab_next_start(const struct symtab *symtab, u64 addr)

@@ -6,6 +6,9 @@
 
 #include "base/vec.h"
 
+/* Aliases beyond this many at one address are not considered. Folded code can have thousands. */
+#define ALIAS_LIMIT 256
+
 enum symbol_binding { BINDING_WEAK, BINDING_LOCAL, BINDING_GLOBAL }; /* in rising preference */
 
 struct symbol {
@@ -40,6 +43,14 @@ const struct symbol *symtab_find(const struct symtab *symtab, u64 addr);
  * libc also plant a function's first address as a return address, where no call precedes it.
  */
 const struct symbol *symtab_find_caller(const struct symtab *symtab, u64 addr);
+
+struct symbol_range {
+    const struct symbol *items;
+    size_t count;
+};
+
+/* All the symbols that start where this one does, itself included. */
+struct symbol_range symtab_aliases(const struct symtab *symtab, const struct symbol *symbol);
 
 /* Where the first symbol above the address starts, or UINT64_MAX. */
 u64 symtab_next_start(const struct symtab *symtab, u64 addr);
