@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/file_stamp.h"
 #include "base/text.h"
 #include "symbolize/elf_symbols.h"
 #include "symbolize/file_symbols.h"
@@ -10,11 +11,16 @@
 #include "symbolize/symbolizer.h"
 
 #include <errno.h>
+#include <time.h>
 #include <unistd.h>
 
 #define LIVE_KALLSYMS "/proc/kallsyms"
 #define LIVE_NOTES "/sys/kernel/notes"
+#define KPTR_RESTRICT "/proc/sys/kernel/kptr_restrict"
 #define MODULE_ALIGNMENT (4 * KIB)
+
+/* Two boots of one machine are further apart than this, and its clock is seldom set by as much. */
+#define BOOT_DATE_SLACK (10 * NS_PER_SECOND)
 
 /* In order of preference. perf's copy is read far sooner than the kernel can print its own. */
 enum list_source { LIST_GIVEN, LIST_KCORE, LIST_CACHED, LIST_LIVE, LIST_SOURCES };
@@ -160,19 +166,51 @@ static bool is_recorded_kernel(const struct object *kernel, const struct kallsym
     return base == kernel->bias && (kernel->symbolizer->origin.os_release || same_size);
 }
 
+/* A recording's times count from the boot, so its dates tell when that was. */
+static bool is_from_this_boot(const struct symbolizer *symbolizer)
+{
+    const struct origin *origin = &symbolizer->origin;
+    struct timespec uptime;
+    if (!origin->hostname || !symbolizer_may_be_on_recorded_host(symbolizer) ||
+        clock_gettime(CLOCK_MONOTONIC, &uptime) != 0)
+        return false;
+    u64 booted = file_clock_now() - file_time(uptime);
+    return MAX(booted, origin->wall_offset) - MIN(booted, origin->wall_offset) < BOOT_DATE_SLACK;
+}
+
+/*
+ * With kptr_restrict at 2 nobody sees the addresses in /proc/kallsyms, and at 1 only those who have
+ * CAP_SYSLOG. At 0 everybody else does too, but only if perf_event_paranoid is at most 1. Today's
+ * settings say nothing of a copy that was made earlier.
+ */
+static enum gap why_hidden(const struct symbol_list *list)
+{
+    if (!text_equal(list->path, LIVE_KALLSYMS))
+        return GAP_HIDDEN_EARLIER;
+    struct out setting = {0};
+    file_read_whole(KPTR_RESTRICT, &setting, KIB);
+    bool is_off = out_string(&setting)[0] == '0';
+    out_deinit(&setting);
+    return is_off ? GAP_PARANOID : GAP_RESTRICTED;
+}
+
 /* Why a list is no good for the recorded kernel, or GAP_NONE. */
 static enum gap list_objection(const struct object *kernel, enum list_source source,
                                const struct symbol_list *list, u64 *base)
 {
     if (list->kallsyms->restricted)
-        return GAP_RESTRICTED;
+        return why_hidden(list);
     if (!list->kallsyms->core.symbols.count && !list->kallsyms->modules.count)
-        return list->failure == EACCES ? GAP_RESTRICTED : GAP_NOT_FOUND;
+        return list->failure == EACCES ? GAP_UNREADABLE : GAP_NOT_FOUND;
     bool anchored = find_base(kernel, &list->kallsyms->core, base);
     if (source == LIST_GIVEN || source == LIST_KCORE)
         return GAP_NONE;
+    /* If perf could not see where the kernel was, only a list from the same boot will do. */
+    if (!kernel->anchor)
+        return source == LIST_LIVE && is_from_this_boot(kernel->symbolizer) ? GAP_NONE
+                                                                            : GAP_OTHER_KERNEL;
     if (!anchored)
-        return GAP_RESTRICTED;
+        return GAP_OTHER_KERNEL;
     return source == LIST_LIVE && !is_recorded_kernel(kernel, list->kallsyms, *base)
                ? GAP_OTHER_KERNEL
                : GAP_NONE;
@@ -186,12 +224,14 @@ static const struct kallsyms *usable_list(struct object *object, const struct ob
     if (!list)
         return NULL;
     enum gap gap = list_objection(kernel, source, list, base);
+    bool is_hidden = kernel_addresses_are_hidden(gap);
     object_note_attempt(object, list->path,
-                        gap == GAP_RESTRICTED     ? search_outcome(gap)
+                        is_hidden                 ? search_outcome(GAP_RESTRICTED)
+                        : gap == GAP_UNREADABLE   ? search_outcome(gap)
                         : gap == GAP_OTHER_KERNEL ? "another kernel or boot"
                         : gap                     ? "no symbols"
                                                   : "used");
-    if (gap == GAP_RESTRICTED && object == kernel)
+    if (is_hidden || gap == GAP_UNREADABLE)
         object->trouble = gap;
     if (list->kallsyms->first_bad_line)
         object_add_caveat(object,
@@ -228,7 +268,7 @@ void kernel_read_symbols(struct object *kernel)
 {
     object_locate(kernel);
     bool has_vmlinux = read_vmlinux(kernel);
-    kernel->trouble = kernel->anchor ? GAP_OTHER_KERNEL : GAP_RESTRICTED;
+    kernel->trouble = kernel->anchor ? GAP_OTHER_KERNEL : GAP_HIDDEN_EARLIER;
 
     bool found = use_lists(kernel, LIST_GIVEN, LIST_KCORE);
     if (!found && has_vmlinux) {
@@ -236,6 +276,8 @@ void kernel_read_symbols(struct object *kernel)
         kernel->symbol_base = kernel->dwarf_base;
     } else if (!found && kernel->anchor) {
         use_lists(kernel, LIST_CACHED, LIST_LIVE);
+    } else if (!found && is_from_this_boot(kernel->symbolizer)) {
+        use_lists(kernel, LIST_LIVE, LIST_LIVE);
     }
     if (kernel->kernel_symbols)
         kernel->trouble = GAP_NONE;
@@ -312,7 +354,10 @@ void module_read_symbols(struct object *module)
         !verifiable || symbolizer->options->kallsyms || symbolizer->origin.is_directory;
     bool found = list_first && take_from_lists(module);
     if (!found) {
+        enum gap list_trouble = module->trouble;
         object_locate(module);
+        if (list_trouble && module->trouble == GAP_NOT_FOUND)
+            module->trouble = list_trouble; /* the list would have served without the file */
         if (module->files.symbols)
             elf_add_symbols(module->files.symbols, SHT_SYMTAB, &module->symtab);
         found = module->symtab.symbols.count || (!list_first && take_from_lists(module));

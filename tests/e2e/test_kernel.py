@@ -2,13 +2,16 @@
 import gzip
 import lzma
 import os
+import re
+import struct
 import subprocess
+import time
 
 import pytest
 
 from support.elf import Image
 from support.perf import script_stacks
-from support.product import TESTS, counts, folded, gap_codes, info, run, share
+from support.product import PERFCONV, TESTS, counts, folded, gap_codes, info, run, share
 from support.writer import KERNEL, TEXT, Event, Recording
 
 MODULE = 0xffffffffc0010000
@@ -164,3 +167,48 @@ def test_bpf_programs_come_and_go_at_one_address(tmp_path):
     assert counts(path) == {"swapper;bpf_prog_1_first": 1, "swapper;bpf_prog_2_second": 1,
                             "swapper;[unknown]": 1}
     assert info(path)["damage"] == []
+
+
+@pytest.fixture
+def with_settings(unshare, tmp_path):
+    """Runs perfconv where kptr_restrict reads as given, and /proc/kallsyms is hidden or not."""
+    def convert(path, kptr_restrict, is_hidden):
+        (tmp_path / "setting").write_text(f"{kptr_restrict}\n")
+        (tmp_path / "live").write_text(
+            re.sub(r"(?m)^\w+", "0" * 16, kallsyms()) if is_hidden else kallsyms())
+        script = ("mount --bind setting /proc/sys/kernel/kptr_restrict && "
+                  'mount --bind live /proc/kallsyms && exec "$@"')
+        return run(*unshare[1:], "sh", "-c", script, "sh", PERFCONV, "folded", path,
+                   program=unshare[0])
+    return convert
+
+
+@pytest.mark.parametrize("kptr_restrict, cause", [
+    (0, "perf_event_paranoid"), (1, "kptr_restrict"), (2, "kptr_restrict")])
+def test_the_setting_that_hides_the_addresses_is_named(with_settings, tmp_path, kptr_restrict,
+                                                       cause):
+    path = recorded(tmp_path, MODULE + 4, TEXT + 0x110, release=os.uname().release)
+    done = with_settings(path, kptr_restrict, is_hidden=True)
+    assert re.findall(r"hidden by (\w+)", done.err) == [cause] and "not found" not in done.err
+    assert kptr_restrict or "kptr_restrict" not in done.err
+    done = with_settings(path, 0, is_hidden=False)
+    assert (done.out, done.err) == ("swapper;read;open_it 1000\n", "")
+
+
+def test_addresses_that_were_hidden_from_perf_need_a_list_of_the_same_boot(with_settings, tmp_path):
+    def recorded_after_boot(seconds_earlier):
+        boot = time.time_ns() - time.monotonic_ns() - seconds_earlier * 10**9
+        recording = Recording(host=os.uname().nodename, release=os.uname().release,
+                              more_features={29: struct.pack("<2I2Q", 1, 1, boot, 0)})
+        recording.sample(0, kernel=[TEXT + 0x110])
+        return recording.write(tmp_path / "perf.data")
+
+    path = recorded_after_boot(0)
+    assert "hidden by perf_event_paranoid" in with_settings(path, 0, is_hidden=True).err
+    assert with_settings(path, 0, is_hidden=False).out == "swapper;read 1000\n"
+
+    path = recorded_after_boot(600)
+    done = with_settings(path, 0, is_hidden=False)
+    assert "read" not in done.out and "hid its addresses when the recording" in done.err
+    done = run("folded", path, "--kallsyms", "live")
+    assert (done.out, done.err) == ("swapper;read 1000\n", "")
