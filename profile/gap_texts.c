@@ -36,15 +36,26 @@ static const struct gap_text texts[GAP_COUNT] = {
     [GAP_OTHER_KERNEL] = {"other_kernel", "no symbols found for the recorded kernel",
                           "use --kallsyms FILE or --vmlinux FILE from that machine"},
     [GAP_RESTRICTED] = {"restricted", "kernel addresses are hidden by kptr_restrict",
-                        "record and convert as root, or with `sysctl kernel.kptr_restrict=0`"},
+                        "convert after `sysctl kernel.kptr_restrict=0 "
+                        "kernel.perf_event_paranoid=1`, or as root if kptr_restrict is 1"},
     [GAP_PARANOID] = {"paranoid", "kernel addresses are hidden by perf_event_paranoid",
-                      "convert as root, or with `sysctl kernel.perf_event_paranoid=1`"},
+                      "convert as root (in a container, with CAP_SYSLOG), or after `sysctl "
+                      "kernel.perf_event_paranoid=1`"},
+    [GAP_HIDDEN_EARLIER] =
+        {"restricted",
+         "the kernel hid its addresses when the recording or the list of symbols was made",
+         "give --kallsyms a copy of /proc/kallsyms that root made in the same boot, or record "
+         "again after `sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`"},
     [GAP_NO_JIT_NAMES] = {"no_jit_names", "generated code with no perf map or jitdump",
                           "have the runtime write one (node --perf-basic-prof, java "
                           "-XX:+DumpPerfMapAtExit), and keep it beside the recording"},
     [GAP_OTHER_PROCESS] = {"other_process",
-                           "the perf map found is that of another process with its pid",
-                           "put the recorded process's map beside the recording, or record again"},
+                           "the perf map or jitdump found seems to be another process's",
+                           "copy the recorded process's own to a directory other than /tmp and "
+                           "give that to --search, or record again"},
+    [GAP_BAD_JIT_NAMES] =
+        {"bad_jit_names", "the perf map or jitdump found is empty or corrupt",
+         "let the runtime finish writing it, or put a good copy beside the recording"},
     [GAP_JIT_REUSED] = {"jit_reused", "generated code at addresses that several functions used",
                         "use jitdump (node --perf-prof) and record with `-k mono`"},
     [GAP_GUEST] = {"guest", "code of a virtual machine", "record inside the guest for its names"},

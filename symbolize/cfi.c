@@ -2,8 +2,11 @@
 
 #include "base/table.h"
 #include "symbolize/arch.h"
+#include "symbolize/dwarf_discarded.h"
 #include "symbolize/dwarf_file.h"
 #include "symbolize/elf_symbols.h"
+#include "symbolize/file_symbols.h"
+#include "symbolize/jit.h"
 #include "symbolize/locate.h"
 
 #include <dwarf.h>
@@ -14,7 +17,9 @@
 #define TYPICAL_RULE_SIZE 256 /* with its saved registers, and what libdw keeps for it */
 
 struct known_rule {
-    u64 offset;
+    struct rule_key {
+        u64 offset, jit_load;
+    } key;
     const struct unwind_rule *rule;
 };
 
@@ -51,7 +56,8 @@ static struct cfi *cfi_create(const struct elf_file *code)
 /* The rules of a binary that was found depend on its files alone, so they stay with it. */
 static struct cfi *cfi_for(struct object *object)
 {
-    object_locate(object);
+    if (object_is_user_elf(object))
+        object_locate(object);
     struct elf_file *code = object->files.code;
     object->owns_cfi = !code || object->kind != OBJECT_FILE;
     if (object->owns_cfi)
@@ -65,6 +71,14 @@ static struct cfi *cfi_for(struct object *object)
     return memo->data;
 }
 
+static void open_debug_frame(struct dwarf_file *debug_frame, const struct object_files *files)
+{
+    if (dwarf_file_open(debug_frame, files->debug_frame, DWARF_FOR_FRAMES))
+        hide_discarded_frames(
+            debug_frame->dwarf,
+            files->symbols ? &file_symbols_of(files->code, files->symbols)->functions : NULL);
+}
+
 static Dwarf_Frame *find_frame(struct object *object, u64 elf_vaddr)
 {
     struct cfi *cfi = object->cfi;
@@ -72,7 +86,7 @@ static Dwarf_Frame *find_frame(struct object *object, u64 elf_vaddr)
     if (cfi->eh_frame && dwarf_cfi_addrframe(cfi->eh_frame, elf_vaddr, &frame) == 0)
         return frame;
     if (!cfi->tried_debug_frame && object->files.debug_frame)
-        dwarf_file_open(&cfi->debug_frame, object->files.debug_frame, DWARF_FOR_FRAMES);
+        open_debug_frame(&cfi->debug_frame, &object->files);
     cfi->tried_debug_frame = true;
     Dwarf_CFI *debug_frame = dwarf_getcfi(cfi->debug_frame.dwarf);
     return debug_frame && dwarf_cfi_addrframe(debug_frame, elf_vaddr, &frame) == 0 ? frame : NULL;
@@ -186,19 +200,36 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
     return rule;
 }
 
+static const struct unwind_rule without_table = {RULE_FRAME_POINTER, .gap = GAP_NO_UNWIND_INFO};
+
+static struct unwind_rule find_jit_rule(struct object *object, const struct jit_unwind_info *info)
+{
+    struct unwind_rule rule = without_table;
+    struct jit_unwind_table table;
+    Dwarf_Frame *frame = jit_unwind_table_open(&table, info);
+    rule.elf_machine = table.elf_machine;
+    bool read = frame && read_frame(&object->cfi->arena, frame, &rule);
+    free(frame);
+    jit_unwind_table_close(&table);
+    return read ? rule : without_table;
+}
+
 const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, u32 jit_load)
 {
-    (void)jit_load;
-    static const struct unwind_rule generated = {RULE_FRAME_POINTER, .gap = GAP_NO_UNWIND_INFO};
-    if (!object_is_user_elf(object))
-        return &generated;
+    struct jit_unwind_info jit_info = {0};
+    if (object->kind == OBJECT_JIT)
+        jit_info = jit_code_unwind_info(object->jit, offset, jit_load);
+    if (!object_is_user_elf(object) && !jit_info.eh_frame.size)
+        return &without_table;
 
     pthread_mutex_lock(&object->lock);
     if (!object->cfi)
         object->cfi = cfi_for(object);
-    struct known_rule *known = table_entry(&object->cfi->rules, &offset);
+    struct known_rule *known =
+        table_entry(&object->cfi->rules, &(struct rule_key){offset, jit_load});
     if (!known->rule) {
-        struct unwind_rule rule = find_rule(object, offset);
+        struct unwind_rule rule =
+            jit_info.eh_frame.size ? find_jit_rule(object, &jit_info) : find_rule(object, offset);
         known->rule = arena_copy(&object->cfi->arena, &rule, sizeof rule);
     }
     const struct unwind_rule *rule = known->rule;

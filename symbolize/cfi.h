@@ -1,4 +1,7 @@
-/* Unwind rules from .eh_frame and .debug_frame. libdw finds each one once, and it is kept. */
+/*
+ * Unwind rules from .eh_frame, .debug_frame and jitdump files. libdw finds each one once, and it is
+ * kept.
+ */
 #pragma once
 
 #include "symbolize/object.h"

@@ -8,6 +8,8 @@
 #include "base/out.h"
 #include "base/vec.h"
 
+#define PERF_MAP_LIMIT (512 * MIB)
+
 struct code_range {
     u64 start, end;
     const char *name; /* borrowed */

@@ -3,45 +3,66 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbolize/code_ranges.h"
-#include "symbolize/jitdump.h"
-#include "symbolize/symbolizer.h"
+#include "symbolize/jit_search.h"
 
+#include <errno.h>
 #include <unistd.h>
 
-#define PERF_MAP_LIMIT (512 * MIB)
+#define OTHER_ADDRESSES "of code that lies outside the process's mappings"
 
-struct jit_code {
-    const struct symbolizer *symbolizer;
-    i32 pid;
-    bool is_young;   /* the process began during the recording */
-    char *dump_path; /* where the dump was found, or else where it was recorded */
-    bool dump_found;
-    struct jitdump dump;
-
-    pthread_mutex_t lock; /* the process's anonymous mappings may be several objects */
-    bool has_ranges;
-    struct code_ranges ranges;
-    struct out map_text;
+/* A jitdump, and the file that it was read from. */
+struct dump_file {
+    const struct jit_file *file; /* NULL if there is none */
+    struct jitdump contents;
 };
 
-struct jit_code *jit_code_create(struct symbolizer *symbolizer, i32 pid, bool is_young)
+struct jit_code {
+    struct symbolizer *symbolizer;
+    struct jit_process *process;
+    char *announced_path; /* of its jitdump, or NULL */
+    jit_file_list dump_files;
+    struct dump_file dump; /* the one that serves while samples are counted */
+
+    /* The rest is settled when the first name is needed, since then all the evidence is in. */
+    pthread_mutex_t lock; /* the process's anonymous mappings may be several objects */
+    bool has_ranges;
+    struct dump_file substitute; /* another file, if `dump` proved to be another process's */
+    struct dump_file *naming;    /* whichever of the two gives the names, or NULL */
+    struct code_ranges ranges;
+    struct out map_text;
+    enum gap trouble; /* why there are no ranges */
+    char *refusal;    /* the same in words, for the first file that was of no use */
+};
+
+struct jit_code *jit_code_create(struct symbolizer *symbolizer, const struct process *process)
 {
     struct jit_code *jit = NEW(struct jit_code);
     jit->symbolizer = symbolizer;
-    jit->pid = pid;
-    jit->is_young = is_young;
+    u64 birth = process->versions.count ? process->versions.items->since.time : 0;
+    jit->process = jit_search_add_process(
+        symbolizer->jit_search,
+        (struct jit_process){.symbolizer = symbolizer, .process = process, .birth = birth});
+    jit->trouble = GAP_NO_JIT_NAMES;
     pthread_mutex_init(&jit->lock, NULL);
     return jit;
 }
 
 void jit_code_destroy(struct jit_code *jit)
 {
-    jitdump_deinit(&jit->dump);
+    jitdump_deinit(&jit->dump.contents);
+    jitdump_deinit(&jit->substitute.contents);
+    jit_file_list_deinit(&jit->dump_files);
     code_ranges_deinit(&jit->ranges);
     out_deinit(&jit->map_text);
     pthread_mutex_destroy(&jit->lock);
-    free(jit->dump_path);
+    free(jit->announced_path);
+    free(jit->refusal);
     free(jit);
+}
+
+void jit_code_add_memory(struct jit_code *jit, u64 start, u64 size)
+{
+    jit_process_add_memory(jit->process, start, add_saturating(start, size));
 }
 
 bool jit_is_anonymous_path(const char *path)
@@ -61,166 +82,272 @@ bool jit_is_dump_path(const char *path)
     return text_ends(path, ".dump") && text_starts(path_base(path), "jit-");
 }
 
-/* Takes over `path`, and gives it back if there is such a file. */
-static char *if_present(char *path, struct object *noting)
+/* Reads what has been added to the file. Returns 0 or an errno. */
+static int read_dump(struct dump_file *dump)
 {
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-        return path;
-    if (noting)
-        object_note_attempt(noting, path, "not found");
-    free(path);
-    return NULL;
+    int fd = file_open_regular(dump->file->path, &status);
+    if (fd < 0)
+        return errno;
+    jitdump_read(&dump->contents, fd, status.st_size);
+    close(fd);
+    return 0;
 }
 
-/* Looks for a file that the process wrote at `path`: first where the user may have put a copy. */
-static char *find_file(const struct jit_code *jit, const char *path, struct object *noting)
+static int switch_dump(struct dump_file *dump, const struct jit_file *file)
 {
-    const struct symbol_options *options = jit->symbolizer->options;
-    const char *beside = jit->symbolizer->origin.directory;
-    char *found = NULL;
-    for (size_t i = 0; !found && i < options->search.count; i++)
-        found = if_present(mem_printf("%s/%s", options->search.items[i], path_base(path)), noting);
-    if (!found && options->symfs)
-        found = if_present(mem_printf("%s%s", options->symfs, path), noting);
-    if (!found && beside)
-        found = if_present(mem_printf("%s/%s", beside, path_base(path)), noting);
-    return found ? found : if_present(mem_strdup(path), noting);
+    jitdump_deinit(&dump->contents);
+    *dump = (struct dump_file){.file = file};
+    return file ? read_dump(dump) : 0;
+}
+
+static const char *dump_objection(const struct jit_code *jit, const struct dump_file *dump,
+                                  bool has_all_samples)
+{
+    const char *objection = jit_date_objection(jit->process, dump->file);
+    return objection ? objection
+                     : jit_time_objection(jit->process, &dump->contents, has_all_samples);
 }
 
 void jit_code_set_dump(struct jit_code *jit, const char *path)
 {
-    if (jit->dump_found)
+    if (jit->dump.file)
         return;
-    char *found = find_file(jit, path, NULL);
-    if (!found && symbolizer_may_be_on_recorded_host(jit->symbolizer))
-        found = if_present(mem_printf("/proc/%" PRId32 "/root%s", jit->pid, path), NULL);
-    free(jit->dump_path);
-    jit->dump_found = found;
-    jit->dump_path = found ? found : mem_strdup(path);
+    free(jit->announced_path);
+    jit->announced_path = mem_strdup(path);
+    jit->process->inner_pid = (i32)strtol(path_base(path) + strlen("jit-"), NULL, 10);
+    jit_file_list_deinit(&jit->dump_files);
+    jit_list_files(&jit->dump_files, jit->process, path, NULL);
+    vec_foreach (file, &jit->dump_files) {
+        if (switch_dump(&jit->dump, file) == 0 && !dump_objection(jit, &jit->dump, false))
+            return;
+    }
+    switch_dump(&jit->dump, NULL);
 }
 
 void jit_code_catch_up(struct jit_code *jit)
 {
-    struct stat status;
-    int fd = jit->dump_found ? file_open_regular(jit->dump_path, &status) : -1;
-    if (fd < 0)
-        return;
-    jitdump_read(&jit->dump, fd, status.st_size);
-    close(fd);
+    if (jit->dump.file)
+        read_dump(&jit->dump);
 }
 
 bool jit_code_is_timed(const struct jit_code *jit)
 {
-    return jit->dump_found && jit->symbolizer->origin.monotonic_clock &&
-           !jit->dump.has_cpu_timestamps;
+    return jit->dump.file && jit->symbolizer->origin.monotonic_clock &&
+           !jit->dump.contents.has_cpu_timestamps;
 }
 
 u32 jit_code_load_at(const struct jit_code *jit, u64 runtime_addr, u64 time)
 {
-    const struct jit_load *load = jitdump_find(&jit->dump, runtime_addr, time);
+    const struct jit_load *load = jitdump_find(&jit->dump.contents, runtime_addr, time);
     return load ? load->id : 0;
 }
 
 u32 jit_code_load_in_trace(const struct jit_code *jit, u64 runtime_addr, u64 tsc, bool *is_passing)
 {
-    const struct jit_load *load = jitdump_find(&jit->dump, runtime_addr, UINT64_MAX);
+    const struct jitdump *dump = &jit->dump.contents;
+    const struct jit_load *load = jitdump_find(dump, runtime_addr, UINT64_MAX);
     *is_passing = load && load->reuses;
     if (*is_passing)
-        load = jit->dump.has_cpu_timestamps ? jitdump_find(&jit->dump, runtime_addr, tsc) : NULL;
+        load = dump->has_cpu_timestamps ? jitdump_find(dump, runtime_addr, tsc) : NULL;
     return load ? load->id : 0;
+}
+
+static struct span bytes_of(struct jit_code *jit, struct jit_extent *extent)
+{
+    pthread_mutex_lock(&jit->lock);
+    struct span bytes = jitdump_bytes(&jit->dump.contents, extent, jit->dump.file->path);
+    pthread_mutex_unlock(&jit->lock);
+    return bytes;
 }
 
 struct span jit_code_bytes(struct jit_code *jit, u32 id, u64 *start)
 {
-    struct jit_load *load = jit->dump.loads.items[id - 1];
-    struct stat status;
-    pthread_mutex_lock(&jit->lock);
-    int fd = load->code || !load->code_offset ? -1 : file_open_regular(jit->dump_path, &status);
-    if (fd >= 0) {
-        int failure;
-        u8 *code = arena_alloc(&jit->dump.arena, load->size);
-        if (file_read_at(fd, code, load->size, load->code_offset, &failure) == load->size)
-            load->code = code;
-        close(fd);
-    }
-    struct span bytes = {load->code, load->code ? load->size : 0};
-    pthread_mutex_unlock(&jit->lock);
+    struct jit_load *load = jit->dump.contents.loads.items[id - 1];
     *start = load->start;
-    return bytes;
+    return bytes_of(jit, &load->code);
 }
 
 u16 jit_code_machine(const struct jit_code *jit)
 {
-    return jit->dump.machine;
+    return jit->dump.contents.machine;
 }
 
-/* A process in a container names its map for the pid that it has there. */
-static char *find_map_in_container(const struct jit_code *jit)
+static u32 only_load_at(const struct jitdump *dump, u64 runtime_addr)
 {
-    char *status_path = mem_printf("/proc/%" PRId32 "/status", jit->pid), *found = NULL;
-    struct out status = {0};
-    file_read_whole(status_path, &status, MIB);
-    char *pids = strstr(out_string(&status), "\nNSpid:\t");
-    if (pids) {
-        pids[1 + strcspn(pids + 1, "\n")] = '\0';
-        long inner_pid = strtol(strrchr(pids, '\t'), NULL, 10);
-        found = if_present(
-            mem_printf("/proc/%" PRId32 "/root/tmp/perf-%ld.map", jit->pid, inner_pid), NULL);
-    }
-    out_deinit(&status);
-    free(status_path);
-    return found;
+    const struct jit_load *load = jitdump_find_only(dump, runtime_addr);
+    return load ? load->id : 0;
 }
 
-/* Maps stay in /tmp for good, and pids come round again. */
-static bool is_stale(const struct jit_code *jit, const char *path)
+struct jit_unwind_info jit_code_unwind_info(struct jit_code *jit, u64 runtime_addr, u32 id)
 {
-    struct stat status;
-    return jit->is_young && stat(path, &status) == 0 &&
-           file_time(status.st_mtim) < jit->symbolizer->origin.began;
+    const struct jitdump *dump = &jit->dump.contents;
+    id = id ? id : only_load_at(dump, runtime_addr);
+    if (!id)
+        return (struct jit_unwind_info){0};
+    struct jit_load *load = dump->loads.items[id - 1];
+    return (struct jit_unwind_info){
+        .eh_frame = bytes_of(jit, &load->eh_frame),
+        .code_size = load->size,
+        .offset_in_code = runtime_addr - load->start,
+        .elf_machine = dump->machine,
+        .swap = dump->swap,
+    };
 }
 
-static void read_perf_map(struct jit_code *jit, struct object *object)
+/* Takes over the text. It is shown only if no later file gives names. */
+static void keep_refusal(struct jit_code *jit, enum gap gap, char *text)
 {
-    char *usual_path = mem_printf("/tmp/perf-%" PRId32 ".map", jit->pid);
-    char *path = find_file(jit, usual_path, object);
-    free(usual_path);
-    if (!path && symbolizer_may_be_on_recorded_host(jit->symbolizer))
-        path = find_map_in_container(jit);
-    if (path && is_stale(jit, path)) {
-        object_note_attempt(object, path, "older than the process");
-        free(path);
+    if (jit->refusal) {
+        free(text);
         return;
     }
-    if (!path)
-        return;
+    jit->trouble = gap;
+    jit->refusal = text;
+}
 
+static void refuse_as_anothers(struct object *object, const char *path, const char *objection)
+{
+    object_note_attempt(object, path, objection);
+    keep_refusal(object->jit, GAP_OTHER_PROCESS,
+                 mem_printf("%s is not used for pid %" PRId32 ", since it is %s", path,
+                            object->jit->process->process->pid, objection));
+}
+
+static void refuse_as_unreadable(struct object *object, const char *path, int failure)
+{
+    object_note_attempt(object, path, failure == EACCES ? "permission denied" : "cannot be read");
+    keep_refusal(object->jit, failure == EACCES ? GAP_UNREADABLE : GAP_BAD_JIT_NAMES,
+                 mem_printf("cannot read %s: %s", path, strerror(failure)));
+}
+
+/* Keeps the ranges that were just read from a file, if they are the process's. */
+static bool accept_ranges(struct object *object, const char *path)
+{
+    struct jit_code *jit = object->jit;
+    vec_foreach (range, &jit->ranges.ranges) {
+        if (jit_process_has_address(jit->process, range->start)) {
+            object_note_attempt(object, path, "used");
+            return true;
+        }
+    }
+    if (jit->ranges.ranges.count) {
+        refuse_as_anothers(object, path, OTHER_ADDRESSES);
+    } else {
+        object_note_attempt(object, path, "no symbols");
+        keep_refusal(jit, GAP_BAD_JIT_NAMES, mem_printf("%s names no code", path));
+    }
+    jit->ranges.ranges.count = 0;
+    return false;
+}
+
+static bool try_dump(struct object *object, const struct jit_file *file)
+{
+    struct jit_code *jit = object->jit;
+    struct dump_file *dump = file == jit->dump.file ? &jit->dump : &jit->substitute;
+    int failure = dump == &jit->dump ? 0 : switch_dump(dump, file);
+    const char *objection = dump_objection(jit, dump, true);
+    if (objection)
+        refuse_as_anothers(object, file->path, objection);
+    else if (failure)
+        refuse_as_unreadable(object, file->path, failure);
+    if (objection || failure)
+        return false;
+
+    if (dump->contents.fault)
+        object_add_caveat(object, "%s is read only up to offset %" PRIu64 ": %s", file->path,
+                          dump->contents.offset, dump->contents.fault);
+    vec_foreach (load, &dump->contents.loads)
+        code_ranges_add(&jit->ranges, (*load)->start, (*load)->size, (*load)->name);
+    jit->naming = accept_ranges(object, file->path) ? dump : NULL;
+    return jit->naming;
+}
+
+static bool try_map(struct object *object, const char *path)
+{
+    struct jit_code *jit = object->jit;
+    jit->map_text.size = 0;
     int failure = file_read_whole(path, &jit->map_text, PERF_MAP_LIMIT);
-    size_t bad_line = failure ? 0 : code_ranges_add_perf_map(&jit->ranges, &jit->map_text);
-    object_note_attempt(object, path, failure ? "cannot be read" : "used");
-    if (failure)
-        object_add_caveat(object, "cannot read %s: %s", path, strerror(failure));
-    if (bad_line)
+    if (failure) {
+        refuse_as_unreadable(object, path, failure);
+        return false;
+    }
+    size_t bad_line = code_ranges_add_perf_map(&jit->ranges, &jit->map_text);
+    bool is_empty = !jit->ranges.ranges.count, is_used = accept_ranges(object, path);
+    if (bad_line && (is_used || is_empty))
         object_add_caveat(object,
                           "line %zu of %s is not \"START SIZE NAME\", and such lines are skipped",
                           bad_line, path);
-    free(path);
+    return is_used;
 }
 
-static void read_ranges(struct jit_code *jit, struct object *object)
+static bool try_dumps(struct object *object)
 {
-    const struct jitdump *dump = &jit->dump;
-    if (jit->dump_path)
-        object_note_attempt(object, jit->dump_path, jit->dump_found ? "used" : "not found");
-    if (dump->fault)
-        object_add_caveat(object, "%s is read only up to offset %" PRIu64 ": %s", jit->dump_path,
-                          dump->offset, dump->fault);
-    vec_foreach (load, &dump->loads)
-        code_ranges_add(&jit->ranges, (*load)->start, (*load)->size, (*load)->name);
-    if (!dump->loads.count)
-        read_perf_map(jit, object);
-    code_ranges_finish(&jit->ranges);
+    struct jit_code *jit = object->jit;
+    vec_foreach (file, &jit->dump_files) {
+        if (try_dump(object, file))
+            return true;
+    }
+    if (jit->announced_path && !jit->dump_files.count) {
+        jit_file_list none = {0}; /* the search is repeated, so that -v can list its places */
+        jit_list_files(&none, jit->process, jit->announced_path, object);
+        jit_file_list_deinit(&none);
+    }
+    return false;
+}
+
+static bool try_maps(struct object *object)
+{
+    const struct jit_process *process = object->jit->process;
+    jit_file_list files = {0};
+    jit_list_maps(&files, process, object);
+    bool found = false;
+    for (size_t i = 0; !found && i < files.count; i++) {
+        const char *objection = jit_date_objection(process, &files.items[i]);
+        if (objection)
+            refuse_as_anothers(object, files.items[i].path, objection);
+        else
+            found = try_map(object, files.items[i].path);
+    }
+    jit_file_list_deinit(&files);
+    return found;
+}
+
+static bool try_maps_of_other_pids(struct object *object)
+{
+    struct jit_code *jit = object->jit;
+    i32 pid = jit->process->process->pid;
+    struct renamed_maps maps = jit_search_other_pids(jit->symbolizer->jit_search, jit->process);
+    if (maps.fitting && !maps.is_ambiguous) {
+        if (!jit_process_is_randomized(jit->process))
+            object_add_caveat(object,
+                              "%s names the code of pid %" PRId32
+                              " only because its addresses fit; "
+                              "if it is that process's map, copy it to perf-%" PRId32 ".map "
+                              "beside the recording",
+                              maps.fitting, pid, pid);
+        return try_map(object, maps.fitting);
+    }
+    const char *path = maps.fitting ? maps.fitting : maps.unowned;
+    if (path)
+        keep_refusal(jit, GAP_OTHER_PROCESS,
+                     mem_printf("%s is not used for pid %" PRId32 ", since %s; copy that process's "
+                                "map to perf-%" PRId32 ".map beside the recording",
+                                path, pid,
+                                maps.fitting ? "the addresses do not show which map is whose"
+                                             : "its dates or addresses do not fit",
+                                pid));
+    return false;
+}
+
+static void read_ranges(struct object *object)
+{
+    struct jit_code *jit = object->jit;
+    jit_search_prepare(jit->symbolizer->jit_search);
+    if (try_dumps(object) || try_maps(object) || try_maps_of_other_pids(object))
+        code_ranges_finish(&jit->ranges);
+    else if (jit->refusal)
+        object_add_caveat(object, "%s", jit->refusal);
 }
 
 const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum gap *why_not)
@@ -228,12 +355,30 @@ const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum gap
     struct jit_code *jit = object->jit;
     pthread_mutex_lock(&jit->lock);
     if (!jit->has_ranges)
-        read_ranges(jit, object);
+        read_ranges(object);
     jit->has_ranges = true;
     pthread_mutex_unlock(&jit->lock);
 
-    *why_not = load || jit->ranges.ranges.count ? GAP_NONE : GAP_NO_JIT_NAMES;
-    if (load)
-        return jit->dump.loads.items[load - 1]->name;
+    *why_not = jit->ranges.ranges.count ? GAP_NONE : jit->trouble;
+    if (load && jit->naming == &jit->dump)
+        return jit->dump.contents.loads.items[load - 1]->name;
     return *why_not ? NULL : code_ranges_find(&jit->ranges, runtime_addr, why_not);
+}
+
+void jit_add_line(struct object *object, struct place *place)
+{
+    struct jit_code *jit = object->jit;
+    struct dump_file *dump = jit->naming;
+    if (!dump)
+        return;
+    u32 load = dump == &jit->dump ? place->jit_load : 0;
+    load = load ? load : only_load_at(&dump->contents, place->offset);
+    pthread_mutex_lock(&jit->lock);
+    const struct jit_line *line =
+        load ? jitdump_line(&dump->contents, load, place->offset, dump->file->path) : NULL;
+    pthread_mutex_unlock(&jit->lock);
+    if (line) {
+        place->frames[0].file = line->file;
+        place->frames[0].line = line->line;
+    }
 }

@@ -5,11 +5,15 @@
  */
 #pragma once
 
-#include "symbolize/object.h"
+#include "symbolize/jit_unwind.h"
+#include "symbolize/naming.h"
+#include "symbolize/tasks.h"
 
-/* `is_young` says that the process began during the recording. */
-struct jit_code *jit_code_create(struct symbolizer *symbolizer, i32 pid, bool is_young);
+struct jit_code *jit_code_create(struct symbolizer *symbolizer, const struct process *process);
 void jit_code_destroy(struct jit_code *jit);
+
+/* Notes an anonymous executable mapping. A file that has no code in any is another process's. */
+void jit_code_add_memory(struct jit_code *jit, u64 start, u64 size);
 
 /* Whether a mapping of that name is plain memory, so that any code in it was generated. */
 bool jit_is_anonymous_path(const char *path);
@@ -38,5 +42,11 @@ struct span jit_code_bytes(struct jit_code *jit, u32 load, u64 *start);
 
 u16 jit_code_machine(const struct jit_code *jit);
 
+/* If `load` is 0, there is an answer only where the address has never held other code. */
+struct jit_unwind_info jit_code_unwind_info(struct jit_code *jit, u64 runtime_addr, u32 load);
+
 /* The name of that piece, or else of the address at all times. The object's lock must be held. */
 const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum gap *why_not);
+
+/* Adds its file and line to a place that jit_name() has named. The object's lock must be held. */
+void jit_add_line(struct object *object, struct place *place);

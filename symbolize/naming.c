@@ -121,6 +121,8 @@ void object_name_places(struct object *object, struct place *places, size_t coun
     if (uses_dwarf(object))
         add_dwarf_frames(object, places, count);
     for (size_t i = 0; i < count; i++) {
+        if (object->kind == OBJECT_JIT && object->symbolizer->options->lines)
+            jit_add_line(object, &places[i]);
         if (places[i].frames[0].name.shown)
             places[i].gap = GAP_NONE;
     }

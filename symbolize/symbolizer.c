@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "symbolize/debuginfod.h"
 #include "symbolize/jit.h"
+#include "symbolize/jit_search.h"
 #include "symbolize/kernel.h"
 #include "symbolize/remapped_text.h"
 #include "symbolize/search_index.h"
@@ -56,6 +57,7 @@ struct symbolizer *symbolizer_create(const struct symbol_options *options)
     self->search_index =
         options->cache ? cache_search_index(options->cache) : search_index_create();
     self->debuginfod = debuginfod_create();
+    self->jit_search = jit_search_create();
     return self;
 }
 
@@ -67,6 +69,7 @@ void symbolizer_destroy(struct symbolizer *self)
         jit_code_destroy(*jit);
     vec_deinit(&self->objects);
     vec_deinit(&self->jit_codes);
+    jit_search_destroy(self->jit_search);
     vec_foreach (path, &self->by_path)
         vec_deinit(&path->listed_ids);
     vec_deinit(&self->by_path);
@@ -217,8 +220,7 @@ static bool is_anonymous(const struct recorded_mapping *mapping)
 static struct jit_code *jit_of(struct symbolizer *self, struct process *process)
 {
     if (!process->jit) {
-        bool is_young = process->versions.count && process->versions.items->since.time;
-        process->jit = jit_code_create(self, process->pid, is_young);
+        process->jit = jit_code_create(self, process);
         vec_push(&self->jit_codes, process->jit);
     }
     return process->jit;
@@ -232,6 +234,7 @@ static struct object *generated_object(struct symbolizer *self, struct process *
     struct object *object =
         object_for(self, OBJECT_JIT, (uintptr_t)process, &memory, mapping->start);
     object->jit = jit_of(self, process);
+    jit_code_add_memory(object->jit, mapping->start, mapping->size);
     return object;
 }
 

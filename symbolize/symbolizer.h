@@ -47,6 +47,7 @@ struct symbolizer {
     bool has_32_bit_process;
     bool has_all_samples; /* counting is over, so a file that is in doubt will stay so */
     VEC(struct jit_code *) jit_codes;
+    struct jit_search *jit_search;
 
     struct kernel_symbols *kernel_symbols;
     struct search_index *search_index;

@@ -210,7 +210,7 @@ static u32 add_location(struct namer *self, const struct site_key *site, const s
     }
     if (site->gap && place->gap) { /* beyond the kernel's mapping, and not in its symbols either */
         location.blamed = NO_ID;
-        location.gap = place->gap == GAP_RESTRICTED ? GAP_RESTRICTED : GAP_UNMAPPED;
+        location.gap = kernel_addresses_are_hidden(place->gap) ? place->gap : GAP_UNMAPPED;
         location.offset = location.address = addresses ? site->object->bias + site->offset : 0;
         return profile_add_nameless_location(self->profile, &location, CODE_KERNEL);
     }

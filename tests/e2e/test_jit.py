@@ -102,7 +102,7 @@ def test_a_map_left_by_an_earlier_process_is_not_used(record, need, tidy, tmp_pa
     assert "hotInner" in run("folded", recording).out
     os.utime(f"/tmp/perf-{info()['processes'][0]['pid']}.map", (10**9, 10**9))
     assert "hotInner" not in run("folded", recording).out
-    assert "no_jit_names" in gap_codes(recording)
+    assert {"other_process", "no_jit_names"} & gap_codes(recording) == {"other_process"}
 
 
 def test_a_map_beneath_symfs(tmp_path):

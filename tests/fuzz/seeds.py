@@ -162,14 +162,17 @@ def with_generated_code(recording: Recording, dump: bool) -> Recording:
                             PID)
     else:
         for offset in (1, 0x81, 0x101, 0xffff):
-            recording.sample(PID, [specimens.JIT + offset, specimens.JIT + 9])
+            ip, caller = specimens.JIT + offset, specimens.JIT + 9
+            recording.sample(PID, [ip, caller], regs=[0, 0x7000, ip],
+                             stack=recording.words([caller] * 4))
     return recording
 
 
 def jitdump(home: Path) -> Seeds:
     timed = Recording([Event(flags="sample_id_all use_clockid", clock=1)])
     with_generated_code(timed, True).write(home / "timed.data")
-    with_generated_code(Recording(), True).write(home / "untimed.data")
+    unwound = Recording([Event(fields="ip tid time regs stack", regs_mask=0x1c0)])
+    with_generated_code(unwound, True).write(home / "untimed.data")
     with_generated_code(TraceRecording(timing="tsc"), True).write(home / "traced.data")
     for endian in "<>":
         for cpu_time in (False, True):

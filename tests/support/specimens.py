@@ -5,7 +5,7 @@
 
 from . import hpctoolkit, writer
 from .elf import Image
-from .jitdump import DEBUG_INFO, Jitdump
+from .jitdump import DEBUG_INFO, V8_PADDING, Jitdump, eh_frame
 from .pt_packets import Packets
 from .pt_writer import TraceRecording
 from .writer import TEXT, USUAL_FIELDS, Event, Recording, branch
@@ -123,10 +123,13 @@ def traced(paths, as_path=None, packets=None, **form):
 
 
 def jitdump(endian, cpu_time):
-    """Code is loaded, moved, and loaded over."""
+    """Code is loaded with lines and an unwind table, moved, and loaded over."""
     code = b"\x90\x75\xfd\x0f\x05".ljust(16, b"\xc3")
-    return bytes(Jitdump(PID, endian, cpu_time).load(1, JIT, "first", code).record(DEBUG_INFO, 2, 0)
-                 .move(10**9 + 5500, 0, JIT + 0x100).load(10**9 + 5600, JIT, "second", code))
+    dump = Jitdump(PID, endian, cpu_time, padding=V8_PADDING * cpu_time)
+    dump.lines(1, JIT, [(0x40 * cpu_time, b"a.js", 1), (0x40 * cpu_time + 8, b"\xff\0\1\2", 2)])
+    dump.unwinding(1, eh_frame(len(code), 8)).load(1, JIT, "first a.js:1:1", code)
+    return bytes(dump.record(DEBUG_INFO, 2, 0).move(10**9 + 5500, 0, JIT + 0x100)
+                 .load(10**9 + 5600, JIT, "second", code))
 
 
 def experiments():
