@@ -105,7 +105,8 @@ static bool has_own_definition(struct dwarf_folding *folding, const struct symbo
                                Dwarf_Die *kept)
 {
     Dwarf_Die root;
-    if (!dwarf_diecu(kept, &root, NULL, NULL))
+    bool is_versioned_alias = strchr(symbol->name, '@');
+    if (is_versioned_alias || !dwarf_diecu(kept, &root, NULL, NULL))
         return false;
     u64 unit = die_position(&root);
     if (folding->listed_unit != unit)

@@ -348,6 +348,10 @@ static void read_ranges(struct object *object)
         code_ranges_finish(&jit->ranges);
     else if (jit->refusal)
         object_add_caveat(object, "%s", jit->refusal);
+    else if (jit->announced_path)
+        object_add_caveat(
+            object, "pid %" PRId32 " wrote %s, which is not found; put it beside the recording",
+            jit->process->process->pid, jit->announced_path);
 }
 
 const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum gap *why_not)

@@ -121,7 +121,8 @@ def test_functions_that_the_compiler_folded(build):
 
 @pytest.mark.parametrize("linker", ["gold", "lld"])
 def test_folded_instances_of_a_template(build, linker):
-    source = "".join(f"struct {name} {{ {INLINE} void in() {{ volatile int i = 0; i = i + 1; }} }};\n"
+    body = "{ volatile int i = 0; i = i + 1; }"
+    source = "".join(f"struct {name} {{ {INLINE} void in() {body} }};\n"
                      for name in ("A", "Bb", "C"))
     source += ("template <class T> __attribute__((noinline)) void run() { T::in(); }\n"
                "int main() { run<A>(); run<Bb>(); run<C>(); }\n")

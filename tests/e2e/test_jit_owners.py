@@ -197,3 +197,10 @@ def test_a_jitdump_that_a_later_process_wrote_over(data, tmp_path):
     assert gap_codes(recorded(data, RANDOM, dump=dump)) == {"other_process"}
     os.utime(dump, (BOOT + 105,) * 2)
     assert counts(data) == {"vm0;f": 1}
+
+
+def test_a_jitdump_that_is_gone_is_named(data):
+    recorded(data, RANDOM, dump="/gone/jit-1.dump")
+    assert "wrote /gone/jit-1.dump, which is not found" in run("folded", data).err
+    put("jit-1.dump", bytes(Jitdump(1).load(105 * SECOND, RANDOM, "f")))
+    assert not run("folded", data).err
