@@ -30,15 +30,16 @@ def build(need, tmp_path):
         for file, text in sources.items():
             Path(file).write_text(text)
         compiler, *flags = command.split()
-        subprocess.run([need(compiler), "-O1", "-g", *flags, *sources, "-o", name], check=True)
+        subprocess.run([need(compiler), "-O1", "-g", "-Wl,--build-id", *flags, *sources, "-o",
+                        name], check=True)
         return tmp_path / name
     return with_compiler
 
 
 def stacks_in(program, pattern, *options):
     """The stacks of a sample at each byte of the first function that matches."""
-    recording = Recording()
-    app = recording.start(100, "app", program)
+    recording = Recording([Event(fields="ip tid time period")])
+    app = recording.start(100, "app", program, with_id=True)
     name = next(name for name in app.symbols if re.search(pattern, name))
     for address in range(app.start(name), app.end(name)):
         recording.sample(100, [address])
@@ -78,7 +79,7 @@ def test_discarded_functions_lend_no_unwind_rules(build, data, compiler, count, 
                     + f" -fuse-ld={linker} -Wl,--gc-sections -fno-asynchronous-unwind-tables"
                     " -mno-red-zone", {"a.c": dead_functions(count, size) + LIVE})
     recording = Recording([Event(fields=USUAL_FIELDS + " regs stack", regs_mask=0x1c0)])
-    app = recording.start(100, "app", program)
+    app = recording.start(100, "app", program, with_id=True)
     ip = app.start("main") + 1
     recording.sample(100, ip=ip, regs=[0, 0x7000, ip],
                      stack=recording.words([app.start("_start") + 9] + [1] * 64))

@@ -12,13 +12,16 @@ import pytest
 
 from support.elf import output
 from support.product import TESTS, counts, folded, parse_folded, run, stats
-from support.writer import Recording
+from support.writer import Event, Recording
 
 
 def sampled_everywhere(program, pattern, path, as_path=None):
-    """A sample at every byte of the matching functions. Gives those addresses too."""
-    recording = Recording()
-    app = recording.start(100, "app", program, as_path=as_path)
+    """A sample at every byte of the matching functions. Gives those addresses too.
+
+    Most of them start no instruction, so only the build id shows that this is the right binary.
+    """
+    recording = Recording([Event(fields="ip tid time period")])
+    app = recording.start(100, "app", program, as_path=as_path, with_id=True)
     addresses = [address for name in app.symbols if re.search(pattern, name)
                  for address in range(app.start(name), app.end(name))]
     for address in addresses:
@@ -129,7 +132,7 @@ def test_debug_information_shared_by_dwz(nest, tmp_path, need):
 
 
 def test_a_package_of_split_dwarf_is_read_or_reported(tmp_path, need):
-    subprocess.run(["gcc", "-O2", "-gdwarf-4", "-gsplit-dwarf", "-D_GNU_SOURCE",
+    subprocess.run(["gcc", "-O2", "-gdwarf-4", "-gsplit-dwarf", "-D_GNU_SOURCE", "-Wl,--build-id",
                     TESTS / "programs/nest.c", "-o", "nest"], check=True)
     subprocess.run([need("dwp"), "-e", "nest"], check=True)
     (dwo,) = tmp_path.glob("*.dwo")
@@ -170,7 +173,7 @@ def test_corrupt_sections_cost_only_their_own_names(nest, plain, tmp_path, secti
     recording.events[0].regs_mask = 0x1c0  # bp, sp, ip
     other = recording.start(200, "other", plain)
     recording.sample(200, other.stack("alpha"))
-    app = recording.start(100, "app", nest, as_path=tmp_path / "broken")
+    app = recording.start(100, "app", nest, as_path=tmp_path / "broken", with_id=True)
     for address in range(app.start("leaf"), app.end("recurse"), 3):
         recording.sample(100, ip=address, regs=[0x1010, 0x1000, address],
                          stack=recording.words([address] * 64))
