@@ -79,8 +79,10 @@ static void open_debug_frame(struct dwarf_file *debug_frame, const struct object
             files->symbols ? &file_symbols_of(files->code, files->symbols)->functions : NULL);
 }
 
-static Dwarf_Frame *find_frame(struct object *object, u64 elf_vaddr)
+Dwarf_Frame *object_find_frame(struct object *object, u64 elf_vaddr)
 {
+    if (!object->cfi)
+        object->cfi = cfi_for(object);
     struct cfi *cfi = object->cfi;
     Dwarf_Frame *frame;
     if (cfi->eh_frame && dwarf_cfi_addrframe(cfi->eh_frame, elf_vaddr, &frame) == 0)
@@ -179,7 +181,7 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
     Dwarf_Frame *frame = NULL;
     if (object_elf_vaddr(object, offset, &elf_vaddr)) {
         rule.elf_machine = object->files.all.items[0]->header.e_machine;
-        frame = find_frame(object, elf_vaddr);
+        frame = object_find_frame(object, elf_vaddr);
     } else {
         code = NULL;
     }

@@ -1,7 +1,7 @@
 #include "symbolize/frame_pointers.h"
 
 #include "symbolize/arch.h"
-#include "symbolize/dwarf_file.h"
+#include "symbolize/cfi.h"
 #include "symbolize/naming.h"
 
 #include <dwarf.h>
@@ -13,10 +13,7 @@ struct row {
 };
 
 struct tables {
-    const struct object *object;
-    Dwarf_CFI *eh_frame;
-    bool tried_debug_frame;
-    struct dwarf_file debug_frame;
+    struct object *object;
     bool is_go;
 };
 
@@ -64,25 +61,13 @@ static enum frame_state state_of(const struct tables *self, Dwarf_Frame *frame, 
     return is_set ? FRAME_POINTER_SET : FRAME_POINTER_OMITTED;
 }
 
-static Dwarf_Frame *find_frame(struct tables *self, u64 elf_vaddr)
-{
-    Dwarf_Frame *frame;
-    if (self->eh_frame && dwarf_cfi_addrframe(self->eh_frame, elf_vaddr, &frame) == 0)
-        return frame;
-    if (!self->tried_debug_frame && self->object->files.debug_frame)
-        dwarf_file_open(&self->debug_frame, self->object->files.debug_frame, DWARF_FOR_FRAMES);
-    self->tried_debug_frame = true;
-    Dwarf_CFI *debug_frame = dwarf_getcfi(self->debug_frame.dwarf);
-    return debug_frame && dwarf_cfi_addrframe(debug_frame, elf_vaddr, &frame) == 0 ? frame : NULL;
-}
-
 static struct row read_row(struct tables *self, u64 offset)
 {
     struct row row = {offset + 1, FRAME_UNKNOWN};
     u64 elf_vaddr;
     if (!object_elf_vaddr(self->object, offset, &elf_vaddr))
         return row;
-    Dwarf_Frame *frame = find_frame(self, elf_vaddr);
+    Dwarf_Frame *frame = object_find_frame(self->object, elf_vaddr);
     Dwarf_Addr end;
     bool is_signal_frame;
     int return_register = frame ? dwarf_frame_info(frame, NULL, &end, &is_signal_frame) : -1;
@@ -105,9 +90,7 @@ void object_read_frame_states(struct object *object)
         return;
     pthread_mutex_lock(&object->lock);
     GElf_Shdr header;
-    struct tables tables = {.object = object,
-                            .eh_frame = dwarf_getcfi_elf(code->elf),
-                            .is_go = elf_find_section(code->elf, ".go.buildinfo", &header)};
+    struct tables tables = {object, elf_find_section(code->elf, ".go.buildinfo", &header)};
     struct row row = {0};
     object->frame_states.count = 0;
     vec_foreach (address, &object->samples) {
@@ -117,9 +100,6 @@ void object_read_frame_states(struct object *object)
         if (!object->frame_states.count || vec_last(&object->frame_states)->state != row.state)
             vec_push(&object->frame_states, {address->file_offset, row.state});
     }
-    if (tables.eh_frame)
-        dwarf_cfi_end(tables.eh_frame);
-    dwarf_file_close(&tables.debug_frame);
     pthread_mutex_unlock(&object->lock);
 }
 
