@@ -8,6 +8,8 @@
 
 #include <unistd.h>
 
+#define NOTABLE_THROTTLED_SHARE 0.01
+
 static void say_about_damage(const struct input_damage *damage)
 {
     if (damage->line)
@@ -27,13 +29,73 @@ static void say_about_damage(const struct input_damage *damage)
         say("%s: %s; copy the whole directory again", damage->file, damage->cause);
 }
 
+/* How a command that is offered as a remedy names the input. The caller frees it. */
+static char *shell_word_for(const struct input *input)
+{
+    return text_shell_word(access(input->name, F_OK) == 0 ? input->name : "SAVED.data");
+}
+
 static void say_about_trace(const struct input *input)
 {
-    char *word = text_shell_word(access(input->name, F_OK) == 0 ? input->name : "SAVED.data");
+    char *word = shell_word_for(input);
     say("warning: %s: its %s trace is not decoded; turn it into samples with `perf inject "
         "--itrace=i1000ig --strip -i %s -o samples.data`",
         input->name, input->aux_kind, word);
     free(word);
+}
+
+static void say_about_recorder(const struct input *input)
+{
+    if (!input->recorder || text_equal(input->recorder, "perf"))
+        return;
+    char *word = shell_word_for(input);
+    if (text_equal(input->recorder, "simpleperf"))
+        say("warning: %s was recorded by Android's simpleperf, whose own additions, such as its "
+            "symbols, are not read; run its `pprof_proto_generator.py -i %s`, and convert the "
+            "pprof.profile that it writes",
+            input->name, word);
+    else
+        say("warning: %s was recorded by OpenHarmony's hiperf, whose own additions, such as its "
+            "symbols, are not read; point to the device's binaries with --symfs DIR, or use "
+            "`hiperf report -i %s`",
+            input->name, word);
+    free(word);
+}
+
+static void say_about_lost_samples(const struct input *input)
+{
+    u64 lost = input->lost - input->shortfall.skipped_ticks;
+    if (lost)
+        say("warning: %s: %" PRIu64 " samples (%.1f%%) were lost; record with a larger buffer (-m) "
+            "or a lower frequency (-F)",
+            input->name, lost, percent_of(lost, add_saturating(input->lost, input->samples)));
+}
+
+static void say_about_shortfall(const struct input *input)
+{
+    const struct input_shortfall *shortfall = &input->shortfall;
+    if (shortfall->too_fast_event)
+        say("warning: %s: the total of %s is far too short, since the kernel's timer cannot fire "
+            "as often as -c asked; record with -F, or with -P and at least -c 10000",
+            input->name, shortfall->too_fast_event);
+    else if (shortfall->skipping_event && shortfall->skipped_ticks >= shortfall->ticks / 1000)
+        say("warning: %s: the total of %s is %.1f%% short, since its timer skipped ticks and no "
+            "periods were recorded to make up for them; record with -P, or with -F in place of -c",
+            input->name, shortfall->skipping_event,
+            percent_of(shortfall->skipped_ticks, shortfall->ticks));
+    if (shortfall->throttled_share > NOTABLE_THROTTLED_SHARE)
+        say("warning: %s: the kernel throttled %s for %.1f%% of the time, which is missing from "
+            "the total; record with a lower -F or a higher -c, or raise `sysctl "
+            "kernel.perf_event_max_sample_rate`",
+            input->name, shortfall->throttled_event, 100 * shortfall->throttled_share);
+    if (shortfall->user_only_event)
+        say("%s: time in the kernel was not recorded, since %s samples only user code; to include "
+            "it, record without :u, as root or with `sysctl kernel.perf_event_paranoid=1`",
+            input->name, shortfall->user_only_event);
+    if (input->is_multiplexed)
+        say("%s: its events were multiplexed, so their weights are estimates, scaled up for the "
+            "time that each was not counting",
+            input->name);
 }
 
 void say_about_input(const struct request *request, const struct profile *profile,
@@ -51,11 +113,10 @@ void say_about_input(const struct request *request, const struct profile *profil
     if (request->quiet)
         return;
 
-    if (input->lost && !request->command->describes)
-        say("warning: %s: %" PRIu64 " samples (%.1f%%) were lost; record with a larger buffer (-m) "
-            "or a lower frequency (-F)",
-            input->name, input->lost,
-            percent_of(input->lost, add_saturating(input->lost, input->samples)));
+    say_about_recorder(input);
+    if (!request->command->describes)
+        say_about_lost_samples(input);
+    say_about_shortfall(input);
     if (input->maps_incomplete)
         say("warning: %s: perf gave up reading the mappings of a process, so frames may be "
             "unknown; raise --proc-map-timeout",

@@ -9,6 +9,7 @@
 #include "cli/trace_messages.h"
 #include "profile/edges.h"
 #include "profile/load/categorize.h"
+#include "profile/load/pieces.h"
 #include "symbolize/cache.h"
 
 void workshop_init(struct workshop *workshop, const struct request *request, size_t input_count)
@@ -65,6 +66,13 @@ static struct error *load_one(struct profile *profile, const struct request *req
     return error;
 }
 
+/* For each path, what --time counts from if that is not its own first sample. */
+static struct sampled_span *spans_of_runs(const struct request *request, const text_list *paths)
+{
+    return filter_has_time(&request->load.filter) ? find_spans_of_runs(paths)
+                                                  : NEW_ARRAY(struct sampled_span, paths->count);
+}
+
 /* A position, or the default, means an event of the inputs. So the baseline is asked by name. */
 static struct error *load_baseline(const struct workshop *workshop, struct profile *profile,
                                    const struct request *request)
@@ -78,12 +86,15 @@ static struct error *load_baseline(const struct workshop *workshop, struct profi
             vec_push(&options.events, profile_text(profile, event->key.name));
     }
     profile_begin_baseline(profile);
+    struct sampled_span *runs = spans_of_runs(request, &request->bases);
     struct error *error = NULL;
     for (size_t i = 0; !error && i < request->bases.count; i++) {
         progress_begin_baseline(workshop->progress, request->bases.items[i]);
+        options.filter.run = runs[i];
         error = load_one(profile, request, &options, request->bases.items[i]);
     }
     profile_end_baseline(profile);
+    free(runs);
     vec_deinit(&options.events);
     return error;
 }
@@ -127,11 +138,15 @@ struct error *complete_profile(const struct workshop *workshop, struct profile *
 struct error *load_profile(struct workshop *workshop, struct profile *profile,
                            const struct request *request)
 {
+    struct load_options options = request->load;
+    struct sampled_span *runs = spans_of_runs(request, &request->inputs);
     struct error *error = NULL;
     for (size_t i = 0; !error && i < request->inputs.count; i++) {
         progress_begin_input(workshop->progress, i, request->inputs.items[i]);
-        error = load_one(profile, request, &request->load, request->inputs.items[i]);
+        options.filter.run = runs[i];
+        error = load_one(profile, request, &options, request->inputs.items[i]);
     }
+    free(runs);
     return error ? error : complete_profile(workshop, profile, request);
 }
 

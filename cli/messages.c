@@ -71,7 +71,8 @@ void say_about_unused_inputs(const struct selection *selection)
     }
     for (size_t i = 0; i < profile->inputs.count; i++) {
         const struct input *input = &profile->inputs.items[i];
-        if (!used[i] && !(input->events.count && selection_leaves_out(selection, input)))
+        if (!used[i] && !input->is_outside_time &&
+            !(input->events.count && selection_leaves_out(selection, input)))
             say("warning: %s adds no samples", input->name);
     }
     free(used);

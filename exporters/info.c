@@ -39,6 +39,7 @@ static void write_facts(struct out *out, const struct input *input)
     out_printf(begin_fact(out, "format"), "%s%s%s%s%s\n", input->format,
                input->container ? ", " : "", input->container ? input->container : "",
                input->compressed ? ", compressed" : "", input->big_endian ? ", big-endian" : "");
+    write_text_fact(out, "recorder", input->recorder);
     write_text_fact(out, "perf version", input->perf_version);
     write_text_fact(out, "command line", input->command_line);
     write_text_fact(out, "host", input->hostname);
@@ -105,6 +106,7 @@ static void write_input_json(struct json *json, const struct input *input)
     json_text(json, "container", input->container);
     json_flag(json, "compressed", input->compressed);
     json_flag(json, "big_endian", input->big_endian);
+    json_text(json, "recorder", input->recorder);
     json_text(json, "perf_version", input->perf_version);
     json_text(json, "command_line", input->command_line);
     json_text(json, "host", input->hostname);
@@ -116,6 +118,7 @@ static void write_input_json(struct json *json, const struct input *input)
     json_number(json, "samples", input->samples);
     json_number(json, "lost", input->lost);
     json_number(json, "throttled", input->throttles);
+    json_flag(json, "multiplexed", input->is_multiplexed);
     json_number(json, "unknown_records", input->unknown_records);
     json_number(json, "unknown_features", input->unknown_features);
     json_text(json, "aux_kind", input->aux_kind);

@@ -52,11 +52,23 @@ struct input_trace {
     VEC(struct trace_gap) gaps;      /* the largest first */
 };
 
+/* Why a recording's totals fall short, besides lost samples. An event is NULL if none is affected.
+ */
+struct input_shortfall {
+    const char *skipping_event; /* a clock without periods, whose timer could not keep up */
+    u64 skipped_ticks, ticks;   /* the skipped ones are among the input's `lost` */
+    const char *too_fast_event; /* a clock whose period is shorter than the timer allows */
+    const char *throttled_event;
+    double throttled_share;      /* of its time, from 0 to 1 */
+    const char *user_only_event; /* unless its samples leave no room for time in the kernel */
+};
+
 /* The strings are in `arena`, and NULL where the input does not say. */
 struct input {
     const char *name;
     const char *format;    /* "perf.data", "folded", "pprof" or "hpctoolkit" */
     const char *container; /* of a recording: "file", "pipe" or "directory" */
+    const char *recorder;  /* of a recording: "perf", "simpleperf" or "hiperf" */
     bool compressed, big_endian;
     bool counts_only;             /* `perf stat record` made it */
     bool two_counts_assumed;      /* of folded text, whose names might instead all end in numbers */
@@ -69,6 +81,9 @@ struct input {
     u64 duration; /* from the first sample to the last, in nanoseconds */
 
     u64 samples, lost, throttles;
+    struct input_shortfall shortfall;
+    bool is_multiplexed;  /* some of its weights are scaled up for that */
+    bool is_outside_time; /* it is a piece of a run, and --time chooses from the others */
     u64 unknown_records, unknown_features;
     bool maps_incomplete;
     bool has_timeless_totals;

@@ -94,6 +94,7 @@ struct object {
     struct object *generated;
     bool is_generated;         /* and that has turned out to be so */
     sampled_addresses samples; /* empty until the samples have been counted */
+    enum gap unknown_because;  /* it stands for code that the recording does not describe */
 
     /* Once this is set, its files, its symbols and `trouble` can be read without the lock. */
     atomic_bool has_read_symbols;

@@ -61,6 +61,13 @@ struct symbolizer *symbolizer_create(const struct symbol_options *options)
     return self;
 }
 
+struct object *symbolizer_unknown_code(struct symbolizer *self, enum gap cause)
+{
+    struct object *object = new_object(self, OBJECT_NAMELESS, "[unknown]");
+    object->unknown_because = cause;
+    return object;
+}
+
 void symbolizer_destroy(struct symbolizer *self)
 {
     vec_foreach (object, &self->objects)

@@ -74,6 +74,9 @@ void symbolizer_map_kernel(struct symbolizer *symbolizer, struct moment when,
 void symbolizer_map_kernel_code(struct symbolizer *symbolizer, struct moment when, u64 start,
                                 u64 size, const char *name);
 
+/* An object to map where the recording, for this cause, does not say what code there is. */
+struct object *symbolizer_unknown_code(struct symbolizer *symbolizer, enum gap cause);
+
 /* Ends a run of changes. Reads what JIT compilers have written since the last. */
 void symbolizer_catch_up(struct symbolizer *symbolizer);
 

@@ -2,10 +2,14 @@
 
 #define IDLE_TASK 0
 
+/* execve maps a program, its loader and the vdso, and none has more than a few code segments. */
+#define MOST_MAPPINGS_BY_EXEC 8
+
 struct thread_state {
     struct moment since;
     u32 comm;
     struct process *process;
+    struct moment named_at; /* earlier than `since` if it has its name from its parent */
 };
 
 struct thread {
@@ -13,8 +17,7 @@ struct thread {
     VEC(struct thread_state) states;
 };
 
-/* Of items that each start with their moment, the one in force at `when`, or NULL. */
-static const void *in_force(const void *items, size_t count, size_t item_size, struct moment when)
+const void *item_in_force(const void *items, size_t count, size_t item_size, struct moment when)
 {
     size_t low = 0, high = count;
     for (size_t probe = count - 1; low < high; probe = low + (high - low) / 2) { /* newest first */
@@ -26,11 +29,7 @@ static const void *in_force(const void *items, size_t count, size_t item_size, s
     return low ? (const u8 *)items + (low - 1) * item_size : NULL;
 }
 
-#define IN_FORCE(vec, when)                                                                    \
-    ((const typeof(*(vec)->items) *)in_force((vec)->items, (vec)->count, sizeof *(vec)->items, \
-                                             when))
-
-static u32 current_space(const struct process *process)
+u32 process_space(const struct process *process)
 {
     return process->versions.count ? vec_last(&process->versions)->space : EMPTY_SPACE;
 }
@@ -39,6 +38,7 @@ static struct process *new_process(struct tasks *tasks, i32 pid)
 {
     struct process *process = NEW(struct process);
     process->pid = pid;
+    process->number = tasks->processes.count;
     vec_push(&tasks->processes, process);
     return process;
 }
@@ -84,8 +84,7 @@ static struct thread_state current_state(struct tasks *tasks, i32 pid, i32 tid)
     return state;
 }
 
-/* A change that arrives late takes effect now, which keeps every history in order. */
-static struct moment advance(struct tasks *tasks, struct moment when)
+struct moment tasks_advance(struct tasks *tasks, struct moment when)
 {
     if (moment_before(tasks->latest, when))
         tasks->latest = when;
@@ -117,25 +116,40 @@ void tasks_deinit(struct tasks *tasks)
 
 struct process *tasks_process(struct tasks *tasks, struct moment when, i32 pid, i32 tid)
 {
-    advance(tasks, when);
+    tasks_advance(tasks, when);
     return current_state(tasks, pid, tid).process;
+}
+
+static void add_version(struct process *process, struct moment when, u32 space)
+{
+    struct space_version version = {0};
+    if (process->versions.count)
+        version = *vec_last(&process->versions);
+    version.since = when;
+    version.space = space;
+    vec_push(&process->versions, version);
 }
 
 static void set_space(struct process *process, struct moment when, u32 space, bool replaces)
 {
-    vec_push(&process->versions, {when, space});
+    add_version(process, when, space);
     if (replaces || !process->eras.count)
         vec_push(&process->eras,
                  {.since = replaces ? when : (struct moment){0}, .replaces = replaces});
     vec_last(&process->eras)->last_space = space;
 }
 
+void tasks_set_space(struct tasks *tasks, struct process *process, u32 space)
+{
+    set_space(process, tasks->latest, space, true);
+}
+
 void tasks_map(struct tasks *tasks, struct moment when, struct process *process,
                struct mapping mapping)
 {
-    u32 old = current_space(process), space = address_space_map(&tasks->spaces, old, mapping);
+    u32 old = process_space(process), space = address_space_map(&tasks->spaces, old, mapping);
     if (space != old)
-        set_space(process, advance(tasks, when), space,
+        set_space(process, tasks_advance(tasks, when), space,
                   address_space_replaces(&tasks->spaces, old, mapping));
 }
 
@@ -144,27 +158,45 @@ void tasks_exec(struct tasks *tasks, struct moment when, i32 pid, i32 tid)
     struct process *process = tasks_process(tasks, when, pid, tid);
     if (!process->eras.count)
         vec_push(&process->eras, {.last_space = EMPTY_SPACE});
-    vec_push(&process->eras, {tasks->latest, current_space(process), false});
+    vec_push(&process->eras, {tasks->latest, process_space(process), false});
+    u32 space = process_space(process);
+    vec_push(&process->versions, {tasks->latest, space, space, EXEC_PERHAPS_OVER});
+    process->kernel_mappings_left = MOST_MAPPINGS_BY_EXEC;
+    process->first_version_of_exec = process->versions.count - 1;
+}
+
+void tasks_follow_exec(struct process *process, bool is_vdso)
+{
+    if (!process->versions.count)
+        return;
+    struct space_version *last = vec_last(&process->versions);
+    if (!process->kernel_mappings_left) { /* the new program has mapped something itself */
+        last->exec_stage = EXEC_OVER;
+        return;
+    }
+    process->kernel_mappings_left = is_vdso ? 0 : process->kernel_mappings_left - 1;
+    for (size_t i = process->first_version_of_exec; is_vdso && i + 1 < process->versions.count; i++)
+        process->versions.items[i].exec_stage = EXEC_UNDER_WAY;
 }
 
 void tasks_rename(struct tasks *tasks, struct moment when, i32 pid, i32 tid, const char *comm)
 {
-    when = advance(tasks, when);
+    when = tasks_advance(tasks, when);
     struct process *process = current_state(tasks, pid, tid).process;
-    set_state(tasks, tid, (struct thread_state){when, intern(&tasks->comms, comm), process});
+    set_state(tasks, tid, (struct thread_state){when, intern(&tasks->comms, comm), process, when});
 }
 
 void tasks_fork(struct tasks *tasks, struct moment when, struct task_birth birth)
 {
-    when = advance(tasks, when);
+    when = tasks_advance(tasks, when);
     struct thread_state parent = current_state(tasks, birth.parent_pid, birth.parent_tid);
-    struct thread_state child = {.since = when, .comm = parent.comm};
+    struct thread_state child = {.since = when, .comm = parent.comm, .named_at = parent.named_at};
     if (birth.pid != birth.tid) {
         child.process = current_state(tasks, birth.pid, birth.pid).process;
     } else {
         child.process = new_process(tasks, birth.pid);
         if (birth.inherits_maps)
-            set_space(child.process, when, current_space(parent.process), false);
+            set_space(child.process, when, process_space(parent.process), false);
     }
     set_state(tasks, birth.tid, child);
 }
@@ -198,11 +230,31 @@ struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct 
 {
     const struct thread_state *thread = state_at(tasks, pid, tid, when);
     const struct thread_state *member = thread ? thread : state_at(tasks, pid, pid, when);
+    const struct space_version *version =
+        member ? IN_FORCE(&member->process->versions, when) : NULL;
     return (struct task_view){
         .comm = thread ? thread->comm : NO_ID,
-        .user_space = member ? space_at(member->process, when) : EMPTY_SPACE,
+        .user_space = version ? version->space : EMPTY_SPACE,
         .kernel_space = space_at(&tasks->kernel, when),
+        .process = member ? member->process : NULL,
+        .named_at = thread ? thread->named_at : (struct moment){0},
+        .exec_stage = version ? version->exec_stage : EXEC_OVER,
+        .space_before_exec = version ? version->space_before_exec : EMPTY_SPACE,
     };
+}
+
+u32 tasks_space_under_kernel(const struct tasks *tasks, const struct task_view *view, i32 pid,
+                             u64 runtime_addr)
+{
+    if (!view->process && pid < 0) /* a dying task, whose ids are gone */
+        return tasks->unknown_after_exit;
+    bool knows_old_program = view->space_before_exec != EMPTY_SPACE;
+    if (view->exec_stage == EXEC_UNDER_WAY)
+        return knows_old_program ? view->space_before_exec : tasks->unknown_before_exec;
+    if (view->exec_stage == EXEC_PERHAPS_OVER && !knows_old_program &&
+        !address_space_find(&tasks->spaces, view->user_space, runtime_addr))
+        return tasks->unknown_before_exec;
+    return view->user_space;
 }
 
 /* Where no change has a time, their order stands in for it. */

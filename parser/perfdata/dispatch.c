@@ -6,14 +6,42 @@
 
 #define CORRUPT "a record's fields do not fit in it"
 
+static void deliver(void *context, const struct perf_sample *sample)
+{
+    struct dispatcher *self = context;
+    if (unlikely(sample_is_deferred(sample)))
+        deferred_add_sample(&self->deferred, sample, self->visitor->sample, self->visitor->context);
+    else
+        self->visitor->sample(self->visitor->context, sample);
+}
+
+static void ignore_sample(void *context, const struct perf_sample *sample)
+{
+    (void)context;
+    (void)sample;
+}
+
 void dispatcher_init(struct dispatcher *self)
 {
+    if (self->visitor) {
+        self->calls = *self->visitor;
+        self->calls.sample = self->calls.sample ? self->calls.sample : ignore_sample;
+        self->visitor = &self->calls;
+    }
     self->swap_space = mem_alloc(1, sizeof *self->swap_space);
+    self->resync = (struct resync){self->header, &self->census->first_time, self->swap_space,
+                                   .events_come_later = !self->visitor};
+    self->counters = (struct counters){.events = &self->header->events,
+                                       .multiplexing = self->multiplexing,
+                                       .emit = deliver,
+                                       .context = self};
 }
 
 void dispatcher_deinit(struct dispatcher *self)
 {
     free(self->swap_space);
+    lost_records_deinit(&self->lost);
+    throttling_deinit(&self->throttling);
     counters_deinit(&self->counters);
     deferred_chains_deinit(&self->deferred);
 }
@@ -37,13 +65,29 @@ static struct perf_stamp stamp(struct dispatcher *self, u64 time)
     return (struct perf_stamp){time, self->census->records};
 }
 
-static void deliver(void *context, const struct perf_sample *sample)
+static struct perf_event_census *census_of(struct dispatcher *self, u32 event)
 {
-    struct dispatcher *self = context;
-    if (unlikely(sample_is_deferred(sample)))
-        deferred_add_sample(&self->deferred, sample, self->visitor->sample, self->visitor->context);
-    else
-        self->visitor->sample(self->visitor->context, sample);
+    while (self->census->events.count <= event)
+        vec_push(&self->census->events, {0});
+    return &self->census->events.items[event];
+}
+
+static void note_missing_records(struct dispatcher *self)
+{
+    if (self->header->aux_kind == AUX_INTEL_PT) /* whose reading stops there */
+        return;
+    self->census->losses++;
+    lost_records_add(&self->lost, self->census->records, self->settled_time, self->latest_time);
+    counters_break(&self->counters);
+}
+
+/* For a sample that carries no read of its counter, though READ records may. */
+static void scale_by_thread(struct dispatcher *self, struct perf_sample *sample)
+{
+    double scale =
+        multiplexing_scale(self->multiplexing, &self->header->events, sample, NULL, NULL);
+    sample->period = scale > 1 ? scale_period(sample->period, scale) : sample->period;
+    self->census->has_scaled_weights |= scale > 1;
 }
 
 /* The handlers return NULL, or what is wrong with the record. */
@@ -56,24 +100,61 @@ static const char *handle_sample(struct dispatcher *self, struct record_stream *
     struct cursor counters;
     const char *fault =
         sample_decode(events, &record->body, record->misc, self->swap_space, &sample, &counters);
-    if (fault)
+    if (unlikely(fault)) {
+        if (record->body.overrun)
+            record_stream_suspect(stream, record);
         return fault;
+    }
 
     u64 time = sample.stamp.time;
+    self->census->has_samples = true;
     self->census->has_made_up_times |= time >= MADE_UP_TIME;
-    if (time && time < MADE_UP_TIME)
+    if (time && time < MADE_UP_TIME) {
         perf_census_note_time(self->census, time);
+        lost_records_pass(&self->lost, (struct timed_record){time, sample.cpu});
+    }
     sample.stamp = stamp(self, time ? time : self->latest_time);
 
-    if (counters.left)
-        counters_split(&self->counters, events, &sample, counters, deliver, self);
-    else
+    if (counters.left) {
+        counters_split(&self->counters, &sample, counters);
+    } else {
+        if (unlikely(self->multiplexing->threads.count))
+            scale_by_thread(self, &sample);
         deliver(self, &sample);
+    }
     if (unlikely(record->body.left) && record_stream_take_back(stream, record->body))
         damage_log_add(self->damage,
                        (struct damage){stream->source->name, "the size of a sample is corrupt",
                                        record->offset, sizeof(u16), false});
     return NULL;
+}
+
+static void announce_change(const struct dispatcher *self, const struct perf_change *change)
+{
+    if (self->calls.change)
+        self->calls.change(self->calls.context, change);
+}
+
+static void note_change(struct dispatcher *self, const struct perf_change *change, i32 cpu)
+{
+    struct perf_census *census = self->census;
+    u64 time = is_timed(self) ? change->stamp.time : 0;
+    if (time && time < MADE_UP_TIME) {
+        lost_records_pass(&self->lost, (struct timed_record){time, cpu});
+        census->first_change_time =
+            census->first_change_time ? MIN(census->first_change_time, time) : time;
+        census->last_change_time = MAX(census->last_change_time, time);
+    }
+    census->threads += time ? change->kind == CHANGE_FORK : change->kind == CHANGE_RENAME;
+
+    if (change->kind == CHANGE_MAPPING && !change->stamp.time && !census->has_samples) {
+        census->has_initial_state = true;
+        self->has_initial_mappings |= !change->mapping.in_kernel;
+    }
+    /* With nothing running and nothing sampled before it, this exec launched the workload. */
+    if (change->kind == CHANGE_RENAME && change->rename.by_exec && !census->has_samples &&
+        !self->has_initial_mappings && !self->counters.launch_time)
+        self->counters.launch_time = time;
 }
 
 static const char *handle_change(struct dispatcher *self, struct raw_record *record,
@@ -88,16 +169,21 @@ static const char *handle_change(struct dispatcher *self, struct raw_record *rec
         change.kind == CHANGE_MAPPING && (record->misc & MISC_MAP_SCAN_TIMEOUT);
     if (trailer->guest || mode_is_guest(record->misc & MISC_MODE_MASK))
         return NULL;
-    self->visitor->change(self->visitor->context, &change);
+    if (change.kind == CHANGE_MAPPING)
+        change.mapping.losses_before = self->census->losses;
+    note_change(self, &change, trailer->cpu);
+    announce_change(self, &change);
     if (change.kind == CHANGE_FORK && collects_trace(self))
         perf_trace_add_fork(self->trace, &change);
     return NULL;
 }
 
-static void count_lost_samples(struct perf_census *census, struct raw_record *record, u64 time)
+static void count_lost_samples(struct dispatcher *self, struct raw_record *record,
+                               const struct trailer *trailer)
 {
     /* The kernel stamps what the hardware dropped. perf's closing summary has no time. */
-    u64 *total = time ? &census->lost_by_hardware : &census->lost_samples;
+    u64 *total = trailer->time ? &self->census->lost_by_hardware
+                               : &census_of(self, trailer->event)->lost_samples;
     u64 count = cursor_u64(&record->body);
     if (!(record->misc & MISC_LOST_TO_FILTER))
         *total = add_saturating(*total, count);
@@ -143,10 +229,14 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
         census->lost_in_buffers = add_saturating(census->lost_in_buffers, cursor_u64(body));
         break;
     case RECORD_LOST_SAMPLES:
-        count_lost_samples(census, record, trailer.time);
+        count_lost_samples(self, record, &trailer);
         break;
     case RECORD_THROTTLE:
-        census->throttles++;
+    case RECORD_UNTHROTTLE:
+        census->throttles += record->type == RECORD_THROTTLE;
+        if (self->header->events.list.count)
+            throttling_add(&self->throttling, &self->header->events, record, &trailer,
+                           &census_of(self, trailer.event)->throttled);
         return NULL;
     default:
         return NULL;
@@ -163,7 +253,11 @@ static void finish_round(struct dispatcher *self)
     self->census->has_rounds = true;
     if (self->header->is_directory)
         return;
-    self->visitor->settled(self->visitor->context, self->round_start_time);
+    self->settled_time = self->round_start_time;
+    lost_records_end_round(&self->lost, self->latest_time);
+    /* When lost records may have been written is known only at the end of the file. */
+    if (!self->census->losses && self->calls.settled)
+        self->visitor->settled(self->visitor->context, self->settled_time);
     self->round_start_time = self->latest_time;
     deferred_finish_round(&self->deferred);
 }
@@ -190,6 +284,12 @@ static bool read_tracing_data(struct perf_header *header, struct record_stream *
     return sound;
 }
 
+static void announce_new_events(const struct dispatcher *self)
+{
+    if (self->calls.events_changing)
+        self->visitor->events_changing(self->visitor->context);
+}
+
 static bool read_header_record(struct dispatcher *self, struct record_stream *stream,
                                struct raw_record *record)
 {
@@ -197,13 +297,13 @@ static bool read_header_record(struct dispatcher *self, struct record_stream *st
     struct cursor *body = &record->body;
     switch (record->type) {
     case RECORD_ATTR:
-        self->visitor->events_changing(self->visitor->context);
+        announce_new_events(self);
         return read_attr(header, *body);
     case RECORD_EVENT_UPDATE:
-        self->visitor->events_changing(self->visitor->context);
+        announce_new_events(self);
         return perf_header_read_event_update(header, *body);
     case RECORD_FEATURE: {
-        self->visitor->events_changing(self->visitor->context);
+        announce_new_events(self);
         u64 feature = cursor_u64(body);
         /* An empty one closes the list, and has a number that means nothing. */
         return body->left ? perf_header_read_feature(header, feature, *body) : !body->overrun;
@@ -219,8 +319,6 @@ static bool read_header_record(struct dispatcher *self, struct record_stream *st
     case RECORD_AUXTRACE_INFO: {
         u32 kind = cursor_u32(body);
         header->aux_kind = kind <= AUX_HISI_PTT ? kind : AUX_UNKNOWN;
-        if (collects_trace(self))
-            perf_trace_read_info(self->trace, body);
         return !body->overrun;
     }
     case RECORD_STAT_CONFIG:
@@ -240,23 +338,118 @@ static const char *handle_trace_data(struct dispatcher *self, struct record_stre
     return record->body.overrun ? CORRUPT : NULL;
 }
 
+static void handle_header_record(struct dispatcher *self, struct record_stream *stream,
+                                 struct raw_record *record)
+{
+    struct cursor body = record->body;
+    bool is_sound = self->header_is_complete || read_header_record(self, stream, record);
+    if (record->type == RECORD_AUXTRACE_INFO && collects_trace(self)) {
+        struct cursor info = body;
+        cursor_u32(&info); /* the kind of trace */
+        perf_trace_read_info(self->trace, &info);
+        is_sound &= !info.overrun;
+    }
+    if (!is_sound)
+        damage_log_add(self->header_damage,
+                       (struct damage){stream->source->name, CORRUPT, record->offset,
+                                       RECORD_HEADER_SIZE + body.left, false});
+}
+
+static bool is_known_tool_record(u32 type)
+{
+    return type >= FIRST_TOOL_RECORD && type <= LAST_KNOWN_TOOL_RECORD;
+}
+
+static bool is_change(u32 type)
+{
+    return type == RECORD_MMAP || type == RECORD_MMAP2 || type == RECORD_COMM ||
+           type == RECORD_FORK || type == RECORD_KSYMBOL;
+}
+
+/* A garbled sample is still counted, but its addresses could give any names, so it has none. */
+static void handle_garbled(struct dispatcher *self, struct raw_record *record)
+{
+    const struct perf_events *events = &self->header->events;
+    struct perf_sample sample;
+    struct cursor counters;
+    if (record->type != RECORD_SAMPLE || !resync_accepts(&self->resync, *record) ||
+        sample_decode(events, &record->body, record->misc, self->swap_space, &sample, &counters)) {
+        note_missing_records(self);
+        return;
+    }
+    deliver(self, &(struct perf_sample){.stamp = {self->latest_time, self->census->records},
+                                        .period = sample.period,
+                                        .event = sample.event,
+                                        .pid = UNKNOWN_TASK,
+                                        .tid = UNKNOWN_TASK,
+                                        .cpu = UNKNOWN_CPU,
+                                        .mode = MODE_USER});
+}
+
 static const char *handle(struct dispatcher *self, struct record_stream *stream,
                           struct raw_record *record)
 {
-    if (record->type == RECORD_SAMPLE)
+    u32 type = record->type;
+    if (type == RECORD_SAMPLE)
         return handle_sample(self, stream, record);
-    if (record->type <= LAST_KNOWN_KERNEL_RECORD)
-        return handle_kernel_record(self, record);
-    if (record->type == RECORD_AUXTRACE)
+    if (type == RECORD_AUXTRACE)
         return handle_trace_data(self, stream, record);
+    if (type != RECORD_MISSING && type <= LAST_KNOWN_KERNEL_RECORD) {
+        const char *fault = handle_kernel_record(self, record);
+        if (fault && is_change(type))
+            note_missing_records(self);
+        return fault;
+    }
 
-    if (record->type < FIRST_TOOL_RECORD || record->type > LAST_KNOWN_TOOL_RECORD)
+    if (type == RECORD_ID_INDEX || type == RECORD_THREAD_MAP || type == RECORD_CPU_MAP)
+        self->census->has_initial_state |= !self->census->has_samples;
+    if (type == RECORD_MISSING)
+        note_missing_records(self);
+    else if (!is_known_tool_record(type))
         self->census->unknown_records++;
-    else if (record->type == RECORD_FINISHED_ROUND)
+    else if (type == RECORD_FINISHED_ROUND)
         finish_round(self);
-    else if (!self->header_is_complete && !read_header_record(self, stream, record))
-        return CORRUPT;
+    else
+        handle_header_record(self, stream, record);
     return NULL;
+}
+
+/* A survey completes the header and, once the events are known, gathers their running times. */
+static void survey(struct dispatcher *self, struct record_stream *stream, struct raw_record *record)
+{
+    const struct perf_events *events = &self->header->events;
+    struct group_read *read = &self->counters.read;
+    if (is_known_tool_record(record->type))
+        handle_header_record(self, stream, record);
+    if ((self->header->is_pipe && !self->header_is_complete) || !events->list.count)
+        return;
+
+    struct perf_sample sample;
+    struct cursor field;
+    struct trailer trailer;
+    if (record->type == RECORD_SAMPLE &&
+        !sample_decode(events, &record->body, record->misc, self->swap_space, &sample, &field) &&
+        field.left) {
+        group_read_decode(read, events->list.items[sample.event].read_format, field);
+        if (read->values.count && read->time_enabled)
+            multiplexing_add_sample(self->multiplexing, events, &sample, read);
+    } else if (record->type == RECORD_READ && side_band_split_trailer(events, record, &trailer)) {
+        const struct perf_event *event = &events->list.items[trailer.event];
+        cursor_u32(&record->body); /* pid */
+        i32 tid = (i32)cursor_u32(&record->body);
+        group_read_decode(read, event->read_format, record->body);
+        if (read->time_enabled && !(event->sample_type & SAMPLE_READ))
+            multiplexing_add_final_read(self->multiplexing, trailer.event, tid, read);
+    }
+}
+
+static void finish_file(struct dispatcher *self, const struct record_stream *stream)
+{
+    /* The other files of a directory go on, without the mappings that this one has lost. */
+    if (stream->is_cut_short && self->header->is_directory && !stream->range.unfinished)
+        note_missing_records(self);
+    lost_records_end_file(&self->lost, is_timed(self) && self->latest_time);
+    self->census->compressed |= stream->is_compressed;
 }
 
 struct error *dispatch_records(struct dispatcher *self, struct record_stream *stream)
@@ -271,7 +464,14 @@ struct error *dispatch_records(struct dispatcher *self, struct record_stream *st
                 return error;
         }
         self->census->records++;
-        const char *fault = handle(self, stream, &record);
+        self->resync.is_among_events = record.type == RECORD_ATTR && !self->census->has_samples;
+        const char *fault = NULL;
+        if (unlikely(record.is_garbled) && self->visitor)
+            handle_garbled(self, &record);
+        else if (self->visitor)
+            fault = handle(self, stream, &record);
+        else if (!record.is_garbled)
+            survey(self, stream, &record);
         if (unlikely(fault)) {
             damage_log_add(self->damage, (struct damage){file, fault, record.offset, size, false});
         } else if (unlikely(record.type == RECORD_ATTR) && self->header->events.list.count) {
@@ -280,13 +480,21 @@ struct error *dispatch_records(struct dispatcher *self, struct record_stream *st
                 return error_create(ERROR_INPUT, file, "%s", problem);
         }
     }
+    finish_file(self, stream);
     return NULL;
 }
 
 void dispatcher_finish(struct dispatcher *self)
 {
-    counters_flush(&self->counters, deliver, self);
-    deferred_flush(&self->deferred, self->visitor->sample, self->visitor->context);
-    self->visitor->events_changing(self->visitor->context);
+    const struct perf_visitor *visitor = self->visitor;
+    if (visitor) {
+        counters_flush(&self->counters);
+        self->census->has_scaled_weights |= self->counters.has_scaled;
+        deferred_flush(&self->deferred, visitor->sample, visitor->context);
+        lost_records_finish(&self->lost);
+        vec_foreach (loss, &self->lost.losses)
+            announce_change(self, &(struct perf_change){loss->start, CHANGE_LOSS, .loss = *loss});
+    }
+    announce_new_events(self);
     perf_header_name_events(self->header);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "parser/perfdata/deferred.h"
+#include "parser/perfdata/lost_records.h"
 #include "parser/perfdata/perfdata.h"
 #include "parser/perfdata/sample.h"
 
@@ -15,14 +16,23 @@ struct dispatcher {
     bool header_is_complete; /* from an earlier reading */
     struct perf_census *census;
     struct damage_log *damage;
-    struct perf_trace *trace; /* or NULL, if an earlier reading has filled it */
-    const struct perf_visitor *visitor;
+    struct damage_log *header_damage; /* for faults in records that go into the header */
+    struct perf_trace *trace;         /* or NULL, if another reading fills it */
+    struct multiplexing *multiplexing;
+    const struct perf_visitor
+        *visitor; /* or NULL in a survey, which fills only the last and the header */
 
+    struct perf_visitor calls; /* the visitor, with a function for samples in any case; or zeroed */
     struct swap_space *swap_space;
+    struct resync resync;
+    struct lost_records lost;
+    struct throttling throttling;
     struct counters counters;
     struct deferred_chains deferred;
-    u64 latest_time;      /* on any record so far */
-    u64 round_start_time; /* what that was when the last round ended */
+    u64 latest_time;           /* on any record so far */
+    u64 settled_time;          /* nothing still to come is earlier */
+    bool has_initial_mappings; /* of some process that was running before the file began */
+    u64 round_start_time;      /* the latest time when the last round ended */
 };
 
 void dispatcher_init(struct dispatcher *dispatcher);

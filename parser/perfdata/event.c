@@ -48,11 +48,14 @@ static struct perf_event decode_attr(struct cursor *attr)
 
 void perf_events_add(struct perf_events *events, struct cursor attr, struct cursor ids)
 {
+    struct perf_event event = decode_attr(&attr);
+    event.id_count = ids.left / sizeof(u64);
+    events->sample_types |= event.sample_type;
     while (ids.left >= sizeof(u64)) {
         u64 id = cursor_u64(&ids);
         table_entry(&events->ids, &id)->event = events->list.count;
     }
-    vec_push(&events->list, decode_attr(&attr));
+    vec_push(&events->list, event);
 }
 
 const char *perf_events_check_newest(const struct perf_events *events)
@@ -114,7 +117,5 @@ bool perf_event_counts_time(const struct perf_event *event)
     /* With neither of these, perf weighs each sample by the frequency, which is no time. */
     bool true_periods =
         (event->sample_type & (SAMPLE_PERIOD | SAMPLE_READ)) || !(event->flags & ATTR_FREQUENCY);
-    bool clock = event->type == EVENT_SOFTWARE &&
-                 (event->config == SOFTWARE_CPU_CLOCK || event->config == SOFTWARE_TASK_CLOCK);
-    return event->is_off_cpu || (clock && true_periods);
+    return event->is_off_cpu || (perf_event_is_clock(event) && true_periods);
 }

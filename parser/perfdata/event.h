@@ -21,6 +21,8 @@ struct perf_event {
     i32 clock;
     u16 max_stack; /* 0: the kernel's setting */
 
+    u32 id_count;
+
     const char *name; /* NULL until the recording, or perf_event_default_name(), gives one */
     bool has_branch_counters;
     bool is_off_cpu;
@@ -31,11 +33,14 @@ struct perf_event_id {
     u64 id;
     u32 event;
     i32 guest;
+    bool is_indexed; /* an ID_INDEX record has given the next two */
+    i32 cpu, tid;    /* that it was opened for, or -1 for any */
 };
 
 struct perf_events {
     VEC(struct perf_event) list;
     TABLE(struct perf_event_id) ids;
+    u64 sample_types; /* the fields that any event has */
 };
 
 void perf_events_deinit(struct perf_events *events);
@@ -64,6 +69,19 @@ void perf_event_set_name(struct perf_event *event, const char *name);
 
 /* A name from the event's numbers, spelled as perf's -e option takes it. */
 const char *perf_event_default_name(const struct perf_event *event, struct arena *arena);
+
+/* Whether it is cpu-clock or task-clock, which a timer samples. */
+static inline bool perf_event_is_clock(const struct perf_event *event)
+{
+    return event->type == EVENT_SOFTWARE &&
+           (event->config == SOFTWARE_CPU_CLOCK || event->config == SOFTWARE_TASK_CLOCK);
+}
+
+/* For a clock, the nanoseconds between samples that perf asked for. */
+static inline u64 perf_event_clock_period(const struct perf_event *event)
+{
+    return event->flags & ATTR_FREQUENCY ? NS_PER_SECOND / MAX(event->period, 1) : event->period;
+}
 
 /* Whether its periods are nanoseconds. */
 bool perf_event_counts_time(const struct perf_event *event);

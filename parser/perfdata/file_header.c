@@ -55,6 +55,16 @@ static void read_feature_bits(struct file_header *file, struct cursor *cursor)
         file->features[i] = file->features[i] << 32 | file->features[i] >> 32;
 }
 
+static enum recorder recorder_of(const struct file_header *file)
+{
+    /* Each uses only the first few numbers of its range. More than that is a corrupt bitmap. */
+    u64 simpleperf = file->features[FIRST_SIMPLEPERF_FEATURE / 64];
+    u64 hiperf = file->features[FIRST_HIPERF_FEATURE / 64];
+    if (hiperf && hiperf <= UINT16_MAX && !simpleperf)
+        return RECORDER_HIPERF;
+    return simpleperf && simpleperf <= UINT16_MAX && !hiperf ? RECORDER_SIMPLEPERF : RECORDER_PERF;
+}
+
 static struct error *corrupt(const struct file_header *file, const char *part, u64 offset)
 {
     const char *fault = file->source->fault;
@@ -189,6 +199,7 @@ struct error *file_header_read(struct source *source, struct perf_header *header
                               : MIN(add_saturating(file.data.offset, file.data.size), INT64_MAX),
             .unfinished = unfinished,
         };
+        header->recorder = recorder_of(&file);
         header->is_stat = has_feature(&file, FEATURE_STAT);
         header->is_directory = has_feature(&file, FEATURE_DIR_FORMAT);
         read_event_types(&file, &buffer);

@@ -19,14 +19,18 @@
 #define SMALLEST_ATTR_SIZE 64
 #define RECORD_HEADER_SIZE 8
 #define LARGEST_RECORD_SIZE UINT16_MAX
+#define AUXTRACE_BODY_SIZE 40
 
 enum record_type {
+    RECORD_MISSING = 0, /* no file has it: the stream says with it that records were skipped */
     RECORD_MMAP = 1,
     RECORD_LOST = 2,
     RECORD_COMM = 3,
     RECORD_EXIT = 4,
     RECORD_THROTTLE = 5,
+    RECORD_UNTHROTTLE = 6,
     RECORD_FORK = 7,
+    RECORD_READ = 8,
     RECORD_SAMPLE = 9,
     RECORD_MMAP2 = 10,
     RECORD_AUX = 11,
@@ -49,10 +53,13 @@ enum record_type {
     RECORD_ID_INDEX = 69,
     RECORD_AUXTRACE_INFO = 70,
     RECORD_AUXTRACE = 71,
+    RECORD_THREAD_MAP = 73,
+    RECORD_CPU_MAP = 74,
     RECORD_STAT_CONFIG = 75,
     RECORD_EVENT_UPDATE = 78,
     RECORD_FEATURE = 80,
     RECORD_COMPRESSED = 81,
+    RECORD_FINISHED_INIT = 82,
     RECORD_COMPRESSED2 = 83,
     LAST_KNOWN_TOOL_RECORD = 86,
 
@@ -103,6 +110,10 @@ enum feature {
     FEATURE_CLOCK_DATA = 29,
     FEATURE_PMU_CAPS = 31,
     LAST_KNOWN_FEATURE = 35,
+
+    /* Two other recorders write this format, and number their own features from here. */
+    FIRST_SIMPLEPERF_FEATURE = 128,
+    FIRST_HIPERF_FEATURE = 192,
 };
 
 enum event_type {
@@ -113,6 +124,8 @@ enum event_type {
     EVENT_RAW = 4,
     EVENT_BREAKPOINT = 5,
 };
+
+#define HARDWARE_CYCLES 0
 
 enum software_event { SOFTWARE_CPU_CLOCK = 0, SOFTWARE_TASK_CLOCK = 1, SOFTWARE_BPF_OUTPUT = 10 };
 

@@ -66,6 +66,10 @@ static void read_cpu_count(struct perf_header *header, struct cursor *body)
 
 static void read_command_line(struct perf_header *header, struct cursor *body)
 {
+    if (header->recorder == RECORDER_HIPERF) { /* which writes it as one string */
+        header->command_line = copy_text(header, read_string(body));
+        return;
+    }
     struct out line = {0};
     for (u32 left = cursor_u32(body); left && !body->overrun; left--) {
         struct span word = read_string(body);
@@ -74,6 +78,11 @@ static void read_command_line(struct perf_header *header, struct cursor *body)
             out_char(&line, ' ');
     }
     header->command_line = copy_text(header, out_span(&line));
+    /* The first releases of simpleperf set no feature bit of their own. */
+    const char *name =
+        header->command_line ? strstr(header->command_line, "simpleperf record") : NULL;
+    if (name && !memchr(header->command_line, ' ', name - header->command_line))
+        header->recorder = RECORDER_SIMPLEPERF;
     out_deinit(&line);
 }
 
@@ -187,19 +196,26 @@ bool perf_header_read_id_index(struct perf_header *header, struct cursor body)
 {
     u64 count = cursor_u64(&body);
     struct cursor entries = cursor_over(cursor_array(&body, count, ID_INDEX_ENTRY_SIZE), body.swap);
-    if (body.overrun || body.left / ID_INDEX_GUEST_ENTRY_SIZE < count)
-        return !body.overrun;
+    bool has_guests = body.left / ID_INDEX_GUEST_ENTRY_SIZE >= count;
+    bool is_sound = !body.overrun;
 
     while (entries.left) {
-        struct cursor entry = cursor_split(&entries, ID_INDEX_ENTRY_SIZE);
-        struct cursor guest = cursor_split(&body, ID_INDEX_GUEST_ENTRY_SIZE);
-        u64 id = cursor_u64(&entry);
+        u64 id = cursor_u64(&entries);
+        cursor_u64(&entries); /* which ring buffer it writes to */
+        i32 cpu = (i32)cursor_u64(&entries), tid = (i32)cursor_u64(&entries);
+        struct cursor guest = cursor_split(&body, has_guests ? ID_INDEX_GUEST_ENTRY_SIZE : 0);
         i32 machine_pid = (i32)cursor_u64(&guest);
         u32 found = table_find(&header->events.ids, &id);
-        if (found != NO_ID && machine_pid > 0)
-            header->events.ids.items[found].guest = machine_pid;
+        if (found == NO_ID)
+            continue;
+        struct perf_event_id *known = &header->events.ids.items[found];
+        known->is_indexed = true;
+        known->cpu = cpu;
+        known->tid = tid;
+        if (machine_pid > 0)
+            known->guest = machine_pid;
     }
-    return true;
+    return is_sound;
 }
 
 bool perf_header_read_event_update(struct perf_header *header, struct cursor body)

@@ -28,10 +28,14 @@ enum aux_kind {
     AUX_HISI_PTT,
 };
 
+/* Android's simpleperf and OpenHarmony's hiperf write perf's format, with additions. */
+enum recorder { RECORDER_PERF, RECORDER_SIMPLEPERF, RECORDER_HIPERF };
+
 /* The strings are NULL where the recording does not say. */
 struct perf_header {
     bool swap; /* its byte order is not the host's */
     bool is_pipe, is_directory, is_stat;
+    enum recorder recorder;
     struct perf_events events;
     VEC(struct perf_build_id) build_ids;
     TABLE(struct perf_tracepoint) tracepoints;

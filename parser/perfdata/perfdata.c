@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "parser/perfdata/dispatch.h"
 #include "parser/perfdata/file_header.h"
+#include "parser/perfdata/pipe_copy.h"
 
 static bool has_magic(struct span start, const char *magic)
 {
@@ -72,59 +73,133 @@ void perfdata_close(struct perfdata *data)
     perf_header_deinit(&data->header);
     damage_log_deinit(&data->damage);
     perf_trace_deinit(&data->trace);
+    multiplexing_deinit(&data->multiplexing);
+    vec_deinit(&data->census.events);
+    source_close(&data->pipe_copy);
 }
 
-static struct error *read_records(struct dispatcher *dispatcher, struct source *source,
-                                  struct record_range range)
+static void open_stream(struct record_stream *stream, struct dispatcher *dispatcher,
+                        struct source *source, struct record_range range)
 {
     if (source->seekable)
         source_seek(source, range.start);
     else
         source_skip(source, range.start);
-
-    struct record_stream stream;
-    record_stream_init(&stream, source, range, dispatcher->header->swap, dispatcher->damage);
-    struct error *error = dispatch_records(dispatcher, &stream);
-    dispatcher->census->compressed |= stream.decompressor != NULL;
-    record_stream_deinit(&stream);
-    return error;
+    record_stream_init(stream, source, range, &dispatcher->resync, dispatcher->damage);
 }
 
 static struct error *read_part(struct dispatcher *dispatcher, const char *path)
 {
     struct source part;
     struct error *error = source_open(&part, path);
-    if (!error)
-        error = read_records(dispatcher, &part, (struct record_range){.end = UNTIL_EOF});
+    if (!error) {
+        struct record_stream stream;
+        open_stream(&stream, dispatcher, &part, (struct record_range){.end = UNTIL_EOF});
+        error = dispatch_records(dispatcher, &stream);
+        record_stream_deinit(&stream);
+    }
     source_close(&part);
     return error;
 }
 
-struct error *perfdata_read(struct perfdata *data, const struct perf_visitor *visitor)
-{
-    bool again = data->readings++;
-    struct damage_log known_damage = {0};
-    data->census = (struct perf_census){0};
+/* One pass over all the files. A NULL visitor makes it a survey, which delivers nothing. */
+struct pass {
+    struct dispatcher dispatcher;
+    struct record_stream stream; /* of the main file */
+    struct damage_log unreported;
+};
 
-    struct dispatcher dispatcher = {
+static void pass_init(struct pass *pass, struct perfdata *data, const struct perf_visitor *visitor)
+{
+    bool reports = visitor && !data->readings;
+    vec_deinit(&data->census.events);
+    data->census = (struct perf_census){0};
+    data->trace.lasting_source = data->source;
+    pass->unreported = (struct damage_log){0};
+    pass->dispatcher = (struct dispatcher){
         .header = &data->header,
-        .header_is_complete = again,
+        .header_is_complete = data->header_is_complete,
         .census = &data->census,
-        .damage = again ? &known_damage : &data->damage,
-        .trace = again ? NULL : &data->trace,
+        .damage = reports ? &data->damage : &pass->unreported,
+        .header_damage = &data->damage,
+        .trace = reports ? &data->trace : NULL,
+        .multiplexing = &data->multiplexing,
         .visitor = visitor,
     };
-    dispatcher_init(&dispatcher);
-    data->trace.lasting_source = data->source;
-    struct error *error = read_records(&dispatcher, data->source, data->records);
+    dispatcher_init(&pass->dispatcher);
+    open_stream(&pass->stream, &pass->dispatcher, data->source, data->records);
+}
+
+static void pass_deinit(struct pass *pass)
+{
+    record_stream_deinit(&pass->stream);
+    dispatcher_deinit(&pass->dispatcher);
+    damage_log_deinit(&pass->unreported);
+}
+
+static struct error *pass_run(struct pass *pass, struct perfdata *data)
+{
+    struct error *error = dispatch_records(&pass->dispatcher, &pass->stream);
     vec_foreach (path, &data->container->parts) {
         if (!error)
-            error = read_part(&dispatcher, *path);
+            error = read_part(&pass->dispatcher, *path);
     }
-    dispatcher_finish(&dispatcher);
-    dispatcher_deinit(&dispatcher);
+    dispatcher_finish(&pass->dispatcher);
+    data->header_is_complete = true;
+    return error;
+}
 
-    damage_log_deinit(&known_damage);
+static struct error *run_survey(struct perfdata *data)
+{
+    struct pass pass;
+    pass_init(&pass, data, NULL);
+    struct error *error = pass_run(&pass, data);
+    pass_deinit(&pass);
+    return error;
+}
+
+/* Learns what must be known before the first sample is decoded and weighed. */
+static struct error *survey(struct perfdata *data, struct span first_records)
+{
+    struct error *error = NULL;
+    if (!data->source->seekable) {
+        error = pipe_copy(&data->pipe_copy, data->source, first_records);
+        data->source = &data->pipe_copy;
+    }
+    if (!error && data->header.is_pipe)
+        error = run_survey(data); /* for the events */
+    if (!error && multiplexing_needs_survey(&data->header.events)) {
+        error = run_survey(data);
+        multiplexing_finish(&data->multiplexing, &data->header.events);
+    }
+    return error;
+}
+
+static bool needs_survey(const struct perf_header *header, struct span first_records)
+{
+    if (!header->is_pipe)
+        return multiplexing_needs_survey(&header->events);
+    return pipe_has_events_last(first_records, header->swap) ||
+           pipe_has_running_times(first_records, header->swap);
+}
+
+struct error *perfdata_read(struct perfdata *data, const struct perf_visitor *visitor)
+{
+    bool again = data->readings;
+    struct error *error = NULL;
+    struct pass pass;
+    pass_init(&pass, data, visitor);
+    struct span first_records = record_stream_peek(&pass.stream);
+    if (!again && needs_survey(&data->header, first_records)) {
+        error = survey(data, first_records);
+        pass_deinit(&pass);
+        pass_init(&pass, data, visitor);
+    }
+    if (!error)
+        error = pass_run(&pass, data);
+    pass_deinit(&pass);
+    data->readings++;
+
     if (!error && !again) {
         error = perf_trace_finish(&data->trace, &data->header.events);
         perf_trace_check_starts(&data->trace, &data->damage);
@@ -134,11 +209,4 @@ struct error *perfdata_read(struct perfdata *data, const struct perf_visitor *vi
         perf_census_note_time(&data->census, data->trace.span.last);
     }
     return error;
-}
-
-u64 perfdata_lost(const struct perfdata *data)
-{
-    const struct perf_census *census = &data->census;
-    return add_saturating(MAX(census->lost_in_buffers, census->lost_samples),
-                          census->lost_by_hardware);
 }

@@ -13,19 +13,38 @@
 
 #include "parser/perfdata/container.h"
 #include "parser/perfdata/header.h"
+#include "parser/perfdata/multiplexing.h"
 #include "parser/perfdata/stream.h"
+#include "parser/perfdata/throttling.h"
 #include "parser/perfdata/trace.h"
+
+/* What one reading found of an event besides its samples. */
+struct perf_event_census {
+    u64 lost_samples; /* LOST_SAMPLES, in which perf may sum up the buffers' losses again */
+    struct throttled_time throttled;
+};
 
 /* What one reading came across besides samples and changes. */
 struct perf_census {
     u64 records, unknown_records;
     u64 lost_in_buffers; /* LOST: records of any type that found the ring buffer full */
-    u64 lost_samples;    /* LOST_SAMPLES, in which perf may sum up those same losses again */
     u64 lost_by_hardware;
     u64 throttles;
     u64 aux_bytes;
-    u64 first_time, last_time; /* of samples and trace; both 0 if none has a time */
+    u64 first_time, last_time;               /* of samples and trace; both 0 if none has a time */
+    u64 first_change_time, last_change_time; /* likewise of side-band records */
+    u64 threads; /* those that were there at the start, and those that were born */
     bool compressed, has_rounds, has_made_up_times, map_scan_timed_out;
+    bool has_scaled_weights; /* for multiplexing */
+    u64 losses; /* corrupt parts that were skipped, and may have held side-band records */
+
+    /*
+     * perf describes the kernel and the running processes before its first sample. If it has not
+     * done so by then, it will after its last, as --tail-synthesize and --overwrite ask.
+     */
+    bool has_samples, has_initial_state;
+
+    VEC(struct perf_event_census) events; /* may be shorter than the header's list */
 };
 
 static inline void perf_census_note_time(struct perf_census *census, u64 time)
@@ -44,6 +63,9 @@ struct perfdata {
     struct source *source;
     struct record_range records;
     unsigned readings;
+    bool header_is_complete;
+    struct multiplexing multiplexing;
+    struct source pipe_copy; /* `source` points to it, if there is one */
 };
 
 /* Whether these first bytes of a file are a recording's. */
@@ -56,6 +78,3 @@ void perfdata_close(struct perfdata *data);
 
 /* If the source is seekable, this can be called again and delivers the same records. */
 struct error *perfdata_read(struct perfdata *data, const struct perf_visitor *visitor);
-
-/* How many samples the recording lost, with each loss counted once. */
-u64 perfdata_lost(const struct perfdata *data);

@@ -24,6 +24,11 @@ struct perf_stamp {
     u64 position;
 };
 
+static inline int perf_stamp_compare(struct perf_stamp a, struct perf_stamp b)
+{
+    return a.time != b.time ? COMPARE(a.time, b.time) : COMPARE(a.position, b.position);
+}
+
 struct perf_sample {
     struct perf_stamp stamp;
     u64 ip;
@@ -56,6 +61,7 @@ struct perf_mapping {
     struct build_id build_id;
     u32 device_major, device_minor;
     u64 inode, generation;
+    u64 losses_before; /* how many corrupt parts precede it in the recording */
 };
 
 struct perf_rename {
@@ -80,20 +86,34 @@ struct perf_kernel_code {
     bool removed;
 };
 
+/* A part of the recording is corrupt. It may have held any changes between these two stamps. */
+struct perf_loss {
+    struct perf_stamp start, end;
+};
+
 /* A side-band record: a change in the state that samples are resolved against. */
 struct perf_change {
     struct perf_stamp stamp;
-    enum { CHANGE_MAPPING, CHANGE_RENAME, CHANGE_FORK, CHANGE_EXIT, CHANGE_KERNEL_CODE } kind;
+    enum {
+        CHANGE_MAPPING,
+        CHANGE_RENAME,
+        CHANGE_FORK,
+        CHANGE_EXIT,
+        CHANGE_KERNEL_CODE,
+        CHANGE_LOSS
+    } kind;
     union {
         struct perf_mapping mapping;
         struct perf_rename rename;
         struct perf_fork fork;
         struct perf_exit exit;
         struct perf_kernel_code kernel_code;
+        struct perf_loss loss; /* these come after all the other records */
     };
 };
 
-/* Receives records in the order of the file, which is not the order of time. */
+/* Receives records in the order of the file, which is not the order of time. Any function may be
+ * NULL. */
 struct perf_visitor {
     void *context;
     void (*sample)(void *context, const struct perf_sample *sample);

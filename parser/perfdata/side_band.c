@@ -60,6 +60,7 @@ bool side_band_split_trailer(const struct perf_events *events, struct raw_record
         trailer->cpu = (i32)cursor_u32(&fields);
     }
     trailer->guest = id ? id->guest : 0;
+    trailer->event = id ? id->event : 0;
     return !fields.overrun;
 }
 

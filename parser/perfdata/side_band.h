@@ -5,14 +5,15 @@
 #pragma once
 
 #include "parser/perfdata/event.h"
+#include "parser/perfdata/raw_record.h"
 #include "parser/perfdata/record.h"
-#include "parser/perfdata/stream.h"
 
 /* The fields that such a record shares with the samples of its event. */
 struct trailer {
     u64 time;
     i32 pid, tid, cpu;
     i32 guest;
+    u32 event;
 };
 
 /* Reads the trailer and takes it off the record's body. False if there is no room for one. */

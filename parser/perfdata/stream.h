@@ -1,18 +1,19 @@
 /*
  * Cuts a file's bytes into records. It knows their framing and nothing of their meaning: it opens
- * compressed records, steps over payloads that lie outside a record's size, and stops at the first
- * place where the framing cannot be trusted.
+ * compressed records and steps over payloads that lie outside a record's size. Where the framing
+ * breaks, it has `resync` find the next sound records, and delivers a RECORD_MISSING before them.
  *
  *     source ──▶ outer window ──▶ record
  *                     └─ compressed record ──zstd──▶ inner window ──▶ record
  *
  * One zstd stream runs through all of a file's compressed records, and an inner record may begin
- * in one and end in a later one, with plain records between them.
+ * in one and end in a later one, with plain records between them. Each part of that stream refers
+ * to the parts before it, so after a loss only plain records can be read until a new frame begins.
  */
 #pragma once
 
-#include "base/cursor.h"
 #include "parser/perfdata/damage.h"
+#include "parser/perfdata/resync.h"
 #include "parser/source.h"
 
 #define UNTIL_EOF UINT64_MAX
@@ -22,25 +23,21 @@ struct record_range {
     bool unfinished; /* the recorder never came back to say where the end is */
 };
 
-/* Valid until the stream is next used. */
-struct raw_record {
-    u32 type;
-    u16 misc;
-    struct cursor body;
-    u64 offset;       /* in the file; for an inner record, that of the compressed one */
-    u64 payload_size; /* of the bytes that follow the record and belong to it */
-};
-
 struct window {
     u8 *bytes;
     size_t start, end;
+    bool is_suspect; /* `start` may not be the start of a record */
 };
 
 struct record_stream {
     struct source *source;
     struct record_range range;
     struct damage_log *damage;
-    bool swap, ended;
+    const struct resync *resync;
+    bool swap;
+    bool ended;              /* the file has, though the inner window may still hold records */
+    bool is_cut_short;       /* it ended before its time */
+    bool has_missing_record; /* to deliver next */
     struct window outer, inner;
     u64 payload_left;
 
@@ -48,12 +45,23 @@ struct record_stream {
     struct span compressed; /* what the decompressor has yet to consume, in the outer window */
     u64 compressed_offset;
     bool may_yield_more;
+    bool is_compressed;
+    bool has_checksum;          /* the zstd frame ends with one, as those of perf do not */
+    bool is_new_frame;          /* after a loss, and none of its records has been found yet */
+    bool is_garbled;            /* zstd has given corrupt bytes, and will copy from them again */
+    struct damage inner_damage; /* what has been skipped so far while the inner window is suspect */
+    struct damage undecodable;  /* likewise, while there is no zstd stream to continue */
+    unsigned restarts;
 };
 
 /* The source must stand at range.start. */
 void record_stream_init(struct record_stream *stream, struct source *source,
-                        struct record_range range, bool swap, struct damage_log *damage);
+                        struct record_range range, const struct resync *resync,
+                        struct damage_log *damage);
 void record_stream_deinit(struct record_stream *stream);
+
+/* The first bytes of the range, as many as fit in the window. Only before the first record. */
+struct span record_stream_peek(struct record_stream *stream);
 
 /* False at the end. If that was not a clean end, the damage log says so. */
 bool record_stream_next(struct record_stream *stream, struct raw_record *record);
@@ -63,6 +71,9 @@ bool record_stream_next(struct record_stream *stream, struct raw_record *record)
  * wrong, so reading goes on from there and the result is true.
  */
 bool record_stream_take_back(struct record_stream *stream, struct cursor surplus);
+
+/* Says that the last record's size may have been wrong, so what follows has to prove itself. */
+void record_stream_suspect(struct record_stream *stream, const struct raw_record *record);
 
 /* Where the last record's payload lies in a seekable source, and how much of it is there. */
 u64 record_stream_find_payload(const struct record_stream *stream, u64 *size);

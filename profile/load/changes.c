@@ -1,5 +1,10 @@
 #include "profile/load/changes.h"
 
+#include "base/text.h"
+
+/* How many changes, of all processes, are searched for the end of a program's start-up. */
+#define LIBC_LOOKAHEAD 256
+
 /* The one string that a change has, which the queue owns a copy of; or NULL. */
 static const char **text_of(struct perf_change *change)
 {
@@ -58,25 +63,75 @@ static void apply_mapping(struct symbolizer *symbolizer, struct moment when,
         symbolizer_map_user(symbolizer, when, &mapping);
 }
 
-static void apply(struct symbolizer *symbolizer, const struct perf_change *change)
+/* Whether the process of the first change goes on to map libc, and does nothing else before. */
+static bool libc_follows(const struct perf_change *change, const struct perf_change *end)
 {
-    struct moment when = {change->stamp.time, change->stamp.position};
-    const struct perf_fork *fork = &change->fork;
+    i32 pid = change->mapping.pid;
+    for (end = change + MIN(end - change, LIBC_LOOKAHEAD); change < end; change++) {
+        if (change->kind == CHANGE_MAPPING && change->mapping.pid == pid &&
+            path_is_libc(change->mapping.path))
+            return true;
+        if ((change->kind == CHANGE_RENAME && change->rename.pid == pid) ||
+            (change->kind == CHANGE_FORK && change->fork.pid == pid))
+            break;
+    }
+    return false;
+}
+
+static void follow_user_mapping(struct doubts *doubts, struct moment when,
+                                const struct perf_change *change, const struct perf_change *end)
+{
+    const struct perf_mapping *mapping = &change->mapping;
+    struct process *process = tasks_process(doubts->tasks, when, mapping->pid, mapping->tid);
+    if (mapping->executable)
+        tasks_follow_exec(process, text_equal(mapping->path, "[vdso]"));
+    doubts_add_mapping(doubts, process, mapping,
+                       mapping->executable && doubts_awaits_libc(doubts, process) &&
+                           libc_follows(change, end));
+}
+
+static void apply_rename(struct doubts *doubts, struct moment when, const struct perf_rename *from)
+{
+    tasks_rename(doubts->tasks, when, from->pid, from->tid, from->comm);
+    if (from->by_exec) {
+        tasks_exec(doubts->tasks, when, from->pid, from->tid);
+        doubts_add_exec(doubts, tasks_process(doubts->tasks, when, from->pid, from->tid));
+    }
+}
+
+static void apply_fork(struct doubts *doubts, struct moment when, const struct perf_fork *fork)
+{
+    struct tasks *tasks = doubts->tasks;
+    const struct process *parent = tasks_process(tasks, when, fork->parent_pid, fork->parent_tid);
+    tasks_fork(tasks, when,
+               (struct task_birth){fork->pid, fork->tid, fork->parent_pid, fork->parent_tid,
+                                   !fork->synthesized});
+    if (fork->pid == fork->tid && !fork->synthesized)
+        doubts_add_fork(doubts, tasks_process(tasks, when, fork->pid, fork->tid), parent);
+}
+
+static struct moment moment_of(struct perf_stamp stamp)
+{
+    return (struct moment){stamp.time, stamp.position};
+}
+
+/* `end` is that of the queue, for a look at the changes that follow. */
+static void apply(struct symbolizer *symbolizer, struct doubts *doubts,
+                  const struct perf_change *change, const struct perf_change *end)
+{
+    struct moment when = moment_of(change->stamp);
     const struct perf_kernel_code *code = &change->kernel_code;
     switch (change->kind) {
     case CHANGE_MAPPING:
         apply_mapping(symbolizer, when, &change->mapping);
+        if (!change->mapping.in_kernel)
+            follow_user_mapping(doubts, when, change, end);
         break;
     case CHANGE_RENAME:
-        tasks_rename(&symbolizer->tasks, when, change->rename.pid, change->rename.tid,
-                     change->rename.comm);
-        if (change->rename.by_exec)
-            tasks_exec(&symbolizer->tasks, when, change->rename.pid, change->rename.tid);
+        apply_rename(doubts, when, &change->rename);
         break;
     case CHANGE_FORK:
-        tasks_fork(&symbolizer->tasks, when,
-                   (struct task_birth){fork->pid, fork->tid, fork->parent_pid, fork->parent_tid,
-                                       !fork->synthesized});
+        apply_fork(doubts, when, &change->fork);
         break;
     case CHANGE_EXIT:
         tasks_exit(&symbolizer->tasks, when, change->exit.pid, change->exit.tid);
@@ -84,6 +139,11 @@ static void apply(struct symbolizer *symbolizer, const struct perf_change *chang
     case CHANGE_KERNEL_CODE:
         symbolizer_map_kernel_code(symbolizer, when, code->start, code->size,
                                    code->removed ? NULL : code->name);
+        if (!code->removed)
+            doubts_add_kernel_code(doubts, code->start, code->size);
+        break;
+    case CHANGE_LOSS:
+        doubts_add_loss(doubts, when, moment_of(change->loss.end));
         break;
     }
 }
@@ -91,17 +151,17 @@ static void apply(struct symbolizer *symbolizer, const struct perf_change *chang
 static int compare_stamps(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    const struct perf_stamp *x = a, *y = b;
-    return x->time != y->time ? COMPARE(x->time, y->time) : COMPARE(x->position, y->position);
+    return perf_stamp_compare(*(const struct perf_stamp *)a, *(const struct perf_stamp *)b);
 }
 
-void change_queue_apply(struct change_queue *queue, u64 time, struct symbolizer *symbolizer)
+void change_queue_apply(struct change_queue *queue, u64 time, struct symbolizer *symbolizer,
+                        struct doubts *doubts)
 {
     vec_sort(&queue->changes, compare_stamps, NULL);
     struct perf_change *changes = queue->changes.items;
     size_t due = vec_count_up_to(&queue->changes, time);
     for (size_t i = 0; i < due; i++) {
-        apply(symbolizer, &changes[i]);
+        apply(symbolizer, doubts, &changes[i], changes + queue->changes.count);
         release(&changes[i]);
     }
     queue->changes.count -= due;

@@ -5,11 +5,22 @@
 
 #define WAITING_BATCH_LIMIT 16
 
+/* A space in which no address has a name, for this cause. */
+static u32 unknown_space(struct symbolizer *symbolizer, enum gap cause)
+{
+    struct mapping all = {0, UINT64_MAX, 0, symbolizer_unknown_code(symbolizer, cause)};
+    return address_space_map(&symbolizer->tasks.spaces, EMPTY_SPACE, all);
+}
+
 void counting_init(struct counting *self, const struct load_options *options,
                    const struct perf_header *header, struct symbolizer *symbolizer)
 {
     *self = (struct counting){.options = options, .header = header, .symbolizer = symbolizer};
     pthread_mutex_init(&self->lock, NULL);
+    self->doubts.tasks = &symbolizer->tasks;
+    self->doubts.unknown_code = symbolizer_unknown_code(symbolizer, GAP_MAPPING_IN_DOUBT);
+    symbolizer->tasks.unknown_before_exec = unknown_space(symbolizer, GAP_BEFORE_EXEC);
+    symbolizer->tasks.unknown_after_exit = unknown_space(symbolizer, GAP_AFTER_EXIT);
 }
 
 void counting_release_batches(struct counting *self)
@@ -28,6 +39,7 @@ void counting_deinit(struct counting *self)
         tally_destroy(*tally);
     vec_deinit(&self->idle);
     vec_deinit(&self->waiting);
+    doubts_deinit(&self->doubts);
     pthread_mutex_destroy(&self->lock);
 }
 
@@ -66,7 +78,7 @@ static void count_waiting(struct counting *self, size_t left)
         pthread_mutex_unlock(&self->lock);
         if (!tally)
             tally = tally_create(self->options, self->header, self->symbolizer);
-        tally_add_batch(tally, batch, self->window);
+        tally_add_batch(tally, batch, self->window, &self->doubts);
         counting_discard(self, batch);
         pthread_mutex_lock(&self->lock);
     }

@@ -10,6 +10,7 @@ struct counting {
     const struct perf_header *header;
     struct symbolizer *symbolizer;
     struct time_window window; /* may be changed only after counting_wait() */
+    struct doubts doubts;      /* likewise */
     struct job_group jobs;
 
     pthread_mutex_t lock; /* guards the rest */

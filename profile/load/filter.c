@@ -53,6 +53,10 @@ static u64 time_of(struct time_bound bound, u64 first_time, u64 last_time)
 
 struct time_window filter_window(const struct filter *filter, u64 first_time, u64 last_time)
 {
+    if (filter->run.first) {
+        first_time = filter->run.first;
+        last_time = filter->run.last;
+    }
     return (struct time_window){
         filter->start.given ? time_of(filter->start, first_time, last_time) : 0,
         filter->end.given     ? time_of(filter->end, first_time, last_time)

@@ -11,10 +11,16 @@ struct time_bound {
     double value; /* in seconds, or percent of the duration */
 };
 
+/* The times of a first and a last sample. */
+struct sampled_span {
+    u64 first, last;
+};
+
 struct filter {
     id_list pids, tids, cpus;
     VEC(char *) comms;
     struct time_bound start, end;
+    struct sampled_span run; /* if the input is a piece of a longer run, they count from this */
 };
 
 void filter_deinit(struct filter *filter);
@@ -31,7 +37,7 @@ static inline bool filter_has_time(const struct filter *filter)
 
 static inline bool filter_needs_duration(const struct filter *filter)
 {
-    return filter->start.is_percent || filter->end.is_percent;
+    return (filter->start.is_percent || filter->end.is_percent) && !filter->run.first;
 }
 
 /* The times to keep: from `start`, up to but not including `end`. */

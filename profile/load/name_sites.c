@@ -142,7 +142,7 @@ static void report_on(struct input *input, const struct object *object, u32 id)
 
 static u32 add_object(struct namer *self, const struct object *object)
 {
-    if (!object)
+    if (!object || object->unknown_because)
         return NO_ID;
     if (self->profile_objects[object->number])
         return self->profile_objects[object->number] - 1;
@@ -206,6 +206,12 @@ static u32 add_location(struct namer *self, const struct site_key *site, const s
     if (!is_code(site)) {
         location.blamed = add_object(self, site->object);
         location.offset = location.address = site->offset;
+        return profile_add_nameless_location(self->profile, &location, CODE_USER);
+    }
+    if (site->object->unknown_because) {
+        location.blamed = NO_ID;
+        location.gap = site->object->unknown_because;
+        location.offset = location.address = addresses ? site->offset : 0;
         return profile_add_nameless_location(self->profile, &location, CODE_USER);
     }
     if (site->gap && place->gap) { /* beyond the kernel's mapping, and not in its symbols either */

@@ -5,6 +5,7 @@
 #include "profile/load/repair_chains.h"
 #include "profile/load/sampling.h"
 #include "profile/load/scheduler.h"
+#include "profile/load/shortfall.h"
 #include "profile/load/trace/trace.h"
 #include "symbolize/debuginfod.h"
 #include "symbolize/kernel.h"
@@ -35,6 +36,14 @@ static const char *aux_name(enum aux_kind kind)
     return names[kind];
 }
 
+static const char *recorder_name(enum recorder recorder)
+{
+    static const char *const names[] = {[RECORDER_PERF] = "perf",
+                                        [RECORDER_SIMPLEPERF] = "simpleperf",
+                                        [RECORDER_HIPERF] = "hiperf"};
+    return names[recorder];
+}
+
 static void describe_input(struct input *input, const struct perfdata *data)
 {
     const struct perf_header *header = &data->header;
@@ -59,8 +68,8 @@ static void describe_input(struct input *input, const struct perfdata *data)
     else if (modified > input->duration)
         input->started = modified - input->duration;
 
-    input->lost = perfdata_lost(data);
-    input->throttles = census->throttles;
+    input->recorder = recorder_name(header->recorder);
+    input->is_multiplexed = census->has_scaled_weights;
     input->unknown_records = census->unknown_records;
     input->unknown_features = header->unknown_features;
     input->has_timeless_totals = census->has_made_up_times;
@@ -69,9 +78,15 @@ static void describe_input(struct input *input, const struct perfdata *data)
     input->aux_kind = census->aux_bytes ? aux_name(header->aux_kind) : NULL;
 
     input->unlisted_damage = data->damage.unlisted;
-    vec_foreach (damage, &data->damage.list)
-        vec_push(&input->damage, {input_keep(input, damage->file), input_keep(input, damage->cause),
+    vec_foreach (damage, &data->damage.list) {
+        char *cause =
+            header->recorder != RECORDER_PERF && damage->skipped && !damage->stopped
+                ? mem_printf("%s wrote a part of it that is not in perf's format", input->recorder)
+                : mem_strdup(damage->cause);
+        vec_push(&input->damage, {input_keep(input, damage->file), input_keep(input, cause),
                                   damage->offset, damage->skipped, .stopped = damage->stopped});
+        free(cause);
+    }
 }
 
 static const char *stack_kind(const struct perf_event *event)
@@ -195,6 +210,10 @@ static void merge(struct counted *self, const struct load_target *target, bool i
     const char *name = container->named_directory ? container->directory : data->source->name;
     struct input *input = profile_add_input(profile, name, "perf.data");
     describe_input(input, data);
+    describe_shortfall(input, data, &self->totals);
+    input->is_outside_time =
+        self->options.filter.run.first && (data->census.last_time < self->counting.window.start ||
+                                           data->census.first_time >= self->counting.window.end);
     input->origin = MAX(data->census.first_time, self->counting.window.start);
     u32 *events = add_events(profile, &data->header, &self->totals, details);
 
@@ -224,9 +243,7 @@ static void merge(struct counted *self, const struct load_target *target, bool i
 /* A filter on something that was not recorded would drop every sample, or none, without a word. */
 static struct error *check_filter(const struct perfdata *data, const struct filter *filter)
 {
-    u64 fields = 0;
-    vec_foreach (event, &data->header.events.list)
-        fields |= event->sample_type;
+    u64 fields = data->header.events.sample_types;
     if (data->trace.buffers.count && filter->cpus.count &&
         data->trace.buffers.items->key.cpu == UNKNOWN_CPU)
         return error_create(ERROR_INPUT, data->source->name,

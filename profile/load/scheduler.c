@@ -66,7 +66,7 @@ static void apply_changes(struct scheduler *self, u64 time)
     }
 
     unsigned epoch = symbolizer->epoch;
-    change_queue_apply(&self->changes, time, symbolizer);
+    change_queue_apply(&self->changes, time, symbolizer, &self->counting->doubts);
     symbolizer_catch_up(symbolizer);
     for (size_t i = 0; epoch != symbolizer->epoch && i < self->counting->idle.count; i++)
         stack_builder_forget(&self->counting->idle.items[i]->builder);
@@ -93,12 +93,6 @@ static void submit_held(struct scheduler *self, size_t count)
                 self->held.count * sizeof(struct batch *));
 }
 
-/* With this option the mappings that predate the recording come at its very end. */
-static bool synthesizes_last(const struct perf_header *header)
-{
-    return header->command_line && strstr(header->command_line, " --tail-s");
-}
-
 static void report(const struct scheduler *self)
 {
     const struct progress_listener *progress = &self->counting->options->progress;
@@ -117,7 +111,7 @@ static void on_settled(void *context, u64 time)
     size_t ripe = 0;
     while (ripe < self->held.count && self->held.items[ripe]->latest_time <= time)
         ripe++;
-    if (ripe >= RELEASED_BATCHES && !synthesizes_last(&self->data->header)) {
+    if (ripe >= RELEASED_BATCHES && self->data->census.has_initial_state) {
         apply_changes(self, time);
         submit_held(self, ripe);
     }
@@ -172,7 +166,7 @@ static bool needs_branches(const struct scheduler *self, const struct perf_sampl
 static void meet_kernel(struct scheduler *self)
 {
     self->saw_kernel = true;
-    if (!self->data->header.is_pipe && !synthesizes_last(&self->data->header))
+    if (!self->data->header.is_pipe && self->data->census.has_initial_state)
         apply_changes(self, 0);
 }
 
@@ -218,7 +212,15 @@ static void on_events_changing(void *context)
     counting_wait(((struct scheduler *)context)->counting);
 }
 
-static struct error *count_what_was_set_aside(struct scheduler *self)
+static void count_batch(struct scheduler *self, struct batch *batch)
+{
+    counting_submit(self->counting, batch);
+    counting_throttle(self->counting);
+}
+
+/* Hands each batch that was set aside to `use`, which takes it over. */
+static struct error *read_back(struct scheduler *self,
+                               void (*use)(struct scheduler *self, struct batch *batch))
 {
     size_t head_size = offsetof(struct batch, words) - BATCH_PLAIN_OFFSET;
     int failure = lseek(self->aside, 0, SEEK_SET) < 0 ? errno : 0;
@@ -231,10 +233,45 @@ static struct error *count_what_was_set_aside(struct scheduler *self)
             counting_discard(self->counting, batch);
             break;
         }
-        counting_submit(self->counting, batch);
-        counting_throttle(self->counting);
+        use(self, batch);
     }
     return failure ? file_temporary_error(failure) : NULL;
+}
+
+static void sight_sample(void *context, const struct perf_sample *sample)
+{
+    struct scheduler *self = context;
+    sightings_add(&self->counting->doubts.sightings, sample, self->data->header.swap);
+}
+
+static void sight_batch(struct scheduler *self, const struct batch *batch)
+{
+    struct batch_reader reader = {0};
+    batch_reader_start(&reader, batch);
+    for (struct perf_sample sample; batch_next(&reader, &sample);)
+        sight_sample(self, &sample);
+    batch_reader_deinit(&reader);
+}
+
+static void sight_and_discard(struct scheduler *self, struct batch *batch)
+{
+    sight_batch(self, batch);
+    counting_discard(self->counting, batch);
+}
+
+/* After a loss of records, the samples that are not yet counted show which processes lived on. */
+static struct error *gather_sightings(struct scheduler *self)
+{
+    struct error *error = NULL;
+    if (self->phase == PHASE_LOOKING_AHEAD)
+        error = perfdata_read(self->data, &(struct perf_visitor){self, .sample = sight_sample});
+    if (self->phase == PHASE_SETTING_ASIDE)
+        error = read_back(self, sight_and_discard);
+    vec_foreach (batch, &self->held)
+        sight_batch(self, *batch);
+    sight_batch(self, self->filling);
+    sightings_finish(&self->counting->doubts.sightings);
+    return error;
 }
 
 static struct error *read_and_count(struct scheduler *self)
@@ -243,12 +280,14 @@ static struct error *read_and_count(struct scheduler *self)
     report(self);
     struct error *error = perfdata_read(self->data, &visitor);
     error = error_first(error, self->error);
+    if (!error && self->data->census.losses)
+        error = gather_sightings(self);
     if (error)
         return error;
 
     apply_changes(self, UINT64_MAX);
     if (self->phase == PHASE_SETTING_ASIDE)
-        error = count_what_was_set_aside(self);
+        error = read_back(self, count_batch);
     if (self->phase == PHASE_LOOKING_AHEAD) {
         self->phase = PHASE_SECOND_LOOK;
         self->to_skip = self->counted;

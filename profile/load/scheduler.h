@@ -8,8 +8,9 @@
  *     this thread   read round 3 │ apply changes │ read round 4 │ apply changes │ ...
  *     the others   count round 1 │               │ count round 2│               │
  *
- * Some recordings have no rounds, or huge ones. When too much is held, the scheduler reads on for
- * the side-band records alone and comes back for the samples; or, in a pipe, sets them aside in a
+ * Some recordings have no rounds, or huge ones, or give the first mappings last; and after a
+ * corrupt part, no round settles anything. When too much is held, the scheduler reads on for the
+ * side-band records alone and comes back for the samples; or, in a pipe, sets them aside in a
  * temporary file. So memory never follows the number of samples.
  */
 #pragma once

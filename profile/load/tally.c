@@ -1,5 +1,7 @@
 #include "profile/load/tally.h"
 
+#include "symbolize/unwind.h"
+
 struct pending {
     struct stack_job job;
     struct tally_key key;
@@ -12,6 +14,7 @@ struct last_thread {
         i32 pid, tid, cpu;
     } key;
     bool is_valid;
+    bool may_be_changing_program; /* it is in execve, or has exited */
     struct task_view view;
     u32 subject;
 };
@@ -79,12 +82,13 @@ u32 tally_subject(struct tally *tally, const struct perf_sample *sample, u32 com
 }
 
 static void identify(struct tally *tally, const struct perf_sample *sample,
-                     struct last_thread *last)
+                     struct last_thread *last, const struct doubts *doubts)
 {
     const struct tasks *tasks = &tally->builder.sites.symbolizer->tasks;
     struct moment when = {sample->stamp.time, sample->stamp.position};
     struct last_thread_key key = {sample->event, sample->pid, sample->tid, sample->cpu};
-    bool is_settled = moment_before(tasks->latest, when) && !sample_is_of_guest(sample);
+    bool is_settled =
+        moment_before(tasks->latest, when) && !sample_is_of_guest(sample) && !doubts->has_loss;
     if (is_settled && last->is_valid && key.event == last->key.event && key.pid == last->key.pid &&
         key.tid == last->key.tid && key.cpu == last->key.cpu)
         return;
@@ -92,23 +96,49 @@ static void identify(struct tally *tally, const struct perf_sample *sample,
     *last = (struct last_thread){key, is_settled, .subject = NO_ID};
     if (filter_keeps_ids(&tally->options->filter, sample->pid, sample->tid, sample->cpu)) {
         last->view = tasks_view(tasks, sample->pid, sample->tid, when);
+        last->may_be_changing_program = last->view.exec_stage != EXEC_OVER || sample->pid < 0;
+        if (doubts->has_loss)
+            doubts_apply(doubts, when, &last->view);
         last->subject = tally_subject(tally, sample, last->view.comm);
     }
 }
 
+/* The user address from which a kernel sample's thread entered the kernel, or 0. */
+static u64 user_entry_address(const struct tally *tally, const struct perf_sample *sample)
+{
+    for (size_t i = 0; i + 1 < sample->chain.count; i++) {
+        if (sample->chain.items[i] == CONTEXT_USER)
+            return sample->chain.items[i + 1];
+    }
+    const struct perf_header *header = tally->builder.header;
+    u64 mask = header->events.list.items[sample->event].user_regs_mask;
+    const struct arch *arch =
+        sample->user_regs.count ? arch_of_task(header->arch, mask, sample->user_is_32_bit) : NULL;
+    struct unwinder unwinder;
+    bool has_pc = arch && unwinder_init(&unwinder, arch, mask, (const u64 *)sample->user_regs.items,
+                                        (struct stack_copy){sample->user_stack, false});
+    return has_pc ? unwinder.pc : 0;
+}
+
 /* False if a filter drops the sample. */
 static bool start(struct tally *tally, struct pending *pending, struct last_thread *thread,
-                  struct time_window window)
+                  struct time_window window, const struct doubts *doubts)
 {
     const struct perf_sample *sample = &pending->job.sample;
     if (!time_window_has(window, sample->stamp.time))
         return false;
-    identify(tally, sample, thread);
+    identify(tally, sample, thread, doubts);
     if (thread->subject == NO_ID)
         return false;
     pending->key.subject = thread->subject;
     pending->job.vantage =
         (struct vantage){thread->view.user_space, thread->view.kernel_space, sample->stamp.time};
+    if (unlikely(thread->may_be_changing_program) && sample->mode == MODE_KERNEL) {
+        u64 addr = user_entry_address(tally, sample);
+        if (addr)
+            pending->job.vantage.user_space =
+                tasks_space_under_kernel(doubts->tasks, &thread->view, sample->pid, addr);
+    }
     stack_builder_start(&tally->builder, &pending->job);
     return true;
 }
@@ -130,7 +160,8 @@ static void record(struct tally *tally, const struct pending *pending)
 }
 
 /* Most of a sample's cost is waiting for memory, so each stage is done for a group at a time. */
-void tally_add_batch(struct tally *tally, const struct batch *batch, struct time_window window)
+void tally_add_batch(struct tally *tally, const struct batch *batch, struct time_window window,
+                     const struct doubts *doubts)
 {
     struct pending group[BATCH_LIVE_SAMPLES];
     struct last_thread thread = {0};
@@ -139,7 +170,7 @@ void tally_add_batch(struct tally *tally, const struct batch *batch, struct time
         struct pending *end = group;
         for (size_t i = 0; i < BATCH_LIVE_SAMPLES && batch_next(&tally->reader, &end->job.sample);
              i++)
-            end += start(tally, end, &thread, window);
+            end += start(tally, end, &thread, window, doubts);
         for (struct pending *pending = group; pending < end; pending++) {
             pending->key.stack = stack_builder_finish(&tally->builder, &pending->job);
             table_prefetch(&tally->rows, &pending->key, 0);

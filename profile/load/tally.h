@@ -3,6 +3,7 @@
 
 #include "profile/load/batch.h"
 #include "profile/load/branch_tally.h"
+#include "profile/load/doubts.h"
 #include "profile/load/load.h"
 #include "profile/load/stack_builder.h"
 
@@ -51,7 +52,8 @@ struct tally *tally_create(const struct load_options *options, const struct perf
 void tally_destroy(struct tally *tally);
 
 /* The symbolizer must have been told of all that happened up to the batch's latest time. */
-void tally_add_batch(struct tally *tally, const struct batch *batch, struct time_window window);
+void tally_add_batch(struct tally *tally, const struct batch *batch, struct time_window window,
+                     const struct doubts *doubts);
 
 /* NO_ID if the filter on names drops it. Only the sample's event and ids are read. */
 u32 tally_subject(struct tally *tally, const struct perf_sample *sample, u32 comm);

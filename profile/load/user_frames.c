@@ -39,6 +39,9 @@ static enum gap unwind(struct stack_builder *self, const struct perf_sample *sam
     if (sample->mode != MODE_USER) /* otherwise the leaf stands for this frame */
         vec_push(&self->frames, site);
     for (;;) {
+        const struct object *object = site_key(&self->sites, site)->object;
+        if (object && object->unknown_because)
+            return object->unknown_because;
         const struct unwind_rule *rule = sites_unwind_rule(&self->sites, site);
         if (!unwinder_step(&unwinder, rule))
             return unwinder.gap;

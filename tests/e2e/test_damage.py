@@ -56,12 +56,12 @@ def test_a_compressed_file_that_is_cut(hundred):
 
 
 @pytest.mark.parametrize("header", [bytes(8), b"\x09\0\0\0\0\0\4\0", b"\xff" * 8])
-def test_a_corrupt_header_stops_the_reading(hundred, header):
+def test_a_corrupt_header_costs_only_its_sample(hundred, header):
     data = hundred.as_file()
     offset = offset_of(data, hundred, 40)
     samples, message = salvage(data[:offset] + header + data[offset + 8:])
-    assert samples == 40
-    assert f"offset {offset} with {60 * len(hundred.records[-1])} bytes left" in message
+    assert samples == 99
+    assert f"skipped {len(hundred.records[-1])} bytes at offset {offset}" in message
 
 
 @pytest.mark.parametrize("place, cause",
@@ -109,3 +109,24 @@ def test_text_before_a_record_whose_type_is_a_newline(hundred, text):
     hundred.records.insert(1, text)
     samples, message = salvage(hundred.as_pipe())
     assert samples == 100 and f"skipped {len(text)} bytes" in message
+
+
+def test_a_simpleperf_file_is_named_and_is_not_damaged(hundred):
+    hundred.more_features[129] = b"simpleperf_version\0" b"1.build\0"
+    hundred.records.insert(0, hundred.record(32769, hundred.string("ffff0000 T _text\n")))
+    done = run("folded", input=hundred.as_file())
+    assert done.out == "app;main;alpha 100\n"
+    assert "simpleperf" in done.err and "pprof_proto_generator.py" in done.err
+    assert info(input=hundred.as_file())["inputs"][0]["recorder"] == "simpleperf"
+
+
+def test_a_hiperf_file_is_named_and_is_not_damaged(hundred):
+    hundred.more_features = {11: hundred.string("hiperf record -d 1"), 192: bytes(4)}
+    done = run("folded", input=hundred.as_file())
+    assert done.out == "app;main;alpha 100\n" and "OpenHarmony's hiperf" in done.err
+    described = info(input=hundred.as_file())["inputs"][0]
+    assert (described["recorder"], described["command_line"]) == ("hiperf", "hiperf record -d 1")
+
+    hundred.records[50] = hundred.record(writer.SAMPLE, hundred.records[50][8:-8])
+    message = run("folded", "-q", input=hundred.as_file(), status=3).err
+    assert "hiperf wrote a part" in message and "corrupt" not in message

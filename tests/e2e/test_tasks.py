@@ -1,10 +1,12 @@
 """Thread names and mappings are those of each sample's own time."""
 import shutil
+import subprocess
 
 import pytest
 
+from support import writer
 from support.perf import script_stacks
-from support.product import counts, folded, run
+from support.product import counts, folded, gap_codes, run, share
 from support.writer import (HYPERVISOR, IN_KERNEL, IN_USER, TEXT, USER, USUAL_FIELDS, Event,
                             Recording)
 
@@ -136,6 +138,7 @@ def long_recording(plain, tmp_path, rounds):
     other = tmp_path / "other"
     shutil.copy(plain, other)
     recording = Recording([Event(fields="ip tid time period callchain raw")])
+    recording.kernel()
     app = recording.start(100, "name0", plain)
     start, renames = recording.now + 1000, []
     for step in range(40):
@@ -191,6 +194,7 @@ def test_before_linux_4_7_markers_counted_towards_the_depth_limit(plain, release
 def test_rounds_that_stop_coming_lose_no_sample_and_repeat_none(plain, tmp_path):
     """The first samples are counted by rounds. Then too many wait, and need a second look."""
     recording = Recording([Event(fields=USUAL_FIELDS + " stack")])
+    recording.kernel()
     app = recording.start(100, "app", plain)
     for number in range(1500):
         recording.sample(100, app.stack("alpha" if number < 200 else "beta"), period=number,
@@ -204,3 +208,80 @@ def test_rounds_that_stop_coming_lose_no_sample_and_repeat_none(plain, tmp_path)
     path = recording.write(tmp_path / "perf.data")
     assert folded(path) == folded(input=recording.as_pipe()) == expected
     path.unlink()
+
+
+@pytest.mark.parametrize("how", [{}, {"pipe": True, "events_last": True},
+                                 {"compress": writer.COMPRESSED},
+                                 {"compress": writer.COMPRESSED, "pipe": True, "events_last": True}])
+def test_mappings_that_come_after_many_rounds(plain, tmp_path, how):
+    """As with --tail-synthesize, of which the command line says nothing."""
+    recording = Recording([Event(fields=USUAL_FIELDS + " stack"), Event("dummy", config=9)])
+    app = Recording().start(100, "app", plain)
+    for _ in range(150):
+        recording.sample(100, app.stack("main", "alpha"), stack=bytes(60000))
+        recording.round()
+    recording.kernel()
+    recording.comm(100, "app", time=0)
+    recording.load(100, plain, time=0)
+    path = recording.write(tmp_path / "perf.data", **how)
+    assert counts(path) == counts(input=path.read_bytes()) == {"app;main;alpha": 150}
+
+
+@pytest.mark.parametrize("options", ["--tail", "--tail -z", "--overwrite"])
+def test_a_pipe_that_perf_describes_at_its_end(perf, nest, options):
+    piped = subprocess.run(["perf", "record", "-q", "--no-bpf-event", "-e", "cpu-clock", "-g",
+                            *options.split(), "-o", "-", nest, "leaf"], check=True,
+                           stdout=subprocess.PIPE).stdout
+    assert share(counts(input=piped), "nest;", ";main;outer;middle;leaf") > 0.5
+
+
+def exec_with_samples(recording, plain, caller):
+    """Samples one instant before the new program's vdso is mapped, and one after."""
+    new = recording.start(100, "new", plain, as_path="/no/such/program")
+    recording.sample(100, [caller], [TEXT])
+    recording.mmap(100, 0x7fff00000000, 0x2000, "[vdso]")
+    recording.sample(100, new.stack("beta"), [TEXT])
+
+
+def test_within_execve_the_user_address_is_the_old_programs(plain):
+    recording = Recording()
+    recording.kernel()
+    old = recording.start(100, "old", plain)
+    exec_with_samples(recording, plain, old.start("alpha"))
+    assert counts(input=recording.as_file()) == {
+        "new;alpha;[kernel.kallsyms]": 1, "new;[program];[kernel.kallsyms]": 1}
+
+
+@pytest.mark.parametrize("overlaps", [False, True])
+def test_a_caller_of_execve_that_was_never_recorded(plain, overlaps):
+    recording = Recording()
+    recording.kernel()
+    caller = Recording().start(1, "", plain).start("alpha") if overlaps else 0x1234
+    exec_with_samples(recording, plain, caller)
+    recording.sample(100, [0x1234], [TEXT])  # execve has still to set the registers
+    assert counts(input=recording.as_file())["new;[unknown];[kernel.kallsyms]"] == 2
+    codes = gap_codes(input=recording.as_file())
+    assert "before_exec" in codes and "unmapped" not in codes
+
+    recording.mmap(100, 0x7ffe00000000, 0x1000, "/no/such/libc.so.6")
+    recording.sample(100, [0x1234], [TEXT])
+    assert "unmapped" in gap_codes(input=recording.as_file())
+
+
+def test_a_task_that_has_lost_its_pid():
+    recording = Recording()
+    recording.kernel()
+    recording.sample(-1, [0x1234], [TEXT])
+    codes = gap_codes(input=recording.as_file())
+    assert "after_exit" in codes and "unmapped" not in codes
+
+
+@pytest.mark.parametrize("stacks", ["-g", "--call-graph dwarf,1024"])
+def test_recording_the_whole_machine_names_the_caller_of_execve(record, nest, stacks):
+    """Page faults that the kernel takes as it fills the new program's memory are sampled."""
+    def causes(options):
+        return gap_codes(record(f"{stacks} -c 1 {options}", nest, events="-e page-faults:k"),
+                         "--comms", "nest", "--top", "0")
+    alone = causes("")
+    assert "before_exec" in alone and "unmapped" not in alone
+    assert "before_exec" not in causes("-a")

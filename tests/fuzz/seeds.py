@@ -17,7 +17,8 @@ from support.product import TESTS
 from support.protobuf import message
 from support.pt_packets import Packets
 from support.pt_writer import TraceRecording
-from support.writer import COMPRESSED, COMPRESSED2, KERNEL, TEXT, Event, Recording, branch
+from support.writer import (COMPRESSED, COMPRESSED2, KERNEL, READ, TEXT, THROTTLE, UNTHROTTLE, Event,
+                            Recording, branch)
 
 # files.c knows these too.
 NEXT_FILE = b"--next file--"
@@ -48,6 +49,35 @@ def without_whole_chains(program: Path) -> Recording:
     recording.sample(PID, app.stack("merge"),
                      branches=[branch(app.start("main") + 40, app.start("merge"), kind=4)])
     recording.sample(PID, [2**40 + 9, *app.stack("main")], regs=app.stack("merge"), event=1)
+    return recording
+
+
+def multiplexed() -> Recording:
+    """A thread's counters on two CPUs, which are throttled and have a final read."""
+    recording = Recording([
+        Event("cycles", 0, fields="identifier ip tid time read", read_format=15, more_ids=(600,)),
+        Event("instructions", 0, 1, read_format=7)])
+    recording.id_index((500, 0, PID), (600, 1, PID))
+    for step in range(1, 5):
+        recording.sample(PID, [1], read=[1, 40 * step, 10 * step, 1000 * step, 500 + step % 2 * 100])
+    recording.sample(PID, [1], event=1)
+    for kind in (THROTTLE, UNTHROTTLE):
+        recording.side_band(kind, recording.words([recording.now, 500, 500]))
+    recording.side_band(READ, recording.pack("ii4Q", PID, PID, 1, 100, 50, 501), event=1)
+    return recording
+
+
+def with_a_corrupt_part(program: Path) -> Recording:
+    """Mappings that ASLR has placed, an exec and a fork, on both sides of it."""
+    recording = Recording()
+    for _ in range(2):
+        app = recording.start(PID, "app", program, as_path="/wordcount", base=0x5612a4c00000)
+        recording.mmap(PID, 0x7f3c81200000, 0x2000, "[vdso]")
+        recording.fork(PID + 1, PID)
+        recording.records.append(bytes(100))
+        for pid in (PID, PID + 1, PID):
+            recording.sample(pid, app.stack("main", "merge"), [TEXT])
+        recording.round()
     return recording
 
 
@@ -85,6 +115,11 @@ def perfdata(home: Path) -> Seeds:
     yield specimens.traced(home / "root/paths", "/paths").as_pipe()
     for recording in (of_a_tracepoint(), without_whole_chains(program), of_several_buffers(home)):
         yield recording.as_file()
+
+    yield multiplexed().as_file()
+    yield multiplexed().as_pipe(events_last=True)
+    yield with_a_corrupt_part(program).as_file()
+    yield with_a_corrupt_part(program).as_pipe(compress=COMPRESSED, piece=100, checksum=False)
 
     recording = specimens.sampled(program, "/wordcount")
     yield recording.as_file(compress=COMPRESSED)

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from .elf import Image
 
 MMAP, LOST, COMM, EXIT, THROTTLE, FORK, SAMPLE, MMAP2 = 1, 2, 3, 4, 5, 7, 9, 10
-LOST_SAMPLES, KSYMBOL, DEFERRED = 13, 17, 22
+UNTHROTTLE, READ, LOST_SAMPLES, KSYMBOL, DEFERRED = 6, 8, 13, 17, 22
 ATTR, TRACING_DATA, BUILD_ID, ROUND, ID_INDEX, AUX_INFO, AUX = 64, 66, 67, 68, 69, 70, 71
 EVENT_TYPE, FEATURE, COMPRESSED, COMPRESSED2 = 65, 80, 81, 83
 
@@ -46,6 +46,11 @@ class Event:
     clock: int = 0
     aux_sample_size: int = 0
     id: int = 0
+    more_ids: tuple = ()  # as when it is opened on several CPUs
+
+    @property
+    def ids(self):
+        return [self.id, *self.more_ids]
 
     def has(self, name):
         return name in self.fields.split()
@@ -157,6 +162,11 @@ class Recording:
     def deferred(self, pid, cookie, frames, **more):
         self.side_band(DEFERRED, self.words([cookie, len(frames), *frames]), USER, pid, pid, **more)
 
+    def id_index(self, *entries):
+        """Each entry is an id, and the CPU and the thread that it was opened for, or -1."""
+        self.add(ID_INDEX, self.words([len(entries)]) + b"".join(
+            self.pack("QQqq", number, 0, cpu, tid) for number, cpu, tid in entries))
+
     def round(self):
         self.add(ROUND)
 
@@ -225,18 +235,19 @@ class Recording:
                     11: self.pack("I", 2) + self.string("perf") + self.string("record")}
         if all(event.name for event in self.events):
             features[12] = self.pack("II", len(self.events), self.attr_size) + b"".join(
-                self.attr(event) + self.pack("I", 1) + self.string(event.name)
-                + self.words([event.id]) for event in self.events)
+                self.attr(event) + self.pack("I", len(event.ids)) + self.string(event.name)
+                + self.words(event.ids) for event in self.events)
         if compress:
             features[27] = self.pack("5I", 0, 1, 1, 1, 1 << 24)
         return {**features, **self.more_features}
 
-    def data(self, compress=None, piece=20000):
+    def data(self, compress=None, piece=20000, checksum=True):
         """With `compress`, a record type: one zstd stream, cut without regard for its records."""
         plain = b"".join(self.records)
         if not compress:
             return plain
-        packed = subprocess.run(["zstd", "-19"], input=plain, capture_output=True).stdout
+        packed = subprocess.run(["zstd", "-19", "--check" if checksum else "--no-check"],
+                                input=plain, capture_output=True).stdout
         pieces = [packed[at:at + piece] for at in range(0, len(packed), piece)]
         if compress == COMPRESSED2:
             pieces = [self.words([len(each)]) + each + b"\xff" * (-len(each) % 8)
@@ -246,24 +257,26 @@ class Recording:
     def magic(self):
         return self.words([int.from_bytes(b"PERFILE2", "little")])
 
-    def as_pipe(self, **how):
-        head = self.magic() + self.words([16])
+    def as_pipe(self, events_last=False, **how):
+        head = b""
         for event in self.events:
-            head += self.record(ATTR, self.attr(event) + self.words([event.id]))
+            head += self.record(ATTR, self.attr(event) + self.words(event.ids))
         for number, body in sorted(self.features(how.get("compress")).items()):
             head += self.record(FEATURE, self.words([number]) + body)
-        return head + self.build_id_records(BUILD_ID) + self.data(**how)
+        parts = [head + self.build_id_records(BUILD_ID), self.data(**how)]
+        return self.magic() + self.words([16]) + b"".join(parts[::-1] if events_last else parts)
 
     def data_offset(self):
-        return 104 + len(self.events) * (8 + self.attr_size + 16)
+        return 104 + sum(8 * len(event.ids) + self.attr_size + 16 for event in self.events)
 
     def as_file(self, finished=True, **how):
         features = self.features(how.get("compress"))
         if self.build_ids:
             features[2] = self.build_id_records(0)
-        ids = self.words([event.id for event in self.events])
-        attrs = b"".join(self.attr(event) + self.words([104 + 8 * position, 8])
-                         for position, event in enumerate(self.events))
+        ids, attrs = b"", b""
+        for event in self.events:
+            attrs += self.attr(event) + self.words([104 + len(ids), 8 * len(event.ids)])
+            ids += self.words(event.ids)
         data, data_offset = self.data(**how), self.data_offset()
         bits, width = sum(1 << number for number in features), 8 * self.long_size
         head = self.magic() + self.words([104, self.attr_size + 16, 104 + len(ids), len(attrs),
