@@ -44,20 +44,22 @@ static void say_about_trace(const struct input *input)
     free(word);
 }
 
-static void say_about_recorder(const struct input *input)
+/* The symbol tables that these recorders embed do not matter to a user who has the binaries. */
+static void say_about_recorder(const struct request *request, const struct input *input)
 {
-    if (!input->recorder || text_equal(input->recorder, "perf"))
+    const struct symbol_options *symbols = &request->load.symbols;
+    if (!input->recorder || text_equal(input->recorder, "perf") || symbols->symfs ||
+        symbols->search.count)
         return;
     char *word = shell_word_for(input);
     if (text_equal(input->recorder, "simpleperf"))
-        say("warning: %s was recorded by Android's simpleperf, whose own additions, such as its "
-            "symbols, are not read; run its `pprof_proto_generator.py -i %s`, and convert the "
-            "pprof.profile that it writes",
+        say("warning: %s was recorded by Android's simpleperf, and the symbols in it are not read; "
+            "point to the device's binaries with --symfs DIR, or convert the pprof.profile that "
+            "simpleperf's `pprof_proto_generator.py -i %s` writes",
             input->name, word);
     else
-        say("warning: %s was recorded by OpenHarmony's hiperf, whose own additions, such as its "
-            "symbols, are not read; point to the device's binaries with --symfs DIR, or use "
-            "`hiperf report -i %s`",
+        say("warning: %s was recorded by OpenHarmony's hiperf, and the symbols in it are not read; "
+            "point to the device's binaries with --symfs DIR, or use `hiperf report -i %s`",
             input->name, word);
     free(word);
 }
@@ -113,7 +115,7 @@ void say_about_input(const struct request *request, const struct profile *profil
     if (request->quiet)
         return;
 
-    say_about_recorder(input);
+    say_about_recorder(request, input);
     if (!request->command->describes)
         say_about_lost_samples(input);
     say_about_shortfall(input);

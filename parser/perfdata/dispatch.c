@@ -1,8 +1,7 @@
 #include "parser/perfdata/dispatch.h"
 
+#include "parser/perfdata/header_records.h"
 #include "parser/perfdata/side_band.h"
-
-#define TRACING_DATA_LIMIT (256 * MIB)
 
 #define CORRUPT "a record's fields do not fit in it"
 
@@ -262,71 +261,10 @@ static void finish_round(struct dispatcher *self)
     deferred_finish_round(&self->deferred);
 }
 
-static bool read_attr(struct perf_header *header, struct cursor body)
-{
-    struct cursor peek = body;
-    cursor_u32(&peek);
-    u32 size = cursor_u32(&peek);
-    struct cursor attr = cursor_split(&body, MAX(size, SMALLEST_ATTR_SIZE));
-    if (!attr.overrun)
-        perf_events_add(&header->events, attr, body);
-    return !attr.overrun;
-}
-
-static bool read_tracing_data(struct perf_header *header, struct record_stream *stream)
-{
-    struct out payload = {0};
-    record_stream_read_payload(stream, &payload, TRACING_DATA_LIMIT);
-    struct span bytes = out_span(&payload);
-    bool sound =
-        perf_header_read_feature(header, FEATURE_TRACING_DATA, cursor_over(bytes, header->swap));
-    out_deinit(&payload);
-    return sound;
-}
-
 static void announce_new_events(const struct dispatcher *self)
 {
     if (self->calls.events_changing)
         self->visitor->events_changing(self->visitor->context);
-}
-
-static bool read_header_record(struct dispatcher *self, struct record_stream *stream,
-                               struct raw_record *record)
-{
-    struct perf_header *header = self->header;
-    struct cursor *body = &record->body;
-    switch (record->type) {
-    case RECORD_ATTR:
-        announce_new_events(self);
-        return read_attr(header, *body);
-    case RECORD_EVENT_UPDATE:
-        announce_new_events(self);
-        return perf_header_read_event_update(header, *body);
-    case RECORD_FEATURE: {
-        announce_new_events(self);
-        u64 feature = cursor_u64(body);
-        /* An empty one closes the list, and has a number that means nothing. */
-        return body->left ? perf_header_read_feature(header, feature, *body) : !body->overrun;
-    }
-    case RECORD_EVENT_TYPE:
-        return perf_header_read_event_type(header, body);
-    case RECORD_TRACING_DATA:
-        return read_tracing_data(header, stream);
-    case RECORD_BUILD_ID:
-        return perf_header_read_build_id(header, record->misc, *body);
-    case RECORD_ID_INDEX:
-        return perf_header_read_id_index(header, *body);
-    case RECORD_AUXTRACE_INFO: {
-        u32 kind = cursor_u32(body);
-        header->aux_kind = kind <= AUX_HISI_PTT ? kind : AUX_UNKNOWN;
-        return !body->overrun;
-    }
-    case RECORD_STAT_CONFIG:
-        header->is_stat = true;
-        return true;
-    default:
-        return true;
-    }
 }
 
 static const char *handle_trace_data(struct dispatcher *self, struct record_stream *stream,
@@ -342,7 +280,9 @@ static void handle_header_record(struct dispatcher *self, struct record_stream *
                                  struct raw_record *record)
 {
     struct cursor body = record->body;
-    bool is_sound = self->header_is_complete || read_header_record(self, stream, record);
+    if (!self->header_is_complete && header_record_changes_events(record->type))
+        announce_new_events(self);
+    bool is_sound = self->header_is_complete || header_record_read(self->header, stream, record);
     if (record->type == RECORD_AUXTRACE_INFO && collects_trace(self)) {
         struct cursor info = body;
         cursor_u32(&info); /* the kind of trace */

@@ -118,12 +118,22 @@ def test_a_simpleperf_file_is_named_and_is_not_damaged(hundred):
     assert done.out == "app;main;alpha 100\n"
     assert "simpleperf" in done.err and "pprof_proto_generator.py" in done.err
     assert info(input=hundred.as_file())["inputs"][0]["recorder"] == "simpleperf"
+    assert "simpleperf" not in run("folded", "--symfs", "/", input=hundred.as_file()).err
+
+
+def test_the_first_simpleperf_is_known_by_its_command_line(hundred):
+    for words, recorder in (("/bin/simpleperf record", "simpleperf"),
+                            ("perf record simpleperf record", "perf")):
+        hundred.more_features[11] = hundred.pack("I", len(words.split())) + b"".join(
+            map(hundred.string, words.split()))
+        assert info(input=hundred.as_file())["inputs"][0]["recorder"] == recorder
 
 
 def test_a_hiperf_file_is_named_and_is_not_damaged(hundred):
     hundred.more_features = {11: hundred.string("hiperf record -d 1"), 192: bytes(4)}
     done = run("folded", input=hundred.as_file())
     assert done.out == "app;main;alpha 100\n" and "OpenHarmony's hiperf" in done.err
+    assert "hiperf" not in run("folded", "--symfs", "/", input=hundred.as_file()).err
     described = info(input=hundred.as_file())["inputs"][0]
     assert (described["recorder"], described["command_line"]) == ("hiperf", "hiperf record -d 1")
 
