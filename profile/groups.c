@@ -95,13 +95,11 @@ static bool *find_wanted_functions(const struct grouper *self)
     return is_wanted;
 }
 
-/* A stored profile has only the name to show that a frame stands for a missing caller. */
 static bool is_code(const struct profile *profile, const struct location *location)
 {
     const struct frame *frame = &profile->frames.items[location->frames[0]];
     return !location->is_cut && !(frame->flags & FRAME_ROOT) &&
-           !text_equal(profile_text(profile, profile->functions.items[frame->function].name),
-                       SKIPPED_NAME);
+           !profile_location_is_skipped(profile, location);
 }
 
 static u32 group_of_frame(struct grouper *self, const struct location *location,

@@ -98,7 +98,8 @@ static u32 spell_frame(struct labeller *self, const struct location *location, s
         text_ends(out_string(&self->text), "]")) {
         self->text.size--;
         out_printf(&self->text, " <%" PRIx64 ">]", location->address);
-    } else if (style->all_addresses && !location->is_cut) {
+    } else if (style->all_addresses && !location->is_cut &&
+               !profile_location_is_skipped(profile, location)) {
         out_printf(&self->text, " <%" PRIx64 ">", location->address);
     }
     if (style->lines && frame->line) {

@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 struct object_by_id {
     text_id build_id;
@@ -166,6 +167,14 @@ u32 profile_add_nameless_location(struct profile *profile, const struct location
     struct location single = *head;
     single.frame_count = 1;
     return profile_add_location(profile, &single, &frame);
+}
+
+/* A stored profile has only the name to show it. */
+bool profile_location_is_skipped(const struct profile *profile, const struct location *location)
+{
+    const struct frame *frame = &profile->frames.items[location->frames[0]];
+    return text_equal(profile_text(profile, profile->functions.items[frame->function].name),
+                      SKIPPED_NAME);
 }
 
 u32 profile_add_context(struct profile *profile, struct context context, unsigned details)

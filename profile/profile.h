@@ -305,6 +305,9 @@ u32 profile_add_location(struct profile *profile, const struct location *head, c
 u32 profile_add_nameless_location(struct profile *profile, const struct location *head,
                                   enum code_kind kind);
 
+/* Whether the location is [skipped], which stands for a caller that a call chain left out. */
+bool profile_location_is_skipped(const struct profile *profile, const struct location *location);
+
 /* Its pid, tid and CPU are kept only if `details` asks for them. */
 u32 profile_add_context(struct profile *profile, struct context context, unsigned details);
 

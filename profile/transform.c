@@ -79,7 +79,7 @@ static u32 add_blurred(struct editor *self, const struct location *old, size_t f
     }
     if (grain > GRAIN_ADDRESS)
         head.offset = head.address = head.length = head.disassembly = 0;
-    if (grain == GRAIN_OBJECT)
+    if (grain == GRAIN_OBJECT && !profile_location_is_skipped(self->profile, old))
         return profile_add_nameless_location(self->profile, &head, CODE_USER);
 
     self->blurred.count = 0;

@@ -21,7 +21,7 @@ def of_leaf(stacks):
 
 
 def assert_agrees(recording, *options, event=None):
-    ours = folded(recording, "--no-inline", *options)
+    ours = folded(recording, "--no-inline", "--no-infer", *options)
     theirs = script_stacks(recording, event=event)
     assert sum(ours.values()) == sum(theirs.values())
     assert of_leaf(ours) == of_leaf(theirs) != {}

@@ -19,13 +19,15 @@ from support.writer import TEXT, Recording
 CODECS = ["gzip", "xz", "zstd"]
 WORDCOUNT = TESTS / "fixtures/demo/wordcount"
 PID = 4190001  # which no process has
+STACK = "app;main;sort_by_count;merge"
 XML_HEAD = hpctoolkit.experiment(["cycles"], "|").split(b"|")[0]
 
 
 def sampled(program=WORDCOUNT, **how):
     recording = Recording()
     app = recording.start(PID, "app", program, **how)
-    recording.sample(PID, app.stack("main", "merge"), period=1)
+    recording.sample(PID, [app.inside("merge"), app.returns("sort_by_count")[-1], app.inside("main")],
+                     period=1)
     return recording
 
 
@@ -34,7 +36,7 @@ def test_a_recording_in_a_pipes_form_keeps_what_came_before(codec):
     recording = sampled()
     data = bomb(codec, recording.as_pipe(), recording.record(200, bytes(65000)))
     done = run_limited("folded", input=data, status=3)
-    assert done.out == "app;main;merge 1\n" and "bomb" in done.err
+    assert done.out == f"{STACK} 1\n" and "bomb" in done.err
 
 
 def test_a_recording_that_would_fill_the_temporary_directory():
@@ -48,7 +50,7 @@ def test_compressed_records():
     data = recording.as_pipe() + b"".join(recording.record(writer.COMPRESSED, stream[at:at + 60000])
                                           for at in range(0, len(stream), 60000))
     done = run_limited("folded", input=data, status=3)
-    assert set(parse_folded(done.out)) == {"app;main;merge"} and "bomb" in done.err
+    assert set(parse_folded(done.out)) == {STACK} and "bomb" in done.err
 
 
 @pytest.mark.parametrize("record", [0, 1], ids=["comm", "mmap"])
@@ -173,7 +175,7 @@ def test_split_debug_information(tmp_path):
     put_bomb_in(dwo, ".debug_str.dwo", "zlib")
     recording = Recording()
     recording.sample(PID, recording.start(PID, "app", tmp_path / "nest").stack("leaf"))
-    done = run_limited("folded", input=recording.as_file())
+    done = run_limited("folded", "--no-infer", input=recording.as_file())
     assert done.out == "app;leaf 1000\n" and dwo.name in done.err
 
 
@@ -199,7 +201,7 @@ def test_a_huge_debug_file_is_not_read_for_its_checksum(tmp_path):
     subprocess.run(["llvm-objcopy", "--strip-debug", "--remove-section=.note.gnu.build-id",
                     "--add-gnu-debuglink=program.debug", WORDCOUNT, "program"], check=True)
     os.truncate("program.debug", 2**40)
-    assert run("folded", input=sampled(tmp_path / "program").as_file()).out == "app;main;merge 1\n"
+    assert run("folded", input=sampled(tmp_path / "program").as_file()).out == f"{STACK} 1\n"
 
 
 SPOILERS = {"FIFO": os.mkfifo, "device": lambda path: os.symlink("/dev/zero", path),
@@ -226,7 +228,7 @@ def test_every_file_that_a_recording_leads_to(kind, tmp_path):
 
     done = run_limited("folded", "-v", "perf.data")
     assert parse_folded(done.out) == {
-        "app;main;merge": 1, "app;[library.so];[anon];[kernel.kallsyms];[module]": 1}
+        STACK: 1, "app;[library.so];[anon];[kernel.kallsyms];[module]": 1}
     assert all(path in done.err for path in spoiled)
     assert run_limited("report", "--source", "perf.data").out
 

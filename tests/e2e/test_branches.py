@@ -113,7 +113,8 @@ def test_what_the_hardware_did_not_give_is_left_empty(nest):
                                "mov": None})])
 def test_kinds_come_from_the_code(built, compiler, kinds):
     path = built("nest.c", "", compiler)
-    recording = Recording([Event(fields=FIELDS, branch_type=ANY)])
+    recording = Recording([Event(fields=FIELDS, branch_type=ANY)],
+                          arch="aarch64" if "aarch64" in compiler else "x86_64")
     base = recording.start(100, "app", path, base=0x10000000).base
     expected = {hex(base + address): kinds[mnemonic] for (_, mnemonic), address in
                 instructions(path, compiler.replace("gcc", "objdump")).items() if mnemonic in kinds}

@@ -118,7 +118,8 @@ def test_every_output_has_the_repaired_stacks(built, data, tmp_path, pprof):
         assert counts(path) == {"app;main;by_pointer;[skipped];leaf": 1}
         assert gap_codes(path) == set()
     assert "[skipped]" in run("flamegraph", data, "--flamechart").out
-    assert ";[skipped];" in run("folded", data, "--granularity", "address").out
+    for granularity in ("address", "object"):
+        assert ";[skipped];" in run("folded", data, "--granularity", granularity).out
 
 
 @pytest.mark.parametrize("release", ["6.11.0", "6.12.0"])

@@ -120,7 +120,7 @@ def test_flaws_of_the_baseline_count(simple, tmp_path):
     recording.sample(1, [1])
     recording.write(tmp_path / "unnamed")
     done = run("stats", "--base", "unnamed", simple, "--fail-if", "unnamed>5%", status=4)
-    assert "of the baseline's weight" in done.err and "100.00% in the baseline" in done.err
+    assert "of the baseline's self cost" in done.err and "100.00% in the baseline" in done.err
     (tmp_path / "cut").write_bytes(simple.read_bytes()[:-5])
     run("stats", "--base", "cut", simple, status=3)
 

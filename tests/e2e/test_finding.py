@@ -135,7 +135,7 @@ def test_a_deleted_file_is_not_the_one_now_at_its_path(recorded_as, program, tmp
     put(program, tmp_path / "app")
     assert counts(recorded_as(f"{tmp_path}/app (deleted)")) == NAMED
     path = recorded_as(f"{tmp_path}/app (deleted)", with_id=False)
-    assert gap_codes(path) == {"not_found"}
+    assert gap_codes(path) == {"changed"}
     assert counts(path, "--search", ".") == NAMED
 
 
@@ -181,8 +181,9 @@ def test_on_another_machine_only_the_size_of_the_mapping_can_tell(recorded_as, b
 
 def test_this_systems_files_are_not_taken_for_another_systems(tmp_path):
     recording = Recording()
+    entry = int.from_bytes(Path("/usr/bin/env").read_bytes()[24:32], "little")
     image = recording.start(100, "app", Path("/usr/bin/env"), inode=(8, 1, 12345, 6))
-    recording.sample(100, [next(image.code_mappings())[0] + 0x800])
+    recording.sample(100, [image.base + entry])
     path = recording.write(tmp_path / "perf.data")
     assert gap_codes(path) == {"other_system"}
     assert info(path, "--symfs", "/")["objects"][0]["symbols_from"] == "//usr/bin/env"

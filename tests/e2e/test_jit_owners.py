@@ -166,7 +166,7 @@ def test_a_map_without_names_is_not_called_missing(data, contents, words):
     assert not run("folded", data).err
 
 
-@pytest.mark.parametrize("name", [f"perf-{PID}.map", f"jit-{PID}.dump"])
+@pytest.mark.parametrize("name", [f"perf-{PID}.map", f"jit-{PID}.dump"], ids=["map", "dump"])
 def test_an_unreadable_file_is_not_called_missing(data, need, name):
     dump = bytes(Jitdump(PID).load(105 * SECOND, RANDOM, "f"))
     put(name, dump if name.endswith("dump") else map_of(RANDOM)).chmod(0)

@@ -7,7 +7,7 @@ import pytest
 from support.elf import output
 from support.perf import script_stacks
 from support.product import TESTS, counts, folded, share
-from support.writer import Recording
+from support.writer import NO_CHAIN_FIELDS, Event, Recording
 
 TOOLCHAINS = [
     ("gcc", "-pie"), ("gcc", "-no-pie"), ("gcc", "-fcf-protection -Wl,-z,ibtplt"),
@@ -16,9 +16,15 @@ TOOLCHAINS = [
     ("aarch64-linux-gnu-gcc", "-no-pie -mbranch-protection=standard -Wl,-z,force-bti")]
 
 
+def without_chains(**more):
+    return Recording([Event(fields=NO_CHAIN_FIELDS)], **more)
+
+
 def names_at(program, addresses, tmp_path, *options):
     """What perfconv calls each address that `addresses` picks from the loaded program."""
-    recording = Recording()
+    machine = int.from_bytes(program.read_bytes()[18:20], "little")
+    recording = without_chains(arch={40: "armv7l", 183: "aarch64", 243: "riscv64"}.get(machine,
+                                                                                      "x86_64"))
     app = recording.start(100, "app", program)
     picked = addresses(app)
     for position, address in enumerate(picked):
@@ -55,7 +61,7 @@ def test_a_return_address_is_looked_up_less_one(plain, tmp_path):
     app = recording.start(100, "app", plain)
     assert app.end("ends_in_a_call") == app.start("follows")
     recording.sample(100, [app.start("follows"), app.start("follows")])
-    assert counts(recording.write(tmp_path / "perf.data")) == {"app;ends_in_a_call;follows": 1}
+    assert counts("--no-infer", input=recording.as_file()) == {"app;ends_in_a_call;follows": 1}
 
 
 def test_a_stripped_program_has_its_exported_names_and_no_others(built, tmp_path):
@@ -136,7 +142,7 @@ def test_go_names(record, need, tmp_path, stacks):
 
 
 def test_inlined_lambdas_stay_apart_and_a_function_has_one_name(built, tmp_path):
-    recording = Recording()
+    recording = without_chains()
     app = recording.start(100, "app", built("names.cc", "-g", "g++"))
     for name in app.symbols:
         if re.search("holds_lambdas|both_ways", name):
@@ -149,7 +155,7 @@ def test_inlined_lambdas_stay_apart_and_a_function_has_one_name(built, tmp_path)
 
 def test_a_local_function_has_its_symbols_name_where_it_is_inlined(built, tmp_path):
     def names(flags):
-        recording = Recording()
+        recording = without_chains()
         app = recording.start(100, "app", built("local_names.cc", flags, "g++"))
         for name in app.symbols:
             if re.match("_Z(?!L4sink)|main$", name):

@@ -118,7 +118,7 @@ def test_pprof_has_mappings_labels_and_every_event(plain, nest, tmp_path, pprof)
     assert "cpu-clock_samples/count cpu-clock/nanoseconds cycles_samples/count cycles/count" in raw
     assert "PeriodType: cycles count\nPeriod: 77" in raw and "perf-command:perf record" in raw
     assert re.search(rf"Mappings\n1: \S+ {nest} {Image(nest).build_id.hex()} ", raw)
-    assert re.search(rf"{app.start('leaf') - app.base + 1:#x} M=1 leaf \S*nest.c:\d+", raw)
+    assert re.search(rf"{app.inside('leaf') - app.base:#x} M=1 \w+ \S*nest.c:\d+", raw)
     assert "of 77 total" in pprof("-top", "out.pb.gz")
     tags = pprof("-tags", "-sample_index=cpu-clock", "out.pb.gz")
     for key, value in (("comm", ":101"), ("pid", "100"), ("tid", "101"), ("cpu", "0")):

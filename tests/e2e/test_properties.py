@@ -42,6 +42,12 @@ def symbols():
     return ["--kallsyms", "kallsyms"]
 
 
+@pytest.fixture
+def as_written(symbols):
+    """Options for chains that were made by chance, which no program could have."""
+    return [*symbols, "--no-infer"]
+
+
 def spoiled(sound, chance):
     if chance.random() < 0.25:
         return sound[:chance.randrange(len(sound))]
@@ -97,12 +103,12 @@ def total_in_report(page):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_every_output_has_the_total_that_was_written(seed, symbols, pprof):
+def test_every_output_has_the_total_that_was_written(seed, as_written, pprof):
     stacks, count = write_by_chance("perf.data", random.Random(seed))
     total = stacks.total()
 
     def output(*command):
-        return run(*command, *symbols, "-j", 1 + seed).out
+        return run(*command, *as_written, "-j", 1 + seed).out
 
     assert parse_folded(output("folded")) == stacks
     assert parse_folded(output("folded", "--weight", "samples")).total() == count
@@ -111,7 +117,7 @@ def test_every_output_has_the_total_that_was_written(seed, symbols, pprof):
     for keys in ("function", "pid,cpu", "object", "line", "category"):
         rows = csv.DictReader(output("stats", "--by", keys, "--format", "csv").splitlines())
         assert sum(int(row["self"]) for row in rows) == total
-    assert [(event["period"], event["samples"]) for event in info(*symbols)["events"]] == [
+    assert [(event["period"], event["samples"]) for event in info(*as_written)["events"]] == [
         (total, count)]
     shares = json.loads(output("chains", "--format", "json"))["shares"]
     assert sum(share["cycles"] for share in shares) == total
@@ -124,14 +130,14 @@ def test_every_output_has_the_total_that_was_written(seed, symbols, pprof):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("form", ["folded", "pprof"])
-def test_merging_is_associative(seed, form, symbols):
+def test_merging_is_associative(seed, form, as_written):
     chance = random.Random(seed)
     names = [f"{number}.data" for number in range(5)]
     whole = sum((write_by_chance(name, chance)[0] for name in names), collections.Counter())
 
     def merge(parts):
         name = "+".join(parts) + "." + form
-        run(form, *symbols, *parts, "-o", name)
+        run(form, *as_written, *parts, "-o", name)
         return name
 
     def merged(parts):
@@ -139,7 +145,7 @@ def test_merging_is_associative(seed, form, symbols):
         return merge([merged(parts[:cut]), merged(parts[cut:])] if cut else parts)
 
     one, other = (merged(chance.sample(names, len(names))) for _ in range(2))
-    assert folded(one) == folded(other) == folded(*symbols, *names) == whole
+    assert folded(one) == folded(other) == folded(*as_written, *names) == whole
     assert stats(one)["rows"] == stats(other)["rows"]
 
 

@@ -80,7 +80,7 @@ def test_a_library_that_dlopen_may_have_replaced_loses_its_names(plain, libc, pl
     linked = recording.load(100, shutil.copy(plain, tmp_path / "linked.so"), base=LIBC + 2**24)
     recording.load(100, libc, base=LIBC)
     opened = recording.load(100, plugin, base=PLUGIN)
-    stack = [opened.start("beta"), linked.start("omega") + 1, app.start("main") + 1]
+    stack = [opened.inside("beta"), linked.inside("omega"), app.inside("main")]
     sample(recording, 10, stack)
     lose_samples(recording, 2, stack)
     sample(recording, 20, stack)
@@ -121,9 +121,9 @@ def test_a_lost_mapping_may_be_older_than_the_samples_before_it(plain, plugin):
     recording = Recording()
     recording.start(100, "app", plain, base=PROGRAM)
     opened = recording.load(100, plugin, base=PLUGIN)
-    main = Recording().load(1, plain, base=PROGRAM).start("main") + 1
+    main = Recording().load(1, plain, base=PROGRAM).inside("main")
     for second in range(2, 10):
-        sample(recording, 5, [opened.start("alpha"), main], time=second * 10**9 + 500)
+        sample(recording, 5, [opened.inside("alpha"), main], time=second * 10**9 + 500)
         if second == 6:
             recording.load(100, plugin, base=PLUGIN, as_path="/other.so", time=6 * 10**9, cpu=1)
             lose(recording, -1)

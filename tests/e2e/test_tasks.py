@@ -127,8 +127,8 @@ def test_the_leaf_is_the_sampled_address_even_if_the_chain_began_later(plain, tm
     recording = Recording()
     app = recording.start(100, "app", plain)
     skidded = app.stack("main", "beta")
-    recording.sample(100, ip=app.start("alpha"), chain=[IN_USER, *skidded], mode=USER)
-    recording.sample(100, ip=app.start("alpha"), chain=[IN_KERNEL, TEXT, IN_USER, *skidded])
+    recording.sample(100, ip=app.inside("alpha"), chain=[IN_USER, *skidded], mode=USER)
+    recording.sample(100, ip=app.inside("alpha"), chain=[IN_KERNEL, TEXT, IN_USER, *skidded])
     recording.sample(100, ip=app.start("omega"), chain=[])
     assert counts(recording.write(tmp_path / "perf.data")) == {"app;main;alpha": 2, "app;omega": 1}
 
@@ -248,7 +248,7 @@ def test_within_execve_the_user_address_is_the_old_programs(plain):
     recording.kernel()
     old = recording.start(100, "old", plain)
     exec_with_samples(recording, plain, old.start("alpha"))
-    assert counts(input=recording.as_file()) == {
+    assert counts("--no-infer", input=recording.as_file()) == {
         "new;alpha;[kernel.kallsyms]": 1, "new;[program];[kernel.kallsyms]": 1}
 
 

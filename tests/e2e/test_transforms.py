@@ -85,7 +85,7 @@ def layered(nest, plain, tmp_path):
     app = recording.start(100, "app", nest)
     library = recording.load(100, plain, base=0x10000000)
     recording.sample(100, library.stack("alpha", "beta") + app.stack("main", "outer"))
-    recording.sample(100, [app.start("outer"), app.start("main") + 1])
+    recording.sample(100, app.stack("main", "outer"))
     return recording.write(tmp_path / "perf.data"), app
 
 

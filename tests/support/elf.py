@@ -38,6 +38,7 @@ class Image:
         movable, self.segments, self.build_id, self.symbols = describe(
             str(path), path.stat().st_mtime_ns)
         self.base = base if movable else 0
+        self.inside = functools.lru_cache(maxsize=None)(self.inside)
 
     def code_mappings(self):
         for offset, address, size in self.segments:

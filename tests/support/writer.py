@@ -28,6 +28,7 @@ FIELD_BITS = {name: bit for bit, name in enumerate(
 FLAG_BITS = {"inherit": 1, "exclude_kernel": 5, "exclude_hv": 6, "freq": 10, "sample_id_all": 18,
              "use_clockid": 25, "context_switch": 26, "write_backward": 27, "defer_callchain": 38}
 USUAL_FIELDS = "identifier ip tid time cpu period callchain"
+NO_CHAIN_FIELDS = "identifier ip tid time cpu period"
 TEXT = 0xffffffff81000000
 
 
@@ -141,8 +142,13 @@ class Recording:
         misc = mode | data << 13 | bool(build_id) << 14
         self.side_band(MMAP2, body, misc, pid, pid, **more)
 
-    def load(self, pid, program, base=0x7f0000000000, as_path=None, with_id=False, **more):
-        """Maps a real ELF file as a loader would."""
+    def load(self, pid, program, base=0x7f0000000000, as_path=None, with_id=None, **more):
+        """
+        Maps a real ELF file as a loader would. A file at its own path is recorded with its build
+        ID, as by --buildid-mmap, unless it is given an inode.
+        """
+        if with_id is None:
+            with_id = not as_path and "inode" not in more
         image = Image(program, base)
         for start, size, offset in image.code_mappings():
             build_id = image.build_id if with_id else None
