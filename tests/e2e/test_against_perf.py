@@ -72,7 +72,7 @@ def test_a_directory_can_be_named_by_its_data_file(record, nest):
 @pytest.mark.parametrize("options", ["", "-z"])
 def test_a_pipe_streams_and_can_be_saved(perf, nest, tmp_path, options):
     line = (f"perf record -q --no-bpf-event -e cpu-clock -g {options} -o - {nest} family"
-            f" | tee saved.data | {PERFCONV} folded --no-inline")
+            f" | tee saved.data | {PERFCONV} folded --no-inline --no-infer")
     streamed = subprocess.run(line, shell=True, check=True, capture_output=True, text=True).stdout
     assert parse_folded(streamed) == assert_agrees(tmp_path / "saved.data")
 

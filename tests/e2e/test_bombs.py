@@ -154,7 +154,7 @@ def put_bomb_in(path, section, form):
 def is_refused(name="program"):
     Path("perf.data").write_bytes(sampled(as_path=Path(name).resolve(), with_id=True).as_file())
     done = run_limited("folded", "perf.data")
-    return done.out == f"app;[{name}];[{name}] 1\n" and "not a sound ELF file" in done.err
+    return done.out == f"app{f';[{name}]' * 3} 1\n" and "not a sound ELF file" in done.err
 
 
 @pytest.mark.parametrize("section, form", [

@@ -14,9 +14,9 @@ EVERY_FIELD = ("identifier ip tid time addr id stream_id cpu period callchain ra
                "stack weight data_src transaction regs_intr phys_addr cgroup data_page code_page")
 
 
-def recorded(plain, *events, **form):
+def recorded(plain, *events, with_id=True, **form):
     recording = Recording(list(events) or [Event()], **form)
-    app = recording.start(100, "app", plain)
+    app = recording.start(100, "app", plain, with_id=with_id)
     for index in range(300):
         names = ("main", "alpha") if index % 3 else ("main", "omega", "beta")
         recording.sample(100, app.stack(*names), period=index + 1, raw=b"payload")
@@ -114,7 +114,7 @@ def test_unknown_sample_fields_are_refused_by_name(plain, tmp_path):
 
 
 def test_a_build_id_table_with_the_stray_padding_of_perf_6_12(plain, tmp_path):
-    recording = recorded(plain)
+    recording = recorded(plain, with_id=False)
     recording.build_ids = [("/first", b"\1" * 20, USER)]
     table = recording.build_id_records(0) + bytes(36)
     recording.build_ids = [(plain, b"\2" * 20, USER)]

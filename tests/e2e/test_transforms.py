@@ -94,7 +94,8 @@ def test_granularity(layered, pprof):
     assert counts(path, "--granularity", "object") == {"app;[nest];[plain]": 1, "app;[nest]": 1}
     assert counts(path, "--granularity", "line") == counts(path, "--srcline") != counts(path)
     assert counts(path, "--granularity", "function") == counts(path)
-    main, outer = (app.start(name) - app.base for name in ("main", "outer"))
+    # A caller's address is its return address less one.
+    main, outer = app.inside("main") - 1 - app.base, app.inside("outer") - app.base
     assert f"app;main <{main:x}>;outer <{outer:x}>" in counts(path, "--granularity", "address")
     for grain, keys in (("line", "function,line"), ("address", "function,address"),
                         ("object", "object")):

@@ -59,7 +59,8 @@ def lay_out_inputs(app, recording):
     for name in ("app", "solver"):
         os.symlink(app, name)
     Path("out.folded").write_text("main;parse 3\n")
-    Path("keywords").mkdir()
+    for name in ("root", "builds", "keywords"):
+        Path(name).mkdir()
     Path("keywords/memory_keywords").write_text("parse\n")
     Path("hpctoolkit-app-database").mkdir()
     Path("hpctoolkit-app-database/experiment.xml").write_bytes(
