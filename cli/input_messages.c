@@ -90,6 +90,10 @@ static void say_about_shortfall(const struct input *input)
             "the total; record with a lower -F or a higher -c, or raise `sysctl "
             "kernel.perf_event_max_sample_rate`",
             input->name, shortfall->throttled_event, 100 * shortfall->throttled_share);
+    if (shortfall->is_unflushed)
+        say("warning: %s: perf did not write the end of its compressed data, so the last samples "
+            "are missing; record without -z to keep them",
+            input->name);
     if (shortfall->user_only_event)
         say("%s: time in the kernel was not recorded, since %s samples only user code; to include "
             "it, record without :u, as root or with `sysctl kernel.perf_event_paranoid=1`",

@@ -61,6 +61,7 @@ struct input_shortfall {
     const char *throttled_event;
     double throttled_share;      /* of its time, from 0 to 1 */
     const char *user_only_event; /* unless its samples leave no room for time in the kernel */
+    bool is_unflushed;           /* perf did not write the end of its compressed data */
 };
 
 /* The strings are in `arena`, and NULL where the input does not say. */

@@ -390,6 +390,7 @@ static void finish_file(struct dispatcher *self, const struct record_stream *str
         note_missing_records(self);
     lost_records_end_file(&self->lost, is_timed(self) && self->latest_time);
     self->census->compressed |= stream->is_compressed;
+    self->census->is_unflushed |= stream->is_unflushed;
 }
 
 struct error *dispatch_records(struct dispatcher *self, struct record_stream *stream)

@@ -36,6 +36,7 @@ struct perf_census {
     u64 threads; /* those that were there at the start, and those that were born */
     bool compressed, has_rounds, has_made_up_times, map_scan_timed_out;
     bool has_scaled_weights; /* for multiplexing */
+    bool is_unflushed;       /* perf did not write the end of its compressed data */
     u64 losses; /* corrupt parts that were skipped, and may have held side-band records */
 
     /*

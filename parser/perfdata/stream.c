@@ -13,6 +13,9 @@ _Static_assert(WINDOW_SIZE > RESYNC_LOOKAHEAD, "a window must hold what resync_f
 /* A new decompressor knows nothing of how much the last one expanded, so there must be few. */
 #define RESTART_LIMIT 16
 
+/* perf fills a compressed record to within a few bytes of the 64 KiB that a record may have. */
+#define FULL_COMPRESSED_RECORD (64 * KIB - 32)
+
 #define ZSTD_DESCRIPTOR_OFFSET 4
 #define ZSTD_HAS_CHECKSUM BIT(2)
 
@@ -266,6 +269,7 @@ static void open_compressed(struct record_stream *stream, struct raw_record *rec
     stream->compressed = cursor_bytes(&record->body, size);
     stream->compressed_offset = record->offset;
     stream->is_compressed = true;
+    stream->is_unflushed = whole_size >= FULL_COMPRESSED_RECORD;
 
     if (stream->undecodable.cause) {
         if (codec_of(stream->compressed) != CODEC_ZSTD || stream->restarts++ >= RESTART_LIMIT) {
@@ -441,7 +445,9 @@ void record_stream_suspect(struct record_stream *stream, const struct raw_record
 
 static void finish(struct record_stream *stream)
 {
-    if (held(&stream->inner) && stream->decompressor && !stream->is_cut_short)
+    stream->is_unflushed &= stream->decompressor && !stream->is_cut_short;
+    if (held(&stream->inner) && stream->decompressor && !stream->is_cut_short &&
+        !stream->is_unflushed)
         stop(stream, outer_offset(stream), "the compressed data ends within a record");
     log_skipped(stream, &stream->undecodable);
 }

@@ -52,6 +52,12 @@ struct record_stream {
     struct damage inner_damage; /* what has been skipped so far while the inner window is suspect */
     struct damage undecodable;  /* likewise, while there is no zstd stream to continue */
     unsigned restarts;
+
+    /*
+     * The last compressed record was full. perf then leaves the rest of its output in zstd until it
+     * has more to compress, and never writes it if the recording ends first.
+     */
+    bool is_unflushed;
 };
 
 /* The source must stand at range.start. */

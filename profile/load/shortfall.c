@@ -144,5 +144,6 @@ void describe_shortfall(struct input *input, const struct perfdata *data,
             shortfall->throttled_event = input_keep(input, event.attr->name);
         }
     }
+    shortfall->is_unflushed = data->census.is_unflushed;
     shortfall->user_only_event = input_keep(input, event_without_kernel(data, totals));
 }

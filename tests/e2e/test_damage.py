@@ -1,11 +1,14 @@
 """All that is sound is converted, the rest is reported, and the status is 3."""
 import gzip
+import random
 import struct
+import subprocess
 
 import pytest
 
 from support import writer
 from support.product import info, parse_folded, run
+from support.programs import need
 from support.writer import Event, Recording
 
 
@@ -140,3 +143,23 @@ def test_a_hiperf_file_is_named_and_is_not_damaged(hundred):
     hundred.records[50] = hundred.record(writer.SAMPLE, hundred.records[50][8:-8])
     message = run("folded", "-q", input=hundred.as_file(), status=3).err
     assert "hiperf wrote a part" in message and "corrupt" not in message
+
+
+@pytest.mark.parametrize("form", [Recording.as_file, Recording.as_pipe])
+def test_an_end_that_perf_left_in_zstd_is_not_damage(hundred, plain, form):
+    """perf stops once a compressed record is full and zstd has taken all of its input."""
+    chance = random.Random(1)
+    app = hundred.start(200, "other", plain)
+    for _ in range(20000):
+        hundred.sample(200, app.stack("main", "beta"), period=chance.getrandbits(40))
+    packed = subprocess.run([need("zstd"), "-1", "--no-check"], input=b"".join(hundred.records),
+                            capture_output=True, check=True).stdout
+
+    def ending_after(size):
+        hundred.records = [hundred.record(writer.COMPRESSED, packed[:size])]
+        return form(hundred)
+
+    done = run("folded", input=ending_after(65527))
+    assert parse_folded(done.out)["app;main;alpha"] == 100
+    assert "perf did not write the end of its compressed data" in done.err
+    assert "ends within a record" in run("folded", input=ending_after(60000), status=3).err
