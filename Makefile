@@ -1,15 +1,19 @@
 # perfconv. `make` builds it and installs nothing; `make deps GOAL` first installs what GOAL needs.
 #
 #   demo      convert the recording in tests/fixtures to every output, under build/demo
-#   test      the unit and end-to-end tests; `sanitize` and `tsan` run them under sanitizers
+#   check     the unit tests, and the quick end-to-end tests that need only gcc, Python and perf
+#   test      every test; `sanitize` and `tsan` run them under sanitizers
 #   coverage  which lines of C those tests reach; fails under 90%
 #   fuzz      run each libFuzzer target for FUZZ_SECONDS, or only those that FUZZ names
-#   lint      formatting, linters, type checks, and strict builds by gcc and clang
+#   lint      formatting, linters and type checks
+#   analyze   clang's static analyzer, which is slow
 #   format    rewrite the C sources in the project's style
 #   bench     record workloads, and time perfconv against its peers
 #   install   honours PREFIX and DESTDIR, as does `uninstall`
 #   dist      a tarball of the sources, in build/; `deb` makes a Debian package there
 #   conformance CORPUS=DIR   compare with what perf makes of a folder of recordings
+#
+# V=1 prints each command in full. WERROR=1 makes the compiler's warnings errors.
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -21,7 +25,7 @@ JOBS := $(shell nproc)
 ALL_CPPFLAGS = -I. -I$(BUILD)/gen -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(WITHOUT:%=-DWITHOUT_%) \
                $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
-             -Wvla $(CFLAGS)
+             -Wvla $(if $(WERROR),-Werror) $(CFLAGS)
 ALL_LIBS = -ldw -lelf -lprotobuf-c -lzstd -llzma -lz -lexpat -liberty -ldl -lm $(OPTIONAL) $(LDLIBS)
 
 # These are looked for only when this is used, which is after `deps`.
@@ -29,6 +33,9 @@ ALL_LIBS = -ldw -lelf -lprotobuf-c -lzstd -llzma -lz -lexpat -liberty -ldl -lm $
 OPTIONAL = $(call optional,ZYDIS,Zydis/Zydis.h,-lZydis) $(call optional,LIBDEFLATE,libdeflate.h,-ldeflate)
 optional = $(if $(filter $(1),$(WITHOUT)),,$(call if_header,$(2),$(3)))
 if_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo $(2))
+
+# Starts a recipe line: prints a word and the target's name in place of the command.
+announce = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@printf '  %-7s %s\n' $(1) $(patsubst $(BUILD)/%,%,$@);)
 
 sources_in = $(sort $(shell find $(1) -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -64,10 +71,10 @@ $(BUILD)/flags: FORCE | $(AFTER_DEPS)
 
 $(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: %.proto | $(BUILD)/flags
 	@mkdir -p $(BUILD)/gen
-	protoc-c --c_out=$(BUILD)/gen $<
+	$(call announce,PROTOC) protoc --c_out=$(BUILD)/gen $<
 
 # A file's bytes and a NUL, as the initializer of an array of char.
-EMBED = (od -An -v -tx1 $< && echo ' 00') | sed "s/ \(..\)/'\\\\x\1',/g" > $@
+EMBED = $(call announce,EMBED) (od -An -v -tx1 $< && echo ' 00') | sed "s/ \(..\)/'\\\\x\1',/g" > $@
 
 $(BUILD)/gen/%.inc: %
 	@mkdir -p $(@D)
@@ -84,10 +91,10 @@ PAGE_MODULES := $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js $(PAGE)/*/
 
 $(BUILD)/gen/$(PAGE).js: $(PAGE_MODULES)
 	@mkdir -p $(@D)
-	sed -e '/^import .*;$$/d' -e '/^import /,/;$$/d' $^ > $@
+	$(call announce,JOIN) sed -e '/^import .*;$$/d' -e '/^import /,/;$$/d' $^ > $@
 
-COMPILE = $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
-LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ -o $@
+COMPILE = $(call announce,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+LINK = $(call announce,LINK) $(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ -o $@
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags | $(GENERATED)
 	@mkdir -p $(@D)
@@ -101,7 +108,7 @@ $(BUILD)/perfconv: $(CLI_OBJECTS) $(LIBRARY_OBJECTS)
 	$(LINK) $(ALL_LIBS)
 
 $(BUILD)/perf_to_profile: | $(BUILD)/perfconv
-	ln -sf perfconv $@
+	$(call announce,LN) ln -sf perfconv $@
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
 	$(LINK) -lcmocka $(ALL_LIBS)

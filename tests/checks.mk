@@ -1,7 +1,7 @@
 # The goals that check perfconv. The Makefile includes this.
 
-.PHONY: test sanitize tsan coverage run-tests tracer conformance bench lint format
-.PHONY: lint-format lint-strict lint-layers lint-tidy lint-scripts lint-programs
+.PHONY: check test sanitize tsan coverage run-check run-tests tracer conformance bench
+.PHONY: format lint lint-format lint-layers lint-tidy lint-scripts lint-programs analyze run-analyzer
 
 export PYTHONDONTWRITEBYTECODE := 1
 export PERFCONV_BUILD := $(abspath $(BUILD))
@@ -13,6 +13,13 @@ export NODE_PATH := $(NODE_HOME)/node_modules
 
 # A make of its own, which uses every CPU unless the user has said how many.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) NODE_HOME=$(NODE_HOME)
+
+check: | $(AFTER_DEPS)
+	+@$(SUBMAKE) run-check
+
+run-check: all $(BUILD)/unit-tests
+	$(BUILD)/unit-tests
+	PERFCONV_QUICK=1 $(PYTHON) -m pytest -n $(JOBS) -rfE tests/e2e
 
 test: | $(AFTER_DEPS)
 	+@$(SUBMAKE) run-tests
@@ -69,11 +76,13 @@ VALGRIND_CPPFLAGS = -isystem $(call valgrind_says,--variable=includedir) -DVGA_a
                     -DVGP_amd64_linux
 
 $(BUILD)/pt-valgrind: tests/tracer/valgrind_tool.c tests/tracer/log_format.h | $(BUILD)/flags
-	gcc -I. $(VALGRIND_CPPFLAGS) -O2 -Wall -Wextra -fno-builtin -fno-stack-protector -fno-pie $< -o $@ \
+	$(call announce,CC) gcc -I. $(VALGRIND_CPPFLAGS) -O2 -Wall -Wextra $(if $(WERROR),-Werror) \
+	    -fno-builtin -fno-stack-protector -fno-pie $< -o $@ \
 	    -static -nostdlib -u _start -Wl,-Ttext-segment=$(call valgrind_says,--variable=valt_load_address) \
 	    $(call valgrind_says,--libs)
 
-$(BUILD)/tidy/tests/tracer/valgrind_tool.c.ok: ALL_CPPFLAGS += $(VALGRIND_CPPFLAGS)
+$(BUILD)/tidy/tests/tracer/valgrind_tool.c.ok $(BUILD)/analyzer/tests/tracer/valgrind_tool.c.ok: \
+    ALL_CPPFLAGS += $(VALGRIND_CPPFLAGS)
 
 -include $(wildcard $(BUILD)/obj/tests/tracer/*.d)
 
@@ -98,7 +107,7 @@ format: | $(AFTER_DEPS)
 	clang-format -i $(C_FILES)
 
 lint: | $(AFTER_DEPS)
-	+@$(SUBMAKE) lint-format lint-layers lint-scripts lint-programs lint-strict lint-tidy
+	+@$(SUBMAKE) lint-format lint-layers lint-scripts lint-programs lint-tidy
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
@@ -124,14 +133,24 @@ lint-programs:
 	MAKEFLAGS= rustc -D warnings --emit=metadata --out-dir $(BUILD)/rust tests/programs/names.rs
 	clang-tidy --quiet tests/programs/*.cc -- -std=c++17
 
-lint-strict:
-	+@$(MAKE) -s BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror' all $(BUILD)/gcc/unit-tests tracer
-	+@$(MAKE) -s BUILD=$(BUILD)/clang CC=clang CFLAGS='-O0 -Werror' all $(BUILD)/clang/unit-tests tracer \
-	    fuzzer-objects
+lint-tidy: $(C_SOURCES:%=$(BUILD)/tidy/%.ok)
 
-lint-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(C_SOURCES))
+analyze: | $(AFTER_DEPS)
+	+@$(SUBMAKE) run-analyzer
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED)
+run-analyzer: $(C_SOURCES:%=$(BUILD)/analyzer/%.ok)
+
+# A stamp depends on the headers that its source includes, so only what changed is checked again.
+TIDY = $(CC) $(ALL_CPPFLAGS) -MM -MP -MT $@ -MF $@.d $< && \
+       { clang-tidy --quiet $(1) $< -- $(ALL_CPPFLAGS) -std=gnu17 2>$@.log || { cat $@.log; false; }; } && \
+       touch $@
+
+$(BUILD)/tidy/%.ok: % .clang-tidy | $(GENERATED)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(ALL_CPPFLAGS) -std=gnu17 2>$@.log || { cat $@.log; exit 1; }
-	@touch $@
+	$(call announce,TIDY) $(call TIDY,--checks='-clang-analyzer-*')
+
+$(BUILD)/analyzer/%.ok: % .clang-tidy | $(GENERATED)
+	@mkdir -p $(@D)
+	$(call announce,ANALYZE) $(call TIDY)
+
+-include $(wildcard $(C_SOURCES:%=$(BUILD)/tidy/%.ok.d) $(C_SOURCES:%=$(BUILD)/analyzer/%.ok.d))

@@ -2,30 +2,20 @@
 import functools
 import os
 import platform
-import shutil
 import subprocess
 
 import pytest
 
 from support import pt
 from support.product import TESTS
+from support.programs import is_quick, need, unavailable
 from support.writer import Recording
 
 
-def unavailable(reason):
-    """A machine may lack something, but CI must run every test."""
-    if os.environ.get("CI") == "true":
-        pytest.fail(f"cannot be skipped under CI=true: {reason}")
-    pytest.skip(reason)
-
-
-@pytest.fixture(scope="session")
-def need():
-    def check(program):
-        if not shutil.which(program):
-            unavailable(f"{program} is not installed")
-        return program
-    return check
+def pytest_collection_modifyitems(items):
+    if is_quick():
+        items[:] = [item for item in items if not item.get_closest_marker("slow")
+                    and "traced" not in item.fixturenames]
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +30,7 @@ def apart(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def built(tmp_path_factory, need):
+def built(tmp_path_factory):
     """Compiles a file of tests/programs, once for each set of flags."""
     @functools.lru_cache(maxsize=None)
     def compile_once(source, flags="", compiler="gcc"):
@@ -99,7 +89,7 @@ def simple(plain, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def perf(need, tmp_path_factory):
+def perf(tmp_path_factory):
     """Skips the test unless perf can record, kernel included."""
     trial = tmp_path_factory.mktemp("trial") / "perf.data"
     done = subprocess.run([need("perf"), "record", "-N", "-e", "cpu-clock:k", "-o", trial, "true"],
@@ -109,7 +99,7 @@ def perf(need, tmp_path_factory):
 
 
 @pytest.fixture
-def unshare(need):
+def unshare():
     """The command that gives another its own mounts, which not every root may do."""
     done = subprocess.run([need("unshare"), "-m", "true"], capture_output=True, text=True)
     if done.returncode:
@@ -129,7 +119,7 @@ def record(perf, tmp_path):
 
 
 @pytest.fixture
-def pprof(need):
+def pprof():
     def with_pprof(*arguments, **more):
         done = subprocess.run([need("go"), "tool", "pprof", *map(str, arguments)],
                               capture_output=True, text=True, **more)

@@ -16,10 +16,10 @@ $(BUILD)/describe: $(DESCRIBE_OBJECTS) $(filter-out %/cli/main.o,$(CLI_OBJECTS))
 	$(LINK) $(ALL_LIBS)
 
 $(BUILD)/perfconv.1: $(BUILD)/describe
-	$< man > $@
+	$(call announce,GEN) $< man > $@
 
 $(BUILD)/perfconv.bash: $(BUILD)/describe
-	$< bash > $@
+	$(call announce,GEN) $< bash > $@
 
 install: all
 	install -D -m 755 $(BUILD)/perfconv '$(DESTDIR)$(BINDIR)/perfconv'

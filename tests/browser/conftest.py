@@ -8,11 +8,12 @@ import pytest
 
 from support.page import Page
 from support.product import TESTS, info
+from support.programs import need
 from support.service import write_service
 
 
 @pytest.fixture(scope="session")
-def page(need):
+def page():
     """One page of one Chromium, which each test points at a report of its own."""
     with subprocess.Popen([need("node"), TESTS / "browser/driver.cjs"], text=True,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as driver:

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from support.product import PERFCONV, TESTS, folded, hears_interrupts, run
+from support.programs import need
 from support.writer import GUEST_USER, TEXT, Event, Recording, branch
 
 EXTENSIONS = {"folded": "folded", "flamegraph": "svg", "pprof": "pb.gz", "stats": "stats.txt",
@@ -294,7 +295,7 @@ def test_branches_gives_its_error_without_a_warning_before_it(plain):
     assert run("branches", recording, status=1).err.count("\n") == 1
 
 
-def update_without(capabilities, need, path):
+def update_without(capabilities, path):
     """The line of `batch --update`, run by a root that lacks these."""
     dropped = ",".join(f"-{name}" for name in capabilities)
     command = [need("setpriv"), "--bounding-set", dropped, "--inh-caps", dropped]
@@ -311,7 +312,7 @@ def running_kernel_id():
     return notes.partition(struct.pack("=III", 4, 20, 3) + b"GNU\0")[2][:20]
 
 
-def test_update_tries_again_for_kernel_symbols_that_were_hidden(need):
+def test_update_tries_again_for_kernel_symbols_that_were_hidden():
     with open("/proc/kallsyms") as symbols:
         text = next(int(line.split()[0], 16) for line in symbols if line.endswith(" _text\n"))
     recording = Recording()
@@ -326,7 +327,7 @@ def test_update_tries_again_for_kernel_symbols_that_were_hidden(need):
     assert batch("folded", "--update", "a.data").outcomes == ["up-to-date"]
 
 
-def test_update_tries_again_for_a_file_that_was_denied(plain, need):
+def test_update_tries_again_for_a_file_that_was_denied(plain):
     program = Path(shutil.copy(plain, "app")).resolve()
     calling(program, "a.data", "alpha", with_id=True)
     program.chmod(0)

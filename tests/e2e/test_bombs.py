@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from support import hpctoolkit, specimens, writer
-from support.elf import output
 from support.limits import MIB, bomb, is_instrumented, make_huge, packed, run_limited
 from support.product import TESTS, parse_folded, run
+from support.programs import need, output
 from support.writer import TEXT, Recording
 
 CODECS = ["gzip", "xz", "zstd"]
@@ -162,7 +162,7 @@ def is_refused(name="program"):
     (".shstrtab", "zlib")])
 def test_a_compressed_section(section, form):
     renaming = ["--rename-section=.debug_info=.zdebug_info"] * (form == "gnu")
-    subprocess.run(["llvm-objcopy", *renaming, WORDCOUNT, "program"], check=True)
+    subprocess.run([need("llvm-objcopy"), *renaming, WORDCOUNT, "program"], check=True)
     assert not is_refused()
     put_bomb_in("program", section, form)
     assert is_refused()
@@ -198,7 +198,7 @@ def test_a_binary_that_is_huge():
 
 def test_a_huge_debug_file_is_not_read_for_its_checksum(tmp_path):
     shutil.copy(WORDCOUNT, "program.debug")
-    subprocess.run(["llvm-objcopy", "--strip-debug", "--remove-section=.note.gnu.build-id",
+    subprocess.run([need("llvm-objcopy"), "--strip-debug", "--remove-section=.note.gnu.build-id",
                     "--add-gnu-debuglink=program.debug", WORDCOUNT, "program"], check=True)
     os.truncate("program.debug", 2**40)
     assert run("folded", input=sampled(tmp_path / "program").as_file()).out == f"{STACK} 1\n"
@@ -211,7 +211,7 @@ SPOILERS = {"FIFO": os.mkfifo, "device": lambda path: os.symlink("/dev/zero", pa
 @pytest.mark.parametrize("kind", SPOILERS)
 def test_every_file_that_a_recording_leads_to(kind, tmp_path):
     os.makedirs("perf.data/kcore_dir")
-    subprocess.run(["llvm-objcopy", "--strip-debug", f"--add-gnu-debuglink={WORDCOUNT}", WORDCOUNT,
+    subprocess.run([need("llvm-objcopy"), "--strip-debug", f"--add-gnu-debuglink={WORDCOUNT}", WORDCOUNT,
                     "stripped"], check=True)
     recording = sampled(tmp_path / "stripped")
     recording.kernel()

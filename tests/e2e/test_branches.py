@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support.elf import output
 from support.product import counts, run, stats
+from support.programs import need, output
 from support.writer import GUEST_KERNEL, KERNEL, TEXT, Event, Recording, branch
 
 FIELDS = "ip tid time period branches"
@@ -67,7 +67,7 @@ def program(nest):
 
 
 @pytest.mark.parametrize("endian", "<>")
-def test_edges_by_address_are_perfs(nest, tmp_path, need, endian):
+def test_edges_by_address_are_perfs(nest, tmp_path, endian):
     program = Program(nest, endian=endian)
     program.recording.kernel()
     for index in range(50):

@@ -8,6 +8,7 @@ import pytest
 
 from support.perf import agreement, script_stacks
 from support.product import TESTS, counts, folded, gap_codes, info, parse_folded, run, share
+from support.programs import need
 from support.writer import IN_KERNEL, IN_USER, TEXT, Event, Recording
 
 WITH, WITHOUT = "-g -fno-omit-frame-pointer", "-g -fomit-frame-pointer"
@@ -131,7 +132,7 @@ def test_the_kernel_may_give_a_uprobe_its_caller(built, data, release):
     assert counts(recording.write(data)) == {f"app;main;by_pointer;{skipped}direct": 1}
 
 
-def test_go_keeps_its_roots(record, need, tmp_path):
+def test_go_keeps_its_roots(record, tmp_path):
     subprocess.run([need("go"), "build", "-o", "app", TESTS / "programs/profiled.go"], check=True)
     stacks = within(folded(record("-g", "./app"), "--no-inline"), ";main.")
     assert share(stacks, "runtime.goexit", ";main.main") > 0.95 and share(stacks, "[truncated]") == 0
@@ -162,7 +163,7 @@ void _start(void) { outer(); sink = 4; }
 
 
 @pytest.mark.parametrize("options", [[], ["--no-infer"]])
-def test_ppc64_chains_lose_their_zeros_and_stale_link_registers(need, tmp_path, data, options):
+def test_ppc64_chains_lose_their_zeros_and_stale_link_registers(tmp_path, data, options):
     subprocess.run([need("clang"), "--target=powerpc64le-linux-gnu", "-O1", "-nostdlib", "-static",
                     "-fuse-ld=lld", "-funwind-tables", "-xc", "-", "-o", "app"],
                    input=PPC64, text=True, check=True)

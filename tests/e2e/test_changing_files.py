@@ -10,6 +10,7 @@ import pytest
 
 from support.limits import is_sanitized
 from support.product import TESTS, folded, parse_folded, run
+from support.programs import need
 from support.writer import Recording
 
 CUT, REBUILD = ": > app", "cat other > app"
@@ -89,7 +90,7 @@ def test_a_batch_goes_on(recording, meanwhile, formats):
     assert "starting again" in done.err and "2 converted" in done.err
 
 
-def test_split_debug_information_that_libdw_maps(need, meanwhile):
+def test_split_debug_information_that_libdw_maps(meanwhile):
     subprocess.run([need("gcc"), "-O2", "-g", "-gsplit-dwarf", "-D_GNU_SOURCE", "-pthread",
                     TESTS / "programs/nest.c", "-o", "app"], check=True)
     dwo, = Path().glob("*.dwo")

@@ -7,6 +7,7 @@ import pytest
 
 from support.perf import script_stacks
 from support.product import counts, folded, info, run
+from support.programs import need
 from support.writer import COMPRESSED, COMPRESSED2, TEXT, USER, Event, Recording
 
 EXPECTED = {"app;main;alpha": 200, "app;main;omega;beta": 100}
@@ -27,7 +28,7 @@ def recorded(plain, *events, with_id=True, **form):
 @pytest.mark.parametrize("form, how", [
     ({}, {}), ({"endian": ">"}, {}), ({"endian": ">", "long_size": 4}, {}), ({"long_size": 4}, {}),
     ({"attr_size": 64}, {}), ({"attr_size": 96}, {}), ({}, {"compress": COMPRESSED})])
-def test_forms_that_perf_reads_too(plain, tmp_path, need, form, how, pipe):
+def test_forms_that_perf_reads_too(plain, tmp_path, form, how, pipe):
     path = recorded(plain, **form).write(tmp_path / "perf.data", pipe, **how)
     assert counts(path) == EXPECTED
     assert info(path)["inputs"][0]["host"] == "testhost"
@@ -53,7 +54,7 @@ def test_every_field_at_once(plain, tmp_path, endian):
 
 
 def zstd(data):
-    return subprocess.run(["zstd"], input=data, capture_output=True, check=True).stdout
+    return subprocess.run([need("zstd")], input=data, capture_output=True, check=True).stdout
 
 
 @pytest.mark.parametrize("pipe", [False, True])
@@ -82,7 +83,7 @@ def test_a_directory_has_mappings_in_one_file_and_their_samples_in_another(plain
     run("folded", directory, "-o", directory / "data.2", status=2)
 
 
-def test_a_kcore_directory_brings_its_kernels_symbols(tmp_path, need):
+def test_a_kcore_directory_brings_its_kernels_symbols(tmp_path):
     directory = tmp_path / "perf.data"
     (directory / "kcore_dir").mkdir(parents=True)
     (directory / "kcore_dir/kallsyms").write_text(

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.product import counts, folded
+from support.programs import need
 from support.writer import USUAL_FIELDS, Event, Recording
 
 INLINE = "static inline __attribute__((always_inline))"
@@ -25,7 +26,7 @@ int main(void) { to_first(); to_second(); return 0; }
 
 
 @pytest.fixture
-def build(need, tmp_path):
+def build(tmp_path):
     def with_compiler(command, sources, name="app"):
         for file, text in sources.items():
             Path(file).write_text(text)

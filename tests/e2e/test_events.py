@@ -6,6 +6,7 @@ import pytest
 from support import writer
 from support.perf import script_stacks
 from support.product import counts, folded, info, run, stats
+from support.programs import need
 from support.writer import IN_KERNEL, IN_USER, TEXT, USER_DEFERRED, Event, Recording
 
 
@@ -83,7 +84,7 @@ def test_a_frequency_without_periods_is_no_time(several):
 
 
 @pytest.mark.parametrize("read_format, extra", [(0b01100, []), (0b11111, [0])])
-def test_a_group_read_is_a_sample_of_each_member(plain, tmp_path, need, read_format, extra):
+def test_a_group_read_is_a_sample_of_each_member(plain, tmp_path, read_format, extra):
     events = [Event(name, config=config, fields=writer.USUAL_FIELDS + " read",
                     read_format=read_format) for name, config in (("cpu-clock", 0), ("faults", 2))]
     recording = Recording(events)
@@ -109,7 +110,7 @@ def test_an_inherited_group_counts_for_each_thread(plain, tmp_path):
     assert folded(recording.write(tmp_path / "perf.data")) == {"app;alpha": 700, "app;beta": 600}
 
 
-def test_off_cpu_totals_are_times_and_see_the_final_mappings(plain, tmp_path, need):
+def test_off_cpu_totals_are_times_and_see_the_final_mappings(plain, tmp_path):
     recording = Recording([Event(), Event("offcpu-time", config=10)])
     app = recording.start(100, "app", plain)
     recording.sample(100, app.stack("alpha"))
@@ -166,7 +167,7 @@ def test_guests_are_kept_apart_from_the_host(plain, tmp_path):
     assert counts(path, "--event", "cycles") == {"[guest/4242];[guest.user]": 1}
 
 
-def test_lbr_call_stacks_replace_the_user_part_of_the_chain(plain, tmp_path, need):
+def test_lbr_call_stacks_replace_the_user_part_of_the_chain(plain, tmp_path):
     recording = Recording([Event(fields=writer.USUAL_FIELDS + " branches", branch_type=1 << 11)])
     app = recording.start(100, "app", plain)
     calls = [(app.start("omega"), app.start("alpha")), (app.start("main"), app.start("omega"))]

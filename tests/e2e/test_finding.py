@@ -11,6 +11,7 @@ import pytest
 
 from support.elf import Image
 from support.product import TESTS, counts, folded, gap_codes, info, parse_folded, run, share
+from support.programs import need
 from support.writer import USER, Recording
 
 NAMED, UNNAMED = {"app;omega;hidden": 1}, {"app;[app];[app]": 1}
@@ -225,7 +226,7 @@ def test_frame_pointers_that_lead_nowhere_are_blamed_on_their_object(program, tm
     assert f"{program}: probably built with no frame pointers" in done.err
 
 
-def test_debuginfod_is_asked_only_on_request(recorded_as, program, tmp_path, need, monkeypatch):
+def test_debuginfod_is_asked_only_on_request(recorded_as, program, tmp_path, monkeypatch):
     put(program, tmp_path / "served/app")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

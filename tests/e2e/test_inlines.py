@@ -10,8 +10,8 @@ from itertools import takewhile
 
 import pytest
 
-from support.elf import output
 from support.product import TESTS, counts, folded, parse_folded, run, stats
+from support.programs import need, output
 from support.writer import Event, Recording
 
 
@@ -120,7 +120,7 @@ def test_sections_compressed_by_zstd(nest, tmp_path):
     assert_as_llvm(nest, tmp_path, instead=tmp_path / "packed")
 
 
-def test_debug_information_shared_by_dwz(nest, tmp_path, need):
+def test_debug_information_shared_by_dwz(nest, tmp_path):
     for name in ("one", "two"):
         shutil.copy(nest, name)
     subprocess.run([need("dwz"), "-m", "shared.debug", "-M", "shared.debug", "one", "two"],
@@ -131,7 +131,7 @@ def test_debug_information_shared_by_dwz(nest, tmp_path, need):
     assert "shared.debug, which is missing" in run("folded", path).err
 
 
-def test_a_package_of_split_dwarf_is_read_or_reported(tmp_path, need):
+def test_a_package_of_split_dwarf_is_read_or_reported(tmp_path):
     subprocess.run(["gcc", "-O2", "-gdwarf-4", "-gsplit-dwarf", "-D_GNU_SOURCE", "-Wl,--build-id",
                     TESTS / "programs/nest.c", "-o", "nest"], check=True)
     subprocess.run([need("dwp"), "-e", "nest"], check=True)

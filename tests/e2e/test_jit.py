@@ -6,6 +6,7 @@ import pytest
 
 from support.jitdump import Jitdump
 from support.product import TESTS, counts, folded, gap_codes, info, run, share
+from support.programs import need
 from support.writer import USUAL_FIELDS, Event, Recording
 
 PID = 4190001  # which no process has, so /tmp holds no map for it
@@ -84,12 +85,12 @@ def tidy():
 @pytest.mark.parametrize("flag, options", [
     ("--perf-basic-prof", "-g"), ("--perf-prof", "-g -k mono"),
     ("--perf-prof", "--call-graph dwarf,32768 -F 500 -k mono")])
-def test_node(record, need, tidy, flag, options):
+def test_node(record, tidy, flag, options):
     stacks = folded(record(options, need("node"), flag, TESTS / "programs/spin.js"), "--no-inline")
     assert share(stacks, "node::Start", "*hot") > 0.4
 
 
-def test_java(record, need, tidy):
+def test_java(record, tidy):
     subprocess.run([need("javac"), "-d", ".", TESTS / "programs/Spin.java"], check=True)
     recording = record("-g", "java", "-XX:+PreserveFramePointer", "-XX:+UnlockDiagnosticVMOptions",
                        "-XX:+DumpPerfMapAtExit", "-XX:CompileCommand=dontinline,Spin::hotInner",
@@ -97,7 +98,7 @@ def test_java(record, need, tidy):
     assert share(folded(recording, "--no-inline"), "JavaMain", "Spin.hotInner") > 0.4
 
 
-def test_a_map_left_by_an_earlier_process_is_not_used(record, need, tidy, tmp_path):
+def test_a_map_left_by_an_earlier_process_is_not_used(record, tidy, tmp_path):
     recording = record("-g", need("node"), "--perf-basic-prof", TESTS / "programs/spin.js")
     assert "hotInner" in run("folded", recording).out
     os.utime(f"/tmp/perf-{info()['processes'][0]['pid']}.map", (10**9, 10**9))

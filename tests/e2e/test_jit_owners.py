@@ -10,6 +10,7 @@ import pytest
 
 from support.jitdump import Jitdump
 from support.product import PERFCONV, counts, folded, gap_codes, run, share
+from support.programs import need
 from support.writer import Event, Recording
 
 PID = 5_000_000 + 2 * os.getpid()  # above any real pid, and apart from other runs of the tests
@@ -167,7 +168,7 @@ def test_a_map_without_names_is_not_called_missing(data, contents, words):
 
 
 @pytest.mark.parametrize("name", [f"perf-{PID}.map", f"jit-{PID}.dump"], ids=["map", "dump"])
-def test_an_unreadable_file_is_not_called_missing(data, need, name):
+def test_an_unreadable_file_is_not_called_missing(data, name):
     dump = bytes(Jitdump(PID).load(105 * SECOND, RANDOM, "f"))
     put(name, dump if name.endswith("dump") else map_of(RANDOM)).chmod(0)
     recorded(data, RANDOM, dump=f"/gone/jit-{PID}.dump")

@@ -8,6 +8,7 @@ import pytest
 from support.jitdump import V8_PADDING, Jitdump, eh_frame
 from support.perf import script_stacks
 from support.product import TESTS, counts, folded, share, stats
+from support.programs import need
 from support.writer import USUAL_FIELDS, Event, Recording
 
 PID = 4190001
@@ -106,7 +107,7 @@ def test_lines_whose_file_v8_had_freed(data, tmp_path, name, frame):
     assert counts(recording.write(data), "--srcline") == {f"vm;{frame}": 1}
 
 
-def test_the_busiest_line_of_node_is_its_loop(record, need):
+def test_the_busiest_line_of_node_is_its_loop(record):
     script = TESTS / "programs/spin.js"
     recording = record("-F 999 -k mono", need("node"), "--perf-prof", script)
     loop = next(number for number, line in enumerate(script.read_text().splitlines(), 1)

@@ -12,6 +12,7 @@ import pytest
 from support.elf import Image
 from support.perf import script_stacks
 from support.product import PERFCONV, TESTS, counts, folded, gap_codes, info, run, share
+from support.programs import need
 from support.writer import KERNEL, TEXT, Event, Recording
 
 MODULE = 0xffffffffc0010000
@@ -36,7 +37,7 @@ def recorded(tmp_path, *frames, text=TEXT, module_path=MODULE_PATH, **form):
     return recording.write(tmp_path / "perf.data")
 
 
-def test_a_list_that_is_given(tmp_path, need):
+def test_a_list_that_is_given(tmp_path):
     (tmp_path / "symbols").write_text(kallsyms())
     path = recorded(tmp_path, MODULE + 0x44, TEXT + 0x210, TEXT + 0x110, TEXT + 0x200010)
     assert counts(path, "--kallsyms", "symbols") == {"swapper;init_code;read;write;probe": 1}
@@ -137,7 +138,7 @@ def test_vmlinux_gives_lines_wherever_the_kernel_was_loaded(tmp_path):
 
 @pytest.mark.parametrize("suffix, pack", [
     ("", bytes), (".gz", gzip.compress), (".xz", lzma.compress),
-    (".zst", lambda data: subprocess.run("zstd", input=data, capture_output=True).stdout)])
+    (".zst", lambda data: subprocess.run(need("zstd"), input=data, capture_output=True).stdout)])
 def test_modules_from_their_files(tmp_path, suffix, pack):
     subprocess.run(["gcc", "-O2", "-g", "-r", "-Wl,--build-id", TESTS / "programs/plain.c", "-o",
                     "built.ko"], check=True)

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from support.product import TESTS, folded, info, run, stats
+from support.programs import need
 from support.protobuf import message
 
 
@@ -94,7 +95,7 @@ def test_a_profile_that_pprof_has_rewritten(simple, pprof):
     assert folded("merged.pb.gz") == folded(simple, simple)
 
 
-def test_profiles_from_gos_runtime(need, pprof):
+def test_profiles_from_gos_runtime(pprof):
     subprocess.run([need("go"), "run", TESTS / "programs/profiled.go"], check=True)
     assert folded("heap.pb.gz", "--event", "alloc_objects").most_common(1)[0][1] >= 1000
     for name, unit in (("cpu", "nanoseconds"), ("heap", "bytes")):

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from support.elf import output
 from support.perf import script_stacks
 from support.product import TESTS, counts, folded, share
+from support.programs import need, output
 from support.writer import NO_CHAIN_FIELDS, Event, Recording
 
 TOOLCHAINS = [
@@ -83,7 +83,7 @@ def test_an_exported_name_without_a_size_does_not_spread_over_stripped_code(tmp_
     assert counts(recording.write(tmp_path / "perf.data")) == {"app;[stripped]": 1}
 
 
-def test_the_choice_among_aliases_is_perfs(tmp_path, need):
+def test_the_choice_among_aliases_is_perfs(tmp_path):
     groups = [["weak:a_weak", "global:a_global", "local:a_local"], ["weak:b_weak", "local:b_local"],
               ["global:__c", "global:_c_longer", "global:c"], ["global:d", "global:d_longer"],
               ["local:e1", "local:e2"], ["bare:f_first", "bare:f"], ["bare:g_bare", "local:g"]]
@@ -135,7 +135,7 @@ def test_rust_names(built, tmp_path, flags, expected):
 
 
 @pytest.mark.parametrize("stacks", ["fp", "dwarf"])
-def test_go_names(record, need, tmp_path, stacks):
+def test_go_names(record, tmp_path, stacks):
     subprocess.run([need("go"), "build", "-o", "names", TESTS / "programs/names.go"], check=True)
     recording = record(f"--call-graph {stacks}", tmp_path / "names")
     assert share(folded(recording), ";runtime.main;", "main.(*engine).work") > 0.8
@@ -170,7 +170,7 @@ def test_a_local_function_has_its_symbols_name_where_it_is_inlined(built, tmp_pa
 
 
 @pytest.mark.parametrize("target", ["armv7a-linux-gnueabihf", "riscv64-linux-gnu -mno-relax"])
-def test_stubs_whose_code_is_not_read_are_counted_off(tmp_path, need, target):
+def test_stubs_whose_code_is_not_read_are_counted_off(tmp_path, target):
     """Each function calls one stub, and the disassembly says where that is."""
     callees = ["one", "two", "three"]
     (tmp_path / "calls.c").write_text("".join(

@@ -9,6 +9,7 @@ import pytest
 
 from support.elf import Image
 from support.product import folded, info, run
+from support.programs import need
 from support.protobuf import message
 from support.writer import Recording
 
@@ -110,7 +111,7 @@ def test_a_skipped_caller_is_neither_unnamed_nor_truncated():
         assert (facts["unnamed_percent"], facts["truncated_percent"]) == (25, 0)
 
 
-def test_rusts_legacy_names_are_spelled_as_its_new_ones(need):
+def test_rusts_legacy_names_are_spelled_as_its_new_ones():
     Path("app.rs").write_text("""
         struct Größe<T>(T);
         impl<T> Drop for Größe<T> { #[inline(never)] fn drop(&mut self) { 大きさ() } }

@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from support.product import run
+from support.programs import need
 from support.pt_packets import IP_FORMS, Packets
 from support.pt_peers import perf_packets
 from support.pt_product import packets
@@ -101,7 +102,7 @@ def test_random_streams_agree_with_libipt(tmp_path, seed):
         assert (offset, (text + " ")[:len(start) + 1]) == (true_offset, start + " ")
 
 
-def test_packets_that_are_newer_than_libipt(tmp_path, need):
+def test_packets_that_are_newer_than_libipt(tmp_path):
     need("perf")
     stream = (Packets().psb().bbp(4, 4).bip(1, 5).mtc(1).bip(2, 6).bbp(1).bip(31, 2**63).bep(True)
               .raw(b"\x0c").evd(1, 6).cfe(1, 14, True).bbp(2).ovf().raw(b"\x0c").cfe(2))
@@ -133,7 +134,7 @@ def test_a_bad_packet_is_damage(tmp_path):
     assert "corrupt packet in the buffer of thread 100; skipped 4 bytes at offset 16" in done.err
 
 
-def test_counts_agree_with_perf(traced, built, tmp_path, need):
+def test_counts_agree_with_perf(traced, built, tmp_path):
     need("perf")
     recording = traced(built("flows.c", "-static"), "recursion").encode(
         tmp_path / "perf.data", cpus=2, timing="cyc", switch_period=500, overflow=2)

@@ -11,6 +11,7 @@ import pytest
 from support.elf import Image
 from support.jitdump import Jitdump
 from support.product import PERFCONV, folded, gap_codes, info, run, stats
+from support.programs import need
 from support.pt_packets import Packets
 from support.pt_product import addresses
 from support.pt_writer import BRANCH, PT, TraceRecording
@@ -148,7 +149,7 @@ def test_labels_in_assembly(recorded, at):
         "counts": 1, "recurs": 3}
 
 
-def test_the_width_is_the_files_until_a_packet_gives_one(tmp_path, need):
+def test_the_width_is_the_files_until_a_packet_gives_one(tmp_path):
     (tmp_path / "narrow.s").write_text(".globl _start\n_start: inc %eax; inc %eax; jnz _start\n")
     subprocess.run([need("i686-linux-gnu-gcc"), *LINKING.split(), "narrow.s", "-o", "narrow"],
                    check=True)

@@ -7,12 +7,13 @@ import pytest
 from support import writer
 from support.perf import script_stacks
 from support.product import counts, folded, gap_codes, run, share
+from support.programs import need
 from support.writer import (HYPERVISOR, IN_KERNEL, IN_USER, TEXT, USER, USUAL_FIELDS, Event,
                             Recording)
 
 
 @pytest.fixture
-def check(tmp_path, need):
+def check(tmp_path):
     """Compares with what is expected, and has perf confirm the expectation."""
     def against(recording, expected):
         path = recording.write(tmp_path / "perf.data")

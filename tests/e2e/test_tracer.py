@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from support.product import TESTS
+from support.programs import need
 from support.pt import BUSY, described
 from support.pt_log import CALLS
 from support.pt_packets import Packets
@@ -17,7 +18,7 @@ KINDS = ("threads recursion tail switch longjmp ambiguous signal fault siglongjm
 
 
 @pytest.fixture(autouse=True)
-def peers(need):
+def peers():
     need("perf")
 
 

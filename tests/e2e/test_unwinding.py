@@ -7,6 +7,7 @@ import pytest
 from support.elf import Image
 from support.perf import agreement, script_stacks
 from support.product import counts, folded, gap_codes, parse_folded, run, share
+from support.programs import need
 from support.writer import Event, Recording
 
 DWARF = "--call-graph dwarf -F 1000"
@@ -78,7 +79,7 @@ def test_a_missing_program_cuts_the_stack_instead_of_inventing_one(record, nest,
 MACHINES = {"aarch64": ("aarch64", 2**33 - 1, 33, 2), "i686": ("i386", 0x1ff, 9, 1)}
 
 
-def snapshot(built, need, machine, flags, *arguments):
+def snapshot(built, machine, flags, *arguments):
     program = built("snapshot.c", f"-static {flags}", f"{machine}-linux-gnu-gcc")
     dump = subprocess.run([need(f"qemu-{MACHINES[machine][0]}"), program, *arguments],
                           check=True, capture_output=True).stdout
@@ -102,27 +103,27 @@ def unwound(machine, program, registers, stack, tmp_path, **form):
 @pytest.mark.parametrize("machine, flags", [
     ("i686", NO_FRAME_POINTERS), ("i686", ONLY_DEBUG_FRAME), ("aarch64", NO_FRAME_POINTERS),
     ("aarch64", ONLY_DEBUG_FRAME), ("aarch64", "-mbranch-protection=pac-ret+leaf")])
-def test_other_architectures(built, need, tmp_path, machine, flags):
+def test_other_architectures(built, tmp_path, machine, flags):
     stack = unwound(machine, *snapshot(built, need, machine, flags), tmp_path)
     assert stack.startswith("app;_start;") and stack.endswith(";main;outer;middle;leaf")
 
 
 @pytest.mark.parametrize("machine", MACHINES)
-def test_signal_frames_on_other_architectures(built, need, tmp_path, machine):
+def test_signal_frames_on_other_architectures(built, tmp_path, machine):
     stack = unwound(machine, *snapshot(built, need, machine, "", "signal"), tmp_path)
     assert stack.startswith("app;_start;") and stack.endswith(";on_signal;leaf")
     assert ";main;outer;middle;" in stack and "kill;" in stack
 
 
 @pytest.mark.parametrize("address_bits", [48, 39])
-def test_arm64_signatures_of_any_width(built, need, tmp_path, address_bits):
+def test_arm64_signatures_of_any_width(built, tmp_path, address_bits):
     program, registers, stack = snapshot(built, need, "aarch64", "")
     registers[30] |= 0x55 << address_bits
     assert unwound("aarch64", program, registers, stack, tmp_path).endswith(";outer;middle;leaf")
 
 
 def test_an_arm64_leaf_gets_its_caller_from_the_link_register_only_if_it_is_there(
-        built, need, tmp_path):
+        built, tmp_path):
     program, registers, _ = snapshot(built, need, "aarch64", "")
     recording = Recording([Event(fields="ip tid time callchain regs", regs_mask=1 << 30)],
                           arch="aarch64")

@@ -10,6 +10,7 @@ import pytest
 from support.elf import Image
 from support.product import (PERFCONV, TESTS, counts, folded, gap_codes, info, parse_folded, run,
                              share)
+from support.programs import need
 from support.writer import KERNEL, USER, Recording
 
 WITH = "-g -fno-omit-frame-pointer"
@@ -230,7 +231,7 @@ def test_a_copy_that_was_not_stripped_serves_without_any_id(built, tmp_path, dat
     assert ";outer;middle;leaf" in run("folded", recording.write(data), "--search", "copies").out
 
 
-def test_what_perf_inject_wrote_for_a_jit(record, need, tmp_path):
+def test_what_perf_inject_wrote_for_a_jit(record, tmp_path):
     record("-k mono -g", need("node"), "--perf-prof", TESTS / "programs/spin.js")
     subprocess.run("perf inject --jit -i perf.data -o injected".split(), check=True)
     for path in tmp_path.glob("jitted-*.so"):  # as if perf inject had taken a minute
@@ -240,7 +241,7 @@ def test_what_perf_inject_wrote_for_a_jit(record, need, tmp_path):
 
 
 @pytest.mark.parametrize("is_shared", [True, False])
-def test_one_id_on_differently_named_modules(need, data, is_shared):
+def test_one_id_on_differently_named_modules(data, is_shared):
     for name in ("first", "second"):
         subprocess.run([need("gcc"), "-xc", "-", "-nostdlib", "-r", "-Wl,--build-id", "-o", f"{name}.bin"],
                        input=f"int in_{name}(void) {{ return 1; }}", text=True, check=True)

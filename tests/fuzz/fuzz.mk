@@ -1,6 +1,6 @@
 # The fuzzers. For example: make -j2 fuzz FUZZ='folded pprof' FUZZ_SECONDS=60
 
-.PHONY: fuzz fuzzer-objects run-fuzzers
+.PHONY: fuzz run-fuzzers
 
 FUZZ ?= perfdata pt_packets pt_flow unwind elf jitdump perf_map kallsyms folded pprof hpctoolkit \
         categories
@@ -13,14 +13,12 @@ fuzz: | $(AFTER_DEPS)
 FUZZER_OBJECTS := $(call objects_of,$(wildcard tests/fuzz/*.c))
 -include $(FUZZER_OBJECTS:.o=.d)
 
-fuzzer-objects: $(FUZZER_OBJECTS)
-
 $(BUILD)/fuzzer: $(FUZZER_OBJECTS) $(LIBRARY_OBJECTS) \
                  $(filter-out %/cli/main.o %/cli/status_line.o,$(CLI_OBJECTS))
 	$(LINK) -fsanitize=fuzzer $(ALL_LIBS)
 
 $(BUILD)/targets/made: $(wildcard tests/fuzz/*.py tests/support/*.py) | $(BUILD)/perfconv
-	PYTHONPATH=tests $(PYTHON) tests/fuzz/seeds.py $(@D)
+	$(call announce,SEEDS) PYTHONPATH=tests $(PYTHON) tests/fuzz/seeds.py $(@D)
 	@touch $@
 
 run-fuzzers: $(addprefix fuzz-,$(FUZZ))

@@ -14,6 +14,7 @@ from support.help import commands, examples_of
 from support.hpctoolkit import experiment, program
 from support.manual import PAGES, Example, examples
 from support.product import BUILD
+from support.programs import need
 
 RECORDINGS = """perf.data old.data new.data a.data b.data a b run1.data run2.data run3.data
     rank0.data rank1.data night/node1/perf.data night/node2/perf.data night/a.data""".split()
@@ -76,7 +77,7 @@ def run_script(script):
 
 @pytest.mark.parametrize("example", all_examples(),
                          ids=lambda example: f"{example.source}: {example.script.strip()[:50]}")
-def test_example(example, app, request, need):
+def test_example(example, app, request):
     stand_in, fixture = STAND_INS[example.needs]
     lay_out_inputs(app, request.getfixturevalue(fixture))
     for tool, word in (("jq", "jq "), ("parallel", "parallel "), ("go", "pprof -top")):

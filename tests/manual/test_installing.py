@@ -6,6 +6,7 @@ import subprocess
 import tarfile
 
 from support.product import TESTS, run
+from support.programs import need
 
 TOP = TESTS.parent
 PROGRAMS = {"bin/perfconv", "bin/perf_to_profile", "share/bash-completion/completions/perfconv"}
@@ -69,7 +70,7 @@ def check_package(package, unpacked):
     assert not any("Zydis" in library or "deflate" in library for library in needed)
 
 
-def test_installing_from_the_tarball(tmp_path, simple, pprof, need, traced, built):
+def test_installing_from_the_tarball(tmp_path, simple, pprof, traced, built):
     """A build is slow, so this one also stands for those without the optional libraries."""
     need("dpkg-shlibdeps")
     source = unpack(make_tarball(TOP, tmp_path), tmp_path)

@@ -9,7 +9,7 @@ import struct
 import sys
 from pathlib import Path
 
-from .elf import output
+from .programs import output
 from .writer import SAMPLE, USER, Event, Recording
 
 DEPTH, ENTRY_SIZE, SAMPLES, STEPS = 32, 24, 260_000, 1_000_000

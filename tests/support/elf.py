@@ -1,31 +1,30 @@
-"""Where a program's functions are, according to LLVM's tools."""
+"""Where a program's functions are, according to binutils."""
 import bisect
 import functools
 import re
-import subprocess
+
+from .programs import output
 
 PAGE = 4096
 
 
-def output(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
 @functools.lru_cache(maxsize=None)
 def describe(path, _modified):
-    headers = output("llvm-readelf", "--file-header", "--segments", "--notes", path)
+    headers = output("readelf", "--wide", "--file-header", "--segments", "--notes", path)
     segments = [(int(offset, 16), int(address, 16), int(size, 16)) for offset, address, size in
                 re.findall(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R.E", headers)]
     build_id = re.search(r"Build ID: (\w+)", headers)
     symbols = {name: (int(address, 16), int(size or "0", 16)) for address, size, name in
-               re.findall(r"^(\w+) (\w+)? ?[TtWwi] (.*)$", output("llvm-nm", "-S", path), re.M)}
+               re.findall(r"^(\w+) (\w+)? ?[TtWwi] (.*)$", output("nm", "-S", path), re.M)}
     return "DYN (" in headers, segments, build_id and bytes.fromhex(build_id[1]), symbols
 
 
 @functools.lru_cache(maxsize=None)
 def instructions(path, _modified):
     """The address and mnemonic of each instruction, in order."""
-    listing = output("llvm-objdump", "--disassemble", "--no-show-raw-insn", path)
+    is_x86 = re.search("Machine:.*(X86|386)", output("readelf", "--file-header", path))
+    listing = output("objdump" if is_x86 else "llvm-objdump", "--disassemble",
+                     "--no-show-raw-insn", path)
     return [(int(address, 16), mnemonic)
             for address, mnemonic in re.findall(r"^ *(\w+): *\t(\S+)", listing, re.M)]
 

@@ -4,6 +4,7 @@ import resource
 import subprocess
 
 from .product import PERFCONV, run
+from .programs import need
 
 MIB = 2**20
 
@@ -34,7 +35,8 @@ def run_limited(*arguments, **more):
 
 @functools.cache
 def packed(program, data):
-    return subprocess.run([program, "-c"], input=data, capture_output=True, check=True).stdout
+    return subprocess.run([need(program), "-c"], input=data, capture_output=True,
+                          check=True).stdout
 
 
 def bomb(program, head, filling, size=8 * 2**30):

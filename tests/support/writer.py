@@ -12,6 +12,7 @@ import subprocess
 from dataclasses import dataclass, field
 
 from .elf import Image
+from .programs import need
 
 MMAP, LOST, COMM, EXIT, THROTTLE, FORK, SAMPLE, MMAP2 = 1, 2, 3, 4, 5, 7, 9, 10
 UNTHROTTLE, READ, LOST_SAMPLES, KSYMBOL, DEFERRED = 6, 8, 13, 17, 22
@@ -252,7 +253,7 @@ class Recording:
         plain = b"".join(self.records)
         if not compress:
             return plain
-        packed = subprocess.run(["zstd", "-19", "--check" if checksum else "--no-check"],
+        packed = subprocess.run([need("zstd"), "-19", "--check" if checksum else "--no-check"],
                                 input=plain, capture_output=True).stdout
         pieces = [packed[at:at + piece] for at in range(0, len(packed), piece)]
         if compress == COMPRESSED2:
