@@ -5,7 +5,6 @@
 #include "symbolize/search_index.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 /* Of what is not on loan. Most of the bytes are mapped files, which the kernel can take back. */
 #define ENTRY_LIMIT 512
@@ -23,7 +22,6 @@ struct entry {
 
 struct symbol_cache {
     struct search_index *search_index;
-    atomic_uint serials;
 
     pthread_mutex_t lock;   /* guards the rest */
     VEC(struct entry) idle; /* in the order that they were given back */
@@ -138,14 +136,14 @@ struct elf_file *cache_borrow_elf(struct symbol_cache *cache, const char *path, 
         return file;
     }
     file = elf_file_open(path, why_not);
-    if (file && cache)
-        file->serial = atomic_fetch_add(&cache->serials, 1) + 1;
+    if (file)
+        file->is_from_cache = cache != NULL;
     return file;
 }
 
 void cache_return_elf(struct symbol_cache *cache, struct elf_file *file)
 {
-    if (!file || !file->serial) {
+    if (!file || !file->is_from_cache) {
         elf_file_close(file);
         return;
     }

@@ -10,6 +10,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <linux/fs.h>
+#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -96,6 +97,8 @@ static bool survey(struct elf_file *file)
 
 static struct elf_file *surveyed(struct elf_file *file)
 {
+    static atomic_uint serials;
+    file->serial = atomic_fetch_add(&serials, 1) + 1;
     if (survey(file))
         return file;
     elf_file_close(file);

@@ -24,7 +24,14 @@ struct elf_segment {
     bool executable;
 };
 
-enum memo_kind { MEMO_SYMBOLS, MEMO_SYMBOLS_ALONE, MEMO_DWARF, MEMO_CFI, MEMO_KINDS };
+enum memo_kind {
+    MEMO_OWN_SYMBOLS,   /* of a file with code, from that file alone */
+    MEMO_SYMBOLS,       /* of a file with code, together with its debug file */
+    MEMO_SYMBOLS_ALONE, /* of a debug file whose code is missing */
+    MEMO_DWARF,
+    MEMO_CFI,
+    MEMO_KINDS
+};
 
 /* Something that was worked out from a file. It stays with it, to serve the next recording too. */
 struct elf_memo {
@@ -52,7 +59,8 @@ struct elf_file {
     struct file_watch *watch; /* while it is mapped and in use; otherwise NULL */
 
     u64 opened; /* by file_clock_now() */
-    u32 serial; /* tells apart all that one cache has ever opened; otherwise 0 */
+    u32 serial; /* differs for every file that was ever opened, and is never 0 */
+    bool is_from_cache;
     struct elf_memo memos[MEMO_KINDS];
 };
 

@@ -28,10 +28,18 @@ static struct file_symbols *create(const struct elf_file *code, const struct elf
     return self;
 }
 
+static struct elf_memo *memo_for(struct elf_file *code, struct elf_file *symbols)
+{
+    if (!code)
+        return elf_file_memo(symbols, MEMO_SYMBOLS_ALONE, NULL);
+    bool is_alone = symbols == (code->has_symtab ? code : NULL);
+    return is_alone ? elf_file_memo(code, MEMO_OWN_SYMBOLS, NULL)
+                    : elf_file_memo(code, MEMO_SYMBOLS, symbols);
+}
+
 const struct file_symbols *file_symbols_of(struct elf_file *code, struct elf_file *symbols)
 {
-    struct elf_memo *memo = code ? elf_file_memo(code, MEMO_SYMBOLS, symbols)
-                                 : elf_file_memo(symbols, MEMO_SYMBOLS_ALONE, NULL);
+    struct elf_memo *memo = memo_for(code, symbols);
     if (!memo->data) {
         struct file_symbols *self = create(code, symbols);
         memo->data = self;

@@ -8,7 +8,7 @@ import pytest
 
 from support import pt
 from support.product import TESTS
-from support.programs import is_quick, need, unavailable
+from support.programs import is_quick, need, need_compiler, unavailable
 from support.writer import Recording
 
 
@@ -37,8 +37,9 @@ def built(tmp_path_factory):
         program = tmp_path_factory.mktemp("built") / source.split(".")[0]
         common = ["-O"] if compiler == "rustc" else ["-O2", "-D_GNU_SOURCE", "-pthread",
                                                      "-Wl,--build-id"]
-        subprocess.run([need(compiler), *common, *flags.split(), TESTS / "programs" / source,
-                        "-o", program], check=True, cwd=program.parent)
+        command = need_compiler(f"{compiler} {' '.join(common)} {flags}")
+        subprocess.run([*command, TESTS / "programs" / source, "-o", program], check=True,
+                       cwd=program.parent)
         return program
     return compile_once
 
@@ -111,8 +112,7 @@ def unshare():
 def record(perf, tmp_path):
     def with_perf(options, *command, name="perf.data", events="-e cpu-clock", **more):
         subprocess.run(["perf", "record", "-q", "--no-bpf-event", *events.split(), "-m", "512",
-                        "-o",
-                        tmp_path / name, *options.split(), "--", *command],
+                        "-o", tmp_path / name, *options.split(), "--", *command],
                        check=True, stdout=subprocess.DEVNULL, **more)
         return tmp_path / name
     return with_perf

@@ -319,7 +319,7 @@ def test_update_tries_again_for_kernel_symbols_that_were_hidden():
     recording.kernel(text, build_id=running_kernel_id())
     recording.sample(0, kernel=[text + 0x10000])
     recording.write(Path("a.data"))
-    hidden = written(update_without(["syslog"], need, "a.data")).read_text()
+    hidden = written(update_without(["syslog"], "a.data")).read_text()
     if hidden == run("folded", "a.data").out:
         pytest.skip("CAP_SYSLOG makes no difference here")
     (line,) = batch("folded", "--update", "a.data").lines
@@ -331,7 +331,7 @@ def test_update_tries_again_for_a_file_that_was_denied(plain):
     program = Path(shutil.copy(plain, "app")).resolve()
     calling(program, "a.data", "alpha", with_id=True)
     program.chmod(0)
-    line = update_without(["dac_override", "dac_read_search"], need, "a.data")
+    line = update_without(["dac_override", "dac_read_search"], "a.data")
     assert "alpha" not in written(line).read_text()
     assert batch("folded", "--update", "a.data").outcomes == ["converted"]
     assert "alpha" in written(line).read_text()

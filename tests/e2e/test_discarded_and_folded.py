@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.product import counts, folded
-from support.programs import need
+from support.programs import need, need_compiler
 from support.writer import USUAL_FIELDS, Event, Recording
 
 INLINE = "static inline __attribute__((always_inline))"
@@ -30,9 +30,9 @@ def build(tmp_path):
     def with_compiler(command, sources, name="app"):
         for file, text in sources.items():
             Path(file).write_text(text)
-        compiler, *flags = command.split()
-        subprocess.run([need(compiler), "-O1", "-g", "-Wl,--build-id", *flags, *sources, "-o",
-                        name], check=True)
+        compiler, *flags = need_compiler(command)
+        subprocess.run([compiler, "-O1", "-g", "-Wl,--build-id", *flags, *sources, "-o", name],
+                       check=True)
         return tmp_path / name
     return with_compiler
 

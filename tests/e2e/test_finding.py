@@ -107,7 +107,19 @@ def test_the_systems_debug_files(recorded_as, program, tmp_path, with_program):
     assert counts(recorded_as("/app"), "--symfs", "root") == NAMED
 
 
+def test_checking_the_samples_does_not_hide_a_debug_file(built, data, tmp_path):
+    """Without unwind tables, that check reads the few symbols that the stripped file has."""
+    program = built("plain.c", "-g -fno-asynchronous-unwind-tables")
+    shell(f"objcopy --only-keep-debug {program} app.debug && "
+          f"objcopy --strip-all --add-gnu-debuglink=app.debug {program} app")
+    recording = Recording()
+    app = recording.start(100, "app", program, as_path=tmp_path / "app")
+    recording.sample(100, app.stack("omega", "hidden"))
+    assert counts(recording.write(data), "--no-inline") == NAMED
+
+
 def test_symbols_embedded_in_gnu_debugdata(recorded_as, program, tmp_path):
+    need("xz")
     shell(f"objcopy --only-keep-debug {program} mini && strip --strip-debug mini && xz mini && "
           f"objcopy --strip-all --add-section .gnu_debugdata=mini.xz {program} app")
     assert counts(recorded_as(tmp_path / "app")) == NAMED

@@ -78,7 +78,7 @@ def test_a_corrupt_jitdump_keeps_what_came_before(tmp_path, tail):
 def tidy():
     """Runtimes write their maps to /tmp, whatever they are told."""
     yield
-    for process in info()["processes"]:
+    for process in info()["processes"] if os.path.exists("perf.data") else []:
         subprocess.run(["rm", "-f", f"/tmp/perf-{process['pid']}.map"])
 
 

@@ -104,27 +104,27 @@ def unwound(machine, program, registers, stack, tmp_path, **form):
     ("i686", NO_FRAME_POINTERS), ("i686", ONLY_DEBUG_FRAME), ("aarch64", NO_FRAME_POINTERS),
     ("aarch64", ONLY_DEBUG_FRAME), ("aarch64", "-mbranch-protection=pac-ret+leaf")])
 def test_other_architectures(built, tmp_path, machine, flags):
-    stack = unwound(machine, *snapshot(built, need, machine, flags), tmp_path)
+    stack = unwound(machine, *snapshot(built, machine, flags), tmp_path)
     assert stack.startswith("app;_start;") and stack.endswith(";main;outer;middle;leaf")
 
 
 @pytest.mark.parametrize("machine", MACHINES)
 def test_signal_frames_on_other_architectures(built, tmp_path, machine):
-    stack = unwound(machine, *snapshot(built, need, machine, "", "signal"), tmp_path)
+    stack = unwound(machine, *snapshot(built, machine, "", "signal"), tmp_path)
     assert stack.startswith("app;_start;") and stack.endswith(";on_signal;leaf")
     assert ";main;outer;middle;" in stack and "kill;" in stack
 
 
 @pytest.mark.parametrize("address_bits", [48, 39])
 def test_arm64_signatures_of_any_width(built, tmp_path, address_bits):
-    program, registers, stack = snapshot(built, need, "aarch64", "")
+    program, registers, stack = snapshot(built, "aarch64", "")
     registers[30] |= 0x55 << address_bits
     assert unwound("aarch64", program, registers, stack, tmp_path).endswith(";outer;middle;leaf")
 
 
 def test_an_arm64_leaf_gets_its_caller_from_the_link_register_only_if_it_is_there(
         built, tmp_path):
-    program, registers, _ = snapshot(built, need, "aarch64", "")
+    program, registers, _ = snapshot(built, "aarch64", "")
     recording = Recording([Event(fields="ip tid time callchain regs", regs_mask=1 << 30)],
                           arch="aarch64")
     app = recording.start(100, "app", program)

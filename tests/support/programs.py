@@ -1,5 +1,6 @@
 """The outside programs that tests run, and what happens when a machine lacks one."""
 import os
+import re
 import shutil
 import subprocess
 from unittest import SkipTest
@@ -26,6 +27,14 @@ def need(program):
     if not shutil.which(program):
         unavailable(f"{program} is not installed")
     return program
+
+
+def need_compiler(command):
+    """The words of a compiler's command line, once it and the linker that it names are there."""
+    words = command.split()
+    for linker in re.findall(r"-fuse-ld=(lld|gold)", command):
+        need(f"ld.{linker}")
+    return [need(words[0]), *words[1:]]
 
 
 def output(program, *arguments):
