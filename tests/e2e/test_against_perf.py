@@ -106,6 +106,7 @@ def test_the_whole_system(record, nest, tmp_path):
 
 
 @pytest.mark.parametrize("options", [[], ["-z"]])
+@pytest.mark.slow
 def test_a_recording_whose_perf_was_killed(perf, nest, tmp_path, options):
     path = tmp_path / "killed.data"
     recorder = subprocess.Popen(
@@ -163,6 +164,7 @@ def test_group_reads_in_an_overwritten_buffer(record, nest):
             script_stacks(recording, event=event).values())
 
 
+@pytest.mark.slow
 def test_mappings_that_come_at_the_end(perf, nest):
     with subprocess.Popen([nest, *["leaf"] * 1000]) as target:
         subprocess.run(["perf", "record", "-q", "-e", "cpu-clock", "-F", "30000", "-g", "-o",

@@ -99,6 +99,7 @@ def test_split_debug_information_that_libdw_maps(meanwhile):
     assert f"{dwo}: it changed while" in done.err and done.out.endswith(";leaf 1000\n")
 
 
+@pytest.mark.slow
 def test_a_recording_that_is_overwritten_is_not_mixed_with_the_next(nest, plain, meanwhile):
     record_leaf(nest, 30000)
     other = Recording()

@@ -165,6 +165,7 @@ def test_pictures_and_profiles_do_not_go_to_a_terminal(simple, tmp_path, command
 
 
 @pytest.mark.parametrize("writer_ends", [True, False])
+@pytest.mark.slow
 def test_an_interrupt_leaves_no_file(writer_ends):
     with subprocess.Popen([PERFCONV, "folded", "-o", "out"], stdin=subprocess.PIPE,
                           preexec_fn=hears_interrupts) as process:

@@ -85,6 +85,7 @@ def test_the_gate(pair):
     run("stats", *pair, "--fail-if", "growth>50%", "--by", "object", "--function", "same", status=4)
 
 
+@pytest.mark.slow
 def test_the_gate_on_real_recordings_of_a_rebuilt_program(record, built, tmp_path):
     """Page faults, unlike time, are the same on a busy machine."""
     for name, percent in (("one", 100), ("two", 100), ("slow", 150)):

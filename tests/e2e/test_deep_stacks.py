@@ -23,6 +23,7 @@ SPELLING_OUT = ["folded", "pprof", "chains", "report", "flamegraph --reverse"]
     ("stats --format csv", f"g,1,1,1,1,100.00,100.00,,1,{DEPTH + 1},"),
     ("stats --function g", "g"), ("info", "folded"), ("chains", "application"),
     ("flamegraph --reverse", "<title>g ("), ("report", "</html>")], ids=lambda text: text[:30])
+@pytest.mark.slow
 def test_one_stack(command, expected):
     assert expected in run_limited(*command.split(), input=ONE_STACK.encode()).out
 
@@ -75,6 +76,7 @@ def test_the_remedies_work(recursion):
         assert "recurs" in run_limited(command, recursion).out
 
 
+@pytest.mark.slow
 def test_cost_at_every_depth_of_an_experiment():
     assert "deep stacks" in run_limited("pprof", input=nested_scopes(), status=1).err
     done = run_limited("folded", "--collapse-recursion", input=nested_scopes())

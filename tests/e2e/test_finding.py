@@ -205,6 +205,7 @@ def test_this_systems_files_are_not_taken_for_another_systems(tmp_path):
 @pytest.mark.parametrize("script", [
     "mount -t tmpfs none inside && cp {} inside/nest && exec inside/nest leaf wait",
     "cp {} inside/nest && exec 3<inside/nest && rm inside/nest && exec /dev/fd/3 leaf wait"])
+@pytest.mark.slow
 def test_a_process_that_still_runs_shows_its_files(perf, unshare, nest, tmp_path, script):
     (tmp_path / "inside").mkdir()
     with subprocess.Popen([*unshare, "sh", "-c", "read go; " + script.format(nest)],

@@ -184,6 +184,7 @@ def test_names_stay_text():
 
 @pytest.mark.parametrize("tag, attributes, frame, depth", [
     ("PF", 'n="f"', "f", 10**6), ("L", 'l="5"', "loop at app.c:5", 10**4)])
+@pytest.mark.slow
 def test_a_very_deep_tree(tag, attributes, frame, depth):
     nest = f"<{tag} {attributes}>" * depth + '<M n="0" v="1"/>' + f"</{tag}>" * depth
     stacks = folded(input=experiment(["cycles"], main(nest)))

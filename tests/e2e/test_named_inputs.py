@@ -35,6 +35,7 @@ def test_a_large_tree_is_written_whole_and_in_order(threads):
     assert refolded("".join(lines), "-j", threads).out == "".join(sorted(lines))
 
 
+@pytest.mark.slow
 def test_the_most_repetitive_profile_that_is_written_is_not_taken_for_a_bomb():
     text = "".join(f"{'r;' * depth}r 1\n" for depth in range(4000, 10000))
     packed = run("pprof", input=text.encode()).stdout

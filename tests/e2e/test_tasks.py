@@ -160,12 +160,14 @@ def long_recording(plain, tmp_path, rounds):
 
 
 @pytest.mark.parametrize("rounds", [True, False])
+@pytest.mark.slow
 def test_a_long_recording_in_a_file_and_in_a_pipe(plain, tmp_path, rounds):
     recording, expected = long_recording(plain, tmp_path, rounds)
     assert counts(recording.write(tmp_path / "perf.data")) == expected
     assert counts(input=recording.as_pipe()) == expected
 
 
+@pytest.mark.slow
 def test_output_is_the_same_for_any_number_of_threads(plain, tmp_path):
     path = long_recording(plain, tmp_path, True)[0].write(tmp_path / "perf.data")
     for command in ("folded", "flamegraph", "pprof", "stats", "info"):

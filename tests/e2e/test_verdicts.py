@@ -78,6 +78,7 @@ def test_a_rebuild_on_overlayfs(perf, unshare, nest, renamed, tmp_path):
 
 @pytest.mark.parametrize("stacks", ["", "-g", "--call-graph dwarf -F 1000"])
 @pytest.mark.parametrize("through", ["copy", "pipe"])
+@pytest.mark.slow
 def test_the_samples_catch_a_rebuild_when_dates_cannot(record, nest, shifted, stacks, through):
     put(nest, "nest")
     if through == "pipe":
