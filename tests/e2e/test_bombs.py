@@ -26,7 +26,8 @@ XML_HEAD = hpctoolkit.experiment(["cycles"], "|").split(b"|")[0]
 def sampled(program=WORDCOUNT, **how):
     recording = Recording()
     app = recording.start(PID, "app", program, **how)
-    recording.sample(PID, [app.inside("merge"), app.returns("sort_by_count")[-1], app.inside("main")],
+    recording.sample(PID,
+                     [app.inside("merge"), app.returns("sort_by_count")[-1], app.inside("main")],
                      period=1)
     return recording
 
@@ -211,8 +212,8 @@ SPOILERS = {"FIFO": os.mkfifo, "device": lambda path: os.symlink("/dev/zero", pa
 @pytest.mark.parametrize("kind", SPOILERS)
 def test_every_file_that_a_recording_leads_to(kind, tmp_path):
     os.makedirs("perf.data/kcore_dir")
-    subprocess.run([need("llvm-objcopy"), "--strip-debug", f"--add-gnu-debuglink={WORDCOUNT}", WORDCOUNT,
-                    "stripped"], check=True)
+    subprocess.run([need("llvm-objcopy"), "--strip-debug", f"--add-gnu-debuglink={WORDCOUNT}",
+                    WORDCOUNT, "stripped"], check=True)
     recording = sampled(tmp_path / "stripped")
     recording.kernel()
     recording.mmap(-1, specimens.MODULE, 0x1000, tmp_path / "module.ko", mode=writer.KERNEL)

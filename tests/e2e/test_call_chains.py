@@ -135,7 +135,8 @@ def test_the_kernel_may_give_a_uprobe_its_caller(built, data, release):
 def test_go_keeps_its_roots(record, tmp_path):
     subprocess.run([need("go"), "build", "-o", "app", TESTS / "programs/profiled.go"], check=True)
     stacks = within(folded(record("-g", "./app"), "--no-inline"), ";main.")
-    assert share(stacks, "runtime.goexit", ";main.main") > 0.95 and share(stacks, "[truncated]") == 0
+    assert share(stacks, "runtime.goexit", ";main.main") > 0.95
+    assert share(stacks, "[truncated]") == 0
 
 
 @pytest.mark.parametrize("mode, cause", [("buffer", "a page that was not in memory"),
@@ -177,8 +178,10 @@ def test_ppc64_chains_lose_their_zeros_and_stale_link_registers(tmp_path, data, 
     recording.kernel()
     recording.sample(100, ip=TEXT + 0x10, mode=1, chain=[
         IN_KERNEL, TEXT + 0x10, TEXT + 0x110, 0, IN_USER, in_middle, in_middle, in_outer, in_start])
-    recording.sample(100, ip=TEXT + 0x10, mode=1, chain=[IN_KERNEL, TEXT + 0x10, TEXT + 8, TEXT + 0x110])
-    (tmp_path / "kallsyms").write_text(f"{TEXT:x} T _text\n{TEXT:x} T inner\n{TEXT + 0x100:x} T entry\n")
+    recording.sample(100, ip=TEXT + 0x10, mode=1,
+                     chain=[IN_KERNEL, TEXT + 0x10, TEXT + 8, TEXT + 0x110])
+    (tmp_path / "kallsyms").write_text(
+        f"{TEXT:x} T _text\n{TEXT:x} T inner\n{TEXT + 0x100:x} T entry\n")
     assert counts(recording.write(data), "--kallsyms", "kallsyms", *options) == {
         "app;_start;outer;middle;leaf": 1, "app;_start;outer;middle": 2,
         "app;_start;outer;middle;entry;inner": 1, "app;entry;inner": 1}

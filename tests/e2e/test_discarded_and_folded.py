@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.product import counts, folded
-from support.programs import need, need_compiler
+from support.programs import need_compiler
 from support.writer import USUAL_FIELDS, Event, Recording
 
 INLINE = "static inline __attribute__((always_inline))"

@@ -23,8 +23,8 @@ def without_chains(**more):
 def names_at(program, addresses, tmp_path, *options):
     """What perfconv calls each address that `addresses` picks from the loaded program."""
     machine = int.from_bytes(program.read_bytes()[18:20], "little")
-    recording = without_chains(arch={40: "armv7l", 183: "aarch64", 243: "riscv64"}.get(machine,
-                                                                                      "x86_64"))
+    arch = {40: "armv7l", 183: "aarch64", 243: "riscv64"}.get(machine, "x86_64")
+    recording = without_chains(arch=arch)
     app = recording.start(100, "app", program)
     picked = addresses(app)
     for position, address in enumerate(picked):

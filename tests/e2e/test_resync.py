@@ -1,4 +1,4 @@
-"""Reading goes on after a corrupt part, and no name that its records could have changed is given."""
+"""Reading goes on after a corrupt part, without any name that its records could have changed."""
 import random
 import shutil
 import subprocess
@@ -283,7 +283,8 @@ class Workload:
             self.map(pid, "program", name, rng.choice([FIXED, self.place(0x555555554000)]), cpu)
             self.map(pid, "libc", "libc.so.6", self.place(0x7f0000000000), cpu)
         elif choice < 0.08:
-            self.map(pid, "plugin", f"plugin{number}.so", self.processes[pid]["libc"][0] - 4096, cpu)
+            self.map(pid, "plugin", f"plugin{number}.so", self.processes[pid]["libc"][0] - 4096,
+                     cpu)
         else:
             base, name = rng.choice(list(self.processes[pid].values()))
             self.recording.sample(pid, [base + 8], cpu=cpu, tid=1000 + number)

@@ -215,7 +215,8 @@ def test_rounds_that_stop_coming_lose_no_sample_and_repeat_none(plain, tmp_path)
 
 @pytest.mark.parametrize("how", [{}, {"pipe": True, "events_last": True},
                                  {"compress": writer.COMPRESSED},
-                                 {"compress": writer.COMPRESSED, "pipe": True, "events_last": True}])
+                                 {"compress": writer.COMPRESSED, "pipe": True,
+                                  "events_last": True}])
 def test_mappings_that_come_after_many_rounds(plain, tmp_path, how):
     """As with --tail-synthesize, of which the command line says nothing."""
     recording = Recording([Event(fields=USUAL_FIELDS + " stack"), Event("dummy", config=9)])

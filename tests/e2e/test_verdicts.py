@@ -40,7 +40,8 @@ def shifted(built):
 
 
 @pytest.mark.parametrize("options", ["", "-z", "--call-graph dwarf -F 1000"])
-def test_a_container_does_not_get_the_hosts_names(record, unshare, nest, renamed, tmp_path, options):
+def test_a_container_does_not_get_the_hosts_names(record, unshare, nest, renamed, tmp_path,
+                                                  options):
     put(renamed, "app/nest")
     time.sleep(0.05)
     script = f"mount -t tmpfs none app && cp {nest} app/nest && exec {tmp_path}/app/nest leaf"
@@ -71,8 +72,10 @@ def test_a_rebuild_on_overlayfs(perf, unshare, nest, renamed, tmp_path):
         cp {nest} merged/nest && perf record -q -g -z -e cpu-clock -o perf.data merged/nest leaf &&
         {PERFCONV} info --format json > before && sleep 0.05 && rm merged/nest &&
         cp {renamed} merged/nest && {PERFCONV} folded"""
-    done = subprocess.run([*unshare, "sh", "-c", script], check=True, capture_output=True, text=True)
-    assert '"confirmed_by": "inode"' in (tmp_path / "before").read_text().partition("merged/nest\", ")[2][:200]
+    done = subprocess.run([*unshare, "sh", "-c", script], check=True, capture_output=True,
+                          text=True)
+    before = (tmp_path / "before").read_text().partition('merged/nest", ')[2]
+    assert '"confirmed_by": "inode"' in before[:200]
     assert "muddle" not in done.stdout and "rebuilt or replaced" in done.stderr
 
 
@@ -82,8 +85,8 @@ def test_a_rebuild_on_overlayfs(perf, unshare, nest, renamed, tmp_path):
 def test_the_samples_catch_a_rebuild_when_dates_cannot(record, nest, shifted, stacks, through):
     put(nest, "nest")
     if through == "pipe":
-        piped = subprocess.run(f"perf record -q -e cpu-clock {stacks} -o - ./nest leaf leaf".split(),
-                               check=True, capture_output=True).stdout
+        command = f"perf record -q -e cpu-clock {stacks} -o - ./nest leaf leaf"
+        piped = subprocess.run(command.split(), check=True, capture_output=True).stdout
     else:
         record(f"-z {stacks}", "./nest", "leaf", "leaf")
     before = os.stat("nest")
@@ -97,7 +100,8 @@ def test_the_samples_catch_a_rebuild_when_dates_cannot(record, nest, shifted, st
     done = convert()
     assert "does not fit the samples" in done.err
     stacks_found = parse_folded(done.out)
-    assert share(stacks_found, "[nest]") > 0.8 and "muddle" not in done.out and "leaf" not in done.out
+    assert share(stacks_found, "[nest]") > 0.8
+    assert "muddle" not in done.out and "leaf" not in done.out
     if "dwarf" in stacks:
         assert share(stacks_found, "nest;[truncated];[nest]") == share(stacks_found, "[nest]")
 
@@ -143,7 +147,8 @@ def test_builds_that_no_sample_tells_apart_are_not_guessed_at(nest, renamed, dat
 def test_return_addresses_testify_on_arm64(built, data):
     right, wrong = (built("nest.c", f"{WITH} {flags}", "aarch64-linux-gnu-gcc")
                     for flags in ("", "-Dmiddle=muddle -fpatchable-function-entry=3"))
-    recorded(right, "/gone/nest", ("main", "deep", "recurse", "outer", "middle", "leaf"), "aarch64")[0].write(data)
+    functions = ("main", "deep", "recurse", "outer", "middle", "leaf")
+    recorded(right, "/gone/nest", functions, "aarch64")[0].write(data)
     put(wrong, "builds/a/nest")
     assert gap_codes("--search", "builds") == {"changed"}
     put(right, "builds/b/nest")
@@ -196,9 +201,11 @@ def test_samples_all_over_a_file_confirm_it(built, data):
 @pytest.mark.parametrize("inodes", [[(0, 40, 7, 1), (8, 1, 9, 1)], [(0, 0, 0, 0)] * 2])
 def test_two_ids_listed_for_one_path(built, nest, data, order, inodes):
     builds = [nest, built("nest.c", f"{WITH} -Dmiddle=muddle -falign-functions=1024")]
-    recording = Recording(build_ids=[("/bin/app", Image(each).build_id, USER) for each in builds][::order])
+    listed = [("/bin/app", Image(each).build_id, USER) for each in builds]
+    recording = Recording(build_ids=listed[::order])
     for pid, (program, inode, name) in enumerate(zip(builds, inodes, ("middle", "muddle")), 100):
-        app = recording.start(pid, name[:2], program, as_path="/bin/app", with_id=False, inode=inode)
+        app = recording.start(pid, name[:2], program, as_path="/bin/app", with_id=False,
+                              inode=inode)
         recording.sample(pid, app.stack("outer", name, "leaf"))
         put(program, f"copies/{pid}")
     assert counts(recording.write(data), "--search", "copies", "--no-inline") == {
@@ -244,10 +251,12 @@ def test_what_perf_inject_wrote_for_a_jit(record, tmp_path):
 @pytest.mark.parametrize("is_shared", [True, False])
 def test_one_id_on_differently_named_modules(data, is_shared):
     for name in ("first", "second"):
-        subprocess.run([need("gcc"), "-xc", "-", "-nostdlib", "-r", "-Wl,--build-id", "-o", f"{name}.bin"],
+        subprocess.run([need("gcc"), "-xc", "-", "-nostdlib", "-r", "-Wl,--build-id", "-o",
+                        f"{name}.bin"],
                        input=f"int in_{name}(void) {{ return 1; }}", text=True, check=True)
         put(f"{name}.bin", f"cached/{name}.bin")
-    ids = [Image(Path(f"{name}.bin")).build_id for name in ("first", "first" if is_shared else "second")]
+    ids = [Image(Path(f"{name}.bin")).build_id
+           for name in ("first", "first" if is_shared else "second")]
     recording = Recording()
     recording.kernel()
     recording.comm(100, "app")
@@ -292,6 +301,7 @@ def test_huge_pages_in_a_process_that_was_running_already(built, data):
     moved = app.start("alpha")
     recording.mmap(100, start, moved - start, program, offset, time=0)
     recording.mmap(100, moved, 4096, "//anon", time=0)
-    recording.mmap(100, moved + 4096, start + size - moved - 4096, program, offset + moved + 4096 - start, time=0)
+    recording.mmap(100, moved + 4096, start + size - moved - 4096, program,
+                   offset + moved + 4096 - start, time=0)
     recording.sample(100, app.stack("omega", "alpha"))
     assert counts(recording.write(data)) == {"app;omega;alpha": 1}

@@ -170,7 +170,8 @@ def ticking(event, periods, lost, overflowed=0):
     return recording.as_file()
 
 
-@pytest.mark.parametrize("event", [Event(flags="sample_id_all freq", period=1000), Event(period=MS)])
+@pytest.mark.parametrize("event",
+                         [Event(flags="sample_id_all freq", period=1000), Event(period=MS)])
 def test_ticks_that_the_next_period_makes_up_for_are_not_lost(event):
     data = ticking(event, [3 * MS] * 100, lost=202)
     assert "perf.data" not in run("stats", "--fail-if", "lost>0%", input=data).err

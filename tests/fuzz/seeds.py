@@ -17,7 +17,8 @@ from support.product import TESTS
 from support.protobuf import message
 from support.pt_packets import Packets
 from support.pt_writer import TraceRecording
-from support.writer import (COMPRESSED, COMPRESSED2, KERNEL, READ, TEXT, THROTTLE, UNTHROTTLE, Event,
+from support.writer import (COMPRESSED, COMPRESSED2, KERNEL, READ, TEXT, THROTTLE, UNTHROTTLE,
+                            Event,
                             Recording, branch)
 
 # files.c knows these too.
@@ -59,7 +60,8 @@ def multiplexed() -> Recording:
         Event("instructions", 0, 1, read_format=7)])
     recording.id_index((500, 0, PID), (600, 1, PID))
     for step in range(1, 5):
-        recording.sample(PID, [1], read=[1, 40 * step, 10 * step, 1000 * step, 500 + step % 2 * 100])
+        recording.sample(PID, [1],
+                         read=[1, 40 * step, 10 * step, 1000 * step, 500 + step % 2 * 100])
     recording.sample(PID, [1], event=1)
     for kind in (THROTTLE, UNTHROTTLE):
         recording.side_band(kind, recording.words([recording.now, 500, 500]))
