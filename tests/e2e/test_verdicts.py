@@ -233,7 +233,8 @@ def test_a_copy_that_was_not_stripped_serves_without_any_id(built, tmp_path, dat
     program = built("nest.c", f"{WITH} -Wl,--build-id=none")
     subprocess.run(["strip", program, "-o", "nest"], check=True)
     status = os.stat("nest")
-    recording = recorded(program, tmp_path / "nest", inode=(os.major(status.st_dev), os.minor(status.st_dev), status.st_ino, 0))[0]
+    inode = (os.major(status.st_dev), os.minor(status.st_dev), status.st_ino, 0)
+    recording = recorded(program, tmp_path / "nest", inode=inode)[0]
     recording.host = os.uname().nodename
     put(program, "copies/nest")
     assert ";outer;middle;leaf" in run("folded", recording.write(data), "--search", "copies").out
