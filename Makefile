@@ -40,7 +40,7 @@ announce = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@printf '  %-7s 
 sources_in = $(sort $(shell find $(1) -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-LIBRARY_FOLDERS := base parser symbolize profile exporters
+LIBRARY_FOLDERS := base parser symbolize profile load exporters
 LIBRARY_OBJECTS := $(call objects_of,$(call sources_in,$(LIBRARY_FOLDERS))) \
                    $(BUILD)/obj/proto/profile.pb-c.o
 DESCRIBE_OBJECTS := $(call objects_of,$(call sources_in,cli/packaging))

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 
 #include <regex.h>
 

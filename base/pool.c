@@ -1,6 +1,6 @@
 #include "base/pool.h"
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 
 #include <sched.h>
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/out.h"
+#include "base/io/out.h"
 
 static inline bool text_equal(const char *a, const char *b)
 {

@@ -1,10 +1,10 @@
-#include "cli/arguments.h"
+#include "cli/args/arguments.h"
+#include "cli/args/help.h"
 #include "cli/batch/batch.h"
-#include "cli/convert.h"
-#include "cli/help.h"
-#include "cli/interrupt.h"
-#include "cli/messages.h"
-#include "cli/output.h"
+#include "cli/commands/convert.h"
+#include "cli/commands/output.h"
+#include "cli/terminal/interrupt.h"
+#include "cli/terminal/messages.h"
 #include "cli/version.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "exporters/branches.h"
 
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/text.h"
-#include "profile/edges.h"
+#include "profile/analysis/edges.h"
 
 struct sheet {
     struct grid grid;

@@ -1,7 +1,7 @@
 /* The edges of branch stacks, as a table, CSV or JSON. */
 #pragma once
 
-#include "exporters/grid.h"
+#include "exporters/common/grid.h"
 #include "profile/selection.h"
 
 /* What a profile should be loaded with; by address, DETAIL_ADDRESSES too. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
-#include "profile/call_tree.h"
+#include "profile/analysis/call_tree.h"
 
 /* With a baseline in the selection, its weight comes first on each line. */
 void export_folded(struct out *out, const struct selection *selection, struct label_style style,

@@ -1,8 +1,8 @@
 /* A trace as text: a line for each packet, instruction or call, written as it is decoded. */
 #pragma once
 
-#include "base/out.h"
-#include "profile/trace_listener.h"
+#include "base/io/out.h"
+#include "profile/trace_sink.h"
 
 enum trace_view { VIEW_CALLS, VIEW_INSTRUCTIONS, VIEW_PACKETS };
 

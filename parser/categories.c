@@ -1,8 +1,8 @@
 #include "parser/categories.h"
 
-#include "base/directory.h"
-#include "base/file.h"
-#include "base/lines.h"
+#include "base/io/directory.h"
+#include "base/io/file.h"
+#include "base/io/lines.h"
 #include "base/text.h"
 
 #define FILE_LIMIT (64 * MIB)

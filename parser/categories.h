@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "base/containers/interner.h"
 #include "base/error.h"
-#include "base/interner.h"
 
 enum category_test {
     TEST_NAME,   /* the function's name has the text in it */

@@ -1,11 +1,11 @@
 #include "parser/source.h"
 
-#include "base/decompress.h"
-#include "base/file.h"
-#include "base/file_watch.h"
+#include "base/io/decompress.h"
+#include "base/io/file.h"
+#include "base/io/file_watch.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "parser/perfdata/container.h"
+#include "parser/perfdata/framing/container.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,12 +2,12 @@
  * The bytes of one input file, wherever they come from: a file, a pipe or standard input, and
  * compressed as a whole or not. Reading is sequential; seeking works once `seekable` is set. A read
  * that fails looks like the end of the file, and sets `fault`. If a file is overwritten while it is
- * open, base/file_watch.h reports that once it is closed.
+ * open, base/io/file_watch.h reports that once it is closed.
  */
 #pragma once
 
 #include "base/error.h"
-#include "base/out.h"
+#include "base/io/out.h"
 
 #include <sys/stat.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/branch.h"
-#include "base/interner.h"
+#include "base/containers/interner.h"
 
 struct edge {
     struct edge_key {

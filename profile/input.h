@@ -1,9 +1,9 @@
 /* What a profile remembers of each input besides its samples: its origin, and its flaws. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/gap.h"
-#include "base/vec.h"
+#include "base/cause.h"
+#include "base/containers/arena.h"
+#include "base/containers/vec.h"
 #include "profile/sampling.h"
 
 struct input_damage {

@@ -1,6 +1,6 @@
 #include "profile/profile.h"
 
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/text.h"
 
 struct object_by_id {

@@ -14,9 +14,9 @@
  */
 #pragma once
 
-#include "base/gap.h"
-#include "base/interner.h"
-#include "base/prefix_tree.h"
+#include "base/cause.h"
+#include "base/containers/interner.h"
+#include "base/containers/prefix_tree.h"
 #include "profile/branch_tables.h"
 #include "profile/input.h"
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/out.h"
+#include "base/io/out.h"
 #include "profile/profile.h"
 
 struct selection {

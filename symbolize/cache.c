@@ -1,8 +1,8 @@
 #include "symbolize/cache.h"
 
-#include "base/file_stamp.h"
+#include "base/io/file_stamp.h"
 #include "base/text.h"
-#include "symbolize/search_index.h"
+#include "symbolize/locate/search_index.h"
 
 #include <pthread.h>
 

@@ -11,8 +11,8 @@
  */
 #pragma once
 
-#include "symbolize/elf_file.h"
-#include "symbolize/kallsyms.h"
+#include "symbolize/elf/elf_file.h"
+#include "symbolize/kernel/kallsyms.h"
 
 /* All that share a cache must have the same --search directories. */
 struct symbol_cache *symbol_cache_create(void);

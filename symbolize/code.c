@@ -1,9 +1,9 @@
 #include "symbolize/code.h"
 
 #include "base/cursor.h"
-#include "symbolize/jit.h"
-#include "symbolize/kernel.h"
-#include "symbolize/locate.h"
+#include "symbolize/jit/jit.h"
+#include "symbolize/kernel/kernel.h"
+#include "symbolize/locate/locate.h"
 #include "symbolize/naming.h"
 #include "symbolize/symbolizer.h"
 

@@ -1,9 +1,9 @@
 #include "symbolize/functions.h"
 
+#include "base/containers/hash.h"
+#include "base/containers/radix_sort.h"
 #include "base/cursor.h"
-#include "base/hash.h"
-#include "base/radix_sort.h"
-#include "symbolize/jit.h"
+#include "symbolize/jit/jit.h"
 #include "symbolize/naming.h"
 #include "symbolize/symbolizer.h"
 

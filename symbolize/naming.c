@@ -1,11 +1,11 @@
 #include "symbolize/naming.h"
 
-#include "symbolize/file_symbols.h"
-#include "symbolize/inline_runs.h"
-#include "symbolize/inlines.h"
-#include "symbolize/jit.h"
-#include "symbolize/kernel.h"
-#include "symbolize/locate.h"
+#include "symbolize/dwarf/inline_runs.h"
+#include "symbolize/dwarf/inlines.h"
+#include "symbolize/elf/file_symbols.h"
+#include "symbolize/jit/jit.h"
+#include "symbolize/kernel/kernel.h"
+#include "symbolize/locate/locate.h"
 #include "symbolize/symbolizer.h"
 
 static void read_file_symbols(struct object *object)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symbolize/dwarf_names.h"
+#include "symbolize/dwarf/names.h"
 #include "symbolize/object.h"
 
 struct source_frame {

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "symbolize/cache.h"
-#include "symbolize/cfi.h"
-#include "symbolize/inline_runs.h"
+#include "symbolize/dwarf/inline_runs.h"
 #include "symbolize/symbolizer.h"
+#include "symbolize/unwind/cfi.h"
 
 #define DELETED_MARK " (deleted)"
 

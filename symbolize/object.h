@@ -10,11 +10,11 @@
  */
 #pragma once
 
-#include "base/arena.h"
-#include "base/file.h"
-#include "symbolize/elf_file.h"
-#include "symbolize/sample_check.h"
-#include "symbolize/symtab.h"
+#include "base/containers/arena.h"
+#include "base/io/file.h"
+#include "symbolize/elf/elf_file.h"
+#include "symbolize/elf/symtab.h"
+#include "symbolize/locate/sample_check.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,8 +1,8 @@
 /* What the symbolizer is told before it starts: by the user, and by the recording. */
 #pragma once
 
-#include "base/vec.h"
-#include "symbolize/demangle.h"
+#include "base/containers/vec.h"
+#include "symbolize/elf/demangle.h"
 
 /* The strings are borrowed, and NULL when not given. */
 struct symbol_options {

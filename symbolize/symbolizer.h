@@ -7,10 +7,10 @@
  */
 #pragma once
 
-#include "symbolize/listed_ids.h"
+#include "symbolize/locate/listed_ids.h"
+#include "symbolize/maps/tasks.h"
 #include "symbolize/object.h"
 #include "symbolize/options.h"
-#include "symbolize/tasks.h"
 
 #include <sys/utsname.h>
 

@@ -56,7 +56,8 @@ UNSANITIZED = tests/browser tests/manual
 # The tools that make Intel PT traces without the hardware. Only an x86-64 host can run them.
 TRACER := $(if $(filter x86_64,$(shell uname -m)),$(addprefix $(BUILD)/pt-,step encode libipt valgrind))
 tracer_objects = $(call objects_of,$(patsubst %,tests/tracer/%.c,fail instruction log $(1)) \
-                                   $(patsubst %,base/%.c,build_id error file memory out table vec))
+                                   $(patsubst %,base/%.c,build_id error memory io/file io/out \
+                                                          containers/table containers/vec))
 
 tracer: $(TRACER)
 

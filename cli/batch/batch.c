@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "cli/batch/job.h"
-#include "cli/messages.h"
-#include "cli/preflight.h"
-#include "cli/status_line.h"
+#include "cli/commands/preflight.h"
+#include "cli/terminal/messages.h"
+#include "cli/terminal/status_line.h"
 
 #include <unistd.h>
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "cli/request.h"
+#include "cli/args/request.h"
 
 /* Fails only if it cannot begin. Otherwise `status` is the worst of the inputs'. */
 struct error *run_batch(struct request *request, enum exit_status *status);

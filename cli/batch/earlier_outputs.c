@@ -1,11 +1,11 @@
 #include "cli/batch/earlier_outputs.h"
 
-#include "base/file_stamp.h"
+#include "base/io/file_stamp.h"
 #include "base/text.h"
+#include "cli/batch/manifest.h"
 #include "cli/batch/output_words.h"
-#include "cli/batch/receipt.h"
-#include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/output.h"
 
 #define NOTE_LIMIT (256 * MIB)
 #define SOME_FRAMES "some frames"

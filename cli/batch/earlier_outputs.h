@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "cli/batch/input_list.h"
 #include "cli/batch/name_counts.h"
-#include "cli/batch/roster.h"
 
 /* What an earlier run has left for one part. */
 struct earlier_output {

@@ -1,15 +1,15 @@
 #include "cli/batch/job.h"
 
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/text.h"
 #include "cli/batch/earlier_outputs.h"
-#include "cli/input_messages.h"
-#include "cli/interrupt.h"
-#include "cli/messages.h"
-#include "cli/preflight.h"
-#include "cli/report.h"
-#include "cli/reread.h"
-#include "cli/writing.h"
+#include "cli/commands/preflight.h"
+#include "cli/commands/report.h"
+#include "cli/commands/reread.h"
+#include "cli/commands/writing.h"
+#include "cli/terminal/input_messages.h"
+#include "cli/terminal/interrupt.h"
+#include "cli/terminal/messages.h"
 
 #include <unistd.h>
 

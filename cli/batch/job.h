@@ -1,8 +1,8 @@
 /* One input of a batch: loads it once, and has each part write its output. */
 #pragma once
 
-#include "cli/batch/receipt.h"
-#include "cli/loading.h"
+#include "cli/batch/manifest.h"
+#include "cli/commands/loading.h"
 
 /*
  * Says whatever goes wrong. Leaves the receipt only if all is well. Sets `is_all_kept` if every

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/out.h"
+#include "base/io/out.h"
 #include "profile/duplicates.h"
 
 struct object_names {

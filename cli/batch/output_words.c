@@ -1,6 +1,6 @@
 #include "cli/batch/output_words.h"
 
-#include "base/decompress.h"
+#include "base/io/decompress.h"
 #include "base/text.h"
 
 #include <ctype.h>

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "base/interner.h"
-#include "base/out.h"
+#include "base/containers/interner.h"
+#include "base/io/out.h"
 
 /* Turns an output in a memory buffer into the part of it that has the names, unpacked. */
 void output_words_extract(struct out *output);

@@ -1,10 +1,10 @@
 #include "cli/batch/parts.h"
 
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/text.h"
-#include "cli/combinations.h"
-#include "cli/commands.h"
-#include "cli/defaults.h"
+#include "cli/args/combinations.h"
+#include "cli/args/defaults.h"
+#include "cli/commands/commands.h"
 
 static bool is_among(const char *name, const char *const *names)
 {

@@ -1,8 +1,8 @@
 #include "cli/packaging/completion.h"
 
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/args/options.h"
+#include "cli/commands/commands.h"
 
 static const char script[] = {
 #include "cli/packaging/completion.bash.inc"

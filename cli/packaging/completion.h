@@ -1,6 +1,6 @@
 /* The completion for bash: completion.bash, and the table of commands and options that it reads. */
 #pragma once
 
-#include "base/out.h"
+#include "base/io/out.h"
 
 void write_completion(struct out *out);

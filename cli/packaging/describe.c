@@ -1,9 +1,9 @@
 /* `describe man` and `describe bash` write the man page and the completion. The build runs it. */
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/text.h"
+#include "cli/args/request.h"
 #include "cli/packaging/completion.h"
 #include "cli/packaging/man_page.h"
-#include "cli/request.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 #include "cli/packaging/man_page.h"
 
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/help.h"
-#include "cli/options.h"
+#include "cli/args/help.h"
+#include "cli/args/options.h"
+#include "cli/commands/commands.h"
 #include "cli/version.h"
 
 #define ALL_COMMANDS (BIT(COMMAND_COUNT) - 1)

@@ -1,6 +1,6 @@
 /* perfconv(1), made from the tables of commands and options. */
 #pragma once
 
-#include "base/out.h"
+#include "base/io/out.h"
 
 void write_man_page(struct out *out);

@@ -1,8 +1,8 @@
 /* Chains by category or by function: as tables, CSV, JSON, or a page of charts in SVG. */
 #pragma once
 
-#include "exporters/grid.h"
-#include "profile/chains.h"
+#include "exporters/common/grid.h"
+#include "profile/analysis/chains.h"
 
 #define CHAINS_DETAILS (DETAIL_BRANCHES | DETAIL_BRANCH_EVENT | DETAIL_CHAINS)
 

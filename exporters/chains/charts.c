@@ -1,7 +1,7 @@
 /* The charts of chains: one page, a panel beneath another, with no script. */
 #include "base/text.h"
 #include "exporters/chains/view.h"
-#include "exporters/svg.h"
+#include "exporters/common/svg.h"
 
 #include <math.h>
 

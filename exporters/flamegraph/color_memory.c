@@ -1,6 +1,6 @@
 #include "exporters/flamegraph/color_memory.h"
 
-#include "base/lines.h"
+#include "base/io/lines.h"
 
 #define SEPARATOR "->rgb("
 

@@ -1,8 +1,8 @@
 /* The colours of earlier graphs, kept as lines of "NAME->rgb(R,G,B)" in a palette.map. */
 #pragma once
 
-#include "base/interner.h"
-#include "base/out.h"
+#include "base/containers/interner.h"
+#include "base/io/out.h"
 
 /* Zeroed: empty. */
 struct color_memory {

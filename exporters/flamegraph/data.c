@@ -1,6 +1,6 @@
 /* The boxes in the form that flamegraph.js reads: a column for each field, in small numbers. */
+#include "exporters/common/json.h"
 #include "exporters/flamegraph/picture.h"
-#include "exporters/json.h"
 
 /* The feet of the two towers have no label, and yet different names. */
 struct label_key {

@@ -1,6 +1,6 @@
 #include "base/text.h"
+#include "exporters/common/grid.h"
 #include "exporters/flamegraph/picture.h"
-#include "exporters/grid.h"
 
 #include <math.h>
 

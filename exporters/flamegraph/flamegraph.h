@@ -3,7 +3,7 @@
 
 #include "exporters/flamegraph/color_memory.h"
 #include "exporters/flamegraph/palette.h"
-#include "profile/group_tree.h"
+#include "profile/analysis/stats/group_tree.h"
 
 /* Strings are borrowed. NULL and 0 mean the default. */
 struct flamegraph_options {

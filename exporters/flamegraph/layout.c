@@ -1,6 +1,6 @@
 #include "exporters/flamegraph/layout.h"
 
-#include "profile/comparison.h"
+#include "profile/analysis/compare/comparison.h"
 
 #include <math.h>
 

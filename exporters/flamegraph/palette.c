@@ -1,7 +1,7 @@
 #include "exporters/flamegraph/palette.h"
 
 #include "base/text.h"
-#include "exporters/svg.h"
+#include "exporters/common/svg.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* A flamegraph's colours, as 0xRRGGBB. A function's depends only on its name and its kind. */
 #pragma once
 
-#include "profile/call_tree.h"
+#include "profile/analysis/call_tree.h"
 
 struct palette;
 

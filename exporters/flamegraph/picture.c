@@ -1,8 +1,8 @@
 #include "exporters/flamegraph/picture.h"
 
 #include "base/text.h"
-#include "exporters/grid.h"
-#include "profile/comparison.h"
+#include "exporters/common/grid.h"
+#include "profile/analysis/compare/comparison.h"
 
 #include <math.h>
 

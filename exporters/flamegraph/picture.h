@@ -1,8 +1,8 @@
 /* What the parts of the flamegraph exporter share: the boxes, and how they are worded. */
 #pragma once
 
+#include "exporters/common/svg.h"
 #include "exporters/flamegraph/layout.h"
-#include "exporters/svg.h"
 
 #define ROOT_NAME "all"
 #define VANISHED_NAME "vanished"

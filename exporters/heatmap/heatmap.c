@@ -1,6 +1,6 @@
 #include "exporters/heatmap/heatmap.h"
 
-#include "base/file.h"
+#include "base/io/file.h"
 #include "exporters/heatmap/picture.h"
 
 struct sheet {

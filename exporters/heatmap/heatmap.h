@@ -1,8 +1,8 @@
 /* The code heat map: a picture of each object's addresses, or its numbers, with the working set. */
 #pragma once
 
-#include "exporters/grid.h"
-#include "profile/heat.h"
+#include "exporters/common/grid.h"
+#include "profile/analysis/heat.h"
 
 #define USUAL_CELL_SIZE 64
 

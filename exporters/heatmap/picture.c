@@ -1,10 +1,10 @@
 #include "exporters/heatmap/picture.h"
 
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/text.h"
-#include "exporters/grid.h"
+#include "exporters/common/grid.h"
+#include "exporters/common/svg.h"
 #include "exporters/heatmap/heatmap.h"
-#include "exporters/svg.h"
 
 #include <math.h>
 

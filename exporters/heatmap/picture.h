@@ -1,7 +1,7 @@
 /* The heat map as an SVG with no script, and the words that it shares with the tables. */
 #pragma once
 
-#include "profile/heat_grid.h"
+#include "profile/analysis/heat_grid.h"
 
 /* `cell_size` is as in the options. `top` functions are listed, or the usual number for 0. */
 void draw_heatmap(struct out *out, const struct heat *heat, u64 cell_size, size_t top);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/gzip.h"
+#include "base/io/gzip.h"
 #include "exporters/pprof/pprof.h"
 #include "proto/profile.pb-c.h"
 

@@ -9,8 +9,8 @@
 #include "exporters/report/branches.h"
 
 #include "exporters/report/report.h"
-#include "profile/edges.h"
-#include "profile/outline.h"
+#include "profile/analysis/edges.h"
+#include "profile/analysis/pruned_tree.h"
 
 struct way {
     struct way_key {

@@ -1,6 +1,6 @@
 #include "exporters/report/chains.h"
 
-#include "profile/chains.h"
+#include "profile/analysis/chains.h"
 
 /* As in page/chains.js. */
 #define GROUPS_KEPT 200

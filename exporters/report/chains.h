@@ -1,7 +1,7 @@
 /* An event's chains, ready to show, for a page that could not find them exactly or quickly. */
 #pragma once
 
-#include "exporters/json.h"
+#include "exporters/common/json.h"
 #include "profile/selection.h"
 
 /* As the type `Chains` of page/facts.js. */

@@ -3,7 +3,7 @@
 #include "exporters/report/branches.h"
 #include "exporters/report/report.h"
 #include "exporters/report/stacks.h"
-#include "profile/stretches.h"
+#include "profile/analysis/address_ranges.h"
 
 /* The heat of all a profile's events together. */
 struct code {

@@ -1,8 +1,8 @@
 #include "exporters/report/events.h"
 
-#include "exporters/info_lists.h"
+#include "exporters/info/lists.h"
 #include "exporters/report/chains.h"
-#include "profile/edges.h"
+#include "profile/analysis/edges.h"
 
 #define GAPS_KEPT 20
 

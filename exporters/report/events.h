@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
-#include "exporters/json.h"
+#include "exporters/common/json.h"
 #include "profile/selection.h"
 
 /* Where it came from, and what is wrong with it. */

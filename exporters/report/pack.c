@@ -1,6 +1,6 @@
 #include "exporters/report/pack.h"
 
-#include "base/gzip.h"
+#include "base/io/gzip.h"
 
 void pack_begin(struct pack *pack)
 {

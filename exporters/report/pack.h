@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "exporters/json.h"
+#include "exporters/common/json.h"
 
 struct pack {
     struct json json; /* the caller adds members to its object */

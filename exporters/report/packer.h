@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exporters/report/pack.h"
-#include "profile/chronicle.h"
+#include "profile/analysis/timeline.h"
 
 struct packer {
     struct pack *pack;

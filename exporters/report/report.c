@@ -1,10 +1,10 @@
 #include "exporters/report/report.h"
 
+#include "exporters/common/svg.h"
 #include "exporters/report/branches.h"
 #include "exporters/report/code.h"
 #include "exporters/report/events.h"
 #include "exporters/report/stacks.h"
-#include "exporters/svg.h"
 
 /* The browser itself sees to it that nothing is fetched, and that no text is parsed as markup. */
 #define POLICY                                                                             \

@@ -1,6 +1,6 @@
 #include "exporters/report/stacks.h"
 
-#include "profile/partition.h"
+#include "profile/analysis/stats/partition.h"
 
 static u64 value_of(const struct packer *self, u32 event, struct weight weight)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exporters/report/packer.h"
-#include "profile/outline.h"
+#include "profile/analysis/pruned_tree.h"
 
 void pack_stacks(const struct packer *packer, const struct outline *outline,
                  const struct chronicle *chronicle);

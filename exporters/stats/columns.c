@@ -1,8 +1,8 @@
 /* Each block of columns has a function for its headings, and next to it one for a row's cells. */
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/text.h"
-#include "exporters/stats/sheet.h"
-#include "profile/comparison.h"
+#include "exporters/stats/stats_table.h"
+#include "profile/analysis/compare/comparison.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "exporters/stats/sheet.h"
-#include "profile/comparison.h"
+#include "exporters/stats/stats_table.h"
+#include "profile/analysis/compare/comparison.h"
 
 #define LETTERS 26
 

@@ -1,9 +1,9 @@
 /* Call-chain statistics, and how they differ from a baseline's, as a table, CSV or JSON. */
 #pragma once
 
-#include "exporters/grid.h"
-#include "profile/partition.h"
-#include "profile/stats.h"
+#include "exporters/common/grid.h"
+#include "profile/analysis/stats/partition.h"
+#include "profile/analysis/stats/stats.h"
 
 struct stats_options {
     const struct stats_keys *keys;

@@ -1,7 +1,7 @@
 #include "parser/perfdata/dispatch.h"
 
-#include "parser/perfdata/header_records.h"
-#include "parser/perfdata/side_band.h"
+#include "parser/perfdata/header/header_records.h"
+#include "parser/perfdata/sideband.h"
 
 #define CORRUPT "a record's fields do not fit in it"
 

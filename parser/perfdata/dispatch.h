@@ -6,7 +6,7 @@
 #pragma once
 
 #include "parser/perfdata/deferred.h"
-#include "parser/perfdata/lost_records.h"
+#include "parser/perfdata/framing/lost_records.h"
 #include "parser/perfdata/perfdata.h"
 #include "parser/perfdata/sample.h"
 

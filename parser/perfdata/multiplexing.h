@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "parser/perfdata/event.h"
+#include "parser/perfdata/header/event.h"
 #include "parser/perfdata/read_field.h"
 #include "parser/perfdata/record.h"
 

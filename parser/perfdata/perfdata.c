@@ -1,10 +1,10 @@
 #include "parser/perfdata/perfdata.h"
 
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/text.h"
 #include "parser/perfdata/dispatch.h"
-#include "parser/perfdata/file_header.h"
-#include "parser/perfdata/pipe_copy.h"
+#include "parser/perfdata/framing/pipe_copy.h"
+#include "parser/perfdata/header/file_header.h"
 
 static bool has_magic(struct span start, const char *magic)
 {

@@ -11,10 +11,10 @@
  */
 #pragma once
 
-#include "parser/perfdata/container.h"
-#include "parser/perfdata/header.h"
+#include "parser/perfdata/framing/container.h"
+#include "parser/perfdata/framing/stream.h"
+#include "parser/perfdata/header/header.h"
 #include "parser/perfdata/multiplexing.h"
-#include "parser/perfdata/stream.h"
 #include "parser/perfdata/throttling.h"
 #include "parser/perfdata/trace.h"
 

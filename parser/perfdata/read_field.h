@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "parser/perfdata/event.h"
+#include "parser/perfdata/header/event.h"
 #include "parser/perfdata/record.h"
 
 struct counter_value {

@@ -1,7 +1,7 @@
 /* Decodes SAMPLE records. A sample borrows from the bytes of its record and from the swap space. */
 #pragma once
 
-#include "parser/perfdata/event.h"
+#include "parser/perfdata/header/event.h"
 #include "parser/perfdata/record.h"
 
 /* Where the words of an other-endian record are turned around. */

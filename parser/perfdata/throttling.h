@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "parser/perfdata/side_band.h"
+#include "parser/perfdata/sideband.h"
 
 /* Zeroed: nothing has been throttled. */
 struct throttling {

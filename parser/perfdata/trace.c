@@ -1,6 +1,6 @@
 #include "parser/perfdata/trace.h"
 
-#include "base/file.h"
+#include "base/io/file.h"
 
 #include <unistd.h>
 

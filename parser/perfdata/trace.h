@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "parser/perfdata/side_band.h"
-#include "parser/perfdata/stream.h"
+#include "parser/perfdata/framing/stream.h"
+#include "parser/perfdata/sideband.h"
 #include "parser/pt/flow.h"
 
 /* One for each CPU, or with `perf record --per-thread` for each thread. */

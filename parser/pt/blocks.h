@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "base/arena.h"
-#include "base/table.h"
+#include "base/containers/arena.h"
+#include "base/containers/table.h"
 #include "parser/pt/world.h"
 
 #include <pthread.h>

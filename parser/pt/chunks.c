@@ -1,6 +1,6 @@
 #include "parser/pt/chunks.h"
 
-#include "base/file.h"
+#include "base/io/file.h"
 
 #include <errno.h>
 

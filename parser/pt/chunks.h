@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 #include "parser/pt/clock.h"
 
 /* Some of a buffer's bytes, as they lie in a file. */

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "base/out.h"
+#include "base/io/out.h"
 
 #define PT_PSB_SIZE 16
 #define PT_SHORT_TNT_BITS 6

@@ -1,6 +1,6 @@
 #include "parser/pt/walker.h"
 
-#include "base/prefetch.h"
+#include "base/containers/prefetch.h"
 
 /* A step's counts have 32 bits, and one packet adds far less than the rest of them. */
 #define MOST_IN_A_STEP BIT(30)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/gap.h"
+#include "base/cause.h"
 #include "base/x86.h"
 
 /* One thread's stay on a CPU, with the code that it saw. */

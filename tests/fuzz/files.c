@@ -3,7 +3,7 @@
  * that parsed values do their harm. The input's size chooses the command, so a finding is a plain
  * file of its format.
  */
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/memory.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -14,7 +14,7 @@ FUZZER_OBJECTS := $(call objects_of,$(wildcard tests/fuzz/*.c))
 -include $(FUZZER_OBJECTS:.o=.d)
 
 $(BUILD)/fuzzer: $(FUZZER_OBJECTS) $(LIBRARY_OBJECTS) \
-                 $(filter-out %/cli/main.o %/cli/status_line.o,$(CLI_OBJECTS))
+                 $(filter-out %/cli/main.o %/cli/terminal/status_line.o,$(CLI_OBJECTS))
 	$(LINK) -fsanitize=fuzzer $(ALL_LIBS)
 
 $(BUILD)/targets/made: $(wildcard tests/fuzz/*.py tests/support/*.py) | $(BUILD)/perfconv

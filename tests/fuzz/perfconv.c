@@ -1,11 +1,11 @@
-/* perfconv without its process. This stands in for cli/main.c and cli/status_line.c. */
-#include "base/file.h"
+/* perfconv without its process. This stands in for cli/main.c and cli/terminal/status_line.c. */
+#include "base/io/file.h"
 #include "base/text.h"
-#include "cli/arguments.h"
-#include "cli/commands.h"
-#include "cli/convert.h"
-#include "cli/messages.h"
-#include "cli/status_line.h"
+#include "cli/args/arguments.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/convert.h"
+#include "cli/terminal/messages.h"
+#include "cli/terminal/status_line.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <expat.h>

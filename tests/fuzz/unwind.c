@@ -1,10 +1,11 @@
 /*
- * The stack walk, under any rules that symbolize/cfi.c could give. An input is an architecture,
- * the sampled registers, a few rules, and then the stack. A frame's address chooses its rule.
+ * The stack walk, under any rules that symbolize/unwind/cfi.c could give. An input is an
+ * architecture, the sampled registers, a few rules, and then the stack. A frame's address chooses
+ * its rule.
  */
-#include "symbolize/unwind.h"
+#include "symbolize/unwind/unwind.h"
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
 #include "base/cursor.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -14,9 +14,9 @@ LAYERS: dict[str, set[str]] = {
     "parser": {"base", "proto"},
     "symbolize": {"base"},
     "profile": {"base"},
-    "profile/load": {"base", "profile", "parser", "symbolize"},
+    "load": {"base", "profile", "parser", "symbolize"},
     "exporters": {"base", "proto", "profile"},
-    "cli": {"base", "proto", "parser", "symbolize", "profile", "profile/load", "exporters"},
+    "cli": {"base", "proto", "parser", "symbolize", "profile", "load", "exporters"},
 }
 
 LITERAL_OR_COMMENT = re.compile(r'''"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|/\*.*?\*/|//[^\n]*''',

@@ -1,6 +1,6 @@
 #include "tests/tracer/fail.h"
 
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/memory.h"
 
 #include <errno.h>

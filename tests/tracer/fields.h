@@ -1,7 +1,7 @@
 /* Appends the fields of perf's records to a buffer in memory. */
 #pragma once
 
-#include "base/out.h"
+#include "base/io/out.h"
 
 #include <linux/perf_event.h>
 

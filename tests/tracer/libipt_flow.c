@@ -4,7 +4,7 @@
  * Prints the address of each instruction that libipt finds in a file of raw packets, given the
  * mapped code. An error is a line that starts with "error", after which it goes on at the next PSB.
  */
-#include "base/file.h"
+#include "base/io/file.h"
 #include "tests/tracer/fail.h"
 
 #include <intel-pt.h>

@@ -1,7 +1,7 @@
 /* Reads and writes the records of a step log. */
 #pragma once
 
-#include "base/out.h"
+#include "base/io/out.h"
 #include "tests/tracer/log_format.h"
 
 /* The body is padded with zeros to whole words. */

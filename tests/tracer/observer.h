@@ -1,7 +1,7 @@
 /* Puts what the stepper sees into the step log, telling each instruction and mapping once. */
 #pragma once
 
-#include "base/table.h"
+#include "base/containers/table.h"
 #include "tests/tracer/instruction.h"
 #include "tests/tracer/log.h"
 #include "tests/tracer/proc.h"

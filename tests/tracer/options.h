@@ -1,7 +1,7 @@
 /* How the encoder is to trace. tests/support/pt.py explains each option. */
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 
 enum timing { TIMING_NONE, TIMING_TSC, TIMING_MTC, TIMING_CYC };
 

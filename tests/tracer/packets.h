@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/out.h"
+#include "base/io/out.h"
 #include "tests/tracer/options.h"
 
 #define NO_IP UINT64_MAX

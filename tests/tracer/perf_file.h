@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/build_id.h"
-#include "base/out.h"
+#include "base/io/out.h"
 #include "tests/tracer/log_format.h"
 #include "tests/tracer/options.h"
 

@@ -1,7 +1,7 @@
 /* What /proc says about a traced thread. One that has just been killed has nothing to say. */
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 #include "tests/tracer/log_format.h"
 
 #define NAME_SIZE 16

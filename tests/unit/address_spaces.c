@@ -1,4 +1,4 @@
-#include "symbolize/address_space.h"
+#include "symbolize/maps/address_space.h"
 #include "tests/unit/unit.h"
 
 #define ADDRESSES 64

@@ -1,7 +1,7 @@
 #include "base/cursor.h"
-#include "base/decompress.h"
-#include "base/gzip.h"
-#include "base/lines.h"
+#include "base/io/decompress.h"
+#include "base/io/gzip.h"
+#include "base/io/lines.h"
 #include "base/text.h"
 #include "tests/unit/unit.h"
 

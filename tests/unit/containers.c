@@ -1,7 +1,7 @@
-#include "base/interner.h"
+#include "base/containers/interner.h"
+#include "base/containers/prefix_tree.h"
+#include "base/containers/radix_sort.h"
 #include "base/pool.h"
-#include "base/prefix_tree.h"
-#include "base/radix_sort.h"
 #include "tests/unit/unit.h"
 
 TEST(a_table_keeps_its_ids_as_it_grows)

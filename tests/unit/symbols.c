@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "symbolize/code_ranges.h"
-#include "symbolize/demangle.h"
-#include "symbolize/symtab.h"
+#include "symbolize/elf/demangle.h"
+#include "symbolize/elf/symtab.h"
+#include "symbolize/jit/code_ranges.h"
 #include "tests/unit/unit.h"
 
 static const char *name_at(const struct symtab *symtab, u64 addr)

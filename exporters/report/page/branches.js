@@ -105,7 +105,7 @@ function areOneEdge({ ways, ends }, a, b, isByAddress) {
 }
 
 /**
- * The most taken edges, as profile/edges.c sums them.
+ * The most taken edges, as profile/analysis/edges.c sums them.
  * @param {Measure} measure
  * @param {Branches} branches
  * @param {string[]} names of functions

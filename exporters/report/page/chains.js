@@ -1,4 +1,4 @@
-// What profile/chains.c finds, of the chains that the selection keeps.
+// What profile/analysis/chains.c finds, of the chains that the selection keeps.
 import { eachStack, matchingEnds, noCounts } from "./branches.js";
 import { joinTwins, keysTo, sumByKey, sumSubtrees, translateKeys } from "./forest.js";
 import { rememberingLast } from "./memory.js";

@@ -1,4 +1,4 @@
-// How a function's cost differs from the reference's, by the rule of profile/comparison.h.
+// How a function's cost differs from the reference's, by the rule of profile/analysis/compare/comparison.h.
 
 /** @import { CostKind, Measure } from "./measure.js" */
 

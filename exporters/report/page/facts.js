@@ -48,7 +48,7 @@
 /** @typedef {Counts & Named} Group */
 
 /**
- * As profile/chains.h has them.
+ * As profile/analysis/chains.h has them.
  * @typedef {object} ChainSums
  * @property {number} chains
  * @property {number} emptyStacks

@@ -1,5 +1,5 @@
 // The hits of each instruction under the selection, and their working sets and cells. These follow
-// profile/heat.c, which found the instructions and put them in order.
+// profile/analysis/heat.c, which found the instructions and put them in order.
 import { Measure } from "./measure.js";
 
 /** @import { Job } from "./model.js" */

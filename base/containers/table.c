@@ -1,0 +1,22 @@
+#include "base/containers/table.h"
+
+void hash_index_grow(struct hash_index *index, size_t count)
+{
+    if (count >= NO_ID / 2)
+        out_of_memory();
+    size_t size = 16;
+    while (count * 4 > (size - 1) * 3)
+        size *= 2;
+
+    struct hash_index grown = {NEW_ARRAY(struct hash_slot, size), size - 1};
+    for (size_t i = 0; index->slots && i <= index->mask; i++) {
+        if (!index->slots[i].id_plus_one)
+            continue;
+        size_t probe = index->slots[i].hash;
+        while (grown.slots[probe & grown.mask].id_plus_one)
+            probe++;
+        grown.slots[probe & grown.mask] = index->slots[i];
+    }
+    free(index->slots);
+    *index = grown;
+}

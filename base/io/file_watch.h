@@ -1,0 +1,41 @@
+/*
+ * Notices files that are overwritten while they are being read.
+ *
+ * A mapping shows each write to its file at once, and reading beyond the file's new end raises
+ * SIGBUS. Copying would be safe, but most of a large binary is never read. So files stay mapped,
+ * and are checked afterwards: whatever was worked out from one that changed must be thrown away.
+ * A file that is deleted, or replaced by a rename, has not changed, since its mapping lives on.
+ *
+ * Mappings and signals belong to the whole process, so there is one list of watches. Thread-safe.
+ */
+#pragma once
+
+#include "base/containers/interner.h"
+
+#include <sys/stat.h>
+
+/* Whether two results of stat() for one file show that it has been written to between them. */
+bool file_was_written(const struct stat *before, const struct stat *after);
+
+/* `status` is from when the file was opened. */
+struct file_watch *file_watch_begin(const char *path, const struct stat *status);
+
+/* Notes a change if there was one. `watch` may be NULL. */
+void file_watch_end(struct file_watch *watch);
+
+/* For a file that a library maps by itself, with no telling for how long. */
+void file_watch_until_changed(const char *path, const struct stat *status);
+
+/* For a reader that has found a change in its own way. */
+void file_watch_note_change(const char *path);
+
+/* Moves the paths of all that changed since the last call into a zeroed interner. */
+void file_watch_take_changes(struct interner *paths);
+
+/* The rest is for signal handlers. */
+
+/* Puts a page of zeros where a mapped file has lost its bytes. Returns false if it cannot. */
+bool file_watch_replace_lost_page(void *address);
+
+/* The path of some file that has changed, or NULL. The program must end after this call. */
+const char *file_watch_explain_crash(void);

@@ -1,0 +1,34 @@
+#include "base/io/lines.h"
+
+#include "base/text.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct lines lines_of(struct out *text)
+{
+    text_decode_utf16(text);
+    char *end = out_room(text, 1);
+    return (struct lines){.rest = text->bytes, .end = end};
+}
+
+char *lines_next(struct lines *lines)
+{
+    char *line = lines->rest;
+    while (line < lines->end && !*line) /* a hole in the file, or a line that was cut before */
+        line++;
+    if (line >= lines->end)
+        return NULL;
+    *lines->end = '\0';
+    char *stop = line + strcspn(line, "\r\n");
+    lines->rest = stop + (stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
+    lines->number++;
+
+    while (stop > line && text_is_blank(stop[-1]))
+        stop--;
+    *stop = '\0';
+    if (text_starts(line, BYTE_ORDER_MARK))
+        line += strlen(BYTE_ORDER_MARK);
+    while (text_is_blank(*line))
+        line++;
+    return line;
+}

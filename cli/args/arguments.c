@@ -1,0 +1,212 @@
+#include "cli/args/arguments.h"
+
+#include "base/io/file.h"
+#include "base/text.h"
+#include "cli/args/combinations.h"
+#include "cli/args/defaults.h"
+#include "cli/batch/parts.h"
+#include "cli/commands/commands.h"
+
+#include <unistd.h>
+
+struct parser {
+    struct request *request;
+    char **next, **end;
+    given_options seen;
+};
+
+static const struct option *find_option(const char *name, size_t size, bool is_long)
+{
+    for (const struct option *option = options; option < options + option_count; option++) {
+        if (option->name &&
+            (is_long ? strlen(option->name) == size && strncmp(option->name, name, size) == 0
+                     : option->letter == *name))
+            return option;
+    }
+    return NULL;
+}
+
+/* Whether `typed` is the start of `name`, or a letter wrong, lacking, added or out of turn. */
+static bool is_slip_for(const char *typed, const char *name)
+{
+    if (strlen(typed) < 2)
+        return false;
+    while (*typed && *typed == *name)
+        typed++, name++;
+    if (!*typed || !*name)
+        return strlen(typed) <= 1;
+    return text_equal(typed + 1, name + 1) || text_equal(typed, name + 1) ||
+           text_equal(typed + 1, name) ||
+           (typed[0] == name[1] && typed[1] == name[0] && text_equal(typed + 2, name + 2));
+}
+
+static struct error *unknown_option(const struct command *command, const char *argument)
+{
+    const char *name = argument + strspn(argument, "-");
+    char *typed = mem_printf("%.*s", (int)strcspn(name, "="), name);
+    const struct option *meant = NULL;
+    for (const struct option *option = options; !meant && option < options + option_count;
+         option++) {
+        if (option->set && is_slip_for(typed, option->name) &&
+            (!command || (option->commands & command_bit(command))))
+            meant = option;
+    }
+    free(typed);
+    return meant ? usage_error("there is no option %s; did you mean --%s?", argument, meant->name)
+                 : usage_error("there is no option %s; `perfconv %s --help` lists them", argument,
+                               command ? command->name : "COMMAND");
+}
+
+static struct error *unknown_command(const char *word)
+{
+    if (access(word, F_OK) == 0)
+        return usage_error("say what to make of %s, as in `perfconv flamegraph %s`; `perfconv "
+                           "--help` lists the commands",
+                           word, word);
+    for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
+        if (is_slip_for(word, command->name))
+            return usage_error("there is no command '%s'; did you mean %s?", word, command->name);
+    }
+    return usage_error("there is no command '%s'; `perfconv --help` lists them", word);
+}
+
+/* In perf, --pid and --tid are filters. Here they are stackcollapse-perf.pl's. */
+static bool is_mistaken_filter(const struct parser *self, const struct option *option,
+                               const char *attached)
+{
+    if (!text_equal(option->name, "pid") && !text_equal(option->name, "tid"))
+        return false;
+    const char *next = self->next < self->end ? *self->next : "";
+    return attached || (*next && !next[strspn(next, "0123456789,")] && access(next, F_OK) != 0);
+}
+
+static struct error *apply(struct parser *self, const struct option *option, const char *value)
+{
+    if (!option->set)
+        return usage_error("--%s is not supported: %s", option->name, option->help);
+    if (is_mistaken_filter(self, option, value))
+        return usage_error("--%s takes no value, and only labels stacks; to filter, use --%ss",
+                           option->name, option->name);
+    if (value && !option->value_name)
+        return usage_error("--%s takes no value", option->name);
+    if (!value && option->value_name) {
+        if (self->next == self->end)
+            return usage_error("--%s needs a value: --%s %s", option->name, option->name,
+                               option->value_name);
+        value = *self->next++;
+    }
+    vec_push(&self->seen, {option, value});
+    const char *wanted = option->set(self->request, option, value);
+    return wanted ? usage_error("--%s cannot be '%s'; it takes %s", option->name, value, wanted)
+                  : NULL;
+}
+
+static struct error *parse_option(struct parser *self, const char *argument)
+{
+    /* Perl's tools take a long option with one dash too. */
+    const char *name = argument + (argument[1] == '-' ? 2 : 1), *equals = strchr(name, '=');
+    const struct option *option = find_option(name, strcspn(name, "="), true);
+    if (option)
+        return apply(self, option, equals ? equals + 1 : NULL);
+
+    struct error *error = NULL;
+    for (const char *letter = argument + 1; *letter && !error; letter++) {
+        option = find_option(letter, 1, false);
+        if (!option)
+            return unknown_option(self->request->command, argument);
+        if (option->value_name)
+            return apply(self, option, letter[1] ? letter + 1 : NULL);
+        error = apply(self, option, NULL);
+    }
+    return error;
+}
+
+static struct error *parse_word(struct request *request, const char *word)
+{
+    if (request->command) {
+        vec_push(&request->inputs, word);
+        return NULL;
+    }
+    for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
+        if (text_equal(word, command->name))
+            request->command = command;
+    }
+    request->wants_help |= text_equal(word, "help");
+    return request->command || text_equal(word, "help") ? NULL : unknown_command(word);
+}
+
+static struct error *check_options_apply(const struct parser *self)
+{
+    const struct request *request = self->request;
+    const struct command *command = request->command;
+    vec_foreach (seen, &self->seen) {
+        const struct option *option = seen->option;
+        if (!is_option_of(command, option->name))
+            return usage_error("--%s is an option of `%s`, not of `%s`", option->name,
+                               commands[__builtin_ctz(option->commands)].name, command->name);
+    }
+    return check_combinations(request);
+}
+
+static struct error *parse_as_perfconv(struct parser *self)
+{
+    struct request *request = self->request;
+    struct error *error = NULL;
+    for (bool only_words = false; !error && self->next < self->end;) {
+        const char *argument = *self->next++;
+        if (only_words || argument[0] != '-' || !argument[1])
+            error = parse_word(request, argument);
+        else if (text_equal(argument, "--"))
+            only_words = true;
+        else
+            error = parse_option(self, argument);
+    }
+    if (error || request->wants_help || request->wants_version)
+        return error;
+    if (!request->command)
+        return usage_error("name a command, such as folded, flamegraph, pprof or stats; `perfconv "
+                           "--help` tells more");
+    return request->command == &commands[COMMAND_BATCH] ? make_batch_parts(request, &self->seen)
+                                                        : check_options_apply(self);
+}
+
+/* In the original, -j accepts JIT mappings that are not aligned to pages. Here they always are. */
+static struct error *parse_as_perf_to_profile(struct request *request, int count, char **arguments)
+{
+    request->command = &commands[COMMAND_PPROF];
+    request->as_perf_to_profile = true;
+    request->wants_help =
+        count == 2 && (text_equal(arguments[1], "--help") || text_equal(arguments[1], "-h"));
+    request->wants_version = count == 2 && text_equal(arguments[1], "--version");
+    if (request->wants_help || request->wants_version)
+        return NULL;
+
+    bool overwrites = false, understood = true;
+    for (int letter; (letter = getopt(count, arguments, ":i:o:fj")) != -1;) {
+        if (letter == 'i')
+            vec_push(&request->inputs, optarg);
+        request->output = letter == 'o' ? optarg : request->output;
+        overwrites |= letter == 'f';
+        understood &= letter != '?' && letter != ':';
+    }
+    if (!understood || optind < count || !request->inputs.count || !request->output)
+        return usage_error("usage: perf_to_profile -i INPUT -o OUTPUT [-f] [-j]; `perfconv pprof` "
+                           "has more options");
+    if (!overwrites && access(request->output, F_OK) == 0)
+        return error_create(ERROR_SYSTEM, request->output,
+                            "it exists already; give -f to write over it");
+    return NULL;
+}
+
+struct error *parse_arguments(struct request *request, int count, char **arguments)
+{
+    request->prefix = "";
+    struct parser parser = {request, arguments + MIN(count, 1), arguments + count, {0}};
+    struct error *error = count && text_equal(path_base(arguments[0]), "perf_to_profile")
+                              ? parse_as_perf_to_profile(request, count, arguments)
+                              : parse_as_perfconv(&parser);
+    vec_deinit(&parser.seen);
+    if (!error && request->command)
+        fill_defaults(request);
+    return error;
+}

@@ -1,0 +1,385 @@
+#include "cli/args/values.h"
+
+#include "base/text.h"
+#include "cli/commands/commands.h"
+
+#include <strings.h>
+
+#define DIGITS "0123456789"
+#define LARGEST_AMOUNT 1e6
+#define LONGEST_ID_RANGE 65536
+#define THREAD_LIMIT 256
+
+/* Every setter has these parameters, and few use them all. */
+#define SETTER(name)                                                      \
+    const char *name(__attribute__((unused)) struct request *request,     \
+                     __attribute__((unused)) const struct option *option, \
+                     __attribute__((unused)) const char *value)
+
+#define FIELD(Type) (*(Type *)((char *)request + option->field))
+
+/* Reads a number that is not negative, and moves past it. */
+static bool take_number(const char **at, double *number)
+{
+    char *end;
+    if (!**at || !strchr(DIGITS ".", **at))
+        return false;
+    *number = strtod(*at, &end);
+    bool read = end != *at && *number <= 1e30;
+    *at = end;
+    return read;
+}
+
+static bool take_whole(const char **at, u64 limit, u64 *number)
+{
+    size_t digits = strspn(*at, DIGITS);
+    *number = strtoull(*at, NULL, 10);
+    *at += digits;
+    return digits && *number <= limit;
+}
+
+static bool take(const char **at, const char *text)
+{
+    *at += strspn(*at, " ");
+    bool matches = text_starts(*at, text);
+    *at += matches ? strlen(text) : 0;
+    *at += strspn(*at, " ");
+    return matches;
+}
+
+/* The place of `value` among `names`, or -1. */
+static int choice(const char *value, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (names[i] && text_equal(value, names[i]))
+            return (int)i;
+    }
+    return -1;
+}
+
+#define CHOICE(value, ...)                            \
+    choice(value, (const char *const[]){__VA_ARGS__}, \
+           ARRAY_SIZE(((const char *const[]){__VA_ARGS__})))
+
+/* Those that serve several options, each with its own field. */
+
+SETTER(set_nothing)
+{
+    return NULL;
+}
+
+SETTER(set_flag)
+{
+    FIELD(bool) = true;
+    return NULL;
+}
+
+SETTER(set_text)
+{
+    FIELD(const char *) = value;
+    return NULL;
+}
+
+SETTER(add_text)
+{
+    vec_push(&FIELD(text_list), value);
+    return NULL;
+}
+
+SETTER(set_large_amount)
+{
+    return take_number(&value, &FIELD(double)) && !*value && FIELD(double) > 0 ? NULL
+                                                                               : "a number above 0";
+}
+
+SETTER(set_amount)
+{
+    return set_large_amount(request, option, value) || FIELD(double) > LARGEST_AMOUNT ||
+                   FIELD(double) < 0.01
+               ? "a number from 0.01 to a million"
+               : NULL;
+}
+
+SETTER(set_frame_height)
+{
+    return set_amount(request, option, value) || FIELD(double) < 2 ? "a number from 2 to a million"
+                                                                   : NULL;
+}
+
+SETTER(add_ids)
+{
+    do {
+        u64 first, last;
+        if (!take_whole(&value, INT32_MAX, &first))
+            return "numbers with commas between them";
+        last = first;
+        if (take(&value, "-") &&
+            (!take_whole(&value, MIN(first + LONGEST_ID_RANGE, INT32_MAX), &last) || last < first))
+            return "numbers, or ranges such as 4-7";
+        for (u64 id = first; id <= last; id++)
+            vec_push(&FIELD(id_list), (i32)id);
+    } while (take(&value, ","));
+    return *value ? "numbers with commas between them" : NULL;
+}
+
+SETTER(add_pattern)
+{
+    return pattern_add(&FIELD(struct pattern), value)
+               ? NULL
+               : "a regular expression, with \\ before any of .[()*+?{|^$ that is meant as itself";
+}
+
+/* What is read. */
+
+SETTER(add_formats)
+{
+    const char *wanted =
+        "commands other than trace and batch, such as folded,flamegraph,pprof,stats";
+    do {
+        size_t i = 0;
+        while (i < COMMAND_COUNT &&
+               !((commands[i].write || i == COMMAND_REPORT) && take(&value, commands[i].name)))
+            i++;
+        if (i == COMMAND_COUNT)
+            return wanted;
+        request->batch.formats |= BIT(i);
+    } while (take(&value, ","));
+    return *value ? wanted : NULL;
+}
+
+SETTER(set_weight)
+{
+    int chosen = CHOICE(value, "period", "samples");
+    request->by_samples = chosen == 1;
+    return chosen < 0 ? "period or samples" : NULL;
+}
+
+SETTER(set_counts)
+{
+    request->load.folded_counts = CHOICE(value, "1", "2") + 1;
+    return request->load.folded_counts ? NULL : "1 or 2";
+}
+
+SETTER(add_comms)
+{
+    do {
+        size_t size = strcspn(value, ",");
+        if (!size)
+            return "names with commas between them";
+        vec_push(&request->load.filter.comms, mem_printf("%.*s", (int)size, value));
+        value += size;
+    } while (*value++);
+    return NULL;
+}
+
+static bool take_bound(const char **at, struct time_bound *bound)
+{
+    *bound = (struct time_bound){.given = **at && **at != ','};
+    if (bound->given && !take_number(at, &bound->value))
+        return false;
+    bound->is_percent = bound->given && take(at, "%");
+    return !bound->is_percent || bound->value <= 100;
+}
+
+SETTER(set_time)
+{
+    struct time_bound *start = &request->load.filter.start, *end = &request->load.filter.end;
+    if (!take_bound(&value, start) || !take(&value, ",") || !take_bound(&value, end) || *value)
+        return "START,END in seconds or percent, such as 1.5,3 or 50%,";
+    bool comparable = start->given && end->given && start->is_percent == end->is_percent;
+    return comparable && start->value >= end->value ? "a START that is before its END" : NULL;
+}
+
+SETTER(set_names)
+{
+    int chosen =
+        CHOICE(value, [NAMES_SHORT] = "short", [NAMES_FULL] = "full", [NAMES_MANGLED] = "mangled");
+    request->load.symbols.names = MAX(chosen, 0);
+    return chosen < 0 ? "short, full or mangled" : NULL;
+}
+
+/* Transforms and comparisons. */
+
+SETTER(set_granularity)
+{
+    int chosen = CHOICE(value, [GRAIN_ADDRESS] = "address", [GRAIN_LINE] = "line",
+                        [GRAIN_FUNCTION] = "function", [GRAIN_OBJECT] = "object");
+    request->transforms.granularity = MAX(chosen, 0);
+    return chosen < 0 ? "function, line, object or address" : NULL;
+}
+
+SETTER(set_root)
+{
+    int chosen = CHOICE(
+        value, [PARTS_NONE] = "none", [PARTS_THREAD_NAMES] = "thread", [PARTS_POOLS] = "pool",
+        [PARTS_PROCESSES] = "process", [PARTS_CPUS] = "cpu", [PARTS_INPUTS] = "input");
+    request->transforms.has_root = true;
+    request->transforms.root = MAX(chosen, 0);
+    return chosen < 0 ? "thread, pool, process, cpu, input or none" : NULL;
+}
+
+SETTER(set_sort)
+{
+    int chosen = CHOICE(value, [COST_SELF] = "self", [COST_TOTAL] = "total");
+    request->change = MAX(chosen, 0);
+    return chosen < 0 ? "self or total; --by chooses what a row is" : NULL;
+}
+
+SETTER(set_change)
+{
+    request->has_change = true;
+    return set_sort(request, option, value) ? "self or total" : NULL;
+}
+
+SETTER(add_condition)
+{
+    static const char *const measures[] = {[MEASURE_UNNAMED] = "unnamed",
+                                           [MEASURE_TRUNCATED] = "truncated",
+                                           [MEASURE_LOST] = "lost",
+                                           [MEASURE_GROWTH] = "growth"};
+    struct condition condition = {.text = value};
+    while (condition.measure < ARRAY_SIZE(measures) && !take(&value, measures[condition.measure]))
+        condition.measure++;
+    condition.or_equal = take(&value, ">=");
+    if (condition.measure == ARRAY_SIZE(measures) || !(condition.or_equal || take(&value, ">")) ||
+        !take_number(&value, &condition.percent) ||
+        !(take(&value, "%") || condition.percent == 0) || *value)
+        return "'unnamed>N%', 'truncated>N%', 'lost>N%' or 'growth>N%', in quotes";
+    vec_push(&request->conditions, condition);
+    return NULL;
+}
+
+/* Flamegraphs. */
+
+SETTER(set_all_marks)
+{
+    request->labels.mark_kernel = request->labels.mark_jit = request->labels.mark_inlined = true;
+    return NULL;
+}
+
+SETTER(set_min_width)
+{
+    struct flamegraph_options *picture = &request->flamegraph;
+    picture->has_min_width = take_number(&value, &picture->min_width);
+    picture->min_width_is_percent = take(&value, "%");
+    return picture->has_min_width && !*value ? NULL : "pixels or a percentage, such as 0.5 or 1%";
+}
+
+SETTER(set_palette)
+{
+    request->labels.categories = text_equal(value, "categories");
+    request->flamegraph.palette = palette_named(value);
+    return request->flamegraph.palette || request->labels.categories
+               ? NULL
+               : "kinds, categories, " NAMED_PALETTES;
+}
+
+SETTER(set_background)
+{
+    return background_parse(value, &request->flamegraph.background)
+               ? NULL
+               : "yellow, blue, green, grey or #rrggbb";
+}
+
+SETTER(set_encoding)
+{
+    return strcasecmp(value, "UTF-8") == 0 || strcasecmp(value, "UTF8") == 0
+               ? NULL
+               : "UTF-8; convert other input with iconv first";
+}
+
+/* Tables. */
+
+SETTER(set_keys)
+{
+    struct stats_keys *keys = &request->keys;
+    keys->count = 0;
+    do {
+        enum stats_key key = 0;
+        while (key < KEY_COUNT && !take(&value, stats_key_name(key)))
+            key++;
+        if (key == KEY_COUNT || stats_keys_have(keys, key))
+            return "some of " KEY_NAMES;
+        keys->list[keys->count++] = key;
+    } while (take(&value, ","));
+    return *value ? "some of " KEY_NAMES : NULL;
+}
+
+SETTER(set_across)
+{
+    int chosen = CHOICE(value, [PARTS_THREADS] = "threads", [PARTS_PROCESSES] = "processes",
+                        [PARTS_CPUS] = "cpus", [PARTS_INPUTS] = "inputs");
+    request->across = MAX(chosen, 0);
+    return chosen < 0 ? "threads, processes, cpus or inputs" : NULL;
+}
+
+SETTER(set_part)
+{
+    int chosen = CHOICE(value, [PART_SHARES] = "shares", [PART_PAIRS] = "pairs",
+                        [PART_CURVE] = "curve", [PART_FREQUENT] = "frequent");
+    request->part = MAX(chosen, 0);
+    return chosen < 0 ? "shares, pairs, curve or frequent" : NULL;
+}
+
+bool format_named(const char *name, enum format *format)
+{
+    int chosen = CHOICE(name, [FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv",
+                        [FORMAT_JSON] = "json", [FORMAT_SVG] = "svg");
+    if (chosen >= 0)
+        *format = chosen;
+    return chosen >= 0;
+}
+
+SETTER(set_format)
+{
+    request->has_format = format_named(value, &request->layout.format);
+    return request->has_format ? NULL : "table, csv or json, or svg for chains and heatmap";
+}
+
+SETTER(set_top)
+{
+    u64 top;
+    request->has_top = take_whole(&value, UINT32_MAX, &top) && !*value;
+    request->layout.top = top;
+    return request->has_top ? NULL : "a whole number";
+}
+
+SETTER(set_cell_size)
+{
+    bool is_sound =
+        take_whole(&value, UINT32_MAX, &request->cell_size) && !*value && request->cell_size;
+    return is_sound ? NULL : "a number of bytes, from 1";
+}
+
+/* The rest. */
+
+SETTER(add_source_map)
+{
+    if (value[0] == '=' || !strchr(value, '='))
+        return "FROM=TO, such as /build/app=src";
+    vec_push(&request->source_map, value);
+    request->embeds_source = true;
+    return NULL;
+}
+
+SETTER(set_report_limit)
+{
+    bool is_sound =
+        take_whole(&value, UINT32_MAX, &request->report_limit) && !*value && request->report_limit;
+    return is_sound ? NULL : "a whole number, from 1";
+}
+
+SETTER(set_view)
+{
+    request->view = CHOICE(option->name, [VIEW_CALLS] = "calls",
+                           [VIEW_INSTRUCTIONS] = "instructions", [VIEW_PACKETS] = "packets");
+    return NULL;
+}
+
+SETTER(set_threads)
+{
+    u64 threads;
+    bool read = take_whole(&value, UINT32_MAX, &threads) && !*value && threads;
+    request->threads = MIN(threads, THREAD_LIMIT);
+    return read ? NULL : "a whole number above 0";
+}

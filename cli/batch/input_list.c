@@ -1,0 +1,151 @@
+#include "cli/batch/input_list.h"
+
+#include "base/io/file.h"
+#include "base/io/file_stamp.h"
+#include "base/text.h"
+#include "cli/commands/commands.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+#define LIST_LIMIT (1024 * MIB)
+#define LONGEST_WORD 48
+#define HASH_DIGITS 12
+
+struct inode_key {
+    u64 device, inode;
+};
+
+void roster_deinit(struct roster *roster)
+{
+    vec_deinit(&roster->inputs);
+    interner_deinit(&roster->stems);
+    table_deinit(&roster->inodes);
+    arena_deinit(&roster->arena);
+}
+
+/* A link to a file stays a name of its own, since what lies beside an input can matter. */
+static char *absolute_path(const char *path)
+{
+    struct stat status;
+    if (text_equal(path, "-"))
+        return mem_strdup("/dev/stdin");
+    char *whole = stat(path, &status) == 0 && S_ISDIR(status.st_mode) ? realpath(path, NULL) : NULL;
+    if (whole)
+        return whole;
+    char *directory = path_directory(path), *real = realpath(directory, NULL);
+    whole = real ? mem_printf("%s/%s", text_equal(real, "/") ? "" : real, path_base(path))
+                 : mem_strdup(path);
+    free(real);
+    free(directory);
+    return whole;
+}
+
+/* With nothing that a shell or a file system could object to, or that would hide the file. */
+static void write_word(struct out *name, const char *word, size_t size)
+{
+    for (size_t i = 0; i < MIN(size, LONGEST_WORD); i++) {
+        bool is_plain = isalnum((u8)word[i]) || (i && strchr(".-", word[i]));
+        out_char(name, (char)(is_plain ? word[i] : '_'));
+    }
+    out_char(name, '-');
+}
+
+static char *stem_of(const char *directory, const char *absolute)
+{
+    struct out stem = {0};
+    const char *base = path_base(absolute);
+    out_printf(&stem, "%s%s", directory, text_ends(directory, "/") ? "" : "/");
+    if (text_starts(base, "perf.data") || text_equal(base, "data")) { /* which says too little */
+        char *parent = path_directory(absolute);
+        write_word(&stem, path_base(parent), strlen(path_base(parent)));
+        free(parent);
+    }
+    write_word(&stem, base, strlen(base) - (text_ends(base, ".data") ? strlen(".data") : 0));
+    out_printf(&stem, "%0*" PRIx64, HASH_DIGITS,
+               (u64)XXH3_64bits(absolute, strlen(absolute)) >> (64 - 4 * HASH_DIGITS));
+    out_string(&stem);
+    return stem.bytes;
+}
+
+static struct error *add_input(struct roster *roster, const char *directory, const char *path)
+{
+    char *absolute = absolute_path(path), *stem = stem_of(directory, absolute);
+    struct batch_input input = {arena_strdup(&roster->arena, path),
+                                arena_strdup(&roster->arena, absolute),
+                                arena_strdup(&roster->arena, stem)};
+    for (char *c = stem; *c; c++) /* as some file systems would have it */
+        *c = (char)tolower((u8)*c);
+    u32 place = intern(&roster->stems, stem);
+    free(absolute);
+    free(stem);
+
+    if (place < roster->inputs.count) {
+        const struct batch_input *earlier = &roster->inputs.items[place];
+        roster->repeats++;
+        return text_equal(earlier->absolute, input.absolute)
+                   ? NULL
+                   : error_create(ERROR_INPUT, path,
+                                  "by a rare chance its outputs would have the names of those of "
+                                  "%s; rename one of the two",
+                                  earlier->path);
+    }
+    vec_push(&roster->inputs, input);
+    struct file_stamp stamp = file_stamp_at(path);
+    if (stamp.inode)
+        table_intern(&roster->inodes, &(struct inode_key){stamp.device, stamp.inode});
+    return NULL;
+}
+
+/* Paths end in newlines; or, if there is a NUL anywhere, in those, as `find -print0` has them. */
+static struct error *add_listed(struct roster *roster, const char *directory, const char *list)
+{
+    struct out text = {0};
+    int failure = text_equal(list, "-") ? file_read_rest(STDIN_FILENO, &text, LIST_LIMIT)
+                                        : file_read_given(list, &text, LIST_LIMIT);
+    struct error *error =
+        failure ? error_from_errno(list, "read it for --files-from", failure) : NULL;
+    if (!error && text_starts(out_string(&text), "PERFILE2"))
+        error = error_create(ERROR_USAGE, list,
+                             "it is a recording, and --files-from takes a list of paths; name it "
+                             "without that option");
+
+    const char *separators = strlen(out_string(&text)) < text.size ? "" : "\r\n";
+    for (size_t at = 0, size; !error && at < text.size; at += size + 1) {
+        size = strcspn(text.bytes + at, separators);
+        text.bytes[at + size] = '\0';
+        error = size ? add_input(roster, directory, text.bytes + at) : NULL;
+    }
+    out_deinit(&text);
+    return error;
+}
+
+struct error *roster_read(struct roster *roster, const struct request *request)
+{
+    const struct batch_request *batch = &request->batch;
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < request->inputs.count; i++)
+        error = add_input(roster, batch->directory, request->inputs.items[i]);
+    for (size_t i = 0; !error && i < batch->lists.count; i++)
+        error = add_listed(roster, batch->directory, batch->lists.items[i]);
+    if (!error && !roster->inputs.count)
+        return error_create(ERROR_INPUT, batch->lists.items[0],
+                            "--files-from finds no paths in it; check what made the list");
+    return error;
+}
+
+bool roster_has_file(const struct roster *roster, const char *path)
+{
+    struct file_stamp stamp = file_stamp_at(path);
+    return table_find(&roster->inodes, &(struct inode_key){stamp.device, stamp.inode}) != NO_ID;
+}
+
+char *output_path(const struct batch_input *input, const struct request *part)
+{
+    static const char *const extensions[] = {
+        [FORMAT_TABLE] = "txt", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", [FORMAT_SVG] = "svg"};
+    const struct command *command = part->command;
+    return command->extension ? mem_printf("%s.%s", input->stem, command->extension)
+                              : mem_printf("%s.%s.%s", input->stem, command->name,
+                                           extensions[part->layout.format]);
+}

@@ -1,0 +1,232 @@
+#include "cli/batch/manifest.h"
+
+#include "base/io/directory.h"
+#include "base/io/file.h"
+#include "base/io/file_stamp.h"
+#include "base/text.h"
+#include "cli/commands/output.h"
+#include "symbolize/locate/search.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define RECEIPT_LIMIT (256 * MIB)
+#define NEW_DIRECTORY_MODE 0777
+#define DEPTH_LIMIT 32
+#define DEBUG_SUFFIX ".debug"
+
+static void add_bytes(struct digest *digest, const void *bytes, size_t size)
+{
+    digest->value = XXH3_64bits_withSeed(bytes, size, digest->value);
+}
+
+static void add_text(struct digest *digest, const char *text)
+{
+    add_bytes(digest, text ? text : "", text ? strlen(text) + 1 : 0);
+}
+
+static void add_file(struct digest *digest, const char *path)
+{
+    struct file_stamp stamp = file_stamp_at(path);
+    stamp.device = 0; /* which a reboot or another client of a file server may change */
+    add_text(digest, path);
+    add_bytes(digest, &stamp, sizeof stamp);
+    /* A new group or capability opens a file without changing it. */
+    bool is_readable = faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) == 0;
+    add_bytes(digest, &is_readable, sizeof is_readable);
+}
+
+static void check_is_settled(struct digest *digest, const char *path)
+{
+    struct file_stamp stamp = file_stamp_at(path);
+    digest->is_unsure |= !file_stamp_vouches_from(&stamp, digest->began);
+}
+
+/* A file, or all those beneath a directory. The path may be NULL. */
+static void add_tree(struct digest *digest, const char *path, int depth)
+{
+    struct stat status;
+    if (!path || (depth ? lstat(path, &status) : stat(path, &status)) != 0)
+        return;
+    digest->is_unsure |= !depth && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) {
+        add_file(digest, path);
+        check_is_settled(digest, path);
+    }
+    bool is_ignored =
+        depth && status.st_dev == digest->ignored.st_dev && status.st_ino == digest->ignored.st_ino;
+    if (!S_ISDIR(status.st_mode) || is_ignored || depth == DEPTH_LIMIT)
+        return;
+
+    struct directory directory;
+    directory_list(&directory, path);
+    vec_foreach (inner, &directory.paths)
+        add_tree(digest, *inner, depth + 1);
+    directory_deinit(&directory);
+}
+
+/* A file called `data` brings along the rest of its directory. */
+static void add_input(struct digest *digest, const char *path)
+{
+    char *directory = path_directory(path);
+    add_text(digest, path);
+    add_tree(digest, text_equal(path_base(path), "data") ? directory : path, 0);
+    digest->is_unsure |= text_equal(path, "-");
+    free(directory);
+}
+
+static struct error *make_directories(char *path)
+{
+    for (char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        char next = *end;
+        *end = '\0';
+        if (mkdir(path, NEW_DIRECTORY_MODE) != 0 && errno != EEXIST)
+            return error_from_errno(path, "make this directory", errno);
+        *end = next;
+    }
+    return NULL;
+}
+
+struct error *receipts_prepare(struct digest *shared, const struct request *request)
+{
+    const struct symbol_options *symbols = &request->load.symbols;
+    char *folder = mem_printf("%s/" RECEIPT_FOLDER, request->batch.directory);
+    struct error *error = output_check_chosen_path(folder, S_IFDIR);
+    if (!error)
+        error = make_directories(folder);
+    free(folder);
+    if (error)
+        return error;
+
+    *shared = (struct digest){.value = geteuid(), .began = file_clock_now()};
+    stat(request->batch.directory, &shared->ignored);
+    add_bytes(shared, request->batch.settings.bytes, request->batch.settings.size);
+    add_text(shared, getenv("HOME"));
+    add_file(shared, "/proc/self/exe");
+    add_tree(shared, symbols->kallsyms, 0);
+    add_tree(shared, symbols->vmlinux, 0);
+    add_tree(shared, request->categories, 0);
+    vec_foreach (directory, &symbols->search)
+        add_tree(shared, *directory, 0);
+    vec_foreach (base, &request->bases)
+        add_input(shared, *base);
+    shared->is_unsure |= request->keeps_palette; /* which each flamegraph changes for the next */
+    shared->is_unsure |= request->embeds_source; /* those files are not watched */
+    return NULL;
+}
+
+void receipt_init(struct receipt *receipt, const struct digest *shared,
+                  const struct batch_input *input)
+{
+    const char *name = path_base(input->stem);
+    *receipt = (struct receipt){
+        .path =
+            mem_printf("%.*s" RECEIPT_FOLDER "/%s", (int)(name - input->stem), input->stem, name),
+        .premises = *shared,
+    };
+    receipt->premises.began = file_clock_now();
+    add_input(&receipt->premises, input->path);
+}
+
+void receipt_deinit(struct receipt *receipt)
+{
+    free(receipt->path);
+    interner_deinit(&receipt->watched);
+    name_counts_deinit(&receipt->report_names);
+}
+
+/* On disk it is the digest in hex and then the paths, each with a NUL after it. */
+bool receipt_holds(const struct receipt *receipt)
+{
+    struct digest digest = receipt->premises;
+    struct out text = {0};
+    bool holds = !digest.is_unsure && file_read_whole(receipt->path, &text, RECEIPT_LIMIT) == 0;
+    const char *start = out_string(&text);
+    for (size_t at = strlen(start) + 1; holds && at < text.size; at += strlen(start + at) + 1)
+        add_file(&digest, start + at);
+    holds = holds && strtoull(start, NULL, 16) == digest.value;
+    out_deinit(&text);
+    return holds;
+}
+
+struct error *receipt_withdraw(const struct receipt *receipt)
+{
+    return unlink(receipt->path) == 0 || errno == ENOENT
+               ? NULL
+               : error_from_errno(receipt->path, "remove it", errno);
+}
+
+static void watch_source(struct receipt *receipt, const char *path)
+{
+    size_t count = receipt->watched.entries.count;
+    if (intern(&receipt->watched, path) == count)
+        check_is_settled(&receipt->premises, path);
+}
+
+/* Other users' processes are closed to most, which is no loss if the file was found elsewhere. */
+static bool was_withheld(const struct object_report *report, const struct search_step *step)
+{
+    return text_equal(step->outcome, search_outcome(GAP_RESTRICTED)) ||
+           (text_equal(step->outcome, search_outcome(GAP_UNREADABLE)) && !report->symbols_from);
+}
+
+static void watch_step(struct receipt *receipt, const struct object_report *report,
+                       const struct search_step *step)
+{
+    /* A download that failed may yet succeed. */
+    receipt->premises.is_unsure |= text_equal(step->path, "debuginfod");
+    if (text_starts(step->path, "/proc/")) {
+        /* What it gave can only be lost, but what it withheld it may give the next time. */
+        receipt->premises.is_unsure |= was_withheld(report, step);
+        return;
+    }
+    watch_source(receipt, step->path);
+    if (strstr(step->path, "/.build-id/") && text_ends(step->path, DEBUG_SUFFIX)) {
+        /* This stands in the list for the entry beside it too, while that is missing. */
+        char *entry =
+            mem_printf("%.*s", (int)(strlen(step->path) - strlen(DEBUG_SUFFIX)), step->path);
+        watch_source(receipt, entry);
+        free(entry);
+    }
+}
+
+void receipt_watch_symbols(struct receipt *receipt, const struct profile *profile)
+{
+    vec_foreach (input, &profile->inputs) {
+        vec_foreach (report, &input->reports) {
+            /* It may be about a file that is in no list, such as a .dwo. */
+            receipt->premises.is_unsure |= report->caveat != NULL;
+            for (size_t i = 0; i < report->step_count; i++)
+                watch_step(receipt, report, &report->steps[i]);
+        }
+        vec_foreach (gap, &input->trace.gaps)
+            receipt->premises.is_unsure |= gap->object != NULL;
+    }
+}
+
+void receipt_watch_output(struct receipt *receipt, const char *path)
+{
+    intern(&receipt->watched, path);
+}
+
+struct error *receipt_write(const struct receipt *receipt)
+{
+    struct digest digest = receipt->premises;
+    if (digest.is_unsure)
+        return NULL;
+    vec_foreach (path, &receipt->watched.entries)
+        add_file(&digest, (const char *)path->bytes);
+
+    struct output output;
+    struct error *error = output_open(&output, receipt->path, false);
+    if (!error) {
+        struct out *out = output_begin(&output);
+        out_printf(out, "%016" PRIx64, digest.value);
+        out_char(out, '\0');
+        vec_foreach (path, &receipt->watched.entries)
+            out_bytes(out, path->bytes, path->size + 1);
+    }
+    return output_close(&output, error);
+}

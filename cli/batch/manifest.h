@@ -1,0 +1,48 @@
+/*
+ * Tells whether converting an input again would change anything.
+ *
+ * Each input that converts without a fault leaves a receipt: a list of paths, and one digest of the
+ * options, the program, the input, and the files at those paths. They are its outputs and every
+ * place where symbols were looked for, in vain too. It is up to date while the digest comes out the
+ * same. In any doubt there is no receipt.
+ */
+#pragma once
+
+#include "cli/batch/input_list.h"
+#include "cli/batch/name_counts.h"
+
+#include <sys/stat.h>
+
+#define RECEIPT_FOLDER ".perfconv"
+
+/* A hash of texts and of the stamps of files. */
+struct digest {
+    u64 value;
+    u64 began;           /* by file_clock_now() */
+    bool is_unsure;      /* something in it could change and leave it as it is */
+    struct stat ignored; /* the output directory, wherever it turns up */
+};
+
+struct receipt {
+    char *path;
+    struct digest premises; /* all that is known before converting */
+    struct interner watched;
+    struct name_counts report_names; /* of the profiles that a report has loaded for itself */
+};
+
+/* Makes the directories. `shared` gets what all the inputs' receipts depend on. */
+struct error *receipts_prepare(struct digest *shared, const struct request *request);
+
+void receipt_init(struct receipt *receipt, const struct digest *shared,
+                  const struct batch_input *input);
+void receipt_deinit(struct receipt *receipt);
+
+/* Whether the one from an earlier run still holds. */
+bool receipt_holds(const struct receipt *receipt);
+
+/* Comes before any output is touched. */
+struct error *receipt_withdraw(const struct receipt *receipt);
+
+void receipt_watch_symbols(struct receipt *receipt, const struct profile *profile);
+void receipt_watch_output(struct receipt *receipt, const char *path);
+struct error *receipt_write(const struct receipt *receipt);

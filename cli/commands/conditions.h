@@ -1,0 +1,23 @@
+/* Judges the conditions of --fail-if. */
+#pragma once
+
+#include "cli/args/request.h"
+#include "profile/analysis/cause_report.h"
+
+/* Of the inputs and of their baseline. A zeroed report stands for one that is not there. */
+struct gap_reports {
+    struct gap_report own, baseline;
+};
+
+bool condition_is_met(const struct condition *condition, double percent);
+
+/* Whether any holds. Says so for each that does. `selection` may be NULL. */
+bool conditions_hold(const struct request *request, const struct profile *profile,
+                     const struct selection *selection, const struct gap_reports *gaps);
+
+bool conditions_need_baseline(const struct request *request);
+
+/* Fails if a condition would pass over an input that lacks the event, or that the filters emptied.
+ */
+struct error *conditions_check_inputs(const struct request *request,
+                                      const struct selection *selection);

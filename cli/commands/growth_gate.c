@@ -1,0 +1,192 @@
+#include "cli/commands/growth_gate.h"
+
+#include "cli/commands/conditions.h"
+#include "cli/terminal/messages.h"
+#include "profile/analysis/compare/growth.h"
+#include "profile/analysis/compare/run_variance.h"
+
+#include <math.h>
+
+#define FUNCTIONS_SHOWN 5
+
+/* An ancestor with more of the whole than this is in most stacks, so naming it is no help. */
+#define COMMON_ANCESTOR_SHARE 0.75
+
+typedef VEC(const struct growth *) growth_list;
+
+static bool trips(const struct condition *condition, const struct growth *growth)
+{
+    return growth->excuse == EXCUSE_NONE && condition_is_met(condition, growth->percent);
+}
+
+static bool any_trips(const struct condition *condition, const struct growth_report *report)
+{
+    bool any = trips(condition, &report->whole);
+    vec_foreach (growth, &report->functions)
+        any |= trips(condition, growth);
+    return any;
+}
+
+/* The filters that choose samples by who ran where and when, and not by their functions. */
+static bool filters_contexts(const struct request *request)
+{
+    const struct filter *filter = &request->load.filter;
+    return filter->pids.count || filter->tids.count || filter->comms.count || filter->cpus.count ||
+           filter_has_time(filter);
+}
+
+/* The name of a run that has no samples left, which would count as one that cost nothing; or NULL.
+ */
+static const char *find_emptied_run(const struct selection *side)
+{
+    const struct profile *profile = side->profile;
+    struct weight *weights = weigh_runs(side);
+    const char *name = NULL;
+    for (size_t i = 0; !name && i < profile->inputs.count; i++) {
+        if (selection_has_run(side, &profile->inputs.items[i]) && weight_is_zero(weights[i]))
+            name = profile->inputs.items[i].name;
+    }
+    free(weights);
+    return name;
+}
+
+struct error *growth_check_filters(const struct request *request, const struct condition *condition,
+                                   const struct selection *selection)
+{
+    /* A side that --focus empties is no fault: the function is new, or is gone. */
+    if (!filters_contexts(request))
+        return NULL;
+    const char *name = find_emptied_run(selection);
+    name = name ? name : find_emptied_run(selection->baseline);
+    if (!name)
+        return NULL;
+
+    const struct filter *filter = &request->load.filter;
+    const char *remedy =
+        "`perfconv info` shows its duration, and `perfconv stats --by cpu` its CPUs";
+    if (filter->pids.count || filter->tids.count)
+        remedy = "ids differ from run to run, so give those of every run, or use --comms";
+    else if (filter->comms.count)
+        remedy = "give --comms the names of its threads too, with which `perfconv folded` starts "
+                 "each line";
+    struct out filters = {0};
+    write_filter_names(&filters, request);
+    struct error *error = error_create(
+        ERROR_INPUT, name, "no samples match the filters (%s), so --fail-if %s cannot judge it; %s",
+        out_string(&filters), condition->text, remedy);
+    out_deinit(&filters);
+    return error;
+}
+
+/*
+ * The functions that tripped the gate by their own growth. If there are none, the growth is spread
+ * over functions that are each under the limit. These are then named, after the innermost function
+ * that tripped it.
+ */
+static growth_list choose_functions(const struct condition *condition,
+                                    const struct growth_report *report)
+{
+    growth_list chosen = {0};
+    const struct growth *innermost = NULL;
+    vec_foreach (growth, &report->functions) {
+        if (!trips(condition, growth))
+            continue;
+        if (!growth->is_ancestor || condition_is_met(condition, growth->own_percent))
+            vec_push(&chosen, growth);
+        if (!innermost || growth->share < innermost->share)
+            innermost = growth;
+    }
+    if (chosen.count)
+        return chosen;
+    if (innermost &&
+        (!trips(condition, &report->whole) || innermost->share < COMMON_ANCESTOR_SHARE))
+        vec_push(&chosen, innermost);
+    vec_foreach (growth, &report->functions) {
+        if (growth->excuse == EXCUSE_NONE && !growth->is_ancestor)
+            vec_push(&chosen, growth);
+    }
+    return chosen;
+}
+
+static void say_growth(double percent, const char *name)
+{
+    if (isinf(percent))
+        say("      new  %s", name);
+    else
+        say("  %6.2f%%  %s", percent, name);
+}
+
+static void say_what_grew(const struct request *request, const struct condition *condition,
+                          const struct selection *selection, const struct growth_report *report)
+{
+    growth_list chosen = choose_functions(condition, report);
+    if (trips(condition, &report->whole) && !isinf(report->whole.percent))
+        say("%s--fail-if %s holds: the whole grew by %.2f%%%s", request->prefix, condition->text,
+            report->whole.percent,
+            chosen.count ? "; as a share of the baseline, these totals grew by"
+                         : ", and no one function stands out");
+    else
+        say("%s--fail-if %s holds: as a share of the baseline, these totals grew by",
+            request->prefix, condition->text);
+    for (size_t i = 0; i < MIN(chosen.count, FUNCTIONS_SHOWN); i++)
+        say_growth(chosen.items[i]->percent,
+                   profile_text(selection->profile, chosen.items[i]->function));
+    if (chosen.count > FUNCTIONS_SHOWN)
+        say("           and %zu more, which `perfconv stats --base` lists",
+            chosen.count - FUNCTIONS_SHOWN);
+    vec_deinit(&chosen);
+
+    if (report->is_uniform && !selection_event(selection)->is_exact &&
+        MIN(selection->run_count, selection->baseline->run_count) < 2)
+        say("%severything grew alike, as it does on a busier machine; give each side several runs "
+            "to tell that from a regression, or compare shares with --normalize",
+            request->prefix);
+}
+
+/* The growth over the limit that has this excuse and is the most its own; or NULL. */
+static const struct growth *find_excused(const struct condition *condition,
+                                         const struct growth_report *report, enum excuse excuse)
+{
+    vec_foreach (growth, &report->functions) {
+        if (growth->excuse == excuse && condition_is_met(condition, growth->percent) &&
+            (excuse == EXCUSE_MOVED || !growth->is_ancestor))
+            return growth;
+    }
+    return NULL;
+}
+
+/* A table shows such growth, so a gate that passed over it in silence would seem to be broken. */
+static void say_what_passed(const struct request *request, const struct condition *condition,
+                            const struct selection *selection, const struct growth_report *report)
+{
+    const struct growth *varied = find_excused(condition, report, EXCUSE_RUNS),
+                        *moved = find_excused(condition, report, EXCUSE_MOVED);
+    bool whole_varied =
+        report->whole.excuse == EXCUSE_RUNS && condition_is_met(condition, report->whole.percent);
+    if (whole_varied || varied)
+        say("warning: %s%s grew by %.2f%% of the baseline, but the runs vary too much for "
+            "--fail-if %s to hold; record more runs, or if the files are parts of one run, merge "
+            "each side with `perfconv pprof`",
+            request->prefix,
+            whole_varied ? "the whole" : profile_text(selection->profile, varied->function),
+            whole_varied ? report->whole.percent : varied->percent, condition->text);
+    if (moved && !request->quiet)
+        say("%sthe total of %s grew by %.2f%% of the baseline, which --fail-if %s does not count, "
+            "since the baseline had the same calls under another caller",
+            request->prefix, profile_text(selection->profile, moved->function), moved->percent,
+            condition->text);
+}
+
+bool growth_holds(const struct request *request, const struct condition *condition,
+                  const struct selection *selection)
+{
+    struct growth_report report;
+    growth_report_init(&report, selection);
+    bool holds = any_trips(condition, &report);
+    if (holds)
+        say_what_grew(request, condition, selection, &report);
+    else
+        say_what_passed(request, condition, selection, &report);
+    growth_report_deinit(&report);
+    return holds;
+}

@@ -1,0 +1,127 @@
+#include "cli/commands/preflight.h"
+
+#include "base/io/file.h"
+#include "base/text.h"
+#include "cli/args/values.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/palette_file.h"
+#include "cli/terminal/messages.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_read_from(const char *input, const char *output_path, const struct stat *output)
+{
+    struct stat status, parent;
+    if (!input ||
+        (text_equal(input, "-") ? fstat(STDIN_FILENO, &status) : stat(input, &status)) != 0)
+        return false;
+    if (!S_ISDIR(status.st_mode) && !text_equal(path_base(input), "data"))
+        return is_same_file(&status, output);
+
+    /* A recording that is a directory has `data` and `data.N` in it. */
+    char *real = output_path ? realpath(output_path, NULL) : NULL;
+    char *holder = real ? path_directory(real) : NULL,
+         *recording = S_ISDIR(status.st_mode) ? mem_strdup(input) : path_directory(input);
+    const char *name = real ? path_base(real) : "";
+    bool is_part = text_starts(name, "data") && !name[4 + strspn(name + 4, ".0123456789")];
+    bool same = is_same_file(&status, output) ||
+                (is_part && stat(holder, &parent) == 0 && stat(recording, &status) == 0 &&
+                 is_same_file(&parent, &status));
+    free(real);
+    free(holder);
+    free(recording);
+    return same;
+}
+
+struct error *check_output_is_no_input(const struct request *request, const char *path)
+{
+    struct stat output;
+    path = path && text_equal(path, "-") ? NULL : path;
+    if ((path ? stat(path, &output) : fstat(STDOUT_FILENO, &output)) != 0 ||
+        !S_ISREG(output.st_mode))
+        return NULL;
+    bool is_input = is_read_from(request->load.symbols.kallsyms, path, &output) ||
+                    is_read_from(request->load.symbols.vmlinux, path, &output);
+    vec_foreach (input, &request->inputs)
+        is_input |= is_read_from(*input, path, &output);
+    vec_foreach (base, &request->bases)
+        is_input |= is_read_from(*base, path, &output);
+    return is_input ? error_create(ERROR_USAGE, path ? path : "standard output",
+                                   "it is an input too, and would be lost; write to another file")
+                    : NULL;
+}
+
+static struct error *check_exists(const char *path, const char *action)
+{
+    return path && access(path, R_OK) != 0 ? error_from_errno(path, action, errno) : NULL;
+}
+
+/* They are read last, by when a recording in a pipe would have been used up. */
+static struct error *check_bases_exist(const struct request *request)
+{
+    struct error *error = NULL;
+    vec_foreach (base, &request->bases)
+        error = error_first(error, check_exists(text_equal(*base, "-") ? NULL : *base, "read it"));
+    return error;
+}
+
+static struct error *check_default_input(const struct request *request)
+{
+    const char *path = request->names_no_input ? request->inputs.items[0] : "-";
+    if (text_equal(path, "-") || access(path, F_OK) == 0 || errno != ENOENT)
+        return NULL;
+    return error_create(ERROR_INPUT, path,
+                        "there is none here; name an input, or make one with `perf record -g "
+                        "COMMAND`");
+}
+
+/* A mistyped path would otherwise only show as missing names. */
+static struct error *check_symbol_paths(const struct symbol_options *symbols, bool quiet)
+{
+    if (symbols->buildid_dir && access(symbols->buildid_dir, F_OK) != 0 && !quiet)
+        say("warning: %s: there is no such directory for --buildid-dir", symbols->buildid_dir);
+    struct error *error = check_exists(symbols->symfs, "use it for --symfs");
+    error = error_first(error, check_exists(symbols->vmlinux, "use it for --vmlinux"));
+    vec_foreach (directory, &symbols->search)
+        error = error_first(error, check_exists(*directory, "use it for --search"));
+    return error;
+}
+
+static bool writes_extension(const struct request *request, const char *extension)
+{
+    const struct command *command = request->command;
+    enum format format;
+    if (command->terminal_file)
+        return text_ends(command->terminal_file, extension);
+    return is_option_of(command, "format") && format_named(extension + 1, &format) &&
+           (request->has_format || format == request->layout.format);
+}
+
+/* Many tools choose their format by the name, so a user may well expect that of every command. */
+static void warn_of_misleading_name(const struct request *request)
+{
+    static const char *const extensions[] = {".csv", ".html", ".jpg", ".json",
+                                             ".pdf", ".png",  ".svg"};
+    for (size_t i = 0; i < ARRAY_SIZE(extensions); i++) {
+        if (text_ends(request->output, extensions[i]) && !writes_extension(request, extensions[i]))
+            say("warning: %s will not be %s; `%s` writes %s", request->output, extensions[i] + 1,
+                request->command->name, request->command->summary);
+    }
+}
+
+struct error *check_paths(const struct request *request)
+{
+    if (request->output && !request->quiet)
+        warn_of_misleading_name(request);
+    struct error *error = check_symbol_paths(&request->load.symbols, request->quiet);
+    error = error_first(error, check_default_input(request));
+    if (request->keeps_palette)
+        error = error_first(error, palette_file_check());
+    return error_first(error, check_bases_exist(request));
+}

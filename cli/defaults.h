@@ -1,6 +1,0 @@
-/* Works out all that follows from a command and its options, and what they leave unsaid. */
-#pragma once
-
-#include "cli/request.h"
-
-void fill_defaults(struct request *request);

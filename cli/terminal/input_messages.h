@@ -1,0 +1,8 @@
+/* Warnings about one input: its corrupt parts, and what it failed to record. */
+#pragma once
+
+#include "cli/args/request.h"
+
+/* What the user should know of an input. With -q, only its damage. */
+void say_about_input(const struct request *request, const struct profile *profile,
+                     const struct input *input);

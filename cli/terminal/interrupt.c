@@ -1,0 +1,153 @@
+#include "cli/terminal/interrupt.h"
+
+#include "base/io/file_watch.h"
+#include "base/text.h"
+#include "cli/args/request.h"
+#include "cli/terminal/status_line.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define GRACE_SECONDS 3
+
+/* A signal handler has no other way to speak. */
+static volatile sig_atomic_t was_interrupted;
+static const char *_Atomic doomed_file;
+static const struct file_tail *_Atomic doomed_tail;
+
+const char *interrupt_doom_file(const char *path)
+{
+    return atomic_exchange(&doomed_file, path);
+}
+
+const struct file_tail *interrupt_doom_tail(const struct file_tail *tail)
+{
+    return atomic_exchange(&doomed_tail, tail);
+}
+
+void interrupt_clean_up(void)
+{
+    const char *path = doomed_file;
+    if (path)
+        unlink(path);
+    const struct file_tail *tail = doomed_tail;
+    if (tail)
+        file_cut_tail(tail);
+    status_line_abandon();
+}
+
+static void on_fatal_signal(int number)
+{
+    interrupt_clean_up();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void handle_once(int number, void (*handler)(int))
+{
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESETHAND}, NULL);
+}
+
+static bool is_handled_by(int number, void (*handler)(int))
+{
+    struct sigaction current;
+    return sigaction(number, NULL, &current) == 0 && current.sa_handler == handler;
+}
+
+/* Nothing can be allocated here, so a byte that might need escaping becomes a question mark. */
+static void write_plainly(const char *text)
+{
+    for (; *text; text++)
+        file_write(STDERR_FILENO, *text >= ' ' && *text <= '~' ? text : "?", 1);
+}
+
+/* The libraries check bytes before they trust them, which is no help if those change afterwards. */
+static void on_crash(int number)
+{
+    const char *path = file_watch_explain_crash();
+    if (!path) {
+        on_fatal_signal(number);
+        return;
+    }
+    interrupt_clean_up();
+    write_plainly("perfconv: ");
+    write_plainly(path);
+    write_plainly(": it changed while it was being read; run again when nothing writes to it");
+    file_write(STDERR_FILENO, "\n", 1);
+    _exit(STATUS_FAILED);
+}
+
+static void on_bus_error(int number, siginfo_t *details, void *context)
+{
+    (void)context;
+    int saved_errno = errno;
+    if (details->si_code != BUS_ADRERR || !file_watch_replace_lost_page(details->si_addr))
+        on_crash(number);
+    errno = saved_errno;
+}
+
+void interrupt_install(void)
+{
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < ARRAY_SIZE(fatal); i++) {
+        if (is_handled_by(fatal[i], SIG_DFL))
+            handle_once(fatal[i], on_fatal_signal);
+    }
+    static const int crashes[] = {SIGSEGV, SIGABRT};
+    for (size_t i = 0; i < ARRAY_SIZE(crashes); i++) {
+        if (is_handled_by(crashes[i], SIG_DFL)) /* a sanitizer has its own handlers */
+            sigaction(crashes[i], &(struct sigaction){.sa_handler = on_crash}, NULL);
+    }
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
+              NULL);
+}
+
+static void on_alarm(int number)
+{
+    (void)number;
+    int saved_errno = errno;
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    if (poll(&input, 1, 0) <= 0) /* the writer is silent, and has not gone */
+        on_fatal_signal(SIGINT);
+    else if (!(input.revents & POLLHUP))
+        alarm(GRACE_SECONDS);
+    errno = saved_errno;
+}
+
+static void on_interrupt(int number)
+{
+    (void)number;
+    was_interrupted = true;
+    handle_once(SIGINT, on_fatal_signal);
+    alarm(GRACE_SECONDS);
+}
+
+void interrupt_begin(const char *path)
+{
+    struct stat status;
+    if (!text_equal(path, "-") || fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode) ||
+        !is_handled_by(SIGINT, on_fatal_signal))
+        return;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
+    handle_once(SIGINT, on_interrupt);
+}
+
+static bool is_whole_stream(const struct input *input)
+{
+    return input && input->container && text_equal(input->container, "pipe") &&
+           !input->damage.count;
+}
+
+void interrupt_end(const struct input *input)
+{
+    if (is_handled_by(SIGINT, on_interrupt))
+        handle_once(SIGINT, on_fatal_signal);
+    alarm(0);
+    if (was_interrupted && !is_whole_stream(input))
+        raise(SIGINT);
+    was_interrupted = false;
+}

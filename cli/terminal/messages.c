@@ -1,0 +1,157 @@
+#include "cli/terminal/messages.h"
+
+#include "base/text.h"
+#include "cli/terminal/status_line.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#define NOTABLE_SCALE 1.2
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = mem_vprintf(format, arguments);
+    va_end(arguments);
+
+    struct out line = {0};
+    out_text(&line,
+             message[0] == ' ' ? "" : "perfconv: "); /* an indented line continues the last */
+    text_escape(&line, message, NULL);
+    out_char(&line, '\n');
+    status_line_replace(STDERR_FILENO, line.bytes, line.size);
+    out_deinit(&line);
+    free(message);
+}
+
+void say_about_idle_filters(const struct request *request, unsigned matched)
+{
+    static const char *const names[FILTER_COUNT] = {
+        [FILTER_FOCUS] = "focus", [FILTER_IGNORE] = "ignore", [FILTER_HIDE] = "hide"};
+    for (size_t i = 0; i < FILTER_COUNT; i++) {
+        if (pattern_is_given(&request->transforms.filters[i]) && !(matched & BIT(i)))
+            say("warning: %s--%s matches no function, source file or object; `perfconv stats --by "
+                "function,file,object` lists them",
+                request->prefix, names[i]);
+    }
+}
+
+void say_about_events(const struct request *request, const struct selection *selection)
+{
+    struct out others = {0};
+    selection_write_others(selection, &others);
+    if (others.size)
+        say("%sshowing %s; --event can also choose %s", request->prefix, selection->name,
+            out_string(&others));
+    out_deinit(&others);
+}
+
+void say_about_left_out_inputs(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    vec_foreach (input, &profile->inputs) {
+        if (!input->events.count || !selection_leaves_out(selection, input))
+            continue;
+        const struct event_key *other = &profile->events.items[input->events.items[0]].key;
+        say("warning: %s is left out: it has %s (%s), and only events of one name and unit are "
+            "merged",
+            input->name, profile_text(profile, other->name), profile_text(profile, other->unit));
+    }
+}
+
+void say_about_unused_inputs(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    bool *used = NEW_ARRAY(bool, profile->inputs.count);
+    vec_foreach (row, &profile->rows) {
+        used[profile->contexts.items[row->key.context].input] |=
+            selection_has(selection, &row->key) ||
+            (selection->baseline && selection_has(selection->baseline, &row->key));
+    }
+    for (size_t i = 0; i < profile->inputs.count; i++) {
+        const struct input *input = &profile->inputs.items[i];
+        if (!used[i] && !input->is_outside_time &&
+            !(input->events.count && selection_leaves_out(selection, input)))
+            say("warning: %s adds no samples", input->name);
+    }
+    free(used);
+}
+
+void say_about_scale(const struct request *request, const struct selection *selection)
+{
+    if (!selection->baseline)
+        return;
+    size_t runs = selection->run_count, baseline_runs = selection->baseline->run_count;
+    if (selection_evens_runs(selection))
+        say("%sthe baseline is scaled by %zu/%zu, as each file is taken for one run; if they are "
+            "parts of one, merge them first with `perfconv pprof`",
+            request->prefix, runs, baseline_runs);
+    if (request->normalizes && !selection->normalizes)
+        say("warning: %s--normalize does nothing, since one side is empty", request->prefix);
+
+    double change =
+        selection_scale(selection) * (double)MAX(baseline_runs, 1) / (double)MAX(runs, 1);
+    if (selection->normalizes && !selection->has_incomparable_totals &&
+        (change > NOTABLE_SCALE || change < 1 / NOTABLE_SCALE))
+        say("warning: %sthe whole %s by %.0f%%%s, which --normalize hides; compare without it too",
+            request->prefix, change > 1 ? "grew" : "shrank", 100 * fabs(change - 1),
+            runs == baseline_runs ? "" : " for each run");
+}
+
+void write_filter_names(struct out *out, const struct request *request)
+{
+    const struct filter *filter = &request->load.filter;
+    const struct pattern *patterns = request->transforms.filters;
+    const struct {
+        bool is_given;
+        const char *name;
+    } filters[] = {
+        {filter->pids.count > 0, "pids"},
+        {filter->tids.count > 0, "tids"},
+        {filter->comms.count > 0, "comms"},
+        {filter->cpus.count > 0, "cpus"},
+        {filter_has_time(filter), "time"},
+        {pattern_is_given(&patterns[FILTER_FOCUS]), "focus"},
+        {pattern_is_given(&patterns[FILTER_IGNORE]), "ignore"},
+        {pattern_is_given(&patterns[FILTER_HIDE]), "hide"},
+    };
+    size_t count = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
+        if (filters[i].is_given)
+            out_printf(out, "%s--%s", count++ ? ", " : "", filters[i].name);
+    }
+}
+
+struct error *name_the_filters(const struct request *request, struct error *error)
+{
+    struct out names = {0};
+    write_filter_names(&names, request);
+    struct error *fuller = error_create(
+        error->kind, NULL, "%s%s%s; %s", error->message, names.size ? ": " : "", out_string(&names),
+        transforms_have_filters(&request->transforms)
+            ? "`perfconv stats` lists the functions"
+            : "`perfconv info` lists the processes and the duration");
+    out_deinit(&names);
+    error_destroy(error);
+    return fuller;
+}
+
+void say_about_roots(const struct request *request, const struct selection *selection)
+{
+    if (selection->baseline && selection->baseline->in_baseline &&
+        !weight_is_zero(selection->total) && !weight_is_zero(selection->baseline->total) &&
+        !call_tree_shares_roots(selection->profile, &request->labels))
+        say("warning: %sno stack matches one of the baseline's, since their threads or roots have "
+            "other names; use --root none or --root pool",
+            request->prefix);
+}
+
+void say_about_missing_stacks(const struct request *request, const struct selection *selection)
+{
+    const struct event *event = selection_event(selection);
+    if (event->stack_kind && text_equal(event->stack_kind, "none") && !event->has_branch_stacks)
+        say("warning: %s%s was recorded without stacks, so no function has a caller; record with "
+            "-g or --call-graph dwarf",
+            request->prefix, selection->name);
+}

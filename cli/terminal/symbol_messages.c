@@ -1,0 +1,130 @@
+#include "cli/terminal/symbol_messages.h"
+
+#include "cli/terminal/messages.h"
+
+#define GAP_THRESHOLD_PERCENT 1
+#define LEAST_PERCENT_SHOWN 0.1
+#define GAPS_SHOWN 4
+#define CAVEATS_SHOWN 3
+
+static void say_about_unconfirmed_files(const struct input *input)
+{
+    const char *first = NULL;
+    size_t count = 0;
+    vec_foreach (report, &input->reports) {
+        if (report->is_unconfirmed && !count++)
+            first = report->symbols_from;
+    }
+    if (count == 1)
+        say("warning: %s: names are from %s, but nothing confirms that it is the build that ran; "
+            "to be sure, record with --buildid-mmap",
+            input->name, first);
+    else if (count)
+        say("warning: %s: names are from %s and %zu more, which `perfconv info` lists, but nothing "
+            "confirms that they are the builds that ran; to be sure, record with --buildid-mmap",
+            input->name, first, count - 1);
+}
+
+void say_about_caveats(const struct profile *profile, const struct input *input)
+{
+    say_about_unconfirmed_files(input);
+    size_t count = 0;
+    vec_foreach (report, &input->reports) {
+        if (report->caveat && count++ < CAVEATS_SHOWN)
+            say("warning: %s: %s", profile_object_path(profile, report->object), report->caveat);
+    }
+    if (count > CAVEATS_SHOWN)
+        say("warning: %zu more objects have such flaws; `perfconv info --format json` lists them",
+            count - CAVEATS_SHOWN);
+}
+
+/* Libraries are left out of it: few systems have their lines, and few users miss them. */
+void say_about_missing_lines(const struct request *request, const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    struct object_lines {
+        bool has_lines;
+        u64 value;
+    } *objects = NEW_ARRAY(struct object_lines, profile->objects.count);
+    vec_foreach (frame, &profile->frames) {
+        u32 object = profile->functions.items[frame->function].object;
+        if (object != NO_ID && frame->line)
+            objects[object].has_lines = true;
+    }
+    vec_foreach (row, &profile->rows) {
+        const struct location *leaf = profile_leaf(profile, row->key.stack);
+        if (leaf->object != NO_ID && !leaf->gap && selection_has(selection, &row->key))
+            objects[leaf->object].value += selection_value(selection, row->weight);
+    }
+
+    u32 worst = NO_ID;
+    for (u32 i = 0; i < profile->objects.count; i++) {
+        if (profile->objects.items[i].is_program && !objects[i].has_lines &&
+            (worst == NO_ID || objects[i].value > objects[worst].value))
+            worst = i;
+    }
+    u64 total = selection_value(selection, selection->total);
+    if (worst != NO_ID && percent_of(objects[worst].value, total) > GAP_THRESHOLD_PERCENT)
+        say("warning: %s%s has no source lines; build it with -g, or point to its debug file with "
+            "--search DIR",
+            request->prefix, profile_object_path(profile, worst));
+    free(objects);
+}
+
+/* An unnamed frame far up in every stack matters less than an unnamed leaf, so leaves come first.
+ */
+static void summarize_gaps(struct out *out, const struct gap_report *report, const char *whose)
+{
+    double self = percent_of(report->unnamed_self, report->total);
+    double unnamed = percent_of(report->unnamed, report->total);
+    double truncated = percent_of(report->truncated, report->total);
+    if (unnamed >= LEAST_PERCENT_SHOWN)
+        out_printf(out, "%.1f%% of %s self cost has no name", self, whose);
+    if (unnamed - self >= LEAST_PERCENT_SHOWN)
+        out_printf(out, "%s%.1f%% of the weight has frames without names",
+                   truncated >= LEAST_PERCENT_SHOWN ? ", " : ", and ", unnamed);
+    if (truncated >= LEAST_PERCENT_SHOWN)
+        out_printf(out, "%s%.1f%% of %s weight has truncated stacks", out->size ? ", and " : "",
+                   truncated, out->size ? "the" : whose);
+}
+
+void say_about_gaps(const struct request *request, const struct profile *profile,
+                    const struct gap_report *report, bool in_baseline)
+{
+    if (percent_of(report->affected, report->total) <= GAP_THRESHOLD_PERCENT ||
+        report->shares.items->key.gap == GAP_AS_GIVEN)
+        return;
+    struct out summary = {0};
+    summarize_gaps(&summary, report, in_baseline ? "the baseline's" : "the");
+    say("warning: %s%s:", request->prefix, out_string(&summary));
+    out_deinit(&summary);
+
+    for (size_t i = 0; i < MIN(report->shares.count, GAPS_SHOWN); i++) {
+        const struct gap_share *share = &report->shares.items[i];
+        const struct gap_text *text = gap_text(share->key.gap);
+        const char *path = profile_object_path(profile, share->key.object);
+        if (i && percent_of(share->value, report->total) < LEAST_PERCENT_SHOWN)
+            return;
+        bool repeats = i && path && share->key.gap == share[-1].key.gap;
+        if (repeats)
+            say("  %5.1f%%  %s: likewise", percent_of(share->value, report->total), path);
+        else
+            say("  %5.1f%%  %s%s%s; %s", percent_of(share->value, report->total), path ? path : "",
+                path ? ": " : "", text->cause, text->remedy);
+    }
+    if (report->shares.count > GAPS_SHOWN)
+        say("          and %zu more, which `perfconv info` lists",
+            report->shares.count - GAPS_SHOWN);
+}
+
+void say_about_searches(const struct profile *profile)
+{
+    vec_foreach (input, &profile->inputs) {
+        vec_foreach (report, &input->reports) {
+            if (report->step_count)
+                say("looked for the symbols of %s:", profile_object_path(profile, report->object));
+            for (size_t i = 0; i < report->step_count; i++)
+                say("  %s: %s", report->steps[i].path, report->steps[i].outcome);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+#include "cli/terminal/trace_messages.h"
+
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/messages.h"
+#include "profile/analysis/cause_report.h"
+
+#define GAPS_SHOWN 4
+#define NEEDS_SHOWN 12
+
+static void say_about_gap(const struct input *input, const struct trace_gap *gap)
+{
+    const struct gap_text *text = gap_text(gap->cause);
+    struct out line = {0};
+    if (gap->count) {
+        text_count(&line, gap->count, "time");
+        if (gap->bytes * 1000 >= input->aux_bytes)
+            out_printf(&line, ", %.1f%% of it",
+                       100 * (double)gap->bytes / (double)input->aux_bytes);
+        out_text(&line, ": ");
+    }
+    if (gap->object)
+        out_printf(&line, "%s: ", gap->object);
+    say("  %s%s; %s", out_string(&line), text->cause, text->remedy);
+    out_deinit(&line);
+}
+
+/* Where nothing could be decoded, these lines are the remedy for the error that follows. */
+static void say_about_trace_gaps(const struct input *input)
+{
+    const struct input_trace *trace = &input->trace;
+    size_t limit = trace->instructions ? GAPS_SHOWN : NEEDS_SHOWN;
+    if (trace->gaps.count)
+        say("warning: %s: %s:", input->name,
+            trace->instructions ? "its trace has gaps" : "its trace cannot be followed");
+    for (size_t i = 0; i < MIN(trace->gaps.count, limit); i++)
+        say_about_gap(input, &trace->gaps.items[i]);
+    if (trace->gaps.count > limit)
+        say("  and %zu more, which `perfconv info` lists", trace->gaps.count - limit);
+}
+
+void say_about_decoding(const struct request *request, const struct input *input)
+{
+    const struct input_trace *trace = &input->trace;
+    bool lists_packets = request->command->streams && request->view == VIEW_PACKETS;
+    if (lists_packets || (request->quiet && trace->instructions))
+        return;
+    if (trace->refusal)
+        say("warning: %s: its trace cannot be followed: %s", input->name, trace->refusal);
+    if (!request->command->describes)
+        say_about_trace_gaps(input);
+
+    if (trace->ambiguous_unwinds)
+        say("warning: %s: %" PRIu64 " of its jumps went into a function with several frames, as "
+            "longjmp or an exception can; the innermost was taken",
+            input->name, trace->ambiguous_unwinds);
+    if (trace->doubtful_stretches)
+        say("warning: %s: code was replaced while it ran, and the trace's time is too coarse to "
+            "say when, so the first code that fitted was used; record with tsc and mtc",
+            input->name);
+    if (trace->guesses_threads)
+        say("warning: %s: its trace's time is too coarse to part the threads of a CPU, so some of "
+            "one's work goes to another; record with tsc and mtc, or with --per-thread",
+            input->name);
+    if (trace->is_thinned)
+        say("%s: the timeline is exact at first, and then sampled; --time chooses a shorter part",
+            input->name);
+}
+
+static const struct event *first_sampled_event(const struct profile *profile)
+{
+    vec_foreach (event, &profile->events) {
+        if (!event->is_exact && event->recorded.samples)
+            return event;
+    }
+    return NULL;
+}
+
+struct error *check_traces_were_followed(const struct request *request,
+                                         const struct profile *profile)
+{
+    bool has_trace = false;
+    vec_foreach (input, &profile->inputs) {
+        if (input->trace.instructions)
+            return NULL;
+        has_trace |= input->trace.is_present;
+    }
+    const struct event *sampled = first_sampled_event(profile);
+    const char *name = profile_inputs_name(profile);
+    if (!has_trace && request->command->streams)
+        return error_create(ERROR_INPUT, name,
+                            "there is no Intel PT trace in it; record one with `perf record -e "
+                            "intel_pt//u`");
+    if (!has_trace || request->command->describes || (sampled && request->events.count) ||
+        (request->command->streams && request->view == VIEW_PACKETS))
+        return NULL;
+    if (sampled && !request->command->streams)
+        return error_create(ERROR_INPUT, name,
+                            "none of its trace could be decoded; for its samples, use --event %s",
+                            profile_text(profile, sampled->key.name));
+    return error_create(ERROR_INPUT, name, "none of its trace could be decoded%s",
+                        profile->inputs.items->trace.segments ||
+                                profile->inputs.items->trace.refusal
+                            ? ""
+                            : ", for it has no PSB packet to start at; record for longer");
+}

@@ -1,0 +1,170 @@
+/* A grid as people read it: aligned, and fitted to the terminal. */
+#include "base/text.h"
+#include "exporters/common/grid.h"
+
+#define GUTTER 2
+#define NARROWEST_TEXT 8
+#define WIDEST_PADDED_TEXT 60 /* without a terminal, longer text pushes its own row aside */
+
+/* Columns are left out rather than have text cut to less than this. */
+#define ROOM_BEFORE_EXTRAS 56 /* names in C++ and Rust differ only after their scopes */
+#define ROOM_FOR_ESSENTIAL_TEXT 24
+#define ROOM_FOR_OTHER_TEXT 14
+
+void write_cut(struct out *out, const char *text, size_t room, bool keeps_end, enum tint tint)
+{
+    static const char *const codes[] = {
+        [TINT_BOLD] = "1", [TINT_FAINT] = "2", [TINT_RISE] = "31", [TINT_FALL] = "34"};
+    if (tint)
+        out_printf(out, "\x1b[%sm", codes[tint]);
+    if (!room || text_width(text) <= room)
+        out_text(out, text);
+    else if (keeps_end)
+        out_printf(out, "…%s", text_suffix(text, room - 1));
+    else
+        out_printf(out, "%.*s…", (int)text_prefix_size(text, room - 1), text);
+    out_text(out, tint ? "\x1b[0m" : "");
+}
+
+struct table {
+    const struct grid *grid;
+    size_t room;
+    size_t *widths; /* by column; 0 if it is left out */
+    size_t missing; /* columns that were asked for, and are left out */
+    struct out buffer;
+};
+
+/* With the headings as row 0. */
+static struct grid_cell cell_at(struct table *self, size_t index)
+{
+    const struct grid *grid = self->grid;
+    size_t columns = grid->columns.count;
+    struct grid_cell cell = index < columns
+                                ? (struct grid_cell){grid->columns.items[index].name, TINT_BOLD}
+                                : grid->cells.items[index - columns];
+    text_escape(out_reset(&self->buffer), cell.text ? cell.text : "", NULL);
+    return (struct grid_cell){out_string(&self->buffer), grid->colored ? cell.tint : TINT_NONE};
+}
+
+static void measure(struct table *self)
+{
+    const struct grid *grid = self->grid;
+    size_t columns = grid->columns.count, limit = self->room ? SIZE_MAX : WIDEST_PADDED_TEXT;
+    for (size_t cell = 0; cell < columns + grid->cells.count; cell++) {
+        size_t *width = &self->widths[cell % columns];
+        if (grid->columns.items[cell % columns].need != COLUMN_UNSHOWN) {
+            size_t own = text_width(cell_at(self, cell).text);
+            *width = MAX(*width, MIN(MAX(own, 1), limit));
+        }
+    }
+}
+
+/* Of a line, if no essential text were wider than `essential`, nor other text than `other`. */
+static size_t line_width(const struct table *self, size_t essential, size_t other)
+{
+    size_t sum = 0;
+    for (size_t i = 0; i < self->grid->columns.count; i++) {
+        const struct column *column = &self->grid->columns.items[i];
+        size_t limit = column->is_number ? SIZE_MAX : column->need ? other : essential;
+        sum += self->widths[i] ? (sum ? GUTTER : 0) + MIN(self->widths[i], limit) : 0;
+    }
+    return sum;
+}
+
+/* Columns under one heading go together, or the one that stayed might be taken for the other. */
+static void leave_out(struct table *self, const struct column *column)
+{
+    for (size_t i = 0; i < self->grid->columns.count; i++) {
+        if (self->widths[i] && text_equal(self->grid->columns.items[i].name, column->name)) {
+            self->widths[i] = 0;
+            self->missing += column->need == COLUMN_ASKED_FOR;
+        }
+    }
+}
+
+/* The least needed go first, from the right. */
+static void leave_out_columns(struct table *self)
+{
+    for (enum column_need need = COLUMN_EXTRA; need > COLUMN_ESSENTIAL; need--) {
+        size_t wanted = need == COLUMN_EXTRA      ? ROOM_BEFORE_EXTRAS
+                        : need > COLUMN_ASKED_FOR ? ROOM_FOR_ESSENTIAL_TEXT
+                                                  : ROOM_FOR_OTHER_TEXT;
+        for (size_t i = self->grid->columns.count; i-- > 0;) {
+            const struct column *column = &self->grid->columns.items[i];
+            if (column->need == need && line_width(self, wanted, ROOM_FOR_OTHER_TEXT) > self->room)
+                leave_out(self, column);
+        }
+    }
+}
+
+/* The widest text gives way first. */
+static void narrow_text(struct table *self)
+{
+    size_t limit = self->room;
+    while (limit > NARROWEST_TEXT && line_width(self, limit, limit) > self->room)
+        limit--;
+    for (size_t i = 0; i < self->grid->columns.count; i++) {
+        if (!self->grid->columns.items[i].is_number)
+            self->widths[i] = MIN(self->widths[i], limit);
+    }
+}
+
+static void write_line(struct table *self, struct out *out, size_t first_cell)
+{
+    size_t blanks = 0;
+    for (size_t i = 0; i < self->grid->columns.count; i++) {
+        const struct column *column = &self->grid->columns.items[i];
+        size_t width = self->widths[i];
+        if (!width)
+            continue;
+        struct grid_cell cell = cell_at(self, first_cell + i);
+        size_t padding = width - MIN(width, text_width(cell.text));
+        blanks += column->is_number ? padding : 0;
+        if (*cell.text) { /* so that no line ends in blanks */
+            out_repeat(out, ' ', blanks);
+            write_cut(out, cell.text, self->room ? width : 0, column->keeps_end, cell.tint);
+            blanks = 0;
+        }
+        blanks += (column->is_number ? 0 : padding) + GUTTER;
+    }
+    out_char(out, '\n');
+}
+
+void grid_write_table(const struct grid *grid, struct out *out, size_t width)
+{
+    size_t columns = grid->columns.count;
+    struct table self = {.grid = grid, .room = width, .widths = NEW_ARRAY(size_t, columns)};
+    measure(&self);
+    if (width) {
+        leave_out_columns(&self);
+        narrow_text(&self);
+    }
+    for (size_t cell = 0; cell < columns + grid->cells.count; cell += columns)
+        write_line(&self, out, cell);
+    if (self.missing) {
+        out_text(out, "… and ");
+        text_count(out, self.missing, "more column");
+        out_text(out, "; a pipe gets all\n");
+    }
+    free(self.widths);
+    out_deinit(&self.buffer);
+}
+
+void write_rows_left_out(struct out *out, size_t count)
+{
+    if (count) {
+        out_text(out, "… and ");
+        text_count(out, count, "more row");
+        out_text(out, "; --top 0 shows all\n");
+    }
+}
+
+void grid_write_section(const struct grid *grid, struct out *out, const char *heading,
+                        size_t rows_left_out, size_t width)
+{
+    if (grid->cells.count) {
+        out_printf(out, "\n%s%s", heading ? heading : "", heading ? "\n" : "");
+        grid_write_table(grid, out, width);
+        write_rows_left_out(out, rows_left_out);
+    }
+}

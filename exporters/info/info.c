@@ -1,0 +1,185 @@
+#include "exporters/info/info.h"
+
+#include "base/text.h"
+#include "exporters/info/lists.h"
+
+#define LABEL_WIDTH 14
+
+struct page {
+    struct out *out;
+    const struct profile *profile;
+    const struct gap_report *gaps;
+    const struct grid_layout *layout;
+    struct grid grid; /* the list in hand */
+};
+
+static struct out *begin_fact(struct out *out, const char *label)
+{
+    out_printf(out, "%-*s", LABEL_WIDTH, label);
+    return out;
+}
+
+static void write_text_fact(struct out *out, const char *label, const char *text)
+{
+    if (text) {
+        text_escape(begin_fact(out, label), text, NULL);
+        out_char(out, '\n');
+    }
+}
+
+static void write_count_fact(struct out *out, const char *label, u64 count, const char *noun)
+{
+    text_count(begin_fact(out, label), count, noun);
+    out_char(out, '\n');
+}
+
+static void write_facts(struct out *out, const struct input *input)
+{
+    write_text_fact(out, "input", input->name);
+    out_printf(begin_fact(out, "format"), "%s%s%s%s%s\n", input->format,
+               input->container ? ", " : "", input->container ? input->container : "",
+               input->compressed ? ", compressed" : "", input->big_endian ? ", big-endian" : "");
+    write_text_fact(out, "recorder", input->recorder);
+    write_text_fact(out, "perf version", input->perf_version);
+    write_text_fact(out, "command line", input->command_line);
+    write_text_fact(out, "host", input->hostname);
+    write_text_fact(out, "kernel", input->os_release);
+    write_text_fact(out, "architecture", input->arch);
+    write_text_fact(out, "CPU", input->cpu_model);
+    if (input->cpus)
+        out_printf(begin_fact(out, "CPUs"), "%" PRIu32 "\n", input->cpus);
+    if (input->duration) {
+        text_duration(begin_fact(out, "duration"), input->duration);
+        out_char(out, '\n');
+    }
+    if (input->container) {
+        write_count_fact(out, "lost", input->lost, "sample");
+        write_count_fact(out, "throttled", input->throttles, "time");
+    }
+    if (input->unknown_records)
+        write_count_fact(out, "skipped", input->unknown_records, "unknown record");
+    if (input->unknown_features)
+        write_count_fact(out, "skipped", input->unknown_features, "unknown feature");
+    if (input->aux_kind) {
+        bool is_decoded = input->trace.is_present && !input->trace.refusal;
+        text_count(begin_fact(out, is_decoded ? "decoded" : "not decoded"), input->aux_bytes,
+                   "byte");
+        out_printf(out, " of %s trace\n", input->aux_kind);
+    }
+    if (input->trace.segments) {
+        text_grouped(begin_fact(out, "segments"), input->trace.segments);
+        out_text(out, ", ");
+        text_grouped(out, input->trace.broken_segments);
+        out_text(out, " with gaps\n");
+        write_count_fact(out, "ambiguous", input->trace.ambiguous_unwinds, "unwind");
+    }
+}
+
+static void write_table(struct page *page)
+{
+    const struct profile *profile = page->profile;
+    size_t top = page->layout->top, width = page->layout->width;
+    vec_foreach (input, &profile->inputs) {
+        out_text(page->out, input == profile->inputs.items ? "" : "\n");
+        write_facts(page->out, input);
+    }
+    list_events(grid_reset(&page->grid), profile);
+    grid_write_section(&page->grid, page->out, "Events", 0, width);
+    grid_write_section(&page->grid, page->out, "Processes",
+                       list_processes(grid_reset(&page->grid), profile, top), width);
+    grid_write_section(&page->grid, page->out, "Objects",
+                       list_objects(grid_reset(&page->grid), profile, top), width);
+    /* A cause or a remedy is no use when it is cut. */
+    grid_write_section(&page->grid, page->out, "Missing names and callers",
+                       list_gaps(grid_reset(&page->grid), profile, page->gaps, top), 0);
+    list_trace_gaps(grid_reset(&page->grid), profile);
+    grid_write_section(&page->grid, page->out, "Gaps in the trace", 0, 0);
+    list_damage(grid_reset(&page->grid), profile);
+    grid_write_section(&page->grid, page->out, "Damage", 0, 0);
+}
+
+static void write_input_json(struct json *json, const struct input *input)
+{
+    json_begin_object(json, NULL);
+    json_text(json, "name", input->name);
+    json_text(json, "format", input->format);
+    json_text(json, "container", input->container);
+    json_flag(json, "compressed", input->compressed);
+    json_flag(json, "big_endian", input->big_endian);
+    json_text(json, "recorder", input->recorder);
+    json_text(json, "perf_version", input->perf_version);
+    json_text(json, "command_line", input->command_line);
+    json_text(json, "host", input->hostname);
+    json_text(json, "kernel", input->os_release);
+    json_text(json, "architecture", input->arch);
+    json_text(json, "cpu", input->cpu_model);
+    json_number(json, "cpus", input->cpus);
+    json_number(json, "duration_ns", input->duration);
+    json_number(json, "samples", input->samples);
+    json_number(json, "lost", input->lost);
+    json_number(json, "throttled", input->throttles);
+    json_flag(json, "multiplexed", input->is_multiplexed);
+    json_number(json, "unknown_records", input->unknown_records);
+    json_number(json, "unknown_features", input->unknown_features);
+    json_text(json, "aux_kind", input->aux_kind);
+    json_number(json, "aux_bytes", input->aux_bytes);
+    json_number(json, "faults", input->damage.count + input->unlisted_damage);
+    json_number(json, "trace_segments", input->trace.segments);
+    json_number(json, "trace_segments_with_gaps", input->trace.broken_segments);
+    json_number(json, "ambiguous_unwinds", input->trace.ambiguous_unwinds);
+    json_end_object(json);
+}
+
+static void write_json(struct page *page)
+{
+    const struct profile *profile = page->profile;
+    size_t top = page->layout->top;
+    struct json json = {.out = page->out};
+    json_begin_object(&json, NULL);
+    json_begin_array(&json, "inputs");
+    vec_foreach (input, &profile->inputs)
+        write_input_json(&json, input);
+    json_end_array(&json);
+
+    list_events(grid_reset(&page->grid), profile);
+    grid_write_json(&page->grid, &json, "events");
+    list_processes(grid_reset(&page->grid), profile, top);
+    grid_write_json(&page->grid, &json, "processes");
+    list_objects(grid_reset(&page->grid), profile, top);
+    grid_write_json(&page->grid, &json, "objects");
+    write_percent(json_member(&json, "unnamed_percent"), page->gaps->unnamed, page->gaps->total);
+    write_percent(json_member(&json, "truncated_percent"), page->gaps->truncated,
+                  page->gaps->total);
+    list_gaps(grid_reset(&page->grid), profile, page->gaps, top);
+    grid_write_json(&page->grid, &json, "gaps");
+    list_searches(grid_reset(&page->grid), profile);
+    grid_write_json(&page->grid, &json, "paths_tried");
+    list_damage(grid_reset(&page->grid), profile);
+    grid_write_json(&page->grid, &json, "damage");
+    list_trace_gaps(grid_reset(&page->grid), profile);
+    grid_write_json(&page->grid, &json, "trace_gaps");
+    json_end_object(&json);
+}
+
+void export_info(struct out *out, const struct profile *profile, const struct selection *selection,
+                 const struct grid_layout *layout)
+{
+    struct gap_report gaps = {0};
+    if (selection)
+        gap_report_init(&gaps, selection);
+    struct page page = {.out = out,
+                        .profile = profile,
+                        .gaps = &gaps,
+                        .layout = layout,
+                        .grid.format = layout->format};
+    if (layout->format == FORMAT_TABLE) {
+        write_table(&page);
+    } else if (layout->format == FORMAT_JSON) {
+        write_json(&page);
+    } else {
+        list_events(&page.grid, profile);
+        grid_write_csv(&page.grid, out);
+    }
+    grid_deinit(&page.grid);
+    gap_report_deinit(&gaps);
+}

@@ -1,0 +1,53 @@
+/* Which samples to keep. A zeroed filter keeps them all. It owns its lists and their strings. */
+#pragma once
+
+#include "base/containers/vec.h"
+
+typedef VEC(i32) id_list;
+
+/* A point in a recording, counted from its first sample. */
+struct time_bound {
+    bool given, is_percent;
+    double value; /* in seconds, or percent of the duration */
+};
+
+/* The times of a first and a last sample. */
+struct sampled_span {
+    u64 first, last;
+};
+
+struct filter {
+    id_list pids, tids, cpus;
+    VEC(char *) comms;
+    struct time_bound start, end;
+    struct sampled_span run; /* if the input is a piece of a longer run, they count from this */
+};
+
+void filter_deinit(struct filter *filter);
+
+bool filter_keeps_ids(const struct filter *filter, i32 pid, i32 tid, i32 cpu);
+
+/* A name matches as it is, or as folded text spells it. */
+bool filter_keeps_comm(const struct filter *filter, const char *comm);
+
+static inline bool filter_has_time(const struct filter *filter)
+{
+    return filter->start.given || filter->end.given;
+}
+
+static inline bool filter_needs_duration(const struct filter *filter)
+{
+    return (filter->start.is_percent || filter->end.is_percent) && !filter->run.first;
+}
+
+/* The times to keep: from `start`, up to but not including `end`. */
+struct time_window {
+    u64 start, end;
+};
+
+static inline bool time_window_has(struct time_window window, u64 time)
+{
+    return time >= window.start && (time < window.end || window.end == UINT64_MAX);
+}
+
+struct time_window filter_window(const struct filter *filter, u64 first_time, u64 last_time);

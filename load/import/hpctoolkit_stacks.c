@@ -1,0 +1,257 @@
+#include "load/import/hpctoolkit_stacks.h"
+
+#include "base/io/file.h"
+#include "base/text.h"
+#include "parser/hpctoolkit/names.h"
+
+#include <unistd.h>
+
+/* A deeper nest goes on in a new location, or its size would grow with the square of its depth. */
+#define FRAMES_PER_LOCATION 32
+
+/* Where a scope is: in `frame`, inlined into `outer`, which `callers` called. */
+struct place {
+    u32 callers;        /* a stack */
+    u32 outer;          /* a node of `nests` */
+    struct frame frame; /* its function is NO_ID outside any procedure */
+    u64 address;        /* of a procedure without a name */
+    u8 outer_count;
+    bool is_unnamed, is_cut;
+    bool keeps_line; /* it is in an inlined function that is left out, so the call's line stays */
+};
+
+struct source_file {
+    const char *given;
+    text_id path;
+};
+
+struct hpc_stacks {
+    struct profile *profile;
+    const struct load_options *options;
+    const char *program;
+    char *directory; /* absolute, or NULL */
+
+    VEC(struct place) places; /* by scope */
+    struct prefix_tree nests; /* of frames */
+    TABLE(struct source_file) files;
+};
+
+/* hpcprof copies the sources that it finds, and names the copies from the database's directory. */
+static text_id find_file(struct hpc_stacks *self, const char *given)
+{
+    if (!self->directory || !(text_starts(given, "./src/") || text_starts(given, "src/")))
+        return profile_intern(self->profile, given);
+    char *copy = mem_printf("%s/%s", self->directory, strstr(given, "src/"));
+    text_id path = profile_intern(self->profile, access(copy, F_OK) == 0 ? copy : given);
+    free(copy);
+    return path;
+}
+
+static text_id file_of(struct hpc_stacks *self, const char *given)
+{
+    if (!given || !hpc_is_source_file(given))
+        return EMPTY_TEXT;
+    struct source_file *file = table_entry(&self->files, &given);
+    if (file->path == EMPTY_TEXT)
+        file->path = find_file(self, given);
+    return file->path;
+}
+
+static u32 object_of(struct hpc_stacks *self, const char *module)
+{
+    if (!module || !*module)
+        return NO_ID;
+    bool is_kernel = text_starts(module, "[vmlinux") || text_starts(module, "<vmlinux");
+    return profile_add_object(self->profile,
+                              (struct code_object){
+                                  .key.path = profile_intern(self->profile, module),
+                                  .label = profile_object_label(self->profile, module),
+                                  .kind = is_kernel ? CODE_KERNEL : CODE_USER,
+                                  .is_program = text_equal(path_base(module), self->program),
+                              });
+}
+
+static const struct function *function_at(const struct hpc_stacks *self, const struct place *place)
+{
+    return &self->profile->functions.items[place->frame.function];
+}
+
+static u32 add_function(struct hpc_stacks *self, const char *name, const char *linkage_name,
+                        u32 object)
+{
+    struct profile *profile = self->profile;
+    struct function function = {profile_intern(profile, name),
+                                profile_intern(profile, linkage_name), object,
+                                object == NO_ID ? CODE_USER : profile->objects.items[object].kind};
+    return table_intern(&profile->functions, &function);
+}
+
+static u32 add_named_function(struct hpc_stacks *self, const char *given, u32 object)
+{
+    enum name_style style = self->options->symbols.names;
+    size_t length = hpc_length_without_module(given, profile_object_path(self->profile, object));
+    struct arena arena = {0};
+    const char *whole = arena_copy(&arena, given, length), *name = demangle(whole, style, &arena);
+    if (name == whole && style == NAMES_SHORT)
+        name = arena_copy(&arena, whole, hpc_length_without_parameters(whole));
+    u32 function = add_function(self, name, whole, object);
+    arena_deinit(&arena);
+    return function;
+}
+
+static u32 add_frame(struct hpc_stacks *self, struct frame frame)
+{
+    if (!(self->options->details & DETAIL_LINES) || frame.file == EMPTY_TEXT)
+        frame = (struct frame){.function = frame.function, .flags = frame.flags};
+    return table_intern(&self->profile->frames, &frame);
+}
+
+static u32 stack_at(struct hpc_stacks *self, const struct place *place)
+{
+    if (place->frame.function == NO_ID)
+        return TREE_ROOT;
+    u32 frames[FRAMES_PER_LOCATION];
+    frames[place->outer_count] = add_frame(self, place->frame);
+    for (u32 i = place->outer_count, node = place->outer; i > 0; i--) {
+        frames[i - 1] = self->nests.nodes.items[node].value;
+        node = self->nests.nodes.items[node].parent;
+    }
+    u32 object = function_at(self, place)->object;
+    u64 address = self->options->details & DETAIL_ADDRESSES ? place->address : 0;
+    struct location location = {
+        .offset = address,
+        .address = address,
+        .object = object,
+        .blamed = place->is_unnamed ? object : NO_ID,
+        .gap = place->is_unnamed ? GAP_AS_GIVEN : GAP_NONE,
+        .is_cut = place->is_cut,
+        .frame_count = place->outer_count + 1,
+    };
+    return prefix_tree_child(&self->profile->stacks, place->callers,
+                             profile_add_location(self->profile, &location, frames));
+}
+
+static struct place enter_procedure(struct hpc_stacks *self, const struct place *caller,
+                                    const struct hpc_scope *scope)
+{
+    struct profile *profile = self->profile;
+    const char *name = scope->name ? scope->name : "";
+    struct place place = {.callers = stack_at(self, caller), .is_cut = hpc_is_partial_root(name)};
+    place.is_unnamed = hpc_is_unnamed(name, &place.address) || place.is_cut;
+    u32 object = place.is_cut ? NO_ID : object_of(self, scope->module);
+    if (place.is_unnamed) {
+        const char *label = place.is_cut ? TRUNCATED_NAME
+                            : object == NO_ID
+                                ? UNKNOWN_NAME
+                                : profile_text(profile, profile->objects.items[object].label);
+        place.frame.function = add_function(self, label, label, object);
+    } else {
+        place.frame = (struct frame){add_named_function(self, name, object),
+                                     file_of(self, scope->file), .first_line = scope->line};
+    }
+    return place;
+}
+
+static void move_to_line(struct hpc_stacks *self, struct place *place,
+                         const struct hpc_scope *scope)
+{
+    if (place->keeps_line || place->is_cut)
+        return;
+    place->frame.file = scope->file ? file_of(self, scope->file) : place->frame.file;
+    place->frame.line = scope->line;
+}
+
+static void push_frame(struct hpc_stacks *self, struct place *place, struct frame frame)
+{
+    if (place->is_cut || place->outer_count + 1 == FRAMES_PER_LOCATION) {
+        *place = (struct place){.callers = stack_at(self, place)};
+    } else {
+        place->outer = prefix_tree_child(&self->nests, place->outer, add_frame(self, place->frame));
+        place->outer_count++;
+    }
+    place->frame = frame;
+    place->frame.flags = FRAME_INLINED;
+}
+
+static void enter_inlined(struct hpc_stacks *self, struct place *place,
+                          const struct hpc_scope *scope)
+{
+    place->keeps_line = !self->options->symbols.inlines;
+    if (place->keeps_line)
+        return;
+    u32 function = add_named_function(self, scope->name, function_at(self, place)->object);
+    push_frame(self, place,
+               (struct frame){function, file_of(self, scope->file), .first_line = scope->line});
+}
+
+/* A loop is known by its line. One without any cannot be told from others, and is no frame. */
+static void enter_loop(struct hpc_stacks *self, struct place *place, const struct hpc_scope *scope)
+{
+    move_to_line(self, place, scope);
+    text_id file = place->frame.file;
+    if (!self->options->symbols.inlines || !scope->line || file == EMPTY_TEXT)
+        return;
+    char *name = mem_printf("loop at %s:%" PRIu32, path_base(profile_text(self->profile, file)),
+                            scope->line);
+    u32 function = add_function(self, name, name, function_at(self, place)->object);
+    push_frame(self, place, (struct frame){function, file, scope->line, .first_line = scope->line});
+    free(name);
+}
+
+static struct place enter_unknown(struct hpc_stacks *self, const struct place *caller)
+{
+    return enter_procedure(self, caller, &(struct hpc_scope){.kind = HPC_PROCEDURE});
+}
+
+static struct place place_of(struct hpc_stacks *self, const struct hpc_scope *scope)
+{
+    struct place place = self->places.items[scope->parent];
+    if (scope->kind == HPC_PROCEDURE)
+        return enter_procedure(self, &place, scope);
+    if (place.frame.function == NO_ID)
+        place = enter_unknown(self, &place);
+    if (scope->kind == HPC_INLINED)
+        enter_inlined(self, &place, scope);
+    else if (scope->kind == HPC_LOOP)
+        enter_loop(self, &place, scope);
+    else
+        move_to_line(self, &place, scope);
+    return place;
+}
+
+struct hpc_stacks *hpc_stacks_create(struct profile *profile,
+                                     const struct hpc_experiment *experiment, const char *directory,
+                                     const struct load_options *options)
+{
+    struct hpc_stacks *self = NEW(struct hpc_stacks);
+    *self = (struct hpc_stacks){.profile = profile,
+                                .options = options,
+                                .program = experiment->program,
+                                .directory = directory ? realpath(directory, NULL) : NULL};
+    prefix_tree_init(&self->nests);
+    vec_push(&self->places, {.frame.function = NO_ID});
+    for (size_t i = HPC_ROOT + 1; i < experiment->scopes.count; i++)
+        vec_push(&self->places, place_of(self, &experiment->scopes.items[i]));
+    return self;
+}
+
+void hpc_stacks_destroy(struct hpc_stacks *self)
+{
+    free(self->directory);
+    vec_deinit(&self->places);
+    prefix_tree_deinit(&self->nests);
+    table_deinit(&self->files);
+    free(self);
+}
+
+u32 hpc_stack_of(struct hpc_stacks *self, u32 scope)
+{
+    return scope == HPC_ROOT ? hpc_stack_of_unread(self, scope)
+                             : stack_at(self, &self->places.items[scope]);
+}
+
+u32 hpc_stack_of_unread(struct hpc_stacks *self, u32 scope)
+{
+    struct place unknown = enter_unknown(self, &self->places.items[scope]);
+    return stack_at(self, &unknown);
+}

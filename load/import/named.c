@@ -1,0 +1,30 @@
+#include "load/import/named.h"
+
+#include "base/text.h"
+
+struct error *foreign_file_error(const char *name)
+{
+    return error_create(ERROR_INPUT, name,
+                        "it is not a perf.data, folded stacks, a pprof profile or an HPCToolkit "
+                        "database; name the file that `perf record` wrote");
+}
+
+void recognise_gap(struct location *location, const char *name)
+{
+    bool is_thread = text_starts(name, "[guest/") || text_equal(name, UNNAMED_THREAD);
+    if (name[0] == '[' && text_ends(name, "]") && !is_thread && !text_equal(name, SKIPPED_NAME)) {
+        location->gap = GAP_AS_GIVEN;
+        location->blamed = location->object;
+        location->is_cut = text_equal(name, TRUNCATED_NAME);
+    }
+}
+
+struct error *align_decimals(struct profile *profile, u32 event, u32 decimals, u64 *factor)
+{
+    if (!profile_rescale_event(profile, event, decimals))
+        return error_create(ERROR_INPUT, vec_last(&profile->inputs)->name,
+                            "its fractions are too fine to add to the other inputs' large counts; "
+                            "round them");
+    *factor = power_of_ten(profile->events.items[event].decimals - decimals);
+    return NULL;
+}

@@ -1,0 +1,364 @@
+#include "load/perf/recording.h"
+
+#include "load/perf/sampling.h"
+#include "load/perf/scheduler.h"
+#include "load/perf/shortfall.h"
+#include "load/perf/stacks/check_binaries.h"
+#include "load/perf/stacks/name_frames.h"
+#include "load/perf/stacks/repair_chains.h"
+#include "load/pt/trace.h"
+#include "symbolize/kernel/kernel.h"
+#include "symbolize/locate/debuginfod.h"
+
+/* A count can have any other detail to spare, since merging can drop it again. */
+#define BRANCH_DETAILS (DETAIL_BRANCHES | DETAIL_BRANCH_EVENT | DETAIL_CHAINS)
+
+/* Each count can reach the callers of a binary that the last one corrected. */
+#define RECOUNT_LIMIT 3
+
+/* A recording that has been read and counted, but not yet named. */
+struct counted {
+    struct perfdata data;
+    struct load_options options; /* that it was counted with */
+    struct counting counting;
+    event_totals totals;
+    struct loaded_trace trace;
+};
+
+static const char *aux_name(enum aux_kind kind)
+{
+    static const char *const names[] = {
+        [AUX_UNKNOWN] = "hardware",       [AUX_INTEL_PT] = "Intel PT",
+        [AUX_INTEL_BTS] = "Intel BTS",    [AUX_CORESIGHT] = "CoreSight",
+        [AUX_ARM_SPE] = "ARM SPE",        [AUX_S390_CPUMSF] = "s390 CPUMSF",
+        [AUX_HISI_PTT] = "HiSilicon PTT",
+    };
+    return names[kind];
+}
+
+static const char *recorder_name(enum recorder recorder)
+{
+    static const char *const names[] = {[RECORDER_PERF] = "perf",
+                                        [RECORDER_SIMPLEPERF] = "simpleperf",
+                                        [RECORDER_HIPERF] = "hiperf"};
+    return names[recorder];
+}
+
+static void describe_input(struct input *input, const struct perfdata *data)
+{
+    const struct perf_header *header = &data->header;
+    const struct perf_census *census = &data->census;
+    bool in_directory = header->is_directory || data->container->named_directory;
+    input->container = header->is_pipe ? "pipe" : in_directory ? "directory" : "file";
+    input->compressed = census->compressed;
+    input->big_endian = header->swap != HOST_IS_BIG_ENDIAN;
+    input->counts_only = header->is_stat;
+    input->perf_version = input_keep(input, header->perf_version);
+    input->command_line = input_keep(input, header->command_line);
+    input->hostname = input_keep(input, header->hostname);
+    input->os_release = input_keep(input, header->os_release);
+    input->arch = input_keep(input, header->arch);
+    input->cpu_model = input_keep(input, header->cpu_model);
+    input->cpus = header->cpus;
+
+    input->duration = census->last_time - census->first_time;
+    u64 modified = data->source->modified;
+    if (header->wall_offset)
+        input->started = header->wall_offset + census->first_time;
+    else if (modified > input->duration)
+        input->started = modified - input->duration;
+
+    input->recorder = recorder_name(header->recorder);
+    input->is_multiplexed = census->has_scaled_weights;
+    input->unknown_records = census->unknown_records;
+    input->unknown_features = header->unknown_features;
+    input->has_timeless_totals = census->has_made_up_times;
+    input->maps_incomplete = census->map_scan_timed_out;
+    input->aux_bytes = census->aux_bytes;
+    input->aux_kind = census->aux_bytes ? aux_name(header->aux_kind) : NULL;
+
+    input->unlisted_damage = data->damage.unlisted;
+    vec_foreach (damage, &data->damage.list) {
+        char *cause =
+            header->recorder != RECORDER_PERF && damage->skipped && !damage->stopped
+                ? mem_printf("%s wrote a part of it that is not in perf's format", input->recorder)
+                : mem_strdup(damage->cause);
+        vec_push(&input->damage, {input_keep(input, damage->file), input_keep(input, cause),
+                                  damage->offset, damage->skipped, .stopped = damage->stopped});
+        free(cause);
+    }
+}
+
+static const char *stack_kind(const struct perf_event *event)
+{
+    if (perf_event_has_stack_copy(event))
+        return "dwarf";
+    if (perf_event_has_lbr_stack(event))
+        return "lbr";
+    return (event->sample_type & SAMPLE_CALLCHAIN) || event->is_off_cpu ? "callchain" : "none";
+}
+
+/* Returns the profile's id for each of the recording's events. */
+static u32 *add_events(struct profile *profile, const struct perf_header *header,
+                       const event_totals *totals, unsigned details)
+{
+    u32 *ids = NEW_ARRAY(u32, header->events.list.count);
+    for (size_t i = 0; i < header->events.list.count; i++) {
+        const struct perf_event *from = &header->events.list.items[i];
+        ids[i] = profile_add_event(profile, from->name,
+                                   perf_event_counts_time(from) ? UNIT_NANOSECONDS : UNIT_COUNT);
+        struct event *event = &profile->events.items[ids[i]];
+        struct weight total = i < totals->count ? totals->items[i] : (struct weight){0};
+        event->counts_samples = true;
+        event->stack_kind = stack_kind(from);
+        event->frequency = from->flags & ATTR_FREQUENCY ? from->period : 0;
+        event->fixed_period = from->flags & ATTR_FREQUENCY ? 0 : from->period;
+        weight_add(&event->recorded, total);
+        event->has_branch_stacks |= (from->sample_type & SAMPLE_BRANCH_STACK) != 0;
+        if ((details & DETAIL_BRANCH_EVENT) && event->has_branch_stacks && total.samples &&
+            profile->preferred_event == NO_ID)
+            profile->preferred_event = ids[i];
+        vec_last(&profile->inputs)->samples += total.samples;
+    }
+    describe_sampling(vec_last(&profile->inputs), &header->events, ids);
+    return ids;
+}
+
+/* From a tally's numbers to the profile's. */
+struct translation {
+    const u32 *locations;     /* by site */
+    u32 *stacks;              /* by node */
+    struct row_key *subjects; /* without their stacks */
+};
+
+static struct row_key translate(struct profile *profile, const struct translation *to,
+                                struct tally_key key)
+{
+    struct row_key row = to->subjects[key.subject];
+    row.stack = prefix_tree_child(&profile->stacks, to->stacks[key.stack.callers],
+                                  to->locations[key.stack.leaf]);
+    return row;
+}
+
+/* As in counting, each stage is done for a whole group, so that its waits for memory overlap. */
+static void merge_rows(struct profile *profile, const struct translation *to,
+                       const struct tally_row *rows, size_t count)
+{
+    struct row translated[ROW_GROUP_SIZE];
+    for (size_t i = 0; i < count; i++)
+        prefix_tree_prefetch(&profile->stacks, to->stacks[rows[i].key.stack.callers],
+                             to->locations[rows[i].key.stack.leaf]);
+    for (size_t i = 0; i < count; i++)
+        translated[i] = (struct row){translate(profile, to, rows[i].key), rows[i].weight};
+    profile_add_rows(profile, translated, count);
+}
+
+/* The context and the event of each of a tally's subjects. The caller frees them. */
+static struct row_key *add_subjects(struct profile *profile, const struct tally *tally,
+                                    const u32 *events, unsigned details)
+{
+    struct row_key *keys = NEW_ARRAY(struct row_key, tally->subjects.count);
+    for (size_t i = 0; i < tally->subjects.count; i++) {
+        const struct subject *subject = &tally->subjects.items[i];
+        struct context context = {profile->inputs.count - 1,
+                                  profile_intern(profile, tally_comm(tally, subject)),
+                                  subject->key.pid, subject->key.tid, subject->key.cpu};
+        keys[i] = (struct row_key){.context = profile_add_context(profile, context, details),
+                                   .event = events[subject->key.event]};
+    }
+    return keys;
+}
+
+static void merge_tally(struct profile *profile, struct tally *tally, const u32 *locations,
+                        struct row_key *subjects, unsigned details)
+{
+    const struct prefix_tree *tree = &tally->builder.tree;
+    struct translation to = {locations, NEW_ARRAY(u32, tree->nodes.count), subjects};
+    if (!profile->rows.count) { /* most of what the first tally has is new, and the rest add less */
+        table_reserve(&profile->rows, tally->rows.count);
+        vec_reserve(&profile->stacks.nodes, 2 * (tree->nodes.count + tally->rows.count));
+    }
+    for (size_t i = 1; i < tree->nodes.count; i++) {
+        u32 parent = to.stacks[tree->nodes.items[i].parent],
+            location = locations[tree->nodes.items[i].value];
+        to.stacks[i] =
+            location == NO_ID ? parent : prefix_tree_child(&profile->stacks, parent, location);
+    }
+
+    for (size_t first = 0; first < tally->rows.count; first += ROW_GROUP_SIZE)
+        merge_rows(profile, &to, &tally->rows.items[first],
+                   MIN(tally->rows.count - first, ROW_GROUP_SIZE));
+    for (size_t i = 0; (details & DETAIL_TIMELINE) && i < tally->timeline.count; i++) {
+        __auto_type moment = &tally->timeline.items[i];
+        vec_push(&profile->timeline, {moment->stamp.time,
+                                      moment->stamp.position,
+                                      translate(profile, &to, moment->key),
+                                      {1, moment->period}});
+    }
+    branch_tally_merge(&tally->branches, profile, locations, subjects);
+    free(to.stacks);
+}
+
+/* The last merge frees each tally as soon as it is done with it. */
+static void merge(struct counted *self, const struct load_target *target, bool is_last)
+{
+    struct profile *profile = target->profile;
+    const struct perfdata *data = &self->data;
+    const struct container *container = data->container;
+    tally_list *tallies = &self->counting.idle;
+    unsigned details = target->options->details;
+    const char *name = container->named_directory ? container->directory : data->source->name;
+    struct input *input = profile_add_input(profile, name, "perf.data");
+    describe_input(input, data);
+    describe_shortfall(input, data, &self->totals);
+    input->is_outside_time =
+        self->options.filter.run.first && (data->census.last_time < self->counting.window.start ||
+                                           data->census.first_time >= self->counting.window.end);
+    input->origin = MAX(data->census.first_time, self->counting.window.start);
+    u32 *events = add_events(profile, &data->header, &self->totals, details);
+
+    struct load_options naming = *target->options;
+    if (self->trace.data && !(details & DETAIL_TRACED_ADDRESSES))
+        naming.details &= ~(DETAIL_ADDRESSES | DETAIL_CODE);
+    self->counting.symbolizer->options = &target->options->symbols;
+    u32 **locations = name_sites(profile, tallies, &naming);
+    for (size_t i = 0; i < tallies->count; i++) {
+        struct tally *tally = tallies->items[i];
+        struct row_key *subjects = add_subjects(profile, tally, events, details);
+        if (tally == self->trace.counter.tally)
+            loaded_trace_merge(&self->trace, profile, locations[i], subjects);
+        else
+            merge_tally(profile, tally, locations[i], subjects, details);
+        if (is_last)
+            tally_destroy(tally);
+        free(subjects);
+        free(locations[i]);
+    }
+    if (is_last)
+        tallies->count = 0;
+    free(locations);
+    free(events);
+}
+
+/* A filter on something that was not recorded would drop every sample, or none, without a word. */
+static struct error *check_filter(const struct perfdata *data, const struct filter *filter)
+{
+    u64 fields = data->header.events.sample_types;
+    if (data->trace.buffers.count && filter->cpus.count &&
+        data->trace.buffers.items->key.cpu == UNKNOWN_CPU)
+        return error_create(ERROR_INPUT, data->source->name,
+                            "its trace does not say which CPU it is from, as --cpus needs; record "
+                            "without --per-thread");
+    if (data->trace.buffers.count && filter_has_time(filter) && !data->trace.span.first)
+        return error_create(ERROR_INPUT, data->source->name,
+                            "its trace has no times, as --time needs; record without tsc=0");
+    if (data->trace.buffers.count)
+        return NULL;
+    if (filter->cpus.count && !(fields & SAMPLE_CPU))
+        return error_create(ERROR_INPUT, data->source->name,
+                            "its samples do not say which CPU they are from, as --cpus needs; "
+                            "record with --sample-cpu");
+    if (filter_has_time(filter) && !(fields & SAMPLE_TIME))
+        return error_create(ERROR_INPUT, data->source->name,
+                            "its samples have no times, as --time needs; record with -T");
+    return NULL;
+}
+
+static unsigned details_to_count(const struct load_target *targets, size_t count)
+{
+    unsigned details = targets->options->details;
+    for (size_t i = 1; !(details & BRANCH_DETAILS) && i < count; i++)
+        details |= targets[i].is_done ? 0 : targets[i].options->details & ~BRANCH_DETAILS;
+    return details;
+}
+
+/* Whether merging this count gives just what a count of its own would. */
+static bool can_serve(const struct counted *self, const struct load_options *wanted)
+{
+    const struct symbol_options *symbols = &self->options.symbols;
+    unsigned counted = self->options.details;
+    bool has_branch_stacks = false;
+    vec_foreach (event, &self->data.header.events.list)
+        has_branch_stacks |= (event->sample_type & SAMPLE_BRANCH_STACK) != 0;
+
+    /* Only those who want DWARF go as far as these two places for a debug file. */
+    bool searches_alike = symbols_want_dwarf(symbols) == symbols_want_dwarf(&wanted->symbols) ||
+                          (!symbols->search.count && !symbols->debuginfod);
+    if (self->trace.data || !searches_alike)
+        return false;
+    if (has_branch_stacks && ((counted | wanted->details) & BRANCH_DETAILS))
+        return counted == wanted->details;
+    return !(wanted->details & ~counted & ~(BRANCH_DETAILS | DETAIL_CALLS));
+}
+
+/* Stacks that were unwound by a wrong binary are counted again, if the input can be read again. */
+static struct error *settle_stacks(struct perfdata *data, struct counting *counting)
+{
+    for (int recounts = 0; check_binaries(counting); recounts++) {
+        if (!data->source->seekable || recounts == RECOUNT_LIMIT) {
+            cut_wrongly_unwound(counting);
+            break;
+        }
+        struct error *error = schedule_recounting(data, counting);
+        if (error)
+            return error;
+    }
+    counting->symbolizer->has_all_samples = true;
+    repair_chains(counting);
+    return NULL;
+}
+
+static struct error *count_and_merge(struct counted *self, struct symbolizer *symbolizer,
+                                     struct load_target *targets, size_t count)
+{
+    const struct load_options *options = targets->options;
+    struct perfdata *data = &self->data;
+    struct counting *counting = &self->counting;
+    self->options = *options;
+    self->options.details = details_to_count(targets, count);
+    counting_init(counting, &self->options, &data->header, symbolizer);
+    struct error *error = schedule_counting(data, counting, &self->totals);
+    if (!error)
+        error = check_filter(data, &options->filter);
+    if (!error)
+        error = settle_stacks(data, counting);
+    if (!error && data->trace.buffers.count) {
+        vec_push(&counting->idle, tally_create(options, &data->header, symbolizer));
+        error =
+            loaded_trace_decode(&self->trace, data, *vec_last(&counting->idle), counting->window);
+    }
+    for (size_t i = 1; !error && i < count; i++) {
+        if (!targets[i].is_done && can_serve(self, targets[i].options)) {
+            merge(self, &targets[i], false);
+            targets[i].is_done = true;
+        }
+    }
+    if (!error)
+        merge(self, targets, true);
+    loaded_trace_deinit(&self->trace);
+    counting_deinit(counting);
+    vec_deinit(&self->totals);
+    return error;
+}
+
+struct error *load_recording(struct load_target *targets, size_t count, struct container *container,
+                             struct source *source)
+{
+    const struct load_options *options = targets->options;
+    struct counted self = {0};
+    struct symbolizer *symbolizer = symbolizer_create(&options->symbols);
+    struct error *error = NULL;
+    if (options->symbols.kallsyms)
+        error = kernel_symbols_read_given(symbolizer->kernel_symbols, options->symbols.kallsyms);
+    if (!error && options->symbols.debuginfod)
+        error = debuginfod_check(symbolizer->debuginfod);
+    if (!error && filter_needs_duration(&options->filter))
+        error = source_make_seekable(source);
+    if (!error)
+        error = perfdata_open(&self.data, container, source);
+    if (!error)
+        error = count_and_merge(&self, symbolizer, targets, count);
+    symbolizer_destroy(symbolizer);
+    perfdata_close(&self.data);
+    return error;
+}

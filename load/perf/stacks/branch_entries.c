@@ -1,0 +1,103 @@
+#include "load/perf/stacks/branch_entries.h"
+
+#include "symbolize/instructions.h"
+
+#define FLAG_MISPREDICTED BIT(0)
+#define FLAG_PREDICTED BIT(1)
+#define CYCLES_OF(flags) ((flags) >> 4 & 0xffff)
+#define KIND_OF(flags) ((flags) >> 20 & 0xf)
+#define KIND_EXTENDED 15 /* a fault of some sort, which another field tells */
+
+/* A branch address comes without a mode. */
+static u32 resolve(struct branch_reader *self, u64 addr)
+{
+    enum cpu_mode mode = self->sample->mode;
+    bool in_guest = self->sample->guest || mode_is_guest(mode);
+    bool is_high = addr >> 63 || (!self->sites->symbolizer->origin.is_64_bit && addr >> 31 == 1);
+    if (in_guest)
+        return sites_resolve(self->sites, self->vantage,
+                             is_high ? MODE_GUEST_KERNEL : MODE_GUEST_USER, addr, false);
+    u32 site = sites_resolve(self->sites, self->vantage, MODE_USER, addr, false);
+    if (is_high && !site_is_mapped(self->sites, site))
+        return sites_resolve(self->sites, self->vantage, MODE_KERNEL, addr, false);
+    return site;
+}
+
+static enum branch_kind kind_in_code(struct sites *sites, u32 id)
+{
+    struct site *site = &sites->table.items[id];
+    if (unlikely(!site->has_branch_kind) && site->key.role == SITE_EXACT)
+        site->branch_kind = object_branch_kind(site->key.object, site->key.offset);
+    site->has_branch_kind = true;
+    return site->branch_kind;
+}
+
+/* Where only calls and returns are recorded, the calls are those that go to a function's start. */
+static enum branch_kind kind_by_target(struct sites *sites, u32 id)
+{
+    const struct site *site = sites_with_symbol(sites, id);
+    return !site->symbol ? KIND_UNKNOWN : site->starts_symbol ? KIND_CALL : KIND_RETURN;
+}
+
+static enum branch_kind kind_by_filter(u64 branch_type)
+{
+    switch (branch_type & BRANCH_KIND_FILTERS) {
+    case BRANCH_ANY_CALL:
+    case BRANCH_DIRECT_CALL:
+    case BRANCH_CALL_STACK:
+        return KIND_CALL;
+    case BRANCH_ANY_RETURN:
+        return KIND_RETURN;
+    case BRANCH_INDIRECT_CALL:
+        return KIND_INDIRECT_CALL;
+    case BRANCH_INDIRECT_JUMP:
+        return KIND_INDIRECT_JUMP;
+    case BRANCH_CONDITIONAL:
+        return KIND_CONDITIONAL;
+    default:
+        return KIND_UNKNOWN;
+    }
+}
+
+static enum branch_kind kind_of(struct branch_reader *self, const struct branch_entry *entry,
+                                u64 flags)
+{
+    if (KIND_OF(flags))
+        return KIND_OF(flags) == KIND_EXTENDED ? KIND_INTERRUPT : KIND_OF(flags);
+    enum branch_kind kind = kind_in_code(self->sites, entry->from);
+    /* An interrupt comes "from" whatever instruction was next. */
+    bool from_kernel = site_is_in_kernel(self->sites, entry->from),
+         to_kernel = site_is_in_kernel(self->sites, entry->to);
+    if (kind && to_kernel)
+        return kind == KIND_SYSTEM_CALL ? kind : KIND_INTERRUPT;
+    if (from_kernel && !to_kernel && site_key(self->sites, entry->to)->role == SITE_EXACT)
+        return KIND_RETURN;
+    if (kind)
+        return kind;
+    return perf_event_has_calls_and_returns(self->event) ? kind_by_target(self->sites, entry->to)
+                                                         : kind_by_filter(self->event->branch_type);
+}
+
+bool branch_reader_next(struct branch_reader *self, struct branch_entry *entry)
+{
+    const struct words *words = &self->sample->branches;
+    u64 flags;
+    do {
+        if (self->next_word >= words->count)
+            return false;
+        entry->from_addr = words->items[self->next_word];
+        entry->to_addr = words->items[self->next_word + 1];
+        flags = words->items[self->next_word + 2];
+        self->next_word += BRANCH_WORDS;
+    } while (!entry->from_addr && !entry->to_addr);
+
+    entry->from = resolve(self, entry->from_addr);
+    entry->to = resolve(self, entry->to_addr);
+    entry->kind = kind_of(self, entry, flags);
+    /* Where these were not asked for, the bits hold whatever the hardware left in them. */
+    u64 unwanted = self->event->branch_type;
+    u64 prediction = unwanted & BRANCH_NO_FLAGS ? 0 : flags & (FLAG_MISPREDICTED | FLAG_PREDICTED);
+    entry->counts = (struct branch_counts){1, prediction != 0, prediction & FLAG_MISPREDICTED,
+                                           unwanted & BRANCH_NO_CYCLES ? 0 : CYCLES_OF(flags)};
+    return true;
+}

@@ -1,0 +1,246 @@
+#include "load/perf/stacks/stack_builder.h"
+
+#include "base/text.h"
+#include "load/perf/stacks/user_frames.h"
+#include "profile/profile.h"
+
+#define KNOWN_CHAINS (1 << 17)
+
+void stack_builder_init(struct stack_builder *self, const struct perf_header *header,
+                        struct symbolizer *symbolizer, unsigned details)
+{
+    *self = (struct stack_builder){.header = header,
+                                   .rebuilds_callers = !(details & DETAIL_BRANCH_EVENT)};
+    sites_init(&self->sites, symbolizer, details & DETAIL_ADDRESSES);
+    prefix_tree_init(&self->tree);
+}
+
+void stack_builder_deinit(struct stack_builder *self)
+{
+    sites_deinit(&self->sites);
+    prefix_tree_deinit(&self->tree);
+    vec_deinit(&self->frames);
+    free(self->chains);
+}
+
+void stack_builder_forget(struct stack_builder *self)
+{
+    sites_forget_addresses(&self->sites);
+    free(self->chains);
+    self->chains = NULL;
+}
+
+static bool is_marker(u64 entry)
+{
+    return entry >= LOWEST_CONTEXT;
+}
+
+static enum cpu_mode mode_after(u64 marker)
+{
+    switch (marker) {
+    case CONTEXT_KERNEL:
+        return MODE_KERNEL;
+    case CONTEXT_USER:
+    case CONTEXT_USER_DEFERRED:
+        return MODE_USER;
+    case CONTEXT_HYPERVISOR:
+        return MODE_HYPERVISOR;
+    case CONTEXT_GUEST:
+    case CONTEXT_GUEST_KERNEL:
+        return MODE_GUEST_KERNEL;
+    case CONTEXT_GUEST_USER:
+        return MODE_GUEST_USER;
+    default:
+        return MODE_UNKNOWN;
+    }
+}
+
+/* A recording merged from a guest's has the guest's addresses under the usual modes. */
+static enum cpu_mode mode_in(const struct perf_sample *sample, enum cpu_mode mode)
+{
+    if (!sample->guest || mode_is_guest(mode))
+        return mode;
+    return mode == MODE_KERNEL ? MODE_GUEST_KERNEL : MODE_GUEST_USER;
+}
+
+/*
+ * A chain begins where the interrupt found the CPU, which is the sampled address or, with a precise
+ * event, a little past it. The sampled address takes its place. If by then the CPU had gone from
+ * user code into the kernel, the kernel's frames are dropped too.
+ */
+static struct callers callers_of(const struct perf_sample *sample)
+{
+    const u64 *entries = (const u64 *)sample->chain.items;
+    size_t count = sample->chain.count;
+    enum cpu_mode mode = sample->mode;
+    for (size_t i = 0; i < count; i++) {
+        if (is_marker(entries[i]))
+            mode = mode_after(entries[i]);
+        else if (mode == sample->mode || entries[i] == sample->ip)
+            return (struct callers){entries + i + 1, count - i - 1, mode};
+        else if (sample->mode != MODE_USER)
+            return (struct callers){entries, count, sample->mode};
+    }
+    return (struct callers){entries, 0, mode};
+}
+
+/* False if the recording does not say. */
+static bool kernel_predates(const struct perf_header *header, long major, long minor)
+{
+    char *dot;
+    long own = header->os_release ? strtol(header->os_release, &dot, 10) : 0;
+    return own && (own < major || (own == major && *dot && strtol(dot + 1, NULL, 10) < minor));
+}
+
+static bool is_at_depth_limit(struct stack_builder *self, const struct perf_event *event,
+                              const struct perf_sample *sample)
+{
+    size_t limit = event->max_stack ? event->max_stack : USUAL_DEPTH_LIMIT, depth = 0;
+    if (sample->chain.count < limit)
+        return false;
+    for (size_t i = 0; i < sample->chain.count; i++) {
+        u64 entry = sample->chain.items[i];
+        bool starts_afresh = entry == CONTEXT_USER && (event->flags & ATTR_DEFER_CHAIN);
+        depth = starts_afresh ? 0 : depth + !is_marker(entry);
+    }
+    if (kernel_predates(self->header, 4, 7)) /* the markers counted towards the limit then */
+        depth = sample->chain.count;
+    self->passed_usual_limit |= !event->max_stack && depth > limit;
+    return depth == limit;
+}
+
+/* A frame pointer that leads nowhere was not one, and the last code that was mapped is to blame. */
+static u32 blame_for_stray_frame(struct stack_builder *self, u32 stray)
+{
+    struct site_key key = *site_key(&self->sites, stray);
+    const struct site_key *callee = site_key(&self->sites, *vec_last(&self->frames));
+    self->sites.is_one_off |= self->frames.count == 1; /* the leaf is no part of the chain */
+    if (!callee->object)
+        return stray;
+    key.object = callee->object;
+    key.gap = GAP_NO_FRAME_POINTERS;
+    return sites_intern(&self->sites, key);
+}
+
+/* Adds the chain's frames. Returns where in `frames` the user's begin, or their end if none do. */
+static size_t add_chain(struct stack_builder *self, const struct perf_sample *sample,
+                        const struct vantage *vantage, struct callers callers)
+{
+    size_t first_user = sample->mode == MODE_USER ? 0 : SIZE_MAX;
+    enum cpu_mode mode = callers.mode;
+    bool is_return = true; /* but the first address in each mode is where that mode was left */
+    for (const u64 *entry = callers.entries; entry < callers.entries + callers.count; entry++) {
+        if (is_marker(*entry)) {
+            mode = mode_after(*entry);
+            is_return = false;
+            continue;
+        }
+        if (mode == MODE_USER)
+            first_user = MIN(first_user, self->frames.count);
+        u32 site =
+            !*entry && self->is_ppc64
+                ? sites_mark(&self->sites, MARK_ZERO_ENTRY)
+                : sites_recall(&self->sites, vantage, mode_in(sample, mode), *entry, is_return);
+        if (site == NO_ID) {
+            site = sites_look_up(&self->sites, vantage, mode_in(sample, mode), *entry, is_return);
+            if (!site_is_mapped(&self->sites, site) && is_return && mode == MODE_USER)
+                site = blame_for_stray_frame(self, site);
+        }
+        vec_push(&self->frames, site);
+        is_return = true;
+    }
+    return MIN(first_user, self->frames.count);
+}
+
+static u32 insert_callers(struct stack_builder *self)
+{
+    u32 node = TREE_ROOT;
+    for (size_t i = self->frames.count - 1; i > 0; i--)
+        node = prefix_tree_child(&self->tree, node, self->frames.items[i]);
+    return node;
+}
+
+/* The mark of a stack, unless add_user_frames() replaces the chain's frames. */
+static enum chain_mark mark_of(const struct stack_builder *self, const struct stack_job *job,
+                               size_t first_user)
+{
+    bool infers = !self->sites.symbolizer->options->no_infer && first_user < self->frames.count;
+    if (!job->sample.chain.count || !(infers || self->is_ppc64))
+        return MARK_NONE;
+    return job->is_uprobe && !kernel_predates(self->header, 6, 12) ? MARK_CHAIN_OF_UPROBE
+                                                                   : MARK_CHAIN;
+}
+
+static u32 build_callers(struct stack_builder *self, const struct stack_job *job, u32 leaf)
+{
+    self->frames.count = 0;
+    vec_push(&self->frames, leaf);
+    self->is_ppc64 = self->header->arch && text_starts(self->header->arch, "ppc64");
+    size_t first_user = add_chain(self, &job->sample, &job->vantage, job->callers);
+    self->mark = mark_of(self, job, first_user);
+    enum gap cut = add_user_frames(self, &job->sample, &job->vantage, first_user, job->cut);
+    u32 outermost = *vec_last(&self->frames);
+    if (self->mark)
+        vec_push(&self->frames, sites_mark(&self->sites, self->mark));
+    self->has_marks |= self->mark;
+    if (cut) {
+        struct site_key key = {.role = SITE_CUT, .gap = cut};
+        bool blames_object =
+            cut < GAP_UNMAPPED || cut == GAP_NO_UNWIND_INFO || cut == GAP_STRAY_RETURN;
+        key.object = blames_object ? site_key(&self->sites, outermost)->object : NULL;
+        vec_push(&self->frames, sites_intern(&self->sites, key));
+    }
+    return insert_callers(self);
+}
+
+static void hash_chain(struct stack_builder *self, struct stack_job *job)
+{
+    /* All that the callers' sites depend on besides their addresses. */
+    u64 facts[] = {
+        (u64)job->vantage.user_space << 32 | job->vantage.kernel_space,
+        (u64)job->is_uprobe << 32 | (u64)job->cut << 16 | job->callers.mode << 8 |
+            job->sample.mode << 1 | (job->sample.guest != 0),
+    };
+    u64 seed = XXH3_64bits(facts, sizeof facts);
+    XXH128_hash_t hash = XXH3_128bits(job->callers.entries, job->callers.count * sizeof(u64));
+    job->chain = (struct known_chain){hash.low64 ^ seed, (u32)(hash.high64 ^ seed), 0};
+    if (unlikely(!self->chains))
+        self->chains = NEW_ARRAY(struct known_chain, KNOWN_CHAINS);
+    job->place = &self->chains[((hash.high64 ^ seed) >> 32) % KNOWN_CHAINS];
+}
+
+void stack_builder_start(struct stack_builder *self, struct stack_job *job)
+{
+    const struct perf_sample *sample = &job->sample;
+    const struct perf_event *event = &self->header->events.list.items[sample->event];
+    job->callers = callers_of(sample);
+    job->cut = sample->user_part_lost                                      ? GAP_DEFERRED_LOST
+               : !is_at_depth_limit(self, event, sample)                   ? GAP_NONE
+               : event->max_stack && event->max_stack != USUAL_DEPTH_LIMIT ? GAP_REQUESTED_DEPTH
+                                                                           : GAP_DEPTH_LIMIT;
+    job->is_uprobe = event->type == EVENT_TRACEPOINT && sample->mode == MODE_USER;
+    job->place = NULL;
+    if (job->callers.count && !sample->user_regs.count && !perf_event_has_lbr_stack(event)) {
+        hash_chain(self, job);
+        __builtin_prefetch(job->place);
+    }
+    __builtin_prefetch(
+        sites_place(&self->sites, sites_scope(&job->vantage, sample->mode, false), sample->ip));
+}
+
+struct raw_stack stack_builder_finish(struct stack_builder *self, const struct stack_job *job)
+{
+    const struct perf_sample *sample = &job->sample;
+    struct known_chain *known = job->place, chain = job->chain;
+    u32 leaf = sites_resolve(&self->sites, &job->vantage, mode_in(sample, sample->mode), sample->ip,
+                             false);
+    if (known && known->node_plus_one && known->hash == chain.hash &&
+        known->more_hash == chain.more_hash)
+        return (struct raw_stack){known->node_plus_one - 1, leaf};
+
+    self->sites.is_one_off = false;
+    chain.node_plus_one = build_callers(self, job, leaf) + 1;
+    if (known && !self->sites.is_one_off)
+        *known = chain;
+    return (struct raw_stack){chain.node_plus_one - 1, leaf};
+}

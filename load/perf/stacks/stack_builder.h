@@ -1,0 +1,76 @@
+/*
+ * Turns a sample into a stack of sites, whichever way it was recorded: a call chain, a copy of the
+ * stack to unwind, an LBR call stack, or the sampled address alone.
+ *
+ * The leaf is kept apart from its callers, because it varies far more than they do. For a call
+ * chain, the callers are found in a cache by a hash of their raw addresses, so a chain that has
+ * been seen before costs one lookup however deep it is.
+ */
+#pragma once
+
+#include "base/containers/prefix_tree.h"
+#include "load/perf/stacks/raw_frames.h"
+#include "parser/perfdata/header/header.h"
+
+/* The kernel's limit on frames, unless kernel.perf_event_max_stack was changed. */
+#define USUAL_DEPTH_LIMIT 127
+
+struct raw_stack {
+    u32 callers; /* a node of the builder's tree */
+    u32 leaf;    /* a site */
+};
+
+/* A chain is known by 113 bits of its hash: these 96, and the 17 that chose the place. */
+struct known_chain {
+    u64 hash;
+    u32 more_hash;
+    u32 node_plus_one;
+};
+
+/* The part of a call chain that lies above the sampled address. */
+struct callers {
+    const u64 *entries;
+    size_t count;
+    enum cpu_mode mode; /* until a marker says otherwise */
+};
+
+/* A sample on its way to a stack. The user sets the first two; its words must be aligned. */
+struct stack_job {
+    struct perf_sample sample;
+    struct vantage vantage;
+
+    struct callers callers;
+    enum gap cut;
+    bool is_uprobe;
+    struct known_chain chain;
+    struct known_chain *place; /* in the cache; NULL if the chain alone does not decide the stack */
+};
+
+struct stack_builder {
+    const struct perf_header *header;
+    struct sites sites;
+    struct prefix_tree tree;   /* of sites */
+    bool rebuilds_callers;     /* from calls and returns, where there is no call chain */
+    bool passed_usual_limit;   /* some chain was longer, so one of just that length is not cut */
+    bool passed_old_lbr_depth; /* likewise */
+    bool is_ppc64;
+    bool has_marks; /* some stack is a chain for repair_chains() */
+
+    struct known_chain *chains;
+    VEC(u32) frames;      /* of the stack in hand, leaf first */
+    enum chain_mark mark; /* of that stack */
+};
+
+void stack_builder_init(struct stack_builder *builder, const struct perf_header *header,
+                        struct symbolizer *symbolizer, unsigned details);
+void stack_builder_deinit(struct stack_builder *builder);
+
+/* Empties the caches. */
+void stack_builder_forget(struct stack_builder *builder);
+
+/*
+ * The work is in two halves, and the first ends by asking for the memory that the second will need.
+ * Starting many jobs before finishing any hides the wait for it.
+ */
+void stack_builder_start(struct stack_builder *builder, struct stack_job *job);
+struct raw_stack stack_builder_finish(struct stack_builder *builder, const struct stack_job *job);

@@ -1,0 +1,11 @@
+/* The user frames that a call chain lacks: unwound from a stack copy, or read from branches. */
+#pragma once
+
+#include "load/perf/stacks/stack_builder.h"
+
+/*
+ * Completes builder->frames, whose user frames begin at `first_user`. Returns why the result is
+ * cut: `chain_cut` if the chain's own frames still stand. Otherwise builder->mark is cleared.
+ */
+enum gap add_user_frames(struct stack_builder *builder, const struct perf_sample *sample,
+                         const struct vantage *vantage, size_t first_user, enum gap chain_cut);

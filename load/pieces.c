@@ -1,0 +1,109 @@
+#include "load/pieces.h"
+
+#include "base/io/file.h"
+#include "base/text.h"
+#include "parser/perfdata/perfdata.h"
+
+/* What perf calls its workload between the fork and the exec. */
+#define LAUNCHING_COMM "perf-exec"
+
+struct piece {
+    size_t place;  /* among the paths */
+    u64 signature; /* a hash of what the pieces of a run have in common; 0 if it is no recording */
+    struct sampled_span span;
+    u64 kernel_address;
+    bool launches_workload;
+};
+
+static u64 signature_of(const struct perf_header *header)
+{
+    struct out text = {0};
+    out_printf(&text, "%s\n%s\n", header->hostname ? header->hostname : "",
+               header->command_line ? header->command_line : "");
+    vec_foreach (id, &header->events.ids)
+        out_bytes(&text, &id->id, sizeof id->id);
+    u64 signature = header->events.ids.count ? XXH3_64bits(text.bytes, text.size) | 1 : 0;
+    out_deinit(&text);
+    return signature;
+}
+
+static void on_change(void *context, const struct perf_change *change)
+{
+    struct piece *piece = context;
+    if (change->kind == CHANGE_RENAME && !change->stamp.time)
+        piece->launches_workload |= text_equal(change->rename.comm, LAUNCHING_COMM);
+    if (change->kind == CHANGE_MAPPING && text_starts(change->mapping.path, "[kernel."))
+        piece->kernel_address = change->mapping.file_offset;
+}
+
+/* Reads the header, and the records too if `wants_times`. */
+static void inspect(struct piece *piece, const char *path, bool wants_times)
+{
+    struct container container;
+    struct source source = {0};
+    struct perfdata data = {0};
+    struct error *error = container_init(&container, path);
+    bool is_file = !error && !path_is_stream(container.main_file);
+    if (is_file)
+        error = source_open(&source, container.main_file);
+    if (is_file && !error && perfdata_recognises(source_peek(&source))) {
+        error = perfdata_open(&data, &container, &source);
+        struct perf_visitor visitor = {piece, .change = on_change};
+        if (!error && wants_times)
+            error = perfdata_read(&data, &visitor);
+        piece->signature = error ? 0 : signature_of(&data.header);
+        piece->span = (struct sampled_span){data.census.first_time, data.census.last_time};
+    }
+    error_destroy(error);
+    perfdata_close(&data);
+    source_close(&source);
+    container_deinit(&container);
+}
+
+static int compare_pieces(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    const struct piece *x = a, *y = b;
+    int order = COMPARE(x->signature, y->signature);
+    order = order ? order : COMPARE(x->kernel_address, y->kernel_address);
+    order = order ? order : COMPARE(x->span.first, y->span.first);
+    return order ? order : COMPARE(x->place, y->place);
+}
+
+/* Each CPU's buffer is drained in turn, so neighbouring pieces can overlap a little. */
+static bool continues(const struct piece *earlier, const struct piece *later)
+{
+    u64 middle = earlier->span.first + (earlier->span.last - earlier->span.first) / 2;
+    return earlier->signature && earlier->signature == later->signature &&
+           earlier->kernel_address == later->kernel_address && earlier->span.first &&
+           !later->launches_workload && later->span.first > middle;
+}
+
+struct sampled_span *find_spans_of_runs(const text_list *paths)
+{
+    size_t count = paths->count;
+    struct sampled_span *spans = NEW_ARRAY(struct sampled_span, count);
+    struct piece *pieces = NEW_ARRAY(struct piece, count);
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        pieces[i].place = i;
+        inspect(&pieces[i], paths->items[i], false);
+    }
+    sort_items(pieces, count, sizeof *pieces, compare_pieces, NULL);
+    for (size_t i = 0; i < count; i++) {
+        u64 signature = pieces[i].signature;
+        if (signature && ((i && pieces[i - 1].signature == signature) ||
+                          (i + 1 < count && pieces[i + 1].signature == signature)))
+            inspect(&pieces[i], paths->items[pieces[i].place], true);
+    }
+
+    sort_items(pieces, count, sizeof *pieces, compare_pieces, NULL);
+    for (size_t first = 0, end; first < count; first = end) {
+        struct sampled_span run = pieces[first].span;
+        for (end = first + 1; end < count && continues(&pieces[end - 1], &pieces[end]); end++)
+            run.last = MAX(run.last, pieces[end].span.last);
+        for (size_t i = first; end - first > 1 && i < end; i++)
+            spans[pieces[i].place] = run;
+    }
+    free(pieces);
+    return spans;
+}

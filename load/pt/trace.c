@@ -1,0 +1,213 @@
+#include "load/pt/trace.h"
+
+#include "base/text.h"
+
+static const struct trace_event_facts {
+    const char *name, *unit;
+    bool is_timing;
+} event_facts[TRACE_EVENTS] = {
+    [TRACE_INSTRUCTIONS] = {"instructions", UNIT_COUNT, false},
+    [TRACE_BRANCHES] = {"branches", UNIT_COUNT, false},
+    [TRACE_TIME] = {"time", UNIT_NANOSECONDS, true},
+    [TRACE_CYCLES] = {"cycles", UNIT_COUNT, true},
+    [TRACE_CALLS] = {"calls", UNIT_COUNT, false},
+};
+
+/* An event that is chosen by its position may be either of those. */
+static bool asks_where_time_went(const struct load_options *options)
+{
+    bool asks = options->listener || filter_has_time(&options->filter) ||
+                (options->details & (DETAIL_ALL_EVENTS | DETAIL_TIMELINE));
+    vec_foreach (wanted, &options->events)
+        asks |= !text_equal(*wanted, event_facts[TRACE_INSTRUCTIONS].name);
+    return asks;
+}
+
+/*
+ * Lines differ within an inlined function. And time is shared out and cut into windows step by
+ * step, so there too the steps stay short.
+ */
+static enum trace_grain grain_for(const struct load_options *options)
+{
+    if (options->listener ? options->listener->instruction != NULL
+                          : trace_counter_tells_instructions_apart(options->details))
+        return GRAIN_INSTRUCTIONS;
+    return options->symbols.lines || asks_where_time_went(options) ? GRAIN_DESCRIBED_BLOCKS
+                                                                   : GRAIN_FUNCTIONS;
+}
+
+static void replay_for(struct loaded_trace *self, const struct trace_audience *audience)
+{
+    struct perf_trace *trace = &self->data->trace;
+    trace->settings.spreads_time = asks_where_time_went(self->options);
+    struct replay *replay = replay_create(trace, &self->world.answers, self->options);
+    for (u32 i = 0; trace->is_snapshot && i < trace->buffers.count; i++)
+        stays_mark_gap(&self->world.stays, i, 0, MAX(replay_start_time(replay, i), 1));
+    self->threads = (struct traced_threads){trace, &self->world.stays, .audience = audience};
+    traced_threads_init(&self->threads);
+    self->totals =
+        replay_run(replay, &(struct replay_listener){&self->threads, traced_threads_take});
+    traced_threads_finish(&self->threads);
+    replay_destroy(replay);
+    mem_release_holes();
+}
+
+static void list_packets_of(struct loaded_trace *self)
+{
+    struct gap_tally damage = {.key.cause = GAP_BAD_PACKET};
+    self->totals.failure = list_packets(&self->data->trace, self->options->listener, &damage);
+    if (damage.count)
+        *table_entry(&self->threads.gaps, &damage.key) = damage;
+}
+
+struct error *loaded_trace_decode(struct loaded_trace *self, struct perfdata *data,
+                                  struct tally *tally, struct time_window window)
+{
+    const struct load_options *options = tally->options;
+    const struct trace_listener *listener = options->listener;
+    *self = (struct loaded_trace){.data = data, .options = options};
+    trace_world_init(&self->world, &data->trace, tally->builder.sites.symbolizer,
+                     grain_for(options));
+    trace_counter_init(&self->counter, tally, &self->world, window);
+    trace_listing_init(&self->listing, options, &self->world, window);
+
+    if (listener && listener->packet)
+        list_packets_of(self);
+    else if (data->trace.no_flow)
+        self->refusal = data->trace.no_flow;
+    else if (!x86_is_known())
+        self->refusal = "this perfconv was built without Zydis, which following x86 code needs; "
+                        "install libzydis-dev and build it again";
+    else
+        replay_for(self, listener ? &self->listing.audience : &self->counter.audience);
+    return self->totals.failure
+               ? error_from_errno(data->source->name, "read its trace", self->totals.failure)
+               : NULL;
+}
+
+void loaded_trace_deinit(struct loaded_trace *self)
+{
+    if (!self->data)
+        return;
+    trace_listing_deinit(&self->listing);
+    trace_counter_deinit(&self->counter);
+    traced_threads_deinit(&self->threads);
+    trace_world_deinit(&self->world);
+}
+
+static bool is_wanted(const struct profile *profile, const struct load_options *options, u32 event)
+{
+    const struct event *facts = &profile->events.items[event];
+    if ((options->details & DETAIL_ALL_EVENTS) || event == profile->preferred_event ||
+        (facts->counts_calls && (options->details & DETAIL_CALLS)))
+        return true;
+    vec_foreach (wanted, &options->events) {
+        char *end;
+        u64 position = strtoull(*wanted, &end, 10);
+        if (*end ? text_equal(*wanted, profile_text(profile, facts->key.name)) : position == event)
+            return true;
+    }
+    return false;
+}
+
+static void add_events(struct loaded_trace *self, struct profile *profile,
+                       struct trace_translation *to)
+{
+    for (enum trace_event i = 0; i < TRACE_EVENTS; i++) {
+        const struct trace_event_facts *facts = &event_facts[i];
+        u64 total = self->counter.recorded.of[i];
+        to->events[i] = NO_ID;
+        if (facts->is_timing && !total)
+            continue;
+        to->events[i] = profile_add_event(profile, facts->name, facts->unit);
+        struct event *event = &profile->events.items[to->events[i]];
+        event->is_exact = event->is_exact || !event->recorded.period;
+        event->counts_samples |= !facts->is_timing;
+        event->counts_calls = i == TRACE_CALLS;
+        event->stack_kind = "trace";
+        event->has_branch_stacks |= self->counter.counts_edges && i <= TRACE_BRANCHES;
+        weight_add(&event->recorded, (struct weight){facts->is_timing ? 0 : total, total});
+        if (i == TRACE_INSTRUCTIONS && profile->preferred_event == NO_ID)
+            profile->preferred_event = to->events[i];
+        to->wanted[i] = is_wanted(profile, self->options, to->events[i]);
+    }
+}
+
+static int compare_gaps(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    const struct trace_gap *x = a, *y = b;
+    int order = COMPARE(y->bytes, x->bytes);
+    order = order ? order : COMPARE(y->count, x->count);
+    order = order ? order : COMPARE(x->cause, y->cause);
+    return order ? order : strcmp(x->object ? x->object : "", y->object ? y->object : "");
+}
+
+/* One file may be several objects, as generated code is one for each process. */
+static void add_gap(struct input *input, const struct object *object, struct trace_gap gap)
+{
+    gap.object = object ? object->path : NULL;
+    vec_foreach (known, &input->trace.gaps) {
+        if (known->cause == gap.cause &&
+            text_equal(known->object ? known->object : "", object ? object->path : "")) {
+            known->count += gap.count;
+            known->bytes += gap.bytes;
+            return;
+        }
+    }
+    gap.object = input_keep(input, gap.object);
+    vec_push(&input->trace.gaps, gap);
+}
+
+static void add_damage(struct loaded_trace *self, struct input *input, const struct gap_tally *bad)
+{
+    char *buffer = trace_buffer_name(&self->data->trace.buffers.items[bad->first_buffer]);
+    const char *cause =
+        bad->count > 1 ? arena_printf(&input->arena,
+                                      "its trace has %" PRIu64
+                                      " corrupt packets, the first in the buffer of %s",
+                                      bad->count, buffer)
+                       : arena_printf(&input->arena,
+                                      "its trace has a corrupt packet in the buffer of %s", buffer);
+    vec_push(&input->damage,
+             {input->name, cause, bad->first_offset, .skipped = MAX(bad->bytes, 1)});
+    free(buffer);
+}
+
+static void describe(struct loaded_trace *self, struct input *input)
+{
+    input->trace = (struct input_trace){
+        .is_present = true,
+        .refusal = self->refusal,
+        .instructions = self->counter.recorded.of[TRACE_INSTRUCTIONS] + self->listing.instructions,
+        .segments = self->totals.segments,
+        .broken_segments = MIN(self->threads.broken_segments, self->totals.segments),
+        .ambiguous_unwinds = self->threads.ambiguous,
+        .doubtful_stretches = self->totals.doubts,
+        .guesses_threads =
+            self->threads.abrupt_switches ||
+            (self->threads.trace && !self->data->trace.span.first &&
+             stays_share_buffers(&self->world.stays, self->data->trace.buffers.count)),
+        .is_thinned = self->counter.is_thinned,
+        .lacks_times = self->options->details & ~self->counter.details & DETAIL_TIMELINE,
+        .lacks_callers = self->counter.details & ~self->options->details & DETAIL_NO_CALLERS,
+    };
+    vec_foreach (gap, &self->threads.gaps) {
+        add_gap(input, gap->key.owner,
+                (struct trace_gap){gap->key.cause, NULL, gap->count, gap->bytes});
+        if (gap->key.cause == GAP_BAD_PACKET)
+            add_damage(self, input, gap);
+    }
+    vec_foreach (missing, &self->world.missing)
+        add_gap(input, missing->key.object, (struct trace_gap){.cause = missing->cause});
+    vec_sort(&input->trace.gaps, compare_gaps, NULL);
+}
+
+void loaded_trace_merge(struct loaded_trace *self, struct profile *profile, const u32 *locations,
+                        struct row_key *subjects)
+{
+    struct trace_translation to = {.locations = locations, .subjects = subjects};
+    describe(self, vec_last(&profile->inputs));
+    add_events(self, profile, &to);
+    trace_counter_merge(&self->counter, profile, &to);
+}

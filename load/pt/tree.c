@@ -1,0 +1,56 @@
+#include "load/pt/tree.h"
+
+void trace_tree_deinit(struct trace_tree *tree)
+{
+    table_deinit(&tree->nodes);
+    table_deinit(&tree->roots);
+    vec_deinit(&tree->callers);
+    vec_deinit(&tree->moments);
+}
+
+u32 trace_tree_find_child(struct trace_tree *tree, u32 parent, u32 label)
+{
+    return table_intern(&tree->nodes, &(struct trace_node_key){parent, label});
+}
+
+u32 trace_tree_root(struct trace_tree *tree, u32 subject)
+{
+    u32 root = table_intern(&tree->roots, &(struct trace_root){subject, tree->callers.count});
+    return trace_tree_find_child(tree, NO_ID, root);
+}
+
+/* Where each level of `from` belongs in `into`, for one subject. */
+static void place_levels(struct trace_tree *into, const struct trace_tree *from, u32 subject,
+                         u32 cut, u32 *places)
+{
+    size_t level = from->callers.count;
+    u32 root = trace_tree_root(into, subject);
+    places[level] = cut == NO_ID ? root : trace_tree_find_child(into, root, cut);
+    while (level--)
+        places[level] = trace_tree_find_child(into, places[level + 1], from->callers.items[level]);
+}
+
+void trace_tree_graft(struct trace_tree *into, struct trace_tree *from, u32 cut)
+{
+    u32 *moved = mem_alloc(from->nodes.count, sizeof *moved);
+    u32 *levels = mem_alloc(from->callers.count + 1, sizeof *levels), subject = NO_ID;
+    for (size_t i = 0; i < from->nodes.count; i++) {
+        const struct trace_node *node = &from->nodes.items[i];
+        if (node->key.parent != NO_ID) {
+            moved[i] = trace_tree_find_child(into, moved[node->key.parent], node->key.label);
+            trace_counts_add(&into->nodes.items[moved[i]].counts, &node->counts);
+            continue;
+        }
+        struct trace_root root = from->roots.items[node->key.label];
+        if (root.subject != subject)
+            place_levels(into, from, subject = root.subject, cut, levels);
+        moved[i] = levels[root.level];
+    }
+    vec_foreach (moment, &from->moments) {
+        moment->node = moved[moment->node];
+        vec_push(&into->moments, *moment);
+    }
+    free(levels);
+    free(moved);
+    trace_tree_deinit(from);
+}

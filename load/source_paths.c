@@ -1,0 +1,95 @@
+#include "load/source_paths.h"
+
+#include "base/io/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <strings.h>
+
+static const char *const extensions[] = {
+    "c",   "h",    "i",   "inc",   "def", "in",  "l",     "y",   "ll",   "yy",  "rl",  "s",
+    "asm", "cc",   "cpp", "cxx",   "c++", "hh",  "hpp",   "hxx", "h++",  "tcc", "ipp", "tpp",
+    "inl", "cppm", "ixx", "m",     "mm",  "cu",  "cuh",   "hip", "cl",   "f",   "for", "f77",
+    "f90", "f95",  "f03", "f08",   "rs",  "go",  "zig",   "d",   "nim",  "adb", "ads", "pas",
+    "ml",  "hs",   "jl",  "swift", "cs",  "fs",  "java",  "kt",  "js",   "mjs", "cjs", "ts",
+    "py",  "pyx",  "lua", "rb",    "php", "erl", "scala", "ex",  "ispc", "cr",  "v",   "odin",
+};
+
+/* The headers of C++'s library have no extension. */
+static bool is_named_as_source(const char *path)
+{
+    const char *dot = strrchr(path_base(path), '.');
+    for (size_t i = 0; dot && i < ARRAY_SIZE(extensions); i++) {
+        if (strcasecmp(dot + 1, extensions[i]) == 0)
+            return true;
+    }
+    return !dot && strstr(path, "/include/");
+}
+
+/* Whether a relative path has more ".." than it has gone down. */
+static bool climbs_out(const char *path)
+{
+    for (long depth = 0; *path; path += strcspn(path, "/")) {
+        path += strspn(path, "/");
+        size_t length = strcspn(path, "/");
+        bool is_dots = length <= 2 && strspn(path, ".") == length;
+        depth += !is_dots - (is_dots && length == 2);
+        if (depth < 0)
+            return true;
+    }
+    return false;
+}
+
+/* NULL if no rule fits. `is_beneath` says whether it is within the rule's TO. */
+static char *remap(const path_map *map, const char *path, bool *is_beneath)
+{
+    vec_foreach (rule, map) {
+        size_t length = strcspn(*rule, "=");
+        const char *to = *rule + length + 1;
+        while (length && (*rule)[length - 1] == '/')
+            length--;
+        if (strncmp(path, *rule, length) == 0 && (path[length] == '/' || !path[length])) {
+            *is_beneath = !climbs_out(path + length);
+            return mem_printf("%s%s", *to ? to : ".", path + length);
+        }
+    }
+    return NULL;
+}
+
+static bool is_in_database(const struct input *input, const char *real_path)
+{
+    if (!text_equal(input->format, "hpctoolkit") || path_is_stream(input->name))
+        return false;
+    char *given = path_directory(input->name), *directory = realpath(given, NULL);
+    char *sources = directory ? path_join(directory, "src/") : NULL;
+    bool is_in = sources && text_starts(real_path, sources);
+    free(sources);
+    free(directory);
+    free(given);
+    return is_in;
+}
+
+char *source_path_find(const char *name, const struct input *input, const path_map *map,
+                       const char **fault)
+{
+    bool is_vouched = false;
+    char *mapped = remap(map, name, &is_vouched);
+    char *path = realpath(mapped ? mapped : name, NULL);
+    bool is_absent = !path && errno == ENOENT;
+    is_vouched |= text_equal(input->format, "perf.data") || (path && is_in_database(input, path));
+
+    /* Of a file that is not to be read, the page does not even tell whether it is there. */
+    const char *stray = text_equal(input->format, "hpctoolkit") ? "it is not in the database"
+                                                                : "no debug information names it";
+    *fault = !is_vouched ? stray
+             : !is_named_as_source(mapped ? mapped : name) || (path && !is_named_as_source(path))
+                 ? "it is not named as source code is"
+             : is_absent ? "it was not found"
+             : !path     ? "it could not be opened"
+                         : NULL;
+    free(mapped);
+    if (!*fault)
+        return path;
+    free(path);
+    return NULL;
+}

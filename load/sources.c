@@ -1,0 +1,128 @@
+#include "load/sources.h"
+
+#include "base/io/file.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define LINES_AROUND 3 /* as many as the report shows */
+
+struct named_file {
+    text_id path;
+    struct weight weight; /* of the stacks through its frames, once for each frame */
+    TABLE(u32) lines;
+};
+
+struct reader {
+    struct profile *profile;
+    const path_map *map;
+    u64 recorded; /* when, in nanoseconds since 1970; 0 if there is no telling */
+    size_t room;
+    struct out text, excerpt;
+};
+
+/* Into self->text. Returns NULL, or why not. */
+static const char *read_text(struct reader *self, const char *path, struct stat *status)
+{
+    int fd = file_open_regular(path, status);
+    if (fd < 0)
+        return errno == EINVAL ? "it is not a regular file" : "it could not be opened";
+    /* The files of /proc, which are nobody's source, claim to be empty. */
+    size_t size = status->st_size;
+    const char *fault = !size                      ? "it is empty"
+                        : size > SOURCE_FILE_LIMIT ? "it is too large"
+                        : !self->room              ? "heavier files took all the room"
+                                                   : NULL;
+    if (!fault && file_read_rest(fd, out_reset(&self->text), SOURCE_FILE_LIMIT))
+        fault = "it could not be read";
+    close(fd);
+    if (!fault && memchr(out_string(&self->text), '\0', self->text.size))
+        fault = "it is not text";
+    return fault;
+}
+
+static bool is_near(const struct named_file *file, u32 line)
+{
+    for (u32 other = line - MIN(line, LINES_AROUND); other <= line + LINES_AROUND; other++) {
+        if (table_find(&file->lines, &other) != NO_ID)
+            return true;
+    }
+    return false;
+}
+
+/* From self->text into self->excerpt. */
+static void make_excerpt(struct reader *self, const struct named_file *file)
+{
+    out_reset(&self->excerpt);
+    u32 line = 1;
+    for (const char *at = out_string(&self->text); *at; line++) {
+        size_t length = strcspn(at, "\n");
+        out_bytes(&self->excerpt, at, is_near(file, line) ? length : 0);
+        out_char(&self->excerpt, '\n');
+        at += length + (at[length] != '\0');
+    }
+}
+
+static void attach(struct reader *self, const struct named_file *file)
+{
+    struct profile *profile = self->profile;
+    struct source_text source = {.file = file->path, .text = NO_ID};
+    struct stat status;
+    char *path = source_path_find(profile_text(profile, file->path), profile->inputs.items,
+                                  self->map, &source.fault);
+    if (path && !(source.fault = read_text(self, path, &status))) {
+        make_excerpt(self, file);
+        source.text = profile_intern(profile, out_string(&self->excerpt));
+        source.is_newer = self->recorded && file_time(status.st_mtim) > self->recorded;
+        self->room -= MIN(self->room, self->excerpt.size);
+    }
+    vec_push(&profile->sources, source);
+    free(path);
+}
+
+static u64 time_of_recording(const struct input *input)
+{
+    struct stat status;
+    if (input->started)
+        return input->started;
+    return stat(input->name, &status) == 0 ? file_time(status.st_mtim) : 0;
+}
+
+static int compare_files(const void *a, const void *b, void *profile)
+{
+    const struct named_file *x = a, *y = b;
+    int order = COMPARE(y->weight.period, x->weight.period);
+    return order ? order : profile_compare_texts(profile, x->path, y->path);
+}
+
+void attach_sources(struct profile *profile, const path_map *map, size_t limit)
+{
+    struct weight *weights = NEW_ARRAY(struct weight, profile->stacks.nodes.count);
+    vec_foreach (row, &profile->rows)
+        weight_add(&weights[row->key.stack], row->weight);
+    weights_sum_subtrees(weights, &profile->stacks);
+
+    TABLE(struct named_file) files = {0};
+    for (u32 stack = 1; stack < profile->stacks.nodes.count; stack++) {
+        const struct location *location = profile_leaf(profile, stack);
+        for (u32 i = 0; i < location->frame_count && !weight_is_zero(weights[stack]); i++) {
+            const struct frame *frame = &profile->frames.items[location->frames[i]];
+            if (!frame->line || frame->file == EMPTY_TEXT)
+                continue;
+            struct named_file *file = table_entry(&files, &frame->file);
+            weight_add(&file->weight, weights[stack]);
+            table_intern(&file->lines, &frame->line);
+        }
+    }
+    vec_sort(&files, compare_files, profile);
+
+    struct reader self = {profile, map, time_of_recording(profile->inputs.items), .room = limit};
+    vec_foreach (file, &files) {
+        attach(&self, file);
+        table_deinit(&file->lines);
+    }
+    out_deinit(&self.excerpt);
+    out_deinit(&self.text);
+    table_deinit(&files);
+    free(weights);
+}

@@ -1,0 +1,30 @@
+/* What could not be read in a recording. Reading goes on wherever it is safe to. */
+#pragma once
+
+#include "base/containers/arena.h"
+#include "base/containers/vec.h"
+
+/* Beyond this many, faults are only counted. */
+#define DAMAGE_LIST_LIMIT 8
+
+struct damage {
+    const char *file;
+    const char *cause;
+    u64 offset;
+    u64 skipped;  /* bytes that were there but not used */
+    bool stopped; /* no record after it in this file was read */
+};
+
+struct damage_log {
+    VEC(struct damage) list;
+    u64 unlisted;
+    struct arena arena;
+};
+
+void damage_log_deinit(struct damage_log *log);
+
+/*
+ * Copies the strings. Neighbouring faults with one cause become one. A fault that stops the reading
+ * is always listed.
+ */
+void damage_log_add(struct damage_log *log, struct damage damage);

@@ -1,0 +1,86 @@
+#include "parser/perfdata/framing/lost_records.h"
+
+/* Each loss costs a visit to every process, so any beyond this many are joined to the last. */
+#define LOSS_LIMIT 16
+
+struct lost_part {
+    u64 position, latest_time;
+    struct timed_record before, after; /* with the time 0 if there is none */
+    u64 round;
+    u64 earliest_by_rounds, latest_by_rounds;
+};
+
+void lost_records_deinit(struct lost_records *self)
+{
+    vec_deinit(&self->parts);
+    vec_deinit(&self->losses);
+}
+
+void lost_records_add(struct lost_records *self, u64 position, u64 settled, u64 latest_time)
+{
+    vec_push(&self->parts, {position, latest_time, self->previous, .round = self->rounds,
+                            .earliest_by_rounds = settled, .latest_by_rounds = UINT64_MAX});
+    self->awaits_next_record = true;
+}
+
+void lost_records_meet_next(struct lost_records *self, struct timed_record record)
+{
+    for (size_t i = self->parts.count; i && !self->parts.items[i - 1].after.time; i--)
+        self->parts.items[i - 1].after = record;
+    self->awaits_next_record = false;
+}
+
+void lost_records_end_round(struct lost_records *self, u64 latest_time)
+{
+    self->rounds++;
+    /* Whatever is newer than all of the next round was written after the damaged one. */
+    for (; self->bounded_parts < self->parts.count; self->bounded_parts++) {
+        struct lost_part *part = &self->parts.items[self->bounded_parts];
+        if (part->round + 2 > self->rounds || !part->after.time)
+            break;
+        part->latest_by_rounds = latest_time;
+    }
+}
+
+static struct perf_loss bound(const struct lost_records *self, const struct lost_part *part,
+                              bool is_timed)
+{
+    u64 earliest = part->earliest_by_rounds, latest = part->latest_by_rounds;
+    bool is_on_one_cpu = part->before.cpu != UNKNOWN_CPU && part->before.cpu == part->after.cpu;
+    if (!is_timed) {
+        earliest = latest = part->latest_time;
+    } else if (!self->is_out_of_order && (!self->rounds || is_on_one_cpu)) {
+        earliest = part->before.time;
+        latest = part->after.time ? part->after.time : UINT64_MAX;
+    }
+    return (struct perf_loss){{earliest, part->position}, {latest, part->position}};
+}
+
+void lost_records_end_file(struct lost_records *self, bool is_timed)
+{
+    vec_foreach (part, &self->parts)
+        vec_push(&self->losses, bound(self, part, is_timed));
+    vec_deinit(&self->parts);
+    *self = (struct lost_records){.losses = self->losses};
+}
+
+static int compare_starts(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return perf_stamp_compare(((const struct perf_loss *)a)->start,
+                              ((const struct perf_loss *)b)->start);
+}
+
+void lost_records_finish(struct lost_records *self)
+{
+    vec_sort(&self->losses, compare_starts, NULL);
+    size_t kept = 0;
+    vec_foreach (loss, &self->losses) {
+        struct perf_loss *last = kept ? &self->losses.items[kept - 1] : NULL;
+        if (!last || (kept < LOSS_LIMIT && perf_stamp_compare(last->end, loss->start) < 0))
+            self->losses.items[kept++] = *loss;
+        else if (perf_stamp_compare(last->end, loss->end) < 0)
+            last->end = loss->end;
+    }
+    self->losses.count = kept;
+}

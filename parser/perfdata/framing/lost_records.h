@@ -1,0 +1,53 @@
+/*
+ * Works out between which times the records of a corrupt part of a file were written.
+ *
+ * A file is a series of rounds, and a round is each CPU's buffer in turn. So the lost records may
+ * be older than records before them in the file, and newer than records after them. Only the round
+ * markers bound their times. The neighbouring records do so where the file is seen to be one
+ * buffer.
+ */
+#pragma once
+
+#include "base/containers/vec.h"
+#include "parser/perfdata/record.h"
+
+/* A record that has a time. */
+struct timed_record {
+    u64 time;
+    i32 cpu;
+};
+
+/* Zeroed: nothing is lost. */
+struct lost_records {
+    /* Of the file in hand. */
+    struct timed_record previous;
+    bool is_out_of_order, awaits_next_record;
+    u64 rounds;
+    VEC(struct lost_part) parts;
+    size_t bounded_parts; /* how many of those are two rounds past */
+
+    VEC(struct perf_loss) losses; /* of the files that have ended */
+};
+
+void lost_records_deinit(struct lost_records *lost);
+
+/* Records are missing just before `position`. None still to come was earlier than `settled`. */
+void lost_records_add(struct lost_records *lost, u64 position, u64 settled, u64 latest_time);
+
+void lost_records_meet_next(struct lost_records *lost, struct timed_record record);
+
+static inline void lost_records_pass(struct lost_records *lost, struct timed_record record)
+{
+    if (unlikely(lost->awaits_next_record))
+        lost_records_meet_next(lost, record);
+    lost->is_out_of_order |= record.time < lost->previous.time;
+    lost->previous = record;
+}
+
+void lost_records_end_round(struct lost_records *lost, u64 latest_time);
+
+/* `is_timed` says whether side-band records have times, or take effect in the order of the file. */
+void lost_records_end_file(struct lost_records *lost, bool is_timed);
+
+/* Leaves a few `losses`, in order and apart, that cover them all. */
+void lost_records_finish(struct lost_records *lost);

@@ -1,0 +1,89 @@
+#include "profile/analysis/address_ranges.h"
+
+#define LEAST_RANGE 16
+#define GREATEST_RANGE BIT(31)
+
+static bool share_range(const struct heat_spot_key *a, const struct heat_spot_key *b, u64 range)
+{
+    return a->object == b->object && a->function == b->function &&
+           (a->address ^ b->address) < range;
+}
+
+/* `stay_apart` is by spot, or NULL. */
+static void gather(struct stretches *self, const struct heat *heat, const bool *stay_apart)
+{
+    struct heat_owner sum = {0};
+    self->list.count = 0;
+    vec_foreach (spot, &heat->spots) {
+        if (!self->list.count || (stay_apart && stay_apart[spot - heat->spots.items]) ||
+            !share_range(&spot[-1].key, &spot->key, self->range)) {
+            vec_push(&self->list, {.first = spot});
+            sum = (struct heat_owner){0};
+        }
+        heat_owner_add(&sum, spot);
+        vec_last(&self->list)->set = sum.set;
+        vec_last(&self->list)->end = sum.end;
+    }
+}
+
+static int compare_hits(const void *a, const void *b, void *context)
+{
+    const struct stretch *list = context;
+    u32 x = *(const u32 *)a, y = *(const u32 *)b;
+    int order = COMPARE(list[y].set.hits, list[x].set.hits);
+    return order ? order : COMPARE(x, y);
+}
+
+/* By spot: whether it is in one of the hottest stretches, which take up the room that is left. */
+static bool *find_hottest(const struct stretches *self, const struct heat *heat, size_t limit)
+{
+    bool *is_hot = NEW_ARRAY(bool, heat->spots.count);
+    u32 *order = sorted_ids(self->list.count, compare_hits, self->list.items);
+    for (size_t i = 0, count = self->list.count; i < self->list.count; i++) {
+        const struct stretch *stretch = &self->list.items[order[i]];
+        count += stretch->set.instructions - 1;
+        if (count > limit)
+            break;
+        memset(&is_hot[stretch->first - heat->spots.items], true, stretch->set.instructions);
+    }
+    free(order);
+    return is_hot;
+}
+
+static void find_locations(struct stretches *self, const struct heat *heat)
+{
+    VEC(u32) of_spot = {0};
+    vec_reserve(&of_spot, heat->spots.count);
+    for (u32 i = 0; i < self->list.count; i++) {
+        for (size_t left = self->list.items[i].set.instructions; left; left--)
+            vec_push(&of_spot, i);
+    }
+    u32 *ids = self->of_location = heat_find_spots(heat);
+    for (size_t i = 0; i < profile_location_count(heat->selection->profile); i++)
+        ids[i] = ids[i] == NO_ID ? NO_ID : of_spot.items[ids[i]];
+    vec_deinit(&of_spot);
+}
+
+void stretches_init(struct stretches *self, const struct heat *heat, size_t limit)
+{
+    *self = (struct stretches){0};
+    if (heat->spots.count <= limit) {
+        gather(self, heat, NULL);
+    } else {
+        /* The other half is for the hottest. */
+        do {
+            self->range = MAX(2 * self->range, LEAST_RANGE);
+            gather(self, heat, NULL);
+        } while (self->list.count > limit / 2 && self->range < GREATEST_RANGE);
+        bool *is_hot = find_hottest(self, heat, limit);
+        gather(self, heat, is_hot);
+        free(is_hot);
+    }
+    find_locations(self, heat);
+}
+
+void stretches_deinit(struct stretches *stretches)
+{
+    vec_deinit(&stretches->list);
+    free(stretches->of_location);
+}

@@ -1,0 +1,246 @@
+#include "profile/analysis/call_tree.h"
+
+#include "profile/analysis/node_names.h"
+
+#define LOOK_AHEAD 8 /* rows */
+
+/* Where a stack of the profile last ended up, and beneath which thread's node. */
+struct translation {
+    u32 root_plus_one, node;
+};
+
+struct builder {
+    struct call_tree *calls;
+    const struct selection *selection, *other;
+    const struct tree_node *stacks;
+    struct labeller labeller;
+    struct translation *translations;
+    VEC(u32) path, previous_nodes;
+};
+
+/* Most of a stack is shared with one seen before, so only the rest is looked up. */
+static u32 place_from_root(struct builder *self, const struct row_key *row)
+{
+    struct prefix_tree *tree = &self->calls->tree;
+    u32 thread = labeller_thread(&self->labeller, row->context);
+    u32 root = thread == NO_ID ? TREE_ROOT : prefix_tree_child(tree, TREE_ROOT, thread);
+
+    u32 stack = row->stack;
+    self->path.count = 0;
+    for (; stack != TREE_ROOT && self->translations[stack].root_plus_one != root + 1;
+         stack = self->stacks[stack].parent)
+        vec_push(&self->path, stack);
+
+    u32 node = stack == TREE_ROOT ? root : self->translations[stack].node;
+    while (self->path.count) {
+        stack = self->path.items[--self->path.count];
+        struct label_run run = labeller_location(&self->labeller, self->stacks[stack].value);
+        for (u32 i = 0; i < run.count; i++)
+            node = prefix_tree_child(tree, node, self->labeller.runs.items[run.first + i]);
+        self->translations[stack] = (struct translation){root + 1, node};
+    }
+    return node;
+}
+
+/* Leaves a row's labels in `path`, so that the one that belongs nearest the tree's root is last. */
+static void list_labels(struct builder *self, const struct row_key *row)
+{
+    self->path.count = 0;
+    for (u32 stack = row->stack; stack != TREE_ROOT; stack = self->stacks[stack].parent) {
+        struct label_run run = labeller_location(&self->labeller, self->stacks[stack].value);
+        for (u32 i = run.count; i > 0; i--)
+            vec_push(&self->path, self->labeller.runs.items[run.first + i - 1]);
+    }
+    u32 thread = labeller_thread(&self->labeller, row->context);
+    if (thread != NO_ID)
+        vec_push(&self->path, thread);
+    if (self->labeller.style->reverse)
+        vec_reverse(&self->path);
+}
+
+static u32 place_from_leaf(struct builder *self, const struct row_key *row)
+{
+    list_labels(self, row);
+    u32 node = TREE_ROOT;
+    while (self->path.count)
+        node = prefix_tree_child(&self->calls->tree, node, self->path.items[--self->path.count]);
+    return node;
+}
+
+/*
+ * Shares nodes with the previous sample alone. A function's own time between two calls becomes a
+ * child without a label, which keeps the later call in its place.
+ */
+static u32 place_in_time(struct builder *self, const struct row_key *row)
+{
+    list_labels(self, row);
+    struct prefix_tree *tree = &self->calls->tree;
+    u32 node = TREE_ROOT;
+    for (size_t depth = 0; depth <= self->path.count; depth++) {
+        u32 label =
+            depth < self->path.count ? self->path.items[self->path.count - 1 - depth] : NO_ID;
+        if (depth >= self->previous_nodes.count ||
+            tree->nodes.items[self->previous_nodes.items[depth]].value != label) {
+            self->previous_nodes.count = depth;
+            vec_push(&self->previous_nodes, tree->nodes.count);
+            vec_push(&tree->nodes, {node, label});
+        }
+        node = self->previous_nodes.items[depth];
+    }
+    return node;
+}
+
+static void cover_new_nodes(struct builder *self)
+{
+    struct call_tree *calls = self->calls;
+    size_t more = calls->tree.nodes.count - calls->self.count;
+    vec_reserve(&calls->self, more);
+    memset(calls->self.items + calls->self.count, 0, more * sizeof *calls->self.items);
+    calls->self.count += more;
+    while (self->other && calls->other_self.count < calls->self.count)
+        vec_push(&calls->other_self, {0});
+}
+
+static void add(struct builder *self, const struct row_key *row, struct weight weight)
+{
+    bool is_own = selection_has(self->selection, row),
+         is_other = self->other && selection_has(self->other, row);
+    if (!is_own && !is_other)
+        return;
+    const struct label_style *style = self->labeller.style;
+    u32 node = style->in_time   ? place_in_time(self, row)
+               : style->reverse ? place_from_leaf(self, row)
+                                : place_from_root(self, row);
+    cover_new_nodes(self);
+    if (is_other)
+        weight_add(&self->calls->other_self.items[node], weight);
+    if (is_own)
+        weight_add(&self->calls->self.items[node], weight);
+}
+
+static int compare_moments(const void *a_id, const void *b_id, void *context)
+{
+    const struct labeller *labeller = context;
+    const struct profile *profile = labeller->profile;
+    const struct moment_row *a = &profile->timeline.items[*(const u32 *)a_id];
+    const struct moment_row *b = &profile->timeline.items[*(const u32 *)b_id];
+    const struct context *x = &profile->contexts.items[a->key.context];
+    const struct context *y = &profile->contexts.items[b->key.context];
+    u32 x_root = profile_root(profile, a->key.context),
+        y_root = profile_root(profile, b->key.context);
+    if (x_root != y_root)
+        return COMPARE(x_root, y_root);
+    if (x->input != y->input)
+        return COMPARE(x->input, y->input);
+    if (x->pid != y->pid && !labeller->style->by_cpu)
+        return COMPARE(x->pid, y->pid);
+    if (x->tid != y->tid && !labeller->style->by_cpu)
+        return COMPARE(x->tid, y->tid);
+    if (a->time != b->time)
+        return COMPARE(a->time, b->time);
+    return a->position != b->position ? COMPARE(a->position, b->position)
+                                      : COMPARE(a->key.event, b->key.event);
+}
+
+static void add_timeline(struct builder *self, const struct profile *profile)
+{
+    u32 *order = sorted_ids(profile->timeline.count, compare_moments, &self->labeller);
+    for (size_t i = 0; i < profile->timeline.count; i++) {
+        const struct moment_row *row = &profile->timeline.items[order[i]];
+        add(self, &row->key, row->weight);
+    }
+    free(order);
+}
+
+static void add_rows(struct builder *self, const struct profile *profile)
+{
+    /* There is about a node for each stack, and growing to that by steps would copy them all. */
+    vec_reserve(&self->calls->tree.nodes, profile->stacks.nodes.count + profile->contexts.count);
+    vec_reserve(&self->calls->self, self->calls->tree.nodes.capacity);
+    const struct row *rows = profile->rows.items;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        if (i + LOOK_AHEAD < profile->rows.count) {
+            u32 caller = self->stacks[rows[i + LOOK_AHEAD].key.stack].parent;
+            __builtin_prefetch(&self->stacks[caller]);
+            __builtin_prefetch(&self->translations[caller]);
+        }
+        add(self, &rows[i].key, rows[i].weight);
+    }
+}
+
+void call_tree_init(struct call_tree *calls, const struct selection *selection,
+                    const struct label_style *style)
+{
+    const struct profile *profile = selection->profile;
+    *calls = (struct call_tree){0};
+    prefix_tree_init(&calls->tree);
+    struct builder builder = {
+        .calls = calls,
+        .selection = selection,
+        .other = selection->divisor ? selection->divisor : selection->baseline,
+        .stacks = profile->stacks.nodes.items,
+        .translations = NEW_ARRAY(struct translation, profile->stacks.nodes.count),
+    };
+    labeller_init(&builder.labeller, calls, profile, style);
+
+    if (style->in_time) {
+        add_timeline(&builder, profile);
+    } else {
+        add_rows(&builder, profile);
+    }
+    cover_new_nodes(&builder);
+
+    labeller_deinit(&builder.labeller);
+    free(builder.translations);
+    vec_deinit(&builder.path);
+    vec_deinit(&builder.previous_nodes);
+}
+
+void call_tree_deinit(struct call_tree *calls)
+{
+    prefix_tree_deinit(&calls->tree);
+    table_deinit(&calls->labels);
+    interner_deinit(&calls->texts);
+    vec_deinit(&calls->self);
+    vec_deinit(&calls->other_self);
+}
+
+bool call_tree_shares_roots(const struct profile *profile, const struct label_style *style)
+{
+    struct call_tree calls = {0};
+    struct labeller labeller;
+    labeller_init(&labeller, &calls, profile, style);
+    TABLE(u32) own = {0};
+    bool shares = false;
+    for (int in_baseline = false; in_baseline <= true; in_baseline++) {
+        for (u32 i = 0; i < profile->contexts.count; i++) {
+            u32 root = labeller_thread(&labeller, i);
+            if (in_baseline != (profile->contexts.items[i].input >= profile->first_baseline_input))
+                continue;
+            if (in_baseline)
+                shares |= table_find(&own, &root) != NO_ID;
+            else
+                table_intern(&own, &root);
+        }
+    }
+    table_deinit(&own);
+    labeller_deinit(&labeller);
+    call_tree_deinit(&calls);
+    return shares;
+}
+
+static int compare_labels(const void *a_id, const void *b_id, void *context)
+{
+    const struct call_tree *calls = context;
+    const struct label *a = &calls->labels.items[*(const u32 *)a_id];
+    const struct label *b = &calls->labels.items[*(const u32 *)b_id];
+    int order = strcmp(interned(&calls->texts, a->text), interned(&calls->texts, b->text));
+    return order                ? order
+           : a->kind != b->kind ? COMPARE(a->kind, b->kind)
+                                : COMPARE(a->category, b->category);
+}
+
+u32 *call_tree_label_ranks(const struct call_tree *calls)
+{
+    return rank_ids(calls->labels.count, compare_labels, calls);
+}

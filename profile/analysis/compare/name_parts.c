@@ -1,0 +1,278 @@
+#include "profile/analysis/compare/name_parts.h"
+
+#include "base/containers/hash.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdefABCDEF"
+#define SHORTEST_ADDRESS 6 /* in digits; a shorter number is more likely a constant */
+#define HASH_DIGITS 16
+#define LONGEST_EXTENSION 5
+
+/* Each step below edits a copy of the name in place, and only ever shortens it. */
+
+static void cut(char *start, const char *end)
+{
+    memmove(start, end, strlen(end) + 1);
+}
+
+static bool is_word_character(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+/* The start of the digits that come just before `end`, or `end` if there are none. */
+static char *digits_before(const char *name, char *end)
+{
+    while (end > name && isdigit((unsigned char)end[-1]))
+        end--;
+    return end;
+}
+
+/* Where one of `words`, which ends with NULL, stands just before `end`; or NULL. */
+static char *word_before(const char *name, char *end, const char *const *words)
+{
+    for (; *words; words++) {
+        size_t size = strlen(*words);
+        if ((size_t)(end - name) > size && memcmp(end - size, *words, size) == 0)
+            return end - size;
+    }
+    return NULL;
+}
+
+/* V8 writes a tag and a mark for the tier: "LazyCompile:~f" and "JS:*f" both become "JS:f". */
+static bool drop_v8_tier(char *name)
+{
+    static const char *const tags[] = {
+        "JS:", "LazyCompile:", "Function:", "Script:", "Eval:", "InterpretedFunction:"};
+    for (size_t i = 0; i < ARRAY_SIZE(tags); i++) {
+        if (!text_starts(name, tags[i]) || name[strlen(tags[i])] == ':') /* not a C++ scope */
+            continue;
+        const char *rest = name + strlen(tags[i]);
+        if (*rest && strchr("~^+*", *rest))
+            rest += 1 + (rest[1] == '\'');
+        cut(mempcpy(name, "JS:", strlen("JS:")), rest);
+        return true;
+    }
+    return false;
+}
+
+static void drop_trailing_tier(char *name)
+{
+    static const char *const tiers[] = {
+        /* .NET */
+        "[PreJIT]", "[ReadyToRun]", "[MinOptJitted]", "[QuickJitted]", "[Optimized]",
+        "[OptimizedTier1]", "[OptimizedTier1OSR]", "[InstrumentedTier]",
+        "[InstrumentedTierOptimized]", "[Tier0]", "[Tier1]", "[Tier-0]", "[Tier-1]",
+        /* The JVM, in async-profiler's folded text */
+        "_[0]", "_[1]",
+        /* WebAssembly in V8 */
+        "-liftoff", "-turbofan", NULL};
+    char *tier = word_before(name, name + strlen(name), tiers);
+    if (tier)
+        tier[tier[-1] == ' ' ? -1 : 0] = '\0';
+}
+
+/* "parse+0x1c" */
+static void drop_offset(char *name)
+{
+    char *plus = strrchr(name, '+');
+    if (plus && plus > name && text_starts(plus, "+0x") && !plus[3 + strspn(plus + 3, HEX_DIGITS)])
+        *plus = '\0';
+}
+
+/* "@GLIBC_2.2.5" and "@@Base", but not "@plt". */
+static void drop_symbol_version(char *name)
+{
+    char *at = strchr(name, '@');
+    if (!at || at == name)
+        return;
+    char *version = at + 1 + (at[1] == '@'), *end = version;
+    while (is_word_character(*end) || *end == '.')
+        end++;
+    if ((version > at + 1 || isupper((unsigned char)*version)) && (!*end || *end == '@'))
+        cut(at, end);
+}
+
+/* "parse.constprop.0.isra.0", "parse.llvm.8273", and "parse(int) [clone .cold]". */
+static void drop_clone_suffixes(char *name)
+{
+    static const char *const numbered[] = {".constprop.",   ".isra.",     ".part.",
+                                           ".cold.",        ".lto_priv.", ".llvm.",
+                                           ".specialized.", ".__uniq.",   NULL};
+    static const char *const plain[] = {".cold", ".localalias", NULL};
+    char *end = strstr(name, " [clone .");
+    for (end = end ? end : name + strlen(name);;) {
+        char *digits = digits_before(name, end),
+             *suffix = word_before(name, digits, digits < end ? numbered : plain);
+        if (!suffix)
+            break;
+        end = suffix;
+    }
+    *end = '\0';
+}
+
+/* The label of code without names: "[perf-1234.map]", "[jitted-1234-5.so]", "[libz.so.1.2.13]". */
+static void drop_numbers_of_object(char *name)
+{
+    if (name[0] != '[' || !text_ends(name, "]"))
+        return;
+    char *numbers = strstr(name, ".so.");
+    if (numbers)
+        numbers += strlen(".so");
+    else if (text_starts(name, "[perf-") || text_starts(name, "[jit-") ||
+             text_starts(name, "[jitted-"))
+        numbers = strchr(name, '-');
+    if (numbers)
+        cut(numbers, numbers + strspn(numbers, *numbers == '.' ? DIGITS "." : DIGITS "-"));
+}
+
+/* Takes ":LINE" or ":LINE:COLUMN" from just before `end`, and returns where that began. */
+static char *take_position(char *name, char *end, struct name_parts *parts)
+{
+    for (int i = 0; i < 2; i++) {
+        char *digits = digits_before(name, end);
+        if (digits == end || digits == name || digits[-1] != ':')
+            break;
+        parts->column = parts->line;
+        parts->line = strtoull(digits, NULL, 10);
+        end = digits - 1;
+    }
+    return end;
+}
+
+static bool has_extension(const char *start, const char *end)
+{
+    const char *dot = memrchr(start, '.', end - start);
+    if (!dot || end - dot < 2 || end - dot > LONGEST_EXTENSION + 1)
+        return false;
+    while (++dot < end && isalnum((unsigned char)*dot))
+        ;
+    return dot == end;
+}
+
+/* The first absolute path or file URL that follows a separator, or NULL. It may have spaces. */
+static char *find_absolute_path(char *name)
+{
+    for (char *at = name + (*name != '\0'); *at; at++) {
+        if (strchr(" :(@", at[-1]) &&
+            ((at[0] == '/' && at[1] != ' ') || text_starts(at, "file://")))
+            return at;
+    }
+    return NULL;
+}
+
+/* Finds the last word before `end`. It is empty if there is no separator. */
+static char *last_word(const char *name, char *end, const char *separators)
+{
+    for (char *at = end; at > name; at--) {
+        if (strchr(separators, at[-1]))
+            return at;
+    }
+    return end;
+}
+
+/*
+ * Runtimes and profilers end a name with where the function is written: "JS:f /a/b.js:1:2",
+ * "py::f:/a/b.py", "f (b.py:12)", "f - /a/b.rb:12". Only V8's scripts need no extension.
+ */
+static void take_source(char *name, bool is_v8, struct name_parts *parts, struct arena *arena)
+{
+    char *end = name + strlen(name);
+    end -= end > name && (end[-1] == ')' || end[-1] == '}');
+    struct name_parts found = *parts;
+    char *path_end = take_position(name, end, &found), *path = find_absolute_path(name);
+    if (!path && text_starts(name, "py::"))
+        path = last_word(name, path_end, ":");
+    else if (!path && found.line)
+        path = last_word(name, path_end, is_v8 ? " " : " :(@");
+    if (!path || path > path_end || !(is_v8 || has_extension(path, path_end)))
+        return;
+    found.path = arena_copy(arena, path, path_end - path);
+    *parts = found;
+    cut(path, end);
+}
+
+/* Takes the number, if any, and the address from "A$$Lambda$14/0x7f00.run" or "A$$Lambda$14/57". */
+static void take_lambda_number(char *name, struct name_parts *parts)
+{
+    char *start = strstr(name, "$$Lambda"), *end;
+    if (!start)
+        return;
+    end = start += strlen("$$Lambda");
+    while (*end && strchr("$/.+", *end) && isdigit((unsigned char)end[1])) {
+        u64 number = strtoull(end + 1, &end, text_starts(end + 1, "0x") ? 16 : 10);
+        parts->line = parts->line ? parts->line : number;
+    }
+    cut(start, end);
+}
+
+/* The JVM numbers the classes that it generates for proxies and for reflection. */
+static void take_class_number(char *name, struct name_parts *parts)
+{
+    static const char *const classes[] = {"jdk.proxy", "$Proxy", "GeneratedMethodAccessor",
+                                          "GeneratedConstructorAccessor"};
+    for (size_t i = 0; i < ARRAY_SIZE(classes); i++) {
+        char *number = strstr(name, classes[i]), *end;
+        if (number && isdigit((unsigned char)*(number += strlen(classes[i])))) {
+            parts->line = strtoull(number, &end, 10);
+            cut(number, end);
+        }
+    }
+}
+
+/*
+ * The size of the address or hash that starts at `at`, or 0. The hashes are those of Rust's
+ * symbols, "parse::h0123456789abcdef" and "core[0123456789abcdef]", and the tags of BPF programs.
+ */
+static size_t size_of_address(const char *at, char previous)
+{
+    size_t prefix = text_starts(at, "0x")                              ? strlen("0x")
+                    : *at == 'h' && previous == ':'                    ? strlen("h")
+                    : text_starts(at, "bpf_prog_") && previous == '\0' ? strlen("bpf_prog_")
+                                                                       : 0;
+    if (prefix ? isalnum((unsigned char)previous) : previous != '[')
+        return 0;
+    size_t digits = strspn(at + prefix, HEX_DIGITS);
+    bool fits = *at == '0' && prefix ? digits >= SHORTEST_ADDRESS : digits == HASH_DIGITS;
+    return fits && !isalnum((unsigned char)at[prefix + digits]) ? prefix + digits : 0;
+}
+
+/* Puts a "#" in the place of each, so that a name that is only an address is not left empty. */
+static void take_addresses(char *name, struct name_parts *parts)
+{
+    char *kept = name, previous = '\0';
+    for (const char *at = name; *at;) {
+        size_t size = size_of_address(at, previous);
+        if (size)
+            parts->address = parts->address * 31 + hash_key(at, size) + 1;
+        previous = at[size ? size - 1 : 0];
+        *kept++ = (char)(size ? '#' : *at);
+        at += size ? size : 1;
+    }
+    *kept = '\0';
+}
+
+struct name_parts split_function_name(const char *name, struct arena *arena)
+{
+    char *copy = arena_strdup(arena, name);
+    struct name_parts parts = {.stable = copy, .path = ""};
+    if (text_starts(name, "RegExp:")) /* V8 names the code by its pattern, which may be any text */
+        return parts;
+    bool is_v8 = drop_v8_tier(copy);
+    drop_offset(copy);
+    drop_trailing_tier(copy);
+    take_source(copy, is_v8, &parts, arena);
+    if (!*parts.path) {
+        drop_symbol_version(copy);
+        drop_clone_suffixes(copy);
+        drop_numbers_of_object(copy);
+        take_lambda_number(copy, &parts);
+        take_class_number(copy, &parts);
+    }
+    take_addresses(copy, &parts);
+    return parts;
+}

@@ -1,0 +1,116 @@
+#include "profile/analysis/compare/run_variance.h"
+
+/* Of the values that one cost has in the runs. A run that lacks the cost adds 0 to both. */
+struct sums {
+    long double values, squares;
+};
+
+/* One run within one group of contexts. */
+struct slice {
+    u32 context_group, input;
+};
+
+struct runs {
+    TABLE(struct slice) slices;
+    struct group_tree tree;
+};
+
+struct weight *weigh_runs(const struct selection *side)
+{
+    const struct profile *profile = side->profile;
+    struct weight *weights = NEW_ARRAY(struct weight, profile->inputs.count);
+    vec_foreach (row, &profile->rows) {
+        if (selection_has(side, &row->key))
+            weight_add(&weights[profile->contexts.items[row->key.context].input], row->weight);
+    }
+    return weights;
+}
+
+static void add_value(struct sums *sums, long double value)
+{
+    sums->values += value;
+    sums->squares += value * value;
+}
+
+/* Of a single run's value, estimated from all of them. */
+static double variance_of(struct sums sums, size_t runs)
+{
+    long double squared_deviations = sums.squares - sums.values * sums.values / runs;
+    return (double)(MAX(squared_deviations, 0) / (runs - 1));
+}
+
+/*
+ * By what the variance of one run of this side is multiplied to give its part in the variance of
+ * the change. The change is between two sums, of which the baseline's is scaled. A side with one
+ * run shows no variation of its own, so it is taken to vary as much as the runs of the other.
+ */
+static double share_in_change(const struct selection *selection, const struct selection *side)
+{
+    bool is_baseline = side != selection;
+    const struct selection *other = is_baseline ? selection : selection->baseline;
+    double scale = is_baseline ? selection_scale(selection) : 1, runs = (double)side->run_count;
+    return scale * scale * (other->run_count > 1 ? runs : runs + runs * runs);
+}
+
+static void add_side(struct stats *stats, const struct runs *runs, const struct selection *side)
+{
+    const struct profile *profile = side->profile;
+    size_t row_count = stats->tree.cells.count;
+    struct weight *wholes = weigh_runs(side);
+    struct cost *costs = group_tree_costs(&runs->tree, side);
+    struct sums *sums = NEW_ARRAY(struct sums, row_count * COST_KINDS), whole = {0};
+    long double mean_whole = (long double)selection_value(side, side->total) / side->run_count;
+
+    for (size_t i = 0; i < runs->tree.cells.count; i++) {
+        struct cell cell = runs->tree.cells.items[i];
+        struct slice slice = runs->slices.items[cell.slice];
+        u64 run_whole = selection_value(side, wholes[slice.input]);
+        if (!run_whole)
+            continue;
+        /* --normalize compares shares, so only the variation of the shares counts. */
+        long double scale = stats->selection->normalizes ? mean_whole / run_whole : 1;
+        u32 row = table_find(&stats->tree.cells, &(struct cell){slice.context_group, cell.group});
+        for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
+            add_value(&sums[(size_t)row * COST_KINDS + kind],
+                      scale * selection_value(side, costs[i].of[kind]));
+    }
+    for (size_t i = 0; i < profile->inputs.count; i++)
+        add_value(&whole, selection_value(side, wholes[i]));
+
+    double share = share_in_change(stats->selection, side);
+    for (size_t row = 0; row < row_count; row++) {
+        for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
+            stats->run_variances[row].of[kind] +=
+                share * variance_of(sums[row * COST_KINDS + kind], side->run_count);
+    }
+    stats->whole_run_variance += share * variance_of(whole, side->run_count);
+    free(sums);
+    free(costs);
+    free(wholes);
+}
+
+void measure_run_variances(struct stats *stats, const struct stats_keys *keys)
+{
+    const struct selection *selection = stats->selection, *baseline = selection->baseline;
+    const struct profile *profile = selection->profile;
+    if ((selection->run_count < 2 && baseline->run_count < 2) || stats_keys_have(keys, KEY_INPUT) ||
+        stats_keys_have(keys, KEY_PID) || stats_keys_have(keys, KEY_TID))
+        return;
+
+    struct runs runs = {0};
+    u32 *slice_of = NEW_ARRAY(u32, profile->contexts.count);
+    for (size_t i = 0; i < profile->contexts.count; i++) {
+        struct slice slice = {stats->groups.of_context[i], profile->contexts.items[i].input};
+        slice_of[i] = table_intern(&runs.slices, &slice);
+    }
+    group_tree_init(&runs.tree, profile, &stats->groups, slice_of);
+    stats->run_variances = NEW_ARRAY(struct variance, stats->tree.cells.count);
+    if (selection->run_count > 1)
+        add_side(stats, &runs, selection);
+    if (baseline->run_count > 1)
+        add_side(stats, &runs, baseline);
+
+    group_tree_deinit(&runs.tree);
+    table_deinit(&runs.slices);
+    free(slice_of);
+}

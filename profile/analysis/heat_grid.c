@@ -1,0 +1,55 @@
+#include "profile/analysis/heat_grid.h"
+
+/* This many rows without a hit end a band. */
+#define LARGE_GAP_ROWS 4
+
+static void add_cell(struct heat_grid *grid, struct heat_cell cell)
+{
+    u32 id = grid->cells.count;
+    vec_push(&grid->cells, cell);
+    bool is_same_object = id && grid->cells.items[id - 1].object == cell.object;
+    u64 step = is_same_object ? heat_grid_row(grid, id) - heat_grid_row(grid, id - 1) : UINT64_MAX;
+    if (step > LARGE_GAP_ROWS)
+        vec_push(&grid->bands, {id, id});
+    vec_last(&grid->bands)->end_cell++;
+    grid->rows += step > LARGE_GAP_ROWS ? 1 : step;
+}
+
+void heat_grid_init(struct heat_grid *grid, const struct heat *heat, u64 cell_size)
+{
+    *grid = (struct heat_grid){.cell_size = cell_size};
+    for (u32 i = 0; i < heat->spots.count; i++) {
+        const struct heat_spot *spot = &heat->spots.items[i];
+        u64 start = spot->key.address - spot->key.address % cell_size;
+        if (!spot->hits)
+            continue;
+        const struct heat_cell *last = grid->cells.count ? vec_last(&grid->cells) : NULL;
+        if (!last || last->object != spot->key.object || last->start != start)
+            add_cell(grid, (struct heat_cell){start, 0, spot->key.object, i, i});
+        struct heat_cell *cell = vec_last(&grid->cells);
+        cell->hits = add_saturating(cell->hits, spot->hits);
+        cell->end_spot = i + 1;
+        grid->most_hits = MAX(grid->most_hits, cell->hits);
+    }
+}
+
+void heat_grid_deinit(struct heat_grid *grid)
+{
+    vec_deinit(&grid->cells);
+    vec_deinit(&grid->bands);
+}
+
+void heat_write_functions(struct out *out, const struct heat *heat, const struct heat_cell *cell,
+                          const char *separator, size_t limit)
+{
+    TABLE(text_id) names = {0};
+    for (u32 i = cell->first_spot; i < cell->end_spot; i++)
+        table_intern(&names, &heat->spots.items[i].key.function);
+    size_t shown = limit ? MIN(limit, names.count) : names.count;
+    for (size_t i = 0; i < shown; i++)
+        out_printf(out, "%s%s", i ? separator : "",
+                   profile_text(heat->selection->profile, names.items[i]));
+    if (shown < names.count)
+        out_printf(out, " and %zu more", names.count - shown);
+    table_deinit(&names);
+}

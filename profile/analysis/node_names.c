@@ -1,0 +1,129 @@
+#include "profile/analysis/node_names.h"
+
+#include "base/io/file.h"
+#include "base/text.h"
+#include "profile/analysis/stats/partition.h"
+
+static const struct escapes folded_frame = {.ascii = {[';'] = ":"}};
+static const struct escapes folded_thread = {.ascii = {[';'] = ":", [' '] = "_"}};
+
+unsigned label_style_details(const struct label_style *style)
+{
+    return (style->pid ? DETAIL_PID : 0) |
+           (style->tid || style->in_time ? DETAIL_PID | DETAIL_TID : 0) |
+           (style->addresses ? DETAIL_ADDRESSES : 0) | (style->lines ? DETAIL_LINES : 0) |
+           (style->in_time ? DETAIL_TIMELINE : 0);
+}
+
+void labeller_init(struct labeller *self, struct call_tree *calls, const struct profile *profile,
+                   const struct label_style *style)
+{
+    *self = (struct labeller){
+        .calls = calls,
+        .profile = profile,
+        .style = style,
+        .of_location = NEW_ARRAY(struct label_run, profile_location_count(profile)),
+        .of_context = NEW_ARRAY(u32, profile->contexts.count), /* each label plus one */
+    };
+}
+
+void labeller_deinit(struct labeller *self)
+{
+    free(self->of_location);
+    free(self->of_context);
+    vec_deinit(&self->runs);
+    out_deinit(&self->text);
+}
+
+static u32 finish_label(struct labeller *self, enum label_kind kind, text_id category)
+{
+    struct label label = {intern(&self->calls->texts, out_string(&self->text)),
+                          self->style->folded || self->style->by_spelling ? 0 : kind, category};
+    out_reset(&self->text);
+    return table_intern(&self->calls->labels, &label);
+}
+
+static const char *root_name(const struct profile *profile, u32 context)
+{
+    u32 root = profile_root(profile, context);
+    if (root != NO_ID)
+        return profile_text(profile, profile_real_name(profile, root));
+    return profile->roots.count ? NULL
+                                : profile_text(profile, profile->contexts.items[context].comm);
+}
+
+u32 labeller_thread(struct labeller *self, u32 id)
+{
+    const struct context *context = &self->profile->contexts.items[id];
+    const struct label_style *style = self->style;
+    const char *name = self->of_context[id] ? NULL : root_name(self->profile, id);
+    if (name) {
+        text_escape(&self->text, *name ? name : UNNAMED_THREAD,
+                    style->folded ? &folded_thread : NULL);
+        bool with_tid =
+            style->tid || (style->in_time && context->tid >= 0 && !self->profile->roots.count);
+        if (style->pid || with_tid)
+            partition_write_id(&self->text, "-", context->pid);
+        if (with_tid)
+            partition_write_id(&self->text, "/", context->tid);
+        self->of_context[id] = finish_label(self, LABEL_THREAD, NO_ID) + 1;
+    }
+    return self->of_context[id] - 1;
+}
+
+static const char *mark_of(const struct label_style *style, const struct frame *frame,
+                           enum code_kind kind)
+{
+    bool keep = style->folded && (frame->flags & FRAME_MARKED);
+    if ((frame->flags & FRAME_INLINED) && (keep || style->mark_inlined))
+        return "_[i]";
+    if (kind == CODE_KERNEL && (keep || style->mark_kernel))
+        return "_[k]";
+    if (kind == CODE_JIT && (keep || style->mark_jit))
+        return "_[j]";
+    return kind == CODE_WAKER && keep ? "_[w]" : "";
+}
+
+static u32 spell_frame(struct labeller *self, const struct location *location, size_t index)
+{
+    const struct profile *profile = self->profile;
+    const struct label_style *style = self->style;
+    const struct escapes *escapes = style->folded ? &folded_frame : NULL;
+    const struct frame *frame = &profile->frames.items[location->frames[index]];
+    const struct function *function = &profile->functions.items[frame->function];
+    bool unnamed = index == 0 && location->gap;
+
+    text_escape(&self->text, profile_text(profile, function->name), escapes);
+    if (unnamed && style->addresses && !location->is_cut && !(frame->flags & FRAME_FROM_TEXT) &&
+        text_ends(out_string(&self->text), "]")) {
+        self->text.size--;
+        out_printf(&self->text, " <%" PRIx64 ">]", location->address);
+    } else if (style->all_addresses && !location->is_cut &&
+               !profile_location_is_skipped(profile, location)) {
+        out_printf(&self->text, " <%" PRIx64 ">", location->address);
+    }
+    if (style->lines && frame->line) {
+        out_char(&self->text, ':');
+        text_escape(&self->text, path_base(profile_text(profile, frame->file)), escapes);
+        out_printf(&self->text, ":%" PRIu32, frame->line);
+    }
+    if (function->object != NO_ID || !unnamed ||
+        (frame->flags & FRAME_FROM_TEXT)) /* "[unknown]" takes no mark */
+        out_text(&self->text, mark_of(style, frame, function->kind));
+
+    enum label_kind kind = function->kind;
+    if (kind == LABEL_USER)
+        kind = unnamed ? LABEL_UNNAMED : frame->flags & FRAME_INLINED ? LABEL_INLINED : LABEL_USER;
+    bool has_category = style->categories && !style->folded && !location->is_cut;
+    return finish_label(self, kind,
+                        has_category ? profile_category(profile, frame->function) : NO_ID);
+}
+
+struct label_run labeller_spell_location(struct labeller *self, u32 id)
+{
+    const struct location *location = profile_location(self->profile, id);
+    self->of_location[id] = (struct label_run){self->runs.count, location->frame_count};
+    for (size_t i = 0; i < location->frame_count; i++)
+        vec_push(&self->runs, spell_frame(self, location, i));
+    return self->of_location[id];
+}

@@ -1,0 +1,37 @@
+/*
+ * Divides a profile's contexts into named parts: its threads, say, or its CPUs. Parts are what
+ * stacks are rooted in, and what a cost is spread across.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/io/out.h"
+#include "profile/profile.h"
+
+enum part_kind {
+    PARTS_NONE,         /* no context is in any */
+    PARTS_THREAD_NAMES, /* "worker-3" */
+    PARTS_POOLS,        /* "worker-" */
+    PARTS_THREADS,      /* "worker-3-100/104" */
+    PARTS_PROCESSES,    /* "app-100" */
+    PARTS_CPUS,         /* "cpu2" */
+    PARTS_INPUTS,       /* "perf.data" */
+};
+
+struct partition {
+    enum part_kind kind;
+    u32 *part_of;            /* by context; NO_ID where a thread has no name to go by */
+    VEC(const char *) names; /* by part, in an order that is the same in every run */
+    struct arena arena;
+};
+
+/* The details that a profile must be loaded with for this kind. */
+unsigned part_kind_details(enum part_kind kind);
+
+/* Fails if an input does not tell such parts apart. Needs deinit either way. */
+struct error *partition_init(struct partition *partition, const struct profile *profile,
+                             enum part_kind kind);
+void partition_deinit(struct partition *partition);
+
+/* A pid or the like as it is in a name: after `prefix`, and as "?" if it is not known. */
+void partition_write_id(struct out *out, const char *prefix, i32 id);

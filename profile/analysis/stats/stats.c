@@ -1,0 +1,229 @@
+#include "profile/analysis/stats/stats.h"
+
+#include "profile/analysis/compare/comparison.h"
+#include "profile/analysis/compare/name_matching.h"
+#include "profile/analysis/compare/run_variance.h"
+#include "profile/analysis/edges.h"
+
+static u32 *find_depths(const struct prefix_tree *chains)
+{
+    u32 *depths = NEW_ARRAY(u32, chains->nodes.count);
+    for (size_t node = 1; node < chains->nodes.count; node++)
+        depths[node] = depths[chains->nodes.items[node].parent] + 1;
+    return depths;
+}
+
+/* For each node, the chains that pass through it or end there. */
+static u32 *count_chains(const struct prefix_tree *chains, const struct weight *own)
+{
+    u32 *counts = NEW_ARRAY(u32, chains->nodes.count);
+    for (size_t node = chains->nodes.count - 1; node > TREE_ROOT; node--) {
+        counts[node] += !weight_is_zero(own[node]);
+        counts[chains->nodes.items[node].parent] += counts[node];
+    }
+    return counts;
+}
+
+static void measure_shapes(struct stats *stats)
+{
+    const struct group_tree *tree = &stats->tree;
+    struct weight *weights = group_tree_weigh(tree, stats->selection);
+    u32 *depths = find_depths(&tree->chains), *chains = count_chains(&tree->chains, weights);
+    weights_sum_subtrees(weights, &tree->chains);
+
+    /* Wide enough to be exact, so that the order of the nodes does not show in the mean. */
+    struct moments {
+        long double weights, weighted_depths;
+    } *moments = NEW_ARRAY(struct moments, tree->cells.count);
+    stats->shapes = NEW_ARRAY(struct chain_shape, tree->cells.count);
+    for (size_t node = 1; node < tree->chains.nodes.count; node++) {
+        if (!chains[node])
+            continue; /* it is another event's */
+        u32 row = tree->chains.nodes.items[node].value, depth = depths[node],
+            repeats = tree->repeats[node];
+        struct chain_shape *shape = &stats->shapes[row];
+        shape->chains += repeats ? 0 : chains[node];
+        shape->least_depth = shape->least_depth ? MIN(shape->least_depth, depth) : depth;
+        shape->greatest_depth = MAX(shape->greatest_depth, depth);
+        shape->recursion = MAX(shape->recursion, repeats + 1);
+        if (repeats == 1)
+            weight_add(&shape->recursive, weights[node]);
+        long double value = selection_value(stats->selection, weights[node]);
+        moments[row].weights += value;
+        moments[row].weighted_depths += value * depth;
+    }
+    for (size_t row = 0; row < tree->cells.count; row++) {
+        if (moments[row].weights)
+            stats->shapes[row].mean_depth =
+                (double)(moments[row].weighted_depths / moments[row].weights);
+    }
+    free(moments);
+    free(weights);
+    free(depths);
+    free(chains);
+}
+
+static void count_calls(struct stats *stats)
+{
+    const struct profile *profile = stats->selection->profile;
+    stats->calls = NEW_ARRAY(u64, stats->tree.cells.count);
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        u32 node = stats->tree.node_of_row[i];
+        if (profile->rows.items[i].key.event == stats->calls_event && node != TREE_ROOT)
+            stats->calls[stats->tree.chains.nodes.items[node].value] +=
+                profile->rows.items[i].weight.period;
+    }
+}
+
+static u32 find_calls_event(const struct profile *profile)
+{
+    for (u32 i = 0; i < profile->events.count; i++) {
+        if (profile->events.items[i].counts_calls && !profile->events.items[i].key.in_baseline)
+            return i;
+    }
+    return NO_ID;
+}
+
+/* A function can be at the end of a branch and in no stack, so this may add a row. */
+static u32 row_of_end(struct stats *stats, const struct edge *edge, u32 location)
+{
+    const struct groups *groups = &stats->groups;
+    struct cell cell = {groups->of_context[edge->key.context],
+                        groups->steps.items[groups->first_step[location]].group};
+    return table_intern(&stats->tree.cells, &cell);
+}
+
+static void count_branches(struct stats *stats)
+{
+    const struct branch_tables *tables = &stats->selection->profile->branches;
+    vec_foreach (edge, &tables->edges) {
+        row_of_end(stats, edge, edge->key.from);
+        row_of_end(stats, edge, edge->key.to);
+    }
+    stats->branches = NEW_ARRAY(struct branch_traffic, stats->tree.cells.count);
+    vec_foreach (edge, &tables->edges) {
+        if (!stats->selection->events[edge->key.event])
+            continue;
+        struct branch_traffic *from = &stats->branches[row_of_end(stats, edge, edge->key.from)],
+                              *to = &stats->branches[row_of_end(stats, edge, edge->key.to)];
+        u64 calls = branch_is_call(edge->key.kind) ? edge->counts.entries : 0;
+        branch_counts_add(&from->out, edge->counts);
+        from->calls_out += calls;
+        from->unknown_out |= !edge->key.kind;
+        to->calls_in += calls;
+        to->unknown_in |= !edge->key.kind;
+        from->is_touched = to->is_touched = true;
+    }
+}
+
+void stats_init(struct stats *stats, const struct selection *selection,
+                const struct stats_keys *keys)
+{
+    const struct profile *profile = selection->profile;
+    *stats = (struct stats){.selection = selection, .calls_event = find_calls_event(profile)};
+    bool matches_names = selection->baseline && stats_keys_have(keys, KEY_FUNCTION);
+    text_id *names = matches_names ? match_function_names(selection) : NULL;
+    groups_init(&stats->groups, profile, keys, names);
+    free(names);
+    group_tree_init(&stats->tree, profile, &stats->groups, stats->groups.of_context);
+    if (stats->calls_event != NO_ID)
+        count_calls(stats);
+    else if (selection_has_branches(selection))
+        count_branches(stats);
+    stats->costs = group_tree_costs(&stats->tree, selection);
+    if (selection->baseline) {
+        stats->baseline_costs = group_tree_costs(&stats->tree, selection->baseline);
+        measure_run_variances(stats, keys);
+    }
+    if (stats_keys_see_frames(keys))
+        measure_shapes(stats);
+}
+
+void stats_deinit(struct stats *stats)
+{
+    groups_deinit(&stats->groups);
+    group_tree_deinit(&stats->tree);
+    free(stats->costs);
+    free(stats->baseline_costs);
+    free(stats->run_variances);
+    vec_foreach (costs, &stats->other_costs)
+        free(*costs);
+    vec_deinit(&stats->other_costs);
+    free(stats->shapes);
+    free(stats->branches);
+    free(stats->calls);
+}
+
+const struct cost *stats_add_selection(struct stats *stats, const struct selection *selection)
+{
+    vec_push(&stats->other_costs, group_tree_costs(&stats->tree, selection));
+    return *vec_last(&stats->other_costs);
+}
+
+int stats_compare_keys(const struct stats *stats, u32 a, u32 b)
+{
+    const struct profile *profile = stats->selection->profile;
+    int order =
+        frame_key_compare(profile, &stats_frame(stats, a)->key, &stats_frame(stats, b)->key);
+    return order ? order
+                 : profile_compare_contexts(profile, stats_context(stats, a),
+                                            stats_context(stats, b));
+}
+
+static bool has_weight(const struct cost *costs, u32 row)
+{
+    return costs && !weight_is_zero(costs[row].of[COST_TOTAL]);
+}
+
+static bool has_something(const struct stats *stats, u32 row)
+{
+    const struct branch_traffic *traffic = stats->branches ? &stats->branches[row] : NULL;
+    bool has = has_weight(stats->costs, row) || has_weight(stats->baseline_costs, row) ||
+               (stats->calls && stats->calls[row]) || (traffic && traffic->is_touched);
+    vec_foreach (costs, &stats->other_costs)
+        has |= has_weight(*costs, row);
+    return has;
+}
+
+struct ranked_row {
+    u64 sizes[2 * COST_KINDS]; /* the greater comes first */
+    u32 row;
+};
+
+static struct ranked_row ranked(const struct stats *stats, u32 row, enum cost_kind first)
+{
+    struct ranked_row result = {.row = row};
+    for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
+        size_t place = kind != first;
+        if (stats->baseline_costs)
+            result.sizes[place] = magnitude(stats_change(stats, row, kind).amount);
+        result.sizes[COST_KINDS + place] =
+            selection_value(stats->selection, stats->costs[row].of[kind]);
+    }
+    return result;
+}
+
+static int compare_ranked(const void *a, const void *b, void *stats)
+{
+    const struct ranked_row *x = a, *y = b;
+    for (size_t i = 0; i < ARRAY_SIZE(x->sizes); i++) {
+        if (x->sizes[i] != y->sizes[i])
+            return COMPARE(y->sizes[i], x->sizes[i]);
+    }
+    return stats_compare_keys(stats, x->row, y->row);
+}
+
+row_list stats_rank(const struct stats *stats, enum cost_kind kind)
+{
+    VEC(struct ranked_row) rows = {0};
+    for (u32 row = 0; row < stats->tree.cells.count; row++) {
+        if (stats_frame(stats, row)->key.is_listed && has_something(stats, row))
+            vec_push(&rows, ranked(stats, row, kind));
+    }
+    vec_sort(&rows, compare_ranked, stats);
+    row_list list = {0};
+    vec_foreach (row, &rows)
+        vec_push(&list, row->row);
+    vec_deinit(&rows);
+    return list;
+}

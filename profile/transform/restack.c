@@ -1,0 +1,148 @@
+#include "profile/transform/restack.h"
+
+/* What became of a stack of the old tree. */
+struct image {
+    u32 stack;
+    bool is_wanted, is_banned;
+};
+
+struct rebuilder {
+    struct profile *profile;
+    const struct restack *plan;
+    struct prefix_tree old;
+    struct image *images;
+    u64 *identities; /* by location: equal where the function's name and object are */
+};
+
+static u64 *find_identities(const struct profile *profile)
+{
+    u64 *identities = NEW_ARRAY(u64, profile_location_count(profile));
+    for (u32 i = 0; i < profile_location_count(profile); i++) {
+        const struct function *function =
+            &profile->functions.items[profile_real_function(profile, i)];
+        identities[i] = (u64)function->name << 32 | function->object;
+    }
+    return identities;
+}
+
+static bool is_doubled(const struct rebuilder *self, const u32 *locations, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (self->identities[locations[i]] != self->identities[locations[i + length]])
+            return false;
+    }
+    return true;
+}
+
+/* Of two turns of a cycle the inner one is kept, since its leaf is where the cost fell. */
+static u32 push_collapsing(struct rebuilder *self, u32 stack, u32 location)
+{
+    struct prefix_tree *tree = &self->profile->stacks;
+    u32 path[2 * LONGEST_CYCLE]; /* from the leaf */
+    path[0] = location;
+    size_t longest = self->plan->longest_cycle, count = 1, needed = longest + 1, length = 1;
+    for (u32 base = stack; base != TREE_ROOT && count < needed;) {
+        path[count] = tree->nodes.items[base].value;
+        base = tree->nodes.items[base].parent;
+        if (count <= longest && self->identities[path[count]] == self->identities[location])
+            needed = MAX(needed, 2 * count); /* a cycle may be this long */
+        if (++count % 2 == 0 && is_doubled(self, path, count / 2)) {
+            stack = base;
+            length = count / 2;
+            break;
+        }
+    }
+    while (length)
+        stack = prefix_tree_child(tree, stack, path[--length]);
+    return stack;
+}
+
+static u32 push_pieces(struct rebuilder *self, u32 stack, u32 first, u32 count)
+{
+    for (u32 i = first; i < first + count; i++) {
+        u32 piece = self->plan->pieces.items[i];
+        stack = self->plan->longest_cycle ? push_collapsing(self, stack, piece)
+                                          : prefix_tree_child(&self->profile->stacks, stack, piece);
+    }
+    return stack;
+}
+
+static void map_stacks(struct rebuilder *self)
+{
+    for (u32 i = 1; i < self->old.nodes.count; i++) {
+        const struct location_fate *fate = &self->plan->fates[self->old.nodes.items[i].value];
+        struct image image = self->images[self->old.nodes.items[i].parent];
+        image.is_wanted |= fate->is_wanted;
+        image.is_banned |= fate->is_banned;
+        if (!image.is_banned)
+            image.stack = push_pieces(self, image.stack, fate->first, fate->count);
+        self->images[i] = image;
+    }
+}
+
+/*
+ * A stack that counts calls must still end in the callee and its caller. So it goes if the callee
+ * is hidden, and the callee is never merged into what is beneath it.
+ */
+static u32 stack_of_call(struct rebuilder *self, struct tree_node old)
+{
+    const struct location_fate *fate = &self->plan->fates[old.value];
+    if (fate->hides_leaf)
+        return TREE_ROOT;
+    u32 callers = push_pieces(self, self->images[old.parent].stack, fate->first, fate->count - 1);
+    return prefix_tree_child(&self->profile->stacks, callers,
+                             self->plan->pieces.items[fate->first + fate->count - 1]);
+}
+
+/* False if the row is dropped. */
+static bool move_row(struct rebuilder *self, struct row_key *key)
+{
+    const struct profile *profile = self->profile;
+    struct image image = self->images[key->stack];
+    struct tree_node old = self->old.nodes.items[key->stack];
+    if (!image.is_wanted || image.is_banned)
+        return false;
+    key->stack =
+        profile->events.items[key->event].counts_calls ? stack_of_call(self, old) : image.stack;
+    /* The mark of a cut stack is nothing to keep by itself. */
+    return key->stack != TREE_ROOT &&
+           (self->plan->fates[old.value].count || !profile_leaf(profile, key->stack)->is_cut);
+}
+
+static void move_rows(struct rebuilder *self)
+{
+    struct profile *profile = self->profile;
+    typeof(profile->rows) old = profile->rows;
+    memset(&profile->rows, 0, sizeof profile->rows);
+    vec_foreach (event, &profile->events)
+        event->kept = (struct weight){0};
+    vec_foreach (row, &old) {
+        if (move_row(self, &row->key))
+            profile_add_weight(profile, row->key, row->weight);
+    }
+    table_deinit(&old);
+
+    size_t kept = 0;
+    vec_foreach (moment, &profile->timeline) {
+        if (move_row(self, &moment->key))
+            profile->timeline.items[kept++] = *moment;
+    }
+    profile->timeline.count = kept;
+}
+
+void restack(struct profile *profile, const struct restack *plan)
+{
+    struct rebuilder self = {
+        .profile = profile,
+        .plan = plan,
+        .old = profile->stacks,
+        .images = NEW_ARRAY(struct image, profile->stacks.nodes.count),
+        .identities = find_identities(profile),
+    };
+    prefix_tree_init(&profile->stacks);
+    map_stacks(&self);
+    move_rows(&self);
+    prefix_tree_deinit(&self.old);
+    free(self.images);
+    free(self.identities);
+}

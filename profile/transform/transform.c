@@ -1,0 +1,267 @@
+#include "profile/transform/transform.h"
+
+#include "base/text.h"
+#include "profile/transform/restack.h"
+
+#define JUDGED BIT(FILTER_COUNT)
+
+/* Works out what becomes of each location. New ones are added, and the old ones stay, unused. */
+struct editor {
+    struct profile *profile;
+    const struct transforms *transforms;
+    u8 *verdicts;             /* by text: a bit for each filter that matches it, and JUDGED */
+    VEC(u32) frames, blurred; /* of the location in hand: those not hidden, and their new forms */
+    struct restack plan;
+    u32 *branch_ends; /* by location: what stands for it in a branch, or NO_ID if it is hidden */
+};
+
+void transforms_deinit(struct transforms *transforms)
+{
+    for (size_t i = 0; i < FILTER_COUNT; i++)
+        pattern_deinit(&transforms->filters[i]);
+}
+
+bool transforms_have_filters(const struct transforms *transforms)
+{
+    for (size_t i = 0; i < FILTER_COUNT; i++) {
+        if (pattern_is_given(&transforms->filters[i]))
+            return true;
+    }
+    return false;
+}
+
+unsigned transforms_details(const struct transforms *transforms)
+{
+    bool needs_lines = transforms_have_filters(transforms) || transforms->granularity == GRAIN_LINE;
+    return (needs_lines ? DETAIL_LINES : 0) |
+           (transforms->granularity == GRAIN_ADDRESS ? DETAIL_ADDRESSES : 0) |
+           part_kind_details(transforms->root);
+}
+
+static u8 judge_text(struct editor *self, text_id text)
+{
+    u8 *verdict = &self->verdicts[text];
+    for (size_t i = 0; !(*verdict & JUDGED) && text != EMPTY_TEXT && i < FILTER_COUNT; i++) {
+        if (pattern_matches(&self->transforms->filters[i], profile_text(self->profile, text)))
+            *verdict |= BIT(i);
+    }
+    *verdict |= JUDGED;
+    return *verdict & ~JUDGED;
+}
+
+static u8 judge_frame(struct editor *self, const struct location *location, size_t index)
+{
+    const struct profile *profile = self->profile;
+    const struct frame *frame = &profile->frames.items[location->frames[index]];
+    text_id path =
+        location->object == NO_ID ? EMPTY_TEXT : profile->objects.items[location->object].key.path;
+    return judge_text(self, profile->functions.items[frame->function].name) |
+           judge_text(self, frame->file) | judge_text(self, path);
+}
+
+static u32 without_line(struct profile *profile, u32 id)
+{
+    struct frame frame = profile->frames.items[id];
+    frame.file = EMPTY_TEXT;
+    frame.line = frame.first_line = 0;
+    return table_intern(&profile->frames, &frame);
+}
+
+/* A location like `old` with `count` of the frames in hand, at the granularity that is wanted. */
+static u32 add_blurred(struct editor *self, const struct location *old, size_t first, size_t count)
+{
+    enum granularity grain = self->transforms->granularity;
+    struct location head = *old;
+    u32 *frames = self->frames.items + first;
+    if (frames[0] != old->frames[0] || (grain == GRAIN_OBJECT && head.object != NO_ID)) {
+        head.gap = 0; /* the frame that had no name is gone */
+        head.blamed = NO_ID;
+    }
+    if (grain > GRAIN_ADDRESS)
+        head.offset = head.address = head.length = head.disassembly = 0;
+    if (grain == GRAIN_OBJECT && !profile_location_is_skipped(self->profile, old))
+        return profile_add_nameless_location(self->profile, &head, CODE_USER);
+
+    self->blurred.count = 0;
+    for (size_t i = 0; i < count; i++)
+        vec_push(&self->blurred,
+                 grain == GRAIN_FUNCTION ? without_line(self->profile, frames[i]) : frames[i]);
+    head.frame_count = count;
+    return profile_add_location(self->profile, &head, self->blurred.items);
+}
+
+/* Returns the filters that match any of its frames. */
+static u8 edit_location(struct editor *self, u32 id)
+{
+    const struct transforms *transforms = self->transforms;
+    const struct location *old = profile_location(self->profile, id);
+    struct location_fate *fate = &self->plan.fates[id];
+    u8 matched = 0;
+    self->frames.count = 0;
+    for (size_t i = 0; i < old->frame_count; i++) {
+        u8 verdict = judge_frame(self, old, i);
+        matched |= verdict;
+        fate->hides_leaf = verdict & BIT(FILTER_HIDE);
+        if (!fate->hides_leaf)
+            vec_push(&self->frames, old->frames[i]);
+    }
+    fate->is_wanted =
+        (matched & BIT(FILTER_FOCUS)) || !pattern_is_given(&transforms->filters[FILTER_FOCUS]);
+    fate->is_banned = matched & BIT(FILTER_IGNORE);
+
+    /* Recursion can begin or end among inlined frames, so each then needs a location of its own. */
+    size_t count = self->frames.count;
+    bool splits = transforms->collapses_recursion && transforms->granularity != GRAIN_OBJECT;
+    fate->first = self->plan.pieces.count;
+    for (size_t i = 0; i < count; i += splits ? 1 : count)
+        vec_push(&self->plan.pieces, add_blurred(self, old, i, splits ? 1 : count));
+    fate->count = self->plan.pieces.count - fate->first;
+
+    bool keeps_real_function = count && self->frames.items[0] == old->frames[0];
+    self->branch_ends[id] = keeps_real_function ? self->plan.pieces.items[fate->first] : NO_ID;
+    return matched;
+}
+
+/* Returns what has become of each: an edge, or NO_ID. The caller frees it. */
+static u32 *edit_edges(struct editor *self)
+{
+    struct branch_tables *tables = &self->profile->branches;
+    typeof(tables->edges) old = tables->edges;
+    u32 *heirs = NEW_ARRAY(u32, old.count);
+    memset(&tables->edges, 0, sizeof tables->edges);
+    for (size_t i = 0; i < old.count; i++) {
+        struct edge_key key = old.items[i].key;
+        const struct location_fate *from = &self->plan.fates[key.from],
+                                   *to = &self->plan.fates[key.to];
+        key.from = self->branch_ends[key.from];
+        key.to = self->branch_ends[key.to];
+        bool stays = (from->is_wanted || to->is_wanted) && !from->is_banned && !to->is_banned &&
+                     key.from != NO_ID && key.to != NO_ID;
+        heirs[i] = stays ? table_intern(&tables->edges, &key) : NO_ID;
+        if (stays)
+            branch_counts_add(&tables->edges.items[heirs[i]].counts, old.items[i].counts);
+    }
+    table_deinit(&old);
+    return heirs;
+}
+
+static void edit_log(struct editor *self, const u32 *edge_heirs)
+{
+    struct branch_tables *tables = &self->profile->branches;
+    vec_foreach (stack, &tables->log) {
+        bool is_wanted = false, is_banned = false;
+        for (size_t i = stack->first; i < stack->first + stack->count; i++) {
+            is_wanted |= self->plan.fates[tables->entries.items[i].source].is_wanted;
+            is_banned |= self->plan.fates[tables->entries.items[i].source].is_banned;
+        }
+        for (size_t i = stack->first; i < stack->first + stack->count; i++) {
+            struct logged_entry *entry = &tables->entries.items[i];
+            entry->source = is_wanted && !is_banned ? self->branch_ends[entry->source] : NO_ID;
+            entry->edge = edge_heirs[entry->edge];
+        }
+    }
+}
+
+/* No entry is hidden here, since under filters chains are logged instead. */
+static void edit_chains(struct editor *self)
+{
+    struct branch_tables *tables = &self->profile->branches;
+    typeof(tables->chains) old = tables->chains;
+    memset(&tables->chains, 0, sizeof tables->chains);
+    VEC(u32) ends = {0};
+    vec_foreach (chain, &old) {
+        size_t length;
+        const u32 *locations = branch_sequence(tables, chain->key.sequence, &length);
+        for (ends.count = 0; ends.count < length;)
+            vec_push(&ends, self->branch_ends[locations[ends.count]]);
+        branch_tables_add_chain(tables, ends.items, length, chain->key.event, chain->count,
+                                chain->cycles);
+    }
+    vec_deinit(&ends);
+    table_deinit(&old);
+}
+
+static unsigned edit_frames(struct profile *profile, const struct transforms *transforms)
+{
+    size_t locations = profile_location_count(profile);
+    struct editor self = {
+        .profile = profile,
+        .transforms = transforms,
+        .verdicts = NEW_ARRAY(u8, profile->strings.entries.count),
+        .plan.fates = NEW_ARRAY(struct location_fate, locations),
+        .plan.longest_cycle = transforms->collapses_recursion
+                                  ? LONGEST_CYCLE
+                                  : transforms->granularity == GRAIN_OBJECT,
+        .branch_ends = NEW_ARRAY(u32, locations),
+    };
+    unsigned matched = 0;
+    for (u32 i = 0; i < locations; i++)
+        matched |= edit_location(&self, i);
+    if (!transforms->only_branches)
+        restack(profile, &self.plan);
+    u32 *edge_heirs = edit_edges(&self);
+    edit_log(&self, edge_heirs);
+    edit_chains(&self);
+
+    free(edge_heirs);
+    free(self.verdicts);
+    vec_deinit(&self.frames);
+    vec_deinit(&self.blurred);
+    free(self.plan.fates);
+    vec_deinit(&self.plan.pieces);
+    free(self.branch_ends);
+    return matched;
+}
+
+static u32 add_root(struct profile *profile, const char *name)
+{
+    text_id text = profile_intern(profile, name);
+    u32 frame = profile_add_frame(profile, (struct function){text, text, NO_ID, CODE_USER},
+                                  (struct frame){.flags = FRAME_ROOT});
+    struct location head = {.object = NO_ID, .blamed = NO_ID, .frame_count = 1};
+    return profile_add_location(profile, &head, &frame);
+}
+
+static struct error *add_roots(struct profile *profile, enum part_kind kind)
+{
+    struct partition partition;
+    struct error *error = partition_init(&partition, profile, kind);
+    u32 *locations = NEW_ARRAY(u32, partition.names.count);
+    for (size_t i = 0; i < partition.names.count; i++)
+        locations[i] = add_root(profile, partition.names.items[i]);
+    for (size_t i = 0; i < profile->contexts.count; i++)
+        vec_push(&profile->roots,
+                 partition.part_of[i] == NO_ID ? NO_ID : locations[partition.part_of[i]]);
+    free(locations);
+    partition_deinit(&partition);
+    return error;
+}
+
+static struct error *check(const struct profile *profile, const struct transforms *transforms)
+{
+    if (transforms->only_branches && transforms->collapses_recursion)
+        return error_create(ERROR_INPUT, profile_inputs_name(profile),
+                            "its chains are branch stacks, which have no recursion to collapse; "
+                            "leave out --collapse-recursion");
+    vec_foreach (input, &profile->inputs) {
+        if (transforms->granularity && transforms->granularity != GRAIN_FUNCTION &&
+            text_equal(input->format, "folded"))
+            return error_create(ERROR_INPUT, input->name,
+                                "folded text has no objects, lines or addresses for "
+                                "--granularity; use the recording");
+    }
+    return NULL;
+}
+
+struct error *transform_profile(struct profile *profile, const struct transforms *transforms,
+                                unsigned *matched)
+{
+    *matched = 0;
+    struct error *error = check(profile, transforms);
+    if (!error && (transforms_have_filters(transforms) || transforms->collapses_recursion ||
+                   transforms->granularity > GRAIN_ADDRESS))
+        *matched = edit_frames(profile, transforms);
+    if (!error && transforms->has_root)
+        error = add_roots(profile, transforms->root);
+    return error;
+}

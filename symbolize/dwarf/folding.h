@@ -1,0 +1,37 @@
+/*
+ * Functions that were folded into one, by a linker's identical code folding or by the compiler.
+ *
+ * Such code has several symbols, but its inlined frames and lines can come from only one of the
+ * functions. The name must come from that same function, or the stack shows a call that the source
+ * does not have. gold keeps the DWARF of all the functions, so the one that has the symbol's name
+ * is chosen. lld and the compilers keep that of one, and then it is the symbol that has to change.
+ *
+ * A plain alias, such as malloc for __libc_malloc, is no other function, and keeps its name.
+ */
+#pragma once
+
+#include "symbolize/dwarf/names.h"
+#include "symbolize/dwarf/units.h"
+
+/* Set the first three, which are borrowed, and zero the rest. */
+struct dwarf_folding {
+    const struct symtab *symbols;
+    struct dwarf_names *names;
+    const struct dwarf_units *units;
+
+    TABLE(struct codeless_function) codeless; /* those that have a definition but no live code */
+    u64 listed_unit;
+    bool has_listed_discarded;
+};
+
+void dwarf_folding_deinit(struct dwarf_folding *folding);
+
+/* Whether a function's DIE has the name of this symbol. It is quick, and may miss C++ names. */
+bool die_has_symbol_name(Dwarf_Die *function, const char *symbol);
+
+/* The same question, answered by comparing the demangled names where need be. */
+bool dwarf_folding_matches(struct dwarf_folding *folding, Dwarf_Die *function, const char *symbol);
+
+/* The name for code at this address that has `symbol`, and gets its frames from `function`. */
+struct function_name dwarf_folding_name(struct dwarf_folding *folding, Dwarf_Die *function,
+                                        struct function_name symbol, u64 elf_vaddr);

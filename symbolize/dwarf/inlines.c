@@ -1,0 +1,406 @@
+#include "symbolize/dwarf/inlines.h"
+
+#include "base/io/file.h"
+#include "base/text.h"
+#include "symbolize/dwarf/die.h"
+#include "symbolize/dwarf/folding.h"
+#include "symbolize/dwarf/lines.h"
+#include "symbolize/symbolizer.h"
+
+/* How well the function that holds a target agrees with the target's symbol. */
+enum match { MATCH_NO_FUNCTION, MATCH_OTHER_NAME, MATCH_SAME_NAME };
+
+/* A place that is being looked up. Folded code is described more than once, by rival functions. */
+struct target {
+    u64 elf_vaddr;
+    struct place *place;
+    struct function_name symbol;
+    enum match match; /* of the best function so far, in any unit */
+    bool has_answer;
+
+    /* In the unit in hand. */
+    bool is_in_unit;
+    bool has_rivals; /* several of the unit's ranges hold it */
+    u32 scope;       /* the innermost so far, or NO_ID */
+    bool has_row;
+    struct line_row row, first_row; /* its own, and the first of that sequence */
+};
+
+/* A function, or an inlined instance of one, that holds a target. */
+struct scope {
+    Dwarf_Die die;
+    u32 parent, depth;
+    struct function_name symbol, name; /* of a function: its latest target's, and what to show */
+};
+
+struct file_name {
+    const char *in_dwarf;
+    const char *whole;
+};
+
+struct walker {
+    struct object *object;
+    const struct symbol_options *options;
+    VEC(struct target) targets; /* by address */
+    struct dwarf_names names;
+    struct dwarf_folding folding;
+    TABLE(struct file_name) files;
+    struct cursor line_section;
+    struct line_reader lines;
+
+    /* Of the unit in hand. */
+    struct dwarf_unit unit;
+    VEC(struct target *) hits;
+    VEC(struct scope) scopes;
+    size_t placed; /* how many of the hits need no further search */
+    bool thorough; /* look for functions within types and other functions too */
+};
+
+/* Steps through the targets in a DIE's ranges. Zero it to start. */
+struct target_iterator {
+    const struct discarded_code *discarded; /* set this if the DIE is a function */
+    struct die_range range;
+    size_t next_target;
+};
+
+static struct target *next_target(struct walker *walker, Dwarf_Die *die, struct target_iterator *at)
+{
+    while (at->next_target >= walker->targets.count ||
+           walker->targets.items[at->next_target].elf_vaddr >= at->range.end) {
+        if (at->discarded ? !function_next_range(die, at->discarded, &at->range)
+                          : !die_next_range(die, &at->range))
+            return NULL;
+        at->next_target = vec_count_up_to(&walker->targets, at->range.start - 1);
+    }
+    return &walker->targets.items[at->next_target++];
+}
+
+static bool is_placed(const struct target *target)
+{
+    return target->scope != NO_ID && (target->match == MATCH_SAME_NAME || !target->has_rivals);
+}
+
+/* Gives a function the targets in its ranges, unless a rival has as good a claim to them. */
+static u32 claim_for_function(struct walker *walker, Dwarf_Die *die)
+{
+    u32 scope = NO_ID;
+    const char *compared = NULL;
+    enum match match = MATCH_SAME_NAME; /* which it is for a target without a symbol */
+    struct target_iterator at = {.discarded = &walker->unit.discarded};
+    for (struct target *target; (target = next_target(walker, die, &at));) {
+        if (!target->is_in_unit || is_placed(target))
+            continue;
+        const char *symbol = target->symbol.linkage;
+        if (symbol != compared) {
+            /* The slower comparison is worth making only against a rival, or for inline C++. */
+            bool is_careful = target->has_rivals || target->match || die_linkage_name(die);
+            bool same =
+                !symbol || (is_careful ? dwarf_folding_matches(&walker->folding, die, symbol)
+                                       : die_has_symbol_name(die, symbol));
+            match = same ? MATCH_SAME_NAME : MATCH_OTHER_NAME;
+            compared = symbol;
+        }
+        if (match > target->match) {
+            target->match = match;
+            target->scope = scope = walker->scopes.count;
+            walker->placed += is_placed(target);
+        }
+    }
+    if (scope != NO_ID)
+        vec_push(&walker->scopes, {.die = *die, .parent = NO_ID});
+    return scope;
+}
+
+/* Moves the targets that are in `parent` and in the DIE's ranges into a new scope, if any. */
+static u32 claim_for_inlined(struct walker *walker, Dwarf_Die *die, u32 parent)
+{
+    u32 scope = NO_ID;
+    struct target_iterator at = {0};
+    for (struct target *target; (target = next_target(walker, die, &at));) {
+        if (target->is_in_unit && target->scope == parent)
+            target->scope = scope = walker->scopes.count;
+    }
+    if (scope != NO_ID)
+        vec_push(&walker->scopes,
+                 {.die = *die, .parent = parent, .depth = walker->scopes.items[parent].depth + 1});
+    return scope;
+}
+
+/* Whether to go into a DIE, and in which scope. */
+static bool enter(struct walker *walker, Dwarf_Die *die, u32 *scope)
+{
+    int tag = dwarf_tag(die);
+    switch (tag) {
+    case DW_TAG_subprogram:
+        *scope = claim_for_function(walker, die);
+        return (*scope != NO_ID && walker->options->inlines) || walker->thorough;
+    case DW_TAG_inlined_subroutine:
+        *scope = *scope == NO_ID || !walker->options->inlines
+                     ? NO_ID
+                     : claim_for_inlined(walker, die, *scope);
+        return *scope != NO_ID;
+    case DW_TAG_structure_type:
+    case DW_TAG_class_type:
+    case DW_TAG_union_type:
+    case DW_TAG_enumeration_type:
+        return walker->thorough;
+    default:
+        return tag_only_groups(tag);
+    }
+}
+
+static void walk(struct walker *walker, Dwarf_Die *parent, u32 scope, int depth)
+{
+    die_foreach_child (die, parent, depth) {
+        u32 inner = scope;
+        if (enter(walker, &die, &inner))
+            walk(walker, &die, inner, depth + 1);
+        if (scope == NO_ID && walker->placed >= walker->hits.count)
+            return;
+    }
+}
+
+static const char *whole_path(struct walker *walker, const char *path)
+{
+    if (!path)
+        return NULL;
+    struct file_name *file = table_entry(&walker->files, &path);
+    if (!file->whole) {
+        const char *directory = walker->unit.directory;
+        bool is_whole = path[0] == '/' || !directory || text_starts(path, directory);
+        while (!is_whole && text_starts(path, "./"))
+            path += 2;
+        file->whole = is_whole ? arena_strdup(&walker->object->arena, path)
+                               : arena_printf(&walker->object->arena, "%s/%s", directory, path);
+    }
+    return file->whole;
+}
+
+static const char *file_at_index(struct walker *walker, Dwarf_Word index)
+{
+    Dwarf_Files *files;
+    bool has_files = dwarf_getsrcfiles(&walker->unit.skeleton, &files, NULL) == 0;
+    return has_files ? dwarf_filesrc(files, index, NULL, NULL) : NULL;
+}
+
+static struct scope *function_of(struct walker *walker, const struct target *target)
+{
+    struct scope *scope = &walker->scopes.items[target->scope];
+    while (scope->depth)
+        scope = &walker->scopes.items[scope->parent];
+    return scope;
+}
+
+/* How many lines a row lies below the declaration of a function; UINT32_MAX if it does not. */
+static u32 lines_below(struct walker *walker, const struct line_row *row, Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    int line;
+    if (dwarf_decl_line(function, &line) != 0 || row->line < (u32)line ||
+        dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0)
+        return UINT32_MAX;
+
+    /* With link-time optimization the declaration is in another unit, which numbers its own files.
+     */
+    bool is_elsewhere = attribute.cu != function->cu;
+    const char *declared = is_elsewhere ? dwarf_decl_file(function) : file_at_index(walker, index);
+    const char *file = file_at_index(walker, row->file);
+    bool same_file = declared && file && text_equal(path_base(declared), path_base(file));
+    return same_file ? row->line - line : UINT32_MAX;
+}
+
+/*
+ * Folded functions each keep a sequence of rows at the same addresses, and DWARF does not say which
+ * is whose. A function's own sequence starts just below its declaration. Instances of one template
+ * all do, and for those the row itself is nearest to the function that was inlined there.
+ */
+static u64 distance_of_row(struct walker *walker, const struct target *target,
+                           const struct line_row *first_row, const struct line_row *row)
+{
+    if (target->scope == NO_ID)
+        return UINT64_MAX;
+    return (u64)lines_below(walker, first_row, &function_of(walker, target)->die) << 32 |
+           lines_below(walker, row, &walker->scopes.items[target->scope].die);
+}
+
+static void offer_row(struct walker *walker, struct target *target)
+{
+    const struct line_row *first_row = walker->lines.rows.items;
+    const struct line_row *row = line_reader_find(&walker->lines, target->elf_vaddr);
+    if (target->has_row && distance_of_row(walker, target, first_row, row) >=
+                               distance_of_row(walker, target, &target->first_row, &target->row))
+        return;
+    target->has_row = true;
+    target->first_row = *first_row;
+    target->row = *row;
+}
+
+static void find_rows(struct walker *walker)
+{
+    struct line_reader *lines = &walker->lines;
+    if (!walker->line_section.left)
+        walker->line_section = dwarf_line_section(dwarf_cu_getdwarf(walker->unit.handle));
+    line_reader_start(lines, walker->line_section, &walker->unit.skeleton);
+    while (line_reader_next(lines)) {
+        u64 start = lines->rows.items->elf_vaddr, end = vec_last(&lines->rows)->elf_vaddr;
+        if (!start_is_live(&walker->unit.discarded, start))
+            continue;
+        for (size_t i = vec_count_up_to(&walker->targets, start - 1);
+             i < walker->targets.count && walker->targets.items[i].elf_vaddr < end; i++) {
+            if (walker->targets.items[i].is_in_unit)
+                offer_row(walker, &walker->targets.items[i]);
+        }
+    }
+}
+
+static void set_line_of_call(struct walker *walker, struct source_frame *frame, Dwarf_Die *inlined)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) == 0)
+        frame->line = line;
+    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) == 0)
+        frame->file = whole_path(walker, file_at_index(walker, file));
+}
+
+static void fill_frames(struct walker *walker, const struct target *target,
+                        struct function_name name)
+{
+    struct place *place = target->place;
+    struct scope *scopes = walker->scopes.items;
+    bool lines = walker->options->lines;
+    u32 count = target->scope == NO_ID ? 1 : scopes[target->scope].depth + 1;
+    struct source_frame *frames = place->frames;
+    if (count > 1)
+        frames = arena_alloc(&walker->object->arena, count * sizeof *frames);
+    frames[0] = (struct source_frame){.name = name};
+    const char *file = target->has_row ? file_at_index(walker, target->row.file) : NULL;
+    if (file) {
+        frames[count - 1].file = whole_path(walker, file);
+        frames[count - 1].line = target->row.line;
+    }
+
+    for (u32 at = target->scope; at != NO_ID; at = scopes[at].parent) {
+        struct source_frame *frame = &frames[scopes[at].depth];
+        int first_line;
+        if (!frame->name.shown)
+            frame->name = dwarf_function_name(&walker->names, &scopes[at].die);
+        if (lines && dwarf_decl_line(&scopes[at].die, &first_line) == 0)
+            frame->first_line = first_line;
+        if (lines && scopes[at].depth)
+            set_line_of_call(walker, frame - 1, &scopes[at].die);
+    }
+
+    place->frames = frames;
+    place->frame_count = 1;
+    for (u32 i = 1; i < count; i++) {
+        if (frames[i].name.shown)
+            frames[place->frame_count++] = frames[i];
+    }
+}
+
+/* The name of the real function: the target's symbol, unless that is of a folded twin. */
+static struct function_name name_of(struct walker *walker, const struct target *target)
+{
+    if (target->scope == NO_ID || !target->symbol.linkage)
+        return target->symbol;
+    struct scope *function = function_of(walker, target);
+    if (function->symbol.linkage != target->symbol.linkage) {
+        function->symbol = function->name = target->symbol;
+        if (target->match != MATCH_SAME_NAME)
+            function->name = dwarf_folding_name(&walker->folding, &function->die, target->symbol,
+                                                target->elf_vaddr);
+        /* Where the function is inlined, it is to have the name that its own copy has. */
+        dwarf_names_adopt(&walker->names, &function->die, function->name);
+    }
+    return function->name;
+}
+
+static bool holds_target(void *context, u64 start, u64 end)
+{
+    const struct walker *walker = context;
+    size_t first = vec_count_up_to(&walker->targets, start - 1);
+    return first < walker->targets.count && walker->targets.items[first].elf_vaddr < end;
+}
+
+static void list_hits(struct walker *walker)
+{
+    walker->hits.count = 0;
+    struct target_iterator at = {0};
+    for (struct target *target; (target = next_target(walker, &walker->unit.skeleton, &at));) {
+        target->has_rivals = target->is_in_unit;
+        if (!target->is_in_unit && (!target->has_answer || target->match == MATCH_OTHER_NAME)) {
+            target->is_in_unit = true;
+            target->has_row = false;
+            target->scope = NO_ID;
+            vec_push(&walker->hits, target);
+        }
+    }
+}
+
+static void read_unit(struct walker *walker, struct dwarf_units *units)
+{
+    list_hits(walker);
+    walker->scopes.count = walker->placed = 0;
+    Dwarf_Die root;
+    if (walker->hits.count && dwarf_units_open_tree(units, &walker->unit, &root)) {
+        for (int pass = 0; pass < 2 && walker->placed < walker->hits.count; pass++) {
+            walker->thorough = pass;
+            walk(walker, &root, NO_ID, 0);
+        }
+    }
+
+    /* An answer from an earlier unit stands unless this one had a better function. */
+    size_t answered = 0;
+    vec_foreach (hit, &walker->hits) {
+        (*hit)->is_in_unit = !(*hit)->has_answer || (*hit)->scope != NO_ID;
+        if ((*hit)->is_in_unit)
+            walker->hits.items[answered++] = *hit;
+    }
+    walker->hits.count = answered;
+    if (answered && walker->options->lines)
+        find_rows(walker);
+    vec_foreach (hit, &walker->hits) /* every function is named before any inlined instance is */
+        name_of(walker, *hit);
+    vec_foreach (hit, &walker->hits) {
+        fill_frames(walker, *hit, name_of(walker, *hit));
+        (*hit)->has_answer = true;
+        (*hit)->is_in_unit = false;
+    }
+}
+
+static void list_targets(struct walker *walker, struct place *places, size_t count)
+{
+    for (struct place *place = places; place < places + count; place++) {
+        u64 elf_vaddr;
+        if (object_dwarf_address(walker->object, place->offset, &elf_vaddr))
+            vec_push(&walker->targets,
+                     {.elf_vaddr = elf_vaddr, .place = place, .symbol = place->frames[0].name});
+    }
+    vec_sort(&walker->targets, compare_leading_u64, NULL);
+}
+
+void add_dwarf_frames(struct object *object, struct place *places, size_t count)
+{
+    const struct symbol_options *options = object->symbolizer->options;
+    struct walker walker = {.object = object, .options = options};
+    dwarf_names_init(&walker.names, options->names, &object->arena);
+    list_targets(&walker, places, count);
+
+    struct dwarf_units units;
+    dwarf_units_init(&units, object, options->lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES);
+    walker.folding =
+        (struct dwarf_folding){.symbols = &object->symtab, .names = &walker.names, .units = &units};
+    while (dwarf_units_next(&units, holds_target, &walker, &walker.unit))
+        read_unit(&walker, &units);
+    dwarf_units_deinit(&units);
+
+    dwarf_folding_deinit(&walker.folding);
+    dwarf_names_deinit(&walker.names);
+    line_reader_deinit(&walker.lines);
+    table_deinit(&walker.files);
+    vec_deinit(&walker.targets);
+    vec_deinit(&walker.hits);
+    vec_deinit(&walker.scopes);
+}

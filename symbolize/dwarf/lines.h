@@ -1,0 +1,45 @@
+/*
+ * Reads a unit's line table one sequence at a time. A sequence has the rows of one run of code,
+ * which is usually one section of an object file.
+ *
+ * libdw sorts the rows of all sequences into one list. That mixes the rows of a discarded or folded
+ * function with those of the live code at the same addresses, and nothing can part them again. So
+ * the line program is run here, and libdw is asked only for the names of the files.
+ */
+#pragma once
+
+#include "base/containers/vec.h"
+#include "base/cursor.h"
+
+#include <elfutils/libdw.h>
+
+/* It holds from its address up to that of the next row. */
+struct line_row {
+    u64 elf_vaddr;
+    u32 file; /* an index for dwarf_filesrc() */
+    u32 line;
+};
+
+/* Zeroed: it has no sequences. */
+struct line_reader {
+    VEC(struct line_row) rows; /* of the current sequence; the last one only marks its end */
+
+    struct cursor program;
+    struct span operand_counts; /* of the standard opcodes */
+    u8 instruction_size, line_range, first_special_opcode;
+    int line_base;
+};
+
+/* The contents of .debug_line, which last while the DWARF is open. Empty if there is none. */
+struct cursor dwarf_line_section(Dwarf *dwarf);
+
+/* Moves to the table of a unit. A table that is missing or corrupt has no sequences. */
+void line_reader_start(struct line_reader *reader, struct cursor section, Dwarf_Die *unit);
+
+/* Reads the next sequence into `rows`, which then has at least two. False at the end. */
+bool line_reader_next(struct line_reader *reader);
+
+/* The row that holds an address of the current sequence. */
+const struct line_row *line_reader_find(const struct line_reader *reader, u64 elf_vaddr);
+
+void line_reader_deinit(struct line_reader *reader);

@@ -1,0 +1,22 @@
+/*
+ * Puts a C++ function's name together from the scopes around its declaration, as the demangler
+ * would have spelled it: "(anonymous namespace)::parse(int)::{lambda()#2}::operator()".
+ */
+#pragma once
+
+#include "base/containers/arena.h"
+#include "base/containers/table.h"
+
+#include <elfutils/libdw.h>
+
+/* What has been learnt of one file. Set `arena`, which is borrowed, and zero the rest. */
+struct dwarf_scopes {
+    struct arena *arena;
+    TABLE(struct listed_scope) listed;
+    TABLE(struct named_scope) names;
+};
+
+void dwarf_scopes_deinit(struct dwarf_scopes *scopes);
+
+/* The function must have a name. The result is in the arena, with "?" for what makes no sense. */
+const char *dwarf_qualified_name(struct dwarf_scopes *scopes, Dwarf_Die *function);

@@ -1,0 +1,59 @@
+#include "symbolize/jit/code_ranges.h"
+
+#include "base/io/lines.h"
+#include "base/text.h"
+
+void code_ranges_deinit(struct code_ranges *ranges)
+{
+    vec_deinit(&ranges->ranges);
+}
+
+void code_ranges_add(struct code_ranges *ranges, u64 start, u64 size, const char *name)
+{
+    vec_push(&ranges->ranges, {.start = start, .end = add_saturating(start, size), .name = name});
+}
+
+size_t code_ranges_add_perf_map(struct code_ranges *ranges, struct out *text)
+{
+    size_t first_bad = 0;
+    struct lines lines = lines_of(text);
+    for (char *line; (line = lines_next(&lines));) {
+        u64 start, size;
+        char *name = line;
+        if (text_hex_field(&name, &start) && text_hex_field(&name, &size))
+            code_ranges_add(ranges, start, size, name);
+        else if (*line && *line != '#' && !first_bad)
+            first_bad = lines.number;
+    }
+    return first_bad;
+}
+
+/*
+ * Turns each range into a summary of all that start at or before it: the one that reaches furthest,
+ * and how far any with another name reaches.
+ */
+void code_ranges_finish(struct code_ranges *ranges)
+{
+    vec_sort(&ranges->ranges, compare_leading_u64, NULL);
+    struct code_range leader = {.name = ""};
+    vec_foreach (range, &ranges->ranges) {
+        if (!text_equal(range->name, leader.name))
+            leader.contested_to = MAX(leader.contested_to, MIN(range->end, leader.end));
+        if (range->end > leader.end) {
+            leader.end = range->end;
+            leader.name = range->name;
+        }
+        leader.start = range->start;
+        *range = leader;
+    }
+}
+
+const char *code_ranges_find(const struct code_ranges *ranges, u64 runtime_addr, enum gap *why_not)
+{
+    size_t count = vec_count_up_to(&ranges->ranges, runtime_addr);
+    const struct code_range *summary = count ? &ranges->ranges.items[count - 1] : NULL;
+    *why_not = !summary || runtime_addr >= summary->end ? GAP_NO_SYMBOL
+               : runtime_addr < summary->contested_to   ? GAP_JIT_REUSED
+                                                        : GAP_NONE;
+    return *why_not ? NULL : summary->name;
+}

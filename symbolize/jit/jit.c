@@ -1,0 +1,388 @@
+#include "symbolize/jit/jit.h"
+
+#include "base/io/file.h"
+#include "base/text.h"
+#include "symbolize/jit/code_ranges.h"
+#include "symbolize/jit/search.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define OTHER_ADDRESSES "of code that lies outside the process's mappings"
+
+/* A jitdump, and the file that it was read from. */
+struct dump_file {
+    const struct jit_file *file; /* NULL if there is none */
+    struct jitdump contents;
+};
+
+struct jit_code {
+    struct symbolizer *symbolizer;
+    struct jit_process *process;
+    char *announced_path; /* of its jitdump, or NULL */
+    jit_file_list dump_files;
+    struct dump_file dump; /* the one that serves while samples are counted */
+
+    /* The rest is settled when the first name is needed, since then all the evidence is in. */
+    pthread_mutex_t lock; /* the process's anonymous mappings may be several objects */
+    bool has_ranges;
+    struct dump_file substitute; /* another file, if `dump` proved to be another process's */
+    struct dump_file *naming;    /* whichever of the two gives the names, or NULL */
+    struct code_ranges ranges;
+    struct out map_text;
+    enum gap trouble; /* why there are no ranges */
+    char *refusal;    /* the same in words, for the first file that was of no use */
+};
+
+struct jit_code *jit_code_create(struct symbolizer *symbolizer, const struct process *process)
+{
+    struct jit_code *jit = NEW(struct jit_code);
+    jit->symbolizer = symbolizer;
+    u64 birth = process->versions.count ? process->versions.items->since.time : 0;
+    jit->process = jit_search_add_process(
+        symbolizer->jit_search,
+        (struct jit_process){.symbolizer = symbolizer, .process = process, .birth = birth});
+    jit->trouble = GAP_NO_JIT_NAMES;
+    pthread_mutex_init(&jit->lock, NULL);
+    return jit;
+}
+
+void jit_code_destroy(struct jit_code *jit)
+{
+    jitdump_deinit(&jit->dump.contents);
+    jitdump_deinit(&jit->substitute.contents);
+    jit_file_list_deinit(&jit->dump_files);
+    code_ranges_deinit(&jit->ranges);
+    out_deinit(&jit->map_text);
+    pthread_mutex_destroy(&jit->lock);
+    free(jit->announced_path);
+    free(jit->refusal);
+    free(jit);
+}
+
+void jit_code_add_memory(struct jit_code *jit, u64 start, u64 size)
+{
+    jit_process_add_memory(jit->process, start, add_saturating(start, size));
+}
+
+bool jit_is_anonymous_path(const char *path)
+{
+    static const char *const prefixes[] = {
+        "//anon", "/dev/zero", "/anon_hugepage", "[stack", "/SYSV", "[heap]", "[anon", "/memfd:",
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+        if (text_starts(path, prefixes[i]))
+            return true;
+    }
+    return false;
+}
+
+bool jit_is_dump_path(const char *path)
+{
+    return text_ends(path, ".dump") && text_starts(path_base(path), "jit-");
+}
+
+/* Reads what has been added to the file. Returns 0 or an errno. */
+static int read_dump(struct dump_file *dump)
+{
+    struct stat status;
+    int fd = file_open_regular(dump->file->path, &status);
+    if (fd < 0)
+        return errno;
+    jitdump_read(&dump->contents, fd, status.st_size);
+    close(fd);
+    return 0;
+}
+
+static int switch_dump(struct dump_file *dump, const struct jit_file *file)
+{
+    jitdump_deinit(&dump->contents);
+    *dump = (struct dump_file){.file = file};
+    return file ? read_dump(dump) : 0;
+}
+
+static const char *dump_objection(const struct jit_code *jit, const struct dump_file *dump,
+                                  bool has_all_samples)
+{
+    const char *objection = jit_date_objection(jit->process, dump->file);
+    return objection ? objection
+                     : jit_time_objection(jit->process, &dump->contents, has_all_samples);
+}
+
+void jit_code_set_dump(struct jit_code *jit, const char *path)
+{
+    if (jit->dump.file)
+        return;
+    free(jit->announced_path);
+    jit->announced_path = mem_strdup(path);
+    jit->process->inner_pid = (i32)strtol(path_base(path) + strlen("jit-"), NULL, 10);
+    jit_file_list_deinit(&jit->dump_files);
+    jit_list_files(&jit->dump_files, jit->process, path, NULL);
+    vec_foreach (file, &jit->dump_files) {
+        if (switch_dump(&jit->dump, file) == 0 && !dump_objection(jit, &jit->dump, false))
+            return;
+    }
+    switch_dump(&jit->dump, NULL);
+}
+
+void jit_code_catch_up(struct jit_code *jit)
+{
+    if (jit->dump.file)
+        read_dump(&jit->dump);
+}
+
+bool jit_code_is_timed(const struct jit_code *jit)
+{
+    return jit->dump.file && jit->symbolizer->origin.monotonic_clock &&
+           !jit->dump.contents.has_cpu_timestamps;
+}
+
+u32 jit_code_load_at(const struct jit_code *jit, u64 runtime_addr, u64 time)
+{
+    const struct jit_load *load = jitdump_find(&jit->dump.contents, runtime_addr, time);
+    return load ? load->id : 0;
+}
+
+u32 jit_code_load_in_trace(const struct jit_code *jit, u64 runtime_addr, u64 tsc, bool *is_passing)
+{
+    const struct jitdump *dump = &jit->dump.contents;
+    const struct jit_load *load = jitdump_find(dump, runtime_addr, UINT64_MAX);
+    *is_passing = load && load->reuses;
+    if (*is_passing)
+        load = dump->has_cpu_timestamps ? jitdump_find(dump, runtime_addr, tsc) : NULL;
+    return load ? load->id : 0;
+}
+
+static struct span bytes_of(struct jit_code *jit, struct jit_extent *extent)
+{
+    pthread_mutex_lock(&jit->lock);
+    struct span bytes = jitdump_bytes(&jit->dump.contents, extent, jit->dump.file->path);
+    pthread_mutex_unlock(&jit->lock);
+    return bytes;
+}
+
+struct span jit_code_bytes(struct jit_code *jit, u32 id, u64 *start)
+{
+    struct jit_load *load = jit->dump.contents.loads.items[id - 1];
+    *start = load->start;
+    return bytes_of(jit, &load->code);
+}
+
+u16 jit_code_machine(const struct jit_code *jit)
+{
+    return jit->dump.contents.machine;
+}
+
+static u32 only_load_at(const struct jitdump *dump, u64 runtime_addr)
+{
+    const struct jit_load *load = jitdump_find_only(dump, runtime_addr);
+    return load ? load->id : 0;
+}
+
+struct jit_unwind_info jit_code_unwind_info(struct jit_code *jit, u64 runtime_addr, u32 id)
+{
+    const struct jitdump *dump = &jit->dump.contents;
+    id = id ? id : only_load_at(dump, runtime_addr);
+    if (!id)
+        return (struct jit_unwind_info){0};
+    struct jit_load *load = dump->loads.items[id - 1];
+    return (struct jit_unwind_info){
+        .eh_frame = bytes_of(jit, &load->eh_frame),
+        .code_size = load->size,
+        .offset_in_code = runtime_addr - load->start,
+        .elf_machine = dump->machine,
+        .swap = dump->swap,
+    };
+}
+
+/* Takes over the text. It is shown only if no later file gives names. */
+static void keep_refusal(struct jit_code *jit, enum gap gap, char *text)
+{
+    if (jit->refusal) {
+        free(text);
+        return;
+    }
+    jit->trouble = gap;
+    jit->refusal = text;
+}
+
+static void refuse_as_anothers(struct object *object, const char *path, const char *objection)
+{
+    object_note_attempt(object, path, objection);
+    keep_refusal(object->jit, GAP_OTHER_PROCESS,
+                 mem_printf("%s is not used for pid %" PRId32 ", since it is %s", path,
+                            object->jit->process->process->pid, objection));
+}
+
+static void refuse_as_unreadable(struct object *object, const char *path, int failure)
+{
+    object_note_attempt(object, path, failure == EACCES ? "permission denied" : "cannot be read");
+    keep_refusal(object->jit, failure == EACCES ? GAP_UNREADABLE : GAP_BAD_JIT_NAMES,
+                 mem_printf("cannot read %s: %s", path, strerror(failure)));
+}
+
+/* Keeps the ranges that were just read from a file, if they are the process's. */
+static bool accept_ranges(struct object *object, const char *path)
+{
+    struct jit_code *jit = object->jit;
+    vec_foreach (range, &jit->ranges.ranges) {
+        if (jit_process_has_address(jit->process, range->start)) {
+            object_note_attempt(object, path, "used");
+            return true;
+        }
+    }
+    if (jit->ranges.ranges.count) {
+        refuse_as_anothers(object, path, OTHER_ADDRESSES);
+    } else {
+        object_note_attempt(object, path, "no symbols");
+        keep_refusal(jit, GAP_BAD_JIT_NAMES, mem_printf("%s names no code", path));
+    }
+    jit->ranges.ranges.count = 0;
+    return false;
+}
+
+static bool try_dump(struct object *object, const struct jit_file *file)
+{
+    struct jit_code *jit = object->jit;
+    struct dump_file *dump = file == jit->dump.file ? &jit->dump : &jit->substitute;
+    int failure = dump == &jit->dump ? 0 : switch_dump(dump, file);
+    const char *objection = dump_objection(jit, dump, true);
+    if (objection)
+        refuse_as_anothers(object, file->path, objection);
+    else if (failure)
+        refuse_as_unreadable(object, file->path, failure);
+    if (objection || failure)
+        return false;
+
+    if (dump->contents.fault)
+        object_add_caveat(object, "%s is read only up to offset %" PRIu64 ": %s", file->path,
+                          dump->contents.offset, dump->contents.fault);
+    vec_foreach (load, &dump->contents.loads)
+        code_ranges_add(&jit->ranges, (*load)->start, (*load)->size, (*load)->name);
+    jit->naming = accept_ranges(object, file->path) ? dump : NULL;
+    return jit->naming;
+}
+
+static bool try_map(struct object *object, const char *path)
+{
+    struct jit_code *jit = object->jit;
+    jit->map_text.size = 0;
+    int failure = file_read_whole(path, &jit->map_text, PERF_MAP_LIMIT);
+    if (failure) {
+        refuse_as_unreadable(object, path, failure);
+        return false;
+    }
+    size_t bad_line = code_ranges_add_perf_map(&jit->ranges, &jit->map_text);
+    bool is_empty = !jit->ranges.ranges.count, is_used = accept_ranges(object, path);
+    if (bad_line && (is_used || is_empty))
+        object_add_caveat(object,
+                          "line %zu of %s is not \"START SIZE NAME\", and such lines are skipped",
+                          bad_line, path);
+    return is_used;
+}
+
+static bool try_dumps(struct object *object)
+{
+    struct jit_code *jit = object->jit;
+    vec_foreach (file, &jit->dump_files) {
+        if (try_dump(object, file))
+            return true;
+    }
+    if (jit->announced_path && !jit->dump_files.count) {
+        jit_file_list none = {0}; /* the search is repeated, so that -v can list its places */
+        jit_list_files(&none, jit->process, jit->announced_path, object);
+        jit_file_list_deinit(&none);
+    }
+    return false;
+}
+
+static bool try_maps(struct object *object)
+{
+    const struct jit_process *process = object->jit->process;
+    jit_file_list files = {0};
+    jit_list_maps(&files, process, object);
+    bool found = false;
+    for (size_t i = 0; !found && i < files.count; i++) {
+        const char *objection = jit_date_objection(process, &files.items[i]);
+        if (objection)
+            refuse_as_anothers(object, files.items[i].path, objection);
+        else
+            found = try_map(object, files.items[i].path);
+    }
+    jit_file_list_deinit(&files);
+    return found;
+}
+
+static bool try_maps_of_other_pids(struct object *object)
+{
+    struct jit_code *jit = object->jit;
+    i32 pid = jit->process->process->pid;
+    struct renamed_maps maps = jit_search_other_pids(jit->symbolizer->jit_search, jit->process);
+    if (maps.fitting && !maps.is_ambiguous) {
+        if (!jit_process_is_randomized(jit->process))
+            object_add_caveat(object,
+                              "%s names the code of pid %" PRId32
+                              " only because its addresses fit; "
+                              "if it is that process's map, copy it to perf-%" PRId32 ".map "
+                              "beside the recording",
+                              maps.fitting, pid, pid);
+        return try_map(object, maps.fitting);
+    }
+    const char *path = maps.fitting ? maps.fitting : maps.unowned;
+    if (path)
+        keep_refusal(jit, GAP_OTHER_PROCESS,
+                     mem_printf("%s is not used for pid %" PRId32 ", since %s; copy that process's "
+                                "map to perf-%" PRId32 ".map beside the recording",
+                                path, pid,
+                                maps.fitting ? "the addresses do not show which map is whose"
+                                             : "its dates or addresses do not fit",
+                                pid));
+    return false;
+}
+
+static void read_ranges(struct object *object)
+{
+    struct jit_code *jit = object->jit;
+    jit_search_prepare(jit->symbolizer->jit_search);
+    if (try_dumps(object) || try_maps(object) || try_maps_of_other_pids(object))
+        code_ranges_finish(&jit->ranges);
+    else if (jit->refusal)
+        object_add_caveat(object, "%s", jit->refusal);
+    else if (jit->announced_path)
+        object_add_caveat(
+            object, "pid %" PRId32 " wrote %s, which is not found; put it beside the recording",
+            jit->process->process->pid, jit->announced_path);
+}
+
+const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum gap *why_not)
+{
+    struct jit_code *jit = object->jit;
+    pthread_mutex_lock(&jit->lock);
+    if (!jit->has_ranges)
+        read_ranges(object);
+    jit->has_ranges = true;
+    pthread_mutex_unlock(&jit->lock);
+
+    *why_not = jit->ranges.ranges.count ? GAP_NONE : jit->trouble;
+    if (load && jit->naming == &jit->dump)
+        return jit->dump.contents.loads.items[load - 1]->name;
+    return *why_not ? NULL : code_ranges_find(&jit->ranges, runtime_addr, why_not);
+}
+
+void jit_add_line(struct object *object, struct place *place)
+{
+    struct jit_code *jit = object->jit;
+    struct dump_file *dump = jit->naming;
+    if (!dump)
+        return;
+    u32 load = dump == &jit->dump ? place->jit_load : 0;
+    load = load ? load : only_load_at(&dump->contents, place->offset);
+    pthread_mutex_lock(&jit->lock);
+    const struct jit_line *line =
+        load ? jitdump_line(&dump->contents, load, place->offset, dump->file->path) : NULL;
+    pthread_mutex_unlock(&jit->lock);
+    if (line) {
+        place->frames[0].file = line->file;
+        place->frames[0].line = line->line;
+    }
+}

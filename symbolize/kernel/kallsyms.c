@@ -1,0 +1,88 @@
+#include "symbolize/kernel/kallsyms.h"
+
+#include "base/io/file.h"
+#include "base/io/file_stamp.h"
+#include "base/io/lines.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* No function is this long. It keeps the last symbol from claiming all that lies above it. */
+#define LONGEST_FUNCTION (256 * KIB)
+#define TYPICAL_LINE_SIZE 32
+
+void kallsyms_destroy(struct kallsyms *kallsyms)
+{
+    if (!kallsyms)
+        return;
+    out_deinit(&kallsyms->text);
+    symtab_deinit(&kallsyms->core);
+    vec_deinit(&kallsyms->modules);
+    vec_deinit(&kallsyms->section_ends);
+    free(kallsyms);
+}
+
+/* Data, and the marks at the end of code, end the symbol before them and name nothing. */
+static bool names_code(char type, const char *name)
+{
+    return strchr("TtWw", type) && !text_equal(name, "_etext") && !text_equal(name, "_einittext");
+}
+
+static bool parse_line(struct kallsyms *kallsyms, char *line)
+{
+    u64 addr;
+    if (!text_hex_field(&line, &addr) || (line[1] != ' ' && line[1] != '\t'))
+        return false;
+    char type = line[0];
+    char *name = line + 1 + strspn(line + 1, " \t");
+    char *name_end = name + strcspn(name, " \t");
+    const char *module = name_end + strspn(name_end, " \t");
+    bool in_module = *module == '[';
+    *name_end = '\0';
+
+    kallsyms->restricted = !addr && !kallsyms->core.symbols.count;
+    if (!addr || *name == '$' || type == 'A' || type == 'a')
+        return true;
+    struct symbol symbol = {
+        .start = addr,
+        .end = add_saturating(addr, LONGEST_FUNCTION),
+        .name = names_code(type, name) ? name : NULL,
+    };
+    if (in_module)
+        vec_push(&kallsyms->modules, {module, symbol});
+    else
+        symtab_add(&kallsyms->core, symbol);
+    if (!in_module && (text_equal(name, "_etext") || text_equal(name, "_edata")))
+        vec_push(&kallsyms->section_ends, addr);
+    return true;
+}
+
+static void parse(struct kallsyms *kallsyms)
+{
+    struct lines lines = lines_of(&kallsyms->text);
+    vec_reserve(&kallsyms->core.symbols, kallsyms->text.size / TYPICAL_LINE_SIZE);
+    for (char *line; (line = lines_next(&lines));) {
+        if (*line && *line != '#' && !parse_line(kallsyms, line) && !kallsyms->first_bad_line)
+            kallsyms->first_bad_line = lines.number;
+    }
+    symtab_finish(&kallsyms->core);
+}
+
+struct kallsyms *kallsyms_read(const char *path, bool may_be_stream, int *failure)
+{
+    struct kallsyms *kallsyms = NEW(struct kallsyms);
+    kallsyms->opened = file_clock_now();
+    int fd = may_be_stream ? open(path, O_RDONLY | O_CLOEXEC)
+                           : file_open_regular(path, &kallsyms->status);
+    *failure = fd < 0 || fstat(fd, &kallsyms->status) != 0 ? errno
+               : (u64)kallsyms->status.st_size > KALLSYMS_LIMIT
+                   ? EFBIG
+                   : file_read_rest(fd, &kallsyms->text, KALLSYMS_LIMIT);
+    if (fd >= 0)
+        close(fd);
+    if (!*failure)
+        parse(kallsyms);
+    return kallsyms;
+}

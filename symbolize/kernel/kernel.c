@@ -1,0 +1,373 @@
+#include "symbolize/kernel/kernel.h"
+
+#include "base/cursor.h"
+#include "base/io/file.h"
+#include "base/io/file_stamp.h"
+#include "base/text.h"
+#include "symbolize/elf/elf_symbols.h"
+#include "symbolize/elf/file_symbols.h"
+#include "symbolize/locate/locate.h"
+#include "symbolize/locate/search.h"
+#include "symbolize/symbolizer.h"
+
+#include <errno.h>
+#include <time.h>
+#include <unistd.h>
+
+#define LIVE_KALLSYMS "/proc/kallsyms"
+#define LIVE_NOTES "/sys/kernel/notes"
+#define KPTR_RESTRICT "/proc/sys/kernel/kptr_restrict"
+#define MODULE_ALIGNMENT (4 * KIB)
+
+/* Two boots of one machine are further apart than this, and its clock is seldom set by as much. */
+#define BOOT_DATE_SLACK (10 * NS_PER_SECOND)
+
+/* In order of preference. perf's copy is read far sooner than the kernel can print its own. */
+enum list_source { LIST_GIVEN, LIST_KCORE, LIST_CACHED, LIST_LIVE, LIST_SOURCES };
+
+struct symbol_list {
+    bool tried;
+    char *path; /* NULL if this source does not apply */
+    int failure;
+    struct kallsyms *kallsyms;
+};
+
+struct kernel_symbols {
+    struct symbol_cache *cache;
+    pthread_mutex_t lock;
+    struct symbol_list lists[LIST_SOURCES];
+    bool tried_core;
+    struct elf_file *core;
+};
+
+struct kernel_symbols *kernel_symbols_create(struct symbol_cache *cache)
+{
+    struct kernel_symbols *symbols = NEW(struct kernel_symbols);
+    symbols->cache = cache;
+    pthread_mutex_init(&symbols->lock, NULL);
+    return symbols;
+}
+
+void kernel_symbols_destroy(struct kernel_symbols *symbols)
+{
+    for (struct symbol_list *list = symbols->lists; list < symbols->lists + LIST_SOURCES; list++) {
+        if (list->path)
+            cache_return_kallsyms(list->failure ? NULL : symbols->cache, list->path,
+                                  list->kallsyms);
+        free(list->path);
+    }
+    if (symbols->core)
+        elf_file_close(symbols->core);
+    pthread_mutex_destroy(&symbols->lock);
+    free(symbols);
+}
+
+/* Takes over the path, which may be NULL. The user may well name a pipe, or /dev/null. */
+static void read_list(struct kernel_symbols *symbols, enum list_source source, char *path)
+{
+    struct symbol_list *list = &symbols->lists[source];
+    list->tried = true;
+    list->path = path;
+    list->kallsyms = path ? cache_borrow_kallsyms(symbols->cache, path) : NULL;
+    if (path && !list->kallsyms)
+        list->kallsyms = kallsyms_read(path, source == LIST_GIVEN, &list->failure);
+}
+
+struct error *kernel_symbols_read_given(struct kernel_symbols *symbols, const char *path)
+{
+    read_list(symbols, LIST_GIVEN, mem_strdup(path));
+    int failure = symbols->lists[LIST_GIVEN].failure;
+    return failure ? error_from_errno(path, "read it for --kallsyms", failure) : NULL;
+}
+
+static struct build_id live_build_id(void)
+{
+    struct out notes = {0};
+    struct build_id id = {0};
+    file_read_whole(LIVE_NOTES, &notes, MIB);
+    struct cursor cursor = cursor_over(out_span(&notes), false);
+    while (cursor.left) {
+        u32 name_size = cursor_u32(&cursor), size = cursor_u32(&cursor), type = cursor_u32(&cursor);
+        struct span name = cursor_bytes(&cursor, round_up(name_size, 4));
+        struct span value = cursor_bytes(&cursor, round_up(size, 4));
+        if (!cursor.overrun && type == NT_GNU_BUILD_ID && name.size == 4 &&
+            memcmp(name.bytes, "GNU", 4) == 0)
+            id = build_id_from((struct span){value.bytes, size});
+    }
+    out_deinit(&notes);
+    return id;
+}
+
+/* Without a build id this is only half the proof, and is_recorded_kernel() has the rest. */
+static bool may_be_running(const struct object *kernel)
+{
+    const struct symbolizer *symbolizer = kernel->symbolizer;
+    struct build_id live = live_build_id();
+    if (kernel->build_id.size && live.size)
+        return build_id_equal(&kernel->build_id, &live);
+    const char *release = symbolizer->origin.os_release;
+    return !release || text_equal(release, symbolizer->host.release);
+}
+
+static char *list_path(const struct object *kernel, enum list_source source)
+{
+    const struct origin *origin = &kernel->symbolizer->origin;
+    if (source == LIST_KCORE && origin->is_directory)
+        return mem_printf("%s/kcore_dir/kallsyms", origin->directory);
+    if (source == LIST_LIVE && may_be_running(kernel))
+        return mem_strdup(LIVE_KALLSYMS);
+    if (source != LIST_CACHED || !kernel->build_id.size)
+        return NULL;
+
+    struct build_id_text id = build_id_text(&kernel->build_id);
+    const struct symbol_options *options = kernel->symbolizer->options;
+    char *cache = locate_cache_directory(kernel->symbolizer), *path = NULL;
+    for (size_t i = 0; i < 2 + options->search.count && (!path || access(path, F_OK) != 0); i++) {
+        const char *root = i < options->search.count    ? options->search.items[i]
+                           : i == options->search.count ? origin->directory
+                                                        : cache;
+        if (root) {
+            free(path);
+            path = mem_printf("%s/" KERNEL_PATH "/%s/kallsyms", root, id.hex);
+        }
+    }
+    free(cache);
+    return path;
+}
+
+/* NULL if the source does not apply. What --kallsyms names is the only list that does. */
+static const struct symbol_list *get_list(const struct object *kernel, enum list_source source)
+{
+    struct kernel_symbols *symbols = kernel->symbolizer->kernel_symbols;
+    struct symbol_list *list = &symbols->lists[source];
+    pthread_mutex_lock(&symbols->lock);
+    if (!list->tried && !kernel->symbolizer->options->kallsyms)
+        read_list(symbols, source, list_path(kernel, source));
+    pthread_mutex_unlock(&symbols->lock);
+    return list->path ? list : NULL;
+}
+
+/* Where the symbols have the kernel's anchor, which address-space randomisation moves. */
+static bool find_base(const struct object *kernel, const struct symtab *symtab, u64 *base)
+{
+    const struct symbol *anchor = kernel->anchor ? symtab_named(symtab, kernel->anchor) : NULL;
+    *base = anchor ? anchor->start : kernel->bias;
+    return anchor;
+}
+
+static bool is_recorded_kernel(const struct object *kernel, const struct kallsyms *live, u64 base)
+{
+    if (kernel->build_id.size && live_build_id().size)
+        return true;
+    /* An unfinished recording names no release, so the size of the kernel has to stand in. */
+    bool same_size = false;
+    vec_foreach (end, &live->section_ends)
+        same_size |= *end - base == kernel->end_offset;
+    return base == kernel->bias && (kernel->symbolizer->origin.os_release || same_size);
+}
+
+/* A recording's times count from the boot, so its dates tell when that was. */
+static bool is_from_this_boot(const struct symbolizer *symbolizer)
+{
+    const struct origin *origin = &symbolizer->origin;
+    struct timespec uptime;
+    if (!origin->hostname || !symbolizer_may_be_on_recorded_host(symbolizer) ||
+        clock_gettime(CLOCK_MONOTONIC, &uptime) != 0)
+        return false;
+    u64 booted = file_clock_now() - file_time(uptime);
+    return MAX(booted, origin->wall_offset) - MIN(booted, origin->wall_offset) < BOOT_DATE_SLACK;
+}
+
+/*
+ * With kptr_restrict at 2 nobody sees the addresses in /proc/kallsyms, and at 1 only those who have
+ * CAP_SYSLOG. At 0 everybody else does too, but only if perf_event_paranoid is at most 1. Today's
+ * settings say nothing of a copy that was made earlier.
+ */
+static enum gap why_hidden(const struct symbol_list *list)
+{
+    if (!text_equal(list->path, LIVE_KALLSYMS))
+        return GAP_HIDDEN_EARLIER;
+    struct out setting = {0};
+    file_read_whole(KPTR_RESTRICT, &setting, KIB);
+    bool is_off = out_string(&setting)[0] == '0';
+    out_deinit(&setting);
+    return is_off ? GAP_PARANOID : GAP_RESTRICTED;
+}
+
+/* Why a list is no good for the recorded kernel, or GAP_NONE. */
+static enum gap list_objection(const struct object *kernel, enum list_source source,
+                               const struct symbol_list *list, u64 *base)
+{
+    if (list->kallsyms->restricted)
+        return why_hidden(list);
+    if (!list->kallsyms->core.symbols.count && !list->kallsyms->modules.count)
+        return list->failure == EACCES ? GAP_UNREADABLE : GAP_NOT_FOUND;
+    bool anchored = find_base(kernel, &list->kallsyms->core, base);
+    if (source == LIST_GIVEN || source == LIST_KCORE)
+        return GAP_NONE;
+    /* If perf could not see where the kernel was, only a list from the same boot will do. */
+    if (!kernel->anchor)
+        return source == LIST_LIVE && is_from_this_boot(kernel->symbolizer) ? GAP_NONE
+                                                                            : GAP_OTHER_KERNEL;
+    if (!anchored)
+        return GAP_OTHER_KERNEL;
+    return source == LIST_LIVE && !is_recorded_kernel(kernel, list->kallsyms, *base)
+               ? GAP_OTHER_KERNEL
+               : GAP_NONE;
+}
+
+/* The list of that source if it describes the recorded kernel. Notes the attempt on `object`. */
+static const struct kallsyms *usable_list(struct object *object, const struct object *kernel,
+                                          enum list_source source, u64 *base)
+{
+    const struct symbol_list *list = get_list(kernel, source);
+    if (!list)
+        return NULL;
+    enum gap gap = list_objection(kernel, source, list, base);
+    bool is_hidden = kernel_addresses_are_hidden(gap);
+    object_note_attempt(object, list->path,
+                        is_hidden                 ? search_outcome(GAP_RESTRICTED)
+                        : gap == GAP_UNREADABLE   ? search_outcome(gap)
+                        : gap == GAP_OTHER_KERNEL ? "another kernel or boot"
+                        : gap                     ? "no symbols"
+                                                  : "used");
+    if (is_hidden || gap == GAP_UNREADABLE)
+        object->trouble = gap;
+    if (list->kallsyms->first_bad_line)
+        object_add_caveat(object,
+                          "line %zu of %s is not \"ADDRESS TYPE NAME\", and such lines are skipped",
+                          list->kallsyms->first_bad_line, list->path);
+    return gap ? NULL : list->kallsyms;
+}
+
+static bool use_lists(struct object *kernel, enum list_source first, enum list_source last)
+{
+    for (enum list_source source = first; source <= last; source++) {
+        const struct kallsyms *list = usable_list(kernel, kernel, source, &kernel->symbol_base);
+        if (list) {
+            kernel->kernel_symbols = &list->core;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_vmlinux(struct object *kernel)
+{
+    if (!kernel->files.symbols)
+        return false;
+    kernel->symtab = file_symbols_of(NULL, kernel->files.symbols)->functions;
+    if (find_base(kernel, &kernel->symtab, &kernel->dwarf_base) ||
+        kernel->symbolizer->options->vmlinux)
+        return true;
+    kernel->files.dwarf = NULL; /* nothing says where this kernel was loaded */
+    return false;
+}
+
+void kernel_read_symbols(struct object *kernel)
+{
+    object_locate(kernel);
+    bool has_vmlinux = read_vmlinux(kernel);
+    kernel->trouble = kernel->anchor ? GAP_OTHER_KERNEL : GAP_HIDDEN_EARLIER;
+
+    bool found = use_lists(kernel, LIST_GIVEN, LIST_KCORE);
+    if (!found && has_vmlinux) {
+        kernel->kernel_symbols = &kernel->symtab;
+        kernel->symbol_base = kernel->dwarf_base;
+    } else if (!found && kernel->anchor) {
+        use_lists(kernel, LIST_CACHED, LIST_LIVE);
+    } else if (!found && is_from_this_boot(kernel->symbolizer)) {
+        use_lists(kernel, LIST_LIVE, LIST_LIVE);
+    }
+    if (kernel->kernel_symbols)
+        kernel->trouble = GAP_NONE;
+}
+
+const struct elf_file *kernel_core(struct symbolizer *symbolizer)
+{
+    struct kernel_symbols *symbols = symbolizer->kernel_symbols;
+    pthread_mutex_lock(&symbols->lock);
+    if (!symbols->tried_core && symbolizer->origin.is_directory) {
+        char *path = mem_printf("%s/kcore_dir/kcore", symbolizer->origin.directory);
+        enum gap unused;
+        symbols->core = elf_file_open(path, &unused);
+        free(path);
+    }
+    symbols->tried_core = true;
+    pthread_mutex_unlock(&symbols->lock);
+    return symbols->core;
+}
+
+char *module_short_name(const char *path)
+{
+    const char *base = path_base(path), *extension = strstr(base, ".ko");
+    if (!extension)
+        return mem_strdup(path);
+    char *name = mem_printf("[%.*s]", (int)(extension - base), base);
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return name;
+}
+
+/* Modules load somewhere else at each boot, so a list is good only if it agrees on the place. */
+static bool take_from_list(struct object *module, const char *name, const struct kallsyms *list)
+{
+    u64 lowest = UINT64_MAX;
+    vec_foreach (entry, &list->modules) {
+        if (entry->symbol.name && text_equal(entry->module, name))
+            lowest = MIN(lowest, entry->symbol.start);
+    }
+    if (lowest - module->bias >= MODULE_ALIGNMENT)
+        return false;
+    vec_foreach (entry, &list->modules) {
+        if (text_equal(entry->module, name))
+            symtab_add(&module->symtab, entry->symbol);
+    }
+    module->symbol_base = module->bias;
+    return true;
+}
+
+static bool take_from_lists(struct object *module)
+{
+    struct object *kernel = module->symbolizer->kernel;
+    char *name = module_short_name(module->path);
+    bool found = false;
+    pthread_mutex_lock(&kernel->lock);
+    for (enum list_source source = 0; !found && source < LIST_SOURCES; source++) {
+        u64 base;
+        const struct kallsyms *list = usable_list(module, kernel, source, &base);
+        found = list && base == kernel->bias && take_from_list(module, name, list);
+        if (list && !found)
+            vec_last(&module->attempts)->outcome = "the module is not there, or at another address";
+    }
+    pthread_mutex_unlock(&kernel->lock);
+    free(name);
+    return found;
+}
+
+/* A list knows all of a module's code and a file only its .text, but a build id is surer. */
+void module_read_symbols(struct object *module)
+{
+    bool verifiable = module->build_id.size;
+    const struct symbolizer *symbolizer = module->symbolizer;
+    bool list_first =
+        !verifiable || symbolizer->options->kallsyms || symbolizer->origin.is_directory;
+    bool found = list_first && take_from_lists(module);
+    if (!found) {
+        enum gap list_trouble = module->trouble;
+        object_locate(module);
+        if (list_trouble && module->trouble == GAP_NOT_FOUND)
+            module->trouble = list_trouble; /* the list would have served without the file */
+        if (module->files.symbols)
+            elf_add_symbols(module->files.symbols, SHT_SYMTAB, &module->symtab);
+        found = module->symtab.symbols.count || (!list_first && take_from_lists(module));
+    }
+    symtab_finish(&module->symtab);
+    if (found) {
+        module->kernel_symbols = &module->symtab;
+        module->trouble = GAP_NONE;
+    } else if (!module->trouble) {
+        module->trouble = GAP_STRIPPED;
+    }
+    module->files.dwarf = NULL; /* it would have to be relocated first */
+}

@@ -1,0 +1,167 @@
+#include "symbolize/locate/inode_check.h"
+
+#include "base/io/file.h"
+#include "base/text.h"
+#include "symbolize/symbolizer.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+/* overlayfs can put the number of a layer in the bits above these. */
+#define INODE_NUMBER_MASK (BIT(48) - 1)
+
+/* How far the clock of the samples may lag behind the one that origin.boot_offset was read from. */
+#define BOOT_CLOCK_SLACK NS_PER_SECOND
+#define BOOT_CLOCK_DRIFT_DIVISOR 10000
+
+/*
+ * stat() on overlayfs and btrfs gives other numbers than the kernel gives for a mapping of the same
+ * file. The file is mapped into this process, so its own list of mappings has the latter.
+ */
+static bool find_in_own_mappings(const struct elf_file *file, struct file_identity *identity)
+{
+    struct out maps = {0};
+    file_read_whole("/proc/self/maps", &maps, 64 * MIB);
+    char *start = mem_printf("\n%08" PRIxPTR "-", (uintptr_t)file->bytes.bytes);
+    const char *line = strstr(out_string(&maps), start);
+    /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers */
+    bool found =
+        line && sscanf(line, "%*s %*s %*s %" SCNx32 ":%" SCNx32 " %" SCNu64,
+                       &identity->device_major, &identity->device_minor, &identity->inode) == 3;
+    free(start);
+    out_deinit(&maps);
+    return found;
+}
+
+struct matches {
+    bool device, number;
+};
+
+static struct matches compare_numbers(const struct file_identity *a, const struct file_identity *b)
+{
+    return (struct matches){a->device_major == b->device_major &&
+                                a->device_minor == b->device_minor,
+                            !((a->inode ^ b->inode) & INODE_NUMBER_MASK)};
+}
+
+static struct matches match_numbers(const struct object *object, const struct elf_file *file)
+{
+    struct file_identity own = {major(file->status.st_dev), minor(file->status.st_dev),
+                                .inode = file->status.st_ino};
+    struct matches matches = compare_numbers(&own, &object->identity);
+    bool is_virtual_device = !own.device_major;
+    if (!matches.device && is_virtual_device && find_in_own_mappings(file, &own)) {
+        struct matches as_mapped = compare_numbers(&own, &object->identity);
+        matches = (struct matches){as_mapped.device, matches.number || as_mapped.number};
+    }
+    return matches;
+}
+
+static bool is_on_tmpfs(const char *path)
+{
+    struct statfs status;
+    return statfs(path, &status) == 0 && status.f_type == TMPFS_MAGIC;
+}
+
+/*
+ * A device can get another number each time it is mounted, so the device need not match, except on
+ * tmpfs, where every mount counts its inodes from 1. File systems give a freed inode number to the
+ * very next file, with a new generation.
+ */
+static bool is_same_inode(const struct object *object, const struct elf_file *file,
+                          struct matches matches)
+{
+    u64 generation = object->identity.generation;
+    if (generation && file->generation)
+        return matches.number && generation == file->generation;
+    return matches.number && symbolizer_may_be_on_recorded_host(object->symbolizer) &&
+           (matches.device || !is_on_tmpfs(file->path));
+}
+
+/* Many machines share a host name such as "localhost". */
+static bool may_be_recorded_machine(const struct symbolizer *symbolizer)
+{
+    const char *release = symbolizer->origin.os_release;
+    return symbolizer_may_be_on_recorded_host(symbolizer) &&
+           (!release || text_equal(release, symbolizer->host.release));
+}
+
+/* No earlier than when the object was first mapped; 0 if the recording has no dates. */
+static u64 mapped_by(const struct object *object)
+{
+    const struct origin *origin = &object->symbolizer->origin;
+    return origin->wall_offset && object->mapped_at ? origin->wall_offset + object->mapped_at
+                                                    : origin->ended;
+}
+
+/* The same if the machine has not been booted since; 0 if the recording has no times. */
+static u64 mapped_in_this_boot(const struct object *object)
+{
+    const struct origin *origin = &object->symbolizer->origin;
+    u64 time = object->mapped_at ? object->mapped_at : origin->last_time;
+    return time ? add_saturating(origin->boot_offset, time) : 0;
+}
+
+static enum inode_result check_dates(const struct object *object, const struct elf_file *file)
+{
+    const struct origin *origin = &object->symbolizer->origin;
+    u64 written = file_time(file->status.st_mtim), guess = mapped_in_this_boot(object);
+    if (origin->ended && written > mapped_by(object))
+        return INODE_REWRITTEN;
+    if (written < origin->began)
+        return file_time(file->status.st_ctim) < origin->began ? INODE_UNTOUCHED : INODE_OLD;
+    if (origin->wall_offset || written <= guess)
+        return INODE_UNWRITTEN;
+    u64 slack = BOOT_CLOCK_SLACK + origin->last_time / BOOT_CLOCK_DRIFT_DIVISOR;
+    return guess && written - guess > slack ? INODE_MAYBE_REWRITTEN : INODE_UNDATED;
+}
+
+/* Installers and `cp -p` set a file's modification time back, but cannot set back its birth. */
+static u64 arrival_of(const struct elf_file *file)
+{
+    struct statx status;
+    bool has_birth = statx(AT_FDCWD, file->path, 0, STATX_BTIME, &status) == 0 &&
+                     (status.stx_mask & STATX_BTIME);
+    u64 born = has_birth ? status.stx_btime.tv_sec * NS_PER_SECOND + status.stx_btime.tv_nsec : 0;
+    return MAX(born, file_time(file->status.st_mtim));
+}
+
+static bool is_at_recorded_path(const struct object *object, const struct elf_file *file)
+{
+    struct stat status;
+    char *path = object_undeleted_path(object);
+    bool is_same = stat(path, &status) == 0 && status.st_dev == file->status.st_dev &&
+                   status.st_ino == file->status.st_ino;
+    free(path);
+    return is_same;
+}
+
+struct inode_check inode_check(const struct object *object, const struct elf_file *file)
+{
+    const struct symbolizer *symbolizer = object->symbolizer;
+    struct inode_check check = {.is_at_recorded_path = is_at_recorded_path(object, file)};
+    if (!object->identity.inode)
+        return check;
+
+    const struct origin *origin = &symbolizer->origin;
+    u64 arrived = arrival_of(file);
+    u64 ended = origin->wall_offset ? origin->ended : origin->boot_offset + origin->last_time;
+    check.predates_end = arrived <= (origin->ended ? MIN(ended, origin->ended) : ended);
+
+    struct matches matches = match_numbers(object, file);
+    bool is_recorded_device = matches.device && symbolizer_may_be_on_recorded_host(symbolizer);
+    u64 mapped = origin->wall_offset ? mapped_by(object) : mapped_in_this_boot(object);
+    if (is_same_inode(object, file, matches))
+        check.result = check_dates(object, file);
+    else if (!check.is_at_recorded_path ||
+             !(is_recorded_device || may_be_recorded_machine(symbolizer)))
+        check.result = INODE_UNRELATED;
+    else if (arrived <= mapped && check.predates_end && !object_was_deleted(object))
+        check.result = INODE_OTHER_NAMESPACE;
+    else
+        check.result = is_recorded_device ? INODE_REPLACED : INODE_MAYBE_REPLACED;
+    return check;
+}

@@ -1,0 +1,352 @@
+#include "symbolize/locate/locate.h"
+
+#include "base/io/file.h"
+#include "base/text.h"
+#include "symbolize/cache.h"
+#include "symbolize/elf/vdso.h"
+#include "symbolize/locate/debuginfod.h"
+#include "symbolize/locate/search.h"
+#include "symbolize/locate/search_index.h"
+#include "symbolize/symbolizer.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+char *locate_cache_directory(const struct symbolizer *symbolizer)
+{
+    const struct symbol_options *options = symbolizer->options;
+    const char *home = options->symfs ? options->symfs : getenv("HOME");
+    if (options->buildid_dir)
+        return mem_strdup(options->buildid_dir);
+    return home ? mem_printf("%s/.debug", home) : NULL;
+}
+
+/* A tree of links by build id, as perf's cache or as distributions lay it out. */
+static void try_id_tree(struct search *search, const struct build_id *id, const char *root,
+                        const char *suffix)
+{
+    if (!root || !id->size || search_has_everything(search))
+        return;
+    struct build_id_text text = build_id_text(id);
+    char *entry = mem_printf("%s%s/.build-id/%.2s/%s", root, suffix, text.hex, text.hex + 2);
+    struct stat status;
+    if (stat(entry, &status) != 0) {
+        search_try(search, LEAD_GUESS, "%s.debug", entry);
+    } else if (S_ISDIR(status.st_mode)) {
+        search_try(search, LEAD_GUESS, "%s/%s", entry,
+                   search->object->kind == OBJECT_VDSO ? "vdso" : "elf");
+        search_try(search, LEAD_GUESS, "%s/debug", entry);
+    } else {
+        search_try(search, LEAD_GUESS, "%s", entry);
+        search_try(search, LEAD_GUESS, "%s.debug", entry);
+    }
+    free(entry);
+}
+
+/* Listing all that lies beneath the --search directories is slow, so it is put off. */
+static bool needs_index(const struct search *search)
+{
+    return search->judge ? search_wants_candidates(search)
+                         : !search->files.code || search_lacks_debug_file(search);
+}
+
+static void try_id_trees(struct search *search, const struct build_id *id)
+{
+    struct symbolizer *symbolizer = search->object->symbolizer;
+    char *cache = locate_cache_directory(symbolizer);
+    try_id_tree(search, id, cache, "");
+    free(cache);
+    try_id_tree(search, id, search->root, DEBUG_ROOT);
+    try_id_tree(search, id, symbolizer->origin.directory, ""); /* an unpacked `perf archive` */
+    vec_foreach (directory, &search->options->search)
+        try_id_tree(search, id, *directory, "");
+}
+
+static void try_by_id(struct search *search, const struct build_id *id)
+{
+    try_id_trees(search, id);
+    if (!id->size || !needs_index(search))
+        return;
+    struct search_index *index = search->object->symbolizer->search_index;
+    const char *path, *name = path_base(search->object->path);
+    for (size_t i = 0; (path = search_index_find(index, search->options, id, i)); i++)
+        search_try(search, text_equal(path_base(path), name) ? LEAD_BENEATH_GIVEN : LEAD_GUESS,
+                   "%s", path);
+}
+
+static void try_by_name(struct search *search, const char *path)
+{
+    vec_foreach (directory, &search->options->search) {
+        search_try(search, LEAD_GIVEN, "%s/%s", *directory, path + (path[0] == '/'));
+        search_try(search, LEAD_GIVEN, "%s/%s", *directory, path_base(path));
+    }
+}
+
+static void try_download(struct search *search, const struct build_id *id, enum download what)
+{
+    if (!search->options->debuginfod || !id->size)
+        return;
+    const char *failure;
+    char *path = debuginfod_download(search->object->symbolizer->debuginfod, what, id, &failure);
+    if (path)
+        search_try(search, LEAD_GUESS, "%s", path);
+    else
+        object_note_attempt(search->object, "debuginfod", failure);
+    free(path);
+}
+
+static void try_debug_link(struct search *search, const char *recorded_path)
+{
+    const struct elf_file *code = search->files.code;
+    const char *name = code ? elf_file_debug_link(code, &search->checksum) : NULL;
+    if (!name)
+        return;
+    search->follows_debug_link = true;
+    char *found_in = path_directory(code->path), *recorded_in = path_directory(recorded_path);
+    search_try(search, LEAD_GUESS, "%s/%s", found_in, name);
+    search_try(search, LEAD_GUESS, "%s/.debug/%s", found_in, name);
+    search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "%s/%s", search->root, recorded_in, name);
+    vec_foreach (directory, &search->options->search)
+        search_try(search, LEAD_GUESS, "%s/%s", *directory, name);
+    search->follows_debug_link = false;
+    free(found_in);
+    free(recorded_in);
+}
+
+static void try_debug_paths(struct search *search, const char *path)
+{
+    search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "%s.debug", search->root, path);
+    search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "%s", search->root, path);
+    if (text_starts(path, "/usr/"))
+        search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "%s", search->root, path + strlen("/usr"));
+}
+
+/* A process that still runs can show a file in its container, or one that has been deleted. */
+static void try_live_process(struct search *search, const char *path)
+{
+    const struct object *object = search->object;
+    if (search->files.code || search->options->symfs ||
+        !symbolizer_may_be_on_recorded_host(object->symbolizer))
+        return;
+    if (!object_was_deleted(object))
+        search_try(search, LEAD_PROCESS, "/proc/%" PRId32 "/root%s", object->pid, path);
+    if (!search->files.code)
+        search_try(search, LEAD_PROCESS, "/proc/%" PRId32 "/map_files/%" PRIx64 "-%" PRIx64,
+                   object->pid, object->bias + object->first_offset,
+                   object->bias + object->end_offset);
+    if (!search->files.code)
+        search_try(search, LEAD_PROCESS, "/proc/%" PRId32 "/exe", object->pid);
+}
+
+/* Files of the same name anywhere beneath --search, and then beside the recording. */
+static void try_namesakes(struct search *search, const char *path)
+{
+    struct symbolizer *symbolizer = search->object->symbolizer;
+    const char *name = path_base(path), *found;
+    /* Where the recorded path has another build, a file beside the recording is probably one too.
+     */
+    bool is_gone = search->trouble == GAP_NOT_FOUND && !search->options->symfs &&
+                   !object_was_deleted(search->object);
+    for (size_t i = 0;
+         needs_index(search) &&
+         (found = search_index_find_name(symbolizer->search_index, search->options, name, i));
+         i++)
+        search_try(search, LEAD_BENEATH_GIVEN, "%s", found);
+    if (symbolizer->origin.directory && !search->files.code)
+        search_try(search, is_gone ? LEAD_PLACE : LEAD_GUESS, "%s/%s", symbolizer->origin.directory,
+                   name);
+}
+
+/* Those with a listed ID come early, since that ID rules out the rest unless it is refuted. */
+static void choose_binary(struct search *search, const char *path)
+{
+    struct judge judge;
+    judge_init(&judge, search->object);
+    search_begin_judging(search, &judge, path);
+    if (search->options->symfs)
+        search_try(search, LEAD_GIVEN, "%s%s", search->root, path);
+    vec_foreach (listed, &judge.listed)
+        try_id_trees(search, &listed->id);
+    try_by_name(search, path);
+    vec_foreach (listed, &judge.listed)
+        try_by_id(search, &listed->id);
+    try_live_process(search, path);
+    try_namesakes(search, path);
+    vec_foreach (listed, &judge.listed) {
+        if (search_wants_candidates(search))
+            try_download(search, &listed->id, DOWNLOAD_EXECUTABLE);
+    }
+    search_choose_binary(search);
+    judge_deinit(&judge);
+}
+
+static void find_program(struct search *search)
+{
+    char *path = object_undeleted_path(search->object);
+    bool has_id = search->id.size;
+    if (has_id)
+        search_try(search, LEAD_PLACE, "%s%s", search->root, path);
+    else
+        choose_binary(search, path);
+    try_by_id(search, &search->id);
+    if (has_id && !search->files.code) {
+        try_namesakes(search, path); /* only to tell the user that they are other builds */
+        try_live_process(search, path);
+    }
+    if (has_id && !search->files.code)
+        try_download(search, &search->id, DOWNLOAD_EXECUTABLE);
+    if (!search->id.size) /* there may be a copy that was not stripped */
+        try_by_name(search, path);
+    try_debug_link(search, path);
+    try_debug_paths(search, path);
+    free(path);
+}
+
+static bool has_recorded_release(const struct symbolizer *symbolizer)
+{
+    const char *release = symbolizer->origin.os_release;
+    return release && text_equal(release, symbolizer->host.release);
+}
+
+static void find_vdso(struct search *search)
+{
+    try_by_id(search, &search->id);
+    bool same_width = (search->object->bias > UINT32_MAX) == (sizeof(void *) == sizeof(u64));
+    bool same_kernel = has_recorded_release(search->object->symbolizer);
+    if (search->files.code || !(search->id.size || (same_kernel && same_width)))
+        return;
+    search->evidence = MAX(search->evidence, EVIDENCE_RELEASE);
+    search_try_image(search, "this process's vdso", vdso_open_own());
+    try_id_tree(search, &search->id, search->root, DEBUG_ROOT);
+}
+
+static void find_vmlinux(struct search *search)
+{
+    if (search->options->vmlinux) {
+        search->takes_any_build = true;
+        search_try(search, LEAD_GIVEN, "%s", search->options->vmlinux);
+        if (!search->files.all.count)
+            object_add_caveat(search->object, "%s is not used: %s", search->options->vmlinux,
+                              search_outcome(search->trouble));
+        return;
+    }
+    try_by_id(search, &search->id);
+    const char *root = search->root, *release = search->object->symbolizer->origin.os_release;
+    if (release) {
+        search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "/boot/vmlinux-%s", root, release);
+        search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "/lib/modules/%s/vmlinux", root, release);
+        search_try(search, LEAD_GUESS, "%s/lib/modules/%s/build/vmlinux", root, release);
+        search_try(search, LEAD_GUESS, "%s/boot/vmlinux-%s", root, release);
+    }
+    search_try(search, LEAD_GUESS, "vmlinux");
+}
+
+static void find_module(struct search *search)
+{
+    const char *path = search->object->path, *extension = strstr(path_base(path), ".ko");
+    if (extension) {
+        char *plain = mem_printf("%.*s.ko", (int)(extension - path), path);
+        search->takes_any_build = true;
+        try_by_name(search, path);
+        if (!search->files.code && has_recorded_release(search->object->symbolizer))
+            search->evidence = MAX(search->evidence, EVIDENCE_RELEASE);
+        search_try(search, LEAD_PLACE, "%s%s", search->root, path);
+        try_debug_paths(search, plain);
+        free(plain);
+    }
+    try_by_id(search, &search->id);
+}
+
+static struct search find_files(struct object *object, struct build_id id)
+{
+    static void (*const finders[])(struct search *) = {
+        [OBJECT_FILE] = find_program,
+        [OBJECT_VDSO] = find_vdso,
+        [OBJECT_KERNEL] = find_vmlinux,
+        [OBJECT_MODULE] = find_module,
+    };
+    struct search search = search_begin(object, id);
+    if (object->kind < ARRAY_SIZE(finders) && finders[object->kind]) {
+        finders[object->kind](&search);
+        if (search_lacks_debug_file(&search))
+            try_download(&search, &search.id, DOWNLOAD_DEBUG_FILE);
+    } else {
+        search.trouble = GAP_NONE;
+    }
+    return search;
+}
+
+static void adopt_verdict(struct object *object, const struct search *search)
+{
+    object->located = true;
+    object->is_final =
+        search->is_final || object->samples.count || object->symbolizer->has_all_samples;
+    object->evidence = search->evidence;
+    object->build_id = search->id;
+    object->trouble = search->files.code ? GAP_NONE : search->trouble;
+}
+
+void object_locate(struct object *object)
+{
+    if (object->located)
+        return;
+    struct search search = find_files(object, object->build_id);
+    object->files = search.files;
+    adopt_verdict(object, &search);
+}
+
+static bool are_same_files(const struct object_files *a, const struct object_files *b)
+{
+    bool same = a->all.count == b->all.count;
+    for (size_t i = 0; same && i < a->all.count; i++)
+        same = text_equal(a->all.items[i]->path, b->all.items[i]->path);
+    return same;
+}
+
+bool object_reconsider(struct object *object)
+{
+    if (!object->located || object->is_final) {
+        object_locate(object);
+        return false;
+    }
+    object->attempts.count = 0;
+    struct search search = find_files(object, (struct build_id){0});
+    bool has_changed = !are_same_files(&object->files, &search.files);
+    if (has_changed) {
+        object_drop_files(object);
+        object->files = search.files;
+    } else {
+        vec_foreach (file, &search.files.all)
+            cache_return_elf(search.options->cache, *file);
+        vec_deinit(&search.files.all);
+    }
+    adopt_verdict(object, &search);
+    return has_changed;
+}
+
+struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
+                                     const struct build_id *id)
+{
+    if (object->files.sought_shared_dwarf)
+        return object->files.shared_dwarf;
+    object->files.sought_shared_dwarf = true;
+
+    struct search search = search_begin(object, *id);
+    char *real_path = realpath(object->files.dwarf->path, NULL);
+    char *directory = path_directory(real_path ? real_path : object->files.dwarf->path);
+    if (name[0] == '/')
+        search_try(&search, LEAD_GUESS, "%s%s", search.root, name);
+    else
+        search_try(&search, LEAD_GUESS, "%s/%s", directory, name);
+    free(directory);
+    free(real_path);
+    if (!search.files.all.count)
+        try_by_id(&search, id);
+    if (!search.files.all.count)
+        try_download(&search, id, DOWNLOAD_DEBUG_FILE);
+
+    object->files.shared_dwarf = search.files.all.count ? search.files.all.items[0] : NULL;
+    for (size_t i = 1; i < search.files.all.count; i++)
+        cache_return_elf(search.options->cache, search.files.all.items[i]);
+    vec_deinit(&search.files.all);
+    return object->files.shared_dwarf;
+}

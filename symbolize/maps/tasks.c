@@ -1,0 +1,317 @@
+#include "symbolize/maps/tasks.h"
+
+#define IDLE_TASK 0
+
+/* execve maps a program, its loader and the vdso, and none has more than a few code segments. */
+#define MOST_MAPPINGS_BY_EXEC 8
+
+struct thread_state {
+    struct moment since;
+    u32 comm;
+    struct process *process;
+    struct moment named_at; /* earlier than `since` if it has its name from its parent */
+};
+
+struct thread {
+    i32 tid;
+    VEC(struct thread_state) states;
+};
+
+const void *item_in_force(const void *items, size_t count, size_t item_size, struct moment when)
+{
+    size_t low = 0, high = count;
+    for (size_t probe = count - 1; low < high; probe = low + (high - low) / 2) { /* newest first */
+        if (moment_before(when, *(const struct moment *)((const u8 *)items + probe * item_size)))
+            high = probe;
+        else
+            low = probe + 1;
+    }
+    return low ? (const u8 *)items + (low - 1) * item_size : NULL;
+}
+
+u32 process_space(const struct process *process)
+{
+    return process->versions.count ? vec_last(&process->versions)->space : EMPTY_SPACE;
+}
+
+static struct process *new_process(struct tasks *tasks, i32 pid)
+{
+    struct process *process = NEW(struct process);
+    process->pid = pid;
+    process->number = tasks->processes.count;
+    vec_push(&tasks->processes, process);
+    return process;
+}
+
+static void set_state(struct tasks *tasks, i32 tid, struct thread_state state)
+{
+    struct thread *thread = table_entry(&tasks->threads, &tid);
+    vec_push(&thread->states, state);
+}
+
+/*
+ * Whether a record with these ids can be of that state. A dying task has lost its pid, and during a
+ * switch the idle task can show that of another.
+ */
+static bool can_be_in(const struct thread_state *state, i32 pid, i32 tid)
+{
+    return state->process->pid == pid || pid < 0 || tid == IDLE_TASK;
+}
+
+/* The newest state of a thread, unless it is unknown or was last seen in another process. */
+static const struct thread_state *known_state(const struct tasks *tasks, i32 pid, i32 tid)
+{
+    u32 found = table_find(&tasks->threads, &tid);
+    if (found == NO_ID)
+        return NULL;
+    const struct thread_state *state = vec_last(&tasks->threads.items[found].states);
+    return can_be_in(state, pid, tid) ? state : NULL;
+}
+
+/* A thread that is met in mid-life has been there all along, unless its tid was used before. */
+static struct thread_state current_state(struct tasks *tasks, i32 pid, i32 tid)
+{
+    const struct thread_state *known = known_state(tasks, pid, tid);
+    if (known)
+        return *known;
+    struct thread_state state = {
+        .comm = NO_ID,
+        .process = pid == tid ? new_process(tasks, pid) : current_state(tasks, pid, pid).process,
+    };
+    if (table_find(&tasks->threads, &tid) != NO_ID)
+        state.since = tasks->latest;
+    set_state(tasks, tid, state);
+    return state;
+}
+
+struct moment tasks_advance(struct tasks *tasks, struct moment when)
+{
+    if (moment_before(tasks->latest, when))
+        tasks->latest = when;
+    return tasks->latest;
+}
+
+void tasks_init(struct tasks *tasks)
+{
+    *tasks = (struct tasks){0};
+    tasks_rename(tasks, (struct moment){0}, IDLE_TASK, IDLE_TASK, "swapper");
+}
+
+void tasks_deinit(struct tasks *tasks)
+{
+    vec_foreach (thread, &tasks->threads)
+        vec_deinit(&thread->states);
+    vec_foreach (process, &tasks->processes) {
+        vec_deinit(&(*process)->versions);
+        vec_deinit(&(*process)->eras);
+        free(*process);
+    }
+    table_deinit(&tasks->threads);
+    vec_deinit(&tasks->processes);
+    vec_deinit(&tasks->kernel.versions);
+    vec_deinit(&tasks->kernel.eras);
+    interner_deinit(&tasks->comms);
+    address_spaces_deinit(&tasks->spaces);
+}
+
+struct process *tasks_process(struct tasks *tasks, struct moment when, i32 pid, i32 tid)
+{
+    tasks_advance(tasks, when);
+    return current_state(tasks, pid, tid).process;
+}
+
+static void add_version(struct process *process, struct moment when, u32 space)
+{
+    struct space_version version = {0};
+    if (process->versions.count)
+        version = *vec_last(&process->versions);
+    version.since = when;
+    version.space = space;
+    vec_push(&process->versions, version);
+}
+
+static void set_space(struct process *process, struct moment when, u32 space, bool replaces)
+{
+    add_version(process, when, space);
+    if (replaces || !process->eras.count)
+        vec_push(&process->eras,
+                 {.since = replaces ? when : (struct moment){0}, .replaces = replaces});
+    vec_last(&process->eras)->last_space = space;
+}
+
+void tasks_set_space(struct tasks *tasks, struct process *process, u32 space)
+{
+    set_space(process, tasks->latest, space, true);
+}
+
+void tasks_map(struct tasks *tasks, struct moment when, struct process *process,
+               struct mapping mapping)
+{
+    u32 old = process_space(process), space = address_space_map(&tasks->spaces, old, mapping);
+    if (space != old)
+        set_space(process, tasks_advance(tasks, when), space,
+                  address_space_replaces(&tasks->spaces, old, mapping));
+}
+
+void tasks_exec(struct tasks *tasks, struct moment when, i32 pid, i32 tid)
+{
+    struct process *process = tasks_process(tasks, when, pid, tid);
+    if (!process->eras.count)
+        vec_push(&process->eras, {.last_space = EMPTY_SPACE});
+    vec_push(&process->eras, {tasks->latest, process_space(process), false});
+    u32 space = process_space(process);
+    vec_push(&process->versions, {tasks->latest, space, space, EXEC_PERHAPS_OVER});
+    process->kernel_mappings_left = MOST_MAPPINGS_BY_EXEC;
+    process->first_version_of_exec = process->versions.count - 1;
+}
+
+void tasks_follow_exec(struct process *process, bool is_vdso)
+{
+    if (!process->versions.count)
+        return;
+    struct space_version *last = vec_last(&process->versions);
+    if (!process->kernel_mappings_left) { /* the new program has mapped something itself */
+        last->exec_stage = EXEC_OVER;
+        return;
+    }
+    process->kernel_mappings_left = is_vdso ? 0 : process->kernel_mappings_left - 1;
+    for (size_t i = process->first_version_of_exec; is_vdso && i + 1 < process->versions.count; i++)
+        process->versions.items[i].exec_stage = EXEC_UNDER_WAY;
+}
+
+void tasks_rename(struct tasks *tasks, struct moment when, i32 pid, i32 tid, const char *comm)
+{
+    when = tasks_advance(tasks, when);
+    struct process *process = current_state(tasks, pid, tid).process;
+    set_state(tasks, tid, (struct thread_state){when, intern(&tasks->comms, comm), process, when});
+}
+
+void tasks_fork(struct tasks *tasks, struct moment when, struct task_birth birth)
+{
+    when = tasks_advance(tasks, when);
+    struct thread_state parent = current_state(tasks, birth.parent_pid, birth.parent_tid);
+    struct thread_state child = {.since = when, .comm = parent.comm, .named_at = parent.named_at};
+    if (birth.pid != birth.tid) {
+        child.process = current_state(tasks, birth.pid, birth.pid).process;
+    } else {
+        child.process = new_process(tasks, birth.pid);
+        if (birth.inherits_maps)
+            set_space(child.process, when, process_space(parent.process), false);
+    }
+    set_state(tasks, birth.tid, child);
+}
+
+void tasks_exit(struct tasks *tasks, struct moment when, i32 pid, i32 tid)
+{
+    const struct thread_state *state = known_state(tasks, pid, tid);
+    if (!state)
+        return;
+    state->process->has_exited |= pid == tid;
+    state->process->last_exit = when.time;
+}
+
+static const struct thread_state *state_at(const struct tasks *tasks, i32 pid, i32 tid,
+                                           struct moment when)
+{
+    u32 found = table_find(&tasks->threads, &tid);
+    if (found == NO_ID)
+        return NULL;
+    const struct thread_state *state = IN_FORCE(&tasks->threads.items[found].states, when);
+    return state && can_be_in(state, pid, tid) ? state : NULL;
+}
+
+static u32 space_at(const struct process *process, struct moment when)
+{
+    const struct space_version *version = IN_FORCE(&process->versions, when);
+    return version ? version->space : EMPTY_SPACE;
+}
+
+struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct moment when)
+{
+    const struct thread_state *thread = state_at(tasks, pid, tid, when);
+    const struct thread_state *member = thread ? thread : state_at(tasks, pid, pid, when);
+    const struct space_version *version =
+        member ? IN_FORCE(&member->process->versions, when) : NULL;
+    return (struct task_view){
+        .comm = thread ? thread->comm : NO_ID,
+        .user_space = version ? version->space : EMPTY_SPACE,
+        .kernel_space = space_at(&tasks->kernel, when),
+        .process = member ? member->process : NULL,
+        .named_at = thread ? thread->named_at : (struct moment){0},
+        .exec_stage = version ? version->exec_stage : EXEC_OVER,
+        .space_before_exec = version ? version->space_before_exec : EMPTY_SPACE,
+    };
+}
+
+u32 tasks_space_under_kernel(const struct tasks *tasks, const struct task_view *view, i32 pid,
+                             u64 runtime_addr)
+{
+    if (!view->process && pid < 0) /* a dying task, whose ids are gone */
+        return tasks->unknown_after_exit;
+    bool knows_old_program = view->space_before_exec != EMPTY_SPACE;
+    if (view->exec_stage == EXEC_UNDER_WAY)
+        return knows_old_program ? view->space_before_exec : tasks->unknown_before_exec;
+    if (view->exec_stage == EXEC_PERHAPS_OVER && !knows_old_program &&
+        !address_space_find(&tasks->spaces, view->user_space, runtime_addr))
+        return tasks->unknown_before_exec;
+    return view->user_space;
+}
+
+/* Where no change has a time, their order stands in for it. */
+static u64 rough_time(const struct tasks *tasks, struct moment moment)
+{
+    return tasks->latest.time ? moment.time : moment.position;
+}
+
+static u32 look_at_eras(const struct tasks *tasks, const struct process *process,
+                        struct moment when, struct rough_view *rough)
+{
+    const struct era *era = IN_FORCE(&process->eras, when);
+    if (!era)
+        return EMPTY_SPACE;
+    const struct era *last = vec_last(&process->eras), *next = era + 1;
+    if (next <= last)
+        rough->era_ends_at = MIN(rough->era_ends_at, rough_time(tasks, next->since));
+    while (next <= last && !next->replaces)
+        next++;
+    if (next <= last && process != &tasks->kernel)
+        rough->replaced_at = rough_time(tasks, next->since);
+    return era->last_space;
+}
+
+/* The state of a thread in that process at that time, or else its first. */
+static const struct thread_state *rough_state(const struct tasks *tasks, i32 pid, i32 tid,
+                                              struct moment when, u64 *next_change)
+{
+    u32 found = table_find(&tasks->threads, &tid);
+    if (found == NO_ID)
+        return NULL;
+    const struct thread *thread = &tasks->threads.items[found];
+    const struct thread_state *state = IN_FORCE(&thread->states, when),
+                              *last = vec_last(&thread->states);
+    state = state ? state : thread->states.items;
+    while (state < last && (!can_be_in(state, pid, tid) || state->comm == NO_ID))
+        state++;
+    if (state < last)
+        *next_change = rough_time(tasks, state[1].since);
+    return can_be_in(state, pid, tid) ? state : NULL;
+}
+
+struct rough_view tasks_rough_view(const struct tasks *tasks, i32 pid, i32 tid, u64 time)
+{
+    struct moment when =
+        tasks->latest.time ? (struct moment){time, UINT64_MAX} : (struct moment){0, time};
+    struct rough_view rough = {{.comm = NO_ID}, pid, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    u64 unused;
+    const struct thread_state *thread = rough_state(tasks, pid, tid, when, &rough.renamed_at);
+    const struct thread_state *member =
+        thread ? thread : rough_state(tasks, pid, pid, when, &unused);
+    if (thread)
+        rough.view.comm = thread->comm;
+    if (member) {
+        rough.pid = member->process->pid;
+        rough.view.user_space = look_at_eras(tasks, member->process, when, &rough);
+    }
+    rough.view.kernel_space = look_at_eras(tasks, &tasks->kernel, when, &rough);
+    return rough;
+}

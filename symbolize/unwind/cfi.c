@@ -1,0 +1,240 @@
+#include "symbolize/unwind/cfi.h"
+
+#include "base/containers/table.h"
+#include "symbolize/dwarf/discarded.h"
+#include "symbolize/dwarf/dwarf_file.h"
+#include "symbolize/elf/elf_symbols.h"
+#include "symbolize/elf/file_symbols.h"
+#include "symbolize/jit/jit.h"
+#include "symbolize/locate/locate.h"
+#include "symbolize/unwind/arch.h"
+
+#include <dwarf.h>
+
+/* The dynamic linker's entry code has no CFI, and is about this long. */
+#define ENTRY_CODE_SIZE 96
+
+#define TYPICAL_RULE_SIZE 256 /* with its saved registers, and what libdw keeps for it */
+
+struct known_rule {
+    struct rule_key {
+        u64 offset, jit_load;
+    } key;
+    const struct unwind_rule *rule;
+};
+
+struct cfi {
+    Dwarf_CFI *eh_frame;
+    bool tried_debug_frame;
+    struct dwarf_file debug_frame;
+    TABLE(struct known_rule) rules;
+    struct arena arena;
+};
+
+void cfi_destroy(struct cfi *cfi)
+{
+    if (cfi->eh_frame)
+        dwarf_cfi_end(cfi->eh_frame);
+    dwarf_file_close(&cfi->debug_frame);
+    table_deinit(&cfi->rules);
+    arena_deinit(&cfi->arena);
+    free(cfi);
+}
+
+static void destroy_memo(void *cfi)
+{
+    cfi_destroy(cfi);
+}
+
+static struct cfi *cfi_create(const struct elf_file *code)
+{
+    struct cfi *cfi = NEW(struct cfi);
+    cfi->eh_frame = code ? dwarf_getcfi_elf(code->elf) : NULL;
+    return cfi;
+}
+
+/* The rules of a binary that was found depend on its files alone, so they stay with it. */
+static struct cfi *cfi_for(struct object *object)
+{
+    if (object_is_user_elf(object))
+        object_locate(object);
+    struct elf_file *code = object->files.code;
+    object->owns_cfi = !code || object->kind != OBJECT_FILE;
+    if (object->owns_cfi)
+        return cfi_create(code);
+    struct elf_memo *memo = elf_file_memo(code, MEMO_CFI, object->files.debug_frame);
+    if (!memo->data) {
+        memo->data = cfi_create(code);
+        memo->destroy = destroy_memo;
+    }
+    memo->bytes = ((struct cfi *)memo->data)->rules.count * TYPICAL_RULE_SIZE;
+    return memo->data;
+}
+
+static void open_debug_frame(struct dwarf_file *debug_frame, const struct object_files *files)
+{
+    if (dwarf_file_open(debug_frame, files->debug_frame, DWARF_FOR_FRAMES))
+        hide_discarded_frames(
+            debug_frame->dwarf,
+            files->symbols ? &file_symbols_of(files->code, files->symbols)->functions : NULL);
+}
+
+Dwarf_Frame *object_find_frame(struct object *object, u64 elf_vaddr)
+{
+    if (!object->cfi)
+        object->cfi = cfi_for(object);
+    struct cfi *cfi = object->cfi;
+    Dwarf_Frame *frame;
+    if (cfi->eh_frame && dwarf_cfi_addrframe(cfi->eh_frame, elf_vaddr, &frame) == 0)
+        return frame;
+    if (!cfi->tried_debug_frame && object->files.debug_frame)
+        open_debug_frame(&cfi->debug_frame, &object->files);
+    cfi->tried_debug_frame = true;
+    Dwarf_CFI *debug_frame = dwarf_getcfi(cfi->debug_frame.dwarf);
+    return debug_frame && dwarf_cfi_addrframe(debug_frame, elf_vaddr, &frame) == 0 ? frame : NULL;
+}
+
+static struct expression keep_expression(struct arena *arena, const Dwarf_Op *ops, size_t count)
+{
+    struct operation *operations = arena_alloc(arena, count * sizeof *operations);
+    for (size_t i = 0; i < count; i++)
+        operations[i] = (struct operation){ops[i].atom, ops[i].number, ops[i].number2};
+    return (struct expression){operations, count};
+}
+
+static bool read_cfa(struct arena *arena, Dwarf_Frame *frame, struct unwind_rule *rule)
+{
+    Dwarf_Op *ops;
+    size_t count;
+    if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
+        return false;
+    if (count == 1 && ops->atom == DW_OP_bregx && ops->number < REGISTER_COUNT) {
+        rule->cfa_register = ops->number;
+        rule->cfa_offset = (i64)ops->number2;
+    } else {
+        rule->cfa_expression = keep_expression(arena, ops, count);
+    }
+    return true;
+}
+
+/*
+ * libdw calls a register undefined that the tables do not mention, though most such are merely
+ * untouched. Only for the return address does it have its meaning: there is no caller.
+ */
+static void read_saved_registers(struct arena *arena, Dwarf_Frame *frame, struct unwind_rule *rule)
+{
+    struct saved_register saved[REGISTER_COUNT];
+    size_t saved_count = 0;
+    for (u32 number = 0; number < REGISTER_COUNT; number++) {
+        Dwarf_Op room[3], *ops;
+        size_t count;
+        if (dwarf_frame_register(frame, (int)number, room, &ops, &count) != 0)
+            continue;
+        if (number == rule->return_register) {
+            rule->return_is_saved = count;
+            rule->kind = !count && ops ? RULE_OUTERMOST : RULE_CFI;
+        }
+        bool is_cfa =
+            count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_stack_value;
+        if (!count || is_cfa) /* the latter is the stack pointer, as it is by default */
+            continue;
+
+        i64 offset = count == 2 ? (i64)ops[1].number : 0;
+        bool is_plain = ops[0].atom == DW_OP_call_frame_cfa && offset == (i32)offset &&
+                        (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst));
+        saved[saved_count++] = (struct saved_register){
+            .number = number,
+            .cfa_offset = is_plain ? (i32)offset : 0,
+            .expression = is_plain ? (struct expression){0} : keep_expression(arena, ops, count),
+        };
+    }
+    rule->saved = arena_copy(arena, saved, saved_count * sizeof *saved);
+    rule->saved_count = saved_count;
+}
+
+static bool read_frame(struct arena *arena, Dwarf_Frame *frame, struct unwind_rule *rule)
+{
+    int return_register = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+    if (return_register < 0 || return_register >= REGISTER_COUNT || !read_cfa(arena, frame, rule))
+        return false;
+    rule->return_register = return_register;
+    read_saved_registers(arena, frame, rule);
+    return true;
+}
+
+static bool is_in_plt(const struct elf_file *code, u64 elf_vaddr)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(code->elf, section));) {
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR) &&
+            elf_vaddr - header.sh_addr < header.sh_size)
+            return elf_is_plt_section(elf_section_name(code->elf, &header));
+    }
+    return false;
+}
+
+static struct unwind_rule find_rule(struct object *object, u64 offset)
+{
+    struct unwind_rule rule = {.kind = RULE_FRAME_POINTER, .gap = GAP_NO_UNWIND_INFO};
+    const struct elf_file *code = object->files.code;
+    u64 elf_vaddr;
+    Dwarf_Frame *frame = NULL;
+    if (object_elf_vaddr(object, offset, &elf_vaddr)) {
+        rule.elf_machine = object->files.all.items[0]->header.e_machine;
+        frame = object_find_frame(object, elf_vaddr);
+    } else {
+        code = NULL;
+    }
+    bool read = frame && read_frame(&object->cfi->arena, frame, &rule);
+    free(frame);
+    if (read)
+        return rule;
+
+    if (code && is_in_plt(code, elf_vaddr))
+        rule.kind = RULE_STUB;
+    else if (code && code->header.e_entry && elf_vaddr - code->header.e_entry < ENTRY_CODE_SIZE)
+        rule.is_entry = true;
+    /* A missing program probably has no frame pointers, and following one would skip callers. */
+    if (object->trouble)
+        rule = (struct unwind_rule){object->kind == OBJECT_FILE ? RULE_GIVE_UP : RULE_FRAME_POINTER,
+                                    .gap = object->trouble};
+    rule.in_vdso = object->kind == OBJECT_VDSO;
+    return rule;
+}
+
+static const struct unwind_rule without_table = {RULE_FRAME_POINTER, .gap = GAP_NO_UNWIND_INFO};
+
+static struct unwind_rule find_jit_rule(struct object *object, const struct jit_unwind_info *info)
+{
+    struct unwind_rule rule = without_table;
+    struct jit_unwind_table table;
+    Dwarf_Frame *frame = jit_unwind_table_open(&table, info);
+    rule.elf_machine = table.elf_machine;
+    bool read = frame && read_frame(&object->cfi->arena, frame, &rule);
+    free(frame);
+    jit_unwind_table_close(&table);
+    return read ? rule : without_table;
+}
+
+const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, u32 jit_load)
+{
+    struct jit_unwind_info jit_info = {0};
+    if (object->kind == OBJECT_JIT)
+        jit_info = jit_code_unwind_info(object->jit, offset, jit_load);
+    if (!object_is_user_elf(object) && !jit_info.eh_frame.size)
+        return &without_table;
+
+    pthread_mutex_lock(&object->lock);
+    if (!object->cfi)
+        object->cfi = cfi_for(object);
+    struct known_rule *known =
+        table_entry(&object->cfi->rules, &(struct rule_key){offset, jit_load});
+    if (!known->rule) {
+        struct unwind_rule rule =
+            jit_info.eh_frame.size ? find_jit_rule(object, &jit_info) : find_rule(object, offset);
+        known->rule = arena_copy(&object->cfi->arena, &rule, sizeof rule);
+    }
+    const struct unwind_rule *rule = known->rule;
+    pthread_mutex_unlock(&object->lock);
+    return rule;
+}

@@ -1,0 +1,197 @@
+#include "symbolize/unwind/unwind.h"
+
+#include "base/cursor.h"
+
+/* Signal frames and leaf functions need not move the stack pointer up. */
+#define STEPS_IN_PLACE_LIMIT 32
+
+/* With the largest vector registers, a signal frame takes about a quarter of this. */
+#define SIGNAL_FRAME_LIMIT (64 * KIB)
+
+bool unwinder_init(struct unwinder *self, const struct arch *arch, u64 mask, const u64 *values,
+                   struct stack_copy stack)
+{
+    self->arch = arch;
+    self->stack = stack;
+    self->known = self->steps_in_place = 0;
+    self->pc_is_return = self->sp_is_rough = self->ran_out = self->is_off_stack = false;
+    self->gap = GAP_NONE;
+    for (unsigned bit = 0; bit < arch->sampled_count; bit++) {
+        if (!(mask & BIT(bit)))
+            continue;
+        u64 value = *values++;
+        u8 number = arch->sampled[bit];
+        if (number != NO_REGISTER) {
+            self->registers[number] = arch->word_size == sizeof(u32) ? (u32)value : value;
+            self->known |= BIT(number);
+        }
+    }
+    return unwinder_register(self, arch->pc, &self->pc) &&
+           unwinder_register(self, arch->sp, &self->stack_start);
+}
+
+bool unwinder_read(struct unwinder *self, u64 runtime_addr, u64 *value)
+{
+    struct cursor bytes = cursor_over(self->stack.bytes, HOST_IS_BIG_ENDIAN);
+    cursor_skip(&bytes, runtime_addr - self->stack_start);
+    u64 word = self->arch->word_size == sizeof(u32) ? cursor_u32(&bytes) : cursor_u64(&bytes);
+    if (unlikely(bytes.overrun)) {
+        self->ran_out |= runtime_addr >= self->stack_start;
+        return false;
+    }
+    *value = word;
+    return true;
+}
+
+static bool find_cfa(struct unwinder *self, const struct unwind_rule *rule, u64 *cfa)
+{
+    bool is_value;
+    if (unlikely(rule->cfa_expression.count))
+        return unwinder_evaluate(self, rule->cfa_expression, 0, cfa, &is_value);
+
+    /* An arm64 frame record can be anywhere in its frame, but the rule says where this one is. */
+    for (size_t i = 0; unlikely(self->sp_is_rough) && i < rule->saved_count; i++) {
+        const struct saved_register *saved = &rule->saved[i];
+        if (saved->number == self->arch->fp && unwinder_register(self, saved->number, cfa)) {
+            *cfa -= saved->cfa_offset;
+            return true;
+        }
+    }
+    if (!unwinder_register(self, rule->cfa_register, cfa) ||
+        (self->sp_is_rough && rule->cfa_register == self->arch->sp))
+        return false;
+    *cfa += rule->cfa_offset;
+    return true;
+}
+
+static bool recover(struct unwinder *self, const struct saved_register *saved, u64 cfa, u64 *value)
+{
+    u64 addr = cfa + saved->cfa_offset;
+    bool is_value = false;
+    if (unlikely(saved->expression.count) &&
+        !unwinder_evaluate(self, saved->expression, cfa, &addr, &is_value))
+        return false;
+    if (is_value) {
+        *value = addr;
+        return true;
+    }
+    /* An epilogue has popped it already, and the tables seldom bother to say so. */
+    if (addr < self->stack_start && saved->number != self->arch->pc)
+        return unwinder_register(self, saved->number, value);
+    return unwinder_read(self, addr, value);
+}
+
+static bool step_by_cfi(struct unwinder *self, const struct unwind_rule *rule)
+{
+    u64 cfa, values[REGISTER_COUNT], recovered = 0;
+    if (!find_cfa(self, rule, &cfa))
+        return false;
+    for (size_t i = 0; i < rule->saved_count; i++) {
+        if (recover(self, &rule->saved[i], cfa, &values[i]))
+            recovered |= BIT(i);
+    }
+
+    unwinder_set_register(self, self->arch->sp, cfa);
+    self->sp_is_rough = false;
+    for (size_t i = 0; i < rule->saved_count; i++) {
+        if (recovered & BIT(i))
+            unwinder_set_register(self, rule->saved[i].number, values[i]);
+        else
+            self->known &= ~BIT(rule->saved[i].number);
+    }
+    /* Once a function has made a call, its link register no longer holds its own return address. */
+    if (!rule->return_is_saved && self->pc_is_return)
+        return false;
+    self->pc_is_return = !rule->is_signal_frame;
+    return unwinder_register(self, rule->return_register, &self->pc);
+}
+
+static bool step_from_stub(struct unwinder *self)
+{
+    const struct arch *arch = self->arch;
+    self->pc_is_return = true;
+    if (arch->link != NO_REGISTER)
+        return unwinder_register(self, arch->link, &self->pc);
+    u64 sp = self->registers[arch->sp];
+    unwinder_set_register(self, arch->sp, sp + arch->word_size);
+    return unwinder_read(self, sp, &self->pc);
+}
+
+static bool step_by_frame_pointer(struct unwinder *self, const struct unwind_rule *rule)
+{
+    const struct arch *arch = self->arch;
+    u64 fp, callers_fp;
+    if (unwinder_step_over_kernel_frame(self, rule))
+        return true;
+    if (!unwinder_register(self, arch->fp, &fp))
+        return false;
+    /*
+     * The ABIs mark the outermost frame by a frame pointer of 0. In code without frame pointers any
+     * frame may look like that, so it counts only where the outermost is to be expected.
+     */
+    if (!fp && (rule->is_entry || (arch == &arch_i386 && self->pc_is_return))) {
+        self->pc = 0;
+        return true;
+    }
+    /* Further away than any frame is large, it is no pointer, and a longer copy would not help. */
+    if (fp - self->registers[arch->sp] > MIB || !unwinder_read(self, fp, &callers_fp) ||
+        !unwinder_read(self, fp + arch->word_size, &self->pc))
+        return false;
+    unwinder_set_register(self, arch->fp, callers_fp);
+    unwinder_set_register(self, arch->sp, fp + 2 * (u64)arch->word_size);
+    self->sp_is_rough = arch->link != NO_REGISTER;
+    self->pc_is_return = true;
+    return true;
+}
+
+static bool stop(struct unwinder *self, enum gap gap)
+{
+    self->gap = gap;
+    return false;
+}
+
+/* The kernel stops copying at the size that perf asked for, or at a page that is not in memory. */
+static enum gap why_copy_ends(const struct unwinder *self)
+{
+    return self->stack.is_partial ? GAP_STACK_COPY : GAP_ABSENT_STACK_PAGE;
+}
+
+/* A signal frame lies just below the stack pointer that it interrupted, unless it is on another
+ * stack. */
+static bool has_changed_stacks(const struct unwinder *self, u64 old_sp)
+{
+    return !self->pc_is_return && self->registers[self->arch->sp] - old_sp > SIGNAL_FRAME_LIMIT;
+}
+
+bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
+{
+    const struct arch *arch = self->arch;
+    if (rule->elf_machine && rule->elf_machine != arch->elf_machine)
+        return stop(self, GAP_UNWIND_ARCHITECTURE);
+    if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_GIVE_UP)
+        return stop(self, rule->kind == RULE_GIVE_UP ? rule->gap : GAP_NONE);
+
+    u64 sp = self->registers[arch->sp];
+    bool stepped = rule->kind == RULE_CFI    ? step_by_cfi(self, rule)
+                   : rule->kind == RULE_STUB ? step_from_stub(self)
+                                             : step_by_frame_pointer(self, rule);
+    if (!stepped && self->is_off_stack)
+        return stop(self, GAP_SIGNAL_STACK);
+    if (!stepped && !self->stack.bytes.size)
+        return stop(self, GAP_NO_STACK_COPY);
+    if (!stepped)
+        return stop(self, self->ran_out ? why_copy_ends(self) : rule->gap);
+    if (!self->pc)
+        return stop(self, rule->kind == RULE_CFI || rule->is_entry || arch == &arch_i386
+                              ? GAP_NONE
+                              : rule->gap);
+
+    self->is_off_stack |= has_changed_stacks(self, sp);
+    u64 new_sp = self->registers[arch->sp];
+    bool climbed = new_sp > sp && new_sp - self->stack_start <= self->stack.bytes.size &&
+                   new_sp - sp >= arch->word_size;
+    if (!climbed && ++self->steps_in_place > STEPS_IN_PLACE_LIMIT)
+        return stop(self, GAP_NO_UNWIND_INFO);
+    unwinder_set_register(self, arch->pc, self->pc);
+    return true;
+}
