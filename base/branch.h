@@ -31,7 +31,7 @@ static inline bool branch_is_call(enum branch_kind kind)
 /* Sums over entries of branch stacks. Not every CPU gives predictions, or cycles. */
 struct branch_counts {
     u64 entries;
-    u64 judged; /* those that say whether they were predicted */
+    u64 with_prediction; /* those that say whether they were predicted */
     u64 mispredicted;
     u64 cycles; /* since the branch before; 0 if none says */
 };
@@ -39,7 +39,7 @@ struct branch_counts {
 static inline void branch_counts_add(struct branch_counts *sum, struct branch_counts more)
 {
     sum->entries += more.entries;
-    sum->judged += more.judged;
+    sum->with_prediction += more.with_prediction;
     sum->mispredicted += more.mispredicted;
     sum->cycles += more.cycles;
 }

@@ -26,9 +26,9 @@ void out_of_descriptors(const char *path, int failure)
     static atomic_flag has_spoken = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&has_spoken))
         pause();
-    say("%s: cannot open it: %s; %s", path, strerror(failure),
-        failure == EMFILE ? "raise the limit with `ulimit -n`"
-                          : "end some other programs, or raise the sysctl fs.file-max");
+    log_message("%s: cannot open it: %s; %s", path, strerror(failure),
+                failure == EMFILE ? "raise the limit with `ulimit -n`"
+                                  : "end some other programs, or raise the sysctl fs.file-max");
     interrupt_clean_up();
     _exit(STATUS_FAILED);
 }
@@ -62,7 +62,7 @@ int main(int count, char **arguments)
             request.batch.parts.count ? run_batch(&request, &status) : convert(&request, &status);
 
     if (error && error->kind != ERROR_CLOSED_PIPE) {
-        say("%s", error->message);
+        log_message("%s", error->message);
         status = status_of_error(error);
     }
     error_destroy(error);

@@ -4,15 +4,15 @@
 #include "base/text.h"
 #include "profile/analysis/edges.h"
 
-struct sheet {
+struct stats_table {
     struct grid grid;
     const struct profile *profile;
     bool by_address;
 };
 
-static void add_columns(struct sheet *sheet)
+static void add_columns(struct stats_table *stats_table)
 {
-    struct grid *grid = &sheet->grid;
+    struct grid *grid = &stats_table->grid;
     bool for_people = grid->format == FORMAT_TABLE;
     grid_add_text_column(grid, "from");
     grid_add_text_column(grid, "to");
@@ -21,7 +21,7 @@ static void add_columns(struct sheet *sheet)
     grid_add_number_column(grid, "cycles");
     grid_add_number_column(grid, for_people ? "mispredict%" : "mispredict_percent");
     grid_add_text_column(grid, "kind");
-    if (sheet->by_address) {
+    if (stats_table->by_address) {
         grid_add_text_column(grid, "from_function");
         grid_add_text_column(grid, "to_function");
     }
@@ -33,43 +33,43 @@ static void add_columns(struct sheet *sheet)
     }
 }
 
-static void add_line(struct sheet *sheet, u32 id)
+static void add_line(struct stats_table *stats_table, u32 id)
 {
-    const struct location *location = profile_location(sheet->profile, id);
+    const struct location *location = profile_location(stats_table->profile, id);
     const struct frame *frame =
-        &sheet->profile->frames.items[location->frames[location->frame_count - 1]];
-    const char *file = profile_text(sheet->profile, frame->file);
-    file = sheet->grid.format == FORMAT_TABLE ? path_base(file) : file;
-    grid_text(&sheet->grid, frame->line
-                                ? arena_printf(&sheet->grid.arena, "%s:%" PRIu32, file, frame->line)
-                                : NULL);
+        &stats_table->profile->frames.items[location->frames[location->frame_count - 1]];
+    const char *file = profile_text(stats_table->profile, frame->file);
+    file = stats_table->grid.format == FORMAT_TABLE ? path_base(file) : file;
+    grid_text(&stats_table->grid,
+              frame->line ? arena_printf(&stats_table->grid.arena, "%s:%" PRIu32, file, frame->line)
+                          : NULL);
 }
 
-static void add_functions(struct sheet *sheet, const struct edge_sum *edge)
+static void add_functions(struct stats_table *stats_table, const struct edge_sum *edge)
 {
-    grid_text(&sheet->grid, profile_text(sheet->profile, edge->key.from_function));
-    grid_text(&sheet->grid, profile_text(sheet->profile, edge->key.to_function));
+    grid_text(&stats_table->grid, profile_text(stats_table->profile, edge->key.from_function));
+    grid_text(&stats_table->grid, profile_text(stats_table->profile, edge->key.to_function));
 }
 
-static void add_row(struct sheet *sheet, const struct edge_sum *edge)
+static void add_row(struct stats_table *stats_table, const struct edge_sum *edge)
 {
-    struct grid *grid = &sheet->grid;
-    const struct profile *profile = sheet->profile;
-    if (sheet->by_address) {
+    struct grid *grid = &stats_table->grid;
+    const struct profile *profile = stats_table->profile;
+    if (stats_table->by_address) {
         grid_address(grid, edge->key.from_addr);
         grid_address(grid, edge->key.to_addr);
     } else {
-        add_functions(sheet, edge);
+        add_functions(stats_table, edge);
     }
     grid_count(grid, edge->counts.entries);
-    grid_count_if(grid, edge->counts.judged, edge->counts.mispredicted);
+    grid_count_if(grid, edge->counts.with_prediction, edge->counts.mispredicted);
     grid_count_if(grid, edge->counts.cycles, edge->counts.cycles);
-    grid_percent(grid, edge->counts.mispredicted, edge->counts.judged);
+    grid_percent(grid, edge->counts.mispredicted, edge->counts.with_prediction);
     grid_text(grid, branch_kind_name(edge->kind));
-    if (sheet->by_address)
-        add_functions(sheet, edge);
-    add_line(sheet, edge->from);
-    add_line(sheet, edge->to);
+    if (stats_table->by_address)
+        add_functions(stats_table, edge);
+    add_line(stats_table, edge->from);
+    add_line(stats_table, edge->to);
     if (grid->format != FORMAT_TABLE) {
         grid_text(grid,
                   profile_object_path(profile, profile_location(profile, edge->from)->object));
@@ -88,9 +88,9 @@ static void write_summary(struct out *out, const struct selection *selection,
         out_text(out, "the trace");
     else
         text_count(out, selection->total.samples, "sample");
-    if (total.judged) {
+    if (total.with_prediction) {
         out_text(out, ", ");
-        write_percent(out, total.mispredicted, total.judged);
+        write_percent(out, total.mispredicted, total.with_prediction);
         out_text(out, "% mispredicted");
     }
     out_text(out, "\n\n");
@@ -99,29 +99,29 @@ static void write_summary(struct out *out, const struct selection *selection,
 void export_branches(struct out *out, const struct selection *selection, bool by_address,
                      const struct grid_layout *layout)
 {
-    struct sheet sheet = {
+    struct stats_table stats_table = {
         .grid.format = layout->format, .profile = selection->profile, .by_address = by_address};
     struct edge_sums edges;
     edge_sums_init(&edges, selection, by_address);
     size_t shown = rows_to_show(edges.list.count, layout->top);
-    add_columns(&sheet);
+    add_columns(&stats_table);
     for (size_t i = 0; i < shown; i++)
-        add_row(&sheet, &edges.list.items[i]);
+        add_row(&stats_table, &edges.list.items[i]);
 
     if (layout->format == FORMAT_TABLE) {
         write_summary(out, selection, edges.total);
-        grid_write_table(&sheet.grid, out, layout->width);
+        grid_write_table(&stats_table.grid, out, layout->width);
         write_rows_left_out(out, edges.list.count - shown);
     } else if (layout->format == FORMAT_CSV) {
-        grid_write_csv(&sheet.grid, out);
+        grid_write_csv(&stats_table.grid, out);
     } else {
         struct json json = {.out = out};
         json_begin_object(&json, NULL);
         json_text(&json, "event", selection->name);
         json_number(&json, "total", edges.total.entries);
-        grid_write_json(&sheet.grid, &json, "rows");
+        grid_write_json(&stats_table.grid, &json, "rows");
         json_end_object(&json);
     }
     edge_sums_deinit(&edges);
-    grid_deinit(&sheet.grid);
+    grid_deinit(&stats_table.grid);
 }

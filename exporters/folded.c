@@ -203,7 +203,7 @@ static u32 *count_subtrees(const struct prefix_tree *tree)
     return sizes;
 }
 
-void export_folded(struct out *out, const struct selection *selection, struct label_style style,
+void export_folded(struct out *out, const struct selection *selection, struct name_style style,
                    struct pool *pool)
 {
     struct writer self = {.selection = selection};

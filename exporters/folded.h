@@ -5,5 +5,5 @@
 #include "profile/analysis/call_tree.h"
 
 /* With a baseline in the selection, its weight comes first on each line. */
-void export_folded(struct out *out, const struct selection *selection, struct label_style style,
+void export_folded(struct out *out, const struct selection *selection, struct name_style style,
                    struct pool *pool);

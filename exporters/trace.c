@@ -44,9 +44,9 @@ static bool print_call(void *out, const struct trace_line *line)
     return end_line(out);
 }
 
-struct trace_listener trace_printer(struct out *out, enum trace_view view)
+struct trace_sink trace_printer(struct out *out, enum trace_view view)
 {
-    return (struct trace_listener){
+    return (struct trace_sink){
         .context = out,
         .packet = view == VIEW_PACKETS ? print_packet : NULL,
         .instruction = view == VIEW_INSTRUCTIONS ? print_instruction : NULL,

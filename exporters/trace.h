@@ -6,5 +6,5 @@
 
 enum trace_view { VIEW_CALLS, VIEW_INSTRUCTIONS, VIEW_PACKETS };
 
-/* The listener has had enough once a write has failed. */
-struct trace_listener trace_printer(struct out *out, enum trace_view view);
+/* The sink has had enough once a write has failed. */
+struct trace_sink trace_printer(struct out *out, enum trace_view view);

@@ -17,8 +17,9 @@ static const char *category_of(const struct profile *profile, const struct categ
                                const struct function *function, const char *name)
 {
     const char *path = profile_object_path(profile, function->object);
-    /* The label of a frame without a name is its object's, and says nothing of what it does. */
-    bool is_named = !path || function->name != profile->objects.items[function->object].label;
+    /* The placeholder of a frame without a name is its object's, and says nothing of what it does.
+     */
+    bool is_named = !path || function->name != profile->objects.items[function->object].placeholder;
     vec_foreach (rule, &categories->rules) {
         bool matches = rule->test == TEST_KERNEL   ? function->kind == CODE_KERNEL
                        : rule->test == TEST_OBJECT ? path && has_text(rule, path_base(path))

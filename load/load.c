@@ -33,9 +33,9 @@ static struct load_options lacking(const struct load_options *options, unsigned 
     return rest;
 }
 
-static void report_reading(void *listener, const struct source *source)
+static void report_reading(void *sink, const struct source *source)
 {
-    report_progress(listener, STAGE_READING, source->offset, source->seekable ? source->size : 0);
+    report_progress(sink, STAGE_READING, source->offset, source->seekable ? source->size : 0);
 }
 
 static struct error *fault_error(const struct source *source)
@@ -45,7 +45,7 @@ static struct error *fault_error(const struct source *source)
 
 /* `bytes` has the start of the file. */
 static struct error *read_pprof(struct source *source, struct out *bytes,
-                                struct progress_listener progress)
+                                struct progress_sink progress)
 {
     bool has_more = bytes->size == START_SIZE;
     source_expect_holding(source, HELD_FLOOR);
@@ -64,7 +64,7 @@ static struct error *read_pprof(struct source *source, struct out *bytes,
 static struct error *read_folded(struct folded *folded, struct source *source, struct span start,
                                  const struct load_target *targets, size_t count)
 {
-    struct progress_listener progress = targets->options->progress;
+    struct progress_sink progress = targets->options->progress;
     struct folded_options options = {.counts = targets->options->folded_counts,
                                      .report_progress = report_reading,
                                      .context = &progress};
@@ -81,7 +81,7 @@ static struct error *load_text(struct profile *profile, const struct source *sou
     struct error *error = load_folded(profile, source->name, folded, options);
     if (!error && source->fault) {
         struct input *input = vec_last(&profile->inputs);
-        vec_push(&input->damage,
+        vec_push(&input->corruption,
                  {input->name, source->fault, folded->size, folded->cut_size, .stopped = true});
     }
     return error;

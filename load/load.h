@@ -16,16 +16,16 @@ enum load_stage {
 };
 
 /* Hears how far the work has come, often and from any thread. `total` is 0 if it is not known. */
-struct progress_listener {
+struct progress_sink {
     void *context;
     void (*report)(void *context, enum load_stage stage, u64 done, u64 total);
 };
 
-static inline void report_progress(const struct progress_listener *listener, enum load_stage stage,
+static inline void report_progress(const struct progress_sink *sink, enum load_stage stage,
                                    u64 done, u64 total)
 {
-    if (listener->report)
-        listener->report(listener->context, stage, done, total);
+    if (sink->report)
+        sink->report(sink->context, stage, done, total);
 }
 
 struct load_options {
@@ -35,10 +35,10 @@ struct load_options {
     struct filter filter;
     struct symbol_options symbols;
     struct pool *pool;
-    struct progress_listener progress; /* may be zeroed */
+    struct progress_sink progress; /* may be zeroed */
 
     text_list events; /* that --event names; a trace gives stacks only for those in use */
-    const struct trace_listener *listener; /* which hears a trace instead, or NULL */
+    const struct trace_sink *sink; /* which hears a trace instead, or NULL */
 
     /* The events that the user chose. For a baseline, `events` lists more than these. */
     struct chosen_events {
@@ -55,7 +55,7 @@ struct load_options {
 
 /*
  * `path` is a file, a recording's directory, or "-" for standard input; its content tells its
- * format. Damage is no error: what is sound is loaded, and the profile's newest input lists the
+ * format. Corruption is no error: what is sound is loaded, and the profile's newest input lists the
  * rest. After an error the profile is of no use.
  */
 struct error *load_input(struct profile *profile, const char *path,

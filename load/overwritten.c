@@ -26,7 +26,7 @@ static void remove_names(struct profile *profile, const bool *is_marked)
     for (u32 id = 0; id < count; id++) {
         struct location old = *profile_location(profile, id);
         struct location unnamed = {old.offset, old.address, old.object, old.object,
-                                   .gap = GAP_CHANGED};
+                                   .cause = CAUSE_CHANGED};
         bool loses_name = old.object != NO_ID && is_marked[old.object] && !old.is_cut;
         plan.fates[id] = (struct location_fate){id, 1, .is_wanted = true};
         vec_push(&plan.pieces,

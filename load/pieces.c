@@ -27,13 +27,13 @@ static u64 signature_of(const struct perf_header *header)
     return signature;
 }
 
-static void on_change(void *context, const struct perf_change *change)
+static void on_sideband(void *context, const struct perf_sideband *sideband)
 {
     struct piece *piece = context;
-    if (change->kind == CHANGE_RENAME && !change->stamp.time)
-        piece->launches_workload |= text_equal(change->rename.comm, LAUNCHING_COMM);
-    if (change->kind == CHANGE_MAPPING && text_starts(change->mapping.path, "[kernel."))
-        piece->kernel_address = change->mapping.file_offset;
+    if (sideband->kind == SIDEBAND_COMM && !sideband->stamp.time)
+        piece->launches_workload |= text_equal(sideband->rename.comm, LAUNCHING_COMM);
+    if (sideband->kind == SIDEBAND_MMAP && text_starts(sideband->mapping.path, "[kernel."))
+        piece->kernel_address = sideband->mapping.file_offset;
 }
 
 /* Reads the header, and the records too if `wants_times`. */
@@ -48,11 +48,12 @@ static void inspect(struct piece *piece, const char *path, bool wants_times)
         error = source_open(&source, container.main_file);
     if (is_file && !error && perfdata_recognises(source_peek(&source))) {
         error = perfdata_open(&data, &container, &source);
-        struct perf_visitor visitor = {piece, .change = on_change};
+        struct perf_visitor visitor = {piece, .sideband = on_sideband};
         if (!error && wants_times)
             error = perfdata_read(&data, &visitor);
         piece->signature = error ? 0 : signature_of(&data.header);
-        piece->span = (struct sampled_span){data.census.first_time, data.census.last_time};
+        piece->span =
+            (struct sampled_span){data.record_stats.first_time, data.record_stats.last_time};
     }
     error_destroy(error);
     perfdata_close(&data);

@@ -42,12 +42,12 @@ struct logged_entry {
     u32 source; /* a location, or NO_ID if a filter has taken it out of the chains */
     u32 edge;   /* likewise, out of the edges */
     u16 cycles;
-    bool is_judged, is_mispredicted;
+    bool has_prediction, is_mispredicted;
 };
 
 static inline struct branch_counts logged_counts(const struct logged_entry *entry)
 {
-    return (struct branch_counts){1, entry->is_judged, entry->is_mispredicted, entry->cycles};
+    return (struct branch_counts){1, entry->has_prediction, entry->is_mispredicted, entry->cycles};
 }
 
 struct branch_tables {

@@ -10,7 +10,7 @@
 
 #include "profile/profile.h"
 
-#define RECORDING_ID_LABEL "recording-id:" /* which begins such a comment */
+#define RECORDING_ID_PREFIX "recording-id:" /* which begins such a comment */
 
 /* Copies the ids. */
 void input_set_recording_ids(struct input *input, const u64 *ids, size_t count);

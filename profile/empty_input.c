@@ -55,7 +55,7 @@ char *explain_empty_input(const struct profile *profile, const struct input *inp
         return mem_strdup("`perf stat record` made it, which only counts; use `perf record`");
     if (input->aux_bytes)
         return mem_strdup("it holds only a hardware trace");
-    if (input->damage.count)
+    if (input->corruption.count)
         return mem_strdup("none comes before the damage");
     if (!text_equal(input->format, "perf.data"))
         return mem_strdup("every count in it is 0; check what made it");

@@ -3,7 +3,7 @@
 void input_deinit(struct input *input)
 {
     vec_deinit(&input->events);
-    vec_deinit(&input->damage);
+    vec_deinit(&input->corruption);
     vec_deinit(&input->trace.gaps);
     vec_deinit(&input->reports);
     vec_deinit(&input->sampling);

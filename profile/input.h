@@ -6,7 +6,7 @@
 #include "base/containers/vec.h"
 #include "profile/sampling.h"
 
-struct input_damage {
+struct input_corruption {
     const char *file;
     const char *cause;
     u64 offset;
@@ -25,14 +25,14 @@ struct object_report {
     const char *symbols_from; /* or NULL */
     const char *confirmed_by; /* what shows that file to be the recorded one; NULL without a file */
     bool is_unconfirmed;      /* nothing does */
-    const char *caveat;       /* or NULL */
+    const char *warning;      /* or NULL */
     const struct search_step *steps;
     size_t step_count;
 };
 
 /* The stretches of a trace that were not decoded, for one cause and object. */
 struct trace_gap {
-    enum gap cause;
+    enum cause cause;
     const char *object; /* or NULL */
     u64 count;          /* 0 for an object that was missed only within other gaps */
     u64 bytes;          /* that were passed over; what was never recorded has none */
@@ -97,8 +97,8 @@ struct input {
     bool lacks_recording_id; /* a pprof profile that does not say what it was made from */
 
     VEC(u32) events; /* the profile's ids for those that it lists */
-    VEC(struct input_damage) damage;
-    u64 unlisted_damage;
+    VEC(struct input_corruption) corruption;
+    u64 unlisted_corruption;
     VEC(struct object_report) reports;
     VEC(struct event_sampling) sampling; /* of a recording's events */
     struct arena arena;

@@ -59,9 +59,9 @@ u32 profile_add_event(struct profile *profile, const char *name, const char *uni
                             profile->first_baseline_input != NO_ID};
     struct event *first = table_entry(&profile->events, &key);
     if (first->inputs_seen != profile->inputs.count)
-        first->twins_seen = 0;
+        first->duplicates_seen = 0;
     first->inputs_seen = profile->inputs.count;
-    key.twin = first->twins_seen++;
+    key.duplicate_index = first->duplicates_seen++;
     u32 id = table_intern(&profile->events, &key);
     vec_push(&vec_last(&profile->inputs)->events, id);
     return id;
@@ -126,13 +126,13 @@ u32 profile_add_object(struct profile *profile, struct code_object object)
     return id;
 }
 
-text_id profile_object_label(struct profile *profile, const char *path)
+text_id profile_object_placeholder(struct profile *profile, const char *path)
 {
     if (path[0] == '[')
         return profile_intern(profile, path);
-    char *label = mem_printf("[%s]", path_base(path));
-    text_id id = profile_intern(profile, label);
-    free(label);
+    char *placeholder = mem_printf("[%s]", path_base(path));
+    text_id id = profile_intern(profile, placeholder);
+    free(placeholder);
     return id;
 }
 
@@ -159,7 +159,7 @@ u32 profile_add_nameless_location(struct profile *profile, const struct location
     if (head->object == NO_ID) {
         function.name = profile_intern(profile, head->is_cut ? TRUNCATED_NAME : UNKNOWN_NAME);
     } else {
-        function.name = profile->objects.items[head->object].label;
+        function.name = profile->objects.items[head->object].placeholder;
         function.kind = profile->objects.items[head->object].kind;
     }
     function.linkage_name = function.name;

@@ -54,8 +54,8 @@ void weights_sum_subtrees(struct weight *weights, const struct prefix_tree *tree
 struct event {
     struct event_key {
         text_id name, unit;
-        u32 twin;        /* how many events of its input had this name and unit before it */
-        u32 in_baseline; /* the baseline's inputs have events of their own */
+        u32 duplicate_index; /* how many events of its input had this name and unit before it */
+        u32 in_baseline;     /* the baseline's inputs have events of their own */
     } key;
     u32 decimals;           /* its periods count units of 10 to the minus this */
     bool counts_samples;    /* otherwise only its periods mean anything */
@@ -68,7 +68,7 @@ struct event {
     u64 frequency, fixed_period; /* as perf was asked to sample; one of them is 0 */
 
     size_t inputs_seen; /* these two are for numbering the twins */
-    u32 twins_seen;
+    u32 duplicates_seen;
 };
 
 enum code_kind { CODE_USER, CODE_KERNEL, CODE_JIT, CODE_WAKER };
@@ -77,7 +77,7 @@ struct code_object {
     struct code_object_key {
         text_id path, build_id; /* the id is in hex, and may be empty */
     } key;
-    text_id label; /* for its frames that have no name: "[libc.so.6]" */
+    text_id placeholder; /* for its frames that have no name: "[libc.so.6]" */
     enum code_kind kind;
     u32 first_input;
     bool is_program;
@@ -108,7 +108,7 @@ struct location {
     u64 address; /* as the object's symbols have it */
     u32 object;
     u32 blamed; /* the object that the gap is put down to */
-    u16 gap;    /* enum gap */
+    u16 cause;  /* enum cause */
     u16 is_cut; /* this is no code, but the root of a stack whose callers are missing */
     u32 length; /* of the instruction, in bytes; 0 unless DETAIL_CODE, or if it is not known */
     text_id disassembly; /* likewise */
@@ -131,7 +131,7 @@ struct row {
 };
 
 /* One sample, for the views that go by time. */
-struct moment_row {
+struct timed_sample {
     u64 time, position;
     struct row_key key;
     struct weight weight;
@@ -178,7 +178,7 @@ struct profile {
     struct prefix_tree stacks; /* of locations */
     TABLE(struct context) contexts;
     TABLE(struct row) rows;
-    VEC(struct moment_row) timeline; /* in any order */
+    VEC(struct timed_sample) timeline; /* in any order */
 
     struct branch_tables branches;
 
@@ -291,7 +291,7 @@ bool profile_rescale_event(struct profile *profile, u32 event, u32 decimals);
 u32 profile_add_object(struct profile *profile, struct code_object object);
 
 /* "[libc.so.6]" for "/usr/lib/libc.so.6", and "[vdso]" for "[vdso]". */
-text_id profile_object_label(struct profile *profile, const char *path);
+text_id profile_object_placeholder(struct profile *profile, const char *path);
 
 u32 profile_add_frame(struct profile *profile, struct function function, struct frame frame);
 
@@ -299,8 +299,8 @@ u32 profile_add_frame(struct profile *profile, struct function function, struct 
 u32 profile_add_location(struct profile *profile, const struct location *head, const u32 *frames);
 
 /*
- * A location with one frame: the label of its object, "[unknown]" or "[truncated]". `kind` is for
- * one without an object.
+ * A location with one frame: the placeholder of its object, "[unknown]" or "[truncated]". `kind` is
+ * for one without an object.
  */
 u32 profile_add_nameless_location(struct profile *profile, const struct location *head,
                                   enum code_kind kind);

@@ -7,7 +7,7 @@ enum event_source {
     SOURCE_CLOCK,      /* cpu-clock and task-clock */
     SOURCE_HARDWARE,   /* a counter of the CPU or of another device */
     SOURCE_OCCURRENCE, /* something that the kernel reports each time: a tracepoint, a page fault */
-    SOURCE_DUMMY,      /* perf's carrier of side-band records, which never has samples */
+    SOURCE_DUMMY,      /* perf's carrier of sideband records, which never has samples */
 };
 
 struct event_sampling {

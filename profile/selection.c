@@ -48,7 +48,8 @@ static void select_with_core_kinds(struct selection *selection, size_t event)
     select_event(selection, event);
     for (size_t i = 0; i < profile->events.count; i++) {
         if (can_select(selection, i) && are_core_kinds(profile, event, i) &&
-            profile->events.items[i].key.twin == profile->events.items[event].key.twin)
+            profile->events.items[i].key.duplicate_index ==
+                profile->events.items[event].key.duplicate_index)
             select_event(selection, i);
     }
 }

@@ -13,7 +13,7 @@ struct trace_line {
 };
 
 /* Just one of the calls is set. It returns false once it has heard enough. */
-struct trace_listener {
+struct trace_sink {
     void *context;
     bool (*packet)(void *context, u64 offset, const char *text);
     bool (*instruction)(void *context, const struct trace_line *line);

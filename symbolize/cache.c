@@ -127,10 +127,10 @@ static void give_back(struct symbol_cache *cache, struct entry entry, u64 opened
     pthread_mutex_unlock(&cache->lock);
 }
 
-struct elf_file *cache_borrow_elf(struct symbol_cache *cache, const char *path, enum gap *why_not)
+struct elf_file *cache_borrow_elf(struct symbol_cache *cache, const char *path, enum cause *why_not)
 {
     struct elf_file *file = borrow(cache, path, false).file;
-    *why_not = GAP_NONE;
+    *why_not = CAUSE_NONE;
     if (file) {
         file->watch = file->image.bytes ? NULL : file_watch_begin(path, &file->status);
         return file;

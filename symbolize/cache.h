@@ -24,7 +24,8 @@ void symbol_cache_destroy(struct symbol_cache *cache);
 void symbol_cache_clear(struct symbol_cache *cache);
 
 /* As elf_file_open(). Any file, or NULL, may be given back in place of being closed. */
-struct elf_file *cache_borrow_elf(struct symbol_cache *cache, const char *path, enum gap *why_not);
+struct elf_file *cache_borrow_elf(struct symbol_cache *cache, const char *path,
+                                  enum cause *why_not);
 void cache_return_elf(struct symbol_cache *cache, struct elf_file *file);
 
 /*

@@ -7,7 +7,7 @@
 struct object_code {
     struct span bytes; /* from the offset to the end of its segment; they last as the object does */
     u16 machine;       /* as ELF numbers them */
-    enum gap gap;      /* why there are none */
+    enum cause cause;  /* why there are none */
 };
 
 /* `jit_load` says which piece of generated code is meant. Any thread may ask. */

@@ -53,15 +53,15 @@ static const char *find_name(const struct symtab *symtab, const struct place *pl
 static const char *file_symbol(const struct object *object, struct place *place)
 {
     if (!object_elf_vaddr(object, place->offset, &place->address)) {
-        place->gap = object->trouble ? object->trouble : GAP_NO_SYMBOL;
+        place->cause = object->trouble ? object->trouble : CAUSE_NO_SYMBOL;
         return NULL;
     }
     const char *name = find_name(&object->stubs, place);
-    place->gap = object->files.symbols ? GAP_NO_SYMBOL : GAP_STRIPPED;
+    place->cause = object->files.symbols ? CAUSE_NO_SYMBOL : CAUSE_STRIPPED;
     return name ? name : find_name(&object->symtab, place);
 }
 
-/* The symbol at a place. If there is none, place->gap says why. */
+/* The symbol at a place. If there is none, place->cause says why. */
 static const char *symbol_at(struct object *object, struct place *place)
 {
     place->address = place->offset;
@@ -71,22 +71,22 @@ static const char *symbol_at(struct object *object, struct place *place)
         return file_symbol(object, place);
     case OBJECT_KERNEL:
     case OBJECT_MODULE:
-        place->gap = object->trouble ? object->trouble : GAP_NO_SYMBOL;
+        place->cause = object->trouble ? object->trouble : CAUSE_NO_SYMBOL;
         place->address += object->kernel_symbols ? object->symbol_base : object->bias;
         return object->kernel_symbols ? find_name(object->kernel_symbols, place) : NULL;
     case OBJECT_JIT:
-        return jit_name(object, place->offset, place->jit_load, &place->gap);
+        return jit_name(object, place->offset, place->jit_load, &place->cause);
     case OBJECT_KERNEL_CODE:
         return object->path;
     default:
-        place->gap = object->kind == OBJECT_GUEST ? GAP_GUEST : GAP_NO_SYMBOL;
+        place->cause = object->kind == OBJECT_GUEST ? CAUSE_GUEST : CAUSE_NO_SYMBOL;
         return NULL;
     }
 }
 
 static void name_from_symbols(struct object *object, struct place *places, size_t count)
 {
-    enum name_style style = object->symbolizer->options->names;
+    enum demangle_style style = object->symbolizer->options->names;
     struct source_frame *frames = arena_alloc(&object->arena, count * sizeof *frames);
     struct function_name last = {0}; /* neighbours are mostly in one function */
     for (size_t i = 0; i < count; i++) {
@@ -124,7 +124,7 @@ void object_name_places(struct object *object, struct place *places, size_t coun
         if (object->kind == OBJECT_JIT && object->symbolizer->options->lines)
             jit_add_line(object, &places[i]);
         if (places[i].frames[0].name.shown)
-            places[i].gap = GAP_NONE;
+            places[i].cause = CAUSE_NONE;
     }
     pthread_mutex_unlock(&object->lock);
 }

@@ -21,7 +21,7 @@ struct place {
 
     /* The answer, which lives as long as the object. */
     u64 address;                 /* as the object's own symbols have it; else the offset */
-    enum gap gap;                /* why frames[0] has no name */
+    enum cause cause;            /* why frames[0] has no name */
     struct source_frame *frames; /* the real function, then those inlined, each into the last */
     u32 frame_count;             /* at least 1 */
 };

@@ -55,15 +55,15 @@ void object_note_attempt(struct object *object, const char *path, const char *ou
     vec_push(&object->attempts, {arena_strdup(&object->arena, path), outcome});
 }
 
-void object_add_caveat(struct object *object, const char *format, ...)
+void object_add_warning(struct object *object, const char *format, ...)
 {
-    if (object->caveat)
+    if (object->warning)
         return;
     va_list arguments;
     va_start(arguments, format);
     char *text = mem_vprintf(format, arguments);
     va_end(arguments);
-    object->caveat = arena_strdup(&object->arena, text);
+    object->warning = arena_strdup(&object->arena, text);
     free(text);
 }
 

@@ -6,7 +6,7 @@
  * from `bias` for anything else.
  *
  * The symbolizer creates and destroys it. Nothing that is asked of it fails: what went wrong is
- * kept in `trouble`, `caveat` and `attempts`, for the user to see.
+ * kept in `trouble`, `warning` and `attempts`, for the user to see.
  */
 #pragma once
 
@@ -92,9 +92,9 @@ struct object {
     struct object *next_build; /* with the same path and inode, but code of another size */
     /* For memory where a library was mapped: what it is instead if it is no copy of that code. */
     struct object *generated;
-    bool is_generated;         /* and that has turned out to be so */
-    sampled_addresses samples; /* empty until the samples have been counted */
-    enum gap unknown_because;  /* it stands for code that the recording does not describe */
+    bool is_generated;          /* and that has turned out to be so */
+    sampled_addresses samples;  /* empty until the samples have been counted */
+    enum cause unknown_because; /* it stands for code that the recording does not describe */
 
     /* Once this is set, its files, its symbols and `trouble` can be read without the lock. */
     atomic_bool has_read_symbols;
@@ -108,9 +108,9 @@ struct object {
     bool was_misjudged; /* files were used for it that the samples have just ruled out */
     enum evidence evidence;
     struct object_files files;
-    enum gap trouble; /* why there are no files, or no symbols */
+    enum cause trouble; /* why there are no files, or no symbols */
     VEC(struct attempt) attempts;
-    const char *caveat;          /* something that the user should know though names were found */
+    const char *warning;         /* something that the user should know though names were found */
     struct symtab symtab, stubs; /* borrowed from its files, except a module's */
     const struct symtab *kernel_symbols; /* used in place of `symtab` */
     u64 symbol_base, dwarf_base;         /* for the kernel: plus an offset gives their addresses */
@@ -161,8 +161,8 @@ void object_drop_files(struct object *object);
 
 void object_note_attempt(struct object *object, const char *path, const char *outcome);
 
-/* Only the first caveat is kept. */
-PRINTF_LIKE(2) void object_add_caveat(struct object *object, const char *format, ...);
+/* Only the first warning is kept. */
+PRINTF_LIKE(2) void object_add_warning(struct object *object, const char *format, ...);
 
 /* Where a file offset is in the object's own addresses. False if that is in no segment. */
 bool object_elf_vaddr(const struct object *object, u64 file_offset, u64 *elf_vaddr);

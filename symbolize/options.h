@@ -11,7 +11,7 @@ struct symbol_options {
     bool debuginfod;
     bool inlines, lines;
     bool no_infer; /* call chains stay as the kernel recorded them */
-    enum name_style names;
+    enum demangle_style names;
     struct symbol_cache *cache; /* worth having for more than one recording; or NULL */
 };
 

@@ -61,7 +61,7 @@ struct symbolizer *symbolizer_create(const struct symbol_options *options)
     return self;
 }
 
-struct object *symbolizer_unknown_code(struct symbolizer *self, enum gap cause)
+struct object *symbolizer_unknown_code(struct symbolizer *self, enum cause cause)
 {
     struct object *object = new_object(self, OBJECT_NAMELESS, "[unknown]");
     object->unknown_because = cause;
@@ -211,7 +211,7 @@ static struct object *object_for(struct symbolizer *self, enum object_kind kind,
     return object;
 }
 
-static void add_mapping(struct symbolizer *self, struct moment when, struct process *process,
+static void add_mapping(struct symbolizer *self, struct record_time when, struct process *process,
                         const struct recorded_mapping *mapping, u64 offset, struct object *object)
 {
     u64 end = add_saturating(mapping->start, mapping->size);
@@ -250,8 +250,9 @@ static struct object *generated_object(struct symbolizer *self, struct process *
  * closed, which perf does not record, and its place taken by generated code. So the memory gets an
  * object of its own, which becomes generated code if the samples do not fit the library.
  */
-static bool map_remapped_text(struct symbolizer *self, struct moment when, struct process *process,
-                              const struct recorded_mapping *memory, struct mapping text)
+static bool map_remapped_text(struct symbolizer *self, struct record_time when,
+                              struct process *process, const struct recorded_mapping *memory,
+                              struct mapping text)
 {
     struct object *file = text.owner;
     bool is_library = !object_is_program(file) && !file->generated;
@@ -278,7 +279,7 @@ static bool map_remapped_text(struct symbolizer *self, struct moment when, struc
     return true;
 }
 
-static void map_memory(struct symbolizer *self, struct moment when, struct process *process,
+static void map_memory(struct symbolizer *self, struct record_time when, struct process *process,
                        const struct recorded_mapping *mapping)
 {
     struct mapping text = remapped_text_find(self, process, when, mapping);
@@ -287,7 +288,7 @@ static void map_memory(struct symbolizer *self, struct moment when, struct proce
                     generated_object(self, process, mapping));
 }
 
-static void map_file(struct symbolizer *self, struct moment when, struct process *process,
+static void map_file(struct symbolizer *self, struct record_time when, struct process *process,
                      struct recorded_mapping mapping)
 {
     /* The file is younger than the mapping, and each run of perf inject writes it again. */
@@ -307,7 +308,7 @@ static void map_file(struct symbolizer *self, struct moment when, struct process
     tasks_map(&self->tasks, when, process, mapped);
 }
 
-void symbolizer_map_user(struct symbolizer *self, struct moment when,
+void symbolizer_map_user(struct symbolizer *self, struct record_time when,
                          const struct recorded_mapping *mapping)
 {
     struct process *process = tasks_process(&self->tasks, when, mapping->pid, mapping->tid);
@@ -350,7 +351,7 @@ static void map_kernel_proper(struct symbolizer *self, const struct recorded_map
     give_listed_id(self, kernel);
 }
 
-void symbolizer_map_kernel(struct symbolizer *self, struct moment when,
+void symbolizer_map_kernel(struct symbolizer *self, struct record_time when,
                            const struct recorded_mapping *mapping)
 {
     struct process *kernel = &self->tasks.kernel;
@@ -364,8 +365,8 @@ void symbolizer_map_kernel(struct symbolizer *self, struct moment when,
                     object_for(self, OBJECT_MODULE, mapping->start, mapping, 0));
 }
 
-void symbolizer_map_kernel_code(struct symbolizer *self, struct moment when, u64 start, u64 size,
-                                const char *name)
+void symbolizer_map_kernel_code(struct symbolizer *self, struct record_time when, u64 start,
+                                u64 size, const char *name)
 {
     struct recorded_mapping mapping = {.start = start, .size = size, .path = name};
     struct object *object = name ? object_for(self, OBJECT_KERNEL_CODE, start, &mapping, 0) : NULL;

@@ -65,17 +65,17 @@ void symbolizer_destroy(struct symbolizer *symbolizer);
 void symbolizer_list_build_id(struct symbolizer *symbolizer, const char *path, bool in_kernel,
                               const struct build_id *id);
 
-void symbolizer_map_user(struct symbolizer *symbolizer, struct moment when,
+void symbolizer_map_user(struct symbolizer *symbolizer, struct record_time when,
                          const struct recorded_mapping *mapping);
-void symbolizer_map_kernel(struct symbolizer *symbolizer, struct moment when,
+void symbolizer_map_kernel(struct symbolizer *symbolizer, struct record_time when,
                            const struct recorded_mapping *mapping);
 
 /* A NULL name removes the code. */
-void symbolizer_map_kernel_code(struct symbolizer *symbolizer, struct moment when, u64 start,
+void symbolizer_map_kernel_code(struct symbolizer *symbolizer, struct record_time when, u64 start,
                                 u64 size, const char *name);
 
 /* An object to map where the recording, for this cause, does not say what code there is. */
-struct object *symbolizer_unknown_code(struct symbolizer *symbolizer, enum gap cause);
+struct object *symbolizer_unknown_code(struct symbolizer *symbolizer, enum cause cause);
 
 /* Ends a run of changes. Reads what JIT compilers have written since the last. */
 void symbolizer_catch_up(struct symbolizer *symbolizer);

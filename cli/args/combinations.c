@@ -27,17 +27,17 @@ static struct error *check_command(const struct request *request)
 
 static struct error *check_conflicts(const struct request *request)
 {
-    const struct label_style *labels = &request->labels;
+    const struct name_style *name_style = &request->name_style;
     const struct stats_keys *keys = &request->keys;
     const struct transforms *transforms = &request->transforms;
-    bool shows_addresses = labels->addresses || stats_keys_have(keys, KEY_ADDRESS);
+    bool shows_addresses = name_style->addresses || stats_keys_have(keys, KEY_ADDRESS);
     const struct {
         bool holds;
         const char *reason;
     } conflicts[] = {
-        {labels->in_time && labels->reverse,
+        {name_style->in_time && name_style->reverse,
          "--flamechart keeps stacks in order and --reverse merges them"},
-        {labels->in_time && (request->bases.count || request->per),
+        {name_style->in_time && (request->bases.count || request->per),
          "--flamechart keeps samples in order, and --base and --per need them merged"},
         {request->bases.count && request->per && request->command == &commands[COMMAND_FLAMEGRAPH],
          "--base and --per each decide the colours"},
@@ -45,7 +45,7 @@ static struct error *check_conflicts(const struct request *request)
          "this --granularity drops the files and lines that another option shows"},
         {shows_addresses && transforms->granularity > GRAIN_ADDRESS,
          "this --granularity drops the addresses that another option shows"},
-        {(labels->pid || labels->tid) && transforms->has_root &&
+        {(name_style->pid || name_style->tid) && transforms->has_root &&
              transforms->root != PARTS_THREAD_NAMES,
          "--pid and --tid label threads, and this --root leaves them out"},
     };

@@ -63,11 +63,11 @@ static void choose_keys(struct request *request)
 static void follow_transforms(struct request *request)
 {
     struct transforms *transforms = &request->transforms;
-    struct label_style *labels = &request->labels;
-    labels->lines |= transforms->granularity == GRAIN_LINE;
-    labels->all_addresses = transforms->granularity == GRAIN_ADDRESS;
-    labels->addresses |= labels->all_addresses;
-    labels->by_cpu = transforms->root == PARTS_CPUS;
+    struct name_style *name_style = &request->name_style;
+    name_style->lines |= transforms->granularity == GRAIN_LINE;
+    name_style->all_addresses = transforms->granularity == GRAIN_ADDRESS;
+    name_style->addresses |= name_style->all_addresses;
+    name_style->by_cpu = transforms->root == PARTS_CPUS;
     transforms->only_branches = request->command == &commands[COMMAND_BRANCHES];
 }
 
@@ -87,7 +87,7 @@ void fill_defaults(struct request *request)
     if (!request->keys.count)
         choose_keys(request);
     follow_transforms(request);
-    request->labels.categories |=
+    request->name_style.categories |=
         request->categories && request->command == &commands[COMMAND_FLAMEGRAPH];
     choose_layout(request);
     request->load.details =

@@ -20,15 +20,15 @@ const char *const exit_status_meanings[] = {
     [STATUS_DONE] = "done, perhaps with warnings",
     [STATUS_FAILED] = "failed",
     [STATUS_USAGE] = "wrong usage",
-    [STATUS_DAMAGED] = "the input is damaged, and the output holds all that could be read",
+    [STATUS_CORRUPT] = "the input is damaged, and the output holds all that could be read",
     [STATUS_CONDITION] = "a --fail-if condition held",
 };
 
 /* `text` goes in a column that begins at `indent`, beside its label if that leaves room. */
-static void write_entry(struct out *out, const char *label, size_t indent, const char *text)
+static void write_entry(struct out *out, const char *caption, size_t indent, const char *text)
 {
-    size_t column = strlen(label);
-    out_text(out, label);
+    size_t column = strlen(caption);
+    out_text(out, caption);
     for (bool is_first = true; *text; is_first = false) {
         size_t word = strcspn(text, " ");
         if (is_first ? column && column >= indent : column + 1 + word > PAGE_WIDTH) {

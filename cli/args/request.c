@@ -22,7 +22,7 @@ void request_deinit(struct request *request)
 enum exit_status worse_status(enum exit_status a, enum exit_status b)
 {
     static const int gravity[] = {[STATUS_DONE] = 0,
-                                  [STATUS_DAMAGED] = 1,
+                                  [STATUS_CORRUPT] = 1,
                                   [STATUS_CONDITION] = 2,
                                   [STATUS_FAILED] = 3,
                                   [STATUS_USAGE] = 4};

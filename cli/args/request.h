@@ -16,7 +16,7 @@ enum exit_status {
     STATUS_DONE = 0,
     STATUS_FAILED = 1,
     STATUS_USAGE = 2,
-    STATUS_DAMAGED = 3,
+    STATUS_CORRUPT = 3,
     STATUS_CONDITION = 4,
 };
 
@@ -44,7 +44,7 @@ struct batch_request {
     bool updates;
 
     VEC(struct request) parts; /* for each format, in the order of the commands */
-    size_t spokesman;          /* the one part that warns, and that judges --fail-if */
+    size_t primary;            /* the one part that warns, and that judges --fail-if */
     struct out settings;       /* the options that can make a difference to an output */
 };
 
@@ -72,7 +72,7 @@ struct request {
     bool is_silent; /* more than quiet: another part of its batch says what must be said */
     VEC(struct condition) conditions;
 
-    struct label_style labels;
+    struct name_style name_style;
     struct flamegraph_options flamegraph;
     bool keeps_palette;
     bool cpu_labels;
@@ -96,6 +96,6 @@ void request_deinit(struct request *request);
 
 static inline bool request_shows_lines(const struct request *request)
 {
-    return request->labels.lines || stats_keys_have(&request->keys, KEY_LINE) ||
+    return request->name_style.lines || stats_keys_have(&request->keys, KEY_LINE) ||
            stats_keys_have(&request->keys, KEY_FILE);
 }

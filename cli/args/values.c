@@ -253,7 +253,8 @@ SETTER(add_condition)
 
 SETTER(set_all_marks)
 {
-    request->labels.mark_kernel = request->labels.mark_jit = request->labels.mark_inlined = true;
+    request->name_style.mark_kernel = request->name_style.mark_jit =
+        request->name_style.mark_inlined = true;
     return NULL;
 }
 
@@ -267,9 +268,9 @@ SETTER(set_min_width)
 
 SETTER(set_palette)
 {
-    request->labels.categories = text_equal(value, "categories");
+    request->name_style.categories = text_equal(value, "categories");
     request->flamegraph.palette = palette_named(value);
-    return request->flamegraph.palette || request->labels.categories
+    return request->flamegraph.palette || request->name_style.categories
                ? NULL
                : "kinds, categories, " NAMED_PALETTES;
 }

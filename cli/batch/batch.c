@@ -10,14 +10,14 @@
 
 #define FAULTS_SHOWN 10
 
-enum outcome { CONVERTED, UP_TO_DATE, DAMAGED, CONDITION_HELD, FAILED, OUTCOME_COUNT };
+enum outcome { CONVERTED, UP_TO_DATE, CORRUPT, CONDITION_HELD, FAILED, OUTCOME_COUNT };
 
 static const struct outcome_text {
     const char *word;   /* for scripts */
     const char *phrase; /* for people */
 } outcome_texts[OUTCOME_COUNT] = {
     [CONVERTED] = {"converted", "converted"}, [UP_TO_DATE] = {"up-to-date", "up to date"},
-    [DAMAGED] = {"damaged", "damaged"},       [CONDITION_HELD] = {"fail-if", "caught by --fail-if"},
+    [CORRUPT] = {"damaged", "damaged"},       [CONDITION_HELD] = {"fail-if", "caught by --fail-if"},
     [FAILED] = {"failed", "failed"},
 };
 
@@ -25,14 +25,14 @@ static const enum outcome outcome_of_status[] = {
     [STATUS_DONE] = CONVERTED,
     [STATUS_FAILED] = FAILED,
     [STATUS_USAGE] = FAILED,
-    [STATUS_DAMAGED] = DAMAGED,
+    [STATUS_CORRUPT] = CORRUPT,
     [STATUS_CONDITION] = CONDITION_HELD,
 };
 
 struct batch_run {
     struct request *request;
-    struct roster roster;
-    struct workshop workshop;
+    struct input_list input_list;
+    struct session session;
     struct digest shared;
     VEC(const char *) inputs_by_outcome[OUTCOME_COUNT];
     enum exit_status status;
@@ -53,28 +53,28 @@ static void list(const struct batch_input *input, enum outcome outcome)
 
 static void take_input(struct batch_run *run, size_t position)
 {
-    const struct batch_input *input = &run->roster.inputs.items[position];
-    struct receipt receipt;
+    const struct batch_input *input = &run->input_list.inputs.items[position];
+    struct manifest manifest;
     enum outcome outcome = UP_TO_DATE;
-    progress_begin_input(run->workshop.progress, position, input->path);
-    receipt_init(&receipt, &run->shared, input);
-    if (!run->request->batch.updates || !receipt_holds(&receipt)) {
+    progress_begin_input(run->session.progress, position, input->path);
+    manifest_init(&manifest, &run->shared, input);
+    if (!run->request->batch.updates || !manifest_holds(&manifest)) {
         bool is_all_kept;
-        enum exit_status status = convert_batch_input(input, &run->roster, run->request,
-                                                      &run->workshop, &receipt, &is_all_kept);
+        enum exit_status status = convert_batch_input(input, &run->input_list, run->request,
+                                                      &run->session, &manifest, &is_all_kept);
         outcome = is_all_kept && status == STATUS_DONE ? UP_TO_DATE : outcome_of_status[status];
         run->status = worse_status(run->status, status);
     }
-    receipt_deinit(&receipt);
+    manifest_deinit(&manifest);
     vec_push(&run->inputs_by_outcome[outcome], input->path);
     list(input, outcome);
 }
 
-static void say_summary(const struct batch_run *run)
+static void log_summary(const struct batch_run *run)
 {
     struct out line = {0};
     const char *separator = ": ";
-    text_count(&line, run->roster.inputs.count, "input");
+    text_count(&line, run->input_list.inputs.count, "input");
     for (enum outcome i = 0; i < OUTCOME_COUNT; i++) {
         if (!run->inputs_by_outcome[i].count)
             continue;
@@ -83,19 +83,19 @@ static void say_summary(const struct batch_run *run)
         out_printf(&line, " %s", outcome_texts[i].phrase);
         separator = ", ";
     }
-    if (run->roster.repeats) {
+    if (run->input_list.repeats) {
         out_text(&line, "; left out ");
-        text_count(&line, run->roster.repeats, "repeat");
+        text_count(&line, run->input_list.repeats, "repeat");
     }
-    say("%s", out_string(&line));
+    log_message("%s", out_string(&line));
     out_deinit(&line);
 
-    for (enum outcome i = DAMAGED; i < OUTCOME_COUNT; i++) {
+    for (enum outcome i = CORRUPT; i < OUTCOME_COUNT; i++) {
         size_t count = run->inputs_by_outcome[i].count;
         for (size_t j = 0; j < MIN(count, FAULTS_SHOWN); j++)
-            say("  %s: %s", outcome_texts[i].phrase, run->inputs_by_outcome[i].items[j]);
+            log_message("  %s: %s", outcome_texts[i].phrase, run->inputs_by_outcome[i].items[j]);
         if (count > FAULTS_SHOWN)
-            say("  and %zu more, which standard output lists", count - FAULTS_SHOWN);
+            log_message("  and %zu more, which standard output lists", count - FAULTS_SHOWN);
     }
 }
 
@@ -103,16 +103,16 @@ static struct error *take_all(struct batch_run *run)
 {
     struct request *request = run->request;
     struct error *error = NULL;
-    workshop_init(&run->workshop, request, run->roster.inputs.count);
+    session_init(&run->session, request, run->input_list.inputs.count);
     vec_foreach (part, &request->batch.parts)
-        error = error ? error : workshop_equip(&run->workshop, part);
+        error = error ? error : session_equip(&run->session, part);
     if (!error)
-        error = receipts_prepare(&run->shared, request);
-    for (size_t i = 0; !error && i < run->roster.inputs.count; i++)
+        error = manifests_prepare(&run->shared, request);
+    for (size_t i = 0; !error && i < run->input_list.inputs.count; i++)
         take_input(run, i);
-    workshop_deinit(&run->workshop);
+    session_deinit(&run->session);
     if (!error && (!request->quiet || run->status != STATUS_DONE))
-        say_summary(run);
+        log_summary(run);
     return error;
 }
 
@@ -121,12 +121,12 @@ struct error *run_batch(struct request *request, enum exit_status *status)
     struct batch_run run = {.request = request};
     struct error *error = check_paths(request);
     if (!error)
-        error = roster_read(&run.roster, request);
+        error = input_list_read(&run.input_list, request);
     if (!error)
         error = take_all(&run);
     *status = run.status;
     for (enum outcome i = 0; i < OUTCOME_COUNT; i++)
         vec_deinit(&run.inputs_by_outcome[i]);
-    roster_deinit(&run.roster);
+    input_list_deinit(&run.input_list);
     return error;
 }

@@ -33,7 +33,7 @@ static u64 digest_options(const struct request *request)
 static char *note_path(const char *output)
 {
     const char *name = path_base(output);
-    return mem_printf("%.*s" RECEIPT_FOLDER "/%s.names", (int)(name - output), output, name);
+    return mem_printf("%.*s" MANIFEST_FOLDER "/%s.names", (int)(name - output), output, name);
 }
 
 /* A note starts with the size and the date of its output, and the digest of the options. */
@@ -166,8 +166,8 @@ static const char *find_loss_by_counts(const struct earlier_outputs *earlier, si
                                        const struct name_counts *now)
 {
     const struct name_counts *counts = counts_of(earlier, part);
-    /* Damage changes a recording's id, so there is no telling that it is another. */
-    if (now->is_damaged && !counts->is_damaged &&
+    /* Corruption changes a recording's id, so there is no telling that it is another. */
+    if (now->is_corrupt && !counts->is_corrupt &&
         name_counts_total(now) < name_counts_total(counts))
         return "the samples that were lost to the damage";
     bool is_same = earlier->parts[part].has_counts ? name_counts_share_recording(counts, now)
@@ -182,17 +182,17 @@ bool earlier_output_is_at_risk(const struct earlier_outputs *earlier, size_t par
         return false;
     if (counts_of(earlier, part))
         return find_loss_by_counts(earlier, part, now);
-    return now->is_damaged || seems_of_same_recording(earlier, part, now);
+    return now->is_corrupt || seems_of_same_recording(earlier, part, now);
 }
 
 /* The path of an object whose unnamed frames only the new text shows, or NULL. */
-static const char *find_new_label(const struct name_counts *now, const char *old_text,
-                                  const char *new_text)
+static const char *find_new_placeholder(const struct name_counts *now, const char *old_text,
+                                        const char *new_text)
 {
     for (u32 i = 0; i < now->objects.count; i++) {
         const struct object_names *names = &now->objects.items[i];
-        if (names->lacks_symbols && strstr(new_text, names->label) &&
-            !strstr(old_text, names->label))
+        if (names->lacks_symbols && strstr(new_text, names->placeholder) &&
+            !strstr(old_text, names->placeholder))
             return interned(&now->paths, i);
     }
     return NULL;
@@ -207,14 +207,14 @@ static const char *find_loss_by_words(const struct earlier_outputs *earlier,
         output_words_compare(old_text, new_text, profile ? &profile->strings : NULL);
     if (!changes.lost)
         return NULL;
-    const char *object = find_new_label(now, old_text, new_text);
+    const char *object = find_new_placeholder(now, old_text, new_text);
     if (object)
         return object;
     /*
      * In a table of the top functions, others move up in place of those that are lost. A new debug
      * file may also change the odd name, but then it adds many more.
      */
-    if (name_counts_lack_symbols(now) || now->is_damaged)
+    if (name_counts_lack_symbols(now) || now->is_corrupt)
         return 2 * changes.lost > changes.gained ? SOME_FRAMES : NULL;
     /* Every frame has a name, but those that were inlined may be gone with a debug file. */
     return !changes.gained && !digest_options(earlier->batch) ? SOME_FRAMES : NULL;

@@ -2,8 +2,8 @@
  * Keeps a rerun from replacing an output by one with fewer names. Once a binary has been rebuilt,
  * the output of the first conversion may be the only place where its names still are.
  *
- * Beside the receipts, each output has a note of its name counts. That is only a cache. Without it,
- * a pprof profile is read back for its counts, and any other output is compared by its words.
+ * Beside the manifests, each output has a note of its name counts. That is only a cache. Without
+ * it, a pprof profile is read back for its counts, and any other output is compared by its words.
  */
 #pragma once
 

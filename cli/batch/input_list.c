@@ -16,12 +16,12 @@ struct inode_key {
     u64 device, inode;
 };
 
-void roster_deinit(struct roster *roster)
+void input_list_deinit(struct input_list *input_list)
 {
-    vec_deinit(&roster->inputs);
-    interner_deinit(&roster->stems);
-    table_deinit(&roster->inodes);
-    arena_deinit(&roster->arena);
+    vec_deinit(&input_list->inputs);
+    interner_deinit(&input_list->stems);
+    table_deinit(&input_list->inodes);
+    arena_deinit(&input_list->arena);
 }
 
 /* A link to a file stays a name of its own, since what lies beside an input can matter. */
@@ -68,21 +68,22 @@ static char *stem_of(const char *directory, const char *absolute)
     return stem.bytes;
 }
 
-static struct error *add_input(struct roster *roster, const char *directory, const char *path)
+static struct error *add_input(struct input_list *input_list, const char *directory,
+                               const char *path)
 {
     char *absolute = absolute_path(path), *stem = stem_of(directory, absolute);
-    struct batch_input input = {arena_strdup(&roster->arena, path),
-                                arena_strdup(&roster->arena, absolute),
-                                arena_strdup(&roster->arena, stem)};
+    struct batch_input input = {arena_strdup(&input_list->arena, path),
+                                arena_strdup(&input_list->arena, absolute),
+                                arena_strdup(&input_list->arena, stem)};
     for (char *c = stem; *c; c++) /* as some file systems would have it */
         *c = (char)tolower((u8)*c);
-    u32 place = intern(&roster->stems, stem);
+    u32 place = intern(&input_list->stems, stem);
     free(absolute);
     free(stem);
 
-    if (place < roster->inputs.count) {
-        const struct batch_input *earlier = &roster->inputs.items[place];
-        roster->repeats++;
+    if (place < input_list->inputs.count) {
+        const struct batch_input *earlier = &input_list->inputs.items[place];
+        input_list->repeats++;
         return text_equal(earlier->absolute, input.absolute)
                    ? NULL
                    : error_create(ERROR_INPUT, path,
@@ -90,15 +91,16 @@ static struct error *add_input(struct roster *roster, const char *directory, con
                                   "%s; rename one of the two",
                                   earlier->path);
     }
-    vec_push(&roster->inputs, input);
+    vec_push(&input_list->inputs, input);
     struct file_stamp stamp = file_stamp_at(path);
     if (stamp.inode)
-        table_intern(&roster->inodes, &(struct inode_key){stamp.device, stamp.inode});
+        table_intern(&input_list->inodes, &(struct inode_key){stamp.device, stamp.inode});
     return NULL;
 }
 
 /* Paths end in newlines; or, if there is a NUL anywhere, in those, as `find -print0` has them. */
-static struct error *add_listed(struct roster *roster, const char *directory, const char *list)
+static struct error *add_listed(struct input_list *input_list, const char *directory,
+                                const char *list)
 {
     struct out text = {0};
     int failure = text_equal(list, "-") ? file_read_rest(STDIN_FILENO, &text, LIST_LIMIT)
@@ -114,30 +116,30 @@ static struct error *add_listed(struct roster *roster, const char *directory, co
     for (size_t at = 0, size; !error && at < text.size; at += size + 1) {
         size = strcspn(text.bytes + at, separators);
         text.bytes[at + size] = '\0';
-        error = size ? add_input(roster, directory, text.bytes + at) : NULL;
+        error = size ? add_input(input_list, directory, text.bytes + at) : NULL;
     }
     out_deinit(&text);
     return error;
 }
 
-struct error *roster_read(struct roster *roster, const struct request *request)
+struct error *input_list_read(struct input_list *input_list, const struct request *request)
 {
     const struct batch_request *batch = &request->batch;
     struct error *error = NULL;
     for (size_t i = 0; !error && i < request->inputs.count; i++)
-        error = add_input(roster, batch->directory, request->inputs.items[i]);
+        error = add_input(input_list, batch->directory, request->inputs.items[i]);
     for (size_t i = 0; !error && i < batch->lists.count; i++)
-        error = add_listed(roster, batch->directory, batch->lists.items[i]);
-    if (!error && !roster->inputs.count)
+        error = add_listed(input_list, batch->directory, batch->lists.items[i]);
+    if (!error && !input_list->inputs.count)
         return error_create(ERROR_INPUT, batch->lists.items[0],
                             "--files-from finds no paths in it; check what made the list");
     return error;
 }
 
-bool roster_has_file(const struct roster *roster, const char *path)
+bool input_list_has_file(const struct input_list *input_list, const char *path)
 {
     struct file_stamp stamp = file_stamp_at(path);
-    return table_find(&roster->inodes, &(struct inode_key){stamp.device, stamp.inode}) != NO_ID;
+    return table_find(&input_list->inodes, &(struct inode_key){stamp.device, stamp.inode}) != NO_ID;
 }
 
 char *output_path(const struct batch_input *input, const struct request *part)

@@ -17,7 +17,7 @@ struct batch_input {
     const char *stem; /* the directory and the name of its outputs, without an extension */
 };
 
-struct roster {
+struct input_list {
     VEC(struct batch_input) inputs; /* each only once */
     size_t repeats;
 
@@ -26,12 +26,12 @@ struct roster {
     struct arena arena;
 };
 
-/* Fills a zeroed roster. It needs deinit even after a failure. */
-struct error *roster_read(struct roster *roster, const struct request *request);
-void roster_deinit(struct roster *roster);
+/* Fills a zeroed input list. It needs deinit even after a failure. */
+struct error *input_list_read(struct input_list *input_list, const struct request *request);
+void input_list_deinit(struct input_list *input_list);
 
 /* Whether the file at a path is one of the inputs, by whatever name. */
-bool roster_has_file(const struct roster *roster, const char *path);
+bool input_list_has_file(const struct input_list *input_list, const char *path);
 
 /* Where a part writes its output for an input. The caller frees it. */
 char *output_path(const struct batch_input *input, const struct request *part);

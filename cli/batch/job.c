@@ -13,12 +13,12 @@
 
 #include <unistd.h>
 
-struct job {
+struct batch_job {
     const struct batch_input *input;
-    const struct roster *roster;
+    const struct input_list *input_list;
     struct request *batch;
-    const struct workshop *workshop;
-    struct receipt *receipt;
+    const struct session *session;
+    struct manifest *manifest;
 
     VEC(struct load_target) targets; /* one for each profile that is needed */
     u32 *target_of;                  /* by part; NO_ID for a report */
@@ -29,21 +29,22 @@ struct job {
 };
 
 /* Most faults are met once for each format, and are worth saying once. */
-static void complain(struct job *job, const struct error *error)
+static void complain(struct batch_job *batch_job, const struct error *error)
 {
-    size_t count = job->complaints.entries.count;
-    if (intern(&job->complaints, error->message) == count) {
-        bool names_input = text_starts(error->message, job->input->path);
-        say("%s%s%s", names_input ? "" : job->input->path, names_input ? "" : ": ", error->message);
+    size_t count = batch_job->complaints.entries.count;
+    if (intern(&batch_job->complaints, error->message) == count) {
+        bool names_input = text_starts(error->message, batch_job->input->path);
+        log_message("%s%s%s", names_input ? "" : batch_job->input->path, names_input ? "" : ": ",
+                    error->message);
     }
-    job->status = worse_status(job->status, status_of_error(error));
+    batch_job->status = worse_status(batch_job->status, status_of_error(error));
 }
 
 /* Takes over the error, if there is one. */
-static void complain_and_drop(struct job *job, struct error *error)
+static void complain_and_drop(struct batch_job *batch_job, struct error *error)
 {
     if (error)
-        complain(job, error);
+        complain(batch_job, error);
     error_destroy(error);
 }
 
@@ -53,99 +54,100 @@ static bool is_report(const struct request *part)
     return part->command == &commands[COMMAND_REPORT];
 }
 
-static void add_target(struct job *job, size_t part)
+static void add_target(struct batch_job *batch_job, size_t part)
 {
-    const struct request *parts = job->batch->batch.parts.items;
-    job->target_of[part] = NO_ID;
+    const struct request *parts = batch_job->batch->batch.parts.items;
+    batch_job->target_of[part] = NO_ID;
     if (is_report(&parts[part]))
         return;
     for (size_t i = 0; i < part; i++) {
         if (requests_share_profile(&parts[i], &parts[part])) {
-            job->target_of[part] = job->target_of[i];
+            batch_job->target_of[part] = batch_job->target_of[i];
             return;
         }
     }
     struct profile *profile = NEW(struct profile);
     profile_init(profile);
-    job->target_of[part] = job->targets.count;
-    vec_push(&job->targets, {.profile = profile, .options = &parts[part].load});
+    batch_job->target_of[part] = batch_job->targets.count;
+    vec_push(&batch_job->targets, {.profile = profile, .options = &parts[part].load});
 }
 
-static void load(struct job *job)
+static void load(struct batch_job *batch_job)
 {
-    const struct batch_request *batch = &job->batch->batch;
-    job->target_of = NEW_ARRAY(u32, batch->parts.count);
+    const struct batch_request *batch = &batch_job->batch->batch;
+    batch_job->target_of = NEW_ARRAY(u32, batch->parts.count);
     for (int with_branches = 0; with_branches < 2; with_branches++) { /* as loading prefers */
         for (size_t i = 0; i < batch->parts.count; i++) {
             if (!!(batch->parts.items[i].load.details & DETAIL_BRANCHES) == with_branches)
-                add_target(job, i);
+                add_target(batch_job, i);
         }
     }
-    if (!job->targets.count)
+    if (!batch_job->targets.count)
         return;
 
-    interrupt_begin(job->input->path);
-    load_input_for_all(job->targets.items, job->targets.count, job->input->path);
+    interrupt_begin(batch_job->input->path);
+    load_input_for_all(batch_job->targets.items, batch_job->targets.count, batch_job->input->path);
     const struct profile *loaded = NULL;
-    vec_foreach (target, &job->targets)
+    vec_foreach (target, &batch_job->targets)
         loaded = loaded || target->error ? loaded : target->profile;
     interrupt_end(loaded ? loaded->inputs.items : NULL);
-    if (loaded && !is_report(&batch->parts.items[batch->spokesman]))
-        say_about_input(job->batch, loaded, loaded->inputs.items);
+    if (loaded && !is_report(&batch->parts.items[batch->primary]))
+        log_about_input(batch_job->batch, loaded, loaded->inputs.items);
 }
 
 /* Completes a profile by one of the parts that share it: the spokesman, if that is among them. */
-static void complete(struct job *job, u32 id)
+static void complete(struct batch_job *batch_job, u32 id)
 {
-    const struct batch_request *batch = &job->batch->batch;
-    struct load_target *target = &job->targets.items[id];
+    const struct batch_request *batch = &batch_job->batch->batch;
+    struct load_target *target = &batch_job->targets.items[id];
     const struct request *part = NULL;
     for (size_t i = 0; i < batch->parts.count; i++) {
-        if (job->target_of[i] == id && (!part || i == batch->spokesman))
+        if (batch_job->target_of[i] == id && (!part || i == batch->primary))
             part = &batch->parts.items[i];
     }
     if (!target->error)
-        target->error = complete_profile(job->workshop, target->profile, part);
-    receipt_watch_symbols(job->receipt, target->profile);
+        target->error = complete_profile(batch_job->session, target->profile, part);
+    manifest_watch_symbols(batch_job->manifest, target->profile);
 }
 
-static void unload(struct job *job)
+static void unload(struct batch_job *batch_job)
 {
-    vec_foreach (target, &job->targets) {
+    vec_foreach (target, &batch_job->targets) {
         profile_deinit(target->profile);
         free(target->profile);
         error_destroy(target->error);
     }
-    vec_deinit(&job->targets);
-    free(job->target_of);
+    vec_deinit(&batch_job->targets);
+    free(batch_job->target_of);
 }
 
-static void load_and_complete(struct job *job)
+static void load_and_complete(struct batch_job *batch_job)
 {
     for (unsigned reading = 0;; reading++) {
-        vec_foreach (part, &job->batch->batch.parts)
+        vec_foreach (part, &batch_job->batch->batch.parts)
             reread_allow(part, reading);
-        load(job);
+        load(batch_job);
         bool is_stale = false;
-        for (u32 i = 0; !is_stale && i < job->targets.count; i++) {
-            complete(job, i);
-            is_stale = reread_is_needed(job->batch, job->targets.items[i].error);
+        for (u32 i = 0; !is_stale && i < batch_job->targets.count; i++) {
+            complete(batch_job, i);
+            is_stale = reread_is_needed(batch_job->batch, batch_job->targets.items[i].error);
         }
         if (!is_stale)
             return;
-        unload(job);
+        unload(batch_job);
     }
 }
 
-static struct error *write_report(struct job *job, const struct request *part,
+static struct error *write_report(struct batch_job *batch_job, const struct request *part,
                                   struct output *output, enum exit_status *status)
 {
-    if (job->targets.count && path_is_stream(job->input->path))
-        return error_create(ERROR_INPUT, job->input->path,
+    if (batch_job->targets.count && path_is_stream(batch_job->input->path))
+        return error_create(ERROR_INPUT, batch_job->input->path,
                             "a report needs a reading of its own, which a pipe cannot give; save "
                             "what the pipe gives first");
     struct report report;
-    struct error *error = gather_report(&report, job->workshop, part, job->receipt, status);
+    struct error *error =
+        gather_report(&report, batch_job->session, part, batch_job->manifest, status);
     if (!error)
         export_report(output_begin(output), &report);
     report_deinit(&report);
@@ -153,66 +155,69 @@ static struct error *write_report(struct job *job, const struct request *part,
 }
 
 /* `profile` is NULL for a report. */
-static struct error *render(struct job *job, const struct request *part,
+static struct error *render(struct batch_job *batch_job, const struct request *part,
                             const struct profile *profile, struct output *output)
 {
     enum exit_status status = STATUS_DONE;
     struct error *error = profile ? write_profile(part, profile, output, &status)
-                                  : write_report(job, part, output, &status);
-    job->status = worse_status(job->status, status);
+                                  : write_report(batch_job, part, output, &status);
+    batch_job->status = worse_status(batch_job->status, status);
     return error;
 }
 
 /* It counts as a failure if the user has asked for something other than what is there. */
-static void keep_earlier_output(struct job *job, const struct earlier_output *earlier,
+static void keep_earlier_output(struct batch_job *batch_job, const struct earlier_output *earlier,
                                 const char *loss)
 {
-    job->kept_count++;
-    say("%s%s: %s is kept as it was, since it has names for %s that a new one would lack; to "
+    batch_job->kept_count++;
+    log_message(
+        "%s%s: %s is kept as it was, since it has names for %s that a new one would lack; to "
         "replace it, point to the recorded files with --search DIR, or delete it",
-        earlier->had_other_options ? "" : "warning: ", job->input->path, earlier->path, loss);
+        earlier->had_other_options ? "" : "warning: ", batch_job->input->path, earlier->path, loss);
     if (earlier->had_other_options)
-        job->status = worse_status(job->status, STATUS_FAILED);
+        batch_job->status = worse_status(batch_job->status, STATUS_FAILED);
 }
 
 /* The new output is made in any case, so that its warnings are said and --fail-if is judged. */
-static struct error *write_unless_worse(struct job *job, size_t index,
+static struct error *write_unless_worse(struct batch_job *batch_job, size_t index,
                                         const struct profile *profile,
                                         const struct name_counts *names)
 {
-    const struct request *part = &job->batch->batch.parts.items[index];
-    const struct earlier_output *earlier = &job->earlier.parts[index];
+    const struct request *part = &batch_job->batch->batch.parts.items[index];
+    const struct earlier_output *earlier = &batch_job->earlier.parts[index];
     /* A report's names are known only once it has been made. */
     bool needs_draft =
-        profile ? earlier_output_is_at_risk(&job->earlier, index, names) : earlier->exists;
+        profile ? earlier_output_is_at_risk(&batch_job->earlier, index, names) : earlier->exists;
     struct output draft = output_in_memory();
-    struct error *error = needs_draft ? render(job, part, profile, &draft) : NULL;
+    struct error *error = needs_draft ? render(batch_job, part, profile, &draft) : NULL;
     const char *loss =
-        needs_draft && !error && earlier_output_is_at_risk(&job->earlier, index, names)
-            ? earlier_output_find_loss(&job->earlier, index, names, out_span(&draft.out), profile)
+        needs_draft && !error && earlier_output_is_at_risk(&batch_job->earlier, index, names)
+            ? earlier_output_find_loss(&batch_job->earlier, index, names, out_span(&draft.out),
+                                       profile)
             : NULL;
     if (loss) {
-        keep_earlier_output(job, earlier, loss);
+        keep_earlier_output(batch_job, earlier, loss);
     } else if (!error) {
         struct output output;
         error = output_open(&output, earlier->path, false);
         if (!error && needs_draft)
             out_large(output_begin(&output), out_span(&draft.out));
         else if (!error)
-            error = render(job, part, profile, &output);
+            error = render(batch_job, part, profile, &output);
         error = output_close(&output, error);
         if (!error && !part->command->describes)
-            complain_and_drop(job, earlier_output_note(&job->earlier, index, names));
+            complain_and_drop(batch_job, earlier_output_note(&batch_job->earlier, index, names));
     }
     out_deinit(&draft.out);
     return error;
 }
 
-static struct error *write_output(struct job *job, size_t index, const struct profile *profile)
+static struct error *write_output(struct batch_job *batch_job, size_t index,
+                                  const struct profile *profile)
 {
-    const struct request *part = &job->batch->batch.parts.items[index];
-    const char *path = job->earlier.parts[index].path;
-    if (roster_has_file(job->roster, path))
+    const struct request *part = &batch_job->batch->batch.parts.items[index];
+    const char *path = batch_job->earlier.parts[index].path;
+    if (input_list_has_file(batch_job->input_list, path))
         return error_create(ERROR_USAGE, path,
                             "it is an input too, and would be lost; write to another directory");
     struct error *error = check_output_is_no_input(part, path);
@@ -220,60 +225,63 @@ static struct error *write_output(struct job *job, size_t index, const struct pr
     if (error)
         return error;
 
-    progress_begin_output(job->workshop->progress, path);
+    progress_begin_output(batch_job->session->progress, path);
     struct name_counts names = {0};
     if (profile)
         name_counts_add(&names, profile, part->load.symbols.inlines);
-    error = write_unless_worse(job, index, profile, profile ? &names : &job->receipt->report_names);
+    error = write_unless_worse(batch_job, index, profile,
+                               profile ? &names : &batch_job->manifest->report_names);
     name_counts_deinit(&names);
     return error;
 }
 
-static void write_part(struct job *job, size_t index)
+static void write_part(struct batch_job *batch_job, size_t index)
 {
-    const struct request *part = &job->batch->batch.parts.items[index];
+    const struct request *part = &batch_job->batch->batch.parts.items[index];
     const struct load_target none = {0};
     const struct load_target *target =
-        is_report(part) ? &none : &job->targets.items[job->target_of[index]];
-    const char *path = job->earlier.parts[index].path;
-    struct error *error = target->error ? NULL : write_output(job, index, target->profile);
+        is_report(part) ? &none : &batch_job->targets.items[batch_job->target_of[index]];
+    const char *path = batch_job->earlier.parts[index].path;
+    struct error *error = target->error ? NULL : write_output(batch_job, index, target->profile);
     if (error || target->error) {
-        complain(job, error ? error : target->error);
+        complain(batch_job, error ? error : target->error);
         if (access(path, F_OK) == 0)
-            say("  %s is left from an earlier run", path);
+            log_message("  %s is left from an earlier run", path);
     }
-    receipt_watch_output(job->receipt, path);
+    manifest_watch_output(batch_job->manifest, path);
     error_destroy(error);
 }
 
-static void run(struct job *job)
+static void run(struct batch_job *batch_job)
 {
-    char *prefix = mem_printf("%s: ", job->input->path);
-    vec_foreach (part, &job->batch->batch.parts) {
-        part->inputs.items[0] = job->input->path;
+    char *prefix = mem_printf("%s: ", batch_job->input->path);
+    vec_foreach (part, &batch_job->batch->batch.parts) {
+        part->inputs.items[0] = batch_job->input->path;
         part->prefix = prefix;
     }
-    load_and_complete(job);
-    earlier_outputs_init(&job->earlier, job->input, job->batch);
-    for (size_t i = 0; i < job->batch->batch.parts.count; i++)
-        write_part(job, i);
-    earlier_outputs_deinit(&job->earlier);
+    load_and_complete(batch_job);
+    earlier_outputs_init(&batch_job->earlier, batch_job->input, batch_job->batch);
+    for (size_t i = 0; i < batch_job->batch->batch.parts.count; i++)
+        write_part(batch_job, i);
+    earlier_outputs_deinit(&batch_job->earlier);
     free(prefix);
 }
 
-enum exit_status convert_batch_input(const struct batch_input *input, const struct roster *roster,
-                                     struct request *batch, const struct workshop *workshop,
-                                     struct receipt *receipt, bool *is_all_kept)
+enum exit_status convert_batch_input(const struct batch_input *input,
+                                     const struct input_list *input_list, struct request *batch,
+                                     const struct session *session, struct manifest *manifest,
+                                     bool *is_all_kept)
 {
-    struct job job = {input, roster, batch, workshop, receipt, .status = STATUS_DONE};
-    complain_and_drop(&job, receipt_withdraw(receipt));
-    if (job.status == STATUS_DONE)
-        run(&job);
-    if (job.status == STATUS_DONE)
-        complain_and_drop(&job, receipt_write(receipt));
+    struct batch_job batch_job = {input,   input_list, batch,
+                                  session, manifest,   .status = STATUS_DONE};
+    complain_and_drop(&batch_job, manifest_withdraw(manifest));
+    if (batch_job.status == STATUS_DONE)
+        run(&batch_job);
+    if (batch_job.status == STATUS_DONE)
+        complain_and_drop(&batch_job, manifest_write(manifest));
 
-    *is_all_kept = job.kept_count == batch->batch.parts.count;
-    unload(&job);
-    interner_deinit(&job.complaints);
-    return job.status;
+    *is_all_kept = batch_job.kept_count == batch->batch.parts.count;
+    unload(&batch_job);
+    interner_deinit(&batch_job.complaints);
+    return batch_job.status;
 }

@@ -5,9 +5,10 @@
 #include "cli/commands/loading.h"
 
 /*
- * Says whatever goes wrong. Leaves the receipt only if all is well. Sets `is_all_kept` if every
+ * Says whatever goes wrong. Leaves the manifest only if all is well. Sets `is_all_kept` if every
  * output was left as it was, for having more names than a new one.
  */
-enum exit_status convert_batch_input(const struct batch_input *input, const struct roster *roster,
-                                     struct request *batch, const struct workshop *workshop,
-                                     struct receipt *receipt, bool *is_all_kept);
+enum exit_status convert_batch_input(const struct batch_input *input,
+                                     const struct input_list *input_list, struct request *batch,
+                                     const struct session *session, struct manifest *manifest,
+                                     bool *is_all_kept);

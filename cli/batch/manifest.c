@@ -11,7 +11,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define RECEIPT_LIMIT (256 * MIB)
+#define MANIFEST_LIMIT (256 * MIB)
 #define NEW_DIRECTORY_MODE 0777
 #define DEPTH_LIMIT 32
 #define DEBUG_SUFFIX ".debug"
@@ -89,10 +89,10 @@ static struct error *make_directories(char *path)
     return NULL;
 }
 
-struct error *receipts_prepare(struct digest *shared, const struct request *request)
+struct error *manifests_prepare(struct digest *shared, const struct request *request)
 {
     const struct symbol_options *symbols = &request->load.symbols;
-    char *folder = mem_printf("%s/" RECEIPT_FOLDER, request->batch.directory);
+    char *folder = mem_printf("%s/" MANIFEST_FOLDER, request->batch.directory);
     struct error *error = output_check_chosen_path(folder, S_IFDIR);
     if (!error)
         error = make_directories(folder);
@@ -117,32 +117,32 @@ struct error *receipts_prepare(struct digest *shared, const struct request *requ
     return NULL;
 }
 
-void receipt_init(struct receipt *receipt, const struct digest *shared,
-                  const struct batch_input *input)
+void manifest_init(struct manifest *manifest, const struct digest *shared,
+                   const struct batch_input *input)
 {
     const char *name = path_base(input->stem);
-    *receipt = (struct receipt){
+    *manifest = (struct manifest){
         .path =
-            mem_printf("%.*s" RECEIPT_FOLDER "/%s", (int)(name - input->stem), input->stem, name),
+            mem_printf("%.*s" MANIFEST_FOLDER "/%s", (int)(name - input->stem), input->stem, name),
         .premises = *shared,
     };
-    receipt->premises.began = file_clock_now();
-    add_input(&receipt->premises, input->path);
+    manifest->premises.began = file_clock_now();
+    add_input(&manifest->premises, input->path);
 }
 
-void receipt_deinit(struct receipt *receipt)
+void manifest_deinit(struct manifest *manifest)
 {
-    free(receipt->path);
-    interner_deinit(&receipt->watched);
-    name_counts_deinit(&receipt->report_names);
+    free(manifest->path);
+    interner_deinit(&manifest->watched);
+    name_counts_deinit(&manifest->report_names);
 }
 
 /* On disk it is the digest in hex and then the paths, each with a NUL after it. */
-bool receipt_holds(const struct receipt *receipt)
+bool manifest_holds(const struct manifest *manifest)
 {
-    struct digest digest = receipt->premises;
+    struct digest digest = manifest->premises;
     struct out text = {0};
-    bool holds = !digest.is_unsure && file_read_whole(receipt->path, &text, RECEIPT_LIMIT) == 0;
+    bool holds = !digest.is_unsure && file_read_whole(manifest->path, &text, MANIFEST_LIMIT) == 0;
     const char *start = out_string(&text);
     for (size_t at = strlen(start) + 1; holds && at < text.size; at += strlen(start + at) + 1)
         add_file(&digest, start + at);
@@ -151,81 +151,81 @@ bool receipt_holds(const struct receipt *receipt)
     return holds;
 }
 
-struct error *receipt_withdraw(const struct receipt *receipt)
+struct error *manifest_withdraw(const struct manifest *manifest)
 {
-    return unlink(receipt->path) == 0 || errno == ENOENT
+    return unlink(manifest->path) == 0 || errno == ENOENT
                ? NULL
-               : error_from_errno(receipt->path, "remove it", errno);
+               : error_from_errno(manifest->path, "remove it", errno);
 }
 
-static void watch_source(struct receipt *receipt, const char *path)
+static void watch_source(struct manifest *manifest, const char *path)
 {
-    size_t count = receipt->watched.entries.count;
-    if (intern(&receipt->watched, path) == count)
-        check_is_settled(&receipt->premises, path);
+    size_t count = manifest->watched.entries.count;
+    if (intern(&manifest->watched, path) == count)
+        check_is_settled(&manifest->premises, path);
 }
 
 /* Other users' processes are closed to most, which is no loss if the file was found elsewhere. */
 static bool was_withheld(const struct object_report *report, const struct search_step *step)
 {
-    return text_equal(step->outcome, search_outcome(GAP_RESTRICTED)) ||
-           (text_equal(step->outcome, search_outcome(GAP_UNREADABLE)) && !report->symbols_from);
+    return text_equal(step->outcome, search_outcome(CAUSE_RESTRICTED)) ||
+           (text_equal(step->outcome, search_outcome(CAUSE_UNREADABLE)) && !report->symbols_from);
 }
 
-static void watch_step(struct receipt *receipt, const struct object_report *report,
+static void watch_step(struct manifest *manifest, const struct object_report *report,
                        const struct search_step *step)
 {
     /* A download that failed may yet succeed. */
-    receipt->premises.is_unsure |= text_equal(step->path, "debuginfod");
+    manifest->premises.is_unsure |= text_equal(step->path, "debuginfod");
     if (text_starts(step->path, "/proc/")) {
         /* What it gave can only be lost, but what it withheld it may give the next time. */
-        receipt->premises.is_unsure |= was_withheld(report, step);
+        manifest->premises.is_unsure |= was_withheld(report, step);
         return;
     }
-    watch_source(receipt, step->path);
+    watch_source(manifest, step->path);
     if (strstr(step->path, "/.build-id/") && text_ends(step->path, DEBUG_SUFFIX)) {
         /* This stands in the list for the entry beside it too, while that is missing. */
         char *entry =
             mem_printf("%.*s", (int)(strlen(step->path) - strlen(DEBUG_SUFFIX)), step->path);
-        watch_source(receipt, entry);
+        watch_source(manifest, entry);
         free(entry);
     }
 }
 
-void receipt_watch_symbols(struct receipt *receipt, const struct profile *profile)
+void manifest_watch_symbols(struct manifest *manifest, const struct profile *profile)
 {
     vec_foreach (input, &profile->inputs) {
         vec_foreach (report, &input->reports) {
             /* It may be about a file that is in no list, such as a .dwo. */
-            receipt->premises.is_unsure |= report->caveat != NULL;
+            manifest->premises.is_unsure |= report->warning != NULL;
             for (size_t i = 0; i < report->step_count; i++)
-                watch_step(receipt, report, &report->steps[i]);
+                watch_step(manifest, report, &report->steps[i]);
         }
-        vec_foreach (gap, &input->trace.gaps)
-            receipt->premises.is_unsure |= gap->object != NULL;
+        vec_foreach (cause, &input->trace.gaps)
+            manifest->premises.is_unsure |= cause->object != NULL;
     }
 }
 
-void receipt_watch_output(struct receipt *receipt, const char *path)
+void manifest_watch_output(struct manifest *manifest, const char *path)
 {
-    intern(&receipt->watched, path);
+    intern(&manifest->watched, path);
 }
 
-struct error *receipt_write(const struct receipt *receipt)
+struct error *manifest_write(const struct manifest *manifest)
 {
-    struct digest digest = receipt->premises;
+    struct digest digest = manifest->premises;
     if (digest.is_unsure)
         return NULL;
-    vec_foreach (path, &receipt->watched.entries)
+    vec_foreach (path, &manifest->watched.entries)
         add_file(&digest, (const char *)path->bytes);
 
     struct output output;
-    struct error *error = output_open(&output, receipt->path, false);
+    struct error *error = output_open(&output, manifest->path, false);
     if (!error) {
         struct out *out = output_begin(&output);
         out_printf(out, "%016" PRIx64, digest.value);
         out_char(out, '\0');
-        vec_foreach (path, &receipt->watched.entries)
+        vec_foreach (path, &manifest->watched.entries)
             out_bytes(out, path->bytes, path->size + 1);
     }
     return output_close(&output, error);

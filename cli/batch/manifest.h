@@ -1,10 +1,10 @@
 /*
  * Tells whether converting an input again would change anything.
  *
- * Each input that converts without a fault leaves a receipt: a list of paths, and one digest of the
- * options, the program, the input, and the files at those paths. They are its outputs and every
+ * Each input that converts without a fault leaves a manifest: a list of paths, and one digest of
+ * the options, the program, the input, and the files at those paths. They are its outputs and every
  * place where symbols were looked for, in vain too. It is up to date while the digest comes out the
- * same. In any doubt there is no receipt.
+ * same. In any doubt there is no manifest.
  */
 #pragma once
 
@@ -13,7 +13,7 @@
 
 #include <sys/stat.h>
 
-#define RECEIPT_FOLDER ".perfconv"
+#define MANIFEST_FOLDER ".perfconv"
 
 /* A hash of texts and of the stamps of files. */
 struct digest {
@@ -23,26 +23,26 @@ struct digest {
     struct stat ignored; /* the output directory, wherever it turns up */
 };
 
-struct receipt {
+struct manifest {
     char *path;
     struct digest premises; /* all that is known before converting */
     struct interner watched;
     struct name_counts report_names; /* of the profiles that a report has loaded for itself */
 };
 
-/* Makes the directories. `shared` gets what all the inputs' receipts depend on. */
-struct error *receipts_prepare(struct digest *shared, const struct request *request);
+/* Makes the directories. `shared` gets what all the inputs' manifests depend on. */
+struct error *manifests_prepare(struct digest *shared, const struct request *request);
 
-void receipt_init(struct receipt *receipt, const struct digest *shared,
-                  const struct batch_input *input);
-void receipt_deinit(struct receipt *receipt);
+void manifest_init(struct manifest *manifest, const struct digest *shared,
+                   const struct batch_input *input);
+void manifest_deinit(struct manifest *manifest);
 
 /* Whether the one from an earlier run still holds. */
-bool receipt_holds(const struct receipt *receipt);
+bool manifest_holds(const struct manifest *manifest);
 
 /* Comes before any output is touched. */
-struct error *receipt_withdraw(const struct receipt *receipt);
+struct error *manifest_withdraw(const struct manifest *manifest);
 
-void receipt_watch_symbols(struct receipt *receipt, const struct profile *profile);
-void receipt_watch_output(struct receipt *receipt, const char *path);
-struct error *receipt_write(const struct receipt *receipt);
+void manifest_watch_symbols(struct manifest *manifest, const struct profile *profile);
+void manifest_watch_output(struct manifest *manifest, const char *path);
+struct error *manifest_write(const struct manifest *manifest);

@@ -7,7 +7,7 @@ void name_counts_deinit(struct name_counts *counts)
     interner_deinit(&counts->paths);
     vec_deinit(&counts->objects);
     vec_deinit(&counts->totals);
-    arena_deinit(&counts->labels);
+    arena_deinit(&counts->placeholders);
     *counts = (struct name_counts){0};
 }
 
@@ -22,14 +22,15 @@ static struct object_names *object_at(struct name_counts *counts, const char *pa
 static void count_location(struct object_names *names, const struct profile *profile,
                            const struct location *location, bool *is_counted)
 {
-    bool is_unnamed = location->gap || location->is_cut;
-    names->lacks_symbols |= location->gap && !location->is_cut && location->gap != GAP_NO_SYMBOL;
+    bool is_unnamed = location->cause || location->is_cut;
+    names->lacks_symbols |=
+        location->cause && !location->is_cut && location->cause != CAUSE_NO_SYMBOL;
     for (u32 i = is_unnamed; i < location->frame_count; i++) {
         const struct frame *frame = &profile->frames.items[location->frames[i]];
         text_id name = profile->functions.items[frame->function].name;
-        /* --granularity object makes functions that only repeat their object's label. */
-        bool is_label = name == profile->objects.items[location->object].label;
-        names->functions += !is_counted[frame->function] && !is_label;
+        /* --granularity object makes functions that only repeat their object's placeholder. */
+        bool is_placeholder = name == profile->objects.items[location->object].placeholder;
+        names->functions += !is_counted[frame->function] && !is_placeholder;
         names->has_inlined |= (frame->flags & FRAME_INLINED) != 0;
         is_counted[frame->function] = true;
     }
@@ -40,8 +41,8 @@ static void count_names(struct name_counts *counts, const struct profile *profil
     u32 *places = NEW_ARRAY(u32, profile->objects.count);
     for (u32 i = 0; i < profile->objects.count; i++) {
         struct object_names *names = object_at(counts, profile_object_path(profile, i));
-        names->label =
-            arena_strdup(&counts->labels, profile_text(profile, profile->objects.items[i].label));
+        names->placeholder = arena_strdup(
+            &counts->placeholders, profile_text(profile, profile->objects.items[i].placeholder));
         places[i] = names - counts->objects.items;
     }
     bool *is_counted = NEW_ARRAY(bool, profile->functions.count);
@@ -62,7 +63,7 @@ void name_counts_add(struct name_counts *counts, const struct profile *profile, 
     counts->recording_id = has_one_id ? input->recording_ids[0] : 0;
     counts->traits = recording_traits_of(input);
     counts->is_of_recording = text_equal(input->format, "perf.data");
-    counts->is_damaged = input->damage.count;
+    counts->is_corrupt = input->corruption.count;
     counts->wants_inlined = wants_inlined;
     vec_foreach (event, &profile->events) {
         counts->samples += event->kept.samples;
@@ -135,7 +136,7 @@ u64 name_counts_total(const struct name_counts *counts)
 void name_counts_write(const struct name_counts *counts, struct out *out)
 {
     out_printf(out, "%" PRIx64 " %" PRIx64 " %d %d ", counts->recording_id, counts->samples,
-               counts->wants_inlined, counts->is_damaged);
+               counts->wants_inlined, counts->is_corrupt);
     out_char(out, '\0');
     for (u32 i = 0; i < counts->objects.count; i++) {
         const struct object_names *names = &counts->objects.items[i];
@@ -157,7 +158,7 @@ bool name_counts_read(struct name_counts *counts, struct span text)
 {
     char *at = (char *)text.bytes, *end = at + text.size;
     if (!text_hex_field(&at, &counts->recording_id) || !text_hex_field(&at, &counts->samples) ||
-        !read_flag(&at, &counts->wants_inlined) || !read_flag(&at, &counts->is_damaged))
+        !read_flag(&at, &counts->wants_inlined) || !read_flag(&at, &counts->is_corrupt))
         return false;
     for (at += strlen(at) + 1; at < end; at += strlen(at) + 1) {
         struct object_names names = {0};

@@ -11,14 +11,14 @@ struct object_names {
     u64 functions;
     bool has_inlined;
     bool lacks_symbols; /* some frames are unnamed for a cause that another file could remove */
-    const char *label;  /* of those frames; NULL if the counts were read from text */
+    const char *placeholder; /* of those frames; NULL if the counts were read from text */
 };
 
 /* Zeroed counts are empty. */
 struct name_counts {
     u64 recording_id; /* 0 if it is not known */
     u64 samples;      /* that the filters kept */
-    bool wants_inlined, is_damaged;
+    bool wants_inlined, is_corrupt;
     struct interner paths;
     VEC(struct object_names) objects; /* by path */
 
@@ -26,7 +26,7 @@ struct name_counts {
     bool is_of_recording;
     struct recording_traits traits;
     VEC(u64) totals; /* each event's samples and period */
-    struct arena labels;
+    struct arena placeholders;
 };
 
 void name_counts_deinit(struct name_counts *counts);

@@ -70,16 +70,16 @@ static struct error *add_part(struct batch_request *batch, const struct command 
 }
 
 /* One part is enough to warn of gaps and to judge --fail-if: if possible, one that compares. */
-static void choose_spokesman(struct batch_request *batch)
+static void choose_primary(struct batch_request *batch)
 {
     struct request *parts = batch->parts.items;
     for (size_t i = 1; i < batch->parts.count; i++) {
-        const struct request *best = &parts[batch->spokesman];
+        const struct request *best = &parts[batch->primary];
         if (parts[i].bases.count > best->bases.count || best->command->describes)
-            batch->spokesman = i;
+            batch->primary = i;
     }
     for (size_t i = 0; i < batch->parts.count; i++) {
-        if (i != batch->spokesman) {
+        if (i != batch->primary) {
             parts[i].quiet = parts[i].is_silent = true;
             parts[i].verbose = false;
             parts[i].conditions.count = 0;
@@ -96,6 +96,6 @@ struct error *make_batch_parts(struct request *request, const given_options *giv
             error = add_part(batch, &commands[i], given);
     }
     note_settings(batch, given);
-    choose_spokesman(batch);
+    choose_primary(batch);
     return error;
 }

@@ -10,9 +10,9 @@
 #include "exporters/stats/stats.h"
 #include "profile/analysis/edges.h"
 
-static unsigned label_details(const struct request *request)
+static unsigned name_details(const struct request *request)
 {
-    return label_style_details(&request->labels);
+    return name_style_details(&request->name_style);
 }
 
 static unsigned pprof_details(const struct request *request)
@@ -59,50 +59,51 @@ static unsigned heatmap_details(const struct request *request)
     return HEAT_DETAILS | (transforms_have_filters(&request->transforms) ? 0 : DETAIL_NO_CALLERS);
 }
 
-static struct error *write_folded(const struct assignment *job)
+static struct error *write_folded(const struct export_args *args)
 {
-    if (!job->request->quiet)
-        say_about_roots(job->request, job->selection);
-    export_folded(job->out, job->selection, job->request->labels, job->request->load.pool);
+    if (!args->request->quiet)
+        log_about_roots(args->request, args->selection);
+    export_folded(args->out, args->selection, args->request->name_style, args->request->load.pool);
     return NULL;
 }
 
-static struct error *write_flamegraph(const struct assignment *job)
+static struct error *write_flamegraph(const struct export_args *args)
 {
-    const struct request *request = job->request;
+    const struct request *request = args->request;
     struct color_memory memory = {0};
     struct flamegraph_options options = request->flamegraph;
     options.change = request->change;
     options.color_memory = request->keeps_palette ? &memory : NULL;
     struct error *error = request->keeps_palette ? palette_file_read(&memory) : NULL;
     if (!error && !request->quiet)
-        say_about_roots(request, job->selection);
+        log_about_roots(request, args->selection);
     if (!error)
-        export_flamegraph(job->out, job->selection, &request->labels, &options);
+        export_flamegraph(args->out, args->selection, &request->name_style, &options);
     if (!error && request->keeps_palette)
         error = palette_file_write(&memory);
     color_memory_deinit(&memory);
     return error;
 }
 
-static struct error *write_pprof(const struct assignment *job)
+static struct error *write_pprof(const struct export_args *args)
 {
     enum pprof_dialect dialect =
-        job->request->as_perf_to_profile ? PPROF_PERF_TO_PROFILE : PPROF_TRUE_UNITS;
-    export_pprof(job->out, job->selection, dialect, job->request->load.pool);
+        args->request->as_perf_to_profile ? PPROF_PERF_TO_PROFILE : PPROF_TRUE_UNITS;
+    export_pprof(args->out, args->selection, dialect, args->request->load.pool);
     return NULL;
 }
 
-static struct error *write_stats(const struct assignment *job)
+static struct error *write_stats(const struct export_args *args)
 {
-    const struct request *request = job->request;
+    const struct request *request = args->request;
     struct stats_options options = {&request->keys, request->change, request->across};
-    return export_stats(job->out, job->selection, job->selection_count, &options, &request->layout);
+    return export_stats(args->out, args->selection, args->selection_count, &options,
+                        &request->layout);
 }
 
-static struct error *write_info(const struct assignment *job)
+static struct error *write_info(const struct export_args *args)
 {
-    export_info(job->out, job->profile, job->selection, &job->request->layout);
+    export_info(args->out, args->profile, args->selection, &args->request->layout);
     return NULL;
 }
 
@@ -122,13 +123,14 @@ static struct error *check_branches(const struct request *request,
     return NULL;
 }
 
-static struct error *write_branches(const struct assignment *job)
+static struct error *write_branches(const struct export_args *args)
 {
-    if (!x86_is_known() && !job->request->quiet)
-        say("warning: this perfconv was built without Zydis, so it cannot tell kinds of branch "
+    if (!x86_is_known() && !args->request->quiet)
+        log_message(
+            "warning: this perfconv was built without Zydis, so it cannot tell kinds of branch "
             "from x86 code; record with -j any,save_type");
-    export_branches(job->out, job->selection, stats_keys_have(&job->request->keys, KEY_ADDRESS),
-                    &job->request->layout);
+    export_branches(args->out, args->selection, stats_keys_have(&args->request->keys, KEY_ADDRESS),
+                    &args->request->layout);
     return NULL;
 }
 
@@ -142,15 +144,16 @@ static struct error *check_chains(const struct request *request, const struct se
     return NULL;
 }
 
-static struct error *write_chains(const struct assignment *job)
+static struct error *write_chains(const struct export_args *args)
 {
-    const struct request *request = job->request;
-    if (!selection_had_branches(job->selection) && !request->quiet)
-        say("there are no branch stacks, so the chains are call stacks, and the cycles their "
+    const struct request *request = args->request;
+    if (!selection_had_branches(args->selection) && !request->quiet)
+        log_message(
+            "there are no branch stacks, so the chains are call stacks, and the cycles their "
             "periods");
     struct chains_options options = {stats_keys_have(&request->keys, KEY_FUNCTION),
                                      request->keys.only_unmatched, .part = request->part};
-    export_chains(job->out, job->selection, &options, &request->layout);
+    export_chains(args->out, args->selection, &options, &request->layout);
     return NULL;
 }
 
@@ -163,14 +166,14 @@ static struct error *check_heatmap(const struct request *request, const struct s
     return NULL;
 }
 
-static struct error *write_heatmap(const struct assignment *job)
+static struct error *write_heatmap(const struct export_args *args)
 {
-    const struct request *request = job->request;
+    const struct request *request = args->request;
     enum stats_key key = request->keys.list[0];
     struct heatmap_options options = {request->cell_size, key == KEY_ADDRESS  ? HEAT_CELLS
                                                           : key == KEY_OBJECT ? HEAT_OBJECTS
                                                                               : HEAT_FUNCTIONS};
-    export_heatmap(job->out, job->selection, &options, &request->layout);
+    export_heatmap(args->out, args->selection, &options, &request->layout);
     return NULL;
 }
 
@@ -182,7 +185,7 @@ const struct command commands[COMMAND_COUNT] = {
             .examples = "  perfconv folded > out.folded\n"
                         "  perfconv folded --tid --all --weight samples a.data b.data\n",
             .extension = "folded",
-            .details = label_details,
+            .details = name_details,
             .write = write_folded,
         },
     [COMMAND_FLAMEGRAPH] =
@@ -195,7 +198,7 @@ const struct command commands[COMMAND_COUNT] = {
                         "  perfconv flamegraph --base old.data new.data -o change.svg\n",
             .terminal_file = "flamegraph.svg",
             .extension = "svg",
-            .details = label_details,
+            .details = name_details,
             .write = write_flamegraph,
         },
     [COMMAND_PPROF] =

@@ -19,7 +19,7 @@ enum command_id {
 };
 
 /* All that a command is given to write its output from. It is borrowed. */
-struct assignment {
+struct export_args {
     struct out *out;
     const struct request *request;
     const struct profile *profile;
@@ -47,7 +47,7 @@ struct command {
     unsigned (*details)(const struct request *request);
     /* Refuses a selection that it can make nothing of, before any warning about it. May be NULL. */
     struct error *(*check)(const struct request *request, const struct selection *selection);
-    struct error *(*write)(const struct assignment *job);
+    struct error *(*write)(const struct export_args *args);
 };
 
 extern const struct command commands[COMMAND_COUNT];

@@ -22,33 +22,33 @@ static double percent_lost(const struct profile *profile, size_t first_input, si
 }
 
 static bool flaw_holds(const struct request *request, const struct condition *condition,
-                       const struct profile *profile, const struct gap_report *gaps,
+                       const struct profile *profile, const struct cause_report *causes,
                        bool in_baseline)
 {
     size_t own = profile_own_input_count(profile);
-    double percent =
-        condition->measure == MEASURE_LOST
-            ? percent_lost(profile, in_baseline ? own : 0,
-                           in_baseline ? profile->inputs.count : own)
-            : percent_of(condition->measure == MEASURE_UNNAMED ? gaps->unnamed : gaps->truncated,
-                         gaps->total);
+    double percent = condition->measure == MEASURE_LOST
+                         ? percent_lost(profile, in_baseline ? own : 0,
+                                        in_baseline ? profile->inputs.count : own)
+                         : percent_of(condition->measure == MEASURE_UNNAMED ? causes->unnamed
+                                                                            : causes->truncated,
+                                      causes->total);
     if (condition_is_met(condition, percent))
-        say("%s--fail-if %s holds: it is %.2f%%%s", request->prefix, condition->text, percent,
-            in_baseline ? " in the baseline" : "");
+        log_message("%s--fail-if %s holds: it is %.2f%%%s", request->prefix, condition->text,
+                    percent, in_baseline ? " in the baseline" : "");
     return condition_is_met(condition, percent);
 }
 
 bool conditions_hold(const struct request *request, const struct profile *profile,
-                     const struct selection *selection, const struct gap_reports *gaps)
+                     const struct selection *selection, const struct cause_reports *causes)
 {
     bool holds = false;
     vec_foreach (condition, &request->conditions) {
         if (condition->measure == MEASURE_GROWTH)
             holds |= growth_holds(request, condition, selection);
         else
-            holds |= flaw_holds(request, condition, profile, &gaps->own, false) ||
+            holds |= flaw_holds(request, condition, profile, &causes->own, false) ||
                      (request->bases.count &&
-                      flaw_holds(request, condition, profile, &gaps->baseline, true));
+                      flaw_holds(request, condition, profile, &causes->baseline, true));
     }
     return holds;
 }

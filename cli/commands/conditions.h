@@ -5,15 +5,15 @@
 #include "profile/analysis/cause_report.h"
 
 /* Of the inputs and of their baseline. A zeroed report stands for one that is not there. */
-struct gap_reports {
-    struct gap_report own, baseline;
+struct cause_reports {
+    struct cause_report own, baseline;
 };
 
 bool condition_is_met(const struct condition *condition, double percent);
 
 /* Whether any holds. Says so for each that does. `selection` may be NULL. */
 bool conditions_hold(const struct request *request, const struct profile *profile,
-                     const struct selection *selection, const struct gap_reports *gaps);
+                     const struct selection *selection, const struct cause_reports *causes);
 
 bool conditions_need_baseline(const struct request *request);
 

@@ -19,44 +19,44 @@ static void make_way_for(const struct output *output, struct progress *progress)
         progress_end(progress);
 }
 
-static struct error *stream_traces(struct workshop *workshop, struct request *request,
+static struct error *stream_traces(struct session *session, struct request *request,
                                    struct profile *profile, struct output *output,
                                    enum exit_status *status)
 {
     if (!output_is_stored(output))
-        progress_end(workshop->progress);
-    struct trace_listener printer = trace_printer(output_begin(output), request->view);
-    request->load.listener = &printer;
-    struct error *error = load_profile(workshop, profile, request);
-    request->load.listener = NULL;
+        progress_end(session->progress);
+    struct trace_sink printer = trace_printer(output_begin(output), request->view);
+    request->load.sink = &printer;
+    struct error *error = load_profile(session, profile, request);
+    request->load.sink = NULL;
     *status = status_of_inputs(request, profile);
     return error;
 }
 
-static struct error *load_and_write(struct workshop *workshop, struct request *request,
+static struct error *load_and_write(struct session *session, struct request *request,
                                     struct profile *profile, struct output *output,
                                     enum exit_status *status)
 {
     struct error *error;
     for (unsigned reading = 0;; reading++) {
         reread_allow(request, reading);
-        error = load_profile(workshop, profile, request);
+        error = load_profile(session, profile, request);
         if (!reread_is_needed(request, error))
             break;
         error_destroy(error);
         profile_deinit(profile);
         profile_init(profile);
     }
-    make_way_for(output, workshop->progress);
+    make_way_for(output, session->progress);
     return error ? error : write_profile(request, profile, output, status);
 }
 
-static struct error *write_report(struct workshop *workshop, const struct request *request,
+static struct error *write_report(struct session *session, const struct request *request,
                                   struct output *output, enum exit_status *status)
 {
     struct report report;
-    struct error *error = gather_report(&report, workshop, request, NULL, status);
-    make_way_for(output, workshop->progress);
+    struct error *error = gather_report(&report, session, request, NULL, status);
+    make_way_for(output, session->progress);
     if (!error)
         export_report(output_begin(output), &report);
     report_deinit(&report);
@@ -87,25 +87,25 @@ struct error *convert(struct request *request, enum exit_status *status)
 
     /* The output is opened first, so that a recording in a pipe is not used up in vain. */
     struct output output;
-    struct workshop workshop;
+    struct session session;
     struct profile profile;
     profile_init(&profile);
-    workshop_init(&workshop, request, request->inputs.count);
+    session_init(&session, request, request->inputs.count);
     error = output_open(&output, path, request->as_perf_to_profile);
     if (!error)
         error = check_can_be_shown(request, &output);
     if (!error)
-        error = workshop_equip(&workshop, request);
+        error = session_equip(&session, request);
     if (!error && request->command == &commands[COMMAND_REPORT])
-        error = write_report(&workshop, request, &output, status);
+        error = write_report(&session, request, &output, status);
     else if (!error)
         error = request->command->streams
-                    ? stream_traces(&workshop, request, &profile, &output, status)
-                    : load_and_write(&workshop, request, &profile, &output, status);
+                    ? stream_traces(&session, request, &profile, &output, status)
+                    : load_and_write(&session, request, &profile, &output, status);
     error = output_close(&output, error);
-    workshop_deinit(&workshop);
+    session_deinit(&session);
     if (!error && diverted)
-        say("wrote %s", diverted);
+        log_message("wrote %s", diverted);
     profile_deinit(&profile);
     return error;
 }

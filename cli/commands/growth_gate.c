@@ -108,37 +108,38 @@ static growth_list choose_functions(const struct condition *condition,
     return chosen;
 }
 
-static void say_growth(double percent, const char *name)
+static void log_growth(double percent, const char *name)
 {
     if (isinf(percent))
-        say("      new  %s", name);
+        log_message("      new  %s", name);
     else
-        say("  %6.2f%%  %s", percent, name);
+        log_message("  %6.2f%%  %s", percent, name);
 }
 
-static void say_what_grew(const struct request *request, const struct condition *condition,
+static void log_what_grew(const struct request *request, const struct condition *condition,
                           const struct selection *selection, const struct growth_report *report)
 {
     growth_list chosen = choose_functions(condition, report);
     if (trips(condition, &report->whole) && !isinf(report->whole.percent))
-        say("%s--fail-if %s holds: the whole grew by %.2f%%%s", request->prefix, condition->text,
-            report->whole.percent,
-            chosen.count ? "; as a share of the baseline, these totals grew by"
-                         : ", and no one function stands out");
+        log_message("%s--fail-if %s holds: the whole grew by %.2f%%%s", request->prefix,
+                    condition->text, report->whole.percent,
+                    chosen.count ? "; as a share of the baseline, these totals grew by"
+                                 : ", and no one function stands out");
     else
-        say("%s--fail-if %s holds: as a share of the baseline, these totals grew by",
-            request->prefix, condition->text);
+        log_message("%s--fail-if %s holds: as a share of the baseline, these totals grew by",
+                    request->prefix, condition->text);
     for (size_t i = 0; i < MIN(chosen.count, FUNCTIONS_SHOWN); i++)
-        say_growth(chosen.items[i]->percent,
+        log_growth(chosen.items[i]->percent,
                    profile_text(selection->profile, chosen.items[i]->function));
     if (chosen.count > FUNCTIONS_SHOWN)
-        say("           and %zu more, which `perfconv stats --base` lists",
-            chosen.count - FUNCTIONS_SHOWN);
+        log_message("           and %zu more, which `perfconv stats --base` lists",
+                    chosen.count - FUNCTIONS_SHOWN);
     vec_deinit(&chosen);
 
     if (report->is_uniform && !selection_event(selection)->is_exact &&
         MIN(selection->run_count, selection->baseline->run_count) < 2)
-        say("%severything grew alike, as it does on a busier machine; give each side several runs "
+        log_message(
+            "%severything grew alike, as it does on a busier machine; give each side several runs "
             "to tell that from a regression, or compare shares with --normalize",
             request->prefix);
 }
@@ -156,7 +157,7 @@ static const struct growth *find_excused(const struct condition *condition,
 }
 
 /* A table shows such growth, so a gate that passed over it in silence would seem to be broken. */
-static void say_what_passed(const struct request *request, const struct condition *condition,
+static void log_what_passed(const struct request *request, const struct condition *condition,
                             const struct selection *selection, const struct growth_report *report)
 {
     const struct growth *varied = find_excused(condition, report, EXCUSE_RUNS),
@@ -164,14 +165,16 @@ static void say_what_passed(const struct request *request, const struct conditio
     bool whole_varied =
         report->whole.excuse == EXCUSE_RUNS && condition_is_met(condition, report->whole.percent);
     if (whole_varied || varied)
-        say("warning: %s%s grew by %.2f%% of the baseline, but the runs vary too much for "
+        log_message(
+            "warning: %s%s grew by %.2f%% of the baseline, but the runs vary too much for "
             "--fail-if %s to hold; record more runs, or if the files are parts of one run, merge "
             "each side with `perfconv pprof`",
             request->prefix,
             whole_varied ? "the whole" : profile_text(selection->profile, varied->function),
             whole_varied ? report->whole.percent : varied->percent, condition->text);
     if (moved && !request->quiet)
-        say("%sthe total of %s grew by %.2f%% of the baseline, which --fail-if %s does not count, "
+        log_message(
+            "%sthe total of %s grew by %.2f%% of the baseline, which --fail-if %s does not count, "
             "since the baseline had the same calls under another caller",
             request->prefix, profile_text(selection->profile, moved->function), moved->percent,
             condition->text);
@@ -184,9 +187,9 @@ bool growth_holds(const struct request *request, const struct condition *conditi
     growth_report_init(&report, selection);
     bool holds = any_trips(condition, &report);
     if (holds)
-        say_what_grew(request, condition, selection, &report);
+        log_what_grew(request, condition, selection, &report);
     else
-        say_what_passed(request, condition, selection, &report);
+        log_what_passed(request, condition, selection, &report);
     growth_report_deinit(&report);
     return holds;
 }

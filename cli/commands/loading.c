@@ -12,46 +12,46 @@
 #include "profile/analysis/edges.h"
 #include "symbolize/cache.h"
 
-void workshop_init(struct workshop *workshop, const struct request *request, size_t input_count)
+void session_init(struct session *session, const struct request *request, size_t input_count)
 {
     bool loads_again = input_count + request->bases.count > 1 || request->batch.parts.count > 1;
-    *workshop = (struct workshop){
+    *session = (struct session){
         .pool = pool_create(request->threads),
         .cache = loads_again ? symbol_cache_create() : NULL,
         .progress = request->quiet ? NULL : progress_create(input_count),
     };
 }
 
-void workshop_deinit(struct workshop *workshop)
+void session_deinit(struct session *session)
 {
-    progress_destroy(workshop->progress);
-    symbol_cache_destroy(workshop->cache);
-    pool_destroy(workshop->pool);
-    if (workshop->categories)
-        categories_deinit(workshop->categories);
-    free(workshop->categories);
+    progress_destroy(session->progress);
+    symbol_cache_destroy(session->cache);
+    pool_destroy(session->pool);
+    if (session->categories)
+        categories_deinit(session->categories);
+    free(session->categories);
 }
 
 static bool needs_categories(const struct request *request)
 {
     return request->command == &commands[COMMAND_CHAINS] ||
-           request->command == &commands[COMMAND_REPORT] || request->labels.categories ||
+           request->command == &commands[COMMAND_REPORT] || request->name_style.categories ||
            request->keys.only_unmatched || stats_keys_have(&request->keys, KEY_CATEGORY);
 }
 
-struct error *workshop_equip(struct workshop *workshop, struct request *request)
+struct error *session_equip(struct session *session, struct request *request)
 {
-    request->load.pool = workshop->pool;
-    request->load.symbols.cache = workshop->cache;
-    request->load.progress = progress_listener(workshop->progress);
+    request->load.pool = session->pool;
+    request->load.symbols.cache = session->cache;
+    request->load.progress = progress_sink(session->progress);
     bool names_categories = request->categories || request->category_order;
-    if (workshop->categories || !(needs_categories(request) || names_categories))
+    if (session->categories || !(needs_categories(request) || names_categories))
         return NULL;
 
-    workshop->categories = NEW(struct categories);
-    struct error *error = categories_read(workshop->categories, request->categories);
+    session->categories = NEW(struct categories);
+    struct error *error = categories_read(session->categories, request->categories);
     if (!error && request->category_order)
-        error = categories_reorder(workshop->categories, request->category_order);
+        error = categories_reorder(session->categories, request->category_order);
     return error;
 }
 
@@ -62,7 +62,7 @@ static struct error *load_one(struct profile *profile, const struct request *req
     struct error *error = load_input(profile, path, options);
     interrupt_end(error ? NULL : vec_last(&profile->inputs));
     if (!error)
-        say_about_input(request, profile, vec_last(&profile->inputs));
+        log_about_input(request, profile, vec_last(&profile->inputs));
     return error;
 }
 
@@ -74,7 +74,7 @@ static struct sampled_span *spans_of_runs(const struct request *request, const t
 }
 
 /* A position, or the default, means an event of the inputs. So the baseline is asked by name. */
-static struct error *load_baseline(const struct workshop *workshop, struct profile *profile,
+static struct error *load_baseline(const struct session *session, struct profile *profile,
                                    const struct request *request)
 {
     struct load_options options = request->load;
@@ -89,7 +89,7 @@ static struct error *load_baseline(const struct workshop *workshop, struct profi
     struct sampled_span *runs = spans_of_runs(request, &request->bases);
     struct error *error = NULL;
     for (size_t i = 0; !error && i < request->bases.count; i++) {
-        progress_begin_baseline(workshop->progress, request->bases.items[i]);
+        progress_begin_baseline(session->progress, request->bases.items[i]);
         options.filter.run = runs[i];
         error = load_one(profile, request, &options, request->bases.items[i]);
     }
@@ -113,12 +113,12 @@ static bool shows_chains_of_branches(const struct request *request, const struct
     return shows;
 }
 
-struct error *complete_profile(const struct workshop *workshop, struct profile *profile,
+struct error *complete_profile(const struct session *session, struct profile *profile,
                                const struct request *request)
 {
-    struct error *error = request->bases.count ? load_baseline(workshop, profile, request) : NULL;
+    struct error *error = request->bases.count ? load_baseline(session, profile, request) : NULL;
     if (!error && !request->is_silent)
-        say_about_duplicates(profile);
+        log_about_duplicates(profile);
     if (!error)
         error = check_traces_were_followed(request, profile);
     struct transforms transforms = request->transforms;
@@ -127,27 +127,27 @@ struct error *complete_profile(const struct workshop *workshop, struct profile *
     if (!error)
         error = transform_profile(profile, &transforms, &matched);
     if (!error && !request->quiet)
-        say_about_idle_filters(request, matched);
+        log_about_idle_filters(request, matched);
     if (!error && needs_categories(request))
-        categorize(profile, workshop->categories);
+        categorize(profile, session->categories);
     if (request->verbose)
-        say_about_searches(profile);
+        log_about_searches(profile);
     return error;
 }
 
-struct error *load_profile(struct workshop *workshop, struct profile *profile,
+struct error *load_profile(struct session *session, struct profile *profile,
                            const struct request *request)
 {
     struct load_options options = request->load;
     struct sampled_span *runs = spans_of_runs(request, &request->inputs);
     struct error *error = NULL;
     for (size_t i = 0; !error && i < request->inputs.count; i++) {
-        progress_begin_input(workshop->progress, i, request->inputs.items[i]);
+        progress_begin_input(session->progress, i, request->inputs.items[i]);
         options.filter.run = runs[i];
         error = load_one(profile, request, &options, request->inputs.items[i]);
     }
     free(runs);
-    return error ? error : complete_profile(workshop, profile, request);
+    return error ? error : complete_profile(session, profile, request);
 }
 
 /* A part has each option either as it was given or not at all. */

@@ -51,7 +51,7 @@ static bool take_temporary_name(struct output *output)
     errno = EEXIST;
     for (unsigned attempt = 0; !named && errno == EEXIST; attempt++) {
         char *name = temporary_name(output->target, attempt);
-        output->outer_temporary = interrupt_doom_file(name);
+        output->outer_temporary = interrupt_unlink_on_exit(name);
         if (is_open)
             named = linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
         else
@@ -59,7 +59,7 @@ static bool take_temporary_name(struct output *output)
         if (named) {
             output->temporary = name;
         } else {
-            interrupt_doom_file(output->outer_temporary);
+            interrupt_unlink_on_exit(output->outer_temporary);
             free(name);
         }
     }
@@ -136,7 +136,7 @@ struct out *output_begin(struct output *output)
     struct stat status;
     if (!output->target && fstat(output->fd, &status) == 0 && S_ISREG(status.st_mode)) {
         output->tail = (struct file_tail){&output->out, output->empties ? 0 : status.st_size};
-        output->outer_tail = interrupt_doom_tail(&output->tail);
+        output->outer_tail = interrupt_truncate_on_exit(&output->tail);
         if (output->empties && ftruncate(output->fd, 0) != 0)
             output->out.failure = errno;
     }
@@ -166,13 +166,13 @@ struct error *output_close(struct output *output, struct error *error)
     if (error && output->tail.start >= 0)
         file_cut_tail(&output->tail);
     if (output->tail.start >= 0)
-        interrupt_doom_tail(output->outer_tail);
+        interrupt_truncate_on_exit(output->outer_tail);
     if (output->fd >= 0 && output->fd != STDOUT_FILENO)
         close(output->fd);
     out_deinit(&output->out);
     free(output->target);
     if (output->temporary)
-        interrupt_doom_file(output->outer_temporary);
+        interrupt_unlink_on_exit(output->outer_temporary);
     free(output->temporary);
     return error;
 }

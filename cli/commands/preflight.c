@@ -85,7 +85,8 @@ static struct error *check_default_input(const struct request *request)
 static struct error *check_symbol_paths(const struct symbol_options *symbols, bool quiet)
 {
     if (symbols->buildid_dir && access(symbols->buildid_dir, F_OK) != 0 && !quiet)
-        say("warning: %s: there is no such directory for --buildid-dir", symbols->buildid_dir);
+        log_message("warning: %s: there is no such directory for --buildid-dir",
+                    symbols->buildid_dir);
     struct error *error = check_exists(symbols->symfs, "use it for --symfs");
     error = error_first(error, check_exists(symbols->vmlinux, "use it for --vmlinux"));
     vec_foreach (directory, &symbols->search)
@@ -110,8 +111,8 @@ static void warn_of_misleading_name(const struct request *request)
                                              ".pdf", ".png",  ".svg"};
     for (size_t i = 0; i < ARRAY_SIZE(extensions); i++) {
         if (text_ends(request->output, extensions[i]) && !writes_extension(request, extensions[i]))
-            say("warning: %s will not be %s; `%s` writes %s", request->output, extensions[i] + 1,
-                request->command->name, request->command->summary);
+            log_message("warning: %s will not be %s; `%s` writes %s", request->output,
+                        extensions[i] + 1, request->command->name, request->command->summary);
     }
 }
 

@@ -31,7 +31,7 @@ static struct load_options options_for_code(const struct request *request, size_
     return options;
 }
 
-static struct error *load_job(struct job *job, const struct workshop *workshop, const char *path)
+static struct error *load_job(struct job *job, const struct session *session, const char *path)
 {
     const struct request *request = &job->request;
     struct load_options for_code = options_for_code(request, job->report->limit);
@@ -43,8 +43,8 @@ static struct error *load_job(struct job *job, const struct workshop *workshop, 
     if (error)
         return error;
     if (!request->is_silent)
-        say_about_input(request, &job->profile, job->profile.inputs.items);
-    error = complete_profile(workshop, &job->profile, request);
+        log_about_input(request, &job->profile, job->profile.inputs.items);
+    error = complete_profile(session, &job->profile, request);
     struct transforms of_code = request->transforms;
     of_code.collapses_recursion = false; /* it would change no instruction's count */
     unsigned matched;
@@ -53,7 +53,7 @@ static struct error *load_job(struct job *job, const struct workshop *workshop, 
     return error;
 }
 
-static struct error *load_settled_job(struct job *job, const struct workshop *workshop,
+static struct error *load_settled_job(struct job *job, const struct session *session,
                                       const char *path)
 {
     for (unsigned reading = 0;; reading++) {
@@ -61,7 +61,7 @@ static struct error *load_settled_job(struct job *job, const struct workshop *wo
         profile_init(&job->traced_code);
         reread_allow(&job->request, reading);
         job->request.load.may_read_again &= !path_is_stream(path); /* as a baseline may be */
-        struct error *error = load_job(job, workshop, path);
+        struct error *error = load_job(job, session, path);
         if (!reread_is_needed(&job->request, error))
             return error;
         error_destroy(error);
@@ -70,7 +70,7 @@ static struct error *load_settled_job(struct job *job, const struct workshop *wo
     }
 }
 
-static void say_about_sources(const struct request *request, const struct profile *profile)
+static void log_about_sources(const struct request *request, const struct profile *profile)
 {
     size_t missing = 0, newer = 0;
     const struct source_text *first_missing = NULL;
@@ -80,30 +80,32 @@ static void say_about_sources(const struct request *request, const struct profil
             first_missing = source;
     }
     if (!profile->sources.count)
-        say("warning: %sno frame names a source file; build with -g", request->prefix);
+        log_message("warning: %sno frame names a source file; build with -g", request->prefix);
     if (first_missing)
-        say("warning: %s%zu of %zu source files are left out, such as %s: %s; --source-map FROM=TO "
+        log_message(
+            "warning: %s%zu of %zu source files are left out, such as %s: %s; --source-map FROM=TO "
             "says where to look",
             request->prefix, missing, profile->sources.count,
             profile_text(profile, first_missing->file), first_missing->fault);
     if (newer)
-        say("warning: %s%zu of the source files may have changed since the recording, as the "
+        log_message(
+            "warning: %s%zu of the source files may have changed since the recording, as the "
             "report says beside each",
             request->prefix, newer);
 }
 
-static struct error *add_to_report(const struct assignment *assignment, void *context)
+static struct error *add_to_report(const struct export_args *export_args, void *context)
 {
     struct job *job = context;
-    report_add_job(job->report, assignment->selection,
+    report_add_job(job->report, export_args->selection,
                    job->traced_code.inputs.count ? &job->traced_code : NULL);
     return NULL;
 }
 
 /* Makes `status` worse if this job's is. */
-static struct error *gather_job(struct report *report, const struct workshop *workshop,
+static struct error *gather_job(struct report *report, const struct session *session,
                                 const struct request *request, const char *path,
-                                struct receipt *receipt, enum exit_status *status)
+                                struct manifest *manifest, enum exit_status *status)
 {
     char *prefix = mem_printf("%s: ", path);
     struct job job = {.request = *request, .report = report};
@@ -111,20 +113,20 @@ static struct error *gather_job(struct report *report, const struct workshop *wo
         request->inputs.count + request->bases.count > 1 ? prefix : request->prefix;
     job.request.bases.count = 0;
 
-    struct error *error = load_settled_job(&job, workshop, path);
+    struct error *error = load_settled_job(&job, session, path);
     if (!error && request->embeds_source) {
         attach_sources(&job.profile, &request->source_map, SOURCE_LIMIT);
         if (!request->quiet)
-            say_about_sources(&job.request, &job.profile);
+            log_about_sources(&job.request, &job.profile);
     }
     enum exit_status own = STATUS_DONE;
     if (!error)
         error = use_profile(&job.request, &job.profile, add_to_report, &job, &own);
     *status = worse_status(*status, own);
-    if (receipt)
-        receipt_watch_symbols(receipt, &job.profile);
-    if (receipt && !error)
-        name_counts_add(&receipt->report_names, &job.profile, request->load.symbols.inlines);
+    if (manifest)
+        manifest_watch_symbols(manifest, &job.profile);
+    if (manifest && !error)
+        name_counts_add(&manifest->report_names, &job.profile, request->load.symbols.inlines);
 
     profile_deinit(&job.profile);
     profile_deinit(&job.traced_code);
@@ -142,8 +144,8 @@ static size_t find_reference(const struct request *request)
     return place;
 }
 
-struct error *gather_report(struct report *report, const struct workshop *workshop,
-                            const struct request *request, struct receipt *receipt,
+struct error *gather_report(struct report *report, const struct session *session,
+                            const struct request *request, struct manifest *manifest,
                             enum exit_status *status)
 {
     size_t reference = find_reference(request), count = request->inputs.count;
@@ -154,18 +156,18 @@ struct error *gather_report(struct report *report, const struct workshop *worksh
                         .limit = MAX(limit / MAX(count + is_base_apart, 1), 1),
                         .reference = is_base_apart ? 0 : reference,
                         .hides_frames = pattern_is_given(&request->transforms.filters[FILTER_HIDE]),
-                        .pool = workshop->pool};
+                        .pool = session->pool};
     *status = STATUS_DONE;
 
     struct error *error = NULL;
     if (is_base_apart) {
-        progress_begin_baseline(workshop->progress, request->bases.items[0]);
-        error = gather_job(report, workshop, request, request->bases.items[0], receipt, status);
+        progress_begin_baseline(session->progress, request->bases.items[0]);
+        error = gather_job(report, session, request, request->bases.items[0], manifest, status);
     }
     for (size_t i = 0; !error && i < count; i++) {
-        if (!receipt) /* a batch counts its own inputs */
-            progress_begin_input(workshop->progress, i, request->inputs.items[i]);
-        error = gather_job(report, workshop, request, request->inputs.items[i], receipt, status);
+        if (!manifest) /* a batch counts its own inputs */
+            progress_begin_input(session->progress, i, request->inputs.items[i]);
+        error = gather_job(report, session, request, request->inputs.items[i], manifest, status);
     }
     return error;
 }

@@ -6,8 +6,8 @@
 
 /*
  * Adds every job, and the baseline if it is none of them. Sets `status` as convert() does.
- * `receipt` is NULL but in a batch, and is told where symbols were looked for.
+ * `manifest` is NULL but in a batch, and is told where symbols were looked for.
  */
-struct error *gather_report(struct report *report, const struct workshop *workshop,
-                            const struct request *request, struct receipt *receipt,
+struct error *gather_report(struct report *report, const struct session *session,
+                            const struct request *request, struct manifest *manifest,
                             enum exit_status *status);

@@ -27,6 +27,6 @@ bool reread_is_needed(const struct request *request, const struct error *error)
 {
     bool is_needed = error && error->kind == ERROR_CHANGED;
     if (is_needed && !request->quiet)
-        say("%s; starting again", error->message);
+        log_message("%s; starting again", error->message);
     return is_needed;
 }

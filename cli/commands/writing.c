@@ -12,22 +12,22 @@
 enum exit_status status_of_inputs(const struct request *request, const struct profile *profile)
 {
     vec_foreach (input, &profile->inputs) {
-        if (input->damage.count &&
+        if (input->corruption.count &&
             !request->as_perf_to_profile) /* to pprof, any status but 0 is failure */
-            return STATUS_DAMAGED;
+            return STATUS_CORRUPT;
     }
     return STATUS_DONE;
 }
 
-static void survey_gaps(struct gap_reports *gaps, const struct request *request,
-                        const struct selection *selection)
+static void survey_causes(struct cause_reports *causes, const struct request *request,
+                          const struct selection *selection)
 {
     if ((request->load.details & DETAIL_BRANCH_EVENT) && selection_has_branches(selection))
-        gap_report_init_for_branches(&gaps->own, selection);
+        cause_report_init_for_branches(&causes->own, selection);
     else
-        gap_report_init(&gaps->own, selection);
+        cause_report_init(&causes->own, selection);
     if (request->bases.count)
-        gap_report_init(&gaps->baseline, selection->baseline);
+        cause_report_init(&causes->baseline, selection->baseline);
 }
 
 /* There is a selection for each --event, or one for the default. The first is the subject. */
@@ -71,39 +71,40 @@ static bool spells_out_stacks(const struct request *request)
 {
     u64 always =
         BIT(COMMAND_FOLDED) | BIT(COMMAND_PPROF) | BIT(COMMAND_CHAINS) | BIT(COMMAND_REPORT);
-    return (command_bit(request->command) & always) || request->labels.reverse ||
-           request->labels.in_time;
+    return (command_bit(request->command) & always) || request->name_style.reverse ||
+           request->name_style.in_time;
 }
 
 /* What makes the result other than it seems is said even with -q. */
-static void say_about_meaning(const struct request *request, const struct selection *selection)
+static void log_about_meaning(const struct request *request, const struct selection *selection)
 {
     if (!request->command->shows_all_events)
-        say_about_left_out_inputs(selection);
+        log_about_left_out_inputs(selection);
     if (selection->rate_note)
-        say("%s%s", request->prefix, selection->rate_note);
+        log_message("%s%s", request->prefix, selection->rate_note);
     if (!request->quiet || conditions_need_baseline(request) || selection_evens_runs(selection))
-        say_about_scale(request, selection);
+        log_about_scale(request, selection);
 }
 
-static void say_about_selection(const struct request *request, const struct selection *selection,
-                                const struct gap_reports *gaps)
+static void log_about_selection(const struct request *request, const struct selection *selection,
+                                const struct cause_reports *causes)
 {
     const struct command *command = request->command;
     if (!request->events.count && !command->shows_all_events)
-        say_about_events(request, selection);
+        log_about_events(request, selection);
     if (selection->profile->inputs.count > 1 && !command->shows_all_events)
-        say_about_unused_inputs(selection);
+        log_about_unused_inputs(selection);
     if (command == &commands[COMMAND_FLAMEGRAPH] || pattern_is_given(&request->keys.functions))
-        say_about_missing_stacks(request, selection);
+        log_about_missing_stacks(request, selection);
     if (request_shows_lines(request) || request->embeds_source)
-        say_about_missing_lines(request, selection);
+        log_about_missing_lines(request, selection);
     if (!command->describes) {
-        say_about_gaps(request, selection->profile, &gaps->own, false);
-        say_about_gaps(request, selection->profile, &gaps->baseline, true);
+        log_about_causes(request, selection->profile, &causes->own, false);
+        log_about_causes(request, selection->profile, &causes->baseline, true);
     }
     if (conditions_need_baseline(request) && !selection_event(selection)->counts_samples)
-        say("warning: %sthe input does not say how many samples there were, so the noise is "
+        log_message(
+            "warning: %sthe input does not say how many samples there were, so the noise is "
             "reckoned as if each count were one",
             request->prefix);
 }
@@ -116,14 +117,14 @@ struct error *use_profile(const struct request *request, const struct profile *p
     struct error *error = select_events(selections, request, profile);
     const struct selection *selection = error ? NULL : selections;
     if (error && request->command->describes && !request->events.count) {
-        say("warning: %s", error->message);
+        log_message("warning: %s", error->message);
         error_destroy(error);
         error = NULL;
     }
     if (!error)
         error = check_has_baseline(request, selection);
     if (!error && selection && !request->is_silent)
-        say_about_meaning(request, selection);
+        log_about_meaning(request, selection);
     if (!error && selection)
         error = conditions_check_inputs(request, selection);
     if (!error && request->command->check)
@@ -131,31 +132,31 @@ struct error *use_profile(const struct request *request, const struct profile *p
     if (!error && spells_out_stacks(request))
         error = profile_check_depth(profile);
 
-    struct gap_reports gaps = {0};
+    struct cause_reports causes = {0};
     if (!error && selection && (!request->quiet || request->conditions.count))
-        survey_gaps(&gaps, request, selection);
+        survey_causes(&causes, request, selection);
     if (!error && selection && !request->quiet)
-        say_about_selection(request, selection, &gaps);
+        log_about_selection(request, selection, &causes);
     if (!error)
-        error = use(&(struct assignment){NULL, request, profile, selection, count}, context);
+        error = use(&(struct export_args){NULL, request, profile, selection, count}, context);
     if (!error)
-        *status = conditions_hold(request, profile, selection, &gaps)
+        *status = conditions_hold(request, profile, selection, &causes)
                       ? STATUS_CONDITION
                       : status_of_inputs(request, profile);
 
-    gap_report_deinit(&gaps.own);
-    gap_report_deinit(&gaps.baseline);
+    cause_report_deinit(&causes.own);
+    cause_report_deinit(&causes.baseline);
     for (size_t i = 0; i < count; i++)
         selection_deinit(&selections[i]);
     free(selections);
     return error;
 }
 
-static struct error *write_to(const struct assignment *assignment, void *output)
+static struct error *write_to(const struct export_args *export_args, void *output)
 {
-    struct assignment job = *assignment;
-    job.out = output_begin(output);
-    return job.request->command->write(&job);
+    struct export_args args = *export_args;
+    args.out = output_begin(output);
+    return args.request->command->write(&args);
 }
 
 struct error *write_profile(const struct request *request, const struct profile *profile,

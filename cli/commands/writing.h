@@ -9,7 +9,7 @@ struct error *write_profile(const struct request *request, const struct profile 
                             struct output *output, enum exit_status *status);
 
 /* Likewise, but `use` takes the place of the command. Its assignment has no `out`. */
-typedef struct error *profile_user(const struct assignment *assignment, void *context);
+typedef struct error *profile_user(const struct export_args *export_args, void *context);
 struct error *use_profile(const struct request *request, const struct profile *profile,
                           profile_user *use, void *context, enum exit_status *status);
 

@@ -6,7 +6,7 @@
 
 #define DUPLICATES_SHOWN 10
 
-void say_about_duplicates(const struct profile *profile)
+void log_about_duplicates(const struct profile *profile)
 {
     duplicate_list duplicates = find_duplicates(profile);
     for (size_t i = 0; i < MIN(duplicates.count, DUPLICATES_SHOWN); i++) {
@@ -14,14 +14,17 @@ void say_about_duplicates(const struct profile *profile)
         const char *earlier = profile->inputs.items[duplicate->earlier].name;
         const char *later = profile->inputs.items[duplicate->later].name;
         if (text_equal(earlier, later))
-            say("warning: %s is given twice, so its samples are counted twice; name it once",
+            log_message(
+                "warning: %s is given twice, so its samples are counted twice; name it once",
                 later);
         else
-            say("warning: %s %s from the same recording as %s, so the samples that both hold are "
+            log_message(
+                "warning: %s %s from the same recording as %s, so the samples that both hold are "
                 "counted twice; leave one of them out",
                 later, duplicate->is_certain ? "comes" : "seems to come", earlier);
     }
     if (duplicates.count > DUPLICATES_SHOWN)
-        say("warning: %zu more inputs repeat an earlier one", duplicates.count - DUPLICATES_SHOWN);
+        log_message("warning: %zu more inputs repeat an earlier one",
+                    duplicates.count - DUPLICATES_SHOWN);
     vec_deinit(&duplicates);
 }

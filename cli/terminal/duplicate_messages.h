@@ -3,4 +3,4 @@
 
 #include "profile/profile.h"
 
-void say_about_duplicates(const struct profile *profile);
+void log_about_duplicates(const struct profile *profile);

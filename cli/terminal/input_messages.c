@@ -10,23 +10,24 @@
 
 #define NOTABLE_THROTTLED_SHARE 0.01
 
-static void say_about_damage(const struct input_damage *damage)
+static void log_about_corruption(const struct input_corruption *corruption)
 {
-    if (damage->line)
-        say("%s: line %" PRIu64 " is left out: %s", damage->file, damage->line, damage->cause);
-    else if (damage->stopped)
-        say("%s: %s; stopped at offset %" PRIu64 " with %" PRIu64
-            " bytes left, and used all before "
-            "it; for the rest, copy or record it again",
-            damage->file, damage->cause, damage->offset, damage->skipped);
-    else if (damage->skipped)
-        say("%s: %s; skipped %" PRIu64 " bytes at offset %" PRIu64 ", and used the rest",
-            damage->file, damage->cause, damage->skipped, damage->offset);
-    else if (damage->offset)
-        say("%s: %s; stopped at offset %" PRIu64 " with 0 bytes left; copy it again", damage->file,
-            damage->cause, damage->offset);
+    if (corruption->line)
+        log_message("%s: line %" PRIu64 " is left out: %s", corruption->file, corruption->line,
+                    corruption->cause);
+    else if (corruption->stopped)
+        log_message("%s: %s; stopped at offset %" PRIu64 " with %" PRIu64
+                    " bytes left, and used all before "
+                    "it; for the rest, copy or record it again",
+                    corruption->file, corruption->cause, corruption->offset, corruption->skipped);
+    else if (corruption->skipped)
+        log_message("%s: %s; skipped %" PRIu64 " bytes at offset %" PRIu64 ", and used the rest",
+                    corruption->file, corruption->cause, corruption->skipped, corruption->offset);
+    else if (corruption->offset)
+        log_message("%s: %s; stopped at offset %" PRIu64 " with 0 bytes left; copy it again",
+                    corruption->file, corruption->cause, corruption->offset);
     else
-        say("%s: %s; copy the whole directory again", damage->file, damage->cause);
+        log_message("%s: %s; copy the whole directory again", corruption->file, corruption->cause);
 }
 
 /* How a command that is offered as a remedy names the input. The caller frees it. */
@@ -35,17 +36,17 @@ static char *shell_word_for(const struct input *input)
     return text_shell_word(access(input->name, F_OK) == 0 ? input->name : "SAVED.data");
 }
 
-static void say_about_trace(const struct input *input)
+static void log_about_trace(const struct input *input)
 {
     char *word = shell_word_for(input);
-    say("warning: %s: its %s trace is not decoded; turn it into samples with `perf inject "
-        "--itrace=i1000ig --strip -i %s -o samples.data`",
-        input->name, input->aux_kind, word);
+    log_message("warning: %s: its %s trace is not decoded; turn it into samples with `perf inject "
+                "--itrace=i1000ig --strip -i %s -o samples.data`",
+                input->name, input->aux_kind, word);
     free(word);
 }
 
 /* The symbol tables that these recorders embed do not matter to a user who has the binaries. */
-static void say_about_recorder(const struct request *request, const struct input *input)
+static void log_about_recorder(const struct request *request, const struct input *input)
 {
     const struct symbol_options *symbols = &request->load.symbols;
     if (!input->recorder || text_equal(input->recorder, "perf") || symbols->symfs ||
@@ -53,90 +54,102 @@ static void say_about_recorder(const struct request *request, const struct input
         return;
     char *word = shell_word_for(input);
     if (text_equal(input->recorder, "simpleperf"))
-        say("warning: %s was recorded by Android's simpleperf, and the symbols in it are not read; "
+        log_message(
+            "warning: %s was recorded by Android's simpleperf, and the symbols in it are not read; "
             "point to the device's binaries with --symfs DIR, or convert the pprof.profile that "
             "simpleperf's `pprof_proto_generator.py -i %s` writes",
             input->name, word);
     else
-        say("warning: %s was recorded by OpenHarmony's hiperf, and the symbols in it are not read; "
+        log_message(
+            "warning: %s was recorded by OpenHarmony's hiperf, and the symbols in it are not read; "
             "point to the device's binaries with --symfs DIR, or use `hiperf report -i %s`",
             input->name, word);
     free(word);
 }
 
-static void say_about_lost_samples(const struct input *input)
+static void log_about_lost_samples(const struct input *input)
 {
     u64 lost = input->lost - input->shortfall.skipped_ticks;
     if (lost)
-        say("warning: %s: %" PRIu64 " samples (%.1f%%) were lost; record with a larger buffer (-m) "
+        log_message(
+            "warning: %s: %" PRIu64 " samples (%.1f%%) were lost; record with a larger buffer (-m) "
             "or a lower frequency (-F)",
             input->name, lost, percent_of(lost, add_saturating(input->lost, input->samples)));
 }
 
-static void say_about_shortfall(const struct input *input)
+static void log_about_shortfall(const struct input *input)
 {
     const struct input_shortfall *shortfall = &input->shortfall;
     if (shortfall->too_fast_event)
-        say("warning: %s: the total of %s is far too short, since the kernel's timer cannot fire "
+        log_message(
+            "warning: %s: the total of %s is far too short, since the kernel's timer cannot fire "
             "as often as -c asked; record with -F, or with -P and at least -c 10000",
             input->name, shortfall->too_fast_event);
     else if (shortfall->skipping_event && shortfall->skipped_ticks >= shortfall->ticks / 1000)
-        say("warning: %s: the total of %s is %.1f%% short, since its timer skipped ticks and no "
+        log_message(
+            "warning: %s: the total of %s is %.1f%% short, since its timer skipped ticks and no "
             "periods were recorded to make up for them; record with -P, or with -F in place of -c",
             input->name, shortfall->skipping_event,
             percent_of(shortfall->skipped_ticks, shortfall->ticks));
     if (shortfall->throttled_share > NOTABLE_THROTTLED_SHARE)
-        say("warning: %s: the kernel throttled %s for %.1f%% of the time, which is missing from "
+        log_message(
+            "warning: %s: the kernel throttled %s for %.1f%% of the time, which is missing from "
             "the total; record with a lower -F or a higher -c, or raise `sysctl "
             "kernel.perf_event_max_sample_rate`",
             input->name, shortfall->throttled_event, 100 * shortfall->throttled_share);
     if (shortfall->is_unflushed)
-        say("warning: %s: perf did not write the end of its compressed data, so the last samples "
+        log_message(
+            "warning: %s: perf did not write the end of its compressed data, so the last samples "
             "are missing; record without -z to keep them",
             input->name);
     if (shortfall->user_only_event)
-        say("%s: time in the kernel was not recorded, since %s samples only user code; to include "
+        log_message(
+            "%s: time in the kernel was not recorded, since %s samples only user code; to include "
             "it, record without :u, as root or with `sysctl kernel.perf_event_paranoid=1`",
             input->name, shortfall->user_only_event);
     if (input->is_multiplexed)
-        say("%s: its events were multiplexed, so their weights are estimates, scaled up for the "
+        log_message(
+            "%s: its events were multiplexed, so their weights are estimates, scaled up for the "
             "time that each was not counting",
             input->name);
 }
 
-void say_about_input(const struct request *request, const struct profile *profile,
+void log_about_input(const struct request *request, const struct profile *profile,
                      const struct input *input)
 {
-    vec_foreach (damage, &input->damage)
-        say_about_damage(damage);
-    if (input->unlisted_damage)
-        say("%s: and %" PRIu64 " more such faults", input->name, input->unlisted_damage);
+    vec_foreach (corruption, &input->corruption)
+        log_about_corruption(corruption);
+    if (input->unlisted_corruption)
+        log_message("%s: and %" PRIu64 " more such faults", input->name,
+                    input->unlisted_corruption);
     /* Where the trace is all there is, this is the remedy for the error that follows. */
     if (input->trace.is_present)
-        say_about_decoding(request, input);
+        log_about_decoding(request, input);
     else if (input->aux_kind && (!request->quiet || !input->samples))
-        say_about_trace(input);
+        log_about_trace(input);
     if (request->quiet)
         return;
 
-    say_about_recorder(request, input);
+    log_about_recorder(request, input);
     if (!request->command->describes)
-        say_about_lost_samples(input);
-    say_about_shortfall(input);
+        log_about_lost_samples(input);
+    log_about_shortfall(input);
     if (input->maps_incomplete)
-        say("warning: %s: perf gave up reading the mappings of a process, so frames may be "
-            "unknown; raise --proc-map-timeout",
-            input->name);
+        log_message("warning: %s: perf gave up reading the mappings of a process, so frames may be "
+                    "unknown; raise --proc-map-timeout",
+                    input->name);
     if (input->has_timeless_totals && filter_has_time(&request->load.filter))
-        say("warning: %s: its off-CPU totals have no times, so --time leaves them out",
-            input->name);
+        log_message("warning: %s: its off-CPU totals have no times, so --time leaves them out",
+                    input->name);
     if (input->unused_statistic)
-        say("%s: its statistics and formulas, such as %s, are left out, since they do not add up "
+        log_message(
+            "%s: its statistics and formulas, such as %s, are left out, since they do not add up "
             "along a stack",
             input->name, input->unused_statistic);
     if (input->two_counts_assumed)
-        say("%s: every line ends in two numbers, so they are read as before and after; if the "
+        log_message(
+            "%s: every line ends in two numbers, so they are read as before and after; if the "
             "first belongs to the name, use --counts 1",
             input->name);
-    say_about_caveats(profile, input);
+    log_about_warnings(profile, input);
 }

@@ -3,6 +3,6 @@
 
 #include "cli/args/request.h"
 
-/* What the user should know of an input. With -q, only its damage. */
-void say_about_input(const struct request *request, const struct profile *profile,
+/* What the user should know of an input. With -q, only its corruption. */
+void log_about_input(const struct request *request, const struct profile *profile,
                      const struct input *input);

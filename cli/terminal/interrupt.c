@@ -16,25 +16,25 @@
 
 /* A signal handler has no other way to speak. */
 static volatile sig_atomic_t was_interrupted;
-static const char *_Atomic doomed_file;
-static const struct file_tail *_Atomic doomed_tail;
+static const char *_Atomic file_to_unlink;
+static const struct file_tail *_Atomic tail_to_truncate;
 
-const char *interrupt_doom_file(const char *path)
+const char *interrupt_unlink_on_exit(const char *path)
 {
-    return atomic_exchange(&doomed_file, path);
+    return atomic_exchange(&file_to_unlink, path);
 }
 
-const struct file_tail *interrupt_doom_tail(const struct file_tail *tail)
+const struct file_tail *interrupt_truncate_on_exit(const struct file_tail *tail)
 {
-    return atomic_exchange(&doomed_tail, tail);
+    return atomic_exchange(&tail_to_truncate, tail);
 }
 
 void interrupt_clean_up(void)
 {
-    const char *path = doomed_file;
+    const char *path = file_to_unlink;
     if (path)
         unlink(path);
-    const struct file_tail *tail = doomed_tail;
+    const struct file_tail *tail = tail_to_truncate;
     if (tail)
         file_cut_tail(tail);
     status_line_abandon();
@@ -139,7 +139,7 @@ void interrupt_begin(const char *path)
 static bool is_whole_stream(const struct input *input)
 {
     return input && input->container && text_equal(input->container, "pipe") &&
-           !input->damage.count;
+           !input->corruption.count;
 }
 
 void interrupt_end(const struct input *input)

@@ -14,10 +14,10 @@
 void interrupt_install(void);
 
 /* Names the temporary file that is to go if the program ends now, or NULL. Returns the last one. */
-const char *interrupt_doom_file(const char *path);
+const char *interrupt_unlink_on_exit(const char *path);
 
 /* Likewise for what is being written to a file that cannot be replaced, as after `>`. */
-const struct file_tail *interrupt_doom_tail(const struct file_tail *tail);
+const struct file_tail *interrupt_truncate_on_exit(const struct file_tail *tail);
 
 /* For any other sudden end. */
 void interrupt_clean_up(void);

@@ -8,7 +8,7 @@
 
 #define NOTABLE_SCALE 1.2
 
-void say(const char *format, ...)
+void log_message(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -25,42 +25,44 @@ void say(const char *format, ...)
     free(message);
 }
 
-void say_about_idle_filters(const struct request *request, unsigned matched)
+void log_about_idle_filters(const struct request *request, unsigned matched)
 {
     static const char *const names[FILTER_COUNT] = {
         [FILTER_FOCUS] = "focus", [FILTER_IGNORE] = "ignore", [FILTER_HIDE] = "hide"};
     for (size_t i = 0; i < FILTER_COUNT; i++) {
         if (pattern_is_given(&request->transforms.filters[i]) && !(matched & BIT(i)))
-            say("warning: %s--%s matches no function, source file or object; `perfconv stats --by "
+            log_message(
+                "warning: %s--%s matches no function, source file or object; `perfconv stats --by "
                 "function,file,object` lists them",
                 request->prefix, names[i]);
     }
 }
 
-void say_about_events(const struct request *request, const struct selection *selection)
+void log_about_events(const struct request *request, const struct selection *selection)
 {
     struct out others = {0};
     selection_write_others(selection, &others);
     if (others.size)
-        say("%sshowing %s; --event can also choose %s", request->prefix, selection->name,
-            out_string(&others));
+        log_message("%sshowing %s; --event can also choose %s", request->prefix, selection->name,
+                    out_string(&others));
     out_deinit(&others);
 }
 
-void say_about_left_out_inputs(const struct selection *selection)
+void log_about_left_out_inputs(const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     vec_foreach (input, &profile->inputs) {
         if (!input->events.count || !selection_leaves_out(selection, input))
             continue;
         const struct event_key *other = &profile->events.items[input->events.items[0]].key;
-        say("warning: %s is left out: it has %s (%s), and only events of one name and unit are "
+        log_message(
+            "warning: %s is left out: it has %s (%s), and only events of one name and unit are "
             "merged",
             input->name, profile_text(profile, other->name), profile_text(profile, other->unit));
     }
 }
 
-void say_about_unused_inputs(const struct selection *selection)
+void log_about_unused_inputs(const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     bool *used = NEW_ARRAY(bool, profile->inputs.count);
@@ -73,28 +75,31 @@ void say_about_unused_inputs(const struct selection *selection)
         const struct input *input = &profile->inputs.items[i];
         if (!used[i] && !input->is_outside_time &&
             !(input->events.count && selection_leaves_out(selection, input)))
-            say("warning: %s adds no samples", input->name);
+            log_message("warning: %s adds no samples", input->name);
     }
     free(used);
 }
 
-void say_about_scale(const struct request *request, const struct selection *selection)
+void log_about_scale(const struct request *request, const struct selection *selection)
 {
     if (!selection->baseline)
         return;
     size_t runs = selection->run_count, baseline_runs = selection->baseline->run_count;
     if (selection_evens_runs(selection))
-        say("%sthe baseline is scaled by %zu/%zu, as each file is taken for one run; if they are "
+        log_message(
+            "%sthe baseline is scaled by %zu/%zu, as each file is taken for one run; if they are "
             "parts of one, merge them first with `perfconv pprof`",
             request->prefix, runs, baseline_runs);
     if (request->normalizes && !selection->normalizes)
-        say("warning: %s--normalize does nothing, since one side is empty", request->prefix);
+        log_message("warning: %s--normalize does nothing, since one side is empty",
+                    request->prefix);
 
     double change =
         selection_scale(selection) * (double)MAX(baseline_runs, 1) / (double)MAX(runs, 1);
     if (selection->normalizes && !selection->has_incomparable_totals &&
         (change > NOTABLE_SCALE || change < 1 / NOTABLE_SCALE))
-        say("warning: %sthe whole %s by %.0f%%%s, which --normalize hides; compare without it too",
+        log_message(
+            "warning: %sthe whole %s by %.0f%%%s, which --normalize hides; compare without it too",
             request->prefix, change > 1 ? "grew" : "shrank", 100 * fabs(change - 1),
             runs == baseline_runs ? "" : " for each run");
 }
@@ -137,21 +142,23 @@ struct error *name_the_filters(const struct request *request, struct error *erro
     return fuller;
 }
 
-void say_about_roots(const struct request *request, const struct selection *selection)
+void log_about_roots(const struct request *request, const struct selection *selection)
 {
     if (selection->baseline && selection->baseline->in_baseline &&
         !weight_is_zero(selection->total) && !weight_is_zero(selection->baseline->total) &&
-        !call_tree_shares_roots(selection->profile, &request->labels))
-        say("warning: %sno stack matches one of the baseline's, since their threads or roots have "
+        !call_tree_shares_roots(selection->profile, &request->name_style))
+        log_message(
+            "warning: %sno stack matches one of the baseline's, since their threads or roots have "
             "other names; use --root none or --root pool",
             request->prefix);
 }
 
-void say_about_missing_stacks(const struct request *request, const struct selection *selection)
+void log_about_missing_stacks(const struct request *request, const struct selection *selection)
 {
     const struct event *event = selection_event(selection);
     if (event->stack_kind && text_equal(event->stack_kind, "none") && !event->has_branch_stacks)
-        say("warning: %s%s was recorded without stacks, so no function has a caller; record with "
+        log_message(
+            "warning: %s%s was recorded without stacks, so no function has a caller; record with "
             "-g or --call-graph dwarf",
             request->prefix, selection->name);
 }

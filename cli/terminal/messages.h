@@ -4,7 +4,7 @@
 #include "cli/args/request.h"
 #include "profile/selection.h"
 
-PRINTF_LIKE(1) void say(const char *format, ...);
+PRINTF_LIKE(1) void log_message(const char *format, ...);
 
 static inline double percent_of(u64 part, u64 whole)
 {
@@ -12,17 +12,17 @@ static inline double percent_of(u64 part, u64 whole)
 }
 
 /* Each of --focus, --ignore and --hide that was given, but has no bit in `matched`. */
-void say_about_idle_filters(const struct request *request, unsigned matched);
+void log_about_idle_filters(const struct request *request, unsigned matched);
 
 /* Which event is shown, if there are others. */
-void say_about_events(const struct request *request, const struct selection *selection);
+void log_about_events(const struct request *request, const struct selection *selection);
 
 /* Each input that lacks the event, and each other one that adds nothing to the selection. */
-void say_about_left_out_inputs(const struct selection *selection);
-void say_about_unused_inputs(const struct selection *selection);
+void log_about_left_out_inputs(const struct selection *selection);
+void log_about_unused_inputs(const struct selection *selection);
 
 /* If the baseline is scaled unasked, or if --normalize hides a large change. */
-void say_about_scale(const struct request *request, const struct selection *selection);
+void log_about_scale(const struct request *request, const struct selection *selection);
 
 /* Lists the filters that were given, as in "--comms, --focus". */
 void write_filter_names(struct out *out, const struct request *request);
@@ -31,7 +31,7 @@ void write_filter_names(struct out *out, const struct request *request);
 struct error *name_the_filters(const struct request *request, struct error *error);
 
 /* If stacks and their baseline's hang from different roots, so that none can match. */
-void say_about_roots(const struct request *request, const struct selection *selection);
+void log_about_roots(const struct request *request, const struct selection *selection);
 
 /* If the event was recorded without stacks. */
-void say_about_missing_stacks(const struct request *request, const struct selection *selection);
+void log_about_missing_stacks(const struct request *request, const struct selection *selection);

@@ -157,9 +157,9 @@ static void on_report(void *context, enum load_stage stage, u64 done, u64 total)
     pthread_mutex_unlock(&self->lock);
 }
 
-struct progress_listener progress_listener(struct progress *self)
+struct progress_sink progress_sink(struct progress *self)
 {
-    return (struct progress_listener){self, self ? on_report : NULL};
+    return (struct progress_sink){self, self ? on_report : NULL};
 }
 
 static void begin(struct progress *self, size_t position, const char *activity,

@@ -15,7 +15,7 @@ struct progress *progress_create(size_t input_count);
 void progress_destroy(struct progress *progress);
 
 /* For the load options. */
-struct progress_listener progress_listener(struct progress *progress);
+struct progress_sink progress_sink(struct progress *progress);
 
 /* The input at `position` among them all is next. */
 void progress_begin_input(struct progress *progress, size_t position, const char *name);

@@ -2,12 +2,12 @@
 
 #include "cli/terminal/messages.h"
 
-#define GAP_THRESHOLD_PERCENT 1
+#define CAUSE_THRESHOLD_PERCENT 1
 #define LEAST_PERCENT_SHOWN 0.1
-#define GAPS_SHOWN 4
-#define CAVEATS_SHOWN 3
+#define CAUSES_SHOWN 4
+#define WARNINGS_SHOWN 3
 
-static void say_about_unconfirmed_files(const struct input *input)
+static void log_about_unconfirmed_files(const struct input *input)
 {
     const char *first = NULL;
     size_t count = 0;
@@ -16,30 +16,34 @@ static void say_about_unconfirmed_files(const struct input *input)
             first = report->symbols_from;
     }
     if (count == 1)
-        say("warning: %s: names are from %s, but nothing confirms that it is the build that ran; "
+        log_message(
+            "warning: %s: names are from %s, but nothing confirms that it is the build that ran; "
             "to be sure, record with --buildid-mmap",
             input->name, first);
     else if (count)
-        say("warning: %s: names are from %s and %zu more, which `perfconv info` lists, but nothing "
+        log_message(
+            "warning: %s: names are from %s and %zu more, which `perfconv info` lists, but nothing "
             "confirms that they are the builds that ran; to be sure, record with --buildid-mmap",
             input->name, first, count - 1);
 }
 
-void say_about_caveats(const struct profile *profile, const struct input *input)
+void log_about_warnings(const struct profile *profile, const struct input *input)
 {
-    say_about_unconfirmed_files(input);
+    log_about_unconfirmed_files(input);
     size_t count = 0;
     vec_foreach (report, &input->reports) {
-        if (report->caveat && count++ < CAVEATS_SHOWN)
-            say("warning: %s: %s", profile_object_path(profile, report->object), report->caveat);
+        if (report->warning && count++ < WARNINGS_SHOWN)
+            log_message("warning: %s: %s", profile_object_path(profile, report->object),
+                        report->warning);
     }
-    if (count > CAVEATS_SHOWN)
-        say("warning: %zu more objects have such flaws; `perfconv info --format json` lists them",
-            count - CAVEATS_SHOWN);
+    if (count > WARNINGS_SHOWN)
+        log_message(
+            "warning: %zu more objects have such flaws; `perfconv info --format json` lists them",
+            count - WARNINGS_SHOWN);
 }
 
 /* Libraries are left out of it: few systems have their lines, and few users miss them. */
-void say_about_missing_lines(const struct request *request, const struct selection *selection)
+void log_about_missing_lines(const struct request *request, const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     struct object_lines {
@@ -53,7 +57,7 @@ void say_about_missing_lines(const struct request *request, const struct selecti
     }
     vec_foreach (row, &profile->rows) {
         const struct location *leaf = profile_leaf(profile, row->key.stack);
-        if (leaf->object != NO_ID && !leaf->gap && selection_has(selection, &row->key))
+        if (leaf->object != NO_ID && !leaf->cause && selection_has(selection, &row->key))
             objects[leaf->object].value += selection_value(selection, row->weight);
     }
 
@@ -64,8 +68,9 @@ void say_about_missing_lines(const struct request *request, const struct selecti
             worst = i;
     }
     u64 total = selection_value(selection, selection->total);
-    if (worst != NO_ID && percent_of(objects[worst].value, total) > GAP_THRESHOLD_PERCENT)
-        say("warning: %s%s has no source lines; build it with -g, or point to its debug file with "
+    if (worst != NO_ID && percent_of(objects[worst].value, total) > CAUSE_THRESHOLD_PERCENT)
+        log_message(
+            "warning: %s%s has no source lines; build it with -g, or point to its debug file with "
             "--search DIR",
             request->prefix, profile_object_path(profile, worst));
     free(objects);
@@ -73,7 +78,7 @@ void say_about_missing_lines(const struct request *request, const struct selecti
 
 /* An unnamed frame far up in every stack matters less than an unnamed leaf, so leaves come first.
  */
-static void summarize_gaps(struct out *out, const struct gap_report *report, const char *whose)
+static void summarize_causes(struct out *out, const struct cause_report *report, const char *whose)
 {
     double self = percent_of(report->unnamed_self, report->total);
     double unnamed = percent_of(report->unnamed, report->total);
@@ -88,43 +93,44 @@ static void summarize_gaps(struct out *out, const struct gap_report *report, con
                    truncated, out->size ? "the" : whose);
 }
 
-void say_about_gaps(const struct request *request, const struct profile *profile,
-                    const struct gap_report *report, bool in_baseline)
+void log_about_causes(const struct request *request, const struct profile *profile,
+                      const struct cause_report *report, bool in_baseline)
 {
-    if (percent_of(report->affected, report->total) <= GAP_THRESHOLD_PERCENT ||
-        report->shares.items->key.gap == GAP_AS_GIVEN)
+    if (percent_of(report->affected, report->total) <= CAUSE_THRESHOLD_PERCENT ||
+        report->shares.items->key.cause == CAUSE_AS_GIVEN)
         return;
     struct out summary = {0};
-    summarize_gaps(&summary, report, in_baseline ? "the baseline's" : "the");
-    say("warning: %s%s:", request->prefix, out_string(&summary));
+    summarize_causes(&summary, report, in_baseline ? "the baseline's" : "the");
+    log_message("warning: %s%s:", request->prefix, out_string(&summary));
     out_deinit(&summary);
 
-    for (size_t i = 0; i < MIN(report->shares.count, GAPS_SHOWN); i++) {
-        const struct gap_share *share = &report->shares.items[i];
-        const struct gap_text *text = gap_text(share->key.gap);
+    for (size_t i = 0; i < MIN(report->shares.count, CAUSES_SHOWN); i++) {
+        const struct cause_share *share = &report->shares.items[i];
+        const struct cause_text *text = cause_text(share->key.cause);
         const char *path = profile_object_path(profile, share->key.object);
         if (i && percent_of(share->value, report->total) < LEAST_PERCENT_SHOWN)
             return;
-        bool repeats = i && path && share->key.gap == share[-1].key.gap;
+        bool repeats = i && path && share->key.cause == share[-1].key.cause;
         if (repeats)
-            say("  %5.1f%%  %s: likewise", percent_of(share->value, report->total), path);
+            log_message("  %5.1f%%  %s: likewise", percent_of(share->value, report->total), path);
         else
-            say("  %5.1f%%  %s%s%s; %s", percent_of(share->value, report->total), path ? path : "",
-                path ? ": " : "", text->cause, text->remedy);
+            log_message("  %5.1f%%  %s%s%s; %s", percent_of(share->value, report->total),
+                        path ? path : "", path ? ": " : "", text->cause, text->remedy);
     }
-    if (report->shares.count > GAPS_SHOWN)
-        say("          and %zu more, which `perfconv info` lists",
-            report->shares.count - GAPS_SHOWN);
+    if (report->shares.count > CAUSES_SHOWN)
+        log_message("          and %zu more, which `perfconv info` lists",
+                    report->shares.count - CAUSES_SHOWN);
 }
 
-void say_about_searches(const struct profile *profile)
+void log_about_searches(const struct profile *profile)
 {
     vec_foreach (input, &profile->inputs) {
         vec_foreach (report, &input->reports) {
             if (report->step_count)
-                say("looked for the symbols of %s:", profile_object_path(profile, report->object));
+                log_message("looked for the symbols of %s:",
+                            profile_object_path(profile, report->object));
             for (size_t i = 0; i < report->step_count; i++)
-                say("  %s: %s", report->steps[i].path, report->steps[i].outcome);
+                log_message("  %s: %s", report->steps[i].path, report->steps[i].outcome);
         }
     }
 }

@@ -5,14 +5,14 @@
 #include "profile/analysis/cause_report.h"
 
 /* What is doubtful about the files that named the input's objects. */
-void say_about_caveats(const struct profile *profile, const struct input *input);
+void log_about_warnings(const struct profile *profile, const struct input *input);
 
 /* If a program that matters has no source lines. */
-void say_about_missing_lines(const struct request *request, const struct selection *selection);
+void log_about_missing_lines(const struct request *request, const struct selection *selection);
 
 /* If much is unnamed or cut: how much, where, why, and what to do. */
-void say_about_gaps(const struct request *request, const struct profile *profile,
-                    const struct gap_report *report, bool in_baseline);
+void log_about_causes(const struct request *request, const struct profile *profile,
+                      const struct cause_report *report, bool in_baseline);
 
 /* Each path that was tried for each object. */
-void say_about_searches(const struct profile *profile);
+void log_about_searches(const struct profile *profile);

@@ -8,9 +8,9 @@
 #define GAPS_SHOWN 4
 #define NEEDS_SHOWN 12
 
-static void say_about_gap(const struct input *input, const struct trace_gap *gap)
+static void log_about_gap(const struct input *input, const struct trace_gap *gap)
 {
-    const struct gap_text *text = gap_text(gap->cause);
+    const struct cause_text *text = cause_text(gap->cause);
     struct out line = {0};
     if (gap->count) {
         text_count(&line, gap->count, "time");
@@ -21,49 +21,53 @@ static void say_about_gap(const struct input *input, const struct trace_gap *gap
     }
     if (gap->object)
         out_printf(&line, "%s: ", gap->object);
-    say("  %s%s; %s", out_string(&line), text->cause, text->remedy);
+    log_message("  %s%s; %s", out_string(&line), text->cause, text->remedy);
     out_deinit(&line);
 }
 
 /* Where nothing could be decoded, these lines are the remedy for the error that follows. */
-static void say_about_trace_gaps(const struct input *input)
+static void log_about_trace_gaps(const struct input *input)
 {
     const struct input_trace *trace = &input->trace;
     size_t limit = trace->instructions ? GAPS_SHOWN : NEEDS_SHOWN;
     if (trace->gaps.count)
-        say("warning: %s: %s:", input->name,
-            trace->instructions ? "its trace has gaps" : "its trace cannot be followed");
+        log_message("warning: %s: %s:", input->name,
+                    trace->instructions ? "its trace has gaps" : "its trace cannot be followed");
     for (size_t i = 0; i < MIN(trace->gaps.count, limit); i++)
-        say_about_gap(input, &trace->gaps.items[i]);
+        log_about_gap(input, &trace->gaps.items[i]);
     if (trace->gaps.count > limit)
-        say("  and %zu more, which `perfconv info` lists", trace->gaps.count - limit);
+        log_message("  and %zu more, which `perfconv info` lists", trace->gaps.count - limit);
 }
 
-void say_about_decoding(const struct request *request, const struct input *input)
+void log_about_decoding(const struct request *request, const struct input *input)
 {
     const struct input_trace *trace = &input->trace;
     bool lists_packets = request->command->streams && request->view == VIEW_PACKETS;
     if (lists_packets || (request->quiet && trace->instructions))
         return;
     if (trace->refusal)
-        say("warning: %s: its trace cannot be followed: %s", input->name, trace->refusal);
+        log_message("warning: %s: its trace cannot be followed: %s", input->name, trace->refusal);
     if (!request->command->describes)
-        say_about_trace_gaps(input);
+        log_about_trace_gaps(input);
 
     if (trace->ambiguous_unwinds)
-        say("warning: %s: %" PRIu64 " of its jumps went into a function with several frames, as "
-            "longjmp or an exception can; the innermost was taken",
-            input->name, trace->ambiguous_unwinds);
+        log_message("warning: %s: %" PRIu64
+                    " of its jumps went into a function with several frames, as "
+                    "longjmp or an exception can; the innermost was taken",
+                    input->name, trace->ambiguous_unwinds);
     if (trace->doubtful_stretches)
-        say("warning: %s: code was replaced while it ran, and the trace's time is too coarse to "
+        log_message(
+            "warning: %s: code was replaced while it ran, and the trace's time is too coarse to "
             "say when, so the first code that fitted was used; record with tsc and mtc",
             input->name);
     if (trace->guesses_threads)
-        say("warning: %s: its trace's time is too coarse to part the threads of a CPU, so some of "
+        log_message(
+            "warning: %s: its trace's time is too coarse to part the threads of a CPU, so some of "
             "one's work goes to another; record with tsc and mtc, or with --per-thread",
             input->name);
     if (trace->is_thinned)
-        say("%s: the timeline is exact at first, and then sampled; --time chooses a shorter part",
+        log_message(
+            "%s: the timeline is exact at first, and then sampled; --time chooses a shorter part",
             input->name);
 }
 

@@ -4,7 +4,7 @@
 #include "cli/args/request.h"
 
 /* Its gaps and its doubts. With -q, only why nothing could be decoded. */
-void say_about_decoding(const struct request *request, const struct input *input);
+void log_about_decoding(const struct request *request, const struct input *input);
 
 /* Fails if the command would show a trace, and there is none or none of it was decoded. */
 struct error *check_traces_were_followed(const struct request *request,

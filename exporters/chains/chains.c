@@ -81,10 +81,10 @@ static size_t list_shares(struct grid *grid, const struct chains_view *view, siz
         add_share(grid, group->containing, report->chains);
         add_share(grid, group->ending, report->chains);
         if (grid->format != FORMAT_TABLE)
-            grid_count_if(grid, group->counts.judged, group->counts.mispredicted);
+            grid_count_if(grid, group->counts.with_prediction, group->counts.mispredicted);
         grid_percent(grid, group->counts.mispredicted,
-                     group->counts.judged ? report->total.mispredicted : 0);
-        grid_percent(grid, group->counts.mispredicted, group->counts.judged);
+                     group->counts.with_prediction ? report->total.mispredicted : 0);
+        grid_percent(grid, group->counts.mispredicted, group->counts.with_prediction);
         if (view->options->by_function)
             grid_text(grid, profile_text(view->selection->profile, group->category));
     }

@@ -7,7 +7,7 @@
 
 #define PAGE_WIDTH 1200
 #define MARGIN 24
-#define LABEL_WIDTH 230
+#define CAPTION_WIDTH 230
 #define CHARACTER_WIDTH 7.2
 #define ROW_HEIGHT 22
 #define DEFAULT_GROUPS 16
@@ -54,8 +54,8 @@ static void draw_text(struct page *page, double x, double y, double width, const
     out_deinit(&whole);
 }
 
-static void draw_label(struct page *page, double x, double y, double width, const char *class,
-                       const char *text)
+static void draw_caption(struct page *page, double x, double y, double width, const char *class,
+                         const char *text)
 {
     out_text(&page->text, text);
     draw_text(page, x, y, width, class);
@@ -81,15 +81,15 @@ static double share_of(u64 part, u64 whole)
 
 static void draw_heading(struct page *page, double x, const char *heading, const char *explanation)
 {
-    draw_label(page, x, page->y + 36, PAGE_WIDTH, "heading", heading);
-    draw_label(page, x, page->y + 54, PAGE_WIDTH, "quiet", explanation);
+    draw_caption(page, x, page->y + 36, PAGE_WIDTH, "heading", heading);
+    draw_caption(page, x, page->y + 54, PAGE_WIDTH, "quiet", explanation);
 }
 
 static void draw_side_by_side(struct page *page, const char *what, u64 application, u64 whole)
 {
-    double left = MARGIN + LABEL_WIDTH, width = PAGE_WIDTH - MARGIN - left,
+    double left = MARGIN + CAPTION_WIDTH, width = PAGE_WIDTH - MARGIN - left,
            share = share_of(application, whole);
-    draw_label(page, left - 10, page->y + 16, LABEL_WIDTH, "end", what);
+    draw_caption(page, left - 10, page->y + 16, CAPTION_WIDTH, "end", what);
     draw_box(page, left, page->y, width * share, ROW_HEIGHT + 2, ORANGE);
     draw_box(page, left + width * share, page->y, width * (1 - share), ROW_HEIGHT + 2, 0xa9c5ee);
     out_printf(&page->text, "application %.1f%%", 100 * share);
@@ -102,8 +102,8 @@ static void draw_side_by_side(struct page *page, const char *what, u64 applicati
 static void draw_application(struct page *page)
 {
     const struct chain_report *report = page->report;
-    draw_label(page, MARGIN, page->y + 36, PAGE_WIDTH, "heading",
-               "The application against everything else");
+    draw_caption(page, MARGIN, page->y + 36, PAGE_WIDTH, "heading",
+                 "The application against everything else");
     page->y += 50;
     if (report->total.cycles)
         draw_side_by_side(page, view_cost_name(page->view), report->application.cycles,
@@ -128,7 +128,7 @@ static void draw_bars(struct page *page, const struct measure *measure, double x
     u64 greatest = 0;
     vec_foreach (group, &page->groups)
         greatest = MAX(greatest, measure_of(page, measure, *group));
-    draw_label(page, x, page->y, width, "quiet", measure->name);
+    draw_caption(page, x, page->y, width, "quiet", measure->name);
     for (size_t row = 0; row < page->groups.count; row++) {
         u64 part = measure_of(page, measure, page->groups.items[row]);
         double share = share_of(part, measure->whole),
@@ -157,12 +157,12 @@ static void draw_shares(struct page *page)
     for (size_t i = 0; i < ARRAY_SIZE(all); i++)
         count += all[i].whole > 0;
 
-    draw_label(page, MARGIN, page->y + 36, PAGE_WIDTH, "heading", "Shares");
+    draw_caption(page, MARGIN, page->y + 36, PAGE_WIDTH, "heading", "Shares");
     page->y += 50;
-    double x = MARGIN + LABEL_WIDTH, width = (PAGE_WIDTH - MARGIN - x) / (double)MAX(count, 1);
+    double x = MARGIN + CAPTION_WIDTH, width = (PAGE_WIDTH - MARGIN - x) / (double)MAX(count, 1);
     for (size_t row = 0; row < page->groups.count; row++)
-        draw_label(page, x - 10, page->y + 20 + (double)row * ROW_HEIGHT, LABEL_WIDTH - 10, "end",
-                   view_group_name(page->view, page->groups.items[row]));
+        draw_caption(page, x - 10, page->y + 20 + (double)row * ROW_HEIGHT, CAPTION_WIDTH - 10,
+                     "end", view_group_name(page->view, page->groups.items[row]));
     for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
         if (all[i].whole) {
             draw_bars(page, &all[i], x, width);
@@ -194,19 +194,19 @@ static void draw_pair(struct page *page, u32 first, u32 then, double x, double y
 static double draw_heat_map(struct page *page)
 {
     size_t count = MIN(page->report->paired, HEAT_MAP_GROUPS);
-    double size = fmin(52, 480 / (double)MAX(count, 1)), left = MARGIN + LABEL_WIDTH,
+    double size = fmin(52, 480 / (double)MAX(count, 1)), left = MARGIN + CAPTION_WIDTH,
            top = page->y + 68;
     draw_heading(
         page, MARGIN, "What follows what",
         "Darker: more chains have the row before the column. Number: the mean least distance.");
     for (u32 first = 0; first < count; first++) {
-        draw_label(page, left - 10, top + (first + 0.5) * size + 3, LABEL_WIDTH - 10, "end",
-                   view_group_name(page->view, first));
+        draw_caption(page, left - 10, top + (first + 0.5) * size + 3, CAPTION_WIDTH - 10, "end",
+                     view_group_name(page->view, first));
         for (u32 then = 0; then < count; then++)
             draw_pair(page, first, then, left + then * size, top + first * size, size);
         out_printf(&page->body, "<g transform=\"translate(%.1f %.1f) rotate(-40)\">",
                    left + (first + 0.5) * size + 3, top + (double)count * size + 10);
-        draw_label(page, 0, 0, 150, "end", view_group_name(page->view, first));
+        draw_caption(page, 0, 0, 150, "end", view_group_name(page->view, first));
         out_text(&page->body, "</g>\n");
     }
     return top + (double)count * size + 90;
@@ -218,8 +218,8 @@ static double draw_curve(struct page *page)
     out_printf(&page->text, "Share of %s, against that of chains, heaviest first",
                view_cost_name(page->view));
     draw_text(page, left - 40, page->y + 54, PAGE_WIDTH, "quiet");
-    draw_label(page, left - 40, page->y + 36, PAGE_WIDTH, "heading",
-               "How much the heaviest chains take");
+    draw_caption(page, left - 40, page->y + 36, PAGE_WIDTH, "heading",
+                 "How much the heaviest chains take");
     for (int percent = 0; percent <= 100; percent += 25) {
         double x = left + CURVE_WIDTH * percent / 100.0,
                y = bottom - CURVE_HEIGHT * percent / 100.0;
@@ -246,10 +246,11 @@ static void draw_frequent(struct page *page)
     draw_heading(page, MARGIN, "The most frequent chains",
                  "Share of chains; the oldest entry is first.");
     page->y += 66;
-    double left = MARGIN + LABEL_WIDTH;
+    double left = MARGIN + CAPTION_WIDTH;
     for (size_t i = 0; i < MIN(report->frequent.count, FREQUENT_SHOWN); i++) {
         const struct frequent_chain *chain = &report->frequent.items[i];
-        double length = (LABEL_WIDTH - 70) * share_of(chain->count, report->frequent.items->count);
+        double length =
+            (CAPTION_WIDTH - 70) * share_of(chain->count, report->frequent.items->count);
         text_count(&page->text, chain->count, "chain");
         draw_box(page, left - 10 - length, page->y, length, ROW_HEIGHT - 6, BLUE);
         out_printf(&page->text, "%.1f%%", 100 * share_of(chain->count, report->chains));
@@ -268,8 +269,8 @@ void view_write_charts(const struct chains_view *view, struct out *out, size_t t
         if (view_shows(view, i))
             vec_push(&page.groups, i);
     }
-    draw_label(&page, MARGIN, 36, PAGE_WIDTH, "title",
-               view->options->by_function ? "Chains by function" : "Chains by category");
+    draw_caption(&page, MARGIN, 36, PAGE_WIDTH, "title",
+                 view->options->by_function ? "Chains by function" : "Chains by category");
     view_write_summary(view, &page.text);
     draw_text(&page, MARGIN, 56, PAGE_WIDTH - 2 * MARGIN, "quiet");
     draw_application(&page);

@@ -2,16 +2,16 @@
 #include "exporters/common/json.h"
 #include "exporters/flamegraph/picture.h"
 
-/* The feet of the two towers have no label, and yet different names. */
-struct label_key {
-    u32 label, is_vanished_foot;
+/* The feet of the two towers have no name, and yet different names. */
+struct node_name_key {
+    u32 node_name, is_vanished_foot;
 };
 
 struct data_writer {
     struct picture *picture;
     struct json json;
     u64 step; /* every start and value is a multiple of this */
-    TABLE(struct label_key) labels;
+    TABLE(struct node_name_key) node_names;
     struct interner remarks;
     VEC(u64) ends; /* by depth: where the last box ended, or its parent began */
 };
@@ -62,8 +62,8 @@ static i64 remark_of(struct data_writer *self, const struct box *box)
 
 static i64 name_of(struct data_writer *self, const struct box *box)
 {
-    return table_intern(&self->labels,
-                        &(struct label_key){box->label, box->is_vanished && !box->depth});
+    return table_intern(&self->node_names,
+                        &(struct node_name_key){box->node_name, box->is_vanished && !box->depth});
 }
 
 static i64 color_of(struct data_writer *self, const struct box *box)
@@ -95,12 +95,13 @@ static void write_remarks(struct data_writer *self)
     json_end_array(&self->json);
 }
 
-static void write_labels(struct data_writer *self)
+static void write_node_names(struct data_writer *self)
 {
     struct json *json = &self->json;
     json_begin_array(json, "labels");
-    vec_foreach (label, &self->labels) {
-        struct box box = {.label = label->label, .is_vanished = label->is_vanished_foot};
+    vec_foreach (node_name, &self->node_names) {
+        struct box box = {.node_name = node_name->node_name,
+                          .is_vanished = node_name->is_vanished_foot};
         json_begin_array(json, NULL);
         json_text(json, NULL, picture_name(self->picture, &box));
         json_number(json, NULL, is_compared(self) ? 0 : picture_color(self->picture, &box));
@@ -146,10 +147,10 @@ void picture_write_data(struct picture *picture, struct out *out)
     write_column(&self, "remarks", remark_of, is_compared(&self));
     write_column(&self, "colors", color_of, is_compared(&self));
     write_remarks(&self);
-    write_labels(&self);
+    write_node_names(&self);
     json_end_object(&self.json);
 
-    table_deinit(&self.labels);
+    table_deinit(&self.node_names);
     interner_deinit(&self.remarks);
     vec_deinit(&self.ends);
 }

@@ -7,7 +7,7 @@
 /* The margin at each side, in percent of the width. */
 #define MARGIN 1
 #define TEXT_INSET 4
-#define SHORTEST_LABEL 4 /* in characters, as is the next */
+#define SHORTEST_CAPTION 4 /* in characters, as is the next */
 #define ELLIPSIS_WIDTH 2
 
 static const char style_sheet[] = {
@@ -68,14 +68,14 @@ static void write_tooltip(struct picture *picture, const struct box *box)
     svg_write_text(picture->out, out_string(text));
 }
 
-static void write_label(struct picture *picture, const struct box *box, double x, double width,
-                        double y)
+static void write_caption(struct picture *picture, const struct box *box, double x, double width,
+                          double y)
 {
     const struct flamegraph_options *options = &picture->options;
     double pixels =
         width / 100 * (options->width ? options->width : NOMINAL_WIDTH) * (100 - 2 * MARGIN) / 100;
     double fitting = floor((pixels - 2 * TEXT_INSET) / (options->font_size * options->font_width));
-    if (fitting < SHORTEST_LABEL)
+    if (fitting < SHORTEST_CAPTION)
         return;
     const char *name = picture_name(picture, box);
     bool cut = (double)text_width(name) > fitting;
@@ -105,7 +105,7 @@ static void write_box(struct picture *picture, const struct box *box)
         "</title><rect x=\"%.4f%%\" y=\"%.8g\" width=\"%.4f%%\" height=\"%g\" fill=\"#%06" PRIx32
         "\"/>",
         x, y, width, options->frame_height - 1, picture_color(picture, box));
-    write_label(picture, box, x, width, y);
+    write_caption(picture, box, x, width, y);
     out_text(picture->out, "</g>\n");
 }
 
@@ -144,13 +144,13 @@ static void write_ratio_legend(struct picture *picture)
 
 static void write_legend(struct picture *picture, double y)
 {
-    static const char *const meanings[LABEL_KINDS] = {
-        [LABEL_USER] = "user",     [LABEL_KERNEL] = "kernel",   [LABEL_JIT] = "JIT",
-        [LABEL_WAKER] = "waker",   [LABEL_INLINED] = "inlined", [LABEL_UNNAMED] = "no name",
-        [LABEL_THREAD] = "thread",
+    static const char *const meanings[NODE_KINDS] = {
+        [NODE_USER] = "user",     [NODE_KERNEL] = "kernel",   [NODE_JIT] = "JIT",
+        [NODE_WAKER] = "waker",   [NODE_INLINED] = "inlined", [NODE_UNNAMED] = "no name",
+        [NODE_THREAD] = "thread",
     };
     const struct flamegraph_options *options = &picture->options;
-    bool present[LABEL_KINDS] = {0};
+    bool present[NODE_KINDS] = {0};
     vec_foreach (box, &picture->layout.boxes)
         present[picture_kind(picture, box)] |= box->depth > 0;
 
@@ -170,7 +170,7 @@ static void write_legend(struct picture *picture, double y)
             write_legend_entry(picture->out, picture_category_color(picture, *category, ""),
                                profile_text(picture->selection->profile, *category));
     } else if (palette_shows_kinds(options->palette)) {
-        for (enum label_kind kind = 0; kind < LABEL_KINDS; kind++) {
+        for (enum node_kind kind = 0; kind < NODE_KINDS; kind++) {
             if (present[kind])
                 write_legend_entry(picture->out,
                                    palette_color(options->palette, meanings[kind], kind),
@@ -248,7 +248,7 @@ static void write_script(struct picture *picture)
 }
 
 void export_flamegraph(struct out *out, const struct selection *selection,
-                       const struct label_style *style, const struct flamegraph_options *options)
+                       const struct name_style *style, const struct flamegraph_options *options)
 {
     struct picture picture;
     picture_init(&picture, out, selection, style, options);

@@ -32,4 +32,4 @@ struct flamegraph_options {
  * with a baseline, they show the change.
  */
 void export_flamegraph(struct out *out, const struct selection *selection,
-                       const struct label_style *style, const struct flamegraph_options *options);
+                       const struct name_style *style, const struct flamegraph_options *options);

@@ -93,22 +93,23 @@ static void fit_to_budget(struct planner *self)
 {
     const struct call_tree *calls = self->calls;
     u64 drawn[CLASS_COUNT] = {0}, listed[CLASS_COUNT] = {0};
-    u64 *widest = NEW_ARRAY(u64, calls->labels.count);
+    u64 *widest = NEW_ARRAY(u64, calls->node_names.count);
     size_t more = self->other_totals ? COMPARED_BOX_SIZE : 0;
     for (enum tower tower = 0; tower < TOWER_COUNT && self->widths[tower]; tower++) {
         for (u32 node = 1; node < calls->tree.nodes.count; node++) {
-            u32 label = calls->tree.nodes.items[node].value;
-            if (label == NO_ID)
+            u32 node_name = calls->tree.nodes.items[node].value;
+            if (node_name == NO_ID)
                 continue;
             u64 value = value_of(self, tower, node);
             drawn[class_of(value)] += DRAWN_BOX_SIZE + more + call_tree_text(calls, node).size;
             listed[class_of(value)] += LISTED_BOX_SIZE + more;
-            widest[label] = MAX(widest[label], value);
+            widest[node_name] = MAX(widest[node_name], value);
         }
     }
-    for (u32 label = 0; label < calls->labels.count; label++)
-        listed[class_of(widest[label])] +=
-            LISTED_NAME_SIZE + calls->texts.entries.items[calls->labels.items[label].text].size;
+    for (u32 node_name = 0; node_name < calls->node_names.count; node_name++)
+        listed[class_of(widest[node_name])] +=
+            LISTED_NAME_SIZE +
+            calls->texts.entries.items[calls->node_names.items[node_name].text].size;
     free(widest);
 
     self->least_listed = least_affordable(listed, LISTED_BUDGET);
@@ -146,7 +147,7 @@ static void add_box(struct planner *self, enum tower tower, u32 node, u32 depth,
     const struct selection *selection = self->selection;
     struct layout *layout = self->layout;
     struct box box = {
-        .label = self->calls->tree.nodes.items[node].value,
+        .node_name = self->calls->tree.nodes.items[node].value,
         .depth = depth,
         .start = start,
         .value = value_of(self, tower, node),
@@ -193,7 +194,7 @@ static void place_tower(struct planner *self, const struct tree_children *childr
 }
 
 void layout_init(struct layout *layout, const struct call_tree *calls,
-                 const struct selection *selection, const struct label_style *style,
+                 const struct selection *selection, const struct name_style *style,
                  const struct flamegraph_options *options)
 {
     enum coloring coloring = coloring_of(selection);
@@ -213,7 +214,7 @@ void layout_init(struct layout *layout, const struct call_tree *calls,
         .whole = whole, .extent = add_saturating(whole + gap, vanished), .is_complete = true};
     choose_thresholds(&self, options);
 
-    u32 *ranks = style->in_time ? NULL : call_tree_label_ranks(calls);
+    u32 *ranks = style->in_time ? NULL : call_tree_name_ranks(calls);
     struct tree_children children;
     tree_children_init(&children, &calls->tree, ranks);
     place_tower(&self, &children, TOWER_PRESENT, 0);

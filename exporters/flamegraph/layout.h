@@ -31,7 +31,7 @@ static inline const struct selection *widths_of(const struct selection *selectio
 }
 
 struct box {
-    u32 label; /* NO_ID for the foot of a tower */
+    u32 node_name; /* NO_ID for the foot of a tower */
     u32 depth;
     u64 start, value;
     u64 samples;
@@ -51,6 +51,6 @@ struct layout {
 };
 
 void layout_init(struct layout *layout, const struct call_tree *calls,
-                 const struct selection *selection, const struct label_style *style,
+                 const struct selection *selection, const struct name_style *style,
                  const struct flamegraph_options *options);
 void layout_deinit(struct layout *layout);

@@ -30,29 +30,29 @@ struct palette {
     const char *name;
     const char *background;
     const struct color_range *usual;
-    const struct color_range *by_kind[LABEL_KINDS];
+    const struct color_range *by_kind[NODE_KINDS];
     struct clue clues[5];
 };
 
 static const struct palette palettes[] = {
     {"kinds", "#fcfcfb", .usual = &ember,
-     .by_kind = {[LABEL_KERNEL] = &sky,
-                 [LABEL_JIT] = &mint,
-                 [LABEL_WAKER] = &aqua,
-                 [LABEL_INLINED] = &sand,
-                 [LABEL_UNNAMED] = &ash,
-                 [LABEL_THREAD] = &slate}},
+     .by_kind = {[NODE_KERNEL] = &sky,
+                 [NODE_JIT] = &mint,
+                 [NODE_WAKER] = &aqua,
+                 [NODE_INLINED] = &sand,
+                 [NODE_UNNAMED] = &ash,
+                 [NODE_THREAD] = &slate}},
     {"hot", "yellow", .usual = &fire},
     {"mem", "green", .usual = &forest},
     {"io", "blue", .usual = &blue},
     {"wakeup", "blue", .usual = &aqua},
-    {"chain", "blue", .usual = &blue, .by_kind = {[LABEL_WAKER] = &aqua}},
+    {"chain", "blue", .usual = &blue, .by_kind = {[NODE_WAKER] = &aqua}},
     {"java", "yellow", .usual = &red,
-     .by_kind = {[LABEL_KERNEL] = &orange, [LABEL_JIT] = &green, [LABEL_INLINED] = &aqua},
+     .by_kind = {[NODE_KERNEL] = &orange, [NODE_JIT] = &green, [NODE_INLINED] = &aqua},
      .clues = {{"/", &green}, {":::", &green}, {"::", &yellow}}},
-    {"js", "yellow", .usual = &red, .by_kind = {[LABEL_KERNEL] = &orange, [LABEL_JIT] = &green},
+    {"js", "yellow", .usual = &red, .by_kind = {[NODE_KERNEL] = &orange, [NODE_JIT] = &green},
      .clues = {{"::", &yellow}, {".js", &green}, {":", &aqua}}},
-    {"perl", "yellow", .usual = &red, .by_kind = {[LABEL_KERNEL] = &orange},
+    {"perl", "yellow", .usual = &red, .by_kind = {[NODE_KERNEL] = &orange},
      .clues = {{"::", &yellow}, {"Perl", &green}, {".pl", &green}}},
     {"red", "grey", .usual = &red},
     {"green", "grey", .usual = &green},
@@ -82,7 +82,7 @@ bool palette_shows_kinds(const struct palette *palette)
     return palette == palette_default();
 }
 
-u32 palette_color(const struct palette *palette, const char *name, enum label_kind kind)
+u32 palette_color(const struct palette *palette, const char *name, enum node_kind kind)
 {
     const struct color_range *range = palette->by_kind[kind];
     for (const struct clue *clue = palette->clues; !range && clue->text; clue++)

@@ -12,7 +12,7 @@ const struct palette *palette_default(void);
 /* Whether its colours tell kinds of frame apart, as a legend can explain. */
 bool palette_shows_kinds(const struct palette *palette);
 
-u32 palette_color(const struct palette *palette, const char *name, enum label_kind kind);
+u32 palette_color(const struct palette *palette, const char *name, enum node_kind kind);
 
 /* For the category that comes nth in a legend. The application has a quiet colour of its own. */
 u32 category_color(size_t nth, bool is_application, const char *function);

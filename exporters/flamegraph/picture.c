@@ -62,10 +62,10 @@ static int compare_categories(const void *a, const void *b, void *profile)
 static void list_categories(struct picture *picture)
 {
     TABLE(text_id) seen = {0};
-    vec_foreach (label, &picture->calls.labels) {
-        if (label->category != NO_ID &&
-            table_intern(&seen, &label->category) == picture->categories.count)
-            vec_push(&picture->categories, label->category);
+    vec_foreach (node_name, &picture->calls.node_names) {
+        if (node_name->category != NO_ID &&
+            table_intern(&seen, &node_name->category) == picture->categories.count)
+            vec_push(&picture->categories, node_name->category);
     }
     table_deinit(&seen);
     vec_sort(&picture->categories, compare_categories, picture->selection->profile);
@@ -91,7 +91,7 @@ static double find_ratio_range(const struct layout *layout)
 }
 
 void picture_init(struct picture *picture, struct out *out, const struct selection *selection,
-                  const struct label_style *style, const struct flamegraph_options *options)
+                  const struct name_style *style, const struct flamegraph_options *options)
 {
     *picture = (struct picture){
         .out = out,
@@ -115,15 +115,16 @@ void picture_init(struct picture *picture, struct out *out, const struct selecti
     list_categories(picture);
     if (picture->coloring == COLOR_BY_RATIO)
         picture->ratio_range = find_ratio_range(&picture->layout);
-    size_t labels = picture->calls.labels.count;
-    picture->label_colors = memset(mem_alloc(labels, sizeof(u32)), 0xff, labels * sizeof(u32));
+    size_t node_names = picture->calls.node_names.count;
+    picture->node_name_colors =
+        memset(mem_alloc(node_names, sizeof(u32)), 0xff, node_names * sizeof(u32));
 }
 
 void picture_deinit(struct picture *picture)
 {
     call_tree_deinit(&picture->calls);
     layout_deinit(&picture->layout);
-    free(picture->label_colors);
+    free(picture->node_name_colors);
     vec_deinit(&picture->categories);
     out_deinit(&picture->scratch);
 }
@@ -131,14 +132,15 @@ void picture_deinit(struct picture *picture)
 const char *picture_name(const struct picture *picture, const struct box *box)
 {
     const struct call_tree *calls = &picture->calls;
-    if (box->label == NO_ID)
+    if (box->node_name == NO_ID)
         return box->is_vanished ? VANISHED_NAME : ROOT_NAME;
-    return interned(&calls->texts, calls->labels.items[box->label].text);
+    return interned(&calls->texts, calls->node_names.items[box->node_name].text);
 }
 
-enum label_kind picture_kind(const struct picture *picture, const struct box *box)
+enum node_kind picture_kind(const struct picture *picture, const struct box *box)
 {
-    return box->label == NO_ID ? LABEL_THREAD : picture->calls.labels.items[box->label].kind;
+    return box->node_name == NO_ID ? NODE_THREAD
+                                   : picture->calls.node_names.items[box->node_name].kind;
 }
 
 u32 picture_color(struct picture *picture, const struct box *box)
@@ -151,19 +153,19 @@ u32 picture_color(struct picture *picture, const struct box *box)
         return change_color(COMPARE(box->change, 0));
     if (picture->coloring == COLOR_BY_CHANGE)
         return change_color((double)box->change / (double)MAX(picture->layout.greatest_change, 1));
-    if (box->label != NO_ID && picture->label_colors[box->label] != NO_ID)
-        return picture->label_colors[box->label];
+    if (box->node_name != NO_ID && picture->node_name_colors[box->node_name] != NO_ID)
+        return picture->node_name_colors[box->node_name];
 
     const char *name = picture_name(picture, box);
     u32 color = palette_color(options->palette, name, picture_kind(picture, box));
-    if (box->label == NO_ID)
+    if (box->node_name == NO_ID)
         return color;
-    text_id category = picture->calls.labels.items[box->label].category;
+    text_id category = picture->calls.node_names.items[box->node_name].category;
     if (category != NO_ID)
         color = picture_category_color(picture, category, name);
     if (options->color_memory)
         color = color_memory_recall(options->color_memory, name, color);
-    return picture->label_colors[box->label] = color;
+    return picture->node_name_colors[box->node_name] = color;
 }
 
 static void write_number(struct out *out, double number)

@@ -12,11 +12,11 @@ struct picture {
     const struct selection *selection;
     const struct selection *widths; /* that, or its divisor */
     enum coloring coloring;
-    struct label_style style;
+    struct name_style style;
     struct flamegraph_options options; /* with the defaults filled in */
     struct call_tree calls;
     struct layout layout;
-    u32 *label_colors; /* NO_ID until needed */
+    u32 *node_name_colors; /* NO_ID until needed */
 
     VEC(text_id) categories; /* those in the picture, by name */
 
@@ -29,11 +29,11 @@ struct picture {
 };
 
 void picture_init(struct picture *picture, struct out *out, const struct selection *selection,
-                  const struct label_style *style, const struct flamegraph_options *options);
+                  const struct name_style *style, const struct flamegraph_options *options);
 void picture_deinit(struct picture *picture);
 
 const char *picture_name(const struct picture *picture, const struct box *box);
-enum label_kind picture_kind(const struct picture *picture, const struct box *box);
+enum node_kind picture_kind(const struct picture *picture, const struct box *box);
 u32 picture_color(struct picture *picture, const struct box *box);
 
 u32 picture_category_color(const struct picture *picture, text_id category, const char *function);

@@ -12,7 +12,7 @@
 #define MARGIN 24
 #define CELL 8 /* pixels */
 #define GRID_LEFT (PAGE_WIDTH - MARGIN - CELLS_IN_A_ROW * CELL)
-#define ROWS_PER_LABEL 8
+#define ROWS_PER_CAPTION 8
 #define LINE_HEIGHT 18
 #define LEGEND_STEP_WIDTH 56
 #define LEGEND_STEP_LIMIT 12
@@ -152,7 +152,7 @@ static void draw_band(struct page *page, struct heat_band band)
                "<rect x=\"%d\" y=\"%" PRIu64 "\" width=\"%d\" height=\"%" PRIu64
                "\" class=\"cold\"/>\n",
                GRID_LEFT, top, CELLS_IN_A_ROW * CELL, rows * CELL);
-    for (u64 row = 0; row < rows; row += ROWS_PER_LABEL) {
+    for (u64 row = 0; row < rows; row += ROWS_PER_CAPTION) {
         out_printf(&page->text, "0x%" PRIx64, (first_row + row) * CELLS_IN_A_ROW * grid->cell_size);
         draw_text(page, GRID_LEFT - 8, top + (row + 1) * CELL, "address", 0);
     }

@@ -3,33 +3,33 @@
 #include "base/text.h"
 #include "exporters/info/lists.h"
 
-#define LABEL_WIDTH 14
+#define CAPTION_WIDTH 14
 
 struct page {
     struct out *out;
     const struct profile *profile;
-    const struct gap_report *gaps;
+    const struct cause_report *gaps;
     const struct grid_layout *layout;
     struct grid grid; /* the list in hand */
 };
 
-static struct out *begin_fact(struct out *out, const char *label)
+static struct out *begin_fact(struct out *out, const char *caption)
 {
-    out_printf(out, "%-*s", LABEL_WIDTH, label);
+    out_printf(out, "%-*s", CAPTION_WIDTH, caption);
     return out;
 }
 
-static void write_text_fact(struct out *out, const char *label, const char *text)
+static void write_text_fact(struct out *out, const char *caption, const char *text)
 {
     if (text) {
-        text_escape(begin_fact(out, label), text, NULL);
+        text_escape(begin_fact(out, caption), text, NULL);
         out_char(out, '\n');
     }
 }
 
-static void write_count_fact(struct out *out, const char *label, u64 count, const char *noun)
+static void write_count_fact(struct out *out, const char *caption, u64 count, const char *noun)
 {
-    text_count(begin_fact(out, label), count, noun);
+    text_count(begin_fact(out, caption), count, noun);
     out_char(out, '\n');
 }
 
@@ -91,10 +91,10 @@ static void write_table(struct page *page)
                        list_objects(grid_reset(&page->grid), profile, top), width);
     /* A cause or a remedy is no use when it is cut. */
     grid_write_section(&page->grid, page->out, "Missing names and callers",
-                       list_gaps(grid_reset(&page->grid), profile, page->gaps, top), 0);
+                       list_causes(grid_reset(&page->grid), profile, page->gaps, top), 0);
     list_trace_gaps(grid_reset(&page->grid), profile);
     grid_write_section(&page->grid, page->out, "Gaps in the trace", 0, 0);
-    list_damage(grid_reset(&page->grid), profile);
+    list_corruption(grid_reset(&page->grid), profile);
     grid_write_section(&page->grid, page->out, "Damage", 0, 0);
 }
 
@@ -123,7 +123,7 @@ static void write_input_json(struct json *json, const struct input *input)
     json_number(json, "unknown_features", input->unknown_features);
     json_text(json, "aux_kind", input->aux_kind);
     json_number(json, "aux_bytes", input->aux_bytes);
-    json_number(json, "faults", input->damage.count + input->unlisted_damage);
+    json_number(json, "faults", input->corruption.count + input->unlisted_corruption);
     json_number(json, "trace_segments", input->trace.segments);
     json_number(json, "trace_segments_with_gaps", input->trace.broken_segments);
     json_number(json, "ambiguous_unwinds", input->trace.ambiguous_unwinds);
@@ -150,11 +150,11 @@ static void write_json(struct page *page)
     write_percent(json_member(&json, "unnamed_percent"), page->gaps->unnamed, page->gaps->total);
     write_percent(json_member(&json, "truncated_percent"), page->gaps->truncated,
                   page->gaps->total);
-    list_gaps(grid_reset(&page->grid), profile, page->gaps, top);
+    list_causes(grid_reset(&page->grid), profile, page->gaps, top);
     grid_write_json(&page->grid, &json, "gaps");
     list_searches(grid_reset(&page->grid), profile);
     grid_write_json(&page->grid, &json, "paths_tried");
-    list_damage(grid_reset(&page->grid), profile);
+    list_corruption(grid_reset(&page->grid), profile);
     grid_write_json(&page->grid, &json, "damage");
     list_trace_gaps(grid_reset(&page->grid), profile);
     grid_write_json(&page->grid, &json, "trace_gaps");
@@ -164,9 +164,9 @@ static void write_json(struct page *page)
 void export_info(struct out *out, const struct profile *profile, const struct selection *selection,
                  const struct grid_layout *layout)
 {
-    struct gap_report gaps = {0};
+    struct cause_report gaps = {0};
     if (selection)
-        gap_report_init(&gaps, selection);
+        cause_report_init(&gaps, selection);
     struct page page = {.out = out,
                         .profile = profile,
                         .gaps = &gaps,
@@ -181,5 +181,5 @@ void export_info(struct out *out, const struct profile *profile, const struct se
         grid_write_csv(&page.grid, out);
     }
     grid_deinit(&page.grid);
-    gap_report_deinit(&gaps);
+    cause_report_deinit(&gaps);
 }

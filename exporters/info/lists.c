@@ -38,7 +38,7 @@ void list_events(struct grid *grid, const struct profile *profile)
     }
 }
 
-void list_damage(struct grid *grid, const struct profile *profile)
+void list_corruption(struct grid *grid, const struct profile *profile)
 {
     grid_add_text_column(grid, "file");
     grid_add_number_column(grid, "offset");
@@ -46,12 +46,12 @@ void list_damage(struct grid *grid, const struct profile *profile)
     grid_add_number_column(grid, "bytes_skipped");
     grid_add_text_column(grid, "cause");
     vec_foreach (input, &profile->inputs) {
-        vec_foreach (damage, &input->damage) {
-            grid_text(grid, damage->file);
-            grid_count(grid, damage->offset);
-            grid_count_if(grid, damage->line, damage->line);
-            grid_count(grid, damage->skipped);
-            grid_text(grid, damage->cause);
+        vec_foreach (corruption, &input->corruption) {
+            grid_text(grid, corruption->file);
+            grid_count(grid, corruption->offset);
+            grid_count_if(grid, corruption->line, corruption->line);
+            grid_count(grid, corruption->skipped);
+            grid_text(grid, corruption->cause);
         }
     }
 }
@@ -145,15 +145,15 @@ size_t list_objects(struct grid *grid, const struct profile *profile, size_t top
         grid_text(grid, total->report ? total->report->confirmed_by : NULL);
         if (for_programs) {
             grid_text(grid, total->report ? total->report->symbols_from : NULL);
-            grid_text(grid, total->report ? total->report->caveat : NULL);
+            grid_text(grid, total->report ? total->report->warning : NULL);
         }
     }
     free(totals);
     return profile->objects.count - shown;
 }
 
-size_t list_gaps(struct grid *grid, const struct profile *profile, const struct gap_report *report,
-                 size_t top)
+size_t list_causes(struct grid *grid, const struct profile *profile,
+                   const struct cause_report *report, size_t top)
 {
     bool for_programs = grid->format != FORMAT_TABLE;
     grid_add_number_column(grid, "percent");
@@ -165,8 +165,8 @@ size_t list_gaps(struct grid *grid, const struct profile *profile, const struct 
     grid_add_text_column(grid, "remedy");
     size_t shown = rows_to_show(report->shares.count, top);
     for (size_t i = 0; i < shown; i++) {
-        const struct gap_share *share = &report->shares.items[i];
-        const struct gap_text *text = gap_text(share->key.gap);
+        const struct cause_share *share = &report->shares.items[i];
+        const struct cause_text *text = cause_text(share->key.cause);
         grid_percent(grid, share->value, report->total);
         grid_text(grid, !share->cuts ? "unnamed" : share->leaves_unnamed ? "both" : "truncated");
         grid_text(grid, profile_object_path(profile, share->key.object));
@@ -192,7 +192,7 @@ void list_trace_gaps(struct grid *grid, const struct profile *profile)
     grid_add_text_column(grid, "remedy");
     vec_foreach (input, &profile->inputs) {
         vec_foreach (gap, &input->trace.gaps) {
-            const struct gap_text *text = gap_text(gap->cause);
+            const struct cause_text *text = cause_text(gap->cause);
             if (for_programs)
                 grid_text(grid, input->name);
             grid_count(grid, gap->count);

@@ -5,14 +5,14 @@
 #include "profile/analysis/cause_report.h"
 
 void list_events(struct grid *grid, const struct profile *profile);
-void list_damage(struct grid *grid, const struct profile *profile);
+void list_corruption(struct grid *grid, const struct profile *profile);
 void list_trace_gaps(struct grid *grid, const struct profile *profile);
 
 /* These add at most `top` rows, or all for 0, and return how many they left out. */
 size_t list_processes(struct grid *grid, const struct profile *profile, size_t top);
 size_t list_objects(struct grid *grid, const struct profile *profile, size_t top);
-size_t list_gaps(struct grid *grid, const struct profile *profile, const struct gap_report *report,
-                 size_t top);
+size_t list_causes(struct grid *grid, const struct profile *profile,
+                   const struct cause_report *report, size_t top);
 
 /* Each path that was tried for each object, and what came of it. */
 void list_searches(struct grid *grid, const struct profile *profile);

@@ -109,7 +109,7 @@ static void use_linked_addresses(struct code_writer *self, u32 object)
     const struct profile *profile = self->profile;
     for (size_t i = 0; i < profile_location_count(profile); i++) {
         const struct location *location = profile_location(profile, i);
-        if (location->object == object && !location->gap &&
+        if (location->object == object && !location->cause &&
             profile->objects.items[object].is_program) {
             self->objects[object].bias = location->address - location->offset;
             return;

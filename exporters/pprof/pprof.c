@@ -67,11 +67,11 @@ static void write_sample_types(struct header *header)
         const char *name = profile_text(profile, event->key.name);
         writer->columns[i] = (struct event_columns){NO_ID, NO_ID};
         if (!legacy && weight_is_zero(event->recorded) && text_starts(name, "dummy"))
-            continue; /* perf's carrier of side-band records, which would only hinder merging */
+            continue; /* perf's carrier of sideband records, which would only hinder merging */
         if (is_sum && selection->events[i] && text_equal(name, selection->name))
             continue; /* it is in the sum, which has its name */
-        char *unique = event->key.twin && !legacy
-                           ? mem_printf("%s#%" PRIu32, name, event->key.twin + 1)
+        char *unique = event->key.duplicate_index && !legacy
+                           ? mem_printf("%s#%" PRIu32, name, event->key.duplicate_index + 1)
                            : mem_strdup(name);
         writer->columns[i] =
             add_columns(header, event, unique, !is_sum && i == selection->first_event);
@@ -82,11 +82,11 @@ static void write_sample_types(struct header *header)
         writer->sum = add_columns(header, selection_event(selection), selection->name, true);
 }
 
-static void add_comment(struct pprof_writer *writer, const char *label, const char *text)
+static void add_comment(struct pprof_writer *writer, const char *prefix, const char *text)
 {
     if (!text)
         return;
-    char *comment = mem_printf("%s%s", label, text);
+    char *comment = mem_printf("%s%s", prefix, text);
     i64 index = pprof_string(writer, comment);
     free(comment);
     Pprof__Profile part = PPROF__PROFILE__INIT;
@@ -102,10 +102,10 @@ static void write_comments(struct pprof_writer *writer, const struct input *inpu
     char *lost = input->lost ? mem_printf("%" PRIu64, input->lost) : NULL;
     add_comment(writer, "lost-samples:", lost);
     free(lost);
-    add_comment(writer, "damage:", input->damage.count ? input->damage.items->cause : NULL);
+    add_comment(writer, "damage:", input->corruption.count ? input->corruption.items->cause : NULL);
     for (size_t i = 0; i < input->recording_id_count; i++) {
         char *id = mem_printf("%016" PRIx64, input->recording_ids[i]);
-        add_comment(writer, RECORDING_ID_LABEL, id);
+        add_comment(writer, RECORDING_ID_PREFIX, id);
         free(id);
     }
 }

@@ -24,7 +24,7 @@ struct plan {
 };
 
 /* Neighbours run on different CPUs, so none shares a cache line with another. */
-struct job {
+struct encoder {
     _Alignas(2 * CACHE_LINE_SIZE) const struct plan *plan;
     size_t first, end;
     i64 *values;
@@ -108,14 +108,14 @@ static void add_value(i64 *values, u32 column, u64 value)
         values[column] = (i64)MIN(add_saturating(values[column], value), INT64_MAX);
 }
 
-static void add_values(struct job *job, const struct row *row)
+static void add_values(struct encoder *encoder, const struct row *row)
 {
-    const struct pprof_writer *writer = job->plan->writer;
-    add_value(job->values, writer->columns[row->key.event].samples, row->weight.samples);
-    add_value(job->values, writer->columns[row->key.event].period, row->weight.period);
+    const struct pprof_writer *writer = encoder->plan->writer;
+    add_value(encoder->values, writer->columns[row->key.event].samples, row->weight.samples);
+    add_value(encoder->values, writer->columns[row->key.event].period, row->weight.period);
     if (selection_has(writer->selection, &row->key)) {
-        add_value(job->values, writer->sum.samples, row->weight.samples);
-        add_value(job->values, writer->sum.period, row->weight.period);
+        add_value(encoder->values, writer->sum.samples, row->weight.samples);
+        add_value(encoder->values, writer->sum.period, row->weight.period);
     }
 }
 
@@ -149,60 +149,60 @@ static void put_nested(struct out *out, unsigned number, struct out *field)
     out_reset(field);
 }
 
-static void put_label(struct job *job, i64 key, i64 text, i32 number)
+static void put_label(struct encoder *encoder, i64 key, i64 text, i32 number)
 {
     if (!text && number < 0)
         return;
-    put_number(&job->field, LABEL_KEY, key);
-    put_number(&job->field, LABEL_TEXT, text);
-    put_number(&job->field, LABEL_NUMBER, text ? 0 : number);
+    put_number(&encoder->field, LABEL_KEY, key);
+    put_number(&encoder->field, LABEL_TEXT, text);
+    put_number(&encoder->field, LABEL_NUMBER, text ? 0 : number);
     /* pprof drops a 0 that has no unit. The key is the unit that it assumes for the others. */
-    put_number(&job->field, LABEL_UNIT, text || number ? 0 : key);
-    put_nested(&job->sample, SAMPLE_LABELS, &job->field);
+    put_number(&encoder->field, LABEL_UNIT, text || number ? 0 : key);
+    put_nested(&encoder->sample, SAMPLE_LABELS, &encoder->field);
 }
 
 /* The threads that share a stack are neighbours, so it is packed once for all of them. */
-static void put_locations(struct job *job, const struct row_key *key)
+static void put_locations(struct encoder *encoder, const struct row_key *key)
 {
-    const struct profile *profile = job->plan->writer->profile;
+    const struct profile *profile = encoder->plan->writer->profile;
     const struct tree_node *stacks = profile->stacks.nodes.items;
-    if (key->stack != job->packed_stack) {
-        out_reset(&job->locations);
+    if (key->stack != encoder->packed_stack) {
+        out_reset(&encoder->locations);
         for (u32 stack = key->stack; stack != TREE_ROOT; stack = stacks[stack].parent)
-            put_varint(&job->locations, stacks[stack].value + 1);
-        job->packed_stack = key->stack;
+            put_varint(&encoder->locations, stacks[stack].value + 1);
+        encoder->packed_stack = key->stack;
     }
-    out_bytes(&job->field, job->locations.bytes, job->locations.size);
+    out_bytes(&encoder->field, encoder->locations.bytes, encoder->locations.size);
     if (profile_root(profile, key->context) != NO_ID)
-        put_varint(&job->field, profile_root(profile, key->context) + 1);
-    put_nested(&job->sample, SAMPLE_LOCATIONS, &job->field);
+        put_varint(&encoder->field, profile_root(profile, key->context) + 1);
+    put_nested(&encoder->sample, SAMPLE_LOCATIONS, &encoder->field);
 }
 
-static void pack_sample(struct job *job, const struct row_key *key)
+static void pack_sample(struct encoder *encoder, const struct row_key *key)
 {
-    const struct pprof_writer *writer = job->plan->writer;
+    const struct pprof_writer *writer = encoder->plan->writer;
     const struct profile *profile = writer->profile;
-    put_locations(job, key);
+    put_locations(encoder, key);
     for (size_t i = 0; i < writer->column_count; i++)
-        put_varint(&job->field, job->values[i]);
-    put_nested(&job->sample, SAMPLE_VALUES, &job->field);
+        put_varint(&encoder->field, encoder->values[i]);
+    put_nested(&encoder->sample, SAMPLE_VALUES, &encoder->field);
 
     const struct context *context = &profile->contexts.items[key->context];
-    put_label(job, writer->keys.comm, writer->comms[key->context], -1);
-    put_label(job, writer->keys.pid, 0, context->pid);
-    put_label(job, writer->keys.tid, 0, context->tid);
-    put_label(job, writer->keys.cpu, 0, context->cpu);
-    put_nested(&job->plain, PROFILE_SAMPLES, &job->sample);
+    put_label(encoder, writer->keys.comm, writer->comms[key->context], -1);
+    put_label(encoder, writer->keys.pid, 0, context->pid);
+    put_label(encoder, writer->keys.tid, 0, context->tid);
+    put_label(encoder, writer->keys.cpu, 0, context->cpu);
+    put_nested(&encoder->plain, PROFILE_SAMPLES, &encoder->sample);
 }
 
 /* Rows and their stacks lie anywhere, so each link is asked for a little before the next. */
-static ALWAYS_INLINE void prefetch_after(const struct job *job, size_t i)
+static ALWAYS_INLINE void prefetch_after(const struct encoder *encoder, size_t i)
 {
-    const struct profile *profile = job->plan->writer->profile;
-    const struct ordered_row *next = job->plan->rows + i;
+    const struct profile *profile = encoder->plan->writer->profile;
+    const struct ordered_row *next = encoder->plan->rows + i;
     const struct row *rows = profile->rows.items;
     const struct tree_node *stacks = profile->stacks.nodes.items;
-    if (i + 3 * LOOK_AHEAD < job->end) {
+    if (i + 3 * LOOK_AHEAD < encoder->end) {
         __builtin_prefetch(&rows[next[3 * LOOK_AHEAD].row]);
         __builtin_prefetch(&stacks[rows[next[2 * LOOK_AHEAD].row].key.stack]);
         __builtin_prefetch(&stacks[stacks[rows[next[LOOK_AHEAD].row].key.stack].parent]);
@@ -212,19 +212,19 @@ static ALWAYS_INLINE void prefetch_after(const struct job *job, size_t i)
 /* Rows that differ only in their event are neighbours, and become one sample. */
 static void run_job(void *argument)
 {
-    struct job *job = argument;
-    const struct plan *plan = job->plan;
-    out_reset(&job->plain);
-    for (size_t i = job->first; i < job->end; i++) {
+    struct encoder *encoder = argument;
+    const struct plan *plan = encoder->plan;
+    out_reset(&encoder->plain);
+    for (size_t i = encoder->first; i < encoder->end; i++) {
         const struct row *row = &plan->writer->profile->rows.items[plan->rows[i].row];
-        prefetch_after(job, i);
-        add_values(job, row);
-        if (i + 1 == job->end || plan->rows[i + 1].order != plan->rows[i].order) {
-            pack_sample(job, &row->key);
-            memset(job->values, 0, plan->writer->column_count * sizeof *job->values);
+        prefetch_after(encoder, i);
+        add_values(encoder, row);
+        if (i + 1 == encoder->end || plan->rows[i + 1].order != plan->rows[i].order) {
+            pack_sample(encoder, &row->key);
+            memset(encoder->values, 0, plan->writer->column_count * sizeof *encoder->values);
         }
     }
-    gzip_piece_compress(&job->piece, &job->plain);
+    gzip_piece_compress(&encoder->piece, &encoder->plain);
 }
 
 static size_t end_of_job(const struct plan *plan, size_t first, size_t count)
@@ -240,30 +240,31 @@ void pprof_write_samples(const struct pprof_writer *writer, struct gzip_stream *
 {
     struct plan plan = make_plan(writer);
     size_t row_count = writer->profile->rows.count, wave_size = 4 * (size_t)pool_threads(pool);
-    struct job *jobs = NEW_ALIGNED_ARRAY(struct job, wave_size);
+    struct encoder *encoders = NEW_ALIGNED_ARRAY(struct encoder, wave_size);
     for (size_t next = 0; next < row_count && !gzip->out->failure;) {
         struct job_group group = {0};
-        struct job *job = jobs;
-        for (; job < jobs + wave_size && next < row_count; next = job++->end) {
-            job->plan = &plan;
-            job->first = next;
-            job->end = end_of_job(&plan, next, row_count);
-            job->values = job->values ? job->values : NEW_ARRAY(i64, writer->column_count);
-            pool_submit(pool, &group, run_job, job);
+        struct encoder *encoder = encoders;
+        for (; encoder < encoders + wave_size && next < row_count; next = encoder++->end) {
+            encoder->plan = &plan;
+            encoder->first = next;
+            encoder->end = end_of_job(&plan, next, row_count);
+            encoder->values =
+                encoder->values ? encoder->values : NEW_ARRAY(i64, writer->column_count);
+            pool_submit(pool, &group, run_job, encoder);
         }
         pool_wait(pool, &group);
-        for (const struct job *done = jobs; done < job; done++)
+        for (const struct encoder *done = encoders; done < encoder; done++)
             gzip_stream_append(gzip, &done->piece);
     }
 
-    for (struct job *job = jobs; job < jobs + wave_size; job++) {
-        out_deinit(&job->locations);
-        out_deinit(&job->field);
-        out_deinit(&job->sample);
-        free(job->values);
-        out_deinit(&job->plain);
-        out_deinit(&job->piece.bytes);
+    for (struct encoder *encoder = encoders; encoder < encoders + wave_size; encoder++) {
+        out_deinit(&encoder->locations);
+        out_deinit(&encoder->field);
+        out_deinit(&encoder->sample);
+        free(encoder->values);
+        out_deinit(&encoder->plain);
+        out_deinit(&encoder->piece.bytes);
     }
-    free(jobs);
+    free(encoders);
     free(plan.rows);
 }

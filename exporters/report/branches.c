@@ -209,7 +209,7 @@ static void pack_way_rows(const struct branch_packer *self)
     pack_column(pack, "event", row, &rows, row->key.event);
     pack_column(pack, "context", row, &rows, row->key.context);
     pack_column(pack, "entries", row, &rows, row->counts.entries);
-    pack_column(pack, "judged", row, &rows, row->counts.judged);
+    pack_column(pack, "judged", row, &rows, row->counts.with_prediction);
     pack_column(pack, "mispredicted", row, &rows, row->counts.mispredicted);
     pack_column(pack, "cycles", row, &rows, row->counts.cycles);
     json_end_object(&pack->json);
@@ -254,14 +254,14 @@ static void keep_stacks(struct branch_packer *self, size_t stride)
     table_deinit(&threads);
 }
 
-static void pack_log(const struct branch_packer *self, const struct chronicle *clock)
+static void pack_log(const struct branch_packer *self, const struct timeline *clock)
 {
     struct pack *pack = self->packer->pack;
     __auto_type kept = &self->kept;
     json_begin_object(&pack->json, "stacks");
     pack_column(pack, "timeStep", at, kept,
-                chronicle_ticks(clock, at->stack->time) -
-                    (at == kept->items ? 0 : chronicle_ticks(clock, at[-1].stack->time)));
+                timeline_ticks(clock, at->stack->time) -
+                    (at == kept->items ? 0 : timeline_ticks(clock, at[-1].stack->time)));
     pack_column(pack, "event", at, kept, at->stack->event);
     pack_column(pack, "context", at, kept, self->place_of[at->stack->context]);
     pack_column(pack, "samples", at, kept, at->samples);
@@ -273,18 +273,18 @@ static void pack_log(const struct branch_packer *self, const struct chronicle *c
     pack_column(pack, "source", at, entries,
                 at->source == NO_ID ? 0 : self->end_of[at->source] + 1);
     pack_column(pack, "way", at, entries, at->edge == NO_ID ? 0 : self->way_of[at->edge] + 1);
-    pack_column(pack, "judged", at, entries, at->is_judged);
+    pack_column(pack, "judged", at, entries, at->has_prediction);
     pack_column(pack, "mispredicted", at, entries, at->is_mispredicted);
     pack_column(pack, "cycles", at, entries, at->cycles);
     json_end_object(&pack->json);
 }
 
-bool pack_branches(const struct packer *packer, const struct chronicle *clock)
+bool pack_branches(const struct packer *packer, const struct timeline *clock)
 {
     const struct branch_tables *tables = &packer->profile->branches;
     if (!tables->edges.count && !tables->entries.count)
         return false;
-    struct branch_packer self = {packer, tables, .place_of = outline_places(packer->profile)};
+    struct branch_packer self = {packer, tables, .place_of = pruned_tree_places(packer->profile)};
     size_t stride = MAX((tables->entries.count + packer->limit - 1) / packer->limit, 1);
     find_ends(&self);
     find_ways(&self);

@@ -3,5 +3,5 @@
 
 #include "exporters/report/packer.h"
 
-/* Times are by the chronicle's clock. Returns whether only some of the log was kept. */
-bool pack_branches(const struct packer *packer, const struct chronicle *clock);
+/* Times are by the timeline's clock. Returns whether only some of the log was kept. */
+bool pack_branches(const struct packer *packer, const struct timeline *clock);

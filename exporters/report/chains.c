@@ -10,7 +10,7 @@
 static void write_counts(struct json *json, struct branch_counts counts)
 {
     json_number(json, "entries", counts.entries);
-    json_number(json, "judged", counts.judged);
+    json_number(json, "judged", counts.with_prediction);
     json_number(json, "mispredicted", counts.mispredicted);
     json_number(json, "cycles", counts.cycles);
 }

@@ -9,7 +9,7 @@
 struct code {
     struct selection all;
     struct heat heat;
-    struct stretches stretches;
+    struct address_ranges address_ranges;
 };
 
 static void code_init(struct code *code, const struct packer *self)
@@ -21,31 +21,31 @@ static void code_init(struct code *code, const struct packer *self)
     if (!selection_has_addresses(&code->all))
         return;
     heat_init(&code->heat, &code->all);
-    stretches_init(&code->stretches, &code->heat, self->limit / COST_OF_AN_INSTRUCTION);
+    address_ranges_init(&code->address_ranges, &code->heat, self->limit / COST_OF_AN_INSTRUCTION);
 }
 
 static void code_deinit(struct code *code)
 {
-    stretches_deinit(&code->stretches);
+    address_ranges_deinit(&code->address_ranges);
     heat_deinit(&code->heat);
     free(code->all.events);
 }
 
 /* How many units of this size lie within a stretch, beyond the `used` ones. */
-static u64 holes(const struct stretch *stretch, u64 size, u64 used)
+static u64 holes(const struct address_range *address_range, u64 size, u64 used)
 {
-    u64 start = stretch->first->key.address;
-    return (stretch->end - 1) / size + 1 - start / size - used;
+    u64 start = address_range->first->key.address;
+    return (address_range->end - 1) / size + 1 - start / size - used;
 }
 
 /* JavaScript's numbers cannot hold an address, so it comes in halves. */
-static void pack_spots(const struct packer *self, const struct code *code)
+static void pack_instructions(const struct packer *self, const struct code *code)
 {
     struct pack *pack = self->pack;
-    __auto_type list = &code->stretches.list;
+    __auto_type list = &code->address_ranges.list;
     json_begin_object(self->json, "spots");
     json_flag(self->json, "hasLengths", code->heat.has_lengths);
-    json_number(self->json, "range", code->stretches.range);
+    json_number(self->json, "range", code->address_ranges.range);
     pack_column(pack, "object", at, list, path_of(self, at->first->key.object));
     pack_column(pack, "high", at, list, at->first->key.address >> 32);
     pack_column(
@@ -66,48 +66,48 @@ u32 *pack_sampled_code(const struct packer *self)
 {
     struct code code;
     code_init(&code, self);
-    pack_spots(self, &code);
-    u32 *spot_of = code.stretches.of_location;
-    code.stretches.of_location = NULL;
+    pack_instructions(self, &code);
+    u32 *instruction_of = code.address_ranges.of_location;
+    code.address_ranges.of_location = NULL;
     code_deinit(&code);
-    return spot_of;
+    return instruction_of;
 }
 
 /* False, with nothing packed, if they are too many. */
 static bool pack_with_stacks(const struct packer *self, const struct code *code,
-                             const struct chronicle *clock)
+                             const struct timeline *clock)
 {
     const struct profile *profile = self->profile;
     if (profile->inputs.items->trace.lacks_callers || profile->rows.count > self->limit)
         return false;
-    struct chronicle chronicle = {0};
-    struct outline outline;
-    if (clock->moments.count && !profile->inputs.items->trace.lacks_times)
-        chronicle_init_beside(&chronicle, profile, clock);
-    outline_init(&outline, profile, code->stretches.of_location, &chronicle, SIZE_MAX);
-    pack_stacks(self, &outline, &chronicle);
-    outline_deinit(&outline);
-    chronicle_deinit(&chronicle);
+    struct timeline timeline = {0};
+    struct pruned_tree pruned_tree;
+    if (clock->samples.count && !profile->inputs.items->trace.lacks_times)
+        timeline_init_beside(&timeline, profile, clock);
+    pruned_tree_init(&pruned_tree, profile, code->address_ranges.of_location, &timeline, SIZE_MAX);
+    pack_stacks(self, &pruned_tree, &timeline);
+    pruned_tree_deinit(&pruned_tree);
+    timeline_deinit(&timeline);
     return true;
 }
 
 /* With many threads an instruction has many rows, and so there is room for fewer. */
 static void pack_without_stacks(const struct packer *self, struct code *code)
 {
-    struct outline outline;
-    outline_init_flat(&outline, self->profile, code->stretches.of_location);
-    if (outline.rows.count > self->limit) {
-        size_t room = code->stretches.list.count * self->limit / outline.rows.count;
-        outline_deinit(&outline);
-        stretches_deinit(&code->stretches);
-        stretches_init(&code->stretches, &code->heat, room);
-        outline_init_flat(&outline, self->profile, code->stretches.of_location);
+    struct pruned_tree pruned_tree;
+    pruned_tree_init_flat(&pruned_tree, self->profile, code->address_ranges.of_location);
+    if (pruned_tree.rows.count > self->limit) {
+        size_t room = code->address_ranges.list.count * self->limit / pruned_tree.rows.count;
+        pruned_tree_deinit(&pruned_tree);
+        address_ranges_deinit(&code->address_ranges);
+        address_ranges_init(&code->address_ranges, &code->heat, room);
+        pruned_tree_init_flat(&pruned_tree, self->profile, code->address_ranges.of_location);
     }
-    pack_rows(self, &outline);
-    outline_deinit(&outline);
+    pack_rows(self, &pruned_tree);
+    pruned_tree_deinit(&pruned_tree);
 }
 
-void pack_traced_code(const struct packer *self, const struct chronicle *clock)
+void pack_traced_code(const struct packer *self, const struct timeline *clock)
 {
     struct code code;
     code_init(&code, self);
@@ -116,6 +116,6 @@ void pack_traced_code(const struct packer *self, const struct chronicle *clock)
         pack_without_stacks(self, &code);
     pack_branches(self, clock);
     json_end_object(self->json);
-    pack_spots(self, &code);
+    pack_instructions(self, &code);
     code_deinit(&code);
 }

@@ -4,7 +4,7 @@
 #include "exporters/report/chains.h"
 #include "profile/analysis/edges.h"
 
-#define GAPS_KEPT 20
+#define CAUSES_KEPT 20
 
 void report_write_input(struct json *json, const struct profile *profile)
 {
@@ -24,12 +24,12 @@ void report_write_input(struct json *json, const struct profile *profile)
     json_number(json, "throttled", input->throttles);
     json_number(json, "segments", input->trace.segments);
     json_number(json, "brokenSegments", input->trace.broken_segments);
-    json_number(json, "faults", input->damage.count + input->unlisted_damage);
+    json_number(json, "faults", input->corruption.count + input->unlisted_corruption);
     bool is_decoded = input->trace.is_present && !input->trace.refusal;
     json_text(json, "undecoded", is_decoded ? NULL : input->aux_kind);
 
     struct grid grid = {.format = FORMAT_JSON};
-    list_damage(&grid, profile);
+    list_corruption(&grid, profile);
     grid_write_json(&grid, json, "damage");
     list_trace_gaps(grid_reset(&grid), profile);
     grid_write_json(&grid, json, "traceGaps");
@@ -66,17 +66,17 @@ static void write_chains(struct json *json, struct entry *entry)
     out_deinit(function);
 }
 
-static void write_gaps(struct json *json, const struct selection *selection)
+static void write_causes(struct json *json, const struct selection *selection)
 {
-    struct gap_report gaps;
+    struct cause_report causes;
     struct grid grid = {.format = FORMAT_JSON};
-    gap_report_init(&gaps, selection);
-    write_percent(json_member(json, "unnamedPercent"), gaps.unnamed, gaps.total);
-    write_percent(json_member(json, "truncatedPercent"), gaps.truncated, gaps.total);
-    list_gaps(&grid, selection->profile, &gaps, GAPS_KEPT);
+    cause_report_init(&causes, selection);
+    write_percent(json_member(json, "unnamedPercent"), causes.unnamed, causes.total);
+    write_percent(json_member(json, "truncatedPercent"), causes.truncated, causes.total);
+    list_causes(&grid, selection->profile, &causes, CAUSES_KEPT);
     grid_write_json(&grid, json, "gaps");
     grid_deinit(&grid);
-    gap_report_deinit(&gaps);
+    cause_report_deinit(&causes);
 }
 
 static void write_facts(struct json *json, const struct selection *selection)
@@ -150,7 +150,7 @@ void report_write_events(struct json *json, const struct selection *selection, b
     for (struct entry *entry = entries; entry < entries + count; entry++) {
         json_begin_object(json, NULL);
         write_facts(json, &entry->selection);
-        write_gaps(json, &entry->selection);
+        write_causes(json, &entry->selection);
         if (with_chains)
             write_chains(json, entry);
         json_end_object(json);

@@ -55,22 +55,22 @@ static bool pack_profiles(struct pack *pack, const struct selection *selection,
     struct packer traced = own;
     traced.profile = traced_code;
 
-    struct chronicle chronicle;
-    struct outline outline;
-    chronicle_init(&chronicle, own.profile, limit);
-    u32 *spot_of = traced_code ? NULL : pack_sampled_code(&own);
-    outline_init(&outline, own.profile, spot_of, &chronicle, limit);
-    pack_stacks(&own, &outline, &chronicle);
+    struct timeline timeline;
+    struct pruned_tree pruned_tree;
+    timeline_init(&timeline, own.profile, limit);
+    u32 *instruction_of = traced_code ? NULL : pack_sampled_code(&own);
+    pruned_tree_init(&pruned_tree, own.profile, instruction_of, &timeline, limit);
+    pack_stacks(&own, &pruned_tree, &timeline);
     bool finds_chains =
-        !outline.is_pruned &&
-        outline.nodes.count + own.profile->branches.entries.count <= QUICK_CHAIN_ENTRIES;
-    outline_deinit(&outline);
-    free(spot_of);
+        !pruned_tree.is_pruned &&
+        pruned_tree.nodes.count + own.profile->branches.entries.count <= QUICK_CHAIN_ENTRIES;
+    pruned_tree_deinit(&pruned_tree);
+    free(instruction_of);
 
-    finds_chains &= !pack_branches(&own, &chronicle);
+    finds_chains &= !pack_branches(&own, &timeline);
     if (traced_code)
-        pack_traced_code(&traced, &chronicle);
-    chronicle_deinit(&chronicle);
+        pack_traced_code(&traced, &timeline);
+    timeline_deinit(&timeline);
 
     json_begin_array(&pack->json, "texts");
     for (u32 i = 0; i < texts.entries.count; i++)

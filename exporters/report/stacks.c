@@ -47,26 +47,26 @@ static void pack_names(const struct packer *self)
 }
 
 /* Most nodes are the child of the one before them, and so have 0 for `rise`. */
-static void pack_tree(const struct packer *self, const struct outline *outline)
+static void pack_tree(const struct packer *self, const struct pruned_tree *pruned_tree)
 {
-    const struct outline_node *root = outline->nodes.items;
+    const struct pruned_tree_node *root = pruned_tree->nodes.items;
     json_begin_object(self->json, "tree");
-    pack_column(self->pack, "rise", node, &outline->nodes,
+    pack_column(self->pack, "rise", node, &pruned_tree->nodes,
                 node == root ? 0 : node[-1].depth + 1 - node->depth);
-    pack_column(self->pack, "frame", node, &outline->nodes, node->frame);
-    json_text(self->json, "pruned", outline->is_pruned ? PRUNED_NAME : NULL);
+    pack_column(self->pack, "frame", node, &pruned_tree->nodes, node->frame);
+    json_text(self->json, "pruned", pruned_tree->is_pruned ? PRUNED_NAME : NULL);
     json_end_object(self->json);
 
     json_begin_object(self->json, "losses");
-    pack_column(self->pack, "function", loss, &outline->losses, loss->key.function);
-    pack_column(self->pack, "event", loss, &outline->losses, loss->key.event);
-    pack_column(self->pack, "context", loss, &outline->losses, loss->key.context);
-    pack_weights(self, &outline->losses);
+    pack_column(self->pack, "function", loss, &pruned_tree->losses, loss->key.function);
+    pack_column(self->pack, "event", loss, &pruned_tree->losses, loss->key.event);
+    pack_column(self->pack, "context", loss, &pruned_tree->losses, loss->key.context);
+    pack_weights(self, &pruned_tree->losses);
     json_end_object(self->json);
 }
 
 /* An id that the input lacks is -1, which is all that a partition could complain of. */
-static void write_contexts(const struct packer *self, const struct outline *outline)
+static void write_contexts(const struct packer *self, const struct pruned_tree *pruned_tree)
 {
     const struct profile *profile = self->profile;
     struct partition processes, threads;
@@ -74,7 +74,7 @@ static void write_contexts(const struct packer *self, const struct outline *outl
     error_destroy(partition_init(&threads, profile, PARTS_THREADS));
     json_begin_array(self->json, "contexts");
     for (size_t place = 0; place < profile->contexts.count; place++) {
-        u32 id = outline->contexts[place];
+        u32 id = pruned_tree->contexts[place];
         const struct context *context = &profile->contexts.items[id];
         json_begin_object(self->json, NULL);
         json_text(self->json, "comm", profile_text(profile, context->comm));
@@ -90,39 +90,39 @@ static void write_contexts(const struct packer *self, const struct outline *outl
     partition_deinit(&threads);
 }
 
-void pack_rows(const struct packer *self, const struct outline *outline)
+void pack_rows(const struct packer *self, const struct pruned_tree *pruned_tree)
 {
     struct pack *pack = self->pack;
     json_begin_object(self->json, "rows");
-    write_contexts(self, outline);
-    pack_column(pack, "nodeStep", row, &outline->rows,
-                row->key.node - (row == outline->rows.items ? 0 : row[-1].key.node));
-    pack_column(pack, "event", row, &outline->rows, row->key.event);
-    pack_column(pack, "context", row, &outline->rows, row->key.context);
-    pack_column(pack, "spot", row, &outline->rows, plus_one(row->key.spot));
-    pack_weights(self, &outline->rows);
+    write_contexts(self, pruned_tree);
+    pack_column(pack, "nodeStep", row, &pruned_tree->rows,
+                row->key.node - (row == pruned_tree->rows.items ? 0 : row[-1].key.node));
+    pack_column(pack, "event", row, &pruned_tree->rows, row->key.event);
+    pack_column(pack, "context", row, &pruned_tree->rows, row->key.context);
+    pack_column(pack, "spot", row, &pruned_tree->rows, plus_one(row->key.instruction));
+    pack_weights(self, &pruned_tree->rows);
     json_end_object(self->json);
 }
 
-static void pack_moments(const struct packer *self, const struct chronicle *chronicle,
-                         const struct outline *outline)
+static void pack_timeline(const struct packer *self, const struct timeline *timeline,
+                          const struct pruned_tree *pruned_tree)
 {
     json_begin_object(self->json, "moments");
-    json_number(self->json, "tick", chronicle->tick);
-    json_flag(self->json, "isSampled", chronicle->is_sampled);
-    pack_column(self->pack, "timeStep", moment, &chronicle->moments,
-                moment->time - (moment == chronicle->moments.items ? 0 : moment[-1].time));
-    pack_column(self->pack, "row", moment, &chronicle->moments,
-                outline_find_row(outline, &moment->key));
-    pack_weights(self, &chronicle->moments);
+    json_number(self->json, "tick", timeline->tick);
+    json_flag(self->json, "isSampled", timeline->is_sampled);
+    pack_column(self->pack, "timeStep", sample, &timeline->samples,
+                sample->time - (sample == timeline->samples.items ? 0 : sample[-1].time));
+    pack_column(self->pack, "row", sample, &timeline->samples,
+                pruned_tree_find_row(pruned_tree, &sample->key));
+    pack_weights(self, &timeline->samples);
     json_end_object(self->json);
 }
 
-void pack_stacks(const struct packer *self, const struct outline *outline,
-                 const struct chronicle *chronicle)
+void pack_stacks(const struct packer *self, const struct pruned_tree *pruned_tree,
+                 const struct timeline *timeline)
 {
     pack_names(self);
-    pack_tree(self, outline);
-    pack_rows(self, outline);
-    pack_moments(self, chronicle, outline);
+    pack_tree(self, pruned_tree);
+    pack_rows(self, pruned_tree);
+    pack_timeline(self, timeline, pruned_tree);
 }

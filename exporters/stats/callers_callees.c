@@ -5,51 +5,54 @@
 #define ARROW " →"
 #define CHAIN_INDENT 4
 
-static const char *name_of(struct sheet *sheet, u32 row)
+static const char *name_of(struct stats_table *stats_table, u32 row)
 {
-    return sheet_key_text(sheet, row, KEY_FUNCTION);
+    return stats_table_key_text(stats_table, row, KEY_FUNCTION);
 }
 
 /* Returns how many it left out. */
-static size_t fill_links(struct sheet *sheet, const struct family *family, bool of_callers,
-                         u64 whole)
+static size_t fill_links(struct stats_table *stats_table, const struct row_calls *row_calls,
+                         bool of_callers, u64 whole)
 {
-    const struct selection *selection = sheet->selection;
-    const struct link *const *links = of_callers ? family->callers.items : family->callees.items;
-    size_t count = of_callers ? family->callers.count : family->callees.count,
-           shown = rows_to_show(count, sheet->layout->top);
-    struct grid *grid = grid_reset(&sheet->grid);
+    const struct selection *selection = stats_table->selection;
+    const struct link *const *links =
+        of_callers ? row_calls->callers.items : row_calls->callees.items;
+    size_t count = of_callers ? row_calls->callers.count : row_calls->callees.count,
+           shown = rows_to_show(count, stats_table->layout->top);
+    struct grid *grid = grid_reset(&stats_table->grid);
     grid_add_text_column(grid, of_callers ? "caller" : "callee");
     grid_add_number_column(grid, "weight");
     grid_add_number_column(grid, "of total");
-    if (sheet->stats.calls)
+    if (stats_table->stats.calls)
         grid_add_number_column(grid, "calls");
     for (size_t i = 0; i < shown; i++) {
         u64 value = selection_value(selection, links[i]->weight);
-        grid_text(grid, name_of(sheet, of_callers ? links[i]->key.caller : links[i]->key.callee));
-        sheet_value(sheet, selection, value);
+        grid_text(grid,
+                  name_of(stats_table, of_callers ? links[i]->key.caller : links[i]->key.callee));
+        stats_table_value(stats_table, selection, value);
         grid_percent(grid, value, whole);
-        if (sheet->stats.calls)
+        if (stats_table->stats.calls)
             grid_count(grid, links[i]->calls);
     }
     return count - shown;
 }
 
 /* Goes on to a new line where the terminal ends, and returns the column that it reached. */
-static size_t write_word(struct sheet *sheet, size_t column, const char *word, enum tint tint)
+static size_t write_word(struct stats_table *stats_table, size_t column, const char *word,
+                         enum tint tint)
 {
-    size_t room = sheet->layout->width, width = text_width(word);
+    size_t room = stats_table->layout->width, width = text_width(word);
     if (!column || (room && column + 1 + width > room)) {
-        out_char(sheet->out, '\n');
-        out_repeat(sheet->out, ' ', column = CHAIN_INDENT - 1);
+        out_char(stats_table->out, '\n');
+        out_repeat(stats_table->out, ' ', column = CHAIN_INDENT - 1);
     }
-    out_char(sheet->out, ' ');
+    out_char(stats_table->out, ' ');
     size_t left = room > column + 2 ? room - column - 1 : width;
-    write_cut(sheet->out, word, left, false, sheet->layout->colored ? tint : TINT_NONE);
+    write_cut(stats_table->out, word, left, false, stats_table->layout->colored ? tint : TINT_NONE);
     return column + 1 + MIN(width, left);
 }
 
-static void write_chain(struct sheet *sheet, const row_list *rows, u32 subject)
+static void write_chain(struct stats_table *stats_table, const row_list *rows, u32 subject)
 {
     struct out word = {0};
     size_t column = 0;
@@ -57,38 +60,38 @@ static void write_chain(struct sheet *sheet, const row_list *rows, u32 subject)
         u32 row = rows->items[at];
         for (end = at; end < rows->count && rows->items[end] == row;)
             end++;
-        text_escape(out_reset(&word), name_of(sheet, row), NULL);
+        text_escape(out_reset(&word), name_of(stats_table, row), NULL);
         if (end - at > 1)
             out_printf(&word, " ×%zu", end - at);
         out_text(&word, end < rows->count ? ARROW : "");
-        column =
-            write_word(sheet, column, out_string(&word), row == subject ? TINT_BOLD : TINT_NONE);
+        column = write_word(stats_table, column, out_string(&word),
+                            row == subject ? TINT_BOLD : TINT_NONE);
     }
-    out_char(sheet->out, '\n');
+    out_char(stats_table->out, '\n');
     out_deinit(&word);
 }
 
-static void write_share(struct sheet *sheet, struct weight weight, u64 whole)
+static void write_share(struct stats_table *stats_table, struct weight weight, u64 whole)
 {
-    u64 value = selection_value(sheet->selection, weight);
-    selection_write_readable(sheet->selection, sheet->out, value);
-    out_text(sheet->out, ", ");
-    write_percent(sheet->out, value, whole);
-    out_text(sheet->out, "% of its total");
+    u64 value = selection_value(stats_table->selection, weight);
+    selection_write_readable(stats_table->selection, stats_table->out, value);
+    out_text(stats_table->out, ", ");
+    write_percent(stats_table->out, value, whole);
+    out_text(stats_table->out, "% of its total");
 }
 
-static void write_heading(struct sheet *sheet, u32 row, u64 total)
+static void write_heading(struct stats_table *stats_table, u32 row, u64 total)
 {
-    const struct chain_shape *shape = &sheet->stats.shapes[row];
-    struct out *out = sheet->out, heading = {0};
-    sheet_fill(sheet, (const enum block[]){BLOCK_KEYS, BLOCK_END}, &row, 1);
-    vec_foreach (cell, &sheet->grid.cells) {
+    const struct chain_shape *shape = &stats_table->stats.shapes[row];
+    struct out *out = stats_table->out, heading = {0};
+    stats_table_fill(stats_table, (const enum block[]){BLOCK_KEYS, BLOCK_END}, &row, 1);
+    vec_foreach (cell, &stats_table->grid.cells) {
         out_text(&heading, heading.size ? " · " : "── ");
         text_escape(&heading, cell->text ? cell->text : "?", NULL);
     }
     out_char(out, '\n');
-    write_cut(out, out_string(&heading), sheet->layout->width, false,
-              sheet->layout->colored ? TINT_BOLD : TINT_NONE);
+    write_cut(out, out_string(&heading), stats_table->layout->width, false,
+              stats_table->layout->colored ? TINT_BOLD : TINT_NONE);
     out_deinit(&heading);
 
     out_text(out, "\nIn ");
@@ -101,36 +104,40 @@ static void write_heading(struct sheet *sheet, u32 row, u64 total)
     }
     if (shape->recursion > 1) {
         out_printf(out, "\nRecursive, up to %" PRIu32 " times, for ", shape->recursion);
-        write_share(sheet, shape->recursive, total);
+        write_share(stats_table, shape->recursive, total);
     }
     out_char(out, '\n');
 }
 
-void sheet_write_family(struct sheet *sheet, u32 row, const struct relatives *relatives,
-                        const struct family *family)
+void stats_table_write_row_calls(struct stats_table *stats_table, u32 row,
+                                 const struct callers_callees *callers_callees,
+                                 const struct row_calls *row_calls)
 {
-    u64 total = selection_value(sheet->selection, sheet->stats.costs[row].of[COST_TOTAL]);
-    write_heading(sheet, row, total);
+    u64 total =
+        selection_value(stats_table->selection, stats_table->stats.costs[row].of[COST_TOTAL]);
+    write_heading(stats_table, row, total);
     for (int of_callers = true; of_callers >= false; of_callers--) {
-        size_t left_out = fill_links(sheet, family, of_callers, total);
-        grid_write_section(&sheet->grid, sheet->out, NULL, left_out, sheet->layout->width);
+        size_t left_out = fill_links(stats_table, row_calls, of_callers, total);
+        grid_write_section(&stats_table->grid, stats_table->out, NULL, left_out,
+                           stats_table->layout->width);
     }
 
     row_list rows = {0};
-    out_text(sheet->out, family->chain_count ? "\nHeaviest chains\n" : "");
-    for (size_t i = 0; i < family->chain_count; i++) {
-        const struct heavy_chain *chain = &relatives->chains.items[family->chains[i]];
-        out_text(sheet->out, "  ");
-        write_share(sheet, chain->weight, total);
-        heavy_chain_rows(chain, &sheet->stats, &rows);
-        write_chain(sheet, &rows, row);
+    out_text(stats_table->out, row_calls->chain_count ? "\nHeaviest chains\n" : "");
+    for (size_t i = 0; i < row_calls->chain_count; i++) {
+        const struct heavy_chain *chain = &callers_callees->chains.items[row_calls->chains[i]];
+        out_text(stats_table->out, "  ");
+        write_share(stats_table, chain->weight, total);
+        heavy_chain_rows(chain, &stats_table->stats, &rows);
+        write_chain(stats_table, &rows, row);
     }
     vec_deinit(&rows);
 }
 
-static void write_weight_json(struct sheet *sheet, struct json *json, struct weight weight)
+static void write_weight_json(struct stats_table *stats_table, struct json *json,
+                              struct weight weight)
 {
-    const struct selection *selection = sheet->selection;
+    const struct selection *selection = stats_table->selection;
     selection_write_value(selection, json_member(json, "weight"),
                           selection_value(selection, weight));
     if (selection->total.samples)
@@ -139,49 +146,50 @@ static void write_weight_json(struct sheet *sheet, struct json *json, struct wei
         json_text(json, "samples", NULL);
 }
 
-static void write_link_json(struct sheet *sheet, struct json *json, const struct link *link,
-                            u32 row)
+static void write_link_json(struct stats_table *stats_table, struct json *json,
+                            const struct link *link, u32 row)
 {
-    const struct stats_keys *keys = sheet->options->keys;
+    const struct stats_keys *keys = stats_table->options->keys;
     json_begin_object(json, NULL);
     for (const enum stats_key *key = keys->list; key < keys->list + keys->count; key++) {
         if (stats_key_is_of_frames(*key))
-            json_text(json, stats_key_name(*key), sheet_key_text(sheet, row, *key));
+            json_text(json, stats_key_name(*key), stats_table_key_text(stats_table, row, *key));
     }
-    write_weight_json(sheet, json, link->weight);
-    if (sheet->stats.calls)
+    write_weight_json(stats_table, json, link->weight);
+    if (stats_table->stats.calls)
         json_number(json, "calls", link->calls);
     json_end_object(json);
 }
 
-void sheet_write_family_json(struct sheet *sheet, struct json *json, const struct family *family)
+void stats_table_write_row_calls_json(struct stats_table *stats_table, struct json *json,
+                                      const struct row_calls *row_calls)
 {
     json_begin_array(json, "callers");
-    vec_foreach (link, &family->callers)
-        write_link_json(sheet, json, *link, (*link)->key.caller);
+    vec_foreach (link, &row_calls->callers)
+        write_link_json(stats_table, json, *link, (*link)->key.caller);
     json_end_array(json);
     json_begin_array(json, "callees");
-    vec_foreach (link, &family->callees)
-        write_link_json(sheet, json, *link, (*link)->key.callee);
+    vec_foreach (link, &row_calls->callees)
+        write_link_json(stats_table, json, *link, (*link)->key.callee);
     json_end_array(json);
     json_begin_array(json, "heaviest_chains");
-    for (size_t i = 0; i < family->chain_count; i++)
-        json_number(json, NULL, family->chains[i]);
+    for (size_t i = 0; i < row_calls->chain_count; i++)
+        json_number(json, NULL, row_calls->chains[i]);
     json_end_array(json);
 }
 
-void sheet_write_chains_json(struct sheet *sheet, struct json *json,
-                             const struct relatives *relatives)
+void stats_table_write_chains_json(struct stats_table *stats_table, struct json *json,
+                                   const struct callers_callees *callers_callees)
 {
     row_list rows = {0};
     json_begin_array(json, "heaviest_chains");
-    vec_foreach (chain, &relatives->chains) {
+    vec_foreach (chain, &callers_callees->chains) {
         json_begin_object(json, NULL);
-        write_weight_json(sheet, json, chain->weight);
-        heavy_chain_rows(chain, &sheet->stats, &rows);
+        write_weight_json(stats_table, json, chain->weight);
+        heavy_chain_rows(chain, &stats_table->stats, &rows);
         json_begin_array(json, "frames");
         vec_foreach (row, &rows)
-            json_text(json, NULL, name_of(sheet, *row));
+            json_text(json, NULL, name_of(stats_table, *row));
         json_end_array(json);
         json_end_object(json);
     }

@@ -14,7 +14,7 @@ struct shown_event {
     const char *letter; /* which stands for it in a table's headings */
 };
 
-struct sheet {
+struct stats_table {
     struct out *out;
     const struct selection *selection;
     const struct stats_options *options;
@@ -23,7 +23,7 @@ struct sheet {
     VEC(struct shown_event) events; /* the subject first, and any divisor last */
     const struct shown_event *divisor;
     struct partition partition;
-    struct spread *spreads; /* or NULL */
+    struct imbalance *imbalances; /* or NULL */
     struct grid grid;
     struct arena arena;
 };
@@ -42,24 +42,28 @@ enum block {
     BLOCK_RATIOS,
     BLOCK_SELF_CHANGE,
     BLOCK_TOTAL_CHANGE,
-    BLOCK_SELF_SPREAD,
-    BLOCK_TOTAL_SPREAD,
+    BLOCK_SELF_IMBALANCE,
+    BLOCK_TOTAL_IMBALANCE,
 };
 
 /* Empties the grid, and fills it with these rows. `blocks` ends with BLOCK_END. */
-void sheet_fill(struct sheet *sheet, const enum block *blocks, const u32 *rows, size_t count);
+void stats_table_fill(struct stats_table *stats_table, const enum block *blocks, const u32 *rows,
+                      size_t count);
 
 /* A row's cell for a key that is not a number. It lasts as long as the grid's cells do. */
-const char *sheet_key_text(struct sheet *sheet, u32 row, enum stats_key key);
+const char *stats_table_key_text(struct stats_table *stats_table, u32 row, enum stats_key key);
 
 /* Adds a cell. */
-void sheet_value(struct sheet *sheet, const struct selection *selection, u64 value);
+void stats_table_value(struct stats_table *stats_table, const struct selection *selection,
+                       u64 value);
 
 /* A row's callers, callees and heaviest chains, for people. */
-void sheet_write_family(struct sheet *sheet, u32 row, const struct relatives *relatives,
-                        const struct family *family);
+void stats_table_write_row_calls(struct stats_table *stats_table, u32 row,
+                                 const struct callers_callees *callers_callees,
+                                 const struct row_calls *row_calls);
 
 /* The same as members of the row's object, with chains as places in the list that follows. */
-void sheet_write_family_json(struct sheet *sheet, struct json *json, const struct family *family);
-void sheet_write_chains_json(struct sheet *sheet, struct json *json,
-                             const struct relatives *relatives);
+void stats_table_write_row_calls_json(struct stats_table *stats_table, struct json *json,
+                                      const struct row_calls *row_calls);
+void stats_table_write_chains_json(struct stats_table *stats_table, struct json *json,
+                                   const struct callers_callees *callers_callees);

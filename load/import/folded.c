@@ -44,7 +44,7 @@ static u32 new_location(struct profile *profile, char *name, enum code_kind kind
     text_id text = profile_intern(profile, name);
     u32 id = profile_add_frame(profile, (struct function){text, text, NO_ID, kind}, frame);
     struct location location = {.object = NO_ID, .blamed = NO_ID, .frame_count = 1};
-    recognise_gap(&location, name);
+    recognise_cause(&location, name);
     return profile_add_location(profile, &location, &id);
 }
 
@@ -128,9 +128,9 @@ static void note_bad_lines(struct input *input, const struct folded_survey *surv
     size_t listed = MIN(survey->bad_line_count, FOLDED_BAD_LINES_LISTED);
     for (const struct folded_bad_line *bad = survey->bad_lines; bad < survey->bad_lines + listed;
          bad++)
-        vec_push(&input->damage,
+        vec_push(&input->corruption,
                  {.file = input->name, .cause = cause, .offset = bad->offset, .line = bad->number});
-    input->unlisted_damage = survey->bad_line_count - listed;
+    input->unlisted_corruption = survey->bad_line_count - listed;
 }
 
 static struct error *check(const char *name, const struct folded_survey *survey,

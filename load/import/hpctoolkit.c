@@ -10,10 +10,10 @@
 #define HPCPROF "hpcprof of a release before 2022.10"
 
 /* The metrics that are one event: its inclusive and exclusive ones, of each thread and of all. */
-struct family {
-    struct family_key {
+struct row_calls {
+    struct row_calls_key {
         text_id name;
-        u32 twin; /* a name can be given twice, and those are not added up */
+        u32 duplicate_index; /* a name can be given twice, and those are not added up */
     } key;
     const char *unit;
     bool has_threads;
@@ -34,12 +34,12 @@ struct namesakes {
 };
 
 struct thread_key {
-    u32 family;
+    u32 row_calls;
     i32 rank, thread;
 };
 
 struct column {
-    u32 family;
+    u32 row_calls;
     u32 context;
     bool passes_filter;
 };
@@ -49,7 +49,7 @@ struct loader {
     const struct load_options *options;
     const char *name;
     struct hpc_experiment experiment;
-    TABLE(struct family) families;
+    TABLE(struct row_calls) row_calls;
     struct column *columns; /* by metric */
     bool *is_used;          /* likewise */
 };
@@ -85,50 +85,50 @@ static void choose_metrics(struct loader *self)
 
     for (size_t i = 0; i < count; i++) {
         struct namesakes_key key = namesakes_of(self, &metrics[i]);
-        struct family_key family_key = {key.name, table_entry(&seen, &key)->count++};
-        u32 id = self->columns[i].family = table_intern(&self->families, &family_key);
-        self->families.items[id].unit = metrics[i].unit ? metrics[i].unit : UNIT_COUNT;
-        self->families.items[id].has_threads |= self->is_used[i] && key.rank >= 0;
+        struct row_calls_key row_calls_key = {key.name, table_entry(&seen, &key)->count++};
+        u32 id = self->columns[i].row_calls = table_intern(&self->row_calls, &row_calls_key);
+        self->row_calls.items[id].unit = metrics[i].unit ? metrics[i].unit : UNIT_COUNT;
+        self->row_calls.items[id].has_threads |= self->is_used[i] && key.rank >= 0;
         if (self->is_used[i] && key.is_inclusive)
             table_intern(&inclusive, &(struct thread_key){id, key.rank, key.thread});
     }
     for (size_t i = 0; i < count; i++) {
-        struct thread_key key = {self->columns[i].family, metrics[i].rank, metrics[i].thread};
-        self->is_used[i] &= (key.rank >= 0) == self->families.items[key.family].has_threads &&
+        struct thread_key key = {self->columns[i].row_calls, metrics[i].rank, metrics[i].thread};
+        self->is_used[i] &= (key.rank >= 0) == self->row_calls.items[key.row_calls].has_threads &&
                             (metrics[i].is_inclusive || table_find(&inclusive, &key) == NO_ID);
     }
     table_deinit(&seen);
     table_deinit(&inclusive);
 }
 
-static struct family *family_of(const struct loader *self, u32 metric)
+static struct row_calls *row_calls_of(const struct loader *self, u32 metric)
 {
-    return &self->families.items[self->columns[metric].family];
+    return &self->row_calls.items[self->columns[metric].row_calls];
 }
 
-static struct error *add_event(struct loader *self, struct family *family)
+static struct error *add_event(struct loader *self, struct row_calls *row_calls)
 {
-    const char *name = profile_text(self->profile, family->key.name);
-    if (family->total >= TOTAL_LIMIT)
+    const char *name = profile_text(self->profile, row_calls->key.name);
+    if (row_calls->total >= TOTAL_LIMIT)
         return error_create(ERROR_INPUT, self->name,
                             "its values of %s add up to more than 2^63; scale them down", name);
-    while (family->total * pow(10, family->decimals) >= TOTAL_LIMIT)
-        family->decimals--;
-    family->event = profile_add_event(self->profile, name, family->unit);
-    return align_decimals(self->profile, family->event, family->decimals, &family->factor);
+    while (row_calls->total * pow(10, row_calls->decimals) >= TOTAL_LIMIT)
+        row_calls->decimals--;
+    row_calls->event = profile_add_event(self->profile, name, row_calls->unit);
+    return align_decimals(self->profile, row_calls->event, row_calls->decimals, &row_calls->factor);
 }
 
 static struct error *add_events(struct loader *self)
 {
     vec_foreach (cost, &self->experiment.values) {
-        struct family *family = family_of(self, cost->metric);
-        family->total += cost->amount;
-        family->decimals =
-            MAX(family->decimals, self->experiment.metrics.items[cost->metric].decimals);
+        struct row_calls *row_calls = row_calls_of(self, cost->metric);
+        row_calls->total += cost->amount;
+        row_calls->decimals =
+            MAX(row_calls->decimals, self->experiment.metrics.items[cost->metric].decimals);
     }
     struct error *error = NULL;
-    for (size_t i = 0; i < self->families.count && !error; i++)
-        error = add_event(self, &self->families.items[i]);
+    for (size_t i = 0; i < self->row_calls.count && !error; i++)
+        error = add_event(self, &self->row_calls.items[i]);
     return error;
 }
 
@@ -160,29 +160,30 @@ static void add_costs(struct loader *self, const char *directory)
     vec_foreach (cost, &experiment->values) {
         const struct hpc_scope *scope = &experiment->scopes.items[cost->scope];
         const struct column *column = &self->columns[cost->metric];
-        const struct family *family = family_of(self, cost->metric);
+        const struct row_calls *row_calls = row_calls_of(self, cost->metric);
         bool is_unread = scope->is_cut && scope->kind != HPC_STATEMENT &&
                          experiment->metrics.items[cost->metric].is_inclusive;
         u32 stack = is_unread ? hpc_stack_of_unread(stacks, cost->scope)
                               : hpc_stack_of(stacks, cost->scope);
-        u64 units = (u64)rint(cost->amount * pow(10, family->decimals));
-        profile_add_given(self->profile, (struct row_key){stack, column->context, family->event},
-                          (struct weight){.period = multiply_saturating(units, family->factor)},
+        u64 units = (u64)rint(cost->amount * pow(10, row_calls->decimals));
+        profile_add_given(self->profile, (struct row_key){stack, column->context, row_calls->event},
+                          (struct weight){.period = multiply_saturating(units, row_calls->factor)},
                           column->passes_filter, self->options->details);
     }
     hpc_stacks_destroy(stacks);
 }
 
-static void note_damage(struct input *input, const struct hpc_experiment *experiment)
+static void note_corruption(struct input *input, const struct hpc_experiment *experiment)
 {
     vec_foreach (fault, &experiment->faults)
-        vec_push(&input->damage, {input->name, fault->cause, fault->offset, .line = fault->line});
-    input->unlisted_damage = experiment->fault_count - experiment->faults.count;
+        vec_push(&input->corruption,
+                 {input->name, fault->cause, fault->offset, .line = fault->line});
+    input->unlisted_corruption = experiment->fault_count - experiment->faults.count;
 
     const struct hpc_fault *stop = &experiment->stop;
     if (stop->cause)
         vec_push(
-            &input->damage,
+            &input->corruption,
             {input->name,
              arena_printf(&input->arena, "%s; used all before it, so for the rest copy it again",
                           stop->cause),
@@ -215,8 +216,8 @@ static struct error *check_has_threads(const struct loader *self)
 {
     const struct filter *filter = &self->options->filter;
     bool has_threads = false;
-    vec_foreach (family, &self->families)
-        has_threads |= family->has_threads;
+    vec_foreach (row_calls, &self->row_calls)
+        has_threads |= row_calls->has_threads;
     if (has_threads || !(filter->pids.count || filter->tids.count))
         return NULL;
     return error_create(ERROR_INPUT, self->name,
@@ -235,7 +236,7 @@ static struct error *load_experiment(struct loader *self, const char *directory)
     hpc_keep_own_costs(&self->experiment, self->is_used);
     struct input *input = profile_add_input(self->profile, self->name, "hpctoolkit");
     input->unused_statistic = input_keep(input, self->experiment.statistic);
-    note_damage(input, &self->experiment);
+    note_corruption(input, &self->experiment);
     error = add_events(self);
     if (!error)
         add_costs(self, directory);
@@ -263,7 +264,7 @@ struct error *load_hpctoolkit(struct profile *profile, struct source *source, st
         error = load_experiment(&self, directory);
     free(self.columns);
     free(self.is_used);
-    table_deinit(&self.families);
+    table_deinit(&self.row_calls);
     hpc_experiment_deinit(&self.experiment);
     return error;
 }

@@ -65,7 +65,7 @@ static u32 object_of(struct hpc_stacks *self, const char *module)
     return profile_add_object(self->profile,
                               (struct code_object){
                                   .key.path = profile_intern(self->profile, module),
-                                  .label = profile_object_label(self->profile, module),
+                                  .placeholder = profile_object_placeholder(self->profile, module),
                                   .kind = is_kernel ? CODE_KERNEL : CODE_USER,
                                   .is_program = text_equal(path_base(module), self->program),
                               });
@@ -88,7 +88,7 @@ static u32 add_function(struct hpc_stacks *self, const char *name, const char *l
 
 static u32 add_named_function(struct hpc_stacks *self, const char *given, u32 object)
 {
-    enum name_style style = self->options->symbols.names;
+    enum demangle_style style = self->options->symbols.names;
     size_t length = hpc_length_without_module(given, profile_object_path(self->profile, object));
     struct arena arena = {0};
     const char *whole = arena_copy(&arena, given, length), *name = demangle(whole, style, &arena);
@@ -123,7 +123,7 @@ static u32 stack_at(struct hpc_stacks *self, const struct place *place)
         .address = address,
         .object = object,
         .blamed = place->is_unnamed ? object : NO_ID,
-        .gap = place->is_unnamed ? GAP_AS_GIVEN : GAP_NONE,
+        .cause = place->is_unnamed ? CAUSE_AS_GIVEN : CAUSE_NONE,
         .is_cut = place->is_cut,
         .frame_count = place->outer_count + 1,
     };
@@ -140,11 +140,11 @@ static struct place enter_procedure(struct hpc_stacks *self, const struct place 
     place.is_unnamed = hpc_is_unnamed(name, &place.address) || place.is_cut;
     u32 object = place.is_cut ? NO_ID : object_of(self, scope->module);
     if (place.is_unnamed) {
-        const char *label = place.is_cut ? TRUNCATED_NAME
-                            : object == NO_ID
-                                ? UNKNOWN_NAME
-                                : profile_text(profile, profile->objects.items[object].label);
-        place.frame.function = add_function(self, label, label, object);
+        const char *placeholder =
+            place.is_cut      ? TRUNCATED_NAME
+            : object == NO_ID ? UNKNOWN_NAME
+                              : profile_text(profile, profile->objects.items[object].placeholder);
+        place.frame.function = add_function(self, placeholder, placeholder, object);
     } else {
         place.frame = (struct frame){add_named_function(self, name, object),
                                      file_of(self, scope->file), .first_line = scope->line};

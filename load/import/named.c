@@ -9,11 +9,11 @@ struct error *foreign_file_error(const char *name)
                         "database; name the file that `perf record` wrote");
 }
 
-void recognise_gap(struct location *location, const char *name)
+void recognise_cause(struct location *location, const char *name)
 {
     bool is_thread = text_starts(name, "[guest/") || text_equal(name, UNNAMED_THREAD);
     if (name[0] == '[' && text_ends(name, "]") && !is_thread && !text_equal(name, SKIPPED_NAME)) {
-        location->gap = GAP_AS_GIVEN;
+        location->cause = CAUSE_AS_GIVEN;
         location->blamed = location->object;
         location->is_cut = text_equal(name, TRUNCATED_NAME);
     }

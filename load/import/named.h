@@ -18,7 +18,7 @@ struct error *load_pprof(struct profile *profile, const char *name, struct span 
 struct error *foreign_file_error(const char *name);
 
 /* Marks a location as unnamed or cut if its outermost frame's name says that it is. */
-void recognise_gap(struct location *location, const char *name);
+void recognise_cause(struct location *location, const char *name);
 
 /*
  * Lines up an event that came in units of 10 to the minus `decimals` with the profile's. Gives the

@@ -55,7 +55,7 @@ static u32 add_object(struct loader *self, const Pprof__Mapping *mapping, bool i
         (struct code_object){
             .key = {profile_intern(profile, path),
                     profile_intern(profile, string(self, mapping->build_id))},
-            .label = profile_object_label(profile, path),
+            .placeholder = profile_object_placeholder(profile, path),
             .kind = kind_of(path, mapping->memory_start),
             .is_program = is_first,
             .bias = mapping->memory_start - mapping->file_offset,
@@ -67,7 +67,7 @@ static u32 add_object(struct loader *self, const Pprof__Mapping *mapping, bool i
 static const char *shown_name(const struct loader *self, const Pprof__Function *function,
                               struct arena *arena)
 {
-    enum name_style style = self->options->symbols.names;
+    enum demangle_style style = self->options->symbols.names;
     const char *name = string(self, function->name), *linkage = string(self, function->system_name);
     const char *spelled = demangle(linkage, style, arena);
     bool respell = !*name || text_equal(name, linkage) || style == NAMES_MANGLED ||
@@ -93,7 +93,7 @@ static void add_frame(struct loader *self, const Pprof__Line *line, struct locat
             frame = (struct frame){0, profile_intern(profile, string(self, from->filename)),
                                    (u32)line->line, (u32)from->start_line, frame.flags};
         if (!self->frames.count)
-            recognise_gap(location, name);
+            recognise_cause(location, name);
         vec_push(&self->frames, profile_add_frame(profile, function, frame));
     }
     arena_deinit(&names);
@@ -124,7 +124,7 @@ static u32 add_location(struct loader *self, const Pprof__Location *from, size_t
     location.frame_count = self->frames.count;
     if (location.frame_count)
         return profile_add_location(self->profile, &location, self->frames.items);
-    location.gap = GAP_NOT_SYMBOLIZED;
+    location.cause = CAUSE_NOT_SYMBOLIZED;
     location.blamed = location.object;
     return profile_add_nameless_location(self->profile, &location, CODE_USER);
 }
@@ -175,7 +175,7 @@ static u32 stack_of(struct loader *self, const Pprof__Sample *sample)
     }
     if (stack != TREE_ROOT)
         return stack;
-    struct location unknown = {.object = NO_ID, .blamed = NO_ID, .gap = GAP_AS_GIVEN};
+    struct location unknown = {.object = NO_ID, .blamed = NO_ID, .cause = CAUSE_AS_GIVEN};
     return prefix_tree_child(&profile->stacks, stack,
                              profile_add_nameless_location(profile, &unknown, CODE_USER));
 }
@@ -221,11 +221,11 @@ static void add_samples(struct loader *self, struct input *input)
     for (u64 offset; pprof_file_next_sample(&self->file, &sample, &offset);) {
         const char *fault = add_sample(self, sample);
         u64 size = self->file.bytes.size - self->file.unread.left - offset;
-        if (fault && input->damage.count < LISTED_FAULTS)
-            vec_push(&input->damage,
+        if (fault && input->corruption.count < LISTED_FAULTS)
+            vec_push(&input->corruption,
                      {.file = input->name, .cause = fault, .offset = offset, .skipped = size});
         else if (fault)
-            input->unlisted_damage++;
+            input->unlisted_corruption++;
         if (sample)
             pprof__sample__free_unpacked(sample, NULL);
     }
@@ -245,7 +245,7 @@ static void describe_input(const struct loader *self, struct input *input)
             input->command_line = input_keep(input, colon + 1);
         else if (text_starts(comment, "lost-samples:"))
             input->lost = add_saturating(input->lost, strtoull(colon + 1, NULL, 10));
-        else if (text_starts(comment, RECORDING_ID_LABEL))
+        else if (text_starts(comment, RECORDING_ID_PREFIX))
             vec_push(&ids, strtoull(colon + 1, NULL, 16));
     }
     input->lacks_recording_id = !ids.count;
@@ -266,7 +266,7 @@ static struct error *load_opened(struct loader *self, const char *name)
     pprof_events_mark_those_in_use(&self->events, self->options);
     struct span field = self->file.drop_frames_field;
     if (!pprof_drop_init(&self->drop, &self->file))
-        vec_push(&input->damage,
+        vec_push(&input->corruption,
                  {.file = input->name,
                   .cause = "its drop_frames or keep_frames is an expression that perfconv cannot "
                            "use, so no frames are dropped",

@@ -4,7 +4,7 @@
 
 struct pending {
     struct stack_job job;
-    struct tally_key key;
+    struct aggregator_key key;
 };
 
 /* What the last sample's thread came to. It holds for the next, if no change came after either. */
@@ -16,52 +16,56 @@ struct last_thread {
     bool is_valid;
     bool may_be_changing_program; /* it is in execve, or has exited */
     struct task_view view;
-    u32 subject;
+    u32 sample_key;
 };
 
-struct tally *tally_create(const struct load_options *options, const struct perf_header *header,
-                           struct symbolizer *symbolizer)
+struct aggregator *aggregator_create(const struct load_options *options,
+                                     const struct perf_header *header,
+                                     struct symbolizer *symbolizer)
 {
-    struct tally *tally = NEW(struct tally);
-    tally->options = options;
-    stack_builder_init(&tally->builder, header, symbolizer, options->details);
-    return tally;
+    struct aggregator *aggregator = NEW(struct aggregator);
+    aggregator->options = options;
+    stack_builder_init(&aggregator->builder, header, symbolizer, options->details);
+    return aggregator;
 }
 
-void tally_destroy(struct tally *tally)
+void aggregator_destroy(struct aggregator *aggregator)
 {
-    vec_foreach (subject, &tally->subjects)
-        free(subject->made_up_name);
-    stack_builder_deinit(&tally->builder);
-    table_deinit(&tally->subjects);
-    table_deinit(&tally->rows);
-    vec_deinit(&tally->timeline);
-    batch_reader_deinit(&tally->reader);
-    branch_tally_deinit(&tally->branches);
-    free(tally);
+    vec_foreach (sample_key, &aggregator->sample_keys)
+        free(sample_key->made_up_name);
+    stack_builder_deinit(&aggregator->builder);
+    table_deinit(&aggregator->sample_keys);
+    table_deinit(&aggregator->rows);
+    vec_deinit(&aggregator->timeline);
+    batch_reader_deinit(&aggregator->reader);
+    branch_aggregator_deinit(&aggregator->branches);
+    free(aggregator);
 }
 
-const char *tally_comm(const struct tally *tally, const struct subject *subject)
+const char *aggregator_comm(const struct aggregator *aggregator,
+                            const struct sample_key *sample_key)
 {
-    const struct interner *comms = &tally->builder.sites.symbolizer->tasks.comms;
-    return subject->made_up_name ? subject->made_up_name : interned(comms, subject->key.comm);
+    const struct interner *comms = &aggregator->builder.raw_frames.symbolizer->tasks.comms;
+    return sample_key->made_up_name ? sample_key->made_up_name
+                                    : interned(comms, sample_key->key.comm);
 }
 
-static void judge(struct tally *tally, struct subject *subject)
+static void apply_filter(struct aggregator *aggregator, struct sample_key *sample_key)
 {
-    if (subject->key.comm == NO_ID)
-        subject->made_up_name = subject->key.is_guest
-                                    ? mem_printf("[guest/%" PRId32 "]", subject->key.unnamed)
-                                    : mem_printf(":%" PRId32, subject->key.unnamed);
-    subject->kept = filter_keeps_comm(&tally->options->filter, tally_comm(tally, subject));
-    subject->judged = true;
+    if (sample_key->key.comm == NO_ID)
+        sample_key->made_up_name = sample_key->key.is_guest
+                                       ? mem_printf("[guest/%" PRId32 "]", sample_key->key.unnamed)
+                                       : mem_printf(":%" PRId32, sample_key->key.unnamed);
+    sample_key->kept =
+        filter_keeps_comm(&aggregator->options->filter, aggregator_comm(aggregator, sample_key));
+    sample_key->has_been_filtered = true;
 }
 
-u32 tally_subject(struct tally *tally, const struct perf_sample *sample, u32 comm)
+u32 aggregator_sample_key(struct aggregator *aggregator, const struct perf_sample *sample, u32 comm)
 {
-    unsigned details = tally->options->details;
+    unsigned details = aggregator->options->details;
     bool is_guest = sample_is_of_guest(sample);
-    struct subject_key key = {
+    struct sample_key_ids key = {
         .event = sample->event,
         .comm = is_guest ? NO_ID : comm,
         .unnamed = is_guest        ? (sample->guest ? sample->guest : sample->pid)
@@ -72,45 +76,46 @@ u32 tally_subject(struct tally *tally, const struct perf_sample *sample, u32 com
         .tid = details & DETAIL_TID ? sample->tid : -1,
         .cpu = details & DETAIL_CPU ? sample->cpu : -1,
     };
-    if (!tally->subjects.count ||
-        memcmp(&tally->subjects.items[tally->last_subject].key, &key, sizeof key) != 0)
-        tally->last_subject = table_intern(&tally->subjects, &key);
-    struct subject *subject = &tally->subjects.items[tally->last_subject];
-    if (unlikely(!subject->judged))
-        judge(tally, subject);
-    return subject->kept ? tally->last_subject : NO_ID;
+    if (!aggregator->sample_keys.count ||
+        memcmp(&aggregator->sample_keys.items[aggregator->last_sample_key].key, &key, sizeof key) !=
+            0)
+        aggregator->last_sample_key = table_intern(&aggregator->sample_keys, &key);
+    struct sample_key *sample_key = &aggregator->sample_keys.items[aggregator->last_sample_key];
+    if (unlikely(!sample_key->has_been_filtered))
+        apply_filter(aggregator, sample_key);
+    return sample_key->kept ? aggregator->last_sample_key : NO_ID;
 }
 
-static void identify(struct tally *tally, const struct perf_sample *sample,
+static void identify(struct aggregator *aggregator, const struct perf_sample *sample,
                      struct last_thread *last, const struct doubts *doubts)
 {
-    const struct tasks *tasks = &tally->builder.sites.symbolizer->tasks;
-    struct moment when = {sample->stamp.time, sample->stamp.position};
+    const struct tasks *tasks = &aggregator->builder.raw_frames.symbolizer->tasks;
+    struct record_time when = {sample->stamp.time, sample->stamp.position};
     struct last_thread_key key = {sample->event, sample->pid, sample->tid, sample->cpu};
     bool is_settled =
-        moment_before(tasks->latest, when) && !sample_is_of_guest(sample) && !doubts->has_loss;
+        record_time_before(tasks->latest, when) && !sample_is_of_guest(sample) && !doubts->has_loss;
     if (is_settled && last->is_valid && key.event == last->key.event && key.pid == last->key.pid &&
         key.tid == last->key.tid && key.cpu == last->key.cpu)
         return;
 
-    *last = (struct last_thread){key, is_settled, .subject = NO_ID};
-    if (filter_keeps_ids(&tally->options->filter, sample->pid, sample->tid, sample->cpu)) {
+    *last = (struct last_thread){key, is_settled, .sample_key = NO_ID};
+    if (filter_keeps_ids(&aggregator->options->filter, sample->pid, sample->tid, sample->cpu)) {
         last->view = tasks_view(tasks, sample->pid, sample->tid, when);
         last->may_be_changing_program = last->view.exec_stage != EXEC_OVER || sample->pid < 0;
         if (doubts->has_loss)
             doubts_apply(doubts, when, &last->view);
-        last->subject = tally_subject(tally, sample, last->view.comm);
+        last->sample_key = aggregator_sample_key(aggregator, sample, last->view.comm);
     }
 }
 
 /* The user address from which a kernel sample's thread entered the kernel, or 0. */
-static u64 user_entry_address(const struct tally *tally, const struct perf_sample *sample)
+static u64 user_entry_address(const struct aggregator *aggregator, const struct perf_sample *sample)
 {
     for (size_t i = 0; i + 1 < sample->chain.count; i++) {
         if (sample->chain.items[i] == CONTEXT_USER)
             return sample->chain.items[i + 1];
     }
-    const struct perf_header *header = tally->builder.header;
+    const struct perf_header *header = aggregator->builder.header;
     u64 mask = header->events.list.items[sample->event].user_regs_mask;
     const struct arch *arch =
         sample->user_regs.count ? arch_of_task(header->arch, mask, sample->user_is_32_bit) : NULL;
@@ -121,63 +126,65 @@ static u64 user_entry_address(const struct tally *tally, const struct perf_sampl
 }
 
 /* False if a filter drops the sample. */
-static bool start(struct tally *tally, struct pending *pending, struct last_thread *thread,
-                  struct time_window window, const struct doubts *doubts)
+static bool start(struct aggregator *aggregator, struct pending *pending,
+                  struct last_thread *thread, struct time_window window,
+                  const struct doubts *doubts)
 {
     const struct perf_sample *sample = &pending->job.sample;
     if (!time_window_has(window, sample->stamp.time))
         return false;
-    identify(tally, sample, thread, doubts);
-    if (thread->subject == NO_ID)
+    identify(aggregator, sample, thread, doubts);
+    if (thread->sample_key == NO_ID)
         return false;
-    pending->key.subject = thread->subject;
-    pending->job.vantage =
-        (struct vantage){thread->view.user_space, thread->view.kernel_space, sample->stamp.time};
+    pending->key.sample_key = thread->sample_key;
+    pending->job.exec_context = (struct exec_context){
+        thread->view.user_space, thread->view.kernel_space, sample->stamp.time};
     if (unlikely(thread->may_be_changing_program) && sample->mode == MODE_KERNEL) {
-        u64 addr = user_entry_address(tally, sample);
+        u64 addr = user_entry_address(aggregator, sample);
         if (addr)
-            pending->job.vantage.user_space =
+            pending->job.exec_context.user_space =
                 tasks_space_under_kernel(doubts->tasks, &thread->view, sample->pid, addr);
     }
-    stack_builder_start(&tally->builder, &pending->job);
+    stack_builder_start(&aggregator->builder, &pending->job);
     return true;
 }
 
-static void record(struct tally *tally, const struct pending *pending)
+static void record(struct aggregator *aggregator, const struct pending *pending)
 {
     const struct perf_sample *sample = &pending->job.sample;
-    unsigned details = tally->options->details;
-    weight_add(&table_entry(&tally->rows, &pending->key)->weight,
+    unsigned details = aggregator->options->details;
+    weight_add(&table_entry(&aggregator->rows, &pending->key)->weight,
                (struct weight){1, sample->period});
     if (details & DETAIL_TIMELINE)
-        vec_push(&tally->timeline, {sample->stamp, pending->key, sample->period});
+        vec_push(&aggregator->timeline, {sample->stamp, pending->key, sample->period});
     if (details & (sample->branches.count ? DETAIL_BRANCHES : DETAIL_BRANCH_LOG)) {
-        const struct perf_event *event = &tally->builder.header->events.list.items[sample->event];
-        struct branch_reader reader = {&tally->builder.sites, event, sample, &pending->job.vantage,
-                                       0};
-        branch_tally_add(&tally->branches, &reader, pending->key.subject, details);
+        const struct perf_event *event =
+            &aggregator->builder.header->events.list.items[sample->event];
+        struct branch_reader reader = {&aggregator->builder.raw_frames, event, sample,
+                                       &pending->job.exec_context, 0};
+        branch_aggregator_add(&aggregator->branches, &reader, pending->key.sample_key, details);
     }
 }
 
 /* Most of a sample's cost is waiting for memory, so each stage is done for a group at a time. */
-void tally_add_batch(struct tally *tally, const struct batch *batch, struct time_window window,
-                     const struct doubts *doubts)
+void aggregator_add_batch(struct aggregator *aggregator, const struct batch *batch,
+                          struct time_window window, const struct doubts *doubts)
 {
     struct pending group[BATCH_LIVE_SAMPLES];
     struct last_thread thread = {0};
-    batch_reader_start(&tally->reader, batch);
-    while (tally->reader.count < batch->count) {
+    batch_reader_start(&aggregator->reader, batch);
+    while (aggregator->reader.count < batch->count) {
         struct pending *end = group;
-        for (size_t i = 0; i < BATCH_LIVE_SAMPLES && batch_next(&tally->reader, &end->job.sample);
-             i++)
-            end += start(tally, end, &thread, window, doubts);
+        for (size_t i = 0;
+             i < BATCH_LIVE_SAMPLES && batch_next(&aggregator->reader, &end->job.sample); i++)
+            end += start(aggregator, end, &thread, window, doubts);
         for (struct pending *pending = group; pending < end; pending++) {
-            pending->key.stack = stack_builder_finish(&tally->builder, &pending->job);
-            table_prefetch(&tally->rows, &pending->key, 0);
+            pending->key.stack = stack_builder_finish(&aggregator->builder, &pending->job);
+            table_prefetch(&aggregator->rows, &pending->key, 0);
         }
         for (struct pending *pending = group; pending < end; pending++)
-            table_prefetch(&tally->rows, &pending->key, 1);
+            table_prefetch(&aggregator->rows, &pending->key, 1);
         for (struct pending *pending = group; pending < end; pending++)
-            record(tally, pending);
+            record(aggregator, pending);
     }
 }

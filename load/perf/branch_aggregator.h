@@ -5,19 +5,19 @@
 #include "profile/profile.h"
 
 /*
- * Zeroed: empty. The keys are the profile's, with sites in place of locations, and a subject in
- * place of the context or event.
+ * Zeroed: empty. The keys are the profile's, with raw frames in place of locations, and a subject
+ * in place of the context or event.
  */
-struct branch_tally {
+struct branch_aggregator {
     struct branch_tables tables;
-    VEC(u32) sites; /* of the stack in hand */
+    VEC(u32) raw_frames; /* of the stack in hand */
 };
 
-void branch_tally_deinit(struct branch_tally *tally);
+void branch_aggregator_deinit(struct branch_aggregator *aggregator);
 
-void branch_tally_add(struct branch_tally *tally, struct branch_reader *reader, u32 subject,
-                      unsigned details);
+void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_reader *reader,
+                           u32 sample_key, unsigned details);
 
-/* `locations` is by site, and `subjects` has the context and the event of each subject. */
-void branch_tally_merge(struct branch_tally *tally, struct profile *profile, const u32 *locations,
-                        const struct row_key *subjects);
+/* `locations` is by raw frame, and `sample_keys` has the context and the event of each subject. */
+void branch_aggregator_merge(struct branch_aggregator *aggregator, struct profile *profile,
+                             const u32 *locations, const struct row_key *sample_keys);

@@ -1,12 +1,13 @@
 #include "load/perf/counting.h"
 
-/* One thread reads, and cannot feed more than this. Each further one only adds a tally to merge. */
+/* One thread reads, and cannot feed more than this. Each further one only adds an aggregator to
+ * merge. */
 #define COUNTER_LIMIT 4
 
 #define WAITING_BATCH_LIMIT 16
 
 /* A space in which no address has a name, for this cause. */
-static u32 unknown_space(struct symbolizer *symbolizer, enum gap cause)
+static u32 unknown_space(struct symbolizer *symbolizer, enum cause cause)
 {
     struct mapping all = {0, UINT64_MAX, 0, symbolizer_unknown_code(symbolizer, cause)};
     return address_space_map(&symbolizer->tasks.spaces, EMPTY_SPACE, all);
@@ -18,9 +19,9 @@ void counting_init(struct counting *self, const struct load_options *options,
     *self = (struct counting){.options = options, .header = header, .symbolizer = symbolizer};
     pthread_mutex_init(&self->lock, NULL);
     self->doubts.tasks = &symbolizer->tasks;
-    self->doubts.unknown_code = symbolizer_unknown_code(symbolizer, GAP_MAPPING_IN_DOUBT);
-    symbolizer->tasks.unknown_before_exec = unknown_space(symbolizer, GAP_BEFORE_EXEC);
-    symbolizer->tasks.unknown_after_exit = unknown_space(symbolizer, GAP_AFTER_EXIT);
+    self->doubts.unknown_code = symbolizer_unknown_code(symbolizer, CAUSE_MAPPING_IN_DOUBT);
+    symbolizer->tasks.unknown_before_exec = unknown_space(symbolizer, CAUSE_BEFORE_EXEC);
+    symbolizer->tasks.unknown_after_exit = unknown_space(symbolizer, CAUSE_AFTER_EXIT);
 }
 
 void counting_release_batches(struct counting *self)
@@ -35,8 +36,8 @@ void counting_release_batches(struct counting *self)
 void counting_deinit(struct counting *self)
 {
     counting_release_batches(self);
-    vec_foreach (tally, &self->idle)
-        tally_destroy(*tally);
+    vec_foreach (aggregator, &self->idle)
+        aggregator_destroy(*aggregator);
     vec_deinit(&self->idle);
     vec_deinit(&self->waiting);
     doubts_deinit(&self->doubts);
@@ -69,21 +70,22 @@ void counting_discard(struct counting *self, struct batch *batch)
 /* Counts batches until no more than `left` are waiting. The lock is held around it. */
 static void count_waiting(struct counting *self, size_t left)
 {
-    /* The tally that was put down last is probably this thread's own, and still in its cache. */
-    struct tally *tally = NULL;
+    /* The aggregator that was put down last is probably this thread's own, and still in its cache.
+     */
+    struct aggregator *aggregator = NULL;
     while (self->waiting.count > left) {
         struct batch *batch = self->waiting.items[--self->waiting.count];
-        if (!tally && self->idle.count)
-            tally = self->idle.items[--self->idle.count];
+        if (!aggregator && self->idle.count)
+            aggregator = self->idle.items[--self->idle.count];
         pthread_mutex_unlock(&self->lock);
-        if (!tally)
-            tally = tally_create(self->options, self->header, self->symbolizer);
-        tally_add_batch(tally, batch, self->window, &self->doubts);
+        if (!aggregator)
+            aggregator = aggregator_create(self->options, self->header, self->symbolizer);
+        aggregator_add_batch(aggregator, batch, self->window, &self->doubts);
         counting_discard(self, batch);
         pthread_mutex_lock(&self->lock);
     }
-    if (tally)
-        vec_push(&self->idle, tally);
+    if (aggregator)
+        vec_push(&self->idle, aggregator);
 }
 
 static void run_counter(void *argument)

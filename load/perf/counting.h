@@ -1,9 +1,10 @@
-/* Hands batches of samples to the pool's threads, each of which counts into a tally of its own. */
+/* Hands batches of samples to the pool's threads, each of which counts into an aggregator of its
+ * own. */
 #pragma once
 
 #include "load/perf/aggregator.h"
 
-typedef VEC(struct tally *) tally_list;
+typedef VEC(struct aggregator *) aggregator_list;
 
 struct counting {
     const struct load_options *options;
@@ -14,7 +15,7 @@ struct counting {
     struct job_group jobs;
 
     pthread_mutex_t lock; /* guards the rest */
-    tally_list idle;      /* after counting_wait(), all of them */
+    aggregator_list idle; /* after counting_wait(), all of them */
     VEC(struct batch *) waiting;
     unsigned counters; /* jobs that are counting, or about to */
     struct batch *spare;

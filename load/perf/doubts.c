@@ -15,11 +15,11 @@ struct permanent_mapping {
 
 /* A sample is of the same program if `seen` is no earlier than it, or than `needed`. */
 struct proof {
-    struct moment seen, needed;
+    struct record_time seen, needed;
 };
 
 struct doubt_version {
-    struct moment since;
+    struct record_time since;
     u32 unproven_space;
     u32 proof; /* or NO_ID, if nothing is in doubt any more */
 };
@@ -70,10 +70,10 @@ static u32 current_proof(const struct process_doubts *own)
 
 static bool is_within_loss(const struct doubts *self)
 {
-    return self->has_loss && !moment_before(self->loss_end, self->tasks->latest);
+    return self->has_loss && !record_time_before(self->loss_end, self->tasks->latest);
 }
 
-static u32 add_proof(struct doubts *self, struct moment needed)
+static u32 add_proof(struct doubts *self, struct record_time needed)
 {
     vec_push(&self->proofs, {.needed = needed});
     return self->proofs.count - 1;
@@ -93,8 +93,8 @@ static void look_for_proof(struct doubts *self, const struct process *process, u
     struct proof *proof = &self->proofs.items[id];
     for_each_permanent(link, self, doubts_of(self, process)->program)
     {
-        struct moment seen = sightings_last(&self->sightings, process->pid, link->mapping);
-        if (link->can_prove && moment_before(proof->seen, seen))
+        struct record_time seen = sightings_last(&self->sightings, process->pid, link->mapping);
+        if (link->can_prove && record_time_before(proof->seen, seen))
             proof->seen = seen;
     }
 }
@@ -125,7 +125,7 @@ static void cast_doubt_on_kernel_code(struct doubts *self)
     self->kernel_code.count = 0;
 }
 
-void doubts_add_loss(struct doubts *self, struct moment start, struct moment end)
+void doubts_add_loss(struct doubts *self, struct record_time start, struct record_time end)
 {
     struct tasks *tasks = self->tasks;
     start = tasks_advance(tasks, start);
@@ -170,7 +170,7 @@ void doubts_add_fork(struct doubts *self, struct process *child, const struct pr
     if (current_proof(&inherited) == NO_ID)
         return;
     struct proof parents = self->proofs.items[current_proof(&inherited)];
-    if (!is_within_loss(self) && !moment_before(parents.seen, parents.needed))
+    if (!is_within_loss(self) && !record_time_before(parents.seen, parents.needed))
         return;
     u32 proof = add_proof(self, parents.needed);
     vec_push(&own->versions,
@@ -225,7 +225,7 @@ static void add_permanent(struct doubts *self, struct program *program, struct m
 }
 
 void doubts_add_mapping(struct doubts *self, struct process *process,
-                        const struct perf_mapping *recorded, bool libc_follows)
+                        const struct perf_mmap *recorded, bool libc_follows)
 {
     struct tasks *tasks = self->tasks;
     struct process_doubts *own = doubts_of(self, process);
@@ -262,9 +262,9 @@ void doubts_add_mapping(struct doubts *self, struct process *process,
     }
 }
 
-void doubts_apply(const struct doubts *self, struct moment when, struct task_view *view)
+void doubts_apply(const struct doubts *self, struct record_time when, struct task_view *view)
 {
-    if (moment_before(when, self->first_loss))
+    if (record_time_before(when, self->first_loss))
         return;
     if (view->user_space == EMPTY_SPACE) /* the record of its birth may be among the lost */
         view->user_space = self->unknown_space;
@@ -275,9 +275,9 @@ void doubts_apply(const struct doubts *self, struct moment when, struct task_vie
     if (!version || version->proof == NO_ID)
         return;
     const struct proof *proof = &self->proofs.items[version->proof];
-    if (!moment_before(proof->seen, when) || !moment_before(proof->seen, proof->needed))
+    if (!record_time_before(proof->seen, when) || !record_time_before(proof->seen, proof->needed))
         return;
     view->user_space = version->unproven_space;
-    if (moment_before(view->named_at, proof->needed))
+    if (record_time_before(view->named_at, proof->needed))
         view->comm = NO_ID;
 }

@@ -27,7 +27,7 @@ struct doubts {
 
     struct sightings sightings; /* the user fills and finishes these before the first loss */
     bool has_loss;
-    struct moment first_loss, loss_end;
+    struct record_time first_loss, loss_end;
     u32 unknown_space;
     VEC(struct process_doubts) processes; /* by their number */
     VEC(struct permanent_mapping) permanent;
@@ -38,18 +38,18 @@ struct doubts {
 void doubts_deinit(struct doubts *doubts);
 
 /* Each of these is called in order of time, just after the tasks have been told of that change. */
-void doubts_add_loss(struct doubts *doubts, struct moment start, struct moment end);
+void doubts_add_loss(struct doubts *doubts, struct record_time start, struct record_time end);
 void doubts_add_exec(struct doubts *doubts, struct process *process);
 void doubts_add_fork(struct doubts *doubts, struct process *child, const struct process *parent);
 void doubts_add_kernel_code(struct doubts *doubts, u64 start, u64 size);
 
 /* `libc_follows` says whether the process is about to map libc. */
 void doubts_add_mapping(struct doubts *doubts, struct process *process,
-                        const struct perf_mapping *mapping, bool libc_follows);
+                        const struct perf_mmap *mapping, bool libc_follows);
 
 /* Whether a process has called exec and has yet to map libc. */
 bool doubts_awaits_libc(struct doubts *doubts, const struct process *process);
 bool path_is_libc(const char *path);
 
 /* Takes from a view what is in doubt. Only needed if `has_loss`, and may run in parallel. */
-void doubts_apply(const struct doubts *doubts, struct moment when, struct task_view *view);
+void doubts_apply(const struct doubts *doubts, struct record_time when, struct task_view *view);

@@ -49,7 +49,7 @@ void origin_describe(struct origin *origin, const struct perfdata *data)
 void origin_date(struct origin *origin, const struct perfdata *data)
 {
     const struct source *source = data->source;
-    u64 first = data->census.first_time, last = data->census.last_time;
+    u64 first = data->record_stats.first_time, last = data->record_stats.last_time;
     bool is_original = source->created && last > first &&
                        source->modified - source->created >= last - first &&
                        source->modified > source->created;

@@ -47,10 +47,10 @@ static const char *recorder_name(enum recorder recorder)
 static void describe_input(struct input *input, const struct perfdata *data)
 {
     const struct perf_header *header = &data->header;
-    const struct perf_census *census = &data->census;
+    const struct perf_record_stats *record_stats = &data->record_stats;
     bool in_directory = header->is_directory || data->container->named_directory;
     input->container = header->is_pipe ? "pipe" : in_directory ? "directory" : "file";
-    input->compressed = census->compressed;
+    input->compressed = record_stats->compressed;
     input->big_endian = header->swap != HOST_IS_BIG_ENDIAN;
     input->counts_only = header->is_stat;
     input->perf_version = input_keep(input, header->perf_version);
@@ -61,30 +61,31 @@ static void describe_input(struct input *input, const struct perfdata *data)
     input->cpu_model = input_keep(input, header->cpu_model);
     input->cpus = header->cpus;
 
-    input->duration = census->last_time - census->first_time;
+    input->duration = record_stats->last_time - record_stats->first_time;
     u64 modified = data->source->modified;
     if (header->wall_offset)
-        input->started = header->wall_offset + census->first_time;
+        input->started = header->wall_offset + record_stats->first_time;
     else if (modified > input->duration)
         input->started = modified - input->duration;
 
     input->recorder = recorder_name(header->recorder);
-    input->is_multiplexed = census->has_scaled_weights;
-    input->unknown_records = census->unknown_records;
+    input->is_multiplexed = record_stats->has_scaled_weights;
+    input->unknown_records = record_stats->unknown_records;
     input->unknown_features = header->unknown_features;
-    input->has_timeless_totals = census->has_made_up_times;
-    input->maps_incomplete = census->map_scan_timed_out;
-    input->aux_bytes = census->aux_bytes;
-    input->aux_kind = census->aux_bytes ? aux_name(header->aux_kind) : NULL;
+    input->has_timeless_totals = record_stats->has_made_up_times;
+    input->maps_incomplete = record_stats->map_scan_timed_out;
+    input->aux_bytes = record_stats->aux_bytes;
+    input->aux_kind = record_stats->aux_bytes ? aux_name(header->aux_kind) : NULL;
 
-    input->unlisted_damage = data->damage.unlisted;
-    vec_foreach (damage, &data->damage.list) {
+    input->unlisted_corruption = data->corruption.unlisted;
+    vec_foreach (corruption, &data->corruption.list) {
         char *cause =
-            header->recorder != RECORDER_PERF && damage->skipped && !damage->stopped
+            header->recorder != RECORDER_PERF && corruption->skipped && !corruption->stopped
                 ? mem_printf("%s wrote a part of it that is not in perf's format", input->recorder)
-                : mem_strdup(damage->cause);
-        vec_push(&input->damage, {input_keep(input, damage->file), input_keep(input, cause),
-                                  damage->offset, damage->skipped, .stopped = damage->stopped});
+                : mem_strdup(corruption->cause);
+        vec_push(&input->corruption,
+                 {input_keep(input, corruption->file), input_keep(input, cause), corruption->offset,
+                  corruption->skipped, .stopped = corruption->stopped});
         free(cause);
     }
 }
@@ -124,17 +125,17 @@ static u32 *add_events(struct profile *profile, const struct perf_header *header
     return ids;
 }
 
-/* From a tally's numbers to the profile's. */
+/* From an aggregator's numbers to the profile's. */
 struct translation {
-    const u32 *locations;     /* by site */
-    u32 *stacks;              /* by node */
-    struct row_key *subjects; /* without their stacks */
+    const u32 *locations;        /* by raw frame */
+    u32 *stacks;                 /* by node */
+    struct row_key *sample_keys; /* without their stacks */
 };
 
 static struct row_key translate(struct profile *profile, const struct translation *to,
-                                struct tally_key key)
+                                struct aggregator_key key)
 {
-    struct row_key row = to->subjects[key.subject];
+    struct row_key row = to->sample_keys[key.sample_key];
     row.stack = prefix_tree_child(&profile->stacks, to->stacks[key.stack.callers],
                                   to->locations[key.stack.leaf]);
     return row;
@@ -142,7 +143,7 @@ static struct row_key translate(struct profile *profile, const struct translatio
 
 /* As in counting, each stage is done for a whole group, so that its waits for memory overlap. */
 static void merge_rows(struct profile *profile, const struct translation *to,
-                       const struct tally_row *rows, size_t count)
+                       const struct aggregator_row *rows, size_t count)
 {
     struct row translated[ROW_GROUP_SIZE];
     for (size_t i = 0; i < count; i++)
@@ -153,30 +154,31 @@ static void merge_rows(struct profile *profile, const struct translation *to,
     profile_add_rows(profile, translated, count);
 }
 
-/* The context and the event of each of a tally's subjects. The caller frees them. */
-static struct row_key *add_subjects(struct profile *profile, const struct tally *tally,
-                                    const u32 *events, unsigned details)
+/* The context and the event of each of an aggregator's subjects. The caller frees them. */
+static struct row_key *add_sample_keys(struct profile *profile, const struct aggregator *aggregator,
+                                       const u32 *events, unsigned details)
 {
-    struct row_key *keys = NEW_ARRAY(struct row_key, tally->subjects.count);
-    for (size_t i = 0; i < tally->subjects.count; i++) {
-        const struct subject *subject = &tally->subjects.items[i];
+    struct row_key *keys = NEW_ARRAY(struct row_key, aggregator->sample_keys.count);
+    for (size_t i = 0; i < aggregator->sample_keys.count; i++) {
+        const struct sample_key *sample_key = &aggregator->sample_keys.items[i];
         struct context context = {profile->inputs.count - 1,
-                                  profile_intern(profile, tally_comm(tally, subject)),
-                                  subject->key.pid, subject->key.tid, subject->key.cpu};
+                                  profile_intern(profile, aggregator_comm(aggregator, sample_key)),
+                                  sample_key->key.pid, sample_key->key.tid, sample_key->key.cpu};
         keys[i] = (struct row_key){.context = profile_add_context(profile, context, details),
-                                   .event = events[subject->key.event]};
+                                   .event = events[sample_key->key.event]};
     }
     return keys;
 }
 
-static void merge_tally(struct profile *profile, struct tally *tally, const u32 *locations,
-                        struct row_key *subjects, unsigned details)
+static void merge_aggregator(struct profile *profile, struct aggregator *aggregator,
+                             const u32 *locations, struct row_key *sample_keys, unsigned details)
 {
-    const struct prefix_tree *tree = &tally->builder.tree;
-    struct translation to = {locations, NEW_ARRAY(u32, tree->nodes.count), subjects};
-    if (!profile->rows.count) { /* most of what the first tally has is new, and the rest add less */
-        table_reserve(&profile->rows, tally->rows.count);
-        vec_reserve(&profile->stacks.nodes, 2 * (tree->nodes.count + tally->rows.count));
+    const struct prefix_tree *tree = &aggregator->builder.tree;
+    struct translation to = {locations, NEW_ARRAY(u32, tree->nodes.count), sample_keys};
+    if (!profile->rows
+             .count) { /* most of what the first aggregator has is new, and the rest add less */
+        table_reserve(&profile->rows, aggregator->rows.count);
+        vec_reserve(&profile->stacks.nodes, 2 * (tree->nodes.count + aggregator->rows.count));
     }
     for (size_t i = 1; i < tree->nodes.count; i++) {
         u32 parent = to.stacks[tree->nodes.items[i].parent],
@@ -185,57 +187,57 @@ static void merge_tally(struct profile *profile, struct tally *tally, const u32 
             location == NO_ID ? parent : prefix_tree_child(&profile->stacks, parent, location);
     }
 
-    for (size_t first = 0; first < tally->rows.count; first += ROW_GROUP_SIZE)
-        merge_rows(profile, &to, &tally->rows.items[first],
-                   MIN(tally->rows.count - first, ROW_GROUP_SIZE));
-    for (size_t i = 0; (details & DETAIL_TIMELINE) && i < tally->timeline.count; i++) {
-        __auto_type moment = &tally->timeline.items[i];
-        vec_push(&profile->timeline, {moment->stamp.time,
-                                      moment->stamp.position,
-                                      translate(profile, &to, moment->key),
-                                      {1, moment->period}});
+    for (size_t first = 0; first < aggregator->rows.count; first += ROW_GROUP_SIZE)
+        merge_rows(profile, &to, &aggregator->rows.items[first],
+                   MIN(aggregator->rows.count - first, ROW_GROUP_SIZE));
+    for (size_t i = 0; (details & DETAIL_TIMELINE) && i < aggregator->timeline.count; i++) {
+        __auto_type record_time = &aggregator->timeline.items[i];
+        vec_push(&profile->timeline, {record_time->stamp.time,
+                                      record_time->stamp.position,
+                                      translate(profile, &to, record_time->key),
+                                      {1, record_time->period}});
     }
-    branch_tally_merge(&tally->branches, profile, locations, subjects);
+    branch_aggregator_merge(&aggregator->branches, profile, locations, sample_keys);
     free(to.stacks);
 }
 
-/* The last merge frees each tally as soon as it is done with it. */
+/* The last merge frees each aggregator as soon as it is done with it. */
 static void merge(struct counted *self, const struct load_target *target, bool is_last)
 {
     struct profile *profile = target->profile;
     const struct perfdata *data = &self->data;
     const struct container *container = data->container;
-    tally_list *tallies = &self->counting.idle;
+    aggregator_list *aggregators = &self->counting.idle;
     unsigned details = target->options->details;
     const char *name = container->named_directory ? container->directory : data->source->name;
     struct input *input = profile_add_input(profile, name, "perf.data");
     describe_input(input, data);
     describe_shortfall(input, data, &self->totals);
-    input->is_outside_time =
-        self->options.filter.run.first && (data->census.last_time < self->counting.window.start ||
-                                           data->census.first_time >= self->counting.window.end);
-    input->origin = MAX(data->census.first_time, self->counting.window.start);
+    input->is_outside_time = self->options.filter.run.first &&
+                             (data->record_stats.last_time < self->counting.window.start ||
+                              data->record_stats.first_time >= self->counting.window.end);
+    input->origin = MAX(data->record_stats.first_time, self->counting.window.start);
     u32 *events = add_events(profile, &data->header, &self->totals, details);
 
     struct load_options naming = *target->options;
     if (self->trace.data && !(details & DETAIL_TRACED_ADDRESSES))
         naming.details &= ~(DETAIL_ADDRESSES | DETAIL_CODE);
     self->counting.symbolizer->options = &target->options->symbols;
-    u32 **locations = name_sites(profile, tallies, &naming);
-    for (size_t i = 0; i < tallies->count; i++) {
-        struct tally *tally = tallies->items[i];
-        struct row_key *subjects = add_subjects(profile, tally, events, details);
-        if (tally == self->trace.counter.tally)
-            loaded_trace_merge(&self->trace, profile, locations[i], subjects);
+    u32 **locations = name_raw_frames(profile, aggregators, &naming);
+    for (size_t i = 0; i < aggregators->count; i++) {
+        struct aggregator *aggregator = aggregators->items[i];
+        struct row_key *sample_keys = add_sample_keys(profile, aggregator, events, details);
+        if (aggregator == self->trace.counter.aggregator)
+            loaded_trace_merge(&self->trace, profile, locations[i], sample_keys);
         else
-            merge_tally(profile, tally, locations[i], subjects, details);
+            merge_aggregator(profile, aggregator, locations[i], sample_keys, details);
         if (is_last)
-            tally_destroy(tally);
-        free(subjects);
+            aggregator_destroy(aggregator);
+        free(sample_keys);
         free(locations[i]);
     }
     if (is_last)
-        tallies->count = 0;
+        aggregators->count = 0;
     free(locations);
     free(events);
 }
@@ -323,7 +325,7 @@ static struct error *count_and_merge(struct counted *self, struct symbolizer *sy
     if (!error)
         error = settle_stacks(data, counting);
     if (!error && data->trace.buffers.count) {
-        vec_push(&counting->idle, tally_create(options, &data->header, symbolizer));
+        vec_push(&counting->idle, aggregator_create(options, &data->header, symbolizer));
         error =
             loaded_trace_decode(&self->trace, data, *vec_last(&counting->idle), counting->window);
     }

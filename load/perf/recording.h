@@ -1,4 +1,4 @@
-/* Loads a perf.data: counts its samples, names their sites, and merges the result. */
+/* Loads a perf.data: counts its samples, names their raw frames, and merges the result. */
 #pragma once
 
 #include "load/load.h"

@@ -32,7 +32,7 @@ struct scheduler {
     enum phase phase;
     struct error *error;
 
-    struct change_queue changes;
+    struct sideband_queue sideband_queue;
     struct batch *filling;
     VEC(struct batch *) held;
     u64 counted; /* samples, from the start of the recording */
@@ -51,7 +51,7 @@ static void prepare_names(void *object)
 }
 
 /* Brings the symbolizer up to `time`. */
-static void apply_changes(struct scheduler *self, u64 time)
+static void apply_sideband_queue(struct scheduler *self, u64 time)
 {
     struct symbolizer *symbolizer = self->symbolizer;
     const struct perfdata *data = self->data;
@@ -66,12 +66,13 @@ static void apply_changes(struct scheduler *self, u64 time)
     }
 
     unsigned epoch = symbolizer->epoch;
-    change_queue_apply(&self->changes, time, symbolizer, &self->counting->doubts);
+    sideband_queue_apply(&self->sideband_queue, time, symbolizer, &self->counting->doubts);
     symbolizer_catch_up(symbolizer);
     for (size_t i = 0; epoch != symbolizer->epoch && i < self->counting->idle.count; i++)
         stack_builder_forget(&self->counting->idle.items[i]->builder);
-    self->counting->window = filter_window(&self->counting->options->filter,
-                                           data->census.first_time, data->census.last_time);
+    self->counting->window =
+        filter_window(&self->counting->options->filter, data->record_stats.first_time,
+                      data->record_stats.last_time);
 
     /* The kernel's symbols take long to read, so that starts once they are sure to be needed. */
     if (self->saw_kernel && symbolizer->kernel->anchor && !self->prepared_kernel) {
@@ -95,7 +96,7 @@ static void submit_held(struct scheduler *self, size_t count)
 
 static void report(const struct scheduler *self)
 {
-    const struct progress_listener *progress = &self->counting->options->progress;
+    const struct progress_sink *progress = &self->counting->options->progress;
     const struct source *source = self->data->source;
     if (self->data->header.is_directory)
         report_progress(progress, STAGE_COUNTING, self->seen, 0);
@@ -104,15 +105,15 @@ static void report(const struct scheduler *self)
                         source->seekable ? source->size : 0);
 }
 
-static void on_settled(void *context, u64 time)
+static void on_watermark(void *context, u64 time)
 {
     struct scheduler *self = context;
     report(self);
     size_t ripe = 0;
     while (ripe < self->held.count && self->held.items[ripe]->latest_time <= time)
         ripe++;
-    if (ripe >= RELEASED_BATCHES && self->data->census.has_initial_state) {
-        apply_changes(self, time);
+    if (ripe >= RELEASED_BATCHES && self->data->record_stats.has_initial_state) {
+        apply_sideband_queue(self, time);
         submit_held(self, ripe);
     }
 }
@@ -150,7 +151,7 @@ static void finish_batch(struct scheduler *self)
         counting_throttle(self->counting);
     } else if (self->phase != PHASE_BY_ROUNDS ||
                self->held.count >
-                   (self->data->census.has_rounds ? HELD_WITH_ROUNDS : HELD_WITHOUT_ROUNDS)) {
+                   (self->data->record_stats.has_rounds ? HELD_WITH_ROUNDS : HELD_WITHOUT_ROUNDS)) {
         let_go_of_held(self);
     }
 }
@@ -166,8 +167,8 @@ static bool needs_branches(const struct scheduler *self, const struct perf_sampl
 static void meet_kernel(struct scheduler *self)
 {
     self->saw_kernel = true;
-    if (!self->data->header.is_pipe && self->data->census.has_initial_state)
-        apply_changes(self, 0);
+    if (!self->data->header.is_pipe && self->data->record_stats.has_initial_state)
+        apply_sideband_queue(self, 0);
 }
 
 static void on_sample(void *context, const struct perf_sample *sample)
@@ -200,11 +201,11 @@ static void on_sample(void *context, const struct perf_sample *sample)
     }
 }
 
-static void on_change(void *context, const struct perf_change *change)
+static void on_sideband(void *context, const struct perf_sideband *sideband)
 {
     struct scheduler *self = context;
     if (self->phase != PHASE_SECOND_LOOK)
-        change_queue_add(&self->changes, change);
+        sideband_queue_add(&self->sideband_queue, sideband);
 }
 
 static void on_events_changing(void *context)
@@ -276,16 +277,16 @@ static struct error *gather_sightings(struct scheduler *self)
 
 static struct error *read_and_count(struct scheduler *self)
 {
-    struct perf_visitor visitor = {self, on_sample, on_change, on_settled, on_events_changing};
+    struct perf_visitor visitor = {self, on_sample, on_sideband, on_watermark, on_events_changing};
     report(self);
     struct error *error = perfdata_read(self->data, &visitor);
     error = error_first(error, self->error);
-    if (!error && self->data->census.losses)
+    if (!error && self->data->record_stats.losses)
         error = gather_sightings(self);
     if (error)
         return error;
 
-    apply_changes(self, UINT64_MAX);
+    apply_sideband_queue(self, UINT64_MAX);
     if (self->phase == PHASE_SETTING_ASIDE)
         error = read_back(self, count_batch);
     if (self->phase == PHASE_LOOKING_AHEAD) {
@@ -323,7 +324,7 @@ struct error *schedule_counting(struct perfdata *data, struct counting *counting
     free(self.filling);
     counting_release_batches(counting);
     vec_deinit(&self.held);
-    change_queue_deinit(&self.changes);
+    sideband_queue_deinit(&self.sideband_queue);
     if (self.aside >= 0)
         close(self.aside);
     return error;
@@ -331,15 +332,15 @@ struct error *schedule_counting(struct perfdata *data, struct counting *counting
 
 struct error *schedule_recounting(struct perfdata *data, struct counting *counting)
 {
-    vec_foreach (tally, &counting->idle)
-        tally_destroy(*tally);
+    vec_foreach (aggregator, &counting->idle)
+        aggregator_destroy(*aggregator);
     counting->idle.count = 0;
     struct scheduler self = {.data = data,
                              .counting = counting,
                              .symbolizer = counting->symbolizer,
                              .phase = PHASE_SECOND_LOOK,
                              .filling = counting_take_batch(counting)};
-    struct perf_visitor visitor = {&self, on_sample, on_change, on_settled, on_events_changing};
+    struct perf_visitor visitor = {&self, on_sample, on_sideband, on_watermark, on_events_changing};
     struct error *error = perfdata_read(data, &visitor);
     counting_submit(counting, self.filling);
     counting_wait(counting);

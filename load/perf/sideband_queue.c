@@ -6,44 +6,44 @@
 #define LIBC_LOOKAHEAD 256
 
 /* The one string that a change has, which the queue owns a copy of; or NULL. */
-static const char **text_of(struct perf_change *change)
+static const char **text_of(struct perf_sideband *sideband)
 {
-    switch (change->kind) {
-    case CHANGE_MAPPING:
-        return &change->mapping.path;
-    case CHANGE_RENAME:
-        return &change->rename.comm;
-    case CHANGE_KERNEL_CODE:
-        return &change->kernel_code.name;
+    switch (sideband->kind) {
+    case SIDEBAND_MMAP:
+        return &sideband->mapping.path;
+    case SIDEBAND_COMM:
+        return &sideband->rename.comm;
+    case SIDEBAND_KSYMBOL:
+        return &sideband->kernel_code.name;
     default:
         return NULL;
     }
 }
 
-static void release(struct perf_change *change)
+static void release(struct perf_sideband *sideband)
 {
-    const char **text = text_of(change);
+    const char **text = text_of(sideband);
     if (text)
         free((char *)*text);
 }
 
-void change_queue_deinit(struct change_queue *queue)
+void sideband_queue_deinit(struct sideband_queue *queue)
 {
-    vec_foreach (change, &queue->changes)
-        release(change);
-    vec_deinit(&queue->changes);
+    vec_foreach (sideband, &queue->records)
+        release(sideband);
+    vec_deinit(&queue->records);
 }
 
-void change_queue_add(struct change_queue *queue, const struct perf_change *change)
+void sideband_queue_add(struct sideband_queue *queue, const struct perf_sideband *sideband)
 {
-    vec_push(&queue->changes, *change);
-    const char **text = text_of(vec_last(&queue->changes));
+    vec_push(&queue->records, *sideband);
+    const char **text = text_of(vec_last(&queue->records));
     if (text)
         *text = mem_strdup(*text);
 }
 
-static void apply_mapping(struct symbolizer *symbolizer, struct moment when,
-                          const struct perf_mapping *from)
+static void apply_mapping(struct symbolizer *symbolizer, struct record_time when,
+                          const struct perf_mmap *from)
 {
     struct recorded_mapping mapping = {
         .pid = from->pid,
@@ -64,33 +64,35 @@ static void apply_mapping(struct symbolizer *symbolizer, struct moment when,
 }
 
 /* Whether the process of the first change goes on to map libc, and does nothing else before. */
-static bool libc_follows(const struct perf_change *change, const struct perf_change *end)
+static bool libc_follows(const struct perf_sideband *sideband, const struct perf_sideband *end)
 {
-    i32 pid = change->mapping.pid;
-    for (end = change + MIN(end - change, LIBC_LOOKAHEAD); change < end; change++) {
-        if (change->kind == CHANGE_MAPPING && change->mapping.pid == pid &&
-            path_is_libc(change->mapping.path))
+    i32 pid = sideband->mapping.pid;
+    for (end = sideband + MIN(end - sideband, LIBC_LOOKAHEAD); sideband < end; sideband++) {
+        if (sideband->kind == SIDEBAND_MMAP && sideband->mapping.pid == pid &&
+            path_is_libc(sideband->mapping.path))
             return true;
-        if ((change->kind == CHANGE_RENAME && change->rename.pid == pid) ||
-            (change->kind == CHANGE_FORK && change->fork.pid == pid))
+        if ((sideband->kind == SIDEBAND_COMM && sideband->rename.pid == pid) ||
+            (sideband->kind == SIDEBAND_FORK && sideband->fork.pid == pid))
             break;
     }
     return false;
 }
 
-static void follow_user_mapping(struct doubts *doubts, struct moment when,
-                                const struct perf_change *change, const struct perf_change *end)
+static void follow_user_mapping(struct doubts *doubts, struct record_time when,
+                                const struct perf_sideband *sideband,
+                                const struct perf_sideband *end)
 {
-    const struct perf_mapping *mapping = &change->mapping;
+    const struct perf_mmap *mapping = &sideband->mapping;
     struct process *process = tasks_process(doubts->tasks, when, mapping->pid, mapping->tid);
     if (mapping->executable)
         tasks_follow_exec(process, text_equal(mapping->path, "[vdso]"));
     doubts_add_mapping(doubts, process, mapping,
                        mapping->executable && doubts_awaits_libc(doubts, process) &&
-                           libc_follows(change, end));
+                           libc_follows(sideband, end));
 }
 
-static void apply_rename(struct doubts *doubts, struct moment when, const struct perf_rename *from)
+static void apply_rename(struct doubts *doubts, struct record_time when,
+                         const struct perf_comm *from)
 {
     tasks_rename(doubts->tasks, when, from->pid, from->tid, from->comm);
     if (from->by_exec) {
@@ -99,7 +101,7 @@ static void apply_rename(struct doubts *doubts, struct moment when, const struct
     }
 }
 
-static void apply_fork(struct doubts *doubts, struct moment when, const struct perf_fork *fork)
+static void apply_fork(struct doubts *doubts, struct record_time when, const struct perf_fork *fork)
 {
     struct tasks *tasks = doubts->tasks;
     const struct process *parent = tasks_process(tasks, when, fork->parent_pid, fork->parent_tid);
@@ -110,40 +112,40 @@ static void apply_fork(struct doubts *doubts, struct moment when, const struct p
         doubts_add_fork(doubts, tasks_process(tasks, when, fork->pid, fork->tid), parent);
 }
 
-static struct moment moment_of(struct perf_stamp stamp)
+static struct record_time moment_of(struct perf_stamp stamp)
 {
-    return (struct moment){stamp.time, stamp.position};
+    return (struct record_time){stamp.time, stamp.position};
 }
 
 /* `end` is that of the queue, for a look at the changes that follow. */
 static void apply(struct symbolizer *symbolizer, struct doubts *doubts,
-                  const struct perf_change *change, const struct perf_change *end)
+                  const struct perf_sideband *sideband, const struct perf_sideband *end)
 {
-    struct moment when = moment_of(change->stamp);
-    const struct perf_kernel_code *code = &change->kernel_code;
-    switch (change->kind) {
-    case CHANGE_MAPPING:
-        apply_mapping(symbolizer, when, &change->mapping);
-        if (!change->mapping.in_kernel)
-            follow_user_mapping(doubts, when, change, end);
+    struct record_time when = moment_of(sideband->stamp);
+    const struct perf_ksymbol *code = &sideband->kernel_code;
+    switch (sideband->kind) {
+    case SIDEBAND_MMAP:
+        apply_mapping(symbolizer, when, &sideband->mapping);
+        if (!sideband->mapping.in_kernel)
+            follow_user_mapping(doubts, when, sideband, end);
         break;
-    case CHANGE_RENAME:
-        apply_rename(doubts, when, &change->rename);
+    case SIDEBAND_COMM:
+        apply_rename(doubts, when, &sideband->rename);
         break;
-    case CHANGE_FORK:
-        apply_fork(doubts, when, &change->fork);
+    case SIDEBAND_FORK:
+        apply_fork(doubts, when, &sideband->fork);
         break;
-    case CHANGE_EXIT:
-        tasks_exit(&symbolizer->tasks, when, change->exit.pid, change->exit.tid);
+    case SIDEBAND_EXIT:
+        tasks_exit(&symbolizer->tasks, when, sideband->exit.pid, sideband->exit.tid);
         break;
-    case CHANGE_KERNEL_CODE:
+    case SIDEBAND_KSYMBOL:
         symbolizer_map_kernel_code(symbolizer, when, code->start, code->size,
                                    code->removed ? NULL : code->name);
         if (!code->removed)
             doubts_add_kernel_code(doubts, code->start, code->size);
         break;
-    case CHANGE_LOSS:
-        doubts_add_loss(doubts, when, moment_of(change->loss.end));
+    case SIDEBAND_CORRUPTION:
+        doubts_add_loss(doubts, when, moment_of(sideband->loss.end));
         break;
     }
 }
@@ -154,17 +156,18 @@ static int compare_stamps(const void *a, const void *b, void *unused)
     return perf_stamp_compare(*(const struct perf_stamp *)a, *(const struct perf_stamp *)b);
 }
 
-void change_queue_apply(struct change_queue *queue, u64 time, struct symbolizer *symbolizer,
-                        struct doubts *doubts)
+void sideband_queue_apply(struct sideband_queue *queue, u64 time, struct symbolizer *symbolizer,
+                          struct doubts *doubts)
 {
-    vec_sort(&queue->changes, compare_stamps, NULL);
-    struct perf_change *changes = queue->changes.items;
-    size_t due = vec_count_up_to(&queue->changes, time);
+    vec_sort(&queue->records, compare_stamps, NULL);
+    struct perf_sideband *sideband_queue = queue->records.items;
+    size_t due = vec_count_up_to(&queue->records, time);
     for (size_t i = 0; i < due; i++) {
-        apply(symbolizer, doubts, &changes[i], changes + queue->changes.count);
-        release(&changes[i]);
+        apply(symbolizer, doubts, &sideband_queue[i], sideband_queue + queue->records.count);
+        release(&sideband_queue[i]);
     }
-    queue->changes.count -= due;
+    queue->records.count -= due;
     if (due)
-        memmove(changes, changes + due, queue->changes.count * sizeof *changes);
+        memmove(sideband_queue, sideband_queue + due,
+                queue->records.count * sizeof *sideband_queue);
 }

@@ -13,7 +13,7 @@ struct sighting {
         i64 pid;
         u64 page;
     } key;
-    struct moment last;
+    struct record_time last;
 };
 
 void sightings_deinit(struct sightings *self)
@@ -37,10 +37,10 @@ static void add_address(struct sightings *self, const struct perf_sample *sample
 {
     if (!address_is_randomized(addr))
         return;
-    struct moment when = {sample->stamp.time, sample->stamp.position};
+    struct record_time when = {sample->stamp.time, sample->stamp.position};
     struct sighting *sighting =
         table_entry(&self->pages, &(struct sighting_key){sample->pid, addr >> PAGE_BITS});
-    if (moment_before(sighting->last, when))
+    if (record_time_before(sighting->last, when))
         sighting->last = when;
 }
 
@@ -69,7 +69,7 @@ void sightings_finish(struct sightings *self)
     vec_sort(&self->pages, compare_keys, NULL); /* which ends its use as a table */
 }
 
-struct moment sightings_last(const struct sightings *self, i32 pid, struct mapping mapping)
+struct record_time sightings_last(const struct sightings *self, i32 pid, struct mapping mapping)
 {
     const struct sighting *pages = self->pages.items;
     struct sighting_key first = {pid, mapping.start >> PAGE_BITS};
@@ -82,10 +82,10 @@ struct moment sightings_last(const struct sightings *self, i32 pid, struct mappi
         else
             high = middle;
     }
-    struct moment last = {0};
+    struct record_time last = {0};
     size_t limit = MIN(self->pages.count, low + PAGES_PER_MAPPING);
     for (size_t i = low; i < limit && compare_keys(&pages[i], &end, NULL) < 0; i++) {
-        if (moment_before(last, pages[i].last))
+        if (record_time_before(last, pages[i].last))
             last = pages[i].last;
     }
     return last;

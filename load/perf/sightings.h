@@ -26,4 +26,5 @@ void sightings_add(struct sightings *sightings, const struct perf_sample *sample
 void sightings_finish(struct sightings *sightings);
 
 /* When the process last used an address within the mapping; or zero. */
-struct moment sightings_last(const struct sightings *sightings, i32 pid, struct mapping mapping);
+struct record_time sightings_last(const struct sightings *sightings, i32 pid,
+                                  struct mapping mapping);

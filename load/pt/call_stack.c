@@ -49,7 +49,7 @@ static void pop_to(struct call_stack *stack, size_t frame)
     keep_only(stack, frame);
 }
 
-static unsigned restart(struct call_stack *stack, enum gap cut)
+static unsigned restart(struct call_stack *stack, enum cause cut)
 {
     keep_only(stack, 0);
     stack->cut = cut;
@@ -60,7 +60,7 @@ static unsigned restart(struct call_stack *stack, enum gap cut)
 static unsigned reveal(struct call_stack *stack, struct pt_block *caller, enum spot spot)
 {
     if (stack->frames.count || !stack->cut)
-        return restart(stack, GAP_OTHER_STACK);
+        return restart(stack, CAUSE_OTHER_STACK);
     stack->from = (struct stack_frame){.block = caller, .spot = spot};
     stack->in_transaction = stack->began_in_trampoline = false;
     return ARRIVAL_REVEALS;
@@ -126,7 +126,7 @@ static unsigned after_jump(struct call_stack *stack, const struct pt_block *to)
     if (from->kind == KIND_JUMP || from->kind == KIND_CONDITIONAL || unwind(stack, to, 0, &arrival))
         return arrival;
     if (from->code->loads_stack_pointer)
-        return restart(stack, GAP_OTHER_STACK);
+        return restart(stack, CAUSE_OTHER_STACK);
     /* An interrupt can come between that load and the jump, which may be to an unseen frame. */
     return stack->cut && role_of(from)->function && role_of(to)->function
                ? restart(stack, stack->cut)
@@ -203,7 +203,7 @@ static unsigned after_absence(struct call_stack *stack, struct pt_block *to, u64
     if (is_resumed(&stack->from, runtime_addr))
         return 0;
     if (role_of(to)->starts_program)
-        return restart(stack, GAP_NONE);
+        return restart(stack, CAUSE_NONE);
     if (stack->began_in_trampoline && !stack->frames.count) /* it resumes what was never seen */
         return restart(stack, stack->cut);
     if (top_is(stack, FRAME_SIGNAL_DONE)) {
@@ -219,7 +219,7 @@ static unsigned after_absence(struct call_stack *stack, struct pt_block *to, u64
         push(stack, FRAME_SIGNAL);
         arrival = ARRIVAL_ENTERS;
     } else if (!are_one_function(stack->from.block, to) && !unwind(stack, to, 0, &arrival)) {
-        arrival = restart(stack, stack->cut ? stack->cut : GAP_OTHER_STACK);
+        arrival = restart(stack, stack->cut ? stack->cut : CAUSE_OTHER_STACK);
     }
     return arrival;
 }
@@ -236,7 +236,7 @@ static unsigned after_trap_return(struct call_stack *stack, struct pt_block *to,
         return after_absence(stack, to, runtime_addr);
     }
     if (role_of(to)->starts_program)
-        return restart(stack, GAP_NONE);
+        return restart(stack, CAUSE_NONE);
     keep_only(stack, 0);
     return reveal(stack, to, SPOT_START);
 }
@@ -244,9 +244,9 @@ static unsigned after_trap_return(struct call_stack *stack, struct pt_block *to,
 static unsigned begin(struct call_stack *stack, const struct pt_block *to)
 {
     const struct pt_role *role = role_of(to);
-    enum gap cut = stack->next_cut ? stack->next_cut : GAP_BEFORE_TRACE;
-    bool is_called = role->starts_function && !role->starts_program && cut == GAP_BEFORE_TRACE;
-    return restart(stack, stack->is_born || role->starts_program ? GAP_NONE : cut) |
+    enum cause cut = stack->next_cut ? stack->next_cut : CAUSE_BEFORE_TRACE;
+    bool is_called = role->starts_function && !role->starts_program && cut == CAUSE_BEFORE_TRACE;
+    return restart(stack, stack->is_born || role->starts_program ? CAUSE_NONE : cut) |
            (is_called ? ARRIVAL_ENTERS : 0);
 }
 
@@ -297,16 +297,16 @@ void call_stack_pass_mark(struct call_stack *stack, const struct pt_step *mark)
         stack->settled = 0;
         stack->in_transaction = false;
     } else if (mark->kind == STEP_ABORT) {
-        call_stack_forget(stack, GAP_OTHER_STACK);
+        call_stack_forget(stack, CAUSE_OTHER_STACK);
     }
 }
 
 void call_stack_pause(struct call_stack *stack)
 {
     if (stack->way == WAY_TRAP_RETURN) /* only the kernel is traced, and it has been left */
-        call_stack_forget(stack, GAP_NONE);
+        call_stack_forget(stack, CAUSE_NONE);
     else if (stack->way == WAY_RETURN && !stack->frames.count)
-        call_stack_forget(stack, GAP_BEFORE_TRACE);
+        call_stack_forget(stack, CAUSE_BEFORE_TRACE);
     else if (stack->way == WAY_RETURN)
         pop_to(stack, stack->frames.count - 1);
     else if (stack->way == WAY_JUMP)
@@ -326,7 +326,7 @@ bool call_stack_can_reach(const struct call_stack *stack, u64 runtime_addr)
     return (u32)runtime_addr == (u32)(stack->from.return_addr + displacement);
 }
 
-void call_stack_forget(struct call_stack *stack, enum gap why)
+void call_stack_forget(struct call_stack *stack, enum cause why)
 {
     stack->way = WAY_UNKNOWN;
     stack->is_born = !why;
@@ -340,7 +340,7 @@ void call_stack_inherit(struct call_stack *child, const struct call_stack *paren
         kept++;
     bool in_kernel = kept < parent->frames.count;
     if (parent->way == WAY_UNKNOWN || (!in_kernel && parent->way != WAY_UNTRACED)) {
-        call_stack_forget(child, GAP_BEFORE_TRACE);
+        call_stack_forget(child, CAUSE_BEFORE_TRACE);
         return;
     }
     COPY_FRAMES(&child->frames, &parent->frames);

@@ -48,13 +48,13 @@ enum way_out {
 struct call_stack {
     VEC(struct stack_frame) frames; /* the callers, outermost first */
     size_t settled;                 /* lowered whenever frames go */
-    enum gap cut;                   /* why there may be callers beyond the first, or GAP_NONE */
+    enum cause cut;                 /* why there may be callers beyond the first, or CAUSE_NONE */
     bool began_in_trampoline;       /* which the outermost known frame returned to */
 
     enum way_out way;
     struct stack_frame from; /* the frame that the way out would leave behind */
     bool is_born;            /* with WAY_UNKNOWN: the next arrival has no callers */
-    enum gap next_cut;       /* otherwise, why they are not known */
+    enum cause next_cut;     /* otherwise, why they are not known */
 
     VEC(struct stack_frame) before_transaction;
     struct stack_frame transaction_start;
@@ -115,8 +115,9 @@ void call_stack_pause(struct call_stack *stack);
 /* Whether the way out allows that the next instruction is at this address. */
 bool call_stack_can_reach(const struct call_stack *stack, u64 runtime_addr);
 
-/* Nothing that is known will hold at the next arrival. With GAP_NONE, that will have no callers. */
-void call_stack_forget(struct call_stack *stack, enum gap why);
+/* Nothing that is known will hold at the next arrival. With CAUSE_NONE, that will have no callers.
+ */
+void call_stack_forget(struct call_stack *stack, enum cause why);
 
 /* Gives a new process the stack of the thread that is forking it, if that is known. */
 void call_stack_inherit(struct call_stack *child, const struct call_stack *parent);

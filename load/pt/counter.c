@@ -13,9 +13,9 @@
 
 /* Where one thread's steps are counted. */
 struct account {
-    u32 subject; /* NO_ID while a filter drops it */
+    u32 sample_key; /* NO_ID while a filter drops it */
     struct trace_tree *tree, own_tree;
-    enum gap cut;                   /* of its own tree */
+    enum cause cut;                 /* of its own tree */
     const struct pt_block *checked; /* the outermost frame that was last asked if it is the root */
     u32 root, leaf;                 /* the root is NO_ID until it is needed */
     struct trace_counts unplaced;   /* what is in no moment yet */
@@ -67,7 +67,7 @@ static void close_tree(struct trace_counter *self, struct traced_thread *thread)
 static void open_tree(struct trace_counter *self, struct traced_thread *thread)
 {
     struct account *account = thread->account;
-    account->cut = self->details & DETAIL_NO_CALLERS ? GAP_NONE : thread->stack.cut;
+    account->cut = self->details & DETAIL_NO_CALLERS ? CAUSE_NONE : thread->stack.cut;
     account->tree = account->cut ? &account->own_tree : &self->tree;
     account->checked = NULL;
     account->root = account->leaf = NO_ID;
@@ -83,12 +83,12 @@ static void enter(void *context, struct traced_thread *thread)
     }
     struct account *account = thread->account;
     struct perf_sample who = {.pid = scene->pid, .tid = scene->tid, .cpu = scene->cpu};
-    u32 subject = filter_keeps_ids(&self->tally->options->filter, who.pid, who.tid, who.cpu)
-                      ? tally_subject(self->tally, &who, scene->comm)
-                      : NO_ID;
-    if (subject != account->subject)
+    u32 sample_key = filter_keeps_ids(&self->aggregator->options->filter, who.pid, who.tid, who.cpu)
+                         ? aggregator_sample_key(self->aggregator, &who, scene->comm)
+                         : NO_ID;
+    if (sample_key != account->sample_key)
         settle(self, thread);
-    account->subject = subject;
+    account->sample_key = sample_key;
 }
 
 static void part(void *context, struct traced_thread *thread)
@@ -106,12 +106,12 @@ static void part(void *context, struct traced_thread *thread)
 static void look_for_root(struct account *account, const struct stack_frame *frame)
 {
     if (account->cut && frame->block != account->checked && trace_frame_is_outermost(frame))
-        account->cut = GAP_NONE;
+        account->cut = CAUSE_NONE;
     account->checked = frame->block;
 }
 
-static void follow_change(struct trace_counter *self, struct traced_thread *thread,
-                          unsigned arrival)
+static void follow_sideband(struct trace_counter *self, struct traced_thread *thread,
+                            unsigned arrival)
 {
     struct account *account = thread->account;
     if (arrival & ARRIVAL_RESTARTS) {
@@ -133,7 +133,7 @@ static ALWAYS_INLINE u32 node_of_callers(struct trace_counter *self, struct trac
     struct account *account = thread->account;
     struct call_stack *stack = &thread->stack;
     if (unlikely(account->root == NO_ID))
-        account->root = trace_tree_root(account->tree, account->subject);
+        account->root = trace_tree_root(account->tree, account->sample_key);
     if (self->details & DETAIL_NO_CALLERS)
         return account->root;
 
@@ -183,17 +183,17 @@ static void count_edge(struct trace_counter *self, const struct traced_thread *t
     size_t count, unused;
     u32 from_label = trace_label_of_leaf(&self->labels, from);
     u32 to_label = trace_label_of_leaf(&self->labels, step->first);
-    const u32 *from_sites = trace_label_sites(&self->labels, from_label, &count);
+    const u32 *from_raw_frames = trace_label_raw_frames(&self->labels, from_label, &count);
     bool addresses = self->details & DETAIL_TRACED_ADDRESSES;
     struct edge_key key = {
         addresses ? stack->from.return_addr - from->code->lengths[from->count - 1] : 0,
         addresses ? step->runtime_addr : 0,
-        from_sites[count - 1],
-        *trace_label_sites(&self->labels, to_label, &unused),
+        from_raw_frames[count - 1],
+        *trace_label_raw_frames(&self->labels, to_label, &unused),
         from->kind,
-        .context = ((const struct account *)thread->account)->subject,
+        .context = ((const struct account *)thread->account)->sample_key,
     };
-    struct branch_tables *tables = &self->tally->branches.tables;
+    struct branch_tables *tables = &self->aggregator->branches.tables;
     u32 edge = table_intern(&tables->edges, &key);
     tables->edges.items[edge].counts.entries++;
     if (self->details & DETAIL_BRANCH_LOG) {
@@ -209,8 +209,8 @@ static void keep_to_limits(struct trace_counter *self, const struct account *acc
     const struct trace_limits *limits = &self->limits;
     if (limits->timed_instructions && self->timed_instructions > limits->timed_instructions) {
         self->details &= ~(DETAIL_TIMELINE | DETAIL_BRANCH_LOG);
-        vec_deinit(&self->tally->branches.tables.log);
-        vec_deinit(&self->tally->branches.tables.entries);
+        vec_deinit(&self->aggregator->branches.tables.log);
+        vec_deinit(&self->aggregator->branches.tables.entries);
     }
     if (limits->stacks && self->tree.nodes.count + account->own_tree.nodes.count > limits->stacks)
         self->details |= DETAIL_NO_CALLERS;
@@ -228,12 +228,12 @@ static u32 follow(void *context, struct traced_thread *thread, const struct pt_s
             __builtin_prefetch(step[LOOK_AHEAD].first);
             __builtin_prefetch(step[LOOK_AHEAD].last);
         }
-        bool is_kept = account->subject != NO_ID && time_window_has(self->window, thread->time);
+        bool is_kept = account->sample_key != NO_ID && time_window_has(self->window, thread->time);
         if (unlikely(self->counts_edges) && is_kept)
             count_edge(self, thread, step);
         unsigned arrival = call_stack_arrive(&thread->stack, step->first, step->runtime_addr);
         if (unlikely(arrival & (ARRIVAL_RESTARTS | ARRIVAL_REVEALS)))
-            follow_change(self, thread, arrival);
+            follow_sideband(self, thread, arrival);
         ambiguous += (arrival & ARRIVAL_AMBIGUOUS) != 0;
 
         bool is_code = step->kind == STEP_CODE;
@@ -255,18 +255,18 @@ static u32 follow(void *context, struct traced_thread *thread, const struct pt_s
     return ambiguous;
 }
 
-void trace_counter_init(struct trace_counter *self, struct tally *tally,
+void trace_counter_init(struct trace_counter *self, struct aggregator *aggregator,
                         const struct trace_world *world, struct time_window window)
 {
     *self = (struct trace_counter){
-        .audience = {self, enter, follow, part},
-        .tally = tally,
+        .sink_set = {self, enter, follow, part},
+        .aggregator = aggregator,
         .window = window,
-        .details = tally->options->details,
-        .limits = tally->options->trace_limits,
-        .counts_edges = counts_edges(tally->options->details),
+        .details = aggregator->options->details,
+        .limits = aggregator->options->trace_limits,
+        .counts_edges = counts_edges(aggregator->options->details),
         .guesses = NEW(struct trace_guesses),
-        .labels = {.sites = &tally->builder.sites, .world = world},
+        .labels = {.raw_frames = &aggregator->builder.raw_frames, .world = world},
     };
     vec_reserve(&self->tree.nodes, RESERVED_NODES);
 }

@@ -7,8 +7,8 @@
 #include "load/pt/tree.h"
 
 struct trace_counter {
-    struct trace_audience audience;
-    struct tally *tally; /* for its sites, its subjects and its edges */
+    struct trace_sink_set sink_set;
+    struct aggregator *aggregator; /* for its raw frames, its subjects and its edges */
     struct time_window window;
     unsigned details; /* those asked for, less what has gone beyond its limit */
     struct trace_limits limits;
@@ -25,17 +25,17 @@ struct trace_counter {
 /* Whether a command must have a step for each block. */
 bool trace_counter_tells_instructions_apart(unsigned details);
 
-/* The tally and the world are borrowed. The counter must not move afterwards. */
-void trace_counter_init(struct trace_counter *counter, struct tally *tally,
+/* The aggregator and the world are borrowed. The counter must not move afterwards. */
+void trace_counter_init(struct trace_counter *counter, struct aggregator *aggregator,
                         const struct trace_world *world, struct time_window window);
 void trace_counter_deinit(struct trace_counter *counter);
 
 /* From a counter's numbers to a profile's. */
 struct trace_translation {
-    const u32 *locations;      /* by site */
-    struct row_key *subjects;  /* with their contexts */
-    u32 events[TRACE_EVENTS];  /* NO_ID for those that the trace lacks */
-    bool wanted[TRACE_EVENTS]; /* the others get only their totals */
+    const u32 *locations;        /* by raw frame */
+    struct row_key *sample_keys; /* with their contexts */
+    u32 events[TRACE_EVENTS];    /* NO_ID for those that the trace lacks */
+    bool wanted[TRACE_EVENTS];   /* the others get only their totals */
 };
 
 void trace_counter_merge(struct trace_counter *counter, struct profile *profile,

@@ -1,7 +1,7 @@
 /*
- * What the nodes of a trace's tree stand for. A caller's label is a site. So is a leaf's, where the
- * command cannot tell a block's instructions apart; otherwise it is that block, which is split into
- * its instructions only when the tree is merged.
+ * What the nodes of a trace's tree stand for. A caller's label is a raw frame. So is a leaf's,
+ * where the command cannot tell a block's instructions apart; otherwise it is that block, which is
+ * split into its instructions only when the tree is merged.
  */
 #pragma once
 
@@ -11,20 +11,20 @@
 
 struct trace_label {
     struct trace_label_key {
-        u32 site;          /* of a block's first instruction */
-        u32 size, version; /* of a block; both 0 for a site */
+        u32 raw_frame;     /* of a block's first instruction */
+        u32 size, version; /* of a block; both 0 for a raw frame */
     } key;
-    u32 instructions; /* of a block; 0 for a site */
-    u32 first_site;   /* in `block_sites` */
-    u32 entry_site;   /* plus one, for counting calls; 0 until there is one */
+    u32 instructions;    /* of a block; 0 for a raw frame */
+    u32 first_raw_frame; /* in `block_raw_frames` */
+    u32 entry_raw_frame; /* plus one, for counting calls; 0 until there is one */
 };
 
 /* Set the first two and zero the rest. */
 struct trace_labels {
-    struct sites *sites;
+    struct raw_frames *raw_frames;
     const struct trace_world *world;
     TABLE(struct trace_label) list;
-    VEC(u32) block_sites;
+    VEC(u32) block_raw_frames;
 };
 
 void trace_labels_deinit(struct trace_labels *labels);
@@ -49,13 +49,13 @@ static inline u32 trace_label_of_frame(struct trace_labels *labels, const struct
 }
 
 /* The root of stacks whose callers are missing. */
-u32 trace_label_of_cut(struct trace_labels *labels, enum gap why);
+u32 trace_label_of_cut(struct trace_labels *labels, enum cause why);
 
-/* Gives a leaf's label its `entry_site`. */
+/* Gives a leaf's label its `entry_raw_frame`. */
 void trace_labels_add_entry(struct trace_labels *labels, u32 label);
 
-/* The sites of a label's instructions; just one, unless it is a block's. */
-const u32 *trace_label_sites(const struct trace_labels *labels, u32 label, size_t *count);
+/* The raw frames of a label's instructions; just one, unless it is a block's. */
+const u32 *trace_label_raw_frames(const struct trace_labels *labels, u32 label, size_t *count);
 
 /* Whether the unwind tables say that a frame has no caller. */
 bool trace_frame_is_outermost(const struct stack_frame *frame);

@@ -14,7 +14,7 @@ struct listed_block {
 };
 
 static bool list_chunk(const struct pt_chunk *chunk, const char *buffer,
-                       const struct trace_listener *listener, struct gap_tally *damage)
+                       const struct trace_sink *sink, struct cause_total *corruption)
 {
     const u8 *start = (const u8 *)chunk->bytes.bytes;
     struct pt_reader reader = {.at = start, .end = start + chunk->own_size};
@@ -31,19 +31,18 @@ static bool list_chunk(const struct pt_chunk *chunk, const char *buffer,
             out_printf(&text, " %zu bytes", (size_t)(reader.at - at));
         }
         if (packet.kind == PT_BAD) {
-            damage->first_offset =
-                damage->count++ ? damage->first_offset : chunk->offset + (at - start);
-            damage->bytes += reader.at - at;
+            corruption->first_offset =
+                corruption->count++ ? corruption->first_offset : chunk->offset + (at - start);
+            corruption->bytes += reader.at - at;
         }
-        goes_on =
-            listener->packet(listener->context, chunk->offset + (at - start), out_string(&text));
+        goes_on = sink->packet(sink->context, chunk->offset + (at - start), out_string(&text));
     }
     out_deinit(&text);
     return goes_on;
 }
 
-int list_packets(const struct perf_trace *trace, const struct trace_listener *listener,
-                 struct gap_tally *damage)
+int list_packets(const struct perf_trace *trace, const struct trace_sink *sink,
+                 struct cause_total *corruption)
 {
     struct pt_chunk chunk = {0};
     int failure = 0;
@@ -52,10 +51,10 @@ int list_packets(const struct perf_trace *trace, const struct trace_listener *li
         char *name = trace_buffer_name(&trace->buffers.items[i]);
         struct pt_chunker chunker;
         pt_chunker_init(&chunker, &trace->buffers.items[i].extents, &trace->settings.rates);
-        damage->first_buffer = damage->count ? damage->first_buffer : i;
+        corruption->first_buffer = corruption->count ? corruption->first_buffer : i;
         while (goes_on && chunker.has_next) {
             pt_chunker_next(&chunker, &chunk);
-            goes_on = list_chunk(&chunk, name, listener, damage);
+            goes_on = list_chunk(&chunk, name, sink, corruption);
         }
         failure = chunker.failure;
         pt_chunker_deinit(&chunker);
@@ -102,7 +101,7 @@ static const struct listed_block *listed(struct trace_listing *self, const struc
         table_entry(&self->blocks, &(struct listed_block_key){step->first, step->runtime_addr});
     if (!entry->function) {
         entry->function = function_at(self, step->first);
-        if (step->first && self->options->listener->instruction)
+        if (step->first && self->options->sink->instruction)
             entry->instructions = disassemble(self, step->first, step->runtime_addr);
     }
     return entry;
@@ -111,14 +110,14 @@ static const struct listed_block *listed(struct trace_listing *self, const struc
 static bool list_step(struct trace_listing *self, const struct traced_thread *thread,
                       const struct pt_step *step, unsigned arrival)
 {
-    const struct trace_listener *listener = self->options->listener;
+    const struct trace_sink *sink = self->options->sink;
     struct trace_line line = {thread->time, step->runtime_addr, thread->scene.tid,
                               .depth = thread->stack.frames.count};
-    if (listener->call && (arrival & ARRIVAL_ENTERS)) {
+    if (sink->call && (arrival & ARRIVAL_ENTERS)) {
         line.function = listed(self, step)->function;
-        return listener->call(listener->context, &line);
+        return sink->call(sink->context, &line);
     }
-    if (!listener->instruction || step->kind != STEP_CODE)
+    if (!sink->instruction || step->kind != STEP_CODE)
         return true;
 
     const struct listed_block *block = listed(self, step);
@@ -126,7 +125,7 @@ static bool list_step(struct trace_listing *self, const struct traced_thread *th
     for (size_t i = 0; i < step->first->count;
          line.runtime_addr += step->first->code->lengths[i++]) {
         line.instruction = block->instructions[i];
-        if (!listener->instruction(listener->context, &line))
+        if (!sink->instruction(sink->context, &line))
             return false;
     }
     return true;
@@ -169,7 +168,7 @@ void trace_listing_init(struct trace_listing *self, const struct load_options *o
                         const struct trace_world *world, struct time_window window)
 {
     *self = (struct trace_listing){
-        .audience = {self, ignore, follow, ignore},
+        .sink_set = {self, ignore, follow, ignore},
         .options = options,
         .world = &world->answers,
         .symbolizer = world->symbolizer,

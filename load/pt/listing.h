@@ -1,16 +1,16 @@
-/* Tells a listener of a trace's packets, instructions or calls, with their names. */
+/* Tells a sink of a trace's packets, instructions or calls, with their names. */
 #pragma once
 
 #include "load/load.h"
 #include "load/pt/threads.h"
 #include "load/pt/world.h"
 
-/* Returns 0, or an errno. Bad packets are counted into `damage`, whose `count` starts at 0. */
-int list_packets(const struct perf_trace *trace, const struct trace_listener *listener,
-                 struct gap_tally *damage);
+/* Returns 0, or an errno. Bad packets are counted into `corruption`, whose `count` starts at 0. */
+int list_packets(const struct perf_trace *trace, const struct trace_sink *sink,
+                 struct cause_total *corruption);
 
 struct trace_listing {
-    struct trace_audience audience;
+    struct trace_sink_set sink_set;
     const struct load_options *options;
     const struct pt_world *world;
     const struct symbolizer *symbolizer;

@@ -43,10 +43,10 @@ static void add(struct merger *self, struct placed_node leaf, enum trace_event e
         add_waiting(self);
 }
 
-static struct placed_node child_of(struct merger *self, struct placed_node parent, u32 site)
+static struct placed_node child_of(struct merger *self, struct placed_node parent, u32 raw_frame)
 {
     return (struct placed_node){
-        prefix_tree_child(&self->profile->stacks, parent.stack, self->to->locations[site]),
+        prefix_tree_child(&self->profile->stacks, parent.stack, self->to->locations[raw_frame]),
         parent.context};
 }
 
@@ -62,12 +62,12 @@ static void add_block(struct merger *self, struct placed_node callers, u32 id,
 {
     const u32 *locations = self->to->locations;
     size_t count;
-    const u32 *sites = trace_label_sites(&self->counter->labels, id, &count);
+    const u32 *raw_frames = trace_label_raw_frames(&self->counter->labels, id, &count);
     for (size_t first = 0, end = 1; first < count && counts->of[TRACE_INSTRUCTIONS];
          first = end++) {
-        while (end < count && locations[sites[end]] == locations[sites[first]])
+        while (end < count && locations[raw_frames[end]] == locations[raw_frames[first]])
             end++;
-        struct placed_node leaf = child_of(self, callers, sites[first]);
+        struct placed_node leaf = child_of(self, callers, raw_frames[first]);
         for (enum trace_event event = 0; event < TRACE_CALLS; event++) {
             u64 all = counts->of[event];
             add(self, leaf, event,
@@ -94,9 +94,9 @@ static void add_calls(struct merger *self, u32 id, u64 calls)
 {
     const struct trace_node *node = &self->counter->tree.nodes.items[id];
     const struct trace_label *label = &self->counter->labels.list.items[node->key.label];
-    u32 entry = label->entry_site ? label->entry_site - 1 : label->key.site;
-    bool is_there =
-        !label->instructions && self->to->locations[entry] == self->to->locations[label->key.site];
+    u32 entry = label->entry_raw_frame ? label->entry_raw_frame - 1 : label->key.raw_frame;
+    bool is_there = !label->instructions &&
+                    self->to->locations[entry] == self->to->locations[label->key.raw_frame];
     add(self, is_there ? self->placed[id] : child_of(self, callers_of(self, node), entry),
         TRACE_CALLS, calls);
 }
@@ -118,9 +118,9 @@ static void add_counts(struct merger *self, u32 node, const struct trace_counts 
 static void prefetch_place(const struct merger *self, const struct trace_node *node, u32 placed)
 {
     if (node->key.parent < placed) {
-        u32 site = self->counter->labels.list.items[node->key.label].key.site;
+        u32 raw_frame = self->counter->labels.list.items[node->key.label].key.raw_frame;
         prefix_tree_prefetch(&self->profile->stacks, callers_of(self, node).stack,
-                             self->to->locations[site]);
+                             self->to->locations[raw_frame]);
     }
 }
 
@@ -132,13 +132,15 @@ static void add_nodes(struct merger *self)
         if (i + LOOK_AHEAD < tree->nodes.count)
             prefetch_place(self, node + LOOK_AHEAD, i);
         if (node->key.parent == NO_ID) {
-            u32 subject = tree->roots.items[node->key.label].subject;
-            self->placed[i] = (struct placed_node){TREE_ROOT, self->to->subjects[subject].context};
+            u32 sample_key = tree->roots.items[node->key.label].sample_key;
+            self->placed[i] =
+                (struct placed_node){TREE_ROOT, self->to->sample_keys[sample_key].context};
             continue;
         }
         const struct trace_label *label = &self->counter->labels.list.items[node->key.label];
         struct placed_node callers = callers_of(self, node);
-        self->placed[i] = label->instructions ? callers : child_of(self, callers, label->key.site);
+        self->placed[i] =
+            label->instructions ? callers : child_of(self, callers, label->key.raw_frame);
         add_counts(self, i, &node->counts);
     }
     add_waiting(self);
@@ -156,9 +158,10 @@ static void reserve_rows(const struct merger *self)
 static void add_edges(struct trace_counter *counter, struct profile *profile,
                       const struct trace_translation *to, enum trace_event event)
 {
-    for (size_t i = 0; i < counter->tally->subjects.count; i++)
-        to->subjects[i].event = to->events[event];
-    branch_tally_merge(&counter->tally->branches, profile, to->locations, to->subjects);
+    for (size_t i = 0; i < counter->aggregator->sample_keys.count; i++)
+        to->sample_keys[i].event = to->events[event];
+    branch_aggregator_merge(&counter->aggregator->branches, profile, to->locations,
+                            to->sample_keys);
 }
 
 static int compare_moments(const void *a, const void *b, void *unused)

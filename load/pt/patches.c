@@ -67,6 +67,6 @@ void patches_apply(const struct patches *patches, u32 version, u64 runtime_addr,
         memcpy(code->patched, code->bytes.bytes, filed);
     cursor_copy(&patch, code->patched, patched);
     code->bytes = (struct span){code->patched, MAX(filed, patched)};
-    code->gap = patched ? GAP_NONE : code->gap;
+    code->cause = patched ? CAUSE_NONE : code->cause;
     code->reach = 1;
 }

@@ -28,7 +28,7 @@ struct replay {
     const struct perf_trace *trace;
     struct pt_block_store store;
     struct pool *pool;
-    const struct progress_listener *progress;
+    const struct progress_sink *progress;
     u64 submitted_bytes, total_bytes;
     struct pt_chunker *chunkers; /* by buffer */
     bool *has_open_job;          /* likewise */
@@ -184,8 +184,8 @@ static void close_job(struct replay *self, struct job **place)
     self->spare = job;
 }
 
-/* Delivers up to the next scene. False if the listener has had enough. */
-static bool deliver(struct replay *self, struct job **place, const struct replay_listener *listener)
+/* Delivers up to the next scene. False if the sink has had enough. */
+static bool deliver(struct replay *self, struct job **place, const struct replay_sink *sink)
 {
     struct job *job = *place;
     const struct pt_steps *steps = &job->steps;
@@ -196,7 +196,7 @@ static bool deliver(struct replay *self, struct job **place, const struct replay
     job->delivered = is_last ? steps->list.count : steps->scenes.items[next_scene].step;
 
     if (first < job->delivered &&
-        !listener->stretch(listener->context, job->buffer, steps, first, job->delivered))
+        !sink->stretch(sink->context, job->buffer, steps, first, job->delivered))
         return false;
     if (!is_last) {
         job->time = steps->scenes.items[next_scene].time;
@@ -230,7 +230,7 @@ static void drop_jobs(struct replay *self)
     vec_deinit(&self->open);
 }
 
-struct replay_totals replay_run(struct replay *self, const struct replay_listener *listener)
+struct replay_totals replay_run(struct replay *self, const struct replay_sink *sink)
 {
     for (bool goes_on = true; goes_on;) {
         while (self->ahead_count < self->ahead_limit && submit_next(self))
@@ -240,7 +240,7 @@ struct replay_totals replay_run(struct replay *self, const struct replay_listene
             (!earliest || next->time < (*earliest)->time))
             open_oldest(self);
         else
-            goes_on = earliest && deliver(self, earliest, listener);
+            goes_on = earliest && deliver(self, earliest, sink);
     }
     drop_jobs(self);
     for (size_t i = 0; i < self->trace->buffers.count; i++) {

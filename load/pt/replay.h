@@ -12,7 +12,7 @@
 #include "load/load.h"
 #include "parser/perfdata/trace.h"
 
-struct replay_listener {
+struct replay_sink {
     void *context;
 
     /*
@@ -36,4 +36,4 @@ struct replay_totals {
     int failure;          /* an errno from reading, or 0 */
 };
 
-struct replay_totals replay_run(struct replay *replay, const struct replay_listener *listener);
+struct replay_totals replay_run(struct replay *replay, const struct replay_sink *sink);

@@ -17,26 +17,26 @@ static int compare_switches(const void *a, const void *b, void *unused)
 }
 
 /* Any of a switch's records may be missing, and a dying thread has lost its id. */
-static void add_switch(struct stays *stays, size_t first, const struct trace_switch *change)
+static void add_switch(struct stays *stays, size_t first, const struct trace_switch *sideband)
 {
     struct stay *last = stays->list.count > first ? vec_last(&stays->list) : NULL;
     bool is_open = last && last->until == STILL_THERE;
-    bool is_same = is_open && (last->tid == change->tid || change->tid == UNKNOWN_TASK);
-    if (change->kind == SWITCH_EXIT) {
+    bool is_same = is_open && (last->tid == sideband->tid || sideband->tid == UNKNOWN_TASK);
+    if (sideband->kind == SWITCH_EXIT) {
         if (is_same)
-            last->until = change->time;
-    } else if (change->kind == SWITCH_OUT && !is_open) {
+            last->until = sideband->time;
+    } else if (sideband->kind == SWITCH_OUT && !is_open) {
         vec_push(&stays->list,
-                 {change->time, last ? last->until : 0, 0, change->pid, .tid = change->tid});
-    } else if (change->kind == SWITCH_OUT) {
-        last->until = change->time;
+                 {sideband->time, last ? last->until : 0, 0, sideband->pid, .tid = sideband->tid});
+    } else if (sideband->kind == SWITCH_OUT) {
+        last->until = sideband->time;
     } else if (!is_same) {
         if (is_open)
-            last->until = change->time;
-        vec_push(&stays->list,
-                 {STILL_THERE, change->time, change->time, change->pid, .tid = change->tid});
-    } else if (change->kind == SWITCH_IN) {
-        last->arrived_at = change->time;
+            last->until = sideband->time;
+        vec_push(&stays->list, {STILL_THERE, sideband->time, sideband->time, sideband->pid,
+                                .tid = sideband->tid});
+    } else if (sideband->kind == SWITCH_IN) {
+        last->arrived_at = sideband->time;
     }
 }
 
@@ -66,13 +66,14 @@ void stays_init(struct stays *stays, struct perf_trace *trace)
     *stays = (struct stays){.of_buffer = NEW_ARRAY(struct stay_range, trace->buffers.count)};
     TABLE(struct cpu_stays) cpus = {0};
     vec_sort(&trace->switches, compare_switches, NULL);
-    vec_foreach (change, &trace->switches) {
-        u32 cpu = table_find(&cpus, &change->cpu);
+    vec_foreach (sideband, &trace->switches) {
+        u32 cpu = table_find(&cpus, &sideband->cpu);
         u32 first = cpu == NO_ID ? stays->list.count : cpus.items[cpu].range.first;
-        add_switch(stays, first, change);
+        add_switch(stays, first, sideband);
         if (first == stays->list.count)
             continue;
-        table_entry(&cpus, &change->cpu)->range = (struct stay_range){first, stays->list.count - 1};
+        table_entry(&cpus, &sideband->cpu)->range =
+            (struct stay_range){first, stays->list.count - 1};
         vec_last(&stays->list)->has_gap = true; /* unless the CPU turns out to have a buffer */
     }
 

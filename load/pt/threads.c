@@ -9,10 +9,10 @@ struct thread_entry {
 };
 
 struct buffer_state {
-    struct traced_thread *thread;  /* whose steps came last, or NULL */
-    bool is_running;               /* and no pause or gap has come after them */
-    bool is_new_scene;             /* no step since its mark has had an address */
-    struct gap_tally_key last_gap; /* zero once code has run after it */
+    struct traced_thread *thread;    /* whose steps came last, or NULL */
+    bool is_running;                 /* and no pause or gap has come after them */
+    bool is_new_scene;               /* no step since its mark has had an address */
+    struct cause_total_key last_gap; /* zero once code has run after it */
 };
 
 void traced_threads_init(struct traced_threads *self)
@@ -24,7 +24,7 @@ void traced_threads_init(struct traced_threads *self)
 void traced_threads_finish(struct traced_threads *self)
 {
     vec_foreach (entry, &self->by_id)
-        self->audience->part(self->audience->context, entry->thread);
+        self->sink_set->part(self->sink_set->context, entry->thread);
 }
 
 void traced_threads_deinit(struct traced_threads *self)
@@ -60,12 +60,12 @@ static void pass_forks(struct traced_threads *self, u64 time)
         struct traced_thread *child = thread_of(self, fork->tid, 0);
         if (child->scene.stay != NO_ID && child->scene.until > fork->time)
             continue; /* it has already run, by a clock that lags */
-        self->audience->part(self->audience->context, child);
+        self->sink_set->part(self->sink_set->context, child);
         child->scene.stay = NO_ID;
         if (fork->is_process && fork->tid != fork->parent_tid)
             call_stack_inherit(&child->stack, &thread_of(self, fork->parent_tid, 0)->stack);
         else
-            call_stack_forget(&child->stack, GAP_NONE);
+            call_stack_forget(&child->stack, CAUSE_NONE);
     }
 }
 
@@ -78,16 +78,16 @@ static void enter_scene(struct traced_threads *self, struct buffer_state *buffer
     bool is_abrupt = buffer->is_running && buffer->thread != thread && !note->is_switch;
     self->abrupt_switches += is_abrupt;
     if (is_abrupt)
-        call_stack_forget(&buffer->thread->stack, GAP_AFTER_TRACE_GAP);
+        call_stack_forget(&buffer->thread->stack, CAUSE_AFTER_TRACE_GAP);
     if (is_abrupt || stays_have_gap_between(self->stays, thread->scene.stay, note->scene.stay))
         call_stack_forget(&thread->stack, thread->scene.stay == NO_ID && self->trace->is_snapshot
-                                              ? GAP_BEFORE_TRACE
-                                              : GAP_AFTER_TRACE_GAP);
+                                              ? CAUSE_BEFORE_TRACE
+                                              : CAUSE_AFTER_TRACE_GAP);
     thread->scene = note->scene;
     thread->time = note->time;
     buffer->thread = thread;
     buffer->is_new_scene = true;
-    self->audience->enter(self->audience->context, thread);
+    self->sink_set->enter(self->sink_set->context, thread);
 }
 
 /* Gaps of one cause with no code between them are one. */
@@ -95,19 +95,19 @@ static void pass_gap(struct traced_threads *self, u32 index, const struct pt_gap
 {
     struct buffer_state *buffer = &self->buffers[index];
     if (buffer->thread)
-        call_stack_forget(&buffer->thread->stack, GAP_AFTER_TRACE_GAP);
+        call_stack_forget(&buffer->thread->stack, CAUSE_AFTER_TRACE_GAP);
     stays_mark_gap(self->stays, index, gap->since, gap->until);
 
-    struct gap_tally_key key = {gap->owner, gap->cause};
-    struct gap_tally *tally = table_entry(&self->gaps, &key);
-    if (!tally->count) {
-        tally->first_buffer = index;
-        tally->first_offset = gap->offset;
+    struct cause_total_key key = {gap->owner, gap->cause};
+    struct cause_total *aggregator = table_entry(&self->gaps, &key);
+    if (!aggregator->count) {
+        aggregator->first_buffer = index;
+        aggregator->first_offset = gap->offset;
     }
-    tally->count += key.owner != buffer->last_gap.owner || key.cause != buffer->last_gap.cause;
-    tally->bytes += gap->size;
+    aggregator->count += key.owner != buffer->last_gap.owner || key.cause != buffer->last_gap.cause;
+    aggregator->bytes += gap->size;
     buffer->last_gap = key;
-    self->broken_segments += gap->is_first && gap->cause != GAP_BETWEEN_SNAPSHOTS;
+    self->broken_segments += gap->is_first && gap->cause != CAUSE_BETWEEN_SNAPSHOTS;
 }
 
 static bool follow(struct traced_threads *self, struct buffer_state *buffer,
@@ -115,13 +115,13 @@ static bool follow(struct traced_threads *self, struct buffer_state *buffer,
 {
     struct traced_thread *thread = buffer->thread;
     if (buffer->is_new_scene && !call_stack_can_reach(&thread->stack, first->runtime_addr))
-        call_stack_forget(&thread->stack, GAP_AFTER_TRACE_GAP);
+        call_stack_forget(&thread->stack, CAUSE_AFTER_TRACE_GAP);
     buffer->is_new_scene = false;
     buffer->is_running = true;
 
-    u32 ambiguous = self->audience->follow(self->audience->context, thread, first, end);
+    u32 ambiguous = self->sink_set->follow(self->sink_set->context, thread, first, end);
     if (first->kind == STEP_CODE)
-        buffer->last_gap = (struct gap_tally_key){0};
+        buffer->last_gap = (struct cause_total_key){0};
     else
         call_stack_pass_mark(&thread->stack, first);
     self->ambiguous += ambiguous == NO_ID ? 0 : ambiguous;

@@ -12,7 +12,7 @@ struct traced_thread {
 };
 
 /* What is done with the steps. */
-struct trace_audience {
+struct trace_sink_set {
     void *context;
 
     /* The thread is in a new scene. */
@@ -30,8 +30,8 @@ struct trace_audience {
     void (*part)(void *context, struct traced_thread *thread);
 };
 
-struct gap_tally {
-    struct gap_tally_key {
+struct cause_total {
+    struct cause_total_key {
         void *owner;
         u64 cause;
     } key;
@@ -44,13 +44,13 @@ struct gap_tally {
 struct traced_threads {
     struct perf_trace *trace;
     struct stays *stays;
-    const struct trace_audience *audience;
+    const struct trace_sink_set *sink_set;
 
     TABLE(struct thread_entry) by_id;
     struct buffer_state *buffers;
     size_t next_fork;
 
-    TABLE(struct gap_tally) gaps;
+    TABLE(struct cause_total) gaps;
     u64 broken_segments, ambiguous, abrupt_switches;
 };
 
@@ -60,6 +60,6 @@ void traced_threads_init(struct traced_threads *threads);
 void traced_threads_finish(struct traced_threads *threads);
 void traced_threads_deinit(struct traced_threads *threads);
 
-/* A replay's listener; `threads` is the context. */
+/* A replay's sink; `threads` is the context. */
 bool traced_threads_take(void *threads, u32 buffer, const struct pt_steps *steps, size_t first,
                          size_t end);

@@ -16,7 +16,7 @@ static const struct trace_event_facts {
 /* An event that is chosen by its position may be either of those. */
 static bool asks_where_time_went(const struct load_options *options)
 {
-    bool asks = options->listener || filter_has_time(&options->filter) ||
+    bool asks = options->sink || filter_has_time(&options->filter) ||
                 (options->details & (DETAIL_ALL_EVENTS | DETAIL_TIMELINE));
     vec_foreach (wanted, &options->events)
         asks |= !text_equal(*wanted, event_facts[TRACE_INSTRUCTIONS].name);
@@ -29,24 +29,23 @@ static bool asks_where_time_went(const struct load_options *options)
  */
 static enum trace_grain grain_for(const struct load_options *options)
 {
-    if (options->listener ? options->listener->instruction != NULL
-                          : trace_counter_tells_instructions_apart(options->details))
+    if (options->sink ? options->sink->instruction != NULL
+                      : trace_counter_tells_instructions_apart(options->details))
         return GRAIN_INSTRUCTIONS;
     return options->symbols.lines || asks_where_time_went(options) ? GRAIN_DESCRIBED_BLOCKS
                                                                    : GRAIN_FUNCTIONS;
 }
 
-static void replay_for(struct loaded_trace *self, const struct trace_audience *audience)
+static void replay_for(struct loaded_trace *self, const struct trace_sink_set *sink_set)
 {
     struct perf_trace *trace = &self->data->trace;
     trace->settings.spreads_time = asks_where_time_went(self->options);
     struct replay *replay = replay_create(trace, &self->world.answers, self->options);
     for (u32 i = 0; trace->is_snapshot && i < trace->buffers.count; i++)
         stays_mark_gap(&self->world.stays, i, 0, MAX(replay_start_time(replay, i), 1));
-    self->threads = (struct traced_threads){trace, &self->world.stays, .audience = audience};
+    self->threads = (struct traced_threads){trace, &self->world.stays, .sink_set = sink_set};
     traced_threads_init(&self->threads);
-    self->totals =
-        replay_run(replay, &(struct replay_listener){&self->threads, traced_threads_take});
+    self->totals = replay_run(replay, &(struct replay_sink){&self->threads, traced_threads_take});
     traced_threads_finish(&self->threads);
     replay_destroy(replay);
     mem_release_holes();
@@ -54,24 +53,24 @@ static void replay_for(struct loaded_trace *self, const struct trace_audience *a
 
 static void list_packets_of(struct loaded_trace *self)
 {
-    struct gap_tally damage = {.key.cause = GAP_BAD_PACKET};
-    self->totals.failure = list_packets(&self->data->trace, self->options->listener, &damage);
-    if (damage.count)
-        *table_entry(&self->threads.gaps, &damage.key) = damage;
+    struct cause_total corruption = {.key.cause = CAUSE_BAD_PACKET};
+    self->totals.failure = list_packets(&self->data->trace, self->options->sink, &corruption);
+    if (corruption.count)
+        *table_entry(&self->threads.gaps, &corruption.key) = corruption;
 }
 
 struct error *loaded_trace_decode(struct loaded_trace *self, struct perfdata *data,
-                                  struct tally *tally, struct time_window window)
+                                  struct aggregator *aggregator, struct time_window window)
 {
-    const struct load_options *options = tally->options;
-    const struct trace_listener *listener = options->listener;
+    const struct load_options *options = aggregator->options;
+    const struct trace_sink *sink = options->sink;
     *self = (struct loaded_trace){.data = data, .options = options};
-    trace_world_init(&self->world, &data->trace, tally->builder.sites.symbolizer,
+    trace_world_init(&self->world, &data->trace, aggregator->builder.raw_frames.symbolizer,
                      grain_for(options));
-    trace_counter_init(&self->counter, tally, &self->world, window);
+    trace_counter_init(&self->counter, aggregator, &self->world, window);
     trace_listing_init(&self->listing, options, &self->world, window);
 
-    if (listener && listener->packet)
+    if (sink && sink->packet)
         list_packets_of(self);
     else if (data->trace.no_flow)
         self->refusal = data->trace.no_flow;
@@ -79,7 +78,7 @@ struct error *loaded_trace_decode(struct loaded_trace *self, struct perfdata *da
         self->refusal = "this perfconv was built without Zydis, which following x86 code needs; "
                         "install libzydis-dev and build it again";
     else
-        replay_for(self, listener ? &self->listing.audience : &self->counter.audience);
+        replay_for(self, sink ? &self->listing.sink_set : &self->counter.sink_set);
     return self->totals.failure
                ? error_from_errno(data->source->name, "read its trace", self->totals.failure)
                : NULL;
@@ -159,7 +158,8 @@ static void add_gap(struct input *input, const struct object *object, struct tra
     vec_push(&input->trace.gaps, gap);
 }
 
-static void add_damage(struct loaded_trace *self, struct input *input, const struct gap_tally *bad)
+static void add_corruption(struct loaded_trace *self, struct input *input,
+                           const struct cause_total *bad)
 {
     char *buffer = trace_buffer_name(&self->data->trace.buffers.items[bad->first_buffer]);
     const char *cause =
@@ -169,7 +169,7 @@ static void add_damage(struct loaded_trace *self, struct input *input, const str
                                       bad->count, buffer)
                        : arena_printf(&input->arena,
                                       "its trace has a corrupt packet in the buffer of %s", buffer);
-    vec_push(&input->damage,
+    vec_push(&input->corruption,
              {input->name, cause, bad->first_offset, .skipped = MAX(bad->bytes, 1)});
     free(buffer);
 }
@@ -195,8 +195,8 @@ static void describe(struct loaded_trace *self, struct input *input)
     vec_foreach (gap, &self->threads.gaps) {
         add_gap(input, gap->key.owner,
                 (struct trace_gap){gap->key.cause, NULL, gap->count, gap->bytes});
-        if (gap->key.cause == GAP_BAD_PACKET)
-            add_damage(self, input, gap);
+        if (gap->key.cause == CAUSE_BAD_PACKET)
+            add_corruption(self, input, gap);
     }
     vec_foreach (missing, &self->world.missing)
         add_gap(input, missing->key.object, (struct trace_gap){.cause = missing->cause});
@@ -204,9 +204,9 @@ static void describe(struct loaded_trace *self, struct input *input)
 }
 
 void loaded_trace_merge(struct loaded_trace *self, struct profile *profile, const u32 *locations,
-                        struct row_key *subjects)
+                        struct row_key *sample_keys)
 {
-    struct trace_translation to = {.locations = locations, .subjects = subjects};
+    struct trace_translation to = {.locations = locations, .sample_keys = sample_keys};
     describe(self, vec_last(&profile->inputs));
     add_events(self, profile, &to);
     trace_counter_merge(&self->counter, profile, &to);

@@ -24,11 +24,11 @@ struct loaded_trace {
     const char *refusal; /* why it cannot be decoded at all, or NULL */
 };
 
-/* Decodes it, into the tally or for the options' listener. The trace must not move afterwards. */
+/* Decodes it, into the aggregator or for the options' sink. The trace must not move afterwards. */
 struct error *loaded_trace_decode(struct loaded_trace *trace, struct perfdata *data,
-                                  struct tally *tally, struct time_window window);
+                                  struct aggregator *aggregator, struct time_window window);
 void loaded_trace_deinit(struct loaded_trace *trace);
 
 /* Adds its events, its counts and its gaps to the profile's newest input. */
 void loaded_trace_merge(struct loaded_trace *trace, struct profile *profile, const u32 *locations,
-                        struct row_key *subjects);
+                        struct row_key *sample_keys);

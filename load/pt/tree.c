@@ -13,18 +13,18 @@ u32 trace_tree_find_child(struct trace_tree *tree, u32 parent, u32 label)
     return table_intern(&tree->nodes, &(struct trace_node_key){parent, label});
 }
 
-u32 trace_tree_root(struct trace_tree *tree, u32 subject)
+u32 trace_tree_root(struct trace_tree *tree, u32 sample_key)
 {
-    u32 root = table_intern(&tree->roots, &(struct trace_root){subject, tree->callers.count});
+    u32 root = table_intern(&tree->roots, &(struct trace_root){sample_key, tree->callers.count});
     return trace_tree_find_child(tree, NO_ID, root);
 }
 
 /* Where each level of `from` belongs in `into`, for one subject. */
-static void place_levels(struct trace_tree *into, const struct trace_tree *from, u32 subject,
+static void place_levels(struct trace_tree *into, const struct trace_tree *from, u32 sample_key,
                          u32 cut, u32 *places)
 {
     size_t level = from->callers.count;
-    u32 root = trace_tree_root(into, subject);
+    u32 root = trace_tree_root(into, sample_key);
     places[level] = cut == NO_ID ? root : trace_tree_find_child(into, root, cut);
     while (level--)
         places[level] = trace_tree_find_child(into, places[level + 1], from->callers.items[level]);
@@ -33,7 +33,7 @@ static void place_levels(struct trace_tree *into, const struct trace_tree *from,
 void trace_tree_graft(struct trace_tree *into, struct trace_tree *from, u32 cut)
 {
     u32 *moved = mem_alloc(from->nodes.count, sizeof *moved);
-    u32 *levels = mem_alloc(from->callers.count + 1, sizeof *levels), subject = NO_ID;
+    u32 *levels = mem_alloc(from->callers.count + 1, sizeof *levels), sample_key = NO_ID;
     for (size_t i = 0; i < from->nodes.count; i++) {
         const struct trace_node *node = &from->nodes.items[i];
         if (node->key.parent != NO_ID) {
@@ -42,8 +42,8 @@ void trace_tree_graft(struct trace_tree *into, struct trace_tree *from, u32 cut)
             continue;
         }
         struct trace_root root = from->roots.items[node->key.label];
-        if (root.subject != subject)
-            place_levels(into, from, subject = root.subject, cut, levels);
+        if (root.sample_key != sample_key)
+            place_levels(into, from, sample_key = root.sample_key, cut, levels);
         moved[i] = levels[root.level];
     }
     vec_foreach (moment, &from->moments) {

@@ -43,7 +43,7 @@ struct trace_node {
 };
 
 struct trace_root {
-    u32 subject, level;
+    u32 sample_key, level;
 };
 
 /* A stay in one stack, for the views that go by time. */
@@ -64,7 +64,7 @@ struct trace_tree {
 void trace_tree_deinit(struct trace_tree *tree);
 
 /* The root for the present level. */
-u32 trace_tree_root(struct trace_tree *tree, u32 subject);
+u32 trace_tree_root(struct trace_tree *tree, u32 sample_key);
 
 u32 trace_tree_find_child(struct trace_tree *tree, u32 parent, u32 label);
 

@@ -36,15 +36,15 @@ static void look(void *context, struct pt_scene *scene, enum pt_cue cue, u64 tim
     scene->tid = stay->tid;
     scene->cpu = self->trace->buffers.items[scene->buffer].key.cpu;
     /* A thread mostly takes its name as it starts, so without times its last is the best. */
-    scene->comm =
-        self->trace->span.first
-            ? rough.view.comm
-            : tasks_rough_view(tasks, stay->pid, stay->tid, rough.era_ends_at - 1).view.comm;
+    scene->comm = self->trace->span.first ? rough.view.comm
+                                          : tasks_rough_view(tasks, stay->pid, stay->tid,
+                                                             rough.map_generation_ends_at - 1)
+                                                .view.comm;
     scene->user_space = rough.view.user_space;
     scene->kernel_space = rough.view.kernel_space;
     scene->since = stay->since;
     scene->until = is_last ? UINT64_MAX : stay->until;
-    scene->changes_at = MIN(rough.renamed_at, rough.era_ends_at);
+    scene->changes_at = MIN(rough.renamed_at, rough.map_generation_ends_at);
     scene->replaced_at = rough.replaced_at < scene->until ? rough.replaced_at : UINT64_MAX;
     scene->sees_switches = self->sees_switches;
 }
@@ -127,16 +127,16 @@ static void read_code(void *context, const struct pt_place *place, struct pt_cod
         object_release_code(object);
     struct object_code found = object_code_at(object, place->offset, place_jit_load(place));
     code->bytes = found.bytes;
-    code->gap = found.gap;
+    code->cause = found.cause;
     code->symbol_offset = place->offset;
     code->width = object_code_width(&found);
-    if (!found.gap || place->version)
+    if (!found.cause || place->version)
         describe(self, place, code);
     if (object_is_in_kernel(object))
         patches_apply(&self->patches, place->version, object->bias + place->offset, code);
-    if (code->gap && code->gap != GAP_CODE_MISMATCH) {
+    if (code->cause && code->cause != CAUSE_CODE_MISMATCH) {
         pthread_mutex_lock(&self->lock);
-        table_entry(&self->missing, &(struct missing_key){object})->cause = code->gap;
+        table_entry(&self->missing, &(struct missing_key){object})->cause = code->cause;
         pthread_mutex_unlock(&self->lock);
     }
 }
@@ -162,7 +162,7 @@ static void read_ranges(struct trace_world *self, const char *text)
 static bool knows_switch_function(struct symbolizer *symbolizer)
 {
     struct object *kernel = symbolizer->kernel;
-    if (!kernel->anchor || object_code_at(kernel, 0, 0).gap)
+    if (!kernel->anchor || object_code_at(kernel, 0, 0).cause)
         return false;
     object_prepare_names(kernel);
     return kernel->kernel_symbols && symtab_named(kernel->kernel_symbols, SWITCH_FUNCTION);

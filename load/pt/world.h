@@ -16,7 +16,7 @@ struct missing_code {
     struct missing_key {
         struct object *object;
     } key;
-    enum gap cause;
+    enum cause cause;
 };
 
 /* What must be told apart. */

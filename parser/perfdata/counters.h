@@ -4,10 +4,10 @@
  * A group's records all pass through one ring buffer, so the file has them in order; or, with
  * --overwrite, in runs that each go backwards.
  *
- * The totals do not start again with each file of --switch-output, and --overwrite or damage can
- * take any number of samples away. So the growth up to the first sample after such a break may be
- * that of many samples. If it is more than the leader's period explains, the leader weighs just its
- * period, and the other events, whose share is unknown, weigh nothing.
+ * The totals do not start again with each file of --switch-output, and --overwrite or corruption
+ * can take any number of samples away. So the growth up to the first sample after such a break may
+ * be that of many samples. If it is more than the leader's period explains, the leader weighs just
+ * its period, and the other events, whose share is unknown, weigh nothing.
  */
 #pragma once
 

@@ -28,7 +28,7 @@ void dispatcher_init(struct dispatcher *self)
         self->visitor = &self->calls;
     }
     self->swap_space = mem_alloc(1, sizeof *self->swap_space);
-    self->resync = (struct resync){self->header, &self->census->first_time, self->swap_space,
+    self->resync = (struct resync){self->header, &self->record_stats->first_time, self->swap_space,
                                    .events_come_later = !self->visitor};
     self->counters = (struct counters){.events = &self->header->events,
                                        .multiplexing = self->multiplexing,
@@ -45,7 +45,7 @@ void dispatcher_deinit(struct dispatcher *self)
     deferred_chains_deinit(&self->deferred);
 }
 
-/* Without times on the side-band records, the order of the file is all there is to go by. */
+/* Without times on the sideband records, the order of the file is all there is to go by. */
 static bool is_timed(const struct dispatcher *self)
 {
     const struct perf_events *events = &self->header->events;
@@ -61,22 +61,22 @@ static struct perf_stamp stamp(struct dispatcher *self, u64 time)
 {
     if (time < MADE_UP_TIME)
         self->latest_time = MAX(self->latest_time, time);
-    return (struct perf_stamp){time, self->census->records};
+    return (struct perf_stamp){time, self->record_stats->records};
 }
 
-static struct perf_event_census *census_of(struct dispatcher *self, u32 event)
+static struct perf_event_record_stats *record_stats_of(struct dispatcher *self, u32 event)
 {
-    while (self->census->events.count <= event)
-        vec_push(&self->census->events, {0});
-    return &self->census->events.items[event];
+    while (self->record_stats->events.count <= event)
+        vec_push(&self->record_stats->events, {0});
+    return &self->record_stats->events.items[event];
 }
 
 static void note_missing_records(struct dispatcher *self)
 {
     if (self->header->aux_kind == AUX_INTEL_PT) /* whose reading stops there */
         return;
-    self->census->losses++;
-    lost_records_add(&self->lost, self->census->records, self->settled_time, self->latest_time);
+    self->record_stats->losses++;
+    lost_records_add(&self->lost, self->record_stats->records, self->watermark, self->latest_time);
     counters_break(&self->counters);
 }
 
@@ -86,7 +86,7 @@ static void scale_by_thread(struct dispatcher *self, struct perf_sample *sample)
     double scale =
         multiplexing_scale(self->multiplexing, &self->header->events, sample, NULL, NULL);
     sample->period = scale > 1 ? scale_period(sample->period, scale) : sample->period;
-    self->census->has_scaled_weights |= scale > 1;
+    self->record_stats->has_scaled_weights |= scale > 1;
 }
 
 /* The handlers return NULL, or what is wrong with the record. */
@@ -106,10 +106,10 @@ static const char *handle_sample(struct dispatcher *self, struct record_stream *
     }
 
     u64 time = sample.stamp.time;
-    self->census->has_samples = true;
-    self->census->has_made_up_times |= time >= MADE_UP_TIME;
+    self->record_stats->has_samples = true;
+    self->record_stats->has_made_up_times |= time >= MADE_UP_TIME;
     if (time && time < MADE_UP_TIME) {
-        perf_census_note_time(self->census, time);
+        perf_record_stats_note_time(self->record_stats, time);
         lost_records_pass(&self->lost, (struct timed_record){time, sample.cpu});
     }
     sample.stamp = stamp(self, time ? time : self->latest_time);
@@ -122,58 +122,60 @@ static const char *handle_sample(struct dispatcher *self, struct record_stream *
         deliver(self, &sample);
     }
     if (unlikely(record->body.left) && record_stream_take_back(stream, record->body))
-        damage_log_add(self->damage,
-                       (struct damage){stream->source->name, "the size of a sample is corrupt",
-                                       record->offset, sizeof(u16), false});
+        corruption_log_add(self->corruption,
+                           (struct corruption){stream->source->name,
+                                               "the size of a sample is corrupt", record->offset,
+                                               sizeof(u16), false});
     return NULL;
 }
 
-static void announce_change(const struct dispatcher *self, const struct perf_change *change)
+static void announce_sideband(const struct dispatcher *self, const struct perf_sideband *sideband)
 {
-    if (self->calls.change)
-        self->calls.change(self->calls.context, change);
+    if (self->calls.sideband)
+        self->calls.sideband(self->calls.context, sideband);
 }
 
-static void note_change(struct dispatcher *self, const struct perf_change *change, i32 cpu)
+static void note_sideband(struct dispatcher *self, const struct perf_sideband *sideband, i32 cpu)
 {
-    struct perf_census *census = self->census;
-    u64 time = is_timed(self) ? change->stamp.time : 0;
+    struct perf_record_stats *record_stats = self->record_stats;
+    u64 time = is_timed(self) ? sideband->stamp.time : 0;
     if (time && time < MADE_UP_TIME) {
         lost_records_pass(&self->lost, (struct timed_record){time, cpu});
-        census->first_change_time =
-            census->first_change_time ? MIN(census->first_change_time, time) : time;
-        census->last_change_time = MAX(census->last_change_time, time);
+        record_stats->first_sideband_time =
+            record_stats->first_sideband_time ? MIN(record_stats->first_sideband_time, time) : time;
+        record_stats->last_sideband_time = MAX(record_stats->last_sideband_time, time);
     }
-    census->threads += time ? change->kind == CHANGE_FORK : change->kind == CHANGE_RENAME;
+    record_stats->threads +=
+        time ? sideband->kind == SIDEBAND_FORK : sideband->kind == SIDEBAND_COMM;
 
-    if (change->kind == CHANGE_MAPPING && !change->stamp.time && !census->has_samples) {
-        census->has_initial_state = true;
-        self->has_initial_mappings |= !change->mapping.in_kernel;
+    if (sideband->kind == SIDEBAND_MMAP && !sideband->stamp.time && !record_stats->has_samples) {
+        record_stats->has_initial_state = true;
+        self->has_initial_mappings |= !sideband->mapping.in_kernel;
     }
     /* With nothing running and nothing sampled before it, this exec launched the workload. */
-    if (change->kind == CHANGE_RENAME && change->rename.by_exec && !census->has_samples &&
+    if (sideband->kind == SIDEBAND_COMM && sideband->rename.by_exec && !record_stats->has_samples &&
         !self->has_initial_mappings && !self->counters.launch_time)
         self->counters.launch_time = time;
 }
 
-static const char *handle_change(struct dispatcher *self, struct raw_record *record,
-                                 const struct trailer *trailer)
+static const char *handle_sideband(struct dispatcher *self, struct raw_record *record,
+                                   const struct trailer *trailer)
 {
     /* An untimed change takes effect just after the samples that precede it in the file. */
     u64 time = is_timed(self) ? trailer->time : self->latest_time;
-    struct perf_change change = {.stamp = stamp(self, time == UINT64_MAX ? 0 : time)};
-    if (!side_band_decode_change(record, &change))
+    struct perf_sideband sideband = {.stamp = stamp(self, time == UINT64_MAX ? 0 : time)};
+    if (!sideband_decode(record, &sideband))
         return CORRUPT;
-    self->census->map_scan_timed_out |=
-        change.kind == CHANGE_MAPPING && (record->misc & MISC_MAP_SCAN_TIMEOUT);
+    self->record_stats->map_scan_timed_out |=
+        sideband.kind == SIDEBAND_MMAP && (record->misc & MISC_MAP_SCAN_TIMEOUT);
     if (trailer->guest || mode_is_guest(record->misc & MISC_MODE_MASK))
         return NULL;
-    if (change.kind == CHANGE_MAPPING)
-        change.mapping.losses_before = self->census->losses;
-    note_change(self, &change, trailer->cpu);
-    announce_change(self, &change);
-    if (change.kind == CHANGE_FORK && collects_trace(self))
-        perf_trace_add_fork(self->trace, &change);
+    if (sideband.kind == SIDEBAND_MMAP)
+        sideband.mapping.losses_before = self->record_stats->losses;
+    note_sideband(self, &sideband, trailer->cpu);
+    announce_sideband(self, &sideband);
+    if (sideband.kind == SIDEBAND_FORK && collects_trace(self))
+        perf_trace_add_fork(self->trace, &sideband);
     return NULL;
 }
 
@@ -181,8 +183,8 @@ static void count_lost_samples(struct dispatcher *self, struct raw_record *recor
                                const struct trailer *trailer)
 {
     /* The kernel stamps what the hardware dropped. perf's closing summary has no time. */
-    u64 *total = trailer->time ? &self->census->lost_by_hardware
-                               : &census_of(self, trailer->event)->lost_samples;
+    u64 *total = trailer->time ? &self->record_stats->lost_by_hardware
+                               : &record_stats_of(self, trailer->event)->lost_samples;
     u64 count = cursor_u64(&record->body);
     if (!(record->misc & MISC_LOST_TO_FILTER))
         *total = add_saturating(*total, count);
@@ -190,10 +192,10 @@ static void count_lost_samples(struct dispatcher *self, struct raw_record *recor
 
 static const char *handle_kernel_record(struct dispatcher *self, struct raw_record *record)
 {
-    struct perf_census *census = self->census;
+    struct perf_record_stats *record_stats = self->record_stats;
     struct cursor *body = &record->body;
     struct trailer trailer;
-    bool has_trailer = side_band_split_trailer(&self->header->events, record, &trailer);
+    bool has_trailer = sideband_split_trailer(&self->header->events, record, &trailer);
 
     switch (record->type) {
     case RECORD_MMAP:
@@ -201,7 +203,7 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
     case RECORD_COMM:
     case RECORD_FORK:
     case RECORD_KSYMBOL:
-        return has_trailer ? handle_change(self, record, &trailer) : CORRUPT;
+        return has_trailer ? handle_sideband(self, record, &trailer) : CORRUPT;
     case RECORD_CALLCHAIN_DEFERRED: {
         u64 cookie = cursor_u64(body);
         self->swap_space->used = 0;
@@ -214,7 +216,7 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
     case RECORD_EXIT:
         if (collects_trace(self) && !trailer.guest)
             perf_trace_add_record(self->trace, record, &trailer);
-        return has_trailer ? handle_change(self, record, &trailer) : CORRUPT;
+        return has_trailer ? handle_sideband(self, record, &trailer) : CORRUPT;
     case RECORD_AUX:
     case RECORD_ITRACE_START:
     case RECORD_SWITCH:
@@ -225,17 +227,18 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
         break;
     case RECORD_LOST:
         cursor_u64(body); /* id */
-        census->lost_in_buffers = add_saturating(census->lost_in_buffers, cursor_u64(body));
+        record_stats->lost_in_buffers =
+            add_saturating(record_stats->lost_in_buffers, cursor_u64(body));
         break;
     case RECORD_LOST_SAMPLES:
         count_lost_samples(self, record, &trailer);
         break;
     case RECORD_THROTTLE:
     case RECORD_UNTHROTTLE:
-        census->throttles += record->type == RECORD_THROTTLE;
+        record_stats->throttles += record->type == RECORD_THROTTLE;
         if (self->header->events.list.count)
             throttling_add(&self->throttling, &self->header->events, record, &trailer,
-                           &census_of(self, trailer.event)->throttled);
+                           &record_stats_of(self, trailer.event)->throttled);
         return NULL;
     default:
         return NULL;
@@ -249,14 +252,14 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
  */
 static void finish_round(struct dispatcher *self)
 {
-    self->census->has_rounds = true;
+    self->record_stats->has_rounds = true;
     if (self->header->is_directory)
         return;
-    self->settled_time = self->round_start_time;
+    self->watermark = self->round_start_time;
     lost_records_end_round(&self->lost, self->latest_time);
     /* When lost records may have been written is known only at the end of the file. */
-    if (!self->census->losses && self->calls.settled)
-        self->visitor->settled(self->visitor->context, self->settled_time);
+    if (!self->record_stats->losses && self->calls.watermark)
+        self->visitor->watermark(self->visitor->context, self->watermark);
     self->round_start_time = self->latest_time;
     deferred_finish_round(&self->deferred);
 }
@@ -270,7 +273,8 @@ static void announce_new_events(const struct dispatcher *self)
 static const char *handle_trace_data(struct dispatcher *self, struct record_stream *stream,
                                      struct raw_record *record)
 {
-    self->census->aux_bytes = add_saturating(self->census->aux_bytes, record->payload_size);
+    self->record_stats->aux_bytes =
+        add_saturating(self->record_stats->aux_bytes, record->payload_size);
     if (collects_trace(self))
         perf_trace_add_data(self->trace, stream, record);
     return record->body.overrun ? CORRUPT : NULL;
@@ -290,9 +294,9 @@ static void handle_header_record(struct dispatcher *self, struct record_stream *
         is_sound &= !info.overrun;
     }
     if (!is_sound)
-        damage_log_add(self->header_damage,
-                       (struct damage){stream->source->name, CORRUPT, record->offset,
-                                       RECORD_HEADER_SIZE + body.left, false});
+        corruption_log_add(self->header_corruption,
+                           (struct corruption){stream->source->name, CORRUPT, record->offset,
+                                               RECORD_HEADER_SIZE + body.left, false});
 }
 
 static bool is_known_tool_record(u32 type)
@@ -300,7 +304,7 @@ static bool is_known_tool_record(u32 type)
     return type >= FIRST_TOOL_RECORD && type <= LAST_KNOWN_TOOL_RECORD;
 }
 
-static bool is_change(u32 type)
+static bool is_sideband(u32 type)
 {
     return type == RECORD_MMAP || type == RECORD_MMAP2 || type == RECORD_COMM ||
            type == RECORD_FORK || type == RECORD_KSYMBOL;
@@ -317,7 +321,7 @@ static void handle_garbled(struct dispatcher *self, struct raw_record *record)
         note_missing_records(self);
         return;
     }
-    deliver(self, &(struct perf_sample){.stamp = {self->latest_time, self->census->records},
+    deliver(self, &(struct perf_sample){.stamp = {self->latest_time, self->record_stats->records},
                                         .period = sample.period,
                                         .event = sample.event,
                                         .pid = UNKNOWN_TASK,
@@ -336,17 +340,17 @@ static const char *handle(struct dispatcher *self, struct record_stream *stream,
         return handle_trace_data(self, stream, record);
     if (type != RECORD_MISSING && type <= LAST_KNOWN_KERNEL_RECORD) {
         const char *fault = handle_kernel_record(self, record);
-        if (fault && is_change(type))
+        if (fault && is_sideband(type))
             note_missing_records(self);
         return fault;
     }
 
     if (type == RECORD_ID_INDEX || type == RECORD_THREAD_MAP || type == RECORD_CPU_MAP)
-        self->census->has_initial_state |= !self->census->has_samples;
+        self->record_stats->has_initial_state |= !self->record_stats->has_samples;
     if (type == RECORD_MISSING)
         note_missing_records(self);
     else if (!is_known_tool_record(type))
-        self->census->unknown_records++;
+        self->record_stats->unknown_records++;
     else if (type == RECORD_FINISHED_ROUND)
         finish_round(self);
     else
@@ -373,7 +377,7 @@ static void survey(struct dispatcher *self, struct record_stream *stream, struct
         group_read_decode(read, events->list.items[sample.event].read_format, field);
         if (read->values.count && read->time_enabled)
             multiplexing_add_sample(self->multiplexing, events, &sample, read);
-    } else if (record->type == RECORD_READ && side_band_split_trailer(events, record, &trailer)) {
+    } else if (record->type == RECORD_READ && sideband_split_trailer(events, record, &trailer)) {
         const struct perf_event *event = &events->list.items[trailer.event];
         cursor_u32(&record->body); /* pid */
         i32 tid = (i32)cursor_u32(&record->body);
@@ -389,23 +393,24 @@ static void finish_file(struct dispatcher *self, const struct record_stream *str
     if (stream->is_cut_short && self->header->is_directory && !stream->range.unfinished)
         note_missing_records(self);
     lost_records_end_file(&self->lost, is_timed(self) && self->latest_time);
-    self->census->compressed |= stream->is_compressed;
-    self->census->is_unflushed |= stream->is_unflushed;
+    self->record_stats->compressed |= stream->is_compressed;
+    self->record_stats->is_unflushed |= stream->is_unflushed;
 }
 
 struct error *dispatch_records(struct dispatcher *self, struct record_stream *stream)
 {
     const char *file = stream->source->name;
-    u64 side_band_size = 0; /* which stays in memory, as samples do not */
+    u64 sideband_size = 0; /* which stays in memory, as samples do not */
     for (struct raw_record record; record_stream_next(stream, &record);) {
         size_t size = RECORD_HEADER_SIZE + record.body.left;
         if (record.type != RECORD_SAMPLE && record.type <= LAST_KNOWN_KERNEL_RECORD) {
-            struct error *error = source_check_can_hold(stream->source, side_band_size += size);
+            struct error *error = source_check_can_hold(stream->source, sideband_size += size);
             if (error)
                 return error;
         }
-        self->census->records++;
-        self->resync.is_among_events = record.type == RECORD_ATTR && !self->census->has_samples;
+        self->record_stats->records++;
+        self->resync.is_among_events =
+            record.type == RECORD_ATTR && !self->record_stats->has_samples;
         const char *fault = NULL;
         if (unlikely(record.is_garbled) && self->visitor)
             handle_garbled(self, &record);
@@ -414,7 +419,8 @@ struct error *dispatch_records(struct dispatcher *self, struct record_stream *st
         else if (!record.is_garbled)
             survey(self, stream, &record);
         if (unlikely(fault)) {
-            damage_log_add(self->damage, (struct damage){file, fault, record.offset, size, false});
+            corruption_log_add(self->corruption,
+                               (struct corruption){file, fault, record.offset, size, false});
         } else if (unlikely(record.type == RECORD_ATTR) && self->header->events.list.count) {
             const char *problem = perf_events_check_newest(&self->header->events);
             if (problem)
@@ -430,11 +436,12 @@ void dispatcher_finish(struct dispatcher *self)
     const struct perf_visitor *visitor = self->visitor;
     if (visitor) {
         counters_flush(&self->counters);
-        self->census->has_scaled_weights |= self->counters.has_scaled;
+        self->record_stats->has_scaled_weights |= self->counters.has_scaled;
         deferred_flush(&self->deferred, visitor->sample, visitor->context);
         lost_records_finish(&self->lost);
         vec_foreach (loss, &self->lost.losses)
-            announce_change(self, &(struct perf_change){loss->start, CHANGE_LOSS, .loss = *loss});
+            announce_sideband(
+                self, &(struct perf_sideband){loss->start, SIDEBAND_CORRUPTION, .loss = *loss});
     }
     announce_new_events(self);
     perf_header_name_events(self->header);

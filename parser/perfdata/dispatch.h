@@ -1,7 +1,7 @@
 /*
- * Sends each record where it belongs: to the visitor, into the header, or into the census of what
- * was seen. The dispatcher borrows all those. A corrupt record goes to the damage log, and is
- * skipped.
+ * Sends each record where it belongs: to the visitor, into the header, or into the record stats of
+ * what was seen. The dispatcher borrows all those. A corrupt record goes to the corruption log, and
+ * is skipped.
  */
 #pragma once
 
@@ -14,10 +14,10 @@ struct dispatcher {
     /* Set by the caller before dispatcher_init(). */
     struct perf_header *header;
     bool header_is_complete; /* from an earlier reading */
-    struct perf_census *census;
-    struct damage_log *damage;
-    struct damage_log *header_damage; /* for faults in records that go into the header */
-    struct perf_trace *trace;         /* or NULL, if another reading fills it */
+    struct perf_record_stats *record_stats;
+    struct corruption_log *corruption;
+    struct corruption_log *header_corruption; /* for faults in records that go into the header */
+    struct perf_trace *trace;                 /* or NULL, if another reading fills it */
     struct multiplexing *multiplexing;
     const struct perf_visitor
         *visitor; /* or NULL in a survey, which fills only the last and the header */
@@ -30,7 +30,7 @@ struct dispatcher {
     struct counters counters;
     struct deferred_chains deferred;
     u64 latest_time;           /* on any record so far */
-    u64 settled_time;          /* nothing still to come is earlier */
+    u64 watermark;             /* nothing still to come is earlier */
     bool has_initial_mappings; /* of some process that was running before the file began */
     u64 round_start_time;      /* the latest time when the last round ended */
 };

@@ -41,7 +41,8 @@ static struct error *find_parts(struct perfdata *data)
     long missing = container_missing_part(container);
     if (!error && missing >= 0) {
         char *cause = mem_printf("data.%ld should be beside it, and is missing", missing);
-        damage_log_add(&data->damage, (struct damage){.file = data->source->name, .cause = cause});
+        corruption_log_add(&data->corruption,
+                           (struct corruption){.file = data->source->name, .cause = cause});
         free(cause);
     }
     return error;
@@ -59,10 +60,11 @@ struct error *perfdata_open(struct perfdata *data, struct container *container,
 
     struct error *error = source_make_seekable(source);
     if (!error)
-        error = file_header_read(source, &data->header, &data->records, &data->damage);
-    if (!error && source->fault && data->records.end <= source->size && !data->damage.list.count)
-        damage_log_add(&data->damage,
-                       (struct damage){source->name, source->fault, source->size, 0, false});
+        error = file_header_read(source, &data->header, &data->records, &data->corruption);
+    if (!error && source->fault && data->records.end <= source->size &&
+        !data->corruption.list.count)
+        corruption_log_add(&data->corruption, (struct corruption){source->name, source->fault,
+                                                                  source->size, 0, false});
     if (!error && data->header.is_directory)
         error = find_parts(data);
     return error;
@@ -71,10 +73,10 @@ struct error *perfdata_open(struct perfdata *data, struct container *container,
 void perfdata_close(struct perfdata *data)
 {
     perf_header_deinit(&data->header);
-    damage_log_deinit(&data->damage);
+    corruption_log_deinit(&data->corruption);
     perf_trace_deinit(&data->trace);
     multiplexing_deinit(&data->multiplexing);
-    vec_deinit(&data->census.events);
+    vec_deinit(&data->record_stats.events);
     source_close(&data->pipe_copy);
 }
 
@@ -85,7 +87,7 @@ static void open_stream(struct record_stream *stream, struct dispatcher *dispatc
         source_seek(source, range.start);
     else
         source_skip(source, range.start);
-    record_stream_init(stream, source, range, &dispatcher->resync, dispatcher->damage);
+    record_stream_init(stream, source, range, &dispatcher->resync, dispatcher->corruption);
 }
 
 static struct error *read_part(struct dispatcher *dispatcher, const char *path)
@@ -106,22 +108,22 @@ static struct error *read_part(struct dispatcher *dispatcher, const char *path)
 struct pass {
     struct dispatcher dispatcher;
     struct record_stream stream; /* of the main file */
-    struct damage_log unreported;
+    struct corruption_log unreported;
 };
 
 static void pass_init(struct pass *pass, struct perfdata *data, const struct perf_visitor *visitor)
 {
     bool reports = visitor && !data->readings;
-    vec_deinit(&data->census.events);
-    data->census = (struct perf_census){0};
+    vec_deinit(&data->record_stats.events);
+    data->record_stats = (struct perf_record_stats){0};
     data->trace.lasting_source = data->source;
-    pass->unreported = (struct damage_log){0};
+    pass->unreported = (struct corruption_log){0};
     pass->dispatcher = (struct dispatcher){
         .header = &data->header,
         .header_is_complete = data->header_is_complete,
-        .census = &data->census,
-        .damage = reports ? &data->damage : &pass->unreported,
-        .header_damage = &data->damage,
+        .record_stats = &data->record_stats,
+        .corruption = reports ? &data->corruption : &pass->unreported,
+        .header_corruption = &data->corruption,
         .trace = reports ? &data->trace : NULL,
         .multiplexing = &data->multiplexing,
         .visitor = visitor,
@@ -134,7 +136,7 @@ static void pass_deinit(struct pass *pass)
 {
     record_stream_deinit(&pass->stream);
     dispatcher_deinit(&pass->dispatcher);
-    damage_log_deinit(&pass->unreported);
+    corruption_log_deinit(&pass->unreported);
 }
 
 static struct error *pass_run(struct pass *pass, struct perfdata *data)
@@ -202,11 +204,11 @@ struct error *perfdata_read(struct perfdata *data, const struct perf_visitor *vi
 
     if (!error && !again) {
         error = perf_trace_finish(&data->trace, &data->header.events);
-        perf_trace_check_starts(&data->trace, &data->damage);
+        perf_trace_check_starts(&data->trace, &data->corruption);
     }
     if (data->trace.span.first) {
-        perf_census_note_time(&data->census, data->trace.span.first);
-        perf_census_note_time(&data->census, data->trace.span.last);
+        perf_record_stats_note_time(&data->record_stats, data->trace.span.first);
+        perf_record_stats_note_time(&data->record_stats, data->trace.span.last);
     }
     return error;
 }

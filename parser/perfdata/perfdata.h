@@ -7,7 +7,7 @@
  *         error = perfdata_read(&data, &visitor);
  *     perfdata_close(&data);
  *
- * Damage is no error: what is sound is delivered, and `damage` says what was not.
+ * Corruption is no error: what is sound is delivered, and `corruption` says what was not.
  */
 #pragma once
 
@@ -19,25 +19,25 @@
 #include "parser/perfdata/trace.h"
 
 /* What one reading found of an event besides its samples. */
-struct perf_event_census {
+struct perf_event_record_stats {
     u64 lost_samples; /* LOST_SAMPLES, in which perf may sum up the buffers' losses again */
     struct throttled_time throttled;
 };
 
 /* What one reading came across besides samples and changes. */
-struct perf_census {
+struct perf_record_stats {
     u64 records, unknown_records;
     u64 lost_in_buffers; /* LOST: records of any type that found the ring buffer full */
     u64 lost_by_hardware;
     u64 throttles;
     u64 aux_bytes;
-    u64 first_time, last_time;               /* of samples and trace; both 0 if none has a time */
-    u64 first_change_time, last_change_time; /* likewise of side-band records */
+    u64 first_time, last_time; /* of samples and trace; both 0 if none has a time */
+    u64 first_sideband_time, last_sideband_time; /* likewise of sideband records */
     u64 threads; /* those that were there at the start, and those that were born */
     bool compressed, has_rounds, has_made_up_times, map_scan_timed_out;
     bool has_scaled_weights; /* for multiplexing */
     bool is_unflushed;       /* perf did not write the end of its compressed data */
-    u64 losses; /* corrupt parts that were skipped, and may have held side-band records */
+    u64 losses; /* corrupt parts that were skipped, and may have held sideband records */
 
     /*
      * perf describes the kernel and the running processes before its first sample. If it has not
@@ -45,19 +45,20 @@ struct perf_census {
      */
     bool has_samples, has_initial_state;
 
-    VEC(struct perf_event_census) events; /* may be shorter than the header's list */
+    VEC(struct perf_event_record_stats) events; /* may be shorter than the header's list */
 };
 
-static inline void perf_census_note_time(struct perf_census *census, u64 time)
+static inline void perf_record_stats_note_time(struct perf_record_stats *record_stats, u64 time)
 {
-    census->first_time = census->first_time ? MIN(census->first_time, time) : time;
-    census->last_time = MAX(census->last_time, time);
+    record_stats->first_time =
+        record_stats->first_time ? MIN(record_stats->first_time, time) : time;
+    record_stats->last_time = MAX(record_stats->last_time, time);
 }
 
 struct perfdata {
     struct perf_header header;
-    struct perf_census census;
-    struct damage_log damage;
+    struct perf_record_stats record_stats;
+    struct corruption_log corruption;
     struct perf_trace trace; /* complete after the first reading */
 
     struct container *container;

@@ -52,7 +52,7 @@ static inline bool sample_is_of_guest(const struct perf_sample *sample)
     return sample->guest || mode_is_guest(sample->mode);
 }
 
-struct perf_mapping {
+struct perf_mmap {
     i32 pid, tid;
     u64 start, size;
     u64 file_offset; /* for the kernel, the address of the symbol that ends its name */
@@ -64,7 +64,7 @@ struct perf_mapping {
     u64 losses_before; /* how many corrupt parts precede it in the recording */
 };
 
-struct perf_rename {
+struct perf_comm {
     i32 pid, tid;
     const char *comm;
     bool by_exec;
@@ -80,7 +80,7 @@ struct perf_exit {
 };
 
 /* Code that the kernel made or dropped at run time, such as a BPF program. */
-struct perf_kernel_code {
+struct perf_ksymbol {
     u64 start, size;
     const char *name;
     bool removed;
@@ -91,23 +91,23 @@ struct perf_loss {
     struct perf_stamp start, end;
 };
 
-/* A side-band record: a change in the state that samples are resolved against. */
-struct perf_change {
+/* A sideband record: a change in the state that samples are resolved against. */
+struct perf_sideband {
     struct perf_stamp stamp;
     enum {
-        CHANGE_MAPPING,
-        CHANGE_RENAME,
-        CHANGE_FORK,
-        CHANGE_EXIT,
-        CHANGE_KERNEL_CODE,
-        CHANGE_LOSS
+        SIDEBAND_MMAP,
+        SIDEBAND_COMM,
+        SIDEBAND_FORK,
+        SIDEBAND_EXIT,
+        SIDEBAND_KSYMBOL,
+        SIDEBAND_CORRUPTION
     } kind;
     union {
-        struct perf_mapping mapping;
-        struct perf_rename rename;
+        struct perf_mmap mapping;
+        struct perf_comm rename;
         struct perf_fork fork;
         struct perf_exit exit;
-        struct perf_kernel_code kernel_code;
+        struct perf_ksymbol kernel_code;
         struct perf_loss loss; /* these come after all the other records */
     };
 };
@@ -117,10 +117,10 @@ struct perf_change {
 struct perf_visitor {
     void *context;
     void (*sample)(void *context, const struct perf_sample *sample);
-    void (*change)(void *context, const struct perf_change *change);
+    void (*sideband)(void *context, const struct perf_sideband *sideband);
 
     /* Nothing that is still to come is stamped earlier than `time`. */
-    void (*settled)(void *context, u64 time);
+    void (*watermark)(void *context, u64 time);
 
     /* The header's events are about to change, as they can at any point in a pipe. */
     void (*events_changing)(void *context);

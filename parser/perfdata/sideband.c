@@ -34,8 +34,8 @@ static void trim_junk(const struct perf_events *events, struct cursor *body)
     }
 }
 
-bool side_band_split_trailer(const struct perf_events *events, struct raw_record *record,
-                             struct trailer *trailer)
+bool sideband_split_trailer(const struct perf_events *events, struct raw_record *record,
+                            struct trailer *trailer)
 {
     *trailer = (struct trailer){.pid = UNKNOWN_TASK, .tid = UNKNOWN_TASK, .cpu = UNKNOWN_CPU};
     if (!events->list.count)
@@ -64,7 +64,7 @@ bool side_band_split_trailer(const struct perf_events *events, struct raw_record
     return !fields.overrun;
 }
 
-static void read_file_identity(struct cursor *body, u16 misc, struct perf_mapping *mapping)
+static void read_file_identity(struct cursor *body, u16 misc, struct perf_mmap *mapping)
 {
     if (misc & MISC_MMAP_BUILD_ID) {
         u8 size = cursor_u8(body);
@@ -80,10 +80,10 @@ static void read_file_identity(struct cursor *body, u16 misc, struct perf_mappin
     }
 }
 
-static struct perf_mapping read_mapping(struct raw_record *record)
+static struct perf_mmap read_mapping(struct raw_record *record)
 {
     struct cursor *body = &record->body;
-    struct perf_mapping mapping = {
+    struct perf_mmap mapping = {
         .in_kernel = (record->misc & MISC_MODE_MASK) == MODE_KERNEL,
         .executable = !(record->misc & MISC_MMAP_DATA),
     };
@@ -103,42 +103,42 @@ static struct perf_mapping read_mapping(struct raw_record *record)
     return mapping;
 }
 
-bool side_band_decode_change(struct raw_record *record, struct perf_change *change)
+bool sideband_decode(struct raw_record *record, struct perf_sideband *sideband)
 {
     struct cursor *body = &record->body;
     switch (record->type) {
     case RECORD_COMM:
-        change->kind = CHANGE_RENAME;
-        change->rename.pid = (i32)cursor_u32(body);
-        change->rename.tid = (i32)cursor_u32(body);
-        change->rename.comm = cursor_string(body);
-        change->rename.by_exec = record->misc & MISC_COMM_EXEC;
+        sideband->kind = SIDEBAND_COMM;
+        sideband->rename.pid = (i32)cursor_u32(body);
+        sideband->rename.tid = (i32)cursor_u32(body);
+        sideband->rename.comm = cursor_string(body);
+        sideband->rename.by_exec = record->misc & MISC_COMM_EXEC;
         break;
     case RECORD_FORK:
-        change->kind = CHANGE_FORK;
-        change->fork.pid = (i32)cursor_u32(body);
-        change->fork.parent_pid = (i32)cursor_u32(body);
-        change->fork.tid = (i32)cursor_u32(body);
-        change->fork.parent_tid = (i32)cursor_u32(body);
-        change->fork.synthesized = record->misc & MISC_FORK_SYNTHESIZED;
+        sideband->kind = SIDEBAND_FORK;
+        sideband->fork.pid = (i32)cursor_u32(body);
+        sideband->fork.parent_pid = (i32)cursor_u32(body);
+        sideband->fork.tid = (i32)cursor_u32(body);
+        sideband->fork.parent_tid = (i32)cursor_u32(body);
+        sideband->fork.synthesized = record->misc & MISC_FORK_SYNTHESIZED;
         break;
     case RECORD_EXIT:
-        change->kind = CHANGE_EXIT;
-        change->exit.pid = (i32)cursor_u32(body);
+        sideband->kind = SIDEBAND_EXIT;
+        sideband->exit.pid = (i32)cursor_u32(body);
         cursor_u32(body); /* the parent's pid */
-        change->exit.tid = (i32)cursor_u32(body);
+        sideband->exit.tid = (i32)cursor_u32(body);
         break;
     case RECORD_KSYMBOL:
-        change->kind = CHANGE_KERNEL_CODE;
-        change->kernel_code.start = cursor_u64(body);
-        change->kernel_code.size = cursor_u32(body);
+        sideband->kind = SIDEBAND_KSYMBOL;
+        sideband->kernel_code.start = cursor_u64(body);
+        sideband->kernel_code.size = cursor_u32(body);
         cursor_u16(body); /* what kind of code it is */
-        change->kernel_code.removed = cursor_u16(body) & KSYMBOL_REMOVED;
-        change->kernel_code.name = cursor_string(body);
+        sideband->kernel_code.removed = cursor_u16(body) & KSYMBOL_REMOVED;
+        sideband->kernel_code.name = cursor_string(body);
         break;
     default:
-        change->kind = CHANGE_MAPPING;
-        change->mapping = read_mapping(record);
+        sideband->kind = SIDEBAND_MMAP;
+        sideband->mapping = read_mapping(record);
     }
     return !body->overrun;
 }

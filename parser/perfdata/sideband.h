@@ -1,5 +1,5 @@
 /*
- * Decodes the side band: the kernel's records other than samples, which say what was mapped, forked
+ * Decodes the sideband: the kernel's records other than samples, which say what was mapped, forked
  * or renamed. The strings in a result are borrowed from its record.
  */
 #pragma once
@@ -17,8 +17,8 @@ struct trailer {
 };
 
 /* Reads the trailer and takes it off the record's body. False if there is no room for one. */
-bool side_band_split_trailer(const struct perf_events *events, struct raw_record *record,
-                             struct trailer *trailer);
+bool sideband_split_trailer(const struct perf_events *events, struct raw_record *record,
+                            struct trailer *trailer);
 
 /* Fills all but the stamp, from an MMAP, MMAP2, COMM, FORK or KSYMBOL. False if it is corrupt. */
-bool side_band_decode_change(struct raw_record *record, struct perf_change *change);
+bool sideband_decode(struct raw_record *record, struct perf_sideband *sideband);

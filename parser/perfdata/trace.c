@@ -193,12 +193,12 @@ void perf_trace_add_record(struct perf_trace *trace, struct raw_record *record,
     }
 }
 
-void perf_trace_add_fork(struct perf_trace *trace, const struct perf_change *change)
+void perf_trace_add_fork(struct perf_trace *trace, const struct perf_sideband *sideband)
 {
-    const struct perf_fork *fork = &change->fork;
-    if (!fork->synthesized && change->stamp.time)
+    const struct perf_fork *fork = &sideband->fork;
+    if (!fork->synthesized && sideband->stamp.time)
         vec_push(&trace->forks,
-                 {change->stamp.time, fork->tid, fork->parent_tid, fork->pid == fork->tid});
+                 {sideband->stamp.time, fork->tid, fork->parent_tid, fork->pid == fork->tid});
 }
 
 /* Splits the extents wherever the kernel said that the buffer was full. */
@@ -298,7 +298,7 @@ struct error *perf_trace_finish(struct perf_trace *trace, const struct perf_even
 }
 
 /* Only a snapshot, or a later file of `perf record --switch-output`, begins in mid-stream. */
-void perf_trace_check_starts(const struct perf_trace *trace, struct damage_log *damage)
+void perf_trace_check_starts(const struct perf_trace *trace, struct corruption_log *corruption)
 {
     vec_foreach (buffer, &trace->buffers) {
         bool is_whole = !trace->is_snapshot && !buffer->extents.items->offset;
@@ -307,8 +307,8 @@ void perf_trace_check_starts(const struct perf_trace *trace, struct damage_log *
             continue;
         char *name = trace_buffer_name(buffer);
         char *cause = mem_printf("its trace has a corrupt start in the buffer of %s", name);
-        damage_log_add(damage,
-                       (struct damage){trace->lasting_source->name, cause, .skipped = skipped});
+        corruption_log_add(corruption, (struct corruption){trace->lasting_source->name, cause,
+                                                           .skipped = skipped});
         free(cause);
         free(name);
     }

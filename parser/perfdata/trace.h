@@ -71,13 +71,13 @@ void perf_trace_add_data(struct perf_trace *trace, struct record_stream *stream,
 void perf_trace_add_record(struct perf_trace *trace, struct raw_record *record,
                            const struct trailer *trailer);
 
-void perf_trace_add_fork(struct perf_trace *trace, const struct perf_change *fork);
+void perf_trace_add_fork(struct perf_trace *trace, const struct perf_sideband *fork);
 
 /* After the last record. */
 struct error *perf_trace_finish(struct perf_trace *trace, const struct perf_events *events);
 
 /* After that: notes each buffer that should begin with a PSB and does not. */
-void perf_trace_check_starts(const struct perf_trace *trace, struct damage_log *damage);
+void perf_trace_check_starts(const struct perf_trace *trace, struct corruption_log *corruption);
 
 /* "CPU 3" or "thread 1234". The caller frees it. */
 char *trace_buffer_name(const struct trace_buffer *buffer);

@@ -84,7 +84,7 @@ static void decode_block(struct draft *draft, const struct pt_world *world,
     world->read(world->context, &key->place, &draft->code);
     struct cursor bytes = cursor_over(code->bytes, false);
     struct x86_instruction next;
-    while (!code->gap && draft->count < PT_BLOCK_LIMIT &&
+    while (!code->cause && draft->count < PT_BLOCK_LIMIT &&
            draft->size < MIN(code->reach, key->size_limit) && !draft->last.kind &&
            !draft->last.loads_page_tables &&
            x86_decode((struct span){bytes.at, bytes.left}, key->width ? key->width : code->width,
@@ -116,7 +116,7 @@ static void store_block(struct pt_block_store *store, const struct block_key *ke
                                       code->symbol_offset,
                                       key->size_limit,
                                       key->width,
-                                      code->gap ? code->gap : GAP_CODE_MISMATCH,
+                                      code->cause ? code->cause : CAUSE_CODE_MISMATCH,
                                       draft->loads_stack_pointer,
                                       draft->last.loads_page_tables};
     memcpy(details->lengths, draft->lengths, draft->count);
@@ -198,15 +198,15 @@ struct pt_block *pt_blocks_recall(const struct pt_blocks *blocks, const struct p
     return memcmp(slot, &key, offsetof(struct recent_block, block)) == 0 ? slot->block : NULL;
 }
 
-struct pt_block *pt_blocks_find(struct pt_blocks *blocks, const struct pt_vantage *vantage,
+struct pt_block *pt_blocks_find(struct pt_blocks *blocks, const struct pt_vantage *exec_context,
                                 u64 runtime_addr)
 {
-    struct block_key key = {.width = vantage->width, .size_limit = WHOLE};
+    struct block_key key = {.width = exec_context->width, .size_limit = WHOLE};
     const struct pt_world *world = blocks->store->world;
-    if (!world->place(world->context, vantage->scene, runtime_addr, vantage->time, vantage->tsc,
-                      &key.place))
+    if (!world->place(world->context, exec_context->scene, runtime_addr, exec_context->time,
+                      exec_context->tsc, &key.place))
         return NULL;
-    struct recent_block found = recent_key(vantage->scene, vantage->width, runtime_addr);
+    struct recent_block found = recent_key(exec_context->scene, exec_context->width, runtime_addr);
     found.block = find_or_decode(blocks->store, key);
     if (!key.place.is_passing)
         *recent_slot(blocks, runtime_addr) = found;

@@ -22,7 +22,7 @@ enum pt_ending {
     ENDS_IN_CALL,
     ENDS_IN_RETURN,
     ENDS_INDIRECTLY, /* a packet must say where it leads */
-    ENDS_UNREADABLY, /* it has no instructions, and `gap` says why */
+    ENDS_UNREADABLY, /* it has no instructions, and `cause` says why */
 };
 
 #define PT_BLOCK_LIMIT 64 /* instructions */
@@ -34,7 +34,7 @@ struct pt_block_code {
     u64 symbol_offset;
     u16 size_limit; /* that it was asked for with */
     u8 width;
-    u8 gap;
+    u8 cause;
     bool loads_stack_pointer, loads_page_tables;
     u8 lengths[];
 };
@@ -100,7 +100,7 @@ struct pt_block *pt_blocks_recall(const struct pt_blocks *blocks, const struct p
                                   enum x86_width width, u64 runtime_addr);
 
 /* NULL if nothing is mapped there. */
-struct pt_block *pt_blocks_find(struct pt_blocks *blocks, const struct pt_vantage *vantage,
+struct pt_block *pt_blocks_find(struct pt_blocks *blocks, const struct pt_vantage *exec_context,
                                 u64 runtime_addr);
 
 /* Links two blocks, if wherever the one is mapped the other lies as far from it. */

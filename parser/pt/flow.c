@@ -123,7 +123,7 @@ static void end_gap(struct pt_flow *self, size_t at, u64 time)
     self->is_in_gap = false;
 }
 
-static void begin_gap(struct pt_flow *self, enum gap cause, void *owner)
+static void begin_gap(struct pt_flow *self, enum cause cause, void *owner)
 {
     struct pt_walker *walker = &self->walker;
     end_gap(self, position(self), earliest_time(self));
@@ -152,9 +152,9 @@ static void end_chunk(struct pt_flow *self)
 static void reach_end(struct pt_flow *self)
 {
     if (self->chunk->breaks == BREAKS_FOR_LOSS)
-        begin_gap(self, GAP_TRACE_LOST, NULL);
+        begin_gap(self, CAUSE_TRACE_LOST, NULL);
     else if (self->chunk->breaks == BREAKS_FOR_SNAPSHOT)
-        begin_gap(self, GAP_BETWEEN_SNAPSHOTS, NULL);
+        begin_gap(self, CAUSE_BETWEEN_SNAPSHOTS, NULL);
     end_chunk(self);
 }
 
@@ -236,14 +236,14 @@ static bool recover(struct pt_flow *self, enum pt_walk trouble)
     if (trouble == WALK_FORGOT_RETURN && self->last_gap.cause) {
         begin_gap(self, self->last_gap.cause, self->last_gap.owner);
     } else if (trouble == WALK_UNMAPPED) {
-        begin_gap(self, GAP_UNMAPPED, NULL);
-    } else if (trouble == WALK_UNREADABLE && block->code->gap != GAP_CODE_MISMATCH) {
-        begin_gap(self, block->code->gap, block->code->place.owner);
+        begin_gap(self, CAUSE_UNMAPPED, NULL);
+    } else if (trouble == WALK_UNREADABLE && block->code->cause != CAUSE_CODE_MISMATCH) {
+        begin_gap(self, block->code->cause, block->code->place.owner);
     } else {
         self->must_retry = self->may_retry;
         self->proven_time = 0;
         pt_walker_take_back(walker);
-        begin_gap(self, GAP_CODE_MISMATCH, block ? block->code->place.owner : NULL);
+        begin_gap(self, CAUSE_CODE_MISMATCH, block ? block->code->place.owner : NULL);
         self->state = FLOW_LOST;
     }
     return false;
@@ -264,11 +264,11 @@ static bool recover(struct pt_flow *self, enum pt_walk trouble)
 static bool is_following(struct pt_flow *self)
 {
     if (self->state == FLOW_ON && self->in_guest)
-        begin_gap(self, GAP_GUEST, NULL);
+        begin_gap(self, CAUSE_GUEST, NULL);
     else if (self->state == FLOW_ON && self->scene_is_stale)
         keep_up_with_time(self);
     else if (self->state == FLOW_OFF)
-        begin_gap(self, GAP_TRACE_LOST, NULL); /* the packet that began the stretch is missing */
+        begin_gap(self, CAUSE_TRACE_LOST, NULL); /* the packet that began the stretch is missing */
     else if (self->state == FLOW_OVERFLOWED)
         self->state = FLOW_ADRIFT;
     return self->state == FLOW_ON;
@@ -364,13 +364,13 @@ static void on_fup(struct pt_flow *self, struct pt_packet packet)
 
 static void on_overflow(struct pt_flow *self)
 {
-    begin_gap(self, GAP_OVERFLOW, NULL);
+    begin_gap(self, CAUSE_OVERFLOW, NULL);
     self->state = FLOW_OVERFLOWED;
 }
 
 static void on_bad_packet(struct pt_flow *self)
 {
-    begin_gap(self, GAP_BAD_PACKET, NULL);
+    begin_gap(self, CAUSE_BAD_PACKET, NULL);
     self->state = FLOW_LOST;
     pt_skip_to_psb(&self->reader);
 }
@@ -418,7 +418,7 @@ static void on_psb(struct pt_flow *self)
     if (fup.has_ip && !was_in_guest && arrive(self, fup.payload))
         pay_for_time(self);
     else if (self->state == FLOW_ON && !fup.has_ip && last.kind == PT_PSBEND && !was_in_guest)
-        begin_gap(self, GAP_TRACE_LOST, NULL); /* it was turned off without a word */
+        begin_gap(self, CAUSE_TRACE_LOST, NULL); /* it was turned off without a word */
 
     end_gap(self, start, earliest_time(self));
     if (start >= self->chunk->own_size) {
@@ -427,7 +427,7 @@ static void on_psb(struct pt_flow *self)
     }
     walker->steps->segments++;
     walker->return_count = 0;
-    self->last_gap.cause = GAP_NONE;
+    self->last_gap.cause = CAUSE_NONE;
     self->next_fup = FUP_INTERRUPTS;
     self->state = FLOW_OFF;
     if (fup.has_ip)

@@ -42,7 +42,7 @@ struct pt_flow {
     bool scene_is_stale; /* or since the scene was checked against it */
 
     bool is_in_gap;         /* the last of the steps' gaps has yet to end */
-    struct pt_gap last_gap; /* since the last PSB; its cause is GAP_NONE if there was none */
+    struct pt_gap last_gap; /* since the last PSB; its cause is CAUSE_NONE if there was none */
 
     /* The flow as it was where this stretch began, if that may have run in later code. */
     struct pt_retry *retry;

@@ -42,7 +42,7 @@ struct pt_scene_note {
 };
 
 struct pt_gap {
-    enum gap cause;
+    enum cause cause;
     void *owner;      /* of the code that is to blame, or NULL */
     u64 offset, size; /* in the buffer: what was passed over */
     u64 since, until; /* 0 and UINT64_MAX where the trace has no times */

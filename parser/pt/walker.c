@@ -13,9 +13,9 @@ struct pt_block *pt_walker_block_at(struct pt_walker *self, u64 runtime_addr)
     struct pt_block *block = pt_blocks_recall(self->blocks, self->scene, self->width, runtime_addr);
     if (block)
         return block;
-    struct pt_vantage vantage = {self->scene, self->width, pt_clock_sure_time(self->clock),
-                                 self->clock->tsc};
-    return pt_blocks_find(self->blocks, &vantage, runtime_addr);
+    struct pt_vantage exec_context = {self->scene, self->width, pt_clock_sure_time(self->clock),
+                                      self->clock->tsc};
+    return pt_blocks_find(self->blocks, &exec_context, runtime_addr);
 }
 
 void pt_walker_jump(struct pt_walker *self, u64 runtime_addr, enum x86_width width)

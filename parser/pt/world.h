@@ -53,7 +53,7 @@ struct pt_role {
 #define AS_THE_FILE_SAYS ((enum x86_width)0)
 
 struct pt_code {
-    enum gap gap; /* why there is none */
+    enum cause cause; /* why there is none */
     struct span bytes;
     enum x86_width width;    /* that its file is for */
     u8 patched[X86_LONGEST]; /* room for them, should they lie nowhere else */

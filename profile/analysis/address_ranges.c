@@ -3,24 +3,26 @@
 #define LEAST_RANGE 16
 #define GREATEST_RANGE BIT(31)
 
-static bool share_range(const struct heat_spot_key *a, const struct heat_spot_key *b, u64 range)
+static bool share_range(const struct heat_instruction_key *a, const struct heat_instruction_key *b,
+                        u64 range)
 {
     return a->object == b->object && a->function == b->function &&
            (a->address ^ b->address) < range;
 }
 
 /* `stay_apart` is by spot, or NULL. */
-static void gather(struct stretches *self, const struct heat *heat, const bool *stay_apart)
+static void gather(struct address_ranges *self, const struct heat *heat, const bool *stay_apart)
 {
     struct heat_owner sum = {0};
     self->list.count = 0;
-    vec_foreach (spot, &heat->spots) {
-        if (!self->list.count || (stay_apart && stay_apart[spot - heat->spots.items]) ||
-            !share_range(&spot[-1].key, &spot->key, self->range)) {
-            vec_push(&self->list, {.first = spot});
+    vec_foreach (instruction, &heat->instructions) {
+        if (!self->list.count ||
+            (stay_apart && stay_apart[instruction - heat->instructions.items]) ||
+            !share_range(&instruction[-1].key, &instruction->key, self->range)) {
+            vec_push(&self->list, {.first = instruction});
             sum = (struct heat_owner){0};
         }
-        heat_owner_add(&sum, spot);
+        heat_owner_add(&sum, instruction);
         vec_last(&self->list)->set = sum.set;
         vec_last(&self->list)->end = sum.end;
     }
@@ -28,46 +30,47 @@ static void gather(struct stretches *self, const struct heat *heat, const bool *
 
 static int compare_hits(const void *a, const void *b, void *context)
 {
-    const struct stretch *list = context;
+    const struct address_range *list = context;
     u32 x = *(const u32 *)a, y = *(const u32 *)b;
     int order = COMPARE(list[y].set.hits, list[x].set.hits);
     return order ? order : COMPARE(x, y);
 }
 
 /* By spot: whether it is in one of the hottest stretches, which take up the room that is left. */
-static bool *find_hottest(const struct stretches *self, const struct heat *heat, size_t limit)
+static bool *find_hottest(const struct address_ranges *self, const struct heat *heat, size_t limit)
 {
-    bool *is_hot = NEW_ARRAY(bool, heat->spots.count);
+    bool *is_hot = NEW_ARRAY(bool, heat->instructions.count);
     u32 *order = sorted_ids(self->list.count, compare_hits, self->list.items);
     for (size_t i = 0, count = self->list.count; i < self->list.count; i++) {
-        const struct stretch *stretch = &self->list.items[order[i]];
-        count += stretch->set.instructions - 1;
+        const struct address_range *address_range = &self->list.items[order[i]];
+        count += address_range->set.instructions - 1;
         if (count > limit)
             break;
-        memset(&is_hot[stretch->first - heat->spots.items], true, stretch->set.instructions);
+        memset(&is_hot[address_range->first - heat->instructions.items], true,
+               address_range->set.instructions);
     }
     free(order);
     return is_hot;
 }
 
-static void find_locations(struct stretches *self, const struct heat *heat)
+static void find_locations(struct address_ranges *self, const struct heat *heat)
 {
-    VEC(u32) of_spot = {0};
-    vec_reserve(&of_spot, heat->spots.count);
+    VEC(u32) of_instruction = {0};
+    vec_reserve(&of_instruction, heat->instructions.count);
     for (u32 i = 0; i < self->list.count; i++) {
         for (size_t left = self->list.items[i].set.instructions; left; left--)
-            vec_push(&of_spot, i);
+            vec_push(&of_instruction, i);
     }
-    u32 *ids = self->of_location = heat_find_spots(heat);
+    u32 *ids = self->of_location = heat_find_instructions(heat);
     for (size_t i = 0; i < profile_location_count(heat->selection->profile); i++)
-        ids[i] = ids[i] == NO_ID ? NO_ID : of_spot.items[ids[i]];
-    vec_deinit(&of_spot);
+        ids[i] = ids[i] == NO_ID ? NO_ID : of_instruction.items[ids[i]];
+    vec_deinit(&of_instruction);
 }
 
-void stretches_init(struct stretches *self, const struct heat *heat, size_t limit)
+void address_ranges_init(struct address_ranges *self, const struct heat *heat, size_t limit)
 {
-    *self = (struct stretches){0};
-    if (heat->spots.count <= limit) {
+    *self = (struct address_ranges){0};
+    if (heat->instructions.count <= limit) {
         gather(self, heat, NULL);
     } else {
         /* The other half is for the hottest. */
@@ -82,8 +85,8 @@ void stretches_init(struct stretches *self, const struct heat *heat, size_t limi
     find_locations(self, heat);
 }
 
-void stretches_deinit(struct stretches *stretches)
+void address_ranges_deinit(struct address_ranges *address_ranges)
 {
-    vec_deinit(&stretches->list);
-    free(stretches->of_location);
+    vec_deinit(&address_ranges->list);
+    free(address_ranges->of_location);
 }

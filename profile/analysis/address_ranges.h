@@ -8,18 +8,19 @@
 
 #include "profile/analysis/heat.h"
 
-struct stretch {
-    const struct heat_spot *first;
+struct address_range {
+    const struct heat_instruction *first;
     u64 end; /* of its last instruction */
     struct working_set set;
 };
 
-struct stretches {
-    VEC(struct stretch) list; /* in the order of the spots */
-    u64 range;                /* in bytes; 0 if each instruction is by itself */
-    u32 *of_location;         /* NO_ID where nothing ran */
+struct address_ranges {
+    VEC(struct address_range) list; /* in the order of the spots */
+    u64 range;                      /* in bytes; 0 if each instruction is by itself */
+    u32 *of_location;               /* NO_ID where nothing ran */
 };
 
 /* The heat is borrowed. There are more than `limit` only if there are as many functions. */
-void stretches_init(struct stretches *stretches, const struct heat *heat, size_t limit);
-void stretches_deinit(struct stretches *stretches);
+void address_ranges_init(struct address_ranges *address_ranges, const struct heat *heat,
+                         size_t limit);
+void address_ranges_deinit(struct address_ranges *address_ranges);

@@ -13,7 +13,7 @@ struct builder {
     struct call_tree *calls;
     const struct selection *selection, *other;
     const struct tree_node *stacks;
-    struct labeller labeller;
+    struct node_namer node_namer;
     struct translation *translations;
     VEC(u32) path, previous_nodes;
 };
@@ -22,7 +22,7 @@ struct builder {
 static u32 place_from_root(struct builder *self, const struct row_key *row)
 {
     struct prefix_tree *tree = &self->calls->tree;
-    u32 thread = labeller_thread(&self->labeller, row->context);
+    u32 thread = node_namer_thread(&self->node_namer, row->context);
     u32 root = thread == NO_ID ? TREE_ROOT : prefix_tree_child(tree, TREE_ROOT, thread);
 
     u32 stack = row->stack;
@@ -34,33 +34,33 @@ static u32 place_from_root(struct builder *self, const struct row_key *row)
     u32 node = stack == TREE_ROOT ? root : self->translations[stack].node;
     while (self->path.count) {
         stack = self->path.items[--self->path.count];
-        struct label_run run = labeller_location(&self->labeller, self->stacks[stack].value);
+        struct name_run run = node_namer_location(&self->node_namer, self->stacks[stack].value);
         for (u32 i = 0; i < run.count; i++)
-            node = prefix_tree_child(tree, node, self->labeller.runs.items[run.first + i]);
+            node = prefix_tree_child(tree, node, self->node_namer.runs.items[run.first + i]);
         self->translations[stack] = (struct translation){root + 1, node};
     }
     return node;
 }
 
-/* Leaves a row's labels in `path`, so that the one that belongs nearest the tree's root is last. */
-static void list_labels(struct builder *self, const struct row_key *row)
+/* Leaves a row's names in `path`, so that the one that belongs nearest the tree's root is last. */
+static void list_node_names(struct builder *self, const struct row_key *row)
 {
     self->path.count = 0;
     for (u32 stack = row->stack; stack != TREE_ROOT; stack = self->stacks[stack].parent) {
-        struct label_run run = labeller_location(&self->labeller, self->stacks[stack].value);
+        struct name_run run = node_namer_location(&self->node_namer, self->stacks[stack].value);
         for (u32 i = run.count; i > 0; i--)
-            vec_push(&self->path, self->labeller.runs.items[run.first + i - 1]);
+            vec_push(&self->path, self->node_namer.runs.items[run.first + i - 1]);
     }
-    u32 thread = labeller_thread(&self->labeller, row->context);
+    u32 thread = node_namer_thread(&self->node_namer, row->context);
     if (thread != NO_ID)
         vec_push(&self->path, thread);
-    if (self->labeller.style->reverse)
+    if (self->node_namer.style->reverse)
         vec_reverse(&self->path);
 }
 
 static u32 place_from_leaf(struct builder *self, const struct row_key *row)
 {
-    list_labels(self, row);
+    list_node_names(self, row);
     u32 node = TREE_ROOT;
     while (self->path.count)
         node = prefix_tree_child(&self->calls->tree, node, self->path.items[--self->path.count]);
@@ -69,21 +69,21 @@ static u32 place_from_leaf(struct builder *self, const struct row_key *row)
 
 /*
  * Shares nodes with the previous sample alone. A function's own time between two calls becomes a
- * child without a label, which keeps the later call in its place.
+ * child without a name, which keeps the later call in its place.
  */
 static u32 place_in_time(struct builder *self, const struct row_key *row)
 {
-    list_labels(self, row);
+    list_node_names(self, row);
     struct prefix_tree *tree = &self->calls->tree;
     u32 node = TREE_ROOT;
     for (size_t depth = 0; depth <= self->path.count; depth++) {
-        u32 label =
+        u32 node_name =
             depth < self->path.count ? self->path.items[self->path.count - 1 - depth] : NO_ID;
         if (depth >= self->previous_nodes.count ||
-            tree->nodes.items[self->previous_nodes.items[depth]].value != label) {
+            tree->nodes.items[self->previous_nodes.items[depth]].value != node_name) {
             self->previous_nodes.count = depth;
             vec_push(&self->previous_nodes, tree->nodes.count);
-            vec_push(&tree->nodes, {node, label});
+            vec_push(&tree->nodes, {node, node_name});
         }
         node = self->previous_nodes.items[depth];
     }
@@ -107,7 +107,7 @@ static void add(struct builder *self, const struct row_key *row, struct weight w
          is_other = self->other && selection_has(self->other, row);
     if (!is_own && !is_other)
         return;
-    const struct label_style *style = self->labeller.style;
+    const struct name_style *style = self->node_namer.style;
     u32 node = style->in_time   ? place_in_time(self, row)
                : style->reverse ? place_from_leaf(self, row)
                                 : place_from_root(self, row);
@@ -118,12 +118,12 @@ static void add(struct builder *self, const struct row_key *row, struct weight w
         weight_add(&self->calls->self.items[node], weight);
 }
 
-static int compare_moments(const void *a_id, const void *b_id, void *context)
+static int compare_samples(const void *a_id, const void *b_id, void *context)
 {
-    const struct labeller *labeller = context;
-    const struct profile *profile = labeller->profile;
-    const struct moment_row *a = &profile->timeline.items[*(const u32 *)a_id];
-    const struct moment_row *b = &profile->timeline.items[*(const u32 *)b_id];
+    const struct node_namer *node_namer = context;
+    const struct profile *profile = node_namer->profile;
+    const struct timed_sample *a = &profile->timeline.items[*(const u32 *)a_id];
+    const struct timed_sample *b = &profile->timeline.items[*(const u32 *)b_id];
     const struct context *x = &profile->contexts.items[a->key.context];
     const struct context *y = &profile->contexts.items[b->key.context];
     u32 x_root = profile_root(profile, a->key.context),
@@ -132,9 +132,9 @@ static int compare_moments(const void *a_id, const void *b_id, void *context)
         return COMPARE(x_root, y_root);
     if (x->input != y->input)
         return COMPARE(x->input, y->input);
-    if (x->pid != y->pid && !labeller->style->by_cpu)
+    if (x->pid != y->pid && !node_namer->style->by_cpu)
         return COMPARE(x->pid, y->pid);
-    if (x->tid != y->tid && !labeller->style->by_cpu)
+    if (x->tid != y->tid && !node_namer->style->by_cpu)
         return COMPARE(x->tid, y->tid);
     if (a->time != b->time)
         return COMPARE(a->time, b->time);
@@ -144,9 +144,9 @@ static int compare_moments(const void *a_id, const void *b_id, void *context)
 
 static void add_timeline(struct builder *self, const struct profile *profile)
 {
-    u32 *order = sorted_ids(profile->timeline.count, compare_moments, &self->labeller);
+    u32 *order = sorted_ids(profile->timeline.count, compare_samples, &self->node_namer);
     for (size_t i = 0; i < profile->timeline.count; i++) {
-        const struct moment_row *row = &profile->timeline.items[order[i]];
+        const struct timed_sample *row = &profile->timeline.items[order[i]];
         add(self, &row->key, row->weight);
     }
     free(order);
@@ -169,7 +169,7 @@ static void add_rows(struct builder *self, const struct profile *profile)
 }
 
 void call_tree_init(struct call_tree *calls, const struct selection *selection,
-                    const struct label_style *style)
+                    const struct name_style *style)
 {
     const struct profile *profile = selection->profile;
     *calls = (struct call_tree){0};
@@ -181,7 +181,7 @@ void call_tree_init(struct call_tree *calls, const struct selection *selection,
         .stacks = profile->stacks.nodes.items,
         .translations = NEW_ARRAY(struct translation, profile->stacks.nodes.count),
     };
-    labeller_init(&builder.labeller, calls, profile, style);
+    node_namer_init(&builder.node_namer, calls, profile, style);
 
     if (style->in_time) {
         add_timeline(&builder, profile);
@@ -190,7 +190,7 @@ void call_tree_init(struct call_tree *calls, const struct selection *selection,
     }
     cover_new_nodes(&builder);
 
-    labeller_deinit(&builder.labeller);
+    node_namer_deinit(&builder.node_namer);
     free(builder.translations);
     vec_deinit(&builder.path);
     vec_deinit(&builder.previous_nodes);
@@ -199,22 +199,22 @@ void call_tree_init(struct call_tree *calls, const struct selection *selection,
 void call_tree_deinit(struct call_tree *calls)
 {
     prefix_tree_deinit(&calls->tree);
-    table_deinit(&calls->labels);
+    table_deinit(&calls->node_names);
     interner_deinit(&calls->texts);
     vec_deinit(&calls->self);
     vec_deinit(&calls->other_self);
 }
 
-bool call_tree_shares_roots(const struct profile *profile, const struct label_style *style)
+bool call_tree_shares_roots(const struct profile *profile, const struct name_style *style)
 {
     struct call_tree calls = {0};
-    struct labeller labeller;
-    labeller_init(&labeller, &calls, profile, style);
+    struct node_namer node_namer;
+    node_namer_init(&node_namer, &calls, profile, style);
     TABLE(u32) own = {0};
     bool shares = false;
     for (int in_baseline = false; in_baseline <= true; in_baseline++) {
         for (u32 i = 0; i < profile->contexts.count; i++) {
-            u32 root = labeller_thread(&labeller, i);
+            u32 root = node_namer_thread(&node_namer, i);
             if (in_baseline != (profile->contexts.items[i].input >= profile->first_baseline_input))
                 continue;
             if (in_baseline)
@@ -224,23 +224,23 @@ bool call_tree_shares_roots(const struct profile *profile, const struct label_st
         }
     }
     table_deinit(&own);
-    labeller_deinit(&labeller);
+    node_namer_deinit(&node_namer);
     call_tree_deinit(&calls);
     return shares;
 }
 
-static int compare_labels(const void *a_id, const void *b_id, void *context)
+static int compare_node_names(const void *a_id, const void *b_id, void *context)
 {
     const struct call_tree *calls = context;
-    const struct label *a = &calls->labels.items[*(const u32 *)a_id];
-    const struct label *b = &calls->labels.items[*(const u32 *)b_id];
+    const struct node_name *a = &calls->node_names.items[*(const u32 *)a_id];
+    const struct node_name *b = &calls->node_names.items[*(const u32 *)b_id];
     int order = strcmp(interned(&calls->texts, a->text), interned(&calls->texts, b->text));
     return order                ? order
            : a->kind != b->kind ? COMPARE(a->kind, b->kind)
                                 : COMPARE(a->category, b->category);
 }
 
-u32 *call_tree_label_ranks(const struct call_tree *calls)
+u32 *call_tree_name_ranks(const struct call_tree *calls)
 {
-    return rank_ids(calls->labels.count, compare_labels, calls);
+    return rank_ids(calls->node_names.count, compare_node_names, calls);
 }

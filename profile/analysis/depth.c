@@ -42,8 +42,8 @@ struct error *profile_check_depth(const struct profile *profile)
     if (deepest > ORDINARY_DEPTH) {
         vec_foreach (row, &profile->rows)
             in_rows += excess(depths[row->key.stack]);
-        vec_foreach (moment, &profile->timeline)
-            in_time += excess(depths[moment->key.stack]);
+        vec_foreach (sample, &profile->timeline)
+            in_time += excess(depths[sample->key.stack]);
     }
     free(depths);
     return MAX(in_rows, in_time) > EXCESS_LIMIT ? too_deep(profile, deepest) : NULL;

@@ -18,15 +18,15 @@ static u64 hits_of(const struct heat *heat, const struct row *row)
                                                   : row->weight.samples;
 }
 
-static struct heat_spot_key key_of(const struct profile *profile, u32 id)
+static struct heat_instruction_key key_of(const struct profile *profile, u32 id)
 {
     const struct location *location = profile_location(profile, id);
-    return (struct heat_spot_key){location->address, location->object,
-                                  profile_real_name(profile, id)};
+    return (struct heat_instruction_key){location->address, location->object,
+                                         profile_real_name(profile, id)};
 }
 
 /* An instruction that took no time by a trace's clock still ran, so all its events count. */
-static void add_spots(struct heat *heat)
+static void add_instructions(struct heat *heat)
 {
     const struct profile *profile = heat->selection->profile;
     vec_foreach (row, &profile->rows) {
@@ -35,12 +35,12 @@ static void add_spots(struct heat *heat)
             continue;
         u32 id = profile->stacks.nodes.items[row->key.stack].value;
         const struct location *location = profile_location(profile, id);
-        struct heat_spot_key key = key_of(profile, id);
-        struct heat_spot *spot = table_entry(&heat->spots, &key);
-        spot->hits = add_saturating(spot->hits, hits);
-        spot->length = MAX(spot->length, MAX(location->length, 1));
-        if (profile_compare_texts(profile, location->disassembly, spot->disassembly) > 0)
-            spot->disassembly = location->disassembly;
+        struct heat_instruction_key key = key_of(profile, id);
+        struct heat_instruction *instruction = table_entry(&heat->instructions, &key);
+        instruction->hits = add_saturating(instruction->hits, hits);
+        instruction->length = MAX(instruction->length, MAX(location->length, 1));
+        if (profile_compare_texts(profile, location->disassembly, instruction->disassembly) > 0)
+            instruction->disassembly = location->disassembly;
         heat->has_lengths &= location->length != 0;
 
         struct working_set *set =
@@ -63,10 +63,10 @@ static const struct heat_owner *object_of(const struct heat *heat, u32 object)
                 .items[table_find(&heat->objects, &(struct heat_owner_key){object, EMPTY_TEXT})];
 }
 
-static int compare_spots(const void *a, const void *b, void *context)
+static int compare_instructions(const void *a, const void *b, void *context)
 {
     const struct heat *heat = context;
-    const struct heat_spot_key *x = a, *y = b;
+    const struct heat_instruction_key *x = a, *y = b;
     if (x->object != y->object)
         return compare_objects(object_of(heat, x->object), object_of(heat, y->object), NULL);
     int order = COMPARE(x->address, y->address);
@@ -89,10 +89,10 @@ static u64 new_units(u64 start, u64 end, u64 known, u64 size)
     return (end - 1) / size + 1 - MIN(first, (end - 1) / size + 1);
 }
 
-void heat_owner_add(struct heat_owner *owner, const struct heat_spot *spot)
+void heat_owner_add(struct heat_owner *owner, const struct heat_instruction *instruction)
 {
-    u64 start = spot->key.address, end = add_saturating(start, spot->length);
-    owner->set.hits = add_saturating(owner->set.hits, spot->hits);
+    u64 start = instruction->key.address, end = add_saturating(start, instruction->length);
+    owner->set.hits = add_saturating(owner->set.hits, instruction->hits);
     owner->set.instructions++;
     owner->set.bytes += new_units(start, end, owner->end, 1);
     owner->set.lines += new_units(start, end, owner->end, CACHE_LINE_SIZE);
@@ -106,15 +106,16 @@ void heat_init(struct heat *heat, const struct selection *selection)
     *heat = (struct heat){.selection = selection,
                           .is_exact = selection_event(selection)->is_exact,
                           .has_lengths = true};
-    add_spots(heat);
-    vec_sort(&heat->spots, compare_spots, heat); /* sorting ends each one's use as a table */
+    add_instructions(heat);
+    vec_sort(&heat->instructions, compare_instructions,
+             heat); /* sorting ends each one's use as a table */
     vec_foreach (object, &heat->objects)
         object->set.hits = 0; /* they have served for that, and are added up again */
-    vec_foreach (spot, &heat->spots) {
-        struct heat_owner_key key = {spot->key.object, spot->key.function};
-        heat_owner_add(table_entry(&heat->functions, &key), spot);
+    vec_foreach (instruction, &heat->instructions) {
+        struct heat_owner_key key = {instruction->key.object, instruction->key.function};
+        heat_owner_add(table_entry(&heat->functions, &key), instruction);
         key.function = EMPTY_TEXT;
-        heat_owner_add(table_entry(&heat->objects, &key), spot);
+        heat_owner_add(table_entry(&heat->objects, &key), instruction);
     }
     vec_sort(&heat->objects, compare_objects, NULL);
     vec_sort(&heat->functions, compare_functions, profile);
@@ -131,22 +132,22 @@ void heat_init(struct heat *heat, const struct selection *selection)
 
 void heat_deinit(struct heat *heat)
 {
-    table_deinit(&heat->spots);
+    table_deinit(&heat->instructions);
     table_deinit(&heat->objects);
     table_deinit(&heat->functions);
 }
 
-u32 *heat_find_spots(const struct heat *heat)
+u32 *heat_find_instructions(const struct heat *heat)
 {
     const struct profile *profile = heat->selection->profile;
-    TABLE(struct heat_spot_key) places = {0};
-    vec_foreach (spot, &heat->spots)
-        table_intern(&places, &spot->key);
-    u32 *spot_of = NEW_ARRAY(u32, profile_location_count(profile));
+    TABLE(struct heat_instruction_key) places = {0};
+    vec_foreach (instruction, &heat->instructions)
+        table_intern(&places, &instruction->key);
+    u32 *instruction_of = NEW_ARRAY(u32, profile_location_count(profile));
     for (u32 id = 0; id < profile_location_count(profile); id++) {
-        struct heat_spot_key key = key_of(profile, id);
-        spot_of[id] = table_find(&places, &key);
+        struct heat_instruction_key key = key_of(profile, id);
+        instruction_of[id] = table_find(&places, &key);
     }
     table_deinit(&places);
-    return spot_of;
+    return instruction_of;
 }

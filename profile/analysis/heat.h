@@ -9,8 +9,8 @@
 #define HEAT_DETAILS (DETAIL_ADDRESSES | DETAIL_CODE)
 #define PAGE_SIZE_COUNTED 4096
 
-struct heat_spot {
-    struct heat_spot_key {
+struct heat_instruction {
+    struct heat_instruction_key {
         u64 address;
         u32 object;
         text_id function; /* the real one */
@@ -34,13 +34,14 @@ struct heat_owner {
 };
 
 /* Instructions come in order of address, and may overlap, as when a jump skips a prefix. */
-void heat_owner_add(struct heat_owner *owner, const struct heat_spot *spot);
+void heat_owner_add(struct heat_owner *owner, const struct heat_instruction *instruction);
 
 struct heat {
     const struct selection *selection;
     bool is_exact;    /* otherwise the hits are samples, and the sets only what those fell on */
     bool has_lengths; /* of all the instructions */
-    TABLE(struct heat_spot) spots; /* by object, the hottest first, and then by address */
+    TABLE(struct heat_instruction)
+    instructions; /* by object, the hottest first, and then by address */
     struct working_set total;
     TABLE(struct heat_owner) objects;   /* in that order */
     TABLE(struct heat_owner) functions; /* the most bytes first */
@@ -52,4 +53,4 @@ void heat_init(struct heat *heat, const struct selection *selection);
 void heat_deinit(struct heat *heat);
 
 /* By location: its place among the spots, or NO_ID. The caller frees it. */
-u32 *heat_find_spots(const struct heat *heat);
+u32 *heat_find_instructions(const struct heat *heat);

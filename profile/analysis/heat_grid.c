@@ -1,7 +1,7 @@
 #include "profile/analysis/heat_grid.h"
 
 /* This many rows without a hit end a band. */
-#define LARGE_GAP_ROWS 4
+#define LARGE_CAUSE_ROWS 4
 
 static void add_cell(struct heat_grid *grid, struct heat_cell cell)
 {
@@ -9,26 +9,26 @@ static void add_cell(struct heat_grid *grid, struct heat_cell cell)
     vec_push(&grid->cells, cell);
     bool is_same_object = id && grid->cells.items[id - 1].object == cell.object;
     u64 step = is_same_object ? heat_grid_row(grid, id) - heat_grid_row(grid, id - 1) : UINT64_MAX;
-    if (step > LARGE_GAP_ROWS)
+    if (step > LARGE_CAUSE_ROWS)
         vec_push(&grid->bands, {id, id});
     vec_last(&grid->bands)->end_cell++;
-    grid->rows += step > LARGE_GAP_ROWS ? 1 : step;
+    grid->rows += step > LARGE_CAUSE_ROWS ? 1 : step;
 }
 
 void heat_grid_init(struct heat_grid *grid, const struct heat *heat, u64 cell_size)
 {
     *grid = (struct heat_grid){.cell_size = cell_size};
-    for (u32 i = 0; i < heat->spots.count; i++) {
-        const struct heat_spot *spot = &heat->spots.items[i];
-        u64 start = spot->key.address - spot->key.address % cell_size;
-        if (!spot->hits)
+    for (u32 i = 0; i < heat->instructions.count; i++) {
+        const struct heat_instruction *instruction = &heat->instructions.items[i];
+        u64 start = instruction->key.address - instruction->key.address % cell_size;
+        if (!instruction->hits)
             continue;
         const struct heat_cell *last = grid->cells.count ? vec_last(&grid->cells) : NULL;
-        if (!last || last->object != spot->key.object || last->start != start)
-            add_cell(grid, (struct heat_cell){start, 0, spot->key.object, i, i});
+        if (!last || last->object != instruction->key.object || last->start != start)
+            add_cell(grid, (struct heat_cell){start, 0, instruction->key.object, i, i});
         struct heat_cell *cell = vec_last(&grid->cells);
-        cell->hits = add_saturating(cell->hits, spot->hits);
-        cell->end_spot = i + 1;
+        cell->hits = add_saturating(cell->hits, instruction->hits);
+        cell->end_instruction = i + 1;
         grid->most_hits = MAX(grid->most_hits, cell->hits);
     }
 }
@@ -43,8 +43,8 @@ void heat_write_functions(struct out *out, const struct heat *heat, const struct
                           const char *separator, size_t limit)
 {
     TABLE(text_id) names = {0};
-    for (u32 i = cell->first_spot; i < cell->end_spot; i++)
-        table_intern(&names, &heat->spots.items[i].key.function);
+    for (u32 i = cell->first_instruction; i < cell->end_instruction; i++)
+        table_intern(&names, &heat->instructions.items[i].key.function);
     size_t shown = limit ? MIN(limit, names.count) : names.count;
     for (size_t i = 0; i < shown; i++)
         out_printf(out, "%s%s", i ? separator : "",

@@ -10,7 +10,7 @@
 struct heat_cell {
     u64 start, hits;
     u32 object;
-    u32 first_spot, end_spot;
+    u32 first_instruction, end_instruction;
 };
 
 /* Cells that have no large gap between them. */

@@ -7,7 +7,7 @@
 static const struct escapes folded_frame = {.ascii = {[';'] = ":"}};
 static const struct escapes folded_thread = {.ascii = {[';'] = ":", [' '] = "_"}};
 
-unsigned label_style_details(const struct label_style *style)
+unsigned name_style_details(const struct name_style *style)
 {
     return (style->pid ? DETAIL_PID : 0) |
            (style->tid || style->in_time ? DETAIL_PID | DETAIL_TID : 0) |
@@ -15,19 +15,19 @@ unsigned label_style_details(const struct label_style *style)
            (style->in_time ? DETAIL_TIMELINE : 0);
 }
 
-void labeller_init(struct labeller *self, struct call_tree *calls, const struct profile *profile,
-                   const struct label_style *style)
+void node_namer_init(struct node_namer *self, struct call_tree *calls,
+                     const struct profile *profile, const struct name_style *style)
 {
-    *self = (struct labeller){
+    *self = (struct node_namer){
         .calls = calls,
         .profile = profile,
         .style = style,
-        .of_location = NEW_ARRAY(struct label_run, profile_location_count(profile)),
-        .of_context = NEW_ARRAY(u32, profile->contexts.count), /* each label plus one */
+        .of_location = NEW_ARRAY(struct name_run, profile_location_count(profile)),
+        .of_context = NEW_ARRAY(u32, profile->contexts.count), /* each name plus one */
     };
 }
 
-void labeller_deinit(struct labeller *self)
+void node_namer_deinit(struct node_namer *self)
 {
     free(self->of_location);
     free(self->of_context);
@@ -35,12 +35,13 @@ void labeller_deinit(struct labeller *self)
     out_deinit(&self->text);
 }
 
-static u32 finish_label(struct labeller *self, enum label_kind kind, text_id category)
+static u32 finish_node_name(struct node_namer *self, enum node_kind kind, text_id category)
 {
-    struct label label = {intern(&self->calls->texts, out_string(&self->text)),
-                          self->style->folded || self->style->by_spelling ? 0 : kind, category};
+    struct node_name node_name = {intern(&self->calls->texts, out_string(&self->text)),
+                                  self->style->folded || self->style->by_spelling ? 0 : kind,
+                                  category};
     out_reset(&self->text);
-    return table_intern(&self->calls->labels, &label);
+    return table_intern(&self->calls->node_names, &node_name);
 }
 
 static const char *root_name(const struct profile *profile, u32 context)
@@ -52,10 +53,10 @@ static const char *root_name(const struct profile *profile, u32 context)
                                 : profile_text(profile, profile->contexts.items[context].comm);
 }
 
-u32 labeller_thread(struct labeller *self, u32 id)
+u32 node_namer_thread(struct node_namer *self, u32 id)
 {
     const struct context *context = &self->profile->contexts.items[id];
-    const struct label_style *style = self->style;
+    const struct name_style *style = self->style;
     const char *name = self->of_context[id] ? NULL : root_name(self->profile, id);
     if (name) {
         text_escape(&self->text, *name ? name : UNNAMED_THREAD,
@@ -66,12 +67,12 @@ u32 labeller_thread(struct labeller *self, u32 id)
             partition_write_id(&self->text, "-", context->pid);
         if (with_tid)
             partition_write_id(&self->text, "/", context->tid);
-        self->of_context[id] = finish_label(self, LABEL_THREAD, NO_ID) + 1;
+        self->of_context[id] = finish_node_name(self, NODE_THREAD, NO_ID) + 1;
     }
     return self->of_context[id] - 1;
 }
 
-static const char *mark_of(const struct label_style *style, const struct frame *frame,
+static const char *mark_of(const struct name_style *style, const struct frame *frame,
                            enum code_kind kind)
 {
     bool keep = style->folded && (frame->flags & FRAME_MARKED);
@@ -84,14 +85,14 @@ static const char *mark_of(const struct label_style *style, const struct frame *
     return kind == CODE_WAKER && keep ? "_[w]" : "";
 }
 
-static u32 spell_frame(struct labeller *self, const struct location *location, size_t index)
+static u32 spell_frame(struct node_namer *self, const struct location *location, size_t index)
 {
     const struct profile *profile = self->profile;
-    const struct label_style *style = self->style;
+    const struct name_style *style = self->style;
     const struct escapes *escapes = style->folded ? &folded_frame : NULL;
     const struct frame *frame = &profile->frames.items[location->frames[index]];
     const struct function *function = &profile->functions.items[frame->function];
-    bool unnamed = index == 0 && location->gap;
+    bool unnamed = index == 0 && location->cause;
 
     text_escape(&self->text, profile_text(profile, function->name), escapes);
     if (unnamed && style->addresses && !location->is_cut && !(frame->flags & FRAME_FROM_TEXT) &&
@@ -111,18 +112,18 @@ static u32 spell_frame(struct labeller *self, const struct location *location, s
         (frame->flags & FRAME_FROM_TEXT)) /* "[unknown]" takes no mark */
         out_text(&self->text, mark_of(style, frame, function->kind));
 
-    enum label_kind kind = function->kind;
-    if (kind == LABEL_USER)
-        kind = unnamed ? LABEL_UNNAMED : frame->flags & FRAME_INLINED ? LABEL_INLINED : LABEL_USER;
+    enum node_kind kind = function->kind;
+    if (kind == NODE_USER)
+        kind = unnamed ? NODE_UNNAMED : frame->flags & FRAME_INLINED ? NODE_INLINED : NODE_USER;
     bool has_category = style->categories && !style->folded && !location->is_cut;
-    return finish_label(self, kind,
-                        has_category ? profile_category(profile, frame->function) : NO_ID);
+    return finish_node_name(self, kind,
+                            has_category ? profile_category(profile, frame->function) : NO_ID);
 }
 
-struct label_run labeller_spell_location(struct labeller *self, u32 id)
+struct name_run node_namer_spell_location(struct node_namer *self, u32 id)
 {
     const struct location *location = profile_location(self->profile, id);
-    self->of_location[id] = (struct label_run){self->runs.count, location->frame_count};
+    self->of_location[id] = (struct name_run){self->runs.count, location->frame_count};
     for (size_t i = 0; i < location->frame_count; i++)
         vec_push(&self->runs, spell_frame(self, location, i));
     return self->of_location[id];

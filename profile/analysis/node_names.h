@@ -1,36 +1,36 @@
 /*
- * Spells the labels of a call tree, and stores them in it. Each location and context is spelled
- * once, when first met. The labeller borrows all that it is given.
+ * Spells the names of a call tree, and stores them in it. Each location and context is spelled
+ * once, when first met. The namer borrows all that it is given.
  */
 #pragma once
 
 #include "profile/analysis/call_tree.h"
 
-struct label_run {
-    u32 first, count; /* in labeller.runs */
+struct name_run {
+    u32 first, count; /* in namer.runs */
 };
 
-struct labeller {
+struct node_namer {
     struct call_tree *calls;
     const struct profile *profile;
-    const struct label_style *style;
-    struct label_run *of_location;
+    const struct name_style *style;
+    struct name_run *of_location;
     u32 *of_context;
     VEC(u32) runs;
     struct out text;
 };
 
-void labeller_init(struct labeller *labeller, struct call_tree *calls,
-                   const struct profile *profile, const struct label_style *style);
-void labeller_deinit(struct labeller *labeller);
+void node_namer_init(struct node_namer *node_namer, struct call_tree *calls,
+                     const struct profile *profile, const struct name_style *style);
+void node_namer_deinit(struct node_namer *node_namer);
 
-/* The label of a context's root if roots were chosen, and else of its thread. Or NO_ID. */
-u32 labeller_thread(struct labeller *labeller, u32 context);
+/* The name of a context's root if roots were chosen, and else of its thread. Or NO_ID. */
+u32 node_namer_thread(struct node_namer *node_namer, u32 context);
 
-struct label_run labeller_spell_location(struct labeller *labeller, u32 location);
+struct name_run node_namer_spell_location(struct node_namer *node_namer, u32 location);
 
-static inline struct label_run labeller_location(struct labeller *labeller, u32 location)
+static inline struct name_run node_namer_location(struct node_namer *node_namer, u32 location)
 {
-    struct label_run run = labeller->of_location[location];
-    return run.count ? run : labeller_spell_location(labeller, location);
+    struct name_run run = node_namer->of_location[location];
+    return run.count ? run : node_namer_spell_location(node_namer, location);
 }

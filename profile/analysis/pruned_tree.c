@@ -6,16 +6,16 @@
 #define WHOLE_SCORE 0x1p40
 
 struct builder {
-    struct outline *outline;
+    struct pruned_tree *pruned_tree;
     const struct profile *profile;
-    const struct chronicle *chronicle;
+    const struct timeline *timeline;
     struct prefix_tree tree; /* of frames; outline->node_of is in this until it is numbered */
 };
 
 static void build_tree(struct builder *self)
 {
     const struct prefix_tree *stacks = &self->profile->stacks;
-    u32 *node_of = self->outline->node_of;
+    u32 *node_of = self->pruned_tree->node_of;
     prefix_tree_init(&self->tree);
     for (u32 stack = 1; stack < stacks->nodes.count; stack++) {
         const struct location *location = profile_leaf(self->profile, stack);
@@ -30,15 +30,15 @@ static void build_tree(struct builder *self)
 static u64 *score_nodes(const struct builder *self)
 {
     const struct profile *profile = self->profile;
-    const u32 *node_of = self->outline->node_of;
+    const u32 *node_of = self->pruned_tree->node_of;
     u64 *scores = NEW_ARRAY(u64, self->tree.nodes.count);
     vec_foreach (row, &profile->rows) {
         u64 whole = MAX(profile->events.items[row->key.event].kept.period, 1);
         scores[node_of[row->key.stack]] +=
             1 + (u64)(WHOLE_SCORE * (double)row->weight.period / (double)whole);
     }
-    vec_foreach (moment, &self->chronicle->moments)
-        scores[node_of[moment->key.stack]]++;
+    vec_foreach (sample, &self->timeline->samples)
+        scores[node_of[sample->key.stack]]++;
     for (size_t node = self->tree.nodes.count - 1; node > TREE_ROOT; node--)
         scores[self->tree.nodes.items[node].parent] += scores[node];
     return scores;
@@ -78,13 +78,13 @@ static void count_losses(struct builder *self, const u32 *anchors)
     u32 *repeats = count_repeats(&self->tree, names, profile->strings.entries.count);
 
     vec_foreach (row, &profile->rows) {
-        u32 leaf = self->outline->node_of[row->key.stack];
+        u32 leaf = self->pruned_tree->node_of[row->key.stack];
         for (u32 node = nodes[leaf].parent; node != anchors[leaf]; node = nodes[node].parent) {
-            struct outline_loss_key key = {profile->frames.items[nodes[node].value].function,
-                                           row->key.event,
-                                           self->outline->place_of[row->key.context]};
+            struct pruned_tree_loss_key key = {profile->frames.items[nodes[node].value].function,
+                                               row->key.event,
+                                               self->pruned_tree->place_of[row->key.context]};
             if (!repeats[node] && names[node] != names[leaf])
-                weight_add(&table_entry(&self->outline->losses, &key)->weight, row->weight);
+                weight_add(&table_entry(&self->pruned_tree->losses, &key)->weight, row->weight);
         }
     }
     free(repeats);
@@ -103,20 +103,20 @@ static void prune(struct builder *self, const u64 *scores, u64 threshold)
     count_losses(self, anchors);
 
     for (size_t stack = 1; stack < self->profile->stacks.nodes.count; stack++) {
-        u32 *node = &self->outline->node_of[stack];
+        u32 *node = &self->pruned_tree->node_of[stack];
         struct tree_node end = tree->nodes.items[*node];
         if (end.parent != anchors[*node])
             *node =
                 prefix_tree_child(tree, prefix_tree_child(tree, anchors[*node], mark), end.value);
     }
     free(anchors);
-    self->outline->is_pruned = true;
+    self->pruned_tree->is_pruned = true;
 }
 
 /* Lists the nodes that have a score, depth first and in order of their frames. */
 static void number_nodes(struct builder *self, const u64 *scores)
 {
-    struct outline *outline = self->outline;
+    struct pruned_tree *pruned_tree = self->pruned_tree;
     u32 *ranks = NEW_ARRAY(u32, self->profile->frames.count + 1),
         *numbers = NEW_ARRAY(u32, self->tree.nodes.count);
     for (u32 frame = 0; frame <= self->profile->frames.count; frame++)
@@ -125,19 +125,19 @@ static void number_nodes(struct builder *self, const u64 *scores)
     struct tree_children children;
     struct tree_walk walk;
     tree_children_init(&children, &self->tree, ranks);
-    vec_push(&outline->nodes, {0});
+    vec_push(&pruned_tree->nodes, {0});
     for (tree_walk_init(&walk, &children); tree_walk_step(&walk);) {
         struct tree_node node = self->tree.nodes.items[walk.node];
         if (!walk.leaving && !scores[walk.node]) {
             tree_walk_skip_children(&walk);
         } else if (!walk.leaving) {
-            numbers[walk.node] = outline->nodes.count;
-            vec_push(&outline->nodes,
-                     {outline->nodes.items[numbers[node.parent]].depth + 1, node.value});
+            numbers[walk.node] = pruned_tree->nodes.count;
+            vec_push(&pruned_tree->nodes,
+                     {pruned_tree->nodes.items[numbers[node.parent]].depth + 1, node.value});
         }
     }
     for (size_t stack = 1; stack < self->profile->stacks.nodes.count; stack++)
-        outline->node_of[stack] = numbers[outline->node_of[stack]];
+        pruned_tree->node_of[stack] = numbers[pruned_tree->node_of[stack]];
 
     tree_walk_deinit(&walk);
     tree_children_deinit(&children);
@@ -145,28 +145,29 @@ static void number_nodes(struct builder *self, const u64 *scores)
     free(ranks);
 }
 
-static struct outline_key key_of(const struct outline *outline, const struct row_key *key)
+static struct pruned_tree_key key_of(const struct pruned_tree *pruned_tree,
+                                     const struct row_key *key)
 {
-    u32 location = outline->profile->stacks.nodes.items[key->stack].value;
-    return (struct outline_key){outline->node_of[key->stack], key->event,
-                                outline->place_of[key->context],
-                                outline->spot_of ? outline->spot_of[location] : NO_ID};
+    u32 location = pruned_tree->profile->stacks.nodes.items[key->stack].value;
+    return (struct pruned_tree_key){
+        pruned_tree->node_of[key->stack], key->event, pruned_tree->place_of[key->context],
+        pruned_tree->instruction_of ? pruned_tree->instruction_of[location] : NO_ID};
 }
 
 static int compare_rows(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    const struct outline_key *x = a, *y = b;
+    const struct pruned_tree_key *x = a, *y = b;
     int order = COMPARE(x->node, y->node);
     order = order ? order : COMPARE(x->event, y->event);
-    order = order ? order : COMPARE(x->spot, y->spot);
+    order = order ? order : COMPARE(x->instruction, y->instruction);
     return order ? order : COMPARE(x->context, y->context);
 }
 
 static int compare_losses(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    const struct outline_loss_key *x = a, *y = b;
+    const struct pruned_tree_loss_key *x = a, *y = b;
     int order = COMPARE(x->function, y->function);
     order = order ? order : COMPARE(x->event, y->event);
     return order ? order : COMPARE(x->context, y->context);
@@ -174,51 +175,54 @@ static int compare_losses(const void *a, const void *b, void *unused)
 
 static void gather_rows(struct builder *self)
 {
-    struct outline *outline = self->outline;
-    TABLE(struct outline_row) rows = {0};
+    struct pruned_tree *pruned_tree = self->pruned_tree;
+    TABLE(struct pruned_tree_row) rows = {0};
     vec_foreach (row, &self->profile->rows) {
-        struct outline_key key = key_of(outline, &row->key);
+        struct pruned_tree_key key = key_of(pruned_tree, &row->key);
         weight_add(&table_entry(&rows, &key)->weight, row->weight);
     }
-    vec_foreach (moment, &self->chronicle->moments) {
-        struct outline_key key = key_of(outline, &moment->key);
+    vec_foreach (sample, &self->timeline->samples) {
+        struct pruned_tree_key key = key_of(pruned_tree, &sample->key);
         table_intern(&rows, &key);
     }
     vec_sort(&rows, compare_rows, NULL); /* which ends its use as a table */
     vec_foreach (row, &rows)
-        table_entry(&outline->rows, &row->key)->weight = row->weight;
+        table_entry(&pruned_tree->rows, &row->key)->weight = row->weight;
     table_deinit(&rows);
-    vec_sort(&outline->losses, compare_losses, NULL);
+    vec_sort(&pruned_tree->losses, compare_losses, NULL);
 }
 
-u32 *outline_places(const struct profile *profile)
+u32 *pruned_tree_places(const struct profile *profile)
 {
     return rank_ids(profile->contexts.count, profile_compare_context_ids, profile);
 }
 
-static void begin(struct outline *outline, const struct profile *profile, const u32 *spot_of)
+static void begin(struct pruned_tree *pruned_tree, const struct profile *profile,
+                  const u32 *instruction_of)
 {
-    *outline = (struct outline){
+    *pruned_tree = (struct pruned_tree){
         .contexts = sorted_ids(profile->contexts.count, profile_compare_context_ids, profile),
-        .place_of = outline_places(profile),
+        .place_of = pruned_tree_places(profile),
         .node_of = NEW_ARRAY(u32, profile->stacks.nodes.count),
         .profile = profile,
-        .spot_of = spot_of,
+        .instruction_of = instruction_of,
     };
 }
 
-void outline_init_flat(struct outline *outline, const struct profile *profile, const u32 *spot_of)
+void pruned_tree_init_flat(struct pruned_tree *pruned_tree, const struct profile *profile,
+                           const u32 *instruction_of)
 {
-    begin(outline, profile, spot_of);
-    const struct chronicle none = {0};
-    gather_rows(&(struct builder){.outline = outline, .profile = profile, .chronicle = &none});
+    begin(pruned_tree, profile, instruction_of);
+    const struct timeline none = {0};
+    gather_rows(
+        &(struct builder){.pruned_tree = pruned_tree, .profile = profile, .timeline = &none});
 }
 
-void outline_init(struct outline *outline, const struct profile *profile, const u32 *spot_of,
-                  const struct chronicle *chronicle, size_t limit)
+void pruned_tree_init(struct pruned_tree *pruned_tree, const struct profile *profile,
+                      const u32 *instruction_of, const struct timeline *timeline, size_t limit)
 {
-    begin(outline, profile, spot_of);
-    struct builder self = {.outline = outline, .profile = profile, .chronicle = chronicle};
+    begin(pruned_tree, profile, instruction_of);
+    struct builder self = {.pruned_tree = pruned_tree, .profile = profile, .timeline = timeline};
     build_tree(&self);
     u64 *scores = score_nodes(&self);
     if (count_above(scores, self.tree.nodes.count, 0) > limit) {
@@ -233,18 +237,18 @@ void outline_init(struct outline *outline, const struct profile *profile, const 
     gather_rows(&self);
 }
 
-void outline_deinit(struct outline *outline)
+void pruned_tree_deinit(struct pruned_tree *pruned_tree)
 {
-    vec_deinit(&outline->nodes);
-    table_deinit(&outline->rows);
-    table_deinit(&outline->losses);
-    free(outline->contexts);
-    free(outline->node_of);
-    free(outline->place_of);
+    vec_deinit(&pruned_tree->nodes);
+    table_deinit(&pruned_tree->rows);
+    table_deinit(&pruned_tree->losses);
+    free(pruned_tree->contexts);
+    free(pruned_tree->node_of);
+    free(pruned_tree->place_of);
 }
 
-u32 outline_find_row(const struct outline *outline, const struct row_key *key)
+u32 pruned_tree_find_row(const struct pruned_tree *pruned_tree, const struct row_key *key)
 {
-    struct outline_key wanted = key_of(outline, key);
-    return table_find(&outline->rows, &wanted);
+    struct pruned_tree_key wanted = key_of(pruned_tree, key);
+    return table_find(&pruned_tree->rows, &wanted);
 }

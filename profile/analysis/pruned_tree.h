@@ -17,53 +17,54 @@
 
 #define PRUNED_NAME "[pruned]"
 
-struct outline_node {
+struct pruned_tree_node {
     u32 depth; /* the root, which is node 0, has 0 */
     u32 frame; /* the profile's, or one past its last for the mark */
 };
 
-struct outline_row {
-    struct outline_key {
+struct pruned_tree_row {
+    struct pruned_tree_key {
         u32 node, event;
-        u32 context; /* its place in order of contexts */
-        u32 spot;    /* the instruction that the stack ends at, or NO_ID */
+        u32 context;     /* its place in order of contexts */
+        u32 instruction; /* the instruction that the stack ends at, or NO_ID */
     } key;
     struct weight weight;
 };
 
-struct outline_loss {
-    struct outline_loss_key {
+struct pruned_tree_loss {
+    struct pruned_tree_loss_key {
         u32 function, event, context;
     } key;
     struct weight weight;
 };
 
-struct outline {
-    VEC(struct outline_node) nodes;
-    TABLE(struct outline_row) rows;
-    TABLE(struct outline_loss) losses;
+struct pruned_tree {
+    VEC(struct pruned_tree_node) nodes;
+    TABLE(struct pruned_tree_row) rows;
+    TABLE(struct pruned_tree_loss) losses;
     u32 *contexts; /* the profile's, in order */
     bool is_pruned;
 
     const struct profile *profile;
-    const u32 *spot_of;
+    const u32 *instruction_of;
     u32 *node_of;  /* by stack */
     u32 *place_of; /* by context */
 };
 
 /*
- * `spot_of` is by location, or NULL; it is borrowed. Each moment of the chronicle is given a row,
- * if only one without weight. There will be about `limit` nodes at most.
+ * `instruction_of` is by location, or NULL; it is borrowed. Each moment of the timeline is given a
+ * row, if only one without weight. There will be about `limit` nodes at most.
  */
-void outline_init(struct outline *outline, const struct profile *profile, const u32 *spot_of,
-                  const struct chronicle *chronicle, size_t limit);
+void pruned_tree_init(struct pruned_tree *pruned_tree, const struct profile *profile,
+                      const u32 *instruction_of, const struct timeline *timeline, size_t limit);
 
 /* One without a tree, whose rows are all at the root. */
-void outline_init_flat(struct outline *outline, const struct profile *profile, const u32 *spot_of);
-void outline_deinit(struct outline *outline);
+void pruned_tree_init_flat(struct pruned_tree *pruned_tree, const struct profile *profile,
+                           const u32 *instruction_of);
+void pruned_tree_deinit(struct pruned_tree *pruned_tree);
 
 /* By context: its place in their order. The caller frees it. */
-u32 *outline_places(const struct profile *profile);
+u32 *pruned_tree_places(const struct profile *profile);
 
-/* The row that one of the profile's, or a moment of the chronicle, has become a part of. */
-u32 outline_find_row(const struct outline *outline, const struct row_key *key);
+/* The row that one of the profile's, or a moment of the timeline, has become a part of. */
+u32 pruned_tree_find_row(const struct pruned_tree *pruned_tree, const struct row_key *key);

@@ -3,26 +3,26 @@
 /* Finer ticks would mostly tell of jitter, which does not compress. */
 #define TICK_LIMIT 100000000
 
-typedef VEC(u32) moment_ids;
+typedef VEC(u32) sample_ids;
 
 /* What one thread has gathered of one event. */
 struct bucket {
     struct bucket_key {
         u32 context, event;
     } key;
-    struct moment_row chosen; /* with the weight of them all */
+    struct timed_sample chosen; /* with the weight of them all */
 };
 
 /* perf dates its totals of time off the CPU at the very end of time. */
-static bool has_time(const struct moment_row *moment)
+static bool has_time(const struct timed_sample *sample)
 {
-    return moment->time && moment->time <= INT64_MAX;
+    return sample->time && sample->time <= INT64_MAX;
 }
 
-static int compare_moments(const void *a, const void *b, void *context)
+static int compare_samples(const void *a, const void *b, void *context)
 {
     const struct profile *profile = context;
-    const struct moment_row *x = a, *y = b;
+    const struct timed_sample *x = a, *y = b;
     int order = COMPARE(x->time, y->time);
     order = order ? order : COMPARE(x->position, y->position);
     order = order ? order : COMPARE(x->key.event, y->key.event);
@@ -32,25 +32,25 @@ static int compare_moments(const void *a, const void *b, void *context)
 }
 
 /* Each moment so far is the chosen one with a chance that follows its weight. */
-static void gather(struct bucket *bucket, const struct moment_row *moment)
+static void gather(struct bucket *bucket, const struct timed_sample *sample)
 {
     struct weight gathered = bucket->chosen.weight;
-    weight_add(&gathered, moment->weight);
-    u64 seed[] = {moment->time, moment->position};
+    weight_add(&gathered, sample->weight);
+    u64 seed[] = {sample->time, sample->position};
     double chance = hash_bytes(seed, sizeof seed) * 0x1p-32;
-    if (chance * (double)gathered.period <= (double)moment->weight.period)
-        bucket->chosen = *moment;
+    if (chance * (double)gathered.period <= (double)sample->weight.period)
+        bucket->chosen = *sample;
     bucket->chosen.weight = gathered;
 }
 
 static int compare_ids(const void *a, const void *b, void *context)
 {
     const struct profile *profile = context;
-    const struct moment_row *moments = profile->timeline.items;
-    return compare_moments(&moments[*(const u32 *)a], &moments[*(const u32 *)b], context);
+    const struct timed_sample *samples = profile->timeline.items;
+    return compare_samples(&samples[*(const u32 *)a], &samples[*(const u32 *)b], context);
 }
 
-static void sample(struct chronicle *self, const struct profile *profile, const moment_ids *ids,
+static void sample(struct timeline *self, const struct profile *profile, const sample_ids *ids,
                    size_t limit)
 {
     size_t events = 0;
@@ -60,33 +60,33 @@ static void sample(struct chronicle *self, const struct profile *profile, const 
 
     TABLE(struct bucket) buckets = {0};
     vec_foreach (id, ids) {
-        const struct moment_row *moment = &profile->timeline.items[*id];
+        const struct timed_sample *sample = &profile->timeline.items[*id];
         struct bucket *bucket =
-            table_entry(&buckets, &(struct bucket_key){moment->key.context, moment->key.event});
-        gather(bucket, moment);
+            table_entry(&buckets, &(struct bucket_key){sample->key.context, sample->key.event});
+        gather(bucket, sample);
         if (bucket->chosen.weight.period >
-            profile->events.items[moment->key.event].kept.period / shares) {
-            vec_push(&self->moments, bucket->chosen);
+            profile->events.items[sample->key.event].kept.period / shares) {
+            vec_push(&self->samples, bucket->chosen);
             bucket->chosen.weight = (struct weight){0};
         }
     }
     vec_foreach (bucket, &buckets) {
         if (!weight_is_zero(bucket->chosen.weight))
-            vec_push(&self->moments, bucket->chosen);
+            vec_push(&self->samples, bucket->chosen);
     }
     table_deinit(&buckets);
-    vec_sort(&self->moments, compare_moments, profile);
+    vec_sort(&self->samples, compare_samples, profile);
     self->is_sampled = true;
 }
 
-void chronicle_init(struct chronicle *self, const struct profile *profile, size_t limit)
+void timeline_init(struct timeline *self, const struct profile *profile, size_t limit)
 {
-    *self = (struct chronicle){.tick = 1};
+    *self = (struct timeline){.tick = 1};
     vec_foreach (input, &profile->inputs)
         self->is_sampled |= input->trace.is_thinned;
 
-    const struct moment_row *all = profile->timeline.items;
-    moment_ids ids = {0};
+    const struct timed_sample *all = profile->timeline.items;
+    sample_ids ids = {0};
     for (u32 id = 0; id < profile->timeline.count; id++) {
         if (has_time(&all[id]))
             vec_push(&ids, id);
@@ -101,30 +101,30 @@ void chronicle_init(struct chronicle *self, const struct profile *profile, size_
         sample(self, profile, &ids, limit);
     } else if (length) {
         vec_foreach (id, &ids)
-            vec_push(&self->moments, all[*id]);
+            vec_push(&self->samples, all[*id]);
     }
     vec_deinit(&ids);
 
     while (length / self->tick > TICK_LIMIT)
         self->tick *= 10;
-    vec_foreach (moment, &self->moments)
-        moment->time = (moment->time - start) / self->tick;
+    vec_foreach (sample, &self->samples)
+        sample->time = (sample->time - start) / self->tick;
 }
 
-void chronicle_init_beside(struct chronicle *self, const struct profile *profile,
-                           const struct chronicle *clock)
+void timeline_init_beside(struct timeline *self, const struct profile *profile,
+                          const struct timeline *clock)
 {
-    *self = (struct chronicle){.start = clock->start, .tick = clock->tick};
-    vec_foreach (moment, &profile->timeline) {
-        if (has_time(moment))
-            vec_push(&self->moments, *moment);
+    *self = (struct timeline){.start = clock->start, .tick = clock->tick};
+    vec_foreach (sample, &profile->timeline) {
+        if (has_time(sample))
+            vec_push(&self->samples, *sample);
     }
-    vec_sort(&self->moments, compare_moments, profile);
-    vec_foreach (moment, &self->moments)
-        moment->time = MAX(chronicle_ticks(clock, moment->time), 1) - 1;
+    vec_sort(&self->samples, compare_samples, profile);
+    vec_foreach (sample, &self->samples)
+        sample->time = MAX(timeline_ticks(clock, sample->time), 1) - 1;
 }
 
-void chronicle_deinit(struct chronicle *chronicle)
+void timeline_deinit(struct timeline *timeline)
 {
-    vec_deinit(&chronicle->moments);
+    vec_deinit(&timeline->samples);
 }

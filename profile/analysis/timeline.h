@@ -9,25 +9,25 @@
 
 #include "profile/profile.h"
 
-struct chronicle {
-    VEC(struct moment_row) moments; /* their times count ticks from `start` */
-    u64 start;                      /* the first input's origin, or else the first moment */
-    u64 tick;                       /* in nanoseconds: a power of ten */
-    bool is_sampled;                /* here, or already by the decoder of a trace */
+struct timeline {
+    VEC(struct timed_sample) samples; /* their times count ticks from `start` */
+    u64 start;                        /* the first input's origin, or else the first moment */
+    u64 tick;                         /* in nanoseconds: a power of ten */
+    bool is_sampled;                  /* here, or already by the decoder of a trace */
 };
 
 /* It is empty if the profile's samples have no times, or all the same one. */
-void chronicle_init(struct chronicle *chronicle, const struct profile *profile, size_t limit);
+void timeline_init(struct timeline *timeline, const struct profile *profile, size_t limit);
 
 /* One of another profile of the same input: whole, and by the first one's clock. */
-void chronicle_init_beside(struct chronicle *chronicle, const struct profile *profile,
-                           const struct chronicle *clock);
-void chronicle_deinit(struct chronicle *chronicle);
+void timeline_init_beside(struct timeline *timeline, const struct profile *profile,
+                          const struct timeline *clock);
+void timeline_deinit(struct timeline *timeline);
 
 /* The tick that a time is in, counting from 1. It is 0 before the start, and fits 32 bits. */
-static inline u32 chronicle_ticks(const struct chronicle *chronicle, u64 time)
+static inline u32 timeline_ticks(const struct timeline *timeline, u64 time)
 {
-    return time < chronicle->start
+    return time < timeline->start
                ? 0
-               : MIN((time - chronicle->start) / chronicle->tick, UINT32_MAX - 1) + 1;
+               : MIN((time - timeline->start) / timeline->tick, UINT32_MAX - 1) + 1;
 }

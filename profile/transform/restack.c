@@ -123,9 +123,9 @@ static void move_rows(struct rebuilder *self)
     table_deinit(&old);
 
     size_t kept = 0;
-    vec_foreach (moment, &profile->timeline) {
-        if (move_row(self, &moment->key))
-            profile->timeline.items[kept++] = *moment;
+    vec_foreach (sample, &profile->timeline) {
+        if (move_row(self, &sample->key))
+            profile->timeline.items[kept++] = *sample;
     }
     profile->timeline.count = kept;
 }

@@ -74,7 +74,7 @@ static u32 add_blurred(struct editor *self, const struct location *old, size_t f
     struct location head = *old;
     u32 *frames = self->frames.items + first;
     if (frames[0] != old->frames[0] || (grain == GRAIN_OBJECT && head.object != NO_ID)) {
-        head.gap = 0; /* the frame that had no name is gone */
+        head.cause = 0; /* the frame that had no name is gone */
         head.blamed = NO_ID;
     }
     if (grain > GRAIN_ADDRESS)

@@ -213,9 +213,9 @@ struct inline_run object_inline_run(struct object *object, u64 offset)
         return found;
 
     pthread_mutex_lock(&object->lock);
-    const char *caveat = object->caveat;
+    const char *warning = object->warning;
     struct symbol_runs symbol = runs_of_symbol(object, part.symbol, part.namesake, whole.reach);
-    object->caveat = caveat; /* naming meets the same faults, and in an order that never varies */
+    object->warning = warning; /* naming meets the same faults, and in an order that never varies */
     if (symbol.count) {
         const struct run *runs = object->inline_runs->runs.items + symbol.first;
         size_t passed = count_up_to(runs, symbol.count, sizeof *runs, offset);

@@ -8,7 +8,7 @@ struct named_die {
     struct function_name name;
 };
 
-void dwarf_names_init(struct dwarf_names *names, enum name_style style, struct arena *arena)
+void dwarf_names_init(struct dwarf_names *names, enum demangle_style style, struct arena *arena)
 {
     *names = (struct dwarf_names){.style = style, .arena = arena, .scopes.arena = arena};
 }

@@ -17,14 +17,14 @@ struct function_name {
 };
 
 struct dwarf_names {
-    enum name_style style;
+    enum demangle_style style;
     struct arena *arena;
     TABLE(struct named_die) functions;
     struct dwarf_scopes scopes;
 };
 
 /* The arena is borrowed, and gets the strings. */
-void dwarf_names_init(struct dwarf_names *names, enum name_style style, struct arena *arena);
+void dwarf_names_init(struct dwarf_names *names, enum demangle_style style, struct arena *arena);
 void dwarf_names_deinit(struct dwarf_names *names);
 
 /* For a subprogram or an inlined instance of one. Both are NULL if it has no name. */

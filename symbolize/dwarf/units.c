@@ -43,10 +43,10 @@ static const char *own_string(Dwarf_Die *die, unsigned name)
 
 static void note_corrupt(struct dwarf_units *units, const char *path)
 {
-    object_add_caveat(units->object,
-                      "the debug information in %s is corrupt, so inline frames and lines are "
-                      "missing; install or build it again",
-                      path);
+    object_add_warning(units->object,
+                       "the debug information in %s is corrupt, so inline frames and lines are "
+                       "missing; install or build it again",
+                       path);
 }
 
 /* Makes sure that the memo has the file open for at least this purpose. NULL if it is corrupt. */
@@ -86,10 +86,11 @@ static struct open_dwarf *open_with_shared(struct object *object, struct elf_mem
         return open_with_shared(object, memo, purpose);
     }
     if (!shared || !dwarf_file_open(&open->shared, shared, open->purpose)) {
-        object_add_caveat(object,
-                          "part of its debug information is in %s, which is missing or corrupt, so "
-                          "inline frames and lines are missing; put that file under --search DIR",
-                          name);
+        object_add_warning(
+            object,
+            "part of its debug information is in %s, which is missing or corrupt, so "
+            "inline frames and lines are missing; put that file under --search DIR",
+            name);
         return NULL;
     }
     open->shared_serial = shared->serial;
@@ -163,7 +164,7 @@ bool dwarf_units_next(struct dwarf_units *units, range_test *is_wanted, void *co
 /* Takes over the path. libdw does not look first, and would hang on a FIFO or inflate a bomb. */
 static bool is_harmless(char *path)
 {
-    enum gap unused;
+    enum cause unused;
     bool exists = access(path, F_OK) == 0;
     struct elf_file *file = exists ? elf_file_open(path, &unused) : NULL;
     bool harmless = !exists || file;
@@ -192,12 +193,12 @@ static void note_missing_dwo(struct object *object, const char *name)
 {
     char *package = mem_printf("%s.dwp", object->path);
     if (access(package, F_OK) == 0)
-        object_add_caveat(object,
-                          "libdw %s cannot read %s, so inline frames are missing; keep the .dwo "
-                          "files, or build perfconv with elfutils 0.191 or later",
-                          dwfl_version(NULL), package);
+        object_add_warning(object,
+                           "libdw %s cannot read %s, so inline frames are missing; keep the .dwo "
+                           "files, or build perfconv with elfutils 0.191 or later",
+                           dwfl_version(NULL), package);
     else
-        object_add_caveat(
+        object_add_warning(
             object,
             "its split debug information (%s, or a .dwp) is missing, so inline frames "
             "are too; put the .dwo files back, or beside the binary",

@@ -1,7 +1,7 @@
 /*
  * The compilation units of an object, wherever their parts are kept: in its debug file, in .dwo
  * files, or in the file that dwz shares between several. A part that is missing or corrupt becomes
- * the object's caveat. Given a cache, the open DWARF and its index of units stay with the file.
+ * the object's warning. Given a cache, the open DWARF and its index of units stay with the file.
  */
 #pragma once
 

@@ -81,7 +81,7 @@ static bool d_expansion_is_bounded(const char *name)
     return at == size;
 }
 
-static bool run_d(const char *name, enum name_style style, struct out *text)
+static bool run_d(const char *name, enum demangle_style style, struct out *text)
 {
     char *demangled = d_expansion_is_bounded(name) ? dlang_demangle(name, DMGL_DLANG) : NULL;
     if (!demangled)
@@ -150,7 +150,7 @@ static void finish_rust_legacy_name(struct out *text)
     free(partial);
 }
 
-static bool run_any(const char *name, enum name_style style, struct collector *collector)
+static bool run_any(const char *name, enum demangle_style style, struct collector *collector)
 {
     bool full = style == NAMES_FULL;
     if (name[1] == 'D')
@@ -165,7 +165,7 @@ static bool run_any(const char *name, enum name_style style, struct collector *c
                DMGL_NO_RECURSE_LIMIT | (full ? DMGL_PARAMS | DMGL_ANSI : 0), collector);
 }
 
-const char *demangle(const char *name, enum name_style style, struct arena *arena)
+const char *demangle(const char *name, enum demangle_style style, struct arena *arena)
 {
     bool mangled = name[0] == '_' && (name[1] == 'Z' || name[1] == 'R' || name[1] == 'D');
     if (style == NAMES_MANGLED || !mangled || strlen(name) > MANGLED_LIMIT)

@@ -157,17 +157,17 @@ static struct elf_file *from_descriptor(const char *path, int fd, const struct s
     return file;
 }
 
-struct elf_file *elf_file_open(const char *path, enum gap *why_not)
+struct elf_file *elf_file_open(const char *path, enum cause *why_not)
 {
     struct stat status;
     u64 opened = file_clock_now();
     int fd = file_open_regular(path, &status);
     if (fd < 0) {
-        *why_not = errno == EACCES || errno == EPERM ? GAP_UNREADABLE : GAP_NOT_FOUND;
+        *why_not = errno == EACCES || errno == EPERM ? CAUSE_UNREADABLE : CAUSE_NOT_FOUND;
         return NULL;
     }
     struct elf_file *file = from_descriptor(path, fd, &status);
-    *why_not = file ? GAP_NONE : GAP_CORRUPT;
+    *why_not = file ? CAUSE_NONE : CAUSE_CORRUPT;
     if (file) {
         file->status = status;
         file->opened = opened;

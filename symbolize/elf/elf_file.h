@@ -65,7 +65,7 @@ struct elf_file {
 };
 
 /* Opens a regular file, which may be compressed as a whole. Returns NULL and why, if it cannot. */
-struct elf_file *elf_file_open(const char *path, enum gap *why_not);
+struct elf_file *elf_file_open(const char *path, enum cause *why_not);
 
 /* Takes over a memory buffer. NULL if that holds no ELF. */
 struct elf_file *elf_file_from_image(const char *name, struct out *image);

@@ -48,12 +48,13 @@ void code_ranges_finish(struct code_ranges *ranges)
     }
 }
 
-const char *code_ranges_find(const struct code_ranges *ranges, u64 runtime_addr, enum gap *why_not)
+const char *code_ranges_find(const struct code_ranges *ranges, u64 runtime_addr,
+                             enum cause *why_not)
 {
     size_t count = vec_count_up_to(&ranges->ranges, runtime_addr);
     const struct code_range *summary = count ? &ranges->ranges.items[count - 1] : NULL;
-    *why_not = !summary || runtime_addr >= summary->end ? GAP_NO_SYMBOL
-               : runtime_addr < summary->contested_to   ? GAP_JIT_REUSED
-                                                        : GAP_NONE;
+    *why_not = !summary || runtime_addr >= summary->end ? CAUSE_NO_SYMBOL
+               : runtime_addr < summary->contested_to   ? CAUSE_JIT_REUSED
+                                                        : CAUSE_NONE;
     return *why_not ? NULL : summary->name;
 }

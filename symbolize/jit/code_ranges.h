@@ -33,5 +33,6 @@ size_t code_ranges_add_perf_map(struct code_ranges *ranges, struct out *text);
 
 void code_ranges_finish(struct code_ranges *ranges);
 
-/* The one name that the address has had; or NULL, with GAP_NO_SYMBOL or GAP_JIT_REUSED. */
-const char *code_ranges_find(const struct code_ranges *ranges, u64 runtime_addr, enum gap *why_not);
+/* The one name that the address has had; or NULL, with CAUSE_NO_SYMBOL or CAUSE_JIT_REUSED. */
+const char *code_ranges_find(const struct code_ranges *ranges, u64 runtime_addr,
+                             enum cause *why_not);

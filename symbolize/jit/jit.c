@@ -30,8 +30,8 @@ struct jit_code {
     struct dump_file *naming;    /* whichever of the two gives the names, or NULL */
     struct code_ranges ranges;
     struct out map_text;
-    enum gap trouble; /* why there are no ranges */
-    char *refusal;    /* the same in words, for the first file that was of no use */
+    enum cause trouble; /* why there are no ranges */
+    char *refusal;      /* the same in words, for the first file that was of no use */
 };
 
 struct jit_code *jit_code_create(struct symbolizer *symbolizer, const struct process *process)
@@ -42,7 +42,7 @@ struct jit_code *jit_code_create(struct symbolizer *symbolizer, const struct pro
     jit->process = jit_search_add_process(
         symbolizer->jit_search,
         (struct jit_process){.symbolizer = symbolizer, .process = process, .birth = birth});
-    jit->trouble = GAP_NO_JIT_NAMES;
+    jit->trouble = CAUSE_NO_JIT_NAMES;
     pthread_mutex_init(&jit->lock, NULL);
     return jit;
 }
@@ -196,20 +196,20 @@ struct jit_unwind_info jit_code_unwind_info(struct jit_code *jit, u64 runtime_ad
 }
 
 /* Takes over the text. It is shown only if no later file gives names. */
-static void keep_refusal(struct jit_code *jit, enum gap gap, char *text)
+static void keep_refusal(struct jit_code *jit, enum cause cause, char *text)
 {
     if (jit->refusal) {
         free(text);
         return;
     }
-    jit->trouble = gap;
+    jit->trouble = cause;
     jit->refusal = text;
 }
 
 static void refuse_as_anothers(struct object *object, const char *path, const char *objection)
 {
     object_note_attempt(object, path, objection);
-    keep_refusal(object->jit, GAP_OTHER_PROCESS,
+    keep_refusal(object->jit, CAUSE_OTHER_PROCESS,
                  mem_printf("%s is not used for pid %" PRId32 ", since it is %s", path,
                             object->jit->process->process->pid, objection));
 }
@@ -217,7 +217,7 @@ static void refuse_as_anothers(struct object *object, const char *path, const ch
 static void refuse_as_unreadable(struct object *object, const char *path, int failure)
 {
     object_note_attempt(object, path, failure == EACCES ? "permission denied" : "cannot be read");
-    keep_refusal(object->jit, failure == EACCES ? GAP_UNREADABLE : GAP_BAD_JIT_NAMES,
+    keep_refusal(object->jit, failure == EACCES ? CAUSE_UNREADABLE : CAUSE_BAD_JIT_NAMES,
                  mem_printf("cannot read %s: %s", path, strerror(failure)));
 }
 
@@ -235,7 +235,7 @@ static bool accept_ranges(struct object *object, const char *path)
         refuse_as_anothers(object, path, OTHER_ADDRESSES);
     } else {
         object_note_attempt(object, path, "no symbols");
-        keep_refusal(jit, GAP_BAD_JIT_NAMES, mem_printf("%s names no code", path));
+        keep_refusal(jit, CAUSE_BAD_JIT_NAMES, mem_printf("%s names no code", path));
     }
     jit->ranges.ranges.count = 0;
     return false;
@@ -255,8 +255,8 @@ static bool try_dump(struct object *object, const struct jit_file *file)
         return false;
 
     if (dump->contents.fault)
-        object_add_caveat(object, "%s is read only up to offset %" PRIu64 ": %s", file->path,
-                          dump->contents.offset, dump->contents.fault);
+        object_add_warning(object, "%s is read only up to offset %" PRIu64 ": %s", file->path,
+                           dump->contents.offset, dump->contents.fault);
     vec_foreach (load, &dump->contents.loads)
         code_ranges_add(&jit->ranges, (*load)->start, (*load)->size, (*load)->name);
     jit->naming = accept_ranges(object, file->path) ? dump : NULL;
@@ -275,9 +275,9 @@ static bool try_map(struct object *object, const char *path)
     size_t bad_line = code_ranges_add_perf_map(&jit->ranges, &jit->map_text);
     bool is_empty = !jit->ranges.ranges.count, is_used = accept_ranges(object, path);
     if (bad_line && (is_used || is_empty))
-        object_add_caveat(object,
-                          "line %zu of %s is not \"START SIZE NAME\", and such lines are skipped",
-                          bad_line, path);
+        object_add_warning(object,
+                           "line %zu of %s is not \"START SIZE NAME\", and such lines are skipped",
+                           bad_line, path);
     return is_used;
 }
 
@@ -320,17 +320,17 @@ static bool try_maps_of_other_pids(struct object *object)
     struct renamed_maps maps = jit_search_other_pids(jit->symbolizer->jit_search, jit->process);
     if (maps.fitting && !maps.is_ambiguous) {
         if (!jit_process_is_randomized(jit->process))
-            object_add_caveat(object,
-                              "%s names the code of pid %" PRId32
-                              " only because its addresses fit; "
-                              "if it is that process's map, copy it to perf-%" PRId32 ".map "
-                              "beside the recording",
-                              maps.fitting, pid, pid);
+            object_add_warning(object,
+                               "%s names the code of pid %" PRId32
+                               " only because its addresses fit; "
+                               "if it is that process's map, copy it to perf-%" PRId32 ".map "
+                               "beside the recording",
+                               maps.fitting, pid, pid);
         return try_map(object, maps.fitting);
     }
     const char *path = maps.fitting ? maps.fitting : maps.unowned;
     if (path)
-        keep_refusal(jit, GAP_OTHER_PROCESS,
+        keep_refusal(jit, CAUSE_OTHER_PROCESS,
                      mem_printf("%s is not used for pid %" PRId32 ", since %s; copy that process's "
                                 "map to perf-%" PRId32 ".map beside the recording",
                                 path, pid,
@@ -347,14 +347,14 @@ static void read_ranges(struct object *object)
     if (try_dumps(object) || try_maps(object) || try_maps_of_other_pids(object))
         code_ranges_finish(&jit->ranges);
     else if (jit->refusal)
-        object_add_caveat(object, "%s", jit->refusal);
+        object_add_warning(object, "%s", jit->refusal);
     else if (jit->announced_path)
-        object_add_caveat(
+        object_add_warning(
             object, "pid %" PRId32 " wrote %s, which is not found; put it beside the recording",
             jit->process->process->pid, jit->announced_path);
 }
 
-const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum gap *why_not)
+const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum cause *why_not)
 {
     struct jit_code *jit = object->jit;
     pthread_mutex_lock(&jit->lock);
@@ -363,7 +363,7 @@ const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum gap
     jit->has_ranges = true;
     pthread_mutex_unlock(&jit->lock);
 
-    *why_not = jit->ranges.ranges.count ? GAP_NONE : jit->trouble;
+    *why_not = jit->ranges.ranges.count ? CAUSE_NONE : jit->trouble;
     if (load && jit->naming == &jit->dump)
         return jit->dump.contents.loads.items[load - 1]->name;
     return *why_not ? NULL : code_ranges_find(&jit->ranges, runtime_addr, why_not);

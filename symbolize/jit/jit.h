@@ -46,7 +46,7 @@ u16 jit_code_machine(const struct jit_code *jit);
 struct jit_unwind_info jit_code_unwind_info(struct jit_code *jit, u64 runtime_addr, u32 load);
 
 /* The name of that piece, or else of the address at all times. The object's lock must be held. */
-const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum gap *why_not);
+const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum cause *why_not);
 
 /* Adds its file and line to a place that jit_name() has named. The object's lock must be held. */
 void jit_add_line(struct object *object, struct place *place);

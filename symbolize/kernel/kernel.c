@@ -183,37 +183,37 @@ static bool is_from_this_boot(const struct symbolizer *symbolizer)
  * CAP_SYSLOG. At 0 everybody else does too, but only if perf_event_paranoid is at most 1. Today's
  * settings say nothing of a copy that was made earlier.
  */
-static enum gap why_hidden(const struct symbol_list *list)
+static enum cause why_hidden(const struct symbol_list *list)
 {
     if (!text_equal(list->path, LIVE_KALLSYMS))
-        return GAP_HIDDEN_EARLIER;
+        return CAUSE_HIDDEN_EARLIER;
     struct out setting = {0};
     file_read_whole(KPTR_RESTRICT, &setting, KIB);
     bool is_off = out_string(&setting)[0] == '0';
     out_deinit(&setting);
-    return is_off ? GAP_PARANOID : GAP_RESTRICTED;
+    return is_off ? CAUSE_PARANOID : CAUSE_RESTRICTED;
 }
 
-/* Why a list is no good for the recorded kernel, or GAP_NONE. */
-static enum gap list_objection(const struct object *kernel, enum list_source source,
-                               const struct symbol_list *list, u64 *base)
+/* Why a list is no good for the recorded kernel, or CAUSE_NONE. */
+static enum cause list_objection(const struct object *kernel, enum list_source source,
+                                 const struct symbol_list *list, u64 *base)
 {
     if (list->kallsyms->restricted)
         return why_hidden(list);
     if (!list->kallsyms->core.symbols.count && !list->kallsyms->modules.count)
-        return list->failure == EACCES ? GAP_UNREADABLE : GAP_NOT_FOUND;
+        return list->failure == EACCES ? CAUSE_UNREADABLE : CAUSE_NOT_FOUND;
     bool anchored = find_base(kernel, &list->kallsyms->core, base);
     if (source == LIST_GIVEN || source == LIST_KCORE)
-        return GAP_NONE;
+        return CAUSE_NONE;
     /* If perf could not see where the kernel was, only a list from the same boot will do. */
     if (!kernel->anchor)
-        return source == LIST_LIVE && is_from_this_boot(kernel->symbolizer) ? GAP_NONE
-                                                                            : GAP_OTHER_KERNEL;
+        return source == LIST_LIVE && is_from_this_boot(kernel->symbolizer) ? CAUSE_NONE
+                                                                            : CAUSE_OTHER_KERNEL;
     if (!anchored)
-        return GAP_OTHER_KERNEL;
+        return CAUSE_OTHER_KERNEL;
     return source == LIST_LIVE && !is_recorded_kernel(kernel, list->kallsyms, *base)
-               ? GAP_OTHER_KERNEL
-               : GAP_NONE;
+               ? CAUSE_OTHER_KERNEL
+               : CAUSE_NONE;
 }
 
 /* The list of that source if it describes the recorded kernel. Notes the attempt on `object`. */
@@ -223,21 +223,21 @@ static const struct kallsyms *usable_list(struct object *object, const struct ob
     const struct symbol_list *list = get_list(kernel, source);
     if (!list)
         return NULL;
-    enum gap gap = list_objection(kernel, source, list, base);
-    bool is_hidden = kernel_addresses_are_hidden(gap);
+    enum cause cause = list_objection(kernel, source, list, base);
+    bool is_hidden = kernel_addresses_are_hidden(cause);
     object_note_attempt(object, list->path,
-                        is_hidden                 ? search_outcome(GAP_RESTRICTED)
-                        : gap == GAP_UNREADABLE   ? search_outcome(gap)
-                        : gap == GAP_OTHER_KERNEL ? "another kernel or boot"
-                        : gap                     ? "no symbols"
-                                                  : "used");
-    if (is_hidden || gap == GAP_UNREADABLE)
-        object->trouble = gap;
+                        is_hidden                     ? search_outcome(CAUSE_RESTRICTED)
+                        : cause == CAUSE_UNREADABLE   ? search_outcome(cause)
+                        : cause == CAUSE_OTHER_KERNEL ? "another kernel or boot"
+                        : cause                       ? "no symbols"
+                                                      : "used");
+    if (is_hidden || cause == CAUSE_UNREADABLE)
+        object->trouble = cause;
     if (list->kallsyms->first_bad_line)
-        object_add_caveat(object,
-                          "line %zu of %s is not \"ADDRESS TYPE NAME\", and such lines are skipped",
-                          list->kallsyms->first_bad_line, list->path);
-    return gap ? NULL : list->kallsyms;
+        object_add_warning(
+            object, "line %zu of %s is not \"ADDRESS TYPE NAME\", and such lines are skipped",
+            list->kallsyms->first_bad_line, list->path);
+    return cause ? NULL : list->kallsyms;
 }
 
 static bool use_lists(struct object *kernel, enum list_source first, enum list_source last)
@@ -268,7 +268,7 @@ void kernel_read_symbols(struct object *kernel)
 {
     object_locate(kernel);
     bool has_vmlinux = read_vmlinux(kernel);
-    kernel->trouble = kernel->anchor ? GAP_OTHER_KERNEL : GAP_HIDDEN_EARLIER;
+    kernel->trouble = kernel->anchor ? CAUSE_OTHER_KERNEL : CAUSE_HIDDEN_EARLIER;
 
     bool found = use_lists(kernel, LIST_GIVEN, LIST_KCORE);
     if (!found && has_vmlinux) {
@@ -280,7 +280,7 @@ void kernel_read_symbols(struct object *kernel)
         use_lists(kernel, LIST_LIVE, LIST_LIVE);
     }
     if (kernel->kernel_symbols)
-        kernel->trouble = GAP_NONE;
+        kernel->trouble = CAUSE_NONE;
 }
 
 const struct elf_file *kernel_core(struct symbolizer *symbolizer)
@@ -289,7 +289,7 @@ const struct elf_file *kernel_core(struct symbolizer *symbolizer)
     pthread_mutex_lock(&symbols->lock);
     if (!symbols->tried_core && symbolizer->origin.is_directory) {
         char *path = mem_printf("%s/kcore_dir/kcore", symbolizer->origin.directory);
-        enum gap unused;
+        enum cause unused;
         symbols->core = elf_file_open(path, &unused);
         free(path);
     }
@@ -354,9 +354,9 @@ void module_read_symbols(struct object *module)
         !verifiable || symbolizer->options->kallsyms || symbolizer->origin.is_directory;
     bool found = list_first && take_from_lists(module);
     if (!found) {
-        enum gap list_trouble = module->trouble;
+        enum cause list_trouble = module->trouble;
         object_locate(module);
-        if (list_trouble && module->trouble == GAP_NOT_FOUND)
+        if (list_trouble && module->trouble == CAUSE_NOT_FOUND)
             module->trouble = list_trouble; /* the list would have served without the file */
         if (module->files.symbols)
             elf_add_symbols(module->files.symbols, SHT_SYMTAB, &module->symtab);
@@ -365,9 +365,9 @@ void module_read_symbols(struct object *module)
     symtab_finish(&module->symtab);
     if (found) {
         module->kernel_symbols = &module->symtab;
-        module->trouble = GAP_NONE;
+        module->trouble = CAUSE_NONE;
     } else if (!module->trouble) {
-        module->trouble = GAP_STRIPPED;
+        module->trouble = CAUSE_STRIPPED;
     }
     module->files.dwarf = NULL; /* it would have to be relocated first */
 }

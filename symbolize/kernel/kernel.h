@@ -18,9 +18,9 @@ struct error *kernel_symbols_read_given(struct kernel_symbols *symbols, const ch
 void kernel_read_symbols(struct object *kernel);
 void module_read_symbols(struct object *module);
 
-static inline bool kernel_addresses_are_hidden(enum gap gap)
+static inline bool kernel_addresses_are_hidden(enum cause cause)
 {
-    return gap == GAP_RESTRICTED || gap == GAP_PARANOID || gap == GAP_HIDDEN_EARLIER;
+    return cause == CAUSE_RESTRICTED || cause == CAUSE_PARANOID || cause == CAUSE_HIDDEN_EARLIER;
 }
 
 /* The copy of the kernel's memory that `perf record --kcore` makes, or NULL. */

@@ -144,7 +144,7 @@ static void try_namesakes(struct search *search, const char *path)
     const char *name = path_base(path), *found;
     /* Where the recorded path has another build, a file beside the recording is probably one too.
      */
-    bool is_gone = search->trouble == GAP_NOT_FOUND && !search->options->symfs &&
+    bool is_gone = search->trouble == CAUSE_NOT_FOUND && !search->options->symfs &&
                    !object_was_deleted(search->object);
     for (size_t i = 0;
          needs_index(search) &&
@@ -225,8 +225,8 @@ static void find_vmlinux(struct search *search)
         search->takes_any_build = true;
         search_try(search, LEAD_GIVEN, "%s", search->options->vmlinux);
         if (!search->files.all.count)
-            object_add_caveat(search->object, "%s is not used: %s", search->options->vmlinux,
-                              search_outcome(search->trouble));
+            object_add_warning(search->object, "%s is not used: %s", search->options->vmlinux,
+                               search_outcome(search->trouble));
         return;
     }
     try_by_id(search, &search->id);
@@ -270,7 +270,7 @@ static struct search find_files(struct object *object, struct build_id id)
         if (search_lacks_debug_file(&search))
             try_download(&search, &search.id, DOWNLOAD_DEBUG_FILE);
     } else {
-        search.trouble = GAP_NONE;
+        search.trouble = CAUSE_NONE;
     }
     return search;
 }
@@ -282,7 +282,7 @@ static void adopt_verdict(struct object *object, const struct search *search)
         search->is_final || object->samples.count || object->symbolizer->has_all_samples;
     object->evidence = search->evidence;
     object->build_id = search->id;
-    object->trouble = search->files.code ? GAP_NONE : search->trouble;
+    object->trouble = search->files.code ? CAUSE_NONE : search->trouble;
 }
 
 void object_locate(struct object *object)

@@ -19,7 +19,7 @@ struct search search_begin(struct object *object, struct build_id id)
                     : object->id_is_listed ? EVIDENCE_LISTED_ID
                                            : EVIDENCE_BUILD_ID,
         .is_final = true,
-        .trouble = GAP_NOT_FOUND,
+        .trouble = CAUSE_NOT_FOUND,
     };
 }
 
@@ -33,30 +33,30 @@ bool search_has_everything(const struct search *search)
     return search->files.code && search->files.symbols && search->files.dwarf;
 }
 
-const char *search_outcome(enum gap gap)
+const char *search_outcome(enum cause cause)
 {
-    switch (gap) {
-    case GAP_UNREADABLE:
+    switch (cause) {
+    case CAUSE_UNREADABLE:
         return "permission denied";
-    case GAP_RESTRICTED:
+    case CAUSE_RESTRICTED:
         return "addresses hidden";
-    case GAP_CORRUPT:
+    case CAUSE_CORRUPT:
         return "not a sound ELF file";
-    case GAP_OTHER_BUILD:
+    case CAUSE_OTHER_BUILD:
         return "another build";
-    case GAP_OTHER_MACHINE:
+    case CAUSE_OTHER_MACHINE:
         return "for another architecture";
-    case GAP_OTHER_SYSTEM:
+    case CAUSE_OTHER_SYSTEM:
         return "this system's, not the recorded one's";
-    case GAP_OTHER_NAMESPACE:
+    case CAUSE_OTHER_NAMESPACE:
         return "not the file that was mapped";
-    case GAP_CHANGED:
+    case CAUSE_CHANGED:
         return "changed since the recording";
-    case GAP_SIZE_MISFIT:
+    case CAUSE_SIZE_MISFIT:
         return "its code has another size";
-    case GAP_SAMPLES_MISFIT:
+    case CAUSE_SAMPLES_MISFIT:
         return "its code does not fit the samples";
-    case GAP_AMBIGUOUS:
+    case CAUSE_AMBIGUOUS:
         return "another build fits as well";
     default:
         return "not found";
@@ -91,7 +91,7 @@ static bool employ(struct search *search, struct elf_file *file)
 
 /* Takes over the file, and employs it unless there is an objection. */
 static void conclude(struct search *search, size_t attempt, struct elf_file *file,
-                     enum gap objection, enum lead lead)
+                     enum cause objection, enum lead lead)
 {
     bool used = file && !objection && employ(search, file);
     search->object->attempts.items[attempt].outcome = used        ? "used"
@@ -100,7 +100,7 @@ static void conclude(struct search *search, size_t attempt, struct elf_file *fil
     if (!used)
         cache_return_elf(search->options->cache, file);
     /* A pid may be another process's by now, and other users' processes are closed to most. */
-    if (objection && search->trouble == GAP_NOT_FOUND && lead != LEAD_PROCESS)
+    if (objection && search->trouble == CAUSE_NOT_FOUND && lead != LEAD_PROCESS)
         search->trouble = objection;
 }
 
@@ -118,16 +118,16 @@ static bool have_same_code(const struct elf_file *a, const struct elf_file *b)
     return b->has_code;
 }
 
-/* Why a file does not belong to the build that is looked for, or GAP_NONE. */
-static enum gap objection_to_build(const struct search *search, const struct elf_file *file)
+/* Why a file does not belong to the build that is looked for, or CAUSE_NONE. */
+static enum cause objection_to_build(const struct search *search, const struct elf_file *file)
 {
     if (search->id.size)
-        return build_id_equal(&search->id, &file->build_id) ? GAP_NONE : GAP_OTHER_BUILD;
+        return build_id_equal(&search->id, &file->build_id) ? CAUSE_NONE : CAUSE_OTHER_BUILD;
     if (search->follows_debug_link)
-        return elf_file_has_crc(file, search->checksum) ? GAP_NONE : GAP_OTHER_BUILD;
+        return elf_file_has_crc(file, search->checksum) ? CAUSE_NONE : CAUSE_OTHER_BUILD;
     if (search->files.code)
-        return have_same_code(search->files.code, file) ? GAP_NONE : GAP_OTHER_BUILD;
-    return machine_fits(search->object, file) ? GAP_NONE : GAP_OTHER_MACHINE;
+        return have_same_code(search->files.code, file) ? CAUSE_NONE : CAUSE_OTHER_BUILD;
+    return machine_fits(search->object, file) ? CAUSE_NONE : CAUSE_OTHER_MACHINE;
 }
 
 static size_t begin_attempt(struct search *search, const char *path)
@@ -136,8 +136,8 @@ static size_t begin_attempt(struct search *search, const char *path)
     return search->object->attempts.count - 1;
 }
 
-static void weigh(struct search *search, const char *path, struct elf_file *file, enum gap why_not,
-                  enum lead lead)
+static void weigh(struct search *search, const char *path, struct elf_file *file,
+                  enum cause why_not, enum lead lead)
 {
     size_t attempt = begin_attempt(search, path);
     if (!file || !search->judge) {
@@ -183,7 +183,7 @@ void search_try(struct search *search, enum lead lead, const char *format, ...)
     va_end(arguments);
 
     if (search->follows_debug_link || !was_tried(search, path)) {
-        enum gap why_not;
+        enum cause why_not;
         struct elf_file *file = cache_borrow_elf(search->options->cache, path, &why_not);
         weigh(search, path, file, why_not, lead);
     }
@@ -192,7 +192,7 @@ void search_try(struct search *search, enum lead lead, const char *format, ...)
 
 void search_try_image(struct search *search, const char *name, struct elf_file *file)
 {
-    weigh(search, name, file, GAP_NOT_FOUND, LEAD_GIVEN);
+    weigh(search, name, file, CAUSE_NOT_FOUND, LEAD_GIVEN);
 }
 
 void search_begin_judging(struct search *search, struct judge *judge, const char *path)
@@ -200,7 +200,7 @@ void search_begin_judging(struct search *search, struct judge *judge, const char
     search->judge = judge;
     if (search->options->symfs && !judge->listed.count)
         return;
-    enum gap why_not;
+    enum cause why_not;
     struct elf_file *file = cache_borrow_elf(search->options->cache, path, &why_not);
     if (file)
         judge_see_recorded_path(judge, file);
@@ -252,10 +252,10 @@ void search_choose_binary(struct search *search)
 
     search->is_final = best && best->verdict.is_final;
     if (is_ambiguous) {
-        search->trouble = GAP_AMBIGUOUS;
+        search->trouble = CAUSE_AMBIGUOUS;
     } else if (best) {
         search->evidence = best->verdict.evidence;
-        conclude(search, best->attempt, best->file, GAP_NONE, best->lead);
+        conclude(search, best->attempt, best->file, CAUSE_NONE, best->lead);
     } else {
         search->id = judge_trusted_id(search->judge);
         search->evidence = EVIDENCE_LISTED_ID;
@@ -263,10 +263,10 @@ void search_choose_binary(struct search *search)
     vec_foreach (other, &search->candidates) {
         if (other == best && !is_ambiguous)
             continue;
-        enum gap objection = is_ambiguous ? GAP_AMBIGUOUS
-                             : search->id.size || search->files.code
-                                 ? objection_to_build(search, other->file)
-                                 : GAP_NOT_FOUND;
+        enum cause objection = is_ambiguous ? CAUSE_AMBIGUOUS
+                               : search->id.size || search->files.code
+                                   ? objection_to_build(search, other->file)
+                                   : CAUSE_NOT_FOUND;
         conclude(search, other->attempt, other->file, objection, other->lead);
     }
     vec_deinit(&search->candidates);

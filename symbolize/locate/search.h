@@ -38,7 +38,7 @@ struct search {
     struct object_files files;
     enum evidence evidence;
     bool is_final; /* more samples could not change the result */
-    enum gap trouble;
+    enum cause trouble;
 };
 
 /* `id` may be empty. The files that the search ends with are the caller's to close. */
@@ -62,4 +62,4 @@ bool search_lacks_debug_file(const struct search *search);
 bool search_has_everything(const struct search *search);
 
 /* A few words on why a file was not used. */
-const char *search_outcome(enum gap gap);
+const char *search_outcome(enum cause cause);

@@ -59,7 +59,7 @@ static text_list *list_for(struct search_index *index, const void *key, size_t s
 
 static void add_file(struct search_index *index, const char *path)
 {
-    enum gap unused;
+    enum cause unused;
     struct elf_file *file = is_worth_opening(path) ? elf_file_open(path, &unused) : NULL;
     if (!file)
         return;

@@ -6,16 +6,16 @@
 #include "symbolize/symbolizer.h"
 
 /* One ID for several files can be right for any of them. Of a series of builds it is the last's. */
-static enum gap doubt_of_shared_path(const struct object *object, const struct path_facts *path)
+static enum cause doubt_of_shared_path(const struct object *object, const struct path_facts *path)
 {
     if (path->listed_ids.count >= path->inode_count)
-        return GAP_NONE;
+        return CAUSE_NONE;
     if (path->spans_devices)
-        return GAP_OTHER_NAMESPACE;
+        return CAUSE_OTHER_NAMESPACE;
     return object->identity.inode == path->newest.inode &&
                    object->identity.generation == path->newest.generation
-               ? GAP_NONE
-               : GAP_CHANGED;
+               ? CAUSE_NONE
+               : CAUSE_CHANGED;
 }
 
 void judge_init(struct judge *self, const struct object *object)
@@ -40,11 +40,11 @@ static struct listed_id *find_listed(const struct judge *self, const struct elf_
     return NULL;
 }
 
-static enum gap inode_objection(enum inode_result result)
+static enum cause inode_objection(enum inode_result result)
 {
     if (result == INODE_OTHER_NAMESPACE)
-        return GAP_OTHER_NAMESPACE;
-    return result >= INODE_MAYBE_REWRITTEN ? GAP_CHANGED : GAP_NONE;
+        return CAUSE_OTHER_NAMESPACE;
+    return result >= INODE_MAYBE_REWRITTEN ? CAUSE_CHANGED : CAUSE_NONE;
 }
 
 void judge_see_recorded_path(struct judge *self, const struct elf_file *file)
@@ -77,40 +77,40 @@ static bool is_file_of_other_system(const struct object *object)
            !text_equal(release, object->symbolizer->host.release);
 }
 
-/* Why a file with no inode or trusted ID to show may not be the recorded one, or GAP_NONE. */
-static enum gap doubt_of_place(const struct judge *self, struct inode_check inode, enum lead lead,
-                               const struct listed_id *listed)
+/* Why a file with no inode or trusted ID to show may not be the recorded one, or CAUSE_NONE. */
+static enum cause doubt_of_place(const struct judge *self, struct inode_check inode, enum lead lead,
+                                 const struct listed_id *listed)
 {
     bool is_given = lead >= LEAD_BENEATH_GIVEN;
     if (inode_objection(inode.result) && !(is_given && inode.result == INODE_MAYBE_REPLACED))
         return inode_objection(inode.result);
     if (is_given || inode.result == INODE_UNDATED)
-        return GAP_NONE;
+        return CAUSE_NONE;
     if (listed)
         return listed->doubt;
     if (inode.is_at_recorded_path && object_was_deleted(self->object))
-        return GAP_CHANGED;
+        return CAUSE_CHANGED;
     if (inode.is_at_recorded_path && is_file_of_other_system(self->object))
-        return GAP_OTHER_SYSTEM;
-    return lead <= LEAD_GUESS ? GAP_NOT_FOUND : GAP_NONE;
+        return CAUSE_OTHER_SYSTEM;
+    return lead <= LEAD_GUESS ? CAUSE_NOT_FOUND : CAUSE_NONE;
 }
 
-static struct verdict refusal(enum gap objection)
+static struct verdict refusal(enum cause objection)
 {
     return (struct verdict){.objection = objection};
 }
 
 /* Completes the verdict on a file, given what speaks for it and what doubt there is. */
 static struct verdict ask_samples(const struct object *object, struct elf_file *file,
-                                  enum evidence evidence, enum gap doubt)
+                                  enum evidence evidence, enum cause doubt)
 {
     struct sample_check check = sample_check(file, &object->samples);
     /* A program can move part of its code to huge pages, so its own inode need not fit. */
     bool fits = evidence == EVIDENCE_INODE || mappings_fit(object, file);
     if (!doubt && !fits)
-        doubt = GAP_SIZE_MISFIT;
+        doubt = CAUSE_SIZE_MISFIT;
     if (check.result == SAMPLES_REFUTE)
-        return refusal(doubt ? doubt : GAP_SAMPLES_MISFIT);
+        return refusal(doubt ? doubt : CAUSE_SAMPLES_MISFIT);
 
     struct verdict verdict = {.evidence = doubt ? EVIDENCE_NONE : evidence,
                               .misfits = check.misfits};
@@ -141,23 +141,23 @@ struct verdict judge_file(struct judge *self, struct elf_file *file, enum lead l
     if (is_intact)
         return (struct verdict){.evidence = EVIDENCE_INODE, .is_final = true};
     if (!machine_fits(object, file))
-        return refusal(GAP_OTHER_MACHINE);
+        return refusal(CAUSE_OTHER_MACHINE);
 
     bool is_mapped_inode = inode.result >= INODE_UNTOUCHED && inode.result <= INODE_UNWRITTEN;
     bool has_other_id = !listed && !is_mapped_inode && has_trusted_id(self);
     if (has_other_id && (inode.is_at_recorded_path || !may_be_from_container(object, lead)))
-        return refusal(GAP_OTHER_BUILD);
+        return refusal(CAUSE_OTHER_BUILD);
     /* A build that came after the mapping can differ in its names alone, which no sample shows. */
     bool came_later = inode.result == INODE_REWRITTEN || inode.result == INODE_REPLACED ||
-                      (listed && listed->doubt == GAP_CHANGED && lead < LEAD_BENEATH_GIVEN);
+                      (listed && listed->doubt == CAUSE_CHANGED && lead < LEAD_BENEATH_GIVEN);
     if (came_later && !is_listed)
-        return refusal(GAP_CHANGED);
+        return refusal(CAUSE_CHANGED);
 
     struct verdict verdict =
-        is_mapped_inode ? ask_samples(object, file, EVIDENCE_INODE, GAP_NONE)
-        : is_listed     ? ask_samples(object, file, EVIDENCE_LISTED_ID, GAP_NONE)
+        is_mapped_inode ? ask_samples(object, file, EVIDENCE_INODE, CAUSE_NONE)
+        : is_listed     ? ask_samples(object, file, EVIDENCE_LISTED_ID, CAUSE_NONE)
         : has_other_id
-            ? ask_samples(object, file, EVIDENCE_NONE, GAP_OTHER_BUILD)
+            ? ask_samples(object, file, EVIDENCE_NONE, CAUSE_OTHER_BUILD)
             : ask_samples(object, file, EVIDENCE_NONE, doubt_of_place(self, inode, lead, listed));
     if (verdict.objection && is_listed) /* so its debug file is of no use either */
         listed->doubt = verdict.objection;

@@ -27,11 +27,11 @@ enum lead {
 
 struct listed_id {
     struct build_id id;
-    enum gap doubt; /* why it may be the ID of another file than was mapped, or GAP_NONE */
+    enum cause doubt; /* why it may be the ID of another file than was mapped, or CAUSE_NONE */
 };
 
 struct verdict {
-    enum gap objection; /* GAP_NONE if the file may be used */
+    enum cause objection; /* CAUSE_NONE if the file may be used */
     enum evidence evidence;
     bool is_final;    /* neither the samples nor another candidate could change it */
     bool is_in_doubt; /* it will be refused unless the samples confirm it */

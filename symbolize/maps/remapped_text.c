@@ -21,7 +21,7 @@ static bool can_hold_text(const char *path)
 }
 
 struct mapping remapped_text_find(const struct symbolizer *symbolizer,
-                                  const struct process *process, struct moment when,
+                                  const struct process *process, struct record_time when,
                                   const struct recorded_mapping *memory)
 {
     u64 start = memory->start, end = add_saturating(start, memory->size);
@@ -38,7 +38,7 @@ struct mapping remapped_text_find(const struct symbolizer *symbolizer,
 }
 
 const struct mapping *remapped_text_below(const struct symbolizer *symbolizer,
-                                          const struct process *process, struct moment when,
+                                          const struct process *process, struct record_time when,
                                           const struct mapping *file)
 {
     const struct mapping *below =

@@ -11,7 +11,7 @@
  * of that file. Otherwise the result has no owner.
  */
 struct mapping remapped_text_find(const struct symbolizer *symbolizer,
-                                  const struct process *process, struct moment when,
+                                  const struct process *process, struct record_time when,
                                   const struct recorded_mapping *memory);
 
 /*
@@ -19,7 +19,7 @@ struct mapping remapped_text_find(const struct symbolizer *symbolizer,
  * gives the anonymous mapping just below a file's, if it is a part of that file's code; else NULL.
  */
 const struct mapping *remapped_text_below(const struct symbolizer *symbolizer,
-                                          const struct process *process, struct moment when,
+                                          const struct process *process, struct record_time when,
                                           const struct mapping *file);
 
 static inline bool fills_huge_pages(u64 start, u64 end)

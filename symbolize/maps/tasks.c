@@ -6,10 +6,10 @@
 #define MOST_MAPPINGS_BY_EXEC 8
 
 struct thread_state {
-    struct moment since;
+    struct record_time since;
     u32 comm;
     struct process *process;
-    struct moment named_at; /* earlier than `since` if it has its name from its parent */
+    struct record_time named_at; /* earlier than `since` if it has its name from its parent */
 };
 
 struct thread {
@@ -17,11 +17,13 @@ struct thread {
     VEC(struct thread_state) states;
 };
 
-const void *item_in_force(const void *items, size_t count, size_t item_size, struct moment when)
+const void *item_in_force(const void *items, size_t count, size_t item_size,
+                          struct record_time when)
 {
     size_t low = 0, high = count;
     for (size_t probe = count - 1; low < high; probe = low + (high - low) / 2) { /* newest first */
-        if (moment_before(when, *(const struct moment *)((const u8 *)items + probe * item_size)))
+        if (record_time_before(
+                when, *(const struct record_time *)((const u8 *)items + probe * item_size)))
             high = probe;
         else
             low = probe + 1;
@@ -84,9 +86,9 @@ static struct thread_state current_state(struct tasks *tasks, i32 pid, i32 tid)
     return state;
 }
 
-struct moment tasks_advance(struct tasks *tasks, struct moment when)
+struct record_time tasks_advance(struct tasks *tasks, struct record_time when)
 {
-    if (moment_before(tasks->latest, when))
+    if (record_time_before(tasks->latest, when))
         tasks->latest = when;
     return tasks->latest;
 }
@@ -94,7 +96,7 @@ struct moment tasks_advance(struct tasks *tasks, struct moment when)
 void tasks_init(struct tasks *tasks)
 {
     *tasks = (struct tasks){0};
-    tasks_rename(tasks, (struct moment){0}, IDLE_TASK, IDLE_TASK, "swapper");
+    tasks_rename(tasks, (struct record_time){0}, IDLE_TASK, IDLE_TASK, "swapper");
 }
 
 void tasks_deinit(struct tasks *tasks)
@@ -103,24 +105,24 @@ void tasks_deinit(struct tasks *tasks)
         vec_deinit(&thread->states);
     vec_foreach (process, &tasks->processes) {
         vec_deinit(&(*process)->versions);
-        vec_deinit(&(*process)->eras);
+        vec_deinit(&(*process)->map_generations);
         free(*process);
     }
     table_deinit(&tasks->threads);
     vec_deinit(&tasks->processes);
     vec_deinit(&tasks->kernel.versions);
-    vec_deinit(&tasks->kernel.eras);
+    vec_deinit(&tasks->kernel.map_generations);
     interner_deinit(&tasks->comms);
     address_spaces_deinit(&tasks->spaces);
 }
 
-struct process *tasks_process(struct tasks *tasks, struct moment when, i32 pid, i32 tid)
+struct process *tasks_process(struct tasks *tasks, struct record_time when, i32 pid, i32 tid)
 {
     tasks_advance(tasks, when);
     return current_state(tasks, pid, tid).process;
 }
 
-static void add_version(struct process *process, struct moment when, u32 space)
+static void add_version(struct process *process, struct record_time when, u32 space)
 {
     struct space_version version = {0};
     if (process->versions.count)
@@ -130,13 +132,13 @@ static void add_version(struct process *process, struct moment when, u32 space)
     vec_push(&process->versions, version);
 }
 
-static void set_space(struct process *process, struct moment when, u32 space, bool replaces)
+static void set_space(struct process *process, struct record_time when, u32 space, bool replaces)
 {
     add_version(process, when, space);
-    if (replaces || !process->eras.count)
-        vec_push(&process->eras,
-                 {.since = replaces ? when : (struct moment){0}, .replaces = replaces});
-    vec_last(&process->eras)->last_space = space;
+    if (replaces || !process->map_generations.count)
+        vec_push(&process->map_generations,
+                 {.since = replaces ? when : (struct record_time){0}, .replaces = replaces});
+    vec_last(&process->map_generations)->last_space = space;
 }
 
 void tasks_set_space(struct tasks *tasks, struct process *process, u32 space)
@@ -144,7 +146,7 @@ void tasks_set_space(struct tasks *tasks, struct process *process, u32 space)
     set_space(process, tasks->latest, space, true);
 }
 
-void tasks_map(struct tasks *tasks, struct moment when, struct process *process,
+void tasks_map(struct tasks *tasks, struct record_time when, struct process *process,
                struct mapping mapping)
 {
     u32 old = process_space(process), space = address_space_map(&tasks->spaces, old, mapping);
@@ -153,12 +155,12 @@ void tasks_map(struct tasks *tasks, struct moment when, struct process *process,
                   address_space_replaces(&tasks->spaces, old, mapping));
 }
 
-void tasks_exec(struct tasks *tasks, struct moment when, i32 pid, i32 tid)
+void tasks_exec(struct tasks *tasks, struct record_time when, i32 pid, i32 tid)
 {
     struct process *process = tasks_process(tasks, when, pid, tid);
-    if (!process->eras.count)
-        vec_push(&process->eras, {.last_space = EMPTY_SPACE});
-    vec_push(&process->eras, {tasks->latest, process_space(process), false});
+    if (!process->map_generations.count)
+        vec_push(&process->map_generations, {.last_space = EMPTY_SPACE});
+    vec_push(&process->map_generations, {tasks->latest, process_space(process), false});
     u32 space = process_space(process);
     vec_push(&process->versions, {tasks->latest, space, space, EXEC_PERHAPS_OVER});
     process->kernel_mappings_left = MOST_MAPPINGS_BY_EXEC;
@@ -179,14 +181,14 @@ void tasks_follow_exec(struct process *process, bool is_vdso)
         process->versions.items[i].exec_stage = EXEC_UNDER_WAY;
 }
 
-void tasks_rename(struct tasks *tasks, struct moment when, i32 pid, i32 tid, const char *comm)
+void tasks_rename(struct tasks *tasks, struct record_time when, i32 pid, i32 tid, const char *comm)
 {
     when = tasks_advance(tasks, when);
     struct process *process = current_state(tasks, pid, tid).process;
     set_state(tasks, tid, (struct thread_state){when, intern(&tasks->comms, comm), process, when});
 }
 
-void tasks_fork(struct tasks *tasks, struct moment when, struct task_birth birth)
+void tasks_fork(struct tasks *tasks, struct record_time when, struct task_birth birth)
 {
     when = tasks_advance(tasks, when);
     struct thread_state parent = current_state(tasks, birth.parent_pid, birth.parent_tid);
@@ -201,7 +203,7 @@ void tasks_fork(struct tasks *tasks, struct moment when, struct task_birth birth
     set_state(tasks, birth.tid, child);
 }
 
-void tasks_exit(struct tasks *tasks, struct moment when, i32 pid, i32 tid)
+void tasks_exit(struct tasks *tasks, struct record_time when, i32 pid, i32 tid)
 {
     const struct thread_state *state = known_state(tasks, pid, tid);
     if (!state)
@@ -211,7 +213,7 @@ void tasks_exit(struct tasks *tasks, struct moment when, i32 pid, i32 tid)
 }
 
 static const struct thread_state *state_at(const struct tasks *tasks, i32 pid, i32 tid,
-                                           struct moment when)
+                                           struct record_time when)
 {
     u32 found = table_find(&tasks->threads, &tid);
     if (found == NO_ID)
@@ -220,13 +222,13 @@ static const struct thread_state *state_at(const struct tasks *tasks, i32 pid, i
     return state && can_be_in(state, pid, tid) ? state : NULL;
 }
 
-static u32 space_at(const struct process *process, struct moment when)
+static u32 space_at(const struct process *process, struct record_time when)
 {
     const struct space_version *version = IN_FORCE(&process->versions, when);
     return version ? version->space : EMPTY_SPACE;
 }
 
-struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct moment when)
+struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct record_time when)
 {
     const struct thread_state *thread = state_at(tasks, pid, tid, when);
     const struct thread_state *member = thread ? thread : state_at(tasks, pid, pid, when);
@@ -237,7 +239,7 @@ struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct 
         .user_space = version ? version->space : EMPTY_SPACE,
         .kernel_space = space_at(&tasks->kernel, when),
         .process = member ? member->process : NULL,
-        .named_at = thread ? thread->named_at : (struct moment){0},
+        .named_at = thread ? thread->named_at : (struct record_time){0},
         .exec_stage = version ? version->exec_stage : EXEC_OVER,
         .space_before_exec = version ? version->space_before_exec : EMPTY_SPACE,
     };
@@ -258,30 +260,32 @@ u32 tasks_space_under_kernel(const struct tasks *tasks, const struct task_view *
 }
 
 /* Where no change has a time, their order stands in for it. */
-static u64 rough_time(const struct tasks *tasks, struct moment moment)
+static u64 rough_time(const struct tasks *tasks, struct record_time record_time)
 {
-    return tasks->latest.time ? moment.time : moment.position;
+    return tasks->latest.time ? record_time.time : record_time.position;
 }
 
-static u32 look_at_eras(const struct tasks *tasks, const struct process *process,
-                        struct moment when, struct rough_view *rough)
+static u32 look_at_map_generations(const struct tasks *tasks, const struct process *process,
+                                   struct record_time when, struct rough_view *rough)
 {
-    const struct era *era = IN_FORCE(&process->eras, when);
-    if (!era)
+    const struct map_generation *map_generation = IN_FORCE(&process->map_generations, when);
+    if (!map_generation)
         return EMPTY_SPACE;
-    const struct era *last = vec_last(&process->eras), *next = era + 1;
+    const struct map_generation *last = vec_last(&process->map_generations),
+                                *next = map_generation + 1;
     if (next <= last)
-        rough->era_ends_at = MIN(rough->era_ends_at, rough_time(tasks, next->since));
+        rough->map_generation_ends_at =
+            MIN(rough->map_generation_ends_at, rough_time(tasks, next->since));
     while (next <= last && !next->replaces)
         next++;
     if (next <= last && process != &tasks->kernel)
         rough->replaced_at = rough_time(tasks, next->since);
-    return era->last_space;
+    return map_generation->last_space;
 }
 
 /* The state of a thread in that process at that time, or else its first. */
 static const struct thread_state *rough_state(const struct tasks *tasks, i32 pid, i32 tid,
-                                              struct moment when, u64 *next_change)
+                                              struct record_time when, u64 *next_change)
 {
     u32 found = table_find(&tasks->threads, &tid);
     if (found == NO_ID)
@@ -299,8 +303,8 @@ static const struct thread_state *rough_state(const struct tasks *tasks, i32 pid
 
 struct rough_view tasks_rough_view(const struct tasks *tasks, i32 pid, i32 tid, u64 time)
 {
-    struct moment when =
-        tasks->latest.time ? (struct moment){time, UINT64_MAX} : (struct moment){0, time};
+    struct record_time when =
+        tasks->latest.time ? (struct record_time){time, UINT64_MAX} : (struct record_time){0, time};
     struct rough_view rough = {{.comm = NO_ID}, pid, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     u64 unused;
     const struct thread_state *thread = rough_state(tasks, pid, tid, when, &rough.renamed_at);
@@ -310,8 +314,8 @@ struct rough_view tasks_rough_view(const struct tasks *tasks, i32 pid, i32 tid, 
         rough.view.comm = thread->comm;
     if (member) {
         rough.pid = member->process->pid;
-        rough.view.user_space = look_at_eras(tasks, member->process, when, &rough);
+        rough.view.user_space = look_at_map_generations(tasks, member->process, when, &rough);
     }
-    rough.view.kernel_space = look_at_eras(tasks, &tasks->kernel, when, &rough);
+    rough.view.kernel_space = look_at_map_generations(tasks, &tasks->kernel, when, &rough);
     return rough;
 }

@@ -175,7 +175,7 @@ static bool is_in_plt(const struct elf_file *code, u64 elf_vaddr)
 
 static struct unwind_rule find_rule(struct object *object, u64 offset)
 {
-    struct unwind_rule rule = {.kind = RULE_FRAME_POINTER, .gap = GAP_NO_UNWIND_INFO};
+    struct unwind_rule rule = {.kind = RULE_FRAME_POINTER, .cause = CAUSE_NO_UNWIND_INFO};
     const struct elf_file *code = object->files.code;
     u64 elf_vaddr;
     Dwarf_Frame *frame = NULL;
@@ -197,12 +197,12 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
     /* A missing program probably has no frame pointers, and following one would skip callers. */
     if (object->trouble)
         rule = (struct unwind_rule){object->kind == OBJECT_FILE ? RULE_GIVE_UP : RULE_FRAME_POINTER,
-                                    .gap = object->trouble};
+                                    .cause = object->trouble};
     rule.in_vdso = object->kind == OBJECT_VDSO;
     return rule;
 }
 
-static const struct unwind_rule without_table = {RULE_FRAME_POINTER, .gap = GAP_NO_UNWIND_INFO};
+static const struct unwind_rule without_table = {RULE_FRAME_POINTER, .cause = CAUSE_NO_UNWIND_INFO};
 
 static struct unwind_rule find_jit_rule(struct object *object, const struct jit_unwind_info *info)
 {

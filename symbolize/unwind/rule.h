@@ -32,9 +32,9 @@ enum rule_kind {
 
 struct unwind_rule {
     enum rule_kind kind;
-    enum gap gap;    /* why to give up; or why, should the frame pointer fail */
-    u16 elf_machine; /* that the rest is for, or 0 for any */
-    bool is_entry;   /* the code is where a program starts, so it may have no caller */
+    enum cause cause; /* why to give up; or why, should the frame pointer fail */
+    u16 elf_machine;  /* that the rest is for, or 0 for any */
+    bool is_entry;    /* the code is where a program starts, so it may have no caller */
     bool in_vdso;
 
     bool is_signal_frame; /* the caller was interrupted, so its address is not a return address */

@@ -15,7 +15,7 @@ bool unwinder_init(struct unwinder *self, const struct arch *arch, u64 mask, con
     self->stack = stack;
     self->known = self->steps_in_place = 0;
     self->pc_is_return = self->sp_is_rough = self->ran_out = self->is_off_stack = false;
-    self->gap = GAP_NONE;
+    self->cause = CAUSE_NONE;
     for (unsigned bit = 0; bit < arch->sampled_count; bit++) {
         if (!(mask & BIT(bit)))
             continue;
@@ -144,16 +144,16 @@ static bool step_by_frame_pointer(struct unwinder *self, const struct unwind_rul
     return true;
 }
 
-static bool stop(struct unwinder *self, enum gap gap)
+static bool stop(struct unwinder *self, enum cause cause)
 {
-    self->gap = gap;
+    self->cause = cause;
     return false;
 }
 
 /* The kernel stops copying at the size that perf asked for, or at a page that is not in memory. */
-static enum gap why_copy_ends(const struct unwinder *self)
+static enum cause why_copy_ends(const struct unwinder *self)
 {
-    return self->stack.is_partial ? GAP_STACK_COPY : GAP_ABSENT_STACK_PAGE;
+    return self->stack.is_partial ? CAUSE_STACK_COPY : CAUSE_ABSENT_STACK_PAGE;
 }
 
 /* A signal frame lies just below the stack pointer that it interrupted, unless it is on another
@@ -167,31 +167,31 @@ bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
 {
     const struct arch *arch = self->arch;
     if (rule->elf_machine && rule->elf_machine != arch->elf_machine)
-        return stop(self, GAP_UNWIND_ARCHITECTURE);
+        return stop(self, CAUSE_UNWIND_ARCHITECTURE);
     if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_GIVE_UP)
-        return stop(self, rule->kind == RULE_GIVE_UP ? rule->gap : GAP_NONE);
+        return stop(self, rule->kind == RULE_GIVE_UP ? rule->cause : CAUSE_NONE);
 
     u64 sp = self->registers[arch->sp];
     bool stepped = rule->kind == RULE_CFI    ? step_by_cfi(self, rule)
                    : rule->kind == RULE_STUB ? step_from_stub(self)
                                              : step_by_frame_pointer(self, rule);
     if (!stepped && self->is_off_stack)
-        return stop(self, GAP_SIGNAL_STACK);
+        return stop(self, CAUSE_SIGNAL_STACK);
     if (!stepped && !self->stack.bytes.size)
-        return stop(self, GAP_NO_STACK_COPY);
+        return stop(self, CAUSE_NO_STACK_COPY);
     if (!stepped)
-        return stop(self, self->ran_out ? why_copy_ends(self) : rule->gap);
+        return stop(self, self->ran_out ? why_copy_ends(self) : rule->cause);
     if (!self->pc)
         return stop(self, rule->kind == RULE_CFI || rule->is_entry || arch == &arch_i386
-                              ? GAP_NONE
-                              : rule->gap);
+                              ? CAUSE_NONE
+                              : rule->cause);
 
     self->is_off_stack |= has_changed_stacks(self, sp);
     u64 new_sp = self->registers[arch->sp];
     bool climbed = new_sp > sp && new_sp - self->stack_start <= self->stack.bytes.size &&
                    new_sp - sp >= arch->word_size;
     if (!climbed && ++self->steps_in_place > STEPS_IN_PLACE_LIMIT)
-        return stop(self, GAP_NO_UNWIND_INFO);
+        return stop(self, CAUSE_NO_UNWIND_INFO);
     unwinder_set_register(self, arch->pc, self->pc);
     return true;
 }

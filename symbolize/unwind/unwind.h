@@ -21,7 +21,7 @@ struct stack_copy {
 struct unwinder {
     u64 pc;
     bool pc_is_return;
-    enum gap gap; /* after the last step: why the stack is cut, or GAP_NONE if it is whole */
+    enum cause cause; /* after the last step: why the stack is cut, or CAUSE_NONE if it is whole */
 
     const struct arch *arch;
     struct stack_copy stack;

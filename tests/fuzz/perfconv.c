@@ -96,7 +96,7 @@ void run_perfconv(const char *line)
     CHECK(!parse_arguments(&request, (int)arguments.count, arguments.items));
     struct error *error = convert(&request, &status);
     if (error)
-        say("%s", error->message);
+        log_message("%s", error->message);
     check_output(&request);
 
     error_destroy(error);

@@ -27,7 +27,8 @@ static struct expression read_expression(struct cursor *input, struct arena *are
 
 static struct unwind_rule read_rule(struct cursor *input, struct arena *arena)
 {
-    struct unwind_rule rule = {cursor_u8(input) % (RULE_GIVE_UP + 1), .gap = GAP_NO_UNWIND_INFO};
+    struct unwind_rule rule = {cursor_u8(input) % (RULE_GIVE_UP + 1),
+                               .cause = CAUSE_NO_UNWIND_INFO};
     u8 flags = cursor_u8(input);
     rule.is_entry = flags & BIT(0);
     rule.in_vdso = flags & BIT(1);

@@ -35,7 +35,7 @@ def test_every_option_is_documented():
 
 
 def test_every_cause_of_a_gap_is_documented():
-    codes = re.findall(r'\[GAP_\w+\] =\s+\{"(\w+)"', (TOP / "profile/cause_texts.c").read_text())
+    codes = re.findall(r'\[CAUSE_\w+\] =\s+\{"(\w+)"', (TOP / "profile/cause_texts.c").read_text())
     assert "not_found" in codes and [code for code in codes if f"`{code}`" not in MANUAL] == []
 
 

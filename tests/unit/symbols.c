@@ -46,10 +46,12 @@ TEST(ranges_give_a_name_only_where_all_agree)
         }
         code_ranges_finish(&ranges);
         for (u64 addr = 0; addr < ARRAY_SIZE(seen); addr++) {
-            enum gap gap;
-            const char *name = code_ranges_find(&ranges, addr, &gap);
+            enum cause cause;
+            const char *name = code_ranges_find(&ranges, addr, &cause);
             int count = __builtin_popcount(seen[addr]);
-            assert_int_equal(gap, count == 1 ? GAP_NONE : count ? GAP_JIT_REUSED : GAP_NO_SYMBOL);
+            assert_int_equal(cause, count == 1 ? CAUSE_NONE
+                                    : count    ? CAUSE_JIT_REUSED
+                                               : CAUSE_NO_SYMBOL);
             assert_ptr_equal(name, count == 1 ? names[__builtin_ctz(seen[addr])] : NULL);
         }
         code_ranges_deinit(&ranges);

@@ -123,7 +123,7 @@ TEST(a_rule_for_another_architecture_is_not_followed)
     rule.elf_machine = arch_arm64.elf_machine;
     struct unwinder unwinder = start_at(0x1000, stack, 1);
     assert_false(unwinder_step(&unwinder, &rule));
-    assert_int_equal(unwinder.gap, GAP_UNWIND_ARCHITECTURE);
+    assert_int_equal(unwinder.cause, CAUSE_UNWIND_ARCHITECTURE);
 }
 
 TEST(the_end_of_the_copy_is_told_from_the_end_of_the_stack)
@@ -134,7 +134,7 @@ TEST(the_end_of_the_copy_is_told_from_the_end_of_the_stack)
         struct unwinder unwinder = start_at(0x1000, stack, words);
         assert_true(unwinder_step(&unwinder, &rule));
         assert_false(unwinder_step(&unwinder, &rule));
-        assert_int_equal(unwinder.gap, words == 1 ? GAP_STACK_COPY : GAP_NONE);
+        assert_int_equal(unwinder.cause, words == 1 ? CAUSE_STACK_COPY : CAUSE_NONE);
     }
 }
 
@@ -149,7 +149,7 @@ TEST(a_rule_that_goes_nowhere_ends)
     while (steps < 1000 && unwinder_step(&unwinder, &rule))
         steps++;
     assert_in_range(steps, 1, 100);
-    assert_int_equal(unwinder.gap, GAP_NO_UNWIND_INFO);
+    assert_int_equal(unwinder.cause, CAUSE_NO_UNWIND_INFO);
 }
 
 GROUP(unwinding, cmocka_unit_test(the_expression_of_a_plt),

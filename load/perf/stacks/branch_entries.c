@@ -13,30 +13,32 @@ static u32 resolve(struct branch_reader *self, u64 addr)
 {
     enum cpu_mode mode = self->sample->mode;
     bool in_guest = self->sample->guest || mode_is_guest(mode);
-    bool is_high = addr >> 63 || (!self->sites->symbolizer->origin.is_64_bit && addr >> 31 == 1);
+    bool is_high =
+        addr >> 63 || (!self->raw_frames->symbolizer->origin.is_64_bit && addr >> 31 == 1);
     if (in_guest)
-        return sites_resolve(self->sites, self->vantage,
-                             is_high ? MODE_GUEST_KERNEL : MODE_GUEST_USER, addr, false);
-    u32 site = sites_resolve(self->sites, self->vantage, MODE_USER, addr, false);
-    if (is_high && !site_is_mapped(self->sites, site))
-        return sites_resolve(self->sites, self->vantage, MODE_KERNEL, addr, false);
-    return site;
+        return raw_frames_resolve(self->raw_frames, self->exec_context,
+                                  is_high ? MODE_GUEST_KERNEL : MODE_GUEST_USER, addr, false);
+    u32 raw_frame =
+        raw_frames_resolve(self->raw_frames, self->exec_context, MODE_USER, addr, false);
+    if (is_high && !raw_frame_is_mapped(self->raw_frames, raw_frame))
+        return raw_frames_resolve(self->raw_frames, self->exec_context, MODE_KERNEL, addr, false);
+    return raw_frame;
 }
 
-static enum branch_kind kind_in_code(struct sites *sites, u32 id)
+static enum branch_kind kind_in_code(struct raw_frames *raw_frames, u32 id)
 {
-    struct site *site = &sites->table.items[id];
-    if (unlikely(!site->has_branch_kind) && site->key.role == SITE_EXACT)
-        site->branch_kind = object_branch_kind(site->key.object, site->key.offset);
-    site->has_branch_kind = true;
-    return site->branch_kind;
+    struct raw_frame *raw_frame = &raw_frames->table.items[id];
+    if (unlikely(!raw_frame->has_branch_kind) && raw_frame->key.role == RAW_FRAME_EXACT)
+        raw_frame->branch_kind = object_branch_kind(raw_frame->key.object, raw_frame->key.offset);
+    raw_frame->has_branch_kind = true;
+    return raw_frame->branch_kind;
 }
 
 /* Where only calls and returns are recorded, the calls are those that go to a function's start. */
-static enum branch_kind kind_by_target(struct sites *sites, u32 id)
+static enum branch_kind kind_by_target(struct raw_frames *raw_frames, u32 id)
 {
-    const struct site *site = sites_with_symbol(sites, id);
-    return !site->symbol ? KIND_UNKNOWN : site->starts_symbol ? KIND_CALL : KIND_RETURN;
+    const struct raw_frame *raw_frame = raw_frames_with_symbol(raw_frames, id);
+    return !raw_frame->symbol ? KIND_UNKNOWN : raw_frame->starts_symbol ? KIND_CALL : KIND_RETURN;
 }
 
 static enum branch_kind kind_by_filter(u64 branch_type)
@@ -64,18 +66,20 @@ static enum branch_kind kind_of(struct branch_reader *self, const struct branch_
 {
     if (KIND_OF(flags))
         return KIND_OF(flags) == KIND_EXTENDED ? KIND_INTERRUPT : KIND_OF(flags);
-    enum branch_kind kind = kind_in_code(self->sites, entry->from);
+    enum branch_kind kind = kind_in_code(self->raw_frames, entry->from);
     /* An interrupt comes "from" whatever instruction was next. */
-    bool from_kernel = site_is_in_kernel(self->sites, entry->from),
-         to_kernel = site_is_in_kernel(self->sites, entry->to);
+    bool from_kernel = raw_frame_is_in_kernel(self->raw_frames, entry->from),
+         to_kernel = raw_frame_is_in_kernel(self->raw_frames, entry->to);
     if (kind && to_kernel)
         return kind == KIND_SYSTEM_CALL ? kind : KIND_INTERRUPT;
-    if (from_kernel && !to_kernel && site_key(self->sites, entry->to)->role == SITE_EXACT)
+    if (from_kernel && !to_kernel &&
+        raw_frame_key(self->raw_frames, entry->to)->role == RAW_FRAME_EXACT)
         return KIND_RETURN;
     if (kind)
         return kind;
-    return perf_event_has_calls_and_returns(self->event) ? kind_by_target(self->sites, entry->to)
-                                                         : kind_by_filter(self->event->branch_type);
+    return perf_event_has_calls_and_returns(self->event)
+               ? kind_by_target(self->raw_frames, entry->to)
+               : kind_by_filter(self->event->branch_type);
 }
 
 bool branch_reader_next(struct branch_reader *self, struct branch_entry *entry)

@@ -1,4 +1,5 @@
-/* The entries of a sample's branch stack, as sites. The reader borrows all that it is given. */
+/* The entries of a sample's branch stack, as raw frames. The reader borrows all that it is given.
+ */
 #pragma once
 
 #include "base/branch.h"
@@ -7,17 +8,17 @@
 
 struct branch_entry {
     u64 from_addr, to_addr;
-    u32 from, to; /* sites */
+    u32 from, to; /* raw frames */
     enum branch_kind kind;
     struct branch_counts counts;
 };
 
 /* Set the first four and zero the last. */
 struct branch_reader {
-    struct sites *sites;
+    struct raw_frames *raw_frames;
     const struct perf_event *event;
     const struct perf_sample *sample;
-    const struct vantage *vantage;
+    const struct exec_context *exec_context;
     size_t next_word;
 };
 

@@ -4,35 +4,38 @@
 #include "symbolize/jit/jit.h"
 #include "symbolize/locate/locate.h"
 
-/* Which sites are surely the address of an instruction, or a return address. The caller frees it.
+/* Which raw frames are surely the address of an instruction, or a return address. The caller frees
+ * it.
  */
-static bool *find_sure_sites(const struct tally *tally)
+static bool *find_sure_raw_frames(const struct aggregator *aggregator)
 {
-    const struct sites *sites = &tally->builder.sites;
-    const struct prefix_tree *tree = &tally->builder.tree;
-    bool *is_sure = NEW_ARRAY(bool, sites->table.count);
-    vec_foreach (row, &tally->rows)
+    const struct raw_frames *raw_frames = &aggregator->builder.raw_frames;
+    const struct prefix_tree *tree = &aggregator->builder.tree;
+    bool *is_sure = NEW_ARRAY(bool, raw_frames->table.count);
+    vec_foreach (row, &aggregator->rows)
         is_sure[row->key.stack.leaf] = true;
     /* A frame pointer that is junk can lead to an address in code, but hardly on to another. */
     for (size_t i = 1; i < tree->nodes.count; i++) {
         struct tree_node node = tree->nodes.items[i];
         is_sure[node.value] =
             is_sure[node.value] ||
-            (node.parent != TREE_ROOT && site_key(sites, node.value)->role == SITE_RETURN &&
-             site_key(sites, tree->nodes.items[node.parent].value)->role == SITE_RETURN);
+            (node.parent != TREE_ROOT &&
+             raw_frame_key(raw_frames, node.value)->role == RAW_FRAME_RETURN &&
+             raw_frame_key(raw_frames, tree->nodes.items[node.parent].value)->role ==
+                 RAW_FRAME_RETURN);
     }
     return is_sure;
 }
 
-static void collect_addresses(const struct tally *tally)
+static void collect_addresses(const struct aggregator *aggregator)
 {
-    const struct sites *sites = &tally->builder.sites;
-    bool *is_sure = find_sure_sites(tally);
-    for (size_t i = 0; i < sites->table.count; i++) {
-        const struct site_key *site = site_key(sites, i);
-        if (site->role <= SITE_RETURN && object_is_user_elf(site->object))
-            vec_push(&site->object->samples,
-                     {site->offset, site->role == SITE_RETURN, !is_sure[i]});
+    const struct raw_frames *raw_frames = &aggregator->builder.raw_frames;
+    bool *is_sure = find_sure_raw_frames(aggregator);
+    for (size_t i = 0; i < raw_frames->table.count; i++) {
+        const struct raw_frame_key *raw_frame = raw_frame_key(raw_frames, i);
+        if (raw_frame->role <= RAW_FRAME_RETURN && object_is_user_elf(raw_frame->object))
+            vec_push(&raw_frame->object->samples,
+                     {raw_frame->offset, raw_frame->role == RAW_FRAME_RETURN, !is_sure[i]});
     }
     free(is_sure);
 }
@@ -41,7 +44,7 @@ static void collect_addresses(const struct tally *tally)
 static bool is_generated_code(struct object *object)
 {
     struct object *generated = object->generated;
-    enum gap why_not;
+    enum cause why_not;
     pthread_mutex_lock(&generated->lock);
     bool has_name =
         jit_name(generated, object->bias + object->samples.items->file_offset, 0, &why_not);
@@ -64,13 +67,13 @@ static void check_object(void *argument)
     pthread_mutex_unlock(&object->lock);
 }
 
-static void move_generated_sites(struct sites *sites)
+static void move_generated_raw_frames(struct raw_frames *raw_frames)
 {
-    vec_foreach (site, &sites->table) {
-        struct object *object = site->key.object;
-        if (site->key.role <= SITE_RETURN && object->is_generated) {
-            site->key.offset += object->bias;
-            site->key.object = object->generated;
+    vec_foreach (raw_frame, &raw_frames->table) {
+        struct object *object = raw_frame->key.object;
+        if (raw_frame->key.role <= RAW_FRAME_RETURN && object->is_generated) {
+            raw_frame->key.offset += object->bias;
+            raw_frame->key.object = object->generated;
         }
     }
 }
@@ -80,8 +83,8 @@ bool check_binaries(struct counting *counting)
     struct symbolizer *symbolizer = counting->symbolizer;
     vec_foreach (object, &symbolizer->objects)
         (*object)->samples.count = (*object)->was_misjudged = 0;
-    vec_foreach (tally, &counting->idle)
-        collect_addresses(*tally);
+    vec_foreach (aggregator, &counting->idle)
+        collect_addresses(*aggregator);
 
     struct job_group group = {0};
     vec_foreach (object, &symbolizer->objects) {
@@ -96,25 +99,26 @@ bool check_binaries(struct counting *counting)
         has_generated |= (*object)->is_generated;
     }
     for (size_t i = 0; has_generated && i < counting->idle.count; i++)
-        move_generated_sites(&counting->idle.items[i]->builder.sites);
+        move_generated_raw_frames(&counting->idle.items[i]->builder.raw_frames);
     return was_misjudged;
 }
 
 static u32 cut_if_misjudged(void *context, node_list *nodes, u32 callers, u32 id)
 {
-    struct sites *sites = context;
-    const struct site *site = &sites->table.items[id];
-    struct object *object = site->key.object;
-    if (!site->rule || !object || !object->was_misjudged)
+    struct raw_frames *raw_frames = context;
+    const struct raw_frame *raw_frame = &raw_frames->table.items[id];
+    struct object *object = raw_frame->key.object;
+    if (!raw_frame->rule || !object || !object->was_misjudged)
         return callers;
-    enum gap gap = object->trouble ? object->trouble : GAP_UNWOUND_TOO_EARLY;
-    return add_node(
-        nodes, TREE_ROOT,
-        sites_intern(sites, (struct site_key){.object = object, .role = SITE_CUT, .gap = gap}));
+    enum cause cause = object->trouble ? object->trouble : CAUSE_UNWOUND_TOO_EARLY;
+    return add_node(nodes, TREE_ROOT,
+                    raw_frames_intern(raw_frames, (struct raw_frame_key){.object = object,
+                                                                         .role = RAW_FRAME_CUT,
+                                                                         .cause = cause}));
 }
 
 void cut_wrongly_unwound(struct counting *counting)
 {
-    vec_foreach (tally, &counting->idle)
-        rewrite_stacks(*tally, cut_if_misjudged, &(*tally)->builder.sites);
+    vec_foreach (aggregator, &counting->idle)
+        rewrite_stacks(*aggregator, cut_if_misjudged, &(*aggregator)->builder.raw_frames);
 }

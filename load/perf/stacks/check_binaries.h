@@ -8,7 +8,7 @@
 
 /*
  * Call it when no counting is going on. It returns true if stacks were unwound by a file that has
- * now been given up. The tallies must then be counted again, or given to cut_wrongly_unwound().
+ * now been given up. The aggregators must then be counted again, or given to cut_wrongly_unwound().
  */
 bool check_binaries(struct counting *counting);
 

@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-/* The sites in one object, which are neighbours once sorted. */
+/* The raw frames in one object, which are neighbours once sorted. */
 struct object_job {
     struct namer *namer;
     struct object *object;
@@ -20,44 +20,44 @@ struct object_job {
 struct namer {
     struct profile *profile;
     const struct load_options *options;
-    TABLE(struct site_key) sites;
-    u32 *order;           /* of sites */
+    TABLE(struct raw_frame_key) raw_frames;
+    u32 *order;           /* of raw frames */
     struct place *places; /* in that order */
     u32 *profile_objects; /* by the symbolizer's number, plus one */
     VEC(u32) frames;
     atomic_size_t named;
 };
 
-static bool is_code(const struct site_key *site)
+static bool is_code(const struct raw_frame_key *raw_frame)
 {
-    return site->role < SITE_UNMAPPED;
+    return raw_frame->role < RAW_FRAME_UNMAPPED;
 }
 
-static u64 key_within_offset(const struct site_key *site)
+static u64 key_within_offset(const struct raw_frame_key *raw_frame)
 {
-    return (u64)site->jit_load << 32 | (u64)site->role << 16 | site->gap;
+    return (u64)raw_frame->jit_load << 32 | (u64)raw_frame->role << 16 | raw_frame->cause;
 }
 
-static u64 key_of_offset(const struct site_key *site)
+static u64 key_of_offset(const struct raw_frame_key *raw_frame)
 {
-    return site->offset;
+    return raw_frame->offset;
 }
 
-static u64 key_of_object(const struct site_key *site)
+static u64 key_of_object(const struct raw_frame_key *raw_frame)
 {
-    return (u64)!is_code(site) << 32 | (site->object ? site->object->number : NO_ID);
+    return (u64)!is_code(raw_frame) << 32 | (raw_frame->object ? raw_frame->object->number : NO_ID);
 }
 
 /* Code comes first, by object and then by offset. The caller frees the ids. */
-static u32 *sort_sites(const struct site_key *sites, size_t count)
+static u32 *sort_raw_frames(const struct raw_frame_key *raw_frames, size_t count)
 {
-    static u64 (*const keys[])(const struct site_key *) = {key_within_offset, key_of_offset,
-                                                           key_of_object};
+    static u64 (*const keys[])(const struct raw_frame_key *) = {key_within_offset, key_of_offset,
+                                                                key_of_object};
     struct keyed_id *sorted = mem_alloc(count, sizeof *sorted);
     for (size_t pass = 0; pass < ARRAY_SIZE(keys); pass++) {
         for (size_t i = 0; i < count; i++) {
             u32 id = pass ? sorted[i].id : i;
-            sorted[i] = (struct keyed_id){keys[pass](&sites[id]), id};
+            sorted[i] = (struct keyed_id){keys[pass](&raw_frames[id]), id};
         }
         radix_sort(sorted, count);
     }
@@ -74,7 +74,7 @@ static void run_object_job(void *argument)
     struct namer *namer = job->namer;
     object_name_places(job->object, job->places, job->count);
     size_t named = atomic_fetch_add(&namer->named, job->count) + job->count;
-    report_progress(&namer->options->progress, STAGE_NAMING, named, namer->sites.count);
+    report_progress(&namer->options->progress, STAGE_NAMING, named, namer->raw_frames.count);
 }
 
 static int compare_job_sizes(const void *a, const void *b, void *unused)
@@ -86,18 +86,19 @@ static int compare_job_sizes(const void *a, const void *b, void *unused)
 static void name_places(struct namer *self)
 {
     VEC(struct object_job) jobs = {0};
-    for (size_t i = 0; i < self->sites.count && is_code(&self->sites.items[self->order[i]]); i++) {
-        const struct site_key *site = &self->sites.items[self->order[i]];
-        self->places[i] = (struct place){.offset = site->offset,
-                                         .is_return = site->role == SITE_RETURN,
-                                         .jit_load = site->jit_load};
-        if (!jobs.count || vec_last(&jobs)->object != site->object)
-            vec_push(&jobs, {self, site->object, &self->places[i], 0});
+    for (size_t i = 0;
+         i < self->raw_frames.count && is_code(&self->raw_frames.items[self->order[i]]); i++) {
+        const struct raw_frame_key *raw_frame = &self->raw_frames.items[self->order[i]];
+        self->places[i] = (struct place){.offset = raw_frame->offset,
+                                         .is_return = raw_frame->role == RAW_FRAME_RETURN,
+                                         .jit_load = raw_frame->jit_load};
+        if (!jobs.count || vec_last(&jobs)->object != raw_frame->object)
+            vec_push(&jobs, {self, raw_frame->object, &self->places[i], 0});
         vec_last(&jobs)->count++;
     }
 
     struct job_group group = {0};
-    report_progress(&self->options->progress, STAGE_NAMING, 0, self->sites.count);
+    report_progress(&self->options->progress, STAGE_NAMING, 0, self->raw_frames.count);
     vec_sort(&jobs, compare_job_sizes, NULL);
     vec_foreach (job, &jobs)
         pool_submit(self->options->pool, &group, run_object_job, job);
@@ -132,12 +133,12 @@ static void report_on(struct input *input, const struct object *object, u32 id)
         if (!symbols_from && text_equal(attempt->outcome, "used"))
             symbols_from = attempt->path;
     }
-    bool is_judged =
+    bool has_prediction =
         source && (object->kind != OBJECT_KERNEL || object->kernel_symbols == &object->symtab);
-    vec_push(&input->reports,
-             {id, input_keep(input, symbols_from),
-              is_judged ? evidence_names[object->evidence] : NULL, is_judged && !object->evidence,
-              input_keep(input, object->caveat), steps, object->attempts.count});
+    vec_push(&input->reports, {id, input_keep(input, symbols_from),
+                               has_prediction ? evidence_names[object->evidence] : NULL,
+                               has_prediction && !object->evidence,
+                               input_keep(input, object->warning), steps, object->attempts.count});
 }
 
 static u32 add_object(struct namer *self, const struct object *object)
@@ -153,7 +154,8 @@ static u32 add_object(struct namer *self, const struct object *object)
         profile, (struct code_object){
                      .key = {profile_intern(profile, object->path),
                              profile_intern(profile, build_id_text(&object->build_id).hex)},
-                     .label = profile_object_label(profile, short_name ? short_name : object->path),
+                     .placeholder = profile_object_placeholder(profile, short_name ? short_name
+                                                                                   : object->path),
                      .kind = kind_of(object),
                      .is_program = object_is_program(object),
                      .bias = object->bias,
@@ -170,7 +172,7 @@ static u32 add_frame(struct namer *self, const struct source_frame *from, u32 ob
 {
     struct profile *profile = self->profile;
     const struct code_object *owner = &profile->objects.items[object];
-    struct function function = {owner->label, owner->label, object, owner->kind};
+    struct function function = {owner->placeholder, owner->placeholder, object, owner->kind};
     if (from->name.shown) {
         function.name = profile_intern(profile, from->name.shown);
         function.linkage_name = profile_intern(profile, from->name.linkage);
@@ -193,43 +195,47 @@ static u32 add_skipped_location(struct profile *profile)
         profile, &(struct location){.object = NO_ID, .blamed = NO_ID, .frame_count = 1}, &frame);
 }
 
-static u32 add_location(struct namer *self, const struct site_key *site, const struct place *place)
+static u32 add_location(struct namer *self, const struct raw_frame_key *raw_frame,
+                        const struct place *place)
 {
-    if (site->role == SITE_MARK)
+    if (raw_frame->role == RAW_FRAME_MARK)
         return NO_ID;
-    if (site->role == SITE_SKIPPED)
+    if (raw_frame->role == RAW_FRAME_SKIPPED)
         return add_skipped_location(self->profile);
     bool addresses = self->options->details & DETAIL_ADDRESSES;
     struct location location = {.object = NO_ID,
-                                .gap = site->gap == GAP_OLD_LBR_DEPTH ? GAP_LBR_DEPTH : site->gap,
-                                .is_cut = site->role == SITE_CUT};
-    if (!is_code(site)) {
-        location.blamed = add_object(self, site->object);
-        location.offset = location.address = site->offset;
+                                .cause = raw_frame->cause == CAUSE_OLD_LBR_DEPTH ? CAUSE_LBR_DEPTH
+                                                                                 : raw_frame->cause,
+                                .is_cut = raw_frame->role == RAW_FRAME_CUT};
+    if (!is_code(raw_frame)) {
+        location.blamed = add_object(self, raw_frame->object);
+        location.offset = location.address = raw_frame->offset;
         return profile_add_nameless_location(self->profile, &location, CODE_USER);
     }
-    if (site->object->unknown_because) {
+    if (raw_frame->object->unknown_because) {
         location.blamed = NO_ID;
-        location.gap = site->object->unknown_because;
-        location.offset = location.address = addresses ? site->offset : 0;
+        location.cause = raw_frame->object->unknown_because;
+        location.offset = location.address = addresses ? raw_frame->offset : 0;
         return profile_add_nameless_location(self->profile, &location, CODE_USER);
     }
-    if (site->gap && place->gap) { /* beyond the kernel's mapping, and not in its symbols either */
+    if (raw_frame->cause &&
+        place->cause) { /* beyond the kernel's mapping, and not in its symbols either */
         location.blamed = NO_ID;
-        location.gap = kernel_addresses_are_hidden(place->gap) ? place->gap : GAP_UNMAPPED;
-        location.offset = location.address = addresses ? site->object->bias + site->offset : 0;
+        location.cause = kernel_addresses_are_hidden(place->cause) ? place->cause : CAUSE_UNMAPPED;
+        location.offset = location.address =
+            addresses ? raw_frame->object->bias + raw_frame->offset : 0;
         return profile_add_nameless_location(self->profile, &location, CODE_KERNEL);
     }
 
-    location.object = add_object(self, site->object);
-    location.blamed = place->gap ? location.object : NO_ID;
-    location.gap = place->gap;
+    location.object = add_object(self, raw_frame->object);
+    location.blamed = place->cause ? location.object : NO_ID;
+    location.cause = place->cause;
     location.offset = addresses ? place->offset : 0;
     location.address = addresses ? place->address : 0;
-    location.frame_count = site->role == SITE_ENTRY ? 1 : place->frame_count;
-    if ((self->options->details & DETAIL_CODE) && site->role != SITE_RETURN) {
+    location.frame_count = raw_frame->role == RAW_FRAME_ENTRY ? 1 : place->frame_count;
+    if ((self->options->details & DETAIL_CODE) && raw_frame->role != RAW_FRAME_RETURN) {
         char text[X86_TEXT_SIZE];
-        location.length = object_instruction(site->object, place, text);
+        location.length = object_instruction(raw_frame->object, place, text);
         location.disassembly = profile_intern(self->profile, text);
     }
     self->frames.count = 0;
@@ -238,47 +244,49 @@ static u32 add_location(struct namer *self, const struct site_key *site, const s
     return profile_add_location(self->profile, &location, self->frames.items);
 }
 
-/* A tally that serves several profiles may have told apart addresses that this one does not. */
-static u32 add_site(struct namer *self, struct site_key site)
+/* An aggregator that serves several profiles may have told apart addresses that this one does not.
+ */
+static u32 add_raw_frame(struct namer *self, struct raw_frame_key raw_frame)
 {
-    bool is_bare_address =
-        site.role == SITE_UNMAPPED || (is_code(&site) && site.object->kind == OBJECT_GUEST);
+    bool is_bare_address = raw_frame.role == RAW_FRAME_UNMAPPED ||
+                           (is_code(&raw_frame) && raw_frame.object->kind == OBJECT_GUEST);
     if (is_bare_address && !(self->options->details & DETAIL_ADDRESSES))
-        site.offset = 0;
-    return table_intern(&self->sites, &site);
+        raw_frame.offset = 0;
+    return table_intern(&self->raw_frames, &raw_frame);
 }
 
-u32 **name_sites(struct profile *profile, const tally_list *tallies,
-                 const struct load_options *options)
+u32 **name_raw_frames(struct profile *profile, const aggregator_list *aggregators,
+                      const struct load_options *options)
 {
     struct namer self = {.profile = profile, .options = options};
-    u32 **results = NEW_ARRAY(u32 *, tallies->count);
+    u32 **results = NEW_ARRAY(u32 *, aggregators->count);
     bool limit_was_raised = false, lbr_is_deeper = false;
     size_t object_count = 0;
-    for (size_t i = 0; i < tallies->count; i++) {
-        const struct stack_builder *builder = &tallies->items[i]->builder;
-        results[i] = NEW_ARRAY(u32, builder->sites.table.count);
-        for (size_t j = 0; j < builder->sites.table.count; j++)
-            results[i][j] = add_site(&self, *site_key(&builder->sites, j));
+    for (size_t i = 0; i < aggregators->count; i++) {
+        const struct stack_builder *builder = &aggregators->items[i]->builder;
+        results[i] = NEW_ARRAY(u32, builder->raw_frames.table.count);
+        for (size_t j = 0; j < builder->raw_frames.table.count; j++)
+            results[i][j] = add_raw_frame(&self, *raw_frame_key(&builder->raw_frames, j));
         limit_was_raised |= builder->passed_usual_limit;
         lbr_is_deeper |= builder->passed_old_lbr_depth;
-        object_count = builder->sites.symbolizer->objects.count;
+        object_count = builder->raw_frames.symbolizer->objects.count;
     }
 
-    self.order = sort_sites(self.sites.items, self.sites.count);
-    self.places = NEW_ARRAY(struct place, self.sites.count);
+    self.order = sort_raw_frames(self.raw_frames.items, self.raw_frames.count);
+    self.places = NEW_ARRAY(struct place, self.raw_frames.count);
     self.profile_objects = NEW_ARRAY(u32, object_count);
     name_places(&self);
 
-    u32 *locations = NEW_ARRAY(u32, self.sites.count);
-    for (size_t i = 0; i < self.sites.count; i++) {
-        const struct site_key *site = &self.sites.items[self.order[i]];
-        bool false_alarm = (site->gap == GAP_DEPTH_LIMIT && limit_was_raised) ||
-                           (site->gap == GAP_OLD_LBR_DEPTH && lbr_is_deeper);
-        locations[self.order[i]] = false_alarm ? NO_ID : add_location(&self, site, &self.places[i]);
+    u32 *locations = NEW_ARRAY(u32, self.raw_frames.count);
+    for (size_t i = 0; i < self.raw_frames.count; i++) {
+        const struct raw_frame_key *raw_frame = &self.raw_frames.items[self.order[i]];
+        bool false_alarm = (raw_frame->cause == CAUSE_DEPTH_LIMIT && limit_was_raised) ||
+                           (raw_frame->cause == CAUSE_OLD_LBR_DEPTH && lbr_is_deeper);
+        locations[self.order[i]] =
+            false_alarm ? NO_ID : add_location(&self, raw_frame, &self.places[i]);
     }
-    for (size_t i = 0; i < tallies->count; i++) {
-        for (size_t j = 0; j < tallies->items[i]->builder.sites.table.count; j++)
+    for (size_t i = 0; i < aggregators->count; i++) {
+        for (size_t j = 0; j < aggregators->items[i]->builder.raw_frames.table.count; j++)
             results[i][j] = locations[results[i][j]];
     }
 
@@ -286,7 +294,7 @@ u32 **name_sites(struct profile *profile, const tally_list *tallies,
     free(self.order);
     free(self.places);
     free(self.profile_objects);
-    table_deinit(&self.sites);
+    table_deinit(&self.raw_frames);
     vec_deinit(&self.frames);
     return results;
 }

@@ -10,12 +10,13 @@
 
 #define NOT_A_RETURN_ADDRESS NO_ID
 
-/* What has been worked out about a site. */
-struct site_facts {
+/* What has been worked out about a raw frame. */
+struct raw_frame_facts {
     u8 state; /* enum frame_state */
     bool has_callee;
-    u32 callee; /* the site of the function that is called just before it, or NOT_A_RETURN_ADDRESS
-                 */
+    u32 callee;        /* the raw frame of the function that is called just before it, or
+                        * NOT_A_RETURN_ADDRESS
+                        */
     u32 root_plus_one; /* among the roots, for when a chain ends with it */
 };
 
@@ -25,9 +26,9 @@ struct node_facts {
 };
 
 struct repairer {
-    struct tally *tally;
-    struct sites *sites;
-    struct site_facts *facts; /* for the sites that were counted */
+    struct aggregator *aggregator;
+    struct raw_frames *raw_frames;
+    struct raw_frame_facts *facts; /* for the raw frames that were counted */
     VEC(struct node_facts) nodes;
     struct prefix_tree
         roots;           /* what the chains that end early hang from: a cut or none, then a mark */
@@ -39,9 +40,10 @@ static struct node_facts *facts_of_node(struct repairer *self, const node_list *
 {
     while (self->nodes.count <= node) {
         struct tree_node next = nodes->items[self->nodes.count];
-        const struct site_key *site = site_key(self->sites, next.value);
-        bool is_mark = site->role == SITE_MARK && site->offset != MARK_ZERO_ENTRY;
-        vec_push(&self->nodes, {is_mark ? site->offset : self->nodes.items[next.parent].mark, 0});
+        const struct raw_frame_key *raw_frame = raw_frame_key(self->raw_frames, next.value);
+        bool is_mark = raw_frame->role == RAW_FRAME_MARK && raw_frame->offset != MARK_ZERO_ENTRY;
+        vec_push(&self->nodes,
+                 {is_mark ? raw_frame->offset : self->nodes.items[next.parent].mark, 0});
     }
     return &self->nodes.items[node];
 }
@@ -63,31 +65,33 @@ static bool only_jumps_on(struct object *object, u64 offset)
 
 static u32 find_callee(struct repairer *self, u32 caller)
 {
-    struct site_key site = *site_key(self->sites, caller), skipped = {.role = SITE_SKIPPED};
-    const struct elf_file *file = object_is_user_elf(site.object) ? site.object->files.code : NULL;
+    struct raw_frame_key raw_frame = *raw_frame_key(self->raw_frames, caller),
+                         skipped = {.role = RAW_FRAME_SKIPPED};
+    const struct elf_file *file =
+        object_is_user_elf(raw_frame.object) ? raw_frame.object->files.code : NULL;
     u64 elf_vaddr, target;
     /* Without its code there is no telling what it called, or that it is junk. */
     if (!file || self->facts[caller].state == FRAME_OF_SIGNAL)
-        return sites_intern(self->sites, skipped);
-    if (!object_elf_vaddr(site.object, site.offset, &elf_vaddr))
+        return raw_frames_intern(self->raw_frames, skipped);
+    if (!object_elf_vaddr(raw_frame.object, raw_frame.offset, &elf_vaddr))
         return NOT_A_RETURN_ADDRESS;
 
     struct call_site call = call_site_before(file, elf_vaddr + 1);
     if (call.kind == CALL_NONE)
         return NOT_A_RETURN_ADDRESS;
     if (call.kind != CALL_DIRECT || !file_offset_of(file, call.target, &target) ||
-        only_jumps_on(site.object, target))
-        return sites_intern(self->sites, skipped);
-    return sites_intern(
-        self->sites,
-        (struct site_key){.object = site.object, .offset = target, .role = SITE_ENTRY});
+        only_jumps_on(raw_frame.object, target))
+        return raw_frames_intern(self->raw_frames, skipped);
+    return raw_frames_intern(self->raw_frames, (struct raw_frame_key){.object = raw_frame.object,
+                                                                      .offset = target,
+                                                                      .role = RAW_FRAME_ENTRY});
 }
 
 static u32 callee_of(struct repairer *self, u32 caller)
 {
-    if (site_key(self->sites, caller)->role != SITE_RETURN)
+    if (raw_frame_key(self->raw_frames, caller)->role != RAW_FRAME_RETURN)
         return NOT_A_RETURN_ADDRESS;
-    struct site_facts *facts = &self->facts[caller];
+    struct raw_frame_facts *facts = &self->facts[caller];
     if (!facts->has_callee)
         facts->callee = find_callee(self, caller);
     facts->has_callee = true;
@@ -96,36 +100,37 @@ static u32 callee_of(struct repairer *self, u32 caller)
 
 static const char *symbol_of(struct repairer *self, u32 id)
 {
-    struct site *site = &self->sites->table.items[id];
-    if (!site->has_symbol && site->key.role <= SITE_ENTRY)
-        site->symbol = object_symbol(site->key.object, site->key.offset);
-    site->has_symbol = true;
-    return site->symbol;
+    struct raw_frame *raw_frame = &self->raw_frames->table.items[id];
+    if (!raw_frame->has_symbol && raw_frame->key.role <= RAW_FRAME_ENTRY)
+        raw_frame->symbol = object_symbol(raw_frame->key.object, raw_frame->key.offset);
+    raw_frame->has_symbol = true;
+    return raw_frame->symbol;
 }
 
 static bool are_in_one_function(struct repairer *self, u32 a, u32 b)
 {
-    return site_key(self->sites, a)->object == site_key(self->sites, b)->object &&
+    return raw_frame_key(self->raw_frames, a)->object ==
+               raw_frame_key(self->raw_frames, b)->object &&
            symbol_of(self, a) && symbol_of(self, a) == symbol_of(self, b);
 }
 
 /* The node for a frame that is the last true one of its chain. What it calls keeps the mark. */
-static u32 end_chain(struct repairer *self, node_list *nodes, u32 site, enum chain_mark mark)
+static u32 end_chain(struct repairer *self, node_list *nodes, u32 raw_frame, enum chain_mark mark)
 {
-    struct site_facts *facts = &self->facts[site];
+    struct raw_frame_facts *facts = &self->facts[raw_frame];
     if (!facts->root_plus_one) {
-        struct site_key key = *site_key(self->sites, site);
+        struct raw_frame_key key = *raw_frame_key(self->raw_frames, raw_frame);
         bool is_whole =
             facts->state == FRAME_OUTERMOST || is_start_up_frame(key.object, key.offset);
-        struct site_key cut = {
-            .object = key.object, .role = SITE_CUT, .gap = GAP_FRAME_POINTER_OMITTED};
-        u32 root = is_whole
-                       ? TREE_ROOT
-                       : prefix_tree_child(&self->roots, TREE_ROOT, sites_intern(self->sites, cut));
+        struct raw_frame_key cut = {
+            .object = key.object, .role = RAW_FRAME_CUT, .cause = CAUSE_FRAME_POINTER_OMITTED};
+        u32 root = is_whole ? TREE_ROOT
+                            : prefix_tree_child(&self->roots, TREE_ROOT,
+                                                raw_frames_intern(self->raw_frames, cut));
         facts->root_plus_one = root + 1;
     }
-    u32 root =
-        prefix_tree_child(&self->roots, facts->root_plus_one - 1, sites_mark(self->sites, mark));
+    u32 root = prefix_tree_child(&self->roots, facts->root_plus_one - 1,
+                                 raw_frames_mark(self->raw_frames, mark));
     /* Each of these few roots is added to the new tree once. */
     while (self->root_nodes.count <= root) {
         struct tree_node next = self->roots.nodes.items[self->root_nodes.count];
@@ -136,36 +141,37 @@ static u32 end_chain(struct repairer *self, node_list *nodes, u32 site, enum cha
 }
 
 /* Linux 6.12 and later add the caller themselves, for a uprobe on one of these two instructions. */
-static bool begins_function(const struct site_key *site)
+static bool begins_function(const struct raw_frame_key *raw_frame)
 {
-    struct span code = object_code_at(site->object, site->offset, 0).bytes;
+    struct span code = object_code_at(raw_frame->object, raw_frame->offset, 0).bytes;
     return span_starts(code, "\x55", 1) /* push %rbp */ ||
            span_starts(code, "\xf3\x0f\x1e\xfa", 4) /* endbr64 */;
 }
 
-static bool has_true_caller(const struct site_key *site, enum chain_mark mark)
+static bool has_true_caller(const struct raw_frame_key *raw_frame, enum chain_mark mark)
 {
-    return site->role == SITE_EXACT && (mark == MARK_CHAIN_WITH_LINK ||
-                                        (mark == MARK_CHAIN_OF_UPROBE && begins_function(site)));
+    return raw_frame->role == RAW_FRAME_EXACT &&
+           (mark == MARK_CHAIN_WITH_LINK ||
+            (mark == MARK_CHAIN_OF_UPROBE && begins_function(raw_frame)));
 }
 
-static u32 repair_frame(struct repairer *self, node_list *nodes, u32 callers, u32 site,
+static u32 repair_frame(struct repairer *self, node_list *nodes, u32 callers, u32 raw_frame,
                         enum chain_mark mark)
 {
-    enum frame_state state = self->facts[site].state;
+    enum frame_state state = self->facts[raw_frame].state;
     struct tree_node above = nodes->items[callers];
-    const struct site_key *key = site_key(self->sites, site);
-    bool is_last = site_key(self->sites, above.value)->role == SITE_MARK;
+    const struct raw_frame_key *key = raw_frame_key(self->raw_frames, raw_frame);
+    bool is_last = raw_frame_key(self->raw_frames, above.value)->role == RAW_FRAME_MARK;
     if ((is_last && above.parent != TREE_ROOT) /* the chain was cut at the depth limit */ ||
         (!is_last && has_true_caller(key, mark)) ||
-        (state == FRAME_OF_GO_LEAF && key->role != SITE_EXACT))
+        (state == FRAME_OF_GO_LEAF && key->role != RAW_FRAME_EXACT))
         return callers;
 
     u32 callee = state == FRAME_OUTERMOST ? NOT_A_RETURN_ADDRESS : callee_of(self, above.value);
     if (callee == NOT_A_RETURN_ADDRESS)
-        return state == FRAME_OF_GO_LEAF ? callers : end_chain(self, nodes, site, mark);
+        return state == FRAME_OF_GO_LEAF ? callers : end_chain(self, nodes, raw_frame, mark);
     /* Hand-written code can set a frame pointer without saying so in its tables. */
-    if (are_in_one_function(self, callee, site))
+    if (are_in_one_function(self, callee, raw_frame))
         return callers;
     if (!self->nodes.items[callers].callee_plus_one)
         self->nodes.items[callers].callee_plus_one = add_node(nodes, callers, callee) + 1;
@@ -173,16 +179,16 @@ static u32 repair_frame(struct repairer *self, node_list *nodes, u32 callers, u3
 }
 
 /* Without tables, as in the kernel, the link register is stale if it is within the function. */
-static u32 repair_ppc64_frame(struct repairer *self, node_list *nodes, u32 callers, u32 site)
+static u32 repair_ppc64_frame(struct repairer *self, node_list *nodes, u32 callers, u32 raw_frame)
 {
     struct tree_node link = nodes->items[callers], slot = nodes->items[link.parent];
     bool link_is_chain_end = self->nodes.items[link.parent].mark == MARK_NONE;
-    if (site_key(self->sites, site)->role != SITE_EXACT || link_is_chain_end ||
-        site_key(self->sites, link.value)->role == SITE_EXACT)
+    if (raw_frame_key(self->raw_frames, raw_frame)->role != RAW_FRAME_EXACT || link_is_chain_end ||
+        raw_frame_key(self->raw_frames, link.value)->role == RAW_FRAME_EXACT)
         return callers;
     bool has_slot = self->nodes.items[slot.parent].mark != MARK_NONE &&
-                    site_key(self->sites, slot.value)->role != SITE_EXACT;
-    switch (self->facts[site].state) {
+                    raw_frame_key(self->raw_frames, slot.value)->role != RAW_FRAME_EXACT;
+    switch (self->facts[raw_frame].state) {
     case FRAME_LINK_STALE:
         return link.parent;
     case FRAME_SLOT_STALE:
@@ -190,40 +196,41 @@ static u32 repair_ppc64_frame(struct repairer *self, node_list *nodes, u32 calle
     case FRAME_NOT_MADE:
         return callers;
     default:
-        return link.value == slot.value || are_in_one_function(self, link.value, site) ? link.parent
-                                                                                       : callers;
+        return link.value == slot.value || are_in_one_function(self, link.value, raw_frame)
+                   ? link.parent
+                   : callers;
     }
 }
 
-static u32 choose_callers(void *context, node_list *nodes, u32 callers, u32 site)
+static u32 choose_callers(void *context, node_list *nodes, u32 callers, u32 raw_frame)
 {
     struct repairer *self = context;
-    enum frame_state state = self->facts[site].state;
+    enum frame_state state = self->facts[raw_frame].state;
     bool may_lack_callers =
         state == FRAME_POINTER_OMITTED || state == FRAME_OF_GO_LEAF || state == FRAME_OUTERMOST;
-    if (!may_lack_callers && !self->tally->builder.is_ppc64)
+    if (!may_lack_callers && !self->aggregator->builder.is_ppc64)
         return callers;
     enum chain_mark mark = facts_of_node(self, nodes, callers)->mark;
     if (mark == MARK_NONE)
         return callers;
-    return self->tally->builder.is_ppc64 ? repair_ppc64_frame(self, nodes, callers, site)
-                                         : repair_frame(self, nodes, callers, site, mark);
+    return self->aggregator->builder.is_ppc64 ? repair_ppc64_frame(self, nodes, callers, raw_frame)
+                                              : repair_frame(self, nodes, callers, raw_frame, mark);
 }
 
-static void repair_tally(void *tally)
+static void repair_aggregator(void *aggregator)
 {
-    struct repairer self = {.tally = tally};
-    self.sites = &self.tally->builder.sites;
-    self.facts = NEW_ARRAY(struct site_facts, self.sites->table.count);
-    for (size_t i = 0; i < self.sites->table.count; i++) {
-        const struct site_key *site = site_key(self.sites, i);
-        if (site->role <= SITE_RETURN)
-            self.facts[i].state = object_frame_state(site->object, site->offset);
+    struct repairer self = {.aggregator = aggregator};
+    self.raw_frames = &self.aggregator->builder.raw_frames;
+    self.facts = NEW_ARRAY(struct raw_frame_facts, self.raw_frames->table.count);
+    for (size_t i = 0; i < self.raw_frames->table.count; i++) {
+        const struct raw_frame_key *raw_frame = raw_frame_key(self.raw_frames, i);
+        if (raw_frame->role <= RAW_FRAME_RETURN)
+            self.facts[i].state = object_frame_state(raw_frame->object, raw_frame->offset);
     }
     vec_push(&self.nodes, {MARK_NONE, 0});
     prefix_tree_init(&self.roots);
     vec_push(&self.root_nodes, TREE_ROOT);
-    rewrite_stacks(tally, choose_callers, &self);
+    rewrite_stacks(aggregator, choose_callers, &self);
     prefix_tree_deinit(&self.roots);
     vec_deinit(&self.root_nodes);
     vec_deinit(&self.nodes);
@@ -238,8 +245,8 @@ static void read_frame_states(void *object)
 void repair_chains(struct counting *counting)
 {
     bool has_chains = false;
-    vec_foreach (tally, &counting->idle)
-        has_chains |= (*tally)->builder.has_marks;
+    vec_foreach (aggregator, &counting->idle)
+        has_chains |= (*aggregator)->builder.has_marks;
     if (!has_chains)
         return;
 
@@ -250,7 +257,7 @@ void repair_chains(struct counting *counting)
             pool_submit(pool, &group, read_frame_states, *object);
     }
     pool_wait(pool, &group);
-    vec_foreach (tally, &counting->idle)
-        pool_submit(pool, &group, repair_tally, *tally);
+    vec_foreach (aggregator, &counting->idle)
+        pool_submit(pool, &group, repair_aggregator, *aggregator);
     pool_wait(pool, &group);
 }

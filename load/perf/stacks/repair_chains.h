@@ -16,5 +16,5 @@
 
 #include "load/perf/counting.h"
 
-/* Afterwards no more samples can be added to the tallies. */
+/* Afterwards no more samples can be added to the aggregators. */
 void repair_chains(struct counting *counting);

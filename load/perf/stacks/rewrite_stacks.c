@@ -1,8 +1,8 @@
 #include "load/perf/stacks/rewrite_stacks.h"
 
-void rewrite_stacks(struct tally *tally, callers_fn *choose_callers, void *context)
+void rewrite_stacks(struct aggregator *aggregator, callers_fn *choose_callers, void *context)
 {
-    struct prefix_tree *tree = &tally->builder.tree;
+    struct prefix_tree *tree = &aggregator->builder.tree;
     u32 *new_ids = NEW_ARRAY(u32, tree->nodes.count);
     node_list nodes = {0};
     vec_reserve(&nodes, tree->nodes.count);
@@ -12,12 +12,12 @@ void rewrite_stacks(struct tally *tally, callers_fn *choose_callers, void *conte
         new_ids[i] = add_node(
             &nodes, choose_callers(context, &nodes, new_ids[node.parent], node.value), node.value);
     }
-    vec_foreach (row, &tally->rows) {
+    vec_foreach (row, &aggregator->rows) {
         struct raw_stack *stack = &row->key.stack;
         stack->callers = choose_callers(context, &nodes, new_ids[stack->callers], stack->leaf);
     }
-    vec_foreach (moment, &tally->timeline) {
-        struct raw_stack *stack = &moment->key.stack;
+    vec_foreach (record_time, &aggregator->timeline) {
+        struct raw_stack *stack = &record_time->key.stack;
         stack->callers = choose_callers(context, &nodes, new_ids[stack->callers], stack->leaf);
     }
     free(new_ids);

@@ -1,4 +1,4 @@
-/* Changes the callers in a tally's stacks, once counting is over. */
+/* Changes the callers in an aggregator's stacks, once counting is over. */
 #pragma once
 
 #include "load/perf/aggregator.h"
@@ -6,16 +6,17 @@
 /* The rewritten tree, as it grows. Its nodes are not merged: the profile will do that. */
 typedef VEC(struct tree_node) node_list;
 
-static inline u32 add_node(node_list *nodes, u32 parent, u32 site)
+static inline u32 add_node(node_list *nodes, u32 parent, u32 raw_frame)
 {
     if (unlikely(nodes->count == NO_ID))
         out_of_memory();
-    vec_push(nodes, {parent, site});
+    vec_push(nodes, {parent, raw_frame});
     return nodes->count - 1;
 }
 
 /* Returns the node that a frame is to hang from. `callers` is where it would hang, in `nodes`. */
-typedef u32 callers_fn(void *context, node_list *nodes, u32 callers, u32 site);
+typedef u32 callers_fn(void *context, node_list *nodes, u32 callers, u32 raw_frame);
 
-/* Asks about every frame, roots first. Afterwards no more samples can be added to the tally. */
-void rewrite_stacks(struct tally *tally, callers_fn *choose_callers, void *context);
+/* Asks about every frame, roots first. Afterwards no more samples can be added to the aggregator.
+ */
+void rewrite_stacks(struct aggregator *aggregator, callers_fn *choose_callers, void *context);

@@ -11,13 +11,13 @@ void stack_builder_init(struct stack_builder *self, const struct perf_header *he
 {
     *self = (struct stack_builder){.header = header,
                                    .rebuilds_callers = !(details & DETAIL_BRANCH_EVENT)};
-    sites_init(&self->sites, symbolizer, details & DETAIL_ADDRESSES);
+    raw_frames_init(&self->raw_frames, symbolizer, details & DETAIL_ADDRESSES);
     prefix_tree_init(&self->tree);
 }
 
 void stack_builder_deinit(struct stack_builder *self)
 {
-    sites_deinit(&self->sites);
+    raw_frames_deinit(&self->raw_frames);
     prefix_tree_deinit(&self->tree);
     vec_deinit(&self->frames);
     free(self->chains);
@@ -25,7 +25,7 @@ void stack_builder_deinit(struct stack_builder *self)
 
 void stack_builder_forget(struct stack_builder *self)
 {
-    sites_forget_addresses(&self->sites);
+    raw_frames_forget_addresses(&self->raw_frames);
     free(self->chains);
     self->chains = NULL;
 }
@@ -112,19 +112,19 @@ static bool is_at_depth_limit(struct stack_builder *self, const struct perf_even
 /* A frame pointer that leads nowhere was not one, and the last code that was mapped is to blame. */
 static u32 blame_for_stray_frame(struct stack_builder *self, u32 stray)
 {
-    struct site_key key = *site_key(&self->sites, stray);
-    const struct site_key *callee = site_key(&self->sites, *vec_last(&self->frames));
-    self->sites.is_one_off |= self->frames.count == 1; /* the leaf is no part of the chain */
+    struct raw_frame_key key = *raw_frame_key(&self->raw_frames, stray);
+    const struct raw_frame_key *callee = raw_frame_key(&self->raw_frames, *vec_last(&self->frames));
+    self->raw_frames.is_one_off |= self->frames.count == 1; /* the leaf is no part of the chain */
     if (!callee->object)
         return stray;
     key.object = callee->object;
-    key.gap = GAP_NO_FRAME_POINTERS;
-    return sites_intern(&self->sites, key);
+    key.cause = CAUSE_NO_FRAME_POINTERS;
+    return raw_frames_intern(&self->raw_frames, key);
 }
 
 /* Adds the chain's frames. Returns where in `frames` the user's begin, or their end if none do. */
 static size_t add_chain(struct stack_builder *self, const struct perf_sample *sample,
-                        const struct vantage *vantage, struct callers callers)
+                        const struct exec_context *exec_context, struct callers callers)
 {
     size_t first_user = sample->mode == MODE_USER ? 0 : SIZE_MAX;
     enum cpu_mode mode = callers.mode;
@@ -137,16 +137,18 @@ static size_t add_chain(struct stack_builder *self, const struct perf_sample *sa
         }
         if (mode == MODE_USER)
             first_user = MIN(first_user, self->frames.count);
-        u32 site =
-            !*entry && self->is_ppc64
-                ? sites_mark(&self->sites, MARK_ZERO_ENTRY)
-                : sites_recall(&self->sites, vantage, mode_in(sample, mode), *entry, is_return);
-        if (site == NO_ID) {
-            site = sites_look_up(&self->sites, vantage, mode_in(sample, mode), *entry, is_return);
-            if (!site_is_mapped(&self->sites, site) && is_return && mode == MODE_USER)
-                site = blame_for_stray_frame(self, site);
+        u32 raw_frame = !*entry && self->is_ppc64
+                            ? raw_frames_mark(&self->raw_frames, MARK_ZERO_ENTRY)
+                            : raw_frames_recall(&self->raw_frames, exec_context,
+                                                mode_in(sample, mode), *entry, is_return);
+        if (raw_frame == NO_ID) {
+            raw_frame = raw_frames_look_up(&self->raw_frames, exec_context, mode_in(sample, mode),
+                                           *entry, is_return);
+            if (!raw_frame_is_mapped(&self->raw_frames, raw_frame) && is_return &&
+                mode == MODE_USER)
+                raw_frame = blame_for_stray_frame(self, raw_frame);
         }
-        vec_push(&self->frames, site);
+        vec_push(&self->frames, raw_frame);
         is_return = true;
     }
     return MIN(first_user, self->frames.count);
@@ -164,7 +166,8 @@ static u32 insert_callers(struct stack_builder *self)
 static enum chain_mark mark_of(const struct stack_builder *self, const struct stack_job *job,
                                size_t first_user)
 {
-    bool infers = !self->sites.symbolizer->options->no_infer && first_user < self->frames.count;
+    bool infers =
+        !self->raw_frames.symbolizer->options->no_infer && first_user < self->frames.count;
     if (!job->sample.chain.count || !(infers || self->is_ppc64))
         return MARK_NONE;
     return job->is_uprobe && !kernel_predates(self->header, 6, 12) ? MARK_CHAIN_OF_UPROBE
@@ -176,28 +179,28 @@ static u32 build_callers(struct stack_builder *self, const struct stack_job *job
     self->frames.count = 0;
     vec_push(&self->frames, leaf);
     self->is_ppc64 = self->header->arch && text_starts(self->header->arch, "ppc64");
-    size_t first_user = add_chain(self, &job->sample, &job->vantage, job->callers);
+    size_t first_user = add_chain(self, &job->sample, &job->exec_context, job->callers);
     self->mark = mark_of(self, job, first_user);
-    enum gap cut = add_user_frames(self, &job->sample, &job->vantage, first_user, job->cut);
+    enum cause cut = add_user_frames(self, &job->sample, &job->exec_context, first_user, job->cut);
     u32 outermost = *vec_last(&self->frames);
     if (self->mark)
-        vec_push(&self->frames, sites_mark(&self->sites, self->mark));
+        vec_push(&self->frames, raw_frames_mark(&self->raw_frames, self->mark));
     self->has_marks |= self->mark;
     if (cut) {
-        struct site_key key = {.role = SITE_CUT, .gap = cut};
+        struct raw_frame_key key = {.role = RAW_FRAME_CUT, .cause = cut};
         bool blames_object =
-            cut < GAP_UNMAPPED || cut == GAP_NO_UNWIND_INFO || cut == GAP_STRAY_RETURN;
-        key.object = blames_object ? site_key(&self->sites, outermost)->object : NULL;
-        vec_push(&self->frames, sites_intern(&self->sites, key));
+            cut < CAUSE_UNMAPPED || cut == CAUSE_NO_UNWIND_INFO || cut == CAUSE_STRAY_RETURN;
+        key.object = blames_object ? raw_frame_key(&self->raw_frames, outermost)->object : NULL;
+        vec_push(&self->frames, raw_frames_intern(&self->raw_frames, key));
     }
     return insert_callers(self);
 }
 
 static void hash_chain(struct stack_builder *self, struct stack_job *job)
 {
-    /* All that the callers' sites depend on besides their addresses. */
+    /* All that the callers' raw frames depend on besides their addresses. */
     u64 facts[] = {
-        (u64)job->vantage.user_space << 32 | job->vantage.kernel_space,
+        (u64)job->exec_context.user_space << 32 | job->exec_context.kernel_space,
         (u64)job->is_uprobe << 32 | (u64)job->cut << 16 | job->callers.mode << 8 |
             job->sample.mode << 1 | (job->sample.guest != 0),
     };
@@ -214,33 +217,33 @@ void stack_builder_start(struct stack_builder *self, struct stack_job *job)
     const struct perf_sample *sample = &job->sample;
     const struct perf_event *event = &self->header->events.list.items[sample->event];
     job->callers = callers_of(sample);
-    job->cut = sample->user_part_lost                                      ? GAP_DEFERRED_LOST
-               : !is_at_depth_limit(self, event, sample)                   ? GAP_NONE
-               : event->max_stack && event->max_stack != USUAL_DEPTH_LIMIT ? GAP_REQUESTED_DEPTH
-                                                                           : GAP_DEPTH_LIMIT;
+    job->cut = sample->user_part_lost                                      ? CAUSE_DEFERRED_LOST
+               : !is_at_depth_limit(self, event, sample)                   ? CAUSE_NONE
+               : event->max_stack && event->max_stack != USUAL_DEPTH_LIMIT ? CAUSE_REQUESTED_DEPTH
+                                                                           : CAUSE_DEPTH_LIMIT;
     job->is_uprobe = event->type == EVENT_TRACEPOINT && sample->mode == MODE_USER;
     job->place = NULL;
     if (job->callers.count && !sample->user_regs.count && !perf_event_has_lbr_stack(event)) {
         hash_chain(self, job);
         __builtin_prefetch(job->place);
     }
-    __builtin_prefetch(
-        sites_place(&self->sites, sites_scope(&job->vantage, sample->mode, false), sample->ip));
+    __builtin_prefetch(raw_frames_place(
+        &self->raw_frames, raw_frames_scope(&job->exec_context, sample->mode, false), sample->ip));
 }
 
 struct raw_stack stack_builder_finish(struct stack_builder *self, const struct stack_job *job)
 {
     const struct perf_sample *sample = &job->sample;
     struct known_chain *known = job->place, chain = job->chain;
-    u32 leaf = sites_resolve(&self->sites, &job->vantage, mode_in(sample, sample->mode), sample->ip,
-                             false);
+    u32 leaf = raw_frames_resolve(&self->raw_frames, &job->exec_context,
+                                  mode_in(sample, sample->mode), sample->ip, false);
     if (known && known->node_plus_one && known->hash == chain.hash &&
         known->more_hash == chain.more_hash)
         return (struct raw_stack){known->node_plus_one - 1, leaf};
 
-    self->sites.is_one_off = false;
+    self->raw_frames.is_one_off = false;
     chain.node_plus_one = build_callers(self, job, leaf) + 1;
-    if (known && !self->sites.is_one_off)
+    if (known && !self->raw_frames.is_one_off)
         *known = chain;
     return (struct raw_stack){chain.node_plus_one - 1, leaf};
 }

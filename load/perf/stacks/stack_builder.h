@@ -1,6 +1,6 @@
 /*
- * Turns a sample into a stack of sites, whichever way it was recorded: a call chain, a copy of the
- * stack to unwind, an LBR call stack, or the sampled address alone.
+ * Turns a sample into a stack of raw frames, whichever way it was recorded: a call chain, a copy of
+ * the stack to unwind, an LBR call stack, or the sampled address alone.
  *
  * The leaf is kept apart from its callers, because it varies far more than they do. For a call
  * chain, the callers are found in a cache by a hash of their raw addresses, so a chain that has
@@ -17,7 +17,7 @@
 
 struct raw_stack {
     u32 callers; /* a node of the builder's tree */
-    u32 leaf;    /* a site */
+    u32 leaf;    /* a raw frame */
 };
 
 /* A chain is known by 113 bits of its hash: these 96, and the 17 that chose the place. */
@@ -37,10 +37,10 @@ struct callers {
 /* A sample on its way to a stack. The user sets the first two; its words must be aligned. */
 struct stack_job {
     struct perf_sample sample;
-    struct vantage vantage;
+    struct exec_context exec_context;
 
     struct callers callers;
-    enum gap cut;
+    enum cause cut;
     bool is_uprobe;
     struct known_chain chain;
     struct known_chain *place; /* in the cache; NULL if the chain alone does not decide the stack */
@@ -48,8 +48,8 @@ struct stack_job {
 
 struct stack_builder {
     const struct perf_header *header;
-    struct sites sites;
-    struct prefix_tree tree;   /* of sites */
+    struct raw_frames raw_frames;
+    struct prefix_tree tree;   /* of raw frames */
     bool rebuilds_callers;     /* from calls and returns, where there is no call chain */
     bool passed_usual_limit;   /* some chain was longer, so one of just that length is not cut */
     bool passed_old_lbr_depth; /* likewise */

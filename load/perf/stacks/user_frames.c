@@ -13,42 +13,43 @@
  * arm64 can sign a return address in the bits above those that addresses use. The recording does
  * not say how many those are, so the kernel's choices are tried, widest first.
  */
-static u32 resolve_caller(struct stack_builder *self, const struct vantage *vantage,
+static u32 resolve_caller(struct stack_builder *self, const struct exec_context *exec_context,
                           const struct arch *arch, u64 addr, bool is_return)
 {
     static const u8 address_widths[] = {52, 48, 47, 42, 39, 36};
-    u32 site = sites_resolve(&self->sites, vantage, MODE_USER, addr, is_return);
+    u32 raw_frame = raw_frames_resolve(&self->raw_frames, exec_context, MODE_USER, addr, is_return);
     for (size_t i = 0; arch == &arch_arm64 && i < ARRAY_SIZE(address_widths) &&
-                       !site_is_mapped(&self->sites, site);
+                       !raw_frame_is_mapped(&self->raw_frames, raw_frame);
          i++)
-        site = sites_resolve(&self->sites, vantage, MODE_USER, addr & (BIT(address_widths[i]) - 1),
-                             is_return);
-    return site;
+        raw_frame = raw_frames_resolve(&self->raw_frames, exec_context, MODE_USER,
+                                       addr & (BIT(address_widths[i]) - 1), is_return);
+    return raw_frame;
 }
 
-static enum gap unwind(struct stack_builder *self, const struct perf_sample *sample,
-                       const struct vantage *vantage, const struct arch *arch, u64 mask)
+static enum cause unwind(struct stack_builder *self, const struct perf_sample *sample,
+                         const struct exec_context *exec_context, const struct arch *arch, u64 mask)
 {
     struct unwinder unwinder;
     self->mark = MARK_NONE;
     struct stack_copy stack = {sample->user_stack, sample->stack_filled};
     if (!arch || !unwinder_init(&unwinder, arch, mask, (const u64 *)sample->user_regs.items, stack))
-        return GAP_UNWIND_ARCHITECTURE;
+        return CAUSE_UNWIND_ARCHITECTURE;
 
-    u32 site = sites_resolve(&self->sites, vantage, MODE_USER, unwinder.pc, false);
+    u32 raw_frame =
+        raw_frames_resolve(&self->raw_frames, exec_context, MODE_USER, unwinder.pc, false);
     if (sample->mode != MODE_USER) /* otherwise the leaf stands for this frame */
-        vec_push(&self->frames, site);
+        vec_push(&self->frames, raw_frame);
     for (;;) {
-        const struct object *object = site_key(&self->sites, site)->object;
+        const struct object *object = raw_frame_key(&self->raw_frames, raw_frame)->object;
         if (object && object->unknown_because)
             return object->unknown_because;
-        const struct unwind_rule *rule = sites_unwind_rule(&self->sites, site);
+        const struct unwind_rule *rule = raw_frames_unwind_rule(&self->raw_frames, raw_frame);
         if (!unwinder_step(&unwinder, rule))
-            return unwinder.gap;
-        site = resolve_caller(self, vantage, arch, unwinder.pc, unwinder.pc_is_return);
-        if (!site_is_mapped(&self->sites, site))
-            return rule->kind == RULE_FRAME_POINTER ? rule->gap : GAP_STRAY_RETURN;
-        vec_push(&self->frames, site);
+            return unwinder.cause;
+        raw_frame = resolve_caller(self, exec_context, arch, unwinder.pc, unwinder.pc_is_return);
+        if (!raw_frame_is_mapped(&self->raw_frames, raw_frame))
+            return rule->kind == RULE_FRAME_POINTER ? rule->cause : CAUSE_STRAY_RETURN;
+        vec_push(&self->frames, raw_frame);
     }
 }
 
@@ -58,21 +59,21 @@ static enum gap unwind(struct stack_builder *self, const struct perf_sample *sam
  * that it has not been used for something else.
  */
 static void insert_leaf_caller(struct stack_builder *self, const struct perf_sample *sample,
-                               const struct vantage *vantage, u64 mask, size_t first_user)
+                               const struct exec_context *exec_context, u64 mask, size_t first_user)
 {
     const struct arch *arch = &arch_arm64;
     if (!(mask & BIT(arch->link)) || first_user >= self->frames.count)
         return;
     const struct unwind_rule *rule =
-        sites_unwind_rule(&self->sites, self->frames.items[first_user]);
+        raw_frames_unwind_rule(&self->raw_frames, self->frames.items[first_user]);
     if (rule->elf_machine != arch->elf_machine ||
         !(rule->kind == RULE_STUB || (rule->kind == RULE_CFI && !rule->return_is_saved)))
         return;
 
     u64 link = sample->user_regs.items[__builtin_popcountll(mask & (BIT(arch->link) - 1))];
-    u32 caller = resolve_caller(self, vantage, arch, link, true);
+    u32 caller = resolve_caller(self, exec_context, arch, link, true);
     size_t place = first_user + 1;
-    if (!site_is_mapped(&self->sites, caller))
+    if (!raw_frame_is_mapped(&self->raw_frames, caller))
         return;
     if (self->mark)
         self->mark = MARK_CHAIN_WITH_LINK;
@@ -85,8 +86,8 @@ static void insert_leaf_caller(struct stack_builder *self, const struct perf_sam
 }
 
 /* Each entry is a call that has not returned, and `from` is the call instruction itself. */
-static enum gap add_lbr_callers(struct stack_builder *self, const struct perf_sample *sample,
-                                const struct vantage *vantage, size_t first_user)
+static enum cause add_lbr_callers(struct stack_builder *self, const struct perf_sample *sample,
+                                  const struct exec_context *exec_context, size_t first_user)
 {
     const unaligned_u64 *entries = sample->branches.items;
     size_t count = sample->branches.count / BRANCH_WORDS;
@@ -94,28 +95,29 @@ static enum gap add_lbr_callers(struct stack_builder *self, const struct perf_sa
     if (first_user < self->frames.count)
         self->frames.count = first_user + 1;
     else
-        vec_push(&self->frames, sites_resolve(&self->sites, vantage, MODE_USER, entries[1], false));
-    for (size_t i = 0; i < count && entries[i * BRANCH_WORDS]; i++)
         vec_push(&self->frames,
-                 sites_resolve(&self->sites, vantage, MODE_USER, entries[i * BRANCH_WORDS], false));
+                 raw_frames_resolve(&self->raw_frames, exec_context, MODE_USER, entries[1], false));
+    for (size_t i = 0; i < count && entries[i * BRANCH_WORDS]; i++)
+        vec_push(&self->frames, raw_frames_resolve(&self->raw_frames, exec_context, MODE_USER,
+                                                   entries[i * BRANCH_WORDS], false));
     if (self->header->lbr_depth)
-        return count >= self->header->lbr_depth ? GAP_LBR_DEPTH : GAP_NONE;
+        return count >= self->header->lbr_depth ? CAUSE_LBR_DEPTH : CAUSE_NONE;
     self->passed_old_lbr_depth |= count > OLD_LBR_DEPTH;
-    return count >= USUAL_LBR_DEPTH ? GAP_LBR_DEPTH
-           : count == OLD_LBR_DEPTH ? GAP_OLD_LBR_DEPTH
-                                    : GAP_NONE;
+    return count >= USUAL_LBR_DEPTH ? CAUSE_LBR_DEPTH
+           : count == OLD_LBR_DEPTH ? CAUSE_OLD_LBR_DEPTH
+                                    : CAUSE_NONE;
 }
 
 /* The hardware can go on recording for a few branches after the sampled instruction. */
 static void skip_later_branches(struct stack_builder *self, struct branch_reader *reader)
 {
-    const char *sampled = sites_with_symbol(&self->sites, self->frames.items[0])->symbol;
+    const char *sampled = raw_frames_with_symbol(&self->raw_frames, self->frames.items[0])->symbol;
     struct branch_reader ahead = *reader;
     struct branch_entry entry;
     for (int i = 0; sampled && i < SKID_LIMIT && branch_reader_next(&ahead, &entry); i++) {
-        if (sites_with_symbol(&self->sites, entry.to)->symbol == sampled)
+        if (raw_frames_with_symbol(&self->raw_frames, entry.to)->symbol == sampled)
             return;
-        if (sites_with_symbol(&self->sites, entry.from)->symbol == sampled) {
+        if (raw_frames_with_symbol(&self->raw_frames, entry.from)->symbol == sampled) {
             *reader = ahead;
             return;
         }
@@ -143,11 +145,11 @@ static void add_open_calls(struct stack_builder *self, struct branch_reader *rea
         bool leaves = kind == KIND_RETURN || kind == KIND_CONDITIONAL_RETURN ||
                       kind == KIND_SYSTEM_RETURN || kind == KIND_INTERRUPT_RETURN;
         /* With only user branches, the last of them says from where the kernel was entered. */
-        bool to_kernel = site_is_in_kernel(&self->sites, entry.to),
-             from_kernel = site_is_in_kernel(&self->sites, entry.from);
+        bool to_kernel = raw_frame_is_in_kernel(&self->raw_frames, entry.to),
+             from_kernel = raw_frame_is_in_kernel(&self->raw_frames, entry.from);
         bool user_only = !has_kernel_branches(reader->event);
         if (is_newest && reader->sample->mode == MODE_KERNEL && (user_only || !to_kernel) &&
-            !(from_kernel && to_kernel) && site_is_mapped(&self->sites, entry.to))
+            !(from_kernel && to_kernel) && raw_frame_is_mapped(&self->raw_frames, entry.to))
             vec_push(&self->frames, to_kernel ? entry.from : entry.to);
         if (user_only && (to_kernel || from_kernel)) /* only half of each visit is there */
             continue;
@@ -160,18 +162,20 @@ static void add_open_calls(struct stack_builder *self, struct branch_reader *rea
     }
 }
 
-enum gap add_user_frames(struct stack_builder *self, const struct perf_sample *sample,
-                         const struct vantage *vantage, size_t first_user, enum gap chain_cut)
+enum cause add_user_frames(struct stack_builder *self, const struct perf_sample *sample,
+                           const struct exec_context *exec_context, size_t first_user,
+                           enum cause chain_cut)
 {
     const struct perf_event *event = &self->header->events.list.items[sample->event];
     if (sample_is_of_guest(sample))
         return chain_cut;
     if (sample->branches.count && perf_event_has_lbr_stack(event))
-        return add_lbr_callers(self, sample, vantage, first_user);
+        return add_lbr_callers(self, sample, exec_context, first_user);
     if (perf_event_has_calls_and_returns(event) && !(event->sample_type & SAMPLE_CALLCHAIN) &&
         self->rebuilds_callers) {
-        add_open_calls(self, &(struct branch_reader){&self->sites, event, sample, vantage, 0});
-        return GAP_BRANCH_WINDOW;
+        add_open_calls(self,
+                       &(struct branch_reader){&self->raw_frames, event, sample, exec_context, 0});
+        return CAUSE_BRANCH_WINDOW;
     }
     if (!sample->user_regs.count)
         return chain_cut;
@@ -181,9 +185,9 @@ enum gap add_user_frames(struct stack_builder *self, const struct perf_sample *s
     bool chain_has_callers = self->frames.count > first_user + 1;
     if (perf_event_has_stack_copy(event) && (arch || !chain_has_callers)) {
         self->frames.count = MAX(first_user, 1);
-        return unwind(self, sample, vantage, arch, mask);
+        return unwind(self, sample, exec_context, arch, mask);
     }
     if (arch == &arch_arm64 && sample->chain.count)
-        insert_leaf_caller(self, sample, vantage, mask, first_user);
+        insert_leaf_caller(self, sample, exec_context, mask, first_user);
     return chain_cut;
 }

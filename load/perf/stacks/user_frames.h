@@ -7,5 +7,6 @@
  * Completes builder->frames, whose user frames begin at `first_user`. Returns why the result is
  * cut: `chain_cut` if the chain's own frames still stand. Otherwise builder->mark is cleared.
  */
-enum gap add_user_frames(struct stack_builder *builder, const struct perf_sample *sample,
-                         const struct vantage *vantage, size_t first_user, enum gap chain_cut);
+enum cause add_user_frames(struct stack_builder *builder, const struct perf_sample *sample,
+                           const struct exec_context *exec_context, size_t first_user,
+                           enum cause chain_cut);

@@ -2,26 +2,26 @@
 
 #include "base/text.h"
 
-void damage_log_deinit(struct damage_log *log)
+void corruption_log_deinit(struct corruption_log *log)
 {
     vec_deinit(&log->list);
     arena_deinit(&log->arena);
     log->unlisted = 0;
 }
 
-void damage_log_add(struct damage_log *log, struct damage damage)
+void corruption_log_add(struct corruption_log *log, struct corruption corruption)
 {
-    struct damage *last = log->list.count ? vec_last(&log->list) : NULL;
-    if (last && !damage.stopped && last->offset + last->skipped == damage.offset &&
-        text_equal(last->cause, damage.cause) && text_equal(last->file, damage.file)) {
-        last->skipped += damage.skipped;
+    struct corruption *last = log->list.count ? vec_last(&log->list) : NULL;
+    if (last && !corruption.stopped && last->offset + last->skipped == corruption.offset &&
+        text_equal(last->cause, corruption.cause) && text_equal(last->file, corruption.file)) {
+        last->skipped += corruption.skipped;
         return;
     }
-    if (log->list.count >= DAMAGE_LIST_LIMIT && !damage.stopped) {
+    if (log->list.count >= CORRUPTION_LIST_LIMIT && !corruption.stopped) {
         log->unlisted++;
         return;
     }
-    damage.file = arena_strdup(&log->arena, damage.file);
-    damage.cause = arena_strdup(&log->arena, damage.cause);
-    vec_push(&log->list, damage);
+    corruption.file = arena_strdup(&log->arena, corruption.file);
+    corruption.cause = arena_strdup(&log->arena, corruption.cause);
+    vec_push(&log->list, corruption);
 }

@@ -5,9 +5,9 @@
 #include "base/containers/vec.h"
 
 /* Beyond this many, faults are only counted. */
-#define DAMAGE_LIST_LIMIT 8
+#define CORRUPTION_LIST_LIMIT 8
 
-struct damage {
+struct corruption {
     const char *file;
     const char *cause;
     u64 offset;
@@ -15,16 +15,16 @@ struct damage {
     bool stopped; /* no record after it in this file was read */
 };
 
-struct damage_log {
-    VEC(struct damage) list;
+struct corruption_log {
+    VEC(struct corruption) list;
     u64 unlisted;
     struct arena arena;
 };
 
-void damage_log_deinit(struct damage_log *log);
+void corruption_log_deinit(struct corruption_log *log);
 
 /*
  * Copies the strings. Neighbouring faults with one cause become one. A fault that stops the reading
  * is always listed.
  */
-void damage_log_add(struct damage_log *log, struct damage damage);
+void corruption_log_add(struct corruption_log *log, struct corruption corruption);

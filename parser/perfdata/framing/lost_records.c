@@ -16,10 +16,10 @@ void lost_records_deinit(struct lost_records *self)
     vec_deinit(&self->losses);
 }
 
-void lost_records_add(struct lost_records *self, u64 position, u64 settled, u64 latest_time)
+void lost_records_add(struct lost_records *self, u64 position, u64 watermark, u64 latest_time)
 {
     vec_push(&self->parts, {position, latest_time, self->previous, .round = self->rounds,
-                            .earliest_by_rounds = settled, .latest_by_rounds = UINT64_MAX});
+                            .earliest_by_rounds = watermark, .latest_by_rounds = UINT64_MAX});
     self->awaits_next_record = true;
 }
 

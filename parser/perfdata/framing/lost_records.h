@@ -31,8 +31,8 @@ struct lost_records {
 
 void lost_records_deinit(struct lost_records *lost);
 
-/* Records are missing just before `position`. None still to come was earlier than `settled`. */
-void lost_records_add(struct lost_records *lost, u64 position, u64 settled, u64 latest_time);
+/* Records are missing just before `position`. None still to come was earlier than `watermark`. */
+void lost_records_add(struct lost_records *lost, u64 position, u64 watermark, u64 latest_time);
 
 void lost_records_meet_next(struct lost_records *lost, struct timed_record record);
 
@@ -46,7 +46,7 @@ static inline void lost_records_pass(struct lost_records *lost, struct timed_rec
 
 void lost_records_end_round(struct lost_records *lost, u64 latest_time);
 
-/* `is_timed` says whether side-band records have times, or take effect in the order of the file. */
+/* `is_timed` says whether sideband records have times, or take effect in the order of the file. */
 void lost_records_end_file(struct lost_records *lost, bool is_timed);
 
 /* Leaves a few `losses`, in order and apart, that cover them all. */

@@ -56,25 +56,26 @@ static bool is_sound_sample(const struct resync *self, struct raw_record *record
            sample.period < LARGEST_PERIOD;
 }
 
-static bool is_sound_side_band(const struct resync *self, struct raw_record *record)
+static bool is_sound_sideband(const struct resync *self, struct raw_record *record)
 {
     struct trailer trailer;
-    if (!side_band_split_trailer(&self->header->events, record, &trailer) ||
+    if (!sideband_split_trailer(&self->header->events, record, &trailer) ||
         !is_believable_task(trailer.pid, trailer.tid) ||
         (trailer.time && !is_believable_time(self, trailer.time)))
         return false;
 
-    struct perf_change change;
+    struct perf_sideband sideband;
     switch (record->type) {
     case RECORD_MMAP:
     case RECORD_MMAP2:
-        return side_band_decode_change(record, &change) && record->body.left < LARGEST_PADDING &&
-               is_believable_task(change.mapping.pid, change.mapping.tid) && *change.mapping.path;
+        return sideband_decode(record, &sideband) && record->body.left < LARGEST_PADDING &&
+               is_believable_task(sideband.mapping.pid, sideband.mapping.tid) &&
+               *sideband.mapping.path;
     case RECORD_COMM:
-        return side_band_decode_change(record, &change) && record->body.left < LARGEST_PADDING &&
-               is_believable_task(change.rename.pid, change.rename.tid);
+        return sideband_decode(record, &sideband) && record->body.left < LARGEST_PADDING &&
+               is_believable_task(sideband.rename.pid, sideband.rename.tid);
     case RECORD_KSYMBOL:
-        return side_band_decode_change(record, &change) && record->body.left < LARGEST_PADDING;
+        return sideband_decode(record, &sideband) && record->body.left < LARGEST_PADDING;
     case RECORD_FORK:
     case RECORD_EXIT:
     case RECORD_THROTTLE:
@@ -123,7 +124,7 @@ bool resync_accepts(const struct resync *self, struct raw_record record)
     if (!self->header->events.list.count)
         return true;
     return record.type == RECORD_SAMPLE ? is_sound_sample(self, &record)
-                                        : is_sound_side_band(self, &record);
+                                        : is_sound_sideband(self, &record);
 }
 
 bool resync_is_sound(const struct resync *self, struct span bytes)

@@ -41,12 +41,12 @@ static void move_to_front(struct window *window)
 
 void record_stream_init(struct record_stream *stream, struct source *source,
                         struct record_range range, const struct resync *resync,
-                        struct damage_log *damage)
+                        struct corruption_log *corruption)
 {
     *stream = (struct record_stream){
         .source = source,
         .range = range,
-        .damage = damage,
+        .corruption = corruption,
         .resync = resync,
         .swap = resync->header->swap,
         .outer.bytes = mem_alloc(WINDOW_SIZE, 1),
@@ -90,8 +90,8 @@ static void stop(struct record_stream *stream, u64 offset, const char *cause)
     u64 end = stream->source->seekable ? MIN(stream->source->offset, stream->source->size)
                                        : stream->source->offset;
     offset = MIN(offset, end);
-    damage_log_add(stream->damage,
-                   (struct damage){stream->source->name, cause, offset, end - offset, true});
+    corruption_log_add(stream->corruption, (struct corruption){stream->source->name, cause, offset,
+                                                               end - offset, true});
     stream->ended = stream->is_cut_short = true;
 }
 
@@ -127,10 +127,10 @@ static ALWAYS_INLINE void take_body(struct window *window, size_t size, bool swa
 }
 
 /*
- * Damage seldom begins just at a header. So if the bytes after the window's first record are no
+ * Corruption seldom begins just at a header. So if the bytes after the window's first record are no
  * header, that record may be damaged too, and is used only if it stands up to every check.
  */
-static ALWAYS_INLINE bool is_end_damaged(const struct record_stream *stream,
+static ALWAYS_INLINE bool is_end_corrupt(const struct record_stream *stream,
                                          const struct window *window, u32 type, size_t size)
 {
     const u8 *start = window->bytes + window->start;
@@ -148,9 +148,9 @@ static void suspect(struct record_stream *stream, struct window *window)
 {
     window->is_suspect = true;
     if (window == &stream->inner)
-        stream->inner_damage =
-            (struct damage){stream->source->name, "a compressed record holds a corrupt record",
-                            .offset = stream->compressed_offset};
+        stream->inner_corruption =
+            (struct corruption){stream->source->name, "a compressed record holds a corrupt record",
+                                .offset = stream->compressed_offset};
 }
 
 /*
@@ -172,11 +172,11 @@ static void skip_to_run(struct record_stream *stream, struct window *window, boo
     *skipped += size;
 }
 
-static void log_skipped(struct record_stream *stream, struct damage *damage)
+static void log_skipped(struct record_stream *stream, struct corruption *corruption)
 {
-    if (damage->skipped)
-        damage_log_add(stream->damage, *damage);
-    *damage = (struct damage){0};
+    if (corruption->skipped)
+        corruption_log_add(stream->corruption, *corruption);
+    *corruption = (struct corruption){0};
 }
 
 /* The zstd stream cannot go on. What it has given so far is still in the inner window. */
@@ -186,7 +186,7 @@ static void abandon_zstd(struct record_stream *stream, const char *cause, u64 of
     stream->decompressor = NULL;
     stream->may_yield_more = false;
     stream->has_missing_record = true;
-    stream->undecodable = (struct damage){stream->source->name, cause, offset, skipped, false};
+    stream->undecodable = (struct corruption){stream->source->name, cause, offset, skipped, false};
 }
 
 static void decompress_more(struct record_stream *stream)
@@ -214,22 +214,22 @@ static bool resync_inner(struct record_stream *stream)
     bool is_end = !stream->decompressor || (stream->ended && !stream->may_yield_more);
     if (!resync_is_possible(stream->resync)) {
         if (!stream->ended)
-            stop(stream, stream->compressed_offset, stream->inner_damage.cause);
+            stop(stream, stream->compressed_offset, stream->inner_corruption.cause);
         *inner = (struct window){.bytes = inner->bytes};
         stream->may_yield_more = false;
         return false;
     }
     if (is_end || held(inner) >= RESYNC_LOOKAHEAD)
-        skip_to_run(stream, inner, is_end, &stream->inner_damage.skipped);
+        skip_to_run(stream, inner, is_end, &stream->inner_corruption.skipped);
     inner->is_suspect &= !is_end;
     /* Unless a checksum shows that zstd gave back what it was given, its history is corrupt. */
     bool is_verified =
         stream->has_checksum && stream->decompressor && decompressor_is_whole(stream->decompressor);
-    stream->is_garbled |=
-        !inner->is_suspect && stream->inner_damage.skipped && !stream->is_new_frame && !is_verified;
+    stream->is_garbled |= !inner->is_suspect && stream->inner_corruption.skipped &&
+                          !stream->is_new_frame && !is_verified;
     stream->is_new_frame &= inner->is_suspect;
     if (!inner->is_suspect)
-        log_skipped(stream, &stream->inner_damage);
+        log_skipped(stream, &stream->inner_corruption);
     return !inner->is_suspect;
 }
 
@@ -244,7 +244,7 @@ static bool next_inner(struct record_stream *stream, struct raw_record *record)
             size_t size = record_read_header(&bytes, record);
             bool is_whole = !bytes.overrun && size <= held(inner);
             if (unlikely(is_whole &&
-                         (!size || is_end_damaged(stream, inner, record->type, size)))) {
+                         (!size || is_end_corrupt(stream, inner, record->type, size)))) {
                 suspect(stream, inner);
                 continue;
             }
@@ -313,8 +313,8 @@ static bool skip_stray_text(struct record_stream *stream)
         return false;
     const char *cause =
         "text is mixed in with the records, as when perf's stderr goes the same way";
-    damage_log_add(stream->damage,
-                   (struct damage){stream->source->name, cause, outer_offset(stream), size, false});
+    corruption_log_add(stream->corruption, (struct corruption){stream->source->name, cause,
+                                                               outer_offset(stream), size, false});
     stream->outer.start += size;
     return true;
 }
@@ -363,20 +363,20 @@ void record_stream_read_payload(struct record_stream *stream, struct out *into, 
 static void resync_outer(struct record_stream *stream, const char *cause)
 {
     struct window *outer = &stream->outer;
-    struct damage damage = {stream->source->name, cause, .offset = outer_offset(stream)};
+    struct corruption corruption = {stream->source->name, cause, .offset = outer_offset(stream)};
     outer->is_suspect = true;
     for (bool is_end = !resync_is_possible(stream->resync); outer->is_suspect && !is_end;) {
         is_end = !fill(stream, RESYNC_LOOKAHEAD);
-        skip_to_run(stream, outer, is_end, &damage.skipped);
+        skip_to_run(stream, outer, is_end, &corruption.skipped);
     }
     if (outer->is_suspect) {
-        stop(stream, damage.offset, cause);
+        stop(stream, corruption.offset, cause);
         return;
     }
     /* No more than a header is too little to have been a part of the zstd stream. */
-    if (stream->decompressor && damage.skipped > RECORD_HEADER_SIZE)
+    if (stream->decompressor && corruption.skipped > RECORD_HEADER_SIZE)
         abandon_zstd(stream, "compressed data cannot be decoded after a corrupt part", 0, 0);
-    log_skipped(stream, &damage);
+    log_skipped(stream, &corruption);
 }
 
 /* For a record that runs past the end: whether its size is wrong, and the file is not cut there. */
@@ -415,7 +415,7 @@ static bool next_outer(struct record_stream *stream, struct raw_record *record)
             reach_end(stream, record->offset);
         return false;
     }
-    if (unlikely(is_end_damaged(stream, outer, record->type, size))) {
+    if (unlikely(is_end_corrupt(stream, outer, record->type, size))) {
         resync_outer(stream, CORRUPT_RECORD);
         return false;
     }
@@ -463,7 +463,7 @@ bool record_stream_next(struct record_stream *stream, struct raw_record *record)
             return true;
         if (unlikely(stream->has_missing_record)) {
             stream->has_missing_record = false;
-            *record = (struct raw_record){RECORD_MISSING};
+            *record = (struct raw_record){.type = RECORD_MISSING};
             return true;
         }
         if (unlikely(stream->ended)) {

@@ -32,7 +32,7 @@ struct window {
 struct record_stream {
     struct source *source;
     struct record_range range;
-    struct damage_log *damage;
+    struct corruption_log *corruption;
     const struct resync *resync;
     bool swap;
     bool ended;              /* the file has, though the inner window may still hold records */
@@ -46,11 +46,12 @@ struct record_stream {
     u64 compressed_offset;
     bool may_yield_more;
     bool is_compressed;
-    bool has_checksum;          /* the zstd frame ends with one, as those of perf do not */
-    bool is_new_frame;          /* after a loss, and none of its records has been found yet */
-    bool is_garbled;            /* zstd has given corrupt bytes, and will copy from them again */
-    struct damage inner_damage; /* what has been skipped so far while the inner window is suspect */
-    struct damage undecodable;  /* likewise, while there is no zstd stream to continue */
+    bool has_checksum; /* the zstd frame ends with one, as those of perf do not */
+    bool is_new_frame; /* after a loss, and none of its records has been found yet */
+    bool is_garbled;   /* zstd has given corrupt bytes, and will copy from them again */
+    struct corruption
+        inner_corruption; /* what has been skipped so far while the inner window is suspect */
+    struct corruption undecodable; /* likewise, while there is no zstd stream to continue */
     unsigned restarts;
 
     /*
@@ -63,13 +64,13 @@ struct record_stream {
 /* The source must stand at range.start. */
 void record_stream_init(struct record_stream *stream, struct source *source,
                         struct record_range range, const struct resync *resync,
-                        struct damage_log *damage);
+                        struct corruption_log *corruption);
 void record_stream_deinit(struct record_stream *stream);
 
 /* The first bytes of the range, as many as fit in the window. Only before the first record. */
 struct span record_stream_peek(struct record_stream *stream);
 
-/* False at the end. If that was not a clean end, the damage log says so. */
+/* False at the end. If that was not a clean end, the corruption log says so. */
 bool record_stream_next(struct record_stream *stream, struct raw_record *record);
 
 /*

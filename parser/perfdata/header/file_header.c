@@ -12,7 +12,7 @@ struct section {
 struct file_header {
     struct source *source;
     struct perf_header *header;
-    struct damage_log *damage;
+    struct corruption_log *corruption;
     u64 attr_entry_size;
     struct section attrs, data, event_types;
     u64 features[FEATURE_BITS / 64];
@@ -133,7 +133,7 @@ static void read_event_types(struct file_header *file, struct out *buffer)
 static void note_lost_feature(struct file_header *file, struct section section, bool cut)
 {
     u64 size = file->source->size;
-    struct damage damage = {
+    struct corruption corruption = {
         .file = file->source->name,
         .cause = cut ? "the file is cut short after its last record, so build ids or event names "
                        "may be missing"
@@ -142,7 +142,7 @@ static void note_lost_feature(struct file_header *file, struct section section, 
         .offset = cut ? size : section.offset,
         .skipped = cut ? 0 : section.size,
     };
-    damage_log_add(file->damage, damage);
+    corruption_log_add(file->corruption, corruption);
 }
 
 static void read_features(struct file_header *file, struct out *buffer)
@@ -184,9 +184,9 @@ static bool is_unfinished(struct file_header *file, struct out *buffer)
 }
 
 struct error *file_header_read(struct source *source, struct perf_header *header,
-                               struct record_range *records, struct damage_log *damage)
+                               struct record_range *records, struct corruption_log *corruption)
 {
-    struct file_header file = {.source = source, .header = header, .damage = damage};
+    struct file_header file = {.source = source, .header = header, .corruption = corruption};
     struct out buffer = {0};
     struct error *error = read_fixed_part(&file, &buffer);
     if (!error)

@@ -115,7 +115,8 @@ static void drop_clone_suffixes(char *name)
     *end = '\0';
 }
 
-/* The label of code without names: "[perf-1234.map]", "[jitted-1234-5.so]", "[libz.so.1.2.13]". */
+/* The placeholder of code without names: "[perf-1234.map]", "[jitted-1234-5.so]",
+ * "[libz.so.1.2.13]". */
 static void drop_numbers_of_object(char *name)
 {
     if (name[0] != '[' || !text_ends(name, "]"))

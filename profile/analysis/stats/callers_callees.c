@@ -1,11 +1,11 @@
 #include "profile/analysis/stats/callers_callees.h"
 
 struct finder {
-    struct relatives *relatives;
+    struct callers_callees *callers_callees;
     const struct stats *stats;
     const struct prefix_tree *tree;
-    struct family **family_of; /* by row; NULL if it was not asked for */
-    u32 *ranks;                /* by row: its place in order of keys */
+    struct row_calls **row_calls_of; /* by row; NULL if it was not asked for */
+    u32 *ranks;                      /* by row: its place in order of keys */
 };
 
 struct candidate {
@@ -32,19 +32,20 @@ static int compare_candidates(const void *a, const void *b, void *unused)
  */
 static void offer_chain(struct finder *self, struct heavy_chain chain, u8 *passed)
 {
-    u32 id = self->relatives->chains.count;
+    u32 id = self->callers_callees->chains.count;
     bool is_taken = false;
     for (u32 node = chain.node; node != TREE_ROOT && passed[node] < HEAVIEST_CHAINS;
          node = self->tree->nodes.items[node].parent) {
-        struct family *family = self->family_of[self->tree->nodes.items[node].value];
+        struct row_calls *row_calls = self->row_calls_of[self->tree->nodes.items[node].value];
         passed[node]++;
-        if (family && family->chain_count < HEAVIEST_CHAINS && !self->stats->tree.repeats[node]) {
-            family->chains[family->chain_count++] = id;
+        if (row_calls && row_calls->chain_count < HEAVIEST_CHAINS &&
+            !self->stats->tree.repeats[node]) {
+            row_calls->chains[row_calls->chain_count++] = id;
             is_taken = true;
         }
     }
     if (is_taken)
-        vec_push(&self->relatives->chains, chain);
+        vec_push(&self->callers_callees->chains, chain);
 }
 
 static void find_chains(struct finder *self, const struct weight *own)
@@ -77,9 +78,9 @@ static u32 *find_links(struct finder *self)
     links[TREE_ROOT] = NO_ID;
     for (size_t node = 1; node < self->tree->nodes.count; node++) {
         struct link_key key = {nodes[nodes[node].parent].value, nodes[node].value};
-        bool is_wanted =
-            key.caller != NO_ID && (self->family_of[key.caller] || self->family_of[key.callee]);
-        links[node] = is_wanted ? table_intern(&self->relatives->links, &key) : NO_ID;
+        bool is_wanted = key.caller != NO_ID &&
+                         (self->row_calls_of[key.caller] || self->row_calls_of[key.callee]);
+        links[node] = is_wanted ? table_intern(&self->callers_callees->links, &key) : NO_ID;
     }
     return links;
 }
@@ -88,8 +89,8 @@ static void weigh_links(struct finder *self, const struct weight *subtrees)
 {
     const struct profile *profile = self->stats->selection->profile;
     u32 *link_of = find_links(self);
-    u32 *repeats = count_repeats(self->tree, link_of, self->relatives->links.count);
-    struct link *links = self->relatives->links.items;
+    u32 *repeats = count_repeats(self->tree, link_of, self->callers_callees->links.count);
+    struct link *links = self->callers_callees->links.items;
     for (size_t node = 1; node < self->tree->nodes.count; node++) {
         if (link_of[node] != NO_ID && !repeats[node])
             weight_add(&links[link_of[node]].weight, subtrees[node]);
@@ -116,30 +117,32 @@ static int compare_links(const void *a, const void *b, void *context)
 
 static void hand_out_links(struct finder *self)
 {
-    vec_sort(&self->relatives->links, compare_links, self); /* which ends its use as a table */
-    vec_foreach (link, &self->relatives->links) {
+    vec_sort(&self->callers_callees->links, compare_links,
+             self); /* which ends its use as a table */
+    vec_foreach (link, &self->callers_callees->links) {
         if (weight_is_zero(link->weight) && !link->calls)
             continue; /* it is another event's */
-        if (self->family_of[link->key.callee])
-            vec_push(&self->family_of[link->key.callee]->callers, link);
-        if (self->family_of[link->key.caller])
-            vec_push(&self->family_of[link->key.caller]->callees, link);
+        if (self->row_calls_of[link->key.callee])
+            vec_push(&self->row_calls_of[link->key.callee]->callers, link);
+        if (self->row_calls_of[link->key.caller])
+            vec_push(&self->row_calls_of[link->key.caller]->callees, link);
     }
 }
 
-void relatives_init(struct relatives *relatives, const struct stats *stats, const u32 *rows,
-                    size_t count)
+void callers_callees_init(struct callers_callees *callers_callees, const struct stats *stats,
+                          const u32 *rows, size_t count)
 {
-    *relatives = (struct relatives){.families = {NEW_ARRAY(struct family, count), count, count}};
+    *callers_callees =
+        (struct callers_callees){.row_calls = {NEW_ARRAY(struct row_calls, count), count, count}};
     struct finder self = {
-        .relatives = relatives,
+        .callers_callees = callers_callees,
         .stats = stats,
         .tree = &stats->tree.chains,
-        .family_of = NEW_ARRAY(struct family *, stats->tree.cells.count),
+        .row_calls_of = NEW_ARRAY(struct row_calls *, stats->tree.cells.count),
         .ranks = rank_ids(stats->tree.cells.count, compare_keys, stats),
     };
     for (size_t i = 0; i < count; i++)
-        self.family_of[rows[i]] = &relatives->families.items[i];
+        self.row_calls_of[rows[i]] = &callers_callees->row_calls.items[i];
 
     struct weight *weights = group_tree_weigh(&stats->tree, stats->selection);
     find_chains(&self, weights);
@@ -147,19 +150,19 @@ void relatives_init(struct relatives *relatives, const struct stats *stats, cons
     weigh_links(&self, weights);
     hand_out_links(&self);
     free(weights);
-    free(self.family_of);
+    free(self.row_calls_of);
     free(self.ranks);
 }
 
-void relatives_deinit(struct relatives *relatives)
+void callers_callees_deinit(struct callers_callees *callers_callees)
 {
-    vec_foreach (family, &relatives->families) {
-        vec_deinit(&family->callers);
-        vec_deinit(&family->callees);
+    vec_foreach (row_calls, &callers_callees->row_calls) {
+        vec_deinit(&row_calls->callers);
+        vec_deinit(&row_calls->callees);
     }
-    vec_deinit(&relatives->families);
-    table_deinit(&relatives->links);
-    vec_deinit(&relatives->chains);
+    vec_deinit(&callers_callees->row_calls);
+    table_deinit(&callers_callees->links);
+    vec_deinit(&callers_callees->chains);
 }
 
 void heavy_chain_rows(const struct heavy_chain *chain, const struct stats *stats, row_list *rows)

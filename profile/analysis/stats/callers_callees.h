@@ -23,21 +23,21 @@ struct heavy_chain {
 };
 
 /* Each list is heaviest first. */
-struct family {
+struct row_calls {
     VEC(const struct link *) callers, callees;
     u32 chains[HEAVIEST_CHAINS];
     size_t chain_count;
 };
 
-struct relatives {
-    VEC(struct family) families; /* in the order of the rows that were given */
+struct callers_callees {
+    VEC(struct row_calls) row_calls; /* in the order of the rows that were given */
     TABLE(struct link) links;
     VEC(struct heavy_chain) chains; /* those that the families have, heaviest first */
 };
 
-void relatives_init(struct relatives *relatives, const struct stats *stats, const u32 *rows,
-                    size_t count);
-void relatives_deinit(struct relatives *relatives);
+void callers_callees_init(struct callers_callees *callers_callees, const struct stats *stats,
+                          const u32 *rows, size_t count);
+void callers_callees_deinit(struct callers_callees *callers_callees);
 
 /* Fills `rows` with those of a chain, from its root out. */
 void heavy_chain_rows(const struct heavy_chain *chain, const struct stats *stats, row_list *rows);

@@ -15,7 +15,7 @@ struct spreader {
     u32 *slice_of;     /* by context */
     row_list *members; /* by group of contexts: its parts that have weight, in order */
     struct group_tree tree;
-    struct spread *spreads;
+    struct imbalance *imbalances;
     u32 *places_seen; /* by row: it has weight in every member before this one */
 };
 
@@ -55,9 +55,9 @@ static int compare_cells(const void *a, const void *b, void *context)
                           self->slices.items);
 }
 
-static void consider(struct spread *spread, enum cost_kind kind, struct extreme one)
+static void consider(struct imbalance *imbalance, enum cost_kind kind, struct extreme one)
 {
-    struct extreme *least = &spread->least[kind], *greatest = &spread->greatest[kind];
+    struct extreme *least = &imbalance->least[kind], *greatest = &imbalance->greatest[kind];
     if (one.value < least->value || (one.value == least->value && one.part < least->part))
         *least = one;
     if (one.value > greatest->value || (one.value == greatest->value && one.part < greatest->part))
@@ -75,7 +75,7 @@ static void add_cell(struct spreader *self, struct cell cell, const struct cost 
     self->places_seen[row] += self->places_seen[row] == slice->place;
     for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
         u64 value = selection_value(self->stats->selection, cost->of[kind]);
-        consider(&self->spreads[row], kind, (struct extreme){value, slice->key.part});
+        consider(&self->imbalances[row], kind, (struct extreme){value, slice->key.part});
     }
 }
 
@@ -84,12 +84,12 @@ static void add_absence(struct spreader *self, u32 row)
 {
     const row_list *members = &self->members[self->stats->tree.cells.items[row].slice];
     u32 absent = self->places_seen[row];
-    self->spreads[row].parts = members->count;
+    self->imbalances[row].parts = members->count;
     for (enum cost_kind kind = 0; absent < members->count && kind < COST_KINDS; kind++)
-        consider(&self->spreads[row], kind, (struct extreme){0, members->items[absent]});
+        consider(&self->imbalances[row], kind, (struct extreme){0, members->items[absent]});
 }
 
-struct spread *find_spreads(const struct stats *stats, const struct partition *partition)
+struct imbalance *find_imbalances(const struct stats *stats, const struct partition *partition)
 {
     const struct profile *profile = stats->selection->profile;
     size_t rows = stats->tree.cells.count;
@@ -97,13 +97,13 @@ struct spread *find_spreads(const struct stats *stats, const struct partition *p
         .stats = stats,
         .slice_of = NEW_ARRAY(u32, profile->contexts.count),
         .members = NEW_ARRAY(row_list, stats->groups.contexts.count),
-        .spreads = NEW_ARRAY(struct spread, rows),
+        .imbalances = NEW_ARRAY(struct imbalance, rows),
         .places_seen = NEW_ARRAY(u32, rows),
     };
     for (size_t row = 0; row < rows; row++) {
         for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
-            self.spreads[row].least[kind] = (struct extreme){UINT64_MAX, NO_ID};
-            self.spreads[row].greatest[kind] = (struct extreme){0, NO_ID};
+            self.imbalances[row].least[kind] = (struct extreme){UINT64_MAX, NO_ID};
+            self.imbalances[row].greatest[kind] = (struct extreme){0, NO_ID};
         }
     }
     find_members(&self, partition);
@@ -124,5 +124,5 @@ struct spread *find_spreads(const struct stats *stats, const struct partition *p
     table_deinit(&self.slices);
     free(self.slice_of);
     free(self.places_seen);
-    return self.spreads;
+    return self.imbalances;
 }

@@ -12,17 +12,17 @@ struct extreme {
     u32 part; /* the first that has it */
 };
 
-struct spread {
+struct imbalance {
     u32 parts; /* 0 if the row's contexts have no weight at all */
     struct extreme least[COST_KINDS], greatest[COST_KINDS];
 };
 
 /* By row. The caller frees it. */
-struct spread *find_spreads(const struct stats *stats, const struct partition *partition);
+struct imbalance *find_imbalances(const struct stats *stats, const struct partition *partition);
 
-static inline double spread_mean(const struct stats *stats, const struct spread *spreads, u32 row,
-                                 enum cost_kind kind)
+static inline double imbalance_mean(const struct stats *stats, const struct imbalance *imbalances,
+                                    u32 row, enum cost_kind kind)
 {
     return (double)selection_value(stats->selection, stats->costs[row].of[kind]) /
-           MAX(spreads[row].parts, 1);
+           MAX(imbalances[row].parts, 1);
 }

@@ -32,9 +32,9 @@ static void measure_shapes(struct stats *stats)
     weights_sum_subtrees(weights, &tree->chains);
 
     /* Wide enough to be exact, so that the order of the nodes does not show in the mean. */
-    struct moments {
+    struct samples {
         long double weights, weighted_depths;
-    } *moments = NEW_ARRAY(struct moments, tree->cells.count);
+    } *samples = NEW_ARRAY(struct samples, tree->cells.count);
     stats->shapes = NEW_ARRAY(struct chain_shape, tree->cells.count);
     for (size_t node = 1; node < tree->chains.nodes.count; node++) {
         if (!chains[node])
@@ -49,15 +49,15 @@ static void measure_shapes(struct stats *stats)
         if (repeats == 1)
             weight_add(&shape->recursive, weights[node]);
         long double value = selection_value(stats->selection, weights[node]);
-        moments[row].weights += value;
-        moments[row].weighted_depths += value * depth;
+        samples[row].weights += value;
+        samples[row].weighted_depths += value * depth;
     }
     for (size_t row = 0; row < tree->cells.count; row++) {
-        if (moments[row].weights)
+        if (samples[row].weights)
             stats->shapes[row].mean_depth =
-                (double)(moments[row].weighted_depths / moments[row].weights);
+                (double)(samples[row].weighted_depths / samples[row].weights);
     }
-    free(moments);
+    free(samples);
     free(weights);
     free(depths);
     free(chains);
