@@ -208,7 +208,7 @@ static void on_sideband(void *context, const struct perf_sideband *sideband)
         sideband_queue_add(&self->sideband_queue, sideband);
 }
 
-static void on_events_changing(void *context)
+static void on_header_changing(void *context)
 {
     counting_wait(((struct scheduler *)context)->counting);
 }
@@ -277,7 +277,7 @@ static struct error *gather_sightings(struct scheduler *self)
 
 static struct error *read_and_count(struct scheduler *self)
 {
-    struct perf_visitor visitor = {self, on_sample, on_sideband, on_watermark, on_events_changing};
+    struct perf_visitor visitor = {self, on_sample, on_sideband, on_watermark, on_header_changing};
     report(self);
     struct error *error = perfdata_read(self->data, &visitor);
     error = error_first(error, self->error);
@@ -340,7 +340,7 @@ struct error *schedule_recounting(struct perfdata *data, struct counting *counti
                              .symbolizer = counting->symbolizer,
                              .phase = PHASE_SECOND_LOOK,
                              .filling = counting_take_batch(counting)};
-    struct perf_visitor visitor = {&self, on_sample, on_sideband, on_watermark, on_events_changing};
+    struct perf_visitor visitor = {&self, on_sample, on_sideband, on_watermark, on_header_changing};
     struct error *error = perfdata_read(data, &visitor);
     counting_submit(counting, self.filling);
     counting_wait(counting);

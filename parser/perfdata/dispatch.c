@@ -179,6 +179,24 @@ static const char *handle_sideband(struct dispatcher *self, struct raw_record *r
     return NULL;
 }
 
+static void announce_header_change(const struct dispatcher *self)
+{
+    if (self->calls.header_changing)
+        self->visitor->header_changing(self->visitor->context);
+}
+
+/* The kernel never gives one id to two cgroups, so the time of the record does not matter. */
+static void add_cgroup(struct dispatcher *self, struct cursor *body)
+{
+    struct perf_header *header = self->header;
+    u64 id = cursor_u64(body);
+    const char *path = cursor_string(body);
+    if (body->overrun || table_find(&header->cgroups, &id) != NO_ID)
+        return;
+    announce_header_change(self);
+    table_entry(&header->cgroups, &id)->path = arena_strdup(&header->arena, path);
+}
+
 static void count_lost_samples(struct dispatcher *self, struct raw_record *record,
                                const struct trailer *trailer)
 {
@@ -225,6 +243,9 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
         if (collects_trace(self) && !trailer.guest)
             perf_trace_add_record(self->trace, record, &trailer);
         break;
+    case RECORD_CGROUP:
+        add_cgroup(self, body);
+        break;
     case RECORD_LOST:
         cursor_u64(body); /* id */
         record_stats->lost_in_buffers =
@@ -264,12 +285,6 @@ static void finish_round(struct dispatcher *self)
     deferred_finish_round(&self->deferred);
 }
 
-static void announce_new_events(const struct dispatcher *self)
-{
-    if (self->calls.events_changing)
-        self->visitor->events_changing(self->visitor->context);
-}
-
 static const char *handle_trace_data(struct dispatcher *self, struct record_stream *stream,
                                      struct raw_record *record)
 {
@@ -285,7 +300,7 @@ static void handle_header_record(struct dispatcher *self, struct record_stream *
 {
     struct cursor body = record->body;
     if (!self->header_is_complete && header_record_changes_events(record->type))
-        announce_new_events(self);
+        announce_header_change(self);
     bool is_sound = self->header_is_complete || header_record_read(self->header, stream, record);
     if (record->type == RECORD_AUXTRACE_INFO && collects_trace(self)) {
         struct cursor info = body;
@@ -443,6 +458,6 @@ void dispatcher_finish(struct dispatcher *self)
             announce_sideband(
                 self, &(struct perf_sideband){loss->start, SIDEBAND_CORRUPTION, .loss = *loss});
     }
-    announce_new_events(self);
+    announce_header_change(self);
     perf_header_name_events(self->header);
 }

@@ -33,7 +33,8 @@ struct perf_sample {
     struct perf_stamp stamp;
     u64 ip;
     u64 period;
-    u32 event; /* an index into the header's events */
+    u64 cgroup; /* its id, or 0 */
+    u32 event;  /* an index into the header's events */
     i32 pid, tid, cpu;
     i32 guest; /* the pid of the virtual machine that the ids and addresses belong to, or 0 */
     u8 mode;   /* enum cpu_mode */
@@ -122,6 +123,6 @@ struct perf_visitor {
     /* Nothing that is still to come is stamped earlier than `time`. */
     void (*watermark)(void *context, u64 time);
 
-    /* The header's events are about to change, as they can at any point in a pipe. */
-    void (*events_changing)(void *context);
+    /* The header is about to change: its events, as they can anywhere in a pipe, or its cgroups. */
+    void (*header_changing)(void *context);
 };

@@ -154,10 +154,33 @@ static void read_user_stack(struct cursor *body, struct perf_sample *sample)
     sample->stack_filled = used == size;
 }
 
+/* Of the fields that follow the user stack, only the cgroup is used. */
+static void read_tail(const struct perf_event *event, struct cursor *body,
+                      struct perf_sample *sample)
+{
+    u64 fields = event->sample_type;
+    if (fields & SAMPLE_CGROUP) {
+        struct cursor tail = *body;
+        u64 before_regs =
+            SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT | SAMPLE_DATA_SOURCE | SAMPLE_TRANSACTION;
+        cursor_array(&tail, __builtin_popcountll(fields & before_regs), sizeof(u64));
+        u64 abi = fields & SAMPLE_REGS_INTERRUPT ? cursor_u64(&tail) : 0;
+        if (abi)
+            cursor_array(&tail, __builtin_popcountll(event->interrupt_regs_mask), sizeof(u64));
+        if (abi & REGS_ABI_SIMD)
+            skip_vector_registers(&tail);
+        if (fields & SAMPLE_PHYSICAL_ADDR)
+            cursor_u64(&tail);
+        sample->cgroup = cursor_u64(&tail);
+    }
+    u64 size = __builtin_popcountll(fields & SAMPLE_WORD_TAIL) * sizeof(u64);
+    cursor_skip(body, fields & SAMPLE_VARYING_TAIL ? body->left : size);
+}
+
 /* Field by field, since gcc clears a whole struct of this size with an instruction that is slow. */
 static void clear(struct perf_sample *sample, enum cpu_mode mode)
 {
-    sample->stamp.time = sample->ip = sample->event = sample->guest = 0;
+    sample->stamp.time = sample->ip = sample->cgroup = sample->event = sample->guest = 0;
     sample->pid = sample->tid = UNKNOWN_TASK;
     sample->cpu = UNKNOWN_CPU;
     sample->mode = mode;
@@ -195,13 +218,10 @@ const char *sample_decode(const struct perf_events *events, struct cursor *body,
         read_user_regs(event, body, space, sample);
     if (fields & SAMPLE_STACK_USER)
         read_user_stack(body, sample);
-    /* The fields after these say nothing of stacks or weights. */
     if (body->overrun)
         return "a sample's fields do not fit in it";
-    if (unlikely(body->left)) {
-        u64 tail = __builtin_popcountll(fields & SAMPLE_WORD_TAIL) * sizeof(u64);
-        cursor_skip(body, fields & SAMPLE_VARYING_TAIL ? body->left : tail);
-    }
+    if (unlikely(body->left))
+        read_tail(event, body, sample);
     return NULL;
 }
 

@@ -40,7 +40,8 @@ static struct perf_event decode_attr(struct cursor *attr)
     event.user_regs_mask = cursor_u64(attr);
     cursor_u32(attr); /* the size of the stack copy */
     event.clock = (i32)cursor_u32(attr);
-    cursor_skip(attr, sizeof(u64) + sizeof(u32)); /* interrupt registers, AUX watermark */
+    event.interrupt_regs_mask = cursor_u64(attr);
+    cursor_u32(attr); /* the AUX watermark */
     event.max_stack = cursor_u16(attr);
     event.has_branch_counters = event.branch_type & BRANCH_COUNTERS;
     return event;

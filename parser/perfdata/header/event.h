@@ -17,7 +17,7 @@ struct perf_event {
     u64 config;
     u64 period; /* or the frequency, with ATTR_FREQUENCY */
     u64 sample_type, read_format, flags, branch_type;
-    u64 user_regs_mask;
+    u64 user_regs_mask, interrupt_regs_mask;
     i32 clock;
     u16 max_stack; /* 0: the kernel's setting */
 

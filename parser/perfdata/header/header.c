@@ -14,6 +14,7 @@ void perf_header_deinit(struct perf_header *header)
     perf_events_deinit(&header->events);
     vec_deinit(&header->build_ids);
     table_deinit(&header->tracepoints);
+    table_deinit(&header->cgroups);
     arena_deinit(&header->arena);
 }
 

@@ -18,6 +18,11 @@ struct perf_tracepoint {
     const char *name;
 };
 
+struct perf_cgroup {
+    u64 id;
+    const char *path;
+};
+
 enum aux_kind {
     AUX_UNKNOWN,
     AUX_INTEL_PT,
@@ -39,6 +44,7 @@ struct perf_header {
     struct perf_events events;
     VEC(struct perf_build_id) build_ids;
     TABLE(struct perf_tracepoint) tracepoints;
+    TABLE(struct perf_cgroup) cgroups; /* from CGROUP records, so it grows in a file too */
     const char *hostname, *os_release, *perf_version, *arch, *cpu_model, *command_line;
     u32 cpus;
     u32 lbr_depth;   /* the least of its kinds of core, or 0 */
