@@ -8,6 +8,12 @@
 #include <float.h>
 #include <math.h>
 
+/* expat 2.9 added these two functions, and deprecated those that they replace. */
+#if XML_MAJOR_VERSION == 2 && XML_MINOR_VERSION < 9
+#define XML_GetCurrentByteIndex64 XML_GetCurrentByteIndex
+#define XML_GetCurrentLineNumber64 XML_GetCurrentLineNumber
+#endif
+
 #define CHUNK_SIZE MIB
 #define DECIMAL_LIMIT 9
 
@@ -99,8 +105,8 @@ void hpc_experiment_add_fault(struct hpc_experiment *experiment, struct hpc_faul
 
 static struct hpc_fault fault_here(const struct reader *self, const char *cause)
 {
-    XML_Index offset = XML_GetCurrentByteIndex(self->xml);
-    return (struct hpc_fault){cause, XML_GetCurrentLineNumber(self->xml), MAX(offset, 0)};
+    i64 offset = XML_GetCurrentByteIndex64(self->xml);
+    return (struct hpc_fault){cause, XML_GetCurrentLineNumber64(self->xml), MAX(offset, 0)};
 }
 
 static void add_fault(struct reader *self, const char *cause)
@@ -262,7 +268,7 @@ static void begin_scope(struct reader *self, enum hpc_scope_kind kind)
         .module = name_in(self, MODULES, "lm"),
         .file = name_in(self, FILES, "f"),
         .line = line <= INT32_MAX ? line : 0,
-        .xml_line = XML_GetCurrentLineNumber(self->xml),
+        .xml_line = XML_GetCurrentLineNumber64(self->xml),
     };
     if (kind == HPC_INLINED && (!scope.name || !*scope.name || text_equal(scope.name, "<inline>")))
         scope.kind = HPC_ELSEWHERE;
