@@ -1,4 +1,5 @@
 """Inline frames and source lines, checked against llvm-symbolizer."""
+import ctypes
 import json
 import os
 import random
@@ -131,15 +132,31 @@ def test_debug_information_shared_by_dwz(nest, tmp_path):
     assert "shared.debug, which is missing" in run("folded", path).err
 
 
-def test_a_package_of_split_dwarf_is_read_or_reported(tmp_path):
+def libdw_version():
+    """As (0, 191), from the shared library that perfconv loads too."""
+    version = ctypes.CDLL("libdw.so.1").dwfl_version
+    version.restype = ctypes.c_char_p
+    return tuple(map(int, version(None).split(b".")))
+
+
+def test_a_package_of_split_dwarf_is_read_if_libdw_is_new_enough(tmp_path):
     subprocess.run(["gcc", "-O2", "-gdwarf-4", "-gsplit-dwarf", "-D_GNU_SOURCE", "-Wl,--build-id",
                     TESTS / "programs/nest.c", "-o", "nest"], check=True)
     subprocess.run([need("dwp"), "-e", "nest"], check=True)
+    path = sampled_everywhere(tmp_path / "nest", "^leaf", tmp_path / "perf.data")[0]
+    os.rename("nest.dwp", "aside")
+    from_dwo = folded(path)
+    assert "app;leaf;inlined;innermost" in from_dwo
+
+    os.rename("aside", "nest.dwp")
     (dwo,) = tmp_path.glob("*.dwo")
     dwo.unlink()
-    path = sampled_everywhere(tmp_path / "nest", "^leaf", tmp_path / "perf.data")[0]
     done = run("folded", path)
-    assert "innermost" in done.out or "nest.dwp, so inline frames are missing" in done.err
+    if libdw_version() >= (0, 191):
+        assert parse_folded(done.out) == from_dwo and "inline frames" not in done.err
+    else:
+        assert set(parse_folded(done.out)) == {"app;leaf"}
+        assert "nest.dwp, so inline frames are missing" in done.err
 
     os.remove("nest.dwp")
     os.mkfifo(dwo)

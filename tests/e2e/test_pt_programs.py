@@ -38,6 +38,13 @@ def without_comms(found):
                Counter())
 
 
+def assert_same_stacks_in(leaves, found, truth):
+    """Each of these functions ran, and the stacks that end in them have their true weights."""
+    assert all(any(stack.endswith(leaf) for stack in truth) for leaf in leaves)
+    assert {stack: weight for stack, weight in found.items() if stack.endswith(leaves)} == {
+        stack: weight for stack, weight in truth.items() if stack.endswith(leaves)}
+
+
 @pytest.mark.parametrize("options", [
     {"timing": "tsc", "return_compression": False, "long_tnt": True, "deferred_tips": True},
     {"timing": "tsc", "cpus": 2, "cpu_wide": False, "build_id_mmaps": True, **BUSY},
@@ -210,7 +217,9 @@ def test_a_jump_into_a_recursive_function_is_counted(traced, program, data):
     found, truth = stacks(recording), recording.folded()
     assert {stack.split("main;")[-1] for stack in found if stack.endswith("leaf")} == {
         "ambiguous;nests;nests;nests;nests;leaf"}
-    assert all(found[stack] == truth[stack] for stack in truth if "nests" not in stack)
+    outside = {stack: weight for stack, weight in truth.items() if "nests" not in stack}
+    assert any(stack.endswith(";main;ambiguous") for stack in outside)
+    assert {stack: found[stack] for stack in outside} == outside
 
 
 @pytest.mark.parametrize("options", [{"cpus": 2, **BUSY}, {"timing": "none"}], ids=described)
@@ -227,11 +236,8 @@ def test_dlopen_lazy_binding_and_retpolines(traced, built, data):
     recording = traced(program, "plt", "indirect", "dlopen", plugin,
                        from_entry=True).encode(data, timing="tsc")
     assert addresses(recording) == recording.addresses()
-    found, truth = stacks(recording), recording.folded()
-    leaves = ("leaf", "getppid", "add_one", "plugin_run", "_dl_fixup", "main")
-    assert all(any(stack.endswith(leaf) for stack in truth) for leaf in leaves)
-    assert {stack: weight for stack, weight in found.items() if stack.endswith(leaves)} == {
-        stack: weight for stack, weight in truth.items() if stack.endswith(leaves)}
+    assert_same_stacks_in(("leaf", "getppid", "add_one", "plugin_run", "_dl_fixup", "main"),
+                          stacks(recording), recording.folded())
     calls = calls_in(recording)
     assert (calls["getppid@plt"], calls["getppid"], calls["plugin_run"]) == (4, 4, 1)
 
@@ -252,9 +258,7 @@ def test_32_bits(traced, built, data):
     steps.cache_vdso()
     recording = steps.encode(data, interrupt_period=300)
     assert addresses(recording) == recording.addresses()
-    found = stacks(recording)
-    assert all(found[stack] == weight for stack, weight in recording.folded().items()
-               if stack.endswith(("leaf", "raises")))
+    assert_same_stacks_in(("leaf", "raises"), stacks(recording), recording.folded())
 
 
 def test_a_stripped_program_keeps_the_shape_of_its_stacks(traced, built, data, tmp_path):
