@@ -150,8 +150,12 @@ void cache_return_elf(struct symbol_cache *cache, struct elf_file *file)
     /* A change while it lies unused does no harm, and borrow() notices it. */
     file_watch_end(file->watch);
     file->watch = NULL;
-    struct entry entry = {mem_strdup(file->path), file_stamp_of(&file->status),
-                          .bytes = file->bytes.size, .file = file};
+    struct entry entry = {
+        .path = mem_strdup(file->path),
+        .stamp = file_stamp_of(&file->status),
+        .bytes = file->bytes.size,
+        .file = file,
+    };
     for (size_t i = 0; i < MEMO_KINDS; i++)
         entry.bytes += file->memos[i].bytes;
     give_back(cache, entry, file->opened);
@@ -165,8 +169,12 @@ struct kallsyms *cache_borrow_kallsyms(struct symbol_cache *cache, const char *p
 void cache_return_kallsyms(struct symbol_cache *cache, const char *path, struct kallsyms *list)
 {
     u64 bytes = list->text.size + list->core.symbols.count * sizeof(struct symbol);
-    give_back(cache,
-              (struct entry){mem_strdup(path), file_stamp_of(&list->status),
-                             !S_ISREG(list->status.st_mode), bytes, .list = list},
-              list->opened);
+    struct entry entry = {
+        .path = mem_strdup(path),
+        .stamp = file_stamp_of(&list->status),
+        .is_stream = !S_ISREG(list->status.st_mode),
+        .bytes = bytes,
+        .list = list,
+    };
+    give_back(cache, entry, list->opened);
 }

@@ -5,7 +5,6 @@
 #include "symbolize/kernel/kernel.h"
 #include "symbolize/locate/locate.h"
 #include "symbolize/naming.h"
-#include "symbolize/symbolizer.h"
 
 #include <sys/mman.h>
 
@@ -15,7 +14,7 @@ static struct object_code part_of(struct span whole, u64 offset, u64 size, u16 m
     struct cursor cursor = cursor_over(whole, false);
     cursor_skip(&cursor, offset);
     struct span bytes = cursor_bytes(&cursor, MIN(size, cursor.left));
-    return bytes.size ? (struct object_code){bytes, machine, CAUSE_NONE}
+    return bytes.size ? (struct object_code){.bytes = bytes, .machine = machine}
                       : (struct object_code){.cause = cause};
 }
 
@@ -33,7 +32,7 @@ static struct object_code code_in_image(const struct elf_file *file, u64 elf_vad
 /* A module's file is of no use, since the kernel relocates it. */
 static struct object_code kernel_code(struct object *object, u64 offset)
 {
-    const struct elf_file *core = kernel_core(object->symbolizer);
+    const struct elf_file *core = kernel_core(object->env);
     if (core)
         return code_in_image(core, object->bias + offset);
     if (object->kind != OBJECT_KERNEL)

@@ -5,7 +5,6 @@
 #include "base/cursor.h"
 #include "symbolize/jit/jit.h"
 #include "symbolize/naming.h"
-#include "symbolize/symbolizer.h"
 
 #define LABELS_LOOKED_PAST 256
 

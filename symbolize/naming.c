@@ -1,6 +1,5 @@
 #include "symbolize/naming.h"
 
-#include "symbolize/dwarf/inline_runs.h"
 #include "symbolize/dwarf/inlines.h"
 #include "symbolize/elf/file_symbols.h"
 #include "symbolize/jit/jit.h"
@@ -84,49 +83,55 @@ static const char *symbol_at(struct object *object, struct place *place)
     }
 }
 
-static void name_from_symbols(struct object *object, struct place *places, size_t count)
+static void name_from_symbols(struct object *object, enum demangle_style style,
+                              struct place *places, size_t count)
 {
-    enum demangle_style style = object->symbolizer->options->names;
     struct source_frame *frames = arena_alloc(&object->arena, count * sizeof *frames);
     struct function_name last = {0}; /* neighbours are mostly in one function */
     for (size_t i = 0; i < count; i++) {
         const char *symbol = symbol_at(object, &places[i]);
         if (symbol != last.linkage)
-            last = (struct function_name){symbol ? demangle(symbol, style, &object->arena) : NULL,
-                                          symbol};
+            last = (struct function_name){.shown = symbol ? demangle(symbol, style, &object->arena)
+                                                          : NULL,
+                                          .linkage = symbol};
         frames[i].name = last;
         places[i].frames = &frames[i];
         places[i].frame_count = 1;
     }
 }
 
-static bool uses_dwarf(const struct object *object)
+static bool uses_dwarf(const struct object *object, struct naming_options options)
 {
-    const struct symbol_options *options = object->symbolizer->options;
-    return object->files.dwarf && (symbols_want_dwarf(options) || !object->files.symbols);
+    return object->files.dwarf && (options.inlines || options.lines || !object->files.symbols);
 }
 
 bool object_has_finer_names(struct object *object)
 {
     object_prepare_names(object);
-    return uses_dwarf(object);
+    return uses_dwarf(object, naming_options_from(object->env->options));
 }
 
-void object_name_places(struct object *object, struct place *places, size_t count)
+void object_name_addresses(struct object *object, struct naming_options options,
+                           struct place *places, size_t count)
 {
     object_prepare_names(object);
     pthread_mutex_lock(&object->lock);
     object_forget_inline_runs(object); /* since naming closes the DWARF */
-    name_from_symbols(object, places, count);
-    if (uses_dwarf(object))
-        add_dwarf_frames(object, places, count);
+    name_from_symbols(object, options.style, places, count);
+    if (uses_dwarf(object, options))
+        add_dwarf_frames(object, options, places, count);
     for (size_t i = 0; i < count; i++) {
-        if (object->kind == OBJECT_JIT && object->symbolizer->options->lines)
+        if (object->kind == OBJECT_JIT && options.lines)
             jit_add_line(object, &places[i]);
         if (places[i].frames[0].name.shown)
             places[i].cause = CAUSE_NONE;
     }
     pthread_mutex_unlock(&object->lock);
+}
+
+void object_name_places(struct object *object, struct place *places, size_t count)
+{
+    object_name_addresses(object, naming_options_from(object->symbolizer->options), places, count);
 }
 
 const char *object_symbol(struct object *object, u64 offset)

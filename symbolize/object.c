@@ -2,15 +2,20 @@
 
 #include "base/text.h"
 #include "symbolize/cache.h"
-#include "symbolize/dwarf/inline_runs.h"
-#include "symbolize/symbolizer.h"
 #include "symbolize/unwind/cfi.h"
 
 #define DELETED_MARK " (deleted)"
 
+void object_forget_inline_runs(struct object *object)
+{
+    if (object->inline_runs)
+        object->destroy_inline_runs(object->inline_runs);
+    object->inline_runs = NULL;
+}
+
 void object_drop_files(struct object *object)
 {
-    struct symbol_cache *cache = object->symbolizer->options->cache;
+    struct symbol_cache *cache = object->env->options->cache;
     object_forget_inline_runs(object);
     if (object->owns_cfi)
         cfi_destroy(object->cfi);
@@ -52,7 +57,7 @@ char *object_undeleted_path(const struct object *object)
 
 void object_note_attempt(struct object *object, const char *path, const char *outcome)
 {
-    vec_push(&object->attempts, {arena_strdup(&object->arena, path), outcome});
+    vec_push(&object->attempts, {.path = arena_strdup(&object->arena, path), .outcome = outcome});
 }
 
 void object_add_warning(struct object *object, const char *format, ...)

@@ -14,6 +14,7 @@
 #include "base/io/file.h"
 #include "symbolize/elf/elf_file.h"
 #include "symbolize/elf/symtab.h"
+#include "symbolize/environment.h"
 #include "symbolize/locate/sample_check.h"
 
 #include <pthread.h>
@@ -22,6 +23,9 @@
 /* A recording does not say how large the machine's pages were, so each size is tried. */
 #define SMALLEST_PAGE (4 * KIB)
 #define LARGEST_PAGE (64 * KIB)
+
+/* The name that perf gives to the kernel's mapping. */
+#define KERNEL_PATH "[kernel.kallsyms]"
 
 enum object_kind {
     OBJECT_FILE,
@@ -72,54 +76,75 @@ struct object_files {
     bool sought_shared_dwarf;
 };
 
+/* What the recording says about the mappings of an object. */
+struct object_mappings {
+    u64 first_time;           /* when it was first mapped */
+    struct file_range first;  /* what was mapped then */
+    struct build_id build_id; /* as the kernel recorded it with the mapping; may be empty */
+    i32 last_pid;             /* the last process to map it */
+    u64 last_bias;            /* like the object's `bias`, but for the latest mapping */
+};
+
 struct object {
-    /* From the recording. These change only while no other thread is at work on the object. */
+    /* Identity, from the recording. It changes only while no other thread is using the object. */
     struct symbolizer *symbolizer;
-    u32 number; /* its place among the symbolizer's objects */
+    const struct symbol_env *env;
+    u32 number; /* its index in the symbolizer's objects */
     enum object_kind kind;
     const char *path;
-    u32 path_id; /* among the symbolizer's paths, for a file */
+    u32 path_id; /* for a file, the id of its path in the symbolizer's paths */
     struct file_identity identity;
-    i32 pid;                      /* of the last process to map it */
-    u64 bias;                     /* plus an offset gives the address in its first mapping */
-    u64 last_bias;                /* likewise in its latest mapping */
-    struct build_id mapped_id;    /* that the kernel recorded with the mapping, or none */
-    u64 mapped_at;                /* the time of its first mapping */
-    u64 first_offset, end_offset; /* all that was ever mapped of it */
-    const char *anchor;           /* the kernel's symbol that lay at `bias`, or NULL */
-    struct jit_code *jit;
-    struct file_range first_mapping;
-    struct object *next_build; /* with the same path and inode, but code of another size */
-    /* For memory where a library was mapped: what it is instead if it is no copy of that code. */
-    struct object *generated;
-    bool is_generated;          /* and that has turned out to be so */
+    struct object_mappings mapped;
+    u64 bias;                     /* bias + offset is the runtime address in its first mapping */
+    u64 first_offset, end_offset; /* the range of offsets that covers all of its mappings */
+    const char *anchor;           /* for the kernel, the symbol whose address was `bias`, or NULL */
+    struct object *next_build;    /* an object with the same path and inode but another code size */
+    enum cause unknown_because; /* set if it stands for code that the recording does not describe */
     sampled_addresses samples;  /* empty until the samples have been counted */
-    enum cause unknown_because; /* it stands for code that the recording does not describe */
 
-    /* Once this is set, its files, its symbols and `trouble` can be read without the lock. */
+    /* JIT state. */
+    struct jit_code *jit; /* borrowed; shared by all the OBJECT_JIT objects of one process */
+    /*
+     * Anonymous memory that was mapped over a library is first assumed to be a copy of its code.
+     * `generated` is the OBJECT_JIT to use instead if the samples disprove that, and `is_generated`
+     * says that they have.
+     */
+    struct object *generated;
+    bool is_generated;
+
+    /* Once this is set, the files, the symbols and `trouble` can be read without the lock. */
     atomic_bool has_read_symbols;
-    atomic_bool has_unwound_starts; /* likewise */
+    atomic_bool has_unwound_starts; /* the same for `unwound_starts` */
 
-    pthread_mutex_t lock; /* guards the rest */
-    struct build_id build_id;
-    bool id_is_listed; /* perf read it from the path as it finished, not from what was mapped */
-    bool located;
-    bool is_final;      /* no samples could lead to other files */
-    bool was_misjudged; /* files were used for it that the samples have just ruled out */
-    enum evidence evidence;
+    pthread_mutex_t lock; /* guards everything below */
+    struct arena arena;   /* holds the names, the warning and the paths of the search log */
+    const char *warning;  /* something that the user should know even if names were found */
     struct object_files files;
+
+    /* The verdict on its files, and the log of the search for them: see symbolize/locate. */
+    struct build_id build_id;
+    bool id_is_listed;  /* the ID is from the recording's header, not from an mmap record */
+    bool located;       /* the search has run */
+    bool is_final;      /* more samples could not change which files are chosen */
+    bool was_misjudged; /* the samples have just ruled out files that were already in use */
+    enum evidence evidence;
     enum cause trouble; /* why there are no files, or no symbols */
     VEC(struct attempt) attempts;
-    const char *warning;         /* something that the user should know though names were found */
-    struct symtab symtab, stubs; /* borrowed from its files, except a module's */
-    const struct symtab *kernel_symbols; /* used in place of `symtab` */
-    u64 symbol_base, dwarf_base;         /* for the kernel: plus an offset gives their addresses */
-    VEC(u64) unwound_starts;             /* 0, and each function that .eh_frame has; once needed */
-    VEC(struct frame_state_change) frame_states;
+
+    /* Its symbols, which are read on first use: see symbolize/naming. */
+    struct symtab symtab,
+        stubs; /* functions and PLT stubs; borrowed from its files, unless it is a module */
+    const struct symtab *kernel_symbols; /* for the kernel and modules, used in place of `symtab` */
+    u64 symbol_base;                 /* symbol_base + offset is the address in `kernel_symbols` */
+    u64 dwarf_base;                  /* dwarf_base + offset is the address in vmlinux */
     struct inline_runs *inline_runs; /* or NULL */
+    void (*destroy_inline_runs)(struct inline_runs *runs);
+
+    /* Its unwind tables, which are read on first use: see symbolize/unwind. */
+    VEC(u64) unwound_starts; /* 0, and the elf_vaddr of each function in .eh_frame, sorted */
+    VEC(struct frame_state_change) frame_states;
     struct cfi *cfi;
-    bool owns_cfi; /* otherwise its file does */
-    struct arena arena;
+    bool owns_cfi; /* otherwise its file owns it */
 };
 
 void object_destroy(struct object *object);
@@ -159,6 +184,10 @@ char *object_undeleted_path(const struct object *object);
 /* Closes its files, and forgets all that was read from them. No thread may still be using that. */
 void object_drop_files(struct object *object);
 
+/* Frees what symbolize/dwarf/inline_runs has cached, but leaves the DWARF open. */
+void object_forget_inline_runs(struct object *object);
+
+/* Adds a path to the search log. The path is copied, but `outcome` must outlive the object. */
 void object_note_attempt(struct object *object, const char *path, const char *outcome);
 
 /* Only the first warning is kept. */

@@ -34,6 +34,7 @@ static struct object *new_object(struct symbolizer *self, enum object_kind kind,
 {
     struct object *object = NEW(struct object);
     object->symbolizer = self;
+    object->env = &self->env;
     object->number = self->objects.count;
     object->kind = kind;
     object->path = path;
@@ -43,20 +44,32 @@ static struct object *new_object(struct symbolizer *self, enum object_kind kind,
     return object;
 }
 
+static struct object *new_kernel(struct symbolizer *self)
+{
+    self->kernel = self->env.kernel = new_object(self, OBJECT_KERNEL, KERNEL_PATH);
+    return self->kernel;
+}
+
 struct symbolizer *symbolizer_create(const struct symbol_options *options)
 {
     elf_version(EV_CURRENT);
     struct symbolizer *self = NEW(struct symbolizer);
     self->options = options;
-    uname(&self->host);
+    self->kernel_symbols = kernel_symbols_create(options->cache);
+    self->debuginfod = debuginfod_create();
+    self->env = (struct symbol_env){
+        .options = options,
+        .origin = &self->origin,
+        .has_all_samples = &self->has_all_samples,
+        .kernel_symbols = self->kernel_symbols,
+        .search_index = options->cache ? cache_search_index(options->cache) : search_index_create(),
+        .debuginfod = self->debuginfod,
+    };
+    uname(&self->env.host);
     tasks_init(&self->tasks);
-    self->kernel = new_object(self, OBJECT_KERNEL, KERNEL_PATH);
+    new_kernel(self);
     self->guest_kernel = new_object(self, OBJECT_GUEST, "[guest.kernel]");
     self->guest_user = new_object(self, OBJECT_GUEST, "[guest.user]");
-    self->kernel_symbols = kernel_symbols_create(options->cache);
-    self->search_index =
-        options->cache ? cache_search_index(options->cache) : search_index_create();
-    self->debuginfod = debuginfod_create();
     self->jit_search = jit_search_create();
     return self;
 }
@@ -77,30 +90,25 @@ void symbolizer_destroy(struct symbolizer *self)
     vec_deinit(&self->objects);
     vec_deinit(&self->jit_codes);
     jit_search_destroy(self->jit_search);
-    vec_foreach (path, &self->by_path)
+    vec_foreach (path, &self->env.by_path)
         vec_deinit(&path->listed_ids);
-    vec_deinit(&self->by_path);
+    vec_deinit(&self->env.by_path);
     table_deinit(&self->inodes);
     table_deinit(&self->objects_by_key);
     interner_deinit(&self->paths);
     tasks_deinit(&self->tasks);
     kernel_symbols_destroy(self->kernel_symbols);
-    if (!self->options->cache)
-        search_index_destroy(self->search_index);
+    if (!self->env.options->cache)
+        search_index_destroy(self->env.search_index);
     debuginfod_destroy(self->debuginfod);
     free(self);
-}
-
-bool symbolizer_may_be_on_recorded_host(const struct symbolizer *self)
-{
-    return !self->origin.hostname || text_equal(self->origin.hostname, self->host.nodename);
 }
 
 static u32 intern_path(struct symbolizer *self, const char *path)
 {
     u32 id = intern(&self->paths, path);
-    if (id == self->by_path.count)
-        vec_push(&self->by_path, {.inode_count = 0});
+    if (id == self->env.by_path.count)
+        vec_push(&self->env.by_path, {.inode_count = 0});
     return id;
 }
 
@@ -115,7 +123,7 @@ void symbolizer_list_build_id(struct symbolizer *self, const char *path, bool in
     /* The kernel is listed by the path of its vmlinux if perf found one. */
     bool is_kernel = in_kernel && !is_module_path(path) && !text_starts(path, "bpf_");
     u32 listed = intern_path(self, is_kernel ? KERNEL_PATH : path);
-    path_facts_add_id(&self->by_path.items[listed], id);
+    path_facts_add_id(&self->env.by_path.items[listed], id);
     self->has_new_ids = true;
 }
 
@@ -124,7 +132,7 @@ static void give_listed_id(struct symbolizer *self, struct object *object)
     bool is_32_bit_vdso =
         object->kind == OBJECT_VDSO && object->bias <= UINT32_MAX && self->origin.is_64_bit;
     u32 path = intern_path(self, is_32_bit_vdso ? VDSO_32_PATH : object->path);
-    adopt_listed_id(object, &self->by_path.items[path]);
+    adopt_listed_id(object, &self->env.by_path.items[path]);
 }
 
 /* In a pipe, a build id can come after the mappings that it belongs to. */
@@ -144,15 +152,16 @@ static struct object *new_mapped_object(struct symbolizer *self, const struct ob
 {
     struct object *object = new_object(self, key->kind, interned(&self->paths, key->path));
     object->path_id = key->path;
-    object->build_id = object->mapped_id = mapping->build_id;
+    object->build_id = object->mapped.build_id = mapping->build_id;
     object->bias = mapping->start - offset;
-    object->mapped_at = self->tasks.latest.time;
-    object->first_mapping = (struct file_range){offset, mapping->size};
+    object->mapped.first_time = self->tasks.latest.time;
+    object->mapped.first = (struct file_range){.offset = offset, .size = mapping->size};
     self->has_new_modules |= key->kind == OBJECT_MODULE;
 
     size_t known_inodes = self->inodes.count;
-    table_intern(&self->inodes, &(struct inode_at_path){key->path, mapping->identity.inode});
-    path_facts_add_file(&self->by_path.items[key->path], &mapping->identity,
+    table_intern(&self->inodes,
+                 &(struct inode_at_path){.path = key->path, .inode = mapping->identity.inode});
+    path_facts_add_file(&self->env.by_path.items[key->path], &mapping->identity,
                         self->inodes.count == known_inodes);
     give_listed_id(self, object);
     return object;
@@ -170,14 +179,14 @@ static struct object **find_build(struct object **first, const struct recorded_m
     size_t count = 0;
     for (; *link; link = &(*link)->next_build, count++) {
         const struct object *build = *link;
-        bool is_same_offset = build->first_mapping.offset == mapping->file_offset;
+        bool is_same_offset = build->mapped.first.offset == mapping->file_offset;
         /* mprotect() has a part of a mapping recorded again. */
-        bool is_same_place =
-            build->pid == mapping->pid && build->last_bias == mapping->start - mapping->file_offset;
-        if (is_same_place || (is_same_offset && build->first_mapping.size == mapping->size))
+        bool is_same_place = build->mapped.last_pid == mapping->pid &&
+                             build->mapped.last_bias == mapping->start - mapping->file_offset;
+        if (is_same_place || (is_same_offset && build->mapped.first.size == mapping->size))
             return link;
         has_other_size |= is_same_offset;
-        of_process = build->pid == mapping->pid ? link : of_process;
+        of_process = build->mapped.last_pid == mapping->pid ? link : of_process;
     }
     return has_other_size && count < BUILDS_PER_INODE_LIMIT ? link : of_process;
 }
@@ -186,8 +195,13 @@ static struct object **find_build(struct object **first, const struct recorded_m
 static struct object *object_for(struct symbolizer *self, enum object_kind kind, u64 instance,
                                  const struct recorded_mapping *mapping, u64 offset)
 {
-    struct object_key key = {intern_path(self, mapping->path), kind, mapping->build_id,
-                             mapping->identity, instance};
+    struct object_key key = {
+        .path = intern_path(self, mapping->path),
+        .kind = kind,
+        .build_id = mapping->build_id,
+        .identity = mapping->identity,
+        .instance = instance,
+    };
     /* perf knows no generation for what was mapped before it started. */
     key.identity.generation = 0;
     struct object **link = &table_entry(&self->objects_by_key, &key)->object;
@@ -205,8 +219,8 @@ static struct object *object_for(struct symbolizer *self, enum object_kind kind,
     struct object *object = *link;
     if (!object->identity.generation)
         object->identity = mapping->identity;
-    object->pid = mapping->pid;
-    object->last_bias = mapping->start - offset;
+    object->mapped.last_pid = mapping->pid;
+    object->mapped.last_bias = mapping->start - offset;
     object_add_range(object, offset, mapping->size);
     return object;
 }
@@ -215,7 +229,9 @@ static void add_mapping(struct symbolizer *self, struct record_time when, struct
                         const struct recorded_mapping *mapping, u64 offset, struct object *object)
 {
     u64 end = add_saturating(mapping->start, mapping->size);
-    tasks_map(&self->tasks, when, process, (struct mapping){mapping->start, end, offset, object});
+    tasks_map(&self->tasks, when, process,
+              (struct mapping){
+                  .start = mapping->start, .end = end, .file_offset = offset, .owner = object});
 }
 
 static bool is_anonymous(const struct recorded_mapping *mapping)
@@ -227,7 +243,7 @@ static bool is_anonymous(const struct recorded_mapping *mapping)
 static struct jit_code *jit_of(struct symbolizer *self, struct process *process)
 {
     if (!process->jit) {
-        process->jit = jit_code_create(self, process);
+        process->jit = jit_code_create(&self->env, self->jit_search, process);
         vec_push(&self->jit_codes, process->jit);
     }
     return process->jit;
@@ -236,8 +252,13 @@ static struct jit_code *jit_of(struct symbolizer *self, struct process *process)
 static struct object *generated_object(struct symbolizer *self, struct process *process,
                                        const struct recorded_mapping *mapping)
 {
-    struct recorded_mapping memory = {mapping->pid, mapping->tid, mapping->start, mapping->size,
-                                      .path = *mapping->path ? mapping->path : "//anon"};
+    struct recorded_mapping memory = {
+        .pid = mapping->pid,
+        .tid = mapping->tid,
+        .start = mapping->start,
+        .size = mapping->size,
+        .path = *mapping->path ? mapping->path : "//anon",
+    };
     struct object *object =
         object_for(self, OBJECT_JIT, (uintptr_t)process, &memory, mapping->start);
     object->jit = jit_of(self, process);
@@ -259,18 +280,20 @@ static bool map_remapped_text(struct symbolizer *self, struct record_time when,
     if (is_library && process->jit && !fills_huge_pages(text.start, text.end))
         return false;
     if (is_library) {
-        struct recorded_mapping copy = {process->pid,
-                                        process->pid,
-                                        text.start,
-                                        text.end - text.start,
-                                        text.file_offset,
-                                        file->path,
-                                        .build_id = file->mapped_id,
-                                        .identity = file->identity};
+        struct recorded_mapping copy = {
+            .pid = process->pid,
+            .tid = process->pid,
+            .start = text.start,
+            .size = text.end - text.start,
+            .file_offset = text.file_offset,
+            .path = file->path,
+            .build_id = file->mapped.build_id,
+            .identity = file->identity,
+        };
         struct object *object =
             object_for(self, OBJECT_FILE, self->objects.count, &copy, text.file_offset);
-        object->mapped_at = file->mapped_at;
-        object->first_mapping = file->first_mapping;
+        object->mapped.first_time = file->mapped.first_time;
+        object->mapped.first = file->mapped.first;
         object->generated = generated_object(self, process, memory);
         text.owner = object;
     }
@@ -282,7 +305,8 @@ static bool map_remapped_text(struct symbolizer *self, struct record_time when,
 static void map_memory(struct symbolizer *self, struct record_time when, struct process *process,
                        const struct recorded_mapping *mapping)
 {
-    struct mapping text = remapped_text_find(self, process, when, mapping);
+    struct mapping text = remapped_text_find(&self->tasks, process, when, mapping->start,
+                                             mapping->size, mapping->path);
     if (!text.owner || !map_remapped_text(self, when, process, mapping, text))
         add_mapping(self, when, process, mapping, mapping->start,
                     generated_object(self, process, mapping));
@@ -296,10 +320,14 @@ static void map_file(struct symbolizer *self, struct record_time when, struct pr
         mapping.identity = (struct file_identity){0};
     enum object_kind kind = mapping.path[0] == '[' ? OBJECT_NAMELESS : OBJECT_FILE;
     struct object *object = object_for(self, kind, 0, &mapping, mapping.file_offset);
-    struct mapping mapped = {mapping.start, add_saturating(mapping.start, mapping.size),
-                             mapping.file_offset, object};
+    struct mapping mapped = {
+        .start = mapping.start,
+        .end = add_saturating(mapping.start, mapping.size),
+        .file_offset = mapping.file_offset,
+        .owner = object,
+    };
     const struct mapping *text =
-        kind == OBJECT_FILE ? remapped_text_below(self, process, when, &mapped) : NULL;
+        kind == OBJECT_FILE ? remapped_text_below(&self->tasks, process, when, &mapped) : NULL;
     if (text) {
         mapped.file_offset -= mapped.start - text->start;
         mapped.start = text->start;
@@ -322,7 +350,7 @@ void symbolizer_map_user(struct symbolizer *self, struct record_time when,
         map_memory(self, when, process, mapping);
     } else if (text_equal(mapping->path, VDSO_PATH)) {
         bool is_32_bit = mapping->start <= UINT32_MAX;
-        self->has_32_bit_process |= is_32_bit;
+        self->env.has_32_bit_process |= is_32_bit;
         add_mapping(self, when, process, mapping, 0,
                     object_for(self, OBJECT_VDSO, is_32_bit, mapping, 0));
     } else {
@@ -340,7 +368,7 @@ static void map_kernel_proper(struct symbolizer *self, const struct recorded_map
     if (kernel->anchor || !mapping->file_offset)
         return;
 
-    kernel = self->kernel = new_object(self, OBJECT_KERNEL, KERNEL_PATH);
+    kernel = new_kernel(self);
     const char *suffix = mapping->path + strlen(KERNEL_PATH) - 1; /* "]_text", or once "._text]" */
     suffix += *suffix != '\0';
     kernel->anchor = *suffix ? arena_copy(&kernel->arena, suffix, strcspn(suffix, "]")) : "_text";

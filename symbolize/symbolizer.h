@@ -12,10 +12,6 @@
 #include "symbolize/object.h"
 #include "symbolize/options.h"
 
-#include <sys/utsname.h>
-
-#define KERNEL_PATH "[kernel.kallsyms]"
-
 /* A mapping as a recording describes it. */
 struct recorded_mapping {
     i32 pid, tid;
@@ -29,7 +25,7 @@ struct recorded_mapping {
 struct symbolizer {
     const struct symbol_options *options;
     struct origin origin;
-    struct utsname host;
+    struct symbol_env env; /* the part of all this that its objects can see */
     struct tasks tasks;
 
     /* The kernel proper lies behind the modules, and takes every kernel address that is in none. */
@@ -41,16 +37,13 @@ struct symbolizer {
     VEC(struct object *) objects;
     TABLE(struct object_entry) objects_by_key;
     struct interner paths;
-    VEC(struct path_facts) by_path;
     TABLE(struct inode_at_path) inodes;
     bool has_new_ids, has_new_modules;
-    bool has_32_bit_process;
     bool has_all_samples; /* counting is over, so a file that is in doubt will stay so */
     VEC(struct jit_code *) jit_codes;
     struct jit_search *jit_search;
 
     struct kernel_symbols *kernel_symbols;
-    struct search_index *search_index;
     struct debuginfod *debuginfod;
 };
 
@@ -79,12 +72,3 @@ struct object *symbolizer_unknown_code(struct symbolizer *symbolizer, enum cause
 
 /* Ends a run of changes. Reads what JIT compilers have written since the last. */
 void symbolizer_catch_up(struct symbolizer *symbolizer);
-
-static inline const struct path_facts *symbolizer_path_facts(const struct symbolizer *symbolizer,
-                                                             const struct object *object)
-{
-    return &symbolizer->by_path.items[object->path_id];
-}
-
-/* False only if the recording names another host than this one. */
-bool symbolizer_may_be_on_recorded_host(const struct symbolizer *symbolizer);

@@ -9,6 +9,12 @@ struct codeless_function {
     u64 unit; /* set only if the compiler made none, since it folds within one unit */
 };
 
+void dwarf_folding_init(struct dwarf_folding *folding, const struct symtab *symbols,
+                        struct dwarf_names *names, const struct dwarf_units *units)
+{
+    *folding = (struct dwarf_folding){.symbols = symbols, .names = names, .units = units};
+}
+
 void dwarf_folding_deinit(struct dwarf_folding *folding)
 {
     table_deinit(&folding->codeless);
@@ -68,10 +74,12 @@ static void list_codeless(struct dwarf_folding *folding, Dwarf_Die *parent, u64 
         if (!name)
             continue;
         if (dwarf_lowpc(&die, &start) != 0)
-            table_intern(&folding->codeless, &(struct codeless_function){hash_name(name), 0, unit});
-        else if (start < LOWEST_CODE_ADDRESS && dwarf_highpc(&die, &end) == 0)
             table_intern(&folding->codeless,
-                         &(struct codeless_function){hash_name(name), end - start, 0});
+                         &(struct codeless_function){.name_hash = hash_name(name), .unit = unit});
+        else if (start < LOWEST_CODE_ADDRESS && dwarf_highpc(&die, &end) == 0)
+            table_intern(
+                &folding->codeless,
+                &(struct codeless_function){.name_hash = hash_name(name), .size = end - start});
     }
 }
 
@@ -94,8 +102,9 @@ static void list_discarded(struct dwarf_folding *folding)
 
 static bool is_listed(const struct dwarf_folding *folding, const struct symbol *symbol, u64 unit)
 {
-    struct codeless_function by_compiler = {hash_name(symbol->name), 0, unit};
-    struct codeless_function by_linker = {by_compiler.name_hash, symbol->end - symbol->start, 0};
+    struct codeless_function by_compiler = {.name_hash = hash_name(symbol->name), .unit = unit};
+    struct codeless_function by_linker = {.name_hash = by_compiler.name_hash,
+                                          .size = symbol->end - symbol->start};
     return table_find(&folding->codeless, &by_compiler) != NO_ID ||
            table_find(&folding->codeless, &by_linker) != NO_ID;
 }
@@ -153,7 +162,8 @@ struct function_name dwarf_folding_name(struct dwarf_folding *folding, Dwarf_Die
 
     struct dwarf_names *names = folding->names;
     struct function_name name =
-        own ? (struct function_name){demangle(own->name, names->style, names->arena), own->name}
+        own ? (struct function_name){.shown = demangle(own->name, names->style, names->arena),
+                                     .linkage = own->name}
             : dwarf_function_name(names, function);
     return name.shown ? name : symbol;
 }

@@ -13,7 +13,6 @@
 #include "symbolize/dwarf/names.h"
 #include "symbolize/dwarf/units.h"
 
-/* Set the first three, which are borrowed, and zero the rest. */
 struct dwarf_folding {
     const struct symtab *symbols;
     struct dwarf_names *names;
@@ -24,6 +23,9 @@ struct dwarf_folding {
     bool has_listed_discarded;
 };
 
+/* Borrows all three arguments. */
+void dwarf_folding_init(struct dwarf_folding *folding, const struct symtab *symbols,
+                        struct dwarf_names *names, const struct dwarf_units *units);
 void dwarf_folding_deinit(struct dwarf_folding *folding);
 
 /* Whether a function's DIE has the name of this symbol. It is quick, and may miss C++ names. */

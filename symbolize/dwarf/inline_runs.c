@@ -3,8 +3,6 @@
 #include "symbolize/dwarf/die.h"
 #include "symbolize/dwarf/folding.h"
 #include "symbolize/functions.h"
-#include "symbolize/naming.h"
-#include "symbolize/symbolizer.h"
 
 #define SYMBOL_SIZE_LIMIT MIB
 
@@ -52,18 +50,14 @@ struct canvas {
     TABLE(struct chain) chains;
 };
 
-void object_forget_inline_runs(struct object *object)
+static void destroy_inline_runs(struct inline_runs *self)
 {
-    struct inline_runs *self = object->inline_runs;
-    if (!self)
-        return;
     vec_foreach (unit, &self->listed)
         vec_deinit(&unit->functions);
     table_deinit(&self->listed);
     table_deinit(&self->symbols);
     vec_deinit(&self->runs);
     free(self);
-    object->inline_runs = NULL;
 }
 
 static void list_functions(struct listed_unit *unit, const struct discarded_code *discarded,
@@ -73,7 +67,7 @@ static void list_functions(struct listed_unit *unit, const struct discarded_code
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram) {
             for (struct die_range range = {0}; function_next_range(&die, discarded, &range);)
-                vec_push(&unit->functions, {range.start, range.end, die});
+                vec_push(&unit->functions, {.start = range.start, .end = range.end, .die = die});
         } else if (tag_only_groups(tag)) {
             list_functions(unit, discarded, &die, depth + 1);
         }
@@ -134,7 +128,8 @@ static u32 add_instance(struct canvas *canvas, Dwarf_Die *die, u32 parent)
 {
     u32 instance = canvas->chain_of.count;
     Dwarf_Die origin = die_origin(die);
-    struct chain_key key = {canvas->chain_of.items[parent], die_position(&origin)};
+    struct chain_key key = {.outer = canvas->chain_of.items[parent],
+                            .origin = die_position(&origin)};
     vec_push(&canvas->chain_of, table_intern(&canvas->chains, &key));
     for (struct die_range range = {0}; die_next_range(die, &range);) {
         for (u64 at = MAX(range.start, canvas->start); at < MIN(range.end, canvas->end); at++) {
@@ -183,6 +178,7 @@ static struct symbol_runs runs_of_symbol(struct object *object, const char *name
 {
     if (!object->inline_runs) {
         object->inline_runs = NEW(struct inline_runs);
+        object->destroy_inline_runs = destroy_inline_runs;
         dwarf_units_init(&object->inline_runs->units, object, DWARF_FOR_INLINES);
     }
     struct inline_runs *self = object->inline_runs;
@@ -220,7 +216,8 @@ struct inline_run object_inline_run(struct object *object, u64 offset)
         const struct run *runs = object->inline_runs->runs.items + symbol.first;
         size_t passed = count_up_to(runs, symbol.count, sizeof *runs, offset);
         if (passed < symbol.count)
-            found = (struct inline_run){runs[passed].namesake, runs[passed].end - offset};
+            found = (struct inline_run){.namesake = runs[passed].namesake,
+                                        .reach = runs[passed].end - offset};
     }
     pthread_mutex_unlock(&object->lock);
     return found;

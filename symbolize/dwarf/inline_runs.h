@@ -19,6 +19,3 @@ struct inline_run {
 
 /* Only for an object that has finer names. Any thread may ask. Takes the object's lock. */
 struct inline_run object_inline_run(struct object *object, u64 offset);
-
-/* Frees what was learnt, but leaves the DWARF open. The object's lock must be held. */
-void object_forget_inline_runs(struct object *object);

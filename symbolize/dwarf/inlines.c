@@ -5,7 +5,6 @@
 #include "symbolize/dwarf/die.h"
 #include "symbolize/dwarf/folding.h"
 #include "symbolize/dwarf/lines.h"
-#include "symbolize/symbolizer.h"
 
 /* How well the function that holds a target agrees with the target's symbol. */
 enum match { MATCH_NO_FUNCTION, MATCH_OTHER_NAME, MATCH_SAME_NAME };
@@ -40,7 +39,7 @@ struct file_name {
 
 struct walker {
     struct object *object;
-    const struct symbol_options *options;
+    struct naming_options options;
     VEC(struct target) targets; /* by address */
     struct dwarf_names names;
     struct dwarf_folding folding;
@@ -133,9 +132,9 @@ static bool enter(struct walker *walker, Dwarf_Die *die, u32 *scope)
     switch (tag) {
     case DW_TAG_subprogram:
         *scope = claim_for_function(walker, die);
-        return (*scope != NO_ID && walker->options->inlines) || walker->thorough;
+        return (*scope != NO_ID && walker->options.inlines) || walker->thorough;
     case DW_TAG_inlined_subroutine:
-        *scope = *scope == NO_ID || !walker->options->inlines
+        *scope = *scope == NO_ID || !walker->options.inlines
                      ? NO_ID
                      : claim_for_inlined(walker, die, *scope);
         return *scope != NO_ID;
@@ -269,7 +268,7 @@ static void fill_frames(struct walker *walker, const struct target *target,
 {
     struct place *place = target->place;
     struct scope *scopes = walker->scopes.items;
-    bool lines = walker->options->lines;
+    bool lines = walker->options.lines;
     u32 count = target->scope == NO_ID ? 1 : scopes[target->scope].depth + 1;
     struct source_frame *frames = place->frames;
     if (count > 1)
@@ -359,7 +358,7 @@ static void read_unit(struct walker *walker, struct dwarf_units *units)
             walker->hits.items[answered++] = *hit;
     }
     walker->hits.count = answered;
-    if (answered && walker->options->lines)
+    if (answered && walker->options.lines)
         find_rows(walker);
     vec_foreach (hit, &walker->hits) /* every function is named before any inlined instance is */
         name_of(walker, *hit);
@@ -381,17 +380,16 @@ static void list_targets(struct walker *walker, struct place *places, size_t cou
     vec_sort(&walker->targets, compare_leading_u64, NULL);
 }
 
-void add_dwarf_frames(struct object *object, struct place *places, size_t count)
+void add_dwarf_frames(struct object *object, struct naming_options options, struct place *places,
+                      size_t count)
 {
-    const struct symbol_options *options = object->symbolizer->options;
     struct walker walker = {.object = object, .options = options};
-    dwarf_names_init(&walker.names, options->names, &object->arena);
+    dwarf_names_init(&walker.names, options.style, &object->arena);
     list_targets(&walker, places, count);
 
     struct dwarf_units units;
-    dwarf_units_init(&units, object, options->lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES);
-    walker.folding =
-        (struct dwarf_folding){.symbols = &object->symtab, .names = &walker.names, .units = &units};
+    dwarf_units_init(&units, object, options.lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES);
+    dwarf_folding_init(&walker.folding, &object->symtab, &walker.names, &units);
     while (dwarf_units_next(&units, holds_target, &walker, &walker.unit))
         read_unit(&walker, &units);
     dwarf_units_deinit(&units);

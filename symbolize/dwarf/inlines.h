@@ -7,7 +7,9 @@
  */
 #pragma once
 
-#include "symbolize/naming.h"
+#include "symbolize/lookup.h"
+#include "symbolize/object.h"
 
 /* Adds to places that have their one frame from the symbols. The object's lock must be held. */
-void add_dwarf_frames(struct object *object, struct place *places, size_t count);
+void add_dwarf_frames(struct object *object, struct naming_options options, struct place *places,
+                      size_t count);

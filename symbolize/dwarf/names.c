@@ -10,7 +10,8 @@ struct named_die {
 
 void dwarf_names_init(struct dwarf_names *names, enum demangle_style style, struct arena *arena)
 {
-    *names = (struct dwarf_names){.style = style, .arena = arena, .scopes.arena = arena};
+    *names = (struct dwarf_names){.style = style, .arena = arena};
+    dwarf_scopes_init(&names->scopes, arena);
 }
 
 void dwarf_names_deinit(struct dwarf_names *names)

@@ -7,14 +7,9 @@
 
 #include "base/containers/table.h"
 #include "symbolize/dwarf/scopes.h"
-#include "symbolize/elf/demangle.h"
+#include "symbolize/lookup.h"
 
 #include <elfutils/libdw.h>
-
-struct function_name {
-    const char *shown;
-    const char *linkage; /* as the linker knows it */
-};
 
 struct dwarf_names {
     enum demangle_style style;

@@ -29,6 +29,11 @@ struct listed_scope {
     VEC(struct inner_scope) inner; /* its children */
 };
 
+void dwarf_scopes_init(struct dwarf_scopes *self, struct arena *arena)
+{
+    *self = (struct dwarf_scopes){.arena = arena};
+}
+
 void dwarf_scopes_deinit(struct dwarf_scopes *self)
 {
     vec_foreach (scope, &self->listed)
@@ -45,7 +50,7 @@ static bool step_towards(struct dwarf_scopes *self, Dwarf_Die *scope, Dwarf_Die 
     Dwarf_Die child;
     for (int end = listed->listed || dwarf_child(scope, &child); !end;
          end = dwarf_siblingof(&child, &child))
-        vec_push(&listed->inner, {die_position(&child), child});
+        vec_push(&listed->inner, {.position = die_position(&child), .die = child});
     listed->listed = true;
 
     size_t count = vec_count_up_to(&listed->inner, die_position(die));

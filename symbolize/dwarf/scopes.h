@@ -16,6 +16,8 @@ struct dwarf_scopes {
     TABLE(struct named_scope) names;
 };
 
+/* The arena is borrowed, and the names are allocated in it. */
+void dwarf_scopes_init(struct dwarf_scopes *scopes, struct arena *arena);
 void dwarf_scopes_deinit(struct dwarf_scopes *scopes);
 
 /* The function must have a name. The result is in the arena, with "?" for what makes no sense. */

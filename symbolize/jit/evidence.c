@@ -54,7 +54,7 @@ bool jit_process_is_randomized(const struct jit_process *process)
 /* No later than the date on which the process began, or 0. */
 static u64 birth_date(const struct jit_process *process)
 {
-    const struct origin *origin = &process->symbolizer->origin;
+    const struct origin *origin = process->env->origin;
     if (!process->birth)
         return 0;
     /* A copy of a very short recording can pass for the original, but not against its clock data.
@@ -68,7 +68,7 @@ static u64 birth_date(const struct jit_process *process)
 /* No earlier than the date on which it ended, or 0. */
 static u64 exit_date(const struct jit_process *process)
 {
-    const struct origin *origin = &process->symbolizer->origin;
+    const struct origin *origin = process->env->origin;
     u64 time = process->process->last_exit;
     if (!process->process->has_exited)
         return 0;
@@ -83,17 +83,17 @@ bool jit_process_has_birth_date(const struct jit_process *process)
 /* Whether the file's date is that on which a process wrote it, and not that of a later copy. */
 static bool has_its_own_date(const struct jit_process *process, const struct jit_file *file)
 {
-    const struct symbolizer *symbolizer = process->symbolizer;
+    const struct symbol_env *env = process->env;
     struct stat root;
     if (file_time(file->status.st_mtim) > file_clock_now() + CLOCK_SKEW)
         return true;
     /* A tree that was copied without its dates has a new date on its root too. */
     if (file->kind == JIT_FILE_UNDER_SYMFS)
-        return stat(symbolizer->options->symfs, &root) == 0 &&
+        return stat(env->options->symfs, &root) == 0 &&
                file_time(root.st_mtim) <= exit_date(process);
     /* perf's users copy a map from the recorded host to /tmp. Random addresses will confirm it. */
     return file->kind == JIT_FILE_ORIGINAL &&
-           (symbolizer_may_be_on_recorded_host(symbolizer) || !jit_process_is_randomized(process));
+           (env_may_be_recorded_host(env) || !jit_process_is_randomized(process));
 }
 
 const char *jit_date_objection(const struct jit_process *process, const struct jit_file *file)
@@ -110,7 +110,7 @@ const char *jit_date_objection(const struct jit_process *process, const struct j
 const char *jit_time_objection(const struct jit_process *process, const struct jitdump *dump,
                                bool has_all_samples)
 {
-    const struct origin *origin = &process->symbolizer->origin;
+    const struct origin *origin = process->env->origin;
     if (!dump->loads.count || !origin->monotonic_clock || dump->has_cpu_timestamps)
         return NULL;
     if (add_saturating(dump->last_time, CLOCK_SLACK) < process->birth)

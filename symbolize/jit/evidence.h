@@ -10,7 +10,8 @@
 #pragma once
 
 #include "symbolize/jit/jitdump.h"
-#include "symbolize/symbolizer.h"
+#include "symbolize/maps/tasks.h"
+#include "symbolize/object.h"
 
 struct address_range {
     u64 start, end;
@@ -18,7 +19,7 @@ struct address_range {
 
 /* What the recording says of a process that has generated code. */
 struct jit_process {
-    const struct symbolizer *symbolizer;
+    const struct symbol_env *env;
     const struct process *process;
     u64 birth;     /* the time at which it began, or 0 if that was before the recording */
     i32 inner_pid; /* its pid as it saw it, or 0 if that is not known */

@@ -17,7 +17,8 @@ struct dump_file {
 };
 
 struct jit_code {
-    struct symbolizer *symbolizer;
+    const struct symbol_env *env;
+    struct jit_search *search;
     struct jit_process *process;
     char *announced_path; /* of its jitdump, or NULL */
     jit_file_list dump_files;
@@ -34,14 +35,15 @@ struct jit_code {
     char *refusal;      /* the same in words, for the first file that was of no use */
 };
 
-struct jit_code *jit_code_create(struct symbolizer *symbolizer, const struct process *process)
+struct jit_code *jit_code_create(const struct symbol_env *env, struct jit_search *search,
+                                 const struct process *process)
 {
     struct jit_code *jit = NEW(struct jit_code);
-    jit->symbolizer = symbolizer;
+    jit->env = env;
+    jit->search = search;
     u64 birth = process->versions.count ? process->versions.items->since.time : 0;
     jit->process = jit_search_add_process(
-        symbolizer->jit_search,
-        (struct jit_process){.symbolizer = symbolizer, .process = process, .birth = birth});
+        search, (struct jit_process){.env = env, .process = process, .birth = birth});
     jit->trouble = CAUSE_NO_JIT_NAMES;
     pthread_mutex_init(&jit->lock, NULL);
     return jit;
@@ -133,7 +135,7 @@ void jit_code_catch_up(struct jit_code *jit)
 
 bool jit_code_is_timed(const struct jit_code *jit)
 {
-    return jit->dump.file && jit->symbolizer->origin.monotonic_clock &&
+    return jit->dump.file && jit->env->origin->monotonic_clock &&
            !jit->dump.contents.has_cpu_timestamps;
 }
 
@@ -317,7 +319,7 @@ static bool try_maps_of_other_pids(struct object *object)
 {
     struct jit_code *jit = object->jit;
     i32 pid = jit->process->process->pid;
-    struct renamed_maps maps = jit_search_other_pids(jit->symbolizer->jit_search, jit->process);
+    struct renamed_maps maps = jit_search_other_pids(jit->search, jit->process);
     if (maps.fitting && !maps.is_ambiguous) {
         if (!jit_process_is_randomized(jit->process))
             object_add_warning(object,
@@ -343,7 +345,7 @@ static bool try_maps_of_other_pids(struct object *object)
 static void read_ranges(struct object *object)
 {
     struct jit_code *jit = object->jit;
-    jit_search_prepare(jit->symbolizer->jit_search);
+    jit_search_prepare(jit->search);
     if (try_dumps(object) || try_maps(object) || try_maps_of_other_pids(object))
         code_ranges_finish(&jit->ranges);
     else if (jit->refusal)

@@ -6,10 +6,15 @@
 #pragma once
 
 #include "symbolize/jit/unwind.h"
+#include "symbolize/lookup.h"
 #include "symbolize/maps/tasks.h"
-#include "symbolize/naming.h"
+#include "symbolize/object.h"
 
-struct jit_code *jit_code_create(struct symbolizer *symbolizer, const struct process *process);
+struct jit_search;
+
+/* Borrows all three arguments. */
+struct jit_code *jit_code_create(const struct symbol_env *env, struct jit_search *search,
+                                 const struct process *process);
 void jit_code_destroy(struct jit_code *jit);
 
 /* Notes an anonymous executable mapping. A file that has no code in any is another process's. */

@@ -56,10 +56,13 @@ static const struct jit_load *add_load(struct jitdump *dump, u64 time, struct ji
 
     struct jit_version last =
         dump->versions.count ? *vec_last(&dump->versions) : (struct jit_version){0};
-    struct mapping mapping = {load->start, add_saturating(load->start, load->size), .owner = load};
+    struct mapping mapping = {
+        .start = load->start, .end = add_saturating(load->start, load->size), .owner = load};
     load->reuses = address_space_replaces(&dump->spaces, last.space, mapping);
-    vec_push(&dump->versions,
-             {MAX(time, last.since), address_space_map(&dump->spaces, last.space, mapping)});
+    vec_push(&dump->versions, {
+                                  .since = MAX(time, last.since),
+                                  .space = address_space_map(&dump->spaces, last.space, mapping),
+                              });
     return load;
 }
 
@@ -69,7 +72,7 @@ static void read_load(struct jitdump *dump, u64 time, struct cursor *body, u32 r
     cursor_skip(body, 2 * sizeof(u32) + sizeof(u64)); /* pid, tid, vma */
     u64 start = cursor_u64(body), size = cursor_u64(body), index = cursor_u64(body);
     struct span text = cursor_padded_text(body, body->left);
-    struct jit_load load = {start, size, .eh_frame = dump->next_eh_frame};
+    struct jit_load load = {.start = start, .size = size, .eh_frame = dump->next_eh_frame};
     dump->next_eh_frame = (struct jit_extent){0};
     u32 debug = table_find(&dump->debug, &start);
     if (debug != NO_ID) {
@@ -80,7 +83,8 @@ static void read_load(struct jitdump *dump, u64 time, struct cursor *body, u32 r
         return;
     load.name = arena_copy(&dump->arena, text.bytes, text.size);
     if (size < record_size - LOAD_FIXED_SIZE - text.size)
-        load.code = (struct jit_extent){dump->offset + record_size - size, size, NULL};
+        load.code =
+            (struct jit_extent){.file_offset = dump->offset + record_size - size, .size = size};
     table_entry(&dump->by_index, &index)->load = add_load(dump, time, load);
 }
 
@@ -92,10 +96,15 @@ static void read_move(struct jitdump *dump, u64 time, struct cursor *body)
     if (body->overrun || moved == NO_ID)
         return;
     const struct jit_load *old = dump->by_index.items[moved].load;
-    struct jit_load load = {start, size, old->name, .debug_info = old->debug_info,
-                            .lines = old->lines};
+    struct jit_load load = {
+        .start = start,
+        .size = size,
+        .name = old->name,
+        .debug_info = old->debug_info,
+        .lines = old->lines,
+    };
     if (size <= old->code.size)
-        load.code = (struct jit_extent){old->code.file_offset, size, NULL};
+        load.code = (struct jit_extent){.file_offset = old->code.file_offset, .size = size};
     if (size == old->size)
         load.eh_frame = old->eh_frame;
     add_load(dump, time, load);
@@ -108,7 +117,9 @@ static void read_debug_info(struct jitdump *dump, struct cursor *body, u32 recor
         return;
     dump->has_unbiased_lines |= first_address != start + sizeof(Elf64_Ehdr);
     table_entry(&dump->debug, &start)->body = (struct jit_extent){
-        dump->offset + RECORD_HEADER_SIZE, record_size - RECORD_HEADER_SIZE, NULL};
+        .file_offset = dump->offset + RECORD_HEADER_SIZE,
+        .size = record_size - RECORD_HEADER_SIZE,
+    };
 }
 
 /* The data is an .eh_frame and then an .eh_frame_hdr, though the specification has the other order.
@@ -119,8 +130,10 @@ static void read_unwinding_info(struct jitdump *dump, struct cursor *body, u32 r
     cursor_u64(body); /* how much of it the runtime has in memory too */
     bool is_sound =
         !body->overrun && size <= record_size - UNWINDING_FIXED_SIZE && header_size <= size;
-    dump->next_eh_frame = (struct jit_extent){dump->offset + UNWINDING_FIXED_SIZE,
-                                              is_sound ? size - header_size : 0, NULL};
+    dump->next_eh_frame = (struct jit_extent){
+        .file_offset = dump->offset + UNWINDING_FIXED_SIZE,
+        .size = is_sound ? size - header_size : 0,
+    };
 }
 
 static void read_header(struct jitdump *dump, struct cursor header)
@@ -229,7 +242,12 @@ const struct jit_line *jitdump_line(struct jitdump *dump, u32 id, u64 runtime_ad
     struct jit_load *load = dump->loads.items[id - 1];
     if (!load->debug_info.bytes) {
         struct span body = jitdump_bytes(dump, &load->debug_info, path);
-        struct jit_line_source source = {load->name, load->size, line_bias(dump), dump->is_from_v8};
+        struct jit_line_source source = {
+            .function_name = load->name,
+            .code_size = load->size,
+            .bias = line_bias(dump),
+            .is_from_v8 = dump->is_from_v8,
+        };
         if (body.size)
             load->lines = jit_lines_read(cursor_over(body, dump->swap), &source, &dump->arena);
     }

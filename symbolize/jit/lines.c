@@ -42,7 +42,9 @@ static bool read_entries(line_list *lines, struct cursor body, const struct jit_
             name = known_file;
         is_sound &= offset <= source->code_size && is_printable(name, strlen(name));
         file = text_equal(name, SAME_FILE_AS_BEFORE) ? file : name;
-        vec_push(lines, {offset, *file ? file : NULL, *file && line > 0 ? line : 0});
+        vec_push(
+            lines,
+            {.offset = offset, .file = *file ? file : NULL, .line = *file && line > 0 ? line : 0});
     }
     return is_sound && body.left < RECORD_ALIGNMENT;
 }

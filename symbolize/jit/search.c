@@ -95,14 +95,14 @@ static void add_file(jit_file_list *files, char *path, enum jit_file_kind kind,
 /* Once the process has ended, whatever has its pid is another. */
 static bool may_be_running(const struct jit_process *process)
 {
-    return !process->process->has_exited && symbolizer_may_be_on_recorded_host(process->symbolizer);
+    return !process->process->has_exited && env_may_be_recorded_host(process->env);
 }
 
 void jit_list_files(jit_file_list *files, const struct jit_process *process, const char *path,
                     struct object *noting)
 {
-    const struct symbol_options *options = process->symbolizer->options;
-    const char *beside = process->symbolizer->origin.directory;
+    const struct symbol_options *options = process->env->options;
+    const char *beside = process->env->origin->directory;
     vec_foreach (directory, &options->search) {
         add_file(files, path_join(*directory, path_base(path)), JIT_FILE_COPY, noting);
         add_file(files, mem_printf("%s%s", *directory, path), JIT_FILE_COPY, noting);
@@ -191,18 +191,18 @@ static void add_maps_in(struct jit_search *search, const char *parent, const cha
     free(path);
 }
 
-static void list_all_maps(struct jit_search *search, const struct symbolizer *symbolizer)
+static void list_all_maps(struct jit_search *search, const struct symbol_env *env)
 {
-    const struct symbol_options *options = symbolizer->options;
+    const struct symbol_options *options = env->options;
     vec_foreach (directory, &options->search) {
         add_maps_in(search, *directory, "", JIT_FILE_COPY);
         add_maps_in(search, *directory, MAP_DIRECTORY, JIT_FILE_COPY);
     }
     if (options->symfs)
         add_maps_in(search, options->symfs, MAP_DIRECTORY, JIT_FILE_UNDER_SYMFS);
-    if (symbolizer->origin.directory)
-        add_maps_in(search, symbolizer->origin.directory, "", JIT_FILE_COPY);
-    if (symbolizer_may_be_on_recorded_host(symbolizer))
+    if (env->origin->directory)
+        add_maps_in(search, env->origin->directory, "", JIT_FILE_COPY);
+    if (env_may_be_recorded_host(env))
         add_maps_in(search, MAP_DIRECTORY, "", JIT_FILE_ORIGINAL);
 }
 
@@ -259,7 +259,7 @@ struct renamed_maps jit_search_other_pids(struct jit_search *search,
 {
     pthread_mutex_lock(&search->lock);
     if (!search->has_listed_maps)
-        list_all_maps(search, process->symbolizer);
+        list_all_maps(search, process->env);
     search->has_listed_maps = true;
 
     /* Every program on the host leaves its maps in /tmp, so one from there needs more evidence. */

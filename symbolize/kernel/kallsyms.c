@@ -51,7 +51,7 @@ static bool parse_line(struct kallsyms *kallsyms, char *line)
         .name = names_code(type, name) ? name : NULL,
     };
     if (in_module)
-        vec_push(&kallsyms->modules, {module, symbol});
+        vec_push(&kallsyms->modules, {.module = module, .symbol = symbol});
     else
         symtab_add(&kallsyms->core, symbol);
     if (!in_module && (text_equal(name, "_etext") || text_equal(name, "_edata")))

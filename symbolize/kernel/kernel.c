@@ -8,7 +8,6 @@
 #include "symbolize/elf/file_symbols.h"
 #include "symbolize/locate/locate.h"
 #include "symbolize/locate/search.h"
-#include "symbolize/symbolizer.h"
 
 #include <errno.h>
 #include <time.h>
@@ -101,17 +100,17 @@ static struct build_id live_build_id(void)
 /* Without a build id this is only half the proof, and is_recorded_kernel() has the rest. */
 static bool may_be_running(const struct object *kernel)
 {
-    const struct symbolizer *symbolizer = kernel->symbolizer;
+    const struct symbol_env *env = kernel->env;
     struct build_id live = live_build_id();
     if (kernel->build_id.size && live.size)
         return build_id_equal(&kernel->build_id, &live);
-    const char *release = symbolizer->origin.os_release;
-    return !release || text_equal(release, symbolizer->host.release);
+    const char *release = env->origin->os_release;
+    return !release || text_equal(release, env->host.release);
 }
 
 static char *list_path(const struct object *kernel, enum list_source source)
 {
-    const struct origin *origin = &kernel->symbolizer->origin;
+    const struct origin *origin = kernel->env->origin;
     if (source == LIST_KCORE && origin->is_directory)
         return mem_printf("%s/kcore_dir/kallsyms", origin->directory);
     if (source == LIST_LIVE && may_be_running(kernel))
@@ -120,8 +119,8 @@ static char *list_path(const struct object *kernel, enum list_source source)
         return NULL;
 
     struct build_id_text id = build_id_text(&kernel->build_id);
-    const struct symbol_options *options = kernel->symbolizer->options;
-    char *cache = locate_cache_directory(kernel->symbolizer), *path = NULL;
+    const struct symbol_options *options = kernel->env->options;
+    char *cache = locate_cache_directory(kernel->env), *path = NULL;
     for (size_t i = 0; i < 2 + options->search.count && (!path || access(path, F_OK) != 0); i++) {
         const char *root = i < options->search.count    ? options->search.items[i]
                            : i == options->search.count ? origin->directory
@@ -138,10 +137,10 @@ static char *list_path(const struct object *kernel, enum list_source source)
 /* NULL if the source does not apply. What --kallsyms names is the only list that does. */
 static const struct symbol_list *get_list(const struct object *kernel, enum list_source source)
 {
-    struct kernel_symbols *symbols = kernel->symbolizer->kernel_symbols;
+    struct kernel_symbols *symbols = kernel->env->kernel_symbols;
     struct symbol_list *list = &symbols->lists[source];
     pthread_mutex_lock(&symbols->lock);
-    if (!list->tried && !kernel->symbolizer->options->kallsyms)
+    if (!list->tried && !kernel->env->options->kallsyms)
         read_list(symbols, source, list_path(kernel, source));
     pthread_mutex_unlock(&symbols->lock);
     return list->path ? list : NULL;
@@ -163,15 +162,15 @@ static bool is_recorded_kernel(const struct object *kernel, const struct kallsym
     bool same_size = false;
     vec_foreach (end, &live->section_ends)
         same_size |= *end - base == kernel->end_offset;
-    return base == kernel->bias && (kernel->symbolizer->origin.os_release || same_size);
+    return base == kernel->bias && (kernel->env->origin->os_release || same_size);
 }
 
 /* A recording's times count from the boot, so its dates tell when that was. */
-static bool is_from_this_boot(const struct symbolizer *symbolizer)
+static bool is_from_this_boot(const struct symbol_env *env)
 {
-    const struct origin *origin = &symbolizer->origin;
+    const struct origin *origin = env->origin;
     struct timespec uptime;
-    if (!origin->hostname || !symbolizer_may_be_on_recorded_host(symbolizer) ||
+    if (!origin->hostname || !env_may_be_recorded_host(env) ||
         clock_gettime(CLOCK_MONOTONIC, &uptime) != 0)
         return false;
     u64 booted = file_clock_now() - file_time(uptime);
@@ -207,8 +206,8 @@ static enum cause list_objection(const struct object *kernel, enum list_source s
         return CAUSE_NONE;
     /* If perf could not see where the kernel was, only a list from the same boot will do. */
     if (!kernel->anchor)
-        return source == LIST_LIVE && is_from_this_boot(kernel->symbolizer) ? CAUSE_NONE
-                                                                            : CAUSE_OTHER_KERNEL;
+        return source == LIST_LIVE && is_from_this_boot(kernel->env) ? CAUSE_NONE
+                                                                     : CAUSE_OTHER_KERNEL;
     if (!anchored)
         return CAUSE_OTHER_KERNEL;
     return source == LIST_LIVE && !is_recorded_kernel(kernel, list->kallsyms, *base)
@@ -257,8 +256,7 @@ static bool read_vmlinux(struct object *kernel)
     if (!kernel->files.symbols)
         return false;
     kernel->symtab = file_symbols_of(NULL, kernel->files.symbols)->functions;
-    if (find_base(kernel, &kernel->symtab, &kernel->dwarf_base) ||
-        kernel->symbolizer->options->vmlinux)
+    if (find_base(kernel, &kernel->symtab, &kernel->dwarf_base) || kernel->env->options->vmlinux)
         return true;
     kernel->files.dwarf = NULL; /* nothing says where this kernel was loaded */
     return false;
@@ -276,19 +274,19 @@ void kernel_read_symbols(struct object *kernel)
         kernel->symbol_base = kernel->dwarf_base;
     } else if (!found && kernel->anchor) {
         use_lists(kernel, LIST_CACHED, LIST_LIVE);
-    } else if (!found && is_from_this_boot(kernel->symbolizer)) {
+    } else if (!found && is_from_this_boot(kernel->env)) {
         use_lists(kernel, LIST_LIVE, LIST_LIVE);
     }
     if (kernel->kernel_symbols)
         kernel->trouble = CAUSE_NONE;
 }
 
-const struct elf_file *kernel_core(struct symbolizer *symbolizer)
+const struct elf_file *kernel_core(const struct symbol_env *env)
 {
-    struct kernel_symbols *symbols = symbolizer->kernel_symbols;
+    struct kernel_symbols *symbols = env->kernel_symbols;
     pthread_mutex_lock(&symbols->lock);
-    if (!symbols->tried_core && symbolizer->origin.is_directory) {
-        char *path = mem_printf("%s/kcore_dir/kcore", symbolizer->origin.directory);
+    if (!symbols->tried_core && env->origin->is_directory) {
+        char *path = mem_printf("%s/kcore_dir/kcore", env->origin->directory);
         enum cause unused;
         symbols->core = elf_file_open(path, &unused);
         free(path);
@@ -296,17 +294,6 @@ const struct elf_file *kernel_core(struct symbolizer *symbolizer)
     symbols->tried_core = true;
     pthread_mutex_unlock(&symbols->lock);
     return symbols->core;
-}
-
-char *module_short_name(const char *path)
-{
-    const char *base = path_base(path), *extension = strstr(base, ".ko");
-    if (!extension)
-        return mem_strdup(path);
-    char *name = mem_printf("[%.*s]", (int)(extension - base), base);
-    for (char *dash = name; (dash = strchr(dash, '-'));)
-        *dash = '_';
-    return name;
 }
 
 /* Modules load somewhere else at each boot, so a list is good only if it agrees on the place. */
@@ -329,7 +316,7 @@ static bool take_from_list(struct object *module, const char *name, const struct
 
 static bool take_from_lists(struct object *module)
 {
-    struct object *kernel = module->symbolizer->kernel;
+    struct object *kernel = module->env->kernel;
     char *name = module_short_name(module->path);
     bool found = false;
     pthread_mutex_lock(&kernel->lock);
@@ -349,9 +336,8 @@ static bool take_from_lists(struct object *module)
 void module_read_symbols(struct object *module)
 {
     bool verifiable = module->build_id.size;
-    const struct symbolizer *symbolizer = module->symbolizer;
-    bool list_first =
-        !verifiable || symbolizer->options->kallsyms || symbolizer->origin.is_directory;
+    const struct symbol_env *env = module->env;
+    bool list_first = !verifiable || env->options->kallsyms || env->origin->is_directory;
     bool found = list_first && take_from_lists(module);
     if (!found) {
         enum cause list_trouble = module->trouble;

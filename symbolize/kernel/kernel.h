@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "symbolize/cache.h"
+#include "symbolize/kernel/module_name.h"
 #include "symbolize/object.h"
 
 struct kernel_symbols *kernel_symbols_create(struct symbol_cache *cache);
@@ -24,7 +25,4 @@ static inline bool kernel_addresses_are_hidden(enum cause cause)
 }
 
 /* The copy of the kernel's memory that `perf record --kcore` makes, or NULL. */
-const struct elf_file *kernel_core(struct symbolizer *symbolizer);
-
-/* "[snd_hda]" for ".../snd-hda.ko.xz". The caller frees it. */
-char *module_short_name(const char *path);
+const struct elf_file *kernel_core(const struct symbol_env *env);

@@ -2,7 +2,6 @@
 
 #include "base/io/file.h"
 #include "base/text.h"
-#include "symbolize/symbolizer.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -42,20 +41,25 @@ struct matches {
 
 static struct matches compare_numbers(const struct file_identity *a, const struct file_identity *b)
 {
-    return (struct matches){a->device_major == b->device_major &&
-                                a->device_minor == b->device_minor,
-                            !((a->inode ^ b->inode) & INODE_NUMBER_MASK)};
+    return (struct matches){
+        .device = a->device_major == b->device_major && a->device_minor == b->device_minor,
+        .number = !((a->inode ^ b->inode) & INODE_NUMBER_MASK),
+    };
 }
 
 static struct matches match_numbers(const struct object *object, const struct elf_file *file)
 {
-    struct file_identity own = {major(file->status.st_dev), minor(file->status.st_dev),
-                                .inode = file->status.st_ino};
+    struct file_identity own = {
+        .device_major = major(file->status.st_dev),
+        .device_minor = minor(file->status.st_dev),
+        .inode = file->status.st_ino,
+    };
     struct matches matches = compare_numbers(&own, &object->identity);
     bool is_virtual_device = !own.device_major;
     if (!matches.device && is_virtual_device && find_in_own_mappings(file, &own)) {
         struct matches as_mapped = compare_numbers(&own, &object->identity);
-        matches = (struct matches){as_mapped.device, matches.number || as_mapped.number};
+        matches = (struct matches){.device = as_mapped.device,
+                                   .number = matches.number || as_mapped.number};
     }
     return matches;
 }
@@ -77,37 +81,37 @@ static bool is_same_inode(const struct object *object, const struct elf_file *fi
     u64 generation = object->identity.generation;
     if (generation && file->generation)
         return matches.number && generation == file->generation;
-    return matches.number && symbolizer_may_be_on_recorded_host(object->symbolizer) &&
+    return matches.number && env_may_be_recorded_host(object->env) &&
            (matches.device || !is_on_tmpfs(file->path));
 }
 
 /* Many machines share a host name such as "localhost". */
-static bool may_be_recorded_machine(const struct symbolizer *symbolizer)
+static bool may_be_recorded_machine(const struct symbol_env *env)
 {
-    const char *release = symbolizer->origin.os_release;
-    return symbolizer_may_be_on_recorded_host(symbolizer) &&
-           (!release || text_equal(release, symbolizer->host.release));
+    const char *release = env->origin->os_release;
+    return env_may_be_recorded_host(env) && (!release || text_equal(release, env->host.release));
 }
 
 /* No earlier than when the object was first mapped; 0 if the recording has no dates. */
 static u64 mapped_by(const struct object *object)
 {
-    const struct origin *origin = &object->symbolizer->origin;
-    return origin->wall_offset && object->mapped_at ? origin->wall_offset + object->mapped_at
-                                                    : origin->ended;
+    const struct origin *origin = object->env->origin;
+    return origin->wall_offset && object->mapped.first_time
+               ? origin->wall_offset + object->mapped.first_time
+               : origin->ended;
 }
 
 /* The same if the machine has not been booted since; 0 if the recording has no times. */
 static u64 mapped_in_this_boot(const struct object *object)
 {
-    const struct origin *origin = &object->symbolizer->origin;
-    u64 time = object->mapped_at ? object->mapped_at : origin->last_time;
+    const struct origin *origin = object->env->origin;
+    u64 time = object->mapped.first_time ? object->mapped.first_time : origin->last_time;
     return time ? add_saturating(origin->boot_offset, time) : 0;
 }
 
 static enum inode_result check_dates(const struct object *object, const struct elf_file *file)
 {
-    const struct origin *origin = &object->symbolizer->origin;
+    const struct origin *origin = object->env->origin;
     u64 written = file_time(file->status.st_mtim), guess = mapped_in_this_boot(object);
     if (origin->ended && written > mapped_by(object))
         return INODE_REWRITTEN;
@@ -141,23 +145,22 @@ static bool is_at_recorded_path(const struct object *object, const struct elf_fi
 
 struct inode_check inode_check(const struct object *object, const struct elf_file *file)
 {
-    const struct symbolizer *symbolizer = object->symbolizer;
+    const struct symbol_env *env = object->env;
     struct inode_check check = {.is_at_recorded_path = is_at_recorded_path(object, file)};
     if (!object->identity.inode)
         return check;
 
-    const struct origin *origin = &symbolizer->origin;
+    const struct origin *origin = env->origin;
     u64 arrived = arrival_of(file);
     u64 ended = origin->wall_offset ? origin->ended : origin->boot_offset + origin->last_time;
     check.predates_end = arrived <= (origin->ended ? MIN(ended, origin->ended) : ended);
 
     struct matches matches = match_numbers(object, file);
-    bool is_recorded_device = matches.device && symbolizer_may_be_on_recorded_host(symbolizer);
+    bool is_recorded_device = matches.device && env_may_be_recorded_host(env);
     u64 mapped = origin->wall_offset ? mapped_by(object) : mapped_in_this_boot(object);
     if (is_same_inode(object, file, matches))
         check.result = check_dates(object, file);
-    else if (!check.is_at_recorded_path ||
-             !(is_recorded_device || may_be_recorded_machine(symbolizer)))
+    else if (!check.is_at_recorded_path || !(is_recorded_device || may_be_recorded_machine(env)))
         check.result = INODE_UNRELATED;
     else if (arrived <= mapped && check.predates_end && !object_was_deleted(object))
         check.result = INODE_OTHER_NAMESPACE;

@@ -2,7 +2,7 @@
 
 #include "base/io/file.h"
 #include "base/text.h"
-#include "symbolize/kernel/kernel.h"
+#include "symbolize/kernel/module_name.h"
 
 /* A machine runs a few builds from one path. Each further ID costs a search for every object. */
 #define LISTED_ID_LIMIT 256

@@ -7,13 +7,12 @@
 #include "symbolize/locate/debuginfod.h"
 #include "symbolize/locate/search.h"
 #include "symbolize/locate/search_index.h"
-#include "symbolize/symbolizer.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
-char *locate_cache_directory(const struct symbolizer *symbolizer)
+char *locate_cache_directory(const struct symbol_env *env)
 {
-    const struct symbol_options *options = symbolizer->options;
+    const struct symbol_options *options = env->options;
     const char *home = options->symfs ? options->symfs : getenv("HOME");
     if (options->buildid_dir)
         return mem_strdup(options->buildid_dir);
@@ -51,12 +50,12 @@ static bool needs_index(const struct search *search)
 
 static void try_id_trees(struct search *search, const struct build_id *id)
 {
-    struct symbolizer *symbolizer = search->object->symbolizer;
-    char *cache = locate_cache_directory(symbolizer);
+    const struct symbol_env *env = search->object->env;
+    char *cache = locate_cache_directory(env);
     try_id_tree(search, id, cache, "");
     free(cache);
     try_id_tree(search, id, search->root, DEBUG_ROOT);
-    try_id_tree(search, id, symbolizer->origin.directory, ""); /* an unpacked `perf archive` */
+    try_id_tree(search, id, env->origin->directory, ""); /* an unpacked `perf archive` */
     vec_foreach (directory, &search->options->search)
         try_id_tree(search, id, *directory, "");
 }
@@ -66,7 +65,7 @@ static void try_by_id(struct search *search, const struct build_id *id)
     try_id_trees(search, id);
     if (!id->size || !needs_index(search))
         return;
-    struct search_index *index = search->object->symbolizer->search_index;
+    struct search_index *index = search->object->env->search_index;
     const char *path, *name = path_base(search->object->path);
     for (size_t i = 0; (path = search_index_find(index, search->options, id, i)); i++)
         search_try(search, text_equal(path_base(path), name) ? LEAD_BENEATH_GIVEN : LEAD_GUESS,
@@ -86,7 +85,7 @@ static void try_download(struct search *search, const struct build_id *id, enum 
     if (!search->options->debuginfod || !id->size)
         return;
     const char *failure;
-    char *path = debuginfod_download(search->object->symbolizer->debuginfod, what, id, &failure);
+    char *path = debuginfod_download(search->object->env->debuginfod, what, id, &failure);
     if (path)
         search_try(search, LEAD_GUESS, "%s", path);
     else
@@ -124,23 +123,22 @@ static void try_debug_paths(struct search *search, const char *path)
 static void try_live_process(struct search *search, const char *path)
 {
     const struct object *object = search->object;
-    if (search->files.code || search->options->symfs ||
-        !symbolizer_may_be_on_recorded_host(object->symbolizer))
+    if (search->files.code || search->options->symfs || !env_may_be_recorded_host(object->env))
         return;
     if (!object_was_deleted(object))
-        search_try(search, LEAD_PROCESS, "/proc/%" PRId32 "/root%s", object->pid, path);
+        search_try(search, LEAD_PROCESS, "/proc/%" PRId32 "/root%s", object->mapped.last_pid, path);
     if (!search->files.code)
         search_try(search, LEAD_PROCESS, "/proc/%" PRId32 "/map_files/%" PRIx64 "-%" PRIx64,
-                   object->pid, object->bias + object->first_offset,
+                   object->mapped.last_pid, object->bias + object->first_offset,
                    object->bias + object->end_offset);
     if (!search->files.code)
-        search_try(search, LEAD_PROCESS, "/proc/%" PRId32 "/exe", object->pid);
+        search_try(search, LEAD_PROCESS, "/proc/%" PRId32 "/exe", object->mapped.last_pid);
 }
 
 /* Files of the same name anywhere beneath --search, and then beside the recording. */
 static void try_namesakes(struct search *search, const char *path)
 {
-    struct symbolizer *symbolizer = search->object->symbolizer;
+    const struct symbol_env *env = search->object->env;
     const char *name = path_base(path), *found;
     /* Where the recorded path has another build, a file beside the recording is probably one too.
      */
@@ -148,11 +146,11 @@ static void try_namesakes(struct search *search, const char *path)
                    !object_was_deleted(search->object);
     for (size_t i = 0;
          needs_index(search) &&
-         (found = search_index_find_name(symbolizer->search_index, search->options, name, i));
+         (found = search_index_find_name(env->search_index, search->options, name, i));
          i++)
         search_try(search, LEAD_BENEATH_GIVEN, "%s", found);
-    if (symbolizer->origin.directory && !search->files.code)
-        search_try(search, is_gone ? LEAD_PLACE : LEAD_GUESS, "%s/%s", symbolizer->origin.directory,
+    if (env->origin->directory && !search->files.code)
+        search_try(search, is_gone ? LEAD_PLACE : LEAD_GUESS, "%s/%s", env->origin->directory,
                    name);
 }
 
@@ -201,17 +199,17 @@ static void find_program(struct search *search)
     free(path);
 }
 
-static bool has_recorded_release(const struct symbolizer *symbolizer)
+static bool has_recorded_release(const struct symbol_env *env)
 {
-    const char *release = symbolizer->origin.os_release;
-    return release && text_equal(release, symbolizer->host.release);
+    const char *release = env->origin->os_release;
+    return release && text_equal(release, env->host.release);
 }
 
 static void find_vdso(struct search *search)
 {
     try_by_id(search, &search->id);
     bool same_width = (search->object->bias > UINT32_MAX) == (sizeof(void *) == sizeof(u64));
-    bool same_kernel = has_recorded_release(search->object->symbolizer);
+    bool same_kernel = has_recorded_release(search->object->env);
     if (search->files.code || !(search->id.size || (same_kernel && same_width)))
         return;
     search->evidence = MAX(search->evidence, EVIDENCE_RELEASE);
@@ -230,7 +228,7 @@ static void find_vmlinux(struct search *search)
         return;
     }
     try_by_id(search, &search->id);
-    const char *root = search->root, *release = search->object->symbolizer->origin.os_release;
+    const char *root = search->root, *release = search->object->env->origin->os_release;
     if (release) {
         search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "/boot/vmlinux-%s", root, release);
         search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "/lib/modules/%s/vmlinux", root, release);
@@ -247,7 +245,7 @@ static void find_module(struct search *search)
         char *plain = mem_printf("%.*s.ko", (int)(extension - path), path);
         search->takes_any_build = true;
         try_by_name(search, path);
-        if (!search->files.code && has_recorded_release(search->object->symbolizer))
+        if (!search->files.code && has_recorded_release(search->object->env))
             search->evidence = MAX(search->evidence, EVIDENCE_RELEASE);
         search_try(search, LEAD_PLACE, "%s%s", search->root, path);
         try_debug_paths(search, plain);
@@ -278,8 +276,7 @@ static struct search find_files(struct object *object, struct build_id id)
 static void adopt_verdict(struct object *object, const struct search *search)
 {
     object->located = true;
-    object->is_final =
-        search->is_final || object->samples.count || object->symbolizer->has_all_samples;
+    object->is_final = search->is_final || object->samples.count || *object->env->has_all_samples;
     object->evidence = search->evidence;
     object->build_id = search->id;
     object->trouble = search->files.code ? CAUSE_NONE : search->trouble;

@@ -21,4 +21,4 @@ struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
                                      const struct build_id *id);
 
 /* perf's build-id cache, or NULL if there is no home directory. The caller frees it. */
-char *locate_cache_directory(const struct symbolizer *symbolizer);
+char *locate_cache_directory(const struct symbol_env *env);

@@ -1,7 +1,6 @@
 #include "symbolize/locate/mapping_check.h"
 
 #include "base/text.h"
-#include "symbolize/symbolizer.h"
 
 /* How uname's name for a machine begins, and the kinds of ELF file that such a machine runs. */
 static const struct {
@@ -25,14 +24,14 @@ static bool runs_on(const char *arch, u16 machine)
 
 bool machine_fits(const struct object *object, const struct elf_file *file)
 {
-    const struct symbolizer *symbolizer = object->symbolizer;
-    if (!runs_on(symbolizer->origin.arch, file->header.e_machine))
+    const struct symbol_env *env = object->env;
+    if (!runs_on(env->origin->arch, file->header.e_machine))
         return false;
     bool lies_high = object->bias + object->first_offset > UINT32_MAX;
     if (file->header.e_ident[EI_CLASS] == ELFCLASS32)
         return !lies_high;
     /* A 64-bit process gets its libraries high up, unless it runs under Valgrind or the like. */
-    return lies_high || file->header.e_type != ET_DYN || !symbolizer->has_32_bit_process;
+    return lies_high || file->header.e_type != ET_DYN || !env->has_32_bit_process;
 }
 
 /* A loader first maps the whole image as its first segment wants it, then the others over that. */
@@ -81,7 +80,7 @@ bool mappings_fit(const struct object *object, const struct elf_file *file)
         return overlaps_code(file, start, end);
 
     /* mprotect() can later make more of the file executable, so the first mapping counts too. */
-    const struct file_range *first = &object->first_mapping;
+    const struct file_range *first = &object->mapped.first;
     for (u64 page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4) {
         if (is_loaded_range(file, start, end, page) ||
             is_loaded_range(file, first->offset, first->offset + first->size, page))

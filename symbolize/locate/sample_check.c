@@ -186,8 +186,10 @@ struct sample_check sample_check(struct elf_file *file, const sampled_addresses 
     }
     if (self.eh_frame)
         dwarf_cfi_end(self.eh_frame);
-    return (struct sample_check){result_of(&counts),
-                                 counts.sampled_misfits + counts.return_misfits};
+    return (struct sample_check){
+        .result = result_of(&counts),
+        .misfits = counts.sampled_misfits + counts.return_misfits,
+    };
 }
 
 static const char *name_at(struct elf_file *file, u64 file_offset)

@@ -3,12 +3,11 @@
 #include "base/text.h"
 #include "symbolize/cache.h"
 #include "symbolize/locate/mapping_check.h"
-#include "symbolize/symbolizer.h"
 #include "symbolize/unwind/call_site.h"
 
 struct search search_begin(struct object *object, struct build_id id)
 {
-    const struct symbol_options *options = object->symbolizer->options;
+    const struct symbol_options *options = object->env->options;
     return (struct search){
         .object = object,
         .options = options,
@@ -150,7 +149,8 @@ static void weigh(struct search *search, const char *path, struct elf_file *file
     if (verdict.objection)
         conclude(search, attempt, file, verdict.objection, lead);
     else
-        vec_push(&search->candidates, {file, verdict, lead, attempt});
+        vec_push(&search->candidates,
+                 {.file = file, .verdict = verdict, .lead = lead, .attempt = attempt});
 }
 
 static bool was_tried(const struct search *search, const char *path)

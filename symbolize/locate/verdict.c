@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "symbolize/locate/inode_check.h"
+#include "symbolize/locate/listed_ids.h"
 #include "symbolize/locate/mapping_check.h"
-#include "symbolize/symbolizer.h"
 
 /* One ID for several files can be right for any of them. Of a series of builds it is the last's. */
 static enum cause doubt_of_shared_path(const struct object *object, const struct path_facts *path)
@@ -20,10 +20,10 @@ static enum cause doubt_of_shared_path(const struct object *object, const struct
 
 void judge_init(struct judge *self, const struct object *object)
 {
-    const struct path_facts *path = symbolizer_path_facts(object->symbolizer, object);
+    const struct path_facts *path = &object->env->by_path.items[object->path_id];
     *self = (struct judge){.object = object};
     vec_foreach (id, &path->listed_ids)
-        vec_push(&self->listed, {*id, doubt_of_shared_path(object, path)});
+        vec_push(&self->listed, {.id = *id, .doubt = doubt_of_shared_path(object, path)});
 }
 
 void judge_deinit(struct judge *self)
@@ -72,9 +72,9 @@ static bool is_file_of_other_system(const struct object *object)
     bool is_system_file = false;
     for (size_t i = 0; i < ARRAY_SIZE(system_paths); i++)
         is_system_file |= text_starts(object->path, system_paths[i]);
-    const char *release = object->symbolizer->origin.os_release;
+    const char *release = object->env->origin->os_release;
     return is_system_file && object->identity.inode && release &&
-           !text_equal(release, object->symbolizer->host.release);
+           !text_equal(release, object->env->host.release);
 }
 
 /* Why a file with no inode or trusted ID to show may not be the recorded one, or CAUSE_NONE. */
@@ -118,8 +118,7 @@ static struct verdict ask_samples(const struct object *object, struct elf_file *
         verdict.evidence = MAX(verdict.evidence, EVIDENCE_SAMPLES);
     else
         verdict.is_in_doubt = doubt;
-    bool may_yet_be_confirmed =
-        fits && !object->samples.count && !object->symbolizer->has_all_samples;
+    bool may_yet_be_confirmed = fits && !object->samples.count && !*object->env->has_all_samples;
     return verdict.is_in_doubt && !may_yet_be_confirmed ? refusal(doubt) : verdict;
 }
 

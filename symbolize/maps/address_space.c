@@ -41,7 +41,7 @@ static u32 add_node(struct address_spaces *spaces, struct space_node node)
 static u32 with_children(struct address_spaces *spaces, u32 node, u32 left, u32 right)
 {
     struct space_node *old = node_at(spaces, node);
-    struct space_node changed = {old->mapping, left, right};
+    struct space_node changed = {.mapping = old->mapping, .left = left, .right = right};
     if (node < spaces->first_unshared && (old->left != left || old->right != right))
         return add_node(spaces, changed);
     *old = changed;
@@ -135,10 +135,19 @@ u32 address_space_map(struct address_spaces *spaces, u32 space, struct mapping m
     /* What survives of the mappings that the new one cuts into. */
     struct mapping head = {.start = mapping.start}, tail = {0};
     if (first)
-        head = (struct mapping){first->start, mapping.start, first->file_offset, first->owner};
+        head = (struct mapping){
+            .start = first->start,
+            .end = mapping.start,
+            .file_offset = first->file_offset,
+            .owner = first->owner,
+        };
     if (last)
-        tail = (struct mapping){mapping.end, last->end,
-                                last->file_offset + (mapping.end - last->start), last->owner};
+        tail = (struct mapping){
+            .start = mapping.end,
+            .end = last->end,
+            .file_offset = last->file_offset + (mapping.end - last->start),
+            .owner = last->owner,
+        };
 
     spaces->first_unshared = spaces->nodes.count + 1;
     u32 low = part_below(spaces, space, head.start), high = part_from(spaces, space, mapping.end);

@@ -160,9 +160,15 @@ void tasks_exec(struct tasks *tasks, struct record_time when, i32 pid, i32 tid)
     struct process *process = tasks_process(tasks, when, pid, tid);
     if (!process->map_generations.count)
         vec_push(&process->map_generations, {.last_space = EMPTY_SPACE});
-    vec_push(&process->map_generations, {tasks->latest, process_space(process), false});
+    vec_push(&process->map_generations,
+             {.since = tasks->latest, .last_space = process_space(process)});
     u32 space = process_space(process);
-    vec_push(&process->versions, {tasks->latest, space, space, EXEC_PERHAPS_OVER});
+    vec_push(&process->versions, {
+                                     .since = tasks->latest,
+                                     .space = space,
+                                     .space_before_exec = space,
+                                     .exec_stage = EXEC_PERHAPS_OVER,
+                                 });
     process->kernel_mappings_left = MOST_MAPPINGS_BY_EXEC;
     process->first_version_of_exec = process->versions.count - 1;
 }
@@ -185,7 +191,13 @@ void tasks_rename(struct tasks *tasks, struct record_time when, i32 pid, i32 tid
 {
     when = tasks_advance(tasks, when);
     struct process *process = current_state(tasks, pid, tid).process;
-    set_state(tasks, tid, (struct thread_state){when, intern(&tasks->comms, comm), process, when});
+    set_state(tasks, tid,
+              (struct thread_state){
+                  .since = when,
+                  .comm = intern(&tasks->comms, comm),
+                  .process = process,
+                  .named_at = when,
+              });
 }
 
 void tasks_fork(struct tasks *tasks, struct record_time when, struct task_birth birth)
@@ -303,9 +315,16 @@ static const struct thread_state *rough_state(const struct tasks *tasks, i32 pid
 
 struct rough_view tasks_rough_view(const struct tasks *tasks, i32 pid, i32 tid, u64 time)
 {
-    struct record_time when =
-        tasks->latest.time ? (struct record_time){time, UINT64_MAX} : (struct record_time){0, time};
-    struct rough_view rough = {{.comm = NO_ID}, pid, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    struct record_time when = tasks->latest.time
+                                  ? (struct record_time){.time = time, .position = UINT64_MAX}
+                                  : (struct record_time){.position = time};
+    struct rough_view rough = {
+        .view = {.comm = NO_ID},
+        .pid = pid,
+        .renamed_at = UINT64_MAX,
+        .map_generation_ends_at = UINT64_MAX,
+        .replaced_at = UINT64_MAX,
+    };
     u64 unused;
     const struct thread_state *thread = rough_state(tasks, pid, tid, when, &rough.renamed_at);
     const struct thread_state *member =

@@ -19,8 +19,7 @@ TEST(every_version_stays_as_it_was_made)
     for (u32 i = 1; i < VERSIONS; i++) {
         u32 parent = next_random(&seed) % 8 ? i - 1 : next_random(&seed) % i;
         u64 start = next_random(&seed) % ADDRESSES, end = start + next_random(&seed) % 12;
-        struct mapping mapping = {start, MIN(end, ADDRESSES), next_random(&seed),
-                                  i % 5 ? &models[i] : NULL};
+        struct mapping mapping = {.start = start, .end = MIN(end, ADDRESSES), .file_offset = next_random(&seed), .owner = i % 5 ? &models[i] : NULL,};
         versions[i] = address_space_map(&spaces, versions[parent], mapping);
         models[i] = models[parent];
         for (u64 addr = mapping.start; addr < mapping.end; addr++) {
@@ -43,7 +42,8 @@ TEST(every_version_stays_as_it_was_made)
 TEST(a_hole_where_nothing_is_makes_no_new_space)
 {
     struct address_spaces spaces = {0};
-    u32 space = address_space_map(&spaces, EMPTY_SPACE, (struct mapping){10, 20, 0, &spaces});
+    struct mapping code = {.start = 10, .end = 20, .owner = &spaces};
+    u32 space = address_space_map(&spaces, EMPTY_SPACE, code);
     assert_int_equal(address_space_map(&spaces, space, (struct mapping){.start = 20, .end = 30}),
                      space);
     assert_int_not_equal(address_space_map(&spaces, space, (struct mapping){.end = 11}), space);
