@@ -185,6 +185,8 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
     } else {
         code = NULL;
     }
+    if (code && rule.elf_machine == EM_386)
+        rule.preceding_call = call_site_before(code, elf_vaddr + 1).kind;
     bool read = frame && read_frame(&object->cfi->arena, frame, &rule);
     free(frame);
     if (read)

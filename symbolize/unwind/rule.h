@@ -3,6 +3,7 @@
 
 #include "base/base.h"
 #include "base/cause.h"
+#include "symbolize/unwind/call_site.h"
 
 /* A step of a DWARF expression. */
 struct operation {
@@ -36,6 +37,7 @@ struct unwind_rule {
     u16 elf_machine;  /* that the rest is for, or 0 for any */
     bool is_entry;    /* the code is where a program starts, so it may have no caller */
     bool in_vdso;
+    enum call_kind preceding_call; /* on i386 only: the call that ends just after the address */
 
     bool is_signal_frame; /* the caller was interrupted, so its address is not a return address */
     bool return_is_saved; /* otherwise it is still in its register */

@@ -8,11 +8,18 @@
 /* With the largest vector registers, a signal frame takes about a quarter of this. */
 #define SIGNAL_FRAME_LIMIT (64 * KIB)
 
+/*
+ * A frame pointer this far above the stack pointer is junk. It is not read, so that the user is not
+ * told to record a longer copy of the stack.
+ */
+#define FRAME_LIMIT MIB
+
 bool unwinder_init(struct unwinder *self, const struct arch *arch, u64 mask, const u64 *values,
                    struct stack_copy stack)
 {
     self->arch = arch;
     self->stack = stack;
+    self->find_rule = NULL;
     self->known = self->steps_in_place = 0;
     self->pc_is_return = self->sp_is_rough = self->ran_out = self->is_off_stack = false;
     self->cause = CAUSE_NONE;
@@ -30,17 +37,36 @@ bool unwinder_init(struct unwinder *self, const struct arch *arch, u64 mask, con
            unwinder_register(self, arch->sp, &self->stack_start);
 }
 
-bool unwinder_read(struct unwinder *self, u64 runtime_addr, u64 *value)
+void unwinder_set_rule_finder(struct unwinder *self, find_rule_fn *find_rule, void *context)
+{
+    self->find_rule = find_rule;
+    self->find_rule_context = context;
+}
+
+static inline bool read_word(const struct unwinder *self, u64 runtime_addr, u64 *value)
 {
     struct cursor bytes = cursor_over(self->stack.bytes, HOST_IS_BIG_ENDIAN);
     cursor_skip(&bytes, runtime_addr - self->stack_start);
     u64 word = self->arch->word_size == sizeof(u32) ? cursor_u32(&bytes) : cursor_u64(&bytes);
-    if (unlikely(bytes.overrun)) {
-        self->ran_out |= runtime_addr >= self->stack_start;
+    if (unlikely(bytes.overrun))
         return false;
-    }
     *value = word;
     return true;
+}
+
+bool unwinder_read(struct unwinder *self, u64 runtime_addr, u64 *value)
+{
+    if (read_word(self, runtime_addr, value))
+        return true;
+    self->ran_out |= runtime_addr >= self->stack_start;
+    return false;
+}
+
+u64 unwinder_peek(const struct unwinder *self, u64 base, u64 index)
+{
+    u64 value = 0;
+    read_word(self, base + index * self->arch->word_size, &value);
+    return value;
 }
 
 static bool find_cfa(struct unwinder *self, const struct unwind_rule *rule, u64 *cfa)
@@ -117,24 +143,12 @@ static bool step_from_stub(struct unwinder *self)
     return unwinder_read(self, sp, &self->pc);
 }
 
-static bool step_by_frame_pointer(struct unwinder *self, const struct unwind_rule *rule)
+bool unwinder_follow_frame_pointer(struct unwinder *self)
 {
     const struct arch *arch = self->arch;
     u64 fp, callers_fp;
-    if (unwinder_step_over_kernel_frame(self, rule))
-        return true;
-    if (!unwinder_register(self, arch->fp, &fp))
-        return false;
-    /*
-     * The ABIs mark the outermost frame by a frame pointer of 0. In code without frame pointers any
-     * frame may look like that, so it counts only where the outermost is to be expected.
-     */
-    if (!fp && (rule->is_entry || (arch == &arch_i386 && self->pc_is_return))) {
-        self->pc = 0;
-        return true;
-    }
-    /* Further away than any frame is large, it is no pointer, and a longer copy would not help. */
-    if (fp - self->registers[arch->sp] > MIB || !unwinder_read(self, fp, &callers_fp) ||
+    if (!unwinder_register(self, arch->fp, &fp) || fp - self->registers[arch->sp] > FRAME_LIMIT ||
+        !unwinder_read(self, fp, &callers_fp) ||
         !unwinder_read(self, fp + arch->word_size, &self->pc))
         return false;
     unwinder_set_register(self, arch->fp, callers_fp);
@@ -142,6 +156,26 @@ static bool step_by_frame_pointer(struct unwinder *self, const struct unwind_rul
     self->sp_is_rough = arch->link != NO_REGISTER;
     self->pc_is_return = true;
     return true;
+}
+
+static bool step_without_cfi(struct unwinder *self, const struct unwind_rule *rule)
+{
+    const struct arch *arch = self->arch;
+    if (self->pc_is_return && unwinder_step_over_signal_frame(self))
+        return true;
+    if (!self->pc_is_return && arch == &arch_i386 && rule->in_vdso)
+        return unwinder_step_from_i386_vdso(self);
+    /*
+     * The ABIs mark the outermost frame by a frame pointer of 0. In code without frame pointers any
+     * frame may look like that, so we believe it only where the outermost frame is to be expected.
+     */
+    u64 fp;
+    if (unwinder_register(self, arch->fp, &fp) && !fp &&
+        (rule->is_entry || (arch == &arch_i386 && self->pc_is_return))) {
+        self->pc = 0;
+        return true;
+    }
+    return unwinder_follow_frame_pointer(self);
 }
 
 static bool stop(struct unwinder *self, enum cause cause)
@@ -174,7 +208,7 @@ bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
     u64 sp = self->registers[arch->sp];
     bool stepped = rule->kind == RULE_CFI    ? step_by_cfi(self, rule)
                    : rule->kind == RULE_STUB ? step_from_stub(self)
-                                             : step_by_frame_pointer(self, rule);
+                                             : step_without_cfi(self, rule);
     if (!stepped && self->is_off_stack)
         return stop(self, CAUSE_SIGNAL_STACK);
     if (!stepped && !self->stack.bytes.size)

@@ -18,6 +18,9 @@ struct stack_copy {
     bool is_partial;   /* the stack went on beyond it */
 };
 
+/* The rule for the call that would return to an address, or NULL if nothing is mapped there. */
+typedef const struct unwind_rule *find_rule_fn(void *context, u64 return_addr);
+
 struct unwinder {
     u64 pc;
     bool pc_is_return;
@@ -26,6 +29,8 @@ struct unwinder {
     const struct arch *arch;
     struct stack_copy stack;
     u64 stack_start;
+    find_rule_fn *find_rule;
+    void *find_rule_context;
     u64 registers[REGISTER_COUNT];
     u64 known; /* a bit for each register */
     bool sp_is_rough;
@@ -37,6 +42,9 @@ struct unwinder {
 /* `values` has a word for each bit of `mask`. False if the pc or the stack pointer is missing. */
 bool unwinder_init(struct unwinder *unwinder, const struct arch *arch, u64 mask, const u64 *values,
                    struct stack_copy stack);
+
+/* Lets the unwinder check its guesses at a return address, which it makes in the i386 vdso. */
+void unwinder_set_rule_finder(struct unwinder *unwinder, find_rule_fn *find_rule, void *context);
 
 /* Moves to the caller. False if there is none, or it cannot be found. */
 bool unwinder_step(struct unwinder *unwinder, const struct unwind_rule *rule);
@@ -54,14 +62,19 @@ static inline bool unwinder_register(const struct unwinder *unwinder, u64 number
 
 bool unwinder_read(struct unwinder *unwinder, u64 runtime_addr, u64 *value);
 
+/* Word number `index` from `base`, or 0 outside the copy. It is for guesses, and never fails. */
+u64 unwinder_peek(const struct unwinder *unwinder, u64 base, u64 index);
+
 static inline void unwinder_set_register(struct unwinder *unwinder, u32 number, u64 value)
 {
     unwinder->registers[number] = value;
     unwinder->known |= BIT(number);
 }
 
-/* Takes a step if the stack has the shape of a signal frame or a 32-bit system call. */
-bool unwinder_step_over_kernel_frame(struct unwinder *unwinder, const struct unwind_rule *rule);
+/* Each of these moves to the caller, or returns false if the stack does not have its shape. */
+bool unwinder_follow_frame_pointer(struct unwinder *unwinder);
+bool unwinder_step_over_signal_frame(struct unwinder *unwinder);
+bool unwinder_step_from_i386_vdso(struct unwinder *unwinder);
 
 /* The result is an address to read from, unless *is_value says that it is the value itself. */
 bool unwinder_evaluate(struct unwinder *unwinder, struct expression expression, u64 cfa,
