@@ -6,11 +6,14 @@
 
 #include <pthread.h>
 
-/* Of what is not on loan. Most of the bytes are mapped files, which the kernel can take back. */
+/*
+ * Limits on the entries that are not on loan. Most of the bytes are mapped files, whose pages the
+ * kernel can reclaim.
+ */
 #define ENTRY_LIMIT 512
 #define BYTE_LIMIT (1024 * (u64)MIB)
 
-/* Has one of `file` and `list`. */
+/* Exactly one of `file` and `list` is set. */
 struct entry {
     char *path;
     struct file_stamp stamp;
@@ -24,7 +27,7 @@ struct symbol_cache {
     struct search_index *search_index;
 
     pthread_mutex_t lock;   /* guards the rest */
-    VEC(struct entry) idle; /* in the order that they were given back */
+    VEC(struct entry) idle; /* in the order in which they were returned */
     u64 bytes;
 };
 
@@ -60,10 +63,10 @@ struct search_index *cache_search_index(const struct symbol_cache *cache)
     return cache->search_index;
 }
 
-static struct entry take_out(struct symbol_cache *cache, size_t index)
+static struct entry remove_entry(struct symbol_cache *cache, size_t index)
 {
-    struct entry *place = &cache->idle.items[index], entry = *place;
-    memmove(place, place + 1, (--cache->idle.count - index) * sizeof *place);
+    struct entry *slot = &cache->idle.items[index], entry = *slot;
+    memmove(slot, slot + 1, (--cache->idle.count - index) * sizeof *slot);
     cache->bytes -= entry.bytes;
     return entry;
 }
@@ -72,11 +75,14 @@ void symbol_cache_clear(struct symbol_cache *cache)
 {
     for (size_t i = cache ? cache->idle.count : 0; i > 0; i--) {
         if (!cache->idle.items[i - 1].is_stream)
-            discard(take_out(cache, i - 1));
+            discard(remove_entry(cache, i - 1));
     }
 }
 
-/* Zeroed if there is none, or if the file has changed. It comes without its path. */
+/*
+ * Removes the entry for a path and returns it, with `path` set to NULL. The result is all zero if
+ * there is no entry, or if the file has changed.
+ */
 static struct entry borrow(struct symbol_cache *cache, const char *path, bool is_list)
 {
     struct entry found = {0};
@@ -86,7 +92,7 @@ static struct entry borrow(struct symbol_cache *cache, const char *path, bool is
     for (size_t i = cache->idle.count; i > 0 && !found.path; i--) {
         const struct entry *entry = &cache->idle.items[i - 1];
         if ((entry->list != NULL) == is_list && text_equal(entry->path, path))
-            found = take_out(cache, i - 1);
+            found = remove_entry(cache, i - 1);
     }
     pthread_mutex_unlock(&cache->lock);
 
@@ -122,7 +128,7 @@ static void give_back(struct symbol_cache *cache, struct entry entry, u64 opened
         if (cache->idle.items[i].is_stream)
             i++;
         else
-            discard(take_out(cache, i));
+            discard(remove_entry(cache, i));
     }
     pthread_mutex_unlock(&cache->lock);
 }
@@ -147,7 +153,7 @@ void cache_return_elf(struct symbol_cache *cache, struct elf_file *file)
         elf_file_close(file);
         return;
     }
-    /* A change while it lies unused does no harm, and borrow() notices it. */
+    /* A change to the file while it is idle does no harm, because borrow() notices it. */
     file_watch_end(file->watch);
     file->watch = NULL;
     struct entry entry = {

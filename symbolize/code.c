@@ -8,8 +8,8 @@
 
 #include <sys/mman.h>
 
-static struct object_code part_of(struct span whole, u64 offset, u64 size, u16 machine,
-                                  enum cause cause)
+static struct object_code slice_code(struct span whole, u64 offset, u64 size, u16 machine,
+                                     enum cause cause)
 {
     struct cursor cursor = cursor_over(whole, false);
     cursor_skip(&cursor, offset);
@@ -21,20 +21,21 @@ static struct object_code part_of(struct span whole, u64 offset, u64 size, u16 m
 static struct object_code code_in_image(const struct elf_file *file, u64 elf_vaddr)
 {
     vec_foreach (segment, &file->segments) {
-        u64 into = elf_vaddr - segment->elf_vaddr;
-        if (into < segment->file_size)
-            return part_of(file->bytes, add_saturating(segment->file_offset, into),
-                           segment->file_size - into, file->header.e_machine, CAUSE_NO_KERNEL_CODE);
+        u64 delta = elf_vaddr - segment->elf_vaddr;
+        if (delta < segment->file_size)
+            return slice_code(file->bytes, add_saturating(segment->file_offset, delta),
+                              segment->file_size - delta, file->header.e_machine,
+                              CAUSE_NO_KERNEL_CODE);
     }
     return (struct object_code){.cause = CAUSE_NO_KERNEL_CODE};
 }
 
-/* A module's file is of no use, since the kernel relocates it. */
+/* A module's code can come only from kcore, because the kernel relocates the code in its file. */
 static struct object_code kernel_code(struct object *object, u64 offset)
 {
-    const struct elf_file *core = kernel_core(object->env);
-    if (core)
-        return code_in_image(core, object->bias + offset);
+    const struct elf_file *kcore = kernel_kcore(object->env);
+    if (kcore)
+        return code_in_image(kcore, object->bias + offset);
     if (object->kind != OBJECT_KERNEL)
         return (struct object_code){.cause = CAUSE_NO_KERNEL_CODE};
 
@@ -44,7 +45,7 @@ static struct object_code kernel_code(struct object *object, u64 offset)
     pthread_mutex_unlock(&object->lock);
     if (!vmlinux)
         return (struct object_code){.cause = CAUSE_NO_KERNEL_CODE};
-    object_prepare_names(object); /* which lines it up with the recorded addresses */
+    object_prepare_names(object); /* this sets dwarf_base */
     return code_in_image(vmlinux, object->dwarf_base + offset);
 }
 
@@ -54,7 +55,7 @@ static struct object_code file_code(struct object *object, u64 offset)
     const struct elf_file *file = object->files.code;
     if (!file)
         return (struct object_code){.cause = object->trouble ? object->trouble : CAUSE_NOT_FOUND};
-    return part_of(file->bytes, offset, UINT64_MAX, file->header.e_machine, CAUSE_CODE_MISMATCH);
+    return slice_code(file->bytes, offset, UINT64_MAX, file->header.e_machine, CAUSE_CODE_MISMATCH);
 }
 
 static struct object_code generated_code(struct object *object, u64 runtime_addr, u32 load)
@@ -63,8 +64,8 @@ static struct object_code generated_code(struct object *object, u64 runtime_addr
     struct span bytes = load ? jit_code_bytes(object->jit, load, &start) : (struct span){0};
     if (!bytes.size)
         return (struct object_code){.cause = CAUSE_NO_JIT_CODE};
-    return part_of(bytes, runtime_addr - start, UINT64_MAX, jit_code_machine(object->jit),
-                   CAUSE_NO_JIT_CODE);
+    return slice_code(bytes, runtime_addr - start, UINT64_MAX, jit_code_machine(object->jit),
+                      CAUSE_NO_JIT_CODE);
 }
 
 struct object_code object_code_at(struct object *object, u64 offset, u32 jit_load)
@@ -81,7 +82,10 @@ struct object_code object_code_at(struct object *object, u64 offset, u32 jit_loa
 void object_release_code(struct object *object)
 {
     const struct elf_file *file = object->has_read_symbols ? object->files.code : NULL;
-    /* libelf has given up the descriptor, so bytes that are no image can only be a mapping. */
+    /*
+     * libelf no longer has the descriptor, so unless the file is an in-memory image, its bytes are
+     * an mmap of the file.
+     */
     if (file && !file->image.bytes && file->bytes.size)
         madvise((void *)file->bytes.bytes, file->bytes.size, MADV_DONTNEED);
 }

@@ -6,15 +6,18 @@
 #include "symbolize/jit/jit.h"
 #include "symbolize/naming.h"
 
-#define LABELS_LOOKED_PAST 256
+#define LABEL_SKIP_LIMIT 256
 
 static u64 identity_of(const struct object *object, const void *key, size_t size)
 {
     return XXH3_64bits_withSeed(key, size, object->number) | 1;
 }
 
-/* An entry of .eh_frame that is no CIE has the distance from there to its function. */
-static void list_unwound_functions(struct object *object)
+/*
+ * Every entry of .eh_frame that is not a CIE is an FDE, and begins with the pc-relative address of
+ * its function.
+ */
+static void list_fde_starts(struct object *object)
 {
     const struct elf_file *file = object->files.code;
     GElf_Shdr header = {0};
@@ -22,10 +25,10 @@ static void list_unwound_functions(struct object *object)
     vec_push(&object->unwound_starts, 0);
     for (struct cursor rest = cursor_over(section, elf_file_swaps(file)); rest.left;) {
         struct cursor entry = cursor_split(&rest, cursor_u32(&rest));
-        bool is_function = cursor_u32(&entry);
-        u64 here = header.sh_addr + (entry.at - section.bytes);
-        u64 start = here + (u64)(i64)(i32)cursor_u32(&entry);
-        if (is_function && !entry.overrun)
+        bool is_fde = cursor_u32(&entry);
+        u64 field_vaddr = header.sh_addr + (entry.at - section.bytes);
+        u64 start = field_vaddr + (u64)(i64)(i32)cursor_u32(&entry);
+        if (is_fde && !entry.overrun)
             vec_push(&object->unwound_starts, start);
     }
     vec_sort_by_leading_u64(&object->unwound_starts);
@@ -37,7 +40,7 @@ static void prepare_unwound_starts(struct object *object)
         return;
     pthread_mutex_lock(&object->lock);
     if (!object->has_unwound_starts)
-        list_unwound_functions(object);
+        list_fde_starts(object);
     object->has_unwound_starts = true;
     pthread_mutex_unlock(&object->lock);
 }
@@ -47,11 +50,14 @@ static bool is_local_label(const struct symbol *symbol)
     return symbol->is_label && symbol->binding == BINDING_LOCAL;
 }
 
-/* In assembly without sizes, a label cuts short the function that it is in. */
+/*
+ * In assembly code without symbol sizes, a local label ends the symbol of the function that
+ * contains it. This walks back over such labels to that function.
+ */
 static const struct symbol *function_around(const struct symtab *symtab,
                                             const struct symbol *symbol)
 {
-    for (int i = 0; i < LABELS_LOOKED_PAST && is_local_label(symbol); i++) {
+    for (int i = 0; i < LABEL_SKIP_LIMIT && is_local_label(symbol); i++) {
         const struct symbol *before = symtab_find(symtab, symbol->start - 1);
         if (!before || before->sized)
             break;
@@ -61,46 +67,47 @@ static const struct symbol *function_around(const struct symtab *symtab,
 }
 
 static void describe_symbol(struct function_part *part, const struct object *object,
-                            const struct symtab *symtab, const struct symbol *symbol, u64 addr)
+                            const struct symtab *symtab, const struct symbol *symbol,
+                            u64 symtab_addr)
 {
     const char *name = function_around(symtab, symbol)->name, *split = strstr(name, ".cold");
     part->symbol = symbol->name;
     part->identity = identity_of(object, name, split ? (size_t)(split - name) : strlen(name));
     part->is_offshoot = split || is_local_label(symbol);
-    part->starts_here = symbol->start == addr;
-    part->reach = MIN(part->reach, symbol->end - addr);
-    part->namesake -= addr - symbol->start;
+    part->starts_here = symbol->start == symtab_addr;
+    part->reach = MIN(part->reach, symbol->end - symtab_addr);
+    part->namesake -= symtab_addr - symbol->start;
 }
 
 static struct function_part part_of_file(struct object *object, u64 offset)
 {
     struct function_part part = {.reach = 1, .namesake = offset};
     const struct elf_file *code = object->files.code;
-    u64 addr;
-    if (!code || !object_elf_vaddr(object, offset, &addr))
+    u64 elf_vaddr;
+    if (!code || !object_elf_vaddr(object, offset, &elf_vaddr))
         return part;
-    part.starts_program = addr == code->header.e_entry;
-    part.reach =
-        MIN(symtab_next_start(&object->stubs, addr), symtab_next_start(&object->symtab, addr)) -
-        addr;
+    part.starts_program = elf_vaddr == code->header.e_entry;
+    part.reach = MIN(symtab_next_start(&object->stubs, elf_vaddr),
+                     symtab_next_start(&object->symtab, elf_vaddr)) -
+                 elf_vaddr;
 
-    const struct symbol *stub = symtab_find(&object->stubs, addr);
-    const struct symbol *symbol = stub ? stub : symtab_find(&object->symtab, addr);
+    const struct symbol *stub = symtab_find(&object->stubs, elf_vaddr);
+    const struct symbol *symbol = stub ? stub : symtab_find(&object->symtab, elf_vaddr);
     if (symbol) {
-        describe_symbol(&part, object, stub ? &object->stubs : &object->symtab, symbol, addr);
+        describe_symbol(&part, object, stub ? &object->stubs : &object->symtab, symbol, elf_vaddr);
         part.is_offshoot |= stub && stub->is_label;
         return part;
     }
 
     prepare_unwound_starts(object);
-    size_t before = vec_count_up_to(&object->unwound_starts, addr);
+    size_t before = vec_count_up_to(&object->unwound_starts, elf_vaddr);
     u64 start = object->unwound_starts.items[before - 1];
     u64 next =
         before < object->unwound_starts.count ? object->unwound_starts.items[before] : UINT64_MAX;
     part.identity = start ? identity_of(object, &start, sizeof start) : 0;
-    part.starts_here = start == addr;
-    part.reach = MIN(part.reach, next - addr);
-    part.namesake = 0; /* where the file has its header */
+    part.starts_here = start == elf_vaddr;
+    part.reach = MIN(part.reach, next - elf_vaddr);
+    part.namesake = 0; /* the ELF header, which has no symbol either */
     return part;
 }
 
@@ -109,17 +116,17 @@ static struct function_part part_of_kernel(const struct object *object, u64 offs
     struct function_part part = {.reach = UINT64_MAX, .namesake = offset};
     if (!object->kernel_symbols)
         return part;
-    u64 addr = object->symbol_base + offset;
-    part.reach = symtab_next_start(object->kernel_symbols, addr) - addr;
-    const struct symbol *symbol = symtab_find(object->kernel_symbols, addr);
+    u64 symtab_addr = object->symbol_base + offset;
+    part.reach = symtab_next_start(object->kernel_symbols, symtab_addr) - symtab_addr;
+    const struct symbol *symbol = symtab_find(object->kernel_symbols, symtab_addr);
     if (symbol)
-        describe_symbol(&part, object, object->kernel_symbols, symbol, addr);
+        describe_symbol(&part, object, object->kernel_symbols, symbol, symtab_addr);
     return part;
 }
 
-/* Code that was made at run time comes a function at a time. */
-static struct function_part whole_piece(const struct object *object, u64 offset, u64 start,
-                                        u32 load)
+/* Code that was generated at run time is loaded one function at a time. */
+static struct function_part part_of_generated_code(const struct object *object, u64 offset,
+                                                   u64 start, u32 load)
 {
     return (struct function_part){.identity = identity_of(object, &load, sizeof load),
                                   .starts_here = offset == start,
@@ -133,12 +140,12 @@ struct function_part object_function_at(struct object *object, u64 offset, u32 j
     if (object->kind == OBJECT_JIT && jit_load)
         jit_code_bytes(object->jit, jit_load, &start);
     if (object->kind == OBJECT_JIT || object->kind == OBJECT_KERNEL_CODE)
-        return whole_piece(object, offset, start, jit_load);
+        return part_of_generated_code(object, offset, start, jit_load);
 
     object_prepare_names(object);
     struct function_part part =
         object_is_in_kernel(object) ? part_of_kernel(object, offset) : part_of_file(object, offset);
-    if (object_symbol(object, part.namesake) != part.symbol) /* one symbol lies within another */
+    if (object_symbol(object, part.namesake) != part.symbol) /* the symbols are nested */
         part.namesake = offset;
     return part;
 }

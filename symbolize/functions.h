@@ -1,20 +1,22 @@
 /*
- * Where functions begin and end, which is what tells a tail call from a jump. Symbols say so, and
- * where there are none, the unwind tables do.
+ * Finds where functions begin and end, which a trace decoder needs to tell a tail call from a jump.
+ * The boundaries come from the symbol table or, where there is no symbol, from .eh_frame. The
+ * lookup never fails; what is not known is left zero.
  */
 #pragma once
 
 #include "symbolize/object.h"
 
+/* Describes the code at one offset. */
 struct function_part {
-    const char *symbol; /* or NULL */
-    u64 identity;       /* the same for a function and the parts split off it; 0 if not known */
-    bool is_offshoot;   /* such a part, or what follows a label */
-    bool starts_here;   /* the offset is the first of the function, or of that part */
+    const char *symbol; /* owned by the object, or NULL */
+    u64 identity;       /* shared by a function and its .cold parts; 0 if not known */
+    bool is_offshoot;   /* it is a .cold part, or follows a local assembler label */
+    bool starts_here;   /* the offset is the first byte of the function, or of that part */
     bool starts_program;
-    u64 reach;    /* all but the last two flags hold for this many bytes from the offset */
-    u64 namesake; /* one offset that stands for all with this symbol, or with none */
+    u64 reach;    /* the description, except the starts_* flags, holds for this many bytes */
+    u64 namesake; /* one offset that represents all with this symbol, or all with none */
 };
 
-/* Any thread may ask. */
+/* Thread-safe. */
 struct function_part object_function_at(struct object *object, u64 offset, u32 jit_load);

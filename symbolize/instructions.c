@@ -8,6 +8,7 @@
 
 static enum branch_kind arm64_kind(struct span code)
 {
+    /* The masks of br, blr, ret and eret also match their forms with pointer authentication. */
     static const struct {
         u32 mask, bits;
         enum branch_kind kind;
@@ -16,7 +17,7 @@ static enum branch_kind arm64_kind(struct span code)
         {0xfc000000, 0x94000000, KIND_CALL},             /* bl */
         {0xff000000, 0x54000000, KIND_CONDITIONAL},      /* b.cond */
         {0x7c000000, 0x34000000, KIND_CONDITIONAL},      /* cbz, cbnz, tbz, tbnz */
-        {0xfefff000, 0xd61f0000, KIND_INDIRECT_JUMP},    /* br; these four also with signatures */
+        {0xfefff000, 0xd61f0000, KIND_INDIRECT_JUMP},    /* br */
         {0xfefff000, 0xd63f0000, KIND_INDIRECT_CALL},    /* blr */
         {0xfffff000, 0xd65f0000, KIND_RETURN},           /* ret */
         {0xfffff000, 0xd69f0000, KIND_INTERRUPT_RETURN}, /* eret */
@@ -36,7 +37,7 @@ static bool is_x86(const struct object_code *code)
     return code->machine == EM_X86_64 || code->machine == EM_386;
 }
 
-/* The kernel patches its code as it runs, so its files are not asked. */
+/* The kernel patches its code as it runs, so its files cannot be trusted for this. */
 enum branch_kind object_branch_kind(struct object *object, u64 offset)
 {
     if (!object_is_user_elf(object))
@@ -48,12 +49,12 @@ enum branch_kind object_branch_kind(struct object *object, u64 offset)
     return code.machine == EM_AARCH64 ? arm64_kind(code.bytes) : KIND_UNKNOWN;
 }
 
-u32 object_instruction(struct object *object, const struct place *place, char text[X86_TEXT_SIZE])
+u32 object_instruction(struct object *object, const struct place *lookup, char text[X86_TEXT_SIZE])
 {
-    struct object_code code = object_code_at(object, place->offset, place->jit_load);
+    struct object_code code = object_code_at(object, lookup->offset, lookup->jit_load);
     struct x86_instruction instruction;
     if (is_x86(&code) && x86_decode(code.bytes, object_code_width(&code), &instruction) &&
-        x86_disassemble(code.bytes, object_code_width(&code), place->address, text))
+        x86_disassemble(code.bytes, object_code_width(&code), lookup->address, text))
         return instruction.length;
     *text = '\0';
     return code.machine == EM_AARCH64 ? ARM64_LENGTH : 0;

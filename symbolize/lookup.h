@@ -15,12 +15,13 @@ struct naming_options {
 
 static inline struct naming_options naming_options_from(const struct symbol_options *options)
 {
-    return (struct naming_options){.style = options->names, .inlines = options->inlines, .lines = options->lines};
+    return (struct naming_options){
+        .style = options->names, .inlines = options->inlines, .lines = options->lines};
 }
 
 struct function_name {
     const char *shown;
-    const char *linkage; /* as the linker knows it */
+    const char *linkage; /* the mangled name, as the linker knows it */
 };
 
 struct source_frame {
@@ -30,14 +31,15 @@ struct source_frame {
 };
 
 struct place {
-    /* The question. */
-    u64 offset; /* for a return address, one less than it */
+    /* The input, which the caller sets. */
+    u64 offset; /* for a return address, the offset minus 1, which lies within the call */
     bool is_return;
     u32 jit_load;
 
-    /* The answer, which lives as long as the object. */
-    u64 address;                 /* as the object's own symbols have it; else the offset */
-    enum cause cause;            /* why frames[0] has no name */
-    struct source_frame *frames; /* the real function, then those inlined, each into the last */
-    u32 frame_count;             /* at least 1 */
+    /* The result. The object owns what it points to. */
+    u64 address;      /* as the object's symbol table has it, or else the offset */
+    enum cause cause; /* why frames[0] has no name */
+    /* The real function first; each later one is inlined in the one before. */
+    struct source_frame *frames;
+    u32 frame_count; /* at least 1 */
 };

@@ -41,62 +41,62 @@ void object_prepare_names(struct object *object)
     pthread_mutex_unlock(&object->lock);
 }
 
-static const char *find_name(const struct symtab *symtab, const struct place *place)
+static const char *find_name(const struct symtab *symtab, const struct place *lookup)
 {
-    u64 addr = place->address;
+    u64 addr = lookup->address;
     const struct symbol *symbol =
-        place->is_return ? symtab_find_caller(symtab, addr) : symtab_find(symtab, addr);
+        lookup->is_return ? symtab_find_caller(symtab, addr) : symtab_find(symtab, addr);
     return symbol ? symbol->name : NULL;
 }
 
-static const char *file_symbol(const struct object *object, struct place *place)
+static const char *file_symbol(const struct object *object, struct place *lookup)
 {
-    if (!object_elf_vaddr(object, place->offset, &place->address)) {
-        place->cause = object->trouble ? object->trouble : CAUSE_NO_SYMBOL;
+    if (!object_elf_vaddr(object, lookup->offset, &lookup->address)) {
+        lookup->cause = object->trouble ? object->trouble : CAUSE_NO_SYMBOL;
         return NULL;
     }
-    const char *name = find_name(&object->stubs, place);
-    place->cause = object->files.symbols ? CAUSE_NO_SYMBOL : CAUSE_STRIPPED;
-    return name ? name : find_name(&object->symtab, place);
+    const char *name = find_name(&object->stubs, lookup);
+    lookup->cause = object->files.symbols ? CAUSE_NO_SYMBOL : CAUSE_STRIPPED;
+    return name ? name : find_name(&object->symtab, lookup);
 }
 
-/* The symbol at a place. If there is none, place->cause says why. */
-static const char *symbol_at(struct object *object, struct place *place)
+/* Returns the symbol, and sets lookup->address. If there is no symbol, lookup->cause says why. */
+static const char *symbol_at(struct object *object, struct place *lookup)
 {
-    place->address = place->offset;
+    lookup->address = lookup->offset;
     switch (object->kind) {
     case OBJECT_FILE:
     case OBJECT_VDSO:
-        return file_symbol(object, place);
+        return file_symbol(object, lookup);
     case OBJECT_KERNEL:
     case OBJECT_MODULE:
-        place->cause = object->trouble ? object->trouble : CAUSE_NO_SYMBOL;
-        place->address += object->kernel_symbols ? object->symbol_base : object->bias;
-        return object->kernel_symbols ? find_name(object->kernel_symbols, place) : NULL;
+        lookup->cause = object->trouble ? object->trouble : CAUSE_NO_SYMBOL;
+        lookup->address += object->kernel_symbols ? object->symbol_base : object->bias;
+        return object->kernel_symbols ? find_name(object->kernel_symbols, lookup) : NULL;
     case OBJECT_JIT:
-        return jit_name(object, place->offset, place->jit_load, &place->cause);
+        return jit_name(object, lookup->offset, lookup->jit_load, &lookup->cause);
     case OBJECT_KERNEL_CODE:
         return object->path;
     default:
-        place->cause = object->kind == OBJECT_GUEST ? CAUSE_GUEST : CAUSE_NO_SYMBOL;
+        lookup->cause = object->kind == OBJECT_GUEST ? CAUSE_GUEST : CAUSE_NO_SYMBOL;
         return NULL;
     }
 }
 
 static void name_from_symbols(struct object *object, enum demangle_style style,
-                              struct place *places, size_t count)
+                              struct place *lookups, size_t count)
 {
     struct source_frame *frames = arena_alloc(&object->arena, count * sizeof *frames);
-    struct function_name last = {0}; /* neighbours are mostly in one function */
+    struct function_name last = {0}; /* consecutive addresses are mostly in one function */
     for (size_t i = 0; i < count; i++) {
-        const char *symbol = symbol_at(object, &places[i]);
+        const char *symbol = symbol_at(object, &lookups[i]);
         if (symbol != last.linkage)
             last = (struct function_name){.shown = symbol ? demangle(symbol, style, &object->arena)
                                                           : NULL,
                                           .linkage = symbol};
         frames[i].name = last;
-        places[i].frames = &frames[i];
-        places[i].frame_count = 1;
+        lookups[i].frames = &frames[i];
+        lookups[i].frame_count = 1;
     }
 }
 
@@ -112,31 +112,31 @@ bool object_has_finer_names(struct object *object)
 }
 
 void object_name_addresses(struct object *object, struct naming_options options,
-                           struct place *places, size_t count)
+                           struct place *lookups, size_t count)
 {
     object_prepare_names(object);
     pthread_mutex_lock(&object->lock);
-    object_forget_inline_runs(object); /* since naming closes the DWARF */
-    name_from_symbols(object, options.style, places, count);
+    object_forget_inline_runs(object); /* they point into the DWARF, which naming closes */
+    name_from_symbols(object, options.style, lookups, count);
     if (uses_dwarf(object, options))
-        add_dwarf_frames(object, options, places, count);
+        add_dwarf_frames(object, options, lookups, count);
     for (size_t i = 0; i < count; i++) {
         if (object->kind == OBJECT_JIT && options.lines)
-            jit_add_line(object, &places[i]);
-        if (places[i].frames[0].name.shown)
-            places[i].cause = CAUSE_NONE;
+            jit_add_line(object, &lookups[i]);
+        if (lookups[i].frames[0].name.shown)
+            lookups[i].cause = CAUSE_NONE;
     }
     pthread_mutex_unlock(&object->lock);
 }
 
-void object_name_places(struct object *object, struct place *places, size_t count)
+void object_name_places(struct object *object, struct place *lookups, size_t count)
 {
-    object_name_addresses(object, naming_options_from(object->symbolizer->options), places, count);
+    object_name_addresses(object, naming_options_from(object->symbolizer->options), lookups, count);
 }
 
 const char *object_symbol(struct object *object, u64 offset)
 {
-    if (object->kind == OBJECT_JIT) /* whose names may not all have been written yet */
+    if (object->kind == OBJECT_JIT) /* the runtime may still be writing its names */
         return NULL;
     object_prepare_names(object);
     return symbol_at(object, &(struct place){.offset = offset});

@@ -1,27 +1,32 @@
 /*
- * Turns places in an object into functions, with what was inlined there and their source lines. The
- * answers belong to the object. Nothing fails: a place without a name gets the reason instead.
+ * Turns offsets in an object into function names, inlined frames and source lines. The object owns
+ * the results. Nothing fails: an address that has no name gets the cause instead.
  */
 #pragma once
 
 #include "symbolize/lookup.h"
 #include "symbolize/object.h"
 
-/* Answers for all the places at once. They must be in order of offset. Takes the object's lock. */
+/*
+ * Fills in the results of all the lookups, which must be sorted by offset. Takes the object's lock.
+ */
 void object_name_addresses(struct object *object, struct naming_options options,
-                           struct place *places, size_t count);
+                           struct place *lookups, size_t count);
 
 /* The same with the options that the symbolizer has now. */
-void object_name_places(struct object *object, struct place *places, size_t count);
+void object_name_places(struct object *object, struct place *lookups, size_t count);
 
-/* Reads the symbols ahead of need, which is worth a thread of its own for the kernel. */
+/*
+ * Finds the object's files and reads its symbols, if that has not been done. The other calls do
+ * this as needed, but the kernel is slow enough to be worth starting early on another thread.
+ */
 void object_prepare_names(struct object *object);
 
 /*
- * The symbol at an offset, or NULL. Within an object all of one function gives the same pointer.
- * Any thread may ask.
+ * Returns the symbol at an offset, or NULL. All offsets in one function give the same pointer, so
+ * results from one object can be compared with ==. Thread-safe.
  */
 const char *object_symbol(struct object *object, u64 offset);
 
-/* Whether its debug information could tell two places with one symbol apart. */
+/* Whether naming will use DWARF, and so may give different frames to addresses in one symbol. */
 bool object_has_finer_names(struct object *object);

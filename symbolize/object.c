@@ -72,8 +72,11 @@ void object_add_warning(struct object *object, const char *format, ...)
     free(text);
 }
 
-/* Segments can share a page of the file, so the offset itself decides, not its mapping. */
-static bool through_segments(const struct elf_file *code, u64 file_offset, u64 *elf_vaddr)
+/*
+ * Two segments can share a page of the file, so the segment is chosen by the offset itself and not
+ * by the start of its mapping.
+ */
+static bool vaddr_from_segments(const struct elf_file *code, u64 file_offset, u64 *elf_vaddr)
 {
     vec_foreach (segment, &code->segments) {
         if (file_offset - segment->file_offset < segment->file_size) {
@@ -84,9 +87,12 @@ static bool through_segments(const struct elf_file *code, u64 file_offset, u64 *
     return false;
 }
 
-/* A debug file has lost its offsets, but the recorded mapping is its one code segment's pages. */
-static bool through_mapping(const struct object *object, const struct elf_file *debug,
-                            u64 file_offset, u64 *elf_vaddr)
+/*
+ * A separate debug file has no valid file offsets. If it has only one executable segment, the
+ * recorded mapping must be that segment's pages, which gives the correspondence.
+ */
+static bool vaddr_from_mapping(const struct object *object, const struct elf_file *debug,
+                               u64 file_offset, u64 *elf_vaddr)
 {
     const struct elf_segment *code = NULL;
     vec_foreach (segment, &debug->segments) {
@@ -98,8 +104,8 @@ static bool through_mapping(const struct object *object, const struct elf_file *
     for (u64 page = SMALLEST_PAGE; code && page <= LARGEST_PAGE; page *= 4) {
         u64 start = round_down(code->elf_vaddr, page);
         u64 size = round_up(code->elf_vaddr + code->memory_size, page) - start;
-        bool leads = code == debug->segments.items && !object->first_offset;
-        if (leads || size == object->end_offset - object->first_offset) {
+        bool is_first_segment = code == debug->segments.items && !object->first_offset;
+        if (is_first_segment || size == object->end_offset - object->first_offset) {
             *elf_vaddr = file_offset - object->first_offset + start;
             return true;
         }
@@ -111,8 +117,9 @@ bool object_elf_vaddr(const struct object *object, u64 file_offset, u64 *elf_vad
 {
     const struct object_files *files = &object->files;
     if (files->code)
-        return through_segments(files->code, file_offset, elf_vaddr);
-    return files->all.count && through_mapping(object, files->all.items[0], file_offset, elf_vaddr);
+        return vaddr_from_segments(files->code, file_offset, elf_vaddr);
+    return files->all.count &&
+           vaddr_from_mapping(object, files->all.items[0], file_offset, elf_vaddr);
 }
 
 bool object_dwarf_address(const struct object *object, u64 offset, u64 *elf_vaddr)

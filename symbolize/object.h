@@ -1,12 +1,12 @@
 /*
- * Something that code runs from: a file, the kernel, a module, generated code.
+ * An object is something that code runs from: an ELF file, the kernel, a module or generated code.
  *
- * An object starts as what the recording says of it. Its files are looked for when the first name
- * or unwind rule is needed. Places in it are `offset`s: file offsets for a file, and the distance
- * from `bias` for anything else.
+ * At first an object holds only what the recording says about it. Its files are searched for when
+ * the first name or unwind rule is needed. A position in an object is called an `offset`. For a
+ * file it is the file offset, and for anything else it is the runtime address minus `bias`.
  *
- * The symbolizer creates and destroys it. Nothing that is asked of it fails: what went wrong is
- * kept in `trouble`, `warning` and `attempts`, for the user to see.
+ * The symbolizer creates and destroys objects. No operation on an object fails. What went wrong is
+ * kept in `trouble`, `warning` and `attempts`, to be shown to the user.
  */
 #pragma once
 
@@ -34,11 +34,11 @@ enum object_kind {
     OBJECT_KERNEL,
     OBJECT_MODULE,
     OBJECT_KERNEL_CODE, /* a BPF program or a trampoline, whose path is its name */
-    OBJECT_NAMELESS,    /* [vsyscall] and its like */
+    OBJECT_NAMELESS,    /* [vsyscall] and other special mappings, which have no symbols */
     OBJECT_GUEST,
 };
 
-/* All zero where the recording does not say. */
+/* The device and inode of an MMAP2 record. Fields that the recording lacks are zero. */
 struct file_identity {
     u32 device_major, device_minor;
     u64 inode, generation;
@@ -60,19 +60,20 @@ enum evidence {
 
 struct frame_state_change {
     u64 offset;
-    u32 state; /* an enum frame_state, which holds up to the next change */
+    u32 state; /* an enum frame_state, which holds up to the next entry */
 };
 
+/* One entry of an object's search log: a path that was tried, and a few words on the result. */
 struct attempt {
     const char *path;
     const char *outcome;
 };
 
-/* The best file for each purpose. Any may be NULL, and they may be the same. */
+/* The best file for each purpose. Any may be NULL, and one file may serve several purposes. */
 struct object_files {
     struct elf_file *code, *symbols, *dwarf, *debug_frame;
     VEC(struct elf_file *) all;
-    struct elf_file *shared_dwarf; /* once it has been looked for; not among `all` */
+    struct elf_file *shared_dwarf; /* the dwz file, once it has been searched for; not in `all` */
     bool sought_shared_dwarf;
 };
 
@@ -132,8 +133,8 @@ struct object {
     VEC(struct attempt) attempts;
 
     /* Its symbols, which are read on first use: see symbolize/naming. */
-    struct symtab symtab,
-        stubs; /* functions and PLT stubs; borrowed from its files, unless it is a module */
+    struct symtab symtab; /* its functions; borrowed from its files, unless it is a module */
+    struct symtab stubs;  /* its PLT stubs; borrowed from its files */
     const struct symtab *kernel_symbols; /* for the kernel and modules, used in place of `symtab` */
     u64 symbol_base;                 /* symbol_base + offset is the address in `kernel_symbols` */
     u64 dwarf_base;                  /* dwarf_base + offset is the address in vmlinux */
@@ -149,7 +150,7 @@ struct object {
 
 void object_destroy(struct object *object);
 
-/* Whether it is user code that was mapped from an ELF file or image. */
+/* Whether the object is user code that was mapped from an ELF file or image. */
 static inline bool object_is_user_elf(const struct object *object)
 {
     return object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO;
@@ -161,7 +162,7 @@ static inline bool object_is_in_kernel(const struct object *object)
            object->kind == OBJECT_KERNEL_CODE;
 }
 
-/* As against a library. */
+/* Whether the object is a main executable and not a shared library, going by its name. */
 static inline bool object_is_program(const struct object *object)
 {
     return object->kind == OBJECT_FILE && !strstr(path_base(object->path), ".so");
@@ -176,12 +177,14 @@ static inline void object_add_range(struct object *object, u64 offset, u64 size)
 /* Whether its file had been deleted by the time that the mapping was recorded. */
 bool object_was_deleted(const struct object *object);
 
-/* Its path, less the " (deleted)" that the kernel adds in that case. The caller frees it. */
+/* Returns the path without the " (deleted)" that the kernel appends. The caller frees it. */
 char *object_undeleted_path(const struct object *object);
 
-/* The rest is for use with the lock held. */
+/* The calls below need the object's lock to be held. */
 
-/* Closes its files, and forgets all that was read from them. No thread may still be using that. */
+/*
+ * Closes the object's files and frees what was read from them, which no thread may still be using.
+ */
 void object_drop_files(struct object *object);
 
 /* Frees what symbolize/dwarf/inline_runs has cached, but leaves the DWARF open. */
@@ -193,8 +196,8 @@ void object_note_attempt(struct object *object, const char *path, const char *ou
 /* Only the first warning is kept. */
 PRINTF_LIKE(2) void object_add_warning(struct object *object, const char *format, ...);
 
-/* Where a file offset is in the object's own addresses. False if that is in no segment. */
+/* Converts a file offset to an ELF virtual address. Returns false if it is in no segment. */
 bool object_elf_vaddr(const struct object *object, u64 file_offset, u64 *elf_vaddr);
 
-/* The same as its DWARF has it, which the kernel may have too. */
+/* Converts an offset to the address that the object's DWARF uses. This works for the kernel too. */
 bool object_dwarf_address(const struct object *object, u64 offset, u64 *elf_vaddr);

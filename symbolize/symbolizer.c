@@ -13,7 +13,7 @@
 #define VDSO_32_PATH "[vdso32]"
 #define SYSCALL_TRAMPOLINE "__entry_SYSCALL_64_trampoline"
 
-/* One inode is overwritten by a few builds at most. Beyond these, mappings are not told apart. */
+/* An inode is overwritten by only a few builds. Beyond this many, builds are not told apart. */
 #define BUILDS_PER_INODE_LIMIT 16
 
 struct inode_at_path {
@@ -25,7 +25,7 @@ struct object_entry {
         u32 path, kind;
         struct build_id build_id;
         struct file_identity identity;
-        u64 instance; /* tells apart objects that exist at one address, or in one process, only */
+        u64 instance; /* separates objects that belong to only one address or one process */
     } key;
     struct object *object;
 };
@@ -120,7 +120,7 @@ static bool is_module_path(const char *path)
 void symbolizer_list_build_id(struct symbolizer *self, const char *path, bool in_kernel,
                               const struct build_id *id)
 {
-    /* The kernel is listed by the path of its vmlinux if perf found one. */
+    /* If perf found a vmlinux, it lists the kernel under that file's path. */
     bool is_kernel = in_kernel && !is_module_path(path) && !text_starts(path, "bpf_");
     u32 listed = intern_path(self, is_kernel ? KERNEL_PATH : path);
     path_facts_add_id(&self->env.by_path.items[listed], id);
@@ -135,7 +135,7 @@ static void give_listed_id(struct symbolizer *self, struct object *object)
     adopt_listed_id(object, &self->env.by_path.items[path]);
 }
 
-/* In a pipe, a build id can come after the mappings that it belongs to. */
+/* In pipe mode, a build ID can arrive after the mappings that it belongs to. */
 void symbolizer_catch_up(struct symbolizer *self)
 {
     for (size_t i = 0; self->has_new_ids && i < self->objects.count; i++)
@@ -169,8 +169,8 @@ static struct object *new_mapped_object(struct symbolizer *self, const struct ob
 
 /*
  * A file that is overwritten keeps its inode, and old recordings have no inodes at all. Two builds
- * then differ only in the size of the code that is mapped from the same offset. Returns the link to
- * the mapping's object, which is empty if the mapping is of a new build.
+ * then differ only in the size of the code that is mapped from the same offset. Returns the link in
+ * the list of builds that points to the mapping's object, or to NULL if the build is new.
  */
 static struct object **find_build(struct object **first, const struct recorded_mapping *mapping)
 {
@@ -180,10 +180,10 @@ static struct object **find_build(struct object **first, const struct recorded_m
     for (; *link; link = &(*link)->next_build, count++) {
         const struct object *build = *link;
         bool is_same_offset = build->mapped.first.offset == mapping->file_offset;
-        /* mprotect() has a part of a mapping recorded again. */
-        bool is_same_place = build->mapped.last_pid == mapping->pid &&
-                             build->mapped.last_bias == mapping->start - mapping->file_offset;
-        if (is_same_place || (is_same_offset && build->mapped.first.size == mapping->size))
+        /* After mprotect(), the kernel records a part of the same mapping again. */
+        bool is_same_address = build->mapped.last_pid == mapping->pid &&
+                               build->mapped.last_bias == mapping->start - mapping->file_offset;
+        if (is_same_address || (is_same_offset && build->mapped.first.size == mapping->size))
             return link;
         has_other_size |= is_same_offset;
         of_process = build->mapped.last_pid == mapping->pid ? link : of_process;
@@ -191,7 +191,7 @@ static struct object **find_build(struct object **first, const struct recorded_m
     return has_other_size && count < BUILDS_PER_INODE_LIMIT ? link : of_process;
 }
 
-/* The object behind a mapping, in which the mapping starts at `offset`. */
+/* Finds or creates the object of a mapping. `offset` is where in the object the mapping starts. */
 static struct object *object_for(struct symbolizer *self, enum object_kind kind, u64 instance,
                                  const struct recorded_mapping *mapping, u64 offset)
 {
@@ -202,7 +202,7 @@ static struct object *object_for(struct symbolizer *self, enum object_kind kind,
         .identity = mapping->identity,
         .instance = instance,
     };
-    /* perf knows no generation for what was mapped before it started. */
+    /* perf records no inode generation for mappings that existed before it started. */
     key.identity.generation = 0;
     struct object **link = &table_entry(&self->objects_by_key, &key)->object;
     u64 generation = mapping->identity.generation;
@@ -267,9 +267,10 @@ static struct object *generated_object(struct symbolizer *self, struct process *
 }
 
 /*
- * A program stays mapped, so memory over its code is a copy of that code. A library may have been
- * closed, which perf does not record, and its place taken by generated code. So the memory gets an
- * object of its own, which becomes generated code if the samples do not fit the library.
+ * A main executable is never unmapped, so anonymous memory over its code is a copy of that code. A
+ * library may have been unloaded, which perf does not record, and its addresses reused for
+ * generated code. So memory over a library gets an object of its own, which is treated as generated
+ * code if the samples do not fit the library. Returns false if the memory is not taken for a copy.
  */
 static bool map_remapped_text(struct symbolizer *self, struct record_time when,
                               struct process *process, const struct recorded_mapping *memory,
@@ -315,7 +316,7 @@ static void map_memory(struct symbolizer *self, struct record_time when, struct 
 static void map_file(struct symbolizer *self, struct record_time when, struct process *process,
                      struct recorded_mapping mapping)
 {
-    /* The file is younger than the mapping, and each run of perf inject writes it again. */
+    /* The file was created after the mapping, and each run of `perf inject` rewrites it. */
     if (is_injected_jit_path(mapping.path))
         mapping.identity = (struct file_identity){0};
     enum object_kind kind = mapping.path[0] == '[' ? OBJECT_NAMELESS : OBJECT_FILE;
@@ -344,7 +345,7 @@ void symbolizer_map_user(struct symbolizer *self, struct record_time when,
         jit_code_set_dump(jit_of(self, process), mapping->path);
         self->epoch++;
         add_mapping(self, when, process, mapping, 0, NULL);
-    } else if (!mapping->executable) { /* it matters only where it replaces code */
+    } else if (!mapping->executable) { /* a data mapping matters only where it replaces code */
         add_mapping(self, when, process, mapping, 0, NULL);
     } else if (is_anonymous(mapping)) {
         map_memory(self, when, process, mapping);
@@ -358,7 +359,10 @@ void symbolizer_map_user(struct symbolizer *self, struct record_time when,
     }
 }
 
-/* The name ends in that of a symbol, and the mapping's offset is where that symbol was. */
+/*
+ * The mapping's name ends in the name of a reference symbol, and its file offset is the runtime
+ * address of that symbol.
+ */
 static void map_kernel_proper(struct symbolizer *self, const struct recorded_mapping *mapping)
 {
     self->epoch++;
@@ -369,7 +373,8 @@ static void map_kernel_proper(struct symbolizer *self, const struct recorded_map
         return;
 
     kernel = new_kernel(self);
-    const char *suffix = mapping->path + strlen(KERNEL_PATH) - 1; /* "]_text", or once "._text]" */
+    /* The name ends in "]_text" or, from old versions of perf, in "._text]". */
+    const char *suffix = mapping->path + strlen(KERNEL_PATH) - 1;
     suffix += *suffix != '\0';
     kernel->anchor = *suffix ? arena_copy(&kernel->arena, suffix, strcspn(suffix, "]")) : "_text";
     kernel->bias = mapping->file_offset;

@@ -1,9 +1,11 @@
 /*
- * Everything that is known about the code of one recording: its tasks, its objects, and where to
- * look for their files.
+ * The symbolizer holds everything that is known about the code of one recording: its tasks, its
+ * objects, and where to look for their files. It owns all of these. No call fails; problems with
+ * files are kept on the objects.
  *
- * One thread tells it what was mapped, in order of time, while no other is asking. In between, any
- * number of threads may resolve addresses, unwind, and name different objects.
+ * It is used in two alternating phases. In one, a single thread reports mappings in order of time,
+ * and no lookup may run. In the other, any number of threads may resolve addresses, unwind, and
+ * name different objects.
  */
 #pragma once
 
@@ -28,18 +30,18 @@ struct symbolizer {
     struct symbol_env env; /* the part of all this that its objects can see */
     struct tasks tasks;
 
-    /* The kernel proper lies behind the modules, and takes every kernel address that is in none. */
+    /* The kernel image is in no address space. It gets every kernel address outside the modules. */
     struct object *kernel;
     u64 kernel_start, kernel_end;
     struct object *guest_kernel, *guest_user;
-    unsigned epoch; /* counts the changes that give addresses new meanings within an old space */
+    unsigned epoch; /* incremented when addresses change meaning in an existing address space */
 
     VEC(struct object *) objects;
     TABLE(struct object_entry) objects_by_key;
     struct interner paths;
     TABLE(struct inode_at_path) inodes;
     bool has_new_ids, has_new_modules;
-    bool has_all_samples; /* counting is over, so a file that is in doubt will stay so */
+    bool has_all_samples; /* set by the caller once every sample has been counted */
     VEC(struct jit_code *) jit_codes;
     struct jit_search *jit_search;
 
@@ -47,14 +49,11 @@ struct symbolizer {
     struct debuginfod *debuginfod;
 };
 
-/*
- * The options are borrowed. Between namings they may be swapped for some that differ in `inlines`
- * and `lines`. `origin` is to be set before the first mapping.
- */
+/* The options are borrowed. The caller must set `origin` before it reports the first mapping. */
 struct symbolizer *symbolizer_create(const struct symbol_options *options);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 
-/* Adds an entry of the header's table of build IDs. */
+/* Adds an entry from the build ID table in the recording's header. */
 void symbolizer_list_build_id(struct symbolizer *symbolizer, const char *path, bool in_kernel,
                               const struct build_id *id);
 
@@ -63,12 +62,15 @@ void symbolizer_map_user(struct symbolizer *symbolizer, struct record_time when,
 void symbolizer_map_kernel(struct symbolizer *symbolizer, struct record_time when,
                            const struct recorded_mapping *mapping);
 
-/* A NULL name removes the code. */
+/* Maps a BPF program or trampoline, as a KSYMBOL record describes it. A NULL name unmaps it. */
 void symbolizer_map_kernel_code(struct symbolizer *symbolizer, struct record_time when, u64 start,
                                 u64 size, const char *name);
 
-/* An object to map where the recording, for this cause, does not say what code there is. */
+/* Creates an object to map where the recording does not say what code there is, for this cause. */
 struct object *symbolizer_unknown_code(struct symbolizer *symbolizer, enum cause cause);
 
-/* Ends a run of changes. Reads what JIT compilers have written since the last. */
+/*
+ * Call this after each batch of sideband records, before any lookup. It applies new build IDs, and
+ * reads what JIT compilers have appended to their jitdumps.
+ */
 void symbolizer_catch_up(struct symbolizer *symbolizer);

@@ -1,4 +1,7 @@
-/* Small questions to a DIE, which libdw takes several calls to answer. */
+/*
+ * Helpers for reading DIEs, each of which takes several calls to libdw. Malformed DWARF gives false
+ * or NULL, as a missing attribute does.
+ */
 #pragma once
 
 #include "symbolize/dwarf/discarded.h"
@@ -8,19 +11,21 @@
 
 #define DIE_NESTING_LIMIT 512
 
-/* Declares `child`. A parent that is too deep has none. */
+/*
+ * Loops over the children of a DIE, and declares `child`. Beyond the nesting limit there are none.
+ */
 #define die_foreach_child(child, parent, depth)                                               \
     for (Dwarf_Die child,                                                                     \
          *more_ = (depth) > DIE_NESTING_LIMIT || dwarf_child(parent, &child) ? NULL : &child; \
          more_; more_ = dwarf_siblingof(&child, &child) ? NULL : &child)
 
-/* A DIE is known by its address in memory, which also rises in the order of the file. */
+/* Identifies a DIE by its address in memory, which increases in file order. */
 static inline u64 die_position(const Dwarf_Die *die)
 {
     return (uintptr_t)die->addr;
 }
 
-/* Moves to the DIE that an attribute refers to. False, and no move, if there is none. */
+/* Moves to the DIE that an attribute refers to. If there is none, returns false and stays. */
 static inline bool die_follow(Dwarf_Die *die, unsigned reference)
 {
     Dwarf_Attribute attribute;
@@ -31,7 +36,7 @@ static inline bool die_follow(Dwarf_Die *die, unsigned reference)
     return true;
 }
 
-/* What all instances of a function share. */
+/* Returns the abstract origin, which all instances of a function share, or else the DIE itself. */
 static inline Dwarf_Die die_origin(const Dwarf_Die *die)
 {
     Dwarf_Die origin = *die;
@@ -39,14 +44,14 @@ static inline Dwarf_Die die_origin(const Dwarf_Die *die)
     return origin;
 }
 
-/* Whether such a DIE may hold functions or inlined instances, and is not a frame itself. */
-static inline bool tag_only_groups(int tag)
+/* Whether a DIE with this tag may contain functions or inlined instances without being a frame. */
+static inline bool tag_is_container(int tag)
 {
     return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_lexical_block ||
            tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
 }
 
-/* Zero it to start. */
+/* An iterator over a DIE's address ranges. A zeroed one is before the first. */
 struct die_range {
     Dwarf_Addr start, end, base;
     ptrdiff_t next;
@@ -72,7 +77,7 @@ static inline bool function_next_range(Dwarf_Die *function, const struct discard
     return false;
 }
 
-/* An attribute of the DIE or of its declaration, or NULL. It lasts while the file is open. */
+/* Returns a string attribute of the DIE or its declaration, or NULL. The open DWARF owns it. */
 static inline const char *die_string(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;

@@ -14,13 +14,16 @@
 /* A range that starts below this address was discarded. */
 #define LOWEST_CODE_ADDRESS 2
 
-/* What is known of the discarded code in one compilation unit, or in .debug_frame. */
+/* What is known about the discarded code in one compilation unit, or in .debug_frame. */
 struct discarded_code {
     u64 end;                      /* the false addresses reach up to here; 0 if there are none */
     const struct symtab *symbols; /* of the whole binary; NULL if it is stripped */
 };
 
-/* Whether live code can start at this address. Among the false addresses, a symbol must show it. */
+/*
+ * Whether live code can start at this address. Within the range of the false addresses, a symbol
+ * must start there too.
+ */
 static inline bool start_is_live(const struct discarded_code *discarded, u64 start)
 {
     if (start < LOWEST_CODE_ADDRESS)
@@ -31,7 +34,7 @@ static inline bool start_is_live(const struct discarded_code *discarded, u64 sta
     return symbol && symbol->start == start;
 }
 
-/* The same for the range of one function, whose size must then be that of the symbol too. */
+/* The same for a function's range. Within the false addresses, its size must match the symbol's. */
 static inline bool function_is_live(const struct discarded_code *discarded, u64 start, u64 end)
 {
     if (!start_is_live(discarded, start))
@@ -43,7 +46,7 @@ static inline bool function_is_live(const struct discarded_code *discarded, u64 
 }
 
 /*
- * Gives the entries of discarded functions in .debug_frame a size of 0, so that libdw passes over
- * them. It changes the copy in memory that dwarf_file_open() made. `symbols` may be NULL.
+ * Sets the size of each discarded function's FDE in .debug_frame to 0, so that libdw skips it. This
+ * changes the private copy that dwarf_file_open() made. `symbols` may be NULL.
  */
 void hide_discarded_frames(Dwarf *dwarf, const struct symtab *symbols);

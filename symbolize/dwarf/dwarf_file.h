@@ -1,6 +1,7 @@
 /*
- * Opens a file for libdw, and makes up for two of its ways: it inflates every section whether it is
- * wanted or not, and slowly; and older versions take a zstd-compressed section for an empty one.
+ * Opens an ELF file for libdw, and decompresses the sections that are needed. Left to itself, libdw
+ * slowly decompresses every section, needed or not, and older versions treat a zstd-compressed
+ * section as empty.
  */
 #pragma once
 
@@ -8,10 +9,10 @@
 
 #include <elfutils/libdw.h>
 
-/* The last serves for inlines too. */
+/* Which sections are needed. DWARF_FOR_LINES includes those of DWARF_FOR_INLINES. */
 enum dwarf_purpose { DWARF_FOR_FRAMES, DWARF_FOR_INLINES, DWARF_FOR_LINES };
 
-/* Zeroed: closed. One thread at a time may use it. */
+/* Owns the libdw handle and the decompressed sections. A zeroed one is closed. Not thread-safe. */
 struct dwarf_file {
     Dwarf *dwarf;
     Elf *elf; /* a private view, whose section headers are changed */
@@ -19,10 +20,10 @@ struct dwarf_file {
     u64 inflated_size;
 };
 
-/* False if there is no sound DWARF. The file needs closing either way. */
+/* Returns false if the DWARF is missing or corrupt. The caller closes `file` in either case. */
 bool dwarf_file_open(struct dwarf_file *file, const struct elf_file *source,
                      enum dwarf_purpose purpose);
 void dwarf_file_close(struct dwarf_file *file);
 
-/* The inflated contents of .debug_NAME, which last while the DWARF is open; or NULL. */
+/* Returns the decompressed contents of .debug_NAME, or NULL. The open DWARF owns them. */
 Elf_Data *dwarf_section_data(Dwarf *dwarf, const char *name);

@@ -5,8 +5,8 @@
 
 struct codeless_function {
     u64 name_hash;
-    u64 size; /* of the code that the linker discarded, or 0 if the compiler made none */
-    u64 unit; /* set only if the compiler made none, since it folds within one unit */
+    u64 size; /* of the code that the linker discarded, or 0 if the compiler emitted none */
+    u64 unit; /* set only if the compiler emitted none, since it folds only within a unit */
 };
 
 void dwarf_folding_init(struct dwarf_folding *folding, const struct symtab *symbols,
@@ -154,7 +154,9 @@ struct function_name dwarf_folding_name(struct dwarf_folding *folding, Dwarf_Die
     if (aliases.count < 2 || dwarf_folding_matches(folding, function, shown->name))
         return symbol;
 
-    /* C++ and Rust functions share an address by folding, since plain aliases are a habit of C. */
+    /*
+     * Plain aliases are rare outside C, so C++ and Rust symbols at one address are taken as folded.
+     */
     const struct symbol *own = own_symbol(folding, function, aliases);
     bool is_folded = is_mangled(shown->name) && (!own || is_mangled(own->name));
     if (!is_folded && !(own && has_own_definition(folding, shown, function)))

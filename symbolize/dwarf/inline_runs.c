@@ -7,7 +7,7 @@
 #define SYMBOL_SIZE_LIMIT MIB
 
 struct run {
-    u64 end, namesake; /* offsets */
+    u64 end, canonical_offset; /* both are offsets in the object */
 };
 
 struct symbol_runs {
@@ -33,21 +33,21 @@ struct inline_runs {
 };
 
 /* A sequence of functions, each inlined into the one before it. */
-struct chain {
-    struct chain_key {
+struct inline_stack {
+    struct inline_stack_key {
         u64 outer, origin;
     } key;
-    u64 first_byte; /* plus one */
+    u64 first_byte; /* the index of the first byte that has this stack, plus one; 0 if none yet */
 };
 
-/* One symbol's bytes, each marked with the innermost instance that it is in so far. */
-struct canvas {
-    u64 start, end; /* as the DWARF has them */
+/* The bytes of one symbol, each marked with the innermost inlined instance found for it so far. */
+struct symbol_bytes {
+    u64 start, end; /* addresses as the DWARF has them */
     bool is_covered;
-    size_t overlap_count; /* how many ranges of units have any of the bytes */
+    size_t overlap_count; /* how many ranges of compilation units overlap the symbol */
     u32 *instances;
-    VEC(u32) chain_of; /* by instance; the first is the function itself */
-    TABLE(struct chain) chains;
+    VEC(u32) stack_of; /* for each instance, its index in `stacks`; instance 0 is the function */
+    TABLE(struct inline_stack) stacks;
 };
 
 static void destroy_inline_runs(struct inline_runs *self)
@@ -68,29 +68,29 @@ static void list_functions(struct listed_unit *unit, const struct discarded_code
         if (tag == DW_TAG_subprogram) {
             for (struct die_range range = {0}; function_next_range(&die, discarded, &range);)
                 vec_push(&unit->functions, {.start = range.start, .end = range.end, .die = die});
-        } else if (tag_only_groups(tag)) {
+        } else if (tag_is_container(tag)) {
             list_functions(unit, discarded, &die, depth + 1);
         }
     }
 }
 
 /*
- * Also notes whether the range has all of the bytes. That matters for the first to have any, since
- * in naming that one keeps them.
+ * Also sets is_covered if the range contains the whole symbol. That matters for the first range
+ * that overlaps, because naming takes the frames from that one.
  */
 static bool overlaps(void *context, u64 start, u64 end)
 {
-    struct canvas *canvas = context;
-    canvas->is_covered = start <= canvas->start && end >= canvas->end;
-    return start >= LOWEST_CODE_ADDRESS && start < canvas->end && end > canvas->start;
+    struct symbol_bytes *bytes = context;
+    bytes->is_covered = start <= bytes->start && end >= bytes->end;
+    return start >= LOWEST_CODE_ADDRESS && start < bytes->end && end > bytes->start;
 }
 
-/* The function that has all of the bytes, or NULL. */
-static Dwarf_Die *find_function(struct inline_runs *self, struct canvas *canvas)
+/* Returns the function whose range contains the whole symbol, or NULL. */
+static Dwarf_Die *find_function(struct inline_runs *self, struct symbol_bytes *bytes)
 {
     struct dwarf_units units = self->units;
     struct dwarf_unit unit;
-    if (!dwarf_units_next(&units, overlaps, canvas, &unit) || !canvas->is_covered)
+    if (!dwarf_units_next(&units, overlaps, bytes, &unit) || !bytes->is_covered)
         return NULL;
 
     size_t known = self->listed.count;
@@ -99,78 +99,81 @@ static Dwarf_Die *find_function(struct inline_runs *self, struct canvas *canvas)
     if (self->listed.count > known && dwarf_units_open_tree(&units, &unit, &root))
         list_functions(listed, &unit.discarded, &root, 0);
     vec_foreach (function, &listed->functions) {
-        if (overlaps(canvas, function->start, function->end))
-            return canvas->is_covered ? &function->die : NULL;
+        if (overlaps(bytes, function->start, function->end))
+            return bytes->is_covered ? &function->die : NULL;
     }
     return NULL;
 }
 
 static bool count_overlap(void *context, u64 start, u64 end)
 {
-    struct canvas *canvas = context;
-    canvas->overlap_count += overlaps(canvas, start, end);
+    struct symbol_bytes *bytes = context;
+    bytes->overlap_count += overlaps(bytes, start, end);
     return false;
 }
 
-/* Where several functions were folded into these bytes, naming prefers that of the symbol. */
-static bool naming_chooses(struct inline_runs *self, struct canvas *canvas, Dwarf_Die *function,
-                           const char *symbol)
+/*
+ * If several functions were folded into these bytes, naming prefers the one that has the symbol's
+ * name. We can answer only if `function` is the one that it would choose.
+ */
+static bool naming_would_choose(struct inline_runs *self, struct symbol_bytes *bytes,
+                                Dwarf_Die *function, const char *symbol)
 {
     if (die_has_symbol_name(function, symbol))
         return true;
     struct dwarf_units units = self->units;
-    dwarf_units_next(&units, count_overlap, canvas, &(struct dwarf_unit){0});
-    return canvas->overlap_count == 1;
+    dwarf_units_next(&units, count_overlap, bytes, &(struct dwarf_unit){0});
+    return bytes->overlap_count == 1;
 }
 
-/* Gives an inlined instance those of its bytes that are still its parent's. */
-static u32 add_instance(struct canvas *canvas, Dwarf_Die *die, u32 parent)
+/* Marks the bytes of an inlined instance, except those that no longer belong to its parent. */
+static u32 add_instance(struct symbol_bytes *bytes, Dwarf_Die *die, u32 parent)
 {
-    u32 instance = canvas->chain_of.count;
+    u32 instance = bytes->stack_of.count;
     Dwarf_Die origin = die_origin(die);
-    struct chain_key key = {.outer = canvas->chain_of.items[parent],
-                            .origin = die_position(&origin)};
-    vec_push(&canvas->chain_of, table_intern(&canvas->chains, &key));
+    struct inline_stack_key key = {.outer = bytes->stack_of.items[parent],
+                                   .origin = die_position(&origin)};
+    vec_push(&bytes->stack_of, table_intern(&bytes->stacks, &key));
     for (struct die_range range = {0}; die_next_range(die, &range);) {
-        for (u64 at = MAX(range.start, canvas->start); at < MIN(range.end, canvas->end); at++) {
-            if (canvas->instances[at - canvas->start] == parent)
-                canvas->instances[at - canvas->start] = instance;
+        for (u64 at = MAX(range.start, bytes->start); at < MIN(range.end, bytes->end); at++) {
+            if (bytes->instances[at - bytes->start] == parent)
+                bytes->instances[at - bytes->start] = instance;
         }
     }
     return instance;
 }
 
-static void paint(struct canvas *canvas, Dwarf_Die *parent, u32 instance, int depth)
+static void mark_instances(struct symbol_bytes *bytes, Dwarf_Die *parent, u32 instance, int depth)
 {
     die_foreach_child (die, parent, depth) {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_inlined_subroutine)
-            paint(canvas, &die, add_instance(canvas, &die, instance), depth + 1);
-        else if (tag_only_groups(tag))
-            paint(canvas, &die, instance, depth + 1);
+            mark_instances(bytes, &die, add_instance(bytes, &die, instance), depth + 1);
+        else if (tag_is_container(tag))
+            mark_instances(bytes, &die, instance, depth + 1);
     }
 }
 
-static void add_runs(struct inline_runs *self, struct canvas *canvas, Dwarf_Die *function,
+static void add_runs(struct inline_runs *self, struct symbol_bytes *bytes, Dwarf_Die *function,
                      u64 offset)
 {
-    size_t size = canvas->end - canvas->start;
-    canvas->instances = NEW_ARRAY(u32, size);
-    vec_push(&canvas->chain_of, table_intern(&canvas->chains, &(struct chain_key){0}));
-    paint(canvas, function, 0, 0);
+    size_t size = bytes->end - bytes->start;
+    bytes->instances = NEW_ARRAY(u32, size);
+    vec_push(&bytes->stack_of, table_intern(&bytes->stacks, &(struct inline_stack_key){0}));
+    mark_instances(bytes, function, 0, 0);
 
     for (size_t byte = 0; byte < size; byte++) {
-        u32 id = canvas->chain_of.items[canvas->instances[byte]];
-        struct chain *chain = &canvas->chains.items[id];
-        chain->first_byte = chain->first_byte ? chain->first_byte : byte + 1;
-        u64 namesake = offset + chain->first_byte - 1;
-        if (!byte || vec_last(&self->runs)->namesake != namesake)
-            vec_push(&self->runs, {.namesake = namesake});
+        u32 id = bytes->stack_of.items[bytes->instances[byte]];
+        struct inline_stack *stack = &bytes->stacks.items[id];
+        stack->first_byte = stack->first_byte ? stack->first_byte : byte + 1;
+        u64 canonical_offset = offset + stack->first_byte - 1;
+        if (!byte || vec_last(&self->runs)->canonical_offset != canonical_offset)
+            vec_push(&self->runs, {.canonical_offset = canonical_offset});
         vec_last(&self->runs)->end = offset + byte + 1;
     }
-    free(canvas->instances);
-    vec_deinit(&canvas->chain_of);
-    table_deinit(&canvas->chains);
+    free(bytes->instances);
+    vec_deinit(&bytes->stack_of);
+    table_deinit(&bytes->stacks);
 }
 
 static struct symbol_runs runs_of_symbol(struct object *object, const char *name, u64 start,
@@ -184,13 +187,13 @@ static struct symbol_runs runs_of_symbol(struct object *object, const char *name
     struct inline_runs *self = object->inline_runs;
     size_t known = self->symbols.count;
     struct symbol_runs *symbol = table_entry(&self->symbols, &start);
-    struct canvas canvas = {0};
-    if (self->symbols.count > known && object_dwarf_address(object, start, &canvas.start)) {
-        canvas.end = add_saturating(canvas.start, size);
-        Dwarf_Die *function = find_function(self, &canvas);
+    struct symbol_bytes bytes = {0};
+    if (self->symbols.count > known && object_dwarf_address(object, start, &bytes.start)) {
+        bytes.end = add_saturating(bytes.start, size);
+        Dwarf_Die *function = find_function(self, &bytes);
         symbol->first = self->runs.count;
-        if (function && naming_chooses(self, &canvas, function, name))
-            add_runs(self, &canvas, function, start);
+        if (function && naming_would_choose(self, &bytes, function, name))
+            add_runs(self, &bytes, function, start);
         symbol->count = self->runs.count - symbol->first;
     }
     return *symbol;
@@ -202,7 +205,7 @@ struct inline_run object_inline_run(struct object *object, u64 offset)
     struct function_part part = object_function_at(object, offset, 0);
     if (!part.symbol)
         return found;
-    /* This ends where any other symbol begins, so that all of it has one name. */
+    /* This range ends where any other symbol begins, so all of it has one name. */
     struct function_part whole = object_function_at(object, part.namesake, 0);
     if (!whole.starts_here || offset - part.namesake >= whole.reach ||
         whole.reach > SYMBOL_SIZE_LIMIT)
@@ -211,12 +214,12 @@ struct inline_run object_inline_run(struct object *object, u64 offset)
     pthread_mutex_lock(&object->lock);
     const char *warning = object->warning;
     struct symbol_runs symbol = runs_of_symbol(object, part.symbol, part.namesake, whole.reach);
-    object->warning = warning; /* naming meets the same faults, and in an order that never varies */
+    object->warning = warning; /* naming finds the same problems, in a deterministic order */
     if (symbol.count) {
         const struct run *runs = object->inline_runs->runs.items + symbol.first;
         size_t passed = count_up_to(runs, symbol.count, sizeof *runs, offset);
         if (passed < symbol.count)
-            found = (struct inline_run){.namesake = runs[passed].namesake,
+            found = (struct inline_run){.namesake = runs[passed].canonical_offset,
                                         .reach = runs[passed].end - offset};
     }
     pthread_mutex_unlock(&object->lock);

@@ -1,12 +1,13 @@
 /*
- * Says which places of a function have the same inlined frames, without naming any. A trace passes
- * the same few functions in millions of stacks, and need count only one place of each kind:
+ * Finds which addresses of a function have the same inlined frames, without naming any. A trace
+ * passes through the same few functions in millions of stacks, and so can count all such addresses
+ * under one canonical offset. A run is a range of consecutive addresses that share one:
  *
- *     code       ├─ parse ─┼─ next ─┼─ parse ─┼─ emit ─┼─ next ─┤
- *     namesake   a         b        a         c        b
+ *     code               ├─ parse ─┼─ next ─┼─ parse ─┼─ emit ─┼─ next ─┤
+ *     canonical offset   a         b        a         c        b
  *
- * A function's DWARF is read when it is first asked about. Wherever that is not plain, there is no
- * answer, and the places must be named one by one.
+ * A function's DWARF is read on first use, and the object keeps the result. Where the DWARF is
+ * missing or ambiguous there is no answer, and the caller must name each address separately.
  */
 #pragma once
 
@@ -14,8 +15,8 @@
 
 struct inline_run {
     u64 namesake; /* the first offset that has the same symbol and inlined functions */
-    u64 reach;    /* this holds for so many bytes; 0 if there is no answer */
+    u64 reach;    /* the bytes from the offset to the end of the run; 0 if there is no answer */
 };
 
-/* Only for an object that has finer names. Any thread may ask. Takes the object's lock. */
+/* Only for an object for which object_has_finer_names() is true. Takes the object's lock. */
 struct inline_run object_inline_run(struct object *object, u64 offset);

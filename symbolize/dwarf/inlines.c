@@ -9,32 +9,33 @@
 /* How well the function that holds a target agrees with the target's symbol. */
 enum match { MATCH_NO_FUNCTION, MATCH_OTHER_NAME, MATCH_SAME_NAME };
 
-/* A place that is being looked up. Folded code is described more than once, by rival functions. */
+/* An address that is being looked up. If its code was folded, several functions claim it. */
 struct target {
     u64 elf_vaddr;
-    struct place *place;
+    struct place *lookup;
     struct function_name symbol;
     enum match match; /* of the best function so far, in any unit */
-    bool has_answer;
+    bool has_frames;
 
-    /* In the unit in hand. */
+    /* State for the current unit. */
     bool is_in_unit;
-    bool has_rivals; /* several of the unit's ranges hold it */
-    u32 scope;       /* the innermost so far, or NO_ID */
+    bool has_overlap; /* several of the unit's ranges contain it */
+    u32 scope;        /* the innermost scope found so far, or NO_ID */
     bool has_row;
-    struct line_row row, first_row; /* its own, and the first of that sequence */
+    struct line_row row, first_row; /* its row of the line table, and the first of that sequence */
 };
 
 /* A function, or an inlined instance of one, that holds a target. */
 struct scope {
     Dwarf_Die die;
     u32 parent, depth;
-    struct function_name symbol, name; /* of a function: its latest target's, and what to show */
+    /* For a function only: the symbol of its latest target, and the name to show for that. */
+    struct function_name symbol, name;
 };
 
 struct file_name {
     const char *in_dwarf;
-    const char *whole;
+    const char *full_path;
 };
 
 struct walker {
@@ -47,15 +48,15 @@ struct walker {
     struct cursor line_section;
     struct line_reader lines;
 
-    /* Of the unit in hand. */
+    /* State for the current unit. */
     struct dwarf_unit unit;
-    VEC(struct target *) hits;
+    VEC(struct target *) unit_targets;
     VEC(struct scope) scopes;
-    size_t placed; /* how many of the hits need no further search */
-    bool thorough; /* look for functions within types and other functions too */
+    size_t resolved_count; /* how many of unit_targets need no further search */
+    bool searches_nested;  /* look for functions within types and other functions too */
 };
 
-/* Steps through the targets in a DIE's ranges. Zero it to start. */
+/* Iterates over the targets in a DIE's ranges. A zeroed one is before the first. */
 struct target_iterator {
     const struct discarded_code *discarded; /* set this if the DIE is a function */
     struct die_range range;
@@ -74,35 +75,38 @@ static struct target *next_target(struct walker *walker, Dwarf_Die *die, struct 
     return &walker->targets.items[at->next_target++];
 }
 
-static bool is_placed(const struct target *target)
+static bool is_resolved(const struct target *target)
 {
-    return target->scope != NO_ID && (target->match == MATCH_SAME_NAME || !target->has_rivals);
+    return target->scope != NO_ID && (target->match == MATCH_SAME_NAME || !target->has_overlap);
 }
 
-/* Gives a function the targets in its ranges, unless a rival has as good a claim to them. */
+/*
+ * Assigns to a function the targets in its ranges, unless an earlier function matches their symbol
+ * as well. Returns its new scope, or NO_ID if it got no target.
+ */
 static u32 claim_for_function(struct walker *walker, Dwarf_Die *die)
 {
     u32 scope = NO_ID;
     const char *compared = NULL;
-    enum match match = MATCH_SAME_NAME; /* which it is for a target without a symbol */
+    enum match match = MATCH_SAME_NAME; /* a target without a symbol matches any function */
     struct target_iterator at = {.discarded = &walker->unit.discarded};
     for (struct target *target; (target = next_target(walker, die, &at));) {
-        if (!target->is_in_unit || is_placed(target))
+        if (!target->is_in_unit || is_resolved(target))
             continue;
         const char *symbol = target->symbol.linkage;
         if (symbol != compared) {
-            /* The slower comparison is worth making only against a rival, or for inline C++. */
-            bool is_careful = target->has_rivals || target->match || die_linkage_name(die);
+            /* Demangling is worth its cost only if another function competes, or for inline C++. */
+            bool needs_demangling = target->has_overlap || target->match || die_linkage_name(die);
             bool same =
-                !symbol || (is_careful ? dwarf_folding_matches(&walker->folding, die, symbol)
-                                       : die_has_symbol_name(die, symbol));
+                !symbol || (needs_demangling ? dwarf_folding_matches(&walker->folding, die, symbol)
+                                             : die_has_symbol_name(die, symbol));
             match = same ? MATCH_SAME_NAME : MATCH_OTHER_NAME;
             compared = symbol;
         }
         if (match > target->match) {
             target->match = match;
             target->scope = scope = walker->scopes.count;
-            walker->placed += is_placed(target);
+            walker->resolved_count += is_resolved(target);
         }
     }
     if (scope != NO_ID)
@@ -125,14 +129,14 @@ static u32 claim_for_inlined(struct walker *walker, Dwarf_Die *die, u32 parent)
     return scope;
 }
 
-/* Whether to go into a DIE, and in which scope. */
+/* Returns whether to walk a DIE's children, and sets the scope that they are in. */
 static bool enter(struct walker *walker, Dwarf_Die *die, u32 *scope)
 {
     int tag = dwarf_tag(die);
     switch (tag) {
     case DW_TAG_subprogram:
         *scope = claim_for_function(walker, die);
-        return (*scope != NO_ID && walker->options.inlines) || walker->thorough;
+        return (*scope != NO_ID && walker->options.inlines) || walker->searches_nested;
     case DW_TAG_inlined_subroutine:
         *scope = *scope == NO_ID || !walker->options.inlines
                      ? NO_ID
@@ -142,9 +146,9 @@ static bool enter(struct walker *walker, Dwarf_Die *die, u32 *scope)
     case DW_TAG_class_type:
     case DW_TAG_union_type:
     case DW_TAG_enumeration_type:
-        return walker->thorough;
+        return walker->searches_nested;
     default:
-        return tag_only_groups(tag);
+        return tag_is_container(tag);
     }
 }
 
@@ -154,25 +158,25 @@ static void walk(struct walker *walker, Dwarf_Die *parent, u32 scope, int depth)
         u32 inner = scope;
         if (enter(walker, &die, &inner))
             walk(walker, &die, inner, depth + 1);
-        if (scope == NO_ID && walker->placed >= walker->hits.count)
+        if (scope == NO_ID && walker->resolved_count >= walker->unit_targets.count)
             return;
     }
 }
 
-static const char *whole_path(struct walker *walker, const char *path)
+static const char *full_path_of(struct walker *walker, const char *path)
 {
     if (!path)
         return NULL;
     struct file_name *file = table_entry(&walker->files, &path);
-    if (!file->whole) {
+    if (!file->full_path) {
         const char *directory = walker->unit.directory;
-        bool is_whole = path[0] == '/' || !directory || text_starts(path, directory);
-        while (!is_whole && text_starts(path, "./"))
+        bool is_full = path[0] == '/' || !directory || text_starts(path, directory);
+        while (!is_full && text_starts(path, "./"))
             path += 2;
-        file->whole = is_whole ? arena_strdup(&walker->object->arena, path)
-                               : arena_printf(&walker->object->arena, "%s/%s", directory, path);
+        file->full_path = is_full ? arena_strdup(&walker->object->arena, path)
+                                  : arena_printf(&walker->object->arena, "%s/%s", directory, path);
     }
-    return file->whole;
+    return file->full_path;
 }
 
 static const char *file_at_index(struct walker *walker, Dwarf_Word index)
@@ -200,7 +204,8 @@ static u32 lines_below(struct walker *walker, const struct line_row *row, Dwarf_
         dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0)
         return UINT32_MAX;
 
-    /* With link-time optimization the declaration is in another unit, which numbers its own files.
+    /*
+     * With link-time optimization the declaration is in another unit, which has its own file table.
      */
     bool is_elsewhere = attribute.cu != function->cu;
     const char *declared = is_elsewhere ? dwarf_decl_file(function) : file_at_index(walker, index);
@@ -211,8 +216,9 @@ static u32 lines_below(struct walker *walker, const struct line_row *row, Dwarf_
 
 /*
  * Folded functions each keep a sequence of rows at the same addresses, and DWARF does not say which
- * is whose. A function's own sequence starts just below its declaration. Instances of one template
- * all do, and for those the row itself is nearest to the function that was inlined there.
+ * sequence belongs to which function. So we prefer the sequence that starts closest below the
+ * function's declaration. Instances of one template tie on that, and then we prefer the row that is
+ * closest below the declaration of the innermost inlined function.
  */
 static u64 distance_of_row(struct walker *walker, const struct target *target,
                            const struct line_row *first_row, const struct line_row *row)
@@ -260,23 +266,23 @@ static void set_line_of_call(struct walker *walker, struct source_frame *frame, 
     if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) == 0)
         frame->line = line;
     if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) == 0)
-        frame->file = whole_path(walker, file_at_index(walker, file));
+        frame->file = full_path_of(walker, file_at_index(walker, file));
 }
 
 static void fill_frames(struct walker *walker, const struct target *target,
                         struct function_name name)
 {
-    struct place *place = target->place;
+    struct place *lookup = target->lookup;
     struct scope *scopes = walker->scopes.items;
     bool lines = walker->options.lines;
     u32 count = target->scope == NO_ID ? 1 : scopes[target->scope].depth + 1;
-    struct source_frame *frames = place->frames;
+    struct source_frame *frames = lookup->frames;
     if (count > 1)
         frames = arena_alloc(&walker->object->arena, count * sizeof *frames);
     frames[0] = (struct source_frame){.name = name};
     const char *file = target->has_row ? file_at_index(walker, target->row.file) : NULL;
     if (file) {
-        frames[count - 1].file = whole_path(walker, file);
+        frames[count - 1].file = full_path_of(walker, file);
         frames[count - 1].line = target->row.line;
     }
 
@@ -291,15 +297,18 @@ static void fill_frames(struct walker *walker, const struct target *target,
             set_line_of_call(walker, frame - 1, &scopes[at].die);
     }
 
-    place->frames = frames;
-    place->frame_count = 1;
+    lookup->frames = frames;
+    lookup->frame_count = 1;
     for (u32 i = 1; i < count; i++) {
         if (frames[i].name.shown)
-            frames[place->frame_count++] = frames[i];
+            frames[lookup->frame_count++] = frames[i];
     }
 }
 
-/* The name of the real function: the target's symbol, unless that is of a folded twin. */
+/*
+ * Returns the name of the real function. That is the target's symbol, unless the symbol belongs to
+ * another function that was folded with this one.
+ */
 static struct function_name name_of(struct walker *walker, const struct target *target)
 {
     if (target->scope == NO_ID || !target->symbol.linkage)
@@ -310,7 +319,7 @@ static struct function_name name_of(struct walker *walker, const struct target *
         if (target->match != MATCH_SAME_NAME)
             function->name = dwarf_folding_name(&walker->folding, &function->die, target->symbol,
                                                 target->elf_vaddr);
-        /* Where the function is inlined, it is to have the name that its own copy has. */
+        /* Inlined instances of the function get the same name as this out-of-line copy. */
         dwarf_names_adopt(&walker->names, &function->die, function->name);
     }
     return function->name;
@@ -323,69 +332,71 @@ static bool holds_target(void *context, u64 start, u64 end)
     return first < walker->targets.count && walker->targets.items[first].elf_vaddr < end;
 }
 
-static void list_hits(struct walker *walker)
+static void list_unit_targets(struct walker *walker)
 {
-    walker->hits.count = 0;
+    walker->unit_targets.count = 0;
     struct target_iterator at = {0};
     for (struct target *target; (target = next_target(walker, &walker->unit.skeleton, &at));) {
-        target->has_rivals = target->is_in_unit;
-        if (!target->is_in_unit && (!target->has_answer || target->match == MATCH_OTHER_NAME)) {
+        target->has_overlap = target->is_in_unit;
+        if (!target->is_in_unit && (!target->has_frames || target->match == MATCH_OTHER_NAME)) {
             target->is_in_unit = true;
             target->has_row = false;
             target->scope = NO_ID;
-            vec_push(&walker->hits, target);
+            vec_push(&walker->unit_targets, target);
         }
     }
 }
 
 static void read_unit(struct walker *walker, struct dwarf_units *units)
 {
-    list_hits(walker);
-    walker->scopes.count = walker->placed = 0;
+    list_unit_targets(walker);
+    walker->scopes.count = walker->resolved_count = 0;
     Dwarf_Die root;
-    if (walker->hits.count && dwarf_units_open_tree(units, &walker->unit, &root)) {
-        for (int pass = 0; pass < 2 && walker->placed < walker->hits.count; pass++) {
-            walker->thorough = pass;
+    if (walker->unit_targets.count && dwarf_units_open_tree(units, &walker->unit, &root)) {
+        for (int pass = 0; pass < 2 && walker->resolved_count < walker->unit_targets.count;
+             pass++) {
+            walker->searches_nested = pass;
             walk(walker, &root, NO_ID, 0);
         }
     }
 
-    /* An answer from an earlier unit stands unless this one had a better function. */
-    size_t answered = 0;
-    vec_foreach (hit, &walker->hits) {
-        (*hit)->is_in_unit = !(*hit)->has_answer || (*hit)->scope != NO_ID;
-        if ((*hit)->is_in_unit)
-            walker->hits.items[answered++] = *hit;
+    /* Frames from an earlier unit are kept unless this unit has a function that matches better. */
+    size_t kept = 0;
+    vec_foreach (target, &walker->unit_targets) {
+        (*target)->is_in_unit = !(*target)->has_frames || (*target)->scope != NO_ID;
+        if ((*target)->is_in_unit)
+            walker->unit_targets.items[kept++] = *target;
     }
-    walker->hits.count = answered;
-    if (answered && walker->options.lines)
+    walker->unit_targets.count = kept;
+    if (kept && walker->options.lines)
         find_rows(walker);
-    vec_foreach (hit, &walker->hits) /* every function is named before any inlined instance is */
-        name_of(walker, *hit);
-    vec_foreach (hit, &walker->hits) {
-        fill_frames(walker, *hit, name_of(walker, *hit));
-        (*hit)->has_answer = true;
-        (*hit)->is_in_unit = false;
+    vec_foreach (target,
+                 &walker->unit_targets) /* name every function before any inlined instance */
+        name_of(walker, *target);
+    vec_foreach (target, &walker->unit_targets) {
+        fill_frames(walker, *target, name_of(walker, *target));
+        (*target)->has_frames = true;
+        (*target)->is_in_unit = false;
     }
 }
 
-static void list_targets(struct walker *walker, struct place *places, size_t count)
+static void list_targets(struct walker *walker, struct place *lookups, size_t count)
 {
-    for (struct place *place = places; place < places + count; place++) {
+    for (struct place *lookup = lookups; lookup < lookups + count; lookup++) {
         u64 elf_vaddr;
-        if (object_dwarf_address(walker->object, place->offset, &elf_vaddr))
+        if (object_dwarf_address(walker->object, lookup->offset, &elf_vaddr))
             vec_push(&walker->targets,
-                     {.elf_vaddr = elf_vaddr, .place = place, .symbol = place->frames[0].name});
+                     {.elf_vaddr = elf_vaddr, .lookup = lookup, .symbol = lookup->frames[0].name});
     }
     vec_sort(&walker->targets, compare_leading_u64, NULL);
 }
 
-void add_dwarf_frames(struct object *object, struct naming_options options, struct place *places,
+void add_dwarf_frames(struct object *object, struct naming_options options, struct place *lookups,
                       size_t count)
 {
     struct walker walker = {.object = object, .options = options};
     dwarf_names_init(&walker.names, options.style, &object->arena);
-    list_targets(&walker, places, count);
+    list_targets(&walker, lookups, count);
 
     struct dwarf_units units;
     dwarf_units_init(&units, object, options.lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES);
@@ -399,6 +410,6 @@ void add_dwarf_frames(struct object *object, struct naming_options options, stru
     line_reader_deinit(&walker.lines);
     table_deinit(&walker.files);
     vec_deinit(&walker.targets);
-    vec_deinit(&walker.hits);
+    vec_deinit(&walker.unit_targets);
     vec_deinit(&walker.scopes);
 }

@@ -1,10 +1,12 @@
 /*
- * Reads a unit's line table one sequence at a time. A sequence has the rows of one run of code,
- * which is usually one section of an object file.
+ * Reads a unit's line table one sequence at a time. A sequence has the rows of one contiguous range
+ * of code, which is usually one section of an object file.
  *
  * libdw sorts the rows of all sequences into one list. That mixes the rows of a discarded or folded
- * function with those of the live code at the same addresses, and nothing can part them again. So
- * the line program is run here, and libdw is asked only for the names of the files.
+ * function with those of the live code at the same addresses, and they cannot be separated again.
+ * So we run the line program ourselves, and ask libdw only for the names of the files.
+ *
+ * The reader borrows the section, and owns its rows. Corruption just ends the table early.
  */
 #pragma once
 
@@ -13,14 +15,14 @@
 
 #include <elfutils/libdw.h>
 
-/* It holds from its address up to that of the next row. */
+/* A row applies from its address up to that of the next row. */
 struct line_row {
     u64 elf_vaddr;
     u32 file; /* an index for dwarf_filesrc() */
     u32 line;
 };
 
-/* Zeroed: it has no sequences. */
+/* A zeroed reader has no sequences. */
 struct line_reader {
     VEC(struct line_row) rows; /* of the current sequence; the last one only marks its end */
 
@@ -30,7 +32,7 @@ struct line_reader {
     int line_base;
 };
 
-/* The contents of .debug_line, which last while the DWARF is open. Empty if there is none. */
+/* Returns the contents of .debug_line, which the open DWARF owns. Empty if there is none. */
 struct cursor dwarf_line_section(Dwarf *dwarf);
 
 /* Moves to the table of a unit. A table that is missing or corrupt has no sequences. */

@@ -20,7 +20,10 @@ void dwarf_names_deinit(struct dwarf_names *names)
     dwarf_scopes_deinit(&names->scopes);
 }
 
-/* A partial unit, which dwz makes, has no language; C has no scopes to find in one anyway. */
+/*
+ * A partial unit, which dwz makes, has no language. Treating it as C++ is harmless, because C has
+ * no scopes to add to a name.
+ */
 static bool may_be_cxx(Dwarf_Die *die)
 {
     Dwarf_Die unit;

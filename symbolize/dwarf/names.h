@@ -1,7 +1,8 @@
 /*
- * The names of functions in DWARF, spelled as their symbols would be. Compilers leave the mangled
- * name out for a C++ function that only one file can see; it is then put together from the scopes
- * around its declaration, or taken from the symbol of a copy that was not inlined.
+ * Reads the names of functions from DWARF, spelled as their demangled symbols would be.
+ *
+ * Compilers omit the linkage name of a C++ function that has internal linkage. Its name is then
+ * built from the scopes around its declaration, or taken from the symbol of an out-of-line copy.
  */
 #pragma once
 
@@ -18,12 +19,12 @@ struct dwarf_names {
     struct dwarf_scopes scopes;
 };
 
-/* The arena is borrowed, and gets the strings. */
+/* The arena is borrowed, and the names are allocated in it. */
 void dwarf_names_init(struct dwarf_names *names, enum demangle_style style, struct arena *arena);
 void dwarf_names_deinit(struct dwarf_names *names);
 
-/* For a subprogram or an inlined instance of one. Both are NULL if it has no name. */
+/* `die` is a subprogram or an inlined instance of one. Both strings are NULL if it has no name. */
 struct function_name dwarf_function_name(struct dwarf_names *names, Dwarf_Die *die);
 
-/* Gives the inlined instances of a function the name that its own copy, `die`, has as a symbol. */
+/* Names a function's inlined instances after `symbol`, the symbol of its out-of-line copy `die`. */
 void dwarf_names_adopt(struct dwarf_names *names, Dwarf_Die *die, struct function_name symbol);

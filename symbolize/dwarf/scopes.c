@@ -4,10 +4,10 @@
 #include "symbolize/dwarf/die.h"
 #include "symbolize/elf/demangle.h"
 
-/* References and scopes nest this deep only in a file that loops on purpose. */
+/* References and scopes nest this deep only in a malformed file that has a cycle. */
 #define DEPTH_LIMIT 32
 
-/* A name repeats those of its parameters, so in such a file it could also double at each level. */
+/* A name includes its parameters' type names, so in such a file it could double at each level. */
 #define NAME_LIMIT (16 * KIB)
 
 /* Before this version GCC numbered all the lambdas of a function in one sequence. */
@@ -42,7 +42,10 @@ void dwarf_scopes_deinit(struct dwarf_scopes *self)
     table_deinit(&self->names);
 }
 
-/* libdw has no way up the tree, so this comes down: to the child of `scope` that holds `die`. */
+/*
+ * libdw cannot find a DIE's parent, so we descend from the unit instead. This moves `scope` to its
+ * child that contains `die`, and returns false if `die` is itself a child of `scope`.
+ */
 static bool step_towards(struct dwarf_scopes *self, Dwarf_Die *scope, Dwarf_Die *die)
 {
     u64 key = die_position(scope);
@@ -73,7 +76,10 @@ static bool is_class(int tag)
     return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
-/* The function, class or namespace that `die` is declared in. If false, `scope` is its unit. */
+/*
+ * Finds the function, class or namespace that `die` is declared in. If there is none, returns false
+ * and sets `scope` to the unit.
+ */
 static bool find_scope(struct dwarf_scopes *self, Dwarf_Die *die, Dwarf_Die *scope)
 {
     Dwarf_Die at = *die;
@@ -91,7 +97,7 @@ static bool find_scope(struct dwarf_scopes *self, Dwarf_Die *die, Dwarf_Die *sco
 
 static const char *scope_name(struct dwarf_scopes *self, Dwarf_Die die, int depth);
 
-/* Writes the type of `user`, a parameter, without its own qualifiers, as a symbol has none. */
+/* Writes the type of the parameter `user`. Top-level qualifiers are omitted, as in a symbol. */
 static void write_type_of(struct dwarf_scopes *self, struct out *text, Dwarf_Die user, int depth)
 {
     static const char *const suffixes[] = {
@@ -147,7 +153,7 @@ static bool write_parameters(struct dwarf_scopes *self, struct out *text, Dwarf_
     return is_const;
 }
 
-/* Of a class without a name: "lambda(int)" or "unnamed type". */
+/* Writes what kind of unnamed class this is: "lambda(int)" or "unnamed type". */
 static void write_kind(struct dwarf_scopes *self, struct out *text, Dwarf_Die *type, int depth)
 {
     Dwarf_Die child;
@@ -184,7 +190,10 @@ static bool is_declared_before(Dwarf_Die *one, Dwarf_Die *other)
     return order ? order < 0 : die_position(one) < die_position(other);
 }
 
-/* The unnamed classes in `scope` and its blocks that precede `type`, and whose kind starts so. */
+/*
+ * Counts the unnamed classes in `scope` and its blocks that are declared before `type`, and whose
+ * kind starts with `kind`.
+ */
 static size_t count_earlier(struct dwarf_scopes *self, Dwarf_Die *scope, Dwarf_Die *type,
                             const char *kind, int depth)
 {
@@ -206,7 +215,7 @@ static size_t count_earlier(struct dwarf_scopes *self, Dwarf_Die *scope, Dwarf_D
     return count;
 }
 
-/* "{lambda(int)#2}". The number is not in the DWARF, so it is counted as the compiler would. */
+/* Writes "{lambda(int)#2}". The number is not in the DWARF, so we count as the compiler would. */
 static void write_unnamed(struct dwarf_scopes *self, struct out *text, Dwarf_Die *scope,
                           Dwarf_Die *type, int depth)
 {
@@ -250,7 +259,7 @@ static void write_function_scope(struct dwarf_scopes *self, struct out *text, Dw
         out_text(text, " const");
 }
 
-/* Of a type, a namespace, or a function as it stands before what is local to it. */
+/* Returns the qualified name of a type, namespace or function, as it is spelled before a "::". */
 static const char *scope_name(struct dwarf_scopes *self, Dwarf_Die die, int depth)
 {
     u64 key = die_position(&die);
@@ -258,7 +267,7 @@ static const char *scope_name(struct dwarf_scopes *self, Dwarf_Die die, int dept
     if (entry != NO_ID || depth >= DEPTH_LIMIT)
         return entry == NO_ID ? "?" : self->names.items[entry].name;
     entry = table_intern(&self->names, &key);
-    self->names.items[entry].name = "?"; /* for now, which ends any loop */
+    self->names.items[entry].name = "?"; /* a placeholder, which ends any cycle */
 
     struct out text = {0};
     Dwarf_Die declaration = declaration_of(die);

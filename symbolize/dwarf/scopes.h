@@ -9,7 +9,7 @@
 
 #include <elfutils/libdw.h>
 
-/* What has been learnt of one file. Set `arena`, which is borrowed, and zero the rest. */
+/* Caches the scopes of one DWARF file. */
 struct dwarf_scopes {
     struct arena *arena;
     TABLE(struct listed_scope) listed;
@@ -20,5 +20,8 @@ struct dwarf_scopes {
 void dwarf_scopes_init(struct dwarf_scopes *scopes, struct arena *arena);
 void dwarf_scopes_deinit(struct dwarf_scopes *scopes);
 
-/* The function must have a name. The result is in the arena, with "?" for what makes no sense. */
+/*
+ * The function must have a name. The result is in the arena. It has "?" for any part that cannot be
+ * worked out.
+ */
 const char *dwarf_qualified_name(struct dwarf_scopes *scopes, Dwarf_Die *function);

@@ -1,7 +1,10 @@
 /*
- * The compilation units of an object, wherever their parts are kept: in its debug file, in .dwo
- * files, or in the file that dwz shares between several. A part that is missing or corrupt becomes
- * the object's warning. Given a cache, the open DWARF and its index of units stay with the file.
+ * Iterates over the compilation units of an object, wherever their parts are kept: in its debug
+ * file, in .dwo files, or in a file that dwz shares between several debug files.
+ *
+ * A part that is missing or corrupt is skipped, and adds a warning to the object. The debug file
+ * owns the open DWARF and its index of units, so with a symbol cache they last from one recording
+ * to the next.
  */
 #pragma once
 
@@ -11,28 +14,31 @@
 
 struct dwarf_unit {
     Dwarf_CU *handle;
-    Dwarf_Die skeleton;    /* has the ranges and the lines, even where the rest is in a .dwo */
+    Dwarf_Die skeleton;    /* has the ranges and the line table, even if the rest is in a .dwo */
     const char *directory; /* in which it was compiled, or NULL */
     struct discarded_code discarded;
 };
 
 struct dwarf_units {
     struct object *object;
-    struct open_dwarf *open; /* NULL if it is not usable */
+    struct open_dwarf *open; /* NULL if the DWARF cannot be used */
     size_t next;
 };
 
 void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwarf_purpose purpose);
 
-/* Without this, the DWARF stays open for its next user, or until its file is closed. */
+/*
+ * Closes the DWARF unless there is a symbol cache. If this is not called, the DWARF stays open for
+ * its next user, until its file is closed.
+ */
 void dwarf_units_deinit(struct dwarf_units *units);
 
-/* Says whether there is anything of interest from `start` up to `end`. */
+/* Returns whether the caller wants any address from `start` up to `end`. */
 typedef bool range_test(void *context, u64 start, u64 end);
 
-/* The next unit that has code in a range of interest. */
+/* Moves to the next unit that has a range for which `is_wanted` is true. False at the end. */
 bool dwarf_units_next(struct dwarf_units *units, range_test *is_wanted, void *context,
                       struct dwarf_unit *unit);
 
-/* The DIE whose children are the unit's functions. */
+/* Sets `root` to the DIE whose children are the unit's functions. False if its .dwo is missing. */
 bool dwarf_units_open_tree(struct dwarf_units *units, struct dwarf_unit *unit, Dwarf_Die *root);

@@ -29,22 +29,22 @@ size_t code_ranges_add_perf_map(struct code_ranges *ranges, struct out *text)
 }
 
 /*
- * Turns each range into a summary of all that start at or before it: the one that reaches furthest,
- * and how far any with another name reaches.
+ * Turns each range into a summary of all those that start at or before it: the name and end of the
+ * one that extends furthest, and the furthest end of any with another name.
  */
 void code_ranges_finish(struct code_ranges *ranges)
 {
     vec_sort(&ranges->ranges, compare_leading_u64, NULL);
-    struct code_range leader = {.name = ""};
+    struct code_range furthest = {.name = ""};
     vec_foreach (range, &ranges->ranges) {
-        if (!text_equal(range->name, leader.name))
-            leader.contested_to = MAX(leader.contested_to, MIN(range->end, leader.end));
-        if (range->end > leader.end) {
-            leader.end = range->end;
-            leader.name = range->name;
+        if (!text_equal(range->name, furthest.name))
+            furthest.ambiguous_end = MAX(furthest.ambiguous_end, MIN(range->end, furthest.end));
+        if (range->end > furthest.end) {
+            furthest.end = range->end;
+            furthest.name = range->name;
         }
-        leader.start = range->start;
-        *range = leader;
+        furthest.start = range->start;
+        *range = furthest;
     }
 }
 
@@ -54,7 +54,7 @@ const char *code_ranges_find(const struct code_ranges *ranges, u64 runtime_addr,
     size_t count = vec_count_up_to(&ranges->ranges, runtime_addr);
     const struct code_range *summary = count ? &ranges->ranges.items[count - 1] : NULL;
     *why_not = !summary || runtime_addr >= summary->end ? CAUSE_NO_SYMBOL
-               : runtime_addr < summary->contested_to   ? CAUSE_JIT_REUSED
+               : runtime_addr < summary->ambiguous_end  ? CAUSE_JIT_REUSED
                                                         : CAUSE_NONE;
     return *why_not ? NULL : summary->name;
 }

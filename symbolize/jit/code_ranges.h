@@ -1,6 +1,7 @@
 /*
- * Named ranges of generated code, without times. Ranges overlap where memory was used again, and
- * then nothing says which of them a sample hit.
+ * Looks up names in ranges of generated code that have no timestamps, such as those of a perf map.
+ * Ranges overlap where memory was reused, and nothing then shows which of them a sample hit, so
+ * such an address gets no name. Add all the ranges, finish them, and then look up.
  */
 #pragma once
 
@@ -12,11 +13,11 @@
 
 struct code_range {
     u64 start, end;
-    const char *name; /* borrowed */
-    u64 contested_to; /* set by code_ranges_finish() */
+    const char *name;  /* borrowed */
+    u64 ambiguous_end; /* set by code_ranges_finish() */
 };
 
-/* Zeroed: empty. */
+/* A zeroed one is empty. */
 struct code_ranges {
     VEC(struct code_range) ranges;
 };
@@ -26,13 +27,16 @@ void code_ranges_deinit(struct code_ranges *ranges);
 void code_ranges_add(struct code_ranges *ranges, u64 start, u64 size, const char *name);
 
 /*
- * Adds the lines of a perf map, "START SIZE NAME". The names stay in `text`. Returns the number of
- * the first line that is something else, or 0.
+ * Adds the lines of a perf map, "START SIZE NAME". The names point into `text`. Returns the number
+ * of the first malformed line, or 0.
  */
 size_t code_ranges_add_perf_map(struct code_ranges *ranges, struct out *text);
 
 void code_ranges_finish(struct code_ranges *ranges);
 
-/* The one name that the address has had; or NULL, with CAUSE_NO_SYMBOL or CAUSE_JIT_REUSED. */
+/*
+ * Returns the only name that the address has had. Otherwise returns NULL, and sets `why_not` to
+ * CAUSE_NO_SYMBOL or CAUSE_JIT_REUSED.
+ */
 const char *code_ranges_find(const struct code_ranges *ranges, u64 runtime_addr,
                              enum cause *why_not);

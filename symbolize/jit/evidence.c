@@ -51,21 +51,23 @@ bool jit_process_is_randomized(const struct jit_process *process)
     return true;
 }
 
-/* No later than the date on which the process began, or 0. */
-static u64 birth_date(const struct jit_process *process)
+/* Returns a date no later than the start of the process, or 0 if none is known. */
+static u64 start_date(const struct jit_process *process)
 {
     const struct origin *origin = process->env->origin;
-    if (!process->birth)
+    if (!process->start_time)
         return 0;
-    /* A copy of a very short recording can pass for the original, but not against its clock data.
+    /*
+     * A copy of a very short recording can be mistaken for the original, which makes `began` too
+     * late. The recording's clock data reveals that.
      */
-    u64 by_clock = origin->wall_offset + process->birth;
+    u64 by_clock = origin->wall_offset + process->start_time;
     if (!origin->wall_offset || (origin->began && origin->began <= by_clock))
         return origin->began;
     return by_clock > CLOCK_SLACK ? by_clock - CLOCK_SLACK : 0;
 }
 
-/* No earlier than the date on which it ended, or 0. */
+/* Returns a date no earlier than the exit of the process, or 0 if none is known. */
 static u64 exit_date(const struct jit_process *process)
 {
     const struct origin *origin = process->env->origin;
@@ -75,13 +77,13 @@ static u64 exit_date(const struct jit_process *process)
     return origin->wall_offset && time ? origin->wall_offset + time : origin->ended;
 }
 
-bool jit_process_has_birth_date(const struct jit_process *process)
+bool jit_process_has_start_date(const struct jit_process *process)
 {
-    return birth_date(process);
+    return start_date(process);
 }
 
-/* Whether the file's date is that on which a process wrote it, and not that of a later copy. */
-static bool has_its_own_date(const struct jit_process *process, const struct jit_file *file)
+/* Whether the file's mtime is when a process wrote it, and not when it was later copied. */
+static bool has_original_date(const struct jit_process *process, const struct jit_file *file)
 {
     const struct symbol_env *env = process->env;
     struct stat root;
@@ -91,29 +93,32 @@ static bool has_its_own_date(const struct jit_process *process, const struct jit
     if (file->kind == JIT_FILE_UNDER_SYMFS)
         return stat(env->options->symfs, &root) == 0 &&
                file_time(root.st_mtim) <= exit_date(process);
-    /* perf's users copy a map from the recorded host to /tmp. Random addresses will confirm it. */
+    /*
+     * Users of perf often copy a map from the recorded host to /tmp. If its addresses are
+     * randomized, they are enough to verify it.
+     */
     return file->kind == JIT_FILE_ORIGINAL &&
            (env_may_be_recorded_host(env) || !jit_process_is_randomized(process));
 }
 
-const char *jit_date_objection(const struct jit_process *process, const struct jit_file *file)
+const char *jit_check_date(const struct jit_process *process, const struct jit_file *file)
 {
     u64 written = file_time(file->status.st_mtim), ended = exit_date(process);
     bool is_rounded = !file->status.st_mtim.tv_nsec;
-    if (written + (is_rounded ? CLOCK_SLACK : 0) < birth_date(process))
+    if (written + (is_rounded ? CLOCK_SLACK : 0) < start_date(process))
         return "older than the process";
-    if (ended && written > ended + CLOCK_SLACK && has_its_own_date(process, file))
+    if (ended && written > ended + CLOCK_SLACK && has_original_date(process, file))
         return "dated after the process ended";
     return NULL;
 }
 
-const char *jit_time_objection(const struct jit_process *process, const struct jitdump *dump,
-                               bool has_all_samples)
+const char *jit_check_times(const struct jit_process *process, const struct jitdump *dump,
+                            bool has_all_samples)
 {
     const struct origin *origin = process->env->origin;
     if (!dump->loads.count || !origin->monotonic_clock || dump->has_cpu_timestamps)
         return NULL;
-    if (add_saturating(dump->last_time, CLOCK_SLACK) < process->birth)
+    if (add_saturating(dump->last_time, CLOCK_SLACK) < process->start_time)
         return "of code that was loaded before the process began";
     if (process->process->has_exited && process->process->last_exit &&
         dump->first_time > process->process->last_exit)

@@ -20,19 +20,19 @@ struct jit_code {
     const struct symbol_env *env;
     struct jit_search *search;
     struct jit_process *process;
-    char *announced_path; /* of its jitdump, or NULL */
+    char *announced_path; /* the path at which the process mapped its jitdump, or NULL */
     jit_file_list dump_files;
-    struct dump_file dump; /* the one that serves while samples are counted */
+    struct dump_file dump; /* the jitdump that is used while samples are counted */
 
-    /* The rest is settled when the first name is needed, since then all the evidence is in. */
-    pthread_mutex_t lock; /* the process's anonymous mappings may be several objects */
+    /* The rest is set when the first name is needed, because all the evidence is known by then. */
+    pthread_mutex_t lock; /* needed because several objects can share this struct */
     bool has_ranges;
-    struct dump_file substitute; /* another file, if `dump` proved to be another process's */
-    struct dump_file *naming;    /* whichever of the two gives the names, or NULL */
+    struct dump_file substitute;   /* another file, if `dump` proved to be another process's */
+    struct dump_file *name_source; /* whichever of the two gives the names, or NULL */
     struct code_ranges ranges;
     struct out map_text;
-    enum cause trouble; /* why there are no ranges */
-    char *refusal;      /* the same in words, for the first file that was of no use */
+    enum cause cause; /* why there are no ranges */
+    char *rejection;  /* the same as a message, for the first file that was rejected */
 };
 
 struct jit_code *jit_code_create(const struct symbol_env *env, struct jit_search *search,
@@ -41,10 +41,10 @@ struct jit_code *jit_code_create(const struct symbol_env *env, struct jit_search
     struct jit_code *jit = NEW(struct jit_code);
     jit->env = env;
     jit->search = search;
-    u64 birth = process->versions.count ? process->versions.items->since.time : 0;
+    u64 start_time = process->versions.count ? process->versions.items->since.time : 0;
     jit->process = jit_search_add_process(
-        search, (struct jit_process){.env = env, .process = process, .birth = birth});
-    jit->trouble = CAUSE_NO_JIT_NAMES;
+        search, (struct jit_process){.env = env, .process = process, .start_time = start_time});
+    jit->cause = CAUSE_NO_JIT_NAMES;
     pthread_mutex_init(&jit->lock, NULL);
     return jit;
 }
@@ -58,7 +58,7 @@ void jit_code_destroy(struct jit_code *jit)
     out_deinit(&jit->map_text);
     pthread_mutex_destroy(&jit->lock);
     free(jit->announced_path);
-    free(jit->refusal);
+    free(jit->rejection);
     free(jit);
 }
 
@@ -103,12 +103,11 @@ static int switch_dump(struct dump_file *dump, const struct jit_file *file)
     return file ? read_dump(dump) : 0;
 }
 
-static const char *dump_objection(const struct jit_code *jit, const struct dump_file *dump,
-                                  bool has_all_samples)
+static const char *check_dump(const struct jit_code *jit, const struct dump_file *dump,
+                              bool has_all_samples)
 {
-    const char *objection = jit_date_objection(jit->process, dump->file);
-    return objection ? objection
-                     : jit_time_objection(jit->process, &dump->contents, has_all_samples);
+    const char *reason = jit_check_date(jit->process, dump->file);
+    return reason ? reason : jit_check_times(jit->process, &dump->contents, has_all_samples);
 }
 
 void jit_code_set_dump(struct jit_code *jit, const char *path)
@@ -117,11 +116,11 @@ void jit_code_set_dump(struct jit_code *jit, const char *path)
         return;
     free(jit->announced_path);
     jit->announced_path = mem_strdup(path);
-    jit->process->inner_pid = (i32)strtol(path_base(path) + strlen("jit-"), NULL, 10);
+    jit->process->namespace_pid = (i32)strtol(path_base(path) + strlen("jit-"), NULL, 10);
     jit_file_list_deinit(&jit->dump_files);
     jit_list_files(&jit->dump_files, jit->process, path, NULL);
     vec_foreach (file, &jit->dump_files) {
-        if (switch_dump(&jit->dump, file) == 0 && !dump_objection(jit, &jit->dump, false))
+        if (switch_dump(&jit->dump, file) == 0 && !check_dump(jit, &jit->dump, false))
             return;
     }
     switch_dump(&jit->dump, NULL);
@@ -145,12 +144,13 @@ u32 jit_code_load_at(const struct jit_code *jit, u64 runtime_addr, u64 time)
     return load ? load->id : 0;
 }
 
-u32 jit_code_load_in_trace(const struct jit_code *jit, u64 runtime_addr, u64 tsc, bool *is_passing)
+u32 jit_code_load_in_trace(const struct jit_code *jit, u64 runtime_addr, u64 tsc,
+                           bool *is_time_dependent)
 {
     const struct jitdump *dump = &jit->dump.contents;
     const struct jit_load *load = jitdump_find(dump, runtime_addr, UINT64_MAX);
-    *is_passing = load && load->reuses;
-    if (*is_passing)
+    *is_time_dependent = load && load->reuses_addresses;
+    if (*is_time_dependent)
         load = dump->has_cpu_timestamps ? jitdump_find(dump, runtime_addr, tsc) : NULL;
     return load ? load->id : 0;
 }
@@ -197,30 +197,30 @@ struct jit_unwind_info jit_code_unwind_info(struct jit_code *jit, u64 runtime_ad
     };
 }
 
-/* Takes over the text. It is shown only if no later file gives names. */
-static void keep_refusal(struct jit_code *jit, enum cause cause, char *text)
+/* Takes ownership of the message. It is shown only if no later file gives names. */
+static void keep_rejection(struct jit_code *jit, enum cause cause, char *text)
 {
-    if (jit->refusal) {
+    if (jit->rejection) {
         free(text);
         return;
     }
-    jit->trouble = cause;
-    jit->refusal = text;
+    jit->cause = cause;
+    jit->rejection = text;
 }
 
-static void refuse_as_anothers(struct object *object, const char *path, const char *objection)
+static void reject_as_other_process(struct object *object, const char *path, const char *reason)
 {
-    object_note_attempt(object, path, objection);
-    keep_refusal(object->jit, CAUSE_OTHER_PROCESS,
-                 mem_printf("%s is not used for pid %" PRId32 ", since it is %s", path,
-                            object->jit->process->process->pid, objection));
+    object_note_attempt(object, path, reason);
+    keep_rejection(object->jit, CAUSE_OTHER_PROCESS,
+                   mem_printf("%s is not used for pid %" PRId32 ", since it is %s", path,
+                              object->jit->process->process->pid, reason));
 }
 
-static void refuse_as_unreadable(struct object *object, const char *path, int failure)
+static void reject_as_unreadable(struct object *object, const char *path, int failure)
 {
     object_note_attempt(object, path, failure == EACCES ? "permission denied" : "cannot be read");
-    keep_refusal(object->jit, failure == EACCES ? CAUSE_UNREADABLE : CAUSE_BAD_JIT_NAMES,
-                 mem_printf("cannot read %s: %s", path, strerror(failure)));
+    keep_rejection(object->jit, failure == EACCES ? CAUSE_UNREADABLE : CAUSE_BAD_JIT_NAMES,
+                   mem_printf("cannot read %s: %s", path, strerror(failure)));
 }
 
 /* Keeps the ranges that were just read from a file, if they are the process's. */
@@ -234,10 +234,10 @@ static bool accept_ranges(struct object *object, const char *path)
         }
     }
     if (jit->ranges.ranges.count) {
-        refuse_as_anothers(object, path, OTHER_ADDRESSES);
+        reject_as_other_process(object, path, OTHER_ADDRESSES);
     } else {
         object_note_attempt(object, path, "no symbols");
-        keep_refusal(jit, CAUSE_BAD_JIT_NAMES, mem_printf("%s names no code", path));
+        keep_rejection(jit, CAUSE_BAD_JIT_NAMES, mem_printf("%s names no code", path));
     }
     jit->ranges.ranges.count = 0;
     return false;
@@ -248,21 +248,21 @@ static bool try_dump(struct object *object, const struct jit_file *file)
     struct jit_code *jit = object->jit;
     struct dump_file *dump = file == jit->dump.file ? &jit->dump : &jit->substitute;
     int failure = dump == &jit->dump ? 0 : switch_dump(dump, file);
-    const char *objection = dump_objection(jit, dump, true);
-    if (objection)
-        refuse_as_anothers(object, file->path, objection);
+    const char *reason = check_dump(jit, dump, true);
+    if (reason)
+        reject_as_other_process(object, file->path, reason);
     else if (failure)
-        refuse_as_unreadable(object, file->path, failure);
-    if (objection || failure)
+        reject_as_unreadable(object, file->path, failure);
+    if (reason || failure)
         return false;
 
-    if (dump->contents.fault)
+    if (dump->contents.corruption)
         object_add_warning(object, "%s is read only up to offset %" PRIu64 ": %s", file->path,
-                           dump->contents.offset, dump->contents.fault);
+                           dump->contents.offset, dump->contents.corruption);
     vec_foreach (load, &dump->contents.loads)
         code_ranges_add(&jit->ranges, (*load)->start, (*load)->size, (*load)->name);
-    jit->naming = accept_ranges(object, file->path) ? dump : NULL;
-    return jit->naming;
+    jit->name_source = accept_ranges(object, file->path) ? dump : NULL;
+    return jit->name_source;
 }
 
 static bool try_map(struct object *object, const char *path)
@@ -271,7 +271,7 @@ static bool try_map(struct object *object, const char *path)
     jit->map_text.size = 0;
     int failure = file_read_whole(path, &jit->map_text, PERF_MAP_LIMIT);
     if (failure) {
-        refuse_as_unreadable(object, path, failure);
+        reject_as_unreadable(object, path, failure);
         return false;
     }
     size_t bad_line = code_ranges_add_perf_map(&jit->ranges, &jit->map_text);
@@ -291,7 +291,7 @@ static bool try_dumps(struct object *object)
             return true;
     }
     if (jit->announced_path && !jit->dump_files.count) {
-        jit_file_list none = {0}; /* the search is repeated, so that -v can list its places */
+        jit_file_list none = {0}; /* search again, so that -v can list the paths tried */
         jit_list_files(&none, jit->process, jit->announced_path, object);
         jit_file_list_deinit(&none);
     }
@@ -305,9 +305,9 @@ static bool try_maps(struct object *object)
     jit_list_maps(&files, process, object);
     bool found = false;
     for (size_t i = 0; !found && i < files.count; i++) {
-        const char *objection = jit_date_objection(process, &files.items[i]);
-        if (objection)
-            refuse_as_anothers(object, files.items[i].path, objection);
+        const char *reason = jit_check_date(process, &files.items[i]);
+        if (reason)
+            reject_as_other_process(object, files.items[i].path, reason);
         else
             found = try_map(object, files.items[i].path);
     }
@@ -319,7 +319,7 @@ static bool try_maps_of_other_pids(struct object *object)
 {
     struct jit_code *jit = object->jit;
     i32 pid = jit->process->process->pid;
-    struct renamed_maps maps = jit_search_other_pids(jit->search, jit->process);
+    struct other_pid_maps maps = jit_search_other_pids(jit->search, jit->process);
     if (maps.fitting && !maps.is_ambiguous) {
         if (!jit_process_is_randomized(jit->process))
             object_add_warning(object,
@@ -332,13 +332,14 @@ static bool try_maps_of_other_pids(struct object *object)
     }
     const char *path = maps.fitting ? maps.fitting : maps.unowned;
     if (path)
-        keep_refusal(jit, CAUSE_OTHER_PROCESS,
-                     mem_printf("%s is not used for pid %" PRId32 ", since %s; copy that process's "
-                                "map to perf-%" PRId32 ".map beside the recording",
-                                path, pid,
-                                maps.fitting ? "the addresses do not show which map is whose"
-                                             : "its dates or addresses do not fit",
-                                pid));
+        keep_rejection(jit, CAUSE_OTHER_PROCESS,
+                       mem_printf("%s is not used for pid %" PRId32
+                                  ", since %s; copy that process's "
+                                  "map to perf-%" PRId32 ".map beside the recording",
+                                  path, pid,
+                                  maps.fitting ? "the addresses do not show which map is whose"
+                                               : "its dates or addresses do not fit",
+                                  pid));
     return false;
 }
 
@@ -348,8 +349,8 @@ static void read_ranges(struct object *object)
     jit_search_prepare(jit->search);
     if (try_dumps(object) || try_maps(object) || try_maps_of_other_pids(object))
         code_ranges_finish(&jit->ranges);
-    else if (jit->refusal)
-        object_add_warning(object, "%s", jit->refusal);
+    else if (jit->rejection)
+        object_add_warning(object, "%s", jit->rejection);
     else if (jit->announced_path)
         object_add_warning(
             object, "pid %" PRId32 " wrote %s, which is not found; put it beside the recording",
@@ -365,26 +366,26 @@ const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum cau
     jit->has_ranges = true;
     pthread_mutex_unlock(&jit->lock);
 
-    *why_not = jit->ranges.ranges.count ? CAUSE_NONE : jit->trouble;
-    if (load && jit->naming == &jit->dump)
+    *why_not = jit->ranges.ranges.count ? CAUSE_NONE : jit->cause;
+    if (load && jit->name_source == &jit->dump)
         return jit->dump.contents.loads.items[load - 1]->name;
     return *why_not ? NULL : code_ranges_find(&jit->ranges, runtime_addr, why_not);
 }
 
-void jit_add_line(struct object *object, struct place *place)
+void jit_add_line(struct object *object, struct place *lookup)
 {
     struct jit_code *jit = object->jit;
-    struct dump_file *dump = jit->naming;
+    struct dump_file *dump = jit->name_source;
     if (!dump)
         return;
-    u32 load = dump == &jit->dump ? place->jit_load : 0;
-    load = load ? load : only_load_at(&dump->contents, place->offset);
+    u32 load = dump == &jit->dump ? lookup->jit_load : 0;
+    load = load ? load : only_load_at(&dump->contents, lookup->offset);
     pthread_mutex_lock(&jit->lock);
     const struct jit_line *line =
-        load ? jitdump_line(&dump->contents, load, place->offset, dump->file->path) : NULL;
+        load ? jitdump_line(&dump->contents, load, lookup->offset, dump->file->path) : NULL;
     pthread_mutex_unlock(&jit->lock);
     if (line) {
-        place->frames[0].file = line->file;
-        place->frames[0].line = line->line;
+        lookup->frames[0].file = line->file;
+        lookup->frames[0].line = line->line;
     }
 }

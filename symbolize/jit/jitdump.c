@@ -22,7 +22,7 @@ enum { RECORD_LOAD = 0, RECORD_MOVE = 1, RECORD_DEBUG_INFO = 2, RECORD_UNWINDING
 
 struct jit_version {
     u64 since;
-    u32 space;
+    u32 space_id;
 };
 
 /* The compiler numbers its loads, and a move refers to one by that number. */
@@ -46,9 +46,9 @@ void jitdump_deinit(struct jitdump *dump)
     arena_deinit(&dump->arena);
 }
 
-static const struct jit_load *add_load(struct jitdump *dump, u64 time, struct jit_load facts)
+static const struct jit_load *add_load(struct jitdump *dump, u64 time, struct jit_load fields)
 {
-    struct jit_load *load = arena_copy(&dump->arena, &facts, sizeof facts);
+    struct jit_load *load = arena_copy(&dump->arena, &fields, sizeof fields);
     vec_push(&dump->loads, load);
     load->id = dump->loads.count;
     dump->first_time = load->id == 1 ? time : MIN(dump->first_time, time);
@@ -58,15 +58,16 @@ static const struct jit_load *add_load(struct jitdump *dump, u64 time, struct ji
         dump->versions.count ? *vec_last(&dump->versions) : (struct jit_version){0};
     struct mapping mapping = {
         .start = load->start, .end = add_saturating(load->start, load->size), .owner = load};
-    load->reuses = address_space_replaces(&dump->spaces, last.space, mapping);
-    vec_push(&dump->versions, {
-                                  .since = MAX(time, last.since),
-                                  .space = address_space_map(&dump->spaces, last.space, mapping),
-                              });
+    load->reuses_addresses = address_space_replaces(&dump->spaces, last.space_id, mapping);
+    vec_push(&dump->versions,
+             {
+                 .since = MAX(time, last.since),
+                 .space_id = address_space_map(&dump->spaces, last.space_id, mapping),
+             });
     return load;
 }
 
-/* The code is the end of the record. */
+/* The machine code is the last part of the record. */
 static void read_load(struct jitdump *dump, u64 time, struct cursor *body, u32 record_size)
 {
     cursor_skip(body, 2 * sizeof(u32) + sizeof(u64)); /* pid, tid, vma */
@@ -122,17 +123,19 @@ static void read_debug_info(struct jitdump *dump, struct cursor *body, u32 recor
     };
 }
 
-/* The data is an .eh_frame and then an .eh_frame_hdr, though the specification has the other order.
+/*
+ * The data is an .eh_frame and then an .eh_frame_hdr, although the specification gives the opposite
+ * order.
  */
 static void read_unwinding_info(struct jitdump *dump, struct cursor *body, u32 record_size)
 {
     u64 size = cursor_u64(body), header_size = cursor_u64(body);
-    cursor_u64(body); /* how much of it the runtime has in memory too */
-    bool is_sound =
+    cursor_u64(body); /* mapped_size */
+    bool is_valid =
         !body->overrun && size <= record_size - UNWINDING_FIXED_SIZE && header_size <= size;
     dump->next_eh_frame = (struct jit_extent){
         .file_offset = dump->offset + UNWINDING_FIXED_SIZE,
-        .size = is_sound ? size - header_size : 0,
+        .size = is_valid ? size - header_size : 0,
     };
 }
 
@@ -147,12 +150,12 @@ static void read_header(struct jitdump *dump, struct cursor header)
     cursor_skip(&header, sizeof(u32) + sizeof(u64)); /* pid, time */
     dump->has_cpu_timestamps = cursor_u64(&header) & FLAG_CPU_TIMESTAMPS;
     if ((magic != MAGIC && magic != __builtin_bswap32(MAGIC)) || size < HEADER_SIZE)
-        dump->fault = "it is not a jitdump file";
+        dump->corruption = "it is not a jitdump file";
     else
         dump->offset = size;
 }
 
-/* False if the record is not all there yet. */
+/* Returns false if the record is corrupt, or has not been completely written yet. */
 static bool read_record(struct jitdump *dump, struct cursor record, u64 available)
 {
     u32 kind = cursor_u32(&record), size = cursor_u32(&record);
@@ -160,7 +163,7 @@ static bool read_record(struct jitdump *dump, struct cursor record, u64 availabl
     if (record.overrun || size > available)
         return false;
     if (size < RECORD_HEADER_SIZE) {
-        dump->fault = "a record is corrupt";
+        dump->corruption = "a record is corrupt";
         return false;
     }
     record.left = MIN(record.left, size - RECORD_HEADER_SIZE);
@@ -180,7 +183,7 @@ void jitdump_read(struct jitdump *dump, int fd, u64 size)
 {
     u8 bytes[RECORD_START_SIZE];
     int failure;
-    while (!dump->fault && dump->offset < size) {
+    while (!dump->corruption && dump->offset < size) {
         struct span start = {bytes, file_read_at(fd, bytes, sizeof bytes, dump->offset, &failure)};
         if (!dump->offset && start.size >= HEADER_SIZE)
             read_header(dump, cursor_over(start, false));
@@ -193,18 +196,18 @@ void jitdump_read(struct jitdump *dump, int fd, u64 size)
 const struct jit_load *jitdump_find(const struct jitdump *dump, u64 runtime_addr, u64 time)
 {
     size_t count = vec_count_up_to(&dump->versions, time);
-    u32 space = count ? dump->versions.items[count - 1].space : EMPTY_SPACE;
-    const struct mapping *mapping = address_space_find(&dump->spaces, space, runtime_addr);
+    u32 space_id = count ? dump->versions.items[count - 1].space_id : EMPTY_SPACE;
+    const struct mapping *mapping = address_space_find(&dump->spaces, space_id, runtime_addr);
     return mapping ? mapping->owner : NULL;
 }
 
 const struct jit_load *jitdump_find_only(const struct jitdump *dump, u64 runtime_addr)
 {
     const struct jit_load *last = jitdump_find(dump, runtime_addr, UINT64_MAX);
-    if (!last || !last->reuses)
+    if (!last || !last->reuses_addresses)
         return last;
-    u32 space_before = dump->versions.items[last->id - 2].space;
-    return address_space_find(&dump->spaces, space_before, runtime_addr) ? NULL : last;
+    u32 previous_space_id = dump->versions.items[last->id - 2].space_id;
+    return address_space_find(&dump->spaces, previous_space_id, runtime_addr) ? NULL : last;
 }
 
 struct span jitdump_bytes(struct jitdump *dump, struct jit_extent *extent, const char *path)

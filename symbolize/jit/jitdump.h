@@ -1,7 +1,10 @@
 /*
- * A jitdump file: each piece of code that a JIT compiler made, with its name and the time at which
- * it was loaded. The file may still be growing, and is read a stretch at a time. A piece's code,
- * unwind table and source lines are left in the file until they are needed.
+ * Reads a jitdump file, which lists each piece of code that a JIT compiler loaded, with its name
+ * and time. The file may still be growing, so it is read incrementally. A load's code, unwind table
+ * and source lines stay in the file until they are needed.
+ *
+ * The struct jitdump owns everything that is returned. Corruption stops the reading and is kept in
+ * `corruption`; the loads before it remain usable.
  */
 #pragma once
 
@@ -10,27 +13,28 @@
 #include "symbolize/jit/lines.h"
 #include "symbolize/maps/address_space.h"
 
-/* Some bytes of the file. The size is 0 if there are none. */
+/* A range of the file's bytes. Its size is 0 if the data is absent. */
 struct jit_extent {
     u64 file_offset, size;
     const u8 *bytes; /* once they have been read */
 };
 
+/* One piece of code, from a JIT_CODE_LOAD or JIT_CODE_MOVE record. */
 struct jit_load {
     u64 start, size;
     const char *name;
-    u32 id;      /* its place in `loads`, plus one */
-    bool reuses; /* some of its addresses held other code before */
+    u32 id;                /* its index in `loads`, plus one */
+    bool reuses_addresses; /* some of its addresses held other code before */
     struct jit_extent code, eh_frame, debug_info;
     struct jit_lines lines; /* once `debug_info` has been read */
 };
 
-/* Zeroed: nothing has been read. */
+/* A zeroed one is ready to read from the start of the file. */
 struct jitdump {
     VEC(struct jit_load *) loads; /* in the order of the file */
-    u16 machine;                  /* as ELF numbers them */
+    u16 machine;                  /* an EM_* value */
     bool has_cpu_timestamps;      /* its times are not nanoseconds of CLOCK_MONOTONIC */
-    const char *fault;            /* why reading stopped for good at `offset`, or NULL */
+    const char *corruption;       /* why reading stopped at `offset`, or NULL */
     u64 offset;
     u64 first_time, last_time; /* of its loads */
 
@@ -47,7 +51,7 @@ struct jitdump {
 
 void jitdump_deinit(struct jitdump *dump);
 
-/* Reads the whole records that lie between dump->offset and `size`. */
+/* Reads the complete records that lie between dump->offset and `size`. */
 void jitdump_read(struct jitdump *dump, int fd, u64 size);
 
 /* The code that was at the address at that time, or NULL. */
@@ -56,9 +60,9 @@ const struct jit_load *jitdump_find(const struct jitdump *dump, u64 runtime_addr
 /* The code at the address, if no other was ever there; or NULL. */
 const struct jit_load *jitdump_find_only(const struct jitdump *dump, u64 runtime_addr);
 
-/* The bytes of an extent, which are read from `path` the first time. None if that fails. */
+/* Returns an extent's bytes, which are read from `path` the first time. Empty if that fails. */
 struct span jitdump_bytes(struct jitdump *dump, struct jit_extent *extent, const char *path);
 
-/* The source line of an address within a load, or NULL. It too may read from `path`. */
+/* Returns the source line of an address in a load, or NULL. This may also read from `path`. */
 const struct jit_line *jitdump_line(struct jitdump *dump, u32 load, u64 runtime_addr,
                                     const char *path);

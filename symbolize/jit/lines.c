@@ -19,15 +19,15 @@ static bool is_printable(const char *text, size_t size)
 }
 
 /*
- * Returns whether all of the record made sense. If `known_file` is given, every name is taken to be
- * as long as it is, and it stands in for those that are garbage.
+ * Returns whether the whole record was valid. If `known_file` is given, every file name is assumed
+ * to have its length, and it replaces the names that are garbage.
  */
 static bool read_entries(line_list *lines, struct cursor body, const struct jit_line_source *source,
                          const char *known_file)
 {
     const char *file = "";
     size_t known_size = known_file ? strlen(known_file) : 0;
-    bool is_sound = true;
+    bool is_valid = true;
     u64 start = cursor_u64(&body);
     lines->count = 0;
     for (u64 left = cursor_u64(&body); left; left--) {
@@ -40,19 +40,19 @@ static bool read_entries(line_list *lines, struct cursor body, const struct jit_
             return false;
         if (known_file && !is_printable(name, known_size))
             name = known_file;
-        is_sound &= offset <= source->code_size && is_printable(name, strlen(name));
+        is_valid &= offset <= source->code_size && is_printable(name, strlen(name));
         file = text_equal(name, SAME_FILE_AS_BEFORE) ? file : name;
         vec_push(
             lines,
             {.offset = offset, .file = *file ? file : NULL, .line = *file && line > 0 ? line : 0});
     }
-    return is_sound && body.left < RECORD_ALIGNMENT;
+    return is_valid && body.left < RECORD_ALIGNMENT;
 }
 
 /*
- * The V8 of node 20 writes freed memory, NULs and all, in place of the name of a user's script. Its
- * length is right, though, and the function's name ends in " SCRIPT:LINE:COLUMN". A path can have
- * spaces too, so each is tried.
+ * The V8 of node 20 writes freed memory, which can include NULs, in place of the name of a user's
+ * script. The length is right, though, and the function's name ends in " SCRIPT:LINE:COLUMN". The
+ * script's path can contain spaces too, so we try starting after each space.
  */
 static bool recover_v8_entries(line_list *lines, struct cursor body,
                                const struct jit_line_source *source, struct arena *arena)

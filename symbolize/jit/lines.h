@@ -1,10 +1,13 @@
-/* The source lines of one piece of generated code, from its JIT_CODE_DEBUG_INFO record. */
+/*
+ * Reads the source lines of one piece of generated code from its JIT_CODE_DEBUG_INFO record. A
+ * malformed record is not an error, and just gives fewer lines or none.
+ */
 #pragma once
 
 #include "base/containers/arena.h"
 #include "base/cursor.h"
 
-/* It holds from its offset in the code up to that of the next one. */
+/* A line applies from its offset in the code up to the offset of the next line. */
 struct jit_line {
     u64 offset;
     const char *file;
@@ -16,7 +19,7 @@ struct jit_lines {
     size_t count;
 };
 
-/* What the rest of the jitdump says of the code and of its writer. */
+/* What the rest of the jitdump says about the code and the runtime that wrote it. */
 struct jit_line_source {
     const char *function_name;
     u64 code_size;
@@ -24,7 +27,10 @@ struct jit_line_source {
     bool is_from_v8;
 };
 
-/* Reads the body of a record. The names of the files stay in `body`, or are put in the arena. */
+/*
+ * Reads the body of a record. The lines are allocated in the arena. Their file names point into
+ * `body` or into the arena, so both must outlive them.
+ */
 struct jit_lines jit_lines_read(struct cursor body, const struct jit_line_source *source,
                                 struct arena *arena);
 

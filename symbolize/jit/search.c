@@ -13,8 +13,8 @@
 struct found_map {
     struct jit_file file;
     bool is_read;
-    u64 hash;                          /* of its text, by which copies are recognized */
-    VEC(struct address_range) samples; /* the first of its ranges in each page, in order */
+    u64 hash;                              /* of its text, by which copies are recognized */
+    VEC(struct address_range) page_ranges; /* the first of its ranges in each page, in order */
     bool is_counted;
     size_t owner_count; /* how many processes it fits */
 };
@@ -41,7 +41,7 @@ void jit_search_destroy(struct jit_search *search)
     }
     vec_foreach (map, &search->maps) {
         free(map->file.path);
-        vec_deinit(&map->samples);
+        vec_deinit(&map->page_ranges);
     }
     vec_deinit(&search->processes);
     vec_deinit(&search->maps);
@@ -49,10 +49,10 @@ void jit_search_destroy(struct jit_search *search)
     free(search);
 }
 
-struct jit_process *jit_search_add_process(struct jit_search *search, struct jit_process facts)
+struct jit_process *jit_search_add_process(struct jit_search *search, struct jit_process fields)
 {
     struct jit_process *process = NEW(struct jit_process);
-    *process = facts;
+    *process = fields;
     vec_push(&search->processes, process);
     return process;
 }
@@ -71,15 +71,15 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* Takes over the path. A file that is reached in two ways is listed once. */
+/* Takes ownership of the path. A file that is reached by two paths is listed once. */
 static void add_file(jit_file_list *files, char *path, enum jit_file_kind kind,
-                     struct object *noting)
+                     struct object *log_to)
 {
     struct jit_file file = {.path = path, .kind = kind};
     int failure = stat(path, &file.status) == 0 ? 0 : errno;
     bool is_new = !failure && S_ISREG(file.status.st_mode);
-    if (!is_new && noting)
-        object_note_attempt(noting, path, failure == EACCES ? "permission denied" : "not found");
+    if (!is_new && log_to)
+        object_note_attempt(log_to, path, failure == EACCES ? "permission denied" : "not found");
     vec_foreach (known, files) {
         if (is_new && is_same_file(&known->status, &file.status)) {
             known->kind = MAX(known->kind, kind);
@@ -92,33 +92,33 @@ static void add_file(jit_file_list *files, char *path, enum jit_file_kind kind,
         free(path);
 }
 
-/* Once the process has ended, whatever has its pid is another. */
+/* Once the process has exited, any process that has its pid is a different one. */
 static bool may_be_running(const struct jit_process *process)
 {
     return !process->process->has_exited && env_may_be_recorded_host(process->env);
 }
 
 void jit_list_files(jit_file_list *files, const struct jit_process *process, const char *path,
-                    struct object *noting)
+                    struct object *log_to)
 {
     const struct symbol_options *options = process->env->options;
     const char *beside = process->env->origin->directory;
     vec_foreach (directory, &options->search) {
-        add_file(files, path_join(*directory, path_base(path)), JIT_FILE_COPY, noting);
-        add_file(files, mem_printf("%s%s", *directory, path), JIT_FILE_COPY, noting);
+        add_file(files, path_join(*directory, path_base(path)), JIT_FILE_COPY, log_to);
+        add_file(files, mem_printf("%s%s", *directory, path), JIT_FILE_COPY, log_to);
     }
     if (options->symfs)
-        add_file(files, mem_printf("%s%s", options->symfs, path), JIT_FILE_UNDER_SYMFS, noting);
+        add_file(files, mem_printf("%s%s", options->symfs, path), JIT_FILE_UNDER_SYMFS, log_to);
     if (beside)
-        add_file(files, path_join(beside, path_base(path)), JIT_FILE_COPY, noting);
+        add_file(files, path_join(beside, path_base(path)), JIT_FILE_COPY, log_to);
     if (may_be_running(process))
         add_file(files, mem_printf("/proc/%" PRId32 "/root%s", process->process->pid, path),
                  JIT_FILE_ORIGINAL, NULL);
-    add_file(files, mem_strdup(path), JIT_FILE_ORIGINAL, noting);
+    add_file(files, mem_strdup(path), JIT_FILE_ORIGINAL, log_to);
 }
 
 /* The pid that a running process has in its own namespace, or 0. */
-static i32 read_inner_pid(i32 pid)
+static i32 read_namespace_pid(i32 pid)
 {
     char *path = mem_printf("/proc/%" PRId32 "/status", pid);
     struct out status = {0};
@@ -126,28 +126,28 @@ static i32 read_inner_pid(i32 pid)
     char *pids = strstr(out_string(&status), "\nNSpid:\t");
     if (pids)
         pids[1 + strcspn(pids + 1, "\n")] = '\0';
-    i32 inner_pid = pids ? (i32)strtol(strrchr(pids, '\t'), NULL, 10) : 0;
+    i32 namespace_pid = pids ? (i32)strtol(strrchr(pids, '\t'), NULL, 10) : 0;
     out_deinit(&status);
     free(path);
-    return inner_pid;
+    return namespace_pid;
 }
 
 static void list_maps_of_pid(jit_file_list *files, const struct jit_process *process, i32 pid,
-                             struct object *noting)
+                             struct object *log_to)
 {
     char *path = mem_printf(MAP_DIRECTORY "/perf-%" PRId32 ".map", pid);
-    jit_list_files(files, process, path, noting);
+    jit_list_files(files, process, path, log_to);
     free(path);
 }
 
-void jit_list_maps(jit_file_list *files, const struct jit_process *process, struct object *noting)
+void jit_list_maps(jit_file_list *files, const struct jit_process *process, struct object *log_to)
 {
-    i32 pid = process->process->pid, inner_pid = process->inner_pid;
-    if (!inner_pid && may_be_running(process))
-        inner_pid = read_inner_pid(pid);
-    list_maps_of_pid(files, process, pid, noting);
-    if (inner_pid && inner_pid != pid)
-        list_maps_of_pid(files, process, inner_pid, noting);
+    i32 pid = process->process->pid, namespace_pid = process->namespace_pid;
+    if (!namespace_pid && may_be_running(process))
+        namespace_pid = read_namespace_pid(pid);
+    list_maps_of_pid(files, process, pid, log_to);
+    if (namespace_pid && namespace_pid != pid)
+        list_maps_of_pid(files, process, namespace_pid, log_to);
 }
 
 void jit_file_list_deinit(jit_file_list *files)
@@ -206,7 +206,7 @@ static void list_all_maps(struct jit_search *search, const struct symbol_env *en
         add_maps_in(search, MAP_DIRECTORY, "", JIT_FILE_ORIGINAL);
 }
 
-static void read_samples(struct found_map *map)
+static void read_page_ranges(struct found_map *map)
 {
     struct out text = {0};
     struct code_ranges ranges = {0};
@@ -216,9 +216,9 @@ static void read_samples(struct found_map *map)
     }
     vec_sort(&ranges.ranges, compare_leading_u64, NULL);
     vec_foreach (range, &ranges.ranges) {
-        if (!map->samples.count ||
-            range->start / SMALLEST_PAGE != vec_last(&map->samples)->start / SMALLEST_PAGE)
-            vec_push(&map->samples, {range->start, range->end});
+        if (!map->page_ranges.count ||
+            range->start / SMALLEST_PAGE != vec_last(&map->page_ranges)->start / SMALLEST_PAGE)
+            vec_push(&map->page_ranges, {range->start, range->end});
     }
     map->is_read = true;
     code_ranges_deinit(&ranges);
@@ -226,19 +226,20 @@ static void read_samples(struct found_map *map)
 }
 
 /*
- * One range within the process's memory is enough, since node also lists its bytecode, which is not
- * executable. A range that runs past the end of that memory shows another layout.
+ * One range within the process's memory is enough, because node also lists its bytecode, which is
+ * not executable. A range that runs past the end of that memory shows that the map is from a
+ * process with another layout.
  */
 static bool fits(struct found_map *map, const struct jit_process *process)
 {
-    if (jit_date_objection(process, &map->file))
+    if (jit_check_date(process, &map->file))
         return false;
     if (!map->is_read)
-        read_samples(map);
+        read_page_ranges(map);
     bool has_range = false;
     vec_foreach (memory, &process->memory) {
-        size_t count = vec_count_up_to(&map->samples, memory->end - 1);
-        const struct address_range *last = count ? &map->samples.items[count - 1] : NULL;
+        size_t count = vec_count_up_to(&map->page_ranges, memory->end - 1);
+        const struct address_range *last = count ? &map->page_ranges.items[count - 1] : NULL;
         if (last && last->start >= memory->start && last->end > memory->end)
             return false;
         has_range |= last && last->start >= memory->start;
@@ -254,8 +255,8 @@ static size_t count_owners(const struct jit_search *search, struct found_map *ma
     return map->owner_count;
 }
 
-struct renamed_maps jit_search_other_pids(struct jit_search *search,
-                                          const struct jit_process *process)
+struct other_pid_maps jit_search_other_pids(struct jit_search *search,
+                                            const struct jit_process *process)
 {
     pthread_mutex_lock(&search->lock);
     if (!search->has_listed_maps)
@@ -263,8 +264,8 @@ struct renamed_maps jit_search_other_pids(struct jit_search *search,
     search->has_listed_maps = true;
 
     /* Every program on the host leaves its maps in /tmp, so one from there needs more evidence. */
-    bool may_use_tmp = jit_process_has_birth_date(process) && jit_process_is_randomized(process);
-    struct renamed_maps result = {0};
+    bool may_use_tmp = jit_process_has_start_date(process) && jit_process_is_randomized(process);
+    struct other_pid_maps result = {0};
     u64 hash = 0;
     vec_foreach (map, &search->maps) {
         bool is_in_tmp = map->file.kind == JIT_FILE_ORIGINAL;

@@ -3,7 +3,7 @@
 #include "base/cursor.h"
 #include "symbolize/unwind/arch.h"
 
-/* The table refers to the code by its distance, and assumes that it lies right after the code. */
+/* The table has pc-relative addresses, which assume that it lies directly after the code. */
 #define CODE_ADDRESS 0x1000
 #define TABLE_ALIGNMENT 8
 
@@ -29,7 +29,7 @@ static u8 encoding_of(const struct jit_unwind_info *info)
     return info->swap != HOST_IS_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB;
 }
 
-/* Python leaves the machine out of its jitdump. The number of the return register gives it away. */
+/* Python leaves the machine out of its jitdump, so we infer it from the return address register. */
 static u16 machine_of(const struct jit_unwind_info *info)
 {
     static const struct arch *const candidates[] = {&arch_x86_64, &arch_i386, &arch_arm64};

@@ -11,7 +11,7 @@
 
 /* What a jitdump has for unwinding at one address. */
 struct jit_unwind_info {
-    struct span eh_frame; /* empty if it has nothing */
+    struct span eh_frame; /* empty if there is no unwind table */
     u64 code_size, offset_in_code;
     u16 elf_machine; /* 0 if the jitdump does not say */
     bool swap;       /* the bytes are not in the host's order */
@@ -25,8 +25,8 @@ struct jit_unwind_table {
 };
 
 /*
- * The frame at that address, or NULL if the table does not cover it. The caller frees the frame,
- * and after that closes the table in either case.
+ * Returns the frame at the address that `info` describes, or NULL if the table does not cover it.
+ * The caller frees the frame, and then closes the table even if there was no frame.
  */
 Dwarf_Frame *jit_unwind_table_open(struct jit_unwind_table *table,
                                    const struct jit_unwind_info *info);

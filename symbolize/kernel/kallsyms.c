@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* No function is this long. It keeps the last symbol from claiming all that lies above it. */
+/* No function is this long. The limit keeps the last symbol from covering all higher addresses. */
 #define LONGEST_FUNCTION (256 * KIB)
 #define TYPICAL_LINE_SIZE 32
 
@@ -24,7 +24,7 @@ void kallsyms_destroy(struct kallsyms *kallsyms)
     free(kallsyms);
 }
 
-/* Data, and the marks at the end of code, end the symbol before them and name nothing. */
+/* Data symbols and end-of-text markers end the previous symbol, but give no name themselves. */
 static bool names_code(char type, const char *name)
 {
     return strchr("TtWw", type) && !text_equal(name, "_etext") && !text_equal(name, "_einittext");

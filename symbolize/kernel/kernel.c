@@ -18,10 +18,13 @@
 #define KPTR_RESTRICT "/proc/sys/kernel/kptr_restrict"
 #define MODULE_ALIGNMENT (4 * KIB)
 
-/* Two boots of one machine are further apart than this, and its clock is seldom set by as much. */
+/*
+ * Two boots of one machine are further apart than this, and its clock is seldom adjusted by as
+ * much.
+ */
 #define BOOT_DATE_SLACK (10 * NS_PER_SECOND)
 
-/* In order of preference. perf's copy is read far sooner than the kernel can print its own. */
+/* In order of preference. Reading perf's cached copy is much faster than reading /proc/kallsyms. */
 enum list_source { LIST_GIVEN, LIST_KCORE, LIST_CACHED, LIST_LIVE, LIST_SOURCES };
 
 struct symbol_list {
@@ -35,8 +38,8 @@ struct kernel_symbols {
     struct symbol_cache *cache;
     pthread_mutex_t lock;
     struct symbol_list lists[LIST_SOURCES];
-    bool tried_core;
-    struct elf_file *core;
+    bool tried_kcore;
+    struct elf_file *kcore;
 };
 
 struct kernel_symbols *kernel_symbols_create(struct symbol_cache *cache)
@@ -55,13 +58,13 @@ void kernel_symbols_destroy(struct kernel_symbols *symbols)
                                   list->kallsyms);
         free(list->path);
     }
-    if (symbols->core)
-        elf_file_close(symbols->core);
+    if (symbols->kcore)
+        elf_file_close(symbols->kcore);
     pthread_mutex_destroy(&symbols->lock);
     free(symbols);
 }
 
-/* Takes over the path, which may be NULL. The user may well name a pipe, or /dev/null. */
+/* Takes ownership of the path, which may be NULL. --kallsyms may name a pipe or /dev/null. */
 static void read_list(struct kernel_symbols *symbols, enum list_source source, char *path)
 {
     struct symbol_list *list = &symbols->lists[source];
@@ -97,7 +100,10 @@ static struct build_id live_build_id(void)
     return id;
 }
 
-/* Without a build id this is only half the proof, and is_recorded_kernel() has the rest. */
+/*
+ * Whether the recorded kernel may be the running one. Without a build ID this is not proof, and
+ * is_recorded_kernel() makes the remaining checks.
+ */
 static bool may_be_running(const struct object *kernel)
 {
     const struct symbol_env *env = kernel->env;
@@ -134,7 +140,7 @@ static char *list_path(const struct object *kernel, enum list_source source)
     return path;
 }
 
-/* NULL if the source does not apply. What --kallsyms names is the only list that does. */
+/* Returns NULL if the source does not apply. With --kallsyms, no other source applies. */
 static const struct symbol_list *get_list(const struct object *kernel, enum list_source source)
 {
     struct kernel_symbols *symbols = kernel->env->kernel_symbols;
@@ -146,7 +152,10 @@ static const struct symbol_list *get_list(const struct object *kernel, enum list
     return list->path ? list : NULL;
 }
 
-/* Where the symbols have the kernel's anchor, which address-space randomisation moves. */
+/*
+ * Finds the address of the kernel's reference symbol in this table. KASLR can make it differ from
+ * the recorded address.
+ */
 static bool find_base(const struct object *kernel, const struct symtab *symtab, u64 *base)
 {
     const struct symbol *anchor = kernel->anchor ? symtab_named(symtab, kernel->anchor) : NULL;
@@ -158,14 +167,14 @@ static bool is_recorded_kernel(const struct object *kernel, const struct kallsym
 {
     if (kernel->build_id.size && live_build_id().size)
         return true;
-    /* An unfinished recording names no release, so the size of the kernel has to stand in. */
+    /* An unfinished recording has no OS release, so the size of the kernel is compared instead. */
     bool same_size = false;
     vec_foreach (end, &live->section_ends)
         same_size |= *end - base == kernel->end_offset;
     return base == kernel->bias && (kernel->env->origin->os_release || same_size);
 }
 
-/* A recording's times count from the boot, so its dates tell when that was. */
+/* A recording's times count from boot, so its wall_offset is the date of that boot. */
 static bool is_from_this_boot(const struct symbol_env *env)
 {
     const struct origin *origin = env->origin;
@@ -179,8 +188,8 @@ static bool is_from_this_boot(const struct symbol_env *env)
 
 /*
  * With kptr_restrict at 2 nobody sees the addresses in /proc/kallsyms, and at 1 only those who have
- * CAP_SYSLOG. At 0 everybody else does too, but only if perf_event_paranoid is at most 1. Today's
- * settings say nothing of a copy that was made earlier.
+ * CAP_SYSLOG. At 0 everybody else does too, but only if perf_event_paranoid is at most 1. The
+ * current settings say nothing about a copy that was made earlier.
  */
 static enum cause why_hidden(const struct symbol_list *list)
 {
@@ -193,9 +202,9 @@ static enum cause why_hidden(const struct symbol_list *list)
     return is_off ? CAUSE_PARANOID : CAUSE_RESTRICTED;
 }
 
-/* Why a list is no good for the recorded kernel, or CAUSE_NONE. */
-static enum cause list_objection(const struct object *kernel, enum list_source source,
-                                 const struct symbol_list *list, u64 *base)
+/* Returns why a list cannot be used for the recorded kernel, or CAUSE_NONE. */
+static enum cause check_list(const struct object *kernel, enum list_source source,
+                             const struct symbol_list *list, u64 *base)
 {
     if (list->kallsyms->restricted)
         return why_hidden(list);
@@ -215,14 +224,14 @@ static enum cause list_objection(const struct object *kernel, enum list_source s
                : CAUSE_NONE;
 }
 
-/* The list of that source if it describes the recorded kernel. Notes the attempt on `object`. */
+/* Returns that source's list if it describes the recorded kernel. Logs the attempt on `object`. */
 static const struct kallsyms *usable_list(struct object *object, const struct object *kernel,
                                           enum list_source source, u64 *base)
 {
     const struct symbol_list *list = get_list(kernel, source);
     if (!list)
         return NULL;
-    enum cause cause = list_objection(kernel, source, list, base);
+    enum cause cause = check_list(kernel, source, list, base);
     bool is_hidden = kernel_addresses_are_hidden(cause);
     object_note_attempt(object, list->path,
                         is_hidden                     ? search_outcome(CAUSE_RESTRICTED)
@@ -281,22 +290,25 @@ void kernel_read_symbols(struct object *kernel)
         kernel->trouble = CAUSE_NONE;
 }
 
-const struct elf_file *kernel_core(const struct symbol_env *env)
+const struct elf_file *kernel_kcore(const struct symbol_env *env)
 {
     struct kernel_symbols *symbols = env->kernel_symbols;
     pthread_mutex_lock(&symbols->lock);
-    if (!symbols->tried_core && env->origin->is_directory) {
+    if (!symbols->tried_kcore && env->origin->is_directory) {
         char *path = mem_printf("%s/kcore_dir/kcore", env->origin->directory);
         enum cause unused;
-        symbols->core = elf_file_open(path, &unused);
+        symbols->kcore = elf_file_open(path, &unused);
         free(path);
     }
-    symbols->tried_core = true;
+    symbols->tried_kcore = true;
     pthread_mutex_unlock(&symbols->lock);
-    return symbols->core;
+    return symbols->kcore;
 }
 
-/* Modules load somewhere else at each boot, so a list is good only if it agrees on the place. */
+/*
+ * Modules load at new addresses in each boot, so a list is used only if it has the module at the
+ * recorded address.
+ */
 static bool take_from_list(struct object *module, const char *name, const struct kallsyms *list)
 {
     u64 lowest = UINT64_MAX;
@@ -332,7 +344,10 @@ static bool take_from_lists(struct object *module)
     return found;
 }
 
-/* A list knows all of a module's code and a file only its .text, but a build id is surer. */
+/*
+ * kallsyms covers all of a module's code and a .ko file only its .text, but a file that matches by
+ * build ID is more certain to be right.
+ */
 void module_read_symbols(struct object *module)
 {
     bool verifiable = module->build_id.size;
@@ -340,10 +355,10 @@ void module_read_symbols(struct object *module)
     bool list_first = !verifiable || env->options->kallsyms || env->origin->is_directory;
     bool found = list_first && take_from_lists(module);
     if (!found) {
-        enum cause list_trouble = module->trouble;
+        enum cause list_cause = module->trouble;
         object_locate(module);
-        if (list_trouble && module->trouble == CAUSE_NOT_FOUND)
-            module->trouble = list_trouble; /* the list would have served without the file */
+        if (list_cause && module->trouble == CAUSE_NOT_FOUND)
+            module->trouble = list_cause; /* a usable list would have made the file unnecessary */
         if (module->files.symbols)
             elf_add_symbols(module->files.symbols, SHT_SYMTAB, &module->symtab);
         found = module->symtab.symbols.count || (!list_first && take_from_lists(module));
@@ -355,5 +370,5 @@ void module_read_symbols(struct object *module)
     } else if (!module->trouble) {
         module->trouble = CAUSE_STRIPPED;
     }
-    module->files.dwarf = NULL; /* it would have to be relocated first */
+    module->files.dwarf = NULL; /* a module's DWARF would have to be relocated first */
 }

@@ -34,7 +34,7 @@ void debuginfod_destroy(struct debuginfod *self)
     free(self);
 }
 
-/* The library stays loaded: libcurl does not take well to being unloaded. */
+/* The library is never unloaded, because unloading libcurl is not safe. */
 static bool start(struct debuginfod *self)
 {
     void *library = self->client ? NULL : dlopen(LIBRARY, RTLD_NOW);

@@ -1,6 +1,6 @@
 /*
- * Downloads by build id from the servers in $DEBUGINFOD_URLS. libdebuginfod and its many
- * dependencies are loaded on first use, so that they need not be installed. Thread-safe.
+ * Downloads files by build ID from the servers in $DEBUGINFOD_URLS. libdebuginfod and its many
+ * dependencies are loaded on first use, so they need not be installed. Downloading is thread-safe.
  */
 #pragma once
 
@@ -15,6 +15,9 @@ void debuginfod_destroy(struct debuginfod *debuginfod);
 /* Fails if the library is missing or no server is named. */
 struct error *debuginfod_check(struct debuginfod *debuginfod);
 
-/* The path of the file in the client's cache, which the caller frees; or NULL and a reason. */
+/*
+ * Returns the path of the file in the client's cache, which the caller frees. On failure, returns
+ * NULL and sets `failure` to a static string.
+ */
 char *debuginfod_download(struct debuginfod *debuginfod, enum download what,
                           const struct build_id *id, const char **failure);

@@ -17,8 +17,8 @@
 #define BOOT_CLOCK_DRIFT_DIVISOR 10000
 
 /*
- * stat() on overlayfs and btrfs gives other numbers than the kernel gives for a mapping of the same
- * file. The file is mapped into this process, so its own list of mappings has the latter.
+ * On overlayfs and btrfs, stat() gives other device and inode numbers than the kernel reports for a
+ * mapping of the same file. We have the file mapped, so /proc/self/maps has the kernel's numbers.
  */
 static bool find_in_own_mappings(const struct elf_file *file, struct file_identity *identity)
 {
@@ -92,8 +92,8 @@ static bool may_be_recorded_machine(const struct symbol_env *env)
     return env_may_be_recorded_host(env) && (!release || text_equal(release, env->host.release));
 }
 
-/* No earlier than when the object was first mapped; 0 if the recording has no dates. */
-static u64 mapped_by(const struct object *object)
+/* Returns a date no earlier than the object's first mapping, or 0 if the recording has no dates. */
+static u64 latest_mapping_date(const struct object *object)
 {
     const struct origin *origin = object->env->origin;
     return origin->wall_offset && object->mapped.first_time
@@ -101,8 +101,8 @@ static u64 mapped_by(const struct object *object)
                : origin->ended;
 }
 
-/* The same if the machine has not been booted since; 0 if the recording has no times. */
-static u64 mapped_in_this_boot(const struct object *object)
+/* The same, assuming that it was recorded in the current boot. 0 if the recording has no times. */
+static u64 mapping_date_if_same_boot(const struct object *object)
 {
     const struct origin *origin = object->env->origin;
     u64 time = object->mapped.first_time ? object->mapped.first_time : origin->last_time;
@@ -112,8 +112,8 @@ static u64 mapped_in_this_boot(const struct object *object)
 static enum inode_result check_dates(const struct object *object, const struct elf_file *file)
 {
     const struct origin *origin = object->env->origin;
-    u64 written = file_time(file->status.st_mtim), guess = mapped_in_this_boot(object);
-    if (origin->ended && written > mapped_by(object))
+    u64 written = file_time(file->status.st_mtim), guess = mapping_date_if_same_boot(object);
+    if (origin->ended && written > latest_mapping_date(object))
         return INODE_REWRITTEN;
     if (written < origin->began)
         return file_time(file->status.st_ctim) < origin->began ? INODE_UNTOUCHED : INODE_OLD;
@@ -123,8 +123,11 @@ static enum inode_result check_dates(const struct object *object, const struct e
     return guess && written - guess > slack ? INODE_MAYBE_REWRITTEN : INODE_UNDATED;
 }
 
-/* Installers and `cp -p` set a file's modification time back, but cannot set back its birth. */
-static u64 arrival_of(const struct elf_file *file)
+/*
+ * When the file got its present contents. Installers and `cp -p` set the mtime back, but they
+ * cannot set back the birth time.
+ */
+static u64 arrival_date(const struct elf_file *file)
 {
     struct statx status;
     bool has_birth = statx(AT_FDCWD, file->path, 0, STATX_BTIME, &status) == 0 &&
@@ -151,13 +154,14 @@ struct inode_check inode_check(const struct object *object, const struct elf_fil
         return check;
 
     const struct origin *origin = env->origin;
-    u64 arrived = arrival_of(file);
+    u64 arrived = arrival_date(file);
     u64 ended = origin->wall_offset ? origin->ended : origin->boot_offset + origin->last_time;
     check.predates_end = arrived <= (origin->ended ? MIN(ended, origin->ended) : ended);
 
     struct matches matches = match_numbers(object, file);
     bool is_recorded_device = matches.device && env_may_be_recorded_host(env);
-    u64 mapped = origin->wall_offset ? mapped_by(object) : mapped_in_this_boot(object);
+    u64 mapped =
+        origin->wall_offset ? latest_mapping_date(object) : mapping_date_if_same_boot(object);
     if (is_same_inode(object, file, matches))
         check.result = check_dates(object, file);
     else if (!check.is_at_recorded_path || !(is_recorded_device || may_be_recorded_machine(env)))

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "symbolize/kernel/module_name.h"
 
-/* A machine runs a few builds from one path. Each further ID costs a search for every object. */
+/* Only a few builds ever run from one path, and each further ID costs a search for every object. */
 #define LISTED_ID_LIMIT 256
 
 void path_facts_add_id(struct path_facts *path, const struct build_id *id)

@@ -19,7 +19,7 @@ char *locate_cache_directory(const struct symbol_env *env)
     return home ? mem_printf("%s/.debug", home) : NULL;
 }
 
-/* A tree of links by build id, as perf's cache or as distributions lay it out. */
+/* Looks in a .build-id directory, laid out either as in perf's cache or as distributions do. */
 static void try_id_tree(struct search *search, const struct build_id *id, const char *root,
                         const char *suffix)
 {
@@ -29,23 +29,23 @@ static void try_id_tree(struct search *search, const struct build_id *id, const 
     char *entry = mem_printf("%s%s/.build-id/%.2s/%s", root, suffix, text.hex, text.hex + 2);
     struct stat status;
     if (stat(entry, &status) != 0) {
-        search_try(search, LEAD_GUESS, "%s.debug", entry);
+        search_try(search, FOUND_BY_GUESS, "%s.debug", entry);
     } else if (S_ISDIR(status.st_mode)) {
-        search_try(search, LEAD_GUESS, "%s/%s", entry,
+        search_try(search, FOUND_BY_GUESS, "%s/%s", entry,
                    search->object->kind == OBJECT_VDSO ? "vdso" : "elf");
-        search_try(search, LEAD_GUESS, "%s/debug", entry);
+        search_try(search, FOUND_BY_GUESS, "%s/debug", entry);
     } else {
-        search_try(search, LEAD_GUESS, "%s", entry);
-        search_try(search, LEAD_GUESS, "%s.debug", entry);
+        search_try(search, FOUND_BY_GUESS, "%s", entry);
+        search_try(search, FOUND_BY_GUESS, "%s.debug", entry);
     }
     free(entry);
 }
 
-/* Listing all that lies beneath the --search directories is slow, so it is put off. */
+/* Indexing the --search directories is slow, so it is done only while a file is still missing. */
 static bool needs_index(const struct search *search)
 {
-    return search->judge ? search_wants_candidates(search)
-                         : !search->files.code || search_lacks_debug_file(search);
+    return search->verifier ? search_wants_candidates(search)
+                            : !search->files.code || search_lacks_debug_file(search);
 }
 
 static void try_id_trees(struct search *search, const struct build_id *id)
@@ -68,15 +68,15 @@ static void try_by_id(struct search *search, const struct build_id *id)
     struct search_index *index = search->object->env->search_index;
     const char *path, *name = path_base(search->object->path);
     for (size_t i = 0; (path = search_index_find(index, search->options, id, i)); i++)
-        search_try(search, text_equal(path_base(path), name) ? LEAD_BENEATH_GIVEN : LEAD_GUESS,
-                   "%s", path);
+        search_try(search, text_equal(path_base(path), name) ? FOUND_BY_NAME : FOUND_BY_GUESS, "%s",
+                   path);
 }
 
 static void try_by_name(struct search *search, const char *path)
 {
     vec_foreach (directory, &search->options->search) {
-        search_try(search, LEAD_GIVEN, "%s/%s", *directory, path + (path[0] == '/'));
-        search_try(search, LEAD_GIVEN, "%s/%s", *directory, path_base(path));
+        search_try(search, FOUND_BY_OPTION, "%s/%s", *directory, path + (path[0] == '/'));
+        search_try(search, FOUND_BY_OPTION, "%s/%s", *directory, path_base(path));
     }
 }
 
@@ -87,7 +87,7 @@ static void try_download(struct search *search, const struct build_id *id, enum 
     const char *failure;
     char *path = debuginfod_download(search->object->env->debuginfod, what, id, &failure);
     if (path)
-        search_try(search, LEAD_GUESS, "%s", path);
+        search_try(search, FOUND_BY_GUESS, "%s", path);
     else
         object_note_attempt(search->object, "debuginfod", failure);
     free(path);
@@ -101,11 +101,11 @@ static void try_debug_link(struct search *search, const char *recorded_path)
         return;
     search->follows_debug_link = true;
     char *found_in = path_directory(code->path), *recorded_in = path_directory(recorded_path);
-    search_try(search, LEAD_GUESS, "%s/%s", found_in, name);
-    search_try(search, LEAD_GUESS, "%s/.debug/%s", found_in, name);
-    search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "%s/%s", search->root, recorded_in, name);
+    search_try(search, FOUND_BY_GUESS, "%s/%s", found_in, name);
+    search_try(search, FOUND_BY_GUESS, "%s/.debug/%s", found_in, name);
+    search_try(search, FOUND_BY_GUESS, "%s" DEBUG_ROOT "%s/%s", search->root, recorded_in, name);
     vec_foreach (directory, &search->options->search)
-        search_try(search, LEAD_GUESS, "%s/%s", *directory, name);
+        search_try(search, FOUND_BY_GUESS, "%s/%s", *directory, name);
     search->follows_debug_link = false;
     free(found_in);
     free(recorded_in);
@@ -113,68 +113,71 @@ static void try_debug_link(struct search *search, const char *recorded_path)
 
 static void try_debug_paths(struct search *search, const char *path)
 {
-    search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "%s.debug", search->root, path);
-    search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "%s", search->root, path);
+    search_try(search, FOUND_BY_GUESS, "%s" DEBUG_ROOT "%s.debug", search->root, path);
+    search_try(search, FOUND_BY_GUESS, "%s" DEBUG_ROOT "%s", search->root, path);
     if (text_starts(path, "/usr/"))
-        search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "%s", search->root, path + strlen("/usr"));
+        search_try(search, FOUND_BY_GUESS, "%s" DEBUG_ROOT "%s", search->root,
+                   path + strlen("/usr"));
 }
 
-/* A process that still runs can show a file in its container, or one that has been deleted. */
+/* If the process is still running, /proc can reach a file in its container or a deleted file. */
 static void try_live_process(struct search *search, const char *path)
 {
     const struct object *object = search->object;
     if (search->files.code || search->options->symfs || !env_may_be_recorded_host(object->env))
         return;
     if (!object_was_deleted(object))
-        search_try(search, LEAD_PROCESS, "/proc/%" PRId32 "/root%s", object->mapped.last_pid, path);
+        search_try(search, FOUND_BY_PID, "/proc/%" PRId32 "/root%s", object->mapped.last_pid, path);
     if (!search->files.code)
-        search_try(search, LEAD_PROCESS, "/proc/%" PRId32 "/map_files/%" PRIx64 "-%" PRIx64,
+        search_try(search, FOUND_BY_PID, "/proc/%" PRId32 "/map_files/%" PRIx64 "-%" PRIx64,
                    object->mapped.last_pid, object->bias + object->first_offset,
                    object->bias + object->end_offset);
     if (!search->files.code)
-        search_try(search, LEAD_PROCESS, "/proc/%" PRId32 "/exe", object->mapped.last_pid);
+        search_try(search, FOUND_BY_PID, "/proc/%" PRId32 "/exe", object->mapped.last_pid);
 }
 
-/* Files of the same name anywhere beneath --search, and then beside the recording. */
-static void try_namesakes(struct search *search, const char *path)
+/* Tries files with the same base name anywhere beneath --search, and then beside the recording. */
+static void try_same_name(struct search *search, const char *path)
 {
     const struct symbol_env *env = search->object->env;
     const char *name = path_base(path), *found;
-    /* Where the recorded path has another build, a file beside the recording is probably one too.
-     */
-    bool is_gone = search->trouble == CAUSE_NOT_FOUND && !search->options->symfs &&
+    /* If the recorded path has another build, a file beside the recording is probably wrong too. */
+    bool is_gone = search->cause == CAUSE_NOT_FOUND && !search->options->symfs &&
                    !object_was_deleted(search->object);
     for (size_t i = 0;
          needs_index(search) &&
          (found = search_index_find_name(env->search_index, search->options, name, i));
          i++)
-        search_try(search, LEAD_BENEATH_GIVEN, "%s", found);
+        search_try(search, FOUND_BY_NAME, "%s", found);
     if (env->origin->directory && !search->files.code)
-        search_try(search, is_gone ? LEAD_PLACE : LEAD_GUESS, "%s/%s", env->origin->directory,
-                   name);
+        search_try(search, is_gone ? FOUND_BY_PATH : FOUND_BY_GUESS, "%s/%s",
+                   env->origin->directory, name);
 }
 
-/* Those with a listed ID come early, since that ID rules out the rest unless it is refuted. */
+/*
+ * Files with a listed build ID are tried early, because that ID rules out the other candidates
+ * unless it is refuted.
+ */
 static void choose_binary(struct search *search, const char *path)
 {
-    struct judge judge;
-    judge_init(&judge, search->object);
-    search_begin_judging(search, &judge, path);
+    struct verifier verifier;
+    verifier_init(&verifier, search->object);
+    search_begin_verifying(search, &verifier, path);
     if (search->options->symfs)
-        search_try(search, LEAD_GIVEN, "%s%s", search->root, path);
-    vec_foreach (listed, &judge.listed)
+        search_try(search, FOUND_BY_OPTION, "%s%s", search->root, path);
+    vec_foreach (listed, &verifier.listed)
         try_id_trees(search, &listed->id);
     try_by_name(search, path);
-    vec_foreach (listed, &judge.listed)
+    vec_foreach (listed, &verifier.listed)
         try_by_id(search, &listed->id);
     try_live_process(search, path);
-    try_namesakes(search, path);
-    vec_foreach (listed, &judge.listed) {
+    try_same_name(search, path);
+    vec_foreach (listed, &verifier.listed) {
         if (search_wants_candidates(search))
             try_download(search, &listed->id, DOWNLOAD_EXECUTABLE);
     }
     search_choose_binary(search);
-    judge_deinit(&judge);
+    verifier_deinit(&verifier);
 }
 
 static void find_program(struct search *search)
@@ -182,12 +185,12 @@ static void find_program(struct search *search)
     char *path = object_undeleted_path(search->object);
     bool has_id = search->id.size;
     if (has_id)
-        search_try(search, LEAD_PLACE, "%s%s", search->root, path);
+        search_try(search, FOUND_BY_PATH, "%s%s", search->root, path);
     else
         choose_binary(search, path);
     try_by_id(search, &search->id);
     if (has_id && !search->files.code) {
-        try_namesakes(search, path); /* only to tell the user that they are other builds */
+        try_same_name(search, path); /* only to tell the user that they are other builds */
         try_live_process(search, path);
     }
     if (has_id && !search->files.code)
@@ -221,21 +224,22 @@ static void find_vmlinux(struct search *search)
 {
     if (search->options->vmlinux) {
         search->takes_any_build = true;
-        search_try(search, LEAD_GIVEN, "%s", search->options->vmlinux);
+        search_try(search, FOUND_BY_OPTION, "%s", search->options->vmlinux);
         if (!search->files.all.count)
             object_add_warning(search->object, "%s is not used: %s", search->options->vmlinux,
-                               search_outcome(search->trouble));
+                               search_outcome(search->cause));
         return;
     }
     try_by_id(search, &search->id);
     const char *root = search->root, *release = search->object->env->origin->os_release;
     if (release) {
-        search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "/boot/vmlinux-%s", root, release);
-        search_try(search, LEAD_GUESS, "%s" DEBUG_ROOT "/lib/modules/%s/vmlinux", root, release);
-        search_try(search, LEAD_GUESS, "%s/lib/modules/%s/build/vmlinux", root, release);
-        search_try(search, LEAD_GUESS, "%s/boot/vmlinux-%s", root, release);
+        search_try(search, FOUND_BY_GUESS, "%s" DEBUG_ROOT "/boot/vmlinux-%s", root, release);
+        search_try(search, FOUND_BY_GUESS, "%s" DEBUG_ROOT "/lib/modules/%s/vmlinux", root,
+                   release);
+        search_try(search, FOUND_BY_GUESS, "%s/lib/modules/%s/build/vmlinux", root, release);
+        search_try(search, FOUND_BY_GUESS, "%s/boot/vmlinux-%s", root, release);
     }
-    search_try(search, LEAD_GUESS, "vmlinux");
+    search_try(search, FOUND_BY_GUESS, "vmlinux");
 }
 
 static void find_module(struct search *search)
@@ -247,7 +251,7 @@ static void find_module(struct search *search)
         try_by_name(search, path);
         if (!search->files.code && has_recorded_release(search->object->env))
             search->evidence = MAX(search->evidence, EVIDENCE_RELEASE);
-        search_try(search, LEAD_PLACE, "%s%s", search->root, path);
+        search_try(search, FOUND_BY_PATH, "%s%s", search->root, path);
         try_debug_paths(search, plain);
         free(plain);
     }
@@ -268,7 +272,7 @@ static struct search find_files(struct object *object, struct build_id id)
         if (search_lacks_debug_file(&search))
             try_download(&search, &search.id, DOWNLOAD_DEBUG_FILE);
     } else {
-        search.trouble = CAUSE_NONE;
+        search.cause = CAUSE_NONE;
     }
     return search;
 }
@@ -279,7 +283,7 @@ static void adopt_verdict(struct object *object, const struct search *search)
     object->is_final = search->is_final || object->samples.count || *object->env->has_all_samples;
     object->evidence = search->evidence;
     object->build_id = search->id;
-    object->trouble = search->files.code ? CAUSE_NONE : search->trouble;
+    object->trouble = search->files.code ? CAUSE_NONE : search->cause;
 }
 
 void object_locate(struct object *object)
@@ -331,9 +335,9 @@ struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
     char *real_path = realpath(object->files.dwarf->path, NULL);
     char *directory = path_directory(real_path ? real_path : object->files.dwarf->path);
     if (name[0] == '/')
-        search_try(&search, LEAD_GUESS, "%s%s", search.root, name);
+        search_try(&search, FOUND_BY_GUESS, "%s%s", search.root, name);
     else
-        search_try(&search, LEAD_GUESS, "%s/%s", directory, name);
+        search_try(&search, FOUND_BY_GUESS, "%s/%s", directory, name);
     free(directory);
     free(real_path);
     if (!search.files.all.count)

@@ -1,24 +1,33 @@
 /*
- * Finds the files of an object: the binary that ran, and whatever has its symbols and its debug
- * information. A file is used only if the evidence allows that it is the recorded one.
+ * Finds the files of an object: the binary that ran, and the files that have its symbols and its
+ * debug information. A file is used only if the evidence allows that it is the recorded one.
+ *
+ * The object owns the files that are found. A search never fails: every path that was tried goes in
+ * the object's search log, and if there is no binary, the object keeps the cause.
  */
 #pragma once
 
 #include "symbolize/object.h"
 
-/* Fills object->files, or else object->trouble; the first time only. The lock must be held. */
+/* Searches for the object's files, unless that has been done. The object's lock must be held. */
 void object_locate(struct object *object);
 
 /*
- * Unwinding needs files before the samples are there to check them by. Once object->samples is
- * filled, this searches again. It returns true if it found other files: the old ones are then
- * closed, and whatever was worked out from them is void. No other thread may be using the object.
+ * Unwinding needs an object's files before there are samples to verify them with. This repeats the
+ * search once object->samples is filled. It returns true if it chose other files. The old ones are
+ * then closed, and anything derived from them is invalid. No other thread may be using the object.
  */
 bool object_reconsider(struct object *object);
 
-/* The file that dwz made several debug files share, or NULL. The object keeps it. */
+/*
+ * Finds the file that .gnu_debugaltlink names, in which dwz puts the DWARF that several debug files
+ * share. Returns NULL if it is not found. The object owns the result.
+ */
 struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
                                      const struct build_id *id);
 
-/* perf's build-id cache, or NULL if there is no home directory. The caller frees it. */
+/*
+ * The directory of perf's build ID cache, which the caller frees. NULL if $HOME is needed and
+ * unset.
+ */
 char *locate_cache_directory(const struct symbol_env *env);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-/* How uname's name for a machine begins, and the kinds of ELF file that such a machine runs. */
+/* For each prefix of `uname -m`, the kinds of ELF file that such a machine can run. */
 static const struct {
     const char *prefix;
     u16 native, other;
@@ -27,14 +27,17 @@ bool machine_fits(const struct object *object, const struct elf_file *file)
     const struct symbol_env *env = object->env;
     if (!runs_on(env->origin->arch, file->header.e_machine))
         return false;
-    bool lies_high = object->bias + object->first_offset > UINT32_MAX;
+    bool is_above_4_gib = object->bias + object->first_offset > UINT32_MAX;
     if (file->header.e_ident[EI_CLASS] == ELFCLASS32)
-        return !lies_high;
-    /* A 64-bit process gets its libraries high up, unless it runs under Valgrind or the like. */
-    return lies_high || file->header.e_type != ET_DYN || !env->has_32_bit_process;
+        return !is_above_4_gib;
+    /* A 64-bit process has its libraries above 4 GiB, unless it runs under Valgrind or the like. */
+    return is_above_4_gib || file->header.e_type != ET_DYN || !env->has_32_bit_process;
 }
 
-/* A loader first maps the whole image as its first segment wants it, then the others over that. */
+/*
+ * A loader first maps the whole image with the permissions of its first segment, and then maps the
+ * other segments over that.
+ */
 static u64 image_size(const struct elf_file *file, u64 page)
 {
     const struct elf_segment *last = vec_last(&file->segments);
@@ -75,7 +78,7 @@ bool mappings_fit(const struct object *object, const struct elf_file *file)
     if (!file->segments.count)
         return false;
     u64 start = object->first_offset, end = object->end_offset;
-    /* Such a mapping is no loader's: some tool has made it up, and need not have been exact. */
+    /* No loader makes an unaligned mapping. A tool synthesized it, and may not have been exact. */
     if ((start | end) % SMALLEST_PAGE)
         return overlaps_code(file, start, end);
 

@@ -9,7 +9,7 @@
 #include <elfutils/libdw.h>
 
 #define ADDRESS_LIMIT 512
-#define DECODING_LIMIT (4 * KIB) /* from a known instruction to the address */
+#define DECODING_LIMIT (4 * KIB) /* the most bytes to decode on the way to an address */
 
 /*
  * Some misfits are normal. Sampled addresses have very few, from uprobes and data within code.
@@ -18,12 +18,12 @@
  */
 #define SAMPLED_MISFIT_PERCENT 2
 #define RETURN_MISFIT_PERCENT 10
-#define FEW_ADDRESSES 4 /* among so few, one sampled address that misfits is enough */
+#define FEW_ADDRESSES 4 /* with so few, one misfit among the sampled addresses refutes the file */
 
 /* Two builds can share a loop by chance, but not this many separate pieces of code. */
-#define CONFIRMING_PLACES 8
-#define PLACE_SIZE 256
-#define FITS_PER_JUNK 4 /* with more junk than that, the fits may be chance as well */
+#define CONFIRMING_REGIONS 8
+#define REGION_SIZE 256
+#define FITS_PER_JUNK 4 /* with fewer fits for each junk address, the fits may be chance too */
 
 #define X86_LOCK_PREFIX 0xf0
 
@@ -32,7 +32,7 @@ enum fit { FIT_UNKNOWN, FITS, MISFITS };
 struct checker {
     struct elf_file *file;
     Dwarf_CFI *eh_frame;          /* or NULL */
-    u64 decoded_from, decoded_to; /* the last run of instructions, which the next may continue */
+    u64 decoded_from, decoded_to; /* the range last decoded, which the next check may continue */
 };
 
 void sampled_addresses_finish(sampled_addresses *addresses)
@@ -70,13 +70,16 @@ static const struct symbol *symbol_at(struct elf_file *file, u64 elf_vaddr)
                        elf_vaddr);
 }
 
-/* The nearest instruction at or before the address that the unwind tables or a symbol vouch for. */
+/*
+ * Finds the nearest address at or before `elf_vaddr` that is known to start an instruction, because
+ * a row of .eh_frame or a symbol starts there.
+ */
 static bool find_known_instruction(struct checker *self, u64 elf_vaddr, u64 *start)
 {
     Dwarf_Frame *frame;
     if (self->eh_frame && dwarf_cfi_addrframe(self->eh_frame, elf_vaddr, &frame) == 0) {
         Dwarf_Addr row_start;
-        bool is_signal_frame; /* whose tables begin one byte early, within the padding before it */
+        bool is_signal_frame; /* its FDE starts one byte early, in the padding before the code */
         bool found = dwarf_frame_info(frame, &row_start, NULL, &is_signal_frame) >= 0;
         free(frame);
         *start = row_start;
@@ -90,7 +93,7 @@ static bool find_known_instruction(struct checker *self, u64 elf_vaddr, u64 *sta
 static enum fit starts_x86_instruction(struct checker *self, u64 elf_vaddr)
 {
     u64 start;
-    /* A thread that has hit a uprobe stands just past the one-byte breakpoint. */
+    /* A thread that has hit a uprobe is sampled just past the one-byte breakpoint. */
     if (!find_known_instruction(self, elf_vaddr, &start) || elf_vaddr == start + 1)
         return FIT_UNKNOWN;
     bool continues = start == self->decoded_from && self->decoded_to <= elf_vaddr;
@@ -103,7 +106,7 @@ static enum fit starts_x86_instruction(struct checker *self, u64 elf_vaddr)
     for (self->decoded_to = at; at < elf_vaddr; self->decoded_to = at) {
         struct span code = elf_code_at(self->file, at);
         struct x86_instruction instruction;
-        /* Code that may have only one thread jumps over a lock prefix. */
+        /* Code can jump over a lock prefix when the process has only one thread. */
         if (!x86_decode(code, width, &instruction) ||
             (code.bytes[0] == X86_LOCK_PREFIX && elf_vaddr == at + 1))
             return FIT_UNKNOWN;
@@ -118,7 +121,7 @@ static enum fit starts_x86_instruction(struct checker *self, u64 elf_vaddr)
  * Signal handlers, makecontext() and Go return to the first or second byte of a function, where no
  * call precedes. A function pointer that strays into a call chain looks the same.
  */
-static bool may_be_planted(struct checker *self, u64 return_vaddr)
+static bool may_be_synthetic_return(struct checker *self, u64 return_vaddr)
 {
     Dwarf_Frame *frame;
     u64 start;
@@ -141,11 +144,12 @@ static enum fit fit_of(struct checker *self, const struct sampled_address *addre
     enum call_kind kind = call_site_before(self->file, elf_vaddr + 1).kind;
     if (kind == CALL_DIRECT || kind == CALL_INDIRECT)
         return FITS;
-    return kind == CALL_UNKNOWN || may_be_planted(self, elf_vaddr + 1) ? FIT_UNKNOWN : MISFITS;
+    return kind == CALL_UNKNOWN || may_be_synthetic_return(self, elf_vaddr + 1) ? FIT_UNKNOWN
+                                                                                : MISFITS;
 }
 
 struct counts {
-    u32 fits, places;
+    u32 fits, regions;
     u32 sampled_misfits, return_misfits;
     u32 junk; /* misfits among the addresses that may be junk */
 };
@@ -158,19 +162,19 @@ static enum sample_result result_of(const struct counts *counts)
     if ((!sampled_fit && (counts->sampled_misfits > 1 || tested <= FEW_ADDRESSES)) ||
         (!returns_fit && counts->return_misfits > 1))
         return SAMPLES_REFUTE;
-    bool is_confirmed = sampled_fit && returns_fit && counts->places >= CONFIRMING_PLACES &&
+    bool is_confirmed = sampled_fit && returns_fit && counts->regions >= CONFIRMING_REGIONS &&
                         counts->junk * FITS_PER_JUNK <= counts->fits;
-    return is_confirmed ? SAMPLES_CONFIRM : SAMPLES_SAY_LITTLE;
+    return is_confirmed ? SAMPLES_CONFIRM : SAMPLES_INCONCLUSIVE;
 }
 
 struct sample_check sample_check(struct elf_file *file, const sampled_addresses *addresses)
 {
     if (!addresses->count || !(elf_is_x86(file) || file->header.e_machine == EM_AARCH64))
-        return (struct sample_check){.result = SAMPLES_SAY_LITTLE};
+        return (struct sample_check){.result = SAMPLES_INCONCLUSIVE};
 
     struct checker self = {.file = file, .eh_frame = dwarf_getcfi_elf(file->elf)};
     struct counts counts = {0};
-    u64 count = MIN(addresses->count, ADDRESS_LIMIT), next_place = 0;
+    u64 count = MIN(addresses->count, ADDRESS_LIMIT), next_region = 0;
     for (u64 i = 0; i < count; i++) {
         const struct sampled_address *address = &addresses->items[i * addresses->count / count];
         enum fit fit = fit_of(&self, address);
@@ -179,9 +183,9 @@ struct sample_check sample_check(struct elf_file *file, const sampled_addresses 
                                             : &counts.sampled_misfits;
         *misfits += fit == MISFITS;
         counts.fits += fit == FITS;
-        if (fit == FITS && address->file_offset >= next_place) {
-            counts.places++;
-            next_place = address->file_offset + PLACE_SIZE;
+        if (fit == FITS && address->file_offset >= next_region) {
+            counts.regions++;
+            next_region = address->file_offset + REGION_SIZE;
         }
     }
     if (self.eh_frame)

@@ -18,7 +18,7 @@ struct search search_begin(struct object *object, struct build_id id)
                     : object->id_is_listed ? EVIDENCE_LISTED_ID
                                            : EVIDENCE_BUILD_ID,
         .is_final = true,
-        .trouble = CAUSE_NOT_FOUND,
+        .cause = CAUSE_NOT_FOUND,
     };
 }
 
@@ -62,16 +62,18 @@ const char *search_outcome(enum cause cause)
     }
 }
 
-static bool fill_role(struct elf_file **role, struct elf_file *file, bool able)
+static bool fill_role(struct elf_file **role, struct elf_file *file, bool can_fill)
 {
-    if (*role || !able)
+    if (*role || !can_fill)
         return false;
     *role = file;
     return true;
 }
 
-/* Gives the file every purpose that is still open, and says whether there was one. */
-static bool employ(struct search *search, struct elf_file *file)
+/*
+ * Uses the file for every purpose that it can serve and that is still open. False if there is none.
+ */
+static bool assign_roles(struct search *search, struct elf_file *file)
 {
     struct object_files *files = &search->files;
     bool used = fill_role(&files->code, file, file->has_code);
@@ -83,24 +85,27 @@ static bool employ(struct search *search, struct elf_file *file)
     used |= fill_role(&files->debug_frame, file, file->has_debug_frame);
     if (used)
         vec_push(&files->all, file);
-    if (!search->id.size) /* from now on, its companions can be recognised */
+    if (!search->id.size) /* its debug files can now be recognized by this ID */
         search->id = file->build_id;
     return used;
 }
 
-/* Takes over the file, and employs it unless there is an objection. */
-static void conclude(struct search *search, size_t attempt, struct elf_file *file,
-                     enum cause objection, enum lead lead)
+/* Takes ownership of the file, uses it unless it was rejected, and logs the outcome. */
+static void finish_attempt(struct search *search, size_t attempt, struct elf_file *file,
+                           enum cause rejection, enum found_by found_by)
 {
-    bool used = file && !objection && employ(search, file);
+    bool used = file && !rejection && assign_roles(search, file);
     search->object->attempts.items[attempt].outcome = used        ? "used"
-                                                      : objection ? search_outcome(objection)
+                                                      : rejection ? search_outcome(rejection)
                                                                   : "nothing new";
     if (!used)
         cache_return_elf(search->options->cache, file);
-    /* A pid may be another process's by now, and other users' processes are closed to most. */
-    if (objection && search->trouble == CAUSE_NOT_FOUND && lead != LEAD_PROCESS)
-        search->trouble = objection;
+    /*
+     * A failure under /proc explains nothing: the pid may have been reused, and most users cannot
+     * look into the processes of others.
+     */
+    if (rejection && search->cause == CAUSE_NOT_FOUND && found_by != FOUND_BY_PID)
+        search->cause = rejection;
 }
 
 static bool have_same_code(const struct elf_file *a, const struct elf_file *b)
@@ -118,7 +123,7 @@ static bool have_same_code(const struct elf_file *a, const struct elf_file *b)
 }
 
 /* Why a file does not belong to the build that is looked for, or CAUSE_NONE. */
-static enum cause objection_to_build(const struct search *search, const struct elf_file *file)
+static enum cause check_build(const struct search *search, const struct elf_file *file)
 {
     if (search->id.size)
         return build_id_equal(&search->id, &file->build_id) ? CAUSE_NONE : CAUSE_OTHER_BUILD;
@@ -135,22 +140,22 @@ static size_t begin_attempt(struct search *search, const char *path)
     return search->object->attempts.count - 1;
 }
 
-static void weigh(struct search *search, const char *path, struct elf_file *file,
-                  enum cause why_not, enum lead lead)
+static void examine(struct search *search, const char *path, struct elf_file *file,
+                    enum cause why_not, enum found_by found_by)
 {
     size_t attempt = begin_attempt(search, path);
-    if (!file || !search->judge) {
-        conclude(search, attempt, file, file ? objection_to_build(search, file) : why_not, lead);
+    if (!file || !search->verifier) {
+        finish_attempt(search, attempt, file, file ? check_build(search, file) : why_not, found_by);
         return;
     }
-    /* A debug file has no code to judge, but may belong to the binary that is chosen. */
-    struct verdict verdict =
-        file->has_code ? judge_file(search->judge, file, lead) : (struct verdict){0};
-    if (verdict.objection)
-        conclude(search, attempt, file, verdict.objection, lead);
+    /* A debug file has no code to verify, but it may belong to the binary that is chosen. */
+    struct verdict verdict = file->has_code ? verifier_check_file(search->verifier, file, found_by)
+                                            : (struct verdict){0};
+    if (verdict.rejection)
+        finish_attempt(search, attempt, file, verdict.rejection, found_by);
     else
         vec_push(&search->candidates,
-                 {.file = file, .verdict = verdict, .lead = lead, .attempt = attempt});
+                 {.file = file, .verdict = verdict, .found_by = found_by, .attempt = attempt});
 }
 
 static bool was_tried(const struct search *search, const char *path)
@@ -163,19 +168,19 @@ static bool was_tried(const struct search *search, const char *path)
     return false;
 }
 
-static bool could_add_something(const struct search *search, enum lead lead)
+static bool could_add_something(const struct search *search, enum found_by found_by)
 {
-    if (search->judge)
+    if (search->verifier)
         return search_wants_candidates(search);
-    bool can_tell =
-        search->id.size || search->follows_debug_link ||
-        (search->files.code ? lead == LEAD_GIVEN : search->takes_any_build && lead > LEAD_GUESS);
-    return can_tell && !search_has_everything(search);
+    bool can_verify = search->id.size || search->follows_debug_link ||
+                      (search->files.code ? found_by == FOUND_BY_OPTION
+                                          : search->takes_any_build && found_by > FOUND_BY_GUESS);
+    return can_verify && !search_has_everything(search);
 }
 
-void search_try(struct search *search, enum lead lead, const char *format, ...)
+void search_try(struct search *search, enum found_by found_by, const char *format, ...)
 {
-    if (!could_add_something(search, lead))
+    if (!could_add_something(search, found_by))
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -185,34 +190,35 @@ void search_try(struct search *search, enum lead lead, const char *format, ...)
     if (search->follows_debug_link || !was_tried(search, path)) {
         enum cause why_not;
         struct elf_file *file = cache_borrow_elf(search->options->cache, path, &why_not);
-        weigh(search, path, file, why_not, lead);
+        examine(search, path, file, why_not, found_by);
     }
     free(path);
 }
 
 void search_try_image(struct search *search, const char *name, struct elf_file *file)
 {
-    weigh(search, name, file, CAUSE_NOT_FOUND, LEAD_GIVEN);
+    examine(search, name, file, CAUSE_NOT_FOUND, FOUND_BY_OPTION);
 }
 
-void search_begin_judging(struct search *search, struct judge *judge, const char *path)
+void search_begin_verifying(struct search *search, struct verifier *verifier, const char *path)
 {
-    search->judge = judge;
-    if (search->options->symfs && !judge->listed.count)
+    search->verifier = verifier;
+    if (search->options->symfs && !verifier->listed.count)
         return;
     enum cause why_not;
     struct elf_file *file = cache_borrow_elf(search->options->cache, path, &why_not);
     if (file)
-        judge_see_recorded_path(judge, file);
+        verifier_see_recorded_path(verifier, file);
     if (search->options->symfs)
         cache_return_elf(search->options->cache, file);
     else
-        weigh(search, path, file, why_not, LEAD_PLACE);
+        examine(search, path, file, why_not, FOUND_BY_PATH);
 }
 
 bool search_wants_candidates(const struct search *search)
 {
-    enum evidence enough = search->judge->listed.count == 1 ? EVIDENCE_LISTED_ID : EVIDENCE_INODE;
+    enum evidence enough =
+        search->verifier->listed.count == 1 ? EVIDENCE_LISTED_ID : EVIDENCE_INODE;
     vec_foreach (candidate, &search->candidates) {
         if (candidate->verdict.evidence >= enough)
             return false;
@@ -220,17 +226,17 @@ bool search_wants_candidates(const struct search *search)
     return true;
 }
 
-/* Positive if `a` is the likelier to have run. */
+/* Returns a positive number if `a` is more likely than `b` to be the binary that ran. */
 static int compare_candidates(const struct candidate *a, const struct candidate *b)
 {
     int order = COMPARE(b->verdict.is_in_doubt, a->verdict.is_in_doubt);
     order = order ? order : COMPARE(a->verdict.evidence, b->verdict.evidence);
     order = order ? order : COMPARE(b->verdict.misfits, a->verdict.misfits);
-    return order ? order : COMPARE(a->lead, b->lead);
+    return order ? order : COMPARE(a->found_by, b->found_by);
 }
 
-static bool is_rival(const struct search *search, const struct candidate *best,
-                     const struct candidate *other)
+static bool is_tied_with_best(const struct search *search, const struct candidate *best,
+                              const struct candidate *other)
 {
     bool is_same_build =
         best->file->build_id.size && build_id_equal(&best->file->build_id, &other->file->build_id);
@@ -248,27 +254,27 @@ void search_choose_binary(struct search *search)
     }
     bool is_ambiguous = false;
     vec_foreach (candidate, &search->candidates)
-        is_ambiguous = is_ambiguous || (best && is_rival(search, best, candidate));
+        is_ambiguous = is_ambiguous || (best && is_tied_with_best(search, best, candidate));
 
     search->is_final = best && best->verdict.is_final;
     if (is_ambiguous) {
-        search->trouble = CAUSE_AMBIGUOUS;
+        search->cause = CAUSE_AMBIGUOUS;
     } else if (best) {
         search->evidence = best->verdict.evidence;
-        conclude(search, best->attempt, best->file, CAUSE_NONE, best->lead);
+        finish_attempt(search, best->attempt, best->file, CAUSE_NONE, best->found_by);
     } else {
-        search->id = judge_trusted_id(search->judge);
+        search->id = verifier_trusted_id(search->verifier);
         search->evidence = EVIDENCE_LISTED_ID;
     }
     vec_foreach (other, &search->candidates) {
         if (other == best && !is_ambiguous)
             continue;
-        enum cause objection = is_ambiguous ? CAUSE_AMBIGUOUS
+        enum cause rejection = is_ambiguous ? CAUSE_AMBIGUOUS
                                : search->id.size || search->files.code
-                                   ? objection_to_build(search, other->file)
+                                   ? check_build(search, other->file)
                                    : CAUSE_NOT_FOUND;
-        conclude(search, other->attempt, other->file, objection, other->lead);
+        finish_attempt(search, other->attempt, other->file, rejection, other->found_by);
     }
     vec_deinit(&search->candidates);
-    search->judge = NULL;
+    search->verifier = NULL;
 }

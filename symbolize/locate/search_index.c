@@ -13,8 +13,8 @@
 
 struct search_index {
     pthread_mutex_t lock;
-    bool made;
-    /* Names, and build ids. Those are padded, since old recordings do not know their size. */
+    bool is_built;
+    /* Base names and build IDs. The IDs are zero-padded, because old recordings omit their size. */
     struct interner keys;
     VEC(text_list) lists; /* by key */
     struct arena paths;
@@ -38,7 +38,7 @@ void search_index_destroy(struct search_index *index)
     free(index);
 }
 
-/* Opening an archive would decompress all of it, only to find no ELF. */
+/* Opening a compressed file decompresses all of it, and only kernel modules are worth that. */
 static bool is_worth_opening(const char *path)
 {
     static const char *const packed[] = {".gz", ".tgz", ".xz", ".zst"};
@@ -64,8 +64,8 @@ static void add_file(struct search_index *index, const char *path)
     if (!file)
         return;
     path = arena_strdup(&index->paths, path);
-    text_list *namesakes = list_for(index, path_base(path), strlen(path_base(path)));
-    vec_push(namesakes, path);
+    text_list *same_name = list_for(index, path_base(path), strlen(path_base(path)));
+    vec_push(same_name, path);
     text_list *same_build = list_for(index, file->build_id.bytes, BUILD_ID_MAX);
     vec_push(same_build, path);
     elf_file_close(file);
@@ -91,9 +91,9 @@ static const char *find(struct search_index *index, const struct symbol_options 
                         const void *key, size_t size, size_t nth)
 {
     pthread_mutex_lock(&index->lock);
-    for (size_t i = 0; !index->made && i < options->search.count; i++)
+    for (size_t i = 0; !index->is_built && i < options->search.count; i++)
         add_directory(index, options->search.items[i], 0);
-    index->made = true;
+    index->is_built = true;
     const text_list *list = list_for(index, key, size);
     const char *path = nth < list->count ? list->items[nth] : NULL;
     pthread_mutex_unlock(&index->lock);

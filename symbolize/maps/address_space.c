@@ -23,7 +23,7 @@ static const struct mapping *mapping_at(const struct address_spaces *spaces, u32
     return &spaces->mappings.items[node_at(spaces, node)->mapping];
 }
 
-/* Salted with an address, so that a recording cannot choose a shape that is slow. */
+/* The hash is salted with a pointer, so that a recording cannot force an unbalanced tree. */
 static u32 priority(const struct address_spaces *spaces, u32 node)
 {
     u64 salted = (uintptr_t)spaces + node_at(spaces, node)->mapping;
@@ -32,7 +32,7 @@ static u32 priority(const struct address_spaces *spaces, u32 node)
 
 static u32 add_node(struct address_spaces *spaces, struct space_node node)
 {
-    if (spaces->nodes.count >= SPACE_LIMIT)
+    if (spaces->nodes.count >= ADDRESS_SPACE_LIMIT)
         out_of_memory();
     vec_push(&spaces->nodes, node);
     return spaces->nodes.count;
@@ -102,17 +102,18 @@ static const struct mapping *floor_mapping(const struct address_spaces *spaces, 
     return best;
 }
 
-const struct mapping *address_space_find(const struct address_spaces *spaces, u32 space,
+const struct mapping *address_space_find(const struct address_spaces *spaces, u32 space_id,
                                          u64 runtime_addr)
 {
-    const struct mapping *mapping = floor_mapping(spaces, space, runtime_addr);
+    const struct mapping *mapping = floor_mapping(spaces, space_id, runtime_addr);
     return mapping && runtime_addr < mapping->end ? mapping : NULL;
 }
 
-bool address_space_replaces(const struct address_spaces *spaces, u32 space, struct mapping mapping)
+bool address_space_replaces(const struct address_spaces *spaces, u32 space_id,
+                            struct mapping mapping)
 {
     for (u64 end = mapping.end; end > mapping.start;) {
-        const struct mapping *old = floor_mapping(spaces, space, end - 1);
+        const struct mapping *old = floor_mapping(spaces, space_id, end - 1);
         if (!old || old->end <= mapping.start)
             break;
         if (old->owner != mapping.owner ||
@@ -123,16 +124,16 @@ bool address_space_replaces(const struct address_spaces *spaces, u32 space, stru
     return false;
 }
 
-u32 address_space_map(struct address_spaces *spaces, u32 space, struct mapping mapping)
+u32 address_space_map(struct address_spaces *spaces, u32 space_id, struct mapping mapping)
 {
     if (mapping.start >= mapping.end)
-        return space;
-    const struct mapping *first = address_space_find(spaces, space, mapping.start);
-    const struct mapping *last = floor_mapping(spaces, space, mapping.end - 1);
+        return space_id;
+    const struct mapping *first = address_space_find(spaces, space_id, mapping.start);
+    const struct mapping *last = floor_mapping(spaces, space_id, mapping.end - 1);
     if (!mapping.owner && (!last || last->end <= mapping.start))
-        return space;
+        return space_id;
 
-    /* What survives of the mappings that the new one cuts into. */
+    /* The parts that remain of the mappings that the new one overlaps at either end. */
     struct mapping head = {.start = mapping.start}, tail = {0};
     if (first)
         head = (struct mapping){
@@ -150,7 +151,8 @@ u32 address_space_map(struct address_spaces *spaces, u32 space, struct mapping m
         };
 
     spaces->first_unshared = spaces->nodes.count + 1;
-    u32 low = part_below(spaces, space, head.start), high = part_from(spaces, space, mapping.end);
+    u32 low = part_below(spaces, space_id, head.start),
+        high = part_from(spaces, space_id, mapping.end);
     low = append(spaces, append(spaces, append(spaces, low, head), mapping), tail);
     return join(spaces, low, high);
 }

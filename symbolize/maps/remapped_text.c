@@ -26,7 +26,7 @@ struct mapping remapped_text_find(const struct tasks *tasks, const struct proces
     u64 end = add_saturating(start, size);
     const struct mapping *file = mapping_at(tasks, process, start);
     bool is_text = is_of_kind(file, OBJECT_FILE) && end <= file->end;
-    /* A list of what is mapped now has only what is left of the file's code, just below. */
+    /* Synthesized records, whose time is 0, show only the rest of the file's code, just below. */
     if (!file && !when.time && fills_huge_pages(start, end)) {
         file = mapping_at(tasks, process, start - 1);
         is_text = is_of_kind(file, OBJECT_FILE);

@@ -3,13 +3,13 @@
 #define IDLE_TASK 0
 
 /* execve maps a program, its loader and the vdso, and none has more than a few code segments. */
-#define MOST_MAPPINGS_BY_EXEC 8
+#define EXEC_MAPPING_LIMIT 8
 
 struct thread_state {
     struct record_time since;
     u32 comm;
     struct process *process;
-    struct record_time named_at; /* earlier than `since` if it has its name from its parent */
+    struct record_time named_at; /* earlier than `since` if it inherited its comm */
 };
 
 struct thread {
@@ -33,7 +33,7 @@ const void *item_in_force(const void *items, size_t count, size_t item_size,
 
 u32 process_space(const struct process *process)
 {
-    return process->versions.count ? vec_last(&process->versions)->space : EMPTY_SPACE;
+    return process->versions.count ? vec_last(&process->versions)->space_id : EMPTY_SPACE;
 }
 
 static struct process *new_process(struct tasks *tasks, i32 pid)
@@ -52,8 +52,8 @@ static void set_state(struct tasks *tasks, i32 tid, struct thread_state state)
 }
 
 /*
- * Whether a record with these ids can be of that state. A dying task has lost its pid, and during a
- * switch the idle task can show that of another.
+ * Whether a record with this pid and tid can belong to that state. An exiting task has a pid of -1,
+ * and during a context switch the idle task can be recorded with another task's pid.
  */
 static bool can_be_in(const struct thread_state *state, i32 pid, i32 tid)
 {
@@ -70,7 +70,10 @@ static const struct thread_state *known_state(const struct tasks *tasks, i32 pid
     return can_be_in(state, pid, tid) ? state : NULL;
 }
 
-/* A thread that is met in mid-life has been there all along, unless its tid was used before. */
+/*
+ * A thread that appears without a FORK record is assumed to have existed from the start, unless its
+ * tid was used before.
+ */
 static struct thread_state current_state(struct tasks *tasks, i32 pid, i32 tid)
 {
     const struct thread_state *known = known_state(tasks, pid, tid);
@@ -122,36 +125,36 @@ struct process *tasks_process(struct tasks *tasks, struct record_time when, i32 
     return current_state(tasks, pid, tid).process;
 }
 
-static void add_version(struct process *process, struct record_time when, u32 space)
+static void add_version(struct process *process, struct record_time when, u32 space_id)
 {
     struct space_version version = {0};
     if (process->versions.count)
         version = *vec_last(&process->versions);
     version.since = when;
-    version.space = space;
+    version.space_id = space_id;
     vec_push(&process->versions, version);
 }
 
-static void set_space(struct process *process, struct record_time when, u32 space, bool replaces)
+static void set_space(struct process *process, struct record_time when, u32 space_id, bool replaces)
 {
-    add_version(process, when, space);
+    add_version(process, when, space_id);
     if (replaces || !process->map_generations.count)
         vec_push(&process->map_generations,
                  {.since = replaces ? when : (struct record_time){0}, .replaces = replaces});
-    vec_last(&process->map_generations)->last_space = space;
+    vec_last(&process->map_generations)->last_space_id = space_id;
 }
 
-void tasks_set_space(struct tasks *tasks, struct process *process, u32 space)
+void tasks_set_space(struct tasks *tasks, struct process *process, u32 space_id)
 {
-    set_space(process, tasks->latest, space, true);
+    set_space(process, tasks->latest, space_id, true);
 }
 
 void tasks_map(struct tasks *tasks, struct record_time when, struct process *process,
                struct mapping mapping)
 {
-    u32 old = process_space(process), space = address_space_map(&tasks->spaces, old, mapping);
-    if (space != old)
-        set_space(process, tasks_advance(tasks, when), space,
+    u32 old = process_space(process), space_id = address_space_map(&tasks->spaces, old, mapping);
+    if (space_id != old)
+        set_space(process, tasks_advance(tasks, when), space_id,
                   address_space_replaces(&tasks->spaces, old, mapping));
 }
 
@@ -159,17 +162,17 @@ void tasks_exec(struct tasks *tasks, struct record_time when, i32 pid, i32 tid)
 {
     struct process *process = tasks_process(tasks, when, pid, tid);
     if (!process->map_generations.count)
-        vec_push(&process->map_generations, {.last_space = EMPTY_SPACE});
+        vec_push(&process->map_generations, {.last_space_id = EMPTY_SPACE});
     vec_push(&process->map_generations,
-             {.since = tasks->latest, .last_space = process_space(process)});
-    u32 space = process_space(process);
+             {.since = tasks->latest, .last_space_id = process_space(process)});
+    u32 space_id = process_space(process);
     vec_push(&process->versions, {
                                      .since = tasks->latest,
-                                     .space = space,
-                                     .space_before_exec = space,
+                                     .space_id = space_id,
+                                     .space_before_exec = space_id,
                                      .exec_stage = EXEC_PERHAPS_OVER,
                                  });
-    process->kernel_mappings_left = MOST_MAPPINGS_BY_EXEC;
+    process->exec_mappings_left = EXEC_MAPPING_LIMIT;
     process->first_version_of_exec = process->versions.count - 1;
 }
 
@@ -178,11 +181,11 @@ void tasks_follow_exec(struct process *process, bool is_vdso)
     if (!process->versions.count)
         return;
     struct space_version *last = vec_last(&process->versions);
-    if (!process->kernel_mappings_left) { /* the new program has mapped something itself */
+    if (!process->exec_mappings_left) { /* the new program has mapped something itself */
         last->exec_stage = EXEC_OVER;
         return;
     }
-    process->kernel_mappings_left = is_vdso ? 0 : process->kernel_mappings_left - 1;
+    process->exec_mappings_left = is_vdso ? 0 : process->exec_mappings_left - 1;
     for (size_t i = process->first_version_of_exec; is_vdso && i + 1 < process->versions.count; i++)
         process->versions.items[i].exec_stage = EXEC_UNDER_WAY;
 }
@@ -237,7 +240,7 @@ static const struct thread_state *state_at(const struct tasks *tasks, i32 pid, i
 static u32 space_at(const struct process *process, struct record_time when)
 {
     const struct space_version *version = IN_FORCE(&process->versions, when);
-    return version ? version->space : EMPTY_SPACE;
+    return version ? version->space_id : EMPTY_SPACE;
 }
 
 struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct record_time when)
@@ -248,7 +251,7 @@ struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct 
         member ? IN_FORCE(&member->process->versions, when) : NULL;
     return (struct task_view){
         .comm = thread ? thread->comm : NO_ID,
-        .user_space = version ? version->space : EMPTY_SPACE,
+        .user_space = version ? version->space_id : EMPTY_SPACE,
         .kernel_space = space_at(&tasks->kernel, when),
         .process = member ? member->process : NULL,
         .named_at = thread ? thread->named_at : (struct record_time){0},
@@ -260,7 +263,7 @@ struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct 
 u32 tasks_space_under_kernel(const struct tasks *tasks, const struct task_view *view, i32 pid,
                              u64 runtime_addr)
 {
-    if (!view->process && pid < 0) /* a dying task, whose ids are gone */
+    if (!view->process && pid < 0) /* an exiting task, whose pid and tid are already -1 */
         return tasks->unknown_after_exit;
     bool knows_old_program = view->space_before_exec != EMPTY_SPACE;
     if (view->exec_stage == EXEC_UNDER_WAY)
@@ -271,20 +274,19 @@ u32 tasks_space_under_kernel(const struct tasks *tasks, const struct task_view *
     return view->user_space;
 }
 
-/* Where no change has a time, their order stands in for it. */
-static u64 rough_time(const struct tasks *tasks, struct record_time record_time)
+/* If the sideband records have no times, their positions in the input are used instead. */
+static u64 rough_time(const struct tasks *tasks, struct record_time when)
 {
-    return tasks->latest.time ? record_time.time : record_time.position;
+    return tasks->latest.time ? when.time : when.position;
 }
 
-static u32 look_at_map_generations(const struct tasks *tasks, const struct process *process,
-                                   struct record_time when, struct rough_view *rough)
+static u32 view_map_generation(const struct tasks *tasks, const struct process *process,
+                               struct record_time when, struct rough_view *rough)
 {
-    const struct map_generation *map_generation = IN_FORCE(&process->map_generations, when);
-    if (!map_generation)
+    const struct map_generation *current = IN_FORCE(&process->map_generations, when);
+    if (!current)
         return EMPTY_SPACE;
-    const struct map_generation *last = vec_last(&process->map_generations),
-                                *next = map_generation + 1;
+    const struct map_generation *last = vec_last(&process->map_generations), *next = current + 1;
     if (next <= last)
         rough->map_generation_ends_at =
             MIN(rough->map_generation_ends_at, rough_time(tasks, next->since));
@@ -292,12 +294,15 @@ static u32 look_at_map_generations(const struct tasks *tasks, const struct proce
         next++;
     if (next <= last && process != &tasks->kernel)
         rough->replaced_at = rough_time(tasks, next->since);
-    return map_generation->last_space;
+    return current->last_space_id;
 }
 
-/* The state of a thread in that process at that time, or else its first. */
+/*
+ * Returns the thread's state at that time. If there is none that is in the process and has a comm,
+ * a later state is used.
+ */
 static const struct thread_state *rough_state(const struct tasks *tasks, i32 pid, i32 tid,
-                                              struct record_time when, u64 *next_change)
+                                              struct record_time when, u64 *next_state_at)
 {
     u32 found = table_find(&tasks->threads, &tid);
     if (found == NO_ID)
@@ -309,7 +314,7 @@ static const struct thread_state *rough_state(const struct tasks *tasks, i32 pid
     while (state < last && (!can_be_in(state, pid, tid) || state->comm == NO_ID))
         state++;
     if (state < last)
-        *next_change = rough_time(tasks, state[1].since);
+        *next_state_at = rough_time(tasks, state[1].since);
     return can_be_in(state, pid, tid) ? state : NULL;
 }
 
@@ -333,8 +338,8 @@ struct rough_view tasks_rough_view(const struct tasks *tasks, i32 pid, i32 tid, 
         rough.view.comm = thread->comm;
     if (member) {
         rough.pid = member->process->pid;
-        rough.view.user_space = look_at_map_generations(tasks, member->process, when, &rough);
+        rough.view.user_space = view_map_generation(tasks, member->process, when, &rough);
     }
-    rough.view.kernel_space = look_at_map_generations(tasks, &tasks->kernel, when, &rough);
+    rough.view.kernel_space = view_map_generation(tasks, &tasks->kernel, when, &rough);
     return rough;
 }

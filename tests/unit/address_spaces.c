@@ -4,13 +4,13 @@
 #define ADDRESSES 64
 #define VERSIONS 2000
 
-/* The model: what is at each address. */
+/* A simple model to compare with, which stores the owner and the offset of every address. */
 struct flat_space {
     void *owners[ADDRESSES];
     u64 offsets[ADDRESSES];
 };
 
-TEST(every_version_stays_as_it_was_made)
+TEST(later_mappings_leave_earlier_address_spaces_unchanged)
 {
     struct address_spaces spaces = {0};
     struct flat_space *models = NEW_ARRAY(struct flat_space, VERSIONS);
@@ -39,16 +39,16 @@ TEST(every_version_stays_as_it_was_made)
     address_spaces_deinit(&spaces);
 }
 
-TEST(a_hole_where_nothing_is_makes_no_new_space)
+TEST(unmapping_a_free_range_returns_the_same_address_space)
 {
     struct address_spaces spaces = {0};
     struct mapping code = {.start = 10, .end = 20, .owner = &spaces};
-    u32 space = address_space_map(&spaces, EMPTY_SPACE, code);
-    assert_int_equal(address_space_map(&spaces, space, (struct mapping){.start = 20, .end = 30}),
-                     space);
-    assert_int_not_equal(address_space_map(&spaces, space, (struct mapping){.end = 11}), space);
+    u32 space_id = address_space_map(&spaces, EMPTY_SPACE, code);
+    assert_int_equal(address_space_map(&spaces, space_id, (struct mapping){.start = 20, .end = 30}),
+                     space_id);
+    assert_int_not_equal(address_space_map(&spaces, space_id, (struct mapping){.end = 11}), space_id);
     address_spaces_deinit(&spaces);
 }
 
-GROUP(address_spaces, cmocka_unit_test(every_version_stays_as_it_was_made),
-      cmocka_unit_test(a_hole_where_nothing_is_makes_no_new_space))
+GROUP(address_spaces, cmocka_unit_test(later_mappings_leave_earlier_address_spaces_unchanged),
+      cmocka_unit_test(unmapping_a_free_range_returns_the_same_address_space))

@@ -10,7 +10,7 @@ static const char *name_at(const struct symtab *symtab, u64 addr)
     return symbol ? symbol->name : "-";
 }
 
-TEST(the_innermost_symbol_wins_and_gaps_have_none)
+TEST(the_innermost_symbol_wins_and_holes_have_none)
 {
     struct symtab symtab = {0};
     symtab_add(&symtab, (struct symbol){.start = 60, .end = 90, .name = "sizeless"});
@@ -30,7 +30,7 @@ TEST(the_innermost_symbol_wins_and_gaps_have_none)
     symtab_deinit(&symtab);
 }
 
-TEST(ranges_give_a_name_only_where_all_agree)
+TEST(overlapping_jit_ranges_give_a_name_only_where_all_agree)
 {
     static const char *const names[] = {"a", "b", "c"};
     u64 seed = 3;
@@ -58,8 +58,8 @@ TEST(ranges_give_a_name_only_where_all_agree)
     }
 }
 
-/* The full forms are c++filt's. */
-TEST(names_of_each_language)
+/* Each case has the mangled, the short and the full name. The full names are from c++filt. */
+TEST(names_of_each_language_are_demangled)
 {
     static const char *const cases[][3] = {
         {"_ZNSt6vectorIiSaIiEE9push_backERKi@plt",
@@ -103,7 +103,7 @@ TEST(a_name_that_doubles_at_each_step_stays_mangled)
     out_deinit(&d);
 }
 
-GROUP(symbols, cmocka_unit_test(the_innermost_symbol_wins_and_gaps_have_none),
-      cmocka_unit_test(ranges_give_a_name_only_where_all_agree),
-      cmocka_unit_test(names_of_each_language),
+GROUP(symbols, cmocka_unit_test(the_innermost_symbol_wins_and_holes_have_none),
+      cmocka_unit_test(overlapping_jit_ranges_give_a_name_only_where_all_agree),
+      cmocka_unit_test(names_of_each_language_are_demangled),
       cmocka_unit_test(a_name_that_doubles_at_each_step_stays_mangled))
