@@ -9,9 +9,9 @@
 #include <setjmp.h>
 
 /*
- * Mangled names refer back to their own parts, so a short hostile one can expand without end. Past
- * these limits a name stays mangled. The D demangler cannot be interrupted, so its input is held to
- * what cannot double often enough to matter.
+ * Mangled names refer back to their own parts, so a short one can expand exponentially. A name that
+ * exceeds these limits stays mangled. The D demangler cannot be interrupted, so we bound the size
+ * of its result before calling it.
  */
 #define MANGLED_LIMIT (16 * KIB)
 #define DEMANGLED_LIMIT (256 * KIB)
@@ -59,8 +59,9 @@ static void drop_d_parameters(char *name)
 }
 
 /*
- * An upper bound on the size of a D name with its back references written out. "Q" and a distance
- * in base 26 repeats something that begins that far back, and ends before the Q at the latest.
+ * Whether a D name stays within the limit once its back references are expanded. A back reference
+ * is "Q" and a distance in base 26. It repeats text that begins that far back, and that ends at the
+ * Q or earlier.
  */
 static bool d_expansion_is_bounded(const char *name)
 {
@@ -155,7 +156,7 @@ static bool run_any(const char *name, enum demangle_style style, struct collecto
     bool full = style == NAMES_FULL;
     if (name[1] == 'D')
         return run_d(name, style, &collector->text);
-    /* Rust's older scheme is also valid C++, so it has the first try. */
+    /* Rust's legacy mangling is also valid C++ mangling, so Rust is tried first. */
     if (run(rust_demangle_callback, name, full ? DMGL_VERBOSE : 0, collector)) {
         if (name[1] == 'Z')
             finish_rust_legacy_name(&collector->text);
@@ -172,7 +173,7 @@ const char *demangle(const char *name, enum demangle_style style, struct arena *
         return name;
 
     char *bare = mem_strdup(name);
-    bare[strcspn(bare, "@")] = '\0'; /* a version, or the PLT's mark */
+    bare[strcspn(bare, "@")] = '\0'; /* drops a symbol version or "@plt" */
     struct collector collector = {0};
     if (run_any(bare, style, &collector)) {
         out_text(&collector.text, text_ends(name, PLT_SUFFIX) ? PLT_SUFFIX : "");

@@ -1,4 +1,4 @@
-/* C++, Rust and D names, by libiberty. Other names pass through as they are. */
+/* Demangles C++, Rust and D names with libiberty. Other names pass through unchanged. */
 #pragma once
 
 #include "base/containers/arena.h"
@@ -13,8 +13,14 @@ enum demangle_style {
 /* Returns `name` itself, or a string in `arena`. A trailing "@plt" is kept. */
 const char *demangle(const char *name, enum demangle_style style, struct arena *arena);
 
-/* A C++ function as it stands before the name of something local to it: "f(int) const". */
+/*
+ * Writes a C++ function as it appears in the name of something local to it, such as "f(int) const".
+ * Returns false, and writes nothing, if the name cannot be demangled.
+ */
 bool demangle_as_scope(struct out *out, const char *name);
 
-/* Writes a name from GCC's DWARF with its integer types as demangled: "long" for "long int". */
+/*
+ * Copies a name from GCC's DWARF, and spells integer types as the demangler does: "long" for "long
+ * int".
+ */
 void respell_as_demangled(struct out *out, const char *name);

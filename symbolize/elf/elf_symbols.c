@@ -2,44 +2,44 @@
 
 #include "base/text.h"
 
-struct section_facts {
+struct section_info {
     u64 end;
-    bool usable, holds_labels;
+    bool usable, is_executable;
 };
 
-static struct section_facts *survey_sections(const struct elf_file *file, size_t count)
+static struct section_info *read_sections(const struct elf_file *file, size_t count)
 {
-    struct section_facts *facts = NEW_ARRAY(struct section_facts, count);
+    struct section_info *sections = NEW_ARRAY(struct section_info, count);
     for (size_t i = 1; i < count; i++) {
         GElf_Shdr header;
         if (!gelf_getshdr(elf_getscn(file->elf, i), &header))
             continue;
         const char *name = elf_section_name(file->elf, &header);
-        bool placed = file->header.e_type != ET_REL || text_equal(name, ".text");
-        facts[i] = (struct section_facts){
+        bool has_address = file->header.e_type != ET_REL || text_equal(name, ".text");
+        sections[i] = (struct section_info){
             .end = header.sh_addr + header.sh_size,
-            .usable = placed && (header.sh_flags & SHF_ALLOC) && !(header.sh_flags & SHF_TLS),
-            .holds_labels = header.sh_flags & SHF_EXECINSTR,
+            .usable = has_address && (header.sh_flags & SHF_ALLOC) && !(header.sh_flags & SHF_TLS),
+            .is_executable = header.sh_flags & SHF_EXECINSTR,
         };
     }
-    return facts;
+    return sections;
 }
 
-static bool is_wanted(const GElf_Sym *entry, const char *name, const struct section_facts *section)
+static bool is_wanted(const GElf_Sym *entry, const char *name, const struct section_info *section)
 {
     if (!name || !*name || !section->usable)
         return false;
     int type = GELF_ST_TYPE(entry->st_info), visibility = GELF_ST_VISIBILITY(entry->st_other);
     /* "$x" and its like mark code and data on Arm and RISC-V; ".L" labels are the assembler's. */
     if (type == STT_NOTYPE)
-        return section->holds_labels && name[0] != '$' && !text_starts(name, ".L") &&
+        return section->is_executable && name[0] != '$' && !text_starts(name, ".L") &&
                visibility != STV_HIDDEN && visibility != STV_INTERNAL;
     return type == STT_FUNC || type == STT_GNU_IFUNC ||
-           (type == STT_OBJECT && section->holds_labels);
+           (type == STT_OBJECT && section->is_executable);
 }
 
 static struct symbol to_symbol(const struct elf_file *file, const GElf_Sym *entry, const char *name,
-                               const struct section_facts *section)
+                               const struct section_info *section)
 {
     int type = GELF_ST_TYPE(entry->st_info), binding = GELF_ST_BIND(entry->st_info);
     bool thumb = file->header.e_machine == EM_ARM && type == STT_FUNC;
@@ -74,8 +74,8 @@ void elf_add_symbols(const struct elf_file *file, u32 section_type, struct symta
         return;
     Elf_Data *entries = elf_getdata(table, NULL);
     Elf_Data *large_indexes = elf_getdata(find_by_type(file->elf, SHT_SYMTAB_SHNDX, &unused), NULL);
-    struct section_facts *sections = survey_sections(file, section_count);
-    /* In .dynsym the next symbol is no sign of where one ends: unlisted code lies between them. */
+    struct section_info *sections = read_sections(file, section_count);
+    /* .dynsym omits local functions, so a symbol without a size cannot extend to the next one. */
     bool needs_size = section_type == SHT_DYNSYM;
 
     GElf_Sym entry;

@@ -6,12 +6,15 @@
 #include "symbolize/elf/symtab.h"
 
 /*
- * Adds the SHT_SYMTAB or SHT_DYNSYM of a file. In a relocatable file, which is a kernel module,
- * only .text has a known place, and addresses count from its start.
+ * Adds the symbols of a file's SHT_SYMTAB or SHT_DYNSYM section. For a relocatable file, such as a
+ * kernel module, only the symbols of .text are added, at their offsets in that section.
  */
 void elf_add_symbols(const struct elf_file *file, u32 section_type, struct symtab *symtab);
 
-/* Adds NAME@plt for each stub. `functions`, a finished table, names the targets that are IFUNCs. */
+/*
+ * Adds NAME@plt to `stubs` for each PLT stub, with the names allocated in `names`. `functions` must
+ * be a finished table; it names the targets that are IFUNCs.
+ */
 void elf_add_plt_symbols(const struct elf_file *file, const struct symtab *functions,
                          struct symtab *stubs, struct arena *names);
 

@@ -1,4 +1,4 @@
-/* The symbol tables of a binary, which are built once and then stay with its file. */
+/* The symbol tables of a binary. They are built once, and cached with its file. */
 #pragma once
 
 #include "base/containers/arena.h"
@@ -7,9 +7,12 @@
 
 struct file_symbols {
     struct symtab functions, stubs;
-    struct elf_file *embedded; /* the symbol file within the binary, if it had to serve */
+    struct elf_file *embedded; /* from .gnu_debugdata, if there was no other symbol file */
     struct arena names;
 };
 
-/* One of the files may be NULL, and they may be the same. The result lasts while both are held. */
+/*
+ * `code` is the binary, and `symbols` the file that has its .symtab. They may be the same file, and
+ * either one may be NULL. The result is valid while both stay open.
+ */
 const struct file_symbols *file_symbols_of(struct elf_file *code, struct elf_file *symbols);

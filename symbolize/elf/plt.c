@@ -1,7 +1,8 @@
 /*
- * Names for PLT stubs, which have no symbols. Each stub jumps through a slot of the GOT, and a
- * relocation says what goes into that slot. Where the instructions are known they are read, since
- * linkers differ in the order and the size of stubs; elsewhere stub N belongs to relocation N.
+ * Names PLT stubs, which have no symbols. Each stub jumps through a slot of the GOT, and a
+ * relocation names the function in that slot. On x86 and arm64 we decode the stubs, because linkers
+ * differ in their order and size. On other architectures we assume that stub N belongs to
+ * relocation N.
  */
 #include "base/cursor.h"
 #include "base/text.h"
@@ -110,7 +111,7 @@ static const char *x86_target(const struct plt_reader *reader, struct cursor cod
     }
     if (accept(&code, "\xff\xa3")) /* jmp *slot(%ebx) */
         return slot_target(reader, reader->got + (i32)cursor_u32(&code));
-    if (accept(&code, "\x68") || accept(&code, "\x41\xbb")) /* push or mov the relocation's place */
+    if (accept(&code, "\x68") || accept(&code, "\x41\xbb")) /* push or mov the relocation's index */
         return lazy_target(reader, cursor_u32(&code) / (is_64_bit ? 1 : sizeof(Elf32_Rel)));
     return NULL;
 }
@@ -148,7 +149,7 @@ static void read_arm64_stubs(struct plt_reader *reader, struct cursor code, cons
     }
 }
 
-static void count_off_stubs(struct plt_reader *reader, const GElf_Shdr *header)
+static void name_stubs_by_position(struct plt_reader *reader, const GElf_Shdr *header)
 {
     static const struct layout {
         u16 machine;
@@ -169,7 +170,7 @@ static void count_off_stubs(struct plt_reader *reader, const GElf_Shdr *header)
 static void read_stubs(struct plt_reader *reader, Elf_Scn *section, const GElf_Shdr *header,
                        const char *name)
 {
-    /* What belongs to no stub goes by the name of the section. */
+    /* Code outside any stub, such as the header of the PLT, is named after the section. */
     symtab_add(reader->stubs, (struct symbol){.start = header->sh_addr,
                                               .end = header->sh_addr + header->sh_size,
                                               .name = name,
@@ -182,7 +183,7 @@ static void read_stubs(struct plt_reader *reader, Elf_Scn *section, const GElf_S
     else if (machine == EM_AARCH64)
         read_arm64_stubs(reader, code, header);
     else
-        count_off_stubs(reader, header);
+        name_stubs_by_position(reader, header);
 }
 
 void elf_add_plt_symbols(const struct elf_file *file, const struct symtab *functions,

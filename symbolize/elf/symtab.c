@@ -17,9 +17,9 @@ static u64 furthest_end(const struct symbol *symbols, size_t first, size_t end)
     return furthest;
 }
 
-/* Of the aliases without a size, the last reaches to the next symbol and the others are empty. */
-static void give_sizes(struct symbol *symbols, size_t first, size_t end, u64 next_start,
-                       bool nested)
+/* Among aliases without a size, the last extends to the next symbol and the others are empty. */
+static void set_missing_sizes(struct symbol *symbols, size_t first, size_t end, u64 next_start,
+                              bool nested)
 {
     for (size_t i = first; i < end; i++) {
         if (!symbols[i].sized)
@@ -27,29 +27,33 @@ static void give_sizes(struct symbol *symbols, size_t first, size_t end, u64 nex
     }
 }
 
-/* Afterwards `link` leads to the last alias of the nearest symbol around this one. */
+/*
+ * Symbols can nest. In the last alias at each address, `link` is set to the index of the last alias
+ * of the enclosing symbol.
+ */
 void symtab_finish(struct symtab *symtab)
 {
     vec_sort_by_leading_u64(&symtab->symbols);
     struct symbol *symbols = symtab->symbols.items;
     size_t count = symtab->symbols.count;
 
-    struct open_symbol {
+    struct enclosing_symbol {
         u64 end;
         u32 last_alias;
     };
-    VEC(struct open_symbol) open = {0};
+    VEC(struct enclosing_symbol) enclosing = {0};
     for (size_t first = 0, end; first < count; first = end) {
         u64 start = symbols[first].start;
         for (end = first + 1; end < count && symbols[end].start == start;)
             end++;
-        while (open.count && vec_last(&open)->end <= start)
-            open.count--;
-        give_sizes(symbols, first, end, end < count ? symbols[end].start : UINT64_MAX, open.count);
-        symbols[end - 1].link = open.count ? vec_last(&open)->last_alias : NO_ID;
-        vec_push(&open, {furthest_end(symbols, first, end), end - 1});
+        while (enclosing.count && vec_last(&enclosing)->end <= start)
+            enclosing.count--;
+        set_missing_sizes(symbols, first, end, end < count ? symbols[end].start : UINT64_MAX,
+                          enclosing.count);
+        symbols[end - 1].link = enclosing.count ? vec_last(&enclosing)->last_alias : NO_ID;
+        vec_push(&enclosing, {furthest_end(symbols, first, end), end - 1});
     }
-    vec_deinit(&open);
+    vec_deinit(&enclosing);
 }
 
 static bool name_is_better(const char *name, const char *than)
@@ -101,7 +105,7 @@ const struct symbol *symtab_find(const struct symtab *symtab, u64 addr)
 }
 
 /* Whether the kernel or libc uses the start of this function as a return address. */
-static bool is_planted(const char *name)
+static bool is_return_trampoline(const char *name)
 {
     static const char *const names[] = {
         "__restore_rt",       "__restore",       "__kernel_rt_sigreturn",
@@ -124,7 +128,7 @@ const struct symbol *symtab_find_caller(const struct symtab *symtab, u64 addr)
     const struct symbol *entered = symtab_find(symtab, addr + 1);
     bool in_padding =
         caller && (text_starts(caller->name, "__pfx_") || text_starts(caller->name, "__cfi_"));
-    return entered && (in_padding || is_planted(entered->name)) ? entered : caller;
+    return entered && (in_padding || is_return_trampoline(entered->name)) ? entered : caller;
 }
 
 struct symbol_range symtab_aliases(const struct symtab *symtab, const struct symbol *symbol)

@@ -1,6 +1,7 @@
 /*
- * Symbols by address, from any source. Add them, finish the table, then look addresses up from any
- * number of threads. Names are borrowed. A zeroed table is empty.
+ * A table of symbols by address, from any source. Add the symbols, call symtab_finish(), and then
+ * look addresses up from any number of threads. The table does not own the names. A zeroed table is
+ * empty.
  */
 #pragma once
 
@@ -13,13 +14,13 @@ enum symbol_binding { BINDING_WEAK, BINDING_LOCAL, BINDING_GLOBAL }; /* in risin
 
 struct symbol {
     u64 start;
-    u64 end; /* without a size: as far as it could reach, which the next symbol will shorten */
-    const char *name; /* NULL marks where the code ends */
+    u64 end; /* if not `sized`, an upper bound, which symtab_finish() cuts at the next symbol */
+    const char *name; /* NULL for an entry that only marks the end of the symbol before it */
     u8 binding;
     bool sized;
-    bool is_label; /* it has no type */
+    bool is_label; /* its ELF type is STT_NOTYPE */
 
-    u32 link; /* for the table's own use */
+    u32 link; /* private: set by symtab_finish() */
 };
 
 struct symtab {
@@ -35,12 +36,13 @@ static inline void symtab_add(struct symtab *symtab, struct symbol symbol)
 
 void symtab_finish(struct symtab *symtab);
 
-/* The innermost symbol that holds the address, and among aliases the one that perf shows. */
+/* The innermost symbol that holds the address, or NULL. Aliases are ranked as perf ranks them. */
 const struct symbol *symtab_find(const struct symtab *symtab, u64 addr);
 
 /*
- * The same for a return address less one. That is normally within the call. But the kernel and
- * libc also plant a function's first address as a return address, where no call precedes it.
+ * Like symtab_find(), for a return address minus one, which normally lies in the call instruction.
+ * But the kernel and libc also push the first address of a trampoline as a return address. Then the
+ * result is the trampoline, and not whatever precedes it.
  */
 const struct symbol *symtab_find_caller(const struct symtab *symtab, u64 addr);
 
@@ -55,5 +57,5 @@ struct symbol_range symtab_aliases(const struct symtab *symtab, const struct sym
 /* Where the first symbol above the address starts, or UINT64_MAX. */
 u64 symtab_next_start(const struct symtab *symtab, u64 addr);
 
-/* A slow search by name. */
+/* The first symbol with this name, or NULL. This is a linear search. */
 const struct symbol *symtab_named(const struct symtab *symtab, const char *name);

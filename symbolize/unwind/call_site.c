@@ -11,7 +11,7 @@
 #define ARM64_INSTRUCTION_SIZE 4
 #define ARM64_BL_MASK 0xfc000000
 #define ARM64_BL 0x94000000
-#define ARM64_BLR_MASK 0xfefff000 /* which also takes the forms that check a signature */
+#define ARM64_BLR_MASK 0xfefff000 /* this also matches BLRAA and its relatives */
 #define ARM64_BLR 0xd63f0000
 
 struct span elf_code_at(const struct elf_file *file, u64 elf_vaddr)
@@ -27,7 +27,7 @@ struct span elf_code_at(const struct elf_file *file, u64 elf_vaddr)
     return (struct span){0};
 }
 
-/* Both instruction sets are little-endian. */
+/* x86 and arm64 instructions are both little-endian. */
 static struct cursor code_before(const struct elf_file *file, u64 elf_vaddr, u64 size)
 {
     struct cursor code = cursor_over(elf_code_at(file, elf_vaddr - size), HOST_IS_BIG_ENDIAN);

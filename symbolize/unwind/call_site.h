@@ -8,7 +8,7 @@
 
 struct call_site {
     enum call_kind {
-        CALL_UNKNOWN, /* the file is for another architecture */
+        CALL_UNKNOWN, /* the code is missing, or is for another architecture */
         CALL_NONE,    /* no call ends at the address, so it is no return address */
         CALL_DIRECT,
         CALL_INDIRECT,

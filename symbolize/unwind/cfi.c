@@ -16,7 +16,7 @@
 
 #define TYPICAL_RULE_SIZE 256 /* with its saved registers, and what libdw keeps for it */
 
-struct known_rule {
+struct cached_rule {
     struct rule_key {
         u64 offset, jit_load;
     } key;
@@ -27,7 +27,7 @@ struct cfi {
     Dwarf_CFI *eh_frame;
     bool tried_debug_frame;
     struct dwarf_file debug_frame;
-    TABLE(struct known_rule) rules;
+    TABLE(struct cached_rule) rules;
     struct arena arena;
 };
 
@@ -53,7 +53,9 @@ static struct cfi *cfi_create(const struct elf_file *code)
     return cfi;
 }
 
-/* The rules of a binary that was found depend on its files alone, so they stay with it. */
+/*
+ * A binary's rules depend only on its files, so they are cached with the file for later recordings.
+ */
 static struct cfi *cfi_for(struct object *object)
 {
     if (object_is_user_elf(object))
@@ -94,7 +96,7 @@ Dwarf_Frame *object_find_frame(struct object *object, u64 elf_vaddr)
     return debug_frame && dwarf_cfi_addrframe(debug_frame, elf_vaddr, &frame) == 0 ? frame : NULL;
 }
 
-static struct expression keep_expression(struct arena *arena, const Dwarf_Op *ops, size_t count)
+static struct expression copy_expression(struct arena *arena, const Dwarf_Op *ops, size_t count)
 {
     struct operation *operations = arena_alloc(arena, count * sizeof *operations);
     for (size_t i = 0; i < count; i++)
@@ -112,14 +114,15 @@ static bool read_cfa(struct arena *arena, Dwarf_Frame *frame, struct unwind_rule
         rule->cfa_register = ops->number;
         rule->cfa_offset = (i64)ops->number2;
     } else {
-        rule->cfa_expression = keep_expression(arena, ops, count);
+        rule->cfa_expression = copy_expression(arena, ops, count);
     }
     return true;
 }
 
 /*
- * libdw calls a register undefined that the tables do not mention, though most such are merely
- * untouched. Only for the return address does it have its meaning: there is no caller.
+ * libdw reports a register that the CFI does not mention as undefined, although it is usually just
+ * unchanged. So we take "undefined" at its word only for the return address, where it marks the
+ * outermost frame.
  */
 static void read_saved_registers(struct arena *arena, Dwarf_Frame *frame, struct unwind_rule *rule)
 {
@@ -136,7 +139,7 @@ static void read_saved_registers(struct arena *arena, Dwarf_Frame *frame, struct
         }
         bool is_cfa =
             count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_stack_value;
-        if (!count || is_cfa) /* the latter is the stack pointer, as it is by default */
+        if (!count || is_cfa) /* the CFA is already the default for the stack pointer */
             continue;
 
         i64 offset = count == 2 ? (i64)ops[1].number : 0;
@@ -145,7 +148,7 @@ static void read_saved_registers(struct arena *arena, Dwarf_Frame *frame, struct
         saved[saved_count++] = (struct saved_register){
             .number = number,
             .cfa_offset = is_plain ? (i32)offset : 0,
-            .expression = is_plain ? (struct expression){0} : keep_expression(arena, ops, count),
+            .expression = is_plain ? (struct expression){0} : copy_expression(arena, ops, count),
         };
     }
     rule->saved = arena_copy(arena, saved, saved_count * sizeof *saved);
@@ -196,7 +199,7 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
         rule.kind = RULE_STUB;
     else if (code && code->header.e_entry && elf_vaddr - code->header.e_entry < ENTRY_CODE_SIZE)
         rule.is_entry = true;
-    /* A missing program probably has no frame pointers, and following one would skip callers. */
+    /* A missing binary probably has no frame pointers, and following one would skip callers. */
     if (object->trouble)
         rule = (struct unwind_rule){object->kind == OBJECT_FILE ? RULE_GIVE_UP : RULE_FRAME_POINTER,
                                     .cause = object->trouble};
@@ -204,18 +207,18 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
     return rule;
 }
 
-static const struct unwind_rule without_table = {RULE_FRAME_POINTER, .cause = CAUSE_NO_UNWIND_INFO};
+static const struct unwind_rule without_cfi = {RULE_FRAME_POINTER, .cause = CAUSE_NO_UNWIND_INFO};
 
 static struct unwind_rule find_jit_rule(struct object *object, const struct jit_unwind_info *info)
 {
-    struct unwind_rule rule = without_table;
+    struct unwind_rule rule = without_cfi;
     struct jit_unwind_table table;
     Dwarf_Frame *frame = jit_unwind_table_open(&table, info);
     rule.elf_machine = table.elf_machine;
     bool read = frame && read_frame(&object->cfi->arena, frame, &rule);
     free(frame);
     jit_unwind_table_close(&table);
-    return read ? rule : without_table;
+    return read ? rule : without_cfi;
 }
 
 const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, u32 jit_load)
@@ -224,19 +227,19 @@ const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, 
     if (object->kind == OBJECT_JIT)
         jit_info = jit_code_unwind_info(object->jit, offset, jit_load);
     if (!object_is_user_elf(object) && !jit_info.eh_frame.size)
-        return &without_table;
+        return &without_cfi;
 
     pthread_mutex_lock(&object->lock);
     if (!object->cfi)
         object->cfi = cfi_for(object);
-    struct known_rule *known =
+    struct cached_rule *cached =
         table_entry(&object->cfi->rules, &(struct rule_key){offset, jit_load});
-    if (!known->rule) {
+    if (!cached->rule) {
         struct unwind_rule rule =
             jit_info.eh_frame.size ? find_jit_rule(object, &jit_info) : find_rule(object, offset);
-        known->rule = arena_copy(&object->cfi->arena, &rule, sizeof rule);
+        cached->rule = arena_copy(&object->cfi->arena, &rule, sizeof rule);
     }
-    const struct unwind_rule *rule = known->rule;
+    const struct unwind_rule *rule = cached->rule;
     pthread_mutex_unlock(&object->lock);
     return rule;
 }

@@ -1,6 +1,6 @@
 /*
- * Unwind rules from .eh_frame, .debug_frame and jitdump files. libdw finds each one once, and it is
- * kept.
+ * Turns call frame information (CFI) into unwind rules. The CFI comes from .eh_frame, .debug_frame
+ * or a jitdump file. libdw is asked once for each address, and the rule is cached.
  */
 #pragma once
 
@@ -9,10 +9,15 @@
 
 #include <elfutils/libdw.h>
 
-/* There is always a rule, if only to give up. It lives as long as the object. Takes its lock. */
+/*
+ * The rule for an address, which lives as long as the object. It is never NULL: an address without
+ * CFI gets a fallback rule. This takes the object's lock.
+ */
 const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, u32 jit_load);
 
-/* The row of a file's tables for an address, or NULL. The caller holds the lock, and frees it. */
+/*
+ * The CFI row for an address, or NULL. The caller must hold the object's lock, and frees the row.
+ */
 Dwarf_Frame *object_find_frame(struct object *object, u64 elf_vaddr);
 
 void cfi_destroy(struct cfi *cfi);

@@ -6,13 +6,13 @@
 
 #include <dwarf.h>
 
-/* One row of the tables: the addresses up to `end` have the same state. */
+/* One row of the CFI table. All file offsets below `end` in the row have the same state. */
 struct row {
     u64 end;
     enum frame_state state;
 };
 
-struct tables {
+struct cfi_reader {
     struct object *object;
     bool is_go;
 };
@@ -32,7 +32,8 @@ static bool is_undefined(Dwarf_Frame *frame, int number)
     return dwarf_frame_register(frame, number, room, &ops, &count) == 0 && !count && ops;
 }
 
-static enum frame_state state_of(const struct tables *self, Dwarf_Frame *frame, int return_register)
+static enum frame_state state_of(const struct cfi_reader *self, Dwarf_Frame *frame,
+                                 int return_register)
 {
     Dwarf_Op *cfa;
     size_t count;
@@ -51,17 +52,17 @@ static enum frame_state state_of(const struct tables *self, Dwarf_Frame *frame, 
     if (!arch)
         return FRAME_UNKNOWN;
     bool has_link = arch->link != NO_REGISTER;
-    /* Go's tables never mention the frame pointer, but do show when nothing has been pushed. */
+    /* Go's CFI never mentions the frame pointer, but does show when nothing has been pushed. */
     if (self->is_go)
         return distance == (has_link ? 0 : arch->word_size) ? FRAME_OF_GO_LEAF : FRAME_UNKNOWN;
     if (is_undefined(frame, return_register))
         return FRAME_OUTERMOST;
-    /* On arm64 the tables go on counting from the stack pointer. */
+    /* On arm64 the CFA stays relative to sp, so a saved frame pointer is the only sign. */
     bool is_set = base == arch->fp || (has_link && is_saved(frame, arch->fp));
     return is_set ? FRAME_POINTER_SET : FRAME_POINTER_OMITTED;
 }
 
-static struct row read_row(struct tables *self, u64 offset)
+static struct row read_row(struct cfi_reader *self, u64 offset)
 {
     struct row row = {offset + 1, FRAME_UNKNOWN};
     u64 elf_vaddr;
@@ -75,7 +76,7 @@ static struct row read_row(struct tables *self, u64 offset)
         row = (struct row){offset + (end - elf_vaddr),
                            is_signal_frame ? FRAME_OF_SIGNAL
                                            : state_of(self, frame, return_register)};
-    else if (symtab_find(&self->object->stubs, elf_vaddr)) /* lld gives its PLT no tables */
+    else if (symtab_find(&self->object->stubs, elf_vaddr)) /* lld writes no CFI for its PLT */
         row.state = arch_of_elf(self->object->files.code->header.e_machine) ? FRAME_POINTER_OMITTED
                                                                             : FRAME_UNKNOWN;
     free(frame);
@@ -90,13 +91,13 @@ void object_read_frame_states(struct object *object)
         return;
     pthread_mutex_lock(&object->lock);
     GElf_Shdr header;
-    struct tables tables = {object, elf_find_section(code->elf, ".go.buildinfo", &header)};
+    struct cfi_reader cfi_reader = {object, elf_find_section(code->elf, ".go.buildinfo", &header)};
     struct row row = {0};
     object->frame_states.count = 0;
     vec_foreach (address, &object->samples) {
         if (address->file_offset < row.end)
             continue;
-        row = read_row(&tables, address->file_offset);
+        row = read_row(&cfi_reader, address->file_offset);
         if (!object->frame_states.count || vec_last(&object->frame_states)->state != row.state)
             vec_push(&object->frame_states, {address->file_offset, row.state});
     }

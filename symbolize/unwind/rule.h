@@ -1,11 +1,14 @@
-/* How to get from a frame to its caller's. Rules are immutable, and shared between threads. */
+/*
+ * An unwind rule says how to get from a frame to its caller's. Rules are immutable, and are shared
+ * between threads.
+ */
 #pragma once
 
 #include "base/base.h"
 #include "base/cause.h"
 #include "symbolize/unwind/call_site.h"
 
-/* A step of a DWARF expression. */
+/* One operation of a DWARF expression. */
 struct operation {
     u8 code;
     u64 operand, second_operand;
@@ -16,26 +19,26 @@ struct expression {
     size_t count;
 };
 
-/* Where the caller's value of a register is. */
+/* Where the caller's value of a register is: at `cfa_offset`, unless there is an expression. */
 struct saved_register {
     u32 number;
-    i32 cfa_offset;               /* in memory at this distance from the CFA... */
-    struct expression expression; /* ...unless there is an expression for it */
+    i32 cfa_offset;               /* the address of the value, relative to the CFA */
+    struct expression expression; /* computes the address, or the value itself */
 };
 
 enum rule_kind {
     RULE_CFI,
-    RULE_STUB,          /* nothing has been pushed since the call */
-    RULE_FRAME_POINTER, /* for want of anything better */
+    RULE_STUB,          /* a PLT stub without CFI: nothing has been pushed since the call */
+    RULE_FRAME_POINTER, /* the fallback for code without CFI */
     RULE_OUTERMOST,
     RULE_GIVE_UP,
 };
 
 struct unwind_rule {
     enum rule_kind kind;
-    enum cause cause; /* why to give up; or why, should the frame pointer fail */
-    u16 elf_machine;  /* that the rest is for, or 0 for any */
-    bool is_entry;    /* the code is where a program starts, so it may have no caller */
+    enum cause cause; /* what to report if the rule is to give up, or if it fails */
+    u16 elf_machine;  /* the architecture that the rule is for, or 0 for any */
+    bool is_entry;    /* the code is at the ELF entry point, so it may have no caller */
     bool in_vdso;
     enum call_kind preceding_call; /* on i386 only: the call that ends just after the address */
 
@@ -44,7 +47,7 @@ struct unwind_rule {
     u8 return_register;
     u8 cfa_register;
     i64 cfa_offset;
-    struct expression cfa_expression; /* used instead of those two, if there is one */
+    struct expression cfa_expression; /* if not empty, replaces the register and the offset */
     size_t saved_count;
     const struct saved_register *saved;
 };

@@ -14,7 +14,7 @@
 #define ARM64_CONTEXT_OFFSET 312
 #define ARM64_FRAME_RECORD_SIZE 16
 
-/* The words of a struct sigcontext, as registers. arm64's are simply in order. */
+/* The register in each word of a struct sigcontext. On arm64 they are in DWARF order. */
 static const u8 x86_64_context[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16};
 static const u8 i386_context[] = {NONE, NONE, NONE, NONE, 7, 6, 5, 4, 3, 2, 1, 0, NONE, NONE, 8};
 
@@ -28,7 +28,7 @@ static bool restore(struct unwinder *self, u64 context, const u8 *numbers, size_
             unwinder_set_register(self, number, unwinder_peek(self, context, i));
     }
     self->pc = self->registers[self->arch->pc];
-    self->pc_is_return = self->sp_is_rough = false;
+    self->pc_is_return = self->sp_is_inexact = false;
     return true;
 }
 
@@ -42,7 +42,10 @@ static bool leave_x86_64_signal(struct unwinder *self, u64 sp)
            restore(self, context, x86_64_context, ARRAY_SIZE(x86_64_context));
 }
 
-/* After the signal's number comes the context itself, or with SA_SIGINFO two pointers. */
+/*
+ * The handler's first argument is the signal number. The sigcontext follows it directly, or with
+ * SA_SIGINFO the third argument points to a ucontext.
+ */
 static bool leave_i386_signal(struct unwinder *self, u64 sp)
 {
     u64 places[] = {sp + sizeof(u32), unwinder_peek(self, sp, 2) + I386_CONTEXT_OFFSET};

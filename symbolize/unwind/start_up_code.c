@@ -38,7 +38,7 @@ static bool is_std_thread_routine(const struct object *object, u64 elf_vaddr)
         struct cursor code =
             cursor_over(elf_code_at(object->files.code, symbol->start), HOST_IS_BIG_ENDIAN);
         code.left = MIN(code.left, MIN(symbol->end - symbol->start, START_UP_FUNCTION_LIMIT));
-        /* The instruction that does so ends in 32 bits of distance from its own end. */
+        /* Look for a RIP-relative operand: 32 bits that count from the end of the instruction. */
         for (u64 end = symbol->start + sizeof(u32); code.left >= sizeof(u32); end++) {
             struct cursor ahead = code;
             if (end + (u64)(i64)(i32)cursor_u32(&ahead) == elf_vaddr)
@@ -49,7 +49,7 @@ static bool is_std_thread_routine(const struct object *object, u64 elf_vaddr)
     return false;
 }
 
-/* Whether the code never returns, and makes a system call of its own. */
+/* Whether the code has no return instruction, and makes a system call directly. */
 static bool ends_its_thread(const struct elf_file *file, u64 start, u64 end)
 {
     static const char call_to_vsyscall[] = "\x65\xff\x15\x10"; /* call *%gs:0x10, on i386 */
@@ -68,9 +68,9 @@ static bool ends_its_thread(const struct elf_file *file, u64 start, u64 end)
 }
 
 /*
- * These functions are static, so a stripped library has no symbols for them. Each calls the program
- * through a pointer. Those of libc end the thread afterwards, and that of libstdc++ is the
- * function that std::thread gives to pthread_create().
+ * The start-up functions are static, so a stripped library has no symbols for them, and we go by
+ * their code. Each calls the program through a pointer. libc's then end the thread, and libstdc++'s
+ * is the function that std::thread passes to pthread_create().
  */
 static bool looks_like_start_up(struct object *object, u64 offset)
 {
@@ -85,7 +85,7 @@ static bool looks_like_start_up(struct object *object, u64 offset)
     if (!is_libc && !text_starts(name, "libstdc++"))
         return false;
 
-    u64 reach = object_function_at(object, offset, 0).reach; /* which lists the functions' starts */
+    u64 reach = object_function_at(object, offset, 0).reach; /* this also fills unwound_starts */
     u64 start =
         object->unwound_starts.items[vec_count_up_to(&object->unwound_starts, elf_vaddr) - 1];
     if (!is_libc)

@@ -3,9 +3,9 @@
 #include "base/cursor.h"
 
 /* Signal frames and leaf functions need not move the stack pointer up. */
-#define STEPS_IN_PLACE_LIMIT 32
+#define STALLED_STEP_LIMIT 32
 
-/* With the largest vector registers, a signal frame takes about a quarter of this. */
+/* A signal frame is smaller than this. The largest vector registers need about a quarter of it. */
 #define SIGNAL_FRAME_LIMIT (64 * KIB)
 
 /*
@@ -20,8 +20,9 @@ bool unwinder_init(struct unwinder *self, const struct arch *arch, u64 mask, con
     self->arch = arch;
     self->stack = stack;
     self->find_rule = NULL;
-    self->known = self->steps_in_place = 0;
-    self->pc_is_return = self->sp_is_rough = self->ran_out = self->is_off_stack = false;
+    self->known = self->stalled_steps = 0;
+    self->pc_is_return = self->sp_is_inexact = self->read_past_copy = self->left_copied_stack =
+        false;
     self->cause = CAUSE_NONE;
     for (unsigned bit = 0; bit < arch->sampled_count; bit++) {
         if (!(mask & BIT(bit)))
@@ -58,7 +59,7 @@ bool unwinder_read(struct unwinder *self, u64 runtime_addr, u64 *value)
 {
     if (read_word(self, runtime_addr, value))
         return true;
-    self->ran_out |= runtime_addr >= self->stack_start;
+    self->read_past_copy |= runtime_addr >= self->stack_start;
     return false;
 }
 
@@ -75,8 +76,11 @@ static bool find_cfa(struct unwinder *self, const struct unwind_rule *rule, u64 
     if (unlikely(rule->cfa_expression.count))
         return unwinder_evaluate(self, rule->cfa_expression, 0, cfa, &is_value);
 
-    /* An arm64 frame record can be anywhere in its frame, but the rule says where this one is. */
-    for (size_t i = 0; unlikely(self->sp_is_rough) && i < rule->saved_count; i++) {
+    /*
+     * After following an arm64 frame pointer we do not know sp, because a frame record can be
+     * anywhere in its frame. The CFI says where this function's record is, which gives the CFA.
+     */
+    for (size_t i = 0; unlikely(self->sp_is_inexact) && i < rule->saved_count; i++) {
         const struct saved_register *saved = &rule->saved[i];
         if (saved->number == self->arch->fp && unwinder_register(self, saved->number, cfa)) {
             *cfa -= saved->cfa_offset;
@@ -84,7 +88,7 @@ static bool find_cfa(struct unwinder *self, const struct unwind_rule *rule, u64 
         }
     }
     if (!unwinder_register(self, rule->cfa_register, cfa) ||
-        (self->sp_is_rough && rule->cfa_register == self->arch->sp))
+        (self->sp_is_inexact && rule->cfa_register == self->arch->sp))
         return false;
     *cfa += rule->cfa_offset;
     return true;
@@ -101,7 +105,7 @@ static bool recover(struct unwinder *self, const struct saved_register *saved, u
         *value = addr;
         return true;
     }
-    /* An epilogue has popped it already, and the tables seldom bother to say so. */
+    /* A slot below sp has been popped by an epilogue, which CFI seldom records. */
     if (addr < self->stack_start && saved->number != self->arch->pc)
         return unwinder_register(self, saved->number, value);
     return unwinder_read(self, addr, value);
@@ -118,7 +122,7 @@ static bool step_by_cfi(struct unwinder *self, const struct unwind_rule *rule)
     }
 
     unwinder_set_register(self, self->arch->sp, cfa);
-    self->sp_is_rough = false;
+    self->sp_is_inexact = false;
     for (size_t i = 0; i < rule->saved_count; i++) {
         if (recovered & BIT(i))
             unwinder_set_register(self, rule->saved[i].number, values[i]);
@@ -153,7 +157,7 @@ bool unwinder_follow_frame_pointer(struct unwinder *self)
         return false;
     unwinder_set_register(self, arch->fp, callers_fp);
     unwinder_set_register(self, arch->sp, fp + 2 * (u64)arch->word_size);
-    self->sp_is_rough = arch->link != NO_REGISTER;
+    self->sp_is_inexact = arch->link != NO_REGISTER;
     self->pc_is_return = true;
     return true;
 }
@@ -185,13 +189,15 @@ static bool stop(struct unwinder *self, enum cause cause)
 }
 
 /* The kernel stops copying at the size that perf asked for, or at a page that is not in memory. */
-static enum cause why_copy_ends(const struct unwinder *self)
+static enum cause cause_of_short_copy(const struct unwinder *self)
 {
     return self->stack.is_partial ? CAUSE_STACK_COPY : CAUSE_ABSENT_STACK_PAGE;
 }
 
-/* A signal frame lies just below the stack pointer that it interrupted, unless it is on another
- * stack. */
+/*
+ * The kernel puts a signal frame just below the interrupted stack pointer. A long distance means
+ * that the handler runs on an alternate stack.
+ */
 static bool has_changed_stacks(const struct unwinder *self, u64 old_sp)
 {
     return !self->pc_is_return && self->registers[self->arch->sp] - old_sp > SIGNAL_FRAME_LIMIT;
@@ -209,22 +215,22 @@ bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
     bool stepped = rule->kind == RULE_CFI    ? step_by_cfi(self, rule)
                    : rule->kind == RULE_STUB ? step_from_stub(self)
                                              : step_without_cfi(self, rule);
-    if (!stepped && self->is_off_stack)
+    if (!stepped && self->left_copied_stack)
         return stop(self, CAUSE_SIGNAL_STACK);
     if (!stepped && !self->stack.bytes.size)
         return stop(self, CAUSE_NO_STACK_COPY);
     if (!stepped)
-        return stop(self, self->ran_out ? why_copy_ends(self) : rule->cause);
+        return stop(self, self->read_past_copy ? cause_of_short_copy(self) : rule->cause);
     if (!self->pc)
         return stop(self, rule->kind == RULE_CFI || rule->is_entry || arch == &arch_i386
                               ? CAUSE_NONE
                               : rule->cause);
 
-    self->is_off_stack |= has_changed_stacks(self, sp);
+    self->left_copied_stack |= has_changed_stacks(self, sp);
     u64 new_sp = self->registers[arch->sp];
-    bool climbed = new_sp > sp && new_sp - self->stack_start <= self->stack.bytes.size &&
-                   new_sp - sp >= arch->word_size;
-    if (!climbed && ++self->steps_in_place > STEPS_IN_PLACE_LIMIT)
+    bool moved_up = new_sp > sp && new_sp - self->stack_start <= self->stack.bytes.size &&
+                    new_sp - sp >= arch->word_size;
+    if (!moved_up && ++self->stalled_steps > STALLED_STEP_LIMIT)
         return stop(self, CAUSE_NO_UNWIND_INFO);
     unwinder_set_register(self, arch->pc, self->pc);
     return true;

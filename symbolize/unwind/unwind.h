@@ -6,7 +6,7 @@
  *             rule = rule_at(unwinder.pc - unwinder.pc_is_return);
  *         while (unwinder_step(&unwinder, rule));
  *
- * Every step moves up the stack, or uses up a small allowance, so every walk ends.
+ * Every walk ends, because only a few steps are allowed that do not move up the stack.
  */
 #pragma once
 
@@ -15,7 +15,7 @@
 
 struct stack_copy {
     struct span bytes; /* from the stack pointer up */
-    bool is_partial;   /* the stack went on beyond it */
+    bool is_partial;   /* the real stack is longer than the copy */
 };
 
 /* The rule for the call that would return to an address, or NULL if nothing is mapped there. */
@@ -32,11 +32,11 @@ struct unwinder {
     find_rule_fn *find_rule;
     void *find_rule_context;
     u64 registers[REGISTER_COUNT];
-    u64 known; /* a bit for each register */
-    bool sp_is_rough;
-    bool ran_out;      /* a read went beyond the copy */
-    bool is_off_stack; /* a signal frame has led to another stack than the one that was copied */
-    unsigned steps_in_place;
+    u64 known;              /* a bit for each register whose value is known */
+    bool sp_is_inexact;     /* it was derived from an arm64 frame pointer */
+    bool read_past_copy;    /* a read went beyond the copy */
+    bool left_copied_stack; /* a signal frame has led to a stack that was not copied */
+    unsigned stalled_steps; /* those that did not move up the stack */
 };
 
 /* `values` has a word for each bit of `mask`. False if the pc or the stack pointer is missing. */
@@ -49,9 +49,9 @@ void unwinder_set_rule_finder(struct unwinder *unwinder, find_rule_fn *find_rule
 /* Moves to the caller. False if there is none, or it cannot be found. */
 bool unwinder_step(struct unwinder *unwinder, const struct unwind_rule *rule);
 
-/* The rest is for the unwinder's own parts. */
+/* The rest is private to the files of this folder. */
 
-/* These two fail on a register that was lost and on memory outside the copy. */
+/* These two return false for a register whose value is unknown, or memory outside the copy. */
 static inline bool unwinder_register(const struct unwinder *unwinder, u64 number, u64 *value)
 {
     if (number >= REGISTER_COUNT || !(unwinder->known & BIT(number)))
@@ -62,7 +62,7 @@ static inline bool unwinder_register(const struct unwinder *unwinder, u64 number
 
 bool unwinder_read(struct unwinder *unwinder, u64 runtime_addr, u64 *value);
 
-/* Word number `index` from `base`, or 0 outside the copy. It is for guesses, and never fails. */
+/* Word number `index` from `base`, or 0 outside the copy. Use it to test a guess. */
 u64 unwinder_peek(const struct unwinder *unwinder, u64 base, u64 index);
 
 static inline void unwinder_set_register(struct unwinder *unwinder, u32 number, u64 value)
@@ -76,6 +76,9 @@ bool unwinder_follow_frame_pointer(struct unwinder *unwinder);
 bool unwinder_step_over_signal_frame(struct unwinder *unwinder);
 bool unwinder_step_from_i386_vdso(struct unwinder *unwinder);
 
-/* The result is an address to read from, unless *is_value says that it is the value itself. */
+/*
+ * Evaluates a DWARF expression. The result is the address of the value, or the value itself if
+ * *is_value is set. Returns false if the expression is invalid or needs something unknown.
+ */
 bool unwinder_evaluate(struct unwinder *unwinder, struct expression expression, u64 cfa,
                        u64 *result, bool *is_value);
