@@ -30,7 +30,9 @@ void object_drop_files(struct object *object)
     object->files = (struct object_files){0};
     object->symtab = object->stubs = (struct symtab){0};
     object->cfi = NULL;
-    object->owns_cfi = object->has_read_symbols = object->has_unwound_starts = false;
+    object->owns_cfi = false;
+    object->has_read_symbols = false;
+    object->has_unwound_starts = false;
 }
 
 void object_destroy(struct object *object)

@@ -59,11 +59,8 @@ static const struct jit_load *add_load(struct jitdump *dump, u64 time, struct ji
     struct mapping mapping = {
         .start = load->start, .end = add_saturating(load->start, load->size), .owner = load};
     load->reuses_addresses = address_space_replaces(&dump->spaces, last.space_id, mapping);
-    vec_push(&dump->versions,
-             {
-                 .since = MAX(time, last.since),
-                 .space_id = address_space_map(&dump->spaces, last.space_id, mapping),
-             });
+    u32 space_id = address_space_map(&dump->spaces, last.space_id, mapping);
+    vec_push(&dump->versions, {.since = MAX(time, last.since), .space_id = space_id});
     return load;
 }
 

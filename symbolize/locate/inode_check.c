@@ -26,10 +26,12 @@ static bool find_in_own_mappings(const struct elf_file *file, struct file_identi
     file_read_whole("/proc/self/maps", &maps, 64 * MIB);
     char *start = mem_printf("\n%08" PRIxPTR "-", (uintptr_t)file->bytes.bytes);
     const char *line = strstr(out_string(&maps), start);
-    /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers */
-    bool found =
-        line && sscanf(line, "%*s %*s %*s %" SCNx32 ":%" SCNx32 " %" SCNu64,
+    bool found = false;
+    if (line) {
+        /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers */
+        found = sscanf(line, "%*s %*s %*s %" SCNx32 ":%" SCNx32 " %" SCNu64,
                        &identity->device_major, &identity->device_minor, &identity->inode) == 3;
+    }
     free(start);
     out_deinit(&maps);
     return found;

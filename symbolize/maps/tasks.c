@@ -166,12 +166,13 @@ void tasks_exec(struct tasks *tasks, struct record_time when, i32 pid, i32 tid)
     vec_push(&process->map_generations,
              {.since = tasks->latest, .last_space_id = process_space(process)});
     u32 space_id = process_space(process);
-    vec_push(&process->versions, {
-                                     .since = tasks->latest,
-                                     .space_id = space_id,
-                                     .space_before_exec = space_id,
-                                     .exec_stage = EXEC_PERHAPS_OVER,
-                                 });
+    struct space_version version = {
+        .since = tasks->latest,
+        .space_id = space_id,
+        .space_before_exec = space_id,
+        .exec_stage = EXEC_PERHAPS_OVER,
+    };
+    vec_push(&process->versions, version);
     process->exec_mappings_left = EXEC_MAPPING_LIMIT;
     process->first_version_of_exec = process->versions.count - 1;
 }
@@ -194,13 +195,13 @@ void tasks_rename(struct tasks *tasks, struct record_time when, i32 pid, i32 tid
 {
     when = tasks_advance(tasks, when);
     struct process *process = current_state(tasks, pid, tid).process;
-    set_state(tasks, tid,
-              (struct thread_state){
-                  .since = when,
-                  .comm = intern(&tasks->comms, comm),
-                  .process = process,
-                  .named_at = when,
-              });
+    struct thread_state state = {
+        .since = when,
+        .comm = intern(&tasks->comms, comm),
+        .process = process,
+        .named_at = when,
+    };
+    set_state(tasks, tid, state);
 }
 
 void tasks_fork(struct tasks *tasks, struct record_time when, struct task_birth birth)
