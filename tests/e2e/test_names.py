@@ -103,7 +103,8 @@ def test_the_choice_among_aliases_is_perfs(tmp_path):
                      tmp_path)
     assert names == ["a_global", "b_local", "c", "d_longer", "e1", "f", "g"]
     need("perf")
-    assert script_stacks(tmp_path / "perf.data") == folded(tmp_path / "perf.data")
+    # perf 6.12 would demangle "c" as the C++ type "char".
+    assert script_stacks(tmp_path / "perf.data", "--no-demangle") == folded(tmp_path / "perf.data")
 
 
 def test_cxx_names_come_out_whole(built, tmp_path):
@@ -179,7 +180,7 @@ def test_stubs_whose_code_is_not_read_are_counted_off(tmp_path, target):
                     "-nostdlib", "-fuse-ld=lld", "calls.c", "-o", "calls"], check=True)
     code = output("llvm-objdump", "-d", "--no-show-raw-insn", "-j", ".text", "calls")
     stubs = [int(address, 16) for address in re.findall(r"\tbl\t(\w+)", code)]
-    stubs += [int(at, 16) + 4096 * int(high) + int(low) for at, high, low in
-              re.findall(r"(\w+):\s+auipc\tra, (\d+)\n.*jalr\t(-?\d+)", code)]
+    stubs += [int(at, 16) + 4096 * int(high, 0) + int(low, 0) for at, high, low in
+              re.findall(r"(\w+):\s+auipc\tra, (\w+)\n.*jalr\t(-?\w+)", code)]
     assert names_at(tmp_path / "calls", lambda app: [app.base + stub for stub in stubs],
                     tmp_path) == [f"{name}@plt" for name in callees]

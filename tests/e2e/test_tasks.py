@@ -1,4 +1,5 @@
 """Thread names and mappings are those of each sample's own time."""
+import re
 import shutil
 import subprocess
 
@@ -7,7 +8,7 @@ import pytest
 from support import writer
 from support.perf import script_stacks
 from support.product import counts, folded, gap_codes, run, share
-from support.programs import need
+from support.programs import need, output
 from support.writer import (HYPERVISOR, IN_KERNEL, IN_USER, TEXT, USER, USUAL_FIELDS, Event,
                             Recording)
 
@@ -49,10 +50,25 @@ def test_a_reused_pid_is_another_process(plain, check):
     recording.comm(50, "shell")
     recording.sample(100, app.stack("alpha"))
     recording.exit(100)
+    recording.fork(100, 50)
+    recording.sample(100, app.stack("alpha"))
+    check(recording, {"old;alpha": 1, "shell;[unknown]": 1})
+
+
+def test_a_process_keeps_its_names_from_its_exit_until_its_pid_is_reused(plain, data):
+    """`perf report` confirms this. `perf script` of 6.12 forgets a thread at its exit."""
+    recording = Recording()
+    app = recording.start(100, "old", plain)
+    recording.comm(50, "shell")
+    recording.exit(100)
     recording.sample(100, app.stack("beta"))
     recording.fork(100, 50)
     recording.sample(100, app.stack("alpha"))
-    check(recording, {"old;alpha": 1, "old;beta": 1, "shell;[unknown]": 1})
+    assert counts(recording.write(data)) == {"old;beta": 1, "shell;[unknown]": 1}
+    report = output("perf", "report", "-f", "-i", data, "--stdio", "--no-children", "-g", "none",
+                    "-s", "comm,sym")
+    assert dict(re.findall(r"50\.00% +(\S+) +\[\.\] (beta|0x)", report)) == {
+        "old": "beta", "shell": "0x"}
 
 
 def test_records_take_effect_by_time_and_not_by_place_in_the_file(plain, check):

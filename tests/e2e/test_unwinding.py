@@ -1,4 +1,5 @@
 """--call-graph dwarf, recorded by the real perf here and by programs under qemu for elsewhere."""
+import re
 import struct
 import subprocess
 
@@ -22,7 +23,10 @@ def test_whole_stacks_agree_with_perf(record, built, compiler):
     ours = folded(recording, "--no-inline")
     assert agreement(ours, script_stacks(recording)) > 0.95
     assert share(ours, "nest;_start;", ";main;outer;middle;leaf") > 0.4
-    assert share(ours, "odd_name;clone", ";start_thread;second_thread;outer;middle;leaf") > 0.05
+    # The aliases of clone3 differ between releases of glibc.
+    in_thread = r"odd_name;\w*clone3?;start_thread;second_thread;outer;middle;leaf"
+    assert sum(weight for stack, weight in ours.items()
+               if re.fullmatch(in_thread, stack)) > 0.05 * sum(ours.values())
 
 
 @pytest.mark.parametrize("compiler, flags", [

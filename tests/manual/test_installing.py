@@ -3,7 +3,6 @@ import os
 import re
 import shutil
 import subprocess
-import tarfile
 
 from support.product import TESTS, run
 from support.programs import need
@@ -34,8 +33,7 @@ def make_tarball(source, build):
 
 
 def unpack(tarball, folder):
-    with tarfile.open(tarball) as archive:
-        archive.extractall(folder)
+    output_of("tar", "-xzf", tarball, "-C", folder)
     return folder / tarball.name.removesuffix(".tar.gz")
 
 
