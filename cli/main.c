@@ -33,12 +33,12 @@ void out_of_descriptors(const char *path, int failure)
     _exit(STATUS_FAILED);
 }
 
-static struct error *explain(const struct request *request)
+static struct error *explain(const struct options *options)
 {
     struct output output;
     struct error *error = output_open(&output, NULL, false);
-    if (request->wants_help)
-        write_help(output_begin(&output), request);
+    if (options->wants_help)
+        write_help(output_begin(&output), options);
     else
         out_text(output_begin(&output), "perfconv " VERSION "\n");
     return output_close(&output, error);
@@ -52,20 +52,20 @@ int main(int count, char **arguments)
     interrupt_install();
     mem_prepare_heap();
 
-    struct request request = {0};
+    struct command_line line = {0};
+    const struct options *options = &line.options;
     enum exit_status status = STATUS_DONE;
-    struct error *error = parse_arguments(&request, count, arguments);
-    if (!error && (request.wants_help || request.wants_version))
-        error = explain(&request);
+    struct error *error = parse_arguments(&line, count, arguments);
+    if (!error && (options->wants_help || options->wants_version))
+        error = explain(options);
     else if (!error)
-        error =
-            request.batch.parts.count ? run_batch(&request, &status) : convert(&request, &status);
+        error = line.parts.list.count ? run_batch(&line, &status) : convert(options, &status);
 
     if (error && error->kind != ERROR_CLOSED_PIPE) {
         log_message("%s", error->message);
         status = status_of_error(error);
     }
     error_destroy(error);
-    request_deinit(&request);
+    command_line_deinit(&line);
     return (int)status;
 }

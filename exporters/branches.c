@@ -2,17 +2,18 @@
 
 #include "base/io/file.h"
 #include "base/text.h"
+#include "exporters/common/label_columns.h"
 #include "profile/analysis/edges.h"
 
-struct stats_table {
+struct edge_table {
     struct grid grid;
     const struct profile *profile;
     bool by_address;
 };
 
-static void add_columns(struct stats_table *stats_table)
+static void add_columns(struct edge_table *table)
 {
-    struct grid *grid = &stats_table->grid;
+    struct grid *grid = &table->grid;
     bool for_people = grid->format == FORMAT_TABLE;
     grid_add_text_column(grid, "from");
     grid_add_text_column(grid, "to");
@@ -21,7 +22,7 @@ static void add_columns(struct stats_table *stats_table)
     grid_add_number_column(grid, "cycles");
     grid_add_number_column(grid, for_people ? "mispredict%" : "mispredict_percent");
     grid_add_text_column(grid, "kind");
-    if (stats_table->by_address) {
+    if (table->by_address) {
         grid_add_text_column(grid, "from_function");
         grid_add_text_column(grid, "to_function");
     }
@@ -33,43 +34,43 @@ static void add_columns(struct stats_table *stats_table)
     }
 }
 
-static void add_line(struct stats_table *stats_table, u32 id)
+static void add_line(struct edge_table *table, u32 id)
 {
-    const struct location *location = profile_location(stats_table->profile, id);
+    const struct location *location = profile_location(table->profile, id);
     const struct frame *frame =
-        &stats_table->profile->frames.items[location->frames[location->frame_count - 1]];
-    const char *file = profile_text(stats_table->profile, frame->file);
-    file = stats_table->grid.format == FORMAT_TABLE ? path_base(file) : file;
-    grid_text(&stats_table->grid,
-              frame->line ? arena_printf(&stats_table->grid.arena, "%s:%" PRIu32, file, frame->line)
-                          : NULL);
+        &table->profile->frames.items[location->frames[location->frame_count - 1]];
+    const char *file = profile_text(table->profile, frame->file);
+    file = table->grid.format == FORMAT_TABLE ? path_base(file) : file;
+    grid_text(&table->grid, frame->line
+                                ? arena_printf(&table->grid.arena, "%s:%" PRIu32, file, frame->line)
+                                : NULL);
 }
 
-static void add_functions(struct stats_table *stats_table, const struct edge_sum *edge)
+static void add_functions(struct edge_table *table, const struct edge_sum *edge)
 {
-    grid_text(&stats_table->grid, profile_text(stats_table->profile, edge->key.from_function));
-    grid_text(&stats_table->grid, profile_text(stats_table->profile, edge->key.to_function));
+    grid_text(&table->grid, profile_text(table->profile, edge->key.from_function));
+    grid_text(&table->grid, profile_text(table->profile, edge->key.to_function));
 }
 
-static void add_row(struct stats_table *stats_table, const struct edge_sum *edge)
+static void add_row(struct edge_table *table, const struct edge_sum *edge)
 {
-    struct grid *grid = &stats_table->grid;
-    const struct profile *profile = stats_table->profile;
-    if (stats_table->by_address) {
+    struct grid *grid = &table->grid;
+    const struct profile *profile = table->profile;
+    if (table->by_address) {
         grid_address(grid, edge->key.from_addr);
         grid_address(grid, edge->key.to_addr);
     } else {
-        add_functions(stats_table, edge);
+        add_functions(table, edge);
     }
     grid_count(grid, edge->counts.entries);
     grid_count_if(grid, edge->counts.with_prediction, edge->counts.mispredicted);
     grid_count_if(grid, edge->counts.cycles, edge->counts.cycles);
     grid_percent(grid, edge->counts.mispredicted, edge->counts.with_prediction);
     grid_text(grid, branch_kind_name(edge->kind));
-    if (stats_table->by_address)
-        add_functions(stats_table, edge);
-    add_line(stats_table, edge->from);
-    add_line(stats_table, edge->to);
+    if (table->by_address)
+        add_functions(table, edge);
+    add_line(table, edge->from);
+    add_line(table, edge->to);
     if (grid->format != FORMAT_TABLE) {
         grid_text(grid,
                   profile_object_path(profile, profile_location(profile, edge->from)->object));
@@ -96,32 +97,43 @@ static void write_summary(struct out *out, const struct selection *selection,
     out_text(out, "\n\n");
 }
 
-void export_branches(struct out *out, const struct selection *selection, bool by_address,
-                     const struct grid_layout *layout)
+void export_branches(struct out *out, const struct selection *selection,
+                     const struct stats_keys *keys, const struct grid_layout *layout)
 {
-    struct stats_table stats_table = {
-        .grid.format = layout->format, .profile = selection->profile, .by_address = by_address};
+    struct edge_table table = {.grid.format = layout->format,
+                               .profile = selection->profile,
+                               .by_address = stats_keys_have(keys, KEY_ADDRESS)};
     struct edge_sums edges;
-    edge_sums_init(&edges, selection, by_address);
+    edge_sums_init(&edges, selection, keys);
     size_t shown = rows_to_show(edges.list.count, layout->top);
-    add_columns(&stats_table);
-    for (size_t i = 0; i < shown; i++)
-        add_row(&stats_table, &edges.list.items[i]);
+    for (size_t key = 0; key < keys->count; key++) {
+        if (keys->labels[key])
+            grid_add_label_column(&table.grid, table.profile, keys->labels[key]);
+    }
+    add_columns(&table);
+    for (const struct edge_sum *edge = edges.list.items; edge < edges.list.items + shown; edge++) {
+        for (size_t key = 0; key < keys->count; key++) {
+            if (keys->labels[key])
+                grid_label(&table.grid, table.profile, &edges.contexts.list.items[edge->key.group],
+                           keys->labels[key]);
+        }
+        add_row(&table, edge);
+    }
 
     if (layout->format == FORMAT_TABLE) {
         write_summary(out, selection, edges.total);
-        grid_write_table(&stats_table.grid, out, layout->width);
+        grid_write_table(&table.grid, out, layout->width);
         write_rows_left_out(out, edges.list.count - shown);
     } else if (layout->format == FORMAT_CSV) {
-        grid_write_csv(&stats_table.grid, out);
+        grid_write_csv(&table.grid, out);
     } else {
         struct json json = {.out = out};
         json_begin_object(&json, NULL);
         json_text(&json, "event", selection->name);
         json_number(&json, "total", edges.total.entries);
-        grid_write_json(&stats_table.grid, &json, "rows");
+        grid_write_json(&table.grid, &json, "rows");
         json_end_object(&json);
     }
     edge_sums_deinit(&edges);
-    grid_deinit(&stats_table.grid);
+    grid_deinit(&table.grid);
 }

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "exporters/common/grid.h"
+#include "profile/analysis/stats/keys.h"
 #include "profile/selection.h"
 
-/* What a profile should be loaded with; by address, DETAIL_ADDRESSES too. */
-#define BRANCHES_DETAILS (DETAIL_BRANCHES | DETAIL_BRANCH_EVENT | DETAIL_LINES)
-
-void export_branches(struct out *out, const struct selection *selection, bool by_address,
-                     const struct grid_layout *layout);
+/* Edges are between functions, or with the key `address` between addresses. Labels divide them. */
+void export_branches(struct out *out, const struct selection *selection,
+                     const struct stats_keys *keys, const struct grid_layout *layout);

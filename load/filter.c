@@ -1,5 +1,6 @@
 #include "load/filter.h"
 
+#include "base/text.h"
 #include "parser/perfdata/format.h"
 
 void filter_deinit(struct filter *filter)
@@ -7,40 +8,62 @@ void filter_deinit(struct filter *filter)
     vec_foreach (comm, &filter->comms)
         free(*comm);
     vec_deinit(&filter->comms);
+    vec_foreach (where, &filter->conditions)
+        where_deinit(where);
+    vec_deinit(&filter->conditions);
     vec_deinit(&filter->pids);
     vec_deinit(&filter->tids);
     vec_deinit(&filter->cpus);
 }
 
-static bool list_keeps(const id_list *list, i32 id)
+static const struct raw_label *find_label(const raw_label_list *labels, const char *key)
 {
-    vec_foreach (listed, list) {
-        if (*listed == id)
+    vec_foreach (label, labels) {
+        if (text_equal(label->key, key))
+            return label;
+    }
+    return NULL;
+}
+
+static bool keeps_id(const id_list *ids, const raw_label_list *labels, const char *key)
+{
+    const struct raw_label *label = ids->count ? find_label(labels, key) : NULL;
+    vec_foreach (id, ids) {
+        if (label && !label->text && label->number == *id)
             return true;
     }
-    return !list->count;
+    return !ids->count;
 }
 
-bool filter_keeps_ids(const struct filter *filter, i32 pid, i32 tid, i32 cpu)
+static bool keeps_comm(const struct filter *filter, const raw_label_list *labels)
 {
-    return list_keeps(&filter->pids, pid) && list_keeps(&filter->tids, tid) &&
-           list_keeps(&filter->cpus, cpu);
-}
-
-static bool is_spelling_of(const char *wanted, const char *comm)
-{
-    for (; *comm && (*wanted == *comm || (*wanted == '_' && *comm == ' ')); comm++)
-        wanted++;
-    return !*wanted && !*comm;
-}
-
-bool filter_keeps_comm(const struct filter *filter, const char *comm)
-{
-    vec_foreach (wanted, &filter->comms) {
-        if (comm && is_spelling_of(*wanted, comm))
+    const struct raw_label *label = filter->comms.count ? find_label(labels, COMM_KEY) : NULL;
+    vec_foreach (typed, &filter->comms) {
+        if (label && label->text && is_spelling_of_comm(*typed, label->text))
             return true;
     }
     return !filter->comms.count;
+}
+
+bool filter_keeps(const struct filter *filter, const raw_label_list *labels)
+{
+    bool keeps = keeps_id(&filter->pids, labels, PID_KEY) &&
+                 keeps_id(&filter->tids, labels, TID_KEY) &&
+                 keeps_id(&filter->cpus, labels, CPU_KEY) && keeps_comm(filter, labels);
+    vec_foreach (where, &filter->conditions)
+        keeps = keeps && where_holds(where, labels);
+    return keeps;
+}
+
+bool filter_looks_at(const struct filter *filter, const char *key)
+{
+    bool looks = (filter->pids.count && text_equal(key, PID_KEY)) ||
+                 (filter->tids.count && text_equal(key, TID_KEY)) ||
+                 (filter->cpus.count && text_equal(key, CPU_KEY)) ||
+                 (filter->comms.count && text_equal(key, COMM_KEY));
+    vec_foreach (where, &filter->conditions)
+        looks |= text_equal(where->key, key);
+    return looks;
 }
 
 static u64 time_of(struct time_bound bound, u64 first_time, u64 last_time)

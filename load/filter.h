@@ -1,7 +1,7 @@
 /* Which samples to keep. A zeroed filter keeps them all. It owns its lists and their strings. */
 #pragma once
 
-#include "base/containers/vec.h"
+#include "load/where.h"
 
 typedef VEC(i32) id_list;
 
@@ -19,16 +19,24 @@ struct sampled_span {
 struct filter {
     id_list pids, tids, cpus;
     VEC(char *) comms;
+    VEC(struct where) conditions;
     struct time_bound start, end;
     struct sampled_span run; /* if the input is a piece of a longer run, they count from this */
 };
 
 void filter_deinit(struct filter *filter);
 
-bool filter_keeps_ids(const struct filter *filter, i32 pid, i32 tid, i32 cpu);
+/* Whether it keeps a sample that has these labels, if the sample's time is kept. */
+bool filter_keeps(const struct filter *filter, const raw_label_list *labels);
 
-/* A name matches as it is, or as folded text spells it. */
-bool filter_keeps_comm(const struct filter *filter, const char *comm);
+/* Whether the label with this key can make a difference to that. */
+bool filter_looks_at(const struct filter *filter, const char *key);
+
+static inline bool filter_has_labels(const struct filter *filter)
+{
+    return filter->pids.count || filter->tids.count || filter->cpus.count || filter->comms.count ||
+           filter->conditions.count;
+}
 
 static inline bool filter_has_time(const struct filter *filter)
 {

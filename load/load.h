@@ -29,7 +29,7 @@ static inline void report_progress(const struct progress_sink *sink, enum load_s
 }
 
 struct load_options {
-    unsigned details;       /* enum detail */
+    struct load_plan plan;
     unsigned folded_counts; /* on each line of folded text: 1, 2, or 0 to tell from the text */
     bool may_read_again;    /* the caller starts again after an ERROR_CHANGED */
     struct filter filter;
@@ -61,7 +61,7 @@ struct load_options {
 struct error *load_input(struct profile *profile, const char *path,
                          const struct load_options *options);
 
-/* One of several profiles that are made of one input. Zero all but the first two fields. */
+/* One of several profiles that are made of one input. The loader sets `is_done` and `error`. */
 struct load_target {
     struct profile *profile;
     const struct load_options *options;
@@ -71,7 +71,7 @@ struct load_target {
 
 /*
  * Gives each target exactly what load_input() would, from one reading. Their options may differ in
- * `details`, `events`, and the symbols' `inlines` and `lines`. A further look is taken only where
+ * `plan`, `events`, and the symbols' `inlines` and `lines`. A further look is taken only where
  * they need different things counted of a trace or of branch stacks, or from an HPCToolkit
  * database. Put those that need no branches first.
  */

@@ -58,7 +58,7 @@ static char *remap(const path_map *map, const char *path, bool *is_beneath)
 
 static bool is_in_database(const struct input *input, const char *real_path)
 {
-    if (!text_equal(input->format, "hpctoolkit") || path_is_stream(input->name))
+    if (!input->format->has_sources || path_is_stream(input->name))
         return false;
     char *given = path_directory(input->name), *directory = realpath(given, NULL);
     char *sources = directory ? path_join(directory, "src/") : NULL;
@@ -76,11 +76,11 @@ char *source_path_find(const char *name, const struct input *input, const path_m
     char *mapped = remap(map, name, &is_vouched);
     char *path = realpath(mapped ? mapped : name, NULL);
     bool is_absent = !path && errno == ENOENT;
-    is_vouched |= text_equal(input->format, "perf.data") || (path && is_in_database(input, path));
+    is_vouched |= input->format->is_recording || (path && is_in_database(input, path));
 
     /* Of a file that is not to be read, the page does not even tell whether it is there. */
-    const char *stray = text_equal(input->format, "hpctoolkit") ? "it is not in the database"
-                                                                : "no debug information names it";
+    const char *stray =
+        input->format->has_sources ? "it is not in the database" : "no debug information names it";
     *fault = !is_vouched ? stray
              : !is_named_as_source(mapped ? mapped : name) || (path && !is_named_as_source(path))
                  ? "it is not named as source code is"

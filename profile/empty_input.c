@@ -57,7 +57,7 @@ char *explain_empty_input(const struct profile *profile, const struct input *inp
         return mem_strdup("it holds only a hardware trace");
     if (input->corruption.count)
         return mem_strdup("none comes before the damage");
-    if (!text_equal(input->format, "perf.data"))
+    if (!input->format->is_recording)
         return mem_strdup("every count in it is 0; check what made it");
     if (input->lost)
         return mem_strdup("they were all lost; record with a larger buffer (-m)");

@@ -2,6 +2,7 @@
 
 void input_deinit(struct input *input)
 {
+    table_deinit(&input->labels);
     vec_deinit(&input->events);
     vec_deinit(&input->corruption);
     vec_deinit(&input->trace.gaps);

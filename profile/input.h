@@ -4,7 +4,18 @@
 #include "base/cause.h"
 #include "base/containers/arena.h"
 #include "base/containers/vec.h"
+#include "profile/label.h"
 #include "profile/sampling.h"
+
+/* What the inputs of one format can hold. Each loader defines its own. */
+struct input_format {
+    const char *name;
+    bool is_recording;  /* it has addresses, which were named from files on this machine */
+    bool has_times;     /* of each sample */
+    bool has_addresses; /* of instructions */
+    bool has_objects;   /* and source lines; otherwise a frame is only a name */
+    bool has_sources;   /* its directory holds copies of its source files */
+};
 
 struct input_corruption {
     const char *file;
@@ -64,10 +75,16 @@ struct input_shortfall {
     bool is_unflushed;           /* perf did not write the end of its compressed data */
 };
 
+/* The key of a label that an input has, or could have had. */
+struct input_label {
+    text_id key;
+    const char *remedy; /* NULL if it has the label; otherwise how to record it */
+};
+
 /* The strings are in `arena`, and NULL where the input does not say. */
 struct input {
     const char *name;
-    const char *format;    /* "perf.data", "folded", "pprof" or "hpctoolkit" */
+    const struct input_format *format;
     const char *container; /* of a recording: "file", "pipe" or "directory" */
     const char *recorder;  /* of a recording: "perf", "simpleperf" or "hiperf" */
     bool compressed, big_endian;
@@ -96,6 +113,7 @@ struct input {
     size_t recording_id_count;
     bool lacks_recording_id; /* a pprof profile that does not say what it was made from */
 
+    TABLE(struct input_label) labels;
     VEC(u32) events; /* the profile's ids for those that it lists */
     VEC(struct input_corruption) corruption;
     u64 unlisted_corruption;

@@ -18,7 +18,13 @@ void profile_init(struct profile *profile)
 {
     *profile = (struct profile){
         .preferred_event = NO_ID, .baseline_event = NO_ID, .first_baseline_input = NO_ID};
-    intern(&profile->strings, "");
+    static const char *const first_texts[FIRST_OTHER_TEXT] = {[EMPTY_TEXT] = "",
+                                                              [LABEL_COMM] = COMM_KEY,
+                                                              [LABEL_PID] = PID_KEY,
+                                                              [LABEL_TID] = TID_KEY,
+                                                              [LABEL_CPU] = CPU_KEY};
+    for (size_t i = 0; i < FIRST_OTHER_TEXT; i++)
+        intern(&profile->strings, first_texts[i]);
     prefix_tree_init(&profile->stacks);
 }
 
@@ -36,6 +42,7 @@ void profile_deinit(struct profile *profile)
     interner_deinit(&profile->locations);
     prefix_tree_deinit(&profile->stacks);
     table_deinit(&profile->contexts);
+    interner_deinit(&profile->label_sets);
     table_deinit(&profile->rows);
     vec_deinit(&profile->timeline);
     branch_tables_deinit(&profile->branches);
@@ -45,7 +52,8 @@ void profile_deinit(struct profile *profile)
     vec_deinit(&profile->location_bytes);
 }
 
-struct input *profile_add_input(struct profile *profile, const char *name, const char *format)
+struct input *profile_add_input(struct profile *profile, const char *name,
+                                const struct input_format *format)
 {
     vec_push(&profile->inputs, {.format = format});
     struct input *input = vec_last(&profile->inputs);
@@ -177,14 +185,6 @@ bool profile_location_is_skipped(const struct profile *profile, const struct loc
                       SKIPPED_NAME);
 }
 
-u32 profile_add_context(struct profile *profile, struct context context, unsigned details)
-{
-    context.pid = details & DETAIL_PID ? context.pid : -1;
-    context.tid = details & DETAIL_TID ? context.tid : -1;
-    context.cpu = details & DETAIL_CPU ? context.cpu : -1;
-    return table_intern(&profile->contexts, &context);
-}
-
 void profile_add_rows(struct profile *profile, const struct row *rows, size_t count)
 {
     for (int step = 0; step < 2; step++) {
@@ -196,13 +196,13 @@ void profile_add_rows(struct profile *profile, const struct row *rows, size_t co
 }
 
 void profile_add_given(struct profile *profile, struct row_key key, struct weight weight, bool keep,
-                       unsigned details)
+                       const struct load_plan *plan)
 {
     weight_add(&profile->events.items[key.event].recorded, weight);
     if (!keep || weight_is_zero(weight))
         return;
     profile_add_weight(profile, key, weight);
-    if (details & DETAIL_TIMELINE)
+    if (plan->timeline.order)
         vec_push(&profile->timeline, {0, profile->timeline.count, key, weight});
 }
 
@@ -211,21 +211,4 @@ int profile_compare_texts(const struct profile *profile, text_id a, text_id b)
     if (a == b || a == NO_ID || b == NO_ID)
         return COMPARE(a, b);
     return strcmp(profile_text(profile, a), profile_text(profile, b));
-}
-
-int profile_compare_contexts(const struct profile *profile, const struct context *a,
-                             const struct context *b)
-{
-    int order = COMPARE(a->input, b->input);
-    order = order ? order : profile_compare_texts(profile, a->comm, b->comm);
-    order = order ? order : COMPARE(a->pid, b->pid);
-    order = order ? order : COMPARE(a->tid, b->tid);
-    return order ? order : COMPARE(a->cpu, b->cpu);
-}
-
-int profile_compare_context_ids(const void *a, const void *b, void *profile)
-{
-    const struct context *contexts = ((const struct profile *)profile)->contexts.items;
-    return profile_compare_contexts(profile, &contexts[*(const u32 *)a],
-                                    &contexts[*(const u32 *)b]);
 }

@@ -2,7 +2,7 @@
  * The one model that every input is loaded into and every output is made from.
  *
  *     row ──▶ stack ──▶ location ──▶ frames ──▶ function ──▶ object
- *      ├────▶ context (which input, which thread)
+ *      ├────▶ context ──▶ labels (comm, pid, cgroup, ...)
  *      └────▶ event
  *
  * Everything is interned and referred to by id, so loading a second input into a profile merges it.
@@ -19,10 +19,7 @@
 #include "base/containers/prefix_tree.h"
 #include "profile/branch_tables.h"
 #include "profile/input.h"
-
-typedef u32 text_id;
-
-#define EMPTY_TEXT 0
+#include "profile/load_plan.h"
 
 #define UNIT_COUNT "count"
 #define UNIT_NANOSECONDS "nanoseconds"
@@ -107,20 +104,13 @@ struct location {
     u64 offset;  /* in the object. Both are 0 unless addresses were asked for. */
     u64 address; /* as the object's symbols have it */
     u32 object;
-    u32 blamed; /* the object that the gap is put down to */
-    u16 cause;  /* enum cause */
-    u16 is_cut; /* this is no code, but the root of a stack whose callers are missing */
-    u32 length; /* of the instruction, in bytes; 0 unless DETAIL_CODE, or if it is not known */
+    u32 blamed;          /* the object that the gap is put down to */
+    u16 cause;           /* enum cause */
+    u16 is_cut;          /* this is no code, but the root of a stack whose callers are missing */
+    u32 length;          /* of the instruction, in bytes; 0 if it is not known or not planned */
     text_id disassembly; /* likewise */
     u32 frame_count;
     u32 frames[]; /* the real function, then those inlined, each into the last */
-};
-
-/* Ids that were not asked for, or not recorded, are -1. */
-struct context {
-    u32 input;
-    text_id comm;
-    i32 pid, tid, cpu;
 };
 
 struct row {
@@ -145,28 +135,6 @@ struct source_text {
     bool is_newer;     /* than the recording, so its lines may have moved */
 };
 
-/* What a command needs. The rest is never stored, which is much of the speed. */
-enum detail {
-    DETAIL_PID = 1 << 0,
-    DETAIL_TID = 1 << 1,
-    DETAIL_CPU = 1 << 2,
-    DETAIL_SAMPLED_ADDRESSES = 1 << 3,
-    DETAIL_LINES = 1 << 4,
-    DETAIL_TIMELINE = 1 << 5,
-    DETAIL_BRANCHES = 1 << 6,
-    DETAIL_CHAINS = 1 << 7,
-    DETAIL_BRANCH_EVENT = 1 << 8, /* branches are the subject, so prefer an event that has them */
-    DETAIL_CODE = 1 << 9,         /* with addresses: the instruction at each */
-    DETAIL_CALLS = 1 << 10,       /* a trace's event that counts calls, besides the chosen ones */
-    DETAIL_ALL_EVENTS = 1 << 11,  /* otherwise a trace gives stacks only for the chosen events */
-    DETAIL_NO_CALLERS = 1 << 12,  /* only the ends of stacks matter, so a trace need keep no more */
-    DETAIL_TRACED_ADDRESSES = 1 << 13, /* which makes a row of each instruction in each stack */
-    DETAIL_WHERE_KNOWN = 1 << 14, /* an input that has no times or code is not refused for it */
-    DETAIL_BRANCH_LOG = 1 << 15,  /* with branches: each sample's by themselves */
-    DETAIL_CLOCK = 1 << 16,       /* with a timeline: when things ran, and not only in what order */
-    DETAIL_ADDRESSES = DETAIL_SAMPLED_ADDRESSES | DETAIL_TRACED_ADDRESSES,
-};
-
 struct profile {
     struct interner strings;
     VEC(struct input) inputs;
@@ -177,6 +145,7 @@ struct profile {
     struct interner locations;
     struct prefix_tree stacks; /* of locations */
     TABLE(struct context) contexts;
+    struct interner label_sets;
     TABLE(struct row) rows;
     VEC(struct timed_sample) timeline; /* in any order */
 
@@ -279,7 +248,8 @@ void profile_begin_baseline(struct profile *profile);
 void profile_end_baseline(struct profile *profile);
 
 /* Starts the next input, to which what follows is added. The pointer lasts until the next one. */
-struct input *profile_add_input(struct profile *profile, const char *name, const char *format);
+struct input *profile_add_input(struct profile *profile, const char *name,
+                                const struct input_format *format);
 
 /* An event of the newest input. It is one with an earlier input's event of that name and unit. */
 u32 profile_add_event(struct profile *profile, const char *name, const char *unit);
@@ -308,9 +278,6 @@ u32 profile_add_nameless_location(struct profile *profile, const struct location
 /* Whether the location is [skipped], which stands for a caller that a call chain left out. */
 bool profile_location_is_skipped(const struct profile *profile, const struct location *location);
 
-/* Its pid, tid and CPU are kept only if `details` asks for them. */
-u32 profile_add_context(struct profile *profile, struct context context, unsigned details);
-
 static inline void profile_add_weight(struct profile *profile, struct row_key key,
                                       struct weight weight)
 {
@@ -325,14 +292,7 @@ void profile_add_rows(struct profile *profile, const struct row *rows, size_t co
 
 /* For inputs that have names already: counts a stack as recorded, and keeps it if `keep`. */
 void profile_add_given(struct profile *profile, struct row_key key, struct weight weight, bool keep,
-                       unsigned details);
+                       const struct load_plan *plan);
 
 /* Orders texts bytewise, with NO_ID last. */
 int profile_compare_texts(const struct profile *profile, text_id a, text_id b);
-
-/* Orders contexts by input, thread name, pid, tid and CPU. */
-int profile_compare_contexts(const struct profile *profile, const struct context *a,
-                             const struct context *b);
-
-/* The same for two ids, as sorted_ids() and rank_ids() call it. */
-int profile_compare_context_ids(const void *a, const void *b, void *profile);

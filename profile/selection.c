@@ -269,7 +269,7 @@ static char *common_name(const struct selection *selection)
 
 static bool recorded_nothing(const struct input *input)
 {
-    return text_equal(input->format, "perf.data") && !input->samples && !input->trace.is_present;
+    return input->format->is_recording && !input->samples && !input->trace.is_present;
 }
 
 bool selection_has_run(const struct selection *selection, const struct input *input)

@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 #include "base/io/out.h"
-#include "profile/profile.h"
+#include "profile/contexts.h"
 
 struct selection {
     const struct profile *profile;

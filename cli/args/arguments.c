@@ -2,22 +2,24 @@
 
 #include "base/io/file.h"
 #include "base/text.h"
+#include "cli/args/batch_parts.h"
 #include "cli/args/combinations.h"
 #include "cli/args/defaults.h"
-#include "cli/batch/parts.h"
 #include "cli/commands/commands.h"
 
 #include <unistd.h>
 
 struct parser {
-    struct request *request;
+    struct options *options;
+    struct batch_parts *parts;
     char **next, **end;
     given_options seen;
 };
 
 static const struct option *find_option(const char *name, size_t size, bool is_long)
 {
-    for (const struct option *option = options; option < options + option_count; option++) {
+    for (const struct option *option = option_table; option < option_table + option_count;
+         option++) {
         if (option->name &&
             (is_long ? strlen(option->name) == size && strncmp(option->name, name, size) == 0
                      : option->letter == *name))
@@ -45,7 +47,7 @@ static struct error *unknown_option(const struct command *command, const char *a
     const char *name = argument + strspn(argument, "-");
     char *typed = mem_printf("%.*s", (int)strcspn(name, "="), name);
     const struct option *meant = NULL;
-    for (const struct option *option = options; !meant && option < options + option_count;
+    for (const struct option *option = option_table; !meant && option < option_table + option_count;
          option++) {
         if (option->set && is_slip_for(typed, option->name) &&
             (!command || (option->commands & command_bit(command))))
@@ -85,8 +87,9 @@ static struct error *apply(struct parser *self, const struct option *option, con
     if (!option->set)
         return usage_error("--%s is not supported: %s", option->name, option->help);
     if (is_mistaken_filter(self, option, value))
-        return usage_error("--%s takes no value, and only labels stacks; to filter, use --%ss",
-                           option->name, option->name);
+        return usage_error(
+            "--%s takes no value, and only adds ids to the names of threads; to filter, use --%ss",
+            option->name, option->name);
     if (value && !option->value_name)
         return usage_error("--%s takes no value", option->name);
     if (!value && option->value_name) {
@@ -96,7 +99,7 @@ static struct error *apply(struct parser *self, const struct option *option, con
         value = *self->next++;
     }
     vec_push(&self->seen, {option, value});
-    const char *wanted = option->set(self->request, option, value);
+    const char *wanted = option->set(self->options, option, value);
     return wanted ? usage_error("--%s cannot be '%s'; it takes %s", option->name, value, wanted)
                   : NULL;
 }
@@ -113,7 +116,7 @@ static struct error *parse_option(struct parser *self, const char *argument)
     for (const char *letter = argument + 1; *letter && !error; letter++) {
         option = find_option(letter, 1, false);
         if (!option)
-            return unknown_option(self->request->command, argument);
+            return unknown_option(self->options->command, argument);
         if (option->value_name)
             return apply(self, option, letter[1] ? letter + 1 : NULL);
         error = apply(self, option, NULL);
@@ -121,92 +124,93 @@ static struct error *parse_option(struct parser *self, const char *argument)
     return error;
 }
 
-static struct error *parse_word(struct request *request, const char *word)
+static struct error *parse_word(struct options *options, const char *word)
 {
-    if (request->command) {
-        vec_push(&request->inputs, word);
+    if (options->command) {
+        vec_push(&options->inputs, word);
         return NULL;
     }
     for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
         if (text_equal(word, command->name))
-            request->command = command;
+            options->command = command;
     }
-    request->wants_help |= text_equal(word, "help");
-    return request->command || text_equal(word, "help") ? NULL : unknown_command(word);
+    options->wants_help |= text_equal(word, "help");
+    return options->command || text_equal(word, "help") ? NULL : unknown_command(word);
 }
 
 static struct error *check_options_apply(const struct parser *self)
 {
-    const struct request *request = self->request;
-    const struct command *command = request->command;
+    const struct options *options = self->options;
+    const struct command *command = options->command;
     vec_foreach (seen, &self->seen) {
         const struct option *option = seen->option;
         if (!is_option_of(command, option->name))
             return usage_error("--%s is an option of `%s`, not of `%s`", option->name,
                                commands[__builtin_ctz(option->commands)].name, command->name);
     }
-    return check_combinations(request);
+    return check_combinations(options);
 }
 
 static struct error *parse_as_perfconv(struct parser *self)
 {
-    struct request *request = self->request;
+    struct options *options = self->options;
     struct error *error = NULL;
     for (bool only_words = false; !error && self->next < self->end;) {
         const char *argument = *self->next++;
         if (only_words || argument[0] != '-' || !argument[1])
-            error = parse_word(request, argument);
+            error = parse_word(options, argument);
         else if (text_equal(argument, "--"))
             only_words = true;
         else
             error = parse_option(self, argument);
     }
-    if (error || request->wants_help || request->wants_version)
+    if (error || options->wants_help || options->wants_version)
         return error;
-    if (!request->command)
+    if (!options->command)
         return usage_error("name a command, such as folded, flamegraph, pprof or stats; `perfconv "
                            "--help` tells more");
-    return request->command == &commands[COMMAND_BATCH] ? make_batch_parts(request, &self->seen)
-                                                        : check_options_apply(self);
+    return options->command->has_parts ? make_batch_parts(self->parts, options, &self->seen)
+                                       : check_options_apply(self);
 }
 
 /* In the original, -j accepts JIT mappings that are not aligned to pages. Here they always are. */
-static struct error *parse_as_perf_to_profile(struct request *request, int count, char **arguments)
+static struct error *parse_as_perf_to_profile(struct options *options, int count, char **arguments)
 {
-    request->command = &commands[COMMAND_PPROF];
-    request->as_perf_to_profile = true;
-    request->wants_help =
+    options->command = &commands[COMMAND_PPROF];
+    options->as_perf_to_profile = true;
+    options->wants_help =
         count == 2 && (text_equal(arguments[1], "--help") || text_equal(arguments[1], "-h"));
-    request->wants_version = count == 2 && text_equal(arguments[1], "--version");
-    if (request->wants_help || request->wants_version)
+    options->wants_version = count == 2 && text_equal(arguments[1], "--version");
+    if (options->wants_help || options->wants_version)
         return NULL;
 
     bool overwrites = false, understood = true;
     for (int letter; (letter = getopt(count, arguments, ":i:o:fj")) != -1;) {
         if (letter == 'i')
-            vec_push(&request->inputs, optarg);
-        request->output = letter == 'o' ? optarg : request->output;
+            vec_push(&options->inputs, optarg);
+        options->output = letter == 'o' ? optarg : options->output;
         overwrites |= letter == 'f';
         understood &= letter != '?' && letter != ':';
     }
-    if (!understood || optind < count || !request->inputs.count || !request->output)
+    if (!understood || optind < count || !options->inputs.count || !options->output)
         return usage_error("usage: perf_to_profile -i INPUT -o OUTPUT [-f] [-j]; `perfconv pprof` "
                            "has more options");
-    if (!overwrites && access(request->output, F_OK) == 0)
-        return error_create(ERROR_SYSTEM, request->output,
+    if (!overwrites && access(options->output, F_OK) == 0)
+        return error_create(ERROR_SYSTEM, options->output,
                             "it exists already; give -f to write over it");
     return NULL;
 }
 
-struct error *parse_arguments(struct request *request, int count, char **arguments)
+struct error *parse_arguments(struct command_line *line, int count, char **arguments)
 {
-    request->prefix = "";
-    struct parser parser = {request, arguments + MIN(count, 1), arguments + count, {0}};
+    struct options *options = &line->options;
+    struct parser parser = {
+        options, &line->parts, arguments + MIN(count, 1), arguments + count, {0}};
     struct error *error = count && text_equal(path_base(arguments[0]), "perf_to_profile")
-                              ? parse_as_perf_to_profile(request, count, arguments)
+                              ? parse_as_perf_to_profile(options, count, arguments)
                               : parse_as_perfconv(&parser);
     vec_deinit(&parser.seen);
-    if (!error && request->command)
-        fill_defaults(request);
+    if (!error && options->command)
+        fill_defaults(options);
     return error;
 }

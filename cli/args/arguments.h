@@ -1,7 +1,7 @@
-/* Reads the command line into a request, which borrows its strings. A mistake is an ERROR_USAGE. */
+/* Reads the command line. */
 #pragma once
 
-#include "cli/args/request.h"
+#include "cli/options.h"
 
-/* Fills a zeroed request, defaults included. It needs deinit even after a failure. */
-struct error *parse_arguments(struct request *request, int count, char **arguments);
+/* `line` must be zeroed, and borrows the arguments. A mistake in them is an ERROR_USAGE. */
+struct error *parse_arguments(struct command_line *line, int count, char **arguments);

@@ -1,6 +1,6 @@
 #include "cli/args/help.h"
 
-#include "cli/args/options.h"
+#include "cli/args/option_table.h"
 #include "cli/commands/commands.h"
 
 #define HELP_COLUMN 26
@@ -63,7 +63,8 @@ static void write_command_help(struct out *out, const struct command *command)
 {
     out_printf(out, "Usage: perfconv %s [OPTIONS] [INPUT...]\n\nWrites %s.\n\nExamples:\n%s",
                command->name, command->summary, command->examples);
-    for (const struct option *option = options; option < options + option_count; option++) {
+    for (const struct option *option = option_table; option < option_table + option_count;
+         option++) {
         if (!(option->commands & command_bit(command)))
             continue;
         if (!option->name)
@@ -86,15 +87,15 @@ static void write_overview(struct out *out)
     out_text(out, "\n`perfconv COMMAND --help` lists a command's options.\n");
 }
 
-void write_help(struct out *out, const struct request *request)
+void write_help(struct out *out, const struct options *options)
 {
-    if (request->as_perf_to_profile)
+    if (options->as_perf_to_profile)
         out_text(out, "Usage: perf_to_profile -i INPUT -o OUTPUT [-f] [-j]\n\n"
                       "Converts a perf.data for pprof, which runs this when it is given one.\n"
                       "  -f  write over OUTPUT if it exists\n"
                       "  -j  has no effect: JIT mappings are always accepted\n");
-    else if (request->command)
-        write_command_help(out, request->command);
+    else if (options->command)
+        write_command_help(out, options->command);
     else
         write_overview(out);
 }

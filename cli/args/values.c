@@ -12,11 +12,11 @@
 
 /* Every setter has these parameters, and few use them all. */
 #define SETTER(name)                                                      \
-    const char *name(__attribute__((unused)) struct request *request,     \
+    const char *name(__attribute__((unused)) struct options *options,     \
                      __attribute__((unused)) const struct option *option, \
                      __attribute__((unused)) const char *value)
 
-#define FIELD(Type) (*(Type *)((char *)request + option->field))
+#define FIELD(Type) (*(Type *)((char *)options + option->field))
 
 /* Reads a number that is not negative, and moves past it. */
 static bool take_number(const char **at, double *number)
@@ -94,7 +94,7 @@ SETTER(set_large_amount)
 
 SETTER(set_amount)
 {
-    return set_large_amount(request, option, value) || FIELD(double) > LARGEST_AMOUNT ||
+    return set_large_amount(options, option, value) || FIELD(double) > LARGEST_AMOUNT ||
                    FIELD(double) < 0.01
                ? "a number from 0.01 to a million"
                : NULL;
@@ -102,7 +102,7 @@ SETTER(set_amount)
 
 SETTER(set_frame_height)
 {
-    return set_amount(request, option, value) || FIELD(double) < 2 ? "a number from 2 to a million"
+    return set_amount(options, option, value) || FIELD(double) < 2 ? "a number from 2 to a million"
                                                                    : NULL;
 }
 
@@ -138,11 +138,11 @@ SETTER(add_formats)
     do {
         size_t i = 0;
         while (i < COMMAND_COUNT &&
-               !((commands[i].write || i == COMMAND_REPORT) && take(&value, commands[i].name)))
+               !((commands[i].write || commands[i].extension) && take(&value, commands[i].name)))
             i++;
         if (i == COMMAND_COUNT)
             return wanted;
-        request->batch.formats |= BIT(i);
+        options->batch.formats |= BIT(i);
     } while (take(&value, ","));
     return *value ? wanted : NULL;
 }
@@ -150,14 +150,14 @@ SETTER(add_formats)
 SETTER(set_weight)
 {
     int chosen = CHOICE(value, "period", "samples");
-    request->by_samples = chosen == 1;
+    options->selection.by_samples = chosen == 1;
     return chosen < 0 ? "period or samples" : NULL;
 }
 
 SETTER(set_counts)
 {
-    request->load.folded_counts = CHOICE(value, "1", "2") + 1;
-    return request->load.folded_counts ? NULL : "1 or 2";
+    options->spec.load.folded_counts = CHOICE(value, "1", "2") + 1;
+    return options->spec.load.folded_counts ? NULL : "1 or 2";
 }
 
 SETTER(add_comms)
@@ -166,10 +166,17 @@ SETTER(add_comms)
         size_t size = strcspn(value, ",");
         if (!size)
             return "names with commas between them";
-        vec_push(&request->load.filter.comms, mem_printf("%.*s", (int)size, value));
+        vec_push(&options->spec.load.filter.comms, mem_printf("%.*s", (int)size, value));
         value += size;
     } while (*value++);
     return NULL;
+}
+
+SETTER(add_where)
+{
+    struct filter *filter = &options->spec.load.filter;
+    vec_push(&filter->conditions, {0});
+    return where_init(vec_last(&filter->conditions), value);
 }
 
 static bool take_bound(const char **at, struct time_bound *bound)
@@ -183,7 +190,8 @@ static bool take_bound(const char **at, struct time_bound *bound)
 
 SETTER(set_time)
 {
-    struct time_bound *start = &request->load.filter.start, *end = &request->load.filter.end;
+    struct time_bound *start = &options->spec.load.filter.start,
+                      *end = &options->spec.load.filter.end;
     if (!take_bound(&value, start) || !take(&value, ",") || !take_bound(&value, end) || *value)
         return "START,END in seconds or percent, such as 1.5,3 or 50%,";
     bool comparable = start->given && end->given && start->is_percent == end->is_percent;
@@ -194,7 +202,7 @@ SETTER(set_names)
 {
     int chosen =
         CHOICE(value, [NAMES_SHORT] = "short", [NAMES_FULL] = "full", [NAMES_MANGLED] = "mangled");
-    request->load.symbols.names = MAX(chosen, 0);
+    options->spec.load.symbols.names = MAX(chosen, 0);
     return chosen < 0 ? "short, full or mangled" : NULL;
 }
 
@@ -204,7 +212,7 @@ SETTER(set_granularity)
 {
     int chosen = CHOICE(value, [GRAIN_ADDRESS] = "address", [GRAIN_LINE] = "line",
                         [GRAIN_FUNCTION] = "function", [GRAIN_OBJECT] = "object");
-    request->transforms.granularity = MAX(chosen, 0);
+    options->spec.transforms.granularity = MAX(chosen, 0);
     return chosen < 0 ? "function, line, object or address" : NULL;
 }
 
@@ -213,22 +221,23 @@ SETTER(set_root)
     int chosen = CHOICE(
         value, [PARTS_NONE] = "none", [PARTS_THREAD_NAMES] = "thread", [PARTS_POOLS] = "pool",
         [PARTS_PROCESSES] = "process", [PARTS_CPUS] = "cpu", [PARTS_INPUTS] = "input");
-    request->transforms.has_root = true;
-    request->transforms.root = MAX(chosen, 0);
-    return chosen < 0 ? "thread, pool, process, cpu, input or none" : NULL;
+    options->spec.transforms.has_root = true;
+    options->spec.transforms.root = chosen < 0 ? (struct part_rule){PARTS_LABEL_VALUES, value}
+                                               : (struct part_rule){chosen, NULL};
+    return *value ? NULL : "thread, pool, process, cpu, input, none or the key of a label";
 }
 
 SETTER(set_sort)
 {
     int chosen = CHOICE(value, [COST_SELF] = "self", [COST_TOTAL] = "total");
-    request->change = MAX(chosen, 0);
+    options->selection.change = MAX(chosen, 0);
     return chosen < 0 ? "self or total; --by chooses what a row is" : NULL;
 }
 
 SETTER(set_change)
 {
-    request->has_change = true;
-    return set_sort(request, option, value) ? "self or total" : NULL;
+    options->selection.has_change = true;
+    return set_sort(options, option, value) ? "self or total" : NULL;
 }
 
 SETTER(add_condition)
@@ -245,7 +254,7 @@ SETTER(add_condition)
         !take_number(&value, &condition.percent) ||
         !(take(&value, "%") || condition.percent == 0) || *value)
         return "'unnamed>N%', 'truncated>N%', 'lost>N%' or 'growth>N%', in quotes";
-    vec_push(&request->conditions, condition);
+    vec_push(&options->conditions, condition);
     return NULL;
 }
 
@@ -253,14 +262,14 @@ SETTER(add_condition)
 
 SETTER(set_all_marks)
 {
-    request->name_style.mark_kernel = request->name_style.mark_jit =
-        request->name_style.mark_inlined = true;
+    options->exporter.name_style.mark_kernel = options->exporter.name_style.mark_jit =
+        options->exporter.name_style.mark_inlined = true;
     return NULL;
 }
 
 SETTER(set_min_width)
 {
-    struct flamegraph_options *picture = &request->flamegraph;
+    struct flamegraph_options *picture = &options->exporter.flamegraph;
     picture->has_min_width = take_number(&value, &picture->min_width);
     picture->min_width_is_percent = take(&value, "%");
     return picture->has_min_width && !*value ? NULL : "pixels or a percentage, such as 0.5 or 1%";
@@ -268,16 +277,16 @@ SETTER(set_min_width)
 
 SETTER(set_palette)
 {
-    request->name_style.categories = text_equal(value, "categories");
-    request->flamegraph.palette = palette_named(value);
-    return request->flamegraph.palette || request->name_style.categories
+    options->exporter.name_style.categories = text_equal(value, "categories");
+    options->exporter.flamegraph.palette = palette_named(value);
+    return options->exporter.flamegraph.palette || options->exporter.name_style.categories
                ? NULL
                : "kinds, categories, " NAMED_PALETTES;
 }
 
 SETTER(set_background)
 {
-    return background_parse(value, &request->flamegraph.background)
+    return background_parse(value, &options->exporter.flamegraph.background)
                ? NULL
                : "yellow, blue, green, grey or #rrggbb";
 }
@@ -293,24 +302,29 @@ SETTER(set_encoding)
 
 SETTER(set_keys)
 {
-    struct stats_keys *keys = &request->keys;
-    keys->count = 0;
+    struct stats_keys *keys = &options->exporter.keys;
+    stats_keys_clear(keys);
     do {
-        enum stats_key key = 0;
-        while (key < KEY_COUNT && !take(&value, stats_key_name(key)))
-            key++;
-        if (key == KEY_COUNT || stats_keys_have(keys, key))
-            return "some of " KEY_NAMES;
-        keys->list[keys->count++] = key;
-    } while (take(&value, ","));
-    return *value ? "some of " KEY_NAMES : NULL;
+        value += strspn(value, " ");
+        size_t size = strcspn(value, ","), trimmed = size;
+        while (trimmed && value[trimmed - 1] == ' ')
+            trimmed--;
+        char *name = mem_printf("%.*s", (int)trimmed, value);
+        bool is_added = trimmed && stats_keys_add(keys, name);
+        free(name);
+        if (!is_added)
+            return "up to 16 different keys with commas between them: " KEY_NAMES
+                   " or any other label";
+        value += size;
+    } while (*value++);
+    return NULL;
 }
 
 SETTER(set_across)
 {
     int chosen = CHOICE(value, [PARTS_THREADS] = "threads", [PARTS_PROCESSES] = "processes",
                         [PARTS_CPUS] = "cpus", [PARTS_INPUTS] = "inputs");
-    request->across = MAX(chosen, 0);
+    options->exporter.across = MAX(chosen, 0);
     return chosen < 0 ? "threads, processes, cpus or inputs" : NULL;
 }
 
@@ -318,37 +332,29 @@ SETTER(set_part)
 {
     int chosen = CHOICE(value, [PART_SHARES] = "shares", [PART_PAIRS] = "pairs",
                         [PART_CURVE] = "curve", [PART_FREQUENT] = "frequent");
-    request->part = MAX(chosen, 0);
+    options->exporter.part = MAX(chosen, 0);
     return chosen < 0 ? "shares, pairs, curve or frequent" : NULL;
-}
-
-bool format_named(const char *name, enum format *format)
-{
-    int chosen = CHOICE(name, [FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv",
-                        [FORMAT_JSON] = "json", [FORMAT_SVG] = "svg");
-    if (chosen >= 0)
-        *format = chosen;
-    return chosen >= 0;
 }
 
 SETTER(set_format)
 {
-    request->has_format = format_named(value, &request->layout.format);
-    return request->has_format ? NULL : "table, csv or json, or svg for chains and heatmap";
+    options->exporter.has_format = format_named(value, &options->exporter.layout.format);
+    return options->exporter.has_format ? NULL
+                                        : "table, csv or json, or svg for chains and heatmap";
 }
 
 SETTER(set_top)
 {
     u64 top;
-    request->has_top = take_whole(&value, UINT32_MAX, &top) && !*value;
-    request->layout.top = top;
-    return request->has_top ? NULL : "a whole number";
+    options->exporter.has_top = take_whole(&value, UINT32_MAX, &top) && !*value;
+    options->exporter.layout.top = top;
+    return options->exporter.has_top ? NULL : "a whole number";
 }
 
 SETTER(set_cell_size)
 {
-    bool is_sound =
-        take_whole(&value, UINT32_MAX, &request->cell_size) && !*value && request->cell_size;
+    bool is_sound = take_whole(&value, UINT32_MAX, &options->exporter.cell_size) && !*value &&
+                    options->exporter.cell_size;
     return is_sound ? NULL : "a number of bytes, from 1";
 }
 
@@ -358,22 +364,23 @@ SETTER(add_source_map)
 {
     if (value[0] == '=' || !strchr(value, '='))
         return "FROM=TO, such as /build/app=src";
-    vec_push(&request->source_map, value);
-    request->embeds_source = true;
+    vec_push(&options->exporter.source_map, value);
+    options->exporter.embeds_source = true;
     return NULL;
 }
 
 SETTER(set_report_limit)
 {
-    bool is_sound =
-        take_whole(&value, UINT32_MAX, &request->report_limit) && !*value && request->report_limit;
+    bool is_sound = take_whole(&value, UINT32_MAX, &options->exporter.report_limit) && !*value &&
+                    options->exporter.report_limit;
     return is_sound ? NULL : "a whole number, from 1";
 }
 
 SETTER(set_view)
 {
-    request->view = CHOICE(option->name, [VIEW_CALLS] = "calls",
-                           [VIEW_INSTRUCTIONS] = "instructions", [VIEW_PACKETS] = "packets");
+    options->exporter.view =
+        CHOICE(option->name, [VIEW_CALLS] = "calls", [VIEW_INSTRUCTIONS] = "instructions",
+               [VIEW_PACKETS] = "packets");
     return NULL;
 }
 
@@ -381,6 +388,6 @@ SETTER(set_threads)
 {
     u64 threads;
     bool read = take_whole(&value, UINT32_MAX, &threads) && !*value && threads;
-    request->threads = MIN(threads, THREAD_LIMIT);
+    options->threads = MIN(threads, THREAD_LIMIT);
     return read ? NULL : "a whole number above 0";
 }

@@ -1,9 +1,10 @@
-/* Reads the values of options into a request. options.h says what a setter returns. */
+/* Reads the values of options into `struct options`. option_table.h says what a setter returns. */
 #pragma once
 
-#include "cli/args/options.h"
+#include "cli/args/option_table.h"
 
-#define KEY_NAMES "function, object, file, line, address, comm, pid, tid, cpu, category, input"
+#define KEY_NAMES \
+    "function, object, file, line, address, comm, pid, tid, cpu, cgroup, category, input"
 #define NAMED_PALETTES                                                                        \
     "hot, mem, io, wakeup, chain, java, js, perl, red, green, blue, aqua, yellow, purple or " \
     "orange"
@@ -13,7 +14,7 @@ option_setter set_nothing, set_flag, set_text, add_text, set_large_amount, set_a
     set_frame_height, add_ids, add_pattern;
 
 /* What is read. */
-option_setter add_formats, set_weight, set_counts, add_comms, set_time, set_names;
+option_setter add_formats, set_weight, set_counts, add_comms, add_where, set_time, set_names;
 
 /* Transforms and comparisons. */
 option_setter set_granularity, set_root, set_sort, set_change, add_condition;
@@ -26,6 +27,3 @@ option_setter set_keys, set_across, set_part, set_format, set_top, set_cell_size
 
 /* The rest. */
 option_setter add_source_map, set_report_limit, set_view, set_threads;
-
-/* Takes "table", "csv", "json" or "svg". */
-bool format_named(const char *name, enum format *format);

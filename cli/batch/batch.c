@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/batch/job.h"
+#include "cli/commands/convert.h"
 #include "cli/commands/preflight.h"
 #include "cli/terminal/messages.h"
 #include "cli/terminal/status_line.h"
@@ -30,9 +31,7 @@ static const enum outcome outcome_of_status[] = {
 };
 
 struct batch_run {
-    struct request *request;
-    struct input_list input_list;
-    struct session session;
+    struct batch_context batch;
     struct digest shared;
     VEC(const char *) inputs_by_outcome[OUTCOME_COUNT];
     enum exit_status status;
@@ -53,15 +52,14 @@ static void list(const struct batch_input *input, enum outcome outcome)
 
 static void take_input(struct batch_run *run, size_t position)
 {
-    const struct batch_input *input = &run->input_list.inputs.items[position];
+    const struct batch_input *input = &run->batch.input_list.inputs.items[position];
     struct manifest manifest;
     enum outcome outcome = UP_TO_DATE;
-    progress_begin_input(run->session.progress, position, input->path);
+    progress_begin_input(run->batch.progress, position, input->path);
     manifest_init(&manifest, &run->shared, input);
-    if (!run->request->batch.updates || !manifest_holds(&manifest)) {
+    if (!run->batch.line->options.batch.updates || !manifest_holds(&manifest)) {
         bool is_all_kept;
-        enum exit_status status = convert_batch_input(input, &run->input_list, run->request,
-                                                      &run->session, &manifest, &is_all_kept);
+        enum exit_status status = convert_batch_input(&run->batch, input, &manifest, &is_all_kept);
         outcome = is_all_kept && status == STATUS_DONE ? UP_TO_DATE : outcome_of_status[status];
         run->status = worse_status(run->status, status);
     }
@@ -74,7 +72,7 @@ static void log_summary(const struct batch_run *run)
 {
     struct out line = {0};
     const char *separator = ": ";
-    text_count(&line, run->input_list.inputs.count, "input");
+    text_count(&line, run->batch.input_list.inputs.count, "input");
     for (enum outcome i = 0; i < OUTCOME_COUNT; i++) {
         if (!run->inputs_by_outcome[i].count)
             continue;
@@ -83,9 +81,9 @@ static void log_summary(const struct batch_run *run)
         out_printf(&line, " %s", outcome_texts[i].phrase);
         separator = ", ";
     }
-    if (run->input_list.repeats) {
+    if (run->batch.input_list.repeats) {
         out_text(&line, "; left out ");
-        text_count(&line, run->input_list.repeats, "repeat");
+        text_count(&line, run->batch.input_list.repeats, "repeat");
     }
     log_message("%s", out_string(&line));
     out_deinit(&line);
@@ -101,32 +99,38 @@ static void log_summary(const struct batch_run *run)
 
 static struct error *take_all(struct batch_run *run)
 {
-    struct request *request = run->request;
+    struct batch_context *batch = &run->batch;
+    const struct options *options = &batch->line->options;
+    size_t input_count = batch->input_list.inputs.count;
+    session_init(&batch->session, options->threads,
+                 input_count + options->bases.count > 1 || batch->line->parts.list.count > 1);
+    batch->progress = options->log.quiet ? NULL : progress_create(input_count);
     struct error *error = NULL;
-    session_init(&run->session, request, run->input_list.inputs.count);
-    vec_foreach (part, &request->batch.parts)
-        error = error ? error : session_equip(&run->session, part);
+    vec_foreach (part, &batch->line->parts.list)
+        error = error ? error : prepare_categories(&batch->session, part);
     if (!error)
-        error = manifests_prepare(&run->shared, request);
-    for (size_t i = 0; !error && i < run->input_list.inputs.count; i++)
+        error = manifests_prepare(&run->shared, batch->line);
+    for (size_t i = 0; !error && i < run->batch.input_list.inputs.count; i++)
         take_input(run, i);
-    session_deinit(&run->session);
-    if (!error && (!request->quiet || run->status != STATUS_DONE))
+    progress_destroy(batch->progress);
+    session_deinit(&batch->session);
+    if (!error && (!options->log.quiet || run->status != STATUS_DONE))
         log_summary(run);
     return error;
 }
 
-struct error *run_batch(struct request *request, enum exit_status *status)
+struct error *run_batch(const struct command_line *line, enum exit_status *status)
 {
-    struct batch_run run = {.request = request};
-    struct error *error = check_paths(request);
+    const struct options *options = &line->options;
+    struct batch_run run = {.batch.line = line};
+    struct error *error = check_paths(options);
     if (!error)
-        error = input_list_read(&run.input_list, request);
+        error = input_list_read(&run.batch.input_list, options);
     if (!error)
         error = take_all(&run);
     *status = run.status;
     for (enum outcome i = 0; i < OUTCOME_COUNT; i++)
         vec_deinit(&run.inputs_by_outcome[i]);
-    input_list_deinit(&run.input_list);
+    input_list_deinit(&run.batch.input_list);
     return error;
 }

@@ -4,18 +4,18 @@
 #include "base/text.h"
 #include "cli/batch/manifest.h"
 #include "cli/batch/output_words.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/command.h"
 #include "cli/commands/output.h"
 
 #define NOTE_LIMIT (256 * MIB)
 #define SOME_FRAMES "some frames"
 
 /* A digest of the options that change what an output shows. It is 0 if there are none. */
-static u64 digest_options(const struct request *request)
+static u64 digest_options(const struct batch_parts *batch)
 {
     static const char *const others[] = {
         "search=", "symfs=", "kallsyms=", "vmlinux=", "buildid-dir=", "debuginfod=", "fail-if="};
-    const struct out *settings = &request->batch.settings;
+    const struct out *settings = &batch->settings;
     u64 digest = 0;
     for (size_t at = strnlen(settings->bytes, settings->size) + 1, size; at < settings->size;
          at += size + 1) {
@@ -37,20 +37,20 @@ static char *note_path(const char *output)
 }
 
 /* A note starts with the size and the date of its output, and the digest of the options. */
-static bool read_note(struct earlier_output *output, const struct request *batch)
+static bool read_note(struct earlier_output *output, const struct batch_parts *batch)
 {
     char *path = note_path(output->path);
     struct out text = {0};
     bool is_read = file_read_whole(path, &text, NOTE_LIMIT) == 0;
     char *at = (char *)out_string(&text);
     struct file_stamp stamp = file_stamp_at(output->path);
-    u64 size, modified, options;
+    u64 size, modified, load_options;
     bool holds = is_read && text_hex_field(&at, &size) && text_hex_field(&at, &modified) &&
-                 text_hex_field(&at, &options) && size == stamp.size &&
+                 text_hex_field(&at, &load_options) && size == stamp.size &&
                  modified == stamp.modified &&
                  name_counts_read(&output->counts,
                                   (struct span){(const u8 *)at, text.bytes + text.size - at});
-    output->had_other_options = holds && options != digest_options(batch);
+    output->had_other_options = holds && load_options != digest_options(batch);
     if (!holds)
         name_counts_deinit(&output->counts);
     out_deinit(&text);
@@ -87,13 +87,12 @@ static bool is_regular_file(const char *path)
     return lstat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-/* Leaves the counts empty, and returns false, if the command has left no output that loads. */
+/* Leaves the counts empty, and returns false, if there is no such output that loads. */
 static bool read_back(struct name_counts *counts, const struct earlier_outputs *earlier,
-                      const struct command *command)
+                      const char *extension, struct pool *pool)
 {
-    char *path = output_path(earlier->input, &(struct request){.command = command});
-    const struct load_options *own = &earlier->batch->batch.parts.items->load;
-    struct load_options options = {.symbols = {.inlines = true}, .pool = own->pool};
+    char *path = mem_printf("%s.%s", earlier->input->stem, extension);
+    struct load_options options = {.symbols = {.inlines = true}, .pool = pool};
     struct profile profile;
     profile_init(&profile);
     struct error *error = is_regular_file(path) ? load_input(&profile, path, &options) : NULL;
@@ -107,27 +106,27 @@ static bool read_back(struct name_counts *counts, const struct earlier_outputs *
 }
 
 void earlier_outputs_init(struct earlier_outputs *earlier, const struct batch_input *input,
-                          const struct request *batch)
+                          const struct batch_parts *batch, struct pool *pool)
 {
-    size_t count = batch->batch.parts.count;
+    size_t count = batch->list.count;
     *earlier =
         (struct earlier_outputs){input, batch, .parts = NEW_ARRAY(struct earlier_output, count)};
     bool lacks_a_note = false;
     for (size_t i = 0; i < count; i++) {
-        const struct request *part = &batch->batch.parts.items[i];
+        const struct options *part = &batch->list.items[i];
         struct earlier_output *output = &earlier->parts[i];
         output->path = output_path(input, part);
         output->exists = !part->command->describes && is_regular_file(output->path);
         output->has_counts = output->exists && read_note(output, batch);
         lacks_a_note |= output->exists && !output->has_counts;
     }
-    if (lacks_a_note && !read_back(&earlier->of_pprof, earlier, &commands[COMMAND_PPROF]))
-        read_back(&earlier->of_folded, earlier, &commands[COMMAND_FOLDED]);
+    if (lacks_a_note && !read_back(&earlier->of_pprof, earlier, PPROF_EXTENSION, pool))
+        read_back(&earlier->of_folded, earlier, "folded", pool);
 }
 
 void earlier_outputs_deinit(struct earlier_outputs *earlier)
 {
-    for (size_t i = 0; i < earlier->batch->batch.parts.count; i++) {
+    for (size_t i = 0; i < earlier->batch->list.count; i++) {
         free(earlier->parts[i].path);
         name_counts_deinit(&earlier->parts[i].counts);
     }
@@ -141,7 +140,7 @@ static const struct name_counts *counts_of(const struct earlier_outputs *earlier
 {
     if (earlier->parts[part].has_counts)
         return &earlier->parts[part].counts;
-    bool is_pprof = earlier->batch->batch.parts.items[part].command == &commands[COMMAND_PPROF];
+    bool is_pprof = text_ends(earlier->parts[part].path, "." PPROF_EXTENSION);
     return is_pprof ? &earlier->of_pprof : NULL;
 }
 

@@ -21,7 +21,7 @@ struct earlier_output {
 
 struct earlier_outputs {
     const struct batch_input *input;
-    const struct request *batch;
+    const struct batch_parts *batch;
     struct earlier_output *parts;
 
     /* The evidence on which recording they are of, where one has no note. */
@@ -30,7 +30,7 @@ struct earlier_outputs {
 
 /* Comes before any output is replaced. */
 void earlier_outputs_init(struct earlier_outputs *earlier, const struct batch_input *input,
-                          const struct request *batch);
+                          const struct batch_parts *batch, struct pool *pool);
 void earlier_outputs_deinit(struct earlier_outputs *earlier);
 
 /* Whether the part's earlier output might have more names. If not, it can simply be replaced. */

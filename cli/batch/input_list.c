@@ -3,7 +3,7 @@
 #include "base/io/file.h"
 #include "base/io/file_stamp.h"
 #include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/command.h"
 
 #include <ctype.h>
 #include <unistd.h>
@@ -122,12 +122,12 @@ static struct error *add_listed(struct input_list *input_list, const char *direc
     return error;
 }
 
-struct error *input_list_read(struct input_list *input_list, const struct request *request)
+struct error *input_list_read(struct input_list *input_list, const struct options *options)
 {
-    const struct batch_request *batch = &request->batch;
+    const struct batch_options *batch = &options->batch;
     struct error *error = NULL;
-    for (size_t i = 0; !error && i < request->inputs.count; i++)
-        error = add_input(input_list, batch->directory, request->inputs.items[i]);
+    for (size_t i = 0; !error && i < options->inputs.count; i++)
+        error = add_input(input_list, batch->directory, options->inputs.items[i]);
     for (size_t i = 0; !error && i < batch->lists.count; i++)
         error = add_listed(input_list, batch->directory, batch->lists.items[i]);
     if (!error && !input_list->inputs.count)
@@ -142,12 +142,12 @@ bool input_list_has_file(const struct input_list *input_list, const char *path)
     return table_find(&input_list->inodes, &(struct inode_key){stamp.device, stamp.inode}) != NO_ID;
 }
 
-char *output_path(const struct batch_input *input, const struct request *part)
+char *output_path(const struct batch_input *input, const struct options *part)
 {
     static const char *const extensions[] = {
         [FORMAT_TABLE] = "txt", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", [FORMAT_SVG] = "svg"};
     const struct command *command = part->command;
     return command->extension ? mem_printf("%s.%s", input->stem, command->extension)
                               : mem_printf("%s.%s.%s", input->stem, command->name,
-                                           extensions[part->layout.format]);
+                                           extensions[part->exporter.layout.format]);
 }

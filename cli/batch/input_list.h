@@ -9,7 +9,7 @@
 #pragma once
 
 #include "base/containers/interner.h"
-#include "cli/args/request.h"
+#include "cli/options.h"
 
 struct batch_input {
     const char *path; /* as the user gave it */
@@ -27,11 +27,11 @@ struct input_list {
 };
 
 /* Fills a zeroed input list. It needs deinit even after a failure. */
-struct error *input_list_read(struct input_list *input_list, const struct request *request);
+struct error *input_list_read(struct input_list *input_list, const struct options *options);
 void input_list_deinit(struct input_list *input_list);
 
 /* Whether the file at a path is one of the inputs, by whatever name. */
 bool input_list_has_file(const struct input_list *input_list, const char *path);
 
 /* Where a part writes its output for an input. The caller frees it. */
-char *output_path(const struct batch_input *input, const struct request *part);
+char *output_path(const struct batch_input *input, const struct options *part);

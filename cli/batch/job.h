@@ -2,13 +2,20 @@
 #pragma once
 
 #include "cli/batch/manifest.h"
-#include "cli/commands/loading.h"
+#include "cli/terminal/progress.h"
+
+/* What all the jobs of a batch share. */
+struct batch_context {
+    const struct command_line *line;
+    struct input_list input_list;
+    struct session session;
+    struct progress *progress; /* or NULL */
+};
 
 /*
- * Says whatever goes wrong. Leaves the manifest only if all is well. Sets `is_all_kept` if every
+ * Prints whatever goes wrong. Writes the manifest only if all is well. Sets `is_all_kept` if every
  * output was left as it was, for having more names than a new one.
  */
-enum exit_status convert_batch_input(const struct batch_input *input,
-                                     const struct input_list *input_list, struct request *batch,
-                                     const struct session *session, struct manifest *manifest,
+enum exit_status convert_batch_input(const struct batch_context *batch,
+                                     const struct batch_input *input, struct manifest *manifest,
                                      bool *is_all_kept);

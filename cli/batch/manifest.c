@@ -89,10 +89,11 @@ static struct error *make_directories(char *path)
     return NULL;
 }
 
-struct error *manifests_prepare(struct digest *shared, const struct request *request)
+struct error *manifests_prepare(struct digest *shared, const struct command_line *line)
 {
-    const struct symbol_options *symbols = &request->load.symbols;
-    char *folder = mem_printf("%s/" MANIFEST_FOLDER, request->batch.directory);
+    const struct options *options = &line->options;
+    const struct symbol_options *symbols = &options->spec.load.symbols;
+    char *folder = mem_printf("%s/" MANIFEST_FOLDER, options->batch.directory);
     struct error *error = output_check_chosen_path(folder, S_IFDIR);
     if (!error)
         error = make_directories(folder);
@@ -101,19 +102,20 @@ struct error *manifests_prepare(struct digest *shared, const struct request *req
         return error;
 
     *shared = (struct digest){.value = geteuid(), .began = file_clock_now()};
-    stat(request->batch.directory, &shared->ignored);
-    add_bytes(shared, request->batch.settings.bytes, request->batch.settings.size);
+    stat(options->batch.directory, &shared->ignored);
+    add_bytes(shared, line->parts.settings.bytes, line->parts.settings.size);
     add_text(shared, getenv("HOME"));
     add_file(shared, "/proc/self/exe");
     add_tree(shared, symbols->kallsyms, 0);
     add_tree(shared, symbols->vmlinux, 0);
-    add_tree(shared, request->categories, 0);
+    add_tree(shared, options->categories, 0);
     vec_foreach (directory, &symbols->search)
         add_tree(shared, *directory, 0);
-    vec_foreach (base, &request->bases)
+    vec_foreach (base, &options->bases)
         add_input(shared, *base);
-    shared->is_unsure |= request->keeps_palette; /* which each flamegraph changes for the next */
-    shared->is_unsure |= request->embeds_source; /* those files are not watched */
+    shared->is_unsure |=
+        options->exporter.keeps_palette; /* which each flamegraph changes for the next */
+    shared->is_unsure |= options->exporter.embeds_source; /* those files are not watched */
     return NULL;
 }
 

@@ -31,7 +31,7 @@ struct manifest {
 };
 
 /* Makes the directories. `shared` gets what all the inputs' manifests depend on. */
-struct error *manifests_prepare(struct digest *shared, const struct request *request);
+struct error *manifests_prepare(struct digest *shared, const struct command_line *line);
 
 void manifest_init(struct manifest *manifest, const struct digest *shared,
                    const struct batch_input *input);

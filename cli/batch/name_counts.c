@@ -62,7 +62,7 @@ void name_counts_add(struct name_counts *counts, const struct profile *profile, 
     bool has_one_id = input->recording_id_count == 1 && !input->lacks_recording_id;
     counts->recording_id = has_one_id ? input->recording_ids[0] : 0;
     counts->traits = recording_traits_of(input);
-    counts->is_of_recording = text_equal(input->format, "perf.data");
+    counts->is_of_recording = input->format->is_recording;
     counts->is_corrupt = input->corruption.count;
     counts->wants_inlined = wants_inlined;
     vec_foreach (event, &profile->events) {

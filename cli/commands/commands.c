@@ -1,180 +1,109 @@
 #include "cli/commands/commands.h"
 
-#include "base/x86.h"
-#include "cli/commands/palette_file.h"
-#include "cli/terminal/messages.h"
-#include "exporters/branches.h"
-#include "exporters/folded.h"
-#include "exporters/info/info.h"
-#include "exporters/pprof/pprof.h"
-#include "exporters/stats/stats.h"
-#include "profile/analysis/edges.h"
+#include "cli/commands/conditions.h"
+#include "cli/commands/convert.h"
+#include "cli/commands/exporters.h"
+#include "cli/commands/report.h"
 
-static unsigned name_details(const struct request *request)
+static void plan_folded(struct options *options)
 {
-    return name_style_details(&request->name_style);
+    name_style_plan(&options->exporter.name_style, &options->spec.load.plan);
 }
 
-static unsigned pprof_details(const struct request *request)
+static struct error *check_flamegraph_options(const struct options *options)
 {
-    return PPROF_DETAILS | (request->cpu_labels ? DETAIL_CPU : 0);
+    return options->bases.count && options->selection.per
+               ? usage_error("--base and --per each decide the colours; choose one")
+               : NULL;
 }
 
-static unsigned stats_details(const struct request *request)
+static void plan_flamegraph(struct options *options)
 {
-    return STATS_DETAILS | stats_keys_details(&request->keys) | part_kind_details(request->across);
+    options->exporter.name_style.categories |= options->categories != NULL;
+    name_style_plan(&options->exporter.name_style, &options->spec.load.plan);
 }
 
-static unsigned info_details(const struct request *request)
+static void plan_pprof(struct options *options)
 {
-    (void)request;
-    return DETAIL_PID;
+    struct load_plan *plan = &options->spec.load.plan;
+    plan->labels.all = plan->events.all = true;
+    plan->frames.sampled_addresses = plan->frames.lines = true;
+    if (options->exporter.cpu_labels)
+        load_plan_add_label(plan, CPU_KEY);
 }
 
-static unsigned branches_details(const struct request *request)
+static void plan_stats(struct options *options)
 {
-    return BRANCHES_DETAILS | DETAIL_NO_CALLERS |
-           (stats_keys_have(&request->keys, KEY_ADDRESS) ? DETAIL_ADDRESSES : 0);
+    struct load_plan *plan = &options->spec.load.plan;
+    plan->branches.edges = plan->events.calls = true; /* both tell how often a function is called */
+    stats_keys_plan(&options->exporter.keys, plan);
+    part_rule_plan((struct part_rule){.kind = options->exporter.across}, plan);
 }
 
-static unsigned chains_details(const struct request *request)
+static void plan_info(struct options *options)
 {
-    return CHAINS_DETAILS | (transforms_have_filters(&request->transforms) ? DETAIL_BRANCH_LOG : 0);
+    load_plan_add_label(&options->spec.load.plan, PID_KEY);
 }
 
-static unsigned trace_details(const struct request *request)
+static void plan_branch_stacks(struct load_plan *plan)
 {
-    (void)request;
-    return 0;
+    plan->branches.edges = true;
+    plan->events.prefers_branch_stacks = true;
+    plan->frames.no_callers_from_branches = true;
 }
 
-static unsigned report_details(const struct request *request)
+static void plan_branches(struct options *options)
 {
-    (void)request;
-    return REPORT_DETAILS;
+    struct load_plan *plan = &options->spec.load.plan;
+    plan_branch_stacks(plan);
+    plan->branches.traced_edges = plan->frames.lines = plan->frames.leaves_only = true;
+    stats_keys_plan(&options->exporter.keys, plan);
+    plan->frames.instructions = false;
+    options->spec.transforms.only_branches = true;
 }
 
-static unsigned heatmap_details(const struct request *request)
+static void plan_chains(struct options *options)
 {
-    return HEAT_DETAILS | (transforms_have_filters(&request->transforms) ? 0 : DETAIL_NO_CALLERS);
+    struct profile_spec *spec = &options->spec;
+    plan_branch_stacks(&spec->load.plan);
+    spec->load.plan.branches.chains = true;
+    spec->load.plan.branches.log = transforms_have_filters(&spec->transforms);
+    spec->categorizes = spec->shows_chains = true;
 }
 
-static struct error *write_folded(const struct export_args *args)
+static void plan_trace(struct options *options)
 {
-    if (!args->request->quiet)
-        log_about_roots(args->request, args->selection);
-    export_folded(args->out, args->selection, args->request->name_style, args->request->load.pool);
+    options->spec.load.symbols.inlines = false;
+}
+
+/* The picture has only real functions, but a filter may name a caller or an inlined function. */
+static void plan_heatmap(struct options *options)
+{
+    struct load_options *load = &options->spec.load;
+    load_plan_add_addresses(&load->plan);
+    load->plan.frames.instructions = true;
+    if (!transforms_have_filters(&options->spec.transforms)) {
+        load->plan.frames.leaves_only = true;
+        load->symbols.inlines = false;
+    }
+}
+
+static struct error *check_report_options(const struct options *options)
+{
+    if (options->bases.count > 1)
+        return usage_error("`report` takes just one --base, since each input is a job of its own");
+    if (conditions_need_baseline(options))
+        return usage_error("`report` has no --fail-if growth; gate with `perfconv stats --base`");
     return NULL;
 }
 
-static struct error *write_flamegraph(const struct export_args *args)
+/* Here --base names one of the jobs, and is not loaded into the profiles of the others. */
+static void plan_report(struct options *options)
 {
-    const struct request *request = args->request;
-    struct color_memory memory = {0};
-    struct flamegraph_options options = request->flamegraph;
-    options.change = request->change;
-    options.color_memory = request->keeps_palette ? &memory : NULL;
-    struct error *error = request->keeps_palette ? palette_file_read(&memory) : NULL;
-    if (!error && !request->quiet)
-        log_about_roots(request, args->selection);
-    if (!error)
-        export_flamegraph(args->out, args->selection, &request->name_style, &options);
-    if (!error && request->keeps_palette)
-        error = palette_file_write(&memory);
-    color_memory_deinit(&memory);
-    return error;
-}
-
-static struct error *write_pprof(const struct export_args *args)
-{
-    enum pprof_dialect dialect =
-        args->request->as_perf_to_profile ? PPROF_PERF_TO_PROFILE : PPROF_TRUE_UNITS;
-    export_pprof(args->out, args->selection, dialect, args->request->load.pool);
-    return NULL;
-}
-
-static struct error *write_stats(const struct export_args *args)
-{
-    const struct request *request = args->request;
-    struct stats_options options = {&request->keys, request->change, request->across};
-    return export_stats(args->out, args->selection, args->selection_count, &options,
-                        &request->layout);
-}
-
-static struct error *write_info(const struct export_args *args)
-{
-    export_info(args->out, args->profile, args->selection, &args->request->layout);
-    return NULL;
-}
-
-static struct error *check_branches(const struct request *request,
-                                    const struct selection *selection)
-{
-    bool were_recorded = selection_event(selection)->has_branch_stacks;
-    if (!selection_has_branches(selection) && were_recorded &&
-        transforms_have_filters(&request->transforms))
-        return error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
-                            "no branches match the filters; `perfconv stats` lists the functions");
-    if (!selection_has_branches(selection))
-        return error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
-                            "the samples of %s have no branch stacks; on a CPU that keeps them, "
-                            "use `perf record -b`, `-j any_call,any_ret` or `--call-graph lbr`",
-                            selection->name);
-    return NULL;
-}
-
-static struct error *write_branches(const struct export_args *args)
-{
-    if (!x86_is_known() && !args->request->quiet)
-        log_message(
-            "warning: this perfconv was built without Zydis, so it cannot tell kinds of branch "
-            "from x86 code; record with -j any,save_type");
-    export_branches(args->out, args->selection, stats_keys_have(&args->request->keys, KEY_ADDRESS),
-                    &args->request->layout);
-    return NULL;
-}
-
-static struct error *check_chains(const struct request *request, const struct selection *selection)
-{
-    (void)request;
-    if (selection_lost_all_chains(selection))
-        return error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
-                            "no chains match the filters; `perfconv chains --by function` lists "
-                            "the functions");
-    return NULL;
-}
-
-static struct error *write_chains(const struct export_args *args)
-{
-    const struct request *request = args->request;
-    if (!selection_had_branches(args->selection) && !request->quiet)
-        log_message(
-            "there are no branch stacks, so the chains are call stacks, and the cycles their "
-            "periods");
-    struct chains_options options = {stats_keys_have(&request->keys, KEY_FUNCTION),
-                                     request->keys.only_unmatched, .part = request->part};
-    export_chains(args->out, args->selection, &options, &request->layout);
-    return NULL;
-}
-
-static struct error *check_heatmap(const struct request *request, const struct selection *selection)
-{
-    (void)request;
-    if (!selection_has_addresses(selection))
-        return error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
-                            "it has no addresses to draw; use the recording that it was made from");
-    return NULL;
-}
-
-static struct error *write_heatmap(const struct export_args *args)
-{
-    const struct request *request = args->request;
-    enum stats_key key = request->keys.list[0];
-    struct heatmap_options options = {request->cell_size, key == KEY_ADDRESS  ? HEAT_CELLS
-                                                          : key == KEY_OBJECT ? HEAT_OBJECTS
-                                                                              : HEAT_FUNCTIONS};
-    export_heatmap(args->out, args->selection, &options, &request->layout);
-    return NULL;
+    report_plan(&options->spec.load.plan);
+    options->spec.categorizes = true;
+    options->spec.bases = (text_list){0};
+    options->log.names_input |= options->inputs.count + options->bases.count > 1;
 }
 
 const struct command commands[COMMAND_COUNT] = {
@@ -185,7 +114,8 @@ const struct command commands[COMMAND_COUNT] = {
             .examples = "  perfconv folded > out.folded\n"
                         "  perfconv folded --tid --all --weight samples a.data b.data\n",
             .extension = "folded",
-            .details = name_details,
+            .spells_out_stacks = true,
+            .plan = plan_folded,
             .write = write_folded,
         },
     [COMMAND_FLAMEGRAPH] =
@@ -198,7 +128,9 @@ const struct command commands[COMMAND_COUNT] = {
                         "  perfconv flamegraph --base old.data new.data -o change.svg\n",
             .terminal_file = "flamegraph.svg",
             .extension = "svg",
-            .details = name_details,
+            .draws_stacks = true,
+            .check_options = check_flamegraph_options,
+            .plan = plan_flamegraph,
             .write = write_flamegraph,
         },
     [COMMAND_PPROF] =
@@ -207,9 +139,11 @@ const struct command commands[COMMAND_COUNT] = {
             .summary = "a gzipped profile.proto, with names, for pprof",
             .examples = "  perfconv pprof -o app.pb.gz && pprof -top app.pb.gz\n",
             .terminal_file = "profile.pb.gz",
-            .extension = "pb.gz",
+            .extension = PPROF_EXTENSION,
             .shows_all_events = true,
-            .details = pprof_details,
+            .is_binary = true,
+            .spells_out_stacks = true,
+            .plan = plan_pprof,
             .write = write_pprof,
         },
     [COMMAND_STATS] =
@@ -222,7 +156,7 @@ const struct command commands[COMMAND_COUNT] = {
                         "  perfconv stats --event instructions --per cycles\n"
                         "  perfconv stats --base old.data new.data --fail-if 'growth>5%'\n",
             .takes_several_events = true,
-            .details = stats_details,
+            .plan = plan_stats,
             .write = write_stats,
         },
     [COMMAND_INFO] =
@@ -233,7 +167,7 @@ const struct command commands[COMMAND_COUNT] = {
                         "  perfconv info --format json --fail-if 'unnamed>5%'\n",
             .shows_all_events = true,
             .describes = true,
-            .details = info_details,
+            .plan = plan_info,
             .write = write_info,
         },
     [COMMAND_BRANCHES] =
@@ -242,10 +176,10 @@ const struct command commands[COMMAND_COUNT] = {
             .summary = "the hot and the mispredicted edges in branch stacks",
             .examples = "  perf record -b ./app && perfconv branches\n"
                         "  perfconv branches --by address -o edges.csv\n",
-            .keys = BIT(KEY_FUNCTION) | BIT(KEY_ADDRESS),
-            .key_names = "function or address",
+            .keys = BIT(KEY_FUNCTION) | BIT(KEY_ADDRESS) | BIT(KEY_LABEL),
+            .key_names = "function or address, and any labels",
             .refused_grains = BIT(GRAIN_LINE),
-            .details = branches_details,
+            .plan = plan_branches,
             .check = check_branches,
             .write = write_branches,
         },
@@ -256,11 +190,12 @@ const struct command commands[COMMAND_COUNT] = {
             .examples = "  perf record -j any_call,any_ret ./app && perfconv chains -o chains.svg\n"
                         "  perfconv chains --categories keywords/ --unmatched\n",
             .keys = BIT(KEY_CATEGORY) | BIT(KEY_FUNCTION),
-            .key_names = "function or category",
+            .key_names = "function or category; choose samples by a label with --where",
             .default_key = KEY_CATEGORY,
             .chart_file = "chains.svg",
             .refused_grains = BIT(GRAIN_LINE) | BIT(GRAIN_ADDRESS),
-            .details = chains_details,
+            .spells_out_stacks = true,
+            .plan = plan_chains,
             .check = check_chains,
             .write = write_chains,
         },
@@ -271,7 +206,8 @@ const struct command commands[COMMAND_COUNT] = {
             .examples = "  perf record -e intel_pt//u ./app && perfconv trace | less\n"
                         "  perfconv trace --instructions --time 1.5,1.501\n",
             .streams = true,
-            .details = trace_details,
+            .plan = plan_trace,
+            .load_and_write = stream_traces,
         },
     [COMMAND_HEATMAP] =
         {
@@ -280,11 +216,11 @@ const struct command commands[COMMAND_COUNT] = {
             .examples = "  perfconv heatmap -o code.svg\n"
                         "  perfconv heatmap --by function -o working-set.csv\n",
             .keys = BIT(KEY_ADDRESS) | BIT(KEY_OBJECT) | BIT(KEY_FUNCTION),
-            .key_names = "address, object or function",
+            .key_names = "address, object or function; choose samples by a label with --where",
             .default_key = KEY_ADDRESS,
             .chart_file = "heatmap.svg",
             .default_format = FORMAT_SVG,
-            .details = heatmap_details,
+            .plan = plan_heatmap,
             .check = check_heatmap,
             .write = write_heatmap,
         },
@@ -298,7 +234,10 @@ const struct command commands[COMMAND_COUNT] = {
             .terminal_file = "report.html",
             .extension = "html",
             .shows_all_events = true,
-            .details = report_details,
+            .spells_out_stacks = true,
+            .check_options = check_report_options,
+            .plan = plan_report,
+            .load_and_write = write_report,
         },
     [COMMAND_BATCH] =
         {
@@ -308,5 +247,6 @@ const struct command commands[COMMAND_COUNT] = {
                 "  perfconv batch --to folded,flamegraph,pprof,stats -d out night/*.data\n"
                 "  find . -name perf.data | perfconv batch --to pprof -d out --files-from -\n"
                 "  perfconv batch --update --to stats --format json -d out *.data\n",
+            .has_parts = true,
         },
 };

@@ -21,7 +21,7 @@ static double percent_lost(const struct profile *profile, size_t first_input, si
     return MAX(percent_of(lost, whole), percent_of(broken, segments));
 }
 
-static bool flaw_holds(const struct request *request, const struct condition *condition,
+static bool flaw_holds(const struct options *options, const struct condition *condition,
                        const struct profile *profile, const struct cause_report *causes,
                        bool in_baseline)
 {
@@ -33,42 +33,42 @@ static bool flaw_holds(const struct request *request, const struct condition *co
                                                                             : causes->truncated,
                                       causes->total);
     if (condition_is_met(condition, percent))
-        log_message("%s--fail-if %s holds: it is %.2f%%%s", request->prefix, condition->text,
-                    percent, in_baseline ? " in the baseline" : "");
+        log_note(options, profile, "--fail-if %s holds: it is %.2f%%%s", condition->text, percent,
+                 in_baseline ? " in the baseline" : "");
     return condition_is_met(condition, percent);
 }
 
-bool conditions_hold(const struct request *request, const struct profile *profile,
+bool conditions_hold(const struct options *options, const struct profile *profile,
                      const struct selection *selection, const struct cause_reports *causes)
 {
     bool holds = false;
-    vec_foreach (condition, &request->conditions) {
+    vec_foreach (condition, &options->conditions) {
         if (condition->measure == MEASURE_GROWTH)
-            holds |= growth_holds(request, condition, selection);
+            holds |= growth_holds(options, condition, selection);
         else
-            holds |= flaw_holds(request, condition, profile, &causes->own, false) ||
-                     (request->bases.count &&
-                      flaw_holds(request, condition, profile, &causes->baseline, true));
+            holds |= flaw_holds(options, condition, profile, &causes->own, false) ||
+                     (options->spec.bases.count &&
+                      flaw_holds(options, condition, profile, &causes->baseline, true));
     }
     return holds;
 }
 
-bool conditions_need_baseline(const struct request *request)
+bool conditions_need_baseline(const struct options *options)
 {
-    vec_foreach (condition, &request->conditions) {
+    vec_foreach (condition, &options->conditions) {
         if (condition->measure == MEASURE_GROWTH)
             return true;
     }
     return false;
 }
 
-struct error *conditions_check_inputs(const struct request *request,
+struct error *conditions_check_inputs(const struct options *options,
                                       const struct selection *selection)
 {
     const struct input *unseen = NULL;
     vec_foreach (input, &selection->profile->inputs)
         unseen = unseen || !selection_leaves_out(selection, input) ? unseen : input;
-    vec_foreach (condition, &request->conditions) {
+    vec_foreach (condition, &options->conditions) {
         if (unseen && condition->measure != MEASURE_LOST) /* which counts every event */
             return error_create(
                 ERROR_INPUT, unseen->name,
@@ -76,7 +76,7 @@ struct error *conditions_check_inputs(const struct request *request,
                 "that all the inputs have, or check it by itself",
                 selection->name, condition->text);
         struct error *error = condition->measure == MEASURE_GROWTH
-                                  ? growth_check_filters(request, condition, selection)
+                                  ? growth_check_filters(options, condition, selection)
                                   : NULL;
         if (error)
             return error;

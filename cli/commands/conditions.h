@@ -1,7 +1,7 @@
 /* Judges the conditions of --fail-if. */
 #pragma once
 
-#include "cli/args/request.h"
+#include "cli/options.h"
 #include "profile/analysis/cause_report.h"
 
 /* Of the inputs and of their baseline. A zeroed report stands for one that is not there. */
@@ -12,12 +12,12 @@ struct cause_reports {
 bool condition_is_met(const struct condition *condition, double percent);
 
 /* Whether any holds. Says so for each that does. `selection` may be NULL. */
-bool conditions_hold(const struct request *request, const struct profile *profile,
+bool conditions_hold(const struct options *options, const struct profile *profile,
                      const struct selection *selection, const struct cause_reports *causes);
 
-bool conditions_need_baseline(const struct request *request);
+bool conditions_need_baseline(const struct options *options);
 
 /* Fails if a condition would pass over an input that lacks the event, or that the filters emptied.
  */
-struct error *conditions_check_inputs(const struct request *request,
+struct error *conditions_check_inputs(const struct options *options,
                                       const struct selection *selection);

@@ -1,111 +1,102 @@
 #include "cli/commands/convert.h"
 
-#include "cli/commands/commands.h"
-#include "cli/commands/loading.h"
 #include "cli/commands/preflight.h"
-#include "cli/commands/report.h"
-#include "cli/commands/reread.h"
 #include "cli/commands/writing.h"
 #include "cli/terminal/messages.h"
+#include "cli/terminal/session_log.h"
 
 #include <unistd.h>
 
-/* Whatever goes into a pipe may well come out on the terminal that the bar is on. */
-static void make_way_for(const struct output *output, struct progress *progress)
+struct error *prepare_categories(struct session *session, const struct options *options)
 {
-    if (output_is_stored(output))
-        progress_begin_output(progress, output->name);
-    else
-        progress_end(progress);
+    return options->spec.categorizes || options->categories || options->category_order
+               ? session_read_categories(session, options->categories, options->category_order)
+               : NULL;
 }
 
-static struct error *stream_traces(struct session *session, struct request *request,
-                                   struct profile *profile, struct output *output,
-                                   enum exit_status *status)
+/* `trace` may be NULL. The profile needs deinit even after an error. */
+static struct error *load(const struct conversion *conversion, const struct trace_sink *trace,
+                          struct profile *profile)
 {
-    if (!output_is_stored(output))
-        progress_end(session->progress);
-    struct trace_sink printer = trace_printer(output_begin(output), request->view);
-    request->load.sink = &printer;
-    struct error *error = load_profile(session, profile, request);
-    request->load.sink = NULL;
-    *status = status_of_inputs(request, profile);
+    struct session_log log;
+    session_log_init(&log, conversion->options, conversion->progress);
+    log.counts_inputs = true;
+    log.sink.trace = trace;
+    return session_load(conversion->session, &conversion->options->spec, &log.sink,
+                        conversion->inputs, profile);
+}
+
+struct error *stream_traces(const struct conversion *conversion, enum exit_status *status)
+{
+    if (!output_is_stored(conversion->output))
+        progress_end(conversion->progress);
+    struct trace_sink printer =
+        trace_printer(output_begin(conversion->output), conversion->options->exporter.view);
+    struct profile profile;
+    struct error *error = load(conversion, &printer, &profile);
+    *status = status_of_inputs(conversion->options, &profile);
+    profile_deinit(&profile);
     return error;
 }
 
-static struct error *load_and_write(struct session *session, struct request *request,
-                                    struct profile *profile, struct output *output,
-                                    enum exit_status *status)
+static struct error *load_and_write(const struct conversion *conversion, enum exit_status *status)
 {
-    struct error *error;
-    for (unsigned reading = 0;; reading++) {
-        reread_allow(request, reading);
-        error = load_profile(session, profile, request);
-        if (!reread_is_needed(request, error))
-            break;
-        error_destroy(error);
-        profile_deinit(profile);
-        profile_init(profile);
-    }
-    make_way_for(output, session->progress);
-    return error ? error : write_profile(request, profile, output, status);
-}
-
-static struct error *write_report(struct session *session, const struct request *request,
-                                  struct output *output, enum exit_status *status)
-{
-    struct report report;
-    struct error *error = gather_report(&report, session, request, NULL, status);
-    make_way_for(output, session->progress);
+    struct profile profile;
+    struct error *error = load(conversion, NULL, &profile);
+    show_progress_of_output(conversion);
     if (!error)
-        export_report(output_begin(output), &report);
-    report_deinit(&report);
+        error = write_profile(conversion, &profile, status);
+    profile_deinit(&profile);
     return error;
 }
 
 /* Every other output is plain text. A recording could steer these bytes into escape sequences. */
-static struct error *check_can_be_shown(const struct request *request, const struct output *output)
+static struct error *check_can_be_shown(const struct options *options, const struct output *output)
 {
-    if (request->command != &commands[COMMAND_PPROF] || !isatty(output->fd))
+    if (!options->command->is_binary || !isatty(output->fd))
         return NULL;
     return error_create(ERROR_USAGE, output->name,
                         "it is a terminal, and a profile is not text; name a file with -o");
 }
 
-struct error *convert(struct request *request, enum exit_status *status)
+struct error *convert(const struct options *options, enum exit_status *status)
 {
-    const char *file = request->layout.format == FORMAT_SVG ? request->command->chart_file
-                                                            : request->command->terminal_file;
-    const char *diverted = !request->output && isatty(STDOUT_FILENO) ? file : NULL;
-    const char *path = diverted ? diverted : request->output;
-    struct error *error = check_output_is_no_input(request, path);
+    const char *file = options->exporter.layout.format == FORMAT_SVG
+                           ? options->command->chart_file
+                           : options->command->terminal_file;
+    const char *diverted = !options->output && isatty(STDOUT_FILENO) ? file : NULL;
+    const char *path = diverted ? diverted : options->output;
+    struct error *error = check_output_is_no_input(options, &options->inputs, path);
     if (!error && diverted)
         error = output_check_chosen_path(diverted, S_IFREG);
-    error = error_first(error, check_paths(request));
+    error = error_first(error, check_paths(options));
     if (error)
         return error;
 
     /* The output is opened first, so that a recording in a pipe is not used up in vain. */
     struct output output;
     struct session session;
-    struct profile profile;
-    profile_init(&profile);
-    session_init(&session, request, request->inputs.count);
-    error = output_open(&output, path, request->as_perf_to_profile);
+    session_init(&session, options->threads, options->inputs.count + options->bases.count > 1);
+    struct conversion conversion = {
+        .options = options,
+        .session = &session,
+        .progress = options->log.quiet ? NULL : progress_create(options->inputs.count),
+        .inputs = &options->inputs,
+        .output = &output,
+    };
+    error = output_open(&output, path, options->as_perf_to_profile);
     if (!error)
-        error = check_can_be_shown(request, &output);
+        error = check_can_be_shown(options, &output);
     if (!error)
-        error = session_equip(&session, request);
-    if (!error && request->command == &commands[COMMAND_REPORT])
-        error = write_report(&session, request, &output, status);
-    else if (!error)
-        error = request->command->streams
-                    ? stream_traces(&session, request, &profile, &output, status)
-                    : load_and_write(&session, request, &profile, &output, status);
+        error = prepare_categories(&session, options);
+    if (!error)
+        error = options->command->load_and_write
+                    ? options->command->load_and_write(&conversion, status)
+                    : load_and_write(&conversion, status);
     error = output_close(&output, error);
+    progress_destroy(conversion.progress);
     session_deinit(&session);
     if (!error && diverted)
         log_message("wrote %s", diverted);
-    profile_deinit(&profile);
     return error;
 }

@@ -1,7 +1,13 @@
-/* Carries out a request: loads the inputs, writes the output, and says what is worth knowing. */
+/* Runs one command: opens the output, loads the inputs and has the command write. */
 #pragma once
 
-#include "cli/args/request.h"
+#include "cli/commands/command.h"
 
-/* Unless it fails, sets `status` to DONE, DAMAGED or CONDITION. */
-struct error *convert(struct request *request, enum exit_status *status);
+/* Unless it fails, sets `status` to STATUS_DONE, STATUS_CORRUPT or STATUS_CONDITION. */
+struct error *convert(const struct options *options, enum exit_status *status);
+
+/* Reads the categories into the session, if these options use them or name some. */
+struct error *prepare_categories(struct session *session, const struct options *options);
+
+/* The `load_and_write` of `perfconv trace`. */
+struct error *stream_traces(const struct conversion *conversion, enum exit_status *status);

@@ -28,11 +28,10 @@ static bool any_trips(const struct condition *condition, const struct growth_rep
 }
 
 /* The filters that choose samples by who ran where and when, and not by their functions. */
-static bool filters_contexts(const struct request *request)
+static bool filters_contexts(const struct options *options)
 {
-    const struct filter *filter = &request->load.filter;
-    return filter->pids.count || filter->tids.count || filter->comms.count || filter->cpus.count ||
-           filter_has_time(filter);
+    const struct filter *filter = &options->spec.load.filter;
+    return filter_has_labels(filter) || filter_has_time(filter);
 }
 
 /* The name of a run that has no samples left, which would count as one that cost nothing; or NULL.
@@ -50,18 +49,18 @@ static const char *find_emptied_run(const struct selection *side)
     return name;
 }
 
-struct error *growth_check_filters(const struct request *request, const struct condition *condition,
+struct error *growth_check_filters(const struct options *options, const struct condition *condition,
                                    const struct selection *selection)
 {
     /* A side that --focus empties is no fault: the function is new, or is gone. */
-    if (!filters_contexts(request))
+    if (!filters_contexts(options))
         return NULL;
     const char *name = find_emptied_run(selection);
     name = name ? name : find_emptied_run(selection->baseline);
     if (!name)
         return NULL;
 
-    const struct filter *filter = &request->load.filter;
+    const struct filter *filter = &options->spec.load.filter;
     const char *remedy =
         "`perfconv info` shows its duration, and `perfconv stats --by cpu` its CPUs";
     if (filter->pids.count || filter->tids.count)
@@ -69,8 +68,10 @@ struct error *growth_check_filters(const struct request *request, const struct c
     else if (filter->comms.count)
         remedy = "give --comms the names of its threads too, with which `perfconv folded` starts "
                  "each line";
+    else if (filter->conditions.count)
+        remedy = "`perfconv stats --by LABEL` lists the values that it has";
     struct out filters = {0};
-    write_filter_names(&filters, request);
+    write_filter_names(&filters, options);
     struct error *error = error_create(
         ERROR_INPUT, name, "no samples match the filters (%s), so --fail-if %s cannot judge it; %s",
         out_string(&filters), condition->text, remedy);
@@ -116,18 +117,19 @@ static void log_growth(double percent, const char *name)
         log_message("  %6.2f%%  %s", percent, name);
 }
 
-static void log_what_grew(const struct request *request, const struct condition *condition,
+static void log_what_grew(const struct options *options, const struct condition *condition,
                           const struct selection *selection, const struct growth_report *report)
 {
     growth_list chosen = choose_functions(condition, report);
     if (trips(condition, &report->whole) && !isinf(report->whole.percent))
-        log_message("%s--fail-if %s holds: the whole grew by %.2f%%%s", request->prefix,
-                    condition->text, report->whole.percent,
-                    chosen.count ? "; as a share of the baseline, these totals grew by"
-                                 : ", and no one function stands out");
+        log_note(options, selection->profile, "--fail-if %s holds: the whole grew by %.2f%%%s",
+                 condition->text, report->whole.percent,
+                 chosen.count ? "; as a share of the baseline, these totals grew by"
+                              : ", and no one function stands out");
     else
-        log_message("%s--fail-if %s holds: as a share of the baseline, these totals grew by",
-                    request->prefix, condition->text);
+        log_note(options, selection->profile,
+                 "--fail-if %s holds: as a share of the baseline, these totals grew by",
+                 condition->text);
     for (size_t i = 0; i < MIN(chosen.count, FUNCTIONS_SHOWN); i++)
         log_growth(chosen.items[i]->percent,
                    profile_text(selection->profile, chosen.items[i]->function));
@@ -138,10 +140,10 @@ static void log_what_grew(const struct request *request, const struct condition 
 
     if (report->is_uniform && !selection_event(selection)->is_exact &&
         MIN(selection->run_count, selection->baseline->run_count) < 2)
-        log_message(
-            "%severything grew alike, as it does on a busier machine; give each side several runs "
-            "to tell that from a regression, or compare shares with --normalize",
-            request->prefix);
+        log_note(
+            options, selection->profile,
+            "everything grew alike, as it does on a busier machine; give each side several runs "
+            "to tell that from a regression, or compare shares with --normalize");
 }
 
 /* The growth over the limit that has this excuse and is the most its own; or NULL. */
@@ -157,7 +159,7 @@ static const struct growth *find_excused(const struct condition *condition,
 }
 
 /* A table shows such growth, so a gate that passed over it in silence would seem to be broken. */
-static void log_what_passed(const struct request *request, const struct condition *condition,
+static void log_what_passed(const struct options *options, const struct condition *condition,
                             const struct selection *selection, const struct growth_report *report)
 {
     const struct growth *varied = find_excused(condition, report, EXCUSE_RUNS),
@@ -165,31 +167,31 @@ static void log_what_passed(const struct request *request, const struct conditio
     bool whole_varied =
         report->whole.excuse == EXCUSE_RUNS && condition_is_met(condition, report->whole.percent);
     if (whole_varied || varied)
-        log_message(
-            "warning: %s%s grew by %.2f%% of the baseline, but the runs vary too much for "
+        log_warning(
+            options, selection->profile,
+            "%s grew by %.2f%% of the baseline, but the runs vary too much for "
             "--fail-if %s to hold; record more runs, or if the files are parts of one run, merge "
             "each side with `perfconv pprof`",
-            request->prefix,
             whole_varied ? "the whole" : profile_text(selection->profile, varied->function),
             whole_varied ? report->whole.percent : varied->percent, condition->text);
-    if (moved && !request->quiet)
-        log_message(
-            "%sthe total of %s grew by %.2f%% of the baseline, which --fail-if %s does not count, "
+    if (moved && !options->log.quiet)
+        log_note(
+            options, selection->profile,
+            "the total of %s grew by %.2f%% of the baseline, which --fail-if %s does not count, "
             "since the baseline had the same calls under another caller",
-            request->prefix, profile_text(selection->profile, moved->function), moved->percent,
-            condition->text);
+            profile_text(selection->profile, moved->function), moved->percent, condition->text);
 }
 
-bool growth_holds(const struct request *request, const struct condition *condition,
+bool growth_holds(const struct options *options, const struct condition *condition,
                   const struct selection *selection)
 {
     struct growth_report report;
     growth_report_init(&report, selection);
     bool holds = any_trips(condition, &report);
     if (holds)
-        log_what_grew(request, condition, selection, &report);
+        log_what_grew(options, condition, selection, &report);
     else
-        log_what_passed(request, condition, selection, &report);
+        log_what_passed(options, condition, selection, &report);
     growth_report_deinit(&report);
     return holds;
 }

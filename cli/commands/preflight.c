@@ -2,8 +2,7 @@
 
 #include "base/io/file.h"
 #include "base/text.h"
-#include "cli/args/values.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/command.h"
 #include "cli/commands/palette_file.h"
 #include "cli/terminal/messages.h"
 
@@ -39,18 +38,19 @@ static bool is_read_from(const char *input, const char *output_path, const struc
     return same;
 }
 
-struct error *check_output_is_no_input(const struct request *request, const char *path)
+struct error *check_output_is_no_input(const struct options *options, const text_list *inputs,
+                                       const char *path)
 {
     struct stat output;
     path = path && text_equal(path, "-") ? NULL : path;
     if ((path ? stat(path, &output) : fstat(STDOUT_FILENO, &output)) != 0 ||
         !S_ISREG(output.st_mode))
         return NULL;
-    bool is_input = is_read_from(request->load.symbols.kallsyms, path, &output) ||
-                    is_read_from(request->load.symbols.vmlinux, path, &output);
-    vec_foreach (input, &request->inputs)
+    bool is_input = is_read_from(options->spec.load.symbols.kallsyms, path, &output) ||
+                    is_read_from(options->spec.load.symbols.vmlinux, path, &output);
+    vec_foreach (input, inputs)
         is_input |= is_read_from(*input, path, &output);
-    vec_foreach (base, &request->bases)
+    vec_foreach (base, &options->bases)
         is_input |= is_read_from(*base, path, &output);
     return is_input ? error_create(ERROR_USAGE, path ? path : "standard output",
                                    "it is an input too, and would be lost; write to another file")
@@ -63,17 +63,17 @@ static struct error *check_exists(const char *path, const char *action)
 }
 
 /* They are read last, by when a recording in a pipe would have been used up. */
-static struct error *check_bases_exist(const struct request *request)
+static struct error *check_bases_exist(const struct options *options)
 {
     struct error *error = NULL;
-    vec_foreach (base, &request->bases)
+    vec_foreach (base, &options->bases)
         error = error_first(error, check_exists(text_equal(*base, "-") ? NULL : *base, "read it"));
     return error;
 }
 
-static struct error *check_default_input(const struct request *request)
+static struct error *check_default_input(const struct options *options)
 {
-    const char *path = request->names_no_input ? request->inputs.items[0] : "-";
+    const char *path = options->names_no_input ? options->inputs.items[0] : "-";
     if (text_equal(path, "-") || access(path, F_OK) == 0 || errno != ENOENT)
         return NULL;
     return error_create(ERROR_INPUT, path,
@@ -94,35 +94,35 @@ static struct error *check_symbol_paths(const struct symbol_options *symbols, bo
     return error;
 }
 
-static bool writes_extension(const struct request *request, const char *extension)
+static bool writes_extension(const struct options *options, const char *extension)
 {
-    const struct command *command = request->command;
+    const struct command *command = options->command;
     enum format format;
     if (command->terminal_file)
         return text_ends(command->terminal_file, extension);
-    return is_option_of(command, "format") && format_named(extension + 1, &format) &&
-           (request->has_format || format == request->layout.format);
+    return command->write && !command->extension && format_named(extension + 1, &format) &&
+           (options->exporter.has_format || format == options->exporter.layout.format);
 }
 
 /* Many tools choose their format by the name, so a user may well expect that of every command. */
-static void warn_of_misleading_name(const struct request *request)
+static void warn_of_misleading_name(const struct options *options)
 {
     static const char *const extensions[] = {".csv", ".html", ".jpg", ".json",
                                              ".pdf", ".png",  ".svg"};
     for (size_t i = 0; i < ARRAY_SIZE(extensions); i++) {
-        if (text_ends(request->output, extensions[i]) && !writes_extension(request, extensions[i]))
-            log_message("warning: %s will not be %s; `%s` writes %s", request->output,
-                        extensions[i] + 1, request->command->name, request->command->summary);
+        if (text_ends(options->output, extensions[i]) && !writes_extension(options, extensions[i]))
+            log_message("warning: %s will not be %s; `%s` writes %s", options->output,
+                        extensions[i] + 1, options->command->name, options->command->summary);
     }
 }
 
-struct error *check_paths(const struct request *request)
+struct error *check_paths(const struct options *options)
 {
-    if (request->output && !request->quiet)
-        warn_of_misleading_name(request);
-    struct error *error = check_symbol_paths(&request->load.symbols, request->quiet);
-    error = error_first(error, check_default_input(request));
-    if (request->keeps_palette)
+    if (options->output && !options->log.quiet)
+        warn_of_misleading_name(options);
+    struct error *error = check_symbol_paths(&options->spec.load.symbols, options->log.quiet);
+    error = error_first(error, check_default_input(options));
+    if (options->exporter.keeps_palette)
         error = error_first(error, palette_file_check());
-    return error_first(error, check_bases_exist(request));
+    return error_first(error, check_bases_exist(options));
 }

@@ -1,7 +1,5 @@
 #include "cli/commands/writing.h"
 
-#include "cli/args/combinations.h"
-#include "cli/commands/commands.h"
 #include "cli/commands/conditions.h"
 #include "cli/terminal/messages.h"
 #include "cli/terminal/symbol_messages.h"
@@ -9,56 +7,56 @@
 #include "profile/analysis/depth.h"
 #include "profile/analysis/edges.h"
 
-enum exit_status status_of_inputs(const struct request *request, const struct profile *profile)
+enum exit_status status_of_inputs(const struct options *options, const struct profile *profile)
 {
     vec_foreach (input, &profile->inputs) {
         if (input->corruption.count &&
-            !request->as_perf_to_profile) /* to pprof, any status but 0 is failure */
+            !options->as_perf_to_profile) /* to pprof, any status but 0 is failure */
             return STATUS_CORRUPT;
     }
     return STATUS_DONE;
 }
 
-static void survey_causes(struct cause_reports *causes, const struct request *request,
+static void survey_causes(struct cause_reports *causes, const struct options *options,
                           const struct selection *selection)
 {
-    if ((request->load.details & DETAIL_BRANCH_EVENT) && selection_has_branches(selection))
+    if (options->spec.load.plan.events.prefers_branch_stacks && selection_has_branches(selection))
         cause_report_init_for_branches(&causes->own, selection);
     else
         cause_report_init(&causes->own, selection);
-    if (request->bases.count)
+    if (options->spec.bases.count)
         cause_report_init(&causes->baseline, selection->baseline);
 }
 
 /* There is a selection for each --event, or one for the default. The first is the subject. */
-static struct error *select_events(struct selection *selections, const struct request *request,
+static struct error *select_events(struct selection *selections, const struct options *options,
                                    const struct profile *profile)
 {
-    const char *first = request->events.count ? request->events.items[0] : NULL;
-    struct error *error = selection_init(selections, profile, first, request->by_samples);
-    for (size_t i = 1; !error && i < request->events.count; i++)
-        error =
-            selection_init(&selections[i], profile, request->events.items[i], request->by_samples);
-    if (!error && request->per)
-        error = selection_divide(selections, request->per);
+    const char *first = options->selection.events.count ? options->selection.events.items[0] : NULL;
+    struct error *error = selection_init(selections, profile, first, options->selection.by_samples);
+    for (size_t i = 1; !error && i < options->selection.events.count; i++)
+        error = selection_init(&selections[i], profile, options->selection.events.items[i],
+                               options->selection.by_samples);
+    if (!error && options->selection.per)
+        error = selection_divide(selections, options->selection.per);
     if (!error)
-        error = selection_compare(selections, first, request->normalizes);
+        error = selection_compare(selections, first, options->selection.normalizes);
     if (!error)
-        error = selection_reconcile_rates(selections, conditions_need_baseline(request));
+        error = selection_reconcile_rates(selections, conditions_need_baseline(options));
 
     bool is_filtered_out = selections->divisor && selections->divisor->is_filtered_out;
-    for (size_t i = 0; i < MAX(request->events.count, 1); i++)
+    for (size_t i = 0; i < MAX(options->selection.events.count, 1); i++)
         is_filtered_out |= selections[i].is_filtered_out;
-    return error && is_filtered_out ? name_the_filters(request, error) : error;
+    return error && is_filtered_out ? name_the_filters(options, error) : error;
 }
 
 /* Only now is it known whether the input was folded text that brings its own baseline. */
-static struct error *check_has_baseline(const struct request *request,
+static struct error *check_has_baseline(const struct options *options,
                                         const struct selection *selection)
 {
-    const char *needy = conditions_need_baseline(request) ? "--fail-if growth"
-                        : request->normalizes             ? "--normalize"
-                        : request->has_change             ? "--change"
+    const char *needy = conditions_need_baseline(options) ? "--fail-if growth"
+                        : options->selection.normalizes   ? "--normalize"
+                        : options->selection.has_change   ? "--change"
                                                           : NULL;
     if (!needy || (selection && selection->baseline))
         return NULL;
@@ -67,82 +65,85 @@ static struct error *check_has_baseline(const struct request *request,
                        needy);
 }
 
-static bool spells_out_stacks(const struct request *request)
+static bool spells_out_stacks(const struct options *options)
 {
-    u64 always =
-        BIT(COMMAND_FOLDED) | BIT(COMMAND_PPROF) | BIT(COMMAND_CHAINS) | BIT(COMMAND_REPORT);
-    return (command_bit(request->command) & always) || request->name_style.reverse ||
-           request->name_style.in_time;
+    const struct name_style *style = &options->exporter.name_style;
+    return options->command->spells_out_stacks || style->reverse || style->in_time;
 }
 
 /* What makes the result other than it seems is said even with -q. */
-static void log_about_meaning(const struct request *request, const struct selection *selection)
+static void log_about_meaning(const struct options *options, const struct selection *selection)
 {
-    if (!request->command->shows_all_events)
+    if (!options->command->shows_all_events)
         log_about_left_out_inputs(selection);
     if (selection->rate_note)
-        log_message("%s%s", request->prefix, selection->rate_note);
-    if (!request->quiet || conditions_need_baseline(request) || selection_evens_runs(selection))
-        log_about_scale(request, selection);
+        log_note(options, selection->profile, "%s", selection->rate_note);
+    if (!options->log.quiet || conditions_need_baseline(options) || selection_evens_runs(selection))
+        log_about_scale(options, selection);
 }
 
-static void log_about_selection(const struct request *request, const struct selection *selection,
+static void log_about_selection(const struct options *options, const struct selection *selection,
                                 const struct cause_reports *causes)
 {
-    const struct command *command = request->command;
-    if (!request->events.count && !command->shows_all_events)
-        log_about_events(request, selection);
+    const struct command *command = options->command;
+    if (!options->selection.events.count && !command->shows_all_events)
+        log_about_events(options, selection);
     if (selection->profile->inputs.count > 1 && !command->shows_all_events)
         log_about_unused_inputs(selection);
-    if (command == &commands[COMMAND_FLAMEGRAPH] || pattern_is_given(&request->keys.functions))
-        log_about_missing_stacks(request, selection);
-    if (request_shows_lines(request) || request->embeds_source)
-        log_about_missing_lines(request, selection);
+    if (command->draws_stacks || pattern_is_given(&options->exporter.keys.functions))
+        log_about_missing_stacks(options, selection);
+    if (options_show_lines(options) || options->exporter.embeds_source)
+        log_about_missing_lines(options, selection);
     if (!command->describes) {
-        log_about_causes(request, selection->profile, &causes->own, false);
-        log_about_causes(request, selection->profile, &causes->baseline, true);
+        log_about_causes(options, selection->profile, &causes->own, false);
+        log_about_causes(options, selection->profile, &causes->baseline, true);
     }
-    if (conditions_need_baseline(request) && !selection_event(selection)->counts_samples)
-        log_message(
-            "warning: %sthe input does not say how many samples there were, so the noise is "
-            "reckoned as if each count were one",
-            request->prefix);
+    if (conditions_need_baseline(options) && !selection_event(selection)->counts_samples)
+        log_warning(options, selection->profile,
+                    "the input does not say how many samples there were, so the noise is "
+                    "reckoned as if each count were one");
 }
 
-struct error *use_profile(const struct request *request, const struct profile *profile,
+struct error *use_profile(const struct options *options, const struct profile *profile,
                           profile_user *use, void *context, enum exit_status *status)
 {
-    size_t count = MAX(request->events.count, 1);
+    size_t count = MAX(options->selection.events.count, 1);
     struct selection *selections = NEW_ARRAY(struct selection, count);
-    struct error *error = select_events(selections, request, profile);
+    struct error *error = select_events(selections, options, profile);
     const struct selection *selection = error ? NULL : selections;
-    if (error && request->command->describes && !request->events.count) {
+    if (error && options->command->describes && !options->selection.events.count) {
         log_message("warning: %s", error->message);
         error_destroy(error);
         error = NULL;
     }
     if (!error)
-        error = check_has_baseline(request, selection);
-    if (!error && selection && !request->is_silent)
-        log_about_meaning(request, selection);
+        error = stats_keys_check(&options->exporter.keys, profile);
+    if (!error)
+        error = check_has_baseline(options, selection);
+    if (!error && selection && !options->log.is_silent)
+        log_about_meaning(options, selection);
     if (!error && selection)
-        error = conditions_check_inputs(request, selection);
-    if (!error && request->command->check)
-        error = request->command->check(request, selection);
-    if (!error && spells_out_stacks(request))
+        error = conditions_check_inputs(options, selection);
+    if (!error && options->command->check)
+        error = options->command->check(options, selection);
+    if (!error && spells_out_stacks(options))
         error = profile_check_depth(profile);
 
     struct cause_reports causes = {0};
-    if (!error && selection && (!request->quiet || request->conditions.count))
-        survey_causes(&causes, request, selection);
-    if (!error && selection && !request->quiet)
-        log_about_selection(request, selection, &causes);
+    if (!error && selection && (!options->log.quiet || options->conditions.count))
+        survey_causes(&causes, options, selection);
+    if (!error && selection && !options->log.quiet)
+        log_about_selection(options, selection, &causes);
     if (!error)
-        error = use(&(struct export_args){NULL, request, profile, selection, count}, context);
+        error = use(&(struct export_args){.options = options,
+                                          .profile = profile,
+                                          .selection = selection,
+                                          .selection_count = count},
+                    context);
     if (!error)
-        *status = conditions_hold(request, profile, selection, &causes)
+        *status = conditions_hold(options, profile, selection, &causes)
                       ? STATUS_CONDITION
-                      : status_of_inputs(request, profile);
+                      : status_of_inputs(options, profile);
 
     cause_report_deinit(&causes.own);
     cause_report_deinit(&causes.baseline);
@@ -152,15 +153,26 @@ struct error *use_profile(const struct request *request, const struct profile *p
     return error;
 }
 
-static struct error *write_to(const struct export_args *export_args, void *output)
+static struct error *write_to(const struct export_args *export_args, void *context)
 {
+    const struct conversion *conversion = context;
     struct export_args args = *export_args;
-    args.out = output_begin(output);
-    return args.request->command->write(&args);
+    args.out = output_begin(conversion->output);
+    args.pool = conversion->session->pool;
+    return args.options->command->write(&args);
 }
 
-struct error *write_profile(const struct request *request, const struct profile *profile,
-                            struct output *output, enum exit_status *status)
+struct error *write_profile(const struct conversion *conversion, const struct profile *profile,
+                            enum exit_status *status)
 {
-    return use_profile(request, profile, write_to, output, status);
+    return use_profile(conversion->options, profile, write_to, (void *)conversion, status);
+}
+
+/* Whatever goes into a pipe may well come out on the terminal that the bar is on. */
+void show_progress_of_output(const struct conversion *conversion)
+{
+    if (output_is_stored(conversion->output))
+        progress_begin_output(conversion->progress, conversion->output->name);
+    else
+        progress_end(conversion->progress);
 }

@@ -1,17 +1,19 @@
-/* Has a command write its output from a profile, says what the user should know, and judges it. */
+/* Has a command write its output from a profile, prints the warnings, and judges --fail-if. */
 #pragma once
 
-#include "cli/commands/commands.h"
-#include "cli/commands/output.h"
+#include "cli/commands/command.h"
 
-/* Unless it fails, sets `status` to DONE, DAMAGED or CONDITION. */
-struct error *write_profile(const struct request *request, const struct profile *profile,
-                            struct output *output, enum exit_status *status);
+/* Unless it fails, sets `status` to STATUS_DONE, STATUS_CORRUPT or STATUS_CONDITION. */
+struct error *write_profile(const struct conversion *conversion, const struct profile *profile,
+                            enum exit_status *status);
 
-/* Likewise, but `use` takes the place of the command. Its assignment has no `out`. */
+/* Likewise, but `use` takes the place of the command. Its arguments have no `out` or `pool`. */
 typedef struct error *profile_user(const struct export_args *export_args, void *context);
-struct error *use_profile(const struct request *request, const struct profile *profile,
+struct error *use_profile(const struct options *options, const struct profile *profile,
                           profile_user *use, void *context, enum exit_status *status);
 
-/* DAMAGED or DONE. */
-enum exit_status status_of_inputs(const struct request *request, const struct profile *profile);
+/* STATUS_CORRUPT or STATUS_DONE. */
+enum exit_status status_of_inputs(const struct options *options, const struct profile *profile);
+
+/* Tells the progress bar that the loading is over. */
+void show_progress_of_output(const struct conversion *conversion);

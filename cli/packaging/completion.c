@@ -1,7 +1,7 @@
 #include "cli/packaging/completion.h"
 
 #include "base/text.h"
-#include "cli/args/options.h"
+#include "cli/args/option_table.h"
 #include "cli/commands/commands.h"
 
 static const char script[] = {
@@ -39,7 +39,7 @@ static void write_value(struct out *out, const struct option *option)
 static bool takes(const struct command *command, const struct option *option)
 {
     unsigned mask = command_bit(command);
-    if (command == &commands[COMMAND_BATCH] && !text_equal(option->name, "output")) {
+    if (command->has_parts && !text_equal(option->name, "output")) {
         for (size_t i = 0; i < COMMAND_COUNT; i++)
             mask |= commands[i].write ? BIT(i) : 0;
     }
@@ -49,7 +49,8 @@ static bool takes(const struct command *command, const struct option *option)
 static void write_command(struct out *out, const struct command *command)
 {
     out_printf(out, "    [%s]='\n", command->name);
-    for (const struct option *option = options; option < options + option_count; option++) {
+    for (const struct option *option = option_table; option < option_table + option_count;
+         option++) {
         if (!option_is_listed(option) || !takes(command, option))
             continue;
         out_printf(out, "        --%s", option->name);

@@ -1,7 +1,7 @@
 /* `describe man` and `describe bash` write the man page and the completion. The build runs it. */
 #include "base/io/file.h"
 #include "base/text.h"
-#include "cli/args/request.h"
+#include "cli/options.h"
 #include "cli/packaging/completion.h"
 #include "cli/packaging/man_page.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/args/help.h"
-#include "cli/args/options.h"
+#include "cli/args/option_table.h"
 #include "cli/commands/commands.h"
 #include "cli/version.h"
 
@@ -98,7 +98,8 @@ static void write_options(struct out *out)
                   "Options may come before or after inputs, and are never matched by prefix.\n"
                   "They serve every command, unless brackets say otherwise.\n");
     unsigned usual_commands = ALL_COMMANDS;
-    for (const struct option *option = options; option < options + option_count; option++) {
+    for (const struct option *option = option_table; option < option_table + option_count;
+         option++) {
         if (option_is_listed(option)) {
             write_option(out, option, usual_commands);
         } else if (!option->name) {

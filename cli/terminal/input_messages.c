@@ -1,7 +1,7 @@
 #include "cli/terminal/input_messages.h"
 
 #include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/command.h"
 #include "cli/terminal/messages.h"
 #include "cli/terminal/symbol_messages.h"
 #include "cli/terminal/trace_messages.h"
@@ -46,9 +46,9 @@ static void log_about_trace(const struct input *input)
 }
 
 /* The symbol tables that these recorders embed do not matter to a user who has the binaries. */
-static void log_about_recorder(const struct request *request, const struct input *input)
+static void log_about_recorder(const struct options *options, const struct input *input)
 {
-    const struct symbol_options *symbols = &request->load.symbols;
+    const struct symbol_options *symbols = &options->spec.load.symbols;
     if (!input->recorder || text_equal(input->recorder, "perf") || symbols->symfs ||
         symbols->search.count)
         return;
@@ -114,7 +114,7 @@ static void log_about_shortfall(const struct input *input)
             input->name);
 }
 
-void log_about_input(const struct request *request, const struct profile *profile,
+void log_about_input(const struct options *options, const struct profile *profile,
                      const struct input *input)
 {
     vec_foreach (corruption, &input->corruption)
@@ -124,21 +124,21 @@ void log_about_input(const struct request *request, const struct profile *profil
                     input->unlisted_corruption);
     /* Where the trace is all there is, this is the remedy for the error that follows. */
     if (input->trace.is_present)
-        log_about_decoding(request, input);
-    else if (input->aux_kind && (!request->quiet || !input->samples))
+        log_about_decoding(options, input);
+    else if (input->aux_kind && (!options->log.quiet || !input->samples))
         log_about_trace(input);
-    if (request->quiet)
+    if (options->log.quiet)
         return;
 
-    log_about_recorder(request, input);
-    if (!request->command->describes)
+    log_about_recorder(options, input);
+    if (!options->command->describes)
         log_about_lost_samples(input);
     log_about_shortfall(input);
     if (input->maps_incomplete)
         log_message("warning: %s: perf gave up reading the mappings of a process, so frames may be "
                     "unknown; raise --proc-map-timeout",
                     input->name);
-    if (input->has_timeless_totals && filter_has_time(&request->load.filter))
+    if (input->has_timeless_totals && filter_has_time(&options->spec.load.filter))
         log_message("warning: %s: its off-CPU totals have no times, so --time leaves them out",
                     input->name);
     if (input->unused_statistic)

@@ -2,7 +2,7 @@
 
 #include "base/io/file_watch.h"
 #include "base/text.h"
-#include "cli/args/request.h"
+#include "cli/options.h"
 #include "cli/terminal/status_line.h"
 
 #include <errno.h>

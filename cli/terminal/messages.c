@@ -25,26 +25,55 @@ void log_message(const char *format, ...)
     free(message);
 }
 
-void log_about_idle_filters(const struct request *request, unsigned matched)
+static void log_about_profile(const char *kind, const struct options *options,
+                              const struct profile *profile, const char *format, va_list arguments)
+{
+    char *message = mem_vprintf(format, arguments);
+    if (options->log.names_input)
+        log_message("%s%s: %s", kind, profile_inputs_name(profile), message);
+    else
+        log_message("%s%s", kind, message);
+    free(message);
+}
+
+void log_note(const struct options *options, const struct profile *profile, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_about_profile("", options, profile, format, arguments);
+    va_end(arguments);
+}
+
+void log_warning(const struct options *options, const struct profile *profile, const char *format,
+                 ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_about_profile("warning: ", options, profile, format, arguments);
+    va_end(arguments);
+}
+
+void log_about_idle_filters(const struct options *options, const struct profile *profile,
+                            unsigned matched)
 {
     static const char *const names[FILTER_COUNT] = {
         [FILTER_FOCUS] = "focus", [FILTER_IGNORE] = "ignore", [FILTER_HIDE] = "hide"};
     for (size_t i = 0; i < FILTER_COUNT; i++) {
-        if (pattern_is_given(&request->transforms.filters[i]) && !(matched & BIT(i)))
-            log_message(
-                "warning: %s--%s matches no function, source file or object; `perfconv stats --by "
-                "function,file,object` lists them",
-                request->prefix, names[i]);
+        if (pattern_is_given(&options->spec.transforms.filters[i]) && !(matched & BIT(i)))
+            log_warning(options, profile,
+                        "--%s matches no function, source file or object; `perfconv stats --by "
+                        "function,file,object` lists them",
+                        names[i]);
     }
 }
 
-void log_about_events(const struct request *request, const struct selection *selection)
+void log_about_events(const struct options *options, const struct selection *selection)
 {
     struct out others = {0};
     selection_write_others(selection, &others);
     if (others.size)
-        log_message("%sshowing %s; --event can also choose %s", request->prefix, selection->name,
-                    out_string(&others));
+        log_note(options, selection->profile, "showing %s; --event can also choose %s",
+                 selection->name, out_string(&others));
     out_deinit(&others);
 }
 
@@ -80,34 +109,35 @@ void log_about_unused_inputs(const struct selection *selection)
     free(used);
 }
 
-void log_about_scale(const struct request *request, const struct selection *selection)
+void log_about_scale(const struct options *options, const struct selection *selection)
 {
     if (!selection->baseline)
         return;
     size_t runs = selection->run_count, baseline_runs = selection->baseline->run_count;
     if (selection_evens_runs(selection))
-        log_message(
-            "%sthe baseline is scaled by %zu/%zu, as each file is taken for one run; if they are "
+        log_note(
+            options, selection->profile,
+            "the baseline is scaled by %zu/%zu, as each file is taken for one run; if they are "
             "parts of one, merge them first with `perfconv pprof`",
-            request->prefix, runs, baseline_runs);
-    if (request->normalizes && !selection->normalizes)
-        log_message("warning: %s--normalize does nothing, since one side is empty",
-                    request->prefix);
+            runs, baseline_runs);
+    if (options->selection.normalizes && !selection->normalizes)
+        log_warning(options, selection->profile,
+                    "--normalize does nothing, since one side is empty");
 
     double change =
         selection_scale(selection) * (double)MAX(baseline_runs, 1) / (double)MAX(runs, 1);
     if (selection->normalizes && !selection->has_incomparable_totals &&
         (change > NOTABLE_SCALE || change < 1 / NOTABLE_SCALE))
-        log_message(
-            "warning: %sthe whole %s by %.0f%%%s, which --normalize hides; compare without it too",
-            request->prefix, change > 1 ? "grew" : "shrank", 100 * fabs(change - 1),
-            runs == baseline_runs ? "" : " for each run");
+        log_warning(options, selection->profile,
+                    "the whole %s by %.0f%%%s, which --normalize hides; compare without it too",
+                    change > 1 ? "grew" : "shrank", 100 * fabs(change - 1),
+                    runs == baseline_runs ? "" : " for each run");
 }
 
-void write_filter_names(struct out *out, const struct request *request)
+void write_filter_names(struct out *out, const struct options *options)
 {
-    const struct filter *filter = &request->load.filter;
-    const struct pattern *patterns = request->transforms.filters;
+    const struct filter *filter = &options->spec.load.filter;
+    const struct pattern *patterns = options->spec.transforms.filters;
     const struct {
         bool is_given;
         const char *name;
@@ -116,6 +146,7 @@ void write_filter_names(struct out *out, const struct request *request)
         {filter->tids.count > 0, "tids"},
         {filter->comms.count > 0, "comms"},
         {filter->cpus.count > 0, "cpus"},
+        {filter->conditions.count > 0, "where"},
         {filter_has_time(filter), "time"},
         {pattern_is_given(&patterns[FILTER_FOCUS]), "focus"},
         {pattern_is_given(&patterns[FILTER_IGNORE]), "ignore"},
@@ -128,37 +159,37 @@ void write_filter_names(struct out *out, const struct request *request)
     }
 }
 
-struct error *name_the_filters(const struct request *request, struct error *error)
+struct error *name_the_filters(const struct options *options, struct error *error)
 {
     struct out names = {0};
-    write_filter_names(&names, request);
+    write_filter_names(&names, options);
     struct error *fuller = error_create(
         error->kind, NULL, "%s%s%s; %s", error->message, names.size ? ": " : "", out_string(&names),
-        transforms_have_filters(&request->transforms)
-            ? "`perfconv stats` lists the functions"
+        transforms_have_filters(&options->spec.transforms) ? "`perfconv stats` lists the functions"
+        : options->spec.load.filter.conditions.count
+            ? "`perfconv stats --by LABEL` lists the values of a label"
             : "`perfconv info` lists the processes and the duration");
     out_deinit(&names);
     error_destroy(error);
     return fuller;
 }
 
-void log_about_roots(const struct request *request, const struct selection *selection)
+void log_about_roots(const struct options *options, const struct selection *selection)
 {
     if (selection->baseline && selection->baseline->in_baseline &&
         !weight_is_zero(selection->total) && !weight_is_zero(selection->baseline->total) &&
-        !call_tree_shares_roots(selection->profile, &request->name_style))
-        log_message(
-            "warning: %sno stack matches one of the baseline's, since their threads or roots have "
-            "other names; use --root none or --root pool",
-            request->prefix);
+        !call_tree_shares_roots(selection->profile, &options->exporter.name_style))
+        log_warning(options, selection->profile,
+                    "no stack matches one of the baseline's, since their threads or roots have "
+                    "other names; use --root none or --root pool");
 }
 
-void log_about_missing_stacks(const struct request *request, const struct selection *selection)
+void log_about_missing_stacks(const struct options *options, const struct selection *selection)
 {
     const struct event *event = selection_event(selection);
     if (event->stack_kind && text_equal(event->stack_kind, "none") && !event->has_branch_stacks)
-        log_message(
-            "warning: %s%s was recorded without stacks, so no function has a caller; record with "
-            "-g or --call-graph dwarf",
-            request->prefix, selection->name);
+        log_warning(options, selection->profile,
+                    "%s was recorded without stacks, so no function has a caller; record with "
+                    "-g or --call-graph dwarf",
+                    selection->name);
 }

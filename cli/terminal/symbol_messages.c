@@ -43,7 +43,7 @@ void log_about_warnings(const struct profile *profile, const struct input *input
 }
 
 /* Libraries are left out of it: few systems have their lines, and few users miss them. */
-void log_about_missing_lines(const struct request *request, const struct selection *selection)
+void log_about_missing_lines(const struct options *options, const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     struct object_lines {
@@ -69,10 +69,10 @@ void log_about_missing_lines(const struct request *request, const struct selecti
     }
     u64 total = selection_value(selection, selection->total);
     if (worst != NO_ID && percent_of(objects[worst].value, total) > CAUSE_THRESHOLD_PERCENT)
-        log_message(
-            "warning: %s%s has no source lines; build it with -g, or point to its debug file with "
-            "--search DIR",
-            request->prefix, profile_object_path(profile, worst));
+        log_warning(options, selection->profile,
+                    "%s has no source lines; build it with -g, or point to its debug file with "
+                    "--search DIR",
+                    profile_object_path(profile, worst));
     free(objects);
 }
 
@@ -93,7 +93,7 @@ static void summarize_causes(struct out *out, const struct cause_report *report,
                    truncated, out->size ? "the" : whose);
 }
 
-void log_about_causes(const struct request *request, const struct profile *profile,
+void log_about_causes(const struct options *options, const struct profile *profile,
                       const struct cause_report *report, bool in_baseline)
 {
     if (percent_of(report->affected, report->total) <= CAUSE_THRESHOLD_PERCENT ||
@@ -101,7 +101,7 @@ void log_about_causes(const struct request *request, const struct profile *profi
         return;
     struct out summary = {0};
     summarize_causes(&summary, report, in_baseline ? "the baseline's" : "the");
-    log_message("warning: %s%s:", request->prefix, out_string(&summary));
+    log_warning(options, profile, "%s:", out_string(&summary));
     out_deinit(&summary);
 
     for (size_t i = 0; i < MIN(report->shares.count, CAUSES_SHOWN); i++) {

@@ -1,7 +1,7 @@
 #include "cli/terminal/trace_messages.h"
 
 #include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/command.h"
 #include "cli/terminal/messages.h"
 #include "profile/analysis/cause_report.h"
 
@@ -39,15 +39,15 @@ static void log_about_trace_gaps(const struct input *input)
         log_message("  and %zu more, which `perfconv info` lists", trace->gaps.count - limit);
 }
 
-void log_about_decoding(const struct request *request, const struct input *input)
+void log_about_decoding(const struct options *options, const struct input *input)
 {
     const struct input_trace *trace = &input->trace;
-    bool lists_packets = request->command->streams && request->view == VIEW_PACKETS;
-    if (lists_packets || (request->quiet && trace->instructions))
+    bool lists_packets = options->command->streams && options->exporter.view == VIEW_PACKETS;
+    if (lists_packets || (options->log.quiet && trace->instructions))
         return;
     if (trace->refusal)
         log_message("warning: %s: its trace cannot be followed: %s", input->name, trace->refusal);
-    if (!request->command->describes)
+    if (!options->command->describes)
         log_about_trace_gaps(input);
 
     if (trace->ambiguous_unwinds)
@@ -80,7 +80,7 @@ static const struct event *first_sampled_event(const struct profile *profile)
     return NULL;
 }
 
-struct error *check_traces_were_followed(const struct request *request,
+struct error *check_traces_were_followed(const struct options *options,
                                          const struct profile *profile)
 {
     bool has_trace = false;
@@ -91,14 +91,14 @@ struct error *check_traces_were_followed(const struct request *request,
     }
     const struct event *sampled = first_sampled_event(profile);
     const char *name = profile_inputs_name(profile);
-    if (!has_trace && request->command->streams)
+    if (!has_trace && options->command->streams)
         return error_create(ERROR_INPUT, name,
                             "there is no Intel PT trace in it; record one with `perf record -e "
                             "intel_pt//u`");
-    if (!has_trace || request->command->describes || (sampled && request->events.count) ||
-        (request->command->streams && request->view == VIEW_PACKETS))
+    if (!has_trace || options->command->describes || (sampled && options->selection.events.count) ||
+        (options->command->streams && options->exporter.view == VIEW_PACKETS))
         return NULL;
-    if (sampled && !request->command->streams)
+    if (sampled && !options->command->streams)
         return error_create(ERROR_INPUT, name,
                             "none of its trace could be decoded; for its samples, use --event %s",
                             profile_text(profile, sampled->key.name));

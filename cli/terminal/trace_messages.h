@@ -1,11 +1,11 @@
 /* What is said of the decoding of an Intel PT trace. */
 #pragma once
 
-#include "cli/args/request.h"
+#include "cli/options.h"
 
 /* Its gaps and its doubts. With -q, only why nothing could be decoded. */
-void log_about_decoding(const struct request *request, const struct input *input);
+void log_about_decoding(const struct options *options, const struct input *input);
 
 /* Fails if the command would show a trace, and there is none or none of it was decoded. */
-struct error *check_traces_were_followed(const struct request *request,
+struct error *check_traces_were_followed(const struct options *options,
                                          const struct profile *profile);

@@ -4,8 +4,6 @@
 #include "exporters/common/grid.h"
 #include "profile/analysis/chains.h"
 
-#define CHAINS_DETAILS (DETAIL_BRANCHES | DETAIL_BRANCH_EVENT | DETAIL_CHAINS)
-
 enum chains_part { PART_SHARES, PART_PAIRS, PART_CURVE, PART_FREQUENT, PART_COUNT };
 
 struct chains_options {

@@ -10,6 +10,9 @@
 
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_SVG };
 
+/* Takes "table", "csv", "json" or "svg". Leaves `format` alone for any other name. */
+bool format_named(const char *name, enum format *format);
+
 /* How much room a table has, and which of its rows to show. */
 struct grid_layout {
     enum format format;

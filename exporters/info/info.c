@@ -36,7 +36,7 @@ static void write_count_fact(struct out *out, const char *caption, u64 count, co
 static void write_facts(struct out *out, const struct input *input)
 {
     write_text_fact(out, "input", input->name);
-    out_printf(begin_fact(out, "format"), "%s%s%s%s%s\n", input->format,
+    out_printf(begin_fact(out, "format"), "%s%s%s%s%s\n", input->format->name,
                input->container ? ", " : "", input->container ? input->container : "",
                input->compressed ? ", compressed" : "", input->big_endian ? ", big-endian" : "");
     write_text_fact(out, "recorder", input->recorder);
@@ -102,7 +102,7 @@ static void write_input_json(struct json *json, const struct input *input)
 {
     json_begin_object(json, NULL);
     json_text(json, "name", input->name);
-    json_text(json, "format", input->format);
+    json_text(json, "format", input->format->name);
     json_text(json, "container", input->container);
     json_flag(json, "compressed", input->compressed);
     json_flag(json, "big_endian", input->big_endian);

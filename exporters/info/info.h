@@ -1,4 +1,4 @@
-/* What the inputs hold and how complete they are. The profile needs DETAIL_PID. */
+/* What the inputs hold and how complete they are. The profile needs the label `pid`. */
 #pragma once
 
 #include "exporters/common/grid.h"

@@ -70,12 +70,13 @@ static int compare_processes(const void *a, const void *b, void *profile)
 
 size_t list_processes(struct grid *grid, const struct profile *profile, size_t top)
 {
+    struct context_groups processes;
+    context_groups_init(&processes, profile, (text_id[]){LABEL_COMM, LABEL_PID}, 2, false);
     TABLE(struct process_total) totals = {0};
     vec_foreach (row, &profile->rows) {
-        const struct context *context = &profile->contexts.items[row->key.context];
-        if (context->comm != NO_ID)
-            table_entry(&totals, &(struct context){.comm = context->comm, .pid = context->pid})
-                ->samples += samples_in(profile, row);
+        const struct context *process = &processes.list.items[processes.group_of[row->key.context]];
+        if (context_comm(process) != NO_ID)
+            table_entry(&totals, process)->samples += samples_in(profile, row);
     }
     vec_sort(&totals, compare_processes, profile);
 
@@ -84,11 +85,12 @@ size_t list_processes(struct grid *grid, const struct profile *profile, size_t t
     grid_add_number_column(grid, "samples");
     size_t count = totals.count, shown = rows_to_show(count, top);
     for (size_t i = 0; i < shown; i++) {
-        grid_id(grid, totals.items[i].context.pid);
-        grid_text(grid, profile_text(profile, totals.items[i].context.comm));
+        grid_id(grid, context_id(&totals.items[i].context, LABEL_PID));
+        grid_text(grid, profile_text(profile, context_comm(&totals.items[i].context)));
         grid_count(grid, totals.items[i].samples);
     }
     table_deinit(&totals);
+    context_groups_deinit(&processes);
     return count - shown;
 }
 

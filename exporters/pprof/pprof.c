@@ -168,14 +168,15 @@ void export_pprof(struct out *out, const struct selection *selection, enum pprof
     pprof_deliver(&writer, &gzip);
 
     struct job_group tables = {0};
-    pprof_prepare_samples(&writer);
+    pprof_pack_labels(&writer);
     pool_submit(pool, &tables, write_tables, &writer);
     pprof_write_samples(&writer, &gzip, pool);
     pool_wait(pool, &tables);
     pprof_deliver(&writer, &gzip);
     gzip_stream_end(&gzip);
 
-    free(writer.comms);
+    out_deinit(&writer.labels);
+    free(writer.label_ranges);
     out_deinit(&writer.plain);
     out_deinit(&writer.scratch);
     interner_deinit(&writer.strings);

@@ -4,15 +4,11 @@
 #include "base/pool.h"
 #include "profile/selection.h"
 
-/* What a profile should be loaded with. DETAIL_CPU adds a label. */
-#define PPROF_DETAILS \
-    (DETAIL_PID | DETAIL_TID | DETAIL_SAMPLED_ADDRESSES | DETAIL_LINES | DETAIL_ALL_EVENTS)
-
 enum pprof_dialect {
     PPROF_TRUE_UNITS,      /* EVENT_samples and EVENT */
     PPROF_PERF_TO_PROFILE, /* EVENT_sample and EVENT_event, as counts */
 };
 
-/* Writes every event. The selection decides which is shown first. */
+/* Writes every event and every label. The selection decides which is shown first. */
 void export_pprof(struct out *out, const struct selection *selection, enum pprof_dialect dialect,
                   struct pool *pool);

@@ -11,7 +11,7 @@
 /* The numbers of fields, as in profile.proto. */
 enum { PROFILE_SAMPLES = 2 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABELS };
-enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER, LABEL_UNIT };
+enum { LABEL_FIELD_KEY = 1, LABEL_FIELD_TEXT, LABEL_FIELD_NUMBER, LABEL_FIELD_UNIT };
 
 struct ordered_row {
     u64 order; /* of the stack, then of the context */
@@ -73,23 +73,6 @@ static void order_rows(struct ordered_row *rows, const struct profile *profile,
     free(ends);
 }
 
-void pprof_prepare_samples(struct pprof_writer *writer)
-{
-    const struct profile *profile = writer->profile;
-    writer->keys.comm = pprof_string(writer, "comm");
-    writer->keys.pid = pprof_string(writer, "pid");
-    writer->keys.tid = pprof_string(writer, "tid");
-    writer->keys.cpu = pprof_string(writer, "cpu");
-
-    writer->comms = NEW_ARRAY(i64, profile->contexts.count);
-    u32 *contexts = sorted_ids(profile->contexts.count, profile_compare_context_ids, profile);
-    for (const u32 *id = contexts; id < contexts + profile->contexts.count; id++) {
-        const char *comm = profile_text(profile, profile->contexts.items[*id].comm);
-        writer->comms[*id] = comm ? pprof_string(writer, *comm ? comm : UNNAMED_THREAD) : 0;
-    }
-    free(contexts);
-}
-
 static struct plan make_plan(const struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
@@ -149,16 +132,44 @@ static void put_nested(struct out *out, unsigned number, struct out *field)
     out_reset(field);
 }
 
-static void put_label(struct encoder *encoder, i64 key, i64 text, i32 number)
+static void put_label(struct pprof_writer *writer, struct out *out, struct out *field,
+                      const struct label *label)
 {
-    if (!text && number < 0)
-        return;
-    put_number(&encoder->field, LABEL_KEY, key);
-    put_number(&encoder->field, LABEL_TEXT, text);
-    put_number(&encoder->field, LABEL_NUMBER, text ? 0 : number);
-    /* pprof drops a 0 that has no unit. The key is the unit that it assumes for the others. */
-    put_number(&encoder->field, LABEL_UNIT, text || number ? 0 : key);
-    put_nested(&encoder->sample, SAMPLE_LABELS, &encoder->field);
+    const struct profile *profile = writer->profile;
+    i64 key = pprof_string(writer, profile_text(profile, label->key));
+    put_number(field, LABEL_FIELD_KEY, key);
+    if (label->text != NO_ID) {
+        bool is_unnamed = label->key == LABEL_COMM && label->text == EMPTY_TEXT;
+        put_number(
+            field, LABEL_FIELD_TEXT,
+            pprof_string(writer, is_unnamed ? UNNAMED_THREAD : profile_text(profile, label->text)));
+    } else {
+        /* pprof drops a 0 that has no unit. The key is the unit that it assumes for the others. */
+        i64 unit = pprof_string(writer, profile_text(profile, label->unit));
+        put_number(field, LABEL_FIELD_NUMBER, label->number);
+        put_number(field, LABEL_FIELD_UNIT, unit || label->number ? unit : key);
+    }
+    put_nested(out, SAMPLE_LABELS, field);
+}
+
+void pprof_pack_labels(struct pprof_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    for (text_id key = LABEL_COMM; key < FIRST_OTHER_TEXT; key++)
+        pprof_string(writer, profile_text(profile, key));
+
+    struct out field = {0};
+    writer->label_ranges = NEW_ARRAY(struct label_range, profile->contexts.count);
+    u32 *ids = sorted_ids(profile->contexts.count, profile_compare_context_ids, profile);
+    for (const u32 *id = ids; id < ids + profile->contexts.count; id++) {
+        const struct context *context = &profile->contexts.items[*id];
+        size_t start = writer->labels.size;
+        for (size_t i = 0; i < context->label_count; i++)
+            put_label(writer, &writer->labels, &field, &context->labels[i]);
+        writer->label_ranges[*id] = (struct label_range){start, writer->labels.size - start};
+    }
+    free(ids);
+    out_deinit(&field);
 }
 
 /* The threads that share a stack are neighbours, so it is packed once for all of them. */
@@ -181,17 +192,14 @@ static void put_locations(struct encoder *encoder, const struct row_key *key)
 static void pack_sample(struct encoder *encoder, const struct row_key *key)
 {
     const struct pprof_writer *writer = encoder->plan->writer;
-    const struct profile *profile = writer->profile;
     put_locations(encoder, key);
     for (size_t i = 0; i < writer->column_count; i++)
         put_varint(&encoder->field, encoder->values[i]);
     put_nested(&encoder->sample, SAMPLE_VALUES, &encoder->field);
 
-    const struct context *context = &profile->contexts.items[key->context];
-    put_label(encoder, writer->keys.comm, writer->comms[key->context], -1);
-    put_label(encoder, writer->keys.pid, 0, context->pid);
-    put_label(encoder, writer->keys.tid, 0, context->tid);
-    put_label(encoder, writer->keys.cpu, 0, context->cpu);
+    struct label_range labels = writer->label_ranges[key->context];
+    if (labels.size)
+        out_bytes(&encoder->sample, writer->labels.bytes + labels.start, labels.size);
     put_nested(&encoder->plain, PROFILE_SAMPLES, &encoder->sample);
 }
 

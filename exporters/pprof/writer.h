@@ -25,10 +25,10 @@ struct pprof_writer {
     struct event_columns sum;      /* for the selection, if that is several events */
     size_t column_count;
 
-    struct label_keys {
-        i64 comm, pid, tid, cpu;
-    } keys;
-    i64 *comms; /* by context */
+    struct out labels; /* those of every context, packed */
+    struct label_range {
+        size_t start, size;
+    } * label_ranges; /* by context */
 };
 
 /* The index of a text in the string table, once it is made valid UTF-8. */
@@ -46,8 +46,8 @@ void pprof_deliver(struct pprof_writer *writer, struct gzip_stream *gzip);
 /* Mappings, functions and locations. A location's id is one more than in the profile. */
 void pprof_write_code(struct pprof_writer *writer);
 
-/* Sets `keys` and `comms`. */
-void pprof_prepare_samples(struct pprof_writer *writer);
+/* Fills in `labels` and `label_ranges`, which the samples need. */
+void pprof_pack_labels(struct pprof_writer *writer);
 
 /* It adds no strings and no pieces, so the writer may be at other work meanwhile. */
 void pprof_write_samples(const struct pprof_writer *writer, struct gzip_stream *gzip,

@@ -11,7 +11,7 @@ void report_write_input(struct json *json, const struct profile *profile)
     const struct input *input = profile->inputs.items;
     json_begin_object(json, "input");
     json_text(json, "name", input->name);
-    json_text(json, "format", input->format);
+    json_text(json, "format", input->format->name);
     json_text(json, "commandLine", input->command_line);
     json_text(json, "host", input->hostname);
     json_text(json, "kernel", input->os_release);

@@ -118,3 +118,27 @@ void export_report(struct out *out, const struct report *report)
     out_bytes(out, report->jobs.bytes, report->jobs.size);
     out_printf(out, "<script type=\"module\">\n%s</script>\n</html>\n", script);
 }
+
+static void plan_either_profile(struct load_plan *plan)
+{
+    load_plan_add_label(plan, PID_KEY);
+    load_plan_add_label(plan, TID_KEY);
+    load_plan_add_label(plan, CPU_KEY);
+    plan->events.all = true;
+    plan->frames.sampled_addresses = plan->frames.instructions = true;
+    plan->timeline.order = plan->timeline.clock = true;
+    plan->branches.edges = plan->branches.log = true;
+}
+
+void report_plan(struct load_plan *plan)
+{
+    plan_either_profile(plan);
+    plan->frames.lines = plan->branches.chains = plan->accepts_less = true;
+}
+
+void report_plan_traced_code(struct load_plan *plan)
+{
+    plan_either_profile(plan);
+    plan->events.prefers_branch_stacks = plan->branches.traced_edges = true;
+    plan->frames.traced_addresses = plan->frames.no_callers_from_branches = true;
+}

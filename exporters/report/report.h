@@ -8,18 +8,12 @@
 #include "base/pool.h"
 #include "profile/selection.h"
 
-/* What both of a job's profiles are loaded with. */
-#define REPORT_SHARED_DETAILS                                                                   \
-    (DETAIL_PID | DETAIL_TID | DETAIL_CPU | DETAIL_ALL_EVENTS | DETAIL_TIMELINE | DETAIL_CODE | \
-     DETAIL_CLOCK | DETAIL_BRANCHES | DETAIL_BRANCH_LOG)
+/* Adds to a plan what a job's profile needs. It needs its categories too. */
+void report_plan(struct load_plan *plan);
 
-/* The first needs its categories too. */
-#define REPORT_DETAILS                                                                 \
-    (REPORT_SHARED_DETAILS | DETAIL_LINES | DETAIL_SAMPLED_ADDRESSES | DETAIL_CHAINS | \
-     DETAIL_WHERE_KNOWN)
-
-/* The second is of a trace, whose instructions are mostly too many to keep in each stack. */
-#define REPORT_TRACED_CODE_DETAILS (REPORT_SHARED_DETAILS | DETAIL_ADDRESSES | DETAIL_BRANCH_EVENT)
+/* A trace gets a second profile, since its instructions are mostly too many to keep in each stack.
+ */
+void report_plan_traced_code(struct load_plan *plan);
 
 #define USUAL_REPORT_LIMIT 1500000
 

@@ -70,17 +70,17 @@ static void write_contexts(const struct packer *self, const struct pruned_tree *
 {
     const struct profile *profile = self->profile;
     struct partition processes, threads;
-    error_destroy(partition_init(&processes, profile, PARTS_PROCESSES));
-    error_destroy(partition_init(&threads, profile, PARTS_THREADS));
+    error_destroy(partition_init(&processes, profile, (struct part_rule){.kind = PARTS_PROCESSES}));
+    error_destroy(partition_init(&threads, profile, (struct part_rule){.kind = PARTS_THREADS}));
     json_begin_array(self->json, "contexts");
     for (size_t place = 0; place < profile->contexts.count; place++) {
         u32 id = pruned_tree->contexts[place];
         const struct context *context = &profile->contexts.items[id];
         json_begin_object(self->json, NULL);
-        json_text(self->json, "comm", profile_text(profile, context->comm));
-        out_printf(json_member(self->json, "pid"), "%" PRId32, context->pid);
-        out_printf(json_member(self->json, "tid"), "%" PRId32, context->tid);
-        out_printf(json_member(self->json, "cpu"), "%" PRId32, context->cpu);
+        json_text(self->json, "comm", profile_text(profile, context_comm(context)));
+        out_printf(json_member(self->json, "pid"), "%" PRId32, context_id(context, LABEL_PID));
+        out_printf(json_member(self->json, "tid"), "%" PRId32, context_id(context, LABEL_TID));
+        out_printf(json_member(self->json, "cpu"), "%" PRId32, context_id(context, LABEL_CPU));
         json_text(self->json, "process", processes.names.items[processes.part_of[id]]);
         json_text(self->json, "thread", threads.names.items[threads.part_of[id]]);
         json_end_object(self->json);

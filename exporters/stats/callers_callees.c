@@ -151,9 +151,10 @@ static void write_link_json(struct stats_table *stats_table, struct json *json,
 {
     const struct stats_keys *keys = stats_table->options->keys;
     json_begin_object(json, NULL);
-    for (const enum stats_key *key = keys->list; key < keys->list + keys->count; key++) {
-        if (stats_key_is_of_frames(*key))
-            json_text(json, stats_key_name(*key), stats_table_key_text(stats_table, row, *key));
+    for (size_t i = 0; i < keys->count; i++) {
+        if (stats_key_is_of_frames(keys->list[i]))
+            json_text(json, stats_keys_name(keys, i),
+                      stats_table_key_text(stats_table, row, keys->list[i]));
     }
     write_weight_json(stats_table, json, link->weight);
     if (stats_table->stats.calls)

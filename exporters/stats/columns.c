@@ -41,12 +41,15 @@ void stats_table_value(struct stats_table *stats_table, const struct selection *
 static void head_keys(struct stats_table *stats_table)
 {
     const struct stats_keys *keys = stats_table->options->keys;
-    for (const enum stats_key *key = keys->list; key < keys->list + keys->count; key++) {
-        bool is_id = *key == KEY_PID || *key == KEY_TID || *key == KEY_CPU;
-        bool is_path =
-            *key == KEY_OBJECT || *key == KEY_FILE || *key == KEY_LINE || *key == KEY_INPUT;
-        grid_add_column(&stats_table->grid,
-                        (struct column){stats_key_name(*key), is_id, .keeps_end = is_path});
+    for (size_t i = 0; i < keys->count; i++) {
+        enum stats_key key = keys->list[i];
+        bool is_path = key == KEY_OBJECT || key == KEY_FILE || key == KEY_LINE || key == KEY_INPUT;
+        if (key == KEY_LABEL)
+            grid_add_label_column(&stats_table->grid, stats_table->selection->profile,
+                                  keys->labels[i]);
+        else
+            grid_add_column(&stats_table->grid,
+                            (struct column){stats_keys_name(keys, i), .keeps_end = is_path});
     }
 }
 
@@ -70,8 +73,6 @@ const char *stats_table_key_text(struct stats_table *stats_table, u32 row, enum 
         return SPELL(stats_table, "0x%" PRIx64, frame->address);
     case KEY_CATEGORY:
         return profile_text(profile, frame->category);
-    case KEY_COMM:
-        return profile_text(profile, stats_context(&stats_table->stats, row)->comm);
     default:
         return profile->inputs.items[stats_context(&stats_table->stats, row)->input].name;
     }
@@ -81,13 +82,12 @@ static void fill_keys(struct stats_table *stats_table, u32 row)
 {
     const struct stats_keys *keys = stats_table->options->keys;
     const struct context *context = stats_context(&stats_table->stats, row);
-    for (const enum stats_key *key = keys->list; key < keys->list + keys->count; key++) {
-        if (*key == KEY_PID || *key == KEY_TID)
-            grid_id(&stats_table->grid, *key == KEY_PID ? context->pid : context->tid);
-        else if (*key == KEY_CPU)
-            grid_id(&stats_table->grid, context->cpu);
+    for (size_t i = 0; i < keys->count; i++) {
+        if (keys->list[i] == KEY_LABEL)
+            grid_label(&stats_table->grid, stats_table->selection->profile, context,
+                       keys->labels[i]);
         else
-            grid_text(&stats_table->grid, stats_table_key_text(stats_table, row, *key));
+            grid_text(&stats_table->grid, stats_table_key_text(stats_table, row, keys->list[i]));
     }
 }
 

@@ -254,7 +254,8 @@ static struct error *write_stats_table(struct stats_table *stats_table, const ro
                             "are all listed");
     if (stats_table->options->across) {
         struct error *error =
-            partition_init(&stats_table->partition, profile, stats_table->options->across);
+            partition_init(&stats_table->partition, profile,
+                           (struct part_rule){.kind = stats_table->options->across});
         if (error)
             return error;
         stats_table->imbalances = find_imbalances(&stats_table->stats, &stats_table->partition);

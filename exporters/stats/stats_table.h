@@ -1,6 +1,7 @@
 /* What the parts of the statistics exporter share: the numbers, and a grid to spell them into. */
 #pragma once
 
+#include "exporters/common/label_columns.h"
 #include "exporters/stats/stats.h"
 #include "profile/analysis/stats/callers_callees.h"
 #include "profile/analysis/stats/imbalance.h"

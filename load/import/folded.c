@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "load/import/named.h"
+#include "profile/contexts.h"
 #include "profile/duplicates.h"
 
 #define MARK_SIZE 4 /* "_[k]" */
@@ -48,6 +49,14 @@ static u32 new_location(struct profile *profile, char *name, enum code_kind kind
     return profile_add_location(profile, &location, &id);
 }
 
+const struct input_format folded_format = {.name = "folded"};
+
+static bool keeps_thread(const struct filter *filter, const char *comm)
+{
+    struct raw_label label = {.key = COMM_KEY, .text = comm};
+    return filter_keeps(filter, &(raw_label_list){.items = &label, .count = 1});
+}
+
 static struct loaded_path extend(struct loader *self, struct loaded_path path, u32 name_id,
                                  const char *name)
 {
@@ -59,7 +68,7 @@ static struct loaded_path extend(struct loader *self, struct loaded_path path, u
                                      path.in_waker ? CODE_WAKER : CODE_USER);
     }
     if (path.stack == TREE_ROOT) /* by custom the first frame is the thread's name */
-        path.is_kept = filter_keeps_comm(&self->options->filter, name);
+        path.is_kept = keeps_thread(&self->options->filter, name);
     path.stack = prefix_tree_child(&self->profile->stacks, path.stack, *location - 1);
     path.in_waker |= text_equal(name, "--");
     return path;
@@ -95,7 +104,7 @@ static void add_stack(struct loader *self, const struct folded_stack *from)
                                 multiply_saturating(count, self->factor)};
         profile_add_given(self->profile,
                           (struct row_key){path.stack, self->context, self->events[i]}, weight,
-                          path.is_kept, self->options->details);
+                          path.is_kept, &self->options->plan);
     }
 }
 
@@ -163,9 +172,10 @@ struct error *load_folded(struct profile *profile, const char *name, const struc
     if (error)
         return error;
 
-    struct input *input = profile_add_input(profile, name, "folded");
+    struct input *input = profile_add_input(profile, name, &folded_format);
     input->two_counts_assumed = survey->counts == 2 && !options->folded_counts;
     note_bad_lines(input, survey);
+    profile_declare_label(profile, COMM_KEY, NULL);
     input_set_recording_ids(input, &folded->digest, 1);
     struct loader self = {
         .profile = profile,
@@ -173,8 +183,7 @@ struct error *load_folded(struct profile *profile, const char *name, const struc
         .folded = folded,
         .locations = NEW_ARRAY(u32, 2 * (folded->names.entries.count + 1)),
         .paths = NEW_ARRAY(struct loaded_path, folded->callers.nodes.count),
-        .context = table_intern(&profile->contexts,
-                                &(struct context){profile->inputs.count - 1, NO_ID, -1, -1, -1}),
+        .context = profile_add_context(profile, &(raw_label_list){0}, &options->plan),
     };
     error = add_events(&self, survey);
     for (size_t i = 0; !error && i < folded->stacks.count; i++)

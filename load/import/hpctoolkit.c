@@ -3,6 +3,7 @@
 #include "load/import/hpctoolkit_costs.h"
 #include "load/import/hpctoolkit_stacks.h"
 #include "load/import/named.h"
+#include "profile/contexts.h"
 
 #include <math.h>
 
@@ -10,8 +11,8 @@
 #define HPCPROF "hpcprof of a release before 2022.10"
 
 /* The metrics that are one event: its inclusive and exclusive ones, of each thread and of all. */
-struct row_calls {
-    struct row_calls_key {
+struct metric_group {
+    struct metric_group_key {
         text_id name;
         u32 duplicate_index; /* a name can be given twice, and those are not added up */
     } key;
@@ -34,12 +35,12 @@ struct namesakes {
 };
 
 struct thread_key {
-    u32 row_calls;
+    u32 metric_group;
     i32 rank, thread;
 };
 
 struct column {
-    u32 row_calls;
+    u32 metric_group;
     u32 context;
     bool passes_filter;
 };
@@ -49,10 +50,13 @@ struct loader {
     const struct load_options *options;
     const char *name;
     struct hpc_experiment experiment;
-    TABLE(struct row_calls) row_calls;
+    TABLE(struct metric_group) metric_groups;
     struct column *columns; /* by metric */
     bool *is_used;          /* likewise */
 };
+
+const struct input_format hpctoolkit_format = {
+    .name = "hpctoolkit", .has_objects = true, .has_sources = true};
 
 struct error *hpctoolkit_unsupported(const char *name, const char *what)
 {
@@ -85,67 +89,68 @@ static void choose_metrics(struct loader *self)
 
     for (size_t i = 0; i < count; i++) {
         struct namesakes_key key = namesakes_of(self, &metrics[i]);
-        struct row_calls_key row_calls_key = {key.name, table_entry(&seen, &key)->count++};
-        u32 id = self->columns[i].row_calls = table_intern(&self->row_calls, &row_calls_key);
-        self->row_calls.items[id].unit = metrics[i].unit ? metrics[i].unit : UNIT_COUNT;
-        self->row_calls.items[id].has_threads |= self->is_used[i] && key.rank >= 0;
+        struct metric_group_key metric_group_key = {key.name, table_entry(&seen, &key)->count++};
+        u32 id = self->columns[i].metric_group =
+            table_intern(&self->metric_groups, &metric_group_key);
+        self->metric_groups.items[id].unit = metrics[i].unit ? metrics[i].unit : UNIT_COUNT;
+        self->metric_groups.items[id].has_threads |= self->is_used[i] && key.rank >= 0;
         if (self->is_used[i] && key.is_inclusive)
             table_intern(&inclusive, &(struct thread_key){id, key.rank, key.thread});
     }
     for (size_t i = 0; i < count; i++) {
-        struct thread_key key = {self->columns[i].row_calls, metrics[i].rank, metrics[i].thread};
-        self->is_used[i] &= (key.rank >= 0) == self->row_calls.items[key.row_calls].has_threads &&
-                            (metrics[i].is_inclusive || table_find(&inclusive, &key) == NO_ID);
+        struct thread_key key = {self->columns[i].metric_group, metrics[i].rank, metrics[i].thread};
+        self->is_used[i] &=
+            (key.rank >= 0) == self->metric_groups.items[key.metric_group].has_threads &&
+            (metrics[i].is_inclusive || table_find(&inclusive, &key) == NO_ID);
     }
     table_deinit(&seen);
     table_deinit(&inclusive);
 }
 
-static struct row_calls *row_calls_of(const struct loader *self, u32 metric)
+static struct metric_group *metric_group_of(const struct loader *self, u32 metric)
 {
-    return &self->row_calls.items[self->columns[metric].row_calls];
+    return &self->metric_groups.items[self->columns[metric].metric_group];
 }
 
-static struct error *add_event(struct loader *self, struct row_calls *row_calls)
+static struct error *add_event(struct loader *self, struct metric_group *metric_group)
 {
-    const char *name = profile_text(self->profile, row_calls->key.name);
-    if (row_calls->total >= TOTAL_LIMIT)
+    const char *name = profile_text(self->profile, metric_group->key.name);
+    if (metric_group->total >= TOTAL_LIMIT)
         return error_create(ERROR_INPUT, self->name,
                             "its values of %s add up to more than 2^63; scale them down", name);
-    while (row_calls->total * pow(10, row_calls->decimals) >= TOTAL_LIMIT)
-        row_calls->decimals--;
-    row_calls->event = profile_add_event(self->profile, name, row_calls->unit);
-    return align_decimals(self->profile, row_calls->event, row_calls->decimals, &row_calls->factor);
+    while (metric_group->total * pow(10, metric_group->decimals) >= TOTAL_LIMIT)
+        metric_group->decimals--;
+    metric_group->event = profile_add_event(self->profile, name, metric_group->unit);
+    return align_decimals(self->profile, metric_group->event, metric_group->decimals,
+                          &metric_group->factor);
 }
 
 static struct error *add_events(struct loader *self)
 {
     vec_foreach (cost, &self->experiment.values) {
-        struct row_calls *row_calls = row_calls_of(self, cost->metric);
-        row_calls->total += cost->amount;
-        row_calls->decimals =
-            MAX(row_calls->decimals, self->experiment.metrics.items[cost->metric].decimals);
+        struct metric_group *metric_group = metric_group_of(self, cost->metric);
+        metric_group->total += cost->amount;
+        metric_group->decimals =
+            MAX(metric_group->decimals, self->experiment.metrics.items[cost->metric].decimals);
     }
     struct error *error = NULL;
-    for (size_t i = 0; i < self->row_calls.count && !error; i++)
-        error = add_event(self, &self->row_calls.items[i]);
+    for (size_t i = 0; i < self->metric_groups.count && !error; i++)
+        error = add_event(self, &self->metric_groups.items[i]);
     return error;
 }
 
 static void add_context(struct loader *self, const struct hpc_metric *metric, struct column *column)
 {
-    const struct filter *filter = &self->options->filter;
-    unsigned details = self->options->details;
-    struct context context = {
-        .input = self->profile->inputs.count - 1,
-        .comm = profile_intern(self->profile, self->experiment.program),
-        .pid = metric->rank,
-        .tid = metric->thread,
-        .cpu = -1,
-    };
-    column->context = profile_add_context(self->profile, context, details);
-    column->passes_filter = filter_keeps_ids(filter, metric->rank, metric->thread, -1) &&
-                            filter_keeps_comm(filter, self->experiment.program);
+    raw_label_list labels = {0};
+    vec_push(&labels,
+             {.key = COMM_KEY, .text = self->experiment.program ? self->experiment.program : ""});
+    raw_labels_add_id(&labels, PID_KEY, metric->rank);
+    raw_labels_add_id(&labels, TID_KEY, metric->thread);
+    vec_foreach (label, &labels)
+        profile_declare_label(self->profile, label->key, NULL);
+    column->context = profile_add_context(self->profile, &labels, &self->options->plan);
+    column->passes_filter = filter_keeps(&self->options->filter, &labels);
+    vec_deinit(&labels);
 }
 
 static void add_costs(struct loader *self, const char *directory)
@@ -160,15 +165,16 @@ static void add_costs(struct loader *self, const char *directory)
     vec_foreach (cost, &experiment->values) {
         const struct hpc_scope *scope = &experiment->scopes.items[cost->scope];
         const struct column *column = &self->columns[cost->metric];
-        const struct row_calls *row_calls = row_calls_of(self, cost->metric);
+        const struct metric_group *metric_group = metric_group_of(self, cost->metric);
         bool is_unread = scope->is_cut && scope->kind != HPC_STATEMENT &&
                          experiment->metrics.items[cost->metric].is_inclusive;
         u32 stack = is_unread ? hpc_stack_of_unread(stacks, cost->scope)
                               : hpc_stack_of(stacks, cost->scope);
-        u64 units = (u64)rint(cost->amount * pow(10, row_calls->decimals));
-        profile_add_given(self->profile, (struct row_key){stack, column->context, row_calls->event},
-                          (struct weight){.period = multiply_saturating(units, row_calls->factor)},
-                          column->passes_filter, self->options->details);
+        u64 units = (u64)rint(cost->amount * pow(10, metric_group->decimals));
+        profile_add_given(
+            self->profile, (struct row_key){stack, column->context, metric_group->event},
+            (struct weight){.period = multiply_saturating(units, metric_group->factor)},
+            column->passes_filter, &self->options->plan);
     }
     hpc_stacks_destroy(stacks);
 }
@@ -216,8 +222,8 @@ static struct error *check_has_threads(const struct loader *self)
 {
     const struct filter *filter = &self->options->filter;
     bool has_threads = false;
-    vec_foreach (row_calls, &self->row_calls)
-        has_threads |= row_calls->has_threads;
+    vec_foreach (metric_group, &self->metric_groups)
+        has_threads |= metric_group->has_threads;
     if (has_threads || !(filter->pids.count || filter->tids.count))
         return NULL;
     return error_create(ERROR_INPUT, self->name,
@@ -234,7 +240,7 @@ static struct error *load_experiment(struct loader *self, const char *directory)
     if (error)
         return error;
     hpc_keep_own_costs(&self->experiment, self->is_used);
-    struct input *input = profile_add_input(self->profile, self->name, "hpctoolkit");
+    struct input *input = profile_add_input(self->profile, self->name, &hpctoolkit_format);
     input->unused_statistic = input_keep(input, self->experiment.statistic);
     note_corruption(input, &self->experiment);
     error = add_events(self);
@@ -247,11 +253,11 @@ struct error *load_hpctoolkit(struct profile *profile, struct source *source, st
                               const char *directory, const struct load_options *options)
 {
     if (filter_has_time(&options->filter) || options->filter.cpus.count ||
-        (options->details & DETAIL_TIMELINE))
+        options->plan.timeline.order)
         return error_create(ERROR_INPUT, source->name,
                             "an HPCToolkit profile has no times or CPUs; leave out --time, "
                             "--flamechart and --cpus");
-    if (options->details & DETAIL_CODE)
+    if (options->plan.frames.instructions)
         return error_create(ERROR_INPUT, source->name,
                             "an HPCToolkit profile has no addresses of instructions; use `perfconv "
                             "stats --by line`");
@@ -264,7 +270,7 @@ struct error *load_hpctoolkit(struct profile *profile, struct source *source, st
         error = load_experiment(&self, directory);
     free(self.columns);
     free(self.is_used);
-    table_deinit(&self.row_calls);
+    table_deinit(&self.metric_groups);
     hpc_experiment_deinit(&self.experiment);
     return error;
 }

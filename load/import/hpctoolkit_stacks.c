@@ -101,7 +101,7 @@ static u32 add_named_function(struct hpc_stacks *self, const char *given, u32 ob
 
 static u32 add_frame(struct hpc_stacks *self, struct frame frame)
 {
-    if (!(self->options->details & DETAIL_LINES) || frame.file == EMPTY_TEXT)
+    if (!self->options->plan.frames.lines || frame.file == EMPTY_TEXT)
         frame = (struct frame){.function = frame.function, .flags = frame.flags};
     return table_intern(&self->profile->frames, &frame);
 }
@@ -117,7 +117,7 @@ static u32 stack_at(struct hpc_stacks *self, const struct place *place)
         node = self->nests.nodes.items[node].parent;
     }
     u32 object = function_at(self, place)->object;
-    u64 address = self->options->details & DETAIL_ADDRESSES ? place->address : 0;
+    u64 address = load_plan_has_addresses(&self->options->plan) ? place->address : 0;
     struct location location = {
         .offset = address,
         .address = address,

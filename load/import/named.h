@@ -7,6 +7,8 @@
 #include "load/load.h"
 #include "parser/folded/folded.h"
 
+extern const struct input_format folded_format, pprof_format;
+
 struct error *load_folded(struct profile *profile, const char *name, const struct folded *folded,
                           const struct load_options *options);
 struct error *load_pprof(struct profile *profile, const char *name, struct span bytes,

@@ -6,6 +6,7 @@
 #include "load/import/named.h"
 #include "load/import/pprof_drop.h"
 #include "load/import/pprof_events.h"
+#include "profile/contexts.h"
 #include "profile/duplicates.h"
 #include "symbolize/jit/jit.h"
 
@@ -27,7 +28,11 @@ struct loader {
     VEC(u32) objects;                      /* by the file's index */
     VEC(struct loaded_location) locations; /* likewise */
     VEC(u32) frames;
+    raw_label_list labels; /* of the sample at hand */
 };
+
+const struct input_format pprof_format = {
+    .name = "pprof", .has_addresses = true, .has_objects = true};
 
 static const char *string(const struct loader *self, i64 index)
 {
@@ -89,7 +94,7 @@ static void add_frame(struct loader *self, const Pprof__Line *line, struct locat
             location->object,
             location->object == NO_ID ? CODE_USER : profile->objects.items[location->object].kind};
         struct frame frame = {.flags = self->frames.count ? FRAME_INLINED : 0};
-        if (self->options->details & DETAIL_LINES)
+        if (self->options->plan.frames.lines)
             frame = (struct frame){0, profile_intern(profile, string(self, from->filename)),
                                    (u32)line->line, (u32)from->start_line, frame.flags};
         if (!self->frames.count)
@@ -105,7 +110,7 @@ static u32 add_location(struct loader *self, const Pprof__Location *from, size_t
     u32 index = pprof_index_of(&self->file.mappings, from->mapping_id);
     struct location location = {.object = index == NO_ID ? NO_ID : self->objects.items[index],
                                 .blamed = NO_ID};
-    if (self->options->details & DETAIL_ADDRESSES) {
+    if (load_plan_has_addresses(&self->options->plan)) {
         const Pprof__Mapping *mapping =
             location.object == NO_ID ? NULL : self->file.head->mappings[index];
         location.offset =
@@ -138,22 +143,25 @@ static struct loaded_location load_location(struct loader *self, const Pprof__Lo
                                     dropped ? DROP_CALLEES : DROP_NOTHING};
 }
 
-static struct context context_of(struct loader *self, const Pprof__Sample *sample)
+static void read_labels(struct loader *self, const Pprof__Sample *sample)
 {
-    struct context context = {self->profile->inputs.count - 1, NO_ID, -1, -1, -1};
+    self->labels.count = 0;
     for (size_t i = 0; i < sample->n_labels; i++) {
-        const Pprof__Label *label = sample->labels[i];
-        const char *key = string(self, label->key);
-        i32 *id = text_equal(key, "pid")   ? &context.pid
-                  : text_equal(key, "tid") ? &context.tid
-                  : text_equal(key, "cpu") ? &context.cpu
-                                           : NULL;
-        if (id && !label->text)
-            *id = (i32)label->number;
-        else if (label->text && text_equal(key, "comm"))
-            context.comm = profile_intern(self->profile, string(self, label->text));
+        const Pprof__Label *from = sample->labels[i];
+        const char *key = string(self, from->key), *unit = string(self, from->number_unit);
+        bool is_id =
+            text_equal(key, PID_KEY) || text_equal(key, TID_KEY) || text_equal(key, CPU_KEY);
+        if (!*key)
+            continue;
+        if (from->text)
+            vec_push(&self->labels, {.key = key, .text = string(self, from->text)});
+        else if (is_id)
+            raw_labels_add_id(&self->labels, key, (i32)from->number);
+        else if (from->number || *unit) /* to pprof, a label with neither is no label */
+            vec_push(&self->labels, {.key = key, .number = from->number, .unit = unit});
     }
-    return context;
+    vec_foreach (label, &self->labels)
+        profile_declare_label(self->profile, label->key, NULL);
 }
 
 /* NO_ID if the sample refers to a location that is not there. */
@@ -190,12 +198,10 @@ static const char *add_sample(struct loader *self, const Pprof__Sample *sample)
     if (stack == NO_ID)
         return "a sample refers to a location that is not there";
 
-    const struct filter *filter = &self->options->filter;
-    unsigned details = self->options->details;
-    struct context context = context_of(self, sample);
-    bool keep = filter_keeps_ids(filter, context.pid, context.tid, context.cpu) &&
-                filter_keeps_comm(filter, profile_text(profile, context.comm));
-    u32 context_id = profile_add_context(profile, context, details);
+    const struct load_plan *plan = &self->options->plan;
+    read_labels(self, sample);
+    bool keep = filter_keeps(&self->options->filter, &self->labels);
+    u32 context = profile_add_context(profile, &self->labels, plan);
 
     const char *fault = NULL;
     vec_foreach (column, &self->events.columns) {
@@ -207,8 +213,8 @@ static const char *add_sample(struct loader *self, const Pprof__Sample *sample)
             continue;
         }
         struct weight weight = {samples, multiply_saturating(period, column->factor)};
-        profile_add_given(profile, (struct row_key){stack, context_id, column->event}, weight, keep,
-                          details);
+        profile_add_given(profile, (struct row_key){stack, context, column->event}, weight, keep,
+                          plan);
         column->has_weight |= !weight_is_zero(weight);
         vec_last(&profile->inputs)->samples += weight.samples;
     }
@@ -258,7 +264,7 @@ static void describe_input(const struct loader *self, struct input *input)
 static struct error *load_opened(struct loader *self, const char *name)
 {
     const Pprof__Profile *head = self->file.head;
-    struct input *input = profile_add_input(self->profile, name, "pprof");
+    struct input *input = profile_add_input(self->profile, name, &pprof_format);
     describe_input(self, input);
     struct error *error = pprof_events_init(&self->events, self->profile, &self->file);
     if (error)
@@ -284,7 +290,7 @@ static struct error *load_opened(struct loader *self, const char *name)
 struct error *load_pprof(struct profile *profile, const char *name, struct span bytes,
                          const struct load_options *options)
 {
-    if (filter_has_time(&options->filter) || (options->details & DETAIL_TIMELINE))
+    if (filter_has_time(&options->filter) || options->plan.timeline.order)
         return error_create(
             ERROR_INPUT, name,
             "a pprof profile has no times, as --time and --flamechart need; use the recording");
@@ -302,5 +308,6 @@ struct error *load_pprof(struct profile *profile, const char *name, struct span 
     vec_deinit(&self.objects);
     vec_deinit(&self.locations);
     vec_deinit(&self.frames);
+    vec_deinit(&self.labels);
     return error;
 }

@@ -180,8 +180,7 @@ static bool may_be_default(const struct pprof_events *self, const struct pprof_c
 void pprof_events_mark_those_in_use(struct pprof_events *self, const struct load_options *options)
 {
     vec_foreach (column, &self->columns)
-        column->is_in_use = (options->details & DETAIL_ALL_EVENTS) ||
-                            is_named(self, column, options) ||
+        column->is_in_use = options->plan.events.all || is_named(self, column, options) ||
                             (options->chosen.has_default && may_be_default(self, column));
 }
 

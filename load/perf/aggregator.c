@@ -25,65 +25,20 @@ struct aggregator *aggregator_create(const struct load_options *options,
 {
     struct aggregator *aggregator = NEW(struct aggregator);
     aggregator->options = options;
-    stack_builder_init(&aggregator->builder, header, symbolizer, options->details);
+    stack_builder_init(&aggregator->builder, header, symbolizer, &options->plan);
+    sample_keys_init(&aggregator->sample_keys, options, header, &symbolizer->tasks.comms);
     return aggregator;
 }
 
 void aggregator_destroy(struct aggregator *aggregator)
 {
-    vec_foreach (sample_key, &aggregator->sample_keys)
-        free(sample_key->made_up_name);
     stack_builder_deinit(&aggregator->builder);
-    table_deinit(&aggregator->sample_keys);
+    sample_keys_deinit(&aggregator->sample_keys);
     table_deinit(&aggregator->rows);
     vec_deinit(&aggregator->timeline);
     batch_reader_deinit(&aggregator->reader);
     branch_aggregator_deinit(&aggregator->branches);
     free(aggregator);
-}
-
-const char *aggregator_comm(const struct aggregator *aggregator,
-                            const struct sample_key *sample_key)
-{
-    const struct interner *comms = &aggregator->builder.raw_frames.symbolizer->tasks.comms;
-    return sample_key->made_up_name ? sample_key->made_up_name
-                                    : interned(comms, sample_key->key.comm);
-}
-
-static void apply_filter(struct aggregator *aggregator, struct sample_key *sample_key)
-{
-    if (sample_key->key.comm == NO_ID)
-        sample_key->made_up_name = sample_key->key.is_guest
-                                       ? mem_printf("[guest/%" PRId32 "]", sample_key->key.unnamed)
-                                       : mem_printf(":%" PRId32, sample_key->key.unnamed);
-    sample_key->kept =
-        filter_keeps_comm(&aggregator->options->filter, aggregator_comm(aggregator, sample_key));
-    sample_key->has_been_filtered = true;
-}
-
-u32 aggregator_sample_key(struct aggregator *aggregator, const struct perf_sample *sample, u32 comm)
-{
-    unsigned details = aggregator->options->details;
-    bool is_guest = sample_is_of_guest(sample);
-    struct sample_key_ids key = {
-        .event = sample->event,
-        .comm = is_guest ? NO_ID : comm,
-        .unnamed = is_guest        ? (sample->guest ? sample->guest : sample->pid)
-                   : comm == NO_ID ? sample->tid
-                                   : 0,
-        .is_guest = is_guest,
-        .pid = details & DETAIL_PID ? sample->pid : -1,
-        .tid = details & DETAIL_TID ? sample->tid : -1,
-        .cpu = details & DETAIL_CPU ? sample->cpu : -1,
-    };
-    if (!aggregator->sample_keys.count ||
-        memcmp(&aggregator->sample_keys.items[aggregator->last_sample_key].key, &key, sizeof key) !=
-            0)
-        aggregator->last_sample_key = table_intern(&aggregator->sample_keys, &key);
-    struct sample_key *sample_key = &aggregator->sample_keys.items[aggregator->last_sample_key];
-    if (unlikely(!sample_key->has_been_filtered))
-        apply_filter(aggregator, sample_key);
-    return sample_key->kept ? aggregator->last_sample_key : NO_ID;
 }
 
 static void identify(struct aggregator *aggregator, const struct perf_sample *sample,
@@ -94,18 +49,20 @@ static void identify(struct aggregator *aggregator, const struct perf_sample *sa
     struct last_thread_key key = {sample->event, sample->pid, sample->tid, sample->cpu};
     bool is_settled =
         record_time_before(tasks->latest, when) && !sample_is_of_guest(sample) && !doubts->has_loss;
-    if (is_settled && last->is_valid && key.event == last->key.event && key.pid == last->key.pid &&
-        key.tid == last->key.tid && key.cpu == last->key.cpu)
-        return;
-
-    *last = (struct last_thread){key, is_settled, .sample_key = NO_ID};
-    if (filter_keeps_ids(&aggregator->options->filter, sample->pid, sample->tid, sample->cpu)) {
-        last->view = tasks_view(tasks, sample->pid, sample->tid, when);
+    bool is_same_thread = is_settled && last->is_valid && key.event == last->key.event &&
+                          key.pid == last->key.pid && key.tid == last->key.tid &&
+                          key.cpu == last->key.cpu;
+    if (!is_same_thread) {
+        *last = (struct last_thread){.key = key,
+                                     .is_valid = is_settled,
+                                     .view = tasks_view(tasks, sample->pid, sample->tid, when)};
         last->may_be_changing_program = last->view.exec_stage != EXEC_OVER || sample->pid < 0;
         if (doubts->has_loss)
             doubts_apply(doubts, when, &last->view);
-        last->sample_key = aggregator_sample_key(aggregator, sample, last->view.comm);
     }
+    if (!is_same_thread ||
+        (aggregator->builder.header->events.sample_types & aggregator->sample_keys.varying_fields))
+        last->sample_key = sample_keys_find(&aggregator->sample_keys, sample, last->view.comm);
 }
 
 /* The user address from which a kernel sample's thread entered the kernel, or 0. */
@@ -152,17 +109,17 @@ static bool start(struct aggregator *aggregator, struct pending *pending,
 static void record(struct aggregator *aggregator, const struct pending *pending)
 {
     const struct perf_sample *sample = &pending->job.sample;
-    unsigned details = aggregator->options->details;
+    const struct load_plan *plan = &aggregator->options->plan;
     weight_add(&table_entry(&aggregator->rows, &pending->key)->weight,
                (struct weight){1, sample->period});
-    if (details & DETAIL_TIMELINE)
+    if (plan->timeline.order)
         vec_push(&aggregator->timeline, {sample->stamp, pending->key, sample->period});
-    if (details & (sample->branches.count ? DETAIL_BRANCHES : DETAIL_BRANCH_LOG)) {
+    if (sample->branches.count ? plan->branches.edges : plan->branches.log) {
         const struct perf_event *event =
             &aggregator->builder.header->events.list.items[sample->event];
         struct branch_reader reader = {&aggregator->builder.raw_frames, event, sample,
                                        &pending->job.exec_context, 0};
-        branch_aggregator_add(&aggregator->branches, &reader, pending->key.sample_key, details);
+        branch_aggregator_add(&aggregator->branches, &reader, pending->key.sample_key, plan);
     }
 }
 

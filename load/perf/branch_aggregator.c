@@ -14,10 +14,10 @@ static void log_entry(struct branch_tables *tables, u32 edge, const struct branc
 }
 
 void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_reader *reader,
-                           u32 sample_key, unsigned details)
+                           u32 sample_key, const struct load_plan *plan)
 {
-    bool addresses = details & DETAIL_ADDRESSES;
-    bool logs = (details & DETAIL_BRANCH_LOG) && (reader->event->sample_type & SAMPLE_BRANCH_STACK);
+    bool addresses = load_plan_has_addresses(plan);
+    bool logs = plan->branches.log && (reader->event->sample_type & SAMPLE_BRANCH_STACK);
     struct perf_stamp stamp = reader->sample->stamp;
     if (logs)
         vec_push(&aggregator->tables.log, {stamp.time, stamp.position, sample_key,
@@ -38,7 +38,7 @@ void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_r
         vec_push(&aggregator->raw_frames, entry.from);
         cycles += entry.counts.cycles;
     }
-    if (logs || !(details & DETAIL_CHAINS) || !aggregator->raw_frames.count)
+    if (logs || !plan->branches.chains || !aggregator->raw_frames.count)
         return;
     branch_tables_add_chain(&aggregator->tables, aggregator->raw_frames.items,
                             aggregator->raw_frames.count, sample_key, 1, cycles);

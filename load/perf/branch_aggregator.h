@@ -16,7 +16,7 @@ struct branch_aggregator {
 void branch_aggregator_deinit(struct branch_aggregator *aggregator);
 
 void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_reader *reader,
-                           u32 sample_key, unsigned details);
+                           u32 sample_key, const struct load_plan *plan);
 
 /* `locations` is by raw frame, and `sample_keys` has the context and the event of each subject. */
 void branch_aggregator_merge(struct branch_aggregator *aggregator, struct profile *profile,

@@ -10,9 +10,6 @@
 #include "symbolize/kernel/kernel.h"
 #include "symbolize/locate/debuginfod.h"
 
-/* A count can have any other detail to spare, since merging can drop it again. */
-#define BRANCH_DETAILS (DETAIL_BRANCHES | DETAIL_BRANCH_EVENT | DETAIL_CHAINS)
-
 /* Each count can reach the callers of a binary that the last one corrected. */
 #define RECOUNT_LIMIT 3
 
@@ -24,6 +21,12 @@ struct counted {
     event_totals totals;
     struct loaded_trace trace;
 };
+
+const struct input_format perf_data_format = {.name = "perf.data",
+                                              .is_recording = true,
+                                              .has_times = true,
+                                              .has_addresses = true,
+                                              .has_objects = true};
 
 static const char *aux_name(enum aux_kind kind)
 {
@@ -101,7 +104,7 @@ static const char *stack_kind(const struct perf_event *event)
 
 /* Returns the profile's id for each of the recording's events. */
 static u32 *add_events(struct profile *profile, const struct perf_header *header,
-                       const event_totals *totals, unsigned details)
+                       const event_totals *totals, const struct load_plan *plan)
 {
     u32 *ids = NEW_ARRAY(u32, header->events.list.count);
     for (size_t i = 0; i < header->events.list.count; i++) {
@@ -116,7 +119,7 @@ static u32 *add_events(struct profile *profile, const struct perf_header *header
         event->fixed_period = from->flags & ATTR_FREQUENCY ? 0 : from->period;
         weight_add(&event->recorded, total);
         event->has_branch_stacks |= (from->sample_type & SAMPLE_BRANCH_STACK) != 0;
-        if ((details & DETAIL_BRANCH_EVENT) && event->has_branch_stacks && total.samples &&
+        if ((plan->events.prefers_branch_stacks) && event->has_branch_stacks && total.samples &&
             profile->preferred_event == NO_ID)
             profile->preferred_event = ids[i];
         vec_last(&profile->inputs)->samples += total.samples;
@@ -154,24 +157,9 @@ static void merge_rows(struct profile *profile, const struct translation *to,
     profile_add_rows(profile, translated, count);
 }
 
-/* The context and the event of each of an aggregator's subjects. The caller frees them. */
-static struct row_key *add_sample_keys(struct profile *profile, const struct aggregator *aggregator,
-                                       const u32 *events, unsigned details)
-{
-    struct row_key *keys = NEW_ARRAY(struct row_key, aggregator->sample_keys.count);
-    for (size_t i = 0; i < aggregator->sample_keys.count; i++) {
-        const struct sample_key *sample_key = &aggregator->sample_keys.items[i];
-        struct context context = {profile->inputs.count - 1,
-                                  profile_intern(profile, aggregator_comm(aggregator, sample_key)),
-                                  sample_key->key.pid, sample_key->key.tid, sample_key->key.cpu};
-        keys[i] = (struct row_key){.context = profile_add_context(profile, context, details),
-                                   .event = events[sample_key->key.event]};
-    }
-    return keys;
-}
-
 static void merge_aggregator(struct profile *profile, struct aggregator *aggregator,
-                             const u32 *locations, struct row_key *sample_keys, unsigned details)
+                             const u32 *locations, struct row_key *sample_keys,
+                             const struct load_plan *plan)
 {
     const struct prefix_tree *tree = &aggregator->builder.tree;
     struct translation to = {locations, NEW_ARRAY(u32, tree->nodes.count), sample_keys};
@@ -190,12 +178,12 @@ static void merge_aggregator(struct profile *profile, struct aggregator *aggrega
     for (size_t first = 0; first < aggregator->rows.count; first += ROW_GROUP_SIZE)
         merge_rows(profile, &to, &aggregator->rows.items[first],
                    MIN(aggregator->rows.count - first, ROW_GROUP_SIZE));
-    for (size_t i = 0; (details & DETAIL_TIMELINE) && i < aggregator->timeline.count; i++) {
-        __auto_type record_time = &aggregator->timeline.items[i];
-        vec_push(&profile->timeline, {record_time->stamp.time,
-                                      record_time->stamp.position,
-                                      translate(profile, &to, record_time->key),
-                                      {1, record_time->period}});
+    for (size_t i = 0; plan->timeline.order && i < aggregator->timeline.count; i++) {
+        __auto_type sample = &aggregator->timeline.items[i];
+        vec_push(&profile->timeline, {sample->stamp.time,
+                                      sample->stamp.position,
+                                      translate(profile, &to, sample->key),
+                                      {1, sample->period}});
     }
     branch_aggregator_merge(&aggregator->branches, profile, locations, sample_keys);
     free(to.stacks);
@@ -208,29 +196,31 @@ static void merge(struct counted *self, const struct load_target *target, bool i
     const struct perfdata *data = &self->data;
     const struct container *container = data->container;
     aggregator_list *aggregators = &self->counting.idle;
-    unsigned details = target->options->details;
+    const struct load_plan *plan = &target->options->plan;
     const char *name = container->named_directory ? container->directory : data->source->name;
-    struct input *input = profile_add_input(profile, name, "perf.data");
+    struct input *input = profile_add_input(profile, name, &perf_data_format);
     describe_input(input, data);
+    declare_sample_labels(profile, data);
     describe_shortfall(input, data, &self->totals);
     input->is_outside_time = self->options.filter.run.first &&
                              (data->record_stats.last_time < self->counting.window.start ||
                               data->record_stats.first_time >= self->counting.window.end);
     input->origin = MAX(data->record_stats.first_time, self->counting.window.start);
-    u32 *events = add_events(profile, &data->header, &self->totals, details);
+    u32 *events = add_events(profile, &data->header, &self->totals, plan);
 
     struct load_options naming = *target->options;
-    if (self->trace.data && !(details & DETAIL_TRACED_ADDRESSES))
-        naming.details &= ~(DETAIL_ADDRESSES | DETAIL_CODE);
+    if (self->trace.data && !plan->frames.traced_addresses)
+        naming.plan.frames.sampled_addresses = naming.plan.frames.instructions = false;
     self->counting.symbolizer->options = &target->options->symbols;
     u32 **locations = name_raw_frames(profile, aggregators, &naming);
     for (size_t i = 0; i < aggregators->count; i++) {
         struct aggregator *aggregator = aggregators->items[i];
-        struct row_key *sample_keys = add_sample_keys(profile, aggregator, events, details);
+        struct row_key *sample_keys =
+            sample_keys_merge(&aggregator->sample_keys, profile, events, plan);
         if (aggregator == self->trace.counter.aggregator)
             loaded_trace_merge(&self->trace, profile, locations[i], sample_keys);
         else
-            merge_aggregator(profile, aggregator, locations[i], sample_keys, details);
+            merge_aggregator(profile, aggregator, locations[i], sample_keys, plan);
         if (is_last)
             aggregator_destroy(aggregator);
         free(sample_keys);
@@ -266,19 +256,37 @@ static struct error *check_filter(const struct perfdata *data, const struct filt
     return NULL;
 }
 
-static unsigned details_to_count(const struct load_target *targets, size_t count)
+/* These change how branch stacks are counted. Anything else can be counted and then left out. */
+static bool counts_branch_stacks(const struct load_plan *plan)
 {
-    unsigned details = targets->options->details;
-    for (size_t i = 1; !(details & BRANCH_DETAILS) && i < count; i++)
-        details |= targets[i].is_done ? 0 : targets[i].options->details & ~BRANCH_DETAILS;
-    return details;
+    return plan->branches.edges || plan->branches.chains || plan->frames.no_callers_from_branches;
+}
+
+/* The part of a plan that matters for a recording without branch stacks or a trace. */
+static struct load_plan without_branches(struct load_plan plan)
+{
+    plan.branches.edges = plan.branches.traced_edges = plan.branches.chains = false;
+    plan.events.calls = plan.events.prefers_branch_stacks = false;
+    plan.frames.no_callers_from_branches = false;
+    return plan;
+}
+
+static struct load_plan union_of_plans(const struct load_target *targets, size_t count)
+{
+    struct load_plan plan = targets->options->plan;
+    for (size_t i = 1; !counts_branch_stacks(&plan) && i < count; i++) {
+        struct load_plan more = without_branches(targets[i].options->plan);
+        if (!targets[i].is_done)
+            load_plan_add(&plan, &more);
+    }
+    return plan;
 }
 
 /* Whether merging this count gives just what a count of its own would. */
 static bool can_serve(const struct counted *self, const struct load_options *wanted)
 {
     const struct symbol_options *symbols = &self->options.symbols;
-    unsigned counted = self->options.details;
+    const struct load_plan *counted = &self->options.plan;
     bool has_branch_stacks = false;
     vec_foreach (event, &self->data.header.events.list)
         has_branch_stacks |= (event->sample_type & SAMPLE_BRANCH_STACK) != 0;
@@ -288,9 +296,10 @@ static bool can_serve(const struct counted *self, const struct load_options *wan
                           (!symbols->search.count && !symbols->debuginfod);
     if (self->trace.data || !searches_alike)
         return false;
-    if (has_branch_stacks && ((counted | wanted->details) & BRANCH_DETAILS))
-        return counted == wanted->details;
-    return !(wanted->details & ~counted & ~(BRANCH_DETAILS | DETAIL_CALLS));
+    if (has_branch_stacks && (counts_branch_stacks(counted) || counts_branch_stacks(&wanted->plan)))
+        return load_plan_equal(counted, &wanted->plan);
+    struct load_plan needed = without_branches(wanted->plan);
+    return load_plan_covers(counted, &needed);
 }
 
 /* Stacks that were unwound by a wrong binary are counted again, if the input can be read again. */
@@ -317,7 +326,7 @@ static struct error *count_and_merge(struct counted *self, struct symbolizer *sy
     struct perfdata *data = &self->data;
     struct counting *counting = &self->counting;
     self->options = *options;
-    self->options.details = details_to_count(targets, count);
+    self->options.plan = union_of_plans(targets, count);
     counting_init(counting, &self->options, &data->header, symbolizer);
     struct error *error = schedule_counting(data, counting, &self->totals);
     if (!error)

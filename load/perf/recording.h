@@ -5,6 +5,8 @@
 #include "parser/perfdata/framing/container.h"
 #include "parser/source.h"
 
+extern const struct input_format perf_data_format;
+
 /*
  * Loads the first target, and marks as done each other that the same count can serve. An error is
  * the first's alone.

@@ -159,8 +159,8 @@ static void finish_batch(struct scheduler *self)
 static bool needs_branches(const struct scheduler *self, const struct perf_sample *sample)
 {
     const struct perf_event *event = &self->data->header.events.list.items[sample->event];
-    return (self->counting->options->details & DETAIL_BRANCHES) ||
-           perf_event_has_lbr_stack(event) || perf_event_has_calls_and_returns(event);
+    return self->counting->options->plan.branches.edges || perf_event_has_lbr_stack(event) ||
+           perf_event_has_calls_and_returns(event);
 }
 
 /* The kernel's mapping predates the recording, so its symbols need not wait for a round to end. */

@@ -21,22 +21,12 @@ struct account {
     struct trace_counts unplaced;   /* what is in no moment yet */
 };
 
-static bool counts_edges(unsigned details)
-{
-    return (details & DETAIL_BRANCH_EVENT) && !(details & DETAIL_CHAINS);
-}
-
-bool trace_counter_tells_instructions_apart(unsigned details)
-{
-    return (details & DETAIL_TRACED_ADDRESSES) || counts_edges(details);
-}
-
 static void add_moment(struct trace_counter *self, struct account *account, u64 time)
 {
     struct trace_moment *last =
         account->tree->moments.count ? vec_last(&account->tree->moments) : NULL;
     if (last && last->node == account->leaf && last->position + 1 == self->moments &&
-        (last->time == time || !(self->details & DETAIL_CLOCK)))
+        (last->time == time || !self->plan.timeline.clock))
         trace_counts_add(&last->counts, &account->unplaced);
     else
         vec_push(&account->tree->moments,
@@ -67,7 +57,7 @@ static void close_tree(struct trace_counter *self, struct traced_thread *thread)
 static void open_tree(struct trace_counter *self, struct traced_thread *thread)
 {
     struct account *account = thread->account;
-    account->cut = self->details & DETAIL_NO_CALLERS ? CAUSE_NONE : thread->stack.cut;
+    account->cut = self->plan.frames.leaves_only ? CAUSE_NONE : thread->stack.cut;
     account->tree = account->cut ? &account->own_tree : &self->tree;
     account->checked = NULL;
     account->root = account->leaf = NO_ID;
@@ -83,9 +73,7 @@ static void enter(void *context, struct traced_thread *thread)
     }
     struct account *account = thread->account;
     struct perf_sample who = {.pid = scene->pid, .tid = scene->tid, .cpu = scene->cpu};
-    u32 sample_key = filter_keeps_ids(&self->aggregator->options->filter, who.pid, who.tid, who.cpu)
-                         ? aggregator_sample_key(self->aggregator, &who, scene->comm)
-                         : NO_ID;
+    u32 sample_key = sample_keys_find(&self->aggregator->sample_keys, &who, scene->comm);
     if (sample_key != account->sample_key)
         settle(self, thread);
     account->sample_key = sample_key;
@@ -110,8 +98,8 @@ static void look_for_root(struct account *account, const struct stack_frame *fra
     account->checked = frame->block;
 }
 
-static void follow_sideband(struct trace_counter *self, struct traced_thread *thread,
-                            unsigned arrival)
+static void follow_stack_change(struct trace_counter *self, struct traced_thread *thread,
+                                unsigned arrival)
 {
     struct account *account = thread->account;
     if (arrival & ARRIVAL_RESTARTS) {
@@ -134,7 +122,7 @@ static ALWAYS_INLINE u32 node_of_callers(struct trace_counter *self, struct trac
     struct call_stack *stack = &thread->stack;
     if (unlikely(account->root == NO_ID))
         account->root = trace_tree_root(account->tree, account->sample_key);
-    if (self->details & DETAIL_NO_CALLERS)
+    if (self->plan.frames.leaves_only)
         return account->root;
 
     u32 node = stack->settled ? stack->frames.items[stack->settled - 1].node : account->root;
@@ -162,7 +150,7 @@ static ALWAYS_INLINE void count(struct trace_counter *self, struct traced_thread
         trace_labels_add_entry(&self->labels, label);
     trace_counts_add(sum, counts);
 
-    if (unlikely(self->details & DETAIL_TIMELINE)) {
+    if (unlikely(self->plan.timeline.order)) {
         trace_counts_add(&account->unplaced, counts);
         self->timed_instructions += counts->of[TRACE_INSTRUCTIONS];
         self->is_thinned = self->moments > EXACT_MOMENTS && !self->limits.timed_instructions;
@@ -184,7 +172,7 @@ static void count_edge(struct trace_counter *self, const struct traced_thread *t
     u32 from_label = trace_label_of_leaf(&self->labels, from);
     u32 to_label = trace_label_of_leaf(&self->labels, step->first);
     const u32 *from_raw_frames = trace_label_raw_frames(&self->labels, from_label, &count);
-    bool addresses = self->details & DETAIL_TRACED_ADDRESSES;
+    bool addresses = self->plan.frames.traced_addresses;
     struct edge_key key = {
         addresses ? stack->from.return_addr - from->code->lengths[from->count - 1] : 0,
         addresses ? step->runtime_addr : 0,
@@ -196,7 +184,7 @@ static void count_edge(struct trace_counter *self, const struct traced_thread *t
     struct branch_tables *tables = &self->aggregator->branches.tables;
     u32 edge = table_intern(&tables->edges, &key);
     tables->edges.items[edge].counts.entries++;
-    if (self->details & DETAIL_BRANCH_LOG) {
+    if (self->plan.branches.log) {
         vec_push(&tables->log, {thread->time, tables->log.count, key.context,
                                 .first = tables->entries.count, .count = 1});
         vec_push(&tables->entries, {key.from, .edge = edge});
@@ -208,12 +196,12 @@ static void keep_to_limits(struct trace_counter *self, const struct account *acc
 {
     const struct trace_limits *limits = &self->limits;
     if (limits->timed_instructions && self->timed_instructions > limits->timed_instructions) {
-        self->details &= ~(DETAIL_TIMELINE | DETAIL_BRANCH_LOG);
+        self->plan.timeline.order = self->plan.branches.log = false;
         vec_deinit(&self->aggregator->branches.tables.log);
         vec_deinit(&self->aggregator->branches.tables.entries);
     }
     if (limits->stacks && self->tree.nodes.count + account->own_tree.nodes.count > limits->stacks)
-        self->details |= DETAIL_NO_CALLERS;
+        self->plan.frames.leaves_only = true;
 }
 
 static u32 follow(void *context, struct traced_thread *thread, const struct pt_step *first,
@@ -233,7 +221,7 @@ static u32 follow(void *context, struct traced_thread *thread, const struct pt_s
             count_edge(self, thread, step);
         unsigned arrival = call_stack_arrive(&thread->stack, step->first, step->runtime_addr);
         if (unlikely(arrival & (ARRIVAL_RESTARTS | ARRIVAL_REVEALS)))
-            follow_sideband(self, thread, arrival);
+            follow_stack_change(self, thread, arrival);
         ambiguous += (arrival & ARRIVAL_AMBIGUOUS) != 0;
 
         bool is_code = step->kind == STEP_CODE;
@@ -262,9 +250,9 @@ void trace_counter_init(struct trace_counter *self, struct aggregator *aggregato
         .sink_set = {self, enter, follow, part},
         .aggregator = aggregator,
         .window = window,
-        .details = aggregator->options->details,
+        .plan = aggregator->options->plan,
         .limits = aggregator->options->trace_limits,
-        .counts_edges = counts_edges(aggregator->options->details),
+        .counts_edges = aggregator->options->plan.branches.traced_edges,
         .guesses = NEW(struct trace_guesses),
         .labels = {.raw_frames = &aggregator->builder.raw_frames, .world = world},
     };

@@ -10,7 +10,7 @@ struct trace_counter {
     struct trace_sink_set sink_set;
     struct aggregator *aggregator; /* for its raw frames, its subjects and its edges */
     struct time_window window;
-    unsigned details; /* those asked for, less what has gone beyond its limit */
+    struct load_plan plan; /* what was asked for, less what has gone beyond its limit */
     struct trace_limits limits;
     bool counts_edges;
 
@@ -21,9 +21,6 @@ struct trace_counter {
     u64 moments, timed_instructions;
     bool is_thinned; /* the later moments are samples */
 };
-
-/* Whether a command must have a step for each block. */
-bool trace_counter_tells_instructions_apart(unsigned details);
 
 /* The aggregator and the world are borrowed. The counter must not move afterwards. */
 void trace_counter_init(struct trace_counter *counter, struct aggregator *aggregator,

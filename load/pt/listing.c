@@ -135,8 +135,17 @@ static bool keeps(const struct trace_listing *self, const struct pt_scene *scene
 {
     const struct filter *filter = &self->options->filter;
     const struct interner *comms = &self->symbolizer->tasks.comms;
-    return filter_keeps_ids(filter, scene->pid, scene->tid, scene->cpu) &&
-           filter_keeps_comm(filter, scene->comm == NO_ID ? NULL : interned(comms, scene->comm));
+    if (!filter_has_labels(filter))
+        return true;
+    raw_label_list labels = {0};
+    if (scene->comm != NO_ID)
+        vec_push(&labels, {.key = COMM_KEY, .text = interned(comms, scene->comm)});
+    raw_labels_add_id(&labels, PID_KEY, scene->pid);
+    raw_labels_add_id(&labels, TID_KEY, scene->tid);
+    raw_labels_add_id(&labels, CPU_KEY, scene->cpu);
+    bool is_kept = filter_keeps(filter, &labels);
+    vec_deinit(&labels);
+    return is_kept;
 }
 
 static u32 follow(void *context, struct traced_thread *thread, const struct pt_step *first,

@@ -81,7 +81,7 @@ static void add_block(struct merger *self, struct placed_node callers, u32 id,
 static struct placed_node callers_of(const struct merger *self, const struct trace_node *node)
 {
     struct placed_node callers = self->placed[node->key.parent];
-    if (self->counter->details & DETAIL_NO_CALLERS)
+    if (self->counter->plan.frames.leaves_only)
         callers.stack = TREE_ROOT;
     return callers;
 }
@@ -158,7 +158,7 @@ static void reserve_rows(const struct merger *self)
 static void add_edges(struct trace_counter *counter, struct profile *profile,
                       const struct trace_translation *to, enum trace_event event)
 {
-    for (size_t i = 0; i < counter->aggregator->sample_keys.count; i++)
+    for (size_t i = 0; i < counter->aggregator->sample_keys.keys.entries.count; i++)
         to->sample_keys[i].event = to->events[event];
     branch_aggregator_merge(&counter->aggregator->branches, profile, to->locations,
                             to->sample_keys);
@@ -179,7 +179,7 @@ void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
                           .moment = NULL};
     reserve_rows(&self);
     add_nodes(&self);
-    if (!(counter->details & DETAIL_TIMELINE))
+    if (!counter->plan.timeline.order)
         counter->tree.moments.count = 0;
     vec_sort(&counter->tree.moments, compare_moments, NULL);
     vec_foreach (moment, &counter->tree.moments) {

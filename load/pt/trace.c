@@ -16,8 +16,8 @@ static const struct trace_event_facts {
 /* An event that is chosen by its position may be either of those. */
 static bool asks_where_time_went(const struct load_options *options)
 {
-    bool asks = options->sink || filter_has_time(&options->filter) ||
-                (options->details & (DETAIL_ALL_EVENTS | DETAIL_TIMELINE));
+    bool asks = options->sink || filter_has_time(&options->filter) || options->plan.events.all ||
+                options->plan.timeline.order;
     vec_foreach (wanted, &options->events)
         asks |= !text_equal(*wanted, event_facts[TRACE_INSTRUCTIONS].name);
     return asks;
@@ -29,8 +29,9 @@ static bool asks_where_time_went(const struct load_options *options)
  */
 static enum trace_grain grain_for(const struct load_options *options)
 {
-    if (options->sink ? options->sink->instruction != NULL
-                      : trace_counter_tells_instructions_apart(options->details))
+    if (options->sink
+            ? options->sink->instruction != NULL
+            : options->plan.frames.traced_addresses || options->plan.branches.traced_edges)
         return GRAIN_INSTRUCTIONS;
     return options->symbols.lines || asks_where_time_went(options) ? GRAIN_DESCRIBED_BLOCKS
                                                                    : GRAIN_FUNCTIONS;
@@ -97,8 +98,8 @@ void loaded_trace_deinit(struct loaded_trace *self)
 static bool is_wanted(const struct profile *profile, const struct load_options *options, u32 event)
 {
     const struct event *facts = &profile->events.items[event];
-    if ((options->details & DETAIL_ALL_EVENTS) || event == profile->preferred_event ||
-        (facts->counts_calls && (options->details & DETAIL_CALLS)))
+    if (options->plan.events.all || event == profile->preferred_event ||
+        (facts->counts_calls && options->plan.events.calls))
         return true;
     vec_foreach (wanted, &options->events) {
         char *end;
@@ -189,8 +190,9 @@ static void describe(struct loaded_trace *self, struct input *input)
             (self->threads.trace && !self->data->trace.span.first &&
              stays_share_buffers(&self->world.stays, self->data->trace.buffers.count)),
         .is_thinned = self->counter.is_thinned,
-        .lacks_times = self->options->details & ~self->counter.details & DETAIL_TIMELINE,
-        .lacks_callers = self->counter.details & ~self->options->details & DETAIL_NO_CALLERS,
+        .lacks_times = self->options->plan.timeline.order && !self->counter.plan.timeline.order,
+        .lacks_callers =
+            self->counter.plan.frames.leaves_only && !self->options->plan.frames.leaves_only,
     };
     vec_foreach (gap, &self->threads.gaps) {
         add_gap(input, gap->key.owner,

@@ -132,10 +132,10 @@ static int compare_samples(const void *a_id, const void *b_id, void *context)
         return COMPARE(x_root, y_root);
     if (x->input != y->input)
         return COMPARE(x->input, y->input);
-    if (x->pid != y->pid && !node_namer->style->by_cpu)
-        return COMPARE(x->pid, y->pid);
-    if (x->tid != y->tid && !node_namer->style->by_cpu)
-        return COMPARE(x->tid, y->tid);
+    for (text_id key = LABEL_PID; key <= LABEL_TID && !node_namer->style->by_cpu; key++) {
+        if (context_id(x, key) != context_id(y, key))
+            return COMPARE(context_id(x, key), context_id(y, key));
+    }
     if (a->time != b->time)
         return COMPARE(a->time, b->time);
     return a->position != b->position ? COMPARE(a->position, b->position)

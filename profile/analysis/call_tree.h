@@ -48,8 +48,8 @@ struct call_tree {
     VEC(struct weight) other_self; /* likewise, of the selection's divisor or else its baseline */
 };
 
-/* The details that a profile must be loaded with for this style. */
-unsigned name_style_details(const struct name_style *style);
+/* Adds what this style needs to a plan. */
+void name_style_plan(const struct name_style *style, struct load_plan *plan);
 
 void call_tree_init(struct call_tree *calls, const struct selection *selection,
                     const struct name_style *style);

@@ -46,7 +46,7 @@ struct chain_report {
     struct interner sequences;
 };
 
-/* The profile needs its categories, and DETAIL_BRANCHES and DETAIL_CHAINS. */
+/* The profile needs its categories, and the edges and chains of its branch stacks. */
 struct chain_report *chain_report_create(const struct selection *selection, bool by_function);
 void chain_report_destroy(struct chain_report *report);
 

@@ -49,7 +49,8 @@ static void add_edge(struct edge_sums *sums, const struct profile *profile, cons
                                profile_real_name(profile, from->from),
                                profile_real_name(profile, from->to),
                                by_address ? profile_location(profile, from->from)->object : 0,
-                               by_address ? profile_location(profile, from->to)->object : 0};
+                               by_address ? profile_location(profile, from->to)->object : 0,
+                               from->context};
     struct edge_sum *sum = table_entry(&sums->list, &key);
     branch_counts_add(&sum->counts, edge->counts);
     branch_counts_add(&sums->total, edge->counts);
@@ -65,8 +66,15 @@ static void add_edge(struct edge_sums *sums, const struct profile *profile, cons
     }
 }
 
-static int compare_sums(const void *a, const void *b, void *profile)
+struct sorter {
+    const struct profile *profile;
+    const struct context *groups;
+};
+
+static int compare_sums(const void *a, const void *b, void *context)
 {
+    const struct sorter *sorter = context;
+    const struct profile *profile = sorter->profile;
     const struct edge_sum *x = a, *y = b;
     int order = COMPARE(y->counts.entries, x->counts.entries);
     order = order ? order : COMPARE(x->key.from_addr, y->key.from_addr);
@@ -74,27 +82,34 @@ static int compare_sums(const void *a, const void *b, void *profile)
     order =
         order ? order : profile_compare_texts(profile, x->key.from_function, y->key.from_function);
     order = order ? order : profile_compare_texts(profile, x->key.to_function, y->key.to_function);
+    order = order ? order
+                  : profile_compare_contexts(profile, &sorter->groups[x->key.group],
+                                             &sorter->groups[y->key.group]);
     return order ? order : x->from != y->from ? COMPARE(x->from, y->from) : COMPARE(x->to, y->to);
 }
 
-void edge_sums_init(struct edge_sums *sums, const struct selection *selection, bool by_address)
+void edge_sums_init(struct edge_sums *sums, const struct selection *selection,
+                    const struct stats_keys *keys)
 {
     const struct profile *profile = selection->profile;
-    TABLE(struct edge) edges = {0}; /* whatever their thread */
+    *sums = (struct edge_sums){0};
+    stats_keys_group_contexts(keys, profile, &sums->contexts);
+    TABLE(struct edge) edges = {0}; /* each with a group of contexts in place of its context */
     vec_foreach (edge, &profile->branches.edges) {
         struct edge_key key = edge->key;
-        key.context = key.event = 0;
+        key.context = sums->contexts.group_of[key.context];
+        key.event = 0;
         if (selection->events[edge->key.event])
             branch_counts_add(&table_entry(&edges, &key)->counts, edge->counts);
     }
-    *sums = (struct edge_sums){0};
     vec_foreach (edge, &edges)
-        add_edge(sums, profile, edge, by_address);
-    vec_sort(&sums->list, compare_sums, profile);
+        add_edge(sums, profile, edge, stats_keys_have(keys, KEY_ADDRESS));
+    vec_sort(&sums->list, compare_sums, (&(struct sorter){profile, sums->contexts.list.items}));
     table_deinit(&edges);
 }
 
 void edge_sums_deinit(struct edge_sums *sums)
 {
     table_deinit(&sums->list);
+    context_groups_deinit(&sums->contexts);
 }

@@ -1,6 +1,7 @@
 /* The branches of a profile, summed between functions or between addresses. */
 #pragma once
 
+#include "profile/analysis/stats/keys.h"
 #include "profile/selection.h"
 
 struct edge_sum {
@@ -8,6 +9,7 @@ struct edge_sum {
         u64 from_addr, to_addr;
         text_id from_function, to_function; /* the real ones, not those inlined in them */
         u32 from_object, to_object;         /* by address only */
+        u64 group;                          /* in `contexts` */
     } key;
     struct branch_counts counts;
     enum branch_kind kind;
@@ -18,9 +20,11 @@ struct edge_sum {
 struct edge_sums {
     TABLE(struct edge_sum) list; /* the most taken first */
     struct branch_counts total;
+    struct context_groups contexts;
 };
 
-void edge_sums_init(struct edge_sums *sums, const struct selection *selection, bool by_address);
+void edge_sums_init(struct edge_sums *sums, const struct selection *selection,
+                    const struct stats_keys *keys);
 void edge_sums_deinit(struct edge_sums *sums);
 
 bool selection_has_branches(const struct selection *selection);

@@ -6,7 +6,6 @@
 
 #include "profile/selection.h"
 
-#define HEAT_DETAILS (DETAIL_ADDRESSES | DETAIL_CODE)
 #define PAGE_SIZE_COUNTED 4096
 
 struct heat_instruction {
@@ -49,6 +48,7 @@ struct heat {
 
 bool selection_has_addresses(const struct selection *selection);
 
+/* The profile must have been loaded with addresses and instructions. */
 void heat_init(struct heat *heat, const struct selection *selection);
 void heat_deinit(struct heat *heat);
 

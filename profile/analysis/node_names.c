@@ -7,12 +7,16 @@
 static const struct escapes folded_frame = {.ascii = {[';'] = ":"}};
 static const struct escapes folded_thread = {.ascii = {[';'] = ":", [' '] = "_"}};
 
-unsigned name_style_details(const struct name_style *style)
+void name_style_plan(const struct name_style *style, struct load_plan *plan)
 {
-    return (style->pid ? DETAIL_PID : 0) |
-           (style->tid || style->in_time ? DETAIL_PID | DETAIL_TID : 0) |
-           (style->addresses ? DETAIL_ADDRESSES : 0) | (style->lines ? DETAIL_LINES : 0) |
-           (style->in_time ? DETAIL_TIMELINE : 0);
+    if (style->pid || style->tid || style->in_time)
+        load_plan_add_label(plan, PID_KEY);
+    if (style->tid || style->in_time)
+        load_plan_add_label(plan, TID_KEY);
+    if (style->addresses)
+        load_plan_add_addresses(plan);
+    plan->frames.lines |= style->lines;
+    plan->timeline.order |= style->in_time;
 }
 
 void node_namer_init(struct node_namer *self, struct call_tree *calls,
@@ -49,8 +53,9 @@ static const char *root_name(const struct profile *profile, u32 context)
     u32 root = profile_root(profile, context);
     if (root != NO_ID)
         return profile_text(profile, profile_real_name(profile, root));
-    return profile->roots.count ? NULL
-                                : profile_text(profile, profile->contexts.items[context].comm);
+    return profile->roots.count
+               ? NULL
+               : profile_text(profile, context_comm(&profile->contexts.items[context]));
 }
 
 u32 node_namer_thread(struct node_namer *self, u32 id)
@@ -61,12 +66,12 @@ u32 node_namer_thread(struct node_namer *self, u32 id)
     if (name) {
         text_escape(&self->text, *name ? name : UNNAMED_THREAD,
                     style->folded ? &folded_thread : NULL);
-        bool with_tid =
-            style->tid || (style->in_time && context->tid >= 0 && !self->profile->roots.count);
+        bool with_tid = style->tid || (style->in_time && context_id(context, LABEL_TID) >= 0 &&
+                                       !self->profile->roots.count);
         if (style->pid || with_tid)
-            partition_write_id(&self->text, "-", context->pid);
+            partition_write_id(&self->text, "-", context_id(context, LABEL_PID));
         if (with_tid)
-            partition_write_id(&self->text, "/", context->tid);
+            partition_write_id(&self->text, "/", context_id(context, LABEL_TID));
         self->of_context[id] = finish_node_name(self, NODE_THREAD, NO_ID) + 1;
     }
     return self->of_context[id] - 1;

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/contexts.h"
 
 struct timeline {
     VEC(struct timed_sample) samples; /* their times count ticks from `start` */

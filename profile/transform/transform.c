@@ -30,12 +30,13 @@ bool transforms_have_filters(const struct transforms *transforms)
     return false;
 }
 
-unsigned transforms_details(const struct transforms *transforms)
+void transforms_plan(const struct transforms *transforms, struct load_plan *plan)
 {
-    bool needs_lines = transforms_have_filters(transforms) || transforms->granularity == GRAIN_LINE;
-    return (needs_lines ? DETAIL_LINES : 0) |
-           (transforms->granularity == GRAIN_ADDRESS ? DETAIL_ADDRESSES : 0) |
-           part_kind_details(transforms->root);
+    plan->frames.lines |=
+        transforms_have_filters(transforms) || transforms->granularity == GRAIN_LINE;
+    if (transforms->granularity == GRAIN_ADDRESS)
+        load_plan_add_addresses(plan);
+    part_rule_plan(transforms->root, plan);
 }
 
 static u8 judge_text(struct editor *self, text_id text)
@@ -222,10 +223,10 @@ static u32 add_root(struct profile *profile, const char *name)
     return profile_add_location(profile, &head, &frame);
 }
 
-static struct error *add_roots(struct profile *profile, enum part_kind kind)
+static struct error *add_roots(struct profile *profile, struct part_rule rule)
 {
     struct partition partition;
-    struct error *error = partition_init(&partition, profile, kind);
+    struct error *error = partition_init(&partition, profile, rule);
     u32 *locations = NEW_ARRAY(u32, partition.names.count);
     for (size_t i = 0; i < partition.names.count; i++)
         locations[i] = add_root(profile, partition.names.items[i]);
@@ -245,7 +246,7 @@ static struct error *check(const struct profile *profile, const struct transform
                             "leave out --collapse-recursion");
     vec_foreach (input, &profile->inputs) {
         if (transforms->granularity && transforms->granularity != GRAIN_FUNCTION &&
-            text_equal(input->format, "folded"))
+            !input->format->has_objects)
             return error_create(ERROR_INPUT, input->name,
                                 "folded text has no objects, lines or addresses for "
                                 "--granularity; use the recording");

@@ -8,7 +8,7 @@
  *     root            says what each stack hangs from
  *
  * A branch counts as a stack of its two ends, and a chain as one of its entries' sources; to be
- * filtered, chains need DETAIL_BRANCH_LOG. The cost follows the size of the stack tree, and is
+ * filtered, chains need the log of branches. The cost follows the size of the stack tree, and is
  * nothing for a zeroed `struct transforms`.
  */
 #pragma once
@@ -32,14 +32,14 @@ struct transforms {
     enum granularity granularity;
     bool collapses_recursion;
     bool has_root;
-    enum part_kind root;
+    struct part_rule root;
     bool only_branches; /* leave the stacks as they are */
 };
 
 void transforms_deinit(struct transforms *transforms);
 
-/* The details that a profile must be loaded with for these. */
-unsigned transforms_details(const struct transforms *transforms);
+/* Adds what they need to a plan. */
+void transforms_plan(const struct transforms *transforms, struct load_plan *plan);
 
 bool transforms_have_filters(const struct transforms *transforms);
 

@@ -32,7 +32,7 @@ def test_where_the_input_comes_from(simple):
     ("", "name a command"), ("fold", "no command"), ("folded --no-inl", "--no-inline?"),
     ("folded --pid 123", "--pids"), ("folded --tid=1", "--tids"), ("folded --top 3", "`stats`"),
     ("folded -o", "needs a value"), ("folded -j 0", "above 0"), ("folded --weight x", "period or"),
-    ("stats --by function,colour", "object, file"), ("stats --format xml", "table, csv"),
+    ("stats --by function,,line", "object, file"), ("stats --format xml", "table, csv"),
     ("folded --time 3,1", "before"), ("folded --time 3", "START,END"),
     ("folded --pids a", "numbers"),
     ("folded --fail-if slow", "unnamed>N%"), ("folded --event a --event b", "one event"),
@@ -40,7 +40,7 @@ def test_where_the_input_comes_from(simple):
     ("flamegraph --random", "--colors"), ("flamegraph --nameattr f", "palette.map"),
     ("flamegraph --bgcolors #12345", "#rrggbb"), ("folded --zzz", "--help` lists them"),
     ("folded --quiet=1", "takes no value"), ("home", "say what to make of home"),
-    ("branches --by comm", "function or address"), ("folded --cpus 7-4", "ranges such as"),
+    ("branches --by line", "function or address"), ("folded --cpus 7-4", "ranges such as"),
     ("folded --comms a,,b", "commas between"), ("folded --time x,1", "START,END"),
     ("flamegraph --encoding latin1", "iconv"),
     ("flamegraph --flamechart --reverse", "choose one")])

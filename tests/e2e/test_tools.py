@@ -23,9 +23,9 @@ def check_layers(path, source):
 @pytest.mark.parametrize("path, source", [
     ("base/a.c", '#include "parser/source.h"'),
     ("base/a.c", '  #  include "parser/source.h" /* not #include "base/base.h" */'),
-    ("base/a.h", '#include "base/../cli/args/request.h"'),
-    ("base/a.c", '#include "../cli/args/request.h"'),
-    ("base/a.c", "#include <cli/args/request.h>"),
+    ("base/a.h", '#include "base/../cli/options.h"'),
+    ("base/a.c", '#include "../cli/options.h"'),
+    ("base/a.c", "#include <cli/options.h>"),
     ("base/a.c", "#include SOME_HEADER"),
     ("parser/pt/a.c", '#include "symbolize/object.h"'),
     ("parser/pt/a.c", '#include "flow.h"'),

@@ -198,7 +198,7 @@ def test_filters_take_a_chain_of_branches_for_a_stack_of_its_sources(plain):
 @pytest.mark.parametrize("arguments, hint", [
     ("folded --focus (", "regular expression"), (r"folded --hide \pL", "regular expression"),
     ("folded --hide [a", "regular expression"), ("folded --ignore a\\", "regular expression"),
-    ("folded --granularity file", "function, line"), ("folded --root pid", "process"),
+    ("folded --granularity file", "function, line"), ("folded --root=", "process"),
     ("folded --root cpu --tid", "choose one"), ("chains --granularity line", "function or object"),
     ("stats --granularity function --by line", "choose one"), ("info --focus x", "`folded`")])
 def test_wrong_usage(arguments, hint):

@@ -67,7 +67,7 @@ static void check_is_xml(struct span text)
 }
 
 /* Standard output is a file in memory, which this leaves empty. */
-static void check_output(const struct request *request)
+static void check_output(const struct options *options)
 {
     struct out bytes = {0};
     lseek(STDOUT_FILENO, 0, SEEK_SET);
@@ -75,10 +75,10 @@ static void check_output(const struct request *request)
     CHECK(ftruncate(STDOUT_FILENO, 0) == 0 && lseek(STDOUT_FILENO, 0, SEEK_SET) == 0);
 
     struct span output = {(const u8 *)bytes.bytes, bytes.size};
-    if (request->command != &commands[COMMAND_PPROF])
+    if (options->command != &commands[COMMAND_PPROF])
         check_is_plain_text(output);
-    if (output.size &&
-        (request->command == &commands[COMMAND_FLAMEGRAPH] || request->layout.format == FORMAT_SVG))
+    if (output.size && (options->command == &commands[COMMAND_FLAMEGRAPH] ||
+                        options->exporter.layout.format == FORMAT_SVG))
         check_is_xml(output);
     out_deinit(&bytes);
 }
@@ -91,16 +91,16 @@ void run_perfconv(const char *line)
     for (char *rest = words; rest;)
         vec_push(&arguments, strsep(&rest, " "));
 
-    struct request request = {0};
+    struct command_line parsed = {0};
     enum exit_status status;
-    CHECK(!parse_arguments(&request, (int)arguments.count, arguments.items));
-    struct error *error = convert(&request, &status);
+    CHECK(!parse_arguments(&parsed, (int)arguments.count, arguments.items));
+    struct error *error = convert(&parsed.options, &status);
     if (error)
         log_message("%s", error->message);
-    check_output(&request);
+    check_output(&parsed.options);
 
     error_destroy(error);
-    request_deinit(&request);
+    command_line_deinit(&parsed);
     vec_deinit(&arguments);
     free(words);
 }

@@ -15,7 +15,7 @@ from .elf import Image
 from .programs import need
 
 MMAP, LOST, COMM, EXIT, THROTTLE, FORK, SAMPLE, MMAP2 = 1, 2, 3, 4, 5, 7, 9, 10
-UNTHROTTLE, READ, LOST_SAMPLES, KSYMBOL, DEFERRED = 6, 8, 13, 17, 22
+UNTHROTTLE, READ, LOST_SAMPLES, KSYMBOL, CGROUP, DEFERRED = 6, 8, 13, 17, 19, 22
 ATTR, TRACING_DATA, BUILD_ID, ROUND, ID_INDEX, AUX_INFO, AUX = 64, 66, 67, 68, 69, 70, 71
 EVENT_TYPE, FEATURE, COMPRESSED, COMPRESSED2 = 65, 80, 81, 83
 
@@ -166,6 +166,9 @@ class Recording:
     def kernel_code(self, start, size, name, removed=False, **more):
         self.side_band(KSYMBOL, self.pack("QIHH", start, size, 1, removed) + padded(name), **more)
 
+    def cgroup(self, number, path, **more):
+        self.side_band(CGROUP, self.words([number]) + padded(path), **more)
+
     def deferred(self, pid, cookie, frames, **more):
         self.side_band(DEFERRED, self.words([cookie, len(frames), *frames]), USER, pid, pid, **more)
 
@@ -179,7 +182,7 @@ class Recording:
 
     def sample(self, pid, user=(), kernel=(), *, tid=None, event=0, period=1000, time=None, cpu=0,
                mode=None, ip=None, chain=None, read=(), raw=b"", branches=(), regs=(), abi=2,
-               stack=b"", stack_room=0, simd=(), aux=b""):
+               stack=b"", stack_room=0, simd=(), aux=b"", cgroup=0):
         """`user` and `kernel` are addresses, leaf first."""
         owner = self.events[event]
         if chain is None:
@@ -208,7 +211,7 @@ class Recording:
             "stack": self.words([room]) + (stack.ljust(room, b"\0") + self.words([len(stack)])
                                            if room else b""),
             "weight": filler, "data_src": filler, "transaction": filler,
-            "regs_intr": self.words([0]), "phys_addr": filler, "cgroup": filler,
+            "regs_intr": self.words([0]), "phys_addr": filler, "cgroup": self.words([cgroup]),
             "data_page": filler, "code_page": filler,
             "aux": self.words([len(aux)]) + aux,
         }

@@ -13,9 +13,18 @@ void out_of_memory(void)
     abort();
 }
 
+static int (*groups[64])(void);
+static size_t group_count;
+
+void add_group(int (*run)(void))
+{
+    groups[group_count++] = run;
+}
+
 int main(void)
 {
-    return containers() + bytes_and_text() + address_spaces() + symbols() + unwinding() +
-               trace_clock() !=
-           0;
+    int failures = 0;
+    for (size_t i = 0; i < group_count; i++)
+        failures += groups[i]();
+    return failures || !group_count;
 }

@@ -10,19 +10,19 @@
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
-#define GROUP(name, ...)                                        \
-    int name(void)                                              \
-    {                                                           \
-        const struct CMUnitTest tests[] = {__VA_ARGS__};        \
-        return cmocka_run_group_tests_name(#name, tests, 0, 0); \
-    }
+void add_group(int (*run)(void));
 
-int containers(void);
-int bytes_and_text(void);
-int address_spaces(void);
-int symbols(void);
-int unwinding(void);
-int trace_clock(void);
+/* Registers the group before main() starts. */
+#define GROUP(name, ...)                                          \
+    static int run_group(void)                                    \
+    {                                                             \
+        const struct CMUnitTest tests[] = {__VA_ARGS__};          \
+        return cmocka_run_group_tests_name(#name, tests, 0, 0);   \
+    }                                                             \
+    __attribute__((constructor)) static void register_group(void) \
+    {                                                             \
+        add_group(run_group);                                     \
+    }
 
 /* The same numbers in every run. */
 static inline uint32_t next_random(uint64_t *seed)

@@ -202,7 +202,7 @@ static u32 add_location(struct namer *self, const struct raw_frame_key *raw_fram
         return NO_ID;
     if (raw_frame->role == RAW_FRAME_SKIPPED)
         return add_skipped_location(self->profile);
-    bool addresses = self->options->details & DETAIL_ADDRESSES;
+    bool addresses = load_plan_has_addresses(&self->options->plan);
     struct location location = {.object = NO_ID,
                                 .cause = raw_frame->cause == CAUSE_OLD_LBR_DEPTH ? CAUSE_LBR_DEPTH
                                                                                  : raw_frame->cause,
@@ -233,7 +233,7 @@ static u32 add_location(struct namer *self, const struct raw_frame_key *raw_fram
     location.offset = addresses ? place->offset : 0;
     location.address = addresses ? place->address : 0;
     location.frame_count = raw_frame->role == RAW_FRAME_ENTRY ? 1 : place->frame_count;
-    if ((self->options->details & DETAIL_CODE) && raw_frame->role != RAW_FRAME_RETURN) {
+    if (self->options->plan.frames.instructions && raw_frame->role != RAW_FRAME_RETURN) {
         char text[X86_TEXT_SIZE];
         location.length = object_instruction(raw_frame->object, place, text);
         location.disassembly = profile_intern(self->profile, text);
@@ -250,7 +250,7 @@ static u32 add_raw_frame(struct namer *self, struct raw_frame_key raw_frame)
 {
     bool is_bare_address = raw_frame.role == RAW_FRAME_UNMAPPED ||
                            (is_code(&raw_frame) && raw_frame.object->kind == OBJECT_GUEST);
-    if (is_bare_address && !(self->options->details & DETAIL_ADDRESSES))
+    if (is_bare_address && !load_plan_has_addresses(&self->options->plan))
         raw_frame.offset = 0;
     return table_intern(&self->raw_frames, &raw_frame);
 }

@@ -16,8 +16,8 @@ void rewrite_stacks(struct aggregator *aggregator, callers_fn *choose_callers, v
         struct raw_stack *stack = &row->key.stack;
         stack->callers = choose_callers(context, &nodes, new_ids[stack->callers], stack->leaf);
     }
-    vec_foreach (record_time, &aggregator->timeline) {
-        struct raw_stack *stack = &record_time->key.stack;
+    vec_foreach (sample, &aggregator->timeline) {
+        struct raw_stack *stack = &sample->key.stack;
         stack->callers = choose_callers(context, &nodes, new_ids[stack->callers], stack->leaf);
     }
     free(new_ids);

@@ -7,11 +7,11 @@
 #define KNOWN_CHAINS (1 << 17)
 
 void stack_builder_init(struct stack_builder *self, const struct perf_header *header,
-                        struct symbolizer *symbolizer, unsigned details)
+                        struct symbolizer *symbolizer, const struct load_plan *plan)
 {
     *self = (struct stack_builder){.header = header,
-                                   .rebuilds_callers = !(details & DETAIL_BRANCH_EVENT)};
-    raw_frames_init(&self->raw_frames, symbolizer, details & DETAIL_ADDRESSES);
+                                   .rebuilds_callers = !plan->frames.no_callers_from_branches};
+    raw_frames_init(&self->raw_frames, symbolizer, load_plan_has_addresses(plan));
     prefix_tree_init(&self->tree);
 }
 

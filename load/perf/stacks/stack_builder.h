@@ -11,6 +11,7 @@
 #include "base/containers/prefix_tree.h"
 #include "load/perf/stacks/raw_frames.h"
 #include "parser/perfdata/header/header.h"
+#include "profile/load_plan.h"
 
 /* The kernel's limit on frames, unless kernel.perf_event_max_stack was changed. */
 #define USUAL_DEPTH_LIMIT 127
@@ -62,7 +63,7 @@ struct stack_builder {
 };
 
 void stack_builder_init(struct stack_builder *builder, const struct perf_header *header,
-                        struct symbolizer *symbolizer, unsigned details);
+                        struct symbolizer *symbolizer, const struct load_plan *plan);
 void stack_builder_deinit(struct stack_builder *builder);
 
 /* Empties the caches. */

@@ -99,7 +99,7 @@ static void add_occurrences(struct matcher *self, const struct groups *groups,
         u64 *weight = in_baseline ? &name->baseline_weight : &name->weight;
         *weight = add_saturating(*weight, selection_value(side, total));
         /* Folded text with two counts is one input, but two runs. */
-        u32 run = 2 * groups->contexts.items[cell.slice].input + in_baseline;
+        u32 run = 2 * groups->contexts.list.items[cell.slice].input + in_baseline;
         vec_push(&self->occurrences, {.key = name->set,
                                       .run = run,
                                       .name = id,
@@ -116,7 +116,7 @@ static void find_occurrences(struct matcher *self)
     struct group_tree tree;
     groups_init(&groups, profile,
                 &(struct stats_keys){.list = {KEY_FUNCTION, KEY_INPUT}, .count = 2}, NULL);
-    group_tree_init(&tree, profile, &groups, groups.of_context);
+    group_tree_init(&tree, profile, &groups, groups.contexts.group_of);
     add_occurrences(self, &groups, &tree, false);
     add_occurrences(self, &groups, &tree, true);
     group_tree_deinit(&tree);

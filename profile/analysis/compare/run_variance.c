@@ -94,13 +94,13 @@ void measure_run_variances(struct stats *stats, const struct stats_keys *keys)
     const struct selection *selection = stats->selection, *baseline = selection->baseline;
     const struct profile *profile = selection->profile;
     if ((selection->run_count < 2 && baseline->run_count < 2) || stats_keys_have(keys, KEY_INPUT) ||
-        stats_keys_have(keys, KEY_PID) || stats_keys_have(keys, KEY_TID))
+        stats_keys_have_label(keys, PID_KEY) || stats_keys_have_label(keys, TID_KEY))
         return;
 
     struct runs runs = {0};
     u32 *slice_of = NEW_ARRAY(u32, profile->contexts.count);
     for (size_t i = 0; i < profile->contexts.count; i++) {
-        struct slice slice = {stats->groups.of_context[i], profile->contexts.items[i].input};
+        struct slice slice = {stats->groups.contexts.group_of[i], profile->contexts.items[i].input};
         slice_of[i] = table_intern(&runs.slices, &slice);
     }
     group_tree_init(&runs.tree, profile, &stats->groups, slice_of);

@@ -1,67 +1,5 @@
 #include "profile/analysis/stats/groups.h"
 
-#include "base/text.h"
-
-static const struct key_facts {
-    const char *name;
-    bool is_of_frames;
-    unsigned details;
-} key_facts[KEY_COUNT] = {
-    [KEY_FUNCTION] = {"function", true, 0},
-    [KEY_OBJECT] = {"object", true, 0},
-    [KEY_FILE] = {"file", true, DETAIL_LINES},
-    [KEY_LINE] = {"line", true, DETAIL_LINES},
-    [KEY_ADDRESS] = {"address", true, DETAIL_ADDRESSES | DETAIL_CODE},
-    [KEY_COMM] = {"comm", false, 0},
-    [KEY_PID] = {"pid", false, DETAIL_PID},
-    [KEY_TID] = {"tid", false, DETAIL_TID},
-    [KEY_CPU] = {"cpu", false, DETAIL_CPU},
-    [KEY_CATEGORY] = {"category", true, 0},
-    [KEY_INPUT] = {"input", false, 0},
-};
-
-const char *stats_key_name(enum stats_key key)
-{
-    return key_facts[key].name;
-}
-
-bool stats_key_is_of_frames(enum stats_key key)
-{
-    return key_facts[key].is_of_frames;
-}
-
-bool stats_keys_have(const struct stats_keys *keys, enum stats_key key)
-{
-    for (size_t i = 0; i < keys->count; i++) {
-        if (keys->list[i] == key)
-            return true;
-    }
-    return false;
-}
-
-bool stats_keys_see_frames(const struct stats_keys *keys)
-{
-    for (size_t i = 0; i < keys->count; i++) {
-        if (stats_key_is_of_frames(keys->list[i]))
-            return true;
-    }
-    return false;
-}
-
-bool stats_keys_see_functions(const struct stats_keys *keys)
-{
-    return stats_keys_have(keys, KEY_FUNCTION) && !stats_keys_have(keys, KEY_LINE) &&
-           !stats_keys_have(keys, KEY_ADDRESS);
-}
-
-unsigned stats_keys_details(const struct stats_keys *keys)
-{
-    unsigned details = 0;
-    for (size_t i = 0; i < keys->count; i++)
-        details |= key_facts[keys->list[i]].details;
-    return details;
-}
-
 struct grouper {
     struct groups *groups;
     const struct profile *profile;
@@ -144,23 +82,10 @@ static void group_location(struct grouper *self, const struct location *location
     }
 }
 
-static u32 group_of_context(struct grouper *self, const struct context *context)
-{
-    struct context key = {
-        .input = self->by[KEY_INPUT] ? context->input : 0,
-        .comm = self->by[KEY_COMM] ? context->comm : 0,
-        .pid = self->by[KEY_PID] ? context->pid : 0,
-        .tid = self->by[KEY_TID] ? context->tid : 0,
-        .cpu = self->by[KEY_CPU] ? context->cpu : 0,
-    };
-    return table_intern(&self->groups->contexts, &key);
-}
-
 void groups_init(struct groups *groups, const struct profile *profile,
                  const struct stats_keys *keys, const text_id *names)
 {
     *groups = (struct groups){
-        .of_context = NEW_ARRAY(u32, profile->contexts.count),
         .first_step = NEW_ARRAY(u32, profile_location_count(profile) + 1),
     };
     struct grouper self = {groups, profile, keys, .names = names};
@@ -173,16 +98,14 @@ void groups_init(struct groups *groups, const struct profile *profile,
     }
     vec_foreach (group, &groups->frames)
         group->instruction = group->instruction == EMPTY_TEXT ? NO_ID : group->instruction;
-    for (size_t i = 0; i < profile->contexts.count; i++)
-        groups->of_context[i] = group_of_context(&self, &profile->contexts.items[i]);
+    stats_keys_group_contexts(keys, profile, &groups->contexts);
     free(self.is_wanted);
 }
 
 void groups_deinit(struct groups *groups)
 {
     table_deinit(&groups->frames);
-    table_deinit(&groups->contexts);
-    free(groups->of_context);
+    context_groups_deinit(&groups->contexts);
     vec_deinit(&groups->steps);
     free(groups->first_step);
 }

@@ -29,7 +29,7 @@ static void find_members(struct spreader *self, const struct partition *partitio
 {
     const struct selection *selection = self->stats->selection;
     for (size_t i = 0; i < selection->profile->contexts.count; i++) {
-        struct slice_key key = {self->stats->groups.of_context[i], partition->part_of[i]};
+        struct slice_key key = {self->stats->groups.contexts.group_of[i], partition->part_of[i]};
         self->slice_of[i] = table_intern(&self->slices, &key);
     }
     vec_foreach (row, &selection->profile->rows)
@@ -96,7 +96,7 @@ struct imbalance *find_imbalances(const struct stats *stats, const struct partit
     struct spreader self = {
         .stats = stats,
         .slice_of = NEW_ARRAY(u32, profile->contexts.count),
-        .members = NEW_ARRAY(row_list, stats->groups.contexts.count),
+        .members = NEW_ARRAY(row_list, stats->groups.contexts.list.count),
         .imbalances = NEW_ARRAY(struct imbalance, rows),
         .places_seen = NEW_ARRAY(u32, rows),
     };
@@ -118,7 +118,7 @@ struct imbalance *find_imbalances(const struct stats *stats, const struct partit
     free(order);
     free(costs);
     group_tree_deinit(&self.tree);
-    for (size_t i = 0; i < stats->groups.contexts.count; i++)
+    for (size_t i = 0; i < stats->groups.contexts.list.count; i++)
         vec_deinit(&self.members[i]);
     free(self.members);
     table_deinit(&self.slices);

@@ -1,118 +1,121 @@
 #include "profile/analysis/stats/partition.h"
 
+#include "profile/contexts.h"
+
 #include <ctype.h>
 
 static const struct kind_facts {
-    unsigned details;
+    text_id keys[2]; /* the labels that tell parts apart, the last of which an input must have */
+    size_t key_count;
+    bool by_input;
     const char *lack; /* of an input that has no such parts */
 } kind_facts[] = {
-    [PARTS_POOLS] = {0, "it has no thread names; use the recording"},
-    [PARTS_THREADS] = {DETAIL_PID | DETAIL_TID, "it has no thread ids; use the recording"},
-    [PARTS_PROCESSES] = {DETAIL_PID | DETAIL_TID, "it has no process ids; use the recording"},
-    [PARTS_CPUS] = {DETAIL_CPU, "its samples do not say which CPU they are from; record with "
-                                "--sample-cpu"},
-    [PARTS_INPUTS] = {0, NULL},
+    [PARTS_THREAD_NAMES] = {{LABEL_COMM}, 1, false, NULL},
+    [PARTS_POOLS] = {{LABEL_COMM}, 1, false, "it has no thread names; use the recording"},
+    [PARTS_THREADS] = {{LABEL_PID, LABEL_TID}, 2, true, "it has no thread ids; use the recording"},
+    [PARTS_PROCESSES] = {{LABEL_PID}, 1, true, "it has no process ids; use the recording"},
+    [PARTS_CPUS] = {{LABEL_CPU},
+                    1,
+                    false,
+                    "its samples do not say which CPU they are from; record with --sample-cpu"},
+    [PARTS_INPUTS] = {{0}, 0, true, NULL},
+    [PARTS_LABEL_VALUES] = {{0}, 1, false, NULL},
 };
 
 struct part {
-    struct context key; /* what does not tell parts apart is 0; `comm` is in divider.comms */
-    u32 namesake;       /* the context whose thread name it bears, plus one */
+    struct part_key {
+        u32 group; /* of contexts; NO_ID if parts go by thread name */
+        u32 comm;  /* in divider.comms; otherwise NO_ID */
+    } key;
+    u32 named_after; /* the context whose thread name it bears, plus one */
 };
 
 struct divider {
     const struct profile *profile;
-    enum part_kind kind;
+    struct part_rule rule;
+    struct context_groups groups;
     TABLE(struct part) parts;
     struct interner comms;
     u64 *samples; /* by context */
     struct out text;
 };
 
-unsigned part_kind_details(enum part_kind kind)
+void part_rule_plan(struct part_rule rule, struct load_plan *plan)
 {
-    return kind_facts[kind].details;
-}
-
-static bool is_known(enum part_kind kind, const struct context *context)
-{
-    switch (kind) {
-    case PARTS_THREAD_NAMES:
-    case PARTS_POOLS:
-        return context->comm != NO_ID;
-    case PARTS_THREADS:
-        return context->tid >= 0;
-    case PARTS_PROCESSES:
-        return context->pid >= 0;
-    case PARTS_CPUS:
-        return context->cpu >= 0;
-    default:
-        return kind == PARTS_INPUTS;
+    if (rule.kind == PARTS_THREADS || rule.kind == PARTS_PROCESSES) {
+        load_plan_add_label(plan, PID_KEY);
+        load_plan_add_label(plan, TID_KEY); /* a process is named after its main thread */
+    } else if (rule.kind == PARTS_CPUS || rule.kind == PARTS_LABEL_VALUES) {
+        load_plan_add_label(plan, rule.kind == PARTS_CPUS ? CPU_KEY : rule.label);
     }
 }
 
 static struct error *check_inputs(const struct profile *profile, enum part_kind kind)
 {
+    const struct kind_facts *facts = &kind_facts[kind];
+    if (!facts->lack)
+        return NULL;
     enum { UNSEEN, LACKS, HAS };
+    text_id key = facts->keys[facts->key_count - 1];
     u8 *states = NEW_ARRAY(u8, profile->inputs.count);
     vec_foreach (context, &profile->contexts)
-        states[context->input] = MAX(states[context->input], is_known(kind, context) ? HAS : LACKS);
+        states[context->input] =
+            MAX(states[context->input], context_label(context, key) ? HAS : LACKS);
     const u8 *lacking = memchr(states, LACKS, profile->inputs.count);
     const char *name = lacking ? profile->inputs.items[lacking - states].name : NULL;
     free(states);
-    return name && kind_facts[kind].lack
-               ? error_create(ERROR_INPUT, name, "%s", kind_facts[kind].lack)
-               : NULL;
+    return name ? error_create(ERROR_INPUT, name, "%s", facts->lack) : NULL;
 }
 
 static u32 comm_key(struct divider *self, text_id comm)
 {
     out_reset(&self->text);
     for (const char *c = profile_text(self->profile, comm); *c; c++) {
-        if (self->kind != PARTS_POOLS || !isdigit((u8)*c))
+        if (self->rule.kind != PARTS_POOLS || !isdigit((u8)*c))
             out_char(&self->text, *c);
     }
     return intern(&self->comms, self->text.size ? out_string(&self->text) : UNNAMED_THREAD);
 }
 
+static bool is_main_thread(const struct context *context)
+{
+    return context_id(context, LABEL_TID) == context_id(context, LABEL_PID);
+}
+
 /* A part is named for its main thread, if that was seen, and by the name that it mostly had. */
-static bool is_better_namesake(const struct divider *self, u32 one, u32 other)
+static bool has_better_name(const struct divider *self, u32 one, u32 other)
 {
     const struct context *a = &self->profile->contexts.items[one],
                          *b = &self->profile->contexts.items[other];
-    int order = COMPARE(a->tid == a->pid, b->tid == b->pid);
+    int order = COMPARE(is_main_thread(a), is_main_thread(b));
     order = order ? order : COMPARE(self->samples[one], self->samples[other]);
-    return (order ? order : profile_compare_texts(self->profile, b->comm, a->comm)) > 0;
+    return (order ? order
+                  : profile_compare_texts(self->profile, context_comm(b), context_comm(a))) > 0;
 }
 
 static u32 add_context(struct divider *self, u32 id)
 {
-    const struct context *context = &self->profile->contexts.items[id];
-    enum part_kind kind = self->kind;
-    bool by_name = kind == PARTS_THREAD_NAMES || kind == PARTS_POOLS,
-         by_id = kind == PARTS_THREADS || kind == PARTS_PROCESSES;
-    if (kind == PARTS_NONE || (by_name && context->comm == NO_ID))
+    text_id comm = context_comm(&self->profile->contexts.items[id]);
+    bool by_name = self->rule.kind == PARTS_THREAD_NAMES || self->rule.kind == PARTS_POOLS;
+    if (self->rule.kind == PARTS_NONE || (by_name && comm == NO_ID))
         return NO_ID;
-    struct context key = {
-        .input = by_id || kind == PARTS_INPUTS ? context->input : 0,
-        .comm = by_name ? comm_key(self, context->comm) : NO_ID,
-        .pid = by_id ? context->pid : 0,
-        .tid = kind == PARTS_THREADS ? context->tid : 0,
-        .cpu = kind == PARTS_CPUS ? context->cpu : 0,
-    };
+    struct part_key key = {by_name ? NO_ID : self->groups.group_of[id],
+                           by_name ? comm_key(self, comm) : NO_ID};
     struct part *part = table_entry(&self->parts, &key);
-    if (!part->namesake || is_better_namesake(self, id, part->namesake - 1))
-        part->namesake = id + 1;
+    if (!part->named_after || has_better_name(self, id, part->named_after - 1))
+        part->named_after = id + 1;
     return part - self->parts.items;
 }
 
 static int compare_parts(const void *a, const void *b, void *context)
 {
     const struct divider *self = context;
-    const struct context *x = &self->parts.items[*(const u32 *)a].key,
-                         *y = &self->parts.items[*(const u32 *)b].key;
-    return x->comm == y->comm
-               ? profile_compare_contexts(self->profile, x, y)
-               : strcmp(interned(&self->comms, x->comm), interned(&self->comms, y->comm));
+    const struct part_key *x = &self->parts.items[*(const u32 *)a].key,
+                          *y = &self->parts.items[*(const u32 *)b].key;
+    const struct context *groups = self->groups.list.items;
+    return x->group == NO_ID
+               ? strcmp(interned(&self->comms, x->comm), interned(&self->comms, y->comm))
+               : profile_compare_contexts(self->profile, &groups[x->group], &groups[y->group]);
 }
 
 void partition_write_id(struct out *out, const char *prefix, i32 id)
@@ -123,36 +126,58 @@ void partition_write_id(struct out *out, const char *prefix, i32 id)
         out_printf(out, "%s%" PRId32, prefix, id);
 }
 
-static const char *name_of(struct divider *self, const struct part *part)
+static void write_label_value(struct divider *self, const struct context *group)
+{
+    const struct label *label = group->label_count ? group->labels : NULL;
+    if (!label || label->text == EMPTY_TEXT)
+        out_printf(&self->text, "[no %s]", self->rule.label);
+    else if (label->text == NO_ID)
+        out_printf(&self->text, "%s=%" PRId64, self->rule.label, label->number);
+    else
+        out_text(&self->text, profile_text(self->profile, label->text));
+}
+
+static void write_task(struct divider *self, const struct part *part, const struct context *group)
 {
     const struct profile *profile = self->profile;
-    const char *input = profile->inputs.items[part->key.input].name;
-    if (part->key.comm != NO_ID)
-        return interned(&self->comms, part->key.comm);
-    if (self->kind == PARTS_INPUTS)
-        return input;
-
-    struct out *text = out_reset(&self->text);
-    if (self->kind == PARTS_CPUS) {
-        partition_write_id(text, "cpu", part->key.cpu);
-        return out_string(text);
-    }
     if (profile_own_input_count(profile) > 1) /* each has its own pids */
-        out_printf(text, "%s:", input);
-    const char *comm = profile_text(profile, profile->contexts.items[part->namesake - 1].comm);
-    out_text(text, comm && *comm ? comm : UNNAMED_THREAD);
-    partition_write_id(text, "-", part->key.pid);
-    if (self->kind == PARTS_THREADS)
-        partition_write_id(text, "/", part->key.tid);
-    return out_string(text);
+        out_printf(&self->text, "%s:", profile->inputs.items[group->input].name);
+    const char *comm =
+        profile_text(profile, context_comm(&profile->contexts.items[part->named_after - 1]));
+    out_text(&self->text, comm && *comm ? comm : UNNAMED_THREAD);
+    partition_write_id(&self->text, "-", context_id(group, LABEL_PID));
+    if (self->rule.kind == PARTS_THREADS)
+        partition_write_id(&self->text, "/", context_id(group, LABEL_TID));
+}
+
+static const char *name_of(struct divider *self, const struct part *part)
+{
+    if (part->key.group == NO_ID)
+        return interned(&self->comms, part->key.comm);
+    const struct context *group = &self->groups.list.items[part->key.group];
+    if (self->rule.kind == PARTS_INPUTS)
+        return self->profile->inputs.items[group->input].name;
+
+    out_reset(&self->text);
+    if (self->rule.kind == PARTS_CPUS)
+        partition_write_id(&self->text, "cpu", context_id(group, LABEL_CPU));
+    else if (self->rule.kind == PARTS_LABEL_VALUES)
+        write_label_value(self, group);
+    else
+        write_task(self, part, group);
+    return out_string(&self->text);
 }
 
 struct error *partition_init(struct partition *partition, const struct profile *profile,
-                             enum part_kind kind)
+                             struct part_rule rule)
 {
     size_t contexts = profile->contexts.count;
-    *partition = (struct partition){.kind = kind, .part_of = NEW_ARRAY(u32, contexts)};
-    struct divider self = {.profile = profile, .kind = kind, .samples = NEW_ARRAY(u64, contexts)};
+    *partition = (struct partition){.kind = rule.kind, .part_of = NEW_ARRAY(u32, contexts)};
+    struct divider self = {.profile = profile, .rule = rule, .samples = NEW_ARRAY(u64, contexts)};
+    struct kind_facts facts = kind_facts[rule.kind];
+    if (rule.kind == PARTS_LABEL_VALUES)
+        facts.keys[0] = profile_find_label_key(profile, rule.label);
+    context_groups_init(&self.groups, profile, facts.keys, facts.key_count, facts.by_input);
     vec_foreach (row, &profile->rows)
         self.samples[row->key.context] += row->weight.samples;
     for (u32 i = 0; i < contexts; i++)
@@ -169,10 +194,14 @@ struct error *partition_init(struct partition *partition, const struct profile *
 
     free(ranks);
     free(self.samples);
+    context_groups_deinit(&self.groups);
     table_deinit(&self.parts);
     interner_deinit(&self.comms);
     out_deinit(&self.text);
-    return check_inputs(profile, kind);
+    return rule.kind == PARTS_LABEL_VALUES
+               ? profile_check_label(profile, rule.label, "--root",
+                                     "thread, pool, process, input and none")
+               : check_inputs(profile, rule.kind);
 }
 
 void partition_deinit(struct partition *partition)

@@ -16,6 +16,12 @@ enum part_kind {
     PARTS_PROCESSES,    /* "app-100" */
     PARTS_CPUS,         /* "cpu2" */
     PARTS_INPUTS,       /* "perf.data" */
+    PARTS_LABEL_VALUES, /* "/user.slice", "bytes=4096" or "[no tenant]" */
+};
+
+struct part_rule {
+    enum part_kind kind;
+    const char *label; /* for PARTS_LABEL_VALUES; borrowed */
 };
 
 struct partition {
@@ -25,12 +31,12 @@ struct partition {
     struct arena arena;
 };
 
-/* The details that a profile must be loaded with for this kind. */
-unsigned part_kind_details(enum part_kind kind);
+/* Adds the labels that the rule goes by to a plan. */
+void part_rule_plan(struct part_rule rule, struct load_plan *plan);
 
 /* Fails if an input does not tell such parts apart. Needs deinit either way. */
 struct error *partition_init(struct partition *partition, const struct profile *profile,
-                             enum part_kind kind);
+                             struct part_rule rule);
 void partition_deinit(struct partition *partition);
 
 /* A pid or the like as it is in a name: after `prefix`, and as "?" if it is not known. */

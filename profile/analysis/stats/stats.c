@@ -88,7 +88,7 @@ static u32 find_calls_event(const struct profile *profile)
 static u32 row_of_end(struct stats *stats, const struct edge *edge, u32 location)
 {
     const struct groups *groups = &stats->groups;
-    struct cell cell = {groups->of_context[edge->key.context],
+    struct cell cell = {groups->contexts.group_of[edge->key.context],
                         groups->steps.items[groups->first_step[location]].group};
     return table_intern(&stats->tree.cells, &cell);
 }
@@ -125,7 +125,7 @@ void stats_init(struct stats *stats, const struct selection *selection,
     text_id *names = matches_names ? match_function_names(selection) : NULL;
     groups_init(&stats->groups, profile, keys, names);
     free(names);
-    group_tree_init(&stats->tree, profile, &stats->groups, stats->groups.of_context);
+    group_tree_init(&stats->tree, profile, &stats->groups, stats->groups.contexts.group_of);
     if (stats->calls_event != NO_ID)
         count_calls(stats);
     else if (selection_has_branches(selection))

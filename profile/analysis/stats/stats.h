@@ -10,10 +10,6 @@
 
 #include "profile/analysis/stats/group_tree.h"
 
-/* What a profile should be loaded with, besides the details of the keys. */
-#define STATS_DETAILS (DETAIL_BRANCHES | DETAIL_CALLS)
-
-/* Where a group's frames are in the stacks. The outermost frame of a stack has depth 1. */
 struct chain_shape {
     u64 chains; /* the distinct ones that it is in */
     u32 least_depth, greatest_depth;
@@ -70,7 +66,7 @@ static inline const struct frame_group *stats_frame(const struct stats *stats, u
 
 static inline const struct context *stats_context(const struct stats *stats, u32 row)
 {
-    return &stats->groups.contexts.items[stats->tree.cells.items[row].slice];
+    return &stats->groups.contexts.list.items[stats->tree.cells.items[row].slice];
 }
 
 /* By their keys alone. */

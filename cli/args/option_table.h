@@ -5,12 +5,12 @@
  */
 #pragma once
 
-#include "cli/args/request.h"
+#include "cli/options.h"
 
 struct option;
 
 /* Stores an option's value, which is NULL if it takes none. Returns NULL, or what it should be. */
-typedef const char *option_setter(struct request *request, const struct option *option,
+typedef const char *option_setter(struct options *options, const struct option *option,
                                   const char *value);
 
 struct option {
@@ -19,7 +19,7 @@ struct option {
     const char *value_name; /* NULL if it takes no value */
     unsigned commands;      /* a bit for each */
     option_setter *set;     /* NULL if it is another tool's, and `help` says what to do instead */
-    size_t field;           /* in the request, for the setters that serve several options */
+    size_t field;           /* in the options, for the setters that serve several options */
     const char *help;       /* NULL if it is only another spelling */
 };
 
@@ -30,7 +30,7 @@ struct given_option {
 
 typedef VEC(struct given_option) given_options;
 
-extern const struct option options[];
+extern const struct option option_table[];
 extern const size_t option_count;
 
 /* As against a heading, another spelling or another tool's. */

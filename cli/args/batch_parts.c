@@ -1,4 +1,4 @@
-#include "cli/batch/parts.h"
+#include "cli/args/batch_parts.h"
 
 #include "base/io/file.h"
 #include "base/text.h"
@@ -13,40 +13,40 @@ static bool is_among(const char *name, const char *const *names)
     return *names;
 }
 
-static struct error *check_option(const struct request *request, const struct option *option)
+static struct error *check_option(const struct options *options, const struct option *option)
 {
     if (text_equal(option->name, "output"))
         return usage_error("`batch` writes many files, so it takes -d DIR and not -o");
-    bool is_used = is_option_of(request->command, option->name);
+    bool is_used = is_option_of(options->command, option->name);
     for (size_t i = 0; i < COMMAND_COUNT; i++)
-        is_used |= (request->batch.formats & BIT(i)) && is_option_of(&commands[i], option->name);
+        is_used |= (options->batch.formats & BIT(i)) && is_option_of(&commands[i], option->name);
     return is_used ? NULL
                    : usage_error("--%s is an option of `%s`, which --to does not name",
                                  option->name, commands[__builtin_ctz(option->commands)].name);
 }
 
-static struct error *check_batch(const struct request *request, const given_options *given)
+static struct error *check_batch(const struct options *options, const given_options *given)
 {
-    const struct batch_request *batch = &request->batch;
+    const struct batch_options *batch = &options->batch;
     if (!batch->formats || !batch->directory || !*batch->directory)
         return usage_error("say what to write and where, as in `perfconv batch --to folded,pprof "
                            "-d out *.data`");
-    vec_foreach (base, &request->bases) {
+    vec_foreach (base, &options->bases) {
         if (path_is_stream(*base))
             return usage_error("`batch` reads --base for each input, so it must be a file; save "
                                "what the pipe gives first");
     }
     struct error *error = NULL;
     vec_foreach (one, given)
-        error = error ? error : check_option(request, one->option);
+        error = error ? error : check_option(options, one->option);
     return error;
 }
 
-static void note_settings(struct batch_request *batch, const given_options *given)
+static void note_settings(struct batch_parts *batch, unsigned formats, const given_options *given)
 {
     static const char *const immaterial[] = {"input", "files-from", "directory", "update", "to",
                                              "jobs",  "quiet",      "verbose",   NULL};
-    out_printf(&batch->settings, "%x", batch->formats);
+    out_printf(&batch->settings, "%x", formats);
     vec_foreach (one, given) {
         if (!is_among(one->option->name, immaterial))
             out_printf(&batch->settings, "%c%s=%s", '\0', one->option->name,
@@ -54,48 +54,48 @@ static void note_settings(struct batch_request *batch, const given_options *give
     }
 }
 
-static struct error *add_part(struct batch_request *batch, const struct command *command,
+static struct error *add_part(struct batch_parts *batch, const struct command *command,
                               const given_options *given)
 {
-    struct request part = {.command = command, .output = "", .prefix = ""};
-    vec_push(&part.inputs, ""); /* for each input in its turn */
+    struct options part = {.command = command, .output = "", .log.names_input = true};
     vec_foreach (one, given) {
         if (is_option_of(command, one->option->name) && !text_equal(one->option->name, "input"))
             one->option->set(&part, one->option, one->value);
     }
     struct error *error = check_combinations(&part);
-    fill_defaults(&part);
-    vec_push(&batch->parts, part);
+    fill_command_defaults(&part);
+    vec_push(&batch->list, part);
     return error;
 }
 
-/* One part is enough to warn of gaps and to judge --fail-if: if possible, one that compares. */
-static void choose_primary(struct batch_request *batch)
+/* One part is enough to warn of missing names and to judge --fail-if: if possible, one that
+ * compares. */
+static void choose_primary(struct batch_parts *batch)
 {
-    struct request *parts = batch->parts.items;
-    for (size_t i = 1; i < batch->parts.count; i++) {
-        const struct request *best = &parts[batch->primary];
+    struct options *parts = batch->list.items;
+    for (size_t i = 1; i < batch->list.count; i++) {
+        const struct options *best = &parts[batch->primary];
         if (parts[i].bases.count > best->bases.count || best->command->describes)
             batch->primary = i;
     }
-    for (size_t i = 0; i < batch->parts.count; i++) {
+    for (size_t i = 0; i < batch->list.count; i++) {
         if (i != batch->primary) {
-            parts[i].quiet = parts[i].is_silent = true;
-            parts[i].verbose = false;
+            parts[i].log.quiet = parts[i].log.is_silent = true;
+            parts[i].log.verbose = false;
             parts[i].conditions.count = 0;
         }
     }
 }
 
-struct error *make_batch_parts(struct request *request, const given_options *given)
+struct error *make_batch_parts(struct batch_parts *parts, const struct options *options,
+                               const given_options *given)
 {
-    struct batch_request *batch = &request->batch;
-    struct error *error = check_batch(request, given);
+    struct error *error = check_batch(options, given);
     for (size_t i = 0; !error && i < COMMAND_COUNT; i++) {
-        if (batch->formats & BIT(i))
-            error = add_part(batch, &commands[i], given);
+        if (options->batch.formats & BIT(i))
+            error = add_part(parts, &commands[i], given);
     }
-    note_settings(batch, given);
-    choose_primary(batch);
+    note_settings(parts, options->batch.formats, given);
+    choose_primary(parts);
     return error;
 }

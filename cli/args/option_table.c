@@ -1,4 +1,4 @@
-#include "cli/args/options.h"
+#include "cli/args/option_table.h"
 
 #include "base/text.h"
 #include "cli/args/values.h"
@@ -23,7 +23,7 @@
 #define CATEGORIZED (FLAMEGRAPH | STATS | CHAINS | REPORT)
 #define FOCUSED (TRANSFORMED | HEATMAP | REPORT)
 
-#define INTO(setter, member) setter, offsetof(struct request, member)
+#define INTO(setter, member) setter, offsetof(struct options, member)
 #define FLAG(member) INTO(set_flag, member)
 #define TEXT(member) INTO(set_text, member)
 #define TEXTS(member) INTO(add_text, member)
@@ -36,7 +36,7 @@
     }
 
 /* clang-format off */
-const struct option options[] = {
+const struct option option_table[] = {
     HEADING(ALL, "Input and output"),
     {"input", 'i', "FILE", ALL, TEXTS(inputs), "an input, as in perf; - is standard input"},
     {"output", 'o', "FILE", ALL & ~BATCH, TEXT(output), "write here instead of standard output"},
@@ -47,31 +47,34 @@ const struct option options[] = {
      "branches, chains or heatmap}; their options apply too"},
     {"directory", 'd', "DIR", BATCH, TEXT(batch.directory), "write here; it is made if need be"},
     {"update", 0, NULL, BATCH, FLAG(batch.updates), "skip the inputs whose outputs are up to date"},
-    {"event", 'e', "NAME", PROFILED, TEXTS(events),
+    {"event", 'e', "NAME", PROFILED, TEXTS(selection.events),
      "which event, by name or by position from 0 (default: the first with samples); stats takes "
      "several"},
-    {"event-filter", 0, "NAME", PROFILED, TEXTS(events), NULL},
-    {"per", 0, "NAME", FLAMEGRAPH | STATS | REPORT, TEXT(per), "divide the event by this one"},
+    {"event-filter", 0, "NAME", PROFILED, TEXTS(selection.events), NULL},
+    {"per", 0, "NAME", FLAMEGRAPH | STATS | REPORT, TEXT(selection.per), "divide the event by this one"},
     {"weight", 0, "KIND", PROFILED, BY(set_weight), "add up {period} (default) or {samples}"},
     {"counts", 0, "N", PROFILED, BY(set_counts),
      "how many counts end each line of folded input: {1 or 2}"},
 
     HEADING(ALL, "Filters"),
-    {"pids", 0, "LIST", ALL, INTO(add_ids, load.filter.pids), "only these processes"},
-    {"tids", 0, "LIST", ALL, INTO(add_ids, load.filter.tids), "only these threads"},
+    {"pids", 0, "LIST", ALL, INTO(add_ids, spec.load.filter.pids), "only these processes"},
+    {"tids", 0, "LIST", ALL, INTO(add_ids, spec.load.filter.tids), "only these threads"},
     {"comms", 0, "LIST", ALL, BY(add_comms), "only threads with these names"},
-    {"cpus", 0, "LIST", ALL, INTO(add_ids, load.filter.cpus), "only these CPUs, such as 0,4-7"},
+    {"cpus", 0, "LIST", ALL, INTO(add_ids, spec.load.filter.cpus), "only these CPUs, such as 0,4-7"},
+    {"where", 0, "CONDITION", ALL, BY(add_where),
+     "only samples whose label meets this, such as 'cgroup~docker' or 'cpu<4'; the operators are "
+     "= != < <= > >= and ~ for a regular expression; may be repeated"},
     {"time", 0, "START,END", ALL, BY(set_time),
      "only this stretch, in seconds from the first sample or in percent: 1.5,3 or 50%,"},
 
     HEADING(FOCUSED, "Transforms"),
-    {"focus", 0, "REGEX", FOCUSED, INTO(add_pattern, transforms.filters[FILTER_FOCUS]),
+    {"focus", 0, "REGEX", FOCUSED, INTO(add_pattern, spec.transforms.filters[FILTER_FOCUS]),
      "only stacks with a frame whose function, source file or object matches"},
-    {"ignore", 0, "REGEX", FOCUSED, INTO(add_pattern, transforms.filters[FILTER_IGNORE]),
+    {"ignore", 0, "REGEX", FOCUSED, INTO(add_pattern, spec.transforms.filters[FILTER_IGNORE]),
      "only stacks without such a frame"},
     {"hide", 0, "REGEX", TRANSFORMED | REPORT,
-     INTO(add_pattern, transforms.filters[FILTER_HIDE]), "take such frames out of their stacks"},
-    {"collapse-recursion", 0, NULL, ROOTED | CHAINS | REPORT, FLAG(transforms.collapses_recursion),
+     INTO(add_pattern, spec.transforms.filters[FILTER_HIDE]), "take such frames out of their stacks"},
+    {"collapse-recursion", 0, NULL, ROOTED | CHAINS | REPORT, FLAG(spec.transforms.collapses_recursion),
      "keep one turn of each recursion: a;b;a;b;b;c is a;b;c"},
     {"granularity", 0, "UNIT", ROOTED, BY(set_granularity),
      "what a frame is: {function, line, object or address}"},
@@ -81,50 +84,50 @@ const struct option options[] = {
      "what an entry is: {function or object}"},
     {"root", 0, "KIND", ROOTED, BY(set_root),
      "what stacks hang from: {thread} (its name), {pool} (that without digits), {process, cpu, "
-     "input or none}"},
+     "input, none} or a label such as {cgroup}"},
 
     HEADING(COMPARED, "Comparing"),
     {"base", 0, "FILE", COMPARED, TEXTS(bases), "the input to compare with; may be repeated"},
-    {"normalize", 0, NULL, COMPARED, FLAG(normalizes), "scale the baseline to the same total"},
+    {"normalize", 0, NULL, COMPARED, FLAG(selection.normalizes), "scale the baseline to the same total"},
     {"change", 0, "COST", FLAMEGRAPH | STATS, BY(set_change),
      "colour or rank by the change in {self} (default) or {total} cost"},
 
-    HEADING(STACKS, "Labels"),
-    {"pid", 0, NULL, STACKS, FLAG(name_style.pid), "name threads comm-PID"},
-    {"tid", 0, NULL, STACKS, FLAG(name_style.tid), "name threads comm-PID/TID"},
-    {"kernel", 0, NULL, STACKS, FLAG(name_style.mark_kernel), "mark kernel frames with _[k]"},
-    {"jit", 0, NULL, STACKS, FLAG(name_style.mark_jit), "mark JIT frames with _[j]"},
-    {"inline", 0, NULL, STACKS, FLAG(name_style.mark_inlined), "mark inlined frames with _[i]"},
+    HEADING(STACKS, "Names of threads and frames"),
+    {"pid", 0, NULL, STACKS, FLAG(exporter.name_style.pid), "name threads comm-PID"},
+    {"tid", 0, NULL, STACKS, FLAG(exporter.name_style.tid), "name threads comm-PID/TID"},
+    {"kernel", 0, NULL, STACKS, FLAG(exporter.name_style.mark_kernel), "mark kernel frames with _[k]"},
+    {"jit", 0, NULL, STACKS, FLAG(exporter.name_style.mark_jit), "mark JIT frames with _[j]"},
+    {"inline", 0, NULL, STACKS, FLAG(exporter.name_style.mark_inlined), "mark inlined frames with _[i]"},
     {"all", 0, NULL, STACKS, BY(set_all_marks), "all three marks"},
-    {"addrs", 0, NULL, STACKS, FLAG(name_style.addresses), "show the address of a frame with no name"},
-    {"srcline", 0, NULL, STACKS, FLAG(name_style.lines), "add :FILE:LINE to each frame"},
-    {"context", 0, NULL, STACKS, FLAG(name_style.lines), NULL},
+    {"addrs", 0, NULL, STACKS, FLAG(exporter.name_style.addresses), "show the address of a frame with no name"},
+    {"srcline", 0, NULL, STACKS, FLAG(exporter.name_style.lines), "add :FILE:LINE to each frame"},
+    {"context", 0, NULL, STACKS, FLAG(exporter.name_style.lines), NULL},
 
     HEADING(FLAMEGRAPH, "The picture"),
-    {"title", 0, "TEXT", FLAMEGRAPH, TEXT(flamegraph.title), "the heading"},
-    {"subtitle", 0, "TEXT", FLAMEGRAPH, TEXT(flamegraph.subtitle), "a second heading"},
-    {"notes", 0, "TEXT", FLAMEGRAPH, TEXT(flamegraph.notes), "text kept in the file, unseen"},
-    {"flamechart", 0, NULL, FLAMEGRAPH, FLAG(name_style.in_time),
+    {"title", 0, "TEXT", FLAMEGRAPH, TEXT(exporter.flamegraph.title), "the heading"},
+    {"subtitle", 0, "TEXT", FLAMEGRAPH, TEXT(exporter.flamegraph.subtitle), "a second heading"},
+    {"notes", 0, "TEXT", FLAMEGRAPH, TEXT(exporter.flamegraph.notes), "text kept in the file, unseen"},
+    {"flamechart", 0, NULL, FLAMEGRAPH, FLAG(exporter.name_style.in_time),
      "keep each thread's samples in order of time"},
-    {"reverse", 0, NULL, FLAMEGRAPH, FLAG(name_style.reverse), "merge stacks from their leaves"},
-    {"inverted", 0, NULL, FLAMEGRAPH, FLAG(flamegraph.inverted), "grow downwards, as icicles"},
-    {"width", 0, "PIXELS", FLAMEGRAPH, AMOUNT(flamegraph.width),
+    {"reverse", 0, NULL, FLAMEGRAPH, FLAG(exporter.name_style.reverse), "merge stacks from their leaves"},
+    {"inverted", 0, NULL, FLAMEGRAPH, FLAG(exporter.flamegraph.inverted), "grow downwards, as icicles"},
+    {"width", 0, "PIXELS", FLAMEGRAPH, AMOUNT(exporter.flamegraph.width),
      "of the picture (default: the window's)"},
-    {"height", 0, "PIXELS", FLAMEGRAPH, INTO(set_frame_height, flamegraph.frame_height),
+    {"height", 0, "PIXELS", FLAMEGRAPH, INTO(set_frame_height, exporter.flamegraph.frame_height),
      "of each frame (default: 18)"},
     {"minwidth", 0, "N[%]", FLAMEGRAPH, BY(set_min_width),
      "leave out frames narrower than N pixels or percent (default: as keeps the file small)"},
-    {"fonttype", 0, "FONT", FLAMEGRAPH, TEXT(flamegraph.font), "the font (default: the system's)"},
-    {"fontsize", 0, "PIXELS", FLAMEGRAPH, AMOUNT(flamegraph.font_size), "its size (default: 12)"},
-    {"fontwidth", 0, "RATIO", FLAMEGRAPH, AMOUNT(flamegraph.font_width),
+    {"fonttype", 0, "FONT", FLAMEGRAPH, TEXT(exporter.flamegraph.font), "the font (default: the system's)"},
+    {"fontsize", 0, "PIXELS", FLAMEGRAPH, AMOUNT(exporter.flamegraph.font_size), "its size (default: 12)"},
+    {"fontwidth", 0, "RATIO", FLAMEGRAPH, AMOUNT(exporter.flamegraph.font_width),
      "a character's width over the font's size (default: 0.59)"},
-    {"countname", 0, "TEXT", FLAMEGRAPH, TEXT(flamegraph.count_name),
+    {"countname", 0, "TEXT", FLAMEGRAPH, TEXT(exporter.flamegraph.count_name),
      "what the counts are (default: the event's unit)"},
-    {"nametype", 0, "TEXT", FLAMEGRAPH, TEXT(flamegraph.name_type),
+    {"nametype", 0, "TEXT", FLAMEGRAPH, TEXT(exporter.flamegraph.name_type),
      "what the frames are (default: Function:)"},
-    {"total", 0, "N", FLAMEGRAPH, INTO(set_large_amount, flamegraph.total),
+    {"total", 0, "N", FLAMEGRAPH, INTO(set_large_amount, exporter.flamegraph.total),
      "the count that the whole width stands for"},
-    {"factor", 0, "N", FLAMEGRAPH, INTO(set_large_amount, flamegraph.factor),
+    {"factor", 0, "N", FLAMEGRAPH, INTO(set_large_amount, exporter.flamegraph.factor),
      "multiply the counts that are shown"},
     {"colors", 0, "PALETTE", FLAMEGRAPH, BY(set_palette),
      "{kinds} (default), {categories, " NAMED_PALETTES "}"},
@@ -133,8 +136,8 @@ const struct option options[] = {
      "{yellow, blue, green, grey} or #rrggbb"},
     {"bgcolor", 0, "COLOR", FLAMEGRAPH, BY(set_background), NULL},
     {"hash", 0, NULL, FLAMEGRAPH, BY(set_nothing), "colour by name, as is always done"},
-    {"cp", 0, NULL, FLAMEGRAPH, FLAG(keeps_palette), "keep each name's colour in ./palette.map"},
-    {"negate", 0, NULL, FLAMEGRAPH, FLAG(flamegraph.negate),
+    {"cp", 0, NULL, FLAMEGRAPH, FLAG(exporter.keeps_palette), "keep each name's colour in ./palette.map"},
+    {"negate", 0, NULL, FLAMEGRAPH, FLAG(exporter.flamegraph.negate),
      "swap red and blue in a comparison"},
     {"random", 0, NULL, FLAMEGRAPH, REFUSED,
      "colours always follow names; choose other ones with --colors"},
@@ -145,8 +148,8 @@ const struct option options[] = {
     HEADING(REPORT, "The report"),
     {"base", 0, "FILE", REPORT, TEXTS(bases),
      "the job that the others are compared with (default: the first input)"},
-    {"title", 0, "TEXT", REPORT, TEXT(flamegraph.title), "the heading"},
-    {"source", 0, NULL, REPORT, FLAG(embeds_source),
+    {"title", 0, "TEXT", REPORT, TEXT(exporter.flamegraph.title), "the heading"},
+    {"source", 0, NULL, REPORT, FLAG(exporter.embeds_source),
      "include the source files that the debug information names"},
     {"source-map", 0, "FROM=TO", REPORT, BY(add_source_map),
      "likewise, reading those in the folder FROM from TO; may be repeated"},
@@ -155,7 +158,7 @@ const struct option options[] = {
      "branches to match (default: 1500000)"},
 
     HEADING(PPROF, "The profile"),
-    {"cpu-label", 0, NULL, PPROF, FLAG(cpu_labels), "label samples with their CPU too"},
+    {"cpu-label", 0, NULL, PPROF, FLAG(exporter.cpu_labels), "label samples with their CPU too"},
 
     HEADING(TRACE, "A line for each"),
     {"calls", 0, NULL, TRACE, BY(set_view), "call: its time, thread, depth and function (default)"},
@@ -164,15 +167,17 @@ const struct option options[] = {
     {"packets", 0, NULL, TRACE, BY(set_view), "packet: its offset, name and payload"},
 
     HEADING(TABLES, "The table"),
-    {"by", 0, "KEYS", STATS, BY(set_keys), "group by any of {" KEY_NAMES "} (default: function)"},
+    {"by", 0, "KEYS", STATS, BY(set_keys),
+     "group by any of {" KEY_NAMES "} and other labels (default: function)"},
     {"sort", 0, "COST", STATS, BY(set_sort), "rank rows by {self} (default) or {total} cost"},
-    {"by", 0, "KEY", BRANCHES, BY(set_keys), "group by {function} (default) or {address}"},
+    {"by", 0, "KEYS", BRANCHES, BY(set_keys),
+     "group by {function} (default) or {address}, and by any labels, such as {tid}"},
     {"by", 0, "KEY", CHAINS, BY(set_keys), "group by {category} (default) or {function}"},
     {"by", 0, "KEY", HEATMAP, BY(set_keys),
      "which list to write as CSV: {address} (default, the cells), {object or function}"},
     {"cell", 0, "BYTES", HEATMAP, BY(set_cell_size),
      "the size of a cell (default: 64, or as keeps the picture small)"},
-    {"function", 0, "REGEX", STATS, INTO(add_pattern, keys.functions),
+    {"function", 0, "REGEX", STATS, INTO(add_pattern, exporter.keys.functions),
      "only these functions, with their callers, callees and heaviest chains"},
     {"across", 0, "PARTS", STATS, BY(set_across),
      "least, mean and greatest cost across {threads, processes, cpus or inputs}"},
@@ -190,22 +195,22 @@ const struct option options[] = {
     {"categories", 0, "PATH", CATEGORIZED, TEXT(categories),
      "a file of categories, or a folder of NAME_keywords files (default: built in)"},
     {"category-order", 0, "LIST", CATEGORIZED, TEXT(category_order), "try these categories first"},
-    {"unmatched", 0, NULL, STATS | CHAINS, FLAG(keys.only_unmatched),
+    {"unmatched", 0, NULL, STATS | CHAINS, FLAG(exporter.keys.only_unmatched),
      "list the functions that no category matched"},
 
     HEADING(ALL, "Symbols"),
     {"no-inline", 0, NULL, ALL, FLAG(no_inline), "leave out inlined functions"},
-    {"no-infer", 0, NULL, ALL, FLAG(load.symbols.no_infer),
+    {"no-infer", 0, NULL, ALL, FLAG(spec.load.symbols.no_infer),
      "leave -g call chains as perf gives them: put back no callers, and mark none as truncated for want of frame pointers"},
     {"names", 0, "STYLE", ALL, BY(set_names), "show names {short} (default), {full or mangled}"},
-    {"search", 0, "DIR", ALL, TEXTS(load.symbols.search),
+    {"search", 0, "DIR", ALL, TEXTS(spec.load.symbols.search),
      "also look here for binaries, debug files and JIT maps; may be repeated"},
-    {"symfs", 0, "DIR", ALL, TEXT(load.symbols.symfs), "look beneath DIR instead of /"},
-    {"buildid-dir", 0, "DIR", ALL, TEXT(load.symbols.buildid_dir),
+    {"symfs", 0, "DIR", ALL, TEXT(spec.load.symbols.symfs), "look beneath DIR instead of /"},
+    {"buildid-dir", 0, "DIR", ALL, TEXT(spec.load.symbols.buildid_dir),
      "perf's build-id cache (default: ~/.debug)"},
-    {"vmlinux", 0, "FILE", ALL, TEXT(load.symbols.vmlinux), "the recorded kernel's image"},
-    {"kallsyms", 0, "FILE", ALL, TEXT(load.symbols.kallsyms), "the recorded kernel's symbols"},
-    {"debuginfod", 0, NULL, ALL, FLAG(load.symbols.debuginfod),
+    {"vmlinux", 0, "FILE", ALL, TEXT(spec.load.symbols.vmlinux), "the recorded kernel's image"},
+    {"kallsyms", 0, "FILE", ALL, TEXT(spec.load.symbols.kallsyms), "the recorded kernel's symbols"},
+    {"debuginfod", 0, NULL, ALL, FLAG(spec.load.symbols.debuginfod),
      "download what is missing from $DEBUGINFOD_URLS"},
 
     HEADING(ALL, "General"),
@@ -213,18 +218,19 @@ const struct option options[] = {
      "exit with 4 if 'unnamed>N%', 'truncated>N%', 'lost>N%' or, against a baseline, "
      "'growth>N%' holds; may be repeated"},
     {"jobs", 'j', "N", ALL, BY(set_threads), "use N threads (default: one for each CPU)"},
-    {"quiet", 'q', NULL, ALL, FLAG(quiet), "say nothing but errors and damage"},
-    {"verbose", 'v', NULL, ALL, FLAG(verbose), "also list the paths tried for symbols"},
+    {"quiet", 'q', NULL, ALL, FLAG(log.quiet), "say nothing but errors and damage"},
+    {"verbose", 'v', NULL, ALL, FLAG(log.verbose), "also list the paths tried for symbols"},
     {"help", 'h', NULL, ALL, FLAG(wants_help), "show this help"},
     {"version", 0, NULL, ALL, FLAG(wants_version), "show the version"},
 };
 /* clang-format on */
 
-const size_t option_count = ARRAY_SIZE(options);
+const size_t option_count = ARRAY_SIZE(option_table);
 
 bool is_option_of(const struct command *command, const char *name)
 {
-    for (const struct option *option = options; option < options + option_count; option++) {
+    for (const struct option *option = option_table; option < option_table + option_count;
+         option++) {
         if (option->name && text_equal(option->name, name) &&
             (option->commands & command_bit(command)))
             return true;

@@ -1,0 +1,70 @@
+/*
+ * What a command is: one row in the table of commands.c. The row holds everything that sets the
+ * command apart, so no other code asks which command is running.
+ */
+#pragma once
+
+#include "cli/commands/output.h"
+#include "cli/options.h"
+#include "cli/terminal/progress.h"
+
+#define PPROF_EXTENSION "pb.gz"
+
+/* All that a command is given to write its output from. It is borrowed. */
+struct export_args {
+    struct out *out;
+    const struct options *options;
+    struct pool *pool;
+    const struct profile *profile;
+    const struct selection *selection; /* NULL only for a command that describes */
+    size_t selection_count;            /* one for each --event, in a row from `selection` */
+};
+
+/* The work of making one output from inputs that are not yet loaded. It is all borrowed. */
+struct conversion {
+    const struct options *options;
+    const struct session *session;
+    struct progress *progress; /* or NULL */
+    const text_list *inputs;
+    struct output *output;
+
+    /* In a batch, this is shown each profile that a command loads for itself. Otherwise NULL. */
+    void (*inspect)(void *context, const struct profile *profile, bool is_complete);
+    void *context;
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *examples;
+    const char *terminal_file; /* written instead of a terminal, if the output is not for one */
+    const char *extension;     /* in a batch; NULL if it follows --format */
+    bool is_binary;            /* its output must never go to a terminal */
+    bool has_parts;            /* it runs other commands, and has none of the functions below */
+
+    bool shows_all_events, takes_several_events;
+    bool describes;         /* it has something to say even of a recording without samples */
+    bool streams;           /* it writes a trace as that is decoded */
+    bool spells_out_stacks; /* its work grows with the depth of each stack */
+    bool draws_stacks;      /* it is of little use for samples without callers */
+
+    unsigned keys; /* a bit for each that --by may name; 0 if it takes any */
+    const char *key_names;
+    enum stats_key default_key;
+    const char *chart_file; /* its terminal_file for --format svg; NULL if it draws nothing */
+    enum format default_format;
+    unsigned refused_grains; /* a bit for each --granularity that it has no way to show */
+
+    /* Refuses options that it cannot take together. May be NULL. */
+    struct error *(*check_options)(const struct options *options);
+
+    /* The last step of parsing: adds what the command needs to the options' `spec`. */
+    void (*plan)(struct options *options);
+
+    /* Refuses a selection that it can make nothing of, before any warning about it. May be NULL. */
+    struct error *(*check)(const struct options *options, const struct selection *selection);
+
+    /* A command has one of these. The second sets `status` unless it fails. */
+    struct error *(*write)(const struct export_args *args);
+    struct error *(*load_and_write)(const struct conversion *conversion, enum exit_status *status);
+};

@@ -1,0 +1,25 @@
+#include "cli/options.h"
+
+static void options_deinit(struct options *options)
+{
+    vec_deinit(&options->inputs);
+    vec_deinit(&options->bases);
+    vec_deinit(&options->selection.events);
+    vec_deinit(&options->spec.load.events);
+    vec_deinit(&options->conditions);
+    vec_deinit(&options->exporter.source_map);
+    stats_keys_deinit(&options->exporter.keys);
+    vec_deinit(&options->spec.load.symbols.search);
+    filter_deinit(&options->spec.load.filter);
+    transforms_deinit(&options->spec.transforms);
+    vec_deinit(&options->batch.lists);
+}
+
+void command_line_deinit(struct command_line *line)
+{
+    options_deinit(&line->options);
+    vec_foreach (part, &line->parts.list)
+        options_deinit(part);
+    vec_deinit(&line->parts.list);
+    out_deinit(&line->parts.settings);
+}

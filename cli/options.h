@@ -1,0 +1,112 @@
+/*
+ * What the user asked for. cli/args fills these structs in, and nothing changes them afterwards.
+ * Strings are borrowed from the command line.
+ */
+#pragma once
+
+#include "cli/exit_status.h"
+#include "exporters/chains/chains.h"
+#include "exporters/flamegraph/flamegraph.h"
+#include "exporters/heatmap/heatmap.h"
+#include "exporters/report/report.h"
+#include "exporters/stats/stats.h"
+#include "exporters/trace.h"
+#include "load/session.h"
+#include "load/sources.h"
+
+enum measure { MEASURE_UNNAMED, MEASURE_TRUNCATED, MEASURE_LOST, MEASURE_GROWTH };
+
+/* --fail-if 'unnamed>5%' */
+struct condition {
+    const char *text;
+    enum measure measure;
+    bool or_equal;
+    double percent;
+};
+
+/* Which events of a profile are shown, and by which weight. */
+struct selection_options {
+    text_list events;
+    const char *per;
+    bool by_samples;
+    bool normalizes;
+    enum cost_kind change; /* or, without a baseline, the cost that --sort names */
+    bool has_change;
+};
+
+/* How the output looks. Each exporter is handed only its own part of this. */
+struct exporter_options {
+    struct name_style name_style;
+    struct flamegraph_options flamegraph;
+    bool keeps_palette;
+
+    struct stats_keys keys;
+    enum part_kind across;
+    enum chains_part part;
+    u64 cell_size;
+    struct grid_layout layout;
+    bool has_format, has_top;
+
+    bool cpu_labels;
+    enum trace_view view;
+
+    bool embeds_source;
+    path_map source_map;
+    u64 report_limit;
+};
+
+struct log_options {
+    bool quiet, verbose;
+    bool is_silent;   /* more than quiet: another part of its batch says what must be said */
+    bool names_input; /* several profiles are made, so each message says which one it is about */
+};
+
+struct batch_options {
+    unsigned formats; /* a bit for each command */
+    const char *directory;
+    text_list lists;
+    bool updates;
+};
+
+/* The options of one command. */
+struct options {
+    const struct command *command;
+    bool wants_help, wants_version;
+    bool as_perf_to_profile;
+
+    text_list inputs, bases;
+    bool names_no_input; /* so `inputs` has the default */
+    const char *output;
+
+    unsigned threads;
+    const char *categories, *category_order;
+    bool no_inline;
+
+    struct profile_spec spec;
+    struct selection_options selection;
+    struct exporter_options exporter;
+    VEC(struct condition) conditions;
+    struct log_options log;
+    struct batch_options batch;
+};
+
+/* What a batch writes for each input. */
+struct batch_parts {
+    VEC(struct options) list; /* those that each command of --to would have had by itself */
+    size_t primary;           /* the one part that warns, and that judges --fail-if */
+    struct out settings;      /* the options that can make a difference to an output, as text */
+};
+
+struct command_line {
+    struct options options;
+    struct batch_parts parts; /* empty unless the command is `batch` */
+};
+
+void command_line_deinit(struct command_line *line);
+
+static inline bool options_show_lines(const struct options *options)
+{
+    const struct exporter_options *exporter = &options->exporter;
+    return exporter->name_style.lines || stats_keys_have(&exporter->keys, KEY_LINE) ||
+           stats_keys_have(&exporter->keys, KEY_FILE);
+}

@@ -1,0 +1,190 @@
+#include "load/formats.h"
+
+#include "base/io/decompress.h"
+#include "base/text.h"
+#include "load/import/hpctoolkit.h"
+#include "load/import/named.h"
+#include "load/perf/recording.h"
+#include "parser/hpctoolkit/hpctoolkit.h"
+#include "parser/perfdata/perfdata.h"
+#include "parser/pprof/legacy.h"
+#include "parser/pprof/pprof.h"
+
+/* Enough to tell a format by, so that a foreign file is not read to its end. */
+#define START_SIZE (64 * KIB)
+
+static bool read_more(struct open_input *input, size_t size)
+{
+    size_t got = source_read(input->source, out_room(&input->start, size), size);
+    input->start.size += got;
+    return got == size;
+}
+
+static void report_reading(void *sink, const struct source *source)
+{
+    report_progress(sink, STAGE_READING, source->offset, source->seekable ? source->size : 0);
+}
+
+static struct error *fault_error(const struct source *source)
+{
+    return error_create(ERROR_INPUT, source->name, "%s; copy it again", source->fault);
+}
+
+static struct error *read_recording(struct load_target *targets, size_t count,
+                                    struct open_input *input)
+{
+    return load_recording(targets, count, input->container, input->source);
+}
+
+static struct error *read_experiment(struct load_target *targets, size_t count,
+                                     struct open_input *input)
+{
+    (void)count;
+    source_expect_holding(input->source, HELD_FLOOR);
+    return load_hpctoolkit(targets->profile, input->source, out_span(&input->start),
+                           input->container->directory, targets->options);
+}
+
+static struct error *read_pprof(struct load_target *targets, size_t count, struct open_input *input)
+{
+    struct source *source = input->source;
+    struct progress_sink progress = targets->options->progress;
+    bool has_more = input->start.size == START_SIZE;
+    source_expect_holding(source, HELD_FLOOR);
+    for (u64 limit = mem_physical_size() / 4 * 3; has_more && input->start.size <= limit;) {
+        report_reading(&progress, source);
+        has_more = read_more(input, MIB);
+    }
+    if (has_more)
+        return error_create(ERROR_INPUT, source->name,
+                            "a pprof profile is read whole, and it does not fit in this machine's "
+                            "memory; use a machine with more");
+    struct error *error = source_check_is_no_bomb(source);
+    if (error || source->fault)
+        return error ? error : fault_error(source);
+
+    for (struct load_target *target = targets; target < targets + count; target++) {
+        if (!target->is_done)
+            target->error =
+                load_pprof(target->profile, source->name, out_span(&input->start), target->options);
+        target->is_done = true;
+    }
+    return NULL;
+}
+
+static struct error *load_text(const struct load_target *target, const struct source *source,
+                               const struct folded *folded)
+{
+    struct error *error = load_folded(target->profile, source->name, folded, target->options);
+    if (!error && source->fault) {
+        struct input *input = vec_last(&target->profile->inputs);
+        vec_push(&input->corruption,
+                 {input->name, source->fault, folded->size, folded->cut_size, .stopped = true});
+    }
+    return error;
+}
+
+static struct error *read_folded(struct load_target *targets, size_t count,
+                                 struct open_input *input)
+{
+    struct progress_sink progress = targets->options->progress;
+    struct folded_options options = {.counts = targets->options->folded_counts,
+                                     .report_progress = report_reading,
+                                     .context = &progress};
+    for (size_t i = 0; i < count; i++) /* a flame chart shows the lines in their order */
+        options.keeps_each_line |= targets[i].options->plan.timeline.order;
+    struct folded folded = {0};
+    struct error *error = folded_read(&folded, input->source, out_span(&input->start), &options);
+    if (!error && input->source->fault && !folded.size)
+        error = fault_error(input->source);
+
+    for (struct load_target *target = targets; !error && target < targets + count; target++) {
+        if (!target->is_done)
+            target->error = load_text(target, input->source, &folded);
+        target->is_done = true;
+    }
+    folded_deinit(&folded);
+    return error;
+}
+
+static bool is_other_hpctoolkit_file(struct span start)
+{
+    return hpctoolkit_other_file(start) != NULL;
+}
+
+static bool is_anything(struct span start)
+{
+    (void)start;
+    return true;
+}
+
+static struct error *legacy_pprof_error(const struct source *source, const char *kind)
+{
+    char *word = text_shell_word(source->seekable && source->owns_fd ? source->name : "FILE");
+    struct error *error = error_create(
+        ERROR_INPUT, source->name,
+        "it is %s in one of pprof's legacy formats; convert it with `pprof -proto -output "
+        "profile.pb.gz PROGRAM %s`, where PROGRAM is the binary that was profiled",
+        kind, word);
+    free(word);
+    return error;
+}
+
+static bool is_empty_or_legacy_pprof(struct span start)
+{
+    return !start.size || pprof_legacy_kind(start);
+}
+
+/* Says as well as it can what a file is that cannot be loaded. */
+static struct error *refuse(struct load_target *targets, size_t count, struct open_input *input)
+{
+    (void)targets, (void)count;
+    const struct source *source = input->source;
+    struct span start = out_span(&input->start);
+    if (!start.size && source->fault)
+        return fault_error(source);
+    if (!start.size)
+        return error_create(
+            ERROR_INPUT, source->name,
+            "it is empty; see what the program that wrote it had to say, and run that again");
+    if (hpctoolkit_other_file(start))
+        return hpctoolkit_unsupported(source->name, hpctoolkit_other_file(start));
+    if (pprof_legacy_kind(start))
+        return legacy_pprof_error(source, pprof_legacy_kind(start));
+    return foreign_file_error(source->name);
+}
+
+/* The first that recognises an input gets it. Folded text is the least distinct, so it is last. */
+static const struct format_loader loaders[] = {
+    {&perf_data_format, .takes_unread_source = true, .may_read_again = true,
+     .recognises = perfdata_recognises, .load = read_recording},
+    {.recognises = is_other_hpctoolkit_file, .load = refuse},
+    {&hpctoolkit_format, .may_read_again = true, .recognises = hpctoolkit_recognises,
+     .load = read_experiment},
+    {.recognises = is_empty_or_legacy_pprof, .load = refuse},
+    {&pprof_format, .recognises = pprof_recognises, .load = read_pprof},
+    {&folded_format, .recognises = folded_recognises, .load = read_folded},
+    {.recognises = is_anything, .load = refuse},
+};
+
+const struct format_loader *find_format_loader(struct open_input *input)
+{
+    const struct format_loader *loader = loaders;
+    for (; loader->takes_unread_source; loader++) {
+        if (loader->recognises(source_peek(input->source)))
+            return loader;
+    }
+    read_more(input, START_SIZE);
+    while (!loader->recognises(out_span(&input->start)))
+        loader++;
+    return loader;
+}
+
+/* An HPCToolkit database is XML, which may begin with a byte order mark and with blanks. */
+bool format_may_be_read_again(struct span peeked)
+{
+    size_t first = 0;
+    while (first < peeked.size && strchr("\xef\xbb\xbf\xff\xfe \t\r\n", peeked.bytes[first]))
+        first++;
+    return perfdata_recognises(peeked) || first == peeked.size || peeked.bytes[first] == '<';
+}

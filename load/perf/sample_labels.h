@@ -1,0 +1,31 @@
+/*
+ * The labels that a recording's samples can have, besides `comm`. While samples are counted, a
+ * label's value is one number. It is turned into text, if need be, once for each distinct value.
+ * A new label is a row in the table of sample_labels.c.
+ */
+#pragma once
+
+#include "parser/perfdata/perfdata.h"
+#include "profile/profile.h"
+
+/* What `read` gives for a sample that does not have the label. */
+#define NO_LABEL_VALUE INT64_MIN
+
+struct sample_label {
+    const char *key;
+    u64 field;          /* the bit of sample_type that records it */
+    const char *remedy; /* for a recording without that bit */
+    bool is_only_on_request;
+    bool is_of_thread; /* it follows from the pid, tid and CPU, so a trace has it too */
+
+    i64 (*read)(const struct perf_sample *sample);
+
+    /* The text that a value stands for, which the caller frees. NULL for a label of numbers. */
+    char *(*spell)(const struct perf_header *header, i64 value);
+};
+
+extern const struct sample_label sample_labels[];
+extern const size_t sample_label_count;
+
+/* Tells the profile which labels its newest input has, and how to record the others. */
+void declare_sample_labels(struct profile *profile, const struct perfdata *data);

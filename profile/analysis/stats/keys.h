@@ -1,0 +1,57 @@
+/* The keys of --by: what costs are grouped by. Zeroed, the list is empty. */
+#pragma once
+
+#include "base/pattern.h"
+#include "profile/contexts.h"
+
+enum stats_key {
+    KEY_FUNCTION,
+    KEY_OBJECT,
+    KEY_FILE,
+    KEY_LINE,
+    KEY_ADDRESS,
+    KEY_CATEGORY,
+    KEY_INPUT,
+    KEY_LABEL, /* any other name is taken for the key of a label */
+    KEY_COUNT
+};
+
+struct stats_keys {
+    enum stats_key list[GROUPED_KEY_LIMIT];
+    char *labels[GROUPED_KEY_LIMIT]; /* for each KEY_LABEL in the list, its key; otherwise NULL */
+    size_t count;
+
+    /* These leave frames unlisted. Such frames still count as callers, and in chains. */
+    struct pattern functions; /* if given, list only those whose function's name matches */
+    bool only_unmatched;      /* only those that no category matched */
+    bool only_code;           /* neither roots nor the marks of missing callers */
+};
+
+void stats_keys_deinit(struct stats_keys *keys);
+
+/* Adds a key by its name. False if it is there already, or if there is no room. */
+bool stats_keys_add(struct stats_keys *keys, const char *name);
+void stats_keys_clear(struct stats_keys *keys);
+
+/* The name of the key at a position in the list. */
+const char *stats_keys_name(const struct stats_keys *keys, size_t position);
+
+bool stats_key_is_of_frames(enum stats_key key);
+bool stats_keys_have(const struct stats_keys *keys, enum stats_key key);
+bool stats_keys_have_label(const struct stats_keys *keys, const char *label);
+
+/* Whether any key tells frames apart, so that a row has a place in chains. */
+bool stats_keys_see_frames(const struct stats_keys *keys);
+
+/* Whether rows are whole functions, which have callers and callees. */
+bool stats_keys_see_functions(const struct stats_keys *keys);
+
+/* Adds what these keys need to a plan. */
+void stats_keys_plan(const struct stats_keys *keys, struct load_plan *plan);
+
+/* Fails if a key is a label that no input has. */
+struct error *stats_keys_check(const struct stats_keys *keys, const struct profile *profile);
+
+/* Merges the contexts that the keys do not tell apart. */
+void stats_keys_group_contexts(const struct stats_keys *keys, const struct profile *profile,
+                               struct context_groups *groups);

@@ -1,0 +1,75 @@
+/*
+ * What a command needs from its inputs. The loaders store nothing else, which is where much of the
+ * speed comes from. A zeroed plan asks for stacks of functions, by thread name. Each exporter and
+ * transform adds what it needs by setting fields.
+ */
+#pragma once
+
+#include "profile/label.h"
+
+/* How many keys --by may name. A plan has room for those and the few that commands add. */
+#define GROUPED_KEY_LIMIT 16
+#define PLANNED_LABEL_LIMIT (GROUPED_KEY_LIMIT + 8)
+
+struct load_plan {
+    /* The label `comm` is always stored. */
+    struct {
+        const char *keys[PLANNED_LABEL_LIMIT]; /* borrowed */
+        size_t count;
+        bool all; /* also every other label, except those that are stored only on request */
+    } labels;
+
+    /* A sampled event is always loaded. An Intel PT trace gives stacks only for those in use. */
+    struct {
+        bool all;
+        bool calls;                 /* a trace's event that counts calls */
+        bool prefers_branch_stacks; /* the default event is the first that has them */
+    } events;
+
+    struct {
+        bool lines;
+        bool sampled_addresses;
+        bool traced_addresses;         /* this makes a row for each instruction in each stack */
+        bool instructions;             /* the length and disassembly of the code at each address */
+        bool leaves_only;              /* callers do not matter, so a trace need not keep them */
+        bool no_callers_from_branches; /* do not rebuild a stack from a sample's branch stack */
+    } frames;
+
+    struct {
+        bool order; /* keep each sample, so that they can be put in order of time */
+        bool clock; /* also keep when each step of a trace ran */
+    } timeline;
+
+    struct {
+        bool edges;        /* sum the branches of branch stacks by source and target */
+        bool traced_edges; /* likewise those of a trace */
+        bool chains;       /* sum the sequences of sources */
+        bool log;          /* keep each sample's branches, so that they can be filtered later */
+    } branches;
+
+    bool accepts_less; /* load an input that has no times or addresses, instead of refusing it */
+};
+
+void load_plan_add_label(struct load_plan *plan, const char *key);
+bool load_plan_keeps_label(const struct load_plan *plan, const struct raw_label *label);
+
+static inline void load_plan_add_addresses(struct load_plan *plan)
+{
+    plan->frames.sampled_addresses = plan->frames.traced_addresses = true;
+}
+
+static inline bool load_plan_has_addresses(const struct load_plan *plan)
+{
+    return plan->frames.sampled_addresses || plan->frames.traced_addresses;
+}
+
+/* Makes `plan` the union of the two. */
+void load_plan_add(struct load_plan *plan, const struct load_plan *more);
+
+/* Whether `plan` asks for everything that `other` does. */
+bool load_plan_covers(const struct load_plan *plan, const struct load_plan *other);
+
+static inline bool load_plan_equal(const struct load_plan *a, const struct load_plan *b)
+{
+    return load_plan_covers(a, b) && load_plan_covers(b, a);
+}
