@@ -45,16 +45,17 @@ static struct object_code kernel_code(struct object *object, u64 offset)
     pthread_mutex_unlock(&object->lock);
     if (!vmlinux)
         return (struct object_code){.cause = CAUSE_NO_KERNEL_CODE};
-    object_prepare_names(object); /* this sets dwarf_base */
-    return code_in_image(vmlinux, object->dwarf_base + offset);
+    object_read_symbols(object); /* this sets vmlinux_base */
+    return code_in_image(vmlinux, object->symbols.vmlinux_base + offset);
 }
 
 static struct object_code file_code(struct object *object, u64 offset)
 {
-    object_prepare_names(object);
+    object_read_symbols(object);
     const struct elf_file *file = object->files.code;
     if (!file)
-        return (struct object_code){.cause = object->trouble ? object->trouble : CAUSE_NOT_FOUND};
+        return (struct object_code){.cause = object->verdict.cause ? object->verdict.cause
+                                                                   : CAUSE_NOT_FOUND};
     return slice_code(file->bytes, offset, UINT64_MAX, file->header.e_machine, CAUSE_CODE_MISMATCH);
 }
 

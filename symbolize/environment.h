@@ -21,7 +21,7 @@ struct symbol_env {
     VEC(struct path_facts) by_path; /* indexed by an object's path_id */
     struct object *kernel;          /* the kernel whose modules were recorded */
     bool has_32_bit_process;
-    const bool *has_all_samples; /* counting is over, so no more samples can confirm a file */
+    bool has_all_samples; /* set by the caller once every sample has been counted */
 
     /* Each of these has its own lock. */
     struct kernel_symbols *kernel_symbols;

@@ -22,26 +22,26 @@ static void list_fde_starts(struct object *object)
     const struct elf_file *file = object->files.code;
     GElf_Shdr header = {0};
     struct span section = elf_section_bytes(elf_find_section(file->elf, ".eh_frame", &header));
-    vec_push(&object->unwound_starts, 0);
+    vec_push(&object->unwind.fde_starts, 0);
     for (struct cursor rest = cursor_over(section, elf_file_swaps(file)); rest.left;) {
         struct cursor entry = cursor_split(&rest, cursor_u32(&rest));
         bool is_fde = cursor_u32(&entry);
         u64 field_vaddr = header.sh_addr + (entry.at - section.bytes);
         u64 start = field_vaddr + (u64)(i64)(i32)cursor_u32(&entry);
         if (is_fde && !entry.overrun)
-            vec_push(&object->unwound_starts, start);
+            vec_push(&object->unwind.fde_starts, start);
     }
-    vec_sort_by_leading_u64(&object->unwound_starts);
+    vec_sort_by_leading_u64(&object->unwind.fde_starts);
 }
 
-static void prepare_unwound_starts(struct object *object)
+static void prepare_fde_starts(struct object *object)
 {
-    if (object->has_unwound_starts)
+    if (object->has_fde_starts)
         return;
     pthread_mutex_lock(&object->lock);
-    if (!object->has_unwound_starts)
+    if (!object->has_fde_starts)
         list_fde_starts(object);
-    object->has_unwound_starts = true;
+    object->has_fde_starts = true;
     pthread_mutex_unlock(&object->lock);
 }
 
@@ -73,54 +73,55 @@ static void describe_symbol(struct function_part *part, const struct object *obj
     const char *name = function_around(symtab, symbol)->name, *split = strstr(name, ".cold");
     part->symbol = symbol->name;
     part->identity = identity_of(object, name, split ? (size_t)(split - name) : strlen(name));
-    part->is_offshoot = split || is_local_label(symbol);
+    part->is_secondary_part = split || is_local_label(symbol);
     part->starts_here = symbol->start == symtab_addr;
-    part->reach = MIN(part->reach, symbol->end - symtab_addr);
-    part->namesake -= symtab_addr - symbol->start;
+    part->valid_size = MIN(part->valid_size, symbol->end - symtab_addr);
+    part->canonical_offset -= symtab_addr - symbol->start;
 }
 
 static struct function_part part_of_file(struct object *object, u64 offset)
 {
-    struct function_part part = {.reach = 1, .namesake = offset};
+    struct function_part part = {.valid_size = 1, .canonical_offset = offset};
     const struct elf_file *code = object->files.code;
     u64 elf_vaddr;
     if (!code || !object_elf_vaddr(object, offset, &elf_vaddr))
         return part;
     part.starts_program = elf_vaddr == code->header.e_entry;
-    part.reach = MIN(symtab_next_start(&object->stubs, elf_vaddr),
-                     symtab_next_start(&object->symtab, elf_vaddr)) -
-                 elf_vaddr;
+    part.valid_size = MIN(symtab_next_start(&object->symbols.stubs, elf_vaddr),
+                          symtab_next_start(&object->symbols.functions, elf_vaddr)) -
+                      elf_vaddr;
 
-    const struct symbol *stub = symtab_find(&object->stubs, elf_vaddr);
-    const struct symbol *symbol = stub ? stub : symtab_find(&object->symtab, elf_vaddr);
+    const struct symbol *stub = symtab_find(&object->symbols.stubs, elf_vaddr);
+    const struct symbol *symbol = stub ? stub : symtab_find(&object->symbols.functions, elf_vaddr);
     if (symbol) {
-        describe_symbol(&part, object, stub ? &object->stubs : &object->symtab, symbol, elf_vaddr);
-        part.is_offshoot |= stub && stub->is_label;
+        describe_symbol(&part, object, stub ? &object->symbols.stubs : &object->symbols.functions,
+                        symbol, elf_vaddr);
+        part.is_secondary_part |= stub && stub->is_label;
         return part;
     }
 
-    prepare_unwound_starts(object);
-    size_t before = vec_count_up_to(&object->unwound_starts, elf_vaddr);
-    u64 start = object->unwound_starts.items[before - 1];
-    u64 next =
-        before < object->unwound_starts.count ? object->unwound_starts.items[before] : UINT64_MAX;
+    prepare_fde_starts(object);
+    size_t before = vec_count_up_to(&object->unwind.fde_starts, elf_vaddr);
+    u64 start = object->unwind.fde_starts.items[before - 1];
+    u64 next = before < object->unwind.fde_starts.count ? object->unwind.fde_starts.items[before]
+                                                        : UINT64_MAX;
     part.identity = start ? identity_of(object, &start, sizeof start) : 0;
     part.starts_here = start == elf_vaddr;
-    part.reach = MIN(part.reach, next - elf_vaddr);
-    part.namesake = 0; /* the ELF header, which has no symbol either */
+    part.valid_size = MIN(part.valid_size, next - elf_vaddr);
+    part.canonical_offset = 0; /* the ELF header, which has no symbol either */
     return part;
 }
 
 static struct function_part part_of_kernel(const struct object *object, u64 offset)
 {
-    struct function_part part = {.reach = UINT64_MAX, .namesake = offset};
-    if (!object->kernel_symbols)
+    struct function_part part = {.valid_size = UINT64_MAX, .canonical_offset = offset};
+    if (!object->symbols.kernel)
         return part;
-    u64 symtab_addr = object->symbol_base + offset;
-    part.reach = symtab_next_start(object->kernel_symbols, symtab_addr) - symtab_addr;
-    const struct symbol *symbol = symtab_find(object->kernel_symbols, symtab_addr);
+    u64 symtab_addr = object->symbols.kernel_base + offset;
+    part.valid_size = symtab_next_start(object->symbols.kernel, symtab_addr) - symtab_addr;
+    const struct symbol *symbol = symtab_find(object->symbols.kernel, symtab_addr);
     if (symbol)
-        describe_symbol(&part, object, object->kernel_symbols, symbol, symtab_addr);
+        describe_symbol(&part, object, object->symbols.kernel, symbol, symtab_addr);
     return part;
 }
 
@@ -130,8 +131,8 @@ static struct function_part part_of_generated_code(const struct object *object, 
 {
     return (struct function_part){.identity = identity_of(object, &load, sizeof load),
                                   .starts_here = offset == start,
-                                  .reach = UINT64_MAX,
-                                  .namesake = start};
+                                  .valid_size = UINT64_MAX,
+                                  .canonical_offset = start};
 }
 
 struct function_part object_function_at(struct object *object, u64 offset, u32 jit_load)
@@ -142,10 +143,10 @@ struct function_part object_function_at(struct object *object, u64 offset, u32 j
     if (object->kind == OBJECT_JIT || object->kind == OBJECT_KERNEL_CODE)
         return part_of_generated_code(object, offset, start, jit_load);
 
-    object_prepare_names(object);
+    object_read_symbols(object);
     struct function_part part =
         object_is_in_kernel(object) ? part_of_kernel(object, offset) : part_of_file(object, offset);
-    if (object_symbol(object, part.namesake) != part.symbol) /* the symbols are nested */
-        part.namesake = offset;
+    if (object_symbol(object, part.canonical_offset) != part.symbol) /* the symbols are nested */
+        part.canonical_offset = offset;
     return part;
 }

@@ -9,13 +9,13 @@
 
 /* Describes the code at one offset. */
 struct function_part {
-    const char *symbol; /* owned by the object, or NULL */
-    u64 identity;       /* shared by a function and its .cold parts; 0 if not known */
-    bool is_offshoot;   /* it is a .cold part, or follows a local assembler label */
-    bool starts_here;   /* the offset is the first byte of the function, or of that part */
+    const char *symbol;     /* owned by the object, or NULL */
+    u64 identity;           /* shared by a function and its .cold parts; 0 if not known */
+    bool is_secondary_part; /* it is a .cold part, or follows a local assembler label */
+    bool starts_here;       /* the offset is the first byte of the function, or of that part */
     bool starts_program;
-    u64 reach;    /* the description, except the starts_* flags, holds for this many bytes */
-    u64 namesake; /* one offset that represents all with this symbol, or all with none */
+    u64 valid_size;       /* all but the starts_* flags hold for this many bytes */
+    u64 canonical_offset; /* represents all offsets with this symbol, or all with none */
 };
 
 /* Thread-safe. */

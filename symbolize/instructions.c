@@ -49,7 +49,8 @@ enum branch_kind object_branch_kind(struct object *object, u64 offset)
     return code.machine == EM_AARCH64 ? arm64_kind(code.bytes) : KIND_UNKNOWN;
 }
 
-u32 object_instruction(struct object *object, const struct place *lookup, char text[X86_TEXT_SIZE])
+u32 object_instruction(struct object *object, const struct address_lookup *lookup,
+                       char text[X86_TEXT_SIZE])
 {
     struct object_code code = object_code_at(object, lookup->offset, lookup->jit_load);
     struct x86_instruction instruction;

@@ -14,4 +14,5 @@ enum branch_kind object_branch_kind(struct object *object, u64 offset);
  * Returns the length of the instruction at an address that has been named, or 0 if that is not
  * known. On x86 `text` receives the disassembly; elsewhere it is left empty.
  */
-u32 object_instruction(struct object *object, const struct place *lookup, char text[X86_TEXT_SIZE]);
+u32 object_instruction(struct object *object, const struct address_lookup *lookup,
+                       char text[X86_TEXT_SIZE]);

@@ -30,7 +30,7 @@ struct source_frame {
     u32 line, first_line;
 };
 
-struct place {
+struct address_lookup {
     /* The input, which the caller sets. */
     u64 offset; /* for a return address, the offset minus 1, which lies within the call */
     bool is_return;

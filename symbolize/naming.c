@@ -5,7 +5,6 @@
 #include "symbolize/jit/jit.h"
 #include "symbolize/kernel/kernel.h"
 #include "symbolize/locate/locate.h"
-#include "symbolize/symbolizer.h"
 
 static void read_file_symbols(struct object *object)
 {
@@ -14,8 +13,8 @@ static void read_file_symbols(struct object *object)
     if (!files->code && !files->symbols)
         return;
     const struct file_symbols *symbols = file_symbols_of(files->code, files->symbols);
-    object->symtab = symbols->functions;
-    object->stubs = symbols->stubs;
+    object->symbols.functions = symbols->functions;
+    object->symbols.stubs = symbols->stubs;
     if (symbols->embedded)
         files->symbols = symbols->embedded;
 }
@@ -30,7 +29,7 @@ static void read_symbols(struct object *object)
         read_file_symbols(object);
 }
 
-void object_prepare_names(struct object *object)
+void object_read_symbols(struct object *object)
 {
     if (object->has_read_symbols)
         return;
@@ -41,7 +40,7 @@ void object_prepare_names(struct object *object)
     pthread_mutex_unlock(&object->lock);
 }
 
-static const char *find_name(const struct symtab *symtab, const struct place *lookup)
+static const char *find_name(const struct symtab *symtab, const struct address_lookup *lookup)
 {
     u64 addr = lookup->address;
     const struct symbol *symbol =
@@ -49,19 +48,19 @@ static const char *find_name(const struct symtab *symtab, const struct place *lo
     return symbol ? symbol->name : NULL;
 }
 
-static const char *file_symbol(const struct object *object, struct place *lookup)
+static const char *file_symbol(const struct object *object, struct address_lookup *lookup)
 {
     if (!object_elf_vaddr(object, lookup->offset, &lookup->address)) {
-        lookup->cause = object->trouble ? object->trouble : CAUSE_NO_SYMBOL;
+        lookup->cause = object->verdict.cause ? object->verdict.cause : CAUSE_NO_SYMBOL;
         return NULL;
     }
-    const char *name = find_name(&object->stubs, lookup);
+    const char *name = find_name(&object->symbols.stubs, lookup);
     lookup->cause = object->files.symbols ? CAUSE_NO_SYMBOL : CAUSE_STRIPPED;
-    return name ? name : find_name(&object->symtab, lookup);
+    return name ? name : find_name(&object->symbols.functions, lookup);
 }
 
 /* Returns the symbol, and sets lookup->address. If there is no symbol, lookup->cause says why. */
-static const char *symbol_at(struct object *object, struct place *lookup)
+static const char *symbol_at(struct object *object, struct address_lookup *lookup)
 {
     lookup->address = lookup->offset;
     switch (object->kind) {
@@ -70,9 +69,9 @@ static const char *symbol_at(struct object *object, struct place *lookup)
         return file_symbol(object, lookup);
     case OBJECT_KERNEL:
     case OBJECT_MODULE:
-        lookup->cause = object->trouble ? object->trouble : CAUSE_NO_SYMBOL;
-        lookup->address += object->kernel_symbols ? object->symbol_base : object->bias;
-        return object->kernel_symbols ? find_name(object->kernel_symbols, lookup) : NULL;
+        lookup->cause = object->verdict.cause ? object->verdict.cause : CAUSE_NO_SYMBOL;
+        lookup->address += object->symbols.kernel ? object->symbols.kernel_base : object->bias;
+        return object->symbols.kernel ? find_name(object->symbols.kernel, lookup) : NULL;
     case OBJECT_JIT:
         return jit_name(object, lookup->offset, lookup->jit_load, &lookup->cause);
     case OBJECT_KERNEL_CODE:
@@ -84,7 +83,7 @@ static const char *symbol_at(struct object *object, struct place *lookup)
 }
 
 static void name_from_symbols(struct object *object, enum demangle_style style,
-                              struct place *lookups, size_t count)
+                              struct address_lookup *lookups, size_t count)
 {
     struct source_frame *frames = arena_alloc(&object->arena, count * sizeof *frames);
     struct function_name last = {0}; /* consecutive addresses are mostly in one function */
@@ -105,16 +104,16 @@ static bool uses_dwarf(const struct object *object, struct naming_options option
     return object->files.dwarf && (options.inlines || options.lines || !object->files.symbols);
 }
 
-bool object_has_finer_names(struct object *object)
+bool object_uses_dwarf(struct object *object)
 {
-    object_prepare_names(object);
+    object_read_symbols(object);
     return uses_dwarf(object, naming_options_from(object->env->options));
 }
 
 void object_name_addresses(struct object *object, struct naming_options options,
-                           struct place *lookups, size_t count)
+                           struct address_lookup *lookups, size_t count)
 {
-    object_prepare_names(object);
+    object_read_symbols(object);
     pthread_mutex_lock(&object->lock);
     object_forget_inline_runs(object); /* they point into the DWARF, which naming closes */
     name_from_symbols(object, options.style, lookups, count);
@@ -129,15 +128,10 @@ void object_name_addresses(struct object *object, struct naming_options options,
     pthread_mutex_unlock(&object->lock);
 }
 
-void object_name_places(struct object *object, struct place *lookups, size_t count)
-{
-    object_name_addresses(object, naming_options_from(object->symbolizer->options), lookups, count);
-}
-
 const char *object_symbol(struct object *object, u64 offset)
 {
     if (object->kind == OBJECT_JIT) /* the runtime may still be writing its names */
         return NULL;
-    object_prepare_names(object);
-    return symbol_at(object, &(struct place){.offset = offset});
+    object_read_symbols(object);
+    return symbol_at(object, &(struct address_lookup){.offset = offset});
 }

@@ -11,16 +11,13 @@
  * Fills in the results of all the lookups, which must be sorted by offset. Takes the object's lock.
  */
 void object_name_addresses(struct object *object, struct naming_options options,
-                           struct place *lookups, size_t count);
-
-/* The same with the options that the symbolizer has now. */
-void object_name_places(struct object *object, struct place *lookups, size_t count);
+                           struct address_lookup *lookups, size_t count);
 
 /*
  * Finds the object's files and reads its symbols, if that has not been done. The other calls do
  * this as needed, but the kernel is slow enough to be worth starting early on another thread.
  */
-void object_prepare_names(struct object *object);
+void object_read_symbols(struct object *object);
 
 /*
  * Returns the symbol at an offset, or NULL. All offsets in one function give the same pointer, so
@@ -29,4 +26,4 @@ void object_prepare_names(struct object *object);
 const char *object_symbol(struct object *object, u64 offset);
 
 /* Whether naming will use DWARF, and so may give different frames to addresses in one symbol. */
-bool object_has_finer_names(struct object *object);
+bool object_uses_dwarf(struct object *object);

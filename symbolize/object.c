@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "symbolize/cache.h"
-#include "symbolize/unwind/cfi.h"
 
 #define DELETED_MARK " (deleted)"
 
@@ -17,30 +16,30 @@ void object_drop_files(struct object *object)
 {
     struct symbol_cache *cache = object->env->options->cache;
     object_forget_inline_runs(object);
-    if (object->owns_cfi)
-        cfi_destroy(object->cfi);
+    if (object->unwind.destroy_cfi)
+        object->unwind.destroy_cfi(object->unwind.cfi);
     vec_foreach (file, &object->files.all)
         cache_return_elf(cache, *file);
     cache_return_elf(cache, object->files.shared_dwarf);
     vec_deinit(&object->files.all);
-    vec_deinit(&object->unwound_starts);
+    vec_deinit(&object->unwind.fde_starts);
     if (object->kind == OBJECT_MODULE)
-        symtab_deinit(&object->symtab);
+        symtab_deinit(&object->symbols.functions);
 
     object->files = (struct object_files){0};
-    object->symtab = object->stubs = (struct symtab){0};
-    object->cfi = NULL;
-    object->owns_cfi = false;
+    object->symbols.functions = object->symbols.stubs = (struct symtab){0};
+    object->unwind.cfi = NULL;
+    object->unwind.destroy_cfi = NULL;
     object->has_read_symbols = false;
-    object->has_unwound_starts = false;
+    object->has_fde_starts = false;
 }
 
 void object_destroy(struct object *object)
 {
     object_drop_files(object);
-    vec_deinit(&object->attempts);
+    vec_deinit(&object->verdict.attempts);
     vec_deinit(&object->samples);
-    vec_deinit(&object->frame_states);
+    vec_deinit(&object->unwind.frame_states);
     arena_deinit(&object->arena);
     pthread_mutex_destroy(&object->lock);
     free(object);
@@ -59,7 +58,8 @@ char *object_undeleted_path(const struct object *object)
 
 void object_note_attempt(struct object *object, const char *path, const char *outcome)
 {
-    vec_push(&object->attempts, {.path = arena_strdup(&object->arena, path), .outcome = outcome});
+    vec_push(&object->verdict.attempts,
+             {.path = arena_strdup(&object->arena, path), .outcome = outcome});
 }
 
 void object_add_warning(struct object *object, const char *format, ...)
@@ -126,6 +126,6 @@ bool object_elf_vaddr(const struct object *object, u64 file_offset, u64 *elf_vad
 
 bool object_dwarf_address(const struct object *object, u64 offset, u64 *elf_vaddr)
 {
-    *elf_vaddr = object->dwarf_base + offset;
+    *elf_vaddr = object->symbols.vmlinux_base + offset;
     return object->kind == OBJECT_KERNEL || object_elf_vaddr(object, offset, elf_vaddr);
 }

@@ -6,7 +6,7 @@
  * file it is the file offset, and for anything else it is the runtime address minus `bias`.
  *
  * The symbolizer creates and destroys objects. No operation on an object fails. What went wrong is
- * kept in `trouble`, `warning` and `attempts`, to be shown to the user.
+ * kept in its `verdict` and `warning`, to be shown to the user.
  */
 #pragma once
 
@@ -86,22 +86,51 @@ struct object_mappings {
     u64 last_bias;            /* like the object's `bias`, but for the latest mapping */
 };
 
+/* The verdict on an object's files, and the log of the search for them: see symbolize/locate. */
+struct object_verdict {
+    struct build_id build_id;
+    bool id_is_listed;    /* the ID is from the recording's header, not from an mmap record */
+    bool located;         /* the search has run */
+    bool is_final;        /* more samples could not change which files are chosen */
+    bool had_wrong_files; /* the samples have just ruled out files that were already in use */
+    enum evidence evidence;
+    enum cause cause; /* why there are no files, or no symbols */
+    VEC(struct attempt) attempts;
+};
+
+/* An object's symbols, which are read on first use: see symbolize/naming. */
+struct object_symbols {
+    struct symtab functions;     /* borrowed from its files, unless it is a module */
+    struct symtab stubs;         /* its PLT stubs; borrowed from its files */
+    const struct symtab *kernel; /* for the kernel and modules, used in place of `functions` */
+    u64 kernel_base;             /* kernel_base + offset is the address in `kernel` */
+    u64 vmlinux_base;            /* vmlinux_base + offset is the address in vmlinux */
+};
+
+/* An object's unwind tables, which are read on first use: see symbolize/unwind. */
+struct object_unwind {
+    VEC(u64) fde_starts; /* 0, and the elf_vaddr of each function in .eh_frame, sorted */
+    VEC(struct frame_state_change) frame_states;
+    struct cfi *cfi;
+    void (*destroy_cfi)(struct cfi *cfi); /* NULL if its file owns the CFI */
+};
+
 struct object {
     /* Identity, from the recording. It changes only while no other thread is using the object. */
-    struct symbolizer *symbolizer;
     const struct symbol_env *env;
     u32 number; /* its index in the symbolizer's objects */
     enum object_kind kind;
+    bool is_guest_kernel; /* for an OBJECT_GUEST; otherwise it is the guest's user code */
     const char *path;
     u32 path_id; /* for a file, the id of its path in the symbolizer's paths */
     struct file_identity identity;
     struct object_mappings mapped;
     u64 bias;                     /* bias + offset is the runtime address in its first mapping */
     u64 first_offset, end_offset; /* the range of offsets that covers all of its mappings */
-    const char *anchor;           /* for the kernel, the symbol whose address was `bias`, or NULL */
+    const char *reference_symbol; /* the kernel symbol whose address was `bias`, or NULL */
     struct object *next_build;    /* an object with the same path and inode but another code size */
-    enum cause unknown_because; /* set if it stands for code that the recording does not describe */
-    sampled_addresses samples;  /* empty until the samples have been counted */
+    enum cause unknown_cause;  /* set if it stands for code that the recording does not describe */
+    sampled_addresses samples; /* empty until the samples have been counted */
 
     /* JIT state. */
     struct jit_code *jit; /* borrowed; shared by all the OBJECT_JIT objects of one process */
@@ -113,39 +142,19 @@ struct object {
     struct object *generated;
     bool is_generated;
 
-    /* Once this is set, the files, the symbols and `trouble` can be read without the lock. */
+    /* Once this is set, `files`, `symbols` and `verdict.cause` can be read without the lock. */
     atomic_bool has_read_symbols;
-    atomic_bool has_unwound_starts; /* the same for `unwound_starts` */
+    atomic_bool has_fde_starts; /* the same for `unwind.fde_starts` */
 
     pthread_mutex_t lock; /* guards everything below */
     struct arena arena;   /* holds the names, the warning and the paths of the search log */
     const char *warning;  /* something that the user should know even if names were found */
     struct object_files files;
-
-    /* The verdict on its files, and the log of the search for them: see symbolize/locate. */
-    struct build_id build_id;
-    bool id_is_listed;  /* the ID is from the recording's header, not from an mmap record */
-    bool located;       /* the search has run */
-    bool is_final;      /* more samples could not change which files are chosen */
-    bool was_misjudged; /* the samples have just ruled out files that were already in use */
-    enum evidence evidence;
-    enum cause trouble; /* why there are no files, or no symbols */
-    VEC(struct attempt) attempts;
-
-    /* Its symbols, which are read on first use: see symbolize/naming. */
-    struct symtab symtab; /* its functions; borrowed from its files, unless it is a module */
-    struct symtab stubs;  /* its PLT stubs; borrowed from its files */
-    const struct symtab *kernel_symbols; /* for the kernel and modules, used in place of `symtab` */
-    u64 symbol_base;                 /* symbol_base + offset is the address in `kernel_symbols` */
-    u64 dwarf_base;                  /* dwarf_base + offset is the address in vmlinux */
+    struct object_verdict verdict;
+    struct object_symbols symbols;
+    struct object_unwind unwind;
     struct inline_runs *inline_runs; /* or NULL */
     void (*destroy_inline_runs)(struct inline_runs *runs);
-
-    /* Its unwind tables, which are read on first use: see symbolize/unwind. */
-    VEC(u64) unwound_starts; /* 0, and the elf_vaddr of each function in .eh_frame, sorted */
-    VEC(struct frame_state_change) frame_states;
-    struct cfi *cfi;
-    bool owns_cfi; /* otherwise its file owns it */
 };
 
 void object_destroy(struct object *object);

@@ -33,7 +33,6 @@ struct object_entry {
 static struct object *new_object(struct symbolizer *self, enum object_kind kind, const char *path)
 {
     struct object *object = NEW(struct object);
-    object->symbolizer = self;
     object->env = &self->env;
     object->number = self->objects.count;
     object->kind = kind;
@@ -54,13 +53,11 @@ struct symbolizer *symbolizer_create(const struct symbol_options *options)
 {
     elf_version(EV_CURRENT);
     struct symbolizer *self = NEW(struct symbolizer);
-    self->options = options;
     self->kernel_symbols = kernel_symbols_create(options->cache);
     self->debuginfod = debuginfod_create();
     self->env = (struct symbol_env){
         .options = options,
         .origin = &self->origin,
-        .has_all_samples = &self->has_all_samples,
         .kernel_symbols = self->kernel_symbols,
         .search_index = options->cache ? cache_search_index(options->cache) : search_index_create(),
         .debuginfod = self->debuginfod,
@@ -69,6 +66,7 @@ struct symbolizer *symbolizer_create(const struct symbol_options *options)
     tasks_init(&self->tasks);
     new_kernel(self);
     self->guest_kernel = new_object(self, OBJECT_GUEST, "[guest.kernel]");
+    self->guest_kernel->is_guest_kernel = true;
     self->guest_user = new_object(self, OBJECT_GUEST, "[guest.user]");
     self->jit_search = jit_search_create();
     return self;
@@ -77,7 +75,7 @@ struct symbolizer *symbolizer_create(const struct symbol_options *options)
 struct object *symbolizer_unknown_code(struct symbolizer *self, enum cause cause)
 {
     struct object *object = new_object(self, OBJECT_NAMELESS, "[unknown]");
-    object->unknown_because = cause;
+    object->unknown_cause = cause;
     return object;
 }
 
@@ -152,7 +150,7 @@ static struct object *new_mapped_object(struct symbolizer *self, const struct ob
 {
     struct object *object = new_object(self, key->kind, interned(&self->paths, key->path));
     object->path_id = key->path;
-    object->build_id = object->mapped.build_id = mapping->build_id;
+    object->verdict.build_id = object->mapped.build_id = mapping->build_id;
     object->bias = mapping->start - offset;
     object->mapped.first_time = self->tasks.latest.time;
     object->mapped.first = (struct file_range){.offset = offset, .size = mapping->size};
@@ -369,16 +367,17 @@ static void map_kernel_proper(struct symbolizer *self, const struct recorded_map
     self->kernel_start = mapping->start;
     self->kernel_end = mapping->size ? add_saturating(mapping->start, mapping->size) : UINT64_MAX;
     struct object *kernel = self->kernel;
-    if (kernel->anchor || !mapping->file_offset)
+    if (kernel->reference_symbol || !mapping->file_offset)
         return;
 
     kernel = new_kernel(self);
     /* The name ends in "]_text" or, from old versions of perf, in "._text]". */
     const char *suffix = mapping->path + strlen(KERNEL_PATH) - 1;
     suffix += *suffix != '\0';
-    kernel->anchor = *suffix ? arena_copy(&kernel->arena, suffix, strcspn(suffix, "]")) : "_text";
+    kernel->reference_symbol =
+        *suffix ? arena_copy(&kernel->arena, suffix, strcspn(suffix, "]")) : "_text";
     kernel->bias = mapping->file_offset;
-    kernel->build_id = mapping->build_id;
+    kernel->verdict.build_id = mapping->build_id;
     kernel->first_offset = 0;
     kernel->end_offset = self->kernel_end - kernel->bias;
     give_listed_id(self, kernel);

@@ -25,7 +25,6 @@ struct recorded_mapping {
 };
 
 struct symbolizer {
-    const struct symbol_options *options;
     struct origin origin;
     struct symbol_env env; /* the part of all this that its objects can see */
     struct tasks tasks;
@@ -41,7 +40,6 @@ struct symbolizer {
     struct interner paths;
     TABLE(struct inode_at_path) inodes;
     bool has_new_ids, has_new_modules;
-    bool has_all_samples; /* set by the caller once every sample has been counted */
     VEC(struct jit_code *) jit_codes;
     struct jit_search *jit_search;
 

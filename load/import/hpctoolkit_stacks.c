@@ -10,7 +10,7 @@
 #define FRAMES_PER_LOCATION 32
 
 /* Where a scope is: in `frame`, inlined into `outer`, which `callers` called. */
-struct place {
+struct address_lookup {
     u32 callers;        /* a stack */
     u32 outer;          /* a node of `nests` */
     struct frame frame; /* its function is NO_ID outside any procedure */
@@ -31,8 +31,8 @@ struct hpc_stacks {
     const char *program;
     char *directory; /* absolute, or NULL */
 
-    VEC(struct place) places; /* by scope */
-    struct prefix_tree nests; /* of frames */
+    VEC(struct address_lookup) places; /* by scope */
+    struct prefix_tree nests;          /* of frames */
     TABLE(struct source_file) files;
 };
 
@@ -71,7 +71,8 @@ static u32 object_of(struct hpc_stacks *self, const char *module)
                               });
 }
 
-static const struct function *function_at(const struct hpc_stacks *self, const struct place *place)
+static const struct function *function_at(const struct hpc_stacks *self,
+                                          const struct address_lookup *place)
 {
     return &self->profile->functions.items[place->frame.function];
 }
@@ -106,7 +107,7 @@ static u32 add_frame(struct hpc_stacks *self, struct frame frame)
     return table_intern(&self->profile->frames, &frame);
 }
 
-static u32 stack_at(struct hpc_stacks *self, const struct place *place)
+static u32 stack_at(struct hpc_stacks *self, const struct address_lookup *place)
 {
     if (place->frame.function == NO_ID)
         return TREE_ROOT;
@@ -131,12 +132,14 @@ static u32 stack_at(struct hpc_stacks *self, const struct place *place)
                              profile_add_location(self->profile, &location, frames));
 }
 
-static struct place enter_procedure(struct hpc_stacks *self, const struct place *caller,
-                                    const struct hpc_scope *scope)
+static struct address_lookup enter_procedure(struct hpc_stacks *self,
+                                             const struct address_lookup *caller,
+                                             const struct hpc_scope *scope)
 {
     struct profile *profile = self->profile;
     const char *name = scope->name ? scope->name : "";
-    struct place place = {.callers = stack_at(self, caller), .is_cut = hpc_is_partial_root(name)};
+    struct address_lookup place = {.callers = stack_at(self, caller),
+                                   .is_cut = hpc_is_partial_root(name)};
     place.is_unnamed = hpc_is_unnamed(name, &place.address) || place.is_cut;
     u32 object = place.is_cut ? NO_ID : object_of(self, scope->module);
     if (place.is_unnamed) {
@@ -152,7 +155,7 @@ static struct place enter_procedure(struct hpc_stacks *self, const struct place 
     return place;
 }
 
-static void move_to_line(struct hpc_stacks *self, struct place *place,
+static void move_to_line(struct hpc_stacks *self, struct address_lookup *place,
                          const struct hpc_scope *scope)
 {
     if (place->keeps_line || place->is_cut)
@@ -161,10 +164,10 @@ static void move_to_line(struct hpc_stacks *self, struct place *place,
     place->frame.line = scope->line;
 }
 
-static void push_frame(struct hpc_stacks *self, struct place *place, struct frame frame)
+static void push_frame(struct hpc_stacks *self, struct address_lookup *place, struct frame frame)
 {
     if (place->is_cut || place->outer_count + 1 == FRAMES_PER_LOCATION) {
-        *place = (struct place){.callers = stack_at(self, place)};
+        *place = (struct address_lookup){.callers = stack_at(self, place)};
     } else {
         place->outer = prefix_tree_child(&self->nests, place->outer, add_frame(self, place->frame));
         place->outer_count++;
@@ -173,7 +176,7 @@ static void push_frame(struct hpc_stacks *self, struct place *place, struct fram
     place->frame.flags = FRAME_INLINED;
 }
 
-static void enter_inlined(struct hpc_stacks *self, struct place *place,
+static void enter_inlined(struct hpc_stacks *self, struct address_lookup *place,
                           const struct hpc_scope *scope)
 {
     place->keeps_line = !self->options->symbols.inlines;
@@ -185,7 +188,8 @@ static void enter_inlined(struct hpc_stacks *self, struct place *place,
 }
 
 /* A loop is known by its line. One without any cannot be told from others, and is no frame. */
-static void enter_loop(struct hpc_stacks *self, struct place *place, const struct hpc_scope *scope)
+static void enter_loop(struct hpc_stacks *self, struct address_lookup *place,
+                       const struct hpc_scope *scope)
 {
     move_to_line(self, place, scope);
     text_id file = place->frame.file;
@@ -198,14 +202,15 @@ static void enter_loop(struct hpc_stacks *self, struct place *place, const struc
     free(name);
 }
 
-static struct place enter_unknown(struct hpc_stacks *self, const struct place *caller)
+static struct address_lookup enter_unknown(struct hpc_stacks *self,
+                                           const struct address_lookup *caller)
 {
     return enter_procedure(self, caller, &(struct hpc_scope){.kind = HPC_PROCEDURE});
 }
 
-static struct place place_of(struct hpc_stacks *self, const struct hpc_scope *scope)
+static struct address_lookup place_of(struct hpc_stacks *self, const struct hpc_scope *scope)
 {
-    struct place place = self->places.items[scope->parent];
+    struct address_lookup place = self->places.items[scope->parent];
     if (scope->kind == HPC_PROCEDURE)
         return enter_procedure(self, &place, scope);
     if (place.frame.function == NO_ID)
@@ -252,6 +257,6 @@ u32 hpc_stack_of(struct hpc_stacks *self, u32 scope)
 
 u32 hpc_stack_of_unread(struct hpc_stacks *self, u32 scope)
 {
-    struct place unknown = enter_unknown(self, &self->places.items[scope]);
+    struct address_lookup unknown = enter_unknown(self, &self->places.items[scope]);
     return stack_at(self, &unknown);
 }

@@ -95,12 +95,12 @@ static bool start(struct aggregator *aggregator, struct pending *pending,
         return false;
     pending->key.sample_key = thread->sample_key;
     pending->job.exec_context = (struct exec_context){
-        thread->view.user_space, thread->view.kernel_space, sample->stamp.time};
+        thread->view.user_space_id, thread->view.kernel_space_id, sample->stamp.time};
     if (unlikely(thread->may_be_changing_program) && sample->mode == MODE_KERNEL) {
         u64 addr = user_entry_address(aggregator, sample);
         if (addr)
             pending->job.exec_context.user_space =
-                tasks_space_under_kernel(doubts->tasks, &thread->view, sample->pid, addr);
+                tasks_user_space_id_at_entry(doubts->tasks, &thread->view, sample->pid, addr);
     }
     stack_builder_start(&aggregator->builder, &pending->job);
     return true;

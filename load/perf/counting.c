@@ -10,7 +10,7 @@
 static u32 unknown_space(struct symbolizer *symbolizer, enum cause cause)
 {
     struct mapping all = {0, UINT64_MAX, 0, symbolizer_unknown_code(symbolizer, cause)};
-    return address_space_map(&symbolizer->tasks.spaces, EMPTY_SPACE, all);
+    return address_space_map(&symbolizer->tasks.spaces, EMPTY_ADDRESS_SPACE, all);
 }
 
 void counting_init(struct counting *self, const struct load_options *options,

@@ -107,13 +107,13 @@ static void cast_doubt(struct doubts *self, struct process *process, u32 proof)
     u32 proven = self->unknown_space, unproven = self->unknown_space;
     for_each_permanent(link, self, own->program)
     {
-        if (address_space_replaces(spaces, process_space(process), link->mapping))
+        if (address_space_replaces(spaces, process_space_id(process), link->mapping))
             continue;
         proven = address_space_map(spaces, proven, link->mapping);
         if (address_is_randomized(link->mapping.start))
             unproven = address_space_map(spaces, unproven, link->mapping);
     }
-    tasks_set_space(self->tasks, process, proven);
+    tasks_set_address_space(self->tasks, process, proven);
     vec_push(&own->versions, {self->tasks->latest, unproven, proof});
     look_for_proof(self, process, proof);
 }
@@ -131,13 +131,14 @@ void doubts_add_loss(struct doubts *self, struct record_time start, struct recor
     start = tasks_advance(tasks, start);
     if (!self->has_loss) {
         self->first_loss = start;
-        self->unknown_space = address_space_map(
-            &tasks->spaces, EMPTY_SPACE, (struct mapping){0, UINT64_MAX, 0, self->unknown_code});
+        self->unknown_space =
+            address_space_map(&tasks->spaces, EMPTY_ADDRESS_SPACE,
+                              (struct mapping){0, UINT64_MAX, 0, self->unknown_code});
     }
     self->has_loss = true;
     self->loss_end = end;
     vec_foreach (process, &tasks->processes) {
-        if (process_space(*process) != EMPTY_SPACE)
+        if (process_space_id(*process) != EMPTY_ADDRESS_SPACE)
             cast_doubt(self, *process, add_proof(self, end));
     }
     cast_doubt_on_kernel_code(self);
@@ -157,8 +158,8 @@ void doubts_add_exec(struct doubts *self, struct process *process)
     if (is_within_loss(self)) {
         cast_doubt(self, process, add_proof(self, self->loss_end));
     } else if (current_proof(own) != NO_ID) { /* all of the new program will be recorded */
-        tasks_set_space(self->tasks, process, EMPTY_SPACE);
-        vec_push(&own->versions, {self->tasks->latest, EMPTY_SPACE, NO_ID});
+        tasks_set_address_space(self->tasks, process, EMPTY_ADDRESS_SPACE);
+        vec_push(&own->versions, {self->tasks->latest, EMPTY_ADDRESS_SPACE, NO_ID});
     }
 }
 
@@ -238,7 +239,7 @@ void doubts_add_mapping(struct doubts *self, struct process *process,
     struct mapping mapping = {.start = recorded->start,
                               .end = add_saturating(recorded->start, recorded->size)};
     const struct mapping *made =
-        address_space_find(&tasks->spaces, process_space(process), recorded->start);
+        address_space_find(&tasks->spaces, process_space_id(process), recorded->start);
     if (made && made->start == mapping.start)
         mapping = *made;
     if (part && mapping.owner)
@@ -266,18 +267,19 @@ void doubts_apply(const struct doubts *self, struct record_time when, struct tas
 {
     if (record_time_before(when, self->first_loss))
         return;
-    if (view->user_space == EMPTY_SPACE) /* the record of its birth may be among the lost */
-        view->user_space = self->unknown_space;
+    if (view->user_space_id ==
+        EMPTY_ADDRESS_SPACE) /* the record of its birth may be among the lost */
+        view->user_space_id = self->unknown_space;
     if (!view->process || view->process->number >= self->processes.count)
         return;
     const struct doubt_version *version =
-        IN_FORCE(&self->processes.items[view->process->number].versions, when);
+        VERSION_AT_TIME(&self->processes.items[view->process->number].versions, when);
     if (!version || version->proof == NO_ID)
         return;
     const struct proof *proof = &self->proofs.items[version->proof];
     if (!record_time_before(proof->seen, when) || !record_time_before(proof->seen, proof->needed))
         return;
-    view->user_space = version->unproven_space;
-    if (record_time_before(view->named_at, proof->needed))
+    view->user_space_id = version->unproven_space;
+    if (record_time_before(view->comm_set_at, proof->needed))
         view->comm = NO_ID;
 }

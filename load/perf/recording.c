@@ -211,7 +211,6 @@ static void merge(struct counted *self, const struct load_target *target, bool i
     struct load_options naming = *target->options;
     if (self->trace.data && !plan->frames.traced_addresses)
         naming.plan.frames.sampled_addresses = naming.plan.frames.instructions = false;
-    self->counting.symbolizer->options = &target->options->symbols;
     u32 **locations = name_raw_frames(profile, aggregators, &naming);
     for (size_t i = 0; i < aggregators->count; i++) {
         struct aggregator *aggregator = aggregators->items[i];
@@ -314,7 +313,7 @@ static struct error *settle_stacks(struct perfdata *data, struct counting *count
         if (error)
             return error;
     }
-    counting->symbolizer->has_all_samples = true;
+    counting->symbolizer->env.has_all_samples = true;
     repair_chains(counting);
     return NULL;
 }

@@ -47,7 +47,7 @@ struct scheduler {
 
 static void prepare_names(void *object)
 {
-    object_prepare_names(object);
+    object_read_symbols(object);
 }
 
 /* Brings the symbolizer up to `time`. */
@@ -75,7 +75,7 @@ static void apply_sideband_queue(struct scheduler *self, u64 time)
                       data->record_stats.last_time);
 
     /* The kernel's symbols take long to read, so that starts once they are sure to be needed. */
-    if (self->saw_kernel && symbolizer->kernel->anchor && !self->prepared_kernel) {
+    if (self->saw_kernel && symbolizer->kernel->reference_symbol && !self->prepared_kernel) {
         pool_submit(self->counting->options->pool, &self->preparing, prepare_names,
                     symbolizer->kernel);
         self->prepared_kernel = true;

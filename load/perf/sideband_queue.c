@@ -94,7 +94,7 @@ static void follow_user_mapping(struct doubts *doubts, struct record_time when,
 static void apply_rename(struct doubts *doubts, struct record_time when,
                          const struct perf_comm *from)
 {
-    tasks_rename(doubts->tasks, when, from->pid, from->tid, from->comm);
+    tasks_set_comm(doubts->tasks, when, from->pid, from->tid, from->comm);
     if (from->by_exec) {
         tasks_exec(doubts->tasks, when, from->pid, from->tid);
         doubts_add_exec(doubts, tasks_process(doubts->tasks, when, from->pid, from->tid));
@@ -106,8 +106,8 @@ static void apply_fork(struct doubts *doubts, struct record_time when, const str
     struct tasks *tasks = doubts->tasks;
     const struct process *parent = tasks_process(tasks, when, fork->parent_pid, fork->parent_tid);
     tasks_fork(tasks, when,
-               (struct task_birth){fork->pid, fork->tid, fork->parent_pid, fork->parent_tid,
-                                   !fork->synthesized});
+               (struct task_fork){fork->pid, fork->tid, fork->parent_pid, fork->parent_tid,
+                                  !fork->synthesized});
     if (fork->pid == fork->tid && !fork->synthesized)
         doubts_add_fork(doubts, tasks_process(tasks, when, fork->pid, fork->tid), parent);
 }

@@ -59,8 +59,9 @@ static u32 label_of_place(struct trace_labels *labels, const struct pt_block *bl
     struct inline_run alike = trace_world_namesake(labels->world, block->code->place.owner, offset,
                                                    block->code->symbol_offset);
     return label_of_raw_frame(
-        labels, alike.reach ? raw_frame_in(labels, block, alike.namesake, RAW_FRAME_EXACT)
-                            : raw_frame_in(labels, block, offset, role));
+        labels, alike.valid_size
+                    ? raw_frame_in(labels, block, alike.canonical_offset, RAW_FRAME_EXACT)
+                    : raw_frame_in(labels, block, offset, role));
 }
 
 u32 trace_labels_add_leaf(struct trace_labels *labels, struct pt_block *block)

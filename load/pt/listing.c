@@ -69,9 +69,9 @@ static const char *function_at(struct trace_listing *self, const struct pt_block
     if (!block)
         return UNKNOWN_NAME;
     struct object *object = block->code->place.owner;
-    struct place place = {.offset = block->code->place.offset,
-                          .jit_load = place_jit_load(&block->code->place)};
-    object_name_places(object, &place, 1);
+    struct address_lookup place = {.offset = block->code->place.offset,
+                                   .jit_load = place_jit_load(&block->code->place)};
+    object_name_addresses(object, naming_options_from(object->env->options), &place, 1);
     const char *name = place.frames[0].name.shown;
     if (name || object->path[0] == '[')
         return name ? name : object->path;

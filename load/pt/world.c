@@ -31,21 +31,24 @@ static void look(void *context, struct pt_scene *scene, enum pt_cue cue, u64 tim
     const struct stay *stay = &stays[scene->stay];
     const struct tasks *tasks = &self->symbolizer->tasks;
     bool is_last = scene->stay == self->stays.of_buffer[scene->buffer].last;
-    struct rough_view rough = tasks_rough_view(tasks, stay->pid, stay->tid, MAX(time, stay->since));
-    scene->pid = rough.pid;
+    struct approximate_view approximate =
+        tasks_approximate_view(tasks, stay->pid, stay->tid, MAX(time, stay->since));
+    scene->pid = approximate.pid;
     scene->tid = stay->tid;
     scene->cpu = self->trace->buffers.items[scene->buffer].key.cpu;
     /* A thread mostly takes its name as it starts, so without times its last is the best. */
-    scene->comm = self->trace->span.first ? rough.view.comm
-                                          : tasks_rough_view(tasks, stay->pid, stay->tid,
-                                                             rough.map_generation_ends_at - 1)
-                                                .view.comm;
-    scene->user_space = rough.view.user_space;
-    scene->kernel_space = rough.view.kernel_space;
+    scene->comm = self->trace->span.first
+                      ? approximate.view.comm
+                      : tasks_approximate_view(tasks, stay->pid, stay->tid,
+                                               approximate.map_generation_ends_at - 1)
+                            .view.comm;
+    scene->user_space = approximate.view.user_space_id;
+    scene->kernel_space = approximate.view.kernel_space_id;
     scene->since = stay->since;
     scene->until = is_last ? UINT64_MAX : stay->until;
-    scene->changes_at = MIN(rough.renamed_at, rough.map_generation_ends_at);
-    scene->replaced_at = rough.replaced_at < scene->until ? rough.replaced_at : UINT64_MAX;
+    scene->changes_at = MIN(approximate.comm_changes_at, approximate.map_generation_ends_at);
+    scene->replaced_at =
+        approximate.replaced_at < scene->until ? approximate.replaced_at : UINT64_MAX;
     scene->sees_switches = self->sees_switches;
 }
 
@@ -89,7 +92,7 @@ static bool is_filtered_out(const struct trace_world *self, const struct object 
 struct inline_run trace_world_namesake(const struct trace_world *self, struct object *object,
                                        u64 offset, u64 symbol_offset)
 {
-    if (self->grain != GRAIN_INSTRUCTIONS && !object_has_finer_names(object))
+    if (self->grain != GRAIN_INSTRUCTIONS && !object_uses_dwarf(object))
         return (struct inline_run){symbol_offset, UINT64_MAX};
     return self->grain == GRAIN_FUNCTIONS ? object_inline_run(object, offset)
                                           : (struct inline_run){0};
@@ -101,16 +104,17 @@ static void describe(const struct trace_world *self, const struct pt_place *plac
     struct object *object = place->owner;
     struct function_part part = object_function_at(object, place->offset, place_jit_load(place));
     const char *kernel_name = object->kind == OBJECT_KERNEL && part.symbol ? part.symbol : "";
-    struct inline_run alike = trace_world_namesake(self, object, place->offset, part.namesake);
-    code->reach = part.reach;
-    code->symbol_offset = part.namesake;
-    code->label_offset = alike.namesake;
-    code->label_reach = alike.reach;
+    struct inline_run alike =
+        trace_world_namesake(self, object, place->offset, part.canonical_offset);
+    code->reach = part.valid_size;
+    code->symbol_offset = part.canonical_offset;
+    code->label_offset = alike.canonical_offset;
+    code->label_reach = alike.valid_size;
     code->role = (struct pt_role){
         .function = part.identity,
-        .starts_function = part.starts_here && !part.is_offshoot,
+        .starts_function = part.starts_here && !part.is_secondary_part,
         .starts_symbol = part.starts_here,
-        .is_offshoot = part.is_offshoot,
+        .is_offshoot = part.is_secondary_part,
         .starts_program = part.starts_program,
         .in_kernel = object_is_in_kernel(object),
         .is_scheduler = text_equal(kernel_name, SCHEDULER_FUNCTION),
@@ -162,10 +166,10 @@ static void read_ranges(struct trace_world *self, const char *text)
 static bool knows_switch_function(struct symbolizer *symbolizer)
 {
     struct object *kernel = symbolizer->kernel;
-    if (!kernel->anchor || object_code_at(kernel, 0, 0).cause)
+    if (!kernel->reference_symbol || object_code_at(kernel, 0, 0).cause)
         return false;
-    object_prepare_names(kernel);
-    return kernel->kernel_symbols && symtab_named(kernel->kernel_symbols, SWITCH_FUNCTION);
+    object_read_symbols(kernel);
+    return kernel->symbols.kernel && symtab_named(kernel->symbols.kernel, SWITCH_FUNCTION);
 }
 
 void trace_world_init(struct trace_world *self, struct perf_trace *trace,

@@ -206,21 +206,22 @@ struct inline_run object_inline_run(struct object *object, u64 offset)
     if (!part.symbol)
         return found;
     /* This range ends where any other symbol begins, so all of it has one name. */
-    struct function_part whole = object_function_at(object, part.namesake, 0);
-    if (!whole.starts_here || offset - part.namesake >= whole.reach ||
-        whole.reach > SYMBOL_SIZE_LIMIT)
+    struct function_part whole = object_function_at(object, part.canonical_offset, 0);
+    if (!whole.starts_here || offset - part.canonical_offset >= whole.valid_size ||
+        whole.valid_size > SYMBOL_SIZE_LIMIT)
         return found;
 
     pthread_mutex_lock(&object->lock);
     const char *warning = object->warning;
-    struct symbol_runs symbol = runs_of_symbol(object, part.symbol, part.namesake, whole.reach);
+    struct symbol_runs symbol =
+        runs_of_symbol(object, part.symbol, part.canonical_offset, whole.valid_size);
     object->warning = warning; /* naming finds the same problems, in a deterministic order */
     if (symbol.count) {
         const struct run *runs = object->inline_runs->runs.items + symbol.first;
         size_t passed = count_up_to(runs, symbol.count, sizeof *runs, offset);
         if (passed < symbol.count)
-            found = (struct inline_run){.namesake = runs[passed].canonical_offset,
-                                        .reach = runs[passed].end - offset};
+            found = (struct inline_run){.canonical_offset = runs[passed].canonical_offset,
+                                        .valid_size = runs[passed].end - offset};
     }
     pthread_mutex_unlock(&object->lock);
     return found;

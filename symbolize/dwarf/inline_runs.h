@@ -14,9 +14,9 @@
 #include "symbolize/object.h"
 
 struct inline_run {
-    u64 namesake; /* the first offset that has the same symbol and inlined functions */
-    u64 reach;    /* the bytes from the offset to the end of the run; 0 if there is no answer */
+    u64 canonical_offset; /* the first offset that has the same symbol and inlined functions */
+    u64 valid_size; /* the bytes from the offset to the end of the run; 0 if there is no answer */
 };
 
-/* Only for an object for which object_has_finer_names() is true. Takes the object's lock. */
+/* Only for an object for which object_uses_dwarf() is true. Takes the object's lock. */
 struct inline_run object_inline_run(struct object *object, u64 offset);

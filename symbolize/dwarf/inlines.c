@@ -12,7 +12,7 @@ enum match { MATCH_NO_FUNCTION, MATCH_OTHER_NAME, MATCH_SAME_NAME };
 /* An address that is being looked up. If its code was folded, several functions claim it. */
 struct target {
     u64 elf_vaddr;
-    struct place *lookup;
+    struct address_lookup *lookup;
     struct function_name symbol;
     enum match match; /* of the best function so far, in any unit */
     bool has_frames;
@@ -272,7 +272,7 @@ static void set_line_of_call(struct walker *walker, struct source_frame *frame, 
 static void fill_frames(struct walker *walker, const struct target *target,
                         struct function_name name)
 {
-    struct place *lookup = target->lookup;
+    struct address_lookup *lookup = target->lookup;
     struct scope *scopes = walker->scopes.items;
     bool lines = walker->options.lines;
     u32 count = target->scope == NO_ID ? 1 : scopes[target->scope].depth + 1;
@@ -380,9 +380,9 @@ static void read_unit(struct walker *walker, struct dwarf_units *units)
     }
 }
 
-static void list_targets(struct walker *walker, struct place *lookups, size_t count)
+static void list_targets(struct walker *walker, struct address_lookup *lookups, size_t count)
 {
-    for (struct place *lookup = lookups; lookup < lookups + count; lookup++) {
+    for (struct address_lookup *lookup = lookups; lookup < lookups + count; lookup++) {
         u64 elf_vaddr;
         if (object_dwarf_address(walker->object, lookup->offset, &elf_vaddr))
             vec_push(&walker->targets,
@@ -391,8 +391,8 @@ static void list_targets(struct walker *walker, struct place *lookups, size_t co
     vec_sort(&walker->targets, compare_leading_u64, NULL);
 }
 
-void add_dwarf_frames(struct object *object, struct naming_options options, struct place *lookups,
-                      size_t count)
+void add_dwarf_frames(struct object *object, struct naming_options options,
+                      struct address_lookup *lookups, size_t count)
 {
     struct walker walker = {.object = object, .options = options};
     dwarf_names_init(&walker.names, options.style, &object->arena);
@@ -400,7 +400,7 @@ void add_dwarf_frames(struct object *object, struct naming_options options, stru
 
     struct dwarf_units units;
     dwarf_units_init(&units, object, options.lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES);
-    dwarf_folding_init(&walker.folding, &object->symtab, &walker.names, &units);
+    dwarf_folding_init(&walker.folding, &object->symbols.functions, &walker.names, &units);
     while (dwarf_units_next(&units, holds_target, &walker, &walker.unit))
         read_unit(&walker, &units);
     dwarf_units_deinit(&units);

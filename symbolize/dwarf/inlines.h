@@ -17,5 +17,5 @@
  * Each lookup must already have its one frame from the symbol table. The object's lock must be
  * held.
  */
-void add_dwarf_frames(struct object *object, struct naming_options options, struct place *lookups,
-                      size_t count);
+void add_dwarf_frames(struct object *object, struct naming_options options,
+                      struct address_lookup *lookups, size_t count);

@@ -2,7 +2,6 @@
 
 #include "base/io/file.h"
 #include "symbolize/locate/locate.h"
-#include "symbolize/symbolizer.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -136,7 +135,7 @@ void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwa
 
 void dwarf_units_deinit(struct dwarf_units *units)
 {
-    if (!units->object->symbolizer->options->cache)
+    if (!units->object->env->options->cache)
         elf_memo_clear(&units->object->files.dwarf->memos[MEMO_DWARF]);
 }
 
@@ -153,7 +152,8 @@ bool dwarf_units_next(struct dwarf_units *units, range_test *is_wanted, void *co
             units->next++;
         *unit = open->units.items[range->unit];
         unit->directory = own_string(&unit->skeleton, DW_AT_comp_dir);
-        unit->discarded.symbols = units->object->files.symbols ? &units->object->symtab : NULL;
+        unit->discarded.symbols =
+            units->object->files.symbols ? &units->object->symbols.functions : NULL;
         return true;
     }
     if (open && open->ends_badly)

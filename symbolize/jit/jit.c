@@ -372,7 +372,7 @@ const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum cau
     return *why_not ? NULL : code_ranges_find(&jit->ranges, runtime_addr, why_not);
 }
 
-void jit_add_line(struct object *object, struct place *lookup)
+void jit_add_line(struct object *object, struct address_lookup *lookup)
 {
     struct jit_code *jit = object->jit;
     struct dump_file *dump = jit->name_source;

@@ -65,4 +65,4 @@ struct jit_unwind_info jit_code_unwind_info(struct jit_code *jit, u64 runtime_ad
 const char *jit_name(struct object *object, u64 runtime_addr, u32 load, enum cause *why_not);
 
 /* Adds the file and line to a lookup that jit_name() has named. The object's lock must be held. */
-void jit_add_line(struct object *object, struct place *lookup);
+void jit_add_line(struct object *object, struct address_lookup *lookup);

@@ -193,7 +193,7 @@ void jitdump_read(struct jitdump *dump, int fd, u64 size)
 const struct jit_load *jitdump_find(const struct jitdump *dump, u64 runtime_addr, u64 time)
 {
     size_t count = vec_count_up_to(&dump->versions, time);
-    u32 space_id = count ? dump->versions.items[count - 1].space_id : EMPTY_SPACE;
+    u32 space_id = count ? dump->versions.items[count - 1].space_id : EMPTY_ADDRESS_SPACE;
     const struct mapping *mapping = address_space_find(&dump->spaces, space_id, runtime_addr);
     return mapping ? mapping->owner : NULL;
 }

@@ -108,8 +108,8 @@ static bool may_be_running(const struct object *kernel)
 {
     const struct symbol_env *env = kernel->env;
     struct build_id live = live_build_id();
-    if (kernel->build_id.size && live.size)
-        return build_id_equal(&kernel->build_id, &live);
+    if (kernel->verdict.build_id.size && live.size)
+        return build_id_equal(&kernel->verdict.build_id, &live);
     const char *release = env->origin->os_release;
     return !release || text_equal(release, env->host.release);
 }
@@ -121,10 +121,10 @@ static char *list_path(const struct object *kernel, enum list_source source)
         return mem_printf("%s/kcore_dir/kallsyms", origin->directory);
     if (source == LIST_LIVE && may_be_running(kernel))
         return mem_strdup(LIVE_KALLSYMS);
-    if (source != LIST_CACHED || !kernel->build_id.size)
+    if (source != LIST_CACHED || !kernel->verdict.build_id.size)
         return NULL;
 
-    struct build_id_text id = build_id_text(&kernel->build_id);
+    struct build_id_text id = build_id_text(&kernel->verdict.build_id);
     const struct symbol_options *options = kernel->env->options;
     char *cache = locate_cache_directory(kernel->env), *path = NULL;
     for (size_t i = 0; i < 2 + options->search.count && (!path || access(path, F_OK) != 0); i++) {
@@ -158,14 +158,15 @@ static const struct symbol_list *get_list(const struct object *kernel, enum list
  */
 static bool find_base(const struct object *kernel, const struct symtab *symtab, u64 *base)
 {
-    const struct symbol *anchor = kernel->anchor ? symtab_named(symtab, kernel->anchor) : NULL;
+    const struct symbol *anchor =
+        kernel->reference_symbol ? symtab_named(symtab, kernel->reference_symbol) : NULL;
     *base = anchor ? anchor->start : kernel->bias;
     return anchor;
 }
 
 static bool is_recorded_kernel(const struct object *kernel, const struct kallsyms *live, u64 base)
 {
-    if (kernel->build_id.size && live_build_id().size)
+    if (kernel->verdict.build_id.size && live_build_id().size)
         return true;
     /* An unfinished recording has no OS release, so the size of the kernel is compared instead. */
     bool same_size = false;
@@ -214,7 +215,7 @@ static enum cause check_list(const struct object *kernel, enum list_source sourc
     if (source == LIST_GIVEN || source == LIST_KCORE)
         return CAUSE_NONE;
     /* If perf could not see where the kernel was, only a list from the same boot will do. */
-    if (!kernel->anchor)
+    if (!kernel->reference_symbol)
         return source == LIST_LIVE && is_from_this_boot(kernel->env) ? CAUSE_NONE
                                                                      : CAUSE_OTHER_KERNEL;
     if (!anchored)
@@ -240,7 +241,7 @@ static const struct kallsyms *usable_list(struct object *object, const struct ob
                         : cause                       ? "no symbols"
                                                       : "used");
     if (is_hidden || cause == CAUSE_UNREADABLE)
-        object->trouble = cause;
+        object->verdict.cause = cause;
     if (list->kallsyms->first_bad_line)
         object_add_warning(
             object, "line %zu of %s is not \"ADDRESS TYPE NAME\", and such lines are skipped",
@@ -251,9 +252,10 @@ static const struct kallsyms *usable_list(struct object *object, const struct ob
 static bool use_lists(struct object *kernel, enum list_source first, enum list_source last)
 {
     for (enum list_source source = first; source <= last; source++) {
-        const struct kallsyms *list = usable_list(kernel, kernel, source, &kernel->symbol_base);
+        const struct kallsyms *list =
+            usable_list(kernel, kernel, source, &kernel->symbols.kernel_base);
         if (list) {
-            kernel->kernel_symbols = &list->core;
+            kernel->symbols.kernel = &list->core;
             return true;
         }
     }
@@ -264,8 +266,9 @@ static bool read_vmlinux(struct object *kernel)
 {
     if (!kernel->files.symbols)
         return false;
-    kernel->symtab = file_symbols_of(NULL, kernel->files.symbols)->functions;
-    if (find_base(kernel, &kernel->symtab, &kernel->dwarf_base) || kernel->env->options->vmlinux)
+    kernel->symbols.functions = file_symbols_of(NULL, kernel->files.symbols)->functions;
+    if (find_base(kernel, &kernel->symbols.functions, &kernel->symbols.vmlinux_base) ||
+        kernel->env->options->vmlinux)
         return true;
     kernel->files.dwarf = NULL; /* nothing says where this kernel was loaded */
     return false;
@@ -275,19 +278,19 @@ void kernel_read_symbols(struct object *kernel)
 {
     object_locate(kernel);
     bool has_vmlinux = read_vmlinux(kernel);
-    kernel->trouble = kernel->anchor ? CAUSE_OTHER_KERNEL : CAUSE_HIDDEN_EARLIER;
+    kernel->verdict.cause = kernel->reference_symbol ? CAUSE_OTHER_KERNEL : CAUSE_HIDDEN_EARLIER;
 
     bool found = use_lists(kernel, LIST_GIVEN, LIST_KCORE);
     if (!found && has_vmlinux) {
-        kernel->kernel_symbols = &kernel->symtab;
-        kernel->symbol_base = kernel->dwarf_base;
-    } else if (!found && kernel->anchor) {
+        kernel->symbols.kernel = &kernel->symbols.functions;
+        kernel->symbols.kernel_base = kernel->symbols.vmlinux_base;
+    } else if (!found && kernel->reference_symbol) {
         use_lists(kernel, LIST_CACHED, LIST_LIVE);
     } else if (!found && is_from_this_boot(kernel->env)) {
         use_lists(kernel, LIST_LIVE, LIST_LIVE);
     }
-    if (kernel->kernel_symbols)
-        kernel->trouble = CAUSE_NONE;
+    if (kernel->symbols.kernel)
+        kernel->verdict.cause = CAUSE_NONE;
 }
 
 const struct elf_file *kernel_kcore(const struct symbol_env *env)
@@ -320,9 +323,9 @@ static bool take_from_list(struct object *module, const char *name, const struct
         return false;
     vec_foreach (entry, &list->modules) {
         if (text_equal(entry->module, name))
-            symtab_add(&module->symtab, entry->symbol);
+            symtab_add(&module->symbols.functions, entry->symbol);
     }
-    module->symbol_base = module->bias;
+    module->symbols.kernel_base = module->bias;
     return true;
 }
 
@@ -337,7 +340,8 @@ static bool take_from_lists(struct object *module)
         const struct kallsyms *list = usable_list(module, kernel, source, &base);
         found = list && base == kernel->bias && take_from_list(module, name, list);
         if (list && !found)
-            vec_last(&module->attempts)->outcome = "the module is not there, or at another address";
+            vec_last(&module->verdict.attempts)->outcome =
+                "the module is not there, or at another address";
     }
     pthread_mutex_unlock(&kernel->lock);
     free(name);
@@ -350,25 +354,26 @@ static bool take_from_lists(struct object *module)
  */
 void module_read_symbols(struct object *module)
 {
-    bool verifiable = module->build_id.size;
+    bool verifiable = module->verdict.build_id.size;
     const struct symbol_env *env = module->env;
     bool list_first = !verifiable || env->options->kallsyms || env->origin->is_directory;
     bool found = list_first && take_from_lists(module);
     if (!found) {
-        enum cause list_cause = module->trouble;
+        enum cause list_cause = module->verdict.cause;
         object_locate(module);
-        if (list_cause && module->trouble == CAUSE_NOT_FOUND)
-            module->trouble = list_cause; /* a usable list would have made the file unnecessary */
+        if (list_cause && module->verdict.cause == CAUSE_NOT_FOUND)
+            module->verdict.cause =
+                list_cause; /* a usable list would have made the file unnecessary */
         if (module->files.symbols)
-            elf_add_symbols(module->files.symbols, SHT_SYMTAB, &module->symtab);
-        found = module->symtab.symbols.count || (!list_first && take_from_lists(module));
+            elf_add_symbols(module->files.symbols, SHT_SYMTAB, &module->symbols.functions);
+        found = module->symbols.functions.symbols.count || (!list_first && take_from_lists(module));
     }
-    symtab_finish(&module->symtab);
+    symtab_finish(&module->symbols.functions);
     if (found) {
-        module->kernel_symbols = &module->symtab;
-        module->trouble = CAUSE_NONE;
-    } else if (!module->trouble) {
-        module->trouble = CAUSE_STRIPPED;
+        module->symbols.kernel = &module->symbols.functions;
+        module->verdict.cause = CAUSE_NONE;
+    } else if (!module->verdict.cause) {
+        module->verdict.cause = CAUSE_STRIPPED;
     }
     module->files.dwarf = NULL; /* a module's DWARF would have to be relocated first */
 }

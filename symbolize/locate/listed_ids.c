@@ -45,9 +45,9 @@ void adopt_listed_id(struct object *object, const struct path_facts *path)
         (object->kind == OBJECT_FILE && !is_injected_jit_path(object->path)))
         return;
     pthread_mutex_lock(&object->lock);
-    if (!object->located && !object->build_id.size) {
-        object->build_id = *vec_last(&path->listed_ids);
-        object->id_is_listed = true;
+    if (!object->verdict.located && !object->verdict.build_id.size) {
+        object->verdict.build_id = *vec_last(&path->listed_ids);
+        object->verdict.id_is_listed = true;
     }
     pthread_mutex_unlock(&object->lock);
 }
@@ -66,7 +66,7 @@ void distrust_shared_module_ids(struct object **objects, size_t count)
         if (!object_is_in_kernel(object))
             continue;
         pthread_mutex_lock(&object->lock);
-        struct id_owner *owner = table_entry(&owners, &object->build_id.bytes);
+        struct id_owner *owner = table_entry(&owners, &object->verdict.build_id.bytes);
         pthread_mutex_unlock(&object->lock);
         char *name = module_short_name(object->path);
         owner->is_shared |= owner->name && !text_equal(owner->name, name);
@@ -75,9 +75,9 @@ void distrust_shared_module_ids(struct object **objects, size_t count)
     }
     for (size_t i = 0; i < count; i++) {
         struct object *module = objects[i];
-        if (module->kind == OBJECT_MODULE && !module->located &&
-            table_entry(&owners, &module->build_id.bytes)->is_shared)
-            module->build_id = (struct build_id){0};
+        if (module->kind == OBJECT_MODULE && !module->verdict.located &&
+            table_entry(&owners, &module->verdict.build_id.bytes)->is_shared)
+            module->verdict.build_id = (struct build_id){0};
     }
     vec_foreach (owner, &owners)
         free(owner->name);

@@ -279,18 +279,19 @@ static struct search find_files(struct object *object, struct build_id id)
 
 static void adopt_verdict(struct object *object, const struct search *search)
 {
-    object->located = true;
-    object->is_final = search->is_final || object->samples.count || *object->env->has_all_samples;
-    object->evidence = search->evidence;
-    object->build_id = search->id;
-    object->trouble = search->files.code ? CAUSE_NONE : search->cause;
+    object->verdict.located = true;
+    object->verdict.is_final =
+        search->is_final || object->samples.count || object->env->has_all_samples;
+    object->verdict.evidence = search->evidence;
+    object->verdict.build_id = search->id;
+    object->verdict.cause = search->files.code ? CAUSE_NONE : search->cause;
 }
 
 void object_locate(struct object *object)
 {
-    if (object->located)
+    if (object->verdict.located)
         return;
-    struct search search = find_files(object, object->build_id);
+    struct search search = find_files(object, object->verdict.build_id);
     object->files = search.files;
     adopt_verdict(object, &search);
 }
@@ -303,13 +304,13 @@ static bool are_same_files(const struct object_files *a, const struct object_fil
     return same;
 }
 
-bool object_reconsider(struct object *object)
+bool object_locate_again(struct object *object)
 {
-    if (!object->located || object->is_final) {
+    if (!object->verdict.located || object->verdict.is_final) {
         object_locate(object);
         return false;
     }
-    object->attempts.count = 0;
+    object->verdict.attempts.count = 0;
     struct search search = find_files(object, (struct build_id){0});
     bool has_changed = !are_same_files(&object->files, &search.files);
     if (has_changed) {

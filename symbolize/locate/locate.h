@@ -17,7 +17,7 @@ void object_locate(struct object *object);
  * search once object->samples is filled. It returns true if it chose other files. The old ones are
  * then closed, and anything derived from them is invalid. No other thread may be using the object.
  */
-bool object_reconsider(struct object *object);
+bool object_locate_again(struct object *object);
 
 /*
  * Finds the file that .gnu_debugaltlink names, in which dwz puts the DWARF that several debug files

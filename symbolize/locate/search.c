@@ -12,11 +12,11 @@ struct search search_begin(struct object *object, struct build_id id)
         .object = object,
         .options = options,
         .root = options->symfs ? options->symfs : "",
-        .first_attempt = object->attempts.count,
+        .first_attempt = object->verdict.attempts.count,
         .id = id,
-        .evidence = !id.size               ? EVIDENCE_NONE
-                    : object->id_is_listed ? EVIDENCE_LISTED_ID
-                                           : EVIDENCE_BUILD_ID,
+        .evidence = !id.size                       ? EVIDENCE_NONE
+                    : object->verdict.id_is_listed ? EVIDENCE_LISTED_ID
+                                                   : EVIDENCE_BUILD_ID,
         .is_final = true,
         .cause = CAUSE_NOT_FOUND,
     };
@@ -95,8 +95,9 @@ static void finish_attempt(struct search *search, size_t attempt, struct elf_fil
                            enum cause rejection, enum found_by found_by)
 {
     bool used = file && !rejection && assign_roles(search, file);
-    search->object->attempts.items[attempt].outcome = used        ? "used"
-                                                      : rejection ? search_outcome(rejection)
+    search->object->verdict.attempts.items[attempt].outcome = used ? "used"
+                                                              : rejection
+                                                                  ? search_outcome(rejection)
                                                                   : "nothing new";
     if (!used)
         cache_return_elf(search->options->cache, file);
@@ -137,7 +138,7 @@ static enum cause check_build(const struct search *search, const struct elf_file
 static size_t begin_attempt(struct search *search, const char *path)
 {
     object_note_attempt(search->object, path, NULL);
-    return search->object->attempts.count - 1;
+    return search->object->verdict.attempts.count - 1;
 }
 
 static void examine(struct search *search, const char *path, struct elf_file *file,
@@ -161,8 +162,8 @@ static void examine(struct search *search, const char *path, struct elf_file *fi
 static bool was_tried(const struct search *search, const char *path)
 {
     const struct object *object = search->object;
-    for (size_t i = search->first_attempt; i < object->attempts.count; i++) {
-        if (text_equal(object->attempts.items[i].path, path))
+    for (size_t i = search->first_attempt; i < object->verdict.attempts.count; i++) {
+        if (text_equal(object->verdict.attempts.items[i].path, path))
             return true;
     }
     return false;

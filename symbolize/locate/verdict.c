@@ -127,7 +127,7 @@ static struct verdict check_against_samples(const struct object *object, struct 
         verdict.evidence = MAX(verdict.evidence, EVIDENCE_SAMPLES);
     else
         verdict.is_in_doubt = doubt;
-    bool may_yet_be_confirmed = fits && !object->samples.count && !*object->env->has_all_samples;
+    bool may_yet_be_confirmed = fits && !object->samples.count && !object->env->has_all_samples;
     return verdict.is_in_doubt && !may_yet_be_confirmed ? rejected(doubt) : verdict;
 }
 

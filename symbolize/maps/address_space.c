@@ -52,7 +52,7 @@ static u32 with_children(struct address_spaces *spaces, u32 node, u32 left, u32 
 static u32 part_below(struct address_spaces *spaces, u32 tree, u64 addr)
 {
     if (!tree)
-        return EMPTY_SPACE;
+        return EMPTY_ADDRESS_SPACE;
     struct space_node node = *node_at(spaces, tree);
     if (mapping_at(spaces, tree)->start >= addr)
         return part_below(spaces, node.left, addr);
@@ -63,7 +63,7 @@ static u32 part_below(struct address_spaces *spaces, u32 tree, u64 addr)
 static u32 part_from(struct address_spaces *spaces, u32 tree, u64 addr)
 {
     if (!tree)
-        return EMPTY_SPACE;
+        return EMPTY_ADDRESS_SPACE;
     struct space_node node = *node_at(spaces, tree);
     if (mapping_at(spaces, tree)->start < addr)
         return part_from(spaces, node.right, addr);

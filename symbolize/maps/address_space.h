@@ -21,7 +21,7 @@
 
 #include "base/containers/vec.h"
 
-#define EMPTY_SPACE 0
+#define EMPTY_ADDRESS_SPACE 0
 #define ADDRESS_SPACE_LIMIT (1 << 29) /* every id is below this */
 
 struct mapping {
@@ -31,8 +31,8 @@ struct mapping {
 };
 
 /*
- * A zeroed struct holds only EMPTY_SPACE. Lookups may run in parallel with each other, but not with
- * address_space_map().
+ * A zeroed struct holds only EMPTY_ADDRESS_SPACE. Lookups may run in parallel with each other, but
+ * not with address_space_map().
  */
 struct address_spaces {
     VEC(struct mapping) mappings;

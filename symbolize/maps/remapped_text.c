@@ -6,7 +6,7 @@
 static const struct mapping *mapping_at(const struct tasks *tasks, const struct process *process,
                                         u64 runtime_addr)
 {
-    return address_space_find(&tasks->spaces, process_space(process), runtime_addr);
+    return address_space_find(&tasks->spaces, process_space_id(process), runtime_addr);
 }
 
 static bool is_of_kind(const struct mapping *mapping, enum object_kind kind)

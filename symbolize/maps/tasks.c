@@ -9,7 +9,7 @@ struct thread_state {
     struct record_time since;
     u32 comm;
     struct process *process;
-    struct record_time named_at; /* earlier than `since` if it inherited its comm */
+    struct record_time comm_set_at; /* earlier than `since` if it inherited its comm */
 };
 
 struct thread {
@@ -17,8 +17,8 @@ struct thread {
     VEC(struct thread_state) states;
 };
 
-const void *item_in_force(const void *items, size_t count, size_t item_size,
-                          struct record_time when)
+const void *version_at_time(const void *items, size_t count, size_t item_size,
+                            struct record_time when)
 {
     size_t low = 0, high = count;
     for (size_t probe = count - 1; low < high; probe = low + (high - low) / 2) { /* newest first */
@@ -31,9 +31,9 @@ const void *item_in_force(const void *items, size_t count, size_t item_size,
     return low ? (const u8 *)items + (low - 1) * item_size : NULL;
 }
 
-u32 process_space(const struct process *process)
+u32 process_space_id(const struct process *process)
 {
-    return process->versions.count ? vec_last(&process->versions)->space_id : EMPTY_SPACE;
+    return process->versions.count ? vec_last(&process->versions)->space_id : EMPTY_ADDRESS_SPACE;
 }
 
 static struct process *new_process(struct tasks *tasks, i32 pid)
@@ -99,7 +99,7 @@ struct record_time tasks_advance(struct tasks *tasks, struct record_time when)
 void tasks_init(struct tasks *tasks)
 {
     *tasks = (struct tasks){0};
-    tasks_rename(tasks, (struct record_time){0}, IDLE_TASK, IDLE_TASK, "swapper");
+    tasks_set_comm(tasks, (struct record_time){0}, IDLE_TASK, IDLE_TASK, "swapper");
 }
 
 void tasks_deinit(struct tasks *tasks)
@@ -144,7 +144,7 @@ static void set_space(struct process *process, struct record_time when, u32 spac
     vec_last(&process->map_generations)->last_space_id = space_id;
 }
 
-void tasks_set_space(struct tasks *tasks, struct process *process, u32 space_id)
+void tasks_set_address_space(struct tasks *tasks, struct process *process, u32 space_id)
 {
     set_space(process, tasks->latest, space_id, true);
 }
@@ -152,7 +152,7 @@ void tasks_set_space(struct tasks *tasks, struct process *process, u32 space_id)
 void tasks_map(struct tasks *tasks, struct record_time when, struct process *process,
                struct mapping mapping)
 {
-    u32 old = process_space(process), space_id = address_space_map(&tasks->spaces, old, mapping);
+    u32 old = process_space_id(process), space_id = address_space_map(&tasks->spaces, old, mapping);
     if (space_id != old)
         set_space(process, tasks_advance(tasks, when), space_id,
                   address_space_replaces(&tasks->spaces, old, mapping));
@@ -162,14 +162,14 @@ void tasks_exec(struct tasks *tasks, struct record_time when, i32 pid, i32 tid)
 {
     struct process *process = tasks_process(tasks, when, pid, tid);
     if (!process->map_generations.count)
-        vec_push(&process->map_generations, {.last_space_id = EMPTY_SPACE});
+        vec_push(&process->map_generations, {.last_space_id = EMPTY_ADDRESS_SPACE});
     vec_push(&process->map_generations,
-             {.since = tasks->latest, .last_space_id = process_space(process)});
-    u32 space_id = process_space(process);
+             {.since = tasks->latest, .last_space_id = process_space_id(process)});
+    u32 space_id = process_space_id(process);
     struct space_version version = {
         .since = tasks->latest,
         .space_id = space_id,
-        .space_before_exec = space_id,
+        .space_id_before_exec = space_id,
         .exec_stage = EXEC_PERHAPS_OVER,
     };
     vec_push(&process->versions, version);
@@ -191,7 +191,8 @@ void tasks_follow_exec(struct process *process, bool is_vdso)
         process->versions.items[i].exec_stage = EXEC_UNDER_WAY;
 }
 
-void tasks_rename(struct tasks *tasks, struct record_time when, i32 pid, i32 tid, const char *comm)
+void tasks_set_comm(struct tasks *tasks, struct record_time when, i32 pid, i32 tid,
+                    const char *comm)
 {
     when = tasks_advance(tasks, when);
     struct process *process = current_state(tasks, pid, tid).process;
@@ -199,22 +200,23 @@ void tasks_rename(struct tasks *tasks, struct record_time when, i32 pid, i32 tid
         .since = when,
         .comm = intern(&tasks->comms, comm),
         .process = process,
-        .named_at = when,
+        .comm_set_at = when,
     };
     set_state(tasks, tid, state);
 }
 
-void tasks_fork(struct tasks *tasks, struct record_time when, struct task_birth birth)
+void tasks_fork(struct tasks *tasks, struct record_time when, struct task_fork birth)
 {
     when = tasks_advance(tasks, when);
     struct thread_state parent = current_state(tasks, birth.parent_pid, birth.parent_tid);
-    struct thread_state child = {.since = when, .comm = parent.comm, .named_at = parent.named_at};
+    struct thread_state child = {
+        .since = when, .comm = parent.comm, .comm_set_at = parent.comm_set_at};
     if (birth.pid != birth.tid) {
         child.process = current_state(tasks, birth.pid, birth.pid).process;
     } else {
         child.process = new_process(tasks, birth.pid);
         if (birth.inherits_maps)
-            set_space(child.process, when, process_space(parent.process), false);
+            set_space(child.process, when, process_space_id(parent.process), false);
     }
     set_state(tasks, birth.tid, child);
 }
@@ -234,14 +236,14 @@ static const struct thread_state *state_at(const struct tasks *tasks, i32 pid, i
     u32 found = table_find(&tasks->threads, &tid);
     if (found == NO_ID)
         return NULL;
-    const struct thread_state *state = IN_FORCE(&tasks->threads.items[found].states, when);
+    const struct thread_state *state = VERSION_AT_TIME(&tasks->threads.items[found].states, when);
     return state && can_be_in(state, pid, tid) ? state : NULL;
 }
 
 static u32 space_at(const struct process *process, struct record_time when)
 {
-    const struct space_version *version = IN_FORCE(&process->versions, when);
-    return version ? version->space_id : EMPTY_SPACE;
+    const struct space_version *version = VERSION_AT_TIME(&process->versions, when);
+    return version ? version->space_id : EMPTY_ADDRESS_SPACE;
 }
 
 struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct record_time when)
@@ -249,52 +251,52 @@ struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct 
     const struct thread_state *thread = state_at(tasks, pid, tid, when);
     const struct thread_state *member = thread ? thread : state_at(tasks, pid, pid, when);
     const struct space_version *version =
-        member ? IN_FORCE(&member->process->versions, when) : NULL;
+        member ? VERSION_AT_TIME(&member->process->versions, when) : NULL;
     return (struct task_view){
         .comm = thread ? thread->comm : NO_ID,
-        .user_space = version ? version->space_id : EMPTY_SPACE,
-        .kernel_space = space_at(&tasks->kernel, when),
+        .user_space_id = version ? version->space_id : EMPTY_ADDRESS_SPACE,
+        .kernel_space_id = space_at(&tasks->kernel, when),
         .process = member ? member->process : NULL,
-        .named_at = thread ? thread->named_at : (struct record_time){0},
+        .comm_set_at = thread ? thread->comm_set_at : (struct record_time){0},
         .exec_stage = version ? version->exec_stage : EXEC_OVER,
-        .space_before_exec = version ? version->space_before_exec : EMPTY_SPACE,
+        .space_id_before_exec = version ? version->space_id_before_exec : EMPTY_ADDRESS_SPACE,
     };
 }
 
-u32 tasks_space_under_kernel(const struct tasks *tasks, const struct task_view *view, i32 pid,
-                             u64 runtime_addr)
+u32 tasks_user_space_id_at_entry(const struct tasks *tasks, const struct task_view *view, i32 pid,
+                                 u64 runtime_addr)
 {
     if (!view->process && pid < 0) /* an exiting task, whose pid and tid are already -1 */
         return tasks->unknown_after_exit;
-    bool knows_old_program = view->space_before_exec != EMPTY_SPACE;
+    bool knows_old_program = view->space_id_before_exec != EMPTY_ADDRESS_SPACE;
     if (view->exec_stage == EXEC_UNDER_WAY)
-        return knows_old_program ? view->space_before_exec : tasks->unknown_before_exec;
+        return knows_old_program ? view->space_id_before_exec : tasks->unknown_before_exec;
     if (view->exec_stage == EXEC_PERHAPS_OVER && !knows_old_program &&
-        !address_space_find(&tasks->spaces, view->user_space, runtime_addr))
+        !address_space_find(&tasks->spaces, view->user_space_id, runtime_addr))
         return tasks->unknown_before_exec;
-    return view->user_space;
+    return view->user_space_id;
 }
 
 /* If the sideband records have no times, their positions in the input are used instead. */
-static u64 rough_time(const struct tasks *tasks, struct record_time when)
+static u64 time_or_position(const struct tasks *tasks, struct record_time when)
 {
     return tasks->latest.time ? when.time : when.position;
 }
 
 static u32 view_map_generation(const struct tasks *tasks, const struct process *process,
-                               struct record_time when, struct rough_view *rough)
+                               struct record_time when, struct approximate_view *approximate)
 {
-    const struct map_generation *current = IN_FORCE(&process->map_generations, when);
+    const struct map_generation *current = VERSION_AT_TIME(&process->map_generations, when);
     if (!current)
-        return EMPTY_SPACE;
+        return EMPTY_ADDRESS_SPACE;
     const struct map_generation *last = vec_last(&process->map_generations), *next = current + 1;
     if (next <= last)
-        rough->map_generation_ends_at =
-            MIN(rough->map_generation_ends_at, rough_time(tasks, next->since));
+        approximate->map_generation_ends_at =
+            MIN(approximate->map_generation_ends_at, time_or_position(tasks, next->since));
     while (next <= last && !next->replaces)
         next++;
     if (next <= last && process != &tasks->kernel)
-        rough->replaced_at = rough_time(tasks, next->since);
+        approximate->replaced_at = time_or_position(tasks, next->since);
     return current->last_space_id;
 }
 
@@ -302,45 +304,49 @@ static u32 view_map_generation(const struct tasks *tasks, const struct process *
  * Returns the thread's state at that time. If there is none that is in the process and has a comm,
  * a later state is used.
  */
-static const struct thread_state *rough_state(const struct tasks *tasks, i32 pid, i32 tid,
-                                              struct record_time when, u64 *next_state_at)
+static const struct thread_state *approximate_state(const struct tasks *tasks, i32 pid, i32 tid,
+                                                    struct record_time when, u64 *next_state_at)
 {
     u32 found = table_find(&tasks->threads, &tid);
     if (found == NO_ID)
         return NULL;
     const struct thread *thread = &tasks->threads.items[found];
-    const struct thread_state *state = IN_FORCE(&thread->states, when),
+    const struct thread_state *state = VERSION_AT_TIME(&thread->states, when),
                               *last = vec_last(&thread->states);
     state = state ? state : thread->states.items;
     while (state < last && (!can_be_in(state, pid, tid) || state->comm == NO_ID))
         state++;
     if (state < last)
-        *next_state_at = rough_time(tasks, state[1].since);
+        *next_state_at = time_or_position(tasks, state[1].since);
     return can_be_in(state, pid, tid) ? state : NULL;
 }
 
-struct rough_view tasks_rough_view(const struct tasks *tasks, i32 pid, i32 tid, u64 time)
+struct approximate_view tasks_approximate_view(const struct tasks *tasks, i32 pid, i32 tid,
+                                               u64 time)
 {
     struct record_time when = tasks->latest.time
                                   ? (struct record_time){.time = time, .position = UINT64_MAX}
                                   : (struct record_time){.position = time};
-    struct rough_view rough = {
+    struct approximate_view approximate = {
         .view = {.comm = NO_ID},
         .pid = pid,
-        .renamed_at = UINT64_MAX,
+        .comm_changes_at = UINT64_MAX,
         .map_generation_ends_at = UINT64_MAX,
         .replaced_at = UINT64_MAX,
     };
     u64 unused;
-    const struct thread_state *thread = rough_state(tasks, pid, tid, when, &rough.renamed_at);
+    const struct thread_state *thread =
+        approximate_state(tasks, pid, tid, when, &approximate.comm_changes_at);
     const struct thread_state *member =
-        thread ? thread : rough_state(tasks, pid, pid, when, &unused);
+        thread ? thread : approximate_state(tasks, pid, pid, when, &unused);
     if (thread)
-        rough.view.comm = thread->comm;
+        approximate.view.comm = thread->comm;
     if (member) {
-        rough.pid = member->process->pid;
-        rough.view.user_space = view_map_generation(tasks, member->process, when, &rough);
+        approximate.pid = member->process->pid;
+        approximate.view.user_space_id =
+            view_map_generation(tasks, member->process, when, &approximate);
     }
-    rough.view.kernel_space = view_map_generation(tasks, &tasks->kernel, when, &rough);
-    return rough;
+    approximate.view.kernel_space_id =
+        view_map_generation(tasks, &tasks->kernel, when, &approximate);
+    return approximate;
 }

@@ -25,12 +25,12 @@ static inline bool record_time_before(struct record_time a, struct record_time b
  * The items are sorted, and each begins with a struct record_time. Returns the last one that is not
  * later than `when`, or NULL.
  */
-const void *item_in_force(const void *items, size_t count, size_t item_size,
-                          struct record_time when);
+const void *version_at_time(const void *items, size_t count, size_t item_size,
+                            struct record_time when);
 
-#define IN_FORCE(vec, when)                                                   \
-    ((const typeof(*(vec)->items) *)item_in_force((vec)->items, (vec)->count, \
-                                                  sizeof *(vec)->items, when))
+#define VERSION_AT_TIME(vec, when)                                              \
+    ((const typeof(*(vec)->items) *)version_at_time((vec)->items, (vec)->count, \
+                                                    sizeof *(vec)->items, when))
 
 /*
  * The kernel reports an exec halfway through execve, and then maps the program, its loader and the
@@ -46,7 +46,7 @@ enum exec_stage {
 struct space_version {
     struct record_time since;
     u32 space_id;
-    u32 space_before_exec; /* the old program's address space; not used once the exec is over */
+    u32 space_id_before_exec; /* the old program's address space; not used once the exec is over */
     enum exec_stage exec_stage;
 };
 
@@ -91,11 +91,11 @@ struct tasks {
 /* The state of a thread at one time. Address spaces are given by their ids. */
 struct task_view {
     u32 comm; /* in tasks.comms, or NO_ID */
-    u32 user_space, kernel_space;
+    u32 user_space_id, kernel_space_id;
     const struct process *process; /* or NULL */
-    struct record_time named_at;
+    struct record_time comm_set_at;
     enum exec_stage exec_stage;
-    u32 space_before_exec;
+    u32 space_id_before_exec;
 };
 
 void tasks_init(struct tasks *tasks);
@@ -111,12 +111,13 @@ struct process *tasks_process(struct tasks *tasks, struct record_time when, i32 
 struct record_time tasks_advance(struct tasks *tasks, struct record_time when);
 
 /* These get a process's newest address space, and replace it as of the current time. */
-u32 process_space(const struct process *process);
-void tasks_set_space(struct tasks *tasks, struct process *process, u32 space_id);
+u32 process_space_id(const struct process *process);
+void tasks_set_address_space(struct tasks *tasks, struct process *process, u32 space_id);
 
 void tasks_map(struct tasks *tasks, struct record_time when, struct process *process,
                struct mapping mapping);
-void tasks_rename(struct tasks *tasks, struct record_time when, i32 pid, i32 tid, const char *comm);
+void tasks_set_comm(struct tasks *tasks, struct record_time when, i32 pid, i32 tid,
+                    const char *comm);
 void tasks_exec(struct tasks *tasks, struct record_time when, i32 pid, i32 tid);
 
 /*
@@ -125,13 +126,13 @@ void tasks_exec(struct tasks *tasks, struct record_time when, i32 pid, i32 tid);
  */
 void tasks_follow_exec(struct process *process, bool is_vdso);
 
-struct task_birth {
+struct task_fork {
     i32 pid, tid, parent_pid, parent_tid;
     bool inherits_maps;
 };
 
 /* The new thread replaces any earlier one with the same tid. */
-void tasks_fork(struct tasks *tasks, struct record_time when, struct task_birth birth);
+void tasks_fork(struct tasks *tasks, struct record_time when, struct task_fork birth);
 
 /* The thread keeps its comm and its mappings, because its last samples follow its EXIT record. */
 void tasks_exit(struct tasks *tasks, struct record_time when, i32 pid, i32 tid);
@@ -143,18 +144,20 @@ struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct 
  * sampled thread entered the kernel. During an exec or an exit, this is not the thread's current
  * one.
  */
-u32 tasks_space_under_kernel(const struct tasks *tasks, const struct task_view *view, i32 pid,
-                             u64 runtime_addr);
+u32 tasks_user_space_id_at_entry(const struct tasks *tasks, const struct task_view *view, i32 pid,
+                                 u64 runtime_addr);
 
 /*
  * The state of a thread at a time that is known only approximately. Each address space is the last
  * one of the map generation that contains that time.
  */
-struct rough_view {
+struct approximate_view {
     struct task_view view;
     i32 pid;
-    u64 renamed_at, map_generation_ends_at, replaced_at; /* when each next happens, or UINT64_MAX */
+    u64 comm_changes_at, map_generation_ends_at,
+        replaced_at; /* when each next happens, or UINT64_MAX */
 };
 
 /* `pid` may be -1. A time before the thread was created is treated as the time of its creation. */
-struct rough_view tasks_rough_view(const struct tasks *tasks, i32 pid, i32 tid, u64 time);
+struct approximate_view tasks_approximate_view(const struct tasks *tasks, i32 pid, i32 tid,
+                                               u64 time);

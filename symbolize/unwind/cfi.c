@@ -61,9 +61,10 @@ static struct cfi *cfi_for(struct object *object)
     if (object_is_user_elf(object))
         object_locate(object);
     struct elf_file *code = object->files.code;
-    object->owns_cfi = !code || object->kind != OBJECT_FILE;
-    if (object->owns_cfi)
+    if (!code || object->kind != OBJECT_FILE) {
+        object->unwind.destroy_cfi = cfi_destroy;
         return cfi_create(code);
+    }
     struct elf_memo *memo = elf_file_memo(code, MEMO_CFI, object->files.debug_frame);
     if (!memo->data) {
         memo->data = cfi_create(code);
@@ -83,9 +84,9 @@ static void open_debug_frame(struct dwarf_file *debug_frame, const struct object
 
 Dwarf_Frame *object_find_frame(struct object *object, u64 elf_vaddr)
 {
-    if (!object->cfi)
-        object->cfi = cfi_for(object);
-    struct cfi *cfi = object->cfi;
+    if (!object->unwind.cfi)
+        object->unwind.cfi = cfi_for(object);
+    struct cfi *cfi = object->unwind.cfi;
     Dwarf_Frame *frame;
     if (cfi->eh_frame && dwarf_cfi_addrframe(cfi->eh_frame, elf_vaddr, &frame) == 0)
         return frame;
@@ -190,7 +191,7 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
     }
     if (code && rule.elf_machine == EM_386)
         rule.preceding_call = call_site_before(code, elf_vaddr + 1).kind;
-    bool read = frame && read_frame(&object->cfi->arena, frame, &rule);
+    bool read = frame && read_frame(&object->unwind.cfi->arena, frame, &rule);
     free(frame);
     if (read)
         return rule;
@@ -200,9 +201,9 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
     else if (code && code->header.e_entry && elf_vaddr - code->header.e_entry < ENTRY_CODE_SIZE)
         rule.is_entry = true;
     /* A missing binary probably has no frame pointers, and following one would skip callers. */
-    if (object->trouble)
+    if (object->verdict.cause)
         rule = (struct unwind_rule){object->kind == OBJECT_FILE ? RULE_GIVE_UP : RULE_FRAME_POINTER,
-                                    .cause = object->trouble};
+                                    .cause = object->verdict.cause};
     rule.in_vdso = object->kind == OBJECT_VDSO;
     return rule;
 }
@@ -215,7 +216,7 @@ static struct unwind_rule find_jit_rule(struct object *object, const struct jit_
     struct jit_unwind_table table;
     Dwarf_Frame *frame = jit_unwind_table_open(&table, info);
     rule.elf_machine = table.elf_machine;
-    bool read = frame && read_frame(&object->cfi->arena, frame, &rule);
+    bool read = frame && read_frame(&object->unwind.cfi->arena, frame, &rule);
     free(frame);
     jit_unwind_table_close(&table);
     return read ? rule : without_cfi;
@@ -230,14 +231,14 @@ const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, 
         return &without_cfi;
 
     pthread_mutex_lock(&object->lock);
-    if (!object->cfi)
-        object->cfi = cfi_for(object);
+    if (!object->unwind.cfi)
+        object->unwind.cfi = cfi_for(object);
     struct cached_rule *cached =
-        table_entry(&object->cfi->rules, &(struct rule_key){offset, jit_load});
+        table_entry(&object->unwind.cfi->rules, &(struct rule_key){offset, jit_load});
     if (!cached->rule) {
         struct unwind_rule rule =
             jit_info.eh_frame.size ? find_jit_rule(object, &jit_info) : find_rule(object, offset);
-        cached->rule = arena_copy(&object->cfi->arena, &rule, sizeof rule);
+        cached->rule = arena_copy(&object->unwind.cfi->arena, &rule, sizeof rule);
     }
     const struct unwind_rule *rule = cached->rule;
     pthread_mutex_unlock(&object->lock);

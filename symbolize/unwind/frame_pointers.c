@@ -76,7 +76,8 @@ static struct row read_row(struct cfi_reader *self, u64 offset)
         row = (struct row){offset + (end - elf_vaddr),
                            is_signal_frame ? FRAME_OF_SIGNAL
                                            : state_of(self, frame, return_register)};
-    else if (symtab_find(&self->object->stubs, elf_vaddr)) /* lld writes no CFI for its PLT */
+    else if (symtab_find(&self->object->symbols.stubs,
+                         elf_vaddr)) /* lld writes no CFI for its PLT */
         row.state = arch_of_elf(self->object->files.code->header.e_machine) ? FRAME_POINTER_OMITTED
                                                                             : FRAME_UNKNOWN;
     free(frame);
@@ -85,7 +86,7 @@ static struct row read_row(struct cfi_reader *self, u64 offset)
 
 void object_read_frame_states(struct object *object)
 {
-    object_prepare_names(object);
+    object_read_symbols(object);
     const struct elf_file *code = object->files.code;
     if (!code)
         return;
@@ -93,19 +94,20 @@ void object_read_frame_states(struct object *object)
     GElf_Shdr header;
     struct cfi_reader cfi_reader = {object, elf_find_section(code->elf, ".go.buildinfo", &header)};
     struct row row = {0};
-    object->frame_states.count = 0;
+    object->unwind.frame_states.count = 0;
     vec_foreach (address, &object->samples) {
         if (address->file_offset < row.end)
             continue;
         row = read_row(&cfi_reader, address->file_offset);
-        if (!object->frame_states.count || vec_last(&object->frame_states)->state != row.state)
-            vec_push(&object->frame_states, {address->file_offset, row.state});
+        if (!object->unwind.frame_states.count ||
+            vec_last(&object->unwind.frame_states)->state != row.state)
+            vec_push(&object->unwind.frame_states, {address->file_offset, row.state});
     }
     pthread_mutex_unlock(&object->lock);
 }
 
 enum frame_state object_frame_state(const struct object *object, u64 offset)
 {
-    size_t count = vec_count_up_to(&object->frame_states, offset);
-    return count ? object->frame_states.items[count - 1].state : FRAME_UNKNOWN;
+    size_t count = vec_count_up_to(&object->unwind.frame_states, offset);
+    return count ? object->unwind.frame_states.items[count - 1].state : FRAME_UNKNOWN;
 }

@@ -32,7 +32,7 @@ static bool is_start_up_name(const char *symbol)
 /* Whether std::thread::_M_start_thread() takes a pointer to the address. */
 static bool is_std_thread_routine(const struct object *object, u64 elf_vaddr)
 {
-    vec_foreach (symbol, &object->symtab.symbols) {
+    vec_foreach (symbol, &object->symbols.functions.symbols) {
         if (!symbol->name || !text_starts(symbol->name, "_ZNSt6thread15_M_start_thread"))
             continue;
         struct cursor code =
@@ -85,9 +85,10 @@ static bool looks_like_start_up(struct object *object, u64 offset)
     if (!is_libc && !text_starts(name, "libstdc++"))
         return false;
 
-    u64 reach = object_function_at(object, offset, 0).reach; /* this also fills unwound_starts */
+    u64 reach =
+        object_function_at(object, offset, 0).valid_size; /* this also fills unwound_starts */
     u64 start =
-        object->unwound_starts.items[vec_count_up_to(&object->unwound_starts, elf_vaddr) - 1];
+        object->unwind.fde_starts.items[vec_count_up_to(&object->unwind.fde_starts, elf_vaddr) - 1];
     if (!is_libc)
         return is_std_thread_routine(object, start);
     return reach < START_UP_FUNCTION_LIMIT && elf_vaddr - start < START_UP_FUNCTION_LIMIT &&

@@ -106,12 +106,12 @@ def test_where_does_what_the_older_filters_do(cgroups, command):
 
 
 def test_a_batch_gives_what_each_command_does(cgroups):
-    shared = ["--where", "cpu<12", "--root", "cgroup", "a.data"]
-    cgroups.rename("a.data")
-    run("batch", "--to", "folded,pprof,stats", "-d", "out", "--by", "cpu", *shared)
-    assert Path("out/a.folded").read_bytes() == run("folded", *shared).stdout
-    assert Path("out/a.pb.gz").read_bytes() == run("pprof", *shared).stdout
-    assert (Path("out/a.stats.txt").read_bytes()
+    shared = ["--where", "cpu<12", "--root", "cgroup", cgroups]
+    done = run("batch", "--to", "folded,pprof,stats", "-d", "out", "--by", "cpu", *shared)
+    stem = done.out.split()[-1]
+    assert Path(f"{stem}.folded").read_bytes() == run("folded", *shared).stdout
+    assert Path(f"{stem}.pb.gz").read_bytes() == run("pprof", *shared).stdout
+    assert (Path(f"{stem}.stats.txt").read_bytes()
             == run("stats", "--by", "cpu", *shared).stdout)
 
 

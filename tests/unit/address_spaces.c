@@ -14,12 +14,17 @@ TEST(later_mappings_leave_earlier_address_spaces_unchanged)
 {
     struct address_spaces spaces = {0};
     struct flat_space *models = NEW_ARRAY(struct flat_space, VERSIONS);
-    u32 versions[VERSIONS] = {EMPTY_SPACE};
+    u32 versions[VERSIONS] = {EMPTY_ADDRESS_SPACE};
     u64 seed = 7;
     for (u32 i = 1; i < VERSIONS; i++) {
         u32 parent = next_random(&seed) % 8 ? i - 1 : next_random(&seed) % i;
         u64 start = next_random(&seed) % ADDRESSES, end = start + next_random(&seed) % 12;
-        struct mapping mapping = {.start = start, .end = MIN(end, ADDRESSES), .file_offset = next_random(&seed), .owner = i % 5 ? &models[i] : NULL,};
+        struct mapping mapping = {
+            .start = start,
+            .end = MIN(end, ADDRESSES),
+            .file_offset = next_random(&seed),
+            .owner = i % 5 ? &models[i] : NULL,
+        };
         versions[i] = address_space_map(&spaces, versions[parent], mapping);
         models[i] = models[parent];
         for (u64 addr = mapping.start; addr < mapping.end; addr++) {
@@ -43,10 +48,11 @@ TEST(unmapping_a_free_range_returns_the_same_address_space)
 {
     struct address_spaces spaces = {0};
     struct mapping code = {.start = 10, .end = 20, .owner = &spaces};
-    u32 space_id = address_space_map(&spaces, EMPTY_SPACE, code);
+    u32 space_id = address_space_map(&spaces, EMPTY_ADDRESS_SPACE, code);
     assert_int_equal(address_space_map(&spaces, space_id, (struct mapping){.start = 20, .end = 30}),
                      space_id);
-    assert_int_not_equal(address_space_map(&spaces, space_id, (struct mapping){.end = 11}), space_id);
+    assert_int_not_equal(address_space_map(&spaces, space_id, (struct mapping){.end = 11}),
+                         space_id);
     address_spaces_deinit(&spaces);
 }
 

@@ -58,11 +58,11 @@ static void check_object(void *argument)
     struct object *object = argument;
     sampled_addresses_finish(&object->samples);
     pthread_mutex_lock(&object->lock);
-    bool was_used = object->located;
-    object->was_misjudged = object_reconsider(object);
+    bool was_used = object->verdict.located;
+    object->verdict.had_wrong_files = object_locate_again(object);
     if (object->generated && is_generated_code(object)) {
         object->is_generated = true;
-        object->was_misjudged = was_used;
+        object->verdict.had_wrong_files = was_used;
     }
     pthread_mutex_unlock(&object->lock);
 }
@@ -82,7 +82,7 @@ bool check_binaries(struct counting *counting)
 {
     struct symbolizer *symbolizer = counting->symbolizer;
     vec_foreach (object, &symbolizer->objects)
-        (*object)->samples.count = (*object)->was_misjudged = 0;
+        (*object)->samples.count = (*object)->verdict.had_wrong_files = 0;
     vec_foreach (aggregator, &counting->idle)
         collect_addresses(*aggregator);
 
@@ -93,14 +93,14 @@ bool check_binaries(struct counting *counting)
     }
     pool_wait(counting->options->pool, &group);
 
-    bool was_misjudged = false, has_generated = false;
+    bool had_wrong_files = false, has_generated = false;
     vec_foreach (object, &symbolizer->objects) {
-        was_misjudged |= (*object)->was_misjudged;
+        had_wrong_files |= (*object)->verdict.had_wrong_files;
         has_generated |= (*object)->is_generated;
     }
     for (size_t i = 0; has_generated && i < counting->idle.count; i++)
         move_generated_raw_frames(&counting->idle.items[i]->builder.raw_frames);
-    return was_misjudged;
+    return had_wrong_files;
 }
 
 static u32 cut_if_misjudged(void *context, node_list *nodes, u32 callers, u32 id)
@@ -108,9 +108,9 @@ static u32 cut_if_misjudged(void *context, node_list *nodes, u32 callers, u32 id
     struct raw_frames *raw_frames = context;
     const struct raw_frame *raw_frame = &raw_frames->table.items[id];
     struct object *object = raw_frame->key.object;
-    if (!raw_frame->rule || !object || !object->was_misjudged)
+    if (!raw_frame->rule || !object || !object->verdict.had_wrong_files)
         return callers;
-    enum cause cause = object->trouble ? object->trouble : CAUSE_UNWOUND_TOO_EARLY;
+    enum cause cause = object->verdict.cause ? object->verdict.cause : CAUSE_UNWOUND_TOO_EARLY;
     return add_node(nodes, TREE_ROOT,
                     raw_frames_intern(raw_frames, (struct raw_frame_key){.object = object,
                                                                          .role = RAW_FRAME_CUT,

@@ -13,7 +13,7 @@
 struct object_job {
     struct namer *namer;
     struct object *object;
-    struct place *places;
+    struct address_lookup *places;
     size_t count;
 };
 
@@ -21,9 +21,9 @@ struct namer {
     struct profile *profile;
     const struct load_options *options;
     TABLE(struct raw_frame_key) raw_frames;
-    u32 *order;           /* of raw frames */
-    struct place *places; /* in that order */
-    u32 *profile_objects; /* by the symbolizer's number, plus one */
+    u32 *order;                    /* of raw frames */
+    struct address_lookup *places; /* in that order */
+    u32 *profile_objects;          /* by the symbolizer's number, plus one */
     VEC(u32) frames;
     atomic_size_t named;
 };
@@ -72,7 +72,8 @@ static void run_object_job(void *argument)
 {
     struct object_job *job = argument;
     struct namer *namer = job->namer;
-    object_name_places(job->object, job->places, job->count);
+    object_name_addresses(job->object, naming_options_from(&namer->options->symbols), job->places,
+                          job->count);
     size_t named = atomic_fetch_add(&namer->named, job->count) + job->count;
     report_progress(&namer->options->progress, STAGE_NAMING, named, namer->raw_frames.count);
 }
@@ -89,9 +90,9 @@ static void name_places(struct namer *self)
     for (size_t i = 0;
          i < self->raw_frames.count && is_code(&self->raw_frames.items[self->order[i]]); i++) {
         const struct raw_frame_key *raw_frame = &self->raw_frames.items[self->order[i]];
-        self->places[i] = (struct place){.offset = raw_frame->offset,
-                                         .is_return = raw_frame->role == RAW_FRAME_RETURN,
-                                         .jit_load = raw_frame->jit_load};
+        self->places[i] = (struct address_lookup){.offset = raw_frame->offset,
+                                                  .is_return = raw_frame->role == RAW_FRAME_RETURN,
+                                                  .jit_load = raw_frame->jit_load};
         if (!jobs.count || vec_last(&jobs)->object != raw_frame->object)
             vec_push(&jobs, {self, raw_frame->object, &self->places[i], 0});
         vec_last(&jobs)->count++;
@@ -110,7 +111,7 @@ static enum code_kind kind_of(const struct object *object)
 {
     if (object->kind == OBJECT_JIT)
         return CODE_JIT;
-    bool kernel = object_is_in_kernel(object) || object == object->symbolizer->guest_kernel;
+    bool kernel = object_is_in_kernel(object) || object->is_guest_kernel;
     return kernel ? CODE_KERNEL : CODE_USER;
 }
 
@@ -123,27 +124,29 @@ static const char *const evidence_names[] = {
 
 static void report_on(struct input *input, const struct object *object, u32 id)
 {
-    struct search_step *steps = arena_alloc(&input->arena, object->attempts.count * sizeof *steps);
+    struct search_step *steps =
+        arena_alloc(&input->arena, object->verdict.attempts.count * sizeof *steps);
     const struct elf_file *source =
         object->files.symbols ? object->files.symbols : object->files.code;
     const char *symbols_from = source ? source->path : NULL;
-    for (size_t i = 0; i < object->attempts.count; i++) {
-        const struct attempt *attempt = &object->attempts.items[i];
+    for (size_t i = 0; i < object->verdict.attempts.count; i++) {
+        const struct attempt *attempt = &object->verdict.attempts.items[i];
         steps[i] = (struct search_step){input_keep(input, attempt->path), attempt->outcome};
         if (!symbols_from && text_equal(attempt->outcome, "used"))
             symbols_from = attempt->path;
     }
-    bool has_prediction =
-        source && (object->kind != OBJECT_KERNEL || object->kernel_symbols == &object->symtab);
-    vec_push(&input->reports, {id, input_keep(input, symbols_from),
-                               has_prediction ? evidence_names[object->evidence] : NULL,
-                               has_prediction && !object->evidence,
-                               input_keep(input, object->warning), steps, object->attempts.count});
+    bool has_prediction = source && (object->kind != OBJECT_KERNEL ||
+                                     object->symbols.kernel == &object->symbols.functions);
+    vec_push(&input->reports,
+             {id, input_keep(input, symbols_from),
+              has_prediction ? evidence_names[object->verdict.evidence] : NULL,
+              has_prediction && !object->verdict.evidence, input_keep(input, object->warning),
+              steps, object->verdict.attempts.count});
 }
 
 static u32 add_object(struct namer *self, const struct object *object)
 {
-    if (!object || object->unknown_because)
+    if (!object || object->unknown_cause)
         return NO_ID;
     if (self->profile_objects[object->number])
         return self->profile_objects[object->number] - 1;
@@ -153,7 +156,7 @@ static u32 add_object(struct namer *self, const struct object *object)
     u32 id = profile_add_object(
         profile, (struct code_object){
                      .key = {profile_intern(profile, object->path),
-                             profile_intern(profile, build_id_text(&object->build_id).hex)},
+                             profile_intern(profile, build_id_text(&object->verdict.build_id).hex)},
                      .placeholder = profile_object_placeholder(profile, short_name ? short_name
                                                                                    : object->path),
                      .kind = kind_of(object),
@@ -196,7 +199,7 @@ static u32 add_skipped_location(struct profile *profile)
 }
 
 static u32 add_location(struct namer *self, const struct raw_frame_key *raw_frame,
-                        const struct place *place)
+                        const struct address_lookup *place)
 {
     if (raw_frame->role == RAW_FRAME_MARK)
         return NO_ID;
@@ -212,9 +215,9 @@ static u32 add_location(struct namer *self, const struct raw_frame_key *raw_fram
         location.offset = location.address = raw_frame->offset;
         return profile_add_nameless_location(self->profile, &location, CODE_USER);
     }
-    if (raw_frame->object->unknown_because) {
+    if (raw_frame->object->unknown_cause) {
         location.blamed = NO_ID;
-        location.cause = raw_frame->object->unknown_because;
+        location.cause = raw_frame->object->unknown_cause;
         location.offset = location.address = addresses ? raw_frame->offset : 0;
         return profile_add_nameless_location(self->profile, &location, CODE_USER);
     }
@@ -273,7 +276,7 @@ u32 **name_raw_frames(struct profile *profile, const aggregator_list *aggregator
     }
 
     self.order = sort_raw_frames(self.raw_frames.items, self.raw_frames.count);
-    self.places = NEW_ARRAY(struct place, self.raw_frames.count);
+    self.places = NEW_ARRAY(struct address_lookup, self.raw_frames.count);
     self.profile_objects = NEW_ARRAY(u32, object_count);
     name_places(&self);
 

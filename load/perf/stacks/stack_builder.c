@@ -167,7 +167,7 @@ static enum chain_mark mark_of(const struct stack_builder *self, const struct st
                                size_t first_user)
 {
     bool infers =
-        !self->raw_frames.symbolizer->options->no_infer && first_user < self->frames.count;
+        !self->raw_frames.symbolizer->env.options->no_infer && first_user < self->frames.count;
     if (!job->sample.chain.count || !(infers || self->is_ppc64))
         return MARK_NONE;
     return job->is_uprobe && !kernel_predates(self->header, 6, 12) ? MARK_CHAIN_OF_UPROBE

@@ -41,8 +41,8 @@ static enum cause unwind(struct stack_builder *self, const struct perf_sample *s
         vec_push(&self->frames, raw_frame);
     for (;;) {
         const struct object *object = raw_frame_key(&self->raw_frames, raw_frame)->object;
-        if (object && object->unknown_because)
-            return object->unknown_because;
+        if (object && object->unknown_cause)
+            return object->unknown_cause;
         const struct unwind_rule *rule = raw_frames_unwind_rule(&self->raw_frames, raw_frame);
         if (!unwinder_step(&unwinder, rule))
             return unwinder.cause;
