@@ -100,9 +100,9 @@ static void write_summary(struct out *out, const struct selection *selection,
 void export_branches(struct out *out, const struct selection *selection,
                      const struct stats_keys *keys, const struct grid_layout *layout)
 {
-    struct edge_table table = {.grid.format = layout->format,
-                               .profile = selection->profile,
+    struct edge_table table = {.profile = selection->profile,
                                .by_address = stats_keys_have(keys, KEY_ADDRESS)};
+    grid_init(&table.grid, layout->format, false);
     struct edge_sums edges;
     edge_sums_init(&edges, selection, keys);
     size_t shown = rows_to_show(edges.list.count, layout->top);
@@ -127,7 +127,8 @@ void export_branches(struct out *out, const struct selection *selection,
     } else if (layout->format == FORMAT_CSV) {
         grid_write_csv(&table.grid, out);
     } else {
-        struct json json = {.out = out};
+        struct json json;
+        json_init(&json, out);
         json_begin_object(&json, NULL);
         json_text(&json, "event", selection->name);
         json_number(&json, "total", edges.total.entries);

@@ -1,17 +1,17 @@
 /*
- * The lines come out sorted without ever being stored, from a walk of the call tree. Each child of
- * a node offers up to two things: its own line, "name 5", and the lines beneath it, which all begin
- * "name;". These are sorted apart, since a sibling such as "name.cold" belongs between them.
+ * A walk of the call tree writes the lines in sorted order without storing them. Each child of a
+ * node yields up to two items: its own line, "name 5", and the lines of its subtree, which all
+ * begin with "name;". The two are sorted separately, since a sibling such as "name.cold" belongs
+ * between them.
  *
- * One walk goes through the top of the tree and cuts it into shares, which other walks write out on
- * any thread.
+ * One walk covers the top of the tree and cuts it into chunks, which any thread can then format.
  */
 #include "exporters/folded.h"
 
-#define NODES_PER_SHARE 4096
+#define NODES_PER_CHUNK 4096
 
-/* A share that has more text than this is finished by the thread that writes to the file. */
-#define SHARE_TEXT_LIMIT (2 * MIB)
+/* If a chunk has more text than this, the thread that writes the file formats the rest. */
+#define CHUNK_TEXT_LIMIT (2 * MIB)
 
 enum item_kind {
     ITEM_LINE,
@@ -39,8 +39,8 @@ struct walk {
     struct out prefix, scratch[2];
 };
 
-/* Neighbours run on different CPUs, so none shares a cache line with another. */
-struct share {
+/* Adjacent chunks run on different CPUs, so they are aligned to avoid false sharing. */
+struct chunk {
     _Alignas(2 * CACHE_LINE_SIZE) struct walk walk;
     struct out text;
     struct job_group done;
@@ -129,30 +129,30 @@ static void walk_deinit(struct walk *walk)
     out_deinit(&walk->scratch[1]);
 }
 
-static void write_share(void *argument)
+static void write_chunk(void *argument)
 {
-    struct share *share = argument;
-    struct walk *walk = &share->walk;
-    while (walk->pending.count && share->text.size < SHARE_TEXT_LIMIT) {
+    struct chunk *chunk = argument;
+    struct walk *walk = &chunk->walk;
+    while (walk->pending.count && chunk->text.size < CHUNK_TEXT_LIMIT) {
         struct item item = walk->pending.items[--walk->pending.count];
         if (item.kind == ITEM_LINE) {
-            out_bytes(&share->text, walk->prefix.bytes, item.prefix_size);
-            write_item(walk->writer, &share->text, &item);
-            out_char(&share->text, '\n');
+            out_bytes(&chunk->text, walk->prefix.bytes, item.prefix_size);
+            write_item(walk->writer, &chunk->text, &item);
+            out_char(&chunk->text, '\n');
         } else {
             descend(walk, &item);
         }
     }
 }
 
-/* Moves the next items from the top walk to one that has none. */
-static void cut_share(struct walk *top, struct walk *part)
+/* Moves the next items from the top walk to `part`, which must be empty. */
+static void cut_chunk(struct walk *top, struct walk *part)
 {
     part->writer = top->writer;
     out_bytes(out_reset(&part->prefix), top->prefix.bytes, top->prefix.size);
-    for (size_t nodes = 0; nodes < NODES_PER_SHARE && top->pending.count;) {
+    for (size_t nodes = 0; nodes < NODES_PER_CHUNK && top->pending.count;) {
         struct item item = top->pending.items[--top->pending.count];
-        if (item.kind == ITEM_SUBTREE && top->writer->sizes[item.node] > NODES_PER_SHARE) {
+        if (item.kind == ITEM_SUBTREE && top->writer->sizes[item.node] > NODES_PER_CHUNK) {
             descend(top, &item);
             item.kind = ITEM_PREFIX;
         }
@@ -162,37 +162,37 @@ static void cut_share(struct walk *top, struct walk *part)
     vec_reverse(&part->pending);
 }
 
-/* Leaves the share with nothing to do. */
-static void deliver(struct out *out, struct share *share, struct pool *pool)
+/* Waits for the chunk, formats what remains of it, and writes its text. It can then be reused. */
+static void flush_chunk(struct out *out, struct chunk *chunk, struct pool *pool)
 {
-    pool_help_until(pool, &share->done);
-    while (share->text.size && !out->failure) {
-        out_large(out, out_span(&share->text));
-        out_reset(&share->text);
-        write_share(share);
+    pool_help_until(pool, &chunk->done);
+    while (chunk->text.size && !out->failure) {
+        out_large(out, out_span(&chunk->text));
+        out_reset(&chunk->text);
+        write_chunk(chunk);
     }
-    share->walk.pending.count = 0;
+    chunk->walk.pending.count = 0;
 }
 
-static void write_in_shares(struct out *out, const struct writer *self, struct pool *pool)
+static void write_in_chunks(struct out *out, const struct writer *self, struct pool *pool)
 {
     size_t count = 2 * (size_t)pool_threads(pool), next = 0;
-    struct share *shares = NEW_ALIGNED_ARRAY(struct share, count);
+    struct chunk *chunks = NEW_ALIGNED_ARRAY(struct chunk, count);
     struct walk top = {.writer = self};
     for (queue_children(&top, TREE_ROOT); top.pending.count && !out->failure; next++) {
-        struct share *share = &shares[next % count];
-        deliver(out, share, pool);
-        cut_share(&top, &share->walk);
-        pool_submit(pool, &share->done, write_share, share);
+        struct chunk *chunk = &chunks[next % count];
+        flush_chunk(out, chunk, pool);
+        cut_chunk(&top, &chunk->walk);
+        pool_submit(pool, &chunk->done, write_chunk, chunk);
     }
     for (size_t i = 0; i < count; i++) {
-        struct share *share = &shares[(next + i) % count];
-        deliver(out, share, pool);
-        walk_deinit(&share->walk);
-        out_deinit(&share->text);
+        struct chunk *chunk = &chunks[(next + i) % count];
+        flush_chunk(out, chunk, pool);
+        walk_deinit(&chunk->walk);
+        out_deinit(&chunk->text);
     }
     walk_deinit(&top);
-    free(shares);
+    free(chunks);
 }
 
 static u32 *count_subtrees(const struct prefix_tree *tree)
@@ -211,7 +211,7 @@ void export_folded(struct out *out, const struct selection *selection, struct na
     call_tree_init(&self.calls, selection, &style);
     tree_children_init(&self.children, &self.calls.tree, NULL);
     self.sizes = count_subtrees(&self.calls.tree);
-    write_in_shares(out, &self, pool);
+    write_in_chunks(out, &self, pool);
     free(self.sizes);
     tree_children_deinit(&self.children);
     call_tree_deinit(&self.calls);

@@ -1,4 +1,4 @@
-/* A trace as text: a line for each packet, instruction or call, written as it is decoded. */
+/* Prints a trace as it is decoded, with a line for each packet, instruction or call. */
 #pragma once
 
 #include "base/io/out.h"
@@ -6,5 +6,5 @@
 
 enum trace_view { VIEW_CALLS, VIEW_INSTRUCTIONS, VIEW_PACKETS };
 
-/* The sink has had enough once a write has failed. */
+/* Returns a sink that writes to `out`. It stops the decoding once a write has failed. */
 struct trace_sink trace_printer(struct out *out, enum trace_view view);

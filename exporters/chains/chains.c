@@ -1,34 +1,9 @@
+#include "exporters/chains/chains.h"
+
 #include "base/text.h"
-#include "exporters/chains/view.h"
+#include "exporters/chains/charts.h"
 
 #define TABLE_CURVE_STEP 10
-
-void view_write_summary(const struct chains_view *view, struct out *out)
-{
-    text_count(out, view->report->chains, "chain");
-    out_printf(out,
-               view->report->from_call_stacks
-                   ? " from call stacks of %s, which has no branch stacks"
-                   : " from branch stacks of %s",
-               view->selection->name);
-    if (view->report->empty_stacks) {
-        out_text(out, "; ");
-        text_count(out, view->report->empty_stacks, "sample");
-        out_text(out, " had none");
-    }
-}
-
-void view_write_chain(const struct chains_view *view, struct out *out,
-                      const struct frequent_chain *chain)
-{
-    for (size_t at = 0, run; at < chain->length; at += run) {
-        for (run = 1; at + run < chain->length && chain->groups[at + run] == chain->groups[at];)
-            run++;
-        out_printf(out, "%s%s", at ? " > " : "", view_group_name(view, chain->groups[at]));
-        if (run > 1)
-            out_printf(out, " ×%zu", run);
-    }
-}
 
 static void add_number_columns(struct grid *grid, const char *const (*names)[2], size_t count)
 {
@@ -39,7 +14,7 @@ static void add_number_columns(struct grid *grid, const char *const (*names)[2],
     }
 }
 
-/* A table has only the share, and the others the count before it too. */
+/* A table shows only the percentage. CSV and JSON have the count before it. */
 static void add_share(struct grid *grid, u64 part, u64 whole)
 {
     if (grid->format != FORMAT_TABLE)
@@ -47,7 +22,7 @@ static void add_share(struct grid *grid, u64 part, u64 whole)
     grid_percent(grid, part, whole);
 }
 
-/* Each of these fills an empty grid, and returns how many rows it left out. */
+/* Each list_ function fills an empty grid, and returns how many rows it left out. */
 
 static size_t list_shares(struct grid *grid, const struct chains_view *view, size_t top)
 {
@@ -196,7 +171,8 @@ static void list_application(struct grid *grid, const struct chains_view *view)
 static void write_tables(struct out *out, const struct chains_view *view,
                          const struct grid_layout *layout)
 {
-    struct grid grid = {.format = FORMAT_TABLE};
+    struct grid grid;
+    grid_init(&grid, FORMAT_TABLE, false);
     view_write_summary(view, &grid.scratch);
     text_escape(out, out_string(&grid.scratch), NULL);
     out_text(out, "\n\n");
@@ -213,8 +189,10 @@ static void write_tables(struct out *out, const struct chains_view *view,
 
 static void write_json(struct out *out, const struct chains_view *view, size_t top)
 {
-    struct grid grid = {.format = FORMAT_JSON};
-    struct json json = {.out = out};
+    struct grid grid;
+    grid_init(&grid, FORMAT_JSON, false);
+    struct json json;
+    json_init(&json, out);
     json_begin_object(&json, NULL);
     json_text(&json, "event", view->selection->name);
     json_text(&json, "source", view->report->from_call_stacks ? "call_stacks" : "branch_stacks");
@@ -240,9 +218,10 @@ void export_chains(struct out *out, const struct selection *selection,
     } else if (layout->format == FORMAT_JSON) {
         write_json(out, &view, layout->top);
     } else if (layout->format == FORMAT_SVG) {
-        view_write_charts(&view, out, layout->top);
+        draw_chain_charts(&view, out, layout->top);
     } else {
-        struct grid grid = {.format = FORMAT_CSV};
+        struct grid grid;
+        grid_init(&grid, FORMAT_CSV, false);
         parts[options->part].list(&grid, &view, layout->top);
         grid_write_csv(&grid, out);
         grid_deinit(&grid);

@@ -1,13 +1,13 @@
-/* The charts of chains: one page, a panel beneath another, with no script. */
+#include "exporters/chains/charts.h"
+
 #include "base/text.h"
-#include "exporters/chains/view.h"
 #include "exporters/common/svg.h"
 
 #include <math.h>
 
 #define PAGE_WIDTH 1200
 #define MARGIN 24
-#define CAPTION_WIDTH 230
+#define NAME_WIDTH 230
 #define CHARACTER_WIDTH 7.2
 #define ROW_HEIGHT 22
 #define DEFAULT_GROUPS 16
@@ -29,11 +29,12 @@ struct page {
     const struct chain_report *report;
     struct out body, text;
     double y;        /* where the next panel begins */
-    VEC(u32) groups; /* those that are shown */
+    VEC(u32) groups; /* the groups that are shown */
 };
 
 /* Draws page->text, cut to `width`, and empties it. */
-static void draw_text(struct page *page, double x, double y, double width, const char *class)
+static void draw_buffered_text(struct page *page, double x, double y, double width,
+                               const char *class)
 {
     struct out whole = {0};
     text_escape(&whole, out_string(&page->text), NULL);
@@ -54,14 +55,14 @@ static void draw_text(struct page *page, double x, double y, double width, const
     out_deinit(&whole);
 }
 
-static void draw_caption(struct page *page, double x, double y, double width, const char *class,
-                         const char *text)
+static void draw_text(struct page *page, double x, double y, double width, const char *class,
+                      const char *text)
 {
     out_text(&page->text, text);
-    draw_text(page, x, y, width, class);
+    draw_buffered_text(page, x, y, width, class);
 }
 
-/* With page->text as its tooltip. */
+/* Uses page->text as the box's tooltip, and empties it. */
 static void draw_box(struct page *page, double x, double y, double width, double height, u32 color)
 {
     out_printf(
@@ -81,29 +82,29 @@ static double share_of(u64 part, u64 whole)
 
 static void draw_heading(struct page *page, double x, const char *heading, const char *explanation)
 {
-    draw_caption(page, x, page->y + 36, PAGE_WIDTH, "heading", heading);
-    draw_caption(page, x, page->y + 54, PAGE_WIDTH, "quiet", explanation);
+    draw_text(page, x, page->y + 36, PAGE_WIDTH, "heading", heading);
+    draw_text(page, x, page->y + 54, PAGE_WIDTH, "quiet", explanation);
 }
 
 static void draw_side_by_side(struct page *page, const char *what, u64 application, u64 whole)
 {
-    double left = MARGIN + CAPTION_WIDTH, width = PAGE_WIDTH - MARGIN - left,
+    double left = MARGIN + NAME_WIDTH, width = PAGE_WIDTH - MARGIN - left,
            share = share_of(application, whole);
-    draw_caption(page, left - 10, page->y + 16, CAPTION_WIDTH, "end", what);
+    draw_text(page, left - 10, page->y + 16, NAME_WIDTH, "end", what);
     draw_box(page, left, page->y, width * share, ROW_HEIGHT + 2, ORANGE);
     draw_box(page, left + width * share, page->y, width * (1 - share), ROW_HEIGHT + 2, 0xa9c5ee);
     out_printf(&page->text, "application %.1f%%", 100 * share);
-    draw_text(page, left + 8, page->y + 16, width, "");
+    draw_buffered_text(page, left + 8, page->y + 16, width, "");
     out_printf(&page->text, "everything else %.1f%%", 100 * (1 - share));
-    draw_text(page, left + width - 8, page->y + 16, width, "end");
+    draw_buffered_text(page, left + width - 8, page->y + 16, width, "end");
     page->y += ROW_HEIGHT + 8;
 }
 
 static void draw_application(struct page *page)
 {
     const struct chain_report *report = page->report;
-    draw_caption(page, MARGIN, page->y + 36, PAGE_WIDTH, "heading",
-                 "The application against everything else");
+    draw_text(page, MARGIN, page->y + 36, PAGE_WIDTH, "heading",
+              "The application against everything else");
     page->y += 50;
     if (report->total.cycles)
         draw_side_by_side(page, view_cost_name(page->view), report->application.cycles,
@@ -113,7 +114,7 @@ static void draw_application(struct page *page)
 
 struct measure {
     const char *name;
-    size_t field; /* in a group */
+    size_t field; /* its offset in struct chain_group */
     u64 whole;
 };
 
@@ -128,7 +129,7 @@ static void draw_bars(struct page *page, const struct measure *measure, double x
     u64 greatest = 0;
     vec_foreach (group, &page->groups)
         greatest = MAX(greatest, measure_of(page, measure, *group));
-    draw_caption(page, x, page->y, width, "quiet", measure->name);
+    draw_text(page, x, page->y, width, "quiet", measure->name);
     for (size_t row = 0; row < page->groups.count; row++) {
         u64 part = measure_of(page, measure, page->groups.items[row]);
         double share = share_of(part, measure->whole),
@@ -137,7 +138,7 @@ static void draw_bars(struct page *page, const struct measure *measure, double x
         text_grouped(&page->text, part);
         draw_box(page, x, y, part ? fmax(length, 1) : 0, ROW_HEIGHT - 6, BLUE);
         out_printf(&page->text, "%.1f%%", 100 * share);
-        draw_text(page, x + length + 5, y + 12, 60, "");
+        draw_buffered_text(page, x + length + 5, y + 12, 60, "");
     }
 }
 
@@ -157,12 +158,12 @@ static void draw_shares(struct page *page)
     for (size_t i = 0; i < ARRAY_SIZE(all); i++)
         count += all[i].whole > 0;
 
-    draw_caption(page, MARGIN, page->y + 36, PAGE_WIDTH, "heading", "Shares");
+    draw_text(page, MARGIN, page->y + 36, PAGE_WIDTH, "heading", "Shares");
     page->y += 50;
-    double x = MARGIN + CAPTION_WIDTH, width = (PAGE_WIDTH - MARGIN - x) / (double)MAX(count, 1);
+    double x = MARGIN + NAME_WIDTH, width = (PAGE_WIDTH - MARGIN - x) / (double)MAX(count, 1);
     for (size_t row = 0; row < page->groups.count; row++)
-        draw_caption(page, x - 10, page->y + 20 + (double)row * ROW_HEIGHT, CAPTION_WIDTH - 10,
-                     "end", view_group_name(page->view, page->groups.items[row]));
+        draw_text(page, x - 10, page->y + 20 + (double)row * ROW_HEIGHT, NAME_WIDTH - 10, "end",
+                  view_group_name(page->view, page->groups.items[row]));
     for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
         if (all[i].whole) {
             draw_bars(page, &all[i], x, width);
@@ -185,28 +186,28 @@ static void draw_pair(struct page *page, u32 first, u32 then, double x, double y
              pair->chains ? color_from_hsl(216, 0.62, 0.93 - 0.55 * sqrt(share)) : 0xf1f1f0);
     if (pair->chains) {
         out_printf(&page->text, distance < 9.95 ? "%.1f" : "%.0f", distance);
-        draw_text(page, x + size / 2 - 1, y + size / 2 + 3, size + 8,
-                  share > 0.4 ? "middle light" : "middle");
+        draw_buffered_text(page, x + size / 2 - 1, y + size / 2 + 3, size + 8,
+                           share > 0.4 ? "middle light" : "middle");
     }
 }
 
-/* Returns where it ends. */
+/* Returns the y coordinate of the panel's bottom. */
 static double draw_heat_map(struct page *page)
 {
     size_t count = MIN(page->report->paired, HEAT_MAP_GROUPS);
-    double size = fmin(52, 480 / (double)MAX(count, 1)), left = MARGIN + CAPTION_WIDTH,
+    double size = fmin(52, 480 / (double)MAX(count, 1)), left = MARGIN + NAME_WIDTH,
            top = page->y + 68;
     draw_heading(
         page, MARGIN, "What follows what",
         "Darker: more chains have the row before the column. Number: the mean least distance.");
     for (u32 first = 0; first < count; first++) {
-        draw_caption(page, left - 10, top + (first + 0.5) * size + 3, CAPTION_WIDTH - 10, "end",
-                     view_group_name(page->view, first));
+        draw_text(page, left - 10, top + (first + 0.5) * size + 3, NAME_WIDTH - 10, "end",
+                  view_group_name(page->view, first));
         for (u32 then = 0; then < count; then++)
             draw_pair(page, first, then, left + then * size, top + first * size, size);
         out_printf(&page->body, "<g transform=\"translate(%.1f %.1f) rotate(-40)\">",
                    left + (first + 0.5) * size + 3, top + (double)count * size + 10);
-        draw_caption(page, 0, 0, 150, "end", view_group_name(page->view, first));
+        draw_text(page, 0, 0, 150, "end", view_group_name(page->view, first));
         out_text(&page->body, "</g>\n");
     }
     return top + (double)count * size + 90;
@@ -217,18 +218,18 @@ static double draw_curve(struct page *page)
     double left = PAGE_WIDTH - MARGIN - CURVE_WIDTH - 16, bottom = page->y + 72 + CURVE_HEIGHT;
     out_printf(&page->text, "Share of %s, against that of chains, heaviest first",
                view_cost_name(page->view));
-    draw_text(page, left - 40, page->y + 54, PAGE_WIDTH, "quiet");
-    draw_caption(page, left - 40, page->y + 36, PAGE_WIDTH, "heading",
-                 "How much the heaviest chains take");
+    draw_buffered_text(page, left - 40, page->y + 54, PAGE_WIDTH, "quiet");
+    draw_text(page, left - 40, page->y + 36, PAGE_WIDTH, "heading",
+              "How much the heaviest chains take");
     for (int percent = 0; percent <= 100; percent += 25) {
         double x = left + CURVE_WIDTH * percent / 100.0,
                y = bottom - CURVE_HEIGHT * percent / 100.0;
         out_printf(&page->body, "<path class=\"rule\" d=\"M%.1f %.1fh%dM%.1f %.1fv-%d\"/>\n", left,
                    y, CURVE_WIDTH, x, bottom, CURVE_HEIGHT);
         out_printf(&page->text, "%d%%", percent);
-        draw_text(page, left - 6, y + 4, 60, "end quiet");
+        draw_buffered_text(page, left - 6, y + 4, 60, "end quiet");
         out_printf(&page->text, "%d%%", percent);
-        draw_text(page, x, bottom + 16, 60, "middle quiet");
+        draw_buffered_text(page, x, bottom + 16, 60, "middle quiet");
     }
     out_printf(&page->body,
                "<polyline fill=\"none\" stroke=\"#%06x\" stroke-width=\"2.5\" points=\"", BLUE);
@@ -246,22 +247,21 @@ static void draw_frequent(struct page *page)
     draw_heading(page, MARGIN, "The most frequent chains",
                  "Share of chains; the oldest entry is first.");
     page->y += 66;
-    double left = MARGIN + CAPTION_WIDTH;
+    double left = MARGIN + NAME_WIDTH;
     for (size_t i = 0; i < MIN(report->frequent.count, FREQUENT_SHOWN); i++) {
         const struct frequent_chain *chain = &report->frequent.items[i];
-        double length =
-            (CAPTION_WIDTH - 70) * share_of(chain->count, report->frequent.items->count);
+        double length = (NAME_WIDTH - 70) * share_of(chain->count, report->frequent.items->count);
         text_count(&page->text, chain->count, "chain");
         draw_box(page, left - 10 - length, page->y, length, ROW_HEIGHT - 6, BLUE);
         out_printf(&page->text, "%.1f%%", 100 * share_of(chain->count, report->chains));
-        draw_text(page, left - 15 - length, page->y + 12, 60, "end");
+        draw_buffered_text(page, left - 15 - length, page->y + 12, 60, "end");
         view_write_chain(page->view, &page->text, chain);
-        draw_text(page, left, page->y + 12, PAGE_WIDTH - MARGIN - left, "");
+        draw_buffered_text(page, left, page->y + 12, PAGE_WIDTH - MARGIN - left, "");
         page->y += ROW_HEIGHT;
     }
 }
 
-void view_write_charts(const struct chains_view *view, struct out *out, size_t top)
+void draw_chain_charts(const struct chains_view *view, struct out *out, size_t top)
 {
     struct page page = {.view = view, .report = view->report, .y = 56};
     for (u32 i = 0;
@@ -269,10 +269,10 @@ void view_write_charts(const struct chains_view *view, struct out *out, size_t t
         if (view_shows(view, i))
             vec_push(&page.groups, i);
     }
-    draw_caption(&page, MARGIN, 36, PAGE_WIDTH, "title",
-                 view->options->by_function ? "Chains by function" : "Chains by category");
+    draw_text(&page, MARGIN, 36, PAGE_WIDTH, "title",
+              view->options->by_function ? "Chains by function" : "Chains by category");
     view_write_summary(view, &page.text);
-    draw_text(&page, MARGIN, 56, PAGE_WIDTH - 2 * MARGIN, "quiet");
+    draw_buffered_text(&page, MARGIN, 56, PAGE_WIDTH - 2 * MARGIN, "quiet");
     draw_application(&page);
     draw_shares(&page);
     double bottom = draw_heat_map(&page);

@@ -1,7 +1,8 @@
-/* What the tables and the charts of chains share. */
+/* A chain report with its options, and the wording that the tables and the charts share. */
 #pragma once
 
-#include "exporters/chains/chains.h"
+#include "exporters/chains/options.h"
+#include "profile/analysis/chains.h"
 
 struct chains_view {
     const struct selection *selection;
@@ -19,7 +20,7 @@ static inline bool view_shows(const struct chains_view *view, u32 group)
     return !view->options->only_unmatched || view->report->groups.items[group].is_unmatched;
 }
 
-/* What the cost is called. */
+/* The name of the cost, for headings. */
 static inline const char *view_cost_name(const struct chains_view *view)
 {
     return !view->report->from_call_stacks ? "cycles"
@@ -27,11 +28,9 @@ static inline const char *view_cost_name(const struct chains_view *view)
                                            : "period";
 }
 
-/* "1,200 chains from branch stacks of cycles", not escaped. */
+/* Writes unescaped text such as "1,200 chains from branch stacks of cycles". */
 void view_write_summary(const struct chains_view *view, struct out *out);
 
-/* "memory ×3 > application", not escaped. */
+/* Writes unescaped text such as "memory ×3 > application". */
 void view_write_chain(const struct chains_view *view, struct out *out,
                       const struct frequent_chain *chain);
-
-void view_write_charts(const struct chains_view *view, struct out *out, size_t top);

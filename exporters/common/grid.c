@@ -4,6 +4,11 @@
 
 #include <math.h>
 
+void grid_init(struct grid *grid, enum format format, bool colored)
+{
+    *grid = (struct grid){.format = format, .colored = colored};
+}
+
 void grid_deinit(struct grid *grid)
 {
     vec_deinit(&grid->columns);
@@ -15,7 +20,7 @@ void grid_deinit(struct grid *grid)
 struct grid *grid_reset(struct grid *grid)
 {
     grid_deinit(grid);
-    *grid = (struct grid){.format = grid->format, .colored = grid->colored};
+    grid_init(grid, grid->format, grid->colored);
     return grid;
 }
 
@@ -114,7 +119,7 @@ static void write_csv_text(struct out *out, const char *text)
     bool is_formula = first && strchr("=+-@", first);
     bool quoted = strpbrk(text, ",\";");
     out_text(out, quoted ? "\"" : "");
-    out_text(out, is_formula ? "'" : ""); /* which tells a spreadsheet that this is text */
+    out_text(out, is_formula ? "'" : ""); /* so that a spreadsheet treats it as text */
     text_escape(out, text, &doubled_quotes);
     out_text(out, quoted ? "\"" : "");
 }

@@ -10,25 +10,25 @@
 
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_SVG };
 
-/* Takes "table", "csv", "json" or "svg". Leaves `format` alone for any other name. */
+/* Accepts "table", "csv", "json" or "svg". Otherwise returns false and leaves `format` alone. */
 bool format_named(const char *name, enum format *format);
 
-/* How much room a table has, and which of its rows to show. */
+/* The output format, and how much of a table to show. */
 struct grid_layout {
     enum format format;
-    size_t top;   /* rows; 0 for all */
-    size_t width; /* of the terminal; 0 if there is none, and then no text is cut */
+    size_t top;   /* the most rows to show; 0 for all */
+    size_t width; /* the terminal's width; 0 without a terminal, and then no text is cut */
     bool colored;
 };
 
-/* How many digits of a ratio people get, and programs. */
+/* The significant digits of a ratio: in tables, and in CSV and JSON. */
 #define READABLE_DIGITS 3
 #define EXACT_DIGITS 12
 
-/* A table that is too wide for the terminal leaves out columns, the later kinds first. */
+/* A table that is too wide for the terminal drops columns, starting from the end of this list. */
 enum column_need {
     COLUMN_ESSENTIAL,
-    COLUMN_ASKED_FOR, /* the table says so if it leaves one out */
+    COLUMN_ASKED_FOR, /* a note beneath the table says if one was dropped */
     COLUMN_USEFUL,
     COLUMN_WELCOME,
     COLUMN_EXTRA,
@@ -37,8 +37,8 @@ enum column_need {
 
 struct column {
     const char *name;
-    bool is_number; /* or anything else that JSON takes without quotes */
-    bool keeps_end; /* text that is too long loses its start instead, as suits a path */
+    bool is_number; /* also set for other values that JSON does not quote */
+    bool keeps_end; /* long text is cut at its start, as suits a path */
     enum column_need need;
 };
 
@@ -49,7 +49,6 @@ struct grid_cell {
     enum tint tint;
 };
 
-/* Set `format`, which decides how numbers are spelled, and perhaps `colored`. Zero the rest. */
 struct grid {
     enum format format;
     bool colored;
@@ -59,16 +58,18 @@ struct grid {
     struct out scratch;
 };
 
+/* `format` decides how numbers are written. `colored` lets a table use terminal colours. */
+void grid_init(struct grid *grid, enum format format, bool colored);
 void grid_deinit(struct grid *grid);
 
-/* Empties it for the next list. */
+/* Removes all columns and cells, so that the grid can be reused. Returns `grid`. */
 struct grid *grid_reset(struct grid *grid);
 
 void grid_add_column(struct grid *grid, struct column column);
 void grid_add_text_column(struct grid *grid, const char *name);
 void grid_add_number_column(struct grid *grid, const char *name);
 
-/* The text is borrowed. NULL leaves the cell empty. */
+/* Each of the following adds one cell. The grid borrows `text`, and NULL leaves the cell empty. */
 void grid_text(struct grid *grid, const char *text);
 void grid_count(struct grid *grid, u64 count);
 
@@ -79,36 +80,38 @@ void grid_percent(struct grid *grid, u64 part, u64 whole);
 /* NAN leaves the cell empty. */
 void grid_ratio(struct grid *grid, double ratio);
 
-/* A pid or the like. A negative one leaves the cell empty. */
+/* Adds an id such as a pid. A negative id leaves the cell empty. */
 void grid_id(struct grid *grid, i64 id);
 
-/* In hexadecimal, as text. */
+/* Adds an address as hexadecimal text. */
 void grid_address(struct grid *grid, u64 address);
 
 /* For any other cell: write to grid->scratch, then call this. */
 void grid_take_scratch(struct grid *grid);
 
-/* Of the newest cell, in a table that is coloured. */
+/* Sets the style of the last cell added. Only a coloured table shows it. */
 void grid_tint(struct grid *grid, enum tint tint);
 
 void grid_write_table(const struct grid *grid, struct out *out, size_t width);
 
-/* A table beneath a blank line and any heading, unless it has no rows. */
+/*
+ * Writes a blank line, the heading unless it is NULL, and the table. An empty grid writes nothing.
+ */
 void grid_write_section(const struct grid *grid, struct out *out, const char *heading,
                         size_t rows_left_out, size_t width);
 
 void grid_write_csv(const struct grid *grid, struct out *out);
 
-/* As an array of objects. */
+/* Writes the rows as an array of objects. */
 void grid_write_json(const struct grid *grid, struct json *json, const char *key);
 
-/* One row, as members of an object that the caller has begun. */
+/* Writes one row as members of an object that the caller has begun. */
 void grid_write_members(const struct grid *grid, struct json *json, size_t row);
 
-/* Escaped text in at most `room` columns, unless that is 0. */
+/* Writes text that is already escaped, cut to `room` terminal columns unless `room` is 0. */
 void write_cut(struct out *out, const char *text, size_t room, bool keeps_end, enum tint tint);
 
-/* A share with two decimals and no sign: "12.50". */
+/* Writes a percentage with two decimals and no percent sign: "12.50". */
 void write_percent(struct out *out, u64 part, u64 whole);
 
 static inline size_t rows_to_show(size_t count, size_t top)
@@ -116,5 +119,5 @@ static inline size_t rows_to_show(size_t count, size_t top)
     return top ? MIN(count, top) : count;
 }
 
-/* The line beneath a table that was cut. Nothing for 0. */
+/* Writes the note beneath a table that omits `count` rows, unless `count` is 0. */
 void write_rows_left_out(struct out *out, size_t count);

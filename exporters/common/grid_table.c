@@ -1,4 +1,4 @@
-/* A grid as people read it: aligned, and fitted to the terminal. */
+/* Writes a grid as a table for people: aligned, and fitted to the terminal. */
 #include "base/text.h"
 #include "exporters/common/grid.h"
 
@@ -6,7 +6,7 @@
 #define NARROWEST_TEXT 8
 #define WIDEST_PADDED_TEXT 60 /* without a terminal, longer text pushes its own row aside */
 
-/* Columns are left out rather than have text cut to less than this. */
+/* Columns are dropped before text is cut to less than these widths. */
 #define ROOM_BEFORE_EXTRAS 56 /* names in C++ and Rust differ only after their scopes */
 #define ROOM_FOR_ESSENTIAL_TEXT 24
 #define ROOM_FOR_OTHER_TEXT 14
@@ -30,11 +30,11 @@ struct table {
     const struct grid *grid;
     size_t room;
     size_t *widths; /* by column; 0 if it is left out */
-    size_t missing; /* columns that were asked for, and are left out */
+    size_t missing; /* the number of requested columns that were dropped */
     struct out buffer;
 };
 
-/* With the headings as row 0. */
+/* Returns the escaped cell. `index` counts the headings as the first row. */
 static struct grid_cell cell_at(struct table *self, size_t index)
 {
     const struct grid *grid = self->grid;
@@ -59,7 +59,9 @@ static void measure(struct table *self)
     }
 }
 
-/* Of a line, if no essential text were wider than `essential`, nor other text than `other`. */
+/*
+ * The width of a line if essential text is cut to `essential` columns, and other text to `other`.
+ */
 static size_t line_width(const struct table *self, size_t essential, size_t other)
 {
     size_t sum = 0;
@@ -71,7 +73,7 @@ static size_t line_width(const struct table *self, size_t essential, size_t othe
     return sum;
 }
 
-/* Columns under one heading go together, or the one that stayed might be taken for the other. */
+/* Columns with the same heading are dropped together, or one might be mistaken for the other. */
 static void leave_out(struct table *self, const struct column *column)
 {
     for (size_t i = 0; i < self->grid->columns.count; i++) {
@@ -82,7 +84,7 @@ static void leave_out(struct table *self, const struct column *column)
     }
 }
 
-/* The least needed go first, from the right. */
+/* Drops the columns of lowest priority first, from right to left. */
 static void leave_out_columns(struct table *self)
 {
     for (enum column_need need = COLUMN_EXTRA; need > COLUMN_ESSENTIAL; need--) {
@@ -97,7 +99,7 @@ static void leave_out_columns(struct table *self)
     }
 }
 
-/* The widest text gives way first. */
+/* Narrows the widest text columns first. */
 static void narrow_text(struct table *self)
 {
     size_t limit = self->room;

@@ -13,6 +13,11 @@ static const struct escapes json_escapes = {
               ['\x1b'] = "\\u001b"},
 };
 
+void json_init(struct json *json, struct out *out)
+{
+    *json = (struct json){.out = out};
+}
+
 static void write_string(struct out *out, const char *text)
 {
     out_char(out, '"');

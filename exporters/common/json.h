@@ -1,17 +1,20 @@
 /*
- * Writes JSON, and sees to the commas and the layout. `key` is NULL for the root and within an
- * array. The outer two levels have a line for each member, and deeper ones stay on their line.
+ * A streaming JSON writer that adds the commas and indentation. `key` is NULL for the root and
+ * inside an array. In the outer two levels each member gets its own line; deeper values stay on one
+ * line.
  */
 #pragma once
 
 #include "base/io/out.h"
 
-/* Set `out` and zero the rest. */
 struct json {
     struct out *out;
     unsigned depth;
-    bool has_members; /* at this depth */
+    bool has_members; /* the open object or array is not empty */
 };
+
+/* The writer borrows `out` and owns nothing, so it needs no deinit. */
+void json_init(struct json *json, struct out *out);
 
 void json_begin_object(struct json *json, const char *key);
 void json_end_object(struct json *json);

@@ -1,10 +1,12 @@
-/* The colours of earlier graphs, kept as lines of "NAME->rgb(R,G,B)" in a palette.map. */
+/*
+ * Keeps functions' colours from one graph to the next, as "NAME->rgb(R,G,B)" lines in palette.map.
+ */
 #pragma once
 
 #include "base/containers/interner.h"
 #include "base/io/out.h"
 
-/* Zeroed: empty. */
+/* A zeroed struct is empty and ready for use. */
 struct color_memory {
     struct interner names;
     VEC(u32) colors;
@@ -12,9 +14,9 @@ struct color_memory {
 
 void color_memory_deinit(struct color_memory *memory);
 
-/* Returns the number of the first line that is something else, or 0. Cuts up the text. */
+/* Returns the number of the first malformed line, or 0 if there is none. Modifies `text`. */
 size_t color_memory_parse(struct color_memory *memory, struct out *text);
 void color_memory_write(const struct color_memory *memory, struct out *out);
 
-/* The colour that the name had before; otherwise `color`, which it keeps from now on. */
+/* Returns the colour stored for `name`. If there is none, stores `color` and returns that. */
 u32 color_memory_recall(struct color_memory *memory, const char *name, u32 color);

@@ -1,17 +1,17 @@
-/* The boxes in the form that flamegraph.js reads: a column for each field, in small numbers. */
-#include "exporters/common/json.h"
-#include "exporters/flamegraph/picture.h"
+#include "exporters/flamegraph/data.h"
 
-/* The feet of the two towers have no name, and yet different names. */
-struct node_name_key {
-    u32 node_name, is_vanished_foot;
+#include "exporters/common/json.h"
+
+/* The roots of both towers have NO_ID as their name_id, but are shown under different names. */
+struct name_key {
+    u32 name_id, is_vanished_root;
 };
 
 struct data_writer {
     struct picture *picture;
     struct json json;
     u64 step; /* every start and value is a multiple of this */
-    TABLE(struct node_name_key) node_names;
+    TABLE(struct name_key) names;
     struct interner remarks;
     VEC(u64) ends; /* by depth: where the last box ended, or its parent began */
 };
@@ -34,13 +34,13 @@ static i64 depth_of(struct data_writer *self, const struct box *box)
     return box->depth;
 }
 
-static i64 gap_before(struct data_writer *self, const struct box *box)
+static i64 space_before(struct data_writer *self, const struct box *box)
 {
-    u64 gap = self->ends.count ? box->start - self->ends.items[box->depth] : 0;
+    u64 space = self->ends.count ? box->start - self->ends.items[box->depth] : 0;
     self->ends.count = box->depth;
     vec_push(&self->ends, box->start + box->value);
     vec_push(&self->ends, box->start);
-    return (i64)(gap / self->step);
+    return (i64)(space / self->step);
 }
 
 static i64 value_of(struct data_writer *self, const struct box *box)
@@ -62,8 +62,8 @@ static i64 remark_of(struct data_writer *self, const struct box *box)
 
 static i64 name_of(struct data_writer *self, const struct box *box)
 {
-    return table_intern(&self->node_names,
-                        &(struct node_name_key){box->node_name, box->is_vanished && !box->depth});
+    return table_intern(&self->names,
+                        &(struct name_key){box->name_id, box->is_vanished && !box->depth});
 }
 
 static i64 color_of(struct data_writer *self, const struct box *box)
@@ -81,7 +81,7 @@ static void write_column(struct data_writer *self, const char *key, field_fn *fi
     out_char(out, ']');
 }
 
-/* If so, each box has a colour and a remark of its own. */
+/* In a differential or ratio graph, each box has its own colour and remark. */
 static bool is_compared(const struct data_writer *self)
 {
     return self->picture->coloring != COLOR_BY_NAME;
@@ -95,13 +95,12 @@ static void write_remarks(struct data_writer *self)
     json_end_array(&self->json);
 }
 
-static void write_node_names(struct data_writer *self)
+static void write_names(struct data_writer *self)
 {
     struct json *json = &self->json;
     json_begin_array(json, "labels");
-    vec_foreach (node_name, &self->node_names) {
-        struct box box = {.node_name = node_name->node_name,
-                          .is_vanished = node_name->is_vanished_foot};
+    vec_foreach (name, &self->names) {
+        struct box box = {.name_id = name->name_id, .is_vanished = name->is_vanished_root};
         json_begin_array(json, NULL);
         json_text(json, NULL, picture_name(self->picture, &box));
         json_number(json, NULL, is_compared(self) ? 0 : picture_color(self->picture, &box));
@@ -133,24 +132,25 @@ static void write_settings(struct data_writer *self)
 
 void picture_write_data(struct picture *picture, struct out *out)
 {
-    struct data_writer self = {.picture = picture, .json.out = out};
+    struct data_writer self = {.picture = picture};
+    json_init(&self.json, out);
     vec_foreach (box, &picture->layout.boxes)
         self.step = common_divisor(common_divisor(self.step, box->start), box->value);
 
     json_begin_object(&self.json, NULL);
     write_settings(&self);
     write_column(&self, "depths", depth_of, true);
-    write_column(&self, "gaps", gap_before, true);
+    write_column(&self, "gaps", space_before, true);
     write_column(&self, "values", value_of, true);
     write_column(&self, "names", name_of, true);
     write_column(&self, "samples", samples_of, picture->with_samples);
     write_column(&self, "remarks", remark_of, is_compared(&self));
     write_column(&self, "colors", color_of, is_compared(&self));
     write_remarks(&self);
-    write_node_names(&self);
+    write_names(&self);
     json_end_object(&self.json);
 
-    table_deinit(&self.node_names);
+    table_deinit(&self.names);
     interner_deinit(&self.remarks);
     vec_deinit(&self.ends);
 }

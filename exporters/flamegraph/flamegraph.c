@@ -1,5 +1,8 @@
+#include "exporters/flamegraph/flamegraph.h"
+
 #include "base/text.h"
 #include "exporters/common/grid.h"
+#include "exporters/flamegraph/data.h"
 #include "exporters/flamegraph/picture.h"
 
 #include <math.h>
@@ -7,7 +10,7 @@
 /* The margin at each side, in percent of the width. */
 #define MARGIN 1
 #define TEXT_INSET 4
-#define SHORTEST_CAPTION 4 /* in characters, as is the next */
+#define MIN_TEXT_LENGTH 4 /* in characters, as is ELLIPSIS_WIDTH */
 #define ELLIPSIS_WIDTH 2
 
 static const char style_sheet[] = {
@@ -68,14 +71,14 @@ static void write_tooltip(struct picture *picture, const struct box *box)
     svg_write_text(picture->out, out_string(text));
 }
 
-static void write_caption(struct picture *picture, const struct box *box, double x, double width,
-                          double y)
+static void write_box_text(struct picture *picture, const struct box *box, double x, double width,
+                           double y)
 {
     const struct flamegraph_options *options = &picture->options;
     double pixels =
         width / 100 * (options->width ? options->width : NOMINAL_WIDTH) * (100 - 2 * MARGIN) / 100;
     double fitting = floor((pixels - 2 * TEXT_INSET) / (options->font_size * options->font_width));
-    if (fitting < SHORTEST_CAPTION)
+    if (fitting < MIN_TEXT_LENGTH)
         return;
     const char *name = picture_name(picture, box);
     bool cut = (double)text_width(name) > fitting;
@@ -90,7 +93,7 @@ static void write_caption(struct picture *picture, const struct box *box, double
     out_text(picture->out, "</text>");
 }
 
-/* y counts from the root's edge, so that the script can make room for deeper boxes in one move. */
+/* y is relative to the root, so the script can make room for deeper boxes by moving one element. */
 static void write_box(struct picture *picture, const struct box *box)
 {
     const struct flamegraph_options *options = &picture->options;
@@ -105,7 +108,7 @@ static void write_box(struct picture *picture, const struct box *box)
         "</title><rect x=\"%.4f%%\" y=\"%.8g\" width=\"%.4f%%\" height=\"%g\" fill=\"#%06" PRIx32
         "\"/>",
         x, y, width, options->frame_height - 1, picture_color(picture, box));
-    write_caption(picture, box, x, width, y);
+    write_box_text(picture, box, x, width, y);
     out_text(picture->out, "</g>\n");
 }
 
@@ -210,7 +213,7 @@ static const char *summary(struct picture *picture)
     return out_string(text);
 }
 
-static void write_bars(struct picture *picture)
+static void write_header_and_footer(struct picture *picture)
 {
     const struct flamegraph_options *options = &picture->options;
     struct out *out = picture->out;
@@ -254,7 +257,7 @@ void export_flamegraph(struct out *out, const struct selection *selection,
     picture_init(&picture, out, selection, style, options);
     write_opening(&picture);
     write_boxes(&picture);
-    write_bars(&picture);
+    write_header_and_footer(&picture);
     write_script(&picture);
     out_text(out, "</svg>\n");
     picture_deinit(&picture);

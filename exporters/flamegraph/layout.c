@@ -6,18 +6,21 @@
 
 #define LEAST_DRAWN_PIXELS 0.1
 
-/* What the two kinds of box may add to the file, and about what each costs besides its name. */
+/*
+ * How many bytes drawn and listed boxes may add to the file, and the rough size of each without its
+ * name.
+ */
 #define DRAWN_BUDGET (900 * KIB)
 #define LISTED_BUDGET (800 * KIB)
 #define DRAWN_BOX_SIZE 170
 #define LISTED_BOX_SIZE 18
 #define LISTED_NAME_SIZE 16
-#define COMPARED_BOX_SIZE 32 /* more, for a box with a colour and a number of its own */
+#define COMPARED_BOX_SIZE 32 /* extra bytes for a box with its own colour and remark */
 
-/* Between the towers, as a part of their joint width. */
-#define TOWER_GAP 0.015
+/* The space between the two towers, as a fraction of their combined width. */
+#define TOWER_SPACING 0.015
 
-/* Values are counted in classes, sixteen to each power of two, so that none need be sorted. */
+/* A histogram of values, with sixteen classes per power of two, avoids sorting the boxes. */
 #define CLASS_BITS 4
 #define CLASS_COUNT (64 << CLASS_BITS)
 
@@ -35,7 +38,7 @@ static u64 least_of_class(size_t class)
     return shift ? (BIT(CLASS_BITS) + class % BIT(CLASS_BITS)) << (shift - 1) : class;
 }
 
-/* The least value such that all boxes from it up stay within the budget. */
+/* Returns the smallest value such that all boxes at least that wide fit in the budget. */
 static u64 least_affordable(const u64 *costs, u64 budget)
 {
     u64 spent = 0;
@@ -49,7 +52,7 @@ static u64 least_affordable(const u64 *costs, u64 budget)
 
 enum tower { TOWER_PRESENT, TOWER_VANISHED, TOWER_COUNT };
 
-/* The arrays are by node, and NULL where the picture has no such thing. */
+/* The arrays are indexed by node. One that this kind of graph does not use is NULL. */
 struct planner {
     struct layout *layout;
     const struct call_tree *calls;
@@ -97,19 +100,19 @@ static void fit_to_budget(struct planner *self)
     size_t more = self->other_totals ? COMPARED_BOX_SIZE : 0;
     for (enum tower tower = 0; tower < TOWER_COUNT && self->widths[tower]; tower++) {
         for (u32 node = 1; node < calls->tree.nodes.count; node++) {
-            u32 node_name = calls->tree.nodes.items[node].value;
-            if (node_name == NO_ID)
+            u32 name_id = calls->tree.nodes.items[node].value;
+            if (name_id == NO_ID)
                 continue;
             u64 value = value_of(self, tower, node);
             drawn[class_of(value)] += DRAWN_BOX_SIZE + more + call_tree_text(calls, node).size;
             listed[class_of(value)] += LISTED_BOX_SIZE + more;
-            widest[node_name] = MAX(widest[node_name], value);
+            widest[name_id] = MAX(widest[name_id], value);
         }
     }
-    for (u32 node_name = 0; node_name < calls->node_names.count; node_name++)
-        listed[class_of(widest[node_name])] +=
+    for (u32 name_id = 0; name_id < calls->node_names.count; name_id++)
+        listed[class_of(widest[name_id])] +=
             LISTED_NAME_SIZE +
-            calls->texts.entries.items[calls->node_names.items[node_name].text].size;
+            calls->texts.entries.items[calls->node_names.items[name_id].text].size;
     free(widest);
 
     self->least_listed = least_affordable(listed, LISTED_BUDGET);
@@ -147,7 +150,7 @@ static void add_box(struct planner *self, enum tower tower, u32 node, u32 depth,
     const struct selection *selection = self->selection;
     struct layout *layout = self->layout;
     struct box box = {
-        .node_name = self->calls->tree.nodes.items[node].value,
+        .name_id = self->calls->tree.nodes.items[node].value,
         .depth = depth,
         .start = start,
         .value = value_of(self, tower, node),
@@ -198,7 +201,10 @@ void layout_init(struct layout *layout, const struct call_tree *calls,
                  const struct flamegraph_options *options)
 {
     enum coloring coloring = coloring_of(selection);
-    struct planner self = {layout, calls, selection, options,
+    struct planner self = {.layout = layout,
+                           .calls = calls,
+                           .selection = selection,
+                           .options = options,
                            .totals = sum_subtrees(calls, calls->self.items)};
     if (coloring != COLOR_BY_NAME)
         self.other_totals = sum_subtrees(calls, calls->other_self.items);
@@ -209,9 +215,9 @@ void layout_init(struct layout *layout, const struct call_tree *calls,
     double asked = options->total * pow(10, selection_decimals(widths_of(selection)));
     u64 whole = MAX(value_of(&self, TOWER_PRESENT, TREE_ROOT), (u64)fmin(asked, 0x1p62)),
         vanished = value_of(&self, TOWER_VANISHED, TREE_ROOT),
-        gap = vanished ? (u64)(((double)whole + (double)vanished) * TOWER_GAP) : 0;
+        space = vanished ? (u64)(((double)whole + (double)vanished) * TOWER_SPACING) : 0;
     *layout = (struct layout){
-        .whole = whole, .extent = add_saturating(whole + gap, vanished), .is_complete = true};
+        .whole = whole, .extent = add_saturating(whole + space, vanished), .is_complete = true};
     choose_thresholds(&self, options);
 
     u32 *ranks = style->in_time ? NULL : call_tree_name_ranks(calls);
@@ -219,7 +225,7 @@ void layout_init(struct layout *layout, const struct call_tree *calls,
     tree_children_init(&children, &calls->tree, ranks);
     place_tower(&self, &children, TOWER_PRESENT, 0);
     if (vanished)
-        place_tower(&self, &children, TOWER_VANISHED, whole + gap);
+        place_tower(&self, &children, TOWER_VANISHED, whole + space);
     tree_children_deinit(&children);
     free(ranks);
     free(self.totals);

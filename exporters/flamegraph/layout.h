@@ -5,14 +5,14 @@
  * itself. The next widest are only listed, compactly, for the script to draw when a zoom makes them
  * visible. The rest are left out, which changes no width, since a box is as wide as its total.
  *
- * A stack that only the baseline has would have no width. Such stacks stand in a second tower, to
- * the right, each as wide as it was.
+ * A stack that only the baseline has would have no width. Such stacks form a second flamegraph, or
+ * tower, to the right, with the widths that they had in the baseline.
  */
 #pragma once
 
-#include "exporters/flamegraph/flamegraph.h"
+#include "exporters/flamegraph/options.h"
 
-/* For reckoning what fits, where the real width is the window's. */
+/* The width in pixels that is assumed when the real width depends on the window. */
 #define NOMINAL_WIDTH 1200
 
 enum coloring { COLOR_BY_NAME, COLOR_BY_CHANGE, COLOR_BY_RATIO };
@@ -31,19 +31,19 @@ static inline const struct selection *widths_of(const struct selection *selectio
 }
 
 struct box {
-    u32 node_name; /* NO_ID for the foot of a tower */
+    u32 name_id; /* an index into the call tree's node_names; NO_ID for a tower's root */
     u32 depth;
     u64 start, value;
     u64 samples;
-    i64 change;   /* from the baseline; in the second tower, 0 for a frame that is still there */
-    double ratio; /* of the totals */
+    i64 change;   /* from the baseline; in the second tower, 0 if the frame still exists */
+    double ratio; /* of the total costs */
     bool is_vanished;
 };
 
 struct layout {
-    VEC(struct box) boxes; /* each before those above it, and from left to right */
-    u64 whole;             /* the value that shares are of */
-    u64 extent;            /* that which the picture's width stands for */
+    VEC(struct box) boxes; /* parents before children, and from left to right */
+    u64 whole;             /* the value that counts as 100% */
+    u64 extent;            /* the value that the picture's full width stands for */
     u64 least_drawn;
     u32 drawn_depth;     /* of the deepest box that is drawn */
     u64 greatest_change; /* in the first tower */

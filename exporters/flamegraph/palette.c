@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* From such a range, the hash of a name picks one colour. */
+/* The hash of a function's name picks one colour from a range. */
 struct color_range {
     double hue, hue_range; /* in degrees */
     double saturation, lightness;
@@ -20,8 +20,8 @@ static const struct color_range ember = {5, 25, 0.90, 0.68}, sand = {44, 10, 0.9
                                 aqua = {174, 14, 0.55, 0.60}, blue = {222, 18, 0.80, 0.72},
                                 purple = {284, 22, 0.62, 0.72};
 
-/* Where the input does not say what kind a frame is, its name can. */
-struct clue {
+/* Guesses a frame's kind from text in its name, for inputs that do not record the kind. */
+struct name_rule {
     const char *text;
     const struct color_range *range;
 };
@@ -29,38 +29,38 @@ struct clue {
 struct palette {
     const char *name;
     const char *background;
-    const struct color_range *usual;
+    const struct color_range *fallback;
     const struct color_range *by_kind[NODE_KINDS];
-    struct clue clues[5];
+    struct name_rule name_rules[5];
 };
 
 static const struct palette palettes[] = {
-    {"kinds", "#fcfcfb", .usual = &ember,
+    {"kinds", "#fcfcfb", .fallback = &ember,
      .by_kind = {[NODE_KERNEL] = &sky,
                  [NODE_JIT] = &mint,
                  [NODE_WAKER] = &aqua,
                  [NODE_INLINED] = &sand,
                  [NODE_UNNAMED] = &ash,
                  [NODE_THREAD] = &slate}},
-    {"hot", "yellow", .usual = &fire},
-    {"mem", "green", .usual = &forest},
-    {"io", "blue", .usual = &blue},
-    {"wakeup", "blue", .usual = &aqua},
-    {"chain", "blue", .usual = &blue, .by_kind = {[NODE_WAKER] = &aqua}},
-    {"java", "yellow", .usual = &red,
+    {"hot", "yellow", .fallback = &fire},
+    {"mem", "green", .fallback = &forest},
+    {"io", "blue", .fallback = &blue},
+    {"wakeup", "blue", .fallback = &aqua},
+    {"chain", "blue", .fallback = &blue, .by_kind = {[NODE_WAKER] = &aqua}},
+    {"java", "yellow", .fallback = &red,
      .by_kind = {[NODE_KERNEL] = &orange, [NODE_JIT] = &green, [NODE_INLINED] = &aqua},
-     .clues = {{"/", &green}, {":::", &green}, {"::", &yellow}}},
-    {"js", "yellow", .usual = &red, .by_kind = {[NODE_KERNEL] = &orange, [NODE_JIT] = &green},
-     .clues = {{"::", &yellow}, {".js", &green}, {":", &aqua}}},
-    {"perl", "yellow", .usual = &red, .by_kind = {[NODE_KERNEL] = &orange},
-     .clues = {{"::", &yellow}, {"Perl", &green}, {".pl", &green}}},
-    {"red", "grey", .usual = &red},
-    {"green", "grey", .usual = &green},
-    {"blue", "grey", .usual = &blue},
-    {"aqua", "grey", .usual = &aqua},
-    {"yellow", "grey", .usual = &yellow},
-    {"purple", "grey", .usual = &purple},
-    {"orange", "grey", .usual = &orange},
+     .name_rules = {{"/", &green}, {":::", &green}, {"::", &yellow}}},
+    {"js", "yellow", .fallback = &red, .by_kind = {[NODE_KERNEL] = &orange, [NODE_JIT] = &green},
+     .name_rules = {{"::", &yellow}, {".js", &green}, {":", &aqua}}},
+    {"perl", "yellow", .fallback = &red, .by_kind = {[NODE_KERNEL] = &orange},
+     .name_rules = {{"::", &yellow}, {"Perl", &green}, {".pl", &green}}},
+    {"red", "grey", .fallback = &red},
+    {"green", "grey", .fallback = &green},
+    {"blue", "grey", .fallback = &blue},
+    {"aqua", "grey", .fallback = &aqua},
+    {"yellow", "grey", .fallback = &yellow},
+    {"purple", "grey", .fallback = &purple},
+    {"orange", "grey", .fallback = &orange},
 };
 
 const struct palette *palette_named(const char *name)
@@ -85,11 +85,11 @@ bool palette_shows_kinds(const struct palette *palette)
 u32 palette_color(const struct palette *palette, const char *name, enum node_kind kind)
 {
     const struct color_range *range = palette->by_kind[kind];
-    for (const struct clue *clue = palette->clues; !range && clue->text; clue++)
-        range = strstr(name, clue->text) ? clue->range : NULL;
-    if (text_equal(name, "-") || text_equal(name, "--")) /* separators, by custom */
+    for (const struct name_rule *rule = palette->name_rules; !range && rule->text; rule++)
+        range = strstr(name, rule->text) ? rule->range : NULL;
+    if (text_equal(name, "-") || text_equal(name, "--")) /* conventional separators */
         range = &ash;
-    range = range ? range : palette->usual;
+    range = range ? range : palette->fallback;
 
     u32 hash = hash_bytes(name, strlen(name));
     double across = (hash & 0xff) / 255.0, up = (hash >> 8 & 0xff) / 255.0;
@@ -123,7 +123,7 @@ u32 change_color(double change)
 
 u32 ratio_color(double level)
 {
-    double saturation = level > 0 ? 0.95 : 0.42; /* which look about as strong */
+    double saturation = level > 0 ? 0.95 : 0.42; /* so that both look equally strong */
     return diverging_color(level, 178, 26, saturation * cbrt(fmin(fabs(level), 1)));
 }
 

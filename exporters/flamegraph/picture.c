@@ -11,7 +11,7 @@
 #define DEFAULT_FRAME_HEIGHT 18
 
 /* Narrower boxes have too few samples for their ratios to set the range of colours. */
-#define LEAST_TELLING_SHARE 0.01
+#define MIN_SHARE_FOR_RANGE 0.01
 #define LEAST_RATIO_RANGE 2
 #define GREATEST_RATIO_RANGE 16
 
@@ -40,7 +40,7 @@ static void fill_defaults(struct picture *picture)
         options->background = palette_background(options->palette);
 }
 
-static void choose_words(struct picture *picture)
+static void choose_unit(struct picture *picture)
 {
     const struct selection *selection = picture->widths;
     const char *unit = selection_unit(selection);
@@ -62,10 +62,10 @@ static int compare_categories(const void *a, const void *b, void *profile)
 static void list_categories(struct picture *picture)
 {
     TABLE(text_id) seen = {0};
-    vec_foreach (node_name, &picture->calls.node_names) {
-        if (node_name->category != NO_ID &&
-            table_intern(&seen, &node_name->category) == picture->categories.count)
-            vec_push(&picture->categories, node_name->category);
+    vec_foreach (name, &picture->calls.node_names) {
+        if (name->category != NO_ID &&
+            table_intern(&seen, &name->category) == picture->categories.count)
+            vec_push(&picture->categories, name->category);
     }
     table_deinit(&seen);
     vec_sort(&picture->categories, compare_categories, picture->selection->profile);
@@ -84,7 +84,7 @@ static double find_ratio_range(const struct layout *layout)
 {
     double range = LEAST_RATIO_RANGE, middle = layout->boxes.items->ratio;
     vec_foreach (box, &layout->boxes) {
-        if ((double)box->value >= LEAST_TELLING_SHARE * (double)layout->whole)
+        if ((double)box->value >= MIN_SHARE_FOR_RANGE * (double)layout->whole)
             range = fmax(range, box->ratio > middle ? box->ratio / middle : middle / box->ratio);
     }
     return fmin(range, GREATEST_RATIO_RANGE);
@@ -105,7 +105,7 @@ void picture_init(struct picture *picture, struct out *out, const struct selecti
     picture->style.categories &= picture->coloring == COLOR_BY_NAME;
     style = &picture->style;
     fill_defaults(picture);
-    choose_words(picture);
+    choose_unit(picture);
     picture->top = round(picture->options.font_size *
                          (5.5 + (options->subtitle ? 1.5 : 0) + (style->categories ? 1.5 : 0)));
     picture->bottom = round(picture->options.font_size * 3);
@@ -115,16 +115,16 @@ void picture_init(struct picture *picture, struct out *out, const struct selecti
     list_categories(picture);
     if (picture->coloring == COLOR_BY_RATIO)
         picture->ratio_range = find_ratio_range(&picture->layout);
-    size_t node_names = picture->calls.node_names.count;
-    picture->node_name_colors =
-        memset(mem_alloc(node_names, sizeof(u32)), 0xff, node_names * sizeof(u32));
+    size_t name_count = picture->calls.node_names.count;
+    picture->name_colors =
+        memset(mem_alloc(name_count, sizeof(u32)), 0xff, name_count * sizeof(u32));
 }
 
 void picture_deinit(struct picture *picture)
 {
     call_tree_deinit(&picture->calls);
     layout_deinit(&picture->layout);
-    free(picture->node_name_colors);
+    free(picture->name_colors);
     vec_deinit(&picture->categories);
     out_deinit(&picture->scratch);
 }
@@ -132,15 +132,14 @@ void picture_deinit(struct picture *picture)
 const char *picture_name(const struct picture *picture, const struct box *box)
 {
     const struct call_tree *calls = &picture->calls;
-    if (box->node_name == NO_ID)
+    if (box->name_id == NO_ID)
         return box->is_vanished ? VANISHED_NAME : ROOT_NAME;
-    return interned(&calls->texts, calls->node_names.items[box->node_name].text);
+    return interned(&calls->texts, calls->node_names.items[box->name_id].text);
 }
 
 enum node_kind picture_kind(const struct picture *picture, const struct box *box)
 {
-    return box->node_name == NO_ID ? NODE_THREAD
-                                   : picture->calls.node_names.items[box->node_name].kind;
+    return box->name_id == NO_ID ? NODE_THREAD : picture->calls.node_names.items[box->name_id].kind;
 }
 
 u32 picture_color(struct picture *picture, const struct box *box)
@@ -153,19 +152,19 @@ u32 picture_color(struct picture *picture, const struct box *box)
         return change_color(COMPARE(box->change, 0));
     if (picture->coloring == COLOR_BY_CHANGE)
         return change_color((double)box->change / (double)MAX(picture->layout.greatest_change, 1));
-    if (box->node_name != NO_ID && picture->node_name_colors[box->node_name] != NO_ID)
-        return picture->node_name_colors[box->node_name];
+    if (box->name_id != NO_ID && picture->name_colors[box->name_id] != NO_ID)
+        return picture->name_colors[box->name_id];
 
     const char *name = picture_name(picture, box);
     u32 color = palette_color(options->palette, name, picture_kind(picture, box));
-    if (box->node_name == NO_ID)
+    if (box->name_id == NO_ID)
         return color;
-    text_id category = picture->calls.node_names.items[box->node_name].category;
+    text_id category = picture->calls.node_names.items[box->name_id].category;
     if (category != NO_ID)
         color = picture_category_color(picture, category, name);
     if (options->color_memory)
         color = color_memory_recall(options->color_memory, name, color);
-    return picture->node_name_colors[box->node_name] = color;
+    return picture->name_colors[box->name_id] = color;
 }
 
 static void write_number(struct out *out, double number)

@@ -1,4 +1,4 @@
-/* What the parts of the flamegraph exporter share: the boxes, and how they are worded. */
+/* A flamegraph that is ready to write: its boxes, and the name, colour and text of each. */
 #pragma once
 
 #include "exporters/common/svg.h"
@@ -10,20 +10,20 @@
 struct picture {
     struct out *out;
     const struct selection *selection;
-    const struct selection *widths; /* that, or its divisor */
+    const struct selection *widths; /* the selection, or its divisor if it has one */
     enum coloring coloring;
     struct name_style style;
     struct flamegraph_options options; /* with the defaults filled in */
     struct call_tree calls;
     struct layout layout;
-    u32 *node_name_colors; /* NO_ID until needed */
+    u32 *name_colors; /* by name_id; NO_ID until it is first needed */
 
-    VEC(text_id) categories; /* those in the picture, by name */
+    VEC(text_id) categories; /* those in the picture, sorted by name */
 
-    double scale;     /* from a value to the number that is shown */
-    const char *noun; /* for that number; NULL if it is nanoseconds */
+    double scale;     /* converts a value to the number that is shown */
+    const char *noun; /* the unit of that number; NULL for nanoseconds */
     bool with_samples;
-    double ratio_range; /* colours span the whole's ratio divided and multiplied by this */
+    double ratio_range; /* colours run from the overall ratio divided by this to it times this */
     double top, bottom; /* the room above and below the boxes */
     struct out scratch;
 };
@@ -38,11 +38,10 @@ u32 picture_color(struct picture *picture, const struct box *box);
 
 u32 picture_category_color(const struct picture *picture, text_id category, const char *function);
 
-/* "1.20 s, 4,800 samples", not escaped. flamegraph.js words its boxes the same way. */
+/* Writes unescaped text such as "1.20 s, 4,800 samples". flamegraph.js uses the same wording. */
 void picture_write_amount(const struct picture *picture, struct out *out, const struct box *box);
 
-/* What a box's colour stands for, in words: "+1.50%". Nothing if it goes by name. */
+/*
+ * Writes what a box's colour stands for, such as "+1.50%". Writes nothing if colours are by name.
+ */
 void picture_write_remark(const struct picture *picture, struct out *out, const struct box *box);
-
-/* Writes the boxes as JSON, for the script. */
-void picture_write_data(struct picture *picture, struct out *out);

@@ -3,36 +3,35 @@
 #include "base/io/file.h"
 #include "exporters/heatmap/picture.h"
 
-struct stats_table {
+struct heat_table {
     struct grid grid;
     const struct heat *heat;
     struct heat_grid cells;
     size_t top;
 };
 
-static void add_object(struct stats_table *stats_table, u32 object)
+static void add_object(struct heat_table *table, u32 object)
 {
-    const char *path = heat_object_path(stats_table->heat, object);
-    grid_text(&stats_table->grid,
-              stats_table->grid.format == FORMAT_TABLE ? path_base(path) : path);
+    const char *path = heat_object_path(table->heat, object);
+    grid_text(&table->grid, table->grid.format == FORMAT_TABLE ? path_base(path) : path);
 }
 
-static void add_range(struct stats_table *stats_table, u32 first_cell, u32 end_cell)
+static void add_range(struct heat_table *table, u32 first_cell, u32 end_cell)
 {
-    struct grid *grid = &stats_table->grid;
-    const struct heat_cell *cells = stats_table->cells.cells.items;
+    struct grid *grid = &table->grid;
+    const struct heat_cell *cells = table->cells.cells.items;
     u64 hits = 0;
     for (u32 cell = first_cell; cell < end_cell; cell++)
         hits = add_saturating(hits, cells[cell].hits);
-    add_object(stats_table, cells[first_cell].object);
+    add_object(table, cells[first_cell].object);
     grid_address(grid, cells[first_cell].start);
-    grid_address(grid, add_saturating(cells[end_cell - 1].start, stats_table->cells.cell_size));
+    grid_address(grid, add_saturating(cells[end_cell - 1].start, table->cells.cell_size));
     grid_count(grid, hits);
 }
 
-static struct grid *begin_ranges(struct stats_table *stats_table)
+static struct grid *begin_ranges(struct heat_table *table)
 {
-    struct grid *grid = grid_reset(&stats_table->grid);
+    struct grid *grid = grid_reset(&table->grid);
     grid_add_text_column(grid, "object");
     grid_add_text_column(grid, "start");
     grid_add_text_column(grid, "end");
@@ -40,22 +39,21 @@ static struct grid *begin_ranges(struct stats_table *stats_table)
     return grid;
 }
 
-static struct grid *list_bands(struct stats_table *stats_table)
+static struct grid *list_bands(struct heat_table *table)
 {
-    struct grid *grid = begin_ranges(stats_table);
-    vec_foreach (band, &stats_table->cells.bands)
-        add_range(stats_table, band->first_cell, band->end_cell);
+    struct grid *grid = begin_ranges(table);
+    vec_foreach (band, &table->cells.bands)
+        add_range(table, band->first_cell, band->end_cell);
     return grid;
 }
 
-static struct grid *list_cells(struct stats_table *stats_table)
+static struct grid *list_cells(struct heat_table *table)
 {
-    struct grid *grid = begin_ranges(stats_table);
+    struct grid *grid = begin_ranges(table);
     grid_add_text_column(grid, "functions");
-    for (u32 cell = 0; cell < stats_table->cells.cells.count; cell++) {
-        add_range(stats_table, cell, cell + 1);
-        heat_write_functions(&grid->scratch, stats_table->heat,
-                             &stats_table->cells.cells.items[cell], ";", 0);
+    for (u32 cell = 0; cell < table->cells.cells.count; cell++) {
+        add_range(table, cell, cell + 1);
+        heat_write_functions(&grid->scratch, table->heat, &table->cells.cells.items[cell], ";", 0);
         grid_take_scratch(grid);
     }
     return grid;
@@ -75,78 +73,77 @@ static void add_set(struct grid *grid, const struct working_set *set)
         grid_count(grid, numbers[i]);
 }
 
-static struct grid *list_owners(struct stats_table *stats_table, bool by_function)
+static struct grid *list_owners(struct heat_table *table, bool by_function)
 {
-    const struct heat *heat = stats_table->heat;
+    const struct heat *heat = table->heat;
     const struct heat_owner *owners = by_function ? heat->functions.items : heat->objects.items;
     size_t count = by_function ? heat->functions.count : heat->objects.count;
-    struct grid *grid = grid_reset(&stats_table->grid);
+    struct grid *grid = grid_reset(&table->grid);
     if (by_function)
         grid_add_text_column(grid, "function");
     grid_add_text_column(grid, "object");
     add_set_columns(grid);
-    for (size_t i = 0; i < rows_to_show(count, stats_table->top); i++) {
+    for (size_t i = 0; i < rows_to_show(count, table->top); i++) {
         if (by_function)
             grid_text(grid, profile_text(heat->selection->profile, owners[i].key.function));
-        add_object(stats_table, owners[i].key.object);
+        add_object(table, owners[i].key.object);
         add_set(grid, &owners[i].set);
     }
     return grid;
 }
 
-static void write_table(struct stats_table *stats_table, struct out *out, size_t width)
+static void write_table(struct heat_table *table, struct out *out, size_t width)
 {
-    const struct heat *heat = stats_table->heat;
+    const struct heat *heat = table->heat;
     write_heat_summary(out, heat);
     out_text(out, "\nWorking set: ");
     write_working_set(out, heat, &heat->total);
     out_char(out, '\n');
-    grid_write_section(list_owners(stats_table, false), out, NULL,
-                       heat->objects.count - rows_to_show(heat->objects.count, stats_table->top),
+    grid_write_section(list_owners(table, false), out, NULL,
+                       heat->objects.count - rows_to_show(heat->objects.count, table->top), width);
+    grid_write_section(list_owners(table, true), out, NULL,
+                       heat->functions.count - rows_to_show(heat->functions.count, table->top),
                        width);
-    grid_write_section(
-        list_owners(stats_table, true), out, NULL,
-        heat->functions.count - rows_to_show(heat->functions.count, stats_table->top), width);
 }
 
-static void write_json(struct stats_table *stats_table, struct out *out)
+static void write_json(struct heat_table *table, struct out *out)
 {
-    const struct heat *heat = stats_table->heat;
-    struct json json = {.out = out};
+    const struct heat *heat = table->heat;
+    struct json json;
+    json_init(&json, out);
     json_begin_object(&json, NULL);
     json_text(&json, "event", heat->selection->name);
     json_flag(&json, "sampled", !heat->is_exact);
-    json_number(&json, "cell_size", stats_table->cells.cell_size);
-    add_set_columns(grid_reset(&stats_table->grid));
-    add_set(&stats_table->grid, &heat->total);
+    json_number(&json, "cell_size", table->cells.cell_size);
+    add_set_columns(grid_reset(&table->grid));
+    add_set(&table->grid, &heat->total);
     json_begin_object(&json, "working_set");
-    grid_write_members(&stats_table->grid, &json, 0);
+    grid_write_members(&table->grid, &json, 0);
     json_end_object(&json);
-    grid_write_json(list_owners(stats_table, false), &json, "objects");
-    grid_write_json(list_owners(stats_table, true), &json, "functions");
-    grid_write_json(list_bands(stats_table), &json, "bands");
-    grid_write_json(list_cells(stats_table), &json, "cells");
+    grid_write_json(list_owners(table, false), &json, "objects");
+    grid_write_json(list_owners(table, true), &json, "functions");
+    grid_write_json(list_bands(table), &json, "bands");
+    grid_write_json(list_cells(table), &json, "cells");
     json_end_object(&json);
 }
 
 static void write_numbers(struct out *out, const struct heat *heat,
                           const struct heatmap_options *options, const struct grid_layout *layout)
 {
-    struct stats_table stats_table = {
-        .grid = {layout->format, .colored = layout->colored}, .heat = heat, .top = layout->top};
-    heat_grid_init(&stats_table.cells, heat,
-                   options->cell_size ? options->cell_size : USUAL_CELL_SIZE);
+    struct heat_table table = {.heat = heat, .top = layout->top};
+    grid_init(&table.grid, layout->format, layout->colored);
+    heat_grid_init(&table.cells, heat, options->cell_size ? options->cell_size : USUAL_CELL_SIZE);
     if (layout->format == FORMAT_TABLE)
-        write_table(&stats_table, out, layout->width);
+        write_table(&table, out, layout->width);
     else if (layout->format == FORMAT_JSON)
-        write_json(&stats_table, out);
+        write_json(&table, out);
     else
         grid_write_csv(options->list == HEAT_CELLS
-                           ? list_cells(&stats_table)
-                           : list_owners(&stats_table, options->list == HEAT_FUNCTIONS),
+                           ? list_cells(&table)
+                           : list_owners(&table, options->list == HEAT_FUNCTIONS),
                        out);
-    heat_grid_deinit(&stats_table.cells);
-    grid_deinit(&stats_table.grid);
+    heat_grid_deinit(&table.cells);
+    grid_deinit(&table.grid);
 }
 
 void export_heatmap(struct out *out, const struct selection *selection,

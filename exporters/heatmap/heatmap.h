@@ -1,14 +1,12 @@
-/* The code heat map: a picture of each object's addresses, or its numbers, with the working set. */
+/* Writes the code heat map and working sets, as an SVG of each object's addresses or as numbers. */
 #pragma once
 
 #include "exporters/common/grid.h"
 #include "profile/analysis/heat.h"
 
-#define USUAL_CELL_SIZE 64
-
 struct heatmap_options {
-    u64 cell_size; /* 0: the usual one, or for a picture as much larger as keeps it small */
-    enum { HEAT_CELLS, HEAT_OBJECTS, HEAT_FUNCTIONS } list; /* that CSV has */
+    u64 cell_size; /* in bytes; 0 for the default, which an SVG raises to stay small */
+    enum { HEAT_CELLS, HEAT_OBJECTS, HEAT_FUNCTIONS } list; /* the list to write as CSV */
 };
 
 void export_heatmap(struct out *out, const struct selection *selection,

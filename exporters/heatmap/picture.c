@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "exporters/common/grid.h"
 #include "exporters/common/svg.h"
-#include "exporters/heatmap/heatmap.h"
 
 #include <math.h>
 
@@ -17,7 +16,7 @@
 #define LEGEND_STEP_WIDTH 56
 #define LEGEND_STEP_LIMIT 12
 
-/* Cells grow until the picture is within both. */
+/* The cell size is doubled until the picture is within both limits. */
 #define ROW_LIMIT 400
 #define CELL_LIMIT 12000
 
@@ -36,7 +35,7 @@ struct page {
     const struct heat *heat;
     struct heat_grid grid;
     struct out body, text;
-    u64 y; /* where the next thing begins */
+    u64 y; /* where the next element begins */
 };
 
 void write_working_set(struct out *out, const struct heat *heat, const struct working_set *set)
@@ -69,7 +68,7 @@ static void write_hits(struct out *out, const struct heat *heat, u64 hits)
         selection_write_readable(selection, out, hits);
 }
 
-/* Takes page->text into the body, cut to `width` characters. */
+/* Moves page->text into the body, cut to `width` characters. */
 static void take_text(struct page *page, size_t width)
 {
     struct out cut = {0};
@@ -91,7 +90,7 @@ static void draw_line(struct page *page, const char *class, u64 height)
     draw_text(page, MARGIN, page->y += height, class, 2 * (size_t)NAME_WIDTH + 20);
 }
 
-/* From a clear yellow for one hit to a dark red for the most, by their logarithm. */
+/* A logarithmic scale, from bright yellow for one hit to dark red for the most hits. */
 static u32 color_of(const struct page *page, u64 hits)
 {
     double heat =

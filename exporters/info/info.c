@@ -3,75 +3,75 @@
 #include "base/text.h"
 #include "exporters/info/lists.h"
 
-#define CAPTION_WIDTH 14
+#define FIELD_NAME_WIDTH 14
 
 struct page {
     struct out *out;
     const struct profile *profile;
-    const struct cause_report *gaps;
+    const struct cause_report *causes;
     const struct grid_layout *layout;
-    struct grid grid; /* the list in hand */
+    struct grid grid; /* reused for each list */
 };
 
-static struct out *begin_fact(struct out *out, const char *caption)
+static struct out *begin_field(struct out *out, const char *name)
 {
-    out_printf(out, "%-*s", CAPTION_WIDTH, caption);
+    out_printf(out, "%-*s", FIELD_NAME_WIDTH, name);
     return out;
 }
 
-static void write_text_fact(struct out *out, const char *caption, const char *text)
+static void write_text_field(struct out *out, const char *name, const char *text)
 {
     if (text) {
-        text_escape(begin_fact(out, caption), text, NULL);
+        text_escape(begin_field(out, name), text, NULL);
         out_char(out, '\n');
     }
 }
 
-static void write_count_fact(struct out *out, const char *caption, u64 count, const char *noun)
+static void write_count_field(struct out *out, const char *name, u64 count, const char *noun)
 {
-    text_count(begin_fact(out, caption), count, noun);
+    text_count(begin_field(out, name), count, noun);
     out_char(out, '\n');
 }
 
-static void write_facts(struct out *out, const struct input *input)
+static void write_fields(struct out *out, const struct input *input)
 {
-    write_text_fact(out, "input", input->name);
-    out_printf(begin_fact(out, "format"), "%s%s%s%s%s\n", input->format->name,
+    write_text_field(out, "input", input->name);
+    out_printf(begin_field(out, "format"), "%s%s%s%s%s\n", input->format->name,
                input->container ? ", " : "", input->container ? input->container : "",
                input->compressed ? ", compressed" : "", input->big_endian ? ", big-endian" : "");
-    write_text_fact(out, "recorder", input->recorder);
-    write_text_fact(out, "perf version", input->perf_version);
-    write_text_fact(out, "command line", input->command_line);
-    write_text_fact(out, "host", input->hostname);
-    write_text_fact(out, "kernel", input->os_release);
-    write_text_fact(out, "architecture", input->arch);
-    write_text_fact(out, "CPU", input->cpu_model);
+    write_text_field(out, "recorder", input->recorder);
+    write_text_field(out, "perf version", input->perf_version);
+    write_text_field(out, "command line", input->command_line);
+    write_text_field(out, "host", input->hostname);
+    write_text_field(out, "kernel", input->os_release);
+    write_text_field(out, "architecture", input->arch);
+    write_text_field(out, "CPU", input->cpu_model);
     if (input->cpus)
-        out_printf(begin_fact(out, "CPUs"), "%" PRIu32 "\n", input->cpus);
+        out_printf(begin_field(out, "CPUs"), "%" PRIu32 "\n", input->cpus);
     if (input->duration) {
-        text_duration(begin_fact(out, "duration"), input->duration);
+        text_duration(begin_field(out, "duration"), input->duration);
         out_char(out, '\n');
     }
     if (input->container) {
-        write_count_fact(out, "lost", input->lost, "sample");
-        write_count_fact(out, "throttled", input->throttles, "time");
+        write_count_field(out, "lost", input->lost, "sample");
+        write_count_field(out, "throttled", input->throttles, "time");
     }
     if (input->unknown_records)
-        write_count_fact(out, "skipped", input->unknown_records, "unknown record");
+        write_count_field(out, "skipped", input->unknown_records, "unknown record");
     if (input->unknown_features)
-        write_count_fact(out, "skipped", input->unknown_features, "unknown feature");
+        write_count_field(out, "skipped", input->unknown_features, "unknown feature");
     if (input->aux_kind) {
         bool is_decoded = input->trace.is_present && !input->trace.refusal;
-        text_count(begin_fact(out, is_decoded ? "decoded" : "not decoded"), input->aux_bytes,
+        text_count(begin_field(out, is_decoded ? "decoded" : "not decoded"), input->aux_bytes,
                    "byte");
         out_printf(out, " of %s trace\n", input->aux_kind);
     }
     if (input->trace.segments) {
-        text_grouped(begin_fact(out, "segments"), input->trace.segments);
+        text_grouped(begin_field(out, "segments"), input->trace.segments);
         out_text(out, ", ");
         text_grouped(out, input->trace.broken_segments);
         out_text(out, " with gaps\n");
-        write_count_fact(out, "ambiguous", input->trace.ambiguous_unwinds, "unwind");
+        write_count_field(out, "ambiguous", input->trace.ambiguous_unwinds, "unwind");
     }
 }
 
@@ -81,7 +81,7 @@ static void write_table(struct page *page)
     size_t top = page->layout->top, width = page->layout->width;
     vec_foreach (input, &profile->inputs) {
         out_text(page->out, input == profile->inputs.items ? "" : "\n");
-        write_facts(page->out, input);
+        write_fields(page->out, input);
     }
     list_events(grid_reset(&page->grid), profile);
     grid_write_section(&page->grid, page->out, "Events", 0, width);
@@ -89,9 +89,9 @@ static void write_table(struct page *page)
                        list_processes(grid_reset(&page->grid), profile, top), width);
     grid_write_section(&page->grid, page->out, "Objects",
                        list_objects(grid_reset(&page->grid), profile, top), width);
-    /* A cause or a remedy is no use when it is cut. */
+    /* A truncated cause or remedy is useless, so these tables ignore the terminal's width. */
     grid_write_section(&page->grid, page->out, "Missing names and callers",
-                       list_causes(grid_reset(&page->grid), profile, page->gaps, top), 0);
+                       list_causes(grid_reset(&page->grid), profile, page->causes, top), 0);
     list_trace_gaps(grid_reset(&page->grid), profile);
     grid_write_section(&page->grid, page->out, "Gaps in the trace", 0, 0);
     list_corruption(grid_reset(&page->grid), profile);
@@ -134,7 +134,8 @@ static void write_json(struct page *page)
 {
     const struct profile *profile = page->profile;
     size_t top = page->layout->top;
-    struct json json = {.out = page->out};
+    struct json json;
+    json_init(&json, page->out);
     json_begin_object(&json, NULL);
     json_begin_array(&json, "inputs");
     vec_foreach (input, &profile->inputs)
@@ -147,10 +148,11 @@ static void write_json(struct page *page)
     grid_write_json(&page->grid, &json, "processes");
     list_objects(grid_reset(&page->grid), profile, top);
     grid_write_json(&page->grid, &json, "objects");
-    write_percent(json_member(&json, "unnamed_percent"), page->gaps->unnamed, page->gaps->total);
-    write_percent(json_member(&json, "truncated_percent"), page->gaps->truncated,
-                  page->gaps->total);
-    list_causes(grid_reset(&page->grid), profile, page->gaps, top);
+    write_percent(json_member(&json, "unnamed_percent"), page->causes->unnamed,
+                  page->causes->total);
+    write_percent(json_member(&json, "truncated_percent"), page->causes->truncated,
+                  page->causes->total);
+    list_causes(grid_reset(&page->grid), profile, page->causes, top);
     grid_write_json(&page->grid, &json, "gaps");
     list_searches(grid_reset(&page->grid), profile);
     grid_write_json(&page->grid, &json, "paths_tried");
@@ -164,14 +166,11 @@ static void write_json(struct page *page)
 void export_info(struct out *out, const struct profile *profile, const struct selection *selection,
                  const struct grid_layout *layout)
 {
-    struct cause_report gaps = {0};
+    struct cause_report causes = {0};
     if (selection)
-        cause_report_init(&gaps, selection);
-    struct page page = {.out = out,
-                        .profile = profile,
-                        .gaps = &gaps,
-                        .layout = layout,
-                        .grid.format = layout->format};
+        cause_report_init(&causes, selection);
+    struct page page = {.out = out, .profile = profile, .causes = &causes, .layout = layout};
+    grid_init(&page.grid, layout->format, false);
     if (layout->format == FORMAT_TABLE) {
         write_table(&page);
     } else if (layout->format == FORMAT_JSON) {
@@ -181,5 +180,5 @@ void export_info(struct out *out, const struct profile *profile, const struct se
         grid_write_csv(&page.grid, out);
     }
     grid_deinit(&page.grid);
-    cause_report_deinit(&gaps);
+    cause_report_deinit(&causes);
 }

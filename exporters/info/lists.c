@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-/* A trace's instructions stand for its samples, and its other events would count them again. */
+/* A trace's instructions count as its samples. Its other events would count them a second time. */
 static u64 samples_in(const struct profile *profile, const struct row *row)
 {
     const struct event *event = &profile->events.items[row->key.event];

@@ -14,5 +14,5 @@ size_t list_objects(struct grid *grid, const struct profile *profile, size_t top
 size_t list_causes(struct grid *grid, const struct profile *profile,
                    const struct cause_report *report, size_t top);
 
-/* Each path that was tried for each object, and what came of it. */
+/* Lists each path that was tried for each object, with the outcome. */
 void list_searches(struct grid *grid, const struct profile *profile);

@@ -1,25 +1,24 @@
-/* The part of a pprof profile that describes code: its mappings, locations and functions. */
-#include "exporters/pprof/writer.h"
+#include "exporters/pprof/code.h"
 
-/* pprof has no file on a line, so a function that spans files is one function for each. */
+/* A pprof Line has no file name, so a function that spans files is written once for each file. */
 struct function_key {
     u32 function;
     text_id file;
     u32 first_line;
 };
 
-struct object_facts {
+struct object_info {
     u64 first_offset, end_offset;
     u64 samples;
     bool has_lines;
-    u64 bias; /* plus an offset gives the address that is written */
+    u64 bias; /* added to a file offset to give the address that is written */
 };
 
 struct code_writer {
     struct pprof_writer *writer;
     const struct profile *profile;
     bool *is_used; /* by location */
-    struct object_facts *objects;
+    struct object_info *objects;
     u32 main_object;
     TABLE(struct function_key) functions;
     VEC(Pprof__Line) lines;
@@ -55,23 +54,23 @@ static void survey_objects(struct code_writer *self)
     const struct profile *profile = self->profile;
     for (size_t i = 0; i < profile->objects.count; i++)
         self->objects[i] =
-            (struct object_facts){.bias = profile->objects.items[i].bias,
-                                  .first_offset = profile->objects.items[i].first_offset,
-                                  .end_offset = profile->objects.items[i].end_offset};
+            (struct object_info){.bias = profile->objects.items[i].bias,
+                                 .first_offset = profile->objects.items[i].first_offset,
+                                 .end_offset = profile->objects.items[i].end_offset};
     for (size_t i = 0; i < profile_location_count(profile); i++) {
         const struct location *location = profile_location(profile, i);
         if (location->object == NO_ID || !self->is_used[i])
             continue;
-        struct object_facts *facts = &self->objects[location->object];
+        struct object_info *info = &self->objects[location->object];
         if (has_address(location)) {
-            facts->first_offset = MIN(facts->first_offset, location->offset);
-            facts->end_offset = MAX(facts->end_offset, location->offset + 1);
+            info->first_offset = MIN(info->first_offset, location->offset);
+            info->end_offset = MAX(info->end_offset, location->offset + 1);
         }
-        facts->has_lines |= profile->frames.items[location->frames[0]].line != 0;
+        info->has_lines |= profile->frames.items[location->frames[0]].line != 0;
     }
 }
 
-/* A stack is put down to its outermost program, or else to the object that it ends in. */
+/* A stack is attributed to its outermost executable, or else to the object of its leaf. */
 static void weigh_objects(struct code_writer *self)
 {
     const struct profile *profile = self->profile;
@@ -80,8 +79,8 @@ static void weigh_objects(struct code_writer *self)
     owners[TREE_ROOT] = NO_ID;
     for (u32 stack = 1; stack < profile->stacks.nodes.count; stack++) {
         u32 outer = owners[stacks[stack].parent];
-        bool is_settled = outer != NO_ID && profile->objects.items[outer].is_program;
-        owners[stack] = is_settled ? outer : profile_leaf(profile, stack)->object;
+        bool has_program = outer != NO_ID && profile->objects.items[outer].is_program;
+        owners[stack] = has_program ? outer : profile_leaf(profile, stack)->object;
     }
     vec_foreach (row, &profile->rows) {
         if (owners[row->key.stack] != NO_ID)
@@ -90,7 +89,7 @@ static void weigh_objects(struct code_writer *self)
     free(owners);
 }
 
-/* The program, as against a library, that most samples are put down to. */
+/* Chooses the object with the most attributed samples, preferring executables to libraries. */
 static u32 choose_main_object(const struct code_writer *self)
 {
     const struct code_object *objects = self->profile->objects.items;
@@ -127,18 +126,20 @@ static u64 mapping_id(const struct code_writer *self, u32 object)
 static void write_mapping(struct code_writer *self, u32 id)
 {
     const struct code_object *object = &self->profile->objects.items[id];
-    const struct object_facts *facts = &self->objects[id];
+    const struct object_info *info = &self->objects[id];
     Pprof__Mapping mapping = PPROF__MAPPING__INIT, *mappings = &mapping;
     mapping.id = mapping_id(self, id);
-    mapping.memory_start = facts->bias + facts->first_offset;
-    mapping.memory_limit = facts->bias + facts->end_offset;
-    mapping.file_offset = facts->first_offset;
+    mapping.memory_start = info->bias + info->first_offset;
+    mapping.memory_limit = info->bias + info->end_offset;
+    mapping.file_offset = info->first_offset;
     mapping.filename = pprof_string(self->writer, profile_text(self->profile, object->key.path));
     mapping.build_id =
         pprof_string(self->writer, profile_text(self->profile, object->key.build_id));
-    /* Set even where names are missing, lest pprof take them from a file that was refused here. */
+    /*
+     * Set even if names are missing, so that pprof does not read them from a file that we rejected.
+     */
     mapping.has_functions = true;
-    mapping.has_filenames = mapping.has_line_numbers = mapping.has_inline_frames = facts->has_lines;
+    mapping.has_filenames = mapping.has_line_numbers = mapping.has_inline_frames = info->has_lines;
 
     Pprof__Profile part = PPROF__PROFILE__INIT;
     part.n_mappings = 1;
@@ -207,7 +208,7 @@ void pprof_write_code(struct pprof_writer *writer)
         .writer = writer,
         .profile = profile,
         .is_used = find_used_locations(profile),
-        .objects = NEW_ARRAY(struct object_facts, profile->objects.count),
+        .objects = NEW_ARRAY(struct object_info, profile->objects.count),
     };
     survey_objects(&self);
     weigh_objects(&self);

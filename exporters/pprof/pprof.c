@@ -1,4 +1,8 @@
+#include "exporters/pprof/pprof.h"
+
 #include "base/text.h"
+#include "exporters/pprof/code.h"
+#include "exporters/pprof/samples.h"
 #include "exporters/pprof/writer.h"
 #include "profile/duplicates.h"
 
@@ -9,7 +13,7 @@ struct header {
     Pprof__ValueType period_type;
 };
 
-/* Takes over `name`. */
+/* Frees `name`. */
 static Pprof__ValueType add_column(struct pprof_writer *writer, char *name, const char *unit,
                                    u32 *column)
 {
@@ -25,7 +29,7 @@ static Pprof__ValueType add_column(struct pprof_writer *writer, char *name, cons
     return type;
 }
 
-/* pprof's values are whole, so fractional ones go in a smaller unit: "count/1000". */
+/* pprof's values are integers, so fractional values use a smaller unit, such as "count/1000". */
 static char *unit_of(const struct profile *profile, const struct event *event)
 {
     const char *unit = profile_text(profile, event->key.unit);
@@ -67,9 +71,9 @@ static void write_sample_types(struct header *header)
         const char *name = profile_text(profile, event->key.name);
         writer->columns[i] = (struct event_columns){NO_ID, NO_ID};
         if (!legacy && weight_is_zero(event->recorded) && text_starts(name, "dummy"))
-            continue; /* perf's carrier of sideband records, which would only hinder merging */
+            continue; /* it only carries sideband records, and would hinder merging */
         if (is_sum && selection->events[i] && text_equal(name, selection->name))
-            continue; /* it is in the sum, which has its name */
+            continue; /* the sum includes it, and has the same name */
         char *unique = event->key.duplicate_index && !legacy
                            ? mem_printf("%s#%" PRIu32, name, event->key.duplicate_index + 1)
                            : mem_strdup(name);
@@ -165,14 +169,14 @@ void export_pprof(struct out *out, const struct selection *selection, enum pprof
     gzip_stream_begin(&gzip, out);
     write_header(&writer, dialect);
     pprof_flush(&writer);
-    pprof_deliver(&writer, &gzip);
+    pprof_append_pieces(&writer, &gzip);
 
     struct job_group tables = {0};
     pprof_pack_labels(&writer);
     pool_submit(pool, &tables, write_tables, &writer);
     pprof_write_samples(&writer, &gzip, pool);
     pool_wait(pool, &tables);
-    pprof_deliver(&writer, &gzip);
+    pprof_append_pieces(&writer, &gzip);
     gzip_stream_end(&gzip);
 
     out_deinit(&writer.labels);

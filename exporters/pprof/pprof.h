@@ -1,4 +1,4 @@
-/* pprof's gzipped profile.proto, with names, so that it can be read without the binaries. */
+/* Writes pprof's gzipped profile.proto. It is symbolized, so reading it needs no binaries. */
 #pragma once
 
 #include "base/pool.h"
@@ -9,6 +9,6 @@ enum pprof_dialect {
     PPROF_PERF_TO_PROFILE, /* EVENT_sample and EVENT_event, as counts */
 };
 
-/* Writes every event and every label. The selection decides which is shown first. */
+/* Writes every event and every label. The selection decides the default sample type. */
 void export_pprof(struct out *out, const struct selection *selection, enum pprof_dialect dialect,
                   struct pool *pool);

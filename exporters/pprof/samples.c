@@ -1,34 +1,35 @@
 /*
- * Samples go out in the order of a walk of the stack tree. That is the same in every run, and puts
- * like next to like, which compresses well. Runs of them are packed and compressed in parallel.
+ * Samples are written in the order of a walk of the stack tree. That order is the same in every
+ * run, and keeps similar samples together, which compresses well. Chunks of samples are packed and
+ * compressed in parallel.
  */
-#include "exporters/pprof/writer.h"
+#include "exporters/pprof/samples.h"
 
-#define ROWS_PER_JOB 8192
+#define ROWS_PER_CHUNK 8192
 #define LOOK_AHEAD ((size_t)4) /* rows */
 #define LONGEST_VARINT 10
 
-/* The numbers of fields, as in profile.proto. */
+/* Field numbers from profile.proto. */
 enum { PROFILE_SAMPLES = 2 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABELS };
 enum { LABEL_FIELD_KEY = 1, LABEL_FIELD_TEXT, LABEL_FIELD_NUMBER, LABEL_FIELD_UNIT };
 
 struct ordered_row {
-    u64 order; /* of the stack, then of the context */
+    u64 order; /* the stack's rank, then the context's */
     u32 row;
 };
 
-struct plan {
+struct sorted_rows {
     const struct pprof_writer *writer;
     struct ordered_row *rows;
 };
 
-/* Neighbours run on different CPUs, so none shares a cache line with another. */
-struct encoder {
-    _Alignas(2 * CACHE_LINE_SIZE) const struct plan *plan;
+/* Adjacent chunks run on different CPUs, so they are aligned to avoid false sharing. */
+struct chunk {
+    _Alignas(2 * CACHE_LINE_SIZE) const struct sorted_rows *sorted;
     size_t first, end;
     i64 *values;
-    u32 packed_stack; /* which `locations` holds */
+    u32 packed_stack; /* the stack that `locations` holds */
     struct out locations, field, sample, plain;
     struct gzip_piece piece;
 };
@@ -53,7 +54,7 @@ static u32 *rank_stacks(const struct profile *profile)
     return ranks;
 }
 
-/* Rows are counted into place by stack, and only the few of each stack need sorting. */
+/* A counting sort orders the rows by stack, which leaves only each stack's few rows to compare. */
 static void order_rows(struct ordered_row *rows, const struct profile *profile,
                        const u32 *stack_ranks, const u32 *context_ranks)
 {
@@ -73,16 +74,16 @@ static void order_rows(struct ordered_row *rows, const struct profile *profile,
     free(ends);
 }
 
-static struct plan make_plan(const struct pprof_writer *writer)
+static struct sorted_rows sort_rows(const struct pprof_writer *writer)
 {
     const struct profile *profile = writer->profile;
-    struct plan plan = {writer, NEW_ARRAY(struct ordered_row, profile->rows.count)};
+    struct sorted_rows sorted = {writer, NEW_ARRAY(struct ordered_row, profile->rows.count)};
     u32 *context_ranks = rank_ids(profile->contexts.count, profile_compare_context_ids, profile);
     u32 *stack_ranks = rank_stacks(profile);
-    order_rows(plan.rows, profile, stack_ranks, context_ranks);
+    order_rows(sorted.rows, profile, stack_ranks, context_ranks);
     free(context_ranks);
     free(stack_ranks);
-    return plan;
+    return sorted;
 }
 
 static void add_value(i64 *values, u32 column, u64 value)
@@ -91,14 +92,14 @@ static void add_value(i64 *values, u32 column, u64 value)
         values[column] = (i64)MIN(add_saturating(values[column], value), INT64_MAX);
 }
 
-static void add_values(struct encoder *encoder, const struct row *row)
+static void add_values(struct chunk *chunk, const struct row *row)
 {
-    const struct pprof_writer *writer = encoder->plan->writer;
-    add_value(encoder->values, writer->columns[row->key.event].samples, row->weight.samples);
-    add_value(encoder->values, writer->columns[row->key.event].period, row->weight.period);
+    const struct pprof_writer *writer = chunk->sorted->writer;
+    add_value(chunk->values, writer->columns[row->key.event].samples, row->weight.samples);
+    add_value(chunk->values, writer->columns[row->key.event].period, row->weight.period);
     if (selection_has(writer->selection, &row->key)) {
-        add_value(encoder->values, writer->sum.samples, row->weight.samples);
-        add_value(encoder->values, writer->sum.period, row->weight.period);
+        add_value(chunk->values, writer->sum.samples, row->weight.samples);
+        add_value(chunk->values, writer->sum.period, row->weight.period);
     }
 }
 
@@ -144,7 +145,7 @@ static void put_label(struct pprof_writer *writer, struct out *out, struct out *
             field, LABEL_FIELD_TEXT,
             pprof_string(writer, is_unnamed ? UNNAMED_THREAD : profile_text(profile, label->text)));
     } else {
-        /* pprof drops a 0 that has no unit. The key is the unit that it assumes for the others. */
+        /* pprof drops a 0 that has no unit. For other numbers it takes the key as the unit. */
         i64 unit = pprof_string(writer, profile_text(profile, label->unit));
         put_number(field, LABEL_FIELD_NUMBER, label->number);
         put_number(field, LABEL_FIELD_UNIT, unit || label->number ? unit : key);
@@ -172,73 +173,75 @@ void pprof_pack_labels(struct pprof_writer *writer)
     out_deinit(&field);
 }
 
-/* The threads that share a stack are neighbours, so it is packed once for all of them. */
-static void put_locations(struct encoder *encoder, const struct row_key *key)
+/* Samples with the same stack are adjacent, so the stack is packed once for all of them. */
+static void put_locations(struct chunk *chunk, const struct row_key *key)
 {
-    const struct profile *profile = encoder->plan->writer->profile;
+    const struct profile *profile = chunk->sorted->writer->profile;
     const struct tree_node *stacks = profile->stacks.nodes.items;
-    if (key->stack != encoder->packed_stack) {
-        out_reset(&encoder->locations);
+    if (key->stack != chunk->packed_stack) {
+        out_reset(&chunk->locations);
         for (u32 stack = key->stack; stack != TREE_ROOT; stack = stacks[stack].parent)
-            put_varint(&encoder->locations, stacks[stack].value + 1);
-        encoder->packed_stack = key->stack;
+            put_varint(&chunk->locations, stacks[stack].value + 1);
+        chunk->packed_stack = key->stack;
     }
-    out_bytes(&encoder->field, encoder->locations.bytes, encoder->locations.size);
+    out_bytes(&chunk->field, chunk->locations.bytes, chunk->locations.size);
     if (profile_root(profile, key->context) != NO_ID)
-        put_varint(&encoder->field, profile_root(profile, key->context) + 1);
-    put_nested(&encoder->sample, SAMPLE_LOCATIONS, &encoder->field);
+        put_varint(&chunk->field, profile_root(profile, key->context) + 1);
+    put_nested(&chunk->sample, SAMPLE_LOCATIONS, &chunk->field);
 }
 
-static void pack_sample(struct encoder *encoder, const struct row_key *key)
+static void pack_sample(struct chunk *chunk, const struct row_key *key)
 {
-    const struct pprof_writer *writer = encoder->plan->writer;
-    put_locations(encoder, key);
+    const struct pprof_writer *writer = chunk->sorted->writer;
+    put_locations(chunk, key);
     for (size_t i = 0; i < writer->column_count; i++)
-        put_varint(&encoder->field, encoder->values[i]);
-    put_nested(&encoder->sample, SAMPLE_VALUES, &encoder->field);
+        put_varint(&chunk->field, chunk->values[i]);
+    put_nested(&chunk->sample, SAMPLE_VALUES, &chunk->field);
 
     struct label_range labels = writer->label_ranges[key->context];
     if (labels.size)
-        out_bytes(&encoder->sample, writer->labels.bytes + labels.start, labels.size);
-    put_nested(&encoder->plain, PROFILE_SAMPLES, &encoder->sample);
+        out_bytes(&chunk->sample, writer->labels.bytes + labels.start, labels.size);
+    put_nested(&chunk->plain, PROFILE_SAMPLES, &chunk->sample);
 }
 
-/* Rows and their stacks lie anywhere, so each link is asked for a little before the next. */
-static ALWAYS_INLINE void prefetch_after(const struct encoder *encoder, size_t i)
+/*
+ * Rows and stacks are scattered in memory, so each step from row to stack to parent is prefetched.
+ */
+static ALWAYS_INLINE void prefetch_after(const struct chunk *chunk, size_t i)
 {
-    const struct profile *profile = encoder->plan->writer->profile;
-    const struct ordered_row *next = encoder->plan->rows + i;
+    const struct profile *profile = chunk->sorted->writer->profile;
+    const struct ordered_row *next = chunk->sorted->rows + i;
     const struct row *rows = profile->rows.items;
     const struct tree_node *stacks = profile->stacks.nodes.items;
-    if (i + 3 * LOOK_AHEAD < encoder->end) {
+    if (i + 3 * LOOK_AHEAD < chunk->end) {
         __builtin_prefetch(&rows[next[3 * LOOK_AHEAD].row]);
         __builtin_prefetch(&stacks[rows[next[2 * LOOK_AHEAD].row].key.stack]);
         __builtin_prefetch(&stacks[stacks[rows[next[LOOK_AHEAD].row].key.stack].parent]);
     }
 }
 
-/* Rows that differ only in their event are neighbours, and become one sample. */
-static void run_job(void *argument)
+/* Rows that differ only in their event are adjacent, and become one sample. */
+static void pack_chunk(void *argument)
 {
-    struct encoder *encoder = argument;
-    const struct plan *plan = encoder->plan;
-    out_reset(&encoder->plain);
-    for (size_t i = encoder->first; i < encoder->end; i++) {
-        const struct row *row = &plan->writer->profile->rows.items[plan->rows[i].row];
-        prefetch_after(encoder, i);
-        add_values(encoder, row);
-        if (i + 1 == encoder->end || plan->rows[i + 1].order != plan->rows[i].order) {
-            pack_sample(encoder, &row->key);
-            memset(encoder->values, 0, plan->writer->column_count * sizeof *encoder->values);
+    struct chunk *chunk = argument;
+    const struct sorted_rows *sorted = chunk->sorted;
+    out_reset(&chunk->plain);
+    for (size_t i = chunk->first; i < chunk->end; i++) {
+        const struct row *row = &sorted->writer->profile->rows.items[sorted->rows[i].row];
+        prefetch_after(chunk, i);
+        add_values(chunk, row);
+        if (i + 1 == chunk->end || sorted->rows[i + 1].order != sorted->rows[i].order) {
+            pack_sample(chunk, &row->key);
+            memset(chunk->values, 0, sorted->writer->column_count * sizeof *chunk->values);
         }
     }
-    gzip_piece_compress(&encoder->piece, &encoder->plain);
+    gzip_piece_compress(&chunk->piece, &chunk->plain);
 }
 
-static size_t end_of_job(const struct plan *plan, size_t first, size_t count)
+static size_t end_of_chunk(const struct sorted_rows *sorted, size_t first, size_t count)
 {
-    size_t end = MIN(first + ROWS_PER_JOB, count);
-    while (end < count && plan->rows[end].order == plan->rows[end - 1].order)
+    size_t end = MIN(first + ROWS_PER_CHUNK, count);
+    while (end < count && sorted->rows[end].order == sorted->rows[end - 1].order)
         end++;
     return end;
 }
@@ -246,33 +249,32 @@ static size_t end_of_job(const struct plan *plan, size_t first, size_t count)
 void pprof_write_samples(const struct pprof_writer *writer, struct gzip_stream *gzip,
                          struct pool *pool)
 {
-    struct plan plan = make_plan(writer);
+    struct sorted_rows sorted = sort_rows(writer);
     size_t row_count = writer->profile->rows.count, wave_size = 4 * (size_t)pool_threads(pool);
-    struct encoder *encoders = NEW_ALIGNED_ARRAY(struct encoder, wave_size);
+    struct chunk *chunks = NEW_ALIGNED_ARRAY(struct chunk, wave_size);
     for (size_t next = 0; next < row_count && !gzip->out->failure;) {
         struct job_group group = {0};
-        struct encoder *encoder = encoders;
-        for (; encoder < encoders + wave_size && next < row_count; next = encoder++->end) {
-            encoder->plan = &plan;
-            encoder->first = next;
-            encoder->end = end_of_job(&plan, next, row_count);
-            encoder->values =
-                encoder->values ? encoder->values : NEW_ARRAY(i64, writer->column_count);
-            pool_submit(pool, &group, run_job, encoder);
+        struct chunk *chunk = chunks;
+        for (; chunk < chunks + wave_size && next < row_count; next = chunk++->end) {
+            chunk->sorted = &sorted;
+            chunk->first = next;
+            chunk->end = end_of_chunk(&sorted, next, row_count);
+            chunk->values = chunk->values ? chunk->values : NEW_ARRAY(i64, writer->column_count);
+            pool_submit(pool, &group, pack_chunk, chunk);
         }
         pool_wait(pool, &group);
-        for (const struct encoder *done = encoders; done < encoder; done++)
+        for (const struct chunk *done = chunks; done < chunk; done++)
             gzip_stream_append(gzip, &done->piece);
     }
 
-    for (struct encoder *encoder = encoders; encoder < encoders + wave_size; encoder++) {
-        out_deinit(&encoder->locations);
-        out_deinit(&encoder->field);
-        out_deinit(&encoder->sample);
-        free(encoder->values);
-        out_deinit(&encoder->plain);
-        out_deinit(&encoder->piece.bytes);
+    for (struct chunk *chunk = chunks; chunk < chunks + wave_size; chunk++) {
+        out_deinit(&chunk->locations);
+        out_deinit(&chunk->field);
+        out_deinit(&chunk->sample);
+        free(chunk->values);
+        out_deinit(&chunk->plain);
+        out_deinit(&chunk->piece.bytes);
     }
-    free(encoders);
-    free(plan.rows);
+    free(chunks);
+    free(sorted.rows);
 }

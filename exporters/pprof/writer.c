@@ -17,7 +17,7 @@ void pprof_flush(struct pprof_writer *writer)
     out_reset(&writer->plain);
 }
 
-void pprof_deliver(struct pprof_writer *writer, struct gzip_stream *gzip)
+void pprof_append_pieces(struct pprof_writer *writer, struct gzip_stream *gzip)
 {
     vec_foreach (piece, &writer->pieces) {
         gzip_stream_append(gzip, piece);

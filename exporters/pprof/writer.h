@@ -1,14 +1,14 @@
 /*
- * What the parts of the pprof exporter share. Protobuf messages merge when they are joined, so the
- * file is many small Profile messages in a row, and the samples are never held whole.
+ * The state and output buffer of the pprof exporter. Concatenated protobuf messages merge, so the
+ * file is a series of small Profile messages, and the samples are never all in memory.
  */
 #pragma once
 
 #include "base/io/gzip.h"
-#include "exporters/pprof/pprof.h"
+#include "profile/selection.h"
 #include "proto/profile.pb-c.h"
 
-/* Where an event's weight goes among a sample's values; NO_ID for nowhere. */
+/* The indexes of an event's weights among a sample's values; NO_ID if one is not written. */
 struct event_columns {
     u32 samples, period;
 };
@@ -25,30 +25,20 @@ struct pprof_writer {
     struct event_columns sum;      /* for the selection, if that is several events */
     size_t column_count;
 
-    struct out labels; /* those of every context, packed */
+    struct out labels; /* the packed labels of every context */
     struct label_range {
         size_t start, size;
     } * label_ranges; /* by context */
 };
 
-/* The index of a text in the string table, once it is made valid UTF-8. */
+/* Makes the text valid UTF-8, adds it to the string table, and returns its index. */
 i64 pprof_string(struct pprof_writer *writer, const char *text);
 
-/* Packs a part, and compresses what has gathered if that is much. */
+/* Packs a partial profile into the buffer, and compresses the buffer once it is large. */
 void pprof_write(struct pprof_writer *writer, const Pprof__Profile *part);
 
-/* Compresses all that has gathered. */
+/* Compresses whatever is in the buffer. */
 void pprof_flush(struct pprof_writer *writer);
 
-/* Moves what has been compressed into the file. */
-void pprof_deliver(struct pprof_writer *writer, struct gzip_stream *gzip);
-
-/* Mappings, functions and locations. A location's id is one more than in the profile. */
-void pprof_write_code(struct pprof_writer *writer);
-
-/* Fills in `labels` and `label_ranges`, which the samples need. */
-void pprof_pack_labels(struct pprof_writer *writer);
-
-/* It adds no strings and no pieces, so the writer may be at other work meanwhile. */
-void pprof_write_samples(const struct pprof_writer *writer, struct gzip_stream *gzip,
-                         struct pool *pool);
+/* Moves the compressed pieces into the file. */
+void pprof_append_pieces(struct pprof_writer *writer, struct gzip_stream *gzip);

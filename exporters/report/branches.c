@@ -1,19 +1,22 @@
 /*
- *     stack ──▶ entry ──▶ way ──▶ two ends
- *                row ──────┘
+ *     branch stack ──▶ entry ──▶ merged edge ──▶ two endpoints
+ *                        row ────────┘
  *
- * An end is what a location comes to by its names, and a way is an edge whatever its thread and
- * event. Ways are sorted by their functions and then their addresses, so that those which the page
- * adds up are neighbours. The rarest lose their addresses, and thereby become few.
+ * An endpoint is a location reduced to its names. A merged edge stands for the profile's edges
+ * that differ only in thread and event, and a row holds its counts for one thread and event. The
+ * packed data calls endpoints "ends" and merged edges "ways".
+ *
+ * Merged edges are sorted by function and then by address, so that the ones which the page adds up
+ * are adjacent. The rarest edges lose their addresses, which merges them further.
  */
 #include "exporters/report/branches.h"
 
-#include "exporters/report/report.h"
+#include "exporters/report/limit.h"
 #include "profile/analysis/edges.h"
 #include "profile/analysis/pruned_tree.h"
 
-struct way {
-    struct way_key {
+struct merged_edge {
+    struct merged_edge_key {
         u64 from_addr, to_addr;
         u32 from, to; /* ends */
         u32 kind;
@@ -22,31 +25,31 @@ struct way {
     u64 entries;
 };
 
-struct way_row {
-    struct way_row_key {
-        u32 way, event, context;
+struct edge_row {
+    struct edge_row_key {
+        u32 edge, event, context;
     } key;
     struct branch_counts counts;
 };
 
 struct kept_stack {
     const struct logged_stack *stack;
-    u64 samples; /* that it stands for */
+    u64 samples; /* how many samples it stands for */
 };
 
 struct branch_packer {
     const struct packer *packer;
     const struct branch_tables *tables;
-    u32 *place_of;        /* by context */
-    struct interner ends; /* texts: a category, a function, and those inlined in it */
-    u32 *end_of;          /* by location */
-    TABLE(struct way_key) ways;
-    u32 *way_of; /* by edge */
+    u32 *context_ranks;        /* by context */
+    struct interner endpoints; /* lists of text ids: category, function, inlined functions */
+    u32 *endpoint_of;          /* by location */
+    TABLE(struct merged_edge_key) merged_edges;
+    u32 *merged_edge_of; /* by edge */
     VEC(struct kept_stack) kept;
-    VEC(struct logged_entry) entries; /* of those */
+    VEC(struct logged_entry) entries; /* of the kept stacks */
 };
 
-static void find_ends(struct branch_packer *self)
+static void find_endpoints(struct branch_packer *self)
 {
     const struct profile *profile = self->packer->profile;
     bool *is_used = NEW_ARRAY(bool, profile_location_count(profile));
@@ -58,7 +61,7 @@ static void find_ends(struct branch_packer *self)
     }
 
     VEC(u32) texts = {0};
-    self->end_of = NEW_ARRAY(u32, profile_location_count(profile));
+    self->endpoint_of = NEW_ARRAY(u32, profile_location_count(profile));
     for (u32 id = 0; id < profile_location_count(profile); id++) {
         const struct location *location = profile_location(profile, id);
         if (!is_used[id])
@@ -69,20 +72,21 @@ static void find_ends(struct branch_packer *self)
             u32 function = profile->frames.items[location->frames[i]].function;
             vec_push(&texts, text_of(self->packer, profile->functions.items[function].name));
         }
-        self->end_of[id] = intern_bytes(&self->ends, texts.items, texts.count * sizeof(u32));
+        self->endpoint_of[id] =
+            intern_bytes(&self->endpoints, texts.items, texts.count * sizeof(u32));
     }
     vec_deinit(&texts);
     free(is_used);
 }
 
-static u32 function_of(const struct branch_packer *self, u32 end)
+static u32 function_of(const struct branch_packer *self, u32 endpoint)
 {
-    return ((const u32 *)(const void *)interned(&self->ends, end))[1];
+    return ((const u32 *)(const void *)interned(&self->endpoints, endpoint))[1];
 }
 
-static int compare_ways(const void *a, const void *b, void *self)
+static int compare_edges(const void *a, const void *b, void *self)
 {
-    const struct way_key *x = a, *y = b;
+    const struct merged_edge_key *x = a, *y = b;
     int order = COMPARE(function_of(self, x->from), function_of(self, y->from));
     order = order ? order : COMPARE(function_of(self, x->to), function_of(self, y->to));
     order = order ? order : COMPARE(x->has_addresses, y->has_addresses);
@@ -93,11 +97,11 @@ static int compare_ways(const void *a, const void *b, void *self)
     return order ? order : COMPARE(x->kind, y->kind);
 }
 
-static int compare_way_ids(const void *a, const void *b, void *context)
+static int compare_edge_ids(const void *a, const void *b, void *context)
 {
     const struct branch_packer *self = context;
-    const struct way_key *ways = self->ways.items;
-    return compare_ways(&ways[*(const u32 *)a], &ways[*(const u32 *)b], context);
+    const struct merged_edge_key *edges = self->merged_edges.items;
+    return compare_edges(&edges[*(const u32 *)a], &edges[*(const u32 *)b], context);
 }
 
 static int compare_entries(const void *a, const void *b, void *unused)
@@ -106,98 +110,102 @@ static int compare_entries(const void *a, const void *b, void *unused)
     return COMPARE(*(const u64 *)b, *(const u64 *)a);
 }
 
-/* The ways that are taken more often than this keep their addresses. */
-static u64 find_threshold(const struct way *ways, size_t count, size_t limit)
+/* Edges that are taken more often than the returned count keep their addresses. */
+static u64 find_threshold(const struct merged_edge *edges, size_t count, size_t limit)
 {
     if (count <= limit)
         return 0;
     u64 *entries = NEW_ARRAY(u64, count);
     for (size_t i = 0; i < count; i++)
-        entries[i] = ways[i].entries;
+        entries[i] = edges[i].entries;
     sort_items(entries, count, sizeof *entries, compare_entries, NULL);
     u64 threshold = entries[limit];
     free(entries);
     return threshold;
 }
 
-static void find_ways(struct branch_packer *self)
+static void merge_edges(struct branch_packer *self)
 {
-    TABLE(struct way) all = {0};
-    self->way_of = NEW_ARRAY(u32, self->tables->edges.count);
+    TABLE(struct merged_edge) all = {0};
+    self->merged_edge_of = NEW_ARRAY(u32, self->tables->edges.count);
     for (size_t i = 0; i < self->tables->edges.count; i++) {
         const struct edge *edge = &self->tables->edges.items[i];
-        struct way_key key = {
-            edge->key.from_addr,        edge->key.to_addr, self->end_of[edge->key.from],
-            self->end_of[edge->key.to], edge->key.kind,    true};
-        self->way_of[i] = table_intern(&all, &key);
-        all.items[self->way_of[i]].entries += edge->counts.entries;
+        struct merged_edge_key key = {edge->key.from_addr,
+                                      edge->key.to_addr,
+                                      self->endpoint_of[edge->key.from],
+                                      self->endpoint_of[edge->key.to],
+                                      edge->key.kind,
+                                      true};
+        self->merged_edge_of[i] = table_intern(&all, &key);
+        all.items[self->merged_edge_of[i]].entries += edge->counts.entries;
     }
 
     u64 threshold = find_threshold(all.items, all.count, self->packer->limit / COST_OF_AN_EDGE);
-    u32 *heirs = NEW_ARRAY(u32, all.count);
-    vec_foreach (way, &all) {
-        if (way->entries <= threshold)
-            way->key.from_addr = way->key.to_addr = way->key.has_addresses = 0;
-        heirs[way - all.items] = table_intern(&self->ways, &way->key);
+    u32 *new_ids = NEW_ARRAY(u32, all.count);
+    vec_foreach (edge, &all) {
+        if (edge->entries <= threshold)
+            edge->key.from_addr = edge->key.to_addr = edge->key.has_addresses = 0;
+        new_ids[edge - all.items] = table_intern(&self->merged_edges, &edge->key);
     }
-    u32 *ranks = rank_ids(self->ways.count, compare_way_ids, self);
+    u32 *ranks = rank_ids(self->merged_edges.count, compare_edge_ids, self);
     for (size_t i = 0; i < self->tables->edges.count; i++)
-        self->way_of[i] = ranks[heirs[self->way_of[i]]];
-    vec_sort(&self->ways, compare_ways, self); /* which ends its use as a table */
+        self->merged_edge_of[i] = ranks[new_ids[self->merged_edge_of[i]]];
+    /* after this it cannot be used for lookups */
+    vec_sort(&self->merged_edges, compare_edges, self);
     free(ranks);
-    free(heirs);
+    free(new_ids);
     table_deinit(&all);
 }
 
-static void pack_ends(const struct branch_packer *self)
+static void pack_endpoints(const struct branch_packer *self)
 {
     struct pack *pack = self->packer->pack;
     size_t count = 0;
-    vec_foreach (end, &self->ends.entries)
-        count += end->size / sizeof(u32);
+    vec_foreach (endpoint, &self->endpoints.entries)
+        count += endpoint->size / sizeof(u32);
     json_begin_object(&pack->json, "ends");
-    pack_column(pack, "length", end, &self->ends.entries, end->size / sizeof(u32));
+    pack_column(pack, "length", endpoint, &self->endpoints.entries, endpoint->size / sizeof(u32));
     pack_begin_column(pack, "text", count);
-    vec_foreach (end, &self->ends.entries) {
-        for (size_t i = 0; i < end->size / sizeof(u32); i++)
-            pack_number(pack, ((const u32 *)(const void *)end->bytes)[i]);
+    vec_foreach (endpoint, &self->endpoints.entries) {
+        for (size_t i = 0; i < endpoint->size / sizeof(u32); i++)
+            pack_number(pack, ((const u32 *)(const void *)endpoint->bytes)[i]);
     }
     json_end_object(&pack->json);
 }
 
-static void pack_ways(const struct branch_packer *self)
+static void pack_edges(const struct branch_packer *self)
 {
     struct pack *pack = self->packer->pack;
-    __auto_type ways = &self->ways;
+    __auto_type edges = &self->merged_edges;
     json_begin_object(&pack->json, "ways");
-    pack_column(pack, "from", way, ways, way->from);
-    pack_column(pack, "to", way, ways, way->to);
-    pack_column(pack, "kind", way, ways,
-                intern(self->packer->texts, way->kind ? branch_kind_name(way->kind) : ""));
-    pack_column(pack, "hasAddresses", way, ways, way->has_addresses);
-    pack_column(pack, "fromHigh", way, ways, way->from_addr >> 32);
-    pack_column(pack, "fromLow", way, ways, (u32)way->from_addr);
-    pack_column(pack, "toHigh", way, ways, way->to_addr >> 32);
-    pack_column(pack, "toLow", way, ways, (u32)way->to_addr);
+    pack_column(pack, "from", edge, edges, edge->from);
+    pack_column(pack, "to", edge, edges, edge->to);
+    pack_column(pack, "kind", edge, edges,
+                intern(self->packer->texts, edge->kind ? branch_kind_name(edge->kind) : ""));
+    pack_column(pack, "hasAddresses", edge, edges, edge->has_addresses);
+    pack_column(pack, "fromHigh", edge, edges, edge->from_addr >> 32);
+    pack_column(pack, "fromLow", edge, edges, (u32)edge->from_addr);
+    pack_column(pack, "toHigh", edge, edges, edge->to_addr >> 32);
+    pack_column(pack, "toLow", edge, edges, (u32)edge->to_addr);
     json_end_object(&pack->json);
 }
 
 static int compare_rows(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    const struct way_row_key *x = a, *y = b;
-    int order = COMPARE(x->way, y->way);
+    const struct edge_row_key *x = a, *y = b;
+    int order = COMPARE(x->edge, y->edge);
     order = order ? order : COMPARE(x->context, y->context);
     return order ? order : COMPARE(x->event, y->event);
 }
 
-static void pack_way_rows(const struct branch_packer *self)
+static void pack_edge_rows(const struct branch_packer *self)
 {
-    TABLE(struct way_row) rows = {0};
+    TABLE(struct edge_row) rows = {0};
     for (size_t i = 0; i < self->tables->edges.count; i++) {
         const struct edge *edge = &self->tables->edges.items[i];
-        struct way_row_key key = {self->way_of[i], edge->key.event,
-                                  self->place_of[edge->key.context]};
+        struct edge_row_key key = {self->merged_edge_of[i], edge->key.event,
+                                   self->context_ranks[edge->key.context]};
         branch_counts_add(&table_entry(&rows, &key)->counts, edge->counts);
     }
     vec_sort(&rows, compare_rows, NULL);
@@ -205,7 +213,7 @@ static void pack_way_rows(const struct branch_packer *self)
     struct pack *pack = self->packer->pack;
     json_begin_object(&pack->json, "rows");
     pack_column(pack, "wayStep", row, &rows,
-                row->key.way - (row == rows.items ? 0 : row[-1].key.way));
+                row->key.edge - (row == rows.items ? 0 : row[-1].key.edge));
     pack_column(pack, "event", row, &rows, row->key.event);
     pack_column(pack, "context", row, &rows, row->key.context);
     pack_column(pack, "entries", row, &rows, row->counts.entries);
@@ -224,17 +232,20 @@ static int compare_stacks(const void *a, const void *b, void *context)
     int order = COMPARE(x->time, y->time);
     order = order ? order : COMPARE(x->position, y->position);
     order = order ? order : COMPARE(x->event, y->event);
-    return order ? order : COMPARE(self->place_of[x->context], self->place_of[y->context]);
+    return order ? order
+                 : COMPARE(self->context_ranks[x->context], self->context_ranks[y->context]);
 }
 
-/* Of each thread's stacks, one in `stride` is kept, and stands for those up to the next. */
+/*
+ * Keeps one in every `stride` of each thread's stacks. It stands for those up to the next one kept.
+ */
 static void keep_stacks(struct branch_packer *self, size_t stride)
 {
     struct latest {
         struct latest_key {
             u32 context, event;
         } key;
-        u32 place; /* in `kept`, plus one */
+        u32 index; /* in `kept`, plus one */
     };
     TABLE(struct latest) threads = {0};
     u32 *order = sorted_ids(self->tables->log.count, compare_stacks, self);
@@ -242,13 +253,13 @@ static void keep_stacks(struct branch_packer *self, size_t stride)
         const struct logged_stack *stack = &self->tables->log.items[order[i]];
         struct latest *latest =
             table_entry(&threads, &(struct latest_key){stack->context, stack->event});
-        if (!latest->place || self->kept.items[latest->place - 1].samples == stride) {
+        if (!latest->index || self->kept.items[latest->index - 1].samples == stride) {
             vec_push(&self->kept, {stack, 0});
-            latest->place = self->kept.count;
+            latest->index = self->kept.count;
             for (size_t j = 0; j < stack->count; j++)
                 vec_push(&self->entries, self->tables->entries.items[stack->first + j]);
         }
-        self->kept.items[latest->place - 1].samples++;
+        self->kept.items[latest->index - 1].samples++;
     }
     free(order);
     table_deinit(&threads);
@@ -263,7 +274,7 @@ static void pack_log(const struct branch_packer *self, const struct timeline *cl
                 timeline_ticks(clock, at->stack->time) -
                     (at == kept->items ? 0 : timeline_ticks(clock, at[-1].stack->time)));
     pack_column(pack, "event", at, kept, at->stack->event);
-    pack_column(pack, "context", at, kept, self->place_of[at->stack->context]);
+    pack_column(pack, "context", at, kept, self->context_ranks[at->stack->context]);
     pack_column(pack, "samples", at, kept, at->samples);
     pack_column(pack, "length", at, kept, at->stack->count);
     json_end_object(&pack->json);
@@ -271,8 +282,9 @@ static void pack_log(const struct branch_packer *self, const struct timeline *cl
     __auto_type entries = &self->entries;
     json_begin_object(&pack->json, "entries");
     pack_column(pack, "source", at, entries,
-                at->source == NO_ID ? 0 : self->end_of[at->source] + 1);
-    pack_column(pack, "way", at, entries, at->edge == NO_ID ? 0 : self->way_of[at->edge] + 1);
+                at->source == NO_ID ? 0 : self->endpoint_of[at->source] + 1);
+    pack_column(pack, "way", at, entries,
+                at->edge == NO_ID ? 0 : self->merged_edge_of[at->edge] + 1);
     pack_column(pack, "judged", at, entries, at->has_prediction);
     pack_column(pack, "mispredicted", at, entries, at->is_mispredicted);
     pack_column(pack, "cycles", at, entries, at->cycles);
@@ -284,25 +296,26 @@ bool pack_branches(const struct packer *packer, const struct timeline *clock)
     const struct branch_tables *tables = &packer->profile->branches;
     if (!tables->edges.count && !tables->entries.count)
         return false;
-    struct branch_packer self = {packer, tables, .place_of = pruned_tree_places(packer->profile)};
+    struct branch_packer self = {
+        .packer = packer, .tables = tables, .context_ranks = pruned_tree_places(packer->profile)};
     size_t stride = MAX((tables->entries.count + packer->limit - 1) / packer->limit, 1);
-    find_ends(&self);
-    find_ways(&self);
+    find_endpoints(&self);
+    merge_edges(&self);
     keep_stacks(&self, stride);
 
     json_begin_object(packer->json, "branches");
     json_number(packer->json, "stride", stride);
-    pack_ends(&self);
-    pack_ways(&self);
-    pack_way_rows(&self);
+    pack_endpoints(&self);
+    pack_edges(&self);
+    pack_edge_rows(&self);
     pack_log(&self, clock);
     json_end_object(packer->json);
 
-    free(self.place_of);
-    interner_deinit(&self.ends);
-    free(self.end_of);
-    table_deinit(&self.ways);
-    free(self.way_of);
+    free(self.context_ranks);
+    interner_deinit(&self.endpoints);
+    free(self.endpoint_of);
+    table_deinit(&self.merged_edges);
+    free(self.merged_edge_of);
     vec_deinit(&self.kept);
     vec_deinit(&self.entries);
     return stride > 1;

@@ -3,5 +3,5 @@
 
 #include "exporters/report/packer.h"
 
-/* Times are by the timeline's clock. Returns whether only some of the log was kept. */
+/* Times are in the ticks of `clock`. Returns true if only a sample of the log was kept. */
 bool pack_branches(const struct packer *packer, const struct timeline *clock);

@@ -2,7 +2,7 @@
 
 #include "profile/analysis/chains.h"
 
-/* As in page/chains.js. */
+/* These must match page/chains.js. */
 #define GROUPS_KEPT 200
 #define CHAINS_KEPT 40
 #define PAIRED_GROUPS 12
@@ -71,7 +71,8 @@ static void write_frequent(struct json *json, const struct profile *profile,
 void report_write_chains(struct out *out, const struct selection *selection, bool by_function)
 {
     struct chain_report *report = chain_report_create(selection, by_function);
-    struct json json = {.out = out};
+    struct json json;
+    json_init(&json, out);
     json_begin_object(&json, NULL);
     json_number(&json, "chains", report->chains);
     json_number(&json, "emptyStacks", report->empty_stacks);

@@ -1,8 +1,8 @@
-/* An event's chains, ready to show, for a page that could not find them exactly or quickly. */
+/* Precomputes an event's chains, for when the page could not compute them exactly or quickly. */
 #pragma once
 
 #include "exporters/common/json.h"
 #include "profile/selection.h"
 
-/* As the type `Chains` of page/facts.js. */
+/* Writes JSON of the type `Chains` in page/types.js. */
 void report_write_chains(struct out *out, const struct selection *selection, bool by_function);

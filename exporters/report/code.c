@@ -1,15 +1,15 @@
 #include "exporters/report/code.h"
 
 #include "exporters/report/branches.h"
-#include "exporters/report/report.h"
+#include "exporters/report/limit.h"
 #include "exporters/report/stacks.h"
 #include "profile/analysis/address_ranges.h"
 
-/* The heat of all a profile's events together. */
+/* The hits of all of a profile's events together. */
 struct code {
     struct selection all;
     struct heat heat;
-    struct address_ranges address_ranges;
+    struct address_ranges ranges;
 };
 
 static void code_init(struct code *code, const struct packer *self)
@@ -21,31 +21,31 @@ static void code_init(struct code *code, const struct packer *self)
     if (!selection_has_addresses(&code->all))
         return;
     heat_init(&code->heat, &code->all);
-    address_ranges_init(&code->address_ranges, &code->heat, self->limit / COST_OF_AN_INSTRUCTION);
+    address_ranges_init(&code->ranges, &code->heat, self->limit / COST_OF_AN_INSTRUCTION);
 }
 
 static void code_deinit(struct code *code)
 {
-    address_ranges_deinit(&code->address_ranges);
+    address_ranges_deinit(&code->ranges);
     heat_deinit(&code->heat);
     free(code->all.events);
 }
 
-/* How many units of this size lie within a stretch, beyond the `used` ones. */
-static u64 holes(const struct address_range *address_range, u64 size, u64 used)
+/* Counts the units of this size (bytes, cache lines or pages) in the range that are not `used`. */
+static u64 count_unused(const struct address_range *range, u64 size, u64 used)
 {
-    u64 start = address_range->first->key.address;
-    return (address_range->end - 1) / size + 1 - start / size - used;
+    u64 start = range->first->key.address;
+    return (range->end - 1) / size + 1 - start / size - used;
 }
 
-/* JavaScript's numbers cannot hold an address, so it comes in halves. */
+/* JavaScript's numbers cannot hold an address, so it is packed as two halves. */
 static void pack_instructions(const struct packer *self, const struct code *code)
 {
     struct pack *pack = self->pack;
-    __auto_type list = &code->address_ranges.list;
+    __auto_type list = &code->ranges.list;
     json_begin_object(self->json, "spots");
     json_flag(self->json, "hasLengths", code->heat.has_lengths);
-    json_number(self->json, "range", code->address_ranges.range);
+    json_number(self->json, "range", code->ranges.range);
     pack_column(pack, "object", at, list, path_of(self, at->first->key.object));
     pack_column(pack, "high", at, list, at->first->key.address >> 32);
     pack_column(
@@ -56,9 +56,9 @@ static void pack_instructions(const struct packer *self, const struct code *code
     pack_column(pack, "disassembly", at, list,
                 text_of(self, at->set.instructions > 1 ? NO_ID : at->first->disassembly));
     pack_column(pack, "instructions", at, list, at->set.instructions);
-    pack_column(pack, "idleBytes", at, list, holes(at, 1, at->set.bytes));
-    pack_column(pack, "idleLines", at, list, holes(at, CACHE_LINE_SIZE, at->set.lines));
-    pack_column(pack, "idlePages", at, list, holes(at, PAGE_SIZE_COUNTED, at->set.pages));
+    pack_column(pack, "idleBytes", at, list, count_unused(at, 1, at->set.bytes));
+    pack_column(pack, "idleLines", at, list, count_unused(at, CACHE_LINE_SIZE, at->set.lines));
+    pack_column(pack, "idlePages", at, list, count_unused(at, PAGE_SIZE_COUNTED, at->set.pages));
     json_end_object(self->json);
 }
 
@@ -67,13 +67,13 @@ u32 *pack_sampled_code(const struct packer *self)
     struct code code;
     code_init(&code, self);
     pack_instructions(self, &code);
-    u32 *instruction_of = code.address_ranges.of_location;
-    code.address_ranges.of_location = NULL;
+    u32 *instruction_of = code.ranges.of_location;
+    code.ranges.of_location = NULL;
     code_deinit(&code);
     return instruction_of;
 }
 
-/* False, with nothing packed, if they are too many. */
+/* Packs nothing and returns false if the stacks lack callers or exceed the limit. */
 static bool pack_with_stacks(const struct packer *self, const struct code *code,
                              const struct timeline *clock)
 {
@@ -81,30 +81,30 @@ static bool pack_with_stacks(const struct packer *self, const struct code *code,
     if (profile->inputs.items->trace.lacks_callers || profile->rows.count > self->limit)
         return false;
     struct timeline timeline = {0};
-    struct pruned_tree pruned_tree;
+    struct pruned_tree tree;
     if (clock->samples.count && !profile->inputs.items->trace.lacks_times)
         timeline_init_beside(&timeline, profile, clock);
-    pruned_tree_init(&pruned_tree, profile, code->address_ranges.of_location, &timeline, SIZE_MAX);
-    pack_stacks(self, &pruned_tree, &timeline);
-    pruned_tree_deinit(&pruned_tree);
+    pruned_tree_init(&tree, profile, code->ranges.of_location, &timeline, SIZE_MAX);
+    pack_stacks(self, &tree, &timeline);
+    pruned_tree_deinit(&tree);
     timeline_deinit(&timeline);
     return true;
 }
 
-/* With many threads an instruction has many rows, and so there is room for fewer. */
+/* An instruction has a row for each thread, so with many threads fewer instructions fit. */
 static void pack_without_stacks(const struct packer *self, struct code *code)
 {
-    struct pruned_tree pruned_tree;
-    pruned_tree_init_flat(&pruned_tree, self->profile, code->address_ranges.of_location);
-    if (pruned_tree.rows.count > self->limit) {
-        size_t room = code->address_ranges.list.count * self->limit / pruned_tree.rows.count;
-        pruned_tree_deinit(&pruned_tree);
-        address_ranges_deinit(&code->address_ranges);
-        address_ranges_init(&code->address_ranges, &code->heat, room);
-        pruned_tree_init_flat(&pruned_tree, self->profile, code->address_ranges.of_location);
+    struct pruned_tree tree;
+    pruned_tree_init_flat(&tree, self->profile, code->ranges.of_location);
+    if (tree.rows.count > self->limit) {
+        size_t room = code->ranges.list.count * self->limit / tree.rows.count;
+        pruned_tree_deinit(&tree);
+        address_ranges_deinit(&code->ranges);
+        address_ranges_init(&code->ranges, &code->heat, room);
+        pruned_tree_init_flat(&tree, self->profile, code->ranges.of_location);
     }
-    pack_rows(self, &pruned_tree);
-    pruned_tree_deinit(&pruned_tree);
+    pack_rows(self, &tree);
+    pruned_tree_deinit(&tree);
 }
 
 void pack_traced_code(const struct packer *self, const struct timeline *clock)

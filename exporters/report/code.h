@@ -3,9 +3,14 @@
 
 #include "exporters/report/packer.h"
 
-/* Returns the spot of each location, or NULL if there are no addresses. The caller frees it. */
+/*
+ * Returns each location's index among the packed instructions, or NULL if the profile has no
+ * addresses. The caller frees the array.
+ */
 u32 *pack_sampled_code(const struct packer *packer);
 
-/* The packer's profile is a trace's second, and `clock` is the timeline of its first. Its
- * branches are packed too. */
+/*
+ * Packs the instructions and branches of a trace's second profile (see report_plan_traced_code),
+ * which the packer must hold. `clock` is the timeline of the first profile.
+ */
 void pack_traced_code(const struct packer *packer, const struct timeline *clock);

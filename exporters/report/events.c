@@ -28,7 +28,8 @@ void report_write_input(struct json *json, const struct profile *profile)
     bool is_decoded = input->trace.is_present && !input->trace.refusal;
     json_text(json, "undecoded", is_decoded ? NULL : input->aux_kind);
 
-    struct grid grid = {.format = FORMAT_JSON};
+    struct grid grid;
+    grid_init(&grid, FORMAT_JSON, false);
     list_corruption(&grid, profile);
     grid_write_json(&grid, json, "damage");
     list_trace_gaps(grid_reset(&grid), profile);
@@ -37,7 +38,7 @@ void report_write_input(struct json *json, const struct profile *profile)
     json_end_object(json);
 }
 
-/* The chains of an event take a walk of every stack, so they are found side by side. */
+/* Finding an event's chains walks every stack, so the tasks run in parallel. */
 struct chains_task {
     const struct selection *selection;
     bool by_function;
@@ -69,7 +70,8 @@ static void write_chains(struct json *json, struct entry *entry)
 static void write_causes(struct json *json, const struct selection *selection)
 {
     struct cause_report causes;
-    struct grid grid = {.format = FORMAT_JSON};
+    struct grid grid;
+    grid_init(&grid, FORMAT_JSON, false);
     cause_report_init(&causes, selection);
     write_percent(json_member(json, "unnamedPercent"), causes.unnamed, causes.total);
     write_percent(json_member(json, "truncatedPercent"), causes.truncated, causes.total);
@@ -79,7 +81,7 @@ static void write_causes(struct json *json, const struct selection *selection)
     cause_report_deinit(&causes);
 }
 
-static void write_facts(struct json *json, const struct selection *selection)
+static void write_event(struct json *json, const struct selection *selection)
 {
     const struct event *event = selection_event(selection);
     json_text(json, "name", selection->name);
@@ -105,7 +107,10 @@ static bool is_only(const struct selection *selection, size_t event)
     return selection && selection->event_count == 1 && selection->first_event == event;
 }
 
-/* The first `*borrowed` are copies of the selection and its divisor. Returns how many there are. */
+/*
+ * Returns the number of entries. The first `*borrowed` of them are shallow copies of the selection
+ * and its divisor.
+ */
 static size_t list_entries(struct entry *entries, const struct selection *chosen, size_t *borrowed)
 {
     size_t count = 0;
@@ -149,7 +154,7 @@ void report_write_events(struct json *json, const struct selection *selection, b
     json_begin_array(json, "events");
     for (struct entry *entry = entries; entry < entries + count; entry++) {
         json_begin_object(json, NULL);
-        write_facts(json, &entry->selection);
+        write_event(json, &entry->selection);
         write_causes(json, &entry->selection);
         if (with_chains)
             write_chains(json, entry);

@@ -4,7 +4,8 @@
 
 void pack_begin(struct pack *pack)
 {
-    *pack = (struct pack){.json.out = &pack->text};
+    *pack = (struct pack){0};
+    json_init(&pack->json, &pack->text);
     json_begin_object(&pack->json, NULL);
 }
 

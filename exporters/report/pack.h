@@ -1,10 +1,9 @@
 /*
- * How data gets into the page, where page/unpack.js reads it. A pack is a JSON object, a NUL, and
- * the bytes of its columns, all gzipped and in base64. So no text of an input's is ever in the
+ * Embeds data in the page, where page/unpack.js reads it. A pack is a JSON object, a NUL, and the
+ * bytes of its columns, all gzipped and in base64. So no text from an input ever appears in the
  * HTML.
  *
- * A column is a list of unsigned numbers, seven bits to a byte with the lowest first. The JSON has
- * [OFFSET, COUNT] in its place.
+ * A column is a list of unsigned LEB128 numbers. In the JSON it appears as [OFFSET, COUNT].
  */
 #pragma once
 
@@ -17,10 +16,10 @@ struct pack {
 
 void pack_begin(struct pack *pack);
 
-/* Writes it as an HTML element of this class, and releases it. */
+/* Writes the pack as an HTML element of this class, and frees its buffers. */
 void pack_end(struct pack *pack, struct out *out, const char *class);
 
-/* To be followed by `count` numbers. */
+/* The caller must then call pack_number() `count` times. */
 void pack_begin_column(struct pack *pack, const char *key, size_t count);
 
 static inline void pack_number(struct pack *pack, u64 number)
@@ -30,7 +29,7 @@ static inline void pack_number(struct pack *pack, u64 number)
     out_char(&pack->columns, (char)number);
 }
 
-/* A column with a number for each item: pack_column(pack, "line", f, frames, f->line). */
+/* Packs a column with a number for each item: pack_column(pack, "line", f, frames, f->line). */
 #define pack_column(pack, key, item, vec, number)   \
     do {                                            \
         pack_begin_column(pack, key, (vec)->count); \
@@ -38,7 +37,7 @@ static inline void pack_number(struct pack *pack, u64 number)
             pack_number(pack, number);              \
     } while (0)
 
-/* For an id that may be NO_ID, which becomes 0. */
+/* Encodes an id that may be NO_ID, which becomes 0. */
 static inline u32 plus_one(u32 id)
 {
     return id + 1;

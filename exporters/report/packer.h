@@ -1,4 +1,4 @@
-/* What the parts of a job's pack share, while one of its profiles is packed. */
+/* The context for packing one profile of a job. It borrows everything that it points to. */
 #pragma once
 
 #include "exporters/report/pack.h"
@@ -7,13 +7,13 @@
 struct packer {
     struct pack *pack;
     struct json *json;
-    struct interner *texts; /* those that columns refer to, in order of first use */
+    struct interner *texts; /* the texts that columns refer to, in order of first use */
     const struct profile *profile;
     bool by_samples;
     size_t limit;
 };
 
-/* These give places among the job's texts, where the empty one stands for NO_ID. */
+/* These return indexes into the job's texts. NO_ID becomes the empty text. */
 
 static inline u32 text_of(const struct packer *self, text_id text)
 {

@@ -6,7 +6,9 @@
 #include "exporters/report/events.h"
 #include "exporters/report/stacks.h"
 
-/* The browser itself sees to it that nothing is fetched, and that no text is parsed as markup. */
+/*
+ * The Content-Security-Policy makes the browser refuse to fetch anything or parse text as markup.
+ */
 #define POLICY                                                                             \
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; base-uri " \
     "'none'; form-action 'none'; require-trusted-types-for 'script'"
@@ -44,27 +46,32 @@ static void write_sources(struct json *json, struct report *report, const struct
     json_end_array(json);
 }
 
-/* Returns whether the page can find the whole job's chains itself, exactly and at once. */
+/* Returns whether the page can find the whole job's chains itself, exactly and quickly. */
 static bool pack_profiles(struct pack *pack, const struct selection *selection,
                           const struct profile *traced_code, size_t limit)
 {
     struct interner texts = {0};
     intern(&texts, "");
-    struct packer own = {pack, &pack->json, &texts, selection->profile, selection->by_samples,
-                         limit};
+    struct packer own = {
+        .pack = pack,
+        .json = &pack->json,
+        .texts = &texts,
+        .profile = selection->profile,
+        .by_samples = selection->by_samples,
+        .limit = limit,
+    };
     struct packer traced = own;
     traced.profile = traced_code;
 
     struct timeline timeline;
-    struct pruned_tree pruned_tree;
+    struct pruned_tree tree;
     timeline_init(&timeline, own.profile, limit);
     u32 *instruction_of = traced_code ? NULL : pack_sampled_code(&own);
-    pruned_tree_init(&pruned_tree, own.profile, instruction_of, &timeline, limit);
-    pack_stacks(&own, &pruned_tree, &timeline);
-    bool finds_chains =
-        !pruned_tree.is_pruned &&
-        pruned_tree.nodes.count + own.profile->branches.entries.count <= QUICK_CHAIN_ENTRIES;
-    pruned_tree_deinit(&pruned_tree);
+    pruned_tree_init(&tree, own.profile, instruction_of, &timeline, limit);
+    pack_stacks(&own, &tree, &timeline);
+    bool finds_chains = !tree.is_pruned && tree.nodes.count + own.profile->branches.entries.count <=
+                                               QUICK_CHAIN_ENTRIES;
+    pruned_tree_deinit(&tree);
     free(instruction_of);
 
     finds_chains &= !pack_branches(&own, &timeline);

@@ -8,13 +8,15 @@ static u64 value_of(const struct packer *self, u32 event, struct weight weight)
     return by_samples ? weight.samples : weight.period;
 }
 
-/* In a trace the two are mostly equal, and that is written as 0. */
+/*
+ * Returns 0 if the sample count equals the value, as is usual in a trace, or else the count plus 1.
+ */
 static u64 samples_of(const struct packer *self, u32 event, struct weight weight)
 {
     return weight.samples == value_of(self, event, weight) ? 0 : add_saturating(weight.samples, 1);
 }
 
-/* The columns that rows, losses and moments all have. */
+/* The columns that rows, losses and timed samples all have. */
 #define pack_weights(self, vec)                                                                 \
     do {                                                                                        \
         pack_column((self)->pack, "samples", at, vec,                                           \
@@ -47,34 +49,36 @@ static void pack_names(const struct packer *self)
 }
 
 /* Most nodes are the child of the one before them, and so have 0 for `rise`. */
-static void pack_tree(const struct packer *self, const struct pruned_tree *pruned_tree)
+static void pack_tree(const struct packer *self, const struct pruned_tree *tree)
 {
-    const struct pruned_tree_node *root = pruned_tree->nodes.items;
+    const struct pruned_tree_node *root = tree->nodes.items;
     json_begin_object(self->json, "tree");
-    pack_column(self->pack, "rise", node, &pruned_tree->nodes,
+    pack_column(self->pack, "rise", node, &tree->nodes,
                 node == root ? 0 : node[-1].depth + 1 - node->depth);
-    pack_column(self->pack, "frame", node, &pruned_tree->nodes, node->frame);
-    json_text(self->json, "pruned", pruned_tree->is_pruned ? PRUNED_NAME : NULL);
+    pack_column(self->pack, "frame", node, &tree->nodes, node->frame);
+    json_text(self->json, "pruned", tree->is_pruned ? PRUNED_NAME : NULL);
     json_end_object(self->json);
 
     json_begin_object(self->json, "losses");
-    pack_column(self->pack, "function", loss, &pruned_tree->losses, loss->key.function);
-    pack_column(self->pack, "event", loss, &pruned_tree->losses, loss->key.event);
-    pack_column(self->pack, "context", loss, &pruned_tree->losses, loss->key.context);
-    pack_weights(self, &pruned_tree->losses);
+    pack_column(self->pack, "function", loss, &tree->losses, loss->key.function);
+    pack_column(self->pack, "event", loss, &tree->losses, loss->key.event);
+    pack_column(self->pack, "context", loss, &tree->losses, loss->key.context);
+    pack_weights(self, &tree->losses);
     json_end_object(self->json);
 }
 
-/* An id that the input lacks is -1, which is all that a partition could complain of. */
-static void write_contexts(const struct packer *self, const struct pruned_tree *pruned_tree)
+/*
+ * partition_init() can fail only because the input lacks an id, and the page accepts -1 for that.
+ */
+static void write_contexts(const struct packer *self, const struct pruned_tree *tree)
 {
     const struct profile *profile = self->profile;
     struct partition processes, threads;
     error_destroy(partition_init(&processes, profile, (struct part_rule){.kind = PARTS_PROCESSES}));
     error_destroy(partition_init(&threads, profile, (struct part_rule){.kind = PARTS_THREADS}));
     json_begin_array(self->json, "contexts");
-    for (size_t place = 0; place < profile->contexts.count; place++) {
-        u32 id = pruned_tree->contexts[place];
+    for (size_t rank = 0; rank < profile->contexts.count; rank++) {
+        u32 id = tree->contexts[rank];
         const struct context *context = &profile->contexts.items[id];
         json_begin_object(self->json, NULL);
         json_text(self->json, "comm", profile_text(profile, context_comm(context)));
@@ -90,22 +94,22 @@ static void write_contexts(const struct packer *self, const struct pruned_tree *
     partition_deinit(&threads);
 }
 
-void pack_rows(const struct packer *self, const struct pruned_tree *pruned_tree)
+void pack_rows(const struct packer *self, const struct pruned_tree *tree)
 {
     struct pack *pack = self->pack;
     json_begin_object(self->json, "rows");
-    write_contexts(self, pruned_tree);
-    pack_column(pack, "nodeStep", row, &pruned_tree->rows,
-                row->key.node - (row == pruned_tree->rows.items ? 0 : row[-1].key.node));
-    pack_column(pack, "event", row, &pruned_tree->rows, row->key.event);
-    pack_column(pack, "context", row, &pruned_tree->rows, row->key.context);
-    pack_column(pack, "spot", row, &pruned_tree->rows, plus_one(row->key.instruction));
-    pack_weights(self, &pruned_tree->rows);
+    write_contexts(self, tree);
+    pack_column(pack, "nodeStep", row, &tree->rows,
+                row->key.node - (row == tree->rows.items ? 0 : row[-1].key.node));
+    pack_column(pack, "event", row, &tree->rows, row->key.event);
+    pack_column(pack, "context", row, &tree->rows, row->key.context);
+    pack_column(pack, "spot", row, &tree->rows, plus_one(row->key.instruction));
+    pack_weights(self, &tree->rows);
     json_end_object(self->json);
 }
 
 static void pack_timeline(const struct packer *self, const struct timeline *timeline,
-                          const struct pruned_tree *pruned_tree)
+                          const struct pruned_tree *tree)
 {
     json_begin_object(self->json, "moments");
     json_number(self->json, "tick", timeline->tick);
@@ -113,16 +117,16 @@ static void pack_timeline(const struct packer *self, const struct timeline *time
     pack_column(self->pack, "timeStep", sample, &timeline->samples,
                 sample->time - (sample == timeline->samples.items ? 0 : sample[-1].time));
     pack_column(self->pack, "row", sample, &timeline->samples,
-                pruned_tree_find_row(pruned_tree, &sample->key));
+                pruned_tree_find_row(tree, &sample->key));
     pack_weights(self, &timeline->samples);
     json_end_object(self->json);
 }
 
-void pack_stacks(const struct packer *self, const struct pruned_tree *pruned_tree,
+void pack_stacks(const struct packer *self, const struct pruned_tree *tree,
                  const struct timeline *timeline)
 {
     pack_names(self);
-    pack_tree(self, pruned_tree);
-    pack_rows(self, pruned_tree);
-    pack_timeline(self, timeline, pruned_tree);
+    pack_tree(self, tree);
+    pack_rows(self, tree);
+    pack_timeline(self, timeline, tree);
 }

@@ -4,8 +4,8 @@
 #include "exporters/report/packer.h"
 #include "profile/analysis/pruned_tree.h"
 
-void pack_stacks(const struct packer *packer, const struct pruned_tree *pruned_tree,
+void pack_stacks(const struct packer *packer, const struct pruned_tree *tree,
                  const struct timeline *timeline);
 
-/* Only the rows and their contexts, for where no stacks are kept. */
-void pack_rows(const struct packer *packer, const struct pruned_tree *pruned_tree);
+/* Packs only the rows and their contexts, for a profile whose stacks are not kept. */
+void pack_rows(const struct packer *packer, const struct pruned_tree *tree);

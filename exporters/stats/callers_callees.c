@@ -1,58 +1,56 @@
-/* A function's callers, callees and heaviest chains. */
+#include "exporters/stats/callers_callees.h"
+
 #include "base/text.h"
-#include "exporters/stats/stats_table.h"
+#include "exporters/stats/columns.h"
 
 #define ARROW " →"
 #define CHAIN_INDENT 4
 
-static const char *name_of(struct stats_table *stats_table, u32 row)
+static const char *name_of(struct stats_table *table, u32 row)
 {
-    return stats_table_key_text(stats_table, row, KEY_FUNCTION);
+    return stats_table_key_text(table, row, KEY_FUNCTION);
 }
 
-/* Returns how many it left out. */
-static size_t fill_links(struct stats_table *stats_table, const struct row_calls *row_calls,
-                         bool of_callers, u64 whole)
+/* Returns how many rows it left out. */
+static size_t fill_links(struct stats_table *table, const struct row_calls *calls, bool of_callers,
+                         u64 whole)
 {
-    const struct selection *selection = stats_table->selection;
-    const struct link *const *links =
-        of_callers ? row_calls->callers.items : row_calls->callees.items;
-    size_t count = of_callers ? row_calls->callers.count : row_calls->callees.count,
-           shown = rows_to_show(count, stats_table->layout->top);
-    struct grid *grid = grid_reset(&stats_table->grid);
+    const struct selection *selection = table->selection;
+    const struct link *const *links = of_callers ? calls->callers.items : calls->callees.items;
+    size_t count = of_callers ? calls->callers.count : calls->callees.count,
+           shown = rows_to_show(count, table->layout->top);
+    struct grid *grid = grid_reset(&table->grid);
     grid_add_text_column(grid, of_callers ? "caller" : "callee");
     grid_add_number_column(grid, "weight");
     grid_add_number_column(grid, "of total");
-    if (stats_table->stats.calls)
+    if (table->stats.calls)
         grid_add_number_column(grid, "calls");
     for (size_t i = 0; i < shown; i++) {
         u64 value = selection_value(selection, links[i]->weight);
-        grid_text(grid,
-                  name_of(stats_table, of_callers ? links[i]->key.caller : links[i]->key.callee));
-        stats_table_value(stats_table, selection, value);
+        grid_text(grid, name_of(table, of_callers ? links[i]->key.caller : links[i]->key.callee));
+        stats_table_add_value(table, selection, value);
         grid_percent(grid, value, whole);
-        if (stats_table->stats.calls)
+        if (table->stats.calls)
             grid_count(grid, links[i]->calls);
     }
     return count - shown;
 }
 
-/* Goes on to a new line where the terminal ends, and returns the column that it reached. */
-static size_t write_word(struct stats_table *stats_table, size_t column, const char *word,
-                         enum tint tint)
+/* Wraps at the terminal's width, and returns the column after the word. */
+static size_t write_word(struct stats_table *table, size_t column, const char *word, enum tint tint)
 {
-    size_t room = stats_table->layout->width, width = text_width(word);
+    size_t room = table->layout->width, width = text_width(word);
     if (!column || (room && column + 1 + width > room)) {
-        out_char(stats_table->out, '\n');
-        out_repeat(stats_table->out, ' ', column = CHAIN_INDENT - 1);
+        out_char(table->out, '\n');
+        out_repeat(table->out, ' ', column = CHAIN_INDENT - 1);
     }
-    out_char(stats_table->out, ' ');
+    out_char(table->out, ' ');
     size_t left = room > column + 2 ? room - column - 1 : width;
-    write_cut(stats_table->out, word, left, false, stats_table->layout->colored ? tint : TINT_NONE);
+    write_cut(table->out, word, left, false, table->layout->colored ? tint : TINT_NONE);
     return column + 1 + MIN(width, left);
 }
 
-static void write_chain(struct stats_table *stats_table, const row_list *rows, u32 subject)
+static void write_chain(struct stats_table *table, const row_list *rows, u32 highlighted)
 {
     struct out word = {0};
     size_t column = 0;
@@ -60,38 +58,38 @@ static void write_chain(struct stats_table *stats_table, const row_list *rows, u
         u32 row = rows->items[at];
         for (end = at; end < rows->count && rows->items[end] == row;)
             end++;
-        text_escape(out_reset(&word), name_of(stats_table, row), NULL);
+        text_escape(out_reset(&word), name_of(table, row), NULL);
         if (end - at > 1)
             out_printf(&word, " ×%zu", end - at);
         out_text(&word, end < rows->count ? ARROW : "");
-        column = write_word(stats_table, column, out_string(&word),
-                            row == subject ? TINT_BOLD : TINT_NONE);
+        column = write_word(table, column, out_string(&word),
+                            row == highlighted ? TINT_BOLD : TINT_NONE);
     }
-    out_char(stats_table->out, '\n');
+    out_char(table->out, '\n');
     out_deinit(&word);
 }
 
-static void write_share(struct stats_table *stats_table, struct weight weight, u64 whole)
+static void write_share(struct stats_table *table, struct weight weight, u64 whole)
 {
-    u64 value = selection_value(stats_table->selection, weight);
-    selection_write_readable(stats_table->selection, stats_table->out, value);
-    out_text(stats_table->out, ", ");
-    write_percent(stats_table->out, value, whole);
-    out_text(stats_table->out, "% of its total");
+    u64 value = selection_value(table->selection, weight);
+    selection_write_readable(table->selection, table->out, value);
+    out_text(table->out, ", ");
+    write_percent(table->out, value, whole);
+    out_text(table->out, "% of its total");
 }
 
-static void write_heading(struct stats_table *stats_table, u32 row, u64 total)
+static void write_heading(struct stats_table *table, u32 row, u64 total)
 {
-    const struct chain_shape *shape = &stats_table->stats.shapes[row];
-    struct out *out = stats_table->out, heading = {0};
-    stats_table_fill(stats_table, (const enum block[]){BLOCK_KEYS, BLOCK_END}, &row, 1);
-    vec_foreach (cell, &stats_table->grid.cells) {
+    const struct chain_shape *shape = &table->stats.shapes[row];
+    struct out *out = table->out, heading = {0};
+    stats_table_fill(table, (const enum block[]){BLOCK_KEYS, BLOCK_END}, &row, 1);
+    vec_foreach (cell, &table->grid.cells) {
         out_text(&heading, heading.size ? " · " : "── ");
         text_escape(&heading, cell->text ? cell->text : "?", NULL);
     }
     out_char(out, '\n');
-    write_cut(out, out_string(&heading), stats_table->layout->width, false,
-              stats_table->layout->colored ? TINT_BOLD : TINT_NONE);
+    write_cut(out, out_string(&heading), table->layout->width, false,
+              table->layout->colored ? TINT_BOLD : TINT_NONE);
     out_deinit(&heading);
 
     out_text(out, "\nIn ");
@@ -104,40 +102,37 @@ static void write_heading(struct stats_table *stats_table, u32 row, u64 total)
     }
     if (shape->recursion > 1) {
         out_printf(out, "\nRecursive, up to %" PRIu32 " times, for ", shape->recursion);
-        write_share(stats_table, shape->recursive, total);
+        write_share(table, shape->recursive, total);
     }
     out_char(out, '\n');
 }
 
-void stats_table_write_row_calls(struct stats_table *stats_table, u32 row,
-                                 const struct callers_callees *callers_callees,
-                                 const struct row_calls *row_calls)
+void stats_table_write_callers_callees(struct stats_table *table, u32 row,
+                                       const struct callers_callees *graph,
+                                       const struct row_calls *calls)
 {
-    u64 total =
-        selection_value(stats_table->selection, stats_table->stats.costs[row].of[COST_TOTAL]);
-    write_heading(stats_table, row, total);
+    u64 total = selection_value(table->selection, table->stats.costs[row].of[COST_TOTAL]);
+    write_heading(table, row, total);
     for (int of_callers = true; of_callers >= false; of_callers--) {
-        size_t left_out = fill_links(stats_table, row_calls, of_callers, total);
-        grid_write_section(&stats_table->grid, stats_table->out, NULL, left_out,
-                           stats_table->layout->width);
+        size_t left_out = fill_links(table, calls, of_callers, total);
+        grid_write_section(&table->grid, table->out, NULL, left_out, table->layout->width);
     }
 
     row_list rows = {0};
-    out_text(stats_table->out, row_calls->chain_count ? "\nHeaviest chains\n" : "");
-    for (size_t i = 0; i < row_calls->chain_count; i++) {
-        const struct heavy_chain *chain = &callers_callees->chains.items[row_calls->chains[i]];
-        out_text(stats_table->out, "  ");
-        write_share(stats_table, chain->weight, total);
-        heavy_chain_rows(chain, &stats_table->stats, &rows);
-        write_chain(stats_table, &rows, row);
+    out_text(table->out, calls->chain_count ? "\nHeaviest chains\n" : "");
+    for (size_t i = 0; i < calls->chain_count; i++) {
+        const struct heavy_chain *chain = &graph->chains.items[calls->chains[i]];
+        out_text(table->out, "  ");
+        write_share(table, chain->weight, total);
+        heavy_chain_rows(chain, &table->stats, &rows);
+        write_chain(table, &rows, row);
     }
     vec_deinit(&rows);
 }
 
-static void write_weight_json(struct stats_table *stats_table, struct json *json,
-                              struct weight weight)
+static void write_weight_json(struct stats_table *table, struct json *json, struct weight weight)
 {
-    const struct selection *selection = stats_table->selection;
+    const struct selection *selection = table->selection;
     selection_write_value(selection, json_member(json, "weight"),
                           selection_value(selection, weight));
     if (selection->total.samples)
@@ -146,51 +141,51 @@ static void write_weight_json(struct stats_table *stats_table, struct json *json
         json_text(json, "samples", NULL);
 }
 
-static void write_link_json(struct stats_table *stats_table, struct json *json,
-                            const struct link *link, u32 row)
+static void write_link_json(struct stats_table *table, struct json *json, const struct link *link,
+                            u32 row)
 {
-    const struct stats_keys *keys = stats_table->options->keys;
+    const struct stats_keys *keys = table->options->keys;
     json_begin_object(json, NULL);
     for (size_t i = 0; i < keys->count; i++) {
         if (stats_key_is_of_frames(keys->list[i]))
             json_text(json, stats_keys_name(keys, i),
-                      stats_table_key_text(stats_table, row, keys->list[i]));
+                      stats_table_key_text(table, row, keys->list[i]));
     }
-    write_weight_json(stats_table, json, link->weight);
-    if (stats_table->stats.calls)
+    write_weight_json(table, json, link->weight);
+    if (table->stats.calls)
         json_number(json, "calls", link->calls);
     json_end_object(json);
 }
 
-void stats_table_write_row_calls_json(struct stats_table *stats_table, struct json *json,
-                                      const struct row_calls *row_calls)
+void stats_table_write_callers_callees_json(struct stats_table *table, struct json *json,
+                                            const struct row_calls *calls)
 {
     json_begin_array(json, "callers");
-    vec_foreach (link, &row_calls->callers)
-        write_link_json(stats_table, json, *link, (*link)->key.caller);
+    vec_foreach (link, &calls->callers)
+        write_link_json(table, json, *link, (*link)->key.caller);
     json_end_array(json);
     json_begin_array(json, "callees");
-    vec_foreach (link, &row_calls->callees)
-        write_link_json(stats_table, json, *link, (*link)->key.callee);
+    vec_foreach (link, &calls->callees)
+        write_link_json(table, json, *link, (*link)->key.callee);
     json_end_array(json);
     json_begin_array(json, "heaviest_chains");
-    for (size_t i = 0; i < row_calls->chain_count; i++)
-        json_number(json, NULL, row_calls->chains[i]);
+    for (size_t i = 0; i < calls->chain_count; i++)
+        json_number(json, NULL, calls->chains[i]);
     json_end_array(json);
 }
 
-void stats_table_write_chains_json(struct stats_table *stats_table, struct json *json,
-                                   const struct callers_callees *callers_callees)
+void stats_table_write_chains_json(struct stats_table *table, struct json *json,
+                                   const struct callers_callees *graph)
 {
     row_list rows = {0};
     json_begin_array(json, "heaviest_chains");
-    vec_foreach (chain, &callers_callees->chains) {
+    vec_foreach (chain, &graph->chains) {
         json_begin_object(json, NULL);
-        write_weight_json(stats_table, json, chain->weight);
-        heavy_chain_rows(chain, &stats_table->stats, &rows);
+        write_weight_json(table, json, chain->weight);
+        heavy_chain_rows(chain, &table->stats, &rows);
         json_begin_array(json, "frames");
         vec_foreach (row, &rows)
-            json_text(json, NULL, name_of(stats_table, *row));
+            json_text(json, NULL, name_of(table, *row));
         json_end_array(json);
         json_end_object(json);
     }

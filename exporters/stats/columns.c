@@ -1,62 +1,64 @@
-/* Each block of columns has a function for its headings, and next to it one for a row's cells. */
+/*
+ * Each block has a head_ function that adds its columns, and a fill_ function that adds a row's
+ * cells.
+ */
+#include "exporters/stats/columns.h"
+
 #include "base/io/file.h"
 #include "base/text.h"
-#include "exporters/stats/stats_table.h"
 #include "profile/analysis/compare/comparison.h"
 
 #include <math.h>
 
 static const char *const kind_names[COST_KINDS] = {[COST_SELF] = "self", [COST_TOTAL] = "total"};
 
-#define SPELL(stats_table, ...) arena_printf(&(stats_table)->grid.arena, __VA_ARGS__)
+#define GRID_PRINTF(table, ...) arena_printf(&(table)->grid.arena, __VA_ARGS__)
 
-static bool for_people(const struct stats_table *stats_table)
+static bool for_people(const struct stats_table *table)
 {
-    return stats_table->grid.format == FORMAT_TABLE;
+    return table->grid.format == FORMAT_TABLE;
 }
 
-static void number_column(struct stats_table *stats_table, const char *name, const char *heading,
+static void number_column(struct stats_table *table, const char *name, const char *heading,
                           enum column_need need)
 {
-    grid_add_column(&stats_table->grid,
-                    (struct column){for_people(stats_table) ? heading : name, true, .need = need});
+    grid_add_column(&table->grid,
+                    (struct column){for_people(table) ? heading : name, true, .need = need});
 }
 
-static struct column *text_column(struct stats_table *stats_table, const char *name,
-                                  const char *heading, enum column_need need)
+static struct column *text_column(struct stats_table *table, const char *name, const char *heading,
+                                  enum column_need need)
 {
-    grid_add_column(&stats_table->grid,
-                    (struct column){for_people(stats_table) ? heading : name, .need = need});
-    return vec_last(&stats_table->grid.columns);
+    grid_add_column(&table->grid,
+                    (struct column){for_people(table) ? heading : name, .need = need});
+    return vec_last(&table->grid.columns);
 }
 
-void stats_table_value(struct stats_table *stats_table, const struct selection *selection,
-                       u64 value)
+void stats_table_add_value(struct stats_table *table, const struct selection *selection, u64 value)
 {
-    (for_people(stats_table) ? selection_write_readable
-                             : selection_write_value)(selection, &stats_table->grid.scratch, value);
-    grid_take_scratch(&stats_table->grid);
+    (for_people(table) ? selection_write_readable
+                       : selection_write_value)(selection, &table->grid.scratch, value);
+    grid_take_scratch(&table->grid);
 }
 
-static void head_keys(struct stats_table *stats_table)
+static void head_keys(struct stats_table *table)
 {
-    const struct stats_keys *keys = stats_table->options->keys;
+    const struct stats_keys *keys = table->options->keys;
     for (size_t i = 0; i < keys->count; i++) {
         enum stats_key key = keys->list[i];
         bool is_path = key == KEY_OBJECT || key == KEY_FILE || key == KEY_LINE || key == KEY_INPUT;
         if (key == KEY_LABEL)
-            grid_add_label_column(&stats_table->grid, stats_table->selection->profile,
-                                  keys->labels[i]);
+            grid_add_label_column(&table->grid, table->selection->profile, keys->labels[i]);
         else
-            grid_add_column(&stats_table->grid,
+            grid_add_column(&table->grid,
                             (struct column){stats_keys_name(keys, i), .keeps_end = is_path});
     }
 }
 
-const char *stats_table_key_text(struct stats_table *stats_table, u32 row, enum stats_key key)
+const char *stats_table_key_text(struct stats_table *table, u32 row, enum stats_key key)
 {
-    const struct profile *profile = stats_table->selection->profile;
-    const struct frame_key *frame = &stats_frame(&stats_table->stats, row)->key;
+    const struct profile *profile = table->selection->profile;
+    const struct frame_key *frame = &stats_frame(&table->stats, row)->key;
     const char *file =
         frame->file == EMPTY_TEXT ? UNKNOWN_NAME : profile_text(profile, frame->file);
     switch (key) {
@@ -68,289 +70,281 @@ const char *stats_table_key_text(struct stats_table *stats_table, u32 row, enum 
         return file;
     case KEY_LINE:
         return frame->file == EMPTY_TEXT ? file
-                                         : SPELL(stats_table, "%s:%" PRIu32, file, frame->line);
+                                         : GRID_PRINTF(table, "%s:%" PRIu32, file, frame->line);
     case KEY_ADDRESS:
-        return SPELL(stats_table, "0x%" PRIx64, frame->address);
+        return GRID_PRINTF(table, "0x%" PRIx64, frame->address);
     case KEY_CATEGORY:
         return profile_text(profile, frame->category);
     default:
-        return profile->inputs.items[stats_context(&stats_table->stats, row)->input].name;
+        return profile->inputs.items[stats_context(&table->stats, row)->input].name;
     }
 }
 
-static void fill_keys(struct stats_table *stats_table, u32 row)
+static void fill_keys(struct stats_table *table, u32 row)
 {
-    const struct stats_keys *keys = stats_table->options->keys;
-    const struct context *context = stats_context(&stats_table->stats, row);
+    const struct stats_keys *keys = table->options->keys;
+    const struct context *context = stats_context(&table->stats, row);
     for (size_t i = 0; i < keys->count; i++) {
         if (keys->list[i] == KEY_LABEL)
-            grid_label(&stats_table->grid, stats_table->selection->profile, context,
-                       keys->labels[i]);
+            grid_label(&table->grid, table->selection->profile, context, keys->labels[i]);
         else
-            grid_text(&stats_table->grid, stats_table_key_text(stats_table, row, keys->list[i]));
+            grid_text(&table->grid, stats_table_key_text(table, row, keys->list[i]));
     }
 }
 
-static void head_event(struct stats_table *stats_table, const struct shown_event *event)
+static void head_event(struct stats_table *table, const struct shown_event *event)
 {
-    bool is_subject = event == stats_table->events.items, is_alone = stats_table->events.count == 1;
-    const char *prefix = is_subject ? "" : SPELL(stats_table, "%s_", event->name),
-               *suffix = is_alone ? "" : SPELL(stats_table, " %s", event->letter);
+    bool is_main = event == table->events.items, is_alone = table->events.count == 1;
+    const char *prefix = is_main ? "" : GRID_PRINTF(table, "%s_", event->name),
+               *suffix = is_alone ? "" : GRID_PRINTF(table, " %s", event->letter);
     for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
         const char *name = kind_names[kind];
-        number_column(stats_table, SPELL(stats_table, "%s%s", prefix, name),
-                      SPELL(stats_table, "%s%s", name, suffix),
-                      is_subject ? COLUMN_ESSENTIAL : COLUMN_ASKED_FOR);
-        number_column(stats_table, SPELL(stats_table, "%s%s_samples", prefix, name), "samples",
+        number_column(table, GRID_PRINTF(table, "%s%s", prefix, name),
+                      GRID_PRINTF(table, "%s%s", name, suffix),
+                      is_main ? COLUMN_ESSENTIAL : COLUMN_ASKED_FOR);
+        number_column(table, GRID_PRINTF(table, "%s%s_samples", prefix, name), "samples",
                       is_alone && selection_shows_samples(event->selection) ? COLUMN_EXTRA
                                                                             : COLUMN_UNSHOWN);
     }
     for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
-        number_column(stats_table, SPELL(stats_table, "%s%s_percent", prefix, kind_names[kind]),
-                      SPELL(stats_table, "%s%%%s", kind_names[kind], suffix),
+        number_column(table, GRID_PRINTF(table, "%s%s_percent", prefix, kind_names[kind]),
+                      GRID_PRINTF(table, "%s%%%s", kind_names[kind], suffix),
                       is_alone ? COLUMN_USEFUL : COLUMN_EXTRA);
 }
 
-static void fill_event(struct stats_table *stats_table, const struct shown_event *event, u32 row)
+static void fill_event(struct stats_table *table, const struct shown_event *event, u32 row)
 {
     const struct selection *selection = event->selection;
     const struct weight *weights = event->costs[row].of;
     for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
-        stats_table_value(stats_table, selection, selection_value(selection, weights[kind]));
-        grid_count_if(&stats_table->grid, selection->total.samples, weights[kind].samples);
+        stats_table_add_value(table, selection, selection_value(selection, weights[kind]));
+        grid_count_if(&table->grid, selection->total.samples, weights[kind].samples);
     }
     for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
-        grid_percent(&stats_table->grid, selection_value(selection, weights[kind]),
+        grid_percent(&table->grid, selection_value(selection, weights[kind]),
                      selection_value(selection, selection->total));
 }
 
-static void head_cost(struct stats_table *stats_table)
+static void head_cost(struct stats_table *table)
 {
-    head_event(stats_table, stats_table->events.items);
+    head_event(table, table->events.items);
 }
 
-static void fill_cost(struct stats_table *stats_table, u32 row)
+static void fill_cost(struct stats_table *table, u32 row)
 {
-    fill_event(stats_table, stats_table->events.items, row);
+    fill_event(table, table->events.items, row);
 }
 
-static void head_other_events(struct stats_table *stats_table)
+static void head_other_events(struct stats_table *table)
 {
-    for (size_t i = 1; i < stats_table->events.count; i++)
-        head_event(stats_table, &stats_table->events.items[i]);
+    for (size_t i = 1; i < table->events.count; i++)
+        head_event(table, &table->events.items[i]);
 }
 
-static void fill_other_events(struct stats_table *stats_table, u32 row)
+static void fill_other_events(struct stats_table *table, u32 row)
 {
-    for (size_t i = 1; i < stats_table->events.count; i++)
-        fill_event(stats_table, &stats_table->events.items[i], row);
+    for (size_t i = 1; i < table->events.count; i++)
+        fill_event(table, &table->events.items[i], row);
 }
 
-static void head_ratios(struct stats_table *stats_table)
+static void head_ratios(struct stats_table *table)
 {
-    for (const struct shown_event *event = stats_table->events.items;
-         stats_table->divisor && event < stats_table->divisor; event++) {
+    for (const struct shown_event *event = table->events.items;
+         table->divisor && event < table->divisor; event++) {
         const char *prefix =
-            event == stats_table->events.items ? "" : SPELL(stats_table, "%s_", event->name);
+            event == table->events.items ? "" : GRID_PRINTF(table, "%s_", event->name);
         for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
-            number_column(stats_table, SPELL(stats_table, "%s%s_ratio", prefix, kind_names[kind]),
-                          SPELL(stats_table, "%s %s/%s", kind_names[kind], event->letter,
-                                stats_table->divisor->letter),
-                          event == stats_table->events.items ? COLUMN_ESSENTIAL : COLUMN_ASKED_FOR);
+            number_column(table, GRID_PRINTF(table, "%s%s_ratio", prefix, kind_names[kind]),
+                          GRID_PRINTF(table, "%s %s/%s", kind_names[kind], event->letter,
+                                      table->divisor->letter),
+                          event == table->events.items ? COLUMN_ESSENTIAL : COLUMN_ASKED_FOR);
     }
 }
 
-static void fill_ratios(struct stats_table *stats_table, u32 row)
+static void fill_ratios(struct stats_table *table, u32 row)
 {
-    const struct shown_event *divisor = stats_table->divisor;
-    for (const struct shown_event *event = stats_table->events.items; event < divisor; event++) {
+    const struct shown_event *divisor = table->divisor;
+    for (const struct shown_event *event = table->events.items; event < divisor; event++) {
         for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
-            grid_ratio(&stats_table->grid,
+            grid_ratio(&table->grid,
                        selection_ratio(event->selection, event->costs[row].of[kind],
                                        divisor->selection, divisor->costs[row].of[kind]));
     }
 }
 
-static void head_object(struct stats_table *stats_table)
+static void head_object(struct stats_table *table)
 {
-    const struct stats_keys *keys = stats_table->options->keys;
+    const struct stats_keys *keys = table->options->keys;
     if ((stats_keys_have(keys, KEY_FUNCTION) || stats_keys_have(keys, KEY_ADDRESS)) &&
         !stats_keys_have(keys, KEY_OBJECT))
-        text_column(stats_table, "object", "object", COLUMN_WELCOME);
+        text_column(table, "object", "object", COLUMN_WELCOME);
 }
 
-static void fill_object(struct stats_table *stats_table, u32 row)
+static void fill_object(struct stats_table *table, u32 row)
 {
-    const char *path = profile_text(stats_table->selection->profile,
-                                    stats_frame(&stats_table->stats, row)->object);
-    grid_text(&stats_table->grid, path && for_people(stats_table) ? path_base(path) : path);
+    const char *path =
+        profile_text(table->selection->profile, stats_frame(&table->stats, row)->object);
+    grid_text(&table->grid, path && for_people(table) ? path_base(path) : path);
 }
 
-static void head_instruction(struct stats_table *stats_table)
+static void head_instruction(struct stats_table *table)
 {
-    if (stats_keys_have(stats_table->options->keys, KEY_ADDRESS))
-        text_column(stats_table, "instruction", "instruction", COLUMN_ESSENTIAL);
+    if (stats_keys_have(table->options->keys, KEY_ADDRESS))
+        text_column(table, "instruction", "instruction", COLUMN_ESSENTIAL);
 }
 
-static void fill_instruction(struct stats_table *stats_table, u32 row)
+static void fill_instruction(struct stats_table *table, u32 row)
 {
-    grid_text(&stats_table->grid, profile_text(stats_table->selection->profile,
-                                               stats_frame(&stats_table->stats, row)->instruction));
+    grid_text(&table->grid, profile_text(table->selection->profile,
+                                         stats_frame(&table->stats, row)->instruction));
 }
 
-static void head_branches(struct stats_table *stats_table)
+static void head_branches(struct stats_table *table)
 {
-    if (stats_table->stats.branches) {
-        number_column(stats_table, "calls_in", "calls_in", COLUMN_USEFUL);
-        number_column(stats_table, "calls_out", "calls_out", COLUMN_USEFUL);
-        number_column(stats_table, "mispredict_percent", "mispredict%", COLUMN_USEFUL);
+    if (table->stats.branches) {
+        number_column(table, "calls_in", "calls_in", COLUMN_USEFUL);
+        number_column(table, "calls_out", "calls_out", COLUMN_USEFUL);
+        number_column(table, "mispredict_percent", "mispredict%", COLUMN_USEFUL);
     }
 }
 
-static void fill_branches(struct stats_table *stats_table, u32 row)
+static void fill_branches(struct stats_table *table, u32 row)
 {
-    const struct branch_traffic *traffic = &stats_table->stats.branches[row];
-    grid_count_if(&stats_table->grid, !traffic->unknown_in, traffic->calls_in);
-    grid_count_if(&stats_table->grid, !traffic->unknown_out, traffic->calls_out);
-    grid_percent(&stats_table->grid, traffic->out.mispredicted, traffic->out.with_prediction);
+    const struct branch_traffic *traffic = &table->stats.branches[row];
+    grid_count_if(&table->grid, !traffic->unknown_in, traffic->calls_in);
+    grid_count_if(&table->grid, !traffic->unknown_out, traffic->calls_out);
+    grid_percent(&table->grid, traffic->out.mispredicted, traffic->out.with_prediction);
 }
 
-static void head_calls(struct stats_table *stats_table)
+static void head_calls(struct stats_table *table)
 {
-    if (!stats_table->stats.calls)
+    if (!table->stats.calls)
         return;
-    number_column(stats_table, "calls", "calls", COLUMN_ASKED_FOR);
-    if (!selection_event(stats_table->selection)->counts_calls)
-        number_column(stats_table, SPELL(stats_table, "%s_per_call", stats_table->selection->name),
-                      "per call",
-                      stats_keys_see_functions(stats_table->options->keys) ? COLUMN_USEFUL
-                                                                           : COLUMN_UNSHOWN);
+    number_column(table, "calls", "calls", COLUMN_ASKED_FOR);
+    if (!selection_event(table->selection)->counts_calls)
+        number_column(table, GRID_PRINTF(table, "%s_per_call", table->selection->name), "per call",
+                      stats_keys_see_functions(table->options->keys) ? COLUMN_USEFUL
+                                                                     : COLUMN_UNSHOWN);
 }
 
-static void fill_calls(struct stats_table *stats_table, u32 row)
+static void fill_calls(struct stats_table *table, u32 row)
 {
-    u64 calls = stats_table->stats.calls[row];
-    double total =
-        selection_in_units(stats_table->selection,
-                           (double)selection_value(stats_table->selection,
-                                                   stats_table->stats.costs[row].of[COST_TOTAL]));
-    grid_count(&stats_table->grid, calls);
-    if (!selection_event(stats_table->selection)->counts_calls)
-        grid_ratio(&stats_table->grid, calls ? total / (double)calls : NAN);
+    u64 calls = table->stats.calls[row];
+    double total = selection_in_units(
+        table->selection,
+        (double)selection_value(table->selection, table->stats.costs[row].of[COST_TOTAL]));
+    grid_count(&table->grid, calls);
+    if (!selection_event(table->selection)->counts_calls)
+        grid_ratio(&table->grid, calls ? total / (double)calls : NAN);
 }
 
-static void head_shape(struct stats_table *stats_table)
+static void head_shape(struct stats_table *table)
 {
-    if (!stats_table->stats.shapes)
+    if (!table->stats.shapes)
         return;
-    bool has_room =
-        stats_table->events.count == 1 && stats_keys_see_functions(stats_table->options->keys);
+    bool has_room = table->events.count == 1 && stats_keys_see_functions(table->options->keys);
     enum column_need need = has_room ? COLUMN_EXTRA : COLUMN_UNSHOWN;
-    number_column(stats_table, "chains", "chains", need);
-    number_column(stats_table, "least_depth", "", COLUMN_UNSHOWN);
-    number_column(stats_table, "mean_depth", "depth", need);
-    number_column(stats_table, "greatest_depth", "", COLUMN_UNSHOWN);
-    number_column(stats_table, "recursion", "recursion", need);
-    number_column(stats_table, "recursive_total", "", COLUMN_UNSHOWN);
+    number_column(table, "chains", "chains", need);
+    number_column(table, "least_depth", "", COLUMN_UNSHOWN);
+    number_column(table, "mean_depth", "depth", need);
+    number_column(table, "greatest_depth", "", COLUMN_UNSHOWN);
+    number_column(table, "recursion", "recursion", need);
+    number_column(table, "recursive_total", "", COLUMN_UNSHOWN);
 }
 
-static void fill_shape(struct stats_table *stats_table, u32 row)
+static void fill_shape(struct stats_table *table, u32 row)
 {
-    const struct chain_shape *shape = &stats_table->stats.shapes[row];
-    struct grid *grid = &stats_table->grid;
+    const struct chain_shape *shape = &table->stats.shapes[row];
+    struct grid *grid = &table->grid;
     grid_count(grid, shape->chains);
     grid_count_if(grid, shape->chains, shape->least_depth);
     if (shape->mean_depth) {
-        text_rounded(&grid->scratch, shape->mean_depth, for_people(stats_table) ? 1 : 2);
+        text_rounded(&grid->scratch, shape->mean_depth, for_people(table) ? 1 : 2);
         grid_take_scratch(grid);
     } else {
         grid_text(grid, NULL);
     }
     grid_count_if(grid, shape->chains, shape->greatest_depth);
-    grid_count_if(grid, shape->recursion > for_people(stats_table), shape->recursion);
-    stats_table_value(stats_table, stats_table->selection,
-                      selection_value(stats_table->selection, shape->recursive));
+    grid_count_if(grid, shape->recursion > for_people(table), shape->recursion);
+    stats_table_add_value(table, table->selection,
+                          selection_value(table->selection, shape->recursive));
 }
 
-static void head_change(struct stats_table *stats_table, enum cost_kind kind)
+static void head_change(struct stats_table *table, enum cost_kind kind)
 {
     const char *name = kind_names[kind];
-    bool ranks = kind == stats_table->options->ranked_by;
-    if (!stats_table->stats.baseline_costs)
+    bool ranks = kind == table->options->ranked_by;
+    if (!table->stats.baseline_costs)
         return;
-    number_column(stats_table, SPELL(stats_table, "base_%s", name),
-                  SPELL(stats_table, "%s was", name), ranks ? COLUMN_USEFUL : COLUMN_EXTRA);
-    number_column(stats_table, SPELL(stats_table, "%s_change", name),
-                  SPELL(stats_table, "%s change", name), ranks ? COLUMN_ESSENTIAL : COLUMN_USEFUL);
-    number_column(stats_table, SPELL(stats_table, "%s_change_percent", name),
-                  SPELL(stats_table, "%s%%", name), ranks ? COLUMN_ESSENTIAL : COLUMN_ASKED_FOR);
-    number_column(stats_table, SPELL(stats_table, "%s_within_noise", name), "", COLUMN_UNSHOWN);
+    number_column(table, GRID_PRINTF(table, "base_%s", name), GRID_PRINTF(table, "%s was", name),
+                  ranks ? COLUMN_USEFUL : COLUMN_EXTRA);
+    number_column(table, GRID_PRINTF(table, "%s_change", name),
+                  GRID_PRINTF(table, "%s change", name), ranks ? COLUMN_ESSENTIAL : COLUMN_USEFUL);
+    number_column(table, GRID_PRINTF(table, "%s_change_percent", name),
+                  GRID_PRINTF(table, "%s%%", name), ranks ? COLUMN_ESSENTIAL : COLUMN_ASKED_FOR);
+    number_column(table, GRID_PRINTF(table, "%s_within_noise", name), "", COLUMN_UNSHOWN);
 }
 
-static void fill_change(struct stats_table *stats_table, u32 row, enum cost_kind kind)
+static void fill_change(struct stats_table *table, u32 row, enum cost_kind kind)
 {
-    const struct selection *selection = stats_table->selection;
-    struct grid *grid = &stats_table->grid;
-    struct change change = stats_change(&stats_table->stats, row, kind);
+    const struct selection *selection = table->selection;
+    struct grid *grid = &table->grid;
+    struct change change = stats_change(&table->stats, row, kind);
     u64 size = magnitude(change.amount),
         whole = selection_baseline_value(selection, selection->baseline->total);
-    const char *sign = change.amount < 0 ? "-" : size && for_people(stats_table) ? "+" : "";
+    const char *sign = change.amount < 0 ? "-" : size && for_people(table) ? "+" : "";
     enum tint tint = change.is_noise ? TINT_FAINT : change.amount > 0 ? TINT_RISE : TINT_FALL;
 
-    stats_table_value(stats_table, selection, change.before);
+    stats_table_add_value(table, selection, change.before);
     out_text(&grid->scratch, sign);
-    stats_table_value(stats_table, selection, size);
+    stats_table_add_value(table, selection, size);
     grid_tint(grid, tint);
     if (whole)
         out_printf(&grid->scratch, "%s%s",
-                   for_people(stats_table) && size && change.is_noise ? NOISE_MARK " " : "", sign);
+                   for_people(table) && size && change.is_noise ? NOISE_MARK " " : "", sign);
     grid_percent(grid, size, whole);
     grid_tint(grid, tint);
     grid_text(grid, change.is_noise ? "true" : "false");
 }
 
-static void head_imbalance(struct stats_table *stats_table, enum cost_kind kind)
+static void head_imbalance(struct stats_table *table, enum cost_kind kind)
 {
     const char *name = kind_names[kind];
-    if (!stats_table->imbalances)
+    if (!table->imbalances)
         return;
-    number_column(stats_table, SPELL(stats_table, "%s_least", name), "least", COLUMN_ESSENTIAL);
-    number_column(stats_table, SPELL(stats_table, "%s_mean", name), "mean", COLUMN_ESSENTIAL);
-    number_column(stats_table, SPELL(stats_table, "%s_greatest", name), "greatest",
-                  COLUMN_ESSENTIAL);
-    text_column(stats_table, SPELL(stats_table, "%s_least_in", name), "least in", COLUMN_ASKED_FOR)
+    number_column(table, GRID_PRINTF(table, "%s_least", name), "least", COLUMN_ESSENTIAL);
+    number_column(table, GRID_PRINTF(table, "%s_mean", name), "mean", COLUMN_ESSENTIAL);
+    number_column(table, GRID_PRINTF(table, "%s_greatest", name), "greatest", COLUMN_ESSENTIAL);
+    text_column(table, GRID_PRINTF(table, "%s_least_in", name), "least in", COLUMN_ASKED_FOR)
         ->keeps_end = true;
-    text_column(stats_table, SPELL(stats_table, "%s_greatest_in", name), "greatest in",
-                COLUMN_ESSENTIAL)
+    text_column(table, GRID_PRINTF(table, "%s_greatest_in", name), "greatest in", COLUMN_ESSENTIAL)
         ->keeps_end = true;
 }
 
-static void fill_imbalance(struct stats_table *stats_table, u32 row, enum cost_kind kind)
+static void fill_imbalance(struct stats_table *table, u32 row, enum cost_kind kind)
 {
-    const struct selection *selection = stats_table->selection;
-    const struct imbalance *imbalance = &stats_table->imbalances[row];
-    struct grid *grid = &stats_table->grid;
-    double mean = imbalance_mean(&stats_table->stats, stats_table->imbalances, row, kind);
-    stats_table_value(stats_table, selection, imbalance->parts ? imbalance->least[kind].value : 0);
-    if (for_people(stats_table) && text_equal(selection_unit(selection), UNIT_NANOSECONDS))
-        stats_table_value(stats_table, selection, (u64)round(mean));
+    const struct selection *selection = table->selection;
+    const struct imbalance *imbalance = &table->imbalances[row];
+    struct grid *grid = &table->grid;
+    double mean = imbalance_mean(&table->stats, table->imbalances, row, kind);
+    stats_table_add_value(table, selection, imbalance->parts ? imbalance->least[kind].value : 0);
+    if (for_people(table) && text_equal(selection_unit(selection), UNIT_NANOSECONDS))
+        stats_table_add_value(table, selection, (u64)round(mean));
     else
         grid_ratio(grid, selection_in_units(selection, mean));
-    stats_table_value(stats_table, selection, imbalance->greatest[kind].value);
-    grid_text(grid, imbalance->parts
-                        ? stats_table->partition.names.items[imbalance->least[kind].part]
-                        : NULL);
-    grid_text(grid, imbalance->parts
-                        ? stats_table->partition.names.items[imbalance->greatest[kind].part]
-                        : NULL);
+    stats_table_add_value(table, selection, imbalance->greatest[kind].value);
+    grid_text(grid,
+              imbalance->parts ? table->partition.names.items[imbalance->least[kind].part] : NULL);
+    grid_text(grid, imbalance->parts ? table->partition.names.items[imbalance->greatest[kind].part]
+                                     : NULL);
 }
 
-/* A block has the first pair of functions, or else the second, which is given its `kind`. */
+/* A block has either `head` and `fill`, or `head_of` and `fill_of`, which are passed `kind`. */
 static const struct block_maker {
-    void (*head)(struct stats_table *stats_table);
-    void (*fill)(struct stats_table *stats_table, u32 row);
-    void (*head_of)(struct stats_table *stats_table, enum cost_kind kind);
-    void (*fill_of)(struct stats_table *stats_table, u32 row, enum cost_kind kind);
+    void (*head)(struct stats_table *table);
+    void (*fill)(struct stats_table *table, u32 row);
+    void (*head_of)(struct stats_table *table, enum cost_kind kind);
+    void (*fill_of)(struct stats_table *table, u32 row, enum cost_kind kind);
     enum cost_kind kind;
 } makers[] = {
     [BLOCK_KEYS] = {.head = head_keys, fill_keys},
@@ -368,27 +362,27 @@ static const struct block_maker {
     [BLOCK_TOTAL_IMBALANCE] = {.head_of = head_imbalance, fill_imbalance, COST_TOTAL},
 };
 
-void stats_table_fill(struct stats_table *stats_table, const enum block *blocks, const u32 *rows,
+void stats_table_fill(struct stats_table *table, const enum block *blocks, const u32 *rows,
                       size_t count)
 {
     VEC(struct block_maker) present = {0};
-    grid_reset(&stats_table->grid);
+    grid_reset(&table->grid);
     for (; *blocks != BLOCK_END; blocks++) {
         const struct block_maker *maker = &makers[*blocks];
-        size_t columns = stats_table->grid.columns.count;
+        size_t columns = table->grid.columns.count;
         if (maker->head)
-            maker->head(stats_table);
+            maker->head(table);
         else
-            maker->head_of(stats_table, maker->kind);
-        if (stats_table->grid.columns.count > columns)
+            maker->head_of(table, maker->kind);
+        if (table->grid.columns.count > columns)
             vec_push(&present, *maker);
     }
     for (size_t i = 0; i < count; i++) {
         vec_foreach (maker, &present) {
             if (maker->fill)
-                maker->fill(stats_table, rows[i]);
+                maker->fill(table, rows[i]);
             else
-                maker->fill_of(stats_table, rows[i], maker->kind);
+                maker->fill_of(table, rows[i], maker->kind);
         }
     }
     vec_deinit(&present);
