@@ -1,60 +1,63 @@
 /*
- * A thread's stack, rebuilt from where its code went. A trace has no stack pointer, so a call is
- * taken to push a frame and a return to pop one, and where that does not fit, the target decides:
+ * Reconstructs a thread's call stack from its control flow. A trace has no stack pointer, so a call
+ * pushes a frame and a return pops one. Where that does not fit, the target decides:
  *
- *     a jump to the start of another function    is a tail call, and takes its caller's place
- *     a jump into a function that is a caller    unwinds to it, as longjmp and exceptions do
- *     going on at the start of a function        after a system call or interrupt, is a signal
- *     a return from the outermost known frame    shows who had called it all along
- *     anything else                              is on some other stack, of which nothing is known
+ *     a jump to the start of another function     is a tail call, which replaces its caller
+ *     a jump into a function on the stack         unwinds to it, as longjmp and exceptions do
+ *     resuming at the start of a function         after a system call or interrupt, is a signal
+ *     a return from the outermost known frame     reveals the caller of all the earlier code
+ *     anything else                               is a switch to another stack, which is unknown
  *
- * The way out of each step is told first, and takes effect with the next arrival.
+ * For each step, call call_stack_arrive() and then call_stack_leave(). The latter only notes the
+ * control transfer that ends the step. The stack changes at the next arrival, when the target of
+ * the transfer is known.
  */
 #pragma once
 
 #include "parser/pt/steps.h"
 
-/* Which instruction a frame stands at. */
-enum spot { SPOT_END, SPOT_START, SPOT_BEFORE_START };
+/* Which instruction a frame is at, relative to its block. */
+enum frame_position { AT_BLOCK_END, AT_BLOCK_START, BEFORE_BLOCK };
 
 enum frame_kind {
     FRAME_CALL,
     FRAME_LOCAL_CALL, /* within one function, as a retpoline makes */
     FRAME_TRAP,
-    FRAME_SIGNAL,      /* or a call back from code that is not traced */
-    FRAME_SIGNAL_DONE, /* its handler has returned, and the kernel is being asked to resume it */
-    FRAME_UNSEEN,      /* stands for frames that were entered while tracing was off */
+    FRAME_SIGNAL,      /* or a callback from code that is not traced */
+    FRAME_SIGNAL_DONE, /* the handler has returned, and sigreturn is under way */
+    FRAME_UNTRACED,    /* stands for frames that were entered while tracing was off */
 };
 
 struct stack_frame {
     u64 return_addr;
-    struct pt_block *block; /* NULL where nothing is mapped */
-    u32 node;               /* the user's, and kept only in the first `settled` frames */
-    u8 kind, spot;
+    struct pt_block *block; /* NULL if nothing is mapped there */
+    u32 node;               /* for the consumer; valid only in the first `unchanged_count` frames */
+    u8 kind, position;
 };
 
-enum way_out {
-    WAY_UNKNOWN,
-    WAY_ONWARD,
-    WAY_JUMP,
-    WAY_CALL,
-    WAY_RETURN,
-    WAY_TRAP,
-    WAY_TRAP_RETURN,
-    WAY_UNTRACED,
+/* How control left the last step. A trap is a system call or an interrupt. */
+enum transfer {
+    TRANSFER_UNKNOWN,
+    TRANSFER_NONE,
+    TRANSFER_JUMP,
+    TRANSFER_CALL,
+    TRANSFER_RETURN,
+    TRANSFER_TRAP,
+    TRANSFER_TRAP_RETURN,
+    TRANSFER_UNTRACED,
 };
 
-/* Zeroed: a thread of which nothing is known. */
+/* A zeroed stack is that of a thread about which nothing is known. */
 struct call_stack {
     VEC(struct stack_frame) frames; /* the callers, outermost first */
-    size_t settled;                 /* lowered whenever frames go */
-    enum cause cut;                 /* why there may be callers beyond the first, or CAUSE_NONE */
-    bool began_in_trampoline;       /* which the outermost known frame returned to */
+    size_t unchanged_count;         /* the consumer raises this, and popping frames lowers it */
+    enum cause truncation;          /* why outer callers may be missing, or CAUSE_NONE */
+    bool began_in_trampoline;       /* the outermost known frame returned to a trampoline */
 
-    enum way_out way;
-    struct stack_frame from; /* the frame that the way out would leave behind */
-    bool is_born;            /* with WAY_UNKNOWN: the next arrival has no callers */
-    enum cause next_cut;     /* otherwise, why they are not known */
+    enum transfer transfer;
+    struct stack_frame from;    /* the source of the transfer, which a call would push */
+    bool is_new_thread;         /* with TRANSFER_UNKNOWN: the next arrival has no callers */
+    enum cause next_truncation; /* otherwise, why its callers are unknown */
 
     VEC(struct stack_frame) before_transaction;
     struct stack_frame transaction_start;
@@ -63,28 +66,28 @@ struct call_stack {
 
 void call_stack_deinit(struct call_stack *stack);
 
-/* What an arrival did. */
+/* The flags that call_stack_arrive() returns. */
 #define ARRIVAL_ENTERS 1    /* a function was called */
-#define ARRIVAL_RESTARTS 2  /* the frames have nothing to do with those before */
-#define ARRIVAL_REVEALS 4   /* `from` is the caller of all that came before */
-#define ARRIVAL_AMBIGUOUS 8 /* it unwound to the innermost of several frames that would fit */
+#define ARRIVAL_RESTARTS 2  /* the stack is unrelated to the previous one */
+#define ARRIVAL_REVEALS 4   /* `from` is the caller of all the earlier code */
+#define ARRIVAL_AMBIGUOUS 8 /* several frames fitted an unwind, and the innermost was chosen */
 
 unsigned call_stack_arrive_slowly(struct call_stack *stack, struct pt_block *to, u64 runtime_addr);
 
-/* `to` may be NULL. */
+/* Applies the pending transfer, whose target is `to`. That is NULL if nothing is mapped there. */
 static ALWAYS_INLINE unsigned call_stack_arrive(struct call_stack *stack, struct pt_block *to,
                                                 u64 runtime_addr)
 {
-    if (stack->way == WAY_CALL && to && to->role.starts_function) {
+    if (stack->transfer == TRANSFER_CALL && to && to->info.starts_function) {
         vec_reserve(&stack->frames, 1);
         stack->frames.items[stack->frames.count++] =
             (struct stack_frame){stack->from.return_addr, .block = stack->from.block};
         return ARRIVAL_ENTERS;
     }
-    if (stack->way == WAY_RETURN && stack->frames.count &&
+    if (stack->transfer == TRANSFER_RETURN && stack->frames.count &&
         vec_last(&stack->frames)->return_addr == runtime_addr) {
         stack->frames.count--;
-        stack->settled = MIN(stack->settled, stack->frames.count);
+        stack->unchanged_count = MIN(stack->unchanged_count, stack->frames.count);
         return 0;
     }
     return call_stack_arrive_slowly(stack, to, runtime_addr);
@@ -92,30 +95,32 @@ static ALWAYS_INLINE unsigned call_stack_arrive(struct call_stack *stack, struct
 
 static inline void call_stack_leave(struct call_stack *stack, const struct pt_step *step)
 {
-    static const u8 ways[KIND_MIXED] = {
-        [KIND_CONDITIONAL] = WAY_JUMP,   [KIND_JUMP] = WAY_JUMP,
-        [KIND_INDIRECT_JUMP] = WAY_JUMP, [KIND_CALL] = WAY_CALL,
-        [KIND_INDIRECT_CALL] = WAY_CALL, [KIND_RETURN] = WAY_RETURN,
-        [KIND_SYSTEM_CALL] = WAY_TRAP,   [KIND_SYSTEM_RETURN] = WAY_TRAP_RETURN,
-        [KIND_INTERRUPT] = WAY_TRAP,     [KIND_INTERRUPT_RETURN] = WAY_TRAP_RETURN,
+    static const u8 transfers[KIND_MIXED] = {
+        [KIND_CONDITIONAL] = TRANSFER_JUMP,   [KIND_JUMP] = TRANSFER_JUMP,
+        [KIND_INDIRECT_JUMP] = TRANSFER_JUMP, [KIND_CALL] = TRANSFER_CALL,
+        [KIND_INDIRECT_CALL] = TRANSFER_CALL, [KIND_RETURN] = TRANSFER_RETURN,
+        [KIND_SYSTEM_CALL] = TRANSFER_TRAP,   [KIND_SYSTEM_RETURN] = TRANSFER_TRAP_RETURN,
+        [KIND_INTERRUPT] = TRANSFER_TRAP,     [KIND_INTERRUPT_RETURN] = TRANSFER_TRAP_RETURN,
     };
     struct pt_block *last = step->last;
-    stack->way = !step->branched                ? WAY_ONWARD
-                 : last->ending == ENDS_IN_JUMP ? WAY_JUMP
-                                                : ways[last->kind];
+    stack->transfer = !step->branched                ? TRANSFER_NONE
+                      : last->ending == ENDS_IN_JUMP ? TRANSFER_JUMP
+                                                     : transfers[last->kind];
     stack->from = (struct stack_frame){step->runtime_addr + (u64)(i64)step->span, .block = last};
 }
 
-/* After arriving at a mark with an address. */
+/* Takes the place of call_stack_leave() for a mark that has an address. */
 void call_stack_pass_mark(struct call_stack *stack, const struct pt_step *mark);
 
-/* The thread goes where the trace does not follow. */
+/* Notes that tracing was disabled while the thread was running. */
 void call_stack_pause(struct call_stack *stack);
 
-/* Whether the way out allows that the next instruction is at this address. */
+/* Returns whether the pending transfer could lead to this address. */
 bool call_stack_can_reach(const struct call_stack *stack, u64 runtime_addr);
 
-/* Nothing that is known will hold at the next arrival. With CAUSE_NONE, that will have no callers.
+/*
+ * Discards the stack at the next arrival. `why` says why that arrival's callers are unknown, and
+ * CAUSE_NONE means that it has none.
  */
 void call_stack_forget(struct call_stack *stack, enum cause why);
 

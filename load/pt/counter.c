@@ -2,184 +2,201 @@
 
 #include "base/containers/prefetch.h"
 
-/* After this many moments, each stands for a share of all the instructions so far. */
-#define EXACT_MOMENTS 500000
-#define MOMENT_SHARE 65536
+/*
+ * The timeline is exact for this many timed samples. After that it is thinned: a sample is added
+ * only when the pending instructions exceed the total so far divided by THINNING_DIVISOR.
+ */
+#define EXACT_TIMED_SAMPLES 500000
+#define THINNING_DIVISOR 65536
 
-/* Room takes no memory until it is used, whereas growing by steps leaves copies behind. */
+/*
+ * Reserved memory costs nothing until it is used, whereas repeated growth leaves freed copies
+ * behind.
+ */
 #define RESERVED_NODES (1 << 19)
 
 #define LOOK_AHEAD 8 /* steps */
 
-/* Where one thread's steps are counted. */
-struct account {
-    u32 sample_key; /* NO_ID while a filter drops it */
+/* The counter's state for one traced thread. */
+struct thread_counter {
+    u32 sample_key; /* NO_ID while the filter drops the thread */
     struct trace_tree *tree, own_tree;
-    enum cause cut;                 /* of its own tree */
-    const struct pt_block *checked; /* the outermost frame that was last asked if it is the root */
-    u32 root, leaf;                 /* the root is NO_ID until it is needed */
-    struct trace_counts unplaced;   /* what is in no moment yet */
+    enum cause truncation;          /* why `own_tree` lacks its outer callers */
+    const struct pt_block *checked; /* the last block that look_for_root() examined */
+    u32 root, leaf;                 /* nodes; `root` is NO_ID until it is needed */
+    struct trace_counts pending;    /* the counts that are not yet in a timed sample */
 };
 
-static void add_moment(struct trace_counter *self, struct account *account, u64 time)
+static void add_timed_sample(struct trace_counter *self, struct thread_counter *per_thread,
+                             u64 time)
 {
-    struct trace_moment *last =
-        account->tree->moments.count ? vec_last(&account->tree->moments) : NULL;
-    if (last && last->node == account->leaf && last->position + 1 == self->moments &&
+    struct trace_timed_sample *last =
+        per_thread->tree->timed_samples.count ? vec_last(&per_thread->tree->timed_samples) : NULL;
+    if (last && last->node == per_thread->leaf && last->position + 1 == self->timed_sample_count &&
         (last->time == time || !self->plan.timeline.clock))
-        trace_counts_add(&last->counts, &account->unplaced);
+        trace_counts_add(&last->counts, &per_thread->pending);
     else
-        vec_push(&account->tree->moments,
-                 {time, self->moments++, account->leaf, account->unplaced});
-    account->unplaced = (struct trace_counts){0};
+        vec_push(&per_thread->tree->timed_samples,
+                 {time, self->timed_sample_count++, per_thread->leaf, per_thread->pending});
+    per_thread->pending = (struct trace_counts){0};
 }
 
-/* Leaves nothing pending in the thread's tree. */
-static void settle(struct trace_counter *self, struct traced_thread *thread)
+/* Emits the pending counts as a timed sample, and forgets the thread's cached nodes. */
+static void flush_thread(struct trace_counter *self, struct traced_thread *thread)
 {
-    struct account *account = thread->account;
-    if (account->unplaced.of[TRACE_INSTRUCTIONS] || account->unplaced.of[TRACE_CALLS])
-        add_moment(self, account, thread->time);
-    account->root = NO_ID;
-    thread->stack.settled = 0;
+    struct thread_counter *per_thread = thread->consumer_data;
+    if (per_thread->pending.of[TRACE_INSTRUCTIONS] || per_thread->pending.of[TRACE_CALLS])
+        add_timed_sample(self, per_thread, thread->time);
+    per_thread->root = NO_ID;
+    thread->stack.unchanged_count = 0;
 }
 
 static void close_tree(struct trace_counter *self, struct traced_thread *thread)
 {
-    struct account *account = thread->account;
-    settle(self, thread);
-    if (account->own_tree.nodes.count)
-        trace_tree_graft(&self->tree, &account->own_tree,
-                         account->cut ? trace_label_of_cut(&self->labels, account->cut) : NO_ID);
-    account->own_tree.callers.count = 0;
+    struct thread_counter *per_thread = thread->consumer_data;
+    flush_thread(self, thread);
+    if (per_thread->own_tree.nodes.count)
+        trace_tree_graft(&self->tree, &per_thread->own_tree,
+                         per_thread->truncation
+                             ? code_id_of_truncation(&self->code_ids, per_thread->truncation)
+                             : NO_ID);
+    per_thread->own_tree.callers.count = 0;
 }
 
 static void open_tree(struct trace_counter *self, struct traced_thread *thread)
 {
-    struct account *account = thread->account;
-    account->cut = self->plan.frames.leaves_only ? CAUSE_NONE : thread->stack.cut;
-    account->tree = account->cut ? &account->own_tree : &self->tree;
-    account->checked = NULL;
-    account->root = account->leaf = NO_ID;
+    struct thread_counter *per_thread = thread->consumer_data;
+    per_thread->truncation = self->plan.frames.leaves_only ? CAUSE_NONE : thread->stack.truncation;
+    per_thread->tree = per_thread->truncation ? &per_thread->own_tree : &self->tree;
+    per_thread->checked = NULL;
+    per_thread->root = per_thread->leaf = NO_ID;
 }
 
-static void enter(void *context, struct traced_thread *thread)
+static void enter_context(void *context, struct traced_thread *thread)
 {
     struct trace_counter *self = context;
-    const struct pt_scene *scene = &thread->scene;
-    if (!thread->account) {
-        thread->account = NEW(struct account);
+    const struct pt_exec_context *exec_context = &thread->exec_context;
+    if (!thread->consumer_data) {
+        thread->consumer_data = NEW(struct thread_counter);
         open_tree(self, thread);
     }
-    struct account *account = thread->account;
-    struct perf_sample who = {.pid = scene->pid, .tid = scene->tid, .cpu = scene->cpu};
-    u32 sample_key = sample_keys_find(&self->aggregator->sample_keys, &who, scene->comm);
-    if (sample_key != account->sample_key)
-        settle(self, thread);
-    account->sample_key = sample_key;
+    struct thread_counter *per_thread = thread->consumer_data;
+    struct perf_sample who = {
+        .pid = exec_context->pid, .tid = exec_context->tid, .cpu = exec_context->cpu};
+    u32 sample_key = sample_keys_find(&self->aggregator->sample_keys, &who, exec_context->comm);
+    if (sample_key != per_thread->sample_key)
+        flush_thread(self, thread);
+    per_thread->sample_key = sample_key;
 }
 
-static void part(void *context, struct traced_thread *thread)
+static void end_thread(void *context, struct traced_thread *thread)
 {
-    struct account *account = thread->account;
-    if (!account)
+    struct thread_counter *per_thread = thread->consumer_data;
+    if (!per_thread)
         return;
     close_tree(context, thread);
-    trace_tree_deinit(&account->own_tree);
-    free(account);
-    thread->account = NULL;
+    trace_tree_deinit(&per_thread->own_tree);
+    free(per_thread);
+    thread->consumer_data = NULL;
 }
 
-/* A trace that began in the middle of a stack may come to see the whole of it. */
-static void look_for_root(struct account *account, const struct stack_frame *frame)
+/*
+ * A truncated stack turns out to be whole if the unwind tables say that its outermost frame has no
+ * caller.
+ */
+static void look_for_root(struct thread_counter *per_thread, const struct stack_frame *frame)
 {
-    if (account->cut && frame->block != account->checked && trace_frame_is_outermost(frame))
-        account->cut = CAUSE_NONE;
-    account->checked = frame->block;
+    if (per_thread->truncation && frame->block != per_thread->checked &&
+        trace_frame_is_outermost(frame))
+        per_thread->truncation = CAUSE_NONE;
+    per_thread->checked = frame->block;
 }
 
-static void follow_stack_change(struct trace_counter *self, struct traced_thread *thread,
-                                unsigned arrival)
+static void handle_new_root(struct trace_counter *self, struct traced_thread *thread,
+                            unsigned arrival)
 {
-    struct account *account = thread->account;
+    struct thread_counter *per_thread = thread->consumer_data;
     if (arrival & ARRIVAL_RESTARTS) {
         close_tree(self, thread);
         open_tree(self, thread);
-    } else if (account->tree == &account->own_tree) {
-        settle(self, thread);
-        vec_push(&account->own_tree.callers,
-                 trace_label_of_frame(&self->labels, &thread->stack.from));
-        account->cut = thread->stack.cut;
-        account->checked = NULL;
-        look_for_root(account, &thread->stack.from);
+    } else if (per_thread->tree == &per_thread->own_tree) {
+        flush_thread(self, thread);
+        vec_push(&per_thread->own_tree.callers,
+                 code_id_of_caller(&self->code_ids, &thread->stack.from));
+        per_thread->truncation = thread->stack.truncation;
+        per_thread->checked = NULL;
+        look_for_root(per_thread, &thread->stack.from);
     }
 }
 
-/* The node of the thread's callers. */
+/* Returns the node of the thread's innermost caller. */
 static ALWAYS_INLINE u32 node_of_callers(struct trace_counter *self, struct traced_thread *thread)
 {
-    struct account *account = thread->account;
+    struct thread_counter *per_thread = thread->consumer_data;
     struct call_stack *stack = &thread->stack;
-    if (unlikely(account->root == NO_ID))
-        account->root = trace_tree_root(account->tree, account->sample_key);
+    if (unlikely(per_thread->root == NO_ID))
+        per_thread->root = trace_tree_root(per_thread->tree, per_thread->sample_key);
     if (self->plan.frames.leaves_only)
-        return account->root;
+        return per_thread->root;
 
-    u32 node = stack->settled ? stack->frames.items[stack->settled - 1].node : account->root;
-    for (; stack->settled < stack->frames.count; stack->settled++) {
-        struct stack_frame *frame = &stack->frames.items[stack->settled];
-        if (unlikely(!stack->settled))
-            look_for_root(account, frame);
-        node = frame->node = trace_tree_child(account->tree, self->guesses, node,
-                                              trace_label_of_frame(&self->labels, frame));
+    u32 node = stack->unchanged_count ? stack->frames.items[stack->unchanged_count - 1].node
+                                      : per_thread->root;
+    for (; stack->unchanged_count < stack->frames.count; stack->unchanged_count++) {
+        struct stack_frame *frame = &stack->frames.items[stack->unchanged_count];
+        if (unlikely(!stack->unchanged_count))
+            look_for_root(per_thread, frame);
+        node = frame->node = trace_tree_child(per_thread->tree, self->node_cache, node,
+                                              code_id_of_caller(&self->code_ids, frame));
     }
     return node;
 }
 
-static ALWAYS_INLINE void count(struct trace_counter *self, struct traced_thread *thread,
-                                const struct pt_step *step, const struct trace_counts *counts)
+static ALWAYS_INLINE void count_step(struct trace_counter *self, struct traced_thread *thread,
+                                     const struct pt_step *step, const struct trace_counts *counts)
 {
-    struct account *account = thread->account;
-    struct trace_tree *tree = account->tree;
+    struct thread_counter *per_thread = thread->consumer_data;
+    struct trace_tree *tree = per_thread->tree;
     u32 callers = node_of_callers(self, thread);
-    u32 label = trace_label_of_leaf(&self->labels, step->first);
-    account->leaf = trace_tree_child(tree, self->guesses, callers, label);
+    u32 code_id = code_id_of_leaf(&self->code_ids, step->first);
+    per_thread->leaf = trace_tree_child(tree, self->node_cache, callers, code_id);
 
-    struct trace_counts *sum = &tree->nodes.items[account->leaf].counts;
+    struct trace_counts *sum = &tree->nodes.items[per_thread->leaf].counts;
     if (unlikely(counts->of[TRACE_CALLS] > sum->of[TRACE_CALLS])) /* the first call */
-        trace_labels_add_entry(&self->labels, label);
+        code_ids_add_entry_frame(&self->code_ids, code_id);
     trace_counts_add(sum, counts);
 
     if (unlikely(self->plan.timeline.order)) {
-        trace_counts_add(&account->unplaced, counts);
+        trace_counts_add(&per_thread->pending, counts);
         self->timed_instructions += counts->of[TRACE_INSTRUCTIONS];
-        self->is_thinned = self->moments > EXACT_MOMENTS && !self->limits.timed_instructions;
-        if (!self->is_thinned || account->unplaced.of[TRACE_INSTRUCTIONS] >
-                                     self->recorded.of[TRACE_INSTRUCTIONS] / MOMENT_SHARE)
-            add_moment(self, account, thread->time);
+        self->is_thinned =
+            self->timed_sample_count > EXACT_TIMED_SAMPLES && !self->limits.timed_instructions;
+        if (!self->is_thinned || per_thread->pending.of[TRACE_INSTRUCTIONS] >
+                                     self->recorded.of[TRACE_INSTRUCTIONS] / THINNING_DIVISOR)
+            add_timed_sample(self, per_thread, thread->time);
     }
 }
 
-/* The branch by which the thread has come to a step, if it came by one. */
+/* Counts the branch that led to a step, if a branch did. */
 static void count_edge(struct trace_counter *self, const struct traced_thread *thread,
                        const struct pt_step *step)
 {
     const struct call_stack *stack = &thread->stack;
     struct pt_block *from = stack->from.block;
-    if (stack->way <= WAY_ONWARD || stack->way == WAY_UNTRACED || stack->from.spot != SPOT_END)
+    if (stack->transfer <= TRANSFER_NONE || stack->transfer == TRANSFER_UNTRACED ||
+        stack->from.position != AT_BLOCK_END)
         return;
     size_t count, unused;
-    u32 from_label = trace_label_of_leaf(&self->labels, from);
-    u32 to_label = trace_label_of_leaf(&self->labels, step->first);
-    const u32 *from_raw_frames = trace_label_raw_frames(&self->labels, from_label, &count);
+    u32 from_id = code_id_of_leaf(&self->code_ids, from);
+    u32 to_id = code_id_of_leaf(&self->code_ids, step->first);
+    const u32 *from_raw_frames = code_id_raw_frames(&self->code_ids, from_id, &count);
     bool addresses = self->plan.frames.traced_addresses;
     struct edge_key key = {
         addresses ? stack->from.return_addr - from->code->lengths[from->count - 1] : 0,
         addresses ? step->runtime_addr : 0,
         from_raw_frames[count - 1],
-        *trace_label_raw_frames(&self->labels, to_label, &unused),
+        *code_id_raw_frames(&self->code_ids, to_id, &unused),
         from->kind,
-        .context = ((const struct account *)thread->account)->sample_key,
+        .context = ((const struct thread_counter *)thread->consumer_data)->sample_key,
     };
     struct branch_tables *tables = &self->aggregator->branches.tables;
     u32 edge = table_intern(&tables->edges, &key);
@@ -191,8 +208,11 @@ static void count_edge(struct trace_counter *self, const struct traced_thread *t
     }
 }
 
-/* What was counted with a detail that is given up here loses it as it is merged. */
-static void keep_to_limits(struct trace_counter *self, const struct account *account)
+/*
+ * Gives up details that exceed their limits. The merge also drops them from what was counted
+ * earlier.
+ */
+static void enforce_limits(struct trace_counter *self, const struct thread_counter *per_thread)
 {
     const struct trace_limits *limits = &self->limits;
     if (limits->timed_instructions && self->timed_instructions > limits->timed_instructions) {
@@ -200,15 +220,16 @@ static void keep_to_limits(struct trace_counter *self, const struct account *acc
         vec_deinit(&self->aggregator->branches.tables.log);
         vec_deinit(&self->aggregator->branches.tables.entries);
     }
-    if (limits->stacks && self->tree.nodes.count + account->own_tree.nodes.count > limits->stacks)
+    if (limits->stacks &&
+        self->tree.nodes.count + per_thread->own_tree.nodes.count > limits->stacks)
         self->plan.frames.leaves_only = true;
 }
 
-static u32 follow(void *context, struct traced_thread *thread, const struct pt_step *first,
-                  const struct pt_step *end)
+static u32 consume_steps(void *context, struct traced_thread *thread, const struct pt_step *first,
+                         const struct pt_step *end)
 {
     struct trace_counter *self = context;
-    const struct account *account = thread->account;
+    const struct thread_counter *per_thread = thread->consumer_data;
     u32 ambiguous = 0;
     for (const struct pt_step *step = first; step < end; step++) {
         prefetch_to_read(step, STEP_PREFETCH_DISTANCE);
@@ -216,12 +237,13 @@ static u32 follow(void *context, struct traced_thread *thread, const struct pt_s
             __builtin_prefetch(step[LOOK_AHEAD].first);
             __builtin_prefetch(step[LOOK_AHEAD].last);
         }
-        bool is_kept = account->sample_key != NO_ID && time_window_has(self->window, thread->time);
+        bool is_kept =
+            per_thread->sample_key != NO_ID && time_window_has(self->window, thread->time);
         if (unlikely(self->counts_edges) && is_kept)
             count_edge(self, thread, step);
         unsigned arrival = call_stack_arrive(&thread->stack, step->first, step->runtime_addr);
         if (unlikely(arrival & (ARRIVAL_RESTARTS | ARRIVAL_REVEALS)))
-            follow_stack_change(self, thread, arrival);
+            handle_new_root(self, thread, arrival);
         ambiguous += (arrival & ARRIVAL_AMBIGUOUS) != 0;
 
         bool is_code = step->kind == STEP_CODE;
@@ -234,34 +256,34 @@ static u32 follow(void *context, struct traced_thread *thread, const struct pt_s
         }};
         trace_counts_add(&self->recorded, &counts);
         if (is_kept && (is_code || (arrival & ARRIVAL_ENTERS)))
-            count(self, thread, step, &counts);
+            count_step(self, thread, step, &counts);
         thread->time += step->nanoseconds;
         if (is_code)
             call_stack_leave(&thread->stack, step);
     }
-    keep_to_limits(self, account);
+    enforce_limits(self, per_thread);
     return ambiguous;
 }
 
 void trace_counter_init(struct trace_counter *self, struct aggregator *aggregator,
-                        const struct trace_world *world, struct time_window window)
+                        const struct trace_image *image, struct time_window window)
 {
     *self = (struct trace_counter){
-        .sink_set = {self, enter, follow, part},
+        .consumer = {self, enter_context, consume_steps, end_thread},
         .aggregator = aggregator,
         .window = window,
         .plan = aggregator->options->plan,
         .limits = aggregator->options->trace_limits,
         .counts_edges = aggregator->options->plan.branches.traced_edges,
-        .guesses = NEW(struct trace_guesses),
-        .labels = {.raw_frames = &aggregator->builder.raw_frames, .world = world},
+        .node_cache = NEW(struct trace_node_cache),
     };
+    code_ids_init(&self->code_ids, &aggregator->builder.raw_frames, image);
     vec_reserve(&self->tree.nodes, RESERVED_NODES);
 }
 
 void trace_counter_deinit(struct trace_counter *self)
 {
-    trace_labels_deinit(&self->labels);
+    code_ids_deinit(&self->code_ids);
     trace_tree_deinit(&self->tree);
-    free(self->guesses);
+    free(self->node_cache);
 }

@@ -3,7 +3,7 @@
 #include "base/io/file.h"
 #include "symbolize/naming.h"
 
-/* A block at one address, which its instructions' text depends on. */
+/* The text of a block. It is kept for each runtime address, since branch targets depend on that. */
 struct listed_block {
     struct listed_block_key {
         const struct pt_block *block;
@@ -13,11 +13,21 @@ struct listed_block {
     const char **instructions;
 };
 
+/* The filter's answer for a thread, with the labels that it was given for. */
+struct listed_thread {
+    struct thread_labels {
+        i32 pid, tid, cpu;
+        u32 comm;
+    } labels;
+    bool is_kept;
+};
+
 static bool list_chunk(const struct pt_chunk *chunk, const char *buffer,
-                       const struct trace_sink *sink, struct cause_total *corruption)
+                       const struct trace_sink *sink, struct gap_total *corruption)
 {
     const u8 *start = (const u8 *)chunk->bytes.bytes;
-    struct pt_reader reader = {.at = start, .end = start + chunk->own_size};
+    struct pt_reader reader;
+    pt_reader_init(&reader, (struct span){start, chunk->own_size});
     struct out text = {0};
     bool goes_on = true;
     while (goes_on && reader.at < reader.end) {
@@ -42,7 +52,7 @@ static bool list_chunk(const struct pt_chunk *chunk, const char *buffer,
 }
 
 int list_packets(const struct perf_trace *trace, const struct trace_sink *sink,
-                 struct cause_total *corruption)
+                 struct gap_total *corruption)
 {
     struct pt_chunk chunk = {0};
     int failure = 0;
@@ -68,11 +78,11 @@ static const char *function_at(struct trace_listing *self, const struct pt_block
 {
     if (!block)
         return UNKNOWN_NAME;
-    struct object *object = block->code->place.owner;
-    struct address_lookup place = {.offset = block->code->place.offset,
-                                   .jit_load = place_jit_load(&block->code->place)};
-    object_name_addresses(object, naming_options_from(object->env->options), &place, 1);
-    const char *name = place.frames[0].name.shown;
+    struct object *object = block->code->address.object;
+    struct address_lookup lookup = {.offset = block->code->address.offset,
+                                    .jit_load = jit_load_of(&block->code->address)};
+    object_name_addresses(object, naming_options_from(object->env->options), &lookup, 1);
+    const char *name = lookup.frames[0].name.shown;
     if (name || object->path[0] == '[')
         return name ? name : object->path;
     return arena_printf(&self->arena, "[%s]", path_base(object->path));
@@ -83,7 +93,7 @@ static const char **disassemble(struct trace_listing *self, const struct pt_bloc
 {
     const char **texts = arena_alloc(&self->arena, block->count * sizeof *texts);
     struct pt_code code = {0};
-    self->world->read(self->world->context, &block->code->place, &code);
+    self->image->read(self->image->context, &block->code->address, &code);
     enum x86_width width = block->code->width ? block->code->width : code.width;
     struct cursor bytes = cursor_over(code.bytes, false);
     for (size_t i = 0; i < block->count; runtime_addr += block->code->lengths[i++]) {
@@ -111,7 +121,7 @@ static bool list_step(struct trace_listing *self, const struct traced_thread *th
                       const struct pt_step *step, unsigned arrival)
 {
     const struct trace_sink *sink = self->options->sink;
-    struct trace_line line = {thread->time, step->runtime_addr, thread->scene.tid,
+    struct trace_line line = {thread->time, step->runtime_addr, thread->exec_context.tid,
                               .depth = thread->stack.frames.count};
     if (sink->call && (arrival & ARRIVAL_ENTERS)) {
         line.function = listed(self, step)->function;
@@ -131,28 +141,40 @@ static bool list_step(struct trace_listing *self, const struct traced_thread *th
     return true;
 }
 
-static bool keeps(const struct trace_listing *self, const struct pt_scene *scene)
+static bool passes_filter(const struct trace_listing *self, const struct thread_labels *thread)
 {
     const struct filter *filter = &self->options->filter;
     const struct interner *comms = &self->symbolizer->tasks.comms;
     if (!filter_has_labels(filter))
         return true;
     raw_label_list labels = {0};
-    if (scene->comm != NO_ID)
-        vec_push(&labels, {.key = COMM_KEY, .text = interned(comms, scene->comm)});
-    raw_labels_add_id(&labels, PID_KEY, scene->pid);
-    raw_labels_add_id(&labels, TID_KEY, scene->tid);
-    raw_labels_add_id(&labels, CPU_KEY, scene->cpu);
+    if (thread->comm != NO_ID)
+        vec_push(&labels, {.key = COMM_KEY, .text = interned(comms, thread->comm)});
+    raw_labels_add_id(&labels, PID_KEY, thread->pid);
+    raw_labels_add_id(&labels, TID_KEY, thread->tid);
+    raw_labels_add_id(&labels, CPU_KEY, thread->cpu);
     bool is_kept = filter_keeps(filter, &labels);
     vec_deinit(&labels);
     return is_kept;
 }
 
-static u32 follow(void *context, struct traced_thread *thread, const struct pt_step *first,
-                  const struct pt_step *end)
+static void enter_context(void *context, struct traced_thread *thread)
+{
+    const struct pt_exec_context *now = &thread->exec_context;
+    struct thread_labels labels = {now->pid, now->tid, now->cpu, now->comm};
+    struct listed_thread *known = thread->consumer_data;
+    if (!known)
+        thread->consumer_data = known = NEW(struct listed_thread);
+    else if (memcmp(&known->labels, &labels, sizeof labels) == 0)
+        return;
+    *known = (struct listed_thread){labels, passes_filter(context, &labels)};
+}
+
+static u32 consume_steps(void *context, struct traced_thread *thread, const struct pt_step *first,
+                         const struct pt_step *end)
 {
     struct trace_listing *self = context;
-    bool is_kept = keeps(self, &thread->scene);
+    bool is_kept = ((const struct listed_thread *)thread->consumer_data)->is_kept;
     u32 ambiguous = 0;
     for (const struct pt_step *step = first; step < end; step++) {
         unsigned arrival = call_stack_arrive(&thread->stack, step->first, step->runtime_addr);
@@ -168,19 +190,21 @@ static u32 follow(void *context, struct traced_thread *thread, const struct pt_s
     return ambiguous;
 }
 
-static void ignore(void *context, struct traced_thread *thread)
+static void end_thread(void *context, struct traced_thread *thread)
 {
-    (void)context, (void)thread;
+    (void)context;
+    free(thread->consumer_data);
+    thread->consumer_data = NULL;
 }
 
 void trace_listing_init(struct trace_listing *self, const struct load_options *options,
-                        const struct trace_world *world, struct time_window window)
+                        const struct trace_image *image, struct time_window window)
 {
     *self = (struct trace_listing){
-        .sink_set = {self, ignore, follow, ignore},
+        .consumer = {self, enter_context, consume_steps, end_thread},
         .options = options,
-        .world = &world->answers,
-        .symbolizer = world->symbolizer,
+        .image = &image->callbacks,
+        .symbolizer = image->symbolizer,
         .window = window,
     };
 }

@@ -1,6 +1,8 @@
 #include "load/pt/patches.h"
 
-/* A version is a poke's place, plus one; and this if it means the bytes that the poke replaced. */
+/*
+ * A version is a poke's index plus one. With this bit, it means the bytes that the poke replaced.
+ */
 #define BEFORE BIT(31)
 
 static int compare_pokes(const void *a, const void *b, void *unused)
@@ -52,21 +54,25 @@ void patches_apply(const struct patches *patches, u32 version, u64 runtime_addr,
     if (!version) {
         size_t next = pokes_up_to(patches, runtime_addr);
         if (next < patches->count)
-            code->reach = MIN(code->reach, patches->pokes[next].runtime_addr - runtime_addr);
+            code->valid_size =
+                MIN(code->valid_size, patches->pokes[next].runtime_addr - runtime_addr);
         return;
     }
 
-    /* Code that runs before it is made, or after it is dropped, only shows that the clock lags. */
+    /*
+     * If code seems to run before it is created or after it is freed, the trace's clock is inexact,
+     * so use the side of the poke that has bytes.
+     */
     const struct text_poke *poke = &patches->pokes[(version & ~BEFORE) - 1];
     bool is_before = version & BEFORE ? poke->before.size : !poke->after.size;
     struct cursor patch = cursor_over(is_before ? poke->before : poke->after, false);
     cursor_skip(&patch, runtime_addr - poke->runtime_addr);
 
-    size_t filed = MIN(code->bytes.size, X86_LONGEST), patched = MIN(patch.left, X86_LONGEST);
-    if (filed)
-        memcpy(code->patched, code->bytes.bytes, filed);
+    size_t from_file = MIN(code->bytes.size, X86_LONGEST), patched = MIN(patch.left, X86_LONGEST);
+    if (from_file)
+        memcpy(code->patched, code->bytes.bytes, from_file);
     cursor_copy(&patch, code->patched, patched);
-    code->bytes = (struct span){code->patched, MAX(filed, patched)};
+    code->bytes = (struct span){code->patched, MAX(from_file, patched)};
     code->cause = patched ? CAUSE_NONE : code->cause;
-    code->reach = 1;
+    code->valid_size = 1;
 }

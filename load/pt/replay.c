@@ -1,12 +1,14 @@
 #include "load/pt/replay.h"
 
+#include "parser/pt/flow.h"
+
 #include <pthread.h>
 
-/* One thread takes all the steps, and cannot keep up with more decoders than this. */
+/* One thread consumes all the steps, and it cannot keep up with more decoders than this. */
 #define DECODER_LIMIT 6
 
-struct job {
-    struct job *next;
+struct chunk_job {
+    struct chunk_job *next;
     struct replay *replay;
     struct job_group done;
     u32 buffer;
@@ -17,10 +19,12 @@ struct job {
     u64 time; /* of the next step to deliver */
 };
 
-/* A cache of addresses, which is quickest in the hands of the thread that had it last. */
+/*
+ * A block cache is fastest on the thread that used it last, whose core still has it in its cache.
+ */
 struct decoder {
-    struct pt_blocks blocks;
-    pthread_t user;
+    struct pt_block_cache cache;
+    pthread_t last_thread;
     bool is_busy;
 };
 
@@ -30,21 +34,21 @@ struct replay {
     struct pool *pool;
     const struct progress_sink *progress;
     u64 submitted_bytes, total_bytes;
-    struct pt_chunker *chunkers; /* by buffer */
-    bool *has_open_job;          /* likewise */
+    struct pt_chunker *chunkers; /* one for each buffer */
+    bool *is_delivering;         /* for each buffer, whether a job of it is in `delivering` */
     struct replay_totals totals;
 
-    struct job *ahead, **ahead_end; /* being decoded, oldest first */
-    size_t ahead_count, ahead_limit;
-    VEC(struct job *) open; /* being delivered: at most one of each buffer */
-    struct job *spare;
+    struct chunk_job *decoding, **decoding_end; /* being decoded, oldest first */
+    size_t decoding_count, decoding_limit;
+    VEC(struct chunk_job *) delivering; /* being delivered: at most one of each buffer */
+    struct chunk_job *spare;
 
-    pthread_mutex_t lock; /* guards the decoders' users */
+    pthread_mutex_t lock; /* guards the choice of decoders */
     struct decoder decoders[DECODER_LIMIT + 1];
     size_t decoder_count;
 };
 
-struct replay *replay_create(const struct perf_trace *trace, const struct pt_world *world,
+struct replay *replay_create(const struct perf_trace *trace, const struct pt_code_image *image,
                              const struct load_options *options)
 {
     struct pool *pool = options->pool;
@@ -54,12 +58,12 @@ struct replay *replay_create(const struct perf_trace *trace, const struct pt_wor
         .pool = pool,
         .progress = &options->progress,
         .chunkers = NEW_ARRAY(struct pt_chunker, trace->buffers.count),
-        .has_open_job = NEW_ARRAY(bool, trace->buffers.count),
-        .ahead_end = &self->ahead,
-        .ahead_limit = MIN(2 * pool_threads(pool) - 1, DECODER_LIMIT),
+        .is_delivering = NEW_ARRAY(bool, trace->buffers.count),
+        .decoding_end = &self->decoding,
+        .decoding_limit = MIN(2 * pool_threads(pool) - 1, DECODER_LIMIT),
     };
     pthread_mutex_init(&self->lock, NULL);
-    pt_block_store_init(&self->store, world);
+    pt_block_store_init(&self->store, image);
     for (size_t i = 0; i < trace->buffers.count; i++) {
         const pt_extents *extents = &trace->buffers.items[i].extents;
         pt_chunker_init(&self->chunkers[i], extents, &trace->settings.rates);
@@ -69,7 +73,7 @@ struct replay *replay_create(const struct perf_trace *trace, const struct pt_wor
     return self;
 }
 
-static void destroy_job(struct job *job)
+static void destroy_job(struct chunk_job *job)
 {
     pt_flow_deinit(&job->flow);
     pt_steps_deinit(&job->steps);
@@ -82,11 +86,11 @@ void replay_destroy(struct replay *self)
     for (size_t i = 0; i < self->trace->buffers.count; i++)
         pt_chunker_deinit(&self->chunkers[i]);
     for (size_t i = 0; i < self->decoder_count; i++)
-        pt_blocks_deinit(&self->decoders[i].blocks);
+        pt_block_cache_deinit(&self->decoders[i].cache);
     pt_block_store_deinit(&self->store);
     pthread_mutex_destroy(&self->lock);
     free(self->chunkers);
-    free(self->has_open_job);
+    free(self->is_delivering);
     free(self);
 }
 
@@ -101,14 +105,15 @@ static struct decoder *take_decoder(struct replay *self)
     pthread_mutex_lock(&self->lock);
     bool has_room = self->decoder_count < MIN(ARRAY_SIZE(self->decoders), pool_threads(self->pool));
     for (struct decoder *one = self->decoders; one < self->decoders + self->decoder_count; one++) {
-        if (!one->is_busy && (pthread_equal(one->user, pthread_self()) || (!found && !has_room)))
+        if (!one->is_busy &&
+            (pthread_equal(one->last_thread, pthread_self()) || (!found && !has_room)))
             found = one;
     }
     if (!found) {
         found = &self->decoders[self->decoder_count++];
-        pt_blocks_init(&found->blocks, &self->store);
+        pt_block_cache_init(&found->cache, &self->store);
     }
-    found->user = pthread_self();
+    found->last_thread = pthread_self();
     found->is_busy = true;
     pthread_mutex_unlock(&self->lock);
     return found;
@@ -116,15 +121,15 @@ static struct decoder *take_decoder(struct replay *self)
 
 static void decode_chunk(void *argument)
 {
-    struct job *job = argument;
+    struct chunk_job *job = argument;
     struct decoder *decoder = take_decoder(job->replay);
-    pt_flow_decode(&job->flow, &decoder->blocks);
+    pt_flow_decode(&job->flow, &decoder->cache);
     pthread_mutex_lock(&job->replay->lock);
     decoder->is_busy = false;
     pthread_mutex_unlock(&job->replay->lock);
 }
 
-/* Has the earliest chunk of any buffer decoded. False if there is none. */
+/* Submits the earliest chunk of any buffer for decoding. Returns false if none is left. */
 static bool submit_next(struct replay *self)
 {
     struct pt_chunker *earliest = NULL, *end = self->chunkers + self->trace->buffers.count;
@@ -135,7 +140,7 @@ static bool submit_next(struct replay *self)
     if (!earliest)
         return false;
 
-    struct job *job = self->spare ? self->spare : NEW(struct job);
+    struct chunk_job *job = self->spare ? self->spare : NEW(struct chunk_job);
     self->spare = job->next;
     job->next = NULL;
     job->replay = self;
@@ -146,62 +151,64 @@ static bool submit_next(struct replay *self)
     pt_flow_deinit(&job->flow);
     pt_flow_init(&job->flow, &job->chunk, job->buffer, &self->trace->settings, &job->steps);
     job->time = job->chunk.time;
-    *self->ahead_end = job;
-    self->ahead_end = &job->next;
-    self->ahead_count++;
+    *self->decoding_end = job;
+    self->decoding_end = &job->next;
+    self->decoding_count++;
     pool_submit(self->pool, &job->done, decode_chunk, job);
     return true;
 }
 
-static void begin_delivery(struct replay *self, struct job *job)
+static void begin_delivery(struct replay *self, struct chunk_job *job)
 {
     job->delivered = 0;
-    if (job->steps.scenes.count &&
-        !job->steps.scenes.items->step) /* tracing may begin much later */
-        job->time = job->steps.scenes.items->time;
+    if (job->steps.context_changes.count &&
+        !job->steps.context_changes.items->step) /* tracing may begin long after the PSB */
+        job->time = job->steps.context_changes.items->time;
     self->totals.segments += job->steps.segments;
-    self->totals.doubts += job->steps.doubts;
+    self->totals.uncertain_regions += job->steps.uncertain_regions;
 }
 
-static void open_oldest(struct replay *self)
+static void start_oldest_job(struct replay *self)
 {
-    struct job *job = self->ahead;
+    struct chunk_job *job = self->decoding;
     pool_help_until(self->pool, &job->done);
-    self->ahead = job->next;
-    if (!--self->ahead_count)
-        self->ahead_end = &self->ahead;
-    vec_push(&self->open, job);
-    self->has_open_job[job->buffer] = true;
+    self->decoding = job->next;
+    if (!--self->decoding_count)
+        self->decoding_end = &self->decoding;
+    vec_push(&self->delivering, job);
+    self->is_delivering[job->buffer] = true;
     begin_delivery(self, job);
 }
 
-static void close_job(struct replay *self, struct job **place)
+static void recycle_job(struct replay *self, struct chunk_job **slot)
 {
-    struct job *job = *place;
-    *place = self->open.items[--self->open.count];
-    self->has_open_job[job->buffer] = false;
+    struct chunk_job *job = *slot;
+    *slot = self->delivering.items[--self->delivering.count];
+    self->is_delivering[job->buffer] = false;
     job->next = self->spare;
     self->spare = job;
 }
 
-/* Delivers up to the next scene. False if the sink has had enough. */
-static bool deliver(struct replay *self, struct job **place, const struct replay_sink *sink)
+/*
+ * Delivers the steps up to the next change of context. Returns false if the sink ends the replay.
+ */
+static bool deliver(struct replay *self, struct chunk_job **slot, const struct replay_sink *sink)
 {
-    struct job *job = *place;
+    struct chunk_job *job = *slot;
     const struct pt_steps *steps = &job->steps;
     size_t first = job->delivered;
     const struct pt_step *start = first < steps->list.count ? &steps->list.items[first] : NULL;
-    size_t next_scene = start && start->kind == STEP_SCENE ? start->note + 1 : 0;
-    bool is_last = next_scene >= steps->scenes.count;
-    job->delivered = is_last ? steps->list.count : steps->scenes.items[next_scene].step;
+    size_t next_change = start && start->kind == STEP_CONTEXT ? start->index + 1 : 0;
+    bool is_last = next_change >= steps->context_changes.count;
+    job->delivered = is_last ? steps->list.count : steps->context_changes.items[next_change].step;
 
     if (first < job->delivered &&
-        !sink->stretch(sink->context, job->buffer, steps, first, job->delivered))
+        !sink->deliver(sink->context, job->buffer, steps, first, job->delivered))
         return false;
     if (!is_last) {
-        job->time = steps->scenes.items[next_scene].time;
+        job->time = steps->context_changes.items[next_change].time;
     } else if (pt_flow_is_done(&job->flow)) {
-        close_job(self, place);
+        recycle_job(self, slot);
     } else {
         decode_chunk(job);
         begin_delivery(self, job);
@@ -209,10 +216,10 @@ static bool deliver(struct replay *self, struct job **place, const struct replay
     return true;
 }
 
-static struct job **earliest_open(const struct replay *self)
+static struct chunk_job **earliest_delivering(const struct replay *self)
 {
-    struct job **earliest = NULL;
-    vec_foreach (job, &self->open) {
+    struct chunk_job **earliest = NULL;
+    vec_foreach (job, &self->delivering) {
         if (!earliest || (*job)->time < (*earliest)->time)
             earliest = job;
     }
@@ -221,24 +228,24 @@ static struct job **earliest_open(const struct replay *self)
 
 static void drop_jobs(struct replay *self)
 {
-    while (self->ahead)
-        open_oldest(self);
-    while (self->open.count)
-        close_job(self, self->open.items);
-    for (struct job *job; (job = self->spare); destroy_job(job))
+    while (self->decoding)
+        start_oldest_job(self);
+    while (self->delivering.count)
+        recycle_job(self, self->delivering.items);
+    for (struct chunk_job *job; (job = self->spare); destroy_job(job))
         self->spare = job->next;
-    vec_deinit(&self->open);
+    vec_deinit(&self->delivering);
 }
 
 struct replay_totals replay_run(struct replay *self, const struct replay_sink *sink)
 {
     for (bool goes_on = true; goes_on;) {
-        while (self->ahead_count < self->ahead_limit && submit_next(self))
+        while (self->decoding_count < self->decoding_limit && submit_next(self))
             continue;
-        struct job **earliest = earliest_open(self), *next = self->ahead;
-        if (next && !self->has_open_job[next->buffer] &&
+        struct chunk_job **earliest = earliest_delivering(self), *next = self->decoding;
+        if (next && !self->is_delivering[next->buffer] &&
             (!earliest || next->time < (*earliest)->time))
-            open_oldest(self);
+            start_oldest_job(self);
         else
             goes_on = earliest && deliver(self, earliest, sink);
     }

@@ -1,8 +1,9 @@
 /*
- * Has all the buffers of a trace decoded, and delivers their steps in order of time.
+ * Decodes all the buffers of a trace, and delivers their steps in order of time.
  *
- * Following packets through code needs no stack, so chunks are decoded ahead on any thread. What a
- * stack was depends on all that came before, so one thread takes the steps, a stretch at a time:
+ * Decoding needs no call stack, so chunks are decoded ahead on the thread pool. A call stack
+ * depends on everything before it, so one thread receives all the steps, one execution context at a
+ * time. Here A, B and C are traced threads:
  *
  *     CPU 0   ├ A ── A ─┤├ B ──────┤
  *     CPU 1        ├ C ────── A ───┤        delivered: A  C  A  B  A
@@ -11,29 +12,33 @@
 
 #include "load/load.h"
 #include "parser/perfdata/trace.h"
+#include "parser/pt/steps.h"
 
 struct replay_sink {
     void *context;
 
     /*
-     * The steps from `first` up to `end` are of one scene, and begin with its mark if it has one.
-     * False ends the replay.
+     * Receives the steps from `first` up to `end`. They ran in one execution context, and begin
+     * with its mark if it has one. Returning false ends the replay.
      */
-    bool (*stretch)(void *context, u32 buffer, const struct pt_steps *steps, size_t first,
+    bool (*deliver)(void *context, u32 buffer, const struct pt_steps *steps, size_t first,
                     size_t end);
 };
 
-/* The steps' blocks last until replay_destroy(). */
-struct replay *replay_create(const struct perf_trace *trace, const struct pt_world *world,
+/* The arguments are borrowed. The blocks that the steps point to last until replay_destroy(). */
+struct replay *replay_create(const struct perf_trace *trace, const struct pt_code_image *image,
                              const struct load_options *options);
 void replay_destroy(struct replay *replay);
 
-/* When a buffer's first PSB came: 0 if the trace has no times, UINT64_MAX if it has no PSB. */
+/*
+ * Returns the time of a buffer's first PSB: 0 if the trace has no times, UINT64_MAX if the buffer
+ * has no PSB. Call it before replay_run().
+ */
 u64 replay_start_time(const struct replay *replay, u32 buffer);
 
 struct replay_totals {
-    u64 segments, doubts; /* as the steps have them */
-    int failure;          /* an errno from reading, or 0 */
+    u64 segments, uncertain_regions; /* summed over every `struct pt_steps` */
+    int failure;                     /* an errno from reading, or 0 */
 };
 
 struct replay_totals replay_run(struct replay *replay, const struct replay_sink *sink);

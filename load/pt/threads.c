@@ -3,28 +3,34 @@
 struct thread_entry {
     struct thread_key {
         i32 tid;
-        i32 cpu; /* of an idle thread, since those have one id */
+        i32 cpu; /* only for idle threads, which all have tid 0 */
     } key;
     struct traced_thread *thread;
 };
 
 struct buffer_state {
-    struct traced_thread *thread;    /* whose steps came last, or NULL */
-    bool is_running;                 /* and no pause or gap has come after them */
-    bool is_new_scene;               /* no step since its mark has had an address */
-    struct cause_total_key last_gap; /* zero once code has run after it */
+    struct traced_thread *thread; /* the thread whose steps came last, or NULL */
+    bool is_running;              /* no pause or gap has followed those steps */
+    bool is_new_context;          /* no step with an address has come since the context changed */
+    struct gap_key last_gap;      /* zeroed when code runs after the gap */
 };
 
-void traced_threads_init(struct traced_threads *self)
+void traced_threads_init(struct traced_threads *self, struct perf_trace *trace,
+                         struct timeslices *timeslices, const struct step_consumer *consumer)
 {
-    self->buffers = NEW_ARRAY(struct buffer_state, self->trace->buffers.count);
-    vec_sort(&self->trace->forks, compare_leading_u64, NULL);
+    *self = (struct traced_threads){
+        .trace = trace,
+        .timeslices = timeslices,
+        .consumer = consumer,
+        .buffers = NEW_ARRAY(struct buffer_state, trace->buffers.count),
+    };
+    vec_sort(&trace->forks, compare_leading_u64, NULL);
 }
 
 void traced_threads_finish(struct traced_threads *self)
 {
     vec_foreach (entry, &self->by_id)
-        self->sink_set->part(self->sink_set->context, entry->thread);
+        self->consumer->end_thread(self->consumer->context, entry->thread);
 }
 
 void traced_threads_deinit(struct traced_threads *self)
@@ -44,13 +50,13 @@ static struct traced_thread *thread_of(struct traced_threads *self, i32 tid, i32
         table_entry(&self->by_id, &(struct thread_key){tid, tid ? 0 : cpu});
     if (!entry->thread) {
         entry->thread = NEW(struct traced_thread);
-        entry->thread->scene.stay = NO_ID;
+        entry->thread->exec_context.timeslice = NO_ID;
     }
     return entry->thread;
 }
 
 /* A new thread starts with no callers, and a new process with those of its parent. */
-static void pass_forks(struct traced_threads *self, u64 time)
+static void apply_forks(struct traced_threads *self, u64 time)
 {
     const struct perf_trace *trace = self->trace;
     for (; self->next_fork < trace->forks.count; self->next_fork++) {
@@ -58,10 +64,10 @@ static void pass_forks(struct traced_threads *self, u64 time)
         if (fork->time > time)
             break;
         struct traced_thread *child = thread_of(self, fork->tid, 0);
-        if (child->scene.stay != NO_ID && child->scene.until > fork->time)
-            continue; /* it has already run, by a clock that lags */
-        self->sink_set->part(self->sink_set->context, child);
-        child->scene.stay = NO_ID;
+        if (child->exec_context.timeslice != NO_ID && child->exec_context.until > fork->time)
+            continue; /* it has already run, since the trace's clock lags */
+        self->consumer->end_thread(self->consumer->context, child);
+        child->exec_context.timeslice = NO_ID;
         if (fork->is_process && fork->tid != fork->parent_tid)
             call_stack_inherit(&child->stack, &thread_of(self, fork->parent_tid, 0)->stack);
         else
@@ -69,67 +75,73 @@ static void pass_forks(struct traced_threads *self, u64 time)
     }
 }
 
-static void enter_scene(struct traced_threads *self, struct buffer_state *buffer,
-                        const struct pt_scene_note *note)
+static void change_context(struct traced_threads *self, struct buffer_state *buffer,
+                           const struct pt_context_change *change)
 {
-    pass_forks(self, note->time);
-    struct traced_thread *thread = thread_of(self, note->scene.tid, note->scene.cpu);
-    /* If only the time says that the thread has changed, it did so at some earlier point. */
-    bool is_abrupt = buffer->is_running && buffer->thread != thread && !note->is_switch;
+    apply_forks(self, change->time);
+    struct traced_thread *thread =
+        thread_of(self, change->exec_context.tid, change->exec_context.cpu);
+    /*
+     * If only the clock shows that the thread has changed, the switch happened at some unknown
+     * earlier step, and neither stack can be trusted.
+     */
+    bool is_abrupt = buffer->is_running && buffer->thread != thread && !change->is_switch;
     self->abrupt_switches += is_abrupt;
     if (is_abrupt)
         call_stack_forget(&buffer->thread->stack, CAUSE_AFTER_TRACE_GAP);
-    if (is_abrupt || stays_have_gap_between(self->stays, thread->scene.stay, note->scene.stay))
-        call_stack_forget(&thread->stack, thread->scene.stay == NO_ID && self->trace->is_snapshot
-                                              ? CAUSE_BEFORE_TRACE
-                                              : CAUSE_AFTER_TRACE_GAP);
-    thread->scene = note->scene;
-    thread->time = note->time;
+    if (is_abrupt || timeslices_have_gap_between(self->timeslices, thread->exec_context.timeslice,
+                                                 change->exec_context.timeslice))
+        call_stack_forget(&thread->stack,
+                          thread->exec_context.timeslice == NO_ID && self->trace->is_snapshot
+                              ? CAUSE_BEFORE_TRACE
+                              : CAUSE_AFTER_TRACE_GAP);
+    thread->exec_context = change->exec_context;
+    thread->time = change->time;
     buffer->thread = thread;
-    buffer->is_new_scene = true;
-    self->sink_set->enter(self->sink_set->context, thread);
+    buffer->is_new_context = true;
+    self->consumer->enter_context(self->consumer->context, thread);
 }
 
-/* Gaps of one cause with no code between them are one. */
-static void pass_gap(struct traced_threads *self, u32 index, const struct pt_gap *gap)
+/* Gaps with the same cause and no code between them count as one. */
+static void record_gap(struct traced_threads *self, u32 index, const struct pt_gap *gap)
 {
     struct buffer_state *buffer = &self->buffers[index];
     if (buffer->thread)
         call_stack_forget(&buffer->thread->stack, CAUSE_AFTER_TRACE_GAP);
-    stays_mark_gap(self->stays, index, gap->since, gap->until);
+    timeslices_mark_gap(self->timeslices, index, gap->since, gap->until);
 
-    struct cause_total_key key = {gap->owner, gap->cause};
-    struct cause_total *aggregator = table_entry(&self->gaps, &key);
-    if (!aggregator->count) {
-        aggregator->first_buffer = index;
-        aggregator->first_offset = gap->offset;
+    struct gap_key key = {gap->object, gap->cause};
+    struct gap_total *total = table_entry(&self->gaps, &key);
+    if (!total->count) {
+        total->first_buffer = index;
+        total->first_offset = gap->offset;
     }
-    aggregator->count += key.owner != buffer->last_gap.owner || key.cause != buffer->last_gap.cause;
-    aggregator->bytes += gap->size;
+    total->count += key.object != buffer->last_gap.object || key.cause != buffer->last_gap.cause;
+    total->bytes += gap->size;
     buffer->last_gap = key;
     self->broken_segments += gap->is_first && gap->cause != CAUSE_BETWEEN_SNAPSHOTS;
 }
 
-static bool follow(struct traced_threads *self, struct buffer_state *buffer,
-                   const struct pt_step *first, const struct pt_step *end)
+static bool consume_steps(struct traced_threads *self, struct buffer_state *buffer,
+                          const struct pt_step *first, const struct pt_step *end)
 {
     struct traced_thread *thread = buffer->thread;
-    if (buffer->is_new_scene && !call_stack_can_reach(&thread->stack, first->runtime_addr))
+    if (buffer->is_new_context && !call_stack_can_reach(&thread->stack, first->runtime_addr))
         call_stack_forget(&thread->stack, CAUSE_AFTER_TRACE_GAP);
-    buffer->is_new_scene = false;
+    buffer->is_new_context = false;
     buffer->is_running = true;
 
-    u32 ambiguous = self->sink_set->follow(self->sink_set->context, thread, first, end);
+    u32 ambiguous = self->consumer->consume_steps(self->consumer->context, thread, first, end);
     if (first->kind == STEP_CODE)
-        buffer->last_gap = (struct cause_total_key){0};
+        buffer->last_gap = (struct gap_key){0};
     else
         call_stack_pass_mark(&thread->stack, first);
     self->ambiguous += ambiguous == NO_ID ? 0 : ambiguous;
     return ambiguous != NO_ID;
 }
 
-bool traced_threads_take(void *context, u32 index, const struct pt_steps *steps, size_t first,
-                         size_t end)
+bool traced_threads_deliver(void *context, u32 index, const struct pt_steps *steps, size_t first,
+                            size_t end)
 {
     struct traced_threads *self = context;
     struct buffer_state *buffer = &self->buffers[index];
@@ -139,13 +151,13 @@ bool traced_threads_take(void *context, u32 index, const struct pt_steps *steps,
                    ? steps->list.items + pt_steps_end_of_code(steps, step - steps->list.items)
                    : step + 1;
         buffer->is_running &= step->kind != STEP_GAP && step->kind != STEP_PAUSE;
-        if (step->kind == STEP_SCENE)
-            enter_scene(self, buffer, &steps->scenes.items[step->note]);
+        if (step->kind == STEP_CONTEXT)
+            change_context(self, buffer, &steps->context_changes.items[step->index]);
         else if (step->kind == STEP_GAP)
-            pass_gap(self, index, &steps->gaps.items[step->note]);
+            record_gap(self, index, &steps->gaps.items[step->index]);
         else if (step->kind == STEP_PAUSE)
             call_stack_pause(&buffer->thread->stack);
-        else if (!follow(self, buffer, step, next))
+        else if (!consume_steps(self, buffer, step, next))
             return false;
     }
     return true;

@@ -1,38 +1,42 @@
-/* Takes the steps of a trace to the threads that made them, and keeps each thread's stack. */
+/*
+ * Assigns a trace's steps to the threads that ran them, and passes them on to a consumer. It keeps
+ * each thread's call stack across context switches, forks and gaps, and totals the gaps by cause.
+ */
 #pragma once
 
 #include "load/pt/call_stack.h"
-#include "load/pt/stays.h"
+#include "load/pt/timeslices.h"
 
 struct traced_thread {
     struct call_stack stack;
-    struct pt_scene scene; /* the last that it was in; `stay` is NO_ID before the first */
+    struct pt_exec_context exec_context; /* its latest; `timeslice` is NO_ID before the first */
     u64 time;
-    void *account; /* the audience's */
+    void *consumer_data; /* the consumer owns it, and frees it in end_thread() */
 };
 
-/* What is done with the steps. */
-struct trace_sink_set {
+/* Receives each thread's steps. The counter and the listing are the two consumers. */
+struct step_consumer {
     void *context;
 
-    /* The thread is in a new scene. */
-    void (*enter)(void *context, struct traced_thread *thread);
+    /* Called when the thread's `exec_context` has been set, before its steps in that context. */
+    void (*enter_context)(void *context, struct traced_thread *thread);
 
     /*
-     * These are steps of code, or one mark with an address. Each is to be passed to
-     * call_stack_arrive() and then, if it is code, to call_stack_leave(). Returns how many arrivals
-     * were ambiguous, or NO_ID to end the replay.
+     * Receives steps of code, or one mark that has an address. It must pass each step to
+     * call_stack_arrive() and then, if the step is code, to call_stack_leave(). Returns how many
+     * arrivals were ambiguous, or NO_ID to end the replay.
      */
-    u32 (*follow)(void *context, struct traced_thread *thread, const struct pt_step *first,
-                  const struct pt_step *end);
+    u32 (*consume_steps)(void *context, struct traced_thread *thread, const struct pt_step *first,
+                         const struct pt_step *end);
 
-    /* The thread has ended, or the trace has. */
-    void (*part)(void *context, struct traced_thread *thread);
+    /* Called when the trace ends or the tid is reused, even if the thread has had no steps. */
+    void (*end_thread)(void *context, struct traced_thread *thread);
 };
 
-struct cause_total {
-    struct cause_total_key {
-        void *owner;
+/* The sum of the gaps that have one cause and one object. */
+struct gap_total {
+    struct gap_key {
+        void *object;
         u64 cause;
     } key;
     u64 count, bytes;
@@ -40,26 +44,27 @@ struct cause_total {
     u32 first_buffer;
 };
 
-/* Set the first three and zero the rest. */
 struct traced_threads {
     struct perf_trace *trace;
-    struct stays *stays;
-    const struct trace_sink_set *sink_set;
+    struct timeslices *timeslices;
+    const struct step_consumer *consumer;
 
     TABLE(struct thread_entry) by_id;
     struct buffer_state *buffers;
     size_t next_fork;
 
-    TABLE(struct cause_total) gaps;
+    TABLE(struct gap_total) gaps;
     u64 broken_segments, ambiguous, abrupt_switches;
 };
 
-void traced_threads_init(struct traced_threads *threads);
+/* Sorts the trace's forks. The trace, the timeslices and the consumer are borrowed. */
+void traced_threads_init(struct traced_threads *threads, struct perf_trace *trace,
+                         struct timeslices *timeslices, const struct step_consumer *consumer);
 
-/* Parts from all the threads. The counts stay until deinit. */
+/* Calls end_thread() for every thread. The totals remain valid until traced_threads_deinit(). */
 void traced_threads_finish(struct traced_threads *threads);
 void traced_threads_deinit(struct traced_threads *threads);
 
-/* A replay's sink; `threads` is the context. */
-bool traced_threads_take(void *threads, u32 buffer, const struct pt_steps *steps, size_t first,
-                         size_t end);
+/* The `deliver` callback of a `struct replay_sink` whose context is the `struct traced_threads`. */
+bool traced_threads_deliver(void *threads, u32 buffer, const struct pt_steps *steps, size_t first,
+                            size_t end);

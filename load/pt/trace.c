@@ -1,6 +1,7 @@
 #include "load/pt/trace.h"
 
 #include "base/text.h"
+#include "load/pt/merge.h"
 
 static const struct trace_event_facts {
     const char *name, *unit;
@@ -13,8 +14,11 @@ static const struct trace_event_facts {
     [TRACE_CALLS] = {"calls", UNIT_COUNT, false},
 };
 
-/* An event that is chosen by its position may be either of those. */
-static bool asks_where_time_went(const struct load_options *options)
+/*
+ * Any event other than "instructions" counts, since one that is chosen by position may be time or
+ * cycles.
+ */
+static bool needs_time_per_step(const struct load_options *options)
 {
     bool asks = options->sink || filter_has_time(&options->filter) || options->plan.events.all ||
                 options->plan.timeline.order;
@@ -24,29 +28,29 @@ static bool asks_where_time_went(const struct load_options *options)
 }
 
 /*
- * Lines differ within an inlined function. And time is shared out and cut into windows step by
- * step, so there too the steps stay short.
+ * Whole functions are too coarse for source lines, which differ within an inlined function. They
+ * are also too coarse for time, which is distributed and cut into windows step by step.
  */
-static enum trace_grain grain_for(const struct load_options *options)
+static enum trace_granularity granularity_for(const struct load_options *options)
 {
     if (options->sink
             ? options->sink->instruction != NULL
             : options->plan.frames.traced_addresses || options->plan.branches.traced_edges)
-        return GRAIN_INSTRUCTIONS;
-    return options->symbols.lines || asks_where_time_went(options) ? GRAIN_DESCRIBED_BLOCKS
-                                                                   : GRAIN_FUNCTIONS;
+        return BY_INSTRUCTION;
+    return options->symbols.lines || needs_time_per_step(options) ? BY_BLOCK_WITH_DWARF
+                                                                  : BY_FUNCTION;
 }
 
-static void replay_for(struct loaded_trace *self, const struct trace_sink_set *sink_set)
+static void replay_for(struct loaded_trace *self, const struct step_consumer *consumer)
 {
     struct perf_trace *trace = &self->data->trace;
-    trace->settings.spreads_time = asks_where_time_went(self->options);
-    struct replay *replay = replay_create(trace, &self->world.answers, self->options);
+    trace->settings.times_each_step = needs_time_per_step(self->options);
+    struct replay *replay = replay_create(trace, &self->image.callbacks, self->options);
     for (u32 i = 0; trace->is_snapshot && i < trace->buffers.count; i++)
-        stays_mark_gap(&self->world.stays, i, 0, MAX(replay_start_time(replay, i), 1));
-    self->threads = (struct traced_threads){trace, &self->world.stays, .sink_set = sink_set};
-    traced_threads_init(&self->threads);
-    self->totals = replay_run(replay, &(struct replay_sink){&self->threads, traced_threads_take});
+        timeslices_mark_gap(&self->image.timeslices, i, 0, MAX(replay_start_time(replay, i), 1));
+    traced_threads_init(&self->threads, trace, &self->image.timeslices, consumer);
+    self->totals =
+        replay_run(replay, &(struct replay_sink){&self->threads, traced_threads_deliver});
     traced_threads_finish(&self->threads);
     replay_destroy(replay);
     mem_release_holes();
@@ -54,7 +58,7 @@ static void replay_for(struct loaded_trace *self, const struct trace_sink_set *s
 
 static void list_packets_of(struct loaded_trace *self)
 {
-    struct cause_total corruption = {.key.cause = CAUSE_BAD_PACKET};
+    struct gap_total corruption = {.key.cause = CAUSE_BAD_PACKET};
     self->totals.failure = list_packets(&self->data->trace, self->options->sink, &corruption);
     if (corruption.count)
         *table_entry(&self->threads.gaps, &corruption.key) = corruption;
@@ -66,20 +70,20 @@ struct error *loaded_trace_decode(struct loaded_trace *self, struct perfdata *da
     const struct load_options *options = aggregator->options;
     const struct trace_sink *sink = options->sink;
     *self = (struct loaded_trace){.data = data, .options = options};
-    trace_world_init(&self->world, &data->trace, aggregator->builder.raw_frames.symbolizer,
-                     grain_for(options));
-    trace_counter_init(&self->counter, aggregator, &self->world, window);
-    trace_listing_init(&self->listing, options, &self->world, window);
+    trace_image_init(&self->image, &data->trace, aggregator->builder.raw_frames.symbolizer,
+                     granularity_for(options));
+    trace_counter_init(&self->counter, aggregator, &self->image, window);
+    trace_listing_init(&self->listing, options, &self->image, window);
 
     if (sink && sink->packet)
         list_packets_of(self);
-    else if (data->trace.no_flow)
-        self->refusal = data->trace.no_flow;
+    else if (data->trace.refusal)
+        self->refusal = data->trace.refusal;
     else if (!x86_is_known())
         self->refusal = "this perfconv was built without Zydis, which following x86 code needs; "
                         "install libzydis-dev and build it again";
     else
-        replay_for(self, sink ? &self->listing.sink_set : &self->counter.sink_set);
+        replay_for(self, sink ? &self->listing.consumer : &self->counter.consumer);
     return self->totals.failure
                ? error_from_errno(data->source->name, "read its trace", self->totals.failure)
                : NULL;
@@ -92,7 +96,7 @@ void loaded_trace_deinit(struct loaded_trace *self)
     trace_listing_deinit(&self->listing);
     trace_counter_deinit(&self->counter);
     traced_threads_deinit(&self->threads);
-    trace_world_deinit(&self->world);
+    trace_image_deinit(&self->image);
 }
 
 static bool is_wanted(const struct profile *profile, const struct load_options *options, u32 event)
@@ -143,7 +147,7 @@ static int compare_gaps(const void *a, const void *b, void *unused)
     return order ? order : strcmp(x->object ? x->object : "", y->object ? y->object : "");
 }
 
-/* One file may be several objects, as generated code is one for each process. */
+/* Merges gaps by path, since one file can be several objects. JIT code has one for each process. */
 static void add_gap(struct input *input, const struct object *object, struct trace_gap gap)
 {
     gap.object = object ? object->path : NULL;
@@ -160,7 +164,7 @@ static void add_gap(struct input *input, const struct object *object, struct tra
 }
 
 static void add_corruption(struct loaded_trace *self, struct input *input,
-                           const struct cause_total *bad)
+                           const struct gap_total *bad)
 {
     char *buffer = trace_buffer_name(&self->data->trace.buffers.items[bad->first_buffer]);
     const char *cause =
@@ -175,7 +179,7 @@ static void add_corruption(struct loaded_trace *self, struct input *input,
     free(buffer);
 }
 
-static void describe(struct loaded_trace *self, struct input *input)
+static void summarize_trace(struct loaded_trace *self, struct input *input)
 {
     input->trace = (struct input_trace){
         .is_present = true,
@@ -184,23 +188,23 @@ static void describe(struct loaded_trace *self, struct input *input)
         .segments = self->totals.segments,
         .broken_segments = MIN(self->threads.broken_segments, self->totals.segments),
         .ambiguous_unwinds = self->threads.ambiguous,
-        .doubtful_stretches = self->totals.doubts,
+        .doubtful_stretches = self->totals.uncertain_regions,
         .guesses_threads =
             self->threads.abrupt_switches ||
             (self->threads.trace && !self->data->trace.span.first &&
-             stays_share_buffers(&self->world.stays, self->data->trace.buffers.count)),
+             timeslices_share_buffers(&self->image.timeslices, self->data->trace.buffers.count)),
         .is_thinned = self->counter.is_thinned,
         .lacks_times = self->options->plan.timeline.order && !self->counter.plan.timeline.order,
         .lacks_callers =
             self->counter.plan.frames.leaves_only && !self->options->plan.frames.leaves_only,
     };
     vec_foreach (gap, &self->threads.gaps) {
-        add_gap(input, gap->key.owner,
+        add_gap(input, gap->key.object,
                 (struct trace_gap){gap->key.cause, NULL, gap->count, gap->bytes});
         if (gap->key.cause == CAUSE_BAD_PACKET)
             add_corruption(self, input, gap);
     }
-    vec_foreach (missing, &self->world.missing)
+    vec_foreach (missing, &self->image.missing)
         add_gap(input, missing->key.object, (struct trace_gap){.cause = missing->cause});
     vec_sort(&input->trace.gaps, compare_gaps, NULL);
 }
@@ -209,7 +213,7 @@ void loaded_trace_merge(struct loaded_trace *self, struct profile *profile, cons
                         struct row_key *sample_keys)
 {
     struct trace_translation to = {.locations = locations, .sample_keys = sample_keys};
-    describe(self, vec_last(&profile->inputs));
+    summarize_trace(self, vec_last(&profile->inputs));
     add_events(self, profile, &to);
     trace_counter_merge(&self->counter, profile, &to);
 }

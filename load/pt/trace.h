@@ -1,9 +1,9 @@
 /*
- * Loads the Intel PT trace of a recording whose other records have all been read.
+ * Loads the Intel PT trace of a recording, after all its other records have been read.
  *
- *     replay ──steps──▶ threads ──stacks──▶ counter, for a profile
+ *     replay ──steps──▶ threads ──stacks──▶ counter ──▶ merge, for a profile
  *       ▲                               └─▶ listing, for `perfconv trace`
- *     world
+ *     image
  */
 #pragma once
 
@@ -12,11 +12,11 @@
 #include "load/pt/replay.h"
 #include "parser/perfdata/perfdata.h"
 
-/* Zeroed: there is no trace. */
+/* A zeroed struct means that the recording has no trace. */
 struct loaded_trace {
     struct perfdata *data;
     const struct load_options *options;
-    struct trace_world world;
+    struct trace_image image;
     struct traced_threads threads;
     struct replay_totals totals;
     struct trace_counter counter;
@@ -24,11 +24,15 @@ struct loaded_trace {
     const char *refusal; /* why it cannot be decoded at all, or NULL */
 };
 
-/* Decodes it, into the aggregator or for the options' sink. The trace must not move afterwards. */
+/*
+ * Decodes the trace into the aggregator or, if the options have a sink, lists it there. It fails
+ * only if the trace's bytes cannot be read; decoding errors become gaps. `data` and the aggregator
+ * are borrowed, and `trace` must not move afterwards.
+ */
 struct error *loaded_trace_decode(struct loaded_trace *trace, struct perfdata *data,
                                   struct aggregator *aggregator, struct time_window window);
 void loaded_trace_deinit(struct loaded_trace *trace);
 
-/* Adds its events, its counts and its gaps to the profile's newest input. */
+/* Adds the trace's events and counts to the profile, and its gaps to the profile's newest input. */
 void loaded_trace_merge(struct loaded_trace *trace, struct profile *profile, const u32 *locations,
                         struct row_key *sample_keys);

@@ -25,7 +25,7 @@ enum info_word {
     INFO_FILTER_SIZE,
 };
 
-/* Without the first, branches are traced whatever the second says. */
+/* Unless the pass-through bit (`pt`) is set, the kernel traces branches whatever `branch` says. */
 #define CONFIG_PASS_THROUGH BIT(0)
 #define CONFIG_BRANCHES BIT(13)
 #define CONFIG_NO_TNT BIT(55)
@@ -87,7 +87,7 @@ static void spool_payload(struct perf_trace *trace, struct record_stream *stream
     out_deinit(&bytes);
 }
 
-/* A piece is padded, and the offset of the next says by how much. */
+/* perf pads each piece of AUX data. The offset of the next piece shows by how much. */
 static void join_extents(struct pt_extent *last, struct pt_extent *next)
 {
     u64 end = last->offset + last->size;
@@ -182,7 +182,8 @@ void perf_trace_add_record(struct perf_trace *trace, struct raw_record *record,
     case RECORD_ITRACE_START:
         read_next_thread(trace, body, trailer);
         break;
-    case RECORD_EXIT: /* a thread's own events end with it, and miss its last switch */
+    /* A thread's own events end when it exits, so they miss its last switch out. */
+    case RECORD_EXIT:
         if (trace->info[INFO_SWITCHES] != SWITCHES_CPU_WIDE)
             add_switch(trace, trailer, SWITCH_EXIT, trailer->pid, trailer->tid);
         break;
@@ -249,10 +250,10 @@ static void read_settings(struct perf_trace *trace, const struct perf_event *eve
     trace->is_snapshot = info[INFO_SNAPSHOT];
     trace->has_kernel = !(event->flags & ATTR_EXCLUDE_KERNEL);
     if ((config & CONFIG_PASS_THROUGH) && !(config & CONFIG_BRANCHES))
-        trace->no_flow =
+        trace->refusal =
             "it was recorded with branch=0, so it has no branches; record without that";
     else if (config & CONFIG_NO_TNT)
-        trace->no_flow =
+        trace->refusal =
             "it was recorded with notnt, so it lacks conditional branches; record without that";
 }
 
@@ -282,7 +283,8 @@ struct error *perf_trace_finish(struct perf_trace *trace, const struct perf_even
         traced = event->type == trace->info[INFO_PMU] ? *event : traced;
     read_settings(trace, &traced);
 
-    vec_sort(&trace->buffers, compare_buffers, NULL); /* which ends its use as a table */
+    vec_sort(&trace->buffers, compare_buffers,
+             NULL); /* after this, lookups by key no longer work */
     vec_sort(&trace->truncations, compare_leading_u64, NULL);
     vec_foreach (buffer, &trace->buffers) {
         int failure = trace->is_snapshot && !trace->error ? pt_join_snapshots(&buffer->extents) : 0;

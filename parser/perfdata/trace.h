@@ -1,29 +1,36 @@
 /*
- * The parts of a recording that make up an Intel PT trace: its settings, where the bytes of each
- * buffer lie, and the records that say who ran when and how the kernel's code was patched.
+ * Collects the parts of a recording that make up an Intel PT trace: its settings, where the bytes
+ * of each AUX buffer are, and the records of context switches, forks and kernel text pokes. It
+ * decodes no code. The trace owns all that it points to, apart from the source.
  */
 #pragma once
 
 #include "parser/perfdata/framing/stream.h"
 #include "parser/perfdata/sideband.h"
-#include "parser/pt/flow.h"
+#include "parser/pt/chunks.h"
+#include "parser/pt/settings.h"
 
-/* One for each CPU, or with `perf record --per-thread` for each thread. */
+/* There is an AUX buffer for each CPU or, with `perf record --per-thread`, for each thread. */
 struct trace_buffer {
     struct trace_buffer_key {
         i32 cpu;    /* or UNKNOWN_CPU */
-        i32 thread; /* or UNKNOWN_TASK, for a CPU's */
+        i32 thread; /* UNKNOWN_TASK in a CPU's buffer */
         u32 index;
     } key;
-    i32 tid; /* on a CPU, that of perf's workload */
+    i32 tid; /* in a CPU's buffer, the tid of perf's workload */
     pt_extents extents;
 };
 
-/* A thread comes onto a CPU or leaves it. */
+/* A thread is switched in or out. `position` is the record's rank in the file. */
 struct trace_switch {
     u64 time, position;
     i32 cpu, pid, tid;
-    enum { SWITCH_OUT, SWITCH_NEXT /* it is about to come in */, SWITCH_IN, SWITCH_EXIT } kind;
+    enum {
+        SWITCH_OUT,
+        SWITCH_NEXT /* it is about to be switched in */,
+        SWITCH_IN,
+        SWITCH_EXIT
+    } kind;
 };
 
 struct trace_fork {
@@ -32,27 +39,34 @@ struct trace_fork {
     bool is_process;
 };
 
-/* Either span may be empty, as when a trampoline is made or dropped. */
+/*
+ * A change to the kernel's code. Either span may be empty, as when a trampoline is created or
+ * freed.
+ */
 struct text_poke {
     u64 runtime_addr, time;
     struct span before, after;
 };
 
-/* Zeroed: there is no trace. */
+/* A zeroed struct means that the recording has no trace. */
 struct perf_trace {
     struct pt_settings settings;
     bool is_snapshot, has_kernel;
     const char *filter;  /* as perf gave it to the kernel, or NULL */
-    const char *no_flow; /* why it has no branches to follow, or NULL */
+    const char *refusal; /* why its control flow cannot be decoded, or NULL */
     struct {
         u64 first, last;
-    } span; /* of its packets' times; both 0 if they have none */
+    } span; /* the times of its first and last packets; both 0 if it has no times */
     TABLE(struct trace_buffer) buffers;
-    VEC(struct trace_switch) switches; /* these three in the order of the file */
+    VEC(struct trace_switch) switches; /* switches, forks and pokes are in file order */
     VEC(struct trace_fork) forks;
     VEC(struct text_poke) pokes;
 
-    const struct source *lasting_source; /* outlasts the trace; bytes from any other are spooled */
+    /*
+     * This source stays open for as long as the trace does, so its bytes are read in place. Bytes
+     * from any other source, or from a pipe, are copied to the spool, a temporary file.
+     */
+    const struct source *lasting_source;
     u64 info[17];
     VEC(struct truncation) truncations;
     bool has_spool;
@@ -64,7 +78,9 @@ struct perf_trace {
 
 void perf_trace_deinit(struct perf_trace *trace);
 
-/* These read on in the cursor or the record's body, which is overrun if it is corrupt. */
+/*
+ * These read from the cursor or the record's body, and leave it overrun if the record is corrupt.
+ */
 void perf_trace_read_info(struct perf_trace *trace, struct cursor *body);
 void perf_trace_add_data(struct perf_trace *trace, struct record_stream *stream,
                          struct raw_record *record);
@@ -73,11 +89,13 @@ void perf_trace_add_record(struct perf_trace *trace, struct raw_record *record,
 
 void perf_trace_add_fork(struct perf_trace *trace, const struct perf_sideband *fork);
 
-/* After the last record. */
+/*
+ * Call this after the last record. Returns the first error in spooling or in reading the buffers.
+ */
 struct error *perf_trace_finish(struct perf_trace *trace, const struct perf_events *events);
 
-/* After that: notes each buffer that should begin with a PSB and does not. */
+/* Logs each buffer that should begin with a PSB and does not. Call it after perf_trace_finish(). */
 void perf_trace_check_starts(const struct perf_trace *trace, struct corruption_log *corruption);
 
-/* "CPU 3" or "thread 1234". The caller frees it. */
+/* Returns a name such as "CPU 3" or "thread 1234", which the caller frees. */
 char *trace_buffer_name(const struct trace_buffer *buffer);

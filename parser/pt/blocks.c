@@ -8,12 +8,12 @@
 #define WHOLE UINT16_MAX
 
 struct block_key {
-    struct pt_place place;
+    struct pt_code_address address;
     u32 width, size_limit;
 };
 
 struct block_group {
-    struct pt_place label;
+    struct pt_code_address canonical;
     u64 function;
 };
 
@@ -23,9 +23,9 @@ struct recent_block {
     struct pt_block *block;
 };
 
-void pt_block_store_init(struct pt_block_store *store, const struct pt_world *world)
+void pt_block_store_init(struct pt_block_store *store, const struct pt_code_image *image)
 {
-    *store = (struct pt_block_store){.world = world};
+    *store = (struct pt_block_store){.image = image};
     mutex_init_brief(&store->lock);
 }
 
@@ -40,35 +40,39 @@ void pt_block_store_deinit(struct pt_block_store *store)
     pthread_mutex_destroy(&store->lock);
 }
 
-void pt_blocks_init(struct pt_blocks *blocks, struct pt_block_store *store)
+void pt_block_cache_init(struct pt_block_cache *cache, struct pt_block_store *store)
 {
-    *blocks = (struct pt_blocks){store, NEW_ARRAY(struct recent_block, BIT(RECENT_BITS))};
+    *cache = (struct pt_block_cache){store, NEW_ARRAY(struct recent_block, BIT(RECENT_BITS))};
 }
 
-void pt_blocks_deinit(struct pt_blocks *blocks)
+void pt_block_cache_deinit(struct pt_block_cache *cache)
 {
-    free(blocks->recent);
+    free(cache->recent);
 }
 
 static enum pt_ending ending_of(const struct x86_instruction *last)
 {
     switch (last->kind) {
     case KIND_UNKNOWN:
-        return ENDS_PLAINLY;
+        return ENDS_WITHOUT_BRANCH;
     case KIND_CONDITIONAL:
-        return ENDS_CONDITIONALLY;
+        return ENDS_IN_CONDITIONAL;
     case KIND_JUMP:
         return ENDS_IN_JUMP;
-    case KIND_CALL: /* code finds its own address so, and the CPU expects no return */
+    /*
+     * Code calls the next instruction to learn its own address. The CPU pushes no return address
+     * for compression then.
+     */
+    case KIND_CALL:
         return last->displacement ? ENDS_IN_CALL : ENDS_IN_JUMP;
     case KIND_RETURN:
         return ENDS_IN_RETURN;
     default:
-        return ENDS_INDIRECTLY;
+        return ENDS_IN_INDIRECT;
     }
 }
 
-/* A block before it is stored. */
+/* A block that has been decoded but not yet stored. */
 struct draft {
     struct pt_code code;
     u8 lengths[PT_BLOCK_LIMIT], count;
@@ -77,15 +81,15 @@ struct draft {
     struct x86_instruction last;
 };
 
-static void decode_block(struct draft *draft, const struct pt_world *world,
+static void decode_block(struct draft *draft, const struct pt_code_image *image,
                          const struct block_key *key)
 {
     const struct pt_code *code = &draft->code;
-    world->read(world->context, &key->place, &draft->code);
+    image->read(image->context, &key->address, &draft->code);
     struct cursor bytes = cursor_over(code->bytes, false);
     struct x86_instruction next;
     while (!code->cause && draft->count < PT_BLOCK_LIMIT &&
-           draft->size < MIN(code->reach, key->size_limit) && !draft->last.kind &&
+           draft->size < MIN(code->valid_size, key->size_limit) && !draft->last.kind &&
            !draft->last.loads_page_tables &&
            x86_decode((struct span){bytes.at, bytes.left}, key->width ? key->width : code->width,
                       &next)) {
@@ -97,14 +101,14 @@ static void decode_block(struct draft *draft, const struct pt_world *world,
     }
 }
 
-static u32 group_of(struct pt_block_store *store, const struct pt_place *place,
+static u32 group_of(struct pt_block_store *store, const struct pt_code_address *address,
                     const struct draft *draft)
 {
     const struct pt_code *code = &draft->code;
-    struct block_group group = {*place, code->role.function};
-    group.label.offset = code->label_offset;
-    return code->label_reach >= MAX(draft->size, 1) ? table_intern(&store->groups, &group) + 1
-                                                    : NO_GROUP;
+    struct block_group group = {*address, code->info.function};
+    group.canonical.offset = code->group_offset;
+    return code->group_valid_size >= MAX(draft->size, 1) ? table_intern(&store->groups, &group) + 1
+                                                         : NO_GROUP;
 }
 
 static void store_block(struct pt_block_store *store, const struct block_key *key,
@@ -112,27 +116,29 @@ static void store_block(struct pt_block_store *store, const struct block_key *ke
 {
     const struct pt_code *code = &draft->code;
     struct pt_block_code *details = arena_alloc(&store->arena, sizeof *details + draft->count);
-    *details = (struct pt_block_code){key->place,
-                                      code->symbol_offset,
-                                      key->size_limit,
-                                      key->width,
-                                      code->cause ? code->cause : CAUSE_CODE_MISMATCH,
-                                      draft->loads_stack_pointer,
-                                      draft->last.loads_page_tables};
+    *details = (struct pt_block_code){
+        .address = key->address,
+        .symbol_offset = code->symbol_offset,
+        .size_limit = key->size_limit,
+        .width = key->width,
+        .cause = code->cause ? code->cause : CAUSE_CODE_MISMATCH,
+        .loads_stack_pointer = draft->loads_stack_pointer,
+        .loads_page_tables = draft->last.loads_page_tables,
+    };
     memcpy(details->lengths, draft->lengths, draft->count);
 
-    size_t place = store->count++ % SLAB_BLOCKS;
-    if (!place)
+    size_t index = store->count++ % SLAB_BLOCKS;
+    if (!index)
         vec_push(&store->slabs,
                  mem_aligned(SLAB_BLOCKS * sizeof(struct pt_block), CACHE_LINE_SIZE));
-    struct pt_block *block = *vec_last(&store->slabs) + place;
+    struct pt_block *block = *vec_last(&store->slabs) + index;
     *block = (struct pt_block){
         .distance = {(i32)draft->size, (i32)(draft->size + (u32)draft->last.displacement)},
-        .group = group_of(store, &key->place, draft),
+        .group = group_of(store, &key->address, draft),
         .count = draft->count,
-        .ending = draft->count ? ending_of(&draft->last) : ENDS_UNREADABLY,
+        .ending = draft->count ? ending_of(&draft->last) : ENDS_UNREADABLE,
         .kind = draft->last.kind,
-        .role = code->role,
+        .info = code->info,
         .code = details,
     };
 }
@@ -143,7 +149,7 @@ static struct pt_block *block_in(const struct pt_block_store *store, const struc
     return &store->slabs.items[id / SLAB_BLOCKS][id % SLAB_BLOCKS];
 }
 
-/* The slot of the block with that key, or the free one where it belongs. */
+/* Returns the slot of the block with that key, or the free slot where it belongs. */
 static struct hash_slot *slot_of(struct pt_block_store *store, const struct block_key *key,
                                  u32 hash)
 {
@@ -151,13 +157,16 @@ static struct hash_slot *slot_of(struct pt_block_store *store, const struct bloc
     for (size_t probe = hash;;) {
         struct hash_slot *slot = hash_index_probe(&store->index, hash, &probe);
         const struct pt_block_code *code = slot->id_plus_one ? block_in(store, slot)->code : NULL;
-        if (!code || (memcmp(&code->place, &key->place, sizeof key->place) == 0 &&
+        if (!code || (memcmp(&code->address, &key->address, sizeof key->address) == 0 &&
                       code->width == key->width && code->size_limit == key->size_limit))
             return slot;
     }
 }
 
-/* The lock is not held while decoding, so two threads may both do that, and the first is kept. */
+/*
+ * The lock is released while decoding. If two threads decode the same block, the first to finish
+ * stores it.
+ */
 static struct pt_block *find_or_decode(struct pt_block_store *store, struct block_key key)
 {
     u32 hash = hash_bytes(&key, sizeof key);
@@ -166,7 +175,7 @@ static struct pt_block *find_or_decode(struct pt_block_store *store, struct bloc
     if (!slot->id_plus_one) {
         pthread_mutex_unlock(&store->lock);
         struct draft draft = {0};
-        decode_block(&draft, store->world, &key);
+        decode_block(&draft, store->image, &key);
         pthread_mutex_lock(&store->lock);
         slot = slot_of(store, &key, hash);
         if (!slot->id_plus_one) {
@@ -179,51 +188,55 @@ static struct pt_block *find_or_decode(struct pt_block_store *store, struct bloc
     return block;
 }
 
-static struct recent_block recent_key(const struct pt_scene *scene, enum x86_width width, u64 addr)
+static struct recent_block recent_key(const struct pt_exec_context *exec_context,
+                                      enum x86_width width, u64 addr)
 {
-    return (struct recent_block){addr, addr >> 63 ? scene->kernel_space : scene->user_space, width,
-                                 NULL};
+    return (struct recent_block){
+        addr, addr >> 63 ? exec_context->kernel_space : exec_context->user_space, width, NULL};
 }
 
-static struct recent_block *recent_slot(const struct pt_blocks *blocks, u64 addr)
+static struct recent_block *recent_slot(const struct pt_block_cache *cache, u64 addr)
 {
-    return &blocks->recent[addr * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+    return &cache->recent[addr * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
 }
 
-struct pt_block *pt_blocks_recall(const struct pt_blocks *blocks, const struct pt_scene *scene,
-                                  enum x86_width width, u64 runtime_addr)
+struct pt_block *pt_block_cache_lookup(const struct pt_block_cache *cache,
+                                       const struct pt_exec_context *exec_context,
+                                       enum x86_width width, u64 runtime_addr)
 {
-    struct recent_block key = recent_key(scene, width, runtime_addr);
-    const struct recent_block *slot = recent_slot(blocks, runtime_addr);
+    struct recent_block key = recent_key(exec_context, width, runtime_addr);
+    const struct recent_block *slot = recent_slot(cache, runtime_addr);
     return memcmp(slot, &key, offsetof(struct recent_block, block)) == 0 ? slot->block : NULL;
 }
 
-struct pt_block *pt_blocks_find(struct pt_blocks *blocks, const struct pt_vantage *exec_context,
-                                u64 runtime_addr)
+struct pt_block *pt_block_cache_find(struct pt_block_cache *cache,
+                                     const struct pt_block_query *query, u64 runtime_addr)
 {
-    struct block_key key = {.width = exec_context->width, .size_limit = WHOLE};
-    const struct pt_world *world = blocks->store->world;
-    if (!world->place(world->context, exec_context->scene, runtime_addr, exec_context->time,
-                      exec_context->tsc, &key.place))
+    struct block_key key = {.width = query->width, .size_limit = WHOLE};
+    const struct pt_code_image *image = cache->store->image;
+    if (!image->resolve(image->context, query->exec_context, runtime_addr, query->time, query->tsc,
+                        &key.address))
         return NULL;
-    struct recent_block found = recent_key(exec_context->scene, exec_context->width, runtime_addr);
-    found.block = find_or_decode(blocks->store, key);
-    if (!key.place.is_passing)
-        *recent_slot(blocks, runtime_addr) = found;
+    struct recent_block found = recent_key(query->exec_context, query->width, runtime_addr);
+    found.block = find_or_decode(cache->store, key);
+    if (!key.address.is_transient)
+        *recent_slot(cache, runtime_addr) = found;
     return found.block;
 }
 
 void pt_block_link(struct pt_block *block, bool taken, struct pt_block *next)
 {
-    if (next->code->place.owner == block->code->place.owner && !next->code->place.is_passing &&
-        next->code->width == block->code->width &&
-        next->code->place.offset == block->code->place.offset + (u64)(i64)block->distance[taken])
+    if (next->code->address.object == block->code->address.object &&
+        !next->code->address.is_transient && next->code->width == block->code->width &&
+        next->code->address.offset ==
+            block->code->address.offset + (u64)(i64)block->distance[taken])
         atomic_store_explicit(&block->next[taken], next, memory_order_release);
 }
 
-struct pt_block *pt_blocks_cut(struct pt_blocks *blocks, const struct pt_block *block, u32 size)
+struct pt_block *pt_block_cache_prefix(struct pt_block_cache *cache, const struct pt_block *block,
+                                       u32 size)
 {
-    struct pt_block *part = find_or_decode(
-        blocks->store, (struct block_key){block->code->place, block->code->width, size});
-    return pt_block_size(part) == size ? part : NULL;
+    struct pt_block *prefix = find_or_decode(
+        cache->store, (struct block_key){block->code->address, block->code->width, size});
+    return pt_block_size(prefix) == size ? prefix : NULL;
 }

@@ -1,56 +1,64 @@
 /*
- * Straight runs of instructions, each decoded once. A block is known by its place, not its address,
- * so all processes share it, and it is linked to the blocks that can follow it in the same object.
+ * Basic blocks of x86 code, each decoded once. A block is identified by its code address (an object
+ * and an offset), not by its runtime address, so all processes share it. It is linked to the blocks
+ * that can follow it in the same object.
  *
- * All decoders share one store. Its blocks never move, and only their links change, which is done
- * atomically; so following them takes no lock.
+ * All decoders share one store, which owns the blocks. Blocks never move, and the decoders change
+ * only their links, atomically, so following a link takes no lock.
  */
 #pragma once
 
 #include "base/containers/arena.h"
 #include "base/containers/table.h"
-#include "parser/pt/world.h"
+#include "parser/pt/code_image.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* How a block ends, as far as following a trace goes. Bits alone get a walk past the first four. */
+/* The kinds of last instruction. A walk can pass the first four with TNT bits alone. */
 enum pt_ending {
-    ENDS_CONDITIONALLY,
-    ENDS_PLAINLY, /* in no branch, or in a call of the next instruction */
+    ENDS_IN_CONDITIONAL,
+    ENDS_WITHOUT_BRANCH, /* the block was cut short, or it loads CR3 */
     ENDS_IN_JUMP,
     ENDS_IN_CALL,
     ENDS_IN_RETURN,
-    ENDS_INDIRECTLY, /* a packet must say where it leads */
-    ENDS_UNREADABLY, /* it has no instructions, and `cause` says why */
+    ENDS_IN_INDIRECT, /* a TIP gives the target */
+    ENDS_UNREADABLE,  /* the block has no instructions; its `cause` says why */
 };
 
 #define PT_BLOCK_LIMIT 64 /* instructions */
 #define NO_GROUP 0
 
-/* What is seldom asked of a block. */
+/* The fields of a block that the hot loops do not need. */
 struct pt_block_code {
-    struct pt_place place;
+    struct pt_code_address address;
     u64 symbol_offset;
-    u16 size_limit; /* that it was asked for with */
+    u16 size_limit; /* in bytes; part of the block's key, for pt_block_cache_prefix() */
     u8 width;
     u8 cause;
     bool loads_stack_pointer, loads_page_tables;
     u8 lengths[];
 };
 
-/* One cache line, since following a trace is mostly waiting for these. */
+/* A block fits one cache line, since decoding mostly waits for blocks to load. */
 struct pt_block {
-    struct pt_block
-        *_Atomic next[2]; /* after its end and at its target, once they have been needed */
-    i32 distance[2];      /* to those, from its start */
-    u32 group;            /* shared by the blocks that need not be told apart, or NO_GROUP */
-    u8 count;
-    u8 ending;
-    u8 kind; /* enum branch_kind, of its last instruction */
+    /* In these two, index 0 is the fall-through successor and index 1 is the branch target. */
+    struct pt_block *_Atomic next[2]; /* NULL until a walk has needed the link */
+    i32 distance[2];                  /* from the start of this block */
 
-    u32 labels[2]; /* zero at first, and left to whoever reads the steps */
-    struct pt_role role;
+    u32 group; /* shared by blocks that need not be told apart; or NO_GROUP */
+    u8 count;  /* of instructions */
+    u8 ending; /* enum pt_ending */
+    u8 kind;   /* enum branch_kind, of the last instruction */
+
+    /*
+     * For the one thread that consumes the steps. The decoder zeroes these words and never reads
+     * them. They are here because that thread needs them at every step, and has this cache line
+     * loaded already.
+     */
+    u32 user_data[2];
+
+    struct pt_code_info info;
     const struct pt_block_code *code;
 };
 
@@ -59,52 +67,60 @@ static inline u32 pt_block_size(const struct pt_block *block)
     return block->distance[0];
 }
 
-/* NULL if they have not been linked. */
+/* Returns the successor, or NULL if it has not been linked. */
 static inline struct pt_block *pt_block_next(const struct pt_block *block, size_t taken)
 {
     return atomic_load_explicit(&block->next[taken], memory_order_acquire);
 }
 
 struct pt_block_store {
-    const struct pt_world *world;
+    const struct pt_code_image *image;
     _Atomic size_t count;
 
-    pthread_mutex_t lock;    /* guards the rest */
+    pthread_mutex_t lock;    /* guards the fields below */
     struct hash_index index; /* of the blocks in the slabs */
     TABLE(struct block_group) groups;
     VEC(struct pt_block *) slabs;
     struct arena arena;
 };
 
-void pt_block_store_init(struct pt_block_store *store, const struct pt_world *world);
+/* The image is borrowed. */
+void pt_block_store_init(struct pt_block_store *store, const struct pt_code_image *image);
 void pt_block_store_deinit(struct pt_block_store *store);
 
-/* One thread's way into the store, which remembers the addresses that it was asked for. */
-struct pt_blocks {
+/* A cache from runtime addresses to the store's blocks. Only one thread may use it at a time. */
+struct pt_block_cache {
     struct pt_block_store *store;
     struct recent_block *recent;
 };
 
-void pt_blocks_init(struct pt_blocks *blocks, struct pt_block_store *store);
-void pt_blocks_deinit(struct pt_blocks *blocks);
+void pt_block_cache_init(struct pt_block_cache *cache, struct pt_block_store *store);
+void pt_block_cache_deinit(struct pt_block_cache *cache);
 
-/* Where and when an address is meant. */
-struct pt_vantage {
-    const struct pt_scene *scene;
+/* The circumstances in which a runtime address is to be resolved. */
+struct pt_block_query {
+    const struct pt_exec_context *exec_context;
     enum x86_width width;
     u64 time, tsc;
 };
 
-/* The block that was found at that address last time, or NULL. */
-struct pt_block *pt_blocks_recall(const struct pt_blocks *blocks, const struct pt_scene *scene,
-                                  enum x86_width width, u64 runtime_addr);
+/* Returns the cached block for the address, or NULL if there is none. */
+struct pt_block *pt_block_cache_lookup(const struct pt_block_cache *cache,
+                                       const struct pt_exec_context *exec_context,
+                                       enum x86_width width, u64 runtime_addr);
 
-/* NULL if nothing is mapped there. */
-struct pt_block *pt_blocks_find(struct pt_blocks *blocks, const struct pt_vantage *exec_context,
-                                u64 runtime_addr);
+/*
+ * Resolves the address, decodes its block if that is new, and caches it. Returns NULL if nothing is
+ * mapped there.
+ */
+struct pt_block *pt_block_cache_find(struct pt_block_cache *cache,
+                                     const struct pt_block_query *query, u64 runtime_addr);
 
-/* Links two blocks, if wherever the one is mapped the other lies as far from it. */
+/*
+ * Links a block to its successor, unless that could differ in another mapping or at another time.
+ */
 void pt_block_link(struct pt_block *block, bool taken, struct pt_block *next);
 
-/* The first `size` bytes of a block. NULL if they are not whole instructions. */
-struct pt_block *pt_blocks_cut(struct pt_blocks *blocks, const struct pt_block *block, u32 size);
+/* Returns a block of another's first `size` bytes, or NULL if that splits an instruction. */
+struct pt_block *pt_block_cache_prefix(struct pt_block_cache *cache, const struct pt_block *block,
+                                       u32 size);

@@ -4,8 +4,10 @@
 
 #include <errno.h>
 
-/* Enough that a job is worth its cost, and few enough steps to stay in a core's cache. */
-#define LEAST_CHUNK_SIZE (8 * KIB)
+/*
+ * A chunk must be large enough to repay the cost of a job, yet its steps should fit a core's cache.
+ */
+#define MIN_CHUNK_SIZE (8 * KIB)
 
 #define STATUS_SIZE_LIMIT ((size_t)512) /* of a PSB and all up to its PSBEND */
 #define READ_SIZE (64 * KIB)
@@ -26,7 +28,10 @@ static struct span span_from(const struct out *bytes, size_t start)
     return (struct span){(const u8 *)bytes->bytes + start, bytes->size - start};
 }
 
-/* Where in `later` the bytes of `earlier` end, if from its first PSB on it repeats them; or 0. */
+/*
+ * If `later`, from its first PSB on, repeats the end of `earlier`, returns the offset in `later` at
+ * which the repetition ends. Otherwise returns 0.
+ */
 static size_t end_of_overlap(struct span earlier, struct span later)
 {
     const u8 *start = pt_find_psb(later), *end = earlier.bytes + earlier.size;
@@ -70,7 +75,7 @@ int pt_join_snapshots(pt_extents *extents)
     return failure;
 }
 
-static size_t held(const struct pt_chunker *self)
+static size_t buffered_size(const struct pt_chunker *self)
 {
     return self->window.size - self->start;
 }
@@ -92,8 +97,8 @@ static void skip(struct pt_chunker *self, size_t size)
     drop(self, size);
 }
 
-/* Adds to the window. False at a break, or at the end. */
-static bool read_on(struct pt_chunker *self)
+/* Appends to the window. Returns false where the stream is interrupted, and at its end. */
+static bool read_more(struct pt_chunker *self)
 {
     const pt_extents *extents = self->extents;
     while (self->extent < extents->count &&
@@ -107,7 +112,7 @@ static bool read_on(struct pt_chunker *self)
         return false;
 
     if (self->start) {
-        memmove(self->window.bytes, self->window.bytes + self->start, held(self));
+        memmove(self->window.bytes, self->window.bytes + self->start, buffered_size(self));
         self->window.size -= self->start;
         self->start = 0;
     }
@@ -120,31 +125,35 @@ static bool read_on(struct pt_chunker *self)
 }
 
 /*
- * How far into the window the first PSB from `least` on is, with its status packets read; or
- * SIZE_MAX. What comes before it is dropped as it is passed if `keeps` is false.
+ * Finds the first PSB at or after offset `from` in the window, and makes sure that its status
+ * packets have been read. Returns its offset, or SIZE_MAX. Unless `keeps_bytes` is true, the bytes
+ * that have been searched are dropped.
  */
-static size_t find_psb(struct pt_chunker *self, size_t least, bool keeps)
+static size_t find_psb(struct pt_chunker *self, size_t from, bool keeps_bytes)
 {
-    for (bool has_more = true;; has_more = read_on(self)) {
-        struct span rest = span_from(&self->window, self->start + least);
+    for (bool has_more = true;; has_more = read_more(self)) {
+        struct span rest = span_from(&self->window, self->start + from);
         const u8 *psb = pt_find_psb(rest);
         if (psb && (!has_more || (size_t)(rest.bytes + rest.size - psb) >= STATUS_SIZE_LIMIT))
-            return least + (psb - rest.bytes);
+            return from + (psb - rest.bytes);
         if (!has_more)
             return SIZE_MAX;
-        least += rest.size - MIN(rest.size, 2 * STATUS_SIZE_LIMIT);
-        if (!keeps) {
-            skip(self, least);
-            least = 0;
+        from += rest.size - MIN(rest.size, 2 * STATUS_SIZE_LIMIT);
+        if (!keeps_bytes) {
+            skip(self, from);
+            from = 0;
         }
     }
 }
 
-/* Stops at the first PSBEND that comes with a time, if `first_only`. */
-static u64 time_by(struct span bytes, const struct pt_rates *rates, u64 reference, bool first_only)
+/* Returns the time at the end of the packets or, with `first_only`, at the first TSC. */
+static u64 time_in_packets(struct span bytes, const struct pt_rates *rates, u64 reference,
+                           bool first_only)
 {
-    struct pt_reader reader = {.at = bytes.bytes, .end = bytes.bytes + bytes.size};
-    struct pt_clock clock = {.rates = rates, .reference = reference};
+    struct pt_reader reader;
+    struct pt_clock clock;
+    pt_reader_init(&reader, bytes);
+    pt_clock_init(&clock, rates, reference);
     for (struct pt_packet packet; (packet = pt_read_packet(&reader)).kind > PT_CUT;) {
         pt_clock_advance(&clock, packet);
         if (first_only && clock.tsc)
@@ -157,18 +166,18 @@ static void note_next_time(struct pt_chunker *self)
 {
     struct span status = span_from(&self->window, self->start);
     status.size = MIN(status.size, STATUS_SIZE_LIMIT);
-    u64 time = time_by(status, self->rates, self->reference, true);
+    u64 time = time_in_packets(status, self->rates, self->reference, true);
     self->next_time = MAX(self->next_time, time);
 }
 
-/* Moves to the first PSB of the present extent or any later one. */
+/* Moves to the first PSB in the current extent or a later one. */
 static void seek_psb(struct pt_chunker *self)
 {
     for (; self->extent < self->extents->count && !self->failure; self->extent++) {
         self->window.size = self->start = self->extent_used = 0;
         self->offset = self->extents->items[self->extent].offset;
         size_t psb = find_psb(self, 0, false);
-        skip(self, MIN(psb, held(self)));
+        skip(self, MIN(psb, buffered_size(self)));
         if (psb != SIZE_MAX) {
             note_next_time(self);
             return;
@@ -196,21 +205,20 @@ void pt_chunker_next(struct pt_chunker *self, struct pt_chunk *chunk)
     chunk->offset = self->offset;
     chunk->reference = self->reference;
     chunk->time = self->next_time;
-    size_t psb = find_psb(self, LEAST_CHUNK_SIZE, true);
-    chunk->own_size = MIN(psb, held(self));
+    size_t psb = find_psb(self, MIN_CHUNK_SIZE, true);
+    chunk->own_size = MIN(psb, buffered_size(self));
     out_bytes(out_reset(&chunk->bytes), self->window.bytes + self->start,
-              MIN(chunk->own_size + STATUS_SIZE_LIMIT, held(self)));
+              MIN(chunk->own_size + STATUS_SIZE_LIMIT, buffered_size(self)));
     drop(self, chunk->own_size);
 
     if (psb != SIZE_MAX) {
-        chunk->breaks = BREAKS_NOT;
+        chunk->end = CHUNK_CONTINUES;
         note_next_time(self);
     } else {
         self->extent++;
-        chunk->breaks = self->extent >= self->extents->count ? BREAKS_FOR_GOOD
-                        : self->extents->items[self->extent].after == AFTER_LOSS
-                            ? BREAKS_FOR_LOSS
-                            : BREAKS_FOR_SNAPSHOT;
+        chunk->end = self->extent >= self->extents->count                     ? CHUNK_ENDS_BUFFER
+                     : self->extents->items[self->extent].after == AFTER_LOSS ? CHUNK_BEFORE_LOSS
+                                                                              : CHUNK_ENDS_SNAPSHOT;
         seek_psb(self);
     }
     chunk->next_time = self->next_time;
@@ -234,7 +242,7 @@ u64 pt_first_time(const pt_extents *extents, const struct pt_rates *rates)
 
 u64 pt_last_time(const pt_extents *extents, const struct pt_rates *rates)
 {
-    /* Tries ever more of the end, until that has a PSB in it. */
+    /* Read longer and longer tails of the buffer, until one has a PSB. */
     u64 time = 0;
     bool has_all = !rates->multiplier;
     for (u64 wanted = READ_SIZE; !time && !has_all; wanted *= 16) {
@@ -256,7 +264,7 @@ u64 pt_last_time(const pt_extents *extents, const struct pt_rates *rates)
         for (pt_chunker_init(&chunker, &tail, rates); chunker.has_next;)
             pt_chunker_next(&chunker, &chunk);
         if (chunk.own_size)
-            time = time_by(span_from(&chunk.bytes, 0), rates, chunk.reference, false);
+            time = time_in_packets(span_from(&chunk.bytes, 0), rates, chunk.reference, false);
         has_all |= chunk.own_size != 0;
         out_deinit(&chunk.bytes);
         pt_chunker_deinit(&chunker);

@@ -4,6 +4,11 @@
 #define MTC_BITS 8
 #define TMA_BITS 16
 
+void pt_clock_init(struct pt_clock *clock, const struct pt_rates *rates, u64 reference)
+{
+    *clock = (struct pt_clock){.rates = rates, .reference = reference};
+}
+
 static u64 nanoseconds_in(const struct pt_rates *rates, u64 ticks)
 {
     u64 whole = ticks >> rates->shift, rest = ticks & (BIT(rates->shift) - 1);
@@ -24,7 +29,7 @@ static void set_tsc(struct pt_clock *clock, u64 tsc)
     clock->cycles_at_tsc = clock->cycles;
 }
 
-/* The value with these low bits that is nearest to the reference. */
+/* Returns the value with these low bits that is nearest to the reference. */
 static u64 widen(u64 low_bits, u64 reference)
 {
     u64 ahead = (low_bits - reference) & (BIT(TSC_BITS) - 1), behind = BIT(TSC_BITS) - ahead;
@@ -38,7 +43,10 @@ static void read_mtc(struct pt_clock *clock, u64 bits)
     u64 periods = (bits - (clock->crystal >> shift)) & (BIT(known_bits) - 1);
     u64 now = ((clock->crystal >> shift) + periods) << shift;
 
-    /* The TMA may lack the top bits that an MTC has, and both ends of the span learn them now. */
+    /*
+     * A TMA has only 16 bits of the crystal clock, so it may lack the top bits of an MTC. The first
+     * MTC supplies them, for the start of the interval as well as its end.
+     */
     u64 missed = ((bits - (now >> shift)) & (BIT(MTC_BITS) - 1)) << shift;
     clock->crystal = now + missed;
     clock->crystal_start += missed;
@@ -83,7 +91,7 @@ static u64 time_at(const struct pt_clock *clock, u64 tsc)
     return clock->tsc && rates->multiplier ? rates->zero + nanoseconds_in(rates, tsc) : 0;
 }
 
-u64 pt_clock_sure_time(const struct pt_clock *clock)
+u64 pt_clock_coarse_time(const struct pt_clock *clock)
 {
     return time_at(clock, clock->tsc);
 }
@@ -95,7 +103,7 @@ u64 pt_clock_fine_time(const struct pt_clock *clock)
     return time_at(clock, clock->tsc + ticks);
 }
 
-u64 pt_clock_lag(const struct pt_rates *rates)
+u64 pt_clock_max_lag(const struct pt_rates *rates)
 {
     return rates->multiplier && rates->crystal_per_tsc
                ? nanoseconds_in(rates, ticks_in(rates, BIT(rates->mtc_shift))) + 1

@@ -10,7 +10,7 @@ struct layout {
     u8 kind, size;
 };
 
-/* By the byte after EXTENDED. */
+/* Indexed by the byte after EXTENDED. */
 static const struct layout extended_layouts[256] = {
     [0x03] = {PT_CBR, 4},    [0x12] = {PT_PTW, 6},    [0x13] = {PT_CFE, 4},
     [0x22] = {PT_PWRE, 4},   [0x23] = {PT_PSBEND, 2}, [0x32] = {PT_PTW, 10},
@@ -22,14 +22,14 @@ static const struct layout extended_layouts[256] = {
     [0xc8] = {PT_VMCS, 7},   [0xe2] = {PT_EXSTOP, 2}, [0xf3] = {PT_OVF, 2},
 };
 
-/* The packets that may come within a block. Any other closes it. */
+/* The packets that may occur inside a packet block. Any other closes the block. */
 static const bool keeps_block[PT_PACKET_KINDS] = {
     [PT_PAD] = true,    [PT_FUP] = true,  [PT_TSC] = true,  [PT_TMA] = true, [PT_MTC] = true,
     [PT_CYC] = true,    [PT_CBR] = true,  [PT_MNT] = true,  [PT_BIP] = true, [PT_BBP] = true,
     [PT_EXSTOP] = true, [PT_PWRE] = true, [PT_PWRX] = true,
 };
 
-static const struct pt_packet bad = {.kind = PT_BAD}, cut = {.kind = PT_CUT};
+static const struct pt_packet bad = {.kind = PT_BAD}, incomplete = {.kind = PT_CUT};
 
 static inline u64 little_endian(const u8 *bytes, size_t size)
 {
@@ -39,11 +39,11 @@ static inline u64 little_endian(const u8 *bytes, size_t size)
     return value;
 }
 
-/* A packet whose payload is all that follows its opcode, up to a word. */
-static inline struct pt_packet plain(struct span bytes, u8 kind, u8 opcode_size, u8 size)
+/* Reads a packet whose payload is the bytes after its opcode, of which at most eight are kept. */
+static inline struct pt_packet read_plain(struct span bytes, u8 kind, u8 opcode_size, u8 size)
 {
     if (size > bytes.size)
-        return cut;
+        return incomplete;
     size_t payload_size = MIN((size_t)size - opcode_size, sizeof(u64));
     return (struct pt_packet){little_endian(bytes.bytes + opcode_size, payload_size), kind, size, 0,
                               false};
@@ -52,19 +52,19 @@ static inline struct pt_packet plain(struct span bytes, u8 kind, u8 opcode_size,
 static struct pt_packet read_extended(struct span bytes)
 {
     if (bytes.size < 2)
-        return cut;
+        return incomplete;
     struct layout layout = extended_layouts[bytes.bytes[1]];
     if (layout.kind == PT_BAD)
         return bad;
     bool has_third = layout.kind == PT_MNT || layout.kind == PT_EVD;
-    struct pt_packet packet = plain(bytes, layout.kind, 2 + has_third, layout.size);
+    struct pt_packet packet = read_plain(bytes, layout.kind, 2 + has_third, layout.size);
 
     switch (packet.kind) {
     case PT_PSB:
         return memcmp(bytes.bytes, PSB_BYTES, PT_PSB_SIZE) == 0 ? packet : bad;
     case PT_MNT:
         return bytes.bytes[2] == MNT_OPCODE ? packet : bad;
-    case PT_TNT: /* the highest bit that is set marks where the others begin */
+    case PT_TNT: /* the highest set bit is the stop bit */
         if (!packet.payload)
             return bad;
         packet.count = 63 - __builtin_clzll(packet.payload);
@@ -87,7 +87,7 @@ static struct pt_packet read_extended(struct span bytes)
     return packet;
 }
 
-/* The opcode's top three bits say how much of the last address is replaced. */
+/* The opcode's top three bits (IPBytes) say how much of the last IP is replaced. */
 static struct pt_packet read_address(struct span bytes, u8 kind, u64 last_ip)
 {
     enum { SUPPRESSED, LOW_16, LOW_32, SIGNED_48, LOW_48, WHOLE = 6 };
@@ -96,7 +96,7 @@ static struct pt_packet read_address(struct span bytes, u8 kind, u64 last_ip)
     unsigned form = bytes.bytes[0] >> 5;
     if (!sizes[form])
         return bad;
-    struct pt_packet packet = plain(bytes, kind, 1, sizes[form]);
+    struct pt_packet packet = read_plain(bytes, kind, 1, sizes[form]);
     packet.has_ip = form != SUPPRESSED;
     if (form == SIGNED_48)
         packet.payload |= packet.payload & BIT(47) ? ~(BIT(48) - 1) : 0;
@@ -105,7 +105,7 @@ static struct pt_packet read_address(struct span bytes, u8 kind, u64 last_ip)
     return packet;
 }
 
-/* Five bits, then seven more for as long as a flag says so. */
+/* A CYC has five bits in its first byte, and seven in each further byte while Exp is set. */
 static struct pt_packet read_cycles(struct span bytes)
 {
     struct pt_packet packet = {bytes.bytes[0] >> 3, PT_CYC, 1, 0, false};
@@ -113,7 +113,7 @@ static struct pt_packet read_cycles(struct span bytes)
         if (packet.size == LONGEST_CYC)
             return bad;
         if (packet.size == bytes.size)
-            return cut;
+            return incomplete;
         packet.payload |= (u64)(bytes.bytes[packet.size] >> 1) << (7 * packet.size - 2);
         goes_on = bytes.bytes[packet.size] & BIT(0);
     }
@@ -123,7 +123,7 @@ static struct pt_packet read_cycles(struct span bytes)
 static struct pt_packet read_mode(struct span bytes)
 {
     static const u8 leaves[8] = {PT_MODE_EXEC, PT_MODE_TSX};
-    struct pt_packet packet = plain(bytes, PT_MODE_EXEC, 1, 2);
+    struct pt_packet packet = read_plain(bytes, PT_MODE_EXEC, 1, 2);
     if (packet.kind != PT_CUT)
         packet.kind = leaves[packet.payload >> 5];
     packet.payload &= 0x1f;
@@ -133,7 +133,7 @@ static struct pt_packet read_mode(struct span bytes)
 static struct pt_packet read_trigger(struct span bytes)
 {
     bool has_count = bytes.size > 1 && (bytes.bytes[1] & PT_TRIG_HAS_COUNT);
-    struct pt_packet packet = plain(bytes, PT_TRIG, 1, has_count ? 5 : 3);
+    struct pt_packet packet = read_plain(bytes, PT_TRIG, 1, has_count ? 5 : 3);
     packet.has_ip = packet.payload & IP_FLAG;
     return packet;
 }
@@ -144,11 +144,11 @@ static struct pt_packet decode(const struct pt_reader *reader)
         [0x01] = PT_TIP_PGD, [0x0d] = PT_TIP, [0x11] = PT_TIP_PGE, [0x1d] = PT_FUP};
     struct span bytes = {reader->at, reader->end - reader->at};
     if (!bytes.size)
-        return cut;
+        return incomplete;
     u8 opcode = bytes.bytes[0];
 
     if (reader->item_size && (opcode & 7) == 4) { /* outside a block, this would be a TNT */
-        struct pt_packet item = plain(bytes, PT_BIP, 1, 1 + reader->item_size);
+        struct pt_packet item = read_plain(bytes, PT_BIP, 1, 1 + reader->item_size);
         item.count = opcode >> 3;
         return item;
     }
@@ -158,13 +158,13 @@ static struct pt_packet decode(const struct pt_reader *reader)
         return read_cycles(bytes);
     switch (opcode) {
     case 0x00:
-        return plain(bytes, PT_PAD, 1, 1);
+        return read_plain(bytes, PT_PAD, 1, 1);
     case EXTENDED:
         return read_extended(bytes);
     case 0x19:
-        return plain(bytes, PT_TSC, 1, 8);
+        return read_plain(bytes, PT_TSC, 1, 8);
     case 0x59:
-        return plain(bytes, PT_MTC, 1, 2);
+        return read_plain(bytes, PT_MTC, 1, 2);
     case 0x99:
         return read_mode(bytes);
     case 0xd9:
@@ -192,7 +192,10 @@ struct pt_packet pt_read_packet(struct pt_reader *reader)
     return packet;
 }
 
-/* The packet before a PSB can end as one does, so the PSB is the last sixteen bytes of the run. */
+/*
+ * The previous packet can end in the same two bytes that a PSB repeats, so the PSB is the last
+ * sixteen bytes of the run.
+ */
 const u8 *pt_find_psb(struct span bytes)
 {
     const u8 *end = bytes.bytes + bytes.size;

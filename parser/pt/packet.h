@@ -1,9 +1,10 @@
 /*
- * The packets of Intel Processor Trace, as volume 3 of Intel's manual defines them.
+ * Reads the packets of Intel Processor Trace, as volume 3 of Intel's manual defines them.
  *
- * A packet cannot be told from the middle of another, so reading starts at a PSB, whose sixteen
- * bytes can be found by search. From there the reader keeps the little state that packets depend
- * on: the last address, which the next is compressed against, and whether a block is open.
+ * Packet boundaries cannot be recognized in mid-stream, so reading starts at a PSB, whose sixteen
+ * bytes can be found by searching. From there the reader keeps the state that packets depend on:
+ * the last IP, against which the next is compressed, and whether a packet block (BBP to BEP) is
+ * open.
  */
 #pragma once
 
@@ -13,16 +14,16 @@
 #define PT_SHORT_TNT_BITS 6
 
 enum pt_packet_kind {
-    PT_BAD, /* no packet begins so */
-    PT_CUT, /* the bytes end before it does, or there are none left */
+    PT_BAD, /* the bytes are not a valid packet */
+    PT_CUT, /* the packet is incomplete, or there are no bytes left */
     PT_PAD,
     PT_PSB,
     PT_PSBEND,
     PT_OVF,
     PT_STOP,
 
-    PT_TNT, /* `count` bits of payload, the oldest highest */
-    PT_TIP, /* these four: the payload is the whole address, if `has_ip` */
+    PT_TNT, /* the payload has `count` bits, the oldest highest */
+    PT_TIP, /* in these four, the payload is the decompressed IP if `has_ip` is set */
     PT_TIP_PGE,
     PT_TIP_PGD,
     PT_FUP,
@@ -70,15 +71,20 @@ struct pt_packet {
     u8 kind;
     u8 size;
     u8 count;
-    bool has_ip; /* on a packet that has no address itself: the next FUP gives it one */
+    bool has_ip; /* in a packet without an IP field, this means that a FUP follows with the IP */
 };
 
-/* Set the first two and zero the rest. */
 struct pt_reader {
     const u8 *at, *end;
     u64 last_ip;
-    u8 item_size; /* of the open block, or 0 */
+    u8 item_size; /* of a BIP's payload in the open packet block, or 0 */
 };
+
+/* The bytes are borrowed, and must begin at a packet boundary. */
+static inline void pt_reader_init(struct pt_reader *reader, struct span bytes)
+{
+    *reader = (struct pt_reader){.at = bytes.bytes, .end = bytes.bytes + bytes.size};
+}
 
 /* After PT_BAD or PT_CUT the reader has not moved. */
 struct pt_packet pt_read_packet(struct pt_reader *reader);
@@ -89,7 +95,10 @@ static inline struct pt_packet pt_short_tnt(u8 byte)
     return (struct pt_packet){byte >> 1 & (BIT(count) - 1), PT_TNT, 1, count, false};
 }
 
-/* Most of a trace is short TNTs. This reads those that come next as one, which may have no bits. */
+/*
+ * Most of a trace is short TNTs. This reads a run of them as one TNT, which has no bits if the next
+ * packet is of another kind.
+ */
 static inline struct pt_packet pt_read_short_tnts(struct pt_reader *reader)
 {
     struct pt_packet all = {.kind = PT_TNT};
@@ -103,14 +112,17 @@ static inline struct pt_packet pt_read_short_tnts(struct pt_reader *reader)
     return all;
 }
 
-/* The first PSB in the bytes, or NULL. */
+/* Returns the first PSB in the bytes, or NULL. */
 const u8 *pt_find_psb(struct span bytes);
 
-/* Skylake can write an OVF over all but the first byte of a CYC. This gives the OVF. */
+/*
+ * Like pt_read_packet(), but works around an erratum: Skylake can overwrite all but the first byte
+ * of a CYC with an OVF. This function then returns the OVF.
+ */
 struct pt_packet pt_read_packet_as_meant(struct pt_reader *reader);
 
-/* Passes over a bad packet and all up to the next PSB, or the end. */
+/* Skips a bad packet and all the bytes up to the next PSB, or to the end. */
 void pt_skip_to_psb(struct pt_reader *reader);
 
-/* "TIP.PGE 0x401000": the name that the manual gives it, and its fields. */
+/* Writes the packet's name in the manual and its fields, such as "TIP.PGE 0x401000". */
 void pt_write_packet(struct out *out, struct pt_packet packet);

@@ -1,9 +1,9 @@
 /* Packets as text, with the names that Intel's manual gives them and their fields. */
 #include "parser/pt/packet.h"
 
-/* Some bits of a payload, shown `scale` bits to the left where the packet drops low zeros. */
+/* A bit field of a payload. It is shifted left by `scale` where the packet omits low zero bits. */
 struct field {
-    const char *label;
+    const char *prefix;
     u8 first, width, scale;
 };
 
@@ -53,7 +53,7 @@ static void write_fields(struct out *out, const struct spelling *spelling, u64 p
     for (size_t i = 0; i < ARRAY_SIZE(spelling->fields) && spelling->fields[i].width; i++) {
         const struct field *field = &spelling->fields[i];
         u64 value = (payload >> field->first & UINT64_MAX >> (64 - field->width)) << field->scale;
-        out_printf(out, " %s%s%" PRIx64, field->label, field->width > 1 ? "0x" : "", value);
+        out_printf(out, " %s%s%" PRIx64, field->prefix, field->width > 1 ? "0x" : "", value);
     }
 }
 

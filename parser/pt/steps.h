@@ -1,65 +1,68 @@
-/* What a piece of a trace comes to: the code that ran, in order, with marks for all else. */
+/*
+ * The result of decoding: a list of steps, in order of execution. Most steps are runs of code. The
+ * others are marks, which stand for everything else that happened, such as an interrupt or a gap.
+ */
 #pragma once
 
 #include "parser/pt/blocks.h"
 
 enum pt_step_kind {
     STEP_CODE,
-    STEP_SCENE,       /* what follows belongs to scenes[note] */
-    STEP_INTERRUPT,   /* came before the instruction at `runtime_addr` */
-    STEP_PAUSE,       /* the thread has gone where the trace does not follow */
-    STEP_TRANSACTION, /* begins at `runtime_addr` */
-    STEP_ABORT,       /* of the transaction, before the instruction at `runtime_addr` */
-    STEP_GAP,         /* gaps[note] */
+    STEP_CONTEXT,     /* the following steps ran in context_changes[index] */
+    STEP_INTERRUPT,   /* it came before the instruction at `runtime_addr` */
+    STEP_PAUSE,       /* tracing was disabled */
+    STEP_TRANSACTION, /* a TSX transaction begins at `runtime_addr` */
+    STEP_ABORT,       /* it was aborted before the instruction at `runtime_addr` */
+    STEP_GAP,         /* gaps[index] describes it */
 };
 
 /*
- * A step of code is one block, or several of one group with only direct jumps between them. Where
- * its last branch led is where the thread's next step is.
+ * A step of code is one block, or several blocks of one group with only direct jumps between them.
+ * The target of its last branch is the address of the thread's next step.
  */
 struct pt_step {
-    struct pt_block *first, *last; /* a mark with an address has `first` alone, if it is mapped */
+    struct pt_block *first, *last; /* a mark has only `first`, and only at a mapped address */
     u64 runtime_addr;
     u64 nanoseconds, cycles;
     u32 instructions;
     union {
-        u32 branches; /* that were taken */
-        u32 note;
+        u32 branches; /* in code: how many were taken */
+        u32 index;
     };
-    i32 span; /* from its address to the end of `last` */
+    i32 span; /* the distance from `runtime_addr` to the end of `last` */
     u8 kind;
-    bool branched; /* at the end of `last` */
+    bool branched; /* the branch at the end of `last` was taken */
 };
 
-/* Steps are written by one thread and read by another, and each asks for them this far ahead. */
+/* One thread writes the steps and another reads them, so both prefetch this far ahead. */
 #define STEP_PREFETCH_DISTANCE (2 * KIB)
 
-struct pt_scene_note {
-    struct pt_scene scene;
-    size_t step; /* its mark */
+struct pt_context_change {
+    struct pt_exec_context exec_context;
+    size_t step; /* the index of its mark */
     u64 time;
-    bool is_switch; /* the code shows that the thread changes just here */
+    bool is_switch; /* the code shows that the context switch happened exactly here */
 };
 
 struct pt_gap {
     enum cause cause;
-    void *owner;      /* of the code that is to blame, or NULL */
-    u64 offset, size; /* in the buffer: what was passed over */
-    u64 since, until; /* 0 and UINT64_MAX where the trace has no times */
-    bool is_first;    /* since the last PSB */
+    void *object;     /* whose code caused the gap, or NULL */
+    u64 offset, size; /* the bytes of the buffer that were skipped */
+    u64 since, until; /* 0 and UINT64_MAX if the trace has no times */
+    bool is_first;    /* no other gap has begun since the last PSB */
 };
 
-/* Zeroed: empty. */
+/* A zeroed list is empty. The steps point to blocks, which the block store owns. */
 struct pt_steps {
     VEC(struct pt_step) list;
-    VEC(u64) marks; /* where in the list the steps are that are not code */
-    VEC(struct pt_scene_note) scenes;
+    VEC(u64) marks; /* the indexes in `list` of the steps that are not code */
+    VEC(struct pt_context_change) context_changes;
     VEC(struct pt_gap) gaps;
-    u64 segments; /* the PSBs that were passed */
-    u64 doubts;   /* stretches that could have run in other code than they were decoded with */
+    u64 segments;          /* how many PSBs were passed */
+    u64 uncertain_regions; /* that may have run newer code than they were decoded with */
 };
 
-/* Where the run of code that a step is in ends. */
+/* Returns the index of the first mark after a step of code, or the length of the list. */
 static inline size_t pt_steps_end_of_code(const struct pt_steps *steps, size_t step)
 {
     size_t next = vec_count_up_to(&steps->marks, step);
@@ -68,14 +71,14 @@ static inline size_t pt_steps_end_of_code(const struct pt_steps *steps, size_t s
 
 static inline void pt_steps_clear(struct pt_steps *steps)
 {
-    steps->list.count = steps->marks.count = steps->scenes.count = steps->gaps.count = 0;
-    steps->segments = steps->doubts = 0;
+    steps->list.count = steps->marks.count = steps->context_changes.count = steps->gaps.count = 0;
+    steps->segments = steps->uncertain_regions = 0;
 }
 
 static inline void pt_steps_deinit(struct pt_steps *steps)
 {
     vec_deinit(&steps->list);
     vec_deinit(&steps->marks);
-    vec_deinit(&steps->scenes);
+    vec_deinit(&steps->context_changes);
     vec_deinit(&steps->gaps);
 }

@@ -2,20 +2,45 @@
 
 #include "base/containers/prefetch.h"
 
-/* A step's counts have 32 bits, and one packet adds far less than the rest of them. */
-#define MOST_IN_A_STEP BIT(30)
+/*
+ * A step is closed at this size. Its counts have 32 bits, and one packet cannot overflow the rest.
+ */
+#define STEP_INSTRUCTION_LIMIT BIT(30)
 
 #define STRIDE_LIMIT 64
-#define SHORT_IDLE 16 /* blocks */
+#define MIN_ENDLESS_BLOCKS 16 /* blocks */
+
+void pt_walker_init(struct pt_walker *self, struct pt_steps *steps,
+                    const struct pt_exec_context *exec_context, const struct pt_clock *clock,
+                    const struct pt_settings *settings)
+{
+    *self = (struct pt_walker){
+        .steps = steps,
+        .exec_context = exec_context,
+        .clock = clock,
+        .compresses_returns = settings->compresses_returns,
+        .times_each_step = settings->times_each_step,
+        .width = WIDTH_FROM_FILE,
+    };
+}
+
+void pt_walker_begin(struct pt_walker *self, struct pt_block_cache *cache)
+{
+    pt_steps_clear(self->steps);
+    self->cache = cache;
+    self->confirmed = 0;
+    pt_walker_reset_time(self);
+}
 
 struct pt_block *pt_walker_block_at(struct pt_walker *self, u64 runtime_addr)
 {
-    struct pt_block *block = pt_blocks_recall(self->blocks, self->scene, self->width, runtime_addr);
+    struct pt_block *block =
+        pt_block_cache_lookup(self->cache, self->exec_context, self->width, runtime_addr);
     if (block)
         return block;
-    struct pt_vantage exec_context = {self->scene, self->width, pt_clock_sure_time(self->clock),
-                                      self->clock->tsc};
-    return pt_blocks_find(self->blocks, &exec_context, runtime_addr);
+    struct pt_block_query query = {self->exec_context, self->width,
+                                   pt_clock_coarse_time(self->clock), self->clock->tsc};
+    return pt_block_cache_find(self->cache, &query, runtime_addr);
 }
 
 void pt_walker_jump(struct pt_walker *self, u64 runtime_addr, enum x86_width width)
@@ -33,7 +58,7 @@ void pt_walker_forget_blocks(struct pt_walker *self)
         self->returns[i].call = NULL;
 }
 
-/* Finds the block that follows `from`, for which the address has been set, and links the two. */
+/* Finds the block at the current address, and links it as the successor of `from`. */
 static __attribute__((noinline)) struct pt_block *link_from(struct pt_walker *self,
                                                             struct pt_block *from, bool taken)
 {
@@ -45,18 +70,18 @@ static __attribute__((noinline)) struct pt_block *link_from(struct pt_walker *se
     return next;
 }
 
-/* Makes `block` one that can be passed, or says why it is not. */
-static ALWAYS_INLINE enum pt_walk check_block(struct pt_walker *self)
+/* Finds the current block if need be. Returns WALK_DONE if the walk can enter it. */
+static ALWAYS_INLINE enum pt_walk_status check_block(struct pt_walker *self)
 {
     if (unlikely(!self->block) && !(self->block = pt_walker_block_at(self, self->runtime_addr)))
         return WALK_UNMAPPED;
-    if (unlikely(self->block->ending == ENDS_UNREADABLY))
+    if (unlikely(self->block->ending == ENDS_UNREADABLE))
         return WALK_UNREADABLE;
-    return unlikely(self->block->role.switches_threads) && !self->has_switched ? WALK_SWITCHES
+    return unlikely(self->block->info.switches_threads) && !self->has_switched ? WALK_SWITCHES
                                                                                : WALK_DONE;
 }
 
-/* The buffer was last read by the thread that counts its steps. */
+/* The list's memory was last read by the consumer's thread, so it is not in this core's cache. */
 static ALWAYS_INLINE void start_step(struct pt_walker *self, struct pt_step *step,
                                      struct pt_block *block, u64 runtime_addr)
 {
@@ -65,8 +90,9 @@ static ALWAYS_INLINE void start_step(struct pt_walker *self, struct pt_step *ste
     self->has_switched = false;
 }
 
-/* Writes down that a block ran. */
-static ALWAYS_INLINE void count(struct pt_walker *self, struct pt_block *block, bool branched)
+/* Adds a block to the last step, or starts a new step with it. */
+static ALWAYS_INLINE void record_block(struct pt_walker *self, struct pt_block *block,
+                                       bool branched)
 {
     struct pt_steps *steps = self->steps;
     if (block->group != self->open_group || block->group == NO_GROUP) {
@@ -85,7 +111,7 @@ static ALWAYS_INLINE void count(struct pt_walker *self, struct pt_block *block, 
 static ALWAYS_INLINE void pass(struct pt_walker *self, bool taken)
 {
     struct pt_block *block = self->block;
-    count(self, block, taken);
+    record_block(self, block, taken);
     self->runtime_addr += (u64)(i64)block->distance[taken];
     self->block = pt_block_next(block, taken);
     if (unlikely(!self->block))
@@ -106,53 +132,54 @@ static ALWAYS_INLINE struct pt_return pop_return(struct pt_walker *self)
     return self->returns[self->return_top-- % PT_RETURN_DEPTH];
 }
 
-void pt_walker_enter(struct pt_walker *self, u64 runtime_addr, enum x86_width width)
+void pt_walker_enable(struct pt_walker *self, u64 runtime_addr, enum x86_width width)
 {
-    /* A call that left the filtered range has returned unseen. */
-    if (self->has_left && self->return_count &&
+    /* If tracing resumes after a call out of the filtered range, that call has returned. */
+    if (self->has_left_filter && self->return_count &&
         self->returns[self->return_top % PT_RETURN_DEPTH].runtime_addr == runtime_addr)
         pop_return(self);
-    self->has_left = false;
+    self->has_left_filter = false;
     self->bit_count = 0;
     pt_walker_jump(self, runtime_addr, width);
 }
 
 static ALWAYS_INLINE bool needs_packet(const struct pt_block *block)
 {
-    return block->ending != ENDS_PLAINLY && block->ending != ENDS_IN_JUMP &&
+    return block->ending != ENDS_WITHOUT_BRANCH && block->ending != ENDS_IN_JUMP &&
            block->ending != ENDS_IN_CALL;
 }
 
-/* More blocks in a row without a packet than exist can only be a loop that is never left. */
-static ALWAYS_INLINE bool is_endless(const struct pt_walker *self, size_t idle)
+/* A walk that passes more blocks than exist without using a packet is in an infinite loop. */
+static ALWAYS_INLINE bool is_endless(const struct pt_walker *self, size_t without_packet)
 {
-    return idle > SHORT_IDLE &&
-           idle > atomic_load_explicit(&self->blocks->store->count, memory_order_relaxed);
+    return without_packet > MIN_ENDLESS_BLOCKS &&
+           without_packet > atomic_load_explicit(&self->cache->store->count, memory_order_relaxed);
 }
 
 /* Passes a block that needs no packet. */
-static ALWAYS_INLINE void pass_unasked(struct pt_walker *self)
+static ALWAYS_INLINE void pass_direct(struct pt_walker *self)
 {
     bool is_call = self->block->ending == ENDS_IN_CALL;
     if (is_call)
         push_return(self, self->block, self->runtime_addr);
-    pass(self, self->block->ending != ENDS_PLAINLY);
+    pass(self, self->block->ending != ENDS_WITHOUT_BRANCH);
     if (is_call)
         self->open_group = NO_GROUP;
 }
 
 /*
- * Nearly all of a trace is bits that lead through blocks that are linked already. Those are passed
- * in strides, during which the walker's place stays in registers. A stride is the conditions of one
- * group and the jump, call or return after them, and it writes to its step just once.
+ * The fast path. Nearly all of a trace is TNT bits that lead through blocks that are already
+ * linked. Those blocks are passed in strides, during which the walker's state stays in registers. A
+ * stride is a run of conditional branches in one group, with the jump, call or return that ends it.
+ * It updates its step only once.
  */
 struct stride {
-    struct pt_block *block; /* the next; NULL if it is not linked */
+    struct pt_block *block; /* the next block, or NULL if it is not linked */
     u64 runtime_addr, bits;
     u32 bit_count;
 
-    struct pt_block *last; /* that was passed; after a return, the call */
-    size_t taken;          /* at its end */
+    struct pt_block *last; /* the last block passed; after a return, that of the call */
+    size_t taken;          /* whether the branch at its end was taken */
     u32 instructions, branches;
 };
 
@@ -165,11 +192,11 @@ static ALWAYS_INLINE void stride_over(struct stride *stride, size_t taken)
     stride->block = pt_block_next(block, taken);
 }
 
-/* False if they lead out of the group, or use up the bits. */
+/* Returns false if the branches lead out of the group, or use up the bits. */
 static ALWAYS_INLINE bool stride_over_conditions(struct stride *stride, u32 keep)
 {
     u32 group = stride->block->group;
-    while (stride->block->ending == ENDS_CONDITIONALLY) {
+    while (stride->block->ending == ENDS_IN_CONDITIONAL) {
         stride_over(stride, stride->bits >> --stride->bit_count & 1);
         if (stride->bit_count == keep || !stride->block || stride->block->group != group ||
             group == NO_GROUP)
@@ -178,19 +205,19 @@ static ALWAYS_INLINE bool stride_over_conditions(struct stride *stride, u32 keep
     return true;
 }
 
-/* Why the next bit cannot take the walk through a block, or WALK_DONE. */
-static ALWAYS_INLINE enum pt_walk obstacle(const struct pt_walker *self,
-                                           const struct pt_block *block, u64 bits, u32 bit_count)
+/* Returns why TNT bits cannot take the walk through the block, or WALK_DONE if they can. */
+static ALWAYS_INLINE enum pt_walk_status
+obstacle(const struct pt_walker *self, const struct pt_block *block, u64 bits, u32 bit_count)
 {
     if (block->ending < ENDS_IN_RETURN)
         return WALK_DONE;
-    if (block->ending == ENDS_UNREADABLY)
+    if (block->ending == ENDS_UNREADABLE)
         return WALK_UNREADABLE;
-    if (block->ending == ENDS_INDIRECTLY || !self->compresses_returns)
+    if (block->ending == ENDS_IN_INDIRECT || !self->compresses_returns)
         return WALK_AWAITS_TARGET;
     if (!(bits >> (bit_count - 1) & 1))
         return WALK_MISMATCH;
-    return self->return_count ? WALK_DONE : WALK_FORGOT_RETURN;
+    return self->return_count ? WALK_DONE : WALK_NO_RETURN_ADDRESS;
 }
 
 static ALWAYS_INLINE bool can_stride(const struct pt_walker *self, const struct stride *stride)
@@ -198,7 +225,7 @@ static ALWAYS_INLINE bool can_stride(const struct pt_walker *self, const struct 
     return !obstacle(self, stride->block, stride->bits, stride->bit_count);
 }
 
-static ALWAYS_INLINE void note_stride(struct pt_step *step, const struct stride *stride)
+static ALWAYS_INLINE void add_stride_to_step(struct pt_step *step, const struct stride *stride)
 {
     u64 start_of_last = stride->runtime_addr - (u64)(i64)stride->last->distance[stride->taken];
     step->last = stride->last;
@@ -208,14 +235,14 @@ static ALWAYS_INLINE void note_stride(struct pt_step *step, const struct stride 
     step->branched = stride->taken;
 }
 
-/* Returns the group that the step is still open to. */
+/* Returns the group whose blocks can still be added to the step, or NO_GROUP. */
 static ALWAYS_INLINE u32 take_stride(struct pt_walker *self, struct stride *stride,
                                      struct pt_step *step, u32 keep)
 {
     u32 group = stride->block->group;
     stride->instructions = stride->branches = 0;
     if (!stride_over_conditions(stride, keep) || !can_stride(self, stride)) {
-        note_stride(step, stride);
+        add_stride_to_step(step, stride);
         return group;
     }
 
@@ -223,7 +250,7 @@ static ALWAYS_INLINE u32 take_stride(struct pt_walker *self, struct stride *stri
     if (ending == ENDS_IN_RETURN) {
         stride->bit_count--;
         stride_over(stride, true);
-        note_stride(step, stride);
+        add_stride_to_step(step, stride);
         struct pt_return to = pop_return(self);
         stride->runtime_addr = to.runtime_addr;
         stride->block = to.call ? pt_block_next(to.call, false) : NULL;
@@ -233,8 +260,8 @@ static ALWAYS_INLINE u32 take_stride(struct pt_walker *self, struct stride *stri
     }
     if (ending == ENDS_IN_CALL)
         push_return(self, stride->block, stride->runtime_addr);
-    stride_over(stride, ending != ENDS_PLAINLY);
-    note_stride(step, stride);
+    stride_over(stride, ending != ENDS_WITHOUT_BRANCH);
+    add_stride_to_step(step, stride);
     return ending == ENDS_IN_CALL ? NO_GROUP : group;
 }
 
@@ -252,7 +279,7 @@ static ALWAYS_INLINE size_t take_strides(struct pt_walker *self, u32 keep)
             start_step(self, end++, stride.block, stride.runtime_addr);
         open_group = take_stride(self, &stride, end - 1, keep);
     } while (++count < STRIDE_LIMIT && stride.bit_count > keep && stride.block &&
-             !stride.block->role.switches_threads && can_stride(self, &stride));
+             !stride.block->info.switches_threads && can_stride(self, &stride));
 
     self->steps->list.count = end - self->steps->list.items;
     self->open_group = open_group;
@@ -262,162 +289,171 @@ static ALWAYS_INLINE size_t take_strides(struct pt_walker *self, u32 keep)
     return count;
 }
 
-enum pt_walk pt_walker_use_bits(struct pt_walker *self, u32 keep)
+enum pt_walk_status pt_walker_take_tnt(struct pt_walker *self, u32 keep)
 {
-    for (size_t idle = 0; self->bit_count > keep;) {
+    for (size_t without_packet = 0; self->bit_count > keep;) {
         u32 bit_count = self->bit_count;
-        enum pt_walk trouble = is_endless(self, idle) ? WALK_MISMATCH : check_block(self);
-        trouble = trouble ? trouble : obstacle(self, self->block, self->bits, bit_count);
-        if (trouble)
-            return trouble;
+        enum pt_walk_status status =
+            is_endless(self, without_packet) ? WALK_MISMATCH : check_block(self);
+        status = status ? status : obstacle(self, self->block, self->bits, bit_count);
+        if (status)
+            return status;
         size_t strides = take_strides(self, keep);
-        idle = self->bit_count == bit_count ? idle + strides : 0;
+        without_packet = self->bit_count == bit_count ? without_packet + strides : 0;
     }
-    if (self->open_group && unlikely(vec_last(&self->steps->list)->instructions > MOST_IN_A_STEP))
+    if (self->open_group &&
+        unlikely(vec_last(&self->steps->list)->instructions > STEP_INSTRUCTION_LIMIT))
         self->open_group = NO_GROUP;
     return WALK_DONE;
 }
 
-/* Passes a branch whose target comes from a packet. A return takes an entry off in any case. */
+/* Passes a branch whose target is in a TIP. An uncompressed return pops a return address too. */
 static void pass_indirect(struct pt_walker *self)
 {
     if (self->block->kind == KIND_INDIRECT_CALL)
         push_return(self, self->block, self->runtime_addr);
     else if (self->block->kind == KIND_RETURN && self->return_count)
         pop_return(self);
-    count(self, self->block, true);
+    record_block(self, self->block, true);
 }
 
-enum pt_walk pt_walker_take_target(struct pt_walker *self, u64 runtime_addr, enum x86_width width)
+enum pt_walk_status pt_walker_take_tip(struct pt_walker *self, u64 runtime_addr,
+                                       enum x86_width width)
 {
-    enum pt_walk trouble;
-    for (size_t idle = 0; !(trouble = check_block(self)) && !needs_packet(self->block);) {
-        if (is_endless(self, ++idle))
+    enum pt_walk_status status;
+    for (size_t without_packet = 0; !(status = check_block(self)) && !needs_packet(self->block);) {
+        if (is_endless(self, ++without_packet))
             return WALK_MISMATCH;
-        pass_unasked(self);
+        pass_direct(self);
     }
-    if (trouble || self->block->ending == ENDS_CONDITIONALLY)
-        return trouble ? trouble : WALK_MISMATCH;
+    if (status || self->block->ending == ENDS_IN_CONDITIONAL)
+        return status ? status : WALK_MISMATCH;
     pass_indirect(self);
     pt_walker_jump(self, runtime_addr, width);
-    self->proven = self->steps->list.count;
+    self->confirmed = self->steps->list.count;
     return WALK_DONE;
 }
 
-/* If the address lies within the block, the block is cut short so that it ends there. */
-static enum pt_walk check_block_before(struct pt_walker *self, u64 runtime_addr)
+/* Like check_block(), but if the address is inside the block, shortens the block to end there. */
+static enum pt_walk_status check_block_before(struct pt_walker *self, u64 runtime_addr)
 {
-    enum pt_walk trouble = check_block(self);
+    enum pt_walk_status status = check_block(self);
     u64 distance = runtime_addr - self->runtime_addr;
-    struct pt_block *part = !trouble && distance < pt_block_size(self->block)
-                                ? pt_blocks_cut(self->blocks, self->block, distance)
-                                : NULL;
-    if (part)
-        self->block = part;
-    return trouble;
+    struct pt_block *prefix = !status && distance < pt_block_size(self->block)
+                                  ? pt_block_cache_prefix(self->cache, self->block, distance)
+                                  : NULL;
+    if (prefix)
+        self->block = prefix;
+    return status;
 }
 
-enum pt_walk pt_walker_reach(struct pt_walker *self, u64 runtime_addr)
+enum pt_walk_status pt_walker_run_to(struct pt_walker *self, u64 runtime_addr)
 {
-    for (size_t idle = 0; self->runtime_addr != runtime_addr;) {
-        enum pt_walk trouble = check_block_before(self, runtime_addr);
-        if (trouble)
-            return trouble;
-        if (needs_packet(self->block) || is_endless(self, ++idle))
+    for (size_t without_packet = 0; self->runtime_addr != runtime_addr;) {
+        enum pt_walk_status status = check_block_before(self, runtime_addr);
+        if (status)
+            return status;
+        if (needs_packet(self->block) || is_endless(self, ++without_packet))
             return WALK_MISMATCH;
-        pass_unasked(self);
+        pass_direct(self);
     }
     self->open_group = NO_GROUP;
-    self->proven = self->steps->list.count;
+    self->confirmed = self->steps->list.count;
     return WALK_DONE;
 }
 
-/* Skylake gives no target when a direct branch leaves the filtered range, so the filter tells. */
-static bool is_outside(const struct pt_walker *self, const u64 *target, bool has_branched)
+/*
+ * Skylake's TIP.PGD has no IP when a direct branch leaves the filtered range, so the filter's
+ * ranges decide then.
+ */
+static bool has_reached_untraced_code(const struct pt_walker *self, const u64 *target,
+                                      bool has_branched)
 {
     return target ? self->runtime_addr == *target
-                  : has_branched && self->block && self->block->role.is_filtered_out;
+                  : has_branched && self->block && self->block->info.is_filtered_out;
 }
 
-enum pt_walk pt_walker_leave(struct pt_walker *self, const u64 *target)
+enum pt_walk_status pt_walker_disable(struct pt_walker *self, const u64 *target)
 {
     bool has_branched = false;
-    self->has_left = true;
-    for (size_t idle = 0; !is_outside(self, target, has_branched);) {
-        enum pt_walk trouble = target ? check_block_before(self, *target) : check_block(self);
-        if (trouble)
-            return trouble;
+    self->has_left_filter = true;
+    for (size_t without_packet = 0; !has_reached_untraced_code(self, target, has_branched);) {
+        enum pt_walk_status status = target ? check_block_before(self, *target) : check_block(self);
+        if (status)
+            return status;
         struct pt_block *block = self->block;
-        if (block->ending == ENDS_CONDITIONALLY) {
+        if (block->ending == ENDS_IN_CONDITIONAL) {
             pass(self, !target || *target != self->runtime_addr + pt_block_size(block));
             return !target || *target == self->runtime_addr ? WALK_DONE : WALK_MISMATCH;
         }
         if (needs_packet(block)) {
-            self->has_left = block->kind != KIND_SYSTEM_CALL && block->kind != KIND_INTERRUPT;
+            self->has_left_filter =
+                block->kind != KIND_SYSTEM_CALL && block->kind != KIND_INTERRUPT;
             pass_indirect(self);
             break;
         }
-        if (is_endless(self, ++idle))
+        if (is_endless(self, ++without_packet))
             return WALK_MISMATCH;
-        pass_unasked(self);
+        pass_direct(self);
         if (!target && block->code->loads_page_tables)
             break;
-        has_branched = block->ending != ENDS_PLAINLY;
+        has_branched = block->ending != ENDS_WITHOUT_BRANCH;
     }
     return WALK_DONE;
 }
 
-void pt_walker_mark(struct pt_walker *self, enum pt_step_kind kind, u32 note)
+void pt_walker_mark(struct pt_walker *self, enum pt_step_kind kind, u32 index)
 {
     bool has_address = kind == STEP_INTERRUPT || kind == STEP_TRANSACTION || kind == STEP_ABORT;
     struct pt_block *block = has_address ? pt_walker_block_at(self, self->runtime_addr) : NULL;
     vec_push(&self->steps->marks, self->steps->list.count);
     vec_push(&self->steps->list,
-             {.first = block, .runtime_addr = self->runtime_addr, .note = note, .kind = kind});
+             {.first = block, .runtime_addr = self->runtime_addr, .index = index, .kind = kind});
     self->open_group = NO_GROUP;
-    self->proven = self->steps->list.count;
+    self->confirmed = self->steps->list.count;
 }
 
-void pt_walker_take_back(struct pt_walker *self)
+void pt_walker_roll_back(struct pt_walker *self)
 {
-    self->steps->list.count = self->proven;
+    self->steps->list.count = self->confirmed;
     self->open_group = NO_GROUP;
-    pt_walker_write_off(self);
+    pt_walker_reset_time(self);
 }
 
-void pt_walker_write_off(struct pt_walker *self)
+void pt_walker_reset_time(struct pt_walker *self)
 {
     size_t count = self->steps->list.count;
-    self->unpaid = count ? count - 1 : 0;
-    self->paid_before = count ? self->steps->list.items[count - 1].instructions : 0;
+    self->first_untimed = count ? count - 1 : 0;
+    self->already_timed = count ? self->steps->list.items[count - 1].instructions : 0;
 }
 
-bool pt_walker_pay(struct pt_walker *self, u64 nanoseconds, u64 cycles)
+bool pt_walker_distribute_time(struct pt_walker *self, u64 nanoseconds, u64 cycles)
 {
     struct pt_step *steps = self->steps->list.items;
     size_t count = self->steps->list.count;
-    if (!self->spreads_time && count > self->unpaid + 1 && steps[count - 1].instructions) {
-        self->unpaid = count - 1;
-        self->paid_before = 0;
+    if (!self->times_each_step && count > self->first_untimed + 1 &&
+        steps[count - 1].instructions) {
+        self->first_untimed = count - 1;
+        self->already_timed = 0;
     }
     u64 total = 0;
-    for (size_t i = self->unpaid; i < count; i++)
+    for (size_t i = self->first_untimed; i < count; i++)
         total += steps[i].instructions;
-    total -= self->paid_before;
+    total -= self->already_timed;
 
-    /* Shares are differences of running totals, so that none of the sum is lost to rounding. */
+    /* Each share is the difference of two running totals, so rounding loses nothing of the sum. */
     double each = total ? 1 / (double)total : 0;
-    u64 passed = -(u64)self->paid_before, nanoseconds_paid = 0, cycles_paid = 0;
-    for (size_t i = self->unpaid; total && i < count; i++) {
+    u64 passed = -(u64)self->already_timed, nanoseconds_before = 0, cycles_before = 0;
+    for (size_t i = self->first_untimed; total && i < count; i++) {
         passed += steps[i].instructions;
         double share = (double)(i64)passed * each;
-        u64 nanoseconds_due = passed == total ? nanoseconds : (u64)(share * (double)nanoseconds);
-        u64 cycles_due = passed == total ? cycles : (u64)(share * (double)cycles);
-        steps[i].nanoseconds += nanoseconds_due - nanoseconds_paid;
-        steps[i].cycles += cycles_due - cycles_paid;
-        nanoseconds_paid = nanoseconds_due;
-        cycles_paid = cycles_due;
+        u64 nanoseconds_so_far = passed == total ? nanoseconds : (u64)(share * (double)nanoseconds);
+        u64 cycles_so_far = passed == total ? cycles : (u64)(share * (double)cycles);
+        steps[i].nanoseconds += nanoseconds_so_far - nanoseconds_before;
+        steps[i].cycles += cycles_so_far - cycles_before;
+        nanoseconds_before = nanoseconds_so_far;
+        cycles_before = cycles_so_far;
     }
-    pt_walker_write_off(self);
+    pt_walker_reset_time(self);
     return total;
 }

@@ -1,89 +1,106 @@
 /*
- * Follows code from block to block as a trace directs, and writes down the steps.
+ * Walks through code from block to block as a trace's packets direct, and appends the steps.
  *
- * The walker never goes ahead of the evidence: it passes an instruction only on the way to one that
- * a packet speaks of. A packet that then does not fit shows that the code is not what ran, and all
- * since the last that did is taken back.
+ * The walker never runs ahead of the trace: it passes an instruction only on the way to one that a
+ * packet describes. A TIP or a FUP that fits the code confirms the steps before it. A packet that
+ * does not fit shows that the image is not the code that ran, and the caller can then roll back to
+ * the last confirmed step.
+ *
+ * The walker owns no memory. A call that stops early returns the reason, and can be repeated once
+ * the caller has dealt with it.
  */
 #pragma once
 
-#include "parser/pt/clock.h"
+#include "parser/pt/settings.h"
 #include "parser/pt/steps.h"
 
-/* The CPU leaves out a return's target only if the call was among this many of the newest. */
+/* The CPU compresses a return only if its call is among this many of the most recent. */
 #define PT_RETURN_DEPTH 64
 
-enum pt_walk {
+enum pt_walk_status {
     WALK_DONE,
-    WALK_AWAITS_TARGET, /* bits are left, and a TIP must come before they can be used */
-    WALK_SWITCHES,      /* the next block changes threads; set `has_switched` and call again */
-    WALK_UNMAPPED,
-    WALK_UNREADABLE,    /* `block` says why */
-    WALK_FORGOT_RETURN, /* a compressed return, whose call was not seen */
-    WALK_MISMATCH,
+    WALK_AWAITS_TARGET,     /* TNT bits are left over, but the next branch needs a (deferred) TIP */
+    WALK_SWITCHES,          /* the next block switches threads; set `has_switched` and call again */
+    WALK_UNMAPPED,          /* nothing is mapped at `runtime_addr` */
+    WALK_UNREADABLE,        /* the code there cannot be read; `block` has the cause */
+    WALK_NO_RETURN_ADDRESS, /* a return was compressed, but its call was not seen */
+    WALK_MISMATCH,          /* the packet does not fit the code */
 };
 
-/* Set the first six and zero the rest. */
 struct pt_walker {
-    struct pt_blocks *blocks;
+    struct pt_block_cache *cache;
     struct pt_steps *steps;
-    const struct pt_scene *scene;
+    const struct pt_exec_context *exec_context;
     const struct pt_clock *clock;
-    bool compresses_returns, spreads_time;
+    bool compresses_returns, times_each_step;
 
     /* The next instruction. */
     u64 runtime_addr;
     enum x86_width width;
     struct pt_block *block; /* or NULL until it is needed */
     bool has_switched;
-    bool has_left; /* tracing ended with a branch out of the filtered range */
+    bool has_left_filter; /* tracing was disabled by a branch out of the filtered range */
 
-    u64 bits; /* of a TNT, still to be used */
+    u64 bits; /* the low `bit_count` bits are the unused ones of a TNT, the oldest highest */
     u32 bit_count;
 
+    /* A ring of return addresses, which mirrors the one that the CPU keeps for compression. */
     struct pt_return {
         u64 runtime_addr;
         struct pt_block *call; /* or NULL */
     } returns[PT_RETURN_DEPTH];
     u32 return_top, return_count;
 
-    u32 open_group;  /* the last step takes more blocks of this group; or NO_GROUP */
-    size_t proven;   /* the steps that can no longer be taken back */
-    size_t unpaid;   /* the first step with instructions that no time has been spread over */
-    u32 paid_before; /* how many of its instructions are not among those */
+    u32 open_group;       /* blocks of this group are added to the last step; or NO_GROUP */
+    size_t confirmed;     /* how many steps can no longer be rolled back */
+    size_t first_untimed; /* the first step that may have instructions without a share of time */
+    u32 already_timed;    /* how many instructions of that step have had their share */
 };
 
+/* The steps, the context and the clock are borrowed. Call pt_walker_begin() before walking. */
+void pt_walker_init(struct pt_walker *walker, struct pt_steps *steps,
+                    const struct pt_exec_context *exec_context, const struct pt_clock *clock,
+                    const struct pt_settings *settings);
+
+/* Empties the steps, and looks up blocks in the calling thread's `cache` from now on. */
+void pt_walker_begin(struct pt_walker *walker, struct pt_block_cache *cache);
+
+/* Moves to an address without running any code. */
 void pt_walker_jump(struct pt_walker *walker, u64 runtime_addr, enum x86_width width);
 
-/* The same where tracing begins. */
-void pt_walker_enter(struct pt_walker *walker, u64 runtime_addr, enum x86_width width);
+/* Moves to the address at which tracing starts or resumes, and drops any unused TNT bits. */
+void pt_walker_enable(struct pt_walker *walker, u64 runtime_addr, enum x86_width width);
 
-/* Uses up `bit_count` bits, leaving `keep` of them. */
-enum pt_walk pt_walker_use_bits(struct pt_walker *walker, u32 keep);
+/* For a TNT, which the caller has put in `bits`: walks until only `keep` of its bits are left. */
+enum pt_walk_status pt_walker_take_tnt(struct pt_walker *walker, u32 keep);
 
-/* Goes on through the next branch that needs a TIP, and from there to its target. */
-enum pt_walk pt_walker_take_target(struct pt_walker *walker, u64 runtime_addr,
-                                   enum x86_width width);
+/* For a TIP: walks through the next branch that needs one, and moves to its target. */
+enum pt_walk_status pt_walker_take_tip(struct pt_walker *walker, u64 runtime_addr,
+                                       enum x86_width width);
 
-/* Goes on until the next instruction is the one at that address. */
-enum pt_walk pt_walker_reach(struct pt_walker *walker, u64 runtime_addr);
+/* For a FUP: walks until the next instruction is the one at that address. */
+enum pt_walk_status pt_walker_run_to(struct pt_walker *walker, u64 runtime_addr);
 
-/* Goes on through the instruction that ends the tracing. `target` is NULL if it is not known. */
-enum pt_walk pt_walker_leave(struct pt_walker *walker, const u64 *target);
+/* For a TIP.PGD: walks through the instruction that disabled tracing. `target` may be NULL. */
+enum pt_walk_status pt_walker_disable(struct pt_walker *walker, const u64 *target);
 
-/* Adds a mark at the present address, which proves all before it. */
-void pt_walker_mark(struct pt_walker *walker, enum pt_step_kind kind, u32 note);
+/* Appends a mark at the current address, and confirms all the steps before it. */
+void pt_walker_mark(struct pt_walker *walker, enum pt_step_kind kind, u32 index);
 
-void pt_walker_take_back(struct pt_walker *walker);
+/* Removes the steps that have not been confirmed. */
+void pt_walker_roll_back(struct pt_walker *walker);
 
-/* Spreads these over the instructions since the last call. False if there have been none. */
-bool pt_walker_pay(struct pt_walker *walker, u64 nanoseconds, u64 cycles);
+/*
+ * Divides the time and the cycles evenly among the instructions that have had no share yet.
+ * Returns false if there are none.
+ */
+bool pt_walker_distribute_time(struct pt_walker *walker, u64 nanoseconds, u64 cycles);
 
-/* The instructions so far get no share of what is paid later. */
-void pt_walker_write_off(struct pt_walker *walker);
+/* Excludes the instructions so far from the next distribution of time. */
+void pt_walker_reset_time(struct pt_walker *walker);
 
-/* For when the addresses may have new meanings. */
+/* Drops the blocks that were found by address. Call it when the address space changes. */
 void pt_walker_forget_blocks(struct pt_walker *walker);
 
-/* The block at an address, or NULL if nothing is mapped there. */
+/* Returns the block at an address, or NULL if nothing is mapped there. */
 struct pt_block *pt_walker_block_at(struct pt_walker *walker, u64 runtime_addr);
