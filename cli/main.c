@@ -52,7 +52,7 @@ int main(int count, char **arguments)
     interrupt_install();
     mem_prepare_heap();
 
-    struct command_line line = {0};
+    struct command_line line;
     const struct options *options = &line.options;
     enum exit_status status = STATUS_DONE;
     struct error *error = parse_arguments(&line, count, arguments);

@@ -24,6 +24,11 @@ struct condition {
     double percent;
 };
 
+static inline bool condition_is_met(const struct condition *condition, double percent)
+{
+    return percent > condition->percent || (condition->or_equal && percent == condition->percent);
+}
+
 /* Which events of a profile are shown, and by which weight. */
 struct selection_options {
     text_list events;

@@ -47,7 +47,10 @@ struct logged_entry {
 
 static inline struct branch_counts logged_counts(const struct logged_entry *entry)
 {
-    return (struct branch_counts){1, entry->has_prediction, entry->is_mispredicted, entry->cycles};
+    return (struct branch_counts){.entries = 1,
+                                  .with_prediction = entry->has_prediction,
+                                  .mispredicted = entry->is_mispredicted,
+                                  .cycles = entry->cycles};
 }
 
 struct branch_tables {
@@ -78,7 +81,8 @@ static inline void branch_tables_add_chain(struct branch_tables *tables, const u
                                            size_t length, u32 event, u64 count, u64 cycles)
 {
     u32 sequence = intern_bytes(&tables->sequences, locations, length * sizeof *locations);
-    struct chain_row *row = table_entry(&tables->chains, &(struct chain_row_key){sequence, event});
+    struct chain_row *row =
+        table_entry(&tables->chains, &(struct chain_row_key){.sequence = sequence, .event = event});
     row->count += count;
     row->cycles += cycles;
 }

@@ -10,7 +10,8 @@ static struct context intern_context(struct interner *sets, u32 input, const lab
 {
     u32 set = intern_bytes(sets, labels->count ? (const void *)labels->items : "",
                            labels->count * sizeof *labels->items);
-    return (struct context){input, labels->count, (const void *)interned(sets, set)};
+    return (struct context){
+        .input = input, .label_count = labels->count, .labels = (const void *)interned(sets, set)};
 }
 
 /* The keys that every profile knows come first, and the others follow by name. */

@@ -28,8 +28,9 @@ struct recording_traits recording_traits_of(const struct input *input)
         size++;
     u64 seed = XXH3_64bits_withSeed(input->command_line, size, input->duration);
     return (struct recording_traits){
-        XXH3_64bits_withSeed(&input->samples, sizeof input->samples, seed),
-        input->started ? XXH3_64bits_withSeed(&input->started, sizeof input->started, seed) : 0,
+        .by_samples = XXH3_64bits_withSeed(&input->samples, sizeof input->samples, seed),
+        .by_start =
+            input->started ? XXH3_64bits_withSeed(&input->started, sizeof input->started, seed) : 0,
     };
 }
 
@@ -41,7 +42,9 @@ static u32 match(holder_table *holders, const struct profile *profile, u32 id, u
         return NO_ID;
     bool lacks_id = profile->inputs.items[id].lacks_recording_id;
     struct first_holder *first = table_entry(
-        holders, &(struct evidence_key){digest, is_id, id >= profile->first_baseline_input});
+        holders, &(struct evidence_key){.digest = digest,
+                                        .is_id = is_id,
+                                        .in_baseline = id >= profile->first_baseline_input});
     /* Where both inputs have ids, those decide. */
     u32 earlier = (is_id || lacks_id ? first->input_plus_one : first->without_id_plus_one) - 1;
     if (!first->input_plus_one)
@@ -67,7 +70,7 @@ duplicate_list find_duplicates(const struct profile *profile)
         u32 by_start = match(&holders, profile, id, traits.by_start, false);
         u32 earlier = by_id != NO_ID ? by_id : MIN(by_samples, by_start);
         if (earlier != NO_ID)
-            vec_push(&duplicates, {earlier, id, by_id != NO_ID});
+            vec_push(&duplicates, {.earlier = earlier, .later = id, .is_certain = by_id != NO_ID});
     }
     table_deinit(&holders);
     return duplicates;

@@ -63,8 +63,10 @@ struct input *profile_add_input(struct profile *profile, const char *name,
 
 u32 profile_add_event(struct profile *profile, const char *name, const char *unit)
 {
-    struct event_key key = {profile_intern(profile, name), profile_intern(profile, unit), 0,
-                            profile->first_baseline_input != NO_ID};
+    struct event_key key = {.name = profile_intern(profile, name),
+                            .unit = profile_intern(profile, unit),
+                            .duplicate_index = 0,
+                            .in_baseline = profile->first_baseline_input != NO_ID};
     struct event *first = table_entry(&profile->events, &key);
     if (first->inputs_seen != profile->inputs.count)
         first->duplicates_seen = 0;
@@ -203,7 +205,8 @@ void profile_add_given(struct profile *profile, struct row_key key, struct weigh
         return;
     profile_add_weight(profile, key, weight);
     if (plan->timeline.order)
-        vec_push(&profile->timeline, {0, profile->timeline.count, key, weight});
+        vec_push(&profile->timeline,
+                 {.position = profile->timeline.count, .key = key, .weight = weight});
 }
 
 int profile_compare_texts(const struct profile *profile, text_id a, text_id b)

@@ -18,14 +18,16 @@ struct fraction {
 static struct fraction baseline_scale(const struct selection *selection)
 {
     if (selection->normalizes)
-        return (struct fraction){selection_value(selection, selection->total),
-                                 selection_value(selection, selection->baseline->total)};
-    struct fraction scale = {1, 1};
+        return (struct fraction){.above = selection_value(selection, selection->total),
+                                 .below = selection_value(selection, selection->baseline->total)};
+    struct fraction scale = {.above = 1, .below = 1};
     if (selection_evens_runs(selection))
-        scale = (struct fraction){selection->run_count, selection->baseline->run_count};
+        scale = (struct fraction){.above = selection->run_count,
+                                  .below = selection->baseline->run_count};
     if (selection->frequency)
-        scale = (struct fraction){multiply_saturating(scale.above, selection->frequency),
-                                  multiply_saturating(scale.below, selection->baseline->frequency)};
+        scale = (struct fraction){
+            .above = multiply_saturating(scale.above, selection->frequency),
+            .below = multiply_saturating(scale.below, selection->baseline->frequency)};
     return scale;
 }
 

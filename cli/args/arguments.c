@@ -98,7 +98,7 @@ static struct error *apply(struct parser *self, const struct option *option, con
                                option->value_name);
         value = *self->next++;
     }
-    vec_push(&self->seen, {option, value});
+    vec_push(&self->seen, {.option = option, .value = value});
     const char *wanted = option->set(self->options, option, value);
     return wanted ? usage_error("--%s cannot be '%s'; it takes %s", option->name, value, wanted)
                   : NULL;
@@ -203,9 +203,12 @@ static struct error *parse_as_perf_to_profile(struct options *options, int count
 
 struct error *parse_arguments(struct command_line *line, int count, char **arguments)
 {
+    *line = (struct command_line){0};
     struct options *options = &line->options;
-    struct parser parser = {
-        options, &line->parts, arguments + MIN(count, 1), arguments + count, {0}};
+    struct parser parser = {.options = options,
+                            .parts = &line->parts,
+                            .next = arguments + MIN(count, 1),
+                            .end = arguments + count};
     struct error *error = count && text_equal(path_base(arguments[0]), "perf_to_profile")
                               ? parse_as_perf_to_profile(options, count, arguments)
                               : parse_as_perfconv(&parser);

@@ -87,7 +87,8 @@ void fill_command_defaults(struct options *options)
         vec_push(&load->events, *event);
     if (options->selection.per)
         vec_push(&load->events, options->selection.per);
-    load->chosen = (struct chosen_events){load->events, !options->selection.events.count};
+    load->chosen = (struct chosen_events){.names = load->events,
+                                          .has_default = !options->selection.events.count};
     load->symbols.inlines = !options->no_inline;
     spec->bases = options->bases;
     spec->only_describes = command->describes;

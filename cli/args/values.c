@@ -222,8 +222,9 @@ SETTER(set_root)
         value, [PARTS_NONE] = "none", [PARTS_THREAD_NAMES] = "thread", [PARTS_POOLS] = "pool",
         [PARTS_PROCESSES] = "process", [PARTS_CPUS] = "cpu", [PARTS_INPUTS] = "input");
     options->spec.transforms.has_root = true;
-    options->spec.transforms.root = chosen < 0 ? (struct part_rule){PARTS_LABEL_VALUES, value}
-                                               : (struct part_rule){chosen, NULL};
+    options->spec.transforms.root =
+        chosen < 0 ? (struct part_rule){.kind = PARTS_LABEL_VALUES, .label = value}
+                   : (struct part_rule){.kind = chosen, .label = NULL};
     return *value ? NULL : "thread, pool, process, cpu, input, none or the key of a label";
 }
 

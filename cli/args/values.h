@@ -1,7 +1,7 @@
 /* Reads the values of options into `struct options`. option_table.h says what a setter returns. */
 #pragma once
 
-#include "cli/args/option_table.h"
+#include "cli/args/option.h"
 
 #define KEY_NAMES \
     "function, object, file, line, address, comm, pid, tid, cpu, cgroup, category, input"

@@ -3,11 +3,6 @@
 #include "cli/commands/growth_gate.h"
 #include "cli/terminal/messages.h"
 
-bool condition_is_met(const struct condition *condition, double percent)
-{
-    return percent > condition->percent || (condition->or_equal && percent == condition->percent);
-}
-
 static double percent_lost(const struct profile *profile, size_t first_input, size_t end)
 {
     u64 lost = 0, whole = 0, broken = 0, segments = 0;

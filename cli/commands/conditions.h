@@ -9,8 +9,6 @@ struct cause_reports {
     struct cause_report own, baseline;
 };
 
-bool condition_is_met(const struct condition *condition, double percent);
-
 /* Whether any holds. Says so for each that does. `selection` may be NULL. */
 bool conditions_hold(const struct options *options, const struct profile *profile,
                      const struct selection *selection, const struct cause_reports *causes);

@@ -47,8 +47,9 @@ struct error *write_pprof(const struct export_args *args)
 struct error *write_stats(const struct export_args *args)
 {
     const struct options *options = args->options;
-    struct stats_options stats = {&options->exporter.keys, options->selection.change,
-                                  options->exporter.across};
+    struct stats_options stats = {.keys = &options->exporter.keys,
+                                  .ranked_by = options->selection.change,
+                                  .across = options->exporter.across};
     return export_stats(args->out, args->selection, args->selection_count, &stats,
                         &options->exporter.layout);
 }
@@ -102,8 +103,9 @@ struct error *write_chains(const struct export_args *args)
         log_message(
             "there are no branch stacks, so the chains are call stacks, and the cycles their "
             "periods");
-    struct chains_options chains = {stats_keys_have(&options->exporter.keys, KEY_FUNCTION),
-                                    options->exporter.keys.only_unmatched,
+    struct chains_options chains = {.by_function =
+                                        stats_keys_have(&options->exporter.keys, KEY_FUNCTION),
+                                    .only_unmatched = options->exporter.keys.only_unmatched,
                                     .part = options->exporter.part};
     export_chains(args->out, args->selection, &chains, &options->exporter.layout);
     return NULL;
@@ -122,10 +124,9 @@ struct error *write_heatmap(const struct export_args *args)
 {
     const struct options *options = args->options;
     enum stats_key key = options->exporter.keys.list[0];
-    struct heatmap_options heatmap = {options->exporter.cell_size, key == KEY_ADDRESS ? HEAT_CELLS
-                                                                   : key == KEY_OBJECT
-                                                                       ? HEAT_OBJECTS
-                                                                       : HEAT_FUNCTIONS};
+    struct heatmap_options heatmap = {.cell_size = options->exporter.cell_size, .list = HEAT_CELLS};
+    if (key != KEY_ADDRESS)
+        heatmap.list = key == KEY_OBJECT ? HEAT_OBJECTS : HEAT_FUNCTIONS;
     export_heatmap(args->out, args->selection, &heatmap, &options->exporter.layout);
     return NULL;
 }

@@ -1,6 +1,5 @@
 #include "cli/commands/growth_gate.h"
 
-#include "cli/commands/conditions.h"
 #include "cli/terminal/messages.h"
 #include "profile/analysis/compare/growth.h"
 #include "profile/analysis/compare/run_variance.h"

@@ -135,7 +135,8 @@ struct out *output_begin(struct output *output)
     out_init_file(&output->out, output->fd);
     struct stat status;
     if (!output->target && fstat(output->fd, &status) == 0 && S_ISREG(status.st_mode)) {
-        output->tail = (struct file_tail){&output->out, output->empties ? 0 : status.st_size};
+        output->tail = (struct file_tail){.writer = &output->out,
+                                          .start = output->empties ? 0 : status.st_size};
         output->outer_tail = interrupt_truncate_on_exit(&output->tail);
         if (output->empties && ftruncate(output->fd, 0) != 0)
             output->out.failure = errno;

@@ -72,34 +72,36 @@ static bool spells_out_stacks(const struct options *options)
 }
 
 /* What makes the result other than it seems is said even with -q. */
-static void log_about_meaning(const struct options *options, const struct selection *selection)
+static void log_about_meaning(const struct options *options, const struct profile *profile,
+                              const struct selection *selection)
 {
     if (!options->command->shows_all_events)
         log_about_left_out_inputs(selection);
     if (selection->rate_note)
-        log_note(options, selection->profile, "%s", selection->rate_note);
+        log_note(options, profile, "%s", selection->rate_note);
     if (!options->log.quiet || conditions_need_baseline(options) || selection_evens_runs(selection))
         log_about_scale(options, selection);
 }
 
-static void log_about_selection(const struct options *options, const struct selection *selection,
+static void log_about_selection(const struct options *options, const struct profile *profile,
+                                const struct selection *selection,
                                 const struct cause_reports *causes)
 {
     const struct command *command = options->command;
     if (!options->selection.events.count && !command->shows_all_events)
         log_about_events(options, selection);
-    if (selection->profile->inputs.count > 1 && !command->shows_all_events)
+    if (profile->inputs.count > 1 && !command->shows_all_events)
         log_about_unused_inputs(selection);
     if (command->draws_stacks || pattern_is_given(&options->exporter.keys.functions))
         log_about_missing_stacks(options, selection);
     if (options_show_lines(options) || options->exporter.embeds_source)
         log_about_missing_lines(options, selection);
     if (!command->describes) {
-        log_about_causes(options, selection->profile, &causes->own, false);
-        log_about_causes(options, selection->profile, &causes->baseline, true);
+        log_about_causes(options, profile, &causes->own, false);
+        log_about_causes(options, profile, &causes->baseline, true);
     }
     if (conditions_need_baseline(options) && !selection_event(selection)->counts_samples)
-        log_warning(options, selection->profile,
+        log_warning(options, profile,
                     "the input does not say how many samples there were, so the noise is "
                     "reckoned as if each count were one");
 }
@@ -121,7 +123,7 @@ struct error *use_profile(const struct options *options, const struct profile *p
     if (!error)
         error = check_has_baseline(options, selection);
     if (!error && selection && !options->log.is_silent)
-        log_about_meaning(options, selection);
+        log_about_meaning(options, profile, selection);
     if (!error && selection)
         error = conditions_check_inputs(options, selection);
     if (!error && options->command->check)
@@ -133,7 +135,7 @@ struct error *use_profile(const struct options *options, const struct profile *p
     if (!error && selection && (!options->log.quiet || options->conditions.count))
         survey_causes(&causes, options, selection);
     if (!error && selection && !options->log.quiet)
-        log_about_selection(options, selection, &causes);
+        log_about_selection(options, profile, selection, &causes);
     if (!error)
         error = use(&(struct export_args){.options = options,
                                           .profile = profile,

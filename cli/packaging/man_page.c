@@ -16,7 +16,8 @@ static const char sections_by_hand[] = {
 static void write_char(struct out *out, char c)
 {
     static const struct escapes roff = {
-        {['-'] = "\\-", ['\\'] = "\\e", ['\''] = "\\(aq", ['^'] = "\\(ha", ['~'] = "\\(ti"}};
+        .ascii = {
+            ['-'] = "\\-", ['\\'] = "\\e", ['\''] = "\\(aq", ['^'] = "\\(ha", ['~'] = "\\(ti"}};
     text_escape(out, (char[]){c, '\0'}, &roff);
 }
 

@@ -159,7 +159,7 @@ static void on_report(void *context, enum load_stage stage, u64 done, u64 total)
 
 struct progress_sink progress_sink(struct progress *self)
 {
-    return (struct progress_sink){self, self ? on_report : NULL};
+    return (struct progress_sink){.context = self, .report = self ? on_report : NULL};
 }
 
 static void begin(struct progress *self, size_t position, const char *activity,

@@ -69,7 +69,7 @@ void log_about_missing_lines(const struct options *options, const struct selecti
     }
     u64 total = selection_value(selection, selection->total);
     if (worst != NO_ID && percent_of(objects[worst].value, total) > CAUSE_THRESHOLD_PERCENT)
-        log_warning(options, selection->profile,
+        log_warning(options, profile,
                     "%s has no source lines; build it with -g, or point to its debug file with "
                     "--search DIR",
                     profile_object_path(profile, worst));

@@ -1,7 +1,5 @@
 #include "profile/analysis/call_tree.h"
 
-#include "profile/analysis/node_names.h"
-
 #define LOOK_AHEAD 8 /* rows */
 
 /* Where a stack of the profile last ended up, and beneath which thread's node. */
@@ -37,7 +35,7 @@ static u32 place_from_root(struct builder *self, const struct row_key *row)
         struct name_run run = node_namer_location(&self->node_namer, self->stacks[stack].value);
         for (u32 i = 0; i < run.count; i++)
             node = prefix_tree_child(tree, node, self->node_namer.runs.items[run.first + i]);
-        self->translations[stack] = (struct translation){root + 1, node};
+        self->translations[stack] = (struct translation){.root_plus_one = root + 1, .node = node};
     }
     return node;
 }
@@ -83,7 +81,7 @@ static u32 place_in_time(struct builder *self, const struct row_key *row)
             tree->nodes.items[self->previous_nodes.items[depth]].value != node_name) {
             self->previous_nodes.count = depth;
             vec_push(&self->previous_nodes, tree->nodes.count);
-            vec_push(&tree->nodes, {node, node_name});
+            vec_push(&tree->nodes, {.parent = node, .value = node_name});
         }
         node = self->previous_nodes.items[depth];
     }
@@ -181,7 +179,7 @@ void call_tree_init(struct call_tree *calls, const struct selection *selection,
         .stacks = profile->stacks.nodes.items,
         .translations = NEW_ARRAY(struct translation, profile->stacks.nodes.count),
     };
-    node_namer_init(&builder.node_namer, calls, profile, style);
+    node_namer_init(&builder.node_namer, &calls->node_names, &calls->texts, profile, style);
 
     if (style->in_time) {
         add_timeline(&builder, profile);
@@ -209,7 +207,7 @@ bool call_tree_shares_roots(const struct profile *profile, const struct name_sty
 {
     struct call_tree calls = {0};
     struct node_namer node_namer;
-    node_namer_init(&node_namer, &calls, profile, style);
+    node_namer_init(&node_namer, &calls.node_names, &calls.texts, profile, style);
     TABLE(u32) own = {0};
     bool shares = false;
     for (int in_baseline = false; in_baseline <= true; in_baseline++) {

@@ -5,51 +5,17 @@
  */
 #pragma once
 
+#include "profile/analysis/node_names.h"
 #include "profile/selection.h"
-
-struct name_style {
-    bool pid, tid;                            /* after the thread's name */
-    bool mark_kernel, mark_jit, mark_inlined; /* with _[k], _[j] and _[i] */
-    bool addresses;                           /* on frames without a name */
-    bool all_addresses;                       /* and on the others */
-    bool lines;
-
-    bool categories;  /* tell names apart by their functions' categories too */
-    bool folded;      /* spell names for folded text, and tell them apart by spelling alone */
-    bool by_spelling; /* by spelling alone in any style, since a rebuild changes what is inlined */
-    bool reverse;     /* merge stacks from their leaves */
-    bool in_time;     /* keep each thread's samples in order, and merge only neighbours */
-    bool by_cpu;      /* in time: each CPU's instead */
-};
-
-enum node_kind {
-    NODE_USER = CODE_USER,
-    NODE_KERNEL = CODE_KERNEL,
-    NODE_JIT = CODE_JIT,
-    NODE_WAKER = CODE_WAKER,
-    NODE_INLINED,
-    NODE_UNNAMED,
-    NODE_THREAD,
-    NODE_KINDS
-};
-
-struct node_name {
-    u32 text; /* in `texts`: valid UTF-8, with no control characters */
-    u32 kind;
-    text_id category; /* in the profile; NO_ID for a thread, or if the style has none */
-};
 
 struct call_tree {
     /* Of names. In time, a leaf with NO_ID holds its parent's own weight. */
     struct prefix_tree tree;
-    TABLE(struct node_name) node_names;
+    node_name_table node_names;
     struct interner texts;
     VEC(struct weight) self;       /* by node */
     VEC(struct weight) other_self; /* likewise, of the selection's divisor or else its baseline */
 };
-
-/* Adds what this style needs to a plan. */
-void name_style_plan(const struct name_style *style, struct load_plan *plan);
 
 void call_tree_init(struct call_tree *calls, const struct selection *selection,
                     const struct name_style *style);

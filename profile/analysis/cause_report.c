@@ -16,9 +16,9 @@ struct cause_index {
 
 static void cause_index_init(struct cause_index *index, const struct profile *profile)
 {
-    *index = (struct cause_index){NEW_ARRAY(u8, profile_location_count(profile)),
-                                  NEW_ARRAY(u32, profile_location_count(profile)),
-                                  NEW_ARRAY(u32, profile->stacks.nodes.count)};
+    *index = (struct cause_index){.flaws = NEW_ARRAY(u8, profile_location_count(profile)),
+                                  .shares = NEW_ARRAY(u32, profile_location_count(profile)),
+                                  .nearest = NEW_ARRAY(u32, profile->stacks.nodes.count)};
     for (size_t i = 0; i < profile_location_count(profile); i++)
         index->flaws[i] = flaws_of(profile_location(profile, i));
 
@@ -37,7 +37,8 @@ static void cause_index_deinit(struct cause_index *index)
 
 static u32 add_share(struct cause_report *report, const struct location *location)
 {
-    u32 id = table_intern(&report->shares, &(struct cause_key){location->blamed, location->cause});
+    u32 id = table_intern(
+        &report->shares, &(struct cause_key){.object = location->blamed, .cause = location->cause});
     report->shares.items[id].cuts |= location->is_cut;
     report->shares.items[id].leaves_unnamed |= !location->is_cut;
     return id;
@@ -101,8 +102,8 @@ void cause_report_init_for_branches(struct cause_report *report, const struct se
         report->total += entries;
         if (!end->cause || !entries)
             continue;
-        struct cause_share *share =
-            table_entry(&report->shares, &(struct cause_key){end->blamed, end->cause});
+        struct cause_share *share = table_entry(
+            &report->shares, &(struct cause_key){.object = end->blamed, .cause = end->cause});
         share->value += entries;
         share->leaves_unnamed = true;
         report->affected = report->unnamed_self = report->unnamed += entries;

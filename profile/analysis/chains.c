@@ -175,7 +175,7 @@ static void gather_sums(struct analysis *self)
     }
     vec_foreach (cost, &tables->costs) {
         if (self->selection->events[cost->key.event])
-            vec_push(&self->costs, {(double)cost->key.cycles, cost->count});
+            vec_push(&self->costs, {.cost = (double)cost->key.cycles, .count = cost->count});
     }
     self->report->empty_stacks = self->selection->total.samples - self->report->chains;
 }
@@ -198,7 +198,7 @@ static void gather_log(struct analysis *self)
         self->report->empty_stacks += !stack->count;
         if (self->functions.count) {
             add_chain(self, 1, cycles);
-            vec_push(&self->costs, {(double)cycles, 1});
+            vec_push(&self->costs, {.cost = (double)cycles, .count = 1});
         }
     }
 }
@@ -213,7 +213,7 @@ static void gather_call_stacks(struct analysis *self)
         u64 count = MAX(self->weights[node].samples, 1),
             cost = selection_value(self->selection, self->weights[node]);
         add_chain(self, count, cost);
-        vec_push(&self->costs, {(double)cost / (double)count, count});
+        vec_push(&self->costs, {.cost = (double)cost / (double)count, .count = count});
     }
 }
 

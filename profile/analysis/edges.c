@@ -44,13 +44,14 @@ static void add_edge(struct edge_sums *sums, const struct profile *profile, cons
                      bool by_address)
 {
     const struct edge_key *from = &edge->key;
-    struct edge_sum_key key = {by_address ? from->from_addr : 0,
-                               by_address ? from->to_addr : 0,
-                               profile_real_name(profile, from->from),
-                               profile_real_name(profile, from->to),
-                               by_address ? profile_location(profile, from->from)->object : 0,
-                               by_address ? profile_location(profile, from->to)->object : 0,
-                               from->context};
+    struct edge_sum_key key = {
+        .from_addr = by_address ? from->from_addr : 0,
+        .to_addr = by_address ? from->to_addr : 0,
+        .from_function = profile_real_name(profile, from->from),
+        .to_function = profile_real_name(profile, from->to),
+        .from_object = by_address ? profile_location(profile, from->from)->object : 0,
+        .to_object = by_address ? profile_location(profile, from->to)->object : 0,
+        .group = from->context};
     struct edge_sum *sum = table_entry(&sums->list, &key);
     branch_counts_add(&sum->counts, edge->counts);
     branch_counts_add(&sums->total, edge->counts);
@@ -104,7 +105,8 @@ void edge_sums_init(struct edge_sums *sums, const struct selection *selection,
     }
     vec_foreach (edge, &edges)
         add_edge(sums, profile, edge, stats_keys_have(keys, KEY_ADDRESS));
-    vec_sort(&sums->list, compare_sums, (&(struct sorter){profile, sums->contexts.list.items}));
+    vec_sort(&sums->list, compare_sums,
+             (&(struct sorter){.profile = profile, .groups = sums->contexts.list.items}));
     table_deinit(&edges);
 }
 

@@ -21,8 +21,9 @@ static u64 hits_of(const struct heat *heat, const struct row *row)
 static struct heat_instruction_key key_of(const struct profile *profile, u32 id)
 {
     const struct location *location = profile_location(profile, id);
-    return (struct heat_instruction_key){location->address, location->object,
-                                         profile_real_name(profile, id)};
+    return (struct heat_instruction_key){.address = location->address,
+                                         .object = location->object,
+                                         .function = profile_real_name(profile, id)};
 }
 
 /* An instruction that took no time by a trace's clock still ran, so all its events count. */
@@ -44,7 +45,9 @@ static void add_instructions(struct heat *heat)
         heat->has_lengths &= location->length != 0;
 
         struct working_set *set =
-            &table_entry(&heat->objects, &(struct heat_owner_key){key.object, EMPTY_TEXT})->set;
+            &table_entry(&heat->objects,
+                         &(struct heat_owner_key){.object = key.object, .function = EMPTY_TEXT})
+                 ->set;
         set->hits = add_saturating(set->hits, hits);
     }
 }
@@ -59,8 +62,8 @@ static int compare_objects(const void *a, const void *b, void *unused)
 
 static const struct heat_owner *object_of(const struct heat *heat, u32 object)
 {
-    return &heat->objects
-                .items[table_find(&heat->objects, &(struct heat_owner_key){object, EMPTY_TEXT})];
+    return &heat->objects.items[table_find(
+        &heat->objects, &(struct heat_owner_key){.object = object, .function = EMPTY_TEXT})];
 }
 
 static int compare_instructions(const void *a, const void *b, void *context)
@@ -107,12 +110,12 @@ void heat_init(struct heat *heat, const struct selection *selection)
                           .is_exact = selection_event(selection)->is_exact,
                           .has_lengths = true};
     add_instructions(heat);
-    vec_sort(&heat->instructions, compare_instructions,
-             heat); /* sorting ends each one's use as a table */
+    vec_sort(&heat->instructions, compare_instructions, heat); /* no lookups from here on */
     vec_foreach (object, &heat->objects)
         object->set.hits = 0; /* they have served for that, and are added up again */
     vec_foreach (instruction, &heat->instructions) {
-        struct heat_owner_key key = {instruction->key.object, instruction->key.function};
+        struct heat_owner_key key = {.object = instruction->key.object,
+                                     .function = instruction->key.function};
         heat_owner_add(table_entry(&heat->functions, &key), instruction);
         key.function = EMPTY_TEXT;
         heat_owner_add(table_entry(&heat->objects, &key), instruction);

@@ -39,8 +39,8 @@ struct heat {
     const struct selection *selection;
     bool is_exact;    /* otherwise the hits are samples, and the sets only what those fell on */
     bool has_lengths; /* of all the instructions */
-    TABLE(struct heat_instruction)
-    instructions; /* by object, the hottest first, and then by address */
+    /* Sorted by object, with the hottest object first, and then by address. */
+    TABLE(struct heat_instruction) instructions;
     struct working_set total;
     TABLE(struct heat_owner) objects;   /* in that order */
     TABLE(struct heat_owner) functions; /* the most bytes first */

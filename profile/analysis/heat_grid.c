@@ -10,7 +10,7 @@ static void add_cell(struct heat_grid *grid, struct heat_cell cell)
     bool is_same_object = id && grid->cells.items[id - 1].object == cell.object;
     u64 step = is_same_object ? heat_grid_row(grid, id) - heat_grid_row(grid, id - 1) : UINT64_MAX;
     if (step > LARGE_CAUSE_ROWS)
-        vec_push(&grid->bands, {id, id});
+        vec_push(&grid->bands, {.first_cell = id, .end_cell = id});
     vec_last(&grid->bands)->end_cell++;
     grid->rows += step > LARGE_CAUSE_ROWS ? 1 : step;
 }
@@ -25,7 +25,11 @@ void heat_grid_init(struct heat_grid *grid, const struct heat *heat, u64 cell_si
             continue;
         const struct heat_cell *last = grid->cells.count ? vec_last(&grid->cells) : NULL;
         if (!last || last->object != instruction->key.object || last->start != start)
-            add_cell(grid, (struct heat_cell){start, 0, instruction->key.object, i, i});
+            add_cell(grid, (struct heat_cell){.start = start,
+                                              .hits = 0,
+                                              .object = instruction->key.object,
+                                              .first_instruction = i,
+                                              .end_instruction = i});
         struct heat_cell *cell = vec_last(&grid->cells);
         cell->hits = add_saturating(cell->hits, instruction->hits);
         cell->end_instruction = i + 1;

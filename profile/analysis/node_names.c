@@ -19,11 +19,12 @@ void name_style_plan(const struct name_style *style, struct load_plan *plan)
     plan->timeline.order |= style->in_time;
 }
 
-void node_namer_init(struct node_namer *self, struct call_tree *calls,
+void node_namer_init(struct node_namer *self, node_name_table *names, struct interner *texts,
                      const struct profile *profile, const struct name_style *style)
 {
     *self = (struct node_namer){
-        .calls = calls,
+        .names = names,
+        .texts = texts,
         .profile = profile,
         .style = style,
         .of_location = NEW_ARRAY(struct name_run, profile_location_count(profile)),
@@ -41,11 +42,12 @@ void node_namer_deinit(struct node_namer *self)
 
 static u32 finish_node_name(struct node_namer *self, enum node_kind kind, text_id category)
 {
-    struct node_name node_name = {intern(&self->calls->texts, out_string(&self->text)),
-                                  self->style->folded || self->style->by_spelling ? 0 : kind,
-                                  category};
+    struct node_name node_name = {.text = intern(self->texts, out_string(&self->text)),
+                                  .kind =
+                                      self->style->folded || self->style->by_spelling ? 0 : kind,
+                                  .category = category};
     out_reset(&self->text);
-    return table_intern(&self->calls->node_names, &node_name);
+    return table_intern(self->names, &node_name);
 }
 
 static const char *root_name(const struct profile *profile, u32 context)
@@ -128,7 +130,8 @@ static u32 spell_frame(struct node_namer *self, const struct location *location,
 struct name_run node_namer_spell_location(struct node_namer *self, u32 id)
 {
     const struct location *location = profile_location(self->profile, id);
-    self->of_location[id] = (struct name_run){self->runs.count, location->frame_count};
+    self->of_location[id] =
+        (struct name_run){.first = self->runs.count, .count = location->frame_count};
     for (size_t i = 0; i < location->frame_count; i++)
         vec_push(&self->runs, spell_frame(self, location, i));
     return self->of_location[id];

@@ -80,9 +80,10 @@ static void count_losses(struct builder *self, const u32 *anchors)
     vec_foreach (row, &profile->rows) {
         u32 leaf = self->pruned_tree->node_of[row->key.stack];
         for (u32 node = nodes[leaf].parent; node != anchors[leaf]; node = nodes[node].parent) {
-            struct pruned_tree_loss_key key = {profile->frames.items[nodes[node].value].function,
-                                               row->key.event,
-                                               self->pruned_tree->place_of[row->key.context]};
+            struct pruned_tree_loss_key key = {
+                .function = profile->frames.items[nodes[node].value].function,
+                .event = row->key.event,
+                .context = self->pruned_tree->place_of[row->key.context]};
             if (!repeats[node] && names[node] != names[leaf])
                 weight_add(&table_entry(&self->pruned_tree->losses, &key)->weight, row->weight);
         }
@@ -133,7 +134,8 @@ static void number_nodes(struct builder *self, const u64 *scores)
         } else if (!walk.leaving) {
             numbers[walk.node] = pruned_tree->nodes.count;
             vec_push(&pruned_tree->nodes,
-                     {pruned_tree->nodes.items[numbers[node.parent]].depth + 1, node.value});
+                     {.depth = pruned_tree->nodes.items[numbers[node.parent]].depth + 1,
+                      .frame = node.value});
         }
     }
     for (size_t stack = 1; stack < self->profile->stacks.nodes.count; stack++)
@@ -150,8 +152,10 @@ static struct pruned_tree_key key_of(const struct pruned_tree *pruned_tree,
 {
     u32 location = pruned_tree->profile->stacks.nodes.items[key->stack].value;
     return (struct pruned_tree_key){
-        pruned_tree->node_of[key->stack], key->event, pruned_tree->place_of[key->context],
-        pruned_tree->instruction_of ? pruned_tree->instruction_of[location] : NO_ID};
+        .node = pruned_tree->node_of[key->stack],
+        .event = key->event,
+        .context = pruned_tree->place_of[key->context],
+        .instruction = pruned_tree->instruction_of ? pruned_tree->instruction_of[location] : NO_ID};
 }
 
 static int compare_rows(const void *a, const void *b, void *unused)

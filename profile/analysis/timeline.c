@@ -62,7 +62,8 @@ static void sample(struct timeline *self, const struct profile *profile, const s
     vec_foreach (id, ids) {
         const struct timed_sample *sample = &profile->timeline.items[*id];
         struct bucket *bucket =
-            table_entry(&buckets, &(struct bucket_key){sample->key.context, sample->key.event});
+            table_entry(&buckets, &(struct bucket_key){.context = sample->key.context,
+                                                       .event = sample->key.event});
         gather(bucket, sample);
         if (bucket->chosen.weight.period >
             profile->events.items[sample->key.event].kept.period / shares) {

@@ -217,8 +217,10 @@ static unsigned edit_frames(struct profile *profile, const struct transforms *tr
 static u32 add_root(struct profile *profile, const char *name)
 {
     text_id text = profile_intern(profile, name);
-    u32 frame = profile_add_frame(profile, (struct function){text, text, NO_ID, CODE_USER},
-                                  (struct frame){.flags = FRAME_ROOT});
+    u32 frame = profile_add_frame(
+        profile,
+        (struct function){.name = text, .linkage_name = text, .object = NO_ID, .kind = CODE_USER},
+        (struct frame){.flags = FRAME_ROOT});
     struct location head = {.object = NO_ID, .blamed = NO_ID, .frame_count = 1};
     return profile_add_location(profile, &head, &frame);
 }

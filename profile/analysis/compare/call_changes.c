@@ -73,8 +73,9 @@ static void call_graph_init(struct call_graph *graph, const struct stats *stats)
 {
     const struct selection *selection = stats->selection;
     const struct prefix_tree *chains = &stats->tree.chains;
-    *graph = (struct call_graph){stats, NEW_ARRAY(struct values, chains->nodes.count),
-                                 NEW_ARRAY(u32, chains->nodes.count), .calls = {0}};
+    *graph = (struct call_graph){.stats = stats,
+                                 .values = NEW_ARRAY(struct values, chains->nodes.count),
+                                 .parents = NEW_ARRAY(u32, chains->nodes.count)};
     struct weight *before = weigh_subtrees(stats, selection->baseline),
                   *after = weigh_subtrees(stats, selection);
     double scale = selection_scale(selection);
@@ -83,9 +84,9 @@ static void call_graph_init(struct call_graph *graph, const struct stats *stats)
         parent = graph->parents[node] =
             is_outermost(graph, parent) ? parent : graph->parents[parent];
         graph->values[node] =
-            (struct values){scale * (double)selection_value(selection, before[node]),
-                            (double)selection_value(selection, after[node])};
-        struct call_key key = {row_of(graph, parent), row_of(graph, node)};
+            (struct values){.before = scale * (double)selection_value(selection, before[node]),
+                            .after = (double)selection_value(selection, after[node])};
+        struct call_key key = {.caller = row_of(graph, parent), .callee = row_of(graph, node)};
         if (is_outermost(graph, node))
             add_values(&table_entry(&graph->calls, &key)->values, graph->values[node]);
     }
@@ -104,12 +105,13 @@ static void call_graph_deinit(struct call_graph *graph)
 /* If the call from `caller` to this node's function shrank, notes the nodes up to `top`. */
 static void add_detours(struct call_graph *graph, u32 node, u32 caller, u32 top)
 {
-    u32 call = table_find(&graph->calls, &(struct call_key){caller, row_of(graph, node)});
+    u32 call = table_find(&graph->calls,
+                          &(struct call_key){.caller = caller, .callee = row_of(graph, node)});
     if (call == NO_ID ||
         graph->calls.items[call].values.after >= graph->calls.items[call].values.before)
         return;
     for (u32 between = graph->parents[node]; between != top; between = graph->parents[between]) {
-        struct detour_key key = {call, row_of(graph, between)};
+        struct detour_key key = {.call = call, .row = row_of(graph, between)};
         add_values(&table_entry(&graph->detours, &key)->values, graph->values[node]);
     }
 }
@@ -136,7 +138,7 @@ double *find_moved_costs(const struct stats *stats)
     size_t node_count = stats->tree.chains.nodes.count;
     for (u32 node = 1; node < node_count; node++) {
         if (is_outermost(&graph, node) && is_absent(&graph, stats->costs, graph.parents[node])) {
-            struct call_key key = {VANISHED_CALLER, row_of(&graph, node)};
+            struct call_key key = {.caller = VANISHED_CALLER, .callee = row_of(&graph, node)};
             add_values(&table_entry(&graph.calls, &key)->values, graph.values[node]);
         }
     }

@@ -142,7 +142,7 @@ static void sort_range(struct range range)
 /* Removes from the start of a sorted range the occurrences that have equal keys. */
 static struct range take_equal(struct range *range)
 {
-    struct range equal = {range->start, range->start};
+    struct range equal = {.start = range->start, .end = range->start};
     while (equal.end < range->end && equal.end->key == equal.start->key &&
            equal.end->second_key == equal.start->second_key)
         equal.end++;
@@ -369,8 +369,8 @@ text_id *match_function_names(const struct selection *selection)
     if (split_names(&self)) {
         find_occurrences(&self);
         vec_reserve(&self.occurrences, 1);
-        struct range all = {self.occurrences.items,
-                            self.occurrences.items + self.occurrences.count};
+        struct range all = {.start = self.occurrences.items,
+                            .end = self.occurrences.items + self.occurrences.count};
         for (sort_range(all); all.start < all.end;) {
             struct range set = take_equal(&all);
             if (has_several_names(set))

@@ -67,8 +67,8 @@ static struct rate rate_of_stored(const struct selection *side, const struct inp
     bool lacks_periods = is_clock(side) ? text_equal(unit, UNIT_COUNT)
                                         : period && strstr(command_line, " --no-period") &&
                                               !names_period(command_line, period);
-    return lacks_periods ? (struct rate){input, .frequency = period, .lacks_periods = true}
-                         : (struct rate){input, .period = period};
+    return lacks_periods ? (struct rate){.input = input, .frequency = period, .lacks_periods = true}
+                         : (struct rate){.input = input, .period = period};
 }
 
 /* `period` is the one that all the input's samples have, or 0. */
@@ -78,11 +78,12 @@ static struct rate rate_of(const struct selection *side, const struct input *inp
         if (!side->events[sampling->event])
             continue;
         if (sampling->lacks_periods || (sampling->frequency && sampling->source != SOURCE_CLOCK))
-            return (struct rate){input, sampling->frequency,
+            return (struct rate){.input = input,
+                                 .frequency = sampling->frequency,
                                  .lacks_periods = sampling->lacks_periods};
         /* The kernel turns a clock's frequency into a fixed period. */
         u64 asked = sampling->frequency ? NS_PER_SECOND / sampling->frequency : sampling->period;
-        return (struct rate){input, .period = period ? period : asked};
+        return (struct rate){.input = input, .period = period ? period : asked};
     }
     return rate_of_stored(side, input, period);
 }

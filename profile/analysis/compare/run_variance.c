@@ -12,7 +12,12 @@ struct slice {
 
 struct runs {
     TABLE(struct slice) slices;
-    struct group_tree tree;
+    struct group_tree tree; /* with the rows of each run apart */
+
+    const struct selection *selection;
+    const struct group_tree *merged; /* with the rows that the result is for */
+    struct variance *variances;
+    double whole_variance;
 };
 
 struct weight *weigh_runs(const struct selection *side)
@@ -52,10 +57,10 @@ static double share_in_change(const struct selection *selection, const struct se
     return scale * scale * (other->run_count > 1 ? runs : runs + runs * runs);
 }
 
-static void add_side(struct stats *stats, const struct runs *runs, const struct selection *side)
+static void add_side(struct runs *runs, const struct selection *side)
 {
     const struct profile *profile = side->profile;
-    size_t row_count = stats->tree.cells.count;
+    size_t row_count = runs->merged->cells.count;
     struct weight *wholes = weigh_runs(side);
     struct cost *costs = group_tree_costs(&runs->tree, side);
     struct sums *sums = NEW_ARRAY(struct sums, row_count * COST_KINDS), whole = {0};
@@ -68,8 +73,9 @@ static void add_side(struct stats *stats, const struct runs *runs, const struct 
         if (!run_whole)
             continue;
         /* --normalize compares shares, so only the variation of the shares counts. */
-        long double scale = stats->selection->normalizes ? mean_whole / run_whole : 1;
-        u32 row = table_find(&stats->tree.cells, &(struct cell){slice.context_group, cell.group});
+        long double scale = runs->selection->normalizes ? mean_whole / run_whole : 1;
+        u32 row = table_find(&runs->merged->cells,
+                             &(struct cell){.slice = slice.context_group, .group = cell.group});
         for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
             add_value(&sums[(size_t)row * COST_KINDS + kind],
                       scale * selection_value(side, costs[i].of[kind]));
@@ -77,40 +83,46 @@ static void add_side(struct stats *stats, const struct runs *runs, const struct 
     for (size_t i = 0; i < profile->inputs.count; i++)
         add_value(&whole, selection_value(side, wholes[i]));
 
-    double share = share_in_change(stats->selection, side);
+    double share = share_in_change(runs->selection, side);
     for (size_t row = 0; row < row_count; row++) {
         for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
-            stats->run_variances[row].of[kind] +=
+            runs->variances[row].of[kind] +=
                 share * variance_of(sums[row * COST_KINDS + kind], side->run_count);
     }
-    stats->whole_run_variance += share * variance_of(whole, side->run_count);
+    runs->whole_variance += share * variance_of(whole, side->run_count);
     free(sums);
     free(costs);
     free(wholes);
 }
 
-void measure_run_variances(struct stats *stats, const struct stats_keys *keys)
+struct variance *measure_run_variances(const struct selection *selection,
+                                       const struct stats_keys *keys, const struct groups *groups,
+                                       const struct group_tree *tree, double *of_whole)
 {
-    const struct selection *selection = stats->selection, *baseline = selection->baseline;
+    const struct selection *baseline = selection->baseline;
     const struct profile *profile = selection->profile;
     if ((selection->run_count < 2 && baseline->run_count < 2) || stats_keys_have(keys, KEY_INPUT) ||
         stats_keys_have_label(keys, PID_KEY) || stats_keys_have_label(keys, TID_KEY))
-        return;
+        return NULL;
 
-    struct runs runs = {0};
+    struct runs runs = {.selection = selection,
+                        .merged = tree,
+                        .variances = NEW_ARRAY(struct variance, tree->cells.count)};
     u32 *slice_of = NEW_ARRAY(u32, profile->contexts.count);
     for (size_t i = 0; i < profile->contexts.count; i++) {
-        struct slice slice = {stats->groups.contexts.group_of[i], profile->contexts.items[i].input};
+        struct slice slice = {.context_group = groups->contexts.group_of[i],
+                              .input = profile->contexts.items[i].input};
         slice_of[i] = table_intern(&runs.slices, &slice);
     }
-    group_tree_init(&runs.tree, profile, &stats->groups, slice_of);
-    stats->run_variances = NEW_ARRAY(struct variance, stats->tree.cells.count);
+    group_tree_init(&runs.tree, profile, groups, slice_of);
     if (selection->run_count > 1)
-        add_side(stats, &runs, selection);
+        add_side(&runs, selection);
     if (baseline->run_count > 1)
-        add_side(stats, &runs, baseline);
+        add_side(&runs, baseline);
 
     group_tree_deinit(&runs.tree);
     table_deinit(&runs.slices);
     free(slice_of);
+    *of_whole = runs.whole_variance;
+    return runs.variances;
 }

@@ -56,8 +56,9 @@ static void find_chains(struct finder *self, const struct weight *own)
     tree_children_init(&children, self->tree, self->ranks);
     for (tree_walk_init(&walk, &children); tree_walk_step(&walk);) {
         if (!walk.leaving && !weight_is_zero(own[walk.node]))
-            vec_push(&candidates, {selection_value(self->stats->selection, own[walk.node]),
-                                   candidates.count, walk.node});
+            vec_push(&candidates, {.value = selection_value(self->stats->selection, own[walk.node]),
+                                   .place = candidates.count,
+                                   .node = walk.node});
     }
     tree_walk_deinit(&walk);
     tree_children_deinit(&children);
@@ -65,7 +66,9 @@ static void find_chains(struct finder *self, const struct weight *own)
     u8 *passed = NEW_ARRAY(u8, self->tree->nodes.count);
     vec_sort(&candidates, compare_candidates, NULL);
     vec_foreach (candidate, &candidates)
-        offer_chain(self, (struct heavy_chain){candidate->node, own[candidate->node]}, passed);
+        offer_chain(self,
+                    (struct heavy_chain){.node = candidate->node, .weight = own[candidate->node]},
+                    passed);
     free(passed);
     vec_deinit(&candidates);
 }
@@ -77,7 +80,8 @@ static u32 *find_links(struct finder *self)
     u32 *links = NEW_ARRAY(u32, self->tree->nodes.count);
     links[TREE_ROOT] = NO_ID;
     for (size_t node = 1; node < self->tree->nodes.count; node++) {
-        struct link_key key = {nodes[nodes[node].parent].value, nodes[node].value};
+        struct link_key key = {.caller = nodes[nodes[node].parent].value,
+                               .callee = nodes[node].value};
         bool is_wanted = key.caller != NO_ID &&
                          (self->row_calls_of[key.caller] || self->row_calls_of[key.callee]);
         links[node] = is_wanted ? table_intern(&self->callers_callees->links, &key) : NO_ID;
@@ -132,8 +136,9 @@ static void hand_out_links(struct finder *self)
 void callers_callees_init(struct callers_callees *callers_callees, const struct stats *stats,
                           const u32 *rows, size_t count)
 {
-    *callers_callees =
-        (struct callers_callees){.row_calls = {NEW_ARRAY(struct row_calls, count), count, count}};
+    *callers_callees = (struct callers_callees){
+        .row_calls = {
+            .items = NEW_ARRAY(struct row_calls, count), .count = count, .capacity = count}};
     struct finder self = {
         .callers_callees = callers_callees,
         .stats = stats,

@@ -24,9 +24,10 @@ struct builder {
 static u32 cell_of(struct builder *self, u32 lane, u32 group)
 {
     struct memo *memo = &self->cells[group];
-    struct cell cell = {self->lanes.items[lane].slice, group};
+    struct cell cell = {.slice = self->lanes.items[lane].slice, .group = group};
     if (memo->lane_plus_one != lane + 1)
-        *memo = (struct memo){lane + 1, table_intern(&self->tree->cells, &cell)};
+        *memo =
+            (struct memo){.lane_plus_one = lane + 1, .id = table_intern(&self->tree->cells, &cell)};
     return memo->id;
 }
 
@@ -58,7 +59,7 @@ static u32 place_row(struct builder *self, const struct row_key *row)
     while (self->path.count) {
         stack = self->path.items[--self->path.count];
         node = push_location(self, lane, node, stacks[stack].value);
-        self->nodes[stack] = (struct memo){lane + 1, node};
+        self->nodes[stack] = (struct memo){.lane_plus_one = lane + 1, .id = node};
     }
     return node;
 }
@@ -92,8 +93,8 @@ static void build_chains(struct group_tree *tree, const struct profile *profile,
     };
     vec_reserve(&self.lanes, profile->contexts.count);
     for (u32 i = 0; i < profile->contexts.count; i++)
-        self.lane_of[i] =
-            table_intern(&self.lanes, &(struct lane){slice_of[i], profile_root(profile, i)});
+        self.lane_of[i] = table_intern(
+            &self.lanes, &(struct lane){.slice = slice_of[i], .root = profile_root(profile, i)});
     u32 *order = rows_by_lane(&self);
     for (const u32 *row = order; row < order + profile->rows.count; row++)
         tree->node_of_row[*row] = place_row(&self, &profile->rows.items[*row].key);

@@ -78,7 +78,8 @@ static void group_location(struct grouper *self, const struct location *location
         const struct frame *frame = &self->profile->frames.items[location->frames[i]];
         bool can_recur = self->by[KEY_FUNCTION] || ((self->by[KEY_LINE] || self->by[KEY_ADDRESS]) &&
                                                     !(frame->flags & FRAME_INLINED));
-        vec_push(&self->groups->steps, {group_of_frame(self, location, frame), !can_recur});
+        vec_push(&self->groups->steps,
+                 {.group = group_of_frame(self, location, frame), .merges = !can_recur});
     }
 }
 
@@ -88,7 +89,7 @@ void groups_init(struct groups *groups, const struct profile *profile,
     *groups = (struct groups){
         .first_step = NEW_ARRAY(u32, profile_location_count(profile) + 1),
     };
-    struct grouper self = {groups, profile, keys, .names = names};
+    struct grouper self = {.groups = groups, .profile = profile, .keys = keys, .names = names};
     self.is_wanted = find_wanted_functions(&self);
     for (size_t i = 0; i < keys->count; i++)
         self.by[keys->list[i]] = true;

@@ -29,7 +29,8 @@ static void find_members(struct spreader *self, const struct partition *partitio
 {
     const struct selection *selection = self->stats->selection;
     for (size_t i = 0; i < selection->profile->contexts.count; i++) {
-        struct slice_key key = {self->stats->groups.contexts.group_of[i], partition->part_of[i]};
+        struct slice_key key = {.context_group = self->stats->groups.contexts.group_of[i],
+                                .part = partition->part_of[i]};
         self->slice_of[i] = table_intern(&self->slices, &key);
     }
     vec_foreach (row, &selection->profile->rows)
@@ -70,12 +71,13 @@ static void add_cell(struct spreader *self, struct cell cell, const struct cost 
     const struct slice *slice = &self->slices.items[cell.slice];
     if (weight_is_zero(cost->of[COST_TOTAL]))
         return;
-    u32 row =
-        table_find(&self->stats->tree.cells, &(struct cell){slice->key.context_group, cell.group});
+    u32 row = table_find(&self->stats->tree.cells,
+                         &(struct cell){.slice = slice->key.context_group, .group = cell.group});
     self->places_seen[row] += self->places_seen[row] == slice->place;
     for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
         u64 value = selection_value(self->stats->selection, cost->of[kind]);
-        consider(&self->imbalances[row], kind, (struct extreme){value, slice->key.part});
+        consider(&self->imbalances[row], kind,
+                 (struct extreme){.value = value, .part = slice->key.part});
     }
 }
 
@@ -86,7 +88,8 @@ static void add_absence(struct spreader *self, u32 row)
     u32 absent = self->places_seen[row];
     self->imbalances[row].parts = members->count;
     for (enum cost_kind kind = 0; absent < members->count && kind < COST_KINDS; kind++)
-        consider(&self->imbalances[row], kind, (struct extreme){0, members->items[absent]});
+        consider(&self->imbalances[row], kind,
+                 (struct extreme){.value = 0, .part = members->items[absent]});
 }
 
 struct imbalance *find_imbalances(const struct stats *stats, const struct partition *partition)
@@ -102,8 +105,8 @@ struct imbalance *find_imbalances(const struct stats *stats, const struct partit
     };
     for (size_t row = 0; row < rows; row++) {
         for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
-            self.imbalances[row].least[kind] = (struct extreme){UINT64_MAX, NO_ID};
-            self.imbalances[row].greatest[kind] = (struct extreme){0, NO_ID};
+            self.imbalances[row].least[kind] = (struct extreme){.value = UINT64_MAX, .part = NO_ID};
+            self.imbalances[row].greatest[kind] = (struct extreme){.value = 0, .part = NO_ID};
         }
     }
     find_members(&self, partition);

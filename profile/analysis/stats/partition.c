@@ -10,16 +10,24 @@ static const struct kind_facts {
     bool by_input;
     const char *lack; /* of an input that has no such parts */
 } kind_facts[] = {
-    [PARTS_THREAD_NAMES] = {{LABEL_COMM}, 1, false, NULL},
-    [PARTS_POOLS] = {{LABEL_COMM}, 1, false, "it has no thread names; use the recording"},
-    [PARTS_THREADS] = {{LABEL_PID, LABEL_TID}, 2, true, "it has no thread ids; use the recording"},
-    [PARTS_PROCESSES] = {{LABEL_PID}, 1, true, "it has no process ids; use the recording"},
-    [PARTS_CPUS] = {{LABEL_CPU},
-                    1,
-                    false,
-                    "its samples do not say which CPU they are from; record with --sample-cpu"},
-    [PARTS_INPUTS] = {{0}, 0, true, NULL},
-    [PARTS_LABEL_VALUES] = {{0}, 1, false, NULL},
+    [PARTS_THREAD_NAMES] = {.keys = {LABEL_COMM}, .key_count = 1},
+    [PARTS_POOLS] = {.keys = {LABEL_COMM},
+                     .key_count = 1,
+                     .lack = "it has no thread names; use the recording"},
+    [PARTS_THREADS] = {.keys = {LABEL_PID, LABEL_TID},
+                       .key_count = 2,
+                       .by_input = true,
+                       .lack = "it has no thread ids; use the recording"},
+    [PARTS_PROCESSES] = {.keys = {LABEL_PID},
+                         .key_count = 1,
+                         .by_input = true,
+                         .lack = "it has no process ids; use the recording"},
+    [PARTS_CPUS] = {.keys = {LABEL_CPU},
+                    .key_count = 1,
+                    .lack =
+                        "its samples do not say which CPU they are from; record with --sample-cpu"},
+    [PARTS_INPUTS] = {.by_input = true},
+    [PARTS_LABEL_VALUES] = {.key_count = 1}, /* the rule gives the key */
 };
 
 struct part {
@@ -99,8 +107,8 @@ static u32 add_context(struct divider *self, u32 id)
     bool by_name = self->rule.kind == PARTS_THREAD_NAMES || self->rule.kind == PARTS_POOLS;
     if (self->rule.kind == PARTS_NONE || (by_name && comm == NO_ID))
         return NO_ID;
-    struct part_key key = {by_name ? NO_ID : self->groups.group_of[id],
-                           by_name ? comm_key(self, comm) : NO_ID};
+    struct part_key key = {.group = by_name ? NO_ID : self->groups.group_of[id],
+                           .comm = by_name ? comm_key(self, comm) : NO_ID};
     struct part *part = table_entry(&self->parts, &key);
     if (!part->named_after || has_better_name(self, id, part->named_after - 1))
         part->named_after = id + 1;

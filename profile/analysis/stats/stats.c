@@ -1,8 +1,6 @@
 #include "profile/analysis/stats/stats.h"
 
-#include "profile/analysis/compare/comparison.h"
 #include "profile/analysis/compare/name_matching.h"
-#include "profile/analysis/compare/run_variance.h"
 #include "profile/analysis/edges.h"
 
 static u32 *find_depths(const struct prefix_tree *chains)
@@ -88,8 +86,8 @@ static u32 find_calls_event(const struct profile *profile)
 static u32 row_of_end(struct stats *stats, const struct edge *edge, u32 location)
 {
     const struct groups *groups = &stats->groups;
-    struct cell cell = {groups->contexts.group_of[edge->key.context],
-                        groups->steps.items[groups->first_step[location]].group};
+    struct cell cell = {.slice = groups->contexts.group_of[edge->key.context],
+                        .group = groups->steps.items[groups->first_step[location]].group};
     return table_intern(&stats->tree.cells, &cell);
 }
 
@@ -133,7 +131,8 @@ void stats_init(struct stats *stats, const struct selection *selection,
     stats->costs = group_tree_costs(&stats->tree, selection);
     if (selection->baseline) {
         stats->baseline_costs = group_tree_costs(&stats->tree, selection->baseline);
-        measure_run_variances(stats, keys);
+        stats->run_variances = measure_run_variances(selection, keys, &stats->groups, &stats->tree,
+                                                     &stats->whole_run_variance);
     }
     if (stats_keys_see_frames(keys))
         measure_shapes(stats);
@@ -190,13 +189,20 @@ struct ranked_row {
     u32 row;
 };
 
+static u64 size_of_change(const struct stats *stats, u32 row, enum cost_kind kind)
+{
+    u64 before = selection_baseline_value(stats->selection, stats->baseline_costs[row].of[kind]);
+    u64 after = selection_value(stats->selection, stats->costs[row].of[kind]);
+    return MAX(before, after) - MIN(before, after);
+}
+
 static struct ranked_row ranked(const struct stats *stats, u32 row, enum cost_kind first)
 {
     struct ranked_row result = {.row = row};
     for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
         size_t place = kind != first;
         if (stats->baseline_costs)
-            result.sizes[place] = magnitude(stats_change(stats, row, kind).amount);
+            result.sizes[place] = size_of_change(stats, row, kind);
         result.sizes[COST_KINDS + place] =
             selection_value(stats->selection, stats->costs[row].of[kind]);
     }

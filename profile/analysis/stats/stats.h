@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "profile/analysis/compare/run_variance.h"
 #include "profile/analysis/stats/group_tree.h"
 
 struct chain_shape {
@@ -24,10 +25,6 @@ struct branch_traffic {
     u64 calls_in, calls_out;
     bool unknown_in, unknown_out; /* some were of unknown kind, and might have been calls */
     bool is_touched;              /* by either end of any branch */
-};
-
-struct variance {
-    double of[COST_KINDS];
 };
 
 /* A row is a cell of the tree. Each array is by row, and NULL if the profile has no such thing. */
