@@ -221,6 +221,8 @@ SETTER(set_root)
     int chosen = CHOICE(
         value, [PARTS_NONE] = "none", [PARTS_THREAD_NAMES] = "thread", [PARTS_POOLS] = "pool",
         [PARTS_PROCESSES] = "process", [PARTS_CPUS] = "cpu", [PARTS_INPUTS] = "input");
+    if (text_equal(value, COMM_KEY))
+        chosen = PARTS_THREAD_NAMES;
     options->spec.transforms.has_root = true;
     options->spec.transforms.root =
         chosen < 0 ? (struct part_rule){.kind = PARTS_LABEL_VALUES, .label = value}

@@ -119,7 +119,7 @@ struct error *use_profile(const struct options *options, const struct profile *p
         error = NULL;
     }
     if (!error)
-        error = stats_keys_check(&options->exporter.keys, profile);
+        error = stats_keys_check(&options->exporter.keys, options->command->keys, profile);
     if (!error)
         error = check_has_baseline(options, selection);
     if (!error && selection && !options->log.is_silent)

@@ -233,3 +233,27 @@ def test_a_labels_key_and_value_stay_text(tenants):
     for arguments in (["stats", "--by"], ["flamegraph", "--root"]):
         out = run(*arguments, ODD_KEY, tenants).out
         assert "\x1b" not in out and "<x>\n" not in out
+
+
+def test_comm_as_a_root_is_the_threads_name(cgroups):
+    assert counts("--root", "comm", "--tid") == counts("--tid")
+    assert counts("--root", "comm", input=b"web;a 1\n") == {"web;a": 1}
+
+
+def test_a_process_has_its_commonest_name_whichever_labels_are_loaded(plain, data):
+    recording = Recording([Event(fields=f"{USUAL_FIELDS} cgroup")])
+    app = recording.start(100, "brief", plain)
+    for _ in range(2):
+        recording.sample(100, app.stack("main"), cgroup=WEB)
+    recording.comm(100, "usual")
+    for cgroup in (WEB, DATABASE, UNLISTED):
+        recording.sample(100, app.stack("main"), cgroup=cgroup)
+    recording.write(data)
+    for keys in ("function", "function,cgroup"):
+        found = stats("--root", "process", "--by", keys)["rows"]
+        assert {row["function"] for row in found} == {"usual-100", "main"}
+
+
+def test_a_mistyped_key_lists_only_the_keys_of_that_command(cgroups):
+    assert "--by also takes function and address\n" in run("branches", "--by", "colour",
+                                                           status=2).err

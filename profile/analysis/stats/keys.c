@@ -92,16 +92,28 @@ void stats_keys_plan(const struct stats_keys *keys, struct load_plan *plan)
     }
 }
 
-/* Where an input has no comm, pid, tid or cpu, that column is simply empty. */
-struct error *stats_keys_check(const struct stats_keys *keys, const struct profile *profile)
+/* Writes "function, object and file". */
+static void write_key_names(struct out *out, unsigned keys)
 {
+    for (; keys; keys &= keys - 1) {
+        const char *separator = !out->size ? "" : keys & (keys - 1) ? ", " : " and ";
+        out_printf(out, "%s%s", separator, key_names[__builtin_ctz(keys)]);
+    }
+}
+
+/* Where an input has no comm, pid, tid or cpu, that column is simply empty. */
+struct error *stats_keys_check(const struct stats_keys *keys, unsigned accepted,
+                               const struct profile *profile)
+{
+    unsigned built_in = BIT(KEY_LABEL) - 1;
+    struct out names = {0};
+    write_key_names(&names, accepted ? accepted & built_in : built_in);
     struct error *error = NULL;
     for (size_t i = 0; !error && i < keys->count; i++) {
         if (keys->labels[i] && profile_find_label_key(profile, keys->labels[i]) >= FIRST_OTHER_TEXT)
-            error =
-                profile_check_label(profile, keys->labels[i], "--by",
-                                    "function, object, file, line, address, category and input");
+            error = profile_check_label(profile, keys->labels[i], "--by", out_string(&names));
     }
+    out_deinit(&names);
     return error;
 }
 

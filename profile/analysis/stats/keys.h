@@ -49,8 +49,12 @@ bool stats_keys_see_functions(const struct stats_keys *keys);
 /* Adds what these keys need to a plan. */
 void stats_keys_plan(const struct stats_keys *keys, struct load_plan *plan);
 
-/* Fails if a key is a label that no input has. */
-struct error *stats_keys_check(const struct stats_keys *keys, const struct profile *profile);
+/*
+ * Fails if a key is a label that no input has. The message lists the built-in keys that have a bit
+ * in `accepted`, or all of them if that is 0.
+ */
+struct error *stats_keys_check(const struct stats_keys *keys, unsigned accepted,
+                               const struct profile *profile);
 
 /* Merges the contexts that the keys do not tell apart. */
 void stats_keys_group_contexts(const struct stats_keys *keys, const struct profile *profile,

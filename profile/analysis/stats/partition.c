@@ -44,7 +44,7 @@ struct divider {
     struct context_groups groups;
     TABLE(struct part) parts;
     struct interner comms;
-    u64 *samples; /* by context */
+    u64 *samples; /* by context: all those that its thread had under that name */
     struct out text;
 };
 
@@ -88,6 +88,23 @@ static u32 comm_key(struct divider *self, text_id comm)
 static bool is_main_thread(const struct context *context)
 {
     return context_id(context, LABEL_TID) == context_id(context, LABEL_PID);
+}
+
+/* Other labels, such as the CPU, split a thread's samples, and must not affect which name wins. */
+static u64 *count_samples_by_name(const struct profile *profile)
+{
+    static const text_id keys[] = {LABEL_COMM, LABEL_PID, LABEL_TID};
+    struct context_groups threads;
+    context_groups_init(&threads, profile, keys, ARRAY_SIZE(keys), true);
+    u64 *by_thread = NEW_ARRAY(u64, threads.list.count);
+    vec_foreach (row, &profile->rows)
+        by_thread[threads.group_of[row->key.context]] += row->weight.samples;
+    u64 *by_context = NEW_ARRAY(u64, profile->contexts.count);
+    for (size_t i = 0; i < profile->contexts.count; i++)
+        by_context[i] = by_thread[threads.group_of[i]];
+    free(by_thread);
+    context_groups_deinit(&threads);
+    return by_context;
 }
 
 /* A part is named for its main thread, if that was seen, and by the name that it mostly had. */
@@ -181,13 +198,12 @@ struct error *partition_init(struct partition *partition, const struct profile *
 {
     size_t contexts = profile->contexts.count;
     *partition = (struct partition){.kind = rule.kind, .part_of = NEW_ARRAY(u32, contexts)};
-    struct divider self = {.profile = profile, .rule = rule, .samples = NEW_ARRAY(u64, contexts)};
+    struct divider self = {
+        .profile = profile, .rule = rule, .samples = count_samples_by_name(profile)};
     struct kind_facts facts = kind_facts[rule.kind];
     if (rule.kind == PARTS_LABEL_VALUES)
         facts.keys[0] = profile_find_label_key(profile, rule.label);
     context_groups_init(&self.groups, profile, facts.keys, facts.key_count, facts.by_input);
-    vec_foreach (row, &profile->rows)
-        self.samples[row->key.context] += row->weight.samples;
     for (u32 i = 0; i < contexts; i++)
         partition->part_of[i] = add_context(&self, i);
 
