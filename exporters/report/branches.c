@@ -150,7 +150,7 @@ static void merge_edges(struct branch_packer *self)
     u32 *ranks = rank_ids(self->merged_edges.count, compare_edge_ids, self);
     for (size_t i = 0; i < self->tables->edges.count; i++)
         self->merged_edge_of[i] = ranks[new_ids[self->merged_edge_of[i]]];
-    /* after this it cannot be used for lookups */
+    /* Once sorted, the table cannot be used for lookups. */
     vec_sort(&self->merged_edges, compare_edges, self);
     free(ranks);
     free(new_ids);
@@ -236,9 +236,7 @@ static int compare_stacks(const void *a, const void *b, void *context)
                  : COMPARE(self->context_ranks[x->context], self->context_ranks[y->context]);
 }
 
-/*
- * Keeps one in every `stride` of each thread's stacks. It stands for those up to the next one kept.
- */
+/* Keeps one in every `stride` of each thread's stacks, to stand for those up to the next one. */
 static void keep_stacks(struct branch_packer *self, size_t stride)
 {
     struct latest {

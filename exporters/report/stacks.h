@@ -1,4 +1,4 @@
-/* Packs a profile's frames, its tree of stacks and its samples, for page/model.js. */
+/* Packs a profile's frames, its tree of stacks and its samples, for page/data.js. */
 #pragma once
 
 #include "exporters/report/packer.h"

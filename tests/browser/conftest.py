@@ -29,7 +29,7 @@ def service(built, tmp_path):
 
 @pytest.fixture
 def trace(built, traced, tmp_path):
-    """Of threads on two CPUs, with selections in the page and the options that say the same."""
+    """A trace of threads on two CPUs. Each selection pairs a URL state with equivalent options."""
     path = tmp_path / "trace.data"
     steps = traced(built("flows.c", "-static -g"), *["recursion"] * 3, "threads", "mutual",
                    *["recursion"] * 3)

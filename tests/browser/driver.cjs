@@ -5,16 +5,16 @@ const { launch, missing } = require("./chromium.cjs");
 
 const answer = (reply) => console.log(JSON.stringify(reply));
 
-/** Any error in the page, dialog or request is trouble. */
-async function openPage(browser, trouble) {
+/** Opens a page, and adds each of its exceptions, messages, dialogs and requests to `errors`. */
+async function openPage(browser, errors) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
   page.setDefaultTimeout(30000);
-  page.on("pageerror", (error) => trouble.push(error.stack));
-  page.on("console", (message) => trouble.push(message.text()));
-  page.on("dialog", (dialog) => trouble.push(dialog.message()));
+  page.on("pageerror", (error) => errors.push(error.stack));
+  page.on("console", (message) => errors.push(message.text()));
+  page.on("dialog", (dialog) => errors.push(dialog.message()));
   page.on("request", (request) => {
     const isTheReport = request.isNavigationRequest() && request.url().startsWith("file:");
-    if (!isTheReport) trouble.push(`a request for ${request.url()}`);
+    if (!isTheReport) errors.push(`a request for ${request.url()}`);
   });
   return page;
 }
@@ -30,11 +30,11 @@ async function serve() {
   answer({ missing: missing() });
   if (missing()) return;
   const browser = await launch();
-  const trouble = [];
-  const page = await openPage(browser, trouble);
+  const errors = [];
+  const page = await openPage(browser, errors);
   for await (const line of readline.createInterface({ input: process.stdin })) {
-    const result = await call(page, ...JSON.parse(line)).catch(({ stack }) => trouble.push(stack));
-    answer({ result, trouble: trouble.splice(0) });
+    const result = await call(page, ...JSON.parse(line)).catch(({ stack }) => errors.push(stack));
+    answer({ result, trouble: errors.splice(0) });
   }
   await browser.close();
 }

@@ -34,14 +34,14 @@ function inBrowser(name, { input = STACKS, options = [], scripts = true }, check
       viewport: { width: 1000, height: 600 },
       javaScriptEnabled: scripts,
     });
-    const trouble = [];
-    page.on("pageerror", (error) => trouble.push(error.message));
-    page.on("dialog", (dialog) => trouble.push(dialog.message()));
-    page.on("request", (request) => request.url().includes(file) || trouble.push(request.url()));
+    const errors = [];
+    page.on("pageerror", (error) => errors.push(error.message));
+    page.on("dialog", (dialog) => errors.push(dialog.message()));
+    page.on("request", (request) => request.url().includes(file) || errors.push(request.url()));
     await page.goto(`file://${file}`);
     await check(page);
     await page.close();
-    assert.deepEqual(trouble, []);
+    assert.deepEqual(errors, []);
   });
 }
 
@@ -54,7 +54,7 @@ function visible(page) {
       const { x, y, width, height } = group.children[1].getBoundingClientRect();
       return {
         title: group.children[0].textContent,
-        label: group.children[2]?.textContent,
+        text: group.children[2]?.textContent,
         percent: Math.round((100 * width) / whole),
         fill: group.children[1].getAttribute("fill"),
         classes: group.getAttribute("class") ?? "",
@@ -123,8 +123,8 @@ inBrowser("the keys move and zoom", {}, async (page) => {
   assert.equal((await box(page, "lex")).percent, 20);
 });
 
-inBrowser("it fills the window, and labels follow", { input: `${"x".repeat(90)} 1\n` }, async (page) => {
-  assert.equal((await visible(page))[1].label.length, 90);
+inBrowser("it fills the window, and its text follows", { input: `${"x".repeat(90)} 1\n` }, async (page) => {
+  assert.equal((await visible(page))[1].text.length, 90);
   await page.setViewportSize({ width: 400, height: 600 });
   await page.waitForFunction(() => document.querySelectorAll("#frames text")[1].textContent.endsWith("…"));
   assert.ok(Math.abs((await visible(page))[1].middle[0] - 200) < 10);
@@ -194,7 +194,7 @@ inBrowser(
     assert.equal(await text(page, "title"), HOSTILE[0]);
     for (const name of HOSTILE) {
       await click(page, name);
-      assert.equal((await box(page, name)).label, name);
+      assert.equal((await box(page, name)).text, name);
       await page.keyboard.press("Escape");
     }
     assert.equal(await page.evaluate(() => document.querySelectorAll("script, img").length), 1);
@@ -202,7 +202,7 @@ inBrowser(
 );
 
 inBrowser("it can be read without scripts", { scripts: false }, async (page) => {
-  const { label, percent } = await box(page, "write");
-  assert.deepEqual([label, percent], ["write", 40]);
+  const shown = await box(page, "write");
+  assert.deepEqual([shown.text, shown.percent], ["write", 40]);
   assert.equal(await page.locator("#search").count(), 0);
 });

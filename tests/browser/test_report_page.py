@@ -20,7 +20,7 @@ EXPERIMENT = """<?xml version="1.0"?>
 
 
 def visit_every_view(page):
-    """None may fail, or be wider than the window."""
+    """No view may fail, or be wider than the window."""
     titles = page.texts("nav a")
     for number, title in enumerate(titles, 1):
         page.press(str(number))

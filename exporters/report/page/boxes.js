@@ -1,26 +1,27 @@
-// The boxes of a flamegraph. A job's tree tells lines apart, and each job has its own, whereas a
-// box is one path of functions in all the measures that are drawn together. A box finds its
-// children only when asked, so the work follows what can be seen and not the size of the trees.
-import { Climbs } from "./climbs.js";
-import { ROOT } from "./model.js";
+// The boxes of a flamegraph. Each job has its own tree, with a node for each source line. A box
+// merges those nodes: it is one path of functions across all the layers that are drawn together. A
+// box finds its children only when asked, so the work depends on what is visible and not on the
+// size of the trees.
+import { InvertedStacks } from "./inverted_stacks.js";
+import { ROOT } from "./data.js";
 
-/** @import { Range } from "./climbs.js" */
+/** @import { StackSpan } from "./inverted_stacks.js" */
 /** @import { Layer, Weights } from "./measure.js" */
 
 export const NO_FUNCTION = -1;
 
 /**
- * A way to merge one layer's stacks. A box has a `Share` of them.
- * @template Share
+ * Merges one layer's stacks, from the roots or from the leaves. Each box has a `Subset` of them.
+ * @template Subset
  * @typedef {object} Merger
- * @property {Share} all
- * @property {(share: Share) => {fn: number, value: number, share: Share}[]} divide
- * @property {(share: Share, weights: Weights) => number} weigh
- * @property {(share: Share, depth: number) => number} own the weight of the stacks that end there
+ * @property {Subset} all
+ * @property {(subset: Subset) => {fn: number, value: number, subset: Subset}[]} divide
+ * @property {(subset: Subset, weights: Weights) => number} weigh
+ * @property {(subset: Subset, depth: number) => number} own the weight of the stacks that end there
  */
 
 /**
- * A share is the nodes that have one path.
+ * A box's subset is the list of tree nodes that have its path of functions.
  * @param {Layer} layer
  * @returns {Merger<number[]>}
  */
@@ -28,19 +29,23 @@ function fromRoots({ job: { tree }, value: weights }) {
   return {
     all: [ROOT],
     divide(nodes) {
-      /** @type {Map<number, {fn: number, value: number, share: number[]}>} */
-      const parts = new Map();
+      /** @type {Map<number, {fn: number, value: number, subset: number[]}>} */
+      const children = new Map();
       for (const node of nodes) {
         for (let callee = node + 1; callee < tree.end[node]; callee = tree.end[callee]) {
           const value = weights.total(callee);
           if (!value) continue;
-          const part = parts.get(tree.fn[callee]) ?? { fn: tree.fn[callee], value: 0, share: [] };
-          part.value += value;
-          part.share.push(callee);
-          parts.set(part.fn, part);
+          const child = children.get(tree.fn[callee]) ?? {
+            fn: tree.fn[callee],
+            value: 0,
+            subset: [],
+          };
+          child.value += value;
+          child.subset.push(callee);
+          children.set(child.fn, child);
         }
       }
-      return [...parts.values()];
+      return [...children.values()];
     },
     weigh: (nodes, other) => nodes.reduce((sum, node) => sum + other.total(node), 0),
     own: (nodes) => nodes.reduce((sum, node) => sum + weights.self(node), 0),
@@ -48,18 +53,18 @@ function fromRoots({ job: { tree }, value: weights }) {
 }
 
 /**
- * Here every stack ends in the first row.
+ * In an inverted graph, all self cost belongs to the boxes of the first row.
  * @param {Layer} layer
- * @returns {Merger<Range>}
+ * @returns {Merger<StackSpan>}
  */
 function fromLeaves(layer) {
-  const climbs = new Climbs(layer);
+  const stacks = new InvertedStacks(layer);
   return {
-    all: climbs.all,
-    divide: (range) =>
-      climbs.step(range).map((share) => ({ fn: share.fn, value: share.value, share })),
-    weigh: (range, weights) => climbs.weigh(range, weights),
-    own: (range, depth) => (depth === 1 ? climbs.weigh(range, layer.value) : 0),
+    all: stacks.all,
+    divide: (span) =>
+      stacks.step(span).map((subset) => ({ fn: subset.fn, value: subset.value, subset })),
+    weigh: (span, weights) => stacks.weigh(span, weights),
+    own: (span, depth) => (depth === 1 ? stacks.weigh(span, layer.value) : 0),
   };
 }
 
@@ -75,7 +80,7 @@ export class Box {
     const mergers = layers.map((layer) => (isInverted ? fromLeaves(layer) : fromRoots(layer)));
     const root = new Box(mergers, null, NO_FUNCTION);
     root.values = layers.map(({ value }) => value.whole);
-    root.shares = mergers.map(({ all }) => all);
+    root.subsets = mergers.map(({ all }) => all);
     return root;
   }
 
@@ -92,8 +97,8 @@ export class Box {
     this.depth = parent ? parent.depth + 1 : 0;
     /** By layer. */
     this.values = mergers.map(() => 0);
-    /** Likewise; null in one that has no such path. */
-    this.shares = mergers.map(() => /** @type {unknown} */ (null));
+    /** By layer; null if the layer has no such path. */
+    this.subsets = mergers.map(() => /** @type {unknown} */ (null));
   }
 
   /** @returns {readonly Box[]} in no order */
@@ -102,11 +107,11 @@ export class Box {
     /** @type {Map<number, Box>} */
     const found = new Map();
     this.mergers.forEach((merger, layer) => {
-      const parts = this.shares[layer] ? merger.divide(this.shares[layer]) : [];
-      for (const { fn, value, share } of parts) {
+      const children = this.subsets[layer] ? merger.divide(this.subsets[layer]) : [];
+      for (const { fn, value, subset } of children) {
         const child = found.get(fn) ?? new Box(this.mergers, this, fn);
         child.values[layer] = value;
-        child.shares[layer] = share;
+        child.subsets[layer] = subset;
         found.set(fn, child);
       }
     });
@@ -114,33 +119,33 @@ export class Box {
   }
 
   /**
-   * The weight of all its stacks, by other weights of a layer's job.
+   * The total of this box's stacks under other weights of the same job, such as sample counts.
    * @param {number} layer
    * @param {Weights} weights
    */
   weigh(layer, weights) {
-    return this.shares[layer] ? this.mergers[layer].weigh(this.shares[layer], weights) : 0;
+    return this.subsets[layer] ? this.mergers[layer].weigh(this.subsets[layer], weights) : 0;
   }
 
   /**
-   * Its self cost.
+   * The box's self cost.
    * @param {number} layer
    */
   own(layer) {
-    return this.shares[layer] ? this.mergers[layer].own(this.shares[layer], this.depth) : 0;
+    return this.subsets[layer] ? this.mergers[layer].own(this.subsets[layer], this.depth) : 0;
   }
 
   /** The boxes from the root out to this one. */
-  lineage() {
+  ancestry() {
     /** @type {Box[]} */
     const boxes = [];
     for (let box = /** @type {Box | null} */ (this); box; box = box.parent) boxes.push(box);
     return boxes.reverse();
   }
 
-  /** The functions of those. */
+  /** The functions from the root out to this box. */
   path() {
-    const [, ...boxes] = this.lineage();
+    const [, ...boxes] = this.ancestry();
     return boxes.map((box) => box.fn);
   }
 }

@@ -1,12 +1,12 @@
-// The edges and the branch stacks that the selection keeps. As on the command line, a search takes
-// a branch for a stack of its two ends, and a branch stack for one of its entries' sources.
+// The edges and branch stacks that the selection keeps. As on the command line, a search matches a
+// branch if it matches either endpoint, and a branch stack if it matches the source of any entry.
 import { address } from "./format.js";
 
-/** @import { Counts } from "./facts.js" */
+/** @import { Counts } from "./types.js" */
 /** @import { Measure } from "./measure.js" */
-/** @import { Branches } from "./model.js" */
+/** @import { Branches } from "./data.js" */
 
-/** @typedef {Counts & {way: number, kind: string}} Edge `way` is the first of its ways */
+/** @typedef {Counts & {edge: number, kind: string}} EdgeSum `edge` is the first edge in the sum */
 
 const EDGES_KEPT = 300;
 const COUNT_KEYS = /** @type {const} */ (["entries", "judged", "mispredicted", "cycles"]);
@@ -17,7 +17,7 @@ export function noCounts() {
 }
 
 /**
- * A trace's are with its instructions.
+ * The branch tables that have this event, or null. A trace stores them with its instructions.
  * @param {Pick<Measure, "job" | "event">} measure
  */
 export function branchesOf({ job, event }) {
@@ -26,16 +26,18 @@ export function branchesOf({ job, event }) {
 }
 
 /**
- * By end: whether the search, if there is one, matches it.
+ * By endpoint: whether the search matches it. Without a search, all match.
  * @param {Measure} measure
  * @param {Branches} branches
  */
-export function matchingEnds({ filter: { matches } }, { ends }) {
-  return ends.map(({ fn, inlined }) => !matches || [fn, ...inlined].some((one) => matches[one]));
+export function matchingEndpoints({ filter: { matches } }, { endpoints }) {
+  return endpoints.map(
+    ({ fn, inlined }) => !matches || [fn, ...inlined].some((one) => matches[one]),
+  );
 }
 
 /**
- * Calls `visit` with the entries of each stack that is in the selection, but for its search.
+ * Calls `visit` with the entries of each stack that the selection keeps, ignoring the search.
  * @param {Measure} measure
  * @param {Branches} branches
  * @param {(first: number, end: number, samples: number) => void} visit
@@ -44,7 +46,7 @@ export function eachStack({ job, event, filter }, { contexts, stacks }, visit) {
   const isKept = contexts.map(filter.keeps);
   const [start, end] = filter.window ?? [-Infinity, Infinity];
   for (let at = 0, first = 0; at < stacks.time.length; first += stacks.length[at++]) {
-    const time = (stacks.time[at] - 1) * job.moments.tick;
+    const time = (stacks.time[at] - 1) * job.timeline.tick;
     const isOwn = isKept[stacks.context[at]] && event.ids.includes(stacks.event[at]);
     if (isOwn && time >= start && time < end) {
       visit(first, first + stacks.length[at], stacks.samples[at]);
@@ -53,54 +55,59 @@ export function eachStack({ job, event, filter }, { contexts, stacks }, visit) {
 }
 
 /**
- * Each count by way. A long trace has no log, so there a window leaves each edge the share that it
- * leaves of the function that the edge is from.
+ * The counts of each edge. A long trace has no log of branches, so a time window is estimated: each
+ * edge is scaled by the share of its source function's cost that lies in the window.
  * @param {Measure} measure
  * @param {Branches} branches
  */
-function weighWays(measure, branches) {
-  const { ways, ends, rows, entries } = branches;
+function weighEdges(measure, branches) {
+  const { edges, endpoints, rows, entries } = branches;
   const { event, filter } = measure;
   const [taken, judged, mispredicted, cycles] = COUNT_KEYS.map(
-    () => new Float64Array(ways.from.length),
+    () => new Float64Array(edges.from.length),
   );
   const sums = { entries: taken, judged, mispredicted, cycles };
-  if (filter.window && entries.way.length) {
+  if (filter.window && entries.edge.length) {
     eachStack(measure, branches, (first, end, samples) => {
       for (let entry = first; entry < end; entry++) {
-        const way = entries.way[entry] - 1;
-        if (way < 0) continue;
-        taken[way] += samples;
-        judged[way] += samples * entries.judged[entry];
-        mispredicted[way] += samples * entries.mispredicted[entry];
-        cycles[way] += samples * entries.cycles[entry];
+        const edge = entries.edge[entry] - 1;
+        if (edge < 0) continue;
+        taken[edge] += samples;
+        judged[edge] += samples * entries.judged[entry];
+        mispredicted[edge] += samples * entries.mispredicted[entry];
+        cycles[edge] += samples * entries.cycles[entry];
       }
     });
     return sums;
   }
 
   const isKept = branches.contexts.map(filter.keeps);
-  const unsearched = measure.but({ matches: null });
-  const shares = filter.window && unsearched.sharesOf(unsearched.but({ window: null }), "value");
-  rows.way.forEach((way, row) => {
+  const unsearched = measure.withFilter({ matches: null });
+  const shares =
+    filter.window && unsearched.sharesOf(unsearched.withFilter({ window: null }), "value");
+  rows.edge.forEach((edge, row) => {
     if (!isKept[rows.context[row]] || !event.ids.includes(rows.event[row])) return;
-    taken[way] += rows.entries[row] * (shares ? shares[ends[ways.from[way]].fn] : 1);
-    judged[way] += rows.judged[row];
-    mispredicted[way] += rows.mispredicted[row];
-    cycles[way] += rows.cycles[row];
+    taken[edge] += rows.entries[row] * (shares ? shares[endpoints[edges.from[edge]].fn] : 1);
+    judged[edge] += rows.judged[row];
+    mispredicted[edge] += rows.mispredicted[row];
+    cycles[edge] += rows.cycles[row];
   });
   return sums;
 }
 
 /**
  * @param {Branches} branches
- * @param {number} a a way
+ * @param {number} a an edge
  * @param {number} b another
  * @param {boolean} isByAddress
  */
-function areOneEdge({ ways, ends }, a, b, isByAddress) {
-  const { from, to, fromHigh, fromLow, toHigh, toLow } = ways;
-  if (ends[from[a]].fn !== ends[from[b]].fn || ends[to[a]].fn !== ends[to[b]].fn) return false;
+function areOneEdge({ edges, endpoints }, a, b, isByAddress) {
+  const { from, to, fromHigh, fromLow, toHigh, toLow } = edges;
+  if (
+    endpoints[from[a]].fn !== endpoints[from[b]].fn ||
+    endpoints[to[a]].fn !== endpoints[to[b]].fn
+  )
+    return false;
   return !isByAddress || [fromLow, toLow, fromHigh, toHigh].every((half) => half[a] === half[b]);
 }
 
@@ -112,48 +119,52 @@ function areOneEdge({ ways, ends }, a, b, isByAddress) {
  * @param {boolean} isByAddress
  */
 export function findEdges(measure, branches, names, isByAddress) {
-  const { ways, ends } = branches;
-  const sums = weighWays(measure, branches);
-  const isMatch = matchingEnds(measure, branches);
-  /** @type {Edge[]} */
-  const edges = [];
+  const { edges, endpoints } = branches;
+  const sums = weighEdges(measure, branches);
+  const isMatch = matchingEndpoints(measure, branches);
+  /** @type {EdgeSum[]} */
+  const edgeSums = [];
   let total = 0;
-  sums.entries.forEach((entries, way) => {
-    if (!entries || !(isMatch[ways.from[way]] || isMatch[ways.to[way]])) return;
+  sums.entries.forEach((entries, edge) => {
+    if (!entries || !(isMatch[edges.from[edge]] || isMatch[edges.to[edge]])) return;
     total += entries;
-    if (isByAddress && !ways.hasAddresses[way]) return;
-    let edge = edges.at(-1);
-    if (!edge || !areOneEdge(branches, edge.way, way, isByAddress)) {
-      edges.push((edge = { entries: 0, judged: 0, mispredicted: 0, cycles: 0, way, kind: "" }));
+    if (isByAddress && !edges.hasAddresses[edge]) return;
+    let sum = edgeSums.at(-1);
+    if (!sum || !areOneEdge(branches, sum.edge, edge, isByAddress)) {
+      edgeSums.push((sum = { entries: 0, judged: 0, mispredicted: 0, cycles: 0, edge, kind: "" }));
     }
-    for (const key of COUNT_KEYS) edge[key] += sums[key][way];
-    const kind = measure.job.texts[ways.kind[way]];
-    if (kind) edge.kind = !edge.kind || edge.kind === kind ? kind : "mixed";
+    for (const key of COUNT_KEYS) sum[key] += sums[key][edge];
+    const kind = measure.job.texts[edges.kind[edge]];
+    if (kind) sum.kind = !sum.kind || sum.kind === kind ? kind : "mixed";
   });
 
-  const counts = Float64Array.from(edges.map(({ entries }) => entries)).sort();
+  const counts = Float64Array.from(edgeSums.map(({ entries }) => entries)).sort();
   const least = counts.at(-EDGES_KEPT) ?? 0;
-  const halves = isByAddress ? [ways.fromHigh, ways.fromLow, ways.toHigh, ways.toLow] : [];
+  const halves = isByAddress ? [edges.fromHigh, edges.fromLow, edges.toHigh, edges.toLow] : [];
   /** @type {(a: number, b: number) => number} */
-  const compareWays = (a, b) => {
+  const compareEdges = (a, b) => {
     const half = halves.find((half) => half[a] !== half[b]);
     if (half) return half[a] - half[b];
-    const side = ends[ways.from[a]].fn !== ends[ways.from[b]].fn ? ways.from : ways.to;
-    return names[ends[side[a]].fn] < names[ends[side[b]].fn] ? -1 : 1;
+    const side =
+      endpoints[edges.from[a]].fn !== endpoints[edges.from[b]].fn ? edges.from : edges.to;
+    return names[endpoints[side[a]].fn] < names[endpoints[side[b]].fn] ? -1 : 1;
   };
-  const kept = edges
+  const kept = edgeSums
     .filter(({ entries }) => entries >= least)
-    .sort((a, b) => b.entries - a.entries || compareWays(a.way, b.way))
+    .sort((a, b) => b.entries - a.entries || compareEdges(a.edge, b.edge))
     .slice(0, EDGES_KEPT);
   const isLogWhole = branches.stride === 1 && branches.stacks.time.length > 0;
   return {
     total,
-    count: edges.length,
+    count: edgeSums.length,
     isEstimate: measure.filter.window !== null && !isLogWhole,
-    edges: kept.map(({ way, ...edge }) => ({
-      ...edge,
-      from: { fn: ends[ways.from[way]].fn, at: address(ways.fromHigh[way], ways.fromLow[way]) },
-      to: { fn: ends[ways.to[way]].fn, at: address(ways.toHigh[way], ways.toLow[way]) },
+    edges: kept.map(({ edge, ...sum }) => ({
+      ...sum,
+      from: {
+        fn: endpoints[edges.from[edge]].fn,
+        at: address(edges.fromHigh[edge], edges.fromLow[edge]),
+      },
+      to: { fn: endpoints[edges.to[edge]].fn, at: address(edges.toHigh[edge], edges.toLow[edge]) },
     })),
   };
 }

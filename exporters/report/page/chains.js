@@ -1,25 +1,25 @@
-// What profile/analysis/chains.c finds, of the chains that the selection keeps.
-import { eachStack, matchingEnds, noCounts } from "./branches.js";
-import { joinTwins, keysTo, sumByKey, sumSubtrees, translateKeys } from "./forest.js";
-import { rememberingLast } from "./memory.js";
-import { ROOT } from "./model.js";
+// Computes what profile/analysis/chains.c does, for the chains that the selection keeps.
+import { eachStack, matchingEndpoints, noCounts } from "./branches.js";
+import { mergeDuplicates, keysTo, sumByKey, sumSubtrees, translateKeys } from "./chain_tree.js";
+import { memoizeLast } from "./memoize.js";
+import { ROOT } from "./data.js";
 
-/** @import { ChainShapes, ChainSums, Counts, Group } from "./facts.js" */
-/** @import { Forest } from "./forest.js" */
+/** @import { ChainShapes, ChainSums, Counts, ChainGroup } from "./types.js" */
+/** @import { ChainTree } from "./chain_tree.js" */
 /** @import { Measure } from "./measure.js" */
-/** @import { Branches } from "./model.js" */
+/** @import { Branches } from "./data.js" */
 
 /**
- * Chains before they are grouped. The forest's keys are places in `sources`.
- * @typedef {object} Harvest
- * @property {Forest} forest
+ * Chains before they are grouped. The tree's keys are indexes into `sources`.
+ * @typedef {object} CollectedChains
+ * @property {ChainTree} chainTree
  * @property {Float64Array} through by node: how many chains have it
  * @property {{fn: number, category: number, counts: Counts}[]} sources
  * @property {() => Map<number, number>} classify finds how many chains have each cost
  * @property {number} emptyStacks
  */
 
-// As in chains.c.
+// These must match chains.c.
 const GROUPS_KEPT = 200;
 const CHAINS_KEPT = 40;
 const PAIRED_GROUPS = 12;
@@ -36,11 +36,11 @@ function weighNodes({ tree, rows }, ofRow) {
 }
 
 /**
- * The samples of one stack share their mean period.
- * @param {Forest} forest
+ * Counts the chains of each cost. Each sample of a stack is given the stack's mean period.
+ * @param {ChainTree} chainTree
  */
-function classifyStacks(forest) {
-  const { count, cost } = joinTwins(forest);
+function classifyStacks(chainTree) {
+  const { count, cost } = mergeDuplicates(chainTree);
   /** @type {Map<number, number>} */
   const costs = new Map();
   for (let node = ROOT + 1; node < count.length; node++) {
@@ -51,42 +51,42 @@ function classifyStacks(forest) {
 }
 
 /**
- * A stack that has weight and no samples counts once, whatever lines it is split into.
- * @param {Forest} forest
+ * A stack that has weight but no samples counts once, even if it is split by source line.
+ * @param {ChainTree} chainTree
  */
-function countEveryStack(forest) {
+function countEveryStack(chainTree) {
   let node = ROOT;
-  while (node < forest.key.length && (forest.count[node] || !forest.cost[node])) node++;
-  if (node === forest.key.length) return forest;
-  const joined = joinTwins(forest);
+  while (node < chainTree.key.length && (chainTree.count[node] || !chainTree.cost[node])) node++;
+  if (node === chainTree.key.length) return chainTree;
+  const joined = mergeDuplicates(chainTree);
   joined.cost.forEach((cost, node) => (joined.count[node] ||= Math.sign(cost)));
   return joined;
 }
 
 /**
- * A stack of nothing but marks is no chain.
- * @param {Forest} forest
+ * A stack that has only marker frames, such as [pruned], is not a chain.
+ * @param {ChainTree} chainTree
  */
-function dropEmptyStacks(forest) {
-  const { end, key, count, cost } = forest;
+function dropEmptyStacks(chainTree) {
+  const { end, key, count, cost } = chainTree;
   for (let node = ROOT + 1; node < key.length; node = key[node] < 0 ? node + 1 : end[node]) {
     if (key[node] < 0) count[node] = cost[node] = 0;
   }
-  return forest;
+  return chainTree;
 }
 
 /**
  * @param {Measure} measure
- * @returns {Harvest}
+ * @returns {CollectedChains}
  */
-function harvestCallStacks(measure) {
+function collectCallStacks(measure) {
   const { tree, frames } = measure.job;
-  /** @type {Harvest["sources"]} */
+  /** @type {CollectedChains["sources"]} */
   const sources = [];
   frames.own.forEach((own, frame) => {
     sources[own] ??= { fn: frames.fn[frame], category: frames.category[frame], counts: noCounts() };
   });
-  const sourceOf = Int32Array.from(frames.own, (own, frame) => (frames.isMark[frame] ? -1 : own));
+  const sourceOf = Int32Array.from(frames.own, (own, frame) => (frames.isMarker[frame] ? -1 : own));
   const weighed = {
     parent: tree.parent,
     end: tree.end,
@@ -94,31 +94,39 @@ function harvestCallStacks(measure) {
     count: weighNodes(measure.job, measure.samples.ofRow),
     cost: weighNodes(measure.job, measure.value.ofRow),
   };
-  const forest = countEveryStack(dropEmptyStacks(weighed));
-  const through = sumSubtrees(forest, forest.count);
+  const chainTree = countEveryStack(dropEmptyStacks(weighed));
+  const through = sumSubtrees(chainTree, chainTree.count);
 
-  const entries = sumByKey(forest, through, sources.length);
-  const cycles = sumByKey(forest, forest.cost, sources.length);
+  const entries = sumByKey(chainTree, through, sources.length);
+  const cycles = sumByKey(chainTree, chainTree.cost, sources.length);
   sources.forEach(({ counts }, own) => {
     [counts.entries, counts.cycles] = [entries[own], cycles[own]];
   });
-  const classify = rememberingLast(() => classifyStacks(forest));
-  return { forest, through, sources, classify, emptyStacks: 0 };
+  const classify = memoizeLast(() => classifyStacks(chainTree));
+  return { chainTree, through, sources, classify, emptyStacks: 0 };
 }
 
 /**
- * Each chain is a path of its own from the root.
+ * Each chain gets a separate path from the root.
  * @param {Measure} measure
  * @param {Branches} branches
- * @returns {Harvest}
+ * @returns {CollectedChains}
  */
-function harvestBranchStacks(measure, branches) {
+function collectBranchStacks(measure, branches) {
   const { source, judged, mispredicted, cycles } = branches.entries;
-  const isMatch = matchingEnds(measure, branches);
-  const sources = branches.ends.map(({ fn, category }) => ({ fn, category, counts: noCounts() }));
-  const room = source.length + 1;
-  const [parent, end, key] = [new Uint32Array(room), new Uint32Array(room), new Int32Array(room)];
-  const [count, cost] = [new Float64Array(room), new Float64Array(room)];
+  const isMatch = matchingEndpoints(measure, branches);
+  const sources = branches.endpoints.map(({ fn, category }) => ({
+    fn,
+    category,
+    counts: noCounts(),
+  }));
+  const capacity = source.length + 1;
+  const [parent, end, key] = [
+    new Uint32Array(capacity),
+    new Uint32Array(capacity),
+    new Int32Array(capacity),
+  ];
+  const [count, cost] = [new Float64Array(capacity), new Float64Array(capacity)];
   const costs = new Map();
   let [size, emptyStacks] = [ROOT + 1, 0];
 
@@ -146,20 +154,20 @@ function harvestBranchStacks(measure, branches) {
     costs.set(sum, (costs.get(sum) ?? 0) + samples);
   });
   end[ROOT] = size;
-  const forest = {
+  const chainTree = {
     parent,
     end,
     key: key.subarray(0, size),
     count: count.subarray(0, size),
     cost: cost.subarray(0, size),
   };
-  const through = sumSubtrees(forest, forest.count);
-  return { forest, through, sources, classify: () => costs, emptyStacks };
+  const through = sumSubtrees(chainTree, chainTree.count);
+  return { chainTree, through, sources, classify: () => costs, emptyStacks };
 }
 
-const harvestOf = rememberingLast((/** @type {Measure} */ measure) => {
+const collectedChainsOf = memoizeLast((/** @type {Measure} */ measure) => {
   const branches = measure.event.hasBranchStacks && measure.job.branches;
-  return branches ? harvestBranchStacks(measure, branches) : harvestCallStacks(measure);
+  return branches ? collectBranchStacks(measure, branches) : collectCallStacks(measure);
 });
 
 /**
@@ -174,14 +182,14 @@ function addCounts(sum, { entries, judged, mispredicted, cycles }) {
 }
 
 /**
- * The groups, heaviest first, and the place among them of each source.
- * @param {Harvest["sources"]} sources
+ * Returns the groups, heaviest first, and the rank of each source's group.
+ * @param {CollectedChains["sources"]} sources
  * @param {string[]} texts of the job
  * @param {string[] | null} names of functions, if those are the groups
  */
 function rankGroups(sources, texts, names) {
   const [total, application] = [noCounts(), noCounts()];
-  /** @type {Map<string, Counts & Pick<Group, "name" | "category"> & {sources: number[]}>} */
+  /** @type {Map<string, Counts & Pick<ChainGroup, "name" | "category"> & {sources: number[]}>} */
   const byName = new Map();
   sources.forEach((source, id) => {
     if (!source.counts.entries) return;
@@ -207,9 +215,10 @@ function rankGroups(sources, texts, names) {
 }
 
 /**
- * How many chains contain each group, and the sums of the pairs. A node that brings its group
- * nearer to an earlier one than it has been on the path does so for all the chains through it.
- * @param {Forest} forest of groups
+ * Counts the chains that contain each group, and sums each pair's chains and least distances. When
+ * a node shortens the distance from an earlier group to its own, that holds for every chain through
+ * it.
+ * @param {ChainTree} chainTree of groups
  * @param {Float64Array} through
  * @param {number} groupCount
  * @param {number} paired
@@ -219,7 +228,7 @@ function countPresence({ end, key }, through, groupCount, paired) {
   const chains = new Float64Array(paired ** 2);
   const distances = new Float64Array(paired ** 2);
   const lastSeen = new Uint32Array(groupCount); // its depth on the path, or 0
-  // These are by depth. Of the room for the deepest path there could be, little is ever touched.
+  // These are indexed by depth. They are sized for the worst case, but little of them is touched.
   const path = new Uint32Array(key.length);
   const seenBefore = new Uint32Array(key.length); // what lastSeen was for the group there
   const least = new Uint32Array(key.length * paired); // from each earlier group; 0 for none
@@ -269,7 +278,7 @@ function findCurve(costs, chains, whole) {
 }
 
 /**
- * Among equals, the one that begins with heavier groups is first.
+ * The more frequent chain is first. In a tie, the one that begins with heavier groups is first.
  * @param {{count: number, keys: number[]}} a
  * @param {{count: number, keys: number[]}} b
  */
@@ -280,17 +289,17 @@ function compareChains(a, b) {
   return (a.keys[at] ?? -1) - (b.keys[at] ?? -1);
 }
 
-/** @param {Forest} forest of groups */
-function findFrequent(forest) {
-  const { count, cost } = joinTwins(forest);
+/** @param {ChainTree} chainTree of groups */
+function findFrequent(chainTree) {
+  const { count, cost } = mergeDuplicates(chainTree);
   /** @type {{count: number, cycles: number, keys: number[]}[]} */
   const best = [];
   for (let node = ROOT + 1, least = 1; node < count.length; node++) {
     if (count[node] < least) continue;
-    const chain = { count: count[node], cycles: cost[node], keys: keysTo(forest, node) };
-    let place = best.length;
-    while (place && compareChains(chain, best[place - 1]) < 0) place--;
-    if (place < CHAINS_KEPT) best.splice(place, 0, chain);
+    const chain = { count: count[node], cycles: cost[node], keys: keysTo(chainTree, node) };
+    let index = best.length;
+    while (index && compareChains(chain, best[index - 1]) < 0) index--;
+    if (index < CHAINS_KEPT) best.splice(index, 0, chain);
     if (best.length > CHAINS_KEPT) best.pop();
     least = best[CHAINS_KEPT - 1]?.count ?? least;
   }
@@ -298,19 +307,31 @@ function findFrequent(forest) {
 }
 
 /**
- * The shapes need equal chains to be found, which is half of the work, so they are left for later.
+ * The curve and the frequent chains need equal chains to be merged, which is half of the work. So
+ * the caller asks for them later, with `findShapes`.
  * @param {Measure} measure
  * @param {string[] | null} names of functions, if those are the groups and not categories
  * @returns {ChainSums & {findShapes: () => ChainShapes}}
  */
 export function findChains(measure, names) {
-  const { forest: ungrouped, through, sources, classify, emptyStacks } = harvestOf(measure);
+  const {
+    chainTree: ungrouped,
+    through,
+    sources,
+    classify,
+    emptyStacks,
+  } = collectedChainsOf(measure);
   const { groups, ranks, total, application } = rankGroups(sources, measure.job.texts, names);
-  const forest = { ...ungrouped, key: translateKeys(ungrouped.key, ranks) };
+  const chainTree = { ...ungrouped, key: translateKeys(ungrouped.key, ranks) };
   const paired = Math.min(groups.length, PAIRED_GROUPS);
-  const { containing, chains, distances } = countPresence(forest, through, groups.length, paired);
-  const ending = sumByKey(forest, forest.count, groups.length);
-  const places = [...Array(paired).keys()];
+  const { containing, chains, distances } = countPresence(
+    chainTree,
+    through,
+    groups.length,
+    paired,
+  );
+  const ending = sumByKey(chainTree, chainTree.count, groups.length);
+  const indexes = [...Array(paired).keys()];
   return {
     chains: through[ROOT],
     emptyStacks,
@@ -319,15 +340,15 @@ export function findChains(measure, names) {
     groups: groups
       .slice(0, GROUPS_KEPT)
       .map((group, rank) => ({ ...group, containing: containing[rank], ending: ending[rank] })),
-    pairs: places.map((first) =>
-      places.map((then) => ({
+    pairs: indexes.map((first) =>
+      indexes.map((then) => ({
         chains: chains[first * paired + then],
         distances: distances[first * paired + then],
       })),
     ),
     findShapes: () => ({
       curve: findCurve(classify(), through[ROOT], total.cycles),
-      frequent: findFrequent(forest).map(({ keys, ...chain }) => ({
+      frequent: findFrequent(chainTree).map(({ keys, ...chain }) => ({
         ...chain,
         names: keys.map((key) => groups[key].name),
       })),

@@ -1,6 +1,6 @@
-// Every colour that means something. All are light, so dark text reads on them in either theme.
+// The colours that encode data. All are light, so dark text is readable on them in either theme.
 
-/** @import { Report } from "./model.js" */
+/** @import { Report } from "./data.js" */
 
 const GOLDEN_ANGLE = 137.508;
 const VIVID_FUNCTIONS = 14;
@@ -31,8 +31,9 @@ function oklch(lightness, chroma, hue) {
 }
 
 /**
- * By function. Neighbours in rank are far apart in hue, and only the heaviest are vivid, so the
- * eye finds them in any view. The rank is of the whole report, which no selection changes.
+ * Returns each function's colour. Functions of adjacent rank get distant hues, and only the
+ * heaviest are vivid, so they stand out in every view. The rank is taken over the whole report, so
+ * the selection does not change a colour.
  * @param {Report} report
  */
 export function chooseColors({ jobs, names }) {
@@ -40,8 +41,8 @@ export function chooseColors({ jobs, names }) {
   for (const { rows, events } of jobs) {
     /** @type {number[]} */
     const shareOfOne = [];
-    events.forEach(({ ids, total, decimals }, place) => {
-      for (const id of ids) shareOfOne[id] ??= 10 ** decimals / total / (place + 1);
+    events.forEach(({ ids, total, decimals }, index) => {
+      for (const id of ids) shareOfOne[id] ??= 10 ** decimals / total / (index + 1);
     });
     for (let row = 0; row < rows.node.length; row++) {
       scores[rows.fn[row]] += rows.value[row] * (shareOfOne[rows.event[row]] ?? 0);
@@ -66,7 +67,7 @@ export function chooseColors({ jobs, names }) {
 function diverging(level, lowHue, highHue) {
   const strength = Math.sqrt(Math.min(Math.abs(level), 1));
   if (!strength) return NEUTRAL;
-  const chroma = level > 0 ? 0.15 : 0.1; // which look about as strong
+  const chroma = level > 0 ? 0.15 : 0.1; // so that both look equally strong
   return oklch(0.87 - 0.16 * strength, chroma * strength, level > 0 ? highHue : lowHue);
 }
 
@@ -87,7 +88,7 @@ export function ratioColor(level) {
 }
 
 /**
- * From a clear yellow for one hit to a deep red for the most, by their logarithm.
+ * A logarithmic scale, from bright yellow for one hit to deep red for the most hits.
  * @param {number} hits
  * @param {number} most
  */
@@ -97,7 +98,7 @@ export function heatColor(hits, most) {
 }
 
 /**
- * One of the style sheet's, for a canvas.
+ * Reads a colour from the style sheet, for use on a canvas.
  * @param {"text" | "quiet" | "rule" | "well" | "accent" | "paper"} name
  */
 export function themeColor(name) {

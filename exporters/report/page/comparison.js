@@ -1,11 +1,12 @@
-// How a function's cost differs from the reference's, by the rule of profile/analysis/compare/comparison.h.
+// The change in a function's cost from the reference job. The rule for noise is that of
+// profile/analysis/compare/comparison.h.
 
 /** @import { CostKind, Measure } from "./measure.js" */
 
 const NOISE_DEVIATIONS = 3;
 
 /**
- * The value that one of a cost's samples stands for, or failing any, one of the whole measure's.
+ * The mean period of the function's samples, or of all the measure's samples if it has none.
  * @param {Measure} measure
  * @param {number} fn
  * @param {CostKind} kind

@@ -1,15 +1,15 @@
-// The bar in which the selection is made, and what must be said about it on every view.
+// The toolbar that sets the selection, and the warnings about the selection that every view shows.
 import { html } from "./dom.js";
 import { amount, counted, grouped, percent, significant } from "./format.js";
-import { PART_TITLES, divide, kindsOfPart, toJob } from "./parts.js";
-import { NO_DIVISOR } from "./scene.js";
+import { GROUP_TITLES, groupContexts, varyingKinds, toJob } from "./context_groups.js";
+import { NO_DIVISOR } from "./view_model.js";
 import { go, itemsOf } from "./state.js";
-import { caveat, chip, menu, remark } from "./widgets.js";
+import { warning, chip, menu, remark } from "./widgets.js";
 
-/** @import { PartKind } from "./parts.js" */
-/** @import { Scene } from "./scene.js" */
+/** @import { GroupKind } from "./context_groups.js" */
+/** @import { ViewModel } from "./view_model.js" */
 
-/** @param {Scene} scene */
+/** @param {ViewModel} model */
 function jobMenus({ report: { jobs }, job, reference }) {
   /** @type {[string, string][]} */
   const options = jobs.map(({ index, name }) => [`${index}`, name]);
@@ -19,7 +19,7 @@ function jobMenus({ report: { jobs }, job, reference }) {
   ];
 }
 
-/** @param {Scene} scene */
+/** @param {ViewModel} model */
 function eventMenus({ job, event, per }) {
   /** @type {[string, string][]} */
   const options = job.events.map(({ name }) => [name, name]);
@@ -34,18 +34,18 @@ function eventMenus({ job, event, per }) {
 }
 
 /**
- * A list of boxes to tick. There can be thousands, so it is made when it is opened.
- * @param {Scene} scene
- * @param {PartKind} kind
+ * A list of checkboxes. There can be thousands, so they are created when the list is opened.
+ * @param {ViewModel} model
+ * @param {GroupKind} kind
  */
-function partPicker({ job, state }, kind) {
-  const { parts } = divide(job, kind);
+function groupPicker({ job, state }, kind) {
+  const { groups } = groupContexts(job, kind);
   const chosen = itemsOf(state[kind]);
-  const count = chosen.length ? `${chosen.length} of ${parts.length}` : `all ${parts.length}`;
+  const count = chosen.length ? `${chosen.length} of ${groups.length}` : `all ${groups.length}`;
   const id = `pick-${kind}`;
   const wasOpen = document.getElementById(id)?.hasAttribute("open");
   const list = html("div");
-  const summary = html("summary", { id: `${id}-button` }, `${PART_TITLES[kind]}: ${count}`);
+  const summary = html("summary", { id: `${id}-button` }, `${GROUP_TITLES[kind]}: ${count}`);
   const picker = html(
     "details",
     { id, class: chosen.length > 0 && "active", open: wasOpen },
@@ -53,7 +53,7 @@ function partPicker({ job, state }, kind) {
     list,
   );
   const fill = () => {
-    for (const { key, name } of list.firstChild ? [] : parts) {
+    for (const { key, name } of list.firstChild ? [] : groups) {
       const isChosen = chosen.includes(key);
       const box = html("input", { type: "checkbox", id: `${kind}-${key}`, checked: isChosen });
       const after = isChosen ? chosen.filter((other) => other !== key) : [...chosen, key];
@@ -66,7 +66,7 @@ function partPicker({ job, state }, kind) {
   return picker;
 }
 
-/** @param {Scene} scene */
+/** @param {ViewModel} model */
 function searchField({ state }) {
   const input = html("input", {
     id: "search",
@@ -80,59 +80,59 @@ function searchField({ state }) {
   return input;
 }
 
-/** @param {Scene} scene */
+/** @param {ViewModel} model */
 export function selectedWeight({ job, main, event, divisor }) {
   const { whole } = main.value;
   const all = event.total / 10 ** event.decimals;
-  const facts = [
+  const figures = [
     main.showsSamples && counted(main.samples.whole, "sample"),
     whole < all * (1 - 1e-12) && `${percent(whole, all)}`,
     divisor && `ratio ${significant(whole / divisor.value.whole)}`,
   ];
-  const rest = facts.filter(Boolean).map((fact) => ` · ${fact}`);
+  const rest = figures.filter(Boolean).map((figure) => ` · ${figure}`);
   const name = (job.events.length === 1 || !main.showsSamples) && ` ${event.name}`;
   const total = html("b", { id: "selected", "data-value": whole }, amount(event, whole));
   return html("span", { class: "weight", role: "status", title: event.name }, total, name, rest);
 }
 
-/** @param {Scene} scene */
-export function drawControls(scene) {
-  const { report, job, window, state } = scene;
-  const varied = kindsOfPart(job);
-  const kinds = /** @type {PartKind[]} */ (Object.keys(PART_TITLES));
+/** @param {ViewModel} model */
+export function drawControls(model) {
+  const { report, job, window, state } = model;
+  const varied = varyingKinds(job);
+  const kinds = /** @type {GroupKind[]} */ (Object.keys(GROUP_TITLES));
   return html(
     "div",
     { class: "toolbar controls" },
-    report.jobs.length > 1 && jobMenus(scene),
-    job.events.length > 1 && eventMenus(scene),
+    report.jobs.length > 1 && jobMenus(model),
+    job.events.length > 1 && eventMenus(model),
     kinds.map((kind) => {
-      if (varied.includes(kind)) return partPicker(scene, kind);
-      return state[kind] && chip(scene, `${PART_TITLES[kind]}: ${state[kind]}`, { [kind]: "" });
+      if (varied.includes(kind)) return groupPicker(model, kind);
+      return state[kind] && chip(model, `${GROUP_TITLES[kind]}: ${state[kind]}`, { [kind]: "" });
     }),
-    window && chip(scene, `${window[0] / 1e9} – ${window[1] / 1e9} s`, { time: "" }),
-    searchField(scene),
+    window && chip(model, `${window[0] / 1e9} – ${window[1] / 1e9} s`, { time: "" }),
+    searchField(model),
   );
 }
 
-/** @param {Scene} scene */
-export function selectionCaveats(scene) {
-  const { job, reference, state, window, matches, event, base } = scene;
+/** @param {ViewModel} model */
+export function selectionWarnings(model) {
+  const { job, reference, state, window, matches, event, base } = model;
   const shown = base ? [job, reference] : [job];
   const pruned = shown.find(({ tree }) => tree.isPruned);
   const sampled =
-    (window || state.view === "time") && shown.find(({ moments }) => moments.isSampled);
+    (window || state.view === "time") && shown.find(({ timeline }) => timeline.isSampled);
   return [
     state.search &&
       !matches &&
-      caveat("The search is not a regular expression, so it is left out."),
+      warning("The search is not a regular expression, so it is left out."),
     reference !== job &&
       !base &&
-      caveat(`Nothing is compared: ${reference.name} lacks ${event.name} in this unit, or times.`),
+      warning(`Nothing is compared: ${reference.name} lacks ${event.name} in this unit, or times.`),
     base &&
       (state.threads || state.processes) &&
       remark("In other jobs, the chosen threads stand for all that have the same names."),
     pruned &&
-      caveat(
+      warning(
         `To keep this file small, the rarest stacks of ${pruned.name} have [pruned] in place of ` +
           "some callers, which callers, lines and searches therefore miss. " +
           (window || matches
@@ -140,9 +140,9 @@ export function selectionCaveats(scene) {
             : "Each function's self and total cost is exact."),
       ),
     sampled &&
-      caveat(
-        `This file has ${grouped(sampled.moments.time.length)} moments of ${sampled.name}, which ` +
-          "stand for the rest. So figures over time, or within a window, are estimates.",
+      warning(
+        `This file has ${grouped(sampled.timeline.time.length)} moments of ${sampled.name}, ` +
+          "which stand for the rest. So figures over time, or within a window, are estimates.",
       ),
   ];
 }

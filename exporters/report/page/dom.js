@@ -1,4 +1,4 @@
-// Makes elements. Text only ever becomes a text node or an attribute's value, and is never parsed.
+// DOM helpers. Text only ever becomes a text node or an attribute's value, and is never parsed.
 
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Attributes */
@@ -11,7 +11,7 @@ export const FONT = "12px system-ui, sans-serif";
  * @param {Attributes} attributes those that are false or missing are left out
  * @param {(Child | Child[])[]} children likewise
  */
-function furnish(element, attributes, children) {
+function populate(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value || value === 0) element.setAttribute(name, `${value}`);
   }
@@ -26,7 +26,7 @@ function furnish(element, attributes, children) {
  * @param {(Child | Child[])[]} children
  */
 export function html(tag, attributes = {}, ...children) {
-  return furnish(document.createElement(tag), attributes, children);
+  return populate(document.createElement(tag), attributes, children);
 }
 
 /**
@@ -35,32 +35,36 @@ export function html(tag, attributes = {}, ...children) {
  * @param {(Child | Child[])[]} children
  */
 export function svg(tag, attributes = {}, ...children) {
-  return furnish(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  return populate(
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+    attributes,
+    children,
+  );
 }
 
 /**
  * A canvas that is sharp on any screen, and can have the focus.
  * @param {string} id
- * @param {string} label for those who cannot see it
+ * @param {string} ariaLabel for screen readers
  * @param {number} width
  * @param {number} height
  */
-export function makeCanvas(id, label, width, height) {
+export function makeCanvas(id, ariaLabel, width, height) {
   const canvas = html("canvas", {
     id,
     tabindex: 0,
     role: "application",
-    "aria-label": label,
+    "aria-label": ariaLabel,
     width: Math.round(width * devicePixelRatio),
     height: Math.round(height * devicePixelRatio),
     style: `width: ${width}px; height: ${height}px`,
   });
-  const options = { willReadFrequently: true }; // it is painted once, which is no work for a GPU
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", options));
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = FONT;
-  pen.textBaseline = "middle";
-  return { canvas, pen };
+  const options = { willReadFrequently: true }; // a canvas that is painted once needs no GPU
+  const ctx = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", options));
+  ctx.scale(devicePixelRatio, devicePixelRatio);
+  ctx.font = FONT;
+  ctx.textBaseline = "middle";
+  return { canvas, ctx };
 }
 
 /**
@@ -77,7 +81,7 @@ export function onKeys(element, actions) {
 }
 
 /**
- * Tells a drag from a click. Both are in the element's own pixels.
+ * Distinguishes a drag from a click. Points are in pixels, relative to the element.
  * @typedef {{x: number, y: number}} Point
  * @param {HTMLElement} element
  * @param {object} on
@@ -124,7 +128,7 @@ export function showBetween(element, one, other) {
 }
 
 /**
- * Shows the one tooltip by a point of an element.
+ * Shows the page's single tooltip next to a point in an element.
  * @param {Element} element
  * @param {Point} point
  * @param {string[]} lines none to hide it

@@ -1,6 +1,6 @@
-// Numbers and names, for people.
+// Formats numbers and names for display.
 
-/** @import { EventFacts } from "./facts.js" */
+/** @import { EventInfo } from "./types.js" */
 
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 const SIGNIFICANT = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
@@ -15,7 +15,7 @@ export function grouped(number) {
 }
 
 /**
- * To three digits. A ratio to nothing is a dash.
+ * Rounds to three significant digits. A division by zero is shown as a dash.
  * @param {number} number
  */
 export function significant(number) {
@@ -49,7 +49,7 @@ export function duration(nanoseconds) {
 }
 
 /**
- * @param {EventFacts} event
+ * @param {EventInfo} event
  * @param {number} value
  */
 export function amount(event, value) {
@@ -60,7 +60,7 @@ export function amount(event, value) {
 
 /**
  * Short enough for an axis.
- * @param {EventFacts} event
+ * @param {EventInfo} event
  * @param {number} value
  */
 export function briefAmount(event, value) {
@@ -69,10 +69,10 @@ export function briefAmount(event, value) {
 
 /**
  * @param {number} number
- * @param {(magnitude: number) => string} spell
+ * @param {(magnitude: number) => string} format
  */
-export function signed(number, spell) {
-  return `${number < 0 ? "−" : number > 0 ? "+" : ""}${spell(Math.abs(number))}`;
+export function signed(number, format) {
+  return `${number < 0 ? "−" : number > 0 ? "+" : ""}${format(Math.abs(number))}`;
 }
 
 /**

@@ -1,21 +1,23 @@
-// The hits of each instruction under the selection, and their working sets and cells. These follow
-// profile/analysis/heat.c, which found the instructions and put them in order.
+// The hits of each instruction under the selection, and their working sets and cells. This mirrors
+// profile/analysis/heat.c, which found and sorted the instructions. A `range` is an index into
+// job.ranges, and is usually one instruction.
 import { Measure } from "./measure.js";
 
-/** @import { Job } from "./model.js" */
+/** @import { Job } from "./data.js" */
 
 const CACHE_LINE_SIZE = 64;
 const PAGE_SIZE = 4096;
-const LARGE_GAP_ROWS = 4;
+const LONGEST_EMPTY_RUN = 4;
 export const CELLS_IN_A_ROW = 128;
 
-/** @typedef {{spots: number[], hits: Float64Array, isEstimate: boolean}} Heat */
-/** @typedef {{spots: number[], column: number, hits: number}} Cell */
+/** @typedef {{ranges: number[], hits: Float64Array, isEstimate: boolean}} Heat */
+/** @typedef {{ranges: number[], column: number, hits: number}} Cell */
 /** @typedef {{object: number, high: number, low: number, cells: Cell[]}} CellRow */
 
 /**
- * By row of a job's instructions: its hits. A trace may lack the stacks or the times that the
- * filter asks for. Then a function's hits are spread over it as without that part of the filter.
+ * Returns the hits of each row of a job's instructions. A trace may lack the stacks or times that
+ * the filter needs. Then each function's hits are distributed over its instructions as they would
+ * be without that part of the filter.
  * @param {Measure} measure
  */
 function weighInstructions(measure) {
@@ -25,51 +27,52 @@ function weighInstructions(measure) {
 
   const { stacks, rows } = job.traced;
   const known = {
-    window: stacks?.moments.time.length ? filter.window : null,
+    window: stacks?.timeline.time.length ? filter.window : null,
     matches: stacks && filter.matches,
   };
   const isKept = rows.contexts.map(filter.keeps);
   const amounts = stacks
-    ? measure.but(known, stacks)[column].ofRow
+    ? measure.withFilter(known, stacks)[column].ofRow
     : rows[column].map((amount, row) =>
         isKept[rows.context[row]] && event.ids.includes(rows.event[row]) ? amount : 0,
       );
   const isEstimate = known.window !== filter.window || known.matches !== filter.matches;
   if (isEstimate) {
-    const shares = measure.sharesOf(measure.but(known), column);
+    const shares = measure.sharesOf(measure.withFilter(known), column);
     for (let row = 0; row < amounts.length; row++) {
-      if (amounts[row]) amounts[row] *= shares[job.spots.fn[rows.spot[row] - 1]] ?? 0;
+      if (amounts[row]) amounts[row] *= shares[job.ranges.fn[rows.range[row] - 1]] ?? 0;
     }
   }
   return { amounts, isEstimate };
 }
 
 /**
- * An instruction that took no time by a trace's clock still ran, so there its count says which did.
+ * In a trace, an instruction can run without taking any time, so the instruction count decides
+ * which ones ran.
  * @param {Measure} measure
  * @returns {Heat}
  */
 export function findHeat(measure) {
   const { job, event, filter, functionCount } = measure;
-  const { spot } = job.traced?.rows ?? job.rows;
+  const { range } = job.traced?.rows ?? job.rows;
   /** @param {Float64Array} amounts by row */
-  const bySpot = (amounts) => {
-    const sums = new Float64Array(job.spots.low.length + 1);
-    for (let row = 0; row < amounts.length; row++) sums[spot[row]] += amounts[row];
+  const byRange = (amounts) => {
+    const sums = new Float64Array(job.ranges.low.length + 1);
+    for (let row = 0; row < amounts.length; row++) sums[range[row]] += amounts[row];
     return sums.subarray(1);
   };
   const { amounts, isEstimate } = weighInstructions(measure);
-  const hits = bySpot(amounts);
+  const hits = byRange(amounts);
   const count = job.events.find(({ isExact, name }) => isExact && name === "instructions");
   const runs =
     count && event.isExact && event !== count
-      ? bySpot(weighInstructions(new Measure(job, count, filter, functionCount)).amounts)
+      ? byRange(weighInstructions(new Measure(job, count, filter, functionCount)).amounts)
       : hits;
 
   /** @type {number[]} */
-  const spots = [];
-  hits.forEach((own, spot) => (own || runs[spot]) && spots.push(spot));
-  return { spots, hits, isEstimate };
+  const ranges = [];
+  hits.forEach((own, range) => (own || runs[range]) && ranges.push(range));
+  return { ranges, hits, isEstimate };
 }
 
 export class WorkingSet {
@@ -82,22 +85,22 @@ export class WorkingSet {
   #high = 0;
   #end = 0;
 
-  /** @param {number} spot its first */
-  constructor(spot) {
-    this.spot = spot;
+  /** @param {number} range the first range in the set */
+  constructor(range) {
+    this.range = range;
   }
 
   /**
    * Instructions come in order of address, and may overlap, as when a jump skips a prefix.
-   * @param {Job["spots"]} spots
-   * @param {number} spot
+   * @param {Job["ranges"]} ranges
+   * @param {number} range
    * @param {number} hits
    */
-  add(spots, spot, hits) {
-    const { object, high, low, length } = spots;
-    const known = object[spot] === this.#object && high[spot] === this.#high ? this.#end : 0;
-    const start = low[spot];
-    const end = start + length[spot];
+  add(ranges, range, hits) {
+    const { object, high, low, length } = ranges;
+    const known = object[range] === this.#object && high[range] === this.#high ? this.#end : 0;
+    const start = low[range];
+    const end = start + length[range];
     /** @param {number} size */
     const newUnits = (size) =>
       Math.max(
@@ -105,12 +108,12 @@ export class WorkingSet {
         0,
       );
     this.hits += hits;
-    this.instructions += spots.instructions[spot];
-    this.bytes += newUnits(1) - spots.idleBytes[spot];
-    this.lines += newUnits(CACHE_LINE_SIZE) - spots.idleLines[spot];
-    this.pages += newUnits(PAGE_SIZE) - spots.idlePages[spot];
-    this.#object = object[spot];
-    this.#high = high[spot];
+    this.instructions += ranges.instructions[range];
+    this.bytes += newUnits(1) - ranges.idleBytes[range];
+    this.lines += newUnits(CACHE_LINE_SIZE) - ranges.idleLines[range];
+    this.pages += newUnits(PAGE_SIZE) - ranges.idlePages[range];
+    this.#object = object[range];
+    this.#high = high[range];
     this.#end = Math.max(known, end);
   }
 }
@@ -118,50 +121,50 @@ export class WorkingSet {
 /**
  * @param {Job} job
  * @param {Heat} heat
- * @param {(spot: number) => number} keyOf
+ * @param {(range: number) => number} keyOf
  */
-export function findWorkingSets(job, { spots, hits }, keyOf) {
+export function findWorkingSets(job, { ranges, hits }, keyOf) {
   /** @type {Map<number, WorkingSet>} */
   const sets = new Map();
-  for (const spot of spots) {
-    let set = sets.get(keyOf(spot));
-    if (!set) sets.set(keyOf(spot), (set = new WorkingSet(spot)));
-    set.add(job.spots, spot, hits[spot]);
+  for (const range of ranges) {
+    let set = sets.get(keyOf(range));
+    if (!set) sets.set(keyOf(range), (set = new WorkingSet(range)));
+    set.add(job.ranges, range, hits[range]);
   }
   return [...sets.values()];
 }
 
 /**
- * The lines of the map: rows of cells, with null for a large gap, and a number for the heading of
- * that object. An instruction belongs to the cell that it begins in.
+ * Returns the lines of the map. Each is a row of cells, null for a long run of empty rows, or an
+ * object's number for its heading. An instruction belongs to the cell that it begins in.
  * @param {Job} job
  * @param {Heat} heat
  * @param {number} size of a cell: a power of two
  */
-export function layOutCells({ spots: { object, high, low } }, { spots, hits }, size) {
+export function layOutCells({ ranges: { object, high, low } }, { ranges, hits }, size) {
   const rowSize = size * CELLS_IN_A_ROW;
   /** @type {(CellRow | number | null)[]} */
   const lines = [];
   /** @type {CellRow | undefined} */
   let row;
-  for (const spot of spots.filter((spot) => hits[spot])) {
-    const start = low[spot] - (low[spot] % rowSize);
-    if (row?.object !== object[spot] || row.high !== high[spot] || row.low !== start) {
-      if (row?.object !== object[spot]) lines.push(object[spot]);
-      else if (row.high !== high[spot] || start - row.low > LARGE_GAP_ROWS * rowSize)
+  for (const range of ranges.filter((range) => hits[range])) {
+    const start = low[range] - (low[range] % rowSize);
+    if (row?.object !== object[range] || row.high !== high[range] || row.low !== start) {
+      if (row?.object !== object[range]) lines.push(object[range]);
+      else if (row.high !== high[range] || start - row.low > LONGEST_EMPTY_RUN * rowSize)
         lines.push(null);
       else {
         for (let empty = row.low + rowSize; empty < start; empty += rowSize) {
           lines.push({ ...row, low: empty, cells: [] });
         }
       }
-      lines.push((row = { object: object[spot], high: high[spot], low: start, cells: [] }));
+      lines.push((row = { object: object[range], high: high[range], low: start, cells: [] }));
     }
-    const column = Math.floor((low[spot] - start) / size);
-    if (row.cells.at(-1)?.column !== column) row.cells.push({ spots: [], column, hits: 0 });
+    const column = Math.floor((low[range] - start) / size);
+    if (row.cells.at(-1)?.column !== column) row.cells.push({ ranges: [], column, hits: 0 });
     const cell = row.cells[row.cells.length - 1];
-    cell.spots.push(spot);
-    cell.hits += hits[spot];
+    cell.ranges.push(range);
+    cell.hits += hits[range];
   }
   return lines;
 }

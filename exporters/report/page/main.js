@@ -1,9 +1,9 @@
 // Opens the report, and draws the page afresh whenever the URL changes.
 import { chooseColors } from "./colors.js";
-import { drawControls, selectedWeight, selectionCaveats } from "./controls.js";
+import { drawControls, selectedWeight, selectionWarnings } from "./controls.js";
 import { html } from "./dom.js";
-import { readReport } from "./model.js";
-import { Scene } from "./scene.js";
+import { readReport } from "./data.js";
+import { ViewModel } from "./view_model.js";
 import { currentState, go, urlAfter } from "./state.js";
 import { chainsView } from "./views/chains.js";
 import { codeView } from "./views/code.js";
@@ -14,7 +14,7 @@ import { scatterView } from "./views/scatter.js";
 import { summaryView } from "./views/summary.js";
 import { threadsView } from "./views/threads.js";
 import { timeView } from "./views/time.js";
-import { caveat } from "./widgets.js";
+import { warning } from "./widgets.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -22,10 +22,10 @@ import { caveat } from "./widgets.js";
  * @typedef {object} View
  * @property {string} key
  * @property {string} title
- * @property {(scene: Scene) => boolean} [hasData]
- * @property {(scene: Scene) => boolean} [needsNoStacks] to have something in a selection
- * @property {(scene: Scene) => Child[]} draw
- * @property {(scene: Scene) => Child[] | null} [drawAside] unless a function's detail is there
+ * @property {(model: ViewModel) => boolean} [hasData]
+ * @property {(model: ViewModel) => boolean} [needsNoStacks] whether it has data without stacks
+ * @property {(model: ViewModel) => Child[]} draw
+ * @property {(model: ViewModel) => Child[] | null} [drawAside] unless a function's detail is open
  */
 
 const VIEWS = [
@@ -58,85 +58,88 @@ function refill(element, children) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {View[]} views
  * @param {View} current
  */
-function drawHeader(scene, views, current) {
-  const { state, report, job } = scene;
-  const tabs = views.map(({ key, title }, place) => {
+function drawHeader(model, views, current) {
+  const { state, report, job } = model;
+  const tabs = views.map(({ key, title }, index) => {
     const attributes = {
       id: `tab-${key}`,
       href: urlAfter(state, { view: key }),
-      title: `Key ${place + 1}`,
+      title: `Key ${index + 1}`,
       "aria-current": key === current.key && "page",
     };
     return html("a", attributes, title);
   });
   const title = html("h1", {}, report.title ?? "perfconv");
-  const top = [title, html("nav", {}, tabs), selectedWeight(scene), themeButton];
-  refill(page.header, [html("div", { class: "top" }, top), drawControls(scene)]);
+  const top = [title, html("nav", {}, tabs), selectedWeight(model), themeButton];
+  refill(page.header, [html("div", { class: "top" }, top), drawControls(model)]);
   document.title = report.title ?? `${job.name} – perfconv`;
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {View} view
  */
-function drawAside(scene, view) {
-  const content = scene.fn === null ? view.drawAside?.(scene) : drawDetail(scene, scene.fn);
-  const href = urlAfter(scene.state, scene.fn === null ? { cell: "" } : { fn: "" });
+function drawAside(model, view) {
+  const content = model.fn === null ? view.drawAside?.(model) : drawDetail(model, model.fn);
+  const href = urlAfter(model.state, model.fn === null ? { cell: "" } : { fn: "" });
   return content && [html("a", { id: "close", href, title: "Close (Esc)" }, "✕"), ...content];
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {View} view
  */
-function drawBody(scene, view) {
-  const aside = drawAside(scene, view);
-  // A view is drawn for its width. That is measured with nothing in the way to be laid out in vain.
+function drawBody(model, view) {
+  const aside = drawAside(model, view);
+  // A view needs its width. Empty the page first, so that measuring does not lay out old content.
   refill(page.main, []);
   refill(page.aside, []);
   page.aside.hidden = !aside;
-  scene.width = page.main.clientWidth - 2 * parseFloat(getComputedStyle(page.main).paddingLeft);
+  model.width = page.main.clientWidth - 2 * parseFloat(getComputedStyle(page.main).paddingLeft);
 
-  const isEmpty = !scene.main.value.whole && !view.needsNoStacks?.(scene);
-  const body = isEmpty ? [caveat("Nothing matches this selection.")] : view.draw(scene);
-  refill(page.main, [...selectionCaveats(scene), ...body]);
+  const isEmpty = !model.main.value.whole && !view.needsNoStacks?.(model);
+  const body = isEmpty ? [warning("Nothing matches this selection.")] : view.draw(model);
+  refill(page.main, [...selectionWarnings(model), ...body]);
   refill(page.aside, aside ?? []);
 }
 
 /**
- * Keeps the focus, and the place that was scrolled to in whatever has the same subject as before.
- * A detail takes the focus from a link as it opens, and gives it back as it closes.
- * @param {Scene} scene
+ * Redraws the page. It keeps the focus, and the scroll position of each pane that shows the same
+ * thing as before. The detail pane takes the focus as it opens, and returns it to the link as it
+ * closes.
+ * @param {ViewModel} model
  */
-function drawPage(scene) {
+function drawPage(model) {
   const { main, aside, tip } = page;
-  const views = VIEWS.filter((view) => view.hasData?.(scene) ?? true);
-  const view = views.find(({ key }) => key === scene.state.view) ?? views[0];
+  const views = VIEWS.filter((view) => view.hasData?.(model) ?? true);
+  const view = views.find(({ key }) => key === model.state.view) ?? views[0];
   const lastDetail = aside.dataset.fn;
-  const isNewDetail = lastDetail !== scene.state.fn;
+  const isNewDetail = lastDetail !== model.state.fn;
   const mainTop = main.dataset.view === view.key ? main.scrollTop : 0;
   const asideTop = isNewDetail ? 0 : aside.scrollTop;
   const focused = document.activeElement?.id ?? "";
 
   main.dataset.view = view.key;
-  aside.dataset.fn = scene.state.fn;
+  aside.dataset.fn = model.state.fn;
   tip.hidden = true;
-  drawHeader(scene, views, view);
-  drawBody(scene, view);
+  drawHeader(model, views, view);
+  drawBody(model, view);
 
   main.scrollTop = mainTop;
   aside.scrollTop = asideTop;
   const links = isNewDetail && aside.hidden ? Array.from(main.querySelectorAll("a")) : [];
-  const heirs = [
+  const candidates = [
     focused ? document.getElementById(focused) : null,
     isNewDetail ? aside : null,
     links.find((link) => link.matches(".function") && link.title === lastDetail),
   ];
-  heirs.find((heir) => heir && !heir.closest("[hidden]"))?.focus({ preventScroll: true });
+  candidates
+    .find((candidate) => candidate && !candidate.closest("[hidden]"))
+    ?.focus({ preventScroll: true });
   document.body.dataset.shown = location.hash;
 }
 
@@ -173,7 +176,7 @@ async function start() {
   followTheme();
   const report = await readReport();
   const colors = chooseColors(report);
-  const redraw = () => drawPage(new Scene(report, colors, currentState()));
+  const redraw = () => drawPage(new ViewModel(report, colors, currentState()));
   document.body.replaceChildren(...Object.values(page));
   addEventListener("hashchange", redraw);
   addEventListener("resize", redraw);
@@ -189,8 +192,8 @@ async function start() {
 }
 
 addEventListener("error", ({ message }) =>
-  refill(page.main, [caveat(`This view failed: ${message}`)]),
+  refill(page.main, [warning(`This view failed: ${message}`)]),
 );
 start().catch((error) =>
-  document.body.replaceChildren(caveat(`The report cannot be opened: ${error}`)),
+  document.body.replaceChildren(warning(`The report cannot be opened: ${error}`)),
 );

@@ -1,17 +1,17 @@
-// One event of one job, as far as the selection keeps it. All that the views show is summed here.
+// A measure is one event of one job, filtered by the selection. The views get their sums from it.
 //
-// A subtree's rows are neighbours, so with the running sums of the rows any node's weight is one
-// subtraction, and a change of selection costs a pass over the rows but none over the tree.
-import { rememberingLast } from "./memory.js";
-import { ROOT } from "./model.js";
+// A subtree's rows are adjacent, so with prefix sums over the rows any node's weight is one
+// subtraction. A new selection therefore costs a pass over the rows but none over the tree.
+import { memoizeLast } from "./memoize.js";
+import { ROOT } from "./data.js";
 
-/** @import { EventFacts } from "./facts.js" */
-/** @import { Context, Job, Stacks } from "./model.js" */
+/** @import { EventInfo } from "./types.js" */
+/** @import { Context, Job, Stacks } from "./data.js" */
 
 /**
  * @typedef {object} Filter
  * @property {(context: Context) => boolean} keeps
- * @property {[number, number] | null} window in nanoseconds, without its end
+ * @property {[number, number] | null} window in nanoseconds, end excluded
  * @property {Uint8Array | null} matches by function; a stack is kept if it has one
  */
 
@@ -61,7 +61,7 @@ export class Weights {
     const { sums } = this;
     const [self, total] = [new Float64Array(count), new Float64Array(count)];
     const countedUpTo = new Uint32Array(count);
-    for (let node = ROOT + 1; node < nodes;) {
+    for (let node = ROOT + 1; node < nodes; ) {
       const before = sums[firstRow[node]];
       const beneath = sums[firstRow[end[node]]] - before;
       const group = groupOf[node];
@@ -100,7 +100,7 @@ function eachRunThrough({ tree: { count, fn, end, firstRow } }, isWanted, visit)
  */
 function rowsThrough({ tree: { count, fn, end, firstRow } }, isWanted) {
   const found = new Uint8Array(firstRow[count]);
-  for (let node = ROOT + 1; node < count;) {
+  for (let node = ROOT + 1; node < count; ) {
     if (isWanted[fn[node]]) found.fill(1, firstRow[node], firstRow[end[node]]);
     node = isWanted[fn[node]] ? end[node] : node + 1;
   }
@@ -108,11 +108,11 @@ function rowsThrough({ tree: { count, fn, end, firstRow } }, isWanted) {
 }
 
 /**
- * How many of a job's moments come before this time.
+ * How many samples of a job's timeline come before this time.
  * @param {Job} job
  * @param {number} nanoseconds
  */
-export function momentsBefore({ moments: { time, tick } }, nanoseconds) {
+export function samplesBefore({ timeline: { time, tick } }, nanoseconds) {
   let [low, high] = [0, time.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
@@ -134,7 +134,7 @@ function weighRows(job, amounts, kept, ofRow = new Float64Array(kept.length)) {
 }
 
 /**
- * As much of a measure as a flamegraph needs.
+ * The members of a measure that a flamegraph needs.
  * @typedef {"job" | "event" | "value" | "samples" | "showsSamples" | "functionCount"} LayerKey
  * @typedef {Pick<Measure, LayerKey>} Layer
  */
@@ -149,7 +149,7 @@ export class Measure {
 
   /**
    * @param {Job} job
-   * @param {EventFacts} event
+   * @param {EventInfo} event
    * @param {Filter} filter
    * @param {number} functionCount
    */
@@ -160,7 +160,7 @@ export class Measure {
     this.functionCount = functionCount;
   }
 
-  /** By row: 1 if it is selected, at whatever time. */
+  /** By row: 1 if the filter keeps it, ignoring the time window. */
   get kept() {
     if (this.#kept) return this.#kept;
     const { job, event, filter } = this;
@@ -178,17 +178,17 @@ export class Measure {
   }
 
   /**
-   * The same with some of its filter changed, or in a trace's stacks of instructions.
+   * Returns a copy with part of the filter changed, and optionally on a trace's instruction stacks.
    * @param {Partial<Filter>} change
    * @param {Stacks | null} stacks
    */
-  but(change, stacks = null) {
+  withFilter(change, stacks = null) {
     const { job, event, filter, functionCount } = this;
     return new Measure({ ...job, ...stacks }, event, { ...filter, ...change }, functionCount);
   }
 
   /**
-   * By function: its self cost with that of all that is inlined in it.
+   * By function: its self cost, including that of the functions inlined in it.
    * @param {"value" | "samples"} column
    */
   realCosts(column) {
@@ -205,8 +205,8 @@ export class Measure {
   }
 
   /**
-   * By function: the part of its real cost in a wider measure that is in this one too. What is
-   * known only for the wider one is estimated by this.
+   * By function: the fraction of its `realCosts` in a wider measure that is also in this one. It
+   * scales figures that are known only for the wider measure.
    * @param {Measure} wider
    * @param {"value" | "samples"} column
    */
@@ -216,13 +216,13 @@ export class Measure {
   }
 
   /**
-   * Its weights in only some rows.
+   * Returns a layer that has the weights of only some rows.
    * @param {Uint8Array} only by row
    * @returns {Layer}
    */
   narrowed(only) {
     const { job, event, showsSamples, functionCount } = this;
-    const samples = rememberingLast(() => weighRows(job, this.samples.ofRow, only));
+    const samples = memoizeLast(() => weighRows(job, this.samples.ofRow, only));
     const value = weighRows(job, this.value.ofRow, only);
     return {
       job,
@@ -241,10 +241,10 @@ export class Measure {
     const { job, kept } = this;
     const { window } = this.filter;
     if (!window) return weighRows(job, job.rows[column], kept);
-    const { row, [column]: amounts } = job.moments;
+    const { row, [column]: amounts } = job.timeline;
     const ofRow = new Float64Array(kept.length);
-    const end = momentsBefore(job, window[1]);
-    for (let at = momentsBefore(job, window[0]); at < end; at++) ofRow[row[at]] += amounts[at];
+    const end = samplesBefore(job, window[1]);
+    for (let at = samplesBefore(job, window[0]); at < end; at++) ofRow[row[at]] += amounts[at];
     return weighRows(job, ofRow, kept, ofRow);
   }
 
@@ -263,7 +263,7 @@ export class Measure {
   }
 
   /**
-   * What was pruned has neither times nor stacks, so under a window or a search it is left out.
+   * Pruned weight has no times or stacks, so it is left out if there is a window or a search.
    * @param {(loss: number) => void} visit
    */
   #eachLoss(visit) {
@@ -276,7 +276,7 @@ export class Measure {
   }
 
   /**
-   * By function.
+   * The self and total cost of each function.
    * @param {"value" | "samples"} column
    */
   costs(column = "value") {
@@ -289,9 +289,9 @@ export class Measure {
   }
 
   /**
-   * The same for one function, without a pass over the tree.
+   * The costs of one function, without a pass over the tree.
    * @param {number} fn
-   * @param {number[]} nodes all of its own, in order
+   * @param {number[]} nodes all of the function's nodes, in order
    * @param {"value" | "samples"} column
    * @returns {Record<CostKind, number>}
    */
@@ -319,35 +319,35 @@ export class Measure {
   }
 
   /**
-   * The whole weight of each part.
-   * @param {{parts: unknown[], partOf: Uint32Array}} division
+   * The whole weight of each group of contexts.
+   * @param {{groups: unknown[], groupOf: Uint32Array}} grouping
    */
-  byPart({ parts, partOf }) {
-    const sums = new Float64Array(parts.length);
+  byGroup({ groups, groupOf }) {
+    const sums = new Float64Array(groups.length);
     const { context } = this.job.rows;
     const { ofRow } = this.value;
-    for (let row = 0; row < ofRow.length; row++) sums[partOf[context[row]]] += ofRow[row];
+    for (let row = 0; row < ofRow.length; row++) sums[groupOf[context[row]]] += ofRow[row];
     return sums;
   }
 
   /**
-   * For each of some functions, its cost in each part.
-   * @param {{parts: unknown[], partOf: Uint32Array}} division
+   * For each of the given functions, its cost in each group of contexts.
+   * @param {{groups: unknown[], groupOf: Uint32Array}} grouping
    * @param {number[]} functions
    * @param {CostKind} kind
    */
-  costsByPart({ parts, partOf }, functions, kind) {
+  costsByGroup({ groups, groupOf }, functions, kind) {
     const { rows, losses } = this.job;
     const { ofRow } = this.value;
     const isWanted = new Uint8Array(this.functionCount);
     /** @type {Float64Array[]} */
     const sums = new Array(this.functionCount);
-    for (const fn of functions) [isWanted[fn], sums[fn]] = [1, new Float64Array(parts.length)];
+    for (const fn of functions) [isWanted[fn], sums[fn]] = [1, new Float64Array(groups.length)];
 
     /** @type {(fn: number, first: number, end: number) => void} */
     const addRows = (fn, first, end) => {
       const [own, context] = [sums[fn], rows.context];
-      for (let row = first; row < end; row++) own[partOf[context[row]]] += ofRow[row];
+      for (let row = first; row < end; row++) own[groupOf[context[row]]] += ofRow[row];
     };
     if (kind === "self") {
       for (let row = 0; row < ofRow.length; row++) {
@@ -357,7 +357,7 @@ export class Measure {
       eachRunThrough(this.job, isWanted, addRows);
       this.#eachLoss((loss) => {
         const fn = losses.fn[loss];
-        if (isWanted[fn]) sums[fn][partOf[losses.context[loss]]] += losses.value[loss];
+        if (isWanted[fn]) sums[fn][groupOf[losses.context[loss]]] += losses.value[loss];
       });
     }
     return functions.map((fn) => sums[fn]);

@@ -1,12 +1,13 @@
-// Each function in each thread as a point: its self cost in two events, and its band of ratio.
-import { divide } from "./parts.js";
+// The points of the scatter plot. Each is one function in one thread, with its self cost in two
+// events and the band that their ratio falls in.
+import { groupContexts } from "./context_groups.js";
 import { itemsOf } from "./state.js";
 
 /** @import { Measure } from "./measure.js" */
-/** @import { Scene } from "./scene.js" */
+/** @import { ViewModel } from "./view_model.js" */
 /** @import { State } from "./state.js" */
 
-/** Band 0 is about the ratio of the whole, and each has twice that of the one before. */
+/** Band 0 is centred on the overall ratio, and each band has twice the ratio of the one before. */
 export const LAST_BAND = 3;
 
 /** @typedef {{fn: number, thread: string, a: number, b: number, band: number}} ScatterPoint */
@@ -17,7 +18,7 @@ export const LAST_BAND = 3;
  */
 export function findPoints(first, second) {
   const { job, functionCount } = first;
-  const { parts, partOf } = divide(job, "threads");
+  const { groups, groupOf } = groupContexts(job, "threads");
   const [a, b] = [first.value.ofRow, second.value.ofRow];
   const usual = first.value.whole / second.value.whole;
   /** @type {Map<number, ScatterPoint>} */
@@ -26,10 +27,10 @@ export function findPoints(first, second) {
   const pointOfRow = new Array(a.length);
   for (let row = 0; row < a.length; row++) {
     if (!a[row] && !b[row]) continue;
-    const [fn, part] = [job.rows.fn[row], partOf[job.rows.context[row]]];
-    const key = part * functionCount + fn;
+    const [fn, group] = [job.rows.fn[row], groupOf[job.rows.context[row]]];
+    const key = group * functionCount + fn;
     let point = points.get(key);
-    if (!point) points.set(key, (point = { fn, thread: parts[part].name, a: 0, b: 0, band: 0 }));
+    if (!point) points.set(key, (point = { fn, thread: groups[group].name, a: 0, b: 0, band: 0 }));
     point.a += a[row];
     point.b += b[row];
     pointOfRow[row] = point;
@@ -42,7 +43,7 @@ export function findPoints(first, second) {
 }
 
 /**
- * Null if none are chosen.
+ * Returns a test for the chosen points, or null if none are chosen.
  * @param {State} state
  * @returns {((point: ScatterPoint) => boolean) | null}
  */
@@ -55,7 +56,7 @@ export function pointTest(state) {
 
 /**
  * What the event is plotted against: its divisor, or else the job's first other event.
- * @param {Scene} scene
+ * @param {ViewModel} model
  */
 export function secondEvent({ job, event, per }) {
   return per ?? job.events.find((other) => other !== event) ?? event;
@@ -63,12 +64,12 @@ export function secondEvent({ job, event, per }) {
 
 /**
  * By row: 1 if its stack ends in a chosen point. Null if none are chosen.
- * @param {Scene} scene
+ * @param {ViewModel} model
  */
-export function pickedRows(scene) {
-  const isChosen = pointTest(scene.state);
-  if (!isChosen || scene.job.events.length < 2) return null;
-  const { pointOfRow } = findPoints(scene.main, scene.measure(secondEvent(scene)));
+export function pickedRows(model) {
+  const isChosen = pointTest(model.state);
+  if (!isChosen || model.job.events.length < 2) return null;
+  const { pointOfRow } = findPoints(model.main, model.measure(secondEvent(model)));
   const picked = new Uint8Array(pointOfRow.length);
   pointOfRow.forEach((point, row) => (picked[row] = Number(point && isChosen(point))));
   return picked;

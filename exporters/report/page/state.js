@@ -1,5 +1,5 @@
-// All that the reader has chosen, which lives in the URL and nowhere else. An empty text is the
-// default. To change it is to follow a link, so Back, bookmarks and the keyboard simply work.
+// The state is everything that the reader has chosen, and lives only in the URL. An empty string
+// means the default. Every change follows a link, so Back, bookmarks and the keyboard just work.
 
 const BLANK_STATE = {
   // The selection, which every view follows.
@@ -7,7 +7,7 @@ const BLANK_STATE = {
   base: "", // the job to compare with
   event: "",
   per: "",
-  processes: "", // these three are lists, parted by commas
+  processes: "", // these three are comma-separated lists
   threads: "",
   cpus: "",
   time: "", // "START,END" in seconds
@@ -16,13 +16,13 @@ const BLANK_STATE = {
 
   // How the views show it.
   view: "",
-  sort: "", // "TABLE:COLUMN", and ":up" for the other way
+  sort: "", // "TABLE:COLUMN", and ":up" to reverse it
   more: "", // "TABLE:ROWS"
   normalize: "",
   color: "",
   inverted: "",
   widths: "",
-  zoom: "", // the functions from the root to the box, parted by dots
+  zoom: "", // the functions from the root to the box, separated by dots
   across: "",
   cost: "",
   lane: "",
@@ -30,8 +30,8 @@ const BLANK_STATE = {
   points: "", // the least and greatest of each event
   object: "",
   size: "", // of a cell
-  top: "", // the spot that the heat map is scrolled to
-  cell: "", // a spot in the cell that is open
+  top: "", // the address range that the heat map is scrolled to
+  cell: "", // an address range in the cell that is open
   between: "", // two objects
   by: "",
   edges: "",

@@ -6,16 +6,16 @@ import { functionLink, link, remark } from "./widgets.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Measure } from "./measure.js" */
-/** @import { Scene } from "./scene.js" */
+/** @import { ViewModel } from "./view_model.js" */
 
 /**
  * @template Row
  * @typedef {object} TableColumn
  * @property {string} name
- * @property {(row: Row) => number | string | null} value which it sorts by; null for none
+ * @property {(row: Row) => number | string | null} value the sort key; null for none
  * @property {(row: Row) => Child | Child[]} [show] by default, the value
  * @property {"name" | "text" | "prose"} [kind] by default, a number. A name takes the spare room.
- * @property {boolean} [hasBars] which are as long as the values, and fill the greatest's cell
+ * @property {boolean} [hasBars] draws bars in proportion; the greatest value fills its cell
  */
 
 const MORE_ROWS = 200;
@@ -24,7 +24,7 @@ const MORE_ROWS = 200;
  * The attributes of a number's cell that has a bar beneath it.
  * @param {number} share from 0 to 1
  */
-export function underlined(share) {
+export function barAttributes(share) {
   return { class: "number bar", style: `--share: ${(100 * share || 0).toFixed(1)}` };
 }
 
@@ -39,7 +39,7 @@ function cellOf({ value, show, kind, hasBars }, row, greatest) {
   const text = typeof plain === "number" ? grouped(plain) : plain;
   const attributes = {
     class: kind ?? "number",
-    ...(hasBars && underlined(Number(plain) / greatest)),
+    ...(hasBars && barAttributes(Number(plain) / greatest)),
     title: kind !== "prose" && plain !== null && `${plain}`,
     "data-value": typeof plain === "number" && plain,
   };
@@ -47,14 +47,14 @@ function cellOf({ value, show, kind, hasBars }, row, greatest) {
 }
 
 /**
- * Numbers fall and texts rise, unless it is the other way. Empty cells are last either way.
+ * Numbers descend and texts ascend, unless reversed. Empty cells are always last.
  * @template Row
  * @param {Row[]} rows
  * @param {TableColumn<Row>} column
- * @param {boolean} isOtherWay
+ * @param {boolean} isReversed
  */
-function sortedRows(rows, { value, kind }, isOtherWay) {
-  const sign = Boolean(kind) === isOtherWay ? -1 : 1;
+function sortedRows(rows, { value, kind }, isReversed) {
+  const sign = Boolean(kind) === isReversed ? -1 : 1;
   const keyed = rows.map((row) => ({ row, key: value(row) }));
   keyed.sort(({ key: a }, { key: b }) => {
     if (a === null || b === null) return Number(a === null) - Number(b === null);
@@ -65,26 +65,26 @@ function sortedRows(rows, { value, kind }, isOtherWay) {
 
 /**
  * @template Row
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {string} id
  * @param {Row[]} rows in their usual order
- * @param {number} length how many of them to begin with
+ * @param {number} length how many rows to show at first
  * @param {(TableColumn<Row> | false | null)[]} wanted
  */
-export function table(scene, id, rows, length, wanted) {
+export function table(model, id, rows, length, wanted) {
   if (!rows.length) return remark("None.");
   const columns = wanted.filter((column) => !!column);
-  const [sortId, sortPlace, way] = scene.state.sort.split(":");
-  const [moreId, moreLength] = scene.state.more.split(":");
-  const sortColumn = sortId === id ? columns[Number(sortPlace)] : undefined;
-  const sorted = sortColumn ? sortedRows(rows, sortColumn, Boolean(way)) : rows;
+  const [sortId, sortIndex, reversed] = model.state.sort.split(":");
+  const [moreId, moreLength] = model.state.more.split(":");
+  const sortColumn = sortId === id ? columns[Number(sortIndex)] : undefined;
+  const sorted = sortColumn ? sortedRows(rows, sortColumn, Boolean(reversed)) : rows;
   const shown = sorted.slice(0, (moreId === id && Number(moreLength)) || length);
 
-  const headings = columns.map((column, place) => {
-    const sort = `${id}:${place}${column === sortColumn && !way ? ":up" : ""}`;
-    const order = Boolean(column.kind) === Boolean(way) ? "descending" : "ascending";
-    const href = urlAfter(scene.state, { sort });
-    const button = html("a", { id: `${id}-${place}`, href, title: column.name }, column.name);
+  const headings = columns.map((column, index) => {
+    const sort = `${id}:${index}${column === sortColumn && !reversed ? ":up" : ""}`;
+    const order = Boolean(column.kind) === Boolean(reversed) ? "descending" : "ascending";
+    const href = urlAfter(model.state, { sort });
+    const button = html("a", { id: `${id}-${index}`, href, title: column.name }, column.name);
     const attributes = {
       class: column.kind ?? "number",
       "aria-sort": column === sortColumn && order,
@@ -95,11 +95,11 @@ export function table(scene, id, rows, length, wanted) {
     hasBars ? shown.reduce((most, row) => Math.max(most, Number(value(row))), 0) : 0,
   );
   const lines = shown.map((row) => {
-    const cells = columns.map((column, place) => cellOf(column, row, greatest[place]));
+    const cells = columns.map((column, index) => cellOf(column, row, greatest[index]));
     return html("tr", {}, cells);
   });
   const left = rows.length - shown.length;
-  const more = link(scene, { more: `${id}:${shown.length + MORE_ROWS}` }, `${grouped(left)} more…`);
+  const more = link(model, { more: `${id}:${shown.length + MORE_ROWS}` }, `${grouped(left)} more…`);
   more.id = `${id}-more`;
   return html(
     "div",
@@ -111,17 +111,17 @@ export function table(scene, id, rows, length, wanted) {
 
 /**
  * @template Row
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {string} name
  * @param {(row: Row) => number} functionOf
  * @returns {TableColumn<Row>}
  */
-export function functionColumn(scene, name, functionOf) {
+export function functionColumn(model, name, functionOf) {
   return {
     name,
     kind: "name",
-    value: (row) => scene.names[functionOf(row)],
-    show: (row) => functionLink(scene, functionOf(row)),
+    value: (row) => model.names[functionOf(row)],
+    show: (row) => functionLink(model, functionOf(row)),
   };
 }
 
@@ -169,7 +169,7 @@ export function ratioColumn(name, above, below) {
 
 /**
  * @template Row
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {string} name
  * @param {(row: Row) => {amount: number, isNoise: boolean}} changeIn
  * @returns {TableColumn<Row>}

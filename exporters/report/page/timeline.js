@@ -1,33 +1,33 @@
-// A measure's moments, gathered into equal slices of a stretch of time.
-import { momentsBefore } from "./measure.js";
-import { ROOT } from "./model.js";
+// Sums a measure's timed samples into equal slices of a time interval.
+import { samplesBefore } from "./measure.js";
+import { ROOT } from "./data.js";
 
 /** @import { Measure } from "./measure.js" */
-/** @import { Job } from "./model.js" */
+/** @import { Job } from "./data.js" */
 
 /** @typedef {{start: number, end: number, count: number}} Slices in nanoseconds */
 
-/** A sample lasts until its thread's next, if that is within so many usual steps, or slices. */
+/** A sample lasts until its thread's next one, if that is within either of these limits. */
 const STEPS_BRIDGED = 3;
 const SLICES_BRIDGED = 16;
 
 /**
- * From its first moment to just after its last.
+ * The interval from the job's first sample to just after its last.
  * @param {Job} job
  * @returns {[number, number]}
  */
-export function wholeTime({ moments: { time, tick } }) {
+export function wholeTime({ timeline: { time, tick } }) {
   return [0, (time[time.length - 1] + 1) * tick];
 }
 
 /**
- * The first moment of each slice, and one more for their end.
+ * The index of each slice's first sample, followed by the end of the last slice.
  * @param {Job} job
  * @param {Slices} slices
  */
 function boundsOf(job, { start, end, count }) {
   const timeOf = (/** @type {number} */ slice) => start + ((end - start) * slice) / count;
-  return Uint32Array.from({ length: count + 1 }, (_, slice) => momentsBefore(job, timeOf(slice)));
+  return Uint32Array.from({ length: count + 1 }, (_, slice) => samplesBefore(job, timeOf(slice)));
 }
 
 /**
@@ -36,7 +36,7 @@ function boundsOf(job, { start, end, count }) {
  * @param {Slices} slices
  */
 export function weighSlices({ job, kept }, slices) {
-  const { row, value } = job.moments;
+  const { row, value } = job.timeline;
   const bounds = boundsOf(job, slices);
   return new Float64Array(slices.count).map((_, slice) => {
     let sum = 0;
@@ -65,7 +65,7 @@ export function lanesOfRows({ job, kept }, laneOf) {
  * @param {number} laneCount
  */
 export function findDominant({ job, functionCount }, slices, laneOfRow, laneCount) {
-  const { row, value } = job.moments;
+  const { row, value } = job.timeline;
   const functionOf = job.rows.fn;
   const bounds = boundsOf(job, slices);
   const sums = new Float64Array(laneCount * functionCount);
@@ -90,15 +90,15 @@ export function findDominant({ job, functionCount }, slices, laneOfRow, laneCoun
 }
 
 /**
- * Of the moments of one lane in each slice: the last, and the one in the middle by
- * weight, which is as fair a sample as the samples themselves. Null where there is none.
+ * For one lane in each slice: the last sample, and the weighted median one, which is an unbiased
+ * choice. Null for a slice that has no sample.
  * @param {Job} job
  * @param {Slices} slices
  * @param {Int8Array} laneOfRow
  * @param {number} lane
  */
 function sampleSlices(job, slices, laneOfRow, lane) {
-  const { row, value } = job.moments;
+  const { row, value } = job.timeline;
   const bounds = boundsOf(job, slices);
   return Array.from({ length: slices.count }, (_, slice) => {
     const own = [];
@@ -123,14 +123,14 @@ function sampleSlices(job, slices, laneOfRow, lane) {
  */
 export function findStacksInTime({ job, event }, slices, laneOfRow, lane) {
   const busy = sampleSlices(job, slices, laneOfRow, lane).filter((sample) => !!sample);
-  const steps = busy.slice(1).map(({ slice }, place) => slice - busy[place].slice);
+  const steps = busy.slice(1).map(({ slice }, index) => slice - busy[index].slice);
   const usualStep = [...steps].sort((a, b) => a - b)[steps.length >> 1] ?? 1;
   const bridged = event.isExact ? Infinity : Math.max(STEPS_BRIDGED * usualStep, SLICES_BRIDGED);
-  const nodeOf = (/** @type {number} */ moment) => job.rows.node[job.moments.row[moment]];
+  const nodeOf = (/** @type {number} */ sample) => job.rows.node[job.timeline.row[sample]];
 
   const nodes = new Uint32Array(slices.count).fill(ROOT);
-  busy.forEach(({ slice, middle, last }, place) => {
-    const lasts = place < steps.length && steps[place] <= bridged ? steps[place] : usualStep;
+  busy.forEach(({ slice, middle, last }, index) => {
+    const lasts = index < steps.length && steps[index] <= bridged ? steps[index] : usualStep;
     nodes.fill(nodeOf(last), slice, slice + lasts);
     nodes[slice] = nodeOf(middle);
   });

@@ -25,7 +25,7 @@ export class Pack {
   }
 
   /**
-   * A column whose numbers fit 32 bits.
+   * Reads a column whose numbers fit in 32 bits.
    * @param {Column} column
    */
   ids([at, count]) {
@@ -41,7 +41,7 @@ export class Pack {
   }
 
   /**
-   * Several such.
+   * Reads several columns of 32-bit numbers.
    * @template {string} Key
    * @param {Record<string, Column>} columns
    * @param {readonly Key[]} keys
@@ -52,7 +52,7 @@ export class Pack {
   }
 
   /**
-   * One that has the steps from each number to the next.
+   * Reads a delta-encoded column.
    * @param {Column} column
    */
   steps(column) {

@@ -3,16 +3,16 @@ import { html } from "./dom.js";
 import { urlAfter } from "./state.js";
 
 /** @import { Child } from "./dom.js" */
-/** @import { Scene } from "./scene.js" */
+/** @import { ViewModel } from "./view_model.js" */
 /** @import { Change, State } from "./state.js" */
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {Change} change
  * @param {(Child | Child[])[]} children
  */
-export function link(scene, change, ...children) {
-  return html("a", { href: urlAfter(scene.state, change) }, ...children);
+export function link(model, change, ...children) {
+  return html("a", { href: urlAfter(model.state, change) }, ...children);
 }
 
 /** @param {string} color */
@@ -21,68 +21,68 @@ export function swatch(color) {
 }
 
 /**
- * A function's name, in its colour, leading to its detail.
- * @param {Scene} scene
+ * A function's name and colour, as a link to its detail pane.
+ * @param {ViewModel} model
  * @param {number | string} fn its number or its name
  */
-export function functionLink(scene, fn) {
-  const id = typeof fn === "string" ? scene.report.functionIds.get(fn) : fn;
+export function functionLink(model, fn) {
+  const id = typeof fn === "string" ? model.report.functionIds.get(fn) : fn;
   if (id === undefined) return html("span", {}, `${fn}`);
-  const name = scene.names[id];
-  const href = urlAfter(scene.state, { fn: name });
-  const attributes = { href, class: "function", title: name, "aria-current": id === scene.fn };
-  return html("a", attributes, swatch(scene.colors[id]), name);
+  const name = model.names[id];
+  const href = urlAfter(model.state, { fn: name });
+  const attributes = { href, class: "function", title: name, "aria-current": id === model.fn };
+  return html("a", attributes, swatch(model.colors[id]), name);
 }
 
 /**
- * Buttons of which one is pressed.
- * @param {Scene} scene
- * @param {string} label
+ * A group of buttons, of which one is pressed.
+ * @param {ViewModel} model
+ * @param {string} name
  * @param {keyof State} key
  * @param {string} chosen
  * @param {[value: string, text: string][]} options
- * @param {Change} also what any of them resets
+ * @param {Change} also the state that any of the buttons resets
  */
-export function choice(scene, label, key, chosen, options, also = {}) {
+export function choice(model, name, key, chosen, options, also = {}) {
   const buttons = options.map(([value, text]) => {
-    const href = urlAfter(scene.state, { ...also, [key]: value });
+    const href = urlAfter(model.state, { ...also, [key]: value });
     return html("a", { href, id: `${key}-${value}`, "aria-current": value === chosen }, text);
   });
-  const group = html("span", { class: "choice", role: "group", "aria-label": label }, buttons);
-  return options.length > 1 && html("span", { class: "field" }, label, group);
+  const group = html("span", { class: "choice", role: "group", "aria-label": name }, buttons);
+  return options.length > 1 && html("span", { class: "field" }, name, group);
 }
 
-/** @param {Scene} scene */
-export function normalizeChoice(scene) {
-  const chosen = scene.state.normalize && "1";
-  return choice(scene, "Compare", "normalize", chosen, [
+/** @param {ViewModel} model */
+export function normalizeChoice(model) {
+  const chosen = model.state.normalize && "1";
+  return choice(model, "Compare", "normalize", chosen, [
     ["", "Amounts"],
     ["1", "Shares"],
   ]);
 }
 
 /**
- * @param {string} label
+ * @param {string} name
  * @param {string} id
  * @param {string} chosen
  * @param {[value: string, text: string][]} options
  * @param {(value: string) => void} choose
  */
-export function menu(label, id, chosen, options, choose) {
+export function menu(name, id, chosen, options, choose) {
   const items = options.map(([value, text]) => new Option(text, value, false, value === chosen));
   const select = html("select", { id }, items);
   select.addEventListener("change", () => choose(select.value));
-  return html("label", { class: "field" }, label, select);
+  return html("label", { class: "field" }, name, select);
 }
 
 /**
- * Something that is in force, and a way to end it.
- * @param {Scene} scene
+ * Shows an active filter, as a link that clears it.
+ * @param {ViewModel} model
  * @param {string} text
  * @param {Change} undo
  */
-export function chip(scene, text, undo) {
-  const attributes = { href: urlAfter(scene.state, undo), class: "chip", title: "Clear" };
+export function chip(model, text, undo) {
+  const attributes = { href: urlAfter(model.state, undo), class: "chip", title: "Clear" };
   return html("a", attributes, `${text} ✕`);
 }
 
@@ -107,10 +107,10 @@ export function sideBySide(...children) {
 }
 
 /**
- * What the reader must know so as not to be misled.
+ * A warning about something that could mislead the reader.
  * @param {string} text
  */
-export function caveat(text) {
+export function warning(text) {
   return html("p", { class: "caveat", role: "note" }, text);
 }
 
@@ -122,7 +122,7 @@ export function remark(text) {
 /**
  * Large figures in a row.
  * @param {string} id
- * @param {({label: string, text: string, value?: number} | false | null)[]} figures
+ * @param {({name: string, text: string, value?: number} | false | null)[]} figures
  */
 export function tiles(id, figures) {
   const shown = figures.map(
@@ -131,7 +131,7 @@ export function tiles(id, figures) {
       html(
         "div",
         {},
-        html("dt", {}, figure.label),
+        html("dt", {}, figure.name),
         html("dd", { "data-value": figure.value }, figure.text),
       ),
   );
@@ -139,7 +139,7 @@ export function tiles(id, figures) {
 }
 
 /**
- * The colours of a scale, between what its ends mean.
+ * A legend: a strip of colours between the texts for its two ends.
  * @param {string} low
  * @param {string[]} colors
  * @param {string} high

@@ -3,56 +3,56 @@ import { branchesOf, findEdges } from "../branches.js";
 import { findChains } from "../chains.js";
 import { html, svg } from "../dom.js";
 import { counted, grouped, percent } from "../format.js";
-import { rememberingLast } from "../memory.js";
+import { memoizeLast } from "../memoize.js";
 import { oneOf } from "../state.js";
 import { shareColumn, table } from "../table.js";
-import { caveat, choice, functionLink, remark, section, sideBySide, toolbar } from "../widgets.js";
+import { warning, choice, functionLink, remark, section, sideBySide, toolbar } from "../widgets.js";
 
-/** @import { ChainShapes, ChainSums, Chains } from "../facts.js" */
-/** @import { Branches } from "../model.js" */
-/** @import { Scene } from "../scene.js" */
+/** @import { ChainShapes, ChainSums, Chains } from "../types.js" */
+/** @import { Branches } from "../data.js" */
+/** @import { ViewModel } from "../view_model.js" */
 /** @import { TableColumn } from "../table.js" */
 
 const CURVE = { width: 400, height: 250, left: 44, top: 10 };
 const STEPS_SHOWN = 500;
 const PAUSE_AFTER_PAINTING = 20; // milliseconds
 
-const chainsOf = rememberingLast(findChains);
-const edgesOf = rememberingLast(findEdges);
+const chainsOf = memoizeLast(findChains);
+const edgesOf = memoizeLast(findEdges);
 
 /** @type {WeakMap<ChainSums, ChainShapes>} */
 const knownShapes = new WeakMap();
 
-/** @param {Scene} scene */
+/** @param {ViewModel} model */
 function costName({ event }) {
   return event.hasBranchStacks ? "Cycles" : "Weight";
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {ChainSums} chains
  */
-function drawSides(scene, { application, total }) {
+function drawSides(model, { application, total }) {
   /** @type {(name: string, own: number, whole: number) => HTMLElement[]} */
   const bar = (name, own, whole) => {
-    const labels = [
+    const texts = [
       html("span", {}, `application ${percent(own, whole)}`),
       html("span", {}, `everything else ${percent(whole - own, whole)}`),
     ];
     const style = `--share: ${(100 * own) / whole}%`;
-    const sides = html("dd", { class: "sides", style, "data-value": own }, labels);
+    const sides = html("dd", { class: "sides", style, "data-value": own }, texts);
     return whole ? [html("dt", {}, name), sides] : [];
   };
   return html(
     "dl",
     { id: "sides", class: "facts" },
-    bar(costName(scene), application.cycles, total.cycles),
+    bar(costName(model), application.cycles, total.cycles),
     bar("Entries", application.entries, total.entries),
   );
 }
 
 /**
- * A share, with its count to sort by. There is no column for a share of nothing.
+ * A column of percentages that sorts by count. Returns false if `whole` is 0.
  * @template Row
  * @param {string} name
  * @param {number} whole
@@ -78,20 +78,20 @@ function missRateColumn(name) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {ChainSums} chains
  * @param {boolean} isByFunction
  */
-function drawShares(scene, { groups, total, chains }, isByFunction) {
-  return table(scene, "shares", groups, 12, [
+function drawShares(model, { groups, total, chains }, isByFunction) {
+  return table(model, "shares", groups, 12, [
     isByFunction && {
       name: "Function",
       kind: "name",
       value: ({ name }) => name,
-      show: ({ name }) => functionLink(scene, name),
+      show: ({ name }) => functionLink(model, name),
     },
     { name: "Category", kind: isByFunction ? "text" : "name", value: ({ category }) => category },
-    countColumn(costName(scene), total.cycles, ({ cycles }) => cycles),
+    countColumn(costName(model), total.cycles, ({ cycles }) => cycles),
     countColumn("Entries", total.entries, ({ entries }) => entries),
     countColumn("In chains", chains, ({ containing }) => containing),
     countColumn("Ends chains", chains, ({ ending }) => ending),
@@ -101,14 +101,14 @@ function drawShares(scene, { groups, total, chains }, isByFunction) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {ChainSums} chains
  * @param {boolean} isByFunction
  */
-function drawPairs(scene, { groups, pairs, chains: all }, isByFunction) {
-  const names = pairs.map((_, place) => groups[place].name);
-  const rows = names.map((first, place) => {
-    const cells = pairs[place].map(({ chains, distances }, then) => {
+function drawPairs(model, { groups, pairs, chains: all }, isByFunction) {
+  const names = pairs.map((_, index) => groups[index].name);
+  const rows = names.map((first, index) => {
+    const cells = pairs[index].map(({ chains, distances }, then) => {
       if (!chains) return html("td");
       const often = `${counted(chains, "chain")}, ${percent(chains, all)}`;
       const attributes = {
@@ -119,16 +119,16 @@ function drawPairs(scene, { groups, pairs, chains: all }, isByFunction) {
       const mean = distances / chains;
       return html("td", attributes, mean.toFixed(mean < 9.95 ? 1 : 0));
     });
-    const name = isByFunction ? functionLink(scene, first) : first;
+    const name = isByFunction ? functionLink(model, first) : first;
     return html(
       "tr",
       {},
-      html("th", {}, html("span", { class: "quiet" }, `${place + 1} `), name),
+      html("th", {}, html("span", { class: "quiet" }, `${index + 1} `), name),
       cells,
     );
   });
-  const numbers = names.map((name, place) =>
-    html("th", { title: name, class: "quiet" }, `${place + 1}`),
+  const numbers = names.map((name, index) =>
+    html("th", { title: name, class: "quiet" }, `${index + 1}`),
   );
   return html(
     "table",
@@ -160,16 +160,16 @@ function drawCurve({ curve }) {
 
 /**
  * A run of one name is one step.
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {string[]} names
  * @param {boolean} isByFunction
  */
-function drawSteps(scene, names, isByFunction) {
+function drawSteps(model, names, isByFunction) {
   const steps = [];
   let at = 0;
   for (let run; at < names.length && steps.length < STEPS_SHOWN; at += run) {
-    for (run = 1; names[at + run] === names[at];) run++;
-    const name = isByFunction ? functionLink(scene, names[at]) : names[at];
+    for (run = 1; names[at + run] === names[at]; ) run++;
+    const name = isByFunction ? functionLink(model, names[at]) : names[at];
     steps.push(html("span", {}, name, run > 1 && ` ×${run}`));
   }
   const rest = at < names.length && html("span", {}, `${grouped(names.length - at)} more`);
@@ -177,31 +177,31 @@ function drawSteps(scene, names, isByFunction) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {Chains} chains
  * @param {boolean} isByFunction
  */
-function drawFrequent(scene, { frequent, chains, total }, isByFunction) {
-  return table(scene, "frequent", frequent, isByFunction ? 4 : 10, [
+function drawFrequent(model, { frequent, chains, total }, isByFunction) {
+  return table(model, "frequent", frequent, isByFunction ? 4 : 10, [
     countColumn("Chains", chains, ({ count }) => count),
-    countColumn(costName(scene), total.cycles, ({ cycles }) => cycles),
+    countColumn(costName(model), total.cycles, ({ cycles }) => cycles),
     {
       name: "Chain, oldest entry first",
       kind: "prose",
       value: ({ names }) => names.join(),
-      show: ({ names }) => drawSteps(scene, names, isByFunction),
+      show: ({ names }) => drawSteps(model, names, isByFunction),
     },
   ]);
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {Branches} branches
  */
-function drawBranches(scene, branches) {
-  const by = oneOf(scene.state.edges, /** @type {const} */ (["function", "address"]));
+function drawBranches(model, branches) {
+  const by = oneOf(model.state.edges, /** @type {const} */ (["function", "address"]));
   const isByAddress = by === "address";
-  const { main, names } = scene;
+  const { main, names } = model;
   const { edges, count, total, isEstimate } = edgesOf(main, branches, names, isByAddress);
   /** @type {(name: string, end: "from" | "to") => TableColumn<(typeof edges)[0]>} */
   const endColumn = (name, end) => ({
@@ -210,42 +210,45 @@ function drawBranches(scene, branches) {
     value: (edge) => (isByAddress ? edge[end].at : names[edge[end].fn]),
     show: (edge) => [
       isByAddress && html("code", {}, `${edge[end].at} `),
-      functionLink(scene, edge[end].fn),
+      functionLink(model, edge[end].fn),
     ],
   });
-  const isJudged = edges.some(({ judged }) => judged);
+  const hasPredictions = edges.some(({ judged }) => judged);
   const isTimed = edges.some(({ cycles }) => cycles);
   const listed = edges.length < count ? `the ${edges.length} most taken edges` : "the edges";
   return section(
     "Branches",
     `${listed} of ${grouped(Math.round(total))} branches in all`,
     isEstimate &&
-      caveat("This file lacks the time of each branch, so within a window these are estimates."),
+      warning("This file lacks the time of each branch, so within a window these are estimates."),
     isByAddress &&
-      branches.ways.hasAddresses.includes(0) &&
-      caveat("To keep this file small, the job's rarest edges are listed only by function."),
+      branches.edges.hasAddresses.includes(0) &&
+      warning("To keep this file small, the job's rarest edges are listed only by function."),
     toolbar(
-      choice(scene, "By", "edges", by, [
+      choice(model, "By", "edges", by, [
         ["function", "Function"],
         ["address", "Address"],
       ]),
     ),
-    table(scene, "branches", edges, 15, [
+    table(model, "branches", edges, 15, [
       endColumn("From", "from"),
       endColumn("To", "to"),
       { name: "Kind", kind: "text", value: ({ kind }) => kind || null },
       { name: "Count", value: ({ entries }) => Math.round(entries) },
       shareColumn(total, "Share", ({ entries }) => entries),
-      isJudged && { name: "Mispredicted", value: (row) => (row.judged ? row.mispredicted : null) },
-      isJudged && missRateColumn("Rate"),
+      hasPredictions && {
+        name: "Mispredicted",
+        value: (row) => (row.judged ? row.mispredicted : null),
+      },
+      hasPredictions && missRateColumn("Rate"),
       isTimed && { name: "Cycles", value: ({ cycles }) => cycles || null },
     ]),
   );
 }
 
 /**
- * In a large job the shapes of a new selection are found once the rest is on the screen.
- * @param {Scene} scene
+ * In a large job, a new selection's curve and frequent chains are computed after the rest is shown.
+ * @param {ViewModel} model
  * @param {Chains | ReturnType<typeof findChains>} chains
  * @param {(shapes: ChainShapes) => Node} draw
  */
@@ -257,20 +260,20 @@ function withShapes({ event }, chains, draw) {
     return draw(shapes);
   };
   if (!event.chains || knownShapes.has(chains)) return drawNow();
-  const standIn = remark("Counting…");
-  const replace = () => standIn.isConnected && standIn.replaceWith(drawNow());
+  const placeholder = remark("Counting…");
+  const replace = () => placeholder.isConnected && placeholder.replaceWith(drawNow());
   requestAnimationFrame(() => setTimeout(replace, PAUSE_AFTER_PAINTING));
-  return standIn;
+  return placeholder;
 }
 
-/** @param {Scene} scene */
-function drawChains(scene) {
-  const { job, main, event, state, isNarrowed, width } = scene;
+/** @param {ViewModel} model */
+function drawChains(model) {
+  const { job, main, event, state, isNarrowed, width } = model;
   const by = oneOf(state.by, /** @type {const} */ (["category", "function"]));
   const isByFunction = by === "function";
   const chains =
-    (!isNarrowed && event.chains?.[by]) || chainsOf(main, isByFunction ? scene.names : null);
-  if (!chains.chains) return [caveat("No chain matches this selection.")];
+    (!isNarrowed && event.chains?.[by]) || chainsOf(main, isByFunction ? model.names : null);
+  if (!chains.chains) return [warning("No chain matches this selection.")];
 
   const stride = event.hasBranchStacks && isNarrowed ? (job.branches?.stride ?? 1) : 1;
   const source = event.hasBranchStacks ? "branch stacks" : "call stacks";
@@ -278,27 +281,27 @@ function drawChains(scene) {
     section(
       "What follows what",
       "Stronger: more chains have the row before the column. Number: the mean least distance.",
-      drawPairs(scene, chains, isByFunction),
+      drawPairs(model, chains, isByFunction),
     ),
     chains.total.cycles > 0 &&
       section(
         "How much the heaviest chains take",
-        `Share of ${costName(scene).toLowerCase()}, against that of chains`,
-        withShapes(scene, chains, drawCurve),
+        `Share of ${costName(model).toLowerCase()}, against that of chains`,
+        withShapes(model, chains, drawCurve),
       ),
   ];
   return [
     isNarrowed &&
       job.tree.isPruned &&
       !event.hasBranchStacks &&
-      caveat("The chains of a selection lack the pruned callers. The whole job's have them."),
+      warning("The chains of a selection lack the pruned callers. The whole job's have them."),
     stride > 1 &&
-      caveat(
+      warning(
         `To keep this file small it has one branch stack in ${grouped(stride)}, so the chains of ` +
           "a selection are estimates. Those of the whole job are exact.",
       ),
     toolbar(
-      choice(scene, "By", "by", by, [
+      choice(model, "By", "by", by, [
         ["category", "Category"],
         ["function", "Function"],
       ]),
@@ -307,18 +310,18 @@ function drawChains(scene) {
           (chains.emptyStacks ? `; ${counted(chains.emptyStacks, "sample")} had none` : ""),
       ),
     ),
-    section("The application against everything else", "", drawSides(scene, chains)),
+    section("The application against everything else", "", drawSides(model, chains)),
     section(
       "Shares",
       isByFunction ? "of the heaviest functions" : "",
-      drawShares(scene, chains, isByFunction),
+      drawShares(model, chains, isByFunction),
     ),
     ...(width > 1000 ? [sideBySide(...charts)] : charts),
     section(
       "The most frequent chains",
       "",
-      withShapes(scene, chains, (shapes) =>
-        drawFrequent(scene, { ...chains, ...shapes }, isByFunction),
+      withShapes(model, chains, (shapes) =>
+        drawFrequent(model, { ...chains, ...shapes }, isByFunction),
       ),
     ),
   ];
@@ -329,8 +332,8 @@ export const chainsView = {
   key: "chains",
   title: "Chains and branches",
   needsNoStacks: ({ main }) => branchesOf(main) !== null,
-  draw: (scene) => {
-    const branches = branchesOf(scene.main);
-    return [...drawChains(scene), branches && drawBranches(scene, branches)];
+  draw: (model) => {
+    const branches = branchesOf(model.main);
+    return [...drawChains(model), branches && drawBranches(model, branches)];
   },
 };

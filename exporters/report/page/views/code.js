@@ -3,12 +3,12 @@ import { heatColor } from "../colors.js";
 import { html } from "../dom.js";
 import { address, amount, baseName, counted, grouped, significant } from "../format.js";
 import { findHeat, findWorkingSets, layOutCells } from "../heat.js";
-import { rememberingLast } from "../memory.js";
-import { findCrossings } from "../relatives.js";
+import { memoizeLast } from "../memoize.js";
+import { findCrossObjectCalls } from "../callers_callees.js";
 import { go, itemsOf } from "../state.js";
-import { amountColumn, functionColumn, table, underlined } from "../table.js";
+import { amountColumn, functionColumn, table, barAttributes } from "../table.js";
 import {
-  caveat,
+  warning,
   colorScale,
   functionLink,
   link,
@@ -22,45 +22,45 @@ import {
 import { CodeMap, LARGEST_CELL } from "./code_map.js";
 
 /** @import { Heat, WorkingSet } from "../heat.js" */
-/** @import { Scene } from "../scene.js" */
+/** @import { ViewModel } from "../view_model.js" */
 /** @import { TableColumn } from "../table.js" */
 
 const USUAL_CELL_SIZE = 64;
 const INSTRUCTIONS_AROUND = 150;
 const FUNCTIONS_LISTED = 12;
 
-const heatOf = rememberingLast(findHeat);
-const crossingsOf = rememberingLast(findCrossings);
+const heatOf = memoizeLast(findHeat);
+const crossObjectCallsOf = memoizeLast(findCrossObjectCalls);
 
-/** @param {Scene} scene */
+/** @param {ViewModel} model */
 function cellSize({ state, job }) {
   const size = Number(state.size);
   return Number.isInteger(Math.log2(size)) && size >= 1 && size <= LARGEST_CELL
     ? size
-    : Math.min(Math.max(job.spots.range, USUAL_CELL_SIZE), LARGEST_CELL);
+    : Math.min(Math.max(job.ranges.granularity, USUAL_CELL_SIZE), LARGEST_CELL);
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {number} hits
  */
-function spellHits({ event }, hits) {
+function formatHits({ event }, hits) {
   return event.isExact || !event.countsSamples
     ? `${event.name}: ${amount(event, hits)}`
     : counted(Math.round(hits), "sample");
 }
 
 /**
- * An estimate has a fraction, which matters only if there is nothing else.
+ * An estimate can be fractional, and the fraction is shown only below 1.
  * @param {number} hits
  */
-function briefly(hits) {
+function briefHits(hits) {
   return hits < 1 ? significant(hits) : grouped(Math.round(hits));
 }
 
 /** @type {TableColumn<WorkingSet>[]} */
 const SET_COLUMNS = [
-  { name: "Hits", value: ({ hits }) => hits, show: ({ hits }) => briefly(hits) },
+  { name: "Hits", value: ({ hits }) => hits, show: ({ hits }) => briefHits(hits) },
   { name: "Instructions", value: ({ instructions }) => instructions },
   { name: "Bytes", value: ({ bytes }) => bytes },
   { name: "Cache lines", value: ({ lines }) => lines },
@@ -68,24 +68,24 @@ const SET_COLUMNS = [
 ];
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {Heat} heat
  * @param {WorkingSet[]} objects
  */
-function workingSets(scene, heat, objects) {
-  const { job, names } = scene;
-  const { object, fn } = job.spots;
-  const functions = findWorkingSets(job, heat, (spot) => object[spot] * names.length + fn[spot]);
+function workingSets(model, heat, objects) {
+  const { job, names } = model;
+  const { object, fn } = job.ranges;
+  const functions = findWorkingSets(job, heat, (range) => object[range] * names.length + fn[range]);
   functions.sort((a, b) => b.bytes - a.bytes);
   /** @param {WorkingSet} set */
-  const pathOf = ({ spot }) => job.texts[object[spot]] || "[unknown]";
+  const pathOf = ({ range }) => job.texts[object[range]] || "[unknown]";
   /** @param {WorkingSet} set */
-  const objectLink = (set) => link(scene, { object: pathOf(set), top: "" }, baseName(pathOf(set)));
+  const objectLink = (set) => link(model, { object: pathOf(set), top: "" }, baseName(pathOf(set)));
   return [
     section(
       "Working sets of objects",
       "",
-      table(scene, "object-sets", objects, 6, [
+      table(model, "object-sets", objects, 6, [
         { name: "Object", kind: "name", value: pathOf, show: objectLink },
         ...SET_COLUMNS,
       ]),
@@ -93,19 +93,19 @@ function workingSets(scene, heat, objects) {
     section(
       "Working sets of functions",
       "",
-      table(scene, "function-sets", functions, 10, [
-        functionColumn(scene, "Function", ({ spot }) => fn[spot]),
-        scene.width > 1000 && { name: "Object", kind: "text", value: pathOf, show: objectLink },
+      table(model, "function-sets", functions, 10, [
+        functionColumn(model, "Function", ({ range }) => fn[range]),
+        model.width > 1000 && { name: "Object", kind: "text", value: pathOf, show: objectLink },
         ...SET_COLUMNS,
       ]),
     ),
   ];
 }
 
-/** @param {Scene} scene */
-function callsBetweenObjects(scene) {
-  const { job, main, calls, state, width } = scene;
-  const { byObject, byFunction } = crossingsOf(main, calls);
+/** @param {ViewModel} model */
+function callsBetweenObjects(model) {
+  const { job, main, calls, state, width } = model;
+  const { byObject, byFunction } = crossObjectCallsOf(main, calls);
   if (!byObject.length) return null;
   const objects = [...new Set(byObject.flatMap(({ from, to }) => [from, to]))];
   const asked = itemsOf(state.between)
@@ -117,18 +117,21 @@ function callsBetweenObjects(scene) {
   /** @type {[string, string][]} */
   const options = objects.map((object) => [`${object}`, nameOf(object)]);
   /** @type {(id: string, from: number, to: number) => HTMLElement} */
-  const oneWay = (id, from, to) => {
+  const oneDirection = (id, from, to) => {
     const rows = byFunction.filter((call) => call.from === from && call.to === to);
     if (calls) rows.sort((a, b) => b.calls - a.calls);
-    const list = table(scene, id, rows, 10, [
-      functionColumn(scene, "Caller", ({ caller }) => caller),
-      functionColumn(scene, "Callee", ({ callee }) => callee),
+    const list = table(model, id, rows, 10, [
+      functionColumn(model, "Caller", ({ caller }) => caller),
+      functionColumn(model, "Callee", ({ callee }) => callee),
       calls && { name: "Calls", value: (call) => call.calls },
-      amountColumn(scene, "Weight", ({ total }) => total),
+      amountColumn(model, "Weight", ({ total }) => total),
     ]);
     return html("div", {}, html("h3", {}, `${nameOf(from)} → ${nameOf(to)}`), list);
   };
-  const ways = [oneWay("calls-there", one, other), oneWay("calls-back", other, one)];
+  const directions = [
+    oneDirection("calls-there", one, other),
+    oneDirection("calls-back", other, one),
+  ];
   return section(
     "Calls between objects",
     "The weight is that of the stacks that have the call.",
@@ -140,7 +143,7 @@ function callsBetweenObjects(scene) {
         go({ between: `${one},${object}` }),
       ),
     ),
-    width > 1000 ? sideBySide(...ways) : ways,
+    width > 1000 ? sideBySide(...directions) : directions,
   );
 }
 
@@ -157,23 +160,23 @@ function zoomButton(map, id, text, factor) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {Heat} heat
  */
-function caveats({ report, job, isNarrowed }, { isEstimate }) {
-  const { range } = job.spots;
+function warnings({ report, job, isNarrowed }, { isEstimate }) {
+  const { granularity } = job.ranges;
   return [
-    report.hidesFrames && caveat("What --hide took out counts at the place it was called from."),
-    range > 0 &&
-      caveat(
-        `To keep this file small, the colder instructions are joined within ${grouped(range)} ` +
-          "bytes, so smaller cells are rough there. " +
+    report.hidesFrames && warning("What --hide took out counts at the place it was called from."),
+    granularity > 0 &&
+      warning(
+        "To keep this file small, the colder instructions are joined within " +
+          `${grouped(granularity)} bytes, so smaller cells are rough there. ` +
           (isNarrowed
             ? "With a selection, working sets may be too large."
             : "Hits and working sets are exact."),
       ),
     isEstimate &&
-      caveat(
+      warning(
         "This trace is too long to keep each instruction's " +
           (job.traced?.stacks ? "times" : "stacks and times") +
           ". So a function's hits in the selection are spread over it as in the whole trace, and " +
@@ -183,24 +186,24 @@ function caveats({ report, job, isNarrowed }, { isEstimate }) {
   ];
 }
 
-/** @param {Scene} scene */
-function drawCode(scene) {
-  const { job, event, state } = scene;
-  const all = heatOf(scene.main);
-  const objects = findWorkingSets(job, all, (spot) => job.spots.object[spot]).sort(
+/** @param {ViewModel} model */
+function drawCode(model) {
+  const { job, event, state } = model;
+  const all = heatOf(model.main);
+  const objects = findWorkingSets(job, all, (range) => job.ranges.object[range]).sort(
     (a, b) => b.hits - a.hits,
   );
-  const paths = objects.map(({ spot }) => job.texts[job.spots.object[spot]] || "[unknown]");
+  const paths = objects.map(({ range }) => job.texts[job.ranges.object[range]] || "[unknown]");
   const only = objects[paths.indexOf(state.object)];
-  const isShown = (/** @type {number} */ spot) =>
-    job.spots.object[spot] === job.spots.object[only.spot];
-  const heat = only ? { ...all, spots: all.spots.filter(isShown) } : all;
+  const isShown = (/** @type {number} */ range) =>
+    job.ranges.object[range] === job.ranges.object[only.range];
+  const heat = only ? { ...all, ranges: all.ranges.filter(isShown) } : all;
   const [whole] = findWorkingSets(job, heat, () => 0);
-  if (!whole) return [caveat("The selection has no addresses.")];
+  if (!whole) return [warning("The selection has no addresses.")];
 
-  const size = cellSize(scene);
-  const map = new CodeMap(scene, layOutCells(job, heat, size), size, (hits) =>
-    spellHits(scene, hits),
+  const size = cellSize(model);
+  const map = new CodeMap(model, layOutCells(job, heat, size), size, (hits) =>
+    formatHits(model, hits),
   );
   const shades = [0, 0.25, 0.5, 0.75, 1].map((power) => heatColor(map.most ** power, map.most));
   /** @type {[string, string][]} */
@@ -208,13 +211,13 @@ function drawCode(scene) {
     ["", "All"],
     ...paths.map((path) => /** @type {[string, string]} */ ([path, baseName(path)])),
   ];
-  /** @type {(label: string, value: number) => {label: string, text: string, value: number}} */
-  const figure = (label, value) => ({ label, text: grouped(value), value });
+  /** @type {(name: string, value: number) => {name: string, text: string, value: number}} */
+  const figure = (name, value) => ({ name, text: grouped(value), value });
   return [
-    ...caveats(scene, all),
+    ...warnings(model, all),
     tiles("working-set", [
       figure("distinct instructions", whole.instructions),
-      figure(event.isExact && job.spots.hasLengths ? "bytes" : "bytes, at least", whole.bytes),
+      figure(event.isExact && job.ranges.hasLengths ? "bytes" : "bytes, at least", whole.bytes),
       figure("cache lines", whole.lines),
       figure("pages", whole.pages),
     ]),
@@ -232,35 +235,35 @@ function drawCode(scene) {
           zoomButton(map, "zoom-in", "+", 1 / 2),
           `A cell is ${counted(size, "byte")}`,
         ),
-        colorScale("1", shades, spellHits(scene, map.most)),
+        colorScale("1", shades, formatHits(model, map.most)),
       ),
       map.element,
     ),
-    ...workingSets(scene, heat, objects),
-    callsBetweenObjects(scene),
+    ...workingSets(model, heat, objects),
+    callsBetweenObjects(model),
   ];
 }
 
 /**
- * A function's instructions, scrolled to the first that is marked. A long one is cut.
- * @param {Scene} scene
- * @param {number[]} own its spots
- * @param {(spot: number) => boolean} isMarked
+ * A function's instructions, scrolled to the first that is marked. A long listing is cut.
+ * @param {ViewModel} model
+ * @param {number[]} own the function's ranges
+ * @param {(range: number) => boolean} isMarked
  */
-function drawListing(scene, own, isMarked) {
-  const { texts, spots } = scene.job;
-  const { hits } = heatOf(scene.main);
+function drawListing(model, own, isMarked) {
+  const { texts, ranges } = model.job;
+  const { hits } = heatOf(model.main);
   const first = Math.max(own.findIndex(isMarked) - INSTRUCTIONS_AROUND, 0);
   const shown = own.slice(first, first + 3 * INSTRUCTIONS_AROUND);
-  const most = Math.max(...shown.map((spot) => hits[spot]));
-  const rows = shown.map((spot) => {
-    const count = { ...underlined(hits[spot] / most), "data-value": hits[spot] };
-    return html("tr", { class: isMarked(spot) && "marked" }, [
-      html("td", count, briefly(hits[spot])),
-      html("td", { class: "number quiet" }, address(spots.high[spot], spots.low[spot])),
-      spots.instructions[spot] > 1
-        ? html("td", { class: "quiet" }, `${spots.instructions[spot]} instructions together`)
-        : html("td", { class: "code" }, texts[spots.disassembly[spot]]),
+  const most = Math.max(...shown.map((range) => hits[range]));
+  const rows = shown.map((range) => {
+    const count = { ...barAttributes(hits[range] / most), "data-value": hits[range] };
+    return html("tr", { class: isMarked(range) && "marked" }, [
+      html("td", count, briefHits(hits[range])),
+      html("td", { class: "number quiet" }, address(ranges.high[range], ranges.low[range])),
+      ranges.instructions[range] > 1
+        ? html("td", { class: "quiet" }, `${ranges.instructions[range]} instructions together`)
+        : html("td", { class: "code" }, texts[ranges.disassembly[range]]),
     ]);
   });
   const lines = html("table", { class: "source" }, html("tbody", {}, rows));
@@ -268,37 +271,37 @@ function drawListing(scene, own, isMarked) {
   const marked = rows[shown.findIndex(isMarked)];
   queueMicrotask(() => (listing.scrollTop = marked.offsetTop - 60)); // once it is in the page
   const cut = `These are ${shown.length} of its ${counted(own.length, "line")}.`;
-  const heading = html("h3", {}, functionLink(scene, spots.fn[own[0]]));
+  const heading = html("h3", {}, functionLink(model, ranges.fn[own[0]]));
   return html("section", {}, heading, listing, shown.length < own.length && remark(cut));
 }
 
 /**
- * The instructions of each function that the open cell has a part of.
- * @param {Scene} scene
+ * The instructions of each function that overlaps the open cell.
+ * @param {ViewModel} model
  */
-function drawCell(scene) {
-  const { job, state, main } = scene;
-  const { object, high, low, fn } = job.spots;
-  const [chosen, size] = [parseInt(state.cell), cellSize(scene)];
+function drawCell(model) {
+  const { job, state, main } = model;
+  const { object, high, low, fn } = job.ranges;
+  const [chosen, size] = [parseInt(state.cell), cellSize(model)];
   if (low[chosen] === undefined) return null;
-  const { spots, hits } = heatOf(main);
+  const { ranges, hits } = heatOf(main);
   const start = low[chosen] - (low[chosen] % size);
-  const neighbours = spots.filter((spot) => object[spot] === object[chosen]);
-  /** @param {number} spot */
-  const isInside = (spot) =>
-    high[spot] === high[chosen] && low[spot] >= start && low[spot] < start + size;
+  const neighbours = ranges.filter((range) => object[range] === object[chosen]);
+  /** @param {number} range */
+  const isInside = (range) =>
+    high[range] === high[chosen] && low[range] >= start && low[range] < start + size;
   const inside = neighbours.filter(isInside);
-  const owners = [...new Set(inside.map((spot) => fn[spot]))];
+  const owners = [...new Set(inside.map((range) => fn[range]))];
   const unlisted = owners.splice(FUNCTIONS_LISTED).length;
-  const ends = [start, start + size - 1].map((end) => address(high[chosen], end));
-  const sum = inside.reduce((sum, spot) => sum + hits[spot], 0);
+  const bounds = [start, start + size - 1].map((end) => address(high[chosen], end));
+  const sum = inside.reduce((sum, range) => sum + hits[range], 0);
   return [
-    html("h2", { class: "subject" }, ends.join(" – ")),
+    html("h2", { class: "subject" }, bounds.join(" – ")),
     remark(job.texts[object[chosen]]),
-    remark(`The marked lines are in this cell (${spellHits(scene, sum)}).`),
+    remark(`The marked lines are in this cell (${formatHits(model, sum)}).`),
     ...owners.map((owner) => {
-      const own = neighbours.filter((spot) => fn[spot] === owner);
-      return drawListing(scene, own, isInside);
+      const own = neighbours.filter((range) => fn[range] === owner);
+      return drawListing(model, own, isInside);
     }),
     unlisted > 0 && remark(`It has ${counted(unlisted, "more function")}; zoom in for them.`),
   ];
@@ -308,7 +311,7 @@ function drawCell(scene) {
 export const codeView = {
   key: "code",
   title: "Code",
-  hasData: ({ job }) => job.spots.low.length > 0,
+  hasData: ({ job }) => job.ranges.low.length > 0,
   draw: drawCode,
   drawAside: drawCell,
 };

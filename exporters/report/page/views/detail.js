@@ -3,7 +3,7 @@ import { changeOf } from "../comparison.js";
 import { html } from "../dom.js";
 import { amount, counted, grouped, percent } from "../format.js";
 import { COST_KINDS, COST_TITLES } from "../measure.js";
-import { describeFunction } from "../relatives.js";
+import { describeFunction } from "../callers_callees.js";
 import {
   amountColumn,
   changeColumn,
@@ -17,57 +17,57 @@ import { objectsOfFunctions } from "./functions.js";
 import { drawSource } from "./source.js";
 
 /** @import { CostKind } from "../measure.js" */
-/** @import { Scene } from "../scene.js" */
+/** @import { ViewModel } from "../view_model.js" */
 
 const CHAIN_LINKS_SHOWN = 12;
 const CHAIN_LINKS_KEPT = 500;
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {number} fn
  * @param {Record<CostKind, number> | null} samples
  */
-function costTable(scene, fn, samples) {
-  const { main, divisor, base, baseScale } = scene;
+function costTable(model, fn, samples) {
+  const { main, divisor, base, baseScale } = model;
   /** @param {CostKind} kind */
   const costOf = (kind) => main.costs()[kind][fn];
-  return table(scene, "costs", COST_KINDS, 2, [
+  return table(model, "costs", COST_KINDS, 2, [
     { name: "Cost", kind: "name", value: (kind) => COST_TITLES[kind] },
     shareColumn(main.value.whole, "Share", costOf),
-    amountColumn(scene, "Weight", costOf),
+    amountColumn(model, "Weight", costOf),
     samples && { name: "Samples", value: (kind) => samples[kind] },
     divisor && ratioColumn("Ratio", costOf, (kind) => divisor.costs()[kind][fn]),
-    base && changeColumn(scene, "Change", (kind) => changeOf(main, base, baseScale, fn, kind)),
+    base && changeColumn(model, "Change", (kind) => changeOf(main, base, baseScale, fn, kind)),
   ]);
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {string} id
  * @param {{key: number, total: number, calls: number}[]} links
  * @param {number} whole the function's total
  */
-function relativesTable(scene, id, links, whole) {
-  return table(scene, id, links, 6, [
-    functionColumn(scene, "Function", ({ key }) => key),
+function callsTable(model, id, links, whole) {
+  return table(model, id, links, 6, [
+    functionColumn(model, "Function", ({ key }) => key),
     shareColumn(whole, "Of its total", ({ total }) => total),
-    amountColumn(scene, "Weight", ({ total }) => total),
-    scene.calls && { name: "Calls", value: ({ calls }) => calls },
+    amountColumn(model, "Weight", ({ total }) => total),
+    model.calls && { name: "Calls", value: ({ calls }) => calls },
   ]);
 }
 
 /**
- * A long chain shows the frames about the function, and the rest on request.
- * @param {Scene} scene
+ * A long chain shows the frames around the function, and the rest on request.
+ * @param {ViewModel} model
  * @param {number} fn
  * @param {{path: number[], value: number}} chain
  */
-function drawChain(scene, fn, { path, value }) {
-  const place = path.lastIndexOf(fn);
+function drawChain(model, fn, { path, value }) {
+  const index = path.lastIndexOf(fn);
   /** @param {number} count */
   const links = (count) => {
-    const first = Math.max(Math.min(place - count / 2, path.length - count), 0);
-    const shown = path.slice(first, first + count).map((frame) => functionLink(scene, frame));
+    const first = Math.max(Math.min(index - count / 2, path.length - count), 0);
+    const shown = path.slice(first, first + count).map((frame) => functionLink(model, frame));
     return [...(first ? ["…"] : []), ...shown, ...(first + count < path.length ? ["…"] : [])];
   };
   const frames = html("div", { class: "chain" }, links(CHAIN_LINKS_SHOWN));
@@ -78,33 +78,33 @@ function drawChain(scene, fn, { path, value }) {
     frames.querySelector("a")?.focus();
     all.remove();
   });
-  const weight = `${amount(scene.event, value)}, ${percent(value, scene.main.value.whole)}`;
+  const weight = `${amount(model.event, value)}, ${percent(value, model.main.value.whole)}`;
   const heading = html("b", { "data-value": value }, weight);
   return html("li", {}, heading, path.length > CHAIN_LINKS_SHOWN && all, frames);
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {number} fn
  */
-export function drawDetail(scene, fn) {
-  const { job, main, calls, names } = scene;
+export function drawDetail(model, fn) {
+  const { job, main, calls, names } = model;
   const total = main.costs().total[fn];
   const entered = calls?.costs().self[fn];
   const { callers, callees, samples, chains, files } = describeFunction(main, calls, fn);
   const exactly = `^${names[fn].replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
   return [
-    html("h2", { class: "subject" }, swatch(scene.colors[fn]), names[fn]),
+    html("h2", { class: "subject" }, swatch(model.colors[fn]), names[fn]),
     remark(objectsOfFunctions(job).get(fn) ?? ""),
-    costTable(scene, fn, samples),
+    costTable(model, fn, samples),
     toolbar(
       entered !== undefined &&
         html("span", { id: "calls", "data-value": entered }, `Called ${counted(entered, "time")}`),
-      link(scene, { search: exactly }, "Keep only its stacks"),
+      link(model, { search: exactly }, "Keep only its stacks"),
     ),
-    section("Callers", "", relativesTable(scene, "callers", callers, total)),
-    section("Callees", "", relativesTable(scene, "callees", callees, total)),
-    ...Array.from(files, ([file, lines]) => drawSource(scene, file, lines, total)),
+    section("Callers", "", callsTable(model, "callers", callers, total)),
+    section("Callees", "", callsTable(model, "callees", callees, total)),
+    ...Array.from(files, ([file, lines]) => drawSource(model, file, lines, total)),
     chains.length > 0 &&
       section(
         "Heaviest chains",
@@ -112,7 +112,7 @@ export function drawDetail(scene, fn) {
         html(
           "ol",
           { id: "chains" },
-          chains.map((chain) => drawChain(scene, fn, chain)),
+          chains.map((chain) => drawChain(model, fn, chain)),
         ),
       ),
   ];

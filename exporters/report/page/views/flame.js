@@ -3,14 +3,14 @@ import { Box, NO_FUNCTION } from "../boxes.js";
 import { NEUTRAL, changeColor, ratioColor } from "../colors.js";
 import { html } from "../dom.js";
 import { amount, counted, percent, signed, significant } from "../format.js";
-import { rememberingLast } from "../memory.js";
+import { memoizeLast } from "../memoize.js";
 import { pickedRows } from "../points.js";
 import { go, oneOf } from "../state.js";
-import { drawWall } from "../wall.js";
-import { caveat, chip, choice, colorScale, normalizeChoice, remark, toolbar } from "../widgets.js";
+import { drawRects } from "../rect_canvas.js";
+import { warning, chip, choice, colorScale, normalizeChoice, remark, toolbar } from "../widgets.js";
 
 /** @import { Layer } from "../measure.js" */
-/** @import { Scene } from "../scene.js" */
+/** @import { ViewModel } from "../view_model.js" */
 
 const NARROWEST_BOX = 1; // pixels
 const ANCESTORS_SHOWN = 100;
@@ -27,7 +27,7 @@ const COLORINGS = {
 /** @typedef {{box: Box, x: number, width: number}} Placed */
 
 /**
- * How boxes are weighed and coloured. Layer 0 is the selection, and 1 what it is set against.
+ * How boxes are weighed and coloured. Layer 0 is the selection, and 1 the reference or the divisor.
  * @typedef {object} Scheme
  * @property {Layer[]} layers
  * @property {number} wide the layer that gives the widths
@@ -36,7 +36,7 @@ const COLORINGS = {
  */
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {Layer} main
  * @returns {Scheme}
  */
@@ -50,7 +50,7 @@ function plainScheme({ colors }, main) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {Layer} base
  * @param {"self" | "total"} kind
  * @returns {Scheme}
@@ -61,7 +61,7 @@ function changeScheme({ main, event, baseScale, state }, base, kind) {
   /** @param {Box} box */
   const changeIn = (box) => costOf(box, 0) - costOf(box, 1) * baseScale;
   /** @param {number} change */
-  const spell = (change) => signed(change, (size) => amount(event, size));
+  const format = (change) => signed(change, (size) => amount(event, size));
   return {
     layers: [main, base],
     wide: state.widths ? 1 : 0,
@@ -69,32 +69,32 @@ function changeScheme({ main, event, baseScale, state }, base, kind) {
       const most = boxes.reduce((most, { box }) => Math.max(most, Math.abs(changeIn(box))), 0);
       return {
         colorOf: (box) => changeColor(changeIn(box) / most || 0),
-        legend: colorScale(spell(-most), LEVELS.map(changeColor), spell(most)),
+        legend: colorScale(format(-most), LEVELS.map(changeColor), format(most)),
       };
     },
     explain: (box) => [
       `${base.job.name}: ${amount(event, box.values[1] * baseScale)}`,
-      `change in ${kind}: ${spell(changeIn(box))}`,
+      `change in ${kind}: ${format(changeIn(box))}`,
     ],
   };
 }
 
 /**
  * The scale is logarithmic. It reaches the most extreme box that is 1% wide, within limits.
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {Layer} main
  * @param {Layer} divisor
  * @returns {Scheme}
  */
-function ratioScheme(scene, main, divisor) {
-  const usual = scene.main.value.whole / (scene.divisor?.value.whole ?? 0);
+function ratioScheme(model, main, divisor) {
+  const usual = model.main.value.whole / (model.divisor?.value.whole ?? 0);
   /** @param {Box} box */
   const octavesOf = ({ values }) => Math.log2(values[0] / values[1] / usual) || 0;
   return {
     layers: [main, divisor],
     wide: 1,
     paint(boxes) {
-      const wide = boxes.filter(({ width }) => width >= scene.width / 100);
+      const wide = boxes.filter(({ width }) => width >= model.width / 100);
       const most = wide.reduce((most, { box }) => Math.max(most, Math.abs(octavesOf(box))), 1);
       const reach = Math.min(most, 4);
       const [low, high] = [-reach, reach].map((octaves) => significant(usual * 2 ** octaves));
@@ -110,13 +110,13 @@ function ratioScheme(scene, main, divisor) {
   };
 }
 
-const rootBox = rememberingLast(
+const rootBox = memoizeLast(
   /** @type {(isInverted: boolean, main: Layer, other?: Layer) => Box} */
   (isInverted, main, other) => Box.root(other ? [main, other] : [main], isInverted),
 );
 
 /**
- * As far along the path as there are boxes.
+ * Follows the zoom path as far as its boxes exist.
  * @param {Box} root
  * @param {string} zoom
  * @param {number} wide
@@ -132,9 +132,9 @@ function findZoomed(root, zoom, wide) {
 }
 
 /**
- * Row after row, with each box's children in order of their names. Those that are too narrow to
- * see add to the space after them.
- * @param {Scene} scene
+ * Lays out the boxes row by row, with children sorted by name. Boxes that are too narrow to see are
+ * dropped, and their width is left empty after their siblings.
+ * @param {ViewModel} model
  * @param {Box} zoomed
  * @param {number} wide
  */
@@ -142,7 +142,7 @@ function placeBoxes({ width, names }, zoomed, wide) {
   const scale = width / zoomed.values[wide];
   /** @type {Placed[][]} */
   const rows = zoomed
-    .lineage()
+    .ancestry()
     .slice(-ANCESTORS_SHOWN)
     .map((box) => [{ box, x: 0, width }]);
   while (rows.length < ROWS_SHOWN) {
@@ -162,33 +162,35 @@ function placeBoxes({ width, names }, zoomed, wide) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {Scheme} scheme
  */
-function drawBoxes(scene, { layers, wide, paint, explain }) {
-  const { state, names, event, matches } = scene;
+function drawBoxes(model, { layers, wide, paint, explain }) {
+  const { state, names, event, matches } = model;
   if (!layers[wide].value.whole) {
-    return { wall: caveat(`The selection has no ${layers[wide].event.name} to give the widths.`) };
+    return {
+      graph: warning(`The selection has no ${layers[wide].event.name} to give the widths.`),
+    };
   }
   const zoomed = findZoomed(
     rootBox(Boolean(state.inverted), layers[0], layers[1]),
     state.zoom,
     wide,
   );
-  const rows = placeBoxes(scene, zoomed, wide);
+  const rows = placeBoxes(model, zoomed, wide);
   const { colorOf, legend } = paint(rows.flat());
   /** @param {Box} box */
   const nameOf = (box) => (box.fn === NO_FUNCTION ? "all" : names[box.fn]);
   const [main] = layers;
-  const wall = drawWall({
+  const graph = drawRects({
     id: "flamegraph",
-    label: "Flamegraph",
-    width: scene.width,
+    name: "Flamegraph",
+    width: model.width,
     rows: rows.map((row) =>
       row.map((placed) => ({
         ...placed,
         color: colorOf(placed.box),
-        label: `${matches?.[placed.box.fn] ? "● " : ""}${nameOf(placed.box)}`,
+        text: `${matches?.[placed.box.fn] ? "● " : ""}${nameOf(placed.box)}`,
         isFaint: placed.box.depth < zoomed.depth,
       })),
     ),
@@ -204,7 +206,7 @@ function drawBoxes(scene, { layers, wide, paint, explain }) {
   });
   const isCut = rows.length === ROWS_SHOWN;
   return {
-    wall,
+    graph,
     legend,
     zoomed,
     more: isCut && remark("There are deeper frames; zoom in for them."),
@@ -212,29 +214,29 @@ function drawBoxes(scene, { layers, wide, paint, explain }) {
 }
 
 /**
- * With its toolbar. The view of two events has one too.
- * @param {Scene} scene
+ * Draws the flamegraph and its toolbar. The scatter view uses it too.
+ * @param {ViewModel} model
  */
-export function drawFlamegraph(scene) {
-  const { state, base } = scene;
-  const picked = pickedRows(scene);
-  const [main, divisor] = [scene.main, scene.divisor].map((all) =>
+export function drawFlamegraph(model) {
+  const { state, base } = model;
+  const picked = pickedRows(model);
+  const [main, divisor] = [model.main, model.divisor].map((all) =>
     picked && all ? all.narrowed(picked) : all,
   );
   /** @type {Coloring[]} */
   const offered = ["function"];
   if (base && !picked) offered.push("self", "total");
-  if (divisor) offered.splice(picked ? 1 : 0, 0, "ratio"); // chosen points have much the same one
+  if (divisor) offered.splice(picked ? 1 : 0, 0, "ratio"); // chosen points have similar ratios
   const coloring = oneOf(state.color, offered);
   const isChange = coloring === "self" || coloring === "total";
 
-  let scheme = plainScheme(scene, main ?? scene.main);
-  if (isChange && base) scheme = changeScheme(scene, base, coloring);
-  if (coloring === "ratio" && main && divisor) scheme = ratioScheme(scene, main, divisor);
-  const { wall, legend, zoomed, more } = drawBoxes(scene, scheme);
+  let scheme = plainScheme(model, main ?? model.main);
+  if (isChange && base) scheme = changeScheme(model, base, coloring);
+  if (coloring === "ratio" && main && divisor) scheme = ratioScheme(model, main, divisor);
+  const { graph, legend, zoomed, more } = drawBoxes(model, scheme);
   const bar = toolbar(
     choice(
-      scene,
+      model,
       "Merge from",
       "inverted",
       state.inverted && "1",
@@ -245,24 +247,24 @@ export function drawFlamegraph(scene) {
       { zoom: "" },
     ),
     choice(
-      scene,
+      model,
       "Colour",
       "color",
       coloring,
       offered.map((key) => [key, COLORINGS[key]]),
     ),
     isChange &&
-      choice(scene, "Widths", "widths", state.widths && "base", [
+      choice(model, "Widths", "widths", state.widths && "base", [
         ["", "Job"],
         ["base", "Reference"],
       ]),
-    isChange && normalizeChoice(scene),
+    isChange && normalizeChoice(model),
     coloring === "ratio" && html("span", { class: "quiet" }, `Width is ${divisor?.event.name}`),
     legend,
-    picked && chip(scene, "Only the chosen points", { points: "", band: "" }),
-    zoomed?.parent && chip(scene, "Zoomed", { zoom: "" }),
+    picked && chip(model, "Only the chosen points", { points: "", band: "" }),
+    zoomed?.parent && chip(model, "Zoomed", { zoom: "" }),
   );
-  return [bar, wall, more];
+  return [bar, graph, more];
 }
 
 /** @type {import("../main.js").View} */

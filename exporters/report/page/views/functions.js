@@ -1,4 +1,4 @@
-// Every function's cost, with whatever the selection sets beside it.
+// The table of every function's cost, with its ratio and change if the selection has them.
 import { changeOf } from "../comparison.js";
 import { html } from "../dom.js";
 import { baseName } from "../format.js";
@@ -14,8 +14,8 @@ import {
 import { normalizeChoice, section, toolbar } from "../widgets.js";
 
 /** @import { CostKind } from "../measure.js" */
-/** @import { Job } from "../model.js" */
-/** @import { Scene } from "../scene.js" */
+/** @import { Job } from "../data.js" */
+/** @import { ViewModel } from "../view_model.js" */
 /** @import { TableColumn } from "../table.js" */
 
 /**
@@ -33,18 +33,18 @@ export function objectsOfFunctions({ frames, texts }) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {CostKind} kind
  * @param {boolean} isWide
  * @returns {(TableColumn<number> | false | null)[]}
  */
-function costColumns(scene, kind, isWide) {
-  const { main, divisor, base, baseScale } = scene;
+function costColumns(model, kind, isWide) {
+  const { main, divisor, base, baseScale } = model;
   const title = COST_TITLES[kind];
   const costs = main.costs()[kind];
   return [
     shareColumn(main.value.whole, `${title} %`, (fn) => costs[fn]),
-    (scene.width > 700 || !(base || divisor)) && amountColumn(main, title, (fn) => costs[fn]),
+    (model.width > 700 || !(base || divisor)) && amountColumn(main, title, (fn) => costs[fn]),
     isWide &&
       main.showsSamples && {
         name: `${title} samples`,
@@ -57,51 +57,51 @@ function costColumns(scene, kind, isWide) {
         (fn) => divisor.costs()[kind][fn],
       ),
     base &&
-      changeColumn(scene, `${title} change`, (fn) => changeOf(main, base, baseScale, fn, kind)),
+      changeColumn(model, `${title} change`, (fn) => changeOf(main, base, baseScale, fn, kind)),
   ];
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {string} id
  * @param {number} length
- * @param {boolean} isFull with the columns that matter less
+ * @param {boolean} isFull whether to add the less important columns
  */
-export function functionTable(scene, id, length, isFull) {
-  const { main, calls, divisor, base } = scene;
+export function functionTable(model, id, length, isFull) {
+  const { main, calls, divisor, base } = model;
   const { self, total } = main.costs();
   const others = [divisor, base, calls].flatMap((other) => (other ? [other.costs().total] : []));
   const rows = [...total.keys()].filter((fn) => total[fn] || others.some((costs) => costs[fn]));
   rows.sort((a, b) => self[b] - self[a] || total[b] - total[a]);
-  const objects = objectsOfFunctions(scene.job);
-  const hasRoom = scene.width > 1000;
+  const objects = objectsOfFunctions(model.job);
+  const hasRoom = model.width > 1000;
   const isWide = isFull && hasRoom && !(divisor && base);
   /** @type {(TableColumn<number> | false | null)[]} */
   const columns = [
-    functionColumn(scene, "Function", (fn) => fn),
+    functionColumn(model, "Function", (fn) => fn),
     hasRoom && {
       name: "Object",
       kind: "text",
       value: (fn) => objects.get(fn) || null,
       show: (fn) => html("span", { class: "quiet" }, baseName(objects.get(fn) ?? "")),
     },
-    ...costColumns(scene, "self", isWide),
-    ...costColumns(scene, "total", isWide),
+    ...costColumns(model, "self", isWide),
+    ...costColumns(model, "total", isWide),
     calls && { name: "Calls", value: (fn) => calls.costs().self[fn] },
   ];
-  return table(scene, id, rows, length, columns);
+  return table(model, id, rows, length, columns);
 }
 
 /** @type {import("../main.js").View} */
 export const functionsView = {
   key: "functions",
   title: "Functions",
-  draw: (scene) => [
-    scene.base && toolbar(normalizeChoice(scene)),
+  draw: (model) => [
+    model.base && toolbar(normalizeChoice(model)),
     section(
       "Functions",
       "Self is the weight of the stacks that end in one; total, of those that pass through it.",
-      functionTable(scene, "functions", 40, true),
+      functionTable(model, "functions", 40, true),
     ),
   ],
 };

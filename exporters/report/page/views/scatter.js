@@ -1,22 +1,22 @@
-// Two events against each other, on logarithmic axes, where a ratio is a diagonal. The points or
-// the band that are chosen there are all that the flamegraph beneath it shows.
+// A scatter plot of two events on logarithmic axes, where a constant ratio is a diagonal. The
+// flamegraph beneath it shows only the chosen points or band.
 import { ratioColor, themeColor } from "../colors.js";
 import { html, makeCanvas, onDrag, onHover, showBetween } from "../dom.js";
 import { amount, briefAmount, significant } from "../format.js";
 import { LAST_BAND, findPoints, pointTest, secondEvent } from "../points.js";
 import { go, urlAfter } from "../state.js";
 import { amountColumn, functionColumn, ratioColumn, table } from "../table.js";
-import { caveat, section, swatch, toolbar } from "../widgets.js";
+import { warning, section, swatch, toolbar } from "../widgets.js";
 import { drawFlamegraph } from "./flame.js";
 
 /** @import { Point } from "../dom.js" */
 /** @import { Measure } from "../measure.js" */
 /** @import { ScatterPoint } from "../points.js" */
-/** @import { Scene } from "../scene.js" */
+/** @import { ViewModel } from "../view_model.js" */
 
 const PLOT = { left: 64, right: 12, top: 8, bottom: 40, height: 380, gutter: 26 };
 const POINT_RADIUS = 4;
-const BANDS = Array.from({ length: 2 * LAST_BAND + 1 }, (_, place) => place - LAST_BAND);
+const BANDS = Array.from({ length: 2 * LAST_BAND + 1 }, (_, pixel) => pixel - LAST_BAND);
 
 /** Zero has no logarithm, so it has a gutter of its own at the start. */
 class LogAxis {
@@ -56,38 +56,38 @@ class LogAxis {
   }
 }
 
-/** @typedef {{pen: CanvasRenderingContext2D, x: LogAxis, y: LogAxis}} Plot */
+/** @typedef {{ctx: CanvasRenderingContext2D, x: LogAxis, y: LogAxis}} Plot */
 
 /**
  * @param {Plot} plot
  * @param {number} usual
  * @param {string} chosen
  */
-function paintBands({ pen, x, y }, usual, chosen) {
-  pen.save();
-  pen.beginPath();
-  pen.rect(x.start, y.end, x.end - x.start, y.start - y.end);
-  pen.clip();
+function paintBands({ ctx, x, y }, usual, chosen) {
+  ctx.save();
+  ctx.beginPath();
+  ctx.rect(x.start, y.end, x.end - x.start, y.start - y.end);
+  ctx.clip();
   for (const band of BANDS) {
     const low = band === -LAST_BAND ? -64 : band - 0.5;
     const high = band === LAST_BAND ? 64 : band + 0.5;
-    pen.beginPath();
+    ctx.beginPath();
     for (const [across, octaves] of [
       [x.start, low],
       [x.end, low],
       [x.end, high],
       [x.start, high],
     ]) {
-      pen.lineTo(across, y.pixel(x.value(across) * usual * 2 ** octaves));
+      ctx.lineTo(across, y.pixel(x.value(across) * usual * 2 ** octaves));
     }
-    pen.globalAlpha = chosen === `${band}` ? 0.45 : chosen ? 0.1 : 0.12 + 0.05 * Math.abs(band);
-    pen.fillStyle = ratioColor(band / LAST_BAND);
-    pen.fill();
-    pen.globalAlpha = 1;
-    pen.strokeStyle = themeColor("paper");
-    pen.stroke();
+    ctx.globalAlpha = chosen === `${band}` ? 0.45 : chosen ? 0.1 : 0.12 + 0.05 * Math.abs(band);
+    ctx.fillStyle = ratioColor(band / LAST_BAND);
+    ctx.fill();
+    ctx.globalAlpha = 1;
+    ctx.strokeStyle = themeColor("paper");
+    ctx.stroke();
   }
-  pen.restore();
+  ctx.restore();
 }
 
 /**
@@ -95,60 +95,60 @@ function paintBands({ pen, x, y }, usual, chosen) {
  * @param {Measure} first
  * @param {Measure} second
  */
-function paintAxes({ pen, x, y }, first, second) {
+function paintAxes({ ctx, x, y }, first, second) {
   const floor = PLOT.height - PLOT.bottom;
-  pen.fillStyle = themeColor("rule");
-  pen.fillRect(PLOT.left, floor, x.end - PLOT.left, 1);
-  pen.fillRect(PLOT.left, y.end, 1, floor - y.end);
-  pen.fillStyle = themeColor("quiet");
-  pen.textAlign = "right";
+  ctx.fillStyle = themeColor("rule");
+  ctx.fillRect(PLOT.left, floor, x.end - PLOT.left, 1);
+  ctx.fillRect(PLOT.left, y.end, 1, floor - y.end);
+  ctx.fillStyle = themeColor("quiet");
+  ctx.textAlign = "right";
   for (const tick of y.ticks())
-    pen.fillText(briefAmount(first.event, tick), PLOT.left - 6, y.pixel(tick));
-  pen.textAlign = "center";
+    ctx.fillText(briefAmount(first.event, tick), PLOT.left - 6, y.pixel(tick));
+  ctx.textAlign = "center";
   for (const tick of x.ticks())
-    pen.fillText(briefAmount(second.event, tick), x.pixel(tick), floor + 12);
-  pen.fillStyle = themeColor("text");
-  pen.fillText(second.event.name, (x.start + x.end) / 2, floor + 30);
-  pen.rotate(-Math.PI / 2);
-  pen.fillText(first.event.name, -floor / 2, 7);
-  pen.rotate(Math.PI / 2);
+    ctx.fillText(briefAmount(second.event, tick), x.pixel(tick), floor + 12);
+  ctx.fillStyle = themeColor("text");
+  ctx.fillText(second.event.name, (x.start + x.end) / 2, floor + 30);
+  ctx.rotate(-Math.PI / 2);
+  ctx.fillText(first.event.name, -floor / 2, 7);
+  ctx.rotate(Math.PI / 2);
 }
 
 /**
  * @param {Plot} plot
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {ScatterPoint[]} points
  */
-function paintPoints({ pen, x, y }, { state, colors }, points) {
+function paintPoints({ ctx, x, y }, { state, colors }, points) {
   const isChosen = pointTest(state);
-  pen.strokeStyle = themeColor("quiet");
-  pen.lineWidth = 0.6;
+  ctx.strokeStyle = themeColor("quiet");
+  ctx.lineWidth = 0.6;
   const taken = new Set(); // the lightest points are many, and mostly lie on one another
   for (const point of points) {
     const [across, down] = [x.pixel(point.b), y.pixel(point.a)];
-    const place = Math.round(across) * PLOT.height + Math.round(down);
-    if (taken.has(place)) continue;
-    taken.add(place);
-    pen.globalAlpha = isChosen && !isChosen(point) ? 0.2 : 1;
-    pen.fillStyle = colors[point.fn];
-    pen.beginPath();
-    pen.arc(across, down, POINT_RADIUS, 0, 2 * Math.PI);
-    pen.fill();
-    pen.stroke();
+    const pixel = Math.round(across) * PLOT.height + Math.round(down);
+    if (taken.has(pixel)) continue;
+    taken.add(pixel);
+    ctx.globalAlpha = isChosen && !isChosen(point) ? 0.2 : 1;
+    ctx.fillStyle = colors[point.fn];
+    ctx.beginPath();
+    ctx.arc(across, down, POINT_RADIUS, 0, 2 * Math.PI);
+    ctx.fill();
+    ctx.stroke();
   }
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {Measure} second
  * @param {{points: ScatterPoint[], usual: number}} found
  * @param {number} width
  */
-function drawPlot(scene, second, { points, usual }, width) {
-  const { main, names, state } = scene;
-  const label =
+function drawPlot(model, second, { points, usual }, width) {
+  const { main, names, state } = model;
+  const ariaLabel =
     "Scatter of functions. The bands and the table beside it can be chosen by keyboard.";
-  const { canvas, pen } = makeCanvas("scatter", label, width, PLOT.height);
+  const { canvas, ctx } = makeCanvas("scatter", ariaLabel, width, PLOT.height);
   const x = new LogAxis(
     points.map(({ b }) => b),
     PLOT.left,
@@ -159,9 +159,9 @@ function drawPlot(scene, second, { points, usual }, width) {
     PLOT.height - PLOT.bottom,
     PLOT.top,
   );
-  paintBands({ pen, x, y }, usual, state.band);
-  paintAxes({ pen, x, y }, main, second);
-  paintPoints({ pen, x, y }, scene, points);
+  paintBands({ ctx, x, y }, usual, state.band);
+  paintAxes({ ctx, x, y }, main, second);
+  paintPoints({ ctx, x, y }, model, points);
 
   /** @param {Point} at */
   const pointAt = (at) =>
@@ -210,7 +210,7 @@ function drawPlot(scene, second, { points, usual }, width) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {string} per
  * @param {number} usual
  */
@@ -229,26 +229,26 @@ function bandButtons({ state }, per, usual) {
   return html("span", { class: "field" }, "Ratio", html("span", { class: "choice" }, buttons));
 }
 
-/** @param {Scene} scene */
-function drawScatter(scene) {
-  const { event, main, state, width } = scene;
-  const other = secondEvent(scene);
-  const second = scene.measure(other);
-  if (!second.value.whole) return [caveat(`The selection has no ${other.name}.`)];
+/** @param {ViewModel} model */
+function drawScatter(model) {
+  const { event, main, state, width } = model;
+  const other = secondEvent(model);
+  const second = model.measure(other);
+  if (!second.value.whole) return [warning(`The selection has no ${other.name}.`)];
   const found = findPoints(main, second);
   /** @param {ScatterPoint} point */
   const weightOf = ({ a, b }) => a / main.value.whole + b / second.value.whole;
   found.points.sort((one, other) => weightOf(other) - weightOf(one));
 
   const isWide = width > 1000;
-  const plot = drawPlot(scene, second, found, isWide ? 0.42 * width : width);
+  const plot = drawPlot(model, second, found, isWide ? 0.42 * width : width);
   const list = table(
-    scene,
+    model,
     "points",
     found.points.filter(pointTest(state) ?? Boolean),
     isWide ? 13 : 5,
     [
-      functionColumn(scene, "Function", ({ fn }) => fn),
+      functionColumn(model, "Function", ({ fn }) => fn),
       { name: "Thread", kind: "text", value: ({ thread }) => thread },
       amountColumn(main, event.name, ({ a }) => a),
       amountColumn(second, other.name, ({ b }) => b),
@@ -263,10 +263,10 @@ function drawScatter(scene) {
     section(
       `${event.name} per ${other.name}`,
       "The self cost of each function in each thread. Click a point or a band, or drag a box.",
-      toolbar(bandButtons(scene, other.name, found.usual)),
+      toolbar(bandButtons(model, other.name, found.usual)),
       html("div", { class: isWide && "plot-and-list" }, plot, list),
     ),
-    section("Their stacks", "", drawFlamegraph(scene)),
+    section("Their stacks", "", drawFlamegraph(model)),
   ];
 }
 

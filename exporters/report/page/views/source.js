@@ -1,16 +1,16 @@
 // A function's cost on each line of one file, with the text if the report has it.
 import { html } from "../dom.js";
 import { amount, baseName } from "../format.js";
-import { underlined } from "../table.js";
-import { caveat, remark, section } from "../widgets.js";
+import { barAttributes } from "../table.js";
+import { warning, remark, section } from "../widgets.js";
 
-/** @import { Scene } from "../scene.js" */
+/** @import { ViewModel } from "../view_model.js" */
 
 const LINES_AROUND = 3;
 const LONGEST_LINE = 400;
 
 /**
- * The lines that have a cost and those about them, in order.
+ * The lines that have a cost and those around them, in order.
  * @param {number[]} costly
  * @param {number} count how many the text has
  */
@@ -24,7 +24,7 @@ function linesToShow(costly, count) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {string} file
  * @param {Map<number, {self: number, total: number}>} costs by line
  * @param {number} whole the function's total
@@ -35,14 +35,14 @@ export function drawSource({ job, report, event }, file, costs, whole) {
   const text = ended.split(/\r?\n/).slice(0, -1);
   /** @param {number | undefined} value */
   const cost = (value) => {
-    const attributes = { ...underlined((value ?? 0) / whole), "data-value": value };
+    const attributes = { ...barAttributes((value ?? 0) / whole), "data-value": value };
     return html("td", attributes, value ? amount(event, value) : "");
   };
-  const rows = linesToShow([...costs.keys()], text.length).map((line, place, shown) => {
+  const rows = linesToShow([...costs.keys()], text.length).map((line, index, shown) => {
     const code = text[line - 1] ?? "";
     return html(
       "tr",
-      { class: place > 0 && text.length > 0 && shown[place - 1] < line - 1 && "after-gap" },
+      { class: index > 0 && text.length > 0 && shown[index - 1] < line - 1 && "after-gap" },
       cost(costs.get(line)?.self),
       cost(costs.get(line)?.total),
       html("td", { class: "number quiet" }, `${line}`),
@@ -66,7 +66,7 @@ export function drawSource({ job, report, event }, file, costs, whole) {
     baseName(file),
     file === baseName(file) ? "" : file,
     source?.isNewer &&
-      caveat("This file is newer than the recording, so its lines may have moved."),
+      warning("This file is newer than the recording, so its lines may have moved."),
     html("div", { class: "table" }, lines),
     !source && remark("For the text, make the report with --source."),
     source?.fault &&

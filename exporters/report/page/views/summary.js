@@ -1,58 +1,58 @@
 // What was recorded, how complete it is, and where the weight went.
 import { html } from "../dom.js";
 import { amount, counted, duration, grouped, percent } from "../format.js";
-import { divide, toJob } from "../parts.js";
+import { groupContexts, toJob } from "../context_groups.js";
 import { table } from "../table.js";
-import { caveat, link, remark, section, sideBySide, tiles } from "../widgets.js";
+import { warning, link, remark, section, sideBySide, tiles } from "../widgets.js";
 import { functionTable } from "./functions.js";
 
-/** @import { EventFacts, Gap } from "../facts.js" */
-/** @import { Scene } from "../scene.js" */
+/** @import { EventInfo, Cause } from "../types.js" */
+/** @import { ViewModel } from "../view_model.js" */
 
 const TOP_FUNCTIONS = 12;
 
-/** @param {Scene} scene */
+/** @param {ViewModel} model */
 function headlines({ job, main, event }) {
   const { input } = job;
-  const busyThreads = main.byPart(divide(job, "threads")).filter(Boolean).length;
+  const busyThreads = main.byGroup(groupContexts(job, "threads")).filter(Boolean).length;
   const knowsThreads = job.rows.contexts.some(({ tid }) => tid >= 0);
   return tiles("headlines", [
-    { label: event.name, text: amount(event, main.value.whole), value: main.value.whole },
+    { name: event.name, text: amount(event, main.value.whole), value: main.value.whole },
     main.showsSamples && {
-      label: "samples",
+      name: "samples",
       text: grouped(main.samples.whole),
       value: main.samples.whole,
     },
-    input.duration > 0 && { label: "recorded for", text: duration(input.duration) },
-    knowsThreads && { label: "threads", text: grouped(busyThreads), value: busyThreads },
-    { label: "functions", text: grouped(main.ranked("total").length) },
+    input.duration > 0 && { name: "recorded for", text: duration(input.duration) },
+    knowsThreads && { name: "threads", text: grouped(busyThreads), value: busyThreads },
+    { name: "functions", text: grouped(main.ranked("total").length) },
   ]);
 }
 
-/** @param {Scene} scene */
-function recordingFacts(scene) {
-  const { input, events } = scene.job;
-  const facts = {
+/** @param {ViewModel} model */
+function recordingSection(model) {
+  const { input, events } = model.job;
+  const fields = {
     Input: `${input.name} (${input.format})`,
     Command: input.commandLine,
     Host: [input.host, input.kernel, input.architecture].filter(Boolean).join(", "),
     CPU: [input.cpu, input.cpus && counted(input.cpus, "CPU")].filter(Boolean).join(", "),
   };
-  const list = Object.entries(facts).flatMap(([name, text]) =>
+  const list = Object.entries(fields).flatMap(([name, text]) =>
     text ? [html("dt", {}, name), html("dd", {}, text)] : [],
   );
-  /** @param {EventFacts} event */
+  /** @param {EventInfo} event */
   const totalOf = (event) => event.total / 10 ** event.decimals;
   return section(
     "What was recorded",
     "",
     html("dl", { class: "facts" }, list),
-    table(scene, "events", events, 15, [
+    table(model, "events", events, 15, [
       {
         name: "Event",
         kind: "name",
         value: ({ name }) => name,
-        show: ({ name }) => link(scene, { event: name, points: "", band: "" }, name),
+        show: ({ name }) => link(model, { event: name, points: "", band: "" }, name),
       },
       { name: "Total", value: totalOf, show: (event) => amount(event, totalOf(event)) },
       {
@@ -64,14 +64,14 @@ function recordingFacts(scene) {
   );
 }
 
-/** @param {Gap} gap */
-function explainGap({ object, cause, remedy }) {
+/** @param {Cause} cause */
+function explainCause({ object, cause, remedy }) {
   return `${object ? `${object}: ` : ""}${cause}; ${remedy}`;
 }
 
-/** @param {Scene} scene */
-function completeness(scene) {
-  const { job, event } = scene;
+/** @param {ViewModel} model */
+function completeness(model) {
+  const { job, event } = model;
   const { input } = job;
   const isClean = !event.gaps.length && !input.traceGaps.length && !input.faults && !input.lost;
   return section(
@@ -79,58 +79,62 @@ function completeness(scene) {
     "of the whole job",
     tiles("completeness", [
       {
-        label: "has unnamed frames",
+        name: "has unnamed frames",
         text: percent(event.unnamedPercent, 100),
         value: event.unnamedPercent,
       },
       {
-        label: "has truncated stacks",
+        name: "has truncated stacks",
         text: percent(event.truncatedPercent, 100),
         value: event.truncatedPercent,
       },
       input.samples > 0 && {
-        label: "samples lost",
+        name: "samples lost",
         text: percent(input.lost, input.lost + input.samples),
       },
-      input.throttled > 0 && { label: "times throttled", text: grouped(input.throttled) },
+      input.throttled > 0 && { name: "times throttled", text: grouped(input.throttled) },
       input.segments > 0 && {
-        label: "of the trace has gaps",
+        name: "of the trace has gaps",
         text: percent(input.brokenSegments, input.segments),
       },
     ]),
-    input.undecoded && caveat(`Its ${input.undecoded} trace is not decoded.`),
-    input.faults > 0 && caveat(`The input is damaged in ${counted(input.faults, "place")}.`),
+    input.undecoded && warning(`Its ${input.undecoded} trace is not decoded.`),
+    input.faults > 0 && warning(`The input is damaged in ${counted(input.faults, "place")}.`),
     input.damage.map(({ file, line, offset, cause }) =>
       remark(`${file}, ${line ? `line ${line}` : `offset ${offset}`}: ${cause}`),
     ),
     event.gaps.length > 0 &&
-      table(scene, "gaps", event.gaps, 3, [
-        { name: "Weight", value: (gap) => gap.percent, show: (gap) => percent(gap.percent, 100) },
-        { name: "Why, and what to do", kind: "prose", value: explainGap },
+      table(model, "gaps", event.gaps, 3, [
+        {
+          name: "Weight",
+          value: (cause) => cause.percent,
+          show: (cause) => percent(cause.percent, 100),
+        },
+        { name: "Why, and what to do", kind: "prose", value: explainCause },
       ]),
     input.traceGaps.length > 0 &&
-      table(scene, "trace-gaps", input.traceGaps, 3, [
+      table(model, "trace-gaps", input.traceGaps, 3, [
         { name: "Gaps", value: ({ count }) => count },
-        { name: "Why, and what to do", kind: "prose", value: explainGap },
+        { name: "Why, and what to do", kind: "prose", value: explainCause },
       ]),
     isClean && !input.undecoded && remark("Nothing is known to be missing."),
   );
 }
 
-/** @param {Scene} scene */
-function jobList(scene) {
-  const { report, event, reference } = scene;
+/** @param {ViewModel} model */
+function jobList(model) {
+  const { report, event, reference } = model;
   const rows = report.jobs.map((job) => ({
     job,
-    value: scene.counterpart(job)?.value.whole ?? null,
+    value: model.counterpart(job)?.value.whole ?? null,
   }));
-  const list = table(scene, "jobs", rows, 15, [
+  const list = table(model, "jobs", rows, 15, [
     {
       name: "Job",
       kind: "name",
       value: ({ job }) => job.name,
       show: ({ job }) => [
-        link(scene, toJob(job), job.name),
+        link(model, toJob(job), job.name),
         job === reference && " (the reference)",
       ],
     },
@@ -154,10 +158,10 @@ function jobList(scene) {
 export const summaryView = {
   key: "summary",
   title: "Summary",
-  draw: (scene) => [
-    headlines(scene),
-    sideBySide(recordingFacts(scene), completeness(scene)),
-    section("Top functions", "by self cost", functionTable(scene, "top", TOP_FUNCTIONS, false)),
-    scene.report.jobs.length > 1 && jobList(scene),
+  draw: (model) => [
+    headlines(model),
+    sideBySide(recordingSection(model), completeness(model)),
+    section("Top functions", "by self cost", functionTable(model, "top", TOP_FUNCTIONS, false)),
+    model.report.jobs.length > 1 && jobList(model),
   ],
 };

@@ -3,7 +3,7 @@ import { changeOf } from "../comparison.js";
 import { html } from "../dom.js";
 import { amount, percent, signed } from "../format.js";
 import { COST_KINDS, COST_TITLES } from "../measure.js";
-import { PART_TITLES, divide, kindsOfPart, toJob } from "../parts.js";
+import { GROUP_TITLES, groupContexts, varyingKinds, toJob } from "../context_groups.js";
 import { oneOf, urlAfter } from "../state.js";
 import { amountColumn, changeColumn, functionColumn, ratioColumn, table } from "../table.js";
 import {
@@ -18,57 +18,59 @@ import {
 } from "../widgets.js";
 
 /** @import { CostKind, Measure } from "../measure.js" */
-/** @import { PartKind } from "../parts.js" */
-/** @import { Scene } from "../scene.js" */
+/** @import { GroupKind } from "../context_groups.js" */
+/** @import { ViewModel } from "../view_model.js" */
 /** @import { Change } from "../state.js" */
 
 const FUNCTIONS_IN_A_BAR = 10;
-const FUNCTIONS_SPREAD = 30;
+const FUNCTIONS_IN_IMBALANCE = 30;
 
 /**
- * The parts that have any weight, and a way to find functions' costs in them.
- * @typedef {object} Lineup
- * @property {{name: string, whole: number, per: number, choose: Change}[]} parts
+ * The groups or jobs that have any weight, and the costs of functions in each.
+ * @typedef {object} Breakdown
+ * @property {{name: string, whole: number, per: number, choose: Change}[]} groups
  * @property {(kind: CostKind) => number[]} ranked
- * @property {(functions: number[], kind: CostKind) => number[][]} costs by function, then by part
+ * @property {(functions: number[], kind: CostKind) => number[][]} costs by function, then by group
  */
 
 /**
- * @param {Scene} scene
- * @param {PartKind} kind
- * @returns {Lineup}
+ * @param {ViewModel} model
+ * @param {GroupKind} kind
+ * @returns {Breakdown}
  */
-function lineUpParts({ job, main, divisor }, kind) {
-  const division = divide(job, kind);
-  const [wholes, pers] = [main.byPart(division), divisor?.byPart(division)];
-  const busy = [...wholes.keys()].filter((part) => wholes[part]);
+function breakDownByGroup({ job, main, divisor }, kind) {
+  const grouping = groupContexts(job, kind);
+  const [wholes, pers] = [main.byGroup(grouping), divisor?.byGroup(grouping)];
+  const busy = [...wholes.keys()].filter((group) => wholes[group]);
   return {
-    parts: busy.map((part) => {
-      const { name, key } = division.parts[part];
-      return { name, whole: wholes[part], per: pers?.[part] ?? 0, choose: { [kind]: key } };
+    groups: busy.map((group) => {
+      const { name, key } = grouping.groups[group];
+      return { name, whole: wholes[group], per: pers?.[group] ?? 0, choose: { [kind]: key } };
     }),
     ranked: (kind) => main.ranked(kind),
     costs: (functions, kind) =>
-      main.costsByPart(division, functions, kind).map((costs) => busy.map((part) => costs[part])),
+      main
+        .costsByGroup(grouping, functions, kind)
+        .map((costs) => busy.map((group) => costs[group])),
   };
 }
 
 /**
- * @param {Scene} scene
- * @returns {Lineup}
+ * @param {ViewModel} model
+ * @returns {Breakdown}
  */
-function lineUpJobs(scene) {
-  const all = scene.report.jobs.map((job) => scene.counterpart(job));
+function breakDownByJob(model) {
+  const all = model.report.jobs.map((job) => model.counterpart(job));
   const measures = all.filter((measure) => !!measure).filter(({ value }) => value.whole);
   return {
-    parts: measures.map(({ job, value }) => ({
+    groups: measures.map(({ job, value }) => ({
       name: job.name,
       whole: value.whole,
-      per: (scene.per && scene.counterpart(job, scene.per)?.value.whole) ?? 0,
+      per: (model.per && model.counterpart(job, model.per)?.value.whole) ?? 0,
       choose: toJob(job),
     })),
     ranked(kind) {
-      const sums = new Float64Array(scene.names.length);
+      const sums = new Float64Array(model.names.length);
       for (const measure of measures)
         measure.costs()[kind].forEach((cost, fn) => (sums[fn] += cost));
       return [...sums.keys()].filter((fn) => sums[fn]).sort((a, b) => sums[b] - sums[a]);
@@ -79,19 +81,21 @@ function lineUpJobs(scene) {
 }
 
 /**
- * @param {Scene} scene
- * @param {Lineup} lineup
+ * @param {ViewModel} model
+ * @param {Breakdown} breakdown
  */
-function stackedBars(scene, { parts, ranked, costs }) {
-  const { event, names, colors, state, per } = scene;
+function stackedBars(model, { groups, ranked, costs }) {
+  const { event, names, colors, state, per } = model;
   const functions = ranked("self").slice(0, FUNCTIONS_IN_A_BAR);
   const selves = costs(functions, "self");
-  const most = parts.reduce((most, { whole }) => Math.max(most, whole), 0);
-  const rows = parts.map((part, place) => ({ ...part, place })).sort((a, b) => b.whole - a.whole);
-  /** @param {(typeof rows)[number]} part */
-  const barOf = ({ whole, place }) => {
+  const most = groups.reduce((most, { whole }) => Math.max(most, whole), 0);
+  const rows = groups
+    .map((group, index) => ({ ...group, index }))
+    .sort((a, b) => b.whole - a.whole);
+  /** @param {(typeof rows)[number]} group */
+  const barOf = ({ whole, index }) => {
     const pieces = functions.map((fn, rank) => {
-      const value = selves[rank][place];
+      const value = selves[rank][index];
       const attributes = {
         href: urlAfter(state, { fn: names[fn] }),
         tabindex: -1, // the legend has the same links
@@ -103,22 +107,22 @@ function stackedBars(scene, { parts, ranked, costs }) {
     });
     return html("div", { class: "stack", style: `width: ${(100 * whole) / most}%` }, pieces);
   };
-  const legend = functions.map((fn) => functionLink(scene, fn));
+  const legend = functions.map((fn) => functionLink(model, fn));
   return [
     html("div", { class: "legend" }, legend, html("span", {}, swatch("var(--rule)"), "the rest")),
-    table(scene, "bars", rows, 16, [
+    table(model, "bars", rows, 16, [
       {
         name: "Name",
         kind: "text",
         value: ({ name }) => name,
-        show: ({ name, choose }) => link(scene, choose, name),
+        show: ({ name, choose }) => link(model, choose, name),
       },
-      amountColumn(scene, event.name, ({ whole }) => whole),
+      amountColumn(model, event.name, ({ whole }) => whole),
       per &&
         ratioColumn(
           "Ratio",
-          (part) => part.whole,
-          (part) => part.per,
+          (group) => group.whole,
+          (group) => group.per,
         ),
       { name: "By function", kind: "name", value: ({ whole }) => whole, show: barOf },
     ]),
@@ -126,19 +130,19 @@ function stackedBars(scene, { parts, ranked, costs }) {
 }
 
 /**
- * Each part counts, as 0 if it never ran the function. Of those that tie, the first is named.
- * @param {Scene} scene
- * @param {Lineup} lineup
+ * A group that never ran the function counts as 0. In a tie, the first group is named.
+ * @param {ViewModel} model
+ * @param {Breakdown} breakdown
  * @param {CostKind} kind
  */
-function spreadTable(scene, { parts, ranked, costs }, kind) {
-  const functions = ranked(kind).slice(0, FUNCTIONS_SPREAD);
+function imbalanceTable(model, { groups, ranked, costs }, kind) {
+  const functions = ranked(kind).slice(0, FUNCTIONS_IN_IMBALANCE);
   const rows = costs(functions, kind).map((values, rank) => {
     const least = values.reduce((a, b) => Math.min(a, b));
     const greatest = values.reduce((a, b) => Math.max(a, b));
     const mean = values.reduce((a, b) => a + b) / values.length;
     const [leastIn, greatestIn] = [least, greatest].map(
-      (value) => parts[values.indexOf(value)].name,
+      (value) => groups[values.indexOf(value)].name,
     );
     return { fn: functions[rank], least, mean, greatest, leastIn, greatestIn };
   });
@@ -147,48 +151,48 @@ function spreadTable(scene, { parts, ranked, costs }, kind) {
   const rangeOf = ({ fn, least, mean, greatest }) => {
     const [from, middle, to] = [least, mean, greatest].map((value) => (100 * value) / most);
     const span = html("i", {
-      style: `left: ${from}%; width: ${to - from}%; background: ${scene.colors[fn]}`,
+      style: `left: ${from}%; width: ${to - from}%; background: ${model.colors[fn]}`,
     });
     return html("div", { class: "range" }, span, html("b", { style: `left: ${middle}%` }));
   };
-  return table(scene, "spread", rows, 10, [
-    functionColumn(scene, "Function", ({ fn }) => fn),
-    scene.width > 1000 && {
+  return table(model, "spread", rows, 10, [
+    functionColumn(model, "Function", ({ fn }) => fn),
+    model.width > 1000 && {
       name: "Range",
       kind: "text",
       value: (row) => row.least - row.greatest,
       show: rangeOf,
     },
-    amountColumn(scene, "Least", ({ least }) => least),
+    amountColumn(model, "Least", ({ least }) => least),
     { name: "Least in", kind: "text", value: ({ leastIn }) => leastIn },
-    amountColumn(scene, "Mean", ({ mean }) => mean),
-    amountColumn(scene, "Greatest", ({ greatest }) => greatest),
+    amountColumn(model, "Mean", ({ mean }) => mean),
+    amountColumn(model, "Greatest", ({ greatest }) => greatest),
     { name: "Greatest in", kind: "text", value: ({ greatestIn }) => greatestIn },
   ]);
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {Measure} base
  * @param {CostKind} kind
  */
-function risesAndFalls(scene, base, kind) {
-  const { main, baseScale, names, width } = scene;
+function risesAndFalls(model, base, kind) {
+  const { main, baseScale, names, width } = model;
   const whole = base.value.whole * baseScale;
   const changes = names.map((_, fn) => changeOf(main, base, baseScale, fn, kind));
   changes.sort((a, b) => Math.abs(b.amount) - Math.abs(a.amount));
   /** @type {(id: string, sign: number) => Node} */
   const list = (id, sign) =>
     table(
-      scene,
+      model,
       id,
       changes.filter((change) => Math.sign(change.amount) === sign),
       8,
       [
-        functionColumn(scene, "Function", ({ fn }) => fn),
-        amountColumn(scene, "Before", ({ before }) => before),
-        amountColumn(scene, "After", ({ after }) => after),
-        changeColumn(scene, "Change", (change) => change),
+        functionColumn(model, "Function", ({ fn }) => fn),
+        amountColumn(model, "Before", ({ before }) => before),
+        amountColumn(model, "After", ({ after }) => after),
+        changeColumn(model, "Change", (change) => change),
         {
           name: "Of the whole",
           value: (change) => (whole ? (100 * change.amount) / whole : null),
@@ -203,35 +207,39 @@ function risesAndFalls(scene, base, kind) {
   return width > 1000 ? [sideBySide(...lists)] : lists;
 }
 
-/** @param {Scene} scene */
-function drawThreads(scene) {
-  const { state, job, report, base } = scene;
-  /** @type {(PartKind | "jobs")[]} */
-  const kinds = kindsOfPart(job);
+/** @param {ViewModel} model */
+function drawThreads(model) {
+  const { state, job, report, base } = model;
+  /** @type {(GroupKind | "jobs")[]} */
+  const kinds = varyingKinds(job);
   if (report.jobs.length > 1) kinds.unshift("jobs");
   const across = oneOf(state.across, kinds);
   const cost = oneOf(state.cost, COST_KINDS);
-  const lineup = across === "jobs" ? lineUpJobs(scene) : lineUpParts(scene, across);
-  const titles = { ...PART_TITLES, jobs: "Jobs" };
+  const breakdown = across === "jobs" ? breakDownByJob(model) : breakDownByGroup(model, across);
+  const titles = { ...GROUP_TITLES, jobs: "Jobs" };
   return [
     toolbar(
       choice(
-        scene,
+        model,
         "Across",
         "across",
         across,
         kinds.map((kind) => [kind, titles[kind]]),
       ),
-      choice(scene, "Cost", "cost", cost, Object.entries(COST_TITLES)),
-      base && normalizeChoice(scene),
+      choice(model, "Cost", "cost", cost, Object.entries(COST_TITLES)),
+      base && normalizeChoice(model),
     ),
-    section(titles[across], "with the self cost of the top functions", stackedBars(scene, lineup)),
-    ...(base ? risesAndFalls(scene, base, cost) : []),
-    lineup.parts.length > 1 &&
+    section(
+      titles[across],
+      "with the self cost of the top functions",
+      stackedBars(model, breakdown),
+    ),
+    ...(base ? risesAndFalls(model, base, cost) : []),
+    breakdown.groups.length > 1 &&
       section(
         "Balance",
         `the ${cost} cost of the top functions in each`,
-        spreadTable(scene, lineup, cost),
+        imbalanceTable(model, breakdown, cost),
       ),
   ];
 }
@@ -240,6 +248,6 @@ function drawThreads(scene) {
 export const threadsView = {
   key: "threads",
   title: "Threads and jobs",
-  hasData: ({ job, report }) => report.jobs.length > 1 || kindsOfPart(job).length > 0,
+  hasData: ({ job, report }) => report.jobs.length > 1 || varyingKinds(job).length > 0,
   draw: drawThreads,
 };

@@ -1,10 +1,10 @@
-// Time: the rate over the whole recording, where the window is set, and within that window a lane
-// for each thread and the stacks of one of them.
+// The time view. A chart of the rate over the whole recording sets the time window. Within that
+// window it shows a lane for each thread, and a flame chart of one thread.
 import { themeColor } from "../colors.js";
 import { html, makeCanvas, onDrag, onHover, onKeys, showBetween } from "../dom.js";
 import { amount, briefAmount, duration, percent, significant } from "../format.js";
-import { ROOT } from "../model.js";
-import { divide } from "../parts.js";
+import { ROOT } from "../data.js";
+import { groupContexts } from "../context_groups.js";
 import { go, urlAfter } from "../state.js";
 import {
   findDominant,
@@ -13,13 +13,13 @@ import {
   weighSlices,
   wholeTime,
 } from "../timeline.js";
-import { drawWall } from "../wall.js";
+import { drawRects } from "../rect_canvas.js";
 import { remark, section } from "../widgets.js";
 
-/** @import { Scene } from "../scene.js" */
+/** @import { ViewModel } from "../view_model.js" */
 /** @import { Slices } from "../timeline.js" */
 
-const LABEL_WIDTH = 170;
+const NAME_WIDTH = 170;
 const RATE_HEIGHT = 110;
 const SLICE_WIDTH = 4;
 const SAMPLES_IN_A_SLICE = 12;
@@ -30,8 +30,8 @@ const CHART_ROWS = 200;
  * @param {Node | null} left
  * @param {Node[]} right
  */
-function besideLabels(left, ...right) {
-  const style = `grid-template-columns: ${LABEL_WIDTH}px auto`;
+function besideNames(left, ...right) {
+  const style = `grid-template-columns: ${NAME_WIDTH}px auto`;
   return html("div", { class: "timed", style }, left ?? html("div"), html("div", {}, right));
 }
 
@@ -50,24 +50,24 @@ function timeAxis({ start, end }) {
 }
 
 /**
- * As many as fit, but not so many that they are mostly empty.
- * @param {[number, number]} stretch
+ * Makes as many slices as fit, but not so many that most are empty.
+ * @param {[number, number]} interval
  * @param {number} width
- * @param {number} moments
+ * @param {number} sampleCount
  */
-function sliceUp([start, end], width, moments) {
-  const count = Math.min(width / SLICE_WIDTH, Math.max(moments / SAMPLES_IN_A_SLICE, 20));
+function sliceUp([start, end], width, sampleCount) {
+  const count = Math.min(width / SLICE_WIDTH, Math.max(sampleCount / SAMPLES_IN_A_SLICE, 20));
   return { start, end, count: Math.floor(count) };
 }
 
 /**
  * The ends fall on ticks, so that `--time` with the same numbers keeps the same samples.
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {number} start
  * @param {number} end
  */
 function setWindow({ job }, start, end) {
-  const { tick } = job.moments;
+  const { tick } = job.timeline;
   const [, last] = wholeTime(job);
   const grain = Math.max(tick, 10 ** Math.floor(Math.log10((end - start) / 1000)));
   const from = Math.floor(Math.max(start, 0) / grain) * grain;
@@ -76,25 +76,25 @@ function setWindow({ job }, start, end) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {HTMLCanvasElement} canvas
  * @param {number} width
  */
-function addBrush(scene, canvas, width) {
-  const [, last] = wholeTime(scene.job);
+function addBrush(model, canvas, width) {
+  const [, last] = wholeTime(model.job);
   const brush = html("div", { class: "cursor brush", hidden: true });
   /** @param {number[]} ends */
   const cover = (...ends) => {
     const [one, other] = ends.map((x) => Math.max(Math.min(x, width), 0));
     showBetween(brush, { x: one, y: 0 }, { x: other, y: RATE_HEIGHT });
   };
-  const [start, end] = scene.window ?? [0, last];
-  if (scene.window) cover((start / last) * width, (end / last) * width);
+  const [start, end] = model.window ?? [0, last];
+  if (model.window) cover((start / last) * width, (end / last) * width);
   onDrag(canvas, {
     drag: (from, to) => cover(from.x, to.x),
     drop: (from, to) =>
       setWindow(
-        scene,
+        model,
         (Math.min(from.x, to.x) / width) * last,
         (Math.max(from.x, to.x) / width) * last,
       ),
@@ -102,44 +102,45 @@ function addBrush(scene, canvas, width) {
   });
   const quarter = (end - start) / 4;
   /** @param {number} by */
-  const shift = (by) => by && setWindow(scene, start + by, end + by);
+  const shift = (by) => by && setWindow(model, start + by, end + by);
   onKeys(canvas, {
     ArrowLeft: () => shift(-Math.min(quarter, start)),
     ArrowRight: () => shift(Math.min(quarter, Math.max(last - end, 0))),
-    ArrowUp: () => setWindow(scene, start + quarter, end - quarter),
-    ArrowDown: () => setWindow(scene, start - 2 * quarter, end + 2 * quarter),
+    ArrowUp: () => setWindow(model, start + quarter, end - quarter),
+    ArrowDown: () => setWindow(model, start - 2 * quarter, end + 2 * quarter),
   });
   return brush;
 }
 
 /**
- * With a divisor, the ratio is a line over it.
- * @param {Scene} scene
+ * Draws the rate. If there is a divisor, the ratio is a line over it.
+ * @param {ViewModel} model
  * @param {number} width
  */
-function drawRate(scene, width) {
-  const { job, main, event, divisor } = scene;
-  const slices = sliceUp(wholeTime(job), width, event.samples || job.moments.time.length);
+function drawRate(model, width) {
+  const { job, main, event, divisor } = model;
+  const slices = sliceUp(wholeTime(job), width, event.samples || job.timeline.time.length);
   const [sums, below] = [weighSlices(main, slices), divisor && weighSlices(divisor, slices)];
   const ratios = below && sums.map((sum, slice) => (below[slice] ? sum / below[slice] : NaN));
   const [step, length, most] = [width / slices.count, slices.end / slices.count, Math.max(...sums)];
   const highest = Math.max(...(ratios?.filter(Number.isFinite) ?? []), 0);
 
-  const label = "Rate over time. Up and down narrow and widen the window; left and right move it.";
-  const { canvas, pen } = makeCanvas("rate", label, width, RATE_HEIGHT);
-  pen.fillStyle = themeColor("accent");
-  pen.globalAlpha = 0.55;
-  pen.moveTo(0, RATE_HEIGHT);
+  const ariaLabel =
+    "Rate over time. Up and down narrow and widen the window; left and right move it.";
+  const { canvas, ctx } = makeCanvas("rate", ariaLabel, width, RATE_HEIGHT);
+  ctx.fillStyle = themeColor("accent");
+  ctx.globalAlpha = 0.55;
+  ctx.moveTo(0, RATE_HEIGHT);
   sums.forEach((sum, slice) => {
     for (const edge of [slice, slice + 1])
-      pen.lineTo(edge * step, RATE_HEIGHT - (RATE_HEIGHT - 4) * (sum / most));
+      ctx.lineTo(edge * step, RATE_HEIGHT - (RATE_HEIGHT - 4) * (sum / most));
   });
-  pen.lineTo(width, RATE_HEIGHT);
-  pen.fill();
-  pen.globalAlpha = 1;
-  pen.fillStyle = themeColor("text");
+  ctx.lineTo(width, RATE_HEIGHT);
+  ctx.fill();
+  ctx.globalAlpha = 1;
+  ctx.fillStyle = themeColor("text");
   ratios?.forEach((ratio, slice) =>
-    pen.fillRect(slice * step, (RATE_HEIGHT - 2) * (1 - ratio / highest), step, 2),
+    ctx.fillRect(slice * step, (RATE_HEIGHT - 2) * (1 - ratio / highest), step, 2),
   );
 
   /** @param {number} sum */
@@ -153,33 +154,33 @@ function drawRate(scene, width) {
     `Peak: ${rateOf(most)}`,
     ratios && `Line: the ratio, up to ${significant(highest)}`,
   ];
-  return besideLabels(
+  return besideNames(
     html(
       "div",
       {},
       peaks.map((text) => text && remark(text)),
     ),
-    html("div", { class: "picture well" }, canvas, addBrush(scene, canvas, width)),
+    html("div", { class: "picture well" }, canvas, addBrush(model, canvas, width)),
     timeAxis(slices),
   );
 }
 
 /**
- * @param {Scene} scene
+ * @param {ViewModel} model
  * @param {number} width
  * @param {{key: string, name: string}[]} threads
  * @param {Int8Array} laneOfRow
  * @param {number} chosen
  */
-function drawLanes(scene, width, threads, laneOfRow, chosen) {
-  const { main, job, event, names, colors, state } = scene;
-  const moments = (main.samples.whole || job.moments.time.length) / threads.length;
-  const slices = sliceUp(scene.window ?? wholeTime(job), width, moments);
+function drawLanes(model, width, threads, laneOfRow, chosen) {
+  const { main, job, event, names, colors, state } = model;
+  const sampleCount = (main.samples.whole || job.timeline.time.length) / threads.length;
+  const slices = sliceUp(model.window ?? wholeTime(job), width, sampleCount);
   const step = width / slices.count;
   const dominant = findDominant(main, slices, laneOfRow, threads.length);
-  const rows = threads.map((_, place) => {
-    const lane = dominant.map((lanes) => lanes[place]);
-    /** @type {(import("../wall.js").Brick & (typeof lane)[number] & {place: number})[]} */
+  const rows = threads.map((_, index) => {
+    const lane = dominant.map((lanes) => lanes[index]);
+    /** @type {(import("../rect_canvas.js").Rect & (typeof lane)[number] & {index: number})[]} */
     const runs = [];
     lane.forEach(({ fn, value, whole }, slice) => {
       if (!value) return;
@@ -188,11 +189,11 @@ function drawLanes(scene, width, threads, laneOfRow, chosen) {
           x: slice * step,
           width: 0,
           color: colors[fn],
-          label: names[fn],
+          text: names[fn],
           fn,
           value: 0,
           whole: 0,
-          place,
+          index,
         });
       }
       const run = runs[runs.length - 1];
@@ -202,32 +203,32 @@ function drawLanes(scene, width, threads, laneOfRow, chosen) {
     });
     return runs;
   });
-  const labels = threads.map(({ key, name }, place) => {
+  const links = threads.map(({ key, name }, index) => {
     const href = urlAfter(state, { lane: key });
     return html(
       "a",
-      { href, id: `lane-${key}`, title: name, "aria-current": place === chosen },
+      { href, id: `lane-${key}`, title: name, "aria-current": index === chosen },
       name,
     );
   });
-  const wall = drawWall({
+  const chart = drawRects({
     id: "lanes",
-    label: "Each thread's dominant function",
+    name: "Each thread's dominant function",
     width,
     rows,
-    describe: ({ label, place, value, whole }) => [
-      label,
-      threads[place].name,
+    describe: ({ text, index, value, whole }) => [
+      text,
+      threads[index].name,
       `${amount(event, value)}, ${percent(value, whole)} of the thread in this stretch`,
     ],
-    choose: ({ label, place }) => go({ fn: label, lane: threads[place].key }),
+    choose: ({ text, index }) => go({ fn: text, lane: threads[index].key }),
   });
-  return besideLabels(html("div", { class: "lanes" }, labels), wall, timeAxis(slices));
+  return besideNames(html("div", { class: "lanes" }, links), chart, timeAxis(slices));
 }
 
 /**
- * A brick lasts while the stack up to it stays the same.
- * @param {Scene} scene
+ * A rectangle extends for as long as the stack from the root to its frame stays the same.
+ * @param {ViewModel} model
  * @param {number} width
  * @param {Int8Array} laneOfRow
  * @param {number} lane
@@ -235,7 +236,7 @@ function drawLanes(scene, width, threads, laneOfRow, chosen) {
 function drawFlameChart({ main, job, window, names, colors }, width, laneOfRow, lane) {
   const [start, end] = window ?? wholeTime(job);
   const slices = { start, end, count: Math.floor(width) };
-  /** @type {(import("../wall.js").Brick & {fn: number})[][]} */
+  /** @type {(import("../rect_canvas.js").Rect & {fn: number})[][]} */
   const rows = [];
   findStacksInTime(main, slices, laneOfRow, lane).forEach((leaf, x) => {
     const stack = [];
@@ -249,37 +250,37 @@ function drawFlameChart({ main, job, window, names, colors }, width, laneOfRow, 
         const last = (rows[depth] ??= []).at(-1);
         isSame &&= last?.fn === fn && last.x + last.width === x;
         if (last && isSame) last.width++;
-        else rows[depth].push({ x, width: 1, fn, color: colors[fn], label: names[fn] });
+        else rows[depth].push({ x, width: 1, fn, color: colors[fn], text: names[fn] });
       });
   });
   const pixel = (end - start) / slices.count;
-  const wall = drawWall({
+  const chart = drawRects({
     id: "flamechart",
-    label: "Flame chart",
+    name: "Flame chart",
     width,
     rows,
-    describe: ({ label, x, width }) => [
-      label,
+    describe: ({ text, x, width }) => [
+      text,
       `from ${duration(start + x * pixel)}, for about ${duration(width * pixel)}`,
     ],
-    choose: ({ label }) => go({ fn: label }),
+    choose: ({ text }) => go({ fn: text }),
   });
   const cut = rows.length === CHART_ROWS ? [remark("Deeper frames are not drawn.")] : [];
-  return besideLabels(null, timeAxis(slices), wall, ...cut);
+  return besideNames(null, timeAxis(slices), chart, ...cut);
 }
 
-/** @param {Scene} scene */
-function drawTime(scene) {
-  const { job, main, event, state } = scene;
-  const width = scene.width - LABEL_WIDTH;
-  const division = divide(job, "threads");
-  const wholes = main.byPart(division);
+/** @param {ViewModel} model */
+function drawTime(model) {
+  const { job, main, event, state } = model;
+  const width = model.width - NAME_WIDTH;
+  const grouping = groupContexts(job, "threads");
+  const wholes = main.byGroup(grouping);
   const busy = [...wholes.keys()]
-    .filter((part) => wholes[part])
+    .filter((group) => wholes[group])
     .sort((a, b) => wholes[b] - wholes[a]);
   const shown = busy.slice(0, LANES_SHOWN).sort((a, b) => a - b);
-  const threads = shown.map((part) => division.parts[part]);
-  const laneOf = Int32Array.from(division.partOf, (part) => shown.indexOf(part));
+  const threads = shown.map((group) => grouping.groups[group]);
+  const laneOf = Int32Array.from(grouping.groupOf, (group) => shown.indexOf(group));
   const laneOfRow = lanesOfRows(main, laneOf);
   const asked = threads.findIndex(({ key }) => key === state.lane);
   const chosen = asked < 0 ? shown.indexOf(busy[0]) : asked;
@@ -287,19 +288,19 @@ function drawTime(scene) {
     section(
       `Rate of ${event.name}`,
       "Drag to set the window for every view; click to clear it.",
-      drawRate(scene, width),
+      drawRate(model, width),
     ),
     section(
       "Threads",
       "The function with the most self cost at each time. Click a thread for its flame chart.",
-      drawLanes(scene, width, threads, laneOfRow, chosen),
+      drawLanes(model, width, threads, laneOfRow, chosen),
       busy.length > shown.length &&
         remark(`These are the ${shown.length} busiest of ${busy.length}.`),
     ),
     section(
       `Flame chart of ${threads[chosen].name}`,
       "One sample stands for each pixel, and short pauses are closed. Narrow the window for more.",
-      drawFlameChart(scene, width, laneOfRow, chosen),
+      drawFlameChart(model, width, laneOfRow, chosen),
     ),
   ];
 }
@@ -308,6 +309,6 @@ function drawTime(scene) {
 export const timeView = {
   key: "time",
   title: "Time",
-  hasData: ({ job }) => job.moments.time.length > 0,
+  hasData: ({ job }) => job.timeline.time.length > 0,
   draw: drawTime,
 };

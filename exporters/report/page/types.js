@@ -19,42 +19,45 @@
  * @property {number} faults
  * @property {string | null} undecoded the kind of a trace that was left out
  * @property {{file: string, offset: number, line: number | null, cause: string}[]} damage
- * @property {(Gap & {count: number})[]} traceGaps
+ * @property {(Cause & {count: number})[]} traceGaps
  */
 
-/** @typedef {{object: string | null, cause: string, remedy: string}} Gap */
+/** @typedef {{object: string | null, cause: string, remedy: string}} Cause */
 
 /**
- * @typedef {object} EventFacts
+ * @typedef {object} EventInfo
  * @property {string} name
  * @property {string} unit
  * @property {number} decimals
- * @property {number} total before its decimal point is put in
+ * @property {number} total not yet divided by 10 ** decimals
  * @property {number} samples
  * @property {string | null} stacks how they were recorded
  * @property {boolean} isExact
  * @property {boolean} countsSamples
  * @property {boolean} countsCalls
- * @property {number[]} ids that its rows have: several where kinds of core are summed
+ * @property {number[]} ids the event ids of its rows; several if core types are summed
  * @property {number} unnamedPercent
  * @property {number} truncatedPercent
- * @property {(Gap & {percent: number, effect: string})[]} gaps
+ * @property {(Cause & {percent: number, effect: string})[]} gaps why names or callers are missing
  * @property {boolean} hasBranchStacks
  * @property {{category: Chains, function: Chains}} [chains] of the whole job, if it is large
  */
 
-/** @typedef {{entries: number, judged: number, mispredicted: number, cycles: number}} Counts */
+/**
+ * `judged` counts the entries that say whether the branch was predicted.
+ * @typedef {{entries: number, judged: number, mispredicted: number, cycles: number}} Counts
+ */
 /** @typedef {{name: string, category: string | null, containing: number, ending: number}} Named */
-/** @typedef {Counts & Named} Group */
+/** @typedef {Counts & Named} ChainGroup */
 
 /**
- * As profile/analysis/chains.h has them.
+ * The sums that profile/analysis/chains.h describes.
  * @typedef {object} ChainSums
  * @property {number} chains
  * @property {number} emptyStacks
  * @property {Counts} total
  * @property {Counts} application
- * @property {Group[]} groups the heaviest
+ * @property {ChainGroup[]} groups the heaviest
  * @property {{chains: number, distances: number}[][]} pairs of the first few
  */
 
@@ -71,7 +74,7 @@
  * @property {string} file
  * @property {string | null} fault why there is no text
  * @property {boolean} isNewer
- * @property {number} [text] its place among the report's
+ * @property {number} [text] an index into the report's source texts
  */
 
 export {};

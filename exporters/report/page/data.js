@@ -1,16 +1,18 @@
-// What the file holds. Nothing here changes once it is read.
+// Reads the data that is packed into the page. Nothing here changes once it is read.
 //
-//     moment ──▶ row ──▶ node ──▶ frame ──▶ function
+//     sample ──▶ row ──▶ node ──▶ frame ──▶ function
 //                 ├────▶ context, event
-//                 └────▶ spot, the instruction that its stack ends at
+//                 └────▶ address range, the instruction at the stack's leaf
 //
-// Large tables are objects of columns. A function is a name, and has one number in all jobs.
+// Large tables are objects of columns. A function is identified by its name, and has the same id in
+// all jobs. The packed data has its own keys for four tables: "moments" is the timeline, "spots"
+// the address ranges, "ways" the edges and "ends" their endpoints.
 import { Pack } from "./unpack.js";
 
-/** @import { Input, EventFacts, Source } from "./facts.js" */
+/** @import { Input, EventInfo, Source } from "./types.js" */
 /** @import { Column } from "./unpack.js" */
 /** @typedef {Record<string, Column>} Columns */
-/** @typedef {Pack["json"]} Part the JSON of one of a job's profiles */
+/** @typedef {Pack["json"]} ProfileJson the JSON of one of a job's profiles */
 
 /**
  * An id that was not recorded is -1.
@@ -19,8 +21,8 @@ import { Pack } from "./unpack.js";
  * @property {number} pid
  * @property {number} tid
  * @property {number} cpu
- * @property {string} process its name
- * @property {string} thread likewise
+ * @property {string} process the process's name
+ * @property {string} thread the thread's name
  */
 
 /** @typedef {ReturnType<typeof readRows>} Rows */
@@ -46,7 +48,7 @@ class FunctionNames {
 }
 
 /**
- * As stacks.c packs them, and with the decimal point put into the values that have one.
+ * Reads the weights that stacks.c packs, and scales the values of events that have decimals.
  * @param {Pack} pack
  * @param {Columns} columns
  * @param {(at: number) => number} eventOf
@@ -54,7 +56,7 @@ class FunctionNames {
 function readWeights(pack, columns, eventOf) {
   const [samples, value] = [pack.amounts(columns.samples), pack.amounts(columns.value)];
   for (let at = 0; at < value.length; at++) samples[at] = samples[at] ? samples[at] - 1 : value[at];
-  for (const { ids, decimals } of /** @type {EventFacts[]} */ (pack.json.events)) {
+  for (const { ids, decimals } of /** @type {EventInfo[]} */ (pack.json.events)) {
     for (let at = 0; decimals && ids.length === 1 && at < value.length; at++) {
       if (eventOf(at) === ids[0]) value[at] /= 10 ** decimals;
     }
@@ -63,7 +65,7 @@ function readWeights(pack, columns, eventOf) {
 }
 
 /**
- * The weight of each stack in each context and event, sorted by node. `spot` counts from 1.
+ * The weight of each stack in each context and event, sorted by node. `range` counts from 1.
  * @param {Pack} pack
  * @param {Columns & {contexts: Context[]}} rows
  */
@@ -74,7 +76,7 @@ function readRows(pack, rows) {
     node: pack.steps(rows.nodeStep),
     event,
     context: pack.ids(rows.context),
-    spot: pack.ids(rows.spot),
+    range: pack.ids(rows.spot),
     ...readWeights(pack, rows, (row) => event[row]),
   };
 }
@@ -83,7 +85,7 @@ function readRows(pack, rows) {
  * Nodes are numbered depth first. So the subtree of N is the nodes from N up to end[N], and has the
  * rows from firstRow[N] up to firstRow[end[N]].
  * @param {Pack} pack
- * @param {Part} part
+ * @param {ProfileJson} profile
  * @param {Uint32Array} functionOfFrame
  * @param {Uint32Array} nodeOfRow
  */
@@ -109,66 +111,66 @@ function readTree(pack, { tree }, functionOfFrame, nodeOfRow) {
 }
 
 /**
- * `object`, `category` and `file` are places in the job's texts, and `own` tells apart the
- * functions that share a name. The last frame is the mark of pruning, which like that of a cut
- * stack is no code.
+ * `object`, `category` and `file` are indexes into the job's texts. `own` is the job's own function
+ * id, which distinguishes functions of the same name. An extra last frame stands for [pruned]. It
+ * is a marker and not code, as is the frame that marks a truncated stack.
  * @param {Pack} pack
- * @param {Part} part
- * @param {Uint32Array} ownFunctions by the job's own number for each
- * @param {number} mark
+ * @param {ProfileJson} profile
+ * @param {Uint32Array} functionIds maps the job's function ids to the report's
+ * @param {number} marker
  */
-function readFrames(pack, { frames, functions }, ownFunctions, mark) {
+function readFrames(pack, { frames, functions }, functionIds, marker) {
   const own = pack.ids(frames.function);
   const objects = pack.ids(functions.object);
   const categories = pack.ids(functions.category);
   /** @type {(column: Uint32Array, last?: number) => Uint32Array} */
-  const marked = (column, last = 0) => {
+  const withMarker = (column, last = 0) => {
     const longer = new Uint32Array(column.length + 1).fill(last);
     longer.set(column);
     return longer;
   };
   return {
-    fn: marked(
-      own.map((id) => ownFunctions[id]),
-      mark,
+    fn: withMarker(
+      own.map((id) => functionIds[id]),
+      marker,
     ),
-    object: marked(own.map((id) => objects[id])),
-    own: marked(own, ownFunctions.length),
-    category: marked(own.map((id) => categories[id])),
-    isMark: marked(pack.ids(frames.isCut), 1),
-    file: marked(pack.ids(frames.file)),
-    line: marked(pack.ids(frames.line)),
-    isInlined: marked(pack.ids(frames.isInlined)),
+    object: withMarker(own.map((id) => objects[id])),
+    own: withMarker(own, functionIds.length),
+    category: withMarker(own.map((id) => categories[id])),
+    isMarker: withMarker(pack.ids(frames.isCut), 1),
+    file: withMarker(pack.ids(frames.file)),
+    line: withMarker(pack.ids(frames.line)),
+    isInlined: withMarker(pack.ids(frames.isInlined)),
   };
 }
 
 /**
- * The samples in order. `time` counts ticks, of `tick` nanoseconds.
+ * The samples in time order. `time` counts ticks of `tick` nanoseconds.
  * @param {Pack} pack
- * @param {Part} part
+ * @param {ProfileJson} profile
  * @param {Rows} rows
  */
-function readMoments(pack, { moments }, rows) {
-  const row = pack.ids(moments.row);
+function readTimeline(pack, { moments: timeline }, rows) {
+  const row = pack.ids(timeline.row);
   return {
-    tick: Number(moments.tick),
-    isSampled: Boolean(moments.isSampled),
-    time: pack.steps(moments.timeStep),
+    tick: Number(timeline.tick),
+    isSampled: Boolean(timeline.isSampled),
+    time: pack.steps(timeline.timeStep),
     row,
-    ...readWeights(pack, moments, (at) => rows.event[row[at]]),
+    ...readWeights(pack, timeline, (at) => rows.event[row[at]]),
   };
 }
 
 /**
- * What pruning took from the functions' totals.
+ * The weight that pruning removed from each function's total.
  * @param {Pack} pack
- * @param {Part} part
- * @param {Uint32Array} ownFunctions
+ * @param {ProfileJson} profile
+ * @param {Uint32Array} functionIds
  */
-function readLosses(pack, { losses }, ownFunctions) {
+function readLosses(pack, { losses }, functionIds) {
   const event = pack.ids(losses.event);
   return {
-    fn: pack.ids(losses.function).map((id) => ownFunctions[id]),
+    fn: pack.ids(losses.function).map((id) => functionIds[id]),
     event,
     context: pack.ids(losses.context),
     ...readWeights(pack, losses, (at) => event[at]),
@@ -177,34 +179,34 @@ function readLosses(pack, { losses }, ownFunctions) {
 
 /**
  * @param {Pack} pack
- * @param {Part} part
+ * @param {ProfileJson} profile
  * @param {FunctionNames} functions
  */
-function readStacks(pack, part, functions) {
+function readStacks(pack, profile, functions) {
   const { texts } = pack.json;
-  const ownFunctions = pack.ids(part.functions.name).map((text) => functions.add(texts[text]));
-  const frames = readFrames(pack, part, ownFunctions, functions.add(part.tree.pruned ?? ""));
-  const rows = readRows(pack, part.rows);
-  const tree = readTree(pack, part, frames.fn, rows.node);
+  const functionIds = pack.ids(profile.functions.name).map((text) => functions.add(texts[text]));
+  const frames = readFrames(pack, profile, functionIds, functions.add(profile.tree.pruned ?? ""));
+  const rows = readRows(pack, profile.rows);
+  const tree = readTree(pack, profile, frames.fn, rows.node);
   return {
     frames,
     rows: { ...rows, fn: rows.node.map((node) => tree.fn[node]) },
     tree,
-    losses: readLosses(pack, part, ownFunctions),
-    moments: readMoments(pack, part, rows),
+    losses: readLosses(pack, profile, functionIds),
+    timeline: readTimeline(pack, profile, rows),
   };
 }
 
 /**
- * The two ends of a branch, and the source of an entry, are each one of these.
+ * An endpoint names the source or target of an edge, or the source of an entry.
  * @param {Pack} pack
- * @param {Columns} ends
+ * @param {Columns} endpoints
  * @param {FunctionNames} functions
  */
-function readEnds(pack, ends, functions) {
-  const text = pack.ids(ends.text);
+function readEndpoints(pack, endpoints, functions) {
+  const text = pack.ids(endpoints.text);
   let at = 0;
-  return Array.from(pack.ids(ends.length), (length) => {
+  return Array.from(pack.ids(endpoints.length), (length) => {
     const [category, ...names] = text.subarray(at, (at += length));
     const fns = names.map((name) => functions.add(pack.json.texts[name]));
     return { category, fn: fns[0], inlined: fns.slice(1) };
@@ -212,21 +214,21 @@ function readEnds(pack, ends, functions) {
 }
 
 /**
- * As branches.c draws it. A stack's `time` and an entry's `source` and `way` count from 1.
+ * See the diagram in branches.c. A stack's `time` and an entry's `source` and `edge` count from 1.
  * @param {Pack} pack
- * @param {Part} part
+ * @param {ProfileJson} profile
  * @param {FunctionNames} functions
  */
 function readBranches(pack, { branches, rows: { contexts } }, functions) {
-  const { stride, ends, ways, rows, stacks, entries } = branches;
+  const { stride, ends: endpoints, ways: edges, rows, stacks, entries } = branches;
   const addresses = /** @type {const} */ (["fromHigh", "fromLow", "toHigh", "toLow"]);
   return {
     contexts: /** @type {Context[]} */ (contexts),
     stride: Number(stride),
-    ends: readEnds(pack, ends, functions),
-    ways: pack.idColumns(ways, ["from", "to", "kind", "hasAddresses", ...addresses]),
+    endpoints: readEndpoints(pack, endpoints, functions),
+    edges: pack.idColumns(edges, ["from", "to", "kind", "hasAddresses", ...addresses]),
     rows: {
-      way: pack.steps(rows.wayStep),
+      edge: pack.steps(rows.wayStep),
       ...pack.idColumns(rows, ["event", "context"]),
       entries: pack.amounts(rows.entries),
       judged: pack.amounts(rows.judged),
@@ -237,36 +239,43 @@ function readBranches(pack, { branches, rows: { contexts } }, functions) {
       time: pack.steps(stacks.timeStep),
       ...pack.idColumns(stacks, ["event", "context", "samples", "length"]),
     },
-    entries: pack.idColumns(entries, ["source", "way", "judged", "mispredicted", "cycles"]),
+    entries: {
+      edge: pack.ids(entries.way),
+      ...pack.idColumns(entries, ["source", "judged", "mispredicted", "cycles"]),
+    },
   };
 }
 
 /**
- * Instructions, by object and then by address, which is in two halves. Unless `range` is 0, a spot
- * may be several of one function within so many bytes, and then has idle units between them.
+ * Address ranges, sorted by object and then by address, which is split into `high` and `low`. If
+ * `granularity` is 0, each range is one instruction. Otherwise it may join a function's
+ * instructions within that many bytes, and the idle columns count the unused bytes, cache lines and
+ * pages between them.
  * @param {Pack} pack
  * @param {FunctionNames} functions
  */
-function readSpots(pack, functions) {
-  const { spots, texts } = pack.json;
+function readRanges(pack, functions) {
+  const { spots: ranges, texts } = pack.json;
   return {
-    hasLengths: Boolean(spots.hasLengths),
-    range: Number(spots.range),
-    low: pack.steps(spots.lowStep),
-    fn: pack.ids(spots.function).map((text) => functions.add(texts[text])),
-    ...pack.idColumns(spots, ["object", "high", "length", "disassembly", "instructions"]),
-    ...pack.idColumns(spots, ["idleBytes", "idleLines", "idlePages"]),
+    hasLengths: Boolean(ranges.hasLengths),
+    granularity: Number(ranges.range),
+    low: pack.steps(ranges.lowStep),
+    fn: pack.ids(ranges.function).map((text) => functions.add(texts[text])),
+    ...pack.idColumns(ranges, ["object", "high", "length", "disassembly", "instructions"]),
+    ...pack.idColumns(ranges, ["idleBytes", "idleLines", "idlePages"]),
   };
 }
 
 /**
  * A recording can have two events of one name.
- * @param {EventFacts[]} events
+ * @param {EventInfo[]} events
  */
-function distinguish(events) {
+function renameDuplicates(events) {
   return events.map((event) => {
-    const isTwin = events.some((other) => other.name === event.name && other.ids[0] < event.ids[0]);
-    return isTwin ? { ...event, name: `${event.name} #${event.ids[0]}` } : event;
+    const isDuplicate = events.some(
+      (other) => other.name === event.name && other.ids[0] < event.ids[0],
+    );
+    return isDuplicate ? { ...event, name: `${event.name} #${event.ids[0]}` } : event;
   });
 }
 
@@ -284,14 +293,16 @@ function readJob(pack, index, functions) {
     index,
     name: String(json.input.name),
     input: /** @type {Input} */ (json.input),
-    events: distinguish(json.events),
+    events: renameDuplicates(json.events),
     opensOnRatio: Boolean(json.opensOnRatio),
     sources: /** @type {Source[]} */ (json.sources),
     texts: /** @type {string[]} */ (json.texts),
     ...stacks,
-    spots: readSpots(pack, functions),
+    ranges: readRanges(pack, functions),
     branches: json.branches ? readBranches(pack, json, functions) : null,
-    /** A trace's instructions are counted apart: in stacks, and in time, only if they are few. */
+    /**
+     * A trace's instructions are counted separately, with stacks and times only if they are few.
+     */
     traced: traced
       ? {
           stacks: tracedStacks,

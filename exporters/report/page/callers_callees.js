@@ -1,15 +1,15 @@
-// What surrounds one function: its callers and callees, its heaviest chains, and its lines.
+// A function's callers, callees, heaviest chains and lines, and the calls between objects.
 import { Box } from "./boxes.js";
-import { rememberingLast } from "./memory.js";
-import { ROOT } from "./model.js";
+import { memoizeLast } from "./memoize.js";
+import { ROOT } from "./data.js";
 
 /** @import { Measure } from "./measure.js" */
-/** @import { Job } from "./model.js" */
+/** @import { Job } from "./data.js" */
 
 const HEAVIEST_CHAINS = 5;
 
 /**
- * In order.
+ * The function's nodes, in order.
  * @param {Job} job
  * @param {number} fn
  */
@@ -20,7 +20,7 @@ function nodesOf({ tree }, fn) {
 }
 
 /**
- * Sums nodes by a key, with each stack once in a key's total.
+ * Sums nodes by a key, counting each stack only once in a key's total.
  * @template Key
  * @param {Measure} measure
  * @param {Measure | null} calls
@@ -28,7 +28,7 @@ function nodesOf({ tree }, fn) {
  * @param {(node: number) => Key} keyOf
  * @returns the heaviest first, each with one of its nodes
  */
-function tally({ value: weights, job: { tree } }, calls, nodes, keyOf) {
+function aggregate({ value: weights, job: { tree } }, calls, nodes, keyOf) {
   /** @type {Map<Key, {key: Key, node: number, self: number, total: number, calls: number}>} */
   const sums = new Map();
   for (const node of nodes) {
@@ -53,7 +53,7 @@ function tally({ value: weights, job: { tree } }, calls, nodes, keyOf) {
  * @param {Measure | null} calls
  * @param {number[]} nodes of the function
  */
-function findRelatives(measure, calls, nodes) {
+function findCallersAndCallees(measure, calls, nodes) {
   const { parent, end, fn } = measure.job.tree;
   const called = nodes.filter((node) => parent[node] !== ROOT);
   const children = [];
@@ -61,13 +61,13 @@ function findRelatives(measure, calls, nodes) {
     for (let child = node + 1; child < end[node]; child = end[child]) children.push(child);
   }
   return {
-    callers: tally(measure, calls, called, (node) => fn[parent[node]]),
-    callees: tally(measure, calls, Uint32Array.from(children).sort(), (node) => fn[node]),
+    callers: aggregate(measure, calls, called, (node) => fn[parent[node]]),
+    callees: aggregate(measure, calls, Uint32Array.from(children).sort(), (node) => fn[node]),
   };
 }
 
 /**
- * A branch that is lighter than the chains in hand cannot have a heavier one, so few are visited.
+ * Skips any subtree that is lighter than the chains found so far, so it visits few nodes.
  * @param {Measure} measure
  * @param {number[]} nodes of the function
  */
@@ -103,12 +103,12 @@ function findHeaviestChains(measure, nodes) {
  */
 function findLines(measure, nodes) {
   const { frames, tree, texts } = measure.job;
-  const placed = nodes.filter((node) => frames.line[tree.frame[node]]);
+  const withLines = nodes.filter((node) => frames.line[tree.frame[node]]);
   /** @param {number} node */
-  const placeOf = (node) => frames.file[tree.frame[node]] * 2 ** 32 + frames.line[tree.frame[node]];
+  const lineOf = (node) => frames.file[tree.frame[node]] * 2 ** 32 + frames.line[tree.frame[node]];
   /** @type {Map<string, Map<number, {self: number, total: number}>>} */
   const files = new Map();
-  for (const sum of tally(measure, null, placed, placeOf)) {
+  for (const sum of aggregate(measure, null, withLines, lineOf)) {
     const frame = tree.frame[sum.node];
     const file = texts[frames.file[frame]];
     files.set(file, (files.get(file) ?? new Map()).set(frames.line[frame], sum));
@@ -116,7 +116,7 @@ function findLines(measure, nodes) {
   return files;
 }
 
-export const describeFunction = rememberingLast(
+export const describeFunction = memoizeLast(
   /**
    * @param {Measure} measure
    * @param {Measure | null} calls
@@ -125,7 +125,7 @@ export const describeFunction = rememberingLast(
   (measure, calls, fn) => {
     const nodes = nodesOf(measure.job, fn);
     return {
-      ...findRelatives(measure, calls, nodes),
+      ...findCallersAndCallees(measure, calls, nodes),
       samples: measure.showsSamples ? measure.costOf(fn, nodes, "samples") : null,
       chains: findHeaviestChains(measure, nodes),
       files: findLines(measure, nodes),
@@ -134,11 +134,11 @@ export const describeFunction = rememberingLast(
 );
 
 /**
- * The calls that lead from one object to another, by the real functions at their ends.
+ * The calls that lead from one object to another, named by the functions that are not inlined.
  * @param {Measure} measure
  * @param {Measure | null} calls
  */
-export function findCrossings(measure, calls) {
+export function findCrossObjectCalls(measure, calls) {
   const { frames, tree } = measure.job;
   /** @param {number} node */
   const objectOf = (node) => frames.object[tree.frame[node]];
@@ -160,7 +160,7 @@ export function findCrossings(measure, calls) {
   const objectsOf = (node) => `${objectOf(tree.parent[node])},${objectOf(node)}`;
   /** @param {number} node */
   const endsOf = (node) => `${objectsOf(node)},${tree.fn[callerOf(node)]},${tree.fn[node]}`;
-  /** @param {ReturnType<typeof tally>[number]} sum */
+  /** @param {ReturnType<typeof aggregate>[number]} sum */
   const describe = ({ node, total, calls }) => ({
     from: objectOf(tree.parent[node]),
     to: objectOf(node),
@@ -170,7 +170,7 @@ export function findCrossings(measure, calls) {
     calls,
   });
   return {
-    byObject: tally(measure, calls, entries, objectsOf).map(describe),
-    byFunction: tally(measure, calls, entries, endsOf).map(describe),
+    byObject: aggregate(measure, calls, entries, objectsOf).map(describe),
+    byFunction: aggregate(measure, calls, entries, endsOf).map(describe),
   };
 }

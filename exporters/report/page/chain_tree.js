@@ -1,16 +1,16 @@
-// Chains as a tree, so that what many of them begin with is gone over once. Nodes are numbered
-// depth first, and the subtree of N is the nodes from N up to end[N].
+// Chains as a prefix tree, so that a shared prefix is processed once. Nodes are numbered depth
+// first, and the subtree of N is the nodes from N up to end[N].
 //
-// Each pass goes over the nodes in order and is a small function, which a browser compiles soonest.
-import { ROOT } from "./model.js";
+// Each pass is a small function that scans the nodes in order, which a browser optimizes soonest.
+import { ROOT } from "./data.js";
 
 /**
- * @typedef {object} Forest
+ * @typedef {object} ChainTree
  * @property {Uint32Array} parent
  * @property {Uint32Array} end
- * @property {Int32Array} key what each node is; negative for one that is passed over
+ * @property {Int32Array} key each node's source or group; negative for a node to skip
  * @property {Float64Array} count of the chains that end at it
- * @property {Float64Array} cost of those
+ * @property {Float64Array} cost of the chains that end at it
  */
 
 /**
@@ -27,7 +27,7 @@ export function translateKeys(keys, newKeys) {
 
 /**
  * By node: the sum over its subtree.
- * @param {Forest} forest
+ * @param {ChainTree} chainTree
  * @param {Float64Array} amounts by node
  */
 export function sumSubtrees({ parent }, amounts) {
@@ -38,7 +38,7 @@ export function sumSubtrees({ parent }, amounts) {
 
 /**
  * By key: the sum over its nodes.
- * @param {Forest} forest
+ * @param {ChainTree} chainTree
  * @param {Float64Array} amounts by node
  * @param {number} keyCount
  */
@@ -51,45 +51,46 @@ export function sumByKey({ key }, amounts, keyCount) {
 }
 
 /**
- * By node: the first whose path has the same keys. Those are kept in a hash table, by their key and
- * their parent's twin.
- * @param {Forest} forest
+ * By node: the first node whose path has the same keys. A hash table finds it by the node's key and
+ * the result for its parent.
+ * @param {ChainTree} chainTree
  */
-function findTwins({ parent, key }) {
-  const twin = new Uint32Array(key.length);
+function findDuplicates({ parent, key }) {
+  const first = new Uint32Array(key.length);
   const shift = Math.clz32(key.length) - 1;
   const slots = new Uint32Array(2 ** (32 - shift));
   for (let node = ROOT + 1; node < key.length; node++) {
-    const above = (twin[node] = twin[parent[node]]);
+    const above = (first[node] = first[parent[node]]);
     if (key[node] < 0) continue;
     let slot = Math.imul(Math.imul(key[node], 0x85ebca6b) + above, 0x9e3779b1) >>> shift;
     let other = slots[slot];
-    while (other && (key[other] !== key[node] || twin[parent[other]] !== above)) {
+    while (other && (key[other] !== key[node] || first[parent[other]] !== above)) {
       other = slots[(slot = (slot + 1) & (slots.length - 1))];
     }
-    twin[node] = slots[slot] = other || node;
+    first[node] = slots[slot] = other || node;
   }
-  return twin;
+  return first;
 }
 
 /**
- * The same with each chain ending at its node's twin, so that equal chains are counted together.
- * @param {Forest} forest
- * @returns {Forest}
+ * Returns the tree with the counts of duplicate paths moved to the first such path, so that equal
+ * chains are counted together.
+ * @param {ChainTree} chainTree
+ * @returns {ChainTree}
  */
-export function joinTwins(forest) {
-  const twin = findTwins(forest);
-  const [count, cost] = [new Float64Array(twin.length), new Float64Array(twin.length)];
-  for (let node = ROOT + 1; node < twin.length; node++) {
-    count[twin[node]] += forest.count[node];
-    cost[twin[node]] += forest.cost[node];
+export function mergeDuplicates(chainTree) {
+  const first = findDuplicates(chainTree);
+  const [count, cost] = [new Float64Array(first.length), new Float64Array(first.length)];
+  for (let node = ROOT + 1; node < first.length; node++) {
+    count[first[node]] += chainTree.count[node];
+    cost[first[node]] += chainTree.cost[node];
   }
-  return { ...forest, count, cost };
+  return { ...chainTree, count, cost };
 }
 
 /**
  * The keys from the root out to a node.
- * @param {Forest} forest
+ * @param {ChainTree} chainTree
  * @param {number} node
  */
 export function keysTo({ parent, key }, node) {

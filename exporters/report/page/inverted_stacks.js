@@ -1,18 +1,18 @@
-// A measure's stacks, each being climbed from its leaf, for a flamegraph that merges them that way.
-// Those of one box are a range of `order`. A step sorts that range by function, into the ranges of
-// the box's children, so that the whole graph needs no more memory than its first row.
-import { ROOT } from "./model.js";
+// A measure's stacks, each walked from its leaf towards the root, for an inverted flamegraph. The
+// stacks of one box are a span of `order`. A step sorts that span by function into the spans of the
+// box's children, so the whole graph needs no more memory than its first row.
+import { ROOT } from "./data.js";
 
 /** @import { Layer, Weights } from "./measure.js" */
 
-/** @typedef {{first: number, end: number}} Range */
+/** @typedef {{first: number, end: number}} StackSpan */
 
-export class Climbs {
+export class InvertedStacks {
   /** @param {Layer} layer */
   constructor({ job, value: weights, functionCount }) {
     const { node } = job.rows;
     this.tree = job.tree;
-    /** By climb, as is `next`, the node that each will come to. */
+    /** By stack: its leaf node. `next` is the node that its next step will visit. */
     this.leaves = new Uint32Array(node.length);
     this.values = new Float64Array(node.length);
     let count = 0;
@@ -24,34 +24,34 @@ export class Climbs {
     }
     this.next = this.leaves.slice(0, count);
 
-    this.order = new Uint32Array(count).map((_, climb) => climb);
-    /** @type {Range} */
+    this.order = new Uint32Array(count).map((_, stack) => stack);
+    /** @type {StackSpan} */
     this.all = { first: 0, end: count };
-    /** In place of a function, for a climb that has passed its outermost. */
+    /** A function id for the stacks that have passed their outermost frame. */
     this.done = functionCount;
     this.scratch = { order: new Uint32Array(count), keys: new Uint32Array(count) };
-    /** @type {(Range & {fn: number, value: number} | undefined)[]} */
+    /** @type {(StackSpan & {fn: number, value: number} | undefined)[]} */
     this.groupOf = new Array(functionCount + 1).fill(undefined);
   }
 
   /**
-   * Takes a range's climbs one frame further, which may be done only once for it.
-   * @param {Range} range
-   * @returns the functions that they came to, each with its range and weight
+   * Moves a span's stacks one frame towards the root. Call it only once for each span.
+   * @param {StackSpan} span
+   * @returns the functions that they reached, each with its span and weight
    */
   step({ first, end }) {
     const { order, next, values, scratch, groupOf } = this;
     const { parent, fn: functionOf } = this.tree;
     const groups = [];
     for (let at = first; at < end; at++) {
-      const climb = order[at];
-      const fn = next[climb] === ROOT ? this.done : functionOf[next[climb]];
+      const stack = order[at];
+      const fn = next[stack] === ROOT ? this.done : functionOf[next[stack]];
       let group = groupOf[fn];
       if (!group) groups.push((group = groupOf[fn] = { fn, value: 0, first: 0, end: 0 }));
-      group.value += values[climb];
+      group.value += values[stack];
       group.end++;
-      next[climb] = parent[next[climb]];
-      scratch.order[at] = climb;
+      next[stack] = parent[next[stack]];
+      scratch.order[at] = stack;
       scratch.keys[at] = fn;
     }
     let start = first;
@@ -61,7 +61,7 @@ export class Climbs {
       start += size;
     }
     for (let at = first; at < end; at++) {
-      const group = /** @type {Range} */ (groupOf[scratch.keys[at]]);
+      const group = /** @type {StackSpan} */ (groupOf[scratch.keys[at]]);
       order[group.end++] = scratch.order[at];
     }
     for (const { fn } of groups) groupOf[fn] = undefined;
@@ -69,7 +69,7 @@ export class Climbs {
   }
 
   /**
-   * @param {Range} range
+   * @param {StackSpan} span
    * @param {Weights} weights of the same job
    */
   weigh({ first, end }, weights) {

@@ -1,18 +1,18 @@
-// The state, made sense of: which job and events it means, and their measures. A URL can say
-// anything, so what does not fit this report falls back to the default.
+// Resolves the URL's state into what the views draw from: the job, the events and their measures. A
+// URL can say anything, so a value that does not fit this report falls back to the default.
 import { Measure } from "./measure.js";
-import { contextTest, counterpartTest } from "./parts.js";
+import { contextTest, counterpartTest } from "./context_groups.js";
 import { itemsOf } from "./state.js";
 
-/** @import { EventFacts } from "./facts.js" */
-/** @import { Job, Report } from "./model.js" */
+/** @import { EventInfo } from "./types.js" */
+/** @import { Job, Report } from "./data.js" */
 /** @import { State } from "./state.js" */
 
 const MEASURES_KEPT_FOR_A_JOB = 6;
 export const NO_DIVISOR = "none";
 
 /**
- * Most clicks leave the selection as it was.
+ * An LRU cache, since most clicks do not change the selection.
  * @type {Map<Job, Map<string, Measure>>}
  */
 const recentMeasures = new Map();
@@ -22,7 +22,7 @@ const recentMeasures = new Map();
  * @param {string} key
  * @param {() => Measure} make
  */
-function remembered(job, key, make) {
+function cachedMeasure(job, key, make) {
   const recent = recentMeasures.get(job) ?? new Map();
   const measure = recent.get(key) ?? make();
   recent.delete(key);
@@ -41,7 +41,7 @@ function parseWindow(text) {
 }
 
 /**
- * By function. Null if there is no search, or if it is no regular expression.
+ * By function: 1 if the search matches it. Null if the search is empty or invalid.
  * @param {string} search
  * @param {string[]} names
  */
@@ -54,8 +54,8 @@ function findMatches(search, names) {
   }
 }
 
-export class Scene {
-  /** Of the view, in pixels. */
+export class ViewModel {
+  /** The view's width in pixels. */
   width = 0;
 
   /**
@@ -72,18 +72,18 @@ export class Scene {
     this.reference = jobs[parseInt(state.base)] ?? jobs[reference];
     this.job = jobs[parseInt(state.job)] ?? jobs.find((job) => job.index !== reference) ?? jobs[0];
 
-    const { events, opensOnRatio, moments } = this.job;
+    const { events, opensOnRatio, timeline } = this.job;
     this.event = events.find((event) => event.name === state.event) ?? events[0];
     const per = state.per || (opensOnRatio ? events[1].name : NO_DIVISOR);
     this.per = events.find((event) => event.name === per && event !== this.event) ?? null;
-    this.window = moments.time.length ? parseWindow(state.time) : null;
+    this.window = timeline.time.length ? parseWindow(state.time) : null;
     this.matches = findMatches(state.search, report.names);
     this.fn = state.fn ? (report.functionIds.get(state.fn) ?? null) : null;
     this.main = this.measure(this.event);
   }
 
   /**
-   * @param {EventFacts} event
+   * @param {EventInfo} event
    * @param {Job} job whose event it is
    */
   measure(event, job = this.job) {
@@ -92,16 +92,16 @@ export class Scene {
     const contexts = job.rows.contexts.map(keeps);
     const key = JSON.stringify([event.name, contexts.map(Number), window, state.search]);
     const filter = { keeps, window, matches };
-    return remembered(job, key, () => new Measure(job, event, filter, this.names.length));
+    return cachedMeasure(job, key, () => new Measure(job, event, filter, this.names.length));
   }
 
   /**
-   * The same selection in another job, unless that lacks the event or the times.
+   * The same selection in another job, or null if that job lacks the event or a needed timeline.
    * @param {Job} job
    */
   counterpart(job, { name, unit } = this.event) {
     const event = job.events.find((other) => other.name === name && other.unit === unit);
-    return event && (!this.window || job.moments.time.length) ? this.measure(event, job) : null;
+    return event && (!this.window || job.timeline.time.length) ? this.measure(event, job) : null;
   }
 
   /** Whether any of the job's event is left out. */
@@ -124,7 +124,7 @@ export class Scene {
     return event ? this.measure(event) : null;
   }
 
-  /** By what the reference's values are multiplied. */
+  /** The factor by which the reference's values are multiplied. */
   get baseScale() {
     const before = this.base?.value.whole;
     return this.state.normalize && before ? this.main.value.whole / before : 1;
