@@ -1,4 +1,4 @@
-/* The statuses with which perfconv exits. */
+/* The statuses with which perfconv exits, and which error leads to which. */
 #pragma once
 
 #include "base/error.h"

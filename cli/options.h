@@ -1,6 +1,6 @@
 /*
  * What the user asked for. cli/args fills these structs in, and nothing changes them afterwards.
- * Strings are borrowed from the command line.
+ * Most strings are borrowed from the command line, and command_line_deinit() frees all the rest.
  */
 #pragma once
 
@@ -35,11 +35,11 @@ struct selection_options {
     const char *per;
     bool by_samples;
     bool normalizes;
-    enum cost_kind change; /* or, without a baseline, the cost that --sort names */
+    enum cost_kind change; /* the cost that --change or --sort names */
     bool has_change;
 };
 
-/* How the output looks. Each exporter is handed only its own part of this. */
+/* How the output looks. Each exporter is handed only the fields that it needs. */
 struct exporter_options {
     struct name_style name_style;
     struct flamegraph_options flamegraph;
@@ -62,12 +62,12 @@ struct exporter_options {
 
 struct log_options {
     bool quiet, verbose;
-    bool is_silent;   /* more than quiet: another part of its batch says what must be said */
+    bool is_silent;   /* log nothing, since another command of the batch logs it all */
     bool names_input; /* several profiles are made, so each message says which one it is about */
 };
 
 struct batch_options {
-    unsigned formats; /* a bit for each command */
+    unsigned formats; /* a bit for each command that --to names */
     const char *directory;
     text_list lists;
     bool updates;
@@ -80,7 +80,7 @@ struct options {
     bool as_perf_to_profile;
 
     text_list inputs, bases;
-    bool names_no_input; /* so `inputs` has the default */
+    bool names_no_input; /* none was named, so `inputs` has the default */
     const char *output;
 
     unsigned threads;
@@ -95,10 +95,10 @@ struct options {
     struct batch_options batch;
 };
 
-/* What a batch writes for each input. */
+/* The commands that a batch runs for each input. */
 struct batch_parts {
-    VEC(struct options) list; /* those that each command of --to would have had by itself */
-    size_t primary;           /* the one part that warns, and that judges --fail-if */
+    VEC(struct options) list; /* the options of each command, as if it ran alone */
+    size_t primary;           /* the one command that warns, and that judges --fail-if */
     struct out settings;      /* the options that can make a difference to an output, as text */
 };
 

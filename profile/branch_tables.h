@@ -1,12 +1,18 @@
-/* The part of a profile that comes from branch stacks. Zeroed: empty. */
+/*
+ * The tables of a profile that come from branch stacks (LBR) or from a trace's branches. A branch
+ * chain is the sequence of the sources of one sample's branch stack.
+ *
+ * The profile owns the tables. A zeroed struct is empty, and nothing here fails.
+ */
 #pragma once
 
 #include "base/branch.h"
 #include "base/containers/interner.h"
 
+/* The branches from one location to another, summed. */
 struct edge {
     struct edge_key {
-        u64 from_addr, to_addr; /* as they ran; 0 unless addresses were asked for */
+        u64 from_addr, to_addr; /* runtime addresses; 0 unless the plan has addresses */
         u32 from, to;           /* locations */
         u32 kind;
         u32 context, event;
@@ -15,7 +21,7 @@ struct edge {
     struct branch_counts counts;
 };
 
-/* The samples whose branches came from one sequence of locations. */
+/* The samples that have the same branch chain. */
 struct chain_row {
     struct chain_row_key {
         u32 sequence, event;
@@ -23,7 +29,7 @@ struct chain_row {
     u64 count, cycles;
 };
 
-/* How many samples had a branch stack that took so many cycles. */
+/* A histogram bucket: how many samples had a branch stack of this many cycles. */
 struct chain_cost {
     struct chain_cost_key {
         u64 cycles, event;
@@ -35,12 +41,12 @@ struct chain_cost {
 struct logged_stack {
     u64 time, position;
     u32 context, event;
-    size_t first, count; /* of its entries, which are newest first */
+    size_t first, count; /* its range in `entries`, newest first */
 };
 
 struct logged_entry {
-    u32 source; /* a location, or NO_ID if a filter has taken it out of the chains */
-    u32 edge;   /* likewise, out of the edges */
+    u32 source; /* a location, or NO_ID if a filter removed it from the branch chain */
+    u32 edge;   /* an index into `edges`, or NO_ID if a filter removed that edge */
     u16 cycles;
     bool has_prediction, is_mispredicted;
 };
@@ -56,12 +62,12 @@ static inline struct branch_counts logged_counts(const struct logged_entry *entr
 struct branch_tables {
     TABLE(struct edge) edges;
 
-    /* Chains are either summed, which is small, */
+    /* Branch chains are stored in one of two ways. Summing them takes little memory. */
     struct interner sequences;
     TABLE(struct chain_row) chains;
     TABLE(struct chain_cost) costs;
 
-    /* or logged, so that they can still be chosen by name or time. The log is in any order. */
+    /* Logging them lets them be filtered later, by name or time. The log is in no set order. */
     VEC(struct logged_stack) log;
     VEC(struct logged_entry) entries;
 };
@@ -76,7 +82,9 @@ static inline void branch_tables_deinit(struct branch_tables *tables)
     vec_deinit(&tables->entries);
 }
 
-/* Counts a chain, whose locations are newest first, `count` times and with `cycles` in all. */
+/*
+ * Adds `count` samples of a branch chain, with `cycles` between them. `locations` is newest first.
+ */
 static inline void branch_tables_add_chain(struct branch_tables *tables, const u32 *locations,
                                            size_t length, u32 event, u64 count, u64 cycles)
 {
@@ -87,7 +95,7 @@ static inline void branch_tables_add_chain(struct branch_tables *tables, const u
     row->cycles += cycles;
 }
 
-/* Newest first. */
+/* The locations of a branch chain, newest first. The tables own them. */
 static inline const u32 *branch_sequence(const struct branch_tables *tables, u32 id, size_t *length)
 {
     struct span bytes = tables->sequences.entries.items[id];

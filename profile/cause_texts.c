@@ -1,4 +1,7 @@
-/* What the user is told of each gap. Scripts count on the codes, so those never change. */
+/*
+ * The code, message and remedy for each `enum cause`. Scripts rely on the codes, which never
+ * change.
+ */
 #include "profile/analysis/cause_report.h"
 
 #define POINT_TO_BUILD "point to the recorded build with --search DIR, or record again"

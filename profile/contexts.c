@@ -20,7 +20,7 @@ static int compare_keys(const struct profile *profile, text_id a, text_id b)
     return MIN(a, b) < FIRST_OTHER_TEXT ? COMPARE(a, b) : profile_compare_texts(profile, a, b);
 }
 
-/* Until the labels are sorted, `padding` holds their order of arrival. */
+/* While labels are being sorted, `padding` holds their original order, to keep the sort stable. */
 static int compare_arrivals(const void *a, const void *b, void *profile)
 {
     const struct label *x = a, *y = b;

@@ -1,17 +1,21 @@
-/* Adds contexts to a profile, orders them, and tells which labels its inputs have. */
+/*
+ * Adds contexts to a profile, orders them, and tells which labels its inputs have. The profile owns
+ * the contexts. Only profile_check_label() can fail.
+ */
 #pragma once
 
 #include "base/error.h"
 #include "base/io/out.h"
 #include "profile/profile.h"
 
-/* A context of the newest input, with those of the labels that the plan asks for. */
+/* Interns a context of the newest input, keeping only the labels that the plan asks for. */
 u32 profile_add_context(struct profile *profile, const raw_label_list *labels,
                         const struct load_plan *plan);
 
 /*
  * Notes that the newest input has labels with this key, whether or not they are stored. With a
- * `remedy`, notes instead that it lacks them, and why. The remedy must be a constant.
+ * `remedy`, notes instead that the input lacks the label, and how to record it. The remedy must be
+ * a static string.
  */
 void profile_declare_label(struct profile *profile, const char *key, const char *remedy);
 
@@ -19,8 +23,8 @@ void profile_declare_label(struct profile *profile, const char *key, const char 
 text_id profile_find_label_key(const struct profile *profile, const char *key);
 
 /*
- * Fails if no input has this label, or if a recording was made without it. `own_words` lists what
- * the option takes besides labels, in case the key is a slip for one of them. It may be NULL.
+ * Fails if no input has this label, or if a recording was made without it. `keywords` lists what
+ * the option takes besides labels, in case the user mistyped one of those. It may be NULL.
  */
 struct error *profile_check_label(const struct profile *profile, const char *key,
                                   const char *option, const char *own_words);
@@ -29,13 +33,13 @@ struct error *profile_check_label(const struct profile *profile, const char *key
 int profile_compare_contexts(const struct profile *profile, const struct context *a,
                              const struct context *b);
 
-/* The same for two ids, as sorted_ids() and rank_ids() call it. */
+/* The same order for two context ids, as a comparator for sorted_ids() and rank_ids(). */
 int profile_compare_context_ids(const void *a, const void *b, void *profile);
 
-/* The contexts of a profile, merged wherever they agree in some labels. */
+/* A profile's contexts, grouped by the values of some labels. */
 struct context_groups {
-    TABLE(struct context) list; /* with only those labels */
-    u32 *group_of;              /* by the profile's context */
+    TABLE(struct context) list; /* a context for each group, with only those labels */
+    u32 *group_of;              /* by context id: an index into `list` */
     struct interner label_sets;
 };
 

@@ -3,29 +3,30 @@
  *
  * Each input has recording ids. The id of a recording, or of any other original input, is a digest
  * of its bytes, so a copy has the same one, compressed or not. A pprof profile that perfconv wrote
- * has the ids of all that went into it, as comments. For one that has no such comments, the
- * evidence is what it says of the recording: the command, the times and the number of samples.
+ * lists the ids of all its inputs in its comments. A pprof profile without such comments is matched
+ * by its metadata instead: the command line, the times and the number of samples. Nothing here
+ * fails.
  */
 #pragma once
 
 #include "profile/profile.h"
 
-#define RECORDING_ID_PREFIX "recording-id:" /* which begins such a comment */
+#define RECORDING_ID_PREFIX "recording-id:" /* the start of such a pprof comment */
 
 /* Copies the ids. */
 void input_set_recording_ids(struct input *input, const u64 *ids, size_t count);
 
-/* Digests of what an input says of its recording. Either may be 0, which matches nothing. */
+/* Digests of an input's metadata. A digest of 0 matches nothing. */
 struct recording_traits {
-    u64 by_samples; /* the same in a copy of the recording */
-    u64 by_start;   /* the same under any filter */
+    u64 by_samples; /* includes the number of samples, so it matches a copy */
+    u64 by_start;   /* includes the start time, so it matches however it was filtered */
 };
 
 struct recording_traits recording_traits_of(const struct input *input);
 
 struct duplicate {
     u32 earlier, later; /* inputs */
-    bool is_certain;    /* they share an id, and not only their traits */
+    bool is_certain;    /* they share a recording id, and not only metadata */
 };
 
 typedef VEC(struct duplicate) duplicate_list;

@@ -3,5 +3,5 @@
 
 #include "profile/profile.h"
 
-/* The cause, a semicolon and a remedy. The caller frees it. */
+/* Returns "CAUSE; REMEDY", which the caller frees. It never fails. */
 char *explain_empty_input(const struct profile *profile, const struct input *input);

@@ -5,7 +5,7 @@
 
 #define MODIFIER_LETTERS "ukhIGHpPSDWebRX"
 
-/* "cpu_core/cycles:u/" and "cpu_core/cycles/u" both are the PMU, "cycles" and "u". */
+/* "cpu_core/cycles:u/" and "cpu_core/cycles/u" both split into "cpu_core", "cycles" and "u". */
 struct event_name {
     char *pmu, *base, *modifiers;
 };

@@ -6,13 +6,16 @@
 
 #include "base/base.h"
 
-/* Whether `wanted` is `name`, but for the parts that it leaves out. */
+/* Whether `wanted` matches `name`. It may leave out the PMU, the modifiers or both. */
 bool event_name_fits(const char *name, const char *wanted);
 
 /* Whether two events count the same thing on different kinds of core. */
 bool event_names_are_core_kinds(const char *one, const char *other);
 
-/* "cycles:u" for "cpu_core/cycles/u". The caller frees it. */
+/*
+ * The name for the sum over all kinds of core: "cycles:u" for "cpu_core/cycles/u". The caller frees
+ * it.
+ */
 char *event_name_of_sum(const char *name_of_one);
 
 /* Whether `sum` is the event_name_of_sum() of `name`. */

@@ -1,4 +1,7 @@
-/* What a profile remembers of each input besides its samples: its origin, and its flaws. */
+/*
+ * The metadata of one input: where it came from, and what is wrong with it or missing from it. The
+ * input's loader fills it in, and the profile owns it. Nothing here fails.
+ */
 #pragma once
 
 #include "base/cause.h"
@@ -11,21 +14,23 @@
 struct input_format {
     const char *name;
     bool is_recording;  /* it has addresses, which were named from files on this machine */
-    bool has_times;     /* of each sample */
-    bool has_addresses; /* of instructions */
-    bool has_objects;   /* and source lines; otherwise a frame is only a name */
+    bool has_times;     /* each sample has a timestamp */
+    bool has_addresses; /* frames have instruction addresses */
+    bool has_objects;   /* frames have objects and source lines, and not only names */
     bool has_sources;   /* its directory holds copies of its source files */
 };
 
+/* A place where an input is corrupt. */
 struct input_corruption {
     const char *file;
     const char *cause;
     u64 offset;
     u64 skipped;  /* bytes that were there but not used */
-    u64 line;     /* in text, instead of those two */
+    u64 line;     /* for a text input, in place of `offset` and `skipped` */
     bool stopped; /* nothing after it in that file was read */
 };
 
+/* One path that was tried in the search for an object's symbols. */
 struct search_step {
     const char *path, *outcome;
 };
@@ -34,45 +39,57 @@ struct search_step {
 struct object_report {
     u32 object;
     const char *symbols_from; /* or NULL */
-    const char *confirmed_by; /* what shows that file to be the recorded one; NULL without a file */
-    bool is_unconfirmed;      /* nothing does */
+    const char *confirmed_by; /* the evidence that this file is the recorded one, or NULL */
+    bool is_unconfirmed;      /* there is a file, but no such evidence */
     const char *warning;      /* or NULL */
     const struct search_step *steps;
     size_t step_count;
 };
 
-/* The stretches of a trace that were not decoded, for one cause and object. */
+/* The gaps in a trace that share one cause and one object. */
 struct trace_gap {
     enum cause cause;
     const char *object; /* or NULL */
-    u64 count;          /* 0 for an object that was missed only within other gaps */
-    u64 bytes;          /* that were passed over; what was never recorded has none */
+    u64 count;          /* 0 if the object's code was missing only inside other gaps */
+    u64 bytes;          /* of trace that were skipped; 0 for data that was never recorded */
 };
 
 /* How the decoding of an Intel PT trace went. */
 struct input_trace {
     bool is_present;
-    const char *refusal; /* why it was not tried, with the remedy; or NULL */
+    const char *refusal; /* why decoding was not attempted, with the remedy; or NULL */
     u64 instructions;
-    u64 segments, broken_segments; /* from one PSB to the next; and those with a gap in them */
+
+    /* A segment runs from one PSB to the next; a broken one has a gap. */
+    u64 segments, broken_segments;
     u64 ambiguous_unwinds;
-    u64 doubtful_stretches; /* ran about when code was replaced, and might have run in the new */
-    bool guesses_threads;   /* they shared a CPU, and the trace's time is too coarse to part them */
-    bool is_thinned;        /* its timeline is sampled after a while */
-    bool lacks_times, lacks_callers; /* it went beyond the limits that it was loaded with */
-    VEC(struct trace_gap) gaps;      /* the largest first */
+
+    /* How often code ran so close to being replaced that either version may have run. */
+    u64 doubtful_stretches;
+
+    /* Threads shared a CPU, and the timestamps are too coarse to separate them. */
+    bool guesses_threads;
+    bool is_thinned; /* its timeline is exact at first, and then sampled */
+
+    /* These were dropped because the trace exceeded the load's limits. */
+    bool lacks_times, lacks_callers;
+    VEC(struct trace_gap) gaps; /* the largest first */
 };
 
-/* Why a recording's totals fall short, besides lost samples. An event is NULL if none is affected.
+/*
+ * Why a recording's totals are too low, apart from lost samples. Each string names the affected
+ * event, or is NULL.
  */
 struct input_shortfall {
     const char *skipping_event; /* a clock without periods, whose timer could not keep up */
-    u64 skipped_ticks, ticks;   /* the skipped ones are among the input's `lost` */
+    u64 skipped_ticks, ticks;   /* the input's `lost` includes the skipped ticks */
     const char *too_fast_event; /* a clock whose period is shorter than the timer allows */
     const char *throttled_event;
-    double throttled_share;      /* of its time, from 0 to 1 */
-    const char *user_only_event; /* unless its samples leave no room for time in the kernel */
-    bool is_unflushed;           /* perf did not write the end of its compressed data */
+    double throttled_share; /* the fraction of the time that it was throttled */
+
+    /* An event that excludes the kernel, unless its samples account for all the time. */
+    const char *user_only_event;
+    bool is_unflushed; /* perf did not write the end of its compressed data */
 };
 
 /* The key of a label that an input has, or could have had. */
@@ -88,24 +105,26 @@ struct input {
     const char *container; /* of a recording: "file", "pipe" or "directory" */
     const char *recorder;  /* of a recording: "perf", "simpleperf" or "hiperf" */
     bool compressed, big_endian;
-    bool counts_only;             /* `perf stat record` made it */
-    bool two_counts_assumed;      /* of folded text, whose names might instead all end in numbers */
-    const char *unused_statistic; /* the first of its metrics that do not add up */
+    bool counts_only; /* `perf stat record` made it */
+
+    /* Folded text was read as two counts a line, but the first might be the end of a name. */
+    bool two_counts_assumed;
+    const char *unused_statistic; /* the first metric left out because it cannot be summed */
 
     const char *perf_version, *command_line, *hostname, *os_release, *arch, *cpu_model;
     u32 cpus;
-    u64 started;  /* in nanoseconds since 1970, or 0 */
-    u64 origin;   /* on its own clock: what --time counts from, or the START of that; or 0 */
+    u64 started; /* in nanoseconds since 1970, or 0 */
+    u64 origin;  /* the zero of its timeline on its own clock, moved by the START of --time; or 0 */
     u64 duration; /* from the first sample to the last, in nanoseconds */
 
     u64 samples, lost, throttles;
     struct input_shortfall shortfall;
-    bool is_multiplexed;  /* some of its weights are scaled up for that */
-    bool is_outside_time; /* it is a piece of a run, and --time chooses from the others */
+    bool is_multiplexed;  /* its events were multiplexed, so some weights are scaled up */
+    bool is_outside_time; /* it is one file of a longer run, and lies wholly outside --time */
     u64 unknown_records, unknown_features;
     bool maps_incomplete;
     bool has_timeless_totals;
-    const char *aux_kind; /* of its trace data; only Intel PT is decoded */
+    const char *aux_kind; /* the kind of its AUX data; only Intel PT is decoded */
     u64 aux_bytes;
     struct input_trace trace;
 
@@ -114,7 +133,7 @@ struct input {
     bool lacks_recording_id; /* a pprof profile that does not say what it was made from */
 
     TABLE(struct input_label) labels;
-    VEC(u32) events; /* the profile's ids for those that it lists */
+    VEC(u32) events; /* the profile's ids of its events */
     VEC(struct input_corruption) corruption;
     u64 unlisted_corruption;
     VEC(struct object_report) reports;
@@ -124,5 +143,5 @@ struct input {
 
 void input_deinit(struct input *input);
 
-/* A copy in the input's arena, or NULL for NULL. */
+/* Copies a string into the input's arena. Returns NULL for NULL. */
 const char *input_keep(struct input *input, const char *text);

@@ -1,7 +1,9 @@
 /*
  * Labels say where a sample is from, as in pprof. A label has a key, such as `pid` or `cgroup`, and
- * a value that is either text or a number. A context is an input together with a set of labels.
- * The sets are interned, so two contexts of one table are equal if their bytes are.
+ * a value that is either text or a number. A context is an input together with a set of labels. The
+ * sets are interned, so two contexts of one table are equal if their bytes are.
+ *
+ * The profile owns the labels of its contexts. Nothing here fails.
  */
 #pragma once
 
@@ -24,7 +26,7 @@ struct raw_label {
     const char *text; /* NULL if the value is a number */
     i64 number;
     const char *unit;        /* of the number, or NULL */
-    bool is_only_on_request; /* it multiplies the rows, so a plan must name it to get it */
+    bool is_only_on_request; /* it multiplies the rows, so it is stored only if the plan names it */
 };
 
 typedef VEC(struct raw_label) raw_label_list;
@@ -60,14 +62,14 @@ static inline const struct label *context_label(const struct context *context, t
     return NULL;
 }
 
-/* The name of its thread, or NO_ID. */
+/* The context's thread name, or NO_ID. */
 static inline text_id context_comm(const struct context *context)
 {
     const struct label *label = context_label(context, LABEL_COMM);
     return label ? label->text : NO_ID;
 }
 
-/* Its pid, tid or CPU; or -1 if that was not recorded, or not planned. */
+/* The context's pid, tid or CPU. It is -1 if that label was not recorded or not loaded. */
 static inline i32 context_id(const struct context *context, text_id key)
 {
     const struct label *label = context_label(context, key);

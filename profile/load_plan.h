@@ -2,6 +2,8 @@
  * What a command needs from its inputs. The loaders store nothing else, which is where much of the
  * speed comes from. A zeroed plan asks for stacks of functions, by thread name. Each exporter and
  * transform adds what it needs by setting fields.
+ *
+ * A plan owns no memory and can be copied. Nothing here fails.
  */
 #pragma once
 
@@ -19,11 +21,14 @@ struct load_plan {
         bool all; /* also every other label, except those that are stored only on request */
     } labels;
 
-    /* A sampled event is always loaded. An Intel PT trace gives stacks only for those in use. */
+    /*
+     * Sampled events are always loaded. Of the events that an Intel PT trace can give, only those
+     * in use get stacks, unless these flags add more.
+     */
     struct {
         bool all;
-        bool calls;                 /* a trace's event that counts calls */
-        bool prefers_branch_stacks; /* the default event is the first that has them */
+        bool calls;                 /* also load the event that counts a trace's calls */
+        bool prefers_branch_stacks; /* default to the first event that has branch stacks */
     } events;
 
     struct {
@@ -42,14 +47,15 @@ struct load_plan {
 
     struct {
         bool edges;        /* sum the branches of branch stacks by source and target */
-        bool traced_edges; /* likewise those of a trace */
-        bool chains;       /* sum the sequences of sources */
+        bool traced_edges; /* sum the branches of a trace in the same way */
+        bool chains;       /* sum the branch chains */
         bool log;          /* keep each sample's branches, so that they can be filtered later */
     } branches;
 
     bool accepts_less; /* load an input that has no times or addresses, instead of refusing it */
 };
 
+/* The plan borrows the key. At most PLANNED_LABEL_LIMIT different keys may be added. */
 void load_plan_add_label(struct load_plan *plan, const char *key);
 bool load_plan_keeps_label(const struct load_plan *plan, const struct raw_label *label);
 

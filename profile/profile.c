@@ -179,7 +179,7 @@ u32 profile_add_nameless_location(struct profile *profile, const struct location
     return profile_add_location(profile, &single, &frame);
 }
 
-/* A stored profile has only the name to show it. */
+/* In a profile that was read from pprof or folded text, only the name shows this. */
 bool profile_location_is_skipped(const struct profile *profile, const struct location *location)
 {
     const struct frame *frame = &profile->frames.items[location->frames[0]];

@@ -7,10 +7,11 @@
  *
  * Everything is interned and referred to by id, so loading a second input into a profile merges it.
  * Fields of type `text_id` are in `strings`, and hold the input's bytes unescaped. NO_ID means
- * "none" throughout.
+ * "none" throughout. The profile owns all that it refers to, and adding to it never fails. Ids stay
+ * valid as it grows, but pointers into its tables do not.
  *
  * The order of stacks and rows depends on how threads were scheduled, so no output may follow it.
- * Nor may it follow that of contexts and strings. Other ids are the same in every run.
+ * The same goes for contexts and strings. Other ids are the same in every run.
  */
 #pragma once
 
@@ -45,7 +46,7 @@ static inline bool weight_is_zero(struct weight weight)
     return !weight.samples && !weight.period;
 }
 
-/* `weights` is by node. Adds to each those of all the nodes beneath it. */
+/* `weights` is indexed by node. Adds the weights of each node's descendants to its own. */
 void weights_sum_subtrees(struct weight *weights, const struct prefix_tree *tree);
 
 struct event {
@@ -54,17 +55,17 @@ struct event {
         u32 duplicate_index; /* how many events of its input had this name and unit before it */
         u32 in_baseline;     /* the baseline's inputs have events of their own */
     } key;
-    u32 decimals;           /* its periods count units of 10 to the minus this */
-    bool counts_samples;    /* otherwise only its periods mean anything */
-    bool is_exact;          /* a trace gave it, so it has no sampling noise */
+    u32 decimals;           /* its periods are fixed-point numbers with this many decimal places */
+    bool counts_samples;    /* false if the input gave only periods, and no numbers of samples */
+    bool is_exact;          /* it comes from a trace, so it has no sampling noise */
     bool counts_calls;      /* each of its stacks ends where a function was entered */
     struct weight recorded; /* before any filter */
     struct weight kept;
     const char *stack_kind;
     bool has_branch_stacks;
-    u64 frequency, fixed_period; /* as perf was asked to sample; one of them is 0 */
+    u64 frequency, fixed_period; /* perf's -F and -c; one of them is 0 */
 
-    size_t inputs_seen; /* these two are for numbering the twins */
+    size_t inputs_seen; /* For numbering the events that share a name and unit within one input. */
     u32 duplicates_seen;
 };
 
@@ -72,13 +73,13 @@ enum code_kind { CODE_USER, CODE_KERNEL, CODE_JIT, CODE_WAKER };
 
 struct code_object {
     struct code_object_key {
-        text_id path, build_id; /* the id is in hex, and may be empty */
+        text_id path, build_id; /* the build id is in hex, and may be empty */
     } key;
     text_id placeholder; /* for its frames that have no name: "[libc.so.6]" */
     enum code_kind kind;
     u32 first_input;
     bool is_program;
-    u64 bias; /* plus an offset gives an address where it was first mapped */
+    u64 bias; /* add a file offset to get the runtime address in its first mapping */
     u64 first_offset, end_offset;
 };
 
@@ -90,8 +91,8 @@ struct function {
 
 #define FRAME_INLINED 1
 #define FRAME_FROM_TEXT 2 /* its input was folded text, which has no addresses */
-#define FRAME_MARKED 4    /* and which gave its kind, as in "_[k]" */
-#define FRAME_ROOT 8      /* it is no code, but one of the profile's `roots` */
+#define FRAME_MARKED 4    /* that text marked its kind, as with "_[k]" */
+#define FRAME_ROOT 8      /* it is one of the profile's `roots`, and not code */
 
 struct frame {
     u32 function;
@@ -100,17 +101,18 @@ struct frame {
     u32 flags;
 };
 
+/* One entry of a stack: a real function and those inlined at that point, as in pprof. */
 struct location {
-    u64 offset;  /* in the object. Both are 0 unless addresses were asked for. */
-    u64 address; /* as the object's symbols have it */
+    u64 offset;  /* the file offset. It and `address` are 0 unless the plan has addresses. */
+    u64 address; /* the ELF virtual address */
     u32 object;
-    u32 blamed;          /* the object that the gap is put down to */
-    u16 cause;           /* enum cause */
-    u16 is_cut;          /* this is no code, but the root of a stack whose callers are missing */
+    u32 blamed;          /* the object that is responsible for `cause` */
+    u16 cause;           /* enum cause: why its name or its callers are missing, or 0 */
+    u16 is_cut;          /* it is the [truncated] root of a stack whose callers are missing */
     u32 length;          /* of the instruction, in bytes; 0 if it is not known or not planned */
-    text_id disassembly; /* likewise */
+    text_id disassembly; /* of the instruction; empty if it is not known or not planned */
     u32 frame_count;
-    u32 frames[]; /* the real function, then those inlined, each into the last */
+    u32 frames[]; /* the real function, then the inlined ones from the outermost in */
 };
 
 struct row {
@@ -120,19 +122,19 @@ struct row {
     struct weight weight;
 };
 
-/* One sample, for the views that go by time. */
+/* One sample with its time, for timelines. `position` orders samples with equal times. */
 struct timed_sample {
     u64 time, position;
     struct row_key key;
     struct weight weight;
 };
 
-/* A file that frames name. */
+/* The contents of a source file that frames refer to. */
 struct source_text {
     text_id file;
-    text_id text;      /* NO_ID if there is a fault */
+    text_id text;      /* NO_ID if the file was not read */
     const char *fault; /* why it was not read, or NULL */
-    bool is_newer;     /* than the recording, so its lines may have moved */
+    bool is_newer;     /* it is newer than the recording, so its lines may have moved */
 };
 
 struct profile {
@@ -151,16 +153,24 @@ struct profile {
 
     struct branch_tables branches;
 
-    VEC(struct source_text) sources; /* once they are attached */
+    VEC(struct source_text) sources; /* empty until attach_sources() */
 
-    VEC(u32) roots; /* by context, once they are chosen: a location beneath its stacks, or NO_ID */
+    /*
+     * By context: the location that --root puts under its stacks, or NO_ID. It is empty without
+     * --root.
+     */
+    VEC(u32) roots;
 
-    VEC(text_id) categories; /* by function, once they are given; NO_ID where none matched */
+    /*
+     * By function: its category, or NO_ID if none matched. It is empty until the profile is
+     * categorized.
+     */
+    VEC(text_id) categories;
     text_id unmatched_category;
 
-    u32 preferred_event;      /* if an input named one */
-    u32 baseline_event;       /* the first count of two-count folded text */
-    u32 first_baseline_input; /* or NO_ID; it and all after it are only to be compared with */
+    u32 preferred_event; /* the default event that an input named, or NO_ID */
+    u32 baseline_event;  /* for folded text with two counts, the event of the first; or NO_ID */
+    u32 first_baseline_input; /* this input and all later ones are the baseline; or NO_ID */
 
     TABLE(struct object_by_id) objects_by_id;
     VEC(u8) location_bytes;
@@ -196,7 +206,7 @@ static inline const struct location *profile_leaf(const struct profile *profile,
     return profile_location(profile, profile->stacks.nodes.items[stack].value);
 }
 
-/* The function that a location is in, as against those inlined there. */
+/* The function that a location is in, and not one that is inlined there. */
 static inline u32 profile_real_function(const struct profile *profile, u32 location)
 {
     return profile->frames.items[profile_location(profile, location)->frames[0]].function;
@@ -219,7 +229,7 @@ static inline const char *profile_object_path(const struct profile *profile, u32
     return object == NO_ID ? NULL : profile_text(profile, profile->objects.items[object].key.path);
 }
 
-/* NO_ID if there is none, or if no roots were chosen. */
+/* The root location of a context's stacks, or NO_ID if it has none. */
 static inline u32 profile_root(const struct profile *profile, u32 context)
 {
     return profile->roots.count ? profile->roots.items[context] : NO_ID;
@@ -231,7 +241,7 @@ static inline size_t profile_own_input_count(const struct profile *profile)
     return MIN(profile->inputs.count, profile->first_baseline_input);
 }
 
-/* For a message about them all. */
+/* What a message calls the inputs: the name of the only one, or else "the inputs". */
 static inline const char *profile_inputs_name(const struct profile *profile)
 {
     return profile_own_input_count(profile) == 1 ? profile->inputs.items->name : "the inputs";
@@ -247,17 +257,26 @@ static inline const char *profile_baseline_name(const struct profile *profile)
 void profile_begin_baseline(struct profile *profile);
 void profile_end_baseline(struct profile *profile);
 
-/* Starts the next input, to which what follows is added. The pointer lasts until the next one. */
+/*
+ * Adds an input, to which later events, objects and contexts belong. The pointer is valid until
+ * another input is added.
+ */
 struct input *profile_add_input(struct profile *profile, const char *name,
                                 const struct input_format *format);
 
-/* An event of the newest input. It is one with an earlier input's event of that name and unit. */
+/*
+ * Adds an event of the newest input. It merges with an earlier input's event of the same name and
+ * unit.
+ */
 u32 profile_add_event(struct profile *profile, const char *name, const char *unit);
 
 /* Multiplies an event's periods so that they have `decimals` places. False if one overflows. */
 bool profile_rescale_event(struct profile *profile, u32 event, u32 decimals);
 
-/* An object of the newest input. It is one with an earlier input's that has its build id. */
+/*
+ * Adds an object of the newest input. It merges with an earlier input's object of the same build
+ * id.
+ */
 u32 profile_add_object(struct profile *profile, struct code_object object);
 
 /* "[libc.so.6]" for "/usr/lib/libc.so.6", and "[vdso]" for "[vdso]". */
@@ -269,8 +288,8 @@ u32 profile_add_frame(struct profile *profile, struct function function, struct 
 u32 profile_add_location(struct profile *profile, const struct location *head, const u32 *frames);
 
 /*
- * A location with one frame: the placeholder of its object, "[unknown]" or "[truncated]". `kind` is
- * for one without an object.
+ * Adds a location with one frame: the placeholder of its object, "[unknown]" or "[truncated]".
+ * `kind` is used only if it has no object.
  */
 u32 profile_add_nameless_location(struct profile *profile, const struct location *head,
                                   enum code_kind kind);
@@ -287,10 +306,16 @@ static inline void profile_add_weight(struct profile *profile, struct row_key ke
 
 #define ROW_GROUP_SIZE 32
 
-/* The same for about that many rows at once, whose waits for memory then overlap. */
+/*
+ * Like profile_add_weight() for about ROW_GROUP_SIZE rows at once, so that their cache misses
+ * overlap.
+ */
 void profile_add_rows(struct profile *profile, const struct row *rows, size_t count);
 
-/* For inputs that have names already: counts a stack as recorded, and keeps it if `keep`. */
+/*
+ * For inputs that are symbolized already. Adds the weight to the event's recorded total, and adds
+ * the row if `keep` is set.
+ */
 void profile_add_given(struct profile *profile, struct row_key key, struct weight weight, bool keep,
                        const struct load_plan *plan);
 

@@ -1,4 +1,7 @@
-/* How perf was asked to sample one event of a recording. */
+/*
+ * How perf was asked to sample one event of a recording. This is plain data, which `struct input`
+ * holds.
+ */
 #pragma once
 
 #include "base/base.h"

@@ -16,7 +16,7 @@ static bool has_samples(const struct event *event)
     return !weight_is_zero(event->recorded);
 }
 
-/* A selection is among the baseline's events or among the others, never both. */
+/* A selection holds either events of the baseline or events of the other inputs, never both. */
 static bool can_select(const struct selection *selection, size_t event)
 {
     return selection->profile->events.items[event].key.in_baseline == selection->in_baseline;
@@ -150,7 +150,7 @@ static bool can_add(const struct selection *selection, const struct event *event
            (event->key.unit == first->key.unit && event->decimals == first->decimals);
 }
 
-/* Adds each input's events that fit, unless one that was selected before stands in their place. */
+/* Selects the events that match `wanted`, except in inputs that have a selected event already. */
 static struct error *select_fitting(struct selection *selection, const char *wanted,
                                     bool (*fits)(const char *name, const char *wanted))
 {
@@ -231,7 +231,7 @@ static struct error *check_has_weight(const struct selection *selection)
     if (!recorded)
         return event_error(selection, "there are no samples of", selection->name);
     if (weight_is_zero(selection->total))
-        return NULL; /* which is for check_is_kept() to judge */
+        return NULL; /* check_is_kept() reports this */
     if (!selection_value(selection, selection->total))
         return error_create(ERROR_INPUT, inputs_name(selection),
                             "the %s of %s add up to 0; use --weight %s",
@@ -277,7 +277,7 @@ bool selection_has_run(const struct selection *selection, const struct input *in
     return selection_covers(selection, input) && !recorded_nothing(input);
 }
 
-/* Once its events are selected. */
+/* Fills in the fields that follow from the selected events. */
 static void complete_selection(struct selection *selection, bool by_samples)
 {
     selection->name = common_name(selection);
@@ -329,7 +329,7 @@ void selection_deinit(struct selection *selection)
 
 /*
  * Selects the baseline's events: those with the keys of the selected ones, and then any that
- * `wanted` fits or, if nothing was asked for, that count the same on another kind of core.
+ * `wanted` matches or, if nothing was asked for, that count the same on another kind of core.
  */
 static struct error *select_counterparts(struct selection *baseline,
                                          const struct selection *selection, const char *wanted)

@@ -1,10 +1,12 @@
 /*
  * Which of a profile's events an output shows, and by which weight. That is one event, except on a
- * hybrid CPU, where perf records `cycles` once for each kind of core and the kinds are summed.
- * A name is looked up in each input, so it may also join one's `cycles:P` and another's
- * `cycles:ppp`.
+ * hybrid CPU, where perf records `cycles` once for each kind of core and the kinds are summed. A
+ * name is looked up in each input, so one selection can cover `cycles:P` in one input and
+ * `cycles:ppp` in another.
  *
- * A selection can own two more: the same event in the baseline, and an event to divide it by.
+ * A selection borrows its profile. It can own two more selections: the same event in the baseline,
+ * and an event to divide by. Calls that choose events return an error that tells the user what to
+ * change.
  */
 #pragma once
 
@@ -20,22 +22,23 @@ struct selection {
     char *name;
     bool by_samples;
     struct weight total;
-    size_t run_count;     /* the inputs that have its events, but for recordings of nothing */
-    bool is_filtered_out; /* why it failed: there were samples, and none was kept */
+    size_t run_count;     /* how many inputs have its events, not counting empty recordings */
+    bool is_filtered_out; /* it failed because the filters removed every sample */
 
     bool in_baseline;
     struct selection *baseline, *divisor; /* or NULL */
-    bool normalizes;                      /* the baseline is scaled to this one's total */
+    bool normalizes;                      /* the baseline is scaled to the same total */
 
     /* These are set by selection_reconcile_rates(). */
-    u64 frequency;                /* on both sides, if the baseline is scaled by their ratio */
+    u64 frequency; /* the sampling frequency, if the baseline is scaled to match it; or 0 */
     bool has_incomparable_totals; /* the rates differ, so only shares can be compared */
     char *rate_note;              /* tells the user how the weights were changed; or NULL */
 };
 
 /*
  * `wanted` is a name, with or without modifiers, or a position; NULL takes the first event with
- * samples. Fails if nothing would be shown, and says why. Needs deinit either way.
+ * samples. Fails if nothing would be shown, and says why. The selection needs deinit even after an
+ * error.
  */
 struct error *selection_init(struct selection *selection, const struct profile *profile,
                              const char *wanted, bool by_samples);
@@ -43,11 +46,11 @@ void selection_deinit(struct selection *selection);
 
 /*
  * Gives a selection its baseline, if the profile has one. `wanted` is as it was for init. Fails if
- * the baseline has no such event, or if the filters leave neither side anything.
+ * the baseline has no such event, or if the filters leave both sides empty.
  */
 struct error *selection_compare(struct selection *selection, const char *wanted, bool normalizes);
 
-/* Gives it a divisor. */
+/* Selects the event to divide by. Fails as selection_init() does. */
 struct error *selection_divide(struct selection *selection, const char *wanted);
 
 static inline const struct event *selection_event(const struct selection *selection)
@@ -78,25 +81,25 @@ static inline u64 selection_value(const struct selection *selection, struct weig
     return selection->by_samples ? weight.samples : weight.period;
 }
 
-/* Whether an input is one of its runs. */
+/* Whether an input counts towards `run_count`. */
 bool selection_has_run(const struct selection *selection, const struct input *input);
 
-/* Whether an input has none of its events, nor of its baseline's. */
+/* Whether an input has no event of the selection or of its baseline. */
 bool selection_leaves_out(const struct selection *selection, const struct input *input);
 
-/* Whether the baseline is scaled to as many runs as this has, since their numbers differ. */
+/* Whether the baseline is scaled because the two sides have different numbers of runs. */
 bool selection_evens_runs(const struct selection *selection);
 
-/* By what the baseline's values are multiplied. */
+/* The factor by which the baseline's values are multiplied. */
 double selection_scale(const struct selection *selection);
 
-/* The value of a weight of the baseline, so multiplied and then rounded down. */
+/* The value of one of the baseline's weights, multiplied by selection_scale() and rounded down. */
 u64 selection_baseline_value(const struct selection *selection, struct weight weight);
 
-/* A value with its decimal point in place. */
+/* Converts a fixed-point value to the event's unit. */
 double selection_in_units(const struct selection *selection, double value);
 
-/* Of the values of two weights, each in its own unit. NAN if the second is 0. */
+/* Divides one weight by another, each in its own event's unit. Returns NAN if the divisor is 0. */
 double selection_ratio(const struct selection *selection, struct weight weight,
                        const struct selection *divisor, struct weight divisor_weight);
 

@@ -1,4 +1,4 @@
-/* What a selection makes of weights once its events are chosen: scaled, divided, and spelled. */
+/* Scales, divides and formats the weights of a selection. See selection.h. */
 #include "base/text.h"
 #include "profile/selection.h"
 

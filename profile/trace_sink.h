@@ -1,4 +1,7 @@
-/* Hears a trace as it is decoded, in place of a profile of it. Texts last for the call only. */
+/*
+ * Callbacks that receive a trace while it is decoded, instead of a profile being built from it. The
+ * strings are valid only during the call.
+ */
 #pragma once
 
 #include "base/base.h"
@@ -8,11 +11,11 @@ struct trace_line {
     u64 runtime_addr;
     i32 tid;
     size_t depth;            /* how many callers are known */
-    const char *function;    /* as it came, like any text from a recording */
-    const char *instruction; /* NULL in a call */
+    const char *function;    /* not escaped, like all text from a recording */
+    const char *instruction; /* its disassembly; NULL for the `call` callback */
 };
 
-/* Just one of the calls is set. It returns false once it has heard enough. */
+/* Exactly one callback is set. It returns false to stop the decoding. */
 struct trace_sink {
     void *context;
     bool (*packet)(void *context, u64 offset, const char *text);

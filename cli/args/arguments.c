@@ -28,7 +28,10 @@ static const struct option *find_option(const char *name, size_t size, bool is_l
     return NULL;
 }
 
-/* Whether `typed` is the start of `name`, or a letter wrong, lacking, added or out of turn. */
+/*
+ * Whether `typed` is a prefix of `name`, or differs by one letter that is wrong, missing, added or
+ * swapped with the next.
+ */
 static bool is_slip_for(const char *typed, const char *name)
 {
     if (strlen(typed) < 2)
@@ -72,7 +75,10 @@ static struct error *unknown_command(const char *word)
     return usage_error("there is no command '%s'; `perfconv --help` lists them", word);
 }
 
-/* In perf, --pid and --tid are filters. Here they are stackcollapse-perf.pl's. */
+/*
+ * In perf, --pid and --tid are filters. Here they add ids to thread names, as in
+ * stackcollapse-perf.pl.
+ */
 static bool is_mistaken_filter(const struct parser *self, const struct option *option,
                                const char *attached)
 {
@@ -106,7 +112,7 @@ static struct error *apply(struct parser *self, const struct option *option, con
 
 static struct error *parse_option(struct parser *self, const char *argument)
 {
-    /* Perl's tools take a long option with one dash too. */
+    /* FlameGraph's Perl scripts also accept a long option with one dash. */
     const char *name = argument + (argument[1] == '-' ? 2 : 1), *equals = strchr(name, '=');
     const struct option *option = find_option(name, strcspn(name, "="), true);
     if (option)
@@ -173,7 +179,10 @@ static struct error *parse_as_perfconv(struct parser *self)
                                        : check_options_apply(self);
 }
 
-/* In the original, -j accepts JIT mappings that are not aligned to pages. Here they always are. */
+/*
+ * In the original perf_to_profile, -j accepts JIT mappings that are not aligned to pages. Here they
+ * always are.
+ */
 static struct error *parse_as_perf_to_profile(struct options *options, int count, char **arguments)
 {
     options->command = &commands[COMMAND_PPROF];

@@ -1,7 +1,10 @@
-/* Reads the command line. */
+/* Parses the command line into `struct command_line`, and checks it. */
 #pragma once
 
 #include "cli/options.h"
 
-/* `line` must be zeroed, and borrows the arguments. A mistake in them is an ERROR_USAGE. */
+/*
+ * Initializes `line`, which borrows the arguments and needs command_line_deinit() even after an
+ * error. A mistake in the arguments is an ERROR_USAGE.
+ */
 struct error *parse_arguments(struct command_line *line, int count, char **arguments);

@@ -68,8 +68,10 @@ static struct error *add_part(struct batch_parts *batch, const struct command *c
     return error;
 }
 
-/* One part is enough to warn of missing names and to judge --fail-if: if possible, one that
- * compares. */
+/*
+ * Only one command needs to warn of missing names and to judge --fail-if. One that compares with
+ * the baseline is preferred.
+ */
 static void choose_primary(struct batch_parts *batch)
 {
     struct options *parts = batch->list.items;

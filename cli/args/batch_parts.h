@@ -1,8 +1,12 @@
-/* Deals a batch's options out to the commands that --to names. */
+/* Distributes the options of `perfconv batch` among the commands that --to names. */
 #pragma once
 
 #include "cli/args/option_table.h"
 
-/* Fills in the parts, with their defaults. Fails if an option is of use to none of them. */
+/*
+ * Gives each command its own options, with defaults filled in. Fails if none of the commands takes
+ * some option, or if one of them refuses a combination. command_line_deinit() frees the result,
+ * even after an error.
+ */
 struct error *make_batch_parts(struct batch_parts *parts, const struct options *options,
                                const given_options *given);

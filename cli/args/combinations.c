@@ -2,7 +2,7 @@
 
 #include "cli/commands/commands.h"
 
-/* Such a command takes one of its own keys, and perhaps labels. */
+/* A command that restricts --by takes at most one of its built-in keys, and perhaps labels. */
 static bool takes_keys(const struct command *command, const struct stats_keys *keys)
 {
     size_t own_keys = 0;

@@ -24,7 +24,10 @@ const char *const exit_status_meanings[] = {
     [STATUS_CONDITION] = "a --fail-if condition held",
 };
 
-/* `text` goes in a column that begins at `indent`, beside its label if that leaves room. */
+/*
+ * Wraps `text` in a column that begins at `indent`. It starts beside `caption` if there is room,
+ * and otherwise below it.
+ */
 static void write_entry(struct out *out, const char *caption, size_t indent, const char *text)
 {
     size_t column = strlen(caption);

@@ -1,11 +1,11 @@
-/* The text of --help, made from the tables of commands and options. */
+/* The text of --help, made from the tables of commands and options. Nothing here fails. */
 #pragma once
 
 #include "cli/options.h"
 
-/* What the man page says too. An example is a line, indented as a command's are. */
+/* Static texts that the man page shares. Each example is one indented line, like a command's. */
 extern const char program_description[], program_examples[];
 extern const char *const exit_status_meanings[STATUS_CONDITION + 1];
 
-/* For the request's command, or for the program if it has none. */
+/* Writes the help for `options->command`, or for the whole program if that is NULL. */
 void write_help(struct out *out, const struct options *options);

@@ -5,7 +5,10 @@
 
 struct option;
 
-/* Stores an option's value, which is NULL if it takes none. Returns NULL, or what it should be. */
+/*
+ * Stores an option's value, which is NULL if the option takes none. Returns NULL on success, or
+ * else a static description of the values that it takes.
+ */
 typedef const char *option_setter(struct options *options, const struct option *option,
                                   const char *value);
 
@@ -13,8 +16,8 @@ struct option {
     const char *name; /* without its dashes; NULL in a heading */
     char letter;
     const char *value_name; /* NULL if it takes no value */
-    unsigned commands;      /* a bit for each */
-    option_setter *set;     /* NULL if it is another tool's, and `help` says what to do instead */
-    size_t field;           /* in the options, for the setters that serve several options */
-    const char *help;       /* NULL if it is only another spelling */
+    unsigned commands;      /* a bit for each command that takes it */
+    option_setter *set; /* NULL for another tool's option; `help` then says what to do instead */
+    size_t field;       /* an offset in `struct options`, for setters that several share */
+    const char *help;   /* NULL for an alias */
 };

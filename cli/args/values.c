@@ -47,7 +47,7 @@ static bool take(const char **at, const char *text)
     return matches;
 }
 
-/* The place of `value` among `names`, or -1. */
+/* The index of `value` among `names`, or -1. */
 static int choice(const char *value, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -61,7 +61,7 @@ static int choice(const char *value, const char *const *names, size_t count)
     choice(value, (const char *const[]){__VA_ARGS__}, \
            ARRAY_SIZE(((const char *const[]){__VA_ARGS__})))
 
-/* Those that serve several options, each with its own field. */
+/* Setters that several options share. The option's row names the field. */
 
 SETTER(set_nothing)
 {
@@ -129,7 +129,7 @@ SETTER(add_pattern)
                : "a regular expression, with \\ before any of .[()*+?{|^$ that is meant as itself";
 }
 
-/* What is read. */
+/* Inputs and filters. */
 
 SETTER(add_formats)
 {

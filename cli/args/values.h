@@ -1,4 +1,4 @@
-/* Reads the values of options into `struct options`. option_table.h says what a setter returns. */
+/* The setters, which parse an option's value into `struct options`. option.h says how they fail. */
 #pragma once
 
 #include "cli/args/option.h"
@@ -9,11 +9,11 @@
     "hot, mem, io, wakeup, chain, java, js, perl, red, green, blue, aqua, yellow, purple or " \
     "orange"
 
-/* Those that serve several options, each with its own field. */
+/* Setters that several options share. The option's row names the field. */
 option_setter set_nothing, set_flag, set_text, add_text, set_large_amount, set_amount,
     set_frame_height, add_ids, add_pattern;
 
-/* What is read. */
+/* Inputs and filters. */
 option_setter add_formats, set_weight, set_counts, add_comms, add_where, set_time, set_names;
 
 /* Transforms and comparisons. */

@@ -1,6 +1,7 @@
 /*
  * What a command is: one row in the table of commands.c. The row holds everything that sets the
- * command apart, so no other code asks which command is running.
+ * command apart, so no other code asks which command is running. Rows are static, and a command's
+ * functions fail by returning an error.
  */
 #pragma once
 
@@ -10,17 +11,17 @@
 
 #define PPROF_EXTENSION "pb.gz"
 
-/* All that a command is given to write its output from. It is borrowed. */
+/* The arguments from which a command writes its output. All are borrowed. */
 struct export_args {
     struct out *out;
     const struct options *options;
     struct pool *pool;
     const struct profile *profile;
-    const struct selection *selection; /* NULL only for a command that describes */
-    size_t selection_count;            /* one for each --event, in a row from `selection` */
+    const struct selection *selection; /* can be NULL only if the command `describes` */
+    size_t selection_count;            /* `selection` is an array, with one for each --event */
 };
 
-/* The work of making one output from inputs that are not yet loaded. It is all borrowed. */
+/* The arguments for making one output from inputs that are not yet loaded. All are borrowed. */
 struct conversion {
     const struct options *options;
     const struct session *session;
@@ -28,7 +29,10 @@ struct conversion {
     const text_list *inputs;
     struct output *output;
 
-    /* In a batch, this is shown each profile that a command loads for itself. Otherwise NULL. */
+    /*
+     * In a batch, this is called with each profile that a command loads for itself. Otherwise it is
+     * NULL.
+     */
     void (*inspect)(void *context, const struct profile *profile, bool is_complete);
     void *context;
 };
@@ -37,18 +41,18 @@ struct command {
     const char *name;
     const char *summary;
     const char *examples;
-    const char *terminal_file; /* written instead of a terminal, if the output is not for one */
+    const char *terminal_file; /* the file to write if standard output is a terminal; or NULL */
     const char *extension;     /* in a batch; NULL if it follows --format */
     bool is_binary;            /* its output must never go to a terminal */
     bool has_parts;            /* it runs other commands, and has none of the functions below */
 
     bool shows_all_events, takes_several_events;
-    bool describes;         /* it has something to say even of a recording without samples */
-    bool streams;           /* it writes a trace as that is decoded */
-    bool spells_out_stacks; /* its work grows with the depth of each stack */
+    bool describes;         /* it describes its inputs, so it works even without samples */
+    bool streams;           /* it prints a trace during decoding */
+    bool spells_out_stacks; /* it writes each stack in full, so deep stacks are expensive */
     bool draws_stacks;      /* it is of little use for samples without callers */
 
-    unsigned keys; /* a bit for each that --by may name; 0 if it takes any */
+    unsigned keys; /* a bit for each key that --by may name; 0 if it takes any */
     const char *key_names;
     enum stats_key default_key;
     const char *chart_file; /* its terminal_file for --format svg; NULL if it draws nothing */
@@ -61,10 +65,16 @@ struct command {
     /* The last step of parsing: adds what the command needs to the options' `spec`. */
     void (*plan)(struct options *options);
 
-    /* Refuses a selection that it can make nothing of, before any warning about it. May be NULL. */
+    /*
+     * Rejects a selection that the command cannot show. It runs before the warnings about that
+     * selection. May be NULL.
+     */
     struct error *(*check)(const struct options *options, const struct selection *selection);
 
-    /* A command has one of these. The second sets `status` unless it fails. */
+    /*
+     * A command has one of these two. `load_and_write` is for one that does its own loading, and
+     * sets `status` unless it fails.
+     */
     struct error *(*write)(const struct export_args *args);
     struct error *(*load_and_write)(const struct conversion *conversion, enum exit_status *status);
 };

@@ -1,4 +1,4 @@
-/* The table of commands. */
+/* The static table of commands. command.h describes its rows. */
 #pragma once
 
 #include "cli/commands/command.h"

@@ -64,7 +64,7 @@ struct error *conditions_check_inputs(const struct options *options,
     vec_foreach (input, &selection->profile->inputs)
         unseen = unseen || !selection_leaves_out(selection, input) ? unseen : input;
     vec_foreach (condition, &options->conditions) {
-        if (unseen && condition->measure != MEASURE_LOST) /* which counts every event */
+        if (unseen && condition->measure != MEASURE_LOST) /* `lost` covers every event */
             return error_create(
                 ERROR_INPUT, unseen->name,
                 "it has no %s, so --fail-if %s cannot judge it; give --event a name "

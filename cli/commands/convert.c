@@ -50,7 +50,10 @@ static struct error *load_and_write(const struct conversion *conversion, enum ex
     return error;
 }
 
-/* Every other output is plain text. A recording could steer these bytes into escape sequences. */
+/*
+ * A crafted recording could put terminal escape sequences into binary output. Every other output is
+ * escaped text.
+ */
 static struct error *check_can_be_shown(const struct options *options, const struct output *output)
 {
     if (!options->command->is_binary || !isatty(output->fd))

@@ -1,4 +1,7 @@
-/* Runs one command: opens the output, loads the inputs and has the command write. */
+/*
+ * Runs one command: opens the output, loads the inputs and has the command write. The arguments are
+ * borrowed. Errors are returned for main() to print.
+ */
 #pragma once
 
 #include "cli/commands/command.h"

@@ -1,4 +1,7 @@
-/* Calls each exporter with its own options. These are the `check` and `write` of the commands. */
+/*
+ * Calls each exporter with its own options. These are the `check` and `write` of the commands. They
+ * borrow their arguments. A check fails if the selection has nothing that the command can show.
+ */
 #pragma once
 
 #include "cli/commands/command.h"

@@ -26,14 +26,16 @@ static bool any_trips(const struct condition *condition, const struct growth_rep
     return any;
 }
 
-/* The filters that choose samples by who ran where and when, and not by their functions. */
+/* Whether samples are filtered by label or by time, as opposed to by function. */
 static bool filters_contexts(const struct options *options)
 {
     const struct filter *filter = &options->spec.load.filter;
     return filter_has_labels(filter) || filter_has_time(filter);
 }
 
-/* The name of a run that has no samples left, which would count as one that cost nothing; or NULL.
+/*
+ * The name of a run that the filters emptied, or NULL. Such a run would count as one that cost
+ * nothing.
  */
 static const char *find_emptied_run(const struct selection *side)
 {
@@ -80,8 +82,8 @@ struct error *growth_check_filters(const struct options *options, const struct c
 
 /*
  * The functions that tripped the gate by their own growth. If there are none, the growth is spread
- * over functions that are each under the limit. These are then named, after the innermost function
- * that tripped it.
+ * over functions that are each under the limit. The list then has the innermost function that
+ * tripped the gate, followed by those functions.
  */
 static growth_list choose_functions(const struct condition *condition,
                                     const struct growth_report *report)
@@ -145,7 +147,10 @@ static void log_what_grew(const struct options *options, const struct condition 
             "to tell that from a regression, or compare shares with --normalize");
 }
 
-/* The growth over the limit that has this excuse and is the most its own; or NULL. */
+/*
+ * Of the functions that grew beyond the limit with this exemption, the one that grew most in
+ * itself; or NULL.
+ */
 static const struct growth *find_excused(const struct condition *condition,
                                          const struct growth_report *report, enum excuse excuse)
 {

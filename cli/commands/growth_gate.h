@@ -1,4 +1,7 @@
-/* The regression gate, --fail-if 'growth>N%'. The selection must have a baseline. */
+/*
+ * The regression gate, --fail-if 'growth>N%'. The selection must have a baseline. The arguments are
+ * borrowed.
+ */
 #pragma once
 
 #include "cli/options.h"
@@ -7,6 +10,9 @@
 struct error *growth_check_filters(const struct options *options, const struct condition *condition,
                                    const struct selection *selection);
 
-/* Whether the condition holds. Says what grew if it does, and what it let pass if it does not. */
+/*
+ * Whether the condition holds. If it does, logs what grew. If not, logs any growth above the limit
+ * that was exempt.
+ */
 bool growth_holds(const struct options *options, const struct condition *condition,
                   const struct selection *selection);

@@ -13,7 +13,10 @@
 
 #define LINK_LIMIT 40
 
-/* Where a path leads, whether or not anything is there. NULL if it leads to a descriptor. */
+/*
+ * Resolves symbolic links, even if the last one dangles. Returns NULL if they lead to a descriptor
+ * in /proc.
+ */
 static char *follow_links(const char *start)
 {
     char *path = mem_strdup(start), target[PATH_MAX];
@@ -100,7 +103,10 @@ struct error *output_open(struct output *output, const char *path, bool in_place
     if (output->target && !exists)
         return error_from_errno(path, "write it", errno);
 
-    /* A file can be writable in a directory that is not. One that the shell opened is added to. */
+    /*
+     * A file can be writable in a directory that is not. A file that the shell opened is appended
+     * to.
+     */
     output->empties = output->target || in_place;
     free(output->target);
     output->target = NULL;

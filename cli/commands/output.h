@@ -1,7 +1,10 @@
 /*
  * Where the output goes. A regular file appears whole or not at all: it is written without a name,
- * and given one when it is complete. Devices, FIFOs and standard output are written through, and a
+ * and given one when it is complete. Devices, FIFOs and standard output are written directly, and a
  * symbolic link stays a link to the file that is replaced.
+ *
+ * An output borrows its path, and owns its descriptor unless that is standard output. Errors in
+ * writing are reported by output_close().
  */
 #pragma once
 
@@ -11,11 +14,11 @@ struct output {
     const char *name; /* for messages */
     int fd;
     struct out out;
-    char *target;                /* to be replaced at the end; NULL when writing through */
+    char *target;                /* the path to replace at the end; NULL when writing directly */
     char *temporary;             /* the name that the file has until then, if it needs one */
-    const char *outer_temporary; /* that of an output which was opened earlier, and still is */
-    bool empties;                /* a file that is written through loses what it held */
-    struct file_tail tail;       /* what such a file loses on failure; starts at -1 if nothing */
+    const char *outer_temporary; /* the `temporary` of an earlier output that is still open */
+    bool empties;                /* a file that is written directly is truncated first */
+    struct file_tail tail; /* what to cut from such a file on failure; its start is -1 if nothing */
     const struct file_tail *outer_tail;
 };
 
@@ -32,12 +35,13 @@ static inline struct output output_in_memory(void)
 }
 
 /*
- * For a path that perfconv chose, and not the user. A link there could have come with a stranger's
- * recording, so there must be nothing or else a file of this `type`: S_IFREG or S_IFDIR.
+ * Checks a path that perfconv chose, and not the user. A symbolic link there could have come with a
+ * stranger's recording. So it fails unless the path is absent or is of this `type`, which is
+ * S_IFREG or S_IFDIR.
  */
 struct error *output_check_chosen_path(const char *path, mode_t type);
 
-/* Whether it goes to a regular file, and so to nobody who is watching. */
+/* Whether the output is a regular file, and so cannot end up on the terminal. */
 bool output_is_stored(const struct output *output);
 
 struct out *output_begin(struct output *output);

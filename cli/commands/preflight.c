@@ -62,7 +62,7 @@ static struct error *check_exists(const char *path, const char *action)
     return path && access(path, R_OK) != 0 ? error_from_errno(path, action, errno) : NULL;
 }
 
-/* They are read last, by when a recording in a pipe would have been used up. */
+/* The baseline's files are read last, by when a recording in a pipe would have been used up. */
 static struct error *check_bases_exist(const struct options *options)
 {
     struct error *error = NULL;

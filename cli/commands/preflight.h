@@ -1,12 +1,17 @@
-/* What can be found wrong before any input is read, and so before a pipe is used up in vain. */
+/*
+ * Checks that run before any input is read, so that a mistake does not waste a recording in a pipe.
+ * They borrow their arguments, and return the first error.
+ */
 #pragma once
 
 #include "cli/options.h"
 
-/* A NULL path or "-" is standard output. */
+/* Fails if writing to `path` would overwrite an input. A NULL path or "-" is standard output. */
 struct error *check_output_is_no_input(const struct options *options, const text_list *inputs,
                                        const char *path);
 
-/* That the default input, the baseline and the places of symbols exist. Warns of a name for the
- * output that promises another format. */
+/*
+ * Fails unless the default input, the baseline and the paths of symbols exist. Warns if the
+ * output's extension suggests another format.
+ */
 struct error *check_paths(const struct options *options);

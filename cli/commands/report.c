@@ -5,7 +5,7 @@
 #include "cli/terminal/messages.h"
 #include "cli/terminal/session_log.h"
 
-/* For each job. A text that several have is in the report once. */
+/* The most source text for each job. A file that several jobs share is stored once. */
 #define SOURCE_LIMIT (16 * MIB)
 
 struct report_job {
@@ -85,7 +85,10 @@ static struct error *add_job(struct report *report, const struct conversion *con
     return error;
 }
 
-/* The position of the input that is the base. Returns their count if none is, or 0 without one. */
+/*
+ * The position of `base` among the inputs. It is their count if `base` is not among them, and 0 if
+ * `base` is NULL.
+ */
 static size_t find_reference(const text_list *inputs, const char *base)
 {
     size_t position = 0;
@@ -112,7 +115,7 @@ struct error *write_report(const struct conversion *conversion, enum exit_status
     };
     *status = STATUS_DONE;
 
-    bool is_in_batch = conversion->inspect != NULL; /* which moves the progress bar itself */
+    bool is_in_batch = conversion->inspect != NULL; /* a batch moves the progress bar itself */
     struct error *error = NULL;
     if (is_base_apart) {
         progress_begin_baseline(conversion->progress, base);

@@ -28,7 +28,10 @@ static void survey_causes(struct cause_reports *causes, const struct options *op
         cause_report_init(&causes->baseline, selection->baseline);
 }
 
-/* There is a selection for each --event, or one for the default. The first is the subject. */
+/*
+ * There is a selection for each --event, or one for the default. Only the first gets the baseline
+ * and the divisor.
+ */
 static struct error *select_events(struct selection *selections, const struct options *options,
                                    const struct profile *profile)
 {
@@ -71,7 +74,7 @@ static bool spells_out_stacks(const struct options *options)
     return options->command->spells_out_stacks || style->reverse || style->in_time;
 }
 
-/* What makes the result other than it seems is said even with -q. */
+/* These messages change how the result must be read, so they are logged even with -q. */
 static void log_about_meaning(const struct options *options, const struct profile *profile,
                               const struct selection *selection)
 {

@@ -1,4 +1,7 @@
-/* Has a command write its output from a profile, prints the warnings, and judges --fail-if. */
+/*
+ * Has a command write its output from a profile, prints the warnings, and judges --fail-if. The
+ * arguments are borrowed, and errors are returned and not printed.
+ */
 #pragma once
 
 #include "cli/commands/command.h"
@@ -7,12 +10,15 @@
 struct error *write_profile(const struct conversion *conversion, const struct profile *profile,
                             enum exit_status *status);
 
-/* Likewise, but `use` takes the place of the command. Its arguments have no `out` or `pool`. */
+/*
+ * Like write_profile(), but calls `use` instead of the command. Its arguments have no `out` or
+ * `pool`.
+ */
 typedef struct error *profile_user(const struct export_args *export_args, void *context);
 struct error *use_profile(const struct options *options, const struct profile *profile,
                           profile_user *use, void *context, enum exit_status *status);
 
-/* STATUS_CORRUPT or STATUS_DONE. */
+/* STATUS_CORRUPT if any input is corrupt, and otherwise STATUS_DONE. */
 enum exit_status status_of_inputs(const struct options *options, const struct profile *profile);
 
 /* Tells the progress bar that the loading is over. */

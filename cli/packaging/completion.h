@@ -1,4 +1,7 @@
-/* The completion for bash: completion.bash, and the table of commands and options that it reads. */
+/*
+ * Writes the bash completion: completion.bash, followed by the table of commands and options that
+ * it reads.
+ */
 #pragma once
 
 #include "base/io/out.h"

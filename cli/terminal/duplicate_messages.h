@@ -1,4 +1,7 @@
-/* Warns of inputs that come from one recording. That changes the result, so -q does not hide it. */
+/*
+ * Warns of inputs that come from the same recording. That changes the result, so -q does not hide
+ * the warning.
+ */
 #pragma once
 
 #include "profile/profile.h"

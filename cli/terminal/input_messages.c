@@ -30,7 +30,7 @@ static void log_about_corruption(const struct input_corruption *corruption)
         log_message("%s: %s; copy the whole directory again", corruption->file, corruption->cause);
 }
 
-/* How a command that is offered as a remedy names the input. The caller frees it. */
+/* The input's name, quoted for a shell command that a message suggests. The caller frees it. */
 static char *shell_word_for(const struct input *input)
 {
     return text_shell_word(access(input->name, F_OK) == 0 ? input->name : "SAVED.data");

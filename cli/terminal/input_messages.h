@@ -1,8 +1,13 @@
-/* Warnings about one input: its corrupt parts, and what it failed to record. */
+/*
+ * Warnings about one input: where it is corrupt, and what it failed to record. Nothing here fails.
+ */
 #pragma once
 
 #include "cli/options.h"
 
-/* What the user should know of an input. With -q, only its corruption. */
+/*
+ * Logs all the warnings and notes about an input. With -q, logs only its corruption and why a trace
+ * gave nothing.
+ */
 void log_about_input(const struct options *options, const struct profile *profile,
                      const struct input *input);

@@ -14,7 +14,7 @@
 
 #define GRACE_SECONDS 3
 
-/* A signal handler has no other way to speak. */
+/* These are global because a signal handler takes no context. */
 static volatile sig_atomic_t was_interrupted;
 static const char *_Atomic file_to_unlink;
 static const struct file_tail *_Atomic tail_to_truncate;
@@ -65,7 +65,10 @@ static void write_plainly(const char *text)
         file_write(STDERR_FILENO, *text >= ' ' && *text <= '~' ? text : "?", 1);
 }
 
-/* The libraries check bytes before they trust them, which is no help if those change afterwards. */
+/*
+ * The libraries validate a mapped file and then trust it, so they can crash if it changes
+ * afterwards.
+ */
 static void on_crash(int number)
 {
     const char *path = file_watch_explain_crash();

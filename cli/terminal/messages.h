@@ -1,4 +1,8 @@
-/* All that perfconv says on standard error. Text is escaped, so a message is always one line. */
+/*
+ * Prints to standard error, and has the messages about selections. Text is escaped, so a message is
+ * always one line. A failure to print is ignored. Unless noted, callers decide whether -q hides a
+ * message.
+ */
 #pragma once
 
 #include "cli/options.h"
@@ -6,7 +10,9 @@
 
 PRINTF_LIKE(1) void log_message(const char *format, ...);
 
-/* A message about a profile. Where several are made, it begins with the name of that one's input.
+/*
+ * Logs a message about a profile. If several profiles are made, it begins with the name of this
+ * one's input.
  */
 PRINTF_LIKE(3)
 void log_note(const struct options *options, const struct profile *profile, const char *format,
@@ -20,28 +26,36 @@ static inline double percent_of(u64 part, u64 whole)
     return whole ? 100 * (double)part / (double)whole : 0;
 }
 
-/* Each of --focus, --ignore and --hide that was given, but has no bit in `matched`. */
+/* Warns of each of --focus, --ignore and --hide that was given, but has no bit in `matched`. */
 void log_about_idle_filters(const struct options *options, const struct profile *profile,
                             unsigned matched);
 
-/* Which event is shown, if there are others. */
+/* Logs which event is shown, if there are others to choose. */
 void log_about_events(const struct options *options, const struct selection *selection);
 
-/* Each input that lacks the event, and each other one that adds nothing to the selection. */
+/*
+ * The first warns of each input that lacks the event. The second warns of each other input that
+ * adds no samples.
+ */
 void log_about_left_out_inputs(const struct selection *selection);
 void log_about_unused_inputs(const struct selection *selection);
 
-/* If the baseline is scaled unasked, or if --normalize hides a large change. */
+/*
+ * Logs if the baseline was scaled for its number of runs, or if --normalize hides a large change.
+ */
 void log_about_scale(const struct options *options, const struct selection *selection);
 
 /* Lists the filters that were given, as in "--comms, --focus". */
 void write_filter_names(struct out *out, const struct options *options);
 
-/* Takes over the error of a selection that was filtered out, and adds the options that did it. */
+/*
+ * Destroys the error of a selection that the filters emptied, and returns one that also names those
+ * filters.
+ */
 struct error *name_the_filters(const struct options *options, struct error *error);
 
-/* If stacks and their baseline's hang from different roots, so that none can match. */
+/* Warns if the inputs and the baseline share no root, so that no stack can match. */
 void log_about_roots(const struct options *options, const struct selection *selection);
 
-/* If the event was recorded without stacks. */
+/* Warns if the event was recorded without stacks. */
 void log_about_missing_stacks(const struct options *options, const struct selection *selection);

@@ -22,7 +22,9 @@ struct progress {
     bool has_ended;
     size_t position;
     char *name;
-    const char *activity; /* NULL until there is any, since ssh may still be asking a question */
+
+    /* NULL until data arrives, since ssh may still be prompting on the terminal. */
+    const char *activity;
     enum load_stage stage;
     u64 done, total;
 };
@@ -34,7 +36,7 @@ static const char *const activities[] = {
     [STAGE_NAMING] = "naming",
 };
 
-/* With several inputs it is the share of them all that is shown. */
+/* With several inputs, the bar shows the progress through all of them. */
 static void write_bar(struct out *line, const struct progress *self)
 {
     double share = self->total ? (double)MIN(self->done, self->total) / (double)self->total : 0;
@@ -76,7 +78,7 @@ static char *compose(const struct progress *self, size_t width)
     return text;
 }
 
-/* False if the bar has ended instead. The lock is held around it. */
+/* Sleeps, and returns false if the bar ended meanwhile. The caller holds the lock. */
 static bool wait_for(struct progress *self, u64 nanoseconds)
 {
     struct timespec until;

@@ -12,7 +12,9 @@
 #define ERASE_REST "\033[K"
 #define USUAL_WIDTH 80
 
-/* A signal handler has no other way to know. The lock of stderr keeps writers apart. */
+/*
+ * These are global so that a signal handler can reach them. The lock of stderr keeps writers apart.
+ */
 static atomic_bool is_drawn, is_abandoned;
 
 bool status_line_is_possible(void)

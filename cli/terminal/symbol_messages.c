@@ -42,7 +42,7 @@ void log_about_warnings(const struct profile *profile, const struct input *input
             count - WARNINGS_SHOWN);
 }
 
-/* Libraries are left out of it: few systems have their lines, and few users miss them. */
+/* Libraries are not checked: few systems have their lines, and few users miss them. */
 void log_about_missing_lines(const struct options *options, const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
@@ -76,7 +76,8 @@ void log_about_missing_lines(const struct options *options, const struct selecti
     free(objects);
 }
 
-/* An unnamed frame far up in every stack matters less than an unnamed leaf, so leaves come first.
+/*
+ * An unnamed frame far up in every stack matters less than an unnamed leaf, so leaves come first.
  */
 static void summarize_causes(struct out *out, const struct cause_report *report, const char *whose)
 {

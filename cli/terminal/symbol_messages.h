@@ -1,18 +1,21 @@
-/* Warnings about names, lines and callers that are missing or in doubt. */
+/* Warnings about names, lines and callers that are missing or in doubt. Nothing here fails. */
 #pragma once
 
 #include "cli/options.h"
 #include "profile/analysis/cause_report.h"
 
-/* What is doubtful about the files that named the input's objects. */
+/* Warns of any doubts about the files from which the input's symbols came. */
 void log_about_warnings(const struct profile *profile, const struct input *input);
 
-/* If a program that matters has no source lines. */
+/* Warns if a program with a notable share of the cost has no source lines. */
 void log_about_missing_lines(const struct options *options, const struct selection *selection);
 
-/* If much is unnamed or cut: how much, where, why, and what to do. */
+/*
+ * Warns if much of the weight is unnamed or truncated, with the objects, the causes and the
+ * remedies.
+ */
 void log_about_causes(const struct options *options, const struct profile *profile,
                       const struct cause_report *report, bool in_baseline);
 
-/* Each path that was tried for each object. */
+/* For -v, lists each path that was tried for each object. */
 void log_about_searches(const struct profile *profile);

@@ -1,9 +1,12 @@
-/* What is said of the decoding of an Intel PT trace. */
+/* Warnings and errors about the decoding of an Intel PT trace. The arguments are borrowed. */
 #pragma once
 
 #include "cli/options.h"
 
-/* Its gaps and its doubts. With -q, only why nothing could be decoded. */
+/*
+ * Warns of the trace's gaps, and of what the decoder had to guess. With -q, logs only why nothing
+ * could be decoded.
+ */
 void log_about_decoding(const struct options *options, const struct input *input);
 
 /* Fails if the command would show a trace, and there is none or none of it was decoded. */

@@ -10,7 +10,7 @@ static bool share_range(const struct heat_instruction_key *a, const struct heat_
            (a->address ^ b->address) < range;
 }
 
-/* `stay_apart` is by spot, or NULL. */
+/* `stay_apart` marks the instructions that each start a range. It may be NULL. */
 static void gather(struct address_ranges *self, const struct heat *heat, const bool *stay_apart)
 {
     struct heat_owner sum = {0};
@@ -36,7 +36,10 @@ static int compare_hits(const void *a, const void *b, void *context)
     return order ? order : COMPARE(x, y);
 }
 
-/* By spot: whether it is in one of the hottest stretches, which take up the room that is left. */
+/*
+ * Marks the instructions of the hottest ranges, for as many ranges as can be split up within
+ * `limit`.
+ */
 static bool *find_hottest(const struct address_ranges *self, const struct heat *heat, size_t limit)
 {
     bool *is_hot = NEW_ARRAY(bool, heat->instructions.count);
@@ -73,7 +76,7 @@ void address_ranges_init(struct address_ranges *self, const struct heat *heat, s
     if (heat->instructions.count <= limit) {
         gather(self, heat, NULL);
     } else {
-        /* The other half is for the hottest. */
+        /* Half of the limit is kept for splitting up the hottest ranges. */
         do {
             self->range = MAX(2 * self->range, LEAST_RANGE);
             gather(self, heat, NULL);

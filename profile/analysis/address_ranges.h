@@ -1,8 +1,8 @@
 /*
- * Sums up the instructions of a `struct heat` in a bounded number of stretches. In the hottest code
- * each instruction is a stretch. Elsewhere a stretch is all that ran of one function within an
- * aligned range, which is as small as the bound allows. Each keeps its working set, so the totals
- * do not change.
+ * Merges the instructions of a `struct heat` into a bounded number of address ranges. In the
+ * hottest code, each instruction is a range of its own. Elsewhere a range holds all the
+ * instructions of one function that ran within an aligned block, and the blocks are as small as the
+ * bound allows. Each range keeps its working set, so the totals do not change. Nothing here fails.
  */
 #pragma once
 
@@ -15,12 +15,15 @@ struct address_range {
 };
 
 struct address_ranges {
-    VEC(struct address_range) list; /* in the order of the spots */
-    u64 range;                      /* in bytes; 0 if each instruction is by itself */
-    u32 *of_location;               /* NO_ID where nothing ran */
+    VEC(struct address_range) list; /* in the order of the heat's instructions */
+    u64 range;                      /* the size of a block in bytes; 0 if nothing was merged */
+    u32 *of_location; /* by location: an index into `list`, or NO_ID if nothing ran there */
 };
 
-/* The heat is borrowed. There are more than `limit` only if there are as many functions. */
+/*
+ * The ranges point into `heat`, which must outlive them. Functions are never merged, so there can
+ * be more than `limit` ranges if there are more functions.
+ */
 void address_ranges_init(struct address_ranges *address_ranges, const struct heat *heat,
                          size_t limit);
 void address_ranges_deinit(struct address_ranges *address_ranges);

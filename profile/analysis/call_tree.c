@@ -2,7 +2,7 @@
 
 #define LOOK_AHEAD 8 /* rows */
 
-/* Where a stack of the profile last ended up, and beneath which thread's node. */
+/* A cache entry: the node that a stack of the profile last mapped to, and under which root. */
 struct translation {
     u32 root_plus_one, node;
 };
@@ -66,8 +66,8 @@ static u32 place_from_leaf(struct builder *self, const struct row_key *row)
 }
 
 /*
- * Shares nodes with the previous sample alone. A function's own time between two calls becomes a
- * child without a name, which keeps the later call in its place.
+ * In a flame chart, a sample shares nodes only with the previous sample. A function's self time
+ * between two calls becomes a child without a name, which keeps the later call in its place.
  */
 static u32 place_in_time(struct builder *self, const struct row_key *row)
 {

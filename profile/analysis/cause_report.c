@@ -7,11 +7,14 @@ static u8 flaws_of(const struct location *location)
     return location->is_cut ? IS_CUT : location->cause ? HAS_UNNAMED : 0;
 }
 
-/* Where a profile's gaps are, so that going through its rows need not look at locations. */
+/*
+ * An index of the locations that have a cause, so that the pass over the rows can skip all the
+ * others.
+ */
 struct cause_index {
     u8 *flaws;    /* by location */
-    u32 *shares;  /* likewise, plus one; 0 until a row has led there */
-    u32 *nearest; /* by stack: the nearest with a flaw on the way to its root, itself included */
+    u32 *shares;  /* by location: its share plus one, or 0 until a row reaches it */
+    u32 *nearest; /* by stack: itself or its nearest ancestor whose location has a flaw */
 };
 
 static void cause_index_init(struct cause_index *index, const struct profile *profile)
@@ -88,7 +91,7 @@ void cause_report_init(struct cause_report *report, const struct selection *sele
             add_row(report, profile, &index, i, selection_value(selection, row->weight));
     }
     cause_index_deinit(&index);
-    vec_sort(&report->shares, compare_shares, NULL); /* which ends its use as a table */
+    vec_sort(&report->shares, compare_shares, NULL); /* no lookups from here on */
 }
 
 void cause_report_init_for_branches(struct cause_report *report, const struct selection *selection)

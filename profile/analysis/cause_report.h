@@ -1,12 +1,12 @@
 /*
  * How much of a profile has frames without names or stacks without roots, and why. A report owns
- * its shares, and a zeroed one is empty. The texts are static.
+ * its shares, and a zeroed one is empty. The texts of causes are static. Nothing here fails.
  */
 #pragma once
 
 #include "profile/selection.h"
 
-/* The weight of the stacks that suffer from one cause in one object. */
+/* The weight of the stacks that are affected by one cause in one object. */
 struct cause_share {
     struct cause_key {
         u32 object; /* or NO_ID */
@@ -26,7 +26,10 @@ struct cause_report {
 
 void cause_report_init(struct cause_report *report, const struct selection *selection);
 
-/* Of the entries of branch stacks instead, by the first of their ends that has no name. */
+/*
+ * Counts the entries of branch stacks instead of stacks. An entry takes the cause of its source, or
+ * else that of its target.
+ */
 void cause_report_init_for_branches(struct cause_report *report, const struct selection *selection);
 
 void cause_report_deinit(struct cause_report *report);

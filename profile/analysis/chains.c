@@ -20,11 +20,11 @@ struct analysis {
     struct chain_report *report;
     bool by_function;
     TABLE(struct named_group) groups;
-    u32 *group_of;        /* by function: in `groups`, and once they are ranked in the report */
-    bool *is_application; /* by function */
+    u32 *group_of; /* by function: an index into `groups`, and after ranking into the report's */
+    bool *is_application;      /* by function */
     struct prefix_tree stacks; /* of functions; empty if there are branch stacks */
-    struct weight *weights;    /* by node of that */
-    VEC(u32) functions;        /* of the chain in hand, newest first */
+    struct weight *weights;    /* by node of `stacks` */
+    VEC(u32) functions;        /* of the current chain, newest first */
     VEC(u32) sequence;
     VEC(struct cost_class) costs;
 };
@@ -44,7 +44,10 @@ static void list_groups(struct analysis *self)
             !entry->seen || entry->group.category == category ? category : NO_ID;
         entry->group.is_unmatched |= profile->categories.items[i] == NO_ID;
         entry->seen = true;
-        /* Perf Chains users have an application_logic_keywords. */
+        /*
+         * A prefix matches, because keyword folders for Perf Chains name this category
+         * application_logic.
+         */
         self->is_application[i] = text_starts(profile_text(profile, category), UNMATCHED_CATEGORY);
     }
 }
@@ -78,7 +81,10 @@ static void merge_call_stacks(struct analysis *self)
     free(node_of);
 }
 
-/* Nothing if no stack ends at this node. */
+/*
+ * Puts the functions of the stack that ends at this node in `functions`, which stays empty if none
+ * does.
+ */
 static void list_stack(struct analysis *self, u32 node)
 {
     const struct tree_node *nodes = self->stacks.nodes.items;

@@ -1,30 +1,36 @@
 /*
- * How categories, or functions, share a profile's chains and follow one another in them.
+ * The analysis behind `perfconv chains`: how the cost divides among categories or functions, and in
+ * which order they follow one another.
  *
- * A chain is one sample's branch stack, and an entry belongs to the function that it branches from.
- * Without branch stacks, a chain is a call stack from the root out, an entry is a frame, and the
- * cost of a sample is its leaf's.
+ * In this module a chain is a branch chain, which is one sample's branch stack. An entry belongs to
+ * the function that it branches from. If there are no branch stacks, call chains are used instead.
+ * An entry is then a frame, from the root outwards, and the leaf bears the sample's cost.
+ *
+ * The caller destroys the report. Nothing here fails.
  */
 #pragma once
 
 #include "profile/selection.h"
 
-/* Pairs are counted among this many groups, the heaviest, since their number is its square. */
+/*
+ * Pairs are counted only among this many of the heaviest groups, since their number is quadratic.
+ */
 #define PAIRED_GROUP_LIMIT 64
 #define CURVE_POINTS 101
 
+/* A category or a function. */
 struct chain_group {
     text_id name;
     text_id category; /* NO_ID if its functions are in several */
     bool is_unmatched;
-    struct branch_counts counts; /* `cycles` is the cost, in whatever unit */
-    u64 containing, ending;      /* chains */
+    struct branch_counts counts; /* for call chains, `cycles` is in the event's unit */
+    u64 containing, ending;      /* how many chains contain it, and how many end in it */
 };
 
 /* The chains in which one group is followed, at any distance, by another. */
 struct chain_pair {
     u64 chains;
-    u64 distances; /* the sum of each chain's least */
+    u64 distances; /* the sum, over those chains, of the shortest distance in each */
 };
 
 struct frequent_chain {
@@ -36,7 +42,7 @@ struct frequent_chain {
 struct chain_report {
     bool from_call_stacks;
     u64 chains;
-    u64 empty_stacks; /* the samples that had no branches, whatever the filters on names */
+    u64 empty_stacks; /* the samples that had no branches even before filtering */
     struct branch_counts total, application;
     VEC(struct chain_group) groups; /* heaviest first */
     size_t paired;
@@ -46,7 +52,7 @@ struct chain_report {
     struct interner sequences;
 };
 
-/* The profile needs its categories, and the edges and chains of its branch stacks. */
+/* The profile must be categorized, and loaded with branch edges and branch chains. */
 struct chain_report *chain_report_create(const struct selection *selection, bool by_function);
 void chain_report_destroy(struct chain_report *report);
 

@@ -1,11 +1,12 @@
 /*
- * A profile holds stacks as a tree, but some outputs spell out each one. For a recursion with cost
- * at every turn, their size is the square of its depth.
+ * Guards against outputs that would be too large. A profile holds stacks as a tree, but some
+ * outputs write each stack in full. For a recursion with cost at every level, their size is
+ * quadratic in its depth.
  */
 #pragma once
 
 #include "base/error.h"
 #include "profile/profile.h"
 
-/* The error for a profile whose stacks would take hours to spell out, or NULL. */
+/* Fails if the profile's stacks would take hours to write in full. */
 struct error *profile_check_depth(const struct profile *profile);

@@ -1,4 +1,7 @@
-/* The branches of a profile, summed between functions or between addresses. */
+/*
+ * The branches of a profile, summed between functions or between addresses. The sums own their
+ * memory and refer to the profile by ids. Nothing here fails.
+ */
 #pragma once
 
 #include "profile/analysis/stats/keys.h"
@@ -8,7 +11,7 @@ struct edge_sum {
     struct edge_sum_key {
         u64 from_addr, to_addr;
         text_id from_function, to_function; /* the real ones, not those inlined in them */
-        u32 from_object, to_object;         /* by address only */
+        u32 from_object, to_object;         /* 0 unless grouped by address */
         u64 group;                          /* in `contexts` */
     } key;
     struct branch_counts counts;
@@ -29,8 +32,11 @@ void edge_sums_deinit(struct edge_sums *sums);
 
 bool selection_has_branches(const struct selection *selection);
 
-/* Whether it had any before the filters, as far as the log of them tells. */
+/*
+ * Whether the selection had branches before filtering. Only a branch log can show those that were
+ * removed.
+ */
 bool selection_had_branches(const struct selection *selection);
 
-/* NULL if it is not known. */
+/* A static name for a kind of branch, or NULL if the kind is not known. */
 const char *branch_kind_name(enum branch_kind kind);

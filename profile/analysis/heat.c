@@ -26,7 +26,10 @@ static struct heat_instruction_key key_of(const struct profile *profile, u32 id)
                                          .function = profile_real_name(profile, id)};
 }
 
-/* An instruction that took no time by a trace's clock still ran, so all its events count. */
+/*
+ * An instruction that took no time by a trace's clock still ran, so the rows of all the trace's
+ * events add instructions.
+ */
 static void add_instructions(struct heat *heat)
 {
     const struct profile *profile = heat->selection->profile;
@@ -112,7 +115,7 @@ void heat_init(struct heat *heat, const struct selection *selection)
     add_instructions(heat);
     vec_sort(&heat->instructions, compare_instructions, heat); /* no lookups from here on */
     vec_foreach (object, &heat->objects)
-        object->set.hits = 0; /* they have served for that, and are added up again */
+        object->set.hits = 0; /* they were summed only for the sort, and are summed again below */
     vec_foreach (instruction, &heat->instructions) {
         struct heat_owner_key key = {.object = instruction->key.object,
                                      .function = instruction->key.function};

@@ -1,6 +1,7 @@
 /*
- * Lays the spots of a `struct heat` out in cells of one size, for the heat map. The grid refers to
- * spots by their place, and so is of use only with that heat.
+ * Lays the instructions of a `struct heat` out in the cells of the heat map, which each cover the
+ * same number of bytes. The grid owns its cells, and they refer to that heat's instructions by
+ * index. Nothing here fails.
  */
 #pragma once
 
@@ -13,7 +14,7 @@ struct heat_cell {
     u32 first_instruction, end_instruction;
 };
 
-/* Cells that have no large gap between them. */
+/* A run of cells that are close together in one object. */
 struct heat_band {
     u32 first_cell, end_cell;
 };
@@ -22,9 +23,9 @@ struct heat_band {
 
 struct heat_grid {
     u64 cell_size;
-    VEC(struct heat_cell) cells; /* those with hits, in the order of the spots */
+    VEC(struct heat_cell) cells; /* only those with hits, in the order of the instructions */
     VEC(struct heat_band) bands;
-    u64 rows; /* that all the bands take */
+    u64 rows; /* the height of all the bands together */
     u64 most_hits;
 };
 

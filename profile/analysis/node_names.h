@@ -1,6 +1,7 @@
 /*
- * Spells the names of a call tree, and stores them in it. Each location and context is spelled
- * once, when first met. The namer borrows all that it is given.
+ * Formats the names of a call tree's nodes in a chosen style, and interns them. Each location and
+ * context is formatted once, on first use. The namer borrows all that it is given, and nothing here
+ * fails.
  */
 #pragma once
 
@@ -8,18 +9,20 @@
 #include "profile/profile.h"
 
 struct name_style {
-    bool pid, tid;                            /* after the thread's name */
+    bool pid, tid;                            /* add these to the thread's name */
     bool mark_kernel, mark_jit, mark_inlined; /* with _[k], _[j] and _[i] */
-    bool addresses;                           /* on frames without a name */
-    bool all_addresses;                       /* and on the others */
+    bool addresses;                           /* show the address of a frame that has no name */
+    bool all_addresses;                       /* show the address of every frame */
     bool lines;
 
-    bool categories;  /* tell names apart by their functions' categories too */
-    bool folded;      /* spell names for folded text, and tell them apart by spelling alone */
-    bool by_spelling; /* by spelling alone in any style, since a rebuild changes what is inlined */
-    bool reverse;     /* merge stacks from their leaves */
-    bool in_time;     /* keep each thread's samples in order, and merge only neighbours */
-    bool by_cpu;      /* in time: each CPU's instead */
+    bool categories; /* tell names apart by their functions' categories too */
+    bool folded;     /* escape names for folded text, and merge those with equal text */
+
+    /* Merge names with equal text in any style, since a rebuild changes what is inlined. */
+    bool by_spelling;
+    bool reverse; /* merge stacks from their leaves */
+    bool in_time; /* a flame chart: keep each thread's samples in order of time */
+    bool by_cpu;  /* in a flame chart, follow each CPU instead of each thread */
 };
 
 enum node_kind {
@@ -44,8 +47,9 @@ struct node_name {
 
 typedef TABLE(struct node_name) node_name_table;
 
+/* The names of one location's frames, outermost first. */
 struct name_run {
-    u32 first, count; /* in namer.runs */
+    u32 first, count; /* a range of the namer's `runs` */
 };
 
 struct node_namer {
@@ -63,7 +67,10 @@ void node_namer_init(struct node_namer *node_namer, node_name_table *names, stru
                      const struct profile *profile, const struct name_style *style);
 void node_namer_deinit(struct node_namer *node_namer);
 
-/* The name of a context's root if roots were chosen, and else of its thread. Or NO_ID. */
+/*
+ * The name at the root of a context's stacks: that of --root, or else the thread's. It can be
+ * NO_ID.
+ */
 u32 node_namer_thread(struct node_namer *node_namer, u32 context);
 
 struct name_run node_namer_spell_location(struct node_namer *node_namer, u32 location);

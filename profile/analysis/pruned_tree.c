@@ -2,14 +2,17 @@
 
 #include "profile/analysis/stats/group_tree.h"
 
-/* What all the weight of one event scores. Integers add up alike in any order. */
+/*
+ * The score of one event's whole weight. Scores are integers, so their sum does not depend on
+ * order.
+ */
 #define WHOLE_SCORE 0x1p40
 
 struct builder {
     struct pruned_tree *pruned_tree;
     const struct profile *profile;
     const struct timeline *timeline;
-    struct prefix_tree tree; /* of frames; outline->node_of is in this until it is numbered */
+    struct prefix_tree tree; /* of frames; `node_of` refers to it until number_nodes() */
 };
 
 static void build_tree(struct builder *self)
@@ -26,7 +29,10 @@ static void build_tree(struct builder *self)
     }
 }
 
-/* By node: the shares that its subtree has of each event, added up. Not 0 if it has a row. */
+/*
+ * Scores each node by the sum of its subtree's shares of each event. A subtree with any row scores
+ * above 0.
+ */
 static u64 *score_nodes(const struct builder *self)
 {
     const struct profile *profile = self->profile;
@@ -52,7 +58,7 @@ static size_t count_above(const u64 *scores, size_t count, u64 threshold)
     return above;
 }
 
-/* The least that no more than `limit` scores are above. */
+/* The lowest threshold that at most `limit` scores exceed. */
 static u64 find_threshold(const u64 *scores, size_t count, size_t limit)
 {
     u64 low = 0, high = scores[TREE_ROOT];
@@ -66,7 +72,7 @@ static u64 find_threshold(const u64 *scores, size_t count, size_t limit)
     return low;
 }
 
-/* `anchors` has for each node the nearest above it that stays. */
+/* `anchors` has each node's nearest ancestor that survives the pruning. */
 static void count_losses(struct builder *self, const u32 *anchors)
 {
     const struct profile *profile = self->profile;
@@ -92,7 +98,9 @@ static void count_losses(struct builder *self, const u32 *anchors)
     free(names);
 }
 
-/* Moves the stacks that end beyond the nodes that stay to shortcuts, which are new nodes. */
+/*
+ * Moves each stack that ends in a pruned subtree to a new path: its anchor, [pruned], and its leaf.
+ */
 static void prune(struct builder *self, const u64 *scores, u64 threshold)
 {
     struct prefix_tree *tree = &self->tree;
@@ -189,7 +197,7 @@ static void gather_rows(struct builder *self)
         struct pruned_tree_key key = key_of(pruned_tree, &sample->key);
         table_intern(&rows, &key);
     }
-    vec_sort(&rows, compare_rows, NULL); /* which ends its use as a table */
+    vec_sort(&rows, compare_rows, NULL); /* no lookups from here on */
     vec_foreach (row, &rows)
         table_entry(&pruned_tree->rows, &row->key)->weight = row->weight;
     table_deinit(&rows);
@@ -230,7 +238,7 @@ void pruned_tree_init(struct pruned_tree *pruned_tree, const struct profile *pro
     build_tree(&self);
     u64 *scores = score_nodes(&self);
     if (count_above(scores, self.tree.nodes.count, 0) > limit) {
-        /* The other half is for the shortcuts. */
+        /* Half of the limit is kept for the nodes that prune() adds. */
         prune(&self, scores, find_threshold(scores, self.tree.nodes.count, limit / 2));
         free(scores);
         scores = score_nodes(&self);

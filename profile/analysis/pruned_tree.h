@@ -1,15 +1,17 @@
 /*
  * A profile's stacks as one tree of frames, of a bounded size and in an order that is the same in
  * every run. Nodes are numbered depth first and rows are sorted by node, so the rows of a subtree
- * are neighbours.
+ * are contiguous.
  *
- * A tree that is too large loses its lightest branches. A stack there keeps the callers that are
- * still in the tree, and its last frame, with a mark in place of what lay between:
+ * A tree that is too large loses its lightest subtrees. A stack that ended in one keeps its leaf
+ * and the callers that are still in the tree, with a [pruned] frame in place of what lay between:
  *
  *     main ── parse ── list ── item ── lex      becomes      main ── parse ── [pruned] ── lex
  *
- * That changes no function's self cost. What it takes from totals, here those of `list` and `item`,
- * is kept in `losses`.
+ * That changes no function's self cost. The weight that is lost from totals, here those of `list`
+ * and `item`, is kept in `losses`.
+ *
+ * The tree borrows its profile. Nothing here fails.
  */
 #pragma once
 
@@ -19,14 +21,14 @@
 
 struct pruned_tree_node {
     u32 depth; /* the root, which is node 0, has 0 */
-    u32 frame; /* the profile's, or one past its last for the mark */
+    u32 frame; /* a frame id of the profile; one past the last id means [pruned] */
 };
 
 struct pruned_tree_row {
     struct pruned_tree_key {
         u32 node, event;
-        u32 context;     /* its place in order of contexts */
-        u32 instruction; /* the instruction that the stack ends at, or NO_ID */
+        u32 context;     /* the rank of its context */
+        u32 instruction; /* the `instruction_of` its leaf, or NO_ID */
     } key;
     struct weight weight;
 };
@@ -42,29 +44,30 @@ struct pruned_tree {
     VEC(struct pruned_tree_node) nodes;
     TABLE(struct pruned_tree_row) rows;
     TABLE(struct pruned_tree_loss) losses;
-    u32 *contexts; /* the profile's, in order */
+    u32 *contexts; /* the profile's context ids, by rank */
     bool is_pruned;
 
     const struct profile *profile;
     const u32 *instruction_of;
     u32 *node_of;  /* by stack */
-    u32 *place_of; /* by context */
+    u32 *place_of; /* by context: its rank */
 };
 
 /*
- * `instruction_of` is by location, or NULL; it is borrowed. Each moment of the timeline is given a
- * row, if only one without weight. There will be about `limit` nodes at most.
+ * `instruction_of` maps each location to an address range, and keeps apart the rows that end in
+ * different ones. It is borrowed, and may be NULL. Every sample of the timeline gets a row, even if
+ * that row has no weight. The tree has at most about `limit` nodes.
  */
 void pruned_tree_init(struct pruned_tree *pruned_tree, const struct profile *profile,
                       const u32 *instruction_of, const struct timeline *timeline, size_t limit);
 
-/* One without a tree, whose rows are all at the root. */
+/* Builds only the rows, which are then all at the root. */
 void pruned_tree_init_flat(struct pruned_tree *pruned_tree, const struct profile *profile,
                            const u32 *instruction_of);
 void pruned_tree_deinit(struct pruned_tree *pruned_tree);
 
-/* By context: its place in their order. The caller frees it. */
+/* The rank of each context in sorted order. The caller frees the array. */
 u32 *pruned_tree_places(const struct profile *profile);
 
-/* The row that one of the profile's, or a moment of the timeline, has become a part of. */
+/* The row into which a row of the profile, or a sample of the timeline, was merged. */
 u32 pruned_tree_find_row(const struct pruned_tree *pruned_tree, const struct row_key *key);

@@ -1,11 +1,11 @@
 #include "profile/analysis/timeline.h"
 
-/* Finer ticks would mostly tell of jitter, which does not compress. */
+/* The most ticks in a timeline. Finer ticks would mostly record jitter, which does not compress. */
 #define TICK_LIMIT 100000000
 
 typedef VEC(u32) sample_ids;
 
-/* What one thread has gathered of one event. */
+/* The samples of one thread and event that have been collected so far. */
 struct bucket {
     struct bucket_key {
         u32 context, event;
@@ -13,7 +13,7 @@ struct bucket {
     struct timed_sample chosen; /* with the weight of them all */
 };
 
-/* perf dates its totals of time off the CPU at the very end of time. */
+/* perf gives its off-CPU totals a timestamp near the largest possible one. */
 static bool has_time(const struct timed_sample *sample)
 {
     return sample->time && sample->time <= INT64_MAX;
@@ -31,7 +31,10 @@ static int compare_samples(const void *a, const void *b, void *context)
                                             &profile->contexts.items[y->key.context]);
 }
 
-/* Each moment so far is the chosen one with a chance that follows its weight. */
+/*
+ * Weighted reservoir sampling: each sample so far is the chosen one with a probability proportional
+ * to its weight.
+ */
 static void gather(struct bucket *bucket, const struct timed_sample *sample)
 {
     struct weight gathered = bucket->chosen.weight;

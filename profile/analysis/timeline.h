@@ -1,9 +1,11 @@
 /*
  * A profile's timeline in order of time, and no longer than a limit.
  *
- * One that is too long is sampled. A thread's moments are gathered until they have an even share of
- * their event's weight, and one of them, drawn by weight, then stands for them all. So each thread
- * keeps its exact total, and a stack its expected one.
+ * A timeline that is too long is downsampled. A thread's samples are collected until they reach a
+ * fixed share of their event's weight. One of them, drawn by weight, then takes the weight of them
+ * all. So each thread keeps its exact total, and each stack keeps its total on average.
+ *
+ * The timeline owns its copy of the samples. Nothing here fails.
  */
 #pragma once
 
@@ -11,15 +13,18 @@
 
 struct timeline {
     VEC(struct timed_sample) samples; /* their times count ticks from `start` */
-    u64 start;                        /* the first input's origin, or else the first moment */
-    u64 tick;                         /* in nanoseconds: a power of ten */
-    bool is_sampled;                  /* here, or already by the decoder of a trace */
+    u64 start;       /* the first input's origin, or else the time of the first sample */
+    u64 tick;        /* in nanoseconds: a power of ten */
+    bool is_sampled; /* it was downsampled, here or by a trace's decoder */
 };
 
-/* It is empty if the profile's samples have no times, or all the same one. */
+/* The timeline is empty if the profile's samples have no times, or all have the same time. */
 void timeline_init(struct timeline *timeline, const struct profile *profile, size_t limit);
 
-/* One of another profile of the same input: whole, and by the first one's clock. */
+/*
+ * The timeline of a second profile of the same input. It has the start and tick of `clock`, and is
+ * not downsampled.
+ */
 void timeline_init_beside(struct timeline *timeline, const struct profile *profile,
                           const struct timeline *clock);
 void timeline_deinit(struct timeline *timeline);

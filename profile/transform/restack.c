@@ -1,6 +1,6 @@
 #include "profile/transform/restack.h"
 
-/* What became of a stack of the old tree. */
+/* The new form of a stack of the old tree. */
 struct image {
     u32 stack;
     bool is_wanted, is_banned;
@@ -34,7 +34,7 @@ static bool is_doubled(const struct rebuilder *self, const u32 *locations, size_
     return true;
 }
 
-/* Of two turns of a cycle the inner one is kept, since its leaf is where the cost fell. */
+/* Of two repetitions of a cycle the inner one is kept, since the cost fell in its leaf. */
 static u32 push_collapsing(struct rebuilder *self, u32 stack, u32 location)
 {
     struct prefix_tree *tree = &self->profile->stacks;
@@ -81,8 +81,8 @@ static void map_stacks(struct rebuilder *self)
 }
 
 /*
- * A stack that counts calls must still end in the callee and its caller. So it goes if the callee
- * is hidden, and the callee is never merged into what is beneath it.
+ * A stack that counts calls must still end in the callee and its caller. So it is dropped if the
+ * callee is hidden, and the callee is never collapsed into its callers.
  */
 static u32 stack_of_call(struct rebuilder *self, struct tree_node old)
 {
@@ -104,7 +104,7 @@ static bool move_row(struct rebuilder *self, struct row_key *key)
         return false;
     key->stack =
         profile->events.items[key->event].counts_calls ? stack_of_call(self, old) : image.stack;
-    /* The mark of a cut stack is nothing to keep by itself. */
+    /* Drop a stack of which only [truncated] is left. */
     return key->stack != TREE_ROOT &&
            (self->plan->fates[old.value].count || !profile_leaf(profile, key->stack)->is_cut);
 }

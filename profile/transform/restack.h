@@ -1,19 +1,22 @@
 /*
- * Builds a profile's stacks and rows anew, given what is to become of each location. The caller
- * owns the plan. All earlier ids of stacks and rows become invalid.
+ * Rebuilds a profile's stacks and rows, given an edit for each location. The caller owns the edits.
+ * All earlier ids of stacks and rows become invalid. It never fails.
  */
 #pragma once
 
 #include "profile/profile.h"
 
-/* In frames. Longer cycles are rare, and each node costs this many steps. */
+/*
+ * The longest recursion that is collapsed, in frames. Longer cycles are rare, and the work for each
+ * node grows with this limit.
+ */
 #define LONGEST_CYCLE 32
 
 struct location_fate {
-    u32 first, count; /* the pieces that take its place; none if it is hidden */
-    bool hides_leaf;  /* its innermost frame is not among them */
-    bool is_wanted;   /* a stack is kept if it has such a location, */
-    bool is_banned;   /* and no such one */
+    u32 first, count; /* the range of `replacements` that takes its place; empty if hidden */
+    bool hides_leaf;  /* its innermost frame is hidden */
+    bool is_wanted;   /* a stack is kept only if it has a focused location */
+    bool is_banned;   /* a stack is dropped if it has an ignored location */
 };
 
 struct restack {
@@ -21,7 +24,7 @@ struct restack {
     VEC(u32) pieces;             /* locations */
 
     /*
-     * A run of up to this many functions that follows itself is kept once, which changes no
+     * A sequence of up to this many functions that repeats directly is kept once, which changes no
      * function's self or total cost: "main;a;b;a;b;c" becomes "main;a;b;c".
      */
     size_t longest_cycle;

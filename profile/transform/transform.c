@@ -5,12 +5,15 @@
 
 #define JUDGED BIT(FILTER_COUNT)
 
-/* Works out what becomes of each location. New ones are added, and the old ones stay, unused. */
+/*
+ * Computes the edit for each location. Edited locations are added to the profile, and the old ones
+ * stay there unused.
+ */
 struct editor {
     struct profile *profile;
     const struct transforms *transforms;
     u8 *verdicts;             /* by text: a bit for each filter that matches it, and JUDGED */
-    VEC(u32) frames, blurred; /* of the location in hand: those not hidden, and their new forms */
+    VEC(u32) frames, blurred; /* the current location's unhidden frames, and their coarser forms */
     struct restack plan;
     u32 *branch_ends; /* by location: what stands for it in a branch, or NO_ID if it is hidden */
 };
@@ -68,7 +71,7 @@ static u32 without_line(struct profile *profile, u32 id)
     return table_intern(&profile->frames, &frame);
 }
 
-/* A location like `old` with `count` of the frames in hand, at the granularity that is wanted. */
+/* A location like `old` with `count` of the current frames, at the granularity that is wanted. */
 static u32 add_blurred(struct editor *self, const struct location *old, size_t first, size_t count)
 {
     enum granularity grain = self->transforms->granularity;
@@ -123,7 +126,7 @@ static u8 edit_location(struct editor *self, u32 id)
     return matched;
 }
 
-/* Returns what has become of each: an edge, or NO_ID. The caller frees it. */
+/* Returns the new id of each edge, or NO_ID if it was dropped. The caller frees the array. */
 static u32 *edit_edges(struct editor *self)
 {
     struct branch_tables *tables = &self->profile->branches;
@@ -163,7 +166,10 @@ static void edit_log(struct editor *self, const u32 *edge_heirs)
     }
 }
 
-/* No entry is hidden here, since under filters chains are logged instead. */
+/*
+ * No entry can be hidden here, because branch chains are logged instead of summed when there are
+ * filters.
+ */
 static void edit_chains(struct editor *self)
 {
     struct branch_tables *tables = &self->profile->branches;

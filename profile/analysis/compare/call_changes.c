@@ -2,10 +2,10 @@
 
 #include "profile/analysis/compare/comparison.h"
 
-/* In frames: a caller with the functions that are inlined in it. */
+/* The most frames that can be inserted into a call: a wrapper and the functions inlined in it. */
 #define LONGEST_INSERTION 12
 
-/* These stand in the place of a caller's row. */
+/* Special values for a caller's row. */
 #define NO_CALLER NO_ID
 #define VANISHED_CALLER (NO_ID - 1)
 
@@ -30,7 +30,7 @@ struct detour {
 
 struct call_graph {
     const struct stats *stats;
-    struct values *values; /* by node, with all beneath it */
+    struct values *values; /* by node, summed over its subtree */
     u32 *parents;          /* by node: the nearest above it that is_outermost(), or the root */
     TABLE(struct call) calls;
     TABLE(struct detour) detours;
@@ -48,8 +48,8 @@ static u32 row_of(const struct call_graph *graph, u32 node)
 }
 
 /*
- * Whether a node is its function's outermost in a stack. The others are looked through, so that
- * recursion is counted once, and an interpreter does not hide which script function called which.
+ * Whether a node is its function's outermost in a stack. The others are skipped, so that recursion
+ * is counted once, and an interpreter does not hide which script function called which.
  */
 static bool is_outermost(const struct call_graph *graph, u32 node)
 {

@@ -1,7 +1,8 @@
 /*
- * Explains the growth of a function's total by the calls beneath it. Both results are by row, in
- * the values of the selection, and the caller frees them. The statistics must have a baseline and
- * be by function alone. Rows that are not listed, such as [truncated], are looked through.
+ * Explains the growth of a function's total by the calls beneath it. Both functions return an array
+ * by row, in the selection's unit, which the caller frees. Neither fails. The statistics must have
+ * a baseline and be grouped by function alone. Unlisted rows, such as [truncated], are skipped as
+ * if they were not in the stack.
  */
 #pragma once
 

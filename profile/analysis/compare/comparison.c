@@ -2,13 +2,15 @@
 
 #include <math.h>
 
-/* The value that one sample of `weight` stands for, or failing any, one of the whole selection. */
+/*
+ * The mean value of a sample in `weight`. If that has no samples, the mean of the whole selection.
+ */
 static double mean_period(const struct selection *selection, struct weight weight)
 {
     const struct event *event = selection_event(selection);
     if (event->is_exact)
         return 0;
-    if (!event->counts_samples) /* then each unit is taken for one */
+    if (!event->counts_samples) /* assume a sample for each unit */
         return pow(10, selection_decimals(selection));
     weight = weight.samples ? weight : selection->total;
     weight = weight.samples ? weight : event->recorded; /* if the filters left this side nothing */

@@ -8,8 +8,10 @@
  *
  * where each period is the mean weight of a sample, which is 0 for a trace. Where a side has
  * several runs, they show how much the cost really varies (see run_variance.h). That variance
- * includes the one of sampling, but few runs can agree by chance, so the greater of the two is
+ * includes the sampling variance, but a few runs can agree by chance, so the greater of the two is
  * used. A change is noise unless it is more than NOISE_DEVIATIONS standard deviations.
+ *
+ * A change is a plain value, and nothing here fails.
  */
 #pragma once
 
@@ -35,5 +37,5 @@ static inline u64 magnitude(i64 amount)
 struct change stats_change(const struct stats *stats, u32 row, enum cost_kind kind);
 struct change stats_whole_change(const struct stats *stats);
 
-/* The change between two other values that were sampled as those of `change` were. */
+/* Compares two other values, with the periods and the run variance of `change`. */
 struct change change_between(struct change change, u64 before, u64 after);

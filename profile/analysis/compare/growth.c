@@ -8,11 +8,15 @@
 /* A function is only an ancestor if its callees explain more than this much of its growth. */
 #define INHERITED_FRACTION 0.75
 
-/* A cost keeps pace with the whole if its own rate of growth is within this factor of the whole's.
+/*
+ * A cost keeps pace with the whole if its own rate of growth is within this factor of the whole's.
  */
 #define PACE_FACTOR 1.5
 
-/* Growth is still uniform if costs that do not keep pace are off by this fraction of all of it. */
+/*
+ * Growth counts as uniform while the costs that do not keep pace deviate by at most this fraction
+ * of the whole growth.
+ */
 #define UNEVEN_FRACTION 0.3
 
 static double percent_of_whole(double amount, struct change whole)

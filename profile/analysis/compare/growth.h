@@ -1,30 +1,35 @@
-/* What grew from the baseline, as the regression gate sees it: the whole, and each function. */
+/*
+ * What grew from the baseline, as the regression gate sees it: the whole, and each function. The
+ * report owns its list, and building it never fails.
+ */
 #pragma once
 
 #include "profile/selection.h"
 
-/* Why a growth is not held against the program. */
+/* Why a growth does not count as a regression. */
 enum excuse {
     EXCUSE_NONE,
     EXCUSE_SAMPLING, /* it is within the noise of sampling */
-    EXCUSE_RUNS,     /* it is beyond that, but within the variation between runs */
+    EXCUSE_RUNS,     /* it exceeds that noise, but not the variation between runs */
     EXCUSE_MOVED,    /* the baseline had the same cost in other stacks */
 };
 
 /* Percentages are of the baseline's whole weight, and are infinite if that is 0. */
 struct growth {
     text_id function;
-    double percent; /* of its total; unless that is its excuse, without the cost that moved */
+
+    /* The growth of its total, less any moved cost unless the exemption is EXEMPT_MOVED. */
+    double percent;
     enum excuse excuse;
-    double own_percent; /* the part of that which the growth of its callees does not explain */
-    bool is_ancestor;   /* that part is small, so it mostly leads to the functions that grew */
-    double share;       /* its total now, as a fraction of the whole */
+    double own_percent; /* the growth that its callees do not explain */
+    bool is_ancestor; /* `own_percent` is small, so it mostly just calls the functions that grew */
+    double share;     /* its total now, as a fraction of the whole */
 };
 
 struct growth_report {
     struct growth whole;          /* only `percent` and `excuse` are set */
     VEC(struct growth) functions; /* those beyond sampling noise, by falling `own_percent` */
-    bool is_uniform;              /* the whole grew, and all its parts by about the same factor */
+    bool is_uniform;              /* the whole grew, and every function by about the same factor */
 };
 
 /* The selection must have a baseline. */

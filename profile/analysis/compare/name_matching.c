@@ -8,7 +8,8 @@
 
 /*
  * A function with few samples may be missing from the next run by chance, and one with many cannot.
- * The gap between the two limits keeps chance from moving a function from one kind to the other.
+ * The distance between the two limits keeps chance from moving a function from one kind to the
+ * other.
  */
 #define FEW_SAMPLES 5
 #define MANY_SAMPLES 30

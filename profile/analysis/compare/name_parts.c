@@ -115,8 +115,10 @@ static void drop_clone_suffixes(char *name)
     *end = '\0';
 }
 
-/* The placeholder of code without names: "[perf-1234.map]", "[jitted-1234-5.so]",
- * "[libz.so.1.2.13]". */
+/*
+ * Code without symbols is named for its object: "[perf-1234.map]", "[jitted-1234-5.so]" or
+ * "[libz.so.1.2.13]".
+ */
 static void drop_numbers_of_object(char *name)
 {
     if (name[0] != '[' || !text_ends(name, "]"))
@@ -242,7 +244,9 @@ static size_t size_of_address(const char *at, char previous)
     return fits && !isalnum((unsigned char)at[prefix + digits]) ? prefix + digits : 0;
 }
 
-/* Puts a "#" in the place of each, so that a name that is only an address is not left empty. */
+/*
+ * Replaces each address or hash by "#", so that a name that is only an address is not left empty.
+ */
 static void take_addresses(char *name, struct name_parts *parts)
 {
     char *kept = name, previous = '\0';

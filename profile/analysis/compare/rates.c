@@ -55,9 +55,10 @@ static bool names_period(const char *command_line, u64 period)
 }
 
 /*
- * A pprof profile has no attributes. If it was made from a recording without periods, then every
- * sample weighs as much as the frequency. A clock's unit gives that away, since it is then no time.
- * For other events, only the command line in the profile's comments does.
+ * A pprof profile has no perf_event_attr. If it was made from a recording without periods, then
+ * every sample weighs as much as the frequency. For a clock this shows in the unit, which is then a
+ * count instead of a time. For other events it shows only in the command line, which is in the
+ * profile's comments.
  */
 static struct rate rate_of_stored(const struct selection *side, const struct input *input,
                                   u64 period)
@@ -105,7 +106,7 @@ static bool is_known(const struct rate *rate)
     return rate->frequency || rate->period;
 }
 
-/* The first of the rates after `first` and before `end` that may be unlike `first`, or NULL. */
+/* The first rate between `first` and `end` that differs from `first` or is unknown; or NULL. */
 static const struct rate *find_unlike(const struct rate *first, const struct rate *end)
 {
     for (const struct rate *rate = first + 1; rate < end; rate++) {

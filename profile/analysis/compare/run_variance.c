@@ -1,6 +1,9 @@
 #include "profile/analysis/compare/run_variance.h"
 
-/* Of the values that one cost has in the runs. A run that lacks the cost adds 0 to both. */
+/*
+ * The sum and the sum of squares of one cost over the runs. A run that lacks the cost adds 0 to
+ * both.
+ */
 struct sums {
     long double values, squares;
 };
@@ -37,7 +40,7 @@ static void add_value(struct sums *sums, long double value)
     sums->squares += value * value;
 }
 
-/* Of a single run's value, estimated from all of them. */
+/* The sample variance of one run's value. */
 static double variance_of(struct sums sums, size_t runs)
 {
     long double squared_deviations = sums.squares - sums.values * sums.values / runs;
@@ -45,8 +48,8 @@ static double variance_of(struct sums sums, size_t runs)
 }
 
 /*
- * By what the variance of one run of this side is multiplied to give its part in the variance of
- * the change. The change is between two sums, of which the baseline's is scaled. A side with one
+ * The factor that turns the variance of one run of this side into its contribution to the variance
+ * of the change. The change is between two sums, of which the baseline's is scaled. A side with one
  * run shows no variation of its own, so it is taken to vary as much as the runs of the other.
  */
 static double share_in_change(const struct selection *selection, const struct selection *side)

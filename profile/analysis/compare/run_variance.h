@@ -1,4 +1,7 @@
-/* How much each cost varies between the runs on one side of a comparison. Each input is a run. */
+/*
+ * How much each cost varies between the runs on one side of a comparison. Each input is a run.
+ * Nothing here fails.
+ */
 #pragma once
 
 #include "profile/analysis/stats/group_tree.h"
@@ -7,12 +10,13 @@ struct variance {
     double of[COST_KINDS];
 };
 
-/* By input: the weight that the side has in it. The caller frees it. */
+/* The weight that one side has in each input. The caller frees the array. */
 struct weight *weigh_runs(const struct selection *side);
 
 /*
- * Sets `stats->run_variances` and `stats->whole_run_variance`. It leaves them unset if each side is
- * one run, or if `keys` keeps the runs apart so that no row is in several.
+ * Returns the variance of the change from the baseline for each row of `tree`, and stores that of
+ * the whole in `of_whole`. The caller frees the array. Returns NULL and stores nothing if each side
+ * is a single run, or if `keys` keeps the runs apart so that no row is in several.
  */
 struct variance *measure_run_variances(const struct selection *selection,
                                        const struct stats_keys *keys, const struct groups *groups,

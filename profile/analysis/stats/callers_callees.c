@@ -5,12 +5,12 @@ struct finder {
     const struct stats *stats;
     const struct prefix_tree *tree;
     struct row_calls **row_calls_of; /* by row; NULL if it was not asked for */
-    u32 *ranks;                      /* by row: its place in order of keys */
+    u32 *ranks;                      /* by row: its rank in order of keys */
 };
 
 struct candidate {
     u64 value;
-    u32 place; /* among the chains in order of their keys */
+    u32 place; /* its rank among the call chains, in order of their keys */
     u32 node;
 };
 
@@ -27,8 +27,8 @@ static int compare_candidates(const void *a, const void *b, void *unused)
 }
 
 /*
- * Hands a chain to the families along it. Where enough heavier chains have passed through a node,
- * they have also passed through all above it, so no node is visited more than a few times.
+ * Offers a call chain to each row along it. Once enough heavier chains have passed through a node,
+ * they have also passed through its ancestors, so no node is visited more than a few times.
  */
 static void offer_chain(struct finder *self, struct heavy_chain chain, u8 *passed)
 {
@@ -121,11 +121,10 @@ static int compare_links(const void *a, const void *b, void *context)
 
 static void hand_out_links(struct finder *self)
 {
-    vec_sort(&self->callers_callees->links, compare_links,
-             self); /* which ends its use as a table */
+    vec_sort(&self->callers_callees->links, compare_links, self); /* no lookups from here on */
     vec_foreach (link, &self->callers_callees->links) {
         if (weight_is_zero(link->weight) && !link->calls)
-            continue; /* it is another event's */
+            continue; /* only another event has this call */
         if (self->row_calls_of[link->key.callee])
             vec_push(&self->row_calls_of[link->key.callee]->callers, link);
         if (self->row_calls_of[link->key.caller])

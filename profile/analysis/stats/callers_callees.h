@@ -1,6 +1,7 @@
 /*
- * For some rows of statistics: who calls them, whom they call, and their heaviest chains. Rows and
- * nodes are those of the statistics, which must outlast the result.
+ * Finds the callers, the callees and the heaviest call chains of chosen rows of statistics. The
+ * result owns its lists, and refers to rows and nodes of the statistics, which must outlive it.
+ * Nothing here fails.
  */
 #pragma once
 
@@ -14,7 +15,7 @@ struct link {
         u32 caller, callee;
     } key;
     struct weight weight;
-    u64 calls; /* if the statistics have them */
+    u64 calls; /* 0 unless a trace counted calls */
 };
 
 struct heavy_chain {
@@ -22,7 +23,10 @@ struct heavy_chain {
     struct weight weight;
 };
 
-/* Each list is heaviest first. */
+/*
+ * The result for one row. Each list is heaviest first. `chains` has indexes into the shared list of
+ * call chains.
+ */
 struct row_calls {
     VEC(const struct link *) callers, callees;
     u32 chains[HEAVIEST_CHAINS];
@@ -32,12 +36,12 @@ struct row_calls {
 struct callers_callees {
     VEC(struct row_calls) row_calls; /* in the order of the rows that were given */
     TABLE(struct link) links;
-    VEC(struct heavy_chain) chains; /* those that the families have, heaviest first */
+    VEC(struct heavy_chain) chains; /* the call chains that any row lists, heaviest first */
 };
 
 void callers_callees_init(struct callers_callees *callers_callees, const struct stats *stats,
                           const u32 *rows, size_t count);
 void callers_callees_deinit(struct callers_callees *callers_callees);
 
-/* Fills `rows` with those of a chain, from its root out. */
+/* Fills `rows` with the rows along a call chain, from the root to the leaf. */
 void heavy_chain_rows(const struct heavy_chain *chain, const struct stats *stats, row_list *rows);

@@ -1,11 +1,11 @@
 #include "profile/analysis/stats/group_tree.h"
 
-/* Contexts whose stacks can share nodes. */
+/* The contexts that have the same group and the same root, so that their stacks can share nodes. */
 struct lane {
     u32 slice, root;
 };
 
-/* Something that was worked out for one lane, and holds until the next begins. */
+/* A cached id, which is valid only for the rooted group that it was computed for. */
 struct memo {
     u32 lane_plus_one, id;
 };
@@ -16,7 +16,7 @@ struct builder {
     const struct groups *groups;
     TABLE(struct lane) lanes;
     u32 *lane_of;       /* by context */
-    struct memo *cells; /* by group */
+    struct memo *cells; /* by frame group */
     struct memo *nodes; /* by stack */
     VEC(u32) path;
 };
@@ -64,7 +64,10 @@ static u32 place_row(struct builder *self, const struct row_key *row)
     return node;
 }
 
-/* A counting sort, so that each lane's memos serve all its rows. */
+/*
+ * Sorts the profile's rows by rooted group, with a counting sort, so that cached ids are reused as
+ * much as possible.
+ */
 static u32 *rows_by_lane(const struct builder *self)
 {
     const struct row *rows = self->profile->rows.items;

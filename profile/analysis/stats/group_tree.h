@@ -1,14 +1,16 @@
 /*
- * A profile's stacks as paths of cells, where a cell is a group of frames within one slice of the
- * contexts. Stacks that read the same are one path, a "chain".
+ * A profile's stacks as a tree whose nodes are rows of statistics. Such a row is one group of
+ * frames within one group of contexts. Stacks that pass through the same rows merge into one call
+ * chain.
  *
- * A cell's total counts each stack once, however often the cell is in it. So it is the sum of the
- * subtrees of those of its nodes that have none of its others above them:
+ * A row's total counts each stack once, however often the row occurs in it. So the total is the sum
+ * of the subtrees of the row's outermost nodes:
  *
  *     main ── f ── g ── f       the second f has one repeat, and adds nothing to f's total
  *         └── g ── f
  *
- * Thus nothing here walks a stack for each row, and all costs follow the number of nodes and rows.
+ * No stack is walked more than once, so the time is linear in the size of the profile. The tree
+ * owns its arrays, and nothing here fails.
  */
 #pragma once
 
@@ -27,12 +29,15 @@ struct cell {
 
 struct group_tree {
     TABLE(struct cell) cells;
-    struct prefix_tree chains; /* of cells */
-    u32 *node_of_row;          /* by the profile's row; the root if no group has its frames */
-    u32 *repeats;              /* by node: how many nodes above it have its cell */
+    struct prefix_tree chains; /* each node's value is an index into `rows` */
+    u32 *node_of_row; /* the node where its stack ends; the root if it has no grouped frame */
+    u32 *repeats;     /* by node: how many of its ancestors have the same row */
 };
 
-/* `slice_of` has a small number for each context. */
+/*
+ * `context_group_of` gives each context the small number of its group. It can divide the contexts
+ * more finely than `groups` does, such as by run.
+ */
 void group_tree_init(struct group_tree *tree, const struct profile *profile,
                      const struct groups *groups, const u32 *slice_of);
 void group_tree_deinit(struct group_tree *tree);
@@ -40,7 +45,7 @@ void group_tree_deinit(struct group_tree *tree);
 /* By node: the weight of the stacks that end there. The caller frees it. */
 struct weight *group_tree_weigh(const struct group_tree *tree, const struct selection *selection);
 
-/* By cell. The caller frees it. */
+/* The costs of each row. The caller frees the array. */
 struct cost *group_tree_costs(const struct group_tree *tree, const struct selection *selection);
 
 /*

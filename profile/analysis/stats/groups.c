@@ -71,7 +71,7 @@ static u32 group_of_frame(struct grouper *self, const struct location *location,
 
 static void group_location(struct grouper *self, const struct location *location)
 {
-    /* A root or a cut has a name, but is in no object, file or line. */
+    /* A root or a [truncated] frame has a name, but is in no object, file or line. */
     if (!self->by[KEY_FUNCTION] && !is_code(self->profile, location))
         return;
     for (size_t i = 0; i < location->frame_count; i++) {

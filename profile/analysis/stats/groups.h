@@ -1,32 +1,32 @@
 /*
  * Groups a profile's frames and contexts by some keys. A row of statistics is one group of frames
- * within one group of contexts.
+ * within one group of contexts. The groups own their tables, and nothing here fails.
  */
 #pragma once
 
 #include "profile/analysis/stats/keys.h"
 
 struct frame_group {
-    struct frame_key { /* what is not grouped by is 0 */
+    struct frame_key { /* a field is 0 unless it is a key */
         u64 address;
         text_id function, object, file, category;
         u32 line;
         u32 is_listed;
     } key;
-    text_id object, instruction; /* that all its frames share, or NO_ID */
+    text_id object, instruction; /* NO_ID unless all its frames have the same one */
 };
 
-/* A frame of a location. */
+/* One frame of a location, reduced to its group. */
 struct step {
     u32 group;
-    bool merges; /* after a frame of its group it is more of the same, and not recursion */
+    bool merges; /* it merges with a caller in the same group, and is not recursion */
 };
 
 struct groups {
     TABLE(struct frame_group) frames;
     struct context_groups contexts;
-    VEC(struct step) steps; /* one location's after another's, outermost first */
-    u32 *first_step;        /* by location, with one more at the end */
+    VEC(struct step) steps; /* the frames of every location in turn, outermost first */
+    u32 *first_step;        /* by location: where its frames start; one more entry marks the end */
 };
 
 /* `names` is by function, and replaces the functions' own names. It may be NULL. */

@@ -1,12 +1,12 @@
 #include "profile/analysis/stats/imbalance.h"
 
-/* One part within one group of contexts. */
+/* The contexts that belong to both one context group and one part. */
 struct slice {
     struct slice_key {
         u32 context_group, part;
     } key;
     bool has_weight;
-    u32 place; /* among those of its group that have weight, in order of parts */
+    u32 place; /* its rank, by part, among its context group's subgroups with weight */
 };
 
 struct spreader {
@@ -16,7 +16,7 @@ struct spreader {
     row_list *members; /* by group of contexts: its parts that have weight, in order */
     struct group_tree tree;
     struct imbalance *imbalances;
-    u32 *places_seen; /* by row: it has weight in every member before this one */
+    u32 *places_seen; /* by row: the rank of the first member that it is not known to be in */
 };
 
 static int compare_slices(const void *a, const void *b, void *slices)
@@ -65,7 +65,7 @@ static void consider(struct imbalance *imbalance, enum cost_kind kind, struct ex
         *greatest = one;
 }
 
-/* Cells must come in order of their parts. */
+/* Adds a row of the finer tree. These rows must come in order of their parts. */
 static void add_cell(struct spreader *self, struct cell cell, const struct cost *cost)
 {
     const struct slice *slice = &self->slices.items[cell.slice];

@@ -1,6 +1,7 @@
 /*
- * How unevenly each row's cost falls on threads, inputs or other parts. A row is compared across
- * the parts that have any weight in its group of contexts, and is 0 in those that never ran it.
+ * The least and greatest cost of each row across the parts of a partition, such as threads or
+ * inputs, for --across. A row is compared across the parts that have any weight in its group of
+ * contexts. Its cost is 0 in a part that never ran it. Nothing here fails.
  */
 #pragma once
 
@@ -9,7 +10,7 @@
 
 struct extreme {
     u64 value;
-    u32 part; /* the first that has it */
+    u32 part; /* the first part with this value */
 };
 
 struct imbalance {
@@ -17,7 +18,7 @@ struct imbalance {
     struct extreme least[COST_KINDS], greatest[COST_KINDS];
 };
 
-/* By row. The caller frees it. */
+/* Returns an array by row, which the caller frees. */
 struct imbalance *find_imbalances(const struct stats *stats, const struct partition *partition);
 
 static inline double imbalance_mean(const struct stats *stats, const struct imbalance *imbalances,

@@ -1,4 +1,7 @@
-/* The keys of --by: what costs are grouped by. Zeroed, the list is empty. */
+/*
+ * The keys of --by, by which costs are grouped. A zeroed `struct stats_keys` has none. It owns its
+ * label names and its pattern. Only stats_keys_check() returns an error.
+ */
 #pragma once
 
 #include "base/pattern.h"
@@ -21,10 +24,13 @@ struct stats_keys {
     char *labels[GROUPED_KEY_LIMIT]; /* for each KEY_LABEL in the list, its key; otherwise NULL */
     size_t count;
 
-    /* These leave frames unlisted. Such frames still count as callers, and in chains. */
+    /*
+     * These limit which rows are listed. Unlisted frames still appear as callers and in call
+     * chains.
+     */
     struct pattern functions; /* if given, list only those whose function's name matches */
-    bool only_unmatched;      /* only those that no category matched */
-    bool only_code;           /* neither roots nor the marks of missing callers */
+    bool only_unmatched;      /* list only functions that no category matched */
+    bool only_code;           /* list neither roots, nor [truncated], nor [skipped] */
 };
 
 void stats_keys_deinit(struct stats_keys *keys);
@@ -40,7 +46,7 @@ bool stats_key_is_of_frames(enum stats_key key);
 bool stats_keys_have(const struct stats_keys *keys, enum stats_key key);
 bool stats_keys_have_label(const struct stats_keys *keys, const char *label);
 
-/* Whether any key tells frames apart, so that a row has a place in chains. */
+/* Whether any key tells frames apart, so that rows form call chains. */
 bool stats_keys_see_frames(const struct stats_keys *keys);
 
 /* Whether rows are whole functions, which have callers and callees. */

@@ -5,10 +5,10 @@
 #include <ctype.h>
 
 static const struct kind_facts {
-    text_id keys[2]; /* the labels that tell parts apart, the last of which an input must have */
+    text_id keys[2]; /* the labels that tell parts apart; an input must have the last one */
     size_t key_count;
     bool by_input;
-    const char *lack; /* of an input that has no such parts */
+    const char *lack; /* the error for an input without that label, or NULL if that is allowed */
 } kind_facts[] = {
     [PARTS_THREAD_NAMES] = {.keys = {LABEL_COMM}, .key_count = 1},
     [PARTS_POOLS] = {.keys = {LABEL_COMM},
@@ -33,7 +33,7 @@ static const struct kind_facts {
 struct part {
     struct part_key {
         u32 group; /* of contexts; NO_ID if parts go by thread name */
-        u32 comm;  /* in divider.comms; otherwise NO_ID */
+        u32 comm;  /* an index into the partitioner's `comms`, or NO_ID */
     } key;
     u32 named_after; /* the context whose thread name it bears, plus one */
 };
@@ -107,7 +107,10 @@ static u64 *count_samples_by_name(const struct profile *profile)
     return by_context;
 }
 
-/* A part is named for its main thread, if that was seen, and by the name that it mostly had. */
+/*
+ * A part is named after its main thread if that was sampled, and takes the name with the most
+ * samples.
+ */
 static bool has_better_name(const struct divider *self, u32 one, u32 other)
 {
     const struct context *a = &self->profile->contexts.items[one],

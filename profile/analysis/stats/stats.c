@@ -11,7 +11,7 @@ static u32 *find_depths(const struct prefix_tree *chains)
     return depths;
 }
 
-/* For each node, the chains that pass through it or end there. */
+/* For each node, how many call chains pass through it or end there. */
 static u32 *count_chains(const struct prefix_tree *chains, const struct weight *own)
 {
     u32 *counts = NEW_ARRAY(u32, chains->nodes.count);
@@ -36,7 +36,7 @@ static void measure_shapes(struct stats *stats)
     stats->shapes = NEW_ARRAY(struct chain_shape, tree->cells.count);
     for (size_t node = 1; node < tree->chains.nodes.count; node++) {
         if (!chains[node])
-            continue; /* it is another event's */
+            continue; /* only another event has this node */
         u32 row = tree->chains.nodes.items[node].value, depth = depths[node],
             repeats = tree->repeats[node];
         struct chain_shape *shape = &stats->shapes[row];

@@ -1,22 +1,23 @@
 /*
  * Self and total cost, grouped by any keys. A group's self cost is that of the stacks that end in
- * it. Its total is that of the stacks that pass through it, each counted once however often it
- * does.
+ * it. Its total is that of the stacks that pass through it, each counted once however often it does
+ * so.
  *
- * What costs more to know is computed apart from this, for those who ask: see relatives.h and
- * spread.h.
+ * Results that are more expensive are computed separately: see callers_callees.h and imbalance.h.
+ * The statistics own their arrays and borrow their selection. Nothing here fails.
  */
 #pragma once
 
 #include "profile/analysis/compare/run_variance.h"
 #include "profile/analysis/stats/group_tree.h"
 
+/* Where a row occurs in call chains. */
 struct chain_shape {
-    u64 chains; /* the distinct ones that it is in */
+    u64 chains; /* how many distinct call chains contain it */
     u32 least_depth, greatest_depth;
-    double mean_depth;       /* each frame counting by the weight of its stack */
-    u32 recursion;           /* the most of its frames in one stack */
-    struct weight recursive; /* of the stacks that have more than one */
+    double mean_depth;       /* weighted by the weight of each frame's stack */
+    u32 recursion;           /* the most times that it occurs in one stack */
+    struct weight recursive; /* the weight of the stacks in which it occurs more than once */
 };
 
 /* What branch stacks say of a group. A branch belongs to the real function that it is in. */
@@ -24,10 +25,13 @@ struct branch_traffic {
     struct branch_counts out;
     u64 calls_in, calls_out;
     bool unknown_in, unknown_out; /* some were of unknown kind, and might have been calls */
-    bool is_touched;              /* by either end of any branch */
+    bool is_touched;              /* it is the source or the target of some branch */
 };
 
-/* A row is a cell of the tree. Each array is by row, and NULL if the profile has no such thing. */
+/*
+ * The rows are those of `tree`. Each array is indexed by row, and is NULL if the profile lacks its
+ * data.
+ */
 struct stats {
     const struct selection *selection;
     struct groups groups;
@@ -41,19 +45,19 @@ struct stats {
     struct chain_shape *shapes;
     struct branch_traffic *branches;
 
-    u32 calls_event; /* of a trace, or NO_ID */
+    u32 calls_event; /* the event that counts a trace's calls, or NO_ID */
     u64 *calls;
 };
 
 /*
- * The selection must outlast the statistics. If it has a baseline, names that stand for the same
+ * The selection must outlive the statistics. If it has a baseline, names that stand for the same
  * function share a row: see name_matching.h.
  */
 void stats_init(struct stats *stats, const struct selection *selection,
                 const struct stats_keys *keys);
 void stats_deinit(struct stats *stats);
 
-/* Sets another event beside the first. Returns its costs, which the statistics own. */
+/* Computes the costs of one more event for the same rows. The statistics own the result. */
 const struct cost *stats_add_selection(struct stats *stats, const struct selection *selection);
 
 static inline const struct frame_group *stats_frame(const struct stats *stats, u32 row)
@@ -66,7 +70,7 @@ static inline const struct context *stats_context(const struct stats *stats, u32
     return &stats->groups.contexts.list.items[stats->tree.cells.items[row].slice];
 }
 
-/* By their keys alone. */
+/* Orders two rows by their keys alone. */
 int stats_compare_keys(const struct stats *stats, u32 a, u32 b);
 
 typedef VEC(u32) row_list;
