@@ -23,8 +23,8 @@ void out_of_memory(void)
 void out_of_descriptors(const char *path, int failure)
 {
     /* The other threads are likely to run out as well, and one message is enough. */
-    static atomic_flag has_spoken = ATOMIC_FLAG_INIT;
-    while (atomic_flag_test_and_set(&has_spoken))
+    static atomic_flag has_reported = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&has_reported))
         pause();
     log_message("%s: cannot open it: %s; %s", path, strerror(failure),
                 failure == EMFILE ? "raise the limit with `ulimit -n`"

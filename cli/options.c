@@ -18,8 +18,8 @@ static void options_deinit(struct options *options)
 void command_line_deinit(struct command_line *line)
 {
     options_deinit(&line->options);
-    vec_foreach (part, &line->parts.list)
-        options_deinit(part);
+    vec_foreach (command, &line->parts.list)
+        options_deinit(command);
     vec_deinit(&line->parts.list);
     out_deinit(&line->parts.settings);
 }

@@ -22,8 +22,8 @@ struct edge {
 };
 
 /* The samples that have the same branch chain. */
-struct chain_row {
-    struct chain_row_key {
+struct branch_chain {
+    struct branch_chain_key {
         u32 sequence, event;
     } key;
     u64 count, cycles;
@@ -64,7 +64,7 @@ struct branch_tables {
 
     /* Branch chains are stored in one of two ways. Summing them takes little memory. */
     struct interner sequences;
-    TABLE(struct chain_row) chains;
+    TABLE(struct branch_chain) chains;
     TABLE(struct chain_cost) costs;
 
     /* Logging them lets them be filtered later, by name or time. The log is in no set order. */
@@ -89,8 +89,8 @@ static inline void branch_tables_add_chain(struct branch_tables *tables, const u
                                            size_t length, u32 event, u64 count, u64 cycles)
 {
     u32 sequence = intern_bytes(&tables->sequences, locations, length * sizeof *locations);
-    struct chain_row *row =
-        table_entry(&tables->chains, &(struct chain_row_key){.sequence = sequence, .event = event});
+    struct branch_chain *row = table_entry(
+        &tables->chains, &(struct branch_chain_key){.sequence = sequence, .event = event});
     row->count += count;
     row->cycles += cycles;
 }

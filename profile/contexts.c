@@ -21,7 +21,7 @@ static int compare_keys(const struct profile *profile, text_id a, text_id b)
 }
 
 /* While labels are being sorted, `padding` holds their original order, to keep the sort stable. */
-static int compare_arrivals(const void *a, const void *b, void *profile)
+static int compare_labels_stably(const void *a, const void *b, void *profile)
 {
     const struct label *x = a, *y = b;
     int order = compare_keys(profile, x->key, y->key);
@@ -44,7 +44,7 @@ u32 profile_add_context(struct profile *profile, const raw_label_list *labels,
         };
         vec_push(&kept, label);
     }
-    vec_sort(&kept, compare_arrivals, profile);
+    vec_sort(&kept, compare_labels_stably, profile);
     vec_foreach (label, &kept)
         label->padding = 0;
     struct context context = intern_context(&profile->label_sets, profile->inputs.count - 1, &kept);
@@ -90,7 +90,7 @@ static void list_keys(const struct profile *profile, struct out *out)
 }
 
 struct error *profile_check_label(const struct profile *profile, const char *key,
-                                  const char *option, const char *own_words)
+                                  const char *option, const char *keywords)
 {
     text_id id = profile_find_label_key(profile, key);
     bool is_found = false;
@@ -108,8 +108,8 @@ struct error *profile_check_label(const struct profile *profile, const char *key
     struct out keys = {0};
     list_keys(profile, &keys);
     bool has_labels = keys.size;
-    if (own_words)
-        out_printf(&keys, "; %s also takes %s", option, own_words);
+    if (keywords)
+        out_printf(&keys, "; %s also takes %s", option, keywords);
     struct error *error =
         error_create(ERROR_USAGE, profile_inputs_name(profile),
                      "%s names '%s', and no sample has such a label; %s%s", option, key,

@@ -27,7 +27,7 @@ text_id profile_find_label_key(const struct profile *profile, const char *key);
  * the option takes besides labels, in case the user mistyped one of those. It may be NULL.
  */
 struct error *profile_check_label(const struct profile *profile, const char *key,
-                                  const char *option, const char *own_words);
+                                  const char *option, const char *keywords);
 
 /* Orders contexts by input, thread name, pid, tid and CPU, and then by their other labels. */
 int profile_compare_contexts(const struct profile *profile, const struct context *a,

@@ -75,7 +75,7 @@ char *event_name_of_sum(const char *name_of_one)
     return sum;
 }
 
-bool event_name_adds_to(const char *name, const char *sum)
+bool event_name_is_in_sum(const char *name, const char *sum)
 {
     char *own = event_name_of_sum(name);
     bool adds = text_equal(own, sum);

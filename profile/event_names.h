@@ -19,7 +19,7 @@ bool event_names_are_core_kinds(const char *one, const char *other);
 char *event_name_of_sum(const char *name_of_one);
 
 /* Whether `sum` is the event_name_of_sum() of `name`. */
-bool event_name_adds_to(const char *name, const char *sum);
+bool event_name_is_in_sum(const char *name, const char *sum);
 
 /* "cycles" for "cpu_core/cycles/u". The caller frees it. */
 char *event_name_base(const char *name);

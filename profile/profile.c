@@ -68,10 +68,10 @@ u32 profile_add_event(struct profile *profile, const char *name, const char *uni
                             .duplicate_index = 0,
                             .in_baseline = profile->first_baseline_input != NO_ID};
     struct event *first = table_entry(&profile->events, &key);
-    if (first->inputs_seen != profile->inputs.count)
-        first->duplicates_seen = 0;
-    first->inputs_seen = profile->inputs.count;
-    key.duplicate_index = first->duplicates_seen++;
+    if (first->last_input_plus_one != profile->inputs.count)
+        first->same_name_count = 0;
+    first->last_input_plus_one = profile->inputs.count;
+    key.duplicate_index = first->same_name_count++;
     u32 id = table_intern(&profile->events, &key);
     vec_push(&vec_last(&profile->inputs)->events, id);
     return id;
@@ -189,9 +189,9 @@ bool profile_location_is_skipped(const struct profile *profile, const struct loc
 
 void profile_add_rows(struct profile *profile, const struct row *rows, size_t count)
 {
-    for (int step = 0; step < 2; step++) {
+    for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < count; i++)
-            table_prefetch(&profile->rows, &rows[i].key, step);
+            table_prefetch(&profile->rows, &rows[i].key, pass);
     }
     for (size_t i = 0; i < count; i++)
         profile_add_weight(profile, rows[i].key, rows[i].weight);

@@ -65,8 +65,9 @@ struct event {
     bool has_branch_stacks;
     u64 frequency, fixed_period; /* perf's -F and -c; one of them is 0 */
 
-    size_t inputs_seen; /* For numbering the events that share a name and unit within one input. */
-    u32 duplicates_seen;
+    size_t last_input_plus_one; /* For numbering the events that share a name and unit within one
+                                   input. */
+    u32 same_name_count;
 };
 
 enum code_kind { CODE_USER, CODE_KERNEL, CODE_JIT, CODE_WAKER };

@@ -130,7 +130,7 @@ bool selection_leaves_out(const struct selection *selection, const struct input 
 }
 
 /* Whether some input has both `event` and one that is `chosen`, and would count its time twice. */
-static bool has_rival(const struct profile *profile, const bool *chosen, size_t event)
+static bool overlaps_chosen(const struct profile *profile, const bool *chosen, size_t event)
 {
     vec_foreach (input, &profile->inputs) {
         if (!input_has(input, event))
@@ -151,23 +151,24 @@ static bool can_add(const struct selection *selection, const struct event *event
 }
 
 /* Selects the events that match `wanted`, except in inputs that have a selected event already. */
-static struct error *select_fitting(struct selection *selection, const char *wanted,
-                                    bool (*fits)(const char *name, const char *wanted))
+static struct error *select_matching(struct selection *selection, const char *wanted,
+                                     bool (*fits)(const char *name, const char *wanted))
 {
     const struct profile *profile = selection->profile;
     size_t count = profile->events.count;
-    bool *settled = memcpy(NEW_ARRAY(bool, count), selection->events, count * sizeof *settled);
+    bool *already_chosen =
+        memcpy(NEW_ARRAY(bool, count), selection->events, count * sizeof *already_chosen);
     struct error *error = NULL;
     for (size_t i = 0; !error && i < count; i++) {
-        if (!can_select(selection, i) || settled[i] || !fits(name_of(profile, i), wanted) ||
-            has_rival(profile, settled, i))
+        if (!can_select(selection, i) || already_chosen[i] || !fits(name_of(profile, i), wanted) ||
+            overlaps_chosen(profile, already_chosen, i))
             continue;
-        if (has_rival(profile, selection->events, i))
+        if (overlaps_chosen(profile, selection->events, i))
             error = event_error(selection, "more than one event is called", wanted);
         else if (can_add(selection, &profile->events.items[i]))
             select_event(selection, i);
     }
-    free(settled);
+    free(already_chosen);
     return error || selection->event_count ? error
                                            : event_error(selection, "there is no event", wanted);
 }
@@ -181,7 +182,7 @@ static struct error *select_wanted(struct selection *selection, const char *want
              (text_is_digits(wanted) && strtoull(wanted, NULL, 10) == i)))
             select_event(selection, i);
     }
-    return select_fitting(selection, wanted, event_name_fits);
+    return select_matching(selection, wanted, event_name_fits);
 }
 
 static void select_default(struct selection *selection)
@@ -259,7 +260,7 @@ static char *common_name(const struct selection *selection)
         return mem_strdup(first);
     char *sum = event_name_of_sum(first);
     for (size_t i = 0; i < profile->events.count; i++) {
-        if (selection->events[i] && !event_name_adds_to(name_of(profile, i), sum)) {
+        if (selection->events[i] && !event_name_is_in_sum(name_of(profile, i), sum)) {
             free(sum);
             return event_name_base(first);
         }
@@ -343,12 +344,12 @@ static struct error *select_counterparts(struct selection *baseline,
             select_event(baseline, counterpart);
     }
     if (wanted && !text_is_digits(wanted))
-        return select_fitting(baseline, wanted, event_name_fits);
+        return select_matching(baseline, wanted, event_name_fits);
     if (wanted)
         return baseline->event_count ? NULL
                                      : event_error(baseline, "there is no event", selection->name);
     char *sum = event_name_of_sum(selection->name);
-    struct error *error = select_fitting(baseline, sum, event_name_adds_to);
+    struct error *error = select_matching(baseline, sum, event_name_is_in_sum);
     free(sum);
     return error;
 }

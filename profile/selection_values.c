@@ -12,41 +12,42 @@ bool selection_evens_runs(const struct selection *selection)
 }
 
 struct fraction {
-    u64 above, below;
+    u64 numerator, denominator;
 };
 
 static struct fraction baseline_scale(const struct selection *selection)
 {
     if (selection->normalizes)
-        return (struct fraction){.above = selection_value(selection, selection->total),
-                                 .below = selection_value(selection, selection->baseline->total)};
-    struct fraction scale = {.above = 1, .below = 1};
+        return (struct fraction){.numerator = selection_value(selection, selection->total),
+                                 .denominator =
+                                     selection_value(selection, selection->baseline->total)};
+    struct fraction scale = {.numerator = 1, .denominator = 1};
     if (selection_evens_runs(selection))
-        scale = (struct fraction){.above = selection->run_count,
-                                  .below = selection->baseline->run_count};
+        scale = (struct fraction){.numerator = selection->run_count,
+                                  .denominator = selection->baseline->run_count};
     if (selection->frequency)
         scale = (struct fraction){
-            .above = multiply_saturating(scale.above, selection->frequency),
-            .below = multiply_saturating(scale.below, selection->baseline->frequency)};
+            .numerator = multiply_saturating(scale.numerator, selection->frequency),
+            .denominator = multiply_saturating(scale.denominator, selection->baseline->frequency)};
     return scale;
 }
 
 double selection_scale(const struct selection *selection)
 {
     struct fraction scale = baseline_scale(selection);
-    return (double)scale.above / (double)scale.below;
+    return (double)scale.numerator / (double)scale.denominator;
 }
 
 u64 selection_baseline_value(const struct selection *selection, struct weight weight)
 {
     struct fraction scale = baseline_scale(selection);
     u64 value = selection_value(selection, weight);
-    if (scale.above == scale.below)
+    if (scale.numerator == scale.denominator)
         return value;
     /* The whole must scale to the whole, even where the product is rounded. */
-    if (value == scale.below)
-        return scale.above;
-    return (u64)fminl((long double)value * scale.above / scale.below, INT64_MAX);
+    if (value == scale.denominator)
+        return scale.numerator;
+    return (u64)fminl((long double)value * scale.numerator / scale.denominator, INT64_MAX);
 }
 
 double selection_in_units(const struct selection *selection, double value)
@@ -57,9 +58,10 @@ double selection_in_units(const struct selection *selection, double value)
 double selection_ratio(const struct selection *selection, struct weight weight,
                        const struct selection *divisor, struct weight divisor_weight)
 {
-    double below = selection_in_units(divisor, (double)selection_value(divisor, divisor_weight));
-    double above = selection_in_units(selection, (double)selection_value(selection, weight));
-    return below ? above / below : NAN;
+    double denominator =
+        selection_in_units(divisor, (double)selection_value(divisor, divisor_weight));
+    double numerator = selection_in_units(selection, (double)selection_value(selection, weight));
+    return denominator ? numerator / denominator : NAN;
 }
 
 const char *selection_unit(const struct selection *selection)

@@ -32,7 +32,7 @@ static const struct option *find_option(const char *name, size_t size, bool is_l
  * Whether `typed` is a prefix of `name`, or differs by one letter that is wrong, missing, added or
  * swapped with the next.
  */
-static bool is_slip_for(const char *typed, const char *name)
+static bool is_typo_for(const char *typed, const char *name)
 {
     if (strlen(typed) < 2)
         return false;
@@ -52,7 +52,7 @@ static struct error *unknown_option(const struct command *command, const char *a
     const struct option *meant = NULL;
     for (const struct option *option = option_table; !meant && option < option_table + option_count;
          option++) {
-        if (option->set && is_slip_for(typed, option->name) &&
+        if (option->set && is_typo_for(typed, option->name) &&
             (!command || (option->commands & command_bit(command))))
             meant = option;
     }
@@ -69,7 +69,7 @@ static struct error *unknown_command(const char *word)
                            "--help` lists the commands",
                            word, word);
     for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
-        if (is_slip_for(word, command->name))
+        if (is_typo_for(word, command->name))
             return usage_error("there is no command '%s'; did you mean %s?", word, command->name);
     }
     return usage_error("there is no command '%s'; `perfconv --help` lists them", word);
@@ -175,8 +175,8 @@ static struct error *parse_as_perfconv(struct parser *self)
     if (!options->command)
         return usage_error("name a command, such as folded, flamegraph, pprof or stats; `perfconv "
                            "--help` tells more");
-    return options->command->has_parts ? make_batch_parts(self->parts, options, &self->seen)
-                                       : check_options_apply(self);
+    return options->command->is_batch ? make_batch_parts(self->parts, options, &self->seen)
+                                      : check_options_apply(self);
 }
 
 /*

@@ -44,27 +44,27 @@ static struct error *check_batch(const struct options *options, const given_opti
 
 static void note_settings(struct batch_parts *batch, unsigned formats, const given_options *given)
 {
-    static const char *const immaterial[] = {"input", "files-from", "directory", "update", "to",
+    static const char *const irrelevant[] = {"input", "files-from", "directory", "update", "to",
                                              "jobs",  "quiet",      "verbose",   NULL};
     out_printf(&batch->settings, "%x", formats);
     vec_foreach (one, given) {
-        if (!is_among(one->option->name, immaterial))
+        if (!is_among(one->option->name, irrelevant))
             out_printf(&batch->settings, "%c%s=%s", '\0', one->option->name,
                        one->value ? one->value : "");
     }
 }
 
-static struct error *add_part(struct batch_parts *batch, const struct command *command,
-                              const given_options *given)
+static struct error *add_command(struct batch_parts *batch, const struct command *command,
+                                 const given_options *given)
 {
-    struct options part = {.command = command, .output = "", .log.names_input = true};
+    struct options own = {.command = command, .output = "", .log.names_input = true};
     vec_foreach (one, given) {
         if (is_option_of(command, one->option->name) && !text_equal(one->option->name, "input"))
-            one->option->set(&part, one->option, one->value);
+            one->option->set(&own, one->option, one->value);
     }
-    struct error *error = check_combinations(&part);
-    fill_command_defaults(&part);
-    vec_push(&batch->list, part);
+    struct error *error = check_combinations(&own);
+    fill_command_defaults(&own);
+    vec_push(&batch->list, own);
     return error;
 }
 
@@ -74,30 +74,30 @@ static struct error *add_part(struct batch_parts *batch, const struct command *c
  */
 static void choose_primary(struct batch_parts *batch)
 {
-    struct options *parts = batch->list.items;
+    struct options *list = batch->list.items;
     for (size_t i = 1; i < batch->list.count; i++) {
-        const struct options *best = &parts[batch->primary];
-        if (parts[i].bases.count > best->bases.count || best->command->describes)
+        const struct options *best = &list[batch->primary];
+        if (list[i].bases.count > best->bases.count || best->command->describes)
             batch->primary = i;
     }
     for (size_t i = 0; i < batch->list.count; i++) {
         if (i != batch->primary) {
-            parts[i].log.quiet = parts[i].log.is_silent = true;
-            parts[i].log.verbose = false;
-            parts[i].conditions.count = 0;
+            list[i].log.quiet = list[i].log.is_silent = true;
+            list[i].log.verbose = false;
+            list[i].conditions.count = 0;
         }
     }
 }
 
-struct error *make_batch_parts(struct batch_parts *parts, const struct options *options,
+struct error *make_batch_parts(struct batch_parts *batch, const struct options *options,
                                const given_options *given)
 {
     struct error *error = check_batch(options, given);
     for (size_t i = 0; !error && i < COMMAND_COUNT; i++) {
         if (options->batch.formats & BIT(i))
-            error = add_part(parts, &commands[i], given);
+            error = add_command(batch, &commands[i], given);
     }
-    note_settings(parts, options->batch.formats, given);
-    choose_primary(parts);
+    note_settings(batch, options->batch.formats, given);
+    choose_primary(batch);
     return error;
 }

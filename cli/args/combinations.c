@@ -26,9 +26,9 @@ static struct error *check_command(const struct options *options)
         return usage_error("`%s` takes just one event, since unlike units cannot be added; `stats` "
                            "sets several side by side",
                            command->name);
-    if (command->refused_grains & BIT(options->spec.transforms.granularity))
+    if (command->refused_granularities & BIT(options->spec.transforms.granularity))
         return usage_error("for `%s`, --granularity takes function%s or object", command->name,
-                           command->refused_grains & BIT(GRAIN_ADDRESS) ? "" : ", address");
+                           command->refused_granularities & BIT(GRAIN_ADDRESS) ? "" : ", address");
     return command->check_options ? command->check_options(options) : NULL;
 }
 

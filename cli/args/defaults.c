@@ -49,17 +49,17 @@ static void choose_layout(struct options *options)
 static void choose_keys(struct options *options)
 {
     struct stats_keys *keys = &options->exporter.keys;
-    enum granularity grain = options->spec.transforms.granularity;
+    enum granularity granularity = options->spec.transforms.granularity;
     bool takes_any = !options->command->keys;
     if (keys->count + 2 > GROUPED_KEY_LIMIT)
         return;
-    if (grain == GRAIN_OBJECT && takes_any && !keys->only_unmatched)
+    if (granularity == GRAIN_OBJECT && takes_any && !keys->only_unmatched)
         keys->list[keys->count++] = KEY_OBJECT;
-    else if (grain != GRAIN_ADDRESS || takes_any)
+    else if (granularity != GRAIN_ADDRESS || takes_any)
         keys->list[keys->count++] =
-            grain || keys->only_unmatched ? KEY_FUNCTION : options->command->default_key;
-    if (grain == GRAIN_LINE || grain == GRAIN_ADDRESS)
-        keys->list[keys->count++] = grain == GRAIN_LINE ? KEY_LINE : KEY_ADDRESS;
+            granularity || keys->only_unmatched ? KEY_FUNCTION : options->command->default_key;
+    if (granularity == GRAIN_LINE || granularity == GRAIN_ADDRESS)
+        keys->list[keys->count++] = granularity == GRAIN_LINE ? KEY_LINE : KEY_ADDRESS;
 }
 
 static void follow_transforms(struct options *options)
@@ -109,6 +109,6 @@ void fill_defaults(struct options *options)
         vec_push(&options->inputs, stdin_has_input() && !stdin_is_base ? "-" : DEFAULT_INPUT);
     if (!options->threads)
         options->threads = pool_available_cpus();
-    if (!options->command->has_parts)
+    if (!options->command->is_batch)
         fill_command_defaults(options);
 }

@@ -44,20 +44,20 @@ struct command {
     const char *terminal_file; /* the file to write if standard output is a terminal; or NULL */
     const char *extension;     /* in a batch; NULL if it follows --format */
     bool is_binary;            /* its output must never go to a terminal */
-    bool has_parts;            /* it runs other commands, and has none of the functions below */
+    bool is_batch;             /* it runs other commands, and has none of the functions below */
 
     bool shows_all_events, takes_several_events;
-    bool describes;         /* it describes its inputs, so it works even without samples */
-    bool streams;           /* it prints a trace during decoding */
-    bool spells_out_stacks; /* it writes each stack in full, so deep stacks are expensive */
-    bool draws_stacks;      /* it is of little use for samples without callers */
+    bool describes;          /* it describes its inputs, so it works even without samples */
+    bool streams;            /* it prints a trace during decoding */
+    bool writes_full_stacks; /* it writes each stack in full, so deep stacks are expensive */
+    bool draws_stacks;       /* it is of little use for samples without callers */
 
     unsigned keys; /* a bit for each key that --by may name; 0 if it takes any */
     const char *key_names;
     enum stats_key default_key;
     const char *chart_file; /* its terminal_file for --format svg; NULL if it draws nothing */
     enum format default_format;
-    unsigned refused_grains; /* a bit for each --granularity that it has no way to show */
+    unsigned refused_granularities; /* a bit for each --granularity that it has no way to show */
 
     /* Refuses options that it cannot take together. May be NULL. */
     struct error *(*check_options)(const struct options *options);

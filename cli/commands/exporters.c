@@ -13,7 +13,7 @@
 struct error *write_folded(const struct export_args *args)
 {
     if (!args->options->log.quiet)
-        log_about_roots(args->options, args->selection);
+        warn_disjoint_roots(args->options, args->selection);
     export_folded(args->out, args->selection, args->options->exporter.name_style, args->pool);
     return NULL;
 }
@@ -27,7 +27,7 @@ struct error *write_flamegraph(const struct export_args *args)
     picture.color_memory = options->exporter.keeps_palette ? &memory : NULL;
     struct error *error = options->exporter.keeps_palette ? palette_file_read(&memory) : NULL;
     if (!error && !options->log.quiet)
-        log_about_roots(options, args->selection);
+        warn_disjoint_roots(options, args->selection);
     if (!error)
         export_flamegraph(args->out, args->selection, &options->exporter.name_style, &picture);
     if (!error && options->exporter.keeps_palette)

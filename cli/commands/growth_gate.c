@@ -15,7 +15,7 @@ typedef VEC(const struct growth *) growth_list;
 
 static bool trips(const struct condition *condition, const struct growth *growth)
 {
-    return growth->excuse == EXCUSE_NONE && condition_is_met(condition, growth->percent);
+    return growth->exemption == EXEMPT_NONE && condition_is_met(condition, growth->percent);
 }
 
 static bool any_trips(const struct condition *condition, const struct growth_report *report)
@@ -104,7 +104,7 @@ static growth_list choose_functions(const struct condition *condition,
         (!trips(condition, &report->whole) || innermost->share < COMMON_ANCESTOR_SHARE))
         vec_push(&chosen, innermost);
     vec_foreach (growth, &report->functions) {
-        if (growth->excuse == EXCUSE_NONE && !growth->is_ancestor)
+        if (growth->exemption == EXEMPT_NONE && !growth->is_ancestor)
             vec_push(&chosen, growth);
     }
     return chosen;
@@ -151,12 +151,13 @@ static void log_what_grew(const struct options *options, const struct condition 
  * Of the functions that grew beyond the limit with this exemption, the one that grew most in
  * itself; or NULL.
  */
-static const struct growth *find_excused(const struct condition *condition,
-                                         const struct growth_report *report, enum excuse excuse)
+static const struct growth *find_exempt(const struct condition *condition,
+                                        const struct growth_report *report,
+                                        enum exemption exemption)
 {
     vec_foreach (growth, &report->functions) {
-        if (growth->excuse == excuse && condition_is_met(condition, growth->percent) &&
-            (excuse == EXCUSE_MOVED || !growth->is_ancestor))
+        if (growth->exemption == exemption && condition_is_met(condition, growth->percent) &&
+            (exemption == EXEMPT_MOVED || !growth->is_ancestor))
             return growth;
     }
     return NULL;
@@ -166,10 +167,10 @@ static const struct growth *find_excused(const struct condition *condition,
 static void log_what_passed(const struct options *options, const struct condition *condition,
                             const struct selection *selection, const struct growth_report *report)
 {
-    const struct growth *varied = find_excused(condition, report, EXCUSE_RUNS),
-                        *moved = find_excused(condition, report, EXCUSE_MOVED);
-    bool whole_varied =
-        report->whole.excuse == EXCUSE_RUNS && condition_is_met(condition, report->whole.percent);
+    const struct growth *varied = find_exempt(condition, report, EXEMPT_RUNS),
+                        *moved = find_exempt(condition, report, EXEMPT_MOVED);
+    bool whole_varied = report->whole.exemption == EXEMPT_RUNS &&
+                        condition_is_met(condition, report->whole.percent);
     if (whole_varied || varied)
         log_warning(
             options, selection->profile,

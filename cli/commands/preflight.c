@@ -28,9 +28,9 @@ static bool is_read_from(const char *input, const char *output_path, const struc
     char *holder = real ? path_directory(real) : NULL,
          *recording = S_ISDIR(status.st_mode) ? mem_strdup(input) : path_directory(input);
     const char *name = real ? path_base(real) : "";
-    bool is_part = text_starts(name, "data") && !name[4 + strspn(name + 4, ".0123456789")];
+    bool is_data_file = text_starts(name, "data") && !name[4 + strspn(name + 4, ".0123456789")];
     bool same = is_same_file(&status, output) ||
-                (is_part && stat(holder, &parent) == 0 && stat(recording, &status) == 0 &&
+                (is_data_file && stat(holder, &parent) == 0 && stat(recording, &status) == 0 &&
                  is_same_file(&parent, &status));
     free(real);
     free(holder);

@@ -25,7 +25,7 @@ static void plan_traced_code(struct trace_profile *code, const struct transforms
         transforms_have_filters(transforms) ? 0 : limit / COST_OF_A_TRACED_STACK + 1;
 }
 
-static void log_about_sources(const struct options *options, const struct profile *profile)
+static void warn_source_files(const struct options *options, const struct profile *profile)
 {
     size_t missing = 0, newer = 0;
     const struct source_text *first_missing = NULL;
@@ -71,7 +71,7 @@ static struct error *add_job(struct report *report, const struct conversion *con
     if (!error && options->exporter.embeds_source) {
         attach_sources(&job.profile, &options->exporter.source_map, SOURCE_LIMIT);
         if (!options->log.quiet)
-            log_about_sources(options, &job.profile);
+            warn_source_files(options, &job.profile);
     }
     enum exit_status own = STATUS_DONE;
     if (!error)

@@ -17,7 +17,7 @@ enum exit_status status_of_inputs(const struct options *options, const struct pr
     return STATUS_DONE;
 }
 
-static void survey_causes(struct cause_reports *causes, const struct options *options,
+static void report_causes(struct cause_reports *causes, const struct options *options,
                           const struct selection *selection)
 {
     if (options->spec.load.plan.events.prefers_branch_stacks && selection_has_branches(selection))
@@ -50,58 +50,58 @@ static struct error *select_events(struct selection *selections, const struct op
     bool is_filtered_out = selections->divisor && selections->divisor->is_filtered_out;
     for (size_t i = 0; i < MAX(options->selection.events.count, 1); i++)
         is_filtered_out |= selections[i].is_filtered_out;
-    return error && is_filtered_out ? name_the_filters(options, error) : error;
+    return error && is_filtered_out ? add_filters_to_error(options, error) : error;
 }
 
 /* Only now is it known whether the input was folded text that brings its own baseline. */
 static struct error *check_has_baseline(const struct options *options,
                                         const struct selection *selection)
 {
-    const char *needy = conditions_need_baseline(options) ? "--fail-if growth"
-                        : options->selection.normalizes   ? "--normalize"
-                        : options->selection.has_change   ? "--change"
-                                                          : NULL;
-    if (!needy || (selection && selection->baseline))
+    const char *option_name = conditions_need_baseline(options) ? "--fail-if growth"
+                              : options->selection.normalizes   ? "--normalize"
+                              : options->selection.has_change   ? "--change"
+                                                                : NULL;
+    if (!option_name || (selection && selection->baseline))
         return NULL;
     return usage_error("%s needs something to compare with; give --base FILE to folded, flamegraph "
                        "or stats",
-                       needy);
+                       option_name);
 }
 
-static bool spells_out_stacks(const struct options *options)
+static bool writes_full_stacks(const struct options *options)
 {
     const struct name_style *style = &options->exporter.name_style;
-    return options->command->spells_out_stacks || style->reverse || style->in_time;
+    return options->command->writes_full_stacks || style->reverse || style->in_time;
 }
 
 /* These messages change how the result must be read, so they are logged even with -q. */
-static void log_about_meaning(const struct options *options, const struct profile *profile,
-                              const struct selection *selection)
+static void log_essential_notes(const struct options *options, const struct profile *profile,
+                                const struct selection *selection)
 {
     if (!options->command->shows_all_events)
-        log_about_left_out_inputs(selection);
+        warn_left_out_inputs(selection);
     if (selection->rate_note)
         log_note(options, profile, "%s", selection->rate_note);
     if (!options->log.quiet || conditions_need_baseline(options) || selection_evens_runs(selection))
-        log_about_scale(options, selection);
+        log_baseline_scale(options, selection);
 }
 
-static void log_about_selection(const struct options *options, const struct profile *profile,
-                                const struct selection *selection,
-                                const struct cause_reports *causes)
+static void log_selection_warnings(const struct options *options, const struct profile *profile,
+                                   const struct selection *selection,
+                                   const struct cause_reports *causes)
 {
     const struct command *command = options->command;
     if (!options->selection.events.count && !command->shows_all_events)
-        log_about_events(options, selection);
+        log_other_events(options, selection);
     if (profile->inputs.count > 1 && !command->shows_all_events)
-        log_about_unused_inputs(selection);
+        warn_unused_inputs(selection);
     if (command->draws_stacks || pattern_is_given(&options->exporter.keys.functions))
-        log_about_missing_stacks(options, selection);
+        warn_missing_stacks(options, selection);
     if (options_show_lines(options) || options->exporter.embeds_source)
-        log_about_missing_lines(options, selection);
+        warn_missing_lines(options, selection);
     if (!command->describes) {
-        log_about_causes(options, profile, &causes->own, false);
-        log_about_causes(options, profile, &causes->baseline, true);
+        warn_incomplete_stacks(options, profile, &causes->own, false);
+        warn_incomplete_stacks(options, profile, &causes->baseline, true);
     }
     if (conditions_need_baseline(options) && !selection_event(selection)->counts_samples)
         log_warning(options, profile,
@@ -126,19 +126,19 @@ struct error *use_profile(const struct options *options, const struct profile *p
     if (!error)
         error = check_has_baseline(options, selection);
     if (!error && selection && !options->log.is_silent)
-        log_about_meaning(options, profile, selection);
+        log_essential_notes(options, profile, selection);
     if (!error && selection)
         error = conditions_check_inputs(options, selection);
     if (!error && options->command->check)
         error = options->command->check(options, selection);
-    if (!error && spells_out_stacks(options))
+    if (!error && writes_full_stacks(options))
         error = profile_check_depth(profile);
 
     struct cause_reports causes = {0};
     if (!error && selection && (!options->log.quiet || options->conditions.count))
-        survey_causes(&causes, options, selection);
+        report_causes(&causes, options, selection);
     if (!error && selection && !options->log.quiet)
-        log_about_selection(options, profile, selection, &causes);
+        log_selection_warnings(options, profile, selection, &causes);
     if (!error)
         error = use(&(struct export_args){.options = options,
                                           .profile = profile,

@@ -39,7 +39,7 @@ static void write_value(struct out *out, const struct option *option)
 static bool takes(const struct command *command, const struct option *option)
 {
     unsigned mask = command_bit(command);
-    if (command->has_parts && !text_equal(option->name, "output")) {
+    if (command->is_batch && !text_equal(option->name, "output")) {
         for (size_t i = 0; i < COMMAND_COUNT; i++)
             mask |= commands[i].write ? BIT(i) : 0;
     }

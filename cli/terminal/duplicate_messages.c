@@ -6,7 +6,7 @@
 
 #define DUPLICATES_SHOWN 10
 
-void log_about_duplicates(const struct profile *profile)
+void warn_duplicate_inputs(const struct profile *profile)
 {
     duplicate_list duplicates = find_duplicates(profile);
     for (size_t i = 0; i < MIN(duplicates.count, DUPLICATES_SHOWN); i++) {

@@ -6,4 +6,4 @@
 
 #include "profile/profile.h"
 
-void log_about_duplicates(const struct profile *profile);
+void warn_duplicate_inputs(const struct profile *profile);

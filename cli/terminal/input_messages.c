@@ -10,7 +10,7 @@
 
 #define NOTABLE_THROTTLED_SHARE 0.01
 
-static void log_about_corruption(const struct input_corruption *corruption)
+static void log_corruption(const struct input_corruption *corruption)
 {
     if (corruption->line)
         log_message("%s: line %" PRIu64 " is left out: %s", corruption->file, corruption->line,
@@ -36,7 +36,7 @@ static char *shell_word_for(const struct input *input)
     return text_shell_word(access(input->name, F_OK) == 0 ? input->name : "SAVED.data");
 }
 
-static void log_about_trace(const struct input *input)
+static void warn_undecoded_trace(const struct input *input)
 {
     char *word = shell_word_for(input);
     log_message("warning: %s: its %s trace is not decoded; turn it into samples with `perf inject "
@@ -46,7 +46,7 @@ static void log_about_trace(const struct input *input)
 }
 
 /* The symbol tables that these recorders embed do not matter to a user who has the binaries. */
-static void log_about_recorder(const struct options *options, const struct input *input)
+static void warn_other_recorder(const struct options *options, const struct input *input)
 {
     const struct symbol_options *symbols = &options->spec.load.symbols;
     if (!input->recorder || text_equal(input->recorder, "perf") || symbols->symfs ||
@@ -67,7 +67,7 @@ static void log_about_recorder(const struct options *options, const struct input
     free(word);
 }
 
-static void log_about_lost_samples(const struct input *input)
+static void warn_lost_samples(const struct input *input)
 {
     u64 lost = input->lost - input->shortfall.skipped_ticks;
     if (lost)
@@ -77,7 +77,7 @@ static void log_about_lost_samples(const struct input *input)
             input->name, lost, percent_of(lost, add_saturating(input->lost, input->samples)));
 }
 
-static void log_about_shortfall(const struct input *input)
+static void warn_shortfall(const struct input *input)
 {
     const struct input_shortfall *shortfall = &input->shortfall;
     if (shortfall->too_fast_event)
@@ -114,26 +114,26 @@ static void log_about_shortfall(const struct input *input)
             input->name);
 }
 
-void log_about_input(const struct options *options, const struct profile *profile,
-                     const struct input *input)
+void log_input_warnings(const struct options *options, const struct profile *profile,
+                        const struct input *input)
 {
     vec_foreach (corruption, &input->corruption)
-        log_about_corruption(corruption);
+        log_corruption(corruption);
     if (input->unlisted_corruption)
         log_message("%s: and %" PRIu64 " more such faults", input->name,
                     input->unlisted_corruption);
     /* Where the trace is all there is, this is the remedy for the error that follows. */
     if (input->trace.is_present)
-        log_about_decoding(options, input);
+        log_trace_warnings(options, input);
     else if (input->aux_kind && (!options->log.quiet || !input->samples))
-        log_about_trace(input);
+        warn_undecoded_trace(input);
     if (options->log.quiet)
         return;
 
-    log_about_recorder(options, input);
+    warn_other_recorder(options, input);
     if (!options->command->describes)
-        log_about_lost_samples(input);
-    log_about_shortfall(input);
+        warn_lost_samples(input);
+    warn_shortfall(input);
     if (input->maps_incomplete)
         log_message("warning: %s: perf gave up reading the mappings of a process, so frames may be "
                     "unknown; raise --proc-map-timeout",
@@ -151,5 +151,5 @@ void log_about_input(const struct options *options, const struct profile *profil
             "%s: every line ends in two numbers, so they are read as before and after; if the "
             "first belongs to the name, use --counts 1",
             input->name);
-    log_about_warnings(profile, input);
+    log_symbol_warnings(profile, input);
 }

@@ -9,5 +9,5 @@
  * Logs all the warnings and notes about an input. With -q, logs only its corruption and why a trace
  * gave nothing.
  */
-void log_about_input(const struct options *options, const struct profile *profile,
-                     const struct input *input);
+void log_input_warnings(const struct options *options, const struct profile *profile,
+                        const struct input *input);

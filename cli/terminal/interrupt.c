@@ -84,11 +84,11 @@ static void on_crash(int number)
     _exit(STATUS_FAILED);
 }
 
-static void on_bus_error(int number, siginfo_t *details, void *context)
+static void on_bus_error(int number, siginfo_t *info, void *context)
 {
     (void)context;
     int saved_errno = errno;
-    if (details->si_code != BUS_ADRERR || !file_watch_replace_lost_page(details->si_addr))
+    if (info->si_code != BUS_ADRERR || !file_watch_replace_lost_page(info->si_addr))
         on_crash(number);
     errno = saved_errno;
 }

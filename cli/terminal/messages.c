@@ -25,8 +25,8 @@ void log_message(const char *format, ...)
     free(message);
 }
 
-static void log_about_profile(const char *kind, const struct options *options,
-                              const struct profile *profile, const char *format, va_list arguments)
+static void vlog_for_profile(const char *kind, const struct options *options,
+                             const struct profile *profile, const char *format, va_list arguments)
 {
     char *message = mem_vprintf(format, arguments);
     if (options->log.names_input)
@@ -40,7 +40,7 @@ void log_note(const struct options *options, const struct profile *profile, cons
 {
     va_list arguments;
     va_start(arguments, format);
-    log_about_profile("", options, profile, format, arguments);
+    vlog_for_profile("", options, profile, format, arguments);
     va_end(arguments);
 }
 
@@ -49,11 +49,11 @@ void log_warning(const struct options *options, const struct profile *profile, c
 {
     va_list arguments;
     va_start(arguments, format);
-    log_about_profile("warning: ", options, profile, format, arguments);
+    vlog_for_profile("warning: ", options, profile, format, arguments);
     va_end(arguments);
 }
 
-void log_about_idle_filters(const struct options *options, const struct profile *profile,
+void warn_unmatched_filters(const struct options *options, const struct profile *profile,
                             unsigned matched)
 {
     static const char *const names[FILTER_COUNT] = {
@@ -67,7 +67,7 @@ void log_about_idle_filters(const struct options *options, const struct profile 
     }
 }
 
-void log_about_events(const struct options *options, const struct selection *selection)
+void log_other_events(const struct options *options, const struct selection *selection)
 {
     struct out others = {0};
     selection_write_others(selection, &others);
@@ -77,7 +77,7 @@ void log_about_events(const struct options *options, const struct selection *sel
     out_deinit(&others);
 }
 
-void log_about_left_out_inputs(const struct selection *selection)
+void warn_left_out_inputs(const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     vec_foreach (input, &profile->inputs) {
@@ -91,7 +91,7 @@ void log_about_left_out_inputs(const struct selection *selection)
     }
 }
 
-void log_about_unused_inputs(const struct selection *selection)
+void warn_unused_inputs(const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     bool *used = NEW_ARRAY(bool, profile->inputs.count);
@@ -109,7 +109,7 @@ void log_about_unused_inputs(const struct selection *selection)
     free(used);
 }
 
-void log_about_scale(const struct options *options, const struct selection *selection)
+void log_baseline_scale(const struct options *options, const struct selection *selection)
 {
     if (!selection->baseline)
         return;
@@ -159,7 +159,7 @@ void write_filter_names(struct out *out, const struct options *options)
     }
 }
 
-struct error *name_the_filters(const struct options *options, struct error *error)
+struct error *add_filters_to_error(const struct options *options, struct error *error)
 {
     struct out names = {0};
     write_filter_names(&names, options);
@@ -174,7 +174,7 @@ struct error *name_the_filters(const struct options *options, struct error *erro
     return fuller;
 }
 
-void log_about_roots(const struct options *options, const struct selection *selection)
+void warn_disjoint_roots(const struct options *options, const struct selection *selection)
 {
     if (selection->baseline && selection->baseline->in_baseline &&
         !weight_is_zero(selection->total) && !weight_is_zero(selection->baseline->total) &&
@@ -184,7 +184,7 @@ void log_about_roots(const struct options *options, const struct selection *sele
                     "other names; use --root none or --root pool");
 }
 
-void log_about_missing_stacks(const struct options *options, const struct selection *selection)
+void warn_missing_stacks(const struct options *options, const struct selection *selection)
 {
     const struct event *event = selection_event(selection);
     if (event->stack_kind && text_equal(event->stack_kind, "none") && !event->has_branch_stacks)

@@ -27,23 +27,23 @@ static inline double percent_of(u64 part, u64 whole)
 }
 
 /* Warns of each of --focus, --ignore and --hide that was given, but has no bit in `matched`. */
-void log_about_idle_filters(const struct options *options, const struct profile *profile,
+void warn_unmatched_filters(const struct options *options, const struct profile *profile,
                             unsigned matched);
 
 /* Logs which event is shown, if there are others to choose. */
-void log_about_events(const struct options *options, const struct selection *selection);
+void log_other_events(const struct options *options, const struct selection *selection);
 
 /*
  * The first warns of each input that lacks the event. The second warns of each other input that
  * adds no samples.
  */
-void log_about_left_out_inputs(const struct selection *selection);
-void log_about_unused_inputs(const struct selection *selection);
+void warn_left_out_inputs(const struct selection *selection);
+void warn_unused_inputs(const struct selection *selection);
 
 /*
  * Logs if the baseline was scaled for its number of runs, or if --normalize hides a large change.
  */
-void log_about_scale(const struct options *options, const struct selection *selection);
+void log_baseline_scale(const struct options *options, const struct selection *selection);
 
 /* Lists the filters that were given, as in "--comms, --focus". */
 void write_filter_names(struct out *out, const struct options *options);
@@ -52,10 +52,10 @@ void write_filter_names(struct out *out, const struct options *options);
  * Destroys the error of a selection that the filters emptied, and returns one that also names those
  * filters.
  */
-struct error *name_the_filters(const struct options *options, struct error *error);
+struct error *add_filters_to_error(const struct options *options, struct error *error);
 
 /* Warns if the inputs and the baseline share no root, so that no stack can match. */
-void log_about_roots(const struct options *options, const struct selection *selection);
+void warn_disjoint_roots(const struct options *options, const struct selection *selection);
 
 /* Warns if the event was recorded without stacks. */
-void log_about_missing_stacks(const struct options *options, const struct selection *selection);
+void warn_missing_stacks(const struct options *options, const struct selection *selection);

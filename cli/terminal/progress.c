@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define PATIENCE (NS_PER_SECOND / 2)
+#define FIRST_DRAW_DELAY (NS_PER_SECOND / 2)
 #define INTERVAL (NS_PER_SECOND / 10)
 #define BAR_WIDTH 20
 #define MARKER_WIDTH 3
@@ -95,7 +95,7 @@ static void *paint(void *argument)
 {
     struct progress *self = argument;
     pthread_mutex_lock(&self->lock);
-    for (u64 delay = PATIENCE; wait_for(self, delay); delay = INTERVAL, self->frame++) {
+    for (u64 delay = FIRST_DRAW_DELAY; wait_for(self, delay); delay = INTERVAL, self->frame++) {
         size_t width = status_line_width();
         char *text = width && self->activity ? compose(self, width) : NULL;
         pthread_mutex_unlock(&self->lock); /* a terminal can be slow, and the work must not wait */

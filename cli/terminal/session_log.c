@@ -22,24 +22,24 @@ static void input_ends(void *context, const struct profile *profile)
     const struct session_log *log = context;
     interrupt_end(profile ? vec_last(&profile->inputs) : NULL);
     if (profile && !log->is_silent)
-        log_about_input(log->options, profile, vec_last(&profile->inputs));
+        log_input_warnings(log->options, profile, vec_last(&profile->inputs));
 }
 
 static struct error *inputs_loaded(void *context, const struct profile *profile)
 {
     const struct session_log *log = context;
     if (!log->is_silent)
-        log_about_duplicates(profile);
-    return check_traces_were_followed(log->options, profile);
+        warn_duplicate_inputs(profile);
+    return check_trace_was_decoded(log->options, profile);
 }
 
 static void finished(void *context, const struct profile *profile, const unsigned *matched)
 {
     const struct options *options = ((const struct session_log *)context)->options;
     if (matched && !options->log.quiet)
-        log_about_idle_filters(options, profile, *matched);
+        warn_unmatched_filters(options, profile, *matched);
     if (options->log.verbose)
-        log_about_searches(profile);
+        log_symbol_searches(profile);
 }
 
 static void starts_again(void *context, const struct error *reason)

@@ -7,7 +7,7 @@
 #define CAUSES_SHOWN 4
 #define WARNINGS_SHOWN 3
 
-static void log_about_unconfirmed_files(const struct input *input)
+static void warn_unconfirmed_files(const struct input *input)
 {
     const char *first = NULL;
     size_t count = 0;
@@ -27,9 +27,9 @@ static void log_about_unconfirmed_files(const struct input *input)
             input->name, first, count - 1);
 }
 
-void log_about_warnings(const struct profile *profile, const struct input *input)
+void log_symbol_warnings(const struct profile *profile, const struct input *input)
 {
-    log_about_unconfirmed_files(input);
+    warn_unconfirmed_files(input);
     size_t count = 0;
     vec_foreach (report, &input->reports) {
         if (report->warning && count++ < WARNINGS_SHOWN)
@@ -43,7 +43,7 @@ void log_about_warnings(const struct profile *profile, const struct input *input
 }
 
 /* Libraries are not checked: few systems have their lines, and few users miss them. */
-void log_about_missing_lines(const struct options *options, const struct selection *selection)
+void warn_missing_lines(const struct options *options, const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     struct object_lines {
@@ -94,8 +94,8 @@ static void summarize_causes(struct out *out, const struct cause_report *report,
                    truncated, out->size ? "the" : whose);
 }
 
-void log_about_causes(const struct options *options, const struct profile *profile,
-                      const struct cause_report *report, bool in_baseline)
+void warn_incomplete_stacks(const struct options *options, const struct profile *profile,
+                            const struct cause_report *report, bool in_baseline)
 {
     if (percent_of(report->affected, report->total) <= CAUSE_THRESHOLD_PERCENT ||
         report->shares.items->key.cause == CAUSE_AS_GIVEN)
@@ -123,7 +123,7 @@ void log_about_causes(const struct options *options, const struct profile *profi
                     report->shares.count - CAUSES_SHOWN);
 }
 
-void log_about_searches(const struct profile *profile)
+void log_symbol_searches(const struct profile *profile)
 {
     vec_foreach (input, &profile->inputs) {
         vec_foreach (report, &input->reports) {

@@ -5,17 +5,17 @@
 #include "profile/analysis/cause_report.h"
 
 /* Warns of any doubts about the files from which the input's symbols came. */
-void log_about_warnings(const struct profile *profile, const struct input *input);
+void log_symbol_warnings(const struct profile *profile, const struct input *input);
 
 /* Warns if a program with a notable share of the cost has no source lines. */
-void log_about_missing_lines(const struct options *options, const struct selection *selection);
+void warn_missing_lines(const struct options *options, const struct selection *selection);
 
 /*
  * Warns if much of the weight is unnamed or truncated, with the objects, the causes and the
  * remedies.
  */
-void log_about_causes(const struct options *options, const struct profile *profile,
-                      const struct cause_report *report, bool in_baseline);
+void warn_incomplete_stacks(const struct options *options, const struct profile *profile,
+                            const struct cause_report *report, bool in_baseline);
 
 /* For -v, lists each path that was tried for each object. */
-void log_about_searches(const struct profile *profile);
+void log_symbol_searches(const struct profile *profile);

@@ -6,9 +6,9 @@
 #include "profile/analysis/cause_report.h"
 
 #define GAPS_SHOWN 4
-#define NEEDS_SHOWN 12
+#define GAPS_SHOWN_ON_FAILURE 12
 
-static void log_about_gap(const struct input *input, const struct trace_gap *gap)
+static void log_trace_gap(const struct input *input, const struct trace_gap *gap)
 {
     const struct cause_text *text = cause_text(gap->cause);
     struct out line = {0};
@@ -26,20 +26,20 @@ static void log_about_gap(const struct input *input, const struct trace_gap *gap
 }
 
 /* Where nothing could be decoded, these lines are the remedy for the error that follows. */
-static void log_about_trace_gaps(const struct input *input)
+static void warn_trace_gaps(const struct input *input)
 {
     const struct input_trace *trace = &input->trace;
-    size_t limit = trace->instructions ? GAPS_SHOWN : NEEDS_SHOWN;
+    size_t limit = trace->instructions ? GAPS_SHOWN : GAPS_SHOWN_ON_FAILURE;
     if (trace->gaps.count)
         log_message("warning: %s: %s:", input->name,
                     trace->instructions ? "its trace has gaps" : "its trace cannot be followed");
     for (size_t i = 0; i < MIN(trace->gaps.count, limit); i++)
-        log_about_gap(input, &trace->gaps.items[i]);
+        log_trace_gap(input, &trace->gaps.items[i]);
     if (trace->gaps.count > limit)
         log_message("  and %zu more, which `perfconv info` lists", trace->gaps.count - limit);
 }
 
-void log_about_decoding(const struct options *options, const struct input *input)
+void log_trace_warnings(const struct options *options, const struct input *input)
 {
     const struct input_trace *trace = &input->trace;
     bool lists_packets = options->command->streams && options->exporter.view == VIEW_PACKETS;
@@ -48,7 +48,7 @@ void log_about_decoding(const struct options *options, const struct input *input
     if (trace->refusal)
         log_message("warning: %s: its trace cannot be followed: %s", input->name, trace->refusal);
     if (!options->command->describes)
-        log_about_trace_gaps(input);
+        warn_trace_gaps(input);
 
     if (trace->ambiguous_unwinds)
         log_message("warning: %s: %" PRIu64
@@ -80,8 +80,7 @@ static const struct event *first_sampled_event(const struct profile *profile)
     return NULL;
 }
 
-struct error *check_traces_were_followed(const struct options *options,
-                                         const struct profile *profile)
+struct error *check_trace_was_decoded(const struct options *options, const struct profile *profile)
 {
     bool has_trace = false;
     vec_foreach (input, &profile->inputs) {

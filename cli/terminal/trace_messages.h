@@ -7,8 +7,7 @@
  * Warns of the trace's gaps, and of what the decoder had to guess. With -q, logs only why nothing
  * could be decoded.
  */
-void log_about_decoding(const struct options *options, const struct input *input);
+void log_trace_warnings(const struct options *options, const struct input *input);
 
 /* Fails if the command would show a trace, and there is none or none of it was decoded. */
-struct error *check_traces_were_followed(const struct options *options,
-                                         const struct profile *profile);
+struct error *check_trace_was_decoded(const struct options *options, const struct profile *profile);

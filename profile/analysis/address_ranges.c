@@ -1,9 +1,9 @@
 #include "profile/analysis/address_ranges.h"
 
-#define LEAST_RANGE 16
-#define GREATEST_RANGE BIT(31)
+#define LEAST_BLOCK_SIZE 16
+#define GREATEST_BLOCK_SIZE BIT(31)
 
-static bool share_range(const struct heat_instruction_key *a, const struct heat_instruction_key *b,
+static bool share_block(const struct heat_instruction_key *a, const struct heat_instruction_key *b,
                         u64 range)
 {
     return a->object == b->object && a->function == b->function &&
@@ -18,7 +18,7 @@ static void gather(struct address_ranges *self, const struct heat *heat, const b
     vec_foreach (instruction, &heat->instructions) {
         if (!self->list.count ||
             (stay_apart && stay_apart[instruction - heat->instructions.items]) ||
-            !share_range(&instruction[-1].key, &instruction->key, self->range)) {
+            !share_block(&instruction[-1].key, &instruction->key, self->range)) {
             vec_push(&self->list, {.first = instruction});
             sum = (struct heat_owner){0};
         }
@@ -45,12 +45,11 @@ static bool *find_hottest(const struct address_ranges *self, const struct heat *
     bool *is_hot = NEW_ARRAY(bool, heat->instructions.count);
     u32 *order = sorted_ids(self->list.count, compare_hits, self->list.items);
     for (size_t i = 0, count = self->list.count; i < self->list.count; i++) {
-        const struct address_range *address_range = &self->list.items[order[i]];
-        count += address_range->set.instructions - 1;
+        const struct address_range *hot = &self->list.items[order[i]];
+        count += hot->set.instructions - 1;
         if (count > limit)
             break;
-        memset(&is_hot[address_range->first - heat->instructions.items], true,
-               address_range->set.instructions);
+        memset(&is_hot[hot->first - heat->instructions.items], true, hot->set.instructions);
     }
     free(order);
     return is_hot;
@@ -78,9 +77,9 @@ void address_ranges_init(struct address_ranges *self, const struct heat *heat, s
     } else {
         /* Half of the limit is kept for splitting up the hottest ranges. */
         do {
-            self->range = MAX(2 * self->range, LEAST_RANGE);
+            self->range = MAX(2 * self->range, LEAST_BLOCK_SIZE);
             gather(self, heat, NULL);
-        } while (self->list.count > limit / 2 && self->range < GREATEST_RANGE);
+        } while (self->list.count > limit / 2 && self->range < GREATEST_BLOCK_SIZE);
         bool *is_hot = find_hottest(self, heat, limit);
         gather(self, heat, is_hot);
         free(is_hot);
@@ -88,8 +87,8 @@ void address_ranges_init(struct address_ranges *self, const struct heat *heat, s
     find_locations(self, heat);
 }
 
-void address_ranges_deinit(struct address_ranges *address_ranges)
+void address_ranges_deinit(struct address_ranges *ranges)
 {
-    vec_deinit(&address_ranges->list);
-    free(address_ranges->of_location);
+    vec_deinit(&ranges->list);
+    free(ranges->of_location);
 }

@@ -24,6 +24,5 @@ struct address_ranges {
  * The ranges point into `heat`, which must outlive them. Functions are never merged, so there can
  * be more than `limit` ranges if there are more functions.
  */
-void address_ranges_init(struct address_ranges *address_ranges, const struct heat *heat,
-                         size_t limit);
-void address_ranges_deinit(struct address_ranges *address_ranges);
+void address_ranges_init(struct address_ranges *ranges, const struct heat *heat, size_t limit);
+void address_ranges_deinit(struct address_ranges *ranges);

@@ -3,7 +3,7 @@
 #define LOOK_AHEAD 8 /* rows */
 
 /* A cache entry: the node that a stack of the profile last mapped to, and under which root. */
-struct translation {
+struct cached_node {
     u32 root_plus_one, node;
 };
 
@@ -11,8 +11,8 @@ struct builder {
     struct call_tree *calls;
     const struct selection *selection, *other;
     const struct tree_node *stacks;
-    struct node_namer node_namer;
-    struct translation *translations;
+    struct node_namer namer;
+    struct cached_node *cache;
     VEC(u32) path, previous_nodes;
 };
 
@@ -20,22 +20,22 @@ struct builder {
 static u32 place_from_root(struct builder *self, const struct row_key *row)
 {
     struct prefix_tree *tree = &self->calls->tree;
-    u32 thread = node_namer_thread(&self->node_namer, row->context);
+    u32 thread = node_namer_thread(&self->namer, row->context);
     u32 root = thread == NO_ID ? TREE_ROOT : prefix_tree_child(tree, TREE_ROOT, thread);
 
     u32 stack = row->stack;
     self->path.count = 0;
-    for (; stack != TREE_ROOT && self->translations[stack].root_plus_one != root + 1;
+    for (; stack != TREE_ROOT && self->cache[stack].root_plus_one != root + 1;
          stack = self->stacks[stack].parent)
         vec_push(&self->path, stack);
 
-    u32 node = stack == TREE_ROOT ? root : self->translations[stack].node;
+    u32 node = stack == TREE_ROOT ? root : self->cache[stack].node;
     while (self->path.count) {
         stack = self->path.items[--self->path.count];
-        struct name_run run = node_namer_location(&self->node_namer, self->stacks[stack].value);
+        struct name_run run = node_namer_location(&self->namer, self->stacks[stack].value);
         for (u32 i = 0; i < run.count; i++)
-            node = prefix_tree_child(tree, node, self->node_namer.runs.items[run.first + i]);
-        self->translations[stack] = (struct translation){.root_plus_one = root + 1, .node = node};
+            node = prefix_tree_child(tree, node, self->namer.runs.items[run.first + i]);
+        self->cache[stack] = (struct cached_node){.root_plus_one = root + 1, .node = node};
     }
     return node;
 }
@@ -45,14 +45,14 @@ static void list_node_names(struct builder *self, const struct row_key *row)
 {
     self->path.count = 0;
     for (u32 stack = row->stack; stack != TREE_ROOT; stack = self->stacks[stack].parent) {
-        struct name_run run = node_namer_location(&self->node_namer, self->stacks[stack].value);
+        struct name_run run = node_namer_location(&self->namer, self->stacks[stack].value);
         for (u32 i = run.count; i > 0; i--)
-            vec_push(&self->path, self->node_namer.runs.items[run.first + i - 1]);
+            vec_push(&self->path, self->namer.runs.items[run.first + i - 1]);
     }
-    u32 thread = node_namer_thread(&self->node_namer, row->context);
+    u32 thread = node_namer_thread(&self->namer, row->context);
     if (thread != NO_ID)
         vec_push(&self->path, thread);
-    if (self->node_namer.style->reverse)
+    if (self->namer.style->reverse)
         vec_reverse(&self->path);
 }
 
@@ -75,20 +75,20 @@ static u32 place_in_time(struct builder *self, const struct row_key *row)
     struct prefix_tree *tree = &self->calls->tree;
     u32 node = TREE_ROOT;
     for (size_t depth = 0; depth <= self->path.count; depth++) {
-        u32 node_name =
+        u32 name =
             depth < self->path.count ? self->path.items[self->path.count - 1 - depth] : NO_ID;
         if (depth >= self->previous_nodes.count ||
-            tree->nodes.items[self->previous_nodes.items[depth]].value != node_name) {
+            tree->nodes.items[self->previous_nodes.items[depth]].value != name) {
             self->previous_nodes.count = depth;
             vec_push(&self->previous_nodes, tree->nodes.count);
-            vec_push(&tree->nodes, {.parent = node, .value = node_name});
+            vec_push(&tree->nodes, {.parent = node, .value = name});
         }
         node = self->previous_nodes.items[depth];
     }
     return node;
 }
 
-static void cover_new_nodes(struct builder *self)
+static void grow_weights(struct builder *self)
 {
     struct call_tree *calls = self->calls;
     size_t more = calls->tree.nodes.count - calls->self.count;
@@ -105,11 +105,11 @@ static void add(struct builder *self, const struct row_key *row, struct weight w
          is_other = self->other && selection_has(self->other, row);
     if (!is_own && !is_other)
         return;
-    const struct name_style *style = self->node_namer.style;
+    const struct name_style *style = self->namer.style;
     u32 node = style->in_time   ? place_in_time(self, row)
                : style->reverse ? place_from_leaf(self, row)
                                 : place_from_root(self, row);
-    cover_new_nodes(self);
+    grow_weights(self);
     if (is_other)
         weight_add(&self->calls->other_self.items[node], weight);
     if (is_own)
@@ -118,8 +118,8 @@ static void add(struct builder *self, const struct row_key *row, struct weight w
 
 static int compare_samples(const void *a_id, const void *b_id, void *context)
 {
-    const struct node_namer *node_namer = context;
-    const struct profile *profile = node_namer->profile;
+    const struct node_namer *namer = context;
+    const struct profile *profile = namer->profile;
     const struct timed_sample *a = &profile->timeline.items[*(const u32 *)a_id];
     const struct timed_sample *b = &profile->timeline.items[*(const u32 *)b_id];
     const struct context *x = &profile->contexts.items[a->key.context];
@@ -130,7 +130,7 @@ static int compare_samples(const void *a_id, const void *b_id, void *context)
         return COMPARE(x_root, y_root);
     if (x->input != y->input)
         return COMPARE(x->input, y->input);
-    for (text_id key = LABEL_PID; key <= LABEL_TID && !node_namer->style->by_cpu; key++) {
+    for (text_id key = LABEL_PID; key <= LABEL_TID && !namer->style->by_cpu; key++) {
         if (context_id(x, key) != context_id(y, key))
             return COMPARE(context_id(x, key), context_id(y, key));
     }
@@ -142,7 +142,7 @@ static int compare_samples(const void *a_id, const void *b_id, void *context)
 
 static void add_timeline(struct builder *self, const struct profile *profile)
 {
-    u32 *order = sorted_ids(profile->timeline.count, compare_samples, &self->node_namer);
+    u32 *order = sorted_ids(profile->timeline.count, compare_samples, &self->namer);
     for (size_t i = 0; i < profile->timeline.count; i++) {
         const struct timed_sample *row = &profile->timeline.items[order[i]];
         add(self, &row->key, row->weight);
@@ -160,7 +160,7 @@ static void add_rows(struct builder *self, const struct profile *profile)
         if (i + LOOK_AHEAD < profile->rows.count) {
             u32 caller = self->stacks[rows[i + LOOK_AHEAD].key.stack].parent;
             __builtin_prefetch(&self->stacks[caller]);
-            __builtin_prefetch(&self->translations[caller]);
+            __builtin_prefetch(&self->cache[caller]);
         }
         add(self, &rows[i].key, rows[i].weight);
     }
@@ -177,19 +177,19 @@ void call_tree_init(struct call_tree *calls, const struct selection *selection,
         .selection = selection,
         .other = selection->divisor ? selection->divisor : selection->baseline,
         .stacks = profile->stacks.nodes.items,
-        .translations = NEW_ARRAY(struct translation, profile->stacks.nodes.count),
+        .cache = NEW_ARRAY(struct cached_node, profile->stacks.nodes.count),
     };
-    node_namer_init(&builder.node_namer, &calls->node_names, &calls->texts, profile, style);
+    node_namer_init(&builder.namer, &calls->node_names, &calls->texts, profile, style);
 
     if (style->in_time) {
         add_timeline(&builder, profile);
     } else {
         add_rows(&builder, profile);
     }
-    cover_new_nodes(&builder);
+    grow_weights(&builder);
 
-    node_namer_deinit(&builder.node_namer);
-    free(builder.translations);
+    node_namer_deinit(&builder.namer);
+    free(builder.cache);
     vec_deinit(&builder.path);
     vec_deinit(&builder.previous_nodes);
 }
@@ -206,13 +206,13 @@ void call_tree_deinit(struct call_tree *calls)
 bool call_tree_shares_roots(const struct profile *profile, const struct name_style *style)
 {
     struct call_tree calls = {0};
-    struct node_namer node_namer;
-    node_namer_init(&node_namer, &calls.node_names, &calls.texts, profile, style);
+    struct node_namer namer;
+    node_namer_init(&namer, &calls.node_names, &calls.texts, profile, style);
     TABLE(u32) own = {0};
     bool shares = false;
     for (int in_baseline = false; in_baseline <= true; in_baseline++) {
         for (u32 i = 0; i < profile->contexts.count; i++) {
-            u32 root = node_namer_thread(&node_namer, i);
+            u32 root = node_namer_thread(&namer, i);
             if (in_baseline != (profile->contexts.items[i].input >= profile->first_baseline_input))
                 continue;
             if (in_baseline)
@@ -222,7 +222,7 @@ bool call_tree_shares_roots(const struct profile *profile, const struct name_sty
         }
     }
     table_deinit(&own);
-    node_namer_deinit(&node_namer);
+    node_namer_deinit(&namer);
     call_tree_deinit(&calls);
     return shares;
 }

@@ -9,7 +9,7 @@ struct named_group {
     struct chain_group group;
 };
 
-struct cost_class {
+struct cost_bucket {
     double cost; /* of each chain */
     u64 count;
 };
@@ -26,7 +26,7 @@ struct analysis {
     struct weight *weights;    /* by node of `stacks` */
     VEC(u32) functions;        /* of the current chain, newest first */
     VEC(u32) sequence;
-    VEC(struct cost_class) costs;
+    VEC(struct cost_bucket) costs;
 };
 
 static void list_groups(struct analysis *self)
@@ -268,7 +268,7 @@ static void count_presence(struct chain_report *report)
 static int compare_costs(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    const struct cost_class *x = a, *y = b;
+    const struct cost_bucket *x = a, *y = b;
     return x->cost != y->cost ? COMPARE(y->cost, x->cost) : COMPARE(x->count, y->count);
 }
 
@@ -277,16 +277,16 @@ static void draw_curve(struct analysis *self)
     struct chain_report *report = self->report;
     vec_sort(&self->costs, compare_costs, NULL);
     double chains_before = 0, cost_before = 0;
-    const struct cost_class *class = self->costs.items;
-    for (size_t point = 0; report->total.cycles && class && point < CURVE_POINTS; point++) {
+    const struct cost_bucket *bucket = self->costs.items;
+    for (size_t point = 0; report->total.cycles && bucket && point < CURVE_POINTS; point++) {
         double chains = (double)report->chains * (double)point / (CURVE_POINTS - 1);
-        for (; class < vec_last(&self->costs) && chains_before + (double)class->count < chains;
-             class ++) {
-            chains_before += (double)class->count;
-            cost_before += class->cost * (double)class->count;
+        for (; bucket < vec_last(&self->costs) && chains_before + (double)bucket->count < chains;
+             bucket++) {
+            chains_before += (double)bucket->count;
+            cost_before += bucket->cost * (double)bucket->count;
         }
         report->curve[point] =
-            (cost_before + class->cost * (chains - chains_before)) / (double)report->total.cycles;
+            (cost_before + bucket->cost * (chains - chains_before)) / (double)report->total.cycles;
     }
 }
 

@@ -1,18 +1,19 @@
 #include "profile/analysis/heat_grid.h"
 
 /* This many rows without a hit end a band. */
-#define LARGE_CAUSE_ROWS 4
+#define BAND_BREAK_ROWS 4
 
 static void add_cell(struct heat_grid *grid, struct heat_cell cell)
 {
     u32 id = grid->cells.count;
     vec_push(&grid->cells, cell);
     bool is_same_object = id && grid->cells.items[id - 1].object == cell.object;
-    u64 step = is_same_object ? heat_grid_row(grid, id) - heat_grid_row(grid, id - 1) : UINT64_MAX;
-    if (step > LARGE_CAUSE_ROWS)
+    u64 distance =
+        is_same_object ? heat_grid_row(grid, id) - heat_grid_row(grid, id - 1) : UINT64_MAX;
+    if (distance > BAND_BREAK_ROWS)
         vec_push(&grid->bands, {.first_cell = id, .end_cell = id});
     vec_last(&grid->bands)->end_cell++;
-    grid->rows += step > LARGE_CAUSE_ROWS ? 1 : step;
+    grid->rows += distance > BAND_BREAK_ROWS ? 1 : distance;
 }
 
 void heat_grid_init(struct heat_grid *grid, const struct heat *heat, u64 cell_size)

@@ -40,14 +40,13 @@ void node_namer_deinit(struct node_namer *self)
     out_deinit(&self->text);
 }
 
-static u32 finish_node_name(struct node_namer *self, enum node_kind kind, text_id category)
+static u32 intern_name(struct node_namer *self, enum node_kind kind, text_id category)
 {
-    struct node_name node_name = {.text = intern(self->texts, out_string(&self->text)),
-                                  .kind =
-                                      self->style->folded || self->style->by_spelling ? 0 : kind,
-                                  .category = category};
+    struct node_name name = {.text = intern(self->texts, out_string(&self->text)),
+                             .kind = self->style->folded || self->style->by_spelling ? 0 : kind,
+                             .category = category};
     out_reset(&self->text);
-    return table_intern(self->names, &node_name);
+    return table_intern(self->names, &name);
 }
 
 static const char *root_name(const struct profile *profile, u32 context)
@@ -74,7 +73,7 @@ u32 node_namer_thread(struct node_namer *self, u32 id)
             partition_write_id(&self->text, "-", context_id(context, LABEL_PID));
         if (with_tid)
             partition_write_id(&self->text, "/", context_id(context, LABEL_TID));
-        self->of_context[id] = finish_node_name(self, NODE_THREAD, NO_ID) + 1;
+        self->of_context[id] = intern_name(self, NODE_THREAD, NO_ID) + 1;
     }
     return self->of_context[id] - 1;
 }
@@ -92,7 +91,7 @@ static const char *mark_of(const struct name_style *style, const struct frame *f
     return kind == CODE_WAKER && keep ? "_[w]" : "";
 }
 
-static u32 spell_frame(struct node_namer *self, const struct location *location, size_t index)
+static u32 format_frame(struct node_namer *self, const struct location *location, size_t index)
 {
     const struct profile *profile = self->profile;
     const struct name_style *style = self->style;
@@ -123,16 +122,16 @@ static u32 spell_frame(struct node_namer *self, const struct location *location,
     if (kind == NODE_USER)
         kind = unnamed ? NODE_UNNAMED : frame->flags & FRAME_INLINED ? NODE_INLINED : NODE_USER;
     bool has_category = style->categories && !style->folded && !location->is_cut;
-    return finish_node_name(self, kind,
-                            has_category ? profile_category(profile, frame->function) : NO_ID);
+    return intern_name(self, kind,
+                       has_category ? profile_category(profile, frame->function) : NO_ID);
 }
 
-struct name_run node_namer_spell_location(struct node_namer *self, u32 id)
+struct name_run node_namer_format_location(struct node_namer *self, u32 id)
 {
     const struct location *location = profile_location(self->profile, id);
     self->of_location[id] =
         (struct name_run){.first = self->runs.count, .count = location->frame_count};
     for (size_t i = 0; i < location->frame_count; i++)
-        vec_push(&self->runs, spell_frame(self, location, i));
+        vec_push(&self->runs, format_frame(self, location, i));
     return self->of_location[id];
 }

@@ -63,20 +63,20 @@ struct node_namer {
     struct out text;
 };
 
-void node_namer_init(struct node_namer *node_namer, node_name_table *names, struct interner *texts,
+void node_namer_init(struct node_namer *namer, node_name_table *names, struct interner *texts,
                      const struct profile *profile, const struct name_style *style);
-void node_namer_deinit(struct node_namer *node_namer);
+void node_namer_deinit(struct node_namer *namer);
 
 /*
  * The name at the root of a context's stacks: that of --root, or else the thread's. It can be
  * NO_ID.
  */
-u32 node_namer_thread(struct node_namer *node_namer, u32 context);
+u32 node_namer_thread(struct node_namer *namer, u32 context);
 
-struct name_run node_namer_spell_location(struct node_namer *node_namer, u32 location);
+struct name_run node_namer_format_location(struct node_namer *namer, u32 location);
 
-static inline struct name_run node_namer_location(struct node_namer *node_namer, u32 location)
+static inline struct name_run node_namer_location(struct node_namer *namer, u32 location)
 {
-    struct name_run run = node_namer->of_location[location];
-    return run.count ? run : node_namer_spell_location(node_namer, location);
+    struct name_run run = namer->of_location[location];
+    return run.count ? run : node_namer_format_location(namer, location);
 }

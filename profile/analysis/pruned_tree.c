@@ -9,7 +9,7 @@
 #define WHOLE_SCORE 0x1p40
 
 struct builder {
-    struct pruned_tree *pruned_tree;
+    struct pruned_tree *pruned;
     const struct profile *profile;
     const struct timeline *timeline;
     struct prefix_tree tree; /* of frames; `node_of` refers to it until number_nodes() */
@@ -18,7 +18,7 @@ struct builder {
 static void build_tree(struct builder *self)
 {
     const struct prefix_tree *stacks = &self->profile->stacks;
-    u32 *node_of = self->pruned_tree->node_of;
+    u32 *node_of = self->pruned->node_of;
     prefix_tree_init(&self->tree);
     for (u32 stack = 1; stack < stacks->nodes.count; stack++) {
         const struct location *location = profile_leaf(self->profile, stack);
@@ -36,7 +36,7 @@ static void build_tree(struct builder *self)
 static u64 *score_nodes(const struct builder *self)
 {
     const struct profile *profile = self->profile;
-    const u32 *node_of = self->pruned_tree->node_of;
+    const u32 *node_of = self->pruned->node_of;
     u64 *scores = NEW_ARRAY(u64, self->tree.nodes.count);
     vec_foreach (row, &profile->rows) {
         u64 whole = MAX(profile->events.items[row->key.event].kept.period, 1);
@@ -84,14 +84,14 @@ static void count_losses(struct builder *self, const u32 *anchors)
     u32 *repeats = count_repeats(&self->tree, names, profile->strings.entries.count);
 
     vec_foreach (row, &profile->rows) {
-        u32 leaf = self->pruned_tree->node_of[row->key.stack];
+        u32 leaf = self->pruned->node_of[row->key.stack];
         for (u32 node = nodes[leaf].parent; node != anchors[leaf]; node = nodes[node].parent) {
             struct pruned_tree_loss_key key = {
                 .function = profile->frames.items[nodes[node].value].function,
                 .event = row->key.event,
-                .context = self->pruned_tree->place_of[row->key.context]};
+                .context = self->pruned->place_of[row->key.context]};
             if (!repeats[node] && names[node] != names[leaf])
-                weight_add(&table_entry(&self->pruned_tree->losses, &key)->weight, row->weight);
+                weight_add(&table_entry(&self->pruned->losses, &key)->weight, row->weight);
         }
     }
     free(repeats);
@@ -112,20 +112,20 @@ static void prune(struct builder *self, const u64 *scores, u64 threshold)
     count_losses(self, anchors);
 
     for (size_t stack = 1; stack < self->profile->stacks.nodes.count; stack++) {
-        u32 *node = &self->pruned_tree->node_of[stack];
+        u32 *node = &self->pruned->node_of[stack];
         struct tree_node end = tree->nodes.items[*node];
         if (end.parent != anchors[*node])
             *node =
                 prefix_tree_child(tree, prefix_tree_child(tree, anchors[*node], mark), end.value);
     }
     free(anchors);
-    self->pruned_tree->is_pruned = true;
+    self->pruned->is_pruned = true;
 }
 
 /* Lists the nodes that have a score, depth first and in order of their frames. */
 static void number_nodes(struct builder *self, const u64 *scores)
 {
-    struct pruned_tree *pruned_tree = self->pruned_tree;
+    struct pruned_tree *pruned = self->pruned;
     u32 *ranks = NEW_ARRAY(u32, self->profile->frames.count + 1),
         *numbers = NEW_ARRAY(u32, self->tree.nodes.count);
     for (u32 frame = 0; frame <= self->profile->frames.count; frame++)
@@ -134,20 +134,19 @@ static void number_nodes(struct builder *self, const u64 *scores)
     struct tree_children children;
     struct tree_walk walk;
     tree_children_init(&children, &self->tree, ranks);
-    vec_push(&pruned_tree->nodes, {0});
+    vec_push(&pruned->nodes, {0});
     for (tree_walk_init(&walk, &children); tree_walk_step(&walk);) {
         struct tree_node node = self->tree.nodes.items[walk.node];
         if (!walk.leaving && !scores[walk.node]) {
             tree_walk_skip_children(&walk);
         } else if (!walk.leaving) {
-            numbers[walk.node] = pruned_tree->nodes.count;
-            vec_push(&pruned_tree->nodes,
-                     {.depth = pruned_tree->nodes.items[numbers[node.parent]].depth + 1,
-                      .frame = node.value});
+            numbers[walk.node] = pruned->nodes.count;
+            vec_push(&pruned->nodes, {.depth = pruned->nodes.items[numbers[node.parent]].depth + 1,
+                                      .frame = node.value});
         }
     }
     for (size_t stack = 1; stack < self->profile->stacks.nodes.count; stack++)
-        pruned_tree->node_of[stack] = numbers[pruned_tree->node_of[stack]];
+        pruned->node_of[stack] = numbers[pruned->node_of[stack]];
 
     tree_walk_deinit(&walk);
     tree_children_deinit(&children);
@@ -155,15 +154,14 @@ static void number_nodes(struct builder *self, const u64 *scores)
     free(ranks);
 }
 
-static struct pruned_tree_key key_of(const struct pruned_tree *pruned_tree,
-                                     const struct row_key *key)
+static struct pruned_tree_key key_of(const struct pruned_tree *pruned, const struct row_key *key)
 {
-    u32 location = pruned_tree->profile->stacks.nodes.items[key->stack].value;
+    u32 location = pruned->profile->stacks.nodes.items[key->stack].value;
     return (struct pruned_tree_key){
-        .node = pruned_tree->node_of[key->stack],
+        .node = pruned->node_of[key->stack],
         .event = key->event,
-        .context = pruned_tree->place_of[key->context],
-        .instruction = pruned_tree->instruction_of ? pruned_tree->instruction_of[location] : NO_ID};
+        .context = pruned->place_of[key->context],
+        .instruction = pruned->instruction_of ? pruned->instruction_of[location] : NO_ID};
 }
 
 static int compare_rows(const void *a, const void *b, void *unused)
@@ -187,21 +185,21 @@ static int compare_losses(const void *a, const void *b, void *unused)
 
 static void gather_rows(struct builder *self)
 {
-    struct pruned_tree *pruned_tree = self->pruned_tree;
+    struct pruned_tree *pruned = self->pruned;
     TABLE(struct pruned_tree_row) rows = {0};
     vec_foreach (row, &self->profile->rows) {
-        struct pruned_tree_key key = key_of(pruned_tree, &row->key);
+        struct pruned_tree_key key = key_of(pruned, &row->key);
         weight_add(&table_entry(&rows, &key)->weight, row->weight);
     }
     vec_foreach (sample, &self->timeline->samples) {
-        struct pruned_tree_key key = key_of(pruned_tree, &sample->key);
+        struct pruned_tree_key key = key_of(pruned, &sample->key);
         table_intern(&rows, &key);
     }
     vec_sort(&rows, compare_rows, NULL); /* no lookups from here on */
     vec_foreach (row, &rows)
-        table_entry(&pruned_tree->rows, &row->key)->weight = row->weight;
+        table_entry(&pruned->rows, &row->key)->weight = row->weight;
     table_deinit(&rows);
-    vec_sort(&pruned_tree->losses, compare_losses, NULL);
+    vec_sort(&pruned->losses, compare_losses, NULL);
 }
 
 u32 *pruned_tree_places(const struct profile *profile)
@@ -209,10 +207,10 @@ u32 *pruned_tree_places(const struct profile *profile)
     return rank_ids(profile->contexts.count, profile_compare_context_ids, profile);
 }
 
-static void begin(struct pruned_tree *pruned_tree, const struct profile *profile,
+static void begin(struct pruned_tree *pruned, const struct profile *profile,
                   const u32 *instruction_of)
 {
-    *pruned_tree = (struct pruned_tree){
+    *pruned = (struct pruned_tree){
         .contexts = sorted_ids(profile->contexts.count, profile_compare_context_ids, profile),
         .place_of = pruned_tree_places(profile),
         .node_of = NEW_ARRAY(u32, profile->stacks.nodes.count),
@@ -221,20 +219,19 @@ static void begin(struct pruned_tree *pruned_tree, const struct profile *profile
     };
 }
 
-void pruned_tree_init_flat(struct pruned_tree *pruned_tree, const struct profile *profile,
+void pruned_tree_init_flat(struct pruned_tree *pruned, const struct profile *profile,
                            const u32 *instruction_of)
 {
-    begin(pruned_tree, profile, instruction_of);
+    begin(pruned, profile, instruction_of);
     const struct timeline none = {0};
-    gather_rows(
-        &(struct builder){.pruned_tree = pruned_tree, .profile = profile, .timeline = &none});
+    gather_rows(&(struct builder){.pruned = pruned, .profile = profile, .timeline = &none});
 }
 
-void pruned_tree_init(struct pruned_tree *pruned_tree, const struct profile *profile,
+void pruned_tree_init(struct pruned_tree *pruned, const struct profile *profile,
                       const u32 *instruction_of, const struct timeline *timeline, size_t limit)
 {
-    begin(pruned_tree, profile, instruction_of);
-    struct builder self = {.pruned_tree = pruned_tree, .profile = profile, .timeline = timeline};
+    begin(pruned, profile, instruction_of);
+    struct builder self = {.pruned = pruned, .profile = profile, .timeline = timeline};
     build_tree(&self);
     u64 *scores = score_nodes(&self);
     if (count_above(scores, self.tree.nodes.count, 0) > limit) {
@@ -249,18 +246,18 @@ void pruned_tree_init(struct pruned_tree *pruned_tree, const struct profile *pro
     gather_rows(&self);
 }
 
-void pruned_tree_deinit(struct pruned_tree *pruned_tree)
+void pruned_tree_deinit(struct pruned_tree *pruned)
 {
-    vec_deinit(&pruned_tree->nodes);
-    table_deinit(&pruned_tree->rows);
-    table_deinit(&pruned_tree->losses);
-    free(pruned_tree->contexts);
-    free(pruned_tree->node_of);
-    free(pruned_tree->place_of);
+    vec_deinit(&pruned->nodes);
+    table_deinit(&pruned->rows);
+    table_deinit(&pruned->losses);
+    free(pruned->contexts);
+    free(pruned->node_of);
+    free(pruned->place_of);
 }
 
-u32 pruned_tree_find_row(const struct pruned_tree *pruned_tree, const struct row_key *key)
+u32 pruned_tree_find_row(const struct pruned_tree *pruned, const struct row_key *key)
 {
-    struct pruned_tree_key wanted = key_of(pruned_tree, key);
-    return table_find(&pruned_tree->rows, &wanted);
+    struct pruned_tree_key wanted = key_of(pruned, key);
+    return table_find(&pruned->rows, &wanted);
 }

@@ -58,16 +58,16 @@ struct pruned_tree {
  * different ones. It is borrowed, and may be NULL. Every sample of the timeline gets a row, even if
  * that row has no weight. The tree has at most about `limit` nodes.
  */
-void pruned_tree_init(struct pruned_tree *pruned_tree, const struct profile *profile,
+void pruned_tree_init(struct pruned_tree *pruned, const struct profile *profile,
                       const u32 *instruction_of, const struct timeline *timeline, size_t limit);
 
 /* Builds only the rows, which are then all at the root. */
-void pruned_tree_init_flat(struct pruned_tree *pruned_tree, const struct profile *profile,
+void pruned_tree_init_flat(struct pruned_tree *pruned, const struct profile *profile,
                            const u32 *instruction_of);
-void pruned_tree_deinit(struct pruned_tree *pruned_tree);
+void pruned_tree_deinit(struct pruned_tree *pruned);
 
 /* The rank of each context in sorted order. The caller frees the array. */
 u32 *pruned_tree_places(const struct profile *profile);
 
 /* The row into which a row of the profile, or a sample of the timeline, was merged. */
-u32 pruned_tree_find_row(const struct pruned_tree *pruned_tree, const struct row_key *key);
+u32 pruned_tree_find_row(const struct pruned_tree *pruned, const struct row_key *key);

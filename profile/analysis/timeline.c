@@ -53,8 +53,8 @@ static int compare_ids(const void *a, const void *b, void *context)
     return compare_samples(&samples[*(const u32 *)a], &samples[*(const u32 *)b], context);
 }
 
-static void sample(struct timeline *self, const struct profile *profile, const sample_ids *ids,
-                   size_t limit)
+static void downsample(struct timeline *self, const struct profile *profile, const sample_ids *ids,
+                       size_t limit)
 {
     size_t events = 0;
     vec_foreach (event, &profile->events)
@@ -102,7 +102,7 @@ void timeline_init(struct timeline *self, const struct profile *profile, size_t 
     u64 start = self->start = origin ? MIN(origin, first) : first;
     u64 length = last > first ? last - start : 0;
     if (length && ids.count > limit) {
-        sample(self, profile, &ids, limit);
+        downsample(self, profile, &ids, limit);
     } else if (length) {
         vec_foreach (id, &ids)
             vec_push(&self->samples, all[*id]);

@@ -1,16 +1,16 @@
 #include "profile/transform/restack.h"
 
 /* The new form of a stack of the old tree. */
-struct image {
+struct mapped_stack {
     u32 stack;
-    bool is_wanted, is_banned;
+    bool is_wanted, is_ignored;
 };
 
 struct rebuilder {
     struct profile *profile;
     const struct restack *plan;
     struct prefix_tree old;
-    struct image *images;
+    struct mapped_stack *mapped_stacks;
     u64 *identities; /* by location: equal where the function's name and object are */
 };
 
@@ -57,12 +57,13 @@ static u32 push_collapsing(struct rebuilder *self, u32 stack, u32 location)
     return stack;
 }
 
-static u32 push_pieces(struct rebuilder *self, u32 stack, u32 first, u32 count)
+static u32 push_replacements(struct rebuilder *self, u32 stack, u32 first, u32 count)
 {
     for (u32 i = first; i < first + count; i++) {
-        u32 piece = self->plan->pieces.items[i];
-        stack = self->plan->longest_cycle ? push_collapsing(self, stack, piece)
-                                          : prefix_tree_child(&self->profile->stacks, stack, piece);
+        u32 replacement = self->plan->pieces.items[i];
+        stack = self->plan->longest_cycle
+                    ? push_collapsing(self, stack, replacement)
+                    : prefix_tree_child(&self->profile->stacks, stack, replacement);
     }
     return stack;
 }
@@ -70,13 +71,13 @@ static u32 push_pieces(struct rebuilder *self, u32 stack, u32 first, u32 count)
 static void map_stacks(struct rebuilder *self)
 {
     for (u32 i = 1; i < self->old.nodes.count; i++) {
-        const struct location_fate *fate = &self->plan->fates[self->old.nodes.items[i].value];
-        struct image image = self->images[self->old.nodes.items[i].parent];
-        image.is_wanted |= fate->is_wanted;
-        image.is_banned |= fate->is_banned;
-        if (!image.is_banned)
-            image.stack = push_pieces(self, image.stack, fate->first, fate->count);
-        self->images[i] = image;
+        const struct location_fate *edit = &self->plan->fates[self->old.nodes.items[i].value];
+        struct mapped_stack mapped = self->mapped_stacks[self->old.nodes.items[i].parent];
+        mapped.is_wanted |= edit->is_wanted;
+        mapped.is_ignored |= edit->is_ignored;
+        if (!mapped.is_ignored)
+            mapped.stack = push_replacements(self, mapped.stack, edit->first, edit->count);
+        self->mapped_stacks[i] = mapped;
     }
 }
 
@@ -86,24 +87,25 @@ static void map_stacks(struct rebuilder *self)
  */
 static u32 stack_of_call(struct rebuilder *self, struct tree_node old)
 {
-    const struct location_fate *fate = &self->plan->fates[old.value];
-    if (fate->hides_leaf)
+    const struct location_fate *edit = &self->plan->fates[old.value];
+    if (edit->hides_leaf)
         return TREE_ROOT;
-    u32 callers = push_pieces(self, self->images[old.parent].stack, fate->first, fate->count - 1);
+    u32 callers = push_replacements(self, self->mapped_stacks[old.parent].stack, edit->first,
+                                    edit->count - 1);
     return prefix_tree_child(&self->profile->stacks, callers,
-                             self->plan->pieces.items[fate->first + fate->count - 1]);
+                             self->plan->pieces.items[edit->first + edit->count - 1]);
 }
 
 /* False if the row is dropped. */
 static bool move_row(struct rebuilder *self, struct row_key *key)
 {
     const struct profile *profile = self->profile;
-    struct image image = self->images[key->stack];
+    struct mapped_stack mapped = self->mapped_stacks[key->stack];
     struct tree_node old = self->old.nodes.items[key->stack];
-    if (!image.is_wanted || image.is_banned)
+    if (!mapped.is_wanted || mapped.is_ignored)
         return false;
     key->stack =
-        profile->events.items[key->event].counts_calls ? stack_of_call(self, old) : image.stack;
+        profile->events.items[key->event].counts_calls ? stack_of_call(self, old) : mapped.stack;
     /* Drop a stack of which only [truncated] is left. */
     return key->stack != TREE_ROOT &&
            (self->plan->fates[old.value].count || !profile_leaf(profile, key->stack)->is_cut);
@@ -136,13 +138,13 @@ void restack(struct profile *profile, const struct restack *plan)
         .profile = profile,
         .plan = plan,
         .old = profile->stacks,
-        .images = NEW_ARRAY(struct image, profile->stacks.nodes.count),
+        .mapped_stacks = NEW_ARRAY(struct mapped_stack, profile->stacks.nodes.count),
         .identities = find_identities(profile),
     };
     prefix_tree_init(&profile->stacks);
     map_stacks(&self);
     move_rows(&self);
     prefix_tree_deinit(&self.old);
-    free(self.images);
+    free(self.mapped_stacks);
     free(self.identities);
 }

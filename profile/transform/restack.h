@@ -13,10 +13,10 @@
 #define LONGEST_CYCLE 32
 
 struct location_fate {
-    u32 first, count; /* the range of `replacements` that takes its place; empty if hidden */
+    u32 first, count; /* the range of `pieces` that takes its place; empty if hidden */
     bool hides_leaf;  /* its innermost frame is hidden */
     bool is_wanted;   /* a stack is kept only if it has a focused location */
-    bool is_banned;   /* a stack is dropped if it has an ignored location */
+    bool is_ignored;  /* a stack is dropped if it has an ignored location */
 };
 
 struct restack {

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "profile/transform/restack.h"
 
-#define JUDGED BIT(FILTER_COUNT)
+#define WAS_TESTED BIT(FILTER_COUNT)
 
 /*
  * Computes the edit for each location. Edited locations are added to the profile, and the old ones
@@ -12,8 +12,9 @@
 struct editor {
     struct profile *profile;
     const struct transforms *transforms;
-    u8 *verdicts;             /* by text: a bit for each filter that matches it, and JUDGED */
-    VEC(u32) frames, blurred; /* the current location's unhidden frames, and their coarser forms */
+    u8 *text_matches; /* by text: a bit for each filter that matches it, and JUDGED */
+    VEC(u32) frames,
+        coarsened; /* the current location's unhidden frames, and their coarser forms */
     struct restack plan;
     u32 *branch_ends; /* by location: what stands for it in a branch, or NO_ID if it is hidden */
 };
@@ -42,25 +43,25 @@ void transforms_plan(const struct transforms *transforms, struct load_plan *plan
     part_rule_plan(transforms->root, plan);
 }
 
-static u8 judge_text(struct editor *self, text_id text)
+static u8 match_text(struct editor *self, text_id text)
 {
-    u8 *verdict = &self->verdicts[text];
-    for (size_t i = 0; !(*verdict & JUDGED) && text != EMPTY_TEXT && i < FILTER_COUNT; i++) {
+    u8 *matches = &self->text_matches[text];
+    for (size_t i = 0; !(*matches & WAS_TESTED) && text != EMPTY_TEXT && i < FILTER_COUNT; i++) {
         if (pattern_matches(&self->transforms->filters[i], profile_text(self->profile, text)))
-            *verdict |= BIT(i);
+            *matches |= BIT(i);
     }
-    *verdict |= JUDGED;
-    return *verdict & ~JUDGED;
+    *matches |= WAS_TESTED;
+    return *matches & ~WAS_TESTED;
 }
 
-static u8 judge_frame(struct editor *self, const struct location *location, size_t index)
+static u8 match_frame(struct editor *self, const struct location *location, size_t index)
 {
     const struct profile *profile = self->profile;
     const struct frame *frame = &profile->frames.items[location->frames[index]];
     text_id path =
         location->object == NO_ID ? EMPTY_TEXT : profile->objects.items[location->object].key.path;
-    return judge_text(self, profile->functions.items[frame->function].name) |
-           judge_text(self, frame->file) | judge_text(self, path);
+    return match_text(self, profile->functions.items[frame->function].name) |
+           match_text(self, frame->file) | match_text(self, path);
 }
 
 static u32 without_line(struct profile *profile, u32 id)
@@ -72,26 +73,28 @@ static u32 without_line(struct profile *profile, u32 id)
 }
 
 /* A location like `old` with `count` of the current frames, at the granularity that is wanted. */
-static u32 add_blurred(struct editor *self, const struct location *old, size_t first, size_t count)
+static u32 add_coarsened(struct editor *self, const struct location *old, size_t first,
+                         size_t count)
 {
-    enum granularity grain = self->transforms->granularity;
+    enum granularity granularity = self->transforms->granularity;
     struct location head = *old;
     u32 *frames = self->frames.items + first;
-    if (frames[0] != old->frames[0] || (grain == GRAIN_OBJECT && head.object != NO_ID)) {
+    if (frames[0] != old->frames[0] || (granularity == GRAIN_OBJECT && head.object != NO_ID)) {
         head.cause = 0; /* the frame that had no name is gone */
         head.blamed = NO_ID;
     }
-    if (grain > GRAIN_ADDRESS)
+    if (granularity > GRAIN_ADDRESS)
         head.offset = head.address = head.length = head.disassembly = 0;
-    if (grain == GRAIN_OBJECT && !profile_location_is_skipped(self->profile, old))
+    if (granularity == GRAIN_OBJECT && !profile_location_is_skipped(self->profile, old))
         return profile_add_nameless_location(self->profile, &head, CODE_USER);
 
-    self->blurred.count = 0;
+    self->coarsened.count = 0;
     for (size_t i = 0; i < count; i++)
-        vec_push(&self->blurred,
-                 grain == GRAIN_FUNCTION ? without_line(self->profile, frames[i]) : frames[i]);
+        vec_push(&self->coarsened, granularity == GRAIN_FUNCTION
+                                       ? without_line(self->profile, frames[i])
+                                       : frames[i]);
     head.frame_count = count;
-    return profile_add_location(self->profile, &head, self->blurred.items);
+    return profile_add_location(self->profile, &head, self->coarsened.items);
 }
 
 /* Returns the filters that match any of its frames. */
@@ -99,30 +102,30 @@ static u8 edit_location(struct editor *self, u32 id)
 {
     const struct transforms *transforms = self->transforms;
     const struct location *old = profile_location(self->profile, id);
-    struct location_fate *fate = &self->plan.fates[id];
+    struct location_fate *edit = &self->plan.fates[id];
     u8 matched = 0;
     self->frames.count = 0;
     for (size_t i = 0; i < old->frame_count; i++) {
-        u8 verdict = judge_frame(self, old, i);
-        matched |= verdict;
-        fate->hides_leaf = verdict & BIT(FILTER_HIDE);
-        if (!fate->hides_leaf)
+        u8 matches = match_frame(self, old, i);
+        matched |= matches;
+        edit->hides_leaf = matches & BIT(FILTER_HIDE);
+        if (!edit->hides_leaf)
             vec_push(&self->frames, old->frames[i]);
     }
-    fate->is_wanted =
+    edit->is_wanted =
         (matched & BIT(FILTER_FOCUS)) || !pattern_is_given(&transforms->filters[FILTER_FOCUS]);
-    fate->is_banned = matched & BIT(FILTER_IGNORE);
+    edit->is_ignored = matched & BIT(FILTER_IGNORE);
 
     /* Recursion can begin or end among inlined frames, so each then needs a location of its own. */
     size_t count = self->frames.count;
     bool splits = transforms->collapses_recursion && transforms->granularity != GRAIN_OBJECT;
-    fate->first = self->plan.pieces.count;
+    edit->first = self->plan.pieces.count;
     for (size_t i = 0; i < count; i += splits ? 1 : count)
-        vec_push(&self->plan.pieces, add_blurred(self, old, i, splits ? 1 : count));
-    fate->count = self->plan.pieces.count - fate->first;
+        vec_push(&self->plan.pieces, add_coarsened(self, old, i, splits ? 1 : count));
+    edit->count = self->plan.pieces.count - edit->first;
 
     bool keeps_real_function = count && self->frames.items[0] == old->frames[0];
-    self->branch_ends[id] = keeps_real_function ? self->plan.pieces.items[fate->first] : NO_ID;
+    self->branch_ends[id] = keeps_real_function ? self->plan.pieces.items[edit->first] : NO_ID;
     return matched;
 }
 
@@ -131,7 +134,7 @@ static u32 *edit_edges(struct editor *self)
 {
     struct branch_tables *tables = &self->profile->branches;
     typeof(tables->edges) old = tables->edges;
-    u32 *heirs = NEW_ARRAY(u32, old.count);
+    u32 *new_ids = NEW_ARRAY(u32, old.count);
     memset(&tables->edges, 0, sizeof tables->edges);
     for (size_t i = 0; i < old.count; i++) {
         struct edge_key key = old.items[i].key;
@@ -139,29 +142,29 @@ static u32 *edit_edges(struct editor *self)
                                    *to = &self->plan.fates[key.to];
         key.from = self->branch_ends[key.from];
         key.to = self->branch_ends[key.to];
-        bool stays = (from->is_wanted || to->is_wanted) && !from->is_banned && !to->is_banned &&
+        bool stays = (from->is_wanted || to->is_wanted) && !from->is_ignored && !to->is_ignored &&
                      key.from != NO_ID && key.to != NO_ID;
-        heirs[i] = stays ? table_intern(&tables->edges, &key) : NO_ID;
+        new_ids[i] = stays ? table_intern(&tables->edges, &key) : NO_ID;
         if (stays)
-            branch_counts_add(&tables->edges.items[heirs[i]].counts, old.items[i].counts);
+            branch_counts_add(&tables->edges.items[new_ids[i]].counts, old.items[i].counts);
     }
     table_deinit(&old);
-    return heirs;
+    return new_ids;
 }
 
-static void edit_log(struct editor *self, const u32 *edge_heirs)
+static void edit_log(struct editor *self, const u32 *new_edge_ids)
 {
     struct branch_tables *tables = &self->profile->branches;
     vec_foreach (stack, &tables->log) {
-        bool is_wanted = false, is_banned = false;
+        bool is_wanted = false, is_ignored = false;
         for (size_t i = stack->first; i < stack->first + stack->count; i++) {
             is_wanted |= self->plan.fates[tables->entries.items[i].source].is_wanted;
-            is_banned |= self->plan.fates[tables->entries.items[i].source].is_banned;
+            is_ignored |= self->plan.fates[tables->entries.items[i].source].is_ignored;
         }
         for (size_t i = stack->first; i < stack->first + stack->count; i++) {
             struct logged_entry *entry = &tables->entries.items[i];
-            entry->source = is_wanted && !is_banned ? self->branch_ends[entry->source] : NO_ID;
-            entry->edge = edge_heirs[entry->edge];
+            entry->source = is_wanted && !is_ignored ? self->branch_ends[entry->source] : NO_ID;
+            entry->edge = new_edge_ids[entry->edge];
         }
     }
 }
@@ -194,7 +197,7 @@ static unsigned edit_frames(struct profile *profile, const struct transforms *tr
     struct editor self = {
         .profile = profile,
         .transforms = transforms,
-        .verdicts = NEW_ARRAY(u8, profile->strings.entries.count),
+        .text_matches = NEW_ARRAY(u8, profile->strings.entries.count),
         .plan.fates = NEW_ARRAY(struct location_fate, locations),
         .plan.longest_cycle = transforms->collapses_recursion
                                   ? LONGEST_CYCLE
@@ -206,14 +209,14 @@ static unsigned edit_frames(struct profile *profile, const struct transforms *tr
         matched |= edit_location(&self, i);
     if (!transforms->only_branches)
         restack(profile, &self.plan);
-    u32 *edge_heirs = edit_edges(&self);
-    edit_log(&self, edge_heirs);
+    u32 *new_edge_ids = edit_edges(&self);
+    edit_log(&self, new_edge_ids);
     edit_chains(&self);
 
-    free(edge_heirs);
-    free(self.verdicts);
+    free(new_edge_ids);
+    free(self.text_matches);
     vec_deinit(&self.frames);
-    vec_deinit(&self.blurred);
+    vec_deinit(&self.coarsened);
     free(self.plan.fates);
     vec_deinit(&self.plan.pieces);
     free(self.branch_ends);

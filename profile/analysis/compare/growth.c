@@ -24,11 +24,11 @@ static double percent_of_whole(double amount, struct change whole)
     return whole.before ? 100 * amount / (double)whole.before : INFINITY;
 }
 
-static enum excuse excuse_for(struct change change)
+static enum exemption exemption_of(struct change change)
 {
     if (change.amount <= 0 || change.is_sampling_noise)
-        return EXCUSE_SAMPLING;
-    return change.is_noise ? EXCUSE_RUNS : EXCUSE_NONE;
+        return EXEMPT_SAMPLING;
+    return change.is_noise ? EXEMPT_RUNS : EXEMPT_NONE;
 }
 
 static u64 value_after(struct change change)
@@ -47,22 +47,22 @@ static void add_function(struct growth_report *report, const struct stats *stats
                          double moved, double inherited)
 {
     struct change total = stats_change(stats, row, COST_TOTAL), whole = stats_whole_change(stats);
-    if (excuse_for(total) == EXCUSE_SAMPLING)
+    if (exemption_of(total) == EXEMPT_SAMPLING)
         return;
     struct change net = change_beyond(total, moved);
-    bool has_moved = excuse_for(net) == EXCUSE_SAMPLING;
+    bool has_moved = exemption_of(net) == EXEMPT_SAMPLING;
     double amount = (double)(has_moved ? total.amount : net.amount),
            own = fmin(amount, (double)net.amount - inherited);
     /* A function that grew in itself is to blame even if its callees grew more. */
     struct change self = stats_change(stats, row, COST_SELF);
     own = fmax(own, fmin(amount, (double)self.amount));
     bool is_to_blame = own > (1 - INHERITED_FRACTION) * amount &&
-                       (excuse_for(self) == EXCUSE_NONE ||
-                        excuse_for(change_beyond(net, amount - own)) != EXCUSE_SAMPLING);
+                       (exemption_of(self) == EXEMPT_NONE ||
+                        exemption_of(change_beyond(net, amount - own)) != EXEMPT_SAMPLING);
     vec_push(&report->functions,
              {.function = stats_frame(stats, row)->key.function,
               .percent = percent_of_whole(amount, whole),
-              .excuse = has_moved ? EXCUSE_MOVED : excuse_for(net),
+              .exemption = has_moved ? EXEMPT_MOVED : exemption_of(net),
               .own_percent = 100 * own / (double)(whole.before ? whole.before : value_after(whole)),
               .is_ancestor = !is_to_blame,
               .share = (double)value_after(total) / (double)value_after(whole)});
@@ -81,7 +81,7 @@ static double distance_from_pace(struct change change, struct change whole)
 static bool is_uniform(const struct stats *stats, const row_list *rows)
 {
     struct change whole = stats_whole_change(stats), greatest = {0};
-    if (excuse_for(whole) != EXCUSE_NONE || !whole.before)
+    if (exemption_of(whole) != EXEMPT_NONE || !whole.before)
         return false;
     double limit = UNEVEN_FRACTION * (double)whole.amount, uneven = 0;
     vec_foreach (row, rows) {
@@ -96,7 +96,7 @@ static bool is_uniform(const struct stats *stats, const row_list *rows)
     /* One function, or too few samples to show a difference, is no evidence of anything. */
     struct change rest = change_between(whole, whole.before - MIN(greatest.before, whole.before),
                                         value_after(whole) - value_after(greatest));
-    return excuse_for(rest) != EXCUSE_SAMPLING && !distance_from_pace(rest, whole);
+    return exemption_of(rest) != EXEMPT_SAMPLING && !distance_from_pace(rest, whole);
 }
 
 static int compare_growth(const void *a, const void *b, void *profile)
@@ -116,7 +116,7 @@ void growth_report_init(struct growth_report *report, const struct selection *se
     struct change whole = stats_whole_change(&stats);
     *report = (struct growth_report){
         .whole = {.percent = percent_of_whole((double)whole.amount, whole),
-                  .excuse = excuse_for(whole)},
+                  .exemption = exemption_of(whole)},
         .is_uniform = is_uniform(&stats, &rows),
     };
 

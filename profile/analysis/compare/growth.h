@@ -7,11 +7,11 @@
 #include "profile/selection.h"
 
 /* Why a growth does not count as a regression. */
-enum excuse {
-    EXCUSE_NONE,
-    EXCUSE_SAMPLING, /* it is within the noise of sampling */
-    EXCUSE_RUNS,     /* it exceeds that noise, but not the variation between runs */
-    EXCUSE_MOVED,    /* the baseline had the same cost in other stacks */
+enum exemption {
+    EXEMPT_NONE,
+    EXEMPT_SAMPLING, /* it is within the noise of sampling */
+    EXEMPT_RUNS,     /* it exceeds that noise, but not the variation between runs */
+    EXEMPT_MOVED,    /* the baseline had the same cost in other stacks */
 };
 
 /* Percentages are of the baseline's whole weight, and are infinite if that is 0. */
@@ -20,14 +20,14 @@ struct growth {
 
     /* The growth of its total, less any moved cost unless the exemption is EXEMPT_MOVED. */
     double percent;
-    enum excuse excuse;
+    enum exemption exemption;
     double own_percent; /* the growth that its callees do not explain */
     bool is_ancestor; /* `own_percent` is small, so it mostly just calls the functions that grew */
     double share;     /* its total now, as a fraction of the whole */
 };
 
 struct growth_report {
-    struct growth whole;          /* only `percent` and `excuse` are set */
+    struct growth whole;          /* only `percent` and `exemption` are set */
     VEC(struct growth) functions; /* those beyond sampling noise, by falling `own_percent` */
     bool is_uniform;              /* the whole grew, and every function by about the same factor */
 };

@@ -90,17 +90,17 @@ static void add_occurrences(struct matcher *self, const struct groups *groups,
 {
     const struct selection *side = in_baseline ? self->selection->baseline : self->selection;
     struct cost *costs = group_tree_costs(tree, side);
-    for (size_t i = 0; i < tree->cells.count; i++) {
+    for (size_t i = 0; i < tree->rows.count; i++) {
         struct weight total = costs[i].of[COST_TOTAL];
         if (weight_is_zero(total))
             continue;
-        struct cell cell = tree->cells.items[i];
-        u32 id = table_find(&self->names, &groups->frames.items[cell.group].key.function);
+        struct stats_row row = tree->rows.items[i];
+        u32 id = table_find(&self->names, &groups->frames.items[row.frame_group].key.function);
         struct name *name = &self->names.items[id];
         u64 *weight = in_baseline ? &name->baseline_weight : &name->weight;
         *weight = add_saturating(*weight, selection_value(side, total));
         /* Folded text with two counts is one input, but two runs. */
-        u32 run = 2 * groups->contexts.list.items[cell.slice].input + in_baseline;
+        u32 run = 2 * groups->contexts.list.items[row.context_group].input + in_baseline;
         vec_push(&self->occurrences, {.key = name->set,
                                       .run = run,
                                       .name = id,

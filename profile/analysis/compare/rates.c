@@ -60,8 +60,8 @@ static bool names_period(const char *command_line, u64 period)
  * count instead of a time. For other events it shows only in the command line, which is in the
  * profile's comments.
  */
-static struct rate rate_of_stored(const struct selection *side, const struct input *input,
-                                  u64 period)
+static struct rate rate_of_pprof(const struct selection *side, const struct input *input,
+                                 u64 period)
 {
     const char *unit = profile_text(side->profile, selection_event(side)->key.unit),
                *command_line = input->command_line ? input->command_line : "";
@@ -86,7 +86,7 @@ static struct rate rate_of(const struct selection *side, const struct input *inp
         u64 asked = sampling->frequency ? NS_PER_SECOND / sampling->frequency : sampling->period;
         return (struct rate){.input = input, .period = period ? period : asked};
     }
-    return rate_of_stored(side, input, period);
+    return rate_of_pprof(side, input, period);
 }
 
 /* Adds the rate of each input that has samples on this side. */
@@ -107,7 +107,7 @@ static bool is_known(const struct rate *rate)
 }
 
 /* The first rate between `first` and `end` that differs from `first` or is unknown; or NULL. */
-static const struct rate *find_unlike(const struct rate *first, const struct rate *end)
+static const struct rate *find_different(const struct rate *first, const struct rate *end)
 {
     for (const struct rate *rate = first + 1; rate < end; rate++) {
         if (!is_known(rate) || rate->frequency != first->frequency || rate->period != first->period)
@@ -155,7 +155,7 @@ static struct error *reconcile(struct selection *selection, const rate_list *rat
                                const struct rate *baseline, bool must_be_certain)
 {
     const struct rate *own = rates->items, *end = own + rates->count,
-                      *unlike = find_unlike(own, end);
+                      *different = find_different(own, end);
     size_t without_periods = 0;
     bool all_are_known = true;
     vec_foreach (rate, rates) {
@@ -164,7 +164,7 @@ static struct error *reconcile(struct selection *selection, const rate_list *rat
     }
     if (!without_periods && (!selection->by_samples || !(all_are_known || must_be_certain)))
         return NULL;
-    if (!unlike) {
+    if (!different) {
         if (!selection->by_samples && without_periods < rates->count) {
             set_weight(selection, true);
             selection->rate_note = mem_strdup("not all the recordings have periods, so their "
@@ -173,12 +173,12 @@ static struct error *reconcile(struct selection *selection, const rate_list *rat
         return NULL;
     }
 
-    bool each_side_has_one_rate = !find_unlike(own, baseline) && !find_unlike(baseline, end);
+    bool each_side_has_one_rate = !find_different(own, baseline) && !find_different(baseline, end);
     if (selection->normalizes && each_side_has_one_rate) {
         selection->has_incomparable_totals = true;
         return NULL;
     }
-    char *both = describe_rates(selection, own, unlike);
+    char *both = describe_rates(selection, own, different);
     struct error *error = NULL;
     if (!without_periods) {
         set_weight(selection, false);

@@ -9,12 +9,12 @@ struct sums {
 };
 
 /* One run within one group of contexts. */
-struct slice {
+struct subgroup {
     u32 context_group, input;
 };
 
 struct runs {
-    TABLE(struct slice) slices;
+    TABLE(struct subgroup) subgroups;
     struct group_tree tree; /* with the rows of each run apart */
 
     const struct selection *selection;
@@ -63,22 +63,23 @@ static double share_in_change(const struct selection *selection, const struct se
 static void add_side(struct runs *runs, const struct selection *side)
 {
     const struct profile *profile = side->profile;
-    size_t row_count = runs->merged->cells.count;
+    size_t row_count = runs->merged->rows.count;
     struct weight *wholes = weigh_runs(side);
     struct cost *costs = group_tree_costs(&runs->tree, side);
     struct sums *sums = NEW_ARRAY(struct sums, row_count * COST_KINDS), whole = {0};
     long double mean_whole = (long double)selection_value(side, side->total) / side->run_count;
 
-    for (size_t i = 0; i < runs->tree.cells.count; i++) {
-        struct cell cell = runs->tree.cells.items[i];
-        struct slice slice = runs->slices.items[cell.slice];
-        u64 run_whole = selection_value(side, wholes[slice.input]);
+    for (size_t i = 0; i < runs->tree.rows.count; i++) {
+        struct stats_row subrow = runs->tree.rows.items[i];
+        struct subgroup subgroup = runs->subgroups.items[subrow.context_group];
+        u64 run_whole = selection_value(side, wholes[subgroup.input]);
         if (!run_whole)
             continue;
         /* --normalize compares shares, so only the variation of the shares counts. */
         long double scale = runs->selection->normalizes ? mean_whole / run_whole : 1;
-        u32 row = table_find(&runs->merged->cells,
-                             &(struct cell){.slice = slice.context_group, .group = cell.group});
+        u32 row = table_find(&runs->merged->rows,
+                             &(struct stats_row){.context_group = subgroup.context_group,
+                                                 .frame_group = subrow.frame_group});
         for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
             add_value(&sums[(size_t)row * COST_KINDS + kind],
                       scale * selection_value(side, costs[i].of[kind]));
@@ -110,22 +111,22 @@ struct variance *measure_run_variances(const struct selection *selection,
 
     struct runs runs = {.selection = selection,
                         .merged = tree,
-                        .variances = NEW_ARRAY(struct variance, tree->cells.count)};
-    u32 *slice_of = NEW_ARRAY(u32, profile->contexts.count);
+                        .variances = NEW_ARRAY(struct variance, tree->rows.count)};
+    u32 *subgroup_of = NEW_ARRAY(u32, profile->contexts.count);
     for (size_t i = 0; i < profile->contexts.count; i++) {
-        struct slice slice = {.context_group = groups->contexts.group_of[i],
-                              .input = profile->contexts.items[i].input};
-        slice_of[i] = table_intern(&runs.slices, &slice);
+        struct subgroup subgroup = {.context_group = groups->contexts.group_of[i],
+                                    .input = profile->contexts.items[i].input};
+        subgroup_of[i] = table_intern(&runs.subgroups, &subgroup);
     }
-    group_tree_init(&runs.tree, profile, groups, slice_of);
+    group_tree_init(&runs.tree, profile, groups, subgroup_of);
     if (selection->run_count > 1)
         add_side(&runs, selection);
     if (baseline->run_count > 1)
         add_side(&runs, baseline);
 
     group_tree_deinit(&runs.tree);
-    table_deinit(&runs.slices);
-    free(slice_of);
+    table_deinit(&runs.subgroups);
+    free(subgroup_of);
     *of_whole = runs.whole_variance;
     return runs.variances;
 }

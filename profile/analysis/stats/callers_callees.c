@@ -1,16 +1,16 @@
 #include "profile/analysis/stats/callers_callees.h"
 
 struct finder {
-    struct callers_callees *callers_callees;
+    struct callers_callees *found;
     const struct stats *stats;
     const struct prefix_tree *tree;
-    struct row_calls **row_calls_of; /* by row; NULL if it was not asked for */
-    u32 *ranks;                      /* by row: its rank in order of keys */
+    struct row_calls **result_of; /* by row; NULL if it was not asked for */
+    u32 *ranks;                   /* by row: its rank in order of keys */
 };
 
 struct candidate {
     u64 value;
-    u32 place; /* its rank among the call chains, in order of their keys */
+    u32 rank; /* its rank among the call chains, in order of their keys */
     u32 node;
 };
 
@@ -23,7 +23,7 @@ static int compare_candidates(const void *a, const void *b, void *unused)
 {
     (void)unused;
     const struct candidate *x = a, *y = b;
-    return x->value != y->value ? COMPARE(y->value, x->value) : COMPARE(x->place, y->place);
+    return x->value != y->value ? COMPARE(y->value, x->value) : COMPARE(x->rank, y->rank);
 }
 
 /*
@@ -32,20 +32,19 @@ static int compare_candidates(const void *a, const void *b, void *unused)
  */
 static void offer_chain(struct finder *self, struct heavy_chain chain, u8 *passed)
 {
-    u32 id = self->callers_callees->chains.count;
+    u32 id = self->found->chains.count;
     bool is_taken = false;
     for (u32 node = chain.node; node != TREE_ROOT && passed[node] < HEAVIEST_CHAINS;
          node = self->tree->nodes.items[node].parent) {
-        struct row_calls *row_calls = self->row_calls_of[self->tree->nodes.items[node].value];
+        struct row_calls *result = self->result_of[self->tree->nodes.items[node].value];
         passed[node]++;
-        if (row_calls && row_calls->chain_count < HEAVIEST_CHAINS &&
-            !self->stats->tree.repeats[node]) {
-            row_calls->chains[row_calls->chain_count++] = id;
+        if (result && result->chain_count < HEAVIEST_CHAINS && !self->stats->tree.repeats[node]) {
+            result->chains[result->chain_count++] = id;
             is_taken = true;
         }
     }
     if (is_taken)
-        vec_push(&self->callers_callees->chains, chain);
+        vec_push(&self->found->chains, chain);
 }
 
 static void find_chains(struct finder *self, const struct weight *own)
@@ -57,7 +56,7 @@ static void find_chains(struct finder *self, const struct weight *own)
     for (tree_walk_init(&walk, &children); tree_walk_step(&walk);) {
         if (!walk.leaving && !weight_is_zero(own[walk.node]))
             vec_push(&candidates, {.value = selection_value(self->stats->selection, own[walk.node]),
-                                   .place = candidates.count,
+                                   .rank = candidates.count,
                                    .node = walk.node});
     }
     tree_walk_deinit(&walk);
@@ -82,9 +81,9 @@ static u32 *find_links(struct finder *self)
     for (size_t node = 1; node < self->tree->nodes.count; node++) {
         struct link_key key = {.caller = nodes[nodes[node].parent].value,
                                .callee = nodes[node].value};
-        bool is_wanted = key.caller != NO_ID &&
-                         (self->row_calls_of[key.caller] || self->row_calls_of[key.callee]);
-        links[node] = is_wanted ? table_intern(&self->callers_callees->links, &key) : NO_ID;
+        bool is_wanted =
+            key.caller != NO_ID && (self->result_of[key.caller] || self->result_of[key.callee]);
+        links[node] = is_wanted ? table_intern(&self->found->links, &key) : NO_ID;
     }
     return links;
 }
@@ -93,14 +92,14 @@ static void weigh_links(struct finder *self, const struct weight *subtrees)
 {
     const struct profile *profile = self->stats->selection->profile;
     u32 *link_of = find_links(self);
-    u32 *repeats = count_repeats(self->tree, link_of, self->callers_callees->links.count);
-    struct link *links = self->callers_callees->links.items;
+    u32 *repeats = count_repeats(self->tree, link_of, self->found->links.count);
+    struct link *links = self->found->links.items;
     for (size_t node = 1; node < self->tree->nodes.count; node++) {
         if (link_of[node] != NO_ID && !repeats[node])
             weight_add(&links[link_of[node]].weight, subtrees[node]);
     }
     for (size_t i = 0; self->stats->calls && i < profile->rows.count; i++) {
-        u32 link = link_of[self->stats->tree.node_of_row[i]];
+        u32 link = link_of[self->stats->tree.node_of_profile_row[i]];
         if (link != NO_ID && profile->rows.items[i].key.event == self->stats->calls_event)
             links[link].calls += profile->rows.items[i].weight.period;
     }
@@ -119,54 +118,54 @@ static int compare_links(const void *a, const void *b, void *context)
     return order ? order : COMPARE(self->ranks[x->key.callee], self->ranks[y->key.callee]);
 }
 
-static void hand_out_links(struct finder *self)
+static void distribute_links(struct finder *self)
 {
-    vec_sort(&self->callers_callees->links, compare_links, self); /* no lookups from here on */
-    vec_foreach (link, &self->callers_callees->links) {
+    vec_sort(&self->found->links, compare_links, self); /* no lookups from here on */
+    vec_foreach (link, &self->found->links) {
         if (weight_is_zero(link->weight) && !link->calls)
             continue; /* only another event has this call */
-        if (self->row_calls_of[link->key.callee])
-            vec_push(&self->row_calls_of[link->key.callee]->callers, link);
-        if (self->row_calls_of[link->key.caller])
-            vec_push(&self->row_calls_of[link->key.caller]->callees, link);
+        if (self->result_of[link->key.callee])
+            vec_push(&self->result_of[link->key.callee]->callers, link);
+        if (self->result_of[link->key.caller])
+            vec_push(&self->result_of[link->key.caller]->callees, link);
     }
 }
 
-void callers_callees_init(struct callers_callees *callers_callees, const struct stats *stats,
-                          const u32 *rows, size_t count)
+void callers_callees_init(struct callers_callees *found, const struct stats *stats, const u32 *rows,
+                          size_t count)
 {
-    *callers_callees = (struct callers_callees){
-        .row_calls = {
-            .items = NEW_ARRAY(struct row_calls, count), .count = count, .capacity = count}};
+    *found = (struct callers_callees){.row_calls = {.items = NEW_ARRAY(struct row_calls, count),
+                                                    .count = count,
+                                                    .capacity = count}};
     struct finder self = {
-        .callers_callees = callers_callees,
+        .found = found,
         .stats = stats,
         .tree = &stats->tree.chains,
-        .row_calls_of = NEW_ARRAY(struct row_calls *, stats->tree.cells.count),
-        .ranks = rank_ids(stats->tree.cells.count, compare_keys, stats),
+        .result_of = NEW_ARRAY(struct row_calls *, stats->tree.rows.count),
+        .ranks = rank_ids(stats->tree.rows.count, compare_keys, stats),
     };
     for (size_t i = 0; i < count; i++)
-        self.row_calls_of[rows[i]] = &callers_callees->row_calls.items[i];
+        self.result_of[rows[i]] = &found->row_calls.items[i];
 
     struct weight *weights = group_tree_weigh(&stats->tree, stats->selection);
     find_chains(&self, weights);
     weights_sum_subtrees(weights, self.tree);
     weigh_links(&self, weights);
-    hand_out_links(&self);
+    distribute_links(&self);
     free(weights);
-    free(self.row_calls_of);
+    free(self.result_of);
     free(self.ranks);
 }
 
-void callers_callees_deinit(struct callers_callees *callers_callees)
+void callers_callees_deinit(struct callers_callees *found)
 {
-    vec_foreach (row_calls, &callers_callees->row_calls) {
-        vec_deinit(&row_calls->callers);
-        vec_deinit(&row_calls->callees);
+    vec_foreach (result, &found->row_calls) {
+        vec_deinit(&result->callers);
+        vec_deinit(&result->callees);
     }
-    vec_deinit(&callers_callees->row_calls);
-    table_deinit(&callers_callees->links);
-    vec_deinit(&callers_callees->chains);
+    vec_deinit(&found->row_calls);
+    table_deinit(&found->links);
+    vec_deinit(&found->chains);
 }
 
 void heavy_chain_rows(const struct heavy_chain *chain, const struct stats *stats, row_list *rows)

@@ -39,9 +39,9 @@ struct callers_callees {
     VEC(struct heavy_chain) chains; /* the call chains that any row lists, heaviest first */
 };
 
-void callers_callees_init(struct callers_callees *callers_callees, const struct stats *stats,
-                          const u32 *rows, size_t count);
-void callers_callees_deinit(struct callers_callees *callers_callees);
+void callers_callees_init(struct callers_callees *found, const struct stats *stats, const u32 *rows,
+                          size_t count);
+void callers_callees_deinit(struct callers_callees *found);
 
 /* Fills `rows` with the rows along a call chain, from the root to the leaf. */
 void heavy_chain_rows(const struct heavy_chain *chain, const struct stats *stats, row_list *rows);

@@ -1,65 +1,67 @@
 #include "profile/analysis/stats/group_tree.h"
 
 /* The contexts that have the same group and the same root, so that their stacks can share nodes. */
-struct lane {
-    u32 slice, root;
+struct rooted_group {
+    u32 context_group, root;
 };
 
 /* A cached id, which is valid only for the rooted group that it was computed for. */
-struct memo {
-    u32 lane_plus_one, id;
+struct cached_id {
+    u32 rooted_plus_one, id;
 };
 
 struct builder {
     struct group_tree *tree;
     const struct profile *profile;
     const struct groups *groups;
-    TABLE(struct lane) lanes;
-    u32 *lane_of;       /* by context */
-    struct memo *cells; /* by frame group */
-    struct memo *nodes; /* by stack */
+    TABLE(struct rooted_group) rooted_groups;
+    u32 *rooted_group_of;           /* by context */
+    struct cached_id *cached_rows;  /* by frame group */
+    struct cached_id *cached_nodes; /* by stack */
     VEC(u32) path;
 };
 
-static u32 cell_of(struct builder *self, u32 lane, u32 group)
+static u32 row_of(struct builder *self, u32 rooted, u32 group)
 {
-    struct memo *memo = &self->cells[group];
-    struct cell cell = {.slice = self->lanes.items[lane].slice, .group = group};
-    if (memo->lane_plus_one != lane + 1)
-        *memo =
-            (struct memo){.lane_plus_one = lane + 1, .id = table_intern(&self->tree->cells, &cell)};
-    return memo->id;
+    struct cached_id *cached = &self->cached_rows[group];
+    struct stats_row row = {.context_group = self->rooted_groups.items[rooted].context_group,
+                            .frame_group = group};
+    if (cached->rooted_plus_one != rooted + 1)
+        *cached = (struct cached_id){.rooted_plus_one = rooted + 1,
+                                     .id = table_intern(&self->tree->rows, &row)};
+    return cached->id;
 }
 
-static u32 push_location(struct builder *self, u32 lane, u32 node, u32 location)
+static u32 push_location(struct builder *self, u32 rooted, u32 node, u32 location)
 {
     const struct groups *groups = self->groups;
     struct prefix_tree *chains = &self->tree->chains;
-    for (u32 i = groups->first_step[location]; i < groups->first_step[location + 1]; i++) {
-        struct step step = groups->steps.items[i];
-        u32 cell = cell_of(self, lane, step.group);
-        if (!step.merges || chains->nodes.items[node].value != cell)
-            node = prefix_tree_child(chains, node, cell);
+    for (u32 i = groups->first_frame[location]; i < groups->first_frame[location + 1]; i++) {
+        struct grouped_frame frame = groups->location_frames.items[i];
+        u32 row = row_of(self, rooted, frame.group);
+        if (!frame.merges || chains->nodes.items[node].value != row)
+            node = prefix_tree_child(chains, node, row);
     }
     return node;
 }
 
 /* Most of a stack is shared with one seen before, so only the rest is looked up. */
-static u32 place_row(struct builder *self, const struct row_key *row)
+static u32 place_profile_row(struct builder *self, const struct row_key *row)
 {
     const struct tree_node *stacks = self->profile->stacks.nodes.items;
-    u32 lane = self->lane_of[row->context], root = self->lanes.items[lane].root, stack = row->stack;
-    for (; stack != TREE_ROOT && self->nodes[stack].lane_plus_one != lane + 1;
+    u32 rooted = self->rooted_group_of[row->context], root = self->rooted_groups.items[rooted].root,
+        stack = row->stack;
+    for (; stack != TREE_ROOT && self->cached_nodes[stack].rooted_plus_one != rooted + 1;
          stack = stacks[stack].parent)
         vec_push(&self->path, stack);
 
-    u32 node = stack != TREE_ROOT ? self->nodes[stack].id
-               : root != NO_ID    ? push_location(self, lane, TREE_ROOT, root)
+    u32 node = stack != TREE_ROOT ? self->cached_nodes[stack].id
+               : root != NO_ID    ? push_location(self, rooted, TREE_ROOT, root)
                                   : TREE_ROOT;
     while (self->path.count) {
         stack = self->path.items[--self->path.count];
-        node = push_location(self, lane, node, stacks[stack].value);
-        self->nodes[stack] = (struct memo){.lane_plus_one = lane + 1, .id = node};
+        node = push_location(self, rooted, node, stacks[stack].value);
+        self->cached_nodes[stack] = (struct cached_id){.rooted_plus_one = rooted + 1, .id = node};
     }
     return node;
 }
@@ -68,45 +70,46 @@ static u32 place_row(struct builder *self, const struct row_key *row)
  * Sorts the profile's rows by rooted group, with a counting sort, so that cached ids are reused as
  * much as possible.
  */
-static u32 *rows_by_lane(const struct builder *self)
+static u32 *rows_by_rooted_group(const struct builder *self)
 {
     const struct row *rows = self->profile->rows.items;
     size_t count = self->profile->rows.count;
-    u32 *next = NEW_ARRAY(u32, self->lanes.count + 1), *order = NEW_ARRAY(u32, count);
+    u32 *next = NEW_ARRAY(u32, self->rooted_groups.count + 1), *order = NEW_ARRAY(u32, count);
     for (size_t i = 0; i < count; i++)
-        next[self->lane_of[rows[i].key.context] + 1]++;
-    for (size_t lane = 1; lane < self->lanes.count; lane++)
-        next[lane] += next[lane - 1];
+        next[self->rooted_group_of[rows[i].key.context] + 1]++;
+    for (size_t rooted = 1; rooted < self->rooted_groups.count; rooted++)
+        next[rooted] += next[rooted - 1];
     for (size_t i = 0; i < count; i++)
-        order[next[self->lane_of[rows[i].key.context]]++] = i;
+        order[next[self->rooted_group_of[rows[i].key.context]]++] = i;
     free(next);
     return order;
 }
 
 static void build_chains(struct group_tree *tree, const struct profile *profile,
-                         const struct groups *groups, const u32 *slice_of)
+                         const struct groups *groups, const u32 *context_group_of)
 {
     struct builder self = {
         .tree = tree,
         .profile = profile,
         .groups = groups,
-        .lane_of = NEW_ARRAY(u32, profile->contexts.count),
-        .cells = NEW_ARRAY(struct memo, groups->frames.count),
-        .nodes = NEW_ARRAY(struct memo, profile->stacks.nodes.count),
+        .rooted_group_of = NEW_ARRAY(u32, profile->contexts.count),
+        .cached_rows = NEW_ARRAY(struct cached_id, groups->frames.count),
+        .cached_nodes = NEW_ARRAY(struct cached_id, profile->stacks.nodes.count),
     };
-    vec_reserve(&self.lanes, profile->contexts.count);
+    vec_reserve(&self.rooted_groups, profile->contexts.count);
     for (u32 i = 0; i < profile->contexts.count; i++)
-        self.lane_of[i] = table_intern(
-            &self.lanes, &(struct lane){.slice = slice_of[i], .root = profile_root(profile, i)});
-    u32 *order = rows_by_lane(&self);
+        self.rooted_group_of[i] = table_intern(
+            &self.rooted_groups, &(struct rooted_group){.context_group = context_group_of[i],
+                                                        .root = profile_root(profile, i)});
+    u32 *order = rows_by_rooted_group(&self);
     for (const u32 *row = order; row < order + profile->rows.count; row++)
-        tree->node_of_row[*row] = place_row(&self, &profile->rows.items[*row].key);
+        tree->node_of_profile_row[*row] = place_profile_row(&self, &profile->rows.items[*row].key);
 
     free(order);
-    table_deinit(&self.lanes);
-    free(self.lane_of);
-    free(self.cells);
-    free(self.nodes);
+    table_deinit(&self.rooted_groups);
+    free(self.rooted_group_of);
+    free(self.cached_rows);
+    free(self.cached_nodes);
     vec_deinit(&self.path);
 }
 
@@ -130,24 +133,24 @@ u32 *count_repeats(const struct prefix_tree *tree, const u32 *marks, size_t mark
 }
 
 void group_tree_init(struct group_tree *tree, const struct profile *profile,
-                     const struct groups *groups, const u32 *slice_of)
+                     const struct groups *groups, const u32 *context_group_of)
 {
-    *tree = (struct group_tree){.node_of_row = NEW_ARRAY(u32, profile->rows.count)};
+    *tree = (struct group_tree){.node_of_profile_row = NEW_ARRAY(u32, profile->rows.count)};
     prefix_tree_init(&tree->chains);
-    build_chains(tree, profile, groups, slice_of);
+    build_chains(tree, profile, groups, context_group_of);
 
-    u32 *cells = NEW_ARRAY(u32, tree->chains.nodes.count);
+    u32 *rows = NEW_ARRAY(u32, tree->chains.nodes.count);
     for (size_t node = 0; node < tree->chains.nodes.count; node++)
-        cells[node] = tree->chains.nodes.items[node].value;
-    tree->repeats = count_repeats(&tree->chains, cells, tree->cells.count);
-    free(cells);
+        rows[node] = tree->chains.nodes.items[node].value;
+    tree->repeats = count_repeats(&tree->chains, rows, tree->rows.count);
+    free(rows);
 }
 
 void group_tree_deinit(struct group_tree *tree)
 {
-    table_deinit(&tree->cells);
+    table_deinit(&tree->rows);
     prefix_tree_deinit(&tree->chains);
-    free(tree->node_of_row);
+    free(tree->node_of_profile_row);
     free(tree->repeats);
 }
 
@@ -157,7 +160,7 @@ struct weight *group_tree_weigh(const struct group_tree *tree, const struct sele
     struct weight *weights = NEW_ARRAY(struct weight, tree->chains.nodes.count);
     for (size_t i = 0; i < profile->rows.count; i++) {
         if (selection_has(selection, &profile->rows.items[i].key))
-            weight_add(&weights[tree->node_of_row[i]], profile->rows.items[i].weight);
+            weight_add(&weights[tree->node_of_profile_row[i]], profile->rows.items[i].weight);
     }
     return weights;
 }
@@ -165,7 +168,7 @@ struct weight *group_tree_weigh(const struct group_tree *tree, const struct sele
 struct cost *group_tree_costs(const struct group_tree *tree, const struct selection *selection)
 {
     const struct tree_node *nodes = tree->chains.nodes.items;
-    struct cost *costs = NEW_ARRAY(struct cost, tree->cells.count);
+    struct cost *costs = NEW_ARRAY(struct cost, tree->rows.count);
     struct weight *weights = group_tree_weigh(tree, selection);
     for (size_t node = 1; node < tree->chains.nodes.count; node++)
         weight_add(&costs[nodes[node].value].of[COST_SELF], weights[node]);

@@ -23,15 +23,16 @@ struct cost {
     struct weight of[COST_KINDS];
 };
 
-struct cell {
-    u32 slice, group;
+struct stats_row {
+    u32 context_group, frame_group;
 };
 
 struct group_tree {
-    TABLE(struct cell) cells;
+    TABLE(struct stats_row) rows;
     struct prefix_tree chains; /* each node's value is an index into `rows` */
-    u32 *node_of_row; /* the node where its stack ends; the root if it has no grouped frame */
-    u32 *repeats;     /* by node: how many of its ancestors have the same row */
+    u32 *node_of_profile_row;  /* the node where its stack ends; the root if it has no grouped frame
+                                */
+    u32 *repeats;              /* by node: how many of its ancestors have the same row */
 };
 
 /*
@@ -39,7 +40,7 @@ struct group_tree {
  * more finely than `groups` does, such as by run.
  */
 void group_tree_init(struct group_tree *tree, const struct profile *profile,
-                     const struct groups *groups, const u32 *slice_of);
+                     const struct groups *groups, const u32 *context_group_of);
 void group_tree_deinit(struct group_tree *tree);
 
 /* By node: the weight of the stacks that end there. The caller frees it. */

@@ -78,7 +78,7 @@ static void group_location(struct grouper *self, const struct location *location
         const struct frame *frame = &self->profile->frames.items[location->frames[i]];
         bool can_recur = self->by[KEY_FUNCTION] || ((self->by[KEY_LINE] || self->by[KEY_ADDRESS]) &&
                                                     !(frame->flags & FRAME_INLINED));
-        vec_push(&self->groups->steps,
+        vec_push(&self->groups->location_frames,
                  {.group = group_of_frame(self, location, frame), .merges = !can_recur});
     }
 }
@@ -87,7 +87,7 @@ void groups_init(struct groups *groups, const struct profile *profile,
                  const struct stats_keys *keys, const text_id *names)
 {
     *groups = (struct groups){
-        .first_step = NEW_ARRAY(u32, profile_location_count(profile) + 1),
+        .first_frame = NEW_ARRAY(u32, profile_location_count(profile) + 1),
     };
     struct grouper self = {.groups = groups, .profile = profile, .keys = keys, .names = names};
     self.is_wanted = find_wanted_functions(&self);
@@ -95,7 +95,7 @@ void groups_init(struct groups *groups, const struct profile *profile,
         self.by[keys->list[i]] = true;
     for (size_t i = 0; i < profile_location_count(profile); i++) {
         group_location(&self, profile_location(profile, i));
-        groups->first_step[i + 1] = groups->steps.count;
+        groups->first_frame[i + 1] = groups->location_frames.count;
     }
     vec_foreach (group, &groups->frames)
         group->instruction = group->instruction == EMPTY_TEXT ? NO_ID : group->instruction;
@@ -107,8 +107,8 @@ void groups_deinit(struct groups *groups)
 {
     table_deinit(&groups->frames);
     context_groups_deinit(&groups->contexts);
-    vec_deinit(&groups->steps);
-    free(groups->first_step);
+    vec_deinit(&groups->location_frames);
+    free(groups->first_frame);
 }
 
 int frame_key_compare(const struct profile *profile, const struct frame_key *a,

@@ -17,7 +17,7 @@ struct frame_group {
 };
 
 /* One frame of a location, reduced to its group. */
-struct step {
+struct grouped_frame {
     u32 group;
     bool merges; /* it merges with a caller in the same group, and is not recursion */
 };
@@ -25,8 +25,9 @@ struct step {
 struct groups {
     TABLE(struct frame_group) frames;
     struct context_groups contexts;
-    VEC(struct step) steps; /* the frames of every location in turn, outermost first */
-    u32 *first_step;        /* by location: where its frames start; one more entry marks the end */
+    VEC(struct grouped_frame)
+    location_frames;  /* the frames of every location in turn, outermost first */
+    u32 *first_frame; /* by location: where its frames start; one more entry marks the end */
 };
 
 /* `names` is by function, and replaces the functions' own names. It may be NULL. */

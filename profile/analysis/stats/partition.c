@@ -4,27 +4,28 @@
 
 #include <ctype.h>
 
-static const struct kind_facts {
+static const struct part_kind_info {
     text_id keys[2]; /* the labels that tell parts apart; an input must have the last one */
     size_t key_count;
     bool by_input;
-    const char *lack; /* the error for an input without that label, or NULL if that is allowed */
-} kind_facts[] = {
+    const char *missing_label_error; /* the error for an input without that label, or NULL if that
+                                        is allowed */
+} part_kind_info[] = {
     [PARTS_THREAD_NAMES] = {.keys = {LABEL_COMM}, .key_count = 1},
     [PARTS_POOLS] = {.keys = {LABEL_COMM},
                      .key_count = 1,
-                     .lack = "it has no thread names; use the recording"},
+                     .missing_label_error = "it has no thread names; use the recording"},
     [PARTS_THREADS] = {.keys = {LABEL_PID, LABEL_TID},
                        .key_count = 2,
                        .by_input = true,
-                       .lack = "it has no thread ids; use the recording"},
+                       .missing_label_error = "it has no thread ids; use the recording"},
     [PARTS_PROCESSES] = {.keys = {LABEL_PID},
                          .key_count = 1,
                          .by_input = true,
-                         .lack = "it has no process ids; use the recording"},
+                         .missing_label_error = "it has no process ids; use the recording"},
     [PARTS_CPUS] = {.keys = {LABEL_CPU},
                     .key_count = 1,
-                    .lack =
+                    .missing_label_error =
                         "its samples do not say which CPU they are from; record with --sample-cpu"},
     [PARTS_INPUTS] = {.by_input = true},
     [PARTS_LABEL_VALUES] = {.key_count = 1}, /* the rule gives the key */
@@ -38,7 +39,7 @@ struct part {
     u32 named_after; /* the context whose thread name it bears, plus one */
 };
 
-struct divider {
+struct partitioner {
     const struct profile *profile;
     struct part_rule rule;
     struct context_groups groups;
@@ -60,11 +61,11 @@ void part_rule_plan(struct part_rule rule, struct load_plan *plan)
 
 static struct error *check_inputs(const struct profile *profile, enum part_kind kind)
 {
-    const struct kind_facts *facts = &kind_facts[kind];
-    if (!facts->lack)
+    const struct part_kind_info *info = &part_kind_info[kind];
+    if (!info->missing_label_error)
         return NULL;
     enum { UNSEEN, LACKS, HAS };
-    text_id key = facts->keys[facts->key_count - 1];
+    text_id key = info->keys[info->key_count - 1];
     u8 *states = NEW_ARRAY(u8, profile->inputs.count);
     vec_foreach (context, &profile->contexts)
         states[context->input] =
@@ -72,10 +73,10 @@ static struct error *check_inputs(const struct profile *profile, enum part_kind 
     const u8 *lacking = memchr(states, LACKS, profile->inputs.count);
     const char *name = lacking ? profile->inputs.items[lacking - states].name : NULL;
     free(states);
-    return name ? error_create(ERROR_INPUT, name, "%s", facts->lack) : NULL;
+    return name ? error_create(ERROR_INPUT, name, "%s", info->missing_label_error) : NULL;
 }
 
-static u32 comm_key(struct divider *self, text_id comm)
+static u32 comm_key(struct partitioner *self, text_id comm)
 {
     out_reset(&self->text);
     for (const char *c = profile_text(self->profile, comm); *c; c++) {
@@ -111,7 +112,7 @@ static u64 *count_samples_by_name(const struct profile *profile)
  * A part is named after its main thread if that was sampled, and takes the name with the most
  * samples.
  */
-static bool has_better_name(const struct divider *self, u32 one, u32 other)
+static bool has_better_name(const struct partitioner *self, u32 one, u32 other)
 {
     const struct context *a = &self->profile->contexts.items[one],
                          *b = &self->profile->contexts.items[other];
@@ -121,7 +122,7 @@ static bool has_better_name(const struct divider *self, u32 one, u32 other)
                   : profile_compare_texts(self->profile, context_comm(b), context_comm(a))) > 0;
 }
 
-static u32 add_context(struct divider *self, u32 id)
+static u32 add_context(struct partitioner *self, u32 id)
 {
     text_id comm = context_comm(&self->profile->contexts.items[id]);
     bool by_name = self->rule.kind == PARTS_THREAD_NAMES || self->rule.kind == PARTS_POOLS;
@@ -137,7 +138,7 @@ static u32 add_context(struct divider *self, u32 id)
 
 static int compare_parts(const void *a, const void *b, void *context)
 {
-    const struct divider *self = context;
+    const struct partitioner *self = context;
     const struct part_key *x = &self->parts.items[*(const u32 *)a].key,
                           *y = &self->parts.items[*(const u32 *)b].key;
     const struct context *groups = self->groups.list.items;
@@ -154,7 +155,7 @@ void partition_write_id(struct out *out, const char *prefix, i32 id)
         out_printf(out, "%s%" PRId32, prefix, id);
 }
 
-static void write_label_value(struct divider *self, const struct context *group)
+static void write_label_value(struct partitioner *self, const struct context *group)
 {
     const struct label *label = group->label_count ? group->labels : NULL;
     if (!label || label->text == EMPTY_TEXT)
@@ -165,7 +166,8 @@ static void write_label_value(struct divider *self, const struct context *group)
         out_text(&self->text, profile_text(self->profile, label->text));
 }
 
-static void write_task(struct divider *self, const struct part *part, const struct context *group)
+static void write_task(struct partitioner *self, const struct part *part,
+                       const struct context *group)
 {
     const struct profile *profile = self->profile;
     if (profile_own_input_count(profile) > 1) /* each has its own pids */
@@ -178,7 +180,7 @@ static void write_task(struct divider *self, const struct part *part, const stru
         partition_write_id(&self->text, "/", context_id(group, LABEL_TID));
 }
 
-static const char *name_of(struct divider *self, const struct part *part)
+static const char *name_of(struct partitioner *self, const struct part *part)
 {
     if (part->key.group == NO_ID)
         return interned(&self->comms, part->key.comm);
@@ -201,12 +203,12 @@ struct error *partition_init(struct partition *partition, const struct profile *
 {
     size_t contexts = profile->contexts.count;
     *partition = (struct partition){.kind = rule.kind, .part_of = NEW_ARRAY(u32, contexts)};
-    struct divider self = {
+    struct partitioner self = {
         .profile = profile, .rule = rule, .samples = count_samples_by_name(profile)};
-    struct kind_facts facts = kind_facts[rule.kind];
+    struct part_kind_info info = part_kind_info[rule.kind];
     if (rule.kind == PARTS_LABEL_VALUES)
-        facts.keys[0] = profile_find_label_key(profile, rule.label);
-    context_groups_init(&self.groups, profile, facts.keys, facts.key_count, facts.by_input);
+        info.keys[0] = profile_find_label_key(profile, rule.label);
+    context_groups_init(&self.groups, profile, info.keys, info.key_count, info.by_input);
     for (u32 i = 0; i < contexts; i++)
         partition->part_of[i] = add_context(&self, i);
 

@@ -32,8 +32,8 @@ static void measure_shapes(struct stats *stats)
     /* Wide enough to be exact, so that the order of the nodes does not show in the mean. */
     struct samples {
         long double weights, weighted_depths;
-    } *samples = NEW_ARRAY(struct samples, tree->cells.count);
-    stats->shapes = NEW_ARRAY(struct chain_shape, tree->cells.count);
+    } *samples = NEW_ARRAY(struct samples, tree->rows.count);
+    stats->shapes = NEW_ARRAY(struct chain_shape, tree->rows.count);
     for (size_t node = 1; node < tree->chains.nodes.count; node++) {
         if (!chains[node])
             continue; /* only another event has this node */
@@ -50,7 +50,7 @@ static void measure_shapes(struct stats *stats)
         samples[row].weights += value;
         samples[row].weighted_depths += value * depth;
     }
-    for (size_t row = 0; row < tree->cells.count; row++) {
+    for (size_t row = 0; row < tree->rows.count; row++) {
         if (samples[row].weights)
             stats->shapes[row].mean_depth =
                 (double)(samples[row].weighted_depths / samples[row].weights);
@@ -64,9 +64,9 @@ static void measure_shapes(struct stats *stats)
 static void count_calls(struct stats *stats)
 {
     const struct profile *profile = stats->selection->profile;
-    stats->calls = NEW_ARRAY(u64, stats->tree.cells.count);
+    stats->calls = NEW_ARRAY(u64, stats->tree.rows.count);
     for (size_t i = 0; i < profile->rows.count; i++) {
-        u32 node = stats->tree.node_of_row[i];
+        u32 node = stats->tree.node_of_profile_row[i];
         if (profile->rows.items[i].key.event == stats->calls_event && node != TREE_ROOT)
             stats->calls[stats->tree.chains.nodes.items[node].value] +=
                 profile->rows.items[i].weight.period;
@@ -86,9 +86,10 @@ static u32 find_calls_event(const struct profile *profile)
 static u32 row_of_end(struct stats *stats, const struct edge *edge, u32 location)
 {
     const struct groups *groups = &stats->groups;
-    struct cell cell = {.slice = groups->contexts.group_of[edge->key.context],
-                        .group = groups->steps.items[groups->first_step[location]].group};
-    return table_intern(&stats->tree.cells, &cell);
+    struct stats_row row = {.context_group = groups->contexts.group_of[edge->key.context],
+                            .frame_group =
+                                groups->location_frames.items[groups->first_frame[location]].group};
+    return table_intern(&stats->tree.rows, &row);
 }
 
 static void count_branches(struct stats *stats)
@@ -98,7 +99,7 @@ static void count_branches(struct stats *stats)
         row_of_end(stats, edge, edge->key.from);
         row_of_end(stats, edge, edge->key.to);
     }
-    stats->branches = NEW_ARRAY(struct branch_traffic, stats->tree.cells.count);
+    stats->branches = NEW_ARRAY(struct branch_traffic, stats->tree.rows.count);
     vec_foreach (edge, &tables->edges) {
         if (!stats->selection->events[edge->key.event])
             continue;
@@ -222,7 +223,7 @@ static int compare_ranked(const void *a, const void *b, void *stats)
 row_list stats_rank(const struct stats *stats, enum cost_kind kind)
 {
     VEC(struct ranked_row) rows = {0};
-    for (u32 row = 0; row < stats->tree.cells.count; row++) {
+    for (u32 row = 0; row < stats->tree.rows.count; row++) {
         if (stats_frame(stats, row)->key.is_listed && has_something(stats, row))
             vec_push(&rows, ranked(stats, row, kind));
     }

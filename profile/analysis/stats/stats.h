@@ -62,12 +62,12 @@ const struct cost *stats_add_selection(struct stats *stats, const struct selecti
 
 static inline const struct frame_group *stats_frame(const struct stats *stats, u32 row)
 {
-    return &stats->groups.frames.items[stats->tree.cells.items[row].group];
+    return &stats->groups.frames.items[stats->tree.rows.items[row].frame_group];
 }
 
 static inline const struct context *stats_context(const struct stats *stats, u32 row)
 {
-    return &stats->groups.contexts.list.items[stats->tree.cells.items[row].slice];
+    return &stats->groups.contexts.list.items[stats->tree.rows.items[row].context_group];
 }
 
 /* Orders two rows by their keys alone. */
