@@ -45,7 +45,7 @@ struct partitioner {
     struct context_groups groups;
     TABLE(struct part) parts;
     struct interner comms;
-    u64 *samples; /* by context: all those that its thread had under that name */
+    u64 *samples; /* by context: those of its thread, under that name and on that CPU */
     struct out text;
 };
 
@@ -91,10 +91,10 @@ static bool is_main_thread(const struct context *context)
     return context_id(context, LABEL_TID) == context_id(context, LABEL_PID);
 }
 
-/* Other labels, such as the CPU, split a thread's samples, and must not affect which name wins. */
+/* Labels such as `cgroup` split a thread's samples, and must not affect which name wins. */
 static u64 *count_samples_by_name(const struct profile *profile)
 {
-    static const text_id keys[] = {LABEL_COMM, LABEL_PID, LABEL_TID};
+    static const text_id keys[] = {LABEL_COMM, LABEL_PID, LABEL_TID, LABEL_CPU};
     struct context_groups threads;
     context_groups_init(&threads, profile, keys, ARRAY_SIZE(keys), true);
     u64 *by_thread = NEW_ARRAY(u64, threads.list.count);
