@@ -17,7 +17,8 @@ static const char *category_of(const struct profile *profile, const struct categ
                                const struct function *function, const char *name)
 {
     const char *path = profile_object_path(profile, function->object);
-    /* The placeholder of a frame without a name is its object's, and says nothing of what it does.
+    /*
+     * An unnamed frame is shown as its object's name, which rules about functions must not match.
      */
     bool is_named = !path || function->name != profile->objects.items[function->object].placeholder;
     vec_foreach (rule, &categories->rules) {

@@ -55,15 +55,15 @@ bool filter_keeps(const struct filter *filter, const raw_label_list *labels)
     return keeps;
 }
 
-bool filter_looks_at(const struct filter *filter, const char *key)
+bool filter_tests_label(const struct filter *filter, const char *key)
 {
-    bool looks = (filter->pids.count && text_equal(key, PID_KEY)) ||
-                 (filter->tids.count && text_equal(key, TID_KEY)) ||
-                 (filter->cpus.count && text_equal(key, CPU_KEY)) ||
-                 (filter->comms.count && text_equal(key, COMM_KEY));
+    bool is_tested = (filter->pids.count && text_equal(key, PID_KEY)) ||
+                     (filter->tids.count && text_equal(key, TID_KEY)) ||
+                     (filter->cpus.count && text_equal(key, CPU_KEY)) ||
+                     (filter->comms.count && text_equal(key, COMM_KEY));
     vec_foreach (where, &filter->conditions)
-        looks |= text_equal(where->key, key);
-    return looks;
+        is_tested |= text_equal(where->key, key);
+    return is_tested;
 }
 
 static u64 time_of(struct time_bound bound, u64 first_time, u64 last_time)

@@ -21,16 +21,20 @@ struct filter {
     VEC(char *) comms;
     VEC(struct where) conditions;
     struct time_bound start, end;
-    struct sampled_span run; /* if the input is a piece of a longer run, they count from this */
+
+    /*
+     * For one file of a --switch-output run, the span of the whole run, which the bounds refer to.
+     */
+    struct sampled_span run;
 };
 
 void filter_deinit(struct filter *filter);
 
-/* Whether it keeps a sample that has these labels, if the sample's time is kept. */
+/* Whether the filter keeps a sample with these labels, regardless of its time. */
 bool filter_keeps(const struct filter *filter, const raw_label_list *labels);
 
-/* Whether the label with this key can make a difference to that. */
-bool filter_looks_at(const struct filter *filter, const char *key);
+/* Whether the result of filter_keeps() can depend on the label with this key. */
+bool filter_tests_label(const struct filter *filter, const char *key);
 
 static inline bool filter_has_labels(const struct filter *filter)
 {

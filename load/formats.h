@@ -1,7 +1,7 @@
 /* The table of input formats. An input's content tells its format, and its name does not. */
 #pragma once
 
-#include "load/load.h"
+#include "load/options.h"
 #include "parser/perfdata/framing/container.h"
 #include "parser/source.h"
 

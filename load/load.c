@@ -5,7 +5,8 @@
 #include "load/overwritten.h"
 #include "profile/duplicates.h"
 
-/* A plan that accepts less loses what the format lacks. Any other stays, for the loader to refuse.
+/*
+ * If the plan accepts less, drops from it what the format lacks. Otherwise the loader refuses it.
  */
 static void fit_plan(struct load_plan *plan, const struct input_format *format)
 {
@@ -17,7 +18,7 @@ static void fit_plan(struct load_plan *plan, const struct input_format *format)
     plan->frames.instructions &= format->has_addresses;
 }
 
-/* Serves the first target, and any others that this reading can. */
+/* Loads the first target, and any others that can share this pass. */
 static void load_source(struct load_target *targets, size_t count, struct container *container,
                         struct source *source)
 {
@@ -47,8 +48,8 @@ static void load_source(struct load_target *targets, size_t count, struct contai
     out_deinit(&input.start);
 }
 
-/* A file is opened afresh for each reading. A stream that may need another is first copied. */
-static struct error *begin_reading(struct source *source, const char *path, bool may_need_another)
+/* A file is reopened for each pass. A stream is copied first if it may need a second pass. */
+static struct error *begin_pass(struct source *source, const char *path, bool may_need_another)
 {
     if (source->name && path_is_stream(path)) {
         source_seek(source, 0);
@@ -65,7 +66,7 @@ static struct error *begin_reading(struct source *source, const char *path, bool
 }
 
 /* Folded text and pprof profiles already have their ids, from their own loaders. */
-static void identify(const struct load_target *target, struct source *source)
+static void set_recording_id(const struct load_target *target, struct source *source)
 {
     struct input *input =
         target->is_done && !target->error ? vec_last(&target->profile->inputs) : NULL;
@@ -82,14 +83,14 @@ static void read_once(struct load_target *targets, size_t count, struct source *
     struct container container;
     struct error *error = container_init(&container, path);
     if (!error)
-        error = begin_reading(source, container.main_file, may_need_another);
+        error = begin_pass(source, container.main_file, may_need_another);
     if (error)
         targets->error = error;
     else
         load_source(targets, count, &container, source);
     targets->is_done = true;
     for (size_t i = 0; i < count; i++)
-        identify(&targets[i], source);
+        set_recording_id(&targets[i], source);
     container_deinit(&container);
 }
 

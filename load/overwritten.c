@@ -5,7 +5,7 @@
 #include "profile/transform/restack.h"
 #include "symbolize/cache.h"
 
-/* Marks the objects for whose sake the file was opened. Returns false if there are none. */
+/* Marks the objects that the file was opened for. Returns false if there are none. */
 static bool mark_objects(const struct input *input, const char *path, bool *is_marked)
 {
     bool is_found = false;
@@ -25,10 +25,13 @@ static void remove_names(struct profile *profile, const bool *is_marked)
     struct restack plan = {.fates = NEW_ARRAY(struct location_fate, count)};
     for (u32 id = 0; id < count; id++) {
         struct location old = *profile_location(profile, id);
-        struct location unnamed = {old.offset, old.address, old.object, old.object,
+        struct location unnamed = {.offset = old.offset,
+                                   .address = old.address,
+                                   .object = old.object,
+                                   .blamed = old.object,
                                    .cause = CAUSE_CHANGED};
         bool loses_name = old.object != NO_ID && is_marked[old.object] && !old.is_cut;
-        plan.fates[id] = (struct location_fate){id, 1, .is_wanted = true};
+        plan.fates[id] = (struct location_fate){.first = id, .count = 1, .is_wanted = true};
         vec_push(&plan.pieces,
                  loses_name ? profile_add_nameless_location(profile, &unnamed, CODE_USER) : id);
     }
@@ -37,7 +40,7 @@ static void remove_names(struct profile *profile, const bool *is_marked)
     vec_deinit(&plan.pieces);
 }
 
-/* A trace is decoded by the code in the files, and branches are not in the stacks. */
+/* Removing names is not enough for a trace, whose decoding used the code, or for branch tables. */
 static bool try_removing_names(struct profile *profile, const struct interner *paths)
 {
     const struct input *input = vec_last(&profile->inputs);

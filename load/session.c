@@ -2,11 +2,11 @@
 
 #include "base/io/file.h"
 #include "load/categorize.h"
-#include "load/pieces.h"
+#include "load/switch_output.h"
 #include "profile/analysis/edges.h"
 #include "symbolize/cache.h"
 
-#define READING_LIMIT 3
+#define ATTEMPT_LIMIT 3
 
 /* One try at making a profile. */
 struct attempt {
@@ -50,15 +50,16 @@ static bool has_stream(const char *const *paths, size_t count)
 }
 
 static struct attempt begin_attempt(const struct session *session, const struct profile_spec *spec,
-                                    const struct session_sink *sink, unsigned reading,
+                                    const struct session_sink *sink, unsigned retries,
                                     bool input_is_stream)
 {
-    struct attempt attempt = {session, spec, sink, spec->load};
+    struct attempt attempt = {
+        .session = session, .spec = spec, .sink = sink, .options = spec->load};
     attempt.options.pool = session->pool;
     attempt.options.symbols.cache = session->cache;
     attempt.options.progress = sink->progress;
     attempt.options.sink = sink->trace;
-    attempt.options.may_read_again = reading + 1 < READING_LIMIT && !sink->trace &&
+    attempt.options.may_read_again = retries + 1 < ATTEMPT_LIMIT && !sink->trace &&
                                      !input_is_stream &&
                                      !has_stream(spec->bases.items, spec->bases.count) &&
                                      !has_stream(&spec->load.symbols.kallsyms, 1);
@@ -91,7 +92,10 @@ static struct error *load_each(const struct session_sink *sink, struct load_opti
     return error;
 }
 
-/* A position, or the default, means an event of the inputs. So the baseline is asked by name. */
+/*
+ * An event that is chosen by position or by default refers to the inputs, so the baseline's events
+ * are requested by name.
+ */
 static struct error *load_baseline(const struct attempt *self, struct profile *profile)
 {
     struct load_options options = self->options;
@@ -148,9 +152,9 @@ struct error *session_load(const struct session *session, const struct profile_s
                            const struct session_sink *sink, const text_list *paths,
                            struct profile *profile)
 {
-    for (unsigned reading = 0;; reading++) {
+    for (unsigned retries = 0;; retries++) {
         struct attempt attempt =
-            begin_attempt(session, spec, sink, reading, has_stream(paths->items, paths->count));
+            begin_attempt(session, spec, sink, retries, has_stream(paths->items, paths->count));
         profile_init(profile);
         struct error *error = load_each(sink, attempt.options, paths, false, profile);
         if (!error)
@@ -170,9 +174,9 @@ static struct error *try_with_trace(const struct attempt *self, const char *path
     for_trace.symbols.lines = of_trace->plan.frames.lines;
     for_trace.trace_limits = of_trace->limits;
     self->sink->input_begins(self->sink->context, path, 0);
-    struct error *error =
-        load_input_and_trace(profile, path, &self->options,
-                             &(struct load_target){&of_trace->profile, .options = &for_trace});
+    struct error *error = load_input_and_trace(
+        profile, path, &self->options,
+        &(struct load_target){.profile = &of_trace->profile, .options = &for_trace});
     self->sink->input_ends(self->sink->context, error ? NULL : profile);
     if (!error)
         error = finish_profile(self, profile);
@@ -190,8 +194,8 @@ struct error *session_load_with_trace(const struct session *session,
                                       const struct session_sink *sink, const char *path,
                                       struct profile *profile, struct trace_profile *of_trace)
 {
-    for (unsigned reading = 0;; reading++) {
-        struct attempt attempt = begin_attempt(session, spec, sink, reading, path_is_stream(path));
+    for (unsigned retries = 0;; retries++) {
+        struct attempt attempt = begin_attempt(session, spec, sink, retries, path_is_stream(path));
         profile_init(profile);
         profile_init(&of_trace->profile);
         struct error *error = try_with_trace(&attempt, path, profile, of_trace);
@@ -232,19 +236,19 @@ static struct wanted_profile *find_owner(struct wanted_profile *wanted, size_t i
     return owner;
 }
 
-/* Returns false if it must be done again. */
+/* Returns false if a file was overwritten, and the load must be repeated. */
 static bool try_for_all(const struct session *session, const struct session_sink *sink,
                         const char *path, struct wanted_profile *wanted, size_t count,
-                        unsigned reading)
+                        unsigned retries)
 {
     struct attempt *attempts = NEW_ARRAY(struct attempt, count);
     size_t *target_of = NEW_ARRAY(size_t, count);
     VEC(struct load_target) targets = {0};
-    for (int with_branches = 0; with_branches < 2; with_branches++) { /* as loading prefers */
+    for (int with_branches = 0; with_branches < 2; with_branches++) { /* the loader's order */
         for (size_t i = 0; i < count; i++) {
             if (!wanted[i].owns_result || wanted[i].spec->load.plan.branches.edges != with_branches)
                 continue;
-            attempts[i] = begin_attempt(session, wanted[i].spec, wanted[i].sink, reading,
+            attempts[i] = begin_attempt(session, wanted[i].spec, wanted[i].sink, retries,
                                         path_is_stream(path));
             wanted[i].profile = NEW(struct profile);
             profile_init(wanted[i].profile);
@@ -280,8 +284,8 @@ void session_load_for_all(const struct session *session, const struct session_si
 {
     for (size_t i = 0; i < count; i++)
         wanted[i].owns_result = find_owner(wanted, i) == &wanted[i];
-    for (unsigned reading = 0; count && !try_for_all(session, sink, path, wanted, count, reading);
-         reading++)
+    for (unsigned retries = 0; count && !try_for_all(session, sink, path, wanted, count, retries);
+         retries++)
         wanted_profiles_deinit(wanted, count);
     for (size_t i = 0; i < count; i++) {
         wanted[i].profile = find_owner(wanted, i)->profile;

@@ -1,8 +1,8 @@
 /*
  * A session turns inputs into finished profiles: it loads them and their baseline, applies the
- * transforms and gives the categories. It owns what one run shares between profiles, which is the
- * threads, the open symbol files and the rules of the categories. It prints nothing, and reports
- * to a `struct session_sink` instead.
+ * transforms and assigns categories. It owns what the profiles of one run share: the threads, the
+ * open symbol files and the category rules. It prints nothing, and reports to a `struct
+ * session_sink` instead.
  *
  * If a file is overwritten while it is read, as a deployment may do to a binary, the session starts
  * again, up to twice. It cannot do that when an input is a pipe.
@@ -21,7 +21,7 @@ struct session {
 void session_init(struct session *session, unsigned threads, bool loads_several);
 void session_deinit(struct session *session);
 
-/* Must come before any profile that is categorized. Both texts may be NULL, for the defaults. */
+/* Call this before any profile is categorized. Either string may be NULL, for the default. */
 struct error *session_read_categories(struct session *session, const char *path, const char *order);
 
 /* How to make a profile of any inputs. A session only reads it. */
@@ -31,10 +31,10 @@ struct profile_spec {
     struct transforms transforms;
     bool categorizes;
     bool shows_chains;   /* if the event has branch stacks, the transforms apply only to those */
-    bool only_describes; /* it is of use even if the input has no samples */
+    bool only_describes; /* the profile is useful even if the input has no samples */
 };
 
-/* Hears what happens as a profile is made. All the functions must be set. */
+/* Receives events as a profile is made. All the functions must be set. */
 struct session_sink {
     void *context;
     struct progress_sink progress;
@@ -46,18 +46,20 @@ struct session_sink {
     /* The input is the profile's newest. `profile` is NULL if it failed to load. */
     void (*input_ends)(void *context, const struct profile *profile);
 
-    /* The inputs and the baseline are all there. An error ends the work. */
+    /* Called when the inputs and the baseline are loaded. An error stops the work. */
     struct error *(*inputs_loaded)(void *context, const struct profile *profile);
 
     /* `matched` has a bit for each filter that matched some frame. It is NULL after an error. */
     void (*finished)(void *context, const struct profile *profile, const unsigned *matched);
 
-    /* All that was loaded is discarded, for this reason. */
+    /* Called when everything loaded so far is discarded, and loading starts again. */
     void (*starts_again)(void *context, const struct error *reason);
 };
 
-/* Each of these initializes the profiles that it is given. The caller deinits them, even after an
- * error. */
+/*
+ * The session_load functions initialize the profiles that they are given. The caller must deinit
+ * those, even after an error.
+ */
 
 /* Merges all the inputs into one profile. */
 struct error *session_load(const struct session *session, const struct profile_spec *spec,
@@ -79,17 +81,17 @@ struct error *session_load_with_trace(const struct session *session,
 /* One of several profiles that are wanted of one input. */
 struct wanted_profile {
     const struct profile_spec *spec;
-    const struct session_sink *sink; /* hears of its baseline and its transforms */
+    const struct session_sink *sink; /* for its baseline and its transforms */
 
     struct profile *profile; /* the result, which equal specs share */
-    struct error *error;     /* likewise; if it is set, the profile is of no use */
+    struct error *error;     /* also shared; if it is set, the profile is unusable */
     bool owns_result;
 };
 
 /*
- * Makes all of them from as few readings as it can, mostly one. `sink` hears of the input itself.
- * Of those that share a profile, only the first one's sink hears anything. The specs must be
- * alike in every option that two of them have.
+ * Makes all the profiles in as few passes as possible, usually one. `sink` is told about the input
+ * itself. Where several entries share a profile, only the first one's sink is called. If two specs
+ * both have an option, they must have the same value for it.
  */
 void session_load_for_all(const struct session *session, const struct session_sink *sink,
                           const char *path, struct wanted_profile *wanted, size_t count);

@@ -26,8 +26,8 @@ static bool is_named_as_source(const char *path)
     return !dot && strstr(path, "/include/");
 }
 
-/* Whether a relative path has more ".." than it has gone down. */
-static bool climbs_out(const char *path)
+/* Whether the ".." components of a relative path lead above its starting directory. */
+static bool escapes_directory(const char *path)
 {
     for (long depth = 0; *path; path += strcspn(path, "/")) {
         path += strspn(path, "/");
@@ -40,7 +40,7 @@ static bool climbs_out(const char *path)
     return false;
 }
 
-/* NULL if no rule fits. `is_beneath` says whether it is within the rule's TO. */
+/* Returns NULL if no rule matches. `is_beneath` says whether the result is within the rule's TO. */
 static char *remap(const path_map *map, const char *path, bool *is_beneath)
 {
     vec_foreach (rule, map) {
@@ -49,7 +49,7 @@ static char *remap(const path_map *map, const char *path, bool *is_beneath)
         while (length && (*rule)[length - 1] == '/')
             length--;
         if (strncmp(path, *rule, length) == 0 && (path[length] == '/' || !path[length])) {
-            *is_beneath = !climbs_out(path + length);
+            *is_beneath = !escapes_directory(path + length);
             return mem_printf("%s%s", *to ? to : ".", path + length);
         }
     }
@@ -70,25 +70,25 @@ static bool is_in_database(const struct input *input, const char *real_path)
 }
 
 char *source_path_find(const char *name, const struct input *input, const path_map *map,
-                       const char **fault)
+                       const char **reason)
 {
-    bool is_vouched = false;
-    char *mapped = remap(map, name, &is_vouched);
+    bool is_trusted = false;
+    char *mapped = remap(map, name, &is_trusted);
     char *path = realpath(mapped ? mapped : name, NULL);
     bool is_absent = !path && errno == ENOENT;
-    is_vouched |= input->format->is_recording || (path && is_in_database(input, path));
+    is_trusted |= input->format->is_recording || (path && is_in_database(input, path));
 
-    /* Of a file that is not to be read, the page does not even tell whether it is there. */
-    const char *stray =
+    /* If a file may not be read, the report must not even reveal whether it exists. */
+    const char *untrusted =
         input->format->has_sources ? "it is not in the database" : "no debug information names it";
-    *fault = !is_vouched ? stray
-             : !is_named_as_source(mapped ? mapped : name) || (path && !is_named_as_source(path))
-                 ? "it is not named as source code is"
-             : is_absent ? "it was not found"
-             : !path     ? "it could not be opened"
-                         : NULL;
+    *reason = !is_trusted ? untrusted
+              : !is_named_as_source(mapped ? mapped : name) || (path && !is_named_as_source(path))
+                  ? "it is not named as source code is"
+              : is_absent ? "it was not found"
+              : !path     ? "it could not be opened"
+                          : NULL;
     free(mapped);
-    if (!*fault)
+    if (!*reason)
         return path;
     free(path);
     return NULL;

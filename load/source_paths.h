@@ -1,16 +1,16 @@
 /*
- * Which file, if any, may be read for a name in a frame. Whoever made the input chose the names,
- * and the text goes into a page that will be passed on. So a file must be named as source code is,
- * and must be vouched for: by debug information, by the user's map, or by lying in the HPCToolkit
- * database itself.
+ * Decides which file, if any, may be read for the source path of a frame. The input's author chose
+ * the paths, and the text goes into a report that will be shared. A file must therefore have the
+ * name of a source file, and its path must be trusted. A path is trusted if it comes from debug
+ * information or the user's path map, or lies within the HPCToolkit database itself.
  */
 #pragma once
 
 #include "profile/input.h"
 
-/* Each is "FROM=TO". The first whose FROM is the start of a path, in whole names, changes it. */
+/* Each rule is "FROM=TO". The first whose FROM matches a path's leading components is applied. */
 typedef text_list path_map;
 
-/* Gives a path without links, which the caller frees; or else NULL, and why in `fault`. */
+/* Returns the real path, which the caller frees. Otherwise returns NULL, and sets `reason`. */
 char *source_path_find(const char *name, const struct input *input, const path_map *map,
-                       const char **fault);
+                       const char **reason);

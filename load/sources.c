@@ -21,13 +21,13 @@ struct reader {
     struct out text, excerpt;
 };
 
-/* Into self->text. Returns NULL, or why not. */
+/* Reads the file into self->text. Returns NULL, or why it could not. */
 static const char *read_text(struct reader *self, const char *path, struct stat *status)
 {
     int fd = file_open_regular(path, status);
     if (fd < 0)
         return errno == EINVAL ? "it is not a regular file" : "it could not be opened";
-    /* The files of /proc, which are nobody's source, claim to be empty. */
+    /* Files in /proc, which are never source code, report a size of 0. */
     size_t size = status->st_size;
     const char *fault = !size                      ? "it is empty"
                         : size > SOURCE_FILE_LIMIT ? "it is too large"
@@ -50,7 +50,7 @@ static bool is_near(const struct named_file *file, u32 line)
     return false;
 }
 
-/* From self->text into self->excerpt. */
+/* Copies the lines near sampled ones from self->text to self->excerpt. */
 static void make_excerpt(struct reader *self, const struct named_file *file)
 {
     out_reset(&self->excerpt);
@@ -116,7 +116,10 @@ void attach_sources(struct profile *profile, const path_map *map, size_t limit)
     }
     vec_sort(&files, compare_files, profile);
 
-    struct reader self = {profile, map, time_of_recording(profile->inputs.items), .room = limit};
+    struct reader self = {.profile = profile,
+                          .map = map,
+                          .recorded = time_of_recording(profile->inputs.items),
+                          .room = limit};
     vec_foreach (file, &files) {
         attach(&self, file);
         table_deinit(&file->lines);

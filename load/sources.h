@@ -7,8 +7,8 @@
 #define SOURCE_FILE_LIMIT (4 * MIB)
 
 /*
- * Fills profile->sources, for each file that has a line in some stack. Those with the most weight
- * are read first, until they come to `limit` bytes. Only regular files of text are read, and their
- * lines are left empty unless they are near one in a stack.
+ * Adds to profile->sources each file that has a line in some stack. The files with the most weight
+ * are read first, up to a total of `limit` bytes. Only regular text files are read, and a line is
+ * left empty unless it is near a line in some stack.
  */
 void attach_sources(struct profile *profile, const path_map *map, size_t limit);

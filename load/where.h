@@ -22,7 +22,9 @@ struct where {
     struct pattern pattern;
 };
 
-/* Returns NULL, or a phrase for what `text` should have been. It needs deinit either way. */
+/*
+ * Returns NULL, or a description of what `text` should have been. Call where_deinit() either way.
+ */
 const char *where_init(struct where *where, const char *text);
 void where_deinit(struct where *where);
 

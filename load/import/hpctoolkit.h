@@ -1,7 +1,7 @@
 /* Loads the experiment.xml of an HPCToolkit database. */
 #pragma once
 
-#include "load/load.h"
+#include "load/options.h"
 #include "parser/source.h"
 
 extern const struct input_format hpctoolkit_format;

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "load/load.h"
+#include "load/options.h"
 #include "parser/hpctoolkit/hpctoolkit.h"
 
 struct hpc_stacks;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "load/load.h"
+#include "load/options.h"
 #include "parser/folded/folded.h"
 
 extern const struct input_format folded_format, pprof_format;

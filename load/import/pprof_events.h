@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "load/load.h"
+#include "load/options.h"
 #include "parser/pprof/pprof.h"
 
 /* An event, and where it is among a sample's values. */

@@ -7,14 +7,17 @@ struct pending {
     struct aggregator_key key;
 };
 
-/* What the last sample's thread came to. It holds for the next, if no change came after either. */
+/*
+ * The lookup of the previous sample's thread. The next sample of that thread can reuse it, if both
+ * are later than every sideband record so far.
+ */
 struct last_thread {
     struct last_thread_key {
         u32 event;
         i32 pid, tid, cpu;
     } key;
     bool is_valid;
-    bool may_be_changing_program; /* it is in execve, or has exited */
+    bool may_be_in_exec_or_exit; /* it is in execve, or has exited */
     struct task_view view;
     u32 sample_key;
 };
@@ -36,29 +39,29 @@ void aggregator_destroy(struct aggregator *aggregator)
     sample_keys_deinit(&aggregator->sample_keys);
     table_deinit(&aggregator->rows);
     vec_deinit(&aggregator->timeline);
-    batch_reader_deinit(&aggregator->reader);
+    sample_batch_reader_deinit(&aggregator->reader);
     branch_aggregator_deinit(&aggregator->branches);
     free(aggregator);
 }
 
-static void identify(struct aggregator *aggregator, const struct perf_sample *sample,
-                     struct last_thread *last, const struct doubts *doubts)
+static void look_up_thread(struct aggregator *aggregator, const struct perf_sample *sample,
+                           struct last_thread *last, const struct suspect_maps *suspects)
 {
     const struct tasks *tasks = &aggregator->builder.raw_frames.symbolizer->tasks;
     struct record_time when = {sample->stamp.time, sample->stamp.position};
     struct last_thread_key key = {sample->event, sample->pid, sample->tid, sample->cpu};
-    bool is_settled =
-        record_time_before(tasks->latest, when) && !sample_is_of_guest(sample) && !doubts->has_loss;
-    bool is_same_thread = is_settled && last->is_valid && key.event == last->key.event &&
+    bool is_after_sideband = record_time_before(tasks->latest, when) &&
+                             !sample_is_of_guest(sample) && !suspects->has_corruption;
+    bool is_same_thread = is_after_sideband && last->is_valid && key.event == last->key.event &&
                           key.pid == last->key.pid && key.tid == last->key.tid &&
                           key.cpu == last->key.cpu;
     if (!is_same_thread) {
         *last = (struct last_thread){.key = key,
-                                     .is_valid = is_settled,
+                                     .is_valid = is_after_sideband,
                                      .view = tasks_view(tasks, sample->pid, sample->tid, when)};
-        last->may_be_changing_program = last->view.exec_stage != EXEC_OVER || sample->pid < 0;
-        if (doubts->has_loss)
-            doubts_apply(doubts, when, &last->view);
+        last->may_be_in_exec_or_exit = last->view.exec_stage != EXEC_OVER || sample->pid < 0;
+        if (suspects->has_corruption)
+            suspect_maps_apply(suspects, when, &last->view);
     }
     if (!is_same_thread ||
         (aggregator->builder.header->events.sample_types & aggregator->sample_keys.varying_fields))
@@ -82,31 +85,32 @@ static u64 user_entry_address(const struct aggregator *aggregator, const struct 
     return has_pc ? unwinder.pc : 0;
 }
 
-/* False if a filter drops the sample. */
-static bool start(struct aggregator *aggregator, struct pending *pending,
-                  struct last_thread *thread, struct time_window window,
-                  const struct doubts *doubts)
+/* Returns false if the filter drops the sample. */
+static bool start_sample(struct aggregator *aggregator, struct pending *pending,
+                         struct last_thread *thread, struct time_window window,
+                         const struct suspect_maps *suspects)
 {
     const struct perf_sample *sample = &pending->job.sample;
     if (!time_window_has(window, sample->stamp.time))
         return false;
-    identify(aggregator, sample, thread, doubts);
+    look_up_thread(aggregator, sample, thread, suspects);
     if (thread->sample_key == NO_ID)
         return false;
     pending->key.sample_key = thread->sample_key;
-    pending->job.exec_context = (struct exec_context){
-        thread->view.user_space_id, thread->view.kernel_space_id, sample->stamp.time};
-    if (unlikely(thread->may_be_changing_program) && sample->mode == MODE_KERNEL) {
+    pending->job.exec_context = (struct exec_context){.user_space = thread->view.user_space_id,
+                                                      .kernel_space = thread->view.kernel_space_id,
+                                                      .time = sample->stamp.time};
+    if (unlikely(thread->may_be_in_exec_or_exit) && sample->mode == MODE_KERNEL) {
         u64 addr = user_entry_address(aggregator, sample);
         if (addr)
             pending->job.exec_context.user_space =
-                tasks_user_space_id_at_entry(doubts->tasks, &thread->view, sample->pid, addr);
+                tasks_user_space_id_at_entry(suspects->tasks, &thread->view, sample->pid, addr);
     }
     stack_builder_start(&aggregator->builder, &pending->job);
     return true;
 }
 
-static void record(struct aggregator *aggregator, const struct pending *pending)
+static void count_sample(struct aggregator *aggregator, const struct pending *pending)
 {
     const struct perf_sample *sample = &pending->job.sample;
     const struct load_plan *plan = &aggregator->options->plan;
@@ -117,24 +121,25 @@ static void record(struct aggregator *aggregator, const struct pending *pending)
     if (sample->branches.count ? plan->branches.edges : plan->branches.log) {
         const struct perf_event *event =
             &aggregator->builder.header->events.list.items[sample->event];
-        struct branch_reader reader = {&aggregator->builder.raw_frames, event, sample,
-                                       &pending->job.exec_context, 0};
+        struct branch_reader reader = branch_reader_over(&aggregator->builder.raw_frames, event,
+                                                         sample, &pending->job.exec_context);
         branch_aggregator_add(&aggregator->branches, &reader, pending->key.sample_key, plan);
     }
 }
 
-/* Most of a sample's cost is waiting for memory, so each stage is done for a group at a time. */
-void aggregator_add_batch(struct aggregator *aggregator, const struct batch *batch,
-                          struct time_window window, const struct doubts *doubts)
+/* Most of a sample's cost is cache misses, so each stage runs on a group of samples at a time. */
+void aggregator_add_batch(struct aggregator *aggregator, const struct sample_batch *batch,
+                          struct time_window window, const struct suspect_maps *suspects)
 {
     struct pending group[BATCH_LIVE_SAMPLES];
     struct last_thread thread = {0};
-    batch_reader_start(&aggregator->reader, batch);
+    sample_batch_reader_start(&aggregator->reader, batch);
     while (aggregator->reader.count < batch->count) {
         struct pending *end = group;
         for (size_t i = 0;
-             i < BATCH_LIVE_SAMPLES && batch_next(&aggregator->reader, &end->job.sample); i++)
-            end += start(aggregator, end, &thread, window, doubts);
+             i < BATCH_LIVE_SAMPLES && sample_batch_next(&aggregator->reader, &end->job.sample);
+             i++)
+            end += start_sample(aggregator, end, &thread, window, suspects);
         for (struct pending *pending = group; pending < end; pending++) {
             pending->key.stack = stack_builder_finish(&aggregator->builder, &pending->job);
             table_prefetch(&aggregator->rows, &pending->key, 0);
@@ -142,6 +147,6 @@ void aggregator_add_batch(struct aggregator *aggregator, const struct batch *bat
         for (struct pending *pending = group; pending < end; pending++)
             table_prefetch(&aggregator->rows, &pending->key, 1);
         for (struct pending *pending = group; pending < end; pending++)
-            record(aggregator, pending);
+            count_sample(aggregator, pending);
     }
 }

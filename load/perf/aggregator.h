@@ -1,11 +1,13 @@
-/* What one thread has counted. Aggregators share nothing that changes, and are merged at the end.
+/*
+ * An aggregator sums the samples that one worker thread is given, by stack and sample key.
+ * Aggregators share no mutable state, and are merged into the profile at the end.
  */
 #pragma once
 
-#include "load/load.h"
-#include "load/perf/batch.h"
+#include "load/options.h"
 #include "load/perf/branch_aggregator.h"
-#include "load/perf/doubts.h"
+#include "load/perf/corruption/suspect_maps.h"
+#include "load/perf/sample_batch.h"
 #include "load/perf/sample_keys.h"
 #include "load/perf/stacks/stack_builder.h"
 
@@ -29,7 +31,7 @@ struct aggregator {
     const struct load_options *options;
     struct stack_builder builder;
     struct sample_keys sample_keys;
-    struct batch_reader reader;
+    struct sample_batch_reader reader;
     TABLE(struct aggregator_row) rows;
     VEC(struct aggregator_sample) timeline;
     struct branch_aggregator branches;
@@ -40,6 +42,6 @@ struct aggregator *aggregator_create(const struct load_options *options,
                                      struct symbolizer *symbolizer);
 void aggregator_destroy(struct aggregator *aggregator);
 
-/* The symbolizer must have been told of all that happened up to the batch's latest time. */
-void aggregator_add_batch(struct aggregator *aggregator, const struct batch *batch,
-                          struct time_window window, const struct doubts *doubts);
+/* All sideband records up to the batch's latest time must have been applied to the symbolizer. */
+void aggregator_add_batch(struct aggregator *aggregator, const struct sample_batch *batch,
+                          struct time_window window, const struct suspect_maps *suspects);

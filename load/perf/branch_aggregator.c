@@ -8,8 +8,11 @@ void branch_aggregator_deinit(struct branch_aggregator *aggregator)
 
 static void log_entry(struct branch_tables *tables, u32 edge, const struct branch_entry *entry)
 {
-    vec_push(&tables->entries, {entry->from, edge, entry->counts.cycles,
-                                entry->counts.with_prediction, entry->counts.mispredicted});
+    vec_push(&tables->entries, {.source = entry->from,
+                                .edge = edge,
+                                .cycles = entry->counts.cycles,
+                                .has_prediction = entry->counts.with_prediction,
+                                .is_mispredicted = entry->counts.mispredicted});
     vec_last(&tables->log)->count++;
 }
 
@@ -20,16 +23,18 @@ void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_r
     bool logs = plan->branches.log && (reader->event->sample_type & SAMPLE_BRANCH_STACK);
     struct perf_stamp stamp = reader->sample->stamp;
     if (logs)
-        vec_push(&aggregator->tables.log, {stamp.time, stamp.position, sample_key,
+        vec_push(&aggregator->tables.log, {.time = stamp.time,
+                                           .position = stamp.position,
+                                           .context = sample_key,
                                            .first = aggregator->tables.entries.count});
     u64 cycles = 0;
     aggregator->raw_frames.count = 0;
     for (struct branch_entry entry; branch_reader_next(reader, &entry);) {
-        struct edge_key key = {addresses ? entry.from_addr : 0,
-                               addresses ? entry.to_addr : 0,
-                               entry.from,
-                               entry.to,
-                               entry.kind,
+        struct edge_key key = {.from_addr = addresses ? entry.from_addr : 0,
+                               .to_addr = addresses ? entry.to_addr : 0,
+                               .from = entry.from,
+                               .to = entry.to,
+                               .kind = entry.kind,
                                .context = sample_key};
         u32 edge = table_intern(&aggregator->tables.edges, &key);
         branch_counts_add(&aggregator->tables.edges.items[edge].counts, entry.counts);
@@ -51,8 +56,12 @@ static void merge_log(const struct branch_tables *from, struct branch_tables *in
 {
     vec_foreach (stack, &from->log) {
         struct row_key who = sample_keys[stack->context];
-        vec_push(&into->log, {stack->time, stack->position, who.context, who.event,
-                              into->entries.count + stack->first, stack->count});
+        vec_push(&into->log, {.time = stack->time,
+                              .position = stack->position,
+                              .context = who.context,
+                              .event = who.event,
+                              .first = into->entries.count + stack->first,
+                              .count = stack->count});
     }
     vec_foreach (entry, &from->entries) {
         vec_push(&into->entries, *entry);

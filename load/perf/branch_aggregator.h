@@ -1,16 +1,16 @@
-/* The branch stacks that one thread has counted: their edges, and if wanted their sequences. */
+/* Sums the branch stacks of one worker thread: their edges and, if planned, their sequences. */
 #pragma once
 
 #include "load/perf/stacks/branch_entries.h"
 #include "profile/profile.h"
 
 /*
- * Zeroed: empty. The keys are the profile's, with raw frames in place of locations, and a subject
- * in place of the context or event.
+ * A zeroed struct is empty. Its tables have the same keys as the profile's, but with raw frames in
+ * place of locations, and a sample key in place of the context or event.
  */
 struct branch_aggregator {
     struct branch_tables tables;
-    VEC(u32) raw_frames; /* of the stack in hand */
+    VEC(u32) raw_frames; /* of the current branch stack */
 };
 
 void branch_aggregator_deinit(struct branch_aggregator *aggregator);
@@ -18,6 +18,6 @@ void branch_aggregator_deinit(struct branch_aggregator *aggregator);
 void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_reader *reader,
                            u32 sample_key, const struct load_plan *plan);
 
-/* `locations` is by raw frame, and `sample_keys` has the context and the event of each subject. */
+/* `locations` is indexed by raw frame. `sample_keys` has each sample key's context and event. */
 void branch_aggregator_merge(struct branch_aggregator *aggregator, struct profile *profile,
                              const u32 *locations, const struct row_key *sample_keys);

@@ -18,7 +18,8 @@ static size_t key_size(size_t label_count)
 static bool is_planned(const struct load_plan *plan, const struct sample_label *label)
 {
     return load_plan_keeps_label(
-        plan, &(struct raw_label){label->key, .is_only_on_request = label->is_only_on_request});
+        plan,
+        &(struct raw_label){.key = label->key, .is_only_on_request = label->is_only_on_request});
 }
 
 void sample_keys_init(struct sample_keys *self, const struct load_options *options,
@@ -32,11 +33,11 @@ void sample_keys_init(struct sample_keys *self, const struct load_options *optio
     }
     self->planned_count = self->labels.count;
     for (const struct sample_label *label = sample_labels; label < end; label++) {
-        if (!is_planned(&options->plan, label) && filter_looks_at(self->filter, label->key))
+        if (!is_planned(&options->plan, label) && filter_tests_label(self->filter, label->key))
             vec_push(&self->labels, label);
     }
     vec_foreach (label, &self->labels)
-        self->varying_fields |= (*label)->is_of_thread ? 0 : (*label)->field;
+        self->varying_fields |= (*label)->is_per_thread ? 0 : (*label)->field;
     self->scratch = mem_alloc(1, key_size(self->labels.count));
 }
 
@@ -49,7 +50,7 @@ void sample_keys_deinit(struct sample_keys *self)
     free(self->scratch);
 }
 
-static char *spell_comm(const struct sample_keys *self, const struct sample_key *key)
+static char *format_comm(const struct sample_keys *self, const struct sample_key *key)
 {
     if (key->comm != NO_ID)
         return mem_strdup(interned(self->comms, key->comm));
@@ -58,17 +59,17 @@ static char *spell_comm(const struct sample_keys *self, const struct sample_key 
 }
 
 /* The comm and the first `count` labels of a key. The list owns their texts. */
-static raw_label_list spell_labels(const struct sample_keys *self, const struct sample_key *key,
-                                   size_t count)
+static raw_label_list format_labels(const struct sample_keys *self, const struct sample_key *key,
+                                    size_t count)
 {
     raw_label_list list = {0};
-    vec_push(&list, {.key = COMM_KEY, .text = spell_comm(self, key)});
+    vec_push(&list, {.key = COMM_KEY, .text = format_comm(self, key)});
     for (size_t i = 0; i < count; i++) {
         const struct sample_label *label = self->labels.items[i];
         if (key->values[i] != NO_LABEL_VALUE)
             vec_push(&list,
                      {.key = label->key,
-                      .text = label->spell ? label->spell(self->header, key->values[i]) : NULL,
+                      .text = label->format ? label->format(self->header, key->values[i]) : NULL,
                       .number = key->values[i],
                       .is_only_on_request = label->is_only_on_request});
     }
@@ -84,7 +85,7 @@ static void release_labels(raw_label_list *list)
 
 static u32 add_unless_filtered(struct sample_keys *self, const struct sample_key *key)
 {
-    raw_label_list labels = spell_labels(self, key, self->labels.count);
+    raw_label_list labels = format_labels(self, key, self->labels.count);
     bool is_kept = filter_keeps(self->filter, &labels);
     release_labels(&labels);
     return is_kept ? intern_bytes(&self->keys, key, key_size(self->planned_count)) : NO_ID;
@@ -117,7 +118,7 @@ struct row_key *sample_keys_merge(const struct sample_keys *self, struct profile
     struct row_key *rows = NEW_ARRAY(struct row_key, self->keys.entries.count);
     for (size_t i = 0; i < self->keys.entries.count; i++) {
         const struct sample_key *key = (const void *)interned(&self->keys, i);
-        raw_label_list labels = spell_labels(self, key, self->planned_count);
+        raw_label_list labels = format_labels(self, key, self->planned_count);
         rows[i].context = profile_add_context(profile, &labels, plan);
         rows[i].event = events[key->event];
         release_labels(&labels);

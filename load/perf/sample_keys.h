@@ -1,11 +1,11 @@
 /*
- * A sample key is a small number for all that a sample is counted by, apart from its stack: its
+ * A sample key is a small id for everything that a sample is grouped by, apart from its stack: its
  * event, and the labels that the plan asks for. The filter is applied here too, once for each
- * distinct combination of the labels that it looks at. Each counting thread has its own keys.
+ * distinct combination of the labels that it tests. Each worker thread has its own keys.
  */
 #pragma once
 
-#include "load/load.h"
+#include "load/options.h"
 #include "load/perf/sample_labels.h"
 
 struct sample_keys {
@@ -13,14 +13,14 @@ struct sample_keys {
     const struct perf_header *header;
     const struct interner *comms;
 
-    VEC(const struct sample_label *) labels; /* the planned ones, then those only filtered by */
+    VEC(const struct sample_label *) labels; /* the plan's, then the filter's others */
     size_t planned_count;
-    u64 varying_fields; /* of those labels that can differ between two samples of one thread */
+    u64 varying_fields; /* sample_type bits of the labels that can vary within one thread */
 
     struct interner keys;     /* of `struct sample_key`, with the planned labels */
     struct interner filtered; /* the same, with all of `labels` */
-    VEC(u32) key_of;          /* by `filtered`; NO_ID if the filter drops such samples */
-    u32 last;                 /* in `filtered` */
+    VEC(u32) key_of;          /* indexed like `filtered`; NO_ID if the filter drops it */
+    u32 last;                 /* the previous sample's id in `filtered` */
     struct sample_key *scratch;
 };
 

@@ -28,7 +28,7 @@ static i64 read_cgroup(const struct perf_sample *sample)
 }
 
 /* perf lists only the cgroups that it can see, so inside a container the others have no path. */
-static char *spell_cgroup(const struct perf_header *header, i64 id)
+static char *format_cgroup(const struct perf_header *header, i64 id)
 {
     u32 index = table_find(&header->cgroups, &id);
     return index == NO_ID ? mem_printf("[cgroup %" PRIu64 "]", (u64)id)
@@ -36,12 +36,27 @@ static char *spell_cgroup(const struct perf_header *header, i64 id)
 }
 
 const struct sample_label sample_labels[] = {
-    {PID_KEY, SAMPLE_TID, "record with perf record", .is_of_thread = true, .read = read_pid},
-    {TID_KEY, SAMPLE_TID, "record with perf record", .is_of_thread = true, .read = read_tid},
-    {CPU_KEY, SAMPLE_CPU, "record with --sample-cpu", .is_only_on_request = true,
-     .is_of_thread = true, .read = read_cpu},
-    {"cgroup", SAMPLE_CGROUP, "record with --all-cgroups", .read = read_cgroup,
-     .spell = spell_cgroup},
+    {.key = PID_KEY,
+     .field = SAMPLE_TID,
+     .remedy = "record with perf record",
+     .is_per_thread = true,
+     .read = read_pid},
+    {.key = TID_KEY,
+     .field = SAMPLE_TID,
+     .remedy = "record with perf record",
+     .is_per_thread = true,
+     .read = read_tid},
+    {.key = CPU_KEY,
+     .field = SAMPLE_CPU,
+     .remedy = "record with --sample-cpu",
+     .is_only_on_request = true,
+     .is_per_thread = true,
+     .read = read_cpu},
+    {.key = "cgroup",
+     .field = SAMPLE_CGROUP,
+     .remedy = "record with --all-cgroups",
+     .read = read_cgroup,
+     .format = format_cgroup},
 };
 
 const size_t sample_label_count = ARRAY_SIZE(sample_labels);
@@ -50,7 +65,7 @@ static const char *remedy_for(const struct sample_label *label, const struct per
 {
     if (!data->trace.buffers.count)
         return data->header.events.sample_types & label->field ? NULL : label->remedy;
-    if (!label->is_of_thread)
+    if (!label->is_per_thread)
         return "an Intel PT trace cannot have it, so record a sampled event instead";
     bool lacks_cpu = data->trace.buffers.items->key.cpu == UNKNOWN_CPU;
     return label->field == SAMPLE_CPU && lacks_cpu ? "record without --per-thread" : NULL;

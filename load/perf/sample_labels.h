@@ -16,12 +16,12 @@ struct sample_label {
     u64 field;          /* the bit of sample_type that records it */
     const char *remedy; /* for a recording without that bit */
     bool is_only_on_request;
-    bool is_of_thread; /* it follows from the pid, tid and CPU, so a trace has it too */
+    bool is_per_thread; /* it depends only on the pid, tid and CPU, so a trace has it too */
 
     i64 (*read)(const struct perf_sample *sample);
 
-    /* The text that a value stands for, which the caller frees. NULL for a label of numbers. */
-    char *(*spell)(const struct perf_header *header, i64 value);
+    /* Returns the text of a value, which the caller frees. A numeric label has no such function. */
+    char *(*format)(const struct perf_header *header, i64 value);
 };
 
 extern const struct sample_label sample_labels[];

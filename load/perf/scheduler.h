@@ -1,29 +1,28 @@
 /*
- * Reads a recording and gets every sample counted, each against the state at its own time.
+ * Reads a recording, and has each sample counted against the mappings and threads of its own time.
  *
- * Samples are never sorted. They are held in batches until the sideband records up to their time
- * are known, which the recording's rounds tell, and then counted in any order on other threads
- * while this one reads on:
+ * Samples are never sorted. They are held in batches until the watermark shows that all sideband
+ * records up to their time have been read. Worker threads then count them in any order, while this
+ * thread reads on:
  *
- *     this thread   read round 3 │ apply changes │ read round 4 │ apply changes │ ...
- *     the others   count round 1 │               │ count round 2│               │
+ *     this thread    read round 3 │ apply sideband │  read round 4 │ apply sideband │ ...
+ *     the workers   count round 1 │                │ count round 2 │                │
  *
- * Some recordings have no rounds, or huge ones, or give the first mappings last; and after a
- * corrupt part, no round settles anything. When too much is held, the scheduler reads on for the
- * sideband records alone and comes back for the samples; or, in a pipe, sets them aside in a
- * temporary file. So memory never follows the number of samples.
+ * Some recordings have no rounds, or huge ones, or have their initial mappings at the end. The
+ * watermark also stops at a corrupt part. When too many samples are held, the scheduler reads only
+ * the sideband records from there on, and counts the samples in a second pass. For a pipe, it
+ * spills the samples to a temporary file instead. Memory use therefore does not grow with their
+ * number.
  */
 #pragma once
 
-#include "load/perf/counting.h"
+#include "load/perf/event_totals.h"
+#include "load/perf/workers.h"
 #include "parser/perfdata/perfdata.h"
 
-/* What was recorded for each event, before any filter. */
-typedef VEC(struct weight) event_totals;
-
-/* On return no job is running, and the aggregators are in `counting`. */
-struct error *schedule_counting(struct perfdata *data, struct counting *counting,
+/* On return no job is running, and the aggregators are in `workers`. */
+struct error *schedule_counting(struct perfdata *data, struct workers *workers,
                                 event_totals *totals);
 
 /* Discards the aggregators and counts all the samples again. The source must be seekable. */
-struct error *schedule_recounting(struct perfdata *data, struct counting *counting);
+struct error *schedule_recounting(struct perfdata *data, struct workers *workers);

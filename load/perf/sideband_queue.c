@@ -2,19 +2,19 @@
 
 #include "base/text.h"
 
-/* How many changes, of all processes, are searched for the end of a program's start-up. */
+/* How many records, of any process, are searched for the MMAP of a new program's libc. */
 #define LIBC_LOOKAHEAD 256
 
-/* The one string that a change has, which the queue owns a copy of; or NULL. */
+/* Returns the address of the record's one string, or NULL if it has none. */
 static const char **text_of(struct perf_sideband *sideband)
 {
     switch (sideband->kind) {
     case SIDEBAND_MMAP:
-        return &sideband->mapping.path;
+        return &sideband->mmap.path;
     case SIDEBAND_COMM:
-        return &sideband->rename.comm;
+        return &sideband->comm.name;
     case SIDEBAND_KSYMBOL:
-        return &sideband->kernel_code.name;
+        return &sideband->ksymbol.name;
     default:
         return NULL;
     }
@@ -42,8 +42,8 @@ void sideband_queue_add(struct sideband_queue *queue, const struct perf_sideband
         *text = mem_strdup(*text);
 }
 
-static void apply_mapping(struct symbolizer *symbolizer, struct record_time when,
-                          const struct perf_mmap *from)
+static void apply_mmap(struct symbolizer *symbolizer, struct record_time when,
+                       const struct perf_mmap *from)
 {
     struct recorded_mapping mapping = {
         .pid = from->pid,
@@ -63,77 +63,81 @@ static void apply_mapping(struct symbolizer *symbolizer, struct record_time when
         symbolizer_map_user(symbolizer, when, &mapping);
 }
 
-/* Whether the process of the first change goes on to map libc, and does nothing else before. */
+/* Whether the first record's process goes on to map libc, before any COMM or FORK of its own. */
 static bool libc_follows(const struct perf_sideband *sideband, const struct perf_sideband *end)
 {
-    i32 pid = sideband->mapping.pid;
+    i32 pid = sideband->mmap.pid;
     for (end = sideband + MIN(end - sideband, LIBC_LOOKAHEAD); sideband < end; sideband++) {
-        if (sideband->kind == SIDEBAND_MMAP && sideband->mapping.pid == pid &&
-            path_is_libc(sideband->mapping.path))
+        if (sideband->kind == SIDEBAND_MMAP && sideband->mmap.pid == pid &&
+            path_is_libc(sideband->mmap.path))
             return true;
-        if ((sideband->kind == SIDEBAND_COMM && sideband->rename.pid == pid) ||
+        if ((sideband->kind == SIDEBAND_COMM && sideband->comm.pid == pid) ||
             (sideband->kind == SIDEBAND_FORK && sideband->fork.pid == pid))
             break;
     }
     return false;
 }
 
-static void follow_user_mapping(struct doubts *doubts, struct record_time when,
+static void follow_user_mapping(struct suspect_maps *suspects, struct record_time when,
                                 const struct perf_sideband *sideband,
                                 const struct perf_sideband *end)
 {
-    const struct perf_mmap *mapping = &sideband->mapping;
-    struct process *process = tasks_process(doubts->tasks, when, mapping->pid, mapping->tid);
+    const struct perf_mmap *mapping = &sideband->mmap;
+    struct process *process = tasks_process(suspects->tasks, when, mapping->pid, mapping->tid);
     if (mapping->executable)
         tasks_follow_exec(process, text_equal(mapping->path, "[vdso]"));
-    doubts_add_mapping(doubts, process, mapping,
-                       mapping->executable && doubts_awaits_libc(doubts, process) &&
-                           libc_follows(sideband, end));
+    suspect_maps_add_mmap(suspects, process, mapping,
+                          mapping->executable && suspect_maps_awaits_libc(suspects, process) &&
+                              libc_follows(sideband, end));
 }
 
-static void apply_rename(struct doubts *doubts, struct record_time when,
-                         const struct perf_comm *from)
+static void apply_comm(struct suspect_maps *suspects, struct record_time when,
+                       const struct perf_comm *from)
 {
-    tasks_set_comm(doubts->tasks, when, from->pid, from->tid, from->comm);
+    tasks_set_comm(suspects->tasks, when, from->pid, from->tid, from->name);
     if (from->by_exec) {
-        tasks_exec(doubts->tasks, when, from->pid, from->tid);
-        doubts_add_exec(doubts, tasks_process(doubts->tasks, when, from->pid, from->tid));
+        tasks_exec(suspects->tasks, when, from->pid, from->tid);
+        suspect_maps_add_exec(suspects, tasks_process(suspects->tasks, when, from->pid, from->tid));
     }
 }
 
-static void apply_fork(struct doubts *doubts, struct record_time when, const struct perf_fork *fork)
+static void apply_fork(struct suspect_maps *suspects, struct record_time when,
+                       const struct perf_fork *fork)
 {
-    struct tasks *tasks = doubts->tasks;
+    struct tasks *tasks = suspects->tasks;
     const struct process *parent = tasks_process(tasks, when, fork->parent_pid, fork->parent_tid);
     tasks_fork(tasks, when,
-               (struct task_fork){fork->pid, fork->tid, fork->parent_pid, fork->parent_tid,
-                                  !fork->synthesized});
+               (struct task_fork){.pid = fork->pid,
+                                  .tid = fork->tid,
+                                  .parent_pid = fork->parent_pid,
+                                  .parent_tid = fork->parent_tid,
+                                  .inherits_maps = !fork->synthesized});
     if (fork->pid == fork->tid && !fork->synthesized)
-        doubts_add_fork(doubts, tasks_process(tasks, when, fork->pid, fork->tid), parent);
+        suspect_maps_add_fork(suspects, tasks_process(tasks, when, fork->pid, fork->tid), parent);
 }
 
-static struct record_time moment_of(struct perf_stamp stamp)
+static struct record_time record_time_of(struct perf_stamp stamp)
 {
     return (struct record_time){stamp.time, stamp.position};
 }
 
-/* `end` is that of the queue, for a look at the changes that follow. */
-static void apply(struct symbolizer *symbolizer, struct doubts *doubts,
+/* `end` is the end of the queue, so that the following records can be searched. */
+static void apply(struct symbolizer *symbolizer, struct suspect_maps *suspects,
                   const struct perf_sideband *sideband, const struct perf_sideband *end)
 {
-    struct record_time when = moment_of(sideband->stamp);
-    const struct perf_ksymbol *code = &sideband->kernel_code;
+    struct record_time when = record_time_of(sideband->stamp);
+    const struct perf_ksymbol *code = &sideband->ksymbol;
     switch (sideband->kind) {
     case SIDEBAND_MMAP:
-        apply_mapping(symbolizer, when, &sideband->mapping);
-        if (!sideband->mapping.in_kernel)
-            follow_user_mapping(doubts, when, sideband, end);
+        apply_mmap(symbolizer, when, &sideband->mmap);
+        if (!sideband->mmap.in_kernel)
+            follow_user_mapping(suspects, when, sideband, end);
         break;
     case SIDEBAND_COMM:
-        apply_rename(doubts, when, &sideband->rename);
+        apply_comm(suspects, when, &sideband->comm);
         break;
     case SIDEBAND_FORK:
-        apply_fork(doubts, when, &sideband->fork);
+        apply_fork(suspects, when, &sideband->fork);
         break;
     case SIDEBAND_EXIT:
         tasks_exit(&symbolizer->tasks, when, sideband->exit.pid, sideband->exit.tid);
@@ -142,10 +146,10 @@ static void apply(struct symbolizer *symbolizer, struct doubts *doubts,
         symbolizer_map_kernel_code(symbolizer, when, code->start, code->size,
                                    code->removed ? NULL : code->name);
         if (!code->removed)
-            doubts_add_kernel_code(doubts, code->start, code->size);
+            suspect_maps_add_ksymbol(suspects, code->start, code->size);
         break;
     case SIDEBAND_CORRUPTION:
-        doubts_add_loss(doubts, when, moment_of(sideband->loss.end));
+        suspect_maps_add_corruption(suspects, when, record_time_of(sideband->corruption.end));
         break;
     }
 }
@@ -157,17 +161,16 @@ static int compare_stamps(const void *a, const void *b, void *unused)
 }
 
 void sideband_queue_apply(struct sideband_queue *queue, u64 time, struct symbolizer *symbolizer,
-                          struct doubts *doubts)
+                          struct suspect_maps *suspects)
 {
     vec_sort(&queue->records, compare_stamps, NULL);
-    struct perf_sideband *sideband_queue = queue->records.items;
+    struct perf_sideband *records = queue->records.items;
     size_t due = vec_count_up_to(&queue->records, time);
     for (size_t i = 0; i < due; i++) {
-        apply(symbolizer, doubts, &sideband_queue[i], sideband_queue + queue->records.count);
-        release(&sideband_queue[i]);
+        apply(symbolizer, suspects, &records[i], records + queue->records.count);
+        release(&records[i]);
     }
     queue->records.count -= due;
     if (due)
-        memmove(sideband_queue, sideband_queue + due,
-                queue->records.count * sizeof *sideband_queue);
+        memmove(records, records + due, queue->records.count * sizeof *records);
 }

@@ -1,10 +1,10 @@
 /* Sideband records, held until they can be applied to the symbolizer in order of time. */
 #pragma once
 
-#include "load/perf/doubts.h"
+#include "load/perf/corruption/suspect_maps.h"
 #include "symbolize/symbolizer.h"
 
-/* Zeroed: empty. */
+/* A zeroed queue is empty. It owns copies of its records' strings. */
 struct sideband_queue {
     VEC(struct perf_sideband) records;
 };
@@ -13,6 +13,6 @@ void sideband_queue_deinit(struct sideband_queue *queue);
 
 void sideband_queue_add(struct sideband_queue *queue, const struct perf_sideband *sideband);
 
-/* Applies the changes stamped up to `time`. */
+/* Applies and removes the records up to and including `time`. */
 void sideband_queue_apply(struct sideband_queue *queue, u64 time, struct symbolizer *symbolizer,
-                          struct doubts *doubts);
+                          struct suspect_maps *suspects);

@@ -1,7 +1,7 @@
 /* Lists a trace's packets, instructions or calls to a `struct trace_sink`, for `perfconv trace`. */
 #pragma once
 
-#include "load/load.h"
+#include "load/options.h"
 #include "load/pt/image.h"
 #include "load/pt/threads.h"
 

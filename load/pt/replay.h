@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "load/load.h"
+#include "load/options.h"
 #include "parser/perfdata/trace.h"
 #include "parser/pt/steps.h"
 

@@ -2,7 +2,7 @@
 
 #include "parser/perfdata/sample.h"
 
-/* A record is never more than one round later in the file than one that follows it in time. */
+/* A record is at most one round later in the file than any record that follows it in time. */
 #define ROUNDS_KEPT 2
 
 struct deferred_chain {
@@ -11,9 +11,9 @@ struct deferred_chain {
         i64 tid;
     } key;
     VEC(struct perf_sample *) waiting;
-    u64 *frames; /* NULL until they come */
+    u64 *frames; /* NULL until the CALLCHAIN_DEFERRED record is read */
     size_t frame_count;
-    u64 round; /* in which they came */
+    u64 round; /* in which that record was read */
 };
 
 static u64 *copy_words(const unaligned_u64 *words, size_t count)
@@ -52,7 +52,7 @@ static void emit_joined(struct deferred_chains *deferred, const struct deferred_
     for (size_t i = 0; i < chain->frame_count; i++)
         vec_push(&deferred->joined, chain->frames[i]);
     sample.chain = (struct words){deferred->joined.items, deferred->joined.count};
-    sample.user_part_lost = !chain->frames;
+    sample.lacks_deferred_frames = !chain->frames;
     emit(context, &sample);
 }
 

@@ -1,13 +1,15 @@
 /*
- * Deferred call chains. Such a sample's chain ends in a marker and a cookie, and the user frames
- * come in a record of their own when the thread returns to user space. By then it may be on
- * another CPU, so either of the two can come first in the file, and both are kept for a while.
+ * Joins deferred call chains. The chain of a deferred sample ends in a marker and a cookie. Its
+ * user frames follow in a CALLCHAIN_DEFERRED record when the thread returns to user space. The
+ * thread may be on another CPU by then, so either record can come first in the file, and both are
+ * kept for a while.
  */
 #pragma once
 
-#include "parser/perfdata/counters.h"
+#include "base/containers/table.h"
+#include "parser/perfdata/record.h"
 
-/* Zeroed: nothing is waiting. */
+/* A zeroed struct is empty. */
 struct deferred_chains {
     TABLE(struct deferred_chain) chains;
     VEC(u64) joined;
@@ -23,7 +25,7 @@ static inline bool sample_is_deferred(const struct perf_sample *sample)
     return count >= 2 && sample->chain.items[count - 2] == CONTEXT_USER_DEFERRED;
 }
 
-/* These two call `emit` for each sample that has become whole. */
+/* Both functions call `emit` for each sample whose chain is now complete. */
 void deferred_add_sample(struct deferred_chains *deferred, const struct perf_sample *sample,
                          sample_fn *emit, void *context);
 void deferred_add_frames(struct deferred_chains *deferred, i32 tid, u64 cookie, struct words frames,

@@ -9,9 +9,9 @@ static void deliver(void *context, const struct perf_sample *sample)
 {
     struct dispatcher *self = context;
     if (unlikely(sample_is_deferred(sample)))
-        deferred_add_sample(&self->deferred, sample, self->visitor->sample, self->visitor->context);
+        deferred_add_sample(&self->deferred, sample, self->visitor.sample, self->visitor.context);
     else
-        self->visitor->sample(self->visitor->context, sample);
+        self->visitor.sample(self->visitor.context, sample);
 }
 
 static void ignore_sample(void *context, const struct perf_sample *sample)
@@ -20,73 +20,78 @@ static void ignore_sample(void *context, const struct perf_sample *sample)
     (void)sample;
 }
 
-void dispatcher_init(struct dispatcher *self)
+void dispatcher_init(struct dispatcher *self, struct dispatch_outputs outputs,
+                     const struct perf_visitor *visitor, bool header_is_complete)
 {
-    if (self->visitor) {
-        self->calls = *self->visitor;
-        self->calls.sample = self->calls.sample ? self->calls.sample : ignore_sample;
-        self->visitor = &self->calls;
+    *self = (struct dispatcher){
+        .out = outputs,
+        .is_prescan = !visitor,
+        .header_is_complete = header_is_complete,
+        .swap_space = mem_alloc(1, sizeof(struct swap_space)),
+    };
+    if (visitor) {
+        self->visitor = *visitor;
+        self->visitor.sample = visitor->sample ? visitor->sample : ignore_sample;
     }
-    self->swap_space = mem_alloc(1, sizeof *self->swap_space);
-    self->resync = (struct resync){self->header, &self->record_stats->first_time, self->swap_space,
-                                   .events_come_later = !self->visitor};
-    self->counters = (struct counters){.events = &self->header->events,
-                                       .multiplexing = self->multiplexing,
-                                       .emit = deliver,
-                                       .context = self};
+    self->resync = (struct resync){.header = outputs.header,
+                                   .known_time = &outputs.stats->first_time,
+                                   .swap_space = self->swap_space,
+                                   .events_come_later = self->is_prescan};
+    leader_sampling_init(&self->leaders, &outputs.header->events, outputs.multiplexing, deliver,
+                         self);
 }
 
 void dispatcher_deinit(struct dispatcher *self)
 {
     free(self->swap_space);
-    lost_records_deinit(&self->lost);
+    lost_records_deinit(&self->missing);
     throttling_deinit(&self->throttling);
-    counters_deinit(&self->counters);
+    leader_sampling_deinit(&self->leaders);
     deferred_chains_deinit(&self->deferred);
 }
 
-/* Without times on the sideband records, the order of the file is all there is to go by. */
+/* If sideband records have no times, only the order of the file says when they apply. */
 static bool is_timed(const struct dispatcher *self)
 {
-    const struct perf_events *events = &self->header->events;
+    const struct perf_events *events = &self->out.header->events;
     return events->list.count && (events->list.items->flags & ATTR_SAMPLE_ID_ALL);
 }
 
 static bool collects_trace(const struct dispatcher *self)
 {
-    return self->trace && self->header->aux_kind == AUX_INTEL_PT;
+    return self->out.trace && self->out.header->aux_kind == AUX_INTEL_PT;
 }
 
 static struct perf_stamp stamp(struct dispatcher *self, u64 time)
 {
     if (time < MADE_UP_TIME)
         self->latest_time = MAX(self->latest_time, time);
-    return (struct perf_stamp){time, self->record_stats->records};
+    return (struct perf_stamp){time, self->out.stats->records};
 }
 
-static struct perf_event_record_stats *record_stats_of(struct dispatcher *self, u32 event)
+static struct perf_event_stats *event_stats(struct dispatcher *self, u32 event)
 {
-    while (self->record_stats->events.count <= event)
-        vec_push(&self->record_stats->events, {0});
-    return &self->record_stats->events.items[event];
+    while (self->out.stats->events.count <= event)
+        vec_push(&self->out.stats->events, {0});
+    return &self->out.stats->events.items[event];
 }
 
 static void note_missing_records(struct dispatcher *self)
 {
-    if (self->header->aux_kind == AUX_INTEL_PT) /* whose reading stops there */
+    if (self->out.header->aux_kind == AUX_INTEL_PT) /* such a file is not read any further */
         return;
-    self->record_stats->losses++;
-    lost_records_add(&self->lost, self->record_stats->records, self->watermark, self->latest_time);
-    counters_break(&self->counters);
+    self->out.stats->corrupt_parts++;
+    lost_records_add(&self->missing, self->out.stats->records, self->watermark, self->latest_time);
+    leader_sampling_note_discontinuity(&self->leaders);
 }
 
-/* For a sample that carries no read of its counter, though READ records may. */
+/* Scales a sample that has no READ field, by the times in its thread's READ records. */
 static void scale_by_thread(struct dispatcher *self, struct perf_sample *sample)
 {
     double scale =
-        multiplexing_scale(self->multiplexing, &self->header->events, sample, NULL, NULL);
+        multiplexing_scale(self->out.multiplexing, &self->out.header->events, sample, NULL, NULL);
     sample->period = scale > 1 ? scale_period(sample->period, scale) : sample->period;
-    self->record_stats->has_scaled_weights |= scale > 1;
+    self->out.stats->has_scaled_weights |= scale > 1;
 }
 
 /* The handlers return NULL, or what is wrong with the record. */
@@ -94,101 +99,101 @@ static void scale_by_thread(struct dispatcher *self, struct perf_sample *sample)
 static const char *handle_sample(struct dispatcher *self, struct record_stream *stream,
                                  struct raw_record *record)
 {
-    const struct perf_events *events = &self->header->events;
+    const struct perf_events *events = &self->out.header->events;
     struct perf_sample sample;
-    struct cursor counters;
-    const char *fault =
-        sample_decode(events, &record->body, record->misc, self->swap_space, &sample, &counters);
-    if (unlikely(fault)) {
+    struct cursor read_field;
+    const char *problem =
+        sample_decode(events, &record->body, record->misc, self->swap_space, &sample, &read_field);
+    if (unlikely(problem)) {
         if (record->body.overrun)
             record_stream_suspect(stream, record);
-        return fault;
+        return problem;
     }
 
     u64 time = sample.stamp.time;
-    self->record_stats->has_samples = true;
-    self->record_stats->has_made_up_times |= time >= MADE_UP_TIME;
+    self->out.stats->has_samples = true;
+    self->out.stats->has_off_cpu_totals |= time >= MADE_UP_TIME;
     if (time && time < MADE_UP_TIME) {
-        perf_record_stats_note_time(self->record_stats, time);
-        lost_records_pass(&self->lost, (struct timed_record){time, sample.cpu});
+        perf_record_stats_note_time(self->out.stats, time);
+        lost_records_pass(&self->missing, (struct timed_record){time, sample.cpu});
     }
     sample.stamp = stamp(self, time ? time : self->latest_time);
 
-    if (counters.left) {
-        counters_split(&self->counters, &sample, counters);
+    if (read_field.left) {
+        leader_sampling_split(&self->leaders, &sample, read_field);
     } else {
-        if (unlikely(self->multiplexing->threads.count))
+        if (unlikely(self->out.multiplexing->threads.count))
             scale_by_thread(self, &sample);
         deliver(self, &sample);
     }
     if (unlikely(record->body.left) && record_stream_take_back(stream, record->body))
-        corruption_log_add(self->corruption,
-                           (struct corruption){stream->source->name,
-                                               "the size of a sample is corrupt", record->offset,
-                                               sizeof(u16), false});
+        corruption_log_add(self->out.corruption,
+                           (struct corruption){.file = stream->source->name,
+                                               .cause = "the size of a sample is corrupt",
+                                               .offset = record->offset,
+                                               .skipped = sizeof(u16)});
     return NULL;
 }
 
-static void announce_sideband(const struct dispatcher *self, const struct perf_sideband *sideband)
+static void deliver_sideband(const struct dispatcher *self, const struct perf_sideband *sideband)
 {
-    if (self->calls.sideband)
-        self->calls.sideband(self->calls.context, sideband);
+    if (self->visitor.sideband)
+        self->visitor.sideband(self->visitor.context, sideband);
 }
 
 static void note_sideband(struct dispatcher *self, const struct perf_sideband *sideband, i32 cpu)
 {
-    struct perf_record_stats *record_stats = self->record_stats;
+    struct perf_record_stats *stats = self->out.stats;
     u64 time = is_timed(self) ? sideband->stamp.time : 0;
     if (time && time < MADE_UP_TIME) {
-        lost_records_pass(&self->lost, (struct timed_record){time, cpu});
-        record_stats->first_sideband_time =
-            record_stats->first_sideband_time ? MIN(record_stats->first_sideband_time, time) : time;
-        record_stats->last_sideband_time = MAX(record_stats->last_sideband_time, time);
+        lost_records_pass(&self->missing, (struct timed_record){time, cpu});
+        stats->first_sideband_time =
+            stats->first_sideband_time ? MIN(stats->first_sideband_time, time) : time;
+        stats->last_sideband_time = MAX(stats->last_sideband_time, time);
     }
-    record_stats->threads +=
-        time ? sideband->kind == SIDEBAND_FORK : sideband->kind == SIDEBAND_COMM;
+    stats->threads += time ? sideband->kind == SIDEBAND_FORK : sideband->kind == SIDEBAND_COMM;
 
-    if (sideband->kind == SIDEBAND_MMAP && !sideband->stamp.time && !record_stats->has_samples) {
-        record_stats->has_initial_state = true;
-        self->has_initial_mappings |= !sideband->mapping.in_kernel;
+    if (sideband->kind == SIDEBAND_MMAP && !sideband->stamp.time && !stats->has_samples) {
+        stats->has_initial_state = true;
+        self->has_initial_mappings |= !sideband->mmap.in_kernel;
     }
-    /* With nothing running and nothing sampled before it, this exec launched the workload. */
-    if (sideband->kind == SIDEBAND_COMM && sideband->rename.by_exec && !record_stats->has_samples &&
-        !self->has_initial_mappings && !self->counters.launch_time)
-        self->counters.launch_time = time;
+    /* If no process was running or sampled before this exec, it launched the workload. */
+    if (sideband->kind == SIDEBAND_COMM && sideband->comm.by_exec && !stats->has_samples &&
+        !self->has_initial_mappings && !self->leaders.launch_time)
+        self->leaders.launch_time = time;
 }
 
 static const char *handle_sideband(struct dispatcher *self, struct raw_record *record,
                                    const struct trailer *trailer)
 {
-    /* An untimed change takes effect just after the samples that precede it in the file. */
+    /* A record without a time takes effect just after the samples that precede it in the file. */
     u64 time = is_timed(self) ? trailer->time : self->latest_time;
     struct perf_sideband sideband = {.stamp = stamp(self, time == UINT64_MAX ? 0 : time)};
     if (!sideband_decode(record, &sideband))
         return CORRUPT;
-    self->record_stats->map_scan_timed_out |=
+    self->out.stats->map_scan_timed_out |=
         sideband.kind == SIDEBAND_MMAP && (record->misc & MISC_MAP_SCAN_TIMEOUT);
     if (trailer->guest || mode_is_guest(record->misc & MISC_MODE_MASK))
         return NULL;
     if (sideband.kind == SIDEBAND_MMAP)
-        sideband.mapping.losses_before = self->record_stats->losses;
+        sideband.mmap.corrupt_parts_before = self->out.stats->corrupt_parts;
     note_sideband(self, &sideband, trailer->cpu);
-    announce_sideband(self, &sideband);
+    deliver_sideband(self, &sideband);
     if (sideband.kind == SIDEBAND_FORK && collects_trace(self))
-        perf_trace_add_fork(self->trace, &sideband);
+        perf_trace_add_fork(self->out.trace, &sideband);
     return NULL;
 }
 
 static void announce_header_change(const struct dispatcher *self)
 {
-    if (self->calls.header_changing)
-        self->visitor->header_changing(self->visitor->context);
+    if (self->visitor.header_changing)
+        self->visitor.header_changing(self->visitor.context);
 }
 
 /* The kernel never gives one id to two cgroups, so the time of the record does not matter. */
 static void add_cgroup(struct dispatcher *self, struct cursor *body)
 {
-    struct perf_header *header = self->header;
+    struct perf_header *header = self->out.header;
     u64 id = cursor_u64(body);
     const char *path = cursor_string(body);
     if (body->overrun || table_find(&header->cgroups, &id) != NO_ID)
@@ -200,9 +205,9 @@ static void add_cgroup(struct dispatcher *self, struct cursor *body)
 static void count_lost_samples(struct dispatcher *self, struct raw_record *record,
                                const struct trailer *trailer)
 {
-    /* The kernel stamps what the hardware dropped. perf's closing summary has no time. */
-    u64 *total = trailer->time ? &self->record_stats->lost_by_hardware
-                               : &record_stats_of(self, trailer->event)->lost_samples;
+    /* The kernel's records of what the hardware dropped have a time. perf's final totals do not. */
+    u64 *total = trailer->time ? &self->out.stats->lost_by_hardware
+                               : &event_stats(self, trailer->event)->lost_samples;
     u64 count = cursor_u64(&record->body);
     if (!(record->misc & MISC_LOST_TO_FILTER))
         *total = add_saturating(*total, count);
@@ -210,10 +215,10 @@ static void count_lost_samples(struct dispatcher *self, struct raw_record *recor
 
 static const char *handle_kernel_record(struct dispatcher *self, struct raw_record *record)
 {
-    struct perf_record_stats *record_stats = self->record_stats;
+    struct perf_record_stats *stats = self->out.stats;
     struct cursor *body = &record->body;
     struct trailer trailer;
-    bool has_trailer = sideband_split_trailer(&self->header->events, record, &trailer);
+    bool has_trailer = sideband_split_trailer(&self->out.header->events, record, &trailer);
 
     switch (record->type) {
     case RECORD_MMAP:
@@ -227,13 +232,13 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
         self->swap_space->used = 0;
         struct words frames = read_words(body, cursor_u64(body), self->swap_space);
         if (!body->overrun)
-            deferred_add_frames(&self->deferred, trailer.tid, cookie, frames, self->visitor->sample,
-                                self->visitor->context);
+            deferred_add_frames(&self->deferred, trailer.tid, cookie, frames, self->visitor.sample,
+                                self->visitor.context);
         break;
     }
     case RECORD_EXIT:
         if (collects_trace(self) && !trailer.guest)
-            perf_trace_add_record(self->trace, record, &trailer);
+            perf_trace_add_record(self->out.trace, record, &trailer);
         return has_trailer ? handle_sideband(self, record, &trailer) : CORRUPT;
     case RECORD_AUX:
     case RECORD_ITRACE_START:
@@ -241,25 +246,24 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
     case RECORD_SWITCH_CPU_WIDE:
     case RECORD_TEXT_POKE:
         if (collects_trace(self) && !trailer.guest)
-            perf_trace_add_record(self->trace, record, &trailer);
+            perf_trace_add_record(self->out.trace, record, &trailer);
         break;
     case RECORD_CGROUP:
         add_cgroup(self, body);
         break;
     case RECORD_LOST:
         cursor_u64(body); /* id */
-        record_stats->lost_in_buffers =
-            add_saturating(record_stats->lost_in_buffers, cursor_u64(body));
+        stats->lost_in_buffers = add_saturating(stats->lost_in_buffers, cursor_u64(body));
         break;
     case RECORD_LOST_SAMPLES:
         count_lost_samples(self, record, &trailer);
         break;
     case RECORD_THROTTLE:
     case RECORD_UNTHROTTLE:
-        record_stats->throttles += record->type == RECORD_THROTTLE;
-        if (self->header->events.list.count)
-            throttling_add(&self->throttling, &self->header->events, record, &trailer,
-                           &record_stats_of(self, trailer.event)->throttled);
+        stats->throttles += record->type == RECORD_THROTTLE;
+        if (self->out.header->events.list.count)
+            throttling_add(&self->throttling, &self->out.header->events, record, &trailer,
+                           &event_stats(self, trailer.event)->throttled);
         return NULL;
     default:
         return NULL;
@@ -268,19 +272,19 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
 }
 
 /*
- * perf drains each CPU's buffer in turn and then writes this marker. So whatever comes after it
- * happened after the round before it was drained.
+ * perf drains each CPU's buffer in turn and then writes FINISHED_ROUND. Every record after this one
+ * therefore happened after the previous round was drained.
  */
 static void finish_round(struct dispatcher *self)
 {
-    self->record_stats->has_rounds = true;
-    if (self->header->is_directory)
+    self->out.stats->has_rounds = true;
+    if (self->out.header->is_directory)
         return;
     self->watermark = self->round_start_time;
-    lost_records_end_round(&self->lost, self->latest_time);
-    /* When lost records may have been written is known only at the end of the file. */
-    if (!self->record_stats->losses && self->calls.watermark)
-        self->visitor->watermark(self->visitor->context, self->watermark);
+    lost_records_end_round(&self->missing, self->latest_time);
+    /* The time range of a corrupt part is known only at the end of the file. */
+    if (!self->out.stats->corrupt_parts && self->visitor.watermark)
+        self->visitor.watermark(self->visitor.context, self->watermark);
     self->round_start_time = self->latest_time;
     deferred_finish_round(&self->deferred);
 }
@@ -288,10 +292,9 @@ static void finish_round(struct dispatcher *self)
 static const char *handle_trace_data(struct dispatcher *self, struct record_stream *stream,
                                      struct raw_record *record)
 {
-    self->record_stats->aux_bytes =
-        add_saturating(self->record_stats->aux_bytes, record->payload_size);
+    self->out.stats->aux_bytes = add_saturating(self->out.stats->aux_bytes, record->payload_size);
     if (collects_trace(self))
-        perf_trace_add_data(self->trace, stream, record);
+        perf_trace_add_data(self->out.trace, stream, record);
     return record->body.overrun ? CORRUPT : NULL;
 }
 
@@ -301,17 +304,20 @@ static void handle_header_record(struct dispatcher *self, struct record_stream *
     struct cursor body = record->body;
     if (!self->header_is_complete && header_record_changes_events(record->type))
         announce_header_change(self);
-    bool is_sound = self->header_is_complete || header_record_read(self->header, stream, record);
+    bool is_valid =
+        self->header_is_complete || header_record_read(self->out.header, stream, record);
     if (record->type == RECORD_AUXTRACE_INFO && collects_trace(self)) {
         struct cursor info = body;
         cursor_u32(&info); /* the kind of trace */
-        perf_trace_read_info(self->trace, &info);
-        is_sound &= !info.overrun;
+        perf_trace_read_info(self->out.trace, &info);
+        is_valid &= !info.overrun;
     }
-    if (!is_sound)
-        corruption_log_add(self->header_corruption,
-                           (struct corruption){stream->source->name, CORRUPT, record->offset,
-                                               RECORD_HEADER_SIZE + body.left, false});
+    if (!is_valid)
+        corruption_log_add(self->out.header_corruption,
+                           (struct corruption){.file = stream->source->name,
+                                               .cause = CORRUPT,
+                                               .offset = record->offset,
+                                               .skipped = RECORD_HEADER_SIZE + body.left});
 }
 
 static bool is_known_tool_record(u32 type)
@@ -325,18 +331,19 @@ static bool is_sideband(u32 type)
            type == RECORD_FORK || type == RECORD_KSYMBOL;
 }
 
-/* A garbled sample is still counted, but its addresses could give any names, so it has none. */
+/* A garbled sample is still counted, but without its addresses, which could give any name. */
 static void handle_garbled(struct dispatcher *self, struct raw_record *record)
 {
-    const struct perf_events *events = &self->header->events;
+    const struct perf_events *events = &self->out.header->events;
     struct perf_sample sample;
-    struct cursor counters;
+    struct cursor read_field;
     if (record->type != RECORD_SAMPLE || !resync_accepts(&self->resync, *record) ||
-        sample_decode(events, &record->body, record->misc, self->swap_space, &sample, &counters)) {
+        sample_decode(events, &record->body, record->misc, self->swap_space, &sample,
+                      &read_field)) {
         note_missing_records(self);
         return;
     }
-    deliver(self, &(struct perf_sample){.stamp = {self->latest_time, self->record_stats->records},
+    deliver(self, &(struct perf_sample){.stamp = {self->latest_time, self->out.stats->records},
                                         .period = sample.period,
                                         .event = sample.event,
                                         .pid = UNKNOWN_TASK,
@@ -354,18 +361,18 @@ static const char *handle(struct dispatcher *self, struct record_stream *stream,
     if (type == RECORD_AUXTRACE)
         return handle_trace_data(self, stream, record);
     if (type != RECORD_MISSING && type <= LAST_KNOWN_KERNEL_RECORD) {
-        const char *fault = handle_kernel_record(self, record);
-        if (fault && is_sideband(type))
+        const char *problem = handle_kernel_record(self, record);
+        if (problem && is_sideband(type))
             note_missing_records(self);
-        return fault;
+        return problem;
     }
 
     if (type == RECORD_ID_INDEX || type == RECORD_THREAD_MAP || type == RECORD_CPU_MAP)
-        self->record_stats->has_initial_state |= !self->record_stats->has_samples;
+        self->out.stats->has_initial_state |= !self->out.stats->has_samples;
     if (type == RECORD_MISSING)
         note_missing_records(self);
     else if (!is_known_tool_record(type))
-        self->record_stats->unknown_records++;
+        self->out.stats->unknown_records++;
     else if (type == RECORD_FINISHED_ROUND)
         finish_round(self);
     else
@@ -373,14 +380,15 @@ static const char *handle(struct dispatcher *self, struct record_stream *stream,
     return NULL;
 }
 
-/* A survey completes the header and, once the events are known, gathers their running times. */
-static void survey(struct dispatcher *self, struct record_stream *stream, struct raw_record *record)
+/* A prescan completes the header and, once the events are known, gathers their running times. */
+static void prescan(struct dispatcher *self, struct record_stream *stream,
+                    struct raw_record *record)
 {
-    const struct perf_events *events = &self->header->events;
-    struct group_read *read = &self->counters.read;
+    const struct perf_events *events = &self->out.header->events;
+    struct group_read *read = &self->leaders.read;
     if (is_known_tool_record(record->type))
         handle_header_record(self, stream, record);
-    if ((self->header->is_pipe && !self->header_is_complete) || !events->list.count)
+    if ((self->out.header->is_pipe && !self->header_is_complete) || !events->list.count)
         return;
 
     struct perf_sample sample;
@@ -391,31 +399,34 @@ static void survey(struct dispatcher *self, struct record_stream *stream, struct
         field.left) {
         group_read_decode(read, events->list.items[sample.event].read_format, field);
         if (read->values.count && read->time_enabled)
-            multiplexing_add_sample(self->multiplexing, events, &sample, read);
+            multiplexing_add_sample(self->out.multiplexing, events, &sample, read);
     } else if (record->type == RECORD_READ && sideband_split_trailer(events, record, &trailer)) {
         const struct perf_event *event = &events->list.items[trailer.event];
         cursor_u32(&record->body); /* pid */
         i32 tid = (i32)cursor_u32(&record->body);
         group_read_decode(read, event->read_format, record->body);
         if (read->time_enabled && !(event->sample_type & SAMPLE_READ))
-            multiplexing_add_final_read(self->multiplexing, trailer.event, tid, read);
+            multiplexing_add_final_read(self->out.multiplexing, trailer.event, tid, read);
     }
 }
 
 static void finish_file(struct dispatcher *self, const struct record_stream *stream)
 {
-    /* The other files of a directory go on, without the mappings that this one has lost. */
-    if (stream->is_cut_short && self->header->is_directory && !stream->range.unfinished)
+    /*
+     * The other files of a directory continue, without the mappings that were cut off from this
+     * one.
+     */
+    if (stream->is_cut_short && self->out.header->is_directory && !stream->range.unfinished)
         note_missing_records(self);
-    lost_records_end_file(&self->lost, is_timed(self) && self->latest_time);
-    self->record_stats->compressed |= stream->is_compressed;
-    self->record_stats->is_unflushed |= stream->is_unflushed;
+    lost_records_end_file(&self->missing, is_timed(self) && self->latest_time);
+    self->out.stats->compressed |= stream->is_compressed;
+    self->out.stats->is_unflushed |= stream->is_unflushed;
 }
 
 struct error *dispatch_records(struct dispatcher *self, struct record_stream *stream)
 {
     const char *file = stream->source->name;
-    u64 sideband_size = 0; /* which stays in memory, as samples do not */
+    u64 sideband_size = 0; /* unlike samples, these records stay in memory */
     for (struct raw_record record; record_stream_next(stream, &record);) {
         size_t size = RECORD_HEADER_SIZE + record.body.left;
         if (record.type != RECORD_SAMPLE && record.type <= LAST_KNOWN_KERNEL_RECORD) {
@@ -423,21 +434,22 @@ struct error *dispatch_records(struct dispatcher *self, struct record_stream *st
             if (error)
                 return error;
         }
-        self->record_stats->records++;
-        self->resync.is_among_events =
-            record.type == RECORD_ATTR && !self->record_stats->has_samples;
-        const char *fault = NULL;
-        if (unlikely(record.is_garbled) && self->visitor)
+        self->out.stats->records++;
+        self->resync.is_among_events = record.type == RECORD_ATTR && !self->out.stats->has_samples;
+        const char *problem = NULL;
+        if (unlikely(record.is_garbled) && !self->is_prescan)
             handle_garbled(self, &record);
-        else if (self->visitor)
-            fault = handle(self, stream, &record);
+        else if (!self->is_prescan)
+            problem = handle(self, stream, &record);
         else if (!record.is_garbled)
-            survey(self, stream, &record);
-        if (unlikely(fault)) {
-            corruption_log_add(self->corruption,
-                               (struct corruption){file, fault, record.offset, size, false});
-        } else if (unlikely(record.type == RECORD_ATTR) && self->header->events.list.count) {
-            const char *problem = perf_events_check_newest(&self->header->events);
+            prescan(self, stream, &record);
+        if (unlikely(problem)) {
+            corruption_log_add(self->out.corruption, (struct corruption){.file = file,
+                                                                         .cause = problem,
+                                                                         .offset = record.offset,
+                                                                         .skipped = size});
+        } else if (unlikely(record.type == RECORD_ATTR) && self->out.header->events.list.count) {
+            problem = perf_events_check_newest(&self->out.header->events);
             if (problem)
                 return error_create(ERROR_INPUT, file, "%s", problem);
         }
@@ -448,16 +460,16 @@ struct error *dispatch_records(struct dispatcher *self, struct record_stream *st
 
 void dispatcher_finish(struct dispatcher *self)
 {
-    const struct perf_visitor *visitor = self->visitor;
-    if (visitor) {
-        counters_flush(&self->counters);
-        self->record_stats->has_scaled_weights |= self->counters.has_scaled;
-        deferred_flush(&self->deferred, visitor->sample, visitor->context);
-        lost_records_finish(&self->lost);
-        vec_foreach (loss, &self->lost.losses)
-            announce_sideband(
-                self, &(struct perf_sideband){loss->start, SIDEBAND_CORRUPTION, .loss = *loss});
+    if (!self->is_prescan) {
+        leader_sampling_flush(&self->leaders);
+        self->out.stats->has_scaled_weights |= self->leaders.has_scaled;
+        deferred_flush(&self->deferred, self->visitor.sample, self->visitor.context);
+        lost_records_finish(&self->missing);
+        vec_foreach (range, &self->missing.losses)
+            deliver_sideband(self, &(struct perf_sideband){.stamp = range->start,
+                                                           .kind = SIDEBAND_CORRUPTION,
+                                                           .corruption = *range});
     }
     announce_header_change(self);
-    perf_header_name_events(self->header);
+    perf_header_name_events(self->out.header);
 }

@@ -1,45 +1,56 @@
 /*
- * Sends each record where it belongs: to the visitor, into the header, or into the record stats of
- * what was seen. The dispatcher borrows all those. A corrupt record goes to the corruption log, and
- * is skipped.
+ * Decodes each record and passes it to the visitor, the header, the trace or the record stats. A
+ * corrupt record is skipped, and noted in the corruption log.
  */
 #pragma once
 
 #include "parser/perfdata/deferred.h"
 #include "parser/perfdata/framing/lost_records.h"
-#include "parser/perfdata/perfdata.h"
+#include "parser/perfdata/framing/stream.h"
+#include "parser/perfdata/leader_sampling.h"
+#include "parser/perfdata/record_stats.h"
 #include "parser/perfdata/sample.h"
+#include "parser/perfdata/trace.h"
+
+/* What a dispatcher fills in. It borrows all of these. */
+struct dispatch_outputs {
+    struct perf_header *header;
+    struct perf_record_stats *stats;
+    struct corruption_log *corruption;
+    struct corruption_log *header_corruption; /* for the records that belong to the header */
+    struct perf_trace *trace;                 /* NULL if another pass fills it */
+    struct multiplexing *multiplexing;        /* a prescan fills it, and later passes read it */
+};
 
 struct dispatcher {
-    /* Set by the caller before dispatcher_init(). */
-    struct perf_header *header;
-    bool header_is_complete; /* from an earlier reading */
-    struct perf_record_stats *record_stats;
-    struct corruption_log *corruption;
-    struct corruption_log *header_corruption; /* for faults in records that go into the header */
-    struct perf_trace *trace;                 /* or NULL, if another reading fills it */
-    struct multiplexing *multiplexing;
-    const struct perf_visitor
-        *visitor; /* or NULL in a survey, which fills only the last and the header */
+    struct dispatch_outputs out;
+    struct perf_visitor visitor; /* zeroed in a prescan; otherwise `sample` is always set */
+    bool is_prescan;
+    bool header_is_complete;
 
-    struct perf_visitor calls; /* the visitor, with a function for samples in any case; or zeroed */
     struct swap_space *swap_space;
     struct resync resync;
-    struct lost_records lost;
+    struct lost_records missing;
     struct throttling throttling;
-    struct counters counters;
+    struct leader_sampling leaders;
     struct deferred_chains deferred;
-    u64 latest_time;           /* on any record so far */
-    u64 watermark;             /* nothing still to come is earlier */
-    bool has_initial_mappings; /* of some process that was running before the file began */
+    u64 latest_time;           /* the latest time of any record so far */
+    u64 watermark;             /* no record still to come is earlier */
+    bool has_initial_mappings; /* some process was running before the recording began */
     u64 round_start_time;      /* the latest time when the last round ended */
 };
 
-void dispatcher_init(struct dispatcher *dispatcher);
+/*
+ * A NULL visitor makes the pass a prescan, which delivers nothing and only gathers the header and
+ * the multiplexing times. `header_is_complete` says that an earlier pass has read the header's
+ * records. The dispatcher must not be moved afterwards.
+ */
+void dispatcher_init(struct dispatcher *dispatcher, struct dispatch_outputs outputs,
+                     const struct perf_visitor *visitor, bool header_is_complete);
 void dispatcher_deinit(struct dispatcher *dispatcher);
 
 /* Reads a stream to its end. Fails only on events whose samples cannot be understood. */
 struct error *dispatch_records(struct dispatcher *dispatcher, struct record_stream *stream);
 
-/* Delivers what was held back. */
+/* Delivers the samples that were held back, and then the time ranges of the corrupt parts. */
 void dispatcher_finish(struct dispatcher *dispatcher);

@@ -22,7 +22,7 @@
 #define AUXTRACE_BODY_SIZE 40
 
 enum record_type {
-    RECORD_MISSING = 0, /* no file has it: the stream says with it that records were skipped */
+    RECORD_MISSING = 0, /* not in the format: the stream's notice that it skipped records */
     RECORD_MMAP = 1,
     RECORD_LOST = 2,
     RECORD_COMM = 3,
@@ -169,7 +169,7 @@ enum software_event { SOFTWARE_CPU_CLOCK = 0, SOFTWARE_TASK_CLOCK = 1, SOFTWARE_
 #define SAMPLE_WEIGHT_STRUCT BIT(24)
 #define LAST_KNOWN_SAMPLE_BIT 24
 
-/* The fields after the user stack: those that are a word each, and those whose size varies. */
+/* The fields after the user stack: first those of one word each, then those of variable size. */
 #define SAMPLE_WORD_TAIL                                                              \
     (SAMPLE_WEIGHT | SAMPLE_DATA_SOURCE | SAMPLE_TRANSACTION | SAMPLE_PHYSICAL_ADDR | \
      SAMPLE_CGROUP | SAMPLE_DATA_PAGE_SIZE | SAMPLE_CODE_PAGE_SIZE | SAMPLE_WEIGHT_STRUCT)
@@ -213,5 +213,5 @@ enum software_event { SOFTWARE_CPU_CLOCK = 0, SOFTWARE_TASK_CLOCK = 1, SOFTWARE_
 #define CONTEXT_GUEST_USER ((u64)-2560)
 #define LOWEST_CONTEXT ((u64)-4095)
 
-/* Off-CPU totals are stamped from here up, so that they sort after everything real. */
+/* perf gives its off-CPU totals times from this one up, so that they sort after all real times. */
 #define MADE_UP_TIME UINT64_C(0xffffffff00000000)

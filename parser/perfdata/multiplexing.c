@@ -1,6 +1,6 @@
 #include "parser/perfdata/multiplexing.h"
 
-/* The times of a thread's counters are read at different moments, so they never add up exactly. */
+/* A thread's counters are not all read at once, so their times never add up exactly. */
 #define SMALLEST_SCALE_BY_THREAD 1.02
 
 /* In place of a tid, for the sum over an event's threads. */
@@ -26,7 +26,7 @@ struct thread_times {
     } key;
     struct range enabled;
     u64 running;
-    u64 reads, counters; /* both 0 where the times are the final ones of READ records */
+    u64 reads, counters; /* both 0 if the times come from READ records */
     double scale;
 };
 
@@ -36,7 +36,7 @@ void multiplexing_deinit(struct multiplexing *self)
     table_deinit(&self->threads);
 }
 
-bool multiplexing_needs_survey(const struct perf_events *events)
+bool multiplexing_needs_prescan(const struct perf_events *events)
 {
     bool has_times = false, has_hardware = false;
     vec_foreach (event, &events->list) {
@@ -95,7 +95,7 @@ static void set_scale(struct thread_times *thread)
         running > 0 && enabled > running * SMALLEST_SCALE_BY_THREAD ? enabled / running : 1;
 }
 
-/* Only a child leaves a READ record, so the other threads are given the children's average. */
+/* Only a child task writes a READ record, so the other threads get the children's average. */
 static void add_up_final_reads(struct multiplexing *self)
 {
     for (size_t i = 0, count = self->threads.count; i < count; i++) {

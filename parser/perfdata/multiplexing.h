@@ -1,13 +1,13 @@
 /*
  * When more events are opened than the hardware has counters for, the kernel multiplexes them, and
- * each counts for only a part of the time. A read of the counter gives that part as time_running
- * over time_enabled, and its weights are to be divided by it.
+ * each counts for only a part of the time. A read of the counter gives that fraction as
+ * time_running / time_enabled, and the periods are divided by it.
  *
- * That is not so for a counter that follows a thread on one CPU, which is how `perf record ./app`
- * opens them. It is enabled while the thread runs on any CPU, so it seems multiplexed whenever the
- * thread has run elsewhere. Only the sum of time_running over all the thread's counters can be
- * compared with time_enabled. The file has those counters in no common order, so this module
- * gathers their times in a reading of its own, before any sample is weighed.
+ * That does not hold for a counter that follows one thread on one CPU, which is how `perf record
+ * ./app` opens them. Such a counter is enabled while the thread runs on any CPU, so it appears
+ * multiplexed whenever the thread has run elsewhere. Only the sum of time_running over all the
+ * thread's counters can be compared with time_enabled. The file has no common order for those
+ * counters, so this module gathers their times in a prescan, before any period is scaled.
  */
 #pragma once
 
@@ -15,7 +15,7 @@
 #include "parser/perfdata/read_field.h"
 #include "parser/perfdata/record.h"
 
-/* Zeroed: nothing is known, and no weight is scaled by thread. */
+/* A zeroed struct is empty, and scales no period by thread. */
 struct multiplexing {
     TABLE(struct counter_times) counters;
     TABLE(struct thread_times) threads;
@@ -23,10 +23,10 @@ struct multiplexing {
 
 void multiplexing_deinit(struct multiplexing *multiplexing);
 
-/* Whether the events need that earlier reading. */
-bool multiplexing_needs_survey(const struct perf_events *events);
+/* Whether these events need the prescan. */
+bool multiplexing_needs_prescan(const struct perf_events *events);
 
-/* For the earlier reading: a sample's READ field, a READ record, and then the end. */
+/* The prescan calls these for each sample's READ field, for each READ record, and at its end. */
 void multiplexing_add_sample(struct multiplexing *multiplexing, const struct perf_events *events,
                              const struct perf_sample *sample, const struct group_read *read);
 void multiplexing_add_final_read(struct multiplexing *multiplexing, u32 event, i32 tid,
@@ -34,8 +34,8 @@ void multiplexing_add_final_read(struct multiplexing *multiplexing, u32 event, i
 void multiplexing_finish(struct multiplexing *multiplexing, const struct perf_events *events);
 
 /*
- * What to multiply a sample's weights by. `now` and `before` are the read that it carries and the
- * one before that. Either may be NULL.
+ * Returns the factor for a sample's periods. `now` is the sample's READ field, and `before` is the
+ * previous one of the same counter. Either may be NULL.
  */
 double multiplexing_scale(const struct multiplexing *multiplexing, const struct perf_events *events,
                           const struct perf_sample *sample, const struct group_read *now,

@@ -17,7 +17,7 @@ bool perfdata_recognises(struct span start)
            has_magic(start, PERF_MAGIC_ANCIENT);
 }
 
-/* Says what byte order and container the first 16 bytes announce. */
+/* Takes the byte order, and whether this is a pipe, from the first 16 bytes. */
 static void read_start(struct perf_header *header, struct span start)
 {
     struct cursor cursor = cursor_over(start, false);
@@ -63,8 +63,9 @@ struct error *perfdata_open(struct perfdata *data, struct container *container,
         error = file_header_read(source, &data->header, &data->records, &data->corruption);
     if (!error && source->fault && data->records.end <= source->size &&
         !data->corruption.list.count)
-        corruption_log_add(&data->corruption, (struct corruption){source->name, source->fault,
-                                                                  source->size, 0, false});
+        corruption_log_add(&data->corruption, (struct corruption){.file = source->name,
+                                                                  .cause = source->fault,
+                                                                  .offset = source->size});
     if (!error && data->header.is_directory)
         error = find_parts(data);
     return error;
@@ -76,7 +77,7 @@ void perfdata_close(struct perfdata *data)
     corruption_log_deinit(&data->corruption);
     perf_trace_deinit(&data->trace);
     multiplexing_deinit(&data->multiplexing);
-    vec_deinit(&data->record_stats.events);
+    vec_deinit(&data->stats.events);
     source_close(&data->pipe_copy);
 }
 
@@ -87,7 +88,7 @@ static void open_stream(struct record_stream *stream, struct dispatcher *dispatc
         source_seek(source, range.start);
     else
         source_skip(source, range.start);
-    record_stream_init(stream, source, range, &dispatcher->resync, dispatcher->corruption);
+    record_stream_init(stream, source, range, &dispatcher->resync, dispatcher->out.corruption);
 }
 
 static struct error *read_part(struct dispatcher *dispatcher, const char *path)
@@ -104,7 +105,7 @@ static struct error *read_part(struct dispatcher *dispatcher, const char *path)
     return error;
 }
 
-/* One pass over all the files. A NULL visitor makes it a survey, which delivers nothing. */
+/* One pass over all the files. A NULL visitor makes it a prescan, which delivers nothing. */
 struct pass {
     struct dispatcher dispatcher;
     struct record_stream stream; /* of the main file */
@@ -113,22 +114,20 @@ struct pass {
 
 static void pass_init(struct pass *pass, struct perfdata *data, const struct perf_visitor *visitor)
 {
-    bool reports = visitor && !data->readings;
-    vec_deinit(&data->record_stats.events);
-    data->record_stats = (struct perf_record_stats){0};
+    bool reports = visitor && !data->passes;
+    vec_deinit(&data->stats.events);
+    data->stats = (struct perf_record_stats){0};
     data->trace.lasting_source = data->source;
     pass->unreported = (struct corruption_log){0};
-    pass->dispatcher = (struct dispatcher){
+    struct dispatch_outputs outputs = {
         .header = &data->header,
-        .header_is_complete = data->header_is_complete,
-        .record_stats = &data->record_stats,
+        .stats = &data->stats,
         .corruption = reports ? &data->corruption : &pass->unreported,
         .header_corruption = &data->corruption,
         .trace = reports ? &data->trace : NULL,
         .multiplexing = &data->multiplexing,
-        .visitor = visitor,
     };
-    dispatcher_init(&pass->dispatcher);
+    dispatcher_init(&pass->dispatcher, outputs, visitor, data->header_is_complete);
     open_stream(&pass->stream, &pass->dispatcher, data->source, data->records);
 }
 
@@ -151,7 +150,7 @@ static struct error *pass_run(struct pass *pass, struct perfdata *data)
     return error;
 }
 
-static struct error *run_survey(struct perfdata *data)
+static struct error *run_prescan(struct perfdata *data)
 {
     struct pass pass;
     pass_init(&pass, data, NULL);
@@ -160,8 +159,8 @@ static struct error *run_survey(struct perfdata *data)
     return error;
 }
 
-/* Learns what must be known before the first sample is decoded and weighed. */
-static struct error *survey(struct perfdata *data, struct span first_records)
+/* Gathers what must be known before the first sample can be decoded and scaled. */
+static struct error *prescan(struct perfdata *data, struct span first_records)
 {
     struct error *error = NULL;
     if (!data->source->seekable) {
@@ -169,46 +168,46 @@ static struct error *survey(struct perfdata *data, struct span first_records)
         data->source = &data->pipe_copy;
     }
     if (!error && data->header.is_pipe)
-        error = run_survey(data); /* for the events */
-    if (!error && multiplexing_needs_survey(&data->header.events)) {
-        error = run_survey(data);
+        error = run_prescan(data); /* for the events */
+    if (!error && multiplexing_needs_prescan(&data->header.events)) {
+        error = run_prescan(data);
         multiplexing_finish(&data->multiplexing, &data->header.events);
     }
     return error;
 }
 
-static bool needs_survey(const struct perf_header *header, struct span first_records)
+static bool needs_prescan(const struct perf_header *header, struct span first_records)
 {
     if (!header->is_pipe)
-        return multiplexing_needs_survey(&header->events);
+        return multiplexing_needs_prescan(&header->events);
     return pipe_has_events_last(first_records, header->swap) ||
            pipe_has_running_times(first_records, header->swap);
 }
 
 struct error *perfdata_read(struct perfdata *data, const struct perf_visitor *visitor)
 {
-    bool again = data->readings;
+    bool again = data->passes;
     struct error *error = NULL;
     struct pass pass;
     pass_init(&pass, data, visitor);
     struct span first_records = record_stream_peek(&pass.stream);
-    if (!again && needs_survey(&data->header, first_records)) {
-        error = survey(data, first_records);
+    if (!again && needs_prescan(&data->header, first_records)) {
+        error = prescan(data, first_records);
         pass_deinit(&pass);
         pass_init(&pass, data, visitor);
     }
     if (!error)
         error = pass_run(&pass, data);
     pass_deinit(&pass);
-    data->readings++;
+    data->passes++;
 
     if (!error && !again) {
         error = perf_trace_finish(&data->trace, &data->header.events);
         perf_trace_check_starts(&data->trace, &data->corruption);
     }
     if (data->trace.span.first) {
-        perf_record_stats_note_time(&data->record_stats, data->trace.span.first);
-        perf_record_stats_note_time(&data->record_stats, data->trace.span.last);
+        perf_record_stats_note_time(&data->stats, data->trace.span.first);
+        perf_record_stats_note_time(&data->stats, data->trace.span.last);
     }
     return error;
 }

@@ -12,7 +12,7 @@ struct counter_value {
     u64 total;
 };
 
-/* Zeroed: nothing has been counted. */
+/* A zeroed struct is empty. */
 struct group_read {
     u64 time_enabled, time_running; /* both 0 unless the format has both */
     VEC(struct counter_value) values;
@@ -23,10 +23,10 @@ void group_read_decode(struct group_read *read, u64 format, struct cursor field)
 void group_read_copy(struct group_read *to, const struct group_read *from);
 void group_read_deinit(struct group_read *read);
 
-/* Tells one group's run of totals from another's. */
+/* Identifies one group's series of totals. */
 struct counter_key {
     u64 id;  /* of the group's first counter */
-    i64 tid; /* where each thread counts for itself */
+    i64 tid; /* 0 unless each thread has totals of its own */
 };
 
 /* `read` is the sample's, and must have a value. */

@@ -1,6 +1,6 @@
 /*
- * What a recording says happened, decoded and in the host's byte order. Whatever a record points
- * to is borrowed, and lasts only as long as the call that delivers it.
+ * The records of a recording, decoded and in the host's byte order. Whatever a record points to is
+ * borrowed, and is valid only during the call that delivers it.
  */
 #pragma once
 
@@ -18,7 +18,7 @@ struct words {
 #define UNKNOWN_TASK (-1)
 #define UNKNOWN_CPU (-1)
 
-/* When something happened. Equal times are in the order of the file. */
+/* The time of a record. Records with equal times are ordered by their position in the file. */
 struct perf_stamp {
     u64 time; /* 0 in a recording without times, and for what predates the recording */
     u64 position;
@@ -39,14 +39,16 @@ struct perf_sample {
     i32 guest; /* the pid of the virtual machine that the ids and addresses belong to, or 0 */
     u8 mode;   /* enum cpu_mode */
     bool user_is_32_bit;
-    bool stack_filled;   /* the user stack goes on beyond the copy */
-    bool user_part_lost; /* its deferred user frames never came */
+    bool stack_filled;          /* the user stack goes on beyond the copy */
+    bool lacks_deferred_frames; /* its CALLCHAIN_DEFERRED record is not in the file */
 
     struct words chain;     /* leaf first, with context markers */
     struct words branches;  /* newest first, BRANCH_WORDS each */
     struct words user_regs; /* one for each bit of the event's mask */
     struct span user_stack; /* from the stack pointer up, in the target's byte order */
 };
+
+typedef void sample_fn(void *context, const struct perf_sample *sample);
 
 static inline bool sample_is_of_guest(const struct perf_sample *sample)
 {
@@ -62,12 +64,12 @@ struct perf_mmap {
     struct build_id build_id;
     u32 device_major, device_minor;
     u64 inode, generation;
-    u64 losses_before; /* how many corrupt parts precede it in the recording */
+    u64 corrupt_parts_before; /* how many corrupt parts precede it in the recording */
 };
 
 struct perf_comm {
     i32 pid, tid;
-    const char *comm;
+    const char *name;
     bool by_exec;
 };
 
@@ -80,19 +82,19 @@ struct perf_exit {
     i32 pid, tid;
 };
 
-/* Code that the kernel made or dropped at run time, such as a BPF program. */
+/* Code that the kernel loaded or unloaded at run time, such as a BPF program. */
 struct perf_ksymbol {
     u64 start, size;
     const char *name;
     bool removed;
 };
 
-/* A part of the recording is corrupt. It may have held any changes between these two stamps. */
+/* The time range in which a corrupt part of the recording may have held sideband records. */
 struct perf_loss {
     struct perf_stamp start, end;
 };
 
-/* A sideband record: a change in the state that samples are resolved against. */
+/* A sideband record updates the threads and mappings that samples are resolved against. */
 struct perf_sideband {
     struct perf_stamp stamp;
     enum {
@@ -104,25 +106,27 @@ struct perf_sideband {
         SIDEBAND_CORRUPTION
     } kind;
     union {
-        struct perf_mmap mapping;
-        struct perf_comm rename;
+        struct perf_mmap mmap, mapping;
+        struct perf_comm comm, rename;
         struct perf_fork fork;
         struct perf_exit exit;
-        struct perf_ksymbol kernel_code;
-        struct perf_loss loss; /* these come after all the other records */
+        struct perf_ksymbol ksymbol;
+        struct perf_loss corruption; /* these are delivered after all the other records */
     };
 };
 
-/* Receives records in the order of the file, which is not the order of time. Any function may be
- * NULL. */
+/* Receives records in file order, which is not time order. Any of the functions may be NULL. */
 struct perf_visitor {
     void *context;
-    void (*sample)(void *context, const struct perf_sample *sample);
+    sample_fn *sample;
     void (*sideband)(void *context, const struct perf_sideband *sideband);
 
-    /* Nothing that is still to come is stamped earlier than `time`. */
+    /* No record that is still to come is earlier than `time`. */
     void (*watermark)(void *context, u64 time);
 
-    /* The header is about to change: its events, as they can anywhere in a pipe, or its cgroups. */
+    /*
+     * Called before the header changes. Events can change anywhere in a pipe, and cgroups in any
+     * file.
+     */
     void (*header_changing)(void *context);
 };

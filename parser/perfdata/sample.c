@@ -14,12 +14,12 @@ struct words read_words(struct cursor *body, u64 count, struct swap_space *space
     return words;
 }
 
-static bool identify(const struct perf_events *events, const struct cursor *fields,
-                     struct perf_sample *sample)
+static bool find_event(const struct perf_events *events, const struct cursor *fields,
+                       struct perf_sample *sample)
 {
     if (events->list.count <= 1)
         return events->list.count;
-    struct cursor body = {fields->at, fields->left, fields->swap, false};
+    struct cursor body = {.at = fields->at, .left = fields->left, .swap = fields->swap};
     cursor_array(&body, perf_event_sample_id_position(events->list.items), sizeof(u64));
     u64 id = cursor_u64(&body);
     const struct perf_event_id *found = perf_events_find(events, id);
@@ -27,7 +27,7 @@ static bool identify(const struct perf_events *events, const struct cursor *fiel
         sample->event = found->event;
         sample->guest = found->guest;
     }
-    return found || !id; /* what perf made up has the id 0, and belongs to the first event */
+    return found || !id; /* a synthesized sample has id 0, and is of the first event */
 }
 
 static ALWAYS_INLINE void read_fixed_fields(u64 fields, struct cursor *body,
@@ -57,7 +57,7 @@ static ALWAYS_INLINE void read_fixed_fields(u64 fields, struct cursor *body,
         sample->period = cursor_u64(body);
 }
 
-static struct cursor split_counters(u64 format, struct cursor *body)
+static struct cursor split_read_field(u64 format, struct cursor *body)
 {
     struct cursor field = *body;
     u64 count = format & READ_GROUP ? cursor_u64(body) : 1;
@@ -177,26 +177,26 @@ static void read_tail(const struct perf_event *event, struct cursor *body,
     cursor_skip(body, fields & SAMPLE_VARYING_TAIL ? body->left : size);
 }
 
-/* Field by field, since gcc clears a whole struct of this size with an instruction that is slow. */
+/* Clears field by field, because gcc uses a slow instruction to clear a struct of this size. */
 static void clear(struct perf_sample *sample, enum cpu_mode mode)
 {
     sample->stamp.time = sample->ip = sample->cgroup = sample->event = sample->guest = 0;
     sample->pid = sample->tid = UNKNOWN_TASK;
     sample->cpu = UNKNOWN_CPU;
     sample->mode = mode;
-    sample->user_is_32_bit = sample->stack_filled = sample->user_part_lost = false;
+    sample->user_is_32_bit = sample->stack_filled = sample->lacks_deferred_frames = false;
     sample->chain = sample->branches = sample->user_regs = (struct words){0};
     sample->user_stack = (struct span){0};
 }
 
 const char *sample_decode(const struct perf_events *events, struct cursor *body, u16 misc,
                           struct swap_space *space, struct perf_sample *sample,
-                          struct cursor *counters)
+                          struct cursor *read_field)
 {
     clear(sample, misc & MISC_MODE_MASK);
-    counters->left = 0;
+    read_field->left = 0;
     space->used = 0;
-    if (!identify(events, body, sample))
+    if (!find_event(events, body, sample))
         return "a sample belongs to none of the recording's events";
 
     const struct perf_event *event = &events->list.items[sample->event];
@@ -204,7 +204,7 @@ const char *sample_decode(const struct perf_events *events, struct cursor *body,
     sample->period = event->period;
     read_fixed_fields(fields, body, sample);
     if (fields & SAMPLE_READ)
-        *counters = split_counters(event->read_format, body);
+        *read_field = split_read_field(event->read_format, body);
     if (fields & SAMPLE_CALLCHAIN)
         sample->chain = read_words(body, cursor_u64(body), space);
     if (fields & SAMPLE_RAW) {

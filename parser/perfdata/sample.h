@@ -4,7 +4,7 @@
 #include "parser/perfdata/header/event.h"
 #include "parser/perfdata/record.h"
 
-/* Where the words of an other-endian record are turned around. */
+/* Holds the byte-swapped words of a record that is not in the host's byte order. */
 struct swap_space {
     u64 words[LARGEST_RECORD_SIZE / sizeof(u64) + 1];
     size_t used;
@@ -14,13 +14,13 @@ struct swap_space {
 struct words read_words(struct cursor *body, u64 count, struct swap_space *space);
 
 /*
- * Fills all of `sample` but its position. `counters` becomes the READ field, or is left with no
- * bytes, and `body` is left with what lies beyond the last field. Returns NULL, or what is wrong
- * with the record.
+ * Fills all of `sample` except `stamp.position`. `read_field` is set to the READ field, and is
+ * empty if there is none. `body` is left with any bytes after the last field. Returns NULL, or what
+ * is wrong with the record. The fields after the user stack are not checked against its size.
  */
 const char *sample_decode(const struct perf_events *events, struct cursor *body, u16 misc,
                           struct swap_space *space, struct perf_sample *sample,
-                          struct cursor *counters);
+                          struct cursor *read_field);
 
-/* A copy that owns all it points to, in one block for free(). */
+/* Returns a deep copy in one allocation, which the caller frees. */
 struct perf_sample *perf_sample_clone(const struct perf_sample *sample);

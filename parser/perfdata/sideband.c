@@ -4,9 +4,11 @@
 #define MAP_FLAG_HUGE_PAGES 0x40000
 #define KSYMBOL_FIXED_SIZE 16
 #define KSYMBOL_REMOVED 1
-#define MOST_TRAILER_WORDS 6
+#define MAX_TRAILER_WORDS 6
 
-/* The id in a trailer that ends `end` bytes into the body, if the recording knows it. */
+/*
+ * Looks up the id in a trailer that ends `end` bytes into the body. Returns NULL if it is unknown.
+ */
 static const struct perf_event_id *id_ending_at(const struct perf_events *events,
                                                 struct cursor body, size_t end)
 {
@@ -18,13 +20,13 @@ static const struct perf_event_id *id_ending_at(const struct perf_events *events
 }
 
 /* Some kernels overstate the size of a KSYMBOL, and leave junk after its trailer. */
-static void trim_junk(const struct perf_events *events, struct cursor *body)
+static void trim_ksymbol(const struct perf_events *events, struct cursor *body)
 {
     struct cursor fields = *body;
     cursor_skip(&fields, KSYMBOL_FIXED_SIZE);
     size_t start = KSYMBOL_FIXED_SIZE + round_up(strlen(cursor_string(&fields)) + 1, sizeof(u64));
 
-    for (size_t size = 0; size <= MOST_TRAILER_WORDS * sizeof(u64); size += sizeof(u64)) {
+    for (size_t size = 0; size <= MAX_TRAILER_WORDS * sizeof(u64); size += sizeof(u64)) {
         const struct perf_event_id *id = id_ending_at(events, *body, start + size);
         bool known = id || events->list.count == 1;
         if (known && perf_event_trailer_size(&events->list.items[id ? id->event : 0]) == size) {
@@ -41,7 +43,7 @@ bool sideband_split_trailer(const struct perf_events *events, struct raw_record 
     if (!events->list.count)
         return true;
     if (record->type == RECORD_KSYMBOL)
-        trim_junk(events, &record->body);
+        trim_ksymbol(events, &record->body);
 
     const struct perf_event_id *id = id_ending_at(events, record->body, record->body.left);
     const struct perf_event *event = &events->list.items[id ? id->event : 0];
@@ -80,7 +82,7 @@ static void read_file_identity(struct cursor *body, u16 misc, struct perf_mmap *
     }
 }
 
-static struct perf_mmap read_mapping(struct raw_record *record)
+static struct perf_mmap read_mmap(struct raw_record *record)
 {
     struct cursor *body = &record->body;
     struct perf_mmap mapping = {
@@ -96,7 +98,7 @@ static struct perf_mmap read_mapping(struct raw_record *record)
         read_file_identity(body, record->misc, &mapping);
         u32 protection = cursor_u32(body);
         mapping.huge_pages = cursor_u32(body) & MAP_FLAG_HUGE_PAGES;
-        if (protection) /* perf leaves it 0 in some records of its own making */
+        if (protection) /* perf leaves it 0 in some synthesized records */
             mapping.executable = protection & PROTECTION_EXECUTE;
     }
     mapping.path = cursor_string(body);
@@ -109,10 +111,10 @@ bool sideband_decode(struct raw_record *record, struct perf_sideband *sideband)
     switch (record->type) {
     case RECORD_COMM:
         sideband->kind = SIDEBAND_COMM;
-        sideband->rename.pid = (i32)cursor_u32(body);
-        sideband->rename.tid = (i32)cursor_u32(body);
-        sideband->rename.comm = cursor_string(body);
-        sideband->rename.by_exec = record->misc & MISC_COMM_EXEC;
+        sideband->comm.pid = (i32)cursor_u32(body);
+        sideband->comm.tid = (i32)cursor_u32(body);
+        sideband->comm.name = cursor_string(body);
+        sideband->comm.by_exec = record->misc & MISC_COMM_EXEC;
         break;
     case RECORD_FORK:
         sideband->kind = SIDEBAND_FORK;
@@ -130,15 +132,15 @@ bool sideband_decode(struct raw_record *record, struct perf_sideband *sideband)
         break;
     case RECORD_KSYMBOL:
         sideband->kind = SIDEBAND_KSYMBOL;
-        sideband->kernel_code.start = cursor_u64(body);
-        sideband->kernel_code.size = cursor_u32(body);
+        sideband->ksymbol.start = cursor_u64(body);
+        sideband->ksymbol.size = cursor_u32(body);
         cursor_u16(body); /* what kind of code it is */
-        sideband->kernel_code.removed = cursor_u16(body) & KSYMBOL_REMOVED;
-        sideband->kernel_code.name = cursor_string(body);
+        sideband->ksymbol.removed = cursor_u16(body) & KSYMBOL_REMOVED;
+        sideband->ksymbol.name = cursor_string(body);
         break;
     default:
         sideband->kind = SIDEBAND_MMAP;
-        sideband->mapping = read_mapping(record);
+        sideband->mmap = read_mmap(record);
     }
     return !body->overrun;
 }

@@ -5,7 +5,7 @@
 
 struct throttled_counter {
     u64 stream_id;
-    u64 open_since; /* the time of a record whose partner has yet to come, or 0 */
+    u64 open_since; /* the time of the first record of an unfinished pair, or 0 */
 };
 
 struct throttled_thread {

@@ -7,7 +7,7 @@
 
 #include "parser/perfdata/sideband.h"
 
-/* Zeroed: nothing has been throttled. */
+/* A zeroed struct is empty. */
 struct throttling {
     TABLE(struct throttled_counter) counters;
     TABLE(struct throttled_thread) threads;
@@ -20,7 +20,7 @@ struct throttled_time {
 
 void throttling_deinit(struct throttling *throttling);
 
-/* Takes a THROTTLE or UNTHROTTLE record, and adds to `time`, which is that of its event. */
+/* Takes a THROTTLE or UNTHROTTLE record. `time` is the total for the record's event. */
 void throttling_add(struct throttling *throttling, const struct perf_events *events,
                     struct raw_record *record, const struct trailer *trailer,
                     struct throttled_time *time);

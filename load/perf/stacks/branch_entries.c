@@ -6,9 +6,9 @@
 #define FLAG_PREDICTED BIT(1)
 #define CYCLES_OF(flags) ((flags) >> 4 & 0xffff)
 #define KIND_OF(flags) ((flags) >> 20 & 0xf)
-#define KIND_EXTENDED 15 /* a fault of some sort, which another field tells */
+#define KIND_EXTENDED 15 /* PERF_BR_EXTEND_ABI: a fault, whose kind is in new_type */
 
-/* A branch address comes without a mode. */
+/* A branch entry does not say which CPU mode its addresses belong to. */
 static u32 resolve(struct branch_reader *self, u64 addr)
 {
     enum cpu_mode mode = self->sample->mode;
@@ -98,10 +98,13 @@ bool branch_reader_next(struct branch_reader *self, struct branch_entry *entry)
     entry->from = resolve(self, entry->from_addr);
     entry->to = resolve(self, entry->to_addr);
     entry->kind = kind_of(self, entry, flags);
-    /* Where these were not asked for, the bits hold whatever the hardware left in them. */
+    /* If flags or cycles were not requested, their bits hold whatever the hardware left there. */
     u64 unwanted = self->event->branch_type;
     u64 prediction = unwanted & BRANCH_NO_FLAGS ? 0 : flags & (FLAG_MISPREDICTED | FLAG_PREDICTED);
-    entry->counts = (struct branch_counts){1, prediction != 0, prediction & FLAG_MISPREDICTED,
-                                           unwanted & BRANCH_NO_CYCLES ? 0 : CYCLES_OF(flags)};
+    entry->counts =
+        (struct branch_counts){.entries = 1,
+                               .with_prediction = prediction != 0,
+                               .mispredicted = prediction & FLAG_MISPREDICTED,
+                               .cycles = unwanted & BRANCH_NO_CYCLES ? 0 : CYCLES_OF(flags)};
     return true;
 }

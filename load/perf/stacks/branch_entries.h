@@ -1,5 +1,4 @@
-/* The entries of a sample's branch stack, as raw frames. The reader borrows all that it is given.
- */
+/* Reads a sample's branch stack as raw frames. The reader borrows all that it is given. */
 #pragma once
 
 #include "base/branch.h"
@@ -13,7 +12,6 @@ struct branch_entry {
     struct branch_counts counts;
 };
 
-/* Set the first four and zero the last. */
 struct branch_reader {
     struct raw_frames *raw_frames;
     const struct perf_event *event;
@@ -22,5 +20,14 @@ struct branch_reader {
     size_t next_word;
 };
 
-/* Gives the entries that are not empty, newest first. */
+static inline struct branch_reader branch_reader_over(struct raw_frames *raw_frames,
+                                                      const struct perf_event *event,
+                                                      const struct perf_sample *sample,
+                                                      const struct exec_context *exec_context)
+{
+    return (struct branch_reader){
+        .raw_frames = raw_frames, .event = event, .sample = sample, .exec_context = exec_context};
+}
+
+/* Reads the next entry that is not empty, newest first. Returns false at the end. */
 bool branch_reader_next(struct branch_reader *reader, struct branch_entry *entry);

@@ -4,43 +4,48 @@
 #include "symbolize/jit/jit.h"
 #include "symbolize/locate/locate.h"
 
-/* Which raw frames are surely the address of an instruction, or a return address. The caller frees
- * it.
+/*
+ * Returns whether each raw frame is certainly an instruction's address or a return address. The
+ * caller frees the array.
  */
-static bool *find_sure_raw_frames(const struct aggregator *aggregator)
+static bool *find_certain_frames(const struct aggregator *aggregator)
 {
     const struct raw_frames *raw_frames = &aggregator->builder.raw_frames;
     const struct prefix_tree *tree = &aggregator->builder.tree;
-    bool *is_sure = NEW_ARRAY(bool, raw_frames->table.count);
+    bool *is_certain = NEW_ARRAY(bool, raw_frames->table.count);
     vec_foreach (row, &aggregator->rows)
-        is_sure[row->key.stack.leaf] = true;
-    /* A frame pointer that is junk can lead to an address in code, but hardly on to another. */
+        is_certain[row->key.stack.leaf] = true;
+    /* An invalid frame pointer can lead to one address in code, but rarely on to a second. */
     for (size_t i = 1; i < tree->nodes.count; i++) {
         struct tree_node node = tree->nodes.items[i];
-        is_sure[node.value] =
-            is_sure[node.value] ||
+        is_certain[node.value] =
+            is_certain[node.value] ||
             (node.parent != TREE_ROOT &&
              raw_frame_key(raw_frames, node.value)->role == RAW_FRAME_RETURN &&
              raw_frame_key(raw_frames, tree->nodes.items[node.parent].value)->role ==
                  RAW_FRAME_RETURN);
     }
-    return is_sure;
+    return is_certain;
 }
 
 static void collect_addresses(const struct aggregator *aggregator)
 {
     const struct raw_frames *raw_frames = &aggregator->builder.raw_frames;
-    bool *is_sure = find_sure_raw_frames(aggregator);
+    bool *is_certain = find_certain_frames(aggregator);
     for (size_t i = 0; i < raw_frames->table.count; i++) {
         const struct raw_frame_key *raw_frame = raw_frame_key(raw_frames, i);
         if (raw_frame->role <= RAW_FRAME_RETURN && object_is_user_elf(raw_frame->object))
-            vec_push(&raw_frame->object->samples,
-                     {raw_frame->offset, raw_frame->role == RAW_FRAME_RETURN, !is_sure[i]});
+            vec_push(&raw_frame->object->samples, {.file_offset = raw_frame->offset,
+                                                   .is_return = raw_frame->role == RAW_FRAME_RETURN,
+                                                   .may_be_junk = !is_certain[i]});
     }
-    free(is_sure);
+    free(is_certain);
 }
 
-/* Memory where a library was is the library's code only if nothing at all says otherwise. */
+/*
+ * Memory where a library was mapped may now hold JIT code. It is taken for the library's code only
+ * if there is no evidence against that.
+ */
 static bool is_generated_code(struct object *object)
 {
     struct object *generated = object->generated;
@@ -67,7 +72,7 @@ static void check_object(void *argument)
     pthread_mutex_unlock(&object->lock);
 }
 
-static void move_generated_raw_frames(struct raw_frames *raw_frames)
+static void move_generated_frames(struct raw_frames *raw_frames)
 {
     vec_foreach (raw_frame, &raw_frames->table) {
         struct object *object = raw_frame->key.object;
@@ -78,32 +83,32 @@ static void move_generated_raw_frames(struct raw_frames *raw_frames)
     }
 }
 
-bool check_binaries(struct counting *counting)
+bool check_binaries(struct workers *workers)
 {
-    struct symbolizer *symbolizer = counting->symbolizer;
+    struct symbolizer *symbolizer = workers->symbolizer;
     vec_foreach (object, &symbolizer->objects)
         (*object)->samples.count = (*object)->verdict.had_wrong_files = 0;
-    vec_foreach (aggregator, &counting->idle)
+    vec_foreach (aggregator, &workers->aggregators)
         collect_addresses(*aggregator);
 
     struct job_group group = {0};
     vec_foreach (object, &symbolizer->objects) {
         if ((*object)->samples.count)
-            pool_submit(counting->options->pool, &group, check_object, *object);
+            pool_submit(workers->options->pool, &group, check_object, *object);
     }
-    pool_wait(counting->options->pool, &group);
+    pool_wait(workers->options->pool, &group);
 
     bool had_wrong_files = false, has_generated = false;
     vec_foreach (object, &symbolizer->objects) {
         had_wrong_files |= (*object)->verdict.had_wrong_files;
         has_generated |= (*object)->is_generated;
     }
-    for (size_t i = 0; has_generated && i < counting->idle.count; i++)
-        move_generated_raw_frames(&counting->idle.items[i]->builder.raw_frames);
+    for (size_t i = 0; has_generated && i < workers->aggregators.count; i++)
+        move_generated_frames(&workers->aggregators.items[i]->builder.raw_frames);
     return had_wrong_files;
 }
 
-static u32 cut_if_misjudged(void *context, node_list *nodes, u32 callers, u32 id)
+static u32 truncate_if_rejected(void *context, node_list *nodes, u32 callers, u32 id)
 {
     struct raw_frames *raw_frames = context;
     const struct raw_frame *raw_frame = &raw_frames->table.items[id];
@@ -117,8 +122,8 @@ static u32 cut_if_misjudged(void *context, node_list *nodes, u32 callers, u32 id
                                                                          .cause = cause}));
 }
 
-void cut_wrongly_unwound(struct counting *counting)
+void truncate_wrongly_unwound(struct workers *workers)
 {
-    vec_foreach (aggregator, &counting->idle)
-        rewrite_stacks(*aggregator, cut_if_misjudged, &(*aggregator)->builder.raw_frames);
+    vec_foreach (aggregator, &workers->aggregators)
+        rewrite_stacks(*aggregator, truncate_if_rejected, &(*aggregator)->builder.raw_frames);
 }

@@ -1,16 +1,16 @@
 /*
- * Shows each object the addresses that were counted in it, so that they have a say in which file is
- * its binary. symbolize/locate/verdict has the rules.
+ * Gives each object the addresses that were sampled in it, as evidence of which file is its binary.
+ * The rules are in symbolize/locate/verdict.
  */
 #pragma once
 
-#include "load/perf/counting.h"
+#include "load/perf/workers.h"
 
 /*
- * Call it when no counting is going on. It returns true if stacks were unwound by a file that has
- * now been given up. The aggregators must then be counted again, or given to cut_wrongly_unwound().
+ * The workers must be idle. Returns true if stacks were unwound with a file that has now been
+ * rejected. The caller must then count the samples again, or call truncate_wrongly_unwound().
  */
-bool check_binaries(struct counting *counting);
+bool check_binaries(struct workers *workers);
 
-/* Cuts each stack at the innermost frame that was unwound by such a file. */
-void cut_wrongly_unwound(struct counting *counting);
+/* Truncates each stack at the innermost frame that was unwound with a rejected file. */
+void truncate_wrongly_unwound(struct workers *workers);

@@ -13,7 +13,7 @@
 struct object_job {
     struct namer *namer;
     struct object *object;
-    struct address_lookup *places;
+    struct address_lookup *lookups;
     size_t count;
 };
 
@@ -21,9 +21,9 @@ struct namer {
     struct profile *profile;
     const struct load_options *options;
     TABLE(struct raw_frame_key) raw_frames;
-    u32 *order;                    /* of raw frames */
-    struct address_lookup *places; /* in that order */
-    u32 *profile_objects;          /* by the symbolizer's number, plus one */
+    u32 *order;                     /* the ids of the raw frames, sorted */
+    struct address_lookup *lookups; /* in that order */
+    u32 *profile_objects;           /* the profile's id plus one, by object number */
     VEC(u32) frames;
     atomic_size_t named;
 };
@@ -72,7 +72,7 @@ static void run_object_job(void *argument)
 {
     struct object_job *job = argument;
     struct namer *namer = job->namer;
-    object_name_addresses(job->object, naming_options_from(&namer->options->symbols), job->places,
+    object_name_addresses(job->object, naming_options_from(&namer->options->symbols), job->lookups,
                           job->count);
     size_t named = atomic_fetch_add(&namer->named, job->count) + job->count;
     report_progress(&namer->options->progress, STAGE_NAMING, named, namer->raw_frames.count);
@@ -84,17 +84,18 @@ static int compare_job_sizes(const void *a, const void *b, void *unused)
     return COMPARE(((const struct object_job *)b)->count, ((const struct object_job *)a)->count);
 }
 
-static void name_places(struct namer *self)
+static void run_lookups(struct namer *self)
 {
     VEC(struct object_job) jobs = {0};
     for (size_t i = 0;
          i < self->raw_frames.count && is_code(&self->raw_frames.items[self->order[i]]); i++) {
         const struct raw_frame_key *raw_frame = &self->raw_frames.items[self->order[i]];
-        self->places[i] = (struct address_lookup){.offset = raw_frame->offset,
-                                                  .is_return = raw_frame->role == RAW_FRAME_RETURN,
-                                                  .jit_load = raw_frame->jit_load};
+        self->lookups[i] = (struct address_lookup){.offset = raw_frame->offset,
+                                                   .is_return = raw_frame->role == RAW_FRAME_RETURN,
+                                                   .jit_load = raw_frame->jit_load};
         if (!jobs.count || vec_last(&jobs)->object != raw_frame->object)
-            vec_push(&jobs, {self, raw_frame->object, &self->places[i], 0});
+            vec_push(&jobs,
+                     {.namer = self, .object = raw_frame->object, .lookups = &self->lookups[i]});
         vec_last(&jobs)->count++;
     }
 
@@ -122,7 +123,7 @@ static const char *const evidence_names[] = {
     [EVIDENCE_INODE] = "inode",     [EVIDENCE_BUILD_ID] = "build_id",
 };
 
-static void report_on(struct input *input, const struct object *object, u32 id)
+static void add_object_report(struct input *input, const struct object *object, u32 id)
 {
     struct search_step *steps =
         arena_alloc(&input->arena, object->verdict.attempts.count * sizeof *steps);
@@ -135,13 +136,16 @@ static void report_on(struct input *input, const struct object *object, u32 id)
         if (!symbols_from && text_equal(attempt->outcome, "used"))
             symbols_from = attempt->path;
     }
-    bool has_prediction = source && (object->kind != OBJECT_KERNEL ||
-                                     object->symbols.kernel == &object->symbols.functions);
+    bool has_verdict = source && (object->kind != OBJECT_KERNEL ||
+                                  object->symbols.kernel == &object->symbols.functions);
     vec_push(&input->reports,
-             {id, input_keep(input, symbols_from),
-              has_prediction ? evidence_names[object->verdict.evidence] : NULL,
-              has_prediction && !object->verdict.evidence, input_keep(input, object->warning),
-              steps, object->verdict.attempts.count});
+             {.object = id,
+              .symbols_from = input_keep(input, symbols_from),
+              .confirmed_by = has_verdict ? evidence_names[object->verdict.evidence] : NULL,
+              .is_unconfirmed = has_verdict && !object->verdict.evidence,
+              .warning = input_keep(input, object->warning),
+              .steps = steps,
+              .step_count = object->verdict.attempts.count});
 }
 
 static u32 add_object(struct namer *self, const struct object *object)
@@ -166,7 +170,7 @@ static u32 add_object(struct namer *self, const struct object *object)
                      .end_offset = object->end_offset,
                  });
     free(short_name);
-    report_on(vec_last(&profile->inputs), object, id);
+    add_object_report(vec_last(&profile->inputs), object, id);
     self->profile_objects[object->number] = id + 1;
     return id;
 }
@@ -175,7 +179,10 @@ static u32 add_frame(struct namer *self, const struct source_frame *from, u32 ob
 {
     struct profile *profile = self->profile;
     const struct code_object *owner = &profile->objects.items[object];
-    struct function function = {owner->placeholder, owner->placeholder, object, owner->kind};
+    struct function function = {.name = owner->placeholder,
+                                .linkage_name = owner->placeholder,
+                                .object = object,
+                                .kind = owner->kind};
     if (from->name.shown) {
         function.name = profile_intern(profile, from->name.shown);
         function.linkage_name = profile_intern(profile, from->name.linkage);
@@ -192,14 +199,16 @@ static u32 add_frame(struct namer *self, const struct source_frame *from, u32 ob
 static u32 add_skipped_location(struct profile *profile)
 {
     text_id name = profile_intern(profile, SKIPPED_NAME);
-    u32 frame = profile_add_frame(profile, (struct function){name, name, NO_ID, CODE_USER},
-                                  (struct frame){0});
+    u32 frame = profile_add_frame(
+        profile,
+        (struct function){.name = name, .linkage_name = name, .object = NO_ID, .kind = CODE_USER},
+        (struct frame){0});
     return profile_add_location(
         profile, &(struct location){.object = NO_ID, .blamed = NO_ID, .frame_count = 1}, &frame);
 }
 
 static u32 add_location(struct namer *self, const struct raw_frame_key *raw_frame,
-                        const struct address_lookup *place)
+                        const struct address_lookup *lookup)
 {
     if (raw_frame->role == RAW_FRAME_MARK)
         return NO_ID;
@@ -221,33 +230,35 @@ static u32 add_location(struct namer *self, const struct raw_frame_key *raw_fram
         location.offset = location.address = addresses ? raw_frame->offset : 0;
         return profile_add_nameless_location(self->profile, &location, CODE_USER);
     }
-    if (raw_frame->cause &&
-        place->cause) { /* beyond the kernel's mapping, and not in its symbols either */
+    /* The address is outside the kernel's mapping, and its symbols do not cover it either. */
+    if (raw_frame->cause && lookup->cause) {
         location.blamed = NO_ID;
-        location.cause = kernel_addresses_are_hidden(place->cause) ? place->cause : CAUSE_UNMAPPED;
+        location.cause =
+            kernel_addresses_are_hidden(lookup->cause) ? lookup->cause : CAUSE_UNMAPPED;
         location.offset = location.address =
             addresses ? raw_frame->object->bias + raw_frame->offset : 0;
         return profile_add_nameless_location(self->profile, &location, CODE_KERNEL);
     }
 
     location.object = add_object(self, raw_frame->object);
-    location.blamed = place->cause ? location.object : NO_ID;
-    location.cause = place->cause;
-    location.offset = addresses ? place->offset : 0;
-    location.address = addresses ? place->address : 0;
-    location.frame_count = raw_frame->role == RAW_FRAME_ENTRY ? 1 : place->frame_count;
+    location.blamed = lookup->cause ? location.object : NO_ID;
+    location.cause = lookup->cause;
+    location.offset = addresses ? lookup->offset : 0;
+    location.address = addresses ? lookup->address : 0;
+    location.frame_count = raw_frame->role == RAW_FRAME_ENTRY ? 1 : lookup->frame_count;
     if (self->options->plan.frames.instructions && raw_frame->role != RAW_FRAME_RETURN) {
         char text[X86_TEXT_SIZE];
-        location.length = object_instruction(raw_frame->object, place, text);
+        location.length = object_instruction(raw_frame->object, lookup, text);
         location.disassembly = profile_intern(self->profile, text);
     }
     self->frames.count = 0;
     for (size_t i = 0; i < location.frame_count; i++)
-        vec_push(&self->frames, add_frame(self, &place->frames[i], location.object, i > 0));
+        vec_push(&self->frames, add_frame(self, &lookup->frames[i], location.object, i > 0));
     return profile_add_location(self->profile, &location, self->frames.items);
 }
 
-/* An aggregator that serves several profiles may have told apart addresses that this one does not.
+/*
+ * An aggregator that serves several profiles may have kept addresses that this one does not want.
  */
 static u32 add_raw_frame(struct namer *self, struct raw_frame_key raw_frame)
 {
@@ -271,14 +282,14 @@ u32 **name_raw_frames(struct profile *profile, const aggregator_list *aggregator
         for (size_t j = 0; j < builder->raw_frames.table.count; j++)
             results[i][j] = add_raw_frame(&self, *raw_frame_key(&builder->raw_frames, j));
         limit_was_raised |= builder->passed_usual_limit;
-        lbr_is_deeper |= builder->passed_old_lbr_depth;
+        lbr_is_deeper |= builder->draft.passed_old_lbr_depth;
         object_count = builder->raw_frames.symbolizer->objects.count;
     }
 
     self.order = sort_raw_frames(self.raw_frames.items, self.raw_frames.count);
-    self.places = NEW_ARRAY(struct address_lookup, self.raw_frames.count);
+    self.lookups = NEW_ARRAY(struct address_lookup, self.raw_frames.count);
     self.profile_objects = NEW_ARRAY(u32, object_count);
-    name_places(&self);
+    run_lookups(&self);
 
     u32 *locations = NEW_ARRAY(u32, self.raw_frames.count);
     for (size_t i = 0; i < self.raw_frames.count; i++) {
@@ -286,7 +297,7 @@ u32 **name_raw_frames(struct profile *profile, const aggregator_list *aggregator
         bool false_alarm = (raw_frame->cause == CAUSE_DEPTH_LIMIT && limit_was_raised) ||
                            (raw_frame->cause == CAUSE_OLD_LBR_DEPTH && lbr_is_deeper);
         locations[self.order[i]] =
-            false_alarm ? NO_ID : add_location(&self, raw_frame, &self.places[i]);
+            false_alarm ? NO_ID : add_location(&self, raw_frame, &self.lookups[i]);
     }
     for (size_t i = 0; i < aggregators->count; i++) {
         for (size_t j = 0; j < aggregators->items[i]->builder.raw_frames.table.count; j++)
@@ -295,7 +306,7 @@ u32 **name_raw_frames(struct profile *profile, const aggregator_list *aggregator
 
     free(locations);
     free(self.order);
-    free(self.places);
+    free(self.lookups);
     free(self.profile_objects);
     table_deinit(&self.raw_frames);
     vec_deinit(&self.frames);

@@ -1,15 +1,15 @@
 /*
- * Names last: the distinct raw frames of all aggregators are sorted by object, each object names
- * its own on some thread, and the results become the profile's locations, in an order that is
- * always the same.
+ * Symbolizes the distinct raw frames of all aggregators. They are sorted by object, and each object
+ * is one job for the thread pool. The results are added to the profile as locations, in an order
+ * that does not depend on the threads.
  */
 #pragma once
 
-#include "load/perf/counting.h"
+#include "load/perf/workers.h"
 
 /*
- * For each aggregator, the location of each of its raw frames; NO_ID for a raw frame that is to be
- * left out. The caller frees the arrays, and the array of them.
+ * Returns for each aggregator the location of each of its raw frames, or NO_ID for one that is to
+ * be left out. The caller frees the inner arrays and the outer one.
  */
 u32 **name_raw_frames(struct profile *profile, const aggregator_list *aggregators,
                       const struct load_options *options);

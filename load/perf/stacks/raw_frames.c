@@ -20,7 +20,7 @@ void raw_frames_deinit(struct raw_frames *raw_frames)
     free(raw_frames->cache);
 }
 
-void raw_frames_forget_addresses(struct raw_frames *raw_frames)
+void raw_frames_clear_cache(struct raw_frames *raw_frames)
 {
     memset(raw_frames->cache, 0, RESOLVED_ADDRESSES * sizeof *raw_frames->cache);
 }
@@ -43,8 +43,8 @@ static bool find_mapped(const struct symbolizer *symbolizer, u32 space, u64 addr
 }
 
 /* The kernel has code beyond the mapping that perf records for it, such as its start-up code. */
-static void place_in_kernel(const struct symbolizer *symbolizer, u64 addr,
-                            struct raw_frame_key *key)
+static void resolve_in_kernel(const struct symbolizer *symbolizer, u64 addr,
+                              struct raw_frame_key *key)
 {
     key->object = symbolizer->kernel;
     key->offset = addr - symbolizer->kernel->bias;
@@ -66,7 +66,7 @@ u32 raw_frames_look_up(struct raw_frames *raw_frames, const struct exec_context 
         key.offset = raw_frames->keeps_unmapped_addresses ? addr : 0;
     } else if (mode == MODE_KERNEL) {
         if (!find_mapped(symbolizer, space, addr, &key))
-            place_in_kernel(symbolizer, addr, &key);
+            resolve_in_kernel(symbolizer, addr, &key);
     } else if (mode != MODE_USER || !find_mapped(symbolizer, space, addr, &key)) {
         key.role = RAW_FRAME_UNMAPPED;
         key.cause = CAUSE_UNMAPPED;
@@ -74,21 +74,21 @@ u32 raw_frames_look_up(struct raw_frames *raw_frames, const struct exec_context 
         is_cached = false;
     } else if (key.object->jit && jit_code_is_timed(key.object->jit)) {
         key.jit_load = jit_code_load_at(key.object->jit, addr, exec_context->time);
-        raw_frames->is_one_off = true;
+        raw_frames->is_uncacheable = true;
         is_cached = false;
     }
 
     u32 raw_frame = raw_frames_intern(raw_frames, key),
         scope = raw_frames_scope(exec_context, mode, is_return);
     if (is_cached)
-        *raw_frames_place(raw_frames, scope, runtime_addr) =
+        *raw_frames_slot(raw_frames, scope, runtime_addr) =
             (struct resolved_address){runtime_addr, scope, raw_frame};
     return raw_frame;
 }
 
 const struct unwind_rule *raw_frames_unwind_rule(struct raw_frames *raw_frames, u32 id)
 {
-    static const struct unwind_rule unmapped = {RULE_GIVE_UP, .cause = CAUSE_UNMAPPED};
+    static const struct unwind_rule unmapped = {.kind = RULE_GIVE_UP, .cause = CAUSE_UNMAPPED};
     struct raw_frame *raw_frame = &raw_frames->table.items[id];
     if (unlikely(!raw_frame->rule))
         raw_frame->rule = raw_frame->key.role == RAW_FRAME_UNMAPPED

@@ -1,6 +1,6 @@
 /*
- * Raw frames are frames before they have names: an object and an offset, which mean the same in
- * every process and at every time. Each counting thread numbers the raw frames that it meets.
+ * A raw frame is a frame that has no name yet. It is an object and an offset, which mean the same
+ * in every process and at every time. Each worker thread gives its own ids to raw frames.
  */
 #pragma once
 
@@ -10,22 +10,30 @@
 
 enum raw_frame_role {
     RAW_FRAME_EXACT,
-    RAW_FRAME_RETURN, /* its offset is one before the return address, and so within the call */
-    RAW_FRAME_ENTRY,  /* stands for the function that begins there, without what is inlined in it */
-    RAW_FRAME_UNMAPPED, /* its offset is the address or 0, and its object the one to blame or NULL
-                         */
-    RAW_FRAME_CUT,      /* the root of a stack that has lost its callers; its object likewise */
-    RAW_FRAME_SKIPPED,  /* stands for a caller that a call chain is known to have skipped */
-    RAW_FRAME_MARK, /* no frame, but a note for repair_chains(); its offset is an enum chain_mark */
+    /* A caller. Its offset is the return address minus one, which is within the call. */
+    RAW_FRAME_RETURN,
+    /* The function that begins at the offset, without what is inlined in it. */
+    RAW_FRAME_ENTRY,
+    /*
+     * An unmapped address. Its offset is the address or 0, and its object is the one to blame, or
+     * NULL.
+     */
+    RAW_FRAME_UNMAPPED,
+    /* The root of a truncated stack. Its object is the one to blame, or NULL. */
+    RAW_FRAME_CUT,
+    /* A caller that a call chain is known to have skipped. */
+    RAW_FRAME_SKIPPED,
+    /* Not a frame, but a note for repair_chains(). Its offset is an enum chain_mark. */
+    RAW_FRAME_MARK,
 };
 
-/* All but the last stand at the root of a chain that was made by following frame pointers. */
+/* Each mark except MARK_ZERO_ENTRY is the root of a chain that was made from frame pointers. */
 enum chain_mark {
     MARK_NONE,
     MARK_CHAIN,
-    MARK_CHAIN_WITH_LINK, /* the link register has given the caller of its first user frame */
-    MARK_CHAIN_OF_UPROBE, /* the kernel may have done so */
-    MARK_ZERO_ENTRY,      /* on ppc64 the kernel puts 0 in place of an entry that is junk */
+    MARK_CHAIN_WITH_LINK, /* the first user frame's caller came from the link register */
+    MARK_CHAIN_OF_UPROBE, /* the kernel may have added that caller */
+    MARK_ZERO_ENTRY,      /* on ppc64, the kernel writes 0 in place of an invalid entry */
 };
 
 struct raw_frame_key {
@@ -36,18 +44,18 @@ struct raw_frame_key {
     u64 offset;
     u32 jit_load;
     u16 role;
-    u16 cause; /* in the kernel, CAUSE_UNMAPPED is for what lies beyond its recorded mapping */
+    u16 cause; /* CAUSE_UNMAPPED marks a kernel address outside the kernel's MMAP */
 };
 
 struct raw_frame {
     struct raw_frame_key key;
-    const struct unwind_rule *rule; /* each of these once it has been needed */
+    const struct unwind_rule *rule; /* this and the fields below are computed on first use */
     const char *symbol;
     u8 branch_kind;
     bool has_branch_kind, has_symbol, starts_symbol;
 };
 
-/* The state of the machine that a sample saw. */
+/* The address spaces and the time in which a sample's addresses are resolved. */
 struct exec_context {
     u32 user_space, kernel_space;
     u64 time;
@@ -55,7 +63,7 @@ struct exec_context {
 
 struct resolved_address {
     u64 runtime_addr;
-    u32 scope; /* the space, the mode and the role, in one; never 0 */
+    u32 scope; /* packs the address space, the mode and the role; never 0 */
     u32 raw_frame;
 };
 
@@ -65,9 +73,13 @@ struct resolved_address {
 struct raw_frames {
     struct symbolizer *symbolizer;
     bool keeps_unmapped_addresses;
-    bool is_one_off; /* a result depended on more than its address and space; the user clears it */
+
+    /*
+     * Set when a result depends on more than its address and address space. The caller clears it.
+     */
+    bool is_uncacheable;
     TABLE(struct raw_frame) table;
-    struct resolved_address *cache; /* each address has one place, and takes it from the last */
+    struct resolved_address *cache; /* direct-mapped */
 };
 
 void raw_frames_init(struct raw_frames *raw_frames, struct symbolizer *symbolizer,
@@ -94,20 +106,20 @@ static inline u32 raw_frames_scope(const struct exec_context *exec_context, enum
     return (space + 1) << 2 | (u32)in_kernel << 1 | is_return;
 }
 
-static inline struct resolved_address *raw_frames_place(const struct raw_frames *raw_frames,
-                                                        u32 scope, u64 runtime_addr)
+static inline struct resolved_address *raw_frames_slot(const struct raw_frames *raw_frames,
+                                                       u32 scope, u64 runtime_addr)
 {
     u64 mixed = (runtime_addr + ((u64)scope << 20)) * UINT64_C(0x9e3779b97f4a7c15);
     return &raw_frames->cache[mixed >> (64 - RESOLVED_ADDRESS_BITS)];
 }
 
-/* The raw frame of a mapped address that was resolved lately, or NO_ID. */
-static inline u32 raw_frames_recall(const struct raw_frames *raw_frames,
+/* Returns the cached raw frame of a mapped address, or NO_ID. */
+static inline u32 raw_frames_cached(const struct raw_frames *raw_frames,
                                     const struct exec_context *exec_context, enum cpu_mode mode,
                                     u64 runtime_addr, bool is_return)
 {
     u32 scope = raw_frames_scope(exec_context, mode, is_return);
-    const struct resolved_address *slot = raw_frames_place(raw_frames, scope, runtime_addr);
+    const struct resolved_address *slot = raw_frames_slot(raw_frames, scope, runtime_addr);
     bool is_cached = mode == MODE_USER || mode == MODE_KERNEL;
     return is_cached && slot->runtime_addr == runtime_addr && slot->scope == scope ? slot->raw_frame
                                                                                    : NO_ID;
@@ -118,14 +130,14 @@ static inline u32 raw_frames_resolve(struct raw_frames *raw_frames,
                                      const struct exec_context *exec_context, enum cpu_mode mode,
                                      u64 runtime_addr, bool is_return)
 {
-    u32 raw_frame = raw_frames_recall(raw_frames, exec_context, mode, runtime_addr, is_return);
+    u32 raw_frame = raw_frames_cached(raw_frames, exec_context, mode, runtime_addr, is_return);
     return raw_frame != NO_ID
                ? raw_frame
                : raw_frames_look_up(raw_frames, exec_context, mode, runtime_addr, is_return);
 }
 
-/* The kernel's own mapping is in no space, so the cache must be told when it changes. */
-void raw_frames_forget_addresses(struct raw_frames *raw_frames);
+/* Call this when the kernel's own mapping changes, since no address space includes that. */
+void raw_frames_clear_cache(struct raw_frames *raw_frames);
 
 static inline const struct raw_frame_key *raw_frame_key(const struct raw_frames *raw_frames,
                                                         u32 raw_frame)

@@ -10,19 +10,21 @@
 
 #define NOT_A_RETURN_ADDRESS NO_ID
 
-/* What has been worked out about a raw frame. */
+/* What is known so far about a raw frame. */
 struct raw_frame_facts {
     u8 state; /* enum frame_state */
     bool has_callee;
-    u32 callee;        /* the raw frame of the function that is called just before it, or
-                        * NOT_A_RETURN_ADDRESS
-                        */
-    u32 root_plus_one; /* among the roots, for when a chain ends with it */
+
+    /*
+     * The raw frame of the function that the preceding instruction calls, or NOT_A_RETURN_ADDRESS.
+     */
+    u32 callee;
+    u32 root_plus_one; /* its node in `roots`, if a chain ends at this frame */
 };
 
 struct node_facts {
     u8 mark;             /* enum chain_mark, of the chain that the node is part of */
-    u32 callee_plus_one; /* the node beneath it for the function that it calls */
+    u32 callee_plus_one; /* its child node for the function that it calls */
 };
 
 struct repairer {
@@ -30,12 +32,15 @@ struct repairer {
     struct raw_frames *raw_frames;
     struct raw_frame_facts *facts; /* for the raw frames that were counted */
     VEC(struct node_facts) nodes;
-    struct prefix_tree
-        roots;           /* what the chains that end early hang from: a cut or none, then a mark */
-    VEC(u32) root_nodes; /* where those are in the new tree */
+
+    /*
+     * The roots for chains that end early. Each is a mark, with or without a truncation above it.
+     */
+    struct prefix_tree roots;
+    VEC(u32) root_nodes; /* the node of each root in the new tree */
 };
 
-/* The facts follow the tree as it grows. */
+/* Extends `self->nodes` as the new tree grows. */
 static struct node_facts *facts_of_node(struct repairer *self, const node_list *nodes, u32 node)
 {
     while (self->nodes.count <= node) {
@@ -55,8 +60,8 @@ static bool file_offset_of(const struct elf_file *file, u64 elf_vaddr, u64 *offs
     return code.size;
 }
 
-/* A PLT stub or a retpoline only jumps on, to a function that the code does not show. */
-static bool only_jumps_on(struct object *object, u64 offset)
+/* A PLT stub or a retpoline only jumps to another function, and its code does not say which. */
+static bool is_trampoline(struct object *object, u64 offset)
 {
     const char *symbol = object_symbol(object, offset);
     return symbol && (text_ends(symbol, "@plt") || text_starts(symbol, "__x86_indirect_thunk") ||
@@ -70,7 +75,7 @@ static u32 find_callee(struct repairer *self, u32 caller)
     const struct elf_file *file =
         object_is_user_elf(raw_frame.object) ? raw_frame.object->files.code : NULL;
     u64 elf_vaddr, target;
-    /* Without its code there is no telling what it called, or that it is junk. */
+    /* Without the caller's code, we can tell neither what it called nor that it is invalid. */
     if (!file || self->facts[caller].state == FRAME_OF_SIGNAL)
         return raw_frames_intern(self->raw_frames, skipped);
     if (!object_elf_vaddr(raw_frame.object, raw_frame.offset, &elf_vaddr))
@@ -80,7 +85,7 @@ static u32 find_callee(struct repairer *self, u32 caller)
     if (call.kind == CALL_NONE)
         return NOT_A_RETURN_ADDRESS;
     if (call.kind != CALL_DIRECT || !file_offset_of(file, call.target, &target) ||
-        only_jumps_on(raw_frame.object, target))
+        is_trampoline(raw_frame.object, target))
         return raw_frames_intern(self->raw_frames, skipped);
     return raw_frames_intern(self->raw_frames, (struct raw_frame_key){.object = raw_frame.object,
                                                                       .offset = target,
@@ -114,7 +119,7 @@ static bool are_in_one_function(struct repairer *self, u32 a, u32 b)
            symbol_of(self, a) && symbol_of(self, a) == symbol_of(self, b);
 }
 
-/* The node for a frame that is the last true one of its chain. What it calls keeps the mark. */
+/* Returns the parent node for the last valid frame of a chain. Its callees keep the mark. */
 static u32 end_chain(struct repairer *self, node_list *nodes, u32 raw_frame, enum chain_mark mark)
 {
     struct raw_frame_facts *facts = &self->facts[raw_frame];
@@ -242,22 +247,22 @@ static void read_frame_states(void *object)
     object_read_frame_states(object);
 }
 
-void repair_chains(struct counting *counting)
+void repair_chains(struct workers *workers)
 {
     bool has_chains = false;
-    vec_foreach (aggregator, &counting->idle)
+    vec_foreach (aggregator, &workers->aggregators)
         has_chains |= (*aggregator)->builder.has_marks;
     if (!has_chains)
         return;
 
-    struct pool *pool = counting->options->pool;
+    struct pool *pool = workers->options->pool;
     struct job_group group = {0};
-    vec_foreach (object, &counting->symbolizer->objects) {
+    vec_foreach (object, &workers->symbolizer->objects) {
         if ((*object)->samples.count)
             pool_submit(pool, &group, read_frame_states, *object);
     }
     pool_wait(pool, &group);
-    vec_foreach (aggregator, &counting->idle)
+    vec_foreach (aggregator, &workers->aggregators)
         pool_submit(pool, &group, repair_aggregator, *aggregator);
     pool_wait(pool, &group);
 }

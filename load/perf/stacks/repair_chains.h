@@ -14,7 +14,7 @@
  */
 #pragma once
 
-#include "load/perf/counting.h"
+#include "load/perf/workers.h"
 
 /* Afterwards no more samples can be added to the aggregators. */
-void repair_chains(struct counting *counting);
+void repair_chains(struct workers *workers);

@@ -14,9 +14,11 @@ static inline u32 add_node(node_list *nodes, u32 parent, u32 raw_frame)
     return nodes->count - 1;
 }
 
-/* Returns the node that a frame is to hang from. `callers` is where it would hang, in `nodes`. */
+/* Returns the new parent node for a frame. `callers` is its present parent, as an id in `nodes`. */
 typedef u32 callers_fn(void *context, node_list *nodes, u32 callers, u32 raw_frame);
 
-/* Asks about every frame, roots first. Afterwards no more samples can be added to the aggregator.
+/*
+ * Calls `choose_callers` for every frame, from the roots down. Afterwards no more samples can be
+ * added to the aggregator.
  */
 void rewrite_stacks(struct aggregator *aggregator, callers_fn *choose_callers, void *context);

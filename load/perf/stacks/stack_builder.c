@@ -1,16 +1,19 @@
 #include "load/perf/stacks/stack_builder.h"
 
 #include "base/text.h"
-#include "load/perf/stacks/user_frames.h"
 #include "profile/profile.h"
 
-#define KNOWN_CHAINS (1 << 17)
+#define CACHED_CHAINS (1 << 17)
 
 void stack_builder_init(struct stack_builder *self, const struct perf_header *header,
                         struct symbolizer *symbolizer, const struct load_plan *plan)
 {
-    *self = (struct stack_builder){.header = header,
-                                   .rebuilds_callers = !plan->frames.no_callers_from_branches};
+    *self = (struct stack_builder){
+        .header = header,
+        .draft = {.header = header,
+                  .raw_frames = &self->raw_frames,
+                  .rebuilds_callers = !plan->frames.no_callers_from_branches},
+    };
     raw_frames_init(&self->raw_frames, symbolizer, load_plan_has_addresses(plan));
     prefix_tree_init(&self->tree);
 }
@@ -19,13 +22,13 @@ void stack_builder_deinit(struct stack_builder *self)
 {
     raw_frames_deinit(&self->raw_frames);
     prefix_tree_deinit(&self->tree);
-    vec_deinit(&self->frames);
+    vec_deinit(&self->draft.frames);
     free(self->chains);
 }
 
-void stack_builder_forget(struct stack_builder *self)
+void stack_builder_clear_caches(struct stack_builder *self)
 {
-    raw_frames_forget_addresses(&self->raw_frames);
+    raw_frames_clear_cache(&self->raw_frames);
     free(self->chains);
     self->chains = NULL;
 }
@@ -64,9 +67,9 @@ static enum cpu_mode mode_in(const struct perf_sample *sample, enum cpu_mode mod
 }
 
 /*
- * A chain begins where the interrupt found the CPU, which is the sampled address or, with a precise
- * event, a little past it. The sampled address takes its place. If by then the CPU had gone from
- * user code into the kernel, the kernel's frames are dropped too.
+ * A chain begins at the interrupted instruction. That is the sampled address or, for a precise
+ * event, a little past it, so the sampled address replaces it. If the CPU entered the kernel
+ * between the two, the kernel's frames are dropped too.
  */
 static struct callers callers_of(const struct perf_sample *sample)
 {
@@ -84,7 +87,7 @@ static struct callers callers_of(const struct perf_sample *sample)
     return (struct callers){entries, 0, mode};
 }
 
-/* False if the recording does not say. */
+/* Returns false if the recording does not give the kernel's version. */
 static bool kernel_predates(const struct perf_header *header, long major, long minor)
 {
     char *dot;
@@ -100,8 +103,8 @@ static bool is_at_depth_limit(struct stack_builder *self, const struct perf_even
         return false;
     for (size_t i = 0; i < sample->chain.count; i++) {
         u64 entry = sample->chain.items[i];
-        bool starts_afresh = entry == CONTEXT_USER && (event->flags & ATTR_DEFER_CHAIN);
-        depth = starts_afresh ? 0 : depth + !is_marker(entry);
+        bool restarts_count = entry == CONTEXT_USER && (event->flags & ATTR_DEFER_CHAIN);
+        depth = restarts_count ? 0 : depth + !is_marker(entry);
     }
     if (kernel_predates(self->header, 4, 7)) /* the markers counted towards the limit then */
         depth = sample->chain.count;
@@ -109,12 +112,14 @@ static bool is_at_depth_limit(struct stack_builder *self, const struct perf_even
     return depth == limit;
 }
 
-/* A frame pointer that leads nowhere was not one, and the last code that was mapped is to blame. */
+/* An unmapped return address means an invalid frame pointer, so the last mapped code is blamed. */
 static u32 blame_for_stray_frame(struct stack_builder *self, u32 stray)
 {
     struct raw_frame_key key = *raw_frame_key(&self->raw_frames, stray);
-    const struct raw_frame_key *callee = raw_frame_key(&self->raw_frames, *vec_last(&self->frames));
-    self->raw_frames.is_one_off |= self->frames.count == 1; /* the leaf is no part of the chain */
+    const struct raw_frame_key *callee =
+        raw_frame_key(&self->raw_frames, *vec_last(&self->draft.frames));
+    self->raw_frames.is_uncacheable |=
+        self->draft.frames.count == 1; /* the leaf is no part of the chain */
     if (!callee->object)
         return stray;
     key.object = callee->object;
@@ -122,13 +127,13 @@ static u32 blame_for_stray_frame(struct stack_builder *self, u32 stray)
     return raw_frames_intern(&self->raw_frames, key);
 }
 
-/* Adds the chain's frames. Returns where in `frames` the user's begin, or their end if none do. */
+/* Adds the chain's frames. Returns the index of the first user frame, or else the frame count. */
 static size_t add_chain(struct stack_builder *self, const struct perf_sample *sample,
                         const struct exec_context *exec_context, struct callers callers)
 {
     size_t first_user = sample->mode == MODE_USER ? 0 : SIZE_MAX;
     enum cpu_mode mode = callers.mode;
-    bool is_return = true; /* but the first address in each mode is where that mode was left */
+    bool is_return = true; /* except for the first address in each mode */
     for (const u64 *entry = callers.entries; entry < callers.entries + callers.count; entry++) {
         if (is_marker(*entry)) {
             mode = mode_after(*entry);
@@ -136,10 +141,10 @@ static size_t add_chain(struct stack_builder *self, const struct perf_sample *sa
             continue;
         }
         if (mode == MODE_USER)
-            first_user = MIN(first_user, self->frames.count);
+            first_user = MIN(first_user, self->draft.frames.count);
         u32 raw_frame = !*entry && self->is_ppc64
                             ? raw_frames_mark(&self->raw_frames, MARK_ZERO_ENTRY)
-                            : raw_frames_recall(&self->raw_frames, exec_context,
+                            : raw_frames_cached(&self->raw_frames, exec_context,
                                                 mode_in(sample, mode), *entry, is_return);
         if (raw_frame == NO_ID) {
             raw_frame = raw_frames_look_up(&self->raw_frames, exec_context, mode_in(sample, mode),
@@ -148,17 +153,17 @@ static size_t add_chain(struct stack_builder *self, const struct perf_sample *sa
                 mode == MODE_USER)
                 raw_frame = blame_for_stray_frame(self, raw_frame);
         }
-        vec_push(&self->frames, raw_frame);
+        vec_push(&self->draft.frames, raw_frame);
         is_return = true;
     }
-    return MIN(first_user, self->frames.count);
+    return MIN(first_user, self->draft.frames.count);
 }
 
 static u32 insert_callers(struct stack_builder *self)
 {
     u32 node = TREE_ROOT;
-    for (size_t i = self->frames.count - 1; i > 0; i--)
-        node = prefix_tree_child(&self->tree, node, self->frames.items[i]);
+    for (size_t i = self->draft.frames.count - 1; i > 0; i--)
+        node = prefix_tree_child(&self->tree, node, self->draft.frames.items[i]);
     return node;
 }
 
@@ -166,8 +171,8 @@ static u32 insert_callers(struct stack_builder *self)
 static enum chain_mark mark_of(const struct stack_builder *self, const struct stack_job *job,
                                size_t first_user)
 {
-    bool infers =
-        !self->raw_frames.symbolizer->env.options->no_infer && first_user < self->frames.count;
+    bool infers = !self->raw_frames.symbolizer->env.options->no_infer &&
+                  first_user < self->draft.frames.count;
     if (!job->sample.chain.count || !(infers || self->is_ppc64))
         return MARK_NONE;
     return job->is_uprobe && !kernel_predates(self->header, 6, 12) ? MARK_CHAIN_OF_UPROBE
@@ -176,40 +181,42 @@ static enum chain_mark mark_of(const struct stack_builder *self, const struct st
 
 static u32 build_callers(struct stack_builder *self, const struct stack_job *job, u32 leaf)
 {
-    self->frames.count = 0;
-    vec_push(&self->frames, leaf);
+    self->draft.frames.count = 0;
+    vec_push(&self->draft.frames, leaf);
     self->is_ppc64 = self->header->arch && text_starts(self->header->arch, "ppc64");
     size_t first_user = add_chain(self, &job->sample, &job->exec_context, job->callers);
-    self->mark = mark_of(self, job, first_user);
-    enum cause cut = add_user_frames(self, &job->sample, &job->exec_context, first_user, job->cut);
-    u32 outermost = *vec_last(&self->frames);
-    if (self->mark)
-        vec_push(&self->frames, raw_frames_mark(&self->raw_frames, self->mark));
-    self->has_marks |= self->mark;
+    self->draft.mark = mark_of(self, job, first_user);
+    enum cause cut =
+        add_user_frames(&self->draft, &job->sample, &job->exec_context, first_user, job->cut);
+    u32 outermost = *vec_last(&self->draft.frames);
+    if (self->draft.mark)
+        vec_push(&self->draft.frames, raw_frames_mark(&self->raw_frames, self->draft.mark));
+    self->has_marks |= self->draft.mark;
     if (cut) {
         struct raw_frame_key key = {.role = RAW_FRAME_CUT, .cause = cut};
         bool blames_object =
             cut < CAUSE_UNMAPPED || cut == CAUSE_NO_UNWIND_INFO || cut == CAUSE_STRAY_RETURN;
         key.object = blames_object ? raw_frame_key(&self->raw_frames, outermost)->object : NULL;
-        vec_push(&self->frames, raw_frames_intern(&self->raw_frames, key));
+        vec_push(&self->draft.frames, raw_frames_intern(&self->raw_frames, key));
     }
     return insert_callers(self);
 }
 
 static void hash_chain(struct stack_builder *self, struct stack_job *job)
 {
-    /* All that the callers' raw frames depend on besides their addresses. */
-    u64 facts[] = {
+    /* Everything but their addresses that the callers' raw frames depend on. */
+    u64 context[] = {
         (u64)job->exec_context.user_space << 32 | job->exec_context.kernel_space,
         (u64)job->is_uprobe << 32 | (u64)job->cut << 16 | job->callers.mode << 8 |
             job->sample.mode << 1 | (job->sample.guest != 0),
     };
-    u64 seed = XXH3_64bits(facts, sizeof facts);
+    u64 seed = XXH3_64bits(context, sizeof context);
     XXH128_hash_t hash = XXH3_128bits(job->callers.entries, job->callers.count * sizeof(u64));
-    job->chain = (struct known_chain){hash.low64 ^ seed, (u32)(hash.high64 ^ seed), 0};
+    job->chain =
+        (struct cached_chain){.hash = hash.low64 ^ seed, .more_hash = (u32)(hash.high64 ^ seed)};
     if (unlikely(!self->chains))
-        self->chains = NEW_ARRAY(struct known_chain, KNOWN_CHAINS);
-    job->place = &self->chains[((hash.high64 ^ seed) >> 32) % KNOWN_CHAINS];
+        self->chains = NEW_ARRAY(struct cached_chain, CACHED_CHAINS);
+    job->slot = &self->chains[((hash.high64 ^ seed) >> 32) % CACHED_CHAINS];
 }
 
 void stack_builder_start(struct stack_builder *self, struct stack_job *job)
@@ -217,33 +224,33 @@ void stack_builder_start(struct stack_builder *self, struct stack_job *job)
     const struct perf_sample *sample = &job->sample;
     const struct perf_event *event = &self->header->events.list.items[sample->event];
     job->callers = callers_of(sample);
-    job->cut = sample->user_part_lost                                      ? CAUSE_DEFERRED_LOST
+    job->cut = sample->lacks_deferred_frames                               ? CAUSE_DEFERRED_LOST
                : !is_at_depth_limit(self, event, sample)                   ? CAUSE_NONE
                : event->max_stack && event->max_stack != USUAL_DEPTH_LIMIT ? CAUSE_REQUESTED_DEPTH
                                                                            : CAUSE_DEPTH_LIMIT;
     job->is_uprobe = event->type == EVENT_TRACEPOINT && sample->mode == MODE_USER;
-    job->place = NULL;
+    job->slot = NULL;
     if (job->callers.count && !sample->user_regs.count && !perf_event_has_lbr_stack(event)) {
         hash_chain(self, job);
-        __builtin_prefetch(job->place);
+        __builtin_prefetch(job->slot);
     }
-    __builtin_prefetch(raw_frames_place(
+    __builtin_prefetch(raw_frames_slot(
         &self->raw_frames, raw_frames_scope(&job->exec_context, sample->mode, false), sample->ip));
 }
 
 struct raw_stack stack_builder_finish(struct stack_builder *self, const struct stack_job *job)
 {
     const struct perf_sample *sample = &job->sample;
-    struct known_chain *known = job->place, chain = job->chain;
+    struct cached_chain *cached = job->slot, chain = job->chain;
     u32 leaf = raw_frames_resolve(&self->raw_frames, &job->exec_context,
                                   mode_in(sample, sample->mode), sample->ip, false);
-    if (known && known->node_plus_one && known->hash == chain.hash &&
-        known->more_hash == chain.more_hash)
-        return (struct raw_stack){known->node_plus_one - 1, leaf};
+    if (cached && cached->node_plus_one && cached->hash == chain.hash &&
+        cached->more_hash == chain.more_hash)
+        return (struct raw_stack){cached->node_plus_one - 1, leaf};
 
-    self->raw_frames.is_one_off = false;
+    self->raw_frames.is_uncacheable = false;
     chain.node_plus_one = build_callers(self, job, leaf) + 1;
-    if (known && !self->raw_frames.is_one_off)
-        *known = chain;
+    if (cached && !self->raw_frames.is_uncacheable)
+        *cached = chain;
     return (struct raw_stack){chain.node_plus_one - 1, leaf};
 }

@@ -9,8 +9,7 @@
 #pragma once
 
 #include "base/containers/prefix_tree.h"
-#include "load/perf/stacks/raw_frames.h"
-#include "parser/perfdata/header/header.h"
+#include "load/perf/stacks/user_frames.h"
 #include "profile/load_plan.h"
 
 /* The kernel's limit on frames, unless kernel.perf_event_max_stack was changed. */
@@ -21,8 +20,8 @@ struct raw_stack {
     u32 leaf;    /* a raw frame */
 };
 
-/* A chain is known by 113 bits of its hash: these 96, and the 17 that chose the place. */
-struct known_chain {
+/* A cached chain. It is identified by 113 bits of its hash: these 96, and the 17 of its slot. */
+struct cached_chain {
     u64 hash;
     u32 more_hash;
     u32 node_plus_one;
@@ -35,7 +34,10 @@ struct callers {
     enum cpu_mode mode; /* until a marker says otherwise */
 };
 
-/* A sample on its way to a stack. The user sets the first two; its words must be aligned. */
+/*
+ * One sample whose stack is being built. The caller provides `sample`, whose arrays must be
+ * aligned, and `exec_context`. stack_builder_start() computes the other fields.
+ */
 struct stack_job {
     struct perf_sample sample;
     struct exec_context exec_context;
@@ -43,35 +45,33 @@ struct stack_job {
     struct callers callers;
     enum cause cut;
     bool is_uprobe;
-    struct known_chain chain;
-    struct known_chain *place; /* in the cache; NULL if the chain alone does not decide the stack */
+    struct cached_chain chain;
+    struct cached_chain *slot; /* its cache slot; NULL if the stack depends on more */
 };
 
 struct stack_builder {
     const struct perf_header *header;
     struct raw_frames raw_frames;
-    struct prefix_tree tree;   /* of raw frames */
-    bool rebuilds_callers;     /* from calls and returns, where there is no call chain */
-    bool passed_usual_limit;   /* some chain was longer, so one of just that length is not cut */
-    bool passed_old_lbr_depth; /* likewise */
+    struct prefix_tree tree; /* of raw frames */
+    bool passed_usual_limit; /* some chain was longer, so one of that length is complete */
     bool is_ppc64;
     bool has_marks; /* some stack is a chain for repair_chains() */
 
-    struct known_chain *chains;
-    VEC(u32) frames;      /* of the stack in hand, leaf first */
-    enum chain_mark mark; /* of that stack */
+    struct cached_chain *chains;
+    struct stack_draft draft;
 };
 
+/* The builder borrows the header and the symbolizer, and must not be moved afterwards. */
 void stack_builder_init(struct stack_builder *builder, const struct perf_header *header,
                         struct symbolizer *symbolizer, const struct load_plan *plan);
 void stack_builder_deinit(struct stack_builder *builder);
 
 /* Empties the caches. */
-void stack_builder_forget(struct stack_builder *builder);
+void stack_builder_clear_caches(struct stack_builder *builder);
 
 /*
- * The work is in two halves, and the first ends by asking for the memory that the second will need.
- * Starting many jobs before finishing any hides the wait for it.
+ * The work has two halves, and the first ends by prefetching what the second needs. Starting many
+ * jobs before finishing any hides the cache misses.
  */
 void stack_builder_start(struct stack_builder *builder, struct stack_job *job);
 struct raw_stack stack_builder_finish(struct stack_builder *builder, const struct stack_job *job);

@@ -115,7 +115,7 @@ void perf_event_set_name(struct perf_event *event, const char *name)
 
 bool perf_event_counts_time(const struct perf_event *event)
 {
-    /* With neither of these, perf weighs each sample by the frequency, which is no time. */
+    /* Without PERIOD or READ, perf uses the frequency as each period, and that is not a time. */
     bool true_periods =
         (event->sample_type & (SAMPLE_PERIOD | SAMPLE_READ)) || !(event->flags & ATTR_FREQUENCY);
     return event->is_off_cpu || (perf_event_is_clock(event) && true_periods);

@@ -1,6 +1,6 @@
 /*
- * The events of a recording: how each was sampled, what it is called, and which ids are its. Names
- * are borrowed from the header's arena. A zeroed `struct perf_events` is empty.
+ * The events of a recording: each one's perf_event_attr, name and ids. The names are borrowed from
+ * the header's arena. A zeroed `struct perf_events` is empty.
  */
 #pragma once
 
@@ -33,8 +33,8 @@ struct perf_event_id {
     u64 id;
     u32 event;
     i32 guest;
-    bool is_indexed; /* an ID_INDEX record has given the next two */
-    i32 cpu, tid;    /* that it was opened for, or -1 for any */
+    bool is_indexed; /* an ID_INDEX record has given `cpu` and `tid` */
+    i32 cpu, tid;    /* as passed to perf_event_open(); -1 means any */
 };
 
 struct perf_events {
@@ -45,10 +45,10 @@ struct perf_events {
 
 void perf_events_deinit(struct perf_events *events);
 
-/* Adds an event from the bytes of its attr, however many, and of its list of ids. */
+/* Adds an event, given its perf_event_attr of any size and its array of ids. */
 void perf_events_add(struct perf_events *events, struct cursor attr, struct cursor ids);
 
-/* Why this program cannot locate the fields of the newest event's samples, or NULL. */
+/* Returns why the samples of the last event that was added cannot be decoded, or NULL. */
 const char *perf_events_check_newest(const struct perf_events *events);
 
 static inline const struct perf_event_id *perf_events_find(const struct perf_events *events, u64 id)
@@ -60,7 +60,7 @@ static inline const struct perf_event_id *perf_events_find(const struct perf_eve
 /* Where the id lies in a sample, in words from the start; -1 if there is none. */
 int perf_event_sample_id_position(const struct perf_event *event);
 
-/* Likewise in the trailer of another record, in words from the end, where 1 is the last. */
+/* Where the id lies in a sample_id trailer, in words from the end (1 is the last); or -1. */
 int perf_event_trailer_id_position(const struct perf_event *event);
 
 size_t perf_event_trailer_size(const struct perf_event *event);

@@ -1,4 +1,4 @@
-/* Names for the events of a recording that has lost, or never had, its own. */
+/* Default names for events, for when a recording does not have their names. */
 #include "base/io/out.h"
 #include "parser/perfdata/header/event.h"
 

@@ -24,8 +24,9 @@ static struct section read_section(struct cursor *cursor)
     return (struct section){offset, cursor_u64(cursor)};
 }
 
-/* A cursor that has overrun if the section is not all there. */
-static struct cursor load(struct file_header *file, struct section section, struct out *buffer)
+/* Reads a section into `buffer`. The cursor has `overrun` set if part of the section is missing. */
+static struct cursor load_section(struct file_header *file, struct section section,
+                                  struct out *buffer)
 {
     bool whole = section.size <= SECTION_LIMIT &&
                  source_read_part(file->source, section.offset, section.size, buffer);
@@ -41,8 +42,9 @@ static bool has_feature(const struct file_header *file, unsigned feature)
 }
 
 /*
- * The bitmap is an array of the recorder's `long`, whose size matters in a big-endian file. Every
- * recorder that sets bits sets the host name's, and none has yet used the second half of a word.
+ * The bitmap is an array of the recording machine's `long`, whose size matters in a big-endian
+ * file. To tell the size, we use two facts: a recorder that sets any bit sets HOSTNAME, and no
+ * feature yet lies in the upper half of a 64-bit word.
  */
 static void read_feature_bits(struct file_header *file, struct cursor *cursor)
 {
@@ -57,7 +59,7 @@ static void read_feature_bits(struct file_header *file, struct cursor *cursor)
 
 static enum recorder recorder_of(const struct file_header *file)
 {
-    /* Each uses only the first few numbers of its range. More than that is a corrupt bitmap. */
+    /* Each recorder uses only the first few bits of its range. Any more mean a corrupt bitmap. */
     u64 simpleperf = file->features[FIRST_SIMPLEPERF_FEATURE / 64];
     u64 hiperf = file->features[FIRST_HIPERF_FEATURE / 64];
     if (hiperf && hiperf <= UINT16_MAX && !simpleperf)
@@ -78,7 +80,7 @@ static struct error *corrupt(const struct file_header *file, const char *part, u
 static struct error *read_fixed_part(struct file_header *file, struct out *buffer)
 {
     struct section all = {0, MIN(FILE_HEADER_SIZE, file->source->size)};
-    struct cursor cursor = load(file, all, buffer);
+    struct cursor cursor = load_section(file, all, buffer);
     cursor_skip(&cursor, PERF_MAGIC_SIZE);
     u64 size = cursor_u64(&cursor);
     file->attr_entry_size = cursor_u64(&cursor);
@@ -88,16 +90,16 @@ static struct error *read_fixed_part(struct file_header *file, struct out *buffe
     if (size != FEATURELESS_HEADER_SIZE)
         read_feature_bits(file, &cursor);
 
-    bool sound = !cursor.overrun && file->attr_entry_size >= SMALLEST_ATTR_SIZE + SECTION_SIZE &&
-                 file->attr_entry_size <= ATTR_ENTRY_LIMIT &&
-                 file->data.offset >= FEATURELESS_HEADER_SIZE && file->data.offset <= INT64_MAX;
-    return sound ? NULL : corrupt(file, "the header", 0);
+    bool is_valid = !cursor.overrun && file->attr_entry_size >= SMALLEST_ATTR_SIZE + SECTION_SIZE &&
+                    file->attr_entry_size <= ATTR_ENTRY_LIMIT &&
+                    file->data.offset >= FEATURELESS_HEADER_SIZE && file->data.offset <= INT64_MAX;
+    return is_valid ? NULL : corrupt(file, "the header", 0);
 }
 
 static struct error *read_events(struct file_header *file, struct out *buffer)
 {
     struct perf_events *events = &file->header->events;
-    struct cursor entries = load(file, file->attrs, buffer);
+    struct cursor entries = load_section(file, file->attrs, buffer);
     if (entries.left < file->attr_entry_size)
         return corrupt(file, "the list of events", file->attrs.offset);
 
@@ -107,7 +109,7 @@ static struct error *read_events(struct file_header *file, struct out *buffer)
     while (!error && entries.left >= file->attr_entry_size) {
         struct cursor attr = cursor_split(&entries, file->attr_entry_size - SECTION_SIZE);
         struct section id_section = read_section(&entries);
-        struct cursor ids = load(file, id_section, &id_buffer);
+        struct cursor ids = load_section(file, id_section, &id_buffer);
         id_count += ids.left / sizeof(u64);
         bool ids_needed = file->attrs.size >= 2 * file->attr_entry_size;
         if ((ids.overrun && ids_needed) || id_count > ID_LIMIT) {
@@ -125,22 +127,24 @@ static struct error *read_events(struct file_header *file, struct out *buffer)
 
 static void read_event_types(struct file_header *file, struct out *buffer)
 {
-    struct cursor entries = load(file, file->event_types, buffer);
+    struct cursor entries = load_section(file, file->event_types, buffer);
     while (entries.left)
         perf_header_read_event_type(file->header, &entries);
 }
 
-static void note_lost_feature(struct file_header *file, struct section section, bool cut)
+static void log_unreadable_feature(struct file_header *file, struct section section,
+                                   bool is_truncated)
 {
     u64 size = file->source->size;
     struct corruption corruption = {
         .file = file->source->name,
-        .cause = cut ? "the file is cut short after its last record, so build ids or event names "
+        .cause = is_truncated
+                     ? "the file is cut short after its last record, so build ids or event names "
                        "may be missing"
                      : "a section that describes the recording is corrupt, so build ids or event "
                        "names may be missing",
-        .offset = cut ? size : section.offset,
-        .skipped = cut ? 0 : section.size,
+        .offset = is_truncated ? size : section.offset,
+        .skipped = is_truncated ? 0 : section.size,
     };
     corruption_log_add(file->corruption, corruption);
 }
@@ -149,36 +153,38 @@ static void read_features(struct file_header *file, struct out *buffer)
 {
     struct section slot = {file->data.offset + file->data.size, SECTION_SIZE};
     u64 size = file->source->size;
-    bool cut = false;
+    bool is_truncated = false;
     for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
         if (!has_feature(file, feature))
             continue;
-        struct cursor entry = load(file, slot, buffer);
+        struct cursor entry = load_section(file, slot, buffer);
         struct section section = read_section(&entry);
         slot.offset += SECTION_SIZE;
         if (entry.overrun || section.offset > size || section.size > size - section.offset) {
-            cut = true;
+            is_truncated = true;
             continue;
         }
         if (!perf_header_wants_feature(feature))
             section.size = 0;
-        struct cursor body = load(file, section, buffer);
+        struct cursor body = load_section(file, section, buffer);
         if (body.overrun || !perf_header_read_feature(file->header, feature, body))
-            note_lost_feature(file, section, false);
+            log_unreadable_feature(file, section, false);
     }
-    if (cut)
-        note_lost_feature(file, slot, true);
+    if (is_truncated)
+        log_unreadable_feature(file, slot, true);
 }
 
 /*
- * perf writes the size of the data last of all. Where that is 0, what follows is either records, or
- * the feature table of a recording that truly has none. The table opens with a small offset.
+ * perf writes the size of the data section last. If the size is 0, either perf did not finish and
+ * records follow, or the recording is empty and the feature table follows. We recognise the table
+ * because it starts with an offset into the file.
  */
 static bool is_unfinished(struct file_header *file, struct out *buffer)
 {
     if (file->data.size)
         return false;
-    struct cursor first = load(file, (struct section){file->data.offset, sizeof(u64)}, buffer);
+    struct cursor first =
+        load_section(file, (struct section){file->data.offset, sizeof(u64)}, buffer);
     u64 offset = cursor_u64(&first);
     return offset <= file->data.offset || offset > file->source->size;
 }

@@ -18,7 +18,7 @@ void perf_header_deinit(struct perf_header *header)
     arena_deinit(&header->arena);
 }
 
-/* NULL if it is empty. */
+/* Returns NULL for empty text. */
 static const char *copy_text(struct perf_header *header, struct span text)
 {
     return text.size ? arena_copy(&header->arena, text.bytes, text.size) : NULL;
@@ -39,7 +39,8 @@ bool perf_header_read_build_id(struct perf_header *header, u16 misc, struct curs
     id.size = misc & MISC_BUILD_ID_SIZE ? MIN(id.bytes[BUILD_ID_MAX], BUILD_ID_MAX) : BUILD_ID_MAX;
     enum cpu_mode mode = misc & MISC_MODE_MASK;
     if (path && !mode_is_guest(mode))
-        vec_push(&header->build_ids, {path, build_id_from(id), mode == MODE_KERNEL});
+        vec_push(&header->build_ids,
+                 {.path = path, .id = build_id_from(id), .in_kernel = mode == MODE_KERNEL});
     return true;
 }
 
@@ -198,7 +199,7 @@ bool perf_header_read_id_index(struct perf_header *header, struct cursor body)
     u64 count = cursor_u64(&body);
     struct cursor entries = cursor_over(cursor_array(&body, count, ID_INDEX_ENTRY_SIZE), body.swap);
     bool has_guests = body.left / ID_INDEX_GUEST_ENTRY_SIZE >= count;
-    bool is_sound = !body.overrun;
+    bool is_valid = !body.overrun;
 
     while (entries.left) {
         u64 id = cursor_u64(&entries);
@@ -216,7 +217,7 @@ bool perf_header_read_id_index(struct perf_header *header, struct cursor body)
         if (machine_pid > 0)
             known->guest = machine_pid;
     }
-    return is_sound;
+    return is_valid;
 }
 
 bool perf_header_read_event_update(struct perf_header *header, struct cursor body)

@@ -1,6 +1,7 @@
 /*
- * What a recording says about itself. A file has it before and after the records, so it is complete
- * once the file is open; a pipe has it among the records, so it grows as they are read.
+ * A recording's metadata: its events, its build ids and its machine. In a file this lies before and
+ * after the records, so it is complete once the file is open. In a pipe it lies among the records,
+ * so it grows as they are read. The header owns all its strings.
  */
 #pragma once
 
@@ -47,7 +48,7 @@ struct perf_header {
     TABLE(struct perf_cgroup) cgroups; /* from CGROUP records, so it grows in a file too */
     const char *hostname, *os_release, *perf_version, *arch, *cpu_model, *command_line;
     u32 cpus;
-    u32 lbr_depth;   /* the least of its kinds of core, or 0 */
+    u32 lbr_depth;   /* the smallest among the kinds of core, or 0 */
     u64 wall_offset; /* added to a sample's time, gives nanoseconds since 1970; or 0 */
     enum aux_kind aux_kind;
     u32 unknown_features;
@@ -59,7 +60,7 @@ void perf_header_deinit(struct perf_header *header);
 /* Whether perf_header_read_feature() would look at this feature's bytes. */
 bool perf_header_wants_feature(u64 feature);
 
-/* Each of these returns false if the bytes are corrupt, and keeps what came before the fault. */
+/* Each of these returns false if the bytes are corrupt, and keeps what it read before that. */
 bool perf_header_read_feature(struct perf_header *header, u64 feature, struct cursor body);
 bool perf_header_read_build_id(struct perf_header *header, u16 misc, struct cursor body);
 bool perf_header_read_id_index(struct perf_header *header, struct cursor body);

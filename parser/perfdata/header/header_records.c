@@ -23,10 +23,10 @@ static bool read_tracing_data(struct perf_header *header, struct record_stream *
     struct out payload = {0};
     record_stream_read_payload(stream, &payload, TRACING_DATA_LIMIT);
     struct span bytes = out_span(&payload);
-    bool sound =
+    bool is_valid =
         perf_header_read_feature(header, FEATURE_TRACING_DATA, cursor_over(bytes, header->swap));
     out_deinit(&payload);
-    return sound;
+    return is_valid;
 }
 
 bool header_record_read(struct perf_header *header, struct record_stream *stream,

@@ -7,6 +7,6 @@
 /* Whether reading a record of this type may change the header's events. */
 bool header_record_changes_events(u32 type);
 
-/* Takes the stream's last record, of any of perf's own types. False if it is corrupt. */
+/* Reads the stream's current record, which perf itself wrote. Returns false if it is corrupt. */
 bool header_record_read(struct perf_header *header, struct record_stream *stream,
                         struct raw_record *record);

@@ -14,7 +14,7 @@ static void read_format(struct perf_header *header, const char *system, struct s
     size_t size = MIN(format.size, sizeof top - 1);
     memcpy(top, format.bytes, size);
 
-    struct lines lines = {top, .end = top + size};
+    struct lines lines = {.rest = top, .end = top + size};
     const char *name = lines_next(&lines);
     const char *id = lines_next(&lines);
     if (!name || !id || !text_starts(name, "name: ") || !text_starts(id, "ID: "))

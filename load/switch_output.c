@@ -1,4 +1,4 @@
-#include "load/pieces.h"
+#include "load/switch_output.h"
 
 #include "base/io/file.h"
 #include "base/text.h"
@@ -7,9 +7,9 @@
 /* What perf calls its workload between the fork and the exec. */
 #define LAUNCHING_COMM "perf-exec"
 
-struct piece {
-    size_t place;  /* among the paths */
-    u64 signature; /* a hash of what the pieces of a run have in common; 0 if it is no recording */
+struct run_file {
+    size_t index;  /* among the paths */
+    u64 signature; /* a hash of what a run's files share; 0 if this is not a recording */
     struct sampled_span span;
     u64 kernel_address;
     bool launches_workload;
@@ -29,15 +29,15 @@ static u64 signature_of(const struct perf_header *header)
 
 static void on_sideband(void *context, const struct perf_sideband *sideband)
 {
-    struct piece *piece = context;
+    struct run_file *file = context;
     if (sideband->kind == SIDEBAND_COMM && !sideband->stamp.time)
-        piece->launches_workload |= text_equal(sideband->rename.comm, LAUNCHING_COMM);
-    if (sideband->kind == SIDEBAND_MMAP && text_starts(sideband->mapping.path, "[kernel."))
-        piece->kernel_address = sideband->mapping.file_offset;
+        file->launches_workload |= text_equal(sideband->comm.name, LAUNCHING_COMM);
+    if (sideband->kind == SIDEBAND_MMAP && text_starts(sideband->mmap.path, "[kernel."))
+        file->kernel_address = sideband->mmap.file_offset;
 }
 
 /* Reads the header, and the records too if `wants_times`. */
-static void inspect(struct piece *piece, const char *path, bool wants_times)
+static void inspect(struct run_file *file, const char *path, bool wants_times)
 {
     struct container container;
     struct source source = {0};
@@ -48,12 +48,11 @@ static void inspect(struct piece *piece, const char *path, bool wants_times)
         error = source_open(&source, container.main_file);
     if (is_file && !error && perfdata_recognises(source_peek(&source))) {
         error = perfdata_open(&data, &container, &source);
-        struct perf_visitor visitor = {piece, .sideband = on_sideband};
+        struct perf_visitor visitor = {.context = file, .sideband = on_sideband};
         if (!error && wants_times)
             error = perfdata_read(&data, &visitor);
-        piece->signature = error ? 0 : signature_of(&data.header);
-        piece->span =
-            (struct sampled_span){data.record_stats.first_time, data.record_stats.last_time};
+        file->signature = error ? 0 : signature_of(&data.header);
+        file->span = (struct sampled_span){data.stats.first_time, data.stats.last_time};
     }
     error_destroy(error);
     perfdata_close(&data);
@@ -61,18 +60,18 @@ static void inspect(struct piece *piece, const char *path, bool wants_times)
     container_deinit(&container);
 }
 
-static int compare_pieces(const void *a, const void *b, void *unused)
+static int compare_files(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    const struct piece *x = a, *y = b;
+    const struct run_file *x = a, *y = b;
     int order = COMPARE(x->signature, y->signature);
     order = order ? order : COMPARE(x->kernel_address, y->kernel_address);
     order = order ? order : COMPARE(x->span.first, y->span.first);
-    return order ? order : COMPARE(x->place, y->place);
+    return order ? order : COMPARE(x->index, y->index);
 }
 
-/* Each CPU's buffer is drained in turn, so neighbouring pieces can overlap a little. */
-static bool continues(const struct piece *earlier, const struct piece *later)
+/* Each CPU's buffer is drained in turn, so consecutive files can overlap a little. */
+static bool continues(const struct run_file *earlier, const struct run_file *later)
 {
     u64 middle = earlier->span.first + (earlier->span.last - earlier->span.first) / 2;
     return earlier->signature && earlier->signature == later->signature &&
@@ -84,27 +83,27 @@ struct sampled_span *find_spans_of_runs(const text_list *paths)
 {
     size_t count = paths->count;
     struct sampled_span *spans = NEW_ARRAY(struct sampled_span, count);
-    struct piece *pieces = NEW_ARRAY(struct piece, count);
+    struct run_file *files = NEW_ARRAY(struct run_file, count);
     for (size_t i = 0; count > 1 && i < count; i++) {
-        pieces[i].place = i;
-        inspect(&pieces[i], paths->items[i], false);
+        files[i].index = i;
+        inspect(&files[i], paths->items[i], false);
     }
-    sort_items(pieces, count, sizeof *pieces, compare_pieces, NULL);
+    sort_items(files, count, sizeof *files, compare_files, NULL);
     for (size_t i = 0; i < count; i++) {
-        u64 signature = pieces[i].signature;
-        if (signature && ((i && pieces[i - 1].signature == signature) ||
-                          (i + 1 < count && pieces[i + 1].signature == signature)))
-            inspect(&pieces[i], paths->items[pieces[i].place], true);
+        u64 signature = files[i].signature;
+        if (signature && ((i && files[i - 1].signature == signature) ||
+                          (i + 1 < count && files[i + 1].signature == signature)))
+            inspect(&files[i], paths->items[files[i].index], true);
     }
 
-    sort_items(pieces, count, sizeof *pieces, compare_pieces, NULL);
+    sort_items(files, count, sizeof *files, compare_files, NULL);
     for (size_t first = 0, end; first < count; first = end) {
-        struct sampled_span run = pieces[first].span;
-        for (end = first + 1; end < count && continues(&pieces[end - 1], &pieces[end]); end++)
-            run.last = MAX(run.last, pieces[end].span.last);
+        struct sampled_span run = files[first].span;
+        for (end = first + 1; end < count && continues(&files[end - 1], &files[end]); end++)
+            run.last = MAX(run.last, files[end].span.last);
         for (size_t i = first; end - first > 1 && i < end; i++)
-            spans[pieces[i].place] = run;
+            spans[files[i].index] = run;
     }
-    free(pieces);
+    free(files);
     return spans;
 }

@@ -1,10 +1,13 @@
-#include "load/perf/batch.h"
+#include "load/perf/sample_batch.h"
 
 #include "base/containers/prefetch.h"
 
 #include <string.h>
 
-/* A batch was last on another CPU, and where each sample lies depends on the one before it. */
+/*
+ * A batch is usually in another CPU's cache, and a sample's position depends on the previous
+ * sample's size. So the bytes ahead are prefetched.
+ */
 #define PREFETCH_DISTANCE (2 * KIB)
 #define PREFETCHED_LINES 4
 
@@ -32,7 +35,7 @@ static u64 *append(u64 *at, const void *bytes, size_t size)
     return at + WORDS_IN(size);
 }
 
-static size_t count_shared_frames(const struct batch *batch, struct words chain)
+static size_t count_shared_frames(const struct sample_batch *batch, struct words chain)
 {
     size_t shared = 0, limit = MIN(chain.count, batch->outer_count);
     while (shared < limit && chain.items[chain.count - 1 - shared] ==
@@ -41,12 +44,15 @@ static size_t count_shared_frames(const struct batch *batch, struct words chain)
     return shared;
 }
 
-bool batch_add(struct batch *batch, const struct perf_sample *sample)
+bool sample_batch_add(struct sample_batch *batch, const struct perf_sample *sample)
 {
     struct words chain = sample->chain;
     size_t shared = count_shared_frames(batch, chain);
-    struct sizes sizes = {chain.count - shared, shared, sample->branches.count,
-                          sample->user_regs.count, sample->user_stack.size};
+    struct sizes sizes = {.own_frames = chain.count - shared,
+                          .shared_frames = shared,
+                          .branches = sample->branches.count,
+                          .user_regs = sample->user_regs.count,
+                          .user_stack = sample->user_stack.size};
     if (words_in(sizes) > ARRAY_SIZE(batch->words) - batch->size)
         return false;
 
@@ -71,7 +77,7 @@ bool batch_add(struct batch *batch, const struct perf_sample *sample)
     return true;
 }
 
-void batch_reader_start(struct batch_reader *reader, const struct batch *batch)
+void sample_batch_reader_start(struct sample_batch_reader *reader, const struct sample_batch *batch)
 {
     reader->batch = batch;
     reader->position = reader->count = 0;
@@ -79,14 +85,14 @@ void batch_reader_start(struct batch_reader *reader, const struct batch *batch)
     reader->chain_end = reader->chains.items;
 }
 
-void batch_reader_deinit(struct batch_reader *reader)
+void sample_batch_reader_deinit(struct sample_batch_reader *reader)
 {
     vec_deinit(&reader->chains);
 }
 
-bool batch_next(struct batch_reader *reader, struct perf_sample *sample)
+bool sample_batch_next(struct sample_batch_reader *reader, struct perf_sample *sample)
 {
-    const struct batch *batch = reader->batch;
+    const struct sample_batch *batch = reader->batch;
     if (reader->position >= batch->size)
         return false;
     const u64 *at = batch->words + reader->position;

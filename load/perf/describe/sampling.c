@@ -1,4 +1,4 @@
-#include "load/perf/sampling.h"
+#include "load/perf/describe/sampling.h"
 
 #include "base/text.h"
 

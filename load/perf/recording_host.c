@@ -1,11 +1,11 @@
-#include "load/perf/origin.h"
+#include "load/perf/recording_host.h"
 
 #include "base/io/file.h"
 #include "base/text.h"
 
 #include <time.h>
 
-/* Files are dated by a coarser clock than samples are, and the two can drift apart. */
+/* File timestamps use a coarser clock than samples do, and the two clocks can drift apart. */
 #define FILE_CLOCK_SLACK (NS_PER_SECOND / 10)
 #define CLOCK_DRIFT_DIVISOR 1000
 
@@ -16,14 +16,14 @@ static u64 read_clock(clockid_t clock)
     return file_time(now);
 }
 
-/* perf's own clock counts from the boot, and stays close to one or other of these two. */
+/* perf's default clock counts from boot, and stays close to one of the two monotonic clocks. */
 static u64 read_boot_offset(void)
 {
     u64 monotonic = read_clock(CLOCK_MONOTONIC), raw = read_clock(CLOCK_MONOTONIC_RAW);
     return read_clock(CLOCK_REALTIME) - MIN(monotonic, raw);
 }
 
-void origin_describe(struct origin *origin, const struct perfdata *data)
+void describe_recording_host(struct origin *origin, const struct perfdata *data)
 {
     const struct perf_header *header = &data->header;
     const struct container *container = data->container;
@@ -46,10 +46,10 @@ void origin_describe(struct origin *origin, const struct perfdata *data)
  * Without clock data, only the file's timestamps tell when it was recorded, and those of a copy are
  * useless. We detect a copy because it was written faster than the recording ran.
  */
-void origin_date(struct origin *origin, const struct perfdata *data)
+void set_recording_dates(struct origin *origin, const struct perfdata *data)
 {
     const struct source *source = data->source;
-    u64 first = data->record_stats.first_time, last = data->record_stats.last_time;
+    u64 first = data->stats.first_time, last = data->stats.last_time;
     bool is_original = source->created && last > first &&
                        source->modified - source->created >= last - first &&
                        source->modified > source->created;

@@ -1,18 +1,25 @@
-#include "parser/perfdata/counters.h"
+#include "parser/perfdata/leader_sampling.h"
 
 #include "parser/perfdata/sample.h"
 
 struct counter_group {
     struct counter_key key;
-    struct group_read last; /* in the file; it has no values before the first */
-    u64 breaks;             /* how many there had been by then */
+    struct group_read last; /* the previous read in the file; empty before the first */
+    u64 discontinuities;    /* how many had been noted at that read */
 
-    /* Backwards, the last sample has to wait for the next to know its weight. */
+    /* In a backward buffer, a sample's period is known only once the next record has been read. */
     struct perf_sample *waiting;
     struct group_read before_run, top_of_run;
 };
 
-void counters_deinit(struct counters *self)
+void leader_sampling_init(struct leader_sampling *self, const struct perf_events *events,
+                          const struct multiplexing *multiplexing, sample_fn *emit, void *context)
+{
+    *self = (struct leader_sampling){
+        .events = events, .multiplexing = multiplexing, .emit = emit, .context = context};
+}
+
+void leader_sampling_deinit(struct leader_sampling *self)
 {
     vec_foreach (group, &self->groups) {
         free(group->waiting);
@@ -44,8 +51,9 @@ static u64 own_period(const struct perf_event *event, const struct perf_sample *
 }
 
 /* Whether all that the group has counted since `before` belongs to this one sample. */
-static bool is_growth_of_one_sample(const struct counters *self, const struct perf_sample *leader,
-                                    const struct group_read *now, const struct group_read *before)
+static bool is_growth_of_one_sample(const struct leader_sampling *self,
+                                    const struct perf_sample *leader, const struct group_read *now,
+                                    const struct group_read *before)
 {
     const struct perf_event *event = &self->events->list.items[leader->event];
     u64 grown = growth(now, before, 0);
@@ -58,14 +66,14 @@ static bool is_growth_of_one_sample(const struct counters *self, const struct pe
     if (grown / 2 < own_period(event, leader))
         return true;
 
-    /* Otherwise it takes a file that goes back to when the counters started. */
-    if (!self->launch_time || self->breaks || leader->stamp.time < self->launch_time ||
+    /* Larger growth is believed only if the file goes back to when the counters were enabled. */
+    if (!self->launch_time || self->discontinuities || leader->stamp.time < self->launch_time ||
         (event->flags & ATTR_WRITE_BACKWARD))
         return false;
     return !perf_event_is_clock(event) || grown / 2 <= leader->stamp.time - self->launch_time;
 }
 
-static void emit_scaled(struct counters *self, struct perf_sample sample, double scale)
+static void emit_scaled(struct leader_sampling *self, struct perf_sample sample, double scale)
 {
     if (scale > 1) {
         sample.period = scale_period(sample.period, scale);
@@ -75,14 +83,15 @@ static void emit_scaled(struct counters *self, struct perf_sample sample, double
         self->emit(self->context, &sample);
 }
 
-static void weigh(struct counters *self, const struct perf_sample *leader,
-                  const struct group_read *now, const struct group_read *before, bool follows_break)
+static void emit_group(struct leader_sampling *self, const struct perf_sample *leader,
+                       const struct group_read *now, const struct group_read *before,
+                       bool follows_discontinuity)
 {
     double scale = multiplexing_scale(self->multiplexing, self->events, leader, now, before);
     struct perf_sample sample = *leader;
-    if (!now->values.items->id) { /* the totals cannot be told apart */
+    if (!now->values.items->id) { /* without ids, the totals cannot be matched to events */
         emit_scaled(self, sample, scale);
-    } else if (follows_break && !is_growth_of_one_sample(self, leader, now, before)) {
+    } else if (follows_discontinuity && !is_growth_of_one_sample(self, leader, now, before)) {
         sample.period = own_period(&self->events->list.items[leader->event], leader);
         emit_scaled(self, sample, scale);
     } else {
@@ -97,19 +106,19 @@ static void weigh(struct counters *self, const struct perf_sample *leader,
 }
 
 /* `next` is the read that follows the waiting sample in its run, or NULL if the run ends there. */
-static void release(struct counters *self, struct counter_group *group,
+static void release(struct leader_sampling *self, struct counter_group *group,
                     const struct group_read *next)
 {
     if (!group->waiting)
         return;
     bool has_next = next && total_at(next, 0) >= total_at(&group->before_run, 0);
-    weigh(self, group->waiting, &group->last, has_next ? next : &group->before_run,
-          !has_next || group->breaks != self->breaks);
+    emit_group(self, group->waiting, &group->last, has_next ? next : &group->before_run,
+               !has_next || group->discontinuities != self->discontinuities);
     free(group->waiting);
     group->waiting = NULL;
 }
 
-static void add_backwards(struct counters *self, struct counter_group *group,
+static void add_backwards(struct leader_sampling *self, struct counter_group *group,
                           const struct perf_sample *leader)
 {
     const struct group_read *read = &self->read;
@@ -123,14 +132,15 @@ static void add_backwards(struct counters *self, struct counter_group *group,
     group->waiting = perf_sample_clone(leader);
 }
 
-void counters_split(struct counters *self, const struct perf_sample *leader, struct cursor field)
+void leader_sampling_split(struct leader_sampling *self, const struct perf_sample *leader,
+                           struct cursor field)
 {
     const struct perf_event *event = &self->events->list.items[leader->event];
     struct group_read *read = &self->read;
     group_read_decode(read, event->read_format, field);
     if (!read->values.count)
         return;
-    if (!(event->read_format & READ_ID) && event->id_count > 1) { /* whose totals are these? */
+    if (!(event->read_format & READ_ID) && event->id_count > 1) { /* the counter is unknown */
         self->emit(self->context, leader);
         return;
     }
@@ -143,21 +153,21 @@ void counters_split(struct counters *self, const struct perf_sample *leader, str
         /* An inherited total that has shrunk belongs to a new thread with an old tid. */
         bool is_new = !group->last.values.count || ((event->flags & ATTR_INHERIT) &&
                                                     total_at(read, 0) < total_at(&group->last, 0));
-        weigh(self, leader, read, is_new ? NULL : &group->last,
-              is_new || group->breaks != self->breaks);
+        emit_group(self, leader, read, is_new ? NULL : &group->last,
+                   is_new || group->discontinuities != self->discontinuities);
     }
     struct group_read spare = group->last;
     group->last = *read;
-    group->breaks = self->breaks;
+    group->discontinuities = self->discontinuities;
     *read = spare;
 }
 
-void counters_break(struct counters *self)
+void leader_sampling_note_discontinuity(struct leader_sampling *self)
 {
-    self->breaks++;
+    self->discontinuities++;
 }
 
-void counters_flush(struct counters *self)
+void leader_sampling_flush(struct leader_sampling *self)
 {
     vec_foreach (group, &self->groups)
         release(self, group, NULL);

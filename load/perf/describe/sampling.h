@@ -1,4 +1,4 @@
-/* Keeps what a recording's attributes say about how its events were sampled. */
+/* Copies into the input what each perf_event_attr says about how its event was sampled. */
 #pragma once
 
 #include "parser/perfdata/header/event.h"

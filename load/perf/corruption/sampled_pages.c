@@ -1,22 +1,22 @@
-#include "load/perf/sightings.h"
+#include "load/perf/corruption/sampled_pages.h"
 
 #include "base/cursor.h"
 
 #define PAGE_BITS 12
 #define USER_ADDRESS_BITS 48
 
-/* Bounds the cost of one question. Looking at fewer pages can only prove less. */
+/* Bounds the cost of one lookup. Examining fewer pages is safe, since it can only prove less. */
 #define PAGES_PER_MAPPING 1024
 
-struct sighting {
-    struct sighting_key {
+struct page_use {
+    struct page_key {
         i64 pid;
         u64 page;
     } key;
     struct record_time last;
 };
 
-void sightings_deinit(struct sightings *self)
+void sampled_pages_deinit(struct sampled_pages *self)
 {
     table_deinit(&self->pages);
 }
@@ -33,18 +33,18 @@ bool address_is_randomized(u64 runtime_addr)
            middle != 0xfff && middle != 0x555 && middle != 0xaaa;
 }
 
-static void add_address(struct sightings *self, const struct perf_sample *sample, u64 addr)
+static void add_address(struct sampled_pages *self, const struct perf_sample *sample, u64 addr)
 {
     if (!address_is_randomized(addr))
         return;
     struct record_time when = {sample->stamp.time, sample->stamp.position};
-    struct sighting *sighting =
-        table_entry(&self->pages, &(struct sighting_key){sample->pid, addr >> PAGE_BITS});
-    if (record_time_before(sighting->last, when))
-        sighting->last = when;
+    struct page_use *use =
+        table_entry(&self->pages, &(struct page_key){sample->pid, addr >> PAGE_BITS});
+    if (record_time_before(use->last, when))
+        use->last = when;
 }
 
-void sightings_add(struct sightings *self, const struct perf_sample *sample, bool swap)
+void sampled_pages_add(struct sampled_pages *self, const struct perf_sample *sample, bool swap)
 {
     if (sample_is_of_guest(sample) || sample->stamp.time >= MADE_UP_TIME)
         return;
@@ -60,20 +60,21 @@ void sightings_add(struct sightings *self, const struct perf_sample *sample, boo
 static int compare_keys(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    const struct sighting_key *x = a, *y = b;
+    const struct page_key *x = a, *y = b;
     return x->pid != y->pid ? COMPARE(x->pid, y->pid) : COMPARE(x->page, y->page);
 }
 
-void sightings_finish(struct sightings *self)
+void sampled_pages_finish(struct sampled_pages *self)
 {
-    vec_sort(&self->pages, compare_keys, NULL); /* which ends its use as a table */
+    vec_sort(&self->pages, compare_keys, NULL); /* after this, it is no longer a hash table */
 }
 
-struct record_time sightings_last(const struct sightings *self, i32 pid, struct mapping mapping)
+struct record_time sampled_pages_last_use(const struct sampled_pages *self, i32 pid,
+                                          struct mapping mapping)
 {
-    const struct sighting *pages = self->pages.items;
-    struct sighting_key first = {pid, mapping.start >> PAGE_BITS};
-    struct sighting_key end = {pid, mapping.end >> PAGE_BITS};
+    const struct page_use *pages = self->pages.items;
+    struct page_key first = {pid, mapping.start >> PAGE_BITS};
+    struct page_key end = {pid, mapping.end >> PAGE_BITS};
     size_t low = 0;
     for (size_t high = self->pages.count; low < high;) {
         size_t middle = low + (high - low) / 2;

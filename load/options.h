@@ -1,0 +1,65 @@
+/* What every loader is given: the options of a load, and the profile that it loads into. */
+#pragma once
+
+#include "base/error.h"
+#include "base/pool.h"
+#include "load/filter.h"
+#include "profile/profile.h"
+#include "profile/trace_sink.h"
+#include "symbolize/options.h"
+
+enum load_stage {
+    STAGE_READING,  /* bytes */
+    STAGE_COUNTING, /* samples, where the bytes are in several files */
+    STAGE_DECODING, /* bytes of a trace */
+    STAGE_NAMING,   /* distinct addresses */
+};
+
+/* Receives progress reports, often and from any thread. `total` is 0 if it is not known. */
+struct progress_sink {
+    void *context;
+    void (*report)(void *context, enum load_stage stage, u64 done, u64 total);
+};
+
+static inline void report_progress(const struct progress_sink *sink, enum load_stage stage,
+                                   u64 done, u64 total)
+{
+    if (sink->report)
+        sink->report(sink->context, stage, done, total);
+}
+
+struct load_options {
+    struct load_plan plan;
+    unsigned folded_counts; /* on each line of folded text: 1, 2, or 0 to tell from the text */
+    bool may_read_again;    /* the caller starts again after an ERROR_CHANGED */
+    struct filter filter;
+    struct symbol_options symbols;
+    struct pool *pool;
+    struct progress_sink progress; /* may be zeroed */
+
+    text_list events; /* from --event; a trace gets stacks only for the events in use */
+    const struct trace_sink *sink; /* receives a trace in place of the profile; or NULL */
+
+    /* The events that the user chose. For a baseline, `events` lists more than these. */
+    struct chosen_events {
+        text_list names; /* borrowed */
+        bool has_default;
+    } chosen;
+
+    /*
+     * If a trace exceeds one of these limits, it is counted without the data that the limit is for.
+     * A limit of 0 means none.
+     */
+    struct trace_limits {
+        size_t timed_instructions; /* for the timeline and the log of branches */
+        size_t stacks;             /* for callers */
+    } trace_limits;
+};
+
+/* One of several profiles that are loaded from one input. The loader sets `is_done` and `error`. */
+struct load_target {
+    struct profile *profile;
+    const struct load_options *options;
+    bool is_done;
+    struct error *error;
+};

@@ -1,0 +1,11 @@
+/* Adds what one aggregator has counted to the profile, once its raw frames have names. */
+#pragma once
+
+#include "load/perf/aggregator.h"
+
+/*
+ * `locations` has the profile's location for each of the aggregator's raw frames, or NO_ID for a
+ * caller that is left out. `sample_keys` has the context and the event for each sample key.
+ */
+void merge_aggregator(struct profile *profile, struct aggregator *aggregator, const u32 *locations,
+                      struct row_key *sample_keys, const struct load_plan *plan);

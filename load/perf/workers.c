@@ -1,0 +1,119 @@
+#include "load/perf/workers.h"
+
+/* The one reading thread cannot keep more workers busy, and each adds an aggregator to merge. */
+#define WORKER_LIMIT 4
+
+#define WAITING_BATCH_LIMIT 16
+
+/* Returns an address space in which every address is unnamed for the given cause. */
+static u32 unknown_space(struct symbolizer *symbolizer, enum cause cause)
+{
+    struct mapping all = {.end = UINT64_MAX, .owner = symbolizer_unknown_code(symbolizer, cause)};
+    return address_space_map(&symbolizer->tasks.spaces, EMPTY_ADDRESS_SPACE, all);
+}
+
+void workers_init(struct workers *self, const struct load_options *options,
+                  const struct perf_header *header, struct symbolizer *symbolizer)
+{
+    *self = (struct workers){.options = options, .header = header, .symbolizer = symbolizer};
+    pthread_mutex_init(&self->lock, NULL);
+    suspect_maps_init(&self->suspects, &symbolizer->tasks,
+                      symbolizer_unknown_code(symbolizer, CAUSE_MAPPING_IN_DOUBT));
+    symbolizer->tasks.unknown_before_exec = unknown_space(symbolizer, CAUSE_BEFORE_EXEC);
+    symbolizer->tasks.unknown_after_exit = unknown_space(symbolizer, CAUSE_AFTER_EXIT);
+}
+
+void workers_release_batches(struct workers *self)
+{
+    while (self->spare) {
+        struct sample_batch *batch = self->spare;
+        self->spare = batch->next;
+        free(batch);
+    }
+}
+
+void workers_deinit(struct workers *self)
+{
+    workers_release_batches(self);
+    vec_foreach (aggregator, &self->aggregators)
+        aggregator_destroy(*aggregator);
+    vec_deinit(&self->aggregators);
+    vec_deinit(&self->waiting);
+    suspect_maps_deinit(&self->suspects);
+    pthread_mutex_destroy(&self->lock);
+}
+
+struct sample_batch *workers_take_batch(struct workers *self)
+{
+    pthread_mutex_lock(&self->lock);
+    struct sample_batch *batch = self->spare;
+    if (batch)
+        self->spare = batch->next;
+    pthread_mutex_unlock(&self->lock);
+
+    if (!batch)
+        batch = mem_alloc(1, sizeof *batch);
+    sample_batch_clear(batch);
+
+    return batch;
+}
+
+void workers_discard(struct workers *self, struct sample_batch *batch)
+{
+    pthread_mutex_lock(&self->lock);
+    batch->next = self->spare;
+    self->spare = batch;
+    pthread_mutex_unlock(&self->lock);
+}
+
+/* Counts batches until no more than `left` are waiting. The caller holds the lock. */
+static void count_waiting(struct workers *self, size_t left)
+{
+    /* The aggregator that was returned last is probably this thread's, and still in its cache. */
+    struct aggregator *aggregator = NULL;
+    while (self->waiting.count > left) {
+        struct sample_batch *batch = self->waiting.items[--self->waiting.count];
+        if (!aggregator && self->aggregators.count)
+            aggregator = self->aggregators.items[--self->aggregators.count];
+        pthread_mutex_unlock(&self->lock);
+        if (!aggregator)
+            aggregator = aggregator_create(self->options, self->header, self->symbolizer);
+        aggregator_add_batch(aggregator, batch, self->window, &self->suspects);
+        workers_discard(self, batch);
+        pthread_mutex_lock(&self->lock);
+    }
+    if (aggregator)
+        vec_push(&self->aggregators, aggregator);
+}
+
+static void run_worker(void *argument)
+{
+    struct workers *self = argument;
+    pthread_mutex_lock(&self->lock);
+    count_waiting(self, 0);
+    self->running--;
+    pthread_mutex_unlock(&self->lock);
+}
+
+void workers_submit(struct workers *self, struct sample_batch *batch)
+{
+    pthread_mutex_lock(&self->lock);
+    vec_push(&self->waiting, batch);
+    bool needs_worker = self->running < MIN(pool_threads(self->options->pool), WORKER_LIMIT);
+    self->running += needs_worker;
+    pthread_mutex_unlock(&self->lock);
+    if (needs_worker)
+        pool_submit(self->options->pool, &self->jobs, run_worker, self);
+}
+
+void workers_throttle(struct workers *self)
+{
+    pthread_mutex_lock(&self->lock);
+    count_waiting(self, WAITING_BATCH_LIMIT);
+    pthread_mutex_unlock(&self->lock);
+}
+
+void workers_wait(struct workers *self)
+{
+    pool_wait(self->options->pool, &self->jobs);
+}

@@ -1,0 +1,39 @@
+/* Hands batches of samples to the pool's threads. Each thread counts into its own aggregator. */
+#pragma once
+
+#include "load/perf/aggregator.h"
+
+typedef VEC(struct aggregator *) aggregator_list;
+
+struct workers {
+    const struct load_options *options;
+    const struct perf_header *header;
+    struct symbolizer *symbolizer;
+    struct time_window window;    /* may be changed only after workers_wait() */
+    struct suspect_maps suspects; /* the same rule applies */
+    struct job_group jobs;
+
+    pthread_mutex_t lock;        /* guards the fields below */
+    aggregator_list aggregators; /* those not in use; after workers_wait(), all of them */
+    VEC(struct sample_batch *) waiting;
+    unsigned running; /* jobs that have been submitted and have not finished */
+    struct sample_batch *spare;
+};
+
+void workers_init(struct workers *workers, const struct load_options *options,
+                  const struct perf_header *header, struct symbolizer *symbolizer);
+void workers_deinit(struct workers *workers);
+
+/* Returns an empty batch, which the caller must later discard or submit. */
+struct sample_batch *workers_take_batch(struct workers *workers);
+void workers_discard(struct workers *workers, struct sample_batch *batch);
+void workers_submit(struct workers *workers, struct sample_batch *batch);
+
+/* Counts on the calling thread until only a few batches are waiting. */
+void workers_throttle(struct workers *workers);
+
+/* Helps to count until all batches are done. The symbolizer may then be changed. */
+void workers_wait(struct workers *workers);
+
+/* Frees the batches, once no more will be needed. */
+void workers_release_batches(struct workers *workers);
