@@ -65,8 +65,7 @@ struct event {
     bool has_branch_stacks;
     u64 frequency, fixed_period; /* perf's -F and -c; one of them is 0 */
 
-    size_t last_input_plus_one; /* For numbering the events that share a name and unit within one
-                                   input. */
+    size_t last_input_plus_one; /* these two serve to compute `duplicate_index` */
     u32 same_name_count;
 };
 

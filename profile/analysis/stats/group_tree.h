@@ -9,8 +9,8 @@
  *     main ── f ── g ── f       the second f has one repeat, and adds nothing to f's total
  *         └── g ── f
  *
- * No stack is walked more than once, so the time is linear in the size of the profile. The tree
- * owns its arrays, and nothing here fails.
+ * So no whole stack is walked for each row, and the time follows the number of nodes and rows. The
+ * tree owns its arrays, and nothing here fails.
  */
 #pragma once
 
@@ -30,8 +30,7 @@ struct stats_row {
 struct group_tree {
     TABLE(struct stats_row) rows;
     struct prefix_tree chains; /* each node's value is an index into `rows` */
-    u32 *node_of_profile_row;  /* the node where its stack ends; the root if it has no grouped frame
-                                */
+    u32 *node_of_profile_row;  /* where its stack ends; the root if no frame is grouped */
     u32 *repeats;              /* by node: how many of its ancestors have the same row */
 };
 

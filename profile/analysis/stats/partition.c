@@ -8,8 +8,7 @@ static const struct part_kind_info {
     text_id keys[2]; /* the labels that tell parts apart; an input must have the last one */
     size_t key_count;
     bool by_input;
-    const char *missing_label_error; /* the error for an input without that label, or NULL if that
-                                        is allowed */
+    const char *missing_label_error; /* NULL if an input may lack that label */
 } part_kind_info[] = {
     [PARTS_THREAD_NAMES] = {.keys = {LABEL_COMM}, .key_count = 1},
     [PARTS_POOLS] = {.keys = {LABEL_COMM},
