@@ -26,7 +26,8 @@ ALL_CPPFLAGS = -I. -I$(BUILD)/gen -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(WITHOUT
                $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
              -Wvla $(if $(WERROR),-Werror) $(CFLAGS)
-ALL_LIBS = -ldw -lelf -lprotobuf-c -lzstd -llzma -lz -lexpat -liberty -ldl -lm $(OPTIONAL) $(LDLIBS)
+ALL_LIBS = -ldw -lelf -lprotobuf-c -lzstd -llzma -lz -lexpat -lpcre2-8 -liberty -ldl -lm \
+           $(OPTIONAL) $(LDLIBS)
 
 # These are looked for only when this is used, which is after `deps`.
 # WITHOUT='ZYDIS LIBDEFLATE' leaves them out even if they are there.

@@ -1,6 +1,5 @@
 #include "base/memory.h"
 
-#include <fcntl.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,28 +11,10 @@
 #define OWN_MAPPING_SIZE (32 * MIB) /* the most that glibc will take from its heap */
 #define USUAL_TOP_PAD (128 * KIB)
 
-#define PAGE_REPORTING_ORDER "/sys/module/page_reporting/parameters/page_reporting_order"
-#define HUGE_PAGE_ORDER 9
-
 static void advise(void *memory, size_t size, int advice)
 {
     size_t into_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
     madvise((u8 *)memory - into_page, into_page + size, advice);
-}
-
-/*
- * A virtual machine may hand its free huge pages to the host, and getting them back can double the
- * time of a conversion. This order says that it does so, and that it keeps the small ones.
- */
-static bool host_takes_huge_pages(void)
-{
-    char text[16] = "";
-    int fd = open(PAGE_REPORTING_ORDER, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool is_known = read(fd, text, sizeof text - 1) > 0;
-    close(fd);
-    return is_known && strtoul(text, NULL, 10) == HUGE_PAGE_ORDER;
 }
 
 /*
@@ -50,7 +31,7 @@ void mem_prepare_heap(void)
     u8 *start = sbrk(0);
     void *volatile first = malloc(MIB);
     u8 *end = sbrk(0);
-    if (end > start && !host_takes_huge_pages())
+    if (end > start)
         advise(start, end - start, MADV_HUGEPAGE);
     free(first);
     mallopt(M_TOP_PAD, USUAL_TOP_PAD);

@@ -2,108 +2,157 @@
 
 #include "base/text.h"
 
+#define PCRE2_CODE_UNIT_WIDTH 8
 #include <ctype.h>
+#include <pcre2.h>
 
-#define IGNORE_CASE "(?i)"
-#define PLAIN_GROUP "(?:"
+#define COMPILE_OPTIONS (PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_NO_AUTO_CAPTURE)
+#define ESCAPED_LETTERS "dDwWsSbBAztnrfx"
+
+#define FREE_STEPS 4096
+#define STEPS_BEFORE_DFA 1000000
+#define HEAP_LIMIT_KIB (64 * KIB)
 
 void pattern_deinit(struct pattern *pattern)
 {
-    vec_foreach (expression, &pattern->expressions) {
-        regfree(*expression);
-        free(*expression);
-    }
+    vec_foreach (expression, &pattern->expressions)
+        pcre2_code_free(*expression);
     vec_deinit(&pattern->expressions);
 }
 
-/* What \d and its kin stand for, as it is spelled within brackets. */
-static const char *class_named(char letter)
+/* Whether a "(" opens a plain group, or one that only sets the flags i and s. */
+static bool is_regular_group(const char *at)
 {
-    return letter == 'd'   ? "0-9"
-           : letter == 'w' ? "[:alnum:]_"
-           : letter == 's' ? "[:space:]"
-                           : NULL;
+    return at[1] == '?' ? strchr(":)", at[2 + strspn(at + 2, "is-")]) != NULL : at[1] != '*';
 }
 
-static bool respell_escape(struct out *out, char c)
+/*
+ * Copies an expression, and escapes the literals of POSIX that PCRE2 would refuse: an unmatched
+ * ")",
+ * "[.x.]", "[=x=]" and the colon in "[::]". Returns false for what is not regular, such as a back
+ * reference, since pcre2_dfa_match() could not match that.
+ */
+static bool copy_regular(struct out *out, const char *at)
 {
-    const char *class = class_named((char)tolower((u8)c));
-    if (class)
-        out_printf(out, "[%s%s]", isupper((u8)c) ? "^" : "", class);
-    else if (c && strchr("bB\\.[()*+?{|^$", c))
-        out_printf(out, "\\%c", c);
-    else if (ispunct((u8)c) || c == ' ') /* glibc has its own meanings for \< and the like */
-        out_char(out, c);
-    else
-        return false;
-    return true;
-}
-
-/* From after an opening bracket. Returns what follows the closing one, or NULL. */
-static const char *respell_brackets(struct out *out, const char *at)
-{
-    out_char(out, '[');
-    if (*at == '^')
-        out_char(out, *at++);
-    for (const char *first = at; *at != ']' || at == first; at++) {
-        const char *class_end = text_starts(at, "[:") ? strstr(at, ":]") : NULL;
-        if (class_end) {
-            out_bytes(out, at, class_end + 2 - at);
-            at = class_end + 1;
-        } else if (*at == '\\' && class_named(at[1])) {
-            out_text(out, class_named(*++at));
-        } else if (*at == '\\' && ispunct((u8)at[1])) {
-            out_printf(out, "[.%c.]", *++at);
-        } else if (*at && *at != '\\') {
-            out_char(out, *at);
-        } else {
-            return NULL;
+    const char *set = NULL; /* the first member of the open bracket expression */
+    for (size_t depth = 0; *at; out_char(out, *at++)) {
+        while (set && at[0] == '[' && (at[1] == '.' || at[1] == '=') && at[2] && at[3] == at[1] &&
+               at[4] == ']' && at[5]) {
+            out_printf(out, "\\x%02x", (u8)at[2]);
+            at += strlen("[.x.]");
         }
-    }
-    out_char(out, ']');
-    return at + 1;
-}
-
-static bool respell(struct out *out, const char *at)
-{
-    while (at && *at) {
         if (*at == '\\') {
-            at = respell_escape(out, at[1]) ? at + 2 : NULL;
+            out_char(out, *at++);
+            if (!*at || (isalnum((u8)*at) && !strchr(ESCAPED_LETTERS, *at)))
+                return false;
+        } else if (set && text_starts(at, "[:")) {
+            const char *end = at + 2 + strspn(at + 2, "abcdefghijklmnopqrstuvwxyz");
+            if (!text_starts(end, ":]"))
+                return false;
+            out_bytes(out, at, end + 1 - at);
+            at = end + 1;
+        } else if (set) {
+            out_text(out, at == set && strchr(":.=", *at) ? "\\" : "");
+            set = *at == ']' && at > set ? NULL : set;
         } else if (*at == '[') {
-            at = respell_brackets(out, at + 1);
-        } else {
-            /* Neither laziness nor capturing changes whether there is a match. */
-            bool is_lazy = strchr("*+?}", *at) && at[1] == '?';
-            out_char(out, *at);
-            at += text_starts(at, PLAIN_GROUP) ? strlen(PLAIN_GROUP) : is_lazy ? 2 : 1;
+            set = at + 1 + (at[1] == '^');
+        } else if (*at == '(') {
+            if (!is_regular_group(at))
+                return false;
+            depth++;
+        } else if (*at == ')') {
+            out_text(out, depth ? "" : "\\");
+            depth -= depth > 0;
+        } else if (text_starts(at, "{,")) { /* which is plain text before PCRE2 10.43 */
+            out_text(out, "{0");
+            at++;
         }
     }
-    return at;
+    return true;
 }
 
 bool pattern_add(struct pattern *pattern, const char *expression)
 {
     if (!*expression)
         return true;
-    bool ignores_case = text_starts(expression, IGNORE_CASE);
-    struct out posix = {0};
-    regex_t *compiled = NEW(regex_t);
-    bool is_sound = respell(&posix, expression + (ignores_case ? strlen(IGNORE_CASE) : 0)) &&
-                    regcomp(compiled, out_string(&posix),
-                            REG_EXTENDED | REG_NOSUB | (ignores_case ? REG_ICASE : 0)) == 0;
-    if (is_sound)
-        vec_push(&pattern->expressions, compiled);
-    else
-        free(compiled);
-    out_deinit(&posix);
-    return is_sound;
+    struct out copy = {0};
+    pcre2_code *code = NULL;
+    int failure = 0;
+    size_t offset;
+    if (copy_regular(&copy, expression))
+        code = pcre2_compile((const u8 *)copy.bytes, copy.size, COMPILE_OPTIONS, &failure, &offset,
+                             NULL);
+    out_deinit(&copy);
+    if (failure == PCRE2_ERROR_HEAP_FAILED)
+        out_of_memory();
+    if (code)
+        vec_push(&pattern->expressions, code);
+    return code;
+}
+
+static enum match_result result_of(int status)
+{
+    return status >= 0 ? MATCH_YES : status == PCRE2_ERROR_NOMATCH ? MATCH_NO : MATCH_GAVE_UP;
+}
+
+/* Backtracking is the fast way, but it can take exponential time, so it gets a number of steps. */
+static enum match_result backtrack(const pcre2_code *code, const char *text, u32 steps)
+{
+    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
+    pcre2_match_context *limits = pcre2_match_context_create(NULL);
+    if (!data || !limits)
+        out_of_memory();
+    pcre2_set_match_limit(limits, steps);
+    pcre2_set_heap_limit(limits, HEAP_LIMIT_KIB);
+    int status = pcre2_match(code, (const u8 *)text, strlen(text), 0, 0, data, limits);
+    pcre2_match_context_free(limits);
+    pcre2_match_data_free(data);
+    return result_of(status);
+}
+
+/* This takes polynomial time. With a regular expression it can fail only for want of memory. */
+static enum match_result run_dfa(const pcre2_code *code, const char *text)
+{
+    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
+    int status = PCRE2_ERROR_DFA_WSSIZE;
+    for (size_t size = KIB; data && status == PCRE2_ERROR_DFA_WSSIZE && size < 64 * MIB;
+         size *= 4) {
+        int *workspace = mem_alloc(size, sizeof(int));
+        status = pcre2_dfa_match(code, (const u8 *)text, strlen(text), 0, PCRE2_DFA_SHORTEST, data,
+                                 NULL, workspace, size);
+        free(workspace);
+    }
+    pcre2_match_data_free(data);
+    if (result_of(status) == MATCH_GAVE_UP)
+        out_of_memory();
+    return result_of(status);
 }
 
 bool pattern_matches(const struct pattern *pattern, const char *text)
 {
-    for (size_t i = 0; text && i < pattern->expressions.count; i++) {
-        if (regexec(pattern->expressions.items[i], text, 0, NULL, 0) == 0)
-            return true;
+    enum match_result result = MATCH_NO;
+    for (size_t i = 0; text && result == MATCH_NO && i < pattern->expressions.count; i++) {
+        result = backtrack(pattern->expressions.items[i], text, STEPS_BEFORE_DFA);
+        if (result == MATCH_GAVE_UP)
+            result = run_dfa(pattern->expressions.items[i], text);
     }
-    return false;
+    return result == MATCH_YES;
+}
+
+enum match_result pattern_try_match(const struct pattern *pattern, const char *text,
+                                    u64 *steps_left)
+{
+    enum match_result result = MATCH_NO;
+    for (size_t i = 0; text && result == MATCH_NO && i < pattern->expressions.count; i++) {
+        /* PCRE2 does not say how many steps it took, so the limit is raised until it suffices. */
+        result = backtrack(pattern->expressions.items[i], text, FREE_STEPS);
+        for (u32 steps = 2 * FREE_STEPS; steps && result == MATCH_GAVE_UP; steps *= 2) {
+            u64 cost = steps * (u64)(1 + strlen(text) / KIB); /* one step may scan all the text */
+            if (cost > *steps_left)
+                break;
+            *steps_left -= cost;
+            result = backtrack(pattern->expressions.items[i], text, steps);
+        }
+    }
+    return result;
 }

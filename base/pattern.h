@@ -1,21 +1,19 @@
 /*
- * Regular expressions as pprof's users write them. The C library does the matching, and what it
- * would read in another way than RE2 does (\d, (?i), a backslash in brackets) is first respelled or
- * refused. A zeroed pattern has no expressions, and matches nothing.
+ * Regular expressions, matched by PCRE2 a byte at a time, so the text need not be valid UTF-8.
+ * docs/transforms.md gives the syntax. A zeroed pattern has no expressions, and matches nothing.
+ * Several threads may match against one pattern at once.
  */
 #pragma once
 
 #include "base/containers/vec.h"
 
-#include <regex.h>
-
 struct pattern {
-    VEC(regex_t *) expressions;
+    VEC(void *) expressions; /* each is a pcre2_code */
 };
 
 void pattern_deinit(struct pattern *pattern);
 
-/* Adds an alternative, unless it is empty. False if it is no regular expression. */
+/* Adds an alternative, unless it is empty. Returns false if it is not a regular expression. */
 bool pattern_add(struct pattern *pattern, const char *expression);
 
 static inline bool pattern_is_given(const struct pattern *pattern)
@@ -23,5 +21,14 @@ static inline bool pattern_is_given(const struct pattern *pattern)
     return pattern->expressions.count;
 }
 
-/* Anywhere in `text`. Nothing matches NULL. */
+/* Whether it matches anywhere in `text`, however long that takes to find. Nothing matches NULL. */
 bool pattern_matches(const struct pattern *pattern, const char *text);
+
+enum match_result { MATCH_NO, MATCH_YES, MATCH_GAVE_UP };
+
+/*
+ * The same for an expression that came with an input, and may be made to run for hours. An ordinary
+ * match is free. A long one is paid for from `*steps_left`, and gives up if those run out.
+ */
+enum match_result pattern_try_match(const struct pattern *pattern, const char *text,
+                                    u64 *steps_left);

@@ -1,8 +1,12 @@
 #include "base/text.h"
 
+#include "base/io/file.h"
+
 #include <ctype.h>
-#include <iconv.h>
+#include <locale.h>
 #include <math.h>
+#include <pthread.h>
+#include <wchar.h>
 
 bool text_ends(const char *text, const char *suffix)
 {
@@ -25,23 +29,32 @@ static bool is_printable(u32 code)
            code <= 0x10ffff;
 }
 
-/* The size of the character at `at` if it is printable and well encoded, else 0. */
-static size_t printable_size(const u8 *at)
+/* Returns the size of the UTF-8 character at `at`, or 0 if it is badly encoded. */
+static size_t decode_utf8(const u8 *at, u32 *code)
 {
     static const u32 least_of_size[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    if (*at < 0x80)
-        return is_printable(*at);
+    *code = *at;
     if (*at < 0xc0 || *at >= 0xf8)
-        return 0;
+        return *at < 0x80;
 
     size_t size = *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
-    u32 code = *at & (0x7f >> size);
+    *code &= 0x7f >> size;
     for (size_t i = 1; i < size; i++) {
         if (!is_continuation(at[i]))
             return 0;
-        code = code << 6 | (at[i] & 0x3f);
+        *code = *code << 6 | (at[i] & 0x3f);
     }
-    return code >= least_of_size[size] && is_printable(code) ? size : 0;
+    return *code >= least_of_size[size] ? size : 0;
+}
+
+/* The size of the character at `at` if it is printable and well encoded, else 0. */
+static size_t printable_size(const u8 *at)
+{
+    if (*at < 0x80)
+        return is_printable(*at);
+    u32 code;
+    size_t size = decode_utf8(at, &code);
+    return is_printable(code) ? size : 0;
 }
 
 void text_escape(struct out *out, const char *text, const struct escapes *escapes)
@@ -79,23 +92,28 @@ char *text_shell_word(const char *text)
     return word.bytes;
 }
 
-/* Of the character at `at`: East Asian ones and emoji take two columns. */
+/* wcwidth() answers for a locale. Output is always UTF-8, so the user's own is never asked. */
+static locale_t utf8_locale;
+
+static void load_utf8_locale(void)
+{
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (!utf8_locale)
+        file_check_descriptors_are_left("the locale C.UTF-8");
+}
+
+/* The columns of the character that starts at `at`, or 0 in the middle of a character. */
 static size_t width_at(const char *at)
 {
-    static const u32 wide[][2] = {{0x1100, 0x115f}, {0x2e80, 0xa4cf},   {0xac00, 0xd7a3},
-                                  {0xf900, 0xfaff}, {0xfe30, 0xfe6f},   {0xff00, 0xff60},
-                                  {0xffe0, 0xffe6}, {0x1f300, 0x1faff}, {0x20000, 0x3fffd}};
-    u8 first = *at;
-    if (first < 0xe0)
-        return !is_continuation(first);
-    u32 code = first & (first < 0xf0 ? 0x0f : 0x07);
-    while (is_continuation(*++at))
-        code = code << 6 | (*at & 0x3f);
-    for (size_t i = 0; i < ARRAY_SIZE(wide); i++) {
-        if (code >= wide[i][0] && code <= wide[i][1])
-            return 2;
-    }
-    return 1;
+    u32 code;
+    if (decode_utf8((const u8 *)at, &code) <= 1)
+        return !is_continuation(*at);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_utf8_locale);
+    locale_t previous = uselocale(utf8_locale);
+    int width = wcwidth((wchar_t)code);
+    uselocale(previous);
+    return width < 0 ? 1 : width;
 }
 
 size_t text_width(const char *text)
@@ -116,7 +134,7 @@ size_t text_prefix_size(const char *text, size_t width)
 
 const char *text_suffix(const char *text, size_t width)
 {
-    for (size_t left = text_width(text); left > width || is_continuation(*text); text++)
+    for (size_t left = text_width(text); *text && (left > width || !width_at(text)); text++)
         left -= width_at(text);
     return text;
 }
@@ -198,22 +216,4 @@ bool text_hex_field(char **at, u64 *value)
     *at = end;
     *value = number;
     return true;
-}
-
-void text_decode_utf16(struct out *text)
-{
-    const char *start = out_string(text);
-    if (!text_starts(start, "\xff\xfe") && !text_starts(start, "\xfe\xff"))
-        return;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return;
-    struct out decoded = {0};
-    size_t room = text->size * 2, left = text->size;
-    char *from = text->bytes, *to = out_room(&decoded, room + 1);
-    iconv(converter, &from, &left, &to, &room);
-    iconv_close(converter);
-    decoded.size = to - decoded.bytes;
-    out_deinit(text);
-    *text = decoded;
 }

@@ -80,6 +80,3 @@ void text_duration(struct out *out, u64 nanoseconds);
 
 /* Reads a hexadecimal number, with or without 0x, and the blanks that must follow it. */
 bool text_hex_field(char **at, u64 *value);
-
-/* Turns a memory buffer from UTF-16 into UTF-8 if it starts with that byte order mark. */
-void text_decode_utf16(struct out *text);

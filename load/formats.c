@@ -1,6 +1,5 @@
 #include "load/formats.h"
 
-#include "base/io/decompress.h"
 #include "base/text.h"
 #include "load/import/hpctoolkit.h"
 #include "load/import/named.h"
@@ -40,7 +39,6 @@ static struct error *read_experiment(struct load_target *targets, size_t count,
                                      struct open_input *input)
 {
     (void)count;
-    source_expect_holding(input->source, HELD_FLOOR);
     return load_hpctoolkit(targets->profile, input->source, out_span(&input->start),
                            input->container->directory, targets->options);
 }
@@ -50,18 +48,19 @@ static struct error *read_pprof(struct load_target *targets, size_t count, struc
     struct source *source = input->source;
     struct progress_sink progress = targets->options->progress;
     bool has_more = input->start.size == START_SIZE;
-    source_expect_holding(source, HELD_FLOOR);
     for (u64 limit = mem_physical_size() / 4 * 3; has_more && input->start.size <= limit;) {
         report_reading(&progress, source);
         has_more = read_more(input, MIB);
+        struct error *error = source_check_can_hold(source, input->start.size);
+        if (error)
+            return error;
     }
     if (has_more)
         return error_create(ERROR_INPUT, source->name,
                             "a pprof profile is read whole, and it does not fit in this machine's "
                             "memory; use a machine with more");
-    struct error *error = source_check_is_no_bomb(source);
-    if (error || source->fault)
-        return error ? error : fault_error(source);
+    if (source->fault)
+        return fault_error(source);
 
     for (struct load_target *target = targets; target < targets + count; target++) {
         if (!target->is_done)
@@ -174,6 +173,7 @@ const struct format_loader *find_format_loader(struct open_input *input)
         if (loader->recognises(source_peek(input->source)))
             return loader;
     }
+    source_allow_any_expansion(input->source); /* the other loaders keep to the budget */
     read_more(input, START_SIZE);
     while (!loader->recognises(out_span(&input->start)))
         loader++;

@@ -1,5 +1,6 @@
 #include "parser/source.h"
 
+#include "base/budget.h"
 #include "base/io/decompress.h"
 #include "base/io/file.h"
 #include "base/io/file_watch.h"
@@ -131,15 +132,10 @@ size_t source_read(struct source *source, void *into, size_t size)
     return got;
 }
 
-void source_expect_holding(struct source *source, u64 floor)
-{
-    if (source->decompressor)
-        decompressor_expect_holding(source->decompressor, floor);
-}
-
 void source_allow_any_expansion(struct source *source)
 {
-    source_expect_holding(source, UINT64_MAX);
+    if (source->decompressor)
+        decompressor_allow_any_expansion(source->decompressor);
 }
 
 static struct error *bomb_error(const struct source *source)
@@ -152,7 +148,7 @@ static struct error *bomb_error(const struct source *source)
 struct error *source_check_can_hold(const struct source *source, u64 size)
 {
     u64 stored = source->packed_size ? source->packed_size : source->offset;
-    return is_too_much_to_hold(size, stored) ? bomb_error(source) : NULL;
+    return budget_allows(size, stored) ? NULL : bomb_error(source);
 }
 
 struct error *source_check_is_no_bomb(const struct source *source)

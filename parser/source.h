@@ -44,13 +44,10 @@ struct span source_peek(struct source *source);
 /* Less than `size` only at the end. */
 size_t source_read(struct source *source, void *into, size_t size);
 
-/* Says that what is read will be held in memory, which `floor` bytes of it may be in any case. */
-void source_expect_holding(struct source *source, u64 floor);
-
-/* Says that what is read only passes through, so that it may expand without limit. */
+/* Lifts the decompressor's limit on expansion, for a reader that calls source_check_can_hold(). */
 void source_allow_any_expansion(struct source *source);
 
-/* The error for holding `size` bytes of a source that took far less room as it came, or NULL. */
+/* Returns an error if base/budget.h does not allow holding `size` bytes for what has been read. */
 struct error *source_check_can_hold(const struct source *source, u64 size);
 
 /* The error for a source that has ended early because it expands too much, or NULL. */

@@ -1,5 +1,6 @@
 #include "base/io/decompress.h"
 
+#include "base/budget.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -12,7 +13,9 @@
 #include <libdeflate.h>
 #endif
 
-/* The most repetitive real recordings stay far below these. gzip cannot even reach the first. */
+#define STREAM_FLOOR (256 * MIB)
+
+/* The most repetitive real recordings stay below these ratios. gzip cannot even reach the first. */
 #define STREAM_RATIO 4096
 #define GZIP_STREAM_RATIO 768
 
@@ -28,7 +31,7 @@ struct decompressor {
         ZSTD_DStream *zstd;
     };
     u64 consumed, produced;
-    u64 floor, ratio; /* beyond both of which it is a bomb */
+    u64 ratio_limit;
     const char *fault;
     bool whole;
 };
@@ -61,8 +64,7 @@ struct decompressor *decompressor_create(enum codec codec)
 {
     struct decompressor *self = NEW(struct decompressor);
     self->codec = codec;
-    self->floor = STREAM_FLOOR;
-    self->ratio = codec == CODEC_GZIP ? GZIP_STREAM_RATIO : STREAM_RATIO;
+    self->ratio_limit = codec == CODEC_GZIP ? GZIP_STREAM_RATIO : STREAM_RATIO;
     bool started = codec == CODEC_GZIP ? inflateInit2(&self->gzip, GZIP_WINDOW_BITS) == Z_OK
                    : codec == CODEC_XZ ? start_xz(&self->xz)
                                        : (self->zstd = ZSTD_createDStream()) != NULL;
@@ -84,15 +86,14 @@ void decompressor_destroy(struct decompressor *self)
     free(self);
 }
 
-void decompressor_expect_holding(struct decompressor *self, u64 floor)
+void decompressor_allow_any_expansion(struct decompressor *self)
 {
-    self->floor = floor;
-    self->ratio = HELD_RATIO;
+    self->ratio_limit = UINT64_MAX;
 }
 
 bool decompressor_met_bomb(const struct decompressor *self)
 {
-    return self->produced > self->floor && self->produced / self->ratio > self->consumed;
+    return self->produced > STREAM_FLOOR && self->produced / self->ratio_limit > self->consumed;
 }
 
 /* Each of these three returns whether a frame has just ended. */
@@ -175,13 +176,14 @@ bool decompressor_is_whole(const struct decompressor *self)
 bool decompress_all(enum codec codec, struct span input, struct out *into, size_t limit)
 {
     struct decompressor *self = decompressor_create(codec);
-    decompressor_expect_holding(self, HELD_FLOOR);
     size_t room = 256 * KIB, made;
+    bool fits;
     do {
         made = decompressor_run(self, &input, (u8 *)out_room(into, room), room);
         into->size += made;
-    } while (made == room && into->size <= limit);
-    bool sound = self->whole && !self->fault && into->size <= limit;
+        fits = into->size <= limit && budget_allows(self->produced, self->consumed);
+    } while (made == room && fits);
+    bool sound = self->whole && !self->fault && fits;
     decompressor_destroy(self);
     return sound;
 }

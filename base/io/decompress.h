@@ -1,21 +1,12 @@
 /*
  * gzip, xz and zstd behind one streaming interface.
  *
- * Data is taken for a bomb when it has passed a floor and also expands by more than a ratio. Both
- * are lower for data that is held in memory than for a recording, which only passes through.
+ * A stream that only passes through costs no memory, but it does cost time and perhaps temporary
+ * space. So a decompressor stops at a ratio of expansion that no real recording reaches.
  */
 #pragma once
 
 #include "base/io/out.h"
-
-#define STREAM_FLOOR (256 * MIB)
-#define HELD_FLOOR (32 * MIB)
-#define HELD_RATIO 256
-
-static inline bool is_too_much_to_hold(u64 size, u64 stored)
-{
-    return size > HELD_FLOOR && size / HELD_RATIO > stored;
-}
 
 enum codec { CODEC_NONE, CODEC_GZIP, CODEC_XZ, CODEC_ZSTD };
 
@@ -27,8 +18,8 @@ struct decompressor;
 struct decompressor *decompressor_create(enum codec codec);
 void decompressor_destroy(struct decompressor *decompressor);
 
-/* What comes out will be held, so past `floor` bytes it may expand only by HELD_RATIO. */
-void decompressor_expect_holding(struct decompressor *decompressor, u64 floor);
+/* Lifts the limit on expansion, for a reader that keeps to base/budget.h. */
+void decompressor_allow_any_expansion(struct decompressor *decompressor);
 
 /*
  * Consumes from `input` and returns how much it put `into`. Less than `room` means that the input
@@ -45,8 +36,8 @@ bool decompressor_met_bomb(const struct decompressor *decompressor);
 bool decompressor_is_whole(const struct decompressor *decompressor);
 
 /*
- * Appends all of `input` to a memory buffer. False if it is corrupt, cut short, a bomb, or more
- * than `limit`.
+ * Appends all of `input` to a memory buffer. Returns false if the input is corrupt or cut short, or
+ * if the result would exceed `limit` or the budget.
  */
 bool decompress_all(enum codec codec, struct span input, struct out *into, size_t limit);
 

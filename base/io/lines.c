@@ -1,12 +1,11 @@
 #include "base/io/lines.h"
 
+#include "base/io/utf16.h"
 #include "base/text.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct lines lines_of(struct out *text)
 {
-    text_decode_utf16(text);
+    utf16_decode_whole(text);
     char *end = out_room(text, 1);
     return (struct lines){.rest = text->bytes, .end = end};
 }
@@ -26,8 +25,8 @@ char *lines_next(struct lines *lines)
     while (stop > line && text_is_blank(stop[-1]))
         stop--;
     *stop = '\0';
-    if (text_starts(line, BYTE_ORDER_MARK))
-        line += strlen(BYTE_ORDER_MARK);
+    if (text_starts(line, UTF8_BYTE_ORDER_MARK))
+        line += strlen(UTF8_BYTE_ORDER_MARK);
     while (text_is_blank(*line))
         line++;
     return line;

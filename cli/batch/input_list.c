@@ -2,6 +2,7 @@
 
 #include "base/io/file.h"
 #include "base/io/file_stamp.h"
+#include "base/io/utf16.h"
 #include "base/text.h"
 #include "cli/commands/command.h"
 
@@ -98,7 +99,7 @@ static struct error *add_input(struct input_list *input_list, const char *direct
     return NULL;
 }
 
-/* Paths end in newlines; or, if there is a NUL anywhere, in those, as `find -print0` has them. */
+/* A list has one path on each line, unless it has NULs between them as `find -print0` writes. */
 static struct error *add_listed(struct input_list *input_list, const char *directory,
                                 const char *list)
 {
@@ -112,8 +113,11 @@ static struct error *add_listed(struct input_list *input_list, const char *direc
                              "it is a recording, and --files-from takes a list of paths; name it "
                              "without that option");
 
+    utf16_decode_whole(&text);
+    size_t start =
+        text_starts(out_string(&text), UTF8_BYTE_ORDER_MARK) ? strlen(UTF8_BYTE_ORDER_MARK) : 0;
     const char *separators = strlen(out_string(&text)) < text.size ? "" : "\r\n";
-    for (size_t at = 0, size; !error && at < text.size; at += size + 1) {
+    for (size_t at = start, size; !error && at < text.size; at += size + 1) {
         size = strcspn(text.bytes + at, separators);
         text.bytes[at + size] = '\0';
         error = size ? add_input(input_list, directory, text.bytes + at) : NULL;

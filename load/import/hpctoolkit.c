@@ -262,10 +262,9 @@ struct error *load_hpctoolkit(struct profile *profile, struct source *source, st
                             "an HPCToolkit profile has no addresses of instructions; use `perfconv "
                             "stats --by line`");
     struct loader self = {.profile = profile, .options = options, .name = source->name};
-    hpc_experiment_read(&self.experiment, start, source);
+    struct error *error = hpc_experiment_read(&self.experiment, start, source);
     self.columns = NEW_ARRAY(struct column, self.experiment.metrics.count);
     self.is_used = NEW_ARRAY(bool, self.experiment.metrics.count);
-    struct error *error = source_check_is_no_bomb(source);
     if (!error)
         error = load_experiment(&self, directory);
     free(self.columns);

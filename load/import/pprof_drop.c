@@ -1,20 +1,19 @@
 #include "load/import/pprof_drop.h"
 
 #include "base/pattern.h"
-#include "base/pattern_cost.h"
 #include "base/text.h"
 #include "symbolize/elf/demangle.h"
 
-#define IGNORE_CASE "(?i)"
+/* For all the names of one profile together. PCRE2 takes about a second over this many. */
+#define MATCH_STEP_LIMIT 100000000
 
 /* The expression must match the whole of a name. An empty one matches nothing. */
 static bool compile(struct pattern *pattern, const char *expression)
 {
     if (!*expression)
         return true;
-    const char *flags = text_starts(expression, IGNORE_CASE) ? IGNORE_CASE : "";
-    char *anchored = mem_printf("%s^(%s)$", flags, expression + strlen(flags));
-    bool is_sound = pattern_is_cheap(anchored + strlen(flags)) && pattern_add(pattern, anchored);
+    char *anchored = mem_printf("^(%s)$", expression);
+    bool is_sound = pattern_add(pattern, anchored);
     free(anchored);
     return is_sound;
 }
@@ -60,16 +59,26 @@ bool pprof_drop_init(struct pprof_drop *drop, const struct pprof_file *file)
 
     struct pattern dropped = {0}, kept = {0};
     struct arena names = {0};
-    if (compile(&dropped, expression) && compile(&kept, pprof_file_string(file, head->keep_frames)))
-        drop->is_dropped = NEW_ARRAY(bool, head->n_functions);
-    for (size_t i = 0; drop->is_dropped && i < head->n_functions; i++) {
+    u64 steps_left = MATCH_STEP_LIMIT;
+    bool is_usable =
+        compile(&dropped, expression) && compile(&kept, pprof_file_string(file, head->keep_frames));
+    bool *is_dropped = NEW_ARRAY(bool, head->n_functions);
+    for (size_t i = 0; is_usable && i < head->n_functions; i++) {
         const char *name = matched_name(file, head->functions[i], &names);
-        drop->is_dropped[i] = pattern_matches(&dropped, name) && !pattern_matches(&kept, name);
+        enum match_result drops = pattern_try_match(&dropped, name, &steps_left);
+        enum match_result keeps =
+            drops == MATCH_YES ? pattern_try_match(&kept, name, &steps_left) : MATCH_NO;
+        is_dropped[i] = drops == MATCH_YES && keeps == MATCH_NO;
+        is_usable = drops != MATCH_GAVE_UP && keeps != MATCH_GAVE_UP;
     }
+    if (is_usable)
+        drop->is_dropped = is_dropped;
+    else
+        free(is_dropped);
     arena_deinit(&names);
     pattern_deinit(&dropped);
     pattern_deinit(&kept);
-    return drop->is_dropped;
+    return is_usable;
 }
 
 void pprof_drop_deinit(struct pprof_drop *drop)

@@ -1,6 +1,7 @@
 #include "parser/folded/folded.h"
 
-#include "base/io/decompress.h"
+#include "base/budget.h"
+#include "base/io/utf16.h"
 #include "base/text.h"
 #include "parser/folded/line_stream.h"
 
@@ -34,8 +35,7 @@ struct reader {
 
 bool folded_recognises(struct span start)
 {
-    bool utf16 = start.size >= 2 && start.bytes[0] + start.bytes[1] == 0xff + 0xfe;
-    return utf16 || !memchr(start.bytes, 0, start.size);
+    return utf16_has_mark(start) || !memchr(start.bytes, 0, start.size);
 }
 
 static bool parse_decimal(const char *at, const char *end, struct decimal *number)
@@ -189,14 +189,17 @@ static void choose_survey(struct reader *self)
         survey->decimals--;
 }
 
-/* However much text passes through, only what stays in memory can make it a bomb. */
+/*
+ * The text only passes through, so the budget is charged for what is kept of it. Other formats are
+ * charged for their bytes, which grow severalfold when decoded, so the floor is higher here.
+ */
 static struct error *check_held_size(const struct reader *self, const struct line_stream *stream)
 {
     const struct folded *folded = self->folded;
     u64 held = stream->text.size + self->name_bytes +
                folded->callers.nodes.count * sizeof(struct tree_node) +
                folded->stacks.count * sizeof(struct folded_stack);
-    return held > STREAM_FLOOR ? source_check_can_hold(stream->source, held) : NULL;
+    return held > 8 * BUDGET_FLOOR ? source_check_can_hold(stream->source, held) : NULL;
 }
 
 struct error *folded_read(struct folded *folded, struct source *source, struct span start,
@@ -204,9 +207,9 @@ struct error *folded_read(struct folded *folded, struct source *source, struct s
 {
     *folded = (struct folded){0};
     prefix_tree_init(&folded->callers);
-    struct reader self = {folded, options, .surveys = {{.counts = 1}, {.counts = 2}}};
+    struct reader self = {
+        .folded = folded, .options = options, .surveys = {{.counts = 1}, {.counts = 2}}};
     struct line_stream stream;
-    source_allow_any_expansion(source);
     struct error *error = line_stream_init(&stream, source, start);
     while (!error) {
         for (struct streamed_line line; line_stream_next(&stream, &line);)

@@ -1,52 +1,22 @@
 #include "parser/folded/line_stream.h"
 
 #include "base/containers/hash.h"
-#include "base/io/file.h"
+#include "base/io/utf16.h"
+#include "base/memory.h"
 #include "base/text.h"
 
-#include <errno.h>
-
 #define PIECE_SIZE (256 * KIB)
-#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
-#define UTF16_UNIT_SIZE 2
 
-/* Moves all but an unfinished character from `undecoded` to `text`. */
-static void decode(struct line_stream *self)
+static void append_piece(struct line_stream *self, struct span piece)
 {
-    char *from = self->undecoded.bytes;
-    size_t left = self->undecoded.size;
-    while (left >= UTF16_UNIT_SIZE) {
-        size_t room = 2 * left;
-        char *to = out_room(&self->text, room);
-        bool is_invalid =
-            iconv(self->converter, &from, &left, &to, &room) == (size_t)-1 && errno == EILSEQ;
-        self->text.size = to - self->text.bytes;
-        if (!is_invalid)
-            break;
-        out_text(&self->text, REPLACEMENT_CHARACTER);
-        from += UTF16_UNIT_SIZE;
-        left -= UTF16_UNIT_SIZE;
-    }
-    memmove(self->undecoded.bytes, from, left);
-    self->undecoded.size = left;
+    self->digest = XXH3_64bits_withSeed(piece.bytes, piece.size, self->digest);
+    if (self->decoder)
+        utf16_decode(self->decoder, piece, &self->text);
+    else
+        out_bytes(&self->text, piece.bytes, piece.size);
 }
 
-static struct out *raw_buffer(struct line_stream *self)
-{
-    return self->is_utf16 ? &self->undecoded : &self->text;
-}
-
-/* Takes in `size` bytes that have just been put after the end of the raw buffer. */
-static void accept_bytes(struct line_stream *self, size_t size)
-{
-    struct out *raw = raw_buffer(self);
-    self->digest = XXH3_64bits_withSeed(raw->bytes + raw->size, size, self->digest);
-    raw->size += size;
-    if (self->is_utf16)
-        decode(self);
-}
-
-/* Gives `lines` all up to the last end of a line. There is none before `unsearched`. */
+/* Points `lines` at the complete lines in `text`. No line ends before the offset `unsearched`. */
 static void find_whole_lines(struct line_stream *self, size_t unsearched)
 {
     const char *text = out_string(&self->text);
@@ -66,29 +36,24 @@ static void find_whole_lines(struct line_stream *self, size_t unsearched)
 
 struct error *line_stream_init(struct line_stream *self, struct source *source, struct span start)
 {
-    *self = (struct line_stream){.source = source};
-    if (span_starts(start, "\xff\xfe", 2) || span_starts(start, "\xfe\xff", 2)) {
-        self->converter = iconv_open("UTF-8", "UTF-16");
-        if ((intptr_t)self->converter == -1) {
-            file_check_descriptors_are_left(source->name);
+    *self = (struct line_stream){.source = source, .piece = mem_alloc(PIECE_SIZE, 1)};
+    if (utf16_has_mark(start)) {
+        self->decoder = utf16_decoder_create();
+        if (!self->decoder)
             return error_create(ERROR_SYSTEM, source->name,
                                 "it is in UTF-16, and the C library could not load its converter "
                                 "for that; save it as UTF-8");
-        }
-        self->is_utf16 = true;
     }
-    memcpy(out_room(raw_buffer(self), start.size), start.bytes, start.size);
-    accept_bytes(self, start.size);
+    append_piece(self, start);
     find_whole_lines(self, 0);
     return NULL;
 }
 
 void line_stream_deinit(struct line_stream *self)
 {
-    if (self->is_utf16)
-        iconv_close(self->converter);
+    utf16_decoder_destroy(self->decoder);
     out_deinit(&self->text);
-    out_deinit(&self->undecoded);
+    free(self->piece);
 }
 
 bool line_stream_refill(struct line_stream *self)
@@ -103,10 +68,9 @@ bool line_stream_refill(struct line_stream *self)
     if (self->has_ended)
         return false;
     size_t searched = self->text.size;
-    char *room = out_room(raw_buffer(self), PIECE_SIZE);
-    size_t got = self->source->fault ? 0 : source_read(self->source, room, PIECE_SIZE);
+    size_t got = self->source->fault ? 0 : source_read(self->source, self->piece, PIECE_SIZE);
     self->has_ended = got < PIECE_SIZE;
-    accept_bytes(self, got);
+    append_piece(self, (struct span){self->piece, got});
     find_whole_lines(self, searched - (searched > 0));
     return true;
 }

@@ -7,8 +7,6 @@
 #include "base/io/lines.h"
 #include "parser/source.h"
 
-#include <iconv.h>
-
 struct line_stream {
     struct source *source;
     struct out text;    /* whole lines, and after them the start of one more */
@@ -19,9 +17,8 @@ struct line_stream {
     u64 digest;         /* of all that has been read */
     bool has_ended;
 
-    bool is_utf16;
-    iconv_t converter;
-    struct out undecoded;
+    u8 *piece;                     /* the buffer that the source is read into */
+    struct utf16_decoder *decoder; /* NULL unless the text is in UTF-16 */
 };
 
 /*

@@ -1,6 +1,7 @@
 #include "parser/hpctoolkit/hpctoolkit.h"
 
 #include "base/containers/interner.h"
+#include "base/io/utf16.h"
 #include "base/text.h"
 #include "parser/hpctoolkit/names.h"
 
@@ -70,9 +71,9 @@ bool hpctoolkit_recognises(struct span start)
 {
     struct out copy = {0};
     out_bytes(&copy, start.bytes, start.size);
-    text_decode_utf16(&copy);
+    utf16_decode_whole(&copy);
     const char *text = out_string(&copy);
-    text += strspn(text, "\xef\xbb\xbf \t\r\n");
+    text += strspn(text, UTF8_BYTE_ORDER_MARK " \t\r\n");
     bool is_xml = text_starts(text, "<?xml") || text_starts(text, "<!") ||
                   text_starts(text, "<HPCToolkitExperiment");
     bool recognised = is_xml && strstr(text, "HPCToolkitExperiment");
@@ -360,7 +361,7 @@ static void on_start(void *context, const char *element, const char **attributes
         return;
     }
     self->attributes = attributes;
-    /* Defaults from the DTD are passed over: a long one would be a bomb. */
+    /* The DTD's default attributes are ignored, since a long one would be read for every tag. */
     self->attribute_count = XML_GetSpecifiedAttributeCount(self->xml);
     if (self->path.count)
         begin_in_tree(self, element);
@@ -423,8 +424,8 @@ static bool parse(struct reader *self, struct span bytes)
     return false;
 }
 
-void hpc_experiment_read(struct hpc_experiment *experiment, struct span start,
-                         struct source *source)
+struct error *hpc_experiment_read(struct hpc_experiment *experiment, struct span start,
+                                  struct source *source)
 {
     *experiment = (struct hpc_experiment){.program = ""};
     vec_push(&experiment->scopes, {.kind = HPC_RUN, .xml_line = 1});
@@ -437,8 +438,11 @@ void hpc_experiment_read(struct hpc_experiment *experiment, struct span start,
     XML_SetEndDoctypeDeclHandler(self.xml, on_end_of_doctype);
 
     u8 *chunk = mem_alloc(CHUNK_SIZE, 1);
-    for (struct span bytes = start; parse(&self, bytes);)
+    struct error *error = NULL;
+    for (struct span bytes = start; !error && parse(&self, bytes);) {
         bytes = (struct span){chunk, source_read(source, chunk, CHUNK_SIZE)};
+        error = source_check_can_hold(source, source->offset); /* any of it may be kept */
+    }
     if (source->fault)
         experiment->stop = fault_here(&self, keep(&self, source->fault));
     while (self.path.count) {
@@ -451,6 +455,7 @@ void hpc_experiment_read(struct hpc_experiment *experiment, struct span start,
     clear_tables(&self);
     vec_deinit(&self.path);
     vec_deinit(&self.held);
+    return error;
 }
 
 void hpc_experiment_deinit(struct hpc_experiment *experiment)

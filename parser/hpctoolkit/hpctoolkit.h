@@ -82,9 +82,12 @@ bool hpctoolkit_recognises(struct span start);
 /* If they are those of another of HPCToolkit's files, says what that is; otherwise NULL. */
 const char *hpctoolkit_other_file(struct span start);
 
-/* Reads `start`, which has been taken from `source` already, and then the rest. */
-void hpc_experiment_read(struct hpc_experiment *experiment, struct span start,
-                         struct source *source);
+/*
+ * Reads `start`, which has been taken from `source` already, and then the rest. Bad XML is noted in
+ * the experiment, and only a file that is over the budget is an error. Needs deinit either way.
+ */
+struct error *hpc_experiment_read(struct hpc_experiment *experiment, struct span start,
+                                  struct source *source);
 void hpc_experiment_deinit(struct hpc_experiment *experiment);
 
 /* Counts a fault, and lists it if it is among the first. */

@@ -1,11 +1,11 @@
 #include "symbolize/elf/elf_file.h"
 
+#include "base/budget.h"
 #include "base/cursor.h"
 #include "base/io/decompress.h"
 #include "base/io/file.h"
 #include "base/io/file_stamp.h"
 #include "base/text.h"
-#include "symbolize/elf/elf_bomb.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -15,7 +15,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#define PACKED_IMAGE_LIMIT (ELF_IMAGE_LIMIT / 2)
+#define ZDEBUG_MAGIC "ZLIB"
 
 const char *elf_section_name(Elf *elf, const GElf_Shdr *header)
 {
@@ -45,6 +45,50 @@ struct span elf_section_bytes(Elf_Scn *section)
 bool elf_file_swaps(const struct elf_file *file)
 {
     return (file->header.e_ident[EI_DATA] == ELFDATA2MSB) != HOST_IS_BIG_ENDIAN;
+}
+
+/* The bytes that reading a section would bring into memory. */
+static u64 held_size(const struct elf_file *file, Elf_Scn *section, const GElf_Shdr *header)
+{
+    if (header->sh_flags & SHF_COMPRESSED) {
+        /* gelf_getchdr() would copy the whole of a section that is not aligned. */
+        struct cursor chdr = cursor_over(elf_section_bytes(section), elf_file_swaps(file));
+        bool is_64 = file->header.e_ident[EI_CLASS] == ELFCLASS64;
+        cursor_skip(&chdr, is_64 ? offsetof(Elf64_Chdr, ch_size) : offsetof(Elf32_Chdr, ch_size));
+        return is_64 ? cursor_u64(&chdr) : cursor_u32(&chdr);
+    }
+    /* A program's own data is never read, and may well be a great many zeros. */
+    bool is_data = header->sh_type == SHT_PROGBITS && (header->sh_flags & SHF_ALLOC);
+    bool is_there = header->sh_type != SHT_NOBITS && header->sh_size <= file->bytes.size;
+    return is_there && !is_data ? header->sh_size : 0;
+}
+
+/* The same for GNU's older compression, which shows only in a name such as ".zdebug_info". */
+static u64 zdebug_size(const struct elf_file *file, Elf_Scn *section, const GElf_Shdr *header)
+{
+    if (!strstr(elf_section_name(file->elf, header), ".z"))
+        return 0;
+    struct cursor start = cursor_over(elf_section_bytes(section), !HOST_IS_BIG_ENDIAN);
+    struct span magic = cursor_bytes(&start, strlen(ZDEBUG_MAGIC));
+    return span_starts(magic, ZDEBUG_MAGIC, strlen(ZDEBUG_MAGIC)) ? cursor_u64(&start) : 0;
+}
+
+/*
+ * libelf and libdw inflate sections unasked, so this check comes before either looks into one.
+ * Names are left for a second pass, since the section that has them may itself be compressed.
+ */
+static bool is_within_budget(const struct elf_file *file)
+{
+    u64 held = 0;
+    for (int pass = 0; pass < 2 && budget_allows(held, file->stored_size); pass++) {
+        for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+            GElf_Shdr header;
+            if (gelf_getshdr(section, &header))
+                held = add_saturating(held, pass ? zdebug_size(file, section, &header)
+                                                 : held_size(file, section, &header));
+        }
+    }
+    return budget_allows(held, file->stored_size);
 }
 
 static void survey_sections(struct elf_file *file)
@@ -77,7 +121,7 @@ static bool survey(struct elf_file *file)
     if (file->header.e_shoff && !sections) /* cut short */
         return false;
     file->bytes.bytes = (const u8 *)elf_rawfile(file->elf, &file->bytes.size);
-    if (!file->bytes.bytes || elf_file_is_bomb(file))
+    if (!file->bytes.bytes || !is_within_budget(file))
         return false;
 
     GElf_Phdr segment;
@@ -125,7 +169,7 @@ static struct elf_file *from_compressed(const char *name, struct span packed)
 {
     struct out image = {0};
     enum codec codec = codec_of(packed);
-    bool sound = codec != CODEC_NONE && decompress_all(codec, packed, &image, ELF_IMAGE_LIMIT);
+    bool sound = codec != CODEC_NONE && decompress_all(codec, packed, &image, SIZE_MAX);
     struct elf_file *file = sound ? from_image(name, &image, packed.size) : NULL;
     out_deinit(&image);
     return file;
@@ -150,8 +194,9 @@ static struct elf_file *from_descriptor(const char *path, int fd, const struct s
 
     struct out packed = {0};
     struct elf_file *file = NULL;
-    if (codec_of(magic) != CODEC_NONE && (u64)status->st_size <= PACKED_IMAGE_LIMIT &&
-        file_read_rest(fd, &packed, PACKED_IMAGE_LIMIT) == 0)
+    if (codec_of(magic) != CODEC_NONE &&
+        budget_allows(status->st_size, file_stored_size(fd, status)) &&
+        file_read_rest(fd, &packed, status->st_size) == 0)
         file = from_compressed(path, out_span(&packed));
     out_deinit(&packed);
     return file;
@@ -229,7 +274,7 @@ const char *elf_file_debug_link(const struct elf_file *file, u32 *crc)
 
 bool elf_file_has_crc(const struct elf_file *file, u32 crc)
 {
-    return !is_too_much_to_hold(file->bytes.size, file->stored_size) &&
+    return budget_allows(file->bytes.size, file->stored_size) &&
            crc32_z(0, file->bytes.bytes, file->bytes.size) == crc;
 }
 

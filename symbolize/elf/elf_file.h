@@ -14,9 +14,8 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-/* The most that a compressed module, section or embedded file may expand to. */
+/* The most that one compressed section may expand to. */
 #define ELF_EXPANSION_LIMIT (4096 * (u64)MIB - 1)
-#define ELF_IMAGE_LIMIT (512 * MIB)
 
 struct elf_segment {
     u64 elf_vaddr, memory_size;

@@ -206,8 +206,9 @@ def test_names_stay_apart_and_depend_on_no_other_input():
     assert re.fullmatch(r"out/a-perf-[0-9a-f]{12}", done.lines[0].stem)
     listed = "\0".join(reversed(paths[2:])).encode()
     assert batch("folded", "--files-from", "-", input=listed).lines == done.lines[:1:-1]
-    Path("list").write_text("run\r\n\nb/perf.data")
-    assert batch("folded", "--files-from", "list").lines == [done.lines[6], done.lines[1]]
+    for encoding in "utf-8", "utf-8-sig", "utf-16":
+        Path("list").write_bytes("run\r\n\nb/perf.data".encode(encoding))
+        assert batch("folded", "--files-from", "list").lines == [done.lines[6], done.lines[1]]
 
 
 def test_one_bad_file_does_not_stop_the_rest(simple):

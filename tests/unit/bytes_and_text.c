@@ -2,9 +2,11 @@
 #include "base/io/decompress.h"
 #include "base/io/gzip.h"
 #include "base/io/lines.h"
+#include "base/pattern.h"
 #include "base/text.h"
 #include "tests/unit/unit.h"
 
+#include <regex.h>
 #include <zlib.h>
 
 #define assert_writes(expected, writer, ...)             \
@@ -39,6 +41,85 @@ TEST(only_printable_utf8_passes)
     assert_writes("a\\xe2\\x86", text_escape, "a\xe2\x86", NULL);                 /* cut */
 }
 
+/* The unit tests never call setlocale(), so this runs in the C locale. */
+TEST(widths_are_those_of_a_terminal)
+{
+    assert_int_equal(text_width("aé…"), 3);
+    assert_int_equal(text_width("大きさ😀"), 8);
+    assert_int_equal(text_width("e\u0301"), 1); /* a combining accent */
+    assert_int_equal(text_prefix_size("a大b", 2), 1);
+    assert_int_equal(text_prefix_size("e\u0301x", 1), 3);
+    assert_string_equal(text_suffix("a大b", 2), "b");
+    assert_string_equal(text_suffix("e\u0301x", 1), "x");
+}
+
+TEST(expressions_mean_what_posix_says)
+{
+    static const char *const expressions[] = {
+        "a.b",       "a$",           "^..$",     "f\\(x)",        "a)|b", "[[.-.]x]", "[[=a=]]b",
+        "[::]",      "[^:a:]",       "[]a]",     "[^]a]",         "[(*]", "[(?]",     "[a[]",
+        "^a{,2}b",   "^a{2}b",       "(|a)b",    "[[:upper:])]",  "[a-]", "[^a]b",    "[.]",
+        "[[.].]-a]", "^[[:print:]]", "a|(b|x))", "[[.a.][.b.]]$",
+    };
+    static const char *const texts[] = {"a\nb",
+                                        "a\n",
+                                        "é",
+                                        "a\xff"
+                                        "b",
+                                        "f(x)",
+                                        "a)",
+                                        "-",
+                                        "ab",
+                                        "aaab",
+                                        "aab",
+                                        "::",
+                                        "]",
+                                        "[",
+                                        "*",
+                                        "?",
+                                        "X",
+                                        "^",
+                                        "x)",
+                                        ""};
+    for (size_t i = 0; i < ARRAY_SIZE(expressions); i++) {
+        regex_t posix;
+        struct pattern pattern = {0};
+        assert_int_equal(regcomp(&posix, expressions[i], REG_EXTENDED | REG_NOSUB), 0);
+        assert_true(pattern_add(&pattern, expressions[i]));
+        for (size_t j = 0; j < ARRAY_SIZE(texts); j++) {
+            if (pattern_matches(&pattern, texts[j]) != !regexec(&posix, texts[j], 0, NULL, 0))
+                fail_msg("%s on %s", expressions[i], texts[j]);
+        }
+        pattern_deinit(&pattern);
+        regfree(&posix);
+    }
+}
+
+TEST(what_is_not_regular_is_refused)
+{
+    static const char *const expressions[] = {"(a)\\1",  "(?R)",  "(?=a)",
+                                              "(*UTF)a", "a\\Kb", "[\\pL]"};
+    struct pattern pattern = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(expressions); i++)
+        assert_false(pattern_add(&pattern, expressions[i]));
+}
+
+TEST(endless_backtracking_never_gives_a_wrong_answer)
+{
+    struct pattern pattern = {0};
+    assert_true(pattern_add(&pattern, "^((a|aa)+b|a*c)"));
+    char text[100] = "";
+    memset(text, 'a', 90);
+    text[90] = 'c';
+    assert_true(pattern_matches(&pattern, text));
+    u64 steps_left = 100000;
+    assert_int_equal(pattern_try_match(&pattern, text, &steps_left), MATCH_GAVE_UP);
+    assert_int_equal(pattern_try_match(&pattern, "aac", &steps_left), MATCH_YES);
+    text[90] = 'd';
+    assert_false(pattern_matches(&pattern, text));
+    pattern_deinit(&pattern);
+}
+
 TEST(numbers_for_people)
 {
     assert_writes("0", text_grouped, 0);
@@ -67,6 +148,11 @@ TEST(lines_end_in_any_way_and_lose_their_blanks)
     lines = lines_of(&text);
     assert_string_equal(lines_next(&lines), "a");
     assert_string_equal(lines_next(&lines), "é");
+
+    out_bytes(out_reset(&text), "\xff\xfe\0\xd8\n\0b\0", 8); /* with half of a surrogate pair */
+    lines = lines_of(&text);
+    assert_string_equal(lines_next(&lines), "\ufffd");
+    assert_string_equal(lines_next(&lines), "b");
     out_deinit(&text);
 }
 
@@ -112,7 +198,12 @@ TEST(a_zlib_stream_must_give_the_size_that_was_promised)
 }
 
 GROUP(bytes_and_text, cmocka_unit_test(a_cursor_reads_either_order_and_stays_overrun),
-      cmocka_unit_test(only_printable_utf8_passes), cmocka_unit_test(numbers_for_people),
+      cmocka_unit_test(only_printable_utf8_passes),
+      cmocka_unit_test(widths_are_those_of_a_terminal),
+      cmocka_unit_test(expressions_mean_what_posix_says),
+      cmocka_unit_test(what_is_not_regular_is_refused),
+      cmocka_unit_test(endless_backtracking_never_gives_a_wrong_answer),
+      cmocka_unit_test(numbers_for_people),
       cmocka_unit_test(lines_end_in_any_way_and_lose_their_blanks),
       cmocka_unit_test(gzip_pieces_join_into_a_stream_that_zlib_accepts),
       cmocka_unit_test(a_zlib_stream_must_give_the_size_that_was_promised))
