@@ -1,4 +1,4 @@
-/* What is known of branches that a CPU recorded. */
+/* The kinds of branch that a CPU records, and counts of branch stack entries. */
 #pragma once
 
 #include "base/base.h"
@@ -20,7 +20,7 @@ enum branch_kind {
     KIND_INTERRUPT,
     KIND_SYSTEM_ERROR,
     KIND_NOT_IN_TRANSACTION,
-    KIND_MIXED, /* of several branches that are counted as one */
+    KIND_MIXED, /* several branches of different kinds are counted as one */
 };
 
 static inline bool branch_is_call(enum branch_kind kind)
@@ -33,7 +33,7 @@ struct branch_counts {
     u64 entries;
     u64 with_prediction; /* those that say whether they were predicted */
     u64 mispredicted;
-    u64 cycles; /* since the branch before; 0 if none says */
+    u64 cycles; /* since the previous branch; 0 if no entry has cycles */
 };
 
 static inline void branch_counts_add(struct branch_counts *sum, struct branch_counts more)

@@ -5,7 +5,7 @@
 
 #define BUILD_ID_MAX 20
 
-/* Zeroed: there is none. Bytes past `size` are zero. */
+/* A zeroed id means that the binary has none. Bytes past `size` are zero. */
 struct build_id {
     u8 bytes[BUILD_ID_MAX];
     u32 size;

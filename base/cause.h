@@ -1,6 +1,6 @@
 /*
- * A gap is something that a profile lacks: a frame's name, a stack's outer callers, or a stretch of
- * a trace. These are the causes. profile/cause_texts.c has the words and the remedy for each.
+ * The reasons why a profile lacks a frame's name, a stack's outer callers, or a part of a trace.
+ * profile/cause_texts.c has the message and the remedy for each.
  */
 #pragma once
 
@@ -39,7 +39,7 @@ enum cause {
     CAUSE_NOT_SYMBOLIZED,
     CAUSE_AS_GIVEN,
 
-    /* A stack is cut. The causes above cut one too, when they hide an object's unwind tables. */
+    /* A stack is truncated. So is one whose unwind tables are missing for a cause above. */
     CAUSE_FRAME_POINTER_OMITTED,
     CAUSE_STACK_COPY,
     CAUSE_NO_STACK_COPY,
@@ -58,7 +58,7 @@ enum cause {
     CAUSE_AFTER_TRACE_GAP,
     CAUSE_OTHER_STACK,
 
-    /* A stretch of a trace is not decoded. A missing object, as above, has that effect too. */
+    /* A part of a trace is not decoded. A missing object, as above, has that effect too. */
     CAUSE_OVERFLOW,
     CAUSE_TRACE_LOST,
     CAUSE_BETWEEN_SNAPSHOTS,

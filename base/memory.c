@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #define LARGE_SIZE (256 * KIB)
-#define HEAP_RESERVE (192 * MIB)    /* of addresses, which `ulimit -v` counts */
+#define HEAP_RESERVE (192 * MIB)    /* address space, which `ulimit -v` counts */
 #define OWN_MAPPING_SIZE (32 * MIB) /* the most that glibc will take from its heap */
 #define USUAL_TOP_PAD (128 * KIB)
 
@@ -18,8 +18,8 @@ static void advise(void *memory, size_t size, int advice)
 }
 
 /*
- * A fifth of a conversion can go on page faults and TLB misses. So all threads share one heap,
- * which never shrinks, and whose first part is asked to be of huge pages.
+ * A fifth of a conversion can go on page faults and TLB misses. So all threads share one heap that
+ * never shrinks, and the kernel is asked to back the start of it with huge pages.
  */
 void mem_prepare_heap(void)
 {

@@ -17,10 +17,10 @@ _Noreturn void out_of_memory(void);
 /* Tunes the C library for speed. A program may call it once, before it starts a thread. */
 void mem_prepare_heap(void);
 
-/* Gives back the pages of what has been freed, for when it lies in pieces too small to be used. */
+/* Returns freed pages to the kernel. It helps when they lie in pieces too small to be reused. */
 void mem_release_holes(void);
 
-/* Of the machine's RAM, or of the address space if that is smaller. */
+/* The size of the machine's RAM, or of the address space if that is smaller. */
 u64 mem_physical_size(void);
 
 __attribute__((returns_nonnull)) void *mem_alloc(size_t count, size_t item_size);
@@ -34,7 +34,7 @@ char *mem_strdup(const char *text);
 PRINTF_LIKE(1) char *mem_printf(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *mem_vprintf(const char *format, va_list arguments);
 
-/* Zeroed objects. */
+/* These allocate zeroed objects. */
 #define NEW(Type) ((Type *)mem_zeroed(1, sizeof(Type)))
 #define NEW_ARRAY(Type, count) ((Type *)mem_zeroed(count, sizeof(Type)))
 

@@ -34,9 +34,7 @@ void pool_wait(struct pool *pool, struct job_group *group);
 /* The same, but the owner runs other groups' jobs while it waits, so it may return late. */
 void pool_help_until(struct pool *pool, struct job_group *group);
 
-/*
- * For a lock that is often wanted and only briefly held: a thread spins a little before it sleeps.
- */
+/* Makes a mutex that spins before it sleeps, for a lock that is taken often and held briefly. */
 void mutex_init_brief(pthread_mutex_t *mutex);
 
 /* The number of CPUs that this process may use. */

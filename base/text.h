@@ -48,16 +48,16 @@ struct escapes {
  */
 void text_escape(struct out *out, const char *text, const struct escapes *escapes);
 
-/* As one word of a shell command that is suggested to the user. The caller frees it. */
+/* Quotes `text` for a shell command that is suggested to the user. The caller frees it. */
 char *text_shell_word(const char *text);
 
-/* The columns that escaped text takes on a terminal. */
+/* The columns that escaped text takes on a terminal, whatever the user's locale. */
 size_t text_width(const char *text);
 
 /* The bytes in as much of the start of escaped text as fits in `width` columns. */
 size_t text_prefix_size(const char *text, size_t width);
 
-/* As much of its end as fits. */
+/* The longest end of escaped text that fits in `width` columns. */
 const char *text_suffix(const char *text, size_t width);
 
 /* 1234567 as "1,234,567". */
@@ -69,10 +69,10 @@ void text_fixed_point(struct out *out, u64 value, u32 decimals);
 /* "1 sample", "1,200 samples". */
 void text_count(struct out *out, u64 count, const char *noun);
 
-/* With halves rounded up, as people expect and printf does not. */
+/* Rounds halves up, as people expect, where printf rounds them to even. */
 void text_rounded(struct out *out, double value, int decimals);
 
-/* To so many digits, or to units if that is finer, with no exponent: "0.00125", "1.5", "12346". */
+/* Keeps `digits` significant digits, and all before the point: "0.00125", "1.5", "12346". */
 void text_significant(struct out *out, double value, int digits);
 
 /* "1.25 s", "830 ms". */

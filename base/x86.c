@@ -32,7 +32,7 @@ static ZydisDecoder decoder_for(enum x86_width width)
 static enum branch_kind kind_of(const ZydisDecodedInstruction *instruction)
 {
     switch (instruction->mnemonic) {
-    case ZYDIS_MNEMONIC_XBEGIN: /* these five divert only as a fault does */
+    case ZYDIS_MNEMONIC_XBEGIN: /* these five change the flow only as a fault does */
     case ZYDIS_MNEMONIC_XEND:
     case ZYDIS_MNEMONIC_XABORT:
     case ZYDIS_MNEMONIC_INTO:

@@ -19,8 +19,8 @@ struct x86_instruction {
 /* False in a build without Zydis, where nothing can be decoded. */
 bool x86_is_known(void);
 
-/* Both are false if the bytes do not begin with a whole instruction. */
+/* Both functions return false if the bytes do not begin with a whole instruction. */
 bool x86_decode(struct span code, enum x86_width width, struct x86_instruction *instruction);
 
-/* In AT&T syntax, as perf and objdump have it. Targets are counted from `addr`. */
+/* Writes AT&T syntax, as perf and objdump do. `addr` is the address of the instruction. */
 bool x86_disassemble(struct span code, enum x86_width width, u64 addr, char text[X86_TEXT_SIZE]);

@@ -77,8 +77,11 @@ static struct error *load_text(const struct load_target *target, const struct so
     struct error *error = load_folded(target->profile, source->name, folded, target->options);
     if (!error && source->fault) {
         struct input *input = vec_last(&target->profile->inputs);
-        vec_push(&input->corruption,
-                 {input->name, source->fault, folded->size, folded->cut_size, .stopped = true});
+        vec_push(&input->corruption, {.file = input->name,
+                                      .cause = source->fault,
+                                      .offset = folded->size,
+                                      .skipped = folded->cut_size,
+                                      .stopped = true});
     }
     return error;
 }
@@ -155,14 +158,19 @@ static struct error *refuse(struct load_target *targets, size_t count, struct op
 
 /* The first that recognises an input gets it. Folded text is the least distinct, so it is last. */
 static const struct format_loader loaders[] = {
-    {&perf_data_format, .takes_unread_source = true, .may_read_again = true,
-     .recognises = perfdata_recognises, .load = read_recording},
+    {.format = &perf_data_format,
+     .takes_unread_source = true,
+     .may_read_again = true,
+     .recognises = perfdata_recognises,
+     .load = read_recording},
     {.recognises = is_other_hpctoolkit_file, .load = refuse},
-    {&hpctoolkit_format, .may_read_again = true, .recognises = hpctoolkit_recognises,
+    {.format = &hpctoolkit_format,
+     .may_read_again = true,
+     .recognises = hpctoolkit_recognises,
      .load = read_experiment},
     {.recognises = is_empty_or_legacy_pprof, .load = refuse},
-    {&pprof_format, .recognises = pprof_recognises, .load = read_pprof},
-    {&folded_format, .recognises = folded_recognises, .load = read_folded},
+    {.format = &pprof_format, .recognises = pprof_recognises, .load = read_pprof},
+    {.format = &folded_format, .recognises = folded_recognises, .load = read_folded},
     {.recognises = is_anything, .load = refuse},
 };
 

@@ -22,7 +22,7 @@ void categories_deinit(struct categories *categories)
 
 static char *trimmed(char *text)
 {
-    char *line = lines_next(&(struct lines){text, .end = text + strlen(text)});
+    char *line = lines_next(&(struct lines){.rest = text, .end = text + strlen(text)});
     return line ? line : text;
 }
 
@@ -145,7 +145,7 @@ struct error *categories_read(struct categories *categories, const char *path)
     return error;
 }
 
-/* The unknown one has just been added to the names, after the `known`. */
+/* The unknown category has just been interned, so its id is `known`. */
 static struct error *unknown_category_error(const struct categories *categories, size_t known)
 {
     struct out names = {0};

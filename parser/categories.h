@@ -21,11 +21,11 @@ struct category_rule {
     bool at_start, at_end;
 };
 
-/* Zeroed: there are none. */
+/* A zeroed struct has no rules. */
 struct categories {
     struct interner names;
     VEC(struct category_rule) rules; /* the first that matches wins */
-    bool skip_template_arguments;    /* the built-in keywords are too common for those */
+    bool skip_template_arguments;    /* built-in keywords would match too many of those */
     struct arena arena;
 };
 

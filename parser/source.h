@@ -16,8 +16,8 @@ struct source {
     bool seekable;
     u64 size; /* when seekable */
     u64 offset;
-    u64 created, modified; /* in nanoseconds since 1970; 0 where there is no telling */
-    const char *fault;     /* why the bytes ended before their time, or NULL */
+    u64 created, modified; /* in nanoseconds since 1970; 0 if unknown */
+    const char *fault;     /* why the bytes ended early, or NULL */
 
     int fd;
     bool owns_fd;
@@ -27,8 +27,8 @@ struct source {
     struct decompressor *decompressor;
     struct out packed; /* what the decompressor reads from */
     struct span packed_left;
-    u64 packed_size;   /* of all that it has been given */
-    struct out probes; /* what a stream has given of the parts that source_digest() looks at */
+    u64 packed_size;   /* the compressed bytes read so far */
+    struct out probes; /* the sampled parts of a stream, kept for source_digest() */
     u64 next_probe;    /* the offset of the first such part that is not yet complete */
     u8 peeked[16];     /* read from a stream, but not yet delivered */
     size_t peeked_size;
@@ -41,7 +41,7 @@ void source_close(struct source *source);
 /* The first bytes, up to 16, without consuming them. Only before the first read. */
 struct span source_peek(struct source *source);
 
-/* Less than `size` only at the end. */
+/* Returns less than `size` only at the end. */
 size_t source_read(struct source *source, void *into, size_t size);
 
 /* Lifts the decompressor's limit on expansion, for a reader that calls source_check_can_hold(). */

@@ -5,7 +5,7 @@
  * a loop over ids goes top-down and a loop backwards goes bottom-up.
  *
  * A new stack mostly ends in a run of new nodes, each the first child of the one before it. Such a
- * child is found by looking next door, and only the other children are hashed:
+ * child is found by looking at the next id, and only the other children are hashed:
  *
  *     id      0     1     2      3      4
  *     node  root   main  parse  read   emit        emit's parent is main, so emit alone is hashed

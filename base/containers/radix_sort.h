@@ -8,7 +8,8 @@ struct keyed_id {
     u32 id;
 };
 
-/* Equal keys keep their order. So to sort by several keys, sort by each, the weakest first. */
+/* Equal keys keep their order. So to sort by several keys, sort by each, the least significant
+ * first. */
 void radix_sort(struct keyed_id *items, size_t count);
 
 /* The same for items of any type that starts with a u64, which is the key. */

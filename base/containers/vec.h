@@ -19,7 +19,7 @@
         size_t count, capacity; \
     }
 
-/* Of borrowed strings. */
+/* A list of borrowed strings. */
 typedef VEC(const char *) text_list;
 
 #define vec_deinit(vec) \

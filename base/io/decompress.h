@@ -10,7 +10,7 @@
 
 enum codec { CODEC_NONE, CODEC_GZIP, CODEC_XZ, CODEC_ZSTD };
 
-/* Tells from the first six bytes. */
+/* Tells the codec from the first six bytes of a file. */
 enum codec codec_of(struct span start);
 
 struct decompressor;

@@ -128,7 +128,7 @@ void file_cut_tail(const struct file_tail *tail)
         lseek(fd, tail->start, SEEK_SET);
 }
 
-/* Few blocks prove nothing: a file system may compress, or not count them. */
+/* st_blocks does not prove that there are holes, since a file system may compress or miscount. */
 u64 file_stored_size(int fd, const struct stat *status)
 {
     if (status->st_blocks >= status->st_size / S_BLKSIZE)

@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-/* It has no padding. Zeroed: there was no file. */
+/* A stamp has no padding, so it can be hashed. A zeroed one means that there was no file. */
 struct file_stamp {
     u64 device, inode, size;
     u64 modified, changed; /* in nanoseconds since 1970; no program can set `changed` back */
@@ -20,7 +20,7 @@ bool file_stamp_equal(const struct file_stamp *a, const struct file_stamp *b);
 u64 file_clock_now(void);
 
 /*
- * That clock ticks slowly, and a second write within a tick leaves the stamp as it was. So a stamp
- * vouches for what was read from `time` on only if the file's last change was in an earlier tick.
+ * Whether any write from `time` on would change the stamp. The clock ticks slowly, and a second
+ * write within one tick goes unnoticed, so the file's last change must be in an earlier tick.
  */
 bool file_stamp_vouches_from(const struct file_stamp *stamp, u64 time);

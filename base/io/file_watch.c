@@ -34,8 +34,8 @@ static struct {
 } all = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /*
- * A copy can restore the time of modification, but not that of the last change. That one also moves
- * with a new owner, mode or link, such as the link that perf makes in its build-id cache.
+ * A copy can restore mtime, but not ctime. However, ctime also moves with a new owner, mode or
+ * link, such as the link that perf makes in its build-id cache.
  */
 bool file_was_written(const struct stat *before, const struct stat *after)
 {

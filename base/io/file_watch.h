@@ -23,10 +23,10 @@ struct file_watch *file_watch_begin(const char *path, const struct stat *status)
 /* Notes a change if there was one. `watch` may be NULL. */
 void file_watch_end(struct file_watch *watch);
 
-/* For a file that a library maps by itself, with no telling for how long. */
+/* Watches a file that a library maps by itself, for a time that the caller cannot know. */
 void file_watch_until_changed(const char *path, const struct stat *status);
 
-/* For a reader that has found a change in its own way. */
+/* Records a change that the caller has detected by other means. */
 void file_watch_note_change(const char *path);
 
 /* Moves the paths of all that changed since the last call into a zeroed interner. */

@@ -6,7 +6,7 @@
 
 #include "base/io/out.h"
 
-/* Zeroed: empty. It can be used again, and needs out_deinit() on `bytes`. */
+/* A zeroed piece is empty. It can be reused, and its owner calls out_deinit() on `bytes`. */
 struct gzip_piece {
     struct out bytes;
     u32 crc;

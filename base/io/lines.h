@@ -17,8 +17,8 @@ struct lines {
     size_t number;    /* of the line that was given last, counted from 1 */
 };
 
-/* Of a memory buffer, which is first turned into UTF-8 if it is in UTF-16. */
+/* Starts on a memory buffer, which is first turned into UTF-8 if it is in UTF-16. */
 struct lines lines_of(struct out *text);
 
-/* NULL at the end. */
+/* Returns NULL at the end. */
 char *lines_next(struct lines *lines);

@@ -9,7 +9,7 @@
 
 #include <unistd.h>
 
-#define FAULTS_SHOWN 10
+#define FAILURES_SHOWN 10
 
 enum outcome { CONVERTED, UP_TO_DATE, CORRUPT, CONDITION_HELD, FAILED, OUTCOME_COUNT };
 
@@ -38,7 +38,7 @@ struct batch_run {
 };
 
 /* The outputs are what matters, so the batch goes on even if nobody reads these lines. */
-static void list(const struct batch_input *input, enum outcome outcome)
+static void print_outcome(const struct batch_input *input, enum outcome outcome)
 {
     struct out line = {0};
     out_printf(&line, "%s\t", outcome_texts[outcome].word);
@@ -50,14 +50,14 @@ static void list(const struct batch_input *input, enum outcome outcome)
     out_deinit(&line);
 }
 
-static void take_input(struct batch_run *run, size_t position)
+static void process_input(struct batch_run *run, size_t position)
 {
     const struct batch_input *input = &run->batch.input_list.inputs.items[position];
     struct manifest manifest;
     enum outcome outcome = UP_TO_DATE;
     progress_begin_input(run->batch.progress, position, input->path);
     manifest_init(&manifest, &run->shared, input);
-    if (!run->batch.line->options.batch.updates || !manifest_holds(&manifest)) {
+    if (!run->batch.line->options.batch.updates || !manifest_is_current(&manifest)) {
         bool is_all_kept;
         enum exit_status status = convert_batch_input(&run->batch, input, &manifest, &is_all_kept);
         outcome = is_all_kept && status == STATUS_DONE ? UP_TO_DATE : outcome_of_status[status];
@@ -65,7 +65,7 @@ static void take_input(struct batch_run *run, size_t position)
     }
     manifest_deinit(&manifest);
     vec_push(&run->inputs_by_outcome[outcome], input->path);
-    list(input, outcome);
+    print_outcome(input, outcome);
 }
 
 static void log_summary(const struct batch_run *run)
@@ -90,14 +90,14 @@ static void log_summary(const struct batch_run *run)
 
     for (enum outcome i = CORRUPT; i < OUTCOME_COUNT; i++) {
         size_t count = run->inputs_by_outcome[i].count;
-        for (size_t j = 0; j < MIN(count, FAULTS_SHOWN); j++)
+        for (size_t j = 0; j < MIN(count, FAILURES_SHOWN); j++)
             log_message("  %s: %s", outcome_texts[i].phrase, run->inputs_by_outcome[i].items[j]);
-        if (count > FAULTS_SHOWN)
-            log_message("  and %zu more, which standard output lists", count - FAULTS_SHOWN);
+        if (count > FAILURES_SHOWN)
+            log_message("  and %zu more, which standard output lists", count - FAILURES_SHOWN);
     }
 }
 
-static struct error *take_all(struct batch_run *run)
+static struct error *process_inputs(struct batch_run *run)
 {
     struct batch_context *batch = &run->batch;
     const struct options *options = &batch->line->options;
@@ -111,7 +111,7 @@ static struct error *take_all(struct batch_run *run)
     if (!error)
         error = manifests_prepare(&run->shared, batch->line);
     for (size_t i = 0; !error && i < run->batch.input_list.inputs.count; i++)
-        take_input(run, i);
+        process_input(run, i);
     progress_destroy(batch->progress);
     session_deinit(&batch->session);
     if (!error && (!options->log.quiet || run->status != STATUS_DONE))
@@ -127,7 +127,7 @@ struct error *run_batch(const struct command_line *line, enum exit_status *statu
     if (!error)
         error = input_list_read(&run.batch.input_list, options);
     if (!error)
-        error = take_all(&run);
+        error = process_inputs(&run);
     *status = run.status;
     for (enum outcome i = 0; i < OUTCOME_COUNT; i++)
         vec_deinit(&run.inputs_by_outcome[i]);

@@ -9,5 +9,5 @@
 
 #include "cli/options.h"
 
-/* Fails only if it cannot begin. Otherwise `status` is the worst of the inputs'. */
+/* Fails only if the batch cannot begin. Otherwise `status` is the worst status of any input. */
 struct error *run_batch(const struct command_line *line, enum exit_status *status);

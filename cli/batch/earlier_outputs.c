@@ -44,13 +44,13 @@ static bool read_note(struct earlier_output *output, const struct batch_parts *b
     bool is_read = file_read_whole(path, &text, NOTE_LIMIT) == 0;
     char *at = (char *)out_string(&text);
     struct file_stamp stamp = file_stamp_at(output->path);
-    u64 size, modified, load_options;
+    u64 size, modified, options_digest;
     bool holds = is_read && text_hex_field(&at, &size) && text_hex_field(&at, &modified) &&
-                 text_hex_field(&at, &load_options) && size == stamp.size &&
+                 text_hex_field(&at, &options_digest) && size == stamp.size &&
                  modified == stamp.modified &&
                  name_counts_read(&output->counts,
                                   (struct span){(const u8 *)at, text.bytes + text.size - at});
-    output->had_other_options = holds && load_options != digest_options(batch);
+    output->had_other_options = holds && options_digest != digest_options(batch);
     if (!holds)
         name_counts_deinit(&output->counts);
     out_deinit(&text);
@@ -109,8 +109,8 @@ void earlier_outputs_init(struct earlier_outputs *earlier, const struct batch_in
                           const struct batch_parts *batch, struct pool *pool)
 {
     size_t count = batch->list.count;
-    *earlier =
-        (struct earlier_outputs){input, batch, .parts = NEW_ARRAY(struct earlier_output, count)};
+    *earlier = (struct earlier_outputs){
+        .input = input, .batch = batch, .parts = NEW_ARRAY(struct earlier_output, count)};
     bool lacks_a_note = false;
     for (size_t i = 0; i < count; i++) {
         const struct options *part = &batch->list.items[i];
@@ -120,8 +120,8 @@ void earlier_outputs_init(struct earlier_outputs *earlier, const struct batch_in
         output->has_counts = output->exists && read_note(output, batch);
         lacks_a_note |= output->exists && !output->has_counts;
     }
-    if (lacks_a_note && !read_back(&earlier->of_pprof, earlier, PPROF_EXTENSION, pool))
-        read_back(&earlier->of_folded, earlier, "folded", pool);
+    if (lacks_a_note && !read_back(&earlier->pprof_counts, earlier, PPROF_EXTENSION, pool))
+        read_back(&earlier->folded_counts, earlier, "folded", pool);
 }
 
 void earlier_outputs_deinit(struct earlier_outputs *earlier)
@@ -131,8 +131,8 @@ void earlier_outputs_deinit(struct earlier_outputs *earlier)
         name_counts_deinit(&earlier->parts[i].counts);
     }
     free(earlier->parts);
-    name_counts_deinit(&earlier->of_pprof);
-    name_counts_deinit(&earlier->of_folded);
+    name_counts_deinit(&earlier->pprof_counts);
+    name_counts_deinit(&earlier->folded_counts);
 }
 
 /* The counts of a part's earlier output, or NULL if they are not known. */
@@ -141,18 +141,19 @@ static const struct name_counts *counts_of(const struct earlier_outputs *earlier
     if (earlier->parts[part].has_counts)
         return &earlier->parts[part].counts;
     bool is_pprof = text_ends(earlier->parts[part].path, "." PPROF_EXTENSION);
-    return is_pprof ? &earlier->of_pprof : NULL;
+    return is_pprof ? &earlier->pprof_counts : NULL;
 }
 
 /* A new recording may have taken the path of the old one, and its outputs must then be written. */
 static bool seems_of_same_recording(const struct earlier_outputs *earlier, size_t part,
                                     const struct name_counts *now)
 {
-    const struct name_counts *pprof = &earlier->of_pprof;
+    const struct name_counts *pprof = &earlier->pprof_counts;
     if (pprof->recording_id || pprof->traits.by_samples)
         return name_counts_share_recording(pprof, now);
     /* Folded text is one event, whose period is the sum of the counts. */
-    u64 folded_total = earlier->of_folded.totals.count ? *vec_last(&earlier->of_folded.totals) : 0;
+    u64 folded_total =
+        earlier->folded_counts.totals.count ? *vec_last(&earlier->folded_counts.totals) : 0;
     vec_foreach (total, &now->totals) {
         if (folded_total && *total == folded_total)
             return true;
@@ -165,7 +166,7 @@ static const char *find_loss_by_counts(const struct earlier_outputs *earlier, si
                                        const struct name_counts *now)
 {
     const struct name_counts *counts = counts_of(earlier, part);
-    /* Corruption changes a recording's id, so there is no telling that it is another. */
+    /* Corruption changes a recording's id, so a new id does not prove a new recording. */
     if (now->is_corrupt && !counts->is_corrupt &&
         name_counts_total(now) < name_counts_total(counts))
         return "the samples that were lost to the damage";

@@ -24,11 +24,11 @@ struct earlier_outputs {
     const struct batch_parts *batch;
     struct earlier_output *parts;
 
-    /* The evidence on which recording they are of, where one has no note. */
-    struct name_counts of_pprof, of_folded;
+    /* If an output has no note, its pprof or folded sibling tells which recording it is from. */
+    struct name_counts pprof_counts, folded_counts;
 };
 
-/* Comes before any output is replaced. */
+/* Call this before any output is replaced. */
 void earlier_outputs_init(struct earlier_outputs *earlier, const struct batch_input *input,
                           const struct batch_parts *batch, struct pool *pool);
 void earlier_outputs_deinit(struct earlier_outputs *earlier);
@@ -38,7 +38,7 @@ bool earlier_output_is_at_risk(const struct earlier_outputs *earlier, size_t par
                                const struct name_counts *now);
 
 /*
- * For one that is at risk, compares it with the new output in `bytes`, which was made from
+ * Compares an output that is at risk with the new output in `bytes`, which was made from
  * `profile` unless that is NULL. Returns what would lose its names, such as a binary's path, or
  * NULL. The text lasts as long as `now`.
  */

@@ -2,6 +2,7 @@
 
 #include "base/io/file.h"
 #include "base/io/file_stamp.h"
+#include "base/io/lines.h"
 #include "base/io/utf16.h"
 #include "base/text.h"
 #include "cli/commands/command.h"
@@ -42,7 +43,7 @@ static char *absolute_path(const char *path)
     return whole;
 }
 
-/* With nothing that a shell or a file system could object to, or that would hide the file. */
+/* Replaces characters that a shell or a file system could object to, and a leading dot or dash. */
 static void write_word(struct out *name, const char *word, size_t size)
 {
     for (size_t i = 0; i < MIN(size, LONGEST_WORD); i++) {
@@ -57,7 +58,8 @@ static char *stem_of(const char *directory, const char *absolute)
     struct out stem = {0};
     const char *base = path_base(absolute);
     out_printf(&stem, "%s%s", directory, text_ends(directory, "/") ? "" : "/");
-    if (text_starts(base, "perf.data") || text_equal(base, "data")) { /* which says too little */
+    if (text_starts(base, "perf.data") ||
+        text_equal(base, "data")) { /* every recording has such a name */
         char *parent = path_directory(absolute);
         write_word(&stem, path_base(parent), strlen(path_base(parent)));
         free(parent);
@@ -76,14 +78,14 @@ static struct error *add_input(struct input_list *input_list, const char *direct
     struct batch_input input = {arena_strdup(&input_list->arena, path),
                                 arena_strdup(&input_list->arena, absolute),
                                 arena_strdup(&input_list->arena, stem)};
-    for (char *c = stem; *c; c++) /* as some file systems would have it */
+    for (char *c = stem; *c; c++) /* some file systems ignore case */
         *c = (char)tolower((u8)*c);
-    u32 place = intern(&input_list->stems, stem);
+    u32 index = intern(&input_list->stems, stem);
     free(absolute);
     free(stem);
 
-    if (place < input_list->inputs.count) {
-        const struct batch_input *earlier = &input_list->inputs.items[place];
+    if (index < input_list->inputs.count) {
+        const struct batch_input *earlier = &input_list->inputs.items[index];
         input_list->repeats++;
         return text_equal(earlier->absolute, input.absolute)
                    ? NULL
@@ -114,13 +116,14 @@ static struct error *add_listed(struct input_list *input_list, const char *direc
                              "without that option");
 
     utf16_decode_whole(&text);
-    size_t start =
-        text_starts(out_string(&text), UTF8_BYTE_ORDER_MARK) ? strlen(UTF8_BYTE_ORDER_MARK) : 0;
-    const char *separators = strlen(out_string(&text)) < text.size ? "" : "\r\n";
-    for (size_t at = start, size; !error && at < text.size; at += size + 1) {
-        size = strcspn(text.bytes + at, separators);
-        text.bytes[at + size] = '\0';
-        error = size ? add_input(input_list, directory, text.bytes + at) : NULL;
+    if (strlen(out_string(&text)) < text.size) {
+        for (const char *at = text.bytes; !error && at < text.bytes + text.size;
+             at += strlen(at) + 1)
+            error = *at ? add_input(input_list, directory, at) : NULL;
+    } else {
+        struct lines lines = lines_of(&text);
+        for (const char *line; !error && (line = lines_next(&lines));)
+            error = *line ? add_input(input_list, directory, line) : NULL;
     }
     out_deinit(&text);
     return error;

@@ -18,10 +18,10 @@ struct batch_input {
 };
 
 struct input_list {
-    VEC(struct batch_input) inputs; /* each only once */
+    VEC(struct batch_input) inputs; /* without repeats */
     size_t repeats;
 
-    struct interner stems; /* whose ids are the places of the inputs */
+    struct interner stems; /* their ids index `inputs` */
     TABLE(struct inode_key) inodes;
     struct arena arena;
 };

@@ -21,16 +21,17 @@ struct batch_job {
     u32 *profile_of;          /* by part; NO_ID for a command that loads for itself */
     struct session_log *logs; /* by part */
     struct earlier_outputs earlier;
-    size_t kept_count; /* of earlier outputs that have more names than the new ones */
-    struct interner complaints;
+    size_t kept_count;               /* of earlier outputs that have more names than the new ones */
+    struct name_counts report_names; /* of the profiles that a report has loaded for itself */
+    struct interner logged_errors;
     enum exit_status status;
 };
 
-/* Most faults are met once for each format, and are worth saying once. */
-static void complain(struct batch_job *job, const struct error *error)
+/* Most errors recur for each format, so a message that was logged before is not repeated. */
+static void log_error(struct batch_job *job, const struct error *error)
 {
-    size_t count = job->complaints.entries.count;
-    if (intern(&job->complaints, error->message) == count) {
+    size_t count = job->logged_errors.entries.count;
+    if (intern(&job->logged_errors, error->message) == count) {
         bool names_input = text_starts(error->message, job->input->path);
         log_message("%s%s%s", names_input ? "" : job->input->path, names_input ? "" : ": ",
                     error->message);
@@ -39,10 +40,10 @@ static void complain(struct batch_job *job, const struct error *error)
 }
 
 /* Takes over the error, if there is one. */
-static void complain_and_drop(struct batch_job *job, struct error *error)
+static void log_and_destroy_error(struct batch_job *job, struct error *error)
 {
     if (error)
-        complain(job, error);
+        log_error(job, error);
     error_destroy(error);
 }
 
@@ -60,7 +61,8 @@ static void load(struct batch_job *job)
     const struct batch_parts *parts = job->parts;
     job->profile_of = NEW_ARRAY(u32, parts->list.count);
     job->logs = NEW_ARRAY(struct session_log, parts->list.count);
-    want_profile(job, parts->primary); /* first, so that its sink hears of a shared profile */
+    want_profile(
+        job, parts->primary); /* first, so that its sink gets the warnings of a shared profile */
     for (size_t i = 0; i < parts->list.count; i++) {
         if (i != parts->primary)
             want_profile(job, i);
@@ -68,7 +70,7 @@ static void load(struct batch_job *job)
 
     struct session_log log;
     session_log_init(&log, &job->batch->line->options, job->batch->progress);
-    log.is_silent = job->profile_of[parts->primary] == NO_ID; /* that part will speak for itself */
+    log.is_silent = job->profile_of[parts->primary] == NO_ID; /* it logs its own loading */
     session_load_for_all(&job->batch->session, &log.sink, job->input->path, job->profiles.items,
                          job->profiles.count);
     vec_foreach (wanted, &job->profiles) {
@@ -82,8 +84,7 @@ static void inspect_own_profile(void *context, const struct profile *profile, bo
     struct batch_job *job = context;
     manifest_watch_symbols(job->manifest, profile);
     if (is_complete)
-        name_counts_add(&job->manifest->report_names, profile,
-                        !job->batch->line->options.no_inline);
+        name_counts_add(&job->report_names, profile, !job->batch->line->options.no_inline);
 }
 
 /* `profile` is NULL for a command that loads for itself. */
@@ -111,7 +112,7 @@ static struct error *render(struct batch_job *job, const struct options *part,
     return error;
 }
 
-/* It counts as a failure if the user has asked for something other than what is there. */
+/* Keeping an output is a failure if it was made with other options than those now given. */
 static void keep_earlier_output(struct batch_job *job, const struct earlier_output *earlier,
                                 const char *loss)
 {
@@ -124,7 +125,7 @@ static void keep_earlier_output(struct batch_job *job, const struct earlier_outp
         job->status = worse_status(job->status, STATUS_FAILED);
 }
 
-/* The new output is made in any case, so that its warnings are said and --fail-if is judged. */
+/* The new output is made in any case, so that its warnings are printed and --fail-if is judged. */
 static struct error *write_unless_worse(struct batch_job *job, size_t index,
                                         const struct profile *profile,
                                         const struct name_counts *names)
@@ -151,7 +152,7 @@ static struct error *write_unless_worse(struct batch_job *job, size_t index,
             error = render(job, part, profile, &output);
         error = output_close(&output, error);
         if (!error && !part->command->describes)
-            complain_and_drop(job, earlier_output_note(&job->earlier, index, names));
+            log_and_destroy_error(job, earlier_output_note(&job->earlier, index, names));
     }
     out_deinit(&draft.out);
     return error;
@@ -174,8 +175,7 @@ static struct error *write_output(struct batch_job *job, size_t index,
     struct name_counts names = {0};
     if (profile)
         name_counts_add(&names, profile, part->spec.load.symbols.inlines);
-    error =
-        write_unless_worse(job, index, profile, profile ? &names : &job->manifest->report_names);
+    error = write_unless_worse(job, index, profile, profile ? &names : &job->report_names);
     name_counts_deinit(&names);
     return error;
 }
@@ -188,7 +188,7 @@ static void write_part(struct batch_job *job, size_t index)
     const char *path = job->earlier.parts[index].path;
     struct error *error = target->error ? NULL : write_output(job, index, target->profile);
     if (error || target->error) {
-        complain(job, error ? error : target->error);
+        log_error(job, error ? error : target->error);
         if (access(path, F_OK) == 0)
             log_message("  %s is left from an earlier run", path);
     }
@@ -221,13 +221,14 @@ enum exit_status convert_batch_input(const struct batch_context *batch,
                             .input = input,
                             .manifest = manifest,
                             .status = STATUS_DONE};
-    complain_and_drop(&job, manifest_withdraw(manifest));
+    log_and_destroy_error(&job, manifest_remove(manifest));
     if (job.status == STATUS_DONE)
         run(&job);
     if (job.status == STATUS_DONE)
-        complain_and_drop(&job, manifest_write(manifest));
+        log_and_destroy_error(&job, manifest_write(manifest));
 
     *is_all_kept = job.kept_count == job.parts->list.count;
-    interner_deinit(&job.complaints);
+    interner_deinit(&job.logged_errors);
+    name_counts_deinit(&job.report_names);
     return job.status;
 }

@@ -14,7 +14,7 @@ struct batch_context {
 
 /*
  * Prints whatever goes wrong. Writes the manifest only if all is well. Sets `is_all_kept` if every
- * output was left as it was, for having more names than a new one.
+ * earlier output was kept because it has more names than the new one.
  */
 enum exit_status convert_batch_input(const struct batch_context *batch,
                                      const struct batch_input *input, struct manifest *manifest,

@@ -32,27 +32,27 @@ static void add_file(struct digest *digest, const char *path)
     stamp.device = 0; /* which a reboot or another client of a file server may change */
     add_text(digest, path);
     add_bytes(digest, &stamp, sizeof stamp);
-    /* A new group or capability opens a file without changing it. */
+    /* A new group or capability can make a file readable without changing its stamp. */
     bool is_readable = faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) == 0;
     add_bytes(digest, &is_readable, sizeof is_readable);
 }
 
-static void check_is_settled(struct digest *digest, const char *path)
+static void check_stamp_is_reliable(struct digest *digest, const char *path)
 {
     struct file_stamp stamp = file_stamp_at(path);
-    digest->is_unsure |= !file_stamp_vouches_from(&stamp, digest->began);
+    digest->is_incomplete |= !file_stamp_vouches_from(&stamp, digest->began);
 }
 
-/* A file, or all those beneath a directory. The path may be NULL. */
+/* Adds a file, or all the files beneath a directory. The path may be NULL. */
 static void add_tree(struct digest *digest, const char *path, int depth)
 {
     struct stat status;
     if (!path || (depth ? lstat(path, &status) : stat(path, &status)) != 0)
         return;
-    digest->is_unsure |= !depth && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    digest->is_incomplete |= !depth && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
     if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) {
         add_file(digest, path);
-        check_is_settled(digest, path);
+        check_stamp_is_reliable(digest, path);
     }
     bool is_ignored =
         depth && status.st_dev == digest->ignored.st_dev && status.st_ino == digest->ignored.st_ino;
@@ -66,13 +66,13 @@ static void add_tree(struct digest *digest, const char *path, int depth)
     directory_deinit(&directory);
 }
 
-/* A file called `data` brings along the rest of its directory. */
+/* A file called `data` is the main file of a recording that fills its whole directory. */
 static void add_input(struct digest *digest, const char *path)
 {
     char *directory = path_directory(path);
     add_text(digest, path);
     add_tree(digest, text_equal(path_base(path), "data") ? directory : path, 0);
-    digest->is_unsure |= text_equal(path, "-");
+    digest->is_incomplete |= text_equal(path, "-");
     free(directory);
 }
 
@@ -113,9 +113,8 @@ struct error *manifests_prepare(struct digest *shared, const struct command_line
         add_tree(shared, *directory, 0);
     vec_foreach (base, &options->bases)
         add_input(shared, *base);
-    shared->is_unsure |=
-        options->exporter.keeps_palette; /* which each flamegraph changes for the next */
-    shared->is_unsure |= options->exporter.embeds_source; /* those files are not watched */
+    /* Each flamegraph changes the palette for the next one, and source files are not watched. */
+    shared->is_incomplete |= options->exporter.keeps_palette || options->exporter.embeds_source;
     return NULL;
 }
 
@@ -126,25 +125,25 @@ void manifest_init(struct manifest *manifest, const struct digest *shared,
     *manifest = (struct manifest){
         .path =
             mem_printf("%.*s" MANIFEST_FOLDER "/%s", (int)(name - input->stem), input->stem, name),
-        .premises = *shared,
+        .digest = *shared,
     };
-    manifest->premises.began = file_clock_now();
-    add_input(&manifest->premises, input->path);
+    manifest->digest.began = file_clock_now();
+    add_input(&manifest->digest, input->path);
 }
 
 void manifest_deinit(struct manifest *manifest)
 {
     free(manifest->path);
     interner_deinit(&manifest->watched);
-    name_counts_deinit(&manifest->report_names);
 }
 
-/* On disk it is the digest in hex and then the paths, each with a NUL after it. */
-bool manifest_holds(const struct manifest *manifest)
+/* On disk, a manifest is the digest in hex and then the paths, each with a NUL after it. */
+bool manifest_is_current(const struct manifest *manifest)
 {
-    struct digest digest = manifest->premises;
+    struct digest digest = manifest->digest;
     struct out text = {0};
-    bool holds = !digest.is_unsure && file_read_whole(manifest->path, &text, MANIFEST_LIMIT) == 0;
+    bool holds =
+        !digest.is_incomplete && file_read_whole(manifest->path, &text, MANIFEST_LIMIT) == 0;
     const char *start = out_string(&text);
     for (size_t at = strlen(start) + 1; holds && at < text.size; at += strlen(start + at) + 1)
         add_file(&digest, start + at);
@@ -153,7 +152,7 @@ bool manifest_holds(const struct manifest *manifest)
     return holds;
 }
 
-struct error *manifest_withdraw(const struct manifest *manifest)
+struct error *manifest_remove(const struct manifest *manifest)
 {
     return unlink(manifest->path) == 0 || errno == ENOENT
                ? NULL
@@ -164,11 +163,11 @@ static void watch_source(struct manifest *manifest, const char *path)
 {
     size_t count = manifest->watched.entries.count;
     if (intern(&manifest->watched, path) == count)
-        check_is_settled(&manifest->premises, path);
+        check_stamp_is_reliable(&manifest->digest, path);
 }
 
 /* Other users' processes are closed to most, which is no loss if the file was found elsewhere. */
-static bool was_withheld(const struct object_report *report, const struct search_step *step)
+static bool was_denied(const struct object_report *report, const struct search_step *step)
 {
     return text_equal(step->outcome, search_outcome(CAUSE_RESTRICTED)) ||
            (text_equal(step->outcome, search_outcome(CAUSE_UNREADABLE)) && !report->symbols_from);
@@ -178,15 +177,15 @@ static void watch_step(struct manifest *manifest, const struct object_report *re
                        const struct search_step *step)
 {
     /* A download that failed may yet succeed. */
-    manifest->premises.is_unsure |= text_equal(step->path, "debuginfod");
+    manifest->digest.is_incomplete |= text_equal(step->path, "debuginfod");
     if (text_starts(step->path, "/proc/")) {
-        /* What it gave can only be lost, but what it withheld it may give the next time. */
-        manifest->premises.is_unsure |= was_withheld(report, step);
+        /* /proc has no useful stamps. What it denied this time, a later run may be given. */
+        manifest->digest.is_incomplete |= was_denied(report, step);
         return;
     }
     watch_source(manifest, step->path);
     if (strstr(step->path, "/.build-id/") && text_ends(step->path, DEBUG_SUFFIX)) {
-        /* This stands in the list for the entry beside it too, while that is missing. */
+        /* The search also tried this path without ".debug", but lists that only if it exists. */
         char *entry =
             mem_printf("%.*s", (int)(strlen(step->path) - strlen(DEBUG_SUFFIX)), step->path);
         watch_source(manifest, entry);
@@ -198,13 +197,13 @@ void manifest_watch_symbols(struct manifest *manifest, const struct profile *pro
 {
     vec_foreach (input, &profile->inputs) {
         vec_foreach (report, &input->reports) {
-            /* It may be about a file that is in no list, such as a .dwo. */
-            manifest->premises.is_unsure |= report->warning != NULL;
+            /* A warning may be about a file that the search does not list, such as a .dwo. */
+            manifest->digest.is_incomplete |= report->warning != NULL;
             for (size_t i = 0; i < report->step_count; i++)
                 watch_step(manifest, report, &report->steps[i]);
         }
-        vec_foreach (cause, &input->trace.gaps)
-            manifest->premises.is_unsure |= cause->object != NULL;
+        vec_foreach (gap, &input->trace.gaps)
+            manifest->digest.is_incomplete |= gap->object != NULL;
     }
 }
 
@@ -215,8 +214,8 @@ void manifest_watch_output(struct manifest *manifest, const char *path)
 
 struct error *manifest_write(const struct manifest *manifest)
 {
-    struct digest digest = manifest->premises;
-    if (digest.is_unsure)
+    struct digest digest = manifest->digest;
+    if (digest.is_incomplete)
         return NULL;
     vec_foreach (path, &manifest->watched.entries)
         add_file(&digest, (const char *)path->bytes);

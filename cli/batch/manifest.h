@@ -1,15 +1,14 @@
 /*
- * Tells whether converting an input again would change anything.
+ * The rule of `batch --update`: an input is skipped if neither the options nor any file that its
+ * last conversion read, looked for or wrote has changed.
  *
- * Each input that converts without a fault leaves a manifest: a list of paths, and one digest of
- * the options, the program, the input, and the files at those paths. They are its outputs and every
- * place where symbols were looked for, in vain too. It is up to date while the digest comes out the
- * same. In any doubt there is no manifest.
+ * A successful conversion leaves a manifest, which lists those files and has one digest of their
+ * stamps and of the options. A conversion that depended on something without a trustworthy stamp,
+ * such as a pipe or a failed download, leaves no manifest, and so is always repeated.
  */
 #pragma once
 
 #include "cli/batch/input_list.h"
-#include "cli/batch/name_counts.h"
 
 #include <sys/stat.h>
 
@@ -19,30 +18,32 @@
 struct digest {
     u64 value;
     u64 began;           /* by file_clock_now() */
-    bool is_unsure;      /* something in it could change and leave it as it is */
-    struct stat ignored; /* the output directory, wherever it turns up */
+    bool is_incomplete;  /* a dependency could change without changing `value` */
+    struct stat ignored; /* the output directory, which is left out of any tree that has it */
 };
 
 struct manifest {
     char *path;
-    struct digest premises; /* all that is known before converting */
-    struct interner watched;
-    struct name_counts report_names; /* of the profiles that a report has loaded for itself */
+    struct digest digest;    /* of the dependencies that are known before converting */
+    struct interner watched; /* the paths of the others */
 };
 
-/* Makes the directories. `shared` gets what all the inputs' manifests depend on. */
+/* Makes the output directory, and puts the dependencies of every input in `shared`. */
 struct error *manifests_prepare(struct digest *shared, const struct command_line *line);
 
 void manifest_init(struct manifest *manifest, const struct digest *shared,
                    const struct batch_input *input);
 void manifest_deinit(struct manifest *manifest);
 
-/* Whether the one from an earlier run still holds. */
-bool manifest_holds(const struct manifest *manifest);
+/* Whether an earlier run's manifest is on disk, and nothing in it has changed. */
+bool manifest_is_current(const struct manifest *manifest);
 
-/* Comes before any output is touched. */
-struct error *manifest_withdraw(const struct manifest *manifest);
+/* Deletes the manifest on disk. Call it before any output is touched. */
+struct error *manifest_remove(const struct manifest *manifest);
 
+/* These add dependencies: the paths where symbols were looked for, and an output. */
 void manifest_watch_symbols(struct manifest *manifest, const struct profile *profile);
 void manifest_watch_output(struct manifest *manifest, const char *path);
+
+/* Writes nothing if the digest is incomplete. */
 struct error *manifest_write(const struct manifest *manifest);

@@ -38,22 +38,22 @@ static void count_location(struct object_names *names, const struct profile *pro
 
 static void count_names(struct name_counts *counts, const struct profile *profile)
 {
-    u32 *places = NEW_ARRAY(u32, profile->objects.count);
+    u32 *indexes = NEW_ARRAY(u32, profile->objects.count);
     for (u32 i = 0; i < profile->objects.count; i++) {
         struct object_names *names = object_at(counts, profile_object_path(profile, i));
         names->placeholder = arena_strdup(
             &counts->placeholders, profile_text(profile, profile->objects.items[i].placeholder));
-        places[i] = names - counts->objects.items;
+        indexes[i] = names - counts->objects.items;
     }
     bool *is_counted = NEW_ARRAY(bool, profile->functions.count);
     for (u32 i = 0; i < profile_location_count(profile); i++) {
         const struct location *location = profile_location(profile, i);
         if (location->object != NO_ID)
-            count_location(&counts->objects.items[places[location->object]], profile, location,
+            count_location(&counts->objects.items[indexes[location->object]], profile, location,
                            is_counted);
     }
     free(is_counted);
-    free(places);
+    free(indexes);
 }
 
 void name_counts_add(struct name_counts *counts, const struct profile *profile, bool wants_inlined)
@@ -111,9 +111,9 @@ const char *name_counts_find_loss(const struct name_counts *earlier, const struc
         intern_bytes(&paths, path->bytes, path->size);
     const char *lost = NULL;
     for (u32 i = 0; !lost && i < now->objects.count; i++) {
-        u32 place = intern(&paths, interned(&now->paths, i));
-        if (place < earlier->objects.count &&
-            has_lost_names(&earlier->objects.items[place], &now->objects.items[i], is_like_for_like,
+        u32 index = intern(&paths, interned(&now->paths, i));
+        if (index < earlier->objects.count &&
+            has_lost_names(&earlier->objects.items[index], &now->objects.items[i], is_like_for_like,
                            now->wants_inlined))
             lost = interned(&now->paths, i);
     }

@@ -19,7 +19,7 @@ struct loader {
     struct profile *profile;
     const struct load_options *options;
     const struct folded *folded;
-    u32 *locations;            /* plus one; two for each name, the second for a waker's frames */
+    u32 *locations;            /* ids plus one; each name has its own and a waker's */
     struct loaded_path *paths; /* by node of the text's callers */
     VEC(u32) unloaded;         /* nodes on the way to one that is needed */
     struct out name;

@@ -25,7 +25,7 @@ struct metric_group {
 };
 
 /* How many metrics have one name, one thread and one type. */
-struct namesakes {
+struct name_count {
     struct namesakes_key {
         text_id name;
         i32 rank, thread;
@@ -67,28 +67,28 @@ struct error *hpctoolkit_unsupported(const char *name, const char *what)
                         what);
 }
 
-static struct namesakes_key namesakes_of(struct loader *self, const struct hpc_metric *metric)
+static struct namesakes_key name_count_of(struct loader *self, const struct hpc_metric *metric)
 {
     return (struct namesakes_key){profile_intern(self->profile, metric->name), metric->rank,
                                   metric->thread, metric->is_inclusive};
 }
 
 /*
- * The metrics of a family tell of the same cost, so only some are used: those of each thread rather
- * than their sum, and inclusive ones, which also cover what hpcprof pruned, rather than exclusive.
- * One that has no values displaces none.
+ * The metrics of a group describe the same cost, so only some are used. Those of each thread are
+ * preferred to their sum. Inclusive ones are preferred to exclusive ones, since they also cover
+ * what hpcprof pruned. A metric that has no values is never preferred.
  */
 static void choose_metrics(struct loader *self)
 {
     const struct hpc_metric *metrics = self->experiment.metrics.items;
     size_t count = self->experiment.metrics.count;
-    TABLE(struct namesakes) seen = {0};
+    TABLE(struct name_count) seen = {0};
     TABLE(struct thread_key) inclusive = {0};
     vec_foreach (value, &self->experiment.values)
         self->is_used[value->metric] = true;
 
     for (size_t i = 0; i < count; i++) {
-        struct namesakes_key key = namesakes_of(self, &metrics[i]);
+        struct namesakes_key key = name_count_of(self, &metrics[i]);
         struct metric_group_key metric_group_key = {key.name, table_entry(&seen, &key)->count++};
         u32 id = self->columns[i].metric_group =
             table_intern(&self->metric_groups, &metric_group_key);
@@ -182,8 +182,10 @@ static void add_costs(struct loader *self, const char *directory)
 static void note_corruption(struct input *input, const struct hpc_experiment *experiment)
 {
     vec_foreach (fault, &experiment->faults)
-        vec_push(&input->corruption,
-                 {input->name, fault->cause, fault->offset, .line = fault->line});
+        vec_push(&input->corruption, {.file = input->name,
+                                      .cause = fault->cause,
+                                      .offset = fault->offset,
+                                      .line = fault->line});
     input->unlisted_corruption = experiment->fault_count - experiment->faults.count;
 
     const struct hpc_fault *stop = &experiment->stop;

@@ -6,13 +6,13 @@
 
 #include <unistd.h>
 
-/* A deeper nest goes on in a new location, or its size would grow with the square of its depth. */
+/* Deeper inlining goes on in a new location, or memory would grow with the square of the depth. */
 #define FRAMES_PER_LOCATION 32
 
 /* Where a scope is: in `frame`, inlined into `outer`, which `callers` called. */
-struct address_lookup {
+struct scope_position {
     u32 callers;        /* a stack */
-    u32 outer;          /* a node of `nests` */
+    u32 outer;          /* a node of `inline_stacks` */
     struct frame frame; /* its function is NO_ID outside any procedure */
     u64 address;        /* of a procedure without a name */
     u8 outer_count;
@@ -31,8 +31,8 @@ struct hpc_stacks {
     const char *program;
     char *directory; /* absolute, or NULL */
 
-    VEC(struct address_lookup) places; /* by scope */
-    struct prefix_tree nests;          /* of frames */
+    VEC(struct scope_position) positions; /* by scope */
+    struct prefix_tree inline_stacks;     /* of frames */
     TABLE(struct source_file) files;
 };
 
@@ -72,9 +72,9 @@ static u32 object_of(struct hpc_stacks *self, const char *module)
 }
 
 static const struct function *function_at(const struct hpc_stacks *self,
-                                          const struct address_lookup *place)
+                                          const struct scope_position *position)
 {
-    return &self->profile->functions.items[place->frame.function];
+    return &self->profile->functions.items[position->frame.function];
 }
 
 static u32 add_function(struct hpc_stacks *self, const char *name, const char *linkage_name,
@@ -107,121 +107,125 @@ static u32 add_frame(struct hpc_stacks *self, struct frame frame)
     return table_intern(&self->profile->frames, &frame);
 }
 
-static u32 stack_at(struct hpc_stacks *self, const struct address_lookup *place)
+static u32 stack_at(struct hpc_stacks *self, const struct scope_position *position)
 {
-    if (place->frame.function == NO_ID)
+    if (position->frame.function == NO_ID)
         return TREE_ROOT;
     u32 frames[FRAMES_PER_LOCATION];
-    frames[place->outer_count] = add_frame(self, place->frame);
-    for (u32 i = place->outer_count, node = place->outer; i > 0; i--) {
-        frames[i - 1] = self->nests.nodes.items[node].value;
-        node = self->nests.nodes.items[node].parent;
+    frames[position->outer_count] = add_frame(self, position->frame);
+    for (u32 i = position->outer_count, node = position->outer; i > 0; i--) {
+        frames[i - 1] = self->inline_stacks.nodes.items[node].value;
+        node = self->inline_stacks.nodes.items[node].parent;
     }
-    u32 object = function_at(self, place)->object;
-    u64 address = load_plan_has_addresses(&self->options->plan) ? place->address : 0;
+    u32 object = function_at(self, position)->object;
+    u64 address = load_plan_has_addresses(&self->options->plan) ? position->address : 0;
     struct location location = {
         .offset = address,
         .address = address,
         .object = object,
-        .blamed = place->is_unnamed ? object : NO_ID,
-        .cause = place->is_unnamed ? CAUSE_AS_GIVEN : CAUSE_NONE,
-        .is_cut = place->is_cut,
-        .frame_count = place->outer_count + 1,
+        .blamed = position->is_unnamed ? object : NO_ID,
+        .cause = position->is_unnamed ? CAUSE_AS_GIVEN : CAUSE_NONE,
+        .is_cut = position->is_cut,
+        .frame_count = position->outer_count + 1,
     };
-    return prefix_tree_child(&self->profile->stacks, place->callers,
+    return prefix_tree_child(&self->profile->stacks, position->callers,
                              profile_add_location(self->profile, &location, frames));
 }
 
-static struct address_lookup enter_procedure(struct hpc_stacks *self,
-                                             const struct address_lookup *caller,
+static struct scope_position enter_procedure(struct hpc_stacks *self,
+                                             const struct scope_position *caller,
                                              const struct hpc_scope *scope)
 {
     struct profile *profile = self->profile;
     const char *name = scope->name ? scope->name : "";
-    struct address_lookup place = {.callers = stack_at(self, caller),
-                                   .is_cut = hpc_is_partial_root(name)};
-    place.is_unnamed = hpc_is_unnamed(name, &place.address) || place.is_cut;
-    u32 object = place.is_cut ? NO_ID : object_of(self, scope->module);
-    if (place.is_unnamed) {
+    struct scope_position position = {.callers = stack_at(self, caller),
+                                      .is_cut = hpc_is_partial_root(name)};
+    position.is_unnamed = hpc_is_unnamed(name, &position.address) || position.is_cut;
+    u32 object = position.is_cut ? NO_ID : object_of(self, scope->module);
+    if (position.is_unnamed) {
         const char *placeholder =
-            place.is_cut      ? TRUNCATED_NAME
+            position.is_cut   ? TRUNCATED_NAME
             : object == NO_ID ? UNKNOWN_NAME
                               : profile_text(profile, profile->objects.items[object].placeholder);
-        place.frame.function = add_function(self, placeholder, placeholder, object);
+        position.frame.function = add_function(self, placeholder, placeholder, object);
     } else {
-        place.frame = (struct frame){add_named_function(self, name, object),
-                                     file_of(self, scope->file), .first_line = scope->line};
+        position.frame = (struct frame){add_named_function(self, name, object),
+                                        file_of(self, scope->file), .first_line = scope->line};
     }
-    return place;
+    return position;
 }
 
-static void move_to_line(struct hpc_stacks *self, struct address_lookup *place,
+static void move_to_line(struct hpc_stacks *self, struct scope_position *position,
                          const struct hpc_scope *scope)
 {
-    if (place->keeps_line || place->is_cut)
+    if (position->keeps_line || position->is_cut)
         return;
-    place->frame.file = scope->file ? file_of(self, scope->file) : place->frame.file;
-    place->frame.line = scope->line;
+    position->frame.file = scope->file ? file_of(self, scope->file) : position->frame.file;
+    position->frame.line = scope->line;
 }
 
-static void push_frame(struct hpc_stacks *self, struct address_lookup *place, struct frame frame)
+static void push_frame(struct hpc_stacks *self, struct scope_position *position, struct frame frame)
 {
-    if (place->is_cut || place->outer_count + 1 == FRAMES_PER_LOCATION) {
-        *place = (struct address_lookup){.callers = stack_at(self, place)};
+    if (position->is_cut || position->outer_count + 1 == FRAMES_PER_LOCATION) {
+        *position = (struct scope_position){.callers = stack_at(self, position)};
     } else {
-        place->outer = prefix_tree_child(&self->nests, place->outer, add_frame(self, place->frame));
-        place->outer_count++;
+        position->outer = prefix_tree_child(&self->inline_stacks, position->outer,
+                                            add_frame(self, position->frame));
+        position->outer_count++;
     }
-    place->frame = frame;
-    place->frame.flags = FRAME_INLINED;
+    position->frame = frame;
+    position->frame.flags = FRAME_INLINED;
 }
 
-static void enter_inlined(struct hpc_stacks *self, struct address_lookup *place,
+static void enter_inlined(struct hpc_stacks *self, struct scope_position *position,
                           const struct hpc_scope *scope)
 {
-    place->keeps_line = !self->options->symbols.inlines;
-    if (place->keeps_line)
+    position->keeps_line = !self->options->symbols.inlines;
+    if (position->keeps_line)
         return;
-    u32 function = add_named_function(self, scope->name, function_at(self, place)->object);
-    push_frame(self, place,
+    u32 function = add_named_function(self, scope->name, function_at(self, position)->object);
+    push_frame(self, position,
                (struct frame){function, file_of(self, scope->file), .first_line = scope->line});
 }
 
 /* A loop is known by its line. One without any cannot be told from others, and is no frame. */
-static void enter_loop(struct hpc_stacks *self, struct address_lookup *place,
+static void enter_loop(struct hpc_stacks *self, struct scope_position *position,
                        const struct hpc_scope *scope)
 {
-    move_to_line(self, place, scope);
-    text_id file = place->frame.file;
+    move_to_line(self, position, scope);
+    text_id file = position->frame.file;
     if (!self->options->symbols.inlines || !scope->line || file == EMPTY_TEXT)
         return;
     char *name = mem_printf("loop at %s:%" PRIu32, path_base(profile_text(self->profile, file)),
                             scope->line);
-    u32 function = add_function(self, name, name, function_at(self, place)->object);
-    push_frame(self, place, (struct frame){function, file, scope->line, .first_line = scope->line});
+    u32 function = add_function(self, name, name, function_at(self, position)->object);
+    push_frame(
+        self, position,
+        (struct frame){
+            .function = function, .file = file, .line = scope->line, .first_line = scope->line});
     free(name);
 }
 
-static struct address_lookup enter_unknown(struct hpc_stacks *self,
-                                           const struct address_lookup *caller)
+static struct scope_position enter_unknown(struct hpc_stacks *self,
+                                           const struct scope_position *caller)
 {
     return enter_procedure(self, caller, &(struct hpc_scope){.kind = HPC_PROCEDURE});
 }
 
-static struct address_lookup place_of(struct hpc_stacks *self, const struct hpc_scope *scope)
+static struct scope_position position_of(struct hpc_stacks *self, const struct hpc_scope *scope)
 {
-    struct address_lookup place = self->places.items[scope->parent];
+    struct scope_position position = self->positions.items[scope->parent];
     if (scope->kind == HPC_PROCEDURE)
-        return enter_procedure(self, &place, scope);
-    if (place.frame.function == NO_ID)
-        place = enter_unknown(self, &place);
+        return enter_procedure(self, &position, scope);
+    if (position.frame.function == NO_ID)
+        position = enter_unknown(self, &position);
     if (scope->kind == HPC_INLINED)
-        enter_inlined(self, &place, scope);
+        enter_inlined(self, &position, scope);
     else if (scope->kind == HPC_LOOP)
-        enter_loop(self, &place, scope);
+        enter_loop(self, &position, scope);
     else
-        move_to_line(self, &place, scope);
-    return place;
+        move_to_line(self, &position, scope);
+    return position;
 }
 
 struct hpc_stacks *hpc_stacks_create(struct profile *profile,
@@ -233,18 +237,18 @@ struct hpc_stacks *hpc_stacks_create(struct profile *profile,
                                 .options = options,
                                 .program = experiment->program,
                                 .directory = directory ? realpath(directory, NULL) : NULL};
-    prefix_tree_init(&self->nests);
-    vec_push(&self->places, {.frame.function = NO_ID});
+    prefix_tree_init(&self->inline_stacks);
+    vec_push(&self->positions, {.frame.function = NO_ID});
     for (size_t i = HPC_ROOT + 1; i < experiment->scopes.count; i++)
-        vec_push(&self->places, place_of(self, &experiment->scopes.items[i]));
+        vec_push(&self->positions, position_of(self, &experiment->scopes.items[i]));
     return self;
 }
 
 void hpc_stacks_destroy(struct hpc_stacks *self)
 {
     free(self->directory);
-    vec_deinit(&self->places);
-    prefix_tree_deinit(&self->nests);
+    vec_deinit(&self->positions);
+    prefix_tree_deinit(&self->inline_stacks);
     table_deinit(&self->files);
     free(self);
 }
@@ -252,11 +256,11 @@ void hpc_stacks_destroy(struct hpc_stacks *self)
 u32 hpc_stack_of(struct hpc_stacks *self, u32 scope)
 {
     return scope == HPC_ROOT ? hpc_stack_of_unread(self, scope)
-                             : stack_at(self, &self->places.items[scope]);
+                             : stack_at(self, &self->positions.items[scope]);
 }
 
 u32 hpc_stack_of_unread(struct hpc_stacks *self, u32 scope)
 {
-    struct address_lookup unknown = enter_unknown(self, &self->places.items[scope]);
+    struct scope_position unknown = enter_unknown(self, &self->positions.items[scope]);
     return stack_at(self, &unknown);
 }

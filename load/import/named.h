@@ -1,6 +1,6 @@
 /*
- * Loads the formats whose frames have their names already. Each is given all that was read of its
- * file, and keeps nothing of that. They fail as load_input() does.
+ * Loads the formats whose frames have their names already. Each loader is given the content of its
+ * file, and keeps no pointer into it. They fail as load_input() does.
  */
 #pragma once
 
@@ -14,12 +14,12 @@ struct error *load_folded(struct profile *profile, const char *name, const struc
 struct error *load_pprof(struct profile *profile, const char *name, struct span bytes,
                          const struct load_options *options);
 
-/* What they share. */
+/* The rest is shared by those loaders. */
 
 /* The error for a file that is in none of the formats. */
 struct error *foreign_file_error(const char *name);
 
-/* Marks a location as unnamed or cut if its outermost frame's name says that it is. */
+/* Marks a location as unnamed or truncated if its outermost frame's name says that it is. */
 void recognise_cause(struct location *location, const char *name);
 
 /*

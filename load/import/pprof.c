@@ -115,7 +115,7 @@ static u32 add_location(struct loader *self, const Pprof__Location *from, size_t
             location.object == NO_ID ? NULL : self->file.head->mappings[index];
         location.offset =
             from->address - (mapping ? mapping->memory_start - mapping->file_offset : 0);
-        /* Where a library was loaded says nothing, and its offsets are near its own addresses. */
+        /* A load address differs from run to run, but a file offset is near the ELF address. */
         const struct code_object *object =
             mapping ? &self->profile->objects.items[location.object] : NULL;
         location.address = object && object->kind == CODE_USER && !object->is_program

@@ -61,7 +61,7 @@ static const char *column_name(const struct pprof_events *self, const struct ppr
 }
 
 /* The second event of a name was written as "NAME#2". */
-static void cut_duplicate_index_number(const struct pprof_events *self, char *name)
+static void cut_duplicate_index(const struct pprof_events *self, char *name)
 {
     char *mark = strrchr(name, '#');
     if (!mark || !text_is_digits(mark + 1))
@@ -132,7 +132,7 @@ struct error *pprof_events_init(struct pprof_events *self, struct profile *profi
                                : NULL;
         char *pair = next ? name_of_pair(type, next) : NULL, *name = pair ? pair : mem_strdup(type);
         u32 period = pair ? i + 1 : i;
-        cut_duplicate_index_number(self, name);
+        cut_duplicate_index(self, name);
         u32 event =
             period + 1 == head->n_sample_types ? first_summed_event(self, name, period) : NO_ID;
         if (event == NO_ID) {
@@ -185,8 +185,8 @@ void pprof_events_mark_those_in_use(struct pprof_events *self, const struct load
 }
 
 /*
- * To show the first event with samples is no preference, but what a recording would have got. It
- * must not overrule an earlier event that only other inputs have samples of.
+ * Any recording shows its first event with samples, so a profile that does the same states no
+ * preference. It must not overrule an earlier event that only other inputs have samples of.
  */
 void pprof_events_state_preference(struct pprof_events *self)
 {

@@ -21,9 +21,9 @@ struct decimal {
 
 struct raw_line {
     char *start;
-    unsigned numbers;         /* at its end: 0, 1 or 2 */
+    unsigned numbers;         /* how many end the line: 0, 1 or 2 */
     size_t stack_size[2];     /* if it has one count, and if it has two */
-    struct decimal values[2]; /* the last first */
+    struct decimal values[2]; /* from right to left */
 };
 
 struct reader {
@@ -84,11 +84,11 @@ static void find_numbers(struct raw_line *line, bool is_indented)
 }
 
 static void survey_line(struct folded_survey *survey, const struct raw_line *line,
-                        struct folded_bad_line place)
+                        struct folded_bad_line position)
 {
     if (line->numbers < survey->counts) {
         if (survey->bad_line_count < FOLDED_BAD_LINES_LISTED)
-            survey->bad_lines[survey->bad_line_count] = place;
+            survey->bad_lines[survey->bad_line_count] = position;
         survey->bad_line_count++;
         return;
     }
@@ -103,7 +103,7 @@ static void survey_line(struct folded_survey *survey, const struct raw_line *lin
     }
 }
 
-/* A sum that overflows is of no matter, since the survey then has the text refused. */
+/* The sum may overflow, since the loader then refuses the text for the survey's total. */
 static void add_count(struct folded_count *sum, struct decimal number)
 {
     for (; number.exponent > 0; number.exponent--)
@@ -129,7 +129,8 @@ static u32 add_name(struct reader *self, const char *name, size_t size)
     return id;
 }
 
-/* While the number of counts is open, the first of two is kept both as a count and in the leaf. */
+/* It is not yet known whether lines have two counts. So the number before the last is kept both as
+ * a count and as the end of the leaf's name. */
 static void add_line(struct reader *self, const struct raw_line *line)
 {
     struct folded *folded = self->folded;

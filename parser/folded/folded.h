@@ -33,7 +33,7 @@ struct folded_bad_line {
     u64 offset;
 };
 
-/* What the text is if its lines have a certain number of counts. */
+/* Totals of the text, on the assumption that each line has `counts` counts. */
 struct folded_survey {
     unsigned counts; /* on each line */
     u32 decimals;    /* the unit of the counts is 10 to the minus this */

@@ -21,7 +21,7 @@
 /* The root is scope 0, and stands for the whole run. */
 #define HPC_ROOT 0
 
-/* Only those that add up are kept: no mean, extreme or ratio. */
+/* Only metrics that add up are kept, so there are no means, extremes or ratios. */
 struct hpc_metric {
     const char *name; /* "CPUTIME (sec)", for "CPUTIME (sec).[3,1] (I)" */
     const char *unit; /* "seconds"; NULL if it is a count */

@@ -55,7 +55,7 @@ static void cut_rank_and_thread(char *name, struct hpc_metric *metric)
     }
 }
 
-/* Those that a statistic is computed from go on, as in "cycles:Mean:num-src". */
+/* The inputs of a statistic have more after its name, as in "cycles:Mean:num-src". */
 static bool names_a_statistic(const char *name)
 {
     for (const char *colon = name; (colon = strchr(colon, ':')); colon++) {

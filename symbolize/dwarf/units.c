@@ -18,7 +18,7 @@ struct open_dwarf {
     enum dwarf_purpose purpose;
     u32 shared_serial; /* of the file that `shared` was opened from */
 
-    bool is_indexed, ends_badly;
+    bool is_indexed, has_corrupt_unit;
     VEC(struct dwarf_unit) units;
     VEC(struct unit_range) ranges; /* in order of unit */
 };
@@ -113,7 +113,7 @@ static void index_units(struct open_dwarf *open)
         vec_push(&open->units, unit);
     }
     open->is_indexed = true;
-    open->ends_badly = end < 0;
+    open->has_corrupt_unit = end < 0;
 }
 
 void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwarf_purpose purpose)
@@ -156,37 +156,37 @@ bool dwarf_units_next(struct dwarf_units *units, range_test *is_wanted, void *co
             units->object->files.symbols ? &units->object->symbols.functions : NULL;
         return true;
     }
-    if (open && open->ends_badly)
+    if (open && open->has_corrupt_unit)
         note_corrupt(units, units->object->files.dwarf->path);
     return false;
 }
 
-/* Takes over the path. libdw does not look first, and would hang on a FIFO or inflate a bomb. */
-static bool is_harmless(char *path)
+/* Frees the path. libdw opens files unchecked, and would hang on a FIFO or inflate a bomb. */
+static bool is_safe_to_open(char *path)
 {
     enum cause unused;
     bool exists = access(path, F_OK) == 0;
     struct elf_file *file = exists ? elf_file_open(path, &unused) : NULL;
-    bool harmless = !exists || file;
+    bool is_safe = !exists || file;
     elf_file_close(file);
     free(path);
-    return harmless;
+    return is_safe;
 }
 
-static bool dwo_is_harmless(const struct dwarf_units *units, const struct dwarf_unit *unit,
-                            const char *name)
+static bool dwo_is_safe_to_open(const struct dwarf_units *units, const struct dwarf_unit *unit,
+                                const char *name)
 {
     char *real_path = realpath(units->object->files.dwarf->path, NULL);
     char *beside = path_directory(real_path ? real_path : ".");
     const char *directory = unit->directory ? unit->directory : ".";
-    bool harmless = is_harmless(mem_printf("%s.dwp", real_path ? real_path : "")) &&
-                    is_harmless(mem_strdup(name)) &&
-                    is_harmless(mem_printf("%s/%s", beside, name)) &&
-                    is_harmless(mem_printf("%s/%s", directory, name)) &&
-                    is_harmless(mem_printf("%s/%s/%s", beside, directory, name));
+    bool is_safe = is_safe_to_open(mem_printf("%s.dwp", real_path ? real_path : "")) &&
+                   is_safe_to_open(mem_strdup(name)) &&
+                   is_safe_to_open(mem_printf("%s/%s", beside, name)) &&
+                   is_safe_to_open(mem_printf("%s/%s", directory, name)) &&
+                   is_safe_to_open(mem_printf("%s/%s/%s", beside, directory, name));
     free(beside);
     free(real_path);
-    return harmless;
+    return is_safe;
 }
 
 static void note_missing_dwo(struct object *object, const char *name)
@@ -215,7 +215,7 @@ bool dwarf_units_open_tree(struct dwarf_units *units, struct dwarf_unit *unit, D
         *root = unit->skeleton;
         return true;
     }
-    bool found = dwo_is_harmless(units, unit, name) &&
+    bool found = dwo_is_safe_to_open(units, unit, name) &&
                  dwarf_cu_info(unit->handle, NULL, NULL, NULL, root, NULL, NULL, NULL) == 0 &&
                  root->addr;
     if (!found)

@@ -91,16 +91,16 @@ static bool is_within_budget(const struct elf_file *file)
     return budget_allows(held, file->stored_size);
 }
 
-static void survey_sections(struct elf_file *file)
+static void classify_sections(struct elf_file *file)
 {
-    bool hollow = false;
+    bool has_nobits_code = false;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || !header.sh_size)
             continue;
         const char *name = elf_section_name(file->elf, &header);
         if (header.sh_type == SHT_NOBITS) {
-            hollow |= (header.sh_flags & SHF_EXECINSTR) != 0;
+            has_nobits_code |= (header.sh_flags & SHF_EXECINSTR) != 0;
             continue;
         }
         file->has_code |= (header.sh_flags & SHF_EXECINSTR) != 0;
@@ -109,10 +109,10 @@ static void survey_sections(struct elf_file *file)
         file->has_debug_frame |=
             text_equal(name, ".debug_frame") || text_equal(name, ".zdebug_frame");
     }
-    file->has_code |= !hollow; /* a file needs no sections at all to run */
+    file->has_code |= !has_nobits_code; /* a file needs no sections at all to run */
 }
 
-static bool survey(struct elf_file *file)
+static bool read_headers(struct elf_file *file)
 {
     size_t segments, sections;
     if (!file->elf || !gelf_getehdr(file->elf, &file->header) ||
@@ -130,7 +130,7 @@ static bool survey(struct elf_file *file)
             vec_push(&file->segments, {segment.p_vaddr, segment.p_memsz, segment.p_offset,
                                        segment.p_filesz, segment.p_flags & PF_X});
     }
-    survey_sections(file);
+    classify_sections(file);
 
     const void *id;
     ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
@@ -139,11 +139,11 @@ static bool survey(struct elf_file *file)
     return true;
 }
 
-static struct elf_file *surveyed(struct elf_file *file)
+static struct elf_file *finish_opening(struct elf_file *file)
 {
     static atomic_uint serials;
     file->serial = atomic_fetch_add(&serials, 1) + 1;
-    if (survey(file))
+    if (read_headers(file))
         return file;
     elf_file_close(file);
     return NULL;
@@ -157,7 +157,7 @@ static struct elf_file *from_image(const char *name, struct out *image, u64 stor
     file->image = *image;
     *image = (struct out){0};
     file->elf = elf_memory(file->image.bytes, file->image.size);
-    return surveyed(file);
+    return finish_opening(file);
 }
 
 struct elf_file *elf_file_from_image(const char *name, struct out *image)
@@ -189,7 +189,7 @@ static struct elf_file *from_descriptor(const char *path, int fd, const struct s
         /* A recording can need more files than a process may hold open. */
         if (file->elf)
             elf_cntl(file->elf, ELF_C_FDDONE);
-        return surveyed(file);
+        return finish_opening(file);
     }
 
     struct out packed = {0};

@@ -1,7 +1,7 @@
 /*
- * An open ELF file and what it has to offer. All that it gives out lasts until it is closed, and it
- * holds no descriptor. One thread at a time may use it. If the file is overwritten meanwhile, then
- * base/io/file_watch.h reports that once it is closed.
+ * An open ELF file, which holds no descriptor. Every pointer into it is valid until it is closed.
+ * One thread at a time may use it. If the file is overwritten meanwhile, base/io/file_watch.h
+ * reports that once it is closed.
  */
 #pragma once
 
@@ -32,7 +32,7 @@ enum memo_kind {
     MEMO_KINDS
 };
 
-/* Something that was worked out from a file. It stays with it, to serve the next recording too. */
+/* A table that was built from a file. It is cached with the file, for the next recording. */
 struct elf_memo {
     void *data;
     void (*destroy)(void *data);
@@ -87,7 +87,7 @@ bool elf_file_swaps(const struct elf_file *file);
 /* The name and checksum in .gnu_debuglink, or NULL. */
 const char *elf_file_debug_link(const struct elf_file *file, u32 *crc);
 
-/* A file that is nearly all holes has none, since to read them could take hours. */
+/* False for a file that is nearly all holes, since reading them could take hours. */
 bool elf_file_has_crc(const struct elf_file *file, u32 crc);
 
 /* The small symbol file that .gnu_debugdata embeds, or NULL. The caller closes it. */

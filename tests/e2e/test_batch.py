@@ -207,7 +207,7 @@ def test_names_stay_apart_and_depend_on_no_other_input():
     listed = "\0".join(reversed(paths[2:])).encode()
     assert batch("folded", "--files-from", "-", input=listed).lines == done.lines[:1:-1]
     for encoding in "utf-8", "utf-8-sig", "utf-16":
-        Path("list").write_bytes("run\r\n\nb/perf.data".encode(encoding))
+        Path("list").write_bytes("run \r\n\n \n\tb/perf.data".encode(encoding))
         assert batch("folded", "--files-from", "list").lines == [done.lines[6], done.lines[1]]
 
 

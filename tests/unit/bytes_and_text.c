@@ -61,26 +61,9 @@ TEST(expressions_mean_what_posix_says)
         "^a{,2}b",   "^a{2}b",       "(|a)b",    "[[:upper:])]",  "[a-]", "[^a]b",    "[.]",
         "[[.].]-a]", "^[[:print:]]", "a|(b|x))", "[[.a.][.b.]]$",
     };
-    static const char *const texts[] = {"a\nb",
-                                        "a\n",
-                                        "é",
-                                        "a\xff"
-                                        "b",
-                                        "f(x)",
-                                        "a)",
-                                        "-",
-                                        "ab",
-                                        "aaab",
-                                        "aab",
-                                        "::",
-                                        "]",
-                                        "[",
-                                        "*",
-                                        "?",
-                                        "X",
-                                        "^",
-                                        "x)",
-                                        ""};
+    static const char *const texts[] = {"a\nb", "a\n",  "é",   "a\377b", "f(x)", "a)", "-",
+                                        "ab",   "aaab", "aab", "::",     "]",    "[",  "*",
+                                        "?",    "X",    "^",   "x)",     ""};
     for (size_t i = 0; i < ARRAY_SIZE(expressions); i++) {
         regex_t posix;
         struct pattern pattern = {0};

@@ -34,7 +34,7 @@ struct error *container_init(struct container *container, const char *path)
     for (size_t i = 0; i < ARRAY_SIZE(main_files); i++) {
         char *file = path_join(path, main_files[i]);
         int failure = stat(file, &status) == 0 ? 0 : errno;
-        if (!failure) { /* the user did not name it, so it must not make them wait */
+        if (!failure) { /* a FIFO that the user did not name must not block the run */
             container->main_file = file;
             return S_ISREG(status.st_mode)
                        ? NULL

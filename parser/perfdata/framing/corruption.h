@@ -4,7 +4,7 @@
 #include "base/containers/arena.h"
 #include "base/containers/vec.h"
 
-/* Beyond this many, faults are only counted. */
+/* Beyond this many, corrupt parts are only counted. */
 #define CORRUPTION_LIST_LIMIT 8
 
 struct corruption {
@@ -24,7 +24,7 @@ struct corruption_log {
 void corruption_log_deinit(struct corruption_log *log);
 
 /*
- * Copies the strings. Neighbouring faults with one cause become one. A fault that stops the reading
+ * Copies the strings. Adjacent corrupt parts with one cause are merged. One that stops the reading
  * is always listed.
  */
 void corruption_log_add(struct corruption_log *log, struct corruption corruption);

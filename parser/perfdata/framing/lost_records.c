@@ -18,8 +18,12 @@ void lost_records_deinit(struct lost_records *self)
 
 void lost_records_add(struct lost_records *self, u64 position, u64 watermark, u64 latest_time)
 {
-    vec_push(&self->parts, {position, latest_time, self->previous, .round = self->rounds,
-                            .earliest_by_rounds = watermark, .latest_by_rounds = UINT64_MAX});
+    vec_push(&self->parts, {.position = position,
+                            .latest_time = latest_time,
+                            .before = self->previous,
+                            .round = self->rounds,
+                            .earliest_by_rounds = watermark,
+                            .latest_by_rounds = UINT64_MAX});
     self->awaits_next_record = true;
 }
 
@@ -33,7 +37,7 @@ void lost_records_meet_next(struct lost_records *self, struct timed_record recor
 void lost_records_end_round(struct lost_records *self, u64 latest_time)
 {
     self->rounds++;
-    /* Whatever is newer than all of the next round was written after the damaged one. */
+    /* Whatever is newer than all of the next round was written after the corrupt round. */
     for (; self->bounded_parts < self->parts.count; self->bounded_parts++) {
         struct lost_part *part = &self->parts.items[self->bounded_parts];
         if (part->round + 2 > self->rounds || !part->after.time)

@@ -17,25 +17,26 @@ struct timed_record {
     i32 cpu;
 };
 
-/* Zeroed: nothing is lost. */
+/* A zeroed struct has no losses. */
 struct lost_records {
-    /* Of the file in hand. */
+    /* These describe the file that is being read. */
     struct timed_record previous;
     bool is_out_of_order, awaits_next_record;
     u64 rounds;
     VEC(struct lost_part) parts;
-    size_t bounded_parts; /* how many of those are two rounds past */
+    size_t bounded_parts; /* how many of the parts are at least two rounds old */
 
     VEC(struct perf_loss) losses; /* of the files that have ended */
 };
 
 void lost_records_deinit(struct lost_records *lost);
 
-/* Records are missing just before `position`. None still to come was earlier than `watermark`. */
+/* Notes that records are missing just before `position`. None is older than `watermark`. */
 void lost_records_add(struct lost_records *lost, u64 position, u64 watermark, u64 latest_time);
 
 void lost_records_meet_next(struct lost_records *lost, struct timed_record record);
 
+/* Call this for each sound record that has a time, in the order of the file. */
 static inline void lost_records_pass(struct lost_records *lost, struct timed_record record)
 {
     if (unlikely(lost->awaits_next_record))
@@ -49,5 +50,5 @@ void lost_records_end_round(struct lost_records *lost, u64 latest_time);
 /* `is_timed` says whether sideband records have times, or take effect in the order of the file. */
 void lost_records_end_file(struct lost_records *lost, bool is_timed);
 
-/* Leaves a few `losses`, in order and apart, that cover them all. */
+/* Sorts `losses`, and merges them into a few ranges that do not overlap. */
 void lost_records_finish(struct lost_records *lost);

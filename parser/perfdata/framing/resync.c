@@ -85,7 +85,7 @@ static bool is_sound_sideband(const struct resync *self, struct raw_record *reco
         return record->body.left == 2 * sizeof(u64);
     case RECORD_LOST_SAMPLES:
         return record->body.left == sizeof(u64);
-    default: /* its body is not checked, so its trailer must speak for it */
+    default: /* its body is not checked, so its sample_id is the only evidence */
         return trailer.time || !*self->known_time;
     }
 }
@@ -135,7 +135,8 @@ bool resync_is_sound(const struct resync *self, struct span bytes)
 
 bool resync_is_sample_without_header(const struct resync *self, struct span bytes)
 {
-    struct raw_record record = {RECORD_SAMPLE, .body = cursor_over(bytes, self->header->swap)};
+    struct raw_record record = {.type = RECORD_SAMPLE,
+                                .body = cursor_over(bytes, self->header->swap)};
     cursor_skip(&record.body, RECORD_HEADER_SIZE);
     if (bytes.size > LARGEST_RECORD_SIZE || !self->header->events.list.count ||
         !is_sound_sample(self, &record))

@@ -1,5 +1,5 @@
 /*
- * Finds where records begin again after bytes that are none. Records have no marker, so each offset
+ * Finds where records begin again after corrupt bytes. Records have no marker, so each offset
  * is tried in turn, until one starts a run of records that are sound in every field that can be
  * checked: a known type, an id of one of the events, a size that just fits, a believable time.
  *
@@ -12,7 +12,7 @@
 #include "parser/perfdata/header/header.h"
 #include "parser/perfdata/sample.h"
 
-/* resync_find() can always decide something about this many bytes. */
+/* Given this many bytes, resync_find() always finds a run or rules out some of them. */
 #define RESYNC_LOOKAHEAD (3 * (LARGEST_RECORD_SIZE + (size_t)1))
 
 /* What records are checked against. All of it is borrowed. */

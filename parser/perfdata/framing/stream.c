@@ -128,7 +128,7 @@ static ALWAYS_INLINE void take_body(struct window *window, size_t size, bool swa
 
 /*
  * Corruption seldom begins just at a header. So if the bytes after the window's first record are no
- * header, that record may be damaged too, and is used only if it stands up to every check.
+ * header, that record may be corrupt too, and is used only if it stands up to every check.
  */
 static ALWAYS_INLINE bool is_end_corrupt(const struct record_stream *stream,
                                          const struct window *window, u32 type, size_t size)
@@ -149,7 +149,8 @@ static void suspect(struct record_stream *stream, struct window *window)
     window->is_suspect = true;
     if (window == &stream->inner)
         stream->inner_corruption =
-            (struct corruption){stream->source->name, "a compressed record holds a corrupt record",
+            (struct corruption){.file = stream->source->name,
+                                .cause = "a compressed record holds a corrupt record",
                                 .offset = stream->compressed_offset};
 }
 
@@ -363,7 +364,8 @@ void record_stream_read_payload(struct record_stream *stream, struct out *into, 
 static void resync_outer(struct record_stream *stream, const char *cause)
 {
     struct window *outer = &stream->outer;
-    struct corruption corruption = {stream->source->name, cause, .offset = outer_offset(stream)};
+    struct corruption corruption = {
+        .file = stream->source->name, .cause = cause, .offset = outer_offset(stream)};
     outer->is_suspect = true;
     for (bool is_end = !resync_is_possible(stream->resync); outer->is_suspect && !is_end;) {
         is_end = !fill(stream, RESYNC_LOOKAHEAD);

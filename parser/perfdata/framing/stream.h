@@ -35,9 +35,9 @@ struct record_stream {
     struct corruption_log *corruption;
     const struct resync *resync;
     bool swap;
-    bool ended;              /* the file has, though the inner window may still hold records */
-    bool is_cut_short;       /* it ended before its time */
-    bool has_missing_record; /* to deliver next */
+    bool ended;              /* the file has ended, though `inner` may still hold records */
+    bool is_cut_short;       /* the file ended early */
+    bool has_missing_record; /* a RECORD_MISSING is to be delivered next */
     struct window outer, inner;
     u64 payload_left;
 
@@ -49,9 +49,8 @@ struct record_stream {
     bool has_checksum; /* the zstd frame ends with one, as those of perf do not */
     bool is_new_frame; /* after a loss, and none of its records has been found yet */
     bool is_garbled;   /* zstd has given corrupt bytes, and will copy from them again */
-    struct corruption
-        inner_corruption; /* what has been skipped so far while the inner window is suspect */
-    struct corruption undecodable; /* likewise, while there is no zstd stream to continue */
+    struct corruption inner_corruption; /* skipped so far while `inner` is suspect */
+    struct corruption undecodable;      /* likewise, while there is no zstd stream to continue */
     unsigned restarts;
 
     /*
@@ -74,12 +73,12 @@ struct span record_stream_peek(struct record_stream *stream);
 bool record_stream_next(struct record_stream *stream, struct raw_record *record);
 
 /*
- * For the unused end of the last record. If that begins like a record, the last one's size was
- * wrong, so reading goes on from there and the result is true.
+ * `surplus` is the unused end of the last record. If it begins like a record, the last record's
+ * size was wrong. Reading then goes on from `surplus`, and the result is true.
  */
 bool record_stream_take_back(struct record_stream *stream, struct cursor surplus);
 
-/* Says that the last record's size may have been wrong, so what follows has to prove itself. */
+/* Says that the last record's size may have been wrong, so what follows is checked by resync. */
 void record_stream_suspect(struct record_stream *stream, const struct raw_record *record);
 
 /* Where the last record's payload lies in a seekable source, and how much of it is there. */
