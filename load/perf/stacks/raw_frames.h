@@ -9,6 +9,7 @@
 #include "symbolize/unwind/rule.h"
 
 enum raw_frame_role {
+    /* An instruction that was sampled, interrupted or named in a branch entry. */
     RAW_FRAME_EXACT,
     /* A caller. Its offset is the return address minus one, which is within the call. */
     RAW_FRAME_RETURN,

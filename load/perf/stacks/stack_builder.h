@@ -46,7 +46,7 @@ struct stack_job {
     enum cause cut;
     bool is_uprobe;
     struct cached_chain chain;
-    struct cached_chain *slot; /* its cache slot; NULL if the stack depends on more */
+    struct cached_chain *slot; /* NULL if the stack depends on more than the chain */
 };
 
 struct stack_builder {
@@ -66,7 +66,6 @@ void stack_builder_init(struct stack_builder *builder, const struct perf_header 
                         struct symbolizer *symbolizer, const struct load_plan *plan);
 void stack_builder_deinit(struct stack_builder *builder);
 
-/* Empties the caches. */
 void stack_builder_clear_caches(struct stack_builder *builder);
 
 /*
