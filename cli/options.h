@@ -96,7 +96,7 @@ struct options {
 };
 
 /* The commands that a batch runs for each input. */
-struct batch_parts {
+struct batch_commands {
     VEC(struct options) list; /* the options of each command, as if it ran alone */
     size_t primary;           /* the one command that warns, and that judges --fail-if */
     struct out settings;      /* the options that can make a difference to an output, as text */
@@ -104,7 +104,7 @@ struct batch_parts {
 
 struct command_line {
     struct options options;
-    struct batch_parts parts; /* empty unless the command is `batch` */
+    struct batch_commands parts; /* empty unless the command is `batch` */
 };
 
 void command_line_deinit(struct command_line *line);

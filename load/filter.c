@@ -83,7 +83,7 @@ struct time_window filter_window(const struct filter *filter, u64 first_time, u6
     return (struct time_window){
         filter->start.given ? time_of(filter->start, first_time, last_time) : 0,
         filter->end.given     ? time_of(filter->end, first_time, last_time)
-        : filter->start.given ? MADE_UP_TIME
+        : filter->start.given ? OFF_CPU_TIME
                               : UINT64_MAX,
     };
 }

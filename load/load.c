@@ -10,7 +10,7 @@
  */
 static void fit_plan(struct load_plan *plan, const struct input_format *format)
 {
-    if (!format || !plan->accepts_less)
+    if (!format || !plan->allows_missing_detail)
         return;
     plan->timeline.order &= format->has_times;
     plan->frames.sampled_addresses &= format->has_addresses;

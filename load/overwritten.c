@@ -22,22 +22,22 @@ static bool mark_objects(const struct input *input, const char *path, bool *is_m
 static void remove_names(struct profile *profile, const bool *is_marked)
 {
     size_t count = profile_location_count(profile);
-    struct restack plan = {.fates = NEW_ARRAY(struct location_fate, count)};
+    struct restack plan = {.edits = NEW_ARRAY(struct location_edit, count)};
     for (u32 id = 0; id < count; id++) {
         struct location old = *profile_location(profile, id);
         struct location unnamed = {.offset = old.offset,
                                    .address = old.address,
                                    .object = old.object,
-                                   .blamed = old.object,
+                                   .cause_object = old.object,
                                    .cause = CAUSE_CHANGED};
         bool loses_name = old.object != NO_ID && is_marked[old.object] && !old.is_cut;
-        plan.fates[id] = (struct location_fate){.first = id, .count = 1, .is_wanted = true};
-        vec_push(&plan.pieces,
+        plan.edits[id] = (struct location_edit){.first = id, .count = 1, .is_focused = true};
+        vec_push(&plan.replacements,
                  loses_name ? profile_add_nameless_location(profile, &unnamed, CODE_USER) : id);
     }
     restack(profile, &plan);
-    free(plan.fates);
-    vec_deinit(&plan.pieces);
+    free(plan.edits);
+    vec_deinit(&plan.replacements);
 }
 
 /* Removing names is not enough for a trace, whose decoding used the code, or for branch tables. */

@@ -30,8 +30,8 @@ struct branch_chain {
 };
 
 /* A histogram bucket: how many samples had a branch stack of this many cycles. */
-struct chain_cost {
-    struct chain_cost_key {
+struct branch_chain_cost {
+    struct branch_chain_cost_key {
         u64 cycles, event;
     } key;
     u64 count;
@@ -65,7 +65,7 @@ struct branch_tables {
     /* Branch chains are stored in one of two ways. Summing them takes little memory. */
     struct interner sequences;
     TABLE(struct branch_chain) chains;
-    TABLE(struct chain_cost) costs;
+    TABLE(struct branch_chain_cost) costs;
 
     /* Logging them lets them be filtered later, by name or time. The log is in no set order. */
     VEC(struct logged_stack) log;
@@ -85,8 +85,9 @@ static inline void branch_tables_deinit(struct branch_tables *tables)
 /*
  * Adds `count` samples of a branch chain, with `cycles` between them. `locations` is newest first.
  */
-static inline void branch_tables_add_chain(struct branch_tables *tables, const u32 *locations,
-                                           size_t length, u32 event, u64 count, u64 cycles)
+static inline void branch_tables_add_branch_chain(struct branch_tables *tables,
+                                                  const u32 *locations, size_t length, u32 event,
+                                                  u64 count, u64 cycles)
 {
     u32 sequence = intern_bytes(&tables->sequences, locations, length * sizeof *locations);
     struct branch_chain *row = table_entry(
@@ -96,7 +97,8 @@ static inline void branch_tables_add_chain(struct branch_tables *tables, const u
 }
 
 /* The locations of a branch chain, newest first. The tables own them. */
-static inline const u32 *branch_sequence(const struct branch_tables *tables, u32 id, size_t *length)
+static inline const u32 *branch_chain_locations(const struct branch_tables *tables, u32 id,
+                                                size_t *length)
 {
     struct span bytes = tables->sequences.entries.items[id];
     *length = bytes.size / sizeof(u32);

@@ -65,9 +65,9 @@ static const struct cause_text texts[CAUSE_COUNT] = {
     [CAUSE_UNMAPPED] =
         {"unmapped", "addresses outside any recorded mapping",
          "if records were lost, record with a larger -m; if they are the kernel's, as root"},
-    [CAUSE_MAPPING_IN_DOUBT] =
-        {"mapping_in_doubt", "a corrupt part of the recording may have held an exec or a mapping",
-         "copy it again, or record it again"},
+    [CAUSE_SUSPECT_MAPPING] = {"mapping_in_doubt",
+                               "a corrupt part of the recording may have held an exec or a mapping",
+                               "copy it again, or record it again"},
     [CAUSE_BEFORE_EXEC] = {"before_exec",
                            "the program that called execve, which ran before the recording began",
                            "this is normal as a command starts; record with -a to name it"},
@@ -120,8 +120,8 @@ static const struct cause_text texts[CAUSE_COUNT] = {
     [CAUSE_UNWIND_ARCHITECTURE] = {"unwind_architecture",
                                    "only x86-64, i386 and arm64 can be unwound",
                                    "record with --call-graph fp"},
-    [CAUSE_DEFERRED_LOST] = {"deferred_lost", "deferred user frames never came",
-                             "if records were lost, record with a larger -m"},
+    [CAUSE_DEFERRED_MISSING] = {"deferred_lost", "deferred user frames never came",
+                                "if records were lost, record with a larger -m"},
     [CAUSE_BEFORE_TRACE] = {"before_trace",
                             "callers that were entered before the trace began, or "
                             "outside its filter, and never returned to",

@@ -17,17 +17,17 @@ void input_set_recording_ids(struct input *input, const u64 *ids, size_t count)
     input->recording_id_count = count;
 }
 
-struct recording_traits recording_traits_of(const struct input *input)
+struct recording_digests recording_digests_of(const struct input *input)
 {
     if (!input->perf_version || !input->command_line || !input->duration)
-        return (struct recording_traits){0};
+        return (struct recording_digests){0};
     /* A pprof profile has the command line escaped, so only its plain start is comparable. */
     size_t size = 0;
     while (input->command_line[size] >= ' ' && input->command_line[size] <= '~' &&
            input->command_line[size] != '\\')
         size++;
     u64 seed = XXH3_64bits_withSeed(input->command_line, size, input->duration);
-    return (struct recording_traits){
+    return (struct recording_digests){
         .by_samples = XXH3_64bits_withSeed(&input->samples, sizeof input->samples, seed),
         .by_start =
             input->started ? XXH3_64bits_withSeed(&input->started, sizeof input->started, seed) : 0,
@@ -65,7 +65,7 @@ duplicate_list find_duplicates(const struct profile *profile)
             u32 earlier = match(&holders, profile, id, input->recording_ids[i], true);
             by_id = MIN(by_id, earlier);
         }
-        struct recording_traits traits = recording_traits_of(input);
+        struct recording_digests traits = recording_digests_of(input);
         u32 by_samples = match(&holders, profile, id, traits.by_samples, false);
         u32 by_start = match(&holders, profile, id, traits.by_start, false);
         u32 earlier = by_id != NO_ID ? by_id : MIN(by_samples, by_start);

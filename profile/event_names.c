@@ -44,7 +44,7 @@ static struct event_name split_name(char *text)
     return name;
 }
 
-bool event_name_fits(const char *name, const char *wanted)
+bool event_name_matches(const char *name, const char *wanted)
 {
     char *name_copy = mem_strdup(name), *wanted_copy = mem_strdup(wanted);
     struct event_name a = split_name(name_copy), b = split_name(wanted_copy);

@@ -7,7 +7,7 @@
 #include "base/base.h"
 
 /* Whether `wanted` matches `name`. It may leave out the PMU, the modifiers or both. */
-bool event_name_fits(const char *name, const char *wanted);
+bool event_name_matches(const char *name, const char *wanted);
 
 /* Whether two events count the same thing on different kinds of core. */
 bool event_names_are_core_kinds(const char *one, const char *other);

@@ -65,11 +65,11 @@ struct input_trace {
     u64 ambiguous_unwinds;
 
     /* How often code ran so close to being replaced that either version may have run. */
-    u64 doubtful_stretches;
+    u64 uncertain_regions;
 
     /* Threads shared a CPU, and the timestamps are too coarse to separate them. */
     bool guesses_threads;
-    bool is_thinned; /* its timeline is exact at first, and then sampled */
+    bool is_downsampled; /* its timeline is exact at first, and then sampled */
 
     /* These were dropped because the trace exceeded the load's limits. */
     bool lacks_times, lacks_callers;
@@ -80,7 +80,7 @@ struct input_trace {
  * Why a recording's totals are too low, apart from lost samples. Each string names the affected
  * event, or is NULL.
  */
-struct input_shortfall {
+struct missing_samples {
     const char *skipping_event; /* a clock without periods, whose timer could not keep up */
     u64 skipped_ticks, ticks;   /* the input's `lost` includes the skipped ticks */
     const char *too_fast_event; /* a clock whose period is shorter than the timer allows */
@@ -118,7 +118,7 @@ struct input {
     u64 duration; /* from the first sample to the last, in nanoseconds */
 
     u64 samples, lost, throttles;
-    struct input_shortfall shortfall;
+    struct missing_samples missing;
     bool is_multiplexed;  /* its events were multiplexed, so some weights are scaled up */
     bool is_outside_time; /* it is one file of a longer run, and lies wholly outside --time */
     u64 unknown_records, unknown_features;

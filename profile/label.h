@@ -25,8 +25,8 @@ struct raw_label {
     const char *key;
     const char *text; /* NULL if the value is a number */
     i64 number;
-    const char *unit;        /* of the number, or NULL */
-    bool is_only_on_request; /* it multiplies the rows, so it is stored only if the plan names it */
+    const char *unit; /* of the number, or NULL */
+    bool is_opt_in;   /* it multiplies the rows, so it is stored only if the plan names it */
 };
 
 typedef VEC(struct raw_label) raw_label_list;

@@ -19,7 +19,7 @@ void load_plan_add_label(struct load_plan *plan, const char *key)
 
 bool load_plan_keeps_label(const struct load_plan *plan, const struct raw_label *label)
 {
-    return (plan->labels.all && !label->is_only_on_request) || names_label(plan, label->key);
+    return (plan->labels.all && !label->is_opt_in) || names_label(plan, label->key);
 }
 
 /* Every field but the label keys is a flag, alone or in a struct of nothing but flags. */
@@ -31,7 +31,7 @@ bool load_plan_keeps_label(const struct load_plan *plan, const struct raw_label 
 static const struct flag_group {
     size_t offset, count;
 } flag_groups[] = {FLAGS(labels.all), FLAGS(events),   FLAGS(frames),
-                   FLAGS(timeline),   FLAGS(branches), FLAGS(accepts_less)};
+                   FLAGS(timeline),   FLAGS(branches), FLAGS(allows_missing_detail)};
 
 static const bool *flags_of(const struct load_plan *plan, const struct flag_group *group)
 {

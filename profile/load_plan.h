@@ -52,7 +52,8 @@ struct load_plan {
         bool log;          /* keep each sample's branches, so that they can be filtered later */
     } branches;
 
-    bool accepts_less; /* load an input that has no times or addresses, instead of refusing it */
+    bool allows_missing_detail; /* load an input that has no times or addresses, instead of refusing
+                                   it */
 };
 
 /* The plan borrows the key. At most PLANNED_LABEL_LIMIT different keys may be added. */

@@ -65,13 +65,13 @@ u32 profile_add_event(struct profile *profile, const char *name, const char *uni
 {
     struct event_key key = {.name = profile_intern(profile, name),
                             .unit = profile_intern(profile, unit),
-                            .duplicate_index = 0,
+                            .name_ordinal = 0,
                             .in_baseline = profile->first_baseline_input != NO_ID};
     struct event *first = table_entry(&profile->events, &key);
     if (first->last_input_plus_one != profile->inputs.count)
         first->same_name_count = 0;
     first->last_input_plus_one = profile->inputs.count;
-    key.duplicate_index = first->same_name_count++;
+    key.name_ordinal = first->same_name_count++;
     u32 id = table_intern(&profile->events, &key);
     vec_push(&vec_last(&profile->inputs)->events, id);
     return id;
@@ -197,8 +197,8 @@ void profile_add_rows(struct profile *profile, const struct row *rows, size_t co
         profile_add_weight(profile, rows[i].key, rows[i].weight);
 }
 
-void profile_add_given(struct profile *profile, struct row_key key, struct weight weight, bool keep,
-                       const struct load_plan *plan)
+void profile_add_symbolized(struct profile *profile, struct row_key key, struct weight weight,
+                            bool keep, const struct load_plan *plan)
 {
     weight_add(&profile->events.items[key.event].recorded, weight);
     if (!keep || weight_is_zero(weight))

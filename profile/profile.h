@@ -52,8 +52,8 @@ void weights_sum_subtrees(struct weight *weights, const struct prefix_tree *tree
 struct event {
     struct event_key {
         text_id name, unit;
-        u32 duplicate_index; /* how many events of its input had this name and unit before it */
-        u32 in_baseline;     /* the baseline's inputs have events of their own */
+        u32 name_ordinal; /* how many events of its input had this name and unit before it */
+        u32 in_baseline;  /* the baseline's inputs have events of their own */
     } key;
     u32 decimals;           /* its periods are fixed-point numbers with this many decimal places */
     bool counts_samples;    /* false if the input gave only periods, and no numbers of samples */
@@ -65,7 +65,7 @@ struct event {
     bool has_branch_stacks;
     u64 frequency, fixed_period; /* perf's -F and -c; one of them is 0 */
 
-    size_t last_input_plus_one; /* these two serve to compute `duplicate_index` */
+    size_t last_input_plus_one; /* these two serve to compute `name_ordinal` */
     u32 same_name_count;
 };
 
@@ -106,7 +106,7 @@ struct location {
     u64 offset;  /* the file offset. It and `address` are 0 unless the plan has addresses. */
     u64 address; /* the ELF virtual address */
     u32 object;
-    u32 blamed;          /* the object that is responsible for `cause` */
+    u32 cause_object;    /* the object that is responsible for `cause` */
     u16 cause;           /* enum cause: why its name or its callers are missing, or 0 */
     u16 is_cut;          /* it is the [truncated] root of a stack whose callers are missing */
     u32 length;          /* of the instruction, in bytes; 0 if it is not known or not planned */
@@ -316,8 +316,8 @@ void profile_add_rows(struct profile *profile, const struct row *rows, size_t co
  * For inputs that are symbolized already. Adds the weight to the event's recorded total, and adds
  * the row if `keep` is set.
  */
-void profile_add_given(struct profile *profile, struct row_key key, struct weight weight, bool keep,
-                       const struct load_plan *plan);
+void profile_add_symbolized(struct profile *profile, struct row_key key, struct weight weight,
+                            bool keep, const struct load_plan *plan);
 
 /* Orders texts bytewise, with NO_ID last. */
 int profile_compare_texts(const struct profile *profile, text_id a, text_id b);

@@ -48,8 +48,8 @@ static void select_with_core_kinds(struct selection *selection, size_t event)
     select_event(selection, event);
     for (size_t i = 0; i < profile->events.count; i++) {
         if (can_select(selection, i) && are_core_kinds(profile, event, i) &&
-            profile->events.items[i].key.duplicate_index ==
-                profile->events.items[event].key.duplicate_index)
+            profile->events.items[i].key.name_ordinal ==
+                profile->events.items[event].key.name_ordinal)
             select_event(selection, i);
     }
 }
@@ -182,7 +182,7 @@ static struct error *select_wanted(struct selection *selection, const char *want
              (text_is_digits(wanted) && strtoull(wanted, NULL, 10) == i)))
             select_event(selection, i);
     }
-    return select_matching(selection, wanted, event_name_fits);
+    return select_matching(selection, wanted, event_name_matches);
 }
 
 static void select_default(struct selection *selection)
@@ -344,7 +344,7 @@ static struct error *select_counterparts(struct selection *baseline,
             select_event(baseline, counterpart);
     }
     if (wanted && !text_is_digits(wanted))
-        return select_matching(baseline, wanted, event_name_fits);
+        return select_matching(baseline, wanted, event_name_matches);
     if (wanted)
         return baseline->event_count ? NULL
                                      : event_error(baseline, "there is no event", selection->name);

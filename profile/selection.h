@@ -88,7 +88,7 @@ bool selection_has_run(const struct selection *selection, const struct input *in
 bool selection_leaves_out(const struct selection *selection, const struct input *input);
 
 /* Whether the baseline is scaled because the two sides have different numbers of runs. */
-bool selection_evens_runs(const struct selection *selection);
+bool selection_scales_by_runs(const struct selection *selection);
 
 /* The factor by which the baseline's values are multiplied. */
 double selection_scale(const struct selection *selection);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-bool selection_evens_runs(const struct selection *selection)
+bool selection_scales_by_runs(const struct selection *selection)
 {
     const struct selection *baseline = selection->baseline;
     return baseline && !selection->normalizes && selection->run_count && baseline->run_count &&
@@ -22,7 +22,7 @@ static struct fraction baseline_scale(const struct selection *selection)
                                  .denominator =
                                      selection_value(selection, selection->baseline->total)};
     struct fraction scale = {.numerator = 1, .denominator = 1};
-    if (selection_evens_runs(selection))
+    if (selection_scales_by_runs(selection))
         scale = (struct fraction){.numerator = selection->run_count,
                                   .denominator = selection->baseline->run_count};
     if (selection->frequency)

@@ -17,7 +17,7 @@ struct symbol_env {
     struct utsname host; /* the machine that perfconv is running on */
 
     /* Facts about the recording. They change only while no lookup is running. */
-    const struct origin *origin;
+    const struct recording_host *origin;
     VEC(struct path_facts) by_path; /* indexed by an object's path_id */
     struct object *kernel;          /* the kernel whose modules were recorded */
     bool has_32_bit_process;

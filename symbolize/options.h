@@ -26,7 +26,7 @@ static inline bool symbols_want_dwarf(const struct symbol_options *options)
  * Where and when a recording was made, as far as it says. A date is in nanoseconds since 1970, and
  * a time is on the recording's own clock. A date, time or offset that is not known is 0.
  */
-struct origin {
+struct recording_host {
     const char *hostname, *os_release, *arch;
     const char *directory; /* where the recording is now */
     bool is_directory;     /* that directory is the recording, so it may have a kcore_dir */

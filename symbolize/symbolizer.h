@@ -25,7 +25,7 @@ struct recorded_mapping {
 };
 
 struct symbolizer {
-    struct origin origin;
+    struct recording_host origin;
     struct symbol_env env; /* the part of all this that its objects can see */
     struct tasks tasks;
 

@@ -2,7 +2,7 @@
 
 #include "base/io/file.h"
 #include "base/text.h"
-#include "cli/args/batch_parts.h"
+#include "cli/args/batch_commands.h"
 #include "cli/args/combinations.h"
 #include "cli/args/defaults.h"
 #include "cli/commands/commands.h"
@@ -11,7 +11,7 @@
 
 struct parser {
     struct options *options;
-    struct batch_parts *parts;
+    struct batch_commands *parts;
     char **next, **end;
     given_options seen;
 };
@@ -175,7 +175,7 @@ static struct error *parse_as_perfconv(struct parser *self)
     if (!options->command)
         return usage_error("name a command, such as folded, flamegraph, pprof or stats; `perfconv "
                            "--help` tells more");
-    return options->command->is_batch ? make_batch_parts(self->parts, options, &self->seen)
+    return options->command->is_batch ? make_batch_commands(self->parts, options, &self->seen)
                                       : check_options_apply(self);
 }
 

@@ -28,7 +28,8 @@ static struct error *check_command(const struct options *options)
                            command->name);
     if (command->refused_granularities & BIT(options->spec.transforms.granularity))
         return usage_error("for `%s`, --granularity takes function%s or object", command->name,
-                           command->refused_granularities & BIT(GRAIN_ADDRESS) ? "" : ", address");
+                           command->refused_granularities & BIT(GRANULARITY_ADDRESS) ? ""
+                                                                                     : ", address");
     return command->check_options ? command->check_options(options) : NULL;
 }
 
@@ -46,9 +47,9 @@ static struct error *check_conflicts(const struct options *options)
          "--flamechart keeps stacks in order and --reverse merges them"},
         {name_style->in_time && (options->bases.count || options->selection.per),
          "--flamechart keeps samples in order, and --base and --per need them merged"},
-        {options_show_lines(options) && transforms->granularity > GRAIN_LINE,
+        {options_show_lines(options) && transforms->granularity > GRANULARITY_LINE,
          "this --granularity drops the files and lines that another option shows"},
-        {shows_addresses && transforms->granularity > GRAIN_ADDRESS,
+        {shows_addresses && transforms->granularity > GRANULARITY_ADDRESS,
          "this --granularity drops the addresses that another option shows"},
         {(name_style->pid || name_style->tid) && transforms->has_root &&
              transforms->root.kind != PARTS_THREAD_NAMES,

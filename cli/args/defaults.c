@@ -30,7 +30,7 @@ static void choose_layout(struct options *options)
         char *extension = mem_strdup(dot + 1);
         for (char *c = extension; *c; c++)
             *c = (char)tolower((u8)*c);
-        format_named(extension, &options->exporter.layout.format);
+        format_from_name(extension, &options->exporter.layout.format);
         if (options->exporter.layout.format == FORMAT_SVG && !options->command->chart_file)
             options->exporter.layout.format = usual;
         free(extension);
@@ -53,21 +53,21 @@ static void choose_keys(struct options *options)
     bool takes_any = !options->command->keys;
     if (keys->count + 2 > GROUPED_KEY_LIMIT)
         return;
-    if (granularity == GRAIN_OBJECT && takes_any && !keys->only_unmatched)
+    if (granularity == GRANULARITY_OBJECT && takes_any && !keys->only_unmatched)
         keys->list[keys->count++] = KEY_OBJECT;
-    else if (granularity != GRAIN_ADDRESS || takes_any)
+    else if (granularity != GRANULARITY_ADDRESS || takes_any)
         keys->list[keys->count++] =
             granularity || keys->only_unmatched ? KEY_FUNCTION : options->command->default_key;
-    if (granularity == GRAIN_LINE || granularity == GRAIN_ADDRESS)
-        keys->list[keys->count++] = granularity == GRAIN_LINE ? KEY_LINE : KEY_ADDRESS;
+    if (granularity == GRANULARITY_LINE || granularity == GRANULARITY_ADDRESS)
+        keys->list[keys->count++] = granularity == GRANULARITY_LINE ? KEY_LINE : KEY_ADDRESS;
 }
 
 static void follow_transforms(struct options *options)
 {
     struct transforms *transforms = &options->spec.transforms;
     struct name_style *name_style = &options->exporter.name_style;
-    name_style->lines |= transforms->granularity == GRAIN_LINE;
-    name_style->all_addresses = transforms->granularity == GRAIN_ADDRESS;
+    name_style->lines |= transforms->granularity == GRANULARITY_LINE;
+    name_style->all_addresses = transforms->granularity == GRANULARITY_ADDRESS;
     name_style->addresses |= name_style->all_addresses;
     name_style->by_cpu = transforms->root.kind == PARTS_CPUS;
 }

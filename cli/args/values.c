@@ -210,8 +210,8 @@ SETTER(set_names)
 
 SETTER(set_granularity)
 {
-    int chosen = CHOICE(value, [GRAIN_ADDRESS] = "address", [GRAIN_LINE] = "line",
-                        [GRAIN_FUNCTION] = "function", [GRAIN_OBJECT] = "object");
+    int chosen = CHOICE(value, [GRANULARITY_ADDRESS] = "address", [GRANULARITY_LINE] = "line",
+                        [GRANULARITY_FUNCTION] = "function", [GRANULARITY_OBJECT] = "object");
     options->spec.transforms.granularity = MAX(chosen, 0);
     return chosen < 0 ? "function, line, object or address" : NULL;
 }
@@ -281,7 +281,7 @@ SETTER(set_min_width)
 SETTER(set_palette)
 {
     options->exporter.name_style.categories = text_equal(value, "categories");
-    options->exporter.flamegraph.palette = palette_named(value);
+    options->exporter.flamegraph.palette = palette_from_name(value);
     return options->exporter.flamegraph.palette || options->exporter.name_style.categories
                ? NULL
                : "kinds, categories, " NAMED_PALETTES;
@@ -341,7 +341,7 @@ SETTER(set_part)
 
 SETTER(set_format)
 {
-    options->exporter.has_format = format_named(value, &options->exporter.layout.format);
+    options->exporter.has_format = format_from_name(value, &options->exporter.layout.format);
     return options->exporter.has_format ? NULL
                                         : "table, csv or json, or svg for chains and heatmap";
 }

@@ -11,7 +11,7 @@
 #define SOME_FRAMES "some frames"
 
 /* A digest of the options that change what an output shows. It is 0 if there are none. */
-static u64 digest_options(const struct batch_parts *batch)
+static u64 digest_options(const struct batch_commands *batch)
 {
     static const char *const others[] = {
         "search=", "symfs=", "kallsyms=", "vmlinux=", "buildid-dir=", "debuginfod=", "fail-if="};
@@ -37,7 +37,7 @@ static char *note_path(const char *output)
 }
 
 /* A note starts with the size and the date of its output, and the digest of the options. */
-static bool read_note(struct earlier_output *output, const struct batch_parts *batch)
+static bool read_note(struct earlier_output *output, const struct batch_commands *batch)
 {
     char *path = note_path(output->path);
     struct out text = {0};
@@ -106,7 +106,7 @@ static bool read_back(struct name_counts *counts, const struct earlier_outputs *
 }
 
 void earlier_outputs_init(struct earlier_outputs *earlier, const struct batch_input *input,
-                          const struct batch_parts *batch, struct pool *pool)
+                          const struct batch_commands *batch, struct pool *pool)
 {
     size_t count = batch->list.count;
     *earlier = (struct earlier_outputs){

@@ -21,7 +21,7 @@ struct earlier_output {
 
 struct earlier_outputs {
     const struct batch_input *input;
-    const struct batch_parts *batch;
+    const struct batch_commands *batch;
     struct earlier_output *parts;
 
     /* If an output has no note, its pprof or folded sibling tells which recording it is from. */
@@ -30,7 +30,7 @@ struct earlier_outputs {
 
 /* Call this before any output is replaced. */
 void earlier_outputs_init(struct earlier_outputs *earlier, const struct batch_input *input,
-                          const struct batch_parts *batch, struct pool *pool);
+                          const struct batch_commands *batch, struct pool *pool);
 void earlier_outputs_deinit(struct earlier_outputs *earlier);
 
 /* Whether the part's earlier output might have more names. If not, it can simply be replaced. */

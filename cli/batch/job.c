@@ -12,7 +12,7 @@
 
 struct batch_job {
     const struct batch_context *batch;
-    const struct batch_parts *parts;
+    const struct batch_commands *parts;
     const struct batch_input *input;
     text_list paths; /* just that of the input */
     struct manifest *manifest;
@@ -58,7 +58,7 @@ static void want_profile(struct batch_job *job, size_t index)
 
 static void load(struct batch_job *job)
 {
-    const struct batch_parts *parts = job->parts;
+    const struct batch_commands *parts = job->parts;
     job->profile_of = NEW_ARRAY(u32, parts->list.count);
     job->logs = NEW_ARRAY(struct session_log, parts->list.count);
     want_profile(

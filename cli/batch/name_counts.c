@@ -61,7 +61,7 @@ void name_counts_add(struct name_counts *counts, const struct profile *profile, 
     const struct input *input = profile->inputs.items;
     bool has_one_id = input->recording_id_count == 1 && !input->lacks_recording_id;
     counts->recording_id = has_one_id ? input->recording_ids[0] : 0;
-    counts->traits = recording_traits_of(input);
+    counts->traits = recording_digests_of(input);
     counts->is_of_recording = input->format->is_recording;
     counts->is_corrupt = input->corruption.count;
     counts->wants_inlined = wants_inlined;

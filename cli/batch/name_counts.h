@@ -24,7 +24,7 @@ struct name_counts {
 
     /* These are not kept in the text. */
     bool is_of_recording;
-    struct recording_traits traits;
+    struct recording_digests traits;
     VEC(u64) totals; /* each event's samples and period */
     struct arena placeholders;
 };

@@ -21,18 +21,18 @@ struct error *write_folded(const struct export_args *args)
 struct error *write_flamegraph(const struct export_args *args)
 {
     const struct options *options = args->options;
-    struct color_memory memory = {0};
+    struct palette_map map = {0};
     struct flamegraph_options picture = options->exporter.flamegraph;
     picture.change = options->selection.change;
-    picture.color_memory = options->exporter.keeps_palette ? &memory : NULL;
-    struct error *error = options->exporter.keeps_palette ? palette_file_read(&memory) : NULL;
+    picture.palette_map = options->exporter.keeps_palette ? &map : NULL;
+    struct error *error = options->exporter.keeps_palette ? palette_file_read(&map) : NULL;
     if (!error && !options->log.quiet)
         warn_disjoint_roots(options, args->selection);
     if (!error)
         export_flamegraph(args->out, args->selection, &options->exporter.name_style, &picture);
     if (!error && options->exporter.keeps_palette)
-        error = palette_file_write(&memory);
-    color_memory_deinit(&memory);
+        error = palette_file_write(&map);
+    palette_map_deinit(&map);
     return error;
 }
 

@@ -13,11 +13,11 @@ struct error *palette_file_check(void)
     return output_check_chosen_path(PALETTE_FILE, S_IFREG);
 }
 
-struct error *palette_file_read(struct color_memory *memory)
+struct error *palette_file_read(struct palette_map *map)
 {
     struct out text = {0};
     int failure = file_read_whole(PALETTE_FILE, &text, PALETTE_FILE_LIMIT);
-    size_t bad_line = failure ? 0 : color_memory_parse(memory, &text);
+    size_t bad_line = failure ? 0 : palette_map_parse(map, &text);
     out_deinit(&text);
     if (bad_line)
         return error_create(ERROR_INPUT, PALETTE_FILE,
@@ -26,11 +26,11 @@ struct error *palette_file_read(struct color_memory *memory)
     return failure && failure != ENOENT ? error_from_errno(PALETTE_FILE, "read it", failure) : NULL;
 }
 
-struct error *palette_file_write(const struct color_memory *memory)
+struct error *palette_file_write(const struct palette_map *map)
 {
     struct output output;
     struct error *error = output_open(&output, PALETTE_FILE, false);
     if (!error)
-        color_memory_write(memory, output_begin(&output));
+        palette_map_write(map, output_begin(&output));
     return output_close(&output, error);
 }

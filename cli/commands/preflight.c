@@ -100,7 +100,7 @@ static bool writes_extension(const struct options *options, const char *extensio
     enum format format;
     if (command->terminal_file)
         return text_ends(command->terminal_file, extension);
-    return command->write && !command->extension && format_named(extension + 1, &format) &&
+    return command->write && !command->extension && format_from_name(extension + 1, &format) &&
            (options->exporter.has_format || format == options->exporter.layout.format);
 }
 

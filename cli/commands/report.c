@@ -105,7 +105,7 @@ struct error *write_report(const struct conversion *conversion, enum exit_status
     size_t reference = find_reference(inputs, base);
     bool is_base_apart = base && reference == inputs->count;
     size_t limit =
-        options->exporter.report_limit ? options->exporter.report_limit : USUAL_REPORT_LIMIT;
+        options->exporter.report_limit ? options->exporter.report_limit : DEFAULT_REPORT_LIMIT;
     struct report report = {
         .title = options->exporter.flamegraph.title,
         .limit = MAX(limit / MAX(inputs->count + is_base_apart, 1), 1),

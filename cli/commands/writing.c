@@ -82,7 +82,8 @@ static void log_essential_notes(const struct options *options, const struct prof
         warn_left_out_inputs(selection);
     if (selection->rate_note)
         log_note(options, profile, "%s", selection->rate_note);
-    if (!options->log.quiet || conditions_need_baseline(options) || selection_evens_runs(selection))
+    if (!options->log.quiet || conditions_need_baseline(options) ||
+        selection_scales_by_runs(selection))
         log_baseline_scale(options, selection);
 }
 

@@ -114,7 +114,7 @@ static void write_options(struct out *out)
 
 static void write_exit_statuses(struct out *out)
 {
-    out_text(out, ".SH EXIT STATUS\nThe first that applies of 2, 1, 4 and 3 wins.\n");
+    out_text(out, ".SH EXIT STATUS\nIf several apply, the order of precedence is 2, 1, 4, 3.\n");
     for (size_t status = 0; status < ARRAY_SIZE(exit_status_meanings); status++) {
         out_printf(out, ".TP\n.B %zu\n", status);
         write_prose(out, exit_status_meanings[status]);

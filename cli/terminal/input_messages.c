@@ -69,7 +69,7 @@ static void warn_other_recorder(const struct options *options, const struct inpu
 
 static void warn_lost_samples(const struct input *input)
 {
-    u64 lost = input->lost - input->shortfall.skipped_ticks;
+    u64 lost = input->lost - input->missing.skipped_ticks;
     if (lost)
         log_message(
             "warning: %s: %" PRIu64 " samples (%.1f%%) were lost; record with a larger buffer (-m) "
@@ -79,34 +79,34 @@ static void warn_lost_samples(const struct input *input)
 
 static void warn_shortfall(const struct input *input)
 {
-    const struct input_shortfall *shortfall = &input->shortfall;
-    if (shortfall->too_fast_event)
+    const struct missing_samples *missing = &input->missing;
+    if (missing->too_fast_event)
         log_message(
             "warning: %s: the total of %s is far too short, since the kernel's timer cannot fire "
             "as often as -c asked; record with -F, or with -P and at least -c 10000",
-            input->name, shortfall->too_fast_event);
-    else if (shortfall->skipping_event && shortfall->skipped_ticks >= shortfall->ticks / 1000)
+            input->name, missing->too_fast_event);
+    else if (missing->skipping_event && missing->skipped_ticks >= missing->ticks / 1000)
         log_message(
             "warning: %s: the total of %s is %.1f%% short, since its timer skipped ticks and no "
             "periods were recorded to make up for them; record with -P, or with -F in place of -c",
-            input->name, shortfall->skipping_event,
-            percent_of(shortfall->skipped_ticks, shortfall->ticks));
-    if (shortfall->throttled_share > NOTABLE_THROTTLED_SHARE)
+            input->name, missing->skipping_event,
+            percent_of(missing->skipped_ticks, missing->ticks));
+    if (missing->throttled_share > NOTABLE_THROTTLED_SHARE)
         log_message(
             "warning: %s: the kernel throttled %s for %.1f%% of the time, which is missing from "
             "the total; record with a lower -F or a higher -c, or raise `sysctl "
             "kernel.perf_event_max_sample_rate`",
-            input->name, shortfall->throttled_event, 100 * shortfall->throttled_share);
-    if (shortfall->is_unflushed)
+            input->name, missing->throttled_event, 100 * missing->throttled_share);
+    if (missing->is_unflushed)
         log_message(
             "warning: %s: perf did not write the end of its compressed data, so the last samples "
             "are missing; record without -z to keep them",
             input->name);
-    if (shortfall->user_only_event)
+    if (missing->user_only_event)
         log_message(
             "%s: time in the kernel was not recorded, since %s samples only user code; to include "
             "it, record without :u, as root or with `sysctl kernel.perf_event_paranoid=1`",
-            input->name, shortfall->user_only_event);
+            input->name, missing->user_only_event);
     if (input->is_multiplexed)
         log_message(
             "%s: its events were multiplexed, so their weights are estimates, scaled up for the "

@@ -114,7 +114,7 @@ void log_baseline_scale(const struct options *options, const struct selection *s
     if (!selection->baseline)
         return;
     size_t runs = selection->run_count, baseline_runs = selection->baseline->run_count;
-    if (selection_evens_runs(selection))
+    if (selection_scales_by_runs(selection))
         log_note(
             options, selection->profile,
             "the baseline is scaled by %zu/%zu, as each file is taken for one run; if they are "

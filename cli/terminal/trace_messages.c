@@ -55,7 +55,7 @@ void log_trace_warnings(const struct options *options, const struct input *input
                     " of its jumps went into a function with several frames, as "
                     "longjmp or an exception can; the innermost was taken",
                     input->name, trace->ambiguous_unwinds);
-    if (trace->doubtful_stretches)
+    if (trace->uncertain_regions)
         log_message(
             "warning: %s: code was replaced while it ran, and the trace's time is too coarse to "
             "say when, so the first code that fitted was used; record with tsc and mtc",
@@ -65,7 +65,7 @@ void log_trace_warnings(const struct options *options, const struct input *input
             "warning: %s: its trace's time is too coarse to part the threads of a CPU, so some of "
             "one's work goes to another; record with tsc and mtc, or with --per-thread",
             input->name);
-    if (trace->is_thinned)
+    if (trace->is_downsampled)
         log_message(
             "%s: the timeline is exact at first, and then sampled; --time chooses a shorter part",
             input->name);

@@ -161,7 +161,7 @@ void grid_write_json(const struct grid *grid, struct json *json, const char *key
     json_end_array(json);
 }
 
-bool format_named(const char *name, enum format *format)
+bool format_from_name(const char *name, enum format *format)
 {
     static const char *const names[] = {[FORMAT_TABLE] = "table",
                                         [FORMAT_CSV] = "csv",

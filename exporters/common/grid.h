@@ -11,7 +11,7 @@
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_SVG };
 
 /* Accepts "table", "csv", "json" or "svg". Otherwise returns false and leaves `format` alone. */
-bool format_named(const char *name, enum format *format);
+bool format_from_name(const char *name, enum format *format);
 
 /* The output format, and how much of a table to show. */
 struct grid_layout {

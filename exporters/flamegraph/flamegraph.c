@@ -203,7 +203,7 @@ static const char *summary(struct picture *picture)
                              &(struct box){.value = selection_value(baseline, baseline->total),
                                            .samples = baseline->total.samples});
         out_text(text, selection->normalizes ? ", here scaled to the same" : "");
-        if (selection_evens_runs(selection))
+        if (selection_scales_by_runs(selection))
             out_printf(text, ", here scaled by %zu/%zu", selection->run_count, baseline->run_count);
     }
     if (picture->style.reverse)

@@ -1,8 +1,8 @@
 /* The options of a flamegraph: its text, sizes and colours. */
 #pragma once
 
-#include "exporters/flamegraph/color_memory.h"
 #include "exporters/flamegraph/palette.h"
+#include "exporters/flamegraph/palette_map.h"
 #include "profile/analysis/stats/group_tree.h"
 
 /* Strings are borrowed. NULL and 0 mean the default. */
@@ -24,5 +24,5 @@ struct flamegraph_options {
 
     const struct palette *palette;
     struct background background;
-    struct color_memory *color_memory; /* optional; the exporter reads it and adds to it */
+    struct palette_map *palette_map; /* optional; the exporter reads it and adds to it */
 };

@@ -63,7 +63,7 @@ static const struct palette palettes[] = {
     {"orange", "grey", .fallback = &orange},
 };
 
-const struct palette *palette_named(const char *name)
+const struct palette *palette_from_name(const char *name)
 {
     for (size_t i = 0; i < ARRAY_SIZE(palettes); i++) {
         if (text_equal(palettes[i].name, name))

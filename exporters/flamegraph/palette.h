@@ -6,7 +6,7 @@
 struct palette;
 
 /* Returns NULL if no palette has that name. */
-const struct palette *palette_named(const char *name);
+const struct palette *palette_from_name(const char *name);
 const struct palette *palette_default(void);
 
 /* Whether the palette colours frames by kind, so that a legend makes sense. */

@@ -162,8 +162,8 @@ u32 picture_color(struct picture *picture, const struct box *box)
     text_id category = picture->calls.node_names.items[box->name_id].category;
     if (category != NO_ID)
         color = picture_category_color(picture, category, name);
-    if (options->color_memory)
-        color = color_memory_recall(options->color_memory, name, color);
+    if (options->palette_map)
+        color = palette_map_intern(options->palette_map, name, color);
     return picture->name_colors[box->name_id] = color;
 }
 

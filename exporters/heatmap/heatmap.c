@@ -76,7 +76,7 @@ static void add_set(struct grid *grid, const struct working_set *set)
 static struct grid *list_owners(struct heat_table *table, bool by_function)
 {
     const struct heat *heat = table->heat;
-    const struct heat_owner *owners = by_function ? heat->functions.items : heat->objects.items;
+    const struct heat_sum *owners = by_function ? heat->functions.items : heat->objects.items;
     size_t count = by_function ? heat->functions.count : heat->objects.count;
     struct grid *grid = grid_reset(&table->grid);
     if (by_function)

@@ -198,7 +198,7 @@ static void draw_functions(struct page *page, size_t top)
         draw_text(page, NUMBERS_LEFT + i * NUMBER_WIDTH, page->y, "quiet end", 0);
     }
     for (size_t row = 0; row < MIN(heat->functions.count, top); row++) {
-        const struct heat_owner *function = &heat->functions.items[row];
+        const struct heat_sum *function = &heat->functions.items[row];
         const struct working_set *set = &function->set;
         out_text(&page->text, profile_text(heat->selection->profile, function->key.function));
         draw_text(page, MARGIN, page->y += LINE_HEIGHT, "", NAME_WIDTH);

@@ -74,8 +74,8 @@ static void write_sample_types(struct header *header)
             continue; /* it only carries sideband records, and would hinder merging */
         if (is_sum && selection->events[i] && text_equal(name, selection->name))
             continue; /* the sum includes it, and has the same name */
-        char *unique = event->key.duplicate_index && !legacy
-                           ? mem_printf("%s#%" PRIu32, name, event->key.duplicate_index + 1)
+        char *unique = event->key.name_ordinal && !legacy
+                           ? mem_printf("%s#%" PRIu32, name, event->key.name_ordinal + 1)
                            : mem_strdup(name);
         writer->columns[i] =
             add_columns(header, event, unique, !is_sum && i == selection->first_event);

@@ -294,8 +294,9 @@ bool pack_branches(const struct packer *packer, const struct timeline *clock)
     const struct branch_tables *tables = &packer->profile->branches;
     if (!tables->edges.count && !tables->entries.count)
         return false;
-    struct branch_packer self = {
-        .packer = packer, .tables = tables, .context_ranks = pruned_tree_places(packer->profile)};
+    struct branch_packer self = {.packer = packer,
+                                 .tables = tables,
+                                 .context_ranks = pruned_tree_context_ranks(packer->profile)};
     size_t stride = MAX((tables->entries.count + packer->limit - 1) / packer->limit, 1);
     find_endpoints(&self);
     merge_edges(&self);

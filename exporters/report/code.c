@@ -67,10 +67,10 @@ u32 *pack_sampled_code(const struct packer *self)
     struct code code;
     code_init(&code, self);
     pack_instructions(self, &code);
-    u32 *instruction_of = code.ranges.of_location;
+    u32 *range_of = code.ranges.of_location;
     code.ranges.of_location = NULL;
     code_deinit(&code);
-    return instruction_of;
+    return range_of;
 }
 
 /* Packs nothing and returns false if the stacks lack callers or exceed the limit. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#define USUAL_REPORT_LIMIT 1500000
+#define DEFAULT_REPORT_LIMIT 1500000
 
 #define COST_OF_A_TIMED_INSTRUCTION 3 /* a trace counts it in three events */
 #define COST_OF_AN_INSTRUCTION 16     /* including its disassembly */

@@ -66,13 +66,13 @@ static bool pack_profiles(struct pack *pack, const struct selection *selection,
     struct timeline timeline;
     struct pruned_tree tree;
     timeline_init(&timeline, own.profile, limit);
-    u32 *instruction_of = traced_code ? NULL : pack_sampled_code(&own);
-    pruned_tree_init(&tree, own.profile, instruction_of, &timeline, limit);
+    u32 *range_of = traced_code ? NULL : pack_sampled_code(&own);
+    pruned_tree_init(&tree, own.profile, range_of, &timeline, limit);
     pack_stacks(&own, &tree, &timeline);
     bool finds_chains = !tree.is_pruned && tree.nodes.count + own.profile->branches.entries.count <=
                                                QUICK_CHAIN_ENTRIES;
     pruned_tree_deinit(&tree);
-    free(instruction_of);
+    free(range_of);
 
     finds_chains &= !pack_branches(&own, &timeline);
     if (traced_code)
@@ -140,7 +140,7 @@ static void plan_either_profile(struct load_plan *plan)
 void report_plan(struct load_plan *plan)
 {
     plan_either_profile(plan);
-    plan->frames.lines = plan->branches.chains = plan->accepts_less = true;
+    plan->frames.lines = plan->branches.chains = plan->allows_missing_detail = true;
 }
 
 void report_plan_traced_code(struct load_plan *plan)

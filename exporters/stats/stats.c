@@ -89,7 +89,7 @@ static void write_summaries(struct stats_table *table)
     if (selection->baseline) {
         out_text(out, "against ");
         selection_write_summary(selection->baseline, out);
-        if (selection_evens_runs(selection))
+        if (selection_scales_by_runs(selection))
             out_printf(out, ", scaled by %zu/%zu for the number of runs", selection->run_count,
                        selection->baseline->run_count);
         if (selection->frequency)

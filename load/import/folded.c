@@ -44,7 +44,7 @@ static u32 new_location(struct profile *profile, char *name, enum code_kind kind
     }
     text_id text = profile_intern(profile, name);
     u32 id = profile_add_frame(profile, (struct function){text, text, NO_ID, kind}, frame);
-    struct location location = {.object = NO_ID, .blamed = NO_ID, .frame_count = 1};
+    struct location location = {.object = NO_ID, .cause_object = NO_ID, .frame_count = 1};
     recognise_cause(&location, name);
     return profile_add_location(profile, &location, &id);
 }
@@ -102,9 +102,9 @@ static void add_stack(struct loader *self, const struct folded_stack *from)
         u64 count = folded_in_unit(folded, from->counts[i]);
         struct weight weight = {(count + self->units_per_sample / 2) / self->units_per_sample,
                                 multiply_saturating(count, self->factor)};
-        profile_add_given(self->profile,
-                          (struct row_key){path.stack, self->context, self->events[i]}, weight,
-                          path.is_kept, &self->options->plan);
+        profile_add_symbolized(self->profile,
+                               (struct row_key){path.stack, self->context, self->events[i]}, weight,
+                               path.is_kept, &self->options->plan);
     }
 }
 

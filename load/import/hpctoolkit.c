@@ -14,7 +14,7 @@
 struct metric_group {
     struct metric_group_key {
         text_id name;
-        u32 duplicate_index; /* a name can be given twice, and those are not added up */
+        u32 name_ordinal; /* a name can be given twice, and those are not added up */
     } key;
     const char *unit;
     bool has_threads;
@@ -171,7 +171,7 @@ static void add_costs(struct loader *self, const char *directory)
         u32 stack = is_unread ? hpc_stack_of_unread(stacks, cost->scope)
                               : hpc_stack_of(stacks, cost->scope);
         u64 units = (u64)rint(cost->amount * pow(10, metric_group->decimals));
-        profile_add_given(
+        profile_add_symbolized(
             self->profile, (struct row_key){stack, column->context, metric_group->event},
             (struct weight){.period = multiply_saturating(units, metric_group->factor)},
             column->passes_filter, &self->options->plan);

@@ -123,7 +123,7 @@ static u32 stack_at(struct hpc_stacks *self, const struct scope_position *positi
         .offset = address,
         .address = address,
         .object = object,
-        .blamed = position->is_unnamed ? object : NO_ID,
+        .cause_object = position->is_unnamed ? object : NO_ID,
         .cause = position->is_unnamed ? CAUSE_AS_GIVEN : CAUSE_NONE,
         .is_cut = position->is_cut,
         .frame_count = position->outer_count + 1,

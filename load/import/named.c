@@ -14,7 +14,7 @@ void recognise_cause(struct location *location, const char *name)
     bool is_thread = text_starts(name, "[guest/") || text_equal(name, UNNAMED_THREAD);
     if (name[0] == '[' && text_ends(name, "]") && !is_thread && !text_equal(name, SKIPPED_NAME)) {
         location->cause = CAUSE_AS_GIVEN;
-        location->blamed = location->object;
+        location->cause_object = location->object;
         location->is_cut = text_equal(name, TRUNCATED_NAME);
     }
 }

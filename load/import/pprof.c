@@ -109,7 +109,7 @@ static u32 add_location(struct loader *self, const Pprof__Location *from, size_t
 {
     u32 index = pprof_index_of(&self->file.mappings, from->mapping_id);
     struct location location = {.object = index == NO_ID ? NO_ID : self->objects.items[index],
-                                .blamed = NO_ID};
+                                .cause_object = NO_ID};
     if (load_plan_has_addresses(&self->options->plan)) {
         const Pprof__Mapping *mapping =
             location.object == NO_ID ? NULL : self->file.head->mappings[index];
@@ -130,7 +130,7 @@ static u32 add_location(struct loader *self, const Pprof__Location *from, size_t
     if (location.frame_count)
         return profile_add_location(self->profile, &location, self->frames.items);
     location.cause = CAUSE_NOT_SYMBOLIZED;
-    location.blamed = location.object;
+    location.cause_object = location.object;
     return profile_add_nameless_location(self->profile, &location, CODE_USER);
 }
 
@@ -183,7 +183,7 @@ static u32 stack_of(struct loader *self, const Pprof__Sample *sample)
     }
     if (stack != TREE_ROOT)
         return stack;
-    struct location unknown = {.object = NO_ID, .blamed = NO_ID, .cause = CAUSE_AS_GIVEN};
+    struct location unknown = {.object = NO_ID, .cause_object = NO_ID, .cause = CAUSE_AS_GIVEN};
     return prefix_tree_child(&profile->stacks, stack,
                              profile_add_nameless_location(profile, &unknown, CODE_USER));
 }
@@ -213,8 +213,8 @@ static const char *add_sample(struct loader *self, const Pprof__Sample *sample)
             continue;
         }
         struct weight weight = {samples, multiply_saturating(period, column->factor)};
-        profile_add_given(profile, (struct row_key){stack, context, column->event}, weight, keep,
-                          plan);
+        profile_add_symbolized(profile, (struct row_key){stack, context, column->event}, weight,
+                               keep, plan);
         column->has_weight |= !weight_is_zero(weight);
         vec_last(&profile->inputs)->samples += weight.samples;
     }

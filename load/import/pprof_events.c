@@ -155,7 +155,7 @@ static bool is_named(const struct pprof_events *self, const struct pprof_column 
     const struct event *event = &self->profile->events.items[column->event];
     for (size_t i = 0; i < options->chosen.names.count; i++) {
         const char *wanted = options->chosen.names.items[i];
-        if (event_name_fits(column_name(self, column), wanted))
+        if (event_name_matches(column_name(self, column), wanted))
             return true;
         /* A position counts the events of the other inputs, and any of a baseline's may match. */
         if (text_is_digits(wanted) &&

@@ -45,9 +45,10 @@ void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_r
     }
     if (logs || !plan->branches.chains || !aggregator->raw_frames.count)
         return;
-    branch_tables_add_chain(&aggregator->tables, aggregator->raw_frames.items,
-                            aggregator->raw_frames.count, sample_key, 1, cycles);
-    table_entry(&aggregator->tables.costs, &(struct chain_cost_key){cycles, sample_key})->count++;
+    branch_tables_add_branch_chain(&aggregator->tables, aggregator->raw_frames.items,
+                                   aggregator->raw_frames.count, sample_key, 1, cycles);
+    table_entry(&aggregator->tables.costs, &(struct branch_chain_cost_key){cycles, sample_key})
+        ->count++;
 }
 
 /* `edges` has the profile's id for each of the aggregator's. */
@@ -88,15 +89,18 @@ void branch_aggregator_merge(struct branch_aggregator *aggregator, struct profil
     free(edges);
     vec_foreach (chain, &aggregator->tables.chains) {
         size_t length;
-        const u32 *raw_frames = branch_sequence(&aggregator->tables, chain->key.sequence, &length);
+        const u32 *raw_frames =
+            branch_chain_locations(&aggregator->tables, chain->key.sequence, &length);
         aggregator->raw_frames.count = 0;
         for (size_t i = 0; i < length; i++)
             vec_push(&aggregator->raw_frames, locations[raw_frames[i]]);
-        branch_tables_add_chain(into, aggregator->raw_frames.items, length,
-                                sample_keys[chain->key.event].event, chain->count, chain->cycles);
+        branch_tables_add_branch_chain(into, aggregator->raw_frames.items, length,
+                                       sample_keys[chain->key.event].event, chain->count,
+                                       chain->cycles);
     }
     vec_foreach (cost, &aggregator->tables.costs)
-        table_entry(&into->costs,
-                    &(struct chain_cost_key){cost->key.cycles, sample_keys[cost->key.event].event})
+        table_entry(
+            &into->costs,
+            &(struct branch_chain_cost_key){cost->key.cycles, sample_keys[cost->key.event].event})
             ->count += cost->count;
 }

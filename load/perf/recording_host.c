@@ -23,13 +23,13 @@ static u64 read_boot_offset(void)
     return read_clock(CLOCK_REALTIME) - MIN(monotonic, raw);
 }
 
-void describe_recording_host(struct origin *origin, const struct perfdata *data)
+void describe_recording_host(struct recording_host *origin, const struct perfdata *data)
 {
     const struct perf_header *header = &data->header;
     const struct container *container = data->container;
     const struct perf_event *event = header->events.list.count ? header->events.list.items : NULL;
     const char *arch = header->arch;
-    *origin = (struct origin){
+    *origin = (struct recording_host){
         .hostname = header->hostname,
         .os_release = header->os_release,
         .arch = arch,
@@ -46,7 +46,7 @@ void describe_recording_host(struct origin *origin, const struct perfdata *data)
  * Without clock data, only the file's timestamps tell when it was recorded, and those of a copy are
  * useless. We detect a copy because it was written faster than the recording ran.
  */
-void set_recording_dates(struct origin *origin, const struct perfdata *data)
+void set_recording_dates(struct recording_host *origin, const struct perfdata *data)
 {
     const struct source *source = data->source;
     u64 first = data->stats.first_time, last = data->stats.last_time;

@@ -8,7 +8,7 @@
 #include "symbolize/symbolizer.h"
 
 /* Sets every field except the dates. */
-void describe_recording_host(struct origin *origin, const struct perfdata *data);
+void describe_recording_host(struct recording_host *origin, const struct perfdata *data);
 
 /* Sets the dates, from as much of the recording as has been read. */
-void set_recording_dates(struct origin *origin, const struct perfdata *data);
+void set_recording_dates(struct recording_host *origin, const struct perfdata *data);

@@ -18,8 +18,7 @@ static size_t key_size(size_t label_count)
 static bool is_planned(const struct load_plan *plan, const struct sample_label *label)
 {
     return load_plan_keeps_label(
-        plan,
-        &(struct raw_label){.key = label->key, .is_only_on_request = label->is_only_on_request});
+        plan, &(struct raw_label){.key = label->key, .is_opt_in = label->is_opt_in});
 }
 
 void sample_keys_init(struct sample_keys *self, const struct load_options *options,
@@ -71,7 +70,7 @@ static raw_label_list format_labels(const struct sample_keys *self, const struct
                      {.key = label->key,
                       .text = label->format ? label->format(self->header, key->values[i]) : NULL,
                       .number = key->values[i],
-                      .is_only_on_request = label->is_only_on_request});
+                      .is_opt_in = label->is_opt_in});
     }
     return list;
 }
@@ -110,6 +109,11 @@ u32 sample_keys_find(struct sample_keys *self, const struct perf_sample *sample,
     if (unlikely(self->last == self->key_of.count))
         vec_push(&self->key_of, add_unless_filtered(self, key));
     return self->key_of.items[self->last];
+}
+
+u32 sample_keys_find_thread(struct sample_keys *self, i32 pid, i32 tid, i32 cpu, u32 comm)
+{
+    return sample_keys_find(self, &(struct perf_sample){.pid = pid, .tid = tid, .cpu = cpu}, comm);
 }
 
 struct row_key *sample_keys_merge(const struct sample_keys *self, struct profile *profile,

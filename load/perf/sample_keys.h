@@ -32,6 +32,9 @@ void sample_keys_deinit(struct sample_keys *keys);
 /* `comm` is in `comms`, or NO_ID. Returns NO_ID if the filter drops the sample. */
 u32 sample_keys_find(struct sample_keys *keys, const struct perf_sample *sample, u32 comm);
 
+/* The same for a thread by itself, which has only the labels that follow from its ids. */
+u32 sample_keys_find_thread(struct sample_keys *keys, i32 pid, i32 tid, i32 cpu, u32 comm);
+
 /*
  * Adds a context to the profile for each key. `events` has the profile's id for each event of the
  * recording. Returns a row key without a stack for each sample key; the caller frees them.

@@ -15,7 +15,7 @@ struct sample_label {
     const char *key;
     u64 field;          /* the bit of sample_type that records it */
     const char *remedy; /* for a recording without that bit */
-    bool is_only_on_request;
+    bool is_opt_in;
     bool is_per_thread; /* it depends only on the pid, tid and CPU, so a trace has it too */
 
     i64 (*read)(const struct perf_sample *sample);

@@ -18,7 +18,7 @@ void workers_init(struct workers *self, const struct load_options *options,
     *self = (struct workers){.options = options, .header = header, .symbolizer = symbolizer};
     pthread_mutex_init(&self->lock, NULL);
     suspect_maps_init(&self->suspects, &symbolizer->tasks,
-                      symbolizer_unknown_code(symbolizer, CAUSE_MAPPING_IN_DOUBT));
+                      symbolizer_unknown_code(symbolizer, CAUSE_SUSPECT_MAPPING));
     symbolizer->tasks.unknown_before_exec = unknown_space(symbolizer, CAUSE_BEFORE_EXEC);
     symbolizer->tasks.unknown_after_exit = unknown_space(symbolizer, CAUSE_AFTER_EXIT);
 }

@@ -38,7 +38,7 @@ static u32 id_of_unknown(struct code_ids *ids, enum raw_frame_role role, enum ca
 
 u32 code_id_of_truncation(struct code_ids *ids, enum cause why)
 {
-    return id_of_unknown(ids, RAW_FRAME_CUT, why);
+    return id_of_unknown(ids, RAW_FRAME_TRUNCATED, why);
 }
 
 static u32 id_of_block(struct code_ids *ids, const struct pt_block *block)

@@ -81,9 +81,9 @@ static void enter_context(void *context, struct traced_thread *thread)
         open_tree(self, thread);
     }
     struct thread_counter *per_thread = thread->consumer_data;
-    struct perf_sample who = {
-        .pid = exec_context->pid, .tid = exec_context->tid, .cpu = exec_context->cpu};
-    u32 sample_key = sample_keys_find(&self->aggregator->sample_keys, &who, exec_context->comm);
+    u32 sample_key =
+        sample_keys_find_thread(&self->aggregator->sample_keys, exec_context->pid,
+                                exec_context->tid, exec_context->cpu, exec_context->comm);
     if (sample_key != per_thread->sample_key)
         flush_thread(self, thread);
     per_thread->sample_key = sample_key;
@@ -168,10 +168,10 @@ static ALWAYS_INLINE void count_step(struct trace_counter *self, struct traced_t
     if (unlikely(self->plan.timeline.order)) {
         trace_counts_add(&per_thread->pending, counts);
         self->timed_instructions += counts->of[TRACE_INSTRUCTIONS];
-        self->is_thinned =
+        self->is_downsampled =
             self->timed_sample_count > EXACT_TIMED_SAMPLES && !self->limits.timed_instructions;
-        if (!self->is_thinned || per_thread->pending.of[TRACE_INSTRUCTIONS] >
-                                     self->recorded.of[TRACE_INSTRUCTIONS] / THINNING_DIVISOR)
+        if (!self->is_downsampled || per_thread->pending.of[TRACE_INSTRUCTIONS] >
+                                         self->recorded.of[TRACE_INSTRUCTIONS] / THINNING_DIVISOR)
             add_timed_sample(self, per_thread, thread->time);
     }
 }

@@ -22,7 +22,7 @@ struct trace_counter {
     struct trace_node_cache *node_cache;
     struct trace_counts recorded; /* the totals before any filter */
     u64 timed_sample_count, timed_instructions;
-    bool is_thinned; /* the later timed samples each stand for many steps */
+    bool is_downsampled; /* the later timed samples each stand for many steps */
 };
 
 /* The aggregator and the image are borrowed. The counter must not move afterwards. */

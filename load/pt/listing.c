@@ -36,7 +36,7 @@ static bool list_chunk(const struct pt_chunk *chunk, const char *buffer,
         pt_write_packet(out_reset(&text), packet);
         if (packet.kind == PT_PSB)
             out_printf(&text, " %s", buffer);
-        if (packet.kind <= PT_CUT) {
+        if (packet.kind <= PT_INCOMPLETE) {
             pt_skip_to_psb(&reader);
             out_printf(&text, " %zu bytes", (size_t)(reader.at - at));
         }

@@ -188,12 +188,12 @@ static void summarize_trace(struct loaded_trace *self, struct input *input)
         .segments = self->totals.segments,
         .broken_segments = MIN(self->threads.broken_segments, self->totals.segments),
         .ambiguous_unwinds = self->threads.ambiguous,
-        .doubtful_stretches = self->totals.uncertain_regions,
+        .uncertain_regions = self->totals.uncertain_regions,
         .guesses_threads =
             self->threads.abrupt_switches ||
             (self->threads.trace && !self->data->trace.span.first &&
              timeslices_share_buffers(&self->image.timeslices, self->data->trace.buffers.count)),
-        .is_thinned = self->counter.is_thinned,
+        .is_downsampled = self->counter.is_downsampled,
         .lacks_times = self->options->plan.timeline.order && !self->counter.plan.timeline.order,
         .lacks_callers =
             self->counter.plan.frames.leaves_only && !self->options->plan.frames.leaves_only,

@@ -14,21 +14,13 @@
 
 #include "base/containers/arena.h"
 #include "base/containers/vec.h"
+#include "parser/hpctoolkit/names.h"
 #include "parser/source.h"
 
 #define HPC_FAULTS_LISTED 8
 
 /* The root is scope 0, and stands for the whole run. */
 #define HPC_ROOT 0
-
-/* Only metrics that add up are kept, so there are no means, extremes or ratios. */
-struct hpc_metric {
-    const char *name; /* "CPUTIME (sec)", for "CPUTIME (sec).[3,1] (I)" */
-    const char *unit; /* "seconds"; NULL if it is a count */
-    i32 rank, thread; /* both -1 in a sum over them all */
-    bool is_inclusive;
-    u32 decimals; /* the most that one of its values has */
-};
 
 enum hpc_scope_kind {
     HPC_RUN,

@@ -1,7 +1,16 @@
 /* What HPCToolkit packs into the names of metrics, procedures and files. */
 #pragma once
 
-#include "parser/hpctoolkit/hpctoolkit.h"
+#include "base/base.h"
+
+/* Only metrics that add up are kept, so there are no means, extremes or ratios. */
+struct hpc_metric {
+    const char *name; /* "CPUTIME (sec)", for "CPUTIME (sec).[3,1] (I)" */
+    const char *unit; /* "seconds"; NULL if it is a count */
+    i32 rank, thread; /* both -1 in a sum over them all */
+    bool is_inclusive;
+    u32 decimals; /* the most that one of its values has */
+};
 
 /*
  * Takes apart "CPUTIME (sec).[3,1] (I)" or "cycles:Sum (E)", in place. False if it names a

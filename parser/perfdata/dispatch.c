@@ -44,7 +44,7 @@ void dispatcher_init(struct dispatcher *self, struct dispatch_outputs outputs,
 void dispatcher_deinit(struct dispatcher *self)
 {
     free(self->swap_space);
-    lost_records_deinit(&self->missing);
+    missing_records_deinit(&self->missing);
     throttling_deinit(&self->throttling);
     leader_sampling_deinit(&self->leaders);
     deferred_chains_deinit(&self->deferred);
@@ -64,7 +64,7 @@ static bool collects_trace(const struct dispatcher *self)
 
 static struct perf_stamp stamp(struct dispatcher *self, u64 time)
 {
-    if (time < MADE_UP_TIME)
+    if (time < OFF_CPU_TIME)
         self->latest_time = MAX(self->latest_time, time);
     return (struct perf_stamp){time, self->out.stats->records};
 }
@@ -81,7 +81,8 @@ static void note_missing_records(struct dispatcher *self)
     if (self->out.header->aux_kind == AUX_INTEL_PT) /* such a file is not read any further */
         return;
     self->out.stats->corrupt_parts++;
-    lost_records_add(&self->missing, self->out.stats->records, self->watermark, self->latest_time);
+    missing_records_add(&self->missing, self->out.stats->records, self->watermark,
+                        self->latest_time);
     leader_sampling_note_discontinuity(&self->leaders);
 }
 
@@ -112,10 +113,10 @@ static const char *handle_sample(struct dispatcher *self, struct record_stream *
 
     u64 time = sample.stamp.time;
     self->out.stats->has_samples = true;
-    self->out.stats->has_off_cpu_totals |= time >= MADE_UP_TIME;
-    if (time && time < MADE_UP_TIME) {
+    self->out.stats->has_off_cpu_totals |= time >= OFF_CPU_TIME;
+    if (time && time < OFF_CPU_TIME) {
         perf_record_stats_note_time(self->out.stats, time);
-        lost_records_pass(&self->missing, (struct timed_record){time, sample.cpu});
+        missing_records_pass(&self->missing, (struct timed_record){time, sample.cpu});
     }
     sample.stamp = stamp(self, time ? time : self->latest_time);
 
@@ -145,8 +146,8 @@ static void note_sideband(struct dispatcher *self, const struct perf_sideband *s
 {
     struct perf_record_stats *stats = self->out.stats;
     u64 time = is_timed(self) ? sideband->stamp.time : 0;
-    if (time && time < MADE_UP_TIME) {
-        lost_records_pass(&self->missing, (struct timed_record){time, cpu});
+    if (time && time < OFF_CPU_TIME) {
+        missing_records_pass(&self->missing, (struct timed_record){time, cpu});
         stats->first_sideband_time =
             stats->first_sideband_time ? MIN(stats->first_sideband_time, time) : time;
         stats->last_sideband_time = MAX(stats->last_sideband_time, time);
@@ -281,7 +282,7 @@ static void finish_round(struct dispatcher *self)
     if (self->out.header->is_directory)
         return;
     self->watermark = self->round_start_time;
-    lost_records_end_round(&self->missing, self->latest_time);
+    missing_records_end_round(&self->missing, self->latest_time);
     /* The time range of a corrupt part is known only at the end of the file. */
     if (!self->out.stats->corrupt_parts && self->visitor.watermark)
         self->visitor.watermark(self->visitor.context, self->watermark);
@@ -418,7 +419,7 @@ static void finish_file(struct dispatcher *self, const struct record_stream *str
      */
     if (stream->is_cut_short && self->out.header->is_directory && !stream->range.unfinished)
         note_missing_records(self);
-    lost_records_end_file(&self->missing, is_timed(self) && self->latest_time);
+    missing_records_end_file(&self->missing, is_timed(self) && self->latest_time);
     self->out.stats->compressed |= stream->is_compressed;
     self->out.stats->is_unflushed |= stream->is_unflushed;
 }
@@ -464,8 +465,8 @@ void dispatcher_finish(struct dispatcher *self)
         leader_sampling_flush(&self->leaders);
         self->out.stats->has_scaled_weights |= self->leaders.has_scaled;
         deferred_flush(&self->deferred, self->visitor.sample, self->visitor.context);
-        lost_records_finish(&self->missing);
-        vec_foreach (range, &self->missing.losses)
+        missing_records_finish(&self->missing);
+        vec_foreach (range, &self->missing.ranges)
             deliver_sideband(self, &(struct perf_sideband){.stamp = range->start,
                                                            .kind = SIDEBAND_CORRUPTION,
                                                            .corruption = *range});

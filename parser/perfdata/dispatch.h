@@ -5,7 +5,7 @@
 #pragma once
 
 #include "parser/perfdata/deferred.h"
-#include "parser/perfdata/framing/lost_records.h"
+#include "parser/perfdata/framing/missing_records.h"
 #include "parser/perfdata/framing/stream.h"
 #include "parser/perfdata/leader_sampling.h"
 #include "parser/perfdata/record_stats.h"
@@ -30,7 +30,7 @@ struct dispatcher {
 
     struct swap_space *swap_space;
     struct resync resync;
-    struct lost_records missing;
+    struct missing_records missing;
     struct throttling throttling;
     struct leader_sampling leaders;
     struct deferred_chains deferred;

@@ -214,4 +214,4 @@ enum software_event { SOFTWARE_CPU_CLOCK = 0, SOFTWARE_TASK_CLOCK = 1, SOFTWARE_
 #define LOWEST_CONTEXT ((u64)-4095)
 
 /* perf gives its off-CPU totals times from this one up, so that they sort after all real times. */
-#define MADE_UP_TIME UINT64_C(0xffffffff00000000)
+#define OFF_CPU_TIME UINT64_C(0xffffffff00000000)

@@ -7,7 +7,9 @@
 #include "base/build_id.h"
 #include "parser/perfdata/format.h"
 
-typedef u64 unaligned_u64 __attribute__((aligned(1), may_alias));
+/* With the attributes in the other order, gcc 14 for arm64 crashes on passing one to a function. */
+typedef u64 unaligned_u64 __attribute__((may_alias, aligned(1)));
+_Static_assert(_Alignof(unaligned_u64) == 1, "may_alias must not undo the alignment");
 
 struct words {
     const unaligned_u64 *items;
@@ -90,7 +92,7 @@ struct perf_ksymbol {
 };
 
 /* The time range in which a corrupt part of the recording may have held sideband records. */
-struct perf_loss {
+struct perf_corrupt_range {
     struct perf_stamp start, end;
 };
 
@@ -106,12 +108,12 @@ struct perf_sideband {
         SIDEBAND_CORRUPTION
     } kind;
     union {
-        struct perf_mmap mmap, mapping;
-        struct perf_comm comm, rename;
+        struct perf_mmap mmap;
+        struct perf_comm comm;
         struct perf_fork fork;
         struct perf_exit exit;
         struct perf_ksymbol ksymbol;
-        struct perf_loss corruption; /* these are delivered after all the other records */
+        struct perf_corrupt_range corruption; /* these are delivered after all the other records */
     };
 };
 

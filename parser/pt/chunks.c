@@ -154,7 +154,7 @@ static u64 time_in_packets(struct span bytes, const struct pt_rates *rates, u64 
     struct pt_clock clock;
     pt_reader_init(&reader, bytes);
     pt_clock_init(&clock, rates, reference);
-    for (struct pt_packet packet; (packet = pt_read_packet(&reader)).kind > PT_CUT;) {
+    for (struct pt_packet packet; (packet = pt_read_packet(&reader)).kind > PT_INCOMPLETE;) {
         pt_clock_advance(&clock, packet);
         if (first_only && clock.tsc)
             break;

@@ -407,7 +407,7 @@ static struct pt_packet read_psb_plus(struct pt_flow *self, struct pt_packet *fu
 {
     for (;;) {
         struct pt_reader before = self->reader;
-        struct pt_packet packet = pt_read_packet_as_meant(&self->reader);
+        struct pt_packet packet = pt_read_packet_with_errata(&self->reader);
         if (packet.kind == PT_FUP) {
             *fup = packet;
         } else if (packet.kind > PT_FUP || packet.kind == PT_PAD) {
@@ -477,7 +477,7 @@ static void on_packet(struct pt_flow *self, struct pt_packet packet)
     case PT_BAD:
         on_bad_packet(self);
         break;
-    case PT_CUT:
+    case PT_INCOMPLETE:
         reach_end(self);
         break;
     case PT_MODE_TSX:
@@ -506,7 +506,7 @@ void pt_flow_decode(struct pt_flow *self, struct pt_block_cache *cache)
         if (bits.count)
             on_tnt(self, bits);
         else
-            on_packet(self, pt_read_packet_as_meant(&self->reader));
+            on_packet(self, pt_read_packet_with_errata(&self->reader));
         if (unlikely(self->must_retry))
             retry_in_later_code(self);
     }

@@ -29,7 +29,7 @@ static const bool keeps_block[PT_PACKET_KINDS] = {
     [PT_EXSTOP] = true, [PT_PWRE] = true, [PT_PWRX] = true,
 };
 
-static const struct pt_packet bad = {.kind = PT_BAD}, incomplete = {.kind = PT_CUT};
+static const struct pt_packet bad = {.kind = PT_BAD}, incomplete = {.kind = PT_INCOMPLETE};
 
 static inline u64 little_endian(const u8 *bytes, size_t size)
 {
@@ -124,7 +124,7 @@ static struct pt_packet read_mode(struct span bytes)
 {
     static const u8 leaves[8] = {PT_MODE_EXEC, PT_MODE_TSX};
     struct pt_packet packet = read_plain(bytes, PT_MODE_EXEC, 1, 2);
-    if (packet.kind != PT_CUT)
+    if (packet.kind != PT_INCOMPLETE)
         packet.kind = leaves[packet.payload >> 5];
     packet.payload &= 0x1f;
     return packet;
@@ -177,7 +177,7 @@ static struct pt_packet decode(const struct pt_reader *reader)
 struct pt_packet pt_read_packet(struct pt_reader *reader)
 {
     struct pt_packet packet = decode(reader);
-    if (packet.kind == PT_BAD || packet.kind == PT_CUT)
+    if (packet.kind == PT_BAD || packet.kind == PT_INCOMPLETE)
         return packet;
 
     reader->at += packet.size;
@@ -206,7 +206,7 @@ const u8 *pt_find_psb(struct span bytes)
     return found;
 }
 
-struct pt_packet pt_read_packet_as_meant(struct pt_reader *reader)
+struct pt_packet pt_read_packet_with_errata(struct pt_reader *reader)
 {
     struct pt_packet packet = pt_read_packet(reader);
     if (packet.kind == PT_CYC && packet.size == 2 && reader->at[-1] == EXTENDED &&

@@ -14,8 +14,8 @@
 #define PT_SHORT_TNT_BITS 6
 
 enum pt_packet_kind {
-    PT_BAD, /* the bytes are not a valid packet */
-    PT_CUT, /* the packet is incomplete, or there are no bytes left */
+    PT_BAD,        /* the bytes are not a valid packet */
+    PT_INCOMPLETE, /* the packet is incomplete, or there are no bytes left */
     PT_PAD,
     PT_PSB,
     PT_PSBEND,
@@ -86,7 +86,7 @@ static inline void pt_reader_init(struct pt_reader *reader, struct span bytes)
     *reader = (struct pt_reader){.at = bytes.bytes, .end = bytes.bytes + bytes.size};
 }
 
-/* After PT_BAD or PT_CUT the reader has not moved. */
+/* After PT_BAD or PT_INCOMPLETE the reader has not moved. */
 struct pt_packet pt_read_packet(struct pt_reader *reader);
 
 static inline struct pt_packet pt_short_tnt(u8 byte)
@@ -119,7 +119,7 @@ const u8 *pt_find_psb(struct span bytes);
  * Like pt_read_packet(), but works around an erratum: Skylake can overwrite all but the first byte
  * of a CYC with an OVF. This function then returns the OVF.
  */
-struct pt_packet pt_read_packet_as_meant(struct pt_reader *reader);
+struct pt_packet pt_read_packet_with_errata(struct pt_reader *reader);
 
 /* Skips a bad packet and all the bytes up to the next PSB, or to the end. */
 void pt_skip_to_psb(struct pt_reader *reader);

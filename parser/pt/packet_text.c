@@ -12,7 +12,7 @@ static const struct spelling {
     struct field fields[4];
 } spellings[PT_PACKET_KINDS] = {
     [PT_BAD] = {.name = "(bad)"},
-    [PT_CUT] = {.name = "(cut)"},
+    [PT_INCOMPLETE] = {.name = "(cut)"},
     [PT_PAD] = {.name = "PAD"},
     [PT_PSB] = {.name = "PSB"},
     [PT_PSBEND] = {.name = "PSBEND"},

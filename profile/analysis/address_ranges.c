@@ -13,16 +13,16 @@ static bool share_block(const struct heat_instruction_key *a, const struct heat_
 /* `stay_apart` marks the instructions that each start a range. It may be NULL. */
 static void gather(struct address_ranges *self, const struct heat *heat, const bool *stay_apart)
 {
-    struct heat_owner sum = {0};
+    struct heat_sum sum = {0};
     self->list.count = 0;
     vec_foreach (instruction, &heat->instructions) {
         if (!self->list.count ||
             (stay_apart && stay_apart[instruction - heat->instructions.items]) ||
             !share_block(&instruction[-1].key, &instruction->key, self->range)) {
             vec_push(&self->list, {.first = instruction});
-            sum = (struct heat_owner){0};
+            sum = (struct heat_sum){0};
         }
-        heat_owner_add(&sum, instruction);
+        heat_sum_add(&sum, instruction);
         vec_last(&self->list)->set = sum.set;
         vec_last(&self->list)->end = sum.end;
     }

@@ -40,8 +40,8 @@ static void cause_index_deinit(struct cause_index *index)
 
 static u32 add_share(struct cause_report *report, const struct location *location)
 {
-    u32 id = table_intern(
-        &report->shares, &(struct cause_key){.object = location->blamed, .cause = location->cause});
+    u32 id = table_intern(&report->shares, &(struct cause_key){.object = location->cause_object,
+                                                               .cause = location->cause});
     report->shares.items[id].cuts |= location->is_cut;
     report->shares.items[id].leaves_unnamed |= !location->is_cut;
     return id;
@@ -106,7 +106,7 @@ void cause_report_init_for_branches(struct cause_report *report, const struct se
         if (!end->cause || !entries)
             continue;
         struct cause_share *share = table_entry(
-            &report->shares, &(struct cause_key){.object = end->blamed, .cause = end->cause});
+            &report->shares, &(struct cause_key){.object = end->cause_object, .cause = end->cause});
         share->value += entries;
         share->leaves_unnamed = true;
         report->affected = report->unnamed_self = report->unnamed += entries;

@@ -171,7 +171,7 @@ static void gather_sums(struct analysis *self)
     const struct branch_tables *tables = &self->profile->branches;
     vec_foreach (chain, &tables->chains) {
         size_t length;
-        const u32 *locations = branch_sequence(tables, chain->key.sequence, &length);
+        const u32 *locations = branch_chain_locations(tables, chain->key.sequence, &length);
         if (!self->selection->events[chain->key.event])
             continue;
         self->functions.count = 0;

@@ -49,7 +49,7 @@ static void add_instructions(struct heat *heat)
 
         struct working_set *set =
             &table_entry(&heat->objects,
-                         &(struct heat_owner_key){.object = key.object, .function = EMPTY_TEXT})
+                         &(struct heat_sum_key){.object = key.object, .function = EMPTY_TEXT})
                  ->set;
         set->hits = add_saturating(set->hits, hits);
     }
@@ -58,15 +58,15 @@ static void add_instructions(struct heat *heat)
 static int compare_objects(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    const struct heat_owner *x = a, *y = b;
+    const struct heat_sum *x = a, *y = b;
     int order = COMPARE(y->set.hits, x->set.hits);
     return order ? order : COMPARE(x->key.object, y->key.object);
 }
 
-static const struct heat_owner *object_of(const struct heat *heat, u32 object)
+static const struct heat_sum *object_of(const struct heat *heat, u32 object)
 {
     return &heat->objects.items[table_find(
-        &heat->objects, &(struct heat_owner_key){.object = object, .function = EMPTY_TEXT})];
+        &heat->objects, &(struct heat_sum_key){.object = object, .function = EMPTY_TEXT})];
 }
 
 static int compare_instructions(const void *a, const void *b, void *context)
@@ -82,7 +82,7 @@ static int compare_instructions(const void *a, const void *b, void *context)
 
 static int compare_functions(const void *a, const void *b, void *profile)
 {
-    const struct heat_owner *x = a, *y = b;
+    const struct heat_sum *x = a, *y = b;
     int order = COMPARE(y->set.bytes, x->set.bytes);
     order = order ? order : profile_compare_texts(profile, x->key.function, y->key.function);
     return order ? order : COMPARE(x->key.object, y->key.object);
@@ -95,7 +95,7 @@ static u64 new_units(u64 start, u64 end, u64 known, u64 size)
     return (end - 1) / size + 1 - MIN(first, (end - 1) / size + 1);
 }
 
-void heat_owner_add(struct heat_owner *owner, const struct heat_instruction *instruction)
+void heat_sum_add(struct heat_sum *owner, const struct heat_instruction *instruction)
 {
     u64 start = instruction->key.address, end = add_saturating(start, instruction->length);
     owner->set.hits = add_saturating(owner->set.hits, instruction->hits);
@@ -117,11 +117,11 @@ void heat_init(struct heat *heat, const struct selection *selection)
     vec_foreach (object, &heat->objects)
         object->set.hits = 0; /* they were summed only for the sort, and are summed again below */
     vec_foreach (instruction, &heat->instructions) {
-        struct heat_owner_key key = {.object = instruction->key.object,
-                                     .function = instruction->key.function};
-        heat_owner_add(table_entry(&heat->functions, &key), instruction);
+        struct heat_sum_key key = {.object = instruction->key.object,
+                                   .function = instruction->key.function};
+        heat_sum_add(table_entry(&heat->functions, &key), instruction);
         key.function = EMPTY_TEXT;
-        heat_owner_add(table_entry(&heat->objects, &key), instruction);
+        heat_sum_add(table_entry(&heat->objects, &key), instruction);
     }
     vec_sort(&heat->objects, compare_objects, NULL);
     vec_sort(&heat->functions, compare_functions, profile);

@@ -27,8 +27,8 @@ struct working_set {
 };
 
 /* The working set of one function or one object. */
-struct heat_owner {
-    struct heat_owner_key {
+struct heat_sum {
+    struct heat_sum_key {
         u32 object;
         text_id function; /* EMPTY_TEXT for the object as a whole */
     } key;
@@ -39,7 +39,7 @@ struct heat_owner {
 /*
  * Instructions must be added in order of address, and may overlap, as when a jump skips a prefix.
  */
-void heat_owner_add(struct heat_owner *owner, const struct heat_instruction *instruction);
+void heat_sum_add(struct heat_sum *owner, const struct heat_instruction *instruction);
 
 struct heat {
     const struct selection *selection;
@@ -48,8 +48,8 @@ struct heat {
     /* Sorted by object, with the hottest object first, and then by address. */
     TABLE(struct heat_instruction) instructions;
     struct working_set total;
-    TABLE(struct heat_owner) objects;   /* the hottest first */
-    TABLE(struct heat_owner) functions; /* the most bytes first */
+    TABLE(struct heat_sum) objects;   /* the hottest first */
+    TABLE(struct heat_sum) functions; /* the most bytes first */
 };
 
 bool selection_has_addresses(const struct selection *selection);

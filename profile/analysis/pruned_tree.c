@@ -89,7 +89,7 @@ static void count_losses(struct builder *self, const u32 *anchors)
             struct pruned_tree_loss_key key = {
                 .function = profile->frames.items[nodes[node].value].function,
                 .event = row->key.event,
-                .context = self->pruned->place_of[row->key.context]};
+                .context = self->pruned->rank_of[row->key.context]};
             if (!repeats[node] && names[node] != names[leaf])
                 weight_add(&table_entry(&self->pruned->losses, &key)->weight, row->weight);
         }
@@ -157,11 +157,11 @@ static void number_nodes(struct builder *self, const u64 *scores)
 static struct pruned_tree_key key_of(const struct pruned_tree *pruned, const struct row_key *key)
 {
     u32 location = pruned->profile->stacks.nodes.items[key->stack].value;
-    return (struct pruned_tree_key){
-        .node = pruned->node_of[key->stack],
-        .event = key->event,
-        .context = pruned->place_of[key->context],
-        .instruction = pruned->instruction_of ? pruned->instruction_of[location] : NO_ID};
+    return (struct pruned_tree_key){.node = pruned->node_of[key->stack],
+                                    .event = key->event,
+                                    .context = pruned->rank_of[key->context],
+                                    .instruction =
+                                        pruned->range_of ? pruned->range_of[location] : NO_ID};
 }
 
 static int compare_rows(const void *a, const void *b, void *unused)
@@ -202,35 +202,34 @@ static void gather_rows(struct builder *self)
     vec_sort(&pruned->losses, compare_losses, NULL);
 }
 
-u32 *pruned_tree_places(const struct profile *profile)
+u32 *pruned_tree_context_ranks(const struct profile *profile)
 {
     return rank_ids(profile->contexts.count, profile_compare_context_ids, profile);
 }
 
-static void begin(struct pruned_tree *pruned, const struct profile *profile,
-                  const u32 *instruction_of)
+static void begin(struct pruned_tree *pruned, const struct profile *profile, const u32 *range_of)
 {
     *pruned = (struct pruned_tree){
         .contexts = sorted_ids(profile->contexts.count, profile_compare_context_ids, profile),
-        .place_of = pruned_tree_places(profile),
+        .rank_of = pruned_tree_context_ranks(profile),
         .node_of = NEW_ARRAY(u32, profile->stacks.nodes.count),
         .profile = profile,
-        .instruction_of = instruction_of,
+        .range_of = range_of,
     };
 }
 
 void pruned_tree_init_flat(struct pruned_tree *pruned, const struct profile *profile,
-                           const u32 *instruction_of)
+                           const u32 *range_of)
 {
-    begin(pruned, profile, instruction_of);
+    begin(pruned, profile, range_of);
     const struct timeline none = {0};
     gather_rows(&(struct builder){.pruned = pruned, .profile = profile, .timeline = &none});
 }
 
 void pruned_tree_init(struct pruned_tree *pruned, const struct profile *profile,
-                      const u32 *instruction_of, const struct timeline *timeline, size_t limit)
+                      const u32 *range_of, const struct timeline *timeline, size_t limit)
 {
-    begin(pruned, profile, instruction_of);
+    begin(pruned, profile, range_of);
     struct builder self = {.pruned = pruned, .profile = profile, .timeline = timeline};
     build_tree(&self);
     u64 *scores = score_nodes(&self);
@@ -253,7 +252,7 @@ void pruned_tree_deinit(struct pruned_tree *pruned)
     table_deinit(&pruned->losses);
     free(pruned->contexts);
     free(pruned->node_of);
-    free(pruned->place_of);
+    free(pruned->rank_of);
 }
 
 u32 pruned_tree_find_row(const struct pruned_tree *pruned, const struct row_key *key)

@@ -28,7 +28,7 @@ struct pruned_tree_row {
     struct pruned_tree_key {
         u32 node, event;
         u32 context;     /* the rank of its context */
-        u32 instruction; /* the `instruction_of` its leaf, or NO_ID */
+        u32 instruction; /* the `range_of` its leaf, or NO_ID */
     } key;
     struct weight weight;
 };
@@ -48,26 +48,26 @@ struct pruned_tree {
     bool is_pruned;
 
     const struct profile *profile;
-    const u32 *instruction_of;
-    u32 *node_of;  /* by stack */
-    u32 *place_of; /* by context: its rank */
+    const u32 *range_of;
+    u32 *node_of; /* by stack */
+    u32 *rank_of; /* by context: its rank */
 };
 
 /*
- * `instruction_of` maps each location to an address range, and keeps apart the rows that end in
+ * `range_of` maps each location to an address range, and keeps apart the rows that end in
  * different ones. It is borrowed, and may be NULL. Every sample of the timeline gets a row, even if
  * that row has no weight. The tree has at most about `limit` nodes.
  */
 void pruned_tree_init(struct pruned_tree *pruned, const struct profile *profile,
-                      const u32 *instruction_of, const struct timeline *timeline, size_t limit);
+                      const u32 *range_of, const struct timeline *timeline, size_t limit);
 
 /* Builds only the rows, which are then all at the root. */
 void pruned_tree_init_flat(struct pruned_tree *pruned, const struct profile *profile,
-                           const u32 *instruction_of);
+                           const u32 *range_of);
 void pruned_tree_deinit(struct pruned_tree *pruned);
 
 /* The rank of each context in sorted order. The caller frees the array. */
-u32 *pruned_tree_places(const struct profile *profile);
+u32 *pruned_tree_context_ranks(const struct profile *profile);
 
 /* The row into which a row of the profile, or a sample of the timeline, was merged. */
 u32 pruned_tree_find_row(const struct pruned_tree *pruned, const struct row_key *key);

@@ -87,7 +87,7 @@ void timeline_init(struct timeline *self, const struct profile *profile, size_t 
 {
     *self = (struct timeline){.tick = 1};
     vec_foreach (input, &profile->inputs)
-        self->is_sampled |= input->trace.is_thinned;
+        self->is_sampled |= input->trace.is_downsampled;
 
     const struct timed_sample *all = profile->timeline.items;
     sample_ids ids = {0};

@@ -3,7 +3,7 @@
 /* The new form of a stack of the old tree. */
 struct mapped_stack {
     u32 stack;
-    bool is_wanted, is_ignored;
+    bool is_focused, is_ignored;
 };
 
 struct rebuilder {
@@ -60,7 +60,7 @@ static u32 push_collapsing(struct rebuilder *self, u32 stack, u32 location)
 static u32 push_replacements(struct rebuilder *self, u32 stack, u32 first, u32 count)
 {
     for (u32 i = first; i < first + count; i++) {
-        u32 replacement = self->plan->pieces.items[i];
+        u32 replacement = self->plan->replacements.items[i];
         stack = self->plan->longest_cycle
                     ? push_collapsing(self, stack, replacement)
                     : prefix_tree_child(&self->profile->stacks, stack, replacement);
@@ -71,9 +71,9 @@ static u32 push_replacements(struct rebuilder *self, u32 stack, u32 first, u32 c
 static void map_stacks(struct rebuilder *self)
 {
     for (u32 i = 1; i < self->old.nodes.count; i++) {
-        const struct location_fate *edit = &self->plan->fates[self->old.nodes.items[i].value];
+        const struct location_edit *edit = &self->plan->edits[self->old.nodes.items[i].value];
         struct mapped_stack mapped = self->mapped_stacks[self->old.nodes.items[i].parent];
-        mapped.is_wanted |= edit->is_wanted;
+        mapped.is_focused |= edit->is_focused;
         mapped.is_ignored |= edit->is_ignored;
         if (!mapped.is_ignored)
             mapped.stack = push_replacements(self, mapped.stack, edit->first, edit->count);
@@ -87,13 +87,13 @@ static void map_stacks(struct rebuilder *self)
  */
 static u32 stack_of_call(struct rebuilder *self, struct tree_node old)
 {
-    const struct location_fate *edit = &self->plan->fates[old.value];
+    const struct location_edit *edit = &self->plan->edits[old.value];
     if (edit->hides_leaf)
         return TREE_ROOT;
     u32 callers = push_replacements(self, self->mapped_stacks[old.parent].stack, edit->first,
                                     edit->count - 1);
     return prefix_tree_child(&self->profile->stacks, callers,
-                             self->plan->pieces.items[edit->first + edit->count - 1]);
+                             self->plan->replacements.items[edit->first + edit->count - 1]);
 }
 
 /* False if the row is dropped. */
@@ -102,13 +102,13 @@ static bool move_row(struct rebuilder *self, struct row_key *key)
     const struct profile *profile = self->profile;
     struct mapped_stack mapped = self->mapped_stacks[key->stack];
     struct tree_node old = self->old.nodes.items[key->stack];
-    if (!mapped.is_wanted || mapped.is_ignored)
+    if (!mapped.is_focused || mapped.is_ignored)
         return false;
     key->stack =
         profile->events.items[key->event].counts_calls ? stack_of_call(self, old) : mapped.stack;
     /* Drop a stack of which only [truncated] is left. */
     return key->stack != TREE_ROOT &&
-           (self->plan->fates[old.value].count || !profile_leaf(profile, key->stack)->is_cut);
+           (self->plan->edits[old.value].count || !profile_leaf(profile, key->stack)->is_cut);
 }
 
 static void move_rows(struct rebuilder *self)

@@ -12,16 +12,16 @@
  */
 #define LONGEST_CYCLE 32
 
-struct location_fate {
-    u32 first, count; /* the range of `pieces` that takes its place; empty if hidden */
+struct location_edit {
+    u32 first, count; /* the range of `replacements` that takes its place; empty if hidden */
     bool hides_leaf;  /* its innermost frame is hidden */
-    bool is_wanted;   /* a stack is kept only if it has a focused location */
+    bool is_focused;  /* a stack is kept only if it has a focused location */
     bool is_ignored;  /* a stack is dropped if it has an ignored location */
 };
 
 struct restack {
-    struct location_fate *fates; /* by location */
-    VEC(u32) pieces;             /* locations */
+    struct location_edit *edits; /* by location */
+    VEC(u32) replacements;       /* locations */
 
     /*
      * A sequence of up to this many functions that repeats directly is kept once, which changes no

@@ -37,8 +37,8 @@ bool transforms_have_filters(const struct transforms *transforms)
 void transforms_plan(const struct transforms *transforms, struct load_plan *plan)
 {
     plan->frames.lines |=
-        transforms_have_filters(transforms) || transforms->granularity == GRAIN_LINE;
-    if (transforms->granularity == GRAIN_ADDRESS)
+        transforms_have_filters(transforms) || transforms->granularity == GRANULARITY_LINE;
+    if (transforms->granularity == GRANULARITY_ADDRESS)
         load_plan_add_addresses(plan);
     part_rule_plan(transforms->root, plan);
 }
@@ -79,18 +79,19 @@ static u32 add_coarsened(struct editor *self, const struct location *old, size_t
     enum granularity granularity = self->transforms->granularity;
     struct location head = *old;
     u32 *frames = self->frames.items + first;
-    if (frames[0] != old->frames[0] || (granularity == GRAIN_OBJECT && head.object != NO_ID)) {
+    if (frames[0] != old->frames[0] ||
+        (granularity == GRANULARITY_OBJECT && head.object != NO_ID)) {
         head.cause = 0; /* the frame that had no name is gone */
-        head.blamed = NO_ID;
+        head.cause_object = NO_ID;
     }
-    if (granularity > GRAIN_ADDRESS)
+    if (granularity > GRANULARITY_ADDRESS)
         head.offset = head.address = head.length = head.disassembly = 0;
-    if (granularity == GRAIN_OBJECT && !profile_location_is_skipped(self->profile, old))
+    if (granularity == GRANULARITY_OBJECT && !profile_location_is_skipped(self->profile, old))
         return profile_add_nameless_location(self->profile, &head, CODE_USER);
 
     self->coarsened.count = 0;
     for (size_t i = 0; i < count; i++)
-        vec_push(&self->coarsened, granularity == GRAIN_FUNCTION
+        vec_push(&self->coarsened, granularity == GRANULARITY_FUNCTION
                                        ? without_line(self->profile, frames[i])
                                        : frames[i]);
     head.frame_count = count;
@@ -102,7 +103,7 @@ static u8 edit_location(struct editor *self, u32 id)
 {
     const struct transforms *transforms = self->transforms;
     const struct location *old = profile_location(self->profile, id);
-    struct location_fate *edit = &self->plan.fates[id];
+    struct location_edit *edit = &self->plan.edits[id];
     u8 matched = 0;
     self->frames.count = 0;
     for (size_t i = 0; i < old->frame_count; i++) {
@@ -112,20 +113,21 @@ static u8 edit_location(struct editor *self, u32 id)
         if (!edit->hides_leaf)
             vec_push(&self->frames, old->frames[i]);
     }
-    edit->is_wanted =
+    edit->is_focused =
         (matched & BIT(FILTER_FOCUS)) || !pattern_is_given(&transforms->filters[FILTER_FOCUS]);
     edit->is_ignored = matched & BIT(FILTER_IGNORE);
 
     /* Recursion can begin or end among inlined frames, so each then needs a location of its own. */
     size_t count = self->frames.count;
-    bool splits = transforms->collapses_recursion && transforms->granularity != GRAIN_OBJECT;
-    edit->first = self->plan.pieces.count;
+    bool splits = transforms->collapses_recursion && transforms->granularity != GRANULARITY_OBJECT;
+    edit->first = self->plan.replacements.count;
     for (size_t i = 0; i < count; i += splits ? 1 : count)
-        vec_push(&self->plan.pieces, add_coarsened(self, old, i, splits ? 1 : count));
-    edit->count = self->plan.pieces.count - edit->first;
+        vec_push(&self->plan.replacements, add_coarsened(self, old, i, splits ? 1 : count));
+    edit->count = self->plan.replacements.count - edit->first;
 
     bool keeps_real_function = count && self->frames.items[0] == old->frames[0];
-    self->branch_ends[id] = keeps_real_function ? self->plan.pieces.items[edit->first] : NO_ID;
+    self->branch_ends[id] =
+        keeps_real_function ? self->plan.replacements.items[edit->first] : NO_ID;
     return matched;
 }
 
@@ -138,11 +140,11 @@ static u32 *edit_edges(struct editor *self)
     memset(&tables->edges, 0, sizeof tables->edges);
     for (size_t i = 0; i < old.count; i++) {
         struct edge_key key = old.items[i].key;
-        const struct location_fate *from = &self->plan.fates[key.from],
-                                   *to = &self->plan.fates[key.to];
+        const struct location_edit *from = &self->plan.edits[key.from],
+                                   *to = &self->plan.edits[key.to];
         key.from = self->branch_ends[key.from];
         key.to = self->branch_ends[key.to];
-        bool stays = (from->is_wanted || to->is_wanted) && !from->is_ignored && !to->is_ignored &&
+        bool stays = (from->is_focused || to->is_focused) && !from->is_ignored && !to->is_ignored &&
                      key.from != NO_ID && key.to != NO_ID;
         new_ids[i] = stays ? table_intern(&tables->edges, &key) : NO_ID;
         if (stays)
@@ -156,14 +158,14 @@ static void edit_log(struct editor *self, const u32 *new_edge_ids)
 {
     struct branch_tables *tables = &self->profile->branches;
     vec_foreach (stack, &tables->log) {
-        bool is_wanted = false, is_ignored = false;
+        bool is_focused = false, is_ignored = false;
         for (size_t i = stack->first; i < stack->first + stack->count; i++) {
-            is_wanted |= self->plan.fates[tables->entries.items[i].source].is_wanted;
-            is_ignored |= self->plan.fates[tables->entries.items[i].source].is_ignored;
+            is_focused |= self->plan.edits[tables->entries.items[i].source].is_focused;
+            is_ignored |= self->plan.edits[tables->entries.items[i].source].is_ignored;
         }
         for (size_t i = stack->first; i < stack->first + stack->count; i++) {
             struct logged_entry *entry = &tables->entries.items[i];
-            entry->source = is_wanted && !is_ignored ? self->branch_ends[entry->source] : NO_ID;
+            entry->source = is_focused && !is_ignored ? self->branch_ends[entry->source] : NO_ID;
             entry->edge = new_edge_ids[entry->edge];
         }
     }
@@ -181,11 +183,11 @@ static void edit_chains(struct editor *self)
     VEC(u32) ends = {0};
     vec_foreach (chain, &old) {
         size_t length;
-        const u32 *locations = branch_sequence(tables, chain->key.sequence, &length);
+        const u32 *locations = branch_chain_locations(tables, chain->key.sequence, &length);
         for (ends.count = 0; ends.count < length;)
             vec_push(&ends, self->branch_ends[locations[ends.count]]);
-        branch_tables_add_chain(tables, ends.items, length, chain->key.event, chain->count,
-                                chain->cycles);
+        branch_tables_add_branch_chain(tables, ends.items, length, chain->key.event, chain->count,
+                                       chain->cycles);
     }
     vec_deinit(&ends);
     table_deinit(&old);
@@ -198,10 +200,10 @@ static unsigned edit_frames(struct profile *profile, const struct transforms *tr
         .profile = profile,
         .transforms = transforms,
         .text_matches = NEW_ARRAY(u8, profile->strings.entries.count),
-        .plan.fates = NEW_ARRAY(struct location_fate, locations),
+        .plan.edits = NEW_ARRAY(struct location_edit, locations),
         .plan.longest_cycle = transforms->collapses_recursion
                                   ? LONGEST_CYCLE
-                                  : transforms->granularity == GRAIN_OBJECT,
+                                  : transforms->granularity == GRANULARITY_OBJECT,
         .branch_ends = NEW_ARRAY(u32, locations),
     };
     unsigned matched = 0;
@@ -217,8 +219,8 @@ static unsigned edit_frames(struct profile *profile, const struct transforms *tr
     free(self.text_matches);
     vec_deinit(&self.frames);
     vec_deinit(&self.coarsened);
-    free(self.plan.fates);
-    vec_deinit(&self.plan.pieces);
+    free(self.plan.edits);
+    vec_deinit(&self.plan.replacements);
     free(self.branch_ends);
     return matched;
 }
@@ -230,7 +232,7 @@ static u32 add_root(struct profile *profile, const char *name)
         profile,
         (struct function){.name = text, .linkage_name = text, .object = NO_ID, .kind = CODE_USER},
         (struct frame){.flags = FRAME_ROOT});
-    struct location head = {.object = NO_ID, .blamed = NO_ID, .frame_count = 1};
+    struct location head = {.object = NO_ID, .cause_object = NO_ID, .frame_count = 1};
     return profile_add_location(profile, &head, &frame);
 }
 
@@ -256,7 +258,7 @@ static struct error *check(const struct profile *profile, const struct transform
                             "its chains are branch stacks, which have no recursion to collapse; "
                             "leave out --collapse-recursion");
     vec_foreach (input, &profile->inputs) {
-        if (transforms->granularity && transforms->granularity != GRAIN_FUNCTION &&
+        if (transforms->granularity && transforms->granularity != GRANULARITY_FUNCTION &&
             !input->format->has_objects)
             return error_create(ERROR_INPUT, input->name,
                                 "folded text has no objects, lines or addresses for "
@@ -271,7 +273,7 @@ struct error *transform_profile(struct profile *profile, const struct transforms
     *matched = 0;
     struct error *error = check(profile, transforms);
     if (!error && (transforms_have_filters(transforms) || transforms->collapses_recursion ||
-                   transforms->granularity > GRAIN_ADDRESS))
+                   transforms->granularity > GRANULARITY_ADDRESS))
         *matched = edit_frames(profile, transforms);
     if (!error && transforms->has_root)
         error = add_roots(profile, transforms->root);

@@ -23,11 +23,11 @@
 enum frame_filter { FILTER_FOCUS, FILTER_IGNORE, FILTER_HIDE, FILTER_COUNT };
 
 enum granularity {
-    GRAIN_AS_LOADED,
-    GRAIN_ADDRESS,
-    GRAIN_LINE,
-    GRAIN_FUNCTION,
-    GRAIN_OBJECT, /* a run of frames in one object becomes one frame, which is named for it */
+    GRANULARITY_AS_LOADED,
+    GRANULARITY_ADDRESS,
+    GRANULARITY_LINE,
+    GRANULARITY_FUNCTION,
+    GRANULARITY_OBJECT, /* a run of frames in one object becomes one frame, which is named for it */
 };
 
 struct transforms {

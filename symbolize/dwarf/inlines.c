@@ -7,6 +7,9 @@
 #include "symbolize/dwarf/lines.h"
 
 /* How well the function that holds a target agrees with the target's symbol. */
+/* Only this many rows of a sequence are compared with a function's declaration. */
+#define FITTED_ROW_LIMIT 1024
+
 enum match { MATCH_NO_FUNCTION, MATCH_OTHER_NAME, MATCH_SAME_NAME };
 
 /* An address that is being looked up. If its code was folded, several functions claim it. */
@@ -22,7 +25,9 @@ struct target {
     bool has_overlap; /* several of the unit's ranges contain it */
     u32 scope;        /* the innermost scope found so far, or NO_ID */
     bool has_row;
-    struct line_row row, first_row; /* its row of the line table, and the first of that sequence */
+    struct line_row row;
+    bool has_rival_rows; /* several sequences of the line table contain it */
+    u64 row_distance;    /* if so, how badly `row` fits its function */
 };
 
 /* A function, or an inlined instance of one, that holds a target. */
@@ -214,35 +219,57 @@ static u32 lines_below(struct walker *walker, const struct line_row *row, Dwarf_
     return same_file ? row->line - line : UINT32_MAX;
 }
 
+/* How close the current sequence comes to the declaration of one function. */
+struct sequence_fit {
+    const struct scope *function;
+    u32 distance;
+};
+
+/* The first row alone would not do, because a function can begin with inlined code. */
+static u32 distance_of_sequence(struct walker *walker, struct scope *function,
+                                struct sequence_fit *latest)
+{
+    if (latest->function == function)
+        return latest->distance;
+    *latest = (struct sequence_fit){function, UINT32_MAX};
+    for (size_t i = 0; i < MIN(walker->lines.rows.count, FITTED_ROW_LIMIT); i++) {
+        u32 distance = lines_below(walker, &walker->lines.rows.items[i], &function->die);
+        latest->distance = MIN(latest->distance, distance);
+    }
+    return latest->distance;
+}
+
 /*
  * Folded functions each keep a sequence of rows at the same addresses, and DWARF does not say which
- * sequence belongs to which function. So we prefer the sequence that starts closest below the
+ * sequence belongs to which function. So we prefer the sequence that comes closest below the
  * function's declaration. Instances of one template tie on that, and then we prefer the row that is
  * closest below the declaration of the innermost inlined function.
  */
-static u64 distance_of_row(struct walker *walker, const struct target *target,
-                           const struct line_row *first_row, const struct line_row *row)
+static void take_row_if_closer(struct walker *walker, struct target *target,
+                               struct sequence_fit *latest)
 {
-    if (target->scope == NO_ID)
-        return UINT64_MAX;
-    return (u64)lines_below(walker, first_row, &function_of(walker, target)->die) << 32 |
-           lines_below(walker, row, &walker->scopes.items[target->scope].die);
-}
-
-static void offer_row(struct walker *walker, struct target *target)
-{
-    const struct line_row *first_row = walker->lines.rows.items;
     const struct line_row *row = line_reader_find(&walker->lines, target->elf_vaddr);
-    if (target->has_row && distance_of_row(walker, target, first_row, row) >=
-                               distance_of_row(walker, target, &target->first_row, &target->row))
-        return;
-    target->has_row = true;
-    target->first_row = *first_row;
-    target->row = *row;
+    u64 distance = (u64)distance_of_sequence(walker, function_of(walker, target), latest) << 32 |
+                   lines_below(walker, row, &walker->scopes.items[target->scope].die);
+    if (distance < target->row_distance) {
+        target->row = *row;
+        target->row_distance = distance;
+    }
 }
 
-static void find_rows(struct walker *walker)
+static void take_row_if_first(struct walker *walker, struct target *target)
 {
+    target->has_rival_rows = target->has_row && target->scope != NO_ID;
+    target->row_distance = UINT64_MAX;
+    if (!target->has_row)
+        target->row = *line_reader_find(&walker->lines, target->elf_vaddr);
+    target->has_row = true;
+}
+
+/* Returns whether any target has rival rows, which a second pass must then choose between. */
+static bool find_rows(struct walker *walker, bool is_second_pass)
+{
+    bool has_rivals = false;
     struct line_reader *lines = &walker->lines;
     if (!walker->line_section.left)
         walker->line_section = dwarf_line_section(dwarf_cu_getdwarf(walker->unit.handle));
@@ -251,12 +278,20 @@ static void find_rows(struct walker *walker)
         u64 start = lines->rows.items->elf_vaddr, end = vec_last(&lines->rows)->elf_vaddr;
         if (!start_is_live(&walker->unit.discarded, start))
             continue;
+        struct sequence_fit latest = {0};
         for (size_t i = vec_count_up_to(&walker->targets, start - 1);
              i < walker->targets.count && walker->targets.items[i].elf_vaddr < end; i++) {
-            if (walker->targets.items[i].is_in_unit)
-                offer_row(walker, &walker->targets.items[i]);
+            struct target *target = &walker->targets.items[i];
+            if (!target->is_in_unit)
+                continue;
+            if (!is_second_pass)
+                take_row_if_first(walker, target);
+            else if (target->has_rival_rows)
+                take_row_if_closer(walker, target, &latest);
+            has_rivals |= target->has_rival_rows;
         }
     }
+    return has_rivals;
 }
 
 static void set_line_of_call(struct walker *walker, struct source_frame *frame, Dwarf_Die *inlined)
@@ -368,8 +403,8 @@ static void read_unit(struct walker *walker, struct dwarf_units *units)
             walker->unit_targets.items[kept++] = *target;
     }
     walker->unit_targets.count = kept;
-    if (kept && walker->options.lines)
-        find_rows(walker);
+    if (kept && walker->options.lines && find_rows(walker, false))
+        find_rows(walker, true);
     vec_foreach (target,
                  &walker->unit_targets) /* name every function before any inlined instance */
         name_of(walker, *target);

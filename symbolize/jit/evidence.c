@@ -54,7 +54,7 @@ bool jit_process_is_randomized(const struct jit_process *process)
 /* Returns a date no later than the start of the process, or 0 if none is known. */
 static u64 start_date(const struct jit_process *process)
 {
-    const struct origin *origin = process->env->origin;
+    const struct recording_host *origin = process->env->origin;
     if (!process->start_time)
         return 0;
     /*
@@ -70,7 +70,7 @@ static u64 start_date(const struct jit_process *process)
 /* Returns a date no earlier than the exit of the process, or 0 if none is known. */
 static u64 exit_date(const struct jit_process *process)
 {
-    const struct origin *origin = process->env->origin;
+    const struct recording_host *origin = process->env->origin;
     u64 time = process->process->last_exit;
     if (!process->process->has_exited)
         return 0;
@@ -115,7 +115,7 @@ const char *jit_check_date(const struct jit_process *process, const struct jit_f
 const char *jit_check_times(const struct jit_process *process, const struct jitdump *dump,
                             bool has_all_samples)
 {
-    const struct origin *origin = process->env->origin;
+    const struct recording_host *origin = process->env->origin;
     if (!dump->loads.count || !origin->monotonic_clock || dump->has_cpu_timestamps)
         return NULL;
     if (add_saturating(dump->last_time, CLOCK_SLACK) < process->start_time)

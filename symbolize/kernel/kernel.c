@@ -116,7 +116,7 @@ static bool may_be_running(const struct object *kernel)
 
 static char *list_path(const struct object *kernel, enum list_source source)
 {
-    const struct origin *origin = kernel->env->origin;
+    const struct recording_host *origin = kernel->env->origin;
     if (source == LIST_KCORE && origin->is_directory)
         return mem_printf("%s/kcore_dir/kallsyms", origin->directory);
     if (source == LIST_LIVE && may_be_running(kernel))
@@ -178,7 +178,7 @@ static bool is_recorded_kernel(const struct object *kernel, const struct kallsym
 /* A recording's times count from boot, so its wall_offset is the date of that boot. */
 static bool is_from_this_boot(const struct symbol_env *env)
 {
-    const struct origin *origin = env->origin;
+    const struct recording_host *origin = env->origin;
     struct timespec uptime;
     if (!origin->hostname || !env_may_be_recorded_host(env) ||
         clock_gettime(CLOCK_MONOTONIC, &uptime) != 0)

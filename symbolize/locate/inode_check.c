@@ -97,7 +97,7 @@ static bool may_be_recorded_machine(const struct symbol_env *env)
 /* Returns a date no earlier than the object's first mapping, or 0 if the recording has no dates. */
 static u64 latest_mapping_date(const struct object *object)
 {
-    const struct origin *origin = object->env->origin;
+    const struct recording_host *origin = object->env->origin;
     return origin->wall_offset && object->mapped.first_time
                ? origin->wall_offset + object->mapped.first_time
                : origin->ended;
@@ -106,14 +106,14 @@ static u64 latest_mapping_date(const struct object *object)
 /* The same, assuming that it was recorded in the current boot. 0 if the recording has no times. */
 static u64 mapping_date_if_same_boot(const struct object *object)
 {
-    const struct origin *origin = object->env->origin;
+    const struct recording_host *origin = object->env->origin;
     u64 time = object->mapped.first_time ? object->mapped.first_time : origin->last_time;
     return time ? add_saturating(origin->boot_offset, time) : 0;
 }
 
 static enum inode_result check_dates(const struct object *object, const struct elf_file *file)
 {
-    const struct origin *origin = object->env->origin;
+    const struct recording_host *origin = object->env->origin;
     u64 written = file_time(file->status.st_mtim), guess = mapping_date_if_same_boot(object);
     if (origin->ended && written > latest_mapping_date(object))
         return INODE_REWRITTEN;
@@ -155,7 +155,7 @@ struct inode_check inode_check(const struct object *object, const struct elf_fil
     if (!object->identity.inode)
         return check;
 
-    const struct origin *origin = env->origin;
+    const struct recording_host *origin = env->origin;
     u64 arrived = arrival_date(file);
     u64 ended = origin->wall_offset ? origin->ended : origin->boot_offset + origin->last_time;
     check.predates_end = arrived <= (origin->ended ? MIN(ended, origin->ended) : ended);

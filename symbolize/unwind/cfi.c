@@ -197,7 +197,7 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
         return rule;
 
     if (code && is_in_plt(code, elf_vaddr))
-        rule.kind = RULE_STUB;
+        rule.kind = RULE_PLT_STUB;
     else if (code && code->header.e_entry && elf_vaddr - code->header.e_entry < ENTRY_CODE_SIZE)
         rule.is_entry = true;
     /* A missing binary probably has no frame pointers, and following one would skip callers. */

@@ -45,7 +45,7 @@ static enum frame_state state_of(const struct cfi_reader *self, Dwarf_Frame *fra
 
     u16 machine = self->object->files.code->header.e_machine;
     if (machine == EM_PPC64)
-        return !distance                          ? FRAME_NOT_MADE
+        return !distance                          ? FRAME_NOT_ALLOCATED
                : is_saved(frame, return_register) ? FRAME_LINK_STALE
                                                   : FRAME_SLOT_STALE;
     const struct arch *arch = arch_of_elf(machine);

@@ -19,9 +19,9 @@ enum frame_state {
      * On ppc64, the two entries after the sampled address are the link register and the stack slot
      * in which it is saved. These states say which of the two is a real caller.
      */
-    FRAME_LINK_STALE, /* the register has been saved, and later calls may have changed it */
-    FRAME_SLOT_STALE, /* the function has a frame, but has not saved the register yet */
-    FRAME_NOT_MADE,   /* the function has no frame, so both entries are callers */
+    FRAME_LINK_STALE,    /* the register has been saved, and later calls may have changed it */
+    FRAME_SLOT_STALE,    /* the function has a frame, but has not saved the register yet */
+    FRAME_NOT_ALLOCATED, /* the function has no frame, so both entries are callers */
 };
 
 /*

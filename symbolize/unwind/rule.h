@@ -28,7 +28,7 @@ struct saved_register {
 
 enum rule_kind {
     RULE_CFI,
-    RULE_STUB,          /* a PLT stub without CFI: nothing has been pushed since the call */
+    RULE_PLT_STUB,      /* a PLT stub without CFI: nothing has been pushed since the call */
     RULE_FRAME_POINTER, /* the fallback for code without CFI */
     RULE_OUTERMOST,
     RULE_GIVE_UP,

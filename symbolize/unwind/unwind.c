@@ -212,9 +212,9 @@ bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
         return stop(self, rule->kind == RULE_GIVE_UP ? rule->cause : CAUSE_NONE);
 
     u64 sp = self->registers[arch->sp];
-    bool stepped = rule->kind == RULE_CFI    ? step_by_cfi(self, rule)
-                   : rule->kind == RULE_STUB ? step_from_stub(self)
-                                             : step_without_cfi(self, rule);
+    bool stepped = rule->kind == RULE_CFI        ? step_by_cfi(self, rule)
+                   : rule->kind == RULE_PLT_STUB ? step_from_stub(self)
+                                                 : step_without_cfi(self, rule);
     if (!stepped && self->left_copied_stack)
         return stop(self, CAUSE_SIGNAL_STACK);
     if (!stepped && !self->stack.bytes.size)

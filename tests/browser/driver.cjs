@@ -34,7 +34,7 @@ async function serve() {
   const page = await openPage(browser, errors);
   for await (const line of readline.createInterface({ input: process.stdin })) {
     const result = await call(page, ...JSON.parse(line)).catch(({ stack }) => errors.push(stack));
-    answer({ result, trouble: errors.splice(0) });
+    answer({ result, errors: errors.splice(0) });
   }
   await browser.close();
 }

@@ -69,7 +69,8 @@ STACKS = ["main;load;malloc", "main;load;malloc;mmap", "malloc;tc_new;main;mallo
 
 @pytest.mark.parametrize("drop, keep", [
     ("malloc", ""), (r"malloc|tc_\w+", "tc_keep"), ("(?i)MALLOC.?", ""), ("", "malloc"), (".*", ""),
-    (r"\(anonymous namespace\)::pool|F::operator\(\)", ""), ("[lm][a-z]{3,5}", "main")])
+    (r"\(anonymous namespace\)::pool|F::operator\(\)", ""), ("[lm][a-z]{3,5}", "main"),
+    ("m?" * 999 + "alloc", ""), (r"(\b|\B)" * 9 + "malloc", "")])
 def test_frames_are_dropped_as_pprof_drops_them(pprof, drop, keep):
     path = profile([(stack, 2**bit) for bit, stack in enumerate(STACKS)], drop=drop, keep=keep)
     assert folded(path) == traces(pprof, "-symbolize=none", path)
@@ -81,11 +82,12 @@ def test_the_cost_of_a_dropped_frame_goes_to_its_caller():
 
 
 @pytest.mark.parametrize("drop", ["(", "((((a{99}){99}){99}){99})", "a" + "+" * 40, "(" * 10**5,
-                                  "(a?){999}" * 9, "a?" * 4000, "(a*)*" * 99, r"(\b|\B)" * 30],
+                                  "(a?){999}" * 9, "(a*)*" * 99 + "[bc]", "(a|aa)+[bc]", r"(a)\1"],
                          ids=range(8))
 def test_an_expression_that_cannot_be_used_is_reported(drop):
-    done = run("folded", profile([("main;a", 1)], drop=drop), status=3)
-    assert done.out == "main;a 1\n" and "no frames are dropped" in done.err
+    stack = "main;" + "a" * 90
+    done = run("folded", profile([(stack, 1)], drop=drop), status=3)
+    assert done.out == f"{stack} 1\n" and "no frames are dropped" in done.err
 
 
 @pytest.mark.parametrize("text, expected", [

@@ -76,3 +76,12 @@ def test_coverage_is_summed_by_folder_and_held_to_its_floor():
         ["base/", "30", "0", "100.0%"], ["cli/", "70", "10", "85.7%"],
         ["total", "100", "10", "90.0%"]]
     assert tool("sum_coverage.py", "summary.json", "90.1").returncode == 1
+
+
+def test_a_circle_of_includes_is_refused():
+    Path("base").mkdir()
+    Path("base/a.c").write_text('#include "base/a.h"\n#include "base/b.h"\n')
+    Path("base/b.h").write_text("")
+    assert tool("check_layers.py").returncode == 0
+    Path("base/b.c").write_text('#include "base/a.h"\n')
+    assert "in a circle" in tool("check_layers.py").stdout

@@ -58,6 +58,15 @@ def test_a_32_bit_program_whose_vdso_is_not_to_be_had(record, built, mode, frame
     assert share(folded(record(f"{DWARF} -N", program, mode)), "nest;_start;", frames) > 0.8
 
 
+@pytest.mark.parametrize("mode, caller", [("kernel", ";calls_kernel;"), ("vdso", ";reads_clock;")])
+def test_every_instruction_of_the_32_bit_vdso_has_its_true_callers(record, built, mode, caller):
+    """In a prologue, or after a system call, ebp is not the vdso's own frame pointer."""
+    program = built("nest.c", f"{NO_FRAME_POINTERS} -static", "i686-linux-gnu-gcc")
+    stacks = folded(record("--call-graph dwarf -F 4000 -N", program, mode), "--no-inline")
+    in_vdso = {stack: weight for stack, weight in stacks.items() if stack.endswith("[vdso]")}
+    assert share(in_vdso, "nest;_start;", ";main;outer;middle" + caller) > 0.99
+
+
 def test_a_child_after_its_exec(record, built):
     stacks = folded(record(DWARF, built("nest.c", NO_FRAME_POINTERS), "family"))
     assert share(stacks, "nest;_start;", ";main;outer;middle;leaf") > 0.15

@@ -26,7 +26,7 @@ static void read_all(struct span input, struct pt_packet (*read)(struct pt_reade
         check_short_tnts(reader);
         struct pt_packet packet = read(&reader);
         pt_write_packet(&text, packet);
-        if (packet.kind == PT_CUT)
+        if (packet.kind == PT_INCOMPLETE)
             break;
         if (packet.kind == PT_BAD)
             pt_skip_to_psb(&reader);
@@ -39,5 +39,5 @@ static void read_all(struct span input, struct pt_packet (*read)(struct pt_reade
 void fuzz_pt_packets(struct span input)
 {
     read_all(input, pt_read_packet);
-    read_all(input, pt_read_packet_as_meant);
+    read_all(input, pt_read_packet_with_errata);
 }

@@ -26,7 +26,7 @@ class Page:
         """Fails on any error in the page, and on any request."""
         print(json.dumps([method, *arguments]), file=self.driver.stdin, flush=True)
         reply = json.loads(self.driver.stdout.readline())
-        assert not reply["trouble"], reply["trouble"]
+        assert not reply["errors"], reply["errors"]
         return reply.get("result")
 
     def evaluate(self, expression):

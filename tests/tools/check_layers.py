@@ -4,6 +4,7 @@
 """
 import re
 import sys
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePosixPath
 from typing import Iterator, Optional
 
@@ -68,16 +69,31 @@ def faults_in(top: Path, layer: str, source: str) -> Iterator[tuple[int, str]]:
         yield line_of(found), f"{found.group()}: perfconv starts no other program"
 
 
+def find_circle(uses: dict[str, set[str]]) -> list[str]:
+    """A module is a header with its source file. Gives some that include each other, if any do."""
+    try:
+        TopologicalSorter(uses).prepare()
+    except CycleError as error:
+        return list(reversed(error.args[1]))
+    return []
+
+
 def main() -> int:
     top = Path(sys.argv[1] if len(sys.argv) > 1 else ".")
     files = sorted({file for layer in LAYERS for file in (top / layer).rglob("*.[ch]")})
     faults = [] if files else [f"{top}: there are no sources here"]
+    uses: dict[str, set[str]] = {}
     for file in files:
         path = PurePosixPath(file.relative_to(top))
         layer = layer_of(path)
         assert layer
-        faults += [f"{path}:{line}: {fault}"
-                   for line, fault in faults_in(top, layer, file.read_text(encoding="utf-8"))]
+        source = file.read_text(encoding="utf-8")
+        faults += [f"{path}:{line}: {fault}" for line, fault in faults_in(top, layer, source)]
+        module = str(path.with_suffix(""))
+        included = set(re.findall(r'^#include "(.*)\.h"', source, re.MULTILINE))
+        uses.setdefault(module, set()).update(included - {module})
+    if circle := find_circle(uses):
+        faults.append(f"these modules include each other in a circle: {' > '.join(circle)}")
     for fault in faults:
         print(fault)
     return 1 if faults else 0

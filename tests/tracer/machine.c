@@ -47,7 +47,7 @@ void machine_init(struct machine *machine, const struct options *options, const 
     }
 
     /* perf names its child before the exec. */
-    struct origin origin = core_origin(machine, machine->cores);
+    struct recording_host origin = core_origin(machine, machine->cores);
     origin.task = tasks->items[0];
     origin.time = 0;
     record_comm(origin, "perf-exec", false);
@@ -161,7 +161,7 @@ void machine_execute(struct machine *machine, struct thread *thread,
     start_incident_if_due(machine, core);
 }
 
-struct origin machine_begin_change(struct machine *machine, struct thread *thread)
+struct recording_host machine_begin_change(struct machine *machine, struct thread *thread)
 {
     struct core *core = schedule(machine, thread);
     raise_horizon(machine);

@@ -69,7 +69,7 @@ void machine_execute(struct machine *machine, struct thread *thread,
                      const struct instruction *instruction, u64 next_address);
 
 /* A change to a process: the record for it is written between these two. */
-struct origin machine_begin_change(struct machine *machine, struct thread *thread);
+struct recording_host machine_begin_change(struct machine *machine, struct thread *thread);
 void machine_end_change(struct machine *machine, struct thread *thread);
 
 void machine_exit(struct machine *machine, struct thread *thread);
@@ -77,7 +77,7 @@ void machine_exit(struct machine *machine, struct thread *thread);
 /* scheduler.c */
 
 /* For a record by whatever runs on the core, now. */
-struct origin core_origin(struct machine *machine, struct core *core);
+struct recording_host core_origin(struct machine *machine, struct core *core);
 
 /* Takes the core into the kernel, unless it is there, and spends a while. */
 void core_interrupt(struct machine *machine, struct core *core);

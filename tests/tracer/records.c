@@ -4,7 +4,7 @@
 
 #include <sys/mman.h>
 
-static void finish(struct origin origin, size_t start, enum perf_event event)
+static void finish(struct recording_host origin, size_t start, enum perf_event event)
 {
     put_u32s(origin.records, origin.task.pid, origin.task.tid);
     if (origin.options->timing)
@@ -15,7 +15,7 @@ static void finish(struct origin origin, size_t start, enum perf_event event)
     end_record(origin.records, start);
 }
 
-void record_comm(struct origin origin, const char *name, bool by_exec)
+void record_comm(struct recording_host origin, const char *name, bool by_exec)
 {
     struct out *out = origin.records;
     size_t start = begin_record(out, PERF_RECORD_COMM, by_exec ? PERF_RECORD_MISC_COMM_EXEC : 0);
@@ -24,7 +24,7 @@ void record_comm(struct origin origin, const char *name, bool by_exec)
     finish(origin, start, EVENT_TRACKING);
 }
 
-void record_mmap(struct origin origin, const struct log_map *map, const char *path,
+void record_mmap(struct recording_host origin, const struct log_map *map, const char *path,
                  const struct build_id *id)
 {
     struct out *out = origin.records;
@@ -49,7 +49,7 @@ void record_mmap(struct origin origin, const struct log_map *map, const char *pa
     finish(origin, start, EVENT_TRACKING);
 }
 
-static void record_task(struct origin origin, u32 type, struct log_task task,
+static void record_task(struct recording_host origin, u32 type, struct log_task task,
                         struct log_task parent)
 {
     size_t start = begin_record(origin.records, type, 0);
@@ -59,17 +59,17 @@ static void record_task(struct origin origin, u32 type, struct log_task task,
     finish(origin, start, EVENT_TRACKING);
 }
 
-void record_fork(struct origin origin, struct log_task child)
+void record_fork(struct recording_host origin, struct log_task child)
 {
     record_task(origin, PERF_RECORD_FORK, child, origin.task);
 }
 
-void record_exit(struct origin origin, struct log_task parent)
+void record_exit(struct recording_host origin, struct log_task parent)
 {
     record_task(origin, PERF_RECORD_EXIT, origin.task, parent);
 }
 
-void record_switch(struct origin origin, enum switch_kind kind, struct log_task other)
+void record_switch(struct recording_host origin, enum switch_kind kind, struct log_task other)
 {
     bool is_wide = origin.options->cpu_wide;
     if (!origin.options->cpus || (!is_wide && !origin.task.tid))
@@ -83,14 +83,14 @@ void record_switch(struct origin origin, enum switch_kind kind, struct log_task 
     finish(origin, start, EVENT_TRACKING);
 }
 
-void record_itrace_start(struct origin origin)
+void record_itrace_start(struct recording_host origin)
 {
     size_t start = begin_record(origin.records, PERF_RECORD_ITRACE_START, 0);
     put_u32s(origin.records, origin.task.pid, origin.task.tid);
     finish(origin, start, EVENT_TRACE);
 }
 
-void record_aux(struct origin origin, u64 offset, u64 size, bool is_truncated)
+void record_aux(struct recording_host origin, u64 offset, u64 size, bool is_truncated)
 {
     size_t start = begin_record(origin.records, PERF_RECORD_AUX, 0);
     put_u64(origin.records, offset);

@@ -19,12 +19,12 @@ static struct log_task task_of(const struct thread *thread)
     return thread ? thread->task : (struct log_task){0};
 }
 
-struct origin core_origin(struct machine *machine, struct core *core)
+struct recording_host core_origin(struct machine *machine, struct core *core)
 {
     /* Without times, only their place in the file can order records. */
     struct core *holder = machine->options->timing ? core : machine->cores;
-    return (struct origin){machine->options, &holder->records, core->index, task_of(core->thread),
-                           perf_time_at(now(core))};
+    return (struct recording_host){machine->options, &holder->records, core->index,
+                                   task_of(core->thread), perf_time_at(now(core))};
 }
 
 void core_interrupt(struct machine *machine, struct core *core)

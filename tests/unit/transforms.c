@@ -25,7 +25,7 @@ static void add(struct profile *profile, const char *stack, u64 samples, const c
         text_id name = profile_intern(profile, (char[]){*letter, '\0'});
         u32 frame = profile_add_frame(profile, (struct function){name, name, object, CODE_USER},
                                       (struct frame){0});
-        struct location head = {.object = object, .blamed = NO_ID, .frame_count = 1};
+        struct location head = {.object = object, .cause_object = NO_ID, .frame_count = 1};
         node =
             prefix_tree_child(&profile->stacks, node, profile_add_location(profile, &head, &frame));
     }
@@ -143,7 +143,7 @@ TEST(a_run_of_frames_in_one_object_becomes_one_frame)
     begin(&profile);
     add(&profile, "mxYZc", 1, "main");
     add(&profile, "mYc", 2, "main");
-    apply(&profile, &(struct transforms){.granularity = GRAIN_OBJECT});
+    apply(&profile, &(struct transforms){.granularity = GRANULARITY_OBJECT});
     assert_int_equal(samples_of(&profile, "[app][lib.so][app]"), 3);
     profile_deinit(&profile);
 }
@@ -173,7 +173,8 @@ TEST(a_root_that_the_input_cannot_give_is_refused)
 
 TEST(the_union_of_two_plans_covers_both)
 {
-    struct load_plan lines = {.frames.lines = true}, threads = {.accepts_less = true}, both = lines;
+    struct load_plan lines = {.frames.lines = true}, threads = {.allows_missing_detail = true},
+                     both = lines;
     load_plan_add_label(&threads, TID_KEY);
     assert_false(load_plan_covers(&both, &threads));
     load_plan_add(&both, &threads);

@@ -46,7 +46,7 @@ static void add_address(struct sampled_pages *self, const struct perf_sample *sa
 
 void sampled_pages_add(struct sampled_pages *self, const struct perf_sample *sample, bool swap)
 {
-    if (sample_is_of_guest(sample) || sample->stamp.time >= MADE_UP_TIME)
+    if (sample_is_of_guest(sample) || sample->stamp.time >= OFF_CPU_TIME)
         return;
     add_address(self, sample, sample->ip);
     for (size_t i = 0; i < sample->chain.count; i++)

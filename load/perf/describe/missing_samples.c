@@ -44,7 +44,7 @@ static void count_lost_samples(struct input *input, const struct perfdata *data,
                                const event_totals *totals)
 {
     const struct perf_record_stats *stats = &data->stats;
-    struct input_shortfall *shortfall = &input->shortfall;
+    struct missing_samples *missing = &input->missing;
     u64 lost = 0;
     for (size_t i = 0; i < data->header.events.list.count; i++) {
         struct counted_event event = counted_event(data, totals, i);
@@ -56,15 +56,15 @@ static void count_lost_samples(struct input *input, const struct perfdata *data,
 
         /* A full buffer leaves LOST records, so without any it was the timer that fell behind. */
         bool has_periods = attr->sample_type & SAMPLE_PERIOD;
-        if (!has_periods && !stats->lost_in_buffers && unaccounted > shortfall->skipped_ticks) {
-            shortfall->skipping_event = input_keep(input, attr->name);
-            shortfall->skipped_ticks = unaccounted;
-            shortfall->ticks = add_saturating(unaccounted, event.total.samples);
+        if (!has_periods && !stats->lost_in_buffers && unaccounted > missing->skipped_ticks) {
+            missing->skipping_event = input_keep(input, attr->name);
+            missing->skipped_ticks = unaccounted;
+            missing->ticks = add_saturating(unaccounted, event.total.samples);
         }
         if (!(attr->flags & ATTR_FREQUENCY) && attr->period < SHORTEST_TIMER_PERIOD &&
             (event.stats.lost_samples > stats->lost_in_buffers ||
              (!has_periods && (attr->sample_type & SAMPLE_TIME))))
-            shortfall->too_fast_event = input_keep(input, attr->name);
+            missing->too_fast_event = input_keep(input, attr->name);
     }
     /* perf reports a full buffer twice: in LOST as it happens, and in LOST_SAMPLES at the end. */
     input->lost = add_saturating(MAX(stats->lost_in_buffers, lost), stats->lost_by_hardware);
@@ -135,17 +135,17 @@ static const char *event_without_kernel(const struct perfdata *data, const event
 void describe_missing_samples(struct input *input, const struct perfdata *data,
                               const event_totals *totals)
 {
-    struct input_shortfall *shortfall = &input->shortfall;
+    struct missing_samples *missing = &input->missing;
     count_lost_samples(input, data, totals);
     input->throttles = data->stats.throttles;
     for (size_t i = 0; i < data->header.events.list.count; i++) {
         struct counted_event event = counted_event(data, totals, i);
         double share = throttled_share(&event, recorded_span(&data->stats));
-        if (share > shortfall->throttled_share) {
-            shortfall->throttled_share = share;
-            shortfall->throttled_event = input_keep(input, event.attr->name);
+        if (share > missing->throttled_share) {
+            missing->throttled_share = share;
+            missing->throttled_event = input_keep(input, event.attr->name);
         }
     }
-    shortfall->is_unflushed = data->stats.is_unflushed;
-    shortfall->user_only_event = input_keep(input, event_without_kernel(data, totals));
+    missing->is_unflushed = data->stats.is_unflushed;
+    missing->user_only_event = input_keep(input, event_without_kernel(data, totals));
 }

@@ -116,10 +116,11 @@ static u32 truncate_if_rejected(void *context, node_list *nodes, u32 callers, u3
     if (!raw_frame->rule || !object || !object->verdict.had_wrong_files)
         return callers;
     enum cause cause = object->verdict.cause ? object->verdict.cause : CAUSE_UNWOUND_TOO_EARLY;
-    return add_node(nodes, TREE_ROOT,
-                    raw_frames_intern(raw_frames, (struct raw_frame_key){.object = object,
-                                                                         .role = RAW_FRAME_CUT,
-                                                                         .cause = cause}));
+    return add_node(
+        nodes, TREE_ROOT,
+        raw_frames_intern(
+            raw_frames,
+            (struct raw_frame_key){.object = object, .role = RAW_FRAME_TRUNCATED, .cause = cause}));
 }
 
 void truncate_wrongly_unwound(struct workers *workers)

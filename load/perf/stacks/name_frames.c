@@ -204,7 +204,8 @@ static u32 add_skipped_location(struct profile *profile)
         (struct function){.name = name, .linkage_name = name, .object = NO_ID, .kind = CODE_USER},
         (struct frame){0});
     return profile_add_location(
-        profile, &(struct location){.object = NO_ID, .blamed = NO_ID, .frame_count = 1}, &frame);
+        profile, &(struct location){.object = NO_ID, .cause_object = NO_ID, .frame_count = 1},
+        &frame);
 }
 
 static u32 add_location(struct namer *self, const struct raw_frame_key *raw_frame,
@@ -218,21 +219,21 @@ static u32 add_location(struct namer *self, const struct raw_frame_key *raw_fram
     struct location location = {.object = NO_ID,
                                 .cause = raw_frame->cause == CAUSE_OLD_LBR_DEPTH ? CAUSE_LBR_DEPTH
                                                                                  : raw_frame->cause,
-                                .is_cut = raw_frame->role == RAW_FRAME_CUT};
+                                .is_cut = raw_frame->role == RAW_FRAME_TRUNCATED};
     if (!is_code(raw_frame)) {
-        location.blamed = add_object(self, raw_frame->object);
+        location.cause_object = add_object(self, raw_frame->object);
         location.offset = location.address = raw_frame->offset;
         return profile_add_nameless_location(self->profile, &location, CODE_USER);
     }
     if (raw_frame->object->unknown_cause) {
-        location.blamed = NO_ID;
+        location.cause_object = NO_ID;
         location.cause = raw_frame->object->unknown_cause;
         location.offset = location.address = addresses ? raw_frame->offset : 0;
         return profile_add_nameless_location(self->profile, &location, CODE_USER);
     }
     /* The address is outside the kernel's mapping, and its symbols do not cover it either. */
     if (raw_frame->cause && lookup->cause) {
-        location.blamed = NO_ID;
+        location.cause_object = NO_ID;
         location.cause =
             kernel_addresses_are_hidden(lookup->cause) ? lookup->cause : CAUSE_UNMAPPED;
         location.offset = location.address =
@@ -241,7 +242,7 @@ static u32 add_location(struct namer *self, const struct raw_frame_key *raw_fram
     }
 
     location.object = add_object(self, raw_frame->object);
-    location.blamed = lookup->cause ? location.object : NO_ID;
+    location.cause_object = lookup->cause ? location.object : NO_ID;
     location.cause = lookup->cause;
     location.offset = addresses ? lookup->offset : 0;
     location.address = addresses ? lookup->address : 0;

@@ -21,7 +21,7 @@ enum raw_frame_role {
      */
     RAW_FRAME_UNMAPPED,
     /* The root of a truncated stack. Its object is the one to blame, or NULL. */
-    RAW_FRAME_CUT,
+    RAW_FRAME_TRUNCATED,
     /* A caller that a call chain is known to have skipped. */
     RAW_FRAME_SKIPPED,
     /* Not a frame, but a note for repair_chains(). Its offset is an enum chain_mark. */

@@ -127,8 +127,9 @@ static u32 end_chain(struct repairer *self, node_list *nodes, u32 raw_frame, enu
         struct raw_frame_key key = *raw_frame_key(self->raw_frames, raw_frame);
         bool is_whole =
             facts->state == FRAME_OUTERMOST || is_start_up_frame(key.object, key.offset);
-        struct raw_frame_key cut = {
-            .object = key.object, .role = RAW_FRAME_CUT, .cause = CAUSE_FRAME_POINTER_OMITTED};
+        struct raw_frame_key cut = {.object = key.object,
+                                    .role = RAW_FRAME_TRUNCATED,
+                                    .cause = CAUSE_FRAME_POINTER_OMITTED};
         u32 root = is_whole ? TREE_ROOT
                             : prefix_tree_child(&self->roots, TREE_ROOT,
                                                 raw_frames_intern(self->raw_frames, cut));
@@ -198,7 +199,7 @@ static u32 repair_ppc64_frame(struct repairer *self, node_list *nodes, u32 calle
         return link.parent;
     case FRAME_SLOT_STALE:
         return has_slot ? add_node(nodes, slot.parent, link.value) : callers;
-    case FRAME_NOT_MADE:
+    case FRAME_NOT_ALLOCATED:
         return callers;
     default:
         return link.value == slot.value || are_in_one_function(self, link.value, raw_frame)

@@ -193,7 +193,7 @@ static u32 build_callers(struct stack_builder *self, const struct stack_job *job
         vec_push(&self->draft.frames, raw_frames_mark(&self->raw_frames, self->draft.mark));
     self->has_marks |= self->draft.mark;
     if (cut) {
-        struct raw_frame_key key = {.role = RAW_FRAME_CUT, .cause = cut};
+        struct raw_frame_key key = {.role = RAW_FRAME_TRUNCATED, .cause = cut};
         bool blames_object =
             cut < CAUSE_UNMAPPED || cut == CAUSE_NO_UNWIND_INFO || cut == CAUSE_STRAY_RETURN;
         key.object = blames_object ? raw_frame_key(&self->raw_frames, outermost)->object : NULL;
@@ -224,7 +224,7 @@ void stack_builder_start(struct stack_builder *self, struct stack_job *job)
     const struct perf_sample *sample = &job->sample;
     const struct perf_event *event = &self->header->events.list.items[sample->event];
     job->callers = callers_of(sample);
-    job->cut = sample->lacks_deferred_frames                               ? CAUSE_DEFERRED_LOST
+    job->cut = sample->lacks_deferred_frames                               ? CAUSE_DEFERRED_MISSING
                : !is_at_depth_limit(self, event, sample)                   ? CAUSE_NONE
                : event->max_stack && event->max_stack != USUAL_DEPTH_LIMIT ? CAUSE_REQUESTED_DEPTH
                                                                            : CAUSE_DEPTH_LIMIT;

@@ -26,6 +26,21 @@ static u32 resolve_caller(struct stack_draft *self, const struct exec_context *e
     return raw_frame;
 }
 
+struct rule_finder {
+    struct raw_frames *raw_frames;
+    const struct exec_context *exec_context;
+};
+
+static const struct unwind_rule *find_rule(void *context, u64 return_addr)
+{
+    const struct rule_finder *finder = context;
+    u32 raw_frame =
+        raw_frames_resolve(finder->raw_frames, finder->exec_context, MODE_USER, return_addr, true);
+    return raw_frame_is_mapped(finder->raw_frames, raw_frame)
+               ? raw_frames_unwind_rule(finder->raw_frames, raw_frame)
+               : NULL;
+}
+
 static enum cause unwind(struct stack_draft *self, const struct perf_sample *sample,
                          const struct exec_context *exec_context, const struct arch *arch, u64 mask)
 {
@@ -34,6 +49,8 @@ static enum cause unwind(struct stack_draft *self, const struct perf_sample *sam
     struct stack_copy stack = {sample->user_stack, sample->stack_filled};
     if (!arch || !unwinder_init(&unwinder, arch, mask, (const u64 *)sample->user_regs.items, stack))
         return CAUSE_UNWIND_ARCHITECTURE;
+    struct rule_finder finder = {self->raw_frames, exec_context};
+    unwinder_set_rule_finder(&unwinder, find_rule, &finder);
 
     u32 raw_frame =
         raw_frames_resolve(self->raw_frames, exec_context, MODE_USER, unwinder.pc, false);
@@ -67,7 +84,7 @@ static void insert_leaf_caller(struct stack_draft *self, const struct perf_sampl
     const struct unwind_rule *rule =
         raw_frames_unwind_rule(self->raw_frames, self->frames.items[first_user]);
     if (rule->elf_machine != arch->elf_machine ||
-        !(rule->kind == RULE_STUB || (rule->kind == RULE_CFI && !rule->return_is_saved)))
+        !(rule->kind == RULE_PLT_STUB || (rule->kind == RULE_CFI && !rule->return_is_saved)))
         return;
 
     u64 link = sample->user_regs.items[__builtin_popcountll(mask & (BIT(arch->link) - 1))];

@@ -50,7 +50,7 @@ static bool is_sound_sample(const struct resync *self, struct raw_record *record
     u64 time = sample.stamp.time;
     bool has_sound_time = !(event->sample_type & SAMPLE_TIME) ||
                           (time && is_believable_time(self, time)) ||
-                          (event->is_off_cpu && time >= MADE_UP_TIME);
+                          (event->is_off_cpu && time >= OFF_CPU_TIME);
     return has_sound_time && is_believable_task(sample.pid, sample.tid) &&
            (sample.period || !(event->sample_type & SAMPLE_PERIOD)) &&
            sample.period < LARGEST_PERIOD;
@@ -69,11 +69,10 @@ static bool is_sound_sideband(const struct resync *self, struct raw_record *reco
     case RECORD_MMAP:
     case RECORD_MMAP2:
         return sideband_decode(record, &sideband) && record->body.left < LARGEST_PADDING &&
-               is_believable_task(sideband.mapping.pid, sideband.mapping.tid) &&
-               *sideband.mapping.path;
+               is_believable_task(sideband.mmap.pid, sideband.mmap.tid) && *sideband.mmap.path;
     case RECORD_COMM:
         return sideband_decode(record, &sideband) && record->body.left < LARGEST_PADDING &&
-               is_believable_task(sideband.rename.pid, sideband.rename.tid);
+               is_believable_task(sideband.comm.pid, sideband.comm.tid);
     case RECORD_KSYMBOL:
         return sideband_decode(record, &sideband) && record->body.left < LARGEST_PADDING;
     case RECORD_FORK:

@@ -37,7 +37,8 @@ static struct observed_period *observe_periods(const struct selection *side)
 
 static bool is_clock(const struct selection *side)
 {
-    return event_name_fits(side->name, "cpu-clock") || event_name_fits(side->name, "task-clock");
+    return event_name_matches(side->name, "cpu-clock") ||
+           event_name_matches(side->name, "task-clock");
 }
 
 /* Whether perf's command line has this number as a period, as in "-c 1000". */

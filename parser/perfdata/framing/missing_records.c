@@ -1,22 +1,22 @@
-#include "parser/perfdata/framing/lost_records.h"
+#include "parser/perfdata/framing/missing_records.h"
 
 /* Each loss costs a visit to every process, so any beyond this many are joined to the last. */
 #define LOSS_LIMIT 16
 
-struct lost_part {
+struct corrupt_part {
     u64 position, latest_time;
     struct timed_record before, after; /* with the time 0 if there is none */
     u64 round;
     u64 earliest_by_rounds, latest_by_rounds;
 };
 
-void lost_records_deinit(struct lost_records *self)
+void missing_records_deinit(struct missing_records *self)
 {
     vec_deinit(&self->parts);
-    vec_deinit(&self->losses);
+    vec_deinit(&self->ranges);
 }
 
-void lost_records_add(struct lost_records *self, u64 position, u64 watermark, u64 latest_time)
+void missing_records_add(struct missing_records *self, u64 position, u64 watermark, u64 latest_time)
 {
     vec_push(&self->parts, {.position = position,
                             .latest_time = latest_time,
@@ -27,27 +27,27 @@ void lost_records_add(struct lost_records *self, u64 position, u64 watermark, u6
     self->awaits_next_record = true;
 }
 
-void lost_records_meet_next(struct lost_records *self, struct timed_record record)
+void missing_records_meet_next(struct missing_records *self, struct timed_record record)
 {
     for (size_t i = self->parts.count; i && !self->parts.items[i - 1].after.time; i--)
         self->parts.items[i - 1].after = record;
     self->awaits_next_record = false;
 }
 
-void lost_records_end_round(struct lost_records *self, u64 latest_time)
+void missing_records_end_round(struct missing_records *self, u64 latest_time)
 {
     self->rounds++;
     /* Whatever is newer than all of the next round was written after the corrupt round. */
     for (; self->bounded_parts < self->parts.count; self->bounded_parts++) {
-        struct lost_part *part = &self->parts.items[self->bounded_parts];
+        struct corrupt_part *part = &self->parts.items[self->bounded_parts];
         if (part->round + 2 > self->rounds || !part->after.time)
             break;
         part->latest_by_rounds = latest_time;
     }
 }
 
-static struct perf_loss bound(const struct lost_records *self, const struct lost_part *part,
-                              bool is_timed)
+static struct perf_corrupt_range bound(const struct missing_records *self,
+                                       const struct corrupt_part *part, bool is_timed)
 {
     u64 earliest = part->earliest_by_rounds, latest = part->latest_by_rounds;
     bool is_on_one_cpu = part->before.cpu != UNKNOWN_CPU && part->before.cpu == part->after.cpu;
@@ -57,34 +57,34 @@ static struct perf_loss bound(const struct lost_records *self, const struct lost
         earliest = part->before.time;
         latest = part->after.time ? part->after.time : UINT64_MAX;
     }
-    return (struct perf_loss){{earliest, part->position}, {latest, part->position}};
+    return (struct perf_corrupt_range){{earliest, part->position}, {latest, part->position}};
 }
 
-void lost_records_end_file(struct lost_records *self, bool is_timed)
+void missing_records_end_file(struct missing_records *self, bool is_timed)
 {
     vec_foreach (part, &self->parts)
-        vec_push(&self->losses, bound(self, part, is_timed));
+        vec_push(&self->ranges, bound(self, part, is_timed));
     vec_deinit(&self->parts);
-    *self = (struct lost_records){.losses = self->losses};
+    *self = (struct missing_records){.ranges = self->ranges};
 }
 
 static int compare_starts(const void *a, const void *b, void *unused)
 {
     (void)unused;
-    return perf_stamp_compare(((const struct perf_loss *)a)->start,
-                              ((const struct perf_loss *)b)->start);
+    return perf_stamp_compare(((const struct perf_corrupt_range *)a)->start,
+                              ((const struct perf_corrupt_range *)b)->start);
 }
 
-void lost_records_finish(struct lost_records *self)
+void missing_records_finish(struct missing_records *self)
 {
-    vec_sort(&self->losses, compare_starts, NULL);
+    vec_sort(&self->ranges, compare_starts, NULL);
     size_t kept = 0;
-    vec_foreach (loss, &self->losses) {
-        struct perf_loss *last = kept ? &self->losses.items[kept - 1] : NULL;
+    vec_foreach (loss, &self->ranges) {
+        struct perf_corrupt_range *last = kept ? &self->ranges.items[kept - 1] : NULL;
         if (!last || (kept < LOSS_LIMIT && perf_stamp_compare(last->end, loss->start) < 0))
-            self->losses.items[kept++] = *loss;
+            self->ranges.items[kept++] = *loss;
         else if (perf_stamp_compare(last->end, loss->end) < 0)
             last->end = loss->end;
     }
-    self->losses.count = kept;
+    self->ranges.count = kept;
 }

@@ -7,16 +7,16 @@
 #include "base/io/out.h"
 
 /* A zeroed struct is empty and ready for use. */
-struct color_memory {
+struct palette_map {
     struct interner names;
     VEC(u32) colors;
 };
 
-void color_memory_deinit(struct color_memory *memory);
+void palette_map_deinit(struct palette_map *map);
 
 /* Returns the number of the first malformed line, or 0 if there is none. Modifies `text`. */
-size_t color_memory_parse(struct color_memory *memory, struct out *text);
-void color_memory_write(const struct color_memory *memory, struct out *out);
+size_t palette_map_parse(struct palette_map *map, struct out *text);
+void palette_map_write(const struct palette_map *map, struct out *out);
 
 /* Returns the colour stored for `name`. If there is none, stores `color` and returns that. */
-u32 color_memory_recall(struct color_memory *memory, const char *name, u32 color);
+u32 palette_map_intern(struct palette_map *map, const char *name, u32 color);

@@ -8,5 +8,5 @@
  * some option, or if one of them refuses a combination. command_line_deinit() frees the result,
  * even after an error.
  */
-struct error *make_batch_parts(struct batch_parts *batch, const struct options *options,
-                               const given_options *given);
+struct error *make_batch_commands(struct batch_commands *batch, const struct options *options,
+                                  const given_options *given);

@@ -18,37 +18,38 @@ struct timed_record {
 };
 
 /* A zeroed struct has no losses. */
-struct lost_records {
+struct missing_records {
     /* These describe the file that is being read. */
     struct timed_record previous;
     bool is_out_of_order, awaits_next_record;
     u64 rounds;
-    VEC(struct lost_part) parts;
+    VEC(struct corrupt_part) parts;
     size_t bounded_parts; /* how many of the parts are at least two rounds old */
 
-    VEC(struct perf_loss) losses; /* of the files that have ended */
+    VEC(struct perf_corrupt_range) ranges; /* of the files that have ended */
 };
 
-void lost_records_deinit(struct lost_records *lost);
+void missing_records_deinit(struct missing_records *lost);
 
 /* Notes that records are missing just before `position`. None is older than `watermark`. */
-void lost_records_add(struct lost_records *lost, u64 position, u64 watermark, u64 latest_time);
+void missing_records_add(struct missing_records *lost, u64 position, u64 watermark,
+                         u64 latest_time);
 
-void lost_records_meet_next(struct lost_records *lost, struct timed_record record);
+void missing_records_meet_next(struct missing_records *lost, struct timed_record record);
 
 /* Call this for each sound record that has a time, in the order of the file. */
-static inline void lost_records_pass(struct lost_records *lost, struct timed_record record)
+static inline void missing_records_pass(struct missing_records *lost, struct timed_record record)
 {
     if (unlikely(lost->awaits_next_record))
-        lost_records_meet_next(lost, record);
+        missing_records_meet_next(lost, record);
     lost->is_out_of_order |= record.time < lost->previous.time;
     lost->previous = record;
 }
 
-void lost_records_end_round(struct lost_records *lost, u64 latest_time);
+void missing_records_end_round(struct missing_records *lost, u64 latest_time);
 
 /* `is_timed` says whether sideband records have times, or take effect in the order of the file. */
-void lost_records_end_file(struct lost_records *lost, bool is_timed);
+void missing_records_end_file(struct missing_records *lost, bool is_timed);
 
-/* Sorts `losses`, and merges them into a few ranges that do not overlap. */
-void lost_records_finish(struct lost_records *lost);
+/* Sorts `ranges`, and merges them into a few ranges that do not overlap. */
+void missing_records_finish(struct missing_records *lost);

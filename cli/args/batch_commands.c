@@ -1,4 +1,4 @@
-#include "cli/args/batch_parts.h"
+#include "cli/args/batch_commands.h"
 
 #include "base/io/file.h"
 #include "base/text.h"
@@ -42,7 +42,8 @@ static struct error *check_batch(const struct options *options, const given_opti
     return error;
 }
 
-static void note_settings(struct batch_parts *batch, unsigned formats, const given_options *given)
+static void note_settings(struct batch_commands *batch, unsigned formats,
+                          const given_options *given)
 {
     static const char *const irrelevant[] = {"input", "files-from", "directory", "update", "to",
                                              "jobs",  "quiet",      "verbose",   NULL};
@@ -54,7 +55,7 @@ static void note_settings(struct batch_parts *batch, unsigned formats, const giv
     }
 }
 
-static struct error *add_command(struct batch_parts *batch, const struct command *command,
+static struct error *add_command(struct batch_commands *batch, const struct command *command,
                                  const given_options *given)
 {
     struct options own = {.command = command, .output = "", .log.names_input = true};
@@ -72,7 +73,7 @@ static struct error *add_command(struct batch_parts *batch, const struct command
  * Only one command needs to warn of missing names and to judge --fail-if. One that compares with
  * the baseline is preferred.
  */
-static void choose_primary(struct batch_parts *batch)
+static void choose_primary(struct batch_commands *batch)
 {
     struct options *list = batch->list.items;
     for (size_t i = 1; i < batch->list.count; i++) {
@@ -89,8 +90,8 @@ static void choose_primary(struct batch_parts *batch)
     }
 }
 
-struct error *make_batch_parts(struct batch_parts *batch, const struct options *options,
-                               const given_options *given)
+struct error *make_batch_commands(struct batch_commands *batch, const struct options *options,
+                                  const given_options *given)
 {
     struct error *error = check_batch(options, given);
     for (size_t i = 0; !error && i < COMMAND_COUNT; i++) {
