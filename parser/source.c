@@ -273,7 +273,7 @@ struct error *source_make_seekable(struct source *source)
     u8 *chunk = mem_alloc(CHUNK_SIZE, 1);
     int failure = 0;
     for (size_t got; !failure && (got = source_read(source, chunk, CHUNK_SIZE));)
-        failure = file_write(copy, chunk, got);
+        failure = write_all(copy, chunk, got);
     free(chunk);
 
     error = failure ? file_temporary_error(failure) : source_check_is_no_bomb(source);

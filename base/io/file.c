@@ -107,17 +107,6 @@ size_t file_read(int fd, void *into, size_t size, int *failure)
     return file_read_at(fd, into, size, CURRENT_OFFSET, failure);
 }
 
-int file_write(int fd, const void *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(fd, (const u8 *)bytes + done, size - done);
-        if (written < 0 && errno != EINTR)
-            return errno;
-        done += MAX(written, 0);
-    }
-    return 0;
-}
-
 void file_cut_tail(const struct file_tail *tail)
 {
     int fd = tail->writer->fd;

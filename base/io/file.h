@@ -41,8 +41,6 @@ int file_read_given(const char *path, struct out *into, size_t limit);
 size_t file_read(int fd, void *into, size_t size, int *failure);
 size_t file_read_at(int fd, void *into, size_t size, u64 offset, int *failure);
 
-int file_write(int fd, const void *bytes, size_t size);
-
 /* What a buffer has added to the end of a file. */
 struct file_tail {
     const struct out *writer;

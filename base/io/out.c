@@ -1,9 +1,10 @@
 #include "base/io/out.h"
 
-#include "base/io/file.h"
 #include "base/memory.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define FILE_BUFFER_SIZE (256 * KIB)
 
@@ -27,7 +28,7 @@ static void send_to_file(struct out *out, const void *bytes, size_t size)
 {
     if (!out->failure) {
         out->sent += size;
-        out->failure = file_write(out->fd, bytes, size);
+        out->failure = write_all(out->fd, bytes, size);
     }
 }
 
@@ -89,4 +90,15 @@ void out_printf(struct out *out, const char *format, ...)
         }
         room = (size_t)size + 1;
     }
+}
+
+int write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(fd, (const u8 *)bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return errno;
+        done += MAX(written, 0);
+    }
+    return 0;
 }

@@ -81,3 +81,6 @@ static inline struct out *out_reset(struct out *out)
     out->size = 0;
     return out;
 }
+
+/* Writes all of the bytes without a buffer. Returns 0 or an errno value. */
+int write_all(int fd, const void *bytes, size_t size);

@@ -62,7 +62,7 @@ static bool is_handled_by(int number, void (*handler)(int))
 static void write_plainly(const char *text)
 {
     for (; *text; text++)
-        file_write(STDERR_FILENO, *text >= ' ' && *text <= '~' ? text : "?", 1);
+        write_all(STDERR_FILENO, *text >= ' ' && *text <= '~' ? text : "?", 1);
 }
 
 /*
@@ -80,7 +80,7 @@ static void on_crash(int number)
     write_plainly("perfconv: ");
     write_plainly(path);
     write_plainly(": it changed while it was being read; run again when nothing writes to it");
-    file_write(STDERR_FILENO, "\n", 1);
+    write_all(STDERR_FILENO, "\n", 1);
     _exit(STATUS_FAILED);
 }
 

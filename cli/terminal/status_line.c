@@ -36,7 +36,7 @@ size_t status_line_width(void)
 static void erase(void)
 {
     if (atomic_exchange(&is_drawn, false))
-        file_write(STDERR_FILENO, "\r" ERASE_REST, strlen("\r" ERASE_REST));
+        write_all(STDERR_FILENO, "\r" ERASE_REST, strlen("\r" ERASE_REST));
 }
 
 void status_line_draw(const char *text)
@@ -45,7 +45,7 @@ void status_line_draw(const char *text)
     flockfile(stderr);
     is_drawn = true;
     if (!is_abandoned)
-        file_write(STDERR_FILENO, line, strlen(line));
+        write_all(STDERR_FILENO, line, strlen(line));
     funlockfile(stderr);
     free(line);
 }
@@ -54,7 +54,7 @@ void status_line_replace(int fd, const char *bytes, size_t size)
 {
     flockfile(stderr);
     erase();
-    file_write(fd, bytes, size);
+    write_all(fd, bytes, size);
     funlockfile(stderr);
 }
 

@@ -133,7 +133,7 @@ static void spill_or_drop_held(struct scheduler *self)
         int failure = 0;
         if (self->phase == PHASE_SPILLING && !self->error)
             failure =
-                file_write(self->spill_fd, (u8 *)*batch + BATCH_PLAIN_OFFSET, plain_size(*batch));
+                write_all(self->spill_fd, (u8 *)*batch + BATCH_PLAIN_OFFSET, plain_size(*batch));
         if (failure)
             self->error = file_temporary_error(failure);
         workers_discard(self->workers, *batch);

@@ -1,6 +1,7 @@
 #include "parser/hpctoolkit/names.h"
 
 #include "base/io/file.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 #define DIGITS "0123456789"

@@ -79,7 +79,7 @@ static void spool_payload(struct perf_trace *trace, struct record_stream *stream
         record_stream_read_payload(stream, out_reset(&bytes), SPOOL_STEP);
         if (!bytes.size)
             break;
-        int failure = file_write(trace->spool, bytes.bytes, bytes.size);
+        int failure = write_all(trace->spool, bytes.bytes, bytes.size);
         trace->error = failure ? file_temporary_error(failure) : NULL;
         extent->size += bytes.size;
     }

@@ -247,9 +247,9 @@ def test_a_process_has_its_commonest_name_whichever_labels_are_loaded(plain, dat
         recording.sample(100, app.stack("main"), cgroup=WEB)
     recording.comm(100, "usual")
     for cgroup in (WEB, DATABASE, UNLISTED):
-        recording.sample(100, app.stack("main"), cgroup=cgroup)
+        recording.sample(100, app.stack("main"), cgroup=cgroup, cpu=cgroup)
     recording.write(data)
-    for keys in ("function", "function,cgroup"):
+    for keys in ("function", "function,cgroup", "function,cpu"):
         found = stats("--root", "process", "--by", keys)["rows"]
         assert {row["function"] for row in found} == {"usual-100", "main"}
 

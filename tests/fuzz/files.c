@@ -89,7 +89,7 @@ static void put(const char *path, struct span bytes)
 {
     unlink(path);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    CHECK(fd >= 0 && file_write(fd, bytes.bytes, bytes.size) == 0);
+    CHECK(fd >= 0 && write_all(fd, bytes.bytes, bytes.size) == 0);
     close(fd);
 }
 

@@ -46,11 +46,11 @@ struct error *pipe_copy(struct source *copy, struct source *pipe, struct span re
     copy->owns_fd = copy->seekable = true;
 
     u8 *chunk = NEW_ARRAY(u8, CHUNK_SIZE);
-    int failure = file_write(copy->fd, chunk, PIPE_HEADER_SIZE); /* which is never read again */
+    int failure = write_all(copy->fd, chunk, PIPE_HEADER_SIZE); /* which is never read again */
     if (!failure)
-        failure = file_write(copy->fd, records.bytes, records.size);
+        failure = write_all(copy->fd, records.bytes, records.size);
     for (size_t got; !failure && (got = source_read(pipe, chunk, CHUNK_SIZE));)
-        failure = file_write(copy->fd, chunk, got);
+        failure = write_all(copy->fd, chunk, got);
     free(chunk);
 
     copy->size = pipe->offset;

@@ -93,7 +93,7 @@ static bool is_main_thread(const struct context *context)
 /* Labels such as `cgroup` split a thread's samples, and must not affect which name wins. */
 static u64 *count_samples_by_name(const struct profile *profile)
 {
-    static const text_id keys[] = {LABEL_COMM, LABEL_PID, LABEL_TID, LABEL_CPU};
+    static const text_id keys[] = {LABEL_COMM, LABEL_PID, LABEL_TID};
     struct context_groups threads;
     context_groups_init(&threads, profile, keys, ARRAY_SIZE(keys), true);
     u64 *by_thread = NEW_ARRAY(u64, threads.list.count);
