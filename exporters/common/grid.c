@@ -52,7 +52,7 @@ void grid_take_scratch(struct grid *grid)
 
 void grid_count(struct grid *grid, u64 count)
 {
-    if (grid->format == FORMAT_TABLE)
+    if (grid_is_for_people(grid))
         text_grouped(&grid->scratch, count);
     else
         out_decimal(&grid->scratch, count);
@@ -79,7 +79,7 @@ void grid_percent(struct grid *grid, u64 part, u64 whole)
         return;
     }
     write_percent(&grid->scratch, part, whole);
-    if (grid->format == FORMAT_TABLE)
+    if (grid_is_for_people(grid))
         out_char(&grid->scratch, '%');
     grid_take_scratch(grid);
 }
@@ -98,11 +98,11 @@ void grid_ratio(struct grid *grid, double ratio)
 {
     if (isnan(ratio)) {
         grid_text(grid, NULL);
-    } else if (grid->format == FORMAT_TABLE && ratio >= 1000 && ratio < 0x1p63) {
+    } else if (grid_is_for_people(grid) && ratio >= 1000 && ratio < 0x1p63) {
         grid_count(grid, (u64)round(ratio));
     } else {
         text_significant(&grid->scratch, ratio,
-                         grid->format == FORMAT_TABLE ? READABLE_DIGITS : EXACT_DIGITS);
+                         grid_is_for_people(grid) ? READABLE_DIGITS : EXACT_DIGITS);
         grid_take_scratch(grid);
     }
 }
@@ -159,19 +159,4 @@ void grid_write_json(const struct grid *grid, struct json *json, const char *key
         json_end_object(json);
     }
     json_end_array(json);
-}
-
-bool format_from_name(const char *name, enum format *format)
-{
-    static const char *const names[] = {[FORMAT_TABLE] = "table",
-                                        [FORMAT_CSV] = "csv",
-                                        [FORMAT_JSON] = "json",
-                                        [FORMAT_SVG] = "svg"};
-    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-        if (text_equal(name, names[i])) {
-            *format = i;
-            return true;
-        }
-    }
-    return false;
 }

@@ -1,17 +1,13 @@
 /*
- * Rows and columns that can be written as an aligned table for people, or as CSV or JSON for
- * programs. The caller adds the columns, then the cells of each row in turn.
+ * Rows and columns that can be written as an aligned table or as Markdown for people, or as CSV or
+ * JSON for programs. The caller adds the columns, then the cells of each row in turn.
  */
 #pragma once
 
 #include "base/containers/arena.h"
 #include "base/containers/vec.h"
+#include "exporters/common/format.h"
 #include "exporters/common/json.h"
-
-enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_SVG };
-
-/* Accepts "table", "csv", "json" or "svg". Otherwise returns false and leaves `format` alone. */
-bool format_from_name(const char *name, enum format *format);
 
 /* The output format, and how much of a table to show. */
 struct grid_layout {
@@ -40,6 +36,7 @@ struct column {
     bool is_number; /* also set for other values that JSON does not quote */
     bool keeps_end; /* long text is cut at its start, as suits a path */
     enum column_need need;
+    bool is_prose; /* its cells are perfconv's own sentences, which Markdown does not set as code */
 };
 
 enum tint { TINT_NONE, TINT_BOLD, TINT_FAINT, TINT_RISE, TINT_FALL };
@@ -61,6 +58,11 @@ struct grid {
 /* `format` decides how numbers are written. `colored` lets a table use terminal colours. */
 void grid_init(struct grid *grid, enum format format, bool colored);
 void grid_deinit(struct grid *grid);
+
+static inline bool grid_is_for_people(const struct grid *grid)
+{
+    return format_is_for_people(grid->format);
+}
 
 /* Removes all columns and cells, so that the grid can be reused. Returns `grid`. */
 struct grid *grid_reset(struct grid *grid);
@@ -92,6 +94,10 @@ void grid_take_scratch(struct grid *grid);
 /* Sets the style of the last cell added. Only a coloured table shows it. */
 void grid_tint(struct grid *grid, enum tint tint);
 
+/*
+ * Writes an aligned table, or a Markdown one if that is the grid's format. In Markdown a blank line
+ * must come before it and after it.
+ */
 void grid_write_table(const struct grid *grid, struct out *out, size_t width);
 
 /*
@@ -99,6 +105,15 @@ void grid_write_table(const struct grid *grid, struct out *out, size_t width);
  */
 void grid_write_section(const struct grid *grid, struct out *out, const char *heading,
                         size_t rows_left_out, size_t width);
+
+/*
+ * These write the text around tables, in the grid's format. A heading has a blank line before it,
+ * and is perfconv's own text. grid_write_name() takes any text, and escapes it. grid_break_line()
+ * ends a line that another follows directly.
+ */
+void grid_write_heading(const struct grid *grid, struct out *out, const char *heading);
+void grid_write_name(const struct grid *grid, struct out *out, const char *text);
+void grid_break_line(const struct grid *grid, struct out *out);
 
 void grid_write_csv(const struct grid *grid, struct out *out);
 
@@ -119,5 +134,5 @@ static inline size_t rows_to_show(size_t count, size_t top)
     return top ? MIN(count, top) : count;
 }
 
-/* Writes the note beneath a table that omits `count` rows, unless `count` is 0. */
+/* Writes the note beneath an aligned table that omits `count` rows, unless `count` is 0. */
 void write_rows_left_out(struct out *out, size_t count);

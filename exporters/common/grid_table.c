@@ -1,6 +1,7 @@
-/* Writes a grid as a table for people: aligned, and fitted to the terminal. */
+/* Writes a grid as a table for people: aligned and fitted to the terminal, or in Markdown. */
 #include "base/text.h"
 #include "exporters/common/grid.h"
+#include "exporters/common/markdown.h"
 
 #define GUTTER 2
 #define NARROWEST_TEXT 8
@@ -132,8 +133,50 @@ static void write_line(struct table *self, struct out *out, size_t first_cell)
     out_char(out, '\n');
 }
 
+static void write_markdown_row(const struct grid *grid, struct out *out,
+                               const struct grid_cell *cell)
+{
+    vec_foreach (column, &grid->columns) {
+        const char *text = cell++->text;
+        if (column->need == COLUMN_UNSHOWN)
+            continue;
+        out_text(out, "| ");
+        if (text && column->is_number)
+            markdown_write_word(out, text, IN_CELL);
+        else if (text && column->is_prose)
+            markdown_write_prose(out, text, IN_CELL);
+        else if (text)
+            markdown_write_code(out, text, IN_CELL);
+        out_char(out, ' ');
+    }
+    out_text(out, "|\n");
+}
+
+static void write_markdown(const struct grid *grid, struct out *out)
+{
+    vec_foreach (column, &grid->columns) {
+        if (column->need != COLUMN_UNSHOWN) {
+            out_text(out, "| ");
+            markdown_write_word(out, column->name, IN_CELL);
+            out_char(out, ' ');
+        }
+    }
+    out_text(out, "|\n");
+    vec_foreach (column, &grid->columns) {
+        if (column->need != COLUMN_UNSHOWN)
+            out_text(out, column->is_number ? "| --: " : "| :-- ");
+    }
+    out_text(out, "|\n");
+    for (size_t cell = 0; cell < grid->cells.count; cell += grid->columns.count)
+        write_markdown_row(grid, out, &grid->cells.items[cell]);
+}
+
 void grid_write_table(const struct grid *grid, struct out *out, size_t width)
 {
+    if (grid->format == FORMAT_MARKDOWN) {
+        write_markdown(grid, out);
+        return;
+    }
     size_t columns = grid->columns.count;
     struct table self = {.grid = grid, .room = width, .widths = NEW_ARRAY(size_t, columns)};
     measure(&self);
@@ -164,9 +207,31 @@ void write_rows_left_out(struct out *out, size_t count)
 void grid_write_section(const struct grid *grid, struct out *out, const char *heading,
                         size_t rows_left_out, size_t width)
 {
-    if (grid->cells.count) {
-        out_printf(out, "\n%s%s", heading ? heading : "", heading ? "\n" : "");
-        grid_write_table(grid, out, width);
-        write_rows_left_out(out, rows_left_out);
-    }
+    if (!grid->cells.count)
+        return;
+    if (heading)
+        grid_write_heading(grid, out, heading);
+    else
+        out_char(out, '\n');
+    grid_write_table(grid, out, width);
+    out_text(out, rows_left_out && grid->format == FORMAT_MARKDOWN ? "\n" : "");
+    write_rows_left_out(out, rows_left_out);
+}
+
+void grid_write_heading(const struct grid *grid, struct out *out, const char *heading)
+{
+    out_printf(out, grid->format == FORMAT_MARKDOWN ? "\n### %s\n\n" : "\n%s\n", heading);
+}
+
+void grid_write_name(const struct grid *grid, struct out *out, const char *text)
+{
+    if (grid->format == FORMAT_MARKDOWN)
+        markdown_write_code(out, text, IN_PARAGRAPH);
+    else
+        text_escape(out, text, NULL);
+}
+
+void grid_break_line(const struct grid *grid, struct out *out)
+{
+    out_text(out, grid->format == FORMAT_MARKDOWN ? "  \n" : "\n");
 }
