@@ -1,8 +1,8 @@
 #include "profile/analysis/compare/name_matching.h"
 
 #include "base/io/file.h"
-#include "profile/analysis/compare/name_parts.h"
 #include "profile/analysis/stats/group_tree.h"
+#include "profile/names/name_parts.h"
 
 #define LONGEST_PATH_SUFFIX 16 /* in components */
 

@@ -1,7 +1,8 @@
-#include "profile/analysis/compare/name_parts.h"
+#include "profile/names/name_parts.h"
 
 #include "base/containers/hash.h"
 #include "base/text.h"
+#include "profile/names/source_suffix.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -10,7 +11,6 @@
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define SHORTEST_ADDRESS 6 /* in digits; a shorter number is more likely a constant */
 #define HASH_DIGITS 16
-#define LONGEST_EXTENSION 5
 
 /* Each step below edits a copy of the name in place, and only ever shortens it. */
 
@@ -44,20 +44,11 @@ static char *word_before(const char *name, char *end, const char *const *words)
 }
 
 /* V8 writes a tag and a mark for the tier: "LazyCompile:~f" and "JS:*f" both become "JS:f". */
-static bool drop_v8_tier(char *name)
+static void drop_v8_tier(char *name)
 {
-    static const char *const tags[] = {
-        "JS:", "LazyCompile:", "Function:", "Script:", "Eval:", "InterpretedFunction:"};
-    for (size_t i = 0; i < ARRAY_SIZE(tags); i++) {
-        if (!text_starts(name, tags[i]) || name[strlen(tags[i])] == ':') /* not a C++ scope */
-            continue;
-        const char *rest = name + strlen(tags[i]);
-        if (*rest && strchr("~^+*", *rest))
-            rest += 1 + (rest[1] == '\'');
-        cut(mempcpy(name, "JS:", strlen("JS:")), rest);
-        return true;
-    }
-    return false;
+    size_t size = v8_tag_size(name);
+    if (size)
+        cut(mempcpy(name, "JS:", strlen("JS:")), name + size);
 }
 
 static void drop_trailing_tier(char *name)
@@ -133,70 +124,15 @@ static void drop_numbers_of_object(char *name)
         cut(numbers, numbers + strspn(numbers, *numbers == '.' ? DIGITS "." : DIGITS "-"));
 }
 
-/* Takes ":LINE" or ":LINE:COLUMN" from just before `end`, and returns where that began. */
-static char *take_position(char *name, char *end, struct name_parts *parts)
+static void take_source(char *name, struct name_parts *parts, struct arena *arena)
 {
-    for (int i = 0; i < 2; i++) {
-        char *digits = digits_before(name, end);
-        if (digits == end || digits == name || digits[-1] != ':')
-            break;
-        parts->column = parts->line;
-        parts->line = strtoull(digits, NULL, 10);
-        end = digits - 1;
-    }
-    return end;
-}
-
-static bool has_extension(const char *start, const char *end)
-{
-    const char *dot = memrchr(start, '.', end - start);
-    if (!dot || end - dot < 2 || end - dot > LONGEST_EXTENSION + 1)
-        return false;
-    while (++dot < end && isalnum((unsigned char)*dot))
-        ;
-    return dot == end;
-}
-
-/* The first absolute path or file URL that follows a separator, or NULL. It may have spaces. */
-static char *find_absolute_path(char *name)
-{
-    for (char *at = name + (*name != '\0'); *at; at++) {
-        if (strchr(" :(@", at[-1]) &&
-            ((at[0] == '/' && at[1] != ' ') || text_starts(at, "file://")))
-            return at;
-    }
-    return NULL;
-}
-
-/* Finds the last word before `end`. It is empty if there is no separator. */
-static char *last_word(const char *name, char *end, const char *separators)
-{
-    for (char *at = end; at > name; at--) {
-        if (strchr(separators, at[-1]))
-            return at;
-    }
-    return end;
-}
-
-/*
- * Runtimes and profilers end a name with where the function is written: "JS:f /a/b.js:1:2",
- * "py::f:/a/b.py", "f (b.py:12)", "f - /a/b.rb:12". Only V8's scripts need no extension.
- */
-static void take_source(char *name, bool is_v8, struct name_parts *parts, struct arena *arena)
-{
-    char *end = name + strlen(name);
-    end -= end > name && (end[-1] == ')' || end[-1] == '}');
-    struct name_parts found = *parts;
-    char *path_end = take_position(name, end, &found), *path = find_absolute_path(name);
-    if (!path && text_starts(name, "py::"))
-        path = last_word(name, path_end, ":");
-    else if (!path && found.line)
-        path = last_word(name, path_end, is_v8 ? " " : " :(@");
-    if (!path || path > path_end || !(is_v8 || has_extension(path, path_end)))
+    struct source_suffix source;
+    if (!find_source_suffix(name, &source))
         return;
-    found.path = arena_copy(arena, path, path_end - path);
-    *parts = found;
-    cut(path, end);
+    parts->path = arena_copy(arena, name + source.path, source.path_end - source.path);
+    parts->line = source.line;
+    parts->column = source.column;
+    cut(name + source.path, name + source.end);
 }
 
 /* Takes the number, if any, and the address from "A$$Lambda$14/0x7f00.run" or "A$$Lambda$14/57". */
@@ -267,10 +203,10 @@ struct name_parts split_function_name(const char *name, struct arena *arena)
     struct name_parts parts = {.stable = copy, .path = ""};
     if (text_starts(name, "RegExp:")) /* V8 names the code by its pattern, which may be any text */
         return parts;
-    bool is_v8 = drop_v8_tier(copy);
+    drop_v8_tier(copy);
     drop_offset(copy);
     drop_trailing_tier(copy);
-    take_source(copy, is_v8, &parts, arena);
+    take_source(copy, &parts, arena);
     if (!*parts.path) {
         drop_symbol_version(copy);
         drop_clone_suffixes(copy);
