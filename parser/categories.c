@@ -5,13 +5,19 @@
 #include "base/io/lines.h"
 #include "base/text.h"
 
+#include <ctype.h>
+
 #define FILE_LIMIT (64 * MIB)
 #define KEYWORDS_SUFFIX "_keywords"
-#define OBJECT_DIRECTIVE "@object"
 
 static const char built_in[] = {
 #include "parser/categories.txt.inc"
 };
+
+static const struct directive {
+    const char *name;
+    enum category_test test;
+} directives[] = {{"@word", TEST_WORDS}, {"@object", TEST_OBJECT}, {"@script", TEST_SCRIPT}};
 
 void categories_deinit(struct categories *categories)
 {
@@ -32,18 +38,31 @@ static char *without_comment(char *line)
     return trimmed(line);
 }
 
+static const struct directive *find_directive(const char *line)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(directives); i++) {
+        if (text_starts(line, directives[i].name))
+            return &directives[i];
+    }
+    return NULL;
+}
+
 /* Returns NULL, or what is wrong with the line. */
 static const char *add_rule(struct categories *categories, u32 category, char *line)
 {
     struct category_rule rule = {.category = category};
     if (text_equal(line, "@kernel")) {
         rule.test = TEST_KERNEL;
-    } else if (text_starts(line, OBJECT_DIRECTIVE)) {
-        rule.test = TEST_OBJECT;
-        line = trimmed(line + strlen(OBJECT_DIRECTIVE));
     } else if (line[0] == '@') {
-        return "is neither \"@kernel\" nor \"@object NAME\"";
+        const struct directive *directive = find_directive(line);
+        if (!directive)
+            return "is neither \"@kernel\" nor \"@word\", \"@object\" or \"@script\" with a "
+                   "keyword";
+        rule.test = directive->test;
+        line = trimmed(line + strlen(directive->name));
     }
+    for (char *c = line; rule.test == TEST_WORDS && *c; c++)
+        *c = (char)tolower((u8)*c);
     rule.at_start = line[0] == '^';
     rule.at_end = text_ends(line, "$");
     if (strlen(line) <= (size_t)rule.at_start + rule.at_end)
@@ -130,7 +149,7 @@ struct error *categories_read(struct categories *categories, const char *path)
     if (!path) {
         struct out text = {0};
         out_text(&text, built_in);
-        categories->skip_template_arguments = true;
+        categories->are_built_in = true;
         struct error *error = parse_sections(categories, "the built-in categories", &text);
         out_deinit(&text);
         return error;

@@ -10,7 +10,9 @@
 
 enum category_test {
     TEST_NAME,   /* the function's name has the text in it */
+    TEST_WORDS,  /* its scopes and own name have the text, which is lowercase, as whole words */
     TEST_OBJECT, /* its object's file name has the text in it */
+    TEST_SCRIPT, /* the path that a runtime put into its name has the text in it */
     TEST_KERNEL,
 };
 
@@ -25,7 +27,7 @@ struct category_rule {
 struct categories {
     struct interner names;
     VEC(struct category_rule) rules; /* the first that matches wins */
-    bool skip_template_arguments;    /* built-in keywords would match too many of those */
+    bool are_built_in;
     struct arena arena;
 };
 

@@ -178,6 +178,30 @@ def test_the_built_in_categories():
     assert categories_of(list(expected)) == list(expected.values())
 
 
+def test_the_built_in_categories_match_whole_words_and_libraries():
+    guessed = {"longest_match.isra.0": "compression", "free@plt": "memory",
+               "cfree@GLIBC_2.2.5": "memory", "sync.(*Mutex).Unlock": "synchronisation",
+               "py::JSONDecoder.decode:/lib/json/decoder.py": "serialization",
+               "py::_iterencode:/lib/json/encoder.py": "serialization",
+               "nlohmann::json_abi_v3::detail::lexer<int>::get": "serialization",
+               "int java.lang.String.hashCode()": "hashing", "sha256_compress": "hashing"}
+    left_alone = ["py::SequenceMatcher.find_longest_match:/lib/difflib.py", "find_longest_match",
+                  "v8::internal::compiler::MoveOptimizer::CompressGaps", "py::free:/a.py",
+                  "ObjectSynchronizer::inflate", "py::main:/home/json-rpc/zlib/hash.py",
+                  "JS:*f /srv/mutex/a.js:1:2", "Mutex app.Pool.take(app.Cipher)", "caesar_shift",
+                  "versatile", "tls_get_addr_tail", "smalloc_like"]
+    assert categories_of(list(guessed)) == list(guessed.values())
+    assert categories_of(left_alone) == ["application"] * len(left_alone)
+
+
+def test_words_and_scripts_in_a_file_of_categories(tmp_path):
+    (tmp_path / "mine").write_text("[a]\n@word XML\n@word ^get\n@word all$\n[b]\n@script /orm/\n")
+    expected = {"XMLParser": "a", "toXml2": "a", "read_xml": "a", "getName": "a", "dropAll<T>": "a",
+                "xmlish": "application", "f<xml>": "application", "to_get": "application",
+                "all_of": "application", "call": "application", "py::f:/orm/xml.py": "b"}
+    assert categories_of(list(expected), "--categories", "mine") == list(expected.values())
+
+
 def test_a_file_of_categories(tmp_path):
     (tmp_path / "mine").write_bytes(
         b"\xef\xbb\xbf# mine\r\n[ io ]\r\n\r\n  ^read$  # exactly\r\n   \r\n"
