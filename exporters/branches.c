@@ -14,17 +14,17 @@ struct edge_table {
 static void add_columns(struct edge_table *table)
 {
     struct grid *grid = &table->grid;
-    bool for_people = grid->format == FORMAT_TABLE;
-    grid_add_text_column(grid, "from");
-    grid_add_text_column(grid, "to");
+    bool for_people = grid_is_for_people(grid);
+    grid_add_column(grid, (struct column){"from", .has_names = !table->by_address});
+    grid_add_column(grid, (struct column){"to", .has_names = !table->by_address});
     grid_add_number_column(grid, "count");
     grid_add_number_column(grid, "mispredicted");
     grid_add_number_column(grid, "cycles");
     grid_add_number_column(grid, for_people ? "mispredict%" : "mispredict_percent");
     grid_add_text_column(grid, "kind");
     if (table->by_address) {
-        grid_add_text_column(grid, "from_function");
-        grid_add_text_column(grid, "to_function");
+        grid_add_name_column(grid, "from_function");
+        grid_add_name_column(grid, "to_function");
     }
     grid_add_text_column(grid, "from_line");
     grid_add_text_column(grid, "to_line");
@@ -40,7 +40,7 @@ static void add_line(struct edge_table *table, u32 id)
     const struct frame *frame =
         &table->profile->frames.items[location->frames[location->frame_count - 1]];
     const char *file = profile_text(table->profile, frame->file);
-    file = table->grid.format == FORMAT_TABLE ? path_base(file) : file;
+    file = grid_is_for_people(&table->grid) ? path_base(file) : file;
     grid_text(&table->grid, frame->line
                                 ? arena_printf(&table->grid.arena, "%s:%" PRIu32, file, frame->line)
                                 : NULL);
@@ -71,17 +71,17 @@ static void add_row(struct edge_table *table, const struct edge_sum *edge)
         add_functions(table, edge);
     add_line(table, edge->from);
     add_line(table, edge->to);
-    if (grid->format != FORMAT_TABLE) {
+    if (!grid_is_for_people(grid)) {
         grid_text(grid,
                   profile_object_path(profile, profile_location(profile, edge->from)->object));
         grid_text(grid, profile_object_path(profile, profile_location(profile, edge->to)->object));
     }
 }
 
-static void write_summary(struct out *out, const struct selection *selection,
-                          struct branch_counts total)
+static void write_summary(const struct grid *grid, struct out *out,
+                          const struct selection *selection, struct branch_counts total)
 {
-    text_escape(out, selection->name, NULL);
+    grid_write_name(grid, out, selection->name);
     out_text(out, ": ");
     text_grouped(out, total.entries);
     out_text(out, total.entries == 1 ? " branch in " : " branches in ");
@@ -94,7 +94,7 @@ static void write_summary(struct out *out, const struct selection *selection,
         write_percent(out, total.mispredicted, total.with_prediction);
         out_text(out, "% mispredicted");
     }
-    out_text(out, "\n\n");
+    out_char(out, '\n');
 }
 
 void export_branches(struct out *out, const struct selection *selection,
@@ -120,10 +120,9 @@ void export_branches(struct out *out, const struct selection *selection,
         add_row(&table, edge);
     }
 
-    if (layout->format == FORMAT_TABLE) {
-        write_summary(out, selection, edges.total);
-        grid_write_table(&table.grid, out, layout->width);
-        write_rows_left_out(out, edges.list.count - shown);
+    if (format_is_for_people(layout->format)) {
+        write_summary(&table.grid, out, selection, edges.total);
+        grid_write_section(&table.grid, out, NULL, edges.list.count - shown, layout->width);
     } else if (layout->format == FORMAT_CSV) {
         grid_write_csv(&table.grid, out);
     } else {

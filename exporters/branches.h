@@ -1,4 +1,4 @@
-/* Writes the edges of branch stacks as a table, CSV or JSON. */
+/* Writes the edges of branch stacks as a table, Markdown, CSV or JSON. */
 #pragma once
 
 #include "exporters/common/grid.h"

@@ -5,10 +5,22 @@
 
 #define TABLE_CURVE_STEP 10
 
+/* A chain wraps at the terminal's width or else at this one, less the room for its numbers. */
+#define WRAPPED_WIDTH 120
+#define ROOM_FOR_NUMBERS 34
+#define ROOM_FOR_MARKS 10 /* for "> " and " ×32" */
+#define NARROWEST_CHAIN 20
+#define WIDEST_NAME_IN_CHAIN 40
+
+static void add_group_column(struct grid *grid, const struct chains_view *view, const char *name)
+{
+    grid_add_column(grid, (struct column){name, .has_names = view->options->by_function});
+}
+
 static void add_number_columns(struct grid *grid, const char *const (*names)[2], size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const char *name = names[i][grid->format == FORMAT_TABLE];
+        const char *name = names[i][grid_is_for_people(grid)];
         if (name)
             grid_add_number_column(grid, name);
     }
@@ -17,7 +29,7 @@ static void add_number_columns(struct grid *grid, const char *const (*names)[2],
 /* A table shows only the percentage. CSV and JSON have the count before it. */
 static void add_share(struct grid *grid, u64 part, u64 whole)
 {
-    if (grid->format != FORMAT_TABLE)
+    if (!grid_is_for_people(grid))
         grid_count_if(grid, whole, part);
     grid_percent(grid, part, whole);
 }
@@ -40,7 +52,7 @@ static size_t list_shares(struct grid *grid, const struct chains_view *view, siz
         {"mispredicted_share_percent", "of mispredicts"},
         {"mispredict_percent", "mispredict%"},
     };
-    grid_add_text_column(grid, view->options->by_function ? "function" : "category");
+    add_group_column(grid, view, view->options->by_function ? "function" : "category");
     add_number_columns(grid, columns, ARRAY_SIZE(columns));
     if (view->options->by_function)
         grid_add_text_column(grid, "category");
@@ -55,7 +67,7 @@ static size_t list_shares(struct grid *grid, const struct chains_view *view, siz
         add_share(grid, group->counts.entries, report->total.entries);
         add_share(grid, group->containing, report->chains);
         add_share(grid, group->ending, report->chains);
-        if (grid->format != FORMAT_TABLE)
+        if (!grid_is_for_people(grid))
             grid_count_if(grid, group->counts.with_prediction, group->counts.mispredicted);
         grid_percent(grid, group->counts.mispredicted,
                      group->counts.with_prediction ? report->total.mispredicted : 0);
@@ -80,8 +92,8 @@ static size_t list_pairs(struct grid *grid, const struct chains_view *view, size
     static const char *const columns[][2] = {
         {"chains", "chains"}, {"chains_percent", "chains%"}, {"mean_distance", "mean distance"}};
     const struct chain_report *report = view->report;
-    grid_add_text_column(grid, "first");
-    grid_add_text_column(grid, "then");
+    add_group_column(grid, view, "first");
+    add_group_column(grid, view, "then");
     add_number_columns(grid, columns, ARRAY_SIZE(columns));
 
     size_t rows = 0, count = report->paired * report->paired;
@@ -108,7 +120,7 @@ static size_t list_curve(struct grid *grid, const struct chains_view *view, size
     const char *const columns[][2] = {{"chains_percent", "chains"},
                                       {"cycles_percent", view_cost_name(view)}};
     add_number_columns(grid, columns, ARRAY_SIZE(columns));
-    bool brief = grid->format == FORMAT_TABLE;
+    bool brief = grid_is_for_people(grid);
     for (size_t point = brief; view->report->total.cycles && point < CURVE_POINTS; point++) {
         if (brief && point > 1 && point % TABLE_CURVE_STEP)
             continue;
@@ -120,6 +132,36 @@ static size_t list_curve(struct grid *grid, const struct chains_view *view, size
     return 0;
 }
 
+/* Adds a chain as a row's last cell. What exceeds `room` goes on in rows that have no numbers. */
+static void add_chain(struct grid *grid, const char *const *names,
+                      const struct frequent_chain *chain, size_t room)
+{
+    struct out run = {0};
+    size_t used = 0;
+    for (size_t at = 0; at < chain->length;) {
+        at = write_chain_run(out_reset(&run), names, chain, at);
+        size_t width = text_width(out_string(&run));
+        if (used && used + 1 + width > room) {
+            grid_take_scratch(grid);
+            for (size_t column = 1; column < grid->columns.count; column++)
+                grid_text(grid, NULL);
+            used = 0;
+        }
+        out_printf(&grid->scratch, "%s%s", used ? " " : "", out_string(&run));
+        used += (used > 0) + width;
+    }
+    grid_take_scratch(grid);
+    out_deinit(&run);
+}
+
+static size_t room_for_chains(const struct grid *grid, const struct chains_view *view)
+{
+    size_t width = view->width ? view->width : WRAPPED_WIDTH;
+    return grid->format != FORMAT_TABLE
+               ? SIZE_MAX
+               : MAX(width, ROOM_FOR_NUMBERS + NARROWEST_CHAIN) - ROOM_FOR_NUMBERS;
+}
+
 static size_t list_frequent(struct grid *grid, const struct chains_view *view, size_t top)
 {
     const struct chain_report *report = view->report;
@@ -129,14 +171,17 @@ static size_t list_frequent(struct grid *grid, const struct chains_view *view, s
                                       {"cycles_percent", view_cost_name(view)}};
     add_number_columns(grid, columns, ARRAY_SIZE(columns));
     grid_add_text_column(grid, "chain");
-    size_t shown = rows_to_show(report->frequent.count, top);
+    size_t shown = rows_to_show(report->frequent.count, top), room = room_for_chains(grid, view);
+    const char **names = view_whole_names(view, &grid->arena);
+    if (grid_is_for_people(grid))
+        view_shorten_names(view, names, 0, shown, MIN(room - ROOM_FOR_MARKS, WIDEST_NAME_IN_CHAIN),
+                           &grid->arena);
     for (size_t i = 0; i < shown; i++) {
         const struct frequent_chain *chain = &report->frequent.items[i];
         grid_count(grid, chain->count);
         grid_percent(grid, chain->count, report->chains);
         add_share(grid, chain->cycles, report->total.cycles);
-        view_write_chain(view, &grid->scratch, chain);
-        grid_take_scratch(grid);
+        add_chain(grid, names, chain, room);
     }
     return report->frequent.count - shown;
 }
@@ -172,13 +217,12 @@ static void write_tables(struct out *out, const struct chains_view *view,
                          const struct grid_layout *layout)
 {
     struct grid grid;
-    grid_init(&grid, FORMAT_TABLE, false);
+    grid_init(&grid, layout->format, false);
     view_write_summary(view, &grid.scratch);
-    text_escape(out, out_string(&grid.scratch), NULL);
-    out_text(out, "\n\n");
-    out_reset(&grid.scratch);
-    list_application(&grid, view);
-    grid_write_table(&grid, out, layout->width);
+    grid_write_name(&grid, out, out_string(&grid.scratch));
+    out_char(out, '\n');
+    list_application(grid_reset(&grid), view);
+    grid_write_section(&grid, out, NULL, 0, layout->width);
     for (const struct part *part = parts;
          part < parts + (view->options->only_unmatched ? 1 : PART_COUNT); part++) {
         size_t left_out = part->list(grid_reset(&grid), view, layout->top);
@@ -212,8 +256,8 @@ void export_chains(struct out *out, const struct selection *selection,
                    const struct chains_options *options, const struct grid_layout *layout)
 {
     struct chain_report *report = chain_report_create(selection, options->by_function);
-    struct chains_view view = {selection, options, report};
-    if (layout->format == FORMAT_TABLE) {
+    struct chains_view view = {selection, options, report, layout->width};
+    if (format_is_for_people(layout->format)) {
         write_tables(out, &view, layout);
     } else if (layout->format == FORMAT_JSON) {
         write_json(out, &view, layout->top);

@@ -8,6 +8,7 @@
 #define PAGE_WIDTH 1200
 #define MARGIN 24
 #define NAME_WIDTH 230
+#define SLANTED_NAME_WIDTH 150
 #define CHARACTER_WIDTH 7.2
 #define ROW_HEIGHT 22
 #define DEFAULT_GROUPS 16
@@ -28,8 +29,10 @@ struct page {
     const struct chains_view *view;
     const struct chain_report *report;
     struct out body, text;
-    double y;        /* where the next panel begins */
-    VEC(u32) groups; /* the groups that are shown */
+    double y;                            /* where the next panel begins */
+    VEC(u32) groups;                     /* the groups that are shown */
+    const char **names, **slanted_names; /* by group, shortened to fit */
+    struct arena arena;
 };
 
 /* Draws page->text, cut to `width`, and empties it. */
@@ -60,6 +63,20 @@ static void draw_text(struct page *page, double x, double y, double width, const
 {
     out_text(&page->text, text);
     draw_buffered_text(page, x, y, width, class);
+}
+
+static void draw_name(struct page *page, double x, double y, double width, const char *const *names,
+                      u32 group)
+{
+    const char *whole = view_group_name(page->view, group);
+    bool is_shortened = !text_equal(names[group], whole);
+    if (is_shortened) {
+        out_text(&page->body, "<g><title>");
+        svg_write_text(&page->body, whole);
+        out_text(&page->body, "</title>");
+    }
+    draw_text(page, x, y, width, "end", names[group]);
+    out_text(&page->body, is_shortened ? "</g>\n" : "");
 }
 
 /* Uses page->text as the box's tooltip, and empties it. */
@@ -162,8 +179,8 @@ static void draw_shares(struct page *page)
     page->y += 50;
     double x = MARGIN + NAME_WIDTH, width = (PAGE_WIDTH - MARGIN - x) / (double)MAX(count, 1);
     for (size_t row = 0; row < page->groups.count; row++)
-        draw_text(page, x - 10, page->y + 20 + (double)row * ROW_HEIGHT, NAME_WIDTH - 10, "end",
-                  view_group_name(page->view, page->groups.items[row]));
+        draw_name(page, x - 10, page->y + 20 + (double)row * ROW_HEIGHT, NAME_WIDTH - 10,
+                  page->names, page->groups.items[row]);
     for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
         if (all[i].whole) {
             draw_bars(page, &all[i], x, width);
@@ -201,13 +218,13 @@ static double draw_heat_map(struct page *page)
         page, MARGIN, "What follows what",
         "Darker: more chains have the row before the column. Number: the mean least distance.");
     for (u32 first = 0; first < count; first++) {
-        draw_text(page, left - 10, top + (first + 0.5) * size + 3, NAME_WIDTH - 10, "end",
-                  view_group_name(page->view, first));
+        draw_name(page, left - 10, top + (first + 0.5) * size + 3, NAME_WIDTH - 10, page->names,
+                  first);
         for (u32 then = 0; then < count; then++)
             draw_pair(page, first, then, left + then * size, top + first * size, size);
         out_printf(&page->body, "<g transform=\"translate(%.1f %.1f) rotate(-40)\">",
                    left + (first + 0.5) * size + 3, top + (double)count * size + 10);
-        draw_text(page, 0, 0, 150, "end", view_group_name(page->view, first));
+        draw_name(page, 0, 0, SLANTED_NAME_WIDTH, page->slanted_names, first);
         out_text(&page->body, "</g>\n");
     }
     return top + (double)count * size + 90;
@@ -255,10 +272,27 @@ static void draw_frequent(struct page *page)
         draw_box(page, left - 10 - length, page->y, length, ROW_HEIGHT - 6, BLUE);
         out_printf(&page->text, "%.1f%%", 100 * share_of(chain->count, report->chains));
         draw_buffered_text(page, left - 15 - length, page->y + 12, 60, "end");
-        view_write_chain(page->view, &page->text, chain);
+        for (size_t at = 0; at < chain->length;) {
+            out_text(&page->text, at ? " " : "");
+            at = write_chain_run(&page->text, page->names, chain, at);
+        }
         draw_buffered_text(page, left, page->y + 12, PAGE_WIDTH - MARGIN - left, "");
         page->y += ROW_HEIGHT;
     }
+}
+
+static void shorten_names(struct page *page)
+{
+    const struct chains_view *view = page->view;
+    size_t paired = MIN(page->report->paired, HEAT_MAP_GROUPS),
+           listed = page->groups.count ? *vec_last(&page->groups) + 1 : 0;
+    page->names = view_whole_names(view, &page->arena);
+    view_shorten_names(view, page->names, MAX(paired, listed),
+                       MIN(page->report->frequent.count, FREQUENT_SHOWN),
+                       (size_t)((NAME_WIDTH - 10) / CHARACTER_WIDTH), &page->arena);
+    page->slanted_names = view_whole_names(view, &page->arena);
+    view_shorten_names(view, page->slanted_names, paired, 0,
+                       (size_t)(SLANTED_NAME_WIDTH / CHARACTER_WIDTH), &page->arena);
 }
 
 void draw_chain_charts(const struct chains_view *view, struct out *out, size_t top)
@@ -269,6 +303,7 @@ void draw_chain_charts(const struct chains_view *view, struct out *out, size_t t
         if (view_shows(view, i))
             vec_push(&page.groups, i);
     }
+    shorten_names(&page);
     draw_text(&page, MARGIN, 36, PAGE_WIDTH, "title",
               view->options->by_function ? "Chains by function" : "Chains by category");
     view_write_summary(view, &page.text);
@@ -290,4 +325,5 @@ void draw_chain_charts(const struct chains_view *view, struct out *out, size_t t
     out_deinit(&page.body);
     out_deinit(&page.text);
     vec_deinit(&page.groups);
+    arena_deinit(&page.arena);
 }

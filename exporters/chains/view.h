@@ -8,6 +8,7 @@ struct chains_view {
     const struct selection *selection;
     const struct chains_options *options;
     const struct chain_report *report;
+    size_t width; /* as in struct grid_layout */
 };
 
 static inline const char *view_group_name(const struct chains_view *view, u32 group)
@@ -31,6 +32,19 @@ static inline const char *view_cost_name(const struct chains_view *view)
 /* Writes unescaped text such as "1,200 chains from branch stacks of cycles". */
 void view_write_summary(const struct chains_view *view, struct out *out);
 
-/* Writes unescaped text such as "memory ×3 > application". */
-void view_write_chain(const struct chains_view *view, struct out *out,
-                      const struct frequent_chain *chain);
+/* Returns each group's name, unescaped. The array is in `arena`. */
+const char **view_whole_names(const struct chains_view *view, struct arena *arena);
+
+/*
+ * If the groups are functions, shortens the `names` of the first `groups` of them, and of all that
+ * are in the first `chains` frequent chains.
+ */
+void view_shorten_names(const struct chains_view *view, const char **names, size_t groups,
+                        size_t chains, size_t columns, struct arena *arena);
+
+/*
+ * Writes the entries of one group that start at `at`, as in "> memory ×3", and returns where the
+ * next run starts. A space belongs between runs.
+ */
+size_t write_chain_run(struct out *out, const char *const *names,
+                       const struct frequent_chain *chain, size_t at);

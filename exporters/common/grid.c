@@ -6,21 +6,24 @@
 
 void grid_init(struct grid *grid, enum format format, bool colored)
 {
-    *grid = (struct grid){.format = format, .colored = colored};
+    *grid = (struct grid){.format = format, .colored = colored && format == FORMAT_TABLE};
 }
 
 void grid_deinit(struct grid *grid)
 {
     vec_deinit(&grid->columns);
     vec_deinit(&grid->cells);
+    vec_deinit(&grid->nearby_names);
     arena_deinit(&grid->arena);
     out_deinit(&grid->scratch);
 }
 
 struct grid *grid_reset(struct grid *grid)
 {
-    grid_deinit(grid);
-    grid_init(grid, grid->format, grid->colored);
+    grid->columns.count = grid->cells.count = 0;
+    arena_deinit(&grid->arena);
+    grid->arena = (struct arena){0};
+    out_reset(&grid->scratch);
     return grid;
 }
 
@@ -34,6 +37,11 @@ void grid_add_text_column(struct grid *grid, const char *name)
     grid_add_column(grid, (struct column){.name = name});
 }
 
+void grid_add_name_column(struct grid *grid, const char *name)
+{
+    grid_add_column(grid, (struct column){.name = name, .has_names = true});
+}
+
 void grid_add_number_column(struct grid *grid, const char *name)
 {
     grid_add_column(grid, (struct column){.name = name, .is_number = true});
@@ -41,7 +49,14 @@ void grid_add_number_column(struct grid *grid, const char *name)
 
 void grid_text(struct grid *grid, const char *text)
 {
-    vec_push(&grid->cells, {text, TINT_NONE});
+    vec_push(&grid->cells, {.text = text});
+}
+
+void grid_marked_name(struct grid *grid, const char *prefix, const char *name, const char *suffix)
+{
+    vec_push(&grid->cells, {.text = arena_printf(&grid->arena, "%s%s%s", prefix, name, suffix),
+                            .prefix_size = strlen(prefix),
+                            .suffix_size = strlen(suffix)});
 }
 
 void grid_take_scratch(struct grid *grid)

@@ -12,10 +12,14 @@
 /* The output format, and how much of a table to show. */
 struct grid_layout {
     enum format format;
-    size_t top;   /* the most rows to show; 0 for all */
-    size_t width; /* the terminal's width; 0 without a terminal, and then no text is cut */
+    size_t top; /* the most rows to show; 0 for all */
+    size_t
+        width; /* the terminal's width; 0 without a terminal, and then only names are shortened */
     bool colored;
 };
+
+/* The most columns that a function's name takes in a table. */
+#define WIDEST_NAME 72
 
 /* The significant digits of a ratio: in tables, and in CSV and JSON. */
 #define READABLE_DIGITS 3
@@ -36,6 +40,7 @@ struct column {
     bool is_number; /* also set for other values that JSON does not quote */
     bool keeps_end; /* long text is cut at its start, as suits a path */
     enum column_need need;
+    bool has_names; /* its cells are functions' names, which are shortened for people */
     bool is_prose; /* its cells are perfconv's own sentences, which Markdown does not set as code */
 };
 
@@ -44,6 +49,7 @@ enum tint { TINT_NONE, TINT_BOLD, TINT_FAINT, TINT_RISE, TINT_FALL };
 struct grid_cell {
     const char *text; /* NULL where there is no value */
     enum tint tint;
+    u8 prefix_size, suffix_size; /* the bytes around a name that are not part of it */
 };
 
 struct grid {
@@ -51,6 +57,12 @@ struct grid {
     bool colored;
     VEC(struct column) columns;
     VEC(struct grid_cell) cells;
+
+    /*
+     * The names in neighbouring tables, from which this one's must differ when shortened. The
+     * caller fills and empties the list, and grid_reset() keeps it. The names are borrowed.
+     */
+    VEC(const char *) nearby_names;
     struct arena arena;
     struct out scratch;
 };
@@ -69,6 +81,7 @@ struct grid *grid_reset(struct grid *grid);
 
 void grid_add_column(struct grid *grid, struct column column);
 void grid_add_text_column(struct grid *grid, const char *name);
+void grid_add_name_column(struct grid *grid, const char *name);
 void grid_add_number_column(struct grid *grid, const char *name);
 
 /* Each of the following adds one cell. The grid borrows `text`, and NULL leaves the cell empty. */
@@ -88,6 +101,9 @@ void grid_id(struct grid *grid, i64 id);
 /* Adds an address as hexadecimal text. */
 void grid_address(struct grid *grid, u64 address);
 
+/* Adds a function's name between two marks, which are short and need no escaping. */
+void grid_marked_name(struct grid *grid, const char *prefix, const char *name, const char *suffix);
+
 /* For any other cell: write to grid->scratch, then call this. */
 void grid_take_scratch(struct grid *grid);
 
@@ -99,6 +115,9 @@ void grid_tint(struct grid *grid, enum tint tint);
  * must come before it and after it.
  */
 void grid_write_table(const struct grid *grid, struct out *out, size_t width);
+
+/* Writes an aligned table in either format, for cells whose indentation matters. */
+void grid_write_aligned(const struct grid *grid, struct out *out, size_t width);
 
 /*
  * Writes a blank line, the heading unless it is NULL, and the table. An empty grid writes nothing.

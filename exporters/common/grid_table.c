@@ -1,6 +1,6 @@
 /* Writes a grid as a table for people: aligned and fitted to the terminal, or in Markdown. */
 #include "base/text.h"
-#include "exporters/common/grid.h"
+#include "exporters/common/grid_cells.h"
 #include "exporters/common/markdown.h"
 
 #define GUTTER 2
@@ -30,33 +30,26 @@ void write_cut(struct out *out, const char *text, size_t room, bool keeps_end, e
 struct table {
     const struct grid *grid;
     size_t room;
-    size_t *widths; /* by column; 0 if it is left out */
-    size_t missing; /* the number of requested columns that were dropped */
-    struct out buffer;
+    size_t *widths;     /* by column; 0 if it is left out */
+    size_t missing;     /* the number of requested columns that were dropped */
+    const char **texts; /* as from grid_shown_cells() */
+    struct arena arena;
 };
 
-/* Returns the escaped cell. `index` counts the headings as the first row. */
-static struct grid_cell cell_at(struct table *self, size_t index)
+/* Shortens the names, and sets the width of each column that has not been left out. */
+static void measure(struct table *self, size_t name_width)
 {
     const struct grid *grid = self->grid;
     size_t columns = grid->columns.count;
-    struct grid_cell cell = index < columns
-                                ? (struct grid_cell){grid->columns.items[index].name, TINT_BOLD}
-                                : grid->cells.items[index - columns];
-    text_escape(out_reset(&self->buffer), cell.text ? cell.text : "", NULL);
-    return (struct grid_cell){out_string(&self->buffer), grid->colored ? cell.tint : TINT_NONE};
-}
-
-static void measure(struct table *self)
-{
-    const struct grid *grid = self->grid;
-    size_t columns = grid->columns.count, limit = self->room ? SIZE_MAX : WIDEST_PADDED_TEXT;
-    for (size_t cell = 0; cell < columns + grid->cells.count; cell++) {
-        size_t *width = &self->widths[cell % columns];
-        if (grid->columns.items[cell % columns].need != COLUMN_UNSHOWN) {
-            size_t own = text_width(cell_at(self, cell).text);
-            *width = MAX(*width, MIN(MAX(own, 1), limit));
-        }
+    self->texts = grid_shown_cells(grid, name_width, &self->arena);
+    for (size_t i = 0; i < columns; i++) {
+        size_t widest = 1;
+        for (size_t cell = i; self->widths[i] && cell < columns + grid->cells.count;
+             cell += columns)
+            widest = MAX(widest, text_width(self->texts[cell]));
+        if (!self->room && !grid->columns.items[i].has_names)
+            widest = MIN(widest, WIDEST_PADDED_TEXT);
+        self->widths[i] = MIN(self->widths[i], widest);
     }
 }
 
@@ -74,17 +67,6 @@ static size_t line_width(const struct table *self, size_t essential, size_t othe
     return sum;
 }
 
-/* Columns with the same heading are dropped together, or one might be mistaken for the other. */
-static void leave_out(struct table *self, const struct column *column)
-{
-    for (size_t i = 0; i < self->grid->columns.count; i++) {
-        if (self->widths[i] && text_equal(self->grid->columns.items[i].name, column->name)) {
-            self->widths[i] = 0;
-            self->missing += column->need == COLUMN_ASKED_FOR;
-        }
-    }
-}
-
 /* Drops the columns of lowest priority first, from right to left. */
 static void leave_out_columns(struct table *self)
 {
@@ -94,8 +76,11 @@ static void leave_out_columns(struct table *self)
                                                   : ROOM_FOR_OTHER_TEXT;
         for (size_t i = self->grid->columns.count; i-- > 0;) {
             const struct column *column = &self->grid->columns.items[i];
-            if (column->need == need && line_width(self, wanted, ROOM_FOR_OTHER_TEXT) > self->room)
-                leave_out(self, column);
+            if (column->need == need &&
+                line_width(self, wanted, ROOM_FOR_OTHER_TEXT) > self->room) {
+                self->widths[i] = 0;
+                self->missing += need == COLUMN_ASKED_FOR;
+            }
         }
     }
 }
@@ -106,6 +91,8 @@ static void narrow_text(struct table *self)
     size_t limit = self->room;
     while (limit > NARROWEST_TEXT && line_width(self, limit, limit) > self->room)
         limit--;
+    if (limit < WIDEST_NAME)
+        measure(self, limit);
     for (size_t i = 0; i < self->grid->columns.count; i++) {
         if (!self->grid->columns.items[i].is_number)
             self->widths[i] = MIN(self->widths[i], limit);
@@ -114,18 +101,22 @@ static void narrow_text(struct table *self)
 
 static void write_line(struct table *self, struct out *out, size_t first_cell)
 {
+    const struct grid *grid = self->grid;
     size_t blanks = 0;
-    for (size_t i = 0; i < self->grid->columns.count; i++) {
-        const struct column *column = &self->grid->columns.items[i];
+    for (size_t i = 0; i < grid->columns.count; i++) {
+        const struct column *column = &grid->columns.items[i];
         size_t width = self->widths[i];
         if (!width)
             continue;
-        struct grid_cell cell = cell_at(self, first_cell + i);
-        size_t padding = width - MIN(width, text_width(cell.text));
+        const char *text = self->texts[first_cell + i];
+        enum tint tint =
+            first_cell ? grid->cells.items[first_cell + i - grid->columns.count].tint : TINT_BOLD;
+        size_t padding = width - MIN(width, text_width(text));
         blanks += column->is_number ? padding : 0;
-        if (*cell.text) { /* so that no line ends in blanks */
+        if (*text) { /* so that no line ends in blanks */
             out_repeat(out, ' ', blanks);
-            write_cut(out, cell.text, self->room ? width : 0, column->keeps_end, cell.tint);
+            write_cut(out, text, self->room ? width : 0, column->keeps_end,
+                      grid->colored ? tint : TINT_NONE);
             blanks = 0;
         }
         blanks += (column->is_number ? 0 : padding) + GUTTER;
@@ -133,19 +124,19 @@ static void write_line(struct table *self, struct out *out, size_t first_cell)
     out_char(out, '\n');
 }
 
-static void write_markdown_row(const struct grid *grid, struct out *out,
-                               const struct grid_cell *cell)
+static void write_markdown_row(const struct grid *grid, struct out *out, const char *const *texts,
+                               bool is_heading)
 {
     vec_foreach (column, &grid->columns) {
-        const char *text = cell++->text;
+        const char *text = *texts++;
         if (column->need == COLUMN_UNSHOWN)
             continue;
         out_text(out, "| ");
-        if (text && column->is_number)
+        if (is_heading || column->is_number)
             markdown_write_word(out, text, IN_CELL);
-        else if (text && column->is_prose)
+        else if (column->is_prose)
             markdown_write_prose(out, text, IN_CELL);
-        else if (text)
+        else
             markdown_write_code(out, text, IN_CELL);
         out_char(out, ' ');
     }
@@ -154,32 +145,27 @@ static void write_markdown_row(const struct grid *grid, struct out *out,
 
 static void write_markdown(const struct grid *grid, struct out *out)
 {
-    vec_foreach (column, &grid->columns) {
-        if (column->need != COLUMN_UNSHOWN) {
-            out_text(out, "| ");
-            markdown_write_word(out, column->name, IN_CELL);
-            out_char(out, ' ');
-        }
-    }
-    out_text(out, "|\n");
+    size_t columns = grid->columns.count;
+    struct arena arena = {0};
+    const char **texts = grid_shown_cells(grid, WIDEST_NAME, &arena);
+    write_markdown_row(grid, out, texts, true);
     vec_foreach (column, &grid->columns) {
         if (column->need != COLUMN_UNSHOWN)
             out_text(out, column->is_number ? "| --: " : "| :-- ");
     }
     out_text(out, "|\n");
-    for (size_t cell = 0; cell < grid->cells.count; cell += grid->columns.count)
-        write_markdown_row(grid, out, &grid->cells.items[cell]);
+    for (size_t cell = columns; cell < columns + grid->cells.count; cell += columns)
+        write_markdown_row(grid, out, texts + cell, false);
+    arena_deinit(&arena);
 }
 
-void grid_write_table(const struct grid *grid, struct out *out, size_t width)
+static void write_aligned(const struct grid *grid, struct out *out, size_t width)
 {
-    if (grid->format == FORMAT_MARKDOWN) {
-        write_markdown(grid, out);
-        return;
-    }
     size_t columns = grid->columns.count;
     struct table self = {.grid = grid, .room = width, .widths = NEW_ARRAY(size_t, columns)};
-    measure(&self);
+    for (size_t i = 0; i < columns; i++)
+        self.widths[i] = grid->columns.items[i].need == COLUMN_UNSHOWN ? 0 : SIZE_MAX;
+    measure(&self, WIDEST_NAME);
     if (width) {
         leave_out_columns(&self);
         narrow_text(&self);
@@ -192,7 +178,27 @@ void grid_write_table(const struct grid *grid, struct out *out, size_t width)
         out_text(out, "; a pipe gets all\n");
     }
     free(self.widths);
-    out_deinit(&self.buffer);
+    arena_deinit(&self.arena);
+}
+
+void grid_write_table(const struct grid *grid, struct out *out, size_t width)
+{
+    if (grid->format == FORMAT_MARKDOWN)
+        write_markdown(grid, out);
+    else
+        write_aligned(grid, out, width);
+}
+
+void grid_write_aligned(const struct grid *grid, struct out *out, size_t width)
+{
+    if (grid->format != FORMAT_MARKDOWN) {
+        write_aligned(grid, out, width);
+        return;
+    }
+    struct out table = {0};
+    write_aligned(grid, &table, 0);
+    markdown_write_block(out, out_string(&table));
+    out_deinit(&table);
 }
 
 void write_rows_left_out(struct out *out, size_t count)

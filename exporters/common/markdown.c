@@ -4,6 +4,8 @@
 
 #include <ctype.h>
 
+#define SHORTEST_FENCE 3
+
 static size_t longest_run_of_backticks(const char *text)
 {
     size_t longest = 0;
@@ -73,4 +75,13 @@ void markdown_write_prose(struct out *out, const char *text, enum markdown_place
         out_char(out, *c);
     }
     out_deinit(&escaped);
+}
+
+void markdown_write_block(struct out *out, const char *lines)
+{
+    size_t fence = MAX(longest_run_of_backticks(lines) + 1, SHORTEST_FENCE);
+    out_repeat(out, '`', fence);
+    out_printf(out, "text\n%s", lines);
+    out_repeat(out, '`', fence);
+    out_char(out, '\n');
 }

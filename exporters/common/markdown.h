@@ -1,7 +1,7 @@
 /*
  * Writes text into GitHub Flavored Markdown so that it stays text. A name goes into a code span,
  * because backslashes would not stop a site from turning it into a link, a mention or an emoji.
- * Every function here applies text_escape().
+ * Unless noted, these functions apply text_escape().
  */
 #pragma once
 
@@ -20,3 +20,6 @@ void markdown_write_word(struct out *out, const char *text, enum markdown_place 
 
 /* Writes one of perfconv's own sentences, in which only `backticks` are markup. */
 void markdown_write_prose(struct out *out, const char *text, enum markdown_place place);
+
+/* Writes whole lines, which are already escaped, as a fenced code block. */
+void markdown_write_block(struct out *out, const char *lines);

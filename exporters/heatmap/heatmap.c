@@ -1,6 +1,7 @@
 #include "exporters/heatmap/heatmap.h"
 
 #include "base/io/file.h"
+#include "exporters/common/summary.h"
 #include "exporters/heatmap/picture.h"
 
 struct heat_table {
@@ -13,7 +14,7 @@ struct heat_table {
 static void add_object(struct heat_table *table, u32 object)
 {
     const char *path = heat_object_path(table->heat, object);
-    grid_text(&table->grid, table->grid.format == FORMAT_TABLE ? path_base(path) : path);
+    grid_text(&table->grid, grid_is_for_people(&table->grid) ? path_base(path) : path);
 }
 
 static void add_range(struct heat_table *table, u32 first_cell, u32 end_cell)
@@ -80,7 +81,7 @@ static struct grid *list_owners(struct heat_table *table, bool by_function)
     size_t count = by_function ? heat->functions.count : heat->objects.count;
     struct grid *grid = grid_reset(&table->grid);
     if (by_function)
-        grid_add_text_column(grid, "function");
+        grid_add_name_column(grid, "function");
     grid_add_text_column(grid, "object");
     add_set_columns(grid);
     for (size_t i = 0; i < rows_to_show(count, table->top); i++) {
@@ -95,8 +96,10 @@ static struct grid *list_owners(struct heat_table *table, bool by_function)
 static void write_table(struct heat_table *table, struct out *out, size_t width)
 {
     const struct heat *heat = table->heat;
-    write_heat_summary(out, heat);
-    out_text(out, "\nWorking set: ");
+    grid_write_summary(&table->grid, out, heat->selection);
+    out_text(out, heat_coverage_note(heat));
+    grid_break_line(&table->grid, out);
+    out_text(out, "Working set: ");
     write_working_set(out, heat, &heat->total);
     out_char(out, '\n');
     grid_write_section(list_owners(table, false), out, NULL,
@@ -133,7 +136,7 @@ static void write_numbers(struct out *out, const struct heat *heat,
     struct heat_table table = {.heat = heat, .top = layout->top};
     grid_init(&table.grid, layout->format, layout->colored);
     heat_grid_init(&table.cells, heat, options->cell_size ? options->cell_size : USUAL_CELL_SIZE);
-    if (layout->format == FORMAT_TABLE)
+    if (format_is_for_people(layout->format))
         write_table(&table, out, layout->width);
     else if (layout->format == FORMAT_JSON)
         write_json(&table, out);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "exporters/common/grid.h"
 #include "exporters/common/svg.h"
+#include "profile/names/short_name.h"
 
 #include <math.h>
 
@@ -50,11 +51,10 @@ void write_working_set(struct out *out, const struct heat *heat, const struct wo
     text_count(out, set->pages, "page");
 }
 
-void write_heat_summary(struct out *out, const struct heat *heat)
+const char *heat_coverage_note(const struct heat *heat)
 {
-    selection_write_summary(heat->selection, out);
-    out_text(out, heat->is_exact ? ", all that the trace has"
-                                 : ". These are samples: code that no sample fell on is not shown");
+    return heat->is_exact ? ", all that the trace has"
+                          : ". These are samples: code that no sample fell on is not shown";
 }
 
 static void write_hits(struct out *out, const struct heat *heat, u64 hits)
@@ -185,6 +185,38 @@ static void draw_objects(struct page *page)
     }
 }
 
+static const char *function_name(const struct heat *heat, size_t row)
+{
+    return profile_text(heat->selection->profile, heat->functions.items[row].key.function);
+}
+
+/* Returns the shortened names of the first `count` functions. They are all in `arena`. */
+static const char **shorten_names(const struct heat *heat, size_t count, struct arena *arena)
+{
+    const char **names = arena_alloc(arena, count * sizeof *names);
+    struct out escaped = {0};
+    for (size_t row = 0; row < count; row++) {
+        text_escape(out_reset(&escaped), function_name(heat, row), NULL);
+        names[row] = arena_strdup(arena, out_string(&escaped));
+    }
+    short_names(names, count, NAME_WIDTH, arena, names);
+    out_deinit(&escaped);
+    return names;
+}
+
+static void draw_name(struct page *page, const char *shown, const char *whole)
+{
+    bool is_shortened = !text_equal(shown, whole);
+    if (is_shortened) {
+        out_text(&page->body, "<g><title>");
+        svg_write_text(&page->body, whole);
+        out_text(&page->body, "</title>");
+    }
+    out_text(&page->text, shown);
+    draw_text(page, MARGIN, page->y, "", NAME_WIDTH);
+    out_text(&page->body, is_shortened ? "</g>\n" : "");
+}
+
 static void draw_functions(struct page *page, size_t top)
 {
     static const char *const headings[] = {"bytes", "instructions", "cache lines", "pages", "hits"};
@@ -197,11 +229,14 @@ static void draw_functions(struct page *page, size_t top)
         out_text(&page->text, headings[i]);
         draw_text(page, NUMBERS_LEFT + i * NUMBER_WIDTH, page->y, "quiet end", 0);
     }
-    for (size_t row = 0; row < MIN(heat->functions.count, top); row++) {
+    struct arena arena = {0};
+    size_t count = MIN(heat->functions.count, top);
+    const char **names = shorten_names(heat, count, &arena);
+    for (size_t row = 0; row < count; row++) {
         const struct heat_sum *function = &heat->functions.items[row];
         const struct working_set *set = &function->set;
-        out_text(&page->text, profile_text(heat->selection->profile, function->key.function));
-        draw_text(page, MARGIN, page->y += LINE_HEIGHT, "", NAME_WIDTH);
+        page->y += LINE_HEIGHT;
+        draw_name(page, names[row], function_name(heat, row));
         out_text(&page->text, path_base(heat_object_path(heat, function->key.object)));
         draw_text(page, OBJECT_LEFT, page->y, "quiet", NAME_WIDTH / 3);
         const u64 numbers[] = {set->bytes, set->instructions, set->lines, set->pages, set->hits};
@@ -210,6 +245,7 @@ static void draw_functions(struct page *page, size_t top)
             draw_text(page, NUMBERS_LEFT + i * NUMBER_WIDTH, page->y, "end", 0);
         }
     }
+    arena_deinit(&arena);
 }
 
 /* Each object needs a row, however large the cells are. */
@@ -235,7 +271,8 @@ void draw_heatmap(struct out *out, const struct heat *heat, u64 cell_size, size_
 
     out_text(&page.text, heat->is_exact ? "The code that ran" : "The code that was sampled");
     draw_line(&page, "title", 36);
-    write_heat_summary(&page.text, heat);
+    selection_write_summary(heat->selection, &page.text);
+    out_text(&page.text, heat_coverage_note(heat));
     draw_line(&page, "quiet", 22);
     out_text(&page.text, "Working set: ");
     write_working_set(&page.text, heat, &heat->total);

@@ -13,8 +13,8 @@ void draw_heatmap(struct out *out, const struct heat *heat, u64 cell_size, size_
 /* Writes text such as "1,204 bytes in 310 instructions, 25 cache lines and 2 pages". */
 void write_working_set(struct out *out, const struct heat *heat, const struct working_set *set);
 
-/* Writes, escaped, what the hits count, with a warning if they are only samples. */
-void write_heat_summary(struct out *out, const struct heat *heat);
+/* What follows the event's summary: whether the hits are all that ran, or only samples. */
+const char *heat_coverage_note(const struct heat *heat);
 
 static inline const char *heat_object_path(const struct heat *heat, u32 object)
 {

@@ -13,65 +13,87 @@ struct page {
     struct grid grid; /* reused for each list */
 };
 
-static struct out *begin_field(struct out *out, const char *name)
+/* Adds a field's name. The caller writes its value to the buffer returned, and ends the field. */
+static struct out *begin_field(struct grid *grid, const char *name)
 {
-    out_printf(out, "%-*s", FIELD_NAME_WIDTH, name);
-    return out;
+    grid_text(grid, name);
+    return &grid->scratch;
 }
 
-static void write_text_field(struct out *out, const char *name, const char *text)
+static void add_text_field(struct grid *grid, const char *name, const char *text)
 {
     if (text) {
-        text_escape(begin_field(out, name), text, NULL);
-        out_char(out, '\n');
+        grid_text(grid, name);
+        grid_text(grid, text);
     }
 }
 
-static void write_count_field(struct out *out, const char *name, u64 count, const char *noun)
+static void add_count_field(struct grid *grid, const char *name, u64 count, const char *noun)
 {
-    text_count(begin_field(out, name), count, noun);
-    out_char(out, '\n');
+    text_count(begin_field(grid, name), count, noun);
+    grid_take_scratch(grid);
 }
 
-static void write_fields(struct out *out, const struct input *input)
+static void list_fields(struct grid *grid, const struct input *input)
 {
-    write_text_field(out, "input", input->name);
-    out_printf(begin_field(out, "format"), "%s%s%s%s%s\n", input->format->name,
+    struct out *out = &grid->scratch;
+    grid_add_column(grid, (struct column){"field", .is_prose = true});
+    grid_add_text_column(grid, "value");
+    add_text_field(grid, "input", input->name);
+    out_printf(begin_field(grid, "format"), "%s%s%s%s%s", input->format->name,
                input->container ? ", " : "", input->container ? input->container : "",
                input->compressed ? ", compressed" : "", input->big_endian ? ", big-endian" : "");
-    write_text_field(out, "recorder", input->recorder);
-    write_text_field(out, "perf version", input->perf_version);
-    write_text_field(out, "command line", input->command_line);
-    write_text_field(out, "host", input->hostname);
-    write_text_field(out, "kernel", input->os_release);
-    write_text_field(out, "architecture", input->arch);
-    write_text_field(out, "CPU", input->cpu_model);
+    grid_take_scratch(grid);
+    add_text_field(grid, "recorder", input->recorder);
+    add_text_field(grid, "perf version", input->perf_version);
+    add_text_field(grid, "command line", input->command_line);
+    add_text_field(grid, "host", input->hostname);
+    add_text_field(grid, "kernel", input->os_release);
+    add_text_field(grid, "architecture", input->arch);
+    add_text_field(grid, "CPU", input->cpu_model);
     if (input->cpus)
-        out_printf(begin_field(out, "CPUs"), "%" PRIu32 "\n", input->cpus);
+        add_text_field(grid, "CPUs", arena_printf(&grid->arena, "%" PRIu32, input->cpus));
     if (input->duration) {
-        text_duration(begin_field(out, "duration"), input->duration);
-        out_char(out, '\n');
+        text_duration(begin_field(grid, "duration"), input->duration);
+        grid_take_scratch(grid);
     }
     if (input->container) {
-        write_count_field(out, "lost", input->lost, "sample");
-        write_count_field(out, "throttled", input->throttles, "time");
+        add_count_field(grid, "lost", input->lost, "sample");
+        add_count_field(grid, "throttled", input->throttles, "time");
     }
     if (input->unknown_records)
-        write_count_field(out, "skipped", input->unknown_records, "unknown record");
+        add_count_field(grid, "skipped", input->unknown_records, "unknown record");
     if (input->unknown_features)
-        write_count_field(out, "skipped", input->unknown_features, "unknown feature");
+        add_count_field(grid, "skipped", input->unknown_features, "unknown feature");
     if (input->aux_kind) {
         bool is_decoded = input->trace.is_present && !input->trace.refusal;
-        text_count(begin_field(out, is_decoded ? "decoded" : "not decoded"), input->aux_bytes,
+        text_count(begin_field(grid, is_decoded ? "decoded" : "not decoded"), input->aux_bytes,
                    "byte");
-        out_printf(out, " of %s trace\n", input->aux_kind);
+        out_printf(out, " of %s trace", input->aux_kind);
+        grid_take_scratch(grid);
     }
     if (input->trace.segments) {
-        text_grouped(begin_field(out, "segments"), input->trace.segments);
+        text_grouped(begin_field(grid, "segments"), input->trace.segments);
         out_text(out, ", ");
         text_grouped(out, input->trace.broken_segments);
-        out_text(out, " with gaps\n");
-        write_count_field(out, "ambiguous", input->trace.ambiguous_unwinds, "unwind");
+        out_text(out, " with gaps");
+        grid_take_scratch(grid);
+        add_count_field(grid, "ambiguous", input->trace.ambiguous_unwinds, "unwind");
+    }
+}
+
+static void write_fields(struct page *page, const struct input *input)
+{
+    struct grid *grid = grid_reset(&page->grid);
+    list_fields(grid, input);
+    if (grid->format == FORMAT_MARKDOWN) {
+        grid_write_table(grid, page->out, 0);
+        return;
+    }
+    for (size_t i = 0; i < grid->cells.count; i += grid->columns.count) {
+        out_printf(page->out, "%-*s", FIELD_NAME_WIDTH, grid->cells.items[i].text);
+        text_escape(page->out, grid->cells.items[i + 1].text, NULL);
+        out_char(page->out, '\n');
     }
 }
 
@@ -81,7 +103,7 @@ static void write_table(struct page *page)
     size_t top = page->layout->top, width = page->layout->width;
     vec_foreach (input, &profile->inputs) {
         out_text(page->out, input == profile->inputs.items ? "" : "\n");
-        write_fields(page->out, input);
+        write_fields(page, input);
     }
     list_events(grid_reset(&page->grid), profile);
     grid_write_section(&page->grid, page->out, "Events", 0, width);
@@ -171,7 +193,7 @@ void export_info(struct out *out, const struct profile *profile, const struct se
         cause_report_init(&causes, selection);
     struct page page = {.out = out, .profile = profile, .causes = &causes, .layout = layout};
     grid_init(&page.grid, layout->format, false);
-    if (layout->format == FORMAT_TABLE) {
+    if (format_is_for_people(layout->format)) {
         write_table(&page);
     } else if (layout->format == FORMAT_JSON) {
         write_json(&page);

@@ -128,7 +128,7 @@ static struct object_total *total_by_object(const struct profile *profile)
 
 size_t list_objects(struct grid *grid, const struct profile *profile, size_t top)
 {
-    bool for_programs = grid->format != FORMAT_TABLE;
+    bool for_programs = !grid_is_for_people(grid);
     grid_add_text_column(grid, "path");
     grid_add_number_column(grid, "samples");
     grid_add_text_column(grid, "build_id");
@@ -157,14 +157,14 @@ size_t list_objects(struct grid *grid, const struct profile *profile, size_t top
 size_t list_causes(struct grid *grid, const struct profile *profile,
                    const struct cause_report *report, size_t top)
 {
-    bool for_programs = grid->format != FORMAT_TABLE;
+    bool for_programs = !grid_is_for_people(grid);
     grid_add_number_column(grid, "percent");
     grid_add_text_column(grid, "effect");
     grid_add_text_column(grid, "object");
     if (for_programs)
         grid_add_text_column(grid, "code");
-    grid_add_text_column(grid, "cause");
-    grid_add_text_column(grid, "remedy");
+    grid_add_column(grid, (struct column){"cause", .is_prose = true});
+    grid_add_column(grid, (struct column){"remedy", .is_prose = true});
     size_t shown = rows_to_show(report->shares.count, top);
     for (size_t i = 0; i < shown; i++) {
         const struct cause_share *share = &report->shares.items[i];
@@ -182,7 +182,7 @@ size_t list_causes(struct grid *grid, const struct profile *profile,
 
 void list_trace_gaps(struct grid *grid, const struct profile *profile)
 {
-    bool for_programs = grid->format != FORMAT_TABLE;
+    bool for_programs = !grid_is_for_people(grid);
     if (for_programs)
         grid_add_text_column(grid, "input");
     grid_add_number_column(grid, "count");
@@ -190,8 +190,8 @@ void list_trace_gaps(struct grid *grid, const struct profile *profile)
     grid_add_text_column(grid, "object");
     if (for_programs)
         grid_add_text_column(grid, "code");
-    grid_add_text_column(grid, "cause");
-    grid_add_text_column(grid, "remedy");
+    grid_add_column(grid, (struct column){"cause", .is_prose = true});
+    grid_add_column(grid, (struct column){"remedy", .is_prose = true});
     vec_foreach (input, &profile->inputs) {
         vec_foreach (gap, &input->trace.gaps) {
             const struct cause_text *text = cause_text(gap->cause);

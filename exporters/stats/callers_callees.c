@@ -1,10 +1,12 @@
 #include "exporters/stats/callers_callees.h"
 
 #include "base/text.h"
+#include "exporters/common/markdown.h"
 #include "exporters/stats/columns.h"
+#include "profile/analysis/stats/chain_tree.h"
+#include "profile/names/short_name.h"
 
-#define ARROW " →"
-#define CHAIN_INDENT 4
+#define WRAPPED_WIDTH 100 /* without a terminal */
 
 static const char *name_of(struct stats_table *table, u32 row)
 {
@@ -20,7 +22,7 @@ static size_t fill_links(struct stats_table *table, const struct row_calls *call
     size_t count = of_callers ? calls->callers.count : calls->callees.count,
            shown = rows_to_show(count, table->layout->top);
     struct grid *grid = grid_reset(&table->grid);
-    grid_add_text_column(grid, of_callers ? "caller" : "callee");
+    grid_add_name_column(grid, of_callers ? "caller" : "callee");
     grid_add_number_column(grid, "weight");
     grid_add_number_column(grid, "of total");
     if (table->stats.calls)
@@ -36,37 +38,53 @@ static size_t fill_links(struct stats_table *table, const struct row_calls *call
     return count - shown;
 }
 
-/* Wraps at the terminal's width, and returns the column after the word. */
-static size_t write_word(struct stats_table *table, size_t column, const char *word, enum tint tint)
+static void write_branch_marks(struct out *out, const struct chain_line *line)
 {
-    size_t room = table->layout->width, width = text_width(word);
-    if (!column || (room && column + 1 + width > room)) {
-        out_char(table->out, '\n');
-        out_repeat(table->out, ' ', column = CHAIN_INDENT - 1);
+    for (u32 fork = 0; fork < line->depth; fork++) {
+        bool is_open = line->open & BIT(fork);
+        if (line->starts_branch && fork + 1 == line->depth)
+            out_text(out, is_open ? "├─ " : "└─ ");
+        else
+            out_text(out, is_open ? "│  " : "   ");
     }
-    out_char(table->out, ' ');
-    size_t left = room > column + 2 ? room - column - 1 : width;
-    write_cut(table->out, word, left, false, table->layout->colored ? tint : TINT_NONE);
-    return column + 1 + MIN(width, left);
 }
 
-static void write_chain(struct stats_table *table, const row_list *rows, u32 highlighted)
+static void add_chain_line(struct stats_table *table, const struct chain_line *line, u64 total)
 {
-    struct out word = {0};
-    size_t column = 0;
-    for (size_t at = 0, end; at < rows->count; at = end) {
-        u32 row = rows->items[at];
-        for (end = at; end < rows->count && rows->items[end] == row;)
-            end++;
-        text_escape(out_reset(&word), name_of(table, row), NULL);
-        if (end - at > 1)
-            out_printf(&word, " ×%zu", end - at);
-        out_text(&word, end < rows->count ? ARROW : "");
-        column = write_word(table, column, out_string(&word),
-                            row == highlighted ? TINT_BOLD : TINT_NONE);
+    struct grid *grid = &table->grid;
+    u64 value = selection_value(table->selection, line->weight);
+    if (line->starts_branch)
+        stats_table_add_value(table, table->selection, value);
+    else
+        grid_text(grid, NULL);
+    grid_percent(grid, value, line->starts_branch ? total : 0);
+    write_branch_marks(&grid->scratch, line);
+    grid_marked_name(
+        grid, out_string(&grid->scratch), line->row == NO_ID ? "(self)" : name_of(table, line->row),
+        line->repeats > 1 ? arena_printf(&grid->arena, " ×%" PRIu32, line->repeats) : "");
+    out_reset(&grid->scratch);
+}
+
+static void write_chain_tree(struct stats_table *table, const struct chain_tree *tree, u32 row,
+                             u64 total)
+{
+    struct grid *grid = grid_reset(&table->grid);
+    out_text(&grid->scratch, "Heaviest chains");
+    if (tree->startup_frames) {
+        out_text(&grid->scratch, ", below ");
+        text_count(&grid->scratch, tree->startup_frames, "shared frame");
     }
-    out_char(table->out, '\n');
-    out_deinit(&word);
+    grid_write_heading(grid, table->out, out_string(&grid->scratch));
+    out_reset(&grid->scratch);
+
+    grid_add_number_column(grid, "weight");
+    grid_add_number_column(grid, "of total");
+    grid_add_name_column(grid, "chain");
+    vec_foreach (line, &tree->lines) {
+        add_chain_line(table, line, total);
+        grid_tint(grid, line->row == row ? TINT_BOLD : TINT_NONE);
+    }
+    grid_write_aligned(grid, table->out, table->layout->width);
 }
 
 static void write_share(struct stats_table *table, struct weight weight, u64 whole)
@@ -78,21 +96,71 @@ static void write_share(struct stats_table *table, struct weight weight, u64 who
     out_text(table->out, "% of its total");
 }
 
-static void write_heading(struct stats_table *table, u32 row, u64 total)
+/* Writes the row's keys, with its function's whole name. */
+static void write_keys(struct stats_table *table, u32 row, struct out *out)
 {
-    const struct chain_shape *shape = &table->stats.shapes[row];
-    struct out *out = table->out, heading = {0};
     stats_table_fill(table, (const enum block[]){BLOCK_KEYS, BLOCK_END}, &row, 1);
     vec_foreach (cell, &table->grid.cells) {
-        out_text(&heading, heading.size ? " · " : "── ");
-        text_escape(&heading, cell->text ? cell->text : "?", NULL);
+        out_text(out, cell == table->grid.cells.items ? "" : " · ");
+        grid_write_name(&table->grid, out, cell->text ? cell->text : "?");
     }
-    out_char(out, '\n');
-    write_cut(out, out_string(&heading), table->layout->width, false,
-              table->layout->colored ? TINT_BOLD : TINT_NONE);
-    out_deinit(&heading);
+}
 
-    out_text(out, "\nIn ");
+/* The tables have only shortened names, so the title wraps and loses nothing. */
+static void write_title(struct stats_table *table, u32 row)
+{
+    size_t room = MAX(table->layout->width ? table->layout->width : WRAPPED_WIDTH, 2);
+    struct out title = {0}, line = {0};
+    out_text(&title, "── ");
+    write_keys(table, row, &title);
+    for (const char *rest = out_string(&title); *rest; rest += line.size) {
+        out_bytes(out_reset(&line), rest, text_prefix_size(rest, room));
+        out_char(table->out, '\n');
+        write_cut(table->out, out_string(&line), 0, false,
+                  table->grid.colored ? TINT_BOLD : TINT_NONE);
+    }
+    out_char(table->out, '\n');
+    out_deinit(&title);
+    out_deinit(&line);
+}
+
+static void write_markdown_title(struct stats_table *table, u32 row)
+{
+    struct out *out = table->out, whole = {0}, shortened = {0};
+    text_escape(&whole, name_of(table, row), NULL);
+    short_name(&shortened, out_string(&whole), WIDEST_NAME);
+    out_text(out, "\n## ");
+    markdown_write_code(out, out_string(&shortened), IN_PARAGRAPH);
+    out_text(out, "\n\n");
+    if (table->options->keys->count > 1 ||
+        !text_equal(out_string(&whole), out_string(&shortened))) {
+        write_keys(table, row, out);
+        out_text(out, "\n\n");
+    }
+    out_deinit(&whole);
+    out_deinit(&shortened);
+}
+
+/* A function then has one shortened name throughout the section. */
+static void add_nearby(struct stats_table *table, const struct row_calls *calls,
+                       const struct chain_tree *tree)
+{
+    size_t top = table->layout->top;
+    for (size_t i = 0; i < rows_to_show(calls->callers.count, top); i++)
+        stats_table_add_nearby(table, calls->callers.items[i]->key.caller);
+    for (size_t i = 0; i < rows_to_show(calls->callees.count, top); i++)
+        stats_table_add_nearby(table, calls->callees.items[i]->key.callee);
+    vec_foreach (line, &tree->lines) {
+        if (line->row != NO_ID)
+            stats_table_add_nearby(table, line->row);
+    }
+}
+
+static void write_shape(struct stats_table *table, u32 row, u64 total)
+{
+    const struct chain_shape *shape = &table->stats.shapes[row];
+    struct out *out = table->out;
+    out_text(out, "In ");
     text_count(out, shape->chains, "chain");
     if (shape->chains)
         out_printf(out, ", at depth %" PRIu32, shape->least_depth);
@@ -101,7 +169,8 @@ static void write_heading(struct stats_table *table, u32 row, u64 total)
         text_rounded(out, shape->mean_depth, 1);
     }
     if (shape->recursion > 1) {
-        out_printf(out, "\nRecursive, up to %" PRIu32 " times, for ", shape->recursion);
+        grid_break_line(&table->grid, out);
+        out_printf(out, "Recursive, up to %" PRIu32 " times, for ", shape->recursion);
         write_share(table, shape->recursive, total);
     }
     out_char(out, '\n');
@@ -112,22 +181,21 @@ void stats_table_write_callers_callees(struct stats_table *table, u32 row,
                                        const struct row_calls *calls)
 {
     u64 total = selection_value(table->selection, table->stats.costs[row].of[COST_TOTAL]);
-    write_heading(table, row, total);
+    (table->grid.format == FORMAT_MARKDOWN ? write_markdown_title : write_title)(table, row);
+    write_shape(table, row, total);
+
+    struct chain_tree tree;
+    chain_tree_init(&tree, &table->stats, graph, calls, row);
+    add_nearby(table, calls, &tree);
     for (int of_callers = true; of_callers >= false; of_callers--) {
         size_t left_out = fill_links(table, calls, of_callers, total);
         grid_write_section(&table->grid, table->out, NULL, left_out, table->layout->width);
     }
 
-    row_list rows = {0};
-    out_text(table->out, calls->chain_count ? "\nHeaviest chains\n" : "");
-    for (size_t i = 0; i < calls->chain_count; i++) {
-        const struct heavy_chain *chain = &graph->chains.items[calls->chains[i]];
-        out_text(table->out, "  ");
-        write_share(table, chain->weight, total);
-        heavy_chain_rows(chain, &table->stats, &rows);
-        write_chain(table, &rows, row);
-    }
-    vec_deinit(&rows);
+    if (tree.lines.count)
+        write_chain_tree(table, &tree, row, total);
+    table->grid.nearby_names.count = 0;
+    chain_tree_deinit(&tree);
 }
 
 static void write_weight_json(struct stats_table *table, struct json *json, struct weight weight)

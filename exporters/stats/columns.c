@@ -7,16 +7,15 @@
 #include "base/io/file.h"
 #include "base/text.h"
 #include "profile/analysis/compare/comparison.h"
+#include "profile/units.h"
 
 #include <math.h>
-
-static const char *const kind_names[COST_KINDS] = {[COST_SELF] = "self", [COST_TOTAL] = "total"};
 
 #define GRID_PRINTF(table, ...) arena_printf(&(table)->grid.arena, __VA_ARGS__)
 
 static bool for_people(const struct stats_table *table)
 {
-    return table->grid.format == FORMAT_TABLE;
+    return grid_is_for_people(&table->grid);
 }
 
 static void number_column(struct stats_table *table, const char *name, const char *heading,
@@ -41,6 +40,33 @@ void stats_table_add_value(struct stats_table *table, const struct selection *se
     grid_take_scratch(&table->grid);
 }
 
+/* Adds a cell with a mean, which is in the event's unit and is NAN if there is none. */
+static void add_mean(struct stats_table *table, double mean)
+{
+    if (for_people(table) && !isnan(mean) &&
+        unit_write_amount(&table->grid.scratch, selection_unit(table->selection), mean))
+        grid_take_scratch(&table->grid);
+    else
+        grid_ratio(&table->grid, mean);
+}
+
+/* People are not shown totals that only repeat the self costs. */
+static enum column_need need_of(const struct stats_table *table, enum cost_kind kind,
+                                enum column_need need)
+{
+    return table->has_totals || kind == table->options->ranked_by ? need : COLUMN_UNSHOWN;
+}
+
+/* A time or a size has its unit in each cell, and a count needs none. */
+static const char *heading_with_unit(struct stats_table *table, const char *heading,
+                                     const struct selection *selection)
+{
+    const char *unit = selection_unit(selection);
+    return !*unit || text_equal(unit, UNIT_COUNT) || unit_is_time_or_size(unit)
+               ? heading
+               : GRID_PRINTF(table, "%s (%s)", heading, unit);
+}
+
 static void head_keys(struct stats_table *table)
 {
     const struct stats_keys *keys = table->options->keys;
@@ -51,7 +77,8 @@ static void head_keys(struct stats_table *table)
             grid_add_label_column(&table->grid, table->selection->profile, keys->labels[i]);
         else
             grid_add_column(&table->grid,
-                            (struct column){stats_keys_name(keys, i), .keeps_end = is_path});
+                            (struct column){stats_keys_name(keys, i), .keeps_end = is_path,
+                                            .has_names = key == KEY_FUNCTION});
     }
 }
 
@@ -92,37 +119,48 @@ static void fill_keys(struct stats_table *table, u32 row)
     }
 }
 
-static void head_event(struct stats_table *table, const struct shown_event *event)
+static void head_event_for_people(struct stats_table *table, const struct shown_event *event)
 {
     bool is_main = event == table->events.items, is_alone = table->events.count == 1;
-    const char *prefix = is_main ? "" : GRID_PRINTF(table, "%s_", event->name),
-               *suffix = is_alone ? "" : GRID_PRINTF(table, " %s", event->letter);
+    const char *suffix = is_alone ? "" : GRID_PRINTF(table, " %s", event->letter);
     for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
-        const char *name = kind_names[kind];
-        number_column(table, GRID_PRINTF(table, "%s%s", prefix, name),
-                      GRID_PRINTF(table, "%s%s", name, suffix),
-                      is_main ? COLUMN_ESSENTIAL : COLUMN_ASKED_FOR);
-        number_column(table, GRID_PRINTF(table, "%s%s_samples", prefix, name), "samples",
-                      is_alone && selection_shows_samples(event->selection) ? COLUMN_EXTRA
-                                                                            : COLUMN_UNSHOWN);
+        const char *name = cost_kind_name(kind);
+        number_column(
+            table, NULL,
+            heading_with_unit(table, GRID_PRINTF(table, "%s%s", name, suffix), event->selection),
+            need_of(table, kind, is_main ? COLUMN_ESSENTIAL : COLUMN_ASKED_FOR));
+        number_column(table, NULL, GRID_PRINTF(table, "%s%%%s", name, suffix),
+                      need_of(table, kind, is_alone ? COLUMN_USEFUL : COLUMN_EXTRA));
     }
-    for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
-        number_column(table, GRID_PRINTF(table, "%s%s_percent", prefix, kind_names[kind]),
-                      GRID_PRINTF(table, "%s%%%s", kind_names[kind], suffix),
-                      is_alone ? COLUMN_USEFUL : COLUMN_EXTRA);
+}
+
+static void head_event(struct stats_table *table, const struct shown_event *event)
+{
+    static const char *const names[] = {"self",          "self_samples", "total",
+                                        "total_samples", "self_percent", "total_percent"};
+    if (for_people(table)) {
+        head_event_for_people(table, event);
+        return;
+    }
+    const char *prefix = event == table->events.items ? "" : GRID_PRINTF(table, "%s_", event->name);
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+        grid_add_number_column(&table->grid, GRID_PRINTF(table, "%s%s", prefix, names[i]));
 }
 
 static void fill_event(struct stats_table *table, const struct shown_event *event, u32 row)
 {
     const struct selection *selection = event->selection;
     const struct weight *weights = event->costs[row].of;
+    u64 whole = selection_value(selection, selection->total);
     for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
         stats_table_add_value(table, selection, selection_value(selection, weights[kind]));
-        grid_count_if(&table->grid, selection->total.samples, weights[kind].samples);
+        if (for_people(table))
+            grid_percent(&table->grid, selection_value(selection, weights[kind]), whole);
+        else
+            grid_count_if(&table->grid, selection->total.samples, weights[kind].samples);
     }
-    for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
-        grid_percent(&table->grid, selection_value(selection, weights[kind]),
-                     selection_value(selection, selection->total));
+    for (enum cost_kind kind = 0; !for_people(table) && kind < COST_KINDS; kind++)
+        grid_percent(&table->grid, selection_value(selection, weights[kind]), whole);
 }
 
 static void head_cost(struct stats_table *table)
@@ -154,10 +192,12 @@ static void head_ratios(struct stats_table *table)
         const char *prefix =
             event == table->events.items ? "" : GRID_PRINTF(table, "%s_", event->name);
         for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
-            number_column(table, GRID_PRINTF(table, "%s%s_ratio", prefix, kind_names[kind]),
-                          GRID_PRINTF(table, "%s %s/%s", kind_names[kind], event->letter,
-                                      table->divisor->letter),
-                          event == table->events.items ? COLUMN_ESSENTIAL : COLUMN_ASKED_FOR);
+            number_column(
+                table, GRID_PRINTF(table, "%s%s_ratio", prefix, cost_kind_name(kind)),
+                GRID_PRINTF(table, "%s %s/%s", cost_kind_name(kind), event->letter,
+                            table->divisor->letter),
+                need_of(table, kind,
+                        event == table->events.items ? COLUMN_ESSENTIAL : COLUMN_ASKED_FOR));
     }
 }
 
@@ -177,7 +217,8 @@ static void head_object(struct stats_table *table)
     const struct stats_keys *keys = table->options->keys;
     if ((stats_keys_have(keys, KEY_FUNCTION) || stats_keys_have(keys, KEY_ADDRESS)) &&
         !stats_keys_have(keys, KEY_OBJECT))
-        text_column(table, "object", "object", COLUMN_WELCOME);
+        text_column(table, "object", "object",
+                    table->selection->profile->objects.count ? COLUMN_WELCOME : COLUMN_UNSHOWN);
 }
 
 static void fill_object(struct stats_table *table, u32 row)
@@ -235,21 +276,15 @@ static void fill_calls(struct stats_table *table, u32 row)
         (double)selection_value(table->selection, table->stats.costs[row].of[COST_TOTAL]));
     grid_count(&table->grid, calls);
     if (!selection_event(table->selection)->counts_calls)
-        grid_ratio(&table->grid, calls ? total / (double)calls : NAN);
+        add_mean(table, calls ? total / (double)calls : NAN);
 }
 
 static void head_shape(struct stats_table *table)
 {
-    if (!table->stats.shapes)
-        return;
-    bool has_room = table->events.count == 1 && stats_keys_see_functions(table->options->keys);
-    enum column_need need = has_room ? COLUMN_EXTRA : COLUMN_UNSHOWN;
-    number_column(table, "chains", "chains", need);
-    number_column(table, "least_depth", "", COLUMN_UNSHOWN);
-    number_column(table, "mean_depth", "depth", need);
-    number_column(table, "greatest_depth", "", COLUMN_UNSHOWN);
-    number_column(table, "recursion", "recursion", need);
-    number_column(table, "recursive_total", "", COLUMN_UNSHOWN);
+    static const char *const names[] = {"chains",         "least_depth", "mean_depth",
+                                        "greatest_depth", "recursion",   "recursive_total"};
+    for (size_t i = 0; table->stats.shapes && i < ARRAY_SIZE(names); i++)
+        grid_add_number_column(&table->grid, names[i]);
 }
 
 static void fill_shape(struct stats_table *table, u32 row)
@@ -259,30 +294,62 @@ static void fill_shape(struct stats_table *table, u32 row)
     grid_count(grid, shape->chains);
     grid_count_if(grid, shape->chains, shape->least_depth);
     if (shape->mean_depth) {
-        text_rounded(&grid->scratch, shape->mean_depth, for_people(table) ? 1 : 2);
+        text_rounded(&grid->scratch, shape->mean_depth, 2);
         grid_take_scratch(grid);
     } else {
         grid_text(grid, NULL);
     }
     grid_count_if(grid, shape->chains, shape->greatest_depth);
-    grid_count_if(grid, shape->recursion > for_people(table), shape->recursion);
+    grid_count_if(grid, shape->recursion, shape->recursion);
     stats_table_add_value(table, table->selection,
                           selection_value(table->selection, shape->recursive));
 }
 
 static void head_change(struct stats_table *table, enum cost_kind kind)
 {
-    const char *name = kind_names[kind];
+    const char *name = cost_kind_name(kind);
     bool ranks = kind == table->options->ranked_by;
     if (!table->stats.baseline_costs)
         return;
-    number_column(table, GRID_PRINTF(table, "base_%s", name), GRID_PRINTF(table, "%s was", name),
-                  ranks ? COLUMN_USEFUL : COLUMN_EXTRA);
+    const char *prefix = ranks ? "" : GRID_PRINTF(table, "%s ", name);
+    number_column(table, GRID_PRINTF(table, "base_%s", name),
+                  heading_with_unit(table, GRID_PRINTF(table, "%s was", name), table->selection),
+                  ranks ? COLUMN_USEFUL : COLUMN_UNSHOWN);
     number_column(table, GRID_PRINTF(table, "%s_change", name),
-                  GRID_PRINTF(table, "%s change", name), ranks ? COLUMN_ESSENTIAL : COLUMN_USEFUL);
+                  GRID_PRINTF(table, "%schange", prefix),
+                  need_of(table, kind, ranks ? COLUMN_ESSENTIAL : COLUMN_EXTRA));
+    if (for_people(table))
+        number_column(table, NULL, GRID_PRINTF(table, "%sgrowth", prefix),
+                      need_of(table, kind, ranks ? COLUMN_ESSENTIAL : COLUMN_WELCOME));
     number_column(table, GRID_PRINTF(table, "%s_change_percent", name),
-                  GRID_PRINTF(table, "%s%%", name), ranks ? COLUMN_ESSENTIAL : COLUMN_ASKED_FOR);
+                  GRID_PRINTF(table, "%sof whole", prefix),
+                  need_of(table, kind, ranks ? COLUMN_ESSENTIAL : COLUMN_ASKED_FOR));
     number_column(table, GRID_PRINTF(table, "%s_within_noise", name), "", COLUMN_UNSHOWN);
+}
+
+static const char *sign_of(const struct stats_table *table, struct change change)
+{
+    return change.amount < 0 ? "-" : change.amount && for_people(table) ? "+" : "";
+}
+
+static enum tint tint_of(struct change change)
+{
+    return change.is_noise ? TINT_FAINT : change.amount > 0 ? TINT_RISE : TINT_FALL;
+}
+
+/* Adds the change as a percentage of `whole`. If that is 0, the cell has `otherwise`. */
+static void add_change_percent(struct stats_table *table, struct change change, u64 whole,
+                               const char *otherwise)
+{
+    struct grid *grid = &table->grid;
+    if ((whole || otherwise) && for_people(table) && change.amount && change.is_noise)
+        out_text(&grid->scratch, NOISE_MARK " ");
+    out_text(&grid->scratch, whole ? sign_of(table, change) : otherwise ? otherwise : "");
+    if (whole || !otherwise)
+        grid_percent(grid, magnitude(change.amount), whole);
+    else
+        grid_take_scratch(grid);
+    grid_tint(grid, tint_of(change));
 }
 
 static void fill_change(struct stats_table *table, u32 row, enum cost_kind kind)
@@ -290,26 +357,20 @@ static void fill_change(struct stats_table *table, u32 row, enum cost_kind kind)
     const struct selection *selection = table->selection;
     struct grid *grid = &table->grid;
     struct change change = stats_change(&table->stats, row, kind);
-    u64 size = magnitude(change.amount),
-        whole = selection_baseline_value(selection, selection->baseline->total);
-    const char *sign = change.amount < 0 ? "-" : size && for_people(table) ? "+" : "";
-    enum tint tint = change.is_noise ? TINT_FAINT : change.amount > 0 ? TINT_RISE : TINT_FALL;
-
     stats_table_add_value(table, selection, change.before);
-    out_text(&grid->scratch, sign);
-    stats_table_add_value(table, selection, size);
-    grid_tint(grid, tint);
-    if (whole)
-        out_printf(&grid->scratch, "%s%s",
-                   for_people(table) && size && change.is_noise ? NOISE_MARK " " : "", sign);
-    grid_percent(grid, size, whole);
-    grid_tint(grid, tint);
+    out_text(&grid->scratch, sign_of(table, change));
+    stats_table_add_value(table, selection, magnitude(change.amount));
+    grid_tint(grid, tint_of(change));
+    if (for_people(table))
+        add_change_percent(table, change, change.before, change.amount ? "new" : NULL);
+    add_change_percent(table, change,
+                       selection_baseline_value(selection, selection->baseline->total), NULL);
     grid_text(grid, change.is_noise ? "true" : "false");
 }
 
 static void head_imbalance(struct stats_table *table, enum cost_kind kind)
 {
-    const char *name = kind_names[kind];
+    const char *name = cost_kind_name(kind);
     if (!table->imbalances)
         return;
     number_column(table, GRID_PRINTF(table, "%s_least", name), "least", COLUMN_ESSENTIAL);
@@ -328,10 +389,7 @@ static void fill_imbalance(struct stats_table *table, u32 row, enum cost_kind ki
     struct grid *grid = &table->grid;
     double mean = imbalance_mean(&table->stats, table->imbalances, row, kind);
     stats_table_add_value(table, selection, imbalance->parts ? imbalance->least[kind].value : 0);
-    if (for_people(table) && text_equal(selection_unit(selection), UNIT_NANOSECONDS))
-        stats_table_add_value(table, selection, (u64)round(mean));
-    else
-        grid_ratio(grid, selection_in_units(selection, mean));
+    add_mean(table, selection_in_units(selection, mean));
     stats_table_add_value(table, selection, imbalance->greatest[kind].value);
     grid_text(grid,
               imbalance->parts ? table->partition.names.items[imbalance->least[kind].part] : NULL);
@@ -386,4 +444,19 @@ void stats_table_fill(struct stats_table *table, const enum block *blocks, const
         }
     }
     vec_deinit(&present);
+}
+
+void stats_table_add_nearby(struct stats_table *table, u32 row)
+{
+    if (stats_keys_have(table->options->keys, KEY_FUNCTION))
+        vec_push(&table->grid.nearby_names, stats_table_key_text(table, row, KEY_FUNCTION));
+}
+
+void stats_table_write_rows(struct stats_table *table, const char *heading,
+                            const enum block *blocks, const row_list *rows)
+{
+    size_t shown = rows_to_show(rows->count, table->layout->top);
+    stats_table_fill(table, blocks, rows->items, shown);
+    grid_write_section(&table->grid, table->out, heading, rows->count - shown,
+                       table->layout->width);
 }

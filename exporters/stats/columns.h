@@ -25,6 +25,13 @@ enum block {
 void stats_table_fill(struct stats_table *table, const enum block *blocks, const u32 *rows,
                       size_t count);
 
+/* Writes as many of the rows as the layout allows, as a section for people. */
+void stats_table_write_rows(struct stats_table *table, const char *heading,
+                            const enum block *blocks, const row_list *rows);
+
+/* Adds the row's function to the grid's `nearby_names`. */
+void stats_table_add_nearby(struct stats_table *table, u32 row);
+
 /* Returns a row's text for a key that is not a label. It is valid until the grid is reset. */
 const char *stats_table_key_text(struct stats_table *table, u32 row, enum stats_key key);
 

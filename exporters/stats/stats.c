@@ -1,9 +1,11 @@
 #include "exporters/stats/stats.h"
 
 #include "base/text.h"
+#include "exporters/common/markdown.h"
+#include "exporters/common/summary.h"
 #include "exporters/stats/callers_callees.h"
+#include "exporters/stats/changes.h"
 #include "exporters/stats/columns.h"
-#include "profile/analysis/compare/comparison.h"
 
 #define LETTERS 26
 
@@ -23,12 +25,9 @@ static const enum block for_programs[] = {BLOCK_KEYS,
                                           BLOCK_TOTAL_IMBALANCE,
                                           BLOCK_END};
 
-static const enum block for_people[] = {
-    BLOCK_KEYS,  BLOCK_INSTRUCTION, BLOCK_COST,  BLOCK_OTHER_EVENTS, BLOCK_RATIOS,
-    BLOCK_CALLS, BLOCK_BRANCHES,    BLOCK_SHAPE, BLOCK_OBJECT,       BLOCK_END};
-
-static const enum block changes_for_people[] = {
-    BLOCK_KEYS, BLOCK_INSTRUCTION, BLOCK_SELF_CHANGE, BLOCK_TOTAL_CHANGE, BLOCK_OBJECT, BLOCK_END};
+static const enum block for_people[] = {BLOCK_KEYS,         BLOCK_INSTRUCTION, BLOCK_COST,
+                                        BLOCK_OTHER_EVENTS, BLOCK_RATIOS,      BLOCK_CALLS,
+                                        BLOCK_BRANCHES,     BLOCK_OBJECT,      BLOCK_END};
 
 static const char *const part_nouns[] = {[PARTS_THREADS] = "threads",
                                          [PARTS_PROCESSES] = "processes",
@@ -57,13 +56,23 @@ static bool is_shown_anyway(const struct selection *selections, size_t index)
     return is_shown;
 }
 
-static void write_rows(struct stats_table *table, const char *heading, const enum block *blocks,
-                       const row_list *rows)
+static bool differ_in_kind(const struct stats *stats, const struct cost *costs)
 {
-    size_t shown = rows_to_show(rows->count, table->layout->top);
-    stats_table_fill(table, blocks, rows->items, shown);
-    grid_write_section(&table->grid, table->out, heading, rows->count - shown,
-                       table->layout->width);
+    for (size_t row = 0; costs && row < stats->tree.rows.count; row++) {
+        const struct weight *weights = costs[row].of;
+        if (weights[COST_SELF].period != weights[COST_TOTAL].period ||
+            weights[COST_SELF].samples != weights[COST_TOTAL].samples)
+            return true;
+    }
+    return false;
+}
+
+static bool has_totals(const struct stats_table *table)
+{
+    bool differ = differ_in_kind(&table->stats, table->stats.baseline_costs);
+    vec_foreach (event, &table->events)
+        differ = differ || differ_in_kind(&table->stats, event->costs);
+    return differ;
 }
 
 static double whole_ratio(const struct stats_table *table, const struct shown_event *event)
@@ -72,79 +81,68 @@ static double whole_ratio(const struct stats_table *table, const struct shown_ev
     return selection_ratio(event->selection, event->selection->total, divisor, divisor->total);
 }
 
-static void write_summaries(struct stats_table *table)
+static void write_baseline_summary(struct stats_table *table)
 {
     const struct selection *selection = table->selection;
     struct out *out = table->out;
+    out_text(out, "against ");
+    grid_write_summary(&table->grid, out, selection->baseline);
+    if (selection_scales_by_runs(selection))
+        out_printf(out, ", scaled by %zu/%zu for the number of runs", selection->run_count,
+                   selection->baseline->run_count);
+    if (selection->frequency)
+        out_printf(out, ", scaled by %" PRIu64 "/%" PRIu64 " for the frequency",
+                   selection->frequency, selection->baseline->frequency);
+    out_text(out, selection->normalizes ? ", scaled to the same total" : "");
+}
+
+static void write_summaries(struct stats_table *table)
+{
+    struct out *out = table->out;
     vec_foreach (event, &table->events) {
+        if (event != table->events.items)
+            grid_break_line(&table->grid, out);
         if (table->events.count > 1)
             out_printf(out, "%s  ", event->letter);
-        selection_write_summary(event->selection, out);
+        grid_write_summary(&table->grid, out, event->selection);
         if (table->divisor && event != table->divisor) {
             out_printf(out, "; %s/%s is ", event->letter, table->divisor->letter);
             text_significant(out, whole_ratio(table, event), READABLE_DIGITS);
         }
-        out_char(out, '\n');
     }
-    if (selection->baseline) {
-        out_text(out, "against ");
-        selection_write_summary(selection->baseline, out);
-        if (selection_scales_by_runs(selection))
-            out_printf(out, ", scaled by %zu/%zu for the number of runs", selection->run_count,
-                       selection->baseline->run_count);
-        if (selection->frequency)
-            out_printf(out, ", scaled by %" PRIu64 "/%" PRIu64 " for the frequency",
-                       selection->frequency, selection->baseline->frequency);
-        out_text(out, selection->normalizes ? ", scaled to the same total\n" : "\n");
+    if (table->selection->baseline) {
+        grid_break_line(&table->grid, out);
+        write_baseline_summary(table);
     }
+    out_char(out, '\n');
 }
 
-/* --fail-if also tests the change in the overall total, so the table shows it. */
-static void write_whole_change(struct stats_table *table)
+/* Whoever reads a posted summary does not see standard error, which has these warnings. */
+static void write_warnings(struct stats_table *table)
 {
-    struct change whole = stats_whole_change(&table->stats);
-    if (!whole.amount || !whole.before)
-        return;
-    out_printf(table->out, "The whole %s by ", whole.amount > 0 ? "grew" : "shrank");
-    write_percent(table->out, magnitude(whole.amount), whole.before);
-    out_text(table->out, whole.is_noise ? "%, which is within noise.\n" : "%.\n");
-}
-
-static void write_changes(struct stats_table *table, const row_list *rows)
-{
-    bool by_self = table->options->ranked_by == COST_SELF, has_noise = false;
-    row_list rises = {0}, falls = {0};
-    vec_foreach (row, rows) {
-        struct change first = stats_change(&table->stats, *row, by_self ? COST_SELF : COST_TOTAL),
-                      second = stats_change(&table->stats, *row, by_self ? COST_TOTAL : COST_SELF);
-        i64 amount = first.amount ? first.amount : second.amount;
-        if (amount)
-            vec_push(amount > 0 ? &rises : &falls, *row);
-        has_noise |= (first.amount && first.is_noise) || (second.amount && second.is_noise);
+    struct out *out = table->out;
+    if (table->selection->rate_note) {
+        out_text(out, "**Note:** ");
+        markdown_write_code(out, table->selection->rate_note, IN_PARAGRAPH);
+        out_text(out, "\n\n");
     }
-    write_rows(table, by_self ? "Largest rises, by self cost" : "Largest rises, by total cost",
-               changes_for_people, &rises);
-    write_rows(table, by_self ? "Largest falls, by self cost" : "Largest falls, by total cost",
-               changes_for_people, &falls);
-    if (!rises.count && !falls.count)
-        out_text(table->out, "\nNo cost changed.\n");
-    else
-        out_printf(table->out, "\nShares are of the baseline's whole.%s\n",
-                   !has_noise ? ""
-                   : table->stats.run_variances
-                       ? " " NOISE_MARK " is within the noise of sampling and of the runs."
-                       : " " NOISE_MARK " is within sampling noise.");
-    vec_deinit(&rises);
-    vec_deinit(&falls);
+    vec_foreach (input, &table->selection->profile->inputs) {
+        if (input->corruption.count) {
+            out_text(out, "**Warning:** ");
+            markdown_write_code(out, input->name, IN_PARAGRAPH);
+            out_text(out, " is damaged, so some of its cost may be missing.\n\n");
+        }
+    }
 }
 
 static void write_imbalances(struct stats_table *table, const row_list *rows)
 {
     const char *noun = part_nouns[table->partition.kind];
-    write_rows(table, arena_printf(&table->arena, "Self cost across %s", noun),
-               (const enum block[]){BLOCK_KEYS, BLOCK_SELF_IMBALANCE, BLOCK_END}, rows);
-    write_rows(table, arena_printf(&table->arena, "Total cost across %s", noun),
-               (const enum block[]){BLOCK_KEYS, BLOCK_TOTAL_IMBALANCE, BLOCK_END}, rows);
+    stats_table_write_rows(table, arena_printf(&table->arena, "Self cost across %s", noun),
+                           (const enum block[]){BLOCK_KEYS, BLOCK_SELF_IMBALANCE, BLOCK_END}, rows);
+    stats_table_write_rows(table, arena_printf(&table->arena, "Total cost across %s", noun),
+                           (const enum block[]){BLOCK_KEYS, BLOCK_TOTAL_IMBALANCE, BLOCK_END},
+                           rows);
 }
 
 static void write_callers_callees(struct stats_table *table, const row_list *rows)
@@ -160,13 +158,19 @@ static void write_callers_callees(struct stats_table *table, const row_list *row
 static void write_tables(struct stats_table *table, const row_list *rows)
 {
     const struct stats_keys *keys = table->options->keys;
+    bool is_markdown = table->layout->format == FORMAT_MARKDOWN;
+    table->has_totals = has_totals(table);
+    if (is_markdown && table->selection->baseline) {
+        stats_table_write_verdict(table, rows);
+        write_warnings(table);
+    }
     write_summaries(table);
-    if (table->selection->baseline)
-        write_whole_change(table);
+    if (!is_markdown && table->selection->baseline)
+        stats_table_write_whole_change(table);
     if (!table->selection->baseline || table->events.count > 1)
-        write_rows(table, NULL, for_people, rows);
+        stats_table_write_rows(table, NULL, for_people, rows);
     if (table->selection->baseline)
-        write_changes(table, rows);
+        stats_table_write_changes(table, rows);
     if (table->imbalances)
         write_imbalances(table, rows);
     if (pattern_is_given(&keys->functions) && stats_keys_see_functions(keys))
@@ -255,7 +259,7 @@ static struct error *write_stats_table(struct stats_table *table, const row_list
         table->imbalances = find_imbalances(&table->stats, &table->partition);
     }
 
-    if (table->layout->format == FORMAT_TABLE) {
+    if (format_is_for_people(table->layout->format)) {
         write_tables(table, rows);
         return NULL;
     }

@@ -1,4 +1,4 @@
-/* Writes call-chain statistics, and their changes from a baseline, as a table, CSV or JSON. */
+/* Writes call-chain statistics, and their changes from a baseline, in any format but SVG. */
 #pragma once
 
 #include "exporters/common/grid.h"

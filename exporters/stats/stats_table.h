@@ -22,6 +22,7 @@ struct stats_table {
     struct stats stats;
     VEC(struct shown_event) events; /* the main event first, and any divisor last */
     const struct shown_event *divisor;
+    bool has_totals; /* some row's total differs from its self cost */
     struct partition partition;
     struct imbalance *imbalances; /* or NULL */
     struct grid grid;

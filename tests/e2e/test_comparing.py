@@ -59,6 +59,17 @@ def test_rises_and_falls(pair):
     assert "No cost changed" in run("stats", "--base", "new", "new").out
 
 
+def test_growth_is_of_the_function_and_of_the_whole(tmp_path):
+    (tmp_path / "old").write_text("main;copy 700\nmain;gone 300\n")
+    (tmp_path / "new").write_text("main;copy 1743\nmain;fresh 90\n")
+    lines = run("stats", "--base", "old", "new").out.splitlines()
+    rows = {cells[0]: cells[1:5] for cells in (re.split(r"  +", line) for line in lines)}
+    assert rows["function"] == ["self was", "change", "growth", "of whole"]
+    assert rows["copy"] == ["700", "+1,043", "+149.00%", "+104.30%"]
+    assert rows["fresh"] == ["0", "+90", "new", "+9.00%"]
+    assert rows["gone"] == ["300", "-300", "-100.00%", "-30.00%"]
+
+
 @pytest.mark.parametrize("before, after, is_noise", [
     (100, 147, True), (100, 148, False), (148, 100, False), (0, 9, True), (0, 10, False)])
 def test_noise_is_three_deviations(plain, tmp_path, before, after, is_noise):

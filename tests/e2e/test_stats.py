@@ -56,10 +56,9 @@ def test_every_number_of_every_function():
 def test_a_function_in_the_terminal():
     text = b"main;walk;walk;walk;visit 6\nmain;emit;walk 3\nmain;emit 1\n"
     words = " ".join(run("stats", "--function", "^wa", input=text).out.split())
-    assert "walk 3 9 30.00% 90.00%" in words and "main 0" not in words
+    assert "walk 3 30.00% 9 90.00%" in words and "main 0" not in words
     assert "In 2 chains, at depth 2 to 4, with a mean of 3.0 Recursive, up to 3 times" in words
     assert "caller weight of total main 6 66.67% walk 6 66.67% emit 3 33.33% callee" in words
-    assert "6, 66.67% of its total main → walk ×3 → visit 3, 33.33%" in words
     assert "matches none" in run("stats", "--function", "zzz", input=text, status=1).err
 
 
@@ -198,4 +197,81 @@ def test_long_names_come_before_the_extra_columns(tmp_path):
     name = "engine::parser::" * 3 + "lex"
     (tmp_path / "long").write_text(f"main;{name} 5\n")
     (tmp_path / "short").write_text("main;lex 5\n")
-    assert name in on_a_terminal(90, "long") and "chains" in on_a_terminal(90, "short")
+    (tmp_path / "old").write_text("main 5\n")
+    long, short = (on_a_terminal(100, new, "--base", "old").split("falls")[0]
+                   for new in ("long", "short"))
+    assert "total change" in short and "total change" not in long
+    assert "parser::engine::parser::lex" in long
+
+
+def test_names_keep_their_ends_and_differ_on_a_terminal(tmp_path):
+    (tmp_path / "new").write_text("".join(
+        f"main;{'scope::' * 9}lexer<{'Common, ' * 20}{kind}>::get 5\n"
+        for kind in ("File", "Text")))
+    rows = [line.split("  ")[0] for line in on_a_terminal(66, "new").splitlines() if "get" in line]
+    assert len(rows) == len(set(rows)) == 2 and all(row.endswith("::get") for row in rows)
+
+
+def headings(table):
+    return re.split(r"  +", next(line for line in table.splitlines() if " self" in line))
+
+
+def test_the_default_columns(simple):
+    assert headings(run("stats", simple).out) == [
+        "function", "self", "self%", "total", "total%", "object"]
+    assert headings(run("stats", simple, "--by", "comm").out) == ["comm", "self", "self%"]
+    assert headings(run("stats", input=b"a 1\nb 2\n").out) == ["function", "self", "self%"]
+
+
+def chain_tree(function, *stacks):
+    text = "".join(f"{stack}\n" for stack in stacks).encode()
+    return run("stats", "--function", f"^{function}$", input=text).out.split("\n\n")[-1]
+
+
+def test_heaviest_chains_are_a_tree_without_the_start_up_frames():
+    assert chain_tree("walk", "_start;libc;main;walk;walk;walk;visit 6",
+                      "_start;libc;main;emit;walk 3", "_start;libc;main;emit;walk;put 5",
+                      "_start;libc;main;other 100") == """\
+Heaviest chains, below 2 shared frames
+weight  of total  chain
+    14   100.00%  main
+     8    57.14%  ├─ emit
+                  │  walk
+     5    35.71%  │  ├─ put
+     3    21.43%  │  └─ (self)
+     6    42.86%  └─ walk ×3
+                     visit
+"""
+
+
+@pytest.mark.parametrize("stacks, frames", [
+    (["_start;main;rare;deep;f 1", "_start;main;usual 9"], "main rare deep f"),
+    (["_start;main;caller;f;g 1"], "caller f g"),
+    (["f;g 1"], "f g"),
+    (["_start;main;f 2", "clone;worker;f 1"], "_start main f clone worker f")])
+def test_the_tree_keeps_the_frames_that_tell_something(stacks, frames):
+    lines = chain_tree("f", *stacks).splitlines()[2:]
+    assert [line.split()[-1] for line in lines] == frames.split()
+
+
+LONG_NAMES = [f"json::lexer<{'std::map<int, char>, ' * 60}{kind}>::get"
+              for kind in ("File", "Text")]
+
+
+@pytest.mark.parametrize("command", [
+    "stats", "stats --function get", "stats --base old", "stats --across inputs",
+    "chains --by function"])
+def test_long_names_in_a_pipe(tmp_path, command):
+    (tmp_path / "new").write_text(f"main;{';'.join(LONG_NAMES * 8)} 90\nmain;{LONG_NAMES[0]} 5\n")
+    (tmp_path / "old").write_text(f"main;{LONG_NAMES[0]} 80\n")
+    table = run(*command.split(), "new").out
+    assert max(map(len, table.splitlines())) <= 160
+    assert len(set(re.findall(r"lexer<[^ ]*(File|Text)[^ ]*>::get", table))) == 2
+    for form in ("csv", "json"):
+        data = run(*command.split(), "new", "--format", form).out
+        assert all(name in data for name in LONG_NAMES)
+
+
+def test_the_detail_has_the_whole_name():
+    table = run("stats", "--function", "File", input=f"{LONG_NAMES[0]} 1\n".encode()).out
+    assert LONG_NAMES[0] in table.replace("\n", "")

@@ -152,7 +152,7 @@ void callers_callees_init(struct callers_callees *found, const struct stats *sta
     weights_sum_subtrees(weights, self.tree);
     weigh_links(&self, weights);
     distribute_links(&self);
-    free(weights);
+    found->subtrees = weights;
     free(self.result_of);
     free(self.ranks);
 }
@@ -166,6 +166,7 @@ void callers_callees_deinit(struct callers_callees *found)
     vec_deinit(&found->row_calls);
     table_deinit(&found->links);
     vec_deinit(&found->chains);
+    free(found->subtrees);
 }
 
 void heavy_chain_rows(const struct heavy_chain *chain, const struct stats *stats, row_list *rows)

@@ -37,6 +37,7 @@ struct callers_callees {
     VEC(struct row_calls) row_calls; /* in the order of the rows that were given */
     TABLE(struct link) links;
     VEC(struct heavy_chain) chains; /* the call chains that any row lists, heaviest first */
+    struct weight *subtrees;        /* by node: the weight of the stacks that pass through it */
 };
 
 void callers_callees_init(struct callers_callees *found, const struct stats *stats, const u32 *rows,

@@ -19,6 +19,11 @@
 
 enum cost_kind { COST_SELF, COST_TOTAL, COST_KINDS };
 
+static inline const char *cost_kind_name(enum cost_kind kind)
+{
+    return kind == COST_SELF ? "self" : "total";
+}
+
 struct cost {
     struct weight of[COST_KINDS];
 };
