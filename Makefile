@@ -47,9 +47,9 @@ LIBRARY_OBJECTS := $(call objects_of,$(call sources_in,$(LIBRARY_FOLDERS))) \
 DESCRIBE_OBJECTS := $(call objects_of,$(call sources_in,cli/packaging))
 CLI_OBJECTS := $(filter-out $(DESCRIBE_OBJECTS),$(call objects_of,$(call sources_in,cli)))
 UNIT_OBJECTS := $(call objects_of,$(wildcard tests/unit/*.c))
-EMBEDDED := $(wildcard exporters/*/*.js exporters/*/*.css parser/*.txt cli/*/*.bash cli/*/*.man)
+EMBEDDED := $(wildcard exporters/*/*.css parser/*.txt cli/*/*.bash cli/*/*.man)
 GENERATED := $(BUILD)/gen/proto/profile.pb-c.h $(BUILD)/gen/exporters/report/page.js.inc \
-             $(EMBEDDED:%=$(BUILD)/gen/%.inc)
+             $(BUILD)/gen/exporters/flamegraph/script.js.inc $(EMBEDDED:%=$(BUILD)/gen/%.inc)
 
 .PHONY: all clean deps demo FORCE
 .DELETE_ON_ERROR:
@@ -84,15 +84,25 @@ $(BUILD)/gen/%.inc: %
 $(BUILD)/gen/%.inc: $(BUILD)/gen/%
 	$(EMBED)
 
-# The report's modules become one by losing their imports, so no two may declare the same name.
-# As it is loaded, a module may call another's functions but not read its constants. Only main.js
-# does that, so it goes last.
+# A script's modules become one by losing their imports and exports, so no two may declare the same
+# name. As it is loaded, a module may call another's functions but not read its constants. Only
+# main.js does that, so it goes last.
+modules_in = $(filter-out %/main.js,$(sort $(wildcard $(1)/*.js $(1)/*/*.js))) $(1)/main.js
+JOIN = $(call announce,JOIN) { echo '"use strict";' && \
+       sed -e '/^import .*;$$/d' -e '/^import /,/;$$/d' -e '/^export {};$$/d' -e 's/^export //' $^; } > $@
+
 PAGE := exporters/report/page
-PAGE_MODULES := $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js $(PAGE)/*/*.js))) $(PAGE)/main.js
+SVG_SCRIPT := exporters/flamegraph/script
+PAGE_MODULES := $(SVG_SCRIPT)/layout.js $(call modules_in,$(PAGE))
+SVG_MODULES := $(call modules_in,$(SVG_SCRIPT))
 
 $(BUILD)/gen/$(PAGE).js: $(PAGE_MODULES)
 	@mkdir -p $(@D)
-	$(call announce,JOIN) sed -e '/^import .*;$$/d' -e '/^import /,/;$$/d' $^ > $@
+	$(JOIN)
+
+$(BUILD)/gen/$(SVG_SCRIPT).js: $(SVG_MODULES)
+	@mkdir -p $(@D)
+	$(JOIN)
 
 COMPILE = $(call announce,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(call announce,LINK) $(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ -o $@

@@ -102,7 +102,6 @@ bench: all $(TRACER)
 FOLDERS := $(LIBRARY_FOLDERS) cli tests
 C_SOURCES := $(call sources_in,$(FOLDERS))
 C_FILES := $(C_SOURCES) $(shell find $(FOLDERS) -name '*.h' -o -name '*.cc')
-PAGE_SCRIPTS := $(wildcard exporters/*/*.js)
 
 format: | $(AFTER_DEPS)
 	clang-format -i $(C_FILES)
@@ -116,15 +115,16 @@ lint-format:
 lint-layers:
 	$(PYTHON) tests/tools/check_layers.py
 
-lint-scripts: $(BUILD)/gen/$(PAGE).js
+lint-scripts: $(BUILD)/gen/$(PAGE).js $(BUILD)/gen/$(SVG_SCRIPT).js
 	shellcheck .ci/run tests/fuzz/run tests/tools/deps \
 	    cli/packaging/make-* cli/packaging/*.bash
 	$(PYTHON) -m flake8 --max-line-length 100 tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench tests/tools
 	$(NODE_BIN)/eslint --config tests/browser/eslint.config.cjs exporters tests
-	$(NODE_BIN)/tsc --allowJs --checkJs --strict --noEmit --target es2022 $(PAGE_SCRIPTS)
-	$(NODE_BIN)/tsc --allowJs --checkJs --strict --noEmit --target es2022 --module es2022 $(PAGE_MODULES)
+	$(NODE_BIN)/tsc --allowJs --checkJs --strict --noEmit --target es2022 --module es2022 \
+	    $(sort $(PAGE_MODULES) $(SVG_MODULES))
 	node --input-type=module --check < $(BUILD)/gen/$(PAGE).js
+	node --input-type=module --check < $(BUILD)/gen/$(SVG_SCRIPT).js
 
 # The test programs that are not in C.
 lint-programs:

@@ -1,6 +1,11 @@
 #include "exporters/flamegraph/data.h"
 
-#include "exporters/common/json.h"
+#include "exporters/flamegraph/search_index.h"
+
+/* The search index gets what is left of this size, within the two limits. */
+#define FILE_BUDGET 1950000
+#define LEAST_INDEX_BUDGET (100 * KIB)
+#define GREATEST_INDEX_BUDGET (700 * KIB)
 
 /* The roots of both towers have NO_ID as their name_id, but are shown under different names. */
 struct name_key {
@@ -118,7 +123,6 @@ static void write_settings(struct data_writer *self)
     json_number(json, "whole", picture->layout.whole);
     json_number(json, "extent", picture->layout.extent);
     json_number(json, "leastDrawn", picture->layout.least_drawn);
-    json_flag(json, "isComplete", picture->layout.is_complete);
     json_flag(json, "inverted", options->inverted);
     json_text(json, "noun", picture->noun);
     json_text(json, "nameType", options->name_type);
@@ -128,9 +132,39 @@ static void write_settings(struct data_writer *self)
     out_printf(json_member(json, "fontWidth"), "%g", options->font_width);
     out_printf(json_member(json, "top"), "%g", picture->top);
     out_printf(json_member(json, "bottom"), "%g", picture->bottom);
+    json_number(json, "margin", SIDE_MARGIN);
+    json_number(json, "textInset", TEXT_INSET);
+    json_number(json, "minTextLength", MIN_TEXT_LENGTH);
+    json_number(json, "ellipsisWidth", ELLIPSIS_WIDTH);
+    out_printf(json_member(json, "baselineDrop"), "%g", BASELINE_DROP);
 }
 
-void picture_write_data(struct picture *picture, struct out *out)
+/* The size of the JSON so far, once the characters that XML reserves are escaped. */
+static size_t escaped_size(const struct out *out)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < out->size; i++)
+        size += strchr("&<>", out->bytes[i]) ? strlen("&amp;") : 1;
+    return size;
+}
+
+static void write_search_index(struct data_writer *self, size_t spent)
+{
+    const struct call_tree *calls = &self->picture->calls;
+    size_t count = calls->texts.entries.count;
+    u32 *label_of = memset(mem_alloc(count, sizeof(u32)), 0xff, count * sizeof(u32));
+    vec_foreach (name, &self->names) {
+        if (name->name_id != NO_ID)
+            label_of[calls->node_names.items[name->name_id].text] = name - self->names.items;
+    }
+    size_t left = FILE_BUDGET - MIN(spent + escaped_size(self->json.out), FILE_BUDGET);
+    size_t budget = MIN(left, GREATEST_INDEX_BUDGET);
+    picture_write_search_index(self->picture, &self->json, label_of,
+                               MAX(budget, LEAST_INDEX_BUDGET));
+    free(label_of);
+}
+
+void picture_write_data(struct picture *picture, struct out *out, size_t spent)
 {
     struct data_writer self = {.picture = picture};
     json_init(&self.json, out);
@@ -148,6 +182,8 @@ void picture_write_data(struct picture *picture, struct out *out)
     write_column(&self, "colors", color_of, is_compared(&self));
     write_remarks(&self);
     write_names(&self);
+    if (!picture->layout.is_complete)
+        write_search_index(&self, spent);
     json_end_object(&self.json);
 
     table_deinit(&self.names);

@@ -7,18 +7,13 @@
 
 #include <math.h>
 
-/* The margin at each side, in percent of the width. */
-#define MARGIN 1
-#define TEXT_INSET 4
-#define MIN_TEXT_LENGTH 4 /* in characters, as is ELLIPSIS_WIDTH */
-#define ELLIPSIS_WIDTH 2
-
 static const char style_sheet[] = {
 #include "exporters/flamegraph/flamegraph.css.inc"
 };
 
+/* The modules of script/, joined. */
 static const char script[] = {
-#include "exporters/flamegraph/flamegraph.js.inc"
+#include "exporters/flamegraph/script.js.inc"
 };
 
 static double rows_height(const struct picture *picture)
@@ -75,8 +70,8 @@ static void write_box_text(struct picture *picture, const struct box *box, doubl
                            double y)
 {
     const struct flamegraph_options *options = &picture->options;
-    double pixels =
-        width / 100 * (options->width ? options->width : NOMINAL_WIDTH) * (100 - 2 * MARGIN) / 100;
+    double pixels = width / 100 * (options->width ? options->width : NOMINAL_WIDTH) *
+                    (100 - 2 * SIDE_MARGIN) / 100;
     double fitting = floor((pixels - 2 * TEXT_INSET) / (options->font_size * options->font_width));
     if (fitting < MIN_TEXT_LENGTH)
         return;
@@ -87,7 +82,7 @@ static void write_box_text(struct picture *picture, const struct box *box, doubl
               cut ? text_prefix_size(name, (size_t)fitting - ELLIPSIS_WIDTH) : strlen(name));
     out_text(text, cut ? "…" : "");
 
-    double baseline = y + (options->frame_height - 1) / 2 + options->font_size * 0.35;
+    double baseline = y + (options->frame_height - 1) / 2 + options->font_size * BASELINE_DROP;
     out_printf(picture->out, "<text x=\"%.4f%%\" dx=\"%d\" y=\"%.8g\">", x, TEXT_INSET, baseline);
     svg_write_text(picture->out, out_string(text));
     out_text(picture->out, "</text>");
@@ -117,7 +112,7 @@ static void write_boxes(struct picture *picture)
     double root_edge = picture->top + (picture->options.inverted ? 0 : rows_height(picture));
     out_printf(picture->out,
                "<svg id=\"frames\" x=\"%d%%\" y=\"%.8g\" width=\"%d%%\" overflow=\"visible\">\n",
-               MARGIN, root_edge, 100 - 2 * MARGIN);
+               SIDE_MARGIN, root_edge, 100 - 2 * SIDE_MARGIN);
     vec_foreach (box, &picture->layout.boxes) {
         if (box->value >= picture->layout.least_drawn || !box->depth)
             write_box(picture, box);
@@ -159,7 +154,7 @@ static void write_legend(struct picture *picture, double y)
 
     out_printf(picture->out,
                "<text id=\"legend\" class=\"quiet\" x=\"%d%%\" y=\"%g\" text-anchor=\"end\">",
-               100 - MARGIN, y);
+               100 - SIDE_MARGIN, y);
     if (picture->coloring == COLOR_BY_RATIO) {
         write_ratio_legend(picture);
     } else if (picture->coloring == COLOR_BY_CHANGE) {
@@ -185,7 +180,7 @@ static void write_legend(struct picture *picture, double y)
 
 static void write_line(struct picture *picture, const char *attributes, double y, const char *text)
 {
-    out_printf(picture->out, "<text %s x=\"%d%%\" y=\"%g\">", attributes, MARGIN, y);
+    out_printf(picture->out, "<text %s x=\"%d%%\" y=\"%g\">", attributes, SIDE_MARGIN, y);
     svg_write_text(picture->out, text);
     out_text(picture->out, "</text>\n");
 }
@@ -243,7 +238,7 @@ static void write_script(struct picture *picture)
     static const struct escapes entities = {
         .ascii = {['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['\n'] = "\n"}};
     struct out data = {0};
-    picture_write_data(picture, &data);
+    picture_write_data(picture, &data, picture->out->sent + picture->out->size + sizeof script);
     out_text(picture->out, "<metadata id=\"data\">");
     text_escape(picture->out, out_string(&data), &entities);
     out_printf(picture->out, "</metadata>\n<script><![CDATA[\n%s]]></script>\n", script);

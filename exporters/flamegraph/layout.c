@@ -16,6 +16,7 @@
 #define LISTED_BOX_SIZE 18
 #define LISTED_NAME_SIZE 16
 #define COMPARED_BOX_SIZE 32 /* extra bytes for a box with its own colour and remark */
+#define CHANGES_SIZE 32      /* more still if that remark gives changes */
 
 /* The space between the two towers, as a fraction of their combined width. */
 #define TOWER_SPACING 0.015
@@ -98,6 +99,7 @@ static void fit_to_budget(struct planner *self)
     u64 drawn[CLASS_COUNT] = {0}, listed[CLASS_COUNT] = {0};
     u64 *widest = NEW_ARRAY(u64, calls->node_names.count);
     size_t more = self->other_totals ? COMPARED_BOX_SIZE : 0;
+    more += coloring_of(self->selection) == COLOR_BY_CHANGE ? CHANGES_SIZE : 0;
     for (enum tower tower = 0; tower < TOWER_COUNT && self->widths[tower]; tower++) {
         for (u32 node = 1; node < calls->tree.nodes.count; node++) {
             u32 name_id = calls->tree.nodes.items[node].value;
@@ -132,13 +134,13 @@ static void choose_thresholds(struct planner *self, const struct flamegraph_opti
         fit_to_budget(self);
 }
 
-static i64 change_of(const struct planner *self, enum tower tower, u32 node)
+static i64 change_of(const struct planner *self, enum tower tower, u32 node, enum cost_kind kind)
 {
     const struct selection *selection = self->selection;
     if (tower == TOWER_VANISHED)
         return selection_value(selection, self->totals[node]) ? 0
                                                               : -(i64)value_of(self, tower, node);
-    bool in_total = self->options->change == COST_TOTAL;
+    bool in_total = kind == COST_TOTAL;
     struct weight after = in_total ? self->totals[node] : self->calls->self.items[node],
                   before =
                       in_total ? self->other_totals[node] : self->calls->other_self.items[node];
@@ -157,8 +159,12 @@ static void add_box(struct planner *self, enum tower tower, u32 node, u32 depth,
         .samples = self->widths[tower][node].samples,
         .is_vanished = tower == TOWER_VANISHED,
     };
-    if (coloring_of(selection) == COLOR_BY_CHANGE)
-        box.change = change_of(self, tower, node) * (self->options->negate ? -1 : 1);
+    if (coloring_of(selection) == COLOR_BY_CHANGE) {
+        i64 sign = self->options->negate ? -1 : 1;
+        box.self_change = sign * change_of(self, tower, node, COST_SELF);
+        box.total_change = sign * change_of(self, tower, node, COST_TOTAL);
+        box.change = self->options->change == COST_TOTAL ? box.total_change : box.self_change;
+    }
     if (coloring_of(selection) == COLOR_BY_RATIO)
         box.ratio = selection_ratio(selection, self->totals[node], selection->divisor,
                                     self->other_totals[node]);
@@ -169,15 +175,14 @@ static void add_box(struct planner *self, enum tower tower, u32 node, u32 depth,
         layout->drawn_depth = MAX(layout->drawn_depth, depth);
 }
 
-static void place_tower(struct planner *self, const struct tree_children *children,
-                        enum tower tower, u64 edge)
+static void place_tower(struct planner *self, enum tower tower, u64 edge)
 {
     VEC(u64) next_starts = {0}; /* by depth */
     vec_push(&next_starts, edge);
     add_box(self, tower, TREE_ROOT, 0, edge);
 
     struct tree_walk walk;
-    for (tree_walk_init(&walk, children); tree_walk_step(&walk);) {
+    for (tree_walk_init(&walk, &self->layout->children); tree_walk_step(&walk);) {
         if (walk.leaving) {
             next_starts.count--;
             continue;
@@ -218,15 +223,15 @@ void layout_init(struct layout *layout, const struct call_tree *calls,
         space = vanished ? (u64)(((double)whole + (double)vanished) * TOWER_SPACING) : 0;
     *layout = (struct layout){
         .whole = whole, .extent = add_saturating(whole + space, vanished), .is_complete = true};
+    if (coloring == COLOR_BY_CHANGE)
+        layout->baseline_whole = selection_baseline_value(selection, self.other_totals[TREE_ROOT]);
     choose_thresholds(&self, options);
 
     u32 *ranks = style->in_time ? NULL : call_tree_name_ranks(calls);
-    struct tree_children children;
-    tree_children_init(&children, &calls->tree, ranks);
-    place_tower(&self, &children, TOWER_PRESENT, 0);
+    tree_children_init(&layout->children, &calls->tree, ranks);
+    place_tower(&self, TOWER_PRESENT, 0);
     if (vanished)
-        place_tower(&self, &children, TOWER_VANISHED, whole + space);
-    tree_children_deinit(&children);
+        place_tower(&self, TOWER_VANISHED, whole + space);
     free(ranks);
     free(self.totals);
     free(self.other_totals);
@@ -236,4 +241,5 @@ void layout_init(struct layout *layout, const struct call_tree *calls,
 void layout_deinit(struct layout *layout)
 {
     vec_deinit(&layout->boxes);
+    tree_children_deinit(&layout->children);
 }

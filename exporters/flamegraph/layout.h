@@ -35,8 +35,9 @@ struct box {
     u32 depth;
     u64 start, value;
     u64 samples;
-    i64 change;   /* from the baseline; in the second tower, 0 if the frame still exists */
-    double ratio; /* of the total costs */
+    i64 change; /* from the baseline; in the second tower, 0 if the frame still exists */
+    i64 self_change, total_change; /* `change` is one of these two */
+    double ratio;                  /* of the total costs */
     bool is_vanished;
 };
 
@@ -44,10 +45,12 @@ struct layout {
     VEC(struct box) boxes; /* parents before children, and from left to right */
     u64 whole;             /* the value that counts as 100% */
     u64 extent;            /* the value that the picture's full width stands for */
+    u64 baseline_whole;    /* as scaled; changes are shares of it */
     u64 least_drawn;
-    u32 drawn_depth;     /* of the deepest box that is drawn */
-    u64 greatest_change; /* in the first tower */
-    bool is_complete;    /* no node is left out */
+    u32 drawn_depth;               /* of the deepest box that is drawn */
+    u64 greatest_change;           /* in the first tower */
+    bool is_complete;              /* no node is left out */
+    struct tree_children children; /* of every node of the call tree, from left to right */
 };
 
 void layout_init(struct layout *layout, const struct call_tree *calls,

@@ -193,6 +193,14 @@ void picture_write_amount(const struct picture *picture, struct out *out, const 
     }
 }
 
+static void write_change(const struct picture *picture, struct out *out, const char *cost,
+                         i64 change)
+{
+    out_printf(out, "%s%c", cost, change < 0 ? '-' : '+');
+    write_percent(out, magnitude(change), picture->layout.baseline_whole);
+    out_char(out, '%');
+}
+
 void picture_write_remark(const struct picture *picture, struct out *out, const struct box *box)
 {
     if (picture->coloring == COLOR_BY_RATIO) {
@@ -201,8 +209,8 @@ void picture_write_remark(const struct picture *picture, struct out *out, const 
     } else if (box->is_vanished) {
         out_text(out, box->change ? "vanished" : "in callees that vanished");
     } else if (picture->coloring == COLOR_BY_CHANGE) {
-        out_char(out, box->change < 0 ? '-' : '+');
-        write_percent(out, magnitude(box->change), picture->layout.whole);
-        out_char(out, '%');
+        write_change(picture, out, "self ", box->self_change);
+        write_change(picture, out, ", total ", box->total_change);
+        out_text(out, " of the baseline");
     }
 }

@@ -7,6 +7,14 @@
 #define ROOT_NAME "all"
 #define VANISHED_NAME "vanished"
 
+#define SIDE_MARGIN 1 /* in percent of the width */
+
+/* How a name is fitted into its box. The script is given these. */
+#define TEXT_INSET 4      /* pixels */
+#define MIN_TEXT_LENGTH 4 /* in characters, as is ELLIPSIS_WIDTH */
+#define ELLIPSIS_WIDTH 2
+#define BASELINE_DROP 0.35 /* below the middle of the box, as a fraction of the font's size */
+
 struct picture {
     struct out *out;
     const struct selection *selection;
@@ -38,10 +46,11 @@ u32 picture_color(struct picture *picture, const struct box *box);
 
 u32 picture_category_color(const struct picture *picture, text_id category, const char *function);
 
-/* Writes unescaped text such as "1.20 s, 4,800 samples". flamegraph.js uses the same wording. */
+/* Writes unescaped text such as "1.20 s, 4,800 samples". The script uses the same wording. */
 void picture_write_amount(const struct picture *picture, struct out *out, const struct box *box);
 
 /*
- * Writes what a box's colour stands for, such as "+1.50%". Writes nothing if colours are by name.
+ * Writes what a box's colour stands for, such as "ratio 1.5". Writes nothing if colours are by
+ * name.
  */
 void picture_write_remark(const struct picture *picture, struct out *out, const struct box *box);

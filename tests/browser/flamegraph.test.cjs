@@ -39,7 +39,7 @@ function inBrowser(name, { input = STACKS, options = [], scripts = true }, check
     page.on("dialog", (dialog) => errors.push(dialog.message()));
     page.on("request", (request) => request.url().includes(file) || errors.push(request.url()));
     await page.goto(`file://${file}`);
-    await check(page);
+    await check(page, file);
     await page.close();
     assert.deepEqual(errors, []);
   });
@@ -138,6 +138,99 @@ inBrowser("a zoom brings out boxes too narrow to have been drawn", { input: TINY
   const top = await box(page, "<top>");
   assert.deepEqual([top.title, top.percent], ["<top> (1 samples, 0.00%)", 33]);
   assert.ok(top.middle[1] + (await page.evaluate(() => scrollY)) > 0);
+});
+
+/** Stacks of random functions, which call each other in any order. */
+function randomStacks(count, depth, nameCount) {
+  let seed = 1;
+  const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+  return Array.from({ length: count }, () => ({
+    names: Array.from({ length: depth }, () => `f${below(1 + below(nameCount))}`),
+    value: 1 + below(9),
+  }));
+}
+
+/** Checks what is shown for each search against the true share, and returns the bounds' widths. */
+async function searchAll(page, stacks, searches) {
+  const weigh = (some) => some.reduce((sum, { value }) => sum + value, 0);
+  const widths = [];
+  for (const search of searches) {
+    await page.fill("#search", search);
+    const pattern = new RegExp(search);
+    const matching = stacks.filter(({ names }) => names.some((name) => pattern.test(name)));
+    const share = (100 * weigh(matching)) / weigh(stacks);
+    const [low, high = low] = (await text(page, "matched")).match(/[\d.]+/g).map(Number);
+    assert.ok(share > 0 && low - 0.006 < share && share < high + 0.006, `${search}: ${share}`);
+    widths.push(high - low);
+  }
+  return widths;
+}
+
+function withStacks(stacks, ...options) {
+  return { input: stacks.map(({ names, value }) => `${names.join(";")} ${value}\n`).join(""), options };
+}
+
+const FEW = randomStacks(2000, 8, 100);
+for (const options of [[], ["--flamechart"], ["--reverse"]]) {
+  const given = withStacks(FEW, "--minwidth", "1%", ...options);
+  inBrowser(`a search counts the frames that are left out ${options}`, given, async (page) => {
+    assert.match(await text(page, "summary"), /left out/);
+    assert.deepEqual(await searchAll(page, FEW, ["^f3$", "f90", "^f[1-4]$", "7"]), [0, 0, 0, 0]);
+  });
+}
+
+const MANY = randomStacks(30000, 12, 2000);
+inBrowser("with too many stacks, one name is exact and several have bounds", withStacks(MANY), async (page, file) => {
+  const [one, rare, several] = await searchAll(page, MANY, ["^f3$", "f1900", "^f[12]$"]);
+  assert.deepEqual([one, rare], [0, 0]);
+  assert.ok(several > 0 && several < 2, `${several}`);
+  assert.ok(fs.statSync(file).size < 2e6);
+});
+
+const NAMES = randomStacks(30000, 2, 1e6).map(({ names, value }) => ({ names: ["main", ...names], value }));
+inBrowser("with too many names, the bounds allow for the others", withStacks(NAMES), async (page) => {
+  const [whole, some] = await searchAll(page, NAMES, ["^main$", "^f1"]);
+  assert.ok(whole === 0 && some > 0);
+});
+
+const chain = (name, length) => Array.from({ length }, (_, depth) => `${name}${depth};`).join("");
+const DEEP = `${chain("a", 60)}end 90000\nb;wide 10000\nb;${chain("c", 90)}end 6\n`;
+for (const options of [[], ["--inverted"]]) {
+  inBrowser(`a zoom keeps its place, and Back undoes it ${options}`, { input: DEEP, options }, async (page) => {
+    const heightOf = async (name) => (await box(page, name)).middle[1];
+    const isInSight = async (name) => Math.abs((await heightOf(name)) - 315) < 250;
+    await page.keyboard.press("Escape");
+    for (const name of ["b", "all", "a3"]) {
+      const before = await heightOf(name);
+      await page.mouse.click(...(await box(page, name)).middle, { delay: 80 });
+      assert.equal(await heightOf(name), before);
+    }
+    await page.evaluate(() => history.back());
+    await page.waitForFunction(() => document.querySelector("#unzoom").hidden);
+
+    for (const id of [5, 55, 140]) {
+      const url = `${page.url().split("#")[0]}#z=${id}`;
+      await page.goto("about:blank");
+      await page.goto(url);
+      assert.ok(await isInSight(await page.evaluate("nameOf(zoomed)")), url);
+    }
+    await page.keyboard.press("Escape");
+    assert.ok(await isInSight("all"));
+  });
+}
+
+inBrowser("a zoom that brings out rows moves none in a short graph", { input: `${"a;".repeat(9)}a 90000\nb 9000\nb;${chain("c", 40)}end 6\n` }, async (page) => {
+  const { middle } = await box(page, "b");
+  await click(page, "b");
+  assert.ok(await box(page, "c39"));
+  assert.equal((await box(page, "b")).middle[1], middle[1]);
+});
+
+inBrowser("the keys work after a click on a button", {}, async (page) => {
+  await page.click("#ignorecase", { delay: 80 });
+  for (const key of ["ArrowUp", "ArrowUp", "Enter"]) await page.keyboard.press(key);
+  assert.equal(await box(page, "idle"), undefined);
+  assert.equal(await page.getAttribute("#ignorecase", "aria-pressed"), "true");
 });
 
 const demo = fs.readFileSync(path.join(__dirname, "../fixtures/demo/demo.data"));

@@ -140,15 +140,16 @@ def test_flaws_of_the_baseline_count(simple, tmp_path):
 def test_a_picture_of_changes(pair):
     own, total = ({title: box for title, *box in boxes(*pair, "--change", kind)}
                   for kind in ("self", "total"))
-    red, _, blue = total["slow (270 samples, 67.50%; +42.50%)"][2]
+    slow = "slow (270 samples, 67.50%; self +0.00%, total +56.67% of the baseline)"
+    red, _, blue = total[slow][2]
     assert red > blue + 100 > 100
-    red, _, blue = own["slow (270 samples, 67.50%; +0.00%)"][2]
+    red, _, blue = own[slow][2]
     assert abs(red - blue) < 5
     start, width, (red, _, blue) = own["deeper (100 samples, 25.00%; vanished)"]
-    whole = own["all (400 samples, 100.00%; +0.00%)"][1]
+    whole = own["all (400 samples, 100.00%; self +0.00%, total +33.33% of the baseline)"][1]
     assert start > whole and (start + width, 4 * width) == pytest.approx((100, whole), abs=0.01)
     assert blue > red and "main (100 samples, 25.00%; in callees that vanished)" in own
-    assert boxes(*pair, "--change", "total", "--normalize")[0][0].endswith("+0.00%)")
+    assert "total +0.00% " in boxes(*pair, "--change", "total", "--normalize")[0][0]
 
 
 def test_a_frame_matches_whether_or_not_it_is_inlined(tmp_path):

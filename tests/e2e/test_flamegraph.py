@@ -94,7 +94,8 @@ def test_inverted_and_reversed():
 def test_two_counts_make_a_differential_graph():
     text = b"a;more 10 40\na;less 50 30\na;same 30 30\n"
     picture = Picture(text=text)
-    assert picture.titles["more"] == "more (40 samples, 40.00%; +30.00%)"
+    assert picture.titles["more"] == (
+        "more (40 samples, 40.00%; self +33.33%, total +33.33% of the baseline)")
     assert picture.color("more")[0] > picture.color("more")[2]
     assert picture.color("less")[0] < picture.color("less")[2]
     assert Picture("--negate", text=text).color("more")[2] > picture.color("more")[2]

@@ -1,5 +1,6 @@
 // Zoom, search and keys for the flamegraph. The picture is whole without this script.
-"use strict";
+import { ancestorsOf, layOutRows } from "./layout.js";
+import { boundSearch } from "./search.js";
 
 /**
  * What data.c writes. Each list has an entry for each box, or none.
@@ -8,7 +9,7 @@
  * @property {number} whole
  * @property {number} extent
  * @property {number} leastDrawn
- * @property {boolean} isComplete
+ * @property {import("./search.js").SearchIndex} [index] only if some boxes are left out
  * @property {boolean} inverted
  * @property {string | null} noun
  * @property {string} nameType
@@ -18,6 +19,11 @@
  * @property {number} fontWidth
  * @property {number} top
  * @property {number} bottom
+ * @property {number} margin
+ * @property {number} textInset
+ * @property {number} minTextLength
+ * @property {number} ellipsisWidth
+ * @property {number} baselineDrop
  * @property {number[]} depths
  * @property {number[]} gaps
  * @property {number[]} values
@@ -41,9 +47,6 @@
 
 const SVG = "http://www.w3.org/2000/svg";
 const HTML = "http://www.w3.org/1999/xhtml";
-const TEXT_INSET = 4;
-const SHORTEST_LABEL = 4;
-const ELLIPSIS_WIDTH = 2;
 const LEAST_PIXELS = 0.4;
 const HINT = "Click to zoom · / to search · arrow keys and Enter to move and zoom · Esc to go back";
 
@@ -105,8 +108,9 @@ function readBoxes() {
     const value = data.values[id] * data.step;
     const isDrawn = !depth || value >= data.leastDrawn;
     const element = isDrawn ? /** @type {SVGElement} */ (drawn.next().value) : null;
+    const start = edge + data.gaps[id] * data.step;
     /** @type {Box} */
-    const box = { id, start: edge + data.gaps[id] * data.step, value, parent, children: [], element };
+    const box = { id, start, value, parent, children: [], element };
     parent?.children.push(box);
     path[depth] = box;
     if (element) boxOfElement.set(element, box);
@@ -185,27 +189,26 @@ function elementOf(box) {
  * @param {number} pixels
  */
 function labelOf(box, pixels) {
-  const fitting = Math.floor((pixels - 2 * TEXT_INSET) / (data.fontSize * data.fontWidth));
-  if (fitting < SHORTEST_LABEL) return "";
+  const fitting = Math.floor((pixels - 2 * data.textInset) / (data.fontSize * data.fontWidth));
+  if (fitting < data.minTextLength) return "";
   const letters = Array.from(nameOf(box));
   if (letters.length <= fitting) return nameOf(box);
-  return `${letters.slice(0, fitting - ELLIPSIS_WIDTH).join("")}…`;
+  return `${letters.slice(0, fitting - data.ellipsisWidth).join("")}…`;
 }
 
 /**
- * @param {Box} box
- * @param {number} left as a part of the whole width
- * @param {number} width likewise
- * @param {number} pixels in the whole width
+ * @param {import("./layout.js").Placed<Box>} placed
+ * @param {number} whole the width of the graph
  */
-function place(box, left, width, pixels) {
+function place({ box, x: left, width }, whole) {
   const element = elementOf(box);
-  const x = `${(100 * left).toFixed(4)}%`;
-  const label = labelOf(box, width * pixels);
-  assign(element.children[1], { x, width: `${(100 * width).toFixed(4)}%` });
+  const x = `${((100 * left) / whole).toFixed(4)}%`;
+  const label = labelOf(box, width);
+  assign(element.children[1], { x, width: `${((100 * width) / whole).toFixed(4)}%` });
   if (label || element.children[2]) {
-    const text = element.children[2] ?? append(element, SVG, "text", { dx: TEXT_INSET });
-    assign(text, { x, y: topOf(box) + (data.frameHeight - 1) / 2 + data.fontSize * 0.35 });
+    const text = element.children[2] ?? append(element, SVG, "text", { dx: data.textInset });
+    const middle = topOf(box) + (data.frameHeight - 1) / 2;
+    assign(text, { x, y: middle + data.fontSize * data.baselineDrop });
     text.textContent = label;
   }
   element.removeAttribute("display");
@@ -214,18 +217,42 @@ function place(box, left, width, pixels) {
   shown.add(box);
 }
 
-/** A zoom can bring out boxes that are higher up than any that were drawn. */
-function fitHeight() {
-  let rows = 0;
-  for (const box of shown) rows = Math.max(rows, data.depths[box.id] + 1);
-  const height = Math.max(leastHeight, data.top + rows * data.frameHeight + data.bottom);
-  const growth = height - Number(picture.getAttribute("height"));
+/**
+ * A zoom can bring out more rows than were drawn, or take them away again. The picture grows and
+ * shrinks around the rows, so that none of them moves in the window.
+ * @param {number} rows
+ */
+function fitHeight(rows) {
+  const needed = Math.max(leastHeight, data.top + rows * data.frameHeight + data.bottom);
+  const rootInWindow = Number(frameLayer.getAttribute("y")) - scrollY;
+  const y = data.inverted ? data.top : Math.max(needed - data.bottom, rootInWindow);
+  const scroll = y - rootInWindow;
+  const height = Math.max(needed, y + data.bottom, scroll > 0 ? scroll + innerHeight : 0);
   assign(picture, { height });
-  if (!data.inverted) {
-    assign(frameLayer, { y: height - data.bottom });
-    if (growth) window.scrollBy(0, growth);
-  }
+  assign(frameLayer, { y });
+  window.scrollTo(scrollX, scroll);
   pinBars();
+}
+
+/**
+ * Scrolls as little as it takes to show a box clear of the header and the details.
+ * @param {Box} box
+ * @param {number} room how many pixels to show of the rows that grow from it
+ */
+function reveal(box, room = 0) {
+  const { top, bottom } = elementOf(box).getBoundingClientRect();
+  const above = top - data.top - (data.inverted ? 0 : room);
+  const below = bottom + data.bottom + (data.inverted ? room : 0) - innerHeight;
+  window.scrollBy(0, Math.min(above, 0) + Math.max(below, 0));
+}
+
+/** Shows the zoomed box, and as much of what grows from it as the window has room for. */
+function revealZoomed() {
+  let depth = 0;
+  for (const box of shown) depth = Math.max(depth, data.depths[box.id]);
+  const grown = (depth - data.depths[zoomed.id]) * data.frameHeight;
+  const room = innerHeight - data.top - data.bottom - 3 * data.frameHeight;
+  reveal(zoomed, Math.max(Math.min(grown, room), 0));
 }
 
 /** Keeps the header and the details in view while a tall graph scrolls. */
@@ -237,21 +264,26 @@ function pinBars() {
 }
 
 function draw() {
-  const pixels = picture.getBoundingClientRect().width * 0.98;
+  const width = picture.getBoundingClientRect().width * (1 - (2 * data.margin) / 100) || 1;
   const extent = zoomed === root ? data.extent : zoomed.value;
-  const least = Math.min((LEAST_PIXELS * extent) / pixels, data.leastDrawn);
+  /** @type {(boxes: Box[], edge: number) => import("./layout.js").Extent<Box>[]} */
+  const extentsOf = (boxes, edge) =>
+    boxes.map((box) => ({ box, start: box.start - edge, value: box.value }));
+  const rows = layOutRows({
+    ancestors: ancestorsOf(zoomed),
+    zoomed: extentsOf(zoomed === root ? feet : [zoomed], zoomed.start),
+    childrenOf: (box) => extentsOf(box.children, box.start),
+    extent,
+    least: Math.min((LEAST_PIXELS * extent) / width, data.leastDrawn),
+    width,
+  });
   const before = shown;
   shown = new Set();
-  for (let box = zoomed.parent; box; box = box.parent) place(box, 0, 1, pixels);
-  const waiting = zoomed === root ? [...feet] : [zoomed];
-  for (let box = waiting.pop(); box; box = waiting.pop()) {
-    place(box, (box.start - zoomed.start) / extent, box.value / extent, pixels);
-    for (const child of box.children) if (child.value >= least) waiting.push(child);
-  }
+  for (const placed of rows.flat()) place(placed, width);
   for (const box of before) if (!shown.has(box)) box.element?.setAttribute("display", "none");
   frameLayer.classList.toggle("searching", matches.length > 0);
   controls.reset.hidden = zoomed === root;
-  fitHeight();
+  fitHeight(rows.length);
 }
 
 /** A stack counts once, however many of its frames match, and not at all if it vanished. */
@@ -268,6 +300,18 @@ function matchedValue() {
   return sum;
 }
 
+/**
+ * The share of the stacks that match, or its bounds.
+ * @param {RegExp} pattern
+ */
+function matchedShare(pattern) {
+  const inBoxes = matchedValue();
+  if (!data.index) return percent(inBoxes);
+  const { least, most } = boundSearch(data.index, (label) => data.labels[label][0], pattern);
+  const [low, high] = [Math.max(least, inBoxes), Math.min(most, root.value)].map(percent);
+  return low === high ? low : `${low} to ${high}`;
+}
+
 function ignoresCase() {
   return controls.ignoreCase.getAttribute("aria-pressed") === "true";
 }
@@ -279,14 +323,17 @@ function search() {
   try {
     const pattern = new RegExp(controls.search.value, ignoresCase() ? "i" : "");
     matches = data.labels.map(([name]) => pattern.test(name));
-    const bound = data.isComplete ? "" : "at least ";
-    controls.matched.textContent = `Matched: ${bound}${percent(matchedValue())}`;
+    controls.matched.textContent = `Matched: ${matchedShare(pattern)}`;
   } catch {
     controls.matched.textContent = "Not a regular expression";
   }
 }
 
-/** Shows the state, and records it in the URL. */
+function stateInUrl() {
+  return new URLSearchParams(location.hash.slice(1) || location.search);
+}
+
+/** Shows the state, and records it in the URL. Back undoes a zoom, or the typing of a search. */
 function update() {
   search();
   draw();
@@ -294,15 +341,17 @@ function update() {
   if (zoomed !== root) state.set("z", String(zoomed.id));
   if (controls.search.value) state.set("s", controls.search.value);
   if (ignoresCase()) state.set("i", "1");
+  const last = stateInUrl();
+  const isStep = last.get("z") !== state.get("z") || last.has("s") !== state.has("s");
   try {
-    history.replaceState(null, "", `#${state}`);
+    history[isStep ? "pushState" : "replaceState"](null, "", `#${state}`);
   } catch {
     // A sandboxed frame may not change its URL, and works all the same.
   }
 }
 
 function restoreFromUrl() {
-  const state = new URLSearchParams(location.hash.slice(1) || location.search);
+  const state = stateInUrl();
   zoomed = boxes[Number(state.get("z"))] ?? root;
   controls.search.value = state.get("s") ?? "";
   assign(controls.ignoreCase, { "aria-pressed": String(state.has("i")) });
@@ -314,6 +363,7 @@ function restoreFromUrl() {
 function zoom(box) {
   zoomed = box;
   update();
+  reveal(box);
 }
 
 /** @param {Box | null | undefined} box */
@@ -330,8 +380,7 @@ function select(box) {
   selected = box;
   elementOf(box).classList.add("selected");
   showDetails(box);
-  const { top, bottom } = elementOf(box).getBoundingClientRect();
-  window.scrollBy(0, Math.min(top - data.top, 0) + Math.max(bottom + data.bottom - innerHeight, 0));
+  reveal(box);
 }
 
 /** @param {Box} box */
@@ -357,10 +406,11 @@ function toggleCase() {
 }
 
 function goBack() {
-  if (controls.search.value) controls.search.value = "";
-  else zoomed = root;
+  const wasSearching = controls.search.value !== "";
+  controls.search.value = "";
   controls.search.blur();
-  update();
+  if (wasSearching) update();
+  else zoom(root);
 }
 
 /**
@@ -372,7 +422,8 @@ function actionFor(event) {
   const focusSearch = () => controls.search.select();
   if (event.ctrlKey || event.metaKey) return { f: focusSearch, i: toggleCase }[event.key];
   if (event.key === "Escape") return goBack;
-  if (event.altKey || event.target instanceof HTMLElement) return undefined;
+  const pressesButton = event.key === "Enter" && event.target instanceof HTMLButtonElement;
+  if (event.altKey || event.target === controls.search || pressesButton) return undefined;
   return {
     "/": focusSearch,
     F3: focusSearch,
@@ -420,20 +471,28 @@ controls.search.addEventListener("input", update);
 controls.search.addEventListener("change", () => controls.search.blur());
 controls.reset.addEventListener("click", () => zoom(root));
 controls.ignoreCase.addEventListener("click", toggleCase);
+for (const button of [controls.reset, controls.ignoreCase]) {
+  // A click leaves the focus where it was, so that the keys go on doing what they did.
+  button.addEventListener("mousedown", (event) => event.preventDefault());
+}
 window.addEventListener("resize", draw);
 window.addEventListener("scroll", pinBars);
-window.addEventListener("hashchange", restoreFromUrl);
+window.addEventListener("hashchange", () => {
+  restoreFromUrl();
+  revealZoomed();
+});
 window.addEventListener("keydown", (event) => {
   const action = actionFor(event);
   if (action) event.preventDefault();
   action?.();
 });
 
+history.scrollRestoration = "manual";
 picture.classList.add("live");
 showDetails(null);
 restoreFromUrl();
 // A flame grows from the bottom, so a tall one opens there. Without a mouse it may be a program
 // that is taking a picture, and those expect the top.
-if (!data.inverted && window === window.top && matchMedia("(hover: hover)").matches) {
-  window.scrollTo(0, Number(picture.getAttribute("height")));
+if (zoomed !== root || (window === window.top && matchMedia("(hover: hover)").matches)) {
+  revealZoomed();
 }
