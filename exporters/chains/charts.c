@@ -1,6 +1,7 @@
 #include "exporters/chains/charts.h"
 
 #include "base/text.h"
+#include "exporters/common/grid.h"
 #include "exporters/common/svg.h"
 
 #include <math.h>
@@ -35,27 +36,32 @@ struct page {
     struct arena arena;
 };
 
-/* Draws page->text, cut to `width`, and empties it. */
-static void draw_buffered_text(struct page *page, double x, double y, double width,
-                               const char *class)
+/* Draws page->text, cut to `width` at its start or its end, and empties it. */
+static void draw_cut_text(struct page *page, double x, double y, double width, const char *class,
+                          bool keeps_end)
 {
     struct out whole = {0};
     text_escape(&whole, out_string(&page->text), NULL);
     const char *text = out_string(&whole);
     size_t fitting = (size_t)(width / CHARACTER_WIDTH);
-    bool cut = text_width(text) > fitting;
-    out_bytes(out_reset(&page->text), text, cut ? text_prefix_size(text, fitting - 1) : whole.size);
+    write_cut(out_reset(&page->text), text, fitting, keeps_end, TINT_NONE);
 
     out_printf(&page->body, "<text x=\"%.1f\" y=\"%.1f\" class=\"%s\">", x, y, class);
     svg_write_text(&page->body, out_string(&page->text));
-    if (cut) {
-        out_text(&page->body, "…<title>");
+    if (text_width(text) > fitting) {
+        out_text(&page->body, "<title>");
         svg_write_text(&page->body, text);
         out_text(&page->body, "</title>");
     }
     out_text(&page->body, "</text>\n");
     out_reset(&page->text);
     out_deinit(&whole);
+}
+
+static void draw_buffered_text(struct page *page, double x, double y, double width,
+                               const char *class)
+{
+    draw_cut_text(page, x, y, width, class, false);
 }
 
 static void draw_text(struct page *page, double x, double y, double width, const char *class,
@@ -276,7 +282,8 @@ static void draw_frequent(struct page *page)
             out_text(&page->text, at ? " " : "");
             at = write_chain_run(&page->text, page->names, chain, at);
         }
-        draw_buffered_text(page, left, page->y + 12, PAGE_WIDTH - MARGIN - left, "");
+        /* Chains from call stacks all begin alike. */
+        draw_cut_text(page, left, page->y + 12, PAGE_WIDTH - MARGIN - left, "", true);
         page->y += ROW_HEIGHT;
     }
 }

@@ -10,6 +10,7 @@ import re
 import struct
 import subprocess
 import termios
+from xml.etree import ElementTree
 
 import pytest
 
@@ -270,6 +271,15 @@ def test_long_names_in_a_pipe(tmp_path, command):
     for form in ("csv", "json"):
         data = run(*command.split(), "new", "--format", form).out
         assert all(name in data for name in LONG_NAMES)
+
+
+def test_long_names_in_the_charts():
+    text = "".join(f"{'outer;inner;' * 20}{name} 5\n" for name in LONG_NAMES).encode()
+    svg = ElementTree.fromstring(run("chains", "--by", "function", "--format", "svg",
+                                     input=text).out)
+    chains = [label.text for label in svg.findall(".//{*}text") if " > " in label.text]
+    assert len(set(chains)) == 2 and all(chain.endswith("::get") for chain in chains)
+    assert set(LONG_NAMES) <= {title.text for title in svg.findall(".//{*}title")}
 
 
 def test_the_detail_has_the_whole_name():
