@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "load/import/hpctoolkit.h"
 #include "load/import/named.h"
+#include "load/import/perf_script.h"
 #include "load/perf/recording.h"
 #include "parser/hpctoolkit/hpctoolkit.h"
 #include "parser/perfdata/perfdata.h"
@@ -71,19 +72,19 @@ static struct error *read_pprof(struct load_target *targets, size_t count, struc
     return NULL;
 }
 
-static struct error *load_text(const struct load_target *target, const struct source *source,
-                               const struct folded *folded)
+/* Ends the load of a text that had `size` bytes of whole lines, and `cut_size` after them. */
+static void finish_text(struct load_target *target, const struct source *source, u64 size,
+                        u64 cut_size)
 {
-    struct error *error = load_folded(target->profile, source->name, folded, target->options);
-    if (!error && source->fault) {
-        struct input *input = vec_last(&target->profile->inputs);
-        vec_push(&input->corruption, {.file = input->name,
-                                      .cause = source->fault,
-                                      .offset = folded->size,
-                                      .skipped = folded->cut_size,
-                                      .stopped = true});
-    }
-    return error;
+    target->is_done = true;
+    if (target->error || !source->fault)
+        return;
+    struct input *input = vec_last(&target->profile->inputs);
+    vec_push(&input->corruption, {.file = input->name,
+                                  .cause = source->fault,
+                                  .offset = size,
+                                  .skipped = cut_size,
+                                  .stopped = true});
 }
 
 static struct error *read_folded(struct load_target *targets, size_t count,
@@ -101,11 +102,35 @@ static struct error *read_folded(struct load_target *targets, size_t count,
         error = fault_error(input->source);
 
     for (struct load_target *target = targets; !error && target < targets + count; target++) {
-        if (!target->is_done)
-            target->error = load_text(target, input->source, &folded);
-        target->is_done = true;
+        if (target->is_done)
+            continue;
+        target->error = load_folded(target->profile, input->source->name, &folded, target->options);
+        finish_text(target, input->source, folded.size, folded.cut_size);
     }
     folded_deinit(&folded);
+    return error;
+}
+
+static struct error *read_perf_script(struct load_target *targets, size_t count,
+                                      struct open_input *input)
+{
+    struct source *source = input->source;
+    struct progress_sink progress = targets->options->progress;
+    struct perf_script_options options = {.report_progress = report_reading, .context = &progress};
+    for (size_t i = 0; i < count; i++)
+        perf_script_plan(&options, targets[i].options);
+    struct perf_script script;
+    struct error *error = perf_script_read(&script, source, out_span(&input->start), &options);
+    if (!error && source->fault && !script.sample_count)
+        error = fault_error(source);
+
+    for (struct load_target *target = targets; !error && target < targets + count; target++) {
+        if (target->is_done)
+            continue;
+        target->error = load_perf_script(target->profile, source->name, &script, target->options);
+        finish_text(target, source, script.size, script.cut_size);
+    }
+    perf_script_deinit(&script);
     return error;
 }
 
@@ -170,6 +195,7 @@ static const struct format_loader loaders[] = {
      .load = read_experiment},
     {.recognises = is_empty_or_legacy_pprof, .load = refuse},
     {.format = &pprof_format, .recognises = pprof_recognises, .load = read_pprof},
+    {.format = &perf_script_format, .recognises = perf_script_recognises, .load = read_perf_script},
     {.format = &folded_format, .recognises = folded_recognises, .load = read_folded},
     {.recognises = is_anything, .load = refuse},
 };

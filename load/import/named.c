@@ -5,7 +5,8 @@
 struct error *foreign_file_error(const char *name)
 {
     return error_create(ERROR_INPUT, name,
-                        "it is not a perf.data, folded stacks, a pprof profile or an HPCToolkit "
+                        "it is not a perf.data, the text of `perf script`, folded stacks, a pprof "
+                        "profile or an HPCToolkit "
                         "database; name the file that `perf record` wrote");
 }
 

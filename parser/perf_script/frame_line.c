@@ -1,0 +1,157 @@
+#include "parser/perf_script/frame_line.h"
+
+#define INLINED_MARK " (inlined)"
+#define UNKNOWN "[unknown]"
+
+static bool remove_suffix(struct slice *text, const char *suffix)
+{
+    bool has_it = slice_ends(*text, suffix);
+    text->end -= has_it ? strlen(suffix) : 0;
+    return has_it;
+}
+
+/* An entry of a branch stack is FROM/TO/PREDICTION/TRANSACTION/ABORT/CYCLES. */
+static bool is_branch(struct slice word)
+{
+    return slice_find(word, "/-/-/") || slice_find(word, "/X/-/") || slice_find(word, "/-/A/") ||
+           slice_find(word, "/X/A/");
+}
+
+/* Whether this word begins one of the fields that perf prints after a sample's frames. */
+static bool begins_later_field(struct slice word)
+{
+    return slice_equal(word, "ilen:") || slice_equal(word, "insn:") || slice_equal(word, "IPC:") ||
+           (slice_starts(word, "ABI:") && slice_size(word) == strlen("ABI:2")) || is_branch(word);
+}
+
+static struct slice without_later_fields(struct slice text)
+{
+    for (struct slice rest = text; rest.start < rest.end;) {
+        struct slice word = take_word(&rest).text;
+        if (begins_later_field(word))
+            return slice_trim((struct slice){text.start, word.start});
+    }
+    return slice_trim(text);
+}
+
+/* The physical address and the page sizes, which have no label to tell them by. */
+static bool is_memory_fields(struct slice text)
+{
+    for (text = slice_trim(text); text.start < text.end;) {
+        if (!slice_is_made_of(take_word(&text).text, "0123456789abcdefBKMGTN/A"))
+            return false;
+    }
+    return true;
+}
+
+/* The "(" that opens the last field. A path may have parentheses, as in "/a.so (deleted)". */
+static const char *find_opening(struct slice text)
+{
+    size_t depth = 0;
+    for (const char *at = text.end; at > text.start;) {
+        at--;
+        depth += (*at == ')') - (*at == '(');
+        if (!depth && (at == text.start || text_is_blank(at[-1])))
+            return at;
+        if (!depth)
+            break;
+    }
+    const char *path = slice_find(text, " (/");
+    return path ? path + 1 : NULL;
+}
+
+static struct slice without_offset(struct slice symbol)
+{
+    const char *plus = memrchr(symbol.start, '+', slice_size(symbol));
+    u64 offset;
+    if (plus && slice_starts((struct slice){plus, symbol.end}, "+0x") &&
+        slice_to_address((struct slice){plus + strlen("+0x"), symbol.end}, &offset))
+        symbol.end = plus;
+    return symbol;
+}
+
+static bool looks_like_object(struct slice text)
+{
+    return slice_starts(text, "/") || slice_starts(text, "[") || slice_starts(text, "./") ||
+           slice_starts(text, "bpf_") || slice_find(text, ".so");
+}
+
+/* Moves the object, if there is one, from the end of the frame's symbol to its own field. */
+static void split_object(struct frame_line *frame, bool expects_object)
+{
+    struct slice text = frame->symbol;
+    const char *close = memrchr(text.start, ')', slice_size(text));
+    if (!close || !is_memory_fields((struct slice){close + 1, text.end}))
+        return;
+    const char *open = find_opening((struct slice){text.start, close + 1});
+    if (!open)
+        return;
+    struct slice symbol = slice_trim((struct slice){text.start, open}), object = {open + 1, close};
+    if (expects_object || looks_like_object(object) || without_offset(symbol).end != symbol.end) {
+        frame->symbol = symbol;
+        frame->object = object;
+        frame->has_object_field = true;
+    }
+}
+
+bool frame_line_parse(struct frame_line *frame, struct slice text, bool expects_object)
+{
+    *frame = (struct frame_line){.object = {text.end, text.end}};
+    if (!slice_to_address(take_word(&text).text, &frame->address))
+        return false;
+    frame->symbol = without_later_fields(text);
+    frame->is_inlined = remove_suffix(&frame->symbol, INLINED_MARK);
+    split_object(frame, expects_object && !frame->is_inlined);
+    frame->symbol = without_offset(frame->symbol);
+    frame->object = without_offset(frame->object); /* -F +dsoff */
+    frame->has_symbol_field = slice_size(frame->symbol) > 0;
+    if (slice_equal(frame->symbol, UNKNOWN))
+        frame->symbol.end = frame->symbol.start;
+    if (slice_equal(frame->object, UNKNOWN))
+        frame->object.end = frame->object.start;
+    return true;
+}
+
+bool source_line_parse(struct source_line *source, struct slice text)
+{
+    text = without_later_fields(text);
+    *source = (struct source_line){.file = {text.start, text.start}};
+    source->is_inlined = remove_suffix(&text, INLINED_MARK);
+    const char *discriminator = slice_find(text, " (discriminator ");
+    text.end = discriminator ? discriminator : text.end;
+
+    const char *colon = memrchr(text.start, ':', slice_size(text));
+    u64 number;
+    if (colon && slice_to_decimal((struct slice){colon + 1, text.end}, &number)) {
+        if (number && number <= UINT32_MAX && !slice_starts(text, "??")) {
+            source->file.end = colon;
+            source->line = number;
+        }
+        return true;
+    }
+    /* Without a line, perf prints "OBJECT[ADDRESS]" or "SYMBOL+OFFSET". */
+    const char *plus = memrchr(text.start, '+', slice_size(text));
+    return slice_ends(text, "]") || slice_ends(text, ":?") ||
+           (plus && slice_to_decimal((struct slice){plus + 1, text.end}, &number));
+}
+
+/* -F +brstackinsn prints each instruction after its address, and a label before each block. */
+static bool is_instruction_listing(struct slice line)
+{
+    struct slice word = first_word(line).text;
+    if (*line.start != '\t')
+        return false;
+    u64 address;
+    if (slice_to_address(word, &address))
+        return slice_size(word) == ADDRESS_DIGITS && word.end < line.end && *word.end == '\t';
+    return slice_ends(line, ":");
+}
+
+bool is_line_of_unused_fields(struct slice line)
+{
+    struct slice word = first_word(line).text;
+    bool is_source_code = slice_starts(word, "|") &&
+                          slice_is_made_of((struct slice){word.start + 1, word.end}, "0123456789");
+    return is_source_code || (text_is_blank(*line.start) && begins_later_field(word)) ||
+           (*line.start == ' ' && is_memory_fields(line)) || is_instruction_listing(line);
+}

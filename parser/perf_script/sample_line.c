@@ -1,0 +1,263 @@
+#include "parser/perf_script/sample_line.h"
+
+#include "parser/perf_script/frame_line.h"
+
+/* The least widths of perf's columns, each with the blank that separates it from the one before. */
+#define ID_WIDTH 6
+#define PERIOD_WIDTH 11
+#define TIME_WIDTH 14
+#define ADDRESS_WIDTH (ADDRESS_DIGITS + 1)
+
+#define LEADING_WORD_LIMIT 24
+#define NANOSECOND_DIGITS 9
+#define MISC_LETTERS "KUHGgMESp"
+#define EVENT_MODIFIERS "ukhpPGHSDIWebRX"
+
+/* The words before the time, or before the event if there is no time. */
+struct leading_words {
+    struct word items[LEADING_WORD_LIMIT];
+    size_t count;
+    bool is_unaligned; /* a column is too narrow, so the line is not as perf printed it */
+};
+
+static bool parse_time(struct slice word, u64 *time)
+{
+    const char *point = slice_ends(word, ":") ? memchr(word.start, '.', slice_size(word)) : NULL;
+    if (!point)
+        return false;
+    struct slice decimals = {point + 1, word.end - 1};
+    u64 seconds, fraction;
+    if (slice_size(decimals) > NANOSECOND_DIGITS || !slice_to_decimal(decimals, &fraction) ||
+        !slice_to_decimal((struct slice){word.start, point}, &seconds))
+        return false;
+    *time = add_saturating(multiply_saturating(seconds, NS_PER_SECOND),
+                           fraction * power_of_ten(NANOSECOND_DIGITS - slice_size(decimals)));
+    return true;
+}
+
+static bool parse_id(struct slice text, i32 *id)
+{
+    bool is_negative = slice_starts(text, "-");
+    u64 value;
+    text.start += is_negative;
+    if (!slice_to_decimal(text, &value) || value > UINT32_MAX || (is_negative && value != 1))
+        return false;
+    *id = is_negative || value > INT32_MAX ? -1 : (i32)value;
+    return true;
+}
+
+static bool parse_id_pair(struct slice word, i32 *pid, i32 *tid)
+{
+    const char *slash = memchr(word.start, '/', slice_size(word));
+    return slash && parse_id((struct slice){word.start, slash}, pid) &&
+           parse_id((struct slice){slash + 1, word.end}, tid);
+}
+
+static bool parse_cpu(struct slice word, i32 *cpu)
+{
+    return slice_size(word) >= strlen("[000]") && *word.start == '[' && word.end[-1] == ']' &&
+           parse_id((struct slice){word.start + 1, word.end - 1}, cpu);
+}
+
+/* Whether the word is an id, a CPU or a period, and not the end of a thread's name. */
+static bool is_numeric_field(struct word word)
+{
+    i32 pid, tid;
+    u64 number;
+    return parse_id_pair(word.text, &pid, &tid) || parse_cpu(word.text, &tid) ||
+           (word.width >= ID_WIDTH &&
+            (slice_to_decimal(word.text, &number) || parse_id(word.text, &tid)));
+}
+
+static bool is_address_column(struct word word, size_t least_width)
+{
+    u64 address;
+    return word.width >= least_width && slice_to_address(word.text, &address);
+}
+
+/* "sched:sched_switch" is one, and "cycles:u" is not. */
+static bool is_tracepoint(struct slice event)
+{
+    const char *colon = memchr(event.start, ':', slice_size(event));
+    return colon && colon + 1 < event.end &&
+           !slice_is_made_of((struct slice){colon + 1, event.end}, EVENT_MODIFIERS ":");
+}
+
+static void set_event(struct sample_line *sample, struct slice word)
+{
+    sample->fields |= FIELD_EVENT;
+    sample->event = (struct slice){word.start, word.end - 1};
+    sample->rest.start = word.end;
+}
+
+static void read_period_and_event(struct sample_line *sample, struct leading_words *words)
+{
+    struct slice rest = sample->rest;
+    struct word word = take_word(&rest);
+    if (!is_address_column(word, ADDRESS_WIDTH) && slice_to_decimal(word.text, &sample->period)) {
+        sample->fields |= FIELD_PERIOD;
+        sample->rest = rest;
+        words->is_unaligned |= word.width < PERIOD_WIDTH;
+        word = take_word(&rest);
+    } else {
+        sample->period = 1;
+    }
+    if (slice_equal(word.text, "raw")) /* perf's name for an event that has none is "raw 0x3c" */
+        word.text.end = take_word(&rest).text.end;
+    if (slice_ends(word.text, ":"))
+        set_event(sample, word.text);
+}
+
+/* With no number before it, an event must be told from a word of a name such as "tmux: server". */
+static void find_event_after_name(struct sample_line *sample, struct leading_words *words)
+{
+    for (size_t i = 1; i < words->count; i++) {
+        struct slice word = words->items[i].text;
+        if (slice_ends(word, ":") &&
+            (i + 1 == words->count || is_tracepoint((struct slice){word.start, word.end - 1}))) {
+            set_event(sample, word);
+            words->count = i;
+        }
+    }
+}
+
+/* Reads up to the event, and leaves the words that come before the time. */
+static void read_forwards(struct sample_line *sample, struct leading_words *words)
+{
+    while (words->count < LEADING_WORD_LIMIT) {
+        struct slice rest = sample->rest;
+        struct word word = take_word(&rest);
+        word.width += !words->count; /* the first column has no blank before it */
+        /* A period after a short PID/TID can be as wide as an address, less the extra blank. */
+        if (!slice_size(word.text) || (words->count && is_address_column(word, ADDRESS_WIDTH + 1)))
+            break;
+        sample->rest = rest;
+        if (word.text.end[-1] == ':') {
+            if (parse_time(word.text, &sample->time)) {
+                sample->fields |= FIELD_TIME;
+                words->is_unaligned = word.width < TIME_WIDTH;
+                read_period_and_event(sample, words);
+                return;
+            }
+            if (words->count && is_numeric_field(words->items[words->count - 1])) {
+                set_event(sample, word.text);
+                return;
+            }
+        }
+        words->items[words->count++] = word;
+    }
+    find_event_after_name(sample, words);
+}
+
+/* The last word but `back`, or an empty one. */
+static struct word word_from_end(const struct leading_words *words, size_t back)
+{
+    static const char nothing[] = "";
+    return back < words->count ? words->items[words->count - 1 - back]
+                               : (struct word){{nothing, nothing}, 0};
+}
+
+static void take_period(struct sample_line *sample, struct leading_words *words)
+{
+    struct word last = word_from_end(words, 0);
+    u64 period;
+    if (words->count > 1 && last.width >= PERIOD_WIDTH && slice_to_decimal(last.text, &period)) {
+        sample->fields |= FIELD_PERIOD;
+        sample->period = period;
+        words->count--;
+    }
+}
+
+/* -F +tod and -F +misc */
+static void drop_date_and_mode(struct leading_words *words)
+{
+    struct slice day = word_from_end(words, 1).text, hour = word_from_end(words, 0).text;
+    if (slice_size(day) == strlen("2000-01-01") && slice_is_made_of(day, "0123456789-") &&
+        slice_is_made_of(hour, "0123456789:."))
+        words->count -= 2;
+    struct slice mode = word_from_end(words, 0).text;
+    if (slice_size(mode) && *mode.start > '9' && slice_is_made_of(mode, MISC_LETTERS) &&
+        is_numeric_field(word_from_end(words, 1)))
+        words->count--;
+}
+
+static void take_ids(struct sample_line *sample, struct leading_words *words)
+{
+    i32 pid = -1, tid, cpu;
+    if (parse_cpu(word_from_end(words, 0).text, &cpu)) {
+        sample->cpu = cpu;
+        words->count--;
+    }
+    if (!words->count)
+        return;
+    struct word last = word_from_end(words, 0);
+    bool could_end_name = last.width < ID_WIDTH && !words->is_unaligned && words->count > 1 &&
+                          last.text.start[-1] == ' ' &&
+                          last.text.end - words->items->text.start <= COMM_SIZE_LIMIT;
+    bool is_pair = parse_id_pair(last.text, &pid, &tid);
+    if (!could_end_name && (is_pair || parse_id(last.text, &tid))) {
+        sample->fields |= FIELD_TID;
+        sample->pid = is_pair ? pid : -1;
+        sample->tid = tid;
+        words->count--;
+    }
+}
+
+static bool is_sampled_frame(struct slice text, bool needs_object)
+{
+    struct frame_line frame;
+    if (!frame_line_parse(&frame, text, false))
+        return false;
+    bool is_number = slice_is_made_of(frame.symbol, "0123456789. \t");
+    bool is_phrase = memchr(frame.symbol.start, ' ', slice_size(frame.symbol)) != NULL;
+    return frame.has_object_field ||
+           (frame.has_symbol_field && !is_number && !(needs_object && is_phrase));
+}
+
+/*
+ * The sampled address is the last one that has a symbol, since -F +addr prints a data address in
+ * the same way before it. The text of a tracepoint can hold numbers that look like addresses too.
+ */
+static void find_frame(struct sample_line *sample)
+{
+    bool has_text = is_tracepoint(sample->event);
+    struct slice rest = sample->rest;
+    const char *starts[4]; /* of the last few candidates, since a weight looks like one as well */
+    size_t count = 0;
+    for (bool is_first = true; rest.start < rest.end; is_first = false) {
+        struct word word = take_word(&rest);
+        if (is_address_column(word, is_first && !has_text ? 0 : ADDRESS_WIDTH))
+            starts[count++ % ARRAY_SIZE(starts)] = word.text.start;
+    }
+    for (size_t i = 0; i < MIN(count, ARRAY_SIZE(starts)); i++) {
+        struct slice text = {starts[(count - 1 - i) % ARRAY_SIZE(starts)], rest.end};
+        if (is_sampled_frame(text, has_text)) {
+            sample->frame = text;
+            return;
+        }
+    }
+}
+
+void sample_line_parse(struct sample_line *sample, struct slice line)
+{
+    struct slice none = {line.start, line.start};
+    *sample = (struct sample_line){.comm = none,
+                                   .event = none,
+                                   .pid = -1,
+                                   .tid = -1,
+                                   .cpu = -1,
+                                   .period = 1,
+                                   .rest = line,
+                                   .frame = none};
+    struct leading_words words;
+    words.count = 0;
+    words.is_unaligned = false;
+    read_forwards(sample, &words);
+    if (!(sample->fields & FIELD_TIME))
+        take_period(sample, &words);
+    drop_date_and_mode(&words);
+    take_ids(sample, &words);
+    if (words.count)
+        sample->comm = (struct slice){words.items->text.start, word_from_end(&words, 0).text.end};
+    find_frame(sample);
+}
