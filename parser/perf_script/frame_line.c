@@ -24,6 +24,28 @@ static bool begins_later_field(struct slice word)
            (slice_starts(word, "ABI:") && slice_size(word) == strlen("ABI:2")) || is_branch(word);
 }
 
+static bool is_page_size(struct slice word)
+{
+    return slice_equal(word, "N/A") ||
+           (slice_size(word) > 1 &&
+            slice_is_made_of((struct slice){word.end - 1, word.end}, "KMG") &&
+            slice_is_made_of((struct slice){word.start, word.end - 1}, "0123456789"));
+}
+
+/* The physical address and the page sizes have no label, but come last. */
+static struct slice without_memory_fields(struct slice text)
+{
+    struct slice word = last_word(text);
+    for (int i = 0; i < 2 && is_page_size(word); i++) {
+        text.end = word.start;
+        word = last_word(text);
+    }
+    struct slice before = slice_trim((struct slice){text.start, word.start});
+    u64 address;
+    bool is_address = word.end - before.end >= ADDRESS_DIGITS && slice_to_address(word, &address);
+    return is_address && slice_size(before) ? before : slice_trim(text);
+}
+
 static struct slice without_later_fields(struct slice text)
 {
     for (struct slice rest = text; rest.start < rest.end;) {
@@ -31,17 +53,7 @@ static struct slice without_later_fields(struct slice text)
         if (begins_later_field(word))
             return slice_trim((struct slice){text.start, word.start});
     }
-    return slice_trim(text);
-}
-
-/* The physical address and the page sizes, which have no label to tell them by. */
-static bool is_memory_fields(struct slice text)
-{
-    for (text = slice_trim(text); text.start < text.end;) {
-        if (!slice_is_made_of(take_word(&text).text, "0123456789abcdefBKMGTN/A"))
-            return false;
-    }
-    return true;
+    return without_memory_fields(text);
 }
 
 /* The "(" that opens the last field. A path may have parentheses, as in "/a.so (deleted)". */
@@ -80,13 +92,11 @@ static bool looks_like_object(struct slice text)
 static void split_object(struct frame_line *frame, bool expects_object)
 {
     struct slice text = frame->symbol;
-    const char *close = memrchr(text.start, ')', slice_size(text));
-    if (!close || !is_memory_fields((struct slice){close + 1, text.end}))
-        return;
-    const char *open = find_opening((struct slice){text.start, close + 1});
+    const char *open = slice_ends(text, ")") ? find_opening(text) : NULL;
     if (!open)
         return;
-    struct slice symbol = slice_trim((struct slice){text.start, open}), object = {open + 1, close};
+    struct slice symbol = slice_trim((struct slice){text.start, open});
+    struct slice object = {open + 1, text.end - 1};
     if (expects_object || looks_like_object(object) || without_offset(symbol).end != symbol.end) {
         frame->symbol = symbol;
         frame->object = object;
@@ -152,6 +162,17 @@ bool is_line_of_unused_fields(struct slice line)
     struct slice word = first_word(line).text;
     bool is_source_code = slice_starts(word, "|") &&
                           slice_is_made_of((struct slice){word.start + 1, word.end}, "0123456789");
-    return is_source_code || (text_is_blank(*line.start) && begins_later_field(word)) ||
-           (*line.start == ' ' && is_memory_fields(line)) || is_instruction_listing(line);
+    bool lists_namespaces = slice_starts(line, "\t\t") && slice_find(line, "/0x");
+    return is_source_code || lists_namespaces || is_instruction_listing(line) ||
+           (text_is_blank(*line.start) && begins_later_field(word));
+}
+
+bool is_line_of_memory_fields(struct slice line)
+{
+    struct word word = take_word(&line);
+    u64 address;
+    if (!is_page_size(word.text) &&
+        (word.width < ADDRESS_DIGITS || !slice_to_address(word.text, &address)))
+        return false;
+    return !slice_size(without_later_fields(line));
 }

@@ -34,3 +34,6 @@ bool source_line_parse(struct source_line *source, struct slice text);
 
 /* Whether the line has only fields that we do not use: registers, branches, code and the like. */
 bool is_line_of_unused_fields(struct slice line);
+
+/* Whether it has only a physical address or page sizes, which can also pass for a thread. */
+bool is_line_of_memory_fields(struct slice line);

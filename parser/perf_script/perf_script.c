@@ -30,11 +30,7 @@ bool perf_script_recognises(struct span start)
     out_bytes(&copy, start.bytes, start.size);
     utf16_decode_whole(&copy);
     const char *text = out_string(&copy);
-    size_t size = strlen(text);
-
-    /* The last line may go on beyond these bytes. */
-    const char *last_end = memrchr(text, '\n', size);
-    bool is_script = reads_as_script((struct slice){text, last_end ? last_end + 1 : text + size});
+    bool is_script = reads_as_script((struct slice){text, text + strlen(text)});
     out_deinit(&copy);
     return is_script;
 }

@@ -75,6 +75,7 @@ static ALWAYS_INLINE bool apply(struct script_reader *self, const struct line_me
             return false;
         self->counter.stack.count = 0; /* what looked like a frame was the data of -F +addr */
         self->counter.last_is_inlined = self->is_in_doubt = false;
+        self->telling_lines += meaning->is_typical; /* for the sample's own line */
         self->state = IN_CALL_GRAPH;
     }
     script_counter_add_frame(&self->counter, meaning);
@@ -111,7 +112,8 @@ static bool read_known_line(struct script_reader *self, struct slice line)
 
 static bool ends_in_count(struct slice line)
 {
-    return slice_is_made_of(last_word(line), "0123456789.eE+-");
+    struct slice word = last_word(line);
+    return slice_is_made_of(word, "0123456789.eE+-") && *word.start <= '9';
 }
 
 static bool lacks_its_object(const struct script_reader *self, const struct frame_line *frame)
@@ -176,7 +178,7 @@ static void read_comment(struct script_reader *self, struct slice line)
         header->cpus = MIN(cpus, UINT32_MAX);
 
     /* The command line in the header can have several lines, and only its first is a comment. */
-    self->is_in_header = slice_starts(line, "# cmdline :");
+    self->is_in_command_line = slice_starts(line, "# cmdline :");
     self->has_header |= slice_starts(line, "# captured on");
 }
 
@@ -195,16 +197,26 @@ static bool read_other_record(struct script_reader *self, const struct sample_li
     return true;
 }
 
-/* Whether the line begins a sample, wherever it stands. A folded stack could have such words too.
- */
+static bool has_thread(const struct sample_line *sample)
+{
+    size_t size = slice_size(sample->comm);
+    if (size <= COMM_SIZE_LIMIT)
+        return size || (sample->fields & FIELD_TID);
+
+    /* Kernel workers and other recorders have longer names, but so do stacks and sentences. */
+    return !memchr(sample->comm.start, ';', size) &&
+           ((sample->fields & (FIELD_TID | FIELD_TIME)) || !memchr(sample->comm.start, ' ', size));
+}
+
+/* Whether the line begins a sample, wherever it stands. */
 static bool is_surely_sample(const struct sample_line *sample)
 {
-    bool is_stack = slice_size(sample->comm) > COMM_SIZE_LIMIT &&
-                    memchr(sample->comm.start, ';', slice_size(sample->comm));
-    bool has_thread = slice_size(sample->comm) || (sample->fields & FIELD_TID);
-    if (is_stack || !has_thread)
-        return false;
-    return (sample->fields & FIELD_TIME) || slice_size(sample->frame);
+    return has_thread(sample) && ((sample->fields & FIELD_TIME) || slice_size(sample->frame));
+}
+
+static bool has_fields(const struct sample_line *sample, unsigned fields)
+{
+    return (sample->fields & fields) == fields;
 }
 
 /* Whether a line that has neither a time nor a frame is like the samples before it. */
@@ -214,18 +226,16 @@ static bool is_like_earlier_samples(const struct script_reader *self,
     unsigned fields = sample->fields & COMMON_FIELDS;
     if (!self->counter.script->sample_count || fields != self->fields)
         return false;
-    return fields || (slice_size(sample->comm) <= COMM_SIZE_LIMIT && slice_ends(line, " "));
+    return fields || (self->state != IN_CALL_GRAPH && slice_ends(line, " "));
 }
 
 /* Whether such a line could begin a sample, provided that frames follow it. */
 static bool could_be_sample(const struct script_reader *self, const struct sample_line *sample)
 {
-    if ((sample->fields & FIELD_TID) && (sample->fields & FIELD_EVENT))
+    if (has_fields(sample, FIELD_TID | FIELD_EVENT))
         return true;
-    bool is_first = !self->counter.script->sample_count && self->state != IN_CALL_GRAPH;
     bool has_same_fields = !((sample->fields ^ self->fields) & (FIELD_TIME | FIELD_EVENT));
-    return self->state != IN_CALL_GRAPH && (is_first || has_same_fields) &&
-           (slice_size(sample->comm) || (sample->fields & FIELD_TID));
+    return self->state != IN_CALL_GRAPH && (!self->counter.script->sample_count || has_same_fields);
 }
 
 static void start_sample(struct script_reader *self, const struct sample_line *sample,
@@ -244,7 +254,7 @@ static void start_sample(struct script_reader *self, const struct sample_line *s
     self->state = AFTER_SAMPLE_LINE;
     self->sample_position = self->position;
     self->is_in_doubt = is_in_doubt;
-    self->is_in_header = false;
+    self->is_in_command_line = false;
     if (has_frame) {
         struct line_meaning meaning = script_counter_frame(&self->counter, &frame);
         script_counter_add_frame(&self->counter, &meaning);
@@ -253,47 +263,55 @@ static void start_sample(struct script_reader *self, const struct sample_line *s
     }
 }
 
+/* With neither a time nor a frame, a sample's line is told from other text by its neighbours. */
+static bool read_unsure_sample(struct script_reader *self, const struct sample_line *sample,
+                               struct slice line, bool is_unended)
+{
+    self->lines_of_counts += ends_in_count(line);
+    if (self->is_in_command_line && !(sample->fields & FIELD_EVENT))
+        return true;
+    bool is_alike = is_like_earlier_samples(self, sample, line);
+    if (!has_thread(sample) || (!is_alike && !could_be_sample(self, sample)))
+        return false;
+    self->telling_lines += is_alike;
+    start_sample(self, sample, !is_alike, is_unended);
+    return true;
+}
+
+/* perf prints these fields in place of the blank line that ends a call graph. */
+static bool read_unused_fields(struct script_reader *self, struct slice line)
+{
+    bool follows_sample = self->counter.script->sample_count ||
+                          (self->state != BETWEEN_SAMPLES && !self->is_in_doubt);
+    if (!(follows_sample && is_line_of_unused_fields(line)) &&
+        !(self->state == IN_CALL_GRAPH && is_line_of_memory_fields(line)))
+        return false;
+    end_sample(self);
+    return true;
+}
+
 /* A line that does not begin with a tab, as perf's frames do. */
 static bool read_other_line(struct script_reader *self, struct slice line, bool is_unended)
 {
+    if (read_unused_fields(self, line))
+        return true;
     struct sample_line sample;
     sample_line_parse(&sample, line);
     bool is_sure = is_surely_sample(&sample);
     if (*line.start == '#' && (!is_sure || slice_size(sample.comm) > COMM_SIZE_LIMIT)) {
         read_comment(self, line);
-        return true;
-    }
-    if (is_sure && read_other_record(self, &sample)) {
-        self->telling_lines++;
-        return true;
-    }
-    if (is_sure) {
-        bool has_all = (sample.fields & COMMON_FIELDS) == COMMON_FIELDS;
-        self->telling_lines += has_all || !ends_in_count(line);
-        start_sample(self, &sample, false, is_unended);
-        return true;
-    }
-    if (!(sample.fields & FIELD_TIME) && slice_find(line, RECORD_PREFIX)) {
+    } else if (is_sure) {
+        /* The text of a tracepoint can end in a number, but hardly has a stack's semicolons. */
+        self->telling_lines += !ends_in_count(line) || (has_fields(&sample, COMMON_FIELDS) &&
+                                                        !memchr(line.start, ';', slice_size(line)));
+        if (!read_other_record(self, &sample))
+            start_sample(self, &sample, false, is_unended);
+    } else if (slice_find(line, RECORD_PREFIX) && !memchr(line.start, ';', slice_size(line))) {
         end_sample(self);
-        return true;
+    } else if (has_fields(&sample, FIELD_TID | FIELD_EVENT) ||
+               (!read_source_line(self, line) && !read_frame(self, line, is_unended))) {
+        return read_unsure_sample(self, &sample, line, is_unended);
     }
-    if (read_source_line(self, line) || read_frame(self, line, is_unended))
-        return true;
-    bool follows_sample = self->counter.script->sample_count ||
-                          (self->state != BETWEEN_SAMPLES && !self->is_in_doubt);
-    if (follows_sample && is_line_of_unused_fields(line)) {
-        end_sample(self); /* perf prints these in place of the blank line */
-        return true;
-    }
-
-    self->lines_of_counts += ends_in_count(line) && !slice_ends(line, " ");
-    bool is_alike = is_like_earlier_samples(self, &sample, line) &&
-                    (self->state != IN_CALL_GRAPH || sample.fields);
-    if (self->is_in_header && !(sample.fields & FIELD_EVENT) && !slice_ends(line, " "))
-        return true;
-    if (!is_alike && !could_be_sample(self, &sample))
-        return false;
-    start_sample(self, &sample, !is_alike, is_unended);
     return true;
 }
 

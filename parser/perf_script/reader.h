@@ -24,13 +24,13 @@ struct script_reader {
     bool is_in_doubt;
     struct script_bad_line sample_position;
 
-    bool takes_source_line; /* the line before was a frame */
-    bool is_in_header;
+    bool takes_source_line;  /* the line before was a frame */
+    bool is_in_command_line; /* of the header */
     bool has_header;
     bool has_objects;    /* some frame has had one */
     unsigned fields;     /* of the last sample that was counted */
     u64 telling_lines;   /* that only perf would have printed */
-    u64 lines_of_counts; /* that were not understood, and end in a number as folded stacks do */
+    u64 lines_of_counts; /* that end in a number as folded stacks do, and may be such */
 };
 
 /* Also initializes the script. The reader borrows it and the options. */

@@ -69,6 +69,13 @@ static bool is_numeric_field(struct word word)
             (slice_to_decimal(word.text, &number) || parse_id(word.text, &tid)));
 }
 
+/* -F +tod prints the day and then the time of day. */
+static bool is_day(struct slice word)
+{
+    return slice_size(word) == strlen("2000-01-01") && word.start[strlen("2000")] == '-' &&
+           slice_is_made_of(word, "0123456789-");
+}
+
 static bool is_address_column(struct word word, size_t least_width)
 {
     u64 address;
@@ -94,13 +101,14 @@ static void read_period_and_event(struct sample_line *sample, struct leading_wor
 {
     struct slice rest = sample->rest;
     struct word word = take_word(&rest);
-    if (!is_address_column(word, ADDRESS_WIDTH) && slice_to_decimal(word.text, &sample->period)) {
+    u64 period;
+    if (word.width < ADDRESS_WIDTH && slice_to_decimal(word.text, &period) &&
+        (word.width >= PERIOD_WIDTH || slice_ends(first_word(rest).text, ":"))) {
         sample->fields |= FIELD_PERIOD;
+        sample->period = period;
         sample->rest = rest;
         words->is_unaligned |= word.width < PERIOD_WIDTH;
         word = take_word(&rest);
-    } else {
-        sample->period = 1;
     }
     if (slice_equal(word.text, "raw")) /* perf's name for an event that has none is "raw 0x3c" */
         word.text.end = take_word(&rest).text.end;
@@ -121,6 +129,38 @@ static void find_event_after_name(struct sample_line *sample, struct leading_wor
     }
 }
 
+static bool fits_comm(const struct leading_words *words, size_t count)
+{
+    return words->items[count - 1].text.end - words->items->text.start <= COMM_SIZE_LIMIT;
+}
+
+/* With neither a time nor an event, the text of a tracepoint comes right after the numbers. */
+static void find_text_after_numbers(struct sample_line *sample, struct leading_words *words)
+{
+    size_t end = 0;
+    for (size_t i = 1; i < words->count && (!end || fits_comm(words, i)); i++) {
+        if (is_numeric_field(words->items[i]))
+            end = i + 1;
+    }
+    if (!end || fits_comm(words, words->count))
+        return;
+    while (end < words->count &&
+           (is_numeric_field(words->items[end]) ||
+            slice_is_made_of(words->items[end].text, MISC_LETTERS) ||
+            is_day(words->items[end].text) || is_day(words->items[end - 1].text)))
+        end++;
+    words->count = end;
+    sample->rest.start = words->items[end - 1].text.end;
+}
+
+/* The padding after a PID/TID of one digit makes the next column, a period, as wide as an address.
+ */
+static bool is_address_after(struct word word, struct slice before)
+{
+    bool is_padded = slice_size(before) > 2 && before.end[-2] == '/';
+    return is_address_column(word, ADDRESS_WIDTH + is_padded);
+}
+
 /* Reads up to the event, and leaves the words that come before the time. */
 static void read_forwards(struct sample_line *sample, struct leading_words *words)
 {
@@ -128,8 +168,8 @@ static void read_forwards(struct sample_line *sample, struct leading_words *word
         struct slice rest = sample->rest;
         struct word word = take_word(&rest);
         word.width += !words->count; /* the first column has no blank before it */
-        /* A period after a short PID/TID can be as wide as an address, less the extra blank. */
-        if (!slice_size(word.text) || (words->count && is_address_column(word, ADDRESS_WIDTH + 1)))
+        if (!slice_size(word.text) ||
+            (words->count && is_address_after(word, words->items[words->count - 1].text)))
             break;
         sample->rest = rest;
         if (word.text.end[-1] == ':') {
@@ -146,6 +186,7 @@ static void read_forwards(struct sample_line *sample, struct leading_words *word
         }
         words->items[words->count++] = word;
     }
+    find_text_after_numbers(sample, words);
     find_event_after_name(sample, words);
 }
 
@@ -171,9 +212,7 @@ static void take_period(struct sample_line *sample, struct leading_words *words)
 /* -F +tod and -F +misc */
 static void drop_date_and_mode(struct leading_words *words)
 {
-    struct slice day = word_from_end(words, 1).text, hour = word_from_end(words, 0).text;
-    if (slice_size(day) == strlen("2000-01-01") && slice_is_made_of(day, "0123456789-") &&
-        slice_is_made_of(hour, "0123456789:."))
+    if (is_day(word_from_end(words, 1).text))
         words->count -= 2;
     struct slice mode = word_from_end(words, 0).text;
     if (slice_size(mode) && *mode.start > '9' && slice_is_made_of(mode, MISC_LETTERS) &&
@@ -192,8 +231,7 @@ static void take_ids(struct sample_line *sample, struct leading_words *words)
         return;
     struct word last = word_from_end(words, 0);
     bool could_end_name = last.width < ID_WIDTH && !words->is_unaligned && words->count > 1 &&
-                          last.text.start[-1] == ' ' &&
-                          last.text.end - words->items->text.start <= COMM_SIZE_LIMIT;
+                          last.text.start[-1] == ' ' && fits_comm(words, words->count);
     bool is_pair = parse_id_pair(last.text, &pid, &tid);
     if (!could_end_name && (is_pair || parse_id(last.text, &tid))) {
         sample->fields |= FIELD_TID;
@@ -203,7 +241,7 @@ static void take_ids(struct sample_line *sample, struct leading_words *words)
     }
 }
 
-static bool is_sampled_frame(struct slice text, bool needs_object)
+static bool is_sampled_frame(struct slice text, bool may_be_other_text)
 {
     struct frame_line frame;
     if (!frame_line_parse(&frame, text, false))
@@ -211,7 +249,7 @@ static bool is_sampled_frame(struct slice text, bool needs_object)
     bool is_number = slice_is_made_of(frame.symbol, "0123456789. \t");
     bool is_phrase = memchr(frame.symbol.start, ' ', slice_size(frame.symbol)) != NULL;
     return frame.has_object_field ||
-           (frame.has_symbol_field && !is_number && !(needs_object && is_phrase));
+           (frame.has_symbol_field && !is_number && !(may_be_other_text && is_phrase));
 }
 
 /*
@@ -220,22 +258,26 @@ static bool is_sampled_frame(struct slice text, bool needs_object)
  */
 static void find_frame(struct sample_line *sample)
 {
-    bool has_text = is_tracepoint(sample->event);
     struct slice rest = sample->rest;
-    const char *starts[4]; /* of the last few candidates, since a weight looks like one as well */
+    const char *starts[4]; /* of the last few addresses, since later fields can look like one */
     size_t count = 0;
-    for (bool is_first = true; rest.start < rest.end; is_first = false) {
+    while (rest.start < rest.end) {
         struct word word = take_word(&rest);
-        if (is_address_column(word, is_first && !has_text ? 0 : ADDRESS_WIDTH))
+        if (is_address_column(word, ADDRESS_WIDTH))
             starts[count++ % ARRAY_SIZE(starts)] = word.text.start;
     }
     for (size_t i = 0; i < MIN(count, ARRAY_SIZE(starts)); i++) {
         struct slice text = {starts[(count - 1 - i) % ARRAY_SIZE(starts)], rest.end};
-        if (is_sampled_frame(text, has_text)) {
+        if (is_sampled_frame(text, is_tracepoint(sample->event))) {
             sample->frame = text;
             return;
         }
     }
+    /* Where the columns have been lost, only an object shows that there is a frame. */
+    struct frame_line frame;
+    if ((sample->fields & (FIELD_TIME | FIELD_EVENT)) &&
+        frame_line_parse(&frame, sample->rest, false) && frame.has_object_field)
+        sample->frame = sample->rest;
 }
 
 void sample_line_parse(struct sample_line *sample, struct slice line)
@@ -249,9 +291,7 @@ void sample_line_parse(struct sample_line *sample, struct slice line)
                                    .period = 1,
                                    .rest = line,
                                    .frame = none};
-    struct leading_words words;
-    words.count = 0;
-    words.is_unaligned = false;
+    struct leading_words words = {0};
     read_forwards(sample, &words);
     if (!(sample->fields & FIELD_TIME))
         take_period(sample, &words);
