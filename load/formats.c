@@ -6,6 +6,7 @@
 #include "load/import/perf_script.h"
 #include "load/perf/recording.h"
 #include "parser/hpctoolkit/hpctoolkit.h"
+#include "parser/perf_script/perf_script.h"
 #include "parser/perfdata/perfdata.h"
 #include "parser/pprof/legacy.h"
 #include "parser/pprof/pprof.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "load/options.h"
-#include "parser/perf_script/perf_script.h"
+#include "parser/perf_script/script.h"
 
 extern const struct input_format perf_script_format;
 

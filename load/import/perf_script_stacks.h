@@ -5,7 +5,7 @@
 #pragma once
 
 #include "load/options.h"
-#include "parser/perf_script/perf_script.h"
+#include "parser/perf_script/script.h"
 
 struct script_stacks {
     struct profile *profile;

@@ -82,7 +82,8 @@ void script_counter_start(struct script_counter *self, const struct sample_line 
     self->sample = *sample;
     out_bytes(out_reset(&self->event), sample->event.start, slice_size(sample->event));
     out_bytes(out_reset(&self->comm), sample->comm.start, slice_size(sample->comm));
-    if (!self->comm.size && (sample->fields & FIELD_TID)) /* as perf names an unknown thread */
+    self->has_comms |= self->comm.size > 0;
+    if (!self->has_comms && (sample->fields & FIELD_TID)) /* as perf names an unknown thread */
         out_printf(&self->comm, ":%" PRId32, sample->tid);
     self->stack.count = 0;
     self->last_is_inlined = false;

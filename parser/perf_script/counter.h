@@ -6,13 +6,14 @@
 
 #include "parser/perf_script/frame_line.h"
 #include "parser/perf_script/line_cache.h"
-#include "parser/perf_script/perf_script.h"
 #include "parser/perf_script/sample_line.h"
+#include "parser/perf_script/script.h"
 
 struct script_counter {
     struct perf_script *script;
     const struct perf_script_options *options;
     u64 interned_size; /* of the names and stacks, in bytes */
+    bool has_comms;    /* so a sample without one is of a thread whose name is empty */
 
     /* The sample that is being read. Its names are copied, since its line may be gone by its end.
      */

@@ -161,6 +161,22 @@ static bool is_address_after(struct word word, struct slice before)
     return is_address_column(word, ADDRESS_WIDTH + is_padded);
 }
 
+/* Whether a word that ends in a colon is only a part of a name, since perf's time is yet to come.
+ */
+static bool is_in_comm(const struct leading_words *words, struct slice word, struct slice rest)
+{
+    const char *start = words->count ? words->items->text.start : word.start;
+    if (word.end - start > COMM_SIZE_LIMIT)
+        return false;
+    for (size_t i = 0; i < LEADING_WORD_LIMIT / 2; i++) {
+        struct word next = take_word(&rest);
+        u64 time;
+        if (next.width >= TIME_WIDTH && parse_time(next.text, &time))
+            return true;
+    }
+    return false;
+}
+
 /* Reads up to the event, and leaves the words that come before the time. */
 static void read_forwards(struct sample_line *sample, struct leading_words *words)
 {
@@ -172,7 +188,7 @@ static void read_forwards(struct sample_line *sample, struct leading_words *word
             (words->count && is_address_after(word, words->items[words->count - 1].text)))
             break;
         sample->rest = rest;
-        if (word.text.end[-1] == ':') {
+        if (word.text.end[-1] == ':' && !is_in_comm(words, word.text, rest)) {
             if (parse_time(word.text, &sample->time)) {
                 sample->fields |= FIELD_TIME;
                 words->is_unaligned = word.width < TIME_WIDTH;
@@ -212,7 +228,7 @@ static void take_period(struct sample_line *sample, struct leading_words *words)
 /* -F +tod and -F +misc */
 static void drop_date_and_mode(struct leading_words *words)
 {
-    if (is_day(word_from_end(words, 1).text))
+    if (is_day(word_from_end(words, 1).text) && slice_find(word_from_end(words, 0).text, ":"))
         words->count -= 2;
     struct slice mode = word_from_end(words, 0).text;
     if (slice_size(mode) && *mode.start > '9' && slice_is_made_of(mode, MISC_LETTERS) &&

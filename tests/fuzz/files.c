@@ -195,6 +195,13 @@ void fuzz_hpctoolkit(struct span input)
     convert_named_stacks(input);
 }
 
+/* The text has times, threads and addresses, so the commands for recordings apply too. */
+void fuzz_perf_script(struct span input)
+{
+    put("input", input);
+    run(recording_command(input.size), "input --kallsyms kallsyms");
+}
+
 void fuzz_categories(struct span input)
 {
     bool is_folder = input.size % 4 == 0;

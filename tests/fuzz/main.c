@@ -25,6 +25,7 @@ static const struct target {
     {"folded", fuzz_folded},
     {"pprof", fuzz_pprof},
     {"hpctoolkit", fuzz_hpctoolkit},
+    {"perf_script", fuzz_perf_script},
     {"categories", fuzz_categories},
 };
 

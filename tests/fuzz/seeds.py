@@ -269,6 +269,30 @@ def hpctoolkit(_: Path) -> Seeds:
     yield from specimens.experiments()
 
 
+def perf_script(_: Path) -> Seeds:
+    def frame(address: int, text: str) -> str:
+        return f"\t{address:16x} {text}\n"
+
+    stack = (frame(TEXT, "schedule+0x5c ([kernel.kallsyms])")
+             + frame(TEXT + 9, "[unknown] (/lib/modules/some-fs.ko.xz)")
+             + frame(0x11d4, "inner+0x24 (inlined)") + frame(0x11d4, "_ZN1a4workEv (/a (deleted))")
+             + frame(0x7f10, "JS:* f (/tmp/perf-7.map)") + frame(0x10a1, "main(int) (/a)") + "\n")
+    usual = ("# ========\n# captured on : now\n# nrcpus online : 2\n# cmdline : perf\nrecord\n#\n"
+             f"pool 1 w     7/8     [001]    10.000001:     250000 cpu-clock:u: \n{stack}"
+             f"app     7 [000]    10.500000: sched:sched_switch: prev_pid=7 ==> 0\n{stack}"
+             "app     7 [000]    10.600000: PERF_RECORD_LOST lost 3\n"
+             f"app     7/7     U     2000-01-01 00:00:00.000000    11.000000001: \n{stack}"
+             f"app     7 18446744069.414584:       5000 offcpu-time: \n{stack}")
+    commands = 29  # The size chooses the command.
+    yield from ((usual + "\n" * padding).encode() for padding in range(commands))
+    yield usual.replace("\n", "\r\n").encode("utf-16")
+    yield gzip.compress(usual.encode(), 0, mtime=0)[:-40]
+    yield ("tmux: a 1 \n" + frame(0x11d4, "inner") + "  a.c:4 (inlined)\n" + frame(0x11d4, "work")
+           + "  a[11d4]\n ABI:2    AX:0x1 \n|4        x++;\n").encode() * 2
+    yield (f"{'dd':>16}     7          1 page-faults: {0x7ff0:16x} [unknown] ([stack]) {0x11d4:16x}"
+           f" work+0x1 (/a){0x1000:16x} 4K\n  a.c:4 insn: 90\n").encode() * 2
+
+
 def categories(_: Path) -> Seeds:
     built_in = (TESTS.parent / "parser/categories.txt").read_bytes()
     yield from (built_in + b"\n" * size for size in range(2))
@@ -278,7 +302,7 @@ def categories(_: Path) -> Seeds:
 
 TARGETS: list[Callable[[Path], Seeds]] = [
     perfdata, pt_packets, pt_flow, unwind, elf, jitdump, perf_map, kallsyms, folded, pprof,
-    hpctoolkit, categories]
+    hpctoolkit, perf_script, categories]
 
 
 def lay_out(home: Path, target: Callable[[Path], Seeds]) -> None:
