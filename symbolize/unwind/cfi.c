@@ -180,6 +180,8 @@ static bool is_in_plt(const struct elf_file *code, u64 elf_vaddr)
 static struct unwind_rule find_rule(struct object *object, u64 offset)
 {
     struct unwind_rule rule = {.kind = RULE_FRAME_POINTER, .cause = CAUSE_NO_UNWIND_INFO};
+    const char *name = path_base(object->path);
+    rule.in_cpython = text_starts(name, "python") || text_starts(name, "libpython");
     const struct elf_file *code = object->files.code;
     u64 elf_vaddr;
     Dwarf_Frame *frame = NULL;
@@ -210,6 +212,9 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
 
 static const struct unwind_rule without_cfi = {RULE_FRAME_POINTER, .cause = CAUSE_NO_UNWIND_INFO};
 
+static const struct unwind_rule generated_without_cfi = {
+    RULE_FRAME_POINTER, .cause = CAUSE_NO_UNWIND_INFO, .is_generated = true};
+
 static struct unwind_rule find_jit_rule(struct object *object, const struct jit_unwind_info *info)
 {
     struct unwind_rule rule = without_cfi;
@@ -228,7 +233,7 @@ const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, 
     if (object->kind == OBJECT_JIT)
         jit_info = jit_code_unwind_info(object->jit, offset, jit_load);
     if (!object_is_user_elf(object) && !jit_info.eh_frame.size)
-        return &without_cfi;
+        return object->kind == OBJECT_JIT ? &generated_without_cfi : &without_cfi;
 
     pthread_mutex_lock(&object->lock);
     if (!object->unwind.cfi)

@@ -39,7 +39,8 @@ struct unwind_rule {
     enum cause cause; /* what to report if the rule is to give up, or if it fails */
     u16 elf_machine;  /* the architecture that the rule is for, or 0 for any */
     bool is_entry;    /* the code is at the ELF entry point, so it may have no caller */
-    bool in_vdso;
+    bool in_vdso, in_cpython;
+    bool is_generated;             /* the code was generated at run time, and has no CFI */
     enum call_kind preceding_call; /* on i386 only: the call that ends just after the address */
 
     bool is_signal_frame; /* the caller was interrupted, so its address is not a return address */

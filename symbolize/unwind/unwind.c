@@ -23,6 +23,7 @@ bool unwinder_init(struct unwinder *self, const struct arch *arch, u64 mask, con
     self->known = self->stalled_steps = 0;
     self->pc_is_return = self->sp_is_inexact = self->read_past_copy = self->left_copied_stack =
         false;
+    self->callee_in_cpython = false;
     self->cause = CAUSE_NONE;
     for (unsigned bit = 0; bit < arch->sampled_count; bit++) {
         if (!(mask & BIT(bit)))
@@ -162,10 +163,36 @@ bool unwinder_follow_frame_pointer(struct unwinder *self)
     return true;
 }
 
+/*
+ * With -X perf, CPython calls its interpreter through a generated trampoline for each Python
+ * function. In 3.12 and some releases of 3.13, the one for x86-64 keeps no frame pointer:
+ *
+ *     sub $8, %rsp; call *%rcx; add $8, %rsp; ret
+ *
+ * The perf map that would identify it may not be complete yet. So we know it as generated code that
+ * CPython called, that calls CPython, and whose frame pointer is not that of such a small frame.
+ */
+static bool step_over_python_trampoline(struct unwinder *self, const struct unwind_rule *rule)
+{
+    const struct arch *arch = self->arch;
+    u64 sp = self->registers[arch->sp], fp, return_addr;
+    if (!rule->is_generated || !self->callee_in_cpython || arch != &arch_x86_64 ||
+        !self->find_rule || (unwinder_register(self, arch->fp, &fp) && fp == sp) ||
+        !unwinder_read(self, sp + arch->word_size, &return_addr))
+        return false;
+    const struct unwind_rule *caller = self->find_rule(self->find_rule_context, return_addr);
+    if (!caller || !caller->in_cpython)
+        return false;
+    self->pc = return_addr;
+    unwinder_set_register(self, arch->sp, sp + 2 * (u64)arch->word_size);
+    return true;
+}
+
 static bool step_without_cfi(struct unwinder *self, const struct unwind_rule *rule)
 {
     const struct arch *arch = self->arch;
-    if (self->pc_is_return && unwinder_step_over_signal_frame(self))
+    if (self->pc_is_return &&
+        (step_over_python_trampoline(self, rule) || unwinder_step_over_signal_frame(self)))
         return true;
     if (!self->pc_is_return && arch == &arch_i386 && rule->in_vdso)
         return unwinder_step_from_i386_vdso(self);
@@ -226,6 +253,7 @@ bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
                               ? CAUSE_NONE
                               : rule->cause);
 
+    self->callee_in_cpython = rule->in_cpython;
     self->left_copied_stack |= has_changed_stacks(self, sp);
     u64 new_sp = self->registers[arch->sp];
     bool moved_up = new_sp > sp && new_sp - self->stack_start <= self->stack.bytes.size &&

@@ -34,6 +34,7 @@ struct unwinder {
     u64 registers[REGISTER_COUNT];
     u64 known;              /* a bit for each register whose value is known */
     bool sp_is_inexact;     /* it was derived from an arm64 frame pointer */
+    bool callee_in_cpython; /* the last step was out of the Python interpreter */
     bool read_past_copy;    /* a read went beyond the copy */
     bool left_copied_stack; /* a signal frame has led to a stack that was not copied */
     unsigned stalled_steps; /* those that did not move up the stack */
