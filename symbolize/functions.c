@@ -1,48 +1,15 @@
 #include "symbolize/functions.h"
 
 #include "base/containers/hash.h"
-#include "base/containers/radix_sort.h"
-#include "base/cursor.h"
 #include "symbolize/jit/jit.h"
 #include "symbolize/naming.h"
+#include "symbolize/unwind/fde_ranges.h"
 
 #define LABEL_SKIP_LIMIT 256
 
 static u64 identity_of(const struct object *object, const void *key, size_t size)
 {
     return XXH3_64bits_withSeed(key, size, object->number) | 1;
-}
-
-/*
- * Every entry of .eh_frame that is not a CIE is an FDE, and begins with the pc-relative address of
- * its function.
- */
-static void list_fde_starts(struct object *object)
-{
-    const struct elf_file *file = object->files.code;
-    GElf_Shdr header = {0};
-    struct span section = elf_section_bytes(elf_find_section(file->elf, ".eh_frame", &header));
-    vec_push(&object->unwind.fde_starts, 0);
-    for (struct cursor rest = cursor_over(section, elf_file_swaps(file)); rest.left;) {
-        struct cursor entry = cursor_split(&rest, cursor_u32(&rest));
-        bool is_fde = cursor_u32(&entry);
-        u64 field_vaddr = header.sh_addr + (entry.at - section.bytes);
-        u64 start = field_vaddr + (u64)(i64)(i32)cursor_u32(&entry);
-        if (is_fde && !entry.overrun)
-            vec_push(&object->unwind.fde_starts, start);
-    }
-    vec_sort_by_leading_u64(&object->unwind.fde_starts);
-}
-
-static void prepare_fde_starts(struct object *object)
-{
-    if (object->has_fde_starts)
-        return;
-    pthread_mutex_lock(&object->lock);
-    if (!object->has_fde_starts)
-        list_fde_starts(object);
-    object->has_fde_starts = true;
-    pthread_mutex_unlock(&object->lock);
 }
 
 static bool is_local_label(const struct symbol *symbol)
@@ -100,15 +67,13 @@ static struct function_part part_of_file(struct object *object, u64 offset)
         return part;
     }
 
-    prepare_fde_starts(object);
-    size_t before = vec_count_up_to(&object->unwind.fde_starts, elf_vaddr);
-    u64 start = object->unwind.fde_starts.items[before - 1];
-    u64 next = before < object->unwind.fde_starts.count ? object->unwind.fde_starts.items[before]
-                                                        : UINT64_MAX;
-    part.identity = start ? identity_of(object, &start, sizeof start) : 0;
-    part.starts_here = start == elf_vaddr;
-    part.valid_size = MIN(part.valid_size, next - elf_vaddr);
-    part.canonical_offset = 0; /* the ELF header, which has no symbol either */
+    struct fde_range range = object_fde_range(object, elf_vaddr);
+    part.identity = range.start ? identity_of(object, &range.start, sizeof range.start) : 0;
+    part.starts_here = range.start == elf_vaddr;
+    part.valid_size = MIN(part.valid_size, range.end - elf_vaddr);
+    /* Offset 0 is the ELF header, which has neither a symbol nor an FDE. */
+    bool is_split = range.is_covered && object->env->options->splits_stripped;
+    part.canonical_offset = is_split ? offset - (elf_vaddr - range.start) : 0;
     return part;
 }
 

@@ -15,7 +15,7 @@ struct function_part {
     bool starts_here;       /* the offset is the first byte of the function, or of that part */
     bool starts_program;
     u64 valid_size;       /* all but the starts_* flags hold for this many bytes */
-    u64 canonical_offset; /* represents all offsets with this symbol, or all with none */
+    u64 canonical_offset; /* represents all offsets that get the same name */
 };
 
 /* Thread-safe. */

@@ -38,7 +38,7 @@ struct address_lookup {
 
     /* The result. The object owns what it points to. */
     u64 address;      /* as the object's symbol table has it, or else the offset */
-    enum cause cause; /* why frames[0] has no name */
+    enum cause cause; /* why frames[0] has no name, or only that of its FDE */
     /* The real function first; each later one is inlined in the one before. */
     struct source_frame *frames;
     u32 frame_count; /* at least 1 */

@@ -5,6 +5,7 @@
 #include "symbolize/jit/jit.h"
 #include "symbolize/kernel/kernel.h"
 #include "symbolize/locate/locate.h"
+#include "symbolize/unwind/fde_ranges.h"
 
 static void read_file_symbols(struct object *object)
 {
@@ -110,6 +111,33 @@ bool object_uses_dwarf(struct object *object)
     return uses_dwarf(object, naming_options_from(object->env->options));
 }
 
+/*
+ * Names code that has no symbol "[libz.so.1+0x4a10]", by the address at which its function starts.
+ * It keeps its cause, since its true name is still missing.
+ */
+static void name_from_fdes(struct object *object, struct address_lookup *lookups, size_t count)
+{
+    struct function_name name = {0};
+    u64 named_start = 0;
+    for (struct address_lookup *lookup = lookups; lookup < lookups + count; lookup++) {
+        u64 elf_vaddr;
+        if (!lookup->cause || !object_elf_vaddr(object, lookup->offset, &elf_vaddr))
+            continue;
+        struct fde_range range = object_fde_range(object, elf_vaddr);
+        if (!range.is_covered)
+            continue;
+        if (!name.shown || range.start != named_start) {
+            const char *file = object->kind == OBJECT_VDSO ? "vdso" : path_base(object->path);
+            pthread_mutex_lock(&object->lock);
+            name.shown = name.linkage =
+                arena_printf(&object->arena, "[%s+0x%" PRIx64 "]", file, range.start);
+            pthread_mutex_unlock(&object->lock);
+            named_start = range.start;
+        }
+        lookup->frames[0].name = name;
+    }
+}
+
 void object_name_addresses(struct object *object, struct naming_options options,
                            struct address_lookup *lookups, size_t count)
 {
@@ -126,6 +154,8 @@ void object_name_addresses(struct object *object, struct naming_options options,
             lookups[i].cause = CAUSE_NONE;
     }
     pthread_mutex_unlock(&object->lock);
+    if (object->env->options->splits_stripped && object_is_user_elf(object) && object->files.code)
+        name_from_fdes(object, lookups, count);
 }
 
 const char *object_symbol(struct object *object, u64 offset)

@@ -22,7 +22,7 @@ void object_drop_files(struct object *object)
         cache_return_elf(cache, *file);
     cache_return_elf(cache, object->files.shared_dwarf);
     vec_deinit(&object->files.all);
-    vec_deinit(&object->unwind.fde_starts);
+    vec_deinit(&object->unwind.fdes);
     if (object->kind == OBJECT_MODULE)
         symtab_deinit(&object->symbols.functions);
 
@@ -31,7 +31,7 @@ void object_drop_files(struct object *object)
     object->unwind.cfi = NULL;
     object->unwind.destroy_cfi = NULL;
     object->has_read_symbols = false;
-    object->has_fde_starts = false;
+    object->has_fdes = false;
 }
 
 void object_destroy(struct object *object)

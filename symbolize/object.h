@@ -107,9 +107,14 @@ struct object_symbols {
     u64 vmlinux_base;            /* vmlinux_base + offset is the address in vmlinux */
 };
 
+/* The ELF virtual addresses of a function in .eh_frame. */
+struct fde {
+    u64 start, end;
+};
+
 /* An object's unwind tables, which are read on first use: see symbolize/unwind. */
 struct object_unwind {
-    VEC(u64) fde_starts; /* 0, and the elf_vaddr of each function in .eh_frame, sorted */
+    VEC(struct fde) fdes; /* sorted, after an empty one at 0 */
     VEC(struct frame_state_change) frame_states;
     struct cfi *cfi;
     void (*destroy_cfi)(struct cfi *cfi); /* NULL if its file owns the CFI */
@@ -144,7 +149,7 @@ struct object {
 
     /* Once this is set, `files`, `symbols` and `verdict.cause` can be read without the lock. */
     atomic_bool has_read_symbols;
-    atomic_bool has_fde_starts; /* the same for `unwind.fde_starts` */
+    atomic_bool has_fdes; /* the same for `unwind.fdes` */
 
     pthread_mutex_t lock; /* guards everything below */
     struct arena arena;   /* holds the names, the warning and the paths of the search log */

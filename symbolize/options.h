@@ -12,7 +12,8 @@ struct symbol_options {
     text_list search;
     bool debuginfod;
     bool inlines, lines;
-    bool no_infer; /* call chains stay as the kernel recorded them */
+    bool no_infer;        /* call chains stay as the kernel recorded them */
+    bool splits_stripped; /* code without a symbol is named for the start of its FDE */
     enum demangle_style names;
     struct symbol_cache *cache; /* useful when there are several recordings; may be NULL */
 };

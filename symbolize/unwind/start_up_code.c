@@ -6,6 +6,7 @@
 #include "symbolize/functions.h"
 #include "symbolize/naming.h"
 #include "symbolize/unwind/call_site.h"
+#include "symbolize/unwind/fde_ranges.h"
 
 #define START_UP_FUNCTION_LIMIT (4 * KIB)
 
@@ -85,10 +86,8 @@ static bool looks_like_start_up(struct object *object, u64 offset)
     if (!is_libc && !text_starts(name, "libstdc++"))
         return false;
 
-    u64 reach =
-        object_function_at(object, offset, 0).valid_size; /* this also fills unwound_starts */
-    u64 start =
-        object->unwind.fde_starts.items[vec_count_up_to(&object->unwind.fde_starts, elf_vaddr) - 1];
+    u64 reach = object_function_at(object, offset, 0).valid_size;
+    u64 start = object_fde_range(object, elf_vaddr).start;
     if (!is_libc)
         return is_std_thread_routine(object, start);
     return reach < START_UP_FUNCTION_LIMIT && elf_vaddr - start < START_UP_FUNCTION_LIMIT &&
