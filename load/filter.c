@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "parser/perfdata/format.h"
 
+#include <fnmatch.h>
+
 void filter_deinit(struct filter *filter)
 {
     vec_foreach (comm, &filter->comms)
@@ -35,11 +37,26 @@ static bool keeps_id(const id_list *ids, const raw_label_list *labels, const cha
     return !ids->count;
 }
 
+/* A name such as "[unnamed]" also matches itself. */
+static bool matches_comm(const char *typed, const char *comm)
+{
+    if (is_spelling_of_comm(typed, comm))
+        return true;
+    if (!strpbrk(typed, "*?[\\"))
+        return false;
+    char *folded = mem_strdup(comm);
+    for (char *space = folded; (space = strchr(space, ' '));)
+        *space = '_';
+    bool matches = fnmatch(typed, comm, 0) == 0 || fnmatch(typed, folded, 0) == 0;
+    free(folded);
+    return matches;
+}
+
 static bool keeps_comm(const struct filter *filter, const raw_label_list *labels)
 {
     const struct raw_label *label = filter->comms.count ? find_label(labels, COMM_KEY) : NULL;
     vec_foreach (typed, &filter->comms) {
-        if (label && label->text && is_spelling_of_comm(*typed, label->text))
+        if (label && label->text && matches_comm(*typed, label->text))
             return true;
     }
     return !filter->comms.count;

@@ -18,7 +18,7 @@ struct sampled_span {
 
 struct filter {
     id_list pids, tids, cpus;
-    VEC(char *) comms;
+    VEC(char *) comms; /* names or shell patterns */
     VEC(struct where) conditions;
     struct time_bound start, end;
 
