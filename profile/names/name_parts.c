@@ -11,8 +11,9 @@
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define SHORTEST_ADDRESS 6 /* in digits; a shorter number is more likely a constant */
 #define HASH_DIGITS 16
+#define BPF_PREFIX "bpf_prog_"
 
-/* Each step below edits a copy of the name in place, and only ever shortens it. */
+/* Each step below but the last edits a copy of the name in place, and only ever shortens it. */
 
 static void cut(char *start, const char *end)
 {
@@ -164,37 +165,34 @@ static void take_class_number(char *name, struct name_parts *parts)
 }
 
 /*
- * The size of the address or hash that starts at `at`, or 0. The hashes are those of Rust's
- * symbols, "parse::h0123456789abcdef" and "core[0123456789abcdef]", and the tags of BPF programs.
+ * The number of digits in the address or hash that starts at `at`, or 0. The hashes are those of
+ * Rust's symbols, "parse::h0123456789abcdef" and "core[0123456789abcdef]", and the tags of BPF
+ * programs.
  */
-static size_t size_of_address(const char *at, char previous)
+static size_t size_of_address(const char *name, const char *at)
 {
-    size_t prefix = text_starts(at, "0x")                              ? strlen("0x")
-                    : *at == 'h' && previous == ':'                    ? strlen("h")
-                    : text_starts(at, "bpf_prog_") && previous == '\0' ? strlen("bpf_prog_")
-                                                                       : 0;
-    if (prefix ? isalnum((unsigned char)previous) : previous != '[')
-        return 0;
-    size_t digits = strspn(at + prefix, HEX_DIGITS);
-    bool fits = *at == '0' && prefix ? digits >= SHORTEST_ADDRESS : digits == HASH_DIGITS;
-    return fits && !isalnum((unsigned char)at[prefix + digits]) ? prefix + digits : 0;
+    size_t before = at - name;
+    bool is_address =
+        before >= 2 && text_starts(at - 2, "0x") && (before == 2 || !isalnum((u8)at[-3]));
+    bool is_hash = (before >= 2 && text_starts(at - 2, ":h")) || (before && at[-1] == '[') ||
+                   (before == strlen(BPF_PREFIX) && text_starts(name, BPF_PREFIX));
+    size_t digits = is_address || is_hash ? strspn(at, HEX_DIGITS) : 0;
+    bool fits = is_address ? digits >= SHORTEST_ADDRESS : digits == HASH_DIGITS;
+    return fits && !isalnum((u8)at[digits]) ? digits : 0;
 }
 
-/*
- * Replaces each address or hash by "#", so that a name that is only an address is not left empty.
- */
-static void take_addresses(char *name, struct name_parts *parts)
+/* Replaces the digits of each address or hash by "#". */
+static void take_addresses(const char *name, struct name_parts *parts, struct arena *arena)
 {
-    char *kept = name, previous = '\0';
+    char *kept = arena_alloc(arena, strlen(name) + 1);
+    parts->stable = kept;
     for (const char *at = name; *at;) {
-        size_t size = size_of_address(at, previous);
+        size_t size = size_of_address(name, at);
         if (size)
             parts->address = parts->address * 31 + hash_key(at, size) + 1;
-        previous = at[size ? size - 1 : 0];
         *kept++ = (char)(size ? '#' : *at);
         at += size ? size : 1;
     }
-    *kept = '\0';
 }
 
 struct name_parts split_function_name(const char *name, struct arena *arena)
@@ -214,6 +212,6 @@ struct name_parts split_function_name(const char *name, struct arena *arena)
         take_lambda_number(copy, &parts);
         take_class_number(copy, &parts);
     }
-    take_addresses(copy, &parts);
+    take_addresses(copy, &parts, arena);
     return parts;
 }

@@ -8,7 +8,7 @@
 
 #define ELLIPSIS "…"
 #define MOST_DIFFERENCES 3
-#define LONGEST_EXCERPT 24 /* in columns */
+#define LONGEST_EXCERPT 32 /* in bytes */
 
 /*
  * The steps by which a name gets shorter. STEP_SCOPES is taken once for each leading scope but the
@@ -91,30 +91,41 @@ static bool is_in_word(char c)
     return isalnum((u8)c) || c == '_' || (u8)c >= 0x80;
 }
 
-/* The word at `offset`, within `bounds`. Punctuation is shown with the word before it. */
-static struct name_piece word_around(const char *name, size_t offset, struct name_piece bounds)
+/* A range of offsets in a name. */
+struct excerpt {
+    size_t start, end;
+};
+
+static size_t end_of_word(const char *name, size_t at, size_t limit)
 {
-    struct name_piece word = {.start = offset, .end = offset};
+    while (at < limit && is_in_word(name[at]))
+        at++;
+    return at;
+}
+
+/*
+ * The word at `offset`, within `bounds`. Where that is a scope, as in "std::vector", the last word
+ * of the path says more, and is given if `follows_path` is set.
+ */
+static struct excerpt word_around(const char *name, size_t offset, struct excerpt bounds,
+                                  bool follows_path)
+{
+    struct excerpt word = {offset, offset};
     while (word.start > bounds.start && is_in_word(name[word.start - 1]))
         word.start--;
-    if (!is_in_word(name[offset]) && word.end < bounds.end && !strchr(",>)]", name[offset]))
-        word.end++;
-    while (word.end < bounds.end && is_in_word(name[word.end]))
-        word.end++;
-    /* A path such as "std::vector" says most at its end. */
-    while (word.end + 2 < bounds.end && text_starts(name + word.end, "::") &&
-           word.start == offset) {
-        for (word.end += 2; word.end < bounds.end && is_in_word(name[word.end]);)
-            word.end++;
-    }
+    word.end += offset < bounds.end && !is_in_word(name[offset]) && !strchr(",>)]", name[offset]);
+    word.end = end_of_word(name, word.end, bounds.end);
+    while (follows_path && word.end + 2 < bounds.end && text_starts(name + word.end, "::") &&
+           is_in_word(name[word.end + 2]))
+        word = (struct excerpt){word.end + 2, end_of_word(name, word.end + 2, bounds.end)};
     if (word.end - word.start > LONGEST_EXCERPT) {
         word.start = MAX(word.start, MIN(offset, word.end - LONGEST_EXCERPT));
         word.end = word.start + LONGEST_EXCERPT;
-        while (word.start > bounds.start && (name[word.start] & 0xc0) == 0x80)
-            word.start--;
-        while (word.end < bounds.end && (name[word.end] & 0xc0) == 0x80)
-            word.end++;
     }
+    while (word.start > bounds.start && (name[word.start] & 0xc0) == 0x80)
+        word.start--;
+    while (word.end < bounds.end && (name[word.end] & 0xc0) == 0x80)
+        word.end++;
     return word;
 }
 
@@ -123,8 +134,8 @@ static void write_elided_list(struct shortener *shortener, const struct name_pie
 {
     const char *name = shortener->syntax.name;
     struct out *out = &shortener->text;
-    struct name_piece inside = {.start = piece->start + (name[piece->start] == ':' ? 3 : 1),
-                                .end = piece->end - 1};
+    struct excerpt inside = {.start = piece->start + (name[piece->start] == ':' ? 3 : 1),
+                             .end = piece->end - 1};
     if (inside.end <= inside.start + 1) {
         out_bytes(out, name + piece->start, piece->end - piece->start);
         return;
@@ -137,8 +148,11 @@ static void write_elided_list(struct shortener *shortener, const struct name_pie
         size_t offset = shortener->differences.offsets[i];
         if (offset < written || offset >= piece->end)
             continue;
-        struct name_piece word =
-            word_around(name, offset, (struct name_piece){.start = written, .end = inside.end});
+        /* An offset is listed again if the end of its path did not tell the names apart. */
+        bool is_repeated =
+            i + 1 < shortener->differences.count && shortener->differences.offsets[i + 1] == offset;
+        struct excerpt word =
+            word_around(name, offset, (struct excerpt){written, inside.end}, !is_repeated);
         if (word.end == word.start)
             continue;
         out_text(out, word.start > written ? ELLIPSIS : "");

@@ -162,7 +162,8 @@ static size_t separator_size(const struct parser *parser)
     if (has_at(parser, at, "::"))
         return strlen("::");
     return parser->syntax->has_dotted_scopes && at > 0 && at + 1 < parser->end &&
-           (parser->name[at] == '.' || parser->name[at] == '/');
+           (parser->name[at] == '.' || parser->name[at] == '/' ||
+            (parser->name[at] == ';' && parser->syntax->is_jvm_descriptor));
 }
 
 /* Whether the scope at `at` means nothing without the one before: a closure, or a clone. */
@@ -239,12 +240,14 @@ static void take_brackets(struct parser *parser)
     if (c == '(' && is_attached) {
         take(parser, end, PIECE_PARAMETERS);
         take(parser, end_of_qualifiers(parser, end), PIECE_QUALIFIERS);
+        if (parser->syntax->is_jvm_descriptor)
+            take(parser, parser->end, PIECE_RETURN_TYPE);
     } else if (c == '<' && at && (is_attached || parser->name[at - 1] == ' ')) {
         take(parser, end, PIECE_ARGUMENTS);
     } else if (c == '[') { /* Go's type arguments, but not a mark such as "_[k]" */
         bool is_generic = is_attached && is_in_word(parser->name[at - 1]) &&
                           parser->name[at - 1] != '_' && parser->scope > 0 &&
-                          parser->syntax->has_dotted_scopes;
+                          parser->syntax->has_dotted_scopes && !v8_tag_size(parser->name);
         take(parser, end, is_generic ? PIECE_ARGUMENTS : PIECE_WORDS);
     } else {
         take_bracketed_scope(parser);
@@ -289,6 +292,10 @@ static void take_function(struct parser *parser)
                                            "TLS wrapper function for ",  NULL};
     if (has_at(parser, parser->at, "__GI_") && parser->end - parser->at > strlen("__GI_"))
         take(parser, parser->at + strlen("__GI_"), PIECE_DECORATION);
+    const char *semicolon = strchr(parser->name, ';');
+    parser->syntax->is_jvm_descriptor = *parser->name == 'L' && semicolon && semicolon[1] != ':';
+    if (parser->syntax->is_jvm_descriptor)
+        take(parser, strlen("L"), PIECE_DECORATION);
     parser->scope = 0;
     take(parser, parser->at + size_of_any(parser, parser->at, prefixes), PIECE_WORDS);
     parser->scope = NO_ID;

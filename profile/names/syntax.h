@@ -15,7 +15,7 @@
 enum piece_role {
     PIECE_WORDS,       /* identifiers, operators and the separators between scopes */
     PIECE_DECORATION,  /* "__GI_", "@@GLIBC_2.34", "[abi:cxx11]", a hash or an address */
-    PIECE_RETURN_TYPE, /* with the space after it */
+    PIECE_RETURN_TYPE, /* with any space after it */
     PIECE_ARGUMENTS,   /* of a template or a generic, with their brackets */
     PIECE_PARAMETERS,  /* with their parentheses */
     PIECE_QUALIFIERS,  /* " const", after parameters */
@@ -37,6 +37,7 @@ struct name_syntax {
     VEC(struct name_piece) pieces;
     u32 scope_count;
     bool has_dotted_scopes; /* as in Java, Go and Python */
+    bool is_jvm_descriptor; /* "Ljava/lang/String;hashCode()I", as JVMTI agents write names */
     bool is_anonymous;      /* only its source tells which function it is */
 };
 

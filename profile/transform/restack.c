@@ -3,7 +3,7 @@
 /* The new form of a stack of the old tree. */
 struct mapped_stack {
     u32 stack;
-    bool is_focused, is_ignored;
+    bool is_focused, is_ignored, has_origin;
 };
 
 struct rebuilder {
@@ -68,6 +68,19 @@ static u32 push_replacements(struct rebuilder *self, u32 stack, u32 first, u32 c
     return stack;
 }
 
+struct replacements {
+    u32 first, count;
+};
+
+/* What takes the place of a node's location, given the node's callers. */
+static struct replacements replacements_of(const struct rebuilder *self, struct tree_node old)
+{
+    const struct location_edit *edit = &self->plan->edits[old.value];
+    if (!self->plan->has_origins || self->mapped_stacks[old.parent].has_origin)
+        return (struct replacements){edit->first, edit->count};
+    return (struct replacements){edit->first_as_origin, edit->count_as_origin};
+}
+
 static void map_stacks(struct rebuilder *self)
 {
     for (u32 i = 1; i < self->old.nodes.count; i++) {
@@ -75,8 +88,10 @@ static void map_stacks(struct rebuilder *self)
         struct mapped_stack mapped = self->mapped_stacks[self->old.nodes.items[i].parent];
         mapped.is_focused |= edit->is_focused;
         mapped.is_ignored |= edit->is_ignored;
+        mapped.has_origin |= edit->count_as_origin > 0;
+        struct replacements range = replacements_of(self, self->old.nodes.items[i]);
         if (!mapped.is_ignored)
-            mapped.stack = push_replacements(self, mapped.stack, edit->first, edit->count);
+            mapped.stack = push_replacements(self, mapped.stack, range.first, range.count);
         self->mapped_stacks[i] = mapped;
     }
 }
@@ -87,13 +102,13 @@ static void map_stacks(struct rebuilder *self)
  */
 static u32 stack_of_call(struct rebuilder *self, struct tree_node old)
 {
-    const struct location_edit *edit = &self->plan->edits[old.value];
-    if (edit->hides_leaf)
+    struct replacements range = replacements_of(self, old);
+    if (self->plan->edits[old.value].hides_leaf || !range.count)
         return TREE_ROOT;
-    u32 callers = push_replacements(self, self->mapped_stacks[old.parent].stack, edit->first,
-                                    edit->count - 1);
+    u32 callers = push_replacements(self, self->mapped_stacks[old.parent].stack, range.first,
+                                    range.count - 1);
     return prefix_tree_child(&self->profile->stacks, callers,
-                             self->plan->replacements.items[edit->first + edit->count - 1]);
+                             self->plan->replacements.items[range.first + range.count - 1]);
 }
 
 /* False if the row is dropped. */

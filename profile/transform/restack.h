@@ -14,13 +14,19 @@
 
 struct location_edit {
     u32 first, count; /* the range of `replacements` that takes its place; empty if hidden */
-    bool hides_leaf;  /* its innermost frame is hidden */
-    bool is_focused;  /* a stack is kept only if it has a focused location */
-    bool is_ignored;  /* a stack is dropped if it has an ignored location */
+    /*
+     * The range for when a stack begins here, which it does at its outermost location where this
+     * range is not empty. Only a plan that `has_origins` uses it.
+     */
+    u32 first_as_origin, count_as_origin;
+    bool hides_leaf; /* its innermost frame is hidden */
+    bool is_focused; /* a stack is kept only if it has a focused location */
+    bool is_ignored; /* a stack is dropped if it has an ignored location */
 };
 
 struct restack {
     struct location_edit *edits; /* by location */
+    bool has_origins;            /* a stack that begins nowhere is dropped */
     VEC(u32) replacements;       /* locations */
 
     /*

@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "profile/transform/restack.h"
 
-#define WAS_TESTED BIT(FILTER_COUNT)
-
 /*
  * Computes the edit for each location. Edited locations are added to the profile, and the old ones
  * stay there unused.
@@ -12,9 +10,11 @@
 struct editor {
     struct profile *profile;
     const struct transforms *transforms;
-    u8 *text_matches; /* by text: a bit for each filter that matches it, and JUDGED */
-    VEC(u32) frames,
-        coarsened; /* the current location's unhidden frames, and their coarser forms */
+    struct renamer renamer;
+    struct frame_matcher matcher;
+    VEC(u32) frames; /* those of the current location that are not hidden, with their new names */
+    bool keeps_real_function; /* it is the first of those */
+    VEC(u32) coarsened;
     struct restack plan;
     u32 *branch_ends; /* by location: what stands for it in a branch, or NO_ID if it is hidden */
 };
@@ -43,27 +43,6 @@ void transforms_plan(const struct transforms *transforms, struct load_plan *plan
     part_rule_plan(transforms->root, plan);
 }
 
-static u8 match_text(struct editor *self, text_id text)
-{
-    u8 *matches = &self->text_matches[text];
-    for (size_t i = 0; !(*matches & WAS_TESTED) && text != EMPTY_TEXT && i < FILTER_COUNT; i++) {
-        if (pattern_matches(&self->transforms->filters[i], profile_text(self->profile, text)))
-            *matches |= BIT(i);
-    }
-    *matches |= WAS_TESTED;
-    return *matches & ~WAS_TESTED;
-}
-
-static u8 match_frame(struct editor *self, const struct location *location, size_t index)
-{
-    const struct profile *profile = self->profile;
-    const struct frame *frame = &profile->frames.items[location->frames[index]];
-    text_id path =
-        location->object == NO_ID ? EMPTY_TEXT : profile->objects.items[location->object].key.path;
-    return match_text(self, profile->functions.items[frame->function].name) |
-           match_text(self, frame->file) | match_text(self, path);
-}
-
 static u32 without_line(struct profile *profile, u32 id)
 {
     struct frame frame = profile->frames.items[id];
@@ -79,7 +58,7 @@ static u32 add_coarsened(struct editor *self, const struct location *old, size_t
     enum granularity granularity = self->transforms->granularity;
     struct location head = *old;
     u32 *frames = self->frames.items + first;
-    if (frames[0] != old->frames[0] ||
+    if (first || !self->keeps_real_function ||
         (granularity == GRANULARITY_OBJECT && head.object != NO_ID)) {
         head.cause = 0; /* the frame that had no name is gone */
         head.cause_object = NO_ID;
@@ -98,37 +77,57 @@ static u32 add_coarsened(struct editor *self, const struct location *old, size_t
     return profile_add_location(self->profile, &head, self->coarsened.items);
 }
 
-/* Returns the filters that match any of its frames. */
-static u8 edit_location(struct editor *self, u32 id)
+/* Adds the replacements for the current frames from `first` on, and returns how many they are. */
+static u32 add_replacements(struct editor *self, const struct location *old, size_t first)
 {
-    const struct transforms *transforms = self->transforms;
+    /* Recursion can begin or end among inlined frames, so each then needs a location of its own. */
+    bool splits = self->transforms->collapses_recursion &&
+                  self->transforms->granularity != GRANULARITY_OBJECT;
+    size_t step = splits ? 1 : self->frames.count - first, before = self->plan.replacements.count;
+    for (size_t i = first; i < self->frames.count; i += step)
+        vec_push(&self->plan.replacements, add_coarsened(self, old, i, step));
+    return self->plan.replacements.count - before;
+}
+
+/* Returns the filters that match any of its frames. */
+static unsigned edit_location(struct editor *self, u32 id)
+{
+    const struct pattern *filters = self->transforms->filters;
     const struct location *old = profile_location(self->profile, id);
     struct location_edit *edit = &self->plan.edits[id];
-    u8 matched = 0;
+    unsigned matched = 0;
+    size_t origin = SIZE_MAX;
     self->frames.count = 0;
     for (size_t i = 0; i < old->frame_count; i++) {
-        u8 matches = match_frame(self, old, i);
+        u32 frame = rename_frame(&self->renamer, old, i);
+        unsigned matches = match_frame(&self->matcher, old->object, old->frames[i], frame);
         matched |= matches;
-        edit->hides_leaf = matches & BIT(FILTER_HIDE);
-        if (!edit->hides_leaf)
-            vec_push(&self->frames, old->frames[i]);
+        edit->hides_leaf =
+            (matches & BIT(FILTER_HIDE)) ||
+            (pattern_is_given(&filters[FILTER_SHOW]) && !(matches & BIT(FILTER_SHOW)));
+        if (i == 0)
+            self->keeps_real_function = !edit->hides_leaf;
+        if (edit->hides_leaf)
+            continue;
+        if (matches & BIT(FILTER_SHOW_FROM))
+            origin = MIN(origin, self->frames.count);
+        vec_push(&self->frames, frame);
     }
-    edit->is_focused =
-        (matched & BIT(FILTER_FOCUS)) || !pattern_is_given(&transforms->filters[FILTER_FOCUS]);
+    edit->is_focused = (matched & BIT(FILTER_FOCUS)) || !pattern_is_given(&filters[FILTER_FOCUS]);
     edit->is_ignored = matched & BIT(FILTER_IGNORE);
-
-    /* Recursion can begin or end among inlined frames, so each then needs a location of its own. */
-    size_t count = self->frames.count;
-    bool splits = transforms->collapses_recursion && transforms->granularity != GRANULARITY_OBJECT;
     edit->first = self->plan.replacements.count;
-    for (size_t i = 0; i < count; i += splits ? 1 : count)
-        vec_push(&self->plan.replacements, add_coarsened(self, old, i, splits ? 1 : count));
-    edit->count = self->plan.replacements.count - edit->first;
-
-    bool keeps_real_function = count && self->frames.items[0] == old->frames[0];
+    edit->count = add_replacements(self, old, 0);
+    edit->first_as_origin = self->plan.replacements.count;
+    edit->count_as_origin = origin == SIZE_MAX ? 0 : add_replacements(self, old, origin);
     self->branch_ends[id] =
-        keeps_real_function ? self->plan.replacements.items[edit->first] : NO_ID;
+        self->keeps_real_function ? self->plan.replacements.items[edit->first] : NO_ID;
     return matched;
+}
+
+/* Branches have no callers to take out, so for them --show-from only selects, as --focus does. */
+static bool is_origin(const struct editor *self, const struct location_edit *edit)
+{
+    return !self->plan.has_origins || edit->count_as_origin;
 }
 
 /* Returns the new id of each edge, or NO_ID if it was dropped. The caller frees the array. */
@@ -144,8 +143,9 @@ static u32 *edit_edges(struct editor *self)
                                    *to = &self->plan.edits[key.to];
         key.from = self->branch_ends[key.from];
         key.to = self->branch_ends[key.to];
-        bool stays = (from->is_focused || to->is_focused) && !from->is_ignored && !to->is_ignored &&
-                     key.from != NO_ID && key.to != NO_ID;
+        bool stays = (from->is_focused || to->is_focused) &&
+                     (is_origin(self, from) || is_origin(self, to)) && !from->is_ignored &&
+                     !to->is_ignored && key.from != NO_ID && key.to != NO_ID;
         new_ids[i] = stays ? table_intern(&tables->edges, &key) : NO_ID;
         if (stays)
             branch_counts_add(&tables->edges.items[new_ids[i]].counts, old.items[i].counts);
@@ -158,14 +158,17 @@ static void edit_log(struct editor *self, const u32 *new_edge_ids)
 {
     struct branch_tables *tables = &self->profile->branches;
     vec_foreach (stack, &tables->log) {
-        bool is_focused = false, is_ignored = false;
+        bool is_focused = false, is_ignored = false, has_origin = false;
         for (size_t i = stack->first; i < stack->first + stack->count; i++) {
-            is_focused |= self->plan.edits[tables->entries.items[i].source].is_focused;
-            is_ignored |= self->plan.edits[tables->entries.items[i].source].is_ignored;
+            const struct location_edit *edit = &self->plan.edits[tables->entries.items[i].source];
+            is_focused |= edit->is_focused;
+            is_ignored |= edit->is_ignored;
+            has_origin |= is_origin(self, edit);
         }
         for (size_t i = stack->first; i < stack->first + stack->count; i++) {
             struct logged_entry *entry = &tables->entries.items[i];
-            entry->source = is_focused && !is_ignored ? self->branch_ends[entry->source] : NO_ID;
+            entry->source =
+                is_focused && has_origin && !is_ignored ? self->branch_ends[entry->source] : NO_ID;
             entry->edge = new_edge_ids[entry->edge];
         }
     }
@@ -193,22 +196,24 @@ static void edit_chains(struct editor *self)
     table_deinit(&old);
 }
 
-static unsigned edit_frames(struct profile *profile, const struct transforms *transforms)
+static struct error *edit_frames(struct profile *profile, const struct transforms *transforms,
+                                 unsigned *matched)
 {
     size_t locations = profile_location_count(profile);
     struct editor self = {
         .profile = profile,
         .transforms = transforms,
-        .text_matches = NEW_ARRAY(u8, profile->strings.entries.count),
+        .plan.has_origins = pattern_is_given(&transforms->filters[FILTER_SHOW_FROM]),
         .plan.edits = NEW_ARRAY(struct location_edit, locations),
         .plan.longest_cycle = transforms->collapses_recursion
                                   ? LONGEST_CYCLE
                                   : transforms->granularity == GRANULARITY_OBJECT,
         .branch_ends = NEW_ARRAY(u32, locations),
     };
-    unsigned matched = 0;
+    renamer_init(&self.renamer, profile, &transforms->renaming);
+    frame_matcher_init(&self.matcher, profile, transforms->filters);
     for (u32 i = 0; i < locations; i++)
-        matched |= edit_location(&self, i);
+        *matched |= edit_location(&self, i);
     if (!transforms->only_branches)
         restack(profile, &self.plan);
     u32 *new_edge_ids = edit_edges(&self);
@@ -216,13 +221,14 @@ static unsigned edit_frames(struct profile *profile, const struct transforms *tr
     edit_chains(&self);
 
     free(new_edge_ids);
-    free(self.text_matches);
+    renamer_deinit(&self.renamer);
+    frame_matcher_deinit(&self.matcher);
     vec_deinit(&self.frames);
     vec_deinit(&self.coarsened);
     free(self.plan.edits);
     vec_deinit(&self.plan.replacements);
     free(self.branch_ends);
-    return matched;
+    return NULL;
 }
 
 static u32 add_root(struct profile *profile, const char *name)
@@ -272,9 +278,10 @@ struct error *transform_profile(struct profile *profile, const struct transforms
 {
     *matched = 0;
     struct error *error = check(profile, transforms);
-    if (!error && (transforms_have_filters(transforms) || transforms->collapses_recursion ||
-                   transforms->granularity > GRANULARITY_ADDRESS))
-        *matched = edit_frames(profile, transforms);
+    if (!error &&
+        (transforms_have_filters(transforms) || transforms->collapses_recursion ||
+         renaming_is_given(&transforms->renaming) || transforms->granularity > GRANULARITY_ADDRESS))
+        error = edit_frames(profile, transforms, matched);
     if (!error && transforms->has_root)
         error = add_roots(profile, transforms->root);
     return error;

@@ -1,8 +1,10 @@
 /*
  * Edits a loaded profile in place, so that every output shows the same result. In order:
  *
+ *     names           are simplified
  *     focus, ignore   keep or drop whole stacks
- *     hide            takes frames out of them
+ *     hide, show      take frames out of them
+ *     show from       takes out the callers of a frame
  *     granularity     coarsens the frames that are left
  *     recursion       is collapsed
  *     root            adds a root frame to each stack
@@ -14,13 +16,9 @@
  */
 #pragma once
 
-#include "base/pattern.h"
 #include "profile/analysis/stats/partition.h"
-
-/*
- * Each filter is tried on a frame's function, its source file and its object's path, as in pprof.
- */
-enum frame_filter { FILTER_FOCUS, FILTER_IGNORE, FILTER_HIDE, FILTER_COUNT };
+#include "profile/transform/frame_matcher.h"
+#include "profile/transform/renamer.h"
 
 enum granularity {
     GRANULARITY_AS_LOADED,
@@ -31,6 +29,7 @@ enum granularity {
 };
 
 struct transforms {
+    struct renaming renaming;
     struct pattern filters[FILTER_COUNT];
     enum granularity granularity;
     bool collapses_recursion;
@@ -48,7 +47,8 @@ bool transforms_have_filters(const struct transforms *transforms);
 
 /*
  * Call this after the last input is loaded, and before the profile is categorized. `matched` gets a
- * bit for each filter that matched some frame. Fails if an input lacks what a transform needs.
+ * bit for each filter that matched some frame. Fails if an input lacks what a transform needs, or
+ * if a rule of --rename is too slow.
  */
 struct error *transform_profile(struct profile *profile, const struct transforms *transforms,
                                 unsigned *matched);

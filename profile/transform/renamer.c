@@ -1,0 +1,64 @@
+#include "profile/transform/renamer.h"
+
+#include "profile/names/simple_name.h"
+
+struct new_name {
+    bool is_known;
+    u32 function;
+    text_id file; /* these two are what the old name said of the function's source */
+    u32 line;
+};
+
+void renamer_init(struct renamer *self, struct profile *profile, const struct renaming *renaming)
+{
+    size_t count = renaming_is_given(renaming) ? profile->functions.count : 0;
+    *self = (struct renamer){
+        .profile = profile, .renaming = renaming, .names = NEW_ARRAY(struct new_name, count)};
+}
+
+void renamer_deinit(struct renamer *self)
+{
+    free(self->names);
+}
+
+static struct new_name rename_function(struct renamer *self, u32 id, bool is_named)
+{
+    struct profile *profile = self->profile;
+    struct function function = profile->functions.items[id];
+    struct arena arena = {0};
+    struct simple_name simple = {.name = profile_text(profile, function.name), .file = ""};
+    bool simplifies = self->renaming->simplifies && is_named;
+    if (simplifies)
+        simple = simplify_name(simple.name, &arena);
+    text_id name = profile_intern(profile, simple.name);
+    /* The old linkage name would keep functions apart, and pprof could demangle it again. */
+    if (simplifies)
+        function.name = function.linkage_name = name;
+    struct new_name result = {.is_known = true,
+                              .function = table_intern(&profile->functions, &function),
+                              .file = profile_intern(profile, simple.file),
+                              .line = simple.line};
+    arena_deinit(&arena);
+    return result;
+}
+
+u32 rename_frame(struct renamer *self, const struct location *location, size_t index)
+{
+    struct profile *profile = self->profile;
+    if (!renaming_is_given(self->renaming) || location->is_cut ||
+        profile_location_is_skipped(profile, location))
+        return location->frames[index];
+    struct frame frame = profile->frames.items[location->frames[index]];
+    struct new_name *name = &self->names[frame.function];
+    if (!name->is_known)
+        *name = rename_function(self, frame.function, index || !location->cause);
+    frame.function = name->function;
+    /* A jitdump may have given the line that was running, which says more. */
+    if (name->file != EMPTY_TEXT && !frame.line) {
+        frame.file = name->file;
+        frame.line = name->line;
+    }
+    if (frame.file == name->file && !frame.first_line)
+        frame.first_line = name->line;
+    return table_intern(&profile->frames, &frame);
+}
