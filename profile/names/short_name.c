@@ -7,6 +7,7 @@
 #include <ctype.h>
 
 #define ELLIPSIS "…"
+#define WIDEST_FORM 120 /* in columns */
 #define MOST_DIFFERENCES 3
 #define LONGEST_EXCERPT 32 /* in bytes */
 
@@ -244,6 +245,30 @@ void short_name(struct out *out, const char *name, size_t columns)
     name_syntax_parse(&shortener.syntax, name);
     write_fitted(&shortener, out, columns);
     shortener_deinit(&shortener);
+}
+
+struct name_forms short_name_forms(const char *name, struct arena *arena)
+{
+    struct shortener shortener = {0};
+    name_syntax_parse(&shortener.syntax, name);
+    size_t source = number_of(&shortener.syntax, STEP_SOURCE);
+    const size_t steps[MOST_FORMS] = {STEP_ALWAYS, STEP_SCOPE_ARGUMENTS,
+                                      STEP_TAG,    source - 1,
+                                      source,      number_of(&shortener.syntax, STEP_ELLIPSES)};
+    struct name_forms forms = {0};
+    size_t previous = SIZE_MAX;
+    for (size_t i = 0; i < MOST_FORMS; i++) {
+        const char *form = form_after(&shortener, steps[i]);
+        size_t width = text_width(form);
+        bool is_whole = text_equal(form, name), is_last = i + 1 == MOST_FORMS;
+        /* Each form makes the file larger, and few boxes have room for a very wide one. */
+        if (width >= previous || (width > WIDEST_FORM && !is_whole && !is_last))
+            continue;
+        forms.list[forms.count++] = is_whole ? name : arena_strdup(arena, form);
+        previous = width;
+    }
+    shortener_deinit(&shortener);
+    return forms;
 }
 
 /* One of the distinct names of a list. */

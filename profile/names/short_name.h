@@ -24,6 +24,20 @@
 /* Appends the name to `out`, in at most `columns`. */
 void short_name(struct out *out, const char *name, size_t columns);
 
+#define MOST_FORMS 6
+
+/* A few forms of one name, each narrower than the one before. */
+struct name_forms {
+    const char *list[MOST_FORMS]; /* in the arena, except that the whole name is not copied */
+    size_t count;                 /* at least 1 */
+};
+
+/*
+ * For a script that must fit names to widths that are not known yet. It shows the first form that
+ * fits, or else as much of the last as does.
+ */
+struct name_forms short_name_forms(const char *name, struct arena *arena);
+
 /*
  * Sets shortened[i] to a short form of names[i], in `arena`. Equal names get equal forms, and
  * different names different ones: each keeps a word that tells it from the others, as in

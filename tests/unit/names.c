@@ -64,6 +64,21 @@ TEST(each_language_loses_what_says_least)
     expect_short("loads (lib/codec.py:12)", ANY_WIDTH, "loads (codec.py:12)");
 }
 
+TEST(forms_for_a_script_get_narrower)
+{
+    static const char *const expected[] = {"JS:*Tree.add a.js:1:2", "Tree.add a.js:1:2", "Tree.add",
+                                           "add"};
+    struct arena arena = {0};
+    struct name_forms forms = short_name_forms("JS:*Tree.add /srv/a.js:1:2", &arena);
+    assert_int_equal(forms.count, ARRAY_SIZE(expected));
+    for (size_t i = 0; i < forms.count; i++)
+        assert_string_equal(forms.list[i], expected[i]);
+    const char *plain = "main";
+    forms = short_name_forms(plain, &arena);
+    assert_true(forms.count == 1 && forms.list[0] == plain);
+    arena_deinit(&arena);
+}
+
 static void expect_pair(const char *a, const char *b, size_t columns, const char *expected)
 {
     struct arena arena = {0};
@@ -85,6 +100,8 @@ TEST(names_keep_what_tells_them_apart)
     expect_pair("py::f:/a/x/u.py", "py::f:/a/y/u.py", 30, "py::f:x/u.py | py::f:y/u.py");
     expect_pair("f@@V_2", "f", 30, "f@@V_2 | f");
     expect_pair("a_very_long_name_b", "a_very_long_name_a", 10, "a_very… #2 | a_very… #1");
+    expect_pair("f<x::y::Vec<long>, int>", "f<x::z::Map<long>, int>", 12, "f<…Vec…> | f<…Map…>");
+    expect_pair("f<x::y::Vec<long>, int>", "f<x::z::Vec<long>, int>", 12, "f<…y…> | f<…z…>");
 }
 
 TEST(any_names_fit_and_differ)
@@ -118,5 +135,6 @@ TEST(any_names_fit_and_differ)
 GROUP(names, cmocka_unit_test(arguments_go_first_then_scopes_then_the_name),
       cmocka_unit_test(operators_and_lambdas_are_not_brackets),
       cmocka_unit_test(each_language_loses_what_says_least),
+      cmocka_unit_test(forms_for_a_script_get_narrower),
       cmocka_unit_test(names_keep_what_tells_them_apart),
       cmocka_unit_test(any_names_fit_and_differ))
