@@ -7,6 +7,7 @@ static void options_deinit(struct options *options)
     vec_deinit(&options->selection.events);
     vec_deinit(&options->spec.load.events);
     vec_deinit(&options->conditions);
+    vec_deinit(&options->exporter.labels);
     vec_deinit(&options->exporter.source_map);
     stats_keys_deinit(&options->exporter.keys);
     vec_deinit(&options->spec.load.symbols.search);

@@ -53,6 +53,7 @@ struct exporter_options {
     bool has_format, has_top;
 
     bool cpu_labels;
+    text_list labels;
     enum trace_view view;
 
     bool embeds_source;

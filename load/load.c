@@ -18,6 +18,20 @@ static void fit_plan(struct load_plan *plan, const struct input_format *format)
     plan->frames.instructions &= format->has_addresses;
 }
 
+/* A stored baseline has been weighed already, and its unit shows whether by the same field. */
+static struct error *check_weight(const struct load_target *target,
+                                  const struct input_format *format, const struct source *source)
+{
+    const char *weight = target->options->weight;
+    if (!weight || !format || format->is_recording ||
+        target->profile->first_baseline_input != NO_ID)
+        return NULL;
+    return error_create(ERROR_USAGE, source->name,
+                        "only a recording has fields to add up, so --weight cannot be '%s'; it "
+                        "takes period or samples",
+                        weight);
+}
+
 /* Loads the first target, and any others that can share this pass. */
 static void load_source(struct load_target *targets, size_t count, struct container *container,
                         struct source *source)
@@ -33,7 +47,9 @@ static void load_source(struct load_target *targets, size_t count, struct contai
         fitted[i].options = &options[i];
     }
 
-    struct error *error = loader->load(fitted, count, &input);
+    struct error *error = check_weight(targets, loader->format, source);
+    if (!error)
+        error = loader->load(fitted, count, &input);
     for (size_t i = 0; i < count; i++) {
         if (!fitted[i].is_done && (!i || !loader->may_read_again)) {
             fitted[i].error = error ? error_create(error->kind, NULL, "%s", error->message) : NULL;

@@ -30,6 +30,8 @@ static inline void report_progress(const struct progress_sink *sink, enum load_s
 
 struct load_options {
     struct load_plan plan;
+    const char
+        *weight; /* a field, "latency" or "duration" to add up in place of periods; or NULL */
     unsigned folded_counts; /* on each line of folded text: 1, 2, or 0 to tell from the text */
     bool may_read_again;    /* the caller starts again after an ERROR_CHANGED */
     struct filter filter;
@@ -55,6 +57,11 @@ struct load_options {
         size_t stacks;             /* for callers */
     } trace_limits;
 };
+
+static inline bool options_weigh_by_duration(const struct load_options *options)
+{
+    return options->weight && strcmp(options->weight, DURATION_KEY) == 0;
+}
 
 /* One of several profiles that are loaded from one input. The loader sets `is_done` and `error`. */
 struct load_target {

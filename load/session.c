@@ -4,6 +4,7 @@
 #include "load/categorize.h"
 #include "load/switch_output.h"
 #include "profile/analysis/edges.h"
+#include "profile/ancestry.h"
 #include "symbolize/cache.h"
 
 #define ATTEMPT_LIMIT 3
@@ -142,6 +143,10 @@ static struct error *finish_profile(const struct attempt *self, struct profile *
     unsigned matched;
     if (!error)
         error = transform_profile(profile, &transforms, &matched);
+    if (!error && spec->roots_in_ancestry)
+        error = profile_check_label(profile, ANCESTRY_KEY, "--root", NULL);
+    if (!error && spec->roots_in_ancestry)
+        profile_root_in_ancestry(profile);
     if (!error && spec->categorizes)
         categorize(profile, self->session->categories);
     self->sink->finished(self->sink->context, profile, error ? NULL : &matched);

@@ -29,6 +29,7 @@ struct profile_spec {
     struct load_options load; /* without the pool, the cache and the sinks, which a session adds */
     text_list bases;          /* borrowed */
     struct transforms transforms;
+    bool roots_in_ancestry; /* then the transforms choose no root */
     bool categorizes;
     bool shows_chains;   /* if the event has branch stacks, the transforms apply only to those */
     bool only_describes; /* the profile is useful even if the input has no samples */

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-#define LISTED_KEY_LIMIT 20
+#define LISTED_KEY_LIMIT 40
 
 typedef VEC(struct label) label_list;
 
@@ -58,6 +58,32 @@ void profile_declare_label(struct profile *profile, const char *key, const char 
     table_entry(&vec_last(&profile->inputs)->labels, &id)->remedy = remedy;
 }
 
+void profile_declare_field(struct profile *profile, const char *key, bool is_listed)
+{
+    text_id id = profile_intern(profile, key);
+    *table_entry(&vec_last(&profile->inputs)->labels, &id) =
+        (struct input_label){.key = id, .is_field = true, .is_unlisted = !is_listed};
+}
+
+static const struct input_label *find_declared(struct profile *profile, const char *key)
+{
+    const struct input *input = vec_last(&profile->inputs);
+    text_id id = profile_intern(profile, key);
+    u32 index = table_find(&input->labels, &id);
+    return index == NO_ID ? NULL : &input->labels.items[index];
+}
+
+bool profile_has_label(struct profile *profile, const char *key)
+{
+    return find_declared(profile, key) != NULL;
+}
+
+bool profile_has_own_label(struct profile *profile, const char *key)
+{
+    const struct input_label *label = find_declared(profile, key);
+    return label && !label->is_field;
+}
+
 text_id profile_find_label_key(const struct profile *profile, const char *key)
 {
     for (text_id id = LABEL_COMM; id < FIRST_OTHER_TEXT; id++) {
@@ -79,8 +105,8 @@ static void list_keys(const struct profile *profile, struct out *out)
     vec_foreach (input, &profile->inputs) {
         vec_foreach (label, &input->labels) {
             size_t count = listed.count;
-            if (!label->remedy && table_intern(&listed, &label->key) == count &&
-                count < LISTED_KEY_LIMIT)
+            if (!label->remedy && !label->is_unlisted &&
+                table_intern(&listed, &label->key) == count && count < LISTED_KEY_LIMIT)
                 out_printf(out, "%s%s", count ? ", " : "", profile_text(profile, label->key));
         }
     }

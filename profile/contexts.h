@@ -19,6 +19,13 @@ u32 profile_add_context(struct profile *profile, const raw_label_list *labels,
  */
 void profile_declare_label(struct profile *profile, const char *key, const char *remedy);
 
+/* The same for the field of a tracepoint. Messages name it only if it `is_listed`. */
+void profile_declare_field(struct profile *profile, const char *key, bool is_listed);
+
+/* Whether the newest input has declared this key: at all, and other than as a field. */
+bool profile_has_label(struct profile *profile, const char *key);
+bool profile_has_own_label(struct profile *profile, const char *key);
+
 /* The id of a key that some input declares, or that every profile knows. Otherwise NO_ID. */
 text_id profile_find_label_key(const struct profile *profile, const char *key);
 

@@ -48,7 +48,9 @@ bool event_name_matches(const char *name, const char *wanted)
 {
     char *name_copy = mem_strdup(name), *wanted_copy = mem_strdup(wanted);
     struct event_name a = split_name(name_copy), b = split_name(wanted_copy);
-    bool described = text_equal(a.base, b.base) && (!*b.pmu || text_equal(a.pmu, b.pmu)) &&
+    const char *colon = strchr(a.base, ':'); /* after a tracepoint's subsystem */
+    bool described = (text_equal(a.base, b.base) || (colon && text_equal(colon + 1, b.base))) &&
+                     (!*b.pmu || text_equal(a.pmu, b.pmu)) &&
                      (!*b.modifiers || text_equal(a.modifiers, b.modifiers));
     free(name_copy);
     free(wanted_copy);

@@ -7,6 +7,7 @@
 #include "base/cause.h"
 #include "base/containers/arena.h"
 #include "base/containers/vec.h"
+#include "profile/derived_events.h"
 #include "profile/label.h"
 #include "profile/sampling.h"
 
@@ -92,10 +93,21 @@ struct missing_samples {
     bool is_unflushed; /* perf did not write the end of its compressed data */
 };
 
+/* How well a recording shows its threads' waits. The times are in nanoseconds. */
+struct input_waits {
+    const char *lacks[DERIVED_EVENT_COUNT]; /* why it has no such event, and the remedy; or NULL */
+    bool has_wakings, has_on_cpu_samples;
+    u64 off_cpu_time, time_without_stack;
+    u64 time_without_end;    /* this is not in `off_cpu_time` */
+    u64 duration, lost_time; /* of the recording, and of its parts in which records were lost */
+};
+
 /* The key of a label that an input has, or could have had. */
 struct input_label {
     text_id key;
     const char *remedy; /* NULL if it has the label; otherwise how to record it */
+    bool is_field;      /* of a tracepoint */
+    bool is_unlisted;   /* it is another spelling, or of little use */
 };
 
 /* The strings are in `arena`, and NULL where the input does not say. */
@@ -131,6 +143,9 @@ struct input {
     const u64 *recording_ids; /* in `arena`; see profile/duplicates.h */
     size_t recording_id_count;
     bool lacks_recording_id; /* a pprof profile that does not say what it was made from */
+
+    struct input_waits waits;
+    u64 negative_weights; /* samples whose field for --weight was negative */
 
     TABLE(struct input_label) labels;
     VEC(u32) events; /* the profile's ids of its events */

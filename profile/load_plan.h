@@ -11,7 +11,7 @@
 
 /* How many keys --by may name. A plan has room for those and the few that commands add. */
 #define GROUPED_KEY_LIMIT 16
-#define PLANNED_LABEL_LIMIT (GROUPED_KEY_LIMIT + 8)
+#define PLANNED_LABEL_LIMIT (2 * GROUPED_KEY_LIMIT + 16)
 
 struct load_plan {
     /* The label `comm` is always stored. */
@@ -28,15 +28,17 @@ struct load_plan {
     struct {
         bool all;
         bool calls;                 /* also load the event that counts a trace's calls */
+        bool derived;               /* off-cpu, wall and elapsed, even if they are not named */
         bool prefers_branch_stacks; /* default to the first event that has branch stacks */
     } events;
 
     struct {
         bool lines;
         bool sampled_addresses;
-        bool traced_addresses;         /* this makes a row for each instruction in each stack */
-        bool instructions;             /* the length and disassembly of the code at each address */
-        bool leaves_only;              /* callers do not matter, so a trace need not keep them */
+        bool traced_addresses; /* this makes a row for each instruction in each stack */
+        bool instructions;     /* the length and disassembly of the code at each address */
+        bool wakers;           /* continue the stack of a wait with the stack that ended it */
+        bool leaves_only;      /* callers do not matter, so a trace need not keep them */
         bool no_callers_from_branches; /* do not rebuild a stack from a sample's branch stack */
     } frames;
 

@@ -64,6 +64,13 @@ struct event {
     const char *stack_kind;
     bool has_branch_stacks;
     u64 frequency, fixed_period; /* perf's -F and -c; one of them is 0 */
+    text_id fields;              /* the labels of a tracepoint's fields, with spaces between them */
+
+    bool is_derived;    /* it is one of profile/derived_events.h */
+    bool is_unloaded;   /* it has no rows, only because nothing asked for it */
+    bool has_durations; /* its periods are the times from its entries to their exits */
+    u64 unpaired_entries, unpaired_exits;
+    text_id weight_problem; /* why --weight does not apply to it, or EMPTY_TEXT */
 
     size_t last_input_plus_one; /* these two serve to compute `name_ordinal` */
     u32 same_name_count;

@@ -73,7 +73,9 @@ static void write_events(const struct selection *selection, struct out *out, boo
         bool is_shown = selection->events[i] ||
                         (selection->baseline && selection->baseline->events[i]) ||
                         (selection->divisor && selection->divisor->events[i]);
-        bool is_other = !is_shown && has_samples(&profile->events.items[i]);
+        bool is_other =
+            !is_shown && profile->events.items[i].weight_problem == EMPTY_TEXT &&
+            (has_samples(&profile->events.items[i]) || profile->events.items[i].is_unloaded);
         if (can_select(selection, i) && (is_other || !only_others) &&
             listed++ < LISTED_EVENT_LIMIT) {
             out_printf(out, "%s%s", listed > 1 ? ", " : "", name_of(profile, i));
@@ -173,6 +175,21 @@ static struct error *select_matching(struct selection *selection, const char *wa
                                            : event_error(selection, "there is no event", wanted);
 }
 
+/* Fails if `wanted` is a derived event, and a recording on the selection's side cannot give it. */
+static struct error *check_can_derive(const struct selection *selection, const char *wanted)
+{
+    const struct profile *profile = selection->profile;
+    enum derived_event event = derived_event_named(wanted);
+    for (size_t i = 0; event != DERIVED_EVENT_COUNT && i < profile->inputs.count; i++) {
+        const struct input *input = &profile->inputs.items[i];
+        if (input->waits.lacks[event] &&
+            (i >= profile->first_baseline_input) == selection->in_baseline)
+            return error_create(ERROR_INPUT, input->name, "there is no event '%s': %s", wanted,
+                                input->waits.lacks[event]);
+    }
+    return NULL;
+}
+
 static struct error *select_wanted(struct selection *selection, const char *wanted)
 {
     const struct profile *profile = selection->profile;
@@ -226,6 +243,10 @@ static struct error *check_is_kept(struct selection *selection)
 static struct error *check_has_weight(const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
+    text_id problem = selection_event(selection)->weight_problem;
+    if (problem != EMPTY_TEXT)
+        return error_create(ERROR_USAGE, inputs_name(selection), "%s",
+                            profile_text(profile, problem));
     bool recorded = false;
     for (size_t i = 0; i < profile->events.count; i++)
         recorded |= selection->events[i] && has_samples(&profile->events.items[i]);
@@ -300,7 +321,9 @@ struct error *selection_init(struct selection *selection, const struct profile *
                              const char *wanted, bool by_samples)
 {
     *selection = empty_selection(profile);
-    struct error *error = check_has_samples(selection);
+    struct error *error = wanted ? check_can_derive(selection, wanted) : NULL;
+    if (!error)
+        error = check_has_samples(selection);
     if (!error && wanted)
         error = select_wanted(selection, wanted);
     else if (!error)
@@ -384,7 +407,9 @@ struct error *selection_compare(struct selection *selection, const char *wanted,
         return check_is_kept(selection);
     }
 
-    struct error *error = check_has_samples(baseline);
+    struct error *error = check_can_derive(baseline, selection->name);
+    if (!error)
+        error = check_has_samples(baseline);
     if (!error)
         error = select_counterparts(baseline, selection, wanted);
     if (error)

@@ -1,7 +1,6 @@
 #include "base/io/file.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -180,6 +179,6 @@ char *path_join(const char *directory, const char *name)
 bool path_is_stream(const char *path)
 {
     struct stat status;
-    return text_equal(path, "-") ||
+    return strcmp(path, "-") == 0 ||
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/args/values.h"
 #include "cli/commands/commands.h"
+#include "profile/ancestry.h"
 
 #include <ctype.h>
 #include <sys/ioctl.h>
@@ -83,6 +84,8 @@ void fill_command_defaults(struct options *options)
     follow_transforms(options);
     choose_layout(options);
 
+    if (load->plan.frames.wakers && !options->selection.events.count)
+        vec_push(&options->selection.events, derived_event_names[DERIVED_OFF_CPU]);
     vec_foreach (event, &options->selection.events)
         vec_push(&load->events, *event);
     if (options->selection.per)
@@ -93,6 +96,8 @@ void fill_command_defaults(struct options *options)
     spec->bases = options->bases;
     spec->only_describes = command->describes;
     transforms_plan(&spec->transforms, &load->plan);
+    if (spec->roots_in_ancestry)
+        load_plan_add_label(&load->plan, ANCESTRY_KEY);
     command->plan(options);
     load->symbols.lines = load->plan.frames.lines;
     spec->categorizes |= options->exporter.name_style.categories || keys->only_unmatched ||

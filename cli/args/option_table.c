@@ -52,7 +52,11 @@ const struct option option_table[] = {
      "several"},
     {"event-filter", 0, "NAME", PROFILED, TEXTS(selection.events), NULL},
     {"per", 0, "NAME", FLAMEGRAPH | STATS | REPORT, TEXT(selection.per), "divide the event by this one"},
-    {"weight", 0, "KIND", PROFILED, BY(set_weight), "add up {period} (default) or {samples}"},
+    {"weight", 0, "KIND", PROFILED, BY(set_weight),
+     "add up {period} (default), {samples}, the {duration} from an entry event to its exit, the "
+     "{latency} of memory accesses, or a field of a tracepoint such as len"},
+    {"wakers", 0, NULL, ROOTED | REPORT, FLAG(spec.load.plan.frames.wakers),
+     "continue each waiting stack with the stack that woke it; the default event is then off-cpu"},
     {"counts", 0, "N", PROFILED, BY(set_counts),
      "how many counts end each line of folded input: {1 or 2}"},
 
@@ -84,7 +88,7 @@ const struct option option_table[] = {
      "what an entry is: {function or object}"},
     {"root", 0, "KIND", ROOTED, BY(set_root),
      "what stacks hang from: {thread} (its name), {pool} (that without digits), {process, cpu, "
-     "input, none} or a label such as {cgroup}"},
+     "ancestry} (the parent processes), {input, none} or a label such as {cgroup}"},
 
     HEADING(COMPARED, "Comparing"),
     {"base", 0, "FILE", COMPARED, TEXTS(bases), "the input to compare with; may be repeated"},
@@ -158,6 +162,8 @@ const struct option option_table[] = {
      "branches to match (default: 1500000)"},
 
     HEADING(PPROF, "The profile"),
+    {"label", 0, "KEY", PPROF, TEXTS(exporter.labels),
+     "also write this label, such as a field of a tracepoint; may be repeated"},
     {"cpu-label", 0, NULL, PPROF, FLAG(exporter.cpu_labels), "label samples with their CPU too"},
 
     HEADING(TRACE, "A line for each"),
@@ -171,7 +177,7 @@ const struct option option_table[] = {
      "group by any of {" KEY_NAMES "} and other labels (default: function)"},
     {"sort", 0, "COST", STATS, BY(set_sort), "rank rows by {self} (default) or {total} cost"},
     {"by", 0, "KEYS", BRANCHES, BY(set_keys),
-     "group by {function} (default) or {address}, and by any labels, such as {tid}"},
+     "group by {function} (default) or {address}, and by any labels, such as tid"},
     {"by", 0, "KEY", CHAINS, BY(set_keys), "group by {category} (default) or {function}"},
     {"by", 0, "KEY", HEATMAP, BY(set_keys),
      "which list to write as CSV: {address} (default, the cells), {object or function}"},

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "profile/ancestry.h"
 
 #include <strings.h>
 
@@ -151,7 +152,8 @@ SETTER(set_weight)
 {
     int chosen = CHOICE(value, "period", "samples");
     options->selection.by_samples = chosen == 1;
-    return chosen < 0 ? "period or samples" : NULL;
+    options->spec.load.weight = chosen < 0 ? value : NULL;
+    return *value ? NULL : "period, samples, duration, latency or a field of a tracepoint";
 }
 
 SETTER(set_counts)
@@ -223,6 +225,9 @@ SETTER(set_root)
         [PARTS_PROCESSES] = "process", [PARTS_CPUS] = "cpu", [PARTS_INPUTS] = "input");
     if (text_equal(value, COMM_KEY))
         chosen = PARTS_THREAD_NAMES;
+    options->spec.roots_in_ancestry = text_equal(value, ANCESTRY_KEY);
+    if (options->spec.roots_in_ancestry)
+        chosen = PARTS_NONE;
     options->spec.transforms.has_root = true;
     options->spec.transforms.root =
         chosen < 0 ? (struct part_rule){.kind = PARTS_LABEL_VALUES, .label = value}

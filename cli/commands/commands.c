@@ -23,6 +23,21 @@ static void plan_flamegraph(struct options *options)
     name_style_plan(&options->exporter.name_style, &options->spec.load.plan);
 }
 
+static struct error *check_pprof_options(const struct options *options)
+{
+    return options->exporter.labels.count > GROUPED_KEY_LIMIT
+               ? usage_error("--label can be given %d times at most", GROUPED_KEY_LIMIT)
+               : NULL;
+}
+
+static struct error *check_pprof(const struct options *options, const struct selection *selection)
+{
+    struct error *error = NULL;
+    vec_foreach (key, &options->exporter.labels)
+        error = error ? error : profile_check_label(selection->profile, *key, "--label", NULL);
+    return error;
+}
+
 static void plan_pprof(struct options *options)
 {
     struct load_plan *plan = &options->spec.load.plan;
@@ -30,6 +45,8 @@ static void plan_pprof(struct options *options)
     plan->frames.sampled_addresses = plan->frames.lines = true;
     if (options->exporter.cpu_labels)
         load_plan_add_label(plan, CPU_KEY);
+    for (size_t i = 0; i < MIN(options->exporter.labels.count, GROUPED_KEY_LIMIT); i++)
+        load_plan_add_label(plan, options->exporter.labels.items[i]);
 }
 
 static void plan_stats(struct options *options)
@@ -43,6 +60,7 @@ static void plan_stats(struct options *options)
 static void plan_info(struct options *options)
 {
     load_plan_add_label(&options->spec.load.plan, PID_KEY);
+    options->spec.load.plan.events.derived = true;
 }
 
 static void plan_branch_stacks(struct load_plan *plan)
@@ -143,7 +161,9 @@ const struct command commands[COMMAND_COUNT] = {
             .shows_all_events = true,
             .is_binary = true,
             .writes_full_stacks = true,
+            .check_options = check_pprof_options,
             .plan = plan_pprof,
+            .check = check_pprof,
             .write = write_pprof,
         },
     [COMMAND_STATS] =

@@ -3,6 +3,7 @@
 #include "cli/commands/conditions.h"
 #include "cli/terminal/messages.h"
 #include "cli/terminal/symbol_messages.h"
+#include "cli/terminal/wait_messages.h"
 #include "profile/analysis/compare/rates.h"
 #include "profile/analysis/depth.h"
 #include "profile/analysis/edges.h"
@@ -78,6 +79,7 @@ static bool writes_full_stacks(const struct options *options)
 static void log_essential_notes(const struct options *options, const struct profile *profile,
                                 const struct selection *selection)
 {
+    warn_uncounted_time(options, selection);
     if (!options->command->shows_all_events)
         warn_left_out_inputs(selection);
     if (selection->rate_note)
@@ -94,6 +96,7 @@ static void log_selection_warnings(const struct options *options, const struct p
     const struct command *command = options->command;
     if (!options->selection.events.count && !command->shows_all_events)
         log_other_events(options, selection);
+    advise_on_waits(options, selection);
     if (profile->inputs.count > 1 && !command->shows_all_events)
         warn_unused_inputs(selection);
     if (command->draws_stacks || pattern_is_given(&options->exporter.keys.functions))

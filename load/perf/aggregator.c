@@ -4,7 +4,8 @@
 
 struct pending {
     struct stack_job job;
-    struct aggregator_key key;
+    struct aggregator_key key; /* its sample key is NO_ID if the sample is not counted as it is */
+    u32 label_set;
 };
 
 /*
@@ -19,17 +20,19 @@ struct last_thread {
     bool is_valid;
     bool may_be_in_exec_or_exit; /* it is in execve, or has exited */
     struct task_view view;
-    u32 sample_key;
+    u32 sample_key, label_set;
 };
 
 struct aggregator *aggregator_create(const struct load_options *options,
-                                     const struct perf_header *header,
-                                     struct symbolizer *symbolizer)
+                                     struct label_sources sources, struct symbolizer *symbolizer,
+                                     struct derivation *derivation, u32 number)
 {
     struct aggregator *aggregator = NEW(struct aggregator);
     aggregator->options = options;
-    stack_builder_init(&aggregator->builder, header, symbolizer, &options->plan);
-    sample_keys_init(&aggregator->sample_keys, options, header, &symbolizer->tasks.comms);
+    aggregator->derivation = derivation;
+    aggregator->number = number;
+    stack_builder_init(&aggregator->builder, sources.header, symbolizer, &options->plan);
+    sample_keys_init(&aggregator->sample_keys, options, sources);
     return aggregator;
 }
 
@@ -41,6 +44,8 @@ void aggregator_destroy(struct aggregator *aggregator)
     vec_deinit(&aggregator->timeline);
     sample_batch_reader_deinit(&aggregator->reader);
     branch_aggregator_deinit(&aggregator->branches);
+    table_deinit(&aggregator->referenced);
+    vec_deinit(&aggregator->records);
     free(aggregator);
 }
 
@@ -63,9 +68,11 @@ static void look_up_thread(struct aggregator *aggregator, const struct perf_samp
         if (suspects->has_corruption)
             suspect_maps_apply(suspects, when, &last->view);
     }
-    if (!is_same_thread ||
-        (aggregator->builder.header->events.sample_types & aggregator->sample_keys.varying_fields))
+    if (!is_same_thread || (aggregator->builder.header->events.sample_types &
+                            aggregator->sample_keys.varying_fields)) {
         last->sample_key = sample_keys_find(&aggregator->sample_keys, sample, last->view.comm);
+        last->label_set = aggregator->sample_keys.last_set;
+    }
 }
 
 /* The user address from which a kernel sample's thread entered the kernel, or 0. */
@@ -85,18 +92,22 @@ static u64 user_entry_address(const struct aggregator *aggregator, const struct 
     return has_pc ? unwinder.pc : 0;
 }
 
-/* Returns false if the filter drops the sample. */
+/* Returns false if the filter drops the sample, and no wait or duration needs it either. */
 static bool start_sample(struct aggregator *aggregator, struct pending *pending,
                          struct last_thread *thread, struct time_window window,
                          const struct suspect_maps *suspects)
 {
     const struct perf_sample *sample = &pending->job.sample;
-    if (!time_window_has(window, sample->stamp.time))
+    const struct event_role *role = derivation_role(aggregator->derivation, sample->event);
+    bool is_counted =
+        time_window_has(window, sample->stamp.time) && !(role && role->kind == THREAD_ENTRY);
+    if (!is_counted && !role)
         return false;
     look_up_thread(aggregator, sample, thread, suspects);
-    if (thread->sample_key == NO_ID)
+    if (thread->sample_key == NO_ID && !role)
         return false;
-    pending->key.sample_key = thread->sample_key;
+    pending->key.sample_key = is_counted ? thread->sample_key : NO_ID;
+    pending->label_set = thread->label_set;
     pending->job.exec_context = (struct exec_context){.user_space = thread->view.user_space_id,
                                                       .kernel_space = thread->view.kernel_space_id,
                                                       .time = sample->stamp.time};
@@ -108,6 +119,39 @@ static bool start_sample(struct aggregator *aggregator, struct pending *pending,
     }
     stack_builder_start(&aggregator->builder, &pending->job);
     return true;
+}
+
+static sample_ref reference(struct aggregator *aggregator, struct raw_stack stack, u32 label_set)
+{
+    return sample_ref_of(
+        aggregator->number,
+        table_intern(&aggregator->referenced, &(struct aggregator_key){stack, label_set}));
+}
+
+static void add_thread_record(struct aggregator *aggregator, const struct pending *pending)
+{
+    const struct perf_sample *sample = &pending->job.sample;
+    const struct event_role *role = derivation_role(aggregator->derivation, sample->event);
+    if (!role || sample_is_of_guest(sample))
+        return;
+    vec_push(&aggregator->records,
+             thread_record_of(role, sample, aggregator->builder.header->swap));
+    vec_last(&aggregator->records)->sample =
+        reference(aggregator, pending->key.stack, pending->label_set);
+}
+
+sample_ref aggregator_add_stackless(struct aggregator *aggregator, i32 pid, i32 tid, i32 cpu,
+                                    u64 time)
+{
+    struct raw_frames *raw_frames = &aggregator->builder.raw_frames;
+    struct perf_sample sample = {.stamp = {time, UINT64_MAX}, .pid = pid, .tid = tid, .cpu = cpu};
+    struct task_view view = tasks_view(&raw_frames->symbolizer->tasks, pid, tid,
+                                       (struct record_time){time, UINT64_MAX});
+    sample_keys_find(&aggregator->sample_keys, &sample, view.comm);
+    struct raw_stack stack = {
+        .callers = TREE_ROOT,
+        .leaf = raw_frames_intern(raw_frames, (struct raw_frame_key){.role = RAW_FRAME_NO_STACK})};
+    return reference(aggregator, stack, aggregator->sample_keys.last_set);
 }
 
 static void count_sample(struct aggregator *aggregator, const struct pending *pending)
@@ -146,7 +190,15 @@ void aggregator_add_batch(struct aggregator *aggregator, const struct sample_bat
         }
         for (struct pending *pending = group; pending < end; pending++)
             table_prefetch(&aggregator->rows, &pending->key, 1);
-        for (struct pending *pending = group; pending < end; pending++)
-            count_sample(aggregator, pending);
+        for (struct pending *pending = group; pending < end; pending++) {
+            if (pending->key.sample_key != NO_ID)
+                count_sample(aggregator, pending);
+            if (unlikely(aggregator->derivation->roles))
+                add_thread_record(aggregator, pending);
+        }
     }
+    if (aggregator->records.count)
+        time_order_add(&aggregator->derivation->order, aggregator->records.items,
+                       aggregator->records.count);
+    aggregator->records.count = 0;
 }

@@ -7,8 +7,9 @@
 #include "load/options.h"
 #include "load/perf/branch_aggregator.h"
 #include "load/perf/corruption/suspect_maps.h"
+#include "load/perf/derived/derivation.h"
+#include "load/perf/labels/sample_keys.h"
 #include "load/perf/sample_batch.h"
-#include "load/perf/sample_keys.h"
 #include "load/perf/stacks/stack_builder.h"
 
 struct aggregator_key {
@@ -35,13 +36,24 @@ struct aggregator {
     TABLE(struct aggregator_row) rows;
     VEC(struct aggregator_sample) timeline;
     struct branch_aggregator branches;
+
+    /* For waits and durations. These keys have the id of a label set, which no filter has seen. */
+    u32 number;
+    struct derivation *derivation;
+    TABLE(struct aggregator_key) referenced;
+    thread_record_list records; /* of the batch in hand */
 };
 
+/* Everything that it is given is borrowed. */
 struct aggregator *aggregator_create(const struct load_options *options,
-                                     const struct perf_header *header,
-                                     struct symbolizer *symbolizer);
+                                     struct label_sources sources, struct symbolizer *symbolizer,
+                                     struct derivation *derivation, u32 number);
 void aggregator_destroy(struct aggregator *aggregator);
 
 /* All sideband records up to the batch's latest time must have been applied to the symbolizer. */
 void aggregator_add_batch(struct aggregator *aggregator, const struct sample_batch *batch,
                           struct time_window window, const struct suspect_maps *suspects);
+
+/* A sample that has a thread's labels at some time, and no stack. */
+sample_ref aggregator_add_stackless(struct aggregator *aggregator, i32 pid, i32 tid, i32 cpu,
+                                    u64 time);

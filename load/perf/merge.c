@@ -29,7 +29,7 @@ static void merge_rows(struct profile *profile, const struct translation *to,
     profile_add_rows(profile, translated, count);
 }
 
-void merge_aggregator(struct profile *profile, struct aggregator *aggregator, const u32 *locations,
+u32 *merge_aggregator(struct profile *profile, struct aggregator *aggregator, const u32 *locations,
                       struct row_key *sample_keys, const struct load_plan *plan)
 {
     const struct prefix_tree *tree = &aggregator->builder.tree;
@@ -59,5 +59,13 @@ void merge_aggregator(struct profile *profile, struct aggregator *aggregator, co
                                       .weight = {1, sample->period}});
     }
     branch_aggregator_merge(&aggregator->branches, profile, locations, sample_keys);
+
+    u32 *referenced = NEW_ARRAY(u32, aggregator->referenced.count);
+    for (size_t i = 0; i < aggregator->referenced.count; i++) {
+        struct raw_stack stack = aggregator->referenced.items[i].stack;
+        referenced[i] =
+            prefix_tree_child(&profile->stacks, to.stacks[stack.callers], locations[stack.leaf]);
+    }
     free(to.stacks);
+    return referenced;
 }

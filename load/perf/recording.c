@@ -1,5 +1,6 @@
 #include "load/perf/recording.h"
 
+#include "load/perf/derived/merge_derived.h"
 #include "load/perf/describe/input.h"
 #include "load/perf/describe/missing_samples.h"
 #include "load/perf/merge.h"
@@ -19,6 +20,7 @@ struct counted {
     struct perfdata data;
     struct load_options options; /* those that it was counted with */
     struct workers workers;
+    struct weigher weigher;
     event_totals totals;
     struct loaded_trace trace;
 };
@@ -47,13 +49,17 @@ static void add_to_profile(struct counted *self, const struct load_target *targe
     input->is_outside_time =
         self->options.filter.run.first && (data->stats.last_time < self->workers.window.start ||
                                            data->stats.first_time >= self->workers.window.end);
-    input->origin = MAX(data->stats.first_time, self->workers.window.start);
-    u32 *events = describe_events(profile, &data->header, &self->totals, plan);
+    input->origin = MAX(perf_record_stats_start(&data->stats), self->workers.window.start);
+    u32 *events = describe_events(profile, &data->header, &self->totals, plan, &self->weigher,
+                                  &self->workers.derivation);
+    declare_fields(profile, &data->header, events);
 
     struct load_options naming = *target->options;
     if (self->trace.data && !plan->frames.traced_addresses)
         naming.plan.frames.sampled_addresses = naming.plan.frames.instructions = false;
     u32 **locations = name_raw_frames(profile, aggregators, &naming);
+    struct merged_aggregator *merged = NEW_ARRAY(struct merged_aggregator, aggregators->count);
+    bool frees_aggregators = is_last && !self->workers.derivation.roles;
     for (size_t i = 0; i < aggregators->count; i++) {
         struct aggregator *aggregator = aggregators->items[i];
         struct row_key *sample_keys =
@@ -61,14 +67,19 @@ static void add_to_profile(struct counted *self, const struct load_target *targe
         if (aggregator == self->trace.counter.aggregator)
             loaded_trace_merge(&self->trace, profile, locations[i], sample_keys);
         else
-            merge_aggregator(profile, aggregator, locations[i], sample_keys, plan);
-        if (is_last)
+            merged[aggregator->number] = (struct merged_aggregator){
+                aggregator, merge_aggregator(profile, aggregator, locations[i], sample_keys, plan)};
+        if (frees_aggregators)
             aggregator_destroy(aggregator);
         free(sample_keys);
         free(locations[i]);
     }
-    if (is_last)
+    merge_derived(profile, &self->workers.derivation, merged, events, target->options);
+    for (size_t i = 0; i < aggregators->count; i++)
+        free(merged[i].stacks);
+    if (frees_aggregators)
         aggregators->count = 0;
+    free(merged);
     free(locations);
     free(events);
 }
@@ -147,14 +158,15 @@ static bool can_serve(const struct counted *self, const struct load_options *wan
 }
 
 /* If stacks were unwound with a wrong binary, counts them again, provided the input is seekable. */
-static struct error *correct_stacks(struct perfdata *data, struct workers *workers)
+static struct error *correct_stacks(struct perfdata *data, struct workers *workers,
+                                    struct weigher *weigher)
 {
     for (int recounts = 0; check_binaries(workers); recounts++) {
         if (!data->source->seekable || recounts == RECOUNT_LIMIT) {
             truncate_wrongly_unwound(workers);
             break;
         }
-        struct error *error = schedule_recounting(data, workers);
+        struct error *error = schedule_recounting(data, workers, weigher);
         if (error)
             return error;
     }
@@ -172,13 +184,16 @@ static struct error *count_and_merge(struct counted *self, struct symbolizer *sy
     self->options = *options;
     self->options.plan = union_of_plans(targets, count);
     workers_init(workers, &self->options, &data->header, symbolizer);
-    struct error *error = schedule_counting(data, workers, &self->totals);
+    weigher_init(&self->weigher, &data->header,
+                 options_weigh_by_duration(options) ? NULL : options->weight);
+    struct error *error = schedule_counting(data, workers, &self->weigher, &self->totals);
     if (!error)
         error = check_filter(data, &options->filter);
     if (!error)
-        error = correct_stacks(data, workers);
+        error = correct_stacks(data, workers, &self->weigher);
     if (!error && data->trace.buffers.count) {
-        vec_push(&workers->aggregators, aggregator_create(options, &data->header, symbolizer));
+        vec_push(&workers->aggregators, workers_create_aggregator(workers));
+        (*vec_last(&workers->aggregators))->options = options;
         error = loaded_trace_decode(&self->trace, data, *vec_last(&workers->aggregators),
                                     workers->window);
     }
@@ -192,6 +207,7 @@ static struct error *count_and_merge(struct counted *self, struct symbolizer *sy
         add_to_profile(self, targets, true);
     loaded_trace_deinit(&self->trace);
     workers_deinit(workers);
+    weigher_deinit(&self->weigher);
     vec_deinit(&self->totals);
     return error;
 }

@@ -19,7 +19,7 @@ struct sample_batch {
     size_t outer_count;
 
     /* The remaining fields hold no pointers, so they can be written to a file and read back. */
-    u64 latest_time;
+    u64 latest_time, earliest_time;
     u64 count;
     u64 longest_chain;
     u64 size; /* in words */
@@ -31,11 +31,16 @@ struct sample_batch {
 static inline void sample_batch_clear(struct sample_batch *batch)
 {
     batch->next = NULL;
+    batch->earliest_time = UINT64_MAX;
     batch->outer_count = batch->latest_time = batch->count = batch->longest_chain = batch->size = 0;
 }
 
-/* Returns false if there is no room. An empty batch has room for any sample. */
-bool sample_batch_add(struct sample_batch *batch, const struct perf_sample *sample);
+/*
+ * Returns false if there is no room. An empty batch has room for any sample. The fields from
+ * `data_address` on are copied only `with_payload`, and otherwise read back as 0.
+ */
+bool sample_batch_add(struct sample_batch *batch, const struct perf_sample *sample,
+                      bool with_payload);
 
 /* This many of the most recently read samples stay valid. */
 #define BATCH_LIVE_SAMPLES 16

@@ -28,7 +28,9 @@ struct scheduler {
     struct perfdata *data;
     struct workers *workers;
     struct symbolizer *symbolizer;
-    event_totals *totals;
+    struct weigher *weigher;
+    event_totals *totals; /* NULL in a recount */
+    bool needs_payload;   /* for labels */
     enum phase phase;
     struct error *error;
 
@@ -66,12 +68,14 @@ static void apply_sideband(struct scheduler *self, u64 time)
     }
 
     unsigned epoch = symbolizer->epoch;
-    sideband_queue_apply(&self->sideband, time, symbolizer, &self->workers->suspects);
+    sideband_queue_apply(&self->sideband, time, symbolizer, &self->workers->suspects,
+                         &self->workers->processes);
     symbolizer_catch_up(symbolizer);
     for (size_t i = 0; epoch != symbolizer->epoch && i < self->workers->aggregators.count; i++)
         stack_builder_clear_caches(&self->workers->aggregators.items[i]->builder);
-    self->workers->window = filter_window(&self->workers->options->filter, data->stats.first_time,
-                                          data->stats.last_time);
+    self->workers->window =
+        filter_window(&self->workers->options->filter, perf_record_stats_start(&data->stats),
+                      perf_record_stats_end(&data->stats));
 
     /* The kernel's symbols take long to read, so that starts once they are sure to be needed. */
     if (self->saw_kernel && symbolizer->kernel->reference_symbol && !self->prepared_kernel) {
@@ -102,19 +106,6 @@ static void report(const struct scheduler *self)
     else
         report_progress(progress, STAGE_READING, source->offset,
                         source->seekable ? source->size : 0);
-}
-
-static void on_watermark(void *context, u64 time)
-{
-    struct scheduler *self = context;
-    report(self);
-    size_t ready = 0;
-    while (ready < self->held.count && self->held.items[ready]->latest_time <= time)
-        ready++;
-    if (ready >= RELEASED_BATCHES && self->data->stats.has_initial_state) {
-        apply_sideband(self, time);
-        submit_held(self, ready);
-    }
 }
 
 static size_t plain_size(const struct sample_batch *batch)
@@ -155,6 +146,37 @@ static void finish_batch(struct scheduler *self)
     }
 }
 
+/* The time before which every sample has been submitted, given that none earlier will be read. */
+static u64 submitted_until(const struct scheduler *self, u64 watermark)
+{
+    u64 time = MIN(watermark, self->filling->earliest_time);
+    vec_foreach (batch, &self->held)
+        time = MIN(time, (*batch)->earliest_time);
+    return time;
+}
+
+static void on_watermark(void *context, u64 time)
+{
+    struct scheduler *self = context;
+    struct derivation *derivation = &self->workers->derivation;
+    report(self);
+    derivation->watermark = time;
+    /* With many switches and few samples, a batch would take too long to fill. */
+    bool has_backlog = self->phase == PHASE_BY_ROUNDS && derivation_has_backlog(derivation) &&
+                       self->data->stats.has_initial_state;
+    if (has_backlog && self->filling->count)
+        finish_batch(self);
+    size_t ready = 0;
+    while (ready < self->held.count && self->held.items[ready]->latest_time <= time)
+        ready++;
+    if (self->phase == PHASE_BY_ROUNDS && (ready >= RELEASED_BATCHES || has_backlog) &&
+        self->data->stats.has_initial_state) {
+        apply_sideband(self, time);
+        derivation_release(derivation, submitted_until(self, time));
+        submit_held(self, ready);
+    }
+}
+
 static bool needs_branches(const struct scheduler *self, const struct perf_sample *sample)
 {
     const struct perf_event *event = &self->data->header.events.list.items[sample->event];
@@ -170,11 +192,42 @@ static void on_first_kernel_sample(struct scheduler *self)
         apply_sideband(self, 0);
 }
 
+/* The derivation, if this pass is the one that gives it the records other than samples. */
+static struct derivation *derivation_to_feed(struct scheduler *self)
+{
+    struct derivation *derivation = &self->workers->derivation;
+    if (unlikely(!derivation->has_started)) {
+        workers_wait(self->workers);
+        derivation_start(derivation);
+    }
+    bool is_recount = !self->totals;
+    return derivation->roles && (self->phase != PHASE_SECOND_PASS || is_recount) ? derivation
+                                                                                 : NULL;
+}
+
+/* Only the first pass counts negative values. */
+static const struct perf_sample *weigh(struct scheduler *self, const struct perf_sample *sample,
+                                       struct perf_sample *copy)
+{
+    u64 negative_values = self->weigher->negative_values;
+    *copy = *sample;
+    copy->period = weigher_weigh(self->weigher, sample);
+    if (self->phase == PHASE_SECOND_PASS)
+        self->weigher->negative_values = negative_values;
+    return copy;
+}
+
 static void on_sample(void *context, const struct perf_sample *sample)
 {
     struct scheduler *self = context;
     if (unlikely(self->seen++ % SAMPLES_PER_REPORT == 0))
         report(self);
+    struct derivation *derivation = derivation_to_feed(self);
+    if (derivation)
+        derivation_see_sample(derivation, sample);
+    struct perf_sample weighed;
+    if (unlikely(self->weigher->key))
+        sample = weigh(self, sample, &weighed);
     if (self->phase != PHASE_SECOND_PASS) {
         while (unlikely(self->totals->count <= sample->event))
             vec_push(self->totals, {0});
@@ -194,9 +247,11 @@ static void on_sample(void *context, const struct perf_sample *sample)
         without_branches.branches.count = 0;
         sample = &without_branches;
     }
-    if (unlikely(!sample_batch_add(self->filling, sample))) {
+    bool with_payload = (self->needs_payload || self->workers->derivation.roles) &&
+                        (sample->raw.size | sample->data_address | sample->data_source);
+    if (unlikely(!sample_batch_add(self->filling, sample, with_payload))) {
         finish_batch(self);
-        sample_batch_add(self->filling, sample);
+        sample_batch_add(self->filling, sample, with_payload);
     }
 }
 
@@ -205,6 +260,25 @@ static void on_sideband(void *context, const struct perf_sideband *sideband)
     struct scheduler *self = context;
     if (self->phase != PHASE_SECOND_PASS)
         sideband_queue_add(&self->sideband, sideband);
+    /* A pipe can have the kernel's mappings before the records that describe its events. */
+    struct derivation *derivation =
+        sideband->kind == SIDEBAND_MMAP ? NULL : derivation_to_feed(self);
+    if (derivation)
+        derivation_add_sideband(derivation, sideband);
+}
+
+static void on_context_switch(void *context, const struct perf_switch *record)
+{
+    struct derivation *derivation = derivation_to_feed(context);
+    if (derivation)
+        derivation_add_switch(derivation, record);
+}
+
+static void on_lost(void *context, const struct perf_lost *record)
+{
+    struct derivation *derivation = derivation_to_feed(context);
+    if (derivation)
+        derivation_add_lost(derivation, record);
 }
 
 static void on_header_changing(void *context)
@@ -217,6 +291,8 @@ static struct perf_visitor visitor_of(struct scheduler *self)
     return (struct perf_visitor){.context = self,
                                  .sample = on_sample,
                                  .sideband = on_sideband,
+                                 .context_switch = on_context_switch,
+                                 .lost = on_lost,
                                  .watermark = on_watermark,
                                  .header_changing = on_header_changing};
 }
@@ -312,12 +388,14 @@ static struct error *read_and_count(struct scheduler *self)
 }
 
 struct error *schedule_counting(struct perfdata *data, struct workers *workers,
-                                event_totals *totals)
+                                struct weigher *weigher, event_totals *totals)
 {
     struct scheduler self = {
         .data = data,
         .workers = workers,
         .symbolizer = workers->symbolizer,
+        .weigher = weigher,
+        .needs_payload = options_need_payload(workers->options),
         .totals = totals,
         .phase = filter_needs_duration(&workers->options->filter) ? PHASE_SIDEBAND_ONLY
                                                                   : PHASE_BY_ROUNDS,
@@ -327,6 +405,8 @@ struct error *schedule_counting(struct perfdata *data, struct workers *workers,
     struct error *error = read_and_count(&self);
     workers_wait(workers);
     pool_wait(workers->options->pool, &self.preparing);
+    if (!error)
+        error = derivation_finish(&workers->derivation);
 
     vec_foreach (batch, &self.held)
         workers_discard(workers, *batch);
@@ -339,14 +419,15 @@ struct error *schedule_counting(struct perfdata *data, struct workers *workers,
     return error;
 }
 
-struct error *schedule_recounting(struct perfdata *data, struct workers *workers)
+struct error *schedule_recounting(struct perfdata *data, struct workers *workers,
+                                  struct weigher *weigher)
 {
-    vec_foreach (aggregator, &workers->aggregators)
-        aggregator_destroy(*aggregator);
-    workers->aggregators.count = 0;
+    workers_reset(workers);
     struct scheduler self = {.data = data,
                              .workers = workers,
                              .symbolizer = workers->symbolizer,
+                             .weigher = weigher,
+                             .needs_payload = options_need_payload(workers->options),
                              .phase = PHASE_SECOND_PASS,
                              .filling = workers_take_batch(workers)};
     struct perf_visitor visitor = visitor_of(&self);
@@ -355,5 +436,5 @@ struct error *schedule_recounting(struct perfdata *data, struct workers *workers
     workers_wait(workers);
     workers_release_batches(workers);
     vec_deinit(&self.held);
-    return error;
+    return error ? error : derivation_finish(&workers->derivation);
 }

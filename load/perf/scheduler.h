@@ -17,12 +17,14 @@
 #pragma once
 
 #include "load/perf/event_totals.h"
+#include "load/perf/labels/weigher.h"
 #include "load/perf/workers.h"
 #include "parser/perfdata/perfdata.h"
 
 /* On return no job is running, and the aggregators are in `workers`. */
 struct error *schedule_counting(struct perfdata *data, struct workers *workers,
-                                event_totals *totals);
+                                struct weigher *weigher, event_totals *totals);
 
 /* Discards the aggregators and counts all the samples again. The source must be seekable. */
-struct error *schedule_recounting(struct perfdata *data, struct workers *workers);
+struct error *schedule_recounting(struct perfdata *data, struct workers *workers,
+                                  struct weigher *weigher);

@@ -161,13 +161,14 @@ static int compare_stamps(const void *a, const void *b, void *unused)
 }
 
 void sideband_queue_apply(struct sideband_queue *queue, u64 time, struct symbolizer *symbolizer,
-                          struct suspect_maps *suspects)
+                          struct suspect_maps *suspects, struct processes *processes)
 {
     vec_sort(&queue->records, compare_stamps, NULL);
     struct perf_sideband *records = queue->records.items;
     size_t due = vec_count_up_to(&queue->records, time);
     for (size_t i = 0; i < due; i++) {
         apply(symbolizer, suspects, &records[i], records + queue->records.count);
+        processes_update(processes, &symbolizer->tasks, &records[i]);
         release(&records[i]);
     }
     queue->records.count -= due;

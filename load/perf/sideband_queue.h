@@ -2,6 +2,7 @@
 #pragma once
 
 #include "load/perf/corruption/suspect_maps.h"
+#include "load/perf/labels/processes.h"
 #include "symbolize/symbolizer.h"
 
 /* A zeroed queue is empty. It owns copies of its records' strings. */
@@ -15,4 +16,4 @@ void sideband_queue_add(struct sideband_queue *queue, const struct perf_sideband
 
 /* Applies and removes the records up to and including `time`. */
 void sideband_queue_apply(struct sideband_queue *queue, u64 time, struct symbolizer *symbolizer,
-                          struct suspect_maps *suspects);
+                          struct suspect_maps *suspects, struct processes *processes);

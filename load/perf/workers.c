@@ -12,11 +12,27 @@ static u32 unknown_space(struct symbolizer *symbolizer, enum cause cause)
     return address_space_map(&symbolizer->tasks.spaces, EMPTY_ADDRESS_SPACE, all);
 }
 
+struct aggregator *workers_create_aggregator(struct workers *self)
+{
+    struct label_sources sources = {self->header, &self->symbolizer->tasks, &self->processes};
+    return aggregator_create(self->options, sources, self->symbolizer, &self->derivation,
+                             atomic_fetch_add(&self->aggregator_count, 1));
+}
+
+static sample_ref add_stackless(void *context, i32 pid, i32 tid, i32 cpu, u64 time)
+{
+    struct workers *self = context;
+    if (!self->aggregators.count)
+        vec_push(&self->aggregators, workers_create_aggregator(self));
+    return aggregator_add_stackless(self->aggregators.items[0], pid, tid, cpu, time);
+}
+
 void workers_init(struct workers *self, const struct load_options *options,
                   const struct perf_header *header, struct symbolizer *symbolizer)
 {
     *self = (struct workers){.options = options, .header = header, .symbolizer = symbolizer};
     pthread_mutex_init(&self->lock, NULL);
+    derivation_init(&self->derivation, options, header, &self->window, add_stackless, self);
     suspect_maps_init(&self->suspects, &symbolizer->tasks,
                       symbolizer_unknown_code(symbolizer, CAUSE_SUSPECT_MAPPING));
     symbolizer->tasks.unknown_before_exec = unknown_space(symbolizer, CAUSE_BEFORE_EXEC);
@@ -32,6 +48,15 @@ void workers_release_batches(struct workers *self)
     }
 }
 
+void workers_reset(struct workers *self)
+{
+    vec_foreach (aggregator, &self->aggregators)
+        aggregator_destroy(*aggregator);
+    self->aggregators.count = 0;
+    atomic_store(&self->aggregator_count, 0);
+    derivation_reset(&self->derivation);
+}
+
 void workers_deinit(struct workers *self)
 {
     workers_release_batches(self);
@@ -40,6 +65,8 @@ void workers_deinit(struct workers *self)
     vec_deinit(&self->aggregators);
     vec_deinit(&self->waiting);
     suspect_maps_deinit(&self->suspects);
+    processes_deinit(&self->processes);
+    derivation_deinit(&self->derivation);
     pthread_mutex_destroy(&self->lock);
 }
 
@@ -77,7 +104,7 @@ static void count_waiting(struct workers *self, size_t left)
             aggregator = self->aggregators.items[--self->aggregators.count];
         pthread_mutex_unlock(&self->lock);
         if (!aggregator)
-            aggregator = aggregator_create(self->options, self->header, self->symbolizer);
+            aggregator = workers_create_aggregator(self);
         aggregator_add_batch(aggregator, batch, self->window, &self->suspects);
         workers_discard(self, batch);
         pthread_mutex_lock(&self->lock);

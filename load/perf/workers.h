@@ -11,7 +11,10 @@ struct workers {
     struct symbolizer *symbolizer;
     struct time_window window;    /* may be changed only after workers_wait() */
     struct suspect_maps suspects; /* the same rule applies */
+    struct processes processes;   /* and here */
+    struct derivation derivation;
     struct job_group jobs;
+    atomic_uint aggregator_count;
 
     pthread_mutex_t lock;        /* guards the fields below */
     aggregator_list aggregators; /* those not in use; after workers_wait(), all of them */
@@ -23,6 +26,12 @@ struct workers {
 void workers_init(struct workers *workers, const struct load_options *options,
                   const struct perf_header *header, struct symbolizer *symbolizer);
 void workers_deinit(struct workers *workers);
+
+/* A new aggregator, which is not yet in `aggregators`. Any thread may call this. */
+struct aggregator *workers_create_aggregator(struct workers *workers);
+
+/* Discards all that has been counted. */
+void workers_reset(struct workers *workers);
 
 /* Returns an empty batch, which the caller must later discard or submit. */
 struct sample_batch *workers_take_batch(struct workers *workers);

@@ -214,6 +214,36 @@ static void count_lost_samples(struct dispatcher *self, struct raw_record *recor
         *total = add_saturating(*total, count);
 }
 
+static void deliver_switch(struct dispatcher *self, u16 misc, const struct trailer *trailer)
+{
+    struct perf_record_stats *stats = self->out.stats;
+    if (trailer->time >= OFF_CPU_TIME)
+        return;
+    stats->first_switch_time =
+        stats->first_switch_time ? MIN(stats->first_switch_time, trailer->time) : trailer->time;
+    stats->last_switch_time = MAX(stats->last_switch_time, trailer->time);
+    struct perf_switch record = {.stamp = stamp(self, trailer->time),
+                                 .pid = trailer->pid,
+                                 .tid = trailer->tid,
+                                 .cpu = trailer->cpu,
+                                 .is_out = misc & MISC_SWITCH_OUT,
+                                 .is_preempted = misc & MISC_SWITCH_OUT_PREEMPT};
+    if (self->visitor.context_switch)
+        self->visitor.context_switch(self->visitor.context, &record);
+}
+
+static void deliver_lost(const struct dispatcher *self, u64 id, const struct trailer *trailer)
+{
+    const struct perf_event_id *known = perf_events_find(&self->out.header->events, id);
+    bool has_time = trailer->time && trailer->time < OFF_CPU_TIME;
+    struct perf_lost record = {
+        .stamp = {has_time ? trailer->time : self->latest_time, self->out.stats->records},
+        .cpu =
+            known && known->is_indexed && trailer->cpu == UNKNOWN_CPU ? known->cpu : trailer->cpu};
+    if (self->visitor.lost)
+        self->visitor.lost(self->visitor.context, &record);
+}
+
 static const char *handle_kernel_record(struct dispatcher *self, struct raw_record *record)
 {
     struct perf_record_stats *stats = self->out.stats;
@@ -241,10 +271,13 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
         if (collects_trace(self) && !trailer.guest)
             perf_trace_add_record(self->out.trace, record, &trailer);
         return has_trailer ? handle_sideband(self, record, &trailer) : CORRUPT;
-    case RECORD_AUX:
-    case RECORD_ITRACE_START:
     case RECORD_SWITCH:
     case RECORD_SWITCH_CPU_WIDE:
+        if (has_trailer && !trailer.guest && trailer.time && !collects_trace(self))
+            deliver_switch(self, record->misc, &trailer);
+        __attribute__((fallthrough));
+    case RECORD_AUX:
+    case RECORD_ITRACE_START:
     case RECORD_TEXT_POKE:
         if (collects_trace(self) && !trailer.guest)
             perf_trace_add_record(self->out.trace, record, &trailer);
@@ -253,7 +286,7 @@ static const char *handle_kernel_record(struct dispatcher *self, struct raw_reco
         add_cgroup(self, body);
         break;
     case RECORD_LOST:
-        cursor_u64(body); /* id */
+        deliver_lost(self, cursor_u64(body), &trailer);
         stats->lost_in_buffers = add_saturating(stats->lost_in_buffers, cursor_u64(body));
         break;
     case RECORD_LOST_SAMPLES:

@@ -48,6 +48,11 @@ struct perf_sample {
     struct words branches;  /* newest first, BRANCH_WORDS each */
     struct words user_regs; /* one for each bit of the event's mask */
     struct span user_stack; /* from the stack pointer up, in the target's byte order */
+
+    /* Each of these is 0 or empty if it was not recorded. */
+    u64 data_address, data_source;
+    u64 latency;     /* perf calls it the weight */
+    struct span raw; /* a tracepoint's fields, in the target's byte order */
 };
 
 typedef void sample_fn(void *context, const struct perf_sample *sample);
@@ -117,11 +122,26 @@ struct perf_sideband {
     };
 };
 
+/* A SWITCH or SWITCH_CPU_WIDE record: this thread has left a CPU, or has got one. */
+struct perf_switch {
+    struct perf_stamp stamp;
+    i32 pid, tid, cpu;
+    bool is_out, is_preempted;
+};
+
+/* A LOST record: the ring buffer of this CPU was full until now. */
+struct perf_lost {
+    struct perf_stamp stamp;
+    i32 cpu;
+};
+
 /* Receives records in file order, which is not time order. Any of the functions may be NULL. */
 struct perf_visitor {
     void *context;
     sample_fn *sample;
     void (*sideband)(void *context, const struct perf_sideband *sideband);
+    void (*context_switch)(void *context, const struct perf_switch *record);
+    void (*lost)(void *context, const struct perf_lost *record);
 
     /* No record that is still to come is earlier than `time`. */
     void (*watermark)(void *context, u64 time);

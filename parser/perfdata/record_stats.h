@@ -18,6 +18,7 @@ struct perf_record_stats {
     u64 aux_bytes;
     u64 first_time, last_time; /* of samples and trace; both 0 if none has a time */
     u64 first_sideband_time, last_sideband_time; /* of sideband records, or both 0 */
+    u64 first_switch_time, last_switch_time;     /* of SWITCH records, or both 0 */
     u64 threads; /* those that were running at the start, and those forked later */
     bool compressed, has_rounds, has_off_cpu_totals, map_scan_timed_out;
     bool has_scaled_weights; /* for multiplexing */
@@ -38,4 +39,15 @@ static inline void perf_record_stats_note_time(struct perf_record_stats *stats, 
 {
     stats->first_time = stats->first_time ? MIN(stats->first_time, time) : time;
     stats->last_time = MAX(stats->last_time, time);
+}
+
+/* A recording without samples is timed by its context switches. */
+static inline u64 perf_record_stats_start(const struct perf_record_stats *stats)
+{
+    return stats->first_time ? stats->first_time : stats->first_switch_time;
+}
+
+static inline u64 perf_record_stats_end(const struct perf_record_stats *stats)
+{
+    return stats->first_time ? stats->last_time : stats->last_switch_time;
 }

@@ -44,7 +44,7 @@ static ALWAYS_INLINE void read_fixed_fields(u64 fields, struct cursor *body,
     if (fields & SAMPLE_TIME)
         sample->stamp.time = cursor_u64(body);
     if (fields & SAMPLE_ADDR)
-        cursor_u64(body);
+        sample->data_address = cursor_u64(body);
     if (fields & SAMPLE_ID)
         cursor_u64(body);
     if (fields & SAMPLE_STREAM_ID)
@@ -154,16 +154,19 @@ static void read_user_stack(struct cursor *body, struct perf_sample *sample)
     sample->stack_filled = used == size;
 }
 
-/* Of the fields that follow the user stack, only the cgroup is used. */
+/* Reads the fields that follow the user stack. */
 static void read_tail(const struct perf_event *event, struct cursor *body,
                       struct perf_sample *sample)
 {
     u64 fields = event->sample_type;
+    struct cursor tail = *body;
+    if (fields & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT)) /* the struct has it in its low half */
+        sample->latency = cursor_u64(&tail) & (fields & SAMPLE_WEIGHT ? UINT64_MAX : UINT32_MAX);
+    if (fields & SAMPLE_DATA_SOURCE)
+        sample->data_source = cursor_u64(&tail);
     if (fields & SAMPLE_CGROUP) {
-        struct cursor tail = *body;
-        u64 before_regs =
-            SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT | SAMPLE_DATA_SOURCE | SAMPLE_TRANSACTION;
-        cursor_array(&tail, __builtin_popcountll(fields & before_regs), sizeof(u64));
+        if (fields & SAMPLE_TRANSACTION)
+            cursor_u64(&tail);
         u64 abi = fields & SAMPLE_REGS_INTERRUPT ? cursor_u64(&tail) : 0;
         if (abi)
             cursor_array(&tail, __builtin_popcountll(event->interrupt_regs_mask), sizeof(u64));
@@ -186,7 +189,8 @@ static void clear(struct perf_sample *sample, enum cpu_mode mode)
     sample->mode = mode;
     sample->user_is_32_bit = sample->stack_filled = sample->lacks_deferred_frames = false;
     sample->chain = sample->branches = sample->user_regs = (struct words){0};
-    sample->user_stack = (struct span){0};
+    sample->user_stack = sample->raw = (struct span){0};
+    sample->data_address = sample->data_source = sample->latency = 0;
 }
 
 const char *sample_decode(const struct perf_events *events, struct cursor *body, u16 misc,
@@ -209,6 +213,7 @@ const char *sample_decode(const struct perf_events *events, struct cursor *body,
         sample->chain = read_words(body, cursor_u64(body), space);
     if (fields & SAMPLE_RAW) {
         struct cursor raw = cursor_split(body, cursor_u32(body));
+        sample->raw = (struct span){raw.at, raw.left};
         if (event->is_off_cpu)
             read_off_cpu(raw, space, sample);
     }
@@ -235,8 +240,8 @@ static const void *append(u8 **at, const void *bytes, size_t size)
 struct perf_sample *perf_sample_clone(const struct perf_sample *sample)
 {
     size_t words = sample->chain.count + sample->branches.count + sample->user_regs.count;
-    struct perf_sample *clone =
-        mem_alloc(1, sizeof *clone + words * sizeof(u64) + sample->user_stack.size);
+    struct perf_sample *clone = mem_alloc(1, sizeof *clone + words * sizeof(u64) +
+                                                 sample->user_stack.size + sample->raw.size);
     u8 *at = (u8 *)(clone + 1);
     *clone = *sample;
     clone->chain.items = append(&at, sample->chain.items, sample->chain.count * sizeof(u64));
@@ -245,5 +250,6 @@ struct perf_sample *perf_sample_clone(const struct perf_sample *sample)
     clone->user_regs.items =
         append(&at, sample->user_regs.items, sample->user_regs.count * sizeof(u64));
     clone->user_stack.bytes = append(&at, sample->user_stack.bytes, sample->user_stack.size);
+    clone->raw.bytes = append(&at, sample->raw.bytes, sample->raw.size);
     return clone;
 }

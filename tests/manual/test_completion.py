@@ -76,7 +76,8 @@ def test_it_offers_what_the_help_lists(typed):
         assert offered(typed, f"{command} --") == options_of(command)
     assert offered(typed, "batch --") >= options_of("batch") | options_of("stats") - {"--output"}
     assert offered(typed, "branches --by ") == {"function", "address"}
-    assert offered(typed, "folded --root ") == {"thread", "pool", "process", "cpu", "input", "none"}
+    assert offered(typed, "folded --root ") == {"thread", "pool", "process", "cpu", "ancestry",
+                                                "input", "none", "cgroup"}
 
 
 def test_every_value_that_it_offers_is_taken(typed):

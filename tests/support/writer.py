@@ -182,7 +182,8 @@ class Recording:
 
     def sample(self, pid, user=(), kernel=(), *, tid=None, event=0, period=1000, time=None, cpu=0,
                mode=None, ip=None, chain=None, read=(), raw=b"", branches=(), regs=(), abi=2,
-               stack=b"", stack_room=0, simd=(), aux=b"", cgroup=0):
+               stack=b"", stack_room=0, simd=(), aux=b"", cgroup=0, addr=0xdeadbeef,
+               weight=0xdeadbeef, data_src=0xdeadbeef):
         """`user` and `kernel` are addresses, leaf first."""
         owner = self.events[event]
         if chain is None:
@@ -198,7 +199,7 @@ class Recording:
             "ip": self.words([[*kernel, *user][0] if ip is None else ip]),
             "tid": self.pack("ii", pid, pid if tid is None else tid),
             "time": self.words([self.tick(time)]),
-            "addr": filler, "id": self.words([owner.id]), "stream_id": filler,
+            "addr": self.words([addr]), "id": self.words([owner.id]), "stream_id": filler,
             "cpu": self.pack("II", cpu, 0),
             "period": self.words([period]),
             "read": self.words(read),
@@ -210,7 +211,8 @@ class Recording:
             "regs": self.words([abi, *regs, *simd] if regs else [0]),
             "stack": self.words([room]) + (stack.ljust(room, b"\0") + self.words([len(stack)])
                                            if room else b""),
-            "weight": filler, "data_src": filler, "transaction": filler,
+            "weight": self.words([weight]), "weight_struct": self.words([weight]),
+            "data_src": self.words([data_src]), "transaction": filler,
             "regs_intr": self.words([0]), "phys_addr": filler, "cgroup": self.words([cgroup]),
             "data_page": filler, "code_page": filler,
             "aux": self.words([len(aux)]) + aux,

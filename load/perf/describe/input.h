@@ -1,7 +1,9 @@
 /* Copies what a recording says about itself and its events into the profile. */
 #pragma once
 
+#include "load/perf/derived/derivation.h"
 #include "load/perf/event_totals.h"
+#include "load/perf/labels/weigher.h"
 #include "parser/perfdata/perfdata.h"
 #include "profile/load_plan.h"
 #include "profile/profile.h"
@@ -14,4 +16,5 @@ void describe_input(struct input *input, const struct perfdata *data);
  * the profile's id for each event, in an array that the caller frees.
  */
 u32 *describe_events(struct profile *profile, const struct perf_header *header,
-                     const event_totals *totals, const struct load_plan *plan);
+                     const event_totals *totals, const struct load_plan *plan,
+                     struct weigher *weigher, const struct derivation *derivation);

@@ -2,14 +2,6 @@
 
 #include "base/text.h"
 
-/* Values of `config` for software events, as in linux/perf_event.h. */
-enum {
-    CONFIG_CONTEXT_SWITCHES = 3,
-    CONFIG_CPU_MIGRATIONS = 4,
-    CONFIG_DUMMY = 9,
-    CONFIG_CGROUP_SWITCHES = 11,
-};
-
 static enum event_source source_of(const struct perf_event *event)
 {
     if (event->type == EVENT_TRACEPOINT || event->type == EVENT_BREAKPOINT)
@@ -18,7 +10,7 @@ static enum event_source source_of(const struct perf_event *event)
         return SOURCE_HARDWARE;
     if (event->config == SOFTWARE_CPU_CLOCK || event->config == SOFTWARE_TASK_CLOCK)
         return SOURCE_CLOCK;
-    return event->config == CONFIG_DUMMY ? SOURCE_DUMMY : SOURCE_OCCURRENCE;
+    return event->config == SOFTWARE_DUMMY ? SOURCE_DUMMY : SOURCE_OCCURRENCE;
 }
 
 static bool occurs_only_in_kernel(const struct perf_event *event)
@@ -28,8 +20,8 @@ static bool occurs_only_in_kernel(const struct perf_event *event)
         return !strstr(event->name, "syscalls:") && !text_starts(event->name, "probe_") &&
                !text_starts(event->name, "sdt_");
     return event->type == EVENT_SOFTWARE &&
-           (event->config == CONFIG_CONTEXT_SWITCHES || event->config == CONFIG_CPU_MIGRATIONS ||
-            event->config == CONFIG_CGROUP_SWITCHES);
+           (event->config == SOFTWARE_CONTEXT_SWITCHES ||
+            event->config == SOFTWARE_CPU_MIGRATIONS || event->config == SOFTWARE_CGROUP_SWITCHES);
 }
 
 void describe_sampling(struct input *input, const struct perf_events *events, const u32 *ids)

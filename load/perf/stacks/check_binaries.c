@@ -15,6 +15,8 @@ static bool *find_certain_frames(const struct aggregator *aggregator)
     bool *is_certain = NEW_ARRAY(bool, raw_frames->table.count);
     vec_foreach (row, &aggregator->rows)
         is_certain[row->key.stack.leaf] = true;
+    vec_foreach (key, &aggregator->referenced)
+        is_certain[key->stack.leaf] = true;
     /* An invalid frame pointer can lead to one address in code, but rarely on to a second. */
     for (size_t i = 1; i < tree->nodes.count; i++) {
         struct tree_node node = tree->nodes.items[i];

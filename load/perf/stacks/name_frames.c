@@ -196,9 +196,9 @@ static u32 add_frame(struct namer *self, const struct source_frame *from, u32 ob
     return profile_add_frame(profile, function, frame);
 }
 
-static u32 add_skipped_location(struct profile *profile)
+static u32 add_marker_location(struct profile *profile, const char *text)
 {
-    text_id name = profile_intern(profile, SKIPPED_NAME);
+    text_id name = profile_intern(profile, text);
     u32 frame = profile_add_frame(
         profile,
         (struct function){.name = name, .linkage_name = name, .object = NO_ID, .kind = CODE_USER},
@@ -214,7 +214,9 @@ static u32 add_location(struct namer *self, const struct raw_frame_key *raw_fram
     if (raw_frame->role == RAW_FRAME_MARK)
         return NO_ID;
     if (raw_frame->role == RAW_FRAME_SKIPPED)
-        return add_skipped_location(self->profile);
+        return add_marker_location(self->profile, SKIPPED_NAME);
+    if (raw_frame->role == RAW_FRAME_NO_STACK)
+        return add_marker_location(self->profile, NO_STACK_NAME);
     bool addresses = load_plan_has_addresses(&self->options->plan);
     struct location location = {.object = NO_ID,
                                 .cause = raw_frame->cause == CAUSE_OLD_LBR_DEPTH ? CAUSE_LBR_DEPTH

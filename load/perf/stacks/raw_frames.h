@@ -24,6 +24,8 @@ enum raw_frame_role {
     RAW_FRAME_TRUNCATED,
     /* A caller that a call chain is known to have skipped. */
     RAW_FRAME_SKIPPED,
+    /* The whole stack of a thread whose time is known, but that was not sampled. */
+    RAW_FRAME_NO_STACK,
     /* Not a frame, but a note for repair_chains(). Its offset is an enum chain_mark. */
     RAW_FRAME_MARK,
 };

@@ -20,6 +20,9 @@ void rewrite_stacks(struct aggregator *aggregator, callers_fn *choose_callers, v
         struct raw_stack *stack = &sample->key.stack;
         stack->callers = choose_callers(context, &nodes, new_ids[stack->callers], stack->leaf);
     }
+    vec_foreach (key, &aggregator->referenced)
+        key->stack.callers =
+            choose_callers(context, &nodes, new_ids[key->stack.callers], key->stack.leaf);
     free(new_ids);
     prefix_tree_deinit(tree);
     *tree = (struct prefix_tree){.nodes = {nodes.items, nodes.count, nodes.capacity}};

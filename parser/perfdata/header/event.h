@@ -86,6 +86,14 @@ static inline u64 perf_event_clock_period(const struct perf_event *event)
 /* Whether its periods are nanoseconds. */
 bool perf_event_counts_time(const struct perf_event *event);
 
+/* For a tracepoint or a software event: whether each occurrence is a sample. -F and -c prevent it.
+ */
+static inline bool perf_event_records_every_occurrence(const struct perf_event *event)
+{
+    return !(event->flags & ATTR_FREQUENCY) &&
+           (event->period <= 1 || (event->sample_type & SAMPLE_PERIOD));
+}
+
 static inline bool perf_event_has_stack_copy(const struct perf_event *event)
 {
     return (event->sample_type & SAMPLE_STACK_USER) && (event->sample_type & SAMPLE_REGS_USER);

@@ -6,17 +6,13 @@
 #pragma once
 
 #include "parser/perfdata/header/event.h"
+#include "parser/perfdata/header/tracepoint.h"
 #include "parser/perfdata/record.h"
 
 struct perf_build_id {
     const char *path;
     struct build_id id;
     bool in_kernel;
-};
-
-struct perf_tracepoint {
-    u64 config;
-    const char *name;
 };
 
 struct perf_cgroup {
@@ -56,6 +52,16 @@ struct perf_header {
 };
 
 void perf_header_deinit(struct perf_header *header);
+
+/* The format of an event. NULL if it is no tracepoint, or if the recording lacks its format. */
+static inline const struct perf_tracepoint *perf_header_tracepoint(const struct perf_header *header,
+                                                                   u32 event)
+{
+    const struct perf_event *attr = &header->events.list.items[event];
+    u32 known =
+        attr->type == EVENT_TRACEPOINT ? table_find(&header->tracepoints, &attr->config) : NO_ID;
+    return known == NO_ID ? NULL : &header->tracepoints.items[known];
+}
 
 /* Whether perf_header_read_feature() would look at this feature's bytes. */
 bool perf_header_wants_feature(u64 feature);

@@ -1,27 +1,13 @@
-/*
- * Tracing data is a copy of parts of tracefs. All that matters here is the name and the number at
- * the top of each tracepoint's `format` file.
- */
-#include "base/io/lines.h"
-#include "base/text.h"
+/* Tracing data is a copy of parts of tracefs. Only the `format` file of each tracepoint is used. */
 #include "parser/perfdata/header/header.h"
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 
 static void read_format(struct perf_header *header, const char *system, struct span format)
 {
-    char top[512] = {0};
-    size_t size = MIN(format.size, sizeof top - 1);
-    memcpy(top, format.bytes, size);
-
-    struct lines lines = {.rest = top, .end = top + size};
-    const char *name = lines_next(&lines);
-    const char *id = lines_next(&lines);
-    if (!name || !id || !text_starts(name, "name: ") || !text_starts(id, "ID: "))
-        return;
-    u64 config = strtoull(id + strlen("ID: "), NULL, 10);
-    table_entry(&header->tracepoints, &config)->name =
-        arena_printf(&header->arena, "%.255s:%s", system, name + strlen("name: "));
+    struct perf_tracepoint tracepoint;
+    if (format.size && tracepoint_parse(&tracepoint, system, format, &header->arena))
+        *table_entry(&header->tracepoints, &tracepoint.config) = tracepoint;
 }
 
 static void read_system(struct perf_header *header, const char *system, struct cursor *data)

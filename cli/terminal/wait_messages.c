@@ -1,0 +1,111 @@
+#include "cli/terminal/wait_messages.h"
+
+#include "base/text.h"
+#include "cli/commands/command.h"
+#include "cli/terminal/messages.h"
+#include "profile/event_names.h"
+
+#define NOTABLE_PERCENT 1
+
+static void warn_missing_records(const struct input *input)
+{
+    const struct input_waits *waits = &input->waits;
+    if (waits->lost_time)
+        log_message(
+            "warning: %s: records were lost during %.3g%% of the recording, and no thread's "
+            "time is counted there; record with a larger buffer (-m)",
+            input->name, percent_of(waits->lost_time, waits->duration));
+    double percent = percent_of(waits->time_without_end,
+                                add_saturating(waits->time_without_end, waits->off_cpu_time));
+    if (percent > NOTABLE_PERCENT)
+        log_message("warning: %s: %.0f%% of the waiting time is not counted, since no record shows "
+                    "when those waits ended; add --switch-events to `perf record`",
+                    input->name, percent);
+}
+
+static void warn_unpaired(const struct options *options, const struct selection *selection)
+{
+    const struct event *event = selection_event(selection);
+    struct out text = {0};
+    if (event->unpaired_entries) {
+        text_grouped(&text, event->unpaired_entries);
+        out_text(&text,
+                 event->unpaired_entries == 1 ? " entry has no exit" : " entries have no exit");
+    }
+    if (event->unpaired_exits) {
+        out_text(&text, text.size ? " and " : "");
+        text_count(&text, event->unpaired_exits, "exit");
+        out_text(&text, event->unpaired_exits == 1 ? " has no entry" : " have no entry");
+    }
+    if (text.size)
+        log_note(options, selection->profile,
+                 "%s: %s, and so no duration; a call that is under way as the recording or a "
+                 "thread starts or ends has only one of the two",
+                 selection->name, out_string(&text));
+    out_deinit(&text);
+}
+
+void warn_uncounted_time(const struct options *options, const struct selection *selection)
+{
+    const struct event *event = selection_event(selection);
+    vec_foreach (input, &selection->profile->inputs) {
+        if (event->is_derived || options->command->shows_all_events)
+            warn_missing_records(input);
+        if (input->negative_weights)
+            log_message("warning: %s: %s is negative in %" PRIu64 " sample%s, which count%s as 0; "
+                        "--where '%s>=0' leaves such samples out",
+                        input->name, options->spec.load.weight, input->negative_weights,
+                        input->negative_weights == 1 ? "" : "s",
+                        input->negative_weights == 1 ? "s" : "", options->spec.load.weight);
+    }
+}
+
+static bool counts_switches(const char *event)
+{
+    return event_name_matches(event, "context-switches") || event_name_matches(event, "cs") ||
+           event_name_matches(event, "sched:sched_switch");
+}
+
+static void advise_on_stacks(const struct options *options, const struct selection *selection,
+                             const struct input *input)
+{
+    const struct input_waits *waits = &input->waits;
+    double percent = percent_of(waits->time_without_stack, waits->off_cpu_time);
+    enum derived_event event = derived_event_named(selection->name);
+    if (event != DERIVED_ELAPSED && percent > NOTABLE_PERCENT)
+        log_message("warning: %s: %.0f%% of the waiting time has " NO_STACK_NAME "; record with -g "
+                    "-e sched:sched_switch/period=1/ --switch-events",
+                    input->name, percent);
+    if (event != DERIVED_OFF_CPU && !waits->has_on_cpu_samples)
+        log_message("warning: %s: the running time has " NO_STACK_NAME "; record with -g -e "
+                    "cpu-clock too",
+                    input->name);
+    if (options->spec.load.plan.frames.wakers && !waits->has_wakings)
+        log_message("warning: %s: it does not show who woke each thread; record with -e "
+                    "sched:sched_waking too",
+                    input->name);
+}
+
+void advise_on_waits(const struct options *options, const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    const struct input *first = profile->inputs.items;
+    if (options->command->shows_all_events)
+        return;
+    warn_unpaired(options, selection);
+    vec_foreach (input, &profile->inputs) {
+        if (selection_event(selection)->is_derived && input->format->is_recording &&
+            !input->waits.lacks[DERIVED_OFF_CPU])
+            advise_on_stacks(options, selection, input);
+    }
+    if (options->spec.load.plan.frames.wakers && !selection_event(selection)->is_derived)
+        log_warning(options, profile, "--wakers changes only the events off-cpu and wall");
+    if (!counts_switches(selection->name) || !first->format->is_recording ||
+        options->spec.load.weight)
+        return;
+    const char *lack = first->waits.lacks[DERIVED_OFF_CPU];
+    log_note(options, profile, "this counts context switches, however long each wait was; %s%s",
+             lack ? "--event off-cpu would show their time, but not from this recording: "
+                  : "--event off-cpu shows their time",
+             lack ? lack : "");
+}

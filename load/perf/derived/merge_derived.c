@@ -1,0 +1,244 @@
+#include "load/perf/derived/merge_derived.h"
+
+#include "base/text.h"
+#include "load/perf/derived/waker_stacks.h"
+#include "profile/contexts.h"
+
+struct known_context {
+    struct known_context_key {
+        sample_ref labels, exit_labels; /* with the id of a set of labels in place of a sample's */
+        u64 duration;
+        u64 state; /* STATE_COUNT for a duration */
+    } key;
+    u32 context; /* NO_ID if the filter drops it */
+};
+
+struct merger {
+    struct profile *profile;
+    const struct derivation *derivation;
+    const struct merged_aggregator *aggregators;
+    const struct load_options *options;
+    const u32 *events;
+    u32 derived_events[DERIVED_EVENT_COUNT]; /* NO_ID for those that get no rows */
+    TABLE(struct known_context) contexts;
+    struct waker_stacks wakers;
+};
+
+static const struct merged_aggregator *owner_of(const struct merger *self, sample_ref sample)
+{
+    return &self->aggregators[sample >> 32];
+}
+
+static u32 stack_of(const struct merger *self, sample_ref sample)
+{
+    return owner_of(self, sample)->stacks[(u32)sample];
+}
+
+static sample_ref labels_of(const struct merger *self, sample_ref sample)
+{
+    return sample_ref_of(
+        sample >> 32, owner_of(self, sample)->aggregator->referenced.items[(u32)sample].sample_key);
+}
+
+/* The list owns its texts. Its first label is the comm. */
+static raw_label_list format_labels(const struct merger *self, sample_ref labels)
+{
+    return sample_keys_format(&owner_of(self, labels)->aggregator->sample_keys, (u32)labels);
+}
+
+static bool has_key(const raw_label_list *labels, const char *key)
+{
+    vec_foreach (label, labels) {
+        if (text_equal(label->key, key))
+            return true;
+    }
+    return false;
+}
+
+static u32 add_context(struct merger *self, const struct known_context_key *key)
+{
+    raw_label_list own = format_labels(self, key->labels), exit = {0}, all = {0};
+    if (key->state < STATE_COUNT) {
+        vec_push(&all, {.key = STATE_KEY, .text = thread_state_names[key->state]});
+    } else {
+        vec_push(&all, {.key = DURATION_KEY,
+                        .number = (i64)key->duration,
+                        .unit = UNIT_NANOSECONDS,
+                        .is_opt_in = true});
+        exit = format_labels(self, key->exit_labels);
+    }
+    for (size_t i = 0; i < own.count + exit.count; i++) {
+        struct raw_label label = i < own.count ? own.items[i] : exit.items[i - own.count];
+        if (!has_key(&all, label.key))
+            vec_push(&all, label);
+    }
+    u32 context = filter_keeps(&self->options->filter, &all)
+                      ? profile_add_context(self->profile, &all, &self->options->plan)
+                      : NO_ID;
+    vec_deinit(&all);
+    sample_keys_release_labels(&own);
+    sample_keys_release_labels(&exit);
+    return context;
+}
+
+static u32 context_of(struct merger *self, const struct derived_key *from)
+{
+    bool is_duration = from->entry != NO_ID;
+    struct known_context_key key = {.labels = labels_of(self, from->labels),
+                                    .exit_labels = is_duration ? labels_of(self, from->other) : 0,
+                                    .duration = from->duration,
+                                    .state = is_duration ? STATE_COUNT : from->state};
+    size_t count = self->contexts.count;
+    u32 id = table_intern(&self->contexts, &key);
+    if (id == count)
+        self->contexts.items[id].context = add_context(self, &key);
+    return self->contexts.items[id].context;
+}
+
+static u32 stack_with_waker(struct merger *self, const struct derived_key *key)
+{
+    u32 stack = stack_of(self, key->stack);
+    if (key->entry != NO_ID || key->other == NO_SAMPLE || !self->options->plan.frames.wakers)
+        return stack;
+    raw_label_list labels = format_labels(self, labels_of(self, key->other));
+    stack = waker_stacks_join(&self->wakers, self->profile, stack, stack_of(self, key->other),
+                              key->waker_is_interrupt ? NULL : labels.items->text);
+    sample_keys_release_labels(&labels);
+    return stack;
+}
+
+/* A wait counts towards two events, and so does a running time. Returns how many there are. */
+static size_t split_by_event(const struct merger *self, const struct derived_key *from,
+                             struct row_key key, struct weight weight, u64 elapsed,
+                             struct row rows[2])
+{
+    bool is_running = from->state == STATE_RUNNING;
+    struct row first = {key, weight},
+               second = {key, {weight.samples, is_running ? elapsed : weight.period}};
+    first.key.event =
+        from->entry != NO_ID ? self->events[from->entry] : self->derived_events[DERIVED_WALL];
+    second.key.event = from->entry != NO_ID
+                           ? NO_ID
+                           : self->derived_events[is_running ? DERIVED_ELAPSED : DERIVED_OFF_CPU];
+    size_t count = 0;
+    if (key.context != NO_ID && first.key.event != NO_ID)
+        rows[count++] = first;
+    if (key.context != NO_ID && second.key.event != NO_ID)
+        rows[count++] = second;
+    return count;
+}
+
+/* Rows are in order of their first interval, so the ids of new locations are the same in every run.
+ */
+static void add_rows(struct merger *self)
+{
+    const struct derived_rows *from = &self->derivation->rows;
+    struct row_key *keys = NEW_ARRAY(struct row_key, from->rows.count);
+    struct row rows[2];
+    for (size_t i = 0; i < from->rows.count; i++) {
+        const struct derived_row *row = &from->rows.items[i];
+        bool is_wanted = row->key.entry != NO_ID || self->derived_events[DERIVED_WALL] != NO_ID;
+        keys[i].context = is_wanted ? context_of(self, &row->key) : NO_ID;
+        keys[i].stack = keys[i].context == NO_ID ? NO_ID : stack_with_waker(self, &row->key);
+        profile_add_rows(self->profile, rows,
+                         split_by_event(self, &row->key, keys[i], row->weight, row->elapsed, rows));
+    }
+    for (size_t i = 0; self->options->plan.timeline.order && i < from->intervals.count; i++) {
+        const struct derived_interval *interval = &from->intervals.items[i];
+        size_t count = split_by_event(
+            self, &from->rows.items[interval->row].key, keys[interval->row],
+            (struct weight){interval->samples, interval->length}, interval->elapsed, rows);
+        for (const struct row *row = rows; row < rows + count; row++)
+            vec_push(
+                &self->profile->timeline,
+                {.time = interval->start, .position = i, .key = row->key, .weight = row->weight});
+    }
+    free(keys);
+}
+
+static const char *lack_of(const struct wait_facts *facts, enum derived_event event)
+{
+    if (!facts->source)
+        return facts->lack;
+    bool knows_who_ran =
+        facts->source == WAITS_FROM_SWITCH_RECORDS || facts->source == WAITS_FROM_SCHED_SWITCH;
+    return event == DERIVED_ELAPSED && !knows_who_ran ? "it does not show how many threads ran at "
+                                                        "once; add --switch-events to `perf record`"
+                                                      : NULL;
+}
+
+static void add_wait_events(struct merger *self)
+{
+    struct profile *profile = self->profile;
+    const struct derivation *derivation = self->derivation;
+    const struct wait_facts *facts = &derivation->facts;
+    struct input *input = vec_last(&profile->inputs);
+    bool is_wanted = derivation->has_waits && options_want_waits(self->options, derivation->header);
+    for (enum derived_event i = 0; i < DERIVED_EVENT_COUNT; i++) {
+        self->derived_events[i] = NO_ID;
+        input->waits.lacks[i] = lack_of(facts, i);
+        if (input->waits.lacks[i])
+            continue;
+        u32 id = profile_add_event(profile, derived_event_names[i], UNIT_NANOSECONDS);
+        struct event *event = &profile->events.items[id];
+        event->counts_samples = event->is_derived = true;
+        event->is_unloaded = !is_wanted;
+        if (self->options->weight)
+            event->weight_problem =
+                profile_intern(profile, "off-cpu, wall and elapsed are times already; for them "
+                                        "--weight takes period or samples");
+        if (is_wanted) {
+            weight_add(&event->recorded, derivation->rows.recorded[i]);
+            self->derived_events[i] = id;
+        }
+    }
+    if (facts->source)
+        profile_declare_label(profile, STATE_KEY, NULL);
+    else if (!profile_has_label(profile, STATE_KEY))
+        profile_declare_label(profile, STATE_KEY, facts->lack);
+
+    const struct thread_states *states = &derivation->waits.states;
+    input->waits.has_wakings = facts->has_wakings;
+    input->waits.has_on_cpu_samples = facts->has_on_cpu_samples;
+    if (is_wanted) {
+        input->waits.off_cpu_time = derivation->rows.recorded[DERIVED_OFF_CPU].period;
+        input->waits.time_without_end = states->time_without_end;
+        input->waits.time_without_stack = states->time_without_stack;
+        input->waits.lost_time = thread_states_lost_time(states);
+        input->waits.duration = states->now - states->start;
+    }
+}
+
+static void describe_durations(struct merger *self)
+{
+    const struct derivation *derivation = self->derivation;
+    if (!derivation->has_durations)
+        return;
+    profile_declare_label(self->profile, DURATION_KEY, NULL);
+    for (size_t i = 0; i < derivation->role_count; i++) {
+        const struct duration_totals *totals = &derivation->durations.totals[i];
+        struct event *event = &self->profile->events.items[self->events[i]];
+        if (derivation->roles[i].kind != THREAD_ENTRY)
+            continue;
+        event->has_durations = true;
+        event->unpaired_entries += totals->unpaired_entries;
+        event->unpaired_exits += totals->unpaired_exits;
+        weight_add(&event->recorded, totals->recorded);
+    }
+}
+
+void merge_derived(struct profile *profile, const struct derivation *derivation,
+                   const struct merged_aggregator *aggregators, const u32 *events,
+                   const struct load_options *options)
+{
+    struct merger self = {.profile = profile,
+                          .derivation = derivation,
+                          .aggregators = aggregators,
+                          .options = options,
+                          .events = events};
+    add_wait_events(&self);
+    describe_durations(&self);
+    add_rows(&self);
+    table_deinit(&self.contexts);
+    waker_stacks_deinit(&self.wakers);
+}

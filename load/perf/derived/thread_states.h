@@ -1,0 +1,87 @@
+/*
+ * Divides each thread's life into intervals in which it ran or waited, and gives each a stack.
+ *
+ *     switch out        waking       switch in      sample       sample      switch out
+ *         │──sleeping──────│──runnable───│───running────│──running───│──running───│
+ *         the stack that it left with     the last sample's stack, or else its first
+ *
+ * The caller says what happened to which thread, in order of time. One switch can be told up to
+ * three times, by a SWITCH record and by samples of two events. The first sets the time, and the
+ * others add a stack or a state. If one source tells of two switches in the same direction, then
+ * a record between them is missing, and that time is not counted.
+ */
+#pragma once
+
+#include "load/perf/derived/derived_rows.h"
+
+/* Returns a sample without a stack that has the labels of a thread at some time. */
+typedef sample_ref stackless_sample_fn(void *context, i32 pid, i32 tid, i32 cpu, u64 time);
+
+struct thread_states_options {
+    struct derived_rows *rows;
+    stackless_sample_fn *stackless_sample;
+    void *context;
+    bool has_on_cpu_samples, keeps_wakers, keeps_cpus;
+};
+
+struct thread_states {
+    struct thread_states_options options;
+    TABLE(struct thread_status) threads;
+    VEC(struct lost_range) lost;
+    u64 start, now; /* the times of the first record and of the latest */
+    double elapsed; /* a clock that runs slower by the number of running threads */
+    u32 running;
+
+    u64 time_without_end;   /* that is not counted, since no record shows where it ended */
+    u64 time_without_stack; /* of waits that began within the recording */
+};
+
+void thread_states_init(struct thread_states *states, struct thread_states_options options);
+void thread_states_deinit(struct thread_states *states);
+
+/* Moves the clocks on to a record's time. Returns false if that is where records were lost. */
+bool thread_states_advance(struct thread_states *states, u64 time);
+
+/* Every thread's state is unknown from now until `end`. */
+void thread_states_lose_records(struct thread_states *states, u64 end);
+
+/* NULL if the thread is not known, or has exited. Valid until the next thread is added. */
+struct thread_status *thread_states_find(struct thread_states *states, i32 tid);
+
+/* The same, but an unknown thread is added, and its life is then counted from now. */
+struct thread_status *thread_states_add(struct thread_states *states, i32 pid, i32 tid);
+
+/* A thread that existed at the start. If `is_recorded`, it counts even if it never runs. */
+void thread_states_list(struct thread_states *states, i32 pid, i32 tid, bool is_recorded);
+void thread_states_fork(struct thread_states *states, i32 pid, i32 tid);
+
+/* If `sees_switches_in`, a thread whose state is still unknown has been running all along. */
+void thread_states_exec(struct thread_states *states, i32 pid, i32 tid, bool sees_switches_in);
+
+bool thread_is_running(const struct thread_status *thread);
+
+struct switch_out {
+    enum thread_record_kind source;
+    sample_ref sample;       /* or NO_SAMPLE */
+    enum thread_state state; /* STATE_RUNNING if the source does not say */
+    i32 cpu;
+    bool first_run_is_unknown; /* its switches in are missed until it has switched out once */
+};
+
+void thread_switch_out(struct thread_states *states, struct thread_status *thread,
+                       struct switch_out how);
+
+/* `time` is mostly now, and never later. */
+void thread_switch_in(struct thread_states *states, struct thread_status *thread,
+                      enum thread_record_kind source, i32 cpu, u64 time);
+void thread_wake(struct thread_states *states, struct thread_status *thread, sample_ref waker,
+                 bool is_interrupt);
+void thread_sample(struct thread_states *states, struct thread_status *thread, sample_ref sample,
+                   i32 cpu);
+void thread_exit(struct thread_states *states, struct thread_status *thread);
+
+/* Ends the intervals that are still open. */
+void thread_states_finish(struct thread_states *states);
+
+/* The total length of the ranges in which records were lost. */
+u64 thread_states_lost_time(const struct thread_states *states);
