@@ -2,6 +2,8 @@
 
 #include "parser/perfdata/format.h"
 
+#include <stdio.h>
+
 #define KERNEL_ADDRESSES UINT64_C(0xff00000000000000)
 #define MICROSECOND 1000
 
@@ -16,8 +18,6 @@ void script_counter_init(struct script_counter *self, struct perf_script *script
 
 void script_counter_deinit(struct script_counter *self)
 {
-    out_deinit(&self->comm);
-    out_deinit(&self->event);
     vec_deinit(&self->stack);
 }
 
@@ -77,31 +77,37 @@ void script_counter_add_source(struct script_counter *self, const struct line_me
     *entry = intern_frame(self, &frame) * 2;
 }
 
+/* Most samples have the names of the one before. */
+static void update_name(struct script_counter *self, u32 *id, struct slice name)
+{
+    struct span last = self->script->names.entries.items[*id];
+    if (last.size != slice_size(name) || memcmp(last.bytes, name.start, last.size) != 0)
+        *id = script_counter_name(self, name);
+}
+
 void script_counter_start(struct script_counter *self, const struct sample_line *sample)
 {
     self->sample = *sample;
-    out_bytes(out_reset(&self->event), sample->event.start, slice_size(sample->event));
-    out_bytes(out_reset(&self->comm), sample->comm.start, slice_size(sample->comm));
-    self->has_comms |= self->comm.size > 0;
-    if (!self->has_comms && (sample->fields & FIELD_TID)) /* as perf names an unknown thread */
-        out_printf(&self->comm, ":%" PRId32, sample->tid);
+    self->has_comms |= slice_size(sample->comm) > 0;
+    char unknown[sizeof ":-2147483648"];
+    struct slice comm = sample->comm;
+    if (!self->has_comms && (sample->fields & FIELD_TID)) { /* as perf names an unknown thread */
+        int size = snprintf(unknown, sizeof unknown, ":%" PRId32, sample->tid);
+        comm = (struct slice){unknown, unknown + size};
+    }
+    update_name(self, &self->comm, comm);
+    update_name(self, &self->event, sample->event);
     self->stack.count = 0;
     self->last_is_inlined = false;
-}
-
-static u32 intern_copy(struct script_counter *self, struct out *name)
-{
-    return intern_counted(self, &self->script->names, out_string(name), name->size);
 }
 
 static u32 intern_origin(struct script_counter *self, bool has_call_graph)
 {
     struct perf_script *script = self->script;
     const struct sample_line *sample = &self->sample;
-    struct script_event_key event = {intern_copy(self, &self->event),
-                                     (sample->fields & FIELD_PERIOD) != 0};
+    struct script_event_key event = {self->event, (sample->fields & FIELD_PERIOD) != 0};
     struct script_origin origin = {.event = table_intern(&script->events, &event),
-                                   .comm = intern_copy(self, &self->comm),
+                                   .comm = self->comm,
                                    .pid = self->options->keeps_ids ? sample->pid : -1,
                                    .tid = self->options->keeps_ids ? sample->tid : -1,
                                    .cpu = self->options->keeps_cpus ? sample->cpu : -1};

@@ -15,10 +15,9 @@ struct script_counter {
     u64 interned_size; /* of the names and stacks, in bytes */
     bool has_comms;    /* so a sample without one is of a thread whose name is empty */
 
-    /* The sample that is being read. Its names are copied, since its line may be gone by its end.
-     */
+    /* The sample that is being read. Its line may be gone by its end, so its slices are unused. */
     struct sample_line sample;
-    struct out comm, event;
+    u32 comm, event; /* names */
     VEC(u32) stack;
     u64 last_address;
     bool last_is_inlined;

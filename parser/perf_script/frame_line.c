@@ -13,6 +13,8 @@ static bool remove_suffix(struct slice *text, const char *suffix)
 /* An entry of a branch stack is FROM/TO/PREDICTION/TRANSACTION/ABORT/CYCLES. */
 static bool is_branch(struct slice word)
 {
+    if (slice_starts(word, "(") || !memchr(word.start, '/', slice_size(word)))
+        return false;
     return slice_find(word, "/-/-/") || slice_find(word, "/X/-/") || slice_find(word, "/-/A/") ||
            slice_find(word, "/X/A/");
 }
@@ -159,12 +161,14 @@ static bool is_instruction_listing(struct slice line)
 
 bool is_line_of_unused_fields(struct slice line)
 {
-    struct slice word = first_word(line).text;
-    bool is_source_code = slice_starts(word, "|") &&
-                          slice_is_made_of((struct slice){word.start + 1, word.end}, "0123456789");
+    if (*line.start == '|') /* -F +srccode prints the number of each line after a bar */
+        return slice_is_made_of((struct slice){line.start + 1, first_word(line).text.end},
+                                "0123456789");
+    if (!text_is_blank(*line.start))
+        return false;
     bool lists_namespaces = slice_starts(line, "\t\t") && slice_find(line, "/0x");
-    return is_source_code || lists_namespaces || is_instruction_listing(line) ||
-           (text_is_blank(*line.start) && begins_later_field(word));
+    return lists_namespaces || is_instruction_listing(line) ||
+           begins_later_field(first_word(line).text);
 }
 
 bool is_line_of_memory_fields(struct slice line)

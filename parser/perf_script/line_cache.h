@@ -7,7 +7,6 @@
  */
 #pragma once
 
-#include "base/containers/arena.h"
 #include "base/containers/table.h"
 #include "parser/perf_script/words.h"
 
@@ -21,18 +20,23 @@ struct line_meaning {
 };
 
 struct cached_line {
-    const char *text;
-    u32 size;
-    u32 next; /* the line that last followed this one, or NO_ID */
     struct line_meaning meaning;
+    u32 next; /* the line that last followed this one, or NO_ID */
+    u32 size;
+    char text[]; /* here and not elsewhere, so that a lookup waits for memory only once */
 };
 
 struct line_cache {
-    VEC(struct cached_line) lines;
+    VEC(u64) storage; /* of the lines, one after another; a line's id is its index here */
+    size_t line_count;
     struct hash_index index;
-    struct arena texts;
-    size_t size; /* in bytes, roughly */
 };
+
+/* The pointer is valid until another line is added. */
+static inline struct cached_line *line_cache_at(const struct line_cache *cache, u32 id)
+{
+    return (void *)&cache->storage.items[id];
+}
 
 void line_cache_deinit(struct line_cache *cache);
 
@@ -44,10 +48,10 @@ u32 line_cache_add(struct line_cache *cache, struct slice line, struct line_mean
 static inline u32 line_cache_predict(const struct line_cache *cache, u32 previous,
                                      struct slice text)
 {
-    u32 id = previous == NO_ID ? NO_ID : cache->lines.items[previous].next;
+    u32 id = previous == NO_ID ? NO_ID : line_cache_at(cache, previous)->next;
     if (id == NO_ID)
         return NO_ID;
-    const struct cached_line *line = &cache->lines.items[id];
+    const struct cached_line *line = line_cache_at(cache, id);
     bool is_right = line->size < slice_size(text) &&
                     (text.start[line->size] == '\n' || text.start[line->size] == '\r') &&
                     memcmp(text.start, line->text, line->size) == 0;

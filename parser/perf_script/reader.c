@@ -87,7 +87,7 @@ static ALWAYS_INLINE bool apply(struct script_reader *self, const struct line_me
 static void follow_with(struct script_reader *self, u32 line)
 {
     if (self->previous_line != NO_ID)
-        self->cache.lines.items[self->previous_line].next = line;
+        line_cache_at(&self->cache, self->previous_line)->next = line;
     self->previous_line = line;
 }
 
@@ -104,7 +104,7 @@ static bool apply_and_cache(struct script_reader *self, struct slice line,
 static bool read_known_line(struct script_reader *self, struct slice line)
 {
     u32 id = self->state == BETWEEN_SAMPLES ? NO_ID : line_cache_find(&self->cache, line);
-    if (id == NO_ID || !apply(self, &self->cache.lines.items[id].meaning))
+    if (id == NO_ID || !apply(self, &line_cache_at(&self->cache, id)->meaning))
         return false;
     follow_with(self, id);
     return true;
@@ -219,23 +219,28 @@ static bool has_fields(const struct sample_line *sample, unsigned fields)
     return (sample->fields & fields) == fields;
 }
 
-/* Whether a line that has neither a time nor a frame is like the samples before it. */
-static bool is_like_earlier_samples(const struct script_reader *self,
-                                    const struct sample_line *sample, struct slice line)
+/* Whether a line that has neither a time nor a frame is a sample, even if no frames follow it. */
+static bool is_like_a_sample(const struct script_reader *self, const struct sample_line *sample,
+                             struct slice line)
 {
     unsigned fields = sample->fields & COMMON_FIELDS;
-    if (!self->counter.script->sample_count || fields != self->fields)
-        return false;
-    return fields || (self->state != IN_CALL_GRAPH && slice_ends(line, " "));
+    bool ends_as_field = slice_ends(line, " "); /* perf prints a blank after each */
+    if (!self->counter.script->sample_count)
+        return (fields & FIELD_TID) && ends_as_field;
+    return fields == self->fields && (fields || (self->state != IN_CALL_GRAPH && ends_as_field));
 }
 
 /* Whether such a line could begin a sample, provided that frames follow it. */
-static bool could_be_sample(const struct script_reader *self, const struct sample_line *sample)
+static bool could_be_sample(const struct script_reader *self, const struct sample_line *sample,
+                            struct slice line)
 {
     if (has_fields(sample, FIELD_TID | FIELD_EVENT))
         return true;
-    bool has_same_fields = !((sample->fields ^ self->fields) & (FIELD_TIME | FIELD_EVENT));
-    return self->state != IN_CALL_GRAPH && (!self->counter.script->sample_count || has_same_fields);
+    if (self->state == IN_CALL_GRAPH)
+        return false;
+    if (!self->counter.script->sample_count) /* the text may begin in the middle of a line */
+        return (sample->fields & FIELD_TID) || slice_ends(line, " ");
+    return !((sample->fields ^ self->fields) & (FIELD_TIME | FIELD_EVENT));
 }
 
 static void start_sample(struct script_reader *self, const struct sample_line *sample,
@@ -243,7 +248,8 @@ static void start_sample(struct script_reader *self, const struct sample_line *s
 {
     end_sample(self);
     struct frame_line frame;
-    bool has_frame = frame_line_parse(&frame, sample->frame, self->has_objects);
+    bool has_frame =
+        slice_size(sample->frame) && frame_line_parse(&frame, sample->frame, self->has_objects);
     if (is_unended && self->counter.script->sample_count &&
         ((sample->fields & COMMON_FIELDS) != self->fields ||
          (has_frame && lacks_its_object(self, &frame)))) {
@@ -270,8 +276,8 @@ static bool read_unsure_sample(struct script_reader *self, const struct sample_l
     self->lines_of_counts += ends_in_count(line);
     if (self->is_in_command_line && !(sample->fields & FIELD_EVENT))
         return true;
-    bool is_alike = is_like_earlier_samples(self, sample, line);
-    if (!has_thread(sample) || (!is_alike && !could_be_sample(self, sample)))
+    bool is_alike = is_like_a_sample(self, sample, line);
+    if (!has_thread(sample) || (!is_alike && !could_be_sample(self, sample, line)))
         return false;
     self->telling_lines += is_alike;
     start_sample(self, sample, !is_alike, is_unended);
@@ -341,9 +347,9 @@ void script_reader_feed(struct script_reader *self, struct slice lines, u64 offs
         self->position.number++;
         u32 id =
             line_cache_predict(&self->cache, self->previous_line, (struct slice){at, lines.end});
-        if (id != NO_ID && apply(self, &self->cache.lines.items[id].meaning)) {
+        if (id != NO_ID && apply(self, &line_cache_at(&self->cache, id)->meaning)) {
             self->previous_line = id;
-            end = at + self->cache.lines.items[id].size;
+            end = at + line_cache_at(&self->cache, id)->size;
             continue;
         }
 
@@ -353,7 +359,7 @@ void script_reader_feed(struct script_reader *self, struct slice lines, u64 offs
             while (end < lines.end && *end != '\n' && *end != '\r')
                 end++;
             reject_line(self, NOT_UNDERSTOOD);
-            self->position.number -= end == lines.end;
+            self->position.number -= end == lines.end; /* the line goes on in the next piece */
         } else if (end == at) {
             end_sample(self);
         } else if (!read_known_line(self, (struct slice){at, end})) {

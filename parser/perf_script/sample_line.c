@@ -275,11 +275,15 @@ static bool is_sampled_frame(struct slice text, bool may_be_other_text)
 static void find_frame(struct sample_line *sample)
 {
     struct slice rest = sample->rest;
+    if (slice_size(rest) <= 1) /* as in most samples that have a call graph */
+        return;
     const char *starts[4]; /* of the last few addresses, since later fields can look like one */
     size_t count = 0;
     while (rest.start < rest.end) {
         struct word word = take_word(&rest);
-        if (is_address_column(word, ADDRESS_WIDTH))
+        if (count && slice_equal(word.text, "=>")) /* the target of a traced branch follows */
+            rest = (struct slice){word.text.start, word.text.start};
+        else if (is_address_column(word, ADDRESS_WIDTH))
             starts[count++ % ARRAY_SIZE(starts)] = word.text.start;
     }
     for (size_t i = 0; i < MIN(count, ARRAY_SIZE(starts)); i++) {

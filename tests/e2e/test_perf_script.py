@@ -176,6 +176,21 @@ def test_addresses_and_a_sample_without_frames():
     assert folded(text, "--addrs") == {"app;[app <abc>]": 1000, "app;[unknown]": 1000}
 
 
+def test_a_first_sample_with_neither_time_nor_frames():
+    text = written("app   100 cycles: \n\napp   100 cycles: \n" + MAIN)
+    assert folded(text) == {"app;[unknown]": 1, "app;main": 1}
+
+
+def test_a_traced_branch_counts_at_its_source():
+    branch = f"branches:u:  {0x1160:16x} main+0x9 (/opt/app) => {0x1139:16x} work+0x0 (/opt/app)"
+    assert folded(written(sample(rest=branch))) == {"app;main": 1}
+
+
+def test_text_that_begins_in_the_middle_of_a_sample():
+    done = run("folded", written("pt/app)\n" + MAIN + "\n" + WORK), status=3)
+    assert done.out == "app;main;work 1000\n"
+
+
 def test_fields_and_records_that_are_passed_over():
     flat = f"{'app':>16}   100     1.000000:       1000 cpu-clock:  {0x1139:16x} work"
     text = written(
