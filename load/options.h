@@ -58,6 +58,14 @@ struct load_options {
     } trace_limits;
 };
 
+/* Whether the plan or the filter asks for this label by its key. */
+static inline bool options_name_label(const struct load_options *options, const char *key)
+{
+    return load_plan_keeps_label(&options->plan,
+                                 &(struct raw_label){.key = key, .is_opt_in = true}) ||
+           filter_tests_label(&options->filter, key);
+}
+
 static inline bool options_weigh_by_duration(const struct load_options *options)
 {
     return options->weight && strcmp(options->weight, DURATION_KEY) == 0;

@@ -33,6 +33,9 @@ void workers_init(struct workers *self, const struct load_options *options,
     *self = (struct workers){.options = options, .header = header, .symbolizer = symbolizer};
     pthread_mutex_init(&self->lock, NULL);
     derivation_init(&self->derivation, options, header, &self->window, add_stackless, self);
+    if (options_name_label(options, DATA_OBJECT_KEY) ||
+        options_name_label(options, DATA_SYMBOL_KEY))
+        self->processes.data_maps = data_maps_create(symbolizer);
     suspect_maps_init(&self->suspects, &symbolizer->tasks,
                       symbolizer_unknown_code(symbolizer, CAUSE_SUSPECT_MAPPING));
     symbolizer->tasks.unknown_before_exec = unknown_space(symbolizer, CAUSE_BEFORE_EXEC);

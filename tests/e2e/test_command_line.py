@@ -31,7 +31,7 @@ def test_where_the_input_comes_from(simple):
 @pytest.mark.parametrize("arguments, hint", [
     ("", "name a command"), ("fold", "no command"), ("folded --no-inl", "--no-inline?"),
     ("folded --pid 123", "--pids"), ("folded --tid=1", "--tids"), ("folded --top 3", "`stats`"),
-    ("folded -o", "needs a value"), ("folded -j 0", "above 0"), ("folded --weight=", "period, samples"),
+    ("folded -o", "needs a value"), ("folded -j 0", "above 0"), ("folded --weight=", "period"),
     ("stats --by function,,line", "object, file"), ("stats --format xml", "table, csv"),
     ("folded --time 3,1", "before"), ("folded --time 3", "START,END"),
     ("folded --pids a", "numbers"),

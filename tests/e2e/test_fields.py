@@ -209,3 +209,15 @@ def test_sums_agree_with_perf_script(record, built):
     for stack, size in folded("--weight", "len", "--focus", "^map_(big|small)$").items():
         sizes[re.search(r"map_(big|small)", stack)[1]] += size
     assert sizes == {"big": 1 << 28, "small": 50 * 4096}
+
+
+@pytest.mark.parametrize("flags", ["-pie", "-no-pie -Wl,-z,noseparate-code"])
+def test_page_faults_by_object_and_variable(record, built, flags):
+    program = built("faults.c", flags)
+    record("-d", program, events="-e page-faults -c 1")
+    found = rows("data_object,data_symbol", "--focus", "^main$")
+    assert found[str(program), "zeroed"] == 30 and found[str(program), "filled"] in (19, 20)
+    assert found["[anon]", "[anon]"] == 70
+    assert sum(counts("--where", "data_symbol=zeroed").values()) == 30
+    assert len(rows("data_page", "--where", "data_symbol=zeroed")) == 30
+    assert any(name.endswith("libc.so.6") for (name,) in rows("data_object"))

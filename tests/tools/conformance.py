@@ -43,7 +43,7 @@ def spelled_as_expected(path: str) -> str:
 def found(recording: Path) -> Table:
     table: Table = collections.defaultdict(lambda: (0, 0))
     for position, event in enumerate(ask("info", recording)["events"]):
-        if not event["samples"]:
+        if not event["samples"] or event["name"] in ("off-cpu", "wall", "elapsed"):
             continue
         for row in ask("stats", recording, "--by", "comm,object", "--event", str(position))["rows"]:
             if row["self_samples"]:

@@ -55,13 +55,6 @@ bool options_want_waits(const struct load_options *options, const struct perf_he
     return wants;
 }
 
-static bool uses_label(const struct load_options *options, const char *key)
-{
-    return load_plan_keeps_label(&options->plan,
-                                 &(struct raw_label){.key = key, .is_opt_in = true}) ||
-           filter_tests_label(&options->filter, key);
-}
-
 void derivation_start(struct derivation *self)
 {
     const struct perf_header *header = self->header;
@@ -88,12 +81,12 @@ void derivation_start(struct derivation *self)
                                            .context = self->context,
                                            .has_on_cpu_samples = self->facts.has_on_cpu_samples,
                                            .keeps_wakers = options->plan.frames.wakers,
-                                           .keeps_cpus = uses_label(options, CPU_KEY)});
+                                           .keeps_cpus = options_name_label(options, CPU_KEY)});
     }
     if (self->has_durations) {
         assign_duration_roles(self->roles, header);
         durations_init(&self->durations, self->roles, self->role_count, &self->rows,
-                       uses_label(options, DURATION_KEY));
+                       options_name_label(options, DURATION_KEY));
     }
 }
 

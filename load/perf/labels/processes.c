@@ -20,6 +20,7 @@ void processes_deinit(struct processes *self)
     vec_foreach (facts, &self->list)
         vec_deinit(&facts->widths);
     vec_deinit(&self->list);
+    data_maps_destroy(self->data_maps);
     prefix_tree_deinit(&self->ancestors);
 }
 
@@ -81,6 +82,8 @@ void processes_update(struct processes *self, const struct tasks *tasks,
                       const struct perf_sideband *sideband)
 {
     const struct perf_mmap *mmap = &sideband->mmap;
+    if (self->data_maps)
+        data_maps_update(self->data_maps, sideband);
     if (sideband->kind == SIDEBAND_FORK && sideband->fork.pid == sideband->fork.tid)
         add_fork(self, tasks, &sideband->fork);
     else if (sideband->kind == SIDEBAND_MMAP && !mmap->in_kernel &&

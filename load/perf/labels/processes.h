@@ -5,12 +5,13 @@
 #pragma once
 
 #include "base/containers/prefix_tree.h"
-#include "parser/perfdata/record.h"
+#include "load/perf/labels/data_maps.h"
 #include "symbolize/maps/tasks.h"
 
 struct processes {
     struct prefix_tree ancestors;   /* of comms, from the oldest process down to a parent */
     VEC(struct process_facts) list; /* by the number of a process */
+    struct data_maps *data_maps; /* NULL unless the owner creates it; it is destroyed with these */
 };
 
 void processes_deinit(struct processes *processes);

@@ -126,6 +126,28 @@ static char *format_data_page(UNUSED const struct label_sources *sources, i64 pa
     return mem_printf("0x%" PRIx64, (u64)page * PAGE_SIZE_SHOWN);
 }
 
+static i64 read_data_object(const struct label_sources *sources, const struct perf_sample *sample)
+{
+    return sample->data_address ? data_maps_locate(sources->processes->data_maps, sample, true)
+                                : NO_LABEL_VALUE;
+}
+
+static char *format_data_object(const struct label_sources *sources, i64 location)
+{
+    return data_maps_object_name(sources->processes->data_maps, location);
+}
+
+static i64 read_data_symbol(const struct label_sources *sources, const struct perf_sample *sample)
+{
+    return sample->data_address ? data_maps_locate(sources->processes->data_maps, sample, false)
+                                : NO_LABEL_VALUE;
+}
+
+static char *format_data_symbol(const struct label_sources *sources, i64 location)
+{
+    return data_maps_symbol_name(sources->processes->data_maps, location);
+}
+
 static i64 read_memory_level(UNUSED const struct label_sources *sources,
                              const struct perf_sample *sample)
 {
@@ -173,6 +195,20 @@ const struct sample_label sample_labels[] = {
      .is_recorded = has_syscalls,
      .read = read_syscall,
      .format = format_syscall},
+    {.key = DATA_OBJECT_KEY,
+     .field = SAMPLE_ADDR,
+     .remedy = "record with -d",
+     .is_opt_in = true,
+     .needs_payload = true,
+     .read = read_data_object,
+     .format = format_data_object},
+    {.key = DATA_SYMBOL_KEY,
+     .field = SAMPLE_ADDR,
+     .remedy = "record with -d",
+     .is_opt_in = true,
+     .needs_payload = true,
+     .read = read_data_symbol,
+     .format = format_data_symbol},
     {.key = "data_page",
      .field = SAMPLE_ADDR,
      .remedy = "record with -d",
