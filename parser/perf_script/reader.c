@@ -299,12 +299,17 @@ static bool read_unused_fields(struct script_reader *self, struct slice line)
 /* A line that does not begin with a tab, as perf's frames do. */
 static bool read_other_line(struct script_reader *self, struct slice line, bool is_unended)
 {
-    if (read_unused_fields(self, line))
-        return true;
     struct sample_line sample;
     sample_line_parse(&sample, line);
     bool is_sure = is_surely_sample(&sample);
-    if (*line.start == '#' && (!is_sure || slice_size(sample.comm) > COMM_SIZE_LIMIT)) {
+
+    /* A thread's name can begin as any other line does. The header's tables are not samples. */
+    bool is_past_header = self->counter.script->sample_count > 0;
+    bool has_name = slice_size(sample.comm) <= COMM_SIZE_LIMIT &&
+                    (is_sure || (is_past_header && has_fields(&sample, FIELD_TID | FIELD_EVENT)));
+    if (!has_name && read_unused_fields(self, line))
+        return true;
+    if (!has_name && *line.start == '#') {
         read_comment(self, line);
     } else if (is_sure) {
         /* The text of a tracepoint can end in a number, but hardly has a stack's semicolons. */

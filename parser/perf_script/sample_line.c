@@ -161,17 +161,22 @@ static bool is_address_after(struct word word, struct slice before)
     return is_address_column(word, ADDRESS_WIDTH + is_padded);
 }
 
-/* Whether a word that ends in a colon is only a part of a name, since perf's time is yet to come.
- */
+/* Whether a word that ends in a colon is a part of the name, since an id or a time comes later. */
 static bool is_in_comm(const struct leading_words *words, struct slice word, struct slice rest)
 {
     const char *start = words->count ? words->items->text.start : word.start;
     if (word.end - start > COMM_SIZE_LIMIT)
         return false;
     for (size_t i = 0; i < LEADING_WORD_LIMIT / 2; i++) {
+        bool follows_name = rest.start - start <= COMM_SIZE_LIMIT;
         struct word next = take_word(&rest);
         u64 time;
+        i32 pid, tid;
         if (next.width >= TIME_WIDTH && parse_time(next.text, &time))
+            return true;
+        if (follows_name && next.width >= ID_WIDTH &&
+            (parse_id_pair(next.text, &pid, &tid) ||
+             (next.width < PERIOD_WIDTH && parse_id(next.text, &tid))))
             return true;
     }
     return false;

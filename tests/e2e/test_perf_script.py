@@ -12,7 +12,8 @@ from support.product import counts, folded, info, run, stats
 from support.programs import need
 from support.writer import Event, Recording
 
-NAMES = ["app", "pool 1 w 23", "7", "tmux: server", "a 12345 b: 1.5:", "dd", "# 1", "a [001] U"]
+NAMES = ["app", "pool 1 w 23", "7", "tmux: server", "a 12345 b: 1.5:", "dd", "# 1", "a [001] U",
+         "|3"]
 
 
 def script(recording, *options, name="out.perf"):
@@ -62,7 +63,7 @@ def threads(plain):
 
 @pytest.mark.parametrize("options", [
     "", "--header --ns -F +pid,+misc", "--show-task-events --show-mmap-events", "-F +addr",
-    "-F +srcline"])
+    "-F +srcline", "-F -time"])
 def test_text_gives_the_stacks_of_its_recording(threads, options):
     text = script(threads, *options.split())
     for event in ("cpu-clock", "page-faults"):
