@@ -120,6 +120,7 @@ void categorize(struct profile *profile, const struct categories *categories)
 {
     struct categorizer self = {0};
     profile->unmatched_category = profile_intern(profile, UNMATCHED_CATEGORY);
+    profile->guesses_categories = categories->are_built_in;
     vec_foreach (function, &profile->functions) {
         struct candidate candidate = describe(&self, profile, function);
         const char *category = category_of(categories, &candidate);

@@ -25,6 +25,8 @@
 #define UNIT_COUNT "count"
 #define UNIT_NANOSECONDS "nanoseconds"
 #define UNMATCHED_CATEGORY "application"
+#define GUESSES_NOTE \
+    "The categories are guesses from names and libraries; --categories replaces them."
 #define UNKNOWN_NAME "[unknown]"
 #define TRUNCATED_NAME "[truncated]"
 #define SKIPPED_NAME "[skipped]"   /* a caller that is known to be missing */
@@ -174,6 +176,7 @@ struct profile {
      */
     VEC(text_id) categories;
     text_id unmatched_category;
+    bool guesses_categories; /* they are the built-in ones, so each view shows GUESSES_NOTE */
 
     u32 preferred_event; /* the default event that an input named, or NO_ID */
     u32 baseline_event;  /* for folded text with two counts, the event of the first; or NO_ID */

@@ -109,10 +109,10 @@ u32 selection_decimals(const struct selection *selection);
 /* A value for programs: "1250000", "2.5". */
 void selection_write_value(const struct selection *selection, struct out *out, u64 value);
 
-/* A value for people: "1.25 ms", "1,250,000". */
+/* A value for people: "1.25 ms", "4.00 KiB", "1,250,000". */
 void selection_write_readable(const struct selection *selection, struct out *out, u64 value);
 
-/* "cpu-clock: 1.25 s, 5,000 samples" or "alloc_space: 4,096 bytes", escaped. */
+/* "cpu-clock: 1.25 s in 5,000 samples" or "alloc_space: 4.00 KiB", escaped. */
 void selection_write_summary(const struct selection *selection, struct out *out);
 
 /* Lists the events with samples that are not selected. Writes nothing if there are none. */

@@ -1,6 +1,7 @@
 /* Scales, divides and formats the weights of a selection. See selection.h. */
 #include "base/text.h"
 #include "profile/selection.h"
+#include "profile/units.h"
 
 #include <math.h>
 
@@ -83,20 +84,20 @@ void selection_write_value(const struct selection *selection, struct out *out, u
 
 void selection_write_readable(const struct selection *selection, struct out *out, u64 value)
 {
+    if (unit_write_amount(out, selection_unit(selection),
+                          selection_in_units(selection, (double)value)))
+        return;
     if (selection_decimals(selection))
         selection_write_value(selection, out, value);
-    else if (text_equal(selection_unit(selection), UNIT_NANOSECONDS))
-        text_duration(out, value);
     else
         text_grouped(out, value);
 }
 
-/* A count needs no unit, and a time is written with one already. */
+/* A count needs no unit, and a time or a size is written with one already. */
 static void write_unit(const struct selection *selection, struct out *out)
 {
     const char *unit = selection_unit(selection);
-    if (!*unit || text_equal(unit, UNIT_COUNT) ||
-        (text_equal(unit, UNIT_NANOSECONDS) && !selection_decimals(selection)))
+    if (!*unit || text_equal(unit, UNIT_COUNT) || unit_is_time_or_size(unit))
         return;
     out_char(out, ' ');
     text_escape(out, unit, NULL);
@@ -112,8 +113,11 @@ void selection_write_summary(const struct selection *selection, struct out *out)
         selection_write_readable(selection, out, selection_value(selection, total));
         write_unit(selection, out);
     }
-    if (in_samples || selection_shows_samples(selection)) {
-        out_text(out, in_samples ? "" : ", ");
+    /* If every occurrence was sampled, the number of samples would only repeat the count. */
+    bool repeats =
+        total.period == total.samples && text_equal(selection_unit(selection), UNIT_COUNT);
+    if (in_samples || (selection_shows_samples(selection) && !repeats)) {
+        out_text(out, in_samples ? "" : " in ");
         text_count(out, total.samples, "sample");
     }
 }

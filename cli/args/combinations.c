@@ -21,7 +21,8 @@ static struct error *check_command(const struct options *options)
     if (command->keys && !takes_keys(command, keys))
         return usage_error("for `%s`, --by takes %s", command->name, command->key_names);
     if (options->exporter.layout.format == FORMAT_SVG && !command->chart_file)
-        return usage_error("`%s` has no --format svg; it takes table, csv or json", command->name);
+        return usage_error("`%s` has no --format svg; it takes table, csv, json or markdown",
+                           command->name);
     if (options->selection.events.count > 1 && !command->takes_several_events)
         return usage_error("`%s` takes just one event, since unlike units cannot be added; `stats` "
                            "sets several side by side",

@@ -36,7 +36,7 @@ static void choose_layout(struct options *options)
             options->exporter.layout.format = usual;
         free(extension);
     }
-    if (!options->exporter.has_top && options->exporter.layout.format == FORMAT_TABLE)
+    if (!options->exporter.has_top && format_is_for_people(options->exporter.layout.format))
         options->exporter.layout.top = DEFAULT_TOP;
     struct winsize terminal;
     bool is_shown = (!options->output || text_equal(options->output, "-")) && isatty(STDOUT_FILENO);

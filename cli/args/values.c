@@ -347,8 +347,9 @@ SETTER(set_part)
 SETTER(set_format)
 {
     options->exporter.has_format = format_from_name(value, &options->exporter.layout.format);
-    return options->exporter.has_format ? NULL
-                                        : "table, csv or json, or svg for chains and heatmap";
+    return options->exporter.has_format
+               ? NULL
+               : "table, csv, json or markdown, or svg for chains and heatmap";
 }
 
 SETTER(set_top)

@@ -151,10 +151,8 @@ bool input_list_has_file(const struct input_list *input_list, const char *path)
 
 char *output_path(const struct batch_input *input, const struct options *part)
 {
-    static const char *const extensions[] = {
-        [FORMAT_TABLE] = "txt", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", [FORMAT_SVG] = "svg"};
     const struct command *command = part->command;
     return command->extension ? mem_printf("%s.%s", input->stem, command->extension)
                               : mem_printf("%s.%s.%s", input->stem, command->name,
-                                           extensions[part->exporter.layout.format]);
+                                           format_extension(part->exporter.layout.format));
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "cli/commands/conditions.h"
 #include "cli/commands/output.h"
 #include "cli/options.h"
 #include "cli/terminal/progress.h"
@@ -17,8 +18,9 @@ struct export_args {
     const struct options *options;
     struct pool *pool;
     const struct profile *profile;
-    const struct selection *selection; /* can be NULL only if the command `describes` */
-    size_t selection_count;            /* `selection` is an array, with one for each --event */
+    const struct selection *selection;  /* can be NULL only if the command `describes` */
+    size_t selection_count;             /* `selection` is an array, with one for each --event */
+    const struct cause_reports *causes; /* what --fail-if judges */
 };
 
 /* The arguments for making one output from inputs that are not yet loaded. All are borrowed. */

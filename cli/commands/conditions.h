@@ -16,6 +16,11 @@ struct cause_reports {
 bool conditions_hold(const struct options *options, const struct profile *profile,
                      const struct selection *selection, const struct cause_reports *causes);
 
+/* Writes the same judgement as the opening of a Markdown document, and logs nothing. */
+void conditions_write_verdict(struct out *out, const struct options *options,
+                              const struct profile *profile, const struct selection *selection,
+                              const struct cause_reports *causes);
+
 bool conditions_need_baseline(const struct options *options);
 
 /*

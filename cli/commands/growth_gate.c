@@ -1,6 +1,8 @@
 #include "cli/commands/growth_gate.h"
 
+#include "base/text.h"
 #include "cli/terminal/messages.h"
+#include "exporters/common/markdown.h"
 #include "profile/analysis/compare/growth.h"
 #include "profile/analysis/compare/run_variance.h"
 
@@ -10,6 +12,10 @@
 
 /* An ancestor with more of the whole than this is in most stacks, so naming it is no help. */
 #define COMMON_ANCESTOR_SHARE 0.75
+
+#define GREW_ALIKE                                                                                 \
+    "grew alike, as it does on a busier machine; give each side several runs to tell that from a " \
+    "regression, or compare shares with --normalize"
 
 typedef VEC(const struct growth *) growth_list;
 
@@ -110,12 +116,21 @@ static growth_list choose_functions(const struct condition *condition,
     return chosen;
 }
 
-static void log_growth(double percent, const char *name)
+static void log_growth(const struct growth *growth, const char *name)
 {
-    if (isinf(percent))
+    if (isinf(growth->percent))
         log_message("      new  %s", name);
+    else if (isinf(growth->rate))
+        log_message("  %6.2f%%  %s (new)", growth->percent, name);
     else
-        log_message("  %6.2f%%  %s", percent, name);
+        log_message("  %6.2f%%  %s (up %.2f%%)", growth->percent, name, growth->rate);
+}
+
+static bool may_be_a_busier_machine(const struct selection *selection,
+                                    const struct growth_report *report)
+{
+    return report->is_uniform && !selection_event(selection)->is_exact &&
+           MIN(selection->run_count, selection->baseline->run_count) < 2;
 }
 
 static void log_what_grew(const struct options *options, const struct condition *condition,
@@ -132,19 +147,14 @@ static void log_what_grew(const struct options *options, const struct condition 
                  "--fail-if %s holds: as a share of the baseline, these totals grew by",
                  condition->text);
     for (size_t i = 0; i < MIN(chosen.count, FUNCTIONS_SHOWN); i++)
-        log_growth(chosen.items[i]->percent,
-                   profile_text(selection->profile, chosen.items[i]->function));
+        log_growth(chosen.items[i], profile_text(selection->profile, chosen.items[i]->function));
     if (chosen.count > FUNCTIONS_SHOWN)
         log_message("           and %zu more, which `perfconv stats --base` lists",
                     chosen.count - FUNCTIONS_SHOWN);
     vec_deinit(&chosen);
 
-    if (report->is_uniform && !selection_event(selection)->is_exact &&
-        MIN(selection->run_count, selection->baseline->run_count) < 2)
-        log_note(
-            options, selection->profile,
-            "everything grew alike, as it does on a busier machine; give each side several runs "
-            "to tell that from a regression, or compare shares with --normalize");
+    if (may_be_a_busier_machine(selection, report))
+        log_note(options, selection->profile, "everything " GREW_ALIKE);
 }
 
 /*
@@ -163,14 +173,19 @@ static const struct growth *find_exempt(const struct condition *condition,
     return NULL;
 }
 
+static bool whole_varies(const struct condition *condition, const struct growth_report *report)
+{
+    return report->whole.exemption == EXEMPT_RUNS &&
+           condition_is_met(condition, report->whole.percent);
+}
+
 /* A table shows such growth, so a gate that passed over it in silence would seem to be broken. */
 static void log_what_passed(const struct options *options, const struct condition *condition,
                             const struct selection *selection, const struct growth_report *report)
 {
     const struct growth *varied = find_exempt(condition, report, EXEMPT_RUNS),
                         *moved = find_exempt(condition, report, EXEMPT_MOVED);
-    bool whole_varied = report->whole.exemption == EXEMPT_RUNS &&
-                        condition_is_met(condition, report->whole.percent);
+    bool whole_varied = whole_varies(condition, report);
     if (whole_varied || varied)
         log_warning(
             options, selection->profile,
@@ -197,6 +212,78 @@ bool growth_holds(const struct options *options, const struct condition *conditi
         log_what_grew(options, condition, selection, &report);
     else
         log_what_passed(options, condition, selection, &report);
+    growth_report_deinit(&report);
+    return holds;
+}
+
+static void add_growth_cell(struct grid *grid, double percent)
+{
+    if (isinf(percent)) {
+        grid_text(grid, "new");
+        return;
+    }
+    out_char(&grid->scratch, '+');
+    text_rounded(&grid->scratch, percent, 2);
+    out_char(&grid->scratch, '%');
+    grid_take_scratch(grid);
+}
+
+static void write_functions(struct out *out, const struct profile *profile,
+                            const growth_list *chosen)
+{
+    struct grid grid;
+    grid_init(&grid, FORMAT_MARKDOWN, false);
+    grid_add_name_column(&grid, "function");
+    grid_add_number_column(&grid, "total growth");
+    grid_add_number_column(&grid, "of whole");
+    for (size_t i = 0; i < MIN(chosen->count, FUNCTIONS_SHOWN); i++) {
+        grid_text(&grid, profile_text(profile, chosen->items[i]->function));
+        add_growth_cell(&grid, chosen->items[i]->rate);
+        add_growth_cell(&grid, chosen->items[i]->percent);
+    }
+    grid_write_section(&grid, out, NULL, 0, 0);
+    grid_deinit(&grid);
+    if (chosen->count > FUNCTIONS_SHOWN)
+        out_printf(out, "\n… and %zu more\n", chosen->count - FUNCTIONS_SHOWN);
+}
+
+static void write_what_grew(struct out *out, const struct condition *condition,
+                            const struct selection *selection, const struct growth_report *report)
+{
+    growth_list chosen = choose_functions(condition, report);
+    out_text(out, chosen.count ? " holds, because of these functions:\n"
+                               : " holds for the whole, and no one function stands out.\n");
+    write_functions(out, selection->profile, &chosen);
+    vec_deinit(&chosen);
+    if (may_be_a_busier_machine(selection, report))
+        out_text(out, "\nEverything " GREW_ALIKE ".\n");
+}
+
+static void write_what_passed(struct out *out, const struct condition *condition,
+                              const struct selection *selection, const struct growth_report *report)
+{
+    const struct growth *moved = find_exempt(condition, report, EXEMPT_MOVED);
+    out_text(out, " does not hold.");
+    if (whole_varies(condition, report) || find_exempt(condition, report, EXEMPT_RUNS))
+        out_text(out, " Some growth is over the limit, but the runs vary too much to tell it from "
+                      "noise; record more runs.");
+    if (moved) {
+        out_text(out, " The growth of ");
+        markdown_write_code(out, profile_text(selection->profile, moved->function), IN_PARAGRAPH);
+        out_text(out, " does not count, since the baseline had the same calls under another "
+                      "caller.");
+    }
+    out_char(out, '\n');
+}
+
+bool growth_write_verdict(struct out *out, const struct condition *condition,
+                          const struct selection *selection)
+{
+    struct growth_report report;
+    growth_report_init(&report, selection);
+    bool holds = any_trips(condition, &report);
+    markdown_write_code(out, condition->text, IN_PARAGRAPH);
+    (holds ? write_what_grew : write_what_passed)(out, condition, selection, &report);
     growth_report_deinit(&report);
     return holds;
 }

@@ -16,3 +16,7 @@ struct error *growth_check_filters(const struct options *options, const struct c
  */
 bool growth_holds(const struct options *options, const struct condition *condition,
                   const struct selection *selection);
+
+/* Judges as growth_holds() does, but writes its findings as Markdown and logs nothing. */
+bool growth_write_verdict(struct out *out, const struct condition *condition,
+                          const struct selection *selection);

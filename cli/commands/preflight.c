@@ -108,7 +108,7 @@ static bool writes_extension(const struct options *options, const char *extensio
 static void warn_of_misleading_name(const struct options *options)
 {
     static const char *const extensions[] = {".csv", ".html", ".jpg", ".json",
-                                             ".pdf", ".png",  ".svg"};
+                                             ".md",  ".pdf",  ".png", ".svg"};
     for (size_t i = 0; i < ARRAY_SIZE(extensions); i++) {
         if (text_ends(options->output, extensions[i]) && !writes_extension(options, extensions[i]))
             log_message("warning: %s will not be %s; `%s` writes %s", options->output,

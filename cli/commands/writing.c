@@ -147,7 +147,8 @@ struct error *use_profile(const struct options *options, const struct profile *p
         error = use(&(struct export_args){.options = options,
                                           .profile = profile,
                                           .selection = selection,
-                                          .selection_count = count},
+                                          .selection_count = count,
+                                          .causes = &causes},
                     context);
     if (!error)
         *status = conditions_hold(options, profile, selection, &causes)
@@ -168,6 +169,10 @@ static struct error *write_to(const struct export_args *export_args, void *conte
     struct export_args args = *export_args;
     args.out = output_begin(conversion->output);
     args.pool = conversion->session->pool;
+    bool is_markdown = !args.options->command->extension && /* or it has no --format */
+                       args.options->exporter.layout.format == FORMAT_MARKDOWN;
+    if (is_markdown && args.options->conditions.count)
+        conditions_write_verdict(args.out, args.options, args.profile, args.selection, args.causes);
     return args.options->command->write(&args);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "exporters/chains/charts.h"
+#include "exporters/common/summary.h"
 
 #define TABLE_CURVE_STEP 10
 
@@ -228,6 +229,7 @@ static void write_tables(struct out *out, const struct chains_view *view,
         size_t left_out = part->list(grid_reset(&grid), view, layout->top);
         grid_write_section(&grid, out, part->heading, left_out, layout->width);
     }
+    write_guesses_note(out, view->selection->profile, layout->width);
     grid_deinit(&grid);
 }
 

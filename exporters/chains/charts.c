@@ -315,6 +315,8 @@ void draw_chain_charts(const struct chains_view *view, struct out *out, size_t t
               view->options->by_function ? "Chains by function" : "Chains by category");
     view_write_summary(view, &page.text);
     draw_buffered_text(&page, MARGIN, 56, PAGE_WIDTH - 2 * MARGIN, "quiet");
+    if (view->selection->profile->guesses_categories)
+        draw_text(&page, MARGIN, page.y += 18, PAGE_WIDTH - 2 * MARGIN, "quiet", GUESSES_NOTE);
     draw_application(&page);
     draw_shares(&page);
     double bottom = draw_heat_map(&page);

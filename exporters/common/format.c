@@ -2,17 +2,27 @@
 
 #include "base/text.h"
 
+static const struct {
+    const char *name, *extension;
+} formats[] = {
+    [FORMAT_TABLE] = {"table", "txt"},      [FORMAT_CSV] = {"csv", "csv"},
+    [FORMAT_JSON] = {"json", "json"},       [FORMAT_SVG] = {"svg", "svg"},
+    [FORMAT_MARKDOWN] = {"markdown", "md"},
+};
+
 bool format_from_name(const char *name, enum format *format)
 {
-    static const char *const names[] = {[FORMAT_TABLE] = "table",
-                                        [FORMAT_CSV] = "csv",
-                                        [FORMAT_JSON] = "json",
-                                        [FORMAT_SVG] = "svg"};
-    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-        if (text_equal(name, names[i])) {
+    for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+        if (text_equal(name, formats[i].name) ||
+            (i != FORMAT_TABLE && text_equal(name, formats[i].extension))) {
             *format = i;
             return true;
         }
     }
     return false;
+}
+
+const char *format_extension(enum format format)
+{
+    return formats[format].extension;
 }

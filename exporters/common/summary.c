@@ -8,3 +8,15 @@ void grid_write_summary(const struct grid *grid, struct out *out, const struct s
     grid_write_name(grid, out, out_string(&summary));
     out_deinit(&summary);
 }
+
+void write_guesses_note(struct out *out, const struct profile *profile, size_t width)
+{
+    if (!profile->guesses_categories)
+        return;
+    const char *note = GUESSES_NOTE;
+    int first_clause = (int)strcspn(note, ";") + 1;
+    if (width && strlen(note) > width)
+        out_printf(out, "\n%.*s\n%s\n", first_clause, note, note + first_clause + 1);
+    else
+        out_printf(out, "\n%s\n", note);
+}

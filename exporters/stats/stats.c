@@ -175,6 +175,8 @@ static void write_tables(struct stats_table *table, const row_list *rows)
         write_imbalances(table, rows);
     if (pattern_is_given(&keys->functions) && stats_keys_see_functions(keys))
         write_callers_callees(table, rows);
+    if (stats_keys_have(keys, KEY_CATEGORY) || keys->only_unmatched)
+        write_guesses_note(table->out, table->selection->profile, table->layout->width);
 }
 
 static void write_totals_json(struct json *json, const struct selection *selection)

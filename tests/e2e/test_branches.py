@@ -202,6 +202,15 @@ def test_words_and_scripts_in_a_file_of_categories(tmp_path):
     assert categories_of(list(expected), "--categories", "mine") == list(expected.values())
 
 
+@pytest.mark.parametrize("view", ["stats --by category", "stats --unmatched", "chains",
+                                  "chains --format markdown", "chains --format svg"])
+def test_only_the_built_in_categories_are_called_guesses(tmp_path, view):
+    (tmp_path / "mine").write_text("[a]\nmalloc\n")
+    stacks = b"main;malloc 1\nmain 1\n"
+    assert re.search("guesses.*--categories replaces", run(*view.split(), input=stacks).out)
+    assert "guesses" not in run(*view.split(), "--categories", "mine", input=stacks).out
+
+
 def test_a_file_of_categories(tmp_path):
     (tmp_path / "mine").write_bytes(
         b"\xef\xbb\xbf# mine\r\n[ io ]\r\n\r\n  ^read$  # exactly\r\n   \r\n"

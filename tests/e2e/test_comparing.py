@@ -105,7 +105,7 @@ def test_the_gate_on_real_recordings_of_a_rebuilt_program(record, built, tmp_pat
         (tmp_path / "app").unlink()
     run("stats", "--base", "one", "two", "--fail-if", "growth>5%")
     done = run("stats", "--base", "one", "slow", "--fail-if", "growth>5%", status=4)
-    assert "  check\n" in done.err and "parse" not in done.err
+    assert "  check (up " in done.err and "parse" not in done.err
     run("pprof", "one", "-o", "one.pb.gz")
     rows = {row["function"]: row for row in stats("--base", "one.pb.gz", "slow")["rows"]}
     assert [rows[name]["total_change"] for name in ("check", "emit")] == pytest.approx([500, 0],

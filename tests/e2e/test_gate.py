@@ -25,7 +25,7 @@ def gate(old, new, *more, status):
 
 
 def named(done):
-    return re.findall(r"^ +(?:[\d.]+%|new)  (.*)", done.err, re.M)
+    return re.findall(r"^ +(?:[\d.]+%|new)  (.*?)(?: \((?:new|up [\d.]+%)\))?$", done.err, re.M)
 
 
 def spread(count, functions=60, caller=""):
@@ -342,4 +342,10 @@ def test_the_table_has_the_unit_of_a_pprof_profile():
         field(6, text) for text in (b"", b"space", b"bytes"))
     Path("heap.pb").write_bytes(profile)
     table = run("stats", "--base", "heap.pb", "heap.pb").out
-    assert table.startswith("space: 100 bytes\nagainst space: 100 bytes\n")
+    assert table.startswith("space: 100 B\nagainst space: 100 B\n")
+
+
+def test_the_message_has_both_kinds_of_growth():
+    done = gate(["main;copy 700", "main;rest 300"], ["main;copy 1743", "main;rest 300", "fresh 90"],
+                status=4)
+    assert done.err.endswith("  104.30%  copy (up 149.00%)\n    9.00%  fresh (new)\n")

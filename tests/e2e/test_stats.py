@@ -15,6 +15,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.product import run, stats
+from support.protobuf import message
 from support.writer import Event, Recording
 
 
@@ -285,3 +286,26 @@ def test_long_names_in_the_charts():
 def test_the_detail_has_the_whole_name():
     table = run("stats", "--function", "File", input=f"{LONG_NAMES[0]} 1\n".encode()).out
     assert LONG_NAMES[0] in table.replace("\n", "")
+
+
+@pytest.mark.parametrize("unit, value, whole, heading, cell", [
+    ("bytes", 3 << 19, "1.50 MiB", "self", "1.50 MiB"), ("bytes", 999, "999 B", "self", "999 B"),
+    ("kilobytes", 2048, "2.00 MiB", "self", "2.00 MiB"),
+    ("microseconds", 1500, "1.50 ms", "self", "1.50 ms"),
+    ("seconds/1000", 25, "25.0 ms", "self", "25.0 ms"),
+    ("joules", 1500, "1,500 joules", "self (joules)", "1,500")])
+def test_units(unit, value, whole, heading, cell):
+    profile = message((1, message((1, 1), (2, 2))), (2, message((2, value))), (6, b""),
+                      (6, b"cost"), (6, unit.encode()))
+    summary, _, *rows = run("stats", input=profile).out.splitlines()
+    assert summary == f"cost: {whole}"
+    assert [re.split("  +", row)[1] for row in rows] == [heading, cell]
+
+
+@pytest.mark.parametrize("period, summary", [(1, "3"), (1000, "3,000 in 3 samples")])
+def test_the_summary_does_not_repeat_a_count(plain, period, summary):
+    recording = Recording([Event("context-switches", 1, 3)])
+    app = recording.start(100, "app", plain)
+    for _ in range(3):
+        recording.sample(100, app.stack("main"), period=period)
+    assert run("stats", input=recording.as_file()).out.startswith(f"context-switches: {summary}\n")

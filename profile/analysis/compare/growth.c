@@ -19,9 +19,9 @@
  */
 #define UNEVEN_FRACTION 0.3
 
-static double percent_of_whole(double amount, struct change whole)
+static double percent_of_before(double amount, struct change change)
 {
-    return whole.before ? 100 * amount / (double)whole.before : INFINITY;
+    return change.before ? 100 * amount / (double)change.before : INFINITY;
 }
 
 static enum exemption exemption_of(struct change change)
@@ -61,7 +61,8 @@ static void add_function(struct growth_report *report, const struct stats *stats
                         exemption_of(change_beyond(net, amount - own)) != EXEMPT_SAMPLING);
     vec_push(&report->functions,
              {.function = stats_frame(stats, row)->key.function,
-              .percent = percent_of_whole(amount, whole),
+              .percent = percent_of_before(amount, whole),
+              .rate = percent_of_before(amount, has_moved ? total : net),
               .exemption = has_moved ? EXEMPT_MOVED : exemption_of(net),
               .own_percent = 100 * own / (double)(whole.before ? whole.before : value_after(whole)),
               .is_ancestor = !is_to_blame,
@@ -115,7 +116,7 @@ void growth_report_init(struct growth_report *report, const struct selection *se
     row_list rows = stats_rank(&stats, COST_SELF);
     struct change whole = stats_whole_change(&stats);
     *report = (struct growth_report){
-        .whole = {.percent = percent_of_whole((double)whole.amount, whole),
+        .whole = {.percent = percent_of_before((double)whole.amount, whole),
                   .exemption = exemption_of(whole)},
         .is_uniform = is_uniform(&stats, &rows),
     };

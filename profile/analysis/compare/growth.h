@@ -14,12 +14,14 @@ enum exemption {
     EXEMPT_MOVED,    /* the baseline had the same cost in other stacks */
 };
 
-/* Percentages are of the baseline's whole weight, and are infinite if that is 0. */
+/* Except for `rate`, percentages are of the baseline's whole weight, and are infinite if that is 0.
+ */
 struct growth {
     text_id function;
 
     /* The growth of its total, less any moved cost unless the exemption is EXEMPT_MOVED. */
     double percent;
+    double rate; /* the same growth as a percentage of its own total before; infinite if new */
     enum exemption exemption;
     double own_percent; /* the growth that its callees do not explain */
     bool is_ancestor; /* `own_percent` is small, so it mostly just calls the functions that grew */
