@@ -2,11 +2,6 @@
 
 #include "profile/analysis/chains.h"
 
-/* These must match page/chains.js. */
-#define GROUPS_KEPT 200
-#define CHAINS_KEPT 40
-#define PAIRED_GROUPS 12
-
 static void write_counts(struct json *json, struct branch_counts counts)
 {
     json_number(json, "entries", counts.entries);
@@ -19,7 +14,7 @@ static void write_groups(struct json *json, const struct profile *profile,
                          const struct chain_report *report)
 {
     json_begin_array(json, "groups");
-    for (size_t i = 0; i < MIN(report->groups.count, GROUPS_KEPT); i++) {
+    for (size_t i = 0; i < report->groups.count; i++) {
         const struct chain_group *group = &report->groups.items[i];
         json_begin_object(json, NULL);
         json_text(json, "name", profile_text(profile, group->name));
@@ -68,6 +63,44 @@ static void write_frequent(struct json *json, const struct profile *profile,
     json_end_array(json);
 }
 
+static int compare_costs(const void *a, const void *b, void *chains)
+{
+    const struct frequent_chain *all = chains;
+    return COMPARE(all[*(const u32 *)b].cycles, all[*(const u32 *)a].cycles);
+}
+
+/*
+ * A sample of a call stack costs one period whatever its stack, so a curve over samples would be a
+ * diagonal. This one counts each distinct chain once.
+ */
+static void find_curve_of_distinct_chains(double *curve, const struct chain_report *report)
+{
+    const struct frequent_chain *chains = report->frequent.items;
+    size_t count = report->frequent.count, passed = 0;
+    u32 *order = sorted_ids(count, compare_costs, chains);
+    double cost = 0;
+    for (size_t point = 0; count && point < CURVE_POINTS; point++) {
+        double wanted = (double)count * (double)point / (CURVE_POINTS - 1);
+        for (; passed + 1 < count && (double)passed + 1 < wanted; passed++)
+            cost += (double)chains[order[passed]].cycles;
+        double part = (double)chains[order[passed]].cycles * (wanted - (double)passed);
+        curve[point] = (cost + part) / (double)report->total.cycles;
+    }
+    free(order);
+}
+
+static void write_curve(struct json *json, const struct chain_report *report)
+{
+    double distinct[CURVE_POINTS] = {0};
+    if (report->from_call_stacks && report->total.cycles)
+        find_curve_of_distinct_chains(distinct, report);
+    const double *curve = report->from_call_stacks ? distinct : report->curve;
+    json_begin_array(json, "curve");
+    for (size_t point = 0; report->total.cycles && point < CURVE_POINTS; point++)
+        out_printf(json_member(json, NULL), "%.6f", curve[point]);
+    json_end_array(json);
+}
+
 void report_write_chains(struct out *out, const struct selection *selection, bool by_function)
 {
     struct chain_report *report = chain_report_create(selection, by_function);
@@ -84,10 +117,7 @@ void report_write_chains(struct out *out, const struct selection *selection, boo
     json_end_object(&json);
     write_groups(&json, selection->profile, report);
     write_pairs(&json, report);
-    json_begin_array(&json, "curve");
-    for (size_t point = 0; report->total.cycles && point < CURVE_POINTS; point++)
-        out_printf(json_member(&json, NULL), "%.6f", report->curve[point]);
-    json_end_array(&json);
+    write_curve(&json, report);
     write_frequent(&json, selection->profile, report);
     json_end_object(&json);
     chain_report_destroy(report);

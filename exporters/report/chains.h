@@ -4,5 +4,9 @@
 #include "exporters/common/json.h"
 #include "profile/selection.h"
 
+/* How many of the most frequent chains the page lists, and how many groups it pairs. */
+#define CHAINS_KEPT 40
+#define PAIRED_GROUPS 12
+
 /* Writes JSON of the type `Chains` in page/types.js. */
 void report_write_chains(struct out *out, const struct selection *selection, bool by_function);

@@ -1,5 +1,6 @@
 #include "exporters/report/events.h"
 
+#include "base/text.h"
 #include "exporters/info/lists.h"
 #include "exporters/report/chains.h"
 #include "profile/analysis/edges.h"
@@ -91,6 +92,9 @@ static void write_event(struct json *json, const struct selection *selection)
     json_number(json, "samples", selection->total.samples);
     json_text(json, "stacks", event->stack_kind);
     json_flag(json, "isExact", event->is_exact);
+    json_flag(json, "hasIntervals",
+              event->is_exact && text_equal(selection_unit(selection), UNIT_NANOSECONDS));
+    json_number(json, "frequency", event->frequency);
     json_flag(json, "countsSamples", event->counts_samples);
     json_flag(json, "countsCalls", event->counts_calls);
     json_flag(json, "hasBranchStacks", selection_had_branches(selection));

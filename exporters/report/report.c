@@ -1,10 +1,15 @@
 #include "exporters/report/report.h"
 
 #include "exporters/common/svg.h"
+#include "exporters/heatmap/picture.h"
 #include "exporters/report/branches.h"
+#include "exporters/report/chains.h"
 #include "exporters/report/code.h"
 #include "exporters/report/events.h"
 #include "exporters/report/stacks.h"
+#include "profile/analysis/chains.h"
+#include "profile/analysis/compare/comparison.h"
+#include "profile/analysis/heat_grid.h"
 
 /*
  * The Content-Security-Policy makes the browser refuse to fetch anything or parse text as markup.
@@ -113,6 +118,25 @@ static void write_index(struct out *out, const struct report *report)
     pack_end(&pack, out, "index");
 }
 
+/* The numbers that the page must have in common with the C code. page/constants.js reads them. */
+static void write_constants(struct out *out)
+{
+    struct json json;
+    out_text(out, "<script type=\"application/json\" id=\"constants\">");
+    json_init(&json, out);
+    json_begin_object(&json, NULL);
+    json_number(&json, "chainsKept", CHAINS_KEPT);
+    json_number(&json, "pairedGroups", PAIRED_GROUPS);
+    json_number(&json, "curvePoints", CURVE_POINTS);
+    json_number(&json, "cacheLineSize", CACHE_LINE_SIZE);
+    json_number(&json, "pageSize", PAGE_SIZE_COUNTED);
+    json_number(&json, "cellsInARow", CELLS_IN_A_ROW);
+    json_number(&json, "usualCellSize", USUAL_CELL_SIZE);
+    json_number(&json, "noiseDeviations", NOISE_DEVIATIONS);
+    json_end_object(&json);
+    out_text(out, "</script>\n");
+}
+
 void export_report(struct out *out, const struct report *report)
 {
     out_text(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -121,6 +145,7 @@ void export_report(struct out *out, const struct report *report)
     svg_write_text(out, report->title ? report->title : "perfconv report");
     out_printf(out, "</title>\n<style>\n%s</style>\n", style_sheet);
     out_text(out, "<body>\n<p class=\"opening\">Opening the report, which needs JavaScript…</p>\n");
+    write_constants(out);
     write_index(out, report);
     out_bytes(out, report->jobs.bytes, report->jobs.size);
     out_printf(out, "<script type=\"module\">\n%s</script>\n</html>\n", script);

@@ -1,7 +1,7 @@
 // Lets tests in Python drive a report. Each line in is [METHOD, ...ARGUMENTS] of a Playwright page,
 // and each line out has the result, once the report has caught up with its URL.
 const readline = require("node:readline");
-const { launch, missing } = require("./chromium.cjs");
+const { launch, missing } = require("./browser.cjs");
 
 const answer = (reply) => console.log(JSON.stringify(reply));
 

@@ -5,7 +5,7 @@ const fs = require("node:fs");
 const os = require("node:os");
 const path = require("node:path");
 const { after, test } = require("node:test");
-const { launch, missing } = require("./chromium.cjs");
+const { launch, missing } = require("./browser.cjs");
 
 const STACKS = `app;main;parse;lex 20
 app;main;parse 10

@@ -29,10 +29,17 @@ def branching(plain, tmp_path):
     return recording.write(tmp_path / "branches.data")
 
 
+def curve_of(costs):
+    """For each percent of the chains, heaviest first, the percent of the cost that they have."""
+    costs = sorted(costs, reverse=True)
+    return [100 * sum(cost * min(max(len(costs) * percent / 100 - rank, 0), 1)
+                      for rank, cost in enumerate(costs)) / sum(costs) for percent in range(101)]
+
+
 def check_chains(page, cost, *arguments):
     for by in "category", "function":
         page.click(f"#by-{by}")
-        told = answer("chains", "--by", by, *arguments)
+        told = answer("chains", "--by", by, "--top", 0, *arguments)
         summary = page.texts("main .toolbar p")[0]
         assert summary.startswith(f"{told['chains']:,} chain")
         assert (f"; {told['samples_without_chain']} sample" in summary) == bool(
@@ -57,8 +64,10 @@ def check_chains(page, cost, *arguments):
                          "step.textContent).join(' > ')")[:4] == [row["chain"] for row in frequent]
         heights = [y for _, y in page.evaluate(
             "Array.from(curve.lastChild.points, ({x, y}) => [x, y])")]
+        curve = [point["cycles_percent"] for point in told["curve"]] if cost == "Cycles" else (
+            curve_of([chain["cycles"] for chain in told["frequent"]]))
         assert [100 * (heights[0] - y) / (heights[0] - heights[-1]) for y in heights] == (
-            pytest.approx([point["cycles_percent"] for point in told["curve"]], abs=0.01))
+            pytest.approx(curve, abs=0.01))
 
 
 def check_branches(page, *arguments, ways=("function", "address")):
@@ -92,6 +101,21 @@ def test_chains_and_edges_of_branch_stacks_follow_the_selection(page, branching)
             assert page.caveats() == ""
     page.go(view="chains", search="nothing")
     assert page.caveats() == "No chain matches this selection."
+
+
+def test_sorting_reaches_the_edges_that_are_rarely_taken(page, plain, tmp_path):
+    recording = Recording([Event("cycles", 0, fields="ip tid time period branches", branch_type=8)])
+    app = recording.start(100, "app", plain)
+    main, alpha = app.start("main"), app.start("alpha")
+    usual = [branch(main + source, main + target, 1, missed=False)
+             for source in range(20) for target in range(20)]
+    for _ in range(3):
+        recording.sample(100, ip=main, branches=usual)
+    recording.sample(100, ip=main, branches=[branch(alpha, main, 900, missed=True)] * 2)
+    page.open(recording.write(tmp_path / "rare.data"), at={"view": "chains", "edges": "address"})
+    page.click("#branches-Mispredicted")
+    assert page.rows("#branches", "From", "Mispredicted", "Cycles")[0] == (
+        f"{alpha:#x} alpha", 2, 1800)
 
 
 def test_the_commands_own_filters_apply_to_branch_stacks(page, branching):

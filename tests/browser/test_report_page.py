@@ -55,7 +55,7 @@ def test_the_controls_write_the_url_and_the_url_restores_them(page, service, slo
 
 
 def test_a_url_that_makes_no_sense_does_no_harm(page, service):
-    keys = ("job base event per time fn sort more color zoom across cost lane band object size top "
+    keys = ("job base event per time fn sort.functions points boxed more color zoom across cost lane band object size top "
             "cell between by edges").split()
     for value in "constructor", "99999,-1":
         page.open(service, at={"search": "(", **dict.fromkeys(keys, value)})
@@ -100,6 +100,9 @@ def test_a_function_has_one_colour_and_the_page_two_themes(page, service):
     light = paper()
     page.click("#theme")
     dark = paper()
+    page.reopen()
+    assert paper() == dark
+    page.click("#theme")
     page.do("emulateMedia", {"colorScheme": "dark"})
     page.do("reload")
     assert light != dark == paper()

@@ -7,7 +7,6 @@ import pytest
 from support.page import pick
 from support.product import folded, info, stats
 from support.service import SELECTIONS
-from support.writer import Recording
 
 COSTS = ("Function", "Self", "Self samples", "Total", "Total samples")
 
@@ -44,6 +43,7 @@ def test_each_part_of_the_selection_does_as_its_option(page, service):
     page.go(view="functions", per="page-faults")
     ratios = dict(pick(stats(service, "--per", "page-faults")["rows"], "function", "total_ratio"))
     assert dict(page.rows("#functions", "Function", "Total ratio")) == pytest.approx(ratios)
+    assert page.texts("#functions th small") == ["ns per page-faults"] * 2
 
 
 def test_a_window_counts_as_the_option_does_whatever_the_filters(page, service):
@@ -174,37 +174,31 @@ def test_threads_and_jobs_have_the_spread_and_changes_of_stats(page, service, sl
             row["function"] for row in rows if row[f"{cost}_within_noise"]}
 
 
-def test_time_shows_the_phases_and_a_brush_sets_the_window(page, service):
-    page.open(service, at={"view": "time"})
-    assert page.texts(".lanes a") == ["server-100/100", "worker-100/101", "client-200/200"]
-    for across, name in (0.2, "alpha"), (0.8, "beta"):
-        page.point("#lanes", across, 0.5)
-        assert page.tip()[:2] == [name, "worker-100/101"]
+def test_scaled_changes_say_so_and_a_search_keeps_them(page, service, slower):
+    page.open(service, slower, at={"view": "functions"})
+    page.click("#normalize-1")
+    page.click("#tab-summary")
+    assert page.texts("#top th small") == ["from the scaled reference"] * 2
+    scale = stats(slower)["total"] / stats(service)["total"]
+    assert page.texts("header .chip") == [f"Shares: reference × {scale:.3g} ✕"]
 
-    page.drag("#rate", (0.6, 0.5), (0.9, 0.5))
-    window = page.state()["time"]
-    assert [float(end) for end in window.split(",")] == pytest.approx([0.54, 0.81], abs=0.01)
-    assert page.values("#selected") == [stats(service, "--time", window)["total"]]
-    page.click("#rate")
-    assert "time" not in page.state()
+    page.click("#top >> text=beta")
+    changes = page.rows("#compared", "Change")
+    page.click("text=Keep only its stacks")
+    assert page.rows("#compared", "Change") == changes and changes[0][0] > 0
 
 
-def test_the_rate_and_the_flame_chart_keep_to_the_clock(page, plain, tmp_path):
-    recording = Recording()
-    app = recording.start(100, "app", plain)
-    for number in range(1200):
-        leaf = "beta" if 300 <= number < 900 else "alpha"
-        recording.sample(100, app.stack("main", leaf), time=2_000_000_000 + number * 1_000_000,
-                         period=500_000 if leaf == "beta" else 250_000)
-    page.open(recording.write(tmp_path / "phases.data"), at={"view": "time"})
-    for across, rate in (0.1, 250), (0.5, 500):
-        page.point("#rate", across, 0.5)
-        assert float(page.tip()[1].split()[1]) == pytest.approx(rate, rel=0.1)
-    name, span = page.walk("#flamechart", "ArrowDown")
-    assert name == "beta"
-    assert [float(number) for number in re.findall(r"[\d.]+", span)] == pytest.approx([300, 600],
-                                                                                      abs=3)
-    assert page.walk("#flamechart", "ArrowRight")[0] == "alpha"
+def test_the_summary_counts_the_functions_of_its_table(page):
+    page.open(input=b"main;kept 1 1\nmain;gone 1 0\n", at={"per": "baseline"})
+    assert page.values("#headlines dd")[-1] == len(page.rows("#top")) == 3
+    assert page.texts("#headlines dt")[-1] == "functions, 2 with samples here"
+
+
+def test_an_infinite_ratio_is_the_greatest_and_none_is_last(page):
+    page.open(input=b"none 9 0\nlow 4 1\nendless 0 2\nhigh 1 4\n", at={"view": "scatter"})
+    for order in ["endless", "high", "low", "none"], ["low", "high", "endless", "none"]:
+        page.click("#points-Ratio")
+        assert page.texts("#points .function") == order
 
 
 def test_points_and_bands_of_two_events_filter_the_flamegraph(page, service):

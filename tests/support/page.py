@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from .product import run
 
+USUAL_WIDTH = 1280  # as driver.cjs opens the page
 VALUE_OF = "(e) => ('value' in e.dataset ? Number(e.dataset.value) : e.textContent || null)"
 
 
@@ -21,6 +22,7 @@ class Page:
     def __init__(self, driver):
         self.driver = driver
         self.numbers = itertools.count()
+        self.width = USUAL_WIDTH
 
     def do(self, method, *arguments):
         """Fails on any error in the page, and on any request."""
@@ -36,6 +38,7 @@ class Page:
         """Makes a report, and opens it in the state `at`."""
         file = Path(f"report{next(self.numbers)}.html").resolve()
         run("report", "-o", file, *arguments, **more)
+        self.resize(USUAL_WIDTH)
         self.do("goto", f"{file.as_uri()}#{urlencode(at or {})}")
 
     def go(self, **state):
@@ -47,6 +50,29 @@ class Page:
 
     def click(self, selector, *position):
         self.do("click", selector, {"position": dict(zip("xy", position))} if position else {})
+
+    def click_slowly(self, selector, *position):
+        """Holds the button down for as long as a person does."""
+        place = {"position": dict(zip("xy", position))} if position else {}
+        self.do("click", selector, {"delay": 90, **place})
+
+    def resize(self, width):
+        if width != self.width:
+            self.width = width
+            self.do("setViewportSize", {"width": width, "height": 800})
+            self.evaluate("new Promise((done) => requestAnimationFrame(() => done()))")
+
+    def reopen(self, width=USUAL_WIDTH):
+        """Opens the page's URL afresh, as someone who is sent the link does."""
+        self.resize(width)
+        self.do("reload")
+
+    def focused(self):
+        return self.evaluate("document.activeElement.id || document.activeElement.localName")
+
+    def box(self, selector):
+        box, = self.each(selector, "(e) => e.getBoundingClientRect().toJSON()")
+        return box
 
     def press(self, *keys):
         for key in keys:
@@ -68,13 +94,13 @@ class Page:
 
     def rows(self, selector, *columns):
         """A table's rows, each as a tuple of these columns or of all."""
-        names = self.texts(f"{selector} thead th")
+        names = self.texts(f"{selector} thead th a")
         rows = self.each(f"{selector} tbody tr", f"(row) => Array.from(row.cells, {VALUE_OF})")
         return [tuple(row[names.index(name)] for name in columns) or tuple(row) for row in rows]
 
     def point(self, selector, across, down):
         """Moves the mouse to a place in an element, given as parts of its size."""
-        box, = self.each(selector, "(e) => e.getBoundingClientRect().toJSON()")
+        box = self.box(selector)
         self.do("mouse.move", box["x"] + across * box["width"], box["y"] + down * box["height"])
 
     def drag(self, selector, start, end):

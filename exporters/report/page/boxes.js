@@ -2,6 +2,7 @@
 // merges those nodes: it is one path of functions across all the layers that are drawn together. A
 // box finds its children only when asked, so the work depends on what is visible and not on the
 // size of the trees.
+import { ancestorsOf } from "../../flamegraph/script/layout.js";
 import { InvertedStacks } from "./inverted_stacks.js";
 import { ROOT } from "./data.js";
 
@@ -135,17 +136,9 @@ export class Box {
     return this.subsets[layer] ? this.mergers[layer].own(this.subsets[layer], this.depth) : 0;
   }
 
-  /** The boxes from the root out to this one. */
-  ancestry() {
-    /** @type {Box[]} */
-    const boxes = [];
-    for (let box = /** @type {Box | null} */ (this); box; box = box.parent) boxes.push(box);
-    return boxes.reverse();
-  }
-
   /** The functions from the root out to this box. */
   path() {
-    const [, ...boxes] = this.ancestry();
+    const [, ...boxes] = [...ancestorsOf(/** @type {Box} */ (this)), this];
     return boxes.map((box) => box.fn);
   }
 }

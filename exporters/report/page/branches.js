@@ -1,6 +1,5 @@
 // The edges and branch stacks that the selection keeps. As on the command line, a search matches a
 // branch if it matches either endpoint, and a branch stack if it matches the source of any entry.
-import { address } from "./format.js";
 
 /** @import { Counts } from "./types.js" */
 /** @import { Measure } from "./measure.js" */
@@ -8,7 +7,6 @@ import { address } from "./format.js";
 
 /** @typedef {Counts & {edge: number, kind: string}} EdgeSum `edge` is the first edge in the sum */
 
-const EDGES_KEPT = 300;
 const COUNT_KEYS = /** @type {const} */ (["entries", "judged", "mispredicted", "cycles"]);
 
 /** @returns {Counts} */
@@ -112,7 +110,7 @@ function areOneEdge({ edges, endpoints }, a, b, isByAddress) {
 }
 
 /**
- * The most taken edges, as profile/analysis/edges.c sums them.
+ * The edges as profile/analysis/edges.c sums them, the most taken first.
  * @param {Measure} measure
  * @param {Branches} branches
  * @param {string[]} names of functions
@@ -138,8 +136,6 @@ export function findEdges(measure, branches, names, isByAddress) {
     if (kind) sum.kind = !sum.kind || sum.kind === kind ? kind : "mixed";
   });
 
-  const counts = Float64Array.from(edgeSums.map(({ entries }) => entries)).sort();
-  const least = counts.at(-EDGES_KEPT) ?? 0;
   const halves = isByAddress ? [edges.fromHigh, edges.fromLow, edges.toHigh, edges.toLow] : [];
   /** @type {(a: number, b: number) => number} */
   const compareEdges = (a, b) => {
@@ -149,22 +145,7 @@ export function findEdges(measure, branches, names, isByAddress) {
       endpoints[edges.from[a]].fn !== endpoints[edges.from[b]].fn ? edges.from : edges.to;
     return names[endpoints[side[a]].fn] < names[endpoints[side[b]].fn] ? -1 : 1;
   };
-  const kept = edgeSums
-    .filter(({ entries }) => entries >= least)
-    .sort((a, b) => b.entries - a.entries || compareEdges(a.edge, b.edge))
-    .slice(0, EDGES_KEPT);
+  edgeSums.sort((a, b) => b.entries - a.entries || compareEdges(a.edge, b.edge));
   const isLogWhole = branches.stride === 1 && branches.stacks.time.length > 0;
-  return {
-    total,
-    count: edgeSums.length,
-    isEstimate: measure.filter.window !== null && !isLogWhole,
-    edges: kept.map(({ edge, ...sum }) => ({
-      ...sum,
-      from: {
-        fn: endpoints[edges.from[edge]].fn,
-        at: address(edges.fromHigh[edge], edges.fromLow[edge]),
-      },
-      to: { fn: endpoints[edges.to[edge]].fn, at: address(edges.toHigh[edge], edges.toLow[edge]) },
-    })),
-  };
+  return { total, isEstimate: measure.filter.window !== null && !isLogWhole, edges: edgeSums };
 }

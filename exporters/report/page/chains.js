@@ -1,4 +1,5 @@
 // Computes what profile/analysis/chains.c does, for the chains that the selection keeps.
+import { CONSTANTS } from "./constants.js";
 import { eachStack, matchingEndpoints, noCounts } from "./branches.js";
 import { mergeDuplicates, keysTo, sumByKey, sumSubtrees, translateKeys } from "./chain_tree.js";
 import { memoizeLast } from "./memoize.js";
@@ -15,15 +16,9 @@ import { ROOT } from "./data.js";
  * @property {ChainTree} chainTree
  * @property {Float64Array} through by node: how many chains have it
  * @property {{fn: number, category: number, counts: Counts}[]} sources
- * @property {() => Map<number, number>} classify finds how many chains have each cost
+ * @property {Map<number, number> | null} costs how many chains have each; null for call stacks
  * @property {number} emptyStacks
  */
-
-// These must match chains.c.
-const GROUPS_KEPT = 200;
-const CHAINS_KEPT = 40;
-const PAIRED_GROUPS = 12;
-const CURVE_POINTS = 101;
 
 /**
  * @param {Measure["job"]} job
@@ -36,16 +31,14 @@ function weighNodes({ tree, rows }, ofRow) {
 }
 
 /**
- * Counts the chains of each cost. Each sample of a stack is given the stack's mean period.
- * @param {ChainTree} chainTree
+ * Counts the distinct chains of each cost.
+ * @param {ChainTree} chainTree with its duplicates merged
  */
-function classifyStacks(chainTree) {
-  const { count, cost } = mergeDuplicates(chainTree);
+function countDistinctChains({ count, cost }) {
   /** @type {Map<number, number>} */
   const costs = new Map();
   for (let node = ROOT + 1; node < count.length; node++) {
-    const mean = cost[node] / count[node];
-    if (count[node]) costs.set(mean, (costs.get(mean) ?? 0) + count[node]);
+    if (count[node]) costs.set(cost[node], (costs.get(cost[node]) ?? 0) + 1);
   }
   return costs;
 }
@@ -102,8 +95,7 @@ function collectCallStacks(measure) {
   sources.forEach(({ counts }, own) => {
     [counts.entries, counts.cycles] = [entries[own], cycles[own]];
   });
-  const classify = memoizeLast(() => classifyStacks(chainTree));
-  return { chainTree, through, sources, classify, emptyStacks: 0 };
+  return { chainTree, through, sources, costs: null, emptyStacks: 0 };
 }
 
 /**
@@ -162,7 +154,7 @@ function collectBranchStacks(measure, branches) {
     cost: cost.subarray(0, size),
   };
   const through = sumSubtrees(chainTree, chainTree.count);
-  return { chainTree, through, sources, classify: () => costs, emptyStacks };
+  return { chainTree, through, sources, costs, emptyStacks };
 }
 
 const collectedChainsOf = memoizeLast((/** @type {Measure} */ measure) => {
@@ -259,14 +251,14 @@ function countPresence({ end, key }, through, groupCount, paired) {
 /**
  * The share of the cost in the heaviest N percent of chains.
  * @param {Map<number, number>} costs
- * @param {number} chains
  * @param {number} whole
  */
-function findCurve(costs, chains, whole) {
+function findCurve(costs, whole) {
+  const chains = [...costs.values()].reduce((sum, count) => sum + count, 0);
   const classes = Float64Array.from(costs.keys()).sort().reverse();
   let [at, chainsBefore, costBefore] = [0, 0, 0];
-  return Array.from({ length: whole ? CURVE_POINTS : 0 }, (_, point) => {
-    const wanted = (chains * point) / (CURVE_POINTS - 1);
+  return Array.from({ length: whole ? CONSTANTS.curvePoints : 0 }, (_, point) => {
+    const wanted = (chains * point) / (CONSTANTS.curvePoints - 1);
     for (; at + 1 < classes.length; at++) {
       const count = costs.get(classes[at]) ?? 0;
       if (chainsBefore + count >= wanted) break;
@@ -289,9 +281,9 @@ function compareChains(a, b) {
   return (a.keys[at] ?? -1) - (b.keys[at] ?? -1);
 }
 
-/** @param {ChainTree} chainTree of groups */
+/** @param {ChainTree} chainTree of groups, with its duplicates merged */
 function findFrequent(chainTree) {
-  const { count, cost } = mergeDuplicates(chainTree);
+  const { count, cost } = chainTree;
   /** @type {{count: number, cycles: number, keys: number[]}[]} */
   const best = [];
   for (let node = ROOT + 1, least = 1; node < count.length; node++) {
@@ -299,9 +291,9 @@ function findFrequent(chainTree) {
     const chain = { count: count[node], cycles: cost[node], keys: keysTo(chainTree, node) };
     let index = best.length;
     while (index && compareChains(chain, best[index - 1]) < 0) index--;
-    if (index < CHAINS_KEPT) best.splice(index, 0, chain);
-    if (best.length > CHAINS_KEPT) best.pop();
-    least = best[CHAINS_KEPT - 1]?.count ?? least;
+    if (index < CONSTANTS.chainsKept) best.splice(index, 0, chain);
+    if (best.length > CONSTANTS.chainsKept) best.pop();
+    least = best[CONSTANTS.chainsKept - 1]?.count ?? least;
   }
   return best;
 }
@@ -314,16 +306,10 @@ function findFrequent(chainTree) {
  * @returns {ChainSums & {findShapes: () => ChainShapes}}
  */
 export function findChains(measure, names) {
-  const {
-    chainTree: ungrouped,
-    through,
-    sources,
-    classify,
-    emptyStacks,
-  } = collectedChainsOf(measure);
+  const { chainTree: ungrouped, through, sources, costs, emptyStacks } = collectedChainsOf(measure);
   const { groups, ranks, total, application } = rankGroups(sources, measure.job.texts, names);
   const chainTree = { ...ungrouped, key: translateKeys(ungrouped.key, ranks) };
-  const paired = Math.min(groups.length, PAIRED_GROUPS);
+  const paired = Math.min(groups.length, CONSTANTS.pairedGroups);
   const { containing, chains, distances } = countPresence(
     chainTree,
     through,
@@ -337,21 +323,27 @@ export function findChains(measure, names) {
     emptyStacks,
     total,
     application,
-    groups: groups
-      .slice(0, GROUPS_KEPT)
-      .map((group, rank) => ({ ...group, containing: containing[rank], ending: ending[rank] })),
+    groups: groups.map((group, rank) => ({
+      ...group,
+      containing: containing[rank],
+      ending: ending[rank],
+    })),
     pairs: indexes.map((first) =>
       indexes.map((then) => ({
         chains: chains[first * paired + then],
         distances: distances[first * paired + then],
       })),
     ),
-    findShapes: () => ({
-      curve: findCurve(classify(), through[ROOT], total.cycles),
-      frequent: findFrequent(chainTree).map(({ keys, ...chain }) => ({
-        ...chain,
-        names: keys.map((key) => groups[key].name),
-      })),
-    }),
+    findShapes() {
+      const merged = mergeDuplicates(chainTree);
+      return {
+        // Call stacks are counted as in exporters/report/chains.c.
+        curve: findCurve(costs ?? countDistinctChains(merged), total.cycles),
+        frequent: findFrequent(merged).map(({ keys, ...chain }) => ({
+          ...chain,
+          names: keys.map((key) => groups[key].name),
+        })),
+      };
+    },
   };
 }

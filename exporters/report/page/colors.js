@@ -1,4 +1,6 @@
 // The colours that encode data. All are light, so dark text is readable on them in either theme.
+// Only those of heat, which bear no text, differ between the themes.
+import { isDarkTheme } from "./theme.js";
 
 /** @import { Report } from "./data.js" */
 
@@ -88,12 +90,20 @@ export function ratioColor(level) {
 }
 
 /**
- * A logarithmic scale, from bright yellow for one hit to deep red for the most hits.
+ * A logarithmic scale from one hit to the most.
  * @param {number} hits
  * @param {number} most
  */
 export function heatColor(hits, most) {
-  const heat = most > 1 ? Math.max(Math.log(hits) / Math.log(most), 0) : 0;
+  return heatShade(most > 1 ? Math.max(Math.log(hits) / Math.log(most), 0) : 0);
+}
+
+/**
+ * The hottest shade stands out most: deep red on a light page, and bright yellow on a dark one.
+ * @param {number} heat from 0 to 1
+ */
+export function heatShade(heat) {
+  if (isDarkTheme()) return oklch(0.42 + 0.52 * heat, 0.11 + 0.06 * heat, 10 + 90 * heat);
   return oklch(0.9 - 0.38 * heat, 0.13 + 0.08 * heat, 100 - 85 * heat);
 }
 

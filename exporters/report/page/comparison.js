@@ -1,9 +1,8 @@
 // The change in a function's cost from the reference job. The rule for noise is that of
 // profile/analysis/compare/comparison.h.
+import { CONSTANTS } from "./constants.js";
 
 /** @import { CostKind, Measure } from "./measure.js" */
-
-const NOISE_DEVIATIONS = 3;
 
 /**
  * The mean period of the function's samples, or of all the measure's samples if it has none.
@@ -31,6 +30,6 @@ export function changeOf(now, base, scale, fn, kind) {
   const after = now.costs()[kind][fn];
   const variance = before * meanPeriod(now, fn, kind) + after * meanPeriod(base, fn, kind) * scale;
   const amount = after - before;
-  const isNoise = Math.abs(amount) <= NOISE_DEVIATIONS * Math.sqrt(variance);
+  const isNoise = Math.abs(amount) <= CONSTANTS.noiseDeviations * Math.sqrt(variance);
   return { fn, before, after, amount, isNoise };
 }

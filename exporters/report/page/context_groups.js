@@ -1,6 +1,6 @@
 // Groups a job's contexts by process, thread or CPU, and tests them against the selection.
 import { memoizeLast } from "./memoize.js";
-import { itemsOf } from "./state.js";
+import { NO_POINTS, itemsOf } from "./state.js";
 
 /** @import { Context, Job } from "./data.js" */
 /** @import { Change, State } from "./state.js" */
@@ -91,6 +91,6 @@ export function counterpartTest(state, chosenJob) {
  * @returns {Change}
  */
 export function toJob(job) {
-  const own = { processes: "", threads: "", lane: "", points: "", top: "", cell: "", between: "" };
-  return { ...own, job: `${job.index}` };
+  const own = { processes: "", threads: "", lane: "", top: "", cell: "", between: "" };
+  return { ...own, ...NO_POINTS, job: `${job.index}` };
 }

@@ -1,10 +1,10 @@
 // The toolbar that sets the selection, and the warnings about the selection that every view shows.
 import { html } from "./dom.js";
-import { amount, counted, grouped, percent, significant } from "./format.js";
+import { amount, counted, grouped, percent, ratioText, significant } from "./format.js";
 import { GROUP_TITLES, groupContexts, varyingKinds, toJob } from "./context_groups.js";
 import { NO_DIVISOR } from "./view_model.js";
-import { go, itemsOf } from "./state.js";
-import { warning, chip, menu, remark } from "./widgets.js";
+import { NO_POINTS, go, itemsOf } from "./state.js";
+import { warning, chip, menu, remark, toolbar } from "./widgets.js";
 
 /** @import { GroupKind } from "./context_groups.js" */
 /** @import { ViewModel } from "./view_model.js" */
@@ -24,11 +24,10 @@ function eventMenus({ job, event, per }) {
   /** @type {[string, string][]} */
   const options = job.events.map(({ name }) => [name, name]);
   const others = options.filter(([name]) => name !== event.name);
-  const unpicked = { points: "", band: "" };
   return [
-    menu("Event", "event", event.name, options, (event) => go({ ...unpicked, event })),
+    menu("Event", "event", event.name, options, (event) => go({ ...NO_POINTS, event })),
     menu("per", "per", per?.name ?? NO_DIVISOR, [[NO_DIVISOR, "–"], ...others], (per) =>
-      go({ ...unpicked, per }),
+      go({ ...NO_POINTS, per }),
     ),
   ];
 }
@@ -77,7 +76,38 @@ function searchField({ state }) {
   });
   input.addEventListener("change", () => go({ search: input.value }));
   input.addEventListener("input", () => input.value || go({ search: "" }));
+  input.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    event.preventDefault(); // which would clear the field
+    input.value = state.search;
+  });
   return input;
+}
+
+/** @param {ViewModel} model */
+function windowText({ state }) {
+  const [start, end] = itemsOf(state.time).map((time) =>
+    time && !time.endsWith("%") ? `${time} s` : time,
+  );
+  return `${start || "the start"} – ${end || "the end"}`;
+}
+
+/**
+ * Says that a view has nothing to show, and offers to undo each part of the selection.
+ * @param {ViewModel} model
+ * @param {string} text
+ */
+export function emptyNotice(model, text) {
+  const { state, window } = model;
+  const kinds = /** @type {GroupKind[]} */ (Object.keys(GROUP_TITLES));
+  const chips = [
+    window && chip(model, windowText(model), { time: "" }),
+    state.search && chip(model, `Search: ${state.search}`, { search: "" }),
+    ...kinds.map(
+      (kind) => state[kind] && chip(model, `${GROUP_TITLES[kind]}: ${state[kind]}`, { [kind]: "" }),
+    ),
+  ];
+  return [warning(text), chips.some(Boolean) && toolbar(remark("Clear"), chips)];
 }
 
 /** @param {ViewModel} model */
@@ -87,12 +117,13 @@ export function selectedWeight({ job, main, event, divisor }) {
   const figures = [
     main.showsSamples && counted(main.samples.whole, "sample"),
     whole < all * (1 - 1e-12) && `${percent(whole, all)}`,
-    divisor && `ratio ${significant(whole / divisor.value.whole)}`,
+    divisor && ratioText(whole / divisor.value.whole, event, divisor.event),
   ];
   const rest = figures.filter(Boolean).map((figure) => ` · ${figure}`);
   const name = (job.events.length === 1 || !main.showsSamples) && ` ${event.name}`;
   const total = html("b", { id: "selected", "data-value": whole }, amount(event, whole));
-  return html("span", { class: "weight", role: "status", title: event.name }, total, name, rest);
+  const title = `${event.name}: ${total.textContent}${rest.join("")}`;
+  return html("span", { class: "weight", role: "status", title }, total, name, rest);
 }
 
 /** @param {ViewModel} model */
@@ -109,7 +140,10 @@ export function drawControls(model) {
       if (varied.includes(kind)) return groupPicker(model, kind);
       return state[kind] && chip(model, `${GROUP_TITLES[kind]}: ${state[kind]}`, { [kind]: "" });
     }),
-    window && chip(model, `${window[0] / 1e9} – ${window[1] / 1e9} s`, { time: "" }),
+    window && chip(model, windowText(model), { time: "" }),
+    model.base &&
+      state.normalize &&
+      chip(model, `Shares: reference × ${significant(model.baseScale)}`, { normalize: "" }),
     searchField(model),
   );
 }
@@ -125,6 +159,10 @@ export function selectionWarnings(model) {
     state.search &&
       !matches &&
       warning("The search is not a regular expression, so it is left out."),
+    state.time &&
+      !window &&
+      job.timeline.time.length > 0 &&
+      warning("The window is not START,END in seconds or percent, so it is left out."),
     reference !== job &&
       !base &&
       warning(`Nothing is compared: ${reference.name} lacks ${event.name} in this unit, or times.`),
@@ -141,7 +179,7 @@ export function selectionWarnings(model) {
       ),
     sampled &&
       warning(
-        `This file has ${grouped(sampled.timeline.time.length)} moments of ${sampled.name}, ` +
+        `This file has ${grouped(sampled.timeline.time.length)} timed samples of ${sampled.name}, ` +
           "which stand for the rest. So figures over time, or within a window, are estimates.",
       ),
   ];

@@ -15,12 +15,12 @@ export function grouped(number) {
 }
 
 /**
- * Rounds to three significant digits. A division by zero is shown as a dash.
+ * Rounds to three significant digits. Zero divided by zero is shown as a dash.
  * @param {number} number
  */
 export function significant(number) {
   if (number && Math.abs(number) < 1e-3) return number.toExponential(2);
-  return Number.isFinite(number) ? SIGNIFICANT.format(number) : "–";
+  return Number.isNaN(number) ? "–" : SIGNIFICANT.format(number);
 }
 
 /**
@@ -56,6 +56,28 @@ export function amount(event, value) {
   if (event.unit === "nanoseconds") return duration(value);
   if (Math.abs(value) < 1) return significant(value);
   return grouped(Math.abs(value) < 1000 ? value : Math.round(value));
+}
+
+/**
+ * The unit of a ratio of two events, such as "page-faults per ns".
+ * @param {EventInfo} above
+ * @param {EventInfo} below
+ */
+export function ratioUnit(above, below) {
+  /** @type {(event: EventInfo, other: EventInfo) => string} */
+  const unitOf = ({ name, unit }, other) =>
+    unit !== "nanoseconds" ? name : other.unit === unit ? `ns of ${name}` : "ns";
+  return `${unitOf(above, below)} per ${unitOf(below, above)}`;
+}
+
+/**
+ * A ratio with its unit.
+ * @param {number} value
+ * @param {EventInfo} above
+ * @param {EventInfo} below
+ */
+export function ratioText(value, above, below) {
+  return `${significant(value)} ${ratioUnit(above, below)}`;
 }
 
 /**

@@ -1,14 +1,12 @@
 // The hits of each instruction under the selection, and their working sets and cells. This mirrors
 // profile/analysis/heat.c, which found and sorted the instructions. A `range` is an index into
 // job.ranges, and is usually one instruction.
+import { CONSTANTS } from "./constants.js";
 import { Measure } from "./measure.js";
 
 /** @import { Job } from "./data.js" */
 
-const CACHE_LINE_SIZE = 64;
-const PAGE_SIZE = 4096;
 const LONGEST_EMPTY_RUN = 4;
-export const CELLS_IN_A_ROW = 128;
 
 /** @typedef {{ranges: number[], hits: Float64Array, isEstimate: boolean}} Heat */
 /** @typedef {{ranges: number[], column: number, hits: number}} Cell */
@@ -110,8 +108,8 @@ export class WorkingSet {
     this.hits += hits;
     this.instructions += ranges.instructions[range];
     this.bytes += newUnits(1) - ranges.idleBytes[range];
-    this.lines += newUnits(CACHE_LINE_SIZE) - ranges.idleLines[range];
-    this.pages += newUnits(PAGE_SIZE) - ranges.idlePages[range];
+    this.lines += newUnits(CONSTANTS.cacheLineSize) - ranges.idleLines[range];
+    this.pages += newUnits(CONSTANTS.pageSize) - ranges.idlePages[range];
     this.#object = object[range];
     this.#high = high[range];
     this.#end = Math.max(known, end);
@@ -142,7 +140,7 @@ export function findWorkingSets(job, { ranges, hits }, keyOf) {
  * @param {number} size of a cell: a power of two
  */
 export function layOutCells({ ranges: { object, high, low } }, { ranges, hits }, size) {
-  const rowSize = size * CELLS_IN_A_ROW;
+  const rowSize = size * CONSTANTS.cellsInARow;
   /** @type {(CellRow | number | null)[]} */
   const lines = [];
   /** @type {CellRow | undefined} */

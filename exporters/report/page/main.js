@@ -1,10 +1,13 @@
 // Opens the report, and draws the page afresh whenever the URL changes.
 import { chooseColors } from "./colors.js";
-import { drawControls, selectedWeight, selectionWarnings } from "./controls.js";
+import { drawControls, emptyNotice, selectedWeight, selectionWarnings } from "./controls.js";
 import { html } from "./dom.js";
 import { readReport } from "./data.js";
 import { ViewModel } from "./view_model.js";
-import { currentState, go, urlAfter } from "./state.js";
+import { followUrl } from "./navigation.js";
+import { noteFocus, restoreScroll } from "./place.js";
+import { followTheme } from "./theme.js";
+import { go, urlAfter } from "./state.js";
 import { chainsView } from "./views/chains.js";
 import { codeView } from "./views/code.js";
 import { drawDetail } from "./views/detail.js";
@@ -23,7 +26,8 @@ import { warning } from "./widgets.js";
  * @property {string} key
  * @property {string} title
  * @property {(model: ViewModel) => boolean} [hasData]
- * @property {(model: ViewModel) => boolean} [needsNoStacks] whether it has data without stacks
+ * @property {(model: ViewModel) => "left out" | "drawn alone"} [whenEmpty] what becomes of it if
+ *     the selection has no weight; by default it is drawn beneath a notice, and keeps its controls
  * @property {(model: ViewModel) => Child[]} draw
  * @property {(model: ViewModel) => Child[] | null} [drawAside] unless a function's detail is open
  */
@@ -41,7 +45,7 @@ const VIEWS = [
 
 const page = {
   header: html("header"),
-  main: html("main"),
+  main: html("main", { tabindex: -1 }),
   aside: html("aside", { id: "detail", tabindex: -1, "aria-label": "Detail" }),
   tip: html("div", { id: "tip", role: "status", hidden: true }),
 };
@@ -101,9 +105,12 @@ function drawBody(model, view) {
   page.aside.hidden = !aside;
   model.width = page.main.clientWidth - 2 * parseFloat(getComputedStyle(page.main).paddingLeft);
 
-  const isEmpty = !model.main.value.whole && !view.needsNoStacks?.(model);
-  const body = isEmpty ? [warning("Nothing matches this selection.")] : view.draw(model);
-  refill(page.main, [...selectionWarnings(model), ...body]);
+  const treatment = model.main.value.whole ? "drawn alone" : view.whenEmpty?.(model);
+  refill(page.main, [
+    ...selectionWarnings(model),
+    ...(treatment === "drawn alone" ? [] : emptyNotice(model, "Nothing matches this selection.")),
+    ...(treatment === "left out" ? [] : view.draw(model)),
+  ]);
   refill(page.aside, aside ?? []);
 }
 
@@ -119,27 +126,26 @@ function drawPage(model) {
   const view = views.find(({ key }) => key === model.state.view) ?? views[0];
   const lastDetail = aside.dataset.fn;
   const isNewDetail = lastDetail !== model.state.fn;
-  const mainTop = main.dataset.view === view.key ? main.scrollTop : 0;
+  const isSameView = main.dataset.view === view.key;
+  const isNewZoom = (isSameView ? main.dataset.zoom : "") !== model.state.zoom;
+  const mainTop = isSameView ? main.scrollTop : 0;
   const asideTop = isNewDetail ? 0 : aside.scrollTop;
-  const focused = document.activeElement?.id ?? "";
+  const restoreFocus = noteFocus();
 
   main.dataset.view = view.key;
+  main.dataset.zoom = model.state.zoom;
   aside.dataset.fn = model.state.fn;
   tip.hidden = true;
   drawHeader(model, views, view);
   drawBody(model, view);
 
-  main.scrollTop = mainTop;
+  restoreScroll(main, mainTop, isNewZoom);
   aside.scrollTop = asideTop;
   const links = isNewDetail && aside.hidden ? Array.from(main.querySelectorAll("a")) : [];
-  const candidates = [
-    focused ? document.getElementById(focused) : null,
+  restoreFocus(
     isNewDetail ? aside : null,
     links.find((link) => link.matches(".function") && link.title === lastDetail),
-  ];
-  candidates
-    .find((candidate) => candidate && !candidate.closest("[hidden]"))
-    ?.focus({ preventScroll: true });
+  );
   document.body.dataset.shown = location.hash;
 }
 
@@ -147,8 +153,10 @@ function drawPage(model) {
 function onPageKey(event) {
   const picker = document.querySelector("header details[open]");
   const isTyping = event.target instanceof Element && event.target.matches("#search, select");
-  if (event.ctrlKey || event.metaKey || event.altKey || isTyping) return;
-  if (event.key === "Escape" && picker) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (isTyping) {
+    if (event.key === "Escape") page.main.focus({ preventScroll: true });
+  } else if (event.key === "Escape" && picker) {
     picker.removeAttribute("open");
     picker.querySelector("summary")?.focus();
   } else if (event.key === "Escape") {
@@ -171,24 +179,15 @@ function closePickersBut({ target }) {
 }
 
 async function start() {
-  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-  const followTheme = () => document.documentElement.classList.toggle("dark", prefersDark.matches);
-  followTheme();
+  let redraw = () => {};
+  followTheme(themeButton, () => redraw());
   const report = await readReport();
   const colors = chooseColors(report);
-  const redraw = () => drawPage(new ViewModel(report, colors, currentState()));
   document.body.replaceChildren(...Object.values(page));
-  addEventListener("hashchange", redraw);
-  addEventListener("resize", redraw);
+  addEventListener("resize", () => redraw());
   addEventListener("keydown", onPageKey);
   addEventListener("pointerdown", closePickersBut);
-  prefersDark.addEventListener("change", followTheme);
-  prefersDark.addEventListener("change", redraw);
-  themeButton.addEventListener("click", () => {
-    document.documentElement.classList.toggle("dark");
-    redraw();
-  });
-  redraw();
+  redraw = followUrl((state) => drawPage(new ViewModel(report, colors, state)));
 }
 
 addEventListener("error", ({ message }) =>

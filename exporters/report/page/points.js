@@ -1,16 +1,24 @@
 // The points of the scatter plot. Each is one function in one thread, with its self cost in two
 // events and the band that their ratio falls in.
 import { groupContexts } from "./context_groups.js";
-import { itemsOf } from "./state.js";
+import { itemsOf, stateOf, urlAfter } from "./state.js";
 
 /** @import { Measure } from "./measure.js" */
 /** @import { ViewModel } from "./view_model.js" */
-/** @import { State } from "./state.js" */
+/** @import { Change } from "./state.js" */
 
 /** Band 0 is centred on the overall ratio, and each band has twice the ratio of the one before. */
 export const LAST_BAND = 3;
 
-/** @typedef {{fn: number, thread: string, a: number, b: number, band: number}} ScatterPoint */
+/**
+ * @typedef {object} ScatterPoint
+ * @property {string} key its thread and function, which no selection changes
+ * @property {number} fn
+ * @property {string} thread the thread's name
+ * @property {number} a
+ * @property {number} b
+ * @property {number} band
+ */
 
 /**
  * @param {Measure} first
@@ -30,7 +38,11 @@ export function findPoints(first, second) {
     const [fn, group] = [job.rows.fn[row], groupOf[job.rows.context[row]]];
     const key = group * functionCount + fn;
     let point = points.get(key);
-    if (!point) points.set(key, (point = { fn, thread: groups[group].name, a: 0, b: 0, band: 0 }));
+    if (!point) {
+      const thread = groups[group];
+      point = { key: `${thread.key},${fn}`, fn, thread: thread.name, a: 0, b: 0, band: 0 };
+      points.set(key, point);
+    }
     point.a += a[row];
     point.b += b[row];
     pointOfRow[row] = point;
@@ -43,15 +55,35 @@ export function findPoints(first, second) {
 }
 
 /**
+ * The change of state that chooses the points in a box. Their values depend on the selection, so
+ * that is recorded too, and the same points stay chosen when it changes.
+ * @param {ViewModel} model
+ * @param {number[]} bounds the least and greatest of each event
+ * @returns {Change}
+ */
+export function toBox({ state: { processes, threads, cpus, time, search } }, bounds) {
+  const boxed = urlAfter(stateOf(""), { processes, threads, cpus, time, search }).slice(1);
+  return { band: "", points: bounds.join(), boxed };
+}
+
+/**
  * Returns a test for the chosen points, or null if none are chosen.
- * @param {State} state
+ * @param {ViewModel} model
  * @returns {((point: ScatterPoint) => boolean) | null}
  */
-export function pointTest(state) {
+export function pointTest(model) {
+  const { state } = model;
   if (state.band) return ({ band }) => band === Number(state.band);
-  const [leastA, mostA, leastB, mostB] = itemsOf(state.points).map(Number);
   if (!state.points) return null;
-  return ({ a, b }) => a >= leastA && a <= mostA && b >= leastB && b <= mostB;
+  const [leastA, mostA, leastB, mostB] = itemsOf(state.points).map(Number);
+  if (mostB === undefined) return ({ key }) => key === state.points;
+
+  const { processes, threads, cpus, time, search } = stateOf(`#${state.boxed}`);
+  const then = model.after({ processes, threads, cpus, time, search });
+  const { points } = findPoints(then.main, then.measure(secondEvent(then)));
+  const inBox = points.filter(({ a, b }) => a >= leastA && a <= mostA && b >= leastB && b <= mostB);
+  const keys = new Set(inBox.map(({ key }) => key));
+  return ({ key }) => keys.has(key);
 }
 
 /**
@@ -67,8 +99,8 @@ export function secondEvent({ job, event, per }) {
  * @param {ViewModel} model
  */
 export function pickedRows(model) {
-  const isChosen = pointTest(model.state);
-  if (!isChosen || model.job.events.length < 2) return null;
+  const isChosen = model.job.events.length > 1 && pointTest(model);
+  if (!isChosen) return null;
   const { pointOfRow } = findPoints(model.main, model.measure(secondEvent(model)));
   const picked = new Uint8Array(pointOfRow.length);
   pointOfRow.forEach((point, row) => (picked[row] = Number(point && isChosen(point))));

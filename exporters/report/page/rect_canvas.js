@@ -1,7 +1,8 @@
 // Draws rows of rectangles with text on a canvas, and handles the mouse and keyboard for them. The
 // flamegraph, the flame chart and the threads' lanes all use it.
-import { INK } from "./colors.js";
+import { INK, themeColor } from "./colors.js";
 import { html, makeCanvas, onHover, onKeys, showBetween, showTip } from "./dom.js";
+import { anchorAt, holdAnchorAt } from "./place.js";
 
 /**
  * @typedef {object} Rect
@@ -10,11 +11,15 @@ import { html, makeCanvas, onHover, onKeys, showBetween, showTip } from "./dom.j
  * @property {string} color
  * @property {string} text
  * @property {boolean} [isFaint]
+ * @property {number[]} [levels] by pixel: how much of its height is filled, from 0 to 1
  */
 
 export const RECT_HEIGHT = 18;
 const TEXT_INSET = 4;
 const NARROWEST_WITH_TEXT = 30;
+const LOWEST_LEVEL = 2; // pixels, so that the briefest run can be seen
+const LEVEL_UNDER_TEXT = 0.8;
+const POINTER_SLACK = 2; // pixels
 
 /**
  * @param {CanvasRenderingContext2D} ctx
@@ -32,23 +37,36 @@ function truncated(ctx, text, room) {
  * @param {CanvasRenderingContext2D} ctx
  * @param {Rect} rect
  * @param {number} y
+ * @param {{text: string, paper: string}} theme
  */
-function paintRect(ctx, { x, width, color, text, isFaint }, y) {
+function paintRect(ctx, { x, width, color, text, isFaint, levels }, y, theme) {
+  const height = RECT_HEIGHT - 1;
+  const isFull = !levels || levels.every((level) => level > 1 - 0.5 / height);
   ctx.globalAlpha = isFaint ? 0.55 : 1;
   ctx.fillStyle = color;
-  ctx.fillRect(x, y, width > 3 ? width - 0.75 : width, RECT_HEIGHT - 1);
+  if (isFull) ctx.fillRect(x, y, width > 3 && !levels ? width - 0.75 : width, height);
+  for (let pixel = 0; !isFull && pixel < levels.length; pixel++) {
+    const filled = Math.max(Math.round(levels[pixel] * height), LOWEST_LEVEL);
+    ctx.fillRect(x + pixel, y + height - filled, 1, filled);
+  }
   if (width < NARROWEST_WITH_TEXT) return;
+
   const room = width - 2 * TEXT_INSET;
+  /** @type {[string, number, number, number]} */
+  const label = [truncated(ctx, text, room), x + TEXT_INSET, y + RECT_HEIGHT / 2, room];
+  const isOnColor = !levels || levels.reduce((a, b) => a + b) > LEVEL_UNDER_TEXT * width;
   ctx.globalAlpha = 1;
-  ctx.fillStyle = INK;
-  ctx.fillText(truncated(ctx, text, room), x + TEXT_INSET, y + RECT_HEIGHT / 2, room);
+  [ctx.strokeStyle, ctx.lineWidth, ctx.lineJoin] = [theme.paper, 3, "round"];
+  if (!isOnColor) ctx.strokeText(...label);
+  ctx.fillStyle = isOnColor ? INK : theme.text;
+  ctx.fillText(...label);
 }
 
 /**
  * The rectangle in `row` that overlaps the given one most horizontally, or else the nearest.
  * @template {Rect} R
  * @param {R[]} row
- * @param {Rect} rect
+ * @param {Pick<Rect, "x" | "width">} rect
  */
 function nearestRect(row, { x, width }) {
   /** @param {Rect} other */
@@ -63,17 +81,30 @@ function nearestRect(row, { x, width }) {
  * @param {string} options.name
  * @param {number} options.width
  * @param {R[][]} options.rows from the top, each from the left
- * @param {number} [options.firstRow] where the keyboard begins
+ * @param {number} [options.anchorRow] where the keyboard begins. After a choice, it is put where
+ *     the chosen row was.
  * @param {(rect: R) => string[]} options.describe
  * @param {(rect: R) => void} options.choose
  */
-export function drawRects({ id, name, width, rows, firstRow = 0, describe, choose }) {
+export function drawRects({ id, name, width, rows, anchorRow, describe, choose }) {
   const hint = `${name}. Arrow keys move, and Enter chooses.`;
   const { canvas, ctx } = makeCanvas(id, hint, width, rows.length * RECT_HEIGHT);
-  rows.forEach((row, depth) => row.forEach((rect) => paintRect(ctx, rect, depth * RECT_HEIGHT)));
+  const theme = { text: themeColor("text"), paper: themeColor("paper") };
+  rows.forEach((row, depth) => {
+    for (const rect of row) paintRect(ctx, rect, depth * RECT_HEIGHT, theme);
+  });
+  /** @type {(rect: R | undefined, depth: number) => void} */
+  const chooseInRow = (rect, depth) => {
+    if (!rect) return;
+    const before = location.hash;
+    choose(rect);
+    if (anchorRow !== undefined && location.hash !== before) {
+      holdAnchorAt(canvas.getBoundingClientRect().top + depth * RECT_HEIGHT);
+    }
+  };
 
   const cursor = html("div", { class: "cursor", hidden: true });
-  let depth = firstRow;
+  let depth = anchorRow ?? 0;
   let current = rows[depth]?.[0];
   /** @type {(to: number, rect: R | undefined) => void} */
   const moveTo = (to, rect) => {
@@ -98,21 +129,24 @@ export function drawRects({ id, name, width, rows, firstRow = 0, describe, choos
     ArrowRight: () => moveHorizontally(1),
     ArrowUp: () => moveVertically(-1),
     ArrowDown: () => moveVertically(1),
-    Enter: () => current && choose(current),
+    Enter: () => chooseInRow(current, depth),
   });
 
   /** @type {(x: number, y: number) => R | undefined} */
-  const rectAt = (x, y) =>
-    rows[Math.floor(y / RECT_HEIGHT)]?.find((rect) => x >= rect.x && x < rect.x + rect.width);
+  const rectAt = (x, y) => {
+    const rect = nearestRect(rows[Math.floor(y / RECT_HEIGHT)] ?? [], { x, width: 0.01 });
+    const isNear = rect && x >= rect.x - POINTER_SLACK && x < rect.x + rect.width + POINTER_SLACK;
+    return isNear ? rect : undefined;
+  };
   onHover(canvas, ({ x, y }) => {
     const rect = rectAt(x, y);
     canvas.style.cursor = rect ? "pointer" : "";
     return rect ? describe(rect) : [];
   });
   canvas.addEventListener("click", ({ offsetX, offsetY }) => {
-    const rect = rectAt(offsetX, offsetY);
-    if (rect) choose(rect);
+    chooseInRow(rectAt(offsetX, offsetY), Math.floor(offsetY / RECT_HEIGHT));
   });
   canvas.addEventListener("blur", () => (cursor.hidden = true));
-  return html("div", { class: "picture" }, canvas, cursor);
+  const anchor = anchorRow !== undefined && anchorAt(anchorRow * RECT_HEIGHT);
+  return html("div", { class: "picture" }, canvas, cursor, anchor);
 }

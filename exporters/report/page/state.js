@@ -10,14 +10,13 @@ const BLANK_STATE = {
   processes: "", // these three are comma-separated lists
   threads: "",
   cpus: "",
-  time: "", // "START,END" in seconds
+  time: "", // "START,END" as for --time
   search: "",
   fn: "", // the function whose detail is open
 
   // How the views show it.
   view: "",
-  sort: "", // "TABLE:COLUMN", and ":up" to reverse it
-  more: "", // "TABLE:ROWS"
+  more: "", // a list of "TABLE:ROWS"
   normalize: "",
   color: "",
   inverted: "",
@@ -27,24 +26,49 @@ const BLANK_STATE = {
   cost: "",
   lane: "",
   band: "",
-  points: "", // the least and greatest of each event
+  points: "", // "THREAD,FUNCTION" for one, or the least and greatest of each event for a box
+  boxed: "", // the selection in which that box was drawn
   object: "",
   size: "", // of a cell
-  top: "", // the address range that the heat map is scrolled to
+  top: "", // "RANGE,Y": the heat map shows that address range so many pixels from its top
   cell: "", // an address range in the cell that is open
   between: "", // two objects
   by: "",
   edges: "",
 };
 
-/** @typedef {typeof BLANK_STATE} State */
-/** @typedef {Partial<State>} Change */
+/** The change that lets go of the points and the band in the Two events view. */
+export const NO_POINTS = { points: "", boxed: "", band: "" };
 
-/** @returns {State} */
+/**
+ * Each table also has a key "sort.TABLE": the name of a column, and ":reversed" to reverse it.
+ * @typedef {typeof BLANK_STATE & Record<`sort.${string}`, string | undefined>} State
+ * @typedef {Partial<State>} Change
+ */
+
+/**
+ * @param {string} hash of a URL
+ * @returns {State}
+ */
+export function stateOf(hash) {
+  const given = [...new URLSearchParams(hash.slice(1))];
+  const known = given.filter(([key]) => Object.hasOwn(BLANK_STATE, key) || key.startsWith("sort."));
+  return { ...BLANK_STATE, ...Object.fromEntries(known) };
+}
+
 export function currentState() {
-  const given = new URLSearchParams(location.hash.slice(1));
-  const entries = Object.keys(BLANK_STATE).map((key) => [key, given.get(key) ?? ""]);
-  return Object.fromEntries(entries);
+  return stateOf(location.hash);
+}
+
+/**
+ * @param {State} from
+ * @param {State} to
+ * @returns {Change}
+ */
+export function changeBetween(from, to) {
+  const keys = /** @type {(keyof State)[]} */ (Object.keys({ ...from, ...to }));
+  const changed = keys.filter((key) => from[key] !== to[key]);
+  return Object.fromEntries(changed.map((key) => [key, to[key] ?? ""]));
 }
 
 /**
@@ -52,13 +76,25 @@ export function currentState() {
  * @param {Change} change
  */
 export function urlAfter(state, change) {
-  const entries = Object.entries({ ...state, ...change }).filter(([, value]) => value);
-  return `#${new URLSearchParams(entries)}`.replaceAll("%2C", ",").replaceAll("%2F", "/");
+  const parameters = new URLSearchParams();
+  for (const [key, value] of Object.entries({ ...state, ...change })) {
+    if (value) parameters.set(key, value);
+  }
+  return `#${parameters}`.replaceAll("%2C", ",").replaceAll("%2F", "/");
 }
 
 /** @param {Change} change */
 export function go(change) {
   location.hash = urlAfter(currentState(), change);
+}
+
+/**
+ * Records what the page already shows, such as a scroll position. It is not a step for Back.
+ * @param {Change} change
+ */
+export function amendState(change) {
+  history.replaceState(null, "", urlAfter(currentState(), change));
+  document.body.dataset.shown = location.hash;
 }
 
 /** @param {string} list */

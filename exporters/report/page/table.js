@@ -1,24 +1,29 @@
 // Tables that sort by any column, and show a long list a part at a time.
 import { html } from "./dom.js";
-import { amount, grouped, percent, signed, significant } from "./format.js";
-import { urlAfter } from "./state.js";
+import { amount, grouped, percent, ratioUnit, signed, significant } from "./format.js";
+import { itemsOf, urlAfter } from "./state.js";
 import { functionLink, link, remark } from "./widgets.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Measure } from "./measure.js" */
+/** @import { EventInfo } from "./types.js" */
 /** @import { ViewModel } from "./view_model.js" */
 
 /**
  * @template Row
  * @typedef {object} TableColumn
- * @property {string} name
+ * @property {string} name which also stands for it in the URL
+ * @property {string} [note] goes beneath the name, as a unit does
  * @property {(row: Row) => number | string | null} value the sort key; null for none
  * @property {(row: Row) => Child | Child[]} [show] by default, the value
  * @property {"name" | "text" | "prose"} [kind] by default, a number. A name takes the spare room.
  * @property {boolean} [hasBars] draws bars in proportion; the greatest value fills its cell
+ * @property {boolean} [lacksRoom] leaves it out, unless the table is sorted by it
+ * @property {(row: Row) => boolean} [sortsLast] in either direction, as an empty cell does
  */
 
 const MORE_ROWS = 200;
+const REVERSED = ":reversed";
 
 /**
  * The attributes of a number's cell that has a bar beneath it.
@@ -53,9 +58,9 @@ function cellOf({ value, show, kind, hasBars }, row, greatest) {
  * @param {TableColumn<Row>} column
  * @param {boolean} isReversed
  */
-function sortedRows(rows, { value, kind }, isReversed) {
+function sortedRows(rows, { value, kind, sortsLast }, isReversed) {
   const sign = Boolean(kind) === isReversed ? -1 : 1;
-  const keyed = rows.map((row) => ({ row, key: value(row) }));
+  const keyed = rows.map((row) => ({ row, key: sortsLast?.(row) ? null : value(row) }));
   keyed.sort(({ key: a }, { key: b }) => {
     if (a === null || b === null) return Number(a === null) - Number(b === null);
     return sign * (Number(a > b) - Number(a < b));
@@ -73,23 +78,26 @@ function sortedRows(rows, { value, kind }, isReversed) {
  */
 export function table(model, id, rows, length, wanted) {
   if (!rows.length) return remark("None.");
-  const columns = wanted.filter((column) => !!column);
-  const [sortId, sortIndex, reversed] = model.state.sort.split(":");
-  const [moreId, moreLength] = model.state.more.split(":");
-  const sortColumn = sortId === id ? columns[Number(sortIndex)] : undefined;
-  const sorted = sortColumn ? sortedRows(rows, sortColumn, Boolean(reversed)) : rows;
-  const shown = sorted.slice(0, (moreId === id && Number(moreLength)) || length);
+  const sort = model.state[`sort.${id}`];
+  const all = wanted.filter((column) => !!column);
+  const sortColumn = all.find(({ name }) => sort === name || sort === name + REVERSED);
+  const isReversed = sort !== sortColumn?.name;
+  const columns = all.filter((column) => !column.lacksRoom || column === sortColumn);
+  const sorted = sortColumn ? sortedRows(rows, sortColumn, isReversed) : rows;
+  const lengths = itemsOf(model.state.more);
+  const own = lengths.find((item) => item.startsWith(`${id}:`));
+  const shown = sorted.slice(0, Number(own?.slice(id.length + 1)) || length);
 
-  const headings = columns.map((column, index) => {
-    const sort = `${id}:${index}${column === sortColumn && !reversed ? ":up" : ""}`;
-    const order = Boolean(column.kind) === Boolean(reversed) ? "descending" : "ascending";
-    const href = urlAfter(model.state, { sort });
-    const button = html("a", { id: `${id}-${index}`, href, title: column.name }, column.name);
-    const attributes = {
-      class: column.kind ?? "number",
-      "aria-sort": column === sortColumn && order,
-    };
-    return html("th", attributes, button);
+  const headings = columns.map((column) => {
+    const { name, note, kind } = column;
+    const href = urlAfter(model.state, { [`sort.${id}`]: sort === name ? name + REVERSED : name });
+    const order = Boolean(kind) === isReversed ? "descending" : "ascending";
+    return html(
+      "th",
+      { class: kind ?? "number", "aria-sort": column === sortColumn && order },
+      html("a", { id: `${id}-${name.replace(/\s/g, "-")}`, href, title: name }, name),
+      note && html("small", { title: note }, note),
+    );
   });
   const greatest = columns.map(({ value, hasBars }) =>
     hasBars ? shown.reduce((most, row) => Math.max(most, Number(value(row))), 0) : 0,
@@ -99,7 +107,8 @@ export function table(model, id, rows, length, wanted) {
     return html("tr", {}, cells);
   });
   const left = rows.length - shown.length;
-  const more = link(model, { more: `${id}:${shown.length + MORE_ROWS}` }, `${grouped(left)} more…`);
+  const longer = [...lengths.filter((item) => item !== own), `${id}:${shown.length + MORE_ROWS}`];
+  const more = link(model, { more: longer.join() }, `${grouped(left)} more…`);
   more.id = `${id}-more`;
   return html(
     "div",
@@ -146,24 +155,29 @@ export function amountColumn({ event }, name, value) {
 export function shareColumn(whole, name, part) {
   return {
     name,
-    value: (row) => (100 * part(row)) / whole,
+    value: (row) => (whole ? (100 * part(row)) / whole : null),
     show: (row) => percent(part(row), whole),
     hasBars: true,
   };
 }
 
 /**
+ * A row that has only the first event has an infinite ratio. One that lacks the first event sorts
+ * last, since such rows are many and are all alike.
  * @template Row
  * @param {string} name
+ * @param {[EventInfo, EventInfo]} events
  * @param {(row: Row) => number} above
  * @param {(row: Row) => number} below
  * @returns {TableColumn<Row>}
  */
-export function ratioColumn(name, above, below) {
+export function ratioColumn(name, events, above, below) {
   return {
     name,
-    value: (row) => (below(row) ? above(row) / below(row) : null),
+    note: ratioUnit(...events),
+    value: (row) => (above(row) || below(row) ? above(row) / below(row) : null),
     show: (row) => significant(above(row) / below(row)),
+    sortsLast: (row) => !above(row),
   };
 }
 
@@ -174,7 +188,7 @@ export function ratioColumn(name, above, below) {
  * @param {(row: Row) => {amount: number, isNoise: boolean}} changeIn
  * @returns {TableColumn<Row>}
  */
-export function changeColumn({ event }, name, changeIn) {
+export function changeColumn({ event, state }, name, changeIn) {
   /** @param {Row} row */
   const show = (row) => {
     const change = changeIn(row);
@@ -182,5 +196,6 @@ export function changeColumn({ event }, name, changeIn) {
     if (change.isNoise) return html("span", { class: "quiet", title: "Within noise" }, `~ ${text}`);
     return html("span", { class: change.amount > 0 ? "rise" : "fall" }, text);
   };
-  return { name, value: (row) => changeIn(row).amount, show };
+  const note = state.normalize && "from the scaled reference";
+  return { name, note, value: (row) => changeIn(row).amount, show };
 }

@@ -33,6 +33,8 @@
  * @property {number} samples
  * @property {string | null} stacks how they were recorded
  * @property {boolean} isExact
+ * @property {boolean} hasIntervals each timed sample begins at its time and lasts for its value
+ * @property {number} frequency of sampling, in hertz; 0 if the period was fixed
  * @property {boolean} countsSamples
  * @property {boolean} countsCalls
  * @property {number[]} ids the event ids of its rows; several if core types are summed
@@ -57,7 +59,7 @@
  * @property {number} emptyStacks
  * @property {Counts} total
  * @property {Counts} application
- * @property {ChainGroup[]} groups the heaviest
+ * @property {ChainGroup[]} groups the heaviest first
  * @property {{chains: number, distances: number}[][]} pairs of the first few
  */
 

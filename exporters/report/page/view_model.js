@@ -6,9 +6,9 @@ import { itemsOf } from "./state.js";
 
 /** @import { EventInfo } from "./types.js" */
 /** @import { Job, Report } from "./data.js" */
-/** @import { State } from "./state.js" */
+/** @import { Change, State } from "./state.js" */
 
-const MEASURES_KEPT_FOR_A_JOB = 6;
+const MEASURES_KEPT_FOR_A_JOB = 8;
 export const NO_DIVISOR = "none";
 
 /**
@@ -32,12 +32,21 @@ function cachedMeasure(job, key, make) {
 }
 
 /**
+ * Reads a window as --time does: each end is in seconds or percent, or is left open. Returns null
+ * for anything else, and for a job that has no times.
  * @param {string} text
+ * @param {Job} job
  * @returns {[number, number] | null}
  */
-function parseWindow(text) {
-  const [start, end] = itemsOf(text).map((seconds) => Math.round(Number(seconds) * 1e9));
-  return start < end ? [start, end] : null;
+function parseWindow(text, { timeline, input }) {
+  const ends = itemsOf(text).map((end, index) => {
+    const isPercent = end.endsWith("%");
+    const number = Number(isPercent ? end.slice(0, -1) : end);
+    if (!end) return index ? Infinity : 0;
+    if (isPercent && index && number >= 100) return Infinity;
+    return Math.round(number * (isPercent ? input.duration / 100 : 1e9));
+  });
+  return timeline.time.length && ends.length === 2 && ends[0] < ends[1] ? [ends[0], ends[1]] : null;
 }
 
 /**
@@ -72,11 +81,11 @@ export class ViewModel {
     this.reference = jobs[parseInt(state.base)] ?? jobs[reference];
     this.job = jobs[parseInt(state.job)] ?? jobs.find((job) => job.index !== reference) ?? jobs[0];
 
-    const { events, opensOnRatio, timeline } = this.job;
+    const { events, opensOnRatio } = this.job;
     this.event = events.find((event) => event.name === state.event) ?? events[0];
     const per = state.per || (opensOnRatio ? events[1].name : NO_DIVISOR);
     this.per = events.find((event) => event.name === per && event !== this.event) ?? null;
-    this.window = timeline.time.length ? parseWindow(state.time) : null;
+    this.window = parseWindow(state.time, this.job);
     this.matches = findMatches(state.search, report.names);
     this.fn = state.fn ? (report.functionIds.get(state.fn) ?? null) : null;
     this.main = this.measure(this.event);
@@ -87,7 +96,8 @@ export class ViewModel {
    * @param {Job} job whose event it is
    */
   measure(event, job = this.job) {
-    const { state, window, matches } = this;
+    const { state, matches } = this;
+    const window = this.window && parseWindow(state.time, job);
     const keeps = job === this.job ? contextTest(state) : counterpartTest(state, this.job);
     const contexts = job.rows.contexts.map(keeps);
     const key = JSON.stringify([event.name, contexts.map(Number), window, state.search]);
@@ -102,6 +112,14 @@ export class ViewModel {
   counterpart(job, { name, unit } = this.event) {
     const event = job.events.find((other) => other.name === name && other.unit === unit);
     return event && (!this.window || job.timeline.time.length) ? this.measure(event, job) : null;
+  }
+
+  /**
+   * The model of the same report in another state.
+   * @param {Change} change
+   */
+  after(change) {
+    return new ViewModel(this.report, this.colors, { ...this.state, ...change });
   }
 
   /** Whether any of the job's event is left out. */
@@ -124,9 +142,14 @@ export class ViewModel {
     return event ? this.measure(event) : null;
   }
 
-  /** The factor by which the reference's values are multiplied. */
+  /**
+   * The factor by which the reference's values are multiplied. A search does not change it, so a
+   * function's change is the same whether or not the other stacks are shown.
+   * @returns {number}
+   */
   get baseScale() {
-    const before = this.base?.value.whole;
-    return this.state.normalize && before ? this.main.value.whole / before : 1;
+    if (!this.state.normalize) return 1;
+    const { base, main } = this.state.search ? this.after({ search: "" }) : this;
+    return base?.value.whole && main.value.whole ? main.value.whole / base.value.whole : 1;
   }
 }

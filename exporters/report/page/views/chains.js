@@ -1,8 +1,10 @@
 // The charts and tables of `chains` and `branches`.
+import { emptyNotice } from "../controls.js";
+import { CONSTANTS } from "../constants.js";
 import { branchesOf, findEdges } from "../branches.js";
 import { findChains } from "../chains.js";
 import { html, svg } from "../dom.js";
-import { counted, grouped, percent } from "../format.js";
+import { address, counted, grouped, percent } from "../format.js";
 import { memoizeLast } from "../memoize.js";
 import { oneOf } from "../state.js";
 import { shareColumn, table } from "../table.js";
@@ -202,23 +204,28 @@ function drawBranches(model, branches) {
   const by = oneOf(model.state.edges, /** @type {const} */ (["function", "address"]));
   const isByAddress = by === "address";
   const { main, names } = model;
-  const { edges, count, total, isEstimate } = edgesOf(main, branches, names, isByAddress);
+  const { edges, total, isEstimate } = edgesOf(main, branches, names, isByAddress);
   /** @type {(name: string, end: "from" | "to") => TableColumn<(typeof edges)[0]>} */
-  const endColumn = (name, end) => ({
-    name,
-    kind: "name",
-    value: (edge) => (isByAddress ? edge[end].at : names[edge[end].fn]),
-    show: (edge) => [
-      isByAddress && html("code", {}, `${edge[end].at} `),
-      functionLink(model, edge[end].fn),
-    ],
-  });
+  const endColumn = (name, end) => {
+    const { [end]: endpoint, fromHigh, fromLow, toHigh, toLow } = branches.edges;
+    const [high, low] = end === "from" ? [fromHigh, fromLow] : [toHigh, toLow];
+    const functionOf = (/** @type {number} */ edge) => branches.endpoints[endpoint[edge]].fn;
+    const addressOf = (/** @type {number} */ edge) => address(high[edge], low[edge]);
+    return {
+      name,
+      kind: "name",
+      value: ({ edge }) => (isByAddress ? addressOf(edge) : names[functionOf(edge)]),
+      show: ({ edge }) => [
+        isByAddress && html("code", {}, `${addressOf(edge)} `),
+        functionLink(model, functionOf(edge)),
+      ],
+    };
+  };
   const hasPredictions = edges.some(({ judged }) => judged);
   const isTimed = edges.some(({ cycles }) => cycles);
-  const listed = edges.length < count ? `the ${edges.length} most taken edges` : "the edges";
   return section(
     "Branches",
-    `${listed} of ${grouped(Math.round(total))} branches in all`,
+    `${counted(edges.length, "edge")} of ${grouped(Math.round(total))} branches in all`,
     isEstimate &&
       warning("This file lacks the time of each branch, so within a window these are estimates."),
     isByAddress &&
@@ -273,7 +280,7 @@ function drawChains(model) {
   const isByFunction = by === "function";
   const chains =
     (!isNarrowed && event.chains?.[by]) || chainsOf(main, isByFunction ? model.names : null);
-  if (!chains.chains) return [warning("No chain matches this selection.")];
+  if (!chains.chains) return emptyNotice(model, "No chain matches this selection.");
 
   const stride = event.hasBranchStacks && isNarrowed ? (job.branches?.stride ?? 1) : 1;
   const source = event.hasBranchStacks ? "branch stacks" : "call stacks";
@@ -286,7 +293,9 @@ function drawChains(model) {
     chains.total.cycles > 0 &&
       section(
         "How much the heaviest chains take",
-        `Share of ${costName(model).toLowerCase()}, against that of chains`,
+        event.hasBranchStacks
+          ? "Share of cycles, against that of chains"
+          : `Share of weight, against that of distinct chains by ${by}`,
         withShapes(model, chains, drawCurve),
       ),
   ];
@@ -311,15 +320,11 @@ function drawChains(model) {
       ),
     ),
     section("The application against everything else", "", drawSides(model, chains)),
-    section(
-      "Shares",
-      isByFunction ? "of the heaviest functions" : "",
-      drawShares(model, chains, isByFunction),
-    ),
+    section("Shares", "", drawShares(model, chains, isByFunction)),
     ...(width > 1000 ? [sideBySide(...charts)] : charts),
     section(
       "The most frequent chains",
-      "",
+      `up to ${CONSTANTS.chainsKept} of them`,
       withShapes(model, chains, (shapes) =>
         drawFrequent(model, { ...chains, ...shapes }, isByFunction),
       ),
@@ -331,7 +336,7 @@ function drawChains(model) {
 export const chainsView = {
   key: "chains",
   title: "Chains and branches",
-  needsNoStacks: ({ main }) => branchesOf(main) !== null,
+  whenEmpty: ({ main }) => (branchesOf(main) ? "drawn alone" : "left out"),
   draw: (model) => {
     const branches = branchesOf(model.main);
     return [...drawChains(model), branches && drawBranches(model, branches)];

@@ -1,4 +1,6 @@
 // Which code ran: the heat map, working sets, a cell's instructions, and the calls between objects.
+import { CONSTANTS } from "../constants.js";
+import { emptyNotice } from "../controls.js";
 import { heatColor } from "../colors.js";
 import { html } from "../dom.js";
 import { address, amount, baseName, counted, grouped, significant } from "../format.js";
@@ -25,7 +27,6 @@ import { CodeMap, LARGEST_CELL } from "./code_map.js";
 /** @import { ViewModel } from "../view_model.js" */
 /** @import { TableColumn } from "../table.js" */
 
-const USUAL_CELL_SIZE = 64;
 const INSTRUCTIONS_AROUND = 150;
 const FUNCTIONS_LISTED = 12;
 
@@ -37,7 +38,7 @@ function cellSize({ state, job }) {
   const size = Number(state.size);
   return Number.isInteger(Math.log2(size)) && size >= 1 && size <= LARGEST_CELL
     ? size
-    : Math.min(Math.max(job.ranges.granularity, USUAL_CELL_SIZE), LARGEST_CELL);
+    : Math.min(Math.max(job.ranges.granularity, CONSTANTS.usualCellSize), LARGEST_CELL);
 }
 
 /**
@@ -73,7 +74,7 @@ const SET_COLUMNS = [
  * @param {WorkingSet[]} objects
  */
 function workingSets(model, heat, objects) {
-  const { job, names } = model;
+  const { job, names, width } = model;
   const { object, fn } = job.ranges;
   const functions = findWorkingSets(job, heat, (range) => object[range] * names.length + fn[range]);
   functions.sort((a, b) => b.bytes - a.bytes);
@@ -95,7 +96,7 @@ function workingSets(model, heat, objects) {
       "",
       table(model, "function-sets", functions, 10, [
         functionColumn(model, "Function", ({ range }) => fn[range]),
-        model.width > 1000 && { name: "Object", kind: "text", value: pathOf, show: objectLink },
+        { name: "Object", kind: "text", value: pathOf, show: objectLink, lacksRoom: width <= 1000 },
         ...SET_COLUMNS,
       ]),
     ),
@@ -199,13 +200,15 @@ function drawCode(model) {
     job.ranges.object[range] === job.ranges.object[only.range];
   const heat = only ? { ...all, ranges: all.ranges.filter(isShown) } : all;
   const [whole] = findWorkingSets(job, heat, () => 0);
-  if (!whole) return [warning("The selection has no addresses.")];
+  if (!whole) return emptyNotice(model, "The selection has no addresses.");
 
   const size = cellSize(model);
   const map = new CodeMap(model, layOutCells(job, heat, size), size, (hits) =>
     formatHits(model, hits),
   );
   const shades = [0, 0.25, 0.5, 0.75, 1].map((power) => heatColor(map.most ** power, map.most));
+  const hottest = html("button", { id: "hottest" }, "Open the hottest cell");
+  hottest.addEventListener("click", () => map.openHottest());
   /** @type {[string, string][]} */
   const options = [
     ["", "All"],
@@ -236,6 +239,7 @@ function drawCode(model) {
           `A cell is ${counted(size, "byte")}`,
         ),
         colorScale("1", shades, formatHits(model, map.most)),
+        hottest,
       ),
       map.element,
     ),
@@ -312,6 +316,7 @@ export const codeView = {
   key: "code",
   title: "Code",
   hasData: ({ job }) => job.ranges.low.length > 0,
+  whenEmpty: () => "left out",
   draw: drawCode,
   drawAside: drawCell,
 };

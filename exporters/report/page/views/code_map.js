@@ -3,8 +3,8 @@
 import { heatColor, themeColor } from "../colors.js";
 import { FONT, html, makeCanvas, onDrag, onHover, onKeys, showTip } from "../dom.js";
 import { address } from "../format.js";
-import { CELLS_IN_A_ROW } from "../heat.js";
-import { go } from "../state.js";
+import { CONSTANTS } from "../constants.js";
+import { amendState, go, itemsOf } from "../state.js";
 
 /** @import { Point } from "../dom.js" */
 /** @import { Cell, CellRow } from "../heat.js" */
@@ -17,6 +17,7 @@ const HEADING_HEIGHT = 28;
 const ROWS_FOR_AN_ADDRESS = 4;
 const FUNCTIONS_IN_A_TIP = 4;
 const WHEEL_FOR_A_STEP = 40; // a pinch arrives as many small wheel events
+const SCROLL_SETTLES_IN = 100; // milliseconds; browsers limit how often the URL may change
 export const LARGEST_CELL = 2 ** 20;
 
 export class CodeMap {
@@ -38,7 +39,7 @@ export class CodeMap {
     this.size = size;
     this.format = format;
     this.width = model.width - SCROLLBAR_WIDTH;
-    this.side = Math.max((this.width - ADDRESS_WIDTH - 2) / CELLS_IN_A_ROW, 2);
+    this.side = Math.max((this.width - ADDRESS_WIDTH - 2) / CONSTANTS.cellsInARow, 2);
     this.rowHeight = Math.max(Math.round(this.side), 6);
     for (const line of lines) {
       if (line !== null) this.lines.push({ line, y: this.height });
@@ -62,9 +63,31 @@ export class CodeMap {
     /** The index of the outlined cell, or -1. */
     this.current = this.#indexOf(model.state.cell);
     this.#listen();
+    queueMicrotask(() => this.#restoreScroll()); // once it is in the page
+  }
+
+  /** Scrolls as the URL says, or else to the open cell. From then on the URL follows the scroll. */
+  #restoreScroll() {
+    const { element, cells } = this;
+    const [range, y] = itemsOf(this.model.state.top);
+    const anchor = cells[this.#indexOf(range)];
+    if (anchor) element.scrollTop = anchor.y - (Number(y) || 0);
+    else if (this.current >= 0) element.scrollTop = cells[this.current].y - this.shownHeight / 2;
     this.paint();
-    const top = this.cells[this.#indexOf(model.state.top)]?.y ?? 0;
-    queueMicrotask(() => (this.element.scrollTop = top - HEADING_HEIGHT)); // once it is in the page
+
+    let recorded = element.scrollTop;
+    const record = () => {
+      if (!element.isConnected || element.scrollTop === recorded) return;
+      recorded = element.scrollTop;
+      amendState({ top: this.#placeOf(this.#firstBelow(0)) });
+    };
+    let timer = 0;
+    element.addEventListener("scroll", () => {
+      this.paint();
+      clearTimeout(timer);
+      timer = setTimeout(record, SCROLL_SETTLES_IN);
+    });
+    element.addEventListener("pointerleave", record);
   }
 
   /**
@@ -77,22 +100,48 @@ export class CodeMap {
     );
   }
 
-  /**
-   * The range that the map is scrolled to, for the URL.
-   * @param {number} y in the viewport
-   */
-  topRange(y = HEADING_HEIGHT) {
-    const first = this.cells.find((cell) => cell.y >= this.element.scrollTop + y);
-    return `${first?.cell.ranges[0] ?? ""}`;
+  /** @param {number} y in the viewport */
+  #firstBelow(y) {
+    const top = this.element.scrollTop;
+    const index = this.cells.findIndex((cell) => cell.y + this.rowHeight > top + y);
+    return index < 0 ? this.cells.length - 1 : index;
+  }
+
+  /** @param {number} index */
+  #isInSight(index) {
+    const { y } = this.#cornerOf(index);
+    return y >= 0 && y <= this.shownHeight - this.rowHeight;
   }
 
   /**
+   * The URL's `top` that keeps a cell where it is, or brings it to the middle if it is far away.
+   * @param {number} index
+   * @param {number} range of that cell, which stays put if the cell is divided
+   */
+  #placeOf(index, range = this.cells[index].cell.ranges[0]) {
+    const { y } = this.#cornerOf(index);
+    const isNear = y > -this.rowHeight && y < this.shownHeight;
+    return `${range},${Math.round(isNear ? y : this.shownHeight / 2)}`;
+  }
+
+  /**
+   * Zooms around the pointer, or else the outlined cell, or else the middle of what is in sight.
    * @param {number} factor by which cells grow
-   * @param {number} [y] in the viewport; the row there moves to the top
+   * @param {number} [y] of the pointer, in the viewport
    */
   zoom(factor, y) {
     const size = this.size * factor;
-    if (size >= 1 && size <= LARGEST_CELL) go({ size: `${size}`, top: this.topRange(y) });
+    if (size < 1 || size > LARGEST_CELL || !this.cells.length) return;
+    const { cell } = this.model.state;
+    const isAroundCurrent = y === undefined && this.current >= 0;
+    const middle = this.element.scrollTop && this.shownHeight / 2;
+    const index = isAroundCurrent ? this.current : this.#firstBelow(y ?? middle);
+    const range = this.cells[index].cell.ranges.find((range) => `${range}` === cell);
+    go({ size: `${size}`, top: this.#placeOf(index, range) });
+  }
+
+  openHottest() {
+    this.#open(this.cells.findIndex(({ cell }) => cell.hits === this.most));
   }
 
   paint() {
@@ -120,7 +169,7 @@ export class CodeMap {
         nextAddressY = y + ROWS_FOR_AN_ADDRESS * rowHeight;
       }
       ctx.fillStyle = well;
-      ctx.fillRect(ADDRESS_WIDTH, y, CELLS_IN_A_ROW * side, rowHeight);
+      ctx.fillRect(ADDRESS_WIDTH, y, CONSTANTS.cellsInARow * side, rowHeight);
       for (const { column, hits } of line.cells) {
         ctx.fillStyle = heatColor(hits, this.most);
         const [left, right] = [column, column + 1].map((edge) => Math.round(edge * side));
@@ -168,13 +217,9 @@ export class CodeMap {
 
   /** @param {number} index */
   #open(index) {
-    if (index >= 0)
-      go({
-        cell: `${this.cells[index].cell.ranges[0]}`,
-        fn: "",
-        size: `${this.size}`,
-        top: this.topRange(),
-      });
+    if (index < 0) return;
+    const cell = `${this.cells[index].cell.ranges[0]}`;
+    go({ cell, fn: "", size: `${this.size}`, top: this.#placeOf(index) });
   }
 
   /** @param {number} index */
@@ -182,8 +227,7 @@ export class CodeMap {
     if (!this.cells[index]) return;
     this.current = index;
     const { y } = this.#cornerOf(index);
-    if (y < 0 || y > this.shownHeight - this.rowHeight)
-      this.element.scrollTop += y - this.shownHeight / 2;
+    if (!this.#isInSight(index)) this.element.scrollTop += y - this.shownHeight / 2;
     this.paint();
     showTip(this.canvas, this.#cornerOf(index), this.#describe(index));
   }
@@ -198,7 +242,6 @@ export class CodeMap {
 
   #listen() {
     const { canvas, element } = this;
-    element.addEventListener("scroll", () => this.paint());
     onHover(canvas, (point) => this.#describe(this.#indexAt(point)));
     let topAtStart = 0;
     canvas.addEventListener("pointerdown", () => (topAtStart = element.scrollTop));

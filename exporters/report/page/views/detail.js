@@ -27,18 +27,27 @@ const CHAIN_LINKS_KEPT = 500;
  * @param {number} fn
  * @param {Record<CostKind, number> | null} samples
  */
-function costTable(model, fn, samples) {
-  const { main, divisor, base, baseScale } = model;
+function costTables(model, fn, samples) {
+  const { main, event, divisor, base, baseScale } = model;
   /** @param {CostKind} kind */
   const costOf = (kind) => main.costs()[kind][fn];
-  return table(model, "costs", COST_KINDS, 2, [
-    { name: "Cost", kind: "name", value: (kind) => COST_TITLES[kind] },
+  /** @type {import("../table.js").TableColumn<CostKind>} */
+  const kinds = { name: "Cost", kind: "name", value: (kind) => COST_TITLES[kind] };
+  const own = table(model, "costs", COST_KINDS, 2, [
+    kinds,
     shareColumn(main.value.whole, "Share", costOf),
     amountColumn(model, "Weight", costOf),
     samples && { name: "Samples", value: (kind) => samples[kind] },
-    divisor && ratioColumn("Ratio", costOf, (kind) => divisor.costs()[kind][fn]),
+  ]);
+  if (!base && !divisor) return [own];
+  // The pane is too narrow to have all of these side by side.
+  const compared = table(model, "compared", COST_KINDS, 2, [
+    kinds,
+    divisor &&
+      ratioColumn("Ratio", [event, divisor.event], costOf, (kind) => divisor.costs()[kind][fn]),
     base && changeColumn(model, "Change", (kind) => changeOf(main, base, baseScale, fn, kind)),
   ]);
+  return [own, compared];
 }
 
 /**
@@ -96,7 +105,7 @@ export function drawDetail(model, fn) {
   return [
     html("h2", { class: "subject" }, swatch(model.colors[fn]), names[fn]),
     remark(objectsOfFunctions(job).get(fn) ?? ""),
-    costTable(model, fn, samples),
+    ...costTables(model, fn, samples),
     toolbar(
       entered !== undefined &&
         html("span", { id: "calls", "data-value": entered }, `Called ${counted(entered, "time")}`),

@@ -1,13 +1,14 @@
 // The flamegraph, from its root at the top. Colour is the function's, a change, or a ratio.
+import { ancestorsOf, layOutRows } from "../../../flamegraph/script/layout.js";
 import { Box, NO_FUNCTION } from "../boxes.js";
 import { NEUTRAL, changeColor, ratioColor } from "../colors.js";
 import { html } from "../dom.js";
-import { amount, counted, percent, signed, significant } from "../format.js";
+import { amount, counted, percent, ratioText, ratioUnit, signed, significant } from "../format.js";
 import { memoizeLast } from "../memoize.js";
-import { pickedRows } from "../points.js";
-import { go, oneOf } from "../state.js";
+import { pickedRows, secondEvent } from "../points.js";
+import { NO_POINTS, go, oneOf } from "../state.js";
 import { drawRects } from "../rect_canvas.js";
-import { warning, chip, choice, colorScale, normalizeChoice, remark, toolbar } from "../widgets.js";
+import { chip, choice, colorScale, link, normalizeChoice, remark, toolbar } from "../widgets.js";
 
 /** @import { Layer } from "../measure.js" */
 /** @import { ViewModel } from "../view_model.js" */
@@ -24,7 +25,7 @@ const COLORINGS = {
 };
 
 /** @typedef {keyof typeof COLORINGS} Coloring */
-/** @typedef {{box: Box, x: number, width: number}} Placed */
+/** @typedef {import("../../../flamegraph/script/layout.js").Placed<Box>} Placed */
 
 /**
  * How boxes are weighed and coloured. Layer 0 is the selection, and 1 the reference or the divisor.
@@ -73,7 +74,8 @@ function changeScheme({ main, event, baseScale, state }, base, kind) {
       };
     },
     explain: (box) => [
-      `${base.job.name}: ${amount(event, box.values[1] * baseScale)}`,
+      `${base.job.name}${state.normalize && ", scaled"}: ` +
+        amount(event, box.values[1] * baseScale),
       `change in ${kind}: ${format(changeIn(box))}`,
     ],
   };
@@ -88,6 +90,7 @@ function changeScheme({ main, event, baseScale, state }, base, kind) {
  */
 function ratioScheme(model, main, divisor) {
   const usual = model.main.value.whole / (model.divisor?.value.whole ?? 0);
+  const unit = ratioUnit(main.event, divisor.event);
   /** @param {Box} box */
   const octavesOf = ({ values }) => Math.log2(values[0] / values[1] / usual) || 0;
   return {
@@ -100,12 +103,12 @@ function ratioScheme(model, main, divisor) {
       const [low, high] = [-reach, reach].map((octaves) => significant(usual * 2 ** octaves));
       return {
         colorOf: (box) => ratioColor(octavesOf(box) / reach),
-        legend: colorScale(low, LEVELS.map(ratioColor), high),
+        legend: colorScale(low, LEVELS.map(ratioColor), `${high} ${unit}`),
       };
     },
     explain: ({ values }) => [
       `${divisor.event.name}: ${amount(divisor.event, values[1])}`,
-      `ratio: ${significant(values[0] / values[1])}`,
+      `ratio: ${ratioText(values[0] / values[1], main.event, divisor.event)}`,
     ],
   };
 }
@@ -139,26 +142,45 @@ function findZoomed(root, zoom, wide) {
  * @param {number} wide
  */
 function placeBoxes({ width, names }, zoomed, wide) {
-  const scale = width / zoomed.values[wide];
-  /** @type {Placed[][]} */
-  const rows = zoomed
-    .ancestry()
-    .slice(-ANCESTORS_SHOWN)
-    .map((box) => [{ box, x: 0, width }]);
-  while (rows.length < ROWS_SHOWN) {
-    const row = rows[rows.length - 1].flatMap(({ box, x }) => {
-      const children = box.children().filter(({ values }) => values[wide] * scale >= NARROWEST_BOX);
+  const extent = zoomed.values[wide];
+  return layOutRows({
+    ancestors: ancestorsOf(zoomed).slice(-ANCESTORS_SHOWN),
+    zoomed: [{ box: zoomed, start: 0, value: extent }],
+    childrenOf(parent, least) {
+      const children = parent.children().filter(({ values }) => values[wide] >= least);
       children.sort((a, b) => (names[a.fn] < names[b.fn] ? -1 : 1));
-      return children.map((child) => {
-        const placed = { box: child, x, width: child.values[wide] * scale };
-        x += placed.width;
-        return placed;
+      let end = 0;
+      return children.map((box) => {
+        const [start, value] = [end, box.values[wide]];
+        end += value;
+        return { box, start, value };
       });
-    });
-    if (!row.length) break;
-    rows.push(row);
-  }
-  return rows;
+    },
+    extent,
+    least: (NARROWEST_BOX * extent) / width,
+    width,
+    rowLimit: ROWS_SHOWN,
+  });
+}
+
+/**
+ * Says why there is no graph, and offers widths that would give one.
+ * @param {ViewModel} model
+ * @param {Layer} wide the layer that gives the widths
+ */
+function explainEmptyGraph(model, wide) {
+  const { main, base, state } = model;
+  const isPicked = Boolean(state.points || state.band);
+  const what = isPicked ? "The chosen points have" : "The selection has";
+  const onward = [
+    main.value.whole > 0 &&
+      !isPicked &&
+      link(model, { color: "function", widths: "" }, `Show ${main.event.name} in ${main.job.name}`),
+    Boolean(base?.value.whole) &&
+      wide !== base &&
+      link(model, { ...NO_POINTS, color: "total", widths: "base" }, "Show it in the reference"),
+  ];
+  return toolbar(remark(`${what} no ${wide.event.name} in ${wide.job.name}.`), onward);
 }
 
 /**
@@ -166,12 +188,9 @@ function placeBoxes({ width, names }, zoomed, wide) {
  * @param {Scheme} scheme
  */
 function drawBoxes(model, { layers, wide, paint, explain }) {
-  const { state, names, event, matches } = model;
-  if (!layers[wide].value.whole) {
-    return {
-      graph: warning(`The selection has no ${layers[wide].event.name} to give the widths.`),
-    };
-  }
+  const { state, names, matches } = model;
+  const { event } = layers[0];
+  if (!layers[wide].value.whole) return { graph: explainEmptyGraph(model, layers[wide]) };
   const zoomed = findZoomed(
     rootBox(Boolean(state.inverted), layers[0], layers[1]),
     state.zoom,
@@ -194,7 +213,7 @@ function drawBoxes(model, { layers, wide, paint, explain }) {
         isFaint: placed.box.depth < zoomed.depth,
       })),
     ),
-    firstRow: Math.min(zoomed.depth, ANCESTORS_SHOWN - 1),
+    anchorRow: Math.min(zoomed.depth, ANCESTORS_SHOWN),
     describe: ({ box }) => [
       nameOf(box),
       `${event.name}: ${amount(event, box.values[0])}, ` +
@@ -220,9 +239,10 @@ function drawBoxes(model, { layers, wide, paint, explain }) {
 export function drawFlamegraph(model) {
   const { state, base } = model;
   const picked = pickedRows(model);
-  const [main, divisor] = [model.main, model.divisor].map((all) =>
-    picked && all ? all.narrowed(picked) : all,
-  );
+  /** @param {import("../measure.js").Measure} all */
+  const narrow = (all) => (picked ? all.narrowed(picked) : all);
+  const main = narrow(model.main);
+  const divisor = model.divisor && narrow(model.divisor);
   /** @type {Coloring[]} */
   const offered = ["function"];
   if (base && !picked) offered.push("self", "total");
@@ -230,10 +250,13 @@ export function drawFlamegraph(model) {
   const coloring = oneOf(state.color, offered);
   const isChange = coloring === "self" || coloring === "total";
 
-  let scheme = plainScheme(model, main ?? model.main);
+  // In the Two events view, a point may have only the second event.
+  const showsSecond = !main.value.whole && (picked || state.view === "scatter");
+  let scheme = plainScheme(model, showsSecond ? narrow(model.measure(secondEvent(model))) : main);
   if (isChange && base) scheme = changeScheme(model, base, coloring);
-  if (coloring === "ratio" && main && divisor) scheme = ratioScheme(model, main, divisor);
+  if (coloring === "ratio" && divisor) scheme = ratioScheme(model, main, divisor);
   const { graph, legend, zoomed, more } = drawBoxes(model, scheme);
+  const widthEvent = scheme.layers[scheme.wide].event;
   const bar = toolbar(
     choice(
       model,
@@ -259,9 +282,11 @@ export function drawFlamegraph(model) {
         ["base", "Reference"],
       ]),
     isChange && normalizeChoice(model),
-    coloring === "ratio" && html("span", { class: "quiet" }, `Width is ${divisor?.event.name}`),
+    widthEvent !== model.event &&
+      !isChange &&
+      html("span", { class: "quiet" }, `Width is ${widthEvent.name}`),
     legend,
-    picked && chip(model, "Only the chosen points", { points: "", band: "" }),
+    picked && chip(model, "Only the chosen points", NO_POINTS),
     zoomed?.parent && chip(model, "Zoomed", { zoom: "" }),
   );
   return [bar, graph, more];

@@ -44,15 +44,19 @@ function costColumns(model, kind, isWide) {
   const costs = main.costs()[kind];
   return [
     shareColumn(main.value.whole, `${title} %`, (fn) => costs[fn]),
-    (model.width > 700 || !(base || divisor)) && amountColumn(main, title, (fn) => costs[fn]),
-    isWide &&
-      main.showsSamples && {
-        name: `${title} samples`,
-        value: (fn) => main.costs("samples")[kind][fn],
-      },
+    {
+      ...amountColumn(main, title, (fn) => costs[fn]),
+      lacksRoom: model.width <= 700 && Boolean(base || divisor),
+    },
+    main.showsSamples && {
+      name: `${title} samples`,
+      value: (fn) => main.costs("samples")[kind][fn],
+      lacksRoom: !isWide,
+    },
     divisor &&
       ratioColumn(
         `${title} ratio`,
+        [main.event, divisor.event],
         (fn) => costs[fn],
         (fn) => divisor.costs()[kind][fn],
       ),
@@ -62,25 +66,34 @@ function costColumns(model, kind, isWide) {
 }
 
 /**
+ * The functions that have a cost in any column of the table, the heaviest first.
  * @param {ViewModel} model
- * @param {string} id
- * @param {number} length
- * @param {boolean} isFull whether to add the less important columns
  */
-export function functionTable(model, id, length, isFull) {
-  const { main, calls, divisor, base } = model;
+export function listFunctions({ main, calls, divisor, base }) {
   const { self, total } = main.costs();
   const others = [divisor, base, calls].flatMap((other) => (other ? [other.costs().total] : []));
   const rows = [...total.keys()].filter((fn) => total[fn] || others.some((costs) => costs[fn]));
-  rows.sort((a, b) => self[b] - self[a] || total[b] - total[a]);
+  return rows.sort((a, b) => self[b] - self[a] || total[b] - total[a]);
+}
+
+/**
+ * @param {ViewModel} model
+ * @param {string} id
+ * @param {number[]} rows
+ * @param {number} length
+ * @param {boolean} isFull whether to add the less important columns
+ */
+export function functionTable(model, id, rows, length, isFull) {
+  const { calls, divisor, base } = model;
   const objects = objectsOfFunctions(model.job);
   const hasRoom = model.width > 1000;
   const isWide = isFull && hasRoom && !(divisor && base);
   /** @type {(TableColumn<number> | false | null)[]} */
   const columns = [
     functionColumn(model, "Function", (fn) => fn),
-    hasRoom && {
+    {
       name: "Object",
+      lacksRoom: !hasRoom,
       kind: "text",
       value: (fn) => objects.get(fn) || null,
       show: (fn) => html("span", { class: "quiet" }, baseName(objects.get(fn) ?? "")),
@@ -92,16 +105,26 @@ export function functionTable(model, id, length, isFull) {
   return table(model, id, rows, length, columns);
 }
 
-/** @type {import("../main.js").View} */
-export const functionsView = {
-  key: "functions",
-  title: "Functions",
-  draw: (model) => [
-    model.base && toolbar(normalizeChoice(model)),
+/**
+ * A search keeps whole stacks, so the functions that it names are listed apart from the rest.
+ * @param {ViewModel} model
+ */
+function drawFunctions(model) {
+  const { matches, base, main } = model;
+  const rows = listFunctions(model);
+  const { total } = main.costs();
+  const matching = rows.filter((fn) => matches?.[fn]).sort((a, b) => total[b] - total[a]);
+  return [
+    base && toolbar(normalizeChoice(model)),
+    matching.length > 0 &&
+      section("Functions that match", "", functionTable(model, "matches", matching, 10, true)),
     section(
-      "Functions",
+      matches ? "All functions in their stacks" : "Functions",
       "Self is the weight of the stacks that end in one; total, of those that pass through it.",
-      functionTable(model, "functions", 40, true),
+      functionTable(model, "functions", rows, 40, true),
     ),
-  ],
-};
+  ];
+}
+
+/** @type {import("../main.js").View} */
+export const functionsView = { key: "functions", title: "Functions", draw: drawFunctions };

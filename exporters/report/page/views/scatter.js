@@ -2,11 +2,11 @@
 // flamegraph beneath it shows only the chosen points or band.
 import { ratioColor, themeColor } from "../colors.js";
 import { html, makeCanvas, onDrag, onHover, showBetween } from "../dom.js";
-import { amount, briefAmount, significant } from "../format.js";
-import { LAST_BAND, findPoints, pointTest, secondEvent } from "../points.js";
-import { go, urlAfter } from "../state.js";
+import { amount, briefAmount, ratioText, ratioUnit, significant } from "../format.js";
+import { LAST_BAND, findPoints, pointTest, secondEvent, toBox } from "../points.js";
+import { NO_POINTS, go, urlAfter } from "../state.js";
 import { amountColumn, functionColumn, ratioColumn, table } from "../table.js";
-import { warning, section, swatch, toolbar } from "../widgets.js";
+import { link, remark, section, swatch, toolbar } from "../widgets.js";
 import { drawFlamegraph } from "./flame.js";
 
 /** @import { Point } from "../dom.js" */
@@ -26,7 +26,7 @@ class LogAxis {
    * @param {number} to
    */
   constructor(values, from, to) {
-    const logs = values.filter(Boolean).map(Math.log10);
+    const logs = values.some(Boolean) ? values.filter(Boolean).map(Math.log10) : [0];
     const gutter = PLOT.gutter * Math.sign(to - from);
     this.least = logs.reduce((a, b) => Math.min(a, b)) - 0.15;
     this.most = logs.reduce((a, b) => Math.max(a, b)) + 0.25;
@@ -118,13 +118,13 @@ function paintAxes({ ctx, x, y }, first, second) {
  * @param {Plot} plot
  * @param {ViewModel} model
  * @param {ScatterPoint[]} points
+ * @param {ReturnType<typeof pointTest>} isChosen
  */
-function paintPoints({ ctx, x, y }, { state, colors }, points) {
-  const isChosen = pointTest(state);
+function paintPoints({ ctx, x, y }, { colors }, points, isChosen) {
   ctx.strokeStyle = themeColor("quiet");
   ctx.lineWidth = 0.6;
   const taken = new Set(); // the lightest points are many, and mostly lie on one another
-  for (const point of points) {
+  for (const point of isChosen ? [...points.filter(isChosen), ...points] : points) {
     const [across, down] = [x.pixel(point.b), y.pixel(point.a)];
     const pixel = Math.round(across) * PLOT.height + Math.round(down);
     if (taken.has(pixel)) continue;
@@ -142,9 +142,10 @@ function paintPoints({ ctx, x, y }, { state, colors }, points) {
  * @param {ViewModel} model
  * @param {Measure} second
  * @param {{points: ScatterPoint[], usual: number}} found
+ * @param {ReturnType<typeof pointTest>} isChosen
  * @param {number} width
  */
-function drawPlot(model, second, { points, usual }, width) {
+function drawPlot(model, second, { points, usual }, isChosen, width) {
   const { main, names, state } = model;
   const ariaLabel =
     "Scatter of functions. The bands and the table beside it can be chosen by keyboard.";
@@ -159,9 +160,10 @@ function drawPlot(model, second, { points, usual }, width) {
     PLOT.height - PLOT.bottom,
     PLOT.top,
   );
-  paintBands({ ctx, x, y }, usual, state.band);
+  const hasBands = usual > 0 && usual < Infinity;
+  if (hasBands) paintBands({ ctx, x, y }, usual, state.band);
   paintAxes({ ctx, x, y }, main, second);
-  paintPoints({ ctx, x, y }, model, points);
+  paintPoints({ ctx, x, y }, model, points, isChosen);
 
   /** @param {Point} at */
   const pointAt = (at) =>
@@ -174,7 +176,7 @@ function drawPlot(model, second, { points, usual }, width) {
       point.thread,
       `${main.event.name}: ${amount(main.event, point.a)}`,
       `${second.event.name}: ${amount(second.event, point.b)}`,
-      `ratio: ${significant(point.a / point.b)}`,
+      `ratio: ${ratioText(point.a / point.b, main.event, second.event)}`,
     ];
   });
 
@@ -190,20 +192,14 @@ function drawPlot(model, second, { points, usual }, width) {
   onDrag(canvas, {
     drag: (from, to) => showBetween(frame, from, to),
     drop(from, to) {
-      go({ per, band: "", points: `${range(y, from.y, to.y)},${range(x, from.x, to.x)}` });
+      go({ per, ...toBox(model, [...range(y, from.y, to.y), ...range(x, from.x, to.x)]) });
     },
     click(at) {
       const point = pointAt(at);
       const octaves = Math.round(Math.log2(y.value(at.y) / x.value(at.x) / usual));
       const band = `${Math.max(-LAST_BAND, Math.min(octaves, LAST_BAND))}`;
-      if (point)
-        go({
-          per,
-          band: "",
-          points: `${[point.a, point.a, point.b, point.b]}`,
-          fn: names[point.fn],
-        });
-      else go({ per, points: "", band: band === state.band ? "" : band });
+      if (point) go({ ...NO_POINTS, per, points: point.key, fn: names[point.fn] });
+      else if (hasBands) go({ ...NO_POINTS, per, band: band === state.band ? "" : band });
     },
   });
   return html("div", { class: "picture" }, canvas, frame);
@@ -222,7 +218,7 @@ function bandButtons({ state }, per, usual) {
     const text =
       band === -LAST_BAND ? `< ${high}` : band === LAST_BAND ? `> ${low}` : `${low} – ${high}`;
     const isChosen = state.band === `${band}`;
-    const href = urlAfter(state, { per, points: "", band: isChosen ? "" : `${band}` });
+    const href = urlAfter(state, { ...NO_POINTS, per, band: isChosen ? "" : `${band}` });
     const attributes = { href, id: `band${band}`, "aria-current": isChosen };
     return html("a", attributes, swatch(ratioColor(band / LAST_BAND)), text);
   });
@@ -231,29 +227,37 @@ function bandButtons({ state }, per, usual) {
 
 /** @param {ViewModel} model */
 function drawScatter(model) {
-  const { event, main, state, width } = model;
+  const { event, main, width } = model;
   const other = secondEvent(model);
   const second = model.measure(other);
-  if (!second.value.whole) return [warning(`The selection has no ${other.name}.`)];
   const found = findPoints(main, second);
+  const isChosen = pointTest(model);
   /** @param {ScatterPoint} point */
-  const weightOf = ({ a, b }) => a / main.value.whole + b / second.value.whole;
+  const weightOf = ({ a, b }) => a / (main.value.whole || 1) + b / (second.value.whole || 1);
   found.points.sort((one, other) => weightOf(other) - weightOf(one));
 
+  const lacking = [main, second].find(({ value }) => !value.whole);
   const isWide = width > 1000;
-  const plot = drawPlot(model, second, found, isWide ? 0.42 * width : width);
+  const plot = drawPlot(model, second, found, isChosen, isWide ? 0.42 * width : width);
   const list = table(
     model,
     "points",
-    found.points.filter(pointTest(state) ?? Boolean),
+    found.points.filter(isChosen ?? Boolean),
     isWide ? 13 : 5,
     [
       functionColumn(model, "Function", ({ fn }) => fn),
-      { name: "Thread", kind: "text", value: ({ thread }) => thread },
+      {
+        name: "Thread",
+        kind: "text",
+        value: ({ thread }) => thread,
+        show: ({ key, thread }) =>
+          link(model, { ...NO_POINTS, per: other.name, points: key }, thread),
+      },
       amountColumn(main, event.name, ({ a }) => a),
       amountColumn(second, other.name, ({ b }) => b),
       ratioColumn(
         "Ratio",
+        [event, other],
         ({ a }) => a,
         ({ b }) => b,
       ),
@@ -263,7 +267,9 @@ function drawScatter(model) {
     section(
       `${event.name} per ${other.name}`,
       "The self cost of each function in each thread. Click a point or a band, or drag a box.",
-      toolbar(bandButtons(model, other.name, found.usual)),
+      lacking
+        ? toolbar(remark(`The selection has no ${lacking.event.name}.`))
+        : toolbar(bandButtons(model, other.name, found.usual), remark(ratioUnit(event, other))),
       html("div", { class: isWide && "plot-and-list" }, plot, list),
     ),
     section("Their stacks", "", drawFlamegraph(model)),
@@ -275,5 +281,7 @@ export const scatterView = {
   key: "scatter",
   title: "Two events",
   hasData: ({ job }) => job.events.length > 1,
+  whenEmpty: (model) =>
+    model.measure(secondEvent(model)).value.whole ? "drawn alone" : "left out",
   draw: drawScatter,
 };

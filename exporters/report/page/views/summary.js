@@ -3,16 +3,30 @@ import { html } from "../dom.js";
 import { amount, counted, duration, grouped, percent } from "../format.js";
 import { groupContexts, toJob } from "../context_groups.js";
 import { table } from "../table.js";
-import { warning, link, remark, section, sideBySide, tiles } from "../widgets.js";
-import { functionTable } from "./functions.js";
+import { NO_POINTS } from "../state.js";
+import {
+  link,
+  normalizeChoice,
+  remark,
+  section,
+  sideBySide,
+  tiles,
+  toolbar,
+  warning,
+} from "../widgets.js";
+import { functionTable, listFunctions } from "./functions.js";
 
 /** @import { EventInfo, Cause } from "../types.js" */
 /** @import { ViewModel } from "../view_model.js" */
 
 const TOP_FUNCTIONS = 12;
 
-/** @param {ViewModel} model */
-function headlines({ job, main, event }) {
+/**
+ * @param {ViewModel} model
+ * @param {number} listed how many functions the table has
+ */
+function headlines({ job, main, event }, listed) {
+  const own = main.ranked("total").length;
   const { input } = job;
   const busyThreads = main.byGroup(groupContexts(job, "threads")).filter(Boolean).length;
   const knowsThreads = job.rows.contexts.some(({ tid }) => tid >= 0);
@@ -25,7 +39,11 @@ function headlines({ job, main, event }) {
     },
     input.duration > 0 && { name: "recorded for", text: duration(input.duration) },
     knowsThreads && { name: "threads", text: grouped(busyThreads), value: busyThreads },
-    { name: "functions", text: grouped(main.ranked("total").length) },
+    {
+      name: own < listed ? `functions, ${grouped(own)} with ${event.name} here` : "functions",
+      text: grouped(listed),
+      value: listed,
+    },
   ]);
 }
 
@@ -52,7 +70,7 @@ function recordingSection(model) {
         name: "Event",
         kind: "name",
         value: ({ name }) => name,
-        show: ({ name }) => link(model, { event: name, points: "", band: "" }, name),
+        show: ({ name }) => link(model, { ...NO_POINTS, event: name }, name),
       },
       { name: "Total", value: totalOf, show: (event) => amount(event, totalOf(event)) },
       {
@@ -154,14 +172,21 @@ function jobList(model) {
   return section("Jobs", "", list);
 }
 
-/** @type {import("../main.js").View} */
-export const summaryView = {
-  key: "summary",
-  title: "Summary",
-  draw: (model) => [
-    headlines(model),
+/** @param {ViewModel} model */
+function drawSummary(model) {
+  const functions = listFunctions(model);
+  return [
+    headlines(model, functions.length),
     sideBySide(recordingSection(model), completeness(model)),
-    section("Top functions", "by self cost", functionTable(model, "top", TOP_FUNCTIONS, false)),
+    section(
+      "Top functions",
+      "by self cost",
+      model.base && toolbar(normalizeChoice(model)),
+      functionTable(model, "top", functions, TOP_FUNCTIONS, false),
+    ),
     model.report.jobs.length > 1 && jobList(model),
-  ],
-};
+  ];
+}
+
+/** @type {import("../main.js").View} */
+export const summaryView = { key: "summary", title: "Summary", draw: drawSummary };

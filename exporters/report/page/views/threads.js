@@ -121,6 +121,7 @@ function stackedBars(model, { groups, ranked, costs }) {
       per &&
         ratioColumn(
           "Ratio",
+          [event, per],
           (group) => group.whole,
           (group) => group.per,
         ),
@@ -157,8 +158,9 @@ function imbalanceTable(model, { groups, ranked, costs }, kind) {
   };
   return table(model, "spread", rows, 10, [
     functionColumn(model, "Function", ({ fn }) => fn),
-    model.width > 1000 && {
+    {
       name: "Range",
+      lacksRoom: model.width <= 1000,
       kind: "text",
       value: (row) => row.least - row.greatest,
       show: rangeOf,
@@ -190,7 +192,10 @@ function risesAndFalls(model, base, kind) {
       8,
       [
         functionColumn(model, "Function", ({ fn }) => fn),
-        amountColumn(model, "Before", ({ before }) => before),
+        {
+          ...amountColumn(model, "Before", ({ before }) => before),
+          note: model.state.normalize && "scaled",
+        },
         amountColumn(model, "After", ({ after }) => after),
         changeColumn(model, "Change", (change) => change),
         {

@@ -1,0 +1,16 @@
+// The numbers that the page has in common with the C code. report.c writes them.
+
+/**
+ * @typedef {object} Constants
+ * @property {number} chainsKept
+ * @property {number} pairedGroups
+ * @property {number} curvePoints
+ * @property {number} cacheLineSize
+ * @property {number} pageSize
+ * @property {number} cellsInARow
+ * @property {number} usualCellSize
+ * @property {number} noiseDeviations
+ */
+
+/** @type {Constants} */
+export const CONSTANTS = JSON.parse(document.getElementById("constants")?.textContent ?? "");
