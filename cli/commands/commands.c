@@ -55,6 +55,8 @@ static void plan_stats(struct options *options)
     plan->branches.edges = plan->events.calls = true; /* both tell how often a function is called */
     stats_keys_plan(&options->exporter.keys, plan);
     part_rule_plan((struct part_rule){.kind = options->exporter.across}, plan);
+    if (options_weigh_by_duration(&options->spec.load))
+        load_plan_add_label(plan, DURATION_KEY);
 }
 
 static void plan_info(struct options *options)

@@ -107,6 +107,8 @@ static void write_table(struct page *page)
     }
     list_events(grid_reset(&page->grid), profile);
     grid_write_section(&page->grid, page->out, "Events", 0, width);
+    list_tracepoint_fields(grid_reset(&page->grid), profile);
+    grid_write_section(&page->grid, page->out, "Fields", 0, 0);
     grid_write_section(&page->grid, page->out, "Processes",
                        list_processes(grid_reset(&page->grid), profile, top), width);
     grid_write_section(&page->grid, page->out, "Objects",

@@ -2,13 +2,16 @@
 
 #include "base/text.h"
 
-/* A trace's instructions count as its samples. Its other events would count them a second time. */
+/*
+ * A trace's instructions count as its samples. Its other events would count them a second time, and
+ * so would the events that are derived from samples.
+ */
 static u64 samples_in(const struct profile *profile, const struct row *row)
 {
     const struct event *event = &profile->events.items[row->key.event];
     bool repeats =
         event->is_exact && !text_equal(profile_text(profile, event->key.name), "instructions");
-    return repeats ? 0 : row->weight.samples;
+    return repeats || event->is_derived ? 0 : row->weight.samples;
 }
 
 void list_events(struct grid *grid, const struct profile *profile)
@@ -21,6 +24,7 @@ void list_events(struct grid *grid, const struct profile *profile)
     grid_add_number_column(grid, "frequency");
     grid_add_number_column(grid, "fixed_period");
     grid_add_number_column(grid, "branch_stacks");
+    grid_add_column(grid, (struct column){"fields", .need = COLUMN_UNSHOWN});
     vec_foreach (event, &profile->events) {
         grid_text(grid, profile_text(profile, event->key.name));
         grid_count(grid, event->kept.samples);
@@ -35,6 +39,19 @@ void list_events(struct grid *grid, const struct profile *profile)
         grid_count_if(grid, event->frequency, event->frequency);
         grid_count_if(grid, event->fixed_period, event->fixed_period);
         grid_text(grid, event->has_branch_stacks ? "true" : "false");
+        grid_text(grid, event->fields == EMPTY_TEXT ? NULL : profile_text(profile, event->fields));
+    }
+}
+
+void list_tracepoint_fields(struct grid *grid, const struct profile *profile)
+{
+    grid_add_text_column(grid, "event");
+    grid_add_column(grid, (struct column){"fields", .is_prose = true});
+    vec_foreach (event, &profile->events) {
+        if (event->fields != EMPTY_TEXT) {
+            grid_text(grid, profile_text(profile, event->key.name));
+            grid_text(grid, profile_text(profile, event->fields));
+        }
     }
 }
 

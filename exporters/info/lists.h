@@ -5,6 +5,7 @@
 #include "profile/analysis/cause_report.h"
 
 void list_events(struct grid *grid, const struct profile *profile);
+void list_tracepoint_fields(struct grid *grid, const struct profile *profile);
 void list_corruption(struct grid *grid, const struct profile *profile);
 void list_trace_gaps(struct grid *grid, const struct profile *profile);
 

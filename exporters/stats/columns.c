@@ -279,6 +279,30 @@ static void fill_calls(struct stats_table *table, u32 row)
         add_mean(table, calls ? total / (double)calls : NAN);
 }
 
+static void head_durations(struct stats_table *table)
+{
+    if (!table->durations)
+        return;
+    number_column(table, "duration_count", "count", COLUMN_ESSENTIAL);
+    number_column(table, "duration_mean", "mean", COLUMN_ASKED_FOR);
+    number_column(table, "duration_median", "median", COLUMN_ASKED_FOR);
+    number_column(table, "duration_p99", "p99", COLUMN_ASKED_FOR);
+    number_column(table, "duration_max", "max", COLUMN_ESSENTIAL);
+}
+
+static void fill_durations(struct stats_table *table, u32 row)
+{
+    const struct call_durations *durations = &table->durations[row];
+    const u64 values[] = {durations->mean, durations->median, durations->p99, durations->max};
+    grid_count(&table->grid, durations->count);
+    for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+        if (durations->count)
+            stats_table_add_value(table, table->selection, values[i]);
+        else
+            grid_text(&table->grid, NULL);
+    }
+}
+
 static void head_shape(struct stats_table *table)
 {
     static const char *const names[] = {"chains",         "least_depth", "mean_depth",
@@ -418,6 +442,7 @@ static const struct block_maker {
     [BLOCK_TOTAL_CHANGE] = {.head_of = head_change, fill_change, COST_TOTAL},
     [BLOCK_SELF_IMBALANCE] = {.head_of = head_imbalance, fill_imbalance, COST_SELF},
     [BLOCK_TOTAL_IMBALANCE] = {.head_of = head_imbalance, fill_imbalance, COST_TOTAL},
+    [BLOCK_DURATIONS] = {.head = head_durations, fill_durations},
 };
 
 void stats_table_fill(struct stats_table *table, const enum block *blocks, const u32 *rows,

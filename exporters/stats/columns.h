@@ -19,6 +19,7 @@ enum block {
     BLOCK_TOTAL_CHANGE,
     BLOCK_SELF_IMBALANCE,
     BLOCK_TOTAL_IMBALANCE,
+    BLOCK_DURATIONS,
 };
 
 /* Empties the grid, and fills it with these rows. `blocks` ends with BLOCK_END. */

@@ -23,11 +23,12 @@ static const enum block for_programs[] = {BLOCK_KEYS,
                                           BLOCK_TOTAL_CHANGE,
                                           BLOCK_SELF_IMBALANCE,
                                           BLOCK_TOTAL_IMBALANCE,
+                                          BLOCK_DURATIONS,
                                           BLOCK_END};
 
-static const enum block for_people[] = {BLOCK_KEYS,         BLOCK_INSTRUCTION, BLOCK_COST,
-                                        BLOCK_OTHER_EVENTS, BLOCK_RATIOS,      BLOCK_CALLS,
-                                        BLOCK_BRANCHES,     BLOCK_OBJECT,      BLOCK_END};
+static const enum block for_people[] = {
+    BLOCK_KEYS,      BLOCK_INSTRUCTION, BLOCK_COST,     BLOCK_OTHER_EVENTS, BLOCK_RATIOS,
+    BLOCK_DURATIONS, BLOCK_CALLS,       BLOCK_BRANCHES, BLOCK_OBJECT,       BLOCK_END};
 
 static const char *const part_nouns[] = {[PARTS_THREADS] = "threads",
                                          [PARTS_PROCESSES] = "processes",
@@ -261,6 +262,8 @@ static struct error *write_stats_table(struct stats_table *table, const row_list
         table->imbalances = find_imbalances(&table->stats, &table->partition);
     }
 
+    table->durations = find_call_durations(&table->stats);
+
     if (format_is_for_people(table->layout->format)) {
         write_tables(table, rows);
         return NULL;
@@ -301,6 +304,7 @@ struct error *export_stats(struct out *out, const struct selection *selections, 
     vec_deinit(&table.events);
     partition_deinit(&table.partition);
     free(table.imbalances);
+    free(table.durations);
     grid_deinit(&table.grid);
     arena_deinit(&table.arena);
     return error;

@@ -3,6 +3,7 @@
 
 #include "exporters/common/label_columns.h"
 #include "exporters/stats/options.h"
+#include "profile/analysis/stats/durations.h"
 #include "profile/analysis/stats/imbalance.h"
 
 #define NOISE_MARK "~"
@@ -24,7 +25,8 @@ struct stats_table {
     const struct shown_event *divisor;
     bool has_totals; /* some row's total differs from its self cost */
     struct partition partition;
-    struct imbalance *imbalances; /* or NULL */
+    struct imbalance *imbalances;     /* or NULL */
+    struct call_durations *durations; /* or NULL */
     struct grid grid;
     struct arena arena;
 };

@@ -1,6 +1,10 @@
 """The fields of tracepoints as labels and weights, and durations from an entry to its exit."""
 import collections
+import json
+import math
+import random
 import re
+import statistics
 import struct
 import subprocess
 
@@ -150,6 +154,32 @@ def test_a_recursion_is_not_counted_twice(plain):
     traced.write()
     assert ms() == {"app;main;alpha": 3, "app;main;alpha;alpha": 7}
     assert set(rows("duration", "--weight", "duration")) == {(10 * MS,), (7 * MS,)}
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 100, 101, 250])
+def test_the_spread_of_durations(plain, count):
+    traced = Traced(plain, "probe_app:f", "probe_app:f__return")
+    traced.thread(100, "app")
+    chance = random.Random(count)
+    calls = [(chance.choice(["main;alpha", "main;beta;beta"]), chance.randrange(1, 999))
+             for _ in range(count)]
+    for index, (stack, length) in enumerate(calls):
+        traced.sample("probe_app:f", 1000 * index, 100, stack, 1)
+        traced.sample("probe_app:f__return", 1000 * index + length, 100, "main", 1)
+    table = stats(traced.write(), "--weight", "duration")["rows"]
+    assert len(table) > 1
+    for row in table:
+        lengths = sorted(length * MS for stack, length in calls if row["function"] in stack)
+        assert [row["duration_" + key] for key in ("count", "median", "p99", "max")] == [
+            len(lengths), statistics.median_low(lengths),
+            lengths[math.ceil(len(lengths) * 99 / 100) - 1], lengths[-1]]
+        assert row["duration_mean"] == pytest.approx(statistics.mean(lengths), abs=1)
+
+
+def test_info_lists_the_fields(requests):
+    events = json.loads(run("info", "--format", "json").out)["events"]
+    assert events[0]["fields"] is None and "field.pid" in events[1]["fields"].split()
+    assert re.search(rf"^demo:request +{events[1]['fields']}$", run("info").out, re.M)
 
 
 def test_a_lock_that_reports_contention_twice(plain):

@@ -9,6 +9,7 @@ import pytest
 from support.help import commands, options_of
 from support.manual import TOP, spans
 from support.product import run
+from support.tracepoints import Traced
 
 EVERY_KEY = "function,object,file,line,address,comm,pid,tid,cpu,category,input"
 EVENTS = re.compile("^(cycles|instructions|cache-misses)_(?=self|total|per_call)")
@@ -18,7 +19,8 @@ RUNS = {
     "stats": [("rows", f"sampled --by {EVERY_KEY}"),
               ("rows", "sampled --by function,object,file,category --base sampled --across cpus"),
               ("rows", "sampled --event instructions --event cache-misses --per cycles"),
-              ("rows", "branched --by address"), ("rows", "trace")],
+              ("rows", "branched --by address"), ("rows", "trace"),
+              ("rows", "timed --weight duration")],
     "info": [("events", "sampled"), ("events", "trace"), ("events", "damaged")],
     "branches": [("rows", "branched"), ("rows", "branched --by address")],
     "chains": [("shares", "branched"), ("shares", "sampled --by function"),
@@ -62,9 +64,14 @@ def unique(pairs):
 
 
 @pytest.mark.parametrize("command", RUNS)
-def test_columns_and_keys(command, sampled, branched, with_trace, tmp_path):
+def test_columns_and_keys(command, sampled, branched, with_trace, plain, tmp_path):
+    timed = Traced(plain, "probe_app:f", "probe_app:f__return")
+    timed.thread(100, "app")
+    timed.sample("probe_app:f", 0, 100, "main", 1)
+    timed.sample("probe_app:f__return", 1, 100, "main", 1)
     (tmp_path / "damaged").write_text("main;[unknown] 3\nno count\n")
-    inputs = {"sampled": sampled, "branched": branched, "trace": with_trace}
+    inputs = {"sampled": sampled, "branched": branched, "trace": with_trace,
+              "timed": timed.write("timed.data")}
     schema, written = documented()[command], collections.defaultdict(set)
     for list_name, line in RUNS[command]:
         arguments = [command, *(inputs.get(word, word) for word in line.split())]
