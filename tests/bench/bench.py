@@ -18,7 +18,12 @@ FOLDED_REPORT = ["--stdio", "--no-children", "--no-inline", "-g", "folded,0,call
 
 
 def contenders(name: str, recording: Path) -> dict[str, list[str]]:
+    """The commands by their labels. The first is the peer."""
     path = str(recording)
+    if name == "switches":
+        return {"perf script": ["perf", "script", "-i", path, "--no-inline"],
+                "folded --event wall": [PERFCONV, "folded", "--event", "wall", path],
+                "with --wakers": [PERFCONV, "folded", "--event", "wall", "--wakers", path]}
     if name == "branches":
         return {PEER: ["perf", "report", "-i", path, "-b", "--stdio"],
                 **{command: [PERFCONV, command, path] for command in ("branches", "chains",
@@ -55,8 +60,8 @@ def measure(command: list[str]) -> tuple[float, float]:
 
 def compare(name: str, recording: Path, runs: int) -> None:
     commands = contenders(name, recording)
-    ours = next(command for label, command in commands.items() if label != PEER)
-    measure(ours)  # brings the recording and its binaries into the page cache
+    peer, ours, *_ = commands
+    measure(commands[ours])  # brings the recording and its binaries into the page cache
     results: dict[str, list[tuple[float, float]]] = {label: [] for label in commands}
     for _ in range(runs):
         for label, command in commands.items():
@@ -67,7 +72,7 @@ def compare(name: str, recording: Path, runs: int) -> None:
     print(f"\n{name} ({recording.stat().st_size / 2**20:.0f} MB)".ljust(32)
           + "   seconds   peak MB   × perf's speed")
     for label, (seconds, megabytes) in medians.items():
-        print(f"  {label:29}{seconds:10.3f}{megabytes:10.0f}{medians[PEER][0] / seconds:10.1f}",
+        print(f"  {label:29}{seconds:10.3f}{megabytes:10.0f}{medians[peer][0] / seconds:10.1f}",
               flush=True)
 
 

@@ -6,6 +6,7 @@
   dwarf   --call-graph dwarf of the same program built without frame pointers
   python  --call-graph dwarf,16384 of CPython compiling its standard library
   procs   frame-pointer stacks of a shell loop that starts ~4,000 processes
+  switches  a million context switches of the fp program, made to sleep often
   branches  call/return branch stacks of the fp program; written, since few
           machines can record them
   pt      an Intel PT trace of 500M instructions of cc1 -O2; likewise written
@@ -22,8 +23,9 @@ from pathlib import Path
 from pt_workload import compiler_command, gzip_command, write_typical_trace
 
 TRACES = ["pt", "pt-python", "pt-gzip"]
-NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "branches", *TRACES, "many", "report"]
-SAMPLES = {"fp": 1_000_000, "fp-z": 500_000}
+NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "switches", "branches", *TRACES, "many",
+         "report"]
+SAMPLES = {"fp": 1_000_000, "fp-z": 500_000, "switches": 1_170_000}
 SECONDS_UNDER_VALGRIND = 30
 LAYERS, WIDTH = 60, 50
 
@@ -35,6 +37,7 @@ PRELUDE = """
 #include <thread>
 #include <vector>
 #include <time.h>
+#include <unistd.h>
 struct Request { uint64_t state; std::map<int, std::string> *headers; };
 static inline uint64_t next(Request &r) {
   r.state ^= r.state << 13; r.state ^= r.state >> 7; r.state ^= r.state << 17;
@@ -48,6 +51,9 @@ template <int Rounds> static inline uint64_t churn(Request &r) {
 __attribute__((noinline)) static uint64_t touch_headers(Request &r) {
   auto &slot = (*r.headers)[next(r) % 512];
   slot = std::to_string(r.state) + std::string(r.state % 64, 'x');
+#ifdef SLEEPS
+  usleep(1);
+#endif
   return slot.size();
 }
 """
@@ -105,11 +111,11 @@ def service_source() -> str:
     return "\n".join(parts) + MAIN
 
 
-def build_service(folder: Path, name: str, flag: str) -> str:
+def build_service(folder: Path, name: str, *flags: str) -> str:
     program, source = folder / name, folder / "service.cc"
     if not program.exists():
         source.write_text(service_source())
-        subprocess.run(["g++", "-O2", "-g", flag, "-pthread", source, "-o", program], check=True)
+        subprocess.run(["g++", "-O2", "-g", *flags, "-pthread", source, "-o", program], check=True)
     return str(program)
 
 
@@ -130,6 +136,10 @@ def record_arguments(name: str, folder: Path, scale: float) -> list[str]:
     if name == "python":
         command = [first_python(), "-c", COMPILE_STDLIB, str(4 * scale)]
         return ["--call-graph", "dwarf,16384", "-F", "4000", "--", *command]
+    if name == "switches":
+        program = build_service(folder, "service-sleeps", "-fno-omit-frame-pointer", "-DSLEEPS")
+        return ["-g", "-e", "sched:sched_switch", "-e", "sched:sched_waking", "--switch-events",
+                "--", program, str(10 * scale)]
     if name == "procs":
         loop = f"for i in $(seq {int(1000 * scale)}); do ls -l /usr/lib | sort | gzip | wc; done"
         return ["-g", "-F", "20000", "--", "sh", "-c", loop]
