@@ -55,8 +55,8 @@ def test_the_controls_write_the_url_and_the_url_restores_them(page, service, slo
 
 
 def test_a_url_that_makes_no_sense_does_no_harm(page, service):
-    keys = ("job base event per time fn sort.functions points boxed more color zoom across cost lane band object size top "
-            "cell between by edges").split()
+    keys = ("job base event per time fn sort.functions points boxed more color zoom across cost "
+            "lane band object size top cell between by edges").split()
     for value in "constructor", "99999,-1":
         page.open(service, at={"search": "(", **dict.fromkeys(keys, value)})
         assert page.values("#selected") == [stats(service)["total"]]

@@ -238,21 +238,24 @@ function fitHeight(rows) {
  * Scrolls as little as it takes to show a box clear of the header and the details.
  * @param {Box} box
  * @param {number} room how many pixels to show of the rows that grow from it
+ * @param {number} behind likewise, of its ancestors
  */
-function reveal(box, room = 0) {
+function reveal(box, room = 0, behind = 0) {
   const { top, bottom } = elementOf(box).getBoundingClientRect();
-  const above = top - data.top - (data.inverted ? 0 : room);
-  const below = bottom + data.bottom + (data.inverted ? room : 0) - innerHeight;
+  const above = top - data.top - (data.inverted ? behind : room);
+  const below = bottom + data.bottom + (data.inverted ? room : behind) - innerHeight;
   window.scrollBy(0, Math.min(above, 0) + Math.max(below, 0));
 }
 
-/** Shows the zoomed box, and as much of what grows from it as the window has room for. */
+/** Shows the zoomed box, with what grows from it and some of its ancestors, as room allows. */
 function revealZoomed() {
   let depth = 0;
   for (const box of shown) depth = Math.max(depth, data.depths[box.id]);
   const grown = (depth - data.depths[zoomed.id]) * data.frameHeight;
-  const room = innerHeight - data.top - data.bottom - 3 * data.frameHeight;
-  reveal(zoomed, Math.max(Math.min(grown, room), 0));
+  const room = Math.max(innerHeight - data.top - data.bottom - data.frameHeight, 0);
+  const ancestors = data.depths[zoomed.id] * data.frameHeight;
+  const behind = Math.min(ancestors, Math.max(room - grown, room / 4));
+  reveal(zoomed, Math.min(grown, room - behind), behind);
 }
 
 /** Keeps the header and the details in view while a tall graph scrolls. */

@@ -96,7 +96,7 @@ export function table(model, id, rows, length, wanted) {
       "th",
       { class: kind ?? "number", "aria-sort": column === sortColumn && order },
       html("a", { id: `${id}-${name.replace(/\s/g, "-")}`, href, title: name }, name),
-      note && html("small", { title: note }, note),
+      note && html("small", {}, note),
     );
   });
   const greatest = columns.map(({ value, hasBars }) =>
@@ -196,6 +196,6 @@ export function changeColumn({ event, state }, name, changeIn) {
     if (change.isNoise) return html("span", { class: "quiet", title: "Within noise" }, `~ ${text}`);
     return html("span", { class: change.amount > 0 ? "rise" : "fall" }, text);
   };
-  const note = state.normalize && "from the scaled reference";
+  const note = state.normalize && "reference scaled";
   return { name, note, value: (row) => changeIn(row).amount, show };
 }

@@ -46,7 +46,7 @@ function costColumns(model, kind, isWide) {
     shareColumn(main.value.whole, `${title} %`, (fn) => costs[fn]),
     {
       ...amountColumn(main, title, (fn) => costs[fn]),
-      lacksRoom: model.width <= 700 && Boolean(base || divisor),
+      lacksRoom: Boolean(base || divisor) && model.width <= (base && divisor ? 900 : 700),
     },
     main.showsSamples && {
       name: `${title} samples`,
