@@ -11,6 +11,7 @@ struct named_file {
     text_id path;
     struct weight weight; /* of the stacks through its frames, once for each frame */
     TABLE(u32) lines;
+    bool is_whole; /* every line is wanted */
 };
 
 struct reader {
@@ -57,10 +58,25 @@ static void make_excerpt(struct reader *self, const struct named_file *file)
     u32 line = 1;
     for (const char *at = out_string(&self->text); *at; line++) {
         size_t length = strcspn(at, "\n");
-        out_bytes(&self->excerpt, at, is_near(file, line) ? length : 0);
+        out_bytes(&self->excerpt, at, file->is_whole || is_near(file, line) ? length : 0);
         out_char(&self->excerpt, '\n');
         at += length + (at[length] != '\0');
     }
+}
+
+/* It is not known which of several merged inputs named a file, so each of them must allow it. */
+static char *find_path(const struct reader *self, text_id file, const char **reason)
+{
+    const struct profile *profile = self->profile;
+    const char *name = profile_text(profile, file);
+    char *path = source_path_find(name, profile->inputs.items, self->map, reason);
+    for (size_t i = 1; path && i < profile_own_input_count(profile); i++) {
+        if (!profile->inputs.items[i].format->is_recording) {
+            free(path);
+            path = source_path_find(name, &profile->inputs.items[i], self->map, reason);
+        }
+    }
+    return path;
 }
 
 static void attach(struct reader *self, const struct named_file *file)
@@ -68,8 +84,7 @@ static void attach(struct reader *self, const struct named_file *file)
     struct profile *profile = self->profile;
     struct source_text source = {.file = file->path, .text = NO_ID};
     struct stat status;
-    char *path = source_path_find(profile_text(profile, file->path), profile->inputs.items,
-                                  self->map, &source.fault);
+    char *path = find_path(self, file->path, &source.fault);
     if (path && !(source.fault = read_text(self, path, &status))) {
         make_excerpt(self, file);
         source.text = profile_intern(profile, out_string(&self->excerpt));
@@ -95,6 +110,29 @@ static int compare_files(const void *a, const void *b, void *profile)
     return order ? order : profile_compare_texts(profile, x->path, y->path);
 }
 
+static void attach_each(struct profile *profile, const path_map *map, size_t limit,
+                        const struct named_file *files, size_t count)
+{
+    struct reader self = {.profile = profile,
+                          .map = map,
+                          .recorded = time_of_recording(profile->inputs.items),
+                          .room = limit};
+    for (size_t i = 0; i < count; i++)
+        attach(&self, &files[i]);
+    out_deinit(&self.excerpt);
+    out_deinit(&self.text);
+}
+
+void attach_whole_sources(struct profile *profile, const path_map *map, size_t limit,
+                          const text_id *paths, size_t count)
+{
+    struct named_file *files = NEW_ARRAY(struct named_file, count);
+    for (size_t i = 0; i < count; i++)
+        files[i] = (struct named_file){.path = paths[i], .is_whole = true};
+    attach_each(profile, map, limit, files, count);
+    free(files);
+}
+
 void attach_sources(struct profile *profile, const path_map *map, size_t limit)
 {
     struct weight *weights = NEW_ARRAY(struct weight, profile->stacks.nodes.count);
@@ -116,16 +154,9 @@ void attach_sources(struct profile *profile, const path_map *map, size_t limit)
     }
     vec_sort(&files, compare_files, profile);
 
-    struct reader self = {.profile = profile,
-                          .map = map,
-                          .recorded = time_of_recording(profile->inputs.items),
-                          .room = limit};
-    vec_foreach (file, &files) {
-        attach(&self, file);
+    attach_each(profile, map, limit, files.items, files.count);
+    vec_foreach (file, &files)
         table_deinit(&file->lines);
-    }
-    out_deinit(&self.excerpt);
-    out_deinit(&self.text);
     table_deinit(&files);
     free(weights);
 }

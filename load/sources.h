@@ -12,3 +12,7 @@
  * left empty unless it is near a line in some stack.
  */
 void attach_sources(struct profile *profile, const path_map *map, size_t limit);
+
+/* Adds these files instead, with all their lines. They are read in the order given. */
+void attach_whole_sources(struct profile *profile, const path_map *map, size_t limit,
+                          const text_id *paths, size_t count);
