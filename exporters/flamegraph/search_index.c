@@ -55,8 +55,7 @@ static struct indexed_name *name_at(const struct indexer *self, u32 node)
     return is_frame ? &self->names[call_tree_name(self->calls, node)->text] : NULL;
 }
 
-/* A name's total is the weight that the walk passes between entering its outermost frames and
- * leaving them. */
+/* A name's total is the weight that the walk passes while it is inside a frame of that name. */
 static void weigh_names(struct indexer *self)
 {
     const struct call_tree *calls = self->calls;

@@ -179,8 +179,9 @@ export function selectionWarnings(model) {
       ),
     sampled &&
       warning(
-        `This file has ${grouped(sampled.timeline.time.length)} timed samples of ${sampled.name}, ` +
-          "which stand for the rest. So figures over time, or within a window, are estimates.",
+        `This file has ${grouped(sampled.timeline.time.length)} timed samples of ` +
+          `${sampled.name}, which stand for the rest. So figures over time, or within a window, ` +
+          "are estimates.",
       ),
   ];
 }
