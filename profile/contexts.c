@@ -152,6 +152,20 @@ static int compare_values(const struct profile *profile, const struct label *a,
     return order ? order : profile_compare_texts(profile, a->unit, b->unit);
 }
 
+enum thread_state *profile_context_states(const struct profile *profile)
+{
+    text_id key = profile_find_label_key(profile, STATE_KEY);
+    enum thread_state *states = NEW_ARRAY(enum thread_state, profile->contexts.count);
+    for (size_t i = 0; i < profile->contexts.count; i++) {
+        const struct label *label = context_label(&profile->contexts.items[i], key);
+        const char *name = label ? profile_text(profile, label->text) : NULL;
+        while (states[i] < STATE_COUNT &&
+               !(name && text_equal(name, thread_state_names[states[i]])))
+            states[i]++;
+    }
+    return states;
+}
+
 int profile_compare_contexts(const struct profile *profile, const struct context *a,
                              const struct context *b)
 {

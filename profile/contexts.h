@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/io/out.h"
+#include "profile/derived_events.h"
 #include "profile/profile.h"
 
 /* Interns a context of the newest input, keeping only the labels that the plan asks for. */
@@ -35,6 +36,9 @@ text_id profile_find_label_key(const struct profile *profile, const char *key);
  */
 struct error *profile_check_label(const struct profile *profile, const char *key,
                                   const char *option, const char *keywords);
+
+/* By context: its label `state`, or STATE_COUNT if it has none. The caller frees the array. */
+enum thread_state *profile_context_states(const struct profile *profile);
 
 /* Orders contexts by input, thread name, pid, tid and CPU, and then by their other labels. */
 int profile_compare_contexts(const struct profile *profile, const struct context *a,

@@ -19,8 +19,11 @@ static struct error *check_flamegraph_options(const struct options *options)
 
 static void plan_flamegraph(struct options *options)
 {
-    options->exporter.name_style.categories |= options->categories != NULL;
-    name_style_plan(&options->exporter.name_style, &options->spec.load.plan);
+    struct name_style *style = &options->exporter.name_style;
+    style->categories |= options->categories != NULL;
+    style->states = !style->categories && !options->exporter.flamegraph.palette &&
+                    !options->exporter.keeps_palette;
+    name_style_plan(style, &options->spec.load.plan);
 }
 
 static struct error *check_pprof_options(const struct options *options)

@@ -86,8 +86,8 @@ static void write_column(struct data_writer *self, const char *key, field_fn *fi
     out_char(out, ']');
 }
 
-/* In a differential or ratio graph, each box has its own colour and remark. */
-static bool is_compared(const struct data_writer *self)
+/* Unless colours follow names, each box has its own colour and remark. */
+static bool colors_each_box(const struct data_writer *self)
 {
     return self->picture->coloring != COLOR_BY_NAME;
 }
@@ -108,7 +108,7 @@ static void write_names(struct data_writer *self)
         struct box box = {.name_id = name->name_id, .is_vanished = name->is_vanished_root};
         json_begin_array(json, NULL);
         json_text(json, NULL, picture_name(self->picture, &box));
-        json_number(json, NULL, is_compared(self) ? 0 : picture_color(self->picture, &box));
+        json_number(json, NULL, colors_each_box(self) ? 0 : picture_color(self->picture, &box));
         json_end_array(json);
     }
     json_end_array(json);
@@ -178,8 +178,8 @@ void picture_write_data(struct picture *picture, struct out *out, size_t spent)
     write_column(&self, "values", value_of, true);
     write_column(&self, "names", name_of, true);
     write_column(&self, "samples", samples_of, picture->with_samples);
-    write_column(&self, "remarks", remark_of, is_compared(&self));
-    write_column(&self, "colors", color_of, is_compared(&self));
+    write_column(&self, "remarks", remark_of, colors_each_box(&self));
+    write_column(&self, "colors", color_of, colors_each_box(&self));
     write_remarks(&self);
     write_names(&self);
     if (!picture->layout.is_complete)

@@ -163,6 +163,12 @@ static void write_legend(struct picture *picture, double y)
         write_legend_entry(picture->out, change_color(sign),
                            options->change == COST_TOTAL ? "more, with what it calls"
                                                          : "more, in the function itself");
+    } else if (picture->coloring == COLOR_BY_STATE) {
+        for (enum thread_state state = 0; state < STATE_COUNT; state++)
+            write_legend_entry(picture->out, state_color(state, ""), thread_state_names[state]);
+        if (present[NODE_WAKER])
+            write_legend_entry(picture->out, palette_color(options->palette, "", NODE_WAKER),
+                               meanings[NODE_WAKER]);
     } else if (picture->style.categories) {
         vec_foreach (category, &picture->categories)
             write_legend_entry(picture->out, picture_category_color(picture, *category, ""),
@@ -201,6 +207,8 @@ static const char *summary(struct picture *picture)
         if (selection_scales_by_runs(selection))
             out_printf(text, ", here scaled by %zu/%zu", selection->run_count, baseline->run_count);
     }
+    if (picture->style.categories && selection->profile->guesses_categories)
+        out_text(text, " · the categories are guesses, which --categories replaces");
     if (picture->style.reverse)
         out_text(text, " · merged from the leaves");
     if (!picture->layout.is_complete)

@@ -59,7 +59,8 @@ struct planner {
     const struct call_tree *calls;
     const struct selection *selection;
     const struct flamegraph_options *options;
-    struct weight *totals, *other_totals;
+    enum coloring coloring;
+    struct weight *totals, *other_totals, *state_totals[STATE_COUNT];
     struct weight *widths[TOWER_COUNT];
     u64 least_listed;
 };
@@ -98,8 +99,8 @@ static void fit_to_budget(struct planner *self)
     const struct call_tree *calls = self->calls;
     u64 drawn[CLASS_COUNT] = {0}, listed[CLASS_COUNT] = {0};
     u64 *widest = NEW_ARRAY(u64, calls->node_names.count);
-    size_t more = self->other_totals ? COMPARED_BOX_SIZE : 0;
-    more += coloring_of(self->selection) == COLOR_BY_CHANGE ? CHANGES_SIZE : 0;
+    size_t more = self->coloring == COLOR_BY_NAME ? 0 : COMPARED_BOX_SIZE;
+    more += self->coloring == COLOR_BY_CHANGE ? CHANGES_SIZE : 0;
     for (enum tower tower = 0; tower < TOWER_COUNT && self->widths[tower]; tower++) {
         for (u32 node = 1; node < calls->tree.nodes.count; node++) {
             u32 name_id = calls->tree.nodes.items[node].value;
@@ -147,6 +148,17 @@ static i64 change_of(const struct planner *self, enum tower tower, u32 node, enu
     return (i64)(selection_value(selection, after) - selection_baseline_value(selection, before));
 }
 
+static void divide_by_state(const struct planner *self, u32 node, struct box *box)
+{
+    u64 most = 0;
+    for (size_t state = 0; state < STATE_COUNT; state++) {
+        u64 value = selection_value(self->selection, self->state_totals[state][node]);
+        box->state_percents[state] = (u8)lround(100.0 * (double)value / (double)MAX(box->value, 1));
+        box->main_state = value > most ? state : box->main_state;
+        most = MAX(most, value);
+    }
+}
+
 static void add_box(struct planner *self, enum tower tower, u32 node, u32 depth, u64 start)
 {
     const struct selection *selection = self->selection;
@@ -159,15 +171,17 @@ static void add_box(struct planner *self, enum tower tower, u32 node, u32 depth,
         .samples = self->widths[tower][node].samples,
         .is_vanished = tower == TOWER_VANISHED,
     };
-    if (coloring_of(selection) == COLOR_BY_CHANGE) {
+    if (self->coloring == COLOR_BY_CHANGE) {
         i64 sign = self->options->negate ? -1 : 1;
         box.self_change = sign * change_of(self, tower, node, COST_SELF);
         box.total_change = sign * change_of(self, tower, node, COST_TOTAL);
         box.change = self->options->change == COST_TOTAL ? box.total_change : box.self_change;
     }
-    if (coloring_of(selection) == COLOR_BY_RATIO)
+    if (self->coloring == COLOR_BY_RATIO)
         box.ratio = selection_ratio(selection, self->totals[node], selection->divisor,
                                     self->other_totals[node]);
+    if (self->coloring == COLOR_BY_STATE)
+        divide_by_state(self, node, &box);
     vec_push(&layout->boxes, box);
     if (!box.is_vanished)
         layout->greatest_change = MAX(layout->greatest_change, magnitude(box.change));
@@ -205,13 +219,16 @@ void layout_init(struct layout *layout, const struct call_tree *calls,
                  const struct selection *selection, const struct name_style *style,
                  const struct flamegraph_options *options)
 {
-    enum coloring coloring = coloring_of(selection);
+    enum coloring coloring = coloring_of(selection, style);
     struct planner self = {.layout = layout,
                            .calls = calls,
                            .selection = selection,
                            .options = options,
+                           .coloring = coloring,
                            .totals = sum_subtrees(calls, calls->self.items)};
-    if (coloring != COLOR_BY_NAME)
+    for (size_t state = 0; coloring == COLOR_BY_STATE && state < STATE_COUNT; state++)
+        self.state_totals[state] = sum_subtrees(calls, calls->self_in_state[state].items);
+    if (coloring == COLOR_BY_CHANGE || coloring == COLOR_BY_RATIO)
         self.other_totals = sum_subtrees(calls, calls->other_self.items);
     self.widths[TOWER_PRESENT] = coloring == COLOR_BY_RATIO ? self.other_totals : self.totals;
     if (coloring == COLOR_BY_CHANGE)
@@ -235,6 +252,8 @@ void layout_init(struct layout *layout, const struct call_tree *calls,
     free(ranks);
     free(self.totals);
     free(self.other_totals);
+    for (size_t state = 0; state < STATE_COUNT; state++)
+        free(self.state_totals[state]);
     free(self.widths[TOWER_VANISHED]);
 }
 

@@ -15,12 +15,14 @@
 /* The width in pixels that is assumed when the real width depends on the window. */
 #define NOMINAL_WIDTH 1200
 
-enum coloring { COLOR_BY_NAME, COLOR_BY_CHANGE, COLOR_BY_RATIO };
+enum coloring { COLOR_BY_NAME, COLOR_BY_STATE, COLOR_BY_CHANGE, COLOR_BY_RATIO };
 
-static inline enum coloring coloring_of(const struct selection *selection)
+static inline enum coloring coloring_of(const struct selection *selection,
+                                        const struct name_style *style)
 {
     return selection->divisor    ? COLOR_BY_RATIO
            : selection->baseline ? COLOR_BY_CHANGE
+           : style->states       ? COLOR_BY_STATE
                                  : COLOR_BY_NAME;
 }
 
@@ -36,8 +38,10 @@ struct box {
     u64 start, value;
     u64 samples;
     i64 change; /* from the baseline; in the second tower, 0 if the frame still exists */
-    i64 self_change, total_change; /* `change` is one of these two */
-    double ratio;                  /* of the total costs */
+    i64 self_change, total_change;  /* `change` is one of these two */
+    double ratio;                   /* of the total costs */
+    u8 state_percents[STATE_COUNT]; /* how its total divides among the thread states */
+    u8 main_state;                  /* the state that has the most of it */
     bool is_vanished;
 };
 

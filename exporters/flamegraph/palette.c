@@ -82,6 +82,14 @@ bool palette_shows_kinds(const struct palette *palette)
     return palette == palette_default();
 }
 
+static u32 color_in_range(const struct color_range *range, const char *name)
+{
+    u32 hash = hash_bytes(name, strlen(name));
+    double across = (hash & 0xff) / 255.0, up = (hash >> 8 & 0xff) / 255.0;
+    return color_from_hsl(range->hue + across * range->hue_range, range->saturation,
+                          range->lightness + (up - 0.5) * 0.09);
+}
+
 u32 palette_color(const struct palette *palette, const char *name, enum node_kind kind)
 {
     const struct color_range *range = palette->by_kind[kind];
@@ -89,12 +97,17 @@ u32 palette_color(const struct palette *palette, const char *name, enum node_kin
         range = strstr(name, rule->text) ? rule->range : NULL;
     if (text_equal(name, "-") || text_equal(name, "--")) /* conventional separators */
         range = &ash;
-    range = range ? range : palette->fallback;
+    return color_in_range(range ? range : palette->fallback, name);
+}
 
-    u32 hash = hash_bytes(name, strlen(name));
-    double across = (hash & 0xff) / 255.0, up = (hash >> 8 & 0xff) / 255.0;
-    return color_from_hsl(range->hue + across * range->hue_range, range->saturation,
-                          range->lightness + (up - 0.5) * 0.09);
+u32 state_color(enum thread_state state, const char *name)
+{
+    static const struct color_range *const ranges[STATE_COUNT] = {[STATE_RUNNING] = &ember,
+                                                                  [STATE_RUNNABLE] = &sand,
+                                                                  [STATE_SLEEPING] = &sky,
+                                                                  [STATE_UNINTERRUPTIBLE] =
+                                                                      &purple};
+    return color_in_range(ranges[state], name);
 }
 
 u32 category_color(size_t nth, bool is_application, const char *function)

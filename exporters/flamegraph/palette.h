@@ -14,6 +14,8 @@ bool palette_shows_kinds(const struct palette *palette);
 
 u32 palette_color(const struct palette *palette, const char *name, enum node_kind kind);
 
+u32 state_color(enum thread_state state, const char *name);
+
 /* The colour of the legend's nth category. The application has a muted colour of its own. */
 u32 category_color(size_t nth, bool is_application, const char *function);
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "exporters/common/grid.h"
 #include "profile/analysis/compare/comparison.h"
+#include "profile/contexts.h"
 
 #include <math.h>
 
@@ -19,7 +20,7 @@ static const char *default_title(const struct picture *picture)
 {
     if (picture->style.in_time)
         return "Flame Chart";
-    if (picture->coloring != COLOR_BY_NAME)
+    if (picture->coloring == COLOR_BY_CHANGE || picture->coloring == COLOR_BY_RATIO)
         return picture->coloring == COLOR_BY_CHANGE ? "Differential Flame Graph"
                                                     : "Ratio Flame Graph";
     return picture->options.inverted ? "Icicle Graph" : "Flame Graph";
@@ -90,6 +91,22 @@ static double find_ratio_range(const struct layout *layout)
     return fmin(range, GREATEST_RATIO_RANGE);
 }
 
+/* A pprof file can have the event `wall` from another tool, without these states. */
+static bool has_states(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    enum derived_event event =
+        derived_event_named(profile_text(profile, selection_event(selection)->key.name));
+    if (event != DERIVED_OFF_CPU && event != DERIVED_WALL)
+        return false;
+    enum thread_state *states = profile_context_states(profile);
+    bool has_all = true;
+    vec_foreach (row, &profile->rows)
+        has_all &= states[row->key.context] != STATE_COUNT || !selection_has(selection, &row->key);
+    free(states);
+    return has_all;
+}
+
 void picture_init(struct picture *picture, struct out *out, const struct selection *selection,
                   const struct name_style *style, const struct flamegraph_options *options)
 {
@@ -97,10 +114,11 @@ void picture_init(struct picture *picture, struct out *out, const struct selecti
         .out = out,
         .selection = selection,
         .widths = widths_of(selection),
-        .coloring = coloring_of(selection),
         .style = *style,
         .options = *options,
     };
+    picture->style.states &= has_states(selection);
+    picture->coloring = coloring_of(selection, &picture->style);
     picture->style.by_spelling = picture->coloring == COLOR_BY_CHANGE;
     picture->style.categories &= picture->coloring == COLOR_BY_NAME;
     style = &picture->style;
@@ -152,6 +170,8 @@ u32 picture_color(struct picture *picture, const struct box *box)
         return change_color(COMPARE(box->change, 0));
     if (picture->coloring == COLOR_BY_CHANGE)
         return change_color((double)box->change / (double)MAX(picture->layout.greatest_change, 1));
+    if (picture->coloring == COLOR_BY_STATE && picture_kind(picture, box) != NODE_WAKER)
+        return state_color(box->main_state, picture_name(picture, box));
     if (box->name_id != NO_ID && picture->name_colors[box->name_id] != NO_ID)
         return picture->name_colors[box->name_id];
 
@@ -201,11 +221,25 @@ static void write_change(const struct picture *picture, struct out *out, const c
     out_char(out, '%');
 }
 
+static void write_states(struct out *out, const struct box *box)
+{
+    const char *separator = "";
+    for (size_t state = 0; state < STATE_COUNT; state++) {
+        if (box->state_percents[state]) {
+            out_printf(out, "%s%d%% %s", separator, box->state_percents[state],
+                       thread_state_names[state]);
+            separator = ", ";
+        }
+    }
+}
+
 void picture_write_remark(const struct picture *picture, struct out *out, const struct box *box)
 {
     if (picture->coloring == COLOR_BY_RATIO) {
         out_text(out, "ratio ");
         text_significant(out, box->ratio, READABLE_DIGITS);
+    } else if (picture->coloring == COLOR_BY_STATE) {
+        write_states(out, box);
     } else if (box->is_vanished) {
         out_text(out, box->change ? "vanished" : "in callees that vanished");
     } else if (picture->coloring == COLOR_BY_CHANGE) {

@@ -1,5 +1,7 @@
 #include "profile/analysis/call_tree.h"
 
+#include "profile/contexts.h"
+
 #define LOOK_AHEAD 8 /* rows */
 
 /* A cache entry: the node that a stack of the profile last mapped to, and under which root. */
@@ -13,6 +15,7 @@ struct builder {
     const struct tree_node *stacks;
     struct node_namer namer;
     struct cached_node *cache;
+    enum thread_state *states; /* by context, or NULL */
     VEC(u32) path, previous_nodes;
 };
 
@@ -97,6 +100,10 @@ static void grow_weights(struct builder *self)
     calls->self.count += more;
     while (self->other && calls->other_self.count < calls->self.count)
         vec_push(&calls->other_self, {0});
+    for (size_t state = 0; self->states && state < STATE_COUNT; state++) {
+        while (calls->self_in_state[state].count < calls->self.count)
+            vec_push(&calls->self_in_state[state], {0});
+    }
 }
 
 static void add(struct builder *self, const struct row_key *row, struct weight weight)
@@ -114,6 +121,8 @@ static void add(struct builder *self, const struct row_key *row, struct weight w
         weight_add(&self->calls->other_self.items[node], weight);
     if (is_own)
         weight_add(&self->calls->self.items[node], weight);
+    if (is_own && self->states && self->states[row->context] != STATE_COUNT)
+        weight_add(&self->calls->self_in_state[self->states[row->context]].items[node], weight);
 }
 
 static int compare_samples(const void *a_id, const void *b_id, void *context)
@@ -178,6 +187,7 @@ void call_tree_init(struct call_tree *calls, const struct selection *selection,
         .other = selection->divisor ? selection->divisor : selection->baseline,
         .stacks = profile->stacks.nodes.items,
         .cache = NEW_ARRAY(struct cached_node, profile->stacks.nodes.count),
+        .states = style->states ? profile_context_states(profile) : NULL,
     };
     node_namer_init(&builder.namer, &calls->node_names, &calls->texts, profile, style);
 
@@ -190,6 +200,7 @@ void call_tree_init(struct call_tree *calls, const struct selection *selection,
 
     node_namer_deinit(&builder.namer);
     free(builder.cache);
+    free(builder.states);
     vec_deinit(&builder.path);
     vec_deinit(&builder.previous_nodes);
 }
@@ -201,6 +212,8 @@ void call_tree_deinit(struct call_tree *calls)
     interner_deinit(&calls->texts);
     vec_deinit(&calls->self);
     vec_deinit(&calls->other_self);
+    for (size_t state = 0; state < STATE_COUNT; state++)
+        vec_deinit(&calls->self_in_state[state]);
 }
 
 bool call_tree_shares_roots(const struct profile *profile, const struct name_style *style)

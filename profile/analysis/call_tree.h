@@ -8,6 +8,7 @@
 #pragma once
 
 #include "profile/analysis/node_names.h"
+#include "profile/derived_events.h"
 #include "profile/selection.h"
 
 struct call_tree {
@@ -20,6 +21,7 @@ struct call_tree {
     struct interner texts;
     VEC(struct weight) self;       /* by node */
     VEC(struct weight) other_self; /* by node: the weight of the divisor, or else of the baseline */
+    VEC(struct weight) self_in_state[STATE_COUNT]; /* by node, if the style has `states` */
 };
 
 void call_tree_init(struct call_tree *calls, const struct selection *selection,

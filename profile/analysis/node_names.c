@@ -3,6 +3,7 @@
 #include "base/io/file.h"
 #include "base/text.h"
 #include "profile/analysis/stats/partition.h"
+#include "profile/derived_events.h"
 
 static const struct escapes folded_frame = {.ascii = {[';'] = ":"}};
 static const struct escapes folded_thread = {.ascii = {[';'] = ":", [' '] = "_"}};
@@ -15,6 +16,8 @@ void name_style_plan(const struct name_style *style, struct load_plan *plan)
         load_plan_add_label(plan, TID_KEY);
     if (style->addresses)
         load_plan_add_addresses(plan);
+    if (style->states)
+        load_plan_add_label(plan, STATE_KEY);
     plan->frames.lines |= style->lines;
     plan->timeline.order |= style->in_time;
 }

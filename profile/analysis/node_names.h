@@ -16,6 +16,7 @@ struct name_style {
     bool lines;
 
     bool categories; /* tell names apart by their functions' categories too */
+    bool states;     /* add up how long each node's threads were in each state */
     bool folded;     /* escape names for folded text, and merge those with equal text */
 
     /* Merge names with equal text in any style, since a rebuild changes what is inlined. */

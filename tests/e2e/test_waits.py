@@ -1,5 +1,6 @@
 """The events off-cpu, wall and elapsed, wakers, and --root ancestry."""
 import collections
+import colorsys
 import random
 import re
 import shutil
@@ -89,6 +90,23 @@ def test_states_and_the_stacks_of_running_time(whole):
     assert ms("wall", *APP) == {**WAITS, "app;main;omega": 15, "app;main;measure": 7}
     assert ms("wall", "--where", "state=runnable") == {"app;main;alpha": 5, "app;main;beta": 10}
     assert ms("off-cpu", "--comms", "waker") == {"waker;[no stack]": 52}
+
+
+def test_a_flamegraph_is_coloured_by_state(whole):
+    def boxes(*options):
+        svg = run("flamegraph", "--event", "wall", *APP, *options).out
+        return {name: (remark, colorsys.rgb_to_hsv(*bytes.fromhex(fill))[0] * 360)
+                for name, remark, fill in re.findall(
+                    r'<title>(\w+) \(.*?%(?:; (.*?))?\)</title><rect[^>]* fill="#(\w+)"', svg)}
+
+    drawn = boxes()
+    assert drawn["main"][0] == "42% running, 29% runnable, 29% sleeping"
+    assert drawn["alpha"][0] == "25% runnable, 75% sleeping"
+    red, yellow, blue = (drawn[name][1] for name in ("omega", "beta", "alpha"))
+    assert red < 35 < yellow < 60 and 200 < blue < 230
+    run("pprof", "-o", "a.pb.gz")
+    assert boxes("a.pb.gz") == drawn
+    assert all(not remark and hue < 60 for remark, hue in boxes("--colors", "hot").values())
 
 
 def test_a_window_cuts_the_waits_that_cross_it(whole):
