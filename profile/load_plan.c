@@ -19,10 +19,12 @@ void load_plan_add_label(struct load_plan *plan, const char *key)
 
 bool load_plan_keeps_label(const struct load_plan *plan, const struct raw_label *label)
 {
-    return (plan->labels.all && !label->is_opt_in) || names_label(plan, label->key);
+    return (plan->labels.all && !label->is_opt_in) || names_label(plan, label->key) ||
+           (plan->labels.fields && text_starts(label->key, FIELD_PREFIX));
 }
 
-/* Every field but the label keys is a flag, alone or in a struct of nothing but flags. */
+/* Every field but the label keys and the limit is a flag, alone or in a struct of nothing but
+ * flags. */
 #define FLAGS(member)                                                               \
     {                                                                               \
         offsetof(struct load_plan, member), sizeof(((struct load_plan *)0)->member) \
@@ -30,8 +32,9 @@ bool load_plan_keeps_label(const struct load_plan *plan, const struct raw_label 
 
 static const struct flag_group {
     size_t offset, count;
-} flag_groups[] = {FLAGS(labels.all), FLAGS(events),   FLAGS(frames),
-                   FLAGS(timeline),   FLAGS(branches), FLAGS(allows_missing_detail)};
+} flag_groups[] = {
+    FLAGS(labels.all), FLAGS(labels.fields),        FLAGS(events), FLAGS(frames), FLAGS(timeline),
+    FLAGS(branches),   FLAGS(allows_missing_detail)};
 
 static const bool *flags_of(const struct load_plan *plan, const struct flag_group *group)
 {
@@ -42,6 +45,7 @@ void load_plan_add(struct load_plan *plan, const struct load_plan *more)
 {
     for (size_t i = 0; i < more->labels.count; i++)
         load_plan_add_label(plan, more->labels.keys[i]);
+    plan->traced_call_limit = MAX(plan->traced_call_limit, more->traced_call_limit);
     for (size_t group = 0; group < ARRAY_SIZE(flag_groups); group++) {
         bool *flags = (bool *)flags_of(plan, &flag_groups[group]);
         for (size_t i = 0; i < flag_groups[group].count; i++)
@@ -51,7 +55,7 @@ void load_plan_add(struct load_plan *plan, const struct load_plan *more)
 
 bool load_plan_covers(const struct load_plan *plan, const struct load_plan *other)
 {
-    bool covers = true;
+    bool covers = plan->traced_call_limit >= other->traced_call_limit;
     for (size_t i = 0; i < other->labels.count; i++)
         covers &= names_label(plan, other->labels.keys[i]);
     for (size_t group = 0; group < ARRAY_SIZE(flag_groups); group++) {

@@ -13,12 +13,16 @@
 #define GROUPED_KEY_LIMIT 16
 #define PLANNED_LABEL_LIMIT (2 * GROUPED_KEY_LIMIT + 16)
 
+/* This and a field's name make a key that no other label has taken. */
+#define FIELD_PREFIX "field."
+
 struct load_plan {
     /* The label `comm` is always stored. */
     struct {
         const char *keys[PLANNED_LABEL_LIMIT]; /* borrowed */
         size_t count;
-        bool all; /* also every other label, except those that are stored only on request */
+        bool all;    /* also every other label, except those that are stored only on request */
+        bool fields; /* also every field of a tracepoint, under its key with FIELD_PREFIX */
     } labels;
 
     /*
@@ -30,6 +34,7 @@ struct load_plan {
         bool calls;                 /* also load the event that counts a trace's calls */
         bool derived;               /* off-cpu, wall and elapsed, even if they are not named */
         bool prefers_branch_stacks; /* default to the first event that has branch stacks */
+        bool prefers_wall; /* default to `wall`, if it is loaded and no field is the weight */
     } events;
 
     struct {
@@ -45,7 +50,20 @@ struct load_plan {
     struct {
         bool order; /* keep each sample, so that they can be put in order of time */
         bool clock; /* also keep when each step of a trace ran */
+
+        /*
+         * With `order`, these add an entry for each call. Its time is the call's start, its period
+         * is the call's whole length in nanoseconds, and it has no samples.
+         *
+         * A paired call runs from an entry event to its exit. It has the entry's event and stack,
+         * the labels of both, and the exit's position. A traced call has the event that counts
+         * calls, and its stack ends in the callee. Traced calls take the place of a trace's steps.
+         */
+        bool paired_calls, traced_calls;
     } timeline;
+
+    /* Of more traced calls than this, only the longest are kept. */
+    size_t traced_call_limit;
 
     struct {
         bool edges;        /* sum the branches of branch stacks by source and target */

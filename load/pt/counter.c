@@ -25,6 +25,7 @@ struct thread_counter {
     const struct pt_block *checked; /* the last block that look_for_root() examined */
     u32 root, leaf;                 /* nodes; `root` is NO_ID until it is needed */
     struct trace_counts pending;    /* the counts that are not yet in a timed sample */
+    struct open_traced_calls calls;
 };
 
 static void add_timed_sample(struct trace_counter *self, struct thread_counter *per_thread,
@@ -55,6 +56,7 @@ static void close_tree(struct trace_counter *self, struct traced_thread *thread)
 {
     struct thread_counter *per_thread = thread->consumer_data;
     flush_thread(self, thread);
+    call_log_end_all(&self->calls, &per_thread->calls, per_thread->tree);
     if (per_thread->own_tree.nodes.count)
         trace_tree_graft(&self->tree, &per_thread->own_tree,
                          per_thread->truncation
@@ -96,6 +98,7 @@ static void end_thread(void *context, struct traced_thread *thread)
         return;
     close_tree(context, thread);
     trace_tree_deinit(&per_thread->own_tree);
+    open_traced_calls_deinit(&per_thread->calls);
     free(per_thread);
     thread->consumer_data = NULL;
 }
@@ -121,6 +124,7 @@ static void handle_new_root(struct trace_counter *self, struct traced_thread *th
         open_tree(self, thread);
     } else if (per_thread->tree == &per_thread->own_tree) {
         flush_thread(self, thread);
+        call_log_reveal_caller(&self->calls, &per_thread->calls, per_thread->tree);
         vec_push(&per_thread->own_tree.callers,
                  code_id_of_caller(&self->code_ids, &thread->stack.from));
         per_thread->truncation = thread->stack.truncation;
@@ -166,6 +170,12 @@ static ALWAYS_INLINE void count_step(struct trace_counter *self, struct traced_t
     trace_counts_add(sum, counts);
 
     if (unlikely(self->plan.timeline.order)) {
+        if (self->plan.timeline.traced_calls) {
+            call_log_follow(&self->calls, &per_thread->calls, tree,
+                            &(struct counted_step){thread, step, per_thread->leaf,
+                                                   .enters = counts->of[TRACE_CALLS]});
+            return;
+        }
         trace_counts_add(&per_thread->pending, counts);
         self->timed_instructions += counts->of[TRACE_INSTRUCTIONS];
         self->is_downsampled =
@@ -229,7 +239,7 @@ static u32 consume_steps(void *context, struct traced_thread *thread, const stru
                          const struct pt_step *end)
 {
     struct trace_counter *self = context;
-    const struct thread_counter *per_thread = thread->consumer_data;
+    struct thread_counter *per_thread = thread->consumer_data;
     u32 ambiguous = 0;
     for (const struct pt_step *step = first; step < end; step++) {
         prefetch_to_read(step, STEP_PREFETCH_DISTANCE);
@@ -257,6 +267,8 @@ static u32 consume_steps(void *context, struct traced_thread *thread, const stru
         trace_counts_add(&self->recorded, &counts);
         if (is_kept && (is_code || (arrival & ARRIVAL_ENTERS)))
             count_step(self, thread, step, &counts);
+        else if (!is_kept && per_thread->calls.stack.count)
+            call_log_end_all(&self->calls, &per_thread->calls, per_thread->tree);
         thread->time += step->nanoseconds;
         if (is_code)
             call_stack_leave(&thread->stack, step);
@@ -278,6 +290,7 @@ void trace_counter_init(struct trace_counter *self, struct aggregator *aggregato
         .node_cache = NEW(struct trace_node_cache),
     };
     code_ids_init(&self->code_ids, &aggregator->builder.raw_frames, image);
+    call_log_init(&self->calls, self->plan.traced_call_limit);
     vec_reserve(&self->tree.nodes, RESERVED_NODES);
 }
 
@@ -285,5 +298,6 @@ void trace_counter_deinit(struct trace_counter *self)
 {
     code_ids_deinit(&self->code_ids);
     trace_tree_deinit(&self->tree);
+    call_log_deinit(&self->calls);
     free(self->node_cache);
 }

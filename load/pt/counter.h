@@ -5,6 +5,7 @@
 #pragma once
 
 #include "load/perf/aggregator.h"
+#include "load/pt/calls.h"
 #include "load/pt/code_ids.h"
 #include "load/pt/threads.h"
 #include "load/pt/tree.h"
@@ -22,7 +23,8 @@ struct trace_counter {
     struct trace_node_cache *node_cache;
     struct trace_counts recorded; /* the totals before any filter */
     u64 timed_sample_count, timed_instructions;
-    bool is_downsampled; /* the later timed samples each stand for many steps */
+    bool is_downsampled;   /* the later timed samples each stand for many steps */
+    struct call_log calls; /* used only if the plan has `traced_calls` */
 };
 
 /* The aggregator and the image are borrowed. The counter must not move afterwards. */

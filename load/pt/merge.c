@@ -95,16 +95,24 @@ static struct merged_node callers_of(const struct merger *self, const struct tra
  * In a thinned timeline, a sample can have calls although its own code was never called, and so has
  * no entry frame.
  */
-static void add_calls(struct merger *self, u32 id, u64 calls)
+static struct merged_node callee_of(struct merger *self, u32 id)
 {
     const struct trace_node *node = &self->counter->tree.nodes.items[id];
     const struct code_entry *code = &self->counter->code_ids.list.items[node->key.code_id];
     u32 entry = code->entry_raw_frame ? code->entry_raw_frame - 1 : code->key.raw_frame;
     bool has_same_location = !code->instructions &&
                              self->to->locations[entry] == self->to->locations[code->key.raw_frame];
-    add_weight(self,
-               has_same_location ? self->merged[id] : child_of(self, callers_of(self, node), entry),
-               TRACE_CALLS, calls);
+    return has_same_location ? self->merged[id] : child_of(self, callers_of(self, node), entry);
+}
+
+static void add_timed_call(struct merger *self, const struct trace_timed_sample *call)
+{
+    struct merged_node callee = callee_of(self, call->node);
+    vec_push(&self->profile->timeline,
+             {.time = call->time,
+              .position = call->position,
+              .key = {callee.stack, callee.context, self->to->events[TRACE_CALLS]},
+              .weight.period = call->counts.of[TRACE_TIME]});
 }
 
 static void add_counts(struct merger *self, u32 node, const struct trace_counts *counts)
@@ -117,7 +125,7 @@ static void add_counts(struct merger *self, u32 node, const struct trace_counts 
             add_weight(self, self->merged[node], event, counts->of[event]);
     }
     if (counts->of[TRACE_CALLS])
-        add_calls(self, node, counts->of[TRACE_CALLS]);
+        add_weight(self, callee_of(self, node), TRACE_CALLS, counts->of[TRACE_CALLS]);
 }
 
 /* Prefetches what merging a node will need, if its parent is among the first `merged` nodes. */
@@ -190,10 +198,15 @@ void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
     add_nodes(&self);
     if (!counter->plan.timeline.order)
         counter->tree.timed_samples.count = 0;
+    if (counter->plan.timeline.traced_calls)
+        call_log_finish(&counter->calls, &counter->tree);
     vec_sort(&counter->tree.timed_samples, compare_timed_samples, NULL);
     vec_foreach (sample, &counter->tree.timed_samples) {
         self.sample = sample;
-        add_counts(&self, sample->node, &sample->counts);
+        if (counter->plan.timeline.traced_calls)
+            add_timed_call(&self, sample);
+        else
+            add_counts(&self, sample->node, &sample->counts);
     }
     add_edges(counter, profile, to, TRACE_INSTRUCTIONS);
     add_edges(counter, profile, to, TRACE_BRANCHES);

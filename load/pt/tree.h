@@ -47,7 +47,10 @@ struct trace_root {
     u32 sample_key, level;
 };
 
-/* What ran with one stack at one time, for the timeline. `position` orders the samples. */
+/*
+ * What ran with one stack at one time, for the timeline. `position` orders the samples. In a
+ * timeline of calls each is one call, and its only count is the call's time.
+ */
 struct trace_timed_sample {
     u64 time, position;
     u32 node;

@@ -20,7 +20,9 @@ void derivation_init(struct derivation *self, const struct load_options *options
         .header = header,
         .stackless_sample = stackless_sample,
         .context = context,
-        .rows = {.window = window, .keeps_intervals = options->plan.timeline.order},
+        .rows = {.window = window,
+                 .keeps_intervals = options->plan.timeline.order,
+                 .keeps_calls = options->plan.timeline.paired_calls},
     };
     time_order_init(&self->order, HELD_LIMIT);
 }
@@ -65,7 +67,9 @@ void derivation_start(struct derivation *self)
     self->facts = find_wait_facts(header);
     self->has_waits = self->facts.source && options_want_waits(options, header);
     self->has_durations = options_weigh_by_duration(options);
-    if (!self->has_waits && !self->has_durations)
+    self->pairs_calls =
+        self->has_durations || (self->rows.keeps_calls && has_paired_events(header));
+    if (!self->has_waits && !self->pairs_calls)
         return;
 
     self->role_count = header->events.list.count;
@@ -83,8 +87,9 @@ void derivation_start(struct derivation *self)
                                            .keeps_wakers = options->plan.frames.wakers,
                                            .keeps_cpus = options_name_label(options, CPU_KEY)});
     }
-    if (self->has_durations) {
-        assign_duration_roles(self->roles, header);
+    if (self->pairs_calls) {
+        assign_duration_roles(self->roles, header,
+                              self->has_durations ? THREAD_ENTRY : THREAD_COUNTED_ENTRY);
         durations_init(&self->durations, self->roles, self->role_count, &self->rows,
                        options_name_label(options, DURATION_KEY));
     }
@@ -165,9 +170,9 @@ bool derivation_has_backlog(const struct derivation *self)
 static void deliver(void *context, const struct thread_record *record)
 {
     struct derivation *self = context;
-    if (self->has_waits)
+    if (self->has_waits && !is_entry_or_return(record->kind))
         waits_add(&self->waits, record);
-    if (self->has_durations)
+    if (self->pairs_calls)
         durations_add(&self->durations, record);
 }
 

@@ -1,6 +1,6 @@
 /*
  * Works out what needs each thread's records in order: the events `off-cpu`, `wall` and `elapsed`,
- * and --weight duration. It does nothing unless the load options ask for one of those.
+ * and paired calls. It does nothing unless the load options ask for one of those.
  *
  *     reader ── switches, forks, exits ──┐                  ┌─▶ waits ─────┐
  *                                        ├─▶ time_order ────┤              ├─▶ derived_rows
@@ -22,7 +22,9 @@ struct derivation {
     void *context;
 
     /* These are set by derivation_start(). */
-    bool has_started, has_waits, has_durations;
+    bool has_started, has_waits;
+    bool has_durations; /* they take the place of the entry events' periods */
+    bool pairs_calls;   /* for durations or for the timeline */
     struct wait_facts facts;
     struct event_role *roles; /* by event; NULL if there is nothing to work out */
     size_t role_count;

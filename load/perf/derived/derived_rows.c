@@ -4,6 +4,7 @@ void derived_rows_deinit(struct derived_rows *self)
 {
     table_deinit(&self->rows);
     vec_deinit(&self->intervals);
+    vec_deinit(&self->calls);
 }
 
 static void add_recorded(struct derived_rows *self, const struct derived_key *key,
@@ -53,4 +54,10 @@ void derived_rows_add_whole(struct derived_rows *self, const struct derived_key 
     add_recorded(self, key, &interval);
     if (time_window_has(*self->window, interval.start))
         add_kept(self, key, interval);
+}
+
+void derived_rows_add_call(struct derived_rows *self, struct derived_call call)
+{
+    if (self->keeps_calls && time_window_has(*self->window, call.start))
+        vec_push(&self->calls, call);
 }

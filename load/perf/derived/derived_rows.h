@@ -32,11 +32,18 @@ struct derived_interval {
     u32 row;
 };
 
+struct derived_call {
+    struct derived_key key;
+    u64 start, length; /* the length includes the calls that are nested in it */
+    u64 exit_position;
+};
+
 struct derived_rows {
     const struct time_window *window;
-    bool keeps_intervals;
+    bool keeps_intervals, keeps_calls;
     TABLE(struct derived_row) rows;
     VEC(struct derived_interval) intervals;      /* for the timeline */
+    VEC(struct derived_call) calls;              /* likewise */
     struct weight recorded[DERIVED_EVENT_COUNT]; /* before any filter */
 };
 
@@ -49,3 +56,6 @@ void derived_rows_add_state(struct derived_rows *rows, const struct derived_key 
 /* Adds all of it if it starts within the window, and otherwise nothing. */
 void derived_rows_add_whole(struct derived_rows *rows, const struct derived_key *key,
                             struct derived_interval interval);
+
+/* Keeps a call for the timeline, if calls are wanted and it starts within the window. */
+void derived_rows_add_call(struct derived_rows *rows, struct derived_call call);

@@ -106,7 +106,10 @@ static void leave(struct durations *self, struct open_calls *calls,
                               .other = record->sample,
                               .duration = self->keeps_each_duration ? round_duration(duration) : 0,
                               .entry = calls->key.entry};
-    derived_rows_add_whole(self->rows, &key, own);
+    if (self->roles[key.entry].kind == THREAD_ENTRY)
+        derived_rows_add_whole(self->rows, &key, own);
+    derived_rows_add_call(self->rows,
+                          (struct derived_call){key, call.time, duration, record->stamp.position});
 }
 
 void durations_add(struct durations *self, const struct thread_record *record)
@@ -115,7 +118,7 @@ void durations_add(struct durations *self, const struct thread_record *record)
         self->losses++;
         self->lost_until = MAX(self->lost_until, record->value);
     }
-    if (record->kind != THREAD_ENTRY && record->kind != THREAD_RETURN)
+    if (!is_entry_or_return(record->kind))
         return;
 
     /* Each CPU has an idle task, and all of them have the id 0. */

@@ -1,5 +1,6 @@
 /*
- * Pairs each entry event with its exit in the same thread, for --weight duration.
+ * Pairs each entry event with its exit in the same thread, for --weight duration and for the calls
+ * of a timeline.
  *
  * A call is charged to the stack at its entry. If it is nested in another call of the same event,
  * as in a recursion, its time is taken off that one's, so that no time is counted twice. The label

@@ -177,17 +177,18 @@ static bool can_be_paired(const struct perf_header *header, u32 index)
 }
 
 static struct event_role duration_role(const struct perf_header *header, u32 event, u32 entry,
-                                       const struct name_pair *pair)
+                                       const struct name_pair *pair, enum thread_record_kind kind)
 {
     return (struct event_role){
-        .kind = event == entry ? THREAD_ENTRY : THREAD_RETURN,
+        .kind = kind,
         .value = tracepoint_field(perf_header_tracepoint(header, event), "lock_addr"),
         .entry = entry,
         .nests = !pair->is_system_call,
     };
 }
 
-void assign_duration_roles(struct event_role *roles, const struct perf_header *header)
+void assign_duration_roles(struct event_role *roles, const struct perf_header *header,
+                           enum thread_record_kind entry_kind)
 {
     struct interner names = {0};
     VEC(u32) event_by_name = {0};
@@ -203,14 +204,25 @@ void assign_duration_roles(struct event_role *roles, const struct perf_header *h
             u32 id = name ? intern(&names, name) : NO_ID;
             u32 exit = id < event_by_name.count ? event_by_name.items[id] : NO_ID;
             if (exit != NO_ID && !roles[exit].kind) {
-                roles[*entry] = duration_role(header, *entry, *entry, &name_pairs[i]);
-                roles[exit] = duration_role(header, exit, *entry, &name_pairs[i]);
+                roles[*entry] = duration_role(header, *entry, *entry, &name_pairs[i], entry_kind);
+                roles[exit] = duration_role(header, exit, *entry, &name_pairs[i], THREAD_RETURN);
             }
             free(name);
         }
     }
     vec_deinit(&event_by_name);
     interner_deinit(&names);
+}
+
+bool has_paired_events(const struct perf_header *header)
+{
+    struct event_role *roles = NEW_ARRAY(struct event_role, header->events.list.count);
+    assign_duration_roles(roles, header, THREAD_ENTRY);
+    bool has_pair = false;
+    for (size_t i = 0; i < header->events.list.count; i++)
+        has_pair |= roles[i].kind == THREAD_ENTRY;
+    free(roles);
+    return has_pair;
 }
 
 char *explain_no_durations(const struct perf_header *header, u32 event)

@@ -34,7 +34,11 @@ struct wait_facts find_wait_facts(const struct perf_header *header);
 /* Each of these fills in `roles`, which is by event, and leaves other events' roles alone. */
 void assign_wait_roles(struct event_role *roles, const struct perf_header *header,
                        enum wait_source source);
-void assign_duration_roles(struct event_role *roles, const struct perf_header *header);
+void assign_duration_roles(struct event_role *roles, const struct perf_header *header,
+                           enum thread_record_kind entry_kind);
+
+/* Whether some entry event was recorded together with its exit. */
+bool has_paired_events(const struct perf_header *header);
 
 /* Why an event has no durations, and what to do. The caller frees the text. */
 char *explain_no_durations(const struct perf_header *header, u32 event);

@@ -1,6 +1,5 @@
 #include "load/perf/derived/merge_derived.h"
 
-#include "base/text.h"
 #include "load/perf/derived/waker_stacks.h"
 #include "profile/contexts.h"
 
@@ -46,15 +45,6 @@ static raw_label_list format_labels(const struct merger *self, sample_ref labels
     return sample_keys_format(&owner_of(self, labels)->aggregator->sample_keys, (u32)labels);
 }
 
-static bool has_key(const raw_label_list *labels, const char *key)
-{
-    vec_foreach (label, labels) {
-        if (text_equal(label->key, key))
-            return true;
-    }
-    return false;
-}
-
 static u32 add_context(struct merger *self, const struct known_context_key *key)
 {
     raw_label_list own = format_labels(self, key->labels), exit = {0}, all = {0};
@@ -69,7 +59,7 @@ static u32 add_context(struct merger *self, const struct known_context_key *key)
     }
     for (size_t i = 0; i < own.count + exit.count; i++) {
         struct raw_label label = i < own.count ? own.items[i] : exit.items[i - own.count];
-        if (!has_key(&all, label.key))
+        if (!raw_labels_have(&all, label.key))
             vec_push(&all, label);
     }
     u32 context = filter_keeps(&self->options->filter, &all)
@@ -156,6 +146,37 @@ static void add_rows(struct merger *self)
     free(keys);
 }
 
+static void add_calls(struct merger *self)
+{
+    vec_foreach (call, &self->derivation->rows.calls) {
+        struct row_key key = {.stack = stack_of(self, call->key.stack),
+                              .context = context_of(self, &call->key),
+                              .event = self->events[call->key.entry]};
+        if (key.context != NO_ID)
+            vec_push(&self->profile->timeline, {.time = call->start,
+                                                .position = call->exit_position,
+                                                .key = key,
+                                                .weight.period = call->length});
+    }
+}
+
+/* If the samples count something other than running time, `wall` could not show their stacks. */
+static void prefer_wall(struct merger *self)
+{
+    struct profile *profile = self->profile;
+    u32 wall = self->derived_events[DERIVED_WALL];
+    if (wall == NO_ID || self->options->weight || profile->preferred_event != NO_ID)
+        return;
+    const struct derivation *derivation = self->derivation;
+    bool has_only_tracepoints = true;
+    for (u32 i = 0; i < derivation->role_count; i++)
+        has_only_tracepoints &= !profile->events.items[self->events[i]].recorded.samples ||
+                                derivation->roles[i].kind ||
+                                perf_header_tracepoint(derivation->header, i);
+    if (derivation->facts.has_on_cpu_samples || has_only_tracepoints)
+        profile->preferred_event = wall;
+}
+
 static const char *lack_of(const struct wait_facts *facts, enum derived_event event)
 {
     if (!facts->source)
@@ -239,6 +260,10 @@ void merge_derived(struct profile *profile, const struct derivation *derivation,
     add_wait_events(&self);
     describe_durations(&self);
     add_rows(&self);
+    if (options->plan.timeline.paired_calls)
+        add_calls(&self);
+    if (options->plan.events.prefers_wall)
+        prefer_wall(&self);
     table_deinit(&self.contexts);
     waker_stacks_deinit(&self.wakers);
 }

@@ -27,6 +27,7 @@ enum thread_record_kind {
     THREAD_CONTEXT_SWITCH, /* the software event */
     THREAD_WAKING,         /* `other` is the thread that is woken */
     THREAD_ENTRY,          /* `value` tells apart entries that can be open at once */
+    THREAD_COUNTED_ENTRY,  /* likewise; it also counts as an ordinary sample */
     THREAD_RETURN,         /* likewise */
 
     /* From other records. */
@@ -38,6 +39,11 @@ enum thread_record_kind {
     THREAD_EXITED,
     THREAD_RECORDS_LOST, /* from this time until `value` */
 };
+
+static inline bool is_entry_or_return(enum thread_record_kind kind)
+{
+    return kind == THREAD_ENTRY || kind == THREAD_COUNTED_ENTRY || kind == THREAD_RETURN;
+}
 
 struct thread_record {
     struct perf_stamp stamp;

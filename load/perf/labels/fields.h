@@ -34,5 +34,34 @@ char *field_format_value(const struct tracepoint_field *field, const struct inte
 /* Whether to list the field. Those that every tracepoint has say nothing new. */
 bool field_is_listed(const struct tracepoint_field *field);
 
+struct keyed_field {
+    char *key;
+    const struct tracepoint_field *field;
+};
+
+typedef VEC(struct keyed_field) keyed_field_list;
+
+/* Gives an id to each set of values that all the listed fields of a sample have together. */
+struct field_sets {
+    const struct perf_header *header;
+    VEC(keyed_field_list) by_event; /* grows as events are met */
+    struct interner values;
+    VEC(struct field_value) scratch;
+};
+
+/* The header is borrowed. */
+void field_sets_init(struct field_sets *sets, const struct perf_header *header);
+void field_sets_deinit(struct field_sets *sets);
+
+/* NO_ID if the sample has no fields. `texts` is as for field_read_value(). */
+u32 field_sets_read(struct field_sets *sets, const struct perf_sample *sample,
+                    struct interner *texts);
+
+/* Adds those of a set's fields that `labels` lacks. The caller frees their texts. */
+void field_sets_format(const struct field_sets *sets, u32 event, u32 set,
+                       const struct interner *texts, raw_label_list *labels);
+
+bool raw_labels_have(const raw_label_list *labels, const char *key);
+
 /* Declares the fields as labels of the newest input, and lists them in its `events`. */
 void declare_fields(struct profile *profile, const struct perf_header *header, const u32 *events);

@@ -8,7 +8,8 @@ struct sample_key {
     u32 comm;    /* or NO_ID */
     i32 unnamed; /* without a comm: the tid, or for a guest the pid of its machine */
     i32 is_guest;
-    i64 values[]; /* one for each label */
+    u64 field_set; /* or NO_ID */
+    i64 values[];  /* one for each label */
 };
 
 static size_t key_size(size_t label_count)
@@ -45,6 +46,9 @@ void sample_keys_init(struct sample_keys *self, const struct load_options *optio
     for (size_t i = 0; i < plan->labels.count; i++)
         add_label(self, plan->labels.keys[i]);
     self->planned_count = self->labels.count;
+    self->keeps_all_fields = plan->labels.fields;
+    self->varying_fields |= plan->labels.fields ? SAMPLE_RAW : 0;
+    field_sets_init(&self->field_sets, sources.header);
 
     for (size_t i = 0; i < sample_label_count; i++) {
         if (filter_tests_label(self->filter, sample_labels[i].key))
@@ -61,6 +65,7 @@ void sample_keys_deinit(struct sample_keys *self)
         field_finder_deinit(&label->finder);
     vec_deinit(&self->labels);
     interner_deinit(&self->field_texts);
+    field_sets_deinit(&self->field_sets);
     interner_deinit(&self->keys);
     interner_deinit(&self->label_sets);
     vec_deinit(&self->key_of);
@@ -71,7 +76,7 @@ bool options_need_payload(const struct load_options *options)
 {
     struct sample_keys keys;
     sample_keys_init(&keys, options, (struct label_sources){0});
-    bool needs = false;
+    bool needs = keys.keeps_all_fields;
     vec_foreach (label, &keys.labels)
         needs |= !label->row || label->row->needs_payload;
     sample_keys_deinit(&keys);
@@ -109,6 +114,8 @@ static raw_label_list format_labels(const struct sample_keys *self, const struct
                              .number = key->values[i],
                              .is_opt_in = !label->row || label->row->is_opt_in});
     }
+    if (key->field_set != NO_ID)
+        field_sets_format(&self->field_sets, key->event, key->field_set, &self->field_texts, &list);
     return list;
 }
 
@@ -157,6 +164,9 @@ u32 sample_keys_find(struct sample_keys *self, const struct perf_sample *sample,
         key->unnamed = comm == NO_ID ? sample->tid : 0;
     for (size_t i = 0; i < self->labels.count; i++)
         key->values[i] = read_value(self, &self->labels.items[i], sample);
+    key->field_set = self->keeps_all_fields && sample->raw.size
+                         ? field_sets_read(&self->field_sets, sample, &self->field_texts)
+                         : NO_ID;
 
     size_t size = key_size(self->labels.count);
     if (!self->key_of.count || memcmp(interned(&self->label_sets, self->last_set), key, size) != 0)

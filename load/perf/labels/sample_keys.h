@@ -24,6 +24,8 @@ struct sample_keys {
     size_t planned_count;
     u64 varying_fields; /* sample_type bits of the labels that can vary within one thread */
     struct interner field_texts;
+    bool keeps_all_fields;
+    struct field_sets field_sets;
 
     struct interner keys;       /* of `struct sample_key`, with the planned labels */
     struct interner label_sets; /* the same, with all of `labels`, and before the filter */
