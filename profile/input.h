@@ -14,11 +14,12 @@
 /* What the inputs of one format can hold. Each loader defines its own. */
 struct input_format {
     const char *name;
-    bool is_recording;  /* it has addresses, which were named from files on this machine */
-    bool has_times;     /* each sample has a timestamp */
-    bool has_addresses; /* frames have instruction addresses */
-    bool has_objects;   /* frames have objects and source lines, and not only names */
-    bool has_sources;   /* its directory holds copies of its source files */
+    bool is_recording;        /* it has addresses, which were named from files on this machine */
+    bool has_times;           /* each sample has a timestamp */
+    bool has_addresses;       /* frames have instruction addresses */
+    bool has_objects;         /* frames have objects and source lines, and not only names */
+    bool has_sources;         /* its directory holds copies of its source files */
+    const char *lines_remedy; /* how to get source lines, if debug information is not the way */
 };
 
 /* A place where an input is corrupt. */

@@ -7,7 +7,8 @@
 #define PAGE_WIDTH 80
 
 const char program_description[] =
-    "perfconv converts what `perf record` wrote. It also reads folded stacks, pprof profiles and "
+    "perfconv converts what `perf record` wrote. It also reads the text of `perf script`, folded "
+    "stacks, pprof profiles and "
     "HPCToolkit databases. Several inputs are merged. With none, it reads a pipe, or else "
     "./perf.data.";
 

@@ -68,11 +68,13 @@ void warn_missing_lines(const struct options *options, const struct selection *s
             worst = i;
     }
     u64 total = selection_value(selection, selection->total);
-    if (worst != NO_ID && percent_of(objects[worst].value, total) > CAUSE_THRESHOLD_PERCENT)
-        log_warning(options, profile,
-                    "%s has no source lines; build it with -g, or point to its debug file with "
-                    "--search DIR",
-                    profile_object_path(profile, worst));
+    if (worst != NO_ID && percent_of(objects[worst].value, total) > CAUSE_THRESHOLD_PERCENT) {
+        const char *remedy =
+            profile->inputs.items[profile->objects.items[worst].first_input].format->lines_remedy;
+        log_warning(
+            options, profile, "%s has no source lines; %s", profile_object_path(profile, worst),
+            remedy ? remedy : "build it with -g, or point to its debug file with --search DIR");
+    }
     free(objects);
 }
 

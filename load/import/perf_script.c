@@ -12,7 +12,12 @@
 #define CPU_REMEDY "record with --sample-cpu, and print it with `perf script -F +cpu`"
 
 const struct input_format perf_script_format = {
-    .name = "perf script", .has_times = true, .has_addresses = true, .has_objects = true};
+    .name = "perf script",
+    .has_times = true,
+    .has_addresses = true,
+    .has_objects = true,
+    .lines_remedy = "print the text again with `perf script -F +srcline`",
+};
 
 struct loaded_event {
     u32 id;

@@ -53,6 +53,12 @@ static enum code_kind kind_of_object(const char *path)
     return is_kernel ? CODE_KERNEL : CODE_USER;
 }
 
+/* The text does not say which object is the program, so we take any file that is no library. */
+static bool is_program(const char *path)
+{
+    return path[0] != '[' && kind_of_object(path) == CODE_USER && !strstr(path_base(path), ".so");
+}
+
 static u32 add_object(struct profile *profile, const char *path)
 {
     if (!*path)
@@ -62,7 +68,8 @@ static u32 add_object(struct profile *profile, const char *path)
     u32 id = profile_add_object(
         profile, (struct code_object){.key = {profile_intern(profile, path), EMPTY_TEXT},
                                       .placeholder = profile_object_placeholder(profile, shown),
-                                      .kind = kind_of_object(path)});
+                                      .kind = kind_of_object(path),
+                                      .is_program = is_program(path)});
     free(module);
     return id;
 }

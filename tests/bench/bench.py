@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from many import compare_batch
+from script_text import compare_text
 from workloads import NAMES, TRACES, recording_of
 
 PERFCONV = str(Path(os.environ.get("PERFCONV_BUILD", "build")) / "perfconv")
@@ -96,6 +97,9 @@ def main() -> None:
     for name in arguments.names or NAMES:
         if name == "many":
             compare_batch(PERFCONV, folder, arguments.runs)
+        elif name == "text":
+            compare_text(PERFCONV, recording_of("fp", folder, arguments.scale), arguments.runs,
+                         measure)
         elif name == "report":
             time_page(recording_of("fp", folder, arguments.scale), arguments.runs)
         else:

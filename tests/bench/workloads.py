@@ -13,6 +13,7 @@
   pt-python, pt-gzip  as many instructions of CPython and of gzip
   many    200 small recordings of the fp program, for `batch`
   report  the HTML report of fp, in Chromium
+  text    the first 200 MB of the text that `perf script` prints for fp
 """
 import random
 import re
@@ -24,7 +25,7 @@ from pt_workload import compiler_command, gzip_command, write_typical_trace
 
 TRACES = ["pt", "pt-python", "pt-gzip"]
 NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "switches", "branches", *TRACES, "many",
-         "report"]
+         "report", "text"]
 SAMPLES = {"fp": 1_000_000, "fp-z": 500_000, "switches": 1_170_000}
 SECONDS_UNDER_VALGRIND = 30
 LAYERS, WIDTH = 60, 50

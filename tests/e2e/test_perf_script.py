@@ -172,6 +172,10 @@ def test_names_and_kinds_of_frames(line, name):
     assert folded(written(sample(line)), "--all") == {f"app;{name}": 1000}
 
 
+def test_missing_source_lines_are_named():
+    assert "-F +srcline" in run("folded", "--srcline", written(WORK)).err
+
+
 def test_addresses_and_a_sample_without_frames():
     text = written(sample(frame("[unknown]", address=0xabc)) + sample())
     assert folded(text, "--addrs") == {"app;[app <abc>]": 1000, "app;[unknown]": 1000}

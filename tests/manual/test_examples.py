@@ -59,6 +59,7 @@ def lay_out_inputs(app, recording):
         shutil.copy(recording, name)
     for name in ("app", "solver"):
         os.symlink(app, name)
+    Path("out.perf").write_text("app 100 1.000000: 1 cycles:\n\t1139 main (/opt/app)\n")
     Path("out.folded").write_text("main;parse 3\n")
     for name in ("root", "builds", "keywords"):
         Path(name).mkdir()
