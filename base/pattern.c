@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <pcre2.h>
 
-#define COMPILE_OPTIONS (PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_NO_AUTO_CAPTURE)
+#define COMPILE_OPTIONS (PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY)
 #define ESCAPED_LETTERS "dDwWsSbBAztnrfx"
 
 #define FREE_STEPS 4096
@@ -71,20 +71,31 @@ static bool copy_regular(struct out *out, const char *at)
     return true;
 }
 
-bool pattern_add(struct pattern *pattern, const char *expression)
+static pcre2_code *compile(const char *expression, u32 options)
 {
-    if (!*expression)
-        return true;
     struct out copy = {0};
     pcre2_code *code = NULL;
     int failure = 0;
     size_t offset;
     if (copy_regular(&copy, expression))
-        code = pcre2_compile((const u8 *)copy.bytes, copy.size, COMPILE_OPTIONS, &failure, &offset,
-                             NULL);
+        code = pcre2_compile((const u8 *)copy.bytes, copy.size, COMPILE_OPTIONS | options, &failure,
+                             &offset, NULL);
     out_deinit(&copy);
     if (failure == PCRE2_ERROR_HEAP_FAILED)
         out_of_memory();
+    return code;
+}
+
+void *pattern_compile_with_groups(const char *expression)
+{
+    return compile(expression, 0);
+}
+
+bool pattern_add(struct pattern *pattern, const char *expression)
+{
+    if (!*expression)
+        return true;
+    pcre2_code *code = compile(expression, PCRE2_NO_AUTO_CAPTURE);
     if (code)
         vec_push(&pattern->expressions, code);
     return code;

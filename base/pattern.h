@@ -16,6 +16,9 @@ void pattern_deinit(struct pattern *pattern);
 /* Adds an alternative, unless it is empty. Returns false if it is not a regular expression. */
 bool pattern_add(struct pattern *pattern, const char *expression);
 
+/* For substitution.h. Returns a pcre2_code, or NULL if it is not a regular expression. */
+void *pattern_compile_with_groups(const char *expression);
+
 static inline bool pattern_is_given(const struct pattern *pattern)
 {
     return pattern->expressions.count;

@@ -92,6 +92,14 @@ static void find_words(struct categorizer *self, struct candidate *candidate)
     candidate->script = *parts.path ? parts.path : NULL;
 }
 
+/* "[libz.so]", or "[libz.so+0x4a10]" from --split-stripped. */
+static bool is_named_for_object(const struct profile *profile, const struct function *function)
+{
+    const char *name = profile_text(profile, function->name);
+    return function->name == profile->objects.items[function->object].placeholder ||
+           (name[0] == '[' && strstr(name, "+0x"));
+}
+
 static struct candidate describe(struct categorizer *self, const struct profile *profile,
                                  const struct function *function)
 {
@@ -99,7 +107,7 @@ static struct candidate describe(struct categorizer *self, const struct profile 
     struct candidate candidate = {.object = path ? path_base(path) : NULL,
                                   .is_kernel = function->kind == CODE_KERNEL};
     /* An unnamed frame is shown as its object's name, which rules about names must not match. */
-    if (!path || function->name != profile->objects.items[function->object].placeholder) {
+    if (!path || !is_named_for_object(profile, function)) {
         candidate.name = demangle(profile_text(profile, function->name), NAMES_SHORT, &self->arena);
         find_words(self, &candidate);
     }

@@ -39,7 +39,8 @@ struct load_options {
     struct pool *pool;
     struct progress_sink progress; /* may be zeroed */
 
-    text_list events; /* from --event; a trace gets stacks only for the events in use */
+    text_list events;        /* from --event; a trace gets stacks only for the events in use */
+    bool lists_simple_names; /* in what `sink` receives, which no transform reaches */
     const struct trace_sink *sink; /* receives a trace in place of the profile; or NULL */
 
     /* The events that the user chose. For a baseline, `events` lists more than these. */

@@ -220,7 +220,8 @@ static bool transforms_are_alike(const struct transforms *a, const struct transf
             return false;
     }
     return a->granularity == b->granularity && a->collapses_recursion == b->collapses_recursion &&
-           a->has_root == b->has_root && a->only_branches == b->only_branches;
+           a->renaming.rules.count == b->renaming.rules.count && a->has_root == b->has_root &&
+           a->only_branches == b->only_branches;
 }
 
 static bool give_same_profile(const struct profile_spec *a, const struct profile_spec *b)

@@ -33,7 +33,8 @@ static const struct cause_text texts[CAUSE_COUNT] = {
         {"other_system", "recorded on another system, with no build id to check this one's file by",
          "point to a copy with --search DIR, or vouch for this system's with --symfs /"},
     [CAUSE_STRIPPED] = {"stripped", "stripped",
-                        "install its debug symbols, or use --search DIR or --debuginfod"},
+                        "install its debug symbols, or use --search DIR or --debuginfod; "
+                        "--split-stripped tells its functions apart without them"},
     [CAUSE_NO_SYMBOL] = {"no_symbol", "no symbol covers the addresses",
                          "if the code is hand-written or generated, give it symbols with sizes"},
     [CAUSE_OTHER_KERNEL] = {"other_kernel", "no symbols found for the recorded kernel",

@@ -204,11 +204,20 @@ SETTER(set_names)
 {
     int chosen =
         CHOICE(value, [NAMES_SHORT] = "short", [NAMES_FULL] = "full", [NAMES_MANGLED] = "mangled");
-    options->spec.load.symbols.names = MAX(chosen, 0);
-    return chosen < 0 ? "short, full or mangled" : NULL;
+    bool is_simple = text_equal(value, "simple");
+    options->spec.load.symbols.names = chosen < 0 ? NAMES_SHORT : chosen;
+    options->spec.transforms.renaming.simplifies = is_simple;
+    return chosen < 0 && !is_simple ? "short, full, mangled or simple" : NULL;
 }
 
 /* Transforms and comparisons. */
+
+SETTER(add_rename)
+{
+    struct renaming *renaming = &options->spec.transforms.renaming;
+    vec_push(&renaming->rules, {0});
+    return substitution_init(vec_last(&renaming->rules), value);
+}
 
 SETTER(set_granularity)
 {

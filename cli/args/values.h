@@ -17,7 +17,7 @@ option_setter set_nothing, set_flag, set_text, add_text, set_large_amount, set_a
 option_setter add_formats, set_weight, set_counts, add_comms, add_where, set_time, set_names;
 
 /* Transforms and comparisons. */
-option_setter set_granularity, set_root, set_sort, set_change, add_condition;
+option_setter add_rename, set_granularity, set_root, set_sort, set_change, add_condition;
 
 /* Flamegraphs. */
 option_setter set_all_marks, set_min_width, set_palette, set_background, set_encoding;

@@ -97,6 +97,7 @@ static void plan_chains(struct options *options)
 static void plan_trace(struct options *options)
 {
     options->spec.load.symbols.inlines = false;
+    options->spec.load.lists_simple_names = options->spec.transforms.renaming.simplifies;
 }
 
 /* The picture has only real functions, but a filter may name a caller or an inlined function. */

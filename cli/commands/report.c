@@ -110,7 +110,8 @@ struct error *write_report(const struct conversion *conversion, enum exit_status
         .title = options->exporter.flamegraph.title,
         .limit = MAX(limit / MAX(inputs->count + is_base_apart, 1), 1),
         .reference = is_base_apart ? 0 : reference,
-        .hides_frames = pattern_is_given(&options->spec.transforms.filters[FILTER_HIDE]),
+        .hides_frames = pattern_is_given(&options->spec.transforms.filters[FILTER_HIDE]) ||
+                        pattern_is_given(&options->spec.transforms.filters[FILTER_SHOW]),
         .pool = conversion->session->pool,
     };
     *status = STATUS_DONE;

@@ -56,8 +56,11 @@ void log_warning(const struct options *options, const struct profile *profile, c
 void warn_unmatched_filters(const struct options *options, const struct profile *profile,
                             unsigned matched)
 {
-    static const char *const names[FILTER_COUNT] = {
-        [FILTER_FOCUS] = "focus", [FILTER_IGNORE] = "ignore", [FILTER_HIDE] = "hide"};
+    static const char *const names[FILTER_COUNT] = {[FILTER_FOCUS] = "focus",
+                                                    [FILTER_IGNORE] = "ignore",
+                                                    [FILTER_HIDE] = "hide",
+                                                    [FILTER_SHOW] = "show",
+                                                    [FILTER_SHOW_FROM] = "show-from"};
     for (size_t i = 0; i < FILTER_COUNT; i++) {
         if (pattern_is_given(&options->spec.transforms.filters[i]) && !(matched & BIT(i)))
             log_warning(options, profile,
@@ -65,6 +68,10 @@ void warn_unmatched_filters(const struct options *options, const struct profile 
                         "function,file,object` lists them",
                         names[i]);
     }
+    if (options->spec.transforms.renaming.rules.count && !(matched & MATCHED_RENAME))
+        log_warning(
+            options, profile,
+            "--rename matches no function; `perfconv stats --format csv` lists their whole names");
 }
 
 void log_other_events(const struct options *options, const struct selection *selection)
@@ -151,6 +158,8 @@ void write_filter_names(struct out *out, const struct options *options)
         {pattern_is_given(&patterns[FILTER_FOCUS]), "focus"},
         {pattern_is_given(&patterns[FILTER_IGNORE]), "ignore"},
         {pattern_is_given(&patterns[FILTER_HIDE]), "hide"},
+        {pattern_is_given(&patterns[FILTER_SHOW]), "show"},
+        {pattern_is_given(&patterns[FILTER_SHOW_FROM]), "show-from"},
     };
     size_t count = 0;
     for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {

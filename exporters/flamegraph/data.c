@@ -100,6 +100,18 @@ static void write_remarks(struct data_writer *self)
     json_end_array(&self->json);
 }
 
+/* The whole name is written as 0, or not at all if it is the only form. */
+static void write_forms(struct data_writer *self, const struct box *box)
+{
+    struct name_forms forms = picture_name_forms(self->picture, box);
+    for (size_t i = 0; i < forms.count; i++) {
+        if (forms.list[i] != picture_name(self->picture, box))
+            json_text(&self->json, NULL, forms.list[i]);
+        else if (forms.count > 1)
+            json_number(&self->json, NULL, 0);
+    }
+}
+
 static void write_names(struct data_writer *self)
 {
     struct json *json = &self->json;
@@ -109,6 +121,7 @@ static void write_names(struct data_writer *self)
         json_begin_array(json, NULL);
         json_text(json, NULL, picture_name(self->picture, &box));
         json_number(json, NULL, colors_each_box(self) ? 0 : picture_color(self->picture, &box));
+        write_forms(self, &box);
         json_end_array(json);
     }
     json_end_array(json);

@@ -75,7 +75,10 @@ static void write_box_text(struct picture *picture, const struct box *box, doubl
     double fitting = floor((pixels - 2 * TEXT_INSET) / (options->font_size * options->font_width));
     if (fitting < MIN_TEXT_LENGTH)
         return;
-    const char *name = picture_name(picture, box);
+    struct name_forms forms = picture_name_forms(picture, box);
+    const char *name = forms.list[0];
+    for (size_t i = 1; i < forms.count && (double)text_width(name) > fitting; i++)
+        name = forms.list[i];
     bool cut = (double)text_width(name) > fitting;
     struct out *text = out_reset(&picture->scratch);
     out_bytes(text, name,

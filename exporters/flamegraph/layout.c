@@ -10,6 +10,7 @@
  * How many bytes drawn and listed boxes may add to the file, and the rough size of each without its
  * name.
  */
+#define SHORT_FORMS_SIZE 200 /* of a long name, in bytes */
 #define DRAWN_BUDGET (900 * KIB)
 #define LISTED_BUDGET (800 * KIB)
 #define DRAWN_BOX_SIZE 170
@@ -94,6 +95,14 @@ static u64 value_of(const struct planner *self, enum tower tower, u32 node)
                : 0;
 }
 
+/* The short forms are estimated, since most names will not be listed at all. */
+static size_t listed_name_size(const struct call_tree *calls, u32 name_id)
+{
+    const char *name = interned(&calls->texts, calls->node_names.items[name_id].text);
+    size_t size = strlen(name);
+    return LISTED_NAME_SIZE + size + (strpbrk(name, ":.<@") ? MIN(2 * size, SHORT_FORMS_SIZE) : 0);
+}
+
 static void fit_to_budget(struct planner *self)
 {
     const struct call_tree *calls = self->calls;
@@ -113,9 +122,7 @@ static void fit_to_budget(struct planner *self)
         }
     }
     for (u32 name_id = 0; name_id < calls->node_names.count; name_id++)
-        listed[class_of(widest[name_id])] +=
-            LISTED_NAME_SIZE +
-            calls->texts.entries.items[calls->node_names.items[name_id].text].size;
+        listed[class_of(widest[name_id])] += listed_name_size(calls, name_id);
     free(widest);
 
     self->least_listed = least_affordable(listed, LISTED_BUDGET);

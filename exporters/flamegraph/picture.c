@@ -143,6 +143,8 @@ void picture_deinit(struct picture *picture)
     call_tree_deinit(&picture->calls);
     layout_deinit(&picture->layout);
     free(picture->name_colors);
+    free(picture->name_forms);
+    arena_deinit(&picture->arena);
     vec_deinit(&picture->categories);
     out_deinit(&picture->scratch);
 }
@@ -158,6 +160,18 @@ const char *picture_name(const struct picture *picture, const struct box *box)
 enum node_kind picture_kind(const struct picture *picture, const struct box *box)
 {
     return box->name_id == NO_ID ? NODE_THREAD : picture->calls.node_names.items[box->name_id].kind;
+}
+
+struct name_forms picture_name_forms(struct picture *picture, const struct box *box)
+{
+    const char *name = picture_name(picture, box);
+    if (picture_kind(picture, box) == NODE_THREAD)
+        return (struct name_forms){.list = {name}, .count = 1};
+    if (!picture->name_forms)
+        picture->name_forms = NEW_ARRAY(struct name_forms, picture->calls.node_names.count);
+    if (!picture->name_forms[box->name_id].count)
+        picture->name_forms[box->name_id] = short_name_forms(name, &picture->arena);
+    return picture->name_forms[box->name_id];
 }
 
 u32 picture_color(struct picture *picture, const struct box *box)

@@ -3,6 +3,7 @@
 
 #include "exporters/common/svg.h"
 #include "exporters/flamegraph/layout.h"
+#include "profile/names/short_name.h"
 
 #define ROOT_NAME "all"
 #define VANISHED_NAME "vanished"
@@ -26,6 +27,9 @@ struct picture {
     struct layout layout;
     u32 *name_colors; /* by name_id; NO_ID until it is first needed */
 
+    struct name_forms *name_forms; /* likewise; empty until they are first needed */
+    struct arena arena;
+
     VEC(text_id) categories; /* those in the picture, sorted by name */
 
     double scale;     /* converts a value to the number that is shown */
@@ -41,6 +45,10 @@ void picture_init(struct picture *picture, struct out *out, const struct selecti
 void picture_deinit(struct picture *picture);
 
 const char *picture_name(const struct picture *picture, const struct box *box);
+
+/* The forms in which a name is shown in its box. That of a thread has only one. */
+struct name_forms picture_name_forms(struct picture *picture, const struct box *box);
+
 enum node_kind picture_kind(const struct picture *picture, const struct box *box);
 u32 picture_color(struct picture *picture, const struct box *box);
 

@@ -1,5 +1,6 @@
 #include "exporters/report/stacks.h"
 
+#include "exporters/report/short_names.h"
 #include "profile/analysis/stats/partition.h"
 
 static u64 value_of(const struct packer *self, u32 event, struct weight weight)
@@ -33,6 +34,7 @@ static void pack_names(const struct packer *self)
     pack_column(pack, "object", function, &profile->functions, path_of(self, function->object));
     pack_column(pack, "category", function, &profile->functions,
                 category_of(self, function - profile->functions.items));
+    pack_short_names(self);
     json_end_object(self->json);
 
     bool *is_cut = NEW_ARRAY(bool, profile->frames.count);

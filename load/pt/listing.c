@@ -1,6 +1,7 @@
 #include "load/pt/listing.h"
 
 #include "base/io/file.h"
+#include "profile/names/simple_name.h"
 #include "symbolize/naming.h"
 
 /* The text of a block. It is kept for each runtime address, since branch targets depend on that. */
@@ -83,6 +84,8 @@ static const char *function_at(struct trace_listing *self, const struct pt_block
                                     .jit_load = jit_load_of(&block->code->address)};
     object_name_addresses(object, naming_options_from(object->env->options), &lookup, 1);
     const char *name = lookup.frames[0].name.shown;
+    if (name && !lookup.cause && self->options->lists_simple_names)
+        return simplify_name(name, &self->arena).name;
     if (name || object->path[0] == '[')
         return name ? name : object->path;
     return arena_printf(&self->arena, "[%s]", path_base(object->path));

@@ -9,6 +9,13 @@ struct new_name {
     u32 line;
 };
 
+void renaming_deinit(struct renaming *renaming)
+{
+    vec_foreach (rule, &renaming->rules)
+        substitution_deinit(rule);
+    vec_deinit(&renaming->rules);
+}
+
 void renamer_init(struct renamer *self, struct profile *profile, const struct renaming *renaming)
 {
     size_t count = renaming_is_given(renaming) ? profile->functions.count : 0;
@@ -21,6 +28,25 @@ void renamer_deinit(struct renamer *self)
     free(self->names);
 }
 
+static const char *apply_rules(struct renamer *self, const char *name, struct arena *arena)
+{
+    struct out result = {0};
+    for (size_t i = 0; !self->error && i < self->renaming->rules.count; i++) {
+        enum match_result outcome =
+            substitute(&self->renaming->rules.items[i], name, out_reset(&result));
+        self->has_matched |= outcome == MATCH_YES;
+        if (outcome == MATCH_YES && result.size)
+            name = arena_strdup(arena, out_string(&result));
+        else if (outcome == MATCH_GAVE_UP)
+            self->error = error_create(ERROR_INPUT, profile_inputs_name(self->profile),
+                                       "--rename backtracks too much on the name %.80s; write the "
+                                       "expression without a repeat inside another",
+                                       name);
+    }
+    out_deinit(&result);
+    return name;
+}
+
 static struct new_name rename_function(struct renamer *self, u32 id, bool is_named)
 {
     struct profile *profile = self->profile;
@@ -30,9 +56,9 @@ static struct new_name rename_function(struct renamer *self, u32 id, bool is_nam
     bool simplifies = self->renaming->simplifies && is_named;
     if (simplifies)
         simple = simplify_name(simple.name, &arena);
-    text_id name = profile_intern(profile, simple.name);
+    text_id name = profile_intern(profile, apply_rules(self, simple.name, &arena));
     /* The old linkage name would keep functions apart, and pprof could demangle it again. */
-    if (simplifies)
+    if (simplifies || name != function.name)
         function.name = function.linkage_name = name;
     struct new_name result = {.is_known = true,
                               .function = table_intern(&profile->functions, &function),

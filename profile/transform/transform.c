@@ -23,6 +23,7 @@ void transforms_deinit(struct transforms *transforms)
 {
     for (size_t i = 0; i < FILTER_COUNT; i++)
         pattern_deinit(&transforms->filters[i]);
+    renaming_deinit(&transforms->renaming);
 }
 
 bool transforms_have_filters(const struct transforms *transforms)
@@ -214,6 +215,7 @@ static struct error *edit_frames(struct profile *profile, const struct transform
     frame_matcher_init(&self.matcher, profile, transforms->filters);
     for (u32 i = 0; i < locations; i++)
         *matched |= edit_location(&self, i);
+    *matched |= self.renamer.has_matched ? MATCHED_RENAME : 0;
     if (!transforms->only_branches)
         restack(profile, &self.plan);
     u32 *new_edge_ids = edit_edges(&self);
@@ -228,7 +230,7 @@ static struct error *edit_frames(struct profile *profile, const struct transform
     free(self.plan.edits);
     vec_deinit(&self.plan.replacements);
     free(self.branch_ends);
-    return NULL;
+    return self.renamer.error;
 }
 
 static u32 add_root(struct profile *profile, const char *name)

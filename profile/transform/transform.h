@@ -1,7 +1,7 @@
 /*
  * Edits a loaded profile in place, so that every output shows the same result. In order:
  *
- *     names           are simplified
+ *     names           are simplified and rewritten
  *     focus, ignore   keep or drop whole stacks
  *     hide, show      take frames out of them
  *     show from       takes out the callers of a frame
@@ -12,13 +12,16 @@
  * A branch is filtered as if it were a stack of its source and target, and a branch chain as if it
  * were a stack of its sources. Branch chains can be filtered only if they were logged. The cost
  * follows the size of the stack tree, and is nothing for a zeroed `struct transforms`. That struct
- * owns its patterns.
+ * owns its patterns and rules.
  */
 #pragma once
 
 #include "profile/analysis/stats/partition.h"
 #include "profile/transform/frame_matcher.h"
 #include "profile/transform/renamer.h"
+
+/* Beside a bit for each filter, transform_profile() reports this one for the rules of --rename. */
+#define MATCHED_RENAME BIT(FILTER_COUNT)
 
 enum granularity {
     GRANULARITY_AS_LOADED,

@@ -130,6 +130,15 @@ inBrowser("it fills the window, and its text follows", { input: `${"x".repeat(90
   assert.ok(Math.abs((await visible(page))[1].middle[0] - 200) < 10);
 });
 
+const LEXER = `json::detail::lexer<${"json::value, ".repeat(20)}FILE*>::get`;
+const TEMPLATES = `app;${LEXER} 86\napp;x;${LEXER} 14\n`;
+for (const scripts of [false, true]) {
+  inBrowser(`names are shortened by their structure, scripts: ${scripts}`, { input: TEMPLATES, scripts }, async (page) => {
+    const texts = await page.locator("#frames text").allTextContents();
+    assert.deepEqual(texts, ["all", "app", "json::detail::lexer<…>::get", "x", "…lexer<…>::get"]);
+  });
+}
+
 const TINY = `wide 1000000\nnarrow;${"deeper;".repeat(60)}<top> 1\nnarrow;other 2\nwide;child 5000\n`;
 inBrowser("a zoom brings out boxes too narrow to have been drawn", { input: TINY }, async (page) => {
   assert.equal(await box(page, "narrow"), undefined);

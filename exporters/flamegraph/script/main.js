@@ -32,7 +32,8 @@ import { boundSearch } from "./search.js";
  * @property {number[]} remarks
  * @property {number[]} colors
  * @property {string[]} remarkTexts
- * @property {[string, number][]} labels
+ * @property {[string, number, ...(string | 0)[]][]} labels a name, a colour, and the forms that are
+ *     shown, from the widest; 0 stands for the name
  */
 
 /**
@@ -191,8 +192,10 @@ function elementOf(box) {
 function labelOf(box, pixels) {
   const fitting = Math.floor((pixels - 2 * data.textInset) / (data.fontSize * data.fontWidth));
   if (fitting < data.minTextLength) return "";
-  const letters = Array.from(nameOf(box));
-  if (letters.length <= fitting) return nameOf(box);
+  const [name, , ...shorter] = data.labels[data.names[box.id]];
+  let letters = Array.from(shorter[0] || name);
+  for (const form of shorter) if (letters.length > fitting) letters = Array.from(form || name);
+  if (letters.length <= fitting) return letters.join("");
   return `${letters.slice(0, fitting - data.ellipsisWidth).join("")}…`;
 }
 

@@ -7,6 +7,7 @@
 // Large tables are objects of columns. A function is identified by its name, and has the same id in
 // all jobs. The packed data has its own keys for four tables: "moments" is the timeline, "spots"
 // the address ranges, "ways" the edges and "ends" their endpoints.
+import { readShortNames } from "./short_names.js";
 import { Pack } from "./unpack.js";
 
 /** @import { Input, EventInfo, Source } from "./types.js" */
@@ -38,6 +39,8 @@ class FunctionNames {
   names = [];
   /** @type {Map<string, number>} */
   ids = new Map();
+  /** @type {(string | 0)[][]} */
+  packedShortNames = [];
 
   /** @param {string} name */
   add(name) {
@@ -185,6 +188,9 @@ function readLosses(pack, { losses }, functionIds) {
 function readStacks(pack, profile, functions) {
   const { texts } = pack.json;
   const functionIds = pack.ids(profile.functions.name).map((text) => functions.add(texts[text]));
+  functionIds.forEach((fn, at) => {
+    functions.packedShortNames[fn] ??= profile.functions.shortNames[at];
+  });
   const frames = readFrames(pack, profile, functionIds, functions.add(profile.tree.pruned ?? ""));
   const rows = readRows(pack, profile.rows);
   const tree = readTree(pack, profile, frames.fn, rows.node);
@@ -325,6 +331,7 @@ export async function readReport() {
     sourceTexts: /** @type {string[]} */ (json.sources),
     jobs,
     names: functions.names,
+    shortNames: readShortNames(functions.names, functions.packedShortNames),
     functionIds: functions.ids,
   };
 }

@@ -10,6 +10,7 @@ import { anchorAt, holdAnchorAt } from "./place.js";
  * @property {number} width
  * @property {string} color
  * @property {string} text
+ * @property {string[]} [forms] shown instead of `text`: the first that fits
  * @property {boolean} [isFaint]
  * @property {number[]} [levels] by pixel: how much of its height is filled, from 0 to 1
  */
@@ -23,10 +24,11 @@ const POINTER_SLACK = 2; // pixels
 
 /**
  * @param {CanvasRenderingContext2D} ctx
- * @param {string} text
+ * @param {string[]} forms
  * @param {number} room
  */
-function truncated(ctx, text, room) {
+function truncated(ctx, forms, room) {
+  const text = forms.find((form) => ctx.measureText(form).width <= room) ?? forms[forms.length - 1];
   const width = ctx.measureText(text).width;
   if (width <= room) return text;
   const letters = Array.from(text);
@@ -39,7 +41,7 @@ function truncated(ctx, text, room) {
  * @param {number} y
  * @param {{text: string, paper: string}} theme
  */
-function paintRect(ctx, { x, width, color, text, isFaint, levels }, y, theme) {
+function paintRect(ctx, { x, width, color, text, forms, isFaint, levels }, y, theme) {
   const height = RECT_HEIGHT - 1;
   const isFull = !levels || levels.every((level) => level > 1 - 0.5 / height);
   ctx.globalAlpha = isFaint ? 0.55 : 1;
@@ -53,7 +55,7 @@ function paintRect(ctx, { x, width, color, text, isFaint, levels }, y, theme) {
 
   const room = width - 2 * TEXT_INSET;
   /** @type {[string, number, number, number]} */
-  const label = [truncated(ctx, text, room), x + TEXT_INSET, y + RECT_HEIGHT / 2, room];
+  const label = [truncated(ctx, forms ?? [text], room), x + TEXT_INSET, y + RECT_HEIGHT / 2, room];
   const isOnColor = !levels || levels.reduce((a, b) => a + b) > LEVEL_UNDER_TEXT * width;
   ctx.globalAlpha = 1;
   [ctx.strokeStyle, ctx.lineWidth, ctx.lineJoin] = [theme.paper, 3, "round"];

@@ -31,7 +31,10 @@ export function functionLink(model, fn) {
   const name = model.names[id];
   const href = urlAfter(model.state, { fn: name });
   const attributes = { href, class: "function", title: name, "aria-current": id === model.fn };
-  return html("a", attributes, swatch(model.colors[id]), name);
+  const { inTables, isScoped } = model.report.shortNames[id];
+  const clipping = { class: isScoped ? "scoped" : "plain" };
+  const text = html("span", clipping, html("bdi", { dir: "ltr" }, inTables));
+  return html("a", attributes, swatch(model.colors[id]), text);
 }
 
 /**

@@ -200,6 +200,8 @@ function drawBoxes(model, { layers, wide, paint, explain }) {
   const { colorOf, legend } = paint(rows.flat());
   /** @param {Box} box */
   const nameOf = (box) => (box.fn === NO_FUNCTION ? "all" : names[box.fn]);
+  /** @param {Box} box */
+  const formsOf = (box) => model.report.shortNames[box.fn]?.inBoxes ?? [nameOf(box)];
   const [main] = layers;
   const graph = drawRects({
     id: "flamegraph",
@@ -209,7 +211,8 @@ function drawBoxes(model, { layers, wide, paint, explain }) {
       row.map((placed) => ({
         ...placed,
         color: colorOf(placed.box),
-        text: `${matches?.[placed.box.fn] ? "● " : ""}${nameOf(placed.box)}`,
+        text: nameOf(placed.box),
+        forms: formsOf(placed.box).map((form) => (matches?.[placed.box.fn] ? `● ${form}` : form)),
         isFaint: placed.box.depth < zoomed.depth,
       })),
     ),

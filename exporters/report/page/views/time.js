@@ -36,11 +36,13 @@ const CHART_ROWS = 200;
  * @param {{slice: number, covered: number}} pixel
  * @param {number} fn
  */
-function addPixel({ names, colors }, runs, pixels, { slice: x, covered }, fn, mayContinue = true) {
+function addPixel(model, runs, pixels, { slice: x, covered }, fn, mayContinue = true) {
   const last = runs.at(-1);
   const continues = mayContinue && last?.fn === fn && last.x + last.width === x;
   if (!continues) {
-    runs.push({ x, width: 0, fn, color: colors[fn], text: names[fn], levels: [], covered: 0 });
+    const [color, text] = [model.colors[fn], model.names[fn]];
+    const forms = model.report.shortNames[fn]?.inBoxes;
+    runs.push({ x, width: 0, fn, color, text, forms, levels: [], covered: 0 });
   }
   const run = runs[runs.length - 1];
   run.width++;
