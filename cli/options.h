@@ -56,6 +56,7 @@ struct exporter_options {
     text_list labels;
     enum trace_view view;
 
+    bool shows_instructions;
     bool embeds_source;
     path_map source_map;
     u64 report_limit;

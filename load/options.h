@@ -43,6 +43,8 @@ struct load_options {
     bool lists_simple_names; /* in what `sink` receives, which no transform reaches */
     const struct trace_sink *sink; /* receives a trace in place of the profile; or NULL */
 
+    struct kept_code *kept_code; /* keeps a recording's files open for disassembly; or NULL */
+
     /* The events that the user chose. For a baseline, `events` lists more than these. */
     struct chosen_events {
         text_list names; /* borrowed */

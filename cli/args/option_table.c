@@ -9,6 +9,7 @@
 #define STACKS (BIT(COMMAND_FOLDED) | FLAMEGRAPH)
 #define PPROF BIT(COMMAND_PPROF)
 #define STATS BIT(COMMAND_STATS)
+#define ANNOTATE BIT(COMMAND_ANNOTATE)
 #define BRANCHES BIT(COMMAND_BRANCHES)
 #define CHAINS BIT(COMMAND_CHAINS)
 #define TRACE BIT(COMMAND_TRACE)
@@ -18,10 +19,10 @@
 #define TABLES (STATS | BIT(COMMAND_INFO) | BRANCHES | CHAINS | HEATMAP)
 #define PROFILED (ALL & ~TRACE)
 #define ROOTED (STACKS | PPROF | STATS)
-#define COMPARED (STACKS | STATS)
+#define COMPARED (STACKS | STATS | ANNOTATE)
 #define TRANSFORMED (ROOTED | BRANCHES | CHAINS)
 #define CATEGORIZED (FLAMEGRAPH | STATS | CHAINS | REPORT)
-#define FOCUSED (TRANSFORMED | HEATMAP | REPORT)
+#define FOCUSED (TRANSFORMED | ANNOTATE | HEATMAP | REPORT)
 
 #define INTO(setter, member) setter, offsetof(struct options, member)
 #define FLAG(member) INTO(set_flag, member)
@@ -43,15 +44,16 @@ const struct option option_table[] = {
     {"files-from", 0, "FILE", BATCH, TEXTS(batch.lists),
      "more inputs, a path on each line or as from `find -print0`; - is standard input"},
     {"to", 0, "COMMANDS", BATCH, BY(add_formats),
-     "what to write for each input, with commas between: {folded, flamegraph, pprof, stats, info, "
-     "branches, chains or heatmap}; their options apply too"},
+     "what to write for each input, with commas between: {folded, flamegraph, pprof, stats, "
+     "annotate, info, branches, chains or heatmap}; their options apply too"},
     {"directory", 'd', "DIR", BATCH, TEXT(batch.directory), "write here; it is made if need be"},
     {"update", 0, NULL, BATCH, FLAG(batch.updates), "skip the inputs whose outputs are up to date"},
     {"event", 'e', "NAME", PROFILED, TEXTS(selection.events),
-     "which event, by name or by position from 0 (default: the first with samples); stats takes "
-     "several"},
+     "which event, by name or by position from 0 (default: the first with samples); stats and "
+     "annotate take several"},
     {"event-filter", 0, "NAME", PROFILED, TEXTS(selection.events), NULL},
-    {"per", 0, "NAME", FLAMEGRAPH | STATS | REPORT, TEXT(selection.per), "divide the event by this one"},
+    {"per", 0, "NAME", FLAMEGRAPH | STATS | ANNOTATE | REPORT, TEXT(selection.per),
+     "divide the event by this one"},
     {"weight", 0, "KIND", PROFILED, BY(set_weight),
      "add up {period} (default), {samples}, the {duration} from an entry event to its exit, the "
      "{latency} of memory accesses, or a field of a tracepoint such as len"},
@@ -76,9 +78,9 @@ const struct option option_table[] = {
      "only stacks with a frame whose function, source file or object matches"},
     {"ignore", 0, "REGEX", FOCUSED, INTO(add_pattern, spec.transforms.filters[FILTER_IGNORE]),
      "only stacks without such a frame"},
-    {"hide", 0, "REGEX", TRANSFORMED | REPORT,
+    {"hide", 0, "REGEX", TRANSFORMED | ANNOTATE | REPORT,
      INTO(add_pattern, spec.transforms.filters[FILTER_HIDE]), "take such frames out of their stacks"},
-    {"show", 0, "REGEX", TRANSFORMED | REPORT,
+    {"show", 0, "REGEX", TRANSFORMED | ANNOTATE | REPORT,
      INTO(add_pattern, spec.transforms.filters[FILTER_SHOW]), "take all other frames out"},
     {"show-from", 0, "REGEX", ROOTED | CHAINS | REPORT,
      INTO(add_pattern, spec.transforms.filters[FILTER_SHOW_FROM]),
@@ -203,6 +205,18 @@ const struct option option_table[] = {
     {"format", 0, "FORMAT", HEATMAP, BY(set_format),
      "{svg, table, csv, json or markdown} (default: by the extension of -o, else svg)"},
     {"top", 0, "N", TABLES, BY(set_top), "show N rows, or all for 0 (default: 30 in a table)"},
+
+    HEADING(ANNOTATE, "The functions"),
+    {"function", 0, "REGEX", ANNOTATE, INTO(add_pattern, exporter.keys.functions),
+     "show these functions (default: the three heaviest)"},
+    {"top", 0, "N", ANNOTATE, BY(set_top), "show only the N heaviest, or all for 0"},
+    {"sort", 0, "COST", ANNOTATE, BY(set_sort), "rank functions by {self} (default) or {total} cost"},
+    {"asm", 0, NULL, ANNOTATE, FLAG(exporter.shows_instructions),
+     "show every instruction, between its source lines"},
+    {"source-map", 0, "FROM=TO", ANNOTATE, BY(add_source_map),
+     "read the source files in the folder FROM from TO; may be repeated"},
+    {"format", 0, "FORMAT", ANNOTATE, BY(set_format),
+     "{table, csv, json or markdown} (default: by the extension of -o, else table)"},
 
     HEADING(CATEGORIZED, "Categories"),
     {"categories", 0, "PATH", CATEGORIZED, TEXT(categories),

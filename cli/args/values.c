@@ -139,7 +139,7 @@ SETTER(add_formats)
     do {
         size_t i = 0;
         while (i < COMMAND_COUNT &&
-               !((commands[i].write || commands[i].extension) && take(&value, commands[i].name)))
+               (commands[i].streams || commands[i].is_batch || !take(&value, commands[i].name)))
             i++;
         if (i == COMMAND_COUNT)
             return wanted;

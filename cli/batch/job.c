@@ -93,7 +93,7 @@ static struct error *render(struct batch_job *job, const struct options *part,
 {
     if (!profile && job->profiles.count && path_is_stream(job->input->path))
         return error_create(ERROR_INPUT, job->input->path,
-                            "a %s needs a reading of its own, which a pipe cannot give; save "
+                            "`%s` needs a reading of its own, which a pipe cannot give; save "
                             "what the pipe gives first",
                             part->command->name);
     struct conversion conversion = {

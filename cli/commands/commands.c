@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 
+#include "cli/commands/annotate.h"
 #include "cli/commands/conditions.h"
 #include "cli/commands/convert.h"
 #include "cli/commands/exporters.h"
@@ -184,6 +185,17 @@ const struct command commands[COMMAND_COUNT] = {
             .takes_several_events = true,
             .plan = plan_stats,
             .write = write_stats,
+        },
+    [COMMAND_ANNOTATE] =
+        {
+            .name = "annotate",
+            .summary = "a function's source or instructions, with the cost of each line",
+            .examples = "  perfconv annotate\n"
+                        "  perfconv annotate --function '^parse$' --asm\n"
+                        "  perfconv annotate --base old.data new.data\n",
+            .takes_several_events = true,
+            .plan = plan_annotate,
+            .load_and_write = write_annotate,
         },
     [COMMAND_INFO] =
         {

@@ -161,6 +161,7 @@ void rename_listed_code(struct code_listing *listing, struct profile *profile,
             instruction->target_name =
                 profile_real_name(profile, rename_location(&renamer, targets[i]));
     }
+    error_destroy(renamer.error);
     renamer_deinit(&renamer);
     free(targets);
 }

@@ -1,5 +1,7 @@
 #include "load/perf/recording.h"
 
+#include "load/code/kept_code.h"
+#include "load/code/place_calls.h"
 #include "load/perf/derived/merge_derived.h"
 #include "load/perf/describe/input.h"
 #include "load/perf/describe/missing_samples.h"
@@ -62,6 +64,7 @@ static void add_to_profile(struct counted *self, const struct load_target *targe
     bool frees_aggregators = is_last && !self->workers.derivation.roles;
     for (size_t i = 0; i < aggregators->count; i++) {
         struct aggregator *aggregator = aggregators->items[i];
+        kept_code_add(naming.kept_code, profile, &aggregator->builder.raw_frames, locations[i]);
         struct row_key *sample_keys =
             sample_keys_merge(&aggregator->sample_keys, profile, events, plan);
         if (aggregator == self->trace.counter.aggregator)
@@ -172,6 +175,7 @@ static struct error *correct_stacks(struct perfdata *data, struct workers *worke
     }
     workers->symbolizer->env.has_all_samples = true;
     repair_chains(workers);
+    place_calls(workers);
     return NULL;
 }
 
@@ -229,7 +233,7 @@ struct error *load_recording(struct load_target *targets, size_t count, struct c
         error = perfdata_open(&self.data, container, source);
     if (!error)
         error = count_and_merge(&self, symbolizer, targets, count);
-    symbolizer_destroy(symbolizer);
+    kept_code_take_symbolizer(options->kept_code, symbolizer);
     perfdata_close(&self.data);
     return error;
 }

@@ -40,6 +40,52 @@ static void write_directive(struct span code, char *text, size_t text_size)
     snprintf(text, text_size, ".inst 0x%08" PRIx32, read_instruction(code));
 }
 
+#if __has_include(<capstone/capstone.h>) && !defined(WITHOUT_CAPSTONE)
+#include <capstone/capstone.h>
+
+#if CS_API_MAJOR >= 6
+#define CS_ARCH_ARM64 CS_ARCH_AARCH64
+#endif
+
+struct arm64_disassembler {
+    csh handle;
+    cs_insn *instruction;
+};
+
+struct arm64_disassembler *arm64_disassembler_create(void)
+{
+    csh handle;
+    if (cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &handle) != CS_ERR_OK)
+        return NULL;
+    struct arm64_disassembler *self = NEW(struct arm64_disassembler);
+    *self = (struct arm64_disassembler){.handle = handle, .instruction = cs_malloc(handle)};
+    if (!self->instruction)
+        out_of_memory();
+    return self;
+}
+
+void arm64_disassembler_destroy(struct arm64_disassembler *self)
+{
+    if (self) {
+        cs_free(self->instruction, 1);
+        cs_close(&self->handle);
+    }
+    free(self);
+}
+
+void arm64_disassemble(struct arm64_disassembler *self, struct span code, u64 addr, char *text,
+                       size_t text_size)
+{
+    struct span rest = code;
+    if (self && cs_disasm_iter(self->handle, &rest.bytes, &rest.size, &addr, self->instruction))
+        snprintf(text, text_size, "%s%s%s", self->instruction->mnemonic,
+                 *self->instruction->op_str ? " " : "", self->instruction->op_str);
+    else
+        write_directive(code, text, text_size);
+}
+
+#else
+
 struct arm64_disassembler *arm64_disassembler_create(void)
 {
     return NULL;
@@ -56,3 +102,5 @@ void arm64_disassemble(struct arm64_disassembler *self, struct span code, u64 ad
     (void)self, (void)addr;
     write_directive(code, text, text_size);
 }
+
+#endif

@@ -65,7 +65,7 @@ def check_package(package, unpacked):
     provided = output_of("dpkg", "-L", *depends.strip().split(", "))
     needed = re.findall(r"NEEDED +(\S+)", output_of("objdump", "-p", unpacked / "usr/bin/perfconv"))
     assert "libdw.so.1" in needed and all(f"/{library}\n" in provided for library in needed)
-    assert not any("Zydis" in library or "deflate" in library for library in needed)
+    assert not any(re.search("Zydis|capstone|deflate", library) for library in needed)
 
 
 def test_installing_from_the_tarball(tmp_path, simple, pprof, traced, built):
@@ -74,7 +74,7 @@ def test_installing_from_the_tarball(tmp_path, simple, pprof, traced, built):
     source = unpack(make_tarball(TOP, tmp_path), tmp_path)
     prefix, staged = tmp_path / "a prefix", tmp_path / "staged"
     make = ["make", "-C", source, f"-j{os.cpu_count()}", "CFLAGS=-O0 -Werror",
-            "WITHOUT=ZYDIS LIBDEFLATE"]
+            "WITHOUT=ZYDIS CAPSTONE LIBDEFLATE"]
     output_of(*make, "install", f"PREFIX={prefix}")
     assert files_in(prefix) == PROGRAMS | MANUAL | {"share/man/man1/perfconv.1",
                                                     "share/man/man1/perf_to_profile.1"}

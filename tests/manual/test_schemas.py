@@ -21,6 +21,8 @@ RUNS = {
               ("rows", "sampled --event instructions --event cache-misses --per cycles"),
               ("rows", "branched --by address"), ("rows", "trace"),
               ("rows", "timed --weight duration")],
+    "annotate": [("rows", "sampled --base sampled"), ("rows", "branched --asm"),
+                 ("rows", "sampled --event instructions --event cache-misses --per cycles")],
     "info": [("events", "sampled"), ("events", "trace"), ("events", "damaged")],
     "branches": [("rows", "branched"), ("rows", "branched --by address")],
     "chains": [("shares", "branched"), ("shares", "sampled --by function"),

@@ -175,7 +175,7 @@ static u32 add_object(struct namer *self, const struct object *object)
     return id;
 }
 
-static u32 add_frame(struct namer *self, const struct source_frame *from, u32 object, bool inlined)
+static u32 add_frame(struct namer *self, const struct source_frame *from, u32 object, u32 flags)
 {
     struct profile *profile = self->profile;
     const struct code_object *owner = &profile->objects.items[object];
@@ -191,7 +191,7 @@ static u32 add_frame(struct namer *self, const struct source_frame *from, u32 ob
         .file = profile_intern(profile, from->file),
         .line = from->line,
         .first_line = from->first_line,
-        .flags = inlined ? FRAME_INLINED : 0,
+        .flags = flags,
     };
     return profile_add_frame(profile, function, frame);
 }
@@ -254,9 +254,12 @@ static u32 add_location(struct namer *self, const struct raw_frame_key *raw_fram
         location.length = object_instruction(raw_frame->object, lookup, text);
         location.disassembly = profile_intern(self->profile, text);
     }
+    bool is_unplaced = raw_frame->role == RAW_FRAME_ENTRY && self->options->plan.frames.call_sites;
+    u32 flags = is_unplaced ? FRAME_UNPLACED : 0;
     self->frames.count = 0;
     for (size_t i = 0; i < location.frame_count; i++)
-        vec_push(&self->frames, add_frame(self, &lookup->frames[i], location.object, i > 0));
+        vec_push(&self->frames,
+                 add_frame(self, &lookup->frames[i], location.object, i ? FRAME_INLINED : flags));
     return profile_add_location(self->profile, &location, self->frames.items);
 }
 
