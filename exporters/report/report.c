@@ -131,6 +131,7 @@ static void write_constants(struct out *out)
     json_number(&json, "cacheLineSize", CACHE_LINE_SIZE);
     json_number(&json, "pageSize", PAGE_SIZE_COUNTED);
     json_number(&json, "cellsInARow", CELLS_IN_A_ROW);
+    json_number(&json, "bandBreakRows", BAND_BREAK_ROWS);
     json_number(&json, "usualCellSize", USUAL_CELL_SIZE);
     json_number(&json, "noiseDeviations", NOISE_DEVIATIONS);
     json_end_object(&json);

@@ -1,8 +1,5 @@
 #include "profile/analysis/heat_grid.h"
 
-/* This many rows without a hit end a band. */
-#define BAND_BREAK_ROWS 4
-
 static void add_cell(struct heat_grid *grid, struct heat_cell cell)
 {
     u32 id = grid->cells.count;

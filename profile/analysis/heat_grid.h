@@ -21,6 +21,9 @@ struct heat_band {
 
 #define CELLS_IN_A_ROW 128
 
+/* This many rows without a hit end a band. */
+#define BAND_BREAK_ROWS 4
+
 struct heat_grid {
     u64 cell_size;
     VEC(struct heat_cell) cells; /* only those with hits, in the order of the instructions */

@@ -8,6 +8,7 @@
  * @property {number} cacheLineSize
  * @property {number} pageSize
  * @property {number} cellsInARow
+ * @property {number} bandBreakRows
  * @property {number} usualCellSize
  * @property {number} noiseDeviations
  */

@@ -6,8 +6,6 @@ import { Measure } from "./measure.js";
 
 /** @import { Job } from "./data.js" */
 
-const LONGEST_EMPTY_RUN = 4;
-
 /** @typedef {{ranges: number[], hits: Float64Array, isEstimate: boolean}} Heat */
 /** @typedef {{ranges: number[], column: number, hits: number}} Cell */
 /** @typedef {{object: number, high: number, low: number, cells: Cell[]}} CellRow */
@@ -149,7 +147,7 @@ export function layOutCells({ ranges: { object, high, low } }, { ranges, hits },
     const start = low[range] - (low[range] % rowSize);
     if (row?.object !== object[range] || row.high !== high[range] || row.low !== start) {
       if (row?.object !== object[range]) lines.push(object[range]);
-      else if (row.high !== high[range] || start - row.low > LONGEST_EMPTY_RUN * rowSize)
+      else if (row.high !== high[range] || start - row.low > CONSTANTS.bandBreakRows * rowSize)
         lines.push(null);
       else {
         for (let empty = row.low + rowSize; empty < start; empty += rowSize) {
