@@ -58,11 +58,11 @@ bool event_marks_instants(const struct profile *profile, u32 id)
     return marks && !event->has_durations;
 }
 
-static text_id find_text_label(const struct profile *profile, u32 id, const char *key)
+text_id context_text(const struct profile *profile, u32 id, const char *key)
 {
     const struct context *context = &profile->contexts.items[id];
     for (size_t i = 0; i < context->label_count; i++) {
-        if (context->labels[i].key >= FIRST_OTHER_TEXT &&
+        if (context->labels[i].text != NO_ID &&
             text_equal(profile_text(profile, context->labels[i].key), key))
             return context->labels[i].text;
     }
@@ -71,7 +71,7 @@ static text_id find_text_label(const struct profile *profile, u32 id, const char
 
 enum thread_state context_state(const struct profile *profile, u32 context)
 {
-    const char *name = profile_text(profile, find_text_label(profile, context, STATE_KEY));
+    const char *name = profile_text(profile, context_text(profile, context, STATE_KEY));
     for (enum thread_state state = 0; name && state < STATE_COUNT; state++) {
         if (text_equal(name, thread_state_names[state]))
             return state;
@@ -82,7 +82,7 @@ enum thread_state context_state(const struct profile *profile, u32 context)
 text_id occurrence_name(const struct profile *profile, const struct timed_sample *sample)
 {
     text_id name = timed_sample_is_call(profile, sample)
-                       ? find_text_label(profile, sample->key.context, SYSCALL_KEY)
+                       ? context_text(profile, sample->key.context, SYSCALL_KEY)
                        : NO_ID;
     return name == NO_ID ? profile->events.items[sample->key.event].key.name : name;
 }

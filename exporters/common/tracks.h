@@ -57,6 +57,9 @@ static inline bool timed_sample_is_call(const struct profile *profile,
     return !sample->weight.samples && event->counts_samples && !event->is_derived;
 }
 
+/* The text of a context's label, or NO_ID if it has none. */
+text_id context_text(const struct profile *profile, u32 context, const char *key);
+
 /* STATE_RUNNING for a context that has no state. */
 enum thread_state context_state(const struct profile *profile, u32 context);
 

@@ -20,6 +20,7 @@ struct writer {
     struct document document;
     struct firefox_tables tables;
     struct marker_schemas schemas;
+    TABLE(i32) used_tids;
 };
 
 void firefox_plan(struct load_plan *plan)
@@ -34,17 +35,18 @@ static void write_milliseconds(struct json *json, const char *key, u64 nanosecon
 }
 
 /* The viewer needs ids that are unique in the file, and takes any text for one. */
-static void write_ids(struct json *json, const struct track_key *key, size_t track)
+static void write_ids(struct writer *self, const struct track_key *key, size_t track)
 {
-    char *ending = key->input ? mem_printf(".%" PRIu32, key->input) : mem_strdup("");
-    char *pid = mem_printf("%" PRId32 "%s", MAX(key->pid, 0), ending);
-    char *tid =
-        key->tid > 0 ? mem_printf("%" PRId32 "%s", key->tid, ending) : mem_printf("0.%zu", track);
-    json_text(json, "pid", pid);
-    json_text(json, "tid", tid);
+    size_t count = self->used_tids.count;
+    bool is_unique = key->tid > 0 && table_intern(&self->used_tids, &key->tid) == count;
+    char *pid = key->input ? mem_printf("%" PRId32 ".%" PRIu32, MAX(key->pid, 0), key->input)
+                           : mem_printf("%" PRId32, MAX(key->pid, 0));
+    char *tid = is_unique ? mem_printf("%" PRId32, key->tid)
+                          : mem_printf("%" PRId32 ".%zu", MAX(key->tid, 0), track);
+    json_text(&self->document.json, "pid", pid);
+    json_text(&self->document.json, "tid", tid);
     free(tid);
     free(pid);
-    free(ending);
 }
 
 static void write_thread(struct writer *self, size_t index)
@@ -61,7 +63,7 @@ static void write_thread(struct writer *self, size_t index)
     json_text(json, "name", track->name);
     json_text(json, "processName", process_name);
     json_text(json, "processType", "default");
-    write_ids(json, &track->key, index);
+    write_ids(self, &track->key, index);
     json_flag(json, "isMainThread", track->key.tid > 0 && track->key.tid == track->key.pid);
     json_number(json, "processStartupTime", 0);
     json_text(json, "processShutdownTime", NULL);
@@ -218,6 +220,7 @@ void export_firefox(struct out *out, const struct selection *selection, struct p
     json_end_object(json);
 
     document_finish(&self.document);
+    table_deinit(&self.used_tids);
     marker_schemas_deinit(&self.schemas);
     firefox_tables_deinit(&self.tables);
     tracks_deinit(&self.tracks);

@@ -49,11 +49,9 @@ static marker_list list_markers(const struct profile *profile, const struct trac
 
 static text_id name_of(const struct profile *profile, const struct marker *marker)
 {
-    if (marker->kind != MARKER_WAIT)
-        return occurrence_name(profile, marker->entry);
-    return context_label(&profile->contexts.items[marker->entry->key.context],
-                         profile_find_label_key(profile, STATE_KEY))
-        ->text;
+    return marker->kind == MARKER_WAIT
+               ? context_text(profile, marker->entry->key.context, STATE_KEY)
+               : occurrence_name(profile, marker->entry);
 }
 
 static void write_schema_name(struct json *json, const char *key, const struct profile *profile,

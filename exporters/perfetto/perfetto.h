@@ -7,7 +7,7 @@
 
 #include "profile/selection.h"
 
-/* About as many slices as the viewer loads in a few seconds. */
+/* This many slices take about 45 MB, and the viewer about ten seconds to load. */
 #define DEFAULT_CALL_LIMIT 1000000
 
 /* Adds what the exporter needs to a plan. Of a trace's calls it keeps the `call_limit` longest. */
