@@ -32,6 +32,30 @@ static u32 cut_decimals(char *unit)
     return zeros;
 }
 
+/*
+ * Go and gperftools call CPU time "cpu". In a baseline it takes the name that perf has for it in
+ * the other inputs, so that the two can be compared.
+ */
+static const char *name_in_baseline(const struct profile *profile, const char *name,
+                                    const char *unit)
+{
+    if (profile->first_baseline_input == NO_ID || !text_equal(name, "cpu") ||
+        !text_equal(unit, UNIT_NANOSECONDS))
+        return name;
+    const char *clock = NULL;
+    vec_foreach (event, &profile->events) {
+        const char *other = profile_text(profile, event->key.name);
+        if (event->key.in_baseline || weight_is_zero(event->recorded))
+            continue;
+        if (text_equal(other, name))
+            return name;
+        if (!clock &&
+            (event_name_matches(other, "cpu-clock") || event_name_matches(other, "task-clock")))
+            clock = other;
+    }
+    return clock ? clock : name;
+}
+
 static struct error *add_column(struct pprof_events *self, const char *name, u32 samples,
                                 u32 period)
 {
@@ -46,6 +70,7 @@ static struct error *add_column(struct pprof_events *self, const char *name, u32
         free(unit);
         unit = mem_strdup(UNIT_NANOSECONDS);
     }
+    name = name_in_baseline(profile, name, unit);
     struct pprof_column column = {profile_add_event(profile, name, *unit ? unit : UNIT_COUNT),
                                   samples, period, .factor = 1};
     free(unit);
