@@ -16,7 +16,13 @@ struct edge {
         u32 from, to;           /* locations */
         u32 kind;
         u32 context, event;
-        u32 padding;
+
+        /*
+         * The code that ran after the branch, up to the source of the next one: the distance from
+         * the target to the start of that instruction, plus one. It is 0 if that is not known, or
+         * if the plan has no ranges.
+         */
+        u32 range_size;
     } key;
     struct branch_counts counts;
 };

@@ -1,5 +1,7 @@
 #include "exporters/pprof/code.h"
 
+#include "profile/analysis/main_object.h"
+
 /* A pprof Line has no file name, so a function that spans files is written once for each file. */
 struct function_key {
     u32 function;
@@ -9,7 +11,6 @@ struct function_key {
 
 struct object_info {
     u64 first_offset, end_offset;
-    u64 samples;
     bool has_lines;
     u64 bias; /* added to a file offset to give the address that is written */
 };
@@ -68,38 +69,6 @@ static void survey_objects(struct code_writer *self)
         }
         info->has_lines |= profile->frames.items[location->frames[0]].line != 0;
     }
-}
-
-/* A stack is attributed to its outermost executable, or else to the object of its leaf. */
-static void weigh_objects(struct code_writer *self)
-{
-    const struct profile *profile = self->profile;
-    const struct tree_node *stacks = profile->stacks.nodes.items;
-    u32 *owners = mem_alloc(profile->stacks.nodes.count, sizeof *owners);
-    owners[TREE_ROOT] = NO_ID;
-    for (u32 stack = 1; stack < profile->stacks.nodes.count; stack++) {
-        u32 outer = owners[stacks[stack].parent];
-        bool has_program = outer != NO_ID && profile->objects.items[outer].is_program;
-        owners[stack] = has_program ? outer : profile_leaf(profile, stack)->object;
-    }
-    vec_foreach (row, &profile->rows) {
-        if (owners[row->key.stack] != NO_ID)
-            self->objects[owners[row->key.stack]].samples += row->weight.samples;
-    }
-    free(owners);
-}
-
-/* Chooses the object with the most attributed samples, preferring executables to libraries. */
-static u32 choose_main_object(const struct code_writer *self)
-{
-    const struct code_object *objects = self->profile->objects.items;
-    u32 best = 0;
-    for (u32 i = 1; i < self->profile->objects.count; i++) {
-        int order = COMPARE(objects[i].is_program, objects[best].is_program);
-        if (order > 0 || (order == 0 && self->objects[i].samples > self->objects[best].samples))
-            best = i;
-    }
-    return best;
 }
 
 /* Some versions of pprof disassemble a program only at the addresses that it was linked for. */
@@ -211,8 +180,7 @@ void pprof_write_code(struct pprof_writer *writer)
         .objects = NEW_ARRAY(struct object_info, profile->objects.count),
     };
     survey_objects(&self);
-    weigh_objects(&self);
-    self.main_object = choose_main_object(&self);
+    self.main_object = profile_main_object(profile, NULL);
     if (profile->objects.count) {
         use_linked_addresses(&self, self.main_object);
         write_mapping(&self, self.main_object);

@@ -138,21 +138,10 @@ static void write_header(struct pprof_writer *writer, enum pprof_dialect dialect
     pprof_write(writer, &part);
 }
 
-static void write_strings(struct pprof_writer *writer)
-{
-    vec_foreach (entry, &writer->strings.entries) {
-        ProtobufCBinaryData string = {entry->size, (u8 *)entry->bytes};
-        Pprof__Profile part = PPROF__PROFILE__INIT;
-        part.n_strings = 1;
-        part.strings = &string;
-        pprof_write(writer, &part);
-    }
-}
-
 static void write_tables(void *writer)
 {
     pprof_write_code(writer);
-    write_strings(writer);
+    pprof_write_strings(writer);
     pprof_flush(writer);
 }
 

@@ -33,3 +33,14 @@ void pprof_write(struct pprof_writer *writer, const Pprof__Profile *part)
     if (writer->plain.size >= PIECE_SIZE)
         pprof_flush(writer);
 }
+
+void pprof_write_strings(struct pprof_writer *writer)
+{
+    vec_foreach (entry, &writer->strings.entries) {
+        ProtobufCBinaryData string = {entry->size, (u8 *)entry->bytes};
+        Pprof__Profile part = PPROF__PROFILE__INIT;
+        part.n_strings = 1;
+        part.strings = &string;
+        pprof_write(writer, &part);
+    }
+}

@@ -37,6 +37,9 @@ i64 pprof_string(struct pprof_writer *writer, const char *text);
 /* Packs a partial profile into the buffer, and compresses the buffer once it is large. */
 void pprof_write(struct pprof_writer *writer, const Pprof__Profile *part);
 
+/* Writes the string table. No string may be added afterwards. */
+void pprof_write_strings(struct pprof_writer *writer);
+
 /* Compresses whatever is in the buffer. */
 void pprof_flush(struct pprof_writer *writer);
 
