@@ -44,7 +44,6 @@ struct load_plan {
         bool instructions;     /* the length and disassembly of the code at each address */
         bool wakers;           /* continue the stack of a wait with the stack that ended it */
         bool leaves_only;      /* callers do not matter, so a trace need not keep them */
-        bool call_sites;       /* find the calls of the callers that -g skipped */
         bool no_callers_from_branches; /* do not rebuild a stack from a sample's branch stack */
     } frames;
 

@@ -102,7 +102,7 @@ struct function {
 #define FRAME_FROM_TEXT 2 /* its input was folded text, which has no addresses */
 #define FRAME_MARKED 4    /* that text marked its kind, as with "_[k]" */
 #define FRAME_ROOT 8      /* it is one of the profile's `roots`, and not code */
-#define FRAME_UNPLACED 16 /* it is somewhere in its function; only with the plan's `call_sites` */
+#define FRAME_UNPLACED 16 /* it is a caller that -g skipped, somewhere in its function */
 
 struct frame {
     u32 function;

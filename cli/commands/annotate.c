@@ -24,7 +24,7 @@ void plan_annotate(struct options *options)
 {
     struct load_options *load = &options->spec.load;
     load->symbols.inlines = load->plan.frames.lines = true;
-    load->plan.frames.call_sites = load->plan.branches.edges = true;
+    load->plan.branches.edges = true;
     if (options->exporter.shows_instructions) {
         load_plan_add_addresses(&load->plan);
         load->plan.branches.traced_edges = true;

@@ -1,7 +1,6 @@
 #include "load/perf/recording.h"
 
 #include "load/code/kept_code.h"
-#include "load/code/place_calls.h"
 #include "load/perf/derived/merge_derived.h"
 #include "load/perf/describe/input.h"
 #include "load/perf/describe/missing_samples.h"
@@ -175,7 +174,6 @@ static struct error *correct_stacks(struct perfdata *data, struct workers *worke
     }
     workers->symbolizer->env.has_all_samples = true;
     repair_chains(workers);
-    place_calls(workers);
     return NULL;
 }
 

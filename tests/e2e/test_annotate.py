@@ -190,6 +190,8 @@ def test_a_caller_that_the_chain_skips_is_not_charged_on_its_first_line(app, dat
     assert costs(annotate(data, "--function", "^work$", "--asm"), "target") == {
         "leaf": (0, 2), None: (0, 1)}
     assert "(calls from an unknown place" in run("annotate", data, "--function", "^work$").out
+    stacks = run("folded", "--srcline", data).out
+    assert f"work:annotated.c:{line('calls leaf')};leaf" in stacks and ";work;other_leaf" in stacks
 
 
 def test_several_events_and_a_ratio(app, data):

@@ -183,6 +183,23 @@ def test_a_life_runs_from_fork_to_exit(plain):
                                        "101 running": 12}
 
 
+@pytest.mark.parametrize("inherits", [False, True])
+def test_a_thread_that_was_not_recorded_has_no_time(plain, inherits):
+    traced = Traced(plain, SCHED_SWITCH, switch_events=True)
+    traced.recording.events[0].flags += " inherit" * inherits
+    traced.recording.id_index((traced.recording.events[0].id, 0, 100))
+    traced.thread(100, "app")
+    traced.thread(200, "perf-exec")
+    traced.switch(0, 100)
+    traced.task(writer.FORK, 1, 300, 100)
+    for time, following in (2, 200), (6, 300):
+        traced.sched_switch(time, 100, "main", SLEEPING, following)
+        traced.switch(time, 100, SWITCH_OUT)
+        traced.switch(time + 2, 100)
+    traced.write()
+    assert by("tid", "wall") == ({"100": 8, "300": 7} if inherits else {"100": 8})
+
+
 def test_in_a_container_tracepoints_have_other_ids(plain):
     traced = Traced(plain, SCHED_SWITCH, WAKING)
     traced.thread(7, "app")

@@ -238,10 +238,10 @@ struct thread_status *thread_states_add(struct thread_states *self, i32 pid, i32
                                                                : start_life(self, pid, tid);
 }
 
-void thread_states_list(struct thread_states *self, i32 pid, i32 tid, bool is_recorded)
+void thread_states_list(struct thread_states *self, i32 pid, i32 tid)
 {
     if (table_find(&self->threads, &tid) == NO_ID)
-        start_life(self, pid, tid)->counts_to_end = is_recorded;
+        start_life(self, pid, tid)->counts_to_end = true;
 }
 
 void thread_states_fork(struct thread_states *self, i32 pid, i32 tid)

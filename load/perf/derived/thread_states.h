@@ -51,8 +51,8 @@ struct thread_status *thread_states_find(struct thread_states *states, i32 tid);
 /* The same, but an unknown thread is added, and its life is then counted from now. */
 struct thread_status *thread_states_add(struct thread_states *states, i32 pid, i32 tid);
 
-/* A thread that existed at the start. If `is_recorded`, it counts even if it never runs. */
-void thread_states_list(struct thread_states *states, i32 pid, i32 tid, bool is_recorded);
+/* A thread that existed at the start. It counts even if it never runs. */
+void thread_states_list(struct thread_states *states, i32 pid, i32 tid);
 void thread_states_fork(struct thread_states *states, i32 pid, i32 tid);
 
 /* If `sees_switches_in`, a thread whose state is still unknown has been running all along. */

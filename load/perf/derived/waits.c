@@ -20,6 +20,8 @@ void waits_init(struct waits *self, const struct perf_header *header, enum wait_
 {
     *self = (struct waits){.source = source};
     thread_states_init(&self->states, options);
+    vec_foreach (event, &header->events.list)
+        self->records_children |= (event->flags & ATTR_INHERIT) != 0;
     vec_foreach (id, &header->events.ids) {
         if (id->is_indexed && id->tid >= 0)
             table_intern(&self->recorded_threads, &id->tid);
@@ -124,6 +126,20 @@ static void add_total(struct waits *self, const struct thread_record *record)
             (struct derived_interval){record->stamp.time, record->value, .samples = 1});
 }
 
+/*
+ * perf also lists threads that it does not record, such as the `sleep` of `-p PID -- sleep 1`, and
+ * the children of a thread whose events are not inherited. Only some of their switches are seen.
+ */
+static bool is_recorded(const struct waits *self, const struct thread_record *record)
+{
+    if (!self->recorded_threads.count)
+        return true;
+    if (record->kind == THREAD_FORKED)
+        return self->records_children;
+    return record->kind != THREAD_LISTED ||
+           table_find(&self->recorded_threads, &record->tid) != NO_ID;
+}
+
 /* These count even among lost records, since they say which threads there are. */
 static void add_life_event(struct waits *self, const struct thread_record *record)
 {
@@ -131,12 +147,10 @@ static void add_life_event(struct waits *self, const struct thread_record *recor
     struct thread_status *thread;
     if (record->kind == THREAD_RECORDS_LOST)
         thread_states_lose_records(states, record->value);
-    else if (record->tid <= 0)
+    else if (record->tid <= 0 || !is_recorded(self, record))
         return;
     else if (record->kind == THREAD_LISTED)
-        thread_states_list(states, record->pid, record->tid,
-                           !self->recorded_threads.count ||
-                               table_find(&self->recorded_threads, &record->tid) != NO_ID);
+        thread_states_list(states, record->pid, record->tid);
     else if (record->kind == THREAD_FORKED)
         thread_states_fork(states, record->pid, record->tid);
     else if (record->kind == THREAD_EXEC)

@@ -8,6 +8,7 @@ struct waits {
     enum wait_source source;
     struct thread_states states;
     TABLE(i32) recorded_threads; /* those that perf opened its events for; empty with -a */
+    bool records_children;
 
     /* Where perf ran in a PID namespace, as in a container, tracepoints use other ids than it. */
     bool has_other_ids;

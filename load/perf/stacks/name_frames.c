@@ -189,7 +189,7 @@ static u32 add_frame(struct namer *self, const struct source_frame *from, u32 ob
     }
     struct frame frame = {
         .file = profile_intern(profile, from->file),
-        .line = from->line,
+        .line = flags & FRAME_UNPLACED ? 0 : from->line,
         .first_line = from->first_line,
         .flags = flags,
     };
@@ -248,14 +248,13 @@ static u32 add_location(struct namer *self, const struct raw_frame_key *raw_fram
     location.cause = lookup->cause;
     location.offset = addresses ? lookup->offset : 0;
     location.address = addresses ? lookup->address : 0;
-    location.frame_count = raw_frame->role == RAW_FRAME_ENTRY ? 1 : lookup->frame_count;
+    location.frame_count = raw_frame->role > RAW_FRAME_RETURN ? 1 : lookup->frame_count;
     if (self->options->plan.frames.instructions && raw_frame->role != RAW_FRAME_RETURN) {
         char text[X86_TEXT_SIZE];
         location.length = object_instruction(raw_frame->object, lookup, text);
         location.disassembly = profile_intern(self->profile, text);
     }
-    bool is_unplaced = raw_frame->role == RAW_FRAME_ENTRY && self->options->plan.frames.call_sites;
-    u32 flags = is_unplaced ? FRAME_UNPLACED : 0;
+    u32 flags = raw_frame->role == RAW_FRAME_UNPLACED ? FRAME_UNPLACED : 0;
     self->frames.count = 0;
     for (size_t i = 0; i < location.frame_count; i++)
         vec_push(&self->frames,

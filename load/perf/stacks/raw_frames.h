@@ -13,6 +13,8 @@ enum raw_frame_role {
     RAW_FRAME_EXACT,
     /* A caller. Its offset is the return address minus one, which is within the call. */
     RAW_FRAME_RETURN,
+    /* A caller that -g skipped, at an unknown place in the function that begins at the offset. */
+    RAW_FRAME_UNPLACED,
     /* The function that begins at the offset, without what is inlined in it. */
     RAW_FRAME_ENTRY,
     /*

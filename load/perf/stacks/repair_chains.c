@@ -1,6 +1,7 @@
 #include "load/perf/stacks/repair_chains.h"
 
 #include "base/text.h"
+#include "load/perf/stacks/call_placer.h"
 #include "load/perf/stacks/rewrite_stacks.h"
 #include "symbolize/code.h"
 #include "symbolize/naming.h"
@@ -24,7 +25,7 @@ struct raw_frame_facts {
 
 struct node_facts {
     u8 mark;             /* enum chain_mark, of the chain that the node is part of */
-    u32 callee_plus_one; /* its child node for the function that it calls */
+    u32 callee_plus_one; /* its latest child node for the function that it calls */
 };
 
 struct repairer {
@@ -32,6 +33,7 @@ struct repairer {
     struct raw_frames *raw_frames;
     struct raw_frame_facts *facts; /* for the raw frames that were counted */
     VEC(struct node_facts) nodes;
+    struct call_placer placer;
 
     /*
      * The roots for chains that end early. Each is a mark, with or without a truncation above it.
@@ -89,7 +91,7 @@ static u32 find_callee(struct repairer *self, u32 caller)
         return raw_frames_intern(self->raw_frames, skipped);
     return raw_frames_intern(self->raw_frames, (struct raw_frame_key){.object = raw_frame.object,
                                                                       .offset = target,
-                                                                      .role = RAW_FRAME_ENTRY});
+                                                                      .role = RAW_FRAME_UNPLACED});
 }
 
 static u32 callee_of(struct repairer *self, u32 caller)
@@ -179,9 +181,11 @@ static u32 repair_frame(struct repairer *self, node_list *nodes, u32 callers, u3
     /* Hand-written code can set a frame pointer without saying so in its tables. */
     if (are_in_one_function(self, callee, raw_frame))
         return callers;
-    if (!self->nodes.items[callers].callee_plus_one)
-        self->nodes.items[callers].callee_plus_one = add_node(nodes, callers, callee) + 1;
-    return self->nodes.items[callers].callee_plus_one - 1;
+    callee = call_placer_place(&self->placer, callee, raw_frame);
+    u32 *child_plus_one = &self->nodes.items[callers].callee_plus_one;
+    if (!*child_plus_one || nodes->items[*child_plus_one - 1].value != callee)
+        *child_plus_one = add_node(nodes, callers, callee) + 1;
+    return *child_plus_one - 1;
 }
 
 /* Without tables, as in the kernel, the link register is stale if it is within the function. */
@@ -236,7 +240,9 @@ static void repair_aggregator(void *aggregator)
     vec_push(&self.nodes, {MARK_NONE, 0});
     prefix_tree_init(&self.roots);
     vec_push(&self.root_nodes, TREE_ROOT);
+    call_placer_init(&self.placer, self.raw_frames);
     rewrite_stacks(aggregator, choose_callers, &self);
+    call_placer_deinit(&self.placer);
     prefix_tree_deinit(&self.roots);
     vec_deinit(&self.root_nodes);
     vec_deinit(&self.nodes);

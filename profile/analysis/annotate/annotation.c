@@ -57,13 +57,6 @@ static struct declaration_key declaration_of(const struct annotator *self, u32 f
         .linkage_name = self->profile->functions.items[frame->function].linkage_name};
 }
 
-/* A trace counts each call at its callee's first instruction, which is where it belongs. */
-static bool is_unplaced(const struct annotator *self, const struct frame *frame)
-{
-    return (frame->flags & FRAME_UNPLACED) &&
-           !selection_event(self->chosen->selections.items[0])->is_exact;
-}
-
 static void note_declarations(struct annotator *self, const struct location *location)
 {
     for (u32 i = 0; i < chosen_functions_frame_count(self->chosen, location); i++) {
@@ -234,7 +227,7 @@ static void charge_location(struct annotator *self, u32 id)
         u32 item = NO_ID;
         if (by_instruction && !is_other_build(self, function, frame))
             item = add_code(self, function, id, frame);
-        if (is_unplaced(self, frame))
+        if (frame->flags & FRAME_UNPLACED)
             add_item(self, (struct annotation_key){.function = function, .kind = ITEM_UNPLACED},
                      &item);
         else if (!by_instruction)

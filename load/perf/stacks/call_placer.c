@@ -1,28 +1,20 @@
-#include "load/code/place_calls.h"
+#include "load/perf/stacks/call_placer.h"
 
 #include "base/text.h"
-#include "load/perf/stacks/rewrite_stacks.h"
-#include "symbolize/disassembly/disassembly.h"
 #include "symbolize/naming.h"
 
-struct calling_function {
-    u32 raw_frame;
-    bool is_listed;
-    listed_calls calls;
-};
+void call_placer_init(struct call_placer *self, struct raw_frames *raw_frames)
+{
+    *self = (struct call_placer){.raw_frames = raw_frames};
+}
 
-struct placed_call {
-    struct placed_call_key {
-        u32 caller, callee; /* raw frames */
-    } key;
-    u32 site; /* a raw frame, or NO_ID */
-};
-
-struct placer {
-    struct raw_frames *raw_frames;
-    TABLE(struct calling_function) functions;
-    TABLE(struct placed_call) placed;
-};
+void call_placer_deinit(struct call_placer *self)
+{
+    vec_foreach (function, &self->functions)
+        vec_deinit(&function->calls);
+    table_deinit(&self->functions);
+    table_deinit(&self->placed);
+}
 
 /* A symbol may have a version after its name, and a stub has "@plt". */
 static bool names_match(const char *a, const char *b)
@@ -48,7 +40,7 @@ static const struct listed_call *find_only_call(const listed_calls *calls, const
     return found || calls->count != 1 ? found : calls->items;
 }
 
-static u32 find_site(struct placer *self, struct placed_call_key key)
+static u32 find_site(struct call_placer *self, struct placed_call_key key)
 {
     struct raw_frame_key caller = *raw_frame_key(self->raw_frames, key.caller),
                          callee = *raw_frame_key(self->raw_frames, key.callee);
@@ -63,41 +55,17 @@ static u32 find_site(struct placer *self, struct placed_call_key key)
                                     (struct raw_frame_key){.object = caller.object,
                                                            .offset = call->end_offset - 1,
                                                            .role = RAW_FRAME_RETURN})
-                : NO_ID;
+                : key.caller;
 }
 
-static u32 choose_callers(void *context, node_list *nodes, u32 callers, u32 raw_frame)
+u32 call_placer_place(struct call_placer *self, u32 caller, u32 callee)
 {
-    struct placer *self = context;
-    struct tree_node above = nodes->items[callers];
-    if (callers == TREE_ROOT ||
-        raw_frame_key(self->raw_frames, above.value)->role != RAW_FRAME_ENTRY)
-        return callers;
-    struct placed_call_key key = {.caller = above.value, .callee = raw_frame};
+    if (raw_frame_key(self->raw_frames, caller)->role != RAW_FRAME_UNPLACED)
+        return caller;
+    struct placed_call_key key = {.caller = caller, .callee = callee};
     size_t known = self->placed.count;
     struct placed_call *placed = table_entry(&self->placed, &key);
     if (self->placed.count > known)
         placed->site = find_site(self, key);
-    return placed->site == NO_ID ? callers : add_node(nodes, above.parent, placed->site);
-}
-
-static void place_in_aggregator(void *argument)
-{
-    struct aggregator *aggregator = argument;
-    struct placer self = {.raw_frames = &aggregator->builder.raw_frames};
-    rewrite_stacks(aggregator, choose_callers, &self);
-    vec_foreach (function, &self.functions)
-        vec_deinit(&function->calls);
-    table_deinit(&self.functions);
-    table_deinit(&self.placed);
-}
-
-void place_calls(struct workers *workers)
-{
-    struct job_group group = {0};
-    vec_foreach (aggregator, &workers->aggregators) {
-        if (workers->options->plan.frames.call_sites && (*aggregator)->builder.has_marks)
-            pool_submit(workers->options->pool, &group, place_in_aggregator, *aggregator);
-    }
-    pool_wait(workers->options->pool, &group);
+    return placed->site;
 }
