@@ -55,6 +55,20 @@ static const char *const of_recordings[] = {
     "stats --by function,address",
 };
 
+static const char *const of_tracepoints[] = {
+    "folded --event wall --wakers",
+    "flamegraph --event wall --flamechart --time 10%,90%",
+    "flamegraph --event off-cpu",
+    "stats --event elapsed --root ancestry --by function,state,cpu",
+    "stats --weight duration --by syscall,ret --where args0>0",
+    "stats --event f --weight duration",
+    "folded --event contention_begin --weight duration --root lock_addr",
+    "stats --weight len --by kind,path,mac,buffer,field.pid",
+    "pprof",
+    "info",
+    "report",
+};
+
 static const char *const of_names[] = {
     "folded --all --srcline",
     "folded --names full --no-inline",
@@ -196,6 +210,12 @@ void fuzz_hpctoolkit(struct span input)
 }
 
 /* The text has times, threads and addresses, so the commands for recordings apply too. */
+void fuzz_tracepoints(struct span input)
+{
+    put("input", input);
+    run(CHOOSE(of_tracepoints, input.size), "input " KERNEL_FILES);
+}
+
 void fuzz_perf_script(struct span input)
 {
     put("input", input);

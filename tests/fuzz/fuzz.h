@@ -19,6 +19,7 @@ void fuzz_folded(struct span input);
 void fuzz_pprof(struct span input);
 void fuzz_hpctoolkit(struct span input);
 void fuzz_perf_script(struct span input);
+void fuzz_tracepoints(struct span input);
 void fuzz_categories(struct span input);
 
 /* Runs perfconv with the words of `line`, and checks all that it would have shown. */

@@ -3,7 +3,7 @@
 .PHONY: fuzz run-fuzzers
 
 FUZZ ?= perfdata pt_packets pt_flow unwind elf jitdump perf_map kallsyms folded pprof hpctoolkit \
-        perf_script categories
+        perf_script tracepoints categories
 FUZZ_SECONDS ?= 600
 
 fuzz: | $(AFTER_DEPS)

@@ -26,6 +26,7 @@ static const struct target {
     {"pprof", fuzz_pprof},
     {"hpctoolkit", fuzz_hpctoolkit},
     {"perf_script", fuzz_perf_script},
+    {"tracepoints", fuzz_tracepoints},
     {"categories", fuzz_categories},
 };
 

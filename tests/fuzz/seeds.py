@@ -17,9 +17,9 @@ from support.product import TESTS
 from support.protobuf import message
 from support.pt_packets import Packets
 from support.pt_writer import TraceRecording
-from support.writer import (COMPRESSED, COMPRESSED2, KERNEL, READ, TEXT, THROTTLE, UNTHROTTLE,
-                            Event,
-                            Recording, branch)
+from support.tracepoints import FORMATS, Traced
+from support.writer import (COMPRESSED, COMPRESSED2, EXIT, FORK, KERNEL, READ, TEXT, THROTTLE,
+                            UNTHROTTLE, Event, Recording, branch)
 
 # files.c knows these too.
 NEXT_FILE = b"--next file--"
@@ -293,6 +293,40 @@ def perf_script(_: Path) -> Seeds:
            f" work+0x1 (/a){0x1000:16x} 4K\n  a.c:4 insn: 90\n").encode() * 2
 
 
+def with_waits_and_calls(program: Path, switch_events: bool) -> Recording:
+    traced = Traced(program, "cpu-clock", "context-switches", *FORMATS,
+                    switch_events=switch_events)
+    traced.thread(PID, "app")
+    traced.task(FORK, 0, PID + 1, PID)
+    for start in (0, 20):
+        traced.sample("cpu-clock", start + 1, PID)
+        traced.sample("raw_syscalls:sys_enter", start + 2, PID, "main", 0, bytes(range(16)))
+        traced.sample("lock:contention_begin", start + 3, PID, "main", TEXT)
+        traced.sched_switch(start + 4, PID, "main;merge", 1, PID + 1)
+        traced.switch(start + 4, PID, 1 << 13)
+        traced.waking(start + 5, PID + 1, "main", PID)
+        traced.sched_switch(start + 6, PID + 1, "main", 0, PID)
+        traced.switch(start + 6, PID)
+        traced.sample("lock:contention_end", start + 7, PID, "main", TEXT, 0)
+        traced.sample("raw_syscalls:sys_exit", start + 8, PID, "main", 0, -4)
+        traced.sample("probe_app:f", start + 9, PID, "main", 1)
+        traced.sample("demo:request", start + 10, PID, "main", 9, -3, b"read", TEXT,
+                      3 << 16 | 43, 7, b"abc", tail=b"/a\0")
+        traced.sample("probe_app:f__return", start + 11, PID, "main", 1)
+        traced.recording.round()
+        traced.lost(start + 12)
+    traced.task(EXIT, 40, PID + 1, PID)
+    return traced.recording
+
+
+def tracepoints(home: Path) -> Seeds:
+    commands = 11  # The size chooses the command.
+    for switch_events in (False, True):
+        recording = with_waits_and_calls(home / "root/wordcount", switch_events)
+        yield from (recording.as_file() + bytes(size) for size in range(commands))
+        yield recording.as_pipe()
+
+
 def categories(_: Path) -> Seeds:
     built_in = (TESTS.parent / "parser/categories.txt").read_bytes()
     yield from (built_in + b"\n" * size for size in range(2))
@@ -302,7 +336,7 @@ def categories(_: Path) -> Seeds:
 
 TARGETS: list[Callable[[Path], Seeds]] = [
     perfdata, pt_packets, pt_flow, unwind, elf, jitdump, perf_map, kallsyms, folded, pprof,
-    hpctoolkit, perf_script, categories]
+    hpctoolkit, perf_script, tracepoints, categories]
 
 
 def lay_out(home: Path, target: Callable[[Path], Seeds]) -> None:
