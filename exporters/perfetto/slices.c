@@ -26,7 +26,7 @@ struct slice_writer {
     struct packet_writer *packets;
     struct callstacks *callstacks;
     u64 last_uuid;
-    u32 *depths; /* by stack */
+    u32 *depths; /* by stack, not counting [truncated] */
     struct function_ids {
         u64 name, category; /* 0 until they are interned */
     } * function_ids;
@@ -264,7 +264,8 @@ void perfetto_write_slices(struct callstacks *callstacks, const struct tracks *t
         .function_ids = NEW_ARRAY(struct function_ids, profile->functions.count),
     };
     for (u32 stack = TREE_ROOT + 1; stack < profile->stacks.nodes.count; stack++)
-        self.depths[stack] = self.depths[profile->stacks.nodes.items[stack].parent] + 1;
+        self.depths[stack] = self.depths[profile->stacks.nodes.items[stack].parent] +
+                             !profile_leaf(profile, stack)->is_cut;
     vec_foreach (track, &tracks->list)
         write_thread(&self, tracks, track);
     free(self.depths);

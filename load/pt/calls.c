@@ -3,10 +3,10 @@
 #include "base/containers/radix_sort.h"
 
 /*
- * Positions put a caller before its callees, even if they begin in the same nanosecond. They count
- * up from here, except that those of revealed callers count down.
+ * Positions put a caller before its callees, even if they begin in the same nanosecond. They are
+ * this far apart, which leaves room before each call for the callers that may be revealed later.
  */
-#define MIDDLE_POSITION BIT(62)
+#define POSITION_STEP BIT(24)
 
 struct open_traced_call {
     u64 start, position;
@@ -107,7 +107,7 @@ static void begin_call(struct call_log *log, struct open_traced_calls *calls,
     size_t depth = calls->stack.count;
     struct open_traced_call call = {
         .start = calls->now,
-        .position = MIDDLE_POSITION + ++log->begun,
+        .position = ++log->begun * POSITION_STEP,
         .function = function_at(counted, depth),
         .node = depth < counted->thread->stack.frames.count ? frames[depth].node : counted->leaf,
     };
@@ -116,7 +116,7 @@ static void begin_call(struct call_log *log, struct open_traced_calls *calls,
         call.node = NO_ID;
     if (calls->caller_is_revealed) {
         call.start = calls->first_start;
-        call.position = MIDDLE_POSITION - log->begun;
+        call.position = --calls->first_position;
         calls->caller_is_revealed = false;
     }
     vec_push(&calls->stack, call);
@@ -136,8 +136,10 @@ void call_log_follow(struct call_log *log, struct open_traced_calls *calls, stru
     /* The clocks of two CPUs can disagree a little, and a thread's time must not go back. */
     u64 time = counted->thread->time;
     calls->now = MAX(calls->now, time);
-    if (is_first)
+    if (is_first) {
         calls->first_start = calls->now;
+        calls->first_position = (log->begun + 1) * POSITION_STEP;
+    }
     while (calls->stack.count < depth)
         begin_call(log, calls, counted);
     calls->now = MAX(calls->now, add_saturating(time, counted->step->nanoseconds));

@@ -23,7 +23,9 @@ struct open_traced_calls {
     VEC(struct open_traced_call) stack; /* outermost first */
     u64 now;                            /* the end of the thread's last step */
     bool caller_is_revealed;            /* the next outermost call began at `first_start` */
-    u64 first_start; /* since when the thread has been followed without a break */
+
+    /* Those of the earliest call since the last break in the thread's stack. */
+    u64 first_start, first_position;
 };
 
 /* A step that has just been counted, so the frames of its thread's stack have their nodes. */

@@ -240,6 +240,9 @@ static u32 consume_steps(void *context, struct traced_thread *thread, const stru
 {
     struct trace_counter *self = context;
     struct thread_counter *per_thread = thread->consumer_data;
+    /* A revealed caller has a call even if a gap comes before any more of its code. */
+    unsigned counted_arrivals =
+        ARRIVAL_ENTERS | (self->plan.timeline.traced_calls ? ARRIVAL_REVEALS : 0);
     u32 ambiguous = 0;
     for (const struct pt_step *step = first; step < end; step++) {
         prefetch_to_read(step, STEP_PREFETCH_DISTANCE);
@@ -265,7 +268,7 @@ static u32 consume_steps(void *context, struct traced_thread *thread, const stru
             [TRACE_CALLS] = arrival & ARRIVAL_ENTERS,
         }};
         trace_counts_add(&self->recorded, &counts);
-        if (is_kept && (is_code || (arrival & ARRIVAL_ENTERS)))
+        if (is_kept && (is_code || (arrival & counted_arrivals)))
             count_step(self, thread, step, &counts);
         else if (!is_kept && per_thread->calls.stack.count)
             call_log_end_all(&self->calls, &per_thread->calls, per_thread->tree);
