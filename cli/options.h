@@ -8,6 +8,7 @@
 #include "exporters/chains/chains.h"
 #include "exporters/flamegraph/flamegraph.h"
 #include "exporters/heatmap/heatmap.h"
+#include "exporters/pgo/pgo.h"
 #include "exporters/report/report.h"
 #include "exporters/stats/stats.h"
 #include "exporters/trace.h"
@@ -55,6 +56,9 @@ struct exporter_options {
     bool cpu_labels;
     text_list labels;
     enum trace_view view;
+
+    enum pgo_format pgo_format;
+    const char *binary;
 
     bool shows_instructions;
     bool embeds_source;

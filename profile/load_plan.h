@@ -68,6 +68,7 @@ struct load_plan {
     struct {
         bool edges;        /* sum the branches of branch stacks by source and target */
         bool traced_edges; /* sum the branches of a trace in the same way */
+        bool ranges;       /* sum them by the range of code that ran after each, too */
         bool chains;       /* sum the branch chains */
         bool log;          /* keep each sample's branches, so that they can be filtered later */
     } branches;

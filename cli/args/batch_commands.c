@@ -60,7 +60,10 @@ static struct error *add_command(struct batch_commands *batch, const struct comm
 {
     struct options own = {.command = command, .output = "", .log.names_input = true};
     vec_foreach (one, given) {
-        if (is_option_of(command, one->option->name) && !text_equal(one->option->name, "input"))
+        /* The commands share one search for symbols, and --binary adds to it. */
+        const char *name = one->option->name;
+        if ((is_option_of(command, name) && !text_equal(name, "input")) ||
+            text_equal(name, "binary"))
             one->option->set(&own, one->option, one->value);
     }
     struct error *error = check_combinations(&own);

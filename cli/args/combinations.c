@@ -27,10 +27,11 @@ static struct error *check_command(const struct options *options)
         return usage_error("`%s` takes just one event, since unlike units cannot be added; `stats` "
                            "sets several side by side",
                            command->name);
-    if (command->refused_granularities & BIT(options->spec.transforms.granularity))
-        return usage_error("for `%s`, --granularity takes function%s or object", command->name,
-                           command->refused_granularities & BIT(GRANULARITY_ADDRESS) ? ""
-                                                                                     : ", address");
+    unsigned refused = command->refused_granularities;
+    if (refused & BIT(options->spec.transforms.granularity))
+        return usage_error("for `%s`, --granularity takes function%s%s or object", command->name,
+                           refused & BIT(GRANULARITY_LINE) ? "" : ", line",
+                           refused & BIT(GRANULARITY_ADDRESS) ? "" : ", address");
     return command->check_options ? command->check_options(options) : NULL;
 }
 

@@ -8,6 +8,8 @@
 #define FLAMEGRAPH BIT(COMMAND_FLAMEGRAPH)
 #define STACKS (BIT(COMMAND_FOLDED) | FLAMEGRAPH)
 #define PPROF BIT(COMMAND_PPROF)
+#define CALLGRIND BIT(COMMAND_CALLGRIND)
+#define PGO BIT(COMMAND_PGO)
 #define STATS BIT(COMMAND_STATS)
 #define ANNOTATE BIT(COMMAND_ANNOTATE)
 #define BRANCHES BIT(COMMAND_BRANCHES)
@@ -18,11 +20,11 @@
 #define BATCH BIT(COMMAND_BATCH)
 #define TABLES (STATS | BIT(COMMAND_INFO) | BRANCHES | CHAINS | HEATMAP)
 #define PROFILED (ALL & ~TRACE)
-#define ROOTED (STACKS | PPROF | STATS)
+#define ROOTED (STACKS | PPROF | CALLGRIND | STATS)
 #define COMPARED (STACKS | STATS | ANNOTATE)
 #define TRANSFORMED (ROOTED | BRANCHES | CHAINS)
 #define CATEGORIZED (FLAMEGRAPH | STATS | CHAINS | REPORT)
-#define FOCUSED (TRANSFORMED | ANNOTATE | HEATMAP | REPORT)
+#define FOCUSED (TRANSFORMED | ANNOTATE | HEATMAP | REPORT | PGO)
 
 #define INTO(setter, member) setter, offsetof(struct options, member)
 #define FLAG(member) INTO(set_flag, member)
@@ -45,7 +47,7 @@ const struct option option_table[] = {
      "more inputs, a path on each line or as from `find -print0`; - is standard input"},
     {"to", 0, "COMMANDS", BATCH, BY(add_formats),
      "what to write for each input, with commas between: {folded, flamegraph, pprof, stats, "
-     "annotate, info, branches, chains or heatmap}; their options apply too"},
+     "annotate, info, branches, chains, heatmap, callgrind or pgo}; their options apply too"},
     {"directory", 'd', "DIR", BATCH, TEXT(batch.directory), "write here; it is made if need be"},
     {"update", 0, NULL, BATCH, FLAG(batch.updates), "skip the inputs whose outputs are up to date"},
     {"event", 'e', "NAME", PROFILED, TEXTS(selection.events),
@@ -78,9 +80,9 @@ const struct option option_table[] = {
      "only stacks with a frame whose function, source file or object matches"},
     {"ignore", 0, "REGEX", FOCUSED, INTO(add_pattern, spec.transforms.filters[FILTER_IGNORE]),
      "only stacks without such a frame"},
-    {"hide", 0, "REGEX", TRANSFORMED | ANNOTATE | REPORT,
+    {"hide", 0, "REGEX", TRANSFORMED | ANNOTATE | REPORT | PGO,
      INTO(add_pattern, spec.transforms.filters[FILTER_HIDE]), "take such frames out of their stacks"},
-    {"show", 0, "REGEX", TRANSFORMED | ANNOTATE | REPORT,
+    {"show", 0, "REGEX", TRANSFORMED | ANNOTATE | REPORT | PGO,
      INTO(add_pattern, spec.transforms.filters[FILTER_SHOW]), "take all other frames out"},
     {"show-from", 0, "REGEX", ROOTED | CHAINS | REPORT,
      INTO(add_pattern, spec.transforms.filters[FILTER_SHOW_FROM]),
@@ -89,8 +91,10 @@ const struct option option_table[] = {
      "replace what matches in functions' names, with \\1 for a group; may be repeated"},
     {"collapse-recursion", 0, NULL, ROOTED | CHAINS | REPORT, FLAG(spec.transforms.collapses_recursion),
      "keep one turn of each recursion: a;b;a;b;b;c is a;b;c"},
-    {"granularity", 0, "UNIT", ROOTED, BY(set_granularity),
+    {"granularity", 0, "UNIT", ROOTED & ~CALLGRIND, BY(set_granularity),
      "what a frame is: {function, line, object or address}"},
+    {"granularity", 0, "UNIT", CALLGRIND, BY(set_granularity),
+     "what a frame is: {function, line or object}"},
     {"granularity", 0, "UNIT", BRANCHES, BY(set_granularity),
      "what a branch joins: {function, object or address}"},
     {"granularity", 0, "UNIT", CHAINS, BY(set_granularity),
@@ -174,6 +178,11 @@ const struct option option_table[] = {
     {"label", 0, "KEY", PPROF, TEXTS(exporter.labels),
      "also write this label, such as a field of a tracepoint; may be repeated"},
     {"cpu-label", 0, NULL, PPROF, FLAG(exporter.cpu_labels), "label samples with their CPU too"},
+
+    HEADING(PGO, "The compiler"),
+    {"for", 0, "TOOL", PGO, BY(set_pgo_format), "what will read the profile: {go, llvm or bolt}"},
+    {"binary", 0, "FILE", PGO, BY(set_binary),
+     "the program or library to optimize (default: the program with the most samples)"},
 
     HEADING(TRACE, "A line for each"),
     {"calls", 0, NULL, TRACE, BY(set_view), "call: its time, thread, depth and function (default)"},

@@ -345,6 +345,21 @@ SETTER(set_across)
     return chosen < 0 ? "threads, processes, cpus or inputs" : NULL;
 }
 
+SETTER(set_pgo_format)
+{
+    int chosen = CHOICE(value, [PGO_GO] = "go", [PGO_LLVM] = "llvm", [PGO_BOLT] = "bolt");
+    options->exporter.pgo_format = MAX(chosen, 0);
+    return chosen < 0 ? "go, llvm or bolt" : NULL;
+}
+
+/* The file also gives the names and the code, if the recorded path no longer does. */
+SETTER(set_binary)
+{
+    options->exporter.binary = value;
+    vec_push(&options->spec.load.symbols.search, value);
+    return NULL;
+}
+
 SETTER(set_part)
 {
     int chosen = CHOICE(value, [PART_SHARES] = "shares", [PART_PAIRS] = "pairs",

@@ -23,7 +23,8 @@ option_setter add_rename, set_granularity, set_root, set_sort, set_change, add_c
 option_setter set_all_marks, set_min_width, set_palette, set_background, set_encoding;
 
 /* Tables. */
-option_setter set_keys, set_across, set_part, set_format, set_top, set_cell_size;
+option_setter set_keys, set_across, set_part, set_pgo_format, set_binary, set_format, set_top,
+    set_cell_size;
 
 /* The rest. */
 option_setter add_source_map, set_report_limit, set_view, set_threads;

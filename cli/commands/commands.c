@@ -4,7 +4,9 @@
 #include "cli/commands/conditions.h"
 #include "cli/commands/convert.h"
 #include "cli/commands/exporters.h"
+#include "cli/commands/pgo.h"
 #include "cli/commands/report.h"
+#include "exporters/callgrind/callgrind.h"
 
 static void plan_folded(struct options *options)
 {
@@ -51,6 +53,11 @@ static void plan_pprof(struct options *options)
         load_plan_add_label(plan, CPU_KEY);
     for (size_t i = 0; i < MIN(options->exporter.labels.count, GROUPED_KEY_LIMIT); i++)
         load_plan_add_label(plan, options->exporter.labels.items[i]);
+}
+
+static void plan_callgrind(struct options *options)
+{
+    callgrind_plan(&options->spec.load.plan);
 }
 
 static void plan_stats(struct options *options)
@@ -172,6 +179,34 @@ const struct command commands[COMMAND_COUNT] = {
             .plan = plan_pprof,
             .check = check_pprof,
             .write = write_pprof,
+        },
+    [COMMAND_CALLGRIND] =
+        {
+            .name = "callgrind",
+            .summary = "the costs of lines and calls, for KCachegrind",
+            .examples = "  perfconv callgrind -o callgrind.out.app\n",
+            .terminal_file = "callgrind.out",
+            .extension = "callgrind",
+            .shows_all_events = true,
+            .refused_granularities = BIT(GRANULARITY_ADDRESS),
+            .plan = plan_callgrind,
+            .write = write_callgrind,
+        },
+    [COMMAND_PGO] =
+        {
+            .name = "pgo",
+            .summary = "a profile for Go's compiler, LLVM or BOLT to optimize with",
+            .examples = "  perf record -g ./app && perfconv pgo --for go -o default.pgo\n"
+                        "  perf record -j any,u ./app && perfconv pgo --for llvm -o app.counts\n"
+                        "  perfconv pgo --for bolt -o app.preagg\n",
+            .terminal_file = "profile.pgo",
+            .extension = "pgo",
+            .is_binary = true,
+            .writes_full_stacks = true,
+            .check_options = check_pgo_options,
+            .plan = plan_pgo,
+            .check = check_pgo,
+            .write = write_pgo,
         },
     [COMMAND_STATS] =
         {

@@ -4,6 +4,7 @@
 #include "cli/commands/palette_file.h"
 #include "cli/terminal/messages.h"
 #include "exporters/branches.h"
+#include "exporters/callgrind/callgrind.h"
 #include "exporters/folded.h"
 #include "exporters/info/info.h"
 #include "exporters/pprof/pprof.h"
@@ -41,6 +42,12 @@ struct error *write_pprof(const struct export_args *args)
     enum pprof_dialect dialect =
         args->options->as_perf_to_profile ? PPROF_PERF_TO_PROFILE : PPROF_TRUE_UNITS;
     export_pprof(args->out, args->selection, dialect, args->pool);
+    return NULL;
+}
+
+struct error *write_callgrind(const struct export_args *args)
+{
+    export_callgrind(args->out, args->selection);
     return NULL;
 }
 

@@ -13,6 +13,7 @@ struct error *check_heatmap(const struct options *options, const struct selectio
 struct error *write_folded(const struct export_args *args);
 struct error *write_flamegraph(const struct export_args *args);
 struct error *write_pprof(const struct export_args *args);
+struct error *write_callgrind(const struct export_args *args);
 struct error *write_stats(const struct export_args *args);
 struct error *write_info(const struct export_args *args);
 struct error *write_branches(const struct export_args *args);

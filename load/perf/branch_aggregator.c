@@ -4,6 +4,7 @@ void branch_aggregator_deinit(struct branch_aggregator *aggregator)
 {
     branch_tables_deinit(&aggregator->tables);
     vec_deinit(&aggregator->raw_frames);
+    branch_ranges_deinit(&aggregator->ranges);
 }
 
 static void log_entry(struct branch_tables *tables, u32 edge, const struct branch_entry *entry)
@@ -19,6 +20,8 @@ static void log_entry(struct branch_tables *tables, u32 edge, const struct branc
 void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_reader *reader,
                            u32 sample_key, const struct load_plan *plan)
 {
+    if (plan->branches.ranges && !records_every_branch(reader->event))
+        return;
     bool addresses = load_plan_has_addresses(plan);
     bool logs = plan->branches.log && (reader->event->sample_type & SAMPLE_BRANCH_STACK);
     struct perf_stamp stamp = reader->sample->stamp;
@@ -36,6 +39,9 @@ void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_r
                                .to = entry.to,
                                .kind = entry.kind,
                                .context = sample_key};
+        if (plan->branches.ranges && aggregator->raw_frames.count)
+            key.range_size = branch_range_size(&aggregator->ranges, reader->raw_frames, entry.to,
+                                               *vec_last(&aggregator->raw_frames));
         u32 edge = table_intern(&aggregator->tables.edges, &key);
         branch_counts_add(&aggregator->tables.edges.items[edge].counts, entry.counts);
         if (logs)

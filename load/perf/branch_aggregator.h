@@ -2,6 +2,7 @@
 #pragma once
 
 #include "load/perf/stacks/branch_entries.h"
+#include "load/perf/stacks/branch_ranges.h"
 #include "profile/profile.h"
 
 /*
@@ -11,6 +12,7 @@
 struct branch_aggregator {
     struct branch_tables tables;
     VEC(u32) raw_frames; /* of the current branch stack */
+    struct branch_ranges ranges;
 };
 
 void branch_aggregator_deinit(struct branch_aggregator *aggregator);

@@ -124,7 +124,7 @@ static struct load_plan without_branches(struct load_plan plan)
 {
     plan.branches.edges = plan.branches.traced_edges = plan.branches.chains = false;
     plan.events.calls = plan.events.prefers_branch_stacks = false;
-    plan.frames.no_callers_from_branches = false;
+    plan.branches.ranges = plan.frames.no_callers_from_branches = false;
     return plan;
 }
 

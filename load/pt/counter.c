@@ -1,6 +1,7 @@
 #include "load/pt/counter.h"
 
 #include "base/containers/prefetch.h"
+#include "load/pt/ranges.h"
 
 /*
  * The timeline is exact for this many timed samples. After that it is thinned: a sample is added
@@ -26,6 +27,7 @@ struct thread_counter {
     u32 root, leaf;                 /* nodes; `root` is NO_ID until it is needed */
     struct trace_counts pending;    /* the counts that are not yet in a timed sample */
     struct open_traced_calls calls;
+    struct open_range range;
 };
 
 static void add_timed_sample(struct trace_counter *self, struct thread_counter *per_thread,
@@ -96,7 +98,9 @@ static void end_thread(void *context, struct traced_thread *thread)
     struct thread_counter *per_thread = thread->consumer_data;
     if (!per_thread)
         return;
-    close_tree(context, thread);
+    struct trace_counter *self = context;
+    open_range_close(&per_thread->range, &self->aggregator->branches.tables);
+    close_tree(self, thread);
     trace_tree_deinit(&per_thread->own_tree);
     open_traced_calls_deinit(&per_thread->calls);
     free(per_thread);
@@ -209,6 +213,11 @@ static void count_edge(struct trace_counter *self, const struct traced_thread *t
         .context = ((const struct thread_counter *)thread->consumer_data)->sample_key,
     };
     struct branch_tables *tables = &self->aggregator->branches.tables;
+    if (self->plan.branches.ranges) {
+        struct thread_counter *per_thread = thread->consumer_data;
+        open_range_begin(&per_thread->range, tables, key, step->runtime_addr);
+        return;
+    }
     u32 edge = table_intern(&tables->edges, &key);
     tables->edges.items[edge].counts.entries++;
     if (self->plan.branches.log) {
@@ -216,6 +225,24 @@ static void count_edge(struct trace_counter *self, const struct traced_thread *t
                                 .first = tables->entries.count, .count = 1});
         vec_push(&tables->entries, {key.from, .edge = edge});
     }
+}
+
+static void count_range(struct trace_counter *self, struct thread_counter *per_thread,
+                        const struct pt_step *step)
+{
+    struct branch_tables *tables = &self->aggregator->branches.tables;
+    if (!open_range_leads_to(&per_thread->range, step)) {
+        size_t unused;
+        u32 to_id = code_id_of_leaf(&self->code_ids, step->first);
+        struct edge_key key = {
+            .from = raw_frames_intern(self->code_ids.raw_frames,
+                                      (struct raw_frame_key){.role = RAW_FRAME_SKIPPED}),
+            .to = *code_id_raw_frames(&self->code_ids, to_id, &unused),
+            .context = per_thread->sample_key,
+        };
+        open_range_begin(&per_thread->range, tables, key, step->runtime_addr);
+    }
+    open_range_extend(&per_thread->range, tables, step);
 }
 
 /*
@@ -252,8 +279,11 @@ static u32 consume_steps(void *context, struct traced_thread *thread, const stru
         }
         bool is_kept =
             per_thread->sample_key != NO_ID && time_window_has(self->window, thread->time);
-        if (unlikely(self->counts_edges) && is_kept)
+        if (unlikely(self->counts_edges) && is_kept) {
             count_edge(self, thread, step);
+            if (self->plan.branches.ranges && step->kind == STEP_CODE)
+                count_range(self, thread->consumer_data, step);
+        }
         unsigned arrival = call_stack_arrive(&thread->stack, step->first, step->runtime_addr);
         if (unlikely(arrival & (ARRIVAL_RESTARTS | ARRIVAL_REVEALS)))
             handle_new_root(self, thread, arrival);

@@ -89,12 +89,12 @@ static void drop_symbol_version(char *name)
         cut(at, end);
 }
 
-/* "parse.constprop.0.isra.0", "parse.llvm.8273", and "parse(int) [clone .cold]". */
+/* "parse.constprop.0.isra.0", "parse.llvm.8273", Go's "parse.abi0", "parse(int) [clone .cold]". */
 static void drop_clone_suffixes(char *name)
 {
-    static const char *const numbered[] = {".constprop.",   ".isra.",     ".part.",
-                                           ".cold.",        ".lto_priv.", ".llvm.",
-                                           ".specialized.", ".__uniq.",   NULL};
+    static const char *const numbered[] = {".constprop.", ".isra.", ".part.",        ".cold.",
+                                           ".lto_priv.",  ".llvm.", ".specialized.", ".__uniq.",
+                                           ".abi",        NULL};
     static const char *const plain[] = {".cold", ".localalias", NULL};
     char *end = strstr(name, " [clone .");
     for (end = end ? end : name + strlen(name);;) {

@@ -91,8 +91,10 @@ static const char *find(struct search_index *index, const struct symbol_options 
                         const void *key, size_t size, size_t nth)
 {
     pthread_mutex_lock(&index->lock);
-    for (size_t i = 0; !index->is_built && i < options->search.count; i++)
+    for (size_t i = 0; !index->is_built && i < options->search.count; i++) {
+        add_file(index, options->search.items[i]); /* --binary names a file */
         add_directory(index, options->search.items[i], 0);
+    }
     index->is_built = true;
     const text_list *list = list_for(index, key, size);
     const char *path = nth < list->count ? list->items[nth] : NULL;

@@ -17,7 +17,8 @@ from support.writer import TEXT, Event, Recording
 
 WORDCOUNT = TESTS / "fixtures/demo/wordcount"
 COMMANDS = ["folded", "folded --tid --srcline", "flamegraph", "flamegraph --flamechart", "pprof",
-            "stats", "stats --function .", "info", "branches", "chains", "heatmap", "report"]
+            "stats", "stats --function .", "info", "branches", "chains", "heatmap", "report",
+            "callgrind"]
 SEEDS = range(4)
 
 SOUND = {

@@ -22,6 +22,7 @@ COMMANDS = ["folded --tid --srcline", "flamegraph", "stats --by input,comm,objec
             "stats --function . --format csv", "stats --across threads --format json", "info",
             "info --format json", "info --format csv", "branches", "chains --by function",
             "chains --unmatched", "chains --by function --format svg", "heatmap",
+            "callgrind", "pgo --for go", "pgo --for llvm", "pgo --for bolt",
             "heatmap --by function --format table", "report --source", "trace",
             "trace --instructions", "batch --to folded,stats -d out"]
 PID = 4190001

@@ -39,6 +39,14 @@ def branched(app, tmp_path):
 
 
 @pytest.fixture
+def of_go(built, tmp_path):
+    recording = Recording()
+    image = recording.start(100, "app", built("like_go.c", "-g -fno-omit-frame-pointer"))
+    recording.sample(100, image.stack("main", "work"))
+    return recording.write(tmp_path / "home/go.data")
+
+
+@pytest.fixture
 def with_trace(traced, built, tmp_path):
     steps = traced(built("flows.c", "-static"), "recursion")
     return steps.encode(tmp_path / "home/trace.data", overflow=1).path

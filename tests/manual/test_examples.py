@@ -34,10 +34,12 @@ STAND_INS = {
     "a PMU": (NO_PERF, "sampled"),
     "branch stacks": (NO_PERF, "branched"),
     "Intel PT": (NO_PERF, "with_trace"),
+    "a Go program": (NO_PERF, "of_go"),
     "another host": ('ssh() { shift; sh -c "$*"; }', "sampled"),
     "MPI": ('mpirun() { shift 2; PMI_RANK=0 "$@"; PMI_RANK=1 "$@"; }', "sampled"),
 }
-NEEDS_OF_COMMANDS = {"branches": "branch stacks", "chains": "branch stacks", "trace": "Intel PT"}
+NEEDS_OF_COMMANDS = {"branches": "branch stacks", "chains": "branch stacks", "trace": "Intel PT",
+                     "pgo --for go": "a Go program", "pgo --for": "Intel PT"}
 
 
 def all_examples():
