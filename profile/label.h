@@ -1,7 +1,7 @@
 /*
  * Labels say where a sample is from, as in pprof. A label has a key, such as `pid` or `cgroup`, and
  * a value that is either text or a number. A context is an input together with a set of labels. The
- * sets are interned, so two contexts of one table are equal if their bytes are.
+ * sets are interned, so contexts of one profile that have the same labels share a `labels` pointer.
  *
  * The profile owns the labels of its contexts. Nothing here fails.
  */
@@ -26,7 +26,7 @@ struct raw_label {
     const char *text; /* NULL if the value is a number */
     i64 number;
     const char *unit; /* of the number, or NULL */
-    bool is_opt_in;   /* it multiplies the rows, so it is stored only if the plan names it */
+    bool is_opt_in;   /* it has many values, so it is stored only if the plan names it */
 };
 
 typedef VEC(struct raw_label) raw_label_list;

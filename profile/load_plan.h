@@ -13,7 +13,7 @@
 #define GROUPED_KEY_LIMIT 16
 #define PLANNED_LABEL_LIMIT (2 * GROUPED_KEY_LIMIT + 16)
 
-/* This and a field's name make a key that no other label has taken. */
+/* `field.NAME` always means a tracepoint's field, even if another label is called NAME. */
 #define FIELD_PREFIX "field."
 
 struct load_plan {
@@ -26,8 +26,8 @@ struct load_plan {
     } labels;
 
     /*
-     * Sampled events are always loaded. Of the events that an Intel PT trace can give, only those
-     * in use get stacks, unless these flags add more.
+     * Sampled events are always loaded. Of the events that an Intel PT trace can give, only the
+     * default one and those that --event names get stacks, unless these flags add more.
      */
     struct {
         bool all;
@@ -62,7 +62,7 @@ struct load_plan {
         bool paired_calls, traced_calls;
     } timeline;
 
-    /* Of more traced calls than this, only the longest are kept. */
+    /* If a trace has more calls than this, only the longest are kept. 0 keeps none. */
     size_t traced_call_limit;
 
     struct {
@@ -73,8 +73,8 @@ struct load_plan {
         bool log;          /* keep each sample's branches, so that they can be filtered later */
     } branches;
 
-    bool allows_missing_detail; /* load an input that has no times or addresses, instead of refusing
-                                   it */
+    /* Load an input that has no times or addresses, instead of refusing it. */
+    bool allows_missing_detail;
 };
 
 /* The plan borrows the key. At most PLANNED_LABEL_LIMIT different keys may be added. */

@@ -62,8 +62,8 @@ struct event {
     bool is_exact;          /* it comes from a trace, so it has no sampling noise */
     bool counts_calls;      /* each of its stacks ends where a function was entered */
     struct weight recorded; /* before any filter */
-    struct weight kept;
-    const char *stack_kind;
+    struct weight kept;     /* after the filters */
+    const char *stack_kind; /* "callchain", "dwarf", "lbr", "trace" or "none"; or NULL */
     bool has_branch_stacks;
     u64 frequency, fixed_period; /* perf's -F and -c; one of them is 0 */
     text_id fields;              /* the labels of a tracepoint's fields, with spaces between them */
@@ -78,6 +78,7 @@ struct event {
     u32 same_name_count;
 };
 
+/* CODE_WAKER marks the frames of the stack that woke a waiting thread. */
 enum code_kind { CODE_USER, CODE_KERNEL, CODE_JIT, CODE_WAKER };
 
 struct code_object {
@@ -87,9 +88,9 @@ struct code_object {
     text_id placeholder; /* for its frames that have no name: "[libc.so.6]" */
     enum code_kind kind;
     u32 first_input;
-    bool is_program;
-    u64 bias; /* add a file offset to get the runtime address in its first mapping */
-    u64 first_offset, end_offset;
+    bool is_program;              /* it is a main executable, and not a library */
+    u64 bias;                     /* runtime address minus file offset, in its first mapping */
+    u64 first_offset, end_offset; /* the range of file offsets that covers all its mappings */
 };
 
 struct function {
@@ -102,7 +103,7 @@ struct function {
 #define FRAME_FROM_TEXT 2 /* its input was folded text, which has no addresses */
 #define FRAME_MARKED 4    /* that text marked its kind, as with "_[k]" */
 #define FRAME_ROOT 8      /* it is one of the profile's `roots`, and not code */
-#define FRAME_UNPLACED 16 /* it is a caller that -g skipped, somewhere in its function */
+#define FRAME_UNPLACED 16 /* it is a caller that -g skipped; its call site is not known */
 
 struct frame {
     u32 function;
@@ -264,7 +265,7 @@ static inline const char *profile_baseline_name(const struct profile *profile)
     return count == 1 ? vec_last(&profile->inputs)->name : "the baseline";
 }
 
-/* The inputs that are added between these two calls are the baseline. None may follow them. */
+/* The inputs added between these two calls are the baseline. No input may be added afterwards. */
 void profile_begin_baseline(struct profile *profile);
 void profile_end_baseline(struct profile *profile);
 
@@ -318,14 +319,14 @@ static inline void profile_add_weight(struct profile *profile, struct row_key ke
 #define ROW_GROUP_SIZE 32
 
 /*
- * Like profile_add_weight() for about ROW_GROUP_SIZE rows at once, so that their cache misses
- * overlap.
+ * Calls profile_add_weight() for each row, after prefetching them all so that their cache misses
+ * overlap. Any count is allowed, but about ROW_GROUP_SIZE works best.
  */
 void profile_add_rows(struct profile *profile, const struct row *rows, size_t count);
 
 /*
- * For inputs that are symbolized already. Adds the weight to the event's recorded total, and adds
- * the row if `keep` is set.
+ * For inputs that are symbolized already. Adds the weight to the event's recorded total. If `keep`
+ * is set, it also adds the row, and a timeline entry if the plan asks for those.
  */
 void profile_add_symbolized(struct profile *profile, struct row_key key, struct weight weight,
                             bool keep, const struct load_plan *plan);

@@ -16,8 +16,8 @@
 
 struct selection {
     const struct profile *profile;
-    bool *events; /* by id */
-    size_t event_count;
+    bool *events;       /* for each of the profile's events, whether it is selected */
+    size_t event_count; /* how many are selected */
     u32 first_event;
     char *name;
     bool by_samples;
@@ -29,16 +29,17 @@ struct selection {
     struct selection *baseline, *divisor; /* or NULL */
     bool normalizes;                      /* the baseline is scaled to the same total */
 
-    /* These are set by selection_reconcile_rates(). */
+    /* These are set by selection_reconcile_rates(), in profile/analysis/compare/rates.h. */
     u64 frequency; /* the sampling frequency, if the baseline is scaled to match it; or 0 */
     bool has_incomparable_totals; /* the rates differ, so only shares can be compared */
     char *rate_note;              /* tells the user how the weights were changed; or NULL */
 };
 
 /*
- * `wanted` is a name, with or without modifiers, or a position; NULL takes the first event with
- * samples. Fails if nothing would be shown, and says why. The selection needs deinit even after an
- * error.
+ * `wanted` is a name, with or without modifiers, or a position counted from 0. NULL selects the
+ * profile's `preferred_event`, or else the first event with samples. Fails if nothing would be
+ * shown, and says why; if there is a baseline, selection_compare() checks the filters instead. The
+ * selection needs deinit even after an error.
  */
 struct error *selection_init(struct selection *selection, const struct profile *profile,
                              const char *wanted, bool by_samples);
@@ -84,7 +85,7 @@ static inline u64 selection_value(const struct selection *selection, struct weig
 /* Whether an input counts towards `run_count`. */
 bool selection_has_run(const struct selection *selection, const struct input *input);
 
-/* Whether an input has no event of the selection or of its baseline. */
+/* Whether an input has neither a selected event nor one of the baseline's selected events. */
 bool selection_leaves_out(const struct selection *selection, const struct input *input);
 
 /* Whether the baseline is scaled because the two sides have different numbers of runs. */

@@ -26,7 +26,7 @@ struct recorded_mapping {
 
 struct symbolizer {
     struct recording_host origin;
-    struct symbol_env env; /* the part of all this that its objects can see */
+    struct symbol_env env; /* the settings and tables that its objects share */
     struct tasks tasks;
 
     /* The kernel image is in no address space. It gets every kernel address outside the modules. */
@@ -64,7 +64,10 @@ void symbolizer_map_kernel(struct symbolizer *symbolizer, struct record_time whe
 void symbolizer_map_kernel_code(struct symbolizer *symbolizer, struct record_time when, u64 start,
                                 u64 size, const char *name);
 
-/* Creates an object to map where the recording does not say what code there is, for this cause. */
+/*
+ * Creates a nameless object, to be mapped over addresses whose code the recording does not
+ * identify. Its frames report `cause` as the reason that they have no name.
+ */
 struct object *symbolizer_unknown_code(struct symbolizer *symbolizer, enum cause cause);
 
 /*

@@ -20,7 +20,7 @@ struct export_args {
     const struct profile *profile;
     const struct selection *selection;  /* can be NULL only if the command `describes` */
     size_t selection_count;             /* `selection` is an array, with one for each --event */
-    const struct cause_reports *causes; /* what --fail-if judges */
+    const struct cause_reports *causes; /* why names or callers are missing, for --fail-if */
 };
 
 /* The arguments for making one output from inputs that are not yet loaded. All are borrowed. */
@@ -32,8 +32,8 @@ struct conversion {
     struct output *output;
 
     /*
-     * In a batch, this is called with each profile that a command loads for itself. Otherwise it is
-     * NULL.
+     * In a batch, this is called with each profile that a command loads for itself, and
+     * `is_complete` is false if loading or using it failed. Outside a batch it is NULL.
      */
     void (*inspect)(void *context, const struct profile *profile, bool is_complete);
     void *context;
@@ -44,7 +44,7 @@ struct command {
     const char *summary;
     const char *examples;
     const char *terminal_file; /* the file to write if standard output is a terminal; or NULL */
-    const char *extension;     /* in a batch; NULL if it follows --format */
+    const char *extension;     /* of its files in a batch; NULL if --format decides it */
     bool is_binary;            /* its output must never go to a terminal */
     bool is_batch;             /* it runs other commands, and has none of the functions below */
 
@@ -54,10 +54,10 @@ struct command {
     bool writes_full_stacks; /* it writes each stack in full, so deep stacks are expensive */
     bool draws_stacks;       /* it is of little use for samples without callers */
 
-    unsigned keys; /* a bit for each key that --by may name; 0 if it takes any */
-    const char *key_names;
+    unsigned keys;         /* a bit for each key that --by may name; 0 if it takes any */
+    const char *key_names; /* those keys in words, for an error message */
     enum stats_key default_key;
-    const char *chart_file; /* its terminal_file for --format svg; NULL if it draws nothing */
+    const char *chart_file; /* replaces terminal_file for --format svg; NULL if it has no SVG */
     enum format default_format;
     unsigned refused_granularities; /* a bit for each --granularity that it has no way to show */
 

@@ -1,9 +1,11 @@
 /*
- * Reads a recording, and has each sample counted against the mappings and threads of its own time.
+ * Reads a recording and passes its samples to the workers, so that each sample is resolved with the
+ * mappings and thread names that were in effect at its time.
  *
- * Samples are never sorted. They are held in batches until the watermark shows that all sideband
- * records up to their time have been read. Worker threads then count them in any order, while this
- * thread reads on:
+ * The watermark is a time before which no more records will come, and it advances as perf's rounds
+ * end. Samples are never sorted. They are held in batches until the watermark reaches them, since
+ * all their sideband records (MMAP, COMM, FORK and the like) have then been read. Worker threads
+ * count them in any order, while this thread reads on:
  *
  *     this thread    read round 3 │ apply sideband │  read round 4 │ apply sideband │ ...
  *     the workers   count round 1 │                │ count round 2 │                │
@@ -21,7 +23,10 @@
 #include "load/perf/workers.h"
 #include "parser/perfdata/perfdata.h"
 
-/* On return no job is running, and the aggregators are in `workers`. */
+/*
+ * Counts all the samples, and adds each event's weight before filtering to `totals`. The arguments
+ * are borrowed. On return no job is running, and the aggregators are in `workers`.
+ */
 struct error *schedule_counting(struct perfdata *data, struct workers *workers,
                                 struct weigher *weigher, event_totals *totals);
 

@@ -1,4 +1,10 @@
-/* Hands batches of samples to the pool's threads. Each thread counts into its own aggregator. */
+/*
+ * Hands batches of samples to a few of the pool's threads. A thread takes an idle aggregator, or
+ * creates one, and has it to itself until it stops counting. Batches are counted in any order.
+ *
+ * The thread that reads the recording drives the workers. They own their aggregators and the
+ * submitted batches, and borrow the arguments of workers_init().
+ */
 #pragma once
 
 #include "load/perf/aggregator.h"
@@ -9,9 +15,12 @@ struct workers {
     const struct load_options *options;
     const struct perf_header *header;
     struct symbolizer *symbolizer;
-    struct time_window window;    /* may be changed only after workers_wait() */
-    struct suspect_maps suspects; /* the same rule applies */
-    struct processes processes;   /* and here */
+
+    /* The workers read these three, so they may be changed only after workers_wait(). */
+    struct time_window window;
+    struct suspect_maps suspects;
+    struct processes processes;
+
     struct derivation derivation;
     struct job_group jobs;
     atomic_uint aggregator_count;
@@ -19,8 +28,8 @@ struct workers {
     pthread_mutex_t lock;        /* guards the fields below */
     aggregator_list aggregators; /* those not in use; after workers_wait(), all of them */
     VEC(struct sample_batch *) waiting;
-    unsigned running; /* jobs that have been submitted and have not finished */
-    struct sample_batch *spare;
+    unsigned running;           /* jobs that have been submitted and have not finished */
+    struct sample_batch *spare; /* a list of discarded batches, for reuse */
 };
 
 void workers_init(struct workers *workers, const struct load_options *options,
@@ -38,11 +47,11 @@ struct sample_batch *workers_take_batch(struct workers *workers);
 void workers_discard(struct workers *workers, struct sample_batch *batch);
 void workers_submit(struct workers *workers, struct sample_batch *batch);
 
-/* Counts on the calling thread until only a few batches are waiting. */
+/* Makes the calling thread count batches until only a few are waiting. */
 void workers_throttle(struct workers *workers);
 
 /* Helps to count until all batches are done. The symbolizer may then be changed. */
 void workers_wait(struct workers *workers);
 
-/* Frees the batches, once no more will be needed. */
+/* Frees the spare batches, once no more will be needed. */
 void workers_release_batches(struct workers *workers);

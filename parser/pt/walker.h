@@ -1,10 +1,11 @@
 /*
  * Walks through code from block to block as a trace's packets direct, and appends the steps.
  *
- * The walker never runs ahead of the trace: it passes an instruction only on the way to one that a
- * packet describes. A TIP or a FUP that fits the code confirms the steps before it. A packet that
- * does not fit shows that the image is not the code that ran, and the caller can then roll back to
- * the last confirmed step.
+ * parser/pt/flow reads the packets, and calls the walker for each TNT, TIP, FUP and TIP.PGD. The
+ * walker stops at the instruction that the packet describes, so it never runs ahead of the trace.
+ * A TIP or a FUP that fits the code confirms the steps before it. A packet that does not fit shows
+ * that the image is not the code that ran, and the caller can then roll back to the last confirmed
+ * step.
  *
  * The walker owns no memory. A call that stops early returns the reason, and can be repeated once
  * the caller has dealt with it.
@@ -20,7 +21,7 @@
 enum pt_walk_status {
     WALK_DONE,
     WALK_AWAITS_TARGET,     /* TNT bits are left over, but the next branch needs a (deferred) TIP */
-    WALK_SWITCHES,          /* the next block switches threads; set `has_switched` and call again */
+    WALK_SWITCHES,          /* a context switch is next; set `has_switched` and call again */
     WALK_UNMAPPED,          /* nothing is mapped at `runtime_addr` */
     WALK_UNREADABLE,        /* the code there cannot be read; `block` has the cause */
     WALK_NO_RETURN_ADDRESS, /* a return was compressed, but its call was not seen */
@@ -84,22 +85,29 @@ enum pt_walk_status pt_walker_run_to(struct pt_walker *walker, u64 runtime_addr)
 /* For a TIP.PGD: walks through the instruction that disabled tracing. `target` may be NULL. */
 enum pt_walk_status pt_walker_disable(struct pt_walker *walker, const u64 *target);
 
-/* Appends a mark at the current address, and confirms all the steps before it. */
+/*
+ * Appends a mark (a step that is not code, such as an interrupt or a gap) at the current address,
+ * and confirms all the steps before it. steps.h says what `index` refers to for each kind.
+ */
 void pt_walker_mark(struct pt_walker *walker, enum pt_step_kind kind, u32 index);
 
 /* Removes the steps that have not been confirmed. */
 void pt_walker_roll_back(struct pt_walker *walker);
 
 /*
- * Divides the time and the cycles evenly among the instructions that have had no share yet.
- * Returns false if there are none.
+ * Divides the time and the cycles evenly among the instructions that have had no share yet. Without
+ * `times_each_step`, the last step gets it all if it is code. Returns false if there are no such
+ * instructions.
  */
 bool pt_walker_distribute_time(struct pt_walker *walker, u64 nanoseconds, u64 cycles);
 
 /* Excludes the instructions so far from the next distribution of time. */
 void pt_walker_reset_time(struct pt_walker *walker);
 
-/* Drops the blocks that were found by address. Call it when the address space changes. */
+/*
+ * Forgets the current block and the blocks in the ring of return addresses, so that they are looked
+ * up again. Call it when the address space changes.
+ */
 void pt_walker_forget_blocks(struct pt_walker *walker);
 
 /* Returns the block at an address, or NULL if nothing is mapped there. */

@@ -1,12 +1,14 @@
 /*
- * Works out what needs each thread's records in order: the events `off-cpu`, `wall` and `elapsed`,
- * and paired calls. It does nothing unless the load options ask for one of those.
+ * Derives the events `off-cpu`, `wall` and `elapsed` from context switches, and pairs entry events
+ * with their exits. Both need each thread's records in order of time. It does nothing unless the
+ * load options ask for one of them.
  *
  *     reader ── switches, forks, exits ──┐                  ┌─▶ waits ─────┐
  *                                        ├─▶ time_order ────┤              ├─▶ derived_rows
  *     workers ── samples, with stacks ───┘                  └─▶ durations ─┘
  *
  * Stacks are still built in parallel. Only small records that refer to them are put in order.
+ * Those records are held until they are released, which passes them on to `waits` and `durations`.
  */
 #pragma once
 
@@ -36,7 +38,7 @@ struct derivation {
     struct derived_rows rows;
 
     TABLE(struct cpu_time) last_times; /* of each CPU's latest record, in the order of the file */
-    u64 watermark;
+    u64 watermark;     /* set by the scheduler; no record still to come is earlier */
     size_t unreleased; /* records that the reader has added since the last release */
 };
 
@@ -55,7 +57,7 @@ bool options_want_waits(const struct load_options *options, const struct perf_he
 /* Decides what to work out, once the header has the events. Later calls do nothing. */
 void derivation_start(struct derivation *derivation);
 
-/* NULL if samples of this event have no part in it. */
+/* Returns NULL if samples of this event are used for neither waits nor durations. */
 static inline const struct event_role *derivation_role(const struct derivation *derivation,
                                                        u32 event)
 {
@@ -64,7 +66,10 @@ static inline const struct event_role *derivation_role(const struct derivation *
                : NULL;
 }
 
-/* The thread that reads the recording calls these four for each record, if there are `roles`. */
+/*
+ * If `roles` is set, the thread that reads the recording passes each record to one of these. Of a
+ * sample, only the CPU and time are noted here; a worker adds its record once it has a stack.
+ */
 void derivation_see_sample(struct derivation *derivation, const struct perf_sample *sample);
 void derivation_add_sideband(struct derivation *derivation, const struct perf_sideband *sideband);
 void derivation_add_switch(struct derivation *derivation, const struct perf_switch *record);
@@ -73,8 +78,14 @@ void derivation_add_lost(struct derivation *derivation, const struct perf_lost *
 /* Whether so many records are held that it is worth stopping the workers to release them. */
 bool derivation_has_backlog(const struct derivation *derivation);
 
-/* The workers must be idle, and must have counted every sample that is earlier than `time`. */
+/*
+ * Releases the held records up to `time`, unless `may_come_late` is set. The workers must be idle,
+ * and must have counted every sample that is earlier than `time`.
+ */
 void derivation_release(struct derivation *derivation, u64 time);
 
-/* The same once all samples are counted. Fails if a temporary file could not be used. */
+/*
+ * Releases the remaining records and ends the open intervals. Call it once all samples are counted.
+ * Fails if a temporary file could not be used.
+ */
 struct error *derivation_finish(struct derivation *derivation);

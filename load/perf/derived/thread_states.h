@@ -3,12 +3,15 @@
  *
  *     switch out        waking       switch in      sample       sample      switch out
  *         │──sleeping──────│──runnable───│───running────│──running───│──running───│
- *         the stack that it left with     the last sample's stack, or else its first
  *
- * The caller says what happened to which thread, in order of time. One switch can be told up to
- * three times, by a SWITCH record and by samples of two events. The first sets the time, and the
- * others add a stack or a state. If one source tells of two switches in the same direction, then
- * a record between them is missing, and that time is not counted.
+ * A wait gets the stack of its switch out. A running interval gets the stack of the thread's latest
+ * sample, or of its first sample if it has had none yet. The intervals are added to `options.rows`.
+ *
+ * For each record in order of time, the caller calls thread_states_advance() and then reports what
+ * happened to which thread. Up to three sources can report the same switch: a SWITCH record, a
+ * sched_switch sample and a context-switches sample. The first sets the time, and the others add a
+ * stack or a state. If one source reports two switches in a row in the same direction, then a
+ * record between them is missing, and that time is not counted.
  */
 #pragma once
 
@@ -29,17 +32,20 @@ struct thread_states {
     TABLE(struct thread_status) threads;
     VEC(struct lost_range) lost;
     u64 start, now; /* the times of the first record and of the latest */
-    double elapsed; /* a clock that runs slower by the number of running threads */
+    double elapsed; /* advances by the time passed, divided by the number of running threads */
     u32 running;
 
-    u64 time_without_end;   /* that is not counted, since no record shows where it ended */
-    u64 time_without_stack; /* of waits that began within the recording */
+    u64 time_without_end;   /* time left uncounted, since no record shows when it ended */
+    u64 time_without_stack; /* time in waits whose switch out was seen, but had no stack */
 };
 
 void thread_states_init(struct thread_states *states, struct thread_states_options options);
 void thread_states_deinit(struct thread_states *states);
 
-/* Moves the clocks on to a record's time. Returns false if that is where records were lost. */
+/*
+ * Advances `now` and `elapsed` to a record's time. Returns false if that time is within a range in
+ * which records were lost.
+ */
 bool thread_states_advance(struct thread_states *states, u64 time);
 
 /* Every thread's state is unknown from now until `end`. */
@@ -48,14 +54,20 @@ void thread_states_lose_records(struct thread_states *states, u64 end);
 /* NULL if the thread is not known, or has exited. Valid until the next thread is added. */
 struct thread_status *thread_states_find(struct thread_states *states, i32 tid);
 
-/* The same, but an unknown thread is added, and its life is then counted from now. */
+/*
+ * Like thread_states_find(), but adds a thread that was never seen, and counts its life from now.
+ * It still returns NULL for a thread that has exited.
+ */
 struct thread_status *thread_states_add(struct thread_states *states, i32 pid, i32 tid);
 
-/* A thread that existed at the start. It counts even if it never runs. */
+/* Adds a thread that existed when recording began. Its time counts even if it never runs. */
 void thread_states_list(struct thread_states *states, i32 pid, i32 tid);
 void thread_states_fork(struct thread_states *states, i32 pid, i32 tid);
 
-/* If `sees_switches_in`, a thread whose state is still unknown has been running all along. */
+/*
+ * Reports an exec, after which the old program's stack is no longer used. If `sees_switches_in`, a
+ * thread whose state is still unknown is taken to have been running all along.
+ */
 void thread_states_exec(struct thread_states *states, i32 pid, i32 tid, bool sees_switches_in);
 
 bool thread_is_running(const struct thread_status *thread);
@@ -65,13 +77,13 @@ struct switch_out {
     sample_ref sample;       /* or NO_SAMPLE */
     enum thread_state state; /* STATE_RUNNING if the source does not say */
     i32 cpu;
-    bool first_run_is_unknown; /* its switches in are missed until it has switched out once */
+    bool first_run_is_unknown; /* switch-ins are missed until the thread's first switch out */
 };
 
 void thread_switch_out(struct thread_states *states, struct thread_status *thread,
                        struct switch_out how);
 
-/* `time` is mostly now, and never later. */
+/* `time` is `now`, or earlier if the switch was inferred from a later record on that CPU. */
 void thread_switch_in(struct thread_states *states, struct thread_status *thread,
                       enum thread_record_kind source, i32 cpu, u64 time);
 void thread_wake(struct thread_states *states, struct thread_status *thread, sample_ref waker,

@@ -1,6 +1,8 @@
 /*
  * A raw frame is a frame that has no name yet. It is an object and an offset, which mean the same
- * in every process and at every time. Each worker thread gives its own ids to raw frames.
+ * in every process and at every time. Each aggregator has its own `struct raw_frames`, which gives
+ * ids to raw frames and caches the id of each runtime address. It borrows the symbolizer, and only
+ * one thread may use it at a time.
  */
 #pragma once
 
@@ -32,12 +34,15 @@ enum raw_frame_role {
     RAW_FRAME_MARK,
 };
 
-/* Each mark except MARK_ZERO_ENTRY is the root of a chain that was made from frame pointers. */
+/*
+ * A mark is added above the outermost frame of a frame-pointer call chain, and tells
+ * repair_chains() how the chain was made. MARK_ZERO_ENTRY instead takes the place of one entry.
+ */
 enum chain_mark {
     MARK_NONE,
     MARK_CHAIN,
     MARK_CHAIN_WITH_LINK, /* the first user frame's caller came from the link register */
-    MARK_CHAIN_OF_UPROBE, /* the kernel may have added that caller */
+    MARK_CHAIN_OF_UPROBE, /* the kernel may have added the probed function's caller */
     MARK_ZERO_ENTRY,      /* on ppc64, the kernel writes 0 in place of an invalid entry */
 };
 
@@ -47,7 +52,7 @@ struct raw_frame_key {
     u32 padding;
 #endif
     u64 offset;
-    u32 jit_load;
+    u32 jit_load; /* which jitdump code load was at this address at the time; or 0 */
     u16 role;
     u16 cause; /* CAUSE_UNMAPPED marks a kernel address outside the kernel's MMAP */
 };
@@ -80,7 +85,9 @@ struct raw_frames {
     bool keeps_unmapped_addresses;
 
     /*
-     * Set when a result depends on more than its address and address space. The caller clears it.
+     * Set when a raw frame depends on more than its address and address space, as JIT code depends
+     * on the time. The stack builder clears it before each call chain, and does not cache a chain
+     * that sets it.
      */
     bool is_uncacheable;
     TABLE(struct raw_frame) table;
@@ -130,7 +137,10 @@ static inline u32 raw_frames_cached(const struct raw_frames *raw_frames,
                                                                                    : NO_ID;
 }
 
-/* The mode says whose address it is: [vsyscall] is a user mapping at a kernel address. */
+/*
+ * Returns the raw frame of an address. `mode` chooses the address space, since the address alone
+ * cannot: [vsyscall] is a user mapping at a kernel address.
+ */
 static inline u32 raw_frames_resolve(struct raw_frames *raw_frames,
                                      const struct exec_context *exec_context, enum cpu_mode mode,
                                      u64 runtime_addr, bool is_return)
@@ -152,7 +162,10 @@ static inline const struct raw_frame_key *raw_frame_key(const struct raw_frames 
 
 const struct unwind_rule *raw_frames_unwind_rule(struct raw_frames *raw_frames, u32 raw_frame);
 
-/* The raw frame, with `symbol` and `starts_symbol` set. Valid until the next raw frame is added. */
+/*
+ * Returns the raw frame, with `symbol` and `starts_symbol` set if its role is RAW_FRAME_EXACT. The
+ * pointer is valid until the next raw frame is added.
+ */
 const struct raw_frame *raw_frames_with_symbol(struct raw_frames *raw_frames, u32 raw_frame);
 
 static inline bool raw_frame_is_mapped(const struct raw_frames *raw_frames, u32 raw_frame)
