@@ -112,6 +112,7 @@ struct error *write_report(const struct conversion *conversion, enum exit_status
         .reference = is_base_apart ? 0 : reference,
         .hides_frames = pattern_is_given(&options->spec.transforms.filters[FILTER_HIDE]) ||
                         pattern_is_given(&options->spec.transforms.filters[FILTER_SHOW]),
+        .has_window = filter_has_time(&options->spec.load.filter),
         .pool = conversion->session->pool,
     };
     *status = STATUS_DONE;

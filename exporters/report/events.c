@@ -92,8 +92,10 @@ static void write_event(struct json *json, const struct selection *selection)
     json_number(json, "samples", selection->total.samples);
     json_text(json, "stacks", event->stack_kind);
     json_flag(json, "isExact", event->is_exact);
+    json_flag(json, "isDerived", event->is_derived);
     json_flag(json, "hasIntervals",
-              event->is_exact && text_equal(selection_unit(selection), UNIT_NANOSECONDS));
+              (event->is_exact || event->is_derived) &&
+                  text_equal(selection_unit(selection), UNIT_NANOSECONDS));
     json_number(json, "frequency", event->frequency);
     json_flag(json, "countsSamples", event->counts_samples);
     json_flag(json, "countsCalls", event->counts_calls);

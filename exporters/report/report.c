@@ -1,6 +1,7 @@
 #include "exporters/report/report.h"
 
 #include "exporters/common/svg.h"
+#include "exporters/flamegraph/palette.h"
 #include "exporters/heatmap/picture.h"
 #include "exporters/report/branches.h"
 #include "exporters/report/chains.h"
@@ -98,6 +99,8 @@ void report_add_job(struct report *report, const struct selection *selection,
     struct pack pack;
     pack_begin(&pack);
     report_write_input(&pack.json, selection->profile);
+    json_flag(&pack.json, "isPart", report->has_window);
+    json_flag(&pack.json, "guessesCategories", selection->profile->guesses_categories);
     bool finds_chains = pack_profiles(&pack, selection, traced_code, report->limit);
     report_write_events(&pack.json, selection, !finds_chains, report->pool);
     write_sources(&pack.json, report, selection->profile);
@@ -118,7 +121,19 @@ static void write_index(struct out *out, const struct report *report)
     pack_end(&pack, out, "index");
 }
 
-/* The numbers that the page must have in common with the C code. page/constants.js reads them. */
+static void write_states(struct json *json)
+{
+    json_begin_array(json, "states");
+    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+        json_begin_object(json, NULL);
+        json_text(json, "name", thread_state_names[state]);
+        out_printf(json_member(json, "color"), "\"#%06" PRIx32 "\"", state_color(state, ""));
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+/* The values that the page must have in common with the C code. page/constants.js reads them. */
 static void write_constants(struct out *out)
 {
     struct json json;
@@ -134,6 +149,8 @@ static void write_constants(struct out *out)
     json_number(&json, "bandBreakRows", BAND_BREAK_ROWS);
     json_number(&json, "usualCellSize", USUAL_CELL_SIZE);
     json_number(&json, "noiseDeviations", NOISE_DEVIATIONS);
+    json_text(&json, "guessesNote", GUESSES_NOTE);
+    write_states(&json);
     json_end_object(&json);
     out_text(out, "</script>\n");
 }
@@ -166,6 +183,7 @@ static void plan_either_profile(struct load_plan *plan)
 void report_plan(struct load_plan *plan)
 {
     plan_either_profile(plan);
+    load_plan_add_label(plan, STATE_KEY);
     plan->frames.lines = plan->branches.chains = plan->allows_missing_detail = true;
 }
 

@@ -24,6 +24,7 @@ struct report {
     size_t limit;      /* for each job; see limit.h */
     size_t reference;  /* the job that the others are compared with */
     bool hides_frames;
+    bool has_window; /* --time was given */
     struct pool *pool;
 
     struct out jobs;

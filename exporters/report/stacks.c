@@ -78,6 +78,7 @@ static void write_contexts(const struct packer *self, const struct pruned_tree *
     struct partition processes, threads;
     error_destroy(partition_init(&processes, profile, (struct part_rule){.kind = PARTS_PROCESSES}));
     error_destroy(partition_init(&threads, profile, (struct part_rule){.kind = PARTS_THREADS}));
+    enum thread_state *states = profile_context_states(profile);
     json_begin_array(self->json, "contexts");
     for (size_t rank = 0; rank < profile->contexts.count; rank++) {
         u32 id = tree->contexts[rank];
@@ -89,9 +90,12 @@ static void write_contexts(const struct packer *self, const struct pruned_tree *
         out_printf(json_member(self->json, "cpu"), "%" PRId32, context_id(context, LABEL_CPU));
         json_text(self->json, "process", processes.names.items[processes.part_of[id]]);
         json_text(self->json, "thread", threads.names.items[threads.part_of[id]]);
+        if (states[id] < STATE_COUNT)
+            json_number(self->json, "state", states[id]);
         json_end_object(self->json);
     }
     json_end_array(self->json);
+    free(states);
     partition_deinit(&processes);
     partition_deinit(&threads);
 }
@@ -110,17 +114,33 @@ void pack_rows(const struct packer *self, const struct pruned_tree *tree)
     json_end_object(self->json);
 }
 
+/* An interval's length is mostly its value, so the column has 0 for that, or else the length. */
+static void pack_intervals(const struct packer *self, const struct timeline *timeline)
+{
+    json_begin_object(self->json, "intervals");
+    json_number(self->json, "grain", timeline->grain);
+    pack_column(self->pack, "count", entry, &timeline->samples, entry->intervals);
+    pack_column(self->pack, "offset", entry, &timeline->samples, entry->offset);
+    pack_column(self->pack, "length", entry, &timeline->samples,
+                entry->length == value_of(self, entry->key.event, entry->weight) ? 0
+                                                                                 : entry->length);
+    json_end_object(self->json);
+}
+
 static void pack_timeline(const struct packer *self, const struct timeline *timeline,
                           const struct pruned_tree *tree)
 {
     json_begin_object(self->json, "moments");
     json_number(self->json, "tick", timeline->tick);
+    json_number(self->json, "lead", timeline->lead);
     json_flag(self->json, "isSampled", timeline->is_sampled);
     pack_column(self->pack, "timeStep", sample, &timeline->samples,
                 sample->time - (sample == timeline->samples.items ? 0 : sample[-1].time));
     pack_column(self->pack, "row", sample, &timeline->samples,
                 pruned_tree_find_row(tree, &sample->key));
     pack_weights(self, &timeline->samples);
+    if (timeline->has_intervals)
+        pack_intervals(self, timeline);
     json_end_object(self->json);
 }
 

@@ -10,7 +10,7 @@ struct bucket {
     struct bucket_key {
         u32 context, event;
     } key;
-    struct timed_sample chosen; /* with the weight of them all */
+    struct timeline_entry chosen; /* with the weight of them all */
 };
 
 /* perf gives its off-CPU totals a timestamp near the largest possible one. */
@@ -19,10 +19,18 @@ static bool has_time(const struct timed_sample *sample)
     return sample->time && sample->time <= INT64_MAX;
 }
 
-static int compare_samples(const void *a, const void *b, void *context)
+static struct timeline_entry entry_of(const struct timed_sample *sample)
+{
+    return (struct timeline_entry){.time = sample->time,
+                                   .position = sample->position,
+                                   .key = sample->key,
+                                   .weight = sample->weight};
+}
+
+static int compare_entries(const void *a, const void *b, void *context)
 {
     const struct profile *profile = context;
-    const struct timed_sample *x = a, *y = b;
+    const struct timeline_entry *x = a, *y = b;
     int order = COMPARE(x->time, y->time);
     order = order ? order : COMPARE(x->position, y->position);
     order = order ? order : COMPARE(x->key.event, y->key.event);
@@ -35,7 +43,7 @@ static int compare_samples(const void *a, const void *b, void *context)
  * Weighted reservoir sampling: each sample so far is the chosen one with a probability proportional
  * to its weight.
  */
-static void gather(struct bucket *bucket, const struct timed_sample *sample)
+static void gather(struct bucket *bucket, const struct timeline_entry *sample)
 {
     struct weight gathered = bucket->chosen.weight;
     weight_add(&gathered, sample->weight);
@@ -50,7 +58,11 @@ static int compare_ids(const void *a, const void *b, void *context)
 {
     const struct profile *profile = context;
     const struct timed_sample *samples = profile->timeline.items;
-    return compare_samples(&samples[*(const u32 *)a], &samples[*(const u32 *)b], context);
+    const struct timed_sample *x = &samples[*(const u32 *)a], *y = &samples[*(const u32 *)b];
+    if (x->time != y->time)
+        return COMPARE(x->time, y->time);
+    struct timeline_entry first = entry_of(x), second = entry_of(y);
+    return compare_entries(&first, &second, context);
 }
 
 static void downsample(struct timeline *self, const struct profile *profile, const sample_ids *ids,
@@ -58,18 +70,18 @@ static void downsample(struct timeline *self, const struct profile *profile, con
 {
     size_t events = 0;
     vec_foreach (event, &profile->events)
-        events += !weight_is_zero(event->kept);
+        events += !weight_is_zero(event->kept) && !event->is_derived;
     size_t shares = MAX(limit / MAX(events, 1), 1);
 
     TABLE(struct bucket) buckets = {0};
     vec_foreach (id, ids) {
-        const struct timed_sample *sample = &profile->timeline.items[*id];
+        struct timeline_entry sample = entry_of(&profile->timeline.items[*id]);
         struct bucket *bucket =
-            table_entry(&buckets, &(struct bucket_key){.context = sample->key.context,
-                                                       .event = sample->key.event});
-        gather(bucket, sample);
+            table_entry(&buckets, &(struct bucket_key){.context = sample.key.context,
+                                                       .event = sample.key.event});
+        gather(bucket, &sample);
         if (bucket->chosen.weight.period >
-            profile->events.items[sample->key.event].kept.period / shares) {
+            profile->events.items[sample.key.event].kept.period / shares) {
             vec_push(&self->samples, bucket->chosen);
             bucket->chosen.weight = (struct weight){0};
         }
@@ -79,8 +91,131 @@ static void downsample(struct timeline *self, const struct profile *profile, con
             vec_push(&self->samples, bucket->chosen);
     }
     table_deinit(&buckets);
-    vec_sort(&self->samples, compare_samples, profile);
     self->is_sampled = true;
+}
+
+/*
+ * An entry of `elapsed` has only a share of its length as its weight. It follows the entry of
+ * `wall` for the same interval, which has all of it.
+ */
+static struct timeline_entry interval_at(const struct profile *profile, const sample_ids *ids,
+                                         size_t index)
+{
+    const struct timed_sample *own = &profile->timeline.items[ids->items[index]],
+                              *before = &profile->timeline.items[ids->items[MAX(index, 1) - 1]];
+    struct timeline_entry entry = entry_of(own);
+    entry.length = before->position == own->position ? before->weight.period : own->weight.period;
+    entry.intervals = 1;
+    return entry;
+}
+
+static void merge_interval(struct bucket *bucket, const struct timeline_entry *interval)
+{
+    struct timeline_entry first = bucket->chosen;
+    gather(bucket, interval);
+    bucket->chosen.time = first.time;
+    bucket->chosen.position = first.position;
+    bucket->chosen.length = MAX(first.length, interval->time - first.time + interval->length);
+    bucket->chosen.intervals = first.intervals + 1;
+}
+
+/* Gives up, adds nothing and returns false as soon as there would be more than `limit` entries. */
+static bool add_merged_intervals(struct timeline *self, const struct profile *profile,
+                                 const sample_ids *ids, size_t limit)
+{
+    TABLE(struct bucket) buckets = {0};
+    size_t before = self->samples.count, count = 0;
+    for (size_t i = 0; i < ids->count && count <= limit; i++) {
+        struct timeline_entry interval = interval_at(profile, ids, i);
+        if (interval.length >= self->grain) {
+            vec_push(&self->samples, interval);
+            count++;
+            continue;
+        }
+        struct bucket *bucket =
+            table_entry(&buckets, &(struct bucket_key){.context = interval.key.context,
+                                                       .event = interval.key.event});
+        if (bucket->chosen.intervals &&
+            bucket->chosen.time / self->grain == interval.time / self->grain) {
+            merge_interval(bucket, &interval);
+            continue;
+        }
+        if (bucket->chosen.intervals)
+            vec_push(&self->samples, bucket->chosen);
+        bucket->chosen = interval;
+        count++;
+    }
+    vec_foreach (bucket, &buckets)
+        vec_push(&self->samples, bucket->chosen);
+    table_deinit(&buckets);
+    if (count > limit)
+        self->samples.count = before;
+    return count <= limit;
+}
+
+/* Uses the finest grain that fits. One as long as the whole timeline is used even if it does not.
+ */
+static void add_intervals(struct timeline *self, const struct profile *profile,
+                          const sample_ids *ids, size_t limit, u64 length)
+{
+    self->has_intervals = ids->count > 0;
+    self->grain = ids->count > limit ? MAX(length / limit, 1) : 0;
+    while (!add_merged_intervals(self, profile, ids, self->grain < length ? limit : SIZE_MAX))
+        self->grain *= 2;
+}
+
+/* The samples and the intervals of a profile, each in order of time. */
+struct ordered_ids {
+    sample_ids samples, intervals;
+    u64 first, last; /* the earliest start, and the latest end */
+};
+
+static struct ordered_ids sort_by_time(const struct profile *profile)
+{
+    struct ordered_ids ids = {.first = UINT64_MAX};
+    for (u32 id = 0; id < profile->timeline.count; id++) {
+        const struct timed_sample *sample = &profile->timeline.items[id];
+        if (!has_time(sample))
+            continue;
+        bool is_interval = profile->events.items[sample->key.event].is_derived;
+        sample_ids *own = is_interval ? &ids.intervals : &ids.samples;
+        vec_push(own, id);
+        u64 end = add_saturating(sample->time, is_interval ? sample->weight.period : 0);
+        ids.first = MIN(ids.first, sample->time);
+        ids.last = MAX(ids.last, MIN(end, INT64_MAX));
+    }
+    vec_sort(&ids.samples, compare_ids, profile);
+    vec_sort(&ids.intervals, compare_ids, profile);
+    return ids;
+}
+
+/* If there are too many of both, the samples and the intervals each get half of the limit. */
+static void add_entries(struct timeline *self, const struct profile *profile,
+                        const struct ordered_ids *ids, size_t limit)
+{
+    size_t for_samples = limit - MIN(ids->intervals.count, limit / 2);
+    if (ids->samples.count > for_samples) {
+        downsample(self, profile, &ids->samples, for_samples);
+    } else {
+        vec_foreach (id, &ids->samples)
+            vec_push(&self->samples, entry_of(&profile->timeline.items[*id]));
+    }
+    add_intervals(self, profile, &ids->intervals,
+                  MAX(limit - MIN(ids->samples.count, for_samples), 1), ids->last - ids->first);
+    if (ids->samples.count > for_samples || self->has_intervals)
+        vec_sort(&self->samples, compare_entries, profile);
+}
+
+static void count_in_ticks(struct timeline *self, u64 first, u64 last)
+{
+    while ((MAX(last, self->start) - MIN(first, self->start)) / self->tick > TICK_LIMIT)
+        self->tick *= 10;
+    self->lead = (self->start - MIN(first, self->start) + self->tick - 1) / self->tick;
+    vec_foreach (entry, &self->samples) {
+        u64 time = entry->time + self->lead * self->tick - self->start;
+        entry->time = time / self->tick;
+        entry->offset = entry->intervals ? time % self->tick : 0;
+    }
 }
 
 void timeline_init(struct timeline *self, const struct profile *profile, size_t limit)
@@ -89,30 +224,18 @@ void timeline_init(struct timeline *self, const struct profile *profile, size_t 
     vec_foreach (input, &profile->inputs)
         self->is_sampled |= input->trace.is_downsampled;
 
-    const struct timed_sample *all = profile->timeline.items;
-    sample_ids ids = {0};
-    for (u32 id = 0; id < profile->timeline.count; id++) {
-        if (has_time(&all[id]))
-            vec_push(&ids, id);
-    }
-    vec_sort(&ids, compare_ids, profile);
-    u64 first = ids.count ? all[*ids.items].time : 0,
-        last = ids.count ? all[*vec_last(&ids)].time : 0;
+    struct ordered_ids ids = sort_by_time(profile);
     u64 origin = profile->inputs.items->origin;
-    u64 start = self->start = origin ? MIN(origin, first) : first;
-    u64 length = last > first ? last - start : 0;
-    if (length && ids.count > limit) {
-        downsample(self, profile, &ids, limit);
-    } else if (length) {
-        vec_foreach (id, &ids)
-            vec_push(&self->samples, all[*id]);
+    if (ids.last)
+        self->start = origin ? origin : ids.first;
+    if (ids.samples.count)
+        self->start = MIN(self->start, profile->timeline.items[*ids.samples.items].time);
+    if (ids.last > ids.first) {
+        add_entries(self, profile, &ids, limit);
+        count_in_ticks(self, ids.first, ids.last);
     }
-    vec_deinit(&ids);
-
-    while (length / self->tick > TICK_LIMIT)
-        self->tick *= 10;
-    vec_foreach (sample, &self->samples)
-        sample->time = (sample->time - start) / self->tick;
+    vec_deinit(&ids.samples);
+    vec_deinit(&ids.intervals);
 }
 
 void timeline_init_beside(struct timeline *self, const struct profile *profile,
@@ -121,9 +244,9 @@ void timeline_init_beside(struct timeline *self, const struct profile *profile,
     *self = (struct timeline){.start = clock->start, .tick = clock->tick};
     vec_foreach (sample, &profile->timeline) {
         if (has_time(sample))
-            vec_push(&self->samples, *sample);
+            vec_push(&self->samples, entry_of(sample));
     }
-    vec_sort(&self->samples, compare_samples, profile);
+    vec_sort(&self->samples, compare_entries, profile);
     vec_foreach (sample, &self->samples)
         sample->time = MAX(timeline_ticks(clock, sample->time), 1) - 1;
 }

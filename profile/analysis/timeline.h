@@ -5,17 +5,36 @@
  * fixed share of their event's weight. One of them, drawn by weight, then takes the weight of them
  * all. So each thread keeps its exact total, and each stack keeps its total on average.
  *
+ * The entries of the derived events are intervals, and are merged instead. Time is divided into
+ * cells of one `grain`. The intervals that are shorter than that, begin in one cell and have the
+ * same context become one entry. So a thread's time in each state stays within two grains of where
+ * it was, and every longer interval stays exact.
+ *
  * The timeline owns its copy of the samples. Nothing here fails.
  */
 #pragma once
 
 #include "profile/contexts.h"
 
+struct timeline_entry {
+    u64 time, position;
+    struct row_key key;
+    struct weight weight;
+
+    /* These are 0 unless the entry is an interval. */
+    u64 offset;    /* from the start of its tick to its own start, in nanoseconds */
+    u64 length;    /* in nanoseconds, up to the end of the last interval that it stands for */
+    u32 intervals; /* how many it stands for; its stack is that of one of them, drawn by weight */
+};
+
 struct timeline {
-    VEC(struct timed_sample) samples; /* their times count ticks from `start` */
+    VEC(struct timeline_entry) samples; /* their times count ticks from `lead` before `start` */
     u64 start;       /* the first input's origin, or else the time of the first sample */
     u64 tick;        /* in nanoseconds: a power of ten */
-    bool is_sampled; /* it was downsampled, here or by a trace's decoder */
+    u64 lead;        /* in ticks; an interval can begin before the first sample */
+    u64 grain;       /* in nanoseconds, or 0 if no intervals were merged */
+    bool is_sampled; /* its samples were downsampled, here or by a trace's decoder */
+    bool has_intervals;
 };
 
 /* The timeline is empty if the profile's samples have no times, or all have the same time. */

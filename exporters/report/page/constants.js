@@ -1,4 +1,4 @@
-// The numbers that the page has in common with the C code. report.c writes them.
+// The values that the page has in common with the C code. report.c writes them.
 
 /**
  * @typedef {object} Constants
@@ -11,6 +11,8 @@
  * @property {number} bandBreakRows
  * @property {number} usualCellSize
  * @property {number} noiseDeviations
+ * @property {string} guessesNote
+ * @property {{name: string, color: string}[]} states of a thread, as in enum thread_state
  */
 
 /** @type {Constants} */

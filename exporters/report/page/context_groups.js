@@ -92,5 +92,5 @@ export function counterpartTest(state, chosenJob) {
  */
 export function toJob(job) {
   const own = { processes: "", threads: "", lane: "", top: "", cell: "", between: "" };
-  return { ...own, ...NO_POINTS, job: `${job.index}` };
+  return { ...own, ...NO_POINTS, interval: "", job: `${job.index}` };
 }

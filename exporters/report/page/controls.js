@@ -1,6 +1,6 @@
 // The toolbar that sets the selection, and the warnings about the selection that every view shows.
 import { html } from "./dom.js";
-import { amount, counted, grouped, percent, ratioText, significant } from "./format.js";
+import { amount, counted, duration, grouped, percent, ratioText, significant } from "./format.js";
 import { GROUP_TITLES, groupContexts, varyingKinds, toJob } from "./context_groups.js";
 import { NO_DIVISOR } from "./view_model.js";
 import { NO_POINTS, go, itemsOf } from "./state.js";
@@ -153,8 +153,11 @@ export function selectionWarnings(model) {
   const { job, reference, state, window, matches, event, base } = model;
   const shown = base ? [job, reference] : [job];
   const pruned = shown.find(({ tree }) => tree.isPruned);
-  const sampled =
-    (window || state.view === "time") && shown.find(({ timeline }) => timeline.isSampled);
+  const timed = window || state.view === "time" ? shown : [];
+  const sampled = !event.isDerived && timed.find(({ timeline }) => timeline.isSampled);
+  const merged =
+    (event.isDerived || state.view === "time") &&
+    timed.find(({ timeline }) => timeline.intervals?.grain);
   return [
     state.search &&
       !matches &&
@@ -182,6 +185,13 @@ export function selectionWarnings(model) {
         `This file has ${grouped(sampled.timeline.time.length)} timed samples of ` +
           `${sampled.name}, which stand for the rest. So figures over time, or within a window, ` +
           "are estimates.",
+      ),
+    merged &&
+      warning(
+        `To keep this file small, the waits and runs of ${merged.name} that are shorter than ` +
+          `${duration(merged.timeline.intervals?.grain ?? 0)} are merged with their neighbours. ` +
+          "Their times are only that precise, and one stack stands for several. A report made " +
+          "with --time has more detail.",
       ),
   ];
 }

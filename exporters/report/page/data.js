@@ -24,6 +24,7 @@ import { Pack } from "./unpack.js";
  * @property {number} cpu
  * @property {string} process the process's name
  * @property {string} thread the thread's name
+ * @property {number} [state] an index into CONSTANTS.states
  */
 
 /** @typedef {ReturnType<typeof readRows>} Rows */
@@ -148,20 +149,41 @@ function readFrames(pack, { frames, functions }, functionIds, marker) {
 }
 
 /**
- * The samples in time order. `time` counts ticks of `tick` nanoseconds.
+ * The exact times of the derived events, by sample and in nanoseconds. `count` is how many
+ * intervals a sample stands for: 0 in any other event, and several only if they were merged.
+ * @param {Pack} pack
+ * @param {Columns & {grain: number}} columns
+ * @param {{tick: number, time: Int32Array, value: Float64Array}} timeline
+ */
+function readIntervals(pack, columns, { tick, time, value }) {
+  const count = pack.ids(columns.count);
+  return {
+    grain: Number(columns.grain),
+    count,
+    start: pack.amounts(columns.offset).map((offset, at) => time[at] * tick + offset),
+    length: pack.amounts(columns.length).map((length, at) => count[at] && (length || value[at])),
+  };
+}
+
+/**
+ * The samples in time order. `time` counts ticks of `tick` nanoseconds from the zero of --time.
+ * Only an interval can begin before that. `start` and `end` enclose everything, in nanoseconds.
  * @param {Pack} pack
  * @param {ProfileJson} profile
  * @param {Rows} rows
  */
 function readTimeline(pack, { moments: timeline }, rows) {
+  const [tick, lead] = [Number(timeline.tick), Number(timeline.lead)];
   const row = pack.ids(timeline.row);
-  return {
-    tick: Number(timeline.tick),
-    isSampled: Boolean(timeline.isSampled),
-    time: pack.steps(timeline.timeStep),
-    row,
-    ...readWeights(pack, timeline, (at) => rows.event[row[at]]),
-  };
+  const time = new Int32Array(pack.steps(timeline.timeStep)).map((ticks) => ticks - lead);
+  const { samples, value } = readWeights(pack, timeline, (at) => rows.event[row[at]]);
+  const intervals = timeline.intervals
+    ? readIntervals(pack, timeline.intervals, { tick, time, value })
+    : null;
+  let end = Math.max((time.at(-1) ?? 0) + 1, 1) * tick;
+  intervals?.length.forEach((length, at) => (end = Math.max(end, intervals.start[at] + length)));
+  const isSampled = Boolean(timeline.isSampled);
+  return { tick, start: -lead * tick, end, isSampled, time, row, samples, value, intervals };
 }
 
 /**
@@ -301,6 +323,9 @@ function readJob(pack, index, functions) {
     input: /** @type {Input} */ (json.input),
     events: renameDuplicates(json.events),
     opensOnRatio: Boolean(json.opensOnRatio),
+    /** The report was made with --time. */
+    isPart: Boolean(json.isPart),
+    guessesCategories: Boolean(json.guessesCategories),
     sources: /** @type {Source[]} */ (json.sources),
     texts: /** @type {string[]} */ (json.texts),
     ...stacks,

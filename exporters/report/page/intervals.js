@@ -74,7 +74,8 @@ export const findIntervals = memoizeLast(
    */
   (job, event) => {
     const { rows } = job;
-    const { time, tick, row, isSampled } = job.timeline;
+    const { time, tick, row, isSampled, intervals } = job.timeline;
+    const exactStarts = event.isDerived && event.hasIntervals ? intervals?.start : null;
     const { groups, groupOf } = groupContexts(job, "threads");
     const ofThread = groups.map(() => /** @type {number[]} */ ([]));
     for (let sample = 0; sample < row.length; sample++) {
@@ -88,8 +89,9 @@ export const findIntervals = memoizeLast(
       let previous = -Infinity;
       for (const sample of own) {
         const length = Math.max(lengthOf(sample), 1);
-        const to = time[sample] * tick + (event.hasIntervals ? length : tick);
-        const slack = event.hasIntervals ? tick - 1 : TIMER_JITTER * length;
+        const at = exactStarts?.[sample] ?? time[sample] * tick;
+        const to = at + (event.hasIntervals ? length : tick);
+        const slack = exactStarts ? 0 : event.hasIntervals ? tick - 1 : TIMER_JITTER * length;
         const from = to - length <= previous + slack ? previous : to - length;
         // An interval that overlaps the one before is cut short, unless it may be early. The parts
         // of one step of a trace share a time, and a sample that stands for several is any of them.

@@ -89,7 +89,7 @@ function drawHeader(model, views, current) {
  */
 function drawAside(model, view) {
   const content = model.fn === null ? view.drawAside?.(model) : drawDetail(model, model.fn);
-  const href = urlAfter(model.state, model.fn === null ? { cell: "" } : { fn: "" });
+  const href = urlAfter(model.state, model.fn === null ? { cell: "", interval: "" } : { fn: "" });
   return content && [html("a", { id: "close", href, title: "Close (Esc)" }, "✕"), ...content];
 }
 

@@ -123,6 +123,27 @@ export function samplesBefore({ timeline: { time, tick } }, nanoseconds) {
 }
 
 /**
+ * Sums the intervals of a derived event within a window, by row. As with --time, the window cuts
+ * the time of an interval that crosses its edge, and has all of that interval's samples.
+ * @param {Job} job
+ * @param {[number, number]} window
+ * @param {Float64Array} amounts by sample
+ * @param {boolean} areTimes
+ */
+function sumIntervals({ rows, timeline: { row, intervals } }, [from, to], amounts, areTimes) {
+  const ofRow = new Float64Array(rows.node.length);
+  if (!intervals) return ofRow;
+  const { start, length, count } = intervals;
+  for (let at = 0; at < row.length; at++) {
+    const within = Math.min(start[at] + length[at], to) - Math.max(start[at], from);
+    if (within <= 0) continue;
+    const isCut = within < length[at] && (areTimes || count[at] > 1);
+    ofRow[row[at]] += isCut ? Math.floor(within * (amounts[at] / length[at])) : amounts[at];
+  }
+  return ofRow;
+}
+
+/**
  * @param {Job} job
  * @param {Float64Array} amounts by row
  * @param {Uint8Array} kept likewise
@@ -242,6 +263,10 @@ export class Measure {
     const { window } = this.filter;
     if (!window) return weighRows(job, job.rows[column], kept);
     const { row, [column]: amounts } = job.timeline;
+    if (this.event.isDerived) {
+      const areTimes = column === "value" && this.event.hasIntervals;
+      return weighRows(job, sumIntervals(job, window, amounts, areTimes), kept);
+    }
     const ofRow = new Float64Array(kept.length);
     const end = samplesBefore(job, window[1]);
     for (let at = samplesBefore(job, window[0]); at < end; at++) ofRow[row[at]] += amounts[at];

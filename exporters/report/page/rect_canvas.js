@@ -13,6 +13,8 @@ import { anchorAt, holdAnchorAt } from "./place.js";
  * @property {string[]} [forms] shown instead of `text`: the first that fits
  * @property {boolean} [isFaint]
  * @property {number[]} [levels] by pixel: how much of its height is filled, from 0 to 1
+ * @property {{color: string, levels: number[]}[]} [bands] drawn instead, stacked from the bottom
+ * @property {boolean} [isOutlined]
  */
 
 export const RECT_HEIGHT = 18;
@@ -36,21 +38,52 @@ function truncated(ctx, forms, room) {
 }
 
 /**
+ * The lowest band is at least a pixel high if it has any level, so that a brief run can be seen.
  * @param {CanvasRenderingContext2D} ctx
  * @param {Rect} rect
  * @param {number} y
- * @param {{text: string, paper: string}} theme
  */
-function paintRect(ctx, { x, width, color, text, forms, isFaint, levels }, y, theme) {
+function paintStacked(ctx, { x, width, bands = [] }, y) {
+  const height = RECT_HEIGHT - 1;
+  for (let pixel = 0; pixel < width; pixel++) {
+    let [sum, below] = [0, 0];
+    bands.forEach(({ color, levels }, band) => {
+      if (!levels[pixel]) return;
+      sum = Math.min(sum + levels[pixel], 1);
+      const top = Math.max(Math.round(sum * height), below, band ? 0 : 1);
+      ctx.fillStyle = color;
+      ctx.fillRect(x + pixel, y + height - top, 1, top - below);
+      below = top;
+    });
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} ctx
+ * @param {Rect} rect
+ * @param {number} y
+ */
+function paintLevels(ctx, { x, width, color, levels }, y) {
   const height = RECT_HEIGHT - 1;
   const isFull = !levels || levels.every((level) => level > 1 - 0.5 / height);
-  ctx.globalAlpha = isFaint ? 0.55 : 1;
   ctx.fillStyle = color;
   if (isFull) ctx.fillRect(x, y, width > 3 && !levels ? width - 0.75 : width, height);
   for (let pixel = 0; !isFull && pixel < levels.length; pixel++) {
     const filled = Math.max(Math.round(levels[pixel] * height), LOWEST_LEVEL);
     ctx.fillRect(x + pixel, y + height - filled, 1, filled);
   }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} ctx
+ * @param {Rect} rect
+ * @param {number} y
+ * @param {{text: string, paper: string}} theme
+ */
+function paintRect(ctx, rect, y, theme) {
+  const { x, width, text, forms, isFaint, levels, bands } = rect;
+  ctx.globalAlpha = isFaint ? 0.55 : 1;
+  (bands ? paintStacked : paintLevels)(ctx, rect, y);
   if (width < NARROWEST_WITH_TEXT) return;
 
   const room = width - 2 * TEXT_INSET;
@@ -94,6 +127,10 @@ export function drawRects({ id, name, width, rows, anchorRow, describe, choose }
   const theme = { text: themeColor("text"), paper: themeColor("paper") };
   rows.forEach((row, depth) => {
     for (const rect of row) paintRect(ctx, rect, depth * RECT_HEIGHT, theme);
+    [ctx.strokeStyle, ctx.lineWidth] = [theme.text, 2];
+    for (const { x, width, isOutlined } of row) {
+      if (isOutlined) ctx.strokeRect(x - 1, depth * RECT_HEIGHT + 1, width + 2, RECT_HEIGHT - 3);
+    }
   });
   /** @type {(rect: R | undefined, depth: number) => void} */
   const chooseInRow = (rect, depth) => {

@@ -25,6 +25,8 @@ const BLANK_STATE = {
   across: "",
   cost: "",
   lane: "",
+  lanes: "", // what their colours show
+  interval: "", // the index in the timeline of the wait or the run that is open
   band: "",
   points: "", // "THREAD,FUNCTION" for one, or the least and greatest of each event for a box
   boxed: "", // the selection in which that box was drawn

@@ -7,12 +7,12 @@ import { samplesBefore } from "./measure.js";
 /** @typedef {{start: number, end: number, count: number}} Slices in nanoseconds */
 
 /**
- * The interval from the job's first sample to just after its last.
+ * The interval from the job's first sample to just after its last, or to the end of its last wait.
  * @param {Job} job
  * @returns {[number, number]}
  */
-export function wholeTime({ timeline: { time, tick } }) {
-  return [0, (time[time.length - 1] + 1) * tick];
+export function wholeTime({ timeline: { end } }) {
+  return [0, end];
 }
 
 /**
@@ -23,7 +23,8 @@ export function wholeTime({ timeline: { time, tick } }) {
 export function shownTime({ job, filter: { window } }) {
   const [, last] = wholeTime(job);
   if (!window) return [0, last];
-  return [window[0], window[0] < last ? Math.min(window[1], last) : window[0] + last];
+  const start = Math.max(window[0], 0);
+  return [start, start < last ? Math.min(window[1], last) : start + last];
 }
 
 /**
@@ -37,12 +38,38 @@ function boundsOf(job, { start, end, count }) {
 }
 
 /**
+ * Spreads the value of a derived event's sample evenly over its interval, and calls `visit` with
+ * the part that lies in each slice.
+ * @param {Job} job
+ * @param {number} sample
+ * @param {Slices} slices
+ * @param {(slice: number, amount: number) => void} visit
+ */
+export function spreadInterval({ timeline: { intervals, value } }, sample, slices, visit) {
+  if (!intervals) return;
+  const size = (slices.end - slices.start) / slices.count;
+  const start = (intervals.start[sample] - slices.start) / size;
+  const length = intervals.length[sample] / size;
+  const [from, to] = [Math.max(start, 0), Math.min(start + length, slices.count)];
+  for (let slice = Math.floor(from); slice < to && from < to; slice++) {
+    visit(slice, (value[sample] * (Math.min(to, slice + 1) - Math.max(from, slice))) / length);
+  }
+}
+
+/**
  * The weight in each slice, whatever the measure's window.
  * @param {Measure} measure
  * @param {Slices} slices
  */
-export function weighSlices({ job, kept }, slices) {
+export function weighSlices({ job, event, kept }, slices) {
   const { row, value } = job.timeline;
+  if (event.isDerived && event.hasIntervals) {
+    const sums = new Float64Array(slices.count);
+    /** @type {(slice: number, amount: number) => void} */
+    const add = (slice, amount) => void (sums[slice] += amount);
+    row.forEach((own, sample) => kept[own] && spreadInterval(job, sample, slices, add));
+    return sums;
+  }
   const bounds = boundsOf(job, slices);
   return new Float64Array(slices.count).map((_, slice) => {
     let sum = 0;

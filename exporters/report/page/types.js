@@ -33,6 +33,7 @@
  * @property {number} samples
  * @property {string | null} stacks how they were recorded
  * @property {boolean} isExact
+ * @property {boolean} isDerived it is off-cpu, wall or elapsed, whose times are in `intervals`
  * @property {boolean} hasIntervals each timed sample begins at its time and lasts for its value
  * @property {number} frequency of sampling, in hertz; 0 if the period was fixed
  * @property {boolean} countsSamples

@@ -33,18 +33,19 @@ function cachedMeasure(job, key, make) {
 
 /**
  * Reads a window as --time does: each end is in seconds or percent, or is left open. Returns null
- * for anything else, and for a job that has no times.
+ * for anything else, and for a job that has no times. A percent is of as much as the report has.
  * @param {string} text
  * @param {Job} job
  * @returns {[number, number] | null}
  */
-function parseWindow(text, { timeline, input }) {
+function parseWindow(text, { timeline, input, isPart }) {
+  const whole = isPart ? timeline.end : input.duration;
   const ends = itemsOf(text).map((end, index) => {
     const isPercent = end.endsWith("%");
     const number = Number(isPercent ? end.slice(0, -1) : end);
-    if (!end) return index ? Infinity : 0;
+    if (!end) return index ? Infinity : timeline.start;
     if (isPercent && index && number >= 100) return Infinity;
-    return Math.round(number * (isPercent ? input.duration / 100 : 1e9));
+    return Math.round(number * (isPercent ? whole / 100 : 1e9));
   });
   return timeline.time.length && ends.length === 2 && ends[0] < ends[1] ? [ends[0], ends[1]] : null;
 }

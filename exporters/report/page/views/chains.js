@@ -319,6 +319,7 @@ function drawChains(model) {
           (chains.emptyStacks ? `; ${counted(chains.emptyStacks, "sample")} had none` : ""),
       ),
     ),
+    job.guessesCategories && remark(CONSTANTS.guessesNote),
     section("The application against everything else", "", drawSides(model, chains)),
     section("Shares", "", drawShares(model, chains, isByFunction)),
     ...(width > 1000 ? [sideBySide(...charts)] : charts),

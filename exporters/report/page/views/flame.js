@@ -1,13 +1,16 @@
-// The flamegraph, from its root at the top. Colour is the function's, a change, or a ratio.
+// The flamegraph, from its root at the top. Colour is by function, state, change or ratio.
 import { ancestorsOf, layOutRows } from "../../../flamegraph/script/layout.js";
 import { Box, NO_FUNCTION } from "../boxes.js";
 import { NEUTRAL, changeColor, ratioColor } from "../colors.js";
+import { CONSTANTS } from "../constants.js";
 import { html } from "../dom.js";
 import { amount, counted, percent, ratioText, ratioUnit, signed, significant } from "../format.js";
+import { Weights } from "../measure.js";
 import { memoizeLast } from "../memoize.js";
 import { pickedRows, secondEvent } from "../points.js";
 import { NO_POINTS, go, oneOf } from "../state.js";
 import { drawRects } from "../rect_canvas.js";
+import { describeStates, hasWaits, stateLegend, stateOfRow } from "../thread_states.js";
 import { chip, choice, colorScale, link, normalizeChoice, remark, toolbar } from "../widgets.js";
 
 /** @import { Layer } from "../measure.js" */
@@ -18,6 +21,7 @@ const ANCESTORS_SHOWN = 100;
 const ROWS_SHOWN = 400;
 const LEVELS = [-1, -0.4, 0, 0.4, 1];
 const COLORINGS = {
+  state: "State",
   function: "Function",
   self: "Change in self",
   total: "Change in total",
@@ -47,6 +51,34 @@ function plainScheme({ colors }, main) {
     wide: 0,
     paint: () => ({ colorOf: (box) => colors[box.fn] ?? NEUTRAL, legend: null }),
     explain: () => [],
+  };
+}
+
+const weightsByState = memoizeLast((/** @type {Layer} */ { job, value }) =>
+  CONSTANTS.states.map((_, state) => {
+    const own = value.ofRow.map((amount, row) => (stateOfRow(job, row) === state ? amount : 0));
+    return new Weights(job, own);
+  }),
+);
+
+/**
+ * A box has the colour of the state that took most of its time.
+ * @param {Layer} main
+ * @returns {Scheme}
+ */
+function stateScheme(main) {
+  /** @param {Box} box */
+  const timesOf = (box) => weightsByState(main).map((weights) => box.weigh(0, weights));
+  /** @param {Box} box */
+  const colorOf = (box) => {
+    const times = timesOf(box);
+    return CONSTANTS.states[times.indexOf(Math.max(...times))].color;
+  };
+  return {
+    layers: [main],
+    wide: 0,
+    paint: () => ({ colorOf, legend: stateLegend() }),
+    explain: (box) => [describeStates(timesOf(box), box.values[0])],
   };
 }
 
@@ -247,7 +279,7 @@ export function drawFlamegraph(model) {
   const main = narrow(model.main);
   const divisor = model.divisor && narrow(model.divisor);
   /** @type {Coloring[]} */
-  const offered = ["function"];
+  const offered = hasWaits(model.job, model.event) ? ["state", "function"] : ["function"];
   if (base && !picked) offered.push("self", "total");
   if (divisor) offered.splice(picked ? 1 : 0, 0, "ratio"); // chosen points have similar ratios
   const coloring = oneOf(state.color, offered);
@@ -256,6 +288,7 @@ export function drawFlamegraph(model) {
   // In the Two events view, a point may have only the second event.
   const showsSecond = !main.value.whole && (picked || state.view === "scatter");
   let scheme = plainScheme(model, showsSecond ? narrow(model.measure(secondEvent(model))) : main);
+  if (coloring === "state" && !showsSecond) scheme = stateScheme(main);
   if (isChange && base) scheme = changeScheme(model, base, coloring);
   if (coloring === "ratio" && divisor) scheme = ratioScheme(model, main, divisor);
   const { graph, legend, zoomed, more } = drawBoxes(model, scheme);

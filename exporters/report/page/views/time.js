@@ -1,19 +1,22 @@
 // The Time view. The rate and the heat map cover the whole recording, and set the time window.
 // Within that window it shows a lane for each thread, and a flame chart of one thread.
 //
-// In the last two, each pixel is filled as high as the share of its time that the thread ran.
+// In the last two, each pixel is filled as high as the share of its time that the thread ran. If
+// the job has context switches, the lanes show states instead, as waits.js draws them.
 import { groupContexts } from "../context_groups.js";
 import { ROOT } from "../data.js";
 import { html } from "../dom.js";
 import { duration } from "../format.js";
 import { coverSlices, eachPiece, measuresTime } from "../intervals.js";
 import { drawRects } from "../rect_canvas.js";
-import { go, urlAfter } from "../state.js";
+import { go, oneOf, urlAfter } from "../state.js";
+import { RUNNING, stateLegend, timedWallEvent } from "../thread_states.js";
 import { shownTime } from "../timeline.js";
-import { remark, section } from "../widgets.js";
+import { choice, remark, section, toolbar } from "../widgets.js";
 import { drawRate } from "./rate.js";
 import { drawSubsecondMap } from "./subsecond.js";
 import { NAME_WIDTH, besideNames, timeAxis } from "./time_axis.js";
+import { drawInterval, drawStateLanes, sliceStates } from "./waits.js";
 
 /** @import { Measure } from "../measure.js" */
 /** @import { Rect } from "../rect_canvas.js" */
@@ -93,10 +96,9 @@ function chooseMedian(rows, times, covered) {
  * @param {Measure} clock
  * @param {Slices} pixels
  * @param {number[]} threads
- * @param {number} chosen
  */
-function drawLanes(model, clock, pixels, threads, chosen) {
-  const { job, state } = model;
+function drawFunctionLanes(model, clock, pixels, threads) {
+  const { job } = model;
   const { groups } = groupContexts(job, "threads");
   const chooseDominant = dominantChooser(clock);
   const rows = threads.map((thread) => {
@@ -107,13 +109,7 @@ function drawLanes(model, clock, pixels, threads, chosen) {
     }
     return runs.map((run) => Object.assign(run, { thread: groups[thread] }));
   });
-  const links = threads.map((thread) => {
-    const { key, name } = groups[thread];
-    const href = urlAfter(state, { lane: key });
-    const attributes = { href, id: `lane-${key}`, title: name, "aria-current": thread === chosen };
-    return html("a", attributes, name);
-  });
-  const chart = drawRects({
+  return drawRects({
     id: "lanes",
     name: "Each thread's dominant function",
     width: pixels.count,
@@ -121,7 +117,22 @@ function drawLanes(model, clock, pixels, threads, chosen) {
     describe: (run) => [run.text, run.thread.name, describeRun(run, pixels)],
     choose: ({ text, thread }) => go({ fn: text, lane: thread.key }),
   });
-  return besideNames(html("div", { class: "lanes" }, links), chart, timeAxis(pixels));
+}
+
+/**
+ * @param {ViewModel} model
+ * @param {number[]} threads
+ * @param {number} chosen
+ */
+function drawLaneNames({ job, state }, threads, chosen) {
+  const { groups } = groupContexts(job, "threads");
+  const links = threads.map((thread) => {
+    const { key, name } = groups[thread];
+    const href = urlAfter(state, { lane: key });
+    const attributes = { href, id: `lane-${key}`, title: name, "aria-current": thread === chosen };
+    return html("a", attributes, name);
+  });
+  return html("div", { class: "lanes" }, links);
 }
 
 /**
@@ -159,12 +170,32 @@ function drawFlameChart(model, clock, pixels, thread) {
 
 /**
  * The measure that says when threads ran. In a trace that is its time, whichever event is chosen.
+ * The values of `elapsed` are not lengths, so `wall` stands in for it.
  * @param {ViewModel} model
  */
 function clockOf(model) {
   const { job, event, main } = model;
+  const wall = event.isDerived && event.name === "elapsed" && timedWallEvent(job);
+  if (wall) return model.measure(wall);
   const time = event.isExact && job.events.find((other) => other.isExact && other.hasIntervals);
   return time && !event.hasIntervals ? model.measure(time) : main;
+}
+
+/**
+ * The threads that have any time to show, the busiest first. Waiting time only breaks ties.
+ * @param {Measure} clock
+ * @param {Slices} pixels
+ */
+function rankThreads(clock, pixels) {
+  const whole = { ...pixels, count: 1 };
+  const threads = groupContexts(clock.job, "threads").groups.map((_, thread) => {
+    let time = 0;
+    eachPiece(clock, thread, whole, (_slice, _row, piece) => (time += piece));
+    const ran = clock.event.isDerived ? sliceStates(clock, thread, whole).times[RUNNING][0] : time;
+    return { thread, time, ran };
+  });
+  threads.sort((a, b) => b.ran - a.ran || b.time - a.time);
+  return threads.filter(({ time }) => time).map(({ thread }) => thread);
 }
 
 /**
@@ -172,34 +203,52 @@ function clockOf(model) {
  * @param {number} width
  */
 function drawThreadsInTime(model, width) {
-  const clock = clockOf(model);
+  const { job, state } = model;
+  const wall = timedWallEvent(job);
+  const coloring = oneOf(state.lanes, wall ? ["state", "function"] : ["function"]);
+  const showsStates = wall !== null && coloring === "state";
+  const clock = showsStates ? model.measure(wall) : clockOf(model);
   const [start, end] = shownTime(clock);
   const pixels = { start, end, count: width };
-  const { groups } = groupContexts(model.job, "threads");
-  const times = groups.map((_, thread) => {
-    let sum = 0;
-    eachPiece(clock, thread, { start, end, count: 1 }, (_slice, _row, time) => (sum += time));
-    return sum;
-  });
-  const busy = [...times.keys()].filter((thread) => times[thread]);
-  if (!busy.length) return [];
-  busy.sort((a, b) => times[b] - times[a]);
+  const { groups } = groupContexts(job, "threads");
+  const bar =
+    wall &&
+    toolbar(
+      choice(model, "Colour", "lanes", coloring, [
+        ["state", "State"],
+        ["function", "Function"],
+      ]),
+      showsStates && stateLegend(),
+    );
+  const busy = rankThreads(clock, pixels);
+  if (!busy.length) return bar ? [section("Threads", "", bar)] : [];
   const shown = busy.slice(0, LANES_SHOWN).sort((a, b) => a - b);
-  const chosen = shown.find((thread) => groups[thread].key === model.state.lane) ?? busy[0];
+  const chosen = shown.find((thread) => groups[thread].key === state.lane) ?? busy[0];
+  const lanes = (showsStates ? drawStateLanes : drawFunctionLanes)(model, clock, pixels, shown);
+  const measured = clock.event.isDerived ? `in ${clock.event.name}` : "that a thread ran";
+  const explanation = showsStates
+    ? "Height is each state's share of the time. Click a wait for its stack, or"
+    : `Height is the share of the time ${measured}, and colour its dominant function. Click`;
+  const early = -job.timeline.start;
   return [
     section(
       "Threads",
-      "Height is the share of the time that a thread ran, and colour its dominant function. " +
-        "Click a thread for its flame chart.",
-      drawLanes(model, clock, pixels, shown, chosen),
+      `${explanation} a thread for its flame chart.`,
+      bar,
+      besideNames(drawLaneNames(model, shown, chosen), lanes, timeAxis(pixels)),
       busy.length > shown.length &&
         remark(`These are the ${shown.length} busiest of ${busy.length}.`),
       !measuresTime(clock.event) &&
         remark(`How long each sample of ${clock.event.name} lasted is an estimate.`),
+      clock.event.isDerived &&
+        !start &&
+        early > end / width &&
+        remark(`The ${duration(early)} before the first sample are not drawn.`),
     ),
     section(
       `Flame chart of ${groups[chosen].name}`,
-      "One stack stands for each pixel. Narrow the window for more.",
+      `One stack ${wall ? `of ${clock.event.name} ` : ""}stands for each pixel. ` +
+        "Narrow the window for more.",
       drawFlameChart(model, clock, pixels, chosen),
     ),
   ];
@@ -229,4 +278,5 @@ export const timeView = {
   title: "Time",
   hasData: ({ job }) => job.timeline.time.length > 0,
   draw: drawTime,
+  drawAside: drawInterval,
 };
