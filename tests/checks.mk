@@ -1,6 +1,7 @@
 # The goals that check perfconv. The Makefile includes this.
 
 .PHONY: check test sanitize tsan coverage run-check run-tests tracer conformance bench
+.PHONY: check-viewers
 .PHONY: format lint lint-format lint-layers lint-tidy lint-scripts lint-programs analyze run-analyzer
 
 export PYTHONDONTWRITEBYTECODE := 1
@@ -95,6 +96,14 @@ run-tests: all $(BUILD)/unit-tests $(TRACER)
 conformance: all
 	$(PYTHON) tests/tools/conformance.py '$(CORPUS)'
 
+# PERFETTO_SQL is a script that takes a bundle of Perfetto's web page, a trace, and queries.
+check-viewers: all $(TRACER) $(BUILD)/readers/installed
+	PERFETTO_SQL='$(abspath $(PERFETTO_SQL))' $(PYTHON) -m pytest -n $(JOBS) \
+	    tests/readers/check_viewers.py $(if $(PERFETTO_SQL),,-k 'not trace_processor')
+
+$(BUILD)/readers/installed: tests/readers/install
+	rm -rf $(@D) && tests/readers/install $(abspath $(@D)) && touch $@
+
 # For example: make bench BENCH='--runs 9 fp dwarf'
 bench: all $(TRACER)
 	$(PYTHON) tests/bench/bench.py $(BUILD)/bench $(BENCH)
@@ -116,7 +125,7 @@ lint-layers:
 	$(PYTHON) tests/tools/check_layers.py
 
 lint-scripts: $(BUILD)/gen/$(PAGE).js $(BUILD)/gen/$(SVG_SCRIPT).js
-	shellcheck .ci/run tests/fuzz/run tests/tools/deps \
+	shellcheck .ci/run tests/fuzz/run tests/tools/deps tests/readers/install \
 	    cli/packaging/make-* cli/packaging/*.bash
 	$(PYTHON) -m flake8 --max-line-length 100 tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench tests/tools

@@ -17,10 +17,12 @@
 #define TRACE BIT(COMMAND_TRACE)
 #define HEATMAP BIT(COMMAND_HEATMAP)
 #define REPORT BIT(COMMAND_REPORT)
+#define PERFETTO BIT(COMMAND_PERFETTO)
+#define VIEWERS (BIT(COMMAND_FIREFOX) | PERFETTO)
 #define BATCH BIT(COMMAND_BATCH)
 #define TABLES (STATS | BIT(COMMAND_INFO) | BRANCHES | CHAINS | HEATMAP)
 #define PROFILED (ALL & ~TRACE)
-#define ROOTED (STACKS | PPROF | CALLGRIND | STATS)
+#define ROOTED (STACKS | PPROF | CALLGRIND | VIEWERS | STATS)
 #define COMPARED (STACKS | STATS | ANNOTATE)
 #define TRANSFORMED (ROOTED | BRANCHES | CHAINS)
 #define CATEGORIZED (FLAMEGRAPH | STATS | CHAINS | REPORT)
@@ -47,7 +49,8 @@ const struct option option_table[] = {
      "more inputs, a path on each line or as from `find -print0`; - is standard input"},
     {"to", 0, "COMMANDS", BATCH, BY(add_formats),
      "what to write for each input, with commas between: {folded, flamegraph, pprof, stats, "
-     "annotate, info, branches, chains, heatmap, callgrind or pgo}; their options apply too"},
+     "annotate, info, branches, chains, heatmap, callgrind, pgo, firefox or perfetto}; their "
+     "options apply too"},
     {"directory", 'd', "DIR", BATCH, TEXT(batch.directory), "write here; it is made if need be"},
     {"update", 0, NULL, BATCH, FLAG(batch.updates), "skip the inputs whose outputs are up to date"},
     {"event", 'e', "NAME", PROFILED, TEXTS(selection.events),
@@ -91,10 +94,11 @@ const struct option option_table[] = {
      "replace what matches in functions' names, with \\1 for a group; may be repeated"},
     {"collapse-recursion", 0, NULL, ROOTED | CHAINS | REPORT, FLAG(spec.transforms.collapses_recursion),
      "keep one turn of each recursion: a;b;a;b;b;c is a;b;c"},
-    {"granularity", 0, "UNIT", ROOTED & ~CALLGRIND, BY(set_granularity),
+    {"granularity", 0, "UNIT", ROOTED & ~(CALLGRIND | VIEWERS), BY(set_granularity),
      "what a frame is: {function, line, object or address}"},
     {"granularity", 0, "UNIT", CALLGRIND, BY(set_granularity),
      "what a frame is: {function, line or object}"},
+    {"granularity", 0, "UNIT", VIEWERS, BY(set_granularity), "what a frame is: {function or object}"},
     {"granularity", 0, "UNIT", BRANCHES, BY(set_granularity),
      "what a branch joins: {function, object or address}"},
     {"granularity", 0, "UNIT", CHAINS, BY(set_granularity),
@@ -183,6 +187,10 @@ const struct option option_table[] = {
     {"for", 0, "TOOL", PGO, BY(set_pgo_format), "what will read the profile: {go, llvm or bolt}"},
     {"binary", 0, "FILE", PGO, BY(set_binary),
      "the program or library to optimize (default: the program with the most samples)"},
+
+    HEADING(PERFETTO, "The trace"),
+    {"limit", 0, "N", PERFETTO, BY(set_report_limit),
+     "keep only the N longest calls of an Intel PT trace (default: 1000000)"},
 
     HEADING(TRACE, "A line for each"),
     {"calls", 0, NULL, TRACE, BY(set_view), "call: its time, thread, depth and function (default)"},

@@ -6,6 +6,7 @@
 #include "cli/commands/exporters.h"
 #include "cli/commands/pgo.h"
 #include "cli/commands/report.h"
+#include "cli/commands/viewers.h"
 #include "exporters/callgrind/callgrind.h"
 
 static void plan_folded(struct options *options)
@@ -311,6 +312,35 @@ const struct command commands[COMMAND_COUNT] = {
             .check_options = check_report_options,
             .plan = plan_report,
             .load_and_write = write_report,
+        },
+    [COMMAND_FIREFOX] =
+        {
+            .name = "firefox",
+            .summary = "a profile for the Firefox Profiler, with a track for each thread",
+            .examples = "  perfconv firefox -o app.json.gz\n",
+            .terminal_file = "profile.json.gz",
+            .extension = "json.gz",
+            .is_binary = true,
+            .draws_stacks = true,
+            .refused_granularities = BIT(GRANULARITY_LINE) | BIT(GRANULARITY_ADDRESS),
+            .plan = plan_firefox,
+            .write = write_firefox,
+        },
+    [COMMAND_PERFETTO] =
+        {
+            .name = "perfetto",
+            .summary = "a Perfetto trace of calls, stack samples and thread states",
+            .examples = "  perfconv perfetto -o app.pftrace\n",
+            .terminal_file = "trace.pftrace",
+            .extension = "pftrace",
+            .is_binary = true,
+            .shows_all_events = true,
+            .writes_full_stacks = true,
+            .refused_granularities = BIT(GRANULARITY_LINE) | BIT(GRANULARITY_ADDRESS),
+            .check_options = check_perfetto_options,
+            .plan = plan_perfetto,
+            .check = check_perfetto,
+            .write = write_perfetto,
         },
     [COMMAND_BATCH] =
         {

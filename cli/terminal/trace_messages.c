@@ -65,7 +65,7 @@ void log_trace_warnings(const struct options *options, const struct input *input
             "warning: %s: its trace's time is too coarse to part the threads of a CPU, so some of "
             "one's work goes to another; record with tsc and mtc, or with --per-thread",
             input->name);
-    if (trace->is_downsampled)
+    if (trace->is_downsampled && !options->spec.load.plan.timeline.traced_calls)
         log_message(
             "%s: the timeline is exact at first, and then sampled; --time chooses a shorter part",
             input->name);

@@ -39,6 +39,7 @@ def contenders(name: str, recording: Path) -> dict[str, list[str]]:
         "folded": [PERFCONV, "folded", path],
         **{f"{command} --no-inline": [PERFCONV, command, "--no-inline", path]
            for command in ("flamegraph", "pprof", "stats")},
+        "firefox": [PERFCONV, "firefox", path],
     }
     if shutil.which("samply") and name != "fp-z":  # which it takes for an empty recording
         commands["samply import"] = ["samply", "import", "--save-only", "-o", os.devnull, path]

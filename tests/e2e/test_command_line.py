@@ -15,7 +15,7 @@ from support.product import PERFCONV, hears_interrupts, run
 
 FOLDED = "app;main;alpha 3000\napp;main;beta 1000\n"
 COMMANDS = ["folded", "flamegraph", "pprof", "callgrind", "pgo", "stats", "annotate", "info",
-            "branches", "chains", "trace", "heatmap", "report", "batch"]
+            "branches", "chains", "trace", "heatmap", "report", "firefox", "perfetto", "batch"]
 MANY_LINES = "".join(f"main;function{index} 1\n" for index in range(50000)).encode()
 
 

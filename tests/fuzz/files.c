@@ -40,6 +40,8 @@ static const char *const of_any_input[] = {
     "chains --format svg",
     "heatmap",
     "report",
+    "firefox",
+    "perfetto --limit 20",
 };
 
 static const char *const of_recordings[] = {

@@ -75,7 +75,7 @@ static void check_output(const struct options *options)
     CHECK(ftruncate(STDOUT_FILENO, 0) == 0 && lseek(STDOUT_FILENO, 0, SEEK_SET) == 0);
 
     struct span output = {(const u8 *)bytes.bytes, bytes.size};
-    if (options->command != &commands[COMMAND_PPROF])
+    if (!options->command->is_binary)
         check_is_plain_text(output);
     if (output.size && (options->command == &commands[COMMAND_FLAMEGRAPH] ||
                         options->exporter.layout.format == FORMAT_SVG))
