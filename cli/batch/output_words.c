@@ -62,14 +62,15 @@ static bool is_in_word(char c)
     return isalnum((u8)c) || c == '_' || c == '#' || !isascii(c);
 }
 
-/* Numbers, colours and names that were shortened to fit are not words. */
+/* Numbers and their units, colours, and names that were shortened to fit are not words. */
 static void add_words(struct interner *words, const char *text)
 {
     for (const char *at = text; *at;) {
         size_t size = 0;
         while (is_in_word(at[size]))
             size++;
-        if (size && !isdigit((u8)*at) && *at != '#' &&
+        bool is_unit = at - text >= 2 && at[-1] == ' ' && isdigit((u8)at[-2]);
+        if (size && !isdigit((u8)*at) && !is_unit && *at != '#' &&
             !memmem(at, size, ELLIPSIS, strlen(ELLIPSIS)))
             intern_bytes(words, at, size);
         at += MAX(size, 1);

@@ -46,7 +46,8 @@ def test_no_infer_gives_what_perf_gives(record, built, frames):
                       record("-g", built("frames.c", WITHOUT), "beyond", name="without.data")):
         ours = folded(recording, "--no-inline", "--no-infer")
         assert agreement(ours, script_stacks(recording)) > 0.95
-        assert share(ours, "[truncated]") == share(ours, "[skipped]") == 0
+        assert share(ours, "[truncated];leaf") == share(ours, "[skipped]") == 0
+    assert share(folded(recording, "--no-inline"), "[truncated];leaf") > 0
 
 
 def test_a_program_without_frame_pointers_is_truncated_until_a_remedy_is_followed(record, built):

@@ -7,7 +7,10 @@ from urllib.parse import parse_qsl, urlencode
 from .product import run
 
 USUAL_WIDTH = 1280  # as driver.cjs opens the page
-VALUE_OF = "(e) => ('value' in e.dataset ? Number(e.dataset.value) : e.textContent || null)"
+
+# A function's name can be shortened, and is whole in the title of its link.
+VALUE_OF = """(e) => ('value' in e.dataset ? Number(e.dataset.value)
+    : e.querySelector(':scope > a.function:only-child')?.title || e.textContent || null)"""
 
 
 def answer(command, *arguments):
