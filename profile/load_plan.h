@@ -48,8 +48,9 @@ struct load_plan {
     } frames;
 
     struct {
-        bool order; /* keep each sample, so that they can be put in order of time */
-        bool clock; /* also keep when each step of a trace ran */
+        bool order;  /* keep each sample, so that they can be put in order of time */
+        bool clock;  /* also keep when each step of a trace ran */
+        bool wakers; /* also keep the waker of each wait, apart from its stack */
 
         /*
          * With `order`, these add an entry for each call. Its time is the call's start, its period

@@ -45,6 +45,7 @@ void profile_deinit(struct profile *profile)
     interner_deinit(&profile->label_sets);
     table_deinit(&profile->rows);
     vec_deinit(&profile->timeline);
+    table_deinit(&profile->wakers);
     branch_tables_deinit(&profile->branches);
     vec_deinit(&profile->sources);
     vec_deinit(&profile->roots);

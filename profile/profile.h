@@ -137,7 +137,15 @@ struct row {
 struct timed_sample {
     u64 time, position;
     struct row_key key;
+    u32 waker_plus_one; /* in `wakers`; 0 unless it is a wait whose waker is known */
     struct weight weight;
+};
+
+/* The thread and stack that ended a wait. */
+struct waker {
+    u32 stack;    /* of an interrupt, only the kernel's frames; it may be empty */
+    text_id comm; /* NO_ID for an interrupt */
+    i32 pid, tid; /* -1 if not known */
 };
 
 /* The contents of a source file that frames refer to. */
@@ -161,6 +169,7 @@ struct profile {
     struct interner label_sets;
     TABLE(struct row) rows;
     VEC(struct timed_sample) timeline; /* in any order */
+    TABLE(struct waker) wakers;
 
     struct branch_tables branches;
 

@@ -184,6 +184,7 @@ void report_plan(struct load_plan *plan)
 {
     plan_either_profile(plan);
     load_plan_add_label(plan, STATE_KEY);
+    plan->timeline.wakers = true;
     plan->frames.lines = plan->branches.chains = plan->allows_missing_detail = true;
 }
 

@@ -114,8 +114,28 @@ void pack_rows(const struct packer *self, const struct pruned_tree *tree)
     json_end_object(self->json);
 }
 
+/* Only the wakers that the timeline refers to are packed. Its column counts them from 1. */
+static void pack_wakers(const struct packer *self, const struct timeline *timeline,
+                        const struct pruned_tree *tree)
+{
+    TABLE(struct waker) used = {0};
+    const struct waker *all = self->profile->wakers.items;
+    pack_column(self->pack, "waker", entry, &timeline->samples,
+                entry->waker_plus_one ? table_intern(&used, &all[entry->waker_plus_one - 1]) + 1
+                                      : 0);
+    json_begin_object(self->json, "wakers");
+    pack_column(self->pack, "node", waker, &used, tree->node_of[waker->stack]);
+    pack_column(self->pack, "isInterrupt", waker, &used, waker->comm == NO_ID);
+    pack_column(self->pack, "comm", waker, &used, text_of(self, waker->comm));
+    pack_column(self->pack, "pid", waker, &used, plus_one(waker->pid));
+    pack_column(self->pack, "tid", waker, &used, plus_one(waker->tid));
+    json_end_object(self->json);
+    table_deinit(&used);
+}
+
 /* An interval's length is mostly its value, so the column has 0 for that, or else the length. */
-static void pack_intervals(const struct packer *self, const struct timeline *timeline)
+static void pack_intervals(const struct packer *self, const struct timeline *timeline,
+                           const struct pruned_tree *tree)
 {
     json_begin_object(self->json, "intervals");
     json_number(self->json, "grain", timeline->grain);
@@ -124,6 +144,7 @@ static void pack_intervals(const struct packer *self, const struct timeline *tim
     pack_column(self->pack, "length", entry, &timeline->samples,
                 entry->length == value_of(self, entry->key.event, entry->weight) ? 0
                                                                                  : entry->length);
+    pack_wakers(self, timeline, tree);
     json_end_object(self->json);
 }
 
@@ -140,7 +161,7 @@ static void pack_timeline(const struct packer *self, const struct timeline *time
                 pruned_tree_find_row(tree, &sample->key));
     pack_weights(self, &timeline->samples);
     if (timeline->has_intervals)
-        pack_intervals(self, timeline);
+        pack_intervals(self, timeline, tree);
     json_end_object(self->json);
 }
 

@@ -35,7 +35,10 @@ static void add_weight(struct merger *self, struct merged_node leaf, enum trace_
     struct row_key key = {leaf.stack, leaf.context, self->to->events[event]};
     struct weight weight = {profile->events.items[key.event].counts_samples ? value : 0, value};
     if (self->sample)
-        vec_push(&profile->timeline, {self->sample->time, profile->timeline.count, key, weight});
+        vec_push(&profile->timeline, {.time = self->sample->time,
+                                      .position = profile->timeline.count,
+                                      .key = key,
+                                      .weight = weight});
     else if (self->to->wanted[event])
         self->pending[self->pending_count++] = (struct row){key, weight};
     else

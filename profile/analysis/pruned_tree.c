@@ -43,8 +43,11 @@ static u64 *score_nodes(const struct builder *self)
         scores[node_of[row->key.stack]] +=
             1 + (u64)(WHOLE_SCORE * (double)row->weight.period / (double)whole);
     }
-    vec_foreach (sample, &self->timeline->samples)
+    vec_foreach (sample, &self->timeline->samples) {
         scores[node_of[sample->key.stack]]++;
+        if (sample->waker_plus_one)
+            scores[node_of[profile->wakers.items[sample->waker_plus_one - 1].stack]]++;
+    }
     for (size_t node = self->tree.nodes.count - 1; node > TREE_ROOT; node--)
         scores[self->tree.nodes.items[node].parent] += scores[node];
     return scores;

@@ -56,7 +56,8 @@ struct pruned_tree {
 /*
  * `range_of` maps each location to an address range, and keeps apart the rows that end in
  * different ones. It is borrowed, and may be NULL. Every sample of the timeline gets a row, even if
- * that row has no weight. The tree has at most about `limit` nodes.
+ * that row has no weight, and its waker's stack gets a node. The tree has at most about `limit`
+ * nodes.
  */
 void pruned_tree_init(struct pruned_tree *pruned, const struct profile *profile,
                       const u32 *range_of, const struct timeline *timeline, size_t limit);

@@ -24,6 +24,7 @@ static struct timeline_entry entry_of(const struct timed_sample *sample)
     return (struct timeline_entry){.time = sample->time,
                                    .position = sample->position,
                                    .key = sample->key,
+                                   .waker_plus_one = sample->waker_plus_one,
                                    .weight = sample->weight};
 }
 

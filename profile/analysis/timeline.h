@@ -19,6 +19,7 @@
 struct timeline_entry {
     u64 time, position;
     struct row_key key;
+    u32 waker_plus_one;
     struct weight weight;
 
     /* These are 0 unless the entry is an interval. */

@@ -147,6 +147,23 @@ static void move_rows(struct rebuilder *self)
     profile->timeline.count = kept;
 }
 
+/* A waker's frames are edited like any others, but its stack is never dropped or cut short. */
+static void move_wakers(struct rebuilder *self)
+{
+    VEC(u32) locations = {0};
+    vec_foreach (waker, &self->profile->wakers) {
+        for (u32 node = waker->stack; node != TREE_ROOT; node = self->old.nodes.items[node].parent)
+            vec_push(&locations, self->old.nodes.items[node].value);
+        waker->stack = TREE_ROOT;
+        while (locations.count) {
+            const struct location_edit *edit =
+                &self->plan->edits[locations.items[--locations.count]];
+            waker->stack = push_replacements(self, waker->stack, edit->first, edit->count);
+        }
+    }
+    vec_deinit(&locations);
+}
+
 void restack(struct profile *profile, const struct restack *plan)
 {
     struct rebuilder self = {
@@ -159,6 +176,7 @@ void restack(struct profile *profile, const struct restack *plan)
     prefix_tree_init(&profile->stacks);
     map_stacks(&self);
     move_rows(&self);
+    move_wakers(&self);
     prefix_tree_deinit(&self.old);
     free(self.mapped_stacks);
     free(self.identities);

@@ -79,6 +79,22 @@ def test_lanes_show_each_state_at_its_time_whatever_the_event(page, waits):
     assert page.tip()[0] == "alpha"
 
 
+@pytest.mark.parametrize("options, waker", [
+    ([], ["hidden", "omega", "main"]), (["--wakers"], ["hidden", "omega", "main"]),
+    (["--comms", "app", "--ignore", "omega", "--hide", "hidden"], ["omega", "main"])])
+def test_a_wait_leads_to_its_waker(page, waits, options, waker):
+    page.open(waits, *options, at={"view": "time", "event": "off-cpu"})
+    assert page.values("#selected") == [600_000_000 - 7]
+    click_lane(page, 0.3)
+    assert page.texts("#interval-stack li") == ["alpha", "main"]
+    assert page.texts("aside h2")[-1] == "Woken by holder-200/200"
+    assert page.texts("#waker-stack li") == waker
+    click_lane(page, 0.7)
+    assert page.texts("aside h2")[-1] == "No known waker"
+    page.go(event="off-cpu", search="^omega$")
+    assert page.values("#selected") == [400_000_000 - 7 if "--wakers" in options else 0]
+
+
 def test_a_window_cuts_waits_as_the_command_line_does(page, waits):
     page.open(waits)
     for event in "wall", "off-cpu", "elapsed":

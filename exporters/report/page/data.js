@@ -151,8 +151,9 @@ function readFrames(pack, { frames, functions }, functionIds, marker) {
 /**
  * The exact times of the derived events, by sample and in nanoseconds. `count` is how many
  * intervals a sample stands for: 0 in any other event, and several only if they were merged.
+ * `waker` counts from 1, as do a waker's `pid` and `tid`.
  * @param {Pack} pack
- * @param {Columns & {grain: number}} columns
+ * @param {Columns & {grain: number, wakers: Columns}} columns
  * @param {{tick: number, time: Int32Array, value: Float64Array}} timeline
  */
 function readIntervals(pack, columns, { tick, time, value }) {
@@ -160,6 +161,8 @@ function readIntervals(pack, columns, { tick, time, value }) {
   return {
     grain: Number(columns.grain),
     count,
+    waker: pack.ids(columns.waker),
+    wakers: pack.idColumns(columns.wakers, ["node", "isInterrupt", "comm", "pid", "tid"]),
     start: pack.amounts(columns.offset).map((offset, at) => time[at] * tick + offset),
     length: pack.amounts(columns.length).map((length, at) => count[at] && (length || value[at])),
   };

@@ -78,14 +78,14 @@ void derivation_start(struct derivation *self)
         self->may_come_late |= (event->flags & ATTR_DEFER_CHAIN) != 0;
     if (self->has_waits) {
         assign_wait_roles(self->roles, header, self->facts.source);
-        waits_init(
-            &self->waits, header, self->facts.source,
-            (struct thread_states_options){.rows = &self->rows,
-                                           .stackless_sample = self->stackless_sample,
-                                           .context = self->context,
-                                           .has_on_cpu_samples = self->facts.has_on_cpu_samples,
-                                           .keeps_wakers = options->plan.frames.wakers,
-                                           .keeps_cpus = options_name_label(options, CPU_KEY)});
+        waits_init(&self->waits, header, self->facts.source,
+                   (struct thread_states_options){
+                       .rows = &self->rows,
+                       .stackless_sample = self->stackless_sample,
+                       .context = self->context,
+                       .has_on_cpu_samples = self->facts.has_on_cpu_samples,
+                       .keeps_wakers = options->plan.frames.wakers || options->plan.timeline.wakers,
+                       .keeps_cpus = options_name_label(options, CPU_KEY)});
     }
     if (self->pairs_calls) {
         assign_duration_roles(self->roles, header,

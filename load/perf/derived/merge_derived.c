@@ -97,6 +97,18 @@ static u32 stack_with_waker(struct merger *self, const struct derived_key *key)
     return stack;
 }
 
+/* NO_ID if the row has none, or the plan does not ask for it. */
+static u32 waker_of(struct merger *self, const struct derived_key *key)
+{
+    if (key->entry != NO_ID || key->other == NO_SAMPLE || !self->options->plan.timeline.wakers)
+        return NO_ID;
+    raw_label_list labels = format_labels(self, labels_of(self, key->other));
+    u32 waker = profile_add_waker(self->profile, stack_of(self, key->other),
+                                  key->waker_is_interrupt ? NULL : &labels);
+    sample_keys_release_labels(&labels);
+    return waker;
+}
+
 /* A wait counts towards two events, and so does a running time. Returns how many there are. */
 static size_t split_by_event(const struct merger *self, const struct derived_key *from,
                              struct row_key key, struct weight weight, u64 elapsed,
@@ -124,12 +136,14 @@ static void add_rows(struct merger *self)
 {
     const struct derived_rows *from = &self->derivation->rows;
     struct row_key *keys = NEW_ARRAY(struct row_key, from->rows.count);
+    u32 *wakers = NEW_ARRAY(u32, from->rows.count);
     struct row rows[2];
     for (size_t i = 0; i < from->rows.count; i++) {
         const struct derived_row *row = &from->rows.items[i];
         bool is_wanted = row->key.entry != NO_ID || self->derived_events[DERIVED_WALL] != NO_ID;
         keys[i].context = is_wanted ? context_of(self, &row->key) : NO_ID;
         keys[i].stack = keys[i].context == NO_ID ? NO_ID : stack_with_waker(self, &row->key);
+        wakers[i] = keys[i].context == NO_ID ? NO_ID : waker_of(self, &row->key);
         profile_add_rows(self->profile, rows,
                          split_by_event(self, &row->key, keys[i], row->weight, row->elapsed, rows));
     }
@@ -139,10 +153,13 @@ static void add_rows(struct merger *self)
             self, &from->rows.items[interval->row].key, keys[interval->row],
             (struct weight){interval->samples, interval->length}, interval->elapsed, rows);
         for (const struct row *row = rows; row < rows + count; row++)
-            vec_push(
-                &self->profile->timeline,
-                {.time = interval->start, .position = i, .key = row->key, .weight = row->weight});
+            vec_push(&self->profile->timeline, {.time = interval->start,
+                                                .position = i,
+                                                .key = row->key,
+                                                .waker_plus_one = wakers[interval->row] + 1,
+                                                .weight = row->weight});
     }
+    free(wakers);
     free(keys);
 }
 

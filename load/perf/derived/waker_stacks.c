@@ -1,5 +1,7 @@
 #include "load/perf/derived/waker_stacks.h"
 
+#include "base/text.h"
+
 #define SEPARATOR_NAME "--"
 #define INTERRUPT_NAME "[interrupt]"
 
@@ -44,6 +46,11 @@ static u32 add_waker_frame(struct waker_stacks *self, struct profile *profile, u
     return known->id_plus_one - 1;
 }
 
+static bool is_in_kernel(const struct profile *profile, u32 location)
+{
+    return profile->functions.items[profile_real_function(profile, location)].kind == CODE_KERNEL;
+}
+
 u32 waker_stacks_join(struct waker_stacks *self, struct profile *profile, u32 waiting_stack,
                       u32 waker_stack, const char *comm)
 {
@@ -52,12 +59,43 @@ u32 waker_stacks_join(struct waker_stacks *self, struct profile *profile, u32 wa
         prefix_tree_child(tree, waiting_stack, add_named(profile, SEPARATOR_NAME, CODE_USER));
     for (u32 node = waker_stack; node != TREE_ROOT; node = tree->nodes.items[node].parent) {
         u32 location = tree->nodes.items[node].value;
-        if (!comm &&
-            profile->functions.items[profile_real_function(profile, location)].kind != CODE_KERNEL)
+        if (!comm && !is_in_kernel(profile, location))
             break;
         for (u32 i = profile_location(profile, location)->frame_count; i > 0; i--)
             stack = prefix_tree_child(tree, stack, add_waker_frame(self, profile, location, i - 1));
     }
     return prefix_tree_child(tree, stack,
                              add_named(profile, comm ? comm : INTERRUPT_NAME, CODE_WAKER));
+}
+
+static u32 without_user_frames(struct profile *profile, u32 stack)
+{
+    struct prefix_tree *tree = &profile->stacks;
+    VEC(u32) locations = {0};
+    for (u32 node = stack;
+         node != TREE_ROOT && is_in_kernel(profile, tree->nodes.items[node].value);
+         node = tree->nodes.items[node].parent)
+        vec_push(&locations, tree->nodes.items[node].value);
+    u32 kept = TREE_ROOT;
+    while (locations.count)
+        kept = prefix_tree_child(tree, kept, locations.items[--locations.count]);
+    vec_deinit(&locations);
+    return kept;
+}
+
+u32 profile_add_waker(struct profile *profile, u32 stack, const raw_label_list *labels)
+{
+    struct waker waker = {.stack = stack, .comm = NO_ID, .pid = -1, .tid = -1};
+    if (!labels) {
+        waker.stack = without_user_frames(profile, stack);
+        return table_intern(&profile->wakers, &waker);
+    }
+    waker.comm = profile_intern(profile, labels->items->text);
+    vec_foreach (label, labels) {
+        if (text_equal(label->key, PID_KEY))
+            waker.pid = (i32)label->number;
+        if (text_equal(label->key, TID_KEY))
+            waker.tid = (i32)label->number;
+    }
+    return table_intern(&profile->wakers, &waker);
 }

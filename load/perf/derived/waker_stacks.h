@@ -21,3 +21,9 @@ void waker_stacks_deinit(struct waker_stacks *stacks);
  */
 u32 waker_stacks_join(struct waker_stacks *stacks, struct profile *profile, u32 waiting_stack,
                       u32 waker_stack, const char *comm);
+
+/*
+ * Adds a waker to the profile's own list instead, and returns its id. `labels` are those of the
+ * waking thread, or NULL for an interrupt.
+ */
+u32 profile_add_waker(struct profile *profile, u32 stack, const raw_label_list *labels);

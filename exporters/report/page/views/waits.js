@@ -12,7 +12,7 @@ import { drawRects } from "../rect_canvas.js";
 import { go } from "../state.js";
 import { RUNNING, describeStates, stateOfRow } from "../thread_states.js";
 import { spreadInterval } from "../timeline.js";
-import { functionLink, link, remark, section, swatch, toolbar } from "../widgets.js";
+import { functionLink, link, remark, section, sideBySide, swatch, toolbar } from "../widgets.js";
 
 /** @import { Job } from "../data.js" */
 /** @import { Measure } from "../measure.js" */
@@ -22,6 +22,7 @@ import { functionLink, link, remark, section, swatch, toolbar } from "../widgets
 
 const FRAMES_SHOWN = 200;
 const NO_SAMPLE = -1;
+const BEFORE_WAKER_FRAMES = "--"; // only in a report made with --wakers
 
 /** An interval that has less than this share of its pixels is described with the rest of them. */
 const MOST_OF_THE_PIXELS = 0.9;
@@ -155,17 +156,42 @@ function drawStack(model, id, functions) {
 }
 
 /**
+ * @param {ViewModel} model
+ * @param {number} sample
+ */
+function drawWaker(model, sample) {
+  const { job } = model;
+  const { intervals } = job.timeline;
+  if (!intervals?.waker[sample]) {
+    const reason = "It was not woken, or sched:sched_waking did not record by whom.";
+    return section("No known waker", "", remark(reason));
+  }
+  const { node, isInterrupt, comm, pid, tid } = intervals.wakers;
+  const at = intervals.waker[sample] - 1;
+  const key = `${pid[at] - 1}/${tid[at] - 1}`;
+  const thread = groupContexts(job, "threads").groups.find((group) => group.key === key);
+  const name = thread?.name ?? `${job.texts[comm[at]]}-${key}`;
+  return section(
+    `Woken by ${isInterrupt[at] ? "an interrupt" : name}`,
+    "",
+    drawStack(model, "waker-stack", functionsOf(job, node[at])),
+  );
+}
+
+/**
  * The pane for the interval that was clicked, or null if there is none.
  * @param {ViewModel} model
  */
 export function drawInterval(model) {
-  const interval = intervalOf(model.job, parseInt(model.state.interval));
+  const sample = parseInt(model.state.interval);
+  const interval = intervalOf(model.job, sample);
   if (!interval) return null;
   const { context, state, node, start, length, count, when } = interval;
   const { name, color } = CONSTANTS.states[state];
   const around = [Math.max(start - length, 0), Math.max(start + 2 * length, length)];
-  const explanation =
-    state === RUNNING ? "of the thread's latest sample" : "at which the thread left the CPU";
+  const stack = functionsOf(model.job, node);
+  const wakerFrames = stack.findIndex((fn) => model.names[fn] === BEFORE_WAKER_FRAMES) + 1;
+  const explanation = state === RUNNING ? "of its latest sample" : "at which it left the CPU";
   return [
     html("h2", { class: "subject" }, swatch(color), `${context.thread}: ${name}`),
     toolbar(
@@ -173,10 +199,9 @@ export function drawInterval(model) {
       link(model, { time: around.map((time) => time / 1e9).join() }, "Zoom to it"),
     ),
     count > 1 && remark("These were merged. What follows is of one of them, drawn by its length."),
-    section(
-      "Stack",
-      `${explanation}, from its leaf`,
-      drawStack(model, "interval-stack", functionsOf(model.job, node)),
+    sideBySide(
+      section("Stack", explanation, drawStack(model, "interval-stack", stack.slice(wakerFrames))),
+      state !== RUNNING && drawWaker(model, sample),
     ),
   ];
 }
