@@ -127,6 +127,7 @@ static const char *category_of(const struct categories *categories,
 void categorize(struct profile *profile, const struct categories *categories)
 {
     struct categorizer self = {0};
+    profile->categories.count = 0;
     profile->unmatched_category = profile_intern(profile, UNMATCHED_CATEGORY);
     profile->guesses_categories = categories->are_built_in;
     vec_foreach (function, &profile->functions) {

@@ -44,3 +44,20 @@ static inline u32 code_listing_symbol_of(const struct code_listing *listing, u32
     u32 id = table_find(&listing->locations, &location);
     return id == NO_ID ? NO_ID : listing->locations.items[id].symbol;
 }
+
+/*
+ * The index of a symbol's last instruction at or below an offset. A caller's offset is within its
+ * call instruction, and not at the start of that. The symbol must have instructions.
+ */
+static inline size_t code_listing_find(const struct code_listing *listing,
+                                       const struct profile *profile,
+                                       const struct listed_symbol *symbol, u64 offset)
+{
+    size_t low = symbol->first, high = symbol->first + symbol->count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        u32 location = listing->instructions.items[middle].location;
+        *(profile_location(profile, location)->offset <= offset ? &low : &high) = middle;
+    }
+    return low;
+}

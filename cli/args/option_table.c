@@ -171,7 +171,7 @@ const struct option option_table[] = {
      "the job that the others are compared with (default: the first input)"},
     {"title", 0, "TEXT", REPORT, TEXT(exporter.flamegraph.title), "the heading"},
     {"source", 0, NULL, REPORT, FLAG(exporter.embeds_source),
-     "include the source files that the debug information names"},
+     "include source text, and all the instructions of the heaviest functions"},
     {"source-map", 0, "FROM=TO", REPORT, BY(add_source_map),
      "likewise, reading those in the folder FROM from TO; may be repeated"},
     {"limit", 0, "N", REPORT, BY(set_report_limit),

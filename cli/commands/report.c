@@ -4,14 +4,21 @@
 #include "cli/commands/writing.h"
 #include "cli/terminal/messages.h"
 #include "cli/terminal/session_log.h"
+#include "load/categorize.h"
+#include "load/code/list_heaviest.h"
 
 /* The most source text for each job. A file that several jobs share is stored once. */
 #define SOURCE_LIMIT (16 * MIB)
+
+/* The most functions of each job whose instructions are all included. */
+#define LISTED_FUNCTION_LIMIT 100
 
 struct report_job {
     struct profile profile;
     struct trace_profile traced_code;
     struct report *report;
+    struct kept_code kept_code; /* of the profile that was loaded last, which has the addresses */
+    struct code_listing listing;
 };
 
 static void plan_traced_code(struct trace_profile *code, const struct transforms *transforms,
@@ -49,11 +56,25 @@ static void warn_source_files(const struct options *options, const struct profil
                     newer);
 }
 
+static void list_functions(struct report_job *job, const struct conversion *conversion)
+{
+    struct profile *traced = &job->traced_code.profile;
+    struct profile *profile = traced->inputs.count ? traced : &job->profile;
+    list_heaviest_code(
+        &job->listing, profile, &job->kept_code,
+        (struct listing_limits){.functions = LISTED_FUNCTION_LIMIT,
+                                .instructions = job->report->limit / COST_OF_AN_INSTRUCTION});
+    rename_listed_code(&job->listing, profile, &conversion->options->spec.transforms.renaming);
+    if (profile == &job->profile)
+        categorize(profile, conversion->session->categories);
+}
+
 static struct error *add_to_report(const struct export_args *args, void *context)
 {
     struct report_job *job = context;
     const struct profile *code = &job->traced_code.profile;
-    report_add_job(job->report, args->selection, code->inputs.count ? code : NULL);
+    report_add_job(job->report, args->selection, code->inputs.count ? code : NULL,
+                   args->options->exporter.embeds_source ? &job->listing : NULL);
     return NULL;
 }
 
@@ -64,15 +85,24 @@ static struct error *add_job(struct report *report, const struct conversion *con
     const struct options *options = conversion->options;
     struct report_job job = {.report = report};
     plan_traced_code(&job.traced_code, &options->spec.transforms, report->limit);
+    struct profile_spec spec = options->spec;
+    /* The whole code of a function gives away as much of a program as its source does. */
+    if (options->exporter.embeds_source) {
+        spec.load.kept_code = &job.kept_code;
+        job.traced_code.plan.frames.lines = true;
+    }
     struct session_log log;
     session_log_init(&log, options, conversion->progress);
-    struct error *error = session_load_with_trace(conversion->session, &options->spec, &log.sink,
-                                                  path, &job.profile, &job.traced_code);
+    struct error *error = session_load_with_trace(conversion->session, &spec, &log.sink, path,
+                                                  &job.profile, &job.traced_code);
     if (!error && options->exporter.embeds_source) {
         attach_sources(&job.profile, &options->exporter.source_map, SOURCE_LIMIT);
         if (!options->log.quiet)
             warn_source_files(options, &job.profile);
+        list_functions(&job, conversion);
     }
+    if (options->exporter.embeds_source)
+        error = error_first(error, kept_code_close(&job.kept_code));
     enum exit_status own = STATUS_DONE;
     if (!error)
         error = use_profile(options, &job.profile, add_to_report, &job, &own);
@@ -80,6 +110,7 @@ static struct error *add_job(struct report *report, const struct conversion *con
     if (conversion->inspect)
         conversion->inspect(conversion->context, &job.profile, !error);
 
+    code_listing_deinit(&job.listing);
     profile_deinit(&job.profile);
     profile_deinit(&job.traced_code.profile);
     return error;

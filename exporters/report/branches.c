@@ -21,6 +21,7 @@ struct merged_edge {
         u32 from, to; /* ends */
         u32 kind;
         u32 has_addresses;
+        u32 frame, listed; /* the source's innermost frame and listed instruction, plus one */
     } key;
     u64 entries;
 };
@@ -94,6 +95,8 @@ static int compare_edges(const void *a, const void *b, void *self)
     order = order ? order : COMPARE(x->to_addr, y->to_addr);
     order = order ? order : COMPARE(x->from, y->from);
     order = order ? order : COMPARE(x->to, y->to);
+    order = order ? order : COMPARE(x->frame, y->frame);
+    order = order ? order : COMPARE(x->listed, y->listed);
     return order ? order : COMPARE(x->kind, y->kind);
 }
 
@@ -130,12 +133,17 @@ static void merge_edges(struct branch_packer *self)
     self->merged_edge_of = NEW_ARRAY(u32, self->tables->edges.count);
     for (size_t i = 0; i < self->tables->edges.count; i++) {
         const struct edge *edge = &self->tables->edges.items[i];
-        struct merged_edge_key key = {edge->key.from_addr,
-                                      edge->key.to_addr,
-                                      self->endpoint_of[edge->key.from],
-                                      self->endpoint_of[edge->key.to],
-                                      edge->key.kind,
-                                      true};
+        const struct location *from = profile_location(self->packer->profile, edge->key.from);
+        const u32 *listed_of = self->packer->listed_of;
+        struct merged_edge_key key = {.from_addr = edge->key.from_addr,
+                                      .to_addr = edge->key.to_addr,
+                                      .from = self->endpoint_of[edge->key.from],
+                                      .to = self->endpoint_of[edge->key.to],
+                                      .kind = edge->key.kind,
+                                      .has_addresses = true,
+                                      .frame = plus_one(from->frames[from->frame_count - 1]),
+                                      .listed =
+                                          listed_of ? plus_one(listed_of[edge->key.from]) : 0};
         self->merged_edge_of[i] = table_intern(&all, &key);
         all.items[self->merged_edge_of[i]].entries += edge->counts.entries;
     }
@@ -144,7 +152,8 @@ static void merge_edges(struct branch_packer *self)
     u32 *new_ids = NEW_ARRAY(u32, all.count);
     vec_foreach (edge, &all) {
         if (edge->entries <= threshold)
-            edge->key.from_addr = edge->key.to_addr = edge->key.has_addresses = 0;
+            edge->key = (struct merged_edge_key){
+                .from = edge->key.from, .to = edge->key.to, .kind = edge->key.kind};
         new_ids[edge - all.items] = table_intern(&self->merged_edges, &edge->key);
     }
     u32 *ranks = rank_ids(self->merged_edges.count, compare_edge_ids, self);
@@ -183,6 +192,8 @@ static void pack_edges(const struct branch_packer *self)
     pack_column(pack, "kind", edge, edges,
                 intern(self->packer->texts, edge->kind ? branch_kind_name(edge->kind) : ""));
     pack_column(pack, "hasAddresses", edge, edges, edge->has_addresses);
+    pack_column(pack, "frame", edge, edges, edge->frame);
+    pack_column(pack, "listed", edge, edges, edge->listed);
     pack_column(pack, "fromHigh", edge, edges, edge->from_addr >> 32);
     pack_column(pack, "fromLow", edge, edges, (u32)edge->from_addr);
     pack_column(pack, "toHigh", edge, edges, edge->to_addr >> 32);

@@ -84,7 +84,8 @@ static bool pack_with_stacks(const struct packer *self, const struct code *code,
     struct pruned_tree tree;
     if (clock->samples.count && !profile->inputs.items->trace.lacks_times)
         timeline_init_beside(&timeline, profile, clock);
-    pruned_tree_init(&tree, profile, code->ranges.of_location, &timeline, SIZE_MAX);
+    pruned_tree_init(&tree, profile, code->ranges.of_location, self->listed_of, &timeline,
+                     SIZE_MAX);
     pack_stacks(self, &tree, &timeline);
     pruned_tree_deinit(&tree);
     timeline_deinit(&timeline);
@@ -95,13 +96,13 @@ static bool pack_with_stacks(const struct packer *self, const struct code *code,
 static void pack_without_stacks(const struct packer *self, struct code *code)
 {
     struct pruned_tree tree;
-    pruned_tree_init_flat(&tree, self->profile, code->ranges.of_location);
+    pruned_tree_init_flat(&tree, self->profile, code->ranges.of_location, self->listed_of);
     if (tree.rows.count > self->limit) {
         size_t room = code->ranges.list.count * self->limit / tree.rows.count;
         pruned_tree_deinit(&tree);
         address_ranges_deinit(&code->ranges);
         address_ranges_init(&code->ranges, &code->heat, room);
-        pruned_tree_init_flat(&tree, self->profile, code->ranges.of_location);
+        pruned_tree_init_flat(&tree, self->profile, code->ranges.of_location, self->listed_of);
     }
     pack_rows(self, &tree);
     pruned_tree_deinit(&tree);

@@ -11,6 +11,8 @@ struct packer {
     const struct profile *profile;
     bool by_samples;
     size_t limit;
+    const u32
+        *listed_of; /* by location: its listed instruction (see listing.c) or NO_ID; or NULL */
 };
 
 /* These return indexes into the job's texts. NO_ID becomes the empty text. */

@@ -7,6 +7,7 @@
 #include "exporters/report/chains.h"
 #include "exporters/report/code.h"
 #include "exporters/report/events.h"
+#include "exporters/report/listing.h"
 #include "exporters/report/stacks.h"
 #include "profile/analysis/chains.h"
 #include "profile/analysis/compare/comparison.h"
@@ -54,7 +55,8 @@ static void write_sources(struct json *json, struct report *report, const struct
 
 /* Returns whether the page can find the whole job's chains itself, exactly and quickly. */
 static bool pack_profiles(struct pack *pack, const struct selection *selection,
-                          const struct profile *traced_code, size_t limit)
+                          const struct profile *traced_code, const struct code_listing *listing,
+                          size_t limit)
 {
     struct interner texts = {0};
     intern(&texts, "");
@@ -68,12 +70,15 @@ static bool pack_profiles(struct pack *pack, const struct selection *selection,
     };
     struct packer traced = own;
     traced.profile = traced_code;
+    struct packer *with_code = traced_code ? &traced : &own;
+    u32 *listed_of = pack_listing(with_code, listing);
+    with_code->listed_of = listed_of;
 
     struct timeline timeline;
     struct pruned_tree tree;
     timeline_init(&timeline, own.profile, limit);
     u32 *range_of = traced_code ? NULL : pack_sampled_code(&own);
-    pruned_tree_init(&tree, own.profile, range_of, &timeline, limit);
+    pruned_tree_init(&tree, own.profile, range_of, own.listed_of, &timeline, limit);
     pack_stacks(&own, &tree, &timeline);
     bool finds_chains = !tree.is_pruned && tree.nodes.count + own.profile->branches.entries.count <=
                                                QUICK_CHAIN_ENTRIES;
@@ -84,6 +89,7 @@ static bool pack_profiles(struct pack *pack, const struct selection *selection,
     if (traced_code)
         pack_traced_code(&traced, &timeline);
     timeline_deinit(&timeline);
+    free(listed_of);
 
     json_begin_array(&pack->json, "texts");
     for (u32 i = 0; i < texts.entries.count; i++)
@@ -94,14 +100,14 @@ static bool pack_profiles(struct pack *pack, const struct selection *selection,
 }
 
 void report_add_job(struct report *report, const struct selection *selection,
-                    const struct profile *traced_code)
+                    const struct profile *traced_code, const struct code_listing *listing)
 {
     struct pack pack;
     pack_begin(&pack);
     report_write_input(&pack.json, selection->profile);
     json_flag(&pack.json, "isPart", report->has_window);
     json_flag(&pack.json, "guessesCategories", selection->profile->guesses_categories);
-    bool finds_chains = pack_profiles(&pack, selection, traced_code, report->limit);
+    bool finds_chains = pack_profiles(&pack, selection, traced_code, listing, report->limit);
     report_write_events(&pack.json, selection, !finds_chains, report->pool);
     write_sources(&pack.json, report, selection->profile);
     pack_end(&pack, &report->jobs, "job");

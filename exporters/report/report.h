@@ -7,6 +7,7 @@
 
 #include "base/pool.h"
 #include "exporters/report/limit.h"
+#include "profile/code_listing.h"
 #include "profile/selection.h"
 
 /* Adds what a job's profile needs to a load plan. The profile must also be given its categories. */
@@ -35,9 +36,10 @@ void report_deinit(struct report *report);
 
 /*
  * The page initially shows this selection and its divisor. `traced_code` is a trace's second
- * profile, or NULL for any other input.
+ * profile, or NULL for any other input. The listing is of that profile if there is one, and may be
+ * NULL.
  */
 void report_add_job(struct report *report, const struct selection *selection,
-                    const struct profile *traced_code);
+                    const struct profile *traced_code, const struct code_listing *listing);
 
 void export_report(struct out *out, const struct report *report);

@@ -25,6 +25,13 @@ static u64 samples_of(const struct packer *self, u32 event, struct weight weight
         pack_column((self)->pack, "value", at, vec, value_of(self, at->key.event, at->weight)); \
     } while (0)
 
+/* Tells overloads apart, in any build, without the room that their linkage names would take. */
+static u32 linkage_of(const struct profile *profile, const struct function *function)
+{
+    const char *name = profile_text(profile, function->linkage_name);
+    return function->linkage_name == function->name ? 0 : XXH3_64bits(name, strlen(name)) % BIT(21);
+}
+
 static void pack_names(const struct packer *self)
 {
     const struct profile *profile = self->profile;
@@ -34,6 +41,7 @@ static void pack_names(const struct packer *self)
     pack_column(pack, "object", function, &profile->functions, path_of(self, function->object));
     pack_column(pack, "category", function, &profile->functions,
                 category_of(self, function - profile->functions.items));
+    pack_column(pack, "linkage", function, &profile->functions, linkage_of(profile, function));
     pack_short_names(self);
     json_end_object(self->json);
 
@@ -44,6 +52,8 @@ static void pack_names(const struct packer *self)
     pack_column(pack, "function", frame, &profile->frames, frame->function);
     pack_column(pack, "file", frame, &profile->frames, text_of(self, frame->file));
     pack_column(pack, "line", frame, &profile->frames, frame->line);
+    pack_column(pack, "firstLine", frame, &profile->frames, frame->first_line);
+    pack_column(pack, "isUnplaced", frame, &profile->frames, (frame->flags & FRAME_UNPLACED) != 0);
     pack_column(pack, "isInlined", frame, &profile->frames, (frame->flags & FRAME_INLINED) != 0);
     pack_column(pack, "isCut", frame, &profile->frames, is_cut[frame - profile->frames.items]);
     json_end_object(self->json);
@@ -58,6 +68,8 @@ static void pack_tree(const struct packer *self, const struct pruned_tree *tree)
     pack_column(self->pack, "rise", node, &tree->nodes,
                 node == root ? 0 : node[-1].depth + 1 - node->depth);
     pack_column(self->pack, "frame", node, &tree->nodes, node->frame);
+    if (self->listed_of)
+        pack_column(self->pack, "listed", node, &tree->nodes, plus_one(node->listed));
     json_text(self->json, "pruned", tree->is_pruned ? PRUNED_NAME : NULL);
     json_end_object(self->json);
 
@@ -110,6 +122,8 @@ void pack_rows(const struct packer *self, const struct pruned_tree *tree)
     pack_column(pack, "event", row, &tree->rows, row->key.event);
     pack_column(pack, "context", row, &tree->rows, row->key.context);
     pack_column(pack, "spot", row, &tree->rows, plus_one(row->key.instruction));
+    if (self->listed_of)
+        pack_column(pack, "listed", row, &tree->rows, plus_one(row->key.listed));
     pack_weights(self, &tree->rows);
     json_end_object(self->json);
 }

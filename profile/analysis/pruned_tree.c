@@ -8,25 +8,54 @@
  */
 #define WHOLE_SCORE 0x1p40
 
+struct site {
+    u32 frame, listed;
+};
+
 struct builder {
     struct pruned_tree *pruned;
     const struct profile *profile;
     const struct timeline *timeline;
-    struct prefix_tree tree; /* of frames; `node_of` refers to it until number_nodes() */
+    struct prefix_tree tree;  /* of sites; `node_of` refers to it until number_nodes() */
+    TABLE(struct site) sites; /* a frame that has no instruction has its own id here */
 };
+
+static u32 listed_at(const struct pruned_tree *pruned, u32 location)
+{
+    return pruned->listed_of ? pruned->listed_of[location] : NO_ID;
+}
+
+static u32 function_at(const struct builder *self, u32 node)
+{
+    u32 frame = self->sites.items[self->tree.nodes.items[node].value].frame;
+    return self->profile->frames.items[frame].function;
+}
 
 static void build_tree(struct builder *self)
 {
     const struct prefix_tree *stacks = &self->profile->stacks;
     u32 *node_of = self->pruned->node_of;
+    for (u32 frame = 0; frame <= self->profile->frames.count; frame++)
+        table_intern(&self->sites, &(struct site){.frame = frame, .listed = NO_ID});
+    bool *has_callees = NEW_ARRAY(bool, stacks->nodes.count);
+    for (u32 stack = 1; stack < stacks->nodes.count; stack++)
+        has_callees[stacks->nodes.items[stack].parent] = true;
+
     prefix_tree_init(&self->tree);
     for (u32 stack = 1; stack < stacks->nodes.count; stack++) {
         const struct location *location = profile_leaf(self->profile, stack);
         u32 node = node_of[stacks->nodes.items[stack].parent];
-        for (u32 i = 0; i < location->frame_count; i++)
-            node = prefix_tree_child(&self->tree, node, location->frames[i]);
+        u32 listed =
+            has_callees[stack] ? listed_at(self->pruned, stacks->nodes.items[stack].value) : NO_ID;
+        for (u32 i = 0; i < location->frame_count; i++) {
+            u32 site = location->frames[i];
+            if (listed != NO_ID && i + 1 == location->frame_count)
+                site = table_intern(&self->sites, &(struct site){.frame = site, .listed = listed});
+            node = prefix_tree_child(&self->tree, node, site);
+        }
         node_of[stack] = node;
     }
+    free(has_callees);
 }
 
 /*
@@ -82,17 +111,15 @@ static void count_losses(struct builder *self, const u32 *anchors)
     const struct tree_node *nodes = self->tree.nodes.items;
     text_id *names = NEW_ARRAY(text_id, self->tree.nodes.count);
     for (size_t node = 1; node < self->tree.nodes.count; node++)
-        names[node] =
-            profile->functions.items[profile->frames.items[nodes[node].value].function].name;
+        names[node] = profile->functions.items[function_at(self, node)].name;
     u32 *repeats = count_repeats(&self->tree, names, profile->strings.entries.count);
 
     vec_foreach (row, &profile->rows) {
         u32 leaf = self->pruned->node_of[row->key.stack];
         for (u32 node = nodes[leaf].parent; node != anchors[leaf]; node = nodes[node].parent) {
-            struct pruned_tree_loss_key key = {
-                .function = profile->frames.items[nodes[node].value].function,
-                .event = row->key.event,
-                .context = self->pruned->rank_of[row->key.context]};
+            struct pruned_tree_loss_key key = {.function = function_at(self, node),
+                                               .event = row->key.event,
+                                               .context = self->pruned->rank_of[row->key.context]};
             if (!repeats[node] && names[node] != names[leaf])
                 weight_add(&table_entry(&self->pruned->losses, &key)->weight, row->weight);
         }
@@ -125,19 +152,24 @@ static void prune(struct builder *self, const u64 *scores, u64 threshold)
     self->pruned->is_pruned = true;
 }
 
+static int compare_sites(const void *a, const void *b, void *context)
+{
+    const struct site *sites = context, *x = &sites[*(const u32 *)a], *y = &sites[*(const u32 *)b];
+    int order = COMPARE(x->frame, y->frame);
+    return order ? order : COMPARE(x->listed, y->listed);
+}
+
 /* Lists the nodes that have a score, depth first and in order of their frames. */
 static void number_nodes(struct builder *self, const u64 *scores)
 {
     struct pruned_tree *pruned = self->pruned;
-    u32 *ranks = NEW_ARRAY(u32, self->profile->frames.count + 1),
+    u32 *ranks = rank_ids(self->sites.count, compare_sites, self->sites.items),
         *numbers = NEW_ARRAY(u32, self->tree.nodes.count);
-    for (u32 frame = 0; frame <= self->profile->frames.count; frame++)
-        ranks[frame] = frame;
 
     struct tree_children children;
     struct tree_walk walk;
     tree_children_init(&children, &self->tree, ranks);
-    vec_push(&pruned->nodes, {0});
+    vec_push(&pruned->nodes, {.listed = NO_ID});
     for (tree_walk_init(&walk, &children); tree_walk_step(&walk);) {
         struct tree_node node = self->tree.nodes.items[walk.node];
         if (!walk.leaving && !scores[walk.node]) {
@@ -145,7 +177,8 @@ static void number_nodes(struct builder *self, const u64 *scores)
         } else if (!walk.leaving) {
             numbers[walk.node] = pruned->nodes.count;
             vec_push(&pruned->nodes, {.depth = pruned->nodes.items[numbers[node.parent]].depth + 1,
-                                      .frame = node.value});
+                                      .frame = self->sites.items[node.value].frame,
+                                      .listed = self->sites.items[node.value].listed});
         }
     }
     for (size_t stack = 1; stack < self->profile->stacks.nodes.count; stack++)
@@ -164,7 +197,8 @@ static struct pruned_tree_key key_of(const struct pruned_tree *pruned, const str
                                     .event = key->event,
                                     .context = pruned->rank_of[key->context],
                                     .instruction =
-                                        pruned->range_of ? pruned->range_of[location] : NO_ID};
+                                        pruned->range_of ? pruned->range_of[location] : NO_ID,
+                                    .listed = listed_at(pruned, location)};
 }
 
 static int compare_rows(const void *a, const void *b, void *unused)
@@ -174,6 +208,7 @@ static int compare_rows(const void *a, const void *b, void *unused)
     int order = COMPARE(x->node, y->node);
     order = order ? order : COMPARE(x->event, y->event);
     order = order ? order : COMPARE(x->instruction, y->instruction);
+    order = order ? order : COMPARE(x->listed, y->listed);
     return order ? order : COMPARE(x->context, y->context);
 }
 
@@ -210,7 +245,8 @@ u32 *pruned_tree_context_ranks(const struct profile *profile)
     return rank_ids(profile->contexts.count, profile_compare_context_ids, profile);
 }
 
-static void begin(struct pruned_tree *pruned, const struct profile *profile, const u32 *range_of)
+static void begin(struct pruned_tree *pruned, const struct profile *profile, const u32 *range_of,
+                  const u32 *listed_of)
 {
     *pruned = (struct pruned_tree){
         .contexts = sorted_ids(profile->contexts.count, profile_compare_context_ids, profile),
@@ -218,21 +254,23 @@ static void begin(struct pruned_tree *pruned, const struct profile *profile, con
         .node_of = NEW_ARRAY(u32, profile->stacks.nodes.count),
         .profile = profile,
         .range_of = range_of,
+        .listed_of = listed_of,
     };
 }
 
 void pruned_tree_init_flat(struct pruned_tree *pruned, const struct profile *profile,
-                           const u32 *range_of)
+                           const u32 *range_of, const u32 *listed_of)
 {
-    begin(pruned, profile, range_of);
+    begin(pruned, profile, range_of, listed_of);
     const struct timeline none = {0};
     gather_rows(&(struct builder){.pruned = pruned, .profile = profile, .timeline = &none});
 }
 
 void pruned_tree_init(struct pruned_tree *pruned, const struct profile *profile,
-                      const u32 *range_of, const struct timeline *timeline, size_t limit)
+                      const u32 *range_of, const u32 *listed_of, const struct timeline *timeline,
+                      size_t limit)
 {
-    begin(pruned, profile, range_of);
+    begin(pruned, profile, range_of, listed_of);
     struct builder self = {.pruned = pruned, .profile = profile, .timeline = timeline};
     build_tree(&self);
     u64 *scores = score_nodes(&self);
@@ -245,6 +283,7 @@ void pruned_tree_init(struct pruned_tree *pruned, const struct profile *profile,
     number_nodes(&self, scores);
     free(scores);
     prefix_tree_deinit(&self.tree);
+    table_deinit(&self.sites);
     gather_rows(&self);
 }
 

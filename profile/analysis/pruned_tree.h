@@ -20,8 +20,9 @@
 #define PRUNED_NAME "[pruned]"
 
 struct pruned_tree_node {
-    u32 depth; /* the root, which is node 0, has 0 */
-    u32 frame; /* a frame id of the profile; one past the last id means [pruned] */
+    u32 depth;  /* the root, which is node 0, has 0 */
+    u32 frame;  /* a frame id of the profile; one past the last id means [pruned] */
+    u32 listed; /* the `listed_of` the location that it makes its calls from, or NO_ID */
 };
 
 struct pruned_tree_row {
@@ -29,6 +30,7 @@ struct pruned_tree_row {
         u32 node, event;
         u32 context;     /* the rank of its context */
         u32 instruction; /* the `range_of` its leaf, or NO_ID */
+        u32 listed;      /* the `listed_of` its leaf, or NO_ID */
     } key;
     struct weight weight;
 };
@@ -48,23 +50,25 @@ struct pruned_tree {
     bool is_pruned;
 
     const struct profile *profile;
-    const u32 *range_of;
+    const u32 *range_of, *listed_of;
     u32 *node_of; /* by stack */
     u32 *rank_of; /* by context: its rank */
 };
 
 /*
  * `range_of` maps each location to an address range, and keeps apart the rows that end in
- * different ones. It is borrowed, and may be NULL. Every sample of the timeline gets a row, even if
- * that row has no weight, and its waker's stack gets a node. The tree has at most about `limit`
- * nodes.
+ * different ones. `listed_of` maps some locations to instructions, and keeps apart both the rows
+ * that end in different ones and the nodes that call from them. Each is borrowed, and may be NULL.
+ * Every sample of the timeline gets a row, even if that row has no weight, and its waker's stack
+ * gets a node. The tree has at most about `limit` nodes.
  */
 void pruned_tree_init(struct pruned_tree *pruned, const struct profile *profile,
-                      const u32 *range_of, const struct timeline *timeline, size_t limit);
+                      const u32 *range_of, const u32 *listed_of, const struct timeline *timeline,
+                      size_t limit);
 
 /* Builds only the rows, which are then all at the root. */
 void pruned_tree_init_flat(struct pruned_tree *pruned, const struct profile *profile,
-                           const u32 *range_of);
+                           const u32 *range_of, const u32 *listed_of);
 void pruned_tree_deinit(struct pruned_tree *pruned);
 
 /* The rank of each context in sorted order. The caller frees the array. */

@@ -4,7 +4,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#if __has_attribute(noipa)
 #define APART __attribute__((noipa, optimize("no-optimize-sibling-calls")))
+#else
+#define APART __attribute__((noinline, disable_tail_calls))
+#endif
 #define FRAMELESS \
     __attribute__((noipa, optimize("omit-frame-pointer", "no-optimize-sibling-calls")))
 #define PAGE 4096

@@ -1,5 +1,9 @@
 /* Stands in for a Go program in written recordings. It is never run. */
+#if __has_attribute(noipa)
 #define APART __attribute__((noipa))
+#else
+#define APART __attribute__((noinline))
+#endif
 
 static volatile int sink;
 

@@ -58,7 +58,7 @@ export function eachStack({ job, event, filter }, { contexts, stacks }, visit) {
  * @param {Measure} measure
  * @param {Branches} branches
  */
-function weighEdges(measure, branches) {
+export function weighEdges(measure, branches) {
   const { edges, endpoints, rows, entries } = branches;
   const { event, filter } = measure;
   const [taken, judged, mispredicted, cycles] = COUNT_KEYS.map(

@@ -1,4 +1,4 @@
-// A function's callers, callees, heaviest chains and lines, and the calls between objects.
+// A function's callers, callees and heaviest chains, and the calls between objects.
 import { Box } from "./boxes.js";
 import { memoizeLast } from "./memoize.js";
 import { ROOT } from "./data.js";
@@ -96,26 +96,6 @@ function findHeaviestChains(measure, nodes) {
   return chains.map(({ box, value }) => ({ path: box.path(), value }));
 }
 
-/**
- * By file, the heaviest first: the cost of each line.
- * @param {Measure} measure
- * @param {number[]} nodes of the function
- */
-function findLines(measure, nodes) {
-  const { frames, tree, texts } = measure.job;
-  const withLines = nodes.filter((node) => frames.line[tree.frame[node]]);
-  /** @param {number} node */
-  const lineOf = (node) => frames.file[tree.frame[node]] * 2 ** 32 + frames.line[tree.frame[node]];
-  /** @type {Map<string, Map<number, {self: number, total: number}>>} */
-  const files = new Map();
-  for (const sum of aggregate(measure, null, withLines, lineOf)) {
-    const frame = tree.frame[sum.node];
-    const file = texts[frames.file[frame]];
-    files.set(file, (files.get(file) ?? new Map()).set(frames.line[frame], sum));
-  }
-  return files;
-}
-
 export const describeFunction = memoizeLast(
   /**
    * @param {Measure} measure
@@ -128,7 +108,6 @@ export const describeFunction = memoizeLast(
       ...findCallersAndCallees(measure, calls, nodes),
       samples: measure.showsSamples ? measure.costOf(fn, nodes, "samples") : null,
       chains: findHeaviestChains(measure, nodes),
-      files: findLines(measure, nodes),
     };
   },
 );

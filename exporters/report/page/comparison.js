@@ -5,8 +5,13 @@ import { CONSTANTS } from "./constants.js";
 /** @import { CostKind, Measure } from "./measure.js" */
 
 /**
+ * A measure, or something that has the costs of lines or instructions in place of functions.
+ * @typedef {Pick<Measure, "event" | "value" | "samples" | "costs">} CostTable
+ */
+
+/**
  * The mean period of the function's samples, or of all the measure's samples if it has none.
- * @param {Measure} measure
+ * @param {CostTable} measure
  * @param {number} fn
  * @param {CostKind} kind
  */
@@ -19,8 +24,8 @@ function meanPeriod(measure, fn, kind) {
 }
 
 /**
- * @param {Measure} now
- * @param {Measure} base
+ * @param {CostTable} now
+ * @param {CostTable} base
  * @param {number} scale of the base
  * @param {number} fn
  * @param {CostKind} kind

@@ -7,6 +7,7 @@
 // Large tables are objects of columns. A function is identified by its name, and has the same id in
 // all jobs. The packed data has its own keys for four tables: "moments" is the timeline, "spots"
 // the address ranges, "ways" the edges and "ends" their endpoints.
+import { readListing } from "./listing.js";
 import { readShortNames } from "./short_names.js";
 import { Pack } from "./unpack.js";
 
@@ -81,6 +82,7 @@ function readRows(pack, rows) {
     event,
     context: pack.ids(rows.context),
     range: pack.ids(rows.spot),
+    listed: pack.ids(rows.listed ?? [0, 0]),
     ...readWeights(pack, rows, (row) => event[row]),
   };
 }
@@ -111,7 +113,8 @@ function readTree(pack, { tree }, functionOfFrame, nodeOfRow) {
     while (row < nodeOfRow.length && nodeOfRow[row] < node) row++;
     firstRow[node] = row;
   }
-  return { count, parent, end, frame, fn, firstRow, isPruned: tree.pruned !== null };
+  const listed = pack.ids(tree.listed ?? [0, 0]);
+  return { count, parent, end, frame, fn, listed, firstRow, isPruned: tree.pruned !== null };
 }
 
 /**
@@ -127,6 +130,7 @@ function readFrames(pack, { frames, functions }, functionIds, marker) {
   const own = pack.ids(frames.function);
   const objects = pack.ids(functions.object);
   const categories = pack.ids(functions.category);
+  const linkages = pack.ids(functions.linkage);
   /** @type {(column: Uint32Array, last?: number) => Uint32Array} */
   const withMarker = (column, last = 0) => {
     const longer = new Uint32Array(column.length + 1).fill(last);
@@ -144,6 +148,9 @@ function readFrames(pack, { frames, functions }, functionIds, marker) {
     isMarker: withMarker(pack.ids(frames.isCut), 1),
     file: withMarker(pack.ids(frames.file)),
     line: withMarker(pack.ids(frames.line)),
+    firstLine: withMarker(pack.ids(frames.firstLine)),
+    linkage: withMarker(own.map((id) => linkages[id])),
+    isUnplaced: withMarker(pack.ids(frames.isUnplaced)),
     isInlined: withMarker(pack.ids(frames.isInlined)),
   };
 }
@@ -257,7 +264,10 @@ function readBranches(pack, { branches, rows: { contexts } }, functions) {
     contexts: /** @type {Context[]} */ (contexts),
     stride: Number(stride),
     endpoints: readEndpoints(pack, endpoints, functions),
-    edges: pack.idColumns(edges, ["from", "to", "kind", "hasAddresses", ...addresses]),
+    edges: {
+      ...pack.idColumns(edges, ["from", "to", "kind", "hasAddresses", ...addresses]),
+      ...pack.idColumns(edges, ["frame", "listed"]),
+    },
     rows: {
       edge: pack.steps(rows.wayStep),
       ...pack.idColumns(rows, ["event", "context"]),
@@ -333,6 +343,7 @@ function readJob(pack, index, functions) {
     texts: /** @type {string[]} */ (json.texts),
     ...stacks,
     ranges: readRanges(pack, functions),
+    listing: readListing(pack),
     branches: json.branches ? readBranches(pack, json, functions) : null,
     /**
      * A trace's instructions are counted separately, with stacks and times only if they are few.

@@ -15,10 +15,11 @@ import { Measure } from "./measure.js";
  * the filter needs. Then each function's hits are distributed over its instructions as they would
  * be without that part of the filter.
  * @param {Measure} measure
+ * @param {"value" | "samples"} [wanted] what to sum in place of hits
  */
-function weighInstructions(measure) {
+export function weighInstructions(measure, wanted) {
   const { job, event, filter } = measure;
-  const column = event.isExact || !event.countsSamples ? "value" : "samples";
+  const column = wanted ?? (event.isExact || !event.countsSamples ? "value" : "samples");
   if (!job.traced) return { amounts: measure[column].ofRow, isEstimate: false };
 
   const { stacks, rows } = job.traced;

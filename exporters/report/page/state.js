@@ -37,6 +37,7 @@ const BLANK_STATE = {
   between: "", // two objects
   by: "",
   edges: "",
+  code: "", // whether the detail shows lines or instructions
 };
 
 /** The change that lets go of the points and the band in the Two events view. */

@@ -35,7 +35,9 @@ struct process_maps {
 };
 
 struct variables {
-    const struct object *binary;
+    struct variables_key {
+        const struct object *binary;
+    } key;
     u32 serials[2]; /* of the files that they were read from */
     struct symtab symtab;
 };
@@ -230,7 +232,7 @@ char *data_maps_object_name(struct data_maps *self, i64 location)
 /* The caller holds the lock. The samples can yet change which files a binary has. */
 static const struct symtab *variables_of(struct data_maps *self, const struct object *binary)
 {
-    struct variables *variables = table_entry(&self->variables, &binary);
+    struct variables *variables = table_entry(&self->variables, &(struct variables_key){binary});
     const struct elf_file *code = binary->files.code, *symbols = binary->files.symbols;
     u32 serials[2] = {code->serial, symbols ? symbols->serial : 0};
     if (memcmp(serials, variables->serials, sizeof serials) != 0) {

@@ -173,18 +173,6 @@ static void add_symbol(struct annotator *self, u32 function, u32 symbol_id,
     }
 }
 
-/* A caller's offset is within its call instruction, and not at the start of that. */
-static size_t find_instruction(const struct annotator *self, const struct listed_symbol *symbol,
-                               u64 offset)
-{
-    size_t low = symbol->first, high = symbol->first + symbol->count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(listed_location(self, middle)->offset <= offset ? &low : &high) = middle;
-    }
-    return low;
-}
-
 static u32 add_code(struct annotator *self, u32 function, u32 location, const struct frame *frame)
 {
     struct annotated_function *annotated = &self->annotation->functions.items[function];
@@ -199,7 +187,8 @@ static u32 add_code(struct annotator *self, u32 function, u32 location, const st
                                     "input was made from";
     if (symbol && symbol->count) {
         add_symbol(self, function, symbol_id, frame);
-        return add_instruction(self, function, symbol, find_instruction(self, symbol, offset));
+        return add_instruction(self, function, symbol,
+                               code_listing_find(listing, self->profile, symbol, offset));
     }
     u32 id;
     struct annotation_item *item = add_item(

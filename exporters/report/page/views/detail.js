@@ -1,4 +1,4 @@
-// One function, beside whatever view is open: its callers, callees, source and heaviest chains.
+// One function, beside whatever view is open: its callers, callees, code and heaviest chains.
 import { changeOf } from "../comparison.js";
 import { html } from "../dom.js";
 import { amount, counted, grouped, percent } from "../format.js";
@@ -12,8 +12,9 @@ import {
   shareColumn,
   table,
 } from "../table.js";
-import { functionLink, link, remark, section, swatch, toolbar } from "../widgets.js";
+import { choice, functionLink, link, remark, section, swatch, toolbar } from "../widgets.js";
 import { objectsOfFunctions } from "./functions.js";
+import { drawInstructions } from "./instructions.js";
 import { drawSource } from "./source.js";
 
 /** @import { CostKind } from "../measure.js" */
@@ -95,12 +96,30 @@ function drawChain(model, fn, { path, value }) {
 /**
  * @param {ViewModel} model
  * @param {number} fn
+ * @param {number} whole the function's total
+ */
+function drawFunctionCode(model, fn, whole) {
+  if (!model.job.ranges.low.length) return drawSource(model, fn, whole);
+  const chosen = model.state.code === "instructions" ? "instructions" : "lines";
+  const buttons = choice(model, "Cost by", "code", chosen, [
+    ["lines", "Line"],
+    ["instructions", "Instruction"],
+  ]);
+  const code =
+    chosen === "lines" ? drawSource(model, fn, whole) : [drawInstructions(model, fn, whole)];
+  const none = "It has no source lines in this selection.";
+  return [html("section", {}, toolbar(buttons)), ...(code.length ? code : [remark(none)])];
+}
+
+/**
+ * @param {ViewModel} model
+ * @param {number} fn
  */
 export function drawDetail(model, fn) {
   const { job, main, calls, names } = model;
   const total = main.costs().total[fn];
   const entered = calls?.costs().self[fn];
-  const { callers, callees, samples, chains, files } = describeFunction(main, calls, fn);
+  const { callers, callees, samples, chains } = describeFunction(main, calls, fn);
   const exactly = `^${names[fn].replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
   return [
     html("h2", { class: "subject" }, swatch(model.colors[fn]), names[fn]),
@@ -113,7 +132,7 @@ export function drawDetail(model, fn) {
     ),
     section("Callers", "", callsTable(model, "callers", callers, total)),
     section("Callees", "", callsTable(model, "callees", callees, total)),
-    ...Array.from(files, ([file, lines]) => drawSource(model, file, lines, total)),
+    ...drawFunctionCode(model, fn, total),
     chains.length > 0 &&
       section(
         "Heaviest chains",
