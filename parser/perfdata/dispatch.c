@@ -178,6 +178,8 @@ static const char *handle_sideband(struct dispatcher *self, struct raw_record *r
         return NULL;
     if (sideband.kind == SIDEBAND_MMAP)
         sideband.mmap.corrupt_parts_before = self->out.stats->corrupt_parts;
+    if (sideband.kind == SIDEBAND_EXIT)
+        sideband.exit.cpu = trailer->cpu;
     note_sideband(self, &sideband, trailer->cpu);
     deliver_sideband(self, &sideband);
     if (sideband.kind == SIDEBAND_FORK && collects_trace(self))

@@ -87,6 +87,7 @@ struct perf_fork {
 
 struct perf_exit {
     i32 pid, tid;
+    i32 cpu; /* or UNKNOWN_CPU */
 };
 
 /* Code that the kernel loaded or unloaded at run time, such as a BPF program. */

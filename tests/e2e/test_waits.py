@@ -251,6 +251,11 @@ def test_context_switches_alone_are_enough_on_all_cpus(plain):
     traced.sample("context-switches", 30, 0)
     traced.write()
     assert ms("wall") == {"app;main;omega": 8, "app;main;alpha": 20, "app;main;beta": 2}
+
+    traced.sample("context-switches", 40, 0)
+    traced.task(writer.EXIT, 41, 100, 1)  # the only sign that it ran again
+    traced.write()
+    assert ms("wall") == {"app;main;omega": 9, "app;main;alpha": 20, "app;main;beta": 12}
     assert "--switch-events" in run("folded", "-e", "elapsed", status=1).err
 
 

@@ -132,6 +132,7 @@ void derivation_add_sideband(struct derivation *self, const struct perf_sideband
         record.kind = THREAD_EXITED;
         record.pid = sideband->exit.pid;
         record.tid = sideband->exit.tid;
+        record.cpu = sideband->exit.cpu;
     }
     if (record.kind && (self->has_waits || record.kind == THREAD_RECORDS_LOST))
         add(self, record);

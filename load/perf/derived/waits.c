@@ -170,6 +170,8 @@ void waits_add(struct waits *self, const struct thread_record *record)
         return;
     }
     bool is_complete = thread_states_advance(states, record->stamp.time);
+    if (record->kind == THREAD_EXITED && is_complete && record->cpu != UNKNOWN_CPU)
+        infer_switch_in(self, record); /* its last run may have had no sample */
     if (record->kind >= THREAD_LISTED) {
         add_life_event(self, record);
         return;
