@@ -1,7 +1,7 @@
 # The goals that check perfconv. The Makefile includes this.
 
 .PHONY: check test sanitize tsan coverage run-check run-tests tracer conformance bench
-.PHONY: check-viewers
+.PHONY: check-readers
 .PHONY: format lint lint-format lint-layers lint-tidy lint-scripts lint-programs analyze run-analyzer
 
 export PYTHONDONTWRITEBYTECODE := 1
@@ -97,9 +97,9 @@ conformance: all
 	$(PYTHON) tests/tools/conformance.py '$(CORPUS)'
 
 # PERFETTO_SQL is a script that takes a bundle of Perfetto's web page, a trace, and queries.
-check-viewers: all $(TRACER) $(BUILD)/readers/installed
+check-readers: all $(TRACER) $(BUILD)/readers/installed
 	PERFETTO_SQL='$(abspath $(PERFETTO_SQL))' $(PYTHON) -m pytest -n $(JOBS) \
-	    tests/readers/check_viewers.py $(if $(PERFETTO_SQL),,-k 'not trace_processor')
+	    tests/readers/check_*.py $(if $(PERFETTO_SQL),,-k 'not trace_processor')
 
 $(BUILD)/readers/installed: tests/readers/install
 	rm -rf $(@D) && tests/readers/install $(abspath $(@D)) && touch $@

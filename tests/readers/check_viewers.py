@@ -1,6 +1,6 @@
 """Gives the outputs of `firefox` and `perfetto` to the viewers' own code, and compares the totals.
 
-`make check-viewers` runs this. Its name keeps it out of the other tests, which need no conda-forge.
+`make check-readers` runs this. Its name keeps it out of the other tests, which need no conda-forge.
 """
 import contextlib
 import json
