@@ -21,7 +21,9 @@ struct cursor {
 
 static inline struct cursor cursor_over(struct span span, bool swap)
 {
-    return (struct cursor){.at = span.bytes, .left = span.size, .swap = swap};
+    /* An empty span can be NULL, to which C does not let even 0 be added. */
+    const u8 *start = span.bytes ? span.bytes : (const u8 *)"";
+    return (struct cursor){.at = start, .left = span.size, .swap = swap};
 }
 
 static inline void cursor_fail(struct cursor *cursor)
