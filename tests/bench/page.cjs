@@ -2,7 +2,7 @@
 // the press of the button to the frame after the page has changed.
 //
 // usage: node page.cjs REPORT RUNS
-const { launch } = require("../browser/chromium.cjs");
+const { launch } = require("../browser/browser.cjs");
 
 const OPENING_TARGET = 2000;
 const CLICK_TARGET = 200;
@@ -14,7 +14,7 @@ const ROUND = [
   ["closing its detail", "#close"],
   ["inverting", "#inverted-1"],
   ["the functions", "#tab-functions"],
-  ["sorting", "#functions-5"],
+  ["sorting", "#functions-Total"],
   ["a function's detail", "#functions .function >> nth=3"],
   ["the threads", "#tab-threads"],
   ["keeping only its stacks", "text=Keep only its stacks"],
