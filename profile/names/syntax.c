@@ -328,11 +328,11 @@ void name_syntax_parse(struct name_syntax *syntax, const char *name)
     *syntax = (struct name_syntax){.name = name, .pieces = syntax->pieces};
     struct parser parser = {.syntax = syntax, .name = name, .end = strlen(name), .scope = NO_ID};
     struct source_suffix source;
+    size_t tag_size = text_starts(name, PYTHON_TAG) ? strlen(PYTHON_TAG) : v8_tag_size(name);
     if (text_starts(name, "RegExp:")) { /* V8 names the code by its pattern, which is any text */
         take(&parser, parser.end, PIECE_WORDS);
     } else if (find_source_suffix(name, &source)) {
-        take(&parser, text_starts(name, PYTHON_TAG) ? strlen(PYTHON_TAG) : v8_tag_size(name),
-             PIECE_TAG);
+        take(&parser, tag_size, PIECE_TAG);
         for (parser.end = source.path;
              parser.end > parser.at && strchr(" :(@-", name[parser.end - 1]);)
             parser.end--;
@@ -340,6 +340,8 @@ void name_syntax_parse(struct name_syntax *syntax, const char *name)
         take_function(&parser);
         take_source(&parser, &source);
     } else {
+        if (is_in_word(name[tag_size]) || name[tag_size] == '<') /* a simple name has no source */
+            take(&parser, tag_size, PIECE_TAG);
         take_function(&parser);
     }
 }

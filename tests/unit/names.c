@@ -56,6 +56,8 @@ TEST(each_language_loses_what_says_least)
     expect_short("void a.b.Tree.<init>(int)", 12, "…Tree.<init>");
     expect_short("JS:*parse /srv/my app/lib/a.js:10:5", ANY_WIDTH, "JS:*parse a.js:10:5");
     expect_short("JS:*parse /srv/lib/a.js:10:5", 8, "parse");
+    expect_short("JS:parse", 6, "parse");
+    expect_short("py::<module>", 9, "<module>");
     expect_short("JS:~ /srv/lib/a.js:10:5", 10, "a.js:10:5");
     expect_short("py::Matcher.find:/usr/lib/python3.13/difflib.py", ANY_WIDTH,
                  "py::Matcher.find:difflib.py");
