@@ -6,11 +6,12 @@
 
 #if __has_attribute(noipa)
 #define APART __attribute__((noipa, optimize("no-optimize-sibling-calls")))
-#else
-#define APART __attribute__((noinline, disable_tail_calls))
-#endif
 #define FRAMELESS \
     __attribute__((noipa, optimize("omit-frame-pointer", "no-optimize-sibling-calls")))
+#else
+#define FRAMELESS APART
+#define APART __attribute__((noinline, disable_tail_calls))
+#endif
 #define PAGE 4096
 #define ROUNDS 60000000
 
