@@ -9,18 +9,23 @@ import time
 from pathlib import Path
 
 from many import compare_batch
-from script_text import compare_text
+from script_text import text_of
 from workloads import NAMES, TRACES, recording_of
 
 PERFCONV = str(Path(os.environ.get("PERFCONV_BUILD", "build")) / "perfconv")
 PEER = "perf report"
+TEXT_PEER = "stackcollapse-perf.pl"
 FOLDED_REPORT = ["--stdio", "--no-children", "--no-inline", "-g", "folded,0,caller,count", "-s",
                  "comm"]
 
 
 def contenders(name: str, recording: Path) -> dict[str, list[str]]:
-    """The commands by their labels. The first is the peer."""
+    """The commands by their labels. The first is the peer, unless that is not installed."""
     path = str(recording)
+    if name == "text":
+        return {**({TEXT_PEER: [TEXT_PEER, path]} if shutil.which(TEXT_PEER) else {}),
+                **{command: [PERFCONV, command, path] for command in ("folded", "flamegraph",
+                                                                      "pprof")}}
     if name == "switches":
         return {"perf script": ["perf", "script", "-i", path, "--no-inline"],
                 "folded --event wall": [PERFCONV, "folded", "--event", "wall", path],
@@ -62,7 +67,8 @@ def measure(command: list[str]) -> tuple[float, float]:
 
 def compare(name: str, recording: Path, runs: int) -> None:
     commands = contenders(name, recording)
-    peer, ours, *_ = commands
+    peer = next(iter(commands))
+    ours = next(label for label, command in commands.items() if command[0] == PERFCONV)
     measure(commands[ours])  # brings the recording and its binaries into the page cache
     results: dict[str, list[tuple[float, float]]] = {label: [] for label in commands}
     for _ in range(runs):
@@ -72,10 +78,10 @@ def compare(name: str, recording: Path, runs: int) -> None:
     medians = {label: [statistics.median(column) for column in zip(*measured)]
                for label, measured in results.items()}
     print(f"\n{name} ({recording.stat().st_size / 2**20:.0f} MB)".ljust(32)
-          + "   seconds   peak MB   × perf's speed")
+          + "   seconds   peak MB   × the peer's speed")
     for label, (seconds, megabytes) in medians.items():
-        print(f"  {label:29}{seconds:10.3f}{megabytes:10.0f}{medians[peer][0] / seconds:10.1f}",
-              flush=True)
+        ratio = f"{medians[peer][0] / seconds:10.1f}" if peer != ours else ""
+        print(f"  {label:29}{seconds:10.3f}{megabytes:10.0f}{ratio}", flush=True)
 
 
 def time_page(recording: Path, runs: int) -> None:
@@ -99,8 +105,7 @@ def main() -> None:
         if name == "many":
             compare_batch(PERFCONV, folder, arguments.runs)
         elif name == "text":
-            compare_text(PERFCONV, recording_of("fp", folder, arguments.scale), arguments.runs,
-                         measure)
+            compare(name, text_of(recording_of("fp", folder, arguments.scale)), arguments.runs)
         elif name == "report":
             time_page(recording_of("fp", folder, arguments.scale), arguments.runs)
         else:
