@@ -104,8 +104,11 @@ check-readers: all $(TRACER) $(BUILD)/readers/installed
 $(BUILD)/readers/installed: tests/readers/install
 	rm -rf $(@D) && tests/readers/install $(abspath $(@D)) && touch $@
 
-# For example: make bench BENCH='--runs 9 fp dwarf'
-bench: all $(TRACER)
+$(BUILD)/many-cores.so: tests/bench/many_cores.c
+	$(CC) -D_GNU_SOURCE -O2 -shared -fPIC -pthread $< -o $@ -ldl
+
+# For example: make bench BENCH='--runs 9 fp dwarf -c folded -c pprof'
+bench: all $(TRACER) $(BUILD)/many-cores.so
 	$(PYTHON) tests/bench/bench.py $(BUILD)/bench $(BENCH)
 
 FOLDERS := $(LIBRARY_FOLDERS) cli tests
