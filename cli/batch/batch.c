@@ -1,15 +1,25 @@
 #include "cli/batch/batch.h"
 
+#include "base/io/file.h"
 #include "base/text.h"
 #include "cli/batch/job.h"
+#include "cli/batch/worker_processes.h"
 #include "cli/commands/convert.h"
 #include "cli/commands/preflight.h"
 #include "cli/terminal/messages.h"
 #include "cli/terminal/status_line.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define FAILURES_SHOWN 10
+
+/* A small input cannot keep several threads busy, so enough of them in a row go to processes. */
+#define SMALL_INPUT_SIZE (8 * MIB)
+#define LEAST_PARALLEL_INPUTS 4
+
+/* An input's result is its exit status, or else this. */
+#define RESULT_UP_TO_DATE UINT8_MAX
 
 enum outcome { CONVERTED, UP_TO_DATE, CORRUPT, CONDITION_HELD, FAILED, OUTCOME_COUNT };
 
@@ -37,6 +47,13 @@ struct batch_run {
     enum exit_status status;
 };
 
+/* Consecutive inputs that worker processes convert. */
+struct parallel_inputs {
+    struct batch_context batch; /* with one thread, and no progress bar */
+    const struct digest *shared;
+    size_t first;
+};
+
 /* The outputs are what matters, so the batch goes on even if nobody reads these lines. */
 static void print_outcome(const struct batch_input *input, enum outcome outcome)
 {
@@ -50,22 +67,121 @@ static void print_outcome(const struct batch_input *input, enum outcome outcome)
     out_deinit(&line);
 }
 
-static void process_input(struct batch_run *run, size_t position)
+static u8 convert_input(const struct batch_context *batch, const struct digest *shared,
+                        size_t position)
 {
-    const struct batch_input *input = &run->batch.input_list.inputs.items[position];
+    const struct batch_input *input = &batch->input_list.inputs.items[position];
     struct manifest manifest;
-    enum outcome outcome = UP_TO_DATE;
-    progress_begin_input(run->batch.progress, position, input->path);
-    manifest_init(&manifest, &run->shared, input);
-    if (!run->batch.line->options.batch.updates || !manifest_is_current(&manifest)) {
+    u8 result = RESULT_UP_TO_DATE;
+    manifest_init(&manifest, shared, input);
+    if (!batch->line->options.batch.updates || !manifest_is_current(&manifest)) {
         bool is_all_kept;
-        enum exit_status status = convert_batch_input(&run->batch, input, &manifest, &is_all_kept);
-        outcome = is_all_kept && status == STATUS_DONE ? UP_TO_DATE : outcome_of_status[status];
-        run->status = worse_status(run->status, status);
+        enum exit_status status = convert_batch_input(batch, input, &manifest, &is_all_kept);
+        result = is_all_kept && status == STATUS_DONE ? RESULT_UP_TO_DATE : status;
     }
     manifest_deinit(&manifest);
+    return result;
+}
+
+static void record_result(struct batch_run *run, size_t position, u8 result)
+{
+    const struct batch_input *input = &run->batch.input_list.inputs.items[position];
+    enum outcome outcome = UP_TO_DATE;
+    if (result != RESULT_UP_TO_DATE) {
+        outcome = outcome_of_status[result];
+        run->status = worse_status(run->status, result);
+    }
     vec_push(&run->inputs_by_outcome[outcome], input->path);
     print_outcome(input, outcome);
+}
+
+static void show_progress(const struct batch_run *run, size_t position)
+{
+    progress_begin_input(run->batch.progress, position,
+                         run->batch.input_list.inputs.items[position].path);
+}
+
+static u8 convert_in_worker(void *context, size_t task)
+{
+    const struct parallel_inputs *inputs = context;
+    return convert_input(&inputs->batch, inputs->shared, inputs->first + task);
+}
+
+/* Each worker may come to need as much memory as this process has. */
+static size_t count_workers(const struct options *options, size_t input_count)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    u64 affordable = mem_physical_size() / 2 / MAX((u64)usage.ru_maxrss * KIB, 1);
+    size_t wanted = MIN(options->threads, input_count);
+    return MIN(wanted, affordable);
+}
+
+static void process_in_parallel(struct batch_run *run, size_t first, size_t count)
+{
+    const struct options *options = &run->batch.line->options;
+    /* A new pool has started no threads, so none is at work during the fork. */
+    pool_destroy(run->batch.session.pool);
+    run->batch.session.pool = pool_create(options->threads);
+
+    struct parallel_inputs inputs = {.batch = run->batch, .shared = &run->shared, .first = first};
+    inputs.batch.session.pool = pool_create(1);
+    inputs.batch.progress = NULL;
+    struct worker_processes *workers =
+        worker_processes_create(count_workers(options, count), count, convert_in_worker, &inputs);
+    for (size_t i = 0; i < count; i++) {
+        u8 result;
+        show_progress(run, first + i);
+        if (!worker_processes_take(workers, i, &result))
+            result = convert_input(&run->batch, &run->shared, first + i);
+        record_result(run, first + i, result);
+    }
+    worker_processes_destroy(workers);
+    pool_destroy(inputs.batch.session.pool);
+}
+
+/* A file called `data` may be the small main file of a recording that fills its directory. */
+static bool is_small(const char *path)
+{
+    struct stat status;
+    return !text_equal(path, "-") && !text_equal(path_base(path), "data") &&
+           stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           (u64)status.st_size <= SMALL_INPUT_SIZE;
+}
+
+/* Processes could not share a palette, a connection to a server, or a pipe. */
+static bool allows_workers(const struct options *options)
+{
+    const struct symbol_options *symbols = &options->spec.load.symbols;
+    return options->threads > 1 && !options->exporter.keeps_palette && !symbols->debuginfod &&
+           !(symbols->kallsyms && path_is_stream(symbols->kallsyms));
+}
+
+/* How many inputs from `first` on are to be converted in parallel, or 0. */
+static size_t count_parallel_inputs(const struct batch_run *run, size_t first)
+{
+    const struct input_list *list = &run->batch.input_list;
+    /* The first conversion loads the symbol files, once for all the workers. */
+    bool has_converted = first > run->inputs_by_outcome[UP_TO_DATE].count;
+    if (!has_converted || !allows_workers(&run->batch.line->options))
+        return 0;
+    size_t end = first;
+    while (end < list->inputs.count && is_small(list->inputs.items[end].path))
+        end++;
+    return end - first >= LEAST_PARALLEL_INPUTS ? end - first : 0;
+}
+
+/* Returns how many inputs it has processed. */
+static size_t process_next(struct batch_run *run, size_t position)
+{
+    size_t count = count_parallel_inputs(run, position);
+    if (count) {
+        process_in_parallel(run, position, count);
+        return count;
+    }
+    show_progress(run, position);
+    record_result(run, position, convert_input(&run->batch, &run->shared, position));
+    return 1;
 }
 
 static void log_summary(const struct batch_run *run)
@@ -110,8 +226,8 @@ static struct error *process_inputs(struct batch_run *run)
         error = error ? error : prepare_categories(&batch->session, part);
     if (!error)
         error = manifests_prepare(&run->shared, batch->line);
-    for (size_t i = 0; !error && i < run->batch.input_list.inputs.count; i++)
-        process_input(run, i);
+    for (size_t position = 0; !error && position < input_count;)
+        position += process_next(run, position);
     progress_destroy(batch->progress);
     session_deinit(&batch->session);
     if (!error && (!options->log.quiet || run->status != STATUS_DONE))

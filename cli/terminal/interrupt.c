@@ -9,15 +9,19 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define GRACE_SECONDS 3
+#define STOP_CHILD SIGUSR1 /* not SIGTERM, which the user may have chosen to ignore */
 
 /* These are global because a signal handler takes no context. */
 static volatile sig_atomic_t was_interrupted;
 static const char *_Atomic file_to_unlink;
 static const struct file_tail *_Atomic tail_to_truncate;
+static const pid_t *_Atomic children_to_stop;
 
 const char *interrupt_unlink_on_exit(const char *path)
 {
@@ -29,8 +33,18 @@ const struct file_tail *interrupt_truncate_on_exit(const struct file_tail *tail)
     return atomic_exchange(&tail_to_truncate, tail);
 }
 
+void interrupt_stop_on_exit(const pid_t *children)
+{
+    children_to_stop = children;
+}
+
 void interrupt_clean_up(void)
 {
+    const pid_t *children = atomic_exchange(&children_to_stop, NULL);
+    for (size_t i = 0; children && children[i]; i++)
+        kill(children[i], STOP_CHILD);
+    for (size_t i = 0; children && children[i]; i++)
+        waitpid(children[i], NULL, 0);
     const char *path = file_to_unlink;
     if (path)
         unlink(path);
@@ -50,6 +64,16 @@ static void on_fatal_signal(int number)
 static void handle_once(int number, void (*handler)(int))
 {
     sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESETHAND}, NULL);
+}
+
+void interrupt_end_with_parent(void)
+{
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, STOP_CHILD);
+    handle_once(STOP_CHILD, on_fatal_signal);
+    sigprocmask(SIG_UNBLOCK, &stop, NULL);
+    prctl(PR_SET_PDEATHSIG, STOP_CHILD);
 }
 
 static bool is_handled_by(int number, void (*handler)(int))
