@@ -10,7 +10,7 @@ COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 release_says = $(shell sed -n 's/^.define $(1) "\(.*\)"/\1/p' cli/version.h)
 VERSION = $(call release_says,VERSION)
 RELEASE_DATE = $(call release_says,RELEASE_DATE)
-MANUAL := $(wildcard docs/*.md docs/*.png)
+MANUAL := $(wildcard docs/*.md docs/*.png docs/*.c)
 
 $(BUILD)/describe: $(DESCRIBE_OBJECTS) $(filter-out %/cli/main.o,$(CLI_OBJECTS)) $(LIBRARY_OBJECTS)
 	$(LINK) $(ALL_LIBS)

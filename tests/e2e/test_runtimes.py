@@ -98,6 +98,6 @@ def test_the_jvm(record):
         source.write((TESTS / "programs/Spin.java").read_text().replace("Spin", "App")
                      .replace("7000", "4000"))
     subprocess.run([need("javac"), "App.java"], check=True)
-    stacks, frames = follow("The JVM", record)
+    stacks, frames = follow("Java", record)
     assert all(re.fullmatch(r"Interpreter|[\w$]+(\.[\w$<>]+)+", frame) for frame in frames)
     assert share(stacks, ";App.") > 0.4

@@ -10,6 +10,7 @@ PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
 FENCED = r"^```(?P<language>\w*)\n(?P<fenced>(?:.*\n)*?)```$"
 INDENTED = r"(?<=\n\n)(?P<indented>(?: {4}.*\n|\n(?= {4}))+)"
 BLOCK = re.compile(rf"(?:^<!-- needs (?P<needs>.*) -->\n+)?(?:{FENCED}|{INDENTED})", re.M)
+RUNS_A_TOOL = re.compile(r"(^|\s)(perfconv|perf_to_profile|perf record) ")
 
 
 class Example(NamedTuple):
@@ -26,14 +27,27 @@ def spans(text):
     return [span.replace("\\|", "|") for span in re.findall(r"`([^`]+)`", text)]
 
 
+def script_of(block):
+    """A `console` block mixes commands with their output. Its commands follow a `$ ` prompt."""
+    if block["language"] == "console":
+        return "".join(re.findall(r"^\$ ((?:.*\\\n)*.*\n)", block["fenced"], re.M))
+    return block["indented"] or block["fenced"]
+
+
+def session(page):
+    """All the commands of a page whose steps build on each other, as one script."""
+    return "".join(script_of(block) for block in BLOCK.finditer(page.read_text())
+                   if block["language"] in ("sh", "console"))
+
+
 def examples(page):
-    """Each block of shell that runs perfconv, and each line that has such a command in backquotes.
+    """Each block that runs perfconv or perf record, and each line with a perfconv command in it.
 
     On a line, the `perf record` commands that come with it are part of the example.
     """
     for block in BLOCK.finditer(page.read_text()):
-        script = block["indented"] or block["fenced"]
-        if block["language"] != "text" and re.search(r"(^|\s)(perfconv|perf_to_profile) ", script):
+        script = script_of(block)
+        if block["language"] != "text" and RUNS_A_TOOL.search(script):
             yield Example(page.name, script, block["needs"])
     for line in prose(page).splitlines():
         commands = [span for span in spans(line) if span.startswith(("perfconv ", "perf record "))]
