@@ -10,7 +10,10 @@
   branches  call/return branch stacks of the fp program; written, since few
           machines can record them
   pt      an Intel PT trace of 500M instructions of cc1 -O2; likewise written
-  pt-python, pt-gzip  as many instructions of CPython and of gzip
+  pt-script  as many instructions of an ordinary Python script: JSON, sorting
+          and regular expressions
+  pt-python  as many of CPython compiling its standard library, which recurses
+  pt-gzip  as many of gzip
   many    200 small recordings of the fp program, for `batch`
   report  the HTML report of fp, in Chromium
   text    the first 200 MB of the text that `perf script` prints for fp
@@ -23,7 +26,7 @@ from pathlib import Path
 
 from pt_workload import compiler_command, gzip_command, write_typical_trace
 
-TRACES = ["pt", "pt-python", "pt-gzip"]
+TRACES = ["pt", "pt-script", "pt-python", "pt-gzip"]
 NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "switches", "branches", *TRACES, "many",
          "report", "text"]
 SAMPLES = {"fp": 1_000_000, "fp-z": 500_000, "switches": 1_170_000}
@@ -82,6 +85,22 @@ files = sorted(pathlib.Path(sysconfig.get_path("stdlib")).glob("*.py"))
 while time.process_time() < float(sys.argv[1]):
     for path in files[::4]:
         compile(path.read_bytes(), str(path), "exec")
+"""
+
+ORDINARY_SCRIPT = """
+import collections, json, random, re, sys, time
+rng = random.Random(7)
+address = re.compile(r"(\\w+)\\.(\\w+)@(\\w+)\\.(?:com|org)")
+def word():
+    return "".join(rng.choices("abcdefghijklmnop", k=rng.randint(3, 9)))
+while time.process_time() < float(sys.argv[1]):
+    users = [{"id": n, "score": rng.random(), "mail": f"{word()}.{word()}@{word()}.org",
+              "tags": [word() for _ in range(3)]} for n in range(500)]
+    for _ in range(4):
+        text = json.dumps(users)
+        users = sorted(json.loads(text), key=lambda user: (user["tags"], -user["score"]))
+        domains = collections.Counter(match[3] for match in address.finditer(text))
+        re.sub(r"\\d+", "0", text)
 """
 
 
@@ -148,8 +167,8 @@ def record_arguments(name: str, folder: Path, scale: float) -> list[str]:
 
 
 def traced_command(name: str, folder: Path, scale: float) -> list[str]:
-    if name == "pt-python":
-        return [first_python(), "-c", COMPILE_STDLIB, str(SECONDS_UNDER_VALGRIND * scale)]
+    if script := {"pt-script": ORDINARY_SCRIPT, "pt-python": COMPILE_STDLIB}.get(name):
+        return [first_python(), "-c", script, str(SECONDS_UNDER_VALGRIND * scale)]
     return (gzip_command if name == "pt-gzip" else compiler_command)(folder, scale)
 
 
