@@ -321,7 +321,17 @@ bool profile_location_is_skipped(const struct profile *profile, const struct loc
 static inline void profile_add_weight(struct profile *profile, struct row_key key,
                                       struct weight weight)
 {
+    if (unlikely(profile->rows.index.appended))
+        table_index_appended(&profile->rows, sizeof key);
     weight_add(&table_entry(&profile->rows, &key)->weight, weight);
+    weight_add(&profile->events.items[key.event].kept, weight);
+}
+
+/* Does the same much faster, for a key that is known to be new. */
+static inline void profile_append_row(struct profile *profile, struct row_key key,
+                                      struct weight weight)
+{
+    table_append(&profile->rows, {key, weight});
     weight_add(&profile->events.items[key.event].kept, weight);
 }
 

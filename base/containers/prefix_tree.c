@@ -13,19 +13,50 @@ void prefix_tree_deinit(struct prefix_tree *tree)
     *tree = (struct prefix_tree){0};
 }
 
+static ALWAYS_INLINE struct hash_slot *slot_of(const struct prefix_tree *tree,
+                                               struct tree_node node, u32 hash)
+{
+    return table_slot(&tree->index, (const u8 *)tree->nodes.items, sizeof node, &node, sizeof node,
+                      hash);
+}
+
+void prefix_tree_index_appended(struct prefix_tree *tree)
+{
+    for (; tree->index.appended; tree->index.appended--) {
+        u32 id = tree->nodes.count - tree->index.appended;
+        struct tree_node node = tree->nodes.items[id];
+        if (node.parent + 1 != id) {
+            u32 hash = hash_bytes(&node, sizeof node);
+            hash_index_reserve(&tree->index, ++tree->hashed);
+            *slot_of(tree, node, hash) = (struct hash_slot){hash, id + 1};
+        }
+    }
+}
+
 u32 prefix_tree_hashed_child(struct prefix_tree *tree, u32 parent, u32 value)
 {
+    if (unlikely(tree->index.appended))
+        prefix_tree_index_appended(tree);
     struct tree_node node = {parent, value};
     u32 hash = hash_bytes(&node, sizeof node);
     hash_index_reserve(&tree->index, tree->hashed + 1);
-    struct hash_slot *slot = table_slot(&tree->index, (const u8 *)tree->nodes.items, sizeof node,
-                                        &node, sizeof node, hash);
+    struct hash_slot *slot = slot_of(tree, node, hash);
     if (!slot->id_plus_one) {
         vec_push(&tree->nodes, node);
         *slot = (struct hash_slot){hash, (u32)tree->nodes.count};
         tree->hashed++;
     }
     return slot->id_plus_one - 1;
+}
+
+u32 prefix_tree_find(const struct prefix_tree *tree, u32 parent, u32 value)
+{
+    struct tree_node node = {parent, value};
+    u32 next = parent + 1;
+    if (next < tree->nodes.count && memcmp(&tree->nodes.items[next], &node, sizeof node) == 0)
+        return next;
+    return tree->index.slots ? slot_of(tree, node, hash_bytes(&node, sizeof node))->id_plus_one - 1
+                             : NO_ID;
 }
 
 struct ranking {

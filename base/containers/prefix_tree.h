@@ -40,6 +40,7 @@ static inline u32 prefix_tree_child(struct prefix_tree *tree, u32 parent, u32 va
         if (unlikely(next == NO_ID))
             out_of_memory();
         vec_push(&tree->nodes, {parent, value});
+        tree->index.appended += tree->index.appended != 0;
         return next;
     }
     struct tree_node neighbour = tree->nodes.items[next];
@@ -47,6 +48,25 @@ static inline u32 prefix_tree_child(struct prefix_tree *tree, u32 parent, u32 va
         return next;
     return prefix_tree_hashed_child(tree, parent, value);
 }
+
+/*
+ * Adds a child that is known to be new, without hashing it. A tree that is built in this way needs
+ * no index, unless prefix_tree_child() is called afterwards.
+ */
+static inline u32 prefix_tree_append(struct prefix_tree *tree, u32 parent, u32 value)
+{
+    if (unlikely(tree->nodes.count == NO_ID))
+        out_of_memory();
+    vec_push(&tree->nodes, {parent, value});
+    tree->index.appended++;
+    return tree->nodes.count - 1;
+}
+
+/* Hashes the nodes that were appended. */
+void prefix_tree_index_appended(struct prefix_tree *tree);
+
+/* The child with this value, or NO_ID. It may miss a node that was appended and is not indexed. */
+u32 prefix_tree_find(const struct prefix_tree *tree, u32 parent, u32 value);
 
 /* Asks for the memory that prefix_tree_child() will look at first. */
 static inline void prefix_tree_prefetch(const struct prefix_tree *tree, u32 parent, u32 value)

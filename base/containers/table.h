@@ -21,7 +21,8 @@ struct hash_index {
         u32 hash;
         u32 id_plus_one; /* 0 in a free slot */
     } * slots;
-    size_t mask; /* the number of slots, less one */
+    size_t mask;     /* the number of slots, less one */
+    size_t appended; /* how many of the last items were added without being indexed */
 };
 
 #define TABLE(Item)              \
@@ -55,6 +56,23 @@ struct hash_index {
         u32 entry_id_ = table_intern(table, __VA_ARGS__); \
         &(table)->items[entry_id_];                       \
     })
+
+/*
+ * Adds an item whose key is known to be new, and leaves it out of the index, which saves much time
+ * and memory if nothing is looked up afterwards. Call table_index_appended() before any lookup.
+ */
+#define table_append(table, ...)      \
+    do {                              \
+        vec_push(table, __VA_ARGS__); \
+        (table)->index.appended++;    \
+    } while (0)
+
+#define table_index_appended(table, key_size)                                \
+    hash_index_add_appended(&(table)->index, (table)->items, (table)->count, \
+                            sizeof *(table)->items, key_size)
+
+void hash_index_add_appended(struct hash_index *index, const void *items, size_t count,
+                             size_t item_size, size_t key_size);
 
 /*
  * A lookup in a large table waits for memory twice: for the slot, then for the item. With many keys

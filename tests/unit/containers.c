@@ -56,6 +56,41 @@ TEST(a_tree_has_one_node_for_each_path)
     prefix_tree_deinit(&tree);
 }
 
+TEST(what_was_appended_is_found_later)
+{
+    TABLE(u64) table = {0};
+    struct prefix_tree tree, plain;
+    prefix_tree_init(&tree);
+    prefix_tree_init(&plain);
+    u64 seed = 1;
+    for (u64 key = 0; key < 3000; key++) {
+        bool appends = next_random(&seed) % 4;
+        if (appends) {
+            table_append(&table, key);
+        } else {
+            table_index_appended(&table, sizeof key);
+            assert_int_equal(table_intern(&table, &key), key);
+            assert_int_equal(table_find(&table, &(u64){key / 2}), key / 2);
+        }
+
+        u32 count = plain.nodes.count, value = next_random(&seed) % 3;
+        u32 parent = count - 1 - next_random(&seed) % MIN(count, 4);
+        u32 child = prefix_tree_child(&plain, parent, value);
+        assert_int_equal(appends && child == count ? prefix_tree_append(&tree, parent, value)
+                                                   : prefix_tree_child(&tree, parent, value),
+                         child);
+    }
+    prefix_tree_index_appended(&tree);
+    for (u32 id = 1; id < plain.nodes.count; id++) {
+        struct tree_node node = plain.nodes.items[id];
+        assert_int_equal(prefix_tree_find(&tree, node.parent, node.value), id);
+        assert_int_equal(prefix_tree_find(&tree, id, 3), NO_ID);
+    }
+    prefix_tree_deinit(&plain);
+    prefix_tree_deinit(&tree);
+    table_deinit(&table);
+}
+
 TEST(a_walk_goes_by_rank_and_can_skip)
 {
     struct prefix_tree tree;
@@ -125,6 +160,7 @@ GROUP(containers, cmocka_unit_test(a_table_keeps_its_ids_as_it_grows),
       cmocka_unit_test(an_interner_tells_prefixes_apart),
       cmocka_unit_test(a_search_counts_the_items_up_to_a_key),
       cmocka_unit_test(a_tree_has_one_node_for_each_path),
+      cmocka_unit_test(what_was_appended_is_found_later),
       cmocka_unit_test(a_walk_goes_by_rank_and_can_skip),
       cmocka_unit_test(a_radix_sort_keeps_equal_keys_in_order),
       cmocka_unit_test(a_pool_runs_each_job_once))
