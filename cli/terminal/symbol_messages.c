@@ -86,11 +86,13 @@ static void summarize_causes(struct out *out, const struct cause_report *report,
     double self = percent_of(report->unnamed_self, report->total);
     double unnamed = percent_of(report->unnamed, report->total);
     double truncated = percent_of(report->truncated, report->total);
-    if (unnamed >= LEAST_PERCENT_SHOWN)
+    if (self >= LEAST_PERCENT_SHOWN)
         out_printf(out, "%.1f%% of %s self cost has no name", self, whose);
-    if (unnamed - self >= LEAST_PERCENT_SHOWN)
+    if (out->size && unnamed - self >= LEAST_PERCENT_SHOWN)
         out_printf(out, "%s%.1f%% of the weight has frames without names",
                    truncated >= LEAST_PERCENT_SHOWN ? ", " : ", and ", unnamed);
+    else if (!out->size && unnamed >= LEAST_PERCENT_SHOWN)
+        out_printf(out, "%.1f%% of %s weight has frames without names", unnamed, whose);
     if (truncated >= LEAST_PERCENT_SHOWN)
         out_printf(out, "%s%.1f%% of %s weight has truncated stacks", out->size ? ", and " : "",
                    truncated, out->size ? "the" : whose);
