@@ -168,7 +168,7 @@ static void write_tables(struct stats_table *table, const row_list *rows)
     write_summaries(table);
     if (!is_markdown && table->selection->baseline)
         stats_table_write_whole_change(table);
-    if (!table->selection->baseline || table->events.count > 1)
+    if (!table->selection->baseline || table->events.count > 1 || table->durations)
         stats_table_write_rows(table, NULL, for_people, rows);
     if (table->selection->baseline)
         stats_table_write_changes(table, rows);

@@ -127,6 +127,17 @@ def test_baselines_that_do_not_match_say_so(plain, tmp_path):
     run("stats", "--base", "other", "new", "-o", "other", status=2)
 
 
+def test_a_warning_about_callers_says_nothing_of_self_cost(simple, plain, tmp_path):
+    recording = Recording()
+    app = recording.start(100, "app", plain)
+    recording.mmap(100, 0x1000, 0x1000, "/absent.so")
+    recording.sample(100, [*app.stack("alpha"), 0x1100])
+    path = recording.write(tmp_path / "callers")
+    assert "warning: 100.0% of the weight has frames without names" in run("stats", path).err
+    assert "warning: 100.0% of the baseline's weight has frames without names" in run(
+        "stats", "--base", path, simple).err
+
+
 def test_flaws_of_the_baseline_count(simple, tmp_path):
     recording = Recording()
     recording.sample(1, [1])

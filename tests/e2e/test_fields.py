@@ -176,6 +176,18 @@ def test_the_spread_of_durations(plain, count):
         assert row["duration_mean"] == pytest.approx(statistics.mean(lengths), abs=1)
 
 
+def test_the_table_has_durations_beside_a_baseline(plain):
+    for name, length in (("old", 5), ("new", 7)):
+        traced = Traced(plain, "probe_app:f", "probe_app:f__return")
+        traced.thread(100, "app")
+        traced.sample("probe_app:f", 0, 100, "main;alpha", 1)
+        traced.sample("probe_app:f__return", length, 100, "main", 1)
+        traced.write(name)
+    alone = run("stats", "--weight", "duration", "new").out.split("\n", 1)[1]
+    compared = run("stats", "--weight", "duration", "--base", "old", "new").out
+    assert "median" in alone and alone in compared and "Largest rises" in compared
+
+
 def test_info_lists_the_fields(requests):
     events = json.loads(run("info", "--format", "json").out)["events"]
     assert events[0]["fields"] is None and "field.pid" in events[1]["fields"].split()
