@@ -63,41 +63,11 @@ static void write_frequent(struct json *json, const struct profile *profile,
     json_end_array(json);
 }
 
-static int compare_costs(const void *a, const void *b, void *chains)
-{
-    const struct frequent_chain *all = chains;
-    return COMPARE(all[*(const u32 *)b].cycles, all[*(const u32 *)a].cycles);
-}
-
-/*
- * A sample of a call stack costs one period whatever its stack, so a curve over samples would be a
- * diagonal. This one counts each distinct chain once.
- */
-static void find_curve_of_distinct_chains(double *curve, const struct chain_report *report)
-{
-    const struct frequent_chain *chains = report->frequent.items;
-    size_t count = report->frequent.count, passed = 0;
-    u32 *order = sorted_ids(count, compare_costs, chains);
-    double cost = 0;
-    for (size_t point = 0; count && point < CURVE_POINTS; point++) {
-        double wanted = (double)count * (double)point / (CURVE_POINTS - 1);
-        for (; passed + 1 < count && (double)passed + 1 < wanted; passed++)
-            cost += (double)chains[order[passed]].cycles;
-        double part = (double)chains[order[passed]].cycles * (wanted - (double)passed);
-        curve[point] = (cost + part) / (double)report->total.cycles;
-    }
-    free(order);
-}
-
 static void write_curve(struct json *json, const struct chain_report *report)
 {
-    double distinct[CURVE_POINTS] = {0};
-    if (report->from_call_stacks && report->total.cycles)
-        find_curve_of_distinct_chains(distinct, report);
-    const double *curve = report->from_call_stacks ? distinct : report->curve;
     json_begin_array(json, "curve");
     for (size_t point = 0; report->total.cycles && point < CURVE_POINTS; point++)
-        out_printf(json_member(json, NULL), "%.6f", curve[point]);
+        out_printf(json_member(json, NULL), "%.6f", report->curve[point]);
     json_end_array(json);
 }
 

@@ -209,18 +209,20 @@ static void gather_log(struct analysis *self)
     }
 }
 
-/* The profile keeps only the sum of a stack's periods, so each of its samples is given the mean. */
+/*
+ * A sample of a call stack costs one period whatever its stack, so a curve over samples would be a
+ * diagonal. Each distinct chain counts once in it instead.
+ */
 static void gather_call_stacks(struct analysis *self)
 {
     for (u32 node = 1; node < self->stacks.nodes.count; node++) {
         list_stack(self, node);
-        if (!self->functions.count)
-            continue;
-        u64 count = MAX(self->weights[node].samples, 1),
-            cost = selection_value(self->selection, self->weights[node]);
-        add_chain(self, count, cost);
-        vec_push(&self->costs, {.cost = (double)cost / (double)count, .count = count});
+        if (self->functions.count)
+            add_chain(self, MAX(self->weights[node].samples, 1),
+                      selection_value(self->selection, self->weights[node]));
     }
+    vec_foreach (chain, &self->report->frequent)
+        vec_push(&self->costs, {.cost = (double)chain->cycles, .count = 1});
 }
 
 static void count_pairs(struct chain_report *report, const struct frequent_chain *chain)
@@ -276,10 +278,11 @@ static void draw_curve(struct analysis *self)
 {
     struct chain_report *report = self->report;
     vec_sort(&self->costs, compare_costs, NULL);
+    u64 count = report->from_call_stacks ? report->frequent.count : report->chains;
     double chains_before = 0, cost_before = 0;
     const struct cost_bucket *bucket = self->costs.items;
     for (size_t point = 0; report->total.cycles && bucket && point < CURVE_POINTS; point++) {
-        double chains = (double)report->chains * (double)point / (CURVE_POINTS - 1);
+        double chains = (double)count * (double)point / (CURVE_POINTS - 1);
         for (; bucket < vec_last(&self->costs) && chains_before + (double)bucket->count < chains;
              bucket++) {
             chains_before += (double)bucket->count;

@@ -277,6 +277,8 @@ def test_without_branch_stacks_chains_are_call_stacks(simple):
                                  ("main", "0", "4", "")]
     pairs = run("chains", simple, "--by", "function", "--format", "csv", "--part", "pairs").out
     assert pairs.splitlines()[1] == "main,alpha,3,75.00,1.00"
+    curve = run("chains", simple, "--by", "function", "--format", "csv", "--part", "curve").out
+    assert "50.00,75.00" in curve.splitlines()  # one of the two distinct chains
 
 
 def test_the_charts(program, tmp_path):
