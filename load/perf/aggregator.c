@@ -97,7 +97,10 @@ static bool start_sample(struct aggregator *aggregator, struct pending *pending,
                          struct last_thread *thread, struct time_window window,
                          const struct suspect_maps *suspects)
 {
-    const struct perf_sample *sample = &pending->job.sample;
+    struct perf_sample *sample = &pending->job.sample;
+    const struct perf_event *event = &aggregator->builder.header->events.list.items[sample->event];
+    if (sample->branches.count && !plan_uses_branches(&aggregator->options->plan, event))
+        sample->branches.count = 0;
     const struct event_role *role = derivation_role(aggregator->derivation, sample->event);
     bool is_counted =
         time_window_has(window, sample->stamp.time) && !(role && role->kind == THREAD_ENTRY);
@@ -177,12 +180,12 @@ void aggregator_add_batch(struct aggregator *aggregator, const struct sample_bat
 {
     struct pending group[BATCH_LIVE_SAMPLES];
     struct last_thread thread = {0};
-    sample_batch_reader_start(&aggregator->reader, batch);
-    while (aggregator->reader.count < batch->count) {
+    sample_batch_reader_start(&aggregator->reader, batch, &aggregator->builder.header->events);
+    for (size_t read = BATCH_LIVE_SAMPLES; read == BATCH_LIVE_SAMPLES;) {
         struct pending *end = group;
-        for (size_t i = 0;
-             i < BATCH_LIVE_SAMPLES && sample_batch_next(&aggregator->reader, &end->job.sample);
-             i++)
+        for (read = 0;
+             read < BATCH_LIVE_SAMPLES && sample_batch_next(&aggregator->reader, &end->job.sample);
+             read++)
             end += start_sample(aggregator, end, &thread, window, suspects);
         for (struct pending *pending = group; pending < end; pending++) {
             pending->key.stack = stack_builder_finish(&aggregator->builder, &pending->job);

@@ -50,6 +50,13 @@ struct aggregator *aggregator_create(const struct load_options *options,
                                      struct derivation *derivation, u32 number);
 void aggregator_destroy(struct aggregator *aggregator);
 
+/* Whether the branch stacks of this event's samples are of any use. */
+static inline bool plan_uses_branches(const struct load_plan *plan, const struct perf_event *event)
+{
+    return plan->branches.edges || perf_event_has_lbr_stack(event) ||
+           perf_event_has_calls_and_returns(event);
+}
+
 /* All sideband records up to the batch's latest time must have been applied to the symbolizer. */
 void aggregator_add_batch(struct aggregator *aggregator, const struct sample_batch *batch,
                           struct time_window window, const struct suspect_maps *suspects);

@@ -1,6 +1,7 @@
 #include "load/perf/sample_batch.h"
 
 #include "base/containers/prefetch.h"
+#include "base/io/file.h"
 
 #include <string.h>
 
@@ -24,6 +25,38 @@ struct sizes {
 #define PAYLOAD_HEAD_SIZE \
     (offsetof(struct perf_sample, raw) - offsetof(struct perf_sample, data_address))
 #define HEAD_WORDS WORDS_IN(FIXED_SIZE + sizeof(struct sizes))
+
+/* What precedes the words of a batch in a file. */
+struct stored_head {
+    u64 latest_time, earliest_time, count, longest_chain, word_count;
+};
+
+struct sample_batch *sample_batch_create(void)
+{
+    struct sample_batch *batch = NEW(struct sample_batch);
+    sample_batch_clear(batch);
+    return batch;
+}
+
+void sample_batch_destroy(struct sample_batch *batch)
+{
+    if (!batch)
+        return;
+    mapped_part_release(batch->part);
+    vec_deinit(&batch->runs);
+    vec_deinit(&batch->words);
+    free(batch);
+}
+
+void sample_batch_clear(struct sample_batch *batch)
+{
+    mapped_part_release(batch->part);
+    batch->part = NULL;
+    batch->next = NULL;
+    batch->earliest_time = UINT64_MAX;
+    batch->latest_time = batch->count = batch->longest_chain = 0;
+    batch->runs.count = batch->words.count = batch->outer_count = 0;
+}
 
 static size_t words_in(struct sizes sizes)
 {
@@ -59,10 +92,13 @@ bool sample_batch_add(struct sample_batch *batch, const struct perf_sample *samp
         .user_regs = sample->user_regs.count,
         .user_stack = sample->user_stack.size,
         .payload = with_payload ? MIN(PAYLOAD_HEAD_SIZE + sample->raw.size, UINT16_MAX) : 0};
-    if (words_in(sizes) > ARRAY_SIZE(batch->words) - batch->size)
+    size_t room = WORDS_IN(BATCH_CAPACITY) - batch->words.count;
+    if (words_in(sizes) > room)
         return false;
 
-    u64 *at = batch->words + batch->size;
+    /* Between runs there are few copies. Without runs the batch will fill. */
+    vec_reserve(&batch->words, batch->part ? words_in(sizes) : room);
+    u64 *at = batch->words.items + batch->words.count;
     memcpy(at, sample, FIXED_SIZE);
     memcpy((u8 *)at + FIXED_SIZE, &sizes, sizeof sizes);
     at = append(at + HEAD_WORDS, chain.items, sizes.own_frames * sizeof(u64));
@@ -74,7 +110,7 @@ bool sample_batch_add(struct sample_batch *batch, const struct perf_sample *samp
                     PAYLOAD_HEAD_SIZE);
         at = append(at, sample->raw.bytes, sizes.payload - PAYLOAD_HEAD_SIZE);
     }
-    batch->size = at - batch->words;
+    batch->words.count = at - batch->words.items;
     for (size_t line = 0; line < PREFETCHED_LINES; line++)
         prefetch_to_write(at, PREFETCH_DISTANCE + line * CACHE_LINE_SIZE);
 
@@ -89,10 +125,53 @@ bool sample_batch_add(struct sample_batch *batch, const struct perf_sample *samp
     return true;
 }
 
-void sample_batch_reader_start(struct sample_batch_reader *reader, const struct sample_batch *batch)
+bool sample_batch_add_run(struct sample_batch *batch, const struct sample_run *run)
+{
+    if (!batch->part)
+        batch->part = mapped_part_share(run->part);
+    if (batch->part != run->part)
+        return false;
+    vec_push(&batch->runs, run->records);
+    batch->count += run->count;
+    batch->latest_time = MAX(batch->latest_time, run->latest_time);
+    batch->earliest_time = MIN(batch->earliest_time, run->earliest_time);
+    return true;
+}
+
+int sample_batch_write(const struct sample_batch *batch, int fd)
+{
+    struct stored_head head = {.latest_time = batch->latest_time,
+                               .earliest_time = batch->earliest_time,
+                               .count = batch->count,
+                               .longest_chain = batch->longest_chain,
+                               .word_count = batch->words.count};
+    int failure = write_all(fd, &head, sizeof head);
+    return failure ? failure : write_all(fd, batch->words.items, head.word_count * sizeof(u64));
+}
+
+int sample_batch_read(struct sample_batch *batch, int fd)
+{
+    struct stored_head head;
+    int failure = 0;
+    if (file_read(fd, &head, sizeof head, &failure) < sizeof head)
+        return failure;
+    batch->latest_time = head.latest_time;
+    batch->earliest_time = head.earliest_time;
+    batch->count = head.count;
+    batch->longest_chain = head.longest_chain;
+    vec_reserve(&batch->words, head.word_count);
+    batch->words.count = head.word_count;
+    file_read(fd, batch->words.items, head.word_count * sizeof(u64), &failure);
+    return failure;
+}
+
+void sample_batch_reader_start(struct sample_batch_reader *reader, const struct sample_batch *batch,
+                               const struct perf_events *events)
 {
     reader->batch = batch;
-    reader->position = reader->count = 0;
+    reader->events = events;
+    reader->run = (struct run_records){0};
+    reader->next_run = reader->position = reader->count = 0;
     vec_reserve(&reader->chains, BATCH_LIVE_SAMPLES * batch->longest_chain);
     reader->chain_end = reader->chains.items;
 }
@@ -112,12 +191,10 @@ static void read_payload(const u64 *at, size_t size, struct perf_sample *sample)
     }
 }
 
-bool sample_batch_next(struct sample_batch_reader *reader, struct perf_sample *sample)
+static void read_copy(struct sample_batch_reader *reader, struct perf_sample *sample)
 {
     const struct sample_batch *batch = reader->batch;
-    if (reader->position >= batch->size)
-        return false;
-    const u64 *at = batch->words + reader->position;
+    const u64 *at = batch->words.items + reader->position;
     struct sizes sizes;
     memcpy(sample, at, FIXED_SIZE);
     memcpy(&sizes, (const u8 *)at + FIXED_SIZE, sizeof sizes);
@@ -135,5 +212,19 @@ bool sample_batch_next(struct sample_batch_reader *reader, struct perf_sample *s
     reader->position += words_in(sizes);
     for (size_t line = 0; line < PREFETCHED_LINES; line++)
         prefetch_to_read(at, PREFETCH_DISTANCE + line * CACHE_LINE_SIZE);
+}
+
+bool sample_batch_next(struct sample_batch_reader *reader, struct perf_sample *sample)
+{
+    const struct sample_batch *batch = reader->batch;
+    if (reader->position < batch->words.count) {
+        read_copy(reader, sample);
+        return true;
+    }
+    while (!run_records_next(&reader->run, reader->events, sample)) {
+        if (reader->next_run == batch->runs.count)
+            return false;
+        reader->run = batch->runs.items[reader->next_run++];
+    }
     return true;
 }

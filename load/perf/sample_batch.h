@@ -1,39 +1,36 @@
 /*
- * A batch holds copies of samples, so that they can wait for sideband records or move to another
- * thread.
+ * A batch holds samples, so that they can wait for sideband records or move to another thread. It
+ * refers to runs of samples, all in one mapped part, and has copies of the samples that came one by
+ * one.
  *
- * Waiting samples take most of a conversion's memory, so they are packed: a call chain omits the
- * outer frames that it shares with the previous one.
+ * Waiting samples take most of a conversion's memory, so the copies are packed: a call chain omits
+ * the outer frames that it shares with the previous one.
  */
 #pragma once
 
 #include "base/containers/vec.h"
-#include "parser/perfdata/record.h"
+#include "parser/perfdata/sample_run.h"
 
 #define BATCH_CAPACITY (512 * KIB)
 #define SHARED_FRAME_LIMIT 128
 
 struct sample_batch {
     struct sample_batch *next;
-    u64 outer_frames[SHARED_FRAME_LIMIT]; /* of the previous chain; aligned to the end */
-    size_t outer_count;
-
-    /* The remaining fields hold no pointers, so they can be written to a file and read back. */
     u64 latest_time, earliest_time;
     u64 count;
+
+    struct mapped_part *part; /* a reference, or NULL */
+    VEC(struct run_records) runs;
+
+    VEC(u64) words; /* the copies */
     u64 longest_chain;
-    u64 size; /* in words */
-    u64 words[BATCH_CAPACITY / sizeof(u64)];
+    u64 outer_frames[SHARED_FRAME_LIMIT]; /* of the previous chain; aligned to the end */
+    size_t outer_count;
 };
 
-#define BATCH_PLAIN_OFFSET offsetof(struct sample_batch, latest_time)
-
-static inline void sample_batch_clear(struct sample_batch *batch)
-{
-    batch->next = NULL;
-    batch->earliest_time = UINT64_MAX;
-    batch->outer_count = batch->latest_time = batch->count = batch->longest_chain = batch->size = 0;
-}
+struct sample_batch *sample_batch_create(void);
+void sample_batch_destroy(struct sample_batch *batch); /* it may be NULL */
+void sample_batch_clear(struct sample_batch *batch);
 
 /*
  * Returns false if there is no room. An empty batch has room for any sample. The fields from
@@ -42,20 +39,32 @@ static inline void sample_batch_clear(struct sample_batch *batch)
 bool sample_batch_add(struct sample_batch *batch, const struct perf_sample *sample,
                       bool with_payload);
 
+/* Returns false if the batch has runs of another part. */
+bool sample_batch_add_run(struct sample_batch *batch, const struct sample_run *run);
+
+/* Appends a batch without runs to a file. Returns 0 or an errno value. */
+int sample_batch_write(const struct sample_batch *batch, int fd);
+
+/* Reads the next such batch into an empty one, which stays empty at the end of the file. */
+int sample_batch_read(struct sample_batch *batch, int fd);
+
 /* This many of the most recently read samples stay valid. */
 #define BATCH_LIVE_SAMPLES 16
 
 /* A reader starts out zeroed, and can be reused for any number of batches. */
 struct sample_batch_reader {
     const struct sample_batch *batch;
-    size_t position, count;
-    const u64 *chain_end; /* of the last sample */
+    const struct perf_events *events;
+    struct run_records run; /* what is left of the current one */
+    size_t next_run;
+    size_t position, count; /* of the copies */
+    const u64 *chain_end;   /* of the last sample */
     VEC(u64) chains;
 };
 
-void sample_batch_reader_start(struct sample_batch_reader *reader,
-                               const struct sample_batch *batch);
+void sample_batch_reader_start(struct sample_batch_reader *reader, const struct sample_batch *batch,
+                               const struct perf_events *events);
 void sample_batch_reader_deinit(struct sample_batch_reader *reader);
 
-/* Returns false at the end of the batch. The sample's arrays are aligned. */
+/* Gives the samples in any order, and false after the last. The sample's arrays are aligned. */
 bool sample_batch_next(struct sample_batch_reader *reader, struct perf_sample *sample);

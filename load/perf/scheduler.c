@@ -52,6 +52,12 @@ static void read_symbols(void *object)
     object_read_symbols(object);
 }
 
+/* The kernel's symbols take long to read, so that starts once they are sure to be needed. */
+static bool awaits_kernel_symbols(const struct scheduler *self)
+{
+    return self->saw_kernel && self->symbolizer->kernel->reference_symbol && !self->prepared_kernel;
+}
+
 /* Applies the sideband records up to `time` to the symbolizer. */
 static void apply_sideband(struct scheduler *self, u64 time)
 {
@@ -77,8 +83,7 @@ static void apply_sideband(struct scheduler *self, u64 time)
         filter_window(&self->workers->options->filter, perf_record_stats_start(&data->stats),
                       perf_record_stats_end(&data->stats));
 
-    /* The kernel's symbols take long to read, so that starts once they are sure to be needed. */
-    if (self->saw_kernel && symbolizer->kernel->reference_symbol && !self->prepared_kernel) {
+    if (awaits_kernel_symbols(self)) {
         pool_submit(self->workers->options->pool, &self->preparing, read_symbols,
                     symbolizer->kernel);
         self->prepared_kernel = true;
@@ -108,11 +113,6 @@ static void report(const struct scheduler *self)
                         source->seekable ? source->size : 0);
 }
 
-static size_t plain_size(const struct sample_batch *batch)
-{
-    return offsetof(struct sample_batch, words) - BATCH_PLAIN_OFFSET + batch->size * sizeof(u64);
-}
-
 static void spill_or_drop_held(struct scheduler *self)
 {
     if (self->phase == PHASE_BY_ROUNDS) {
@@ -123,8 +123,7 @@ static void spill_or_drop_held(struct scheduler *self)
     vec_foreach (batch, &self->held) {
         int failure = 0;
         if (self->phase == PHASE_SPILLING && !self->error)
-            failure =
-                write_all(self->spill_fd, (u8 *)*batch + BATCH_PLAIN_OFFSET, plain_size(*batch));
+            failure = sample_batch_write(*batch, self->spill_fd);
         if (failure)
             self->error = file_temporary_error(failure);
         workers_discard(self->workers, *batch);
@@ -155,6 +154,16 @@ static u64 submitted_until(const struct scheduler *self, u64 watermark)
     return time;
 }
 
+/* Whether the workers must stop for apply_sideband() before they get the samples up to `time`. */
+static bool has_news(const struct scheduler *self, u64 time)
+{
+    const struct workers *workers = self->workers;
+    return !self->has_described_host || sideband_queue_has_due(&self->sideband, time) ||
+           self->listed_ids < self->data->header.build_ids.count || awaits_kernel_symbols(self) ||
+           self->data->header.is_pipe /* a jitdump may be growing */ ||
+           filter_has_time(&workers->options->filter) || workers->derivation.roles;
+}
+
 static void on_watermark(void *context, u64 time)
 {
     struct scheduler *self = context;
@@ -171,17 +180,13 @@ static void on_watermark(void *context, u64 time)
         ready++;
     if (self->phase == PHASE_BY_ROUNDS && (ready >= RELEASED_BATCHES || has_backlog) &&
         self->data->stats.has_initial_state) {
-        apply_sideband(self, time);
-        derivation_release(derivation, submitted_until(self, time));
+        if (has_news(self, time)) {
+            apply_sideband(self, time);
+            derivation_release(derivation, submitted_until(self, time));
+        }
+        workers_throttle(self->workers);
         submit_held(self, ready);
     }
-}
-
-static bool needs_branches(const struct scheduler *self, const struct perf_sample *sample)
-{
-    const struct perf_event *event = &self->data->header.events.list.items[sample->event];
-    return self->workers->options->plan.branches.edges || perf_event_has_lbr_stack(event) ||
-           perf_event_has_calls_and_returns(event);
 }
 
 /* The kernel's mapping predates the recording, so its symbols need not wait for a round to end. */
@@ -217,6 +222,13 @@ static const struct perf_sample *weigh(struct scheduler *self, const struct perf
     return copy;
 }
 
+static void add_to_totals(struct scheduler *self, u32 event, struct weight weight)
+{
+    while (unlikely(self->totals->count <= event))
+        vec_push(self->totals, {0});
+    weight_add(&self->totals->items[event], weight);
+}
+
 static void on_sample(void *context, const struct perf_sample *sample)
 {
     struct scheduler *self = context;
@@ -229,9 +241,7 @@ static void on_sample(void *context, const struct perf_sample *sample)
     if (unlikely(self->weigher->key))
         sample = weigh(self, sample, &weighed);
     if (self->phase != PHASE_SECOND_PASS) {
-        while (unlikely(self->totals->count <= sample->event))
-            vec_push(self->totals, {0});
-        weight_add(&self->totals->items[sample->event], (struct weight){1, sample->period});
+        add_to_totals(self, sample->event, (struct weight){1, sample->period});
         if (unlikely(sample->mode == MODE_KERNEL && !self->saw_kernel))
             on_first_kernel_sample(self);
     } else if (self->to_skip) {
@@ -242,7 +252,8 @@ static void on_sample(void *context, const struct perf_sample *sample)
         return;
 
     struct perf_sample without_branches;
-    if (sample->branches.count && !needs_branches(self, sample)) {
+    const struct perf_event *event = &self->data->header.events.list.items[sample->event];
+    if (sample->branches.count && !plan_uses_branches(&self->workers->options->plan, event)) {
         without_branches = *sample;
         without_branches.branches.count = 0;
         sample = &without_branches;
@@ -252,6 +263,47 @@ static void on_sample(void *context, const struct perf_sample *sample)
     if (unlikely(!sample_batch_add(self->filling, sample, with_payload))) {
         finish_batch(self);
         sample_batch_add(self->filling, sample, with_payload);
+    }
+}
+
+/* Weights from a field, waits and durations all need this thread to see each sample. */
+static struct pool *pool_for_runs(void *context)
+{
+    struct scheduler *self = context;
+    bool is_possible = !self->weigher->key && !derivation_to_feed(self);
+    return is_possible ? self->workers->options->pool : NULL;
+}
+
+static void deliver_singly(struct scheduler *self, struct run_records records)
+{
+    for (struct perf_sample sample;
+         run_records_next(&records, &self->data->header.events, &sample);)
+        on_sample(self, &sample);
+}
+
+static void on_sample_run(void *context, const struct sample_run *run)
+{
+    struct scheduler *self = context;
+    if (self->to_skip && self->to_skip < run->count) {
+        deliver_singly(self, run->records);
+        return;
+    }
+    if (self->seen / SAMPLES_PER_REPORT != (self->seen + run->count) / SAMPLES_PER_REPORT)
+        report(self);
+    self->seen += run->count;
+    if (self->phase != PHASE_SECOND_PASS) {
+        for (const struct run_total *total = run->totals; total < run->totals + run->total_count;
+             total++)
+            add_to_totals(self, total->event, (struct weight){total->samples, total->period});
+        if (run->has_kernel_samples && !self->saw_kernel)
+            on_first_kernel_sample(self);
+    } else if (self->to_skip) {
+        self->to_skip -= run->count;
+        return;
+    }
+    if (self->phase != PHASE_SIDEBAND_ONLY && !sample_batch_add_run(self->filling, run)) {
+        finish_batch(self);
+        sample_batch_add_run(self->filling, run);
     }
 }
 
@@ -290,6 +342,8 @@ static struct perf_visitor visitor_of(struct scheduler *self)
 {
     return (struct perf_visitor){.context = self,
                                  .sample = on_sample,
+                                 .pool_for_runs = pool_for_runs,
+                                 .sample_run = on_sample_run,
                                  .sideband = on_sideband,
                                  .context_switch = on_context_switch,
                                  .lost = on_lost,
@@ -307,13 +361,10 @@ static void count_batch(struct scheduler *self, struct sample_batch *batch)
 static struct error *read_spilled(struct scheduler *self,
                                   void (*use)(struct scheduler *self, struct sample_batch *batch))
 {
-    size_t head_size = offsetof(struct sample_batch, words) - BATCH_PLAIN_OFFSET;
     int failure = lseek(self->spill_fd, 0, SEEK_SET) < 0 ? errno : 0;
     while (!failure) {
         struct sample_batch *batch = workers_take_batch(self->workers);
-        if (file_read(self->spill_fd, (u8 *)batch + BATCH_PLAIN_OFFSET, head_size, &failure) ==
-            head_size)
-            file_read(self->spill_fd, batch->words, batch->size * sizeof(u64), &failure);
+        failure = sample_batch_read(batch, self->spill_fd);
         if (failure || !batch->count) {
             workers_discard(self->workers, batch);
             break;
@@ -332,7 +383,7 @@ static void note_pages_of_sample(void *context, const struct perf_sample *sample
 static void note_pages_of_batch(struct scheduler *self, const struct sample_batch *batch)
 {
     struct sample_batch_reader reader = {0};
-    sample_batch_reader_start(&reader, batch);
+    sample_batch_reader_start(&reader, batch, &self->data->header.events);
     for (struct perf_sample sample; sample_batch_next(&reader, &sample);)
         note_pages_of_sample(self, &sample);
     sample_batch_reader_deinit(&reader);
@@ -410,7 +461,7 @@ struct error *schedule_counting(struct perfdata *data, struct workers *workers,
 
     vec_foreach (batch, &self.held)
         workers_discard(workers, *batch);
-    free(self.filling);
+    sample_batch_destroy(self.filling);
     workers_release_batches(workers);
     vec_deinit(&self.held);
     sideband_queue_deinit(&self.sideband);

@@ -36,6 +36,8 @@ void sideband_queue_deinit(struct sideband_queue *queue)
 
 void sideband_queue_add(struct sideband_queue *queue, const struct perf_sideband *sideband)
 {
+    if (!sideband_queue_has_due(queue, sideband->stamp.time))
+        queue->earliest_time = sideband->stamp.time;
     vec_push(&queue->records, *sideband);
     const char **text = text_of(vec_last(&queue->records));
     if (text)
@@ -174,4 +176,6 @@ void sideband_queue_apply(struct sideband_queue *queue, u64 time, struct symboli
     queue->records.count -= due;
     if (due)
         memmove(records, records + due, queue->records.count * sizeof *records);
+    if (queue->records.count)
+        queue->earliest_time = records->stamp.time;
 }

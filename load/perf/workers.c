@@ -1,7 +1,11 @@
 #include "load/perf/workers.h"
 
-/* The one reading thread cannot keep more workers busy, and each adds an aggregator to merge. */
-#define WORKER_LIMIT 4
+/*
+ * Each worker has an aggregator, which takes memory and learns the common stacks for itself. So a
+ * worker beyond the first few must be earned by so many more batches.
+ */
+#define FIRST_WORKERS 4
+#define BATCHES_PER_WORKER 16
 
 #define WAITING_BATCH_LIMIT 16
 
@@ -47,7 +51,7 @@ void workers_release_batches(struct workers *self)
     while (self->spare) {
         struct sample_batch *batch = self->spare;
         self->spare = batch->next;
-        free(batch);
+        sample_batch_destroy(batch);
     }
 }
 
@@ -55,7 +59,7 @@ void workers_reset(struct workers *self)
 {
     vec_foreach (aggregator, &self->aggregators)
         aggregator_destroy(*aggregator);
-    self->aggregators.count = 0;
+    self->aggregators.count = self->submitted = 0;
     atomic_store(&self->aggregator_count, 0);
     derivation_reset(&self->derivation);
 }
@@ -81,15 +85,12 @@ struct sample_batch *workers_take_batch(struct workers *self)
         self->spare = batch->next;
     pthread_mutex_unlock(&self->lock);
 
-    if (!batch)
-        batch = mem_alloc(1, sizeof *batch);
-    sample_batch_clear(batch);
-
-    return batch;
+    return batch ? batch : sample_batch_create();
 }
 
 void workers_discard(struct workers *self, struct sample_batch *batch)
 {
+    sample_batch_clear(batch);
     pthread_mutex_lock(&self->lock);
     batch->next = self->spare;
     self->spare = batch;
@@ -129,7 +130,8 @@ void workers_submit(struct workers *self, struct sample_batch *batch)
 {
     pthread_mutex_lock(&self->lock);
     vec_push(&self->waiting, batch);
-    bool needs_worker = self->running < MIN(pool_threads(self->options->pool), WORKER_LIMIT);
+    u64 earned = FIRST_WORKERS + self->submitted++ / BATCHES_PER_WORKER;
+    bool needs_worker = self->running < MIN(pool_threads(self->options->pool), earned);
     self->running += needs_worker;
     pthread_mutex_unlock(&self->lock);
     if (needs_worker)
@@ -139,7 +141,7 @@ void workers_submit(struct workers *self, struct sample_batch *batch)
 void workers_throttle(struct workers *self)
 {
     pthread_mutex_lock(&self->lock);
-    count_waiting(self, WAITING_BATCH_LIMIT);
+    count_waiting(self, WAITING_BATCH_LIMIT + self->running);
     pthread_mutex_unlock(&self->lock);
 }
 

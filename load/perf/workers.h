@@ -1,5 +1,5 @@
 /*
- * Hands batches of samples to a few of the pool's threads. A thread takes an idle aggregator, or
+ * Hands batches of samples to the pool's threads. A thread takes an idle aggregator, or
  * creates one, and has it to itself until it stops counting. Batches are counted in any order.
  *
  * The thread that reads the recording drives the workers. They own their aggregators and the
@@ -28,6 +28,7 @@ struct workers {
     pthread_mutex_t lock;        /* guards the fields below */
     aggregator_list aggregators; /* those not in use; after workers_wait(), all of them */
     VEC(struct sample_batch *) waiting;
+    u64 submitted;              /* batches */
     unsigned running;           /* jobs that have been submitted and have not finished */
     struct sample_batch *spare; /* a list of discarded batches, for reuse */
 };

@@ -334,12 +334,20 @@ static const char *handle_trace_data(struct dispatcher *self, struct record_stre
     return record->body.overrun ? CORRUPT : NULL;
 }
 
+static void stop_read_ahead(struct dispatcher *self)
+{
+    read_ahead_destroy(self->read_ahead);
+    self->read_ahead = NULL;
+}
+
 static void handle_header_record(struct dispatcher *self, struct record_stream *stream,
                                  struct raw_record *record)
 {
     struct cursor body = record->body;
-    if (!self->header_is_complete && header_record_changes_events(record->type))
+    if (!self->header_is_complete && header_record_changes_events(record->type)) {
+        stop_read_ahead(self);
         announce_header_change(self);
+    }
     bool is_valid =
         self->header_is_complete || header_record_read(self->out.header, stream, record);
     if (record->type == RECORD_AUXTRACE_INFO && collects_trace(self)) {
@@ -459,11 +467,59 @@ static void finish_file(struct dispatcher *self, const struct record_stream *str
     self->out.stats->is_unflushed |= stream->is_unflushed;
 }
 
-struct error *dispatch_records(struct dispatcher *self, struct record_stream *stream)
+/* Is called after a file's first sample, by when the records that describe the events are read. */
+static void try_read_ahead(struct dispatcher *self, const struct record_stream *stream)
+{
+    const struct perf_header *header = self->out.header;
+    u64 fields = header->events.sample_types, offset;
+    bool can_have_runs =
+        (fields & SAMPLE_TIME) && !(fields & SAMPLE_READ) && !self->out.multiplexing->threads.count;
+    /* Most of a file with a trace is no records at all. */
+    bool can_read = stream->source->seekable && !header->swap && !HOST_IS_BIG_ENDIAN &&
+                    !header->aux_kind && record_stream_tell(stream, &offset);
+    struct pool *pool = can_have_runs && can_read && self->visitor.pool_for_runs
+                            ? self->visitor.pool_for_runs(self->visitor.context)
+                            : NULL;
+    if (pool)
+        self->read_ahead =
+            read_ahead_create(pool, stream->source, &header->events, offset, stream->range.end);
+    self->has_tried_read_ahead = true;
+}
+
+/* Does for all the samples of a run what handle_sample() does for one. */
+static void handle_run(struct dispatcher *self, struct sample_run *run)
+{
+    struct perf_record_stats *stats = self->out.stats;
+    run->records.position = stats->records + 1;
+    stats->records += run->count;
+    stats->has_samples = true;
+    perf_record_stats_note_time(stats, run->earliest_time);
+    perf_record_stats_note_time(stats, run->latest_time);
+    missing_records_pass_many(&self->missing, run->first, run->last, run->is_out_of_order);
+    self->latest_time = MAX(self->latest_time, run->latest_time);
+    self->resync.is_among_events = false;
+    self->visitor.sample_run(self->visitor.context, run);
+}
+
+/* Handles the runs that come next, if any, and then gives the record after them. */
+static bool next_record(struct dispatcher *self, struct record_stream *stream,
+                        struct raw_record *record)
+{
+    for (u64 offset; self->read_ahead && record_stream_tell(stream, &offset);) {
+        struct sample_run *run = read_ahead_find(self->read_ahead, offset);
+        if (!run)
+            break;
+        record_stream_skip(stream, run->records.left);
+        handle_run(self, run);
+    }
+    return record_stream_next(stream, record);
+}
+
+static struct error *handle_records(struct dispatcher *self, struct record_stream *stream)
 {
     const char *file = stream->source->name;
     u64 sideband_size = 0; /* unlike samples, these records stay in memory */
-    for (struct raw_record record; record_stream_next(stream, &record);) {
+    for (struct raw_record record; next_record(self, stream, &record);) {
         size_t size = RECORD_HEADER_SIZE + record.body.left;
         if (record.type != RECORD_SAMPLE && record.type <= LAST_KNOWN_KERNEL_RECORD) {
             struct error *error = source_check_can_hold(stream->source, sideband_size += size);
@@ -489,9 +545,20 @@ struct error *dispatch_records(struct dispatcher *self, struct record_stream *st
             if (problem)
                 return error_create(ERROR_INPUT, file, "%s", problem);
         }
+        if (unlikely(!self->has_tried_read_ahead) && record.type == RECORD_SAMPLE)
+            try_read_ahead(self, stream);
     }
-    finish_file(self, stream);
     return NULL;
+}
+
+struct error *dispatch_records(struct dispatcher *self, struct record_stream *stream)
+{
+    self->has_tried_read_ahead = false;
+    struct error *error = handle_records(self, stream);
+    stop_read_ahead(self);
+    if (!error)
+        finish_file(self, stream);
+    return error;
 }
 
 void dispatcher_finish(struct dispatcher *self)

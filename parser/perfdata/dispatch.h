@@ -8,6 +8,7 @@
 #include "parser/perfdata/framing/missing_records.h"
 #include "parser/perfdata/framing/stream.h"
 #include "parser/perfdata/leader_sampling.h"
+#include "parser/perfdata/read_ahead.h"
 #include "parser/perfdata/record_stats.h"
 #include "parser/perfdata/sample.h"
 #include "parser/perfdata/trace.h"
@@ -34,10 +35,12 @@ struct dispatcher {
     struct throttling throttling;
     struct leader_sampling leaders;
     struct deferred_chains deferred;
-    u64 latest_time;           /* the latest time of any record so far */
-    u64 watermark;             /* no record still to come is earlier */
-    bool has_initial_mappings; /* some process was running before the recording began */
-    u64 round_start_time;      /* the latest time when the last round ended */
+    struct read_ahead *read_ahead; /* of the current file, or NULL */
+    bool has_tried_read_ahead;     /* likewise */
+    u64 latest_time;               /* the latest time of any record so far */
+    u64 watermark;                 /* no record still to come is earlier */
+    bool has_initial_mappings;     /* some process was running before the recording began */
+    u64 round_start_time;          /* the latest time when the last round ended */
 };
 
 /*

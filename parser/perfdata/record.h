@@ -136,6 +136,9 @@ struct perf_lost {
     i32 cpu;
 };
 
+struct pool;
+struct sample_run;
+
 /* Receives records in file order, which is not time order. Any of the functions may be NULL. */
 struct perf_visitor {
     void *context;
@@ -143,6 +146,13 @@ struct perf_visitor {
     void (*sideband)(void *context, const struct perf_sideband *sideband);
     void (*context_switch)(void *context, const struct perf_switch *record);
     void (*lost)(void *context, const struct perf_lost *record);
+
+    /*
+     * This is asked once a file's first sample has been delivered. If it returns a pool, the file
+     * is read on those threads, and most of its samples go to `sample_run` and not to `sample`.
+     */
+    struct pool *(*pool_for_runs)(void *context);
+    void (*sample_run)(void *context, const struct sample_run *run);
 
     /* No record that is still to come is earlier than `time`. */
     void (*watermark)(void *context, u64 time);

@@ -1,17 +1,25 @@
 #include "parser/perfdata/sample.h"
 
-struct words read_words(struct cursor *body, u64 count, struct swap_space *space)
+static struct words swap_words(struct words words, struct swap_space *space)
+{
+    u64 *swapped = space->words + space->used;
+    for (size_t i = 0; i < words.count; i++)
+        swapped[i] = __builtin_bswap64(words.items[i]);
+    space->used += words.count;
+    return (struct words){swapped, words.count};
+}
+
+static ALWAYS_INLINE struct words take_words(struct cursor *body, u64 count,
+                                             struct swap_space *space)
 {
     struct span bytes = cursor_array(body, count, sizeof(u64));
     struct words words = {(const unaligned_u64 *)bytes.bytes, bytes.size / sizeof(u64)};
-    if (unlikely(body->swap)) {
-        u64 *swapped = space->words + space->used;
-        for (size_t i = 0; i < words.count; i++)
-            swapped[i] = __builtin_bswap64(words.items[i]);
-        words.items = swapped;
-        space->used += words.count;
-    }
-    return words;
+    return unlikely(body->swap) ? swap_words(words, space) : words;
+}
+
+struct words read_words(struct cursor *body, u64 count, struct swap_space *space)
+{
+    return take_words(body, count, space);
 }
 
 static bool find_event(const struct perf_events *events, const struct cursor *fields,
@@ -57,7 +65,7 @@ static ALWAYS_INLINE void read_fixed_fields(u64 fields, struct cursor *body,
         sample->period = cursor_u64(body);
 }
 
-static struct cursor split_read_field(u64 format, struct cursor *body)
+static ALWAYS_INLINE struct cursor split_read_field(u64 format, struct cursor *body)
 {
     struct cursor field = *body;
     u64 count = format & READ_GROUP ? cursor_u64(body) : 1;
@@ -199,18 +207,25 @@ const char *sample_decode(const struct perf_events *events, struct cursor *body,
 {
     clear(sample, misc & MISC_MODE_MASK);
     read_field->left = 0;
-    space->used = 0;
+    if (space)
+        space->used = 0;
     if (!find_event(events, body, sample))
         return "a sample belongs to none of the recording's events";
 
     const struct perf_event *event = &events->list.items[sample->event];
     u64 fields = event->sample_type;
     sample->period = event->period;
-    read_fixed_fields(fields, body, sample);
-    if (fields & SAMPLE_READ)
-        *read_field = split_read_field(event->read_format, body);
+    /* The usual fields are read through a copy of the cursor, which can stay in registers. */
+    struct cursor head = {.at = body->at, .left = body->left, .swap = body->swap};
+    read_fixed_fields(fields, &head, sample);
+    if (unlikely(fields & SAMPLE_READ))
+        *read_field = split_read_field(event->read_format, &head);
     if (fields & SAMPLE_CALLCHAIN)
-        sample->chain = read_words(body, cursor_u64(body), space);
+        sample->chain = take_words(&head, cursor_u64(&head), space);
+    body->at = head.at;
+    body->left = head.left;
+    body->overrun |= head.overrun;
+
     if (fields & SAMPLE_RAW) {
         struct cursor raw = cursor_split(body, cursor_u32(body));
         sample->raw = (struct span){raw.at, raw.left};

@@ -17,6 +17,7 @@ struct words read_words(struct cursor *body, u64 count, struct swap_space *space
  * Fills all of `sample` except `stamp.position`. `read_field` is set to the READ field, and is
  * empty if there is none. `body` is left with any bytes after the last field. Returns NULL, or what
  * is wrong with the record. The fields after the user stack are not checked against its size.
+ * `space` may be NULL if both the record and the host are little-endian.
  */
 const char *sample_decode(const struct perf_events *events, struct cursor *body, u16 misc,
                           struct swap_space *space, struct perf_sample *sample,

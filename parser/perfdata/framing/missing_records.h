@@ -46,6 +46,16 @@ static inline void missing_records_pass(struct missing_records *lost, struct tim
     lost->previous = record;
 }
 
+/* The same for a series of such records. */
+static inline void missing_records_pass_many(struct missing_records *lost,
+                                             struct timed_record first, struct timed_record last,
+                                             bool is_out_of_order)
+{
+    missing_records_pass(lost, first);
+    lost->is_out_of_order |= is_out_of_order;
+    lost->previous = last;
+}
+
 void missing_records_end_round(struct missing_records *lost, u64 latest_time);
 
 /* `is_timed` says whether sideband records have times, or take effect in the order of the file. */

@@ -8,6 +8,9 @@
 
 _Static_assert(WINDOW_SIZE > RESYNC_LOOKAHEAD, "a window must hold what resync_find() needs");
 
+/* How much is read after records were skipped, since more will probably be skipped soon. */
+#define READ_AFTER_JUMP (16 * KIB)
+
 #define LONGEST_STRAY_LINE (4 * KIB)
 
 /* A new decompressor knows nothing of how much the last one expanded, so there must be few. */
@@ -78,6 +81,9 @@ static bool fill(struct record_stream *stream, size_t size)
     if (unlikely(held(outer) < size)) {
         move_to_front(outer);
         size_t room = MIN(WINDOW_SIZE - outer->end, unread(stream));
+        if (stream->has_jumped && size <= READ_AFTER_JUMP)
+            room = MIN(room, READ_AFTER_JUMP);
+        stream->has_jumped = false;
         outer->end += source_read(stream->source, outer->bytes + outer->end, room);
     }
     return held(outer) >= size;
@@ -329,6 +335,20 @@ static void skip_payload(struct record_stream *stream)
     stream->payload_left = 0;
     if (source_skip(stream->source, MIN(far, unread(stream))) < far)
         stop(stream, offset, "the data that belongs to a record is cut short");
+}
+
+bool record_stream_tell(const struct record_stream *stream, u64 *offset)
+{
+    *offset = outer_offset(stream);
+    return !stream->payload_left && !stream->outer.is_suspect && !stream->is_compressed &&
+           !stream->has_missing_record && !stream->ended;
+}
+
+void record_stream_skip(struct record_stream *stream, u64 size)
+{
+    size_t near = MIN(size, held(&stream->outer));
+    stream->outer.start += near;
+    stream->has_jumped |= source_skip(stream->source, size - near) != 0;
 }
 
 bool record_stream_take_back(struct record_stream *stream, struct cursor surplus)

@@ -40,6 +40,7 @@ struct record_stream {
     bool has_missing_record; /* a RECORD_MISSING is to be delivered next */
     struct window outer, inner;
     u64 payload_left;
+    bool has_jumped; /* record_stream_skip() has gone beyond the outer window since the last read */
 
     struct decompressor *decompressor;
     struct span compressed; /* what the decompressor has yet to consume, in the outer window */
@@ -71,6 +72,15 @@ struct span record_stream_peek(struct record_stream *stream);
 
 /* False at the end. If that was not a clean end, the corruption log says so. */
 bool record_stream_next(struct record_stream *stream, struct raw_record *record);
+
+/*
+ * Gives the offset of the next record. Returns false unless that is simply the next header in the
+ * file, as it is not while the stream has compressed records or a corrupt part to deal with.
+ */
+bool record_stream_tell(const struct record_stream *stream, u64 *offset);
+
+/* Passes over sound records that have been read by other means, from that offset on. */
+void record_stream_skip(struct record_stream *stream, u64 size);
 
 /*
  * `surplus` is the unused end of the last record. If it begins like a record, the last record's

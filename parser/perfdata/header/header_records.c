@@ -5,7 +5,7 @@
 bool header_record_changes_events(u32 type)
 {
     return type == RECORD_ATTR || type == RECORD_EVENT_UPDATE || type == RECORD_FEATURE ||
-           type == RECORD_TRACING_DATA || type == RECORD_EVENT_TYPE;
+           type == RECORD_TRACING_DATA || type == RECORD_EVENT_TYPE || type == RECORD_ID_INDEX;
 }
 
 static bool read_attr(struct perf_header *header, struct cursor body)

@@ -1,0 +1,56 @@
+#include "parser/perfdata/sample_run.h"
+
+#include "parser/perfdata/deferred.h"
+#include "parser/perfdata/framing/raw_record.h"
+
+/*
+ * Where a record begins depends on the size of the one before it, so the CPU would wait for each
+ * header in turn. The bytes ahead are therefore prefetched.
+ */
+#define PREFETCH_DISTANCE (2 * KIB)
+#define PREFETCHED_LINES 4
+
+static bool has_aligned_arrays(const struct perf_sample *sample)
+{
+    uintptr_t addresses = (uintptr_t)sample->chain.items | (uintptr_t)sample->branches.items |
+                          (uintptr_t)sample->user_regs.items;
+    return addresses % sizeof(u64) == 0;
+}
+
+size_t sample_decode_for_run(const struct perf_events *events, struct span bytes,
+                             struct perf_sample *sample)
+{
+    struct cursor rest = {.at = bytes.bytes, .left = bytes.size};
+    struct raw_record record;
+    size_t size = record_read_header(&rest, &record);
+    if (!size || size > bytes.size || record.type != RECORD_SAMPLE)
+        return 0;
+    for (size_t line = 0; line < PREFETCHED_LINES; line++)
+        __builtin_prefetch(bytes.bytes + size + PREFETCH_DISTANCE + line * CACHE_LINE_SIZE);
+
+    struct cursor body = {.at = rest.at, .left = size - RECORD_HEADER_SIZE}, read_field;
+    bool stands_alone = !sample_decode(events, &body, record.misc, NULL, sample, &read_field) &&
+                        !body.left && !read_field.left && sample->stamp.time &&
+                        sample->stamp.time < OFF_CPU_TIME && !sample_is_deferred(sample);
+    return stands_alone && has_aligned_arrays(sample) ? size : 0;
+}
+
+bool run_records_next(struct run_records *records, const struct perf_events *events,
+                      struct perf_sample *sample)
+{
+    while (records->left) {
+        struct cursor rest = {.at = records->at, .left = records->left};
+        struct raw_record record;
+        size_t size = record_read_header(&rest, &record);
+        if (!size || size > records->left) /* the file has been overwritten */
+            return false;
+        /* A later record of the file may have changed the events, so this can fail. */
+        bool is_sound = sample_decode_for_run(events, (struct span){records->at, size}, sample);
+        records->at += size;
+        records->left -= size;
+        sample->stamp.position = records->position++;
+        if (is_sound)
+            return true;
+    }
+    return false;
+}
