@@ -63,7 +63,7 @@ void text_escape(struct out *out, const char *text, const struct escapes *escape
     const u8 *plain = (const u8 *)text, *at = plain;
     while (*at) {
         const char *replacement = escapes && *at < 0x80 ? escapes->ascii[*at] : NULL;
-        size_t size = replacement ? 0 : printable_size(at);
+        size_t size = replacement ? 0 : *at >= ' ' && *at < 0x7f ? 1 : printable_size(at);
         if (size) {
             at += size;
             continue;

@@ -8,10 +8,14 @@
  */
 #include "exporters/folded.h"
 
-#define NODES_PER_CHUNK 4096
+#include "base/pipeline.h"
+
+/* A chunk's text is estimated from its prefixes, and from this many more bytes for each node. */
+#define USUAL_CHUNK_SIZE MIB
+#define BYTES_PER_NODE 200
 
 /* If a chunk has more text than this, the thread that writes the file formats the rest. */
-#define CHUNK_TEXT_LIMIT (2 * MIB)
+#define CHUNK_TEXT_LIMIT (4 * MIB)
 
 enum item_kind {
     ITEM_LINE,
@@ -29,8 +33,6 @@ struct item {
 struct writer {
     const struct selection *selection;
     struct call_tree calls;
-    struct tree_children children;
-    u32 *sizes; /* by node: how many nodes its subtree has */
 };
 
 struct walk {
@@ -39,22 +41,20 @@ struct walk {
     struct out prefix, scratch[2];
 };
 
-/* Adjacent chunks run on different CPUs, so they are aligned to avoid false sharing. */
 struct chunk {
-    _Alignas(2 * CACHE_LINE_SIZE) struct walk walk;
+    struct walk walk;
     struct out text;
-    struct job_group done;
 };
 
-static bool has_children(const struct writer *self, u32 node)
-{
-    return self->children.first[node] != self->children.first[node + 1];
-}
+struct cutter {
+    struct walk top;
+    struct out *out;
+};
 
 static bool has_line(const struct writer *self, u32 node)
 {
-    return !weight_is_zero(self->calls.self.items[node]) ||
-           (self->selection->baseline && !weight_is_zero(self->calls.other_self.items[node]));
+    return !weight_is_zero(self->calls.self[node]) ||
+           (self->selection->baseline && !weight_is_zero(self->calls.other_self[node]));
 }
 
 static void write_item(const struct writer *self, struct out *out, const struct item *item)
@@ -64,13 +64,13 @@ static void write_item(const struct writer *self, struct out *out, const struct 
     if (item->kind != ITEM_LINE)
         return;
     if (self->selection->baseline) {
-        struct weight before = self->calls.other_self.items[item->node];
+        struct weight before = self->calls.other_self[item->node];
         selection_write_value(self->selection, out,
                               selection_baseline_value(self->selection, before));
         out_char(out, ' ');
     }
     selection_write_value(self->selection, out,
-                          selection_value(self->selection, self->calls.self.items[item->node]));
+                          selection_value(self->selection, self->calls.self[item->node]));
 }
 
 static int compare_backwards(const void *a, const void *b, void *context)
@@ -87,30 +87,37 @@ static int compare_backwards(const void *a, const void *b, void *context)
     return strcmp(out_string(&walk->scratch[1]), out_string(&walk->scratch[0]));
 }
 
+static bool extends(struct span text, struct span start)
+{
+    return text.size > start.size && memcmp(text.bytes, start.bytes, start.size) == 0;
+}
+
+/* The children are in order of their names, which is enough unless one name extends another. */
 static void queue_children(struct walk *walk, u32 node)
 {
     const struct writer *self = walk->writer;
-    const u32 *children = &self->children.ids[self->children.first[node]];
-    size_t count = self->children.first[node + 1] - self->children.first[node];
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&self->children.first[children[i]]);
-        __builtin_prefetch(&self->calls.self.items[children[i]]);
-        __builtin_prefetch(&self->calls.tree.nodes.items[children[i]]);
-    }
-
+    const u32 *ends = self->calls.ends;
     size_t first = walk->pending.count;
-    for (const u32 *child = children; child < children + count; child++) {
-        struct span text = call_tree_text(&self->calls, *child);
-        if (has_children(self, *child)) {
-            __builtin_prefetch(&self->children.ids[self->children.first[*child]]);
-            vec_push(&walk->pending, {text, *child, ITEM_SUBTREE, walk->prefix.size});
-        }
-        if (has_line(self, *child))
-            vec_push(&walk->pending, {text, *child, ITEM_LINE, walk->prefix.size});
+    for (u32 child = node + 1; child < ends[node]; child = ends[child]) {
+        struct span text = call_tree_text(&self->calls, child);
+        if (has_line(self, child))
+            vec_push(&walk->pending, {text, child, ITEM_LINE, walk->prefix.size});
+        if (ends[child] > child + 1)
+            vec_push(&walk->pending, {text, child, ITEM_SUBTREE, walk->prefix.size});
     }
-    if (walk->pending.count > first + 1)
-        sort_items(walk->pending.items + first, walk->pending.count - first, sizeof(struct item),
-                   compare_backwards, walk);
+    struct item *items = walk->pending.items;
+    bool has_longer_name = false;
+    for (size_t i = first + 1; i < walk->pending.count; i++)
+        has_longer_name |=
+            items[i].node != items[i - 1].node && extends(items[i].text, items[i - 1].text);
+    for (size_t low = first, end = walk->pending.count; low + 1 < end; low++, end--) {
+        struct item swapped = items[low];
+        items[low] = items[end - 1];
+        items[end - 1] = swapped;
+    }
+    if (has_longer_name)
+        sort_items(items + first, walk->pending.count - first, sizeof *items, compare_backwards,
+                   walk);
 }
 
 static void descend(struct walk *walk, const struct item *item)
@@ -145,74 +152,62 @@ static void write_chunk(void *argument)
     }
 }
 
-/* Moves the next items from the top walk to `part`, which must be empty. */
-static void cut_chunk(struct walk *top, struct walk *part)
+static bool cut_chunk(void *context, void *chunk)
 {
+    struct cutter *cutter = context;
+    struct walk *top = &cutter->top, *part = &((struct chunk *)chunk)->walk;
     part->writer = top->writer;
+    part->pending.count = 0;
     out_bytes(out_reset(&part->prefix), top->prefix.bytes, top->prefix.size);
-    for (size_t nodes = 0; nodes < NODES_PER_CHUNK && top->pending.count;) {
+    for (u64 filled = 0; filled < USUAL_CHUNK_SIZE && top->pending.count;) {
         struct item item = top->pending.items[--top->pending.count];
-        if (item.kind == ITEM_SUBTREE && top->writer->sizes[item.node] > NODES_PER_CHUNK) {
+        u64 nodes = item.kind == ITEM_LINE ? 1 : top->writer->calls.ends[item.node] - item.node - 1;
+        u64 size = nodes * (item.prefix_size + BYTES_PER_NODE);
+        if (item.kind == ITEM_SUBTREE && size > USUAL_CHUNK_SIZE / 2) {
             descend(top, &item);
             item.kind = ITEM_PREFIX;
+            size = BYTES_PER_NODE;
         }
-        nodes += item.kind == ITEM_SUBTREE ? top->writer->sizes[item.node] : 1;
+        filled += size;
         vec_push(&part->pending, item);
     }
     vec_reverse(&part->pending);
+    return part->pending.count && !cutter->out->failure;
 }
 
-/* Waits for the chunk, formats what remains of it, and writes its text. It can then be reused. */
-static void flush_chunk(struct out *out, struct chunk *chunk, struct pool *pool)
+/* Writes the chunk's text, and formats and writes whatever remains of it. */
+static void flush_chunk(void *context, void *argument)
 {
-    pool_help_until(pool, &chunk->done);
+    struct out *out = ((struct cutter *)context)->out;
+    struct chunk *chunk = argument;
     while (chunk->text.size && !out->failure) {
         out_large(out, out_span(&chunk->text));
         out_reset(&chunk->text);
         write_chunk(chunk);
     }
-    chunk->walk.pending.count = 0;
 }
 
-static void write_in_chunks(struct out *out, const struct writer *self, struct pool *pool)
+static void chunk_deinit(void *argument)
 {
-    size_t count = 2 * (size_t)pool_threads(pool), next = 0;
-    struct chunk *chunks = NEW_ALIGNED_ARRAY(struct chunk, count);
-    struct walk top = {.writer = self};
-    for (queue_children(&top, TREE_ROOT); top.pending.count && !out->failure; next++) {
-        struct chunk *chunk = &chunks[next % count];
-        flush_chunk(out, chunk, pool);
-        cut_chunk(&top, &chunk->walk);
-        pool_submit(pool, &chunk->done, write_chunk, chunk);
-    }
-    for (size_t i = 0; i < count; i++) {
-        struct chunk *chunk = &chunks[(next + i) % count];
-        flush_chunk(out, chunk, pool);
-        walk_deinit(&chunk->walk);
-        out_deinit(&chunk->text);
-    }
-    walk_deinit(&top);
-    free(chunks);
-}
-
-static u32 *count_subtrees(const struct prefix_tree *tree)
-{
-    u32 *sizes = NEW_ARRAY(u32, tree->nodes.count);
-    for (size_t node = tree->nodes.count - 1; node > TREE_ROOT; node--)
-        sizes[tree->nodes.items[node].parent] += ++sizes[node];
-    return sizes;
+    struct chunk *chunk = argument;
+    walk_deinit(&chunk->walk);
+    out_deinit(&chunk->text);
 }
 
 void export_folded(struct out *out, const struct selection *selection, struct name_style style,
                    struct pool *pool)
 {
+    static const struct pipeline steps = {.chunk_size = sizeof(struct chunk),
+                                          .cut = cut_chunk,
+                                          .work = write_chunk,
+                                          .collect = flush_chunk,
+                                          .deinit = chunk_deinit};
     struct writer self = {.selection = selection};
     style.folded = true;
-    call_tree_init(&self.calls, selection, &style);
-    tree_children_init(&self.children, &self.calls.tree, NULL);
-    self.sizes = count_subtrees(&self.calls.tree);
-    write_in_chunks(out, &self, pool);
-    free(self.sizes);
-    tree_children_deinit(&self.children);
+    call_tree_init(&self.calls, selection, &style, NULL, pool);
+    struct cutter cutter = {.top = {.writer = &self}, .out = out};
+    queue_children(&cutter.top, TREE_ROOT);
+    pipeline_run(&steps, &cutter, pool);
+    walk_deinit(&cutter.top);
     call_tree_deinit(&self.calls);
 }

@@ -30,7 +30,8 @@ struct error *write_flamegraph(const struct export_args *args)
     if (!error && !options->log.quiet)
         warn_disjoint_roots(options, args->selection);
     if (!error)
-        export_flamegraph(args->out, args->selection, &options->exporter.name_style, &picture);
+        export_flamegraph(args->out, args->selection, &options->exporter.name_style, &picture,
+                          args->pool);
     if (!error && options->exporter.keeps_palette)
         error = palette_file_write(&map);
     palette_map_deinit(&map);

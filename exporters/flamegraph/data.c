@@ -31,47 +31,47 @@ static u64 common_divisor(u64 a, u64 b)
     return a;
 }
 
-typedef i64 field_fn(struct data_writer *self, const struct box *box);
+typedef u64 field_fn(struct data_writer *self, const struct box *box);
 
-static i64 depth_of(struct data_writer *self, const struct box *box)
+static u64 depth_of(struct data_writer *self, const struct box *box)
 {
     (void)self;
     return box->depth;
 }
 
-static i64 space_before(struct data_writer *self, const struct box *box)
+static u64 space_before(struct data_writer *self, const struct box *box)
 {
     u64 space = self->ends.count ? box->start - self->ends.items[box->depth] : 0;
     self->ends.count = box->depth;
     vec_push(&self->ends, box->start + box->value);
     vec_push(&self->ends, box->start);
-    return (i64)(space / self->step);
+    return space / self->step;
 }
 
-static i64 value_of(struct data_writer *self, const struct box *box)
+static u64 value_of(struct data_writer *self, const struct box *box)
 {
-    return (i64)(box->value / self->step);
+    return box->value / self->step;
 }
 
-static i64 samples_of(struct data_writer *self, const struct box *box)
+static u64 samples_of(struct data_writer *self, const struct box *box)
 {
     (void)self;
-    return (i64)box->samples;
+    return box->samples;
 }
 
-static i64 remark_of(struct data_writer *self, const struct box *box)
+static u64 remark_of(struct data_writer *self, const struct box *box)
 {
     picture_write_remark(self->picture, out_reset(&self->picture->scratch), box);
     return intern(&self->remarks, out_string(&self->picture->scratch));
 }
 
-static i64 name_of(struct data_writer *self, const struct box *box)
+static u64 name_of(struct data_writer *self, const struct box *box)
 {
     return table_intern(&self->names,
                         &(struct name_key){box->name_id, box->is_vanished && !box->depth});
 }
 
-static i64 color_of(struct data_writer *self, const struct box *box)
+static u64 color_of(struct data_writer *self, const struct box *box)
 {
     return picture_color(self->picture, box);
 }
@@ -81,8 +81,11 @@ static void write_column(struct data_writer *self, const char *key, field_fn *fi
     struct out *out = json_member(&self->json, key);
     const struct layout *layout = &self->picture->layout;
     out_char(out, '[');
-    for (size_t i = 0; wanted && i < layout->boxes.count; i++)
-        out_printf(out, "%s%" PRId64, i ? "," : "", field(self, &layout->boxes.items[i]));
+    for (size_t i = 0; wanted && i < layout->boxes.count; i++) {
+        if (i)
+            out_char(out, ',');
+        out_decimal(out, field(self, &layout->boxes.items[i]));
+    }
     out_char(out, ']');
 }
 
@@ -156,8 +159,8 @@ static void write_settings(struct data_writer *self)
 static size_t escaped_size(const struct out *out)
 {
     size_t size = 0;
-    for (size_t i = 0; i < out->size; i++)
-        size += strchr("&<>", out->bytes[i]) ? strlen("&amp;") : 1;
+    for (const char *at = out->bytes; at < out->bytes + out->size; at++)
+        size += *at == '&' || *at == '<' || *at == '>' ? strlen("&amp;") : 1;
     return size;
 }
 

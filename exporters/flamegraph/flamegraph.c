@@ -257,10 +257,11 @@ static void write_script(struct picture *picture)
 }
 
 void export_flamegraph(struct out *out, const struct selection *selection,
-                       const struct name_style *style, const struct flamegraph_options *options)
+                       const struct name_style *style, const struct flamegraph_options *options,
+                       struct pool *pool)
 {
     struct picture picture;
-    picture_init(&picture, out, selection, style, options);
+    picture_init(&picture, out, selection, style, options, pool);
     write_opening(&picture);
     write_boxes(&picture);
     write_header_and_footer(&picture);

@@ -8,4 +8,5 @@
  * it has a baseline, colours show the change from the baseline.
  */
 void export_flamegraph(struct out *out, const struct selection *selection,
-                       const struct name_style *style, const struct flamegraph_options *options);
+                       const struct name_style *style, const struct flamegraph_options *options,
+                       struct pool *pool);

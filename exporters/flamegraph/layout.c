@@ -80,7 +80,7 @@ static struct weight *sum_vanished(const struct planner *self)
     struct weight *weights = NEW_ARRAY(struct weight, calls->tree.nodes.count);
     for (size_t node = 1; node < calls->tree.nodes.count; node++) {
         if (!selection_value(self->selection, self->totals[node]))
-            weights[node] = calls->other_self.items[node];
+            weights[node] = calls->other_self[node];
     }
     weights_sum_subtrees(weights, &calls->tree);
     return weights;
@@ -149,9 +149,8 @@ static i64 change_of(const struct planner *self, enum tower tower, u32 node, enu
         return selection_value(selection, self->totals[node]) ? 0
                                                               : -(i64)value_of(self, tower, node);
     bool in_total = kind == COST_TOTAL;
-    struct weight after = in_total ? self->totals[node] : self->calls->self.items[node],
-                  before =
-                      in_total ? self->other_totals[node] : self->calls->other_self.items[node];
+    struct weight after = in_total ? self->totals[node] : self->calls->self[node],
+                  before = in_total ? self->other_totals[node] : self->calls->other_self[node];
     return (i64)(selection_value(selection, after) - selection_baseline_value(selection, before));
 }
 
@@ -196,30 +195,34 @@ static void add_box(struct planner *self, enum tower tower, u32 node, u32 depth,
         layout->drawn_depth = MAX(layout->drawn_depth, depth);
 }
 
+/* A box whose children are being placed. */
+struct level {
+    u32 end; /* of its subtree */
+    u64 next_start;
+};
+
 static void place_tower(struct planner *self, enum tower tower, u64 edge)
 {
-    VEC(u64) next_starts = {0}; /* by depth */
-    vec_push(&next_starts, edge);
+    const struct call_tree *calls = self->calls;
+    VEC(struct level) path = {0};
+    vec_push(&path, {.end = calls->ends[TREE_ROOT], .next_start = edge});
     add_box(self, tower, TREE_ROOT, 0, edge);
 
-    struct tree_walk walk;
-    for (tree_walk_init(&walk, &self->layout->children); tree_walk_step(&walk);) {
-        if (walk.leaving) {
-            next_starts.count--;
-            continue;
-        }
-        u64 start = *vec_last(&next_starts), value = value_of(self, tower, walk.node);
-        bool is_frame = self->calls->tree.nodes.items[walk.node].value != NO_ID;
-        *vec_last(&next_starts) += value;
-        if (is_frame && value >= self->least_listed)
-            add_box(self, tower, walk.node, next_starts.count, start);
-        else
-            tree_walk_skip_children(&walk);
+    for (u32 node = 1; node < calls->tree.nodes.count;) {
+        while (vec_last(&path)->end <= node)
+            path.count--;
+        u64 start = vec_last(&path)->next_start, value = value_of(self, tower, node);
+        bool is_frame = calls->tree.nodes.items[node].value != NO_ID;
+        vec_last(&path)->next_start += value;
         self->layout->is_complete &= !is_frame || !value || value >= self->least_listed;
-        vec_push(&next_starts, start);
+        if (is_frame && value >= self->least_listed) {
+            add_box(self, tower, node, path.count, start);
+            vec_push(&path, {.end = calls->ends[node++], .next_start = start});
+        } else {
+            node = calls->ends[node];
+        }
     }
-    tree_walk_deinit(&walk);
-    vec_deinit(&next_starts);
+    vec_deinit(&path);
 }
 
 void layout_init(struct layout *layout, const struct call_tree *calls,
@@ -232,11 +235,11 @@ void layout_init(struct layout *layout, const struct call_tree *calls,
                            .selection = selection,
                            .options = options,
                            .coloring = coloring,
-                           .totals = sum_subtrees(calls, calls->self.items)};
+                           .totals = sum_subtrees(calls, calls->self)};
     for (size_t state = 0; coloring == COLOR_BY_STATE && state < STATE_COUNT; state++)
-        self.state_totals[state] = sum_subtrees(calls, calls->self_in_state[state].items);
+        self.state_totals[state] = sum_subtrees(calls, calls->self_in_state[state]);
     if (coloring == COLOR_BY_CHANGE || coloring == COLOR_BY_RATIO)
-        self.other_totals = sum_subtrees(calls, calls->other_self.items);
+        self.other_totals = sum_subtrees(calls, calls->other_self);
     self.widths[TOWER_PRESENT] = coloring == COLOR_BY_RATIO ? self.other_totals : self.totals;
     if (coloring == COLOR_BY_CHANGE)
         self.widths[TOWER_VANISHED] = sum_vanished(&self);
@@ -251,14 +254,11 @@ void layout_init(struct layout *layout, const struct call_tree *calls,
         layout->baseline_whole = selection_baseline_value(selection, self.other_totals[TREE_ROOT]);
     choose_thresholds(&self, options);
 
-    u32 *ranks = style->in_time ? NULL : call_tree_name_ranks(calls);
-    tree_children_init(&layout->children, &calls->tree, ranks);
     place_tower(&self, TOWER_PRESENT, 0);
     if (vanished)
         place_tower(&self, TOWER_VANISHED, whole + space);
-    free(ranks);
-    free(self.totals);
-    free(self.other_totals);
+    layout->widths = self.widths[TOWER_PRESENT];
+    free(layout->widths == self.totals ? self.other_totals : self.totals);
     for (size_t state = 0; state < STATE_COUNT; state++)
         free(self.state_totals[state]);
     free(self.widths[TOWER_VANISHED]);
@@ -267,5 +267,5 @@ void layout_init(struct layout *layout, const struct call_tree *calls,
 void layout_deinit(struct layout *layout)
 {
     vec_deinit(&layout->boxes);
-    tree_children_deinit(&layout->children);
+    free(layout->widths);
 }

@@ -51,10 +51,10 @@ struct layout {
     u64 extent;            /* the value that the picture's full width stands for */
     u64 baseline_whole;    /* as scaled; changes are shares of it */
     u64 least_drawn;
-    u32 drawn_depth;               /* of the deepest box that is drawn */
-    u64 greatest_change;           /* in the first tower */
-    bool is_complete;              /* no node is left out */
-    struct tree_children children; /* of every node of the call tree, from left to right */
+    u32 drawn_depth;       /* of the deepest box that is drawn */
+    u64 greatest_change;   /* in the first tower */
+    struct weight *widths; /* by node of the call tree, in the first tower */
+    bool is_complete;      /* no node is left out */
 };
 
 void layout_init(struct layout *layout, const struct call_tree *calls,

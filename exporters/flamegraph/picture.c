@@ -91,24 +91,30 @@ static double find_ratio_range(const struct layout *layout)
     return fmin(range, GREATEST_RATIO_RANGE);
 }
 
-/* A pprof file can have the event `wall` from another tool, without these states. */
-static bool has_states(const struct selection *selection)
+/*
+ * Each context's state, which the caller frees; or NULL unless every selected row has one. A pprof
+ * file can have the event `wall` from another tool, without these states.
+ */
+static enum thread_state *find_states(const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     enum derived_event event =
         derived_event_named(profile_text(profile, selection_event(selection)->key.name));
     if (event != DERIVED_OFF_CPU && event != DERIVED_WALL)
-        return false;
+        return NULL;
     enum thread_state *states = profile_context_states(profile);
     bool has_all = true;
     vec_foreach (row, &profile->rows)
         has_all &= states[row->key.context] != STATE_COUNT || !selection_has(selection, &row->key);
+    if (has_all)
+        return states;
     free(states);
-    return has_all;
+    return NULL;
 }
 
 void picture_init(struct picture *picture, struct out *out, const struct selection *selection,
-                  const struct name_style *style, const struct flamegraph_options *options)
+                  const struct name_style *style, const struct flamegraph_options *options,
+                  struct pool *pool)
 {
     *picture = (struct picture){
         .out = out,
@@ -117,7 +123,8 @@ void picture_init(struct picture *picture, struct out *out, const struct selecti
         .style = *style,
         .options = *options,
     };
-    picture->style.states &= has_states(selection);
+    enum thread_state *states = style->states ? find_states(selection) : NULL;
+    picture->style.states = states != NULL;
     picture->coloring = coloring_of(selection, &picture->style);
     picture->style.by_spelling = picture->coloring == COLOR_BY_CHANGE;
     picture->style.categories &= picture->coloring == COLOR_BY_NAME;
@@ -128,7 +135,8 @@ void picture_init(struct picture *picture, struct out *out, const struct selecti
                          (5.5 + (options->subtitle ? 1.5 : 0) + (style->categories ? 1.5 : 0)));
     picture->bottom = round(picture->options.font_size * 3);
 
-    call_tree_init(&picture->calls, selection, style);
+    call_tree_init(&picture->calls, selection, style, states, pool);
+    free(states);
     layout_init(&picture->layout, &picture->calls, selection, style, &picture->options);
     list_categories(picture);
     if (picture->coloring == COLOR_BY_RATIO)

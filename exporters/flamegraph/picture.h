@@ -41,7 +41,8 @@ struct picture {
 };
 
 void picture_init(struct picture *picture, struct out *out, const struct selection *selection,
-                  const struct name_style *style, const struct flamegraph_options *options);
+                  const struct name_style *style, const struct flamegraph_options *options,
+                  struct pool *pool);
 void picture_deinit(struct picture *picture);
 
 const char *picture_name(const struct picture *picture, const struct box *box);

@@ -1,5 +1,7 @@
 #include "exporters/flamegraph/search_index.h"
 
+#include "base/containers/radix_sort.h"
+
 /* Bounds the time that is spent on stacks that add nothing new, as those of a flame chart do. */
 #define VISITED_FRAME_LIMIT 4000000
 
@@ -9,17 +11,14 @@
 /* A set's bytes besides its names and weight: two small numbers, and three commas. */
 #define SET_OVERHEAD 7
 
+#define MOST_INSERTED 64 /* a set with more names than this is sorted by qsort */
+
 /* Its weights are those of the stacks that are not yet in a set. */
 struct indexed_name {
     u64 total, self;
     u32 rank;
-    u32 on_path;     /* how often it occurs in the stack that the walk is at */
+    u32 subtree_end; /* of the last outermost frame of this name that weigh_names() has passed */
     size_t last_set; /* the number of the last stack that add_stack() found it in */
-};
-
-struct weighed_stack {
-    u64 value;
-    u32 node, position;
 };
 
 struct indexer {
@@ -31,7 +30,12 @@ struct indexer {
     struct indexed_name *names; /* by text */
     u32 *ranked;                /* the texts, heaviest first */
     u32 listed;                 /* how many of them are written */
-    VEC(struct weighed_stack) stacks;
+
+    /*
+     * Each stack's node, with its negated weight as the key. They are listed by the leading zeros
+     * of the weight, so that only the heaviest need to be sorted.
+     */
+    VEC(struct keyed_id) stacks[64];
     u64 rest; /* the weight of the stacks that are in no set */
 
     struct prefix_tree sets; /* of ranks */
@@ -55,31 +59,28 @@ static struct indexed_name *name_at(const struct indexer *self, u32 node)
     return is_frame ? &self->names[call_tree_name(self->calls, node)->text] : NULL;
 }
 
-/* A name's total is the weight that the walk passes while it is inside a frame of that name. */
+/* A name's total is the sum of its outermost frames' totals. */
 static void weigh_names(struct indexer *self)
 {
     const struct call_tree *calls = self->calls;
+    const struct tree_node *nodes = calls->tree.nodes.items;
     const struct weight *weights =
-        self->picture->coloring == COLOR_BY_RATIO ? calls->other_self.items : calls->self.items;
-    struct tree_walk walk;
-    for (tree_walk_init(&walk, &self->picture->layout.children); tree_walk_step(&walk);) {
-        struct indexed_name *name = name_at(self, walk.node);
-        if (walk.leaving) {
-            if (name && !--name->on_path)
-                name->total += self->rest;
-            continue;
+        self->picture->coloring == COLOR_BY_RATIO ? calls->other_self : calls->self;
+    for (u32 node = 1; node < calls->tree.nodes.count; node++) {
+        struct indexed_name *name = name_at(self, node);
+        if (name && name->subtree_end <= node) {
+            name->subtree_end = calls->ends[node];
+            name->total +=
+                selection_value(self->picture->widths, self->picture->layout.widths[node]);
         }
-        if (name && !name->on_path++)
-            name->total -= self->rest;
-        u64 value = selection_value(self->picture->widths, weights[walk.node]);
-        u32 leaf = name ? walk.node : calls->tree.nodes.items[walk.node].parent;
+        u64 value = selection_value(self->picture->widths, weights[node]);
+        u32 leaf = name ? node : nodes[node].parent;
         if (value && leaf != TREE_ROOT) {
-            vec_push(&self->stacks, {.value = value, .node = leaf, .position = self->stacks.count});
+            vec_push(&self->stacks[__builtin_clzll(value)], {.key = -value, .id = leaf});
             name_at(self, leaf)->self += value;
             self->rest += value;
         }
     }
-    tree_walk_deinit(&walk);
 }
 
 static int compare_names(const void *a_id, const void *b_id, void *context)
@@ -118,24 +119,36 @@ static int compare_ranks(const void *a, const void *b, void *unused)
     return COMPARE(*(const u32 *)a, *(const u32 *)b);
 }
 
+static void sort_set(u32 *ranks, size_t count)
+{
+    if (count > MOST_INSERTED)
+        sort_items(ranks, count, sizeof *ranks, compare_ranks, NULL);
+    for (size_t i = 1; i < count; i++) {
+        u32 rank = ranks[i], *at = &ranks[i];
+        for (; at > ranks && at[-1] > rank; at--)
+            *at = at[-1];
+        *at = rank;
+    }
+}
+
 /* Moves a stack's weight from its names to its set. A set holds only the names that are listed. */
-static void add_stack(struct indexer *self, const struct weighed_stack *stack)
+static void add_stack(struct indexer *self, u32 leaf, u64 weight)
 {
     self->set.count = 0;
     self->stacks_added++;
-    for (u32 node = stack->node; node != TREE_ROOT;
-         node = self->calls->tree.nodes.items[node].parent) {
+    for (u32 node = leaf; node != TREE_ROOT; node = self->calls->tree.nodes.items[node].parent) {
         struct indexed_name *name = name_at(self, node);
         if (name->last_set != self->stacks_added && name->rank < self->listed) {
             vec_push(&self->set, name->rank);
-            name->total -= stack->value;
+            name->total -= weight;
         }
         name->last_set = self->stacks_added;
         self->frames_visited++;
     }
-    name_at(self, stack->node)->self -= stack->value;
-    self->rest -= stack->value;
-    vec_sort(&self->set, compare_ranks, NULL);
+    name_at(self, leaf)->self -= weight;
+    self->rest -= weight;
+    vec_reverse(&self->set); /* callers are mostly heavier than what they call */
+    sort_set(self->set.items, self->set.count);
 
     u32 node = TREE_ROOT, previous = 0;
     vec_foreach (rank, &self->set) {
@@ -148,25 +161,31 @@ static void add_stack(struct indexer *self, const struct weighed_stack *stack)
     }
     u64 *value = &self->set_values.items[node];
     self->size -= *value ? SET_OVERHEAD + digit_count(*value) : 0;
-    *value += stack->value;
+    *value += weight;
     self->size += SET_OVERHEAD + digit_count(*value);
 }
 
-static int compare_stacks(const void *a, const void *b, void *unused)
+static bool is_full(const struct indexer *self, size_t budget)
 {
-    (void)unused;
-    const struct weighed_stack *x = a, *y = b;
-    return x->value != y->value ? COMPARE(y->value, x->value) : COMPARE(x->position, y->position);
+    return self->size >= budget || self->frames_visited >= VISITED_FRAME_LIMIT;
 }
 
+/* Stacks of equal weight are added from left to right. */
 static void add_heaviest_stacks(struct indexer *self, size_t budget)
 {
-    vec_sort(&self->stacks, compare_stacks, NULL);
-    vec_foreach (stack, &self->stacks) {
-        if (self->size >= budget || self->frames_visited >= VISITED_FRAME_LIMIT)
-            break;
-        add_stack(self, stack);
+    for (size_t zeros = 0; zeros < ARRAY_SIZE(self->stacks) && !is_full(self, budget); zeros++) {
+        __auto_type stacks = &self->stacks[zeros];
+        if (stacks->count)
+            radix_sort(stacks->items, stacks->count);
+        for (size_t i = 0; i < stacks->count && !is_full(self, budget); i++)
+            add_stack(self, stacks->items[i].id, -stacks->items[i].key);
     }
+}
+
+static void write_next(struct out *out, u64 number)
+{
+    out_char(out, ',');
+    out_decimal(out, number);
 }
 
 /*
@@ -192,10 +211,12 @@ static void write_sets(const struct indexer *self, struct out *out)
         u64 value = self->set_values.items[walk.node];
         if (!value)
             continue;
-        out_printf(out, "%s%" PRIu64 ",%zu,%zu", separator, value, shared, path.count - shared);
+        out_text(out, separator);
+        out_decimal(out, value);
+        write_next(out, shared);
+        write_next(out, path.count - shared);
         for (; shared < path.count; shared++)
-            out_printf(out, ",%" PRIu32,
-                       path.items[shared] - (shared ? path.items[shared - 1] : 0));
+            write_next(out, path.items[shared] - (shared ? path.items[shared - 1] : 0));
         separator = ",";
     }
     out_char(out, ']');
@@ -220,7 +241,9 @@ static void write_names(const struct indexer *self, struct json *json)
     out_char(out, '[');
     for (u32 rank = 0; self->rest && rank < self->listed; rank++) {
         const struct indexed_name *name = &self->names[self->ranked[rank]];
-        out_printf(out, "%s%" PRIu64 ",%" PRIu64, rank ? "," : "", name->total, name->self);
+        out_text(out, rank ? "," : "");
+        out_decimal(out, name->total);
+        write_next(out, name->self);
     }
     out_char(out, ']');
 
@@ -253,7 +276,8 @@ void picture_write_search_index(const struct picture *picture, struct json *json
 
     free(self.names);
     free(self.ranked);
-    vec_deinit(&self.stacks);
+    for (size_t i = 0; i < ARRAY_SIZE(self.stacks); i++)
+        vec_deinit(&self.stacks[i]);
     prefix_tree_deinit(&self.sets);
     vec_deinit(&self.set_values);
     vec_deinit(&self.set);

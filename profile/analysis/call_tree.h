@@ -3,10 +3,14 @@
  * functions at the leaves. Stacks that read the same are one path. Folded text and flamegraphs are
  * two ways to print it.
  *
+ * Nodes are numbered depth first. Siblings are in alphabetical order, or in a flame chart in order
+ * of time.
+ *
  * A call tree owns its names, and building one never fails.
  */
 #pragma once
 
+#include "base/pool.h"
 #include "profile/analysis/node_names.h"
 #include "profile/derived_events.h"
 #include "profile/selection.h"
@@ -17,15 +21,19 @@ struct call_tree {
      * NO_ID holds its parent's self weight.
      */
     struct prefix_tree tree;
+    u32 *ends; /* by node: the first id after its subtree */
     node_name_table node_names;
     struct interner texts;
-    VEC(struct weight) self;       /* by node */
-    VEC(struct weight) other_self; /* by node: the weight of the divisor, or else of the baseline */
-    VEC(struct weight) self_in_state[STATE_COUNT]; /* by node, if the style has `states` */
+    struct weight *self; /* by node */
+    struct weight
+        *other_self; /* by node: the weight of the divisor, or else of the baseline; or NULL */
+    struct weight *self_in_state[STATE_COUNT]; /* by node, if it was given `states` */
 };
 
+/* `states` has each context's thread state, or is NULL. */
 void call_tree_init(struct call_tree *calls, const struct selection *selection,
-                    const struct name_style *style);
+                    const struct name_style *style, const enum thread_state *states,
+                    struct pool *pool);
 void call_tree_deinit(struct call_tree *calls);
 
 static inline const struct node_name *call_tree_name(const struct call_tree *calls, u32 node)
@@ -40,6 +48,3 @@ static inline struct span call_tree_text(const struct call_tree *calls, u32 node
 
 /* Whether the baseline and the other inputs have a root name in common. */
 bool call_tree_shares_roots(const struct profile *profile, const struct name_style *style);
-
-/* The rank of each name in alphabetical order. The caller frees the array. */
-u32 *call_tree_name_ranks(const struct call_tree *calls);
