@@ -113,8 +113,8 @@ def test_example(example, app, request):
 def test_the_tutorial_leads_to_the_lines_that_it_shows(perf):
     need("cc")
     shutil.copy(TOP / "docs/orders.c", ".")
-    # perf's buffers hold a whole recording, so a busy machine loses no records.
-    done = run_script('perf() { command perf "$1" --no-bpf-event -m 8192 "${@:2}"; }\n'
+    # With large buffers, a busy machine does not lose the records that name the threads.
+    done = run_script('perf() { command perf "$1" --no-bpf-event -m 2048 "${@:2}"; }\n'
                       f"exec > output\n{session(TUTORIAL)}")
     assert done.returncode == 0, done.stderr
     output = Path("output").read_text()
