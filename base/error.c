@@ -35,7 +35,7 @@ static const char *remedy_for(int number)
         return "; raise the limit with `ulimit -n`";
     case EACCES:
     case EROFS:
-        return "; check the permissions, or use another place";
+        return "; check its permissions and those of its directory";
     default:
         return "";
     }

@@ -42,8 +42,8 @@ const char *substitution_init(struct substitution *self, const char *rule)
     self->expression = pattern_compile_with_groups(expression);
     free(expression);
     if (!self->expression)
-        return "a regular expression before the =, with \\ before any of .[()*+?{|^$ that is meant "
-               "as itself";
+        return "a regular expression before the =; to match one of .[()*+?{|^$ literally, put \\ "
+               "before it";
 
     struct out replacement = {0};
     u32 groups = 0, highest = translate_replacement(&replacement, divider + 1);
@@ -51,8 +51,8 @@ const char *substitution_init(struct substitution *self, const char *rule)
     out_deinit(&replacement);
     pcre2_pattern_info(self->expression, PCRE2_INFO_CAPTURECOUNT, &groups);
     return highest <= groups ? NULL
-                             : "a TEXT that refers only to groups that its REGEX has; write \\$ "
-                               "for a dollar sign";
+                             : "a TEXT that refers only to groups that exist in REGEX; for a "
+                               "literal dollar sign, write \\$";
 }
 
 void substitution_deinit(struct substitution *self)

@@ -16,7 +16,8 @@
 void out_of_memory(void)
 {
     interrupt_clean_up();
-    fputs("perfconv: out of memory; narrow the work with --time, --pids or --no-inline\n", stderr);
+    fputs("perfconv: out of memory; process less data with --time, --pids or --no-inline\n",
+          stderr);
     _exit(STATUS_FAILED);
 }
 
@@ -28,7 +29,7 @@ void out_of_descriptors(const char *path, int failure)
         pause();
     log_message("%s: cannot open it: %s; %s", path, strerror(failure),
                 failure == EMFILE ? "raise the limit with `ulimit -n`"
-                                  : "end some other programs, or raise the sysctl fs.file-max");
+                                  : "close some other programs, or raise the sysctl fs.file-max");
     interrupt_clean_up();
     _exit(STATUS_FAILED);
 }

@@ -59,8 +59,8 @@ static struct error *read_pprof(struct load_target *targets, size_t count, struc
     }
     if (has_more)
         return error_create(ERROR_INPUT, source->name,
-                            "a pprof profile is read whole, and it does not fit in this machine's "
-                            "memory; use a machine with more");
+                            "this pprof profile does not fit in memory, and cannot be read in "
+                            "parts; use a machine with more memory");
     if (source->fault)
         return fault_error(source);
 
@@ -172,9 +172,9 @@ static struct error *refuse(struct load_target *targets, size_t count, struct op
     if (!start.size && source->fault)
         return fault_error(source);
     if (!start.size)
-        return error_create(
-            ERROR_INPUT, source->name,
-            "it is empty; see what the program that wrote it had to say, and run that again");
+        return error_create(ERROR_INPUT, source->name,
+                            "the input is empty; check the messages of the program that wrote it, "
+                            "and run that program again");
     if (hpctoolkit_other_file(start))
         return hpctoolkit_unsupported(source->name, hpctoolkit_other_file(start));
     if (pprof_legacy_kind(start))

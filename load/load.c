@@ -27,8 +27,8 @@ static struct error *check_weight(const struct load_target *target,
         target->profile->first_baseline_input != NO_ID)
         return NULL;
     return error_create(ERROR_USAGE, source->name,
-                        "only a recording has fields to add up, so --weight cannot be '%s'; it "
-                        "takes period or samples",
+                        "--weight cannot be '%s', because only perf.data has sample fields; for "
+                        "this input it takes period or samples",
                         weight);
 }
 

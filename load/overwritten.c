@@ -61,8 +61,8 @@ static void handle_target(struct load_target *target, const struct interner *pat
         return;
     error_destroy(target->error); /* which the change may well have caused */
     target->error = error_create(may_read_again ? ERROR_CHANGED : ERROR_INPUT, interned(paths, 0),
-                                 "it changed while it was being read%s",
-                                 may_read_again ? "" : "; run again when nothing writes to it");
+                                 "the file changed while it was being read%s",
+                                 may_read_again ? "" : "; try again when nothing is writing to it");
 }
 
 void handle_overwritten_files(struct load_target *const *targets, size_t count)

@@ -79,11 +79,11 @@ char *source_path_find(const char *name, const struct input *input, const path_m
     is_trusted |= input->format->is_recording || (path && is_in_database(input, path));
 
     /* If a file may not be read, the report must not even reveal whether it exists. */
-    const char *untrusted =
-        input->format->has_sources ? "it is not in the database" : "no debug information names it";
+    const char *untrusted = input->format->has_sources ? "it is not in the database"
+                                                       : "no debug information refers to it";
     *reason = !is_trusted ? untrusted
               : !is_named_as_source(mapped ? mapped : name) || (path && !is_named_as_source(path))
-                  ? "it is not named as source code is"
+                  ? "its name does not look like that of a source file"
               : is_absent ? "it was not found"
               : !path     ? "it could not be opened"
                           : NULL;

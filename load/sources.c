@@ -32,7 +32,7 @@ static const char *read_text(struct reader *self, const char *path, struct stat 
     size_t size = status->st_size;
     const char *fault = !size                      ? "it is empty"
                         : size > SOURCE_FILE_LIMIT ? "it is too large"
-                        : !self->room              ? "heavier files took all the room"
+                        : !self->room              ? "hotter files used up the size limit"
                                                    : NULL;
     if (!fault && file_read_rest(fd, out_reset(&self->text), SOURCE_FILE_LIMIT))
         fault = "it could not be read";

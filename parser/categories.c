@@ -159,8 +159,8 @@ struct error *categories_read(struct categories *categories, const char *path)
     struct error *error = is_folder ? read_folder(categories, path) : read_file(categories, path);
     if (!error && !categories->rules.count)
         return error_create(ERROR_INPUT, path,
-                            "it has no keywords; give a file with \"[CATEGORY]\" and a keyword a "
-                            "line, or a folder of NAME_keywords files");
+                            "there are no keywords in it; give a file with \"[CATEGORY]\" headings "
+                            "and one keyword per line, or a directory of NAME_keywords files");
     return error;
 }
 

@@ -28,8 +28,8 @@ static struct error *open_error(const char *path, int number)
     char *owned = is_part ? path_directory(path) : mem_strdup(path);
     char *word = text_shell_word(owned);
     struct error *error = error_create(ERROR_SYSTEM, path,
-                                       "cannot open it: it belongs to %s; run `sudo chown -R "
-                                       "\"$USER\" %s`, or run perfconv with sudo",
+                                       "cannot open it, because it belongs to %s; run `sudo chown "
+                                       "-R \"$USER\" %s`, or run perfconv with sudo",
                                        status.st_uid == 0 ? "root" : "another user", word);
     free(owned);
     free(word);
@@ -63,7 +63,7 @@ static size_t read_decompressed(struct source *source, u8 *into, size_t size)
         source->packed_size += source->packed_left.size;
         if (!source->packed_left.size) {
             if (!source->fault && !decompressor_is_whole(source->decompressor))
-                source->fault = "the compressed file is cut short";
+                source->fault = "the compressed file is truncated";
             return got;
         }
     }
@@ -141,8 +141,8 @@ void source_allow_any_expansion(struct source *source)
 static struct error *bomb_error(const struct source *source)
 {
     return error_create(ERROR_INPUT, source->name,
-                        "it expands as much as only a compression bomb does; if you trust it, "
-                        "unpack it first");
+                        "the data expands so much that it may be a decompression bomb; if you "
+                        "trust the file, decompress it first");
 }
 
 struct error *source_check_can_hold(const struct source *source, u64 size)

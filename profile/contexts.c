@@ -124,7 +124,7 @@ struct error *profile_check_label(const struct profile *profile, const char *key
         u32 index = table_find(&input->labels, &id);
         if (index != NO_ID && input->labels.items[index].remedy)
             return error_create(ERROR_INPUT, input->name,
-                                "its samples have no label '%s', which %s needs; %s", key, option,
+                                "the samples have no label '%s', which %s needs; %s", key, option,
                                 input->labels.items[index].remedy);
         is_found |= index != NO_ID;
     }
@@ -138,7 +138,7 @@ struct error *profile_check_label(const struct profile *profile, const char *key
         out_printf(&keys, "; %s also takes %s", option, keywords);
     struct error *error =
         error_create(ERROR_USAGE, profile_inputs_name(profile),
-                     "%s names '%s', and no sample has such a label; %s%s", option, key,
+                     "%s asks for the label '%s', which no sample has; %s%s", option, key,
                      has_labels ? "the labels are " : "there are no labels", out_string(&keys));
     out_deinit(&keys);
     return error;

@@ -26,7 +26,7 @@
 #define UNIT_NANOSECONDS "nanoseconds"
 #define UNMATCHED_CATEGORY "application"
 #define GUESSES_NOTE \
-    "The categories are guesses from names and libraries; --categories replaces them."
+    "The categories are guessed from function and library names; set your own with --categories."
 #define UNKNOWN_NAME "[unknown]"
 #define TRUNCATED_NAME "[truncated]"
 #define SKIPPED_NAME "[skipped]"   /* a caller that is known to be missing */

@@ -99,9 +99,9 @@ static struct error *event_error(const struct selection *selection, const char *
     write_events(selection, &events, false);
     struct error *error = error_create(
         ERROR_INPUT, inputs_name(selection),
-        selection->in_baseline ? "%s '%s' to compare with, only %s; record both alike, and keep a "
-                                 "baseline as a recording or as pprof"
-                               : "%s '%s'; give --event one of %s, or its position from 0",
+        selection->in_baseline ? "%s '%s' to compare with, only %s; record the same event on both "
+                                 "sides, and keep the baseline as perf.data or pprof"
+                               : "%s '%s'; give --event one of %s, or an index from 0",
         problem, wanted, out_string(&events));
     out_deinit(&events);
     return error;
@@ -237,7 +237,7 @@ static struct error *check_is_kept(struct selection *selection)
     if (!selection->is_filtered_out)
         return NULL;
     return error_create(ERROR_INPUT, inputs_name(selection), "no samples%s match the filters",
-                        baseline ? ", here or in the baseline," : "");
+                        baseline ? " in the input or the baseline" : "");
 }
 
 static struct error *check_has_weight(const struct selection *selection)
@@ -391,8 +391,8 @@ struct error *selection_compare(struct selection *selection, const char *wanted,
          has_two_counts = profile->baseline_event != NO_ID;
     if (has_inputs && has_two_counts)
         return error_create(ERROR_INPUT, profile_inputs_name(profile),
-                            "folded text with two counts is a comparison already; leave out "
-                            "--base, or use --counts 1 if the first belongs to the name");
+                            "folded stacks with two counts are already a comparison; leave out "
+                            "--base, or use --counts 1 if the first number is part of the name");
     if (!has_baseline(selection, wanted))
         return NULL;
 
@@ -419,9 +419,10 @@ struct error *selection_compare(struct selection *selection, const char *wanted,
     if (baseline->by_samples != selection->by_samples ||
         !text_equal(selection_unit(baseline), selection_unit(selection)) ||
         selection_decimals(baseline) != selection_decimals(selection))
-        return error_create(ERROR_INPUT, inputs_name(baseline),
-                            "its %s is not in the same unit as that of %s; make both in one way",
-                            baseline->name, inputs_name(selection));
+        return error_create(
+            ERROR_INPUT, inputs_name(baseline),
+            "its event %s has a different unit than in %s; record or convert both in the same way",
+            baseline->name, inputs_name(selection));
     error = check_has_weight(baseline);
     return error ? error : check_is_kept(selection);
 }

@@ -156,7 +156,7 @@ size_t decompressor_run(struct decompressor *self, struct span *input, u8 *into,
         self->consumed += step.used;
         self->produced += step.made;
         if (decompressor_met_bomb(self))
-            self->fault = "the compressed data expands as much as only a bomb does";
+            self->fault = "the compressed data expands so much that it may be a decompression bomb";
         if (!input->size)
             break;
     }

@@ -151,8 +151,8 @@ struct error *file_temporary_error(int failure)
 {
     file_check_descriptors(temporary_directory(), failure);
     return error_create(ERROR_SYSTEM, temporary_directory(),
-                        "cannot keep a temporary copy of the input here: %s; "
-                        "set TMPDIR to a directory with room",
+                        "cannot write a temporary copy of the input here: %s; set TMPDIR to a "
+                        "directory with free space",
                         strerror(failure));
 }
 

@@ -65,8 +65,8 @@ static struct error *unknown_option(const struct command *command, const char *a
 static struct error *unknown_command(const char *word)
 {
     if (access(word, F_OK) == 0)
-        return usage_error("say what to make of %s, as in `perfconv flamegraph %s`; `perfconv "
-                           "--help` lists the commands",
+        return usage_error("a command must come before %s, as in `perfconv flamegraph %s`; "
+                           "`perfconv --help` lists the commands",
                            word, word);
     for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
         if (is_typo_for(word, command->name))
@@ -94,7 +94,7 @@ static struct error *apply(struct parser *self, const struct option *option, con
         return usage_error("--%s is not supported: %s", option->name, option->help);
     if (is_mistaken_filter(self, option, value))
         return usage_error(
-            "--%s takes no value, and only adds ids to the names of threads; to filter, use --%ss",
+            "--%s takes no value, because it only adds IDs to thread names; to filter, use --%ss",
             option->name, option->name);
     if (value && !option->value_name)
         return usage_error("--%s takes no value", option->name);
@@ -174,7 +174,7 @@ static struct error *parse_as_perfconv(struct parser *self)
         return error;
     if (!options->command)
         return usage_error("name a command, such as folded, flamegraph, pprof or stats; `perfconv "
-                           "--help` tells more");
+                           "--help` lists them all");
     return options->command->is_batch ? make_batch_commands(self->parts, options, &self->seen)
                                       : check_options_apply(self);
 }
@@ -206,7 +206,7 @@ static struct error *parse_as_perf_to_profile(struct options *options, int count
                            "has more options");
     if (!overwrites && access(options->output, F_OK) == 0)
         return error_create(ERROR_SYSTEM, options->output,
-                            "it exists already; give -f to write over it");
+                            "the file already exists; use -f to overwrite it");
     return NULL;
 }
 

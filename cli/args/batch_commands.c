@@ -29,12 +29,12 @@ static struct error *check_batch(const struct options *options, const given_opti
 {
     const struct batch_options *batch = &options->batch;
     if (!batch->formats || !batch->directory || !*batch->directory)
-        return usage_error("say what to write and where, as in `perfconv batch --to folded,pprof "
-                           "-d out *.data`");
+        return usage_error(
+            "`batch` needs --to and -d, as in `perfconv batch --to folded,pprof -d out *.data`");
     vec_foreach (base, &options->bases) {
         if (path_is_stream(*base))
-            return usage_error("`batch` reads --base for each input, so it must be a file; save "
-                               "what the pipe gives first");
+            return usage_error("`batch` reads --base again for each input, so it cannot be a pipe; "
+                               "save it to a file first");
     }
     struct error *error = NULL;
     vec_foreach (one, given)

@@ -24,8 +24,8 @@ static struct error *check_command(const struct options *options)
         return usage_error("`%s` has no --format svg; it takes table, csv, json or markdown",
                            command->name);
     if (options->selection.events.count > 1 && !command->takes_several_events)
-        return usage_error("`%s` takes just one event, since unlike units cannot be added; `stats` "
-                           "sets several side by side",
+        return usage_error("`%s` takes just one event, because different units cannot be added up; "
+                           "`stats` shows several events side by side",
                            command->name);
     unsigned refused = command->refused_granularities;
     if (refused & BIT(options->spec.transforms.granularity))
@@ -46,16 +46,16 @@ static struct error *check_conflicts(const struct options *options)
         const char *reason;
     } conflicts[] = {
         {name_style->in_time && name_style->reverse,
-         "--flamechart keeps stacks in order and --reverse merges them"},
+         "--flamechart keeps stacks in time order, but --reverse merges them"},
         {name_style->in_time && (options->bases.count || options->selection.per),
-         "--flamechart keeps samples in order, and --base and --per need them merged"},
+         "--flamechart keeps samples in time order, but --base and --per need them merged"},
         {options_show_lines(options) && transforms->granularity > GRANULARITY_LINE,
-         "this --granularity drops the files and lines that another option shows"},
+         "this --granularity drops the source files and lines that another option asks for"},
         {shows_addresses && transforms->granularity > GRANULARITY_ADDRESS,
-         "this --granularity drops the addresses that another option shows"},
+         "this --granularity drops the addresses that another option asks for"},
         {(name_style->pid || name_style->tid) && transforms->has_root &&
              transforms->root.kind != PARTS_THREAD_NAMES,
-         "--pid and --tid add to the names of threads, and this --root leaves them out"},
+         "--pid and --tid add IDs to thread names, but this --root does not show thread names"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(conflicts); i++) {
         if (conflicts[i].holds)

@@ -7,10 +7,10 @@
 #define PAGE_WIDTH 80
 
 const char program_description[] =
-    "perfconv converts what `perf record` wrote. It also reads the text of `perf script`, folded "
-    "stacks, pprof profiles and "
-    "HPCToolkit databases. Several inputs are merged. With none, it reads a pipe, or else "
-    "./perf.data.";
+    "perfconv turns the output of `perf record` into flamegraphs, tables and profiles for other "
+    "tools. It also reads `perf script` text, folded stacks, pprof profiles and HPCToolkit "
+    "databases. If you name several inputs, it merges them. If you name none, it reads piped "
+    "input, or else ./perf.data.";
 
 const char program_examples[] =
     "  perf record --call-graph dwarf ./app && perfconv flamegraph -o app.svg\n"
@@ -18,11 +18,11 @@ const char program_examples[] =
     "  perfconv pprof --comms app --time 50%, -o app.pb.gz\n";
 
 const char *const exit_status_meanings[] = {
-    [STATUS_DONE] = "done, perhaps with warnings",
-    [STATUS_FAILED] = "failed",
-    [STATUS_USAGE] = "wrong usage",
-    [STATUS_CORRUPT] = "the input is damaged, and the output holds all that could be read",
-    [STATUS_CONDITION] = "a --fail-if condition held",
+    [STATUS_DONE] = "success, possibly with warnings",
+    [STATUS_FAILED] = "an error occurred",
+    [STATUS_USAGE] = "the command line is wrong",
+    [STATUS_CORRUPT] = "the input is truncated or corrupt; the output has all that could be read",
+    [STATUS_CONDITION] = "a --fail-if condition was met; the output is still written",
 };
 
 /*
@@ -94,10 +94,12 @@ static void write_overview(struct out *out)
 void write_help(struct out *out, const struct options *options)
 {
     if (options->as_perf_to_profile)
-        out_text(out, "Usage: perf_to_profile -i INPUT -o OUTPUT [-f] [-j]\n\n"
-                      "Converts a perf.data for pprof, which runs this when it is given one.\n"
-                      "  -f  write over OUTPUT if it exists\n"
-                      "  -j  has no effect: JIT mappings are always accepted\n");
+        out_text(
+            out,
+            "Usage: perf_to_profile -i INPUT -o OUTPUT [-f] [-j]\n\n"
+            "Converts a perf.data to a pprof profile. pprof runs this when given a perf.data.\n"
+            "  -f  overwrite OUTPUT if it exists\n"
+            "  -j  has no effect: JIT mappings are always accepted\n");
     else if (options->command)
         write_command_help(out, options->command);
     else

@@ -112,7 +112,7 @@ SETTER(add_ids)
     do {
         u64 first, last;
         if (!take_whole(&value, INT32_MAX, &first))
-            return "numbers with commas between them";
+            return "a comma-separated list of numbers";
         last = first;
         if (take(&value, "-") &&
             (!take_whole(&value, MIN(first + LONGEST_ID_RANGE, INT32_MAX), &last) || last < first))
@@ -120,14 +120,14 @@ SETTER(add_ids)
         for (u64 id = first; id <= last; id++)
             vec_push(&FIELD(id_list), (i32)id);
     } while (take(&value, ","));
-    return *value ? "numbers with commas between them" : NULL;
+    return *value ? "a comma-separated list of numbers" : NULL;
 }
 
 SETTER(add_pattern)
 {
     return pattern_add(&FIELD(struct pattern), value)
                ? NULL
-               : "a regular expression, with \\ before any of .[()*+?{|^$ that is meant as itself";
+               : "a regular expression; to match one of .[()*+?{|^$ literally, put \\ before it";
 }
 
 /* Inputs and filters. */
@@ -167,7 +167,7 @@ SETTER(add_comms)
     do {
         size_t size = strcspn(value, ",");
         if (!size)
-            return "names with commas between them";
+            return "a comma-separated list of names";
         vec_push(&options->spec.load.filter.comms, mem_printf("%.*s", (int)size, value));
         value += size;
     } while (*value++);
@@ -241,14 +241,15 @@ SETTER(set_root)
     options->spec.transforms.root =
         chosen < 0 ? (struct part_rule){.kind = PARTS_LABEL_VALUES, .label = value}
                    : (struct part_rule){.kind = chosen, .label = NULL};
-    return *value ? NULL : "thread, pool, process, cpu, input, none or the key of a label";
+    return *value ? NULL
+                  : "thread, pool, process, cpu, ancestry, input, none or the name of a label";
 }
 
 SETTER(set_sort)
 {
     int chosen = CHOICE(value, [COST_SELF] = "self", [COST_TOTAL] = "total");
     options->selection.change = MAX(chosen, 0);
-    return chosen < 0 ? "self or total; --by chooses what a row is" : NULL;
+    return chosen < 0 ? "self or total; to group the rows differently, use --by" : NULL;
 }
 
 SETTER(set_change)
@@ -330,7 +331,7 @@ SETTER(set_keys)
         bool is_added = trimmed && stats_keys_add(keys, name);
         free(name);
         if (!is_added)
-            return "up to 16 different keys with commas between them: " KEY_NAMES
+            return "a comma-separated list of up to 16 different keys: " KEY_NAMES
                    " or any other label";
         value += size;
     } while (*value++);
@@ -388,7 +389,7 @@ SETTER(set_cell_size)
 {
     bool is_sound = take_whole(&value, UINT32_MAX, &options->exporter.cell_size) && !*value &&
                     options->exporter.cell_size;
-    return is_sound ? NULL : "a number of bytes, from 1";
+    return is_sound ? NULL : "a number of bytes, at least 1";
 }
 
 /* The rest. */
@@ -406,7 +407,7 @@ SETTER(set_report_limit)
 {
     bool is_sound = take_whole(&value, UINT32_MAX, &options->exporter.report_limit) && !*value &&
                     options->exporter.report_limit;
-    return is_sound ? NULL : "a whole number, from 1";
+    return is_sound ? NULL : "a whole number, at least 1";
 }
 
 SETTER(set_view)

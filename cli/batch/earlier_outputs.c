@@ -169,7 +169,7 @@ static const char *find_loss_by_counts(const struct earlier_outputs *earlier, si
     /* Corruption changes a recording's id, so a new id does not prove a new recording. */
     if (now->is_corrupt && !counts->is_corrupt &&
         name_counts_total(now) < name_counts_total(counts))
-        return "the samples that were lost to the damage";
+        return "the samples in the corrupt part of the recording";
     bool is_same = earlier->parts[part].has_counts ? name_counts_share_recording(counts, now)
                                                    : seems_of_same_recording(earlier, part, now);
     return is_same ? name_counts_find_loss(counts, now) : NULL;

@@ -90,8 +90,8 @@ static struct error *add_input(struct input_list *input_list, const char *direct
         return text_equal(earlier->absolute, input.absolute)
                    ? NULL
                    : error_create(ERROR_INPUT, path,
-                                  "by a rare chance its outputs would have the names of those of "
-                                  "%s; rename one of the two",
+                                  "its outputs would have the same names as those of %s; rename "
+                                  "one of the two inputs",
                                   earlier->path);
     }
     vec_push(&input_list->inputs, input);
@@ -112,8 +112,8 @@ static struct error *add_listed(struct input_list *input_list, const char *direc
         failure ? error_from_errno(list, "read it for --files-from", failure) : NULL;
     if (!error && text_starts(out_string(&text), "PERFILE2"))
         error = error_create(ERROR_USAGE, list,
-                             "it is a recording, and --files-from takes a list of paths; name it "
-                             "without that option");
+                             "this is a recording, but --files-from takes a list of paths; name "
+                             "the recording without that option");
 
     utf16_decode_whole(&text);
     if (strlen(out_string(&text)) < text.size) {
@@ -138,8 +138,9 @@ struct error *input_list_read(struct input_list *input_list, const struct option
     for (size_t i = 0; !error && i < batch->lists.count; i++)
         error = add_listed(input_list, batch->directory, batch->lists.items[i]);
     if (!error && !input_list->inputs.count)
-        return error_create(ERROR_INPUT, batch->lists.items[0],
-                            "--files-from finds no paths in it; check what made the list");
+        return error_create(
+            ERROR_INPUT, batch->lists.items[0],
+            "the list given to --files-from has no paths in it; check the command that wrote it");
     return error;
 }
 

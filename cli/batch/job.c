@@ -93,8 +93,8 @@ static struct error *render(struct batch_job *job, const struct options *part,
 {
     if (!profile && job->profiles.count && path_is_stream(job->input->path))
         return error_create(ERROR_INPUT, job->input->path,
-                            "`%s` needs a reading of its own, which a pipe cannot give; save "
-                            "what the pipe gives first",
+                            "`%s` has to read the input a second time, which a pipe does not "
+                            "allow; save the input to a file first",
                             part->command->name);
     struct conversion conversion = {
         .options = part,
@@ -117,10 +117,10 @@ static void keep_earlier_output(struct batch_job *job, const struct earlier_outp
                                 const char *loss)
 {
     job->kept_count++;
-    log_message(
-        "%s%s: %s is kept as it was, since it has names for %s that a new one would lack; to "
-        "replace it, point to the recorded files with --search DIR, or delete it",
-        earlier->had_other_options ? "" : "warning: ", job->input->path, earlier->path, loss);
+    log_message("%s%s: %s was not replaced, because it has names for %s and a new output would "
+                "not; to replace it, give the recorded binaries with --search DIR, or delete it",
+                earlier->had_other_options ? "" : "warning: ", job->input->path, earlier->path,
+                loss);
     if (earlier->had_other_options)
         job->status = worse_status(job->status, STATUS_FAILED);
 }
@@ -165,7 +165,7 @@ static struct error *write_output(struct batch_job *job, size_t index,
     const char *path = job->earlier.parts[index].path;
     if (input_list_has_file(&job->batch->input_list, path))
         return error_create(ERROR_USAGE, path,
-                            "it is an input too, and would be lost; write to another directory");
+                            "this output would overwrite an input; write to another directory");
     struct error *error = check_output_is_no_input(part, &job->paths, path);
     error = error_first(error, output_check_chosen_path(path, S_IFREG));
     if (error)

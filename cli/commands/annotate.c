@@ -49,15 +49,16 @@ static struct error *check_choice(const struct chosen_functions *chosen)
     for (size_t i = 0; i < profile_own_input_count(profile); i++)
         has_objects |= profile->inputs.items[i].format->has_objects;
     if (!has_objects)
-        return error_create(ERROR_INPUT, profile_inputs_name(profile),
-                            "folded text has no source lines to annotate; use the recording");
+        return error_create(
+            ERROR_INPUT, profile_inputs_name(profile),
+            "folded stacks have no source lines to annotate; use the original perf.data");
     if (chosen->list.count)
         return NULL;
     return error_create(
         ERROR_INPUT, profile_inputs_name(profile),
         pattern_is_given(chosen->choice.names)
-            ? "--function matches none of its functions; `perfconv stats` lists them"
-            : "no function with samples has a name; `perfconv info` says why");
+            ? "--function matches no function in the profile; `perfconv stats` lists them"
+            : "none of the sampled functions has a name; `perfconv info` says why");
 }
 
 /* A table has the notes beside each function, where CSV has no place for them. */

@@ -17,7 +17,7 @@ static void plan_folded(struct options *options)
 static struct error *check_flamegraph_options(const struct options *options)
 {
     return options->bases.count && options->selection.per
-               ? usage_error("--base and --per each decide the colours; choose one")
+               ? usage_error("--base and --per both set the colours; choose one")
                : NULL;
 }
 
@@ -124,9 +124,10 @@ static void plan_heatmap(struct options *options)
 static struct error *check_report_options(const struct options *options)
 {
     if (options->bases.count > 1)
-        return usage_error("`report` takes just one --base, since each input is a job of its own");
+        return usage_error("`report` takes just one --base, because it does not merge inputs");
     if (conditions_need_baseline(options))
-        return usage_error("`report` has no --fail-if growth; gate with `perfconv stats --base`");
+        return usage_error("`report` does not support --fail-if growth; use `perfconv stats "
+                           "--base` for that check");
     return NULL;
 }
 
@@ -143,7 +144,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_FOLDED] =
         {
             .name = "folded",
-            .summary = "folded stacks, a line for each: comm;root;...;leaf WEIGHT",
+            .summary = "folded stacks, one per line: comm;root;...;leaf COUNT",
             .examples = "  perfconv folded > out.folded\n"
                         "  perfconv folded --tid --all --weight samples a.data b.data\n",
             .extension = "folded",
@@ -154,7 +155,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_FLAMEGRAPH] =
         {
             .name = "flamegraph",
-            .summary = "an interactive SVG",
+            .summary = "an interactive flamegraph, as SVG",
             .examples = "  perfconv flamegraph -o app.svg\n"
                         "  perf record -g -o - ./app | perfconv flamegraph --title 'My app'\n"
                         "  perfconv flamegraph --flamechart --time 2,3\n"
@@ -169,7 +170,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_PPROF] =
         {
             .name = "pprof",
-            .summary = "a gzipped profile.proto, with names, for pprof",
+            .summary = "a symbolized profile for pprof (gzipped profile.proto)",
             .examples = "  perfconv pprof -o app.pb.gz && pprof -top app.pb.gz\n",
             .terminal_file = "profile.pb.gz",
             .extension = PPROF_EXTENSION,
@@ -184,7 +185,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_CALLGRIND] =
         {
             .name = "callgrind",
-            .summary = "the costs of lines and calls, for KCachegrind",
+            .summary = "a callgrind file with the cost of lines and calls, for KCachegrind",
             .examples = "  perfconv callgrind -o callgrind.out.app\n",
             .terminal_file = "callgrind.out",
             .extension = "callgrind",
@@ -196,7 +197,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_PGO] =
         {
             .name = "pgo",
-            .summary = "a profile for Go's compiler, LLVM or BOLT to optimize with",
+            .summary = "a profile for profile-guided optimization with Go, LLVM or BOLT",
             .examples = "  perf record -g ./app && perfconv pgo --for go -o default.pgo\n"
                         "  perf record -j any,u ./app && perfconv pgo --for llvm -o app.counts\n"
                         "  perfconv pgo --for bolt -o app.preagg\n",
@@ -212,7 +213,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_STATS] =
         {
             .name = "stats",
-            .summary = "each function's cost and call chains, as a table, CSV or JSON",
+            .summary = "the cost of each function, as a table, CSV, JSON or Markdown",
             .examples = "  perfconv stats --top 10\n"
                         "  perfconv stats --function '^parse$'\n"
                         "  perfconv stats --by comm,object -o costs.csv\n"
@@ -225,7 +226,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_ANNOTATE] =
         {
             .name = "annotate",
-            .summary = "a function's source or instructions, with the cost of each line",
+            .summary = "the source or disassembly of hot functions, with each line's cost",
             .examples = "  perfconv annotate\n"
                         "  perfconv annotate --function '^parse$' --asm\n"
                         "  perfconv annotate --base old.data new.data\n",
@@ -236,7 +237,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_INFO] =
         {
             .name = "info",
-            .summary = "what a recording holds, and how complete it is",
+            .summary = "a summary of a recording, and why any names or callers are missing",
             .examples = "  perfconv info\n"
                         "  perfconv info --format json --fail-if 'unnamed>5%'\n",
             .shows_all_events = true,
@@ -247,7 +248,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_BRANCHES] =
         {
             .name = "branches",
-            .summary = "the hot and the mispredicted edges in branch stacks",
+            .summary = "the most taken and most mispredicted branches (perf record -b)",
             .examples = "  perf record -b ./app && perfconv branches\n"
                         "  perfconv branches --by address -o edges.csv\n",
             .keys = BIT(KEY_FUNCTION) | BIT(KEY_ADDRESS) | BIT(KEY_LABEL),
@@ -260,11 +261,11 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_CHAINS] =
         {
             .name = "chains",
-            .summary = "how categories of function share the chains of calls and returns",
+            .summary = "the cost of each category of code in call and return sequences",
             .examples = "  perf record -j any_call,any_ret ./app && perfconv chains -o chains.svg\n"
                         "  perfconv chains --categories keywords/ --unmatched\n",
             .keys = BIT(KEY_CATEGORY) | BIT(KEY_FUNCTION),
-            .key_names = "function or category; choose samples by a label with --where",
+            .key_names = "function or category; to select samples by a label, use --where",
             .default_key = KEY_CATEGORY,
             .chart_file = "chains.svg",
             .refused_granularities = BIT(GRANULARITY_LINE) | BIT(GRANULARITY_ADDRESS),
@@ -286,11 +287,11 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_HEATMAP] =
         {
             .name = "heatmap",
-            .summary = "a picture of the code that ran, with its working set",
+            .summary = "a map of the addresses that ran, and the code's working set",
             .examples = "  perfconv heatmap -o code.svg\n"
                         "  perfconv heatmap --by function -o working-set.csv\n",
             .keys = BIT(KEY_ADDRESS) | BIT(KEY_OBJECT) | BIT(KEY_FUNCTION),
-            .key_names = "address, object or function; choose samples by a label with --where",
+            .key_names = "address, object or function; to select samples by a label, use --where",
             .default_key = KEY_ADDRESS,
             .chart_file = "heatmap.svg",
             .default_format = FORMAT_SVG,
@@ -301,7 +302,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_REPORT] =
         {
             .name = "report",
-            .summary = "one HTML page that explores and compares recordings",
+            .summary = "an interactive HTML page for exploring and comparing recordings",
             .examples = "  perfconv report --source -o report.html\n"
                         "  perfconv report old.data new.data -o change.html\n"
                         "  perfconv report rank*.data --base rank0.data -o ranks.html\n",
@@ -345,7 +346,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_BATCH] =
         {
             .name = "batch",
-            .summary = "several formats for each of many inputs",
+            .summary = "one or more output files for each of many inputs",
             .examples =
                 "  perfconv batch --to folded,flamegraph,pprof,stats -d out night/*.data\n"
                 "  find . -name perf.data | perfconv batch --to pprof -d out --files-from -\n"

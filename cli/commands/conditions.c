@@ -52,7 +52,7 @@ static bool flaw_holds(const struct options *options, const struct condition *co
 {
     bool holds = condition_is_met(condition, flaw.percent);
     if (holds)
-        log_note(options, profile, "--fail-if %s holds: it is %.2f%%%s", condition->text,
+        log_note(options, profile, "--fail-if %s is met: the value is %.2f%%%s", condition->text,
                  flaw.percent, flaw.in_baseline ? " in the baseline" : "");
     return holds;
 }
@@ -75,7 +75,7 @@ static bool write_flaw_verdict(struct out *out, const struct condition *conditio
 {
     bool holds = condition_is_met(condition, flaw.percent);
     markdown_write_code(out, condition->text, IN_PARAGRAPH);
-    out_printf(out, " %s: it is %.2f%%%s.\n", holds ? "holds" : "does not hold", flaw.percent,
+    out_printf(out, " %s: the value is %.2f%%%s.\n", holds ? "is met" : "is not met", flaw.percent,
                flaw.in_baseline ? " in the baseline" : "");
     return holds;
 }
@@ -118,8 +118,8 @@ struct error *conditions_check_inputs(const struct options *options,
         if (unseen && condition->measure != MEASURE_LOST) /* `lost` covers every event */
             return error_create(
                 ERROR_INPUT, unseen->name,
-                "it has no %s, so --fail-if %s cannot judge it; give --event a name "
-                "that all the inputs have, or check it by itself",
+                "this input has no %s, so --fail-if %s cannot check it; give --event an event that "
+                "all the inputs have, or check this input separately",
                 selection->name, condition->text);
         struct error *error = condition->measure == MEASURE_GROWTH
                                   ? growth_check_filters(options, condition, selection)

@@ -59,7 +59,7 @@ static struct error *check_can_be_shown(const struct options *options, const str
     if (!options->command->is_binary || !isatty(output->fd))
         return NULL;
     return error_create(ERROR_USAGE, output->name,
-                        "it is a terminal, and a profile is not text; name a file with -o");
+                        "cannot write a binary profile to a terminal; name a file with -o");
 }
 
 struct error *convert(const struct options *options, enum exit_status *status)

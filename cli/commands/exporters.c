@@ -76,19 +76,19 @@ struct error *check_branches(const struct options *options, const struct selecti
         return error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
                             "no branches match the filters; `perfconv stats` lists the functions");
     if (!selection_has_branches(selection))
-        return error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
-                            "the samples of %s have no branch stacks; on a CPU that keeps them, "
-                            "use `perf record -b`, `-j any_call,any_ret` or `--call-graph lbr`",
-                            selection->name);
+        return error_create(
+            ERROR_INPUT, profile_inputs_name(selection->profile),
+            "the samples of %s have no branch stacks; on a CPU that records them (such as Intel's "
+            "LBR), use `perf record -b`, `-j any_call,any_ret` or `--call-graph lbr`",
+            selection->name);
     return NULL;
 }
 
 struct error *write_branches(const struct export_args *args)
 {
     if (!x86_is_known() && !args->options->log.quiet)
-        log_message(
-            "warning: this perfconv was built without Zydis, so it cannot tell kinds of branch "
-            "from x86 code; record with -j any,save_type");
+        log_message("warning: this perfconv was built without Zydis, so it cannot work out the "
+                    "type of an x86 branch; record with -j any,save_type");
     export_branches(args->out, args->selection, &args->options->exporter.keys,
                     &args->options->exporter.layout);
     return NULL;
@@ -108,9 +108,8 @@ struct error *write_chains(const struct export_args *args)
 {
     const struct options *options = args->options;
     if (!selection_had_branches(args->selection) && !options->log.quiet)
-        log_message(
-            "there are no branch stacks, so the chains are call stacks, and the cycles their "
-            "periods");
+        log_message("the input has no branch stacks, so call stacks are used as the chains, and "
+                    "sample periods as the cycles");
     struct chains_options chains = {.by_function =
                                         stats_keys_have(&options->exporter.keys, KEY_FUNCTION),
                                     .only_unmatched = options->exporter.keys.only_unmatched,
@@ -123,8 +122,9 @@ struct error *check_heatmap(const struct options *options, const struct selectio
 {
     (void)options;
     if (!selection_has_addresses(selection))
-        return error_create(ERROR_INPUT, profile_inputs_name(selection->profile),
-                            "it has no addresses to draw; use the recording that it was made from");
+        return error_create(
+            ERROR_INPUT, profile_inputs_name(selection->profile),
+            "the input has no addresses to draw; use the perf.data that it was made from");
     return NULL;
 }
 

@@ -14,8 +14,8 @@
 #define COMMON_ANCESTOR_SHARE 0.75
 
 #define GREW_ALIKE                                                                                 \
-    "grew alike, as it does on a busier machine; give each side several runs to tell that from a " \
-    "regression, or compare shares with --normalize"
+    "grew by about the same proportion, which can mean that the machine was busier; to rule that " \
+    "out, record several runs of each side, or compare percentages with --normalize"
 
 typedef VEC(const struct growth *) growth_list;
 
@@ -71,16 +71,18 @@ struct error *growth_check_filters(const struct options *options, const struct c
     const char *remedy =
         "`perfconv info` shows its duration, and `perfconv stats --by cpu` its CPUs";
     if (filter->pids.count || filter->tids.count)
-        remedy = "ids differ from run to run, so give those of every run, or use --comms";
+        remedy = "process and thread IDs differ from run to run, so list those of every run, or "
+                 "use --comms";
     else if (filter->comms.count)
-        remedy = "give --comms the names of its threads too, with which `perfconv folded` starts "
-                 "each line";
+        remedy = "add this input's thread names to --comms; each line of `perfconv folded` starts "
+                 "with one";
     else if (filter->conditions.count)
-        remedy = "`perfconv stats --by LABEL` lists the values that it has";
+        remedy = "`perfconv stats --by LABEL` lists the values of a label";
     struct out filters = {0};
     write_filter_names(&filters, options);
     struct error *error = error_create(
-        ERROR_INPUT, name, "no samples match the filters (%s), so --fail-if %s cannot judge it; %s",
+        ERROR_INPUT, name,
+        "no samples match the filters (%s), so --fail-if %s cannot check this input; %s",
         out_string(&filters), condition->text, remedy);
     out_deinit(&filters);
     return error;
@@ -138,14 +140,16 @@ static void log_what_grew(const struct options *options, const struct condition 
 {
     growth_list chosen = choose_functions(condition, report);
     if (trips(condition, &report->whole) && !isinf(report->whole.percent))
-        log_note(options, selection->profile, "--fail-if %s holds: the whole grew by %.2f%%%s",
-                 condition->text, report->whole.percent,
-                 chosen.count ? "; as a share of the baseline, these totals grew by"
-                              : ", and no one function stands out");
+        log_note(
+            options, selection->profile, "--fail-if %s is met: the overall cost grew by %.2f%%%s",
+            condition->text, report->whole.percent,
+            chosen.count ? "; these functions grew most, as a percentage of the whole baseline:"
+                         : ", and no single function stands out");
     else
-        log_note(options, selection->profile,
-                 "--fail-if %s holds: as a share of the baseline, these totals grew by",
-                 condition->text);
+        log_note(
+            options, selection->profile,
+            "--fail-if %s is met: these functions grew, as a percentage of the whole baseline:",
+            condition->text);
     for (size_t i = 0; i < MIN(chosen.count, FUNCTIONS_SHOWN); i++)
         log_growth(chosen.items[i], profile_text(selection->profile, chosen.items[i]->function));
     if (chosen.count > FUNCTIONS_SHOWN)
@@ -187,19 +191,19 @@ static void log_what_passed(const struct options *options, const struct conditio
                         *moved = find_exempt(condition, report, EXEMPT_MOVED);
     bool whole_varied = whole_varies(condition, report);
     if (whole_varied || varied)
-        log_warning(
-            options, selection->profile,
-            "%s grew by %.2f%% of the baseline, but the runs vary too much for "
-            "--fail-if %s to hold; record more runs, or if the files are parts of one run, merge "
-            "each side with `perfconv pprof`",
-            whole_varied ? "the whole" : profile_text(selection->profile, varied->function),
-            whole_varied ? report->whole.percent : varied->percent, condition->text);
+        log_warning(options, selection->profile,
+                    "%s grew by %.2f%% of the baseline, but the runs vary too much for --fail-if "
+                    "%s to count it; record more runs, or, if the files are parts of one run, "
+                    "merge each side first with `perfconv pprof`",
+                    whole_varied ? "the overall cost"
+                                 : profile_text(selection->profile, varied->function),
+                    whole_varied ? report->whole.percent : varied->percent, condition->text);
     if (moved && !options->log.quiet)
-        log_note(
-            options, selection->profile,
-            "the total of %s grew by %.2f%% of the baseline, which --fail-if %s does not count, "
-            "since the baseline had the same calls under another caller",
-            profile_text(selection->profile, moved->function), moved->percent, condition->text);
+        log_note(options, selection->profile,
+                 "the total cost of %s grew by %.2f%% of the baseline, but --fail-if %s does not "
+                 "count that, because the baseline made the same calls from another caller",
+                 profile_text(selection->profile, moved->function), moved->percent,
+                 condition->text);
 }
 
 bool growth_holds(const struct options *options, const struct condition *condition,
@@ -251,8 +255,9 @@ static void write_what_grew(struct out *out, const struct condition *condition,
                             const struct selection *selection, const struct growth_report *report)
 {
     growth_list chosen = choose_functions(condition, report);
-    out_text(out, chosen.count ? " holds, because of these functions:\n"
-                               : " holds for the whole, and no one function stands out.\n");
+    out_text(out, chosen.count
+                      ? " is met, because of these functions:\n"
+                      : " is met by the overall cost, and no single function stands out.\n");
     write_functions(out, selection->profile, &chosen);
     vec_deinit(&chosen);
     if (may_be_a_busier_machine(selection, report))
@@ -263,15 +268,15 @@ static void write_what_passed(struct out *out, const struct condition *condition
                               const struct selection *selection, const struct growth_report *report)
 {
     const struct growth *moved = find_exempt(condition, report, EXEMPT_MOVED);
-    out_text(out, " does not hold.");
+    out_text(out, " is not met.");
     if (whole_varies(condition, report) || find_exempt(condition, report, EXEMPT_RUNS))
         out_text(out, " Some growth is over the limit, but the runs vary too much to tell it from "
                       "noise; record more runs.");
     if (moved) {
         out_text(out, " The growth of ");
         markdown_write_code(out, profile_text(selection->profile, moved->function), IN_PARAGRAPH);
-        out_text(out, " does not count, since the baseline had the same calls under another "
-                      "caller.");
+        out_text(out,
+                 " does not count, because the baseline made the same calls from another caller.");
     }
     out_char(out, '\n');
 }

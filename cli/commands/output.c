@@ -121,8 +121,8 @@ struct error *output_check_chosen_path(const char *path, mode_t type)
     if (lstat(path, &status) != 0 || (status.st_mode & S_IFMT) == type)
         return NULL;
     return error_create(ERROR_SYSTEM, path,
-                        "it is %s, and perfconv writes through nothing that you did not name; "
-                        "remove it, or write elsewhere",
+                        "this path is %s, and perfconv writes through such a path only if you name "
+                        "it with -o; remove it, or write elsewhere",
                         S_ISLNK(status.st_mode) ? "a symbolic link"
                         : type == S_IFDIR       ? "not a directory"
                                                 : "not a regular file");

@@ -20,9 +20,9 @@ struct error *palette_file_read(struct palette_map *map)
     size_t bad_line = failure ? 0 : palette_map_parse(map, &text);
     out_deinit(&text);
     if (bad_line)
-        return error_create(ERROR_INPUT, PALETTE_FILE,
-                            "line %zu is not \"NAME->rgb(R,G,B)\"; mend it, or remove the file",
-                            bad_line);
+        return error_create(
+            ERROR_INPUT, PALETTE_FILE,
+            "line %zu is not \"NAME->rgb(R,G,B)\"; fix that line, or remove the file", bad_line);
     return failure && failure != ENOENT ? error_from_errno(PALETTE_FILE, "read it", failure) : NULL;
 }
 

@@ -9,9 +9,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define HOW_TO_RECORD_BRANCHES                                                                    \
-    "record with `perf record -j any,u` on a CPU that keeps branch stacks, or with `perf record " \
-    "-e intel_pt//u`"
+#define HOW_TO_RECORD_BRANCHES                                                               \
+    "record with `perf record -j any,u` on a CPU that records branch stacks, or with `perf " \
+    "record -e intel_pt//u`"
 
 static const struct compiler {
     const char *name;
@@ -33,7 +33,7 @@ struct error *check_pgo_options(const struct options *options)
 {
     const char *binary = options->exporter.binary;
     if (!options->exporter.pgo_format)
-        return usage_error("say what the profile is for, with --for go, --for llvm or --for bolt");
+        return usage_error("`pgo` needs --for go, --for llvm or --for bolt");
     if (options->no_inline && !compiler_of(options)->takes_branches)
         return usage_error("Go needs the inlined calls, so leave out --no-inline");
     return binary && access(binary, R_OK) != 0
@@ -76,9 +76,8 @@ static struct error *check_input_formats(const struct options *options,
                                 compiler->name, HOW_TO_RECORD_BRANCHES);
         if (!input->format->is_recording && !text_equal(input->format->name, "pprof"))
             return error_create(ERROR_INPUT, input->name,
-                                "Go needs the line on which each function begins, which only "
-                                "perf.data and pprof give; "
-                                "use the recording, which `perf record -g` makes");
+                                "Go needs the first line of each function, which only perf.data "
+                                "and pprof input provide; use the recording from `perf record -g`");
     }
     return NULL;
 }
@@ -91,19 +90,20 @@ static struct error *check_has_branches(const struct options *options,
     if (selection_has_branches(selection))
         return NULL;
     if (selection_event(selection)->is_exact && !selection_event(selection)->has_branch_stacks)
-        return error_create(ERROR_INPUT, inputs,
-                            "a trace's branches are not counted in %s; leave out --event",
-                            selection->name);
+        return error_create(
+            ERROR_INPUT, inputs,
+            "the event %s does not count the branches of the trace; leave out --event",
+            selection->name);
     if (!selection_event(selection)->has_branch_stacks)
         return error_create(ERROR_INPUT, inputs,
                             "%s needs branches, and the samples of %s have none; %s", compiler,
                             selection->name, HOW_TO_RECORD_BRANCHES);
     return error_create(ERROR_INPUT, inputs,
-                        "%s needs every taken branch, and the branch stacks of %s are empty or "
-                        "have only some kinds%s; %s",
+                        "%s needs every taken branch, but the branch stacks of %s are empty or "
+                        "have only some types of branch%s; %s",
                         compiler, selection->name,
                         transforms_have_filters(&options->spec.transforms)
-                            ? ", or else none match the filters"
+                            ? ", or no branch matches the filters"
                             : "",
                         HOW_TO_RECORD_BRANCHES);
 }
@@ -113,18 +113,18 @@ static struct error *check_branches_in(const struct chosen_binary *chosen,
 {
     const struct profile *profile = selection->profile;
     if (!chosen->has_file)
-        return error_create(ERROR_INPUT, profile_inputs_name(profile),
-                            "the recorded build of %s was not found, and its addresses are "
-                            "needed; give it with --binary FILE",
-                            chosen->name);
+        return error_create(
+            ERROR_INPUT, profile_inputs_name(profile),
+            "the recorded build of %s is needed, but was not found; name it with --binary FILE",
+            chosen->name);
     vec_foreach (edge, &profile->branches.edges) {
         if (selection->events[edge->key.event] && edge->key.range_size &&
             pgo_binary_has(&chosen->binary, profile_location(profile, edge->key.to)))
             return NULL;
     }
     return error_create(ERROR_INPUT, profile_inputs_name(profile),
-                        "no two branches in a row are in %s; choose another with --binary FILE, "
-                        "or %s",
+                        "no branch stack has two consecutive branches in %s; choose another binary "
+                        "with --binary FILE, or %s",
                         chosen->name, HOW_TO_RECORD_BRANCHES);
 }
 
@@ -165,13 +165,13 @@ static struct error *check_go_stacks(const struct chosen_binary *chosen,
 {
     struct go_evidence found = find_go_evidence(selection, &chosen->binary);
     const char *problem =
-        !found.has_samples ? "has no samples that are selected; choose another with --binary FILE"
-        : !found.has_lines ? "has no source lines, which Go needs; give the recorded build with "
-                             "--binary FILE, and "
-                             "link it without -ldflags=-s or -w"
+        !found.has_samples ? "has no samples of the chosen event that pass the filters; choose "
+                             "another binary with --binary FILE"
+        : !found.has_lines ? "has no source lines, which Go needs; link it without -ldflags=-s or "
+                             "-w, and name the recorded build with --binary FILE"
         : !found.has_go_source   ? "is not a Go program; choose one with --binary FILE"
-        : !found.has_first_lines ? "does not say where its functions begin, which Go needs; build "
-                                   "it with Go 1.21 or later"
+        : !found.has_first_lines ? "does not record the first line of each function, which Go "
+                                   "needs; build it with Go 1.21 or later"
         : !found.has_callers ? "has no call stacks, which Go needs; record with `perf record -g`"
                              : NULL;
     return problem ? error_create(ERROR_INPUT, profile_inputs_name(selection->profile), "%s %s",
@@ -214,7 +214,8 @@ static void log_choice(const struct options *options, const struct profile *prof
     vec_foreach (object, &profile->objects)
         programs += object->is_program;
     if (programs > 1 && !options->exporter.binary)
-        log_note(options, profile, "the profile is of %s; --binary FILE chooses another program",
+        log_note(options, profile,
+                 "the profile is for %s; use --binary FILE to choose another program",
                  chosen->name);
 }
 

@@ -49,14 +49,14 @@ static struct error *explain_absence(const struct profile *profile, const char *
     for (u32 i = 0; i < profile->objects.count; i++) {
         if (text_equal(path_base(profile_object_path(profile, i)), path_base(path)))
             return error_create(ERROR_INPUT, path,
-                                "it is not the build of %s that was recorded in %s; give --binary "
-                                "the file that ran, or record this one",
+                                "this is not the build of %s that was recorded in %s; give "
+                                "--binary the file that ran, or record this build",
                                 profile_object_path(profile, i), profile_inputs_name(profile));
     }
-    return error_create(ERROR_INPUT, path,
-                        "it has no samples in %s; `perfconv stats --by object` lists the binaries "
-                        "that have",
-                        profile_inputs_name(profile));
+    return error_create(
+        ERROR_INPUT, path,
+        "this binary has no samples in %s; `perfconv stats --by object` lists the binaries that do",
+        profile_inputs_name(profile));
 }
 
 static struct error *choose_by_file(struct chosen_binary *chosen, const struct profile *profile,
@@ -93,8 +93,9 @@ struct error *chosen_binary_init(struct chosen_binary *chosen, const struct prof
     if (path)
         return choose_by_file(chosen, profile, path);
     if (main_object == NO_ID || !profile->objects.items[main_object].is_program)
-        return error_create(ERROR_INPUT, profile_inputs_name(profile),
-                            "no program has samples in it; for a library, give --binary FILE");
+        return error_create(
+            ERROR_INPUT, profile_inputs_name(profile),
+            "no sample is in an executable; to optimize a library, name it with --binary FILE");
     chosen->binary.objects[main_object] = true;
     struct elf_file *file = open_object(profile, main_object);
     if (file) {

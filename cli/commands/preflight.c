@@ -53,7 +53,7 @@ struct error *check_output_is_no_input(const struct options *options, const text
     vec_foreach (base, &options->bases)
         is_input |= is_read_from(*base, path, &output);
     return is_input ? error_create(ERROR_USAGE, path ? path : "standard output",
-                                   "it is an input too, and would be lost; write to another file")
+                                   "the output would overwrite this input; write to another file")
                     : NULL;
 }
 
@@ -77,15 +77,15 @@ static struct error *check_default_input(const struct options *options)
     if (text_equal(path, "-") || access(path, F_OK) == 0 || errno != ENOENT)
         return NULL;
     return error_create(ERROR_INPUT, path,
-                        "there is none here; name an input, or make one with `perf record -g "
-                        "COMMAND`");
+                        "there is no such file in the current directory; name an input, or record "
+                        "one with `perf record -g COMMAND`");
 }
 
 /* A mistyped path would otherwise only show as missing names. */
 static struct error *check_symbol_paths(const struct symbol_options *symbols, bool quiet)
 {
     if (symbols->buildid_dir && access(symbols->buildid_dir, F_OK) != 0 && !quiet)
-        log_message("warning: %s: there is no such directory for --buildid-dir",
+        log_message("warning: %s: the directory given to --buildid-dir does not exist",
                     symbols->buildid_dir);
     struct error *error = check_exists(symbols->symfs, "use it for --symfs");
     error = error_first(error, check_exists(symbols->vmlinux, "use it for --vmlinux"));
@@ -111,8 +111,9 @@ static void warn_of_misleading_name(const struct options *options)
                                              ".md",  ".pdf",  ".png", ".svg"};
     for (size_t i = 0; i < ARRAY_SIZE(extensions); i++) {
         if (text_ends(options->output, extensions[i]) && !writes_extension(options, extensions[i]))
-            log_message("warning: %s will not be %s; `%s` writes %s", options->output,
-                        extensions[i] + 1, options->command->name, options->command->summary);
+            log_message("warning: despite its name, %s will not be in %s format; `%s` writes %s",
+                        options->output, extensions[i] + 1, options->command->name,
+                        options->command->summary);
     }
 }
 

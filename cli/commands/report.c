@@ -42,17 +42,19 @@ static void warn_source_files(const struct options *options, const struct profil
             first_missing = source;
     }
     if (!profile->sources.count)
-        log_warning(options, profile, "no frame names a source file; build with -g");
+        log_warning(
+            options, profile,
+            "there is no source to embed, because no frame has a source file; compile with -g");
     if (first_missing)
         log_warning(options, profile,
-                    "%zu of %zu source files are left out, such as %s: %s; --source-map FROM=TO "
-                    "says where to look",
+                    "%zu of %zu source files are left out, such as %s: %s; if they have moved, use "
+                    "--source-map FROM=TO",
                     missing, profile->sources.count, profile_text(profile, first_missing->file),
                     first_missing->fault);
     if (newer)
         log_warning(options, profile,
-                    "%zu of the source files may have changed since the recording, as the "
-                    "report says beside each",
+                    "%zu of the source files may have changed since the recording; the report "
+                    "marks each of them",
                     newer);
 }
 

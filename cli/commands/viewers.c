@@ -43,14 +43,15 @@ struct error *check_perfetto(const struct options *options, const struct selecti
     bool is_trace = selection_event(selection)->is_exact;
     if (is_trace && input->origin)
         return error_create(ERROR_INPUT, input->name,
-                            "none of its calls are left after the filters and --limit; choose a "
-                            "shorter part with --time, or give a higher --limit");
-    return error_create(ERROR_INPUT, input->name, "it has no times, which Perfetto needs; %s",
+                            "no calls are left after the filters and --limit; choose a shorter "
+                            "range with --time, or raise --limit");
+    return error_create(ERROR_INPUT, input->name,
+                        "the input has no timestamps, which Perfetto needs; %s",
                         is_trace                      ? "record without tsc=0"
                         : input->format->is_recording ? "record with -T"
                         : input->format->has_times
-                            ? "make the text with `perf script -F +time`"
-                            : "use the recording that it was made from, or `perfconv firefox`");
+                            ? "print the text again with `perf script -F +time`"
+                            : "use the perf.data that it was made from, or `perfconv firefox`");
 }
 
 /* The note changes how the result must be read, so it is logged even with -q. */
@@ -58,7 +59,7 @@ struct error *write_perfetto(const struct export_args *args)
 {
     char *note = perfetto_describe_cut(args->profile);
     if (note)
-        log_message("%s: %s; --time chooses a part, and --limit keeps more",
+        log_message("%s: %s; choose a shorter range with --time, or raise --limit",
                     args->profile->inputs.items->name, note);
     free(note);
     export_perfetto(args->out, args->selection);

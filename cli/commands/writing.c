@@ -64,8 +64,7 @@ static struct error *check_has_baseline(const struct options *options,
                                                                 : NULL;
     if (!option_name || (selection && selection->baseline))
         return NULL;
-    return usage_error("%s needs something to compare with; give --base FILE to folded, flamegraph "
-                       "or stats",
+    return usage_error("%s needs a baseline; use --base FILE with folded, flamegraph or stats",
                        option_name);
 }
 
@@ -109,8 +108,8 @@ static void log_selection_warnings(const struct options *options, const struct p
     }
     if (conditions_need_baseline(options) && !selection_event(selection)->counts_samples)
         log_warning(options, profile,
-                    "the input does not say how many samples there were, so the noise is "
-                    "reckoned as if each count were one");
+                    "the input does not say how many samples were taken, so the noise estimate "
+                    "treats each unit of a count as one sample");
 }
 
 struct error *use_profile(const struct options *options, const struct profile *profile,

@@ -95,9 +95,10 @@ static void write_option(struct out *out, const struct option *option, unsigned 
 
 static void write_options(struct out *out)
 {
-    out_text(out, ".SH OPTIONS\n"
-                  "Options may come before or after inputs, and are never matched by prefix.\n"
-                  "They serve every command, unless brackets say otherwise.\n");
+    out_text(out,
+             ".SH OPTIONS\n"
+             "Options may come before or after inputs, and cannot be abbreviated.\n"
+             "An option applies to every command, unless a note in brackets says otherwise.\n");
     unsigned usual_commands = ALL_COMMANDS;
     for (const struct option *option = option_table; option < option_table + option_count;
          option++) {

@@ -18,13 +18,12 @@ void warn_duplicate_inputs(const struct profile *profile)
                 "warning: %s is given twice, so its samples are counted twice; name it once",
                 later);
         else
-            log_message(
-                "warning: %s %s from the same recording as %s, so the samples that both hold are "
-                "counted twice; leave one of them out",
-                later, duplicate->is_certain ? "comes" : "seems to come", earlier);
+            log_message("warning: %s %s from the same recording as %s, so the samples that they "
+                        "share are counted twice; leave one of them out",
+                        later, duplicate->is_certain ? "comes" : "seems to come", earlier);
     }
     if (duplicates.count > DUPLICATES_SHOWN)
-        log_message("warning: %zu more inputs repeat an earlier one",
+        log_message("warning: %zu more inputs duplicate an earlier one",
                     duplicates.count - DUPLICATES_SHOWN);
     vec_deinit(&duplicates);
 }

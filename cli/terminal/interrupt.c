@@ -103,7 +103,8 @@ static void on_crash(int number)
     interrupt_clean_up();
     write_plainly("perfconv: ");
     write_plainly(path);
-    write_plainly(": it changed while it was being read; run again when nothing writes to it");
+    write_plainly(
+        ": the file changed while it was being read; try again when nothing is writing to it");
     write_all(STDERR_FILENO, "\n", 1);
     _exit(STATUS_FAILED);
 }

@@ -64,14 +64,14 @@ void warn_unmatched_filters(const struct options *options, const struct profile 
     for (size_t i = 0; i < FILTER_COUNT; i++) {
         if (pattern_is_given(&options->spec.transforms.filters[i]) && !(matched & BIT(i)))
             log_warning(options, profile,
-                        "--%s matches no function, source file or object; `perfconv stats --by "
+                        "--%s matches no function, source file or binary; `perfconv stats --by "
                         "function,file,object` lists them",
                         names[i]);
     }
     if (options->spec.transforms.renaming.rules.count && !(matched & MATCHED_RENAME))
         log_warning(
             options, profile,
-            "--rename matches no function; `perfconv stats --format csv` lists their whole names");
+            "--rename matches no function; `perfconv stats --format csv` lists their full names");
 }
 
 void log_other_events(const struct options *options, const struct selection *selection)
@@ -91,10 +91,10 @@ void warn_left_out_inputs(const struct selection *selection)
         if (!input->events.count || !selection_leaves_out(selection, input))
             continue;
         const struct event_key *other = &profile->events.items[input->events.items[0]].key;
-        log_message(
-            "warning: %s is left out: it has %s (%s), and only events of one name and unit are "
-            "merged",
-            input->name, profile_text(profile, other->name), profile_text(profile, other->unit));
+        log_message("warning: %s is left out: its event is %s (%s), and only events with the same "
+                    "name and unit can be merged",
+                    input->name, profile_text(profile, other->name),
+                    profile_text(profile, other->unit));
     }
 }
 
@@ -122,23 +122,23 @@ void log_baseline_scale(const struct options *options, const struct selection *s
         return;
     size_t runs = selection->run_count, baseline_runs = selection->baseline->run_count;
     if (selection_scales_by_runs(selection))
-        log_note(
-            options, selection->profile,
-            "the baseline is scaled by %zu/%zu, as each file is taken for one run; if they are "
-            "parts of one, merge them first with `perfconv pprof`",
-            runs, baseline_runs);
+        log_note(options, selection->profile,
+                 "the baseline is scaled by %zu/%zu, because each file counts as one run; if the "
+                 "files are parts of one run, merge them first with `perfconv pprof`",
+                 runs, baseline_runs);
     if (options->selection.normalizes && !selection->normalizes)
         log_warning(options, selection->profile,
-                    "--normalize does nothing, since one side is empty");
+                    "--normalize has no effect, because the input or the baseline is empty");
 
     double change =
         selection_scale(selection) * (double)MAX(baseline_runs, 1) / (double)MAX(runs, 1);
     if (selection->normalizes && !selection->has_incomparable_totals &&
         (change > NOTABLE_SCALE || change < 1 / NOTABLE_SCALE))
         log_warning(options, selection->profile,
-                    "the whole %s by %.0f%%%s, which --normalize hides; compare without it too",
+                    "the overall cost %s by %.0f%%%s, which --normalize hides; compare without "
+                    "--normalize too",
                     change > 1 ? "grew" : "shrank", 100 * fabs(change - 1),
-                    runs == baseline_runs ? "" : " for each run");
+                    runs == baseline_runs ? "" : " per run");
 }
 
 void write_filter_names(struct out *out, const struct options *options)
@@ -189,8 +189,8 @@ void warn_disjoint_roots(const struct options *options, const struct selection *
         !weight_is_zero(selection->total) && !weight_is_zero(selection->baseline->total) &&
         !call_tree_shares_roots(selection->profile, &options->exporter.name_style))
         log_warning(options, selection->profile,
-                    "no stack matches one of the baseline's, since their threads or roots have "
-                    "other names; use --root none or --root pool");
+                    "the input and the baseline have no stack in common, because their threads or "
+                    "root frames have different names; use --root none or --root pool");
 }
 
 void warn_missing_stacks(const struct options *options, const struct selection *selection)
@@ -198,7 +198,7 @@ void warn_missing_stacks(const struct options *options, const struct selection *
     const struct event *event = selection_event(selection);
     if (event->stack_kind && text_equal(event->stack_kind, "none") && !event->has_branch_stacks)
         log_warning(options, selection->profile,
-                    "%s was recorded without stacks, so no function has a caller; record with "
+                    "%s was recorded without call chains, so no function has a caller; record with "
                     "-g or --call-graph dwarf",
                     selection->name);
 }

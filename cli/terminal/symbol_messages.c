@@ -16,15 +16,14 @@ static void warn_unconfirmed_files(const struct input *input)
             first = report->symbols_from;
     }
     if (count == 1)
-        log_message(
-            "warning: %s: names are from %s, but nothing confirms that it is the build that ran; "
-            "to be sure, record with --buildid-mmap",
-            input->name, first);
+        log_message("warning: %s: symbols were read from %s, but perfconv cannot confirm that this "
+                    "is the build that ran; to be sure, record with --buildid-mmap",
+                    input->name, first);
     else if (count)
-        log_message(
-            "warning: %s: names are from %s and %zu more, which `perfconv info` lists, but nothing "
-            "confirms that they are the builds that ran; to be sure, record with --buildid-mmap",
-            input->name, first, count - 1);
+        log_message("warning: %s: symbols were read from %s and %zu more (`perfconv info` lists "
+                    "them), but perfconv cannot confirm that these are the builds that ran; to be "
+                    "sure, record with --buildid-mmap",
+                    input->name, first, count - 1);
 }
 
 void log_symbol_warnings(const struct profile *profile, const struct input *input)
@@ -38,7 +37,7 @@ void log_symbol_warnings(const struct profile *profile, const struct input *inpu
     }
     if (count > WARNINGS_SHOWN)
         log_message(
-            "warning: %zu more objects have such flaws; `perfconv info --format json` lists them",
+            "warning: %zu more binaries have warnings; `perfconv info --format json` lists them",
             count - WARNINGS_SHOWN);
 }
 
@@ -73,7 +72,9 @@ void warn_missing_lines(const struct options *options, const struct selection *s
             profile->inputs.items[profile->objects.items[worst].first_input].format->lines_remedy;
         log_warning(
             options, profile, "%s has no source lines; %s", profile_object_path(profile, worst),
-            remedy ? remedy : "build it with -g, or point to its debug file with --search DIR");
+            remedy
+                ? remedy
+                : "compile it with -g, or give the directory of its debug file with --search DIR");
     }
     free(objects);
 }
@@ -87,14 +88,14 @@ static void summarize_causes(struct out *out, const struct cause_report *report,
     double unnamed = percent_of(report->unnamed, report->total);
     double truncated = percent_of(report->truncated, report->total);
     if (self >= LEAST_PERCENT_SHOWN)
-        out_printf(out, "%.1f%% of %s self cost has no name", self, whose);
+        out_printf(out, "%.1f%% of %s profile is in unnamed functions", self, whose);
     if (out->size && unnamed - self >= LEAST_PERCENT_SHOWN)
-        out_printf(out, "%s%.1f%% of the weight has frames without names",
+        out_printf(out, "%s%.1f%% has an unnamed frame somewhere in its stack",
                    truncated >= LEAST_PERCENT_SHOWN ? ", " : ", and ", unnamed);
     else if (!out->size && unnamed >= LEAST_PERCENT_SHOWN)
-        out_printf(out, "%.1f%% of %s weight has frames without names", unnamed, whose);
+        out_printf(out, "%.1f%% of %s profile has unnamed callers", unnamed, whose);
     if (truncated >= LEAST_PERCENT_SHOWN)
-        out_printf(out, "%s%.1f%% of %s weight has truncated stacks", out->size ? ", and " : "",
+        out_printf(out, "%s%.1f%% of %s profile has truncated stacks", out->size ? ", and " : "",
                    truncated, out->size ? "the" : whose);
 }
 
@@ -117,7 +118,8 @@ void warn_incomplete_stacks(const struct options *options, const struct profile 
             return;
         bool repeats = i && path && share->key.cause == share[-1].key.cause;
         if (repeats)
-            log_message("  %5.1f%%  %s: likewise", percent_of(share->value, report->total), path);
+            log_message("  %5.1f%%  %s: the same cause", percent_of(share->value, report->total),
+                        path);
         else
             log_message("  %5.1f%%  %s%s%s; %s", percent_of(share->value, report->total),
                         path ? path : "", path ? ": " : "", text->cause, text->remedy);

@@ -15,7 +15,7 @@ static void log_trace_gap(const struct input *input, const struct trace_gap *gap
     if (gap->count) {
         text_count(&line, gap->count, "time");
         if (gap->bytes * 1000 >= input->aux_bytes)
-            out_printf(&line, ", %.1f%% of it",
+            out_printf(&line, ", %.1f%% of the trace",
                        100 * (double)gap->bytes / (double)input->aux_bytes);
         out_text(&line, ": ");
     }
@@ -32,7 +32,7 @@ static void warn_trace_gaps(const struct input *input)
     size_t limit = trace->instructions ? GAPS_SHOWN : GAPS_SHOWN_ON_FAILURE;
     if (trace->gaps.count)
         log_message("warning: %s: %s:", input->name,
-                    trace->instructions ? "its trace has gaps" : "its trace cannot be followed");
+                    trace->instructions ? "the trace has gaps" : "the trace cannot be decoded");
     for (size_t i = 0; i < MIN(trace->gaps.count, limit); i++)
         log_trace_gap(input, &trace->gaps.items[i]);
     if (trace->gaps.count > limit)
@@ -46,29 +46,29 @@ void log_trace_warnings(const struct options *options, const struct input *input
     if (lists_packets || (options->log.quiet && trace->instructions))
         return;
     if (trace->refusal)
-        log_message("warning: %s: its trace cannot be followed: %s", input->name, trace->refusal);
+        log_message("warning: %s: the trace cannot be decoded: %s", input->name, trace->refusal);
     if (!options->command->describes)
         warn_trace_gaps(input);
 
     if (trace->ambiguous_unwinds)
         log_message("warning: %s: %" PRIu64
-                    " of its jumps went into a function with several frames, as "
-                    "longjmp or an exception can; the innermost was taken",
+                    " jumps (such as longjmp or an exception) went to a function that was on the "
+                    "stack more than once; perfconv assumed the innermost call",
                     input->name, trace->ambiguous_unwinds);
     if (trace->uncertain_regions)
         log_message(
-            "warning: %s: code was replaced while it ran, and the trace's time is too coarse to "
-            "say when, so the first code that fitted was used; record with tsc and mtc",
+            "warning: %s: code was replaced during the trace, and the timestamps are too coarse to "
+            "say when, so perfconv used the first version that matched; record with tsc and mtc",
             input->name);
     if (trace->guesses_threads)
-        log_message(
-            "warning: %s: its trace's time is too coarse to part the threads of a CPU, so some of "
-            "one's work goes to another; record with tsc and mtc, or with --per-thread",
-            input->name);
+        log_message("warning: %s: the trace's timestamps are too coarse to separate the threads on "
+                    "a CPU, so some work is charged to the wrong thread; record with tsc and mtc, "
+                    "or with --per-thread",
+                    input->name);
     if (trace->is_downsampled && !options->spec.load.plan.timeline.traced_calls)
-        log_message(
-            "%s: the timeline is exact at first, and then sampled; --time chooses a shorter part",
-            input->name);
+        log_message("%s: the trace is long, so only the start of the timeline is exact and the "
+                    "rest is sampled; choose a shorter range with --time",
+                    input->name);
 }
 
 static const struct event *first_sampled_event(const struct profile *profile)
@@ -91,19 +91,20 @@ struct error *check_trace_was_decoded(const struct options *options, const struc
     const struct event *sampled = first_sampled_event(profile);
     const char *name = profile_inputs_name(profile);
     if (!has_trace && options->command->streams)
-        return error_create(ERROR_INPUT, name,
-                            "there is no Intel PT trace in it; record one with `perf record -e "
-                            "intel_pt//u`");
+        return error_create(
+            ERROR_INPUT, name,
+            "the input has no Intel PT trace; record one with `perf record -e intel_pt//u`");
     if (!has_trace || options->command->describes || (sampled && options->selection.events.count) ||
         (options->command->streams && options->exporter.view == VIEW_PACKETS))
         return NULL;
     if (sampled && !options->command->streams)
-        return error_create(ERROR_INPUT, name,
-                            "none of its trace could be decoded; for its samples, use --event %s",
-                            profile_text(profile, sampled->key.name));
-    return error_create(ERROR_INPUT, name, "none of its trace could be decoded%s",
+        return error_create(
+            ERROR_INPUT, name,
+            "none of the trace could be decoded; to see the ordinary samples, use --event %s",
+            profile_text(profile, sampled->key.name));
+    return error_create(ERROR_INPUT, name, "none of the trace could be decoded%s",
                         profile->inputs.items->trace.segments ||
                                 profile->inputs.items->trace.refusal
                             ? ""
-                            : ", for it has no PSB packet to start at; record for longer");
+                            : ", because it has no PSB packet to start from; record for longer");
 }

@@ -11,15 +11,14 @@ static void warn_missing_records(const struct input *input)
 {
     const struct input_waits *waits = &input->waits;
     if (waits->lost_time)
-        log_message(
-            "warning: %s: records were lost during %.3g%% of the recording, and no thread's "
-            "time is counted there; record with a larger buffer (-m)",
-            input->name, percent_of(waits->lost_time, waits->duration));
+        log_message("warning: %s: records were lost during %.3g%% of the recording, and that time "
+                    "is not counted for any thread; record with a larger buffer (-m)",
+                    input->name, percent_of(waits->lost_time, waits->duration));
     double percent = percent_of(waits->time_without_end,
                                 add_saturating(waits->time_without_end, waits->off_cpu_time));
     if (percent > NOTABLE_PERCENT)
-        log_message("warning: %s: %.0f%% of the waiting time is not counted, since no record shows "
-                    "when those waits ended; add --switch-events to `perf record`",
+        log_message("warning: %s: %.0f%% of the waiting time is not counted, because no record "
+                    "shows when those waits ended; add --switch-events to `perf record`",
                     input->name, percent);
 }
 
@@ -39,8 +38,8 @@ static void warn_unpaired(const struct options *options, const struct selection 
     }
     if (text.size)
         log_note(options, selection->profile,
-                 "%s: %s, and so no duration; a call that is under way as the recording or a "
-                 "thread starts or ends has only one of the two",
+                 "%s: %s, so those calls are not timed; this is normal for a call that is in "
+                 "progress when the recording or its thread starts or ends",
                  selection->name, out_string(&text));
     out_deinit(&text);
 }
@@ -77,12 +76,12 @@ static void advise_on_stacks(const struct options *options, const struct selecti
                     "-e sched:sched_switch/period=1/ --switch-events",
                     input->name, percent);
     if (event != DERIVED_OFF_CPU && !waits->has_on_cpu_samples)
-        log_message("warning: %s: the running time has " NO_STACK_NAME "; record with -g -e "
-                    "cpu-clock too",
+        log_message("warning: %s: the running time has " NO_STACK_NAME
+                    "; add -g -e cpu-clock to `perf record`",
                     input->name);
     if (options->spec.load.plan.frames.wakers && !waits->has_wakings)
-        log_message("warning: %s: it does not show who woke each thread; record with -e "
-                    "sched:sched_waking too",
+        log_message("warning: %s: the recording does not show who woke each thread; add -e "
+                    "sched:sched_waking to `perf record`",
                     input->name);
 }
 
@@ -99,13 +98,14 @@ void advise_on_waits(const struct options *options, const struct selection *sele
             advise_on_stacks(options, selection, input);
     }
     if (options->spec.load.plan.frames.wakers && !selection_event(selection)->is_derived)
-        log_warning(options, profile, "--wakers changes only the events off-cpu and wall");
+        log_warning(options, profile, "--wakers affects only the events off-cpu and wall");
     if (!counts_switches(selection->name) || !first->format->is_recording ||
         options->spec.load.weight)
         return;
     const char *lack = first->waits.lacks[DERIVED_OFF_CPU];
-    log_note(options, profile, "this counts context switches, however long each wait was; %s%s",
-             lack ? "--event off-cpu would show their time, but not from this recording: "
-                  : "--event off-cpu shows their time",
+    log_note(options, profile,
+             "this event counts context switches, not the time spent waiting; %s%s",
+             lack ? "--event off-cpu would show that time, but cannot be used here: "
+                  : "--event off-cpu shows that time",
              lack ? lack : "");
 }

@@ -10,7 +10,7 @@
 #define INNER_NAME_WIDTH 48 /* of a target or an inlined function */
 #define INLINE_INDENT 2
 
-#define NO_LINE_TEXT "(code that has no line)"
+#define NO_LINE_TEXT "(code without a source line)"
 #define UNPLACED_TEXT "(calls from an unknown place in the function)"
 
 /* A line or an instruction stands out if it has this share of its function's total. */
@@ -65,7 +65,7 @@ static void write_events(struct annotation_writer *self)
             out_text(out, ", scaled by ");
             text_significant(out, selection_scale(first), READABLE_DIGITS);
         }
-        out_text(out, "; ~ is within sampling noise");
+        out_text(out, "; ~ marks a change within sampling noise");
     }
     out_char(out, '\n');
 }

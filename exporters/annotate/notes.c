@@ -53,8 +53,8 @@ static const char *describe_missing(const struct file_survey *self, struct arena
                               ? arena_printf(arena, "%s is not shown", path)
                               : arena_printf(arena, "%zu source files are not shown, such as %s",
                                              self->missing_count, path);
-    const char *note = arena_printf(arena, "%s: %s; --source-map %s says where to look", subject,
-                                    self->missing->fault, rule);
+    const char *note = arena_printf(arena, "%s: %s; if the source has moved, use --source-map %s",
+                                    subject, self->missing->fault, rule);
     free(rule);
     return note;
 }
@@ -63,13 +63,16 @@ static const char *why_no_lines(const struct profile *profile, u32 object)
 {
     enum code_kind kind = object == NO_ID ? CODE_USER : profile->objects.items[object].kind;
     if (!profile->inputs.items->format->is_recording)
-        return "the input has no source lines for it; use the recording that it was made from";
+        return "the input has no source lines for this function; use the perf.data that it was "
+               "made from";
     if (kind == CODE_KERNEL)
-        return "it has no source lines; give --vmlinux a kernel with debug information";
+        return "this function has no source lines; give --vmlinux a kernel image with debug "
+               "information";
     if (kind == CODE_JIT)
-        return "it has no source lines; only a jitdump has them, as from node --perf-prof";
-    return "it has no source lines; build with -g, or find its debug file with --search DIR or "
-           "--debuginfod. --asm shows its instructions";
+        return "this function has no source lines; for JIT code they come only from a jitdump, "
+               "such as node --perf-prof writes";
+    return "this function has no source lines; compile with -g, or find its debug file with "
+           "--search DIR or --debuginfod. --asm shows its instructions";
 }
 
 static bool has_unplaced_calls(const struct annotation *annotation,
@@ -104,14 +107,14 @@ text_list annotation_notes(const struct annotation *annotation, u32 index,
         vec_push(&notes, arena_printf(arena, "%s is too short to be the file that was compiled",
                                       profile_text(profile, survey.shorter->file)));
     if (has_unplaced_calls(annotation, function))
-        vec_push(&notes, "some call chains skip this function, and do not show which of its calls "
-                         "they passed through; record with --call-graph dwarf");
+        vec_push(&notes, "some call chains skip this function, so the line that made the call is "
+                         "unknown; record with --call-graph dwarf");
     if (function->has_other_build)
         vec_push(&notes, chosen->choice.by_instruction
-                             ? "the baseline ran another build, whose instructions cannot be "
-                               "compared; without --asm, its lines are"
-                             : "the baseline ran another build, so lines are matched by their "
-                               "distance from the function's first");
+                             ? "the baseline ran a different build, so instructions cannot be "
+                               "compared; leave out --asm to compare source lines"
+                             : "the baseline ran a different build, so lines are matched by their "
+                               "distance from the start of the function");
     table_deinit(&survey.seen);
     return notes;
 }

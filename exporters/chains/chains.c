@@ -193,7 +193,7 @@ static const struct part {
 } parts[PART_COUNT] = {
     [PART_SHARES] = {"shares", "Shares", list_shares},
     [PART_PAIRS] = {"pairs", "What follows what", list_pairs},
-    [PART_CURVE] = {"curve", "The heaviest chains' share", list_curve},
+    [PART_CURVE] = {"curve", "Share of the hottest chains", list_curve},
     [PART_FREQUENT] = {"frequent", "The most frequent chains, oldest entry first", list_frequent},
 };
 

@@ -127,7 +127,7 @@ static void draw_application(struct page *page)
 {
     const struct chain_report *report = page->report;
     draw_text(page, MARGIN, page->y + 36, PAGE_WIDTH, "heading",
-              "The application against everything else");
+              "Application code and all other code");
     page->y += 50;
     if (report->total.cycles)
         draw_side_by_side(page, view_cost_name(page->view), report->application.cycles,
@@ -222,7 +222,7 @@ static double draw_heat_map(struct page *page)
            top = page->y + 68;
     draw_heading(
         page, MARGIN, "What follows what",
-        "Darker: more chains have the row before the column. Number: the mean least distance.");
+        "Darker: more chains have the row before the column. Number: mean distance, in entries.");
     for (u32 first = 0; first < count; first++) {
         draw_name(page, left - 10, top + (first + 0.5) * size + 3, NAME_WIDTH - 10, page->names,
                   first);
@@ -239,11 +239,11 @@ static double draw_heat_map(struct page *page)
 static double draw_curve(struct page *page)
 {
     double left = PAGE_WIDTH - MARGIN - CURVE_WIDTH - 16, bottom = page->y + 72 + CURVE_HEIGHT;
-    out_printf(&page->text, "Share of %s, against that of chains, heaviest first",
+    out_printf(&page->text,
+               "Cumulative share of %s (up) by share of chains (across), hottest first",
                view_cost_name(page->view));
     draw_buffered_text(page, left - 40, page->y + 54, PAGE_WIDTH, "quiet");
-    draw_text(page, left - 40, page->y + 36, PAGE_WIDTH, "heading",
-              "How much the heaviest chains take");
+    draw_text(page, left - 40, page->y + 36, PAGE_WIDTH, "heading", "Share of the hottest chains");
     for (int percent = 0; percent <= 100; percent += 25) {
         double x = left + CURVE_WIDTH * percent / 100.0,
                y = bottom - CURVE_HEIGHT * percent / 100.0;
@@ -268,7 +268,7 @@ static void draw_frequent(struct page *page)
 {
     const struct chain_report *report = page->report;
     draw_heading(page, MARGIN, "The most frequent chains",
-                 "Share of chains; the oldest entry is first.");
+                 "Each percentage is a share of all chains. The oldest entry comes first.");
     page->y += 66;
     double left = MARGIN + NAME_WIDTH;
     for (size_t i = 0; i < MIN(report->frequent.count, FREQUENT_SHOWN); i++) {

@@ -175,7 +175,7 @@ static void write_aligned(const struct grid *grid, struct out *out, size_t width
     if (self.missing) {
         out_text(out, "… and ");
         text_count(out, self.missing, "more column");
-        out_text(out, "; a pipe gets all\n");
+        out_text(out, "; pipe the output to see all\n");
     }
     free(self.widths);
     arena_deinit(&self.arena);

@@ -164,7 +164,7 @@ static void write_legend(struct picture *picture, double y)
         double sign = options->negate ? -1 : 1;
         write_legend_entry(picture->out, change_color(-sign), "less");
         write_legend_entry(picture->out, change_color(sign),
-                           options->change == COST_TOTAL ? "more, with what it calls"
+                           options->change == COST_TOTAL ? "more, including callees"
                                                          : "more, in the function itself");
     } else if (picture->coloring == COLOR_BY_STATE) {
         for (enum thread_state state = 0; state < STATE_COUNT; state++)
@@ -206,12 +206,12 @@ static const char *summary(struct picture *picture)
         picture_write_amount(picture, text,
                              &(struct box){.value = selection_value(baseline, baseline->total),
                                            .samples = baseline->total.samples});
-        out_text(text, selection->normalizes ? ", here scaled to the same" : "");
+        out_text(text, selection->normalizes ? ", here scaled to the same total" : "");
         if (selection_scales_by_runs(selection))
             out_printf(text, ", here scaled by %zu/%zu", selection->run_count, baseline->run_count);
     }
     if (picture->style.categories && selection->profile->guesses_categories)
-        out_text(text, " · the categories are guesses, which --categories replaces");
+        out_text(text, " · the categories are guesses; set your own with --categories");
     if (picture->style.reverse)
         out_text(text, " · merged from the leaves");
     if (!picture->layout.is_complete)

@@ -263,7 +263,7 @@ void picture_write_remark(const struct picture *picture, struct out *out, const 
     } else if (picture->coloring == COLOR_BY_STATE) {
         write_states(out, box);
     } else if (box->is_vanished) {
-        out_text(out, box->change ? "vanished" : "in callees that vanished");
+        out_text(out, box->change ? "vanished" : "in callees that only the baseline has");
     } else if (picture->coloring == COLOR_BY_CHANGE) {
         write_change(picture, out, "self ", box->self_change);
         write_change(picture, out, ", total ", box->total_change);

@@ -53,8 +53,8 @@ void write_working_set(struct out *out, const struct heat *heat, const struct wo
 
 const char *heat_coverage_note(const struct heat *heat)
 {
-    return heat->is_exact ? ", all that the trace has"
-                          : ". These are samples: code that no sample fell on is not shown";
+    return heat->is_exact ? ", exact for the traced code"
+                          : ". Code that ran but was never sampled is not shown";
 }
 
 static void write_hits(struct out *out, const struct heat *heat, u64 hits)
@@ -122,7 +122,7 @@ static void draw_legend(struct page *page)
     }
     out_text(&page->text, "A cell is ");
     text_count(&page->text, page->grid.cell_size, "byte");
-    out_text(&page->text, ". Point at one for its functions.");
+    out_text(&page->text, ". Hover over a cell to see its functions.");
     draw_text(page, PAGE_WIDTH - MARGIN, page->y + 11, "quiet end", 0);
     page->y += 12;
 }

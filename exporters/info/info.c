@@ -108,10 +108,10 @@ static void write_table(struct page *page)
     list_events(grid_reset(&page->grid), profile);
     grid_write_section(&page->grid, page->out, "Events", 0, width);
     list_tracepoint_fields(grid_reset(&page->grid), profile);
-    grid_write_section(&page->grid, page->out, "Fields", 0, 0);
+    grid_write_section(&page->grid, page->out, "Tracepoint fields", 0, 0);
     grid_write_section(&page->grid, page->out, "Processes",
                        list_processes(grid_reset(&page->grid), profile, top), width);
-    grid_write_section(&page->grid, page->out, "Objects",
+    grid_write_section(&page->grid, page->out, "Binaries",
                        list_objects(grid_reset(&page->grid), profile, top), width);
     /* A truncated cause or remedy is useless, so these tables ignore the terminal's width. */
     grid_write_section(&page->grid, page->out, "Missing names and callers",
@@ -119,7 +119,7 @@ static void write_table(struct page *page)
     list_trace_gaps(grid_reset(&page->grid), profile);
     grid_write_section(&page->grid, page->out, "Gaps in the trace", 0, 0);
     list_corruption(grid_reset(&page->grid), profile);
-    grid_write_section(&page->grid, page->out, "Damage", 0, 0);
+    grid_write_section(&page->grid, page->out, "Corruption", 0, 0);
 }
 
 static void write_input_json(struct json *json, const struct input *input)

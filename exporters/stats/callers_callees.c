@@ -69,10 +69,10 @@ static void write_chain_tree(struct stats_table *table, const struct chain_tree 
                              u64 total)
 {
     struct grid *grid = grid_reset(&table->grid);
-    out_text(&grid->scratch, "Heaviest chains");
+    out_text(&grid->scratch, "Hottest call chains");
     if (tree->startup_frames) {
-        out_text(&grid->scratch, ", below ");
-        text_count(&grid->scratch, tree->startup_frames, "shared frame");
+        out_text(&grid->scratch, ", omitting ");
+        text_count(&grid->scratch, tree->startup_frames, "common outer frame");
     }
     grid_write_heading(grid, table->out, out_string(&grid->scratch));
     out_reset(&grid->scratch);
@@ -161,7 +161,7 @@ static void write_shape(struct stats_table *table, u32 row, u64 total)
     const struct chain_shape *shape = &table->stats.shapes[row];
     struct out *out = table->out;
     out_text(out, "In ");
-    text_count(out, shape->chains, "chain");
+    text_count(out, shape->chains, "call chain");
     if (shape->chains)
         out_printf(out, ", at depth %" PRIu32, shape->least_depth);
     if (shape->greatest_depth > shape->least_depth) {
@@ -170,7 +170,7 @@ static void write_shape(struct stats_table *table, u32 row, u64 total)
     }
     if (shape->recursion > 1) {
         grid_break_line(&table->grid, out);
-        out_printf(out, "Recursive, up to %" PRIu32 " times, for ", shape->recursion);
+        out_printf(out, "Recursive, up to %" PRIu32 " levels deep, in ", shape->recursion);
         write_share(table, shape->recursive, total);
     }
     out_char(out, '\n');

@@ -11,7 +11,7 @@ static const enum block total_first[] = {BLOCK_KEYS,        BLOCK_INSTRUCTION, B
 
 static void write_whole_change(struct out *out, struct change whole)
 {
-    out_printf(out, "The whole %s by ", whole.amount > 0 ? "grew" : "shrank");
+    out_printf(out, "The overall cost %s by ", whole.amount > 0 ? "grew" : "shrank");
     write_percent(out, magnitude(whole.amount), whole.before);
     out_text(out, whole.is_noise ? "%, which is within noise." : "%.");
 }
@@ -32,11 +32,11 @@ void stats_table_write_verdict(struct stats_table *table, const row_list *rows)
     struct change whole = stats_whole_change(&table->stats);
     out_text(out, "**");
     if (table->selection->normalizes)
-        out_text(out, "Only shares are compared.");
+        out_text(out, "Only percentages are compared.");
     else if (!whole.amount)
-        out_text(out, "The whole did not change.");
+        out_text(out, "The overall cost did not change.");
     else if (!whole.before)
-        out_text(out, "The whole is new, since the baseline has nothing.");
+        out_text(out, "All the cost is new, because the baseline is empty.");
     else
         write_whole_change(out, whole);
 
@@ -49,10 +49,10 @@ void stats_table_write_verdict(struct stats_table *table, const row_list *rows)
     const char *cost = cost_kind_name(table->options->ranked_by),
                *noun = stats_keys_see_functions(table->options->keys) ? "function" : "row";
     if (!rises && !falls) {
-        out_printf(out, "** No %s's %s cost changed beyond noise.\n\n", noun, cost);
+        out_printf(out, "** No %s's %s cost changed by more than noise.\n\n", noun, cost);
         return;
     }
-    out_printf(out, "** Beyond noise, the %s cost %s in ", cost, rises ? "rose" : "fell");
+    out_printf(out, "** Ignoring noise, the %s cost %s in ", cost, rises ? "rose" : "fell");
     text_count(out, rises ? rises : falls, noun);
     if (rises && falls) {
         out_text(out, " and fell in ");
@@ -89,12 +89,13 @@ static void sort_change(struct sorted_changes *sorted, const struct stats_table 
 static void write_legend(struct stats_table *table, const struct sorted_changes *sorted)
 {
     struct out *out = table->out;
-    out_text(out, "\n\"growth\" is the change over the row's own baseline cost.\n"
-                  "\"of whole\" is the change over the baseline's whole.\n");
+    out_text(out, "\n\"growth\" is the change, relative to the row's baseline cost.\n\"of whole\" "
+                  "is the change, relative to the whole baseline.\n");
     if (sorted->has_noise)
         out_text(out, table->stats.run_variances ? NOISE_MARK
-                          " is within the noise of sampling and of the runs.\n"
-                                                 : NOISE_MARK " is within sampling noise.\n");
+                          " marks a change within sampling noise or run-to-run variation.\n"
+                                                 : NOISE_MARK
+                          " marks a change within sampling noise.\n");
 }
 
 static void add_nearby(struct stats_table *table, const row_list *rows)

@@ -131,7 +131,7 @@ static void write_warnings(struct stats_table *table)
         if (input->corruption.count) {
             out_text(out, "**Warning:** ");
             markdown_write_code(out, input->name, IN_PARAGRAPH);
-            out_text(out, " is damaged, so some of its cost may be missing.\n\n");
+            out_text(out, " is truncated or corrupt, so some of its cost may be missing.\n\n");
         }
     }
 }
@@ -251,9 +251,9 @@ static struct error *write_stats_table(struct stats_table *table, const row_list
 {
     const struct profile *profile = table->selection->profile;
     if (!rows->count && pattern_is_given(&table->options->keys->functions))
-        return error_create(ERROR_INPUT, profile_inputs_name(profile),
-                            "--function matches none of its functions; without that option they "
-                            "are all listed");
+        return error_create(
+            ERROR_INPUT, profile_inputs_name(profile),
+            "--function matches no function in the profile; leave it out to list them all");
     if (table->options->across) {
         struct error *error = partition_init(&table->partition, profile,
                                              (struct part_rule){.kind = table->options->across});

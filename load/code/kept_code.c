@@ -150,12 +150,11 @@ struct error *kept_code_close(struct kept_code *self)
     drop_all(self);
     struct interner paths = {0};
     file_watch_take_changes(&paths);
-    struct error *error =
-        paths.entries.count
-            ? error_create(
-                  ERROR_INPUT, interned(&paths, 0),
-                  "it changed while it was being read; run again when nothing writes to it")
-            : NULL;
+    struct error *error = paths.entries.count
+                              ? error_create(ERROR_INPUT, interned(&paths, 0),
+                                             "the file changed while it was being read; try again "
+                                             "when nothing is writing to it")
+                              : NULL;
     interner_deinit(&paths);
     return error;
 }

@@ -96,7 +96,7 @@ static void list_ambiguous(struct code_listing *listing, u32 location)
 {
     table_entry(&listing->locations, &location)->symbol = listing->symbols.count;
     vec_push(&listing->symbols, {.fault = "different code ran at the same addresses; choose one "
-                                          "input, or narrow it with --pids or --time"});
+                                          "input, or filter with --pids or --time"});
 }
 
 void list_code(struct code_listing *listing, struct profile *profile, const struct kept_code *kept,

@@ -87,7 +87,8 @@ static void trim_listing(struct code_listing *listing, const u32 *locations, siz
         size_t first = listing->instructions.count;
         if (symbol->count > room - first)
             *symbol = (struct listed_symbol){
-                .fault = "there was no room for them; raise --limit, or use perfconv annotate"};
+                .fault =
+                    "the report reached its size limit; raise --limit, or use perfconv annotate"};
         for (size_t j = 0; j < symbol->count; j++)
             vec_push(&listing->instructions, old.instructions.items[symbol->first + j]);
         symbol->first = first;

@@ -133,7 +133,7 @@ static void note_bad_lines(struct input *input, const struct folded_survey *surv
 {
     const char *cause = survey->counts == 2
                             ? "it does not end in two counts"
-                            : "it does not end in a blank and a count, such as 12 or 0.5";
+                            : "it does not end in a space and a count, such as 12 or 0.5";
     size_t listed = MIN(survey->bad_line_count, FOLDED_BAD_LINES_LISTED);
     for (const struct folded_bad_line *bad = survey->bad_lines; bad < survey->bad_lines + listed;
          bad++)
@@ -146,21 +146,22 @@ static struct error *check(const char *name, const struct folded_survey *survey,
                            const struct filter *filter)
 {
     if (!survey->line_count && !survey->bad_line_count)
-        return error_create(ERROR_INPUT, name,
-                            "it has no stacks, only blank lines or comments; check what made it");
+        return error_create(
+            ERROR_INPUT, name,
+            "the input has only blank lines and comments; check the program that wrote it");
     /* Any text has the odd line that ends in a number, but not one with frames before it. */
     if (survey->line_count * (survey->has_frames ? 4 : 1) < survey->bad_line_count)
         return error_create(ERROR_INPUT, name,
-                            "it is text, but not folded stacks (line %zu is not \"FRAMES COUNT\"); "
-                            "name the perf.data that `perf record` wrote",
+                            "the input is text, but not folded stacks (line %zu is not \"FRAMES "
+                            "COUNT\"); name the perf.data that `perf record` wrote",
                             survey->bad_lines->number);
     if (survey->sum > 0x1p63)
         return error_create(ERROR_INPUT, name,
                             "its counts add up to more than 2^63; scale them down");
     if (filter->pids.count || filter->tids.count || filter->cpus.count || filter_has_time(filter))
-        return error_create(
-            ERROR_INPUT, name,
-            "folded text has no pids, tids, CPUs or times to filter by; use the recording");
+        return error_create(ERROR_INPUT, name,
+                            "folded stacks have no PIDs, TIDs, CPUs or timestamps to filter by; "
+                            "use the original perf.data");
     return NULL;
 }
 

@@ -61,9 +61,9 @@ const struct input_format hpctoolkit_format = {
 struct error *hpctoolkit_unsupported(const char *name, const char *what)
 {
     return error_create(ERROR_INPUT, name,
-                        "it is %s, which is unsupported; perfconv reads an experiment.xml that has "
-                        "the values in it, as " HPCPROF " writes with `--metric sum` or `--metric "
-                        "thread`",
+                        "it is %s, which is unsupported; perfconv reads only an experiment.xml "
+                        "that contains the values, which " HPCPROF
+                        " writes with `--metric sum` or `--metric thread`",
                         what);
 }
 
@@ -190,12 +190,13 @@ static void note_corruption(struct input *input, const struct hpc_experiment *ex
 
     const struct hpc_fault *stop = &experiment->stop;
     if (stop->cause)
-        vec_push(
-            &input->corruption,
-            {input->name,
-             arena_printf(&input->arena, "%s; used all before it, so for the rest copy it again",
-                          stop->cause),
-             stop->offset, .line = stop->line, .stopped = true});
+        vec_push(&input->corruption,
+                 {input->name,
+                  arena_printf(
+                      &input->arena,
+                      "%s; everything before that was used; to get the rest, copy the file again",
+                      stop->cause),
+                  stop->offset, .line = stop->line, .stopped = true});
 }
 
 static struct error *explain_no_values(const char *name, const struct hpc_experiment *experiment)
@@ -214,8 +215,8 @@ static struct error *explain_no_values(const char *name, const struct hpc_experi
             name, "an HPCToolkit database with its values in *.metric-db files or a profile.db");
     if (experiment->statistic && !experiment->metrics.count)
         return error_create(ERROR_INPUT, name,
-                            "its metrics are all statistics or formulas, which do not add up along "
-                            "a stack; run hpcprof with `--metric sum` or `--metric thread`");
+                            "all its metrics are statistics or formulas, which cannot be summed "
+                            "along a stack; run hpcprof with `--metric sum` or `--metric thread`");
     return error_create(ERROR_INPUT, name,
                         "it has no values; measure for longer, or at a higher rate, with hpcrun");
 }
@@ -257,12 +258,12 @@ struct error *load_hpctoolkit(struct profile *profile, struct source *source, st
     if (filter_has_time(&options->filter) || options->filter.cpus.count ||
         options->plan.timeline.order)
         return error_create(ERROR_INPUT, source->name,
-                            "an HPCToolkit profile has no times or CPUs; leave out --time, "
+                            "an HPCToolkit profile has no timestamps or CPUs; leave out --time, "
                             "--flamechart and --cpus");
     if (options->plan.frames.instructions)
-        return error_create(ERROR_INPUT, source->name,
-                            "an HPCToolkit profile has no addresses of instructions; use `perfconv "
-                            "stats --by line`");
+        return error_create(
+            ERROR_INPUT, source->name,
+            "an HPCToolkit profile has no instruction addresses; use `perfconv stats --by line`");
     struct loader self = {.profile = profile, .options = options, .name = source->name};
     struct error *error = hpc_experiment_read(&self.experiment, start, source);
     self.columns = NEW_ARRAY(struct column, self.experiment.metrics.count);

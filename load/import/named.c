@@ -4,10 +4,10 @@
 
 struct error *foreign_file_error(const char *name)
 {
-    return error_create(ERROR_INPUT, name,
-                        "it is not a perf.data, the text of `perf script`, folded stacks, a pprof "
-                        "profile or an HPCToolkit "
-                        "database; name the file that `perf record` wrote");
+    return error_create(
+        ERROR_INPUT, name,
+        "the input is not a perf.data, `perf script` text, folded stacks, a pprof profile or an "
+        "HPCToolkit database; name the file that `perf record` wrote");
 }
 
 void recognise_cause(struct location *location, const char *name)
@@ -24,8 +24,8 @@ struct error *align_decimals(struct profile *profile, u32 event, u32 decimals, u
 {
     if (!profile_rescale_event(profile, event, decimals))
         return error_create(ERROR_INPUT, vec_last(&profile->inputs)->name,
-                            "its fractions are too fine to add to the other inputs' large counts; "
-                            "round them");
+                            "its counts have too many decimal places to be added to the large "
+                            "counts of the other inputs; round them");
     *factor = power_of_ten(profile->events.items[event].decimals - decimals);
     return NULL;
 }

@@ -61,20 +61,20 @@ static struct error *check(const char *name, const struct perf_script *script,
 {
     const char *fault = NULL;
     if (!script->sample_count && script->has_stray_frames)
-        fault = "it has the frames of `perf script`, but no threads; print it again with comm or "
+        fault = "this `perf script` text has frames but no threads; print it again with comm or "
                 "tid among the fields of -F";
     else if (!script->sample_count)
-        fault = "it is the text of `perf script`, but has no whole sample; see what perf had to "
-                "say, or name the perf.data itself";
+        fault = "this `perf script` text has no complete sample; check perf's error messages, or "
+                "name the perf.data itself";
     else if (filter->pids.count && !script->has_pids)
-        fault = "its samples have no pids, as --pids needs; " PID_REMEDY;
+        fault = "the samples have no PIDs, which --pids needs; " PID_REMEDY;
     else if (filter->tids.count && !script->has_tids)
-        fault = "its samples have no tids, as --tids needs; " TID_REMEDY;
+        fault = "the samples have no TIDs, which --tids needs; " TID_REMEDY;
     else if (filter->cpus.count && !script->has_cpus)
-        fault = "its samples do not say which CPU they are from, as --cpus needs; " CPU_REMEDY;
+        fault = "the samples have no CPU numbers, which --cpus needs; " CPU_REMEDY;
     else if (filter_has_time(filter) && !has_times(script))
-        fault = "its samples have no times, as --time needs; record with -T, and print it with "
-                "time among the fields of `perf script -F`";
+        fault = "the samples have no timestamps, which --time needs; record with -T, and print "
+                "them with time among the fields of `perf script -F`";
     return fault ? error_create(ERROR_INPUT, name, "%s", fault) : NULL;
 }
 

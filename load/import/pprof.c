@@ -196,7 +196,7 @@ static const char *add_sample(struct loader *self, const Pprof__Sample *sample)
         return "a sample is corrupt";
     u32 stack = stack_of(self, sample);
     if (stack == NO_ID)
-        return "a sample refers to a location that is not there";
+        return "a sample refers to a location that does not exist";
 
     const struct load_plan *plan = &self->options->plan;
     read_labels(self, sample);
@@ -274,8 +274,8 @@ static struct error *load_opened(struct loader *self, const char *name)
     if (!pprof_drop_init(&self->drop, &self->file))
         vec_push(&input->corruption,
                  {.file = input->name,
-                  .cause = "its drop_frames or keep_frames is an expression that perfconv cannot "
-                           "use, so no frames are dropped",
+                  .cause = "perfconv cannot use the regular expression in its drop_frames or "
+                           "keep_frames, so no frames are dropped",
                   .offset = field.bytes - self->file.bytes.bytes,
                   .skipped = field.size});
     for (size_t i = 0; i < head->n_mappings; i++)
@@ -291,17 +291,16 @@ struct error *load_pprof(struct profile *profile, const char *name, struct span 
                          const struct load_options *options)
 {
     if (filter_has_time(&options->filter) || options->plan.timeline.order)
-        return error_create(
-            ERROR_INPUT, name,
-            "a pprof profile has no times, as --time and --flamechart need; use the recording");
+        return error_create(ERROR_INPUT, name,
+                            "a pprof profile has no timestamps, which --time and --flamechart "
+                            "need; use the original perf.data");
     struct loader self = {.profile = profile, .options = options};
     const char *fault = pprof_file_open(&self.file, bytes);
-    struct error *error =
-        fault
-            ? error_create(ERROR_INPUT, name,
-                           "it begins as a pprof profile, but %s; copy it again, or make it again",
-                           fault)
-            : load_opened(&self, name);
+    struct error *error = fault ? error_create(ERROR_INPUT, name,
+                                               "the input looks like a pprof profile, but %s; copy "
+                                               "it again, or generate it again",
+                                               fault)
+                                : load_opened(&self, name);
     pprof_file_close(&self.file);
     pprof_events_deinit(&self.events);
     pprof_drop_deinit(&self.drop);

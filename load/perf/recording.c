@@ -92,21 +92,22 @@ static struct error *check_filter(const struct perfdata *data, const struct filt
     u64 fields = data->header.events.sample_types;
     if (data->trace.buffers.count && filter->cpus.count &&
         data->trace.buffers.items->key.cpu == UNKNOWN_CPU)
-        return error_create(ERROR_INPUT, data->source->name,
-                            "its trace does not say which CPU it is from, as --cpus needs; record "
-                            "without --per-thread");
+        return error_create(
+            ERROR_INPUT, data->source->name,
+            "the trace has no CPU numbers, which --cpus needs; record without --per-thread");
     if (data->trace.buffers.count && filter_has_time(filter) && !data->trace.span.first)
-        return error_create(ERROR_INPUT, data->source->name,
-                            "its trace has no times, as --time needs; record without tsc=0");
+        return error_create(
+            ERROR_INPUT, data->source->name,
+            "the trace has no timestamps, which --time needs; record without tsc=0");
     if (data->trace.buffers.count)
         return NULL;
     if (filter->cpus.count && !(fields & SAMPLE_CPU))
-        return error_create(ERROR_INPUT, data->source->name,
-                            "its samples do not say which CPU they are from, as --cpus needs; "
-                            "record with --sample-cpu");
+        return error_create(
+            ERROR_INPUT, data->source->name,
+            "the samples have no CPU numbers, which --cpus needs; record with --sample-cpu");
     if (filter_has_time(filter) && !(fields & SAMPLE_TIME))
         return error_create(ERROR_INPUT, data->source->name,
-                            "its samples have no times, as --time needs; record with -T");
+                            "the samples have no timestamps, which --time needs; record with -T");
     return NULL;
 }
 

@@ -80,8 +80,8 @@ struct error *loaded_trace_decode(struct loaded_trace *self, struct perfdata *da
     else if (data->trace.refusal)
         self->refusal = data->trace.refusal;
     else if (!x86_is_known())
-        self->refusal = "this perfconv was built without Zydis, which following x86 code needs; "
-                        "install libzydis-dev and build it again";
+        self->refusal = "this perfconv was built without Zydis, which it needs to decode x86 "
+                        "instructions; install libzydis-dev and build perfconv again";
     else
         replay_for(self, sink ? &self->listing.consumer : &self->counter.consumer);
     return self->totals.failure
@@ -169,11 +169,11 @@ static void add_corruption(struct loaded_trace *self, struct input *input,
     char *buffer = trace_buffer_name(&self->data->trace.buffers.items[bad->first_buffer]);
     const char *cause =
         bad->count > 1 ? arena_printf(&input->arena,
-                                      "its trace has %" PRIu64
-                                      " corrupt packets, the first in the buffer of %s",
+                                      "the trace has %" PRIu64
+                                      " corrupt packets, the first of them in the buffer of %s",
                                       bad->count, buffer)
                        : arena_printf(&input->arena,
-                                      "its trace has a corrupt packet in the buffer of %s", buffer);
+                                      "the trace has a corrupt packet in the buffer of %s", buffer);
     vec_push(&input->corruption,
              {input->name, cause, bad->first_offset, .skipped = MAX(bad->bytes, 1)});
     free(buffer);

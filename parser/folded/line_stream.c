@@ -41,8 +41,8 @@ struct error *line_stream_init(struct line_stream *self, struct source *source, 
         self->decoder = utf16_decoder_create();
         if (!self->decoder)
             return error_create(ERROR_SYSTEM, source->name,
-                                "it is in UTF-16, and the C library could not load its converter "
-                                "for that; save it as UTF-8");
+                                "the text is in UTF-16, and the C library could not load its "
+                                "UTF-16 converter; save the file as UTF-8");
     }
     append_piece(self, start);
     find_whole_lines(self, 0);

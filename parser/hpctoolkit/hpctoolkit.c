@@ -238,7 +238,7 @@ static void read_value(struct reader *self)
     const struct definition *from = definition_of(&self->tables[METRICS], attribute(self, "n"));
     double amount;
     if (!from->name) {
-        add_fault(self, "a value is of a metric that is not in the table");
+        add_fault(self, "a value belongs to a metric that is not in the table");
     } else if (from->metric == NO_ID) {
         return;
     } else if (!parse_amount(attribute(self, "v"), &amount) || !isfinite(amount * from->period)) {
@@ -389,7 +389,7 @@ static void on_other_markup(void *context, const char *text, int size)
 {
     struct reader *self = context;
     if (span_starts((struct span){(const u8 *)text, size}, "<!ENTITY", strlen("<!ENTITY")))
-        refuse(self, "it declares an entity, as hpcprof never does");
+        refuse(self, "it declares an XML entity, which hpcprof never does");
 }
 
 /* Only the prolog can declare anything. */
@@ -405,7 +405,7 @@ static bool parse(struct reader *self, struct span bytes)
     struct hpc_experiment *experiment = self->experiment;
     self->bytes_without_a_tag += bytes.size;
     if (self->bytes_without_a_tag > LONGEST_TAG) {
-        experiment->stop = fault_here(self, "16 MiB go by without a whole tag");
+        experiment->stop = fault_here(self, "there is no complete XML tag in 16 MiB of data");
         return false;
     }
     if (XML_Parse(self->xml, (const char *)bytes.bytes, (int)bytes.size, !bytes.size))
@@ -417,10 +417,11 @@ static bool parse(struct reader *self, struct span bytes)
     bool is_cut = code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN ||
                   code == XML_ERROR_PARTIAL_CHAR;
     if (is_cut)
-        experiment->stop = fault_here(self, "the file is cut short");
+        experiment->stop = fault_here(self, "the file is truncated");
     else if (code != XML_ERROR_ABORTED)
-        experiment->stop = fault_here(
-            self, arena_printf(&experiment->arena, "the XML is bad: %s", XML_ErrorString(code)));
+        experiment->stop =
+            fault_here(self, arena_printf(&experiment->arena, "the XML is malformed: %s",
+                                          XML_ErrorString(code)));
     return false;
 }
 

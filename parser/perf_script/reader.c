@@ -4,7 +4,7 @@
 
 #define NOT_UNDERSTOOD "it is neither a sample nor a frame of `perf script`"
 #define STRAY_FRAME "it is a frame, but no sample comes before it"
-#define CUT_SHORT "the text is cut short here, so this sample is incomplete; copy it again"
+#define CUT_SHORT "the text is truncated here, so this sample is incomplete; copy the file again"
 
 #define RECORD_PREFIX "PERF_RECORD_"
 

@@ -3,7 +3,7 @@
 #include "parser/perfdata/header/header_records.h"
 #include "parser/perfdata/sideband.h"
 
-#define CORRUPT "a record's fields do not fit in it"
+#define CORRUPT "a record is too short for its fields"
 
 static void deliver(void *context, const struct perf_sample *sample)
 {

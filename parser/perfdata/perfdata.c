@@ -40,7 +40,7 @@ static struct error *find_parts(struct perfdata *data)
     struct error *error = container_find_parts(container);
     long missing = container_missing_part(container);
     if (!error && missing >= 0) {
-        char *cause = mem_printf("data.%ld should be beside it, and is missing", missing);
+        char *cause = mem_printf("data.%ld is missing from the directory", missing);
         corruption_log_add(&data->corruption,
                            (struct corruption){.file = data->source->name, .cause = cause});
         free(cause);

@@ -239,7 +239,7 @@ const char *sample_decode(const struct perf_events *events, struct cursor *body,
     if (fields & SAMPLE_STACK_USER)
         read_user_stack(body, sample);
     if (body->overrun)
-        return "a sample's fields do not fit in it";
+        return "a sample is too short for its fields";
     if (unlikely(body->left))
         read_tail(event, body, sample);
     return NULL;

@@ -251,10 +251,10 @@ static void read_settings(struct perf_trace *trace, const struct perf_event *eve
     trace->has_kernel = !(event->flags & ATTR_EXCLUDE_KERNEL);
     if ((config & CONFIG_PASS_THROUGH) && !(config & CONFIG_BRANCHES))
         trace->refusal =
-            "it was recorded with branch=0, so it has no branches; record without that";
+            "it was recorded with branch=0, so it has no branches; record without branch=0";
     else if (config & CONFIG_NO_TNT)
         trace->refusal =
-            "it was recorded with notnt, so it lacks conditional branches; record without that";
+            "it was recorded with notnt, so it has no conditional branches; record without notnt";
 }
 
 static void widen_span(struct perf_trace *trace, const pt_extents *extents)
@@ -308,7 +308,7 @@ void perf_trace_check_starts(const struct perf_trace *trace, struct corruption_l
         if (!skipped)
             continue;
         char *name = trace_buffer_name(buffer);
-        char *cause = mem_printf("its trace has a corrupt start in the buffer of %s", name);
+        char *cause = mem_printf("the trace is corrupt at the start of the buffer of %s", name);
         corruption_log_add(corruption, (struct corruption){trace->lasting_source->name, cause,
                                                            .skipped = skipped});
         free(cause);

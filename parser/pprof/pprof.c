@@ -107,7 +107,7 @@ const char *pprof_file_open(struct pprof_file *file, struct span bytes)
     out_deinit(&head);
 
     if (cursor.overrun)
-        return "it is cut short";
+        return "it is truncated";
     if (!file->head)
         return "it is corrupt";
     if (file->head->n_sample_types > SAMPLE_TYPE_LIMIT)

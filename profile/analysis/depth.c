@@ -18,11 +18,11 @@ static struct error *too_deep(const struct profile *profile, u32 deepest)
 {
     struct out depth = {0};
     text_grouped(&depth, deepest);
-    struct error *error = error_create(
-        ERROR_INPUT, profile_inputs_name(profile),
-        "it has too many deep stacks to spell out, up to %s frames; use `perfconv stats`, or "
-        "--collapse-recursion",
-        out_string(&depth));
+    struct error *error =
+        error_create(ERROR_INPUT, profile_inputs_name(profile),
+                     "the input has too many deep stacks (up to %s frames) to write out in full; "
+                     "use `perfconv stats`, or --collapse-recursion",
+                     out_string(&depth));
     out_deinit(&depth);
     return error;
 }

@@ -39,8 +39,8 @@ static const char *apply_rules(struct renamer *self, const char *name, struct ar
             name = arena_strdup(arena, out_string(&result));
         else if (outcome == MATCH_GAVE_UP)
             self->error = error_create(ERROR_INPUT, profile_inputs_name(self->profile),
-                                       "--rename backtracks too much on the name %.80s; write the "
-                                       "expression without a repeat inside another",
+                                       "--rename backtracks too much on the name %.80s; rewrite "
+                                       "the expression without nested repeats such as (a+)+",
                                        name);
     }
     out_deinit(&result);

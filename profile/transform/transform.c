@@ -263,14 +263,14 @@ static struct error *check(const struct profile *profile, const struct transform
 {
     if (transforms->only_branches && transforms->collapses_recursion)
         return error_create(ERROR_INPUT, profile_inputs_name(profile),
-                            "its chains are branch stacks, which have no recursion to collapse; "
+                            "these chains are branch stacks, which have no recursion to collapse; "
                             "leave out --collapse-recursion");
     vec_foreach (input, &profile->inputs) {
         if (transforms->granularity && transforms->granularity != GRANULARITY_FUNCTION &&
             !input->format->has_objects)
             return error_create(ERROR_INPUT, input->name,
-                                "folded text has no objects, lines or addresses for "
-                                "--granularity; use the recording");
+                                "folded stacks have no binaries, lines or addresses for "
+                                "--granularity; use the original perf.data");
     }
     return NULL;
 }

@@ -72,11 +72,11 @@ static bool is_x86(u16 machine)
 static const char *why_no_code(const struct object *object)
 {
     if (object_is_in_kernel(object))
-        return "the kernel's code is not at hand; record with --kcore, or use --vmlinux";
+        return "the kernel's code is not available; record with --kcore, or use --vmlinux";
     if (object->kind == OBJECT_JIT)
-        return "no jitdump has its code; have the runtime write one, as node --perf-prof does, and "
+        return "the code is not in any jitdump; have the runtime write one (node --perf-prof), and "
                "record with -k 1";
-    return "the file with its code was not found; point to it with --search DIR";
+    return "the binary was not found; give its directory with --search DIR";
 }
 
 static const char *read_code(struct object *object, struct disassembled_function *function,
@@ -93,8 +93,8 @@ static const char *read_code(struct object *object, struct disassembled_function
     struct object_code code = object_code_at(object, function->range.offset, function->jit_load);
     code.bytes.size = MIN(code.bytes.size, function->range.size);
     if (offset - function->range.offset >= code.bytes.size || code.bytes.size > FUNCTION_SIZE_LIMIT)
-        return "no symbol says where its code begins and ends; point to its debug file with "
-               "--search DIR";
+        return "no symbol says where the function begins and ends; give the directory of its debug "
+               "file with --search DIR";
     function->code = code;
     return NULL;
 }

@@ -43,8 +43,8 @@ static const char *own_string(Dwarf_Die *die, unsigned name)
 static void note_corrupt(struct dwarf_units *units, const char *path)
 {
     object_add_warning(units->object,
-                       "the debug information in %s is corrupt, so inline frames and lines are "
-                       "missing; install or build it again",
+                       "the debug information in %s is corrupt, so inlined frames and source lines "
+                       "are missing; install or build it again",
                        path);
 }
 
@@ -85,11 +85,11 @@ static struct open_dwarf *open_with_shared(struct object *object, struct elf_mem
         return open_with_shared(object, memo, purpose);
     }
     if (!shared || !dwarf_file_open(&open->shared, shared, open->purpose)) {
-        object_add_warning(
-            object,
-            "part of its debug information is in %s, which is missing or corrupt, so "
-            "inline frames and lines are missing; put that file under --search DIR",
-            name);
+        object_add_warning(object,
+                           "part of its debug information is in %s, which is missing or corrupt, "
+                           "so inlined frames and source lines are missing; give the directory of "
+                           "that file with --search DIR",
+                           name);
         return NULL;
     }
     open->shared_serial = shared->serial;
@@ -194,14 +194,14 @@ static void note_missing_dwo(struct object *object, const char *name)
     char *package = mem_printf("%s.dwp", object->path);
     if (access(package, F_OK) == 0)
         object_add_warning(object,
-                           "libdw %s cannot read %s, so inline frames are missing; keep the .dwo "
+                           "libdw %s cannot read %s, so inlined frames are missing; keep the .dwo "
                            "files, or build perfconv with elfutils 0.191 or later",
                            dwfl_version(NULL), package);
     else
         object_add_warning(
             object,
-            "its split debug information (%s, or a .dwp) is missing, so inline frames "
-            "are too; put the .dwo files back, or beside the binary",
+            "its split debug information (%s, or a .dwp) was not found, so inlined frames are "
+            "missing; put the .dwo files back where they were built, or beside the binary",
             name);
     free(package);
 }

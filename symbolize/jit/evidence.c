@@ -119,13 +119,13 @@ const char *jit_check_times(const struct jit_process *process, const struct jitd
     if (!dump->loads.count || !origin->monotonic_clock || dump->has_cpu_timestamps)
         return NULL;
     if (add_saturating(dump->last_time, CLOCK_SLACK) < process->start_time)
-        return "of code that was loaded before the process began";
+        return "for code that was loaded before the process began";
     if (process->process->has_exited && process->process->last_exit &&
         dump->first_time > process->process->last_exit)
-        return "of code that was loaded after the process ended";
+        return "for code that was loaded after the process ended";
     if (origin->wall_offset && origin->ended &&
         add_saturating(origin->wall_offset, dump->first_time) > origin->ended + CLOCK_SLACK &&
         has_all_samples)
-        return "of code that was loaded after the recording ended";
+        return "for code that was loaded after the recording ended";
     return NULL;
 }

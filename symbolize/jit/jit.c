@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define OTHER_ADDRESSES "of code that lies outside the process's mappings"
+#define OTHER_ADDRESSES "for code that lies outside the process's mappings"
 
 /* A jitdump, and the file that it was read from. */
 struct dump_file {
@@ -212,7 +212,7 @@ static void reject_as_other_process(struct object *object, const char *path, con
 {
     object_note_attempt(object, path, reason);
     keep_rejection(object->jit, CAUSE_OTHER_PROCESS,
-                   mem_printf("%s is not used for pid %" PRId32 ", since it is %s", path,
+                   mem_printf("%s is not used for pid %" PRId32 ", because it is %s", path,
                               object->jit->process->process->pid, reason));
 }
 
@@ -237,7 +237,7 @@ static bool accept_ranges(struct object *object, const char *path)
         reject_as_other_process(object, path, OTHER_ADDRESSES);
     } else {
         object_note_attempt(object, path, "no symbols");
-        keep_rejection(jit, CAUSE_BAD_JIT_NAMES, mem_printf("%s names no code", path));
+        keep_rejection(jit, CAUSE_BAD_JIT_NAMES, mem_printf("%s has no symbols", path));
     }
     jit->ranges.ranges.count = 0;
     return false;
@@ -257,7 +257,7 @@ static bool try_dump(struct object *object, const struct jit_file *file)
         return false;
 
     if (dump->contents.corruption)
-        object_add_warning(object, "%s is read only up to offset %" PRIu64 ": %s", file->path,
+        object_add_warning(object, "%s was read only up to offset %" PRIu64 ": %s", file->path,
                            dump->contents.offset, dump->contents.corruption);
     vec_foreach (load, &dump->contents.loads)
         code_ranges_add(&jit->ranges, (*load)->start, (*load)->size, (*load)->name);
@@ -323,23 +323,23 @@ static bool try_maps_of_other_pids(struct object *object)
     if (maps.fitting && !maps.is_ambiguous) {
         if (!jit_process_is_randomized(jit->process))
             object_add_warning(object,
-                               "%s names the code of pid %" PRId32
-                               " only because its addresses fit; "
-                               "if it is that process's map, copy it to perf-%" PRId32 ".map "
-                               "beside the recording",
+                               "%s is used for pid %" PRId32
+                               " only because its addresses match; if it is that process's map, "
+                               "copy it to perf-%" PRId32 ".map beside the recording",
                                maps.fitting, pid, pid);
         return try_map(object, maps.fitting);
     }
     const char *path = maps.fitting ? maps.fitting : maps.unowned;
     if (path)
-        keep_rejection(jit, CAUSE_OTHER_PROCESS,
-                       mem_printf("%s is not used for pid %" PRId32
-                                  ", since %s; copy that process's "
-                                  "map to perf-%" PRId32 ".map beside the recording",
-                                  path, pid,
-                                  maps.fitting ? "the addresses do not show which map is whose"
-                                               : "its dates or addresses do not fit",
-                                  pid));
+        keep_rejection(
+            jit, CAUSE_OTHER_PROCESS,
+            mem_printf("%s is not used for pid %" PRId32
+                       ", because %s; copy that process's map to perf-%" PRId32
+                       ".map beside the recording",
+                       path, pid,
+                       maps.fitting ? "the addresses do not show which map belongs to which process"
+                                    : "its dates or addresses do not match",
+                       pid));
     return false;
 }
 
@@ -353,7 +353,7 @@ static void read_ranges(struct object *object)
         object_add_warning(object, "%s", jit->rejection);
     else if (jit->announced_path)
         object_add_warning(
-            object, "pid %" PRId32 " wrote %s, which is not found; put it beside the recording",
+            object, "pid %" PRId32 " wrote %s, which was not found; put it beside the recording",
             jit->process->process->pid, jit->announced_path);
 }
 

@@ -237,7 +237,7 @@ static const struct kallsyms *usable_list(struct object *object, const struct ob
     object_note_attempt(object, list->path,
                         is_hidden                     ? search_outcome(CAUSE_RESTRICTED)
                         : cause == CAUSE_UNREADABLE   ? search_outcome(cause)
-                        : cause == CAUSE_OTHER_KERNEL ? "another kernel or boot"
+                        : cause == CAUSE_OTHER_KERNEL ? "from another kernel or boot"
                         : cause                       ? "no symbols"
                                                       : "used");
     if (is_hidden || cause == CAUSE_UNREADABLE)
@@ -341,7 +341,7 @@ static bool take_from_lists(struct object *module)
         found = list && base == kernel->bias && take_from_list(module, name, list);
         if (list && !found)
             vec_last(&module->verdict.attempts)->outcome =
-                "the module is not there, or at another address";
+                "the module is not listed, or is at another address";
     }
     pthread_mutex_unlock(&kernel->lock);
     free(name);

@@ -58,8 +58,9 @@ struct error *debuginfod_check(struct debuginfod *self)
     if (start(self))
         return NULL;
     file_check_descriptors_are_left(LIBRARY);
-    return error_create(ERROR_SYSTEM, LIBRARY,
-                        "cannot load it for --debuginfod; install libdebuginfod1");
+    return error_create(
+        ERROR_SYSTEM, LIBRARY,
+        "cannot load this library, which --debuginfod needs; install libdebuginfod1");
 }
 
 char *debuginfod_download(struct debuginfod *self, enum download what, const struct build_id *id,

@@ -40,23 +40,23 @@ const char *search_outcome(enum cause cause)
     case CAUSE_RESTRICTED:
         return "addresses hidden";
     case CAUSE_CORRUPT:
-        return "not a sound ELF file";
+        return "not a valid ELF file";
     case CAUSE_OTHER_BUILD:
-        return "another build";
+        return "a different build";
     case CAUSE_OTHER_MACHINE:
-        return "for another architecture";
+        return "for a different architecture";
     case CAUSE_OTHER_SYSTEM:
-        return "this system's, not the recorded one's";
+        return "belongs to this system, not to the recorded one";
     case CAUSE_OTHER_NAMESPACE:
         return "not the file that was mapped";
     case CAUSE_CHANGED:
         return "changed since the recording";
     case CAUSE_SIZE_MISFIT:
-        return "its code has another size";
+        return "its code has a different size";
     case CAUSE_SAMPLES_MISFIT:
-        return "its code does not fit the samples";
+        return "its code does not match the samples";
     case CAUSE_AMBIGUOUS:
-        return "another build fits as well";
+        return "another build matches equally well";
     default:
         return "not found";
     }
@@ -95,10 +95,10 @@ static void finish_attempt(struct search *search, size_t attempt, struct elf_fil
                            enum cause rejection, enum found_by found_by)
 {
     bool used = file && !rejection && assign_roles(search, file);
-    search->object->verdict.attempts.items[attempt].outcome = used ? "used"
-                                                              : rejection
-                                                                  ? search_outcome(rejection)
-                                                                  : "nothing new";
+    search->object->verdict.attempts.items[attempt].outcome =
+        used        ? "used"
+        : rejection ? search_outcome(rejection)
+                    : "adds nothing to the files already found";
     if (!used)
         cache_return_elf(search->options->cache, file);
     /*

@@ -129,7 +129,7 @@ def test_the_flamegraph_is_coloured_by_state(page, waits):
 
 def test_guessed_categories_are_called_guesses(page, waits):
     page.open(waits, at={"view": "chains"})
-    assert "The categories are guesses" in page.texts("main")[0]
+    assert "The categories are guessed" in page.texts("main")[0]
 
 
 def test_merged_intervals_keep_their_states_and_times(page, plain):

@@ -66,7 +66,7 @@ def test_a_directory_can_be_named_by_its_data_file(record, nest):
     directory = record("-g --threads", nest, "leaf")
     assert folded(directory / "data") == folded(directory)
     next(part for part in directory.glob("data.0")).unlink()
-    assert "data.0 should be beside it" in run("folded", directory, status=(1, 3)).err
+    assert "data.0 is missing from the directory" in run("folded", directory, status=(1, 3)).err
 
 
 @pytest.mark.parametrize("options", ["", "-z"])

@@ -219,7 +219,7 @@ def test_lines_of_another_build_follow_their_function(built, written):
     answer = annotate(*arguments, "--asm")
     assert {row["base_total"] for row in answer["rows"]} == {None}
     assert answer["functions"][0]["base_total"] == 15000
-    assert "another build" in answer["functions"][0]["notes"][0]
+    assert "a different build" in answer["functions"][0]["notes"][0]
 
 
 def test_branch_stacks_give_taken_and_mispredicted_counts(app, data):
@@ -281,7 +281,8 @@ def elsewhere(built, data):
 
 def test_a_missing_file_leaves_its_line_numbers_and_a_remedy(elsewhere):
     table = run("annotate", *elsewhere).out
-    assert "it was not found; --source-map /build/app=DIR" in table.replace("'", "")
+    assert ("it was not found; if the source has moved, use --source-map /build/app=DIR"
+            in table.replace("'", ""))
     assert re.search(rf" {line('calls leaf')}$", table, re.M)
     done = run("annotate", *elsewhere, "--format", "csv")
     assert "--source-map" in done.err
@@ -306,7 +307,8 @@ def test_a_pprof_profile_cannot_name_files_even_beside_a_recording(written):
         assert len(costs(answer)) == 3 and {row["source"] for row in answer["rows"]} == {None}
     allowed = ["profile.pb.gz", "--source-map", f"{SOURCE.parent}={SOURCE.parent}"]
     assert "mixes" in run("annotate", *allowed).out
-    assert "only a recording leads to the code" in run("annotate", "--asm", *allowed).out
+    assert ("only a perf.data says where the machine code is"
+            in run("annotate", "--asm", *allowed).out)
 
 
 def test_code_comes_from_the_file_that_was_recorded(app, built, data):
@@ -316,7 +318,7 @@ def test_code_comes_from_the_file_that_was_recorded(app, built, data):
     before = annotate(*arguments)["rows"]
     os.rename("app", "old/app")
     shutil.copy(built("annotated.c", "-g -O0"), "app")
-    assert "matches none" in run("annotate", *arguments, status=1).err
+    assert "matches no function" in run("annotate", *arguments, status=1).err
     assert annotate(*arguments, "--search", "old")["rows"] == before
 
 
@@ -357,9 +359,9 @@ def test_without_its_code_a_function_has_its_sampled_addresses(data):
 
 
 def test_what_cannot_be_annotated_is_explained(simple):
-    assert "build with -g" in run("annotate", simple).out
-    assert "matches none" in run("annotate", simple, "--function", "absent", status=1).err
-    assert "folded text" in run("annotate", "-", input=b"main;work 3\n", status=1).err
+    assert "compile with -g" in run("annotate", simple).out
+    assert "matches no function" in run("annotate", simple, "--function", "absent", status=1).err
+    assert "folded stacks" in run("annotate", "-", input=b"main;work 3\n", status=1).err
 
 
 def test_a_batch_writes_the_same(written):

@@ -232,7 +232,7 @@ def test_one_bad_file_does_not_stop_the_rest(simple):
 def test_an_input_is_never_overwritten(simple):
     output = written(batch("folded", simple).lines[0])
     output.write_text("precious 1\n")
-    assert "an input too" in batch("folded", simple, output, status=2).err
+    assert "would overwrite an input" in batch("folded", simple, output, status=2).err
     assert output.read_text() == "precious 1\n"
 
 
@@ -402,13 +402,13 @@ def test_a_baseline_that_can_be_read_only_once_is_refused(simple):
     os.mkfifo("fifo")
     for base in ("-", "/dev/stdin", "fifo"):
         done = batch("folded", "--base", base, simple, input=b"main 1\n", status=2)
-        assert "must be a file" in done.err and not done.lines
+        assert "cannot be a pipe" in done.err and not done.lines
 
 
 def test_a_batch_that_cannot_begin_says_why(simple):
     Path("empty").write_text("\n")
-    assert "finds no paths" in batch("folded", "--files-from", "empty", status=1).err
-    assert "it is a recording" in batch("folded", "--files-from", simple, status=2).err
+    assert "has no paths" in batch("folded", "--files-from", "empty", status=1).err
+    assert "this is a recording" in batch("folded", "--files-from", simple, status=2).err
     assert "read it for --files-from" in batch("folded", "--files-from", "gone", status=1).err
     Path("out").write_text("a file is in the way")
     assert "cannot make this directory" in batch("folded", simple, status=1).err

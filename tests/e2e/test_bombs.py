@@ -68,7 +68,7 @@ def test_side_band_records(record):
 def test_an_input_that_is_held_in_memory(codec, head, filling):
     Path("input").write_bytes(bomb(codec, head, filling))
     message = run_limited("folded", "input", status=1).err
-    assert "input: " in message and "bomb" in message and "unpack it first" in message
+    assert "input: " in message and "bomb" in message and "decompress it first" in message
 
 
 def test_elements_that_never_end():
@@ -155,7 +155,7 @@ def put_bomb_in(path, section, form):
 def is_refused(name="program"):
     Path("perf.data").write_bytes(sampled(as_path=Path(name).resolve(), with_id=True).as_file())
     done = run_limited("folded", "perf.data")
-    return done.out == f"app{f';[{name}]' * 3} 1\n" and "not a sound ELF file" in done.err
+    return done.out == f"app{f';[{name}]' * 3} 1\n" and "not a valid ELF file" in done.err
 
 
 @pytest.mark.parametrize("section, form", [

@@ -207,7 +207,7 @@ def test_words_and_scripts_in_a_file_of_categories(tmp_path):
 def test_only_the_built_in_categories_are_called_guesses(tmp_path, view):
     (tmp_path / "mine").write_text("[a]\nmalloc\n")
     stacks = b"main;malloc 1\nmain 1\n"
-    assert re.search("guesses.*--categories replaces", run(*view.split(), input=stacks).out)
+    assert re.search("guess.*your own with --categories", run(*view.split(), input=stacks).out)
     assert "guesses" not in run(*view.split(), "--categories", "mine", input=stacks).out
 
 

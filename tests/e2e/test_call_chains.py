@@ -54,7 +54,7 @@ def test_a_program_without_frame_pointers_is_truncated_until_a_remedy_is_followe
     program = built("nest.c", WITHOUT)
     done = run("folded", record("-g", program, "leaf"), "--fail-if", "truncated>50%", status=4)
     assert share(parse_folded(done.out), "nest;[truncated];leaf") > 0.8
-    assert f"{program}: built with no frame pointers; record with --call-graph dwarf" in done.err
+    assert f"{program}: built without frame pointers; record with --call-graph dwarf" in done.err
     for remedied in (record("--call-graph dwarf -F 1000", program, "leaf", name="dwarf.data"),
                      record("-g", built("nest.c", WITH), "leaf", name="rebuilt.data")):
         assert share(within(folded(remedied), ";leaf"), ";main;outer;middle;leaf") > 0.99
@@ -141,7 +141,7 @@ def test_go_keeps_its_roots(record, tmp_path):
 
 
 @pytest.mark.parametrize("mode, cause", [("buffer", "a page that was not in memory"),
-                                         ("signal", "ran on its own stack (sigaltstack)")])
+                                         ("signal", "ran on an alternate stack (sigaltstack)")])
 def test_where_dwarf_unwinding_stops_frame_pointers_go_on(record, frames, mode, cause):
     done = run("folded", record("--call-graph dwarf -F 1000", frames, mode))
     assert cause in done.err and "record with -g" in done.err

@@ -74,7 +74,7 @@ def test_a_crash_is_put_down_to_a_change_only_if_there_was_one(recording, meanwh
                    env=meanwhile("app", f"{before}; kill -SEGV $PPID"),
                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0))).err
     assert crash("true", -signal.SIGSEGV) == ""
-    assert "/app: it changed while it was being read; run again" in crash(REBUILD, 1)
+    assert "/app: the file changed while it was being read; try again" in crash(REBUILD, 1)
 
 
 def test_a_file_that_never_stops_changing(recording, meanwhile):
@@ -96,7 +96,7 @@ def test_split_debug_information_that_libdw_maps(meanwhile):
     dwo, = Path().glob("*.dwo")
     record_leaf("app")
     done = run("folded", "perf.data", env=meanwhile(dwo, f": > {dwo}", 2))
-    assert f"{dwo}: it changed while" in done.err and done.out.endswith(";leaf 1000\n")
+    assert f"{dwo}: the file changed while" in done.err and done.out.endswith(";leaf 1000\n")
 
 
 @pytest.mark.slow
@@ -113,7 +113,7 @@ def test_a_recording_that_is_overwritten_is_not_mixed_with_the_next(nest, plain,
     data = Path("next.data").read_bytes()
     with open("perf.data", "rb") as file:
         said = run("folded", "-", stdin=file, env=meanwhile("perf.data", ": > perf.data"), status=1)
-    assert "run again when nothing writes to it" in said.err
+    assert "try again when nothing is writing to it" in said.err
     assert folded("-", input=data) == {"other;main;alpha": 40000}
 
 

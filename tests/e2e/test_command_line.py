@@ -25,7 +25,7 @@ def test_where_the_input_comes_from(simple):
     shutil.copy(simple, "perf.data")
     assert run("folded").out == FOLDED
     assert run("folded", input=b"piped 1\n").out == "piped 1\n"
-    assert "standard input: it is empty" in run("folded", input=b"", status=1).err
+    assert "standard input: the input is empty" in run("folded", input=b"", status=1).err
 
 
 @pytest.mark.parametrize("arguments, hint", [
@@ -39,9 +39,9 @@ def test_where_the_input_comes_from(simple):
     ("flamegraph --colors pink", "java"), ("flamegraph --width nan", "a number"),
     ("flamegraph --random", "--colors"), ("flamegraph --nameattr f", "palette.map"),
     ("flamegraph --bgcolors #12345", "#rrggbb"), ("folded --zzz", "--help` lists them"),
-    ("folded --quiet=1", "takes no value"), ("home", "say what to make of home"),
+    ("folded --quiet=1", "takes no value"), ("home", "must come before home"),
     ("branches --by line", "function or address"), ("folded --cpus 7-4", "ranges such as"),
-    ("folded --comms a,,b", "commas between"), ("folded --time x,1", "START,END"),
+    ("folded --comms a,,b", "comma-separated"), ("folded --time x,1", "START,END"),
     ("flamegraph --encoding latin1", "iconv"),
     ("flamegraph --flamechart --reverse", "choose one")])
 def test_wrong_usage(arguments, hint):
@@ -60,7 +60,7 @@ def test_help_and_version():
 
 @pytest.mark.parametrize("content, cause", [
     (None, "No such file"), (b"", "empty"), (b"\x7fELF" + bytes(100), "not a perf.data"),
-    (b"Dear reader,\nhello.\n", "not folded"), (b"PERFILE2", "cut short"),
+    (b"Dear reader,\nhello.\n", "not folded"), (b"PERFILE2", "truncated"),
     (b"\x1f\x8b\x08garbage", "copy it again")])
 def test_an_input_that_is_no_good(tmp_path, content, cause):
     if content is not None:
@@ -84,7 +84,7 @@ def test_a_path_that_leads_nowhere_is_named_with_its_option(simple, option, acti
 
 
 def test_a_directory_that_is_no_recording():
-    assert "home: it is a directory" in run("folded", "home", status=1).err
+    assert "home: this directory has neither" in run("folded", "home", status=1).err
 
 
 def test_a_recording_that_belongs_to_root(simple, tmp_path):

@@ -90,7 +90,7 @@ def test_the_gate(pair):
     done = run("folded", *pair, "--fail-if", "growth>56%", "-q", status=4)
     assert re.findall(r"([\d.]+)%  (\w+)", done.err) == [("56.67", "inner")]
     assert done.out
-    assert "as if each count" in run("stats", *pair, "--fail-if", "growth>57%").err
+    assert "each unit of a count" in run("stats", *pair, "--fail-if", "growth>57%").err
     run("stats", *pair, "--fail-if", "growth>35%", "--normalize")
     run("stats", *pair, "--fail-if", "growth>1%", "--focus", "same")
     run("stats", *pair, "--fail-if", "growth>50%", "--by", "object", "--function", "same", status=4)
@@ -133,8 +133,8 @@ def test_a_warning_about_callers_says_nothing_of_self_cost(simple, plain, tmp_pa
     recording.mmap(100, 0x1000, 0x1000, "/absent.so")
     recording.sample(100, [*app.stack("alpha"), 0x1100])
     path = recording.write(tmp_path / "callers")
-    assert "warning: 100.0% of the weight has frames without names" in run("stats", path).err
-    assert "warning: 100.0% of the baseline's weight has frames without names" in run(
+    assert "warning: 100.0% of the profile has unnamed callers" in run("stats", path).err
+    assert "warning: 100.0% of the baseline's profile has unnamed callers" in run(
         "stats", "--base", path, simple).err
 
 
@@ -143,7 +143,7 @@ def test_flaws_of_the_baseline_count(simple, tmp_path):
     recording.sample(1, [1])
     recording.write(tmp_path / "unnamed")
     done = run("stats", "--base", "unnamed", simple, "--fail-if", "unnamed>5%", status=4)
-    assert "of the baseline's self cost" in done.err and "100.00% in the baseline" in done.err
+    assert "of the baseline's profile is in" in done.err and "100.00% in the baseline" in done.err
     (tmp_path / "cut").write_bytes(simple.read_bytes()[:-5])
     run("stats", "--base", "cut", simple, status=3)
 
@@ -159,7 +159,7 @@ def test_a_picture_of_changes(pair):
     start, width, (red, _, blue) = own["deeper (100 samples, 25.00%; vanished)"]
     whole = own["all (400 samples, 100.00%; self +0.00%, total +33.33% of the baseline)"][1]
     assert start > whole and (start + width, 4 * width) == pytest.approx((100, whole), abs=0.01)
-    assert blue > red and "main (100 samples, 25.00%; in callees that vanished)" in own
+    assert blue > red and "main (100 samples, 25.00%; in callees that only the baseline has)" in own
     assert "total +0.00% " in boxes(*pair, "--change", "total", "--normalize")[0][0]
 
 
@@ -184,7 +184,7 @@ def test_a_picture_of_a_ratio(plain, tmp_path):
 @pytest.mark.parametrize("arguments, hint", [
     ("stats new --fail-if growth>5%", "--base FILE"), ("folded new --normalize", "--base FILE"),
     ("stats new --change total", "--base FILE"), ("stats --change both", "self or total"),
-    ("report --base absent new --fail-if growth>5%", "`report` has no --fail-if growth"),
+    ("report --base absent new --fail-if growth>5%", "`report` does not support --fail-if growth"),
     ("pprof --base old", "`folded`"), ("flamegraph --base old --per x", "choose one"),
     ("flamegraph --base old --flamechart", "choose one"), ("stats --across jobs", "threads")])
 def test_wrong_usage(pair, arguments, hint):
@@ -211,7 +211,7 @@ def test_a_gate_does_not_pass_over_an_input(plain, tmp_path):
         done = run("folded", "-q", *files.split())
         assert done.out == "app;main;alpha 50000 50000\n" and "other is left out" in done.err
         done = run("stats", "-q", *files.split(), "--fail-if", "growth>5%", status=1)
-        assert "other: it has no cpu-clock" in done.err
+        assert "other: this input has no cpu-clock" in done.err
     run("pprof", "a", "other", "--fail-if", "unnamed>5%", status=1)
     run("folded", "a", "other", "--fail-if", "lost>5%")
 
@@ -249,5 +249,5 @@ def test_normalizing_says_what_it_hides(tmp_path):
     (tmp_path / "old").write_text("main;hot 9000\nmain;rest 1000\n")
     (tmp_path / "new").write_text("main;hot 17000\nmain;rest 1000\n")
     gate = "stats", "-q", "--normalize", "--fail-if", "growth>5%", "--base", "old"
-    assert "the whole grew by 80%" in run(*gate, "new").err
+    assert "the overall cost grew by 80%" in run(*gate, "new").err
     assert run(*gate, "old").err == ""

@@ -36,7 +36,8 @@ def test_a_file_cut_within_a_record(hundred, form):
     offset = offset_of(data, hundred, 60)
     samples, message = salvage(data[:offset + 20])
     assert samples == 60
-    assert f"cut short; stopped at offset {offset} with 20 bytes left" in message
+    assert (f"truncated; used everything before offset {offset} and ignored the last 20 bytes"
+            in message)
     assert info(input=data[:offset + 20], status=3)["damage"][0]["offset"] == offset
 
 
@@ -54,7 +55,7 @@ def test_a_file_that_was_never_finished(hundred):
 def test_a_compressed_file_that_is_cut(hundred):
     for data in (hundred.as_file(), hundred.as_pipe()):
         samples, message = salvage(gzip.compress(data, 0)[:offset_of(data, hundred, 70)])
-        assert 60 < samples < 70 and "cut short" in message
+        assert 60 < samples < 70 and "is truncated" in message
     assert salvage(gzip.compress(hundred.as_file())[:-4])[0] == 100
 
 
@@ -68,7 +69,7 @@ def test_a_corrupt_header_costs_only_its_sample(hundred, header):
 
 
 @pytest.mark.parametrize("place, cause",
-                         [(56, "do not fit"), (8, "none of the recording's events")])
+                         [(56, "too short for its fields"), (8, "none of the recording's events")])
 def test_a_corrupt_sample_costs_only_itself(hundred, place, cause):
     sample = hundred.records[50]
     hundred.records[50] = sample[:place] + struct.pack("<Q", 2**61) + sample[place + 8:]
@@ -142,7 +143,7 @@ def test_a_hiperf_file_is_named_and_is_not_damaged(hundred):
 
     hundred.records[50] = hundred.record(writer.SAMPLE, hundred.records[50][8:-8])
     message = run("folded", "-q", input=hundred.as_file(), status=3).err
-    assert "hiperf wrote a part" in message and "corrupt" not in message
+    assert "hiperf wrote part" in message and "corrupt" not in message
 
 
 @pytest.mark.parametrize("form", [Recording.as_file, Recording.as_pipe])
@@ -162,4 +163,5 @@ def test_an_end_that_perf_left_in_zstd_is_not_damage(hundred, plain, form):
     done = run("folded", input=ending_after(65527))
     assert parse_folded(done.out)["app;main;alpha"] == 100
     assert "perf did not write the end of its compressed data" in done.err
-    assert "ends within a record" in run("folded", input=ending_after(60000), status=3).err
+    assert ("ends in the middle of a record"
+            in run("folded", input=ending_after(60000), status=3).err)

@@ -18,13 +18,13 @@ SIGNAL = "sh", "-c", "trap : USR1; kill -USR1 $$"
      "-e context-switches", SLEEP),
     ("-e signal:signal_deliver", ["true"], "never occurred", "a command that causes it",
      "-e signal:signal_deliver", SIGNAL),
-    ("-e page-faults -c 1000000", SPIN, "fewer times than its period", "(-c)",
+    ("-e page-faults -c 1000000", SPIN, "fewer times than its sampling period", "(-c)",
      "-e page-faults -c 1", SPIN),
-    ("-e cpu-clock -c 100000000000", SPIN, "less than the period", "(-c)",
+    ("-e cpu-clock -c 100000000000", SPIN, "less than one period", "(-c)",
      "-e cpu-clock -c 100000", SPIN),
     ("-e cpu-clock -F 1", ["true"], "before the first sample", "(-F)",
      "-e cpu-clock -F 1000", SPIN),
-    ("-e dummy", SPIN, "no event but `dummy`", "-e cpu-clock", "-e cpu-clock", SPIN)])
+    ("-e dummy", SPIN, "only event is `dummy`", "-e cpu-clock", "-e cpu-clock", SPIN)])
 def test_the_remedy_gives_samples(record, options, command, cause, advice, new_options,
                                   new_command):
     empty = record("", *command, events=options, name="empty")
@@ -42,7 +42,7 @@ def test_a_tracepoint_of_the_kernel_in_user_space_only():
 
 def test_an_empty_baseline_is_explained_too(simple):
     Recording([Event(flags="freq")]).write(Path("empty"))
-    assert "empty: no samples: the target was idle" in run(
+    assert "empty: no samples: the program was idle" in run(
         "stats", "--base", "empty", simple, status=1).err
 
 

@@ -245,7 +245,7 @@ def test_no_samples_is_a_failure_with_its_reason(spread, several):
     assert "idle" in run("folded", input=Recording().as_file(), status=1).err
     without_cpus = several(Event(fields="ip tid"))
     assert "--sample-cpu" in run("folded", without_cpus, "--cpus", "0", status=1).err
-    assert "no times" in run("folded", without_cpus, "--time", "0,1", status=1).err
+    assert "no timestamps" in run("folded", without_cpus, "--time", "0,1", status=1).err
 
 
 def test_settings_in_a_name_make_no_kind_of_core(several):
@@ -258,7 +258,7 @@ def test_settings_in_a_name_make_no_kind_of_core(several):
 def test_an_input_that_adds_nothing_is_named(several, simple):
     other = several(Event("cpu-clock:u"))
     done = run("folded", "-q", simple, other)
-    assert f"{other} is left out: it has cpu-clock:u" in done.err
+    assert f"{other} is left out: its event is cpu-clock:u" in done.err
 
 
 @pytest.mark.parametrize("one, other, total", [
@@ -290,7 +290,7 @@ def test_time_does_not_select_totals_that_have_none():
     recording = Recording([Event("offcpu-time", config=10)])
     recording.sample(1, [1], time=0xffffffff00000000)
     done = run("folded", "--time", "5,", input=recording.as_file(), status=1)
-    assert "totals have no times" in done.err
+    assert "totals have no timestamps" in done.err
 
 
 def test_rarer_events_are_named_from_their_numbers_too(several):

@@ -64,7 +64,7 @@ def test_a_weighed_profile_is_a_baseline_only_for_that_weight(requests):
     assert rows("path", "a.pb.gz") == {("/a",): (1 << 40) + 20, ("/b c",): 100}
     run("stats", "--weight", "len", "--base", "a.pb.gz", "perf.data", "--fail-if", "growth>1%")
     run("stats", "-e", "request", "--base", "a.pb.gz", "perf.data", status=1)
-    assert "only a recording" in run("stats", "--weight", "len", "a.pb.gz", status=2).err
+    assert "only perf.data" in run("stats", "--weight", "len", "a.pb.gz", status=2).err
 
 
 def test_negative_values_are_counted_and_reported(requests):
@@ -79,7 +79,7 @@ def test_negative_values_are_counted_and_reported(requests):
     ("--weight path", "is text"), ("--weight buffer", "is an address"),
     ("-e cpu-clock --weight len", "cpu-clock has no field 'len'"),
     ("-e cpu-clock --weight latency", "perf mem record"),
-    ("-e request --weight duration", "no entry event"),
+    ("-e request --weight duration", "not an entry event"),
     ("--by size", "len, delta, kind, buffer, path, field.pid, mac")])
 def test_what_cannot_be_done_with_a_field(requests, arguments, hint):
     assert hint in run("stats", *arguments.split(), status=2).err
@@ -223,7 +223,7 @@ def test_an_entry_without_its_exit_names_the_event_to_record(plain):
     traced.thread(100, "app")
     traced.sample(ENTER, 0, 100, "main", 0, b"")
     traced.write()
-    assert f"record -e {EXIT} too" in run("folded", "--weight", "duration", status=2).err
+    assert f"add -e {EXIT} to" in run("folded", "--weight", "duration", status=2).err
 
 
 def test_data_pages_levels_and_latency(plain, data):

@@ -53,7 +53,7 @@ def test_what_is_missing_is_explained(recorded_as):
     path = recorded_as("/gone/app")
     done = run("folded", path, "-v", "--fail-if", "unnamed>5%", status=4)
     assert done.out == "app;[app];[app] 1000\n"
-    assert "100.0%  /gone/app: not found; point to a copy with --search" in done.err
+    assert "100.0%  /gone/app: not found; give the directory of a copy with --search" in done.err
     assert "/usr/lib/debug/.build-id/" in done.err
     assert run("folded", path, "-q").err == ""
     described = info(path)
@@ -136,7 +136,7 @@ def test_another_build_is_never_used(recorded_as, built, program, tmp_path):
     put(built("plain.c", "-g -Dhidden=secret"), tmp_path / "app")
     path = recorded_as(tmp_path / "app")
     assert counts(path, "--search", ".") == UNNAMED
-    assert "another build id" in run("folded", path).err
+    assert "a different build ID" in run("folded", path).err
 
     recording = Recording(build_ids=[(tmp_path / "app", Image(program).build_id, USER)])
     recording.sample(100, recording.start(100, "app", program, as_path=tmp_path / "app")
@@ -236,7 +236,7 @@ def test_frame_pointers_that_lead_nowhere_are_blamed_on_their_object(program, tm
     recording.sample(100, [*recording.start(100, "app", program).stack("alpha"), 0x1234, 0x5678])
     done = run("folded", recording.write(tmp_path / "perf.data"))
     assert parse_folded(done.out) == {"app;[unknown];[unknown];alpha": 1000}
-    assert f"{program}: probably built with no frame pointers" in done.err
+    assert f"{program}: probably built without frame pointers" in done.err
 
 
 def test_debuginfod_is_asked_only_on_request(recorded_as, program, tmp_path, monkeypatch):

@@ -11,13 +11,13 @@ from support.writer import Event, Recording
     ("record", "`perfconv --help` lists"), ("stats --inputs a", "did you mean --input?"),
     ("flamegraph --colours hot", "did you mean --colors?"),
     ("stats --titel a", "`perfconv stats --help` lists"), ("-x", "`perfconv COMMAND --help`"),
-    ("stats --sort comm", "--by chooses")])
+    ("stats --sort comm", "use --by")])
 def test_a_slip_is_answered_with_what_was_meant(arguments, hint):
     assert hint in run(*arguments.split(), status=2).err
 
 
 def test_nothing_has_been_recorded_yet():
-    assert "make one with `perf record" in run("stats", status=1).err
+    assert "record one with `perf record" in run("stats", status=1).err
     assert "No such file" in run("stats", "perf.data", status=1).err
 
 
@@ -46,7 +46,7 @@ def test_a_recording_without_stacks(plain, simple, tmp_path):
 
 @pytest.mark.parametrize("command", ["stats --by line", "folded --srcline", "report --source"])
 def test_a_program_without_lines(plain, simple, nest, tmp_path, command):
-    assert f"{plain} has no source lines; build it with -g" in run(*command.split(), simple).err
+    assert f"{plain} has no source lines; compile it with -g" in run(*command.split(), simple).err
     recording = Recording()
     recording.sample(100, recording.start(100, "nest", nest).stack("main"))
     assert "source lines" not in run(*command.split(), recording.write(tmp_path / "nest.data")).err
@@ -58,7 +58,8 @@ def test_one_remedy_is_given_once(plain, tmp_path):
         app = recording.start(pid, "app", plain, as_path=f"/gone/{pid}")
         recording.sample(pid, app.stack("main"))
     lines = run("folded", recording.write(tmp_path / "gone.data")).err.splitlines()
-    assert "/gone/1: not found; point to" in lines[1] and lines[2].endswith("/gone/2: likewise")
+    assert ("/gone/1: not found; give the" in lines[1]
+            and lines[2].endswith("/gone/2: the same cause"))
 
 
 @pytest.mark.parametrize("command, apt, misleading", [
@@ -66,4 +67,5 @@ def test_one_remedy_is_given_once(plain, tmp_path):
     ("folded", "txt", "csv"), ("pprof", "pb.gz", "json"), ("chains", "svg", "html")])
 def test_an_extension_that_promises_another_format(simple, command, apt, misleading):
     assert "will not be" not in run(command, simple, "-o", f"out.{apt}").err
-    assert f"will not be {misleading}" in run(command, simple, "-o", f"out.{misleading}").err
+    assert (f"will not be in {misleading} format"
+            in run(command, simple, "-o", f"out.{misleading}").err)

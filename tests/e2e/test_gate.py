@@ -34,7 +34,8 @@ def spread(count, functions=60, caller=""):
 
 def test_the_whole_is_tested():
     done = gate(spread(1000), spread(2000), status=4)
-    assert "the whole grew by 100.00%" in done.err and "The whole grew by 100.00%." in done.out
+    assert ("the overall cost grew by 100.00%" in done.err
+            and "The overall cost grew by 100.00%." in done.out)
     gate(spread(1000), spread(1040), status=0)
     gate(spread(1000), spread(2000), "--normalize", status=0)
     assert "within noise" in gate(spread(1, 20), spread(1, 25), status=0).out
@@ -47,7 +48,7 @@ def test_the_whole_is_tested():
     (["f0 6000"] + spread(1000, 10)[1:], False),
     (["f0 6000"] + spread(1300, 10)[1:], False)])
 def test_it_says_when_everything_grew_alike(new, is_alike):
-    assert ("busier machine" in gate(spread(1000, 10), new, status=4).err) is is_alike
+    assert ("machine was busier" in gate(spread(1000, 10), new, status=4).err) is is_alike
 
 
 def test_one_function_is_not_everything():
@@ -126,7 +127,7 @@ def test_parts_of_one_run_are_judged_once_merged():
 def test_a_thread_filter_that_leaves_nothing_is_an_error(old, new, emptied, more):
     done = gate(old, new, "--comms", "app", *more, status=1)
     assert f"{emptied}: no samples match the filters (--comms)" in done.err
-    assert "cannot judge" not in gate(old, new, "--comms", "app,renamed", status=(0, 4)).err
+    assert "cannot check" not in gate(old, new, "--comms", "app,renamed", status=(0, 4)).err
 
 
 def test_a_function_may_be_gone_or_new():
@@ -154,7 +155,7 @@ def test_ids_of_another_run_leave_nothing(plain):
     arguments = ("--base", sampled("old", plain, 50, 1000),
                  sampled("new", plain, 200, 1000, pid=200))
     for option in ("--pids", "--tids"):
-        assert "ids differ" in run("stats", *GATE, *arguments, option, "100", status=1).err
+        assert "IDs differ" in run("stats", *GATE, *arguments, option, "100", status=1).err
         run("stats", *GATE, *arguments, option, "100,200", status=4)
 
 
@@ -172,7 +173,8 @@ def test_samples_at_different_rates_are_converted(plain, how, weight, stored):
     command = "stats", *GATE, "--weight", weight, "-q"
     done = run(*command, "--base", "slow", "fast")
     assert "fast was sampled" in done.err and "slow was sampled" in done.err
-    assert "the whole grew by 100.00%" in run(*command, "--base", "fast", "doubled", status=4).err
+    assert ("the overall cost grew by 100.00%"
+            in run(*command, "--base", "fast", "doubled", status=4).err)
     assert "hides" not in run(*command, "--base", "slow", "fast", "--normalize").err
 
 
@@ -225,7 +227,7 @@ def test_marks_of_missing_callers_do_not_trip_it():
 def test_cost_that_only_moved_does_not_trip_it():
     old = ["app;main;memcpy 5000", "app;main;other 5000"]
     done = gate(old, ["app;[truncated];main;copy;inlined;memcpy 5000", old[1]], status=0)
-    assert "the total of copy grew by 50.00%" in done.err
+    assert "the total cost of copy grew by 50.00%" in done.err
     gate(["app-17;a;work 5000"], ["app-93;b;work 5000"], status=0)
     done = gate(old, ["app;main;copy;memcpy 5000", "app;main;copy 2000", "app;main;other 3000"],
                 status=4)

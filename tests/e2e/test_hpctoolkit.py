@@ -79,14 +79,15 @@ def test_ranks_and_threads_are_contexts_of_one_event():
 
 
 @pytest.mark.parametrize("option, cause", [
-    ("--pids=0", "--metric thread"), ("--cpus=0", "no times"), ("--time=0,1", "no times")])
+    ("--pids=0", "--metric thread"), ("--cpus=0", "no timestamps"),
+    ("--time=0,1", "no timestamps")])
 def test_filters_that_cannot_apply(option, cause):
     assert cause in run("folded", option, input=WHOLE, status=1).err
 
 
 @pytest.mark.parametrize("command", ["heatmap", "stats --by address"])
 def test_there_are_no_instructions_to_show(command):
-    assert "no addresses" in run(*command.split(), input=WHOLE, status=1).err
+    assert "no instruction addresses" in run(*command.split(), input=WHOLE, status=1).err
 
 
 def test_only_metrics_that_add_up_become_events():
@@ -103,7 +104,7 @@ def test_only_metrics_that_add_up_become_events():
     assert "left out" not in run("folded", "-q", input=mixed).err
     assert "left out" not in run("folded", input=experiment(sums, main(scope("S", v=[2] * 3)))).err
     only = experiment(statistics, main(scope("S", v=[2] * 6)))
-    assert "do not add up" in run("folded", input=only, status=1).err
+    assert "cannot be summed" in run("folded", input=only, status=1).err
 
 
 def test_fractions_are_exact_and_merge():
@@ -141,7 +142,7 @@ def test_values_that_lie_elsewhere(name, content, cause):
     assert cause in message and "unsupported" in message and "--metric sum" in message
 
 
-@pytest.mark.parametrize("ending, cause", [(b"<C l=", "cut short"), (b"</PF>", "mismatched tag")])
+@pytest.mark.parametrize("ending, cause", [(b"<C l=", "truncated"), (b"</PF>", "mismatched tag")])
 def test_what_precedes_a_fault_is_kept_and_the_rest_is_unknown(ending, cause):
     sound = WHOLE[:WHOLE.index(b"<C ")]
     Path("cut.xml").write_bytes(sound + ending)
@@ -153,7 +154,7 @@ def test_what_precedes_a_fault_is_kept_and_the_rest_is_unknown(ending, cause):
 
 def test_a_cut_anywhere_is_noticed():
     for size in range(60, len(WHOLE) - 2, 37):
-        assert "cut short" in run("folded", input=WHOLE[:size], status=(1, 3)).err
+        assert "truncated" in run("folded", input=WHOLE[:size], status=(1, 3)).err
     assert folded(input=gzip.compress(WHOLE)[:-4], status=3) == STACKS
 
 
@@ -171,7 +172,7 @@ def test_entities_are_neither_expanded_nor_opened():
     for declarations in (bomb, '<!ENTITY e9 SYSTEM "outside">',
                          '<!ENTITY % outer SYSTEM "outside"> %outer;'):
         text = experiment(TIME, "&e9;", program(), prolog=f"<!DOCTYPE x [{declarations}]>")
-        assert "declares an entity" in run("folded", input=text, status=1).err
+        assert "declares an XML entity" in run("folded", input=text, status=1).err
     prolog = '<!DOCTYPE x SYSTEM "outside" [<!-- <!ENTITY -->]>'
     assert folded(input=experiment(TIME, program(), prolog=prolog)) == STACKS
 

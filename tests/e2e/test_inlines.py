@@ -153,10 +153,10 @@ def test_a_package_of_split_dwarf_is_read_if_libdw_is_new_enough(tmp_path):
     dwo.unlink()
     done = run("folded", path)
     if libdw_version() >= (0, 191):
-        assert parse_folded(done.out) == from_dwo and "inline frames" not in done.err
+        assert parse_folded(done.out) == from_dwo and "inlined frames" not in done.err
     else:
         assert set(parse_folded(done.out)) == {"app;leaf"}
-        assert "nest.dwp, so inline frames are missing" in done.err
+        assert "nest.dwp, so inlined frames are missing" in done.err
 
     os.remove("nest.dwp")
     os.mkfifo(dwo)

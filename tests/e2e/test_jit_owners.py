@@ -68,7 +68,7 @@ def test_a_map_must_date_from_the_life_of_its_process(data, original, written, o
     done = run("folded", recorded(data, RANDOM))
     if objection:
         assert done.out == "vm0;[anon] 1000\n" and gap_codes(data) == {"other_process"}
-        assert f"{original} is not used for pid {PID}, since it is {objection}" in done.err
+        assert f"{original} is not used for pid {PID}, because it is {objection}" in done.err
         assert "no perf map" not in done.err
     else:
         assert (done.out, done.err) == ("vm0;f 1000\n", "")
@@ -79,7 +79,7 @@ def test_a_map_must_date_from_the_life_of_its_process(data, original, written, o
     ("root/tmp", ["--symfs", "root"])])
 def test_a_copy_may_be_made_at_any_time(data, original, place, options):
     put(original, map_of(RANDOM, "later"), 7 * DAY)
-    assert "give that to --search" in run("folded", recorded(data, RANDOM)).err
+    assert "give that directory to --search" in run("folded", recorded(data, RANDOM)).err
     assert counts(data, "--search", "/tmp") == {"vm0;[anon]": 1}
     put(f"{place}/{original.name}", map_of(RANDOM))
     done = run("folded", data, *options)
@@ -158,7 +158,7 @@ def test_a_real_container_that_has_exited(built, record, unshare, tmp_path):
     assert share(folded(recording, "--symfs", "root"), "trampoline;busy") > 0.3
 
 
-@pytest.mark.parametrize("contents, words", [(b"", "names no code"), (b"junk\n", "line 1 of")])
+@pytest.mark.parametrize("contents, words", [(b"", "has no symbols"), (b"junk\n", "line 1 of")])
 def test_a_map_without_names_is_not_called_missing(data, contents, words):
     put(f"perf-{PID}.map", contents)
     assert words in run("folded", recorded(data, RANDOM)).err
@@ -202,6 +202,6 @@ def test_a_jitdump_that_a_later_process_wrote_over(data, tmp_path):
 
 def test_a_jitdump_that_is_gone_is_named(data):
     recorded(data, RANDOM, dump="/gone/jit-1.dump")
-    assert "wrote /gone/jit-1.dump, which is not found" in run("folded", data).err
+    assert "wrote /gone/jit-1.dump, which was not found" in run("folded", data).err
     put("jit-1.dump", bytes(Jitdump(1).load(105 * SECOND, RANDOM, "f")))
     assert not run("folded", data).err

@@ -133,7 +133,7 @@ def test_vmlinux_gives_lines_wherever_the_kernel_was_loaded(tmp_path):
 
     path = recorded(tmp_path, ip, text=text, build_ids=[("[kernel.kallsyms]", b"\1" * 20, KERNEL)])
     done = run("folded", path, "--vmlinux", "image")
-    assert "work" not in done.out and "image is not used: another build" in done.err
+    assert "work" not in done.out and "image is not used: a different build" in done.err
 
 
 @pytest.mark.parametrize("suffix, pack", [
@@ -210,6 +210,6 @@ def test_addresses_that_were_hidden_from_perf_need_a_list_of_the_same_boot(with_
 
     path = recorded_after_boot(600)
     done = with_settings(path, 0, is_hidden=False)
-    assert "read" not in done.out and "hid its addresses when the recording" in done.err
+    assert "read" not in done.out and "were hidden when the recording" in done.err
     done = run("folded", path, "--kallsyms", "live")
     assert (done.out, done.err) == ("swapper;read 1000\n", "")

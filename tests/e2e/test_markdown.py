@@ -75,7 +75,8 @@ def test_the_extension_chooses_it(simple):
     run("batch", simple, "--to", "stats", "--format", "markdown", "-d", "all")
     assert [path.read_text() for path in (Path("out.md"), *Path("all").glob("*.stats.md"))] == [
         expected] * 2
-    assert "will not be md" in run("folded", simple, "--fail-if", "lost>1%", "-o", "out.md").err
+    assert ("will not be in md format"
+            in run("folded", simple, "--fail-if", "lost>1%", "-o", "out.md").err)
     assert Path("out.md").read_text() == run("folded", simple).out
     many = "".join(f"f{number} 1\n" for number in range(50)).encode()
     page = page_of("stats", input=many)
@@ -91,21 +92,22 @@ def pair():
 
 def test_a_comparison_opens_with_its_verdict(pair):
     page = page_of(*pair)
-    assert text(page[0]) == ("The whole grew by 99.80%. Beyond noise, the self cost rose in "
-                             "1 function and fell in 1.")
+    assert text(page[0]) == ("The overall cost grew by 99.80%. Ignoring noise, the self cost "
+                             "rose in 1 function and fell in 1.")
     assert [[row[0] for row in table[1:]] for table in tables(page)] == [["copy", "main"], ["gone"]]
     assert "1 row changed only within noise" in text(page)
     assert "same" in text(page_of(*pair, "--top", "0"))
-    assert text(page_of("stats", "--base", "old", "old")[0]).startswith("The whole did not change")
+    unchanged = page_of("stats", "--base", "old", "old")[0]
+    assert text(unchanged).startswith("The overall cost did not change")
 
 
 def test_the_gates_verdict_comes_before_all_else(pair):
     page = page_of(*pair, "--fail-if", "growth>5%", "--fail-if", "lost>1%", status=4)
     assert text(page[0]) == "Performance check failed"
     assert tables(page)[0][1:] == [["copy", "+149.00%", "+104.30%"]]
-    assert "lost>1% does not hold: it is 0.00%." in text(page)
+    assert "lost>1% is not met: the value is 0.00%." in text(page)
     page = page_of(*pair, "--fail-if", "growth>200%")
-    assert list(map(text, page[:2])) == ["Performance check passed", "growth>200% does not hold."]
+    assert list(map(text, page[:2])) == ["Performance check passed", "growth>200% is not met."]
     assert not run(*pair, "--fail-if", "growth>5%", "--format", "markdown", "--function", "absent",
                    status=1).out
 
@@ -113,4 +115,5 @@ def test_the_gates_verdict_comes_before_all_else(pair):
 def test_a_summary_says_what_its_verdict_rests_on(pair):
     Path("new").write_text("main;wrapper;copy 700\nmain;same 250\nmain;gone 50\nno count\n")
     words = text(page_of(*pair, "--fail-if", "growth>5%", status=3))
-    assert re.search("passed.*growth of wrapper does not count.*new is damaged", words, re.S)
+    assert re.search("passed.*growth of wrapper does not count.*new is truncated or corrupt",
+                     words, re.S)

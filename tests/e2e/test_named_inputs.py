@@ -108,10 +108,10 @@ def test_profiles_from_gos_runtime(pprof):
 
 def test_a_profile_that_is_cut_or_corrupt(simple):
     whole = gzip.decompress(run("pprof", simple).stdout)
-    assert "cut short" in refolded(whole[:-3], status=1).err
+    assert "truncated" in refolded(whole[:-3], status=1).err
     stray = b"\x12\x07\x0a\x01\x63\x12\x02\x01\x01"  # a sample at location 99
     done = refolded(whole + stray, status=3)
-    assert done.out == run("folded", simple).out and "location that is not there" in done.err
+    assert done.out == run("folded", simple).out and "location that does not exist" in done.err
     for place in range(0, len(whole), 7):
         refolded(whole[:place] + b"\xff" + whole[place + 1:], status=(0, 1, 3))
 
@@ -119,13 +119,13 @@ def test_a_profile_that_is_cut_or_corrupt(simple):
 def test_text_that_is_cut_within_its_compression_keeps_its_whole_lines():
     text = b"a;b 12\na;c 345\n"
     done = refolded(gzip.compress(text, compresslevel=0)[:-len(b"5\n") - 8], status=3)
-    assert done.out == "a;b 12\n" and "the compressed file is cut short" in done.err
+    assert done.out == "a;b 12\n" and "the compressed file is truncated" in done.err
 
 
 @pytest.mark.parametrize("text, options, reason", [
-    ("# a comment\n\n", "", "only blank lines or comments"),
-    ("a;b 0\n", "", "every count in it is 0"),
-    ("a;b 1\n", "--pids 1", "no pids, tids, CPUs or times")])
+    ("# a comment\n\n", "", "only blank lines and comments"),
+    ("a;b 0\n", "", "every count in the input is 0"),
+    ("a;b 1\n", "--pids 1", "no PIDs, TIDs, CPUs or timestamps")])
 def test_text_that_cannot_give_what_is_asked(text, options, reason):
     assert reason in refolded(text, *options.split(), status=1).err
 
@@ -135,7 +135,7 @@ def test_fractions_give_way_to_counts_that_are_too_large_for_them(tmp_path):
         "a 4000000000000000000\nb 2\nc 1\n")
     (tmp_path / "large").write_text("a 4000000000000000000\n")
     (tmp_path / "fine").write_text("a 0.001\n")
-    assert "fractions are too fine" in run("folded", "large", "fine", status=1).err
+    assert "too many decimal places" in run("folded", "large", "fine", status=1).err
 
 
 def unsymbolized(*samples):
@@ -154,12 +154,12 @@ def test_a_profile_without_names(pprof, tmp_path):
     assert "of 7 total" in pprof("-top", "-symbolize=none", "in.pb")
     done = run("folded", "in.pb")
     assert done.out == "[unknown] 2\n[unknown];[libfoo.so] 5\n"
-    assert "convert the recording that it was made from" in done.err
+    assert "use the perf.data that it was made from" in done.err
     assert info("in.pb")["inputs"][0]["lost"] == 3
-    assert "has no times" in run("folded", "in.pb", "--time", "1,2", status=1).err
+    assert "has no timestamps" in run("folded", "in.pb", "--time", "1,2", status=1).err
 
 
 def test_negative_values_are_left_out_and_counted():
     done = refolded(unsymbolized((5, [1]), *[(-1, [1])] * 11), status=3)
     assert done.out == "[libfoo.so] 5\n"
-    assert done.err.count("a negative value") == 8 and "and 3 more such faults" in done.err
+    assert done.err.count("a negative value") == 8 and "and 3 more corrupt parts" in done.err

@@ -103,7 +103,7 @@ def test_lines_are_whole_wherever_the_text_is_cut_for_reading(encoding, end):
     """Lines of an odd length put each of their bytes at the end of some piece."""
     line = "é;𝄞 1" + " " * (len(end) % 2) + " " + end
     done = run("folded", input=(line * 400000 + "bad" + end).encode(encoding), status=3)
-    assert done.out == "é;𝄞 400000\n" and "line 400001 is left out" in done.err
+    assert done.out == "é;𝄞 400000\n" and "line 400001 is skipped" in done.err
 
 
 def test_a_skipped_caller_is_neither_unnamed_nor_truncated():

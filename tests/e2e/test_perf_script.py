@@ -238,19 +238,19 @@ def test_a_line_that_is_not_understood_is_reported(bad):
     head, rest = WORK.split("\n", 1)
     done = run("folded", written(f"{WORK}{bad}\n{head}\n{frame('work')}{bad}\n{MAIN}\n"), status=3)
     assert done.out == "app;main;work 2000\n"
-    assert re.findall(r"out.perf: line (\d+) is left out", done.err) == ["5", "8"]
+    assert re.findall(r"out.perf: line (\d+) is skipped", done.err) == ["5", "8"]
 
 
 def test_frames_do_not_join_the_sample_before_a_damaged_one():
     done = run("folded", written("Warning:\n" + WORK + "app 1#0\n" + MAIN + "\n" + WORK), status=3)
     assert done.out == "app;main;work 2000\n"
-    assert re.findall(r"line (\d+) is left out", done.err) == ["1", "6", "7"]
+    assert re.findall(r"line (\d+) is skipped", done.err) == ["1", "6", "7"]
 
 
 def test_text_that_is_cut_short_loses_its_last_sample():
     for size in (len(WORK) - 5, len(WORK) - 18, 30):
         done = run("folded", written(WORK + WORK[:size]), status=3)
-        assert done.out == "app;main;work 1000\n" and "cut short" in done.err
+        assert done.out == "app;main;work 1000\n" and "truncated here" in done.err
     packed = gzip.compress((WORK * 3).encode(), 0)
     assert run("folded", written(packed[:-20]), status=3).out == "app;main;work 2000\n"
 
@@ -259,10 +259,10 @@ def test_text_that_is_cut_short_loses_its_last_sample():
     (WORK, ["--pids", "100"], "-F +pid"),
     (WORK, ["--cpus", "0"], "--sample-cpu"),
     (WORK, ["--root", "pid"], "-F +pid"),
-    ("app \n" + MAIN, ["--tids", "100"], "no tids"),
-    ("app \n" + MAIN, ["--time", "0,1"], "no times"),
+    ("app \n" + MAIN, ["--tids", "100"], "no TIDs"),
+    ("app \n" + MAIN, ["--time", "0,1"], "no timestamps"),
     ("\n" + MAIN + "\n\n" + MAIN, [], "comm or tid"),
-    ("# ========\n# captured on    : today\n# ========\n#\n", [], "no whole sample")])
+    ("# ========\n# captured on    : today\n# ========\n#\n", [], "no complete sample")])
 def test_what_the_text_lacks_is_named(text, options, message):
     assert message in run("folded", written(text), *options, status=1).err
 

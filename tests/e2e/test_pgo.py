@@ -144,7 +144,7 @@ def test_the_binary_is_the_busiest_program_or_the_one_named(small, built):
         (app.start("leaf"), ELSEWHERE), (ELSEWHERE, app.start("leaf"))])
     done = pgo("bolt", calls.write())
     assert done.out == pgo("bolt", Calls(small).write("alone.data")).out
-    assert f"the profile is of {small}; --binary FILE" in done.err
+    assert f"the profile is for {small}; use --binary FILE" in done.err
     shutil.copy(other, "renamed")
     leaf = f"{app.start('leaf'):x}"
     assert pgo("bolt", "perf.data", "--binary", "renamed").out == (
@@ -158,7 +158,7 @@ def test_the_binary_is_the_busiest_program_or_the_one_named(small, built):
 
 def test_a_binary_that_has_moved_is_taken_from_the_option(small):
     moved = Calls(small, as_path="/gone/app", with_id=True).write("moved.data")
-    assert "give it with --binary FILE" in pgo("llvm", moved, status=1).err
+    assert "name it with --binary FILE" in pgo("llvm", moved, status=1).err
     expected = pgo("llvm", Calls(small).write()).out
     assert pgo("llvm", moved, "--binary", small).out == expected
     run("batch", "--to", "folded,pgo", "--for", "llvm", "--binary", small, "-d", "out", moved)

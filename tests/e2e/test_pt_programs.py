@@ -65,7 +65,7 @@ def test_a_trace_without_times(steps, data):
     assert {stack.split(";")[0] for stack in found} == {"flows", "first", "second", "third"}
     assert [event["name"] for event in info(recording)["events"]][-3:] == [
         "instructions", "branches", "calls"]
-    assert "has no times" in run("folded", recording, "--time", "0,1", status=1).err
+    assert "has no timestamps" in run("folded", recording, "--time", "0,1", status=1).err
 
 
 def test_names_branches_and_clocks(recording):
@@ -291,7 +291,7 @@ def test_missing_code_is_named_and_nothing_is_invented(traced, built, data, tmp_
     shutil.copy(built("plain.c"), program)
     done = run("stats", recording, "--symfs", tmp_path / "home", status=1)
     assert str(program) in done.err and "libc.so.6" in done.err and not done.out
-    assert f"{program}: the file found has another build id" in run("stats", recording).err
+    assert f"{program}: the file on disk has a different build ID" in run("stats", recording).err
 
 
 def test_the_heat_map_and_the_working_set(recording):

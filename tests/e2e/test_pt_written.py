@@ -75,7 +75,7 @@ def test_a_sampled_flame_chart_keeps_its_total(recorded, at, event, each_time):
     once = Packets().tnt("T").tip(at("inner"), "full").tnt("NT")
     path = recorded(Packets().sync(at("dispatch_back")).raw(bytes(once) * times))
     done = run("flamegraph", "--flamechart", "--event", event, path)
-    assert "then sampled" in done.err and f"all ({times * each_time:,} " in done.out
+    assert "the rest is sampled" in done.err and f"all ({times * each_time:,} " in done.out
 
 
 def test_a_trampoline_that_is_returned_to_is_no_caller(recorded, at):
@@ -180,7 +180,7 @@ def test_a_switch_that_the_packets_barely_show(program, at, how, warns):
     recording.trace(packets.tnt("TT"))
     path = recording.write(Path("perf.data"))
     assert {tid: len(ran) for tid, ran in addresses(path).items()} == {PID: 2, 200: 4}
-    assert ("too coarse to part the threads" in run("folded", path).err) == warns
+    assert ("too coarse to separate the threads" in run("folded", path).err) == warns
 
 
 def test_a_jump_to_another_stack_claims_no_callers(recorded, at):
@@ -203,7 +203,7 @@ def test_what_was_walked_towards_a_mismatch_is_taken_back(recorded, at):
     path = recorded(bytes(Packets().sync(at("dispatch")).tip(at("outer")).tnt("TT").tip(at("lock"))
                           .tnt("T").pgd().pge(at("outer")).tnt("T")) + bytes(whole_run(at)))
     assert folded(path) == {"app;[truncated];dispatch": 1, **WHOLE_RUN}
-    assert "does not fit the trace" in run("folded", path).err
+    assert "does not match the trace" in run("folded", path).err
 
 
 def test_a_bad_packet_costs_the_rest_of_its_segment(recorded, at):
@@ -423,7 +423,7 @@ def test_the_picture_of_samples_says_what_they_are(program, at, tmp_path):
     start = at("inner") // 16 * 16
     assert len(set(cells.values())) == 2
     assert f"{start:#x}–{start + 15:#x}\n999 samples\ninner" in cells
-    assert "These are samples" in picture and "at least 6 bytes" in picture
+    assert "was never sampled" in picture and "at least 6 bytes" in picture
     assert "no addresses" in run("heatmap", input=b"a;b 1\n", status=1).err
     assert "no Intel PT trace" in run("trace", path, status=1).err
 
@@ -456,7 +456,7 @@ def test_a_first_psb_that_is_corrupt_is_damage(recorded, program, at):
     whole = bytes(whole_run(at))
     path = recorded(b"\xff" + whole[1:] + whole)
     assert folded(path, status=3) == WHOLE_RUN
-    assert (f"corrupt start in the buffer of thread {PID}; skipped {len(whole)} bytes"
+    assert (f"corrupt at the start of the buffer of thread {PID}; skipped {len(whole)} bytes"
             in run("trace", "--packets", path, status=3).err)
 
     assert folded(recorded(bytes(100) + whole)) == WHOLE_RUN

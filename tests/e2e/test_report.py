@@ -97,7 +97,7 @@ def built_elsewhere(tmp_path):
 
 def test_a_source_map_changes_whole_names(built_elsewhere):
     done = run("report", built_elsewhere, "--source-map", f"/nonexistent/tr={TESTS}")
-    assert "/nonexistent/tree/programs/plain.c: it was not found; --source-map" in done.err
+    assert "/nonexistent/tree/programs/plain.c: it was not found; if they have moved" in done.err
     for rule in f"/nonexistent/tree={TESTS}", f"/nonexistent/tree/={TESTS}/":
         index, _ = packs(built_elsewhere, "--source-map", "/other=/", "--source-map", rule)
         assert "void omega" in index["sources"][0]
@@ -130,12 +130,12 @@ def test_debug_information_cannot_name_what_is_no_source(tmp_path, name):
         (tmp_path / secret).write_text("hunter2\n")
     (tmp_path / "link.c").symlink_to("id_key")
     recording = write_service(tmp_path / "app", tmp_path / "app.data")
-    assert faults(recording, "--source") == {"it is not named as source code is"}
+    assert faults(recording, "--source") == {"its name does not look like that of a source file"}
 
 
 def test_a_pprof_profile_has_source_only_from_where_the_map_says(service):
     run("pprof", service, "-o", "kept.pb.gz")
-    assert faults("kept.pb.gz", "--source") == {"no debug information names it"}
+    assert faults("kept.pb.gz", "--source") == {"no debug information refers to it"}
     assert faults("kept.pb.gz", "--source-map", f"{TESTS}={TESTS}") == {None}
 
 

@@ -65,7 +65,7 @@ def test_outputs_outlive_their_binary(plain, nest, change, forgotten):
     for options in [], ["--update", "--fail-if", "lost>1%"]:
         done = batch(*options)
         assert outputs() == before and done.out.startswith("up-to-date\t")
-        assert done.err.count("is kept as it was") == len(before) == 5
+        assert done.err.count("was not replaced") == len(before) == 5
 
     os.mkdir("kept")
     shutil.copy(nest, "kept/app")
@@ -80,7 +80,7 @@ def test_each_format_is_kept_by_itself_until_it_is_deleted(command):
     forget("notes")
     before = outputs()
     os.remove("app")
-    assert "is kept" in batch(formats=command).err and outputs() == before
+    assert "was not replaced" in batch(formats=command).err and outputs() == before
     os.remove(Path("out", *before))
     assert batch(formats=command).err == "" and outputs() != before
 
@@ -124,7 +124,7 @@ def test_a_table_whose_rows_are_filled_by_other_functions(plain):
     before = outputs()
     assert b"[app]" in b"".join(before.values())
     os.remove("app")
-    assert "is kept" in batch("--top", 4, formats="stats").err and outputs() == before
+    assert "was not replaced" in batch("--top", 4, formats="stats").err and outputs() == before
 
 
 def test_a_narrower_view_is_no_loss_without_the_notes():
@@ -160,7 +160,7 @@ def test_a_recording_that_was_cut_short_since(forgotten):
     before = outputs()
     data = path.read_bytes()
     path.write_bytes(data[:data.index(b"/app\0") + 300])
-    assert batch(status=3).err.count("is kept") == 5 and outputs() == before
+    assert batch(status=3).err.count("was not replaced") == 5 and outputs() == before
 
 
 def test_every_form_of_one_recording_is_noticed():

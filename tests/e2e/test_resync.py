@@ -231,7 +231,7 @@ def test_a_pipe_that_has_lost_an_event_is_not_guessed_at(plain):
     sample(recording, 20, [1], event=1)
     data = bytearray(recording.as_pipe())
     data[16 + 144:16 + 152] = bytes(8)
-    assert "corrupt; stopped" in run("folded", input=bytes(data), status=1).err
+    assert "corrupt; used everything before" in run("folded", input=bytes(data), status=1).err
 
 
 def test_runs_that_all_break_take_linear_time():

@@ -59,9 +59,10 @@ def test_a_function_in_the_terminal():
     text = b"main;walk;walk;walk;visit 6\nmain;emit;walk 3\nmain;emit 1\n"
     words = " ".join(run("stats", "--function", "^wa", input=text).out.split())
     assert "walk 3 30.00% 9 90.00%" in words and "main 0" not in words
-    assert "In 2 chains, at depth 2 to 4, with a mean of 3.0 Recursive, up to 3 times" in words
+    assert ("In 2 call chains, at depth 2 to 4, with a mean of 3.0 Recursive, up to 3 levels"
+            in words)
     assert "caller weight of total main 6 66.67% walk 6 66.67% emit 3 33.33% callee" in words
-    assert "matches none" in run("stats", "--function", "zzz", input=text, status=1).err
+    assert "matches no function" in run("stats", "--function", "zzz", input=text, status=1).err
 
 
 def test_a_million_frames_deep_is_not_quadratic():
@@ -150,7 +151,7 @@ def test_the_spread_across_inputs(tmp_path):
     rows = rows_of("a", "b", "c", "--across", "inputs")
     assert [spread(rows[name], "self") for name in "fg"] == [[1, 4, 9, "a", "b"],
                                                              [0, 2, 5, "b", "a"]]
-    assert "no thread ids" in run("stats", "a", "--across", "threads", status=1).err
+    assert "no thread IDs" in run("stats", "a", "--across", "threads", status=1).err
 
 
 def test_a_root_is_one_more_caller(team):
@@ -234,7 +235,7 @@ def test_heaviest_chains_are_a_tree_without_the_start_up_frames():
     assert chain_tree("walk", "_start;libc;main;walk;walk;walk;visit 6",
                       "_start;libc;main;emit;walk 3", "_start;libc;main;emit;walk;put 5",
                       "_start;libc;main;other 100") == """\
-Heaviest chains, below 2 shared frames
+Hottest call chains, omitting 2 common outer frames
 weight  of total  chain
     14   100.00%  main
      8    57.14%  ├─ emit

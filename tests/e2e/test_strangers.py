@@ -109,7 +109,8 @@ def terminal():
 
 @pytest.mark.parametrize("name", ["-", "/dev/stdout"])
 def test_a_profile_never_goes_to_a_terminal(simple, terminal, name):
-    assert "not text" in run("pprof", simple, "-o", name, stdout=terminal, status=2).err
+    assert ("binary profile to a terminal"
+            in run("pprof", simple, "-o", name, stdout=terminal, status=2).err)
 
 
 def files_in(folder):
@@ -163,7 +164,7 @@ def test_a_link_that_came_with_a_recording_is_not_written_through(simple, termin
     before = files_in("home")
     os.symlink("home/.profile", name)
     message = run(*command.split(), simple, stdout=terminal, status=1).err
-    assert f"{name}: it is a symbolic link" in message and files_in("home") == before
+    assert f"{name}: this path is a symbolic link" in message and files_in("home") == before
 
 
 def test_nor_is_one_in_a_batchs_directory(simple):
@@ -173,15 +174,15 @@ def test_nor_is_one_in_a_batchs_directory(simple):
     for plant in (lambda: made.symlink_to("../home/.profile"), lambda: os.mkfifo(made)):
         made.unlink()
         plant()
-        assert "did not name" in run(*batch, status=1).err
+        assert "only if you name it" in run(*batch, status=1).err
     made.unlink()
     shutil.rmtree("out/.perfconv")
     os.symlink("../home", "out/.perfconv")
-    assert "out/.perfconv: it is a symbolic link" in run(*batch, status=1).err
+    assert "out/.perfconv: this path is a symbolic link" in run(*batch, status=1).err
     assert not files_in("home")
     os.symlink("home/.profile", "palette.map")
     message = run("batch", "--to", "flamegraph", "--cp", "-d", "other", simple, status=1).err
-    assert "palette.map: it is a symbolic link" in message
+    assert "palette.map: this path is a symbolic link" in message
 
 
 def interrupt_while_writing_to_a_log(built, number, meanwhile=""):

@@ -104,8 +104,8 @@ def test_granularity(layered, pprof):
     run("pprof", path, "--granularity", "function", "-o", "out.pb.gz")
     raw = pprof("-raw", "out.pb.gz")
     assert raw.count("0x0 M=1 outer :0") == 1 and "nest.c" not in raw
-    assert "use the recording" in run("folded", "--granularity", "object", input=STACKS,
-                                      status=1).err
+    assert "use the original perf.data" in run("folded", "--granularity", "object", input=STACKS,
+                                               status=1).err
 
 
 @pytest.fixture

@@ -76,7 +76,7 @@ def test_a_stack_copy_that_runs_out_is_marked_and_explained(record, built):
     recording = record(DWARF, built("nest.c", NO_FRAME_POINTERS), "deep")
     done = run("folded", recording, "--fail-if", "truncated>50%", status=4)
     assert share(parse_folded(done.out), "nest;[truncated];recurse;recurse") > 0.85
-    assert "stack copy is too small" in done.err and "dwarf,65528" in done.err
+    assert "deeper than the part that perf copied" in done.err and "dwarf,65528" in done.err
     recording = record("--call-graph dwarf,65528 -F 500", built("nest.c", NO_FRAME_POINTERS),
                        "deep")
     assert share(folded(recording), ";main;outer;middle;deep;" + "recurse;" * 151 + "leaf") > 0.8
@@ -178,4 +178,4 @@ def test_an_architecture_that_cannot_be_unwound_says_so(plain, tmp_path):
     recording.arch = "riscv64"
     recording.sample(100, ip=app.start("alpha"), regs=[1, 2, 3], stack=bytes(64))
     done = run("folded", recording.write(tmp_path / "perf.data"))
-    assert done.out == "app;[truncated];alpha 1000\n" and "arm64 can be unwound" in done.err
+    assert done.out == "app;[truncated];alpha 1000\n" and "can unwind only x86-64" in done.err

@@ -48,13 +48,13 @@ def test_a_container_does_not_get_the_hosts_names(record, unshare, nest, renamed
     recording = record(f"-g {options}", *unshare, "sh", "-c", script)
     for pointer in ([], ["--search", tmp_path], ["--symfs", "/"]):
         done = run("folded", recording, *pointer)
-        assert "muddle" not in done.out and "as in a container" in done.err
+        assert "muddle" not in done.out and "probably in a container" in done.err
 
     put(nest, f"root{tmp_path}/app/nest")
     for remedy in ("--symfs", "--search"):
         done = run("folded", recording, remedy, "root")
         assert share(parse_folded(done.out), ";main;outer;middle;leaf") > 0.5
-        assert "as in a container" not in done.err
+        assert "probably in a container" not in done.err
 
 
 def test_a_container_with_the_hosts_build_gets_its_names(record, unshare, tmp_path):
@@ -98,7 +98,7 @@ def test_the_samples_catch_a_rebuild_when_dates_cannot(record, nest, shifted, st
             return run("folded", "-", *options, input=piped)
         return run("folded", shutil.copy("perf.data", "copy.data"), *options)
     done = convert()
-    assert "does not fit the samples" in done.err
+    assert "does not match the sampled addresses" in done.err
     stacks_found = parse_folded(done.out)
     assert share(stacks_found, "[nest]") > 0.8
     assert "muddle" not in done.out and "leaf" not in done.out
@@ -111,7 +111,7 @@ def test_the_samples_catch_a_rebuild_when_dates_cannot(record, nest, shifted, st
     else:
         done = convert("--search", "kept")
         assert share(parse_folded(done.out), ";middle;leaf" if stacks else ";leaf") > 0.8
-        assert "does not fit" not in done.err
+        assert "does not match" not in done.err
 
 
 @pytest.mark.parametrize("stacks", ["-g", "--call-graph dwarf -F 1000"])
@@ -139,9 +139,9 @@ def test_builds_that_no_sample_tells_apart_are_not_guessed_at(nest, renamed, dat
     assert "middle" in run("folded", "--search", "builds").out
     put(renamed, "builds/c/nest")
     done = run("folded", "--search", "builds")
-    assert "ddle" not in done.out and "several builds fit" in done.err
+    assert "ddle" not in done.out and "several builds match" in done.err
     done = run("folded", "--search", "builds/a")
-    assert "middle" in done.out and "several builds fit" not in done.err
+    assert "middle" in done.out and "several builds match" not in done.err
 
 
 def test_return_addresses_testify_on_arm64(built, data):
@@ -170,7 +170,7 @@ def test_a_file_for_another_architecture(built, data, arch, compiler, other):
     recorded(right, "/gone/app", ["alpha"], arch)[0].write(data)
     put(built("plain.c", "", other), "copies/app")
     done = run("folded", "--search", "copies")
-    assert done.out == "app;[app] 1000\n" and "for another architecture" in done.err
+    assert done.out == "app;[app] 1000\n" and "for a different architecture" in done.err
     put(right, "copies/right/app")
     assert counts("--search", "copies") == {"app;alpha": 1}
 
@@ -179,7 +179,7 @@ def test_a_file_that_nothing_confirms_is_used_and_said_to_be(nest, data):
     recording, app = recorded(nest, nest, inode=ELSEWHERE)
     done = run("folded", recording.write(data))
     assert "middle" in done.out and done.err.count("\n") == 1
-    assert f"names are from {nest}, but nothing confirms" in done.err
+    assert f"symbols were read from {nest}, but perfconv cannot confirm" in done.err
     assert confirmed_by() == {"nest": "nothing"} and "nothing" in run("info").out
 
     recording.build_ids = [(nest, app.build_id, USER)]

@@ -207,7 +207,7 @@ def test_inputs_without_times(simple):
     run("pprof", simple, "-o", "a.pb.gz")
     assert without_roots(firefox("a.folded").folded()) == folded("a.folded")
     assert firefox("a.pb.gz").folded() == folded(simple)
-    assert "no times" in run("perfetto", "a.folded", status=1).err
+    assert "no timestamps" in run("perfetto", "a.folded", status=1).err
 
 
 def test_a_recording_without_times(plain):

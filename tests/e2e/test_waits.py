@@ -261,7 +261,7 @@ def test_context_switches_alone_are_enough_on_all_cpus(plain):
 
 @pytest.mark.parametrize("tid, change, remedy", [
     (100, {}, "not when they came back"), (-1, {}, "only some CPUs"),
-    (None, {"flags": "sample_id_all freq"}, "only some of its context switches")])
+    (None, {"flags": "sample_id_all freq"}, "only some of the context switches")])
 def test_recordings_that_cannot_show_waits(plain, tid, change, remedy):
     traced = Traced(plain, SCHED_SWITCH)
     vars(traced.recording.events[0]).update(change)
@@ -280,8 +280,8 @@ def test_a_recording_without_switches(simple):
 
 
 def test_counting_switches_points_to_their_time(whole):
-    assert "--event off-cpu shows their time" in run("folded", "-e", "sched_switch").err
-    assert "shows their time" not in run("folded").err
+    assert "--event off-cpu shows that time" in run("folded", "-e", "sched_switch").err
+    assert "shows that time" not in run("folded").err
 
 
 def test_perfs_own_totals_are_off_cpu_time(plain, data):

@@ -183,12 +183,12 @@ def test_ticks_that_the_next_period_makes_up_for_are_not_lost(event):
 def test_ticks_that_nothing_makes_up_for_leave_the_total_short():
     data = ticking(Event(fields="ip tid time", period=MS), [0] * 25, lost=75)
     message = run("stats", "--fail-if", "lost>70%", input=data, status=4).err
-    assert "cpu-clock is 75.0% short" in message and "(-m)" not in message
+    assert "cpu-clock is 75.0% too low" in message and "%) were lost" not in message
 
 
 def test_a_period_below_the_timers_and_its_remedy(record, nest):
-    assert "far too short" in run("stats", record("-c 1000", nest)).err
-    assert "short" not in run("stats", record("-P -c 20000", nest, "leaf")).err
+    assert "far too low" in run("stats", record("-c 1000", nest)).err
+    assert "too low" not in run("stats", record("-P -c 20000", nest, "leaf")).err
 
 
 def throttled(event, pause, index=None):

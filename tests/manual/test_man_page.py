@@ -22,5 +22,5 @@ def test_it_has_every_option_and_example_as_they_are_typed():
             == set().union(*map(options_of, commands())))
     for command in commands():
         assert all(example in text for example in examples_of(command))
-    assert re.search(r"--sort COST\s+rank rows by self \(default\) or .* \[for stats\]", text)
+    assert re.search(r"--sort COST\s+sort rows by self cost \(default\), or .* \[for stats\]", text)
     assert re.search(r"-o, --output FILE\s.*\[not for batch\]", text)

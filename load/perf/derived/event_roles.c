@@ -73,28 +73,30 @@ static enum wait_source source_of(const struct perf_header *header, u32 index, e
     /* On a hybrid CPU each hardware event is opened on one kind of core only. */
     if (scope == SCOPE_SOME_CPUS &&
         (event->type == EVENT_SOFTWARE || event->type == EVENT_TRACEPOINT))
-        *lack = "only some CPUs were recorded, so time on the others would pass for waiting; "
+        *lack = "only some CPUs were recorded, so time on the others would look like waiting; "
                 "record with -a, and choose CPUs with --cpus";
     else if (has_switch_records)
         return WAITS_FROM_SWITCH_RECORDS;
     else if (!perf_event_records_every_occurrence(event))
-        *lack = "only some of its context switches were sampled; add --switch-events to `perf "
-                "record`";
+        *lack =
+            "only some of the context switches were sampled; add --switch-events to `perf record`";
     else if (kind == THREAD_SCHED_SWITCH && scope != SCOPE_THREADS)
         return WAITS_FROM_SCHED_SWITCH;
     else if (scope == SCOPE_ALL_CPUS && (event->sample_type & SAMPLE_CPU))
         return WAITS_FROM_CONTEXT_SWITCHES;
     else
-        *lack = "it shows when threads left the CPU and not when they came back; add "
+        *lack = "the recording shows when threads left the CPU, but not when they came back; add "
                 "--switch-events to `perf record`";
     return WAITS_UNKNOWN;
 }
 
 struct wait_facts find_wait_facts(const struct perf_header *header)
 {
-    struct wait_facts facts = {.lack = "it has no context switches; record with -g " RECIPE};
+    struct wait_facts facts = {.lack =
+                                   "the recording has no context switches; record with -g " RECIPE};
     if (header->aux_kind == AUX_INTEL_PT) {
-        facts.lack = "it is an Intel PT trace; record without intel_pt, and with -g " RECIPE;
+        facts.lack =
+            "the recording is an Intel PT trace; record without intel_pt, and with -g " RECIPE;
         return facts;
     }
     enum scope *scopes = find_scopes(header);
@@ -229,9 +231,10 @@ char *explain_no_durations(const struct perf_header *header, u32 event)
 {
     const char *name = header->events.list.items[event].name;
     if (perf_header_tracepoint(header, event) && !can_be_paired(header, event))
-        return mem_printf("only some of the occurrences of %s were sampled, so they have no "
-                          "durations; record without -F or -c, or give its tracepoints /period=1/",
-                          name);
+        return mem_printf(
+            "only some occurrences of %s were sampled, so entries cannot be paired with exits; "
+            "record without -F or -c, or add /period=1/ to both tracepoints",
+            name);
     char *exit = NULL;
     for (size_t i = 0; !exit && i < ARRAY_SIZE(name_pairs); i++)
         exit = *name_pairs[i].entry || text_starts(name, "probe")
@@ -239,10 +242,11 @@ char *explain_no_durations(const struct perf_header *header, u32 event)
                    : NULL;
     char *text =
         exit && !text_ends(name, "__return")
-            ? mem_printf("%s has no durations without its exit; record -e %s too", name, exit)
-            : mem_printf("%s is no entry event, so it has no durations; record a pair such "
-                         "as -e raw_syscalls:sys_enter -e raw_syscalls:sys_exit, and "
-                         "choose the entry with --event",
+            ? mem_printf("%s cannot be timed without its exit event; add -e %s to `perf record`",
+                         name, exit)
+            : mem_printf("%s is not an entry event, so it has no durations; record a pair such as "
+                         "-e raw_syscalls:sys_enter -e raw_syscalls:sys_exit, and choose the entry "
+                         "with --event",
                          name);
     free(exit);
     return text;

@@ -200,9 +200,10 @@ static const char *lack_of(const struct wait_facts *facts, enum derived_event ev
         return facts->lack;
     bool knows_who_ran =
         facts->source == WAITS_FROM_SWITCH_RECORDS || facts->source == WAITS_FROM_SCHED_SWITCH;
-    return event == DERIVED_ELAPSED && !knows_who_ran ? "it does not show how many threads ran at "
-                                                        "once; add --switch-events to `perf record`"
-                                                      : NULL;
+    return event == DERIVED_ELAPSED && !knows_who_ran
+               ? "the recording does not show how many threads ran at once; add --switch-events to "
+                 "`perf record`"
+               : NULL;
 }
 
 static void add_wait_events(struct merger *self)
@@ -223,8 +224,8 @@ static void add_wait_events(struct merger *self)
         event->is_unloaded = !is_wanted;
         if (self->options->weight)
             event->weight_problem =
-                profile_intern(profile, "off-cpu, wall and elapsed are times already; for them "
-                                        "--weight takes period or samples");
+                profile_intern(profile, "off-cpu, wall and elapsed already measure time, so with "
+                                        "them --weight takes only period or samples");
         if (is_wanted) {
             weight_add(&event->recorded, derivation->rows.recorded[i]);
             self->derived_events[i] = id;

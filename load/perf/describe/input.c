@@ -58,7 +58,8 @@ void describe_input(struct input *input, const struct perfdata *data)
     vec_foreach (corruption, &data->corruption.list) {
         char *cause =
             header->recorder != RECORDER_PERF && corruption->skipped && !corruption->stopped
-                ? mem_printf("%s wrote a part of it that is not in perf's format", input->recorder)
+                ? mem_printf("%s wrote part of the file in a format that is not perf's",
+                             input->recorder)
                 : mem_strdup(corruption->cause);
         vec_push(&input->corruption, {.file = input_keep(input, corruption->file),
                                       .cause = input_keep(input, cause),

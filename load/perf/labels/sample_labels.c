@@ -243,7 +243,7 @@ static const char *remedy_for(const struct sample_label *label, const struct per
     if (!data->trace.buffers.count)
         return data->header.events.sample_types & label->field ? NULL : label->remedy;
     if (!label->is_per_thread)
-        return "an Intel PT trace cannot have it, so record a sampled event instead";
+        return "an Intel PT trace does not have it, so record a sampled event instead";
     bool lacks_cpu = data->trace.buffers.items->key.cpu == UNKNOWN_CPU;
     return label->field == SAMPLE_CPU && lacks_cpu ? "record without --per-thread" : NULL;
 }

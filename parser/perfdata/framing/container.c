@@ -48,8 +48,8 @@ struct error *container_init(struct container *container, const char *path)
         }
     }
     return error_create(ERROR_INPUT, path,
-                        "it is a directory, with neither a recording's `data` file nor an "
-                        "HPCToolkit database's experiment.xml; name the input itself");
+                        "this directory has neither the `data` file of a recording nor the "
+                        "experiment.xml of an HPCToolkit database; name the input file itself");
 }
 
 void container_deinit(struct container *container)

@@ -114,7 +114,7 @@ static void reach_end(struct record_stream *stream, u64 offset)
         stop(stream, offset,
              "the recording was never finished: perf was killed, or is still running");
     else if (early || (mid_record && unread(stream)))
-        stop(stream, offset, "the file is cut short");
+        stop(stream, offset, "the file is truncated");
     else if (mid_record)
         stop(stream, offset, PAST_THE_END);
     stream->ended = true;
@@ -318,8 +318,8 @@ static bool skip_stray_text(struct record_stream *stream)
     } while (size < LONGEST_STRAY_LINE && (c >= ' ' || c == '\t' || c == '\r' || c == '\x1b'));
     if (c != '\n' || stream->range.end != UNTIL_EOF)
         return false;
-    const char *cause =
-        "text is mixed in with the records, as when perf's stderr goes the same way";
+    const char *cause = "text is mixed in with the records, probably because perf's stderr was "
+                        "redirected to the same file or pipe";
     corruption_log_add(stream->corruption, (struct corruption){stream->source->name, cause,
                                                                outer_offset(stream), size, false});
     stream->outer.start += size;
@@ -334,7 +334,7 @@ static void skip_payload(struct record_stream *stream)
     stream->outer.start += near;
     stream->payload_left = 0;
     if (source_skip(stream->source, MIN(far, unread(stream))) < far)
-        stop(stream, offset, "the data that belongs to a record is cut short");
+        stop(stream, offset, "the data that follows a record is truncated");
 }
 
 bool record_stream_tell(const struct record_stream *stream, u64 *offset)
@@ -470,7 +470,7 @@ static void finish(struct record_stream *stream)
     stream->is_unflushed &= stream->decompressor && !stream->is_cut_short;
     if (held(&stream->inner) && stream->decompressor && !stream->is_cut_short &&
         !stream->is_unflushed)
-        stop(stream, outer_offset(stream), "the compressed data ends within a record");
+        stop(stream, outer_offset(stream), "the compressed data ends in the middle of a record");
     log_skipped(stream, &stream->undecodable);
 }
 

@@ -63,15 +63,15 @@ const char *perf_events_check_newest(const struct perf_events *events)
 {
     const struct perf_event *first = events->list.items, *newest = vec_last(&events->list);
     if (events->list.count > EVENT_LIMIT)
-        return "it has more than 65,536 events, so it is probably corrupt; record it again";
+        return "the header lists more than 65,536 events, so it is probably corrupt; record again";
     if (newest->sample_type >> (LAST_KNOWN_SAMPLE_BIT + 1))
-        return "its samples have fields that this perfconv does not know (sample_type bits above "
-               "24); upgrade perfconv, or record without the newest options";
+        return "the samples have fields that this perfconv does not know (sample_type bits above "
+               "24); upgrade perfconv, or record without perf's newest options";
     if (newest != first &&
         (perf_event_sample_id_position(first) < 0 ||
          perf_event_sample_id_position(first) != perf_event_sample_id_position(newest)))
-        return "it has several events, and its samples do not say which is theirs; record it "
-               "again with --sample-identifier";
+        return "the recording has several events, but its samples do not say which event they "
+               "belong to; record again with --sample-identifier";
     return NULL;
 }
 

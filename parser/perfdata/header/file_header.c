@@ -72,8 +72,8 @@ static struct error *corrupt(const struct file_header *file, const char *part, u
     const char *fault = file->source->fault;
     return error_create(ERROR_INPUT, file->source->name,
                         "%s at offset %" PRIu64
-                        " is cut short or corrupt%s%s, and no sample can be "
-                        "read without it; copy the file again, or record it again",
+                        " is truncated or corrupt%s%s, and no sample can be read without it; copy "
+                        "the file again, or record again",
                         part, offset, fault ? ": " : "", fault ? fault : "");
 }
 
@@ -113,7 +113,7 @@ static struct error *read_events(struct file_header *file, struct out *buffer)
         id_count += ids.left / sizeof(u64);
         bool ids_needed = file->attrs.size >= 2 * file->attr_entry_size;
         if ((ids.overrun && ids_needed) || id_count > ID_LIMIT) {
-            error = corrupt(file, "the list of an event's ids", id_section.offset);
+            error = corrupt(file, "the list of an event's IDs", id_section.offset);
             break;
         }
         perf_events_add(events, attr, ids);
@@ -138,11 +138,10 @@ static void log_unreadable_feature(struct file_header *file, struct section sect
     u64 size = file->source->size;
     struct corruption corruption = {
         .file = file->source->name,
-        .cause = is_truncated
-                     ? "the file is cut short after its last record, so build ids or event names "
-                       "may be missing"
-                     : "a section that describes the recording is corrupt, so build ids or event "
-                       "names may be missing",
+        .cause = is_truncated ? "the file is truncated after its last record, so build IDs or "
+                                "event names may be missing"
+                              : "a section that describes the recording is corrupt, so build IDs "
+                                "or event names may be missing",
         .offset = is_truncated ? size : section.offset,
         .skipped = is_truncated ? 0 : section.size,
     };

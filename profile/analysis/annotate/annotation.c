@@ -183,8 +183,8 @@ static u32 add_code(struct annotator *self, u32 function, u32 location, const st
     u64 offset = profile_location(self->profile, location)->offset;
     if (!annotated->fault)
         annotated->fault = symbol ? symbol->fault
-                                  : "only a recording leads to the code; use the one that the "
-                                    "input was made from";
+                                  : "only a perf.data says where the machine code is; use the one "
+                                    "that this input was made from";
     if (symbol && symbol->count) {
         add_symbol(self, function, symbol_id, frame);
         return add_instruction(self, function, symbol,

@@ -127,7 +127,7 @@ static void write_rate(struct out *out, const struct selection *selection, const
     else if (rate->period)
         out_printf(out, "with a period of %" PRIu64, rate->period);
     else
-        out_text(out, "at a rate that it does not show");
+        out_text(out, "at an unknown rate");
 }
 
 /* The caller frees it. */
@@ -168,8 +168,8 @@ static struct error *reconcile(struct selection *selection, const rate_list *rat
     if (!different) {
         if (!selection->by_samples && without_periods < rates->count) {
             set_weight(selection, true);
-            selection->rate_note = mem_strdup("not all the recordings have periods, so their "
-                                              "samples are compared");
+            selection->rate_note =
+                mem_strdup("some of the recordings have no periods, so sample counts are compared");
         }
         return NULL;
     }
@@ -183,9 +183,8 @@ static struct error *reconcile(struct selection *selection, const rate_list *rat
     struct error *error = NULL;
     if (!without_periods) {
         set_weight(selection, false);
-        selection->rate_note = mem_printf("%s, so their periods are compared instead of their "
-                                          "samples",
-                                          both);
+        selection->rate_note =
+            mem_printf("%s, so periods are compared instead of sample counts", both);
     } else if (is_clock(selection) && each_side_has_one_rate && own->frequency &&
                baseline->frequency) {
         set_weight(selection, true);
@@ -195,8 +194,8 @@ static struct error *reconcile(struct selection *selection, const rate_list *rat
             "%s, so the baseline's samples are scaled to %" PRIu64 " Hz", both, own->frequency);
     } else {
         error = error_create(ERROR_INPUT, NULL,
-                             "%s, and without periods their samples cannot be compared; record "
-                             "them all with one frequency (-F), or all without --no-period",
+                             "%s, and without periods the sample counts cannot be compared; record "
+                             "them all at one frequency (-F), or all without --no-period",
                              both);
     }
     free(both);

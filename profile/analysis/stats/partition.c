@@ -13,19 +13,22 @@ static const struct part_kind_info {
     [PARTS_THREAD_NAMES] = {.keys = {LABEL_COMM}, .key_count = 1},
     [PARTS_POOLS] = {.keys = {LABEL_COMM},
                      .key_count = 1,
-                     .missing_label_error = "it has no thread names; use the recording"},
+                     .missing_label_error =
+                         "the input has no thread names; use the original perf.data"},
     [PARTS_THREADS] = {.keys = {LABEL_PID, LABEL_TID},
                        .key_count = 2,
                        .by_input = true,
-                       .missing_label_error = "it has no thread ids; use the recording"},
+                       .missing_label_error =
+                           "the input has no thread IDs; use the original perf.data"},
     [PARTS_PROCESSES] = {.keys = {LABEL_PID},
                          .key_count = 1,
                          .by_input = true,
-                         .missing_label_error = "it has no process ids; use the recording"},
+                         .missing_label_error =
+                             "the input has no process IDs; use the original perf.data"},
     [PARTS_CPUS] = {.keys = {LABEL_CPU},
                     .key_count = 1,
                     .missing_label_error =
-                        "its samples do not say which CPU they are from; record with --sample-cpu"},
+                        "the samples have no CPU numbers; record with --sample-cpu"},
     [PARTS_INPUTS] = {.by_input = true},
     [PARTS_LABEL_VALUES] = {.key_count = 1}, /* the rule gives the key */
 };
