@@ -47,8 +47,8 @@ def check_chains(page, cost, *arguments):
         assert page.values("#sides dd") == [told["sides"][0][key] for key in ("cycles", "entries")]
         shares = told["shares"][:12]
         assert page.rows("#shares", by.title(), cost, "Entries", "In chains",
-                         "Ends chains") == pick(shares, by, "cycles", "entries", "containing",
-                                                "newest")
+                         "Last in chain") == pick(shares, by, "cycles", "entries", "containing",
+                                                  "newest")
         if cost == "Cycles":
             assert page.rows("#shares", "Of mispredicts") == pick(shares, "mispredicted")
 
@@ -80,7 +80,7 @@ def check_branches(page, *arguments, ways=("function", "address")):
         rows = [(source.split()[0], target.split()[0], *rest)
                 for source, target, *rest in page.rows("#branches", *shown)]
         assert rows == pick(told["rows"][:15], *shown.values())
-        assert f"of {told['total']:,} branches" in page.texts("h2 small")[-1]
+        assert f"taken {told['total']:,} times" in page.texts("h2 small")[-1]
 
 
 def test_chains_of_call_stacks_follow_the_selection(page, service):
@@ -160,8 +160,8 @@ def test_the_whole_job_stays_exact_where_branch_stacks_are_sampled(page, branchi
     assert "one branch stack in 3" in page.caveats()
     check_branches(page, branching, "--tids", "101", ways=["function"])
     page.go(view="chains", edges="address", time="0,0.5")
-    assert "within a window these are estimates" in page.caveats()
-    assert "rarest edges are listed only by function" in page.caveats()
+    assert "within a time range these are estimates" in page.caveats()
+    assert "rarest branches are listed only by function" in page.caveats()
     assert page.rows("#branches", "Count")[0][0] == pytest.approx(
         answer("branches", "--by", "address", branching, "--time", "0,0.5")["rows"][0]["count"],
         rel=0.3)

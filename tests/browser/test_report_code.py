@@ -95,10 +95,10 @@ def test_joined_instructions_keep_their_hits_and_working_sets(page, trace, limit
     check_heat(page, answer("heatmap", trace.path, "--event", "branches"))
     page.go(**WHOLE)
     check_heat(page, answer("heatmap", trace.path))
-    joined = int(re.search(r"joined within ([\d,]+)", page.caveats())[1].replace(",", ""))
+    joined = int(re.search(r"merged into groups of ([\d,]+)", page.caveats())[1].replace(",", ""))
     page.walk("#code-map", "ArrowRight", "Enter")
     assert int(page.state()["size"]) == min(joined, 2**20) > 64
-    assert any("instructions together" in line for line in page.texts("aside .source tr"))
+    assert any("instructions, merged" in line for line in page.texts("aside .source tr"))
 
 
 def test_what_is_hidden_counts_where_it_was_called(page, service):

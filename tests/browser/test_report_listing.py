@@ -130,7 +130,7 @@ def test_the_reference_is_compared_by_instruction_only_in_one_build(page, built,
     page.open(*written, "--source", "--base", moved)
     check(page, "leaf", [*written, "--base", moved], CHANGES, kinds=["lines"])
     page.click("#code-instructions")
-    assert "ran other code" in page.caveats() and "Self change" not in page.texts(".source th")
+    assert "ran different code" in page.caveats() and "Self change" not in page.texts(".source th")
 
 
 @pytest.mark.slow

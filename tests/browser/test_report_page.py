@@ -60,7 +60,7 @@ def test_a_url_that_makes_no_sense_does_no_harm(page, service):
     for value in "constructor", "99999,-1":
         page.open(service, at={"search": "(", **dict.fromkeys(keys, value)})
         assert page.values("#selected") == [stats(service)["total"]]
-        assert "not a regular expression" in page.texts(".caveat")[0]
+        assert "not a valid regular expression" in page.texts(".caveat")[0]
         visit_every_view(page)
     page.go(threads="7/7")
     assert page.texts(".caveat") == ["Nothing matches this selection."]

@@ -135,7 +135,7 @@ def test_a_function_that_vanished_leads_to_the_reference(page, tmp_path):
     page.open("old", "new", at={"view": "flame", "fn": "gone"})
     page.click("text=Keep only its stacks")
     assert page.texts("#color-total, #inverted-1") == ["Leaves (inverted)", "Change in total"]
-    page.click("text=Show it in the reference")
+    page.click("text=Show it in the baseline")
     assert page.walk("#flamegraph", "ArrowDown", "ArrowDown")[0] == "gone"
     page.click("#tab-functions")
     assert page.rows("#matches", "Self change") == [(-5,)]

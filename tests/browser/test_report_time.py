@@ -101,7 +101,7 @@ def test_a_brush_sets_the_window(page, service):
         page.go(view="time", time=window)
         assert page.values("#selected") == [stats(service, "--time", window)["total"]]
     page.go(time="soon")
-    assert "The window is not" in page.caveats()
+    assert "The time range is not" in page.caveats()
 
 
 def test_the_heat_map_shows_what_recurs_and_sets_the_window(page, plain, tmp_path):

@@ -178,9 +178,9 @@ def test_scaled_changes_say_so_and_a_search_keeps_them(page, service, slower):
     page.open(service, slower, at={"view": "functions"})
     page.click("#normalize-1")
     page.click("#tab-summary")
-    assert page.texts("#top th small") == ["reference scaled"] * 2
+    assert page.texts("#top th small") == ["baseline scaled"] * 2
     scale = stats(slower)["total"] / stats(service)["total"]
-    assert page.texts("header .chip") == [f"Shares: reference × {scale:.3g} ✕"]
+    assert page.texts("header .chip") == [f"Baseline scaled × {scale:.3g} ✕"]
 
     page.click("#top >> text=beta")
     changes = page.rows("#compared", "Change")

@@ -14,7 +14,7 @@ function jobMenus({ report: { jobs }, job, reference }) {
   /** @type {[string, string][]} */
   const options = jobs.map(({ index, name }) => [`${index}`, name]);
   return [
-    menu("Job", "job", `${job.index}`, options, (index) => go(toJob(jobs[Number(index)]))),
+    menu("Input", "job", `${job.index}`, options, (index) => go(toJob(jobs[Number(index)]))),
     menu("against", "base", `${reference.index}`, options, (base) => go({ base })),
   ];
 }
@@ -143,7 +143,7 @@ export function drawControls(model) {
     window && chip(model, windowText(model), { time: "" }),
     model.base &&
       state.normalize &&
-      chip(model, `Shares: reference × ${significant(model.baseScale)}`, { normalize: "" }),
+      chip(model, `Baseline scaled × ${significant(model.baseScale)}`, { normalize: "" }),
     searchField(model),
   );
 }
@@ -161,37 +161,40 @@ export function selectionWarnings(model) {
   return [
     state.search &&
       !matches &&
-      warning("The search is not a regular expression, so it is left out."),
+      warning("The search is not a valid regular expression, so it is ignored."),
     state.time &&
       !window &&
       job.timeline.time.length > 0 &&
-      warning("The window is not START,END in seconds or percent, so it is left out."),
+      warning("The time range is not START,END in seconds or percent, so it is ignored."),
     reference !== job &&
       !base &&
-      warning(`Nothing is compared: ${reference.name} lacks ${event.name} in this unit, or times.`),
+      warning(
+        `Nothing is compared: ${reference.name} has no ${event.name} in the same unit, ` +
+          "or has no timestamps for the time range.",
+      ),
     base &&
       (state.threads || state.processes) &&
-      remark("In other jobs, the chosen threads stand for all that have the same names."),
+      remark("In the other inputs, all threads with the same names are selected."),
     pruned &&
       warning(
         `To keep this file small, the rarest stacks of ${pruned.name} have [pruned] in place of ` +
-          "some callers, which callers, lines and searches therefore miss. " +
+          "some callers. Caller lists, line costs and searches do not see those frames. " +
           (window || matches
-            ? "With a time window or a search, totals may be too low."
+            ? "With a time range or a search, totals may be too low."
             : "Each function's self and total cost is exact."),
       ),
     sampled &&
       warning(
-        `This file has ${grouped(sampled.timeline.time.length)} timed samples of ` +
-          `${sampled.name}, which stand for the rest. So figures over time, or within a window, ` +
+        `To stay small, this file has times for only ${grouped(sampled.timeline.time.length)} ` +
+          `samples of ${sampled.name}. Figures over time, or within a time range, ` +
           "are estimates.",
       ),
     merged &&
       warning(
         `To keep this file small, the waits and runs of ${merged.name} that are shorter than ` +
           `${duration(merged.timeline.intervals?.grain ?? 0)} are merged with their neighbours. ` +
-          "Their times are only that precise, and one stack stands for several. A report made " +
-          "with --time has more detail.",
+          "Their times are only that precise, and each merged group shows one stack. For more " +
+          "detail, make the report with --time.",
       ),
   ];
 }

@@ -49,7 +49,7 @@ const page = {
   aside: html("aside", { id: "detail", tabindex: -1, "aria-label": "Detail" }),
   tip: html("div", { id: "tip", role: "status", hidden: true }),
 };
-const themeButton = html("button", { id: "theme", "aria-label": "Light or dark" }, "◐");
+const themeButton = html("button", { id: "theme", "aria-label": "Light or dark theme" }, "◐");
 
 /**
  * @param {Element} element

@@ -122,7 +122,7 @@ function nearestRect(row, { x, width }) {
  * @param {(rect: R) => void} options.choose
  */
 export function drawRects({ id, name, width, rows, anchorRow, describe, choose }) {
-  const hint = `${name}. Arrow keys move, and Enter chooses.`;
+  const hint = `${name}. Arrow keys move, and Enter selects.`;
   const { canvas, ctx } = makeCanvas(id, hint, width, rows.length * RECT_HEIGHT);
   const theme = { text: themeColor("text"), paper: themeColor("paper") };
   rows.forEach((row, depth) => {

@@ -196,6 +196,6 @@ export function changeColumn({ event, state }, name, changeIn) {
     if (change.isNoise) return html("span", { class: "quiet", title: "Within noise" }, `~ ${text}`);
     return html("span", { class: change.amount > 0 ? "rise" : "fall" }, text);
   };
-  const note = state.normalize && "reference scaled";
+  const note = state.normalize && "baseline scaled";
   return { name, note, value: (row) => changeIn(row).amount, show };
 }

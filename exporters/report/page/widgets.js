@@ -59,8 +59,8 @@ export function choice(model, name, key, chosen, options, also = {}) {
 export function normalizeChoice(model) {
   const chosen = model.state.normalize && "1";
   return choice(model, "Compare", "normalize", chosen, [
-    ["", "Amounts"],
-    ["1", "Shares"],
+    ["", "Absolute"],
+    ["1", "Percentages"],
   ]);
 }
 

@@ -96,7 +96,7 @@ function drawShares(model, { groups, total, chains }, isByFunction) {
     countColumn(costName(model), total.cycles, ({ cycles }) => cycles),
     countColumn("Entries", total.entries, ({ entries }) => entries),
     countColumn("In chains", chains, ({ containing }) => containing),
-    countColumn("Ends chains", chains, ({ ending }) => ending),
+    countColumn("Last in chain", chains, ({ ending }) => ending),
     countColumn("Of mispredicts", total.mispredicted, ({ mispredicted }) => mispredicted),
     total.judged > 0 && missRateColumn("Mispredicted"),
   ]);
@@ -225,12 +225,12 @@ function drawBranches(model, branches) {
   const isTimed = edges.some(({ cycles }) => cycles);
   return section(
     "Branches",
-    `${counted(edges.length, "edge")} of ${grouped(Math.round(total))} branches in all`,
+    `${counted(edges.length, "edge")}, taken ${grouped(Math.round(total))} times in all`,
     isEstimate &&
-      warning("This file lacks the time of each branch, so within a window these are estimates."),
+      warning("This file has no branch times, so within a time range these are estimates."),
     isByAddress &&
       branches.edges.hasAddresses.includes(0) &&
-      warning("To keep this file small, the job's rarest edges are listed only by function."),
+      warning("To keep this file small, the rarest branches are listed only by function."),
     toolbar(
       choice(model, "By", "edges", by, [
         ["function", "Function"],
@@ -287,15 +287,15 @@ function drawChains(model) {
   const charts = [
     section(
       "What follows what",
-      "Stronger: more chains have the row before the column. Number: the mean least distance.",
+      "Stronger: more chains have the row before the column. Number: mean distance, in entries.",
       drawPairs(model, chains, isByFunction),
     ),
     chains.total.cycles > 0 &&
       section(
-        "How much the heaviest chains take",
+        "Share of the hottest chains",
         event.hasBranchStacks
-          ? "Share of cycles, against that of chains"
-          : `Share of weight, against that of distinct chains by ${by}`,
+          ? "Cumulative share of cycles (up) by share of chains (across)"
+          : `Cumulative share of cost (up) by share of distinct ${by} chains (across)`,
         withShapes(model, chains, drawCurve),
       ),
   ];
@@ -303,11 +303,11 @@ function drawChains(model) {
     isNarrowed &&
       job.tree.isPruned &&
       !event.hasBranchStacks &&
-      warning("The chains of a selection lack the pruned callers. The whole job's have them."),
+      warning("These chains lack the pruned callers. Clear the selection to include them."),
     stride > 1 &&
       warning(
-        `To keep this file small it has one branch stack in ${grouped(stride)}, so the chains of ` +
-          "a selection are estimates. Those of the whole job are exact.",
+        `To stay small, this file has one branch stack in ${grouped(stride)}, so the chains of ` +
+          "a selection are estimates. With nothing selected, they are exact.",
       ),
     toolbar(
       choice(model, "By", "by", by, [
@@ -320,7 +320,7 @@ function drawChains(model) {
       ),
     ),
     job.guessesCategories && remark(CONSTANTS.guessesNote),
-    section("The application against everything else", "", drawSides(model, chains)),
+    section("Application code and all other code", "", drawSides(model, chains)),
     section("Shares", "", drawShares(model, chains, isByFunction)),
     ...(width > 1000 ? [sideBySide(...charts)] : charts),
     section(

@@ -84,10 +84,10 @@ function workingSets(model, heat, objects) {
   const objectLink = (set) => link(model, { object: pathOf(set), top: "" }, baseName(pathOf(set)));
   return [
     section(
-      "Working sets of objects",
+      "Working sets of binaries",
       "",
       table(model, "object-sets", objects, 6, [
-        { name: "Object", kind: "name", value: pathOf, show: objectLink },
+        { name: "Binary", kind: "name", value: pathOf, show: objectLink },
         ...SET_COLUMNS,
       ]),
     ),
@@ -96,7 +96,7 @@ function workingSets(model, heat, objects) {
       "",
       table(model, "function-sets", functions, 10, [
         functionColumn(model, "Function", ({ range }) => fn[range]),
-        { name: "Object", kind: "text", value: pathOf, show: objectLink, lacksRoom: width <= 1000 },
+        { name: "Binary", kind: "text", value: pathOf, show: objectLink, lacksRoom: width <= 1000 },
         ...SET_COLUMNS,
       ]),
     ),
@@ -134,8 +134,8 @@ function callsBetweenObjects(model) {
     oneDirection("calls-back", other, one),
   ];
   return section(
-    "Calls between objects",
-    "The weight is that of the stacks that have the call.",
+    "Calls between binaries",
+    "A call's weight is the cost of all the stacks that contain it.",
     toolbar(
       menu("Between", "one-object", `${one}`, options, (object) =>
         go({ between: `${object},${other}` }),
@@ -167,11 +167,11 @@ function zoomButton(map, id, text, factor) {
 function warnings({ report, job, isNarrowed }, { isEstimate }) {
   const { granularity } = job.ranges;
   return [
-    report.hidesFrames && warning("What --hide took out counts at the place it was called from."),
+    report.hidesFrames && warning("Frames removed by --hide are counted at their call sites."),
     granularity > 0 &&
       warning(
-        "To keep this file small, the colder instructions are joined within " +
-          `${grouped(granularity)} bytes, so smaller cells are rough there. ` +
+        "To keep this file small, the colder instructions are merged into groups of " +
+          `${grouped(granularity)} bytes, so smaller cells are approximate there. ` +
           (isNarrowed
             ? "With a selection, working sets may be too large."
             : "Hits and working sets are exact."),
@@ -180,7 +180,7 @@ function warnings({ report, job, isNarrowed }, { isEstimate }) {
       warning(
         "This trace is too long to keep each instruction's " +
           (job.traced?.stacks ? "times" : "stacks and times") +
-          ". So a function's hits in the selection are spread over it as in the whole trace, and " +
+          ". A function's selected hits are distributed as they are in the whole trace, so " +
           "the map and the working sets are estimates. For exact ones, make the report with " +
           (job.traced?.stacks ? "--time." : "--focus or --time."),
       ),
@@ -226,9 +226,9 @@ function drawCode(model) {
     ]),
     section(
       event.isExact ? "The code that ran" : "The code that was sampled",
-      "Click a cell for its instructions. Scroll or drag to pan; Ctrl and the wheel zoom.",
+      "Click a cell for its instructions. Scroll or drag to pan; Ctrl+wheel zooms.",
       toolbar(
-        menu("Object", "object", only ? state.object : "", options, (object) =>
+        menu("Binary", "object", only ? state.object : "", options, (object) =>
           go({ object, top: "" }),
         ),
         html(
@@ -266,7 +266,7 @@ function drawListing(model, own, isMarked) {
       html("td", count, briefHits(hits[range])),
       html("td", { class: "number quiet" }, address(ranges.high[range], ranges.low[range])),
       ranges.instructions[range] > 1
-        ? html("td", { class: "quiet" }, `${ranges.instructions[range]} instructions together`)
+        ? html("td", { class: "quiet" }, `${ranges.instructions[range]} instructions, merged`)
         : html("td", { class: "code" }, texts[ranges.disassembly[range]]),
     ]);
   });
@@ -274,7 +274,7 @@ function drawListing(model, own, isMarked) {
   const listing = html("div", { class: "table listing" }, lines);
   const marked = rows[shown.findIndex(isMarked)];
   queueMicrotask(() => (listing.scrollTop = marked.offsetTop - 60)); // once it is in the page
-  const cut = `These are ${shown.length} of its ${counted(own.length, "line")}.`;
+  const cut = `Showing ${shown.length} of its ${counted(own.length, "line")}.`;
   const heading = html("h3", {}, functionLink(model, ranges.fn[own[0]]));
   return html("section", {}, heading, listing, shown.length < own.length && remark(cut));
 }
@@ -307,7 +307,7 @@ function drawCell(model) {
       const own = neighbours.filter((range) => fn[range] === owner);
       return drawListing(model, own, isInside);
     }),
-    unlisted > 0 && remark(`It has ${counted(unlisted, "more function")}; zoom in for them.`),
+    unlisted > 0 && remark(`Zoom in to see ${counted(unlisted, "more function")}.`),
   ];
 }
 

@@ -98,7 +98,7 @@ export class CostCells {
   warnings() {
     const { branches } = this.annotation;
     return [
-      branches?.isEstimate && warning("Within a window, the counts of branches are estimates."),
+      branches?.isEstimate && warning("Within a time range, the branch counts are estimates."),
       branches?.lacksRarest &&
         warning("To keep this file small, the rarest branches are not counted here."),
     ];

@@ -107,7 +107,7 @@ function drawFunctionCode(model, fn, whole) {
   ]);
   const code =
     chosen === "lines" ? drawSource(model, fn, whole) : [drawInstructions(model, fn, whole)];
-  const none = "It has no source lines in this selection.";
+  const none = "This function has no source lines in this selection.";
   return [html("section", {}, toolbar(buttons)), ...(code.length ? code : [remark(none)])];
 }
 
@@ -135,8 +135,8 @@ export function drawDetail(model, fn) {
     ...drawFunctionCode(model, fn, total),
     chains.length > 0 &&
       section(
-        "Heaviest chains",
-        "from the root out",
+        "Hottest call chains",
+        "outermost caller first",
         html(
           "ol",
           { id: "chains" },

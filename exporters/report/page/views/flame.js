@@ -203,14 +203,14 @@ function placeBoxes({ width, names }, zoomed, wide) {
 function explainEmptyGraph(model, wide) {
   const { main, base, state } = model;
   const isPicked = Boolean(state.points || state.band);
-  const what = isPicked ? "The chosen points have" : "The selection has";
+  const what = isPicked ? "The selected points have" : "The selection has";
   const onward = [
     main.value.whole > 0 &&
       !isPicked &&
       link(model, { color: "function", widths: "" }, `Show ${main.event.name} in ${main.job.name}`),
     Boolean(base?.value.whole) &&
       wide !== base &&
-      link(model, { ...NO_POINTS, color: "total", widths: "base" }, "Show it in the reference"),
+      link(model, { ...NO_POINTS, color: "total", widths: "base" }, "Show it in the baseline"),
   ];
   return toolbar(remark(`${what} no ${wide.event.name} in ${wide.job.name}.`), onward);
 }
@@ -263,7 +263,7 @@ function drawBoxes(model, { layers, wide, paint, explain }) {
     graph,
     legend,
     zoomed,
-    more: isCut && remark("There are deeper frames; zoom in for them."),
+    more: isCut && remark("There are deeper frames; zoom in to see them."),
   };
 }
 
@@ -314,15 +314,15 @@ export function drawFlamegraph(model) {
     ),
     isChange &&
       choice(model, "Widths", "widths", state.widths && "base", [
-        ["", "Job"],
-        ["base", "Reference"],
+        ["", "Input"],
+        ["base", "Baseline"],
       ]),
     isChange && normalizeChoice(model),
     widthEvent !== model.event &&
       !isChange &&
       html("span", { class: "quiet" }, `Width is ${widthEvent.name}`),
     legend,
-    picked && chip(model, "Only the chosen points", NO_POINTS),
+    picked && chip(model, "Only the selected points", NO_POINTS),
     zoomed?.parent && chip(model, "Zoomed", { zoom: "" }),
   );
   return [bar, graph, more];

@@ -92,7 +92,7 @@ export function functionTable(model, id, rows, length, isFull) {
   const columns = [
     functionColumn(model, "Function", (fn) => fn),
     {
-      name: "Object",
+      name: "Binary",
       lacksRoom: !hasRoom,
       kind: "text",
       value: (fn) => objects.get(fn) || null,
@@ -120,7 +120,7 @@ function drawFunctions(model) {
       section("Functions that match", "", functionTable(model, "matches", matching, 10, true)),
     section(
       matches ? "All functions in their stacks" : "Functions",
-      "Self is the weight of the stacks that end in one; total, of those that pass through it.",
+      "Self is the cost of the function's own code. Total also includes the functions it calls.",
       functionTable(model, "functions", rows, 40, true),
     ),
   ];

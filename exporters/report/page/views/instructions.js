@@ -184,15 +184,15 @@ function instructionWarnings(model, fn, annotation) {
     unplaced > 0 &&
       warning(
         `Calls from an unknown place in the function add ${amount(event, unplaced)}. ` +
-          "Record with --call-graph dwarf to place them.",
+          "Record with --call-graph dwarf to see where they were made.",
       ),
     job.frames.isInlined.some((isInlined, frame) => isInlined && job.frames.fn[frame] === fn) &&
-      warning("Where it is inlined, it is listed only within the heaviest functions."),
+      warning("Its inlined copies are listed only if they are in one of the hottest functions."),
     base &&
       !annotation.base &&
       warning(
-        "The reference ran other code, or does not list all of this function. " +
-          "So only its lines are compared.",
+        "The baseline ran different code, or the report lacks some of its instructions, " +
+          "so only source lines are compared.",
       ),
     !job.traced &&
       job.tree.isPruned &&
@@ -225,7 +225,7 @@ export function drawInstructions(model, fn, whole) {
   const annotation = annotateInstructions(main, divisor, base, fn, names[fn]);
   const { parts, callees } = annotation;
   if (!parts.length) {
-    const text = "Only the heaviest functions are listed. perfconv annotate --asm shows any other.";
+    const text = "Only the hottest functions are listed. For others, use perfconv annotate --asm.";
     return titled(faults.length ? faults : remark(text));
   }
 
@@ -242,7 +242,7 @@ export function drawInstructions(model, fn, whole) {
   const scroller = html("div", { class: "table listing", tabindex: 0 }, table);
 
   const heaviest = total.reduce((best, cost, index) => (cost > total[best] ? index : best), 0);
-  const button = html("button", { id: "heaviest-instruction" }, "Go to the heaviest");
+  const button = html("button", { id: "heaviest-instruction" }, "Go to the hottest");
   button.addEventListener("click", () => {
     const row = table.querySelector(`[data-item="${heaviest}"]`);
     row?.classList.add("marked");

@@ -75,7 +75,7 @@ export function drawRate(model, width) {
   const highest = Math.max(...(ratios?.filter(Number.isFinite) ?? []), 0);
 
   const ariaLabel =
-    "Rate over time. Up and down narrow and widen the window; left and right move it.";
+    "Rate over time. Up and down narrow and widen the time range; left and right move it.";
   const { canvas, ctx } = makeCanvas("rate", ariaLabel, width, RATE_HEIGHT);
   ctx.fillStyle = themeColor("accent");
   ctx.globalAlpha = 0.55;

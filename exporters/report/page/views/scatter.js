@@ -148,7 +148,7 @@ function paintPoints({ ctx, x, y }, { colors }, points, isChosen) {
 function drawPlot(model, second, { points, usual }, isChosen, width) {
   const { main, names, state } = model;
   const ariaLabel =
-    "Scatter of functions. The bands and the table beside it can be chosen by keyboard.";
+    "Scatter plot of functions. With a keyboard, use the bands and the table beside it.";
   const { canvas, ctx } = makeCanvas("scatter", ariaLabel, width, PLOT.height);
   const x = new LogAxis(
     points.map(({ b }) => b),

@@ -64,9 +64,9 @@ function drawFile(model, costs, file, items, lastRows) {
     source?.isNewer &&
       warning("This file is newer than the recording, so its lines may have moved."),
     html("div", { class: "table" }, costs.table("Line", [...rows, ...lastRows])),
-    !model.job.sources.length && remark("For the text, make the report with --source."),
+    !model.job.sources.length && remark("To see the source, make the report with --source."),
     source?.fault &&
-      remark(`There is no text: ${source.fault}. --source-map says where else to look.`),
+      remark(`The source is not shown: ${source.fault}. If it has moved, use --source-map.`),
   );
 }
 
@@ -94,7 +94,7 @@ export function drawSource(model, fn, whole) {
     return costs.isHot(item) ? [html("tr", { class: "after-gap" }, cells)] : [];
   };
   const lastRows = [
-    ...rowOf(NO_LINE, "(code that has no line)"),
+    ...rowOf(NO_LINE, "(code without a source line)"),
     ...rowOf(UNPLACED, "(calls from an unknown place in the function)"),
   ];
   const drawn = Array.from(files, ([file, items], index) =>

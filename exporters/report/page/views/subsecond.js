@@ -133,7 +133,7 @@ export function drawSubsecondMap({ job, main, event, window }, room) {
   const well = themeColor("well");
   const shades = Array.from(sums, (sum) => (sum ? heatShade(sum / most) : well));
 
-  const ariaLabel = "Heat map of time. Arrow keys move, and Enter begins and ends the window.";
+  const ariaLabel = "Heat map of time. Arrow keys move, and Enter starts or ends a time range.";
   const { canvas, ctx } = makeCanvas("subsecond", ariaLabel, grid.width, grid.height);
   paintCells(ctx, grid, shades, window);
 

@@ -93,8 +93,8 @@ function completeness(model) {
   const { input } = job;
   const isClean = !event.gaps.length && !input.traceGaps.length && !input.faults && !input.lost;
   return section(
-    "How complete it is",
-    "of the whole job",
+    "What is missing",
+    "in the whole input, ignoring the selection",
     tiles("completeness", [
       {
         name: "has unnamed frames",
@@ -116,8 +116,8 @@ function completeness(model) {
         text: percent(input.brokenSegments, input.segments),
       },
     ]),
-    input.undecoded && warning(`Its ${input.undecoded} trace is not decoded.`),
-    input.faults > 0 && warning(`The input is damaged in ${counted(input.faults, "place")}.`),
+    input.undecoded && warning(`The ${input.undecoded} trace is not decoded.`),
+    input.faults > 0 && warning(`The input is corrupt in ${counted(input.faults, "place")}.`),
     input.damage.map(({ file, line, offset, cause }) =>
       remark(`${file}, ${line ? `line ${line}` : `offset ${offset}`}: ${cause}`),
     ),
@@ -148,12 +148,12 @@ function jobList(model) {
   }));
   const list = table(model, "jobs", rows, 15, [
     {
-      name: "Job",
+      name: "Input",
       kind: "name",
       value: ({ job }) => job.name,
       show: ({ job }) => [
         link(model, toJob(job), job.name),
-        job === reference && " (the reference)",
+        job === reference && " (the baseline)",
       ],
     },
     { name: "Host", kind: "text", value: ({ job }) => job.input.host },
@@ -169,7 +169,7 @@ function jobList(model) {
       hasBars: true,
     },
   ]);
-  return section("Jobs", "", list);
+  return section("Inputs", "", list);
 }
 
 /** @param {ViewModel} model */

@@ -221,7 +221,7 @@ function drawThreads(model) {
   const across = oneOf(state.across, kinds);
   const cost = oneOf(state.cost, COST_KINDS);
   const breakdown = across === "jobs" ? breakDownByJob(model) : breakDownByGroup(model, across);
-  const titles = { ...GROUP_TITLES, jobs: "Jobs" };
+  const titles = { ...GROUP_TITLES, jobs: "Inputs" };
   return [
     toolbar(
       choice(
@@ -243,7 +243,7 @@ function drawThreads(model) {
     breakdown.groups.length > 1 &&
       section(
         "Balance",
-        `the ${cost} cost of the top functions in each`,
+        `how evenly the ${cost} cost of each top function is spread`,
         imbalanceTable(model, breakdown, cost),
       ),
   ];
@@ -252,7 +252,7 @@ function drawThreads(model) {
 /** @type {import("../main.js").View} */
 export const threadsView = {
   key: "threads",
-  title: "Threads and jobs",
+  title: "Threads and inputs",
   hasData: ({ job, report }) => report.jobs.length > 1 || varyingKinds(job).length > 0,
   draw: drawThreads,
 };

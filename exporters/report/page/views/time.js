@@ -111,7 +111,7 @@ function drawFunctionLanes(model, clock, pixels, threads) {
   });
   return drawRects({
     id: "lanes",
-    name: "Each thread's dominant function",
+    name: "Each thread's hottest function",
     width: pixels.count,
     rows,
     describe: (run) => [run.text, run.thread.name, describeRun(run, pixels)],
@@ -228,7 +228,7 @@ function drawThreadsInTime(model, width) {
   const measured = clock.event.isDerived ? `in ${clock.event.name}` : "that a thread ran";
   const explanation = showsStates
     ? "Height is each state's share of the time. Click a wait for its stack, or"
-    : `Height is the share of the time ${measured}, and colour its dominant function. Click`;
+    : `Height is the share of time ${measured}; colour shows the hottest function. Click`;
   const early = -job.timeline.start;
   return [
     section(
@@ -237,9 +237,9 @@ function drawThreadsInTime(model, width) {
       bar,
       besideNames(drawLaneNames(model, shown, chosen), lanes, timeAxis(pixels)),
       busy.length > shown.length &&
-        remark(`These are the ${shown.length} busiest of ${busy.length}.`),
+        remark(`Showing the ${shown.length} busiest of ${busy.length} threads.`),
       !measuresTime(clock.event) &&
-        remark(`How long each sample of ${clock.event.name} lasted is an estimate.`),
+        remark(`The time that each ${clock.event.name} sample covers is an estimate.`),
       clock.event.isDerived &&
         !start &&
         early > end / width &&
@@ -247,8 +247,8 @@ function drawThreadsInTime(model, width) {
     ),
     section(
       `Flame chart of ${groups[chosen].name}`,
-      `One stack ${wall ? `of ${clock.event.name} ` : ""}stands for each pixel. ` +
-        "Narrow the window for more.",
+      `Each pixel shows one stack${wall ? ` of ${clock.event.name}` : ""}. ` +
+        "Select a shorter time range for more detail.",
       drawFlameChart(model, clock, pixels, chosen),
     ),
   ];
@@ -260,12 +260,12 @@ function drawTime(model) {
   return [
     section(
       `Rate of ${model.event.name}`,
-      "Drag to set the window for every view; click to clear it.",
+      "Drag to select a time range for every view; click to clear it.",
       drawRate(model, width),
     ),
     section(
       "Heat map",
-      "Time runs down each column, and then across. Drag from one cell to another for a window.",
+      "Time runs down each column, and then across. Drag between two cells to select a range.",
       drawSubsecondMap(model, width),
     ),
     ...drawThreadsInTime(model, width),

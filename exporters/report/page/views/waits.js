@@ -163,7 +163,7 @@ function drawWaker(model, sample) {
   const { job } = model;
   const { intervals } = job.timeline;
   if (!intervals?.waker[sample]) {
-    const reason = "It was not woken, or sched:sched_waking did not record by whom.";
+    const reason = "The thread was not woken, or no sched:sched_waking event recorded the waker.";
     return section("No known waker", "", remark(reason));
   }
   const { node, isInterrupt, comm, pid, tid } = intervals.wakers;
@@ -191,14 +191,14 @@ export function drawInterval(model) {
   const around = [Math.max(start - length, 0), Math.max(start + 2 * length, length)];
   const stack = functionsOf(model.job, node);
   const wakerFrames = stack.findIndex((fn) => model.names[fn] === BEFORE_WAKER_FRAMES) + 1;
-  const explanation = state === RUNNING ? "of its latest sample" : "at which it left the CPU";
+  const explanation = state === RUNNING ? "at its latest sample" : "when it left the CPU";
   return [
     html("h2", { class: "subject" }, swatch(color), `${context.thread}: ${name}`),
     toolbar(
       remark(when),
       link(model, { time: around.map((time) => time / 1e9).join() }, "Zoom to it"),
     ),
-    count > 1 && remark("These were merged. What follows is of one of them, drawn by its length."),
+    count > 1 && remark("These intervals were merged. The details below are from one of them."),
     sideBySide(
       section("Stack", explanation, drawStack(model, "interval-stack", stack.slice(wakerFrames))),
       state !== RUNNING && drawWaker(model, sample),
