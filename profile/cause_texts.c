@@ -8,7 +8,8 @@
 
 static const struct cause_text texts[CAUSE_COUNT] = {
     [CAUSE_NOT_FOUND] = {"not_found", "not found",
-                         "give the directory of a copy with --search DIR or --symfs DIR"},
+                         "give the directory of a copy with --search DIR, or a copy of the whole "
+                         "file system with --symfs DIR"},
     [CAUSE_UNREADABLE] = {"unreadable", "permission denied",
                           "run perfconv as a user who can read it"},
     [CAUSE_CORRUPT] = {"corrupt", "not a valid ELF file",

@@ -15,7 +15,7 @@ static void log_corruption(const struct input_corruption *corruption)
     if (corruption->line)
         log_message("%s: line %" PRIu64 " is skipped: %s", corruption->file, corruption->line,
                     corruption->cause);
-    else if (corruption->stopped)
+    else if (corruption->stopped && corruption->skipped)
         log_message("%s: %s; used everything before offset %" PRIu64
                     " and ignored the last %" PRIu64
                     " bytes; to get the rest, copy the file again or record again",
@@ -23,9 +23,9 @@ static void log_corruption(const struct input_corruption *corruption)
     else if (corruption->skipped)
         log_message("%s: %s; skipped %" PRIu64 " bytes at offset %" PRIu64 ", and used the rest",
                     corruption->file, corruption->cause, corruption->skipped, corruption->offset);
-    else if (corruption->offset)
-        log_message("%s: %s; the data ends at offset %" PRIu64
-                    ", and all of it was used; to get the rest, copy the file again",
+    else if (corruption->stopped || corruption->offset)
+        log_message("%s: %s; used everything up to its end at offset %" PRIu64
+                    "; to get the rest, copy the file again or record again",
                     corruption->file, corruption->cause, corruption->offset);
     else
         log_message("%s: %s; copy the whole directory again", corruption->file, corruption->cause);
