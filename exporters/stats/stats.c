@@ -59,7 +59,7 @@ static bool is_shown_anyway(const struct selection *selections, size_t index)
 
 static bool differ_in_kind(const struct stats *stats, const struct cost *costs)
 {
-    for (size_t row = 0; costs && row < stats->tree.rows.count; row++) {
+    for (size_t row = 0; costs && row < stats->rows.list.count; row++) {
         const struct weight *weights = costs[row].of;
         if (weights[COST_SELF].period != weights[COST_TOTAL].period ||
             weights[COST_SELF].samples != weights[COST_TOTAL].samples)
@@ -156,6 +156,11 @@ static void write_callers_callees(struct stats_table *table, const row_list *row
     callers_callees_deinit(&graph);
 }
 
+static bool shows_callers(const struct stats_keys *keys)
+{
+    return pattern_is_given(&keys->functions) && stats_keys_see_functions(keys);
+}
+
 static void write_tables(struct stats_table *table, const row_list *rows)
 {
     const struct stats_keys *keys = table->options->keys;
@@ -174,7 +179,7 @@ static void write_tables(struct stats_table *table, const row_list *rows)
         stats_table_write_changes(table, rows);
     if (table->imbalances)
         write_imbalances(table, rows);
-    if (pattern_is_given(&keys->functions) && stats_keys_see_functions(keys))
+    if (shows_callers(keys))
         write_callers_callees(table, rows);
     if (stats_keys_have(keys, KEY_CATEGORY) || keys->only_unmatched)
         write_guesses_note(table->out, table->selection->profile, table->layout->width);
@@ -247,6 +252,17 @@ static void write_json(struct stats_table *table, const u32 *rows, size_t count)
     json_end_object(&json);
 }
 
+static void find_chains_if_shown(struct stats_table *table)
+{
+    const struct stats_keys *keys = table->options->keys;
+    bool shows_shapes = format_is_for_people(table->layout->format) ? shows_callers(keys)
+                                                                    : stats_keys_see_frames(keys);
+    if (shows_shapes || selection_event(table->selection)->has_durations)
+        stats_find_chains(&table->stats);
+    if (shows_shapes)
+        stats_measure_shapes(&table->stats);
+}
+
 static struct error *write_stats_table(struct stats_table *table, const row_list *rows)
 {
     const struct profile *profile = table->selection->profile;
@@ -262,6 +278,7 @@ static struct error *write_stats_table(struct stats_table *table, const row_list
         table->imbalances = find_imbalances(&table->stats, &table->partition);
     }
 
+    find_chains_if_shown(table);
     table->durations = find_call_durations(&table->stats);
 
     if (format_is_for_people(table->layout->format)) {

@@ -147,7 +147,7 @@ double *find_moved_costs(const struct stats *stats)
             find_detours(&graph, node);
     }
 
-    double *moved = NEW_ARRAY(double, stats->tree.rows.count);
+    double *moved = NEW_ARRAY(double, stats->rows.list.count);
     vec_foreach (detour, &graph.detours) {
         struct values direct = graph.calls.items[detour->key.call].values;
         double gained = detour->values.after - detour->values.before,
@@ -162,7 +162,7 @@ double *find_inherited_growth(const struct stats *stats)
 {
     struct call_graph graph;
     call_graph_init(&graph, stats);
-    double *inherited = NEW_ARRAY(double, stats->tree.rows.count);
+    double *inherited = NEW_ARRAY(double, stats->rows.list.count);
     vec_foreach (call, &graph.calls) {
         if (call->key.caller == NO_CALLER)
             continue;

@@ -113,6 +113,7 @@ void growth_report_init(struct growth_report *report, const struct selection *se
     struct stats stats;
     stats_init(&stats, selection,
                &(struct stats_keys){.list = {KEY_FUNCTION}, .count = 1, .only_code = true});
+    stats_find_chains(&stats);
     row_list rows = stats_rank(&stats, COST_SELF);
     struct change whole = stats_whole_change(&stats);
     *report = (struct growth_report){

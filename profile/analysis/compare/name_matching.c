@@ -1,7 +1,7 @@
 #include "profile/analysis/compare/name_matching.h"
 
 #include "base/io/file.h"
-#include "profile/analysis/stats/group_tree.h"
+#include "profile/analysis/stats/rows.h"
 #include "profile/names/name_parts.h"
 
 #define LONGEST_PATH_SUFFIX 16 /* in components */
@@ -86,15 +86,15 @@ static bool split_names(struct matcher *self)
 }
 
 static void add_occurrences(struct matcher *self, const struct groups *groups,
-                            const struct group_tree *tree, bool in_baseline)
+                            const struct stats_rows *rows, bool in_baseline)
 {
     const struct selection *side = in_baseline ? self->selection->baseline : self->selection;
-    struct cost *costs = group_tree_costs(tree, side);
-    for (size_t i = 0; i < tree->rows.count; i++) {
+    struct cost *costs = stats_rows_costs(rows, side->events);
+    for (size_t i = 0; i < rows->list.count; i++) {
         struct weight total = costs[i].of[COST_TOTAL];
         if (weight_is_zero(total))
             continue;
-        struct stats_row row = tree->rows.items[i];
+        struct stats_row row = rows->list.items[i];
         u32 id = table_find(&self->names, &groups->frames.items[row.frame_group].key.function);
         struct name *name = &self->names.items[id];
         u64 *weight = in_baseline ? &name->baseline_weight : &name->weight;
@@ -114,13 +114,13 @@ static void find_occurrences(struct matcher *self)
 {
     const struct profile *profile = self->selection->profile;
     struct groups groups;
-    struct group_tree tree;
+    struct stats_rows rows;
     groups_init(&groups, profile,
                 &(struct stats_keys){.list = {KEY_FUNCTION, KEY_INPUT}, .count = 2}, NULL);
-    group_tree_init(&tree, profile, &groups, groups.contexts.group_of);
-    add_occurrences(self, &groups, &tree, false);
-    add_occurrences(self, &groups, &tree, true);
-    group_tree_deinit(&tree);
+    stats_rows_init(&rows, profile, &groups, groups.contexts.group_of);
+    add_occurrences(self, &groups, &rows, false);
+    add_occurrences(self, &groups, &rows, true);
+    stats_rows_deinit(&rows);
     groups_deinit(&groups);
 }
 

@@ -15,10 +15,10 @@ struct subgroup {
 
 struct runs {
     TABLE(struct subgroup) subgroups;
-    struct group_tree tree; /* with the rows of each run apart */
+    struct stats_rows rows; /* with the rows of each run apart */
 
     const struct selection *selection;
-    const struct group_tree *merged; /* with the rows that the result is for */
+    const struct stats_rows *merged; /* with the rows that the result is for */
     struct variance *variances;
     double whole_variance;
 };
@@ -63,21 +63,21 @@ static double share_in_change(const struct selection *selection, const struct se
 static void add_side(struct runs *runs, const struct selection *side)
 {
     const struct profile *profile = side->profile;
-    size_t row_count = runs->merged->rows.count;
+    size_t row_count = runs->merged->list.count;
     struct weight *wholes = weigh_runs(side);
-    struct cost *costs = group_tree_costs(&runs->tree, side);
+    struct cost *costs = stats_rows_costs(&runs->rows, side->events);
     struct sums *sums = NEW_ARRAY(struct sums, row_count * COST_KINDS), whole = {0};
     long double mean_whole = (long double)selection_value(side, side->total) / side->run_count;
 
-    for (size_t i = 0; i < runs->tree.rows.count; i++) {
-        struct stats_row subrow = runs->tree.rows.items[i];
+    for (size_t i = 0; i < runs->rows.list.count; i++) {
+        struct stats_row subrow = runs->rows.list.items[i];
         struct subgroup subgroup = runs->subgroups.items[subrow.context_group];
         u64 run_whole = selection_value(side, wholes[subgroup.input]);
         if (!run_whole)
             continue;
         /* --normalize compares shares, so only the variation of the shares counts. */
         long double scale = runs->selection->normalizes ? mean_whole / run_whole : 1;
-        u32 row = table_find(&runs->merged->rows,
+        u32 row = table_find(&runs->merged->list,
                              &(struct stats_row){.context_group = subgroup.context_group,
                                                  .frame_group = subrow.frame_group});
         for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
@@ -101,7 +101,7 @@ static void add_side(struct runs *runs, const struct selection *side)
 
 struct variance *measure_run_variances(const struct selection *selection,
                                        const struct stats_keys *keys, const struct groups *groups,
-                                       const struct group_tree *tree, double *of_whole)
+                                       const struct stats_rows *rows, double *of_whole)
 {
     const struct selection *baseline = selection->baseline;
     const struct profile *profile = selection->profile;
@@ -110,21 +110,21 @@ struct variance *measure_run_variances(const struct selection *selection,
         return NULL;
 
     struct runs runs = {.selection = selection,
-                        .merged = tree,
-                        .variances = NEW_ARRAY(struct variance, tree->rows.count)};
+                        .merged = rows,
+                        .variances = NEW_ARRAY(struct variance, rows->list.count)};
     u32 *subgroup_of = NEW_ARRAY(u32, profile->contexts.count);
     for (size_t i = 0; i < profile->contexts.count; i++) {
         struct subgroup subgroup = {.context_group = groups->contexts.group_of[i],
                                     .input = profile->contexts.items[i].input};
         subgroup_of[i] = table_intern(&runs.subgroups, &subgroup);
     }
-    group_tree_init(&runs.tree, profile, groups, subgroup_of);
+    stats_rows_init(&runs.rows, profile, groups, subgroup_of);
     if (selection->run_count > 1)
         add_side(&runs, selection);
     if (baseline->run_count > 1)
         add_side(&runs, baseline);
 
-    group_tree_deinit(&runs.tree);
+    stats_rows_deinit(&runs.rows);
     table_deinit(&runs.subgroups);
     free(subgroup_of);
     *of_whole = runs.whole_variance;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profile/analysis/stats/group_tree.h"
+#include "profile/analysis/stats/rows.h"
 
 struct variance {
     double of[COST_KINDS];
@@ -14,10 +14,10 @@ struct variance {
 struct weight *weigh_runs(const struct selection *side);
 
 /*
- * Returns the variance of the change from the baseline for each row of `tree`, and stores that of
+ * Returns the variance of the change from the baseline for each of `rows`, and stores that of
  * the whole in `of_whole`. The caller frees the array. Returns NULL and stores nothing if each side
  * is a single run, or if `keys` keeps the runs apart so that no row is in several.
  */
 struct variance *measure_run_variances(const struct selection *selection,
                                        const struct stats_keys *keys, const struct groups *groups,
-                                       const struct group_tree *tree, double *of_whole);
+                                       const struct stats_rows *rows, double *of_whole);

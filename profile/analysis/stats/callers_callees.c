@@ -141,8 +141,8 @@ void callers_callees_init(struct callers_callees *found, const struct stats *sta
         .found = found,
         .stats = stats,
         .tree = &stats->tree.chains,
-        .result_of = NEW_ARRAY(struct row_calls *, stats->tree.rows.count),
-        .ranks = rank_ids(stats->tree.rows.count, compare_keys, stats),
+        .result_of = NEW_ARRAY(struct row_calls *, stats->rows.list.count),
+        .ranks = rank_ids(stats->rows.list.count, compare_keys, stats),
     };
     for (size_t i = 0; i < count; i++)
         self.result_of[rows[i]] = &found->row_calls.items[i];

@@ -51,7 +51,7 @@ struct call_durations *find_call_durations(const struct stats *stats)
     if (!selection_event(stats->selection)->has_durations)
         return NULL;
     const struct tree_node *nodes = stats->tree.chains.nodes.items;
-    size_t count = stats->tree.rows.count;
+    size_t count = stats->rows.list.count;
     struct call_durations *durations = NEW_ARRAY(struct call_durations, count);
     double *sums = NEW_ARRAY(double, count);
     timed_rows rows = sorted_rows(stats);

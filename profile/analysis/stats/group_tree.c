@@ -1,116 +1,95 @@
 #include "profile/analysis/stats/group_tree.h"
 
-/* The contexts that have the same group and the same root, so that their stacks can share nodes. */
-struct rooted_group {
-    u32 context_group, root;
+/* A cached row, which is valid only for the rooted group that it was found for. */
+struct cached_row {
+    const struct rooted_group *group;
+    u32 row;
 };
 
-/* A cached id, which is valid only for the rooted group that it was computed for. */
-struct cached_id {
-    u32 rooted_plus_one, id;
+/* A stack on the path to the current one, and the node where its frames end. */
+struct placed_stack {
+    u32 stack, node;
 };
 
 struct builder {
     struct group_tree *tree;
-    const struct profile *profile;
-    const struct groups *groups;
-    TABLE(struct rooted_group) rooted_groups;
-    u32 *rooted_group_of;           /* by context */
-    struct cached_id *cached_rows;  /* by frame group */
-    struct cached_id *cached_nodes; /* by stack */
-    VEC(u32) path;
+    const struct stats_rows *rows;
+    const struct rooted_group *group;
+    struct cached_row *cached_rows; /* by frame group */
+    VEC(struct placed_stack) path;
+    VEC(u32) to_place; /* stacks, innermost first */
 };
 
-static u32 row_of(struct builder *self, u32 rooted, u32 group)
+static u32 row_of(struct builder *self, u32 frame_group)
 {
-    struct cached_id *cached = &self->cached_rows[group];
-    struct stats_row row = {.context_group = self->rooted_groups.items[rooted].context_group,
-                            .frame_group = group};
-    if (cached->rooted_plus_one != rooted + 1)
-        *cached = (struct cached_id){.rooted_plus_one = rooted + 1,
-                                     .id = table_intern(&self->tree->rows, &row)};
-    return cached->id;
+    struct cached_row *cached = &self->cached_rows[frame_group];
+    struct stats_row row = {.context_group = self->group->key.context_group,
+                            .frame_group = frame_group};
+    if (cached->group != self->group)
+        *cached =
+            (struct cached_row){.group = self->group, .row = table_find(&self->rows->list, &row)};
+    return cached->row;
 }
 
-static u32 push_location(struct builder *self, u32 rooted, u32 node, u32 location)
+static u32 push_location(struct builder *self, u32 node, u32 location)
 {
-    const struct groups *groups = self->groups;
+    const struct groups *groups = self->rows->groups;
     struct prefix_tree *chains = &self->tree->chains;
     for (u32 i = groups->first_frame[location]; i < groups->first_frame[location + 1]; i++) {
         struct grouped_frame frame = groups->location_frames.items[i];
-        u32 row = row_of(self, rooted, frame.group);
+        u32 row = row_of(self, frame.group);
         if (!frame.merges || chains->nodes.items[node].value != row)
             node = prefix_tree_child(chains, node, row);
     }
     return node;
 }
 
-/* Most of a stack is shared with one seen before, so only the rest is looked up. */
-static u32 place_profile_row(struct builder *self, const struct row_key *row)
+/* Most of a stack is shared with the one before it, so only the rest is looked up. */
+static u32 place_stack(struct builder *self, u32 stack)
 {
-    const struct tree_node *stacks = self->profile->stacks.nodes.items;
-    u32 rooted = self->rooted_group_of[row->context], root = self->rooted_groups.items[rooted].root,
-        stack = row->stack;
-    for (; stack != TREE_ROOT && self->cached_nodes[stack].rooted_plus_one != rooted + 1;
-         stack = stacks[stack].parent)
-        vec_push(&self->path, stack);
-
-    u32 node = stack != TREE_ROOT ? self->cached_nodes[stack].id
-               : root != NO_ID    ? push_location(self, rooted, TREE_ROOT, root)
-                                  : TREE_ROOT;
-    while (self->path.count) {
-        stack = self->path.items[--self->path.count];
-        node = push_location(self, rooted, node, stacks[stack].value);
-        self->cached_nodes[stack] = (struct cached_id){.rooted_plus_one = rooted + 1, .id = node};
+    const struct tree_node *stacks = self->rows->profile->stacks.nodes.items;
+    while (stack != vec_last(&self->path)->stack) {
+        if (stack < vec_last(&self->path)->stack) {
+            self->path.count--;
+        } else {
+            vec_push(&self->to_place, stack);
+            stack = stacks[stack].parent;
+        }
+    }
+    u32 node = vec_last(&self->path)->node;
+    while (self->to_place.count) {
+        stack = self->to_place.items[--self->to_place.count];
+        node = push_location(self, node, stacks[stack].value);
+        vec_push(&self->path, {.stack = stack, .node = node});
     }
     return node;
 }
 
-/*
- * Sorts the profile's rows by rooted group, with a counting sort, so that cached ids are reused as
- * much as possible.
- */
-static u32 *rows_by_rooted_group(const struct builder *self)
+static void place_group(struct builder *self, const struct rooted_group *group)
 {
-    const struct row *rows = self->profile->rows.items;
-    size_t count = self->profile->rows.count;
-    u32 *next = NEW_ARRAY(u32, self->rooted_groups.count + 1), *order = NEW_ARRAY(u32, count);
-    for (size_t i = 0; i < count; i++)
-        next[self->rooted_group_of[rows[i].key.context] + 1]++;
-    for (size_t rooted = 1; rooted < self->rooted_groups.count; rooted++)
-        next[rooted] += next[rooted - 1];
-    for (size_t i = 0; i < count; i++)
-        order[next[self->rooted_group_of[rows[i].key.context]]++] = i;
-    free(next);
-    return order;
+    const struct stats_rows *rows = self->rows;
+    self->group = group;
+    self->path.count = 0;
+    u32 root =
+        group->key.root == NO_ID ? TREE_ROOT : push_location(self, TREE_ROOT, group->key.root);
+    vec_push(&self->path, {.stack = TREE_ROOT, .node = root});
+    for (const u32 *row = rows->order + group->first; row < rows->order + group->end; row++)
+        self->tree->node_of_profile_row[*row] =
+            place_stack(self, rows->profile->rows.items[*row].key.stack);
 }
 
-static void build_chains(struct group_tree *tree, const struct profile *profile,
-                         const struct groups *groups, const u32 *context_group_of)
+static void build_chains(struct group_tree *tree, const struct stats_rows *rows)
 {
-    struct builder self = {
-        .tree = tree,
-        .profile = profile,
-        .groups = groups,
-        .rooted_group_of = NEW_ARRAY(u32, profile->contexts.count),
-        .cached_rows = NEW_ARRAY(struct cached_id, groups->frames.count),
-        .cached_nodes = NEW_ARRAY(struct cached_id, profile->stacks.nodes.count),
-    };
-    vec_reserve(&self.rooted_groups, profile->contexts.count);
-    for (u32 i = 0; i < profile->contexts.count; i++)
-        self.rooted_group_of[i] = table_intern(
-            &self.rooted_groups, &(struct rooted_group){.context_group = context_group_of[i],
-                                                        .root = profile_root(profile, i)});
-    u32 *order = rows_by_rooted_group(&self);
-    for (const u32 *row = order; row < order + profile->rows.count; row++)
-        tree->node_of_profile_row[*row] = place_profile_row(&self, &profile->rows.items[*row].key);
-
-    free(order);
-    table_deinit(&self.rooted_groups);
-    free(self.rooted_group_of);
+    struct builder self = {.tree = tree,
+                           .rows = rows,
+                           .cached_rows = NEW_ARRAY(struct cached_row, rows->groups->frames.count)};
+    vec_foreach (group, &rows->rooted_groups) {
+        if (group->first < group->end)
+            place_group(&self, group);
+    }
     free(self.cached_rows);
-    free(self.cached_nodes);
     vec_deinit(&self.path);
+    vec_deinit(&self.to_place);
 }
 
 u32 *count_repeats(const struct prefix_tree *tree, const u32 *marks, size_t mark_count)
@@ -132,23 +111,21 @@ u32 *count_repeats(const struct prefix_tree *tree, const u32 *marks, size_t mark
     return repeats;
 }
 
-void group_tree_init(struct group_tree *tree, const struct profile *profile,
-                     const struct groups *groups, const u32 *context_group_of)
+void group_tree_init(struct group_tree *tree, const struct stats_rows *rows)
 {
-    *tree = (struct group_tree){.node_of_profile_row = NEW_ARRAY(u32, profile->rows.count)};
+    *tree = (struct group_tree){.node_of_profile_row = NEW_ARRAY(u32, rows->profile->rows.count)};
     prefix_tree_init(&tree->chains);
-    build_chains(tree, profile, groups, context_group_of);
+    build_chains(tree, rows);
 
-    u32 *rows = NEW_ARRAY(u32, tree->chains.nodes.count);
+    u32 *marks = NEW_ARRAY(u32, tree->chains.nodes.count);
     for (size_t node = 0; node < tree->chains.nodes.count; node++)
-        rows[node] = tree->chains.nodes.items[node].value;
-    tree->repeats = count_repeats(&tree->chains, rows, tree->rows.count);
-    free(rows);
+        marks[node] = tree->chains.nodes.items[node].value;
+    tree->repeats = count_repeats(&tree->chains, marks, rows->list.count);
+    free(marks);
 }
 
 void group_tree_deinit(struct group_tree *tree)
 {
-    table_deinit(&tree->rows);
     prefix_tree_deinit(&tree->chains);
     free(tree->node_of_profile_row);
     free(tree->repeats);
@@ -163,20 +140,4 @@ struct weight *group_tree_weigh(const struct group_tree *tree, const struct sele
             weight_add(&weights[tree->node_of_profile_row[i]], profile->rows.items[i].weight);
     }
     return weights;
-}
-
-struct cost *group_tree_costs(const struct group_tree *tree, const struct selection *selection)
-{
-    const struct tree_node *nodes = tree->chains.nodes.items;
-    struct cost *costs = NEW_ARRAY(struct cost, tree->rows.count);
-    struct weight *weights = group_tree_weigh(tree, selection);
-    for (size_t node = 1; node < tree->chains.nodes.count; node++)
-        weight_add(&costs[nodes[node].value].of[COST_SELF], weights[node]);
-    weights_sum_subtrees(weights, &tree->chains);
-    for (size_t node = 1; node < tree->chains.nodes.count; node++) {
-        if (!tree->repeats[node])
-            weight_add(&costs[nodes[node].value].of[COST_TOTAL], weights[node]);
-    }
-    free(weights);
-    return costs;
 }

@@ -1,57 +1,27 @@
 /*
- * A profile's stacks as a tree whose nodes are rows of statistics. Such a row is one group of
- * frames within one group of contexts. Stacks that pass through the same rows merge into one call
- * chain.
+ * A profile's stacks as a tree whose nodes are rows of statistics. Stacks that pass through the
+ * same rows merge into one call chain. Callers, callees and the shapes of chains are found from
+ * this tree. Costs alone do not need it, and it takes several times their time and memory.
  *
- * A row's total counts each stack once, however often the row occurs in it. So the total is the sum
- * of the subtrees of the row's outermost nodes:
- *
- *     main ── f ── g ── f       the second f has one repeat, and adds nothing to f's total
- *         └── g ── f
- *
- * So no whole stack is walked for each row, and the time follows the number of nodes and rows. The
- * tree owns its arrays, and nothing here fails.
+ * The tree owns its arrays, and nothing here fails.
  */
 #pragma once
 
-#include "profile/analysis/stats/groups.h"
-#include "profile/selection.h"
-
-enum cost_kind { COST_SELF, COST_TOTAL, COST_KINDS };
-
-static inline const char *cost_kind_name(enum cost_kind kind)
-{
-    return kind == COST_SELF ? "self" : "total";
-}
-
-struct cost {
-    struct weight of[COST_KINDS];
-};
-
-struct stats_row {
-    u32 context_group, frame_group;
-};
+#include "profile/analysis/stats/rows.h"
 
 struct group_tree {
-    TABLE(struct stats_row) rows;
-    struct prefix_tree chains; /* each node's value is an index into `rows` */
+    struct prefix_tree chains; /* each node's value is a row */
     u32 *node_of_profile_row;  /* where its stack ends; the root if no frame is grouped */
     u32 *repeats;              /* by node: how many of its ancestors have the same row */
 };
 
-/*
- * `context_group_of` gives each context the small number of its group. It can divide the contexts
- * more finely than `groups` does, such as by run.
- */
-void group_tree_init(struct group_tree *tree, const struct profile *profile,
-                     const struct groups *groups, const u32 *context_group_of);
+void group_tree_init(struct group_tree *tree, const struct stats_rows *rows);
+
+/* It may also be given a zeroed tree. */
 void group_tree_deinit(struct group_tree *tree);
 
 /* By node: the weight of the stacks that end there. The caller frees it. */
 struct weight *group_tree_weigh(const struct group_tree *tree, const struct selection *selection);
-
-/* The costs of each row. The caller frees the array. */
-struct cost *group_tree_costs(const struct group_tree *tree, const struct selection *selection);
 
 /*
  * For each node of `tree`, how many of the nodes above it have the same mark. `marks` is by node,

@@ -14,7 +14,7 @@ struct imbalance_finder {
     TABLE(struct subgroup) subgroups;
     u32 *subgroup_of;  /* by context */
     row_list *members; /* by group of contexts: its parts that have weight, in order */
-    struct group_tree tree;
+    struct stats_rows rows;
     struct imbalance *imbalances;
     u32 *first_absent; /* by row: the rank of the first member that it is not known to be in */
 };
@@ -51,7 +51,7 @@ static void find_members(struct imbalance_finder *self, const struct partition *
 static int compare_subrows(const void *a, const void *b, void *context)
 {
     const struct imbalance_finder *self = context;
-    const struct stats_row *rows = self->tree.rows.items;
+    const struct stats_row *rows = self->rows.list.items;
     return compare_subgroups(&rows[*(const u32 *)a].context_group,
                              &rows[*(const u32 *)b].context_group, self->subgroups.items);
 }
@@ -65,14 +65,14 @@ static void consider(struct imbalance *imbalance, enum cost_kind kind, struct ex
         *greatest = one;
 }
 
-/* Adds a row of the finer tree. These rows must come in order of their parts. */
+/* Adds one of the finer rows. These must come in order of their parts. */
 static void add_subrow(struct imbalance_finder *self, struct stats_row subrow,
                        const struct cost *cost)
 {
     const struct subgroup *subgroup = &self->subgroups.items[subrow.context_group];
     if (weight_is_zero(cost->of[COST_TOTAL]))
         return;
-    u32 row = table_find(&self->stats->tree.rows,
+    u32 row = table_find(&self->stats->rows.list,
                          &(struct stats_row){.context_group = subgroup->key.context_group,
                                              .frame_group = subrow.frame_group});
     self->first_absent[row] += self->first_absent[row] == subgroup->rank;
@@ -86,7 +86,7 @@ static void add_subrow(struct imbalance_finder *self, struct stats_row subrow,
 /* Of the members that a row is absent from, only the first can be an extreme. */
 static void add_absence(struct imbalance_finder *self, u32 row)
 {
-    const row_list *members = &self->members[self->stats->tree.rows.items[row].context_group];
+    const row_list *members = &self->members[self->stats->rows.list.items[row].context_group];
     u32 absent = self->first_absent[row];
     self->imbalances[row].parts = members->count;
     for (enum cost_kind kind = 0; absent < members->count && kind < COST_KINDS; kind++)
@@ -97,7 +97,7 @@ static void add_absence(struct imbalance_finder *self, u32 row)
 struct imbalance *find_imbalances(const struct stats *stats, const struct partition *partition)
 {
     const struct profile *profile = stats->selection->profile;
-    size_t rows = stats->tree.rows.count;
+    size_t rows = stats->rows.list.count;
     struct imbalance_finder self = {
         .stats = stats,
         .subgroup_of = NEW_ARRAY(u32, profile->contexts.count),
@@ -112,17 +112,17 @@ struct imbalance *find_imbalances(const struct stats *stats, const struct partit
         }
     }
     find_members(&self, partition);
-    group_tree_init(&self.tree, profile, &stats->groups, self.subgroup_of);
-    struct cost *costs = group_tree_costs(&self.tree, stats->selection);
-    u32 *order = sorted_ids(self.tree.rows.count, compare_subrows, &self);
-    for (const u32 *subrow = order; subrow < order + self.tree.rows.count; subrow++)
-        add_subrow(&self, self.tree.rows.items[*subrow], &costs[*subrow]);
+    stats_rows_init(&self.rows, profile, &stats->groups, self.subgroup_of);
+    struct cost *costs = stats_rows_costs(&self.rows, stats->selection->events);
+    u32 *order = sorted_ids(self.rows.list.count, compare_subrows, &self);
+    for (const u32 *subrow = order; subrow < order + self.rows.list.count; subrow++)
+        add_subrow(&self, self.rows.list.items[*subrow], &costs[*subrow]);
     for (u32 row = 0; row < rows; row++)
         add_absence(&self, row);
 
     free(order);
     free(costs);
-    group_tree_deinit(&self.tree);
+    stats_rows_deinit(&self.rows);
     for (size_t i = 0; i < stats->groups.contexts.list.count; i++)
         vec_deinit(&self.members[i]);
     free(self.members);

@@ -22,7 +22,7 @@ static u32 *count_chains(const struct prefix_tree *chains, const struct weight *
     return counts;
 }
 
-static void measure_shapes(struct stats *stats)
+void stats_measure_shapes(struct stats *stats)
 {
     const struct group_tree *tree = &stats->tree;
     struct weight *weights = group_tree_weigh(tree, stats->selection);
@@ -32,8 +32,8 @@ static void measure_shapes(struct stats *stats)
     /* Wide enough to be exact, so that the order of the nodes does not show in the mean. */
     struct samples {
         long double weights, weighted_depths;
-    } *samples = NEW_ARRAY(struct samples, tree->rows.count);
-    stats->shapes = NEW_ARRAY(struct chain_shape, tree->rows.count);
+    } *samples = NEW_ARRAY(struct samples, stats->rows.list.count);
+    stats->shapes = NEW_ARRAY(struct chain_shape, stats->rows.list.count);
     for (size_t node = 1; node < tree->chains.nodes.count; node++) {
         if (!chains[node])
             continue; /* only another event has this node */
@@ -50,7 +50,7 @@ static void measure_shapes(struct stats *stats)
         samples[row].weights += value;
         samples[row].weighted_depths += value * depth;
     }
-    for (size_t row = 0; row < tree->rows.count; row++) {
+    for (size_t row = 0; row < stats->rows.list.count; row++) {
         if (samples[row].weights)
             stats->shapes[row].mean_depth =
                 (double)(samples[row].weighted_depths / samples[row].weights);
@@ -61,16 +61,17 @@ static void measure_shapes(struct stats *stats)
     free(chains);
 }
 
+/* Each stack of the event ends in the function that was called, so the calls are its self cost. */
 static void count_calls(struct stats *stats)
 {
-    const struct profile *profile = stats->selection->profile;
-    stats->calls = NEW_ARRAY(u64, stats->tree.rows.count);
-    for (size_t i = 0; i < profile->rows.count; i++) {
-        u32 node = stats->tree.node_of_profile_row[i];
-        if (profile->rows.items[i].key.event == stats->calls_event && node != TREE_ROOT)
-            stats->calls[stats->tree.chains.nodes.items[node].value] +=
-                profile->rows.items[i].weight.period;
-    }
+    bool *events = NEW_ARRAY(bool, stats->selection->profile->events.count);
+    events[stats->calls_event] = true;
+    struct cost *costs = stats_rows_costs(&stats->rows, events);
+    stats->calls = NEW_ARRAY(u64, stats->rows.list.count);
+    for (size_t row = 0; row < stats->rows.list.count; row++)
+        stats->calls[row] = costs[row].of[COST_SELF].period;
+    free(costs);
+    free(events);
 }
 
 static u32 find_calls_event(const struct profile *profile)
@@ -89,7 +90,7 @@ static u32 row_of_end(struct stats *stats, const struct edge *edge, u32 location
     struct stats_row row = {.context_group = groups->contexts.group_of[edge->key.context],
                             .frame_group =
                                 groups->location_frames.items[groups->first_frame[location]].group};
-    return table_intern(&stats->tree.rows, &row);
+    return table_intern(&stats->rows.list, &row);
 }
 
 static void count_branches(struct stats *stats)
@@ -99,7 +100,7 @@ static void count_branches(struct stats *stats)
         row_of_end(stats, edge, edge->key.from);
         row_of_end(stats, edge, edge->key.to);
     }
-    stats->branches = NEW_ARRAY(struct branch_traffic, stats->tree.rows.count);
+    stats->branches = NEW_ARRAY(struct branch_traffic, stats->rows.list.count);
     vec_foreach (edge, &tables->edges) {
         if (!stats->selection->events[edge->key.event])
             continue;
@@ -124,24 +125,28 @@ void stats_init(struct stats *stats, const struct selection *selection,
     text_id *names = matches_names ? match_function_names(selection) : NULL;
     groups_init(&stats->groups, profile, keys, names);
     free(names);
-    group_tree_init(&stats->tree, profile, &stats->groups, stats->groups.contexts.group_of);
+    stats_rows_init(&stats->rows, profile, &stats->groups, stats->groups.contexts.group_of);
     if (stats->calls_event != NO_ID)
         count_calls(stats);
     else if (selection_has_branches(selection))
         count_branches(stats);
-    stats->costs = group_tree_costs(&stats->tree, selection);
+    stats->costs = stats_rows_costs(&stats->rows, selection->events);
     if (selection->baseline) {
-        stats->baseline_costs = group_tree_costs(&stats->tree, selection->baseline);
-        stats->run_variances = measure_run_variances(selection, keys, &stats->groups, &stats->tree,
+        stats->baseline_costs = stats_rows_costs(&stats->rows, selection->baseline->events);
+        stats->run_variances = measure_run_variances(selection, keys, &stats->groups, &stats->rows,
                                                      &stats->whole_run_variance);
     }
-    if (stats_keys_see_frames(keys))
-        measure_shapes(stats);
+}
+
+void stats_find_chains(struct stats *stats)
+{
+    group_tree_init(&stats->tree, &stats->rows);
 }
 
 void stats_deinit(struct stats *stats)
 {
     groups_deinit(&stats->groups);
+    stats_rows_deinit(&stats->rows);
     group_tree_deinit(&stats->tree);
     free(stats->costs);
     free(stats->baseline_costs);
@@ -156,7 +161,7 @@ void stats_deinit(struct stats *stats)
 
 const struct cost *stats_add_selection(struct stats *stats, const struct selection *selection)
 {
-    vec_push(&stats->other_costs, group_tree_costs(&stats->tree, selection));
+    vec_push(&stats->other_costs, stats_rows_costs(&stats->rows, selection->events));
     return *vec_last(&stats->other_costs);
 }
 
@@ -223,7 +228,7 @@ static int compare_ranked(const void *a, const void *b, void *stats)
 row_list stats_rank(const struct stats *stats, enum cost_kind kind)
 {
     VEC(struct ranked_row) rows = {0};
-    for (u32 row = 0; row < stats->tree.rows.count; row++) {
+    for (u32 row = 0; row < stats->rows.list.count; row++) {
         if (stats_frame(stats, row)->key.is_listed && has_something(stats, row))
             vec_push(&rows, ranked(stats, row, kind));
     }

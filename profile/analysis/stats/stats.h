@@ -28,21 +28,19 @@ struct branch_traffic {
     bool is_touched;              /* it is the source or the target of some branch */
 };
 
-/*
- * The rows are those of `tree`. Each array is indexed by row, and is NULL if the profile lacks its
- * data.
- */
+/* Each array is indexed by row, and is NULL if the profile lacks its data. */
 struct stats {
     const struct selection *selection;
     struct groups groups;
-    struct group_tree tree;
+    struct stats_rows rows;
+    struct group_tree tree; /* empty until stats_find_chains() */
 
     struct cost *costs;
     struct cost *baseline_costs;
     struct variance *run_variances; /* of the change from the baseline, as several runs show it */
     double whole_run_variance;
     VEC(struct cost *) other_costs; /* for each selection that was added */
-    struct chain_shape *shapes;
+    struct chain_shape *shapes;     /* NULL until stats_measure_shapes() */
     struct branch_traffic *branches;
 
     u32 calls_event; /* the event that counts a trace's calls, or NO_ID */
@@ -57,17 +55,21 @@ void stats_init(struct stats *stats, const struct selection *selection,
                 const struct stats_keys *keys);
 void stats_deinit(struct stats *stats);
 
+/* Builds `tree`, which callers and callees, durations and shapes all need. */
+void stats_find_chains(struct stats *stats);
+void stats_measure_shapes(struct stats *stats);
+
 /* Computes the costs of one more event for the same rows. The statistics own the result. */
 const struct cost *stats_add_selection(struct stats *stats, const struct selection *selection);
 
 static inline const struct frame_group *stats_frame(const struct stats *stats, u32 row)
 {
-    return &stats->groups.frames.items[stats->tree.rows.items[row].frame_group];
+    return &stats->groups.frames.items[stats->rows.list.items[row].frame_group];
 }
 
 static inline const struct context *stats_context(const struct stats *stats, u32 row)
 {
-    return &stats->groups.contexts.list.items[stats->tree.rows.items[row].context_group];
+    return &stats->groups.contexts.list.items[stats->rows.list.items[row].context_group];
 }
 
 /* Orders two rows by their keys alone. */
