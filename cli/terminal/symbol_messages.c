@@ -54,7 +54,11 @@ void warn_missing_lines(const struct options *options, const struct selection *s
         if (object != NO_ID && frame->line)
             objects[object].has_lines = true;
     }
-    vec_foreach (row, &profile->rows) {
+    bool lacks_lines = false;
+    for (u32 i = 0; i < profile->objects.count; i++)
+        lacks_lines |= profile->objects.items[i].is_program && !objects[i].has_lines;
+    for (size_t i = 0; lacks_lines && i < profile->rows.count; i++) {
+        const struct row *row = &profile->rows.items[i];
         const struct location *leaf = profile_leaf(profile, row->key.stack);
         if (leaf->object != NO_ID && !leaf->cause && selection_has(selection, &row->key))
             objects[leaf->object].value += selection_value(selection, row->weight);

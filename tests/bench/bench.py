@@ -4,8 +4,10 @@ import os
 import shutil
 import statistics
 import subprocess
+import sys
 from pathlib import Path
 
+from growth import check_growth
 from many import compare_batch
 from measure import PERFCONV, Cost, measure, projected_gain, serial_share
 from script_text import text_of
@@ -103,8 +105,11 @@ def main() -> None:
     arguments = parser.parse_intermixed_args()
     folder = arguments.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
+    failures = []
     for name in arguments.names or NAMES:
-        if name == "many":
+        if name == "growth":
+            failures += check_growth(folder / "growth", arguments.runs, arguments.commands)
+        elif name == "many":
             compare_batch(PERFCONV, folder, arguments.runs)
         elif name == "text":
             compare(name, text_of(recording_of("fp", folder, arguments.scale)), arguments)
@@ -112,6 +117,8 @@ def main() -> None:
             time_page(recording_of("fp", folder, arguments.scale), arguments.runs)
         else:
             compare(name, recording_of(name, folder, arguments.scale), arguments)
+    if failures:
+        sys.exit("\n".join(failures))
 
 
 if __name__ == "__main__":

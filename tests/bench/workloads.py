@@ -17,6 +17,7 @@
   many    200 small recordings of the fp program, for `batch`
   report  the HTML report of fp, in Chromium
   text    the first 200 MB of the text that `perf script` prints for fp
+  growth  pairs of written recordings, one ten times the other; see growth.py
 """
 import random
 import re
@@ -28,7 +29,7 @@ from pt_workload import compiler_command, gzip_command, write_typical_trace
 
 TRACES = ["pt", "pt-script", "pt-python", "pt-gzip"]
 NAMES = ["fp", "fp-z", "dwarf", "python", "procs", "switches", "branches", *TRACES, "many",
-         "report", "text"]
+         "report", "text", "growth"]
 SAMPLES = {"fp": 1_000_000, "fp-z": 500_000, "switches": 1_170_000}
 SECONDS_UNDER_VALGRIND = 30
 LAYERS, WIDTH = 60, 50

@@ -111,6 +111,26 @@ void groups_deinit(struct groups *groups)
     free(groups->first_frame);
 }
 
+static u32 innermost_of_location(const struct groups *groups, u32 location)
+{
+    u32 end = groups->first_frame[location + 1];
+    return groups->first_frame[location] < end ? groups->location_frames.items[end - 1].group
+                                               : NO_ID;
+}
+
+u32 groups_innermost(const struct groups *groups, const struct profile *profile,
+                     const struct row_key *row)
+{
+    const struct tree_node *stacks = profile->stacks.nodes.items;
+    for (u32 stack = row->stack; stack != TREE_ROOT; stack = stacks[stack].parent) {
+        u32 group = innermost_of_location(groups, stacks[stack].value);
+        if (group != NO_ID)
+            return group;
+    }
+    u32 root = profile_root(profile, row->context);
+    return root == NO_ID ? NO_ID : innermost_of_location(groups, root);
+}
+
 int frame_key_compare(const struct profile *profile, const struct frame_key *a,
                       const struct frame_key *b)
 {

@@ -35,6 +35,10 @@ void groups_init(struct groups *groups, const struct profile *profile,
                  const struct stats_keys *keys, const text_id *names);
 void groups_deinit(struct groups *groups);
 
+/* The group of the innermost grouped frame of a row's stack or root, or NO_ID if it has none. */
+u32 groups_innermost(const struct groups *groups, const struct profile *profile,
+                     const struct row_key *row);
+
 /* An order that is the same in every run. */
 int frame_key_compare(const struct profile *profile, const struct frame_key *a,
                       const struct frame_key *b);

@@ -61,17 +61,20 @@ void stats_measure_shapes(struct stats *stats)
     free(chains);
 }
 
-/* Each stack of the event ends in the function that was called, so the calls are its self cost. */
+/* Each stack of the event ends in the function that was called. */
 static void count_calls(struct stats *stats)
 {
-    bool *events = NEW_ARRAY(bool, stats->selection->profile->events.count);
-    events[stats->calls_event] = true;
-    struct cost *costs = stats_rows_costs(&stats->rows, events);
     stats->calls = NEW_ARRAY(u64, stats->rows.list.count);
-    for (size_t row = 0; row < stats->rows.list.count; row++)
-        stats->calls[row] = costs[row].of[COST_SELF].period;
-    free(costs);
-    free(events);
+    const struct groups *groups = &stats->groups;
+    const struct profile *profile = stats->selection->profile;
+    vec_foreach (row, &profile->rows) {
+        if (row->key.event != stats->calls_event)
+            continue;
+        struct stats_row callee = {.context_group = groups->contexts.group_of[row->key.context],
+                                   .frame_group = groups_innermost(groups, profile, &row->key)};
+        if (callee.frame_group != NO_ID)
+            stats->calls[table_find(&stats->rows.list, &callee)] += row->weight.period;
+    }
 }
 
 static u32 find_calls_event(const struct profile *profile)
