@@ -28,7 +28,7 @@ static const struct outcome_text {
     const char *phrase; /* for people */
 } outcome_texts[OUTCOME_COUNT] = {
     [CONVERTED] = {"converted", "converted"}, [UP_TO_DATE] = {"up-to-date", "up to date"},
-    [CORRUPT] = {"damaged", "damaged"},       [CONDITION_HELD] = {"fail-if", "caught by --fail-if"},
+    [CORRUPT] = {"damaged", "corrupt"},       [CONDITION_HELD] = {"fail-if", "caught by --fail-if"},
     [FAILED] = {"failed", "failed"},
 };
 

@@ -239,8 +239,7 @@ static double draw_heat_map(struct page *page)
 static double draw_curve(struct page *page)
 {
     double left = PAGE_WIDTH - MARGIN - CURVE_WIDTH - 16, bottom = page->y + 72 + CURVE_HEIGHT;
-    out_printf(&page->text,
-               "Cumulative share of %s (up) by share of chains (across), hottest first",
+    out_printf(&page->text, "Cumulative share of %s, hottest chains first",
                view_cost_name(page->view));
     draw_buffered_text(page, left - 40, page->y + 54, PAGE_WIDTH, "quiet");
     draw_text(page, left - 40, page->y + 36, PAGE_WIDTH, "heading", "Share of the hottest chains");

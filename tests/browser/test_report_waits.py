@@ -106,7 +106,7 @@ def test_a_window_cuts_waits_as_the_command_line_does(page, waits):
     page.go(view="time", event="off-cpu")
     for across, rate in (0.03, "0"), (0.3, "1 s"), (0.7, "1 s"):
         page.point("#rate", across, 0.5)
-        assert page.tip()[1] == f"off-cpu: {rate} a second"
+        assert page.tip()[1] == f"off-cpu: {rate} per second"
     page.point("#subsecond", 0.25, 0.5)
     assert page.tip()[1] == "off-cpu: 2 ms"
 

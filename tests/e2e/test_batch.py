@@ -220,8 +220,8 @@ def test_one_bad_file_does_not_stop_the_rest(simple):
     assert done.outcomes == ["failed", "damaged", "fail-if", "converted"]
     assert [written(line, "pprof").exists() for line in done.lines] == [False, True, True, True]
     assert done.err.count("No such file") == done.err.count("unnamed: --fail-if") == 1
-    assert done.err.endswith("4 inputs: 1 converted, 1 damaged, 1 caught by --fail-if, 1 failed\n"
-                             "  damaged: damaged\n  caught by --fail-if: unnamed\n"
+    assert done.err.endswith("4 inputs: 1 converted, 1 corrupt, 1 caught by --fail-if, 1 failed\n"
+                             "  corrupt: damaged\n  caught by --fail-if: unnamed\n"
                              "  failed: missing\n")
     batch("folded", "unnamed", "damaged", *gate, status=4)
     batch("folded", "damaged", simple, *gate, status=3)

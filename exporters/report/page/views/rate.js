@@ -95,7 +95,7 @@ export function drawRate(model, width) {
   /** @param {number} ratio */
   const ratioOf = (ratio) => ratioText(ratio, event, divisor?.event ?? event);
   /** @param {number} sum */
-  const rateOf = (sum) => `${briefAmount(event, (sum / length) * 1e9)} a second`;
+  const rateOf = (sum) => `${briefAmount(event, (sum / length) * 1e9)} per second`;
   onHover(canvas, ({ x }) => {
     const slice = Math.max(Math.min(Math.floor(x / step), slices.count - 1), 0);
     const ratio = ratios ? [`ratio: ${ratioOf(ratios[slice])}`] : [];

@@ -37,7 +37,7 @@ function headlines({ job, main, event }, listed) {
       text: grouped(main.samples.whole),
       value: main.samples.whole,
     },
-    input.duration > 0 && { name: "recorded for", text: duration(input.duration) },
+    input.duration > 0 && { name: "duration", text: duration(input.duration) },
     knowsThreads && { name: "threads", text: grouped(busyThreads), value: busyThreads },
     {
       name: own < listed ? `functions, ${grouped(own)} with ${event.name} here` : "functions",
