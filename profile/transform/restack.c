@@ -10,9 +10,19 @@ struct rebuilder {
     struct profile *profile;
     const struct restack *plan;
     struct prefix_tree old;
+    bool keeps_stacks; /* the plan only selects among them, so `old` stays the profile's tree */
     struct mapped_stack *mapped_stacks;
     u64 *identities; /* by location: equal where the function's name and object are */
 };
+
+static bool only_selects(const struct profile *profile, const struct restack *plan)
+{
+    bool only_selects = !plan->has_origins && !plan->longest_cycle;
+    for (u32 i = 0; only_selects && i < profile_location_count(profile); i++)
+        only_selects =
+            plan->edits[i].count == 1 && plan->replacements.items[plan->edits[i].first] == i;
+    return only_selects;
+}
 
 static u64 *find_identities(const struct profile *profile)
 {
@@ -90,7 +100,9 @@ static void map_stacks(struct rebuilder *self)
         mapped.is_ignored |= edit->is_ignored;
         mapped.has_origin |= edit->count_as_origin > 0;
         struct replacements range = replacements_of(self, self->old.nodes.items[i]);
-        if (!mapped.is_ignored)
+        if (self->keeps_stacks)
+            mapped.stack = i;
+        else if (!mapped.is_ignored)
             mapped.stack = push_replacements(self, mapped.stack, range.first, range.count);
         self->mapped_stacks[i] = mapped;
     }
@@ -119,26 +131,45 @@ static bool move_row(struct rebuilder *self, struct row_key *key)
     struct tree_node old = self->old.nodes.items[key->stack];
     if (!mapped.is_focused || mapped.is_ignored)
         return false;
-    key->stack =
-        profile->events.items[key->event].counts_calls ? stack_of_call(self, old) : mapped.stack;
+    bool is_call = profile->events.items[key->event].counts_calls;
+    key->stack = is_call && !self->keeps_stacks ? stack_of_call(self, old) : mapped.stack;
     /* Drop a stack of which only [truncated] is left. */
     return key->stack != TREE_ROOT &&
            (self->plan->edits[old.value].count || !profile_leaf(profile, key->stack)->is_cut);
 }
 
+/* The table is refilled in place, which is safe since no more rows are written than were read. */
 static void move_rows(struct rebuilder *self)
 {
     struct profile *profile = self->profile;
-    typeof(profile->rows) old = profile->rows;
-    memset(&profile->rows, 0, sizeof profile->rows);
+    size_t old_count = profile->rows.count;
+    free(profile->rows.index.slots);
+    profile->rows.index = (struct hash_index){0};
+    profile->rows.count = 0;
     vec_foreach (event, &profile->events)
         event->kept = (struct weight){0};
-    vec_foreach (row, &old) {
-        if (move_row(self, &row->key))
-            profile_add_weight(profile, row->key, row->weight);
-    }
-    table_deinit(&old);
 
+    struct row pending[ROW_GROUP_SIZE];
+    size_t pending_count = 0;
+    for (size_t i = 0; i < old_count; i++) {
+        struct row row = profile->rows.items[i];
+        if (!move_row(self, &row.key))
+            continue;
+        if (self->keeps_stacks)
+            profile_append_row(profile, row.key, row.weight);
+        else
+            pending[pending_count++] = row;
+        if (pending_count == ROW_GROUP_SIZE) {
+            profile_add_rows(profile, pending, pending_count);
+            pending_count = 0;
+        }
+    }
+    profile_add_rows(profile, pending, pending_count);
+}
+
+static void move_timeline(struct rebuilder *self)
+{
+    struct profile *profile = self->profile;
     size_t kept = 0;
     vec_foreach (sample, &profile->timeline) {
         if (move_row(self, &sample->key))
@@ -170,14 +201,19 @@ void restack(struct profile *profile, const struct restack *plan)
         .profile = profile,
         .plan = plan,
         .old = profile->stacks,
+        .keeps_stacks = only_selects(profile, plan),
         .mapped_stacks = NEW_ARRAY(struct mapped_stack, profile->stacks.nodes.count),
         .identities = find_identities(profile),
     };
-    prefix_tree_init(&profile->stacks);
+    if (!self.keeps_stacks)
+        prefix_tree_init(&profile->stacks);
     map_stacks(&self);
     move_rows(&self);
-    move_wakers(&self);
-    prefix_tree_deinit(&self.old);
+    move_timeline(&self);
+    if (!self.keeps_stacks) {
+        move_wakers(&self);
+        prefix_tree_deinit(&self.old);
+    }
     free(self.mapped_stacks);
     free(self.identities);
 }
