@@ -198,7 +198,7 @@ static struct error *count_and_merge(struct counted *self, struct symbolizer *sy
         vec_push(&workers->aggregators, workers_create_aggregator(workers));
         (*vec_last(&workers->aggregators))->options = options;
         error = loaded_trace_decode(&self->trace, data, *vec_last(&workers->aggregators),
-                                    workers->window);
+                                    workers->window, targets->profile);
     }
     for (size_t i = 1; !error && i < count; i++) {
         if (!targets[i].is_done && can_serve(self, targets[i].options)) {

@@ -103,9 +103,14 @@ static void drop_earlier_local_call(struct call_stack *stack)
     }
 }
 
+static bool is_local_call(const struct pt_block *from, const struct pt_block *to)
+{
+    return !info_of(to)->starts_symbol && are_one_function(from, to);
+}
+
 static unsigned after_call(struct call_stack *stack, const struct pt_block *to)
 {
-    bool is_local = !info_of(to)->starts_symbol && are_one_function(stack->from.block, to);
+    bool is_local = is_local_call(stack->from.block, to);
     if (is_local)
         drop_earlier_local_call(stack);
     push(stack, is_local ? FRAME_LOCAL_CALL : FRAME_CALL);
@@ -119,6 +124,14 @@ static bool enters_function_of_same_name(const struct pt_block *from, const stru
            from->code->symbol_offset != to->code->symbol_offset;
 }
 
+/* Whether a jump can have left its function for one that is on the stack, or for another stack. */
+static bool may_unwind(const struct pt_block *from, const struct pt_block *to)
+{
+    return !are_one_function(from, to) && !info_of(to)->starts_function &&
+           from->kind != KIND_JUMP && from->kind != KIND_CONDITIONAL &&
+           (info_of(to)->function || from->code->loads_stack_pointer);
+}
+
 static unsigned after_jump(struct call_stack *stack, const struct pt_block *to)
 {
     const struct pt_block *from = stack->from.block;
@@ -127,7 +140,7 @@ static unsigned after_jump(struct call_stack *stack, const struct pt_block *to)
         return enters_function_of_same_name(from, to) ? ARRIVAL_ENTERS : 0;
     if (info_of(to)->starts_function)
         return ARRIVAL_ENTERS;
-    if (from->kind == KIND_JUMP || from->kind == KIND_CONDITIONAL || unwind(stack, to, 0, &arrival))
+    if (!may_unwind(from, to) || unwind(stack, to, 0, &arrival))
         return arrival;
     if (from->code->loads_stack_pointer)
         return restart(stack, CAUSE_OTHER_STACK);
@@ -286,6 +299,28 @@ unsigned call_stack_arrive_slowly(struct call_stack *stack, struct pt_block *to,
         return after_untraced_code(stack, to, runtime_addr);
     default:
         return after_unknown(stack, to);
+    }
+}
+
+bool call_stack_needs_outer_frames(const struct call_stack *stack, const struct pt_block *to,
+                                   u64 runtime_addr)
+{
+    size_t count = stack->frames.count;
+    switch (stack->transfer) {
+    case TRANSFER_NONE:
+        return false;
+    case TRANSFER_CALL: /* so the outermost frame here is never that of a local call */
+        return !count && is_local_call(stack->from.block, to);
+    case TRANSFER_JUMP:
+        return may_unwind(stack->from.block, to);
+    case TRANSFER_RETURN:
+        if (count && vec_last(&stack->frames)->return_addr == runtime_addr)
+            return false;
+        return !top_is(stack, FRAME_LOCAL_CALL) ||
+               (stack->frames.items[count - 2].return_addr != runtime_addr &&
+                may_unwind(stack->from.block, to));
+    default:
+        return true;
     }
 }
 

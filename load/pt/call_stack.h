@@ -93,7 +93,8 @@ static ALWAYS_INLINE unsigned call_stack_arrive(struct call_stack *stack, struct
     return call_stack_arrive_slowly(stack, to, runtime_addr);
 }
 
-static inline void call_stack_leave(struct call_stack *stack, const struct pt_step *step)
+/* How control left a step of code. */
+static inline enum transfer transfer_after(const struct pt_step *step)
 {
     static const u8 transfers[KIND_MIXED] = {
         [KIND_CONDITIONAL] = TRANSFER_JUMP,   [KIND_JUMP] = TRANSFER_JUMP,
@@ -102,12 +103,38 @@ static inline void call_stack_leave(struct call_stack *stack, const struct pt_st
         [KIND_SYSTEM_CALL] = TRANSFER_TRAP,   [KIND_SYSTEM_RETURN] = TRANSFER_TRAP_RETURN,
         [KIND_INTERRUPT] = TRANSFER_TRAP,     [KIND_INTERRUPT_RETURN] = TRANSFER_TRAP_RETURN,
     };
-    struct pt_block *last = step->last;
-    stack->transfer = !step->branched                ? TRANSFER_NONE
-                      : last->ending == ENDS_IN_JUMP ? TRANSFER_JUMP
-                                                     : transfers[last->kind];
-    stack->from = (struct stack_frame){step->runtime_addr + (u64)(i64)step->span, .block = last};
+    return !step->branched                      ? TRANSFER_NONE
+           : step->last->ending == ENDS_IN_JUMP ? TRANSFER_JUMP
+                                                : transfers[step->last->kind];
 }
+
+/* The source of that transfer. */
+static inline struct stack_frame frame_after(const struct pt_step *step)
+{
+    return (struct stack_frame){step->runtime_addr + (u64)(i64)step->span, .block = step->last};
+}
+
+static inline void call_stack_leave(struct call_stack *stack, const struct pt_step *step)
+{
+    stack->transfer = transfer_after(step);
+    stack->from = frame_after(step);
+}
+
+/* A quick test for most of the transfers that neither change a stack nor enter a function. */
+static inline bool call_stack_is_unaffected(enum transfer transfer, const struct pt_block *from,
+                                            const struct pt_block *to)
+{
+    return transfer == TRANSFER_NONE ||
+           (transfer == TRANSFER_JUMP && !to->info.starts_function && to->info.function &&
+            to->info.function == from->info.function);
+}
+
+/*
+ * For a stack that has only the innermost frames, all pushed by calls: returns whether the effect
+ * of the pending transfer may depend on the others.
+ */
+bool call_stack_needs_outer_frames(const struct call_stack *stack, const struct pt_block *to,
+                                   u64 runtime_addr);
 
 /* Takes the place of call_stack_leave() for a mark that has an address. */
 void call_stack_pass_mark(struct call_stack *stack, const struct pt_step *mark);

@@ -204,7 +204,7 @@ void trace_listing_init(struct trace_listing *self, const struct load_options *o
                         const struct trace_image *image, struct time_window window)
 {
     *self = (struct trace_listing){
-        .consumer = {self, enter_context, consume_steps, end_thread},
+        .consumer = {self, enter_context, consume_steps, .end_thread = end_thread},
         .options = options,
         .image = &image->callbacks,
         .symbolizer = image->symbolizer,

@@ -4,17 +4,34 @@
 
 #include <pthread.h>
 
-/* One thread consumes all the steps, and it cannot keep up with more decoders than this. */
-#define DECODER_LIMIT 6
+/*
+ * How many jobs are decoded ahead. Without summaries, the thread that consumes the steps cannot
+ * keep up with more. That number does not depend on the pool, so that summaries begin at the same
+ * place with any number of threads.
+ */
+#define STEP_JOB_LIMIT 6
+#define SUMMARY_JOB_LIMIT 32
 
+/*
+ * How many bytes of trace a job summarizes. More bytes repeat more, which leaves the consumer less
+ * to do. But each buffer can have a job waiting for delivery, so with many buffers jobs are
+ * smaller.
+ */
+#define SUMMARY_JOB_SIZE (512 * KIB)
+#define SUMMARY_SIZE_OF_ALL_BUFFERS (8 * MIB)
+
+/* Decodes one chunk, or summarizes several consecutive chunks of a buffer. */
 struct chunk_job {
     struct chunk_job *next;
     struct replay *replay;
     struct job_group done;
     u32 buffer;
-    struct pt_chunk chunk;
+    VEC(struct pt_chunk) chunks; /* those from `chunk_count` on only keep their memory */
+    size_t chunk_count, next_chunk;
     struct pt_flow flow;
     struct pt_steps steps;
+    struct summary_options summary_options;
+    struct summaries summaries;
     size_t delivered;
     u64 time; /* of the next step to deliver */
 };
@@ -24,6 +41,7 @@ struct chunk_job {
  */
 struct decoder {
     struct pt_block_cache cache;
+    struct summarizer summarizer;
     pthread_t last_thread;
     bool is_busy;
 };
@@ -39,12 +57,12 @@ struct replay {
     struct replay_totals totals;
 
     struct chunk_job *decoding, **decoding_end; /* being decoded, oldest first */
-    size_t decoding_count, decoding_limit;
+    size_t decoding_count;
     VEC(struct chunk_job *) delivering; /* being delivered: at most one of each buffer */
     struct chunk_job *spare;
 
     pthread_mutex_t lock; /* guards the choice of decoders */
-    struct decoder decoders[DECODER_LIMIT + 1];
+    struct decoder decoders[SUMMARY_JOB_LIMIT + 1];
     size_t decoder_count;
 };
 
@@ -60,7 +78,6 @@ struct replay *replay_create(const struct perf_trace *trace, const struct pt_cod
         .chunkers = NEW_ARRAY(struct pt_chunker, trace->buffers.count),
         .is_delivering = NEW_ARRAY(bool, trace->buffers.count),
         .decoding_end = &self->decoding,
-        .decoding_limit = MIN(2 * pool_threads(pool) - 1, DECODER_LIMIT),
     };
     pthread_mutex_init(&self->lock, NULL);
     pt_block_store_init(&self->store, image);
@@ -77,7 +94,10 @@ static void destroy_job(struct chunk_job *job)
 {
     pt_flow_deinit(&job->flow);
     pt_steps_deinit(&job->steps);
-    out_deinit(&job->chunk.bytes);
+    summaries_deinit(&job->summaries);
+    vec_foreach (chunk, &job->chunks)
+        out_deinit(&chunk->bytes);
+    vec_deinit(&job->chunks);
     free(job);
 }
 
@@ -85,8 +105,10 @@ void replay_destroy(struct replay *self)
 {
     for (size_t i = 0; i < self->trace->buffers.count; i++)
         pt_chunker_deinit(&self->chunkers[i]);
-    for (size_t i = 0; i < self->decoder_count; i++)
+    for (size_t i = 0; i < self->decoder_count; i++) {
         pt_block_cache_deinit(&self->decoders[i].cache);
+        summarizer_deinit(&self->decoders[i].summarizer);
+    }
     pt_block_store_deinit(&self->store);
     pthread_mutex_destroy(&self->lock);
     free(self->chunkers);
@@ -119,19 +141,75 @@ static struct decoder *take_decoder(struct replay *self)
     return found;
 }
 
-static void decode_chunk(void *argument)
+static void begin_next_chunk(struct chunk_job *job)
+{
+    pt_flow_deinit(&job->flow);
+    pt_flow_init(&job->flow, &job->chunks.items[job->next_chunk++], job->buffer,
+                 &job->replay->trace->settings, &job->steps);
+}
+
+static bool is_all_decoded(const struct chunk_job *job)
+{
+    return pt_flow_is_done(&job->flow) && job->next_chunk == job->chunk_count;
+}
+
+static void summarize_chunks(struct chunk_job *job, struct decoder *decoder)
+{
+    struct summarizer *summarizer = &decoder->summarizer;
+    summarizer_begin(summarizer, &job->summaries, &job->summary_options, job->replay->trace);
+    while (!is_all_decoded(job) && !summarizer_is_full(summarizer)) {
+        if (pt_flow_is_done(&job->flow))
+            begin_next_chunk(job);
+        pt_flow_decode(&job->flow, &decoder->cache);
+        summarizer_add(summarizer, &job->steps);
+    }
+    summarizer_end(summarizer);
+}
+
+/* If the result would be very large it decodes only a part, and must be called again. */
+static void run_job(void *argument)
 {
     struct chunk_job *job = argument;
     struct decoder *decoder = take_decoder(job->replay);
-    pt_flow_decode(&job->flow, &decoder->cache);
+    if (job->summary_options.is_enabled)
+        summarize_chunks(job, decoder);
+    else
+        pt_flow_decode(&job->flow, &decoder->cache);
     pthread_mutex_lock(&job->replay->lock);
     decoder->is_busy = false;
     pthread_mutex_unlock(&job->replay->lock);
 }
 
-/* Submits the earliest chunk of any buffer for decoding. Returns false if none is left. */
-static bool submit_next(struct replay *self)
+static const struct pt_steps *result_of(const struct chunk_job *job)
 {
+    return job->summary_options.is_enabled ? &job->summaries.steps : &job->steps;
+}
+
+static void read_chunks(struct replay *self, struct chunk_job *job, struct pt_chunker *chunker)
+{
+    size_t size = 0, wanted = 0;
+    if (job->summary_options.is_enabled)
+        wanted = MIN(SUMMARY_JOB_SIZE, SUMMARY_SIZE_OF_ALL_BUFFERS / self->trace->buffers.count);
+    job->chunk_count = job->next_chunk = 0;
+    do {
+        if (job->chunk_count == job->chunks.count)
+            vec_push(&job->chunks, {0});
+        struct pt_chunk *chunk = &job->chunks.items[job->chunk_count++];
+        pt_chunker_next(chunker, chunk);
+        size += chunk->own_size;
+    } while (size < wanted && chunker->has_next);
+    report_progress(self->progress, STAGE_DECODING, self->submitted_bytes, self->total_bytes);
+    self->submitted_bytes += size;
+}
+
+/* Submits the earliest chunks of any buffer. Returns false if none is left, or enough are ahead. */
+static bool submit_next(struct replay *self, const struct summary_options *summary_options)
+{
+    size_t limit = summary_options->is_enabled
+                       ? MIN(2 * pool_threads(self->pool) - 1, SUMMARY_JOB_LIMIT)
+                       : STEP_JOB_LIMIT;
+    if (self->decoding_count >= limit)
+        return false;
     struct pt_chunker *earliest = NULL, *end = self->chunkers + self->trace->buffers.count;
     for (struct pt_chunker *one = self->chunkers; one < end; one++) {
         if (one->has_next && (!earliest || one->next_time < earliest->next_time))
@@ -145,27 +223,26 @@ static bool submit_next(struct replay *self)
     job->next = NULL;
     job->replay = self;
     job->buffer = earliest - self->chunkers;
-    pt_chunker_next(earliest, &job->chunk);
-    report_progress(self->progress, STAGE_DECODING, self->submitted_bytes, self->total_bytes);
-    self->submitted_bytes += job->chunk.own_size;
-    pt_flow_deinit(&job->flow);
-    pt_flow_init(&job->flow, &job->chunk, job->buffer, &self->trace->settings, &job->steps);
-    job->time = job->chunk.time;
+    job->summary_options = *summary_options;
+    read_chunks(self, job, earliest);
+    begin_next_chunk(job);
+    job->time = job->chunks.items->time;
     *self->decoding_end = job;
     self->decoding_end = &job->next;
     self->decoding_count++;
-    pool_submit(self->pool, &job->done, decode_chunk, job);
+    pool_submit(self->pool, &job->done, run_job, job);
     return true;
 }
 
 static void begin_delivery(struct replay *self, struct chunk_job *job)
 {
+    const struct pt_steps *steps = result_of(job);
     job->delivered = 0;
-    if (job->steps.context_changes.count &&
-        !job->steps.context_changes.items->step) /* tracing may begin long after the PSB */
-        job->time = job->steps.context_changes.items->time;
-    self->totals.segments += job->steps.segments;
-    self->totals.uncertain_regions += job->steps.uncertain_regions;
+    /* Tracing may begin long after the PSB. */
+    if (steps->context_changes.count && !steps->context_changes.items->step)
+        job->time = steps->context_changes.items->time;
+    self->totals.segments += steps->segments;
+    self->totals.uncertain_regions += steps->uncertain_regions;
 }
 
 static void start_oldest_job(struct replay *self)
@@ -195,7 +272,8 @@ static void recycle_job(struct replay *self, struct chunk_job **slot)
 static bool deliver(struct replay *self, struct chunk_job **slot, const struct replay_sink *sink)
 {
     struct chunk_job *job = *slot;
-    const struct pt_steps *steps = &job->steps;
+    const struct pt_steps *steps = result_of(job);
+    const struct summaries *summaries = job->summary_options.is_enabled ? &job->summaries : NULL;
     size_t first = job->delivered;
     const struct pt_step *start = first < steps->list.count ? &steps->list.items[first] : NULL;
     size_t next_change = start && start->kind == STEP_CONTEXT ? start->index + 1 : 0;
@@ -203,14 +281,14 @@ static bool deliver(struct replay *self, struct chunk_job **slot, const struct r
     job->delivered = is_last ? steps->list.count : steps->context_changes.items[next_change].step;
 
     if (first < job->delivered &&
-        !sink->deliver(sink->context, job->buffer, steps, first, job->delivered))
+        !sink->deliver(sink->context, job->buffer, steps, summaries, first, job->delivered))
         return false;
     if (!is_last) {
         job->time = steps->context_changes.items[next_change].time;
-    } else if (pt_flow_is_done(&job->flow)) {
+    } else if (is_all_decoded(job)) {
         recycle_job(self, slot);
     } else {
-        decode_chunk(job);
+        run_job(job);
         begin_delivery(self, job);
     }
     return true;
@@ -240,7 +318,7 @@ static void drop_jobs(struct replay *self)
 struct replay_totals replay_run(struct replay *self, const struct replay_sink *sink)
 {
     for (bool goes_on = true; goes_on;) {
-        while (self->decoding_count < self->decoding_limit && submit_next(self))
+        while (submit_next(self, sink->summary_options))
             continue;
         struct chunk_job **earliest = earliest_delivering(self), *next = self->decoding;
         if (next && !self->is_delivering[next->buffer] &&

@@ -1,9 +1,9 @@
 /*
  * Decodes all the buffers of a trace, and delivers their steps in order of time.
  *
- * Decoding needs no call stack, so chunks are decoded ahead on the thread pool. A call stack
- * depends on everything before it, so one thread receives all the steps, one execution context at a
- * time. Here A, B and C are traced threads:
+ * Decoding needs no call stack, so chunks are decoded ahead on the thread pool, and summarized
+ * there if the sink allows. A call stack depends on everything before it, so one thread receives
+ * all the steps or summaries, one execution context at a time. Here A, B and C are traced threads:
  *
  *     CPU 0   ├ A ── A ─┤├ B ──────┤
  *     CPU 1        ├ C ────── A ───┤        delivered: A  C  A  B  A
@@ -11,18 +11,22 @@
 #pragma once
 
 #include "load/options.h"
+#include "load/pt/summary.h"
 #include "parser/perfdata/trace.h"
-#include "parser/pt/steps.h"
 
 struct replay_sink {
     void *context;
 
     /*
      * Receives the steps from `first` up to `end`. They ran in one execution context, and begin
-     * with its mark if it has one. Returning false ends the replay.
+     * with its mark if it has one. Unless `summaries` is NULL, `steps` are its steps. Returning
+     * false ends the replay.
      */
-    bool (*deliver)(void *context, u32 buffer, const struct pt_steps *steps, size_t first,
-                    size_t end);
+    bool (*deliver)(void *context, u32 buffer, const struct pt_steps *steps,
+                    const struct summaries *summaries, size_t first, size_t end);
+
+    /* deliver() may change these, but must not disable them. */
+    const struct summary_options *summary_options;
 };
 
 /* The arguments are borrowed. The blocks that the steps point to last until replay_destroy(). */

@@ -123,7 +123,8 @@ static void record_gap(struct traced_threads *self, u32 index, const struct pt_g
 }
 
 static bool consume_steps(struct traced_threads *self, struct buffer_state *buffer,
-                          const struct pt_step *first, const struct pt_step *end)
+                          const struct summaries *summaries, const struct pt_step *first,
+                          const struct pt_step *end)
 {
     struct traced_thread *thread = buffer->thread;
     if (buffer->is_new_context && !call_stack_can_reach(&thread->stack, first->runtime_addr))
@@ -131,7 +132,11 @@ static bool consume_steps(struct traced_threads *self, struct buffer_state *buff
     buffer->is_new_context = false;
     buffer->is_running = true;
 
-    u32 ambiguous = self->consumer->consume_steps(self->consumer->context, thread, first, end);
+    const struct step_consumer *consumer = self->consumer;
+    u32 ambiguous =
+        summaries && first->kind == STEP_CODE
+            ? consumer->consume_summaries(consumer->context, thread, summaries, first, end)
+            : consumer->consume_steps(consumer->context, thread, first, end);
     if (first->kind == STEP_CODE)
         buffer->last_gap = (struct gap_key){0};
     else
@@ -140,8 +145,8 @@ static bool consume_steps(struct traced_threads *self, struct buffer_state *buff
     return ambiguous != NO_ID;
 }
 
-bool traced_threads_deliver(void *context, u32 index, const struct pt_steps *steps, size_t first,
-                            size_t end)
+bool traced_threads_deliver(void *context, u32 index, const struct pt_steps *steps,
+                            const struct summaries *summaries, size_t first, size_t end)
 {
     struct traced_threads *self = context;
     struct buffer_state *buffer = &self->buffers[index];
@@ -157,7 +162,7 @@ bool traced_threads_deliver(void *context, u32 index, const struct pt_steps *ste
             record_gap(self, index, &steps->gaps.items[step->index]);
         else if (step->kind == STEP_PAUSE)
             call_stack_pause(&buffer->thread->stack);
-        else if (!consume_steps(self, buffer, step, next))
+        else if (!consume_steps(self, buffer, summaries, step, next))
             return false;
     }
     return true;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "load/pt/call_stack.h"
+#include "load/pt/summary.h"
 #include "load/pt/timeslices.h"
 
 struct traced_thread {
@@ -28,6 +28,16 @@ struct step_consumer {
      */
     u32 (*consume_steps)(void *context, struct traced_thread *thread, const struct pt_step *first,
                          const struct pt_step *end);
+
+    /*
+     * Receives summaries in place of steps of code, from some time after the consumer has enabled
+     * them in `summary_options`. It must leave the stack as the steps would have. Returns as
+     * consume_steps() does.
+     */
+    u32 (*consume_summaries)(void *context, struct traced_thread *thread,
+                             const struct summaries *summaries, const struct pt_step *first,
+                             const struct pt_step *end);
+    struct summary_options summary_options;
 
     /* Called when the trace ends or the tid is reused, even if the thread has had no steps. */
     void (*end_thread)(void *context, struct traced_thread *thread);
@@ -66,5 +76,5 @@ void traced_threads_finish(struct traced_threads *threads);
 void traced_threads_deinit(struct traced_threads *threads);
 
 /* The `deliver` callback of a `struct replay_sink` whose context is the `struct traced_threads`. */
-bool traced_threads_deliver(void *threads, u32 buffer, const struct pt_steps *steps, size_t first,
-                            size_t end);
+bool traced_threads_deliver(void *threads, u32 buffer, const struct pt_steps *steps,
+                            const struct summaries *summaries, size_t first, size_t end);

@@ -1,7 +1,7 @@
 #include "load/pt/trace.h"
 
 #include "base/text.h"
-#include "load/pt/merge.h"
+#include "load/pt/count/merge.h"
 
 static const struct trace_event_facts {
     const char *name, *unit;
@@ -14,16 +14,46 @@ static const struct trace_event_facts {
     [TRACE_CALLS] = {"calls", UNIT_COUNT, false},
 };
 
-/*
- * Any event other than "instructions" counts, since one that is chosen by position may be time or
- * cycles.
- */
-static bool needs_time_per_step(const struct load_options *options)
+#define NO_POSITION UINT64_MAX
+
+/* --event takes a name, or the position of an event in the profile. */
+static u64 event_position(const char *wanted)
 {
-    bool asks = options->sink || filter_has_time(&options->filter) || options->plan.events.all ||
-                options->plan.timeline.order;
-    vec_foreach (wanted, &options->events)
-        asks |= !text_equal(*wanted, event_facts[TRACE_INSTRUCTIONS].name);
+    char *end;
+    u64 position = strtoull(wanted, &end, 10);
+    return *end ? NO_POSITION : position;
+}
+
+/*
+ * The events that is_wanted() may choose. One that is named by its position could be any, and an
+ * earlier input may have made one of them the default.
+ */
+static struct trace_event_list events_to_count(const struct load_options *options,
+                                               const struct profile *profile)
+{
+    const char *preferred =
+        profile->preferred_event == NO_ID
+            ? ""
+            : profile_text(profile, profile->events.items[profile->preferred_event].key.name);
+    struct trace_event_list events = {0};
+    for (enum trace_event event = 0; event < TRACE_EVENTS; event++) {
+        bool may_be_wanted = options->plan.events.all || event == TRACE_INSTRUCTIONS ||
+                             (event == TRACE_CALLS && options->plan.events.calls) ||
+                             text_equal(preferred, event_facts[event].name);
+        vec_foreach (name, &options->events)
+            may_be_wanted |=
+                event_position(*name) != NO_POSITION || text_equal(*name, event_facts[event].name);
+        if (may_be_wanted)
+            events.items[events.count++] = event;
+    }
+    return events;
+}
+
+static bool needs_time_per_step(const struct load_options *options, struct trace_event_list events)
+{
+    bool asks = options->sink || filter_has_time(&options->filter) || options->plan.timeline.order;
+    for (size_t i = 0; i < events.count; i++)
+        asks |= event_facts[events.items[i]].is_timing;
     return asks;
 }
 
@@ -31,28 +61,28 @@ static bool needs_time_per_step(const struct load_options *options)
  * Whole functions are too coarse for source lines, which differ within an inlined function. They
  * are also too coarse for time, which is distributed and cut into windows step by step.
  */
-static enum trace_granularity granularity_for(const struct load_options *options)
+static enum trace_granularity granularity_for(const struct load_options *options,
+                                              bool times_each_step)
 {
     if (options->sink
             ? options->sink->instruction != NULL
             : options->plan.frames.traced_addresses || options->plan.branches.traced_edges)
         return BY_INSTRUCTION;
-    return options->symbols.lines || needs_time_per_step(options) ? BY_BLOCK_WITH_DWARF
-                                                                  : BY_FUNCTION;
+    return options->symbols.lines || times_each_step ? BY_BLOCK_WITH_DWARF : BY_FUNCTION;
 }
 
 static void replay_for(struct loaded_trace *self, const struct step_consumer *consumer)
 {
     struct perf_trace *trace = &self->data->trace;
-    trace->settings.times_each_step = needs_time_per_step(self->options);
     struct replay *replay = replay_create(trace, &self->image.callbacks, self->options);
     for (u32 i = 0; trace->is_snapshot && i < trace->buffers.count; i++)
         timeslices_mark_gap(&self->image.timeslices, i, 0, MAX(replay_start_time(replay, i), 1));
     traced_threads_init(&self->threads, trace, &self->image.timeslices, consumer);
-    self->totals =
-        replay_run(replay, &(struct replay_sink){&self->threads, traced_threads_deliver});
+    self->totals = replay_run(replay, &(struct replay_sink){&self->threads, traced_threads_deliver,
+                                                            &consumer->summary_options});
     traced_threads_finish(&self->threads);
     replay_destroy(replay);
+    trace_tree_finish(&self->counter.tree);
     mem_release_holes();
 }
 
@@ -65,14 +95,17 @@ static void list_packets_of(struct loaded_trace *self)
 }
 
 struct error *loaded_trace_decode(struct loaded_trace *self, struct perfdata *data,
-                                  struct aggregator *aggregator, struct time_window window)
+                                  struct aggregator *aggregator, struct time_window window,
+                                  const struct profile *profile)
 {
     const struct load_options *options = aggregator->options;
     const struct trace_sink *sink = options->sink;
     *self = (struct loaded_trace){.data = data, .options = options};
+    struct trace_event_list events = events_to_count(options, profile);
+    data->trace.settings.times_each_step = needs_time_per_step(options, events);
     trace_image_init(&self->image, &data->trace, aggregator->builder.raw_frames.symbolizer,
-                     granularity_for(options));
-    trace_counter_init(&self->counter, aggregator, &self->image, window);
+                     granularity_for(options, data->trace.settings.times_each_step));
+    trace_counter_init(&self->counter, aggregator, &self->image, window, events);
     trace_listing_init(&self->listing, options, &self->image, window);
 
     if (sink && sink->packet)
@@ -106,9 +139,8 @@ static bool is_wanted(const struct profile *profile, const struct load_options *
         (facts->counts_calls && options->plan.events.calls))
         return true;
     vec_foreach (wanted, &options->events) {
-        char *end;
-        u64 position = strtoull(*wanted, &end, 10);
-        if (*end ? text_equal(*wanted, profile_text(profile, facts->key.name)) : position == event)
+        if (event_position(*wanted) == event ||
+            text_equal(*wanted, profile_text(profile, facts->key.name)))
             return true;
     }
     return false;

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "load/pt/counter.h"
+#include "load/pt/count/counter.h"
 #include "load/pt/listing.h"
 #include "load/pt/replay.h"
 #include "parser/perfdata/perfdata.h"
@@ -27,10 +27,12 @@ struct loaded_trace {
 /*
  * Decodes the trace into the aggregator or, if the options have a sink, lists it there. It fails
  * only if the trace's bytes cannot be read; decoding errors become gaps. `data` and the aggregator
- * are borrowed, and `trace` must not move afterwards.
+ * are borrowed, and `trace` must not move afterwards. `profile` is the one that the trace will be
+ * merged into.
  */
 struct error *loaded_trace_decode(struct loaded_trace *trace, struct perfdata *data,
-                                  struct aggregator *aggregator, struct time_window window);
+                                  struct aggregator *aggregator, struct time_window window,
+                                  const struct profile *profile);
 void loaded_trace_deinit(struct loaded_trace *trace);
 
 /* Adds the trace's events and counts to the profile, and its gaps to the profile's newest input. */

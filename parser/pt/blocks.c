@@ -101,14 +101,18 @@ static void decode_block(struct draft *draft, const struct pt_code_image *image,
     }
 }
 
+static bool is_alone(const struct draft *draft)
+{
+    return draft->code.group_valid_size < MAX(draft->size, 1);
+}
+
+/* Groups that are shared count up from 1, and those of a single block count down. */
 static u32 group_of(struct pt_block_store *store, const struct pt_code_address *address,
                     const struct draft *draft)
 {
-    const struct pt_code *code = &draft->code;
-    struct block_group group = {*address, code->info.function};
-    group.canonical.offset = code->group_offset;
-    return code->group_valid_size >= MAX(draft->size, 1) ? table_intern(&store->groups, &group) + 1
-                                                         : NO_GROUP;
+    struct block_group group = {*address, draft->code.info.function};
+    group.canonical.offset = draft->code.group_offset;
+    return is_alone(draft) ? UINT32_MAX - store->count : table_intern(&store->groups, &group) + 1;
 }
 
 static void store_block(struct pt_block_store *store, const struct block_key *key,
@@ -135,6 +139,7 @@ static void store_block(struct pt_block_store *store, const struct block_key *ke
     *block = (struct pt_block){
         .distance = {(i32)draft->size, (i32)(draft->size + (u32)draft->last.displacement)},
         .group = group_of(store, &key->address, draft),
+        .is_alone = is_alone(draft),
         .count = draft->count,
         .ending = draft->count ? ending_of(&draft->last) : ENDS_UNREADABLE,
         .kind = draft->last.kind,

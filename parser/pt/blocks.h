@@ -46,10 +46,11 @@ struct pt_block {
     struct pt_block *_Atomic next[2]; /* NULL until a walk has needed the link */
     i32 distance[2];                  /* from the start of this block */
 
-    u32 group; /* shared by blocks that need not be told apart; or NO_GROUP */
-    u8 count;  /* of instructions */
-    u8 ending; /* enum pt_ending */
-    u8 kind;   /* enum branch_kind, of the last instruction */
+    u32 group;     /* shared by blocks that need not be told apart; never NO_GROUP */
+    bool is_alone; /* its own instructions must be told apart, so it is always a step by itself */
+    u8 count;      /* of instructions */
+    u8 ending;     /* enum pt_ending */
+    u8 kind;       /* enum branch_kind, of the last instruction */
 
     /*
      * For the one thread that consumes the steps. The decoder zeroes these words and never reads
@@ -71,6 +72,12 @@ static inline u32 pt_block_size(const struct pt_block *block)
 static inline struct pt_block *pt_block_next(const struct pt_block *block, size_t taken)
 {
     return atomic_load_explicit(&block->next[taken], memory_order_acquire);
+}
+
+/* The group whose blocks may follow this one in a step, or NO_GROUP. */
+static inline u32 pt_block_open_group(const struct pt_block *block)
+{
+    return block->is_alone ? NO_GROUP : block->group;
 }
 
 struct pt_block_store {

@@ -95,10 +95,10 @@ static ALWAYS_INLINE void record_block(struct pt_walker *self, struct pt_block *
                                        bool branched)
 {
     struct pt_steps *steps = self->steps;
-    if (block->group != self->open_group || block->group == NO_GROUP) {
+    if (block->group != self->open_group) {
         vec_reserve(&steps->list, 1);
         start_step(self, &steps->list.items[steps->list.count++], block, self->runtime_addr);
-        self->open_group = block->group;
+        self->open_group = pt_block_open_group(block);
     }
     struct pt_step *step = vec_last(&steps->list);
     step->last = block;
@@ -195,11 +195,10 @@ static ALWAYS_INLINE void stride_over(struct stride *stride, size_t taken)
 /* Returns false if the branches lead out of the group, or use up the bits. */
 static ALWAYS_INLINE bool stride_over_conditions(struct stride *stride, u32 keep)
 {
-    u32 group = stride->block->group;
+    u32 group = pt_block_open_group(stride->block);
     while (stride->block->ending == ENDS_IN_CONDITIONAL) {
         stride_over(stride, stride->bits >> --stride->bit_count & 1);
-        if (stride->bit_count == keep || !stride->block || stride->block->group != group ||
-            group == NO_GROUP)
+        if (stride->bit_count == keep || !stride->block || stride->block->group != group)
             return false;
     }
     return true;
@@ -239,7 +238,7 @@ static ALWAYS_INLINE void add_stride_to_step(struct pt_step *step, const struct 
 static ALWAYS_INLINE u32 take_stride(struct pt_walker *self, struct stride *stride,
                                      struct pt_step *step, u32 keep)
 {
-    u32 group = stride->block->group;
+    u32 group = pt_block_open_group(stride->block);
     stride->instructions = stride->branches = 0;
     if (!stride_over_conditions(stride, keep) || !can_stride(self, stride)) {
         add_stride_to_step(step, stride);
@@ -275,7 +274,7 @@ static ALWAYS_INLINE size_t take_strides(struct pt_walker *self, u32 keep)
     u32 open_group = self->open_group;
     size_t count = 0;
     do {
-        if (stride.block->group != open_group || open_group == NO_GROUP)
+        if (stride.block->group != open_group)
             start_step(self, end++, stride.block, stride.runtime_addr);
         open_group = take_stride(self, &stride, end - 1, keep);
     } while (++count < STRIDE_LIMIT && stride.bit_count > keep && stride.block &&

@@ -35,7 +35,7 @@ def check_layers(path, source):
     ("profile/other/load/a.c", '#include "parser/source.h"'),
     ("load/pt/a.c", '#include "proto/profile.pb-c.h"'),
     ("load/a.c", '#include "exporters/common/grid.h"'),
-    ("exporters/stats/a.c", '#include "load/pt/tree.h"'),
+    ("exporters/stats/a.c", '#include "load/pt/count/tree.h"'),
     ("cli/a.c", '#include "tests/unit/unit.h"'),
     ("parser/a.c", 'void f(void) { fputs("/*", stderr); }'),
     ("exporters/a.c", 'void f(void) { printf("x"); }'),

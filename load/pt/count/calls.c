@@ -1,4 +1,4 @@
-#include "load/pt/calls.h"
+#include "load/pt/count/calls.h"
 
 #include "base/containers/radix_sort.h"
 

@@ -1,4 +1,4 @@
-#include "load/pt/code_ids.h"
+#include "load/pt/count/code_ids.h"
 
 #include "symbolize/unwind/cfi.h"
 
@@ -72,7 +72,7 @@ u32 code_ids_add_leaf(struct code_ids *ids, struct pt_block *block)
 {
     if (!block)
         return id_of_unknown(ids, RAW_FRAME_UNMAPPED, CAUSE_UNMAPPED);
-    u32 id = block->group
+    u32 id = !block->is_alone
                  ? id_of_instruction(ids, block, block->code->address.offset, RAW_FRAME_EXACT)
                  : id_of_block(ids, block);
     block->user_data[AS_LEAF] = id + 1;

@@ -8,8 +8,8 @@
  */
 #pragma once
 
+#include "load/pt/count/tree.h"
 #include "load/pt/threads.h"
-#include "load/pt/tree.h"
 
 struct call_log {
     size_t limit;

@@ -1,4 +1,4 @@
-#include "load/pt/ranges.h"
+#include "load/pt/count/ranges.h"
 
 void open_range_close(struct open_range *range, struct branch_tables *tables)
 {

@@ -1,0 +1,424 @@
+#include "load/pt/count/counter.h"
+
+#include "base/containers/prefetch.h"
+
+/*
+ * The timeline is exact for this many timed samples. After that it is thinned: a sample is added
+ * only when the pending instructions exceed the total so far divided by THINNING_DIVISOR.
+ */
+#define EXACT_TIMED_SAMPLES 500000
+#define THINNING_DIVISOR 65536
+
+/*
+ * Reserved memory costs nothing until it is used, whereas repeated growth leaves freed copies
+ * behind.
+ */
+#define RESERVED_NODES (1 << 20)
+
+#define LOOK_AHEAD 8 /* steps, or nodes of a summary */
+
+/* The counter's state for one traced thread. */
+struct thread_counter {
+    u32 sample_key; /* NO_ID while the filter drops the thread */
+    struct trace_tree *tree, own_tree;
+    enum cause truncation;          /* why `own_tree` lacks its outer callers */
+    const struct pt_block *checked; /* the last block that look_for_root() examined */
+    u32 root, leaf;                 /* nodes; `root` is NO_ID until it is needed */
+    struct trace_counts pending;    /* the counts that are not yet in a timed sample */
+    struct open_traced_calls calls;
+    struct open_range range;
+};
+
+/* Where a node of a summary went in the tree. */
+struct counted_node {
+    u32 leaf, caller;
+};
+
+static void add_timed_sample(struct trace_counter *self, struct thread_counter *per_thread,
+                             u64 time)
+{
+    struct trace_timed_sample *last =
+        per_thread->tree->timed_samples.count ? vec_last(&per_thread->tree->timed_samples) : NULL;
+    if (last && last->node == per_thread->leaf && last->position + 1 == self->timed_sample_count &&
+        (last->time == time || !self->plan.timeline.clock))
+        trace_counts_add(&last->counts, &per_thread->pending);
+    else
+        vec_push(&per_thread->tree->timed_samples,
+                 {time, self->timed_sample_count++, per_thread->leaf, per_thread->pending});
+    per_thread->pending = (struct trace_counts){0};
+}
+
+/* Emits the pending counts as a timed sample, and forgets the thread's cached nodes. */
+static void flush_thread(struct trace_counter *self, struct traced_thread *thread)
+{
+    struct thread_counter *per_thread = thread->consumer_data;
+    if (per_thread->pending.of[TRACE_INSTRUCTIONS] || per_thread->pending.of[TRACE_CALLS])
+        add_timed_sample(self, per_thread, thread->time);
+    per_thread->root = NO_ID;
+    thread->stack.unchanged_count = 0;
+}
+
+static void close_tree(struct trace_counter *self, struct traced_thread *thread)
+{
+    struct thread_counter *per_thread = thread->consumer_data;
+    flush_thread(self, thread);
+    call_log_end_all(&self->calls, &per_thread->calls, per_thread->tree);
+    if (per_thread->own_tree.roots.count)
+        trace_tree_graft(&self->tree, &per_thread->own_tree,
+                         per_thread->truncation
+                             ? code_id_of_truncation(&self->code_ids, per_thread->truncation)
+                             : NO_ID);
+    per_thread->own_tree.callers.count = 0;
+}
+
+static void open_tree(struct trace_counter *self, struct traced_thread *thread)
+{
+    struct thread_counter *per_thread = thread->consumer_data;
+    per_thread->truncation = self->plan.frames.leaves_only ? CAUSE_NONE : thread->stack.truncation;
+    per_thread->tree = per_thread->truncation ? &per_thread->own_tree : &self->tree;
+    per_thread->checked = NULL;
+    per_thread->root = per_thread->leaf = NO_ID;
+}
+
+static void enter_context(void *context, struct traced_thread *thread)
+{
+    struct trace_counter *self = context;
+    const struct pt_exec_context *exec_context = &thread->exec_context;
+    if (!thread->consumer_data) {
+        struct thread_counter *added = thread->consumer_data = NEW(struct thread_counter);
+        trace_tree_init(&added->own_tree, self->tree.events);
+        open_tree(self, thread);
+    }
+    struct thread_counter *per_thread = thread->consumer_data;
+    u32 sample_key =
+        sample_keys_find_thread(&self->aggregator->sample_keys, exec_context->pid,
+                                exec_context->tid, exec_context->cpu, exec_context->comm);
+    if (sample_key != per_thread->sample_key)
+        flush_thread(self, thread);
+    per_thread->sample_key = sample_key;
+}
+
+static void end_thread(void *context, struct traced_thread *thread)
+{
+    struct thread_counter *per_thread = thread->consumer_data;
+    if (!per_thread)
+        return;
+    struct trace_counter *self = context;
+    open_range_close(&per_thread->range, &self->aggregator->branches.tables);
+    close_tree(self, thread);
+    trace_tree_deinit(&per_thread->own_tree);
+    open_traced_calls_deinit(&per_thread->calls);
+    free(per_thread);
+    thread->consumer_data = NULL;
+}
+
+/*
+ * A truncated stack turns out to be whole if the unwind tables say that its outermost frame has no
+ * caller.
+ */
+static void look_for_root(struct thread_counter *per_thread, const struct stack_frame *frame)
+{
+    if (per_thread->truncation && frame->block != per_thread->checked &&
+        trace_frame_is_outermost(frame))
+        per_thread->truncation = CAUSE_NONE;
+    per_thread->checked = frame->block;
+}
+
+static void handle_new_root(struct trace_counter *self, struct traced_thread *thread,
+                            unsigned arrival)
+{
+    struct thread_counter *per_thread = thread->consumer_data;
+    if (arrival & ARRIVAL_RESTARTS) {
+        close_tree(self, thread);
+        open_tree(self, thread);
+    } else if (per_thread->tree == &per_thread->own_tree) {
+        flush_thread(self, thread);
+        call_log_reveal_caller(&self->calls, &per_thread->calls, per_thread->tree);
+        vec_push(&per_thread->own_tree.callers,
+                 code_id_of_caller(&self->code_ids, &thread->stack.from));
+        per_thread->truncation = thread->stack.truncation;
+        per_thread->checked = NULL;
+        look_for_root(per_thread, &thread->stack.from);
+    }
+}
+
+/* Returns the node of the thread's innermost caller. */
+static ALWAYS_INLINE u32 node_of_callers(struct trace_counter *self, struct traced_thread *thread)
+{
+    struct thread_counter *per_thread = thread->consumer_data;
+    struct call_stack *stack = &thread->stack;
+    if (unlikely(per_thread->root == NO_ID))
+        per_thread->root = trace_tree_root(per_thread->tree, per_thread->sample_key);
+    if (self->plan.frames.leaves_only)
+        return per_thread->root;
+
+    u32 node = stack->unchanged_count ? stack->frames.items[stack->unchanged_count - 1].node
+                                      : per_thread->root;
+    for (; stack->unchanged_count < stack->frames.count; stack->unchanged_count++) {
+        struct stack_frame *frame = &stack->frames.items[stack->unchanged_count];
+        if (unlikely(!stack->unchanged_count))
+            look_for_root(per_thread, frame);
+        node = frame->node =
+            trace_tree_child(per_thread->tree, node, code_id_of_caller(&self->code_ids, frame));
+    }
+    return node;
+}
+
+/* Returns the leaf's node. */
+static ALWAYS_INLINE u32 count_leaf(struct trace_counter *self, struct trace_tree *tree,
+                                    u32 callers, struct pt_block *block,
+                                    const struct trace_counts *counts)
+{
+    u32 code_id = code_id_of_leaf(&self->code_ids, block);
+    u32 leaf = trace_tree_child(tree, callers, code_id);
+    if (unlikely(!self->code_ids.list.items[code_id].entry_raw_frame & !!counts->of[TRACE_CALLS]))
+        code_ids_add_entry_frame(&self->code_ids, code_id);
+    trace_tree_count(tree, leaf, counts);
+    return leaf;
+}
+
+static bool is_timed_sample_due(const struct trace_counter *self,
+                                const struct thread_counter *per_thread)
+{
+    return !self->is_downsampled || per_thread->pending.of[TRACE_INSTRUCTIONS] >
+                                        self->recorded.of[TRACE_INSTRUCTIONS] / THINNING_DIVISOR;
+}
+
+static ALWAYS_INLINE void count_step(struct trace_counter *self, struct traced_thread *thread,
+                                     const struct pt_step *step, const struct trace_counts *counts)
+{
+    struct thread_counter *per_thread = thread->consumer_data;
+    struct trace_tree *tree = per_thread->tree;
+    per_thread->leaf = count_leaf(self, tree, node_of_callers(self, thread), step->first, counts);
+    trace_counts_add(&self->kept, counts);
+    if (self->plan.timeline.order && self->plan.timeline.traced_calls) {
+        call_log_follow(&self->calls, &per_thread->calls, tree,
+                        &(struct counted_step){thread, step, per_thread->leaf,
+                                               .enters = counts->of[TRACE_CALLS]});
+    } else if (self->plan.timeline.order) {
+        trace_counts_add(&per_thread->pending, counts);
+        self->timed_instructions += counts->of[TRACE_INSTRUCTIONS];
+        self->is_downsampled =
+            self->timed_sample_count > EXACT_TIMED_SAMPLES && !self->limits.timed_instructions;
+        if (is_timed_sample_due(self, per_thread))
+            add_timed_sample(self, per_thread, thread->time);
+    }
+}
+
+/* Asks for summaries as soon as nothing needs the steps one by one. */
+static void update_summary_options(struct trace_counter *self)
+{
+    const struct load_plan *plan = &self->plan;
+    bool needs_steps = (plan->timeline.order && !self->is_downsampled) ||
+                       (self->counts_edges && (plan->branches.log || plan->branches.ranges));
+    self->consumer.summary_options = (struct summary_options){
+        .is_enabled = !needs_steps,
+        .leaves_only = plan->frames.leaves_only,
+        .has_edges = self->counts_edges,
+        .has_samples = plan->timeline.order,
+        .window = self->window,
+    };
+}
+
+/*
+ * Gives up details that exceed their limits. The merge also drops them from what was counted
+ * earlier.
+ */
+static void enforce_limits(struct trace_counter *self, const struct thread_counter *per_thread)
+{
+    const struct trace_limits *limits = &self->limits;
+    if (limits->timed_instructions && self->timed_instructions > limits->timed_instructions) {
+        self->plan.timeline.order = self->plan.branches.log = false;
+        vec_deinit(&self->aggregator->branches.tables.log);
+        vec_deinit(&self->aggregator->branches.tables.entries);
+    }
+    if (limits->stacks &&
+        self->tree.stacks.nodes.count + per_thread->own_tree.stacks.nodes.count > limits->stacks)
+        self->plan.frames.leaves_only = true;
+    update_summary_options(self);
+}
+
+static bool is_kept(const struct trace_counter *self, const struct traced_thread *thread)
+{
+    const struct thread_counter *per_thread = thread->consumer_data;
+    return per_thread->sample_key != NO_ID && time_window_has(self->window, thread->time);
+}
+
+/* Applies the transfer that led to a step. Returns the flags of call_stack_arrive(). */
+static ALWAYS_INLINE unsigned arrive(struct trace_counter *self, struct traced_thread *thread,
+                                     const struct pt_step *step)
+{
+    struct thread_counter *per_thread = thread->consumer_data;
+    if (unlikely(self->counts_edges) && is_kept(self, thread))
+        edge_counter_add_step(&self->edges, &thread->stack, step, per_thread->sample_key,
+                              thread->time, &per_thread->range);
+    unsigned arrival = call_stack_arrive(&thread->stack, step->first, step->runtime_addr);
+    if (unlikely(arrival & (ARRIVAL_RESTARTS | ARRIVAL_REVEALS)))
+        handle_new_root(self, thread, arrival);
+    return arrival;
+}
+
+static u32 consume_steps(void *context, struct traced_thread *thread, const struct pt_step *first,
+                         const struct pt_step *end)
+{
+    struct trace_counter *self = context;
+    struct thread_counter *per_thread = thread->consumer_data;
+    /* A revealed caller has a call even if a gap comes before any more of its code. */
+    unsigned counted_arrivals =
+        ARRIVAL_ENTERS | (self->plan.timeline.traced_calls ? ARRIVAL_REVEALS : 0);
+    u32 ambiguous = 0;
+    for (const struct pt_step *step = first; step < end; step++) {
+        prefetch_to_read(step, STEP_PREFETCH_DISTANCE);
+        if (end - step > LOOK_AHEAD) {
+            __builtin_prefetch(step[LOOK_AHEAD].first);
+            __builtin_prefetch(step[LOOK_AHEAD].last);
+        }
+        unsigned arrival = arrive(self, thread, step);
+        ambiguous += (arrival & ARRIVAL_AMBIGUOUS) != 0;
+
+        bool is_code = step->kind == STEP_CODE;
+        struct trace_counts counts = trace_counts_of_step(step, arrival & ARRIVAL_ENTERS);
+        trace_counts_add(&self->recorded, &counts);
+        if (is_kept(self, thread) && (is_code || (arrival & counted_arrivals)))
+            count_step(self, thread, step, &counts);
+        else if (!is_kept(self, thread) && per_thread->calls.stack.count)
+            call_log_end_all(&self->calls, &per_thread->calls, per_thread->tree);
+        thread->time += step->nanoseconds;
+        if (is_code)
+            call_stack_leave(&thread->stack, step);
+    }
+    enforce_limits(self, per_thread);
+    return ambiguous;
+}
+
+/* Prefetches what counting a summary's node will need, if its parent has been counted. */
+static void prefetch_node(const struct trace_counter *self, const struct trace_tree *tree,
+                          const struct summary_node *node, u32 first)
+{
+    u32 parent = node->parent - first;
+    if (parent < self->summarized.count)
+        prefix_tree_prefetch(&tree->stacks, self->summarized.items[parent].caller,
+                             node->block->user_data[AS_LEAF] - 1);
+}
+
+/* Hangs a summary's nodes beneath the thread's stack. */
+static void count_nodes(struct trace_counter *self, struct traced_thread *thread,
+                        const struct summary_node *nodes, struct summary_range range, bool enters)
+{
+    struct thread_counter *per_thread = thread->consumer_data;
+    struct trace_tree *tree = per_thread->tree;
+    u32 base = node_of_callers(self, thread);
+    self->summarized.count = 0;
+    for (u32 i = range.first; i < range.end; i++) {
+        if (range.end - i > 2 * LOOK_AHEAD) {
+            __builtin_prefetch(nodes[i + 2 * LOOK_AHEAD].block);
+            prefetch_node(self, tree, &nodes[i + LOOK_AHEAD], range.first);
+        }
+        const struct summary_node *node = &nodes[i];
+        struct trace_counts counts = node->counts;
+        counts.of[TRACE_CALLS] += enters && i == range.first;
+        u32 callers = node->parent == NO_ID
+                          ? base
+                          : self->summarized.items[node->parent - range.first].caller;
+        struct counted_node counted = {count_leaf(self, tree, callers, node->block, &counts), base};
+        if (node->call && !self->plan.frames.leaves_only) {
+            struct stack_frame frame = {.block = node->call};
+            if (node->parent == NO_ID && !thread->stack.frames.count)
+                look_for_root(per_thread, &frame);
+            u32 code_id = code_id_of_caller(&self->code_ids, &frame);
+            counted.caller = code_id == tree->stacks.nodes.items[counted.leaf].value
+                                 ? counted.leaf
+                                 : trace_tree_child(tree, callers, code_id);
+        }
+        vec_push(&self->summarized, counted);
+    }
+}
+
+/* Thins a summary's samples as count_step() thins steps. Its nodes have just been counted. */
+static void count_samples(struct trace_counter *self, struct thread_counter *per_thread,
+                          const struct summary_sample *samples, const struct summary *summary)
+{
+    struct trace_counts before = {0};
+    for (u32 i = summary->samples.first; i < summary->samples.end; i++) {
+        trace_counts_add(&per_thread->pending, &samples[i].so_far);
+        trace_counts_subtract(&per_thread->pending, &before);
+        before = samples[i].so_far;
+        per_thread->leaf = self->summarized.items[samples[i].node - summary->nodes.first].leaf;
+        if (is_timed_sample_due(self, per_thread))
+            add_timed_sample(self, per_thread, samples[i].time);
+    }
+    trace_counts_add(&per_thread->pending, &summary->total);
+    trace_counts_subtract(&per_thread->pending, &before);
+    per_thread->leaf = self->summarized.items[summary->leaf - summary->nodes.first].leaf;
+}
+
+static void count_summary(struct trace_counter *self, struct traced_thread *thread,
+                          const struct summaries *all, const struct summary *summary, bool enters)
+{
+    struct thread_counter *per_thread = thread->consumer_data;
+    count_nodes(self, thread, all->nodes.items, summary->nodes, enters);
+    trace_counts_add(&self->kept, &summary->total);
+    self->kept.of[TRACE_CALLS] += enters;
+    for (u32 i = summary->edges.first; i < summary->edges.end; i++)
+        edge_counter_add_summed(&self->edges, &all->edges.items[i], per_thread->sample_key);
+    if (self->plan.timeline.order) {
+        per_thread->pending.of[TRACE_CALLS] += enters;
+        count_samples(self, per_thread, all->samples.items, summary);
+    }
+}
+
+static u32 consume_summaries(void *context, struct traced_thread *thread,
+                             const struct summaries *all, const struct pt_step *first,
+                             const struct pt_step *end)
+{
+    struct trace_counter *self = context;
+    struct call_stack *stack = &thread->stack;
+    u32 ambiguous = 0;
+    for (const struct pt_step *step = first; step < end; step++) {
+        const struct summary *summary = &all->list.items[step->index];
+        unsigned arrival = arrive(self, thread, step);
+        ambiguous += (arrival & ARRIVAL_AMBIGUOUS) != 0;
+        trace_counts_add(&self->recorded, &summary->total);
+        self->recorded.of[TRACE_CALLS] += arrival & ARRIVAL_ENTERS;
+        if (is_kept(self, thread))
+            count_summary(self, thread, all, summary, arrival & ARRIVAL_ENTERS);
+
+        for (u32 i = summary->frames.first; i < summary->frames.end; i++)
+            vec_push(&stack->frames, all->frames.items[i]);
+        stack->from = summary->from;
+        stack->transfer = summary->transfer;
+        thread->time = summary->time;
+    }
+    enforce_limits(self, thread->consumer_data);
+    return ambiguous;
+}
+
+void trace_counter_init(struct trace_counter *self, struct aggregator *aggregator,
+                        const struct trace_image *image, struct time_window window,
+                        struct trace_event_list events)
+{
+    *self = (struct trace_counter){
+        .consumer = {self, enter_context, consume_steps, consume_summaries,
+                     .end_thread = end_thread},
+        .aggregator = aggregator,
+        .window = window,
+        .plan = aggregator->options->plan,
+        .limits = aggregator->options->trace_limits,
+        .counts_edges = aggregator->options->plan.branches.traced_edges,
+        .edges = {&aggregator->branches.tables, &self->code_ids, &self->plan},
+    };
+    code_ids_init(&self->code_ids, &aggregator->builder.raw_frames, image);
+    call_log_init(&self->calls, self->plan.traced_call_limit);
+    trace_tree_init(&self->tree, events);
+    vec_reserve(&self->tree.stacks.nodes, RESERVED_NODES);
+    vec_reserve(&self->tree.counts, (size_t)RESERVED_NODES * events.count);
+    update_summary_options(self);
+}
+
+void trace_counter_deinit(struct trace_counter *self)
+{
+    code_ids_deinit(&self->code_ids);
+    trace_tree_deinit(&self->tree);
+    call_log_deinit(&self->calls);
+    vec_deinit(&self->summarized);
+}
