@@ -160,7 +160,7 @@ static unsigned after_return(struct call_stack *stack, struct pt_block *to, u64 
     unsigned arrival = 0;
     if (top_is(stack, FRAME_LOCAL_CALL)) { /* the return address was replaced, or dropped */
         pop_down_to(stack, count - 1);
-        if (count == 1 || vec_last(&stack->frames)->return_addr != runtime_addr)
+        if (!call_stack_returns_to(stack, runtime_addr))
             return after_jump(stack, to);
     } else if (top_is(stack, FRAME_SIGNAL)) {
         vec_last(&stack->frames)->kind = FRAME_SIGNAL_DONE;
@@ -171,7 +171,7 @@ static unsigned after_return(struct call_stack *stack, struct pt_block *to, u64 
             pop_down_to(stack, count - 2);
         return 0;
     }
-    if (stack->frames.count && vec_last(&stack->frames)->return_addr == runtime_addr) {
+    if (call_stack_returns_to(stack, runtime_addr)) {
         pop_down_to(stack, stack->frames.count - 1);
         return 0;
     }
@@ -238,7 +238,7 @@ static unsigned after_untraced_code(struct call_stack *stack, struct pt_block *t
     }
 
     unsigned arrival = 0;
-    if (stack->frames.count && vec_last(&stack->frames)->return_addr == runtime_addr) {
+    if (call_stack_returns_to(stack, runtime_addr)) {
         pop_down_to(stack, stack->frames.count - 1);
     } else if (may_start_function(to)) {
         push(stack, FRAME_SIGNAL);
@@ -314,7 +314,7 @@ bool call_stack_needs_outer_frames(const struct call_stack *stack, const struct 
     case TRANSFER_JUMP:
         return may_unwind(stack->from.block, to);
     case TRANSFER_RETURN:
-        if (count && vec_last(&stack->frames)->return_addr == runtime_addr)
+        if (call_stack_returns_to(stack, runtime_addr))
             return false;
         return !top_is(stack, FRAME_LOCAL_CALL) ||
                (stack->frames.items[count - 2].return_addr != runtime_addr &&

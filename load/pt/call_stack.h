@@ -72,29 +72,58 @@ void call_stack_deinit(struct call_stack *stack);
 #define ARRIVAL_REVEALS 4   /* `from` is the caller of all the earlier code */
 #define ARRIVAL_AMBIGUOUS 8 /* several frames fitted an unwind, and the innermost was chosen */
 
+static inline bool call_stack_returns_to(const struct call_stack *stack, u64 runtime_addr)
+{
+    return stack->frames.count && vec_last(&stack->frames)->return_addr == runtime_addr;
+}
+
+/* Applies the pending transfer if it is one of the usual kinds, and otherwise returns false. */
+static ALWAYS_INLINE bool call_stack_arrive_quickly(struct call_stack *stack,
+                                                    const struct pt_block *to, u64 runtime_addr,
+                                                    unsigned *arrival)
+{
+    *arrival = 0;
+    if (stack->transfer == TRANSFER_CALL && to->info.starts_function) {
+        vec_reserve(&stack->frames, 1);
+        stack->frames.items[stack->frames.count++] =
+            (struct stack_frame){stack->from.return_addr, .block = stack->from.block};
+        *arrival = ARRIVAL_ENTERS;
+        return true;
+    }
+    if (stack->transfer == TRANSFER_RETURN && call_stack_returns_to(stack, runtime_addr)) {
+        stack->frames.count--;
+        stack->unchanged_count = MIN(stack->unchanged_count, stack->frames.count);
+        return true;
+    }
+    if (stack->transfer == TRANSFER_JUMP) { /* within a function, or a tail call */
+        *arrival = to->info.starts_function ? ARRIVAL_ENTERS : 0;
+        return to->info.function &&
+               (to->info.function != stack->from.block->info.function) == to->info.starts_function;
+    }
+    return stack->transfer == TRANSFER_NONE;
+}
+
 unsigned call_stack_arrive_slowly(struct call_stack *stack, struct pt_block *to, u64 runtime_addr);
 
 /* Applies the pending transfer, whose target is `to`. That is NULL if nothing is mapped there. */
 static ALWAYS_INLINE unsigned call_stack_arrive(struct call_stack *stack, struct pt_block *to,
                                                 u64 runtime_addr)
 {
-    if (stack->transfer == TRANSFER_CALL && to && to->info.starts_function) {
-        vec_reserve(&stack->frames, 1);
-        stack->frames.items[stack->frames.count++] =
-            (struct stack_frame){stack->from.return_addr, .block = stack->from.block};
-        return ARRIVAL_ENTERS;
-    }
-    if (stack->transfer == TRANSFER_RETURN && stack->frames.count &&
-        vec_last(&stack->frames)->return_addr == runtime_addr) {
-        stack->frames.count--;
-        stack->unchanged_count = MIN(stack->unchanged_count, stack->frames.count);
-        return 0;
-    }
-    return call_stack_arrive_slowly(stack, to, runtime_addr);
+    unsigned arrival;
+    return to && call_stack_arrive_quickly(stack, to, runtime_addr, &arrival)
+               ? arrival
+               : call_stack_arrive_slowly(stack, to, runtime_addr);
 }
 
-/* How control left a step of code. */
-static inline enum transfer transfer_after(const struct pt_step *step)
+/* Notes a transfer from the end of a block. */
+static inline void call_stack_leave_block(struct call_stack *stack, enum transfer transfer,
+                                          struct pt_block *block, u64 end_addr)
+{
+    stack->transfer = transfer;
+    stack->from = (struct stack_frame){end_addr, .block = block};
+}
+
+static inline void call_stack_leave(struct call_stack *stack, const struct pt_step *step)
 {
     static const u8 transfers[KIND_MIXED] = {
         [KIND_CONDITIONAL] = TRANSFER_JUMP,   [KIND_JUMP] = TRANSFER_JUMP,
@@ -103,30 +132,9 @@ static inline enum transfer transfer_after(const struct pt_step *step)
         [KIND_SYSTEM_CALL] = TRANSFER_TRAP,   [KIND_SYSTEM_RETURN] = TRANSFER_TRAP_RETURN,
         [KIND_INTERRUPT] = TRANSFER_TRAP,     [KIND_INTERRUPT_RETURN] = TRANSFER_TRAP_RETURN,
     };
-    return !step->branched                      ? TRANSFER_NONE
-           : step->last->ending == ENDS_IN_JUMP ? TRANSFER_JUMP
-                                                : transfers[step->last->kind];
-}
-
-/* The source of that transfer. */
-static inline struct stack_frame frame_after(const struct pt_step *step)
-{
-    return (struct stack_frame){step->runtime_addr + (u64)(i64)step->span, .block = step->last};
-}
-
-static inline void call_stack_leave(struct call_stack *stack, const struct pt_step *step)
-{
-    stack->transfer = transfer_after(step);
-    stack->from = frame_after(step);
-}
-
-/* A quick test for most of the transfers that neither change a stack nor enter a function. */
-static inline bool call_stack_is_unaffected(enum transfer transfer, const struct pt_block *from,
-                                            const struct pt_block *to)
-{
-    return transfer == TRANSFER_NONE ||
-           (transfer == TRANSFER_JUMP && !to->info.starts_function && to->info.function &&
-            to->info.function == from->info.function);
+    struct pt_block *last = step->last;
+    enum transfer taken = last->ending == ENDS_IN_JUMP ? TRANSFER_JUMP : transfers[last->kind];
+    call_stack_leave_block(stack, step->branched ? taken : TRANSFER_NONE, last, pt_step_end(step));
 }
 
 /*

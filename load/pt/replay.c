@@ -1,5 +1,6 @@
 #include "load/pt/replay.h"
 
+#include "load/pt/summary/summarizer.h"
 #include "parser/pt/flow.h"
 
 #include <pthread.h>
@@ -42,6 +43,7 @@ struct chunk_job {
 struct decoder {
     struct pt_block_cache cache;
     struct summarizer summarizer;
+    struct pt_repeats *repeats;
     pthread_t last_thread;
     bool is_busy;
 };
@@ -108,6 +110,8 @@ void replay_destroy(struct replay *self)
     for (size_t i = 0; i < self->decoder_count; i++) {
         pt_block_cache_deinit(&self->decoders[i].cache);
         summarizer_deinit(&self->decoders[i].summarizer);
+        pt_repeats_deinit(self->decoders[i].repeats);
+        free(self->decoders[i].repeats);
     }
     pt_block_store_deinit(&self->store);
     pthread_mutex_destroy(&self->lock);
@@ -134,6 +138,7 @@ static struct decoder *take_decoder(struct replay *self)
     if (!found) {
         found = &self->decoders[self->decoder_count++];
         pt_block_cache_init(&found->cache, &self->store);
+        found->repeats = NEW(struct pt_repeats);
     }
     found->last_thread = pthread_self();
     found->is_busy = true;
@@ -156,6 +161,9 @@ static bool is_all_decoded(const struct chunk_job *job)
 static void summarize_chunks(struct chunk_job *job, struct decoder *decoder)
 {
     struct summarizer *summarizer = &decoder->summarizer;
+    /* A repeat's steps have no times of their own. */
+    job->steps.repeats = job->replay->trace->settings.times_each_step ? NULL : decoder->repeats;
+    pt_repeats_clear(decoder->repeats);
     summarizer_begin(summarizer, &job->summaries, &job->summary_options, job->replay->trace);
     while (!is_all_decoded(job) && !summarizer_is_full(summarizer)) {
         if (pt_flow_is_done(&job->flow))

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "load/options.h"
-#include "load/pt/summary.h"
+#include "load/pt/summary/summaries.h"
 #include "parser/perfdata/trace.h"
 
 struct replay_sink {

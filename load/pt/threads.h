@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "load/pt/summary.h"
+#include "load/pt/summary/summaries.h"
 #include "load/pt/timeslices.h"
 
 struct traced_thread {

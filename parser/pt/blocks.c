@@ -196,8 +196,7 @@ static struct pt_block *find_or_decode(struct pt_block_store *store, struct bloc
 static struct recent_block recent_key(const struct pt_exec_context *exec_context,
                                       enum x86_width width, u64 addr)
 {
-    return (struct recent_block){
-        addr, addr >> 63 ? exec_context->kernel_space : exec_context->user_space, width, NULL};
+    return (struct recent_block){addr, pt_space_at(exec_context, addr), width, NULL};
 }
 
 static struct recent_block *recent_slot(const struct pt_block_cache *cache, u64 addr)

@@ -23,6 +23,12 @@ struct pt_exec_context {
     bool has_switch_code; /* context switches show in the code, as `switches_threads` */
 };
 
+/* The address space that an address is in. */
+static inline u32 pt_space_at(const struct pt_exec_context *exec_context, u64 runtime_addr)
+{
+    return runtime_addr >> 63 ? exec_context->kernel_space : exec_context->user_space;
+}
+
 /* Which context update_context() is to find. */
 enum pt_context_lookup {
     LOOKUP_BY_TIME,      /* the thread that was running at the given time */

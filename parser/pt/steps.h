@@ -8,6 +8,7 @@
 
 enum pt_step_kind {
     STEP_CODE,
+    STEP_REPEAT,      /* code too: it stands for the steps of repeats->list[index] */
     STEP_CONTEXT,     /* the following steps ran in context_changes[index] */
     STEP_INTERRUPT,   /* it came before the instruction at `runtime_addr` */
     STEP_PAUSE,       /* tracing was disabled */
@@ -54,6 +55,7 @@ struct pt_gap {
 
 /* A zeroed list is empty. The steps point to blocks, which the block store owns. */
 struct pt_steps {
+    struct pt_repeats *repeats; /* borrowed; if it is NULL, no step is a STEP_REPEAT */
     VEC(struct pt_step) list;
     VEC(u64) marks; /* the indexes in `list` of the steps that are not code */
     VEC(struct pt_context_change) context_changes;
@@ -61,6 +63,17 @@ struct pt_steps {
     u64 segments;          /* how many PSBs were passed */
     u64 uncertain_regions; /* that may have run newer code than they were decoded with */
 };
+
+/* The address after a step of code. It is not valid for a STEP_REPEAT. */
+static inline u64 pt_step_end(const struct pt_step *step)
+{
+    return step->runtime_addr + (u64)(i64)step->span;
+}
+
+static inline bool pt_step_is_mark(const struct pt_step *step)
+{
+    return step->kind > STEP_REPEAT;
+}
 
 /* Returns the index of the first mark after a step of code, or the length of the list. */
 static inline size_t pt_steps_end_of_code(const struct pt_steps *steps, size_t step)

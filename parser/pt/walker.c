@@ -43,14 +43,6 @@ struct pt_block *pt_walker_block_at(struct pt_walker *self, u64 runtime_addr)
     return pt_block_cache_find(self->cache, &query, runtime_addr);
 }
 
-void pt_walker_jump(struct pt_walker *self, u64 runtime_addr, enum x86_width width)
-{
-    self->runtime_addr = runtime_addr;
-    self->width = width;
-    self->block = NULL;
-    self->open_group = NO_GROUP;
-}
-
 void pt_walker_forget_blocks(struct pt_walker *self)
 {
     pt_walker_jump(self, self->runtime_addr, self->width);

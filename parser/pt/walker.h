@@ -67,7 +67,13 @@ void pt_walker_init(struct pt_walker *walker, struct pt_steps *steps,
 void pt_walker_begin(struct pt_walker *walker, struct pt_block_cache *cache);
 
 /* Moves to an address without running any code. */
-void pt_walker_jump(struct pt_walker *walker, u64 runtime_addr, enum x86_width width);
+static inline void pt_walker_jump(struct pt_walker *walker, u64 runtime_addr, enum x86_width width)
+{
+    walker->runtime_addr = runtime_addr;
+    walker->width = width;
+    walker->block = NULL;
+    walker->open_group = NO_GROUP;
+}
 
 /* Moves to the address at which tracing starts or resumes, and drops any unused TNT bits. */
 void pt_walker_enable(struct pt_walker *walker, u64 runtime_addr, enum x86_width width);

@@ -277,7 +277,8 @@ static u32 consume_steps(void *context, struct traced_thread *thread, const stru
         ambiguous += (arrival & ARRIVAL_AMBIGUOUS) != 0;
 
         bool is_code = step->kind == STEP_CODE;
-        struct trace_counts counts = trace_counts_of_step(step, arrival & ARRIVAL_ENTERS);
+        struct trace_counts counts = {0};
+        trace_counts_add_step(&counts, step, arrival & ARRIVAL_ENTERS);
         trace_counts_add(&self->recorded, &counts);
         if (is_kept(self, thread) && (is_code || (arrival & counted_arrivals)))
             count_step(self, thread, step, &counts);

@@ -23,15 +23,14 @@ struct trace_event_list {
 };
 
 /* `enters` says whether the step is the first of a call. */
-static inline struct trace_counts trace_counts_of_step(const struct pt_step *step, bool enters)
+static inline void trace_counts_add_step(struct trace_counts *sum, const struct pt_step *step,
+                                         bool enters)
 {
-    return (struct trace_counts){{
-        [TRACE_INSTRUCTIONS] = step->instructions,
-        [TRACE_BRANCHES] = step->branches,
-        [TRACE_TIME] = step->nanoseconds,
-        [TRACE_CYCLES] = step->cycles,
-        [TRACE_CALLS] = enters,
-    }};
+    sum->of[TRACE_INSTRUCTIONS] += step->instructions;
+    sum->of[TRACE_BRANCHES] += step->branches;
+    sum->of[TRACE_TIME] += step->nanoseconds;
+    sum->of[TRACE_CYCLES] += step->cycles;
+    sum->of[TRACE_CALLS] += enters;
 }
 
 static inline void trace_counts_add(struct trace_counts *sum, const struct trace_counts *more)

@@ -3,7 +3,7 @@
 
 #include "load/pt/count/code_ids.h"
 #include "load/pt/count/ranges.h"
-#include "load/pt/summary.h"
+#include "load/pt/summary/summaries.h"
 #include "profile/load_plan.h"
 
 /* All of it is borrowed. */

@@ -19,7 +19,7 @@ void open_range_extend(struct open_range *range, struct branch_tables *tables,
                        const struct pt_step *step)
 {
     const struct pt_block *last = step->last;
-    range->next_addr = step->runtime_addr + (u64)(i64)step->span;
+    range->next_addr = pt_step_end(step);
     range->edge.range_size =
         (u32)(range->next_addr - last->code->lengths[last->count - 1] - range->start_addr) + 1;
     if (step->branched && last->kind != KIND_SYSTEM_CALL && last->kind != KIND_INTERRUPT)

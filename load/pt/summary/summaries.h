@@ -1,6 +1,6 @@
 /*
- * Sums up a trace's steps on the thread that decoded them, so that the one thread that keeps the
- * call stacks has little left to do.
+ * Summaries sum up a trace's steps on the thread that decoded them, so that the one thread that
+ * keeps the call stacks has little left to do.
  *
  * A decoder does not know the stack on which its piece of the trace begins. But until the code
  * returns from the function that it began in, nothing depends on those outer frames. Such a run of
@@ -19,7 +19,6 @@
 #include "load/filter.h"
 #include "load/pt/call_stack.h"
 #include "load/pt/count/counts.h"
-#include "parser/perfdata/trace.h"
 
 /* What the consumer needs summaries to have. */
 struct summary_options {
@@ -81,32 +80,12 @@ struct summaries {
     VEC(struct stack_frame) frames;
 };
 
-void summaries_deinit(struct summaries *summaries);
-
-/* A zeroed summarizer is ready for summarizer_begin(). Only one thread may use it at a time. */
-struct summarizer {
-    struct summary_options options;
-    const struct perf_trace *trace;
-    struct summaries *out;
-    struct summary_index *index;
-
-    bool is_open; /* the last summary can take more steps */
-    bool is_in_window;
-    struct call_stack stack; /* the frames that the open summary has pushed */
-    u64 time;
-    i64 until_sample; /* instructions */
-};
-
-void summarizer_deinit(struct summarizer *summarizer);
-
-/* Empties `out`, which is borrowed, as the trace is. The trace's forks must be in order of time. */
-void summarizer_begin(struct summarizer *summarizer, struct summaries *out,
-                      const struct summary_options *options, const struct perf_trace *trace);
-
-/* Adds steps that follow, in the same buffer, those that were added before. */
-void summarizer_add(struct summarizer *summarizer, const struct pt_steps *steps);
-
-/* Returns whether the summaries are so large that they should be consumed before more are added. */
-bool summarizer_is_full(const struct summarizer *summarizer);
-
-void summarizer_end(struct summarizer *summarizer);
+static inline void summaries_deinit(struct summaries *summaries)
+{
+    pt_steps_deinit(&summaries->steps);
+    vec_deinit(&summaries->list);
+    vec_deinit(&summaries->nodes);
+    vec_deinit(&summaries->edges);
+    vec_deinit(&summaries->samples);
+    vec_deinit(&summaries->frames);
+}

@@ -1,0 +1,43 @@
+/*
+ * Adds steps of code to the summary that is being built. This is the hot loop of counting a trace.
+ *
+ * A repeat is taken apart only the first time that it runs with certain callers. After that it is
+ * only counted, and its steps are multiplied by that count when the summary ends.
+ */
+#pragma once
+
+#include "load/pt/summary/summaries.h"
+#include "parser/pt/repeats.h"
+
+/* A zeroed one is ready for open_summary_reset(). */
+struct open_summary {
+    struct summary_options options;
+    struct summaries *out;
+    const struct pt_repeats *repeats;
+    struct summary_index *index;
+    u64 time;         /* of the next step */
+    i64 until_sample; /* instructions */
+
+    enum { SUMMARY_CLOSED, SUMMARY_OPEN, SUMMARY_FULL } state;
+    bool is_in_window;
+    struct summary summary;
+    struct call_stack stack; /* only the frames that it has pushed */
+
+    VEC(struct repeat_use) uses;
+    u32 earlier_uses; /* how many the summaries before it had */
+    VEC(struct repeated_step) repeated_steps;
+    VEC(struct stack_frame) repeated_frames;
+};
+
+void open_summary_deinit(struct open_summary *open);
+
+/* Prepares for adding summaries to `out`, which must be empty. */
+void open_summary_reset(struct open_summary *open, struct summaries *out,
+                        const struct summary_options *options);
+
+/* Begins and ends summaries as the steps require. */
+void open_summary_add(struct open_summary *open, const struct pt_step *first,
+                      const struct pt_step *end);
+
+/* Ends the summary, if one is open. */
+void open_summary_end(struct open_summary *open);
