@@ -68,7 +68,12 @@ static void add_totals(const struct charges *self, const struct prefix_tree *tre
             else if (!on_path[charges[i].item]++)
                 weight_add(&costs[charges[i].item].of[COST_TOTAL], subtrees[child]);
         }
-        next_child[node] = next_sibling[child];
+        /* The walk comes to the sibling later, and in a large tree would wait for it. */
+        u32 sibling = next_child[node] = next_sibling[child];
+        __builtin_prefetch(&nodes[sibling]);
+        __builtin_prefetch(&subtrees[sibling]);
+        __builtin_prefetch(&next_child[sibling]);
+        __builtin_prefetch(&next_sibling[sibling]);
         node = child ? child : nodes[node].parent;
     }
     free(on_path);

@@ -1,5 +1,8 @@
 #include "profile/analysis/stats/rows.h"
 
+#define LOOK_AHEAD ((size_t)8) /* rows */
+#define NODES_PER_LINE 8       /* of the cache; a stack's own callers often lie just before it */
+
 /* A counting sort, in which each stack's rows come after those of its descendants. */
 static u32 *sort_by_stack(const struct profile *profile)
 {
@@ -136,6 +139,18 @@ static void move_to(struct walk *self, u32 stack)
     }
 }
 
+/* Asks for a later row, and for the stack of a nearer one, whose row has arrived by now. */
+static ALWAYS_INLINE void prefetch_after(const struct stats_rows *rows, size_t place)
+{
+    const struct profile *profile = rows->profile;
+    if (place + 2 * LOOK_AHEAD < profile->rows.count) {
+        __builtin_prefetch(&profile->rows.items[rows->order[place + 2 * LOOK_AHEAD]]);
+        u32 stack = profile->rows.items[rows->order[place + LOOK_AHEAD]].key.stack;
+        __builtin_prefetch(&profile->stacks.nodes.items[stack]);
+        __builtin_prefetch(&profile->stacks.nodes.items[stack - MIN(stack, NODES_PER_LINE)]);
+    }
+}
+
 /* Afterwards `met` lists the frame groups that have a cost. NULL stands for all events. */
 static void walk_group(struct walk *self, const struct rooted_group *group, const bool *events)
 {
@@ -147,6 +162,7 @@ static void walk_group(struct walk *self, const struct rooted_group *group, cons
         enter(self, TREE_ROOT, group->key.root);
     for (u32 i = group->first; i < group->end; i++) {
         const struct row *row = &self->rows->profile->rows.items[self->rows->order[i]];
+        prefetch_after(self->rows, i);
         if (events && !events[row->key.event])
             continue;
         move_to(self, row->key.stack);

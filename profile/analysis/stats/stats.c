@@ -1,5 +1,6 @@
 #include "profile/analysis/stats/stats.h"
 
+#include "base/containers/radix_sort.h"
 #include "profile/analysis/compare/name_matching.h"
 #include "profile/analysis/edges.h"
 
@@ -193,11 +194,6 @@ static bool has_something(const struct stats *stats, u32 row)
     return has;
 }
 
-struct ranked_row {
-    u64 sizes[2 * COST_KINDS]; /* the greater comes first */
-    u32 row;
-};
-
 static u64 size_of_change(const struct stats *stats, u32 row, enum cost_kind kind)
 {
     u64 before = selection_baseline_value(stats->selection, stats->baseline_costs[row].of[kind]);
@@ -205,40 +201,70 @@ static u64 size_of_change(const struct stats *stats, u32 row, enum cost_kind kin
     return MAX(before, after) - MIN(before, after);
 }
 
-static struct ranked_row ranked(const struct stats *stats, u32 row, enum cost_kind first)
+static u64 size_of_cost(const struct stats *stats, u32 row, enum cost_kind kind)
 {
-    struct ranked_row result = {.row = row};
-    for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
-        size_t place = kind != first;
-        if (stats->baseline_costs)
-            result.sizes[place] = size_of_change(stats, row, kind);
-        result.sizes[COST_KINDS + place] =
-            selection_value(stats->selection, stats->costs[row].of[kind]);
-    }
-    return result;
+    return selection_value(stats->selection, stats->costs[row].of[kind]);
 }
 
-static int compare_ranked(const void *a, const void *b, void *stats)
+static int compare_frame_groups(const void *a, const void *b, void *context)
 {
-    const struct ranked_row *x = a, *y = b;
-    for (size_t i = 0; i < ARRAY_SIZE(x->sizes); i++) {
-        if (x->sizes[i] != y->sizes[i])
-            return COMPARE(y->sizes[i], x->sizes[i]);
-    }
-    return stats_compare_keys(stats, x->row, y->row);
+    const struct stats *stats = context;
+    const struct frame_group *groups = stats->groups.frames.items;
+    return frame_key_compare(stats->selection->profile, &groups[*(const u32 *)a].key,
+                             &groups[*(const u32 *)b].key);
 }
 
+static int compare_context_groups(const void *a, const void *b, void *context)
+{
+    const struct stats *stats = context;
+    const struct context *groups = stats->groups.contexts.list.items;
+    return profile_compare_contexts(stats->selection->profile, &groups[*(const u32 *)a],
+                                    &groups[*(const u32 *)b]);
+}
+
+typedef VEC(struct keyed_id) keyed_rows;
+
+/* The order of stats_compare_keys(). There may be far fewer groups to compare than rows. */
+static void sort_by_keys(keyed_rows *rows, const struct stats *stats)
+{
+    u32 *frames = rank_ids(stats->groups.frames.count, compare_frame_groups, stats);
+    u32 *contexts = rank_ids(stats->groups.contexts.list.count, compare_context_groups, stats);
+    vec_foreach (row, rows) {
+        struct stats_row groups = stats->rows.list.items[row->id];
+        row->key = (u64)frames[groups.frame_group] << 32 | contexts[groups.context_group];
+    }
+    radix_sort(rows->items, rows->count);
+    free(frames);
+    free(contexts);
+}
+
+/* The greatest come first, by the `first` kind of cost and then by the other. */
+static void sort_by_size(keyed_rows *rows, const struct stats *stats, enum cost_kind first,
+                         u64 (*size_of)(const struct stats *, u32 row, enum cost_kind))
+{
+    const enum cost_kind kinds[] = {first == COST_SELF ? COST_TOTAL : COST_SELF, first};
+    for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+        vec_foreach (row, rows)
+            row->key = UINT64_MAX - size_of(stats, row->id, kinds[i]);
+        radix_sort(rows->items, rows->count);
+    }
+}
+
+/* Each sort keeps the order of its ties, so the last one matters the most. */
 row_list stats_rank(const struct stats *stats, enum cost_kind kind)
 {
-    VEC(struct ranked_row) rows = {0};
+    keyed_rows rows = {0};
     for (u32 row = 0; row < stats->rows.list.count; row++) {
         if (stats_frame(stats, row)->key.is_listed && has_something(stats, row))
-            vec_push(&rows, ranked(stats, row, kind));
+            vec_push(&rows, {.id = row});
     }
-    vec_sort(&rows, compare_ranked, stats);
+    sort_by_keys(&rows, stats);
+    sort_by_size(&rows, stats, kind, size_of_cost);
+    if (stats->baseline_costs)
+        sort_by_size(&rows, stats, kind, size_of_change);
     row_list list = {0};
     vec_foreach (row, &rows)
-        vec_push(&list, row->row);
+        vec_push(&list, row->id);
     vec_deinit(&rows);
     return list;
 }
