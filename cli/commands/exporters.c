@@ -114,7 +114,7 @@ struct error *write_chains(const struct export_args *args)
                                         stats_keys_have(&options->exporter.keys, KEY_FUNCTION),
                                     .only_unmatched = options->exporter.keys.only_unmatched,
                                     .part = options->exporter.part};
-    export_chains(args->out, args->selection, &chains, &options->exporter.layout);
+    export_chains(args->out, args->selection, &chains, &options->exporter.layout, args->pool);
     return NULL;
 }
 

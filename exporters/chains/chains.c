@@ -172,7 +172,7 @@ static size_t list_frequent(struct grid *grid, const struct chains_view *view, s
                                       {"cycles_percent", view_cost_name(view)}};
     add_number_columns(grid, columns, ARRAY_SIZE(columns));
     grid_add_text_column(grid, "chain");
-    size_t shown = rows_to_show(report->frequent.count, top), room = room_for_chains(grid, view);
+    size_t shown = rows_to_show(report->distinct, top), room = room_for_chains(grid, view);
     const char **names = view_whole_names(view, &grid->arena);
     if (grid_is_for_people(grid))
         view_shorten_names(view, names, 0, shown, MIN(room - ROOM_FOR_MARKS, WIDEST_NAME_IN_CHAIN),
@@ -184,7 +184,7 @@ static size_t list_frequent(struct grid *grid, const struct chains_view *view, s
         add_share(grid, chain->cycles, report->total.cycles);
         add_chain(grid, names, chain, room);
     }
-    return report->frequent.count - shown;
+    return report->distinct - shown;
 }
 
 static const struct part {
@@ -255,9 +255,15 @@ static void write_json(struct out *out, const struct chains_view *view, size_t t
 }
 
 void export_chains(struct out *out, const struct selection *selection,
-                   const struct chains_options *options, const struct grid_layout *layout)
+                   const struct chains_options *options, const struct grid_layout *layout,
+                   struct pool *pool)
 {
-    struct chain_report *report = chain_report_create(selection, options->by_function);
+    struct chain_limits limits = {.paired = PAIRED_GROUP_LIMIT,
+                                  .frequent = layout->top ? layout->top : SIZE_MAX};
+    if (layout->format == FORMAT_SVG)
+        limits.frequent = FREQUENT_SHOWN;
+    struct chain_report *report =
+        chain_report_create(selection, options->by_function, limits, pool);
     struct chains_view view = {selection, options, report, layout->width};
     if (format_is_for_people(layout->format)) {
         write_tables(out, &view, layout);

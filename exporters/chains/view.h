@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exporters/chains/options.h"
-#include "profile/analysis/chains.h"
+#include "profile/analysis/chains/chains.h"
 
 struct chains_view {
     const struct selection *selection;

@@ -11,9 +11,10 @@
  */
 #include "exporters/report/branches.h"
 
+#include "base/containers/radix_sort.h"
 #include "exporters/report/limit.h"
 #include "profile/analysis/edges.h"
-#include "profile/analysis/pruned_tree.h"
+#include "profile/analysis/pruned/tree.h"
 
 struct merged_edge {
     struct merged_edge_key {
@@ -201,26 +202,38 @@ static void pack_edges(const struct branch_packer *self)
     json_end_object(&pack->json);
 }
 
-static int compare_rows(const void *a, const void *b, void *unused)
+typedef VEC(struct edge_row) edge_rows;
+
+/* Returns the rows in order of merged edge, context and event. */
+static edge_rows merge_edge_rows(const struct branch_packer *self)
 {
-    (void)unused;
-    const struct edge_row_key *x = a, *y = b;
-    int order = COMPARE(x->edge, y->edge);
-    order = order ? order : COMPARE(x->context, y->context);
-    return order ? order : COMPARE(x->event, y->event);
+    const struct edge *edges = self->tables->edges.items;
+    size_t count = self->tables->edges.count;
+    struct keyed_id *order = mem_alloc(count, sizeof *order);
+    for (u32 id = 0; id < count; id++)
+        order[id] = (struct keyed_id){.key = edges[id].key.event, .id = id};
+    radix_sort(order, count);
+    for (struct keyed_id *at = order; at < order + count; at++)
+        at->key = (u64)self->merged_edge_of[at->id] << 32 |
+                  self->context_ranks[edges[at->id].key.context];
+    radix_sort(order, count);
+
+    edge_rows rows = {0};
+    vec_reserve(&rows, count);
+    for (const struct keyed_id *at = order; at < order + count; at++) {
+        struct edge_row_key key = {
+            .edge = at->key >> 32, .event = edges[at->id].key.event, .context = (u32)at->key};
+        if (!rows.count || memcmp(&vec_last(&rows)->key, &key, sizeof key) != 0)
+            vec_push(&rows, {.key = key});
+        branch_counts_add(&vec_last(&rows)->counts, edges[at->id].counts);
+    }
+    free(order);
+    return rows;
 }
 
 static void pack_edge_rows(const struct branch_packer *self)
 {
-    TABLE(struct edge_row) rows = {0};
-    for (size_t i = 0; i < self->tables->edges.count; i++) {
-        const struct edge *edge = &self->tables->edges.items[i];
-        struct edge_row_key key = {self->merged_edge_of[i], edge->key.event,
-                                   self->context_ranks[edge->key.context]};
-        branch_counts_add(&table_entry(&rows, &key)->counts, edge->counts);
-    }
-    vec_sort(&rows, compare_rows, NULL);
-
+    edge_rows rows = merge_edge_rows(self);
     struct pack *pack = self->packer->pack;
     json_begin_object(&pack->json, "rows");
     pack_column(pack, "wayStep", row, &rows,
@@ -232,7 +245,7 @@ static void pack_edge_rows(const struct branch_packer *self)
     pack_column(pack, "mispredicted", row, &rows, row->counts.mispredicted);
     pack_column(pack, "cycles", row, &rows, row->counts.cycles);
     json_end_object(&pack->json);
-    table_deinit(&rows);
+    vec_deinit(&rows);
 }
 
 static int compare_stacks(const void *a, const void *b, void *context)
@@ -300,11 +313,11 @@ static void pack_log(const struct branch_packer *self, const struct timeline *cl
     json_end_object(&pack->json);
 }
 
-bool pack_branches(const struct packer *packer, const struct timeline *clock)
+void pack_branches(const struct packer *packer, const struct timeline *clock)
 {
     const struct branch_tables *tables = &packer->profile->branches;
     if (!tables->edges.count && !tables->entries.count)
-        return false;
+        return;
     struct branch_packer self = {.packer = packer,
                                  .tables = tables,
                                  .context_ranks = pruned_tree_context_ranks(packer->profile)};
@@ -328,5 +341,4 @@ bool pack_branches(const struct packer *packer, const struct timeline *clock)
     free(self.merged_edge_of);
     vec_deinit(&self.kept);
     vec_deinit(&self.entries);
-    return stride > 1;
 }

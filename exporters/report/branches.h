@@ -3,5 +3,5 @@
 
 #include "exporters/report/packer.h"
 
-/* Times are in the ticks of `clock`. Returns true if only a sample of the log was kept. */
-bool pack_branches(const struct packer *packer, const struct timeline *clock);
+/* Times are in the ticks of `clock`. A log with more entries than the limit is sampled. */
+void pack_branches(const struct packer *packer, const struct timeline *clock);

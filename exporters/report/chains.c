@@ -1,7 +1,5 @@
 #include "exporters/report/chains.h"
 
-#include "profile/analysis/chains.h"
-
 static void write_counts(struct json *json, struct branch_counts counts)
 {
     json_number(json, "entries", counts.entries);
@@ -29,7 +27,7 @@ static void write_groups(struct json *json, const struct profile *profile,
 
 static void write_pairs(struct json *json, const struct chain_report *report)
 {
-    size_t count = MIN(report->paired, PAIRED_GROUPS);
+    size_t count = report->paired;
     json_begin_array(json, "pairs");
     for (size_t first = 0; first < count; first++) {
         json_begin_array(json, NULL);
@@ -48,7 +46,7 @@ static void write_frequent(struct json *json, const struct profile *profile,
                            const struct chain_report *report)
 {
     json_begin_array(json, "frequent");
-    for (size_t i = 0; i < MIN(report->frequent.count, CHAINS_KEPT); i++) {
+    for (size_t i = 0; i < report->frequent.count; i++) {
         const struct frequent_chain *chain = &report->frequent.items[i];
         json_begin_object(json, NULL);
         json_number(json, "count", chain->count);
@@ -71,9 +69,11 @@ static void write_curve(struct json *json, const struct chain_report *report)
     json_end_array(json);
 }
 
-void report_write_chains(struct out *out, const struct selection *selection, bool by_function)
+void report_write_chains(struct out *out, const struct chain_finder *finder,
+                         const struct selection *selection, bool by_function)
 {
-    struct chain_report *report = chain_report_create(selection, by_function);
+    struct chain_limits limits = {.paired = PAIRED_GROUPS, .frequent = CHAINS_KEPT};
+    struct chain_report *report = chain_finder_report(finder, selection, by_function, limits);
     struct json json;
     json_init(&json, out);
     json_begin_object(&json, NULL);

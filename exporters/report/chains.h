@@ -2,11 +2,12 @@
 #pragma once
 
 #include "exporters/common/json.h"
-#include "profile/selection.h"
+#include "profile/analysis/chains/chains.h"
 
 /* How many of the most frequent chains the page lists, and how many groups it pairs. */
 #define CHAINS_KEPT 40
 #define PAIRED_GROUPS 12
 
-/* Writes JSON of the type `Chains` in page/types.js. */
-void report_write_chains(struct out *out, const struct selection *selection, bool by_function);
+/* Writes JSON of the type `Chains` in page/types.js. The finder must be prepared for it. */
+void report_write_chains(struct out *out, const struct chain_finder *finder,
+                         const struct selection *selection, bool by_function);

@@ -4,6 +4,7 @@
 #include "exporters/report/limit.h"
 #include "exporters/report/stacks.h"
 #include "profile/analysis/address_ranges.h"
+#include "profile/analysis/pruned/prune.h"
 
 /* The hits of all of a profile's events together. */
 struct code {
@@ -84,9 +85,9 @@ static bool pack_with_stacks(const struct packer *self, const struct code *code,
     struct pruned_tree tree;
     if (clock->samples.count && !profile->inputs.items->trace.lacks_times)
         timeline_init_beside(&timeline, profile, clock);
-    pruned_tree_init(&tree, profile, code->ranges.of_location, self->listed_of, &timeline,
-                     SIZE_MAX);
-    pack_stacks(self, &tree, &timeline);
+    pruned_tree_init(&tree, profile, self->listed_of, self->pack->pool);
+    pruned_tree_finish(&tree, &timeline, SIZE_MAX, self->pack->pool);
+    pack_stacks(self, &tree, code->ranges.of_location, &timeline);
     pruned_tree_deinit(&tree);
     timeline_deinit(&timeline);
     return true;
@@ -96,15 +97,19 @@ static bool pack_with_stacks(const struct packer *self, const struct code *code,
 static void pack_without_stacks(const struct packer *self, struct code *code)
 {
     struct pruned_tree tree;
-    pruned_tree_init_flat(&tree, self->profile, code->ranges.of_location, self->listed_of);
-    if (tree.rows.count > self->limit) {
-        size_t room = code->ranges.list.count * self->limit / tree.rows.count;
-        pruned_tree_deinit(&tree);
+    struct pruned_rows rows;
+    const struct timeline none = {0};
+    pruned_tree_init_flat(&tree, self->profile, self->listed_of);
+    pruned_rows_init(&rows, &tree, code->ranges.of_location, &none);
+    if (rows.list.count > self->limit) {
+        size_t room = code->ranges.list.count * self->limit / rows.list.count;
+        pruned_rows_deinit(&rows);
         address_ranges_deinit(&code->ranges);
         address_ranges_init(&code->ranges, &code->heat, room);
-        pruned_tree_init_flat(&tree, self->profile, code->ranges.of_location, self->listed_of);
+        pruned_rows_init(&rows, &tree, code->ranges.of_location, &none);
     }
-    pack_rows(self, &tree);
+    pack_rows(self, &tree, &rows);
+    pruned_rows_deinit(&rows);
     pruned_tree_deinit(&tree);
 }
 

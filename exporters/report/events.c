@@ -39,28 +39,42 @@ void report_write_input(struct json *json, const struct profile *profile)
     json_end_object(json);
 }
 
-/* Finding an event's chains walks every stack, so the tasks run in parallel. */
 struct chains_task {
+    const struct chain_finder *finder;
     const struct selection *selection;
     bool by_function;
     struct out json;
 };
 
-struct entry {
-    struct selection selection;
-    struct chains_task by_category, by_function;
+struct report_events {
+    struct selection *selections;
+    size_t count;
+    size_t borrowed; /* so many come first, as shallow copies of the selection and its divisor */
+
+    struct pool *pool;
+    struct job_group jobs;
+    struct event_index index;
+    struct cause_report *causes;     /* by selection */
+    struct chain_finder *finder;     /* or NULL */
+    struct chains_task (*chains)[2]; /* by selection, and then by `by_function` */
 };
 
 static void find_chains(void *argument)
 {
     struct chains_task *task = argument;
-    report_write_chains(&task->json, task->selection, task->by_function);
+    report_write_chains(&task->json, task->finder, task->selection, task->by_function);
 }
 
-static void write_chains(struct json *json, struct entry *entry)
+static void find_causes(void *argument)
+{
+    struct report_events *self = argument;
+    cause_reports_init(self->causes, self->selections, self->count, &self->index.rows);
+}
+
+static void write_chains(struct json *json, struct chains_task *tasks)
 {
     json_begin_object(json, "chains");
-    struct out *category = &entry->by_category.json, *function = &entry->by_function.json;
+    struct out *category = &tasks[false].json, *function = &tasks[true].json;
     out_bytes(json_member(json, "category"), category->bytes, category->size);
     out_bytes(json_member(json, "function"), function->bytes, function->size);
     json_end_object(json);
@@ -68,18 +82,16 @@ static void write_chains(struct json *json, struct entry *entry)
     out_deinit(function);
 }
 
-static void write_causes(struct json *json, const struct selection *selection)
+static void write_causes(struct json *json, const struct profile *profile,
+                         const struct cause_report *causes)
 {
-    struct cause_report causes;
     struct grid grid;
     grid_init(&grid, FORMAT_JSON, false);
-    cause_report_init(&causes, selection);
-    write_percent(json_member(json, "unnamedPercent"), causes.unnamed, causes.total);
-    write_percent(json_member(json, "truncatedPercent"), causes.truncated, causes.total);
-    list_causes(&grid, selection->profile, &causes, CAUSES_KEPT);
+    write_percent(json_member(json, "unnamedPercent"), causes->unnamed, causes->total);
+    write_percent(json_member(json, "truncatedPercent"), causes->truncated, causes->total);
+    list_causes(&grid, profile, causes, CAUSES_KEPT);
     grid_write_json(&grid, json, "gaps");
     grid_deinit(&grid);
-    cause_report_deinit(&causes);
 }
 
 static void write_event(struct json *json, const struct selection *selection)
@@ -113,61 +125,86 @@ static bool is_only(const struct selection *selection, size_t event)
     return selection && selection->event_count == 1 && selection->first_event == event;
 }
 
-/*
- * Returns the number of entries. The first `*borrowed` of them are shallow copies of the selection
- * and its divisor.
- */
-static size_t list_entries(struct entry *entries, const struct selection *chosen, size_t *borrowed)
+static void list_selections(struct report_events *self, const struct selection *chosen)
 {
-    size_t count = 0;
-    entries[count++].selection = *chosen;
+    self->selections = NEW_ARRAY(struct selection, chosen->profile->events.count + 2);
+    self->selections[self->count++] = *chosen;
     if (chosen->divisor && !selection_equal(chosen, chosen->divisor))
-        entries[count++].selection = *chosen->divisor;
-    *borrowed = count;
+        self->selections[self->count++] = *chosen->divisor;
+    self->borrowed = self->count;
     for (size_t id = 0; id < chosen->profile->events.count; id++) {
         if (is_only(chosen, id) || is_only(chosen->divisor, id))
             continue;
         char *position = mem_printf("%zu", id);
-        struct selection *selection = &entries[count].selection;
+        struct selection *selection = &self->selections[self->count];
         struct error *no_weight =
             selection_init(selection, chosen->profile, position, chosen->by_samples);
         if (no_weight) {
             selection_deinit(selection);
             error_destroy(no_weight);
         } else {
-            count++;
+            self->count++;
         }
         free(position);
     }
-    return count;
 }
 
-void report_write_events(struct json *json, const struct selection *selection, bool with_chains,
-                         struct pool *pool)
+static void start_chains(struct report_events *self)
 {
-    struct entry *entries = NEW_ARRAY(struct entry, selection->profile->events.count + 2);
-    size_t borrowed, count = list_entries(entries, selection, &borrowed);
-    struct job_group tasks = {0};
-    for (struct entry *entry = entries; with_chains && entry < entries + count; entry++) {
-        entry->by_category = (struct chains_task){&entry->selection, .by_function = false};
-        entry->by_function = (struct chains_task){&entry->selection, .by_function = true};
-        pool_submit(pool, &tasks, find_chains, &entry->by_function);
-        pool_submit(pool, &tasks, find_chains, &entry->by_category);
+    self->finder = chain_finder_create(self->selections->profile, &self->index);
+    self->chains = mem_zeroed(self->count, sizeof *self->chains);
+    for (size_t i = 0; i < self->count; i++) {
+        for (int by_function = false; by_function <= true; by_function++) {
+            chain_finder_prepare(self->finder, &self->selections[i], by_function, self->pool);
+            self->chains[i][by_function] = (struct chains_task){.finder = self->finder,
+                                                                .selection = &self->selections[i],
+                                                                .by_function = by_function};
+        }
     }
-    pool_wait(pool, &tasks);
+    for (size_t i = 0; i < self->count; i++) {
+        pool_submit(self->pool, &self->jobs, find_chains, &self->chains[i][true]);
+        pool_submit(self->pool, &self->jobs, find_chains, &self->chains[i][false]);
+    }
+}
 
-    json_flag(json, "opensOnRatio", borrowed > 1);
+struct report_events *report_events_begin(const struct selection *selection, bool with_chains,
+                                          struct pool *pool)
+{
+    struct report_events *self = NEW(struct report_events);
+    self->pool = pool;
+    list_selections(self, selection);
+    event_index_init(&self->index, selection->profile);
+    self->causes = NEW_ARRAY(struct cause_report, self->count);
+    pool_submit(pool, &self->jobs, find_causes, self);
+    if (with_chains)
+        start_chains(self);
+    return self;
+}
+
+void report_events_end(struct report_events *self, struct json *json)
+{
+    pool_help_until(self->pool, &self->jobs);
+    json_flag(json, "opensOnRatio", self->borrowed > 1);
     json_begin_array(json, "events");
-    for (struct entry *entry = entries; entry < entries + count; entry++) {
+    for (size_t i = 0; i < self->count; i++) {
+        struct selection *selection = &self->selections[i];
         json_begin_object(json, NULL);
-        write_event(json, &entry->selection);
-        write_causes(json, &entry->selection);
-        if (with_chains)
-            write_chains(json, entry);
+        write_event(json, selection);
+        write_causes(json, selection->profile, &self->causes[i]);
+        if (self->finder)
+            write_chains(json, self->chains[i]);
         json_end_object(json);
-        if (entry >= entries + borrowed)
-            selection_deinit(&entry->selection);
+        cause_report_deinit(&self->causes[i]);
+        if (i >= self->borrowed)
+            selection_deinit(selection);
     }
     json_end_array(json);
-    free(entries);
+
+    if (self->finder)
+        chain_finder_destroy(self->finder);
+    event_index_deinit(&self->index);
+    free(self->chains);
+    free(self->causes);
+    free(self->selections);
+    free(self);
 }

@@ -9,8 +9,11 @@
 void report_write_input(struct json *json, const struct profile *profile);
 
 /*
- * Writes each event that has any weight, with the causes of its missing names and callers. The
- * selected event comes first.
+ * Starts to sum up each event that has any weight, on the pool: the causes of its missing names and
+ * callers, and its chains if they are wanted. The selection is borrowed until report_events_end().
  */
-void report_write_events(struct json *json, const struct selection *selection, bool with_chains,
-                         struct pool *pool);
+struct report_events *report_events_begin(const struct selection *selection, bool with_chains,
+                                          struct pool *pool);
+
+/* Waits for the events, writes them with the selected one first, and destroys `events`. */
+void report_events_end(struct report_events *events, struct json *json);

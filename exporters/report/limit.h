@@ -6,6 +6,7 @@
 
 #define DEFAULT_REPORT_LIMIT 1500000
 
+#define COST_OF_A_TRACED_FRAME 3      /* it has a row in each event of the trace */
 #define COST_OF_A_TIMED_INSTRUCTION 3 /* a trace counts it in three events */
 #define COST_OF_AN_INSTRUCTION 16     /* including its disassembly */
 #define COST_OF_AN_EDGE 32            /* including its addresses */

@@ -2,17 +2,47 @@
 
 #include "base/io/gzip.h"
 
-void pack_begin(struct pack *pack)
+#define PART_SIZE (256 * KIB)
+
+struct pack_part {
+    struct out plain;
+    struct gzip_piece piece;
+};
+
+void pack_begin(struct pack *pack, struct pool *pool)
 {
-    *pack = (struct pack){0};
+    *pack = (struct pack){.pool = pool};
     json_init(&pack->json, &pack->text);
     json_begin_object(&pack->json, NULL);
 }
 
+static void compress_part(void *argument)
+{
+    struct pack_part *part = argument;
+    gzip_piece_compress(&part->piece, &part->plain);
+    out_deinit(&part->plain);
+}
+
+/* Empties `plain`. */
+static void add_parts(struct pack *pack, struct out *plain)
+{
+    for (size_t at = 0; at < plain->size; at += PART_SIZE) {
+        struct pack_part *part = NEW(struct pack_part);
+        out_bytes(&part->plain, plain->bytes + at, MIN(plain->size - at, PART_SIZE));
+        vec_push(&pack->parts, part);
+        pool_submit(pack->pool, &pack->compressed, compress_part, part);
+    }
+    out_reset(plain);
+}
+
 void pack_begin_column(struct pack *pack, const char *key, size_t count)
 {
+    if (pack->columns.size >= PART_SIZE) {
+        pack->column_bytes += pack->columns.size;
+        add_parts(pack, &pack->columns);
+    }
     json_begin_array(&pack->json, key);
-    json_number(&pack->json, NULL, pack->columns.size);
+    json_number(&pack->json, NULL, pack->column_bytes + pack->columns.size);
     json_number(&pack->json, NULL, count);
     json_end_array(&pack->json);
 }
@@ -20,38 +50,44 @@ void pack_begin_column(struct pack *pack, const char *key, size_t count)
 static void write_base64(struct out *out, const u8 *bytes, size_t size)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < size; at += 3) {
-        size_t count = MIN(size - at, 3);
-        u32 group = 0;
-        for (size_t i = 0; i < count; i++)
-            group |= (u32)bytes[at + i] << (16 - 8 * i);
-        for (size_t i = 0; i <= count; i++)
-            out_char(out, digits[group >> (18 - 6 * i) & 0x3f]);
-        out_repeat(out, '=', 3 - count);
+    size_t length = (size + 2) / 3 * 4, padding = length / 4 * 3 - size;
+    char *text = out_room(out, length);
+    for (size_t at = 0; at < size; at += 3, text += 4) {
+        u32 group = (u32)bytes[at] << 16 | (at + 1 < size ? (u32)bytes[at + 1] << 8 : 0) |
+                    (at + 2 < size ? bytes[at + 2] : 0);
+        text[0] = digits[group >> 18];
+        text[1] = digits[group >> 12 & 0x3f];
+        text[2] = digits[group >> 6 & 0x3f];
+        text[3] = digits[group & 0x3f];
     }
+    memset(text - padding, '=', padding);
+    out->size += length;
 }
 
 void pack_end(struct pack *pack, struct out *out, const char *class)
 {
     json_end_object(&pack->json);
     out_char(&pack->text, '\0');
+    add_parts(pack, &pack->columns);
+    size_t first_of_text = pack->parts.count;
+    add_parts(pack, &pack->text);
+    pool_wait(pack->pool, &pack->compressed);
 
     struct out packed = {0};
     struct gzip_stream stream;
-    struct gzip_piece piece = {0};
     gzip_stream_begin(&stream, &packed);
-    gzip_piece_compress(&piece, &pack->text);
-    gzip_stream_append(&stream, &piece);
-    if (pack->columns.size) {
-        gzip_piece_compress(&piece, &pack->columns);
-        gzip_stream_append(&stream, &piece);
+    for (size_t i = 0; i < pack->parts.count; i++) {
+        struct pack_part *part = pack->parts.items[(first_of_text + i) % pack->parts.count];
+        gzip_stream_append(&stream, &part->piece);
+        out_deinit(&part->piece.bytes);
+        free(part);
     }
     gzip_stream_end(&stream);
 
     out_printf(out, "<script type=\"text/plain\" class=\"%s\">", class);
     write_base64(out, (const u8 *)packed.bytes, packed.size);
     out_text(out, "</script>\n");
-    out_deinit(&piece.bytes);
+    vec_deinit(&pack->parts);
     out_deinit(&packed);
     out_deinit(&pack->text);
     out_deinit(&pack->columns);

@@ -7,14 +7,25 @@
  */
 #pragma once
 
+#include "base/containers/vec.h"
+#include "base/pool.h"
 #include "exporters/common/json.h"
+
+#define LONGEST_LEB128 10
 
 struct pack {
     struct json json; /* the caller adds members to its object */
-    struct out text, columns;
+    struct pool *pool;
+    struct out text;
+    struct out columns;  /* those that are not yet in a part */
+    size_t column_bytes; /* in the parts */
+
+    /* Columns are compressed in parts, on the pool, while more are being added. */
+    VEC(struct pack_part *) parts;
+    struct job_group compressed;
 };
 
-void pack_begin(struct pack *pack);
+void pack_begin(struct pack *pack, struct pool *pool);
 
 /* Writes the pack as an HTML element of this class, and frees its buffers. */
 void pack_end(struct pack *pack, struct out *out, const char *class);
@@ -24,9 +35,11 @@ void pack_begin_column(struct pack *pack, const char *key, size_t count);
 
 static inline void pack_number(struct pack *pack, u64 number)
 {
+    u8 *start = (u8 *)out_room(&pack->columns, LONGEST_LEB128), *at = start;
     for (; number >= 0x80; number >>= 7)
-        out_char(&pack->columns, (char)(number | 0x80));
-    out_char(&pack->columns, (char)number);
+        *at++ = number | 0x80;
+    *at++ = number;
+    pack->columns.size += at - start;
 }
 
 /* Packs a column with a number for each item: pack_column(pack, "line", f, frames, f->line). */

@@ -9,9 +9,10 @@
 #include "exporters/report/events.h"
 #include "exporters/report/listing.h"
 #include "exporters/report/stacks.h"
-#include "profile/analysis/chains.h"
+#include "profile/analysis/chains/chains.h"
 #include "profile/analysis/compare/comparison.h"
 #include "profile/analysis/heat_grid.h"
+#include "profile/analysis/pruned/prune.h"
 
 /*
  * The Content-Security-Policy makes the browser refuse to fetch anything or parse text as markup.
@@ -53,8 +54,26 @@ static void write_sources(struct json *json, struct report *report, const struct
     json_end_array(json);
 }
 
-/* Returns whether the page can find the whole job's chains itself, exactly and quickly. */
-static bool pack_profiles(struct pack *pack, const struct selection *selection,
+struct timeline_task {
+    const struct packer *packer;
+    struct timeline timeline;
+};
+
+static void order_timeline(void *argument)
+{
+    struct timeline_task *task = argument;
+    timeline_init(&task->timeline, task->packer->profile, task->packer->limit);
+}
+
+/* Whether the page can find the whole job's chains itself, exactly and quickly. */
+static bool page_finds_chains(const struct packer *packer, const struct pruned_tree *tree)
+{
+    size_t entries = packer->profile->branches.entries.count;
+    return !tree->is_pruned && entries <= packer->limit &&
+           tree->nodes.count + entries <= QUICK_CHAIN_ENTRIES;
+}
+
+static void pack_profiles(struct pack *pack, const struct selection *selection,
                           const struct profile *traced_code, const struct code_listing *listing,
                           size_t limit)
 {
@@ -74,21 +93,26 @@ static bool pack_profiles(struct pack *pack, const struct selection *selection,
     u32 *listed_of = pack_listing(with_code, listing);
     with_code->listed_of = listed_of;
 
-    struct timeline timeline;
-    struct pruned_tree tree;
-    timeline_init(&timeline, own.profile, limit);
+    struct timeline_task ordering = {.packer = &own};
+    struct job_group ordered = {0};
+    pool_submit(pack->pool, &ordered, order_timeline, &ordering);
     u32 *range_of = traced_code ? NULL : pack_sampled_code(&own);
-    pruned_tree_init(&tree, own.profile, range_of, own.listed_of, &timeline, limit);
-    pack_stacks(&own, &tree, &timeline);
-    bool finds_chains = !tree.is_pruned && tree.nodes.count + own.profile->branches.entries.count <=
-                                               QUICK_CHAIN_ENTRIES;
+    struct pruned_tree tree;
+    pruned_tree_init(&tree, own.profile, own.listed_of, pack->pool);
+    pool_wait(pack->pool, &ordered);
+    struct timeline *timeline = &ordering.timeline;
+    size_t frame_cost = own.profile->inputs.items->trace.is_present ? COST_OF_A_TRACED_FRAME : 1;
+    pruned_tree_finish(&tree, timeline, limit / frame_cost, pack->pool);
+
+    struct report_events *events =
+        report_events_begin(selection, !page_finds_chains(&own, &tree), pack->pool);
+    pack_stacks(&own, &tree, range_of, timeline);
     pruned_tree_deinit(&tree);
     free(range_of);
-
-    finds_chains &= !pack_branches(&own, &timeline);
+    pack_branches(&own, timeline);
     if (traced_code)
-        pack_traced_code(&traced, &timeline);
-    timeline_deinit(&timeline);
+        pack_traced_code(&traced, timeline);
+    timeline_deinit(timeline);
     free(listed_of);
 
     json_begin_array(&pack->json, "texts");
@@ -96,19 +120,18 @@ static bool pack_profiles(struct pack *pack, const struct selection *selection,
         json_text(&pack->json, NULL, interned(&texts, i));
     json_end_array(&pack->json);
     interner_deinit(&texts);
-    return finds_chains;
+    report_events_end(events, &pack->json);
 }
 
 void report_add_job(struct report *report, const struct selection *selection,
                     const struct profile *traced_code, const struct code_listing *listing)
 {
     struct pack pack;
-    pack_begin(&pack);
+    pack_begin(&pack, report->pool);
     report_write_input(&pack.json, selection->profile);
     json_flag(&pack.json, "isPart", report->has_window);
     json_flag(&pack.json, "guessesCategories", selection->profile->guesses_categories);
-    bool finds_chains = pack_profiles(&pack, selection, traced_code, listing, report->limit);
-    report_write_events(&pack.json, selection, !finds_chains, report->pool);
+    pack_profiles(&pack, selection, traced_code, listing, report->limit);
     write_sources(&pack.json, report, selection->profile);
     pack_end(&pack, &report->jobs, "job");
 }
@@ -116,7 +139,7 @@ void report_add_job(struct report *report, const struct selection *selection,
 static void write_index(struct out *out, const struct report *report)
 {
     struct pack pack;
-    pack_begin(&pack);
+    pack_begin(&pack, report->pool);
     json_text(&pack.json, "title", report->title);
     json_number(&pack.json, "reference", report->reference);
     json_flag(&pack.json, "hidesFrames", report->hides_frames);
@@ -171,7 +194,7 @@ void export_report(struct out *out, const struct report *report)
     out_text(out, "<body>\n<p class=\"opening\">Opening the report, which needs JavaScript…</p>\n");
     write_constants(out);
     write_index(out, report);
-    out_bytes(out, report->jobs.bytes, report->jobs.size);
+    out_large(out, (struct span){(const u8 *)report->jobs.bytes, report->jobs.size});
     out_printf(out, "<script type=\"module\">\n%s</script>\n</html>\n", script);
 }
 

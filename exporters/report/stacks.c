@@ -112,19 +112,20 @@ static void write_contexts(const struct packer *self, const struct pruned_tree *
     partition_deinit(&threads);
 }
 
-void pack_rows(const struct packer *self, const struct pruned_tree *tree)
+void pack_rows(const struct packer *self, const struct pruned_tree *tree,
+               const struct pruned_rows *rows)
 {
     struct pack *pack = self->pack;
     json_begin_object(self->json, "rows");
     write_contexts(self, tree);
-    pack_column(pack, "nodeStep", row, &tree->rows,
-                row->key.node - (row == tree->rows.items ? 0 : row[-1].key.node));
-    pack_column(pack, "event", row, &tree->rows, row->key.event);
-    pack_column(pack, "context", row, &tree->rows, row->key.context);
-    pack_column(pack, "spot", row, &tree->rows, plus_one(row->key.instruction));
+    pack_column(pack, "nodeStep", row, &rows->list,
+                row->key.node - (row == rows->list.items ? 0 : row[-1].key.node));
+    pack_column(pack, "event", row, &rows->list, row->key.event);
+    pack_column(pack, "context", row, &rows->list, row->key.context);
+    pack_column(pack, "spot", row, &rows->list, plus_one(row->key.instruction));
     if (self->listed_of)
-        pack_column(pack, "listed", row, &tree->rows, plus_one(row->key.listed));
-    pack_weights(self, &tree->rows);
+        pack_column(pack, "listed", row, &rows->list, plus_one(row->key.listed));
+    pack_weights(self, &rows->list);
     json_end_object(self->json);
 }
 
@@ -163,7 +164,7 @@ static void pack_intervals(const struct packer *self, const struct timeline *tim
 }
 
 static void pack_timeline(const struct packer *self, const struct timeline *timeline,
-                          const struct pruned_tree *tree)
+                          const struct pruned_tree *tree, const struct pruned_rows *rows)
 {
     json_begin_object(self->json, "moments");
     json_number(self->json, "tick", timeline->tick);
@@ -172,18 +173,21 @@ static void pack_timeline(const struct packer *self, const struct timeline *time
     pack_column(self->pack, "timeStep", sample, &timeline->samples,
                 sample->time - (sample == timeline->samples.items ? 0 : sample[-1].time));
     pack_column(self->pack, "row", sample, &timeline->samples,
-                pruned_tree_find_row(tree, &sample->key));
+                rows->of_sample[sample - timeline->samples.items]);
     pack_weights(self, &timeline->samples);
     if (timeline->has_intervals)
         pack_intervals(self, timeline, tree);
     json_end_object(self->json);
 }
 
-void pack_stacks(const struct packer *self, const struct pruned_tree *tree,
+void pack_stacks(const struct packer *self, const struct pruned_tree *tree, const u32 *range_of,
                  const struct timeline *timeline)
 {
     pack_names(self);
     pack_tree(self, tree);
-    pack_rows(self, tree);
-    pack_timeline(self, timeline, tree);
+    struct pruned_rows rows;
+    pruned_rows_init(&rows, tree, range_of, timeline);
+    pack_rows(self, tree, &rows);
+    pack_timeline(self, timeline, tree, &rows);
+    pruned_rows_deinit(&rows);
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "exporters/report/packer.h"
-#include "profile/analysis/pruned_tree.h"
+#include "profile/analysis/pruned/rows.h"
 
-void pack_stacks(const struct packer *packer, const struct pruned_tree *tree,
+/* `range_of` is as for pruned_rows_init(). */
+void pack_stacks(const struct packer *packer, const struct pruned_tree *tree, const u32 *range_of,
                  const struct timeline *timeline);
 
 /* Packs only the rows and their contexts, for a profile whose stacks are not kept. */
-void pack_rows(const struct packer *packer, const struct pruned_tree *tree);
+void pack_rows(const struct packer *packer, const struct pruned_tree *tree,
+               const struct pruned_rows *rows);

@@ -34,12 +34,6 @@ static u32 value_of_name(const struct builder *self, u32 name)
     return profile_location_count(self->profile) + name;
 }
 
-static u32 add_node(struct prefix_tree *tree, u32 parent, u32 value)
-{
-    vec_push(&tree->nodes, {.parent = parent, .value = value});
-    return tree->nodes.count - 1;
-}
-
 /* Lists the rows that are shown, with those that have the same root name together. */
 static size_t order_by_root(struct builder *self, u32 *order)
 {
@@ -74,7 +68,7 @@ static void copy_for_each_root(struct builder *self, struct paths *paths)
         const struct row_key *row = &profile->rows.items[*id].key;
         if (name != node_namer_thread(&self->namer, row->context)) {
             name = node_namer_thread(&self->namer, row->context);
-            root = add_node(&paths->own, TREE_ROOT, value_of_name(self, name));
+            root = prefix_tree_append(&paths->own, TREE_ROOT, value_of_name(self, name));
         }
         u32 stack = row->stack;
         for (; stack != TREE_ROOT && copies[stack] <= root; stack = self->stacks[stack].parent)
@@ -82,7 +76,7 @@ static void copy_for_each_root(struct builder *self, struct paths *paths)
         u32 node = stack == TREE_ROOT ? root : copies[stack];
         while (self->path.count) {
             stack = self->path.items[--self->path.count];
-            node = copies[stack] = add_node(&paths->own, node, self->stacks[stack].value);
+            node = copies[stack] = prefix_tree_append(&paths->own, node, self->stacks[stack].value);
         }
         paths->node_of_row[*id] = node;
     }
@@ -244,7 +238,7 @@ static u32 place_in_time(struct builder *self, const struct row_key *row)
         if (depth >= self->previous_nodes.count ||
             tree->nodes.items[self->previous_nodes.items[depth]].value != name) {
             self->previous_nodes.count = depth;
-            vec_push(&self->previous_nodes, add_node(tree, node, name));
+            vec_push(&self->previous_nodes, prefix_tree_append(tree, node, name));
         }
         node = self->previous_nodes.items[depth];
     }

@@ -12,9 +12,10 @@ static u8 flaws_of(const struct location *location)
  * others.
  */
 struct cause_index {
-    u8 *flaws;    /* by location */
-    u32 *shares;  /* by location: its share plus one, or 0 until a row reaches it */
-    u32 *nearest; /* by stack: itself or its nearest ancestor whose location has a flaw */
+    u8 *flaws;        /* by location */
+    u32 *shares;      /* by location: its share plus one, or 0 until a row reaches it */
+    u32 *nearest;     /* by stack: itself or its nearest ancestor whose location has a flaw */
+    VEC(u32) reached; /* the locations that have a share */
 };
 
 static void cause_index_init(struct cause_index *index, const struct profile *profile)
@@ -36,6 +37,7 @@ static void cause_index_deinit(struct cause_index *index)
     free(index->flaws);
     free(index->shares);
     free(index->nearest);
+    vec_deinit(&index->reached);
 }
 
 static u32 add_share(struct cause_report *report, const struct location *location)
@@ -55,8 +57,10 @@ static void add_row(struct cause_report *report, const struct profile *profile,
     for (u32 at = index->nearest[profile->rows.items[row].key.stack]; at != TREE_ROOT;
          at = index->nearest[stacks[at].parent]) {
         u32 location = stacks[at].value;
-        if (!index->shares[location])
+        if (!index->shares[location]) {
             index->shares[location] = add_share(report, profile_location(profile, location)) + 1;
+            vec_push(&index->reached, location);
+        }
         struct cause_share *share = &report->shares.items[index->shares[location] - 1];
         share->value += share->last_row == row + 1 ? 0 : value;
         share->last_row = row + 1;
@@ -92,6 +96,29 @@ void cause_report_init(struct cause_report *report, const struct selection *sele
     }
     cause_index_deinit(&index);
     vec_sort(&report->shares, compare_shares, NULL); /* no lookups from here on */
+}
+
+void cause_reports_init(struct cause_report *reports, const struct selection *selections,
+                        size_t count, const struct ids_by_event *rows)
+{
+    const struct profile *profile = selections->profile;
+    struct cause_index index;
+    cause_index_init(&index, profile);
+    for (size_t i = 0; i < count; i++) {
+        const struct selection *selection = &selections[i];
+        reports[i] = (struct cause_report){.total = selection_value(selection, selection->total)};
+        for (size_t event = 0; event < profile->events.count; event++) {
+            const u32 *id = &rows->ids[rows->first[event]],
+                      *end = &rows->ids[rows->first[event + 1]];
+            for (; selection->events[event] && id < end; id++)
+                add_row(&reports[i], profile, &index, *id,
+                        selection_value(selection, profile->rows.items[*id].weight));
+        }
+        vec_sort(&reports[i].shares, compare_shares, NULL);
+        while (index.reached.count)
+            index.shares[index.reached.items[--index.reached.count]] = 0;
+    }
+    cause_index_deinit(&index);
 }
 
 void cause_report_init_for_branches(struct cause_report *report, const struct selection *selection)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "profile/analysis/event_index.h"
 #include "profile/selection.h"
 
 /* The weight of the stacks that are affected by one cause in one object. */
@@ -25,6 +26,10 @@ struct cause_report {
 };
 
 void cause_report_init(struct cause_report *report, const struct selection *selection);
+
+/* Does the same for each of several selections of one profile, and visits only its own rows. */
+void cause_reports_init(struct cause_report *reports, const struct selection *selections,
+                        size_t count, const struct ids_by_event *rows);
 
 /*
  * Counts the entries of branch stacks instead of stacks. An entry takes the cause of its source, or

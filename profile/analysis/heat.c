@@ -26,18 +26,36 @@ static struct heat_instruction_key key_of(const struct profile *profile, u32 id)
                                          .function = profile_real_name(profile, id)};
 }
 
+struct location_hits {
+    u64 hits;
+    bool has_run;
+};
+
 /*
- * An instruction that took no time by a trace's clock still ran, so the rows of all the trace's
- * events add instructions.
+ * Returns each location's hits. An instruction that took no time by a trace's clock still ran, so
+ * the rows of all the trace's events show that.
  */
+static struct location_hits *sum_by_location(const struct heat *heat)
+{
+    const struct profile *profile = heat->selection->profile;
+    struct location_hits *sums = NEW_ARRAY(struct location_hits, profile_location_count(profile));
+    vec_foreach (row, &profile->rows) {
+        u64 hits = hits_of(heat, row);
+        struct location_hits *sum = &sums[profile->stacks.nodes.items[row->key.stack].value];
+        sum->hits = add_saturating(sum->hits, hits);
+        sum->has_run |= hits || (heat->is_exact && profile->events.items[row->key.event].is_exact);
+    }
+    return sums;
+}
+
 static void add_instructions(struct heat *heat)
 {
     const struct profile *profile = heat->selection->profile;
-    vec_foreach (row, &profile->rows) {
-        u64 hits = hits_of(heat, row);
-        if (!hits && !(heat->is_exact && profile->events.items[row->key.event].is_exact))
+    struct location_hits *sums = sum_by_location(heat);
+    for (u32 id = 0; id < profile_location_count(profile); id++) {
+        if (!sums[id].has_run)
             continue;
-        u32 id = profile->stacks.nodes.items[row->key.stack].value;
+        u64 hits = sums[id].hits;
         const struct location *location = profile_location(profile, id);
         struct heat_instruction_key key = key_of(profile, id);
         struct heat_instruction *instruction = table_entry(&heat->instructions, &key);
@@ -53,6 +71,7 @@ static void add_instructions(struct heat *heat)
                  ->set;
         set->hits = add_saturating(set->hits, hits);
     }
+    free(sums);
 }
 
 static int compare_objects(const void *a, const void *b, void *unused)

@@ -5,15 +5,19 @@
  */
 #include "profile/analysis/merged_tree.h"
 
+#include "base/containers/radix_sort.h"
 #include "base/pipeline.h"
 
 #define NODES_PER_CHUNK 8192
-#define MOST_INSERTED 24 /* more siblings than this are sorted by qsort */
+#define MOST_INSERTED 48 /* more places than this are sorted by radix */
 
+/*
+ * The owner visits a group that is too large for a chunk. The chunk is then given the group's node
+ * as places whose `next` is NO_ID: one with no source, and one for each path that ends there.
+ */
 struct place {
-    u32 value, depth;
-    u32 source, next; /* `next` is the index of what follows `value` in the run */
-    bool is_expanded; /* the places that follow it are listed already */
+    u64 key;          /* the depth in the upper half, and the value in the lower */
+    u32 source, next; /* `next` is the index of what follows the value in the run */
 };
 
 struct chunk_node {
@@ -48,7 +52,8 @@ void tree_subset_init(struct tree_subset *subset, const struct prefix_tree *sour
 {
     *subset = (struct tree_subset){.source = source,
                                    .links = NEW_ARRAY(struct subset_link, source->nodes.count),
-                                   .values = NEW_ARRAY(bool, value_count)};
+                                   .values = NEW_ARRAY(bool, value_count),
+                                   .value_count = value_count};
 }
 
 void tree_subset_deinit(struct tree_subset *subset)
@@ -111,7 +116,7 @@ static ALWAYS_INLINE void follow_run(struct walk *walk, u32 source, u32 at, u32 
     } else {
         vec_reserve(&walk->following, 1);
         walk->following.items[walk->following.count++] =
-            (struct place){.value = value, .depth = depth, .source = source, .next = at + 1};
+            (struct place){.key = (u64)depth << 32 | value, .source = source, .next = at + 1};
     }
 }
 
@@ -127,23 +132,19 @@ static ALWAYS_INLINE void follow_finished(struct walk *walk, u32 depth)
     }
 }
 
-static int compare_backwards(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    return COMPARE(((const struct place *)b)->value, ((const struct place *)a)->value);
-}
-
 /* Moves the places from `following` to `pending`, with the least value last. */
 static ALWAYS_INLINE void queue_following(struct walk *walk)
 {
     size_t count = walk->following.count;
-    if (count > MOST_INSERTED)
-        vec_sort(&walk->following, compare_backwards, NULL);
+    if (count > MOST_INSERTED) {
+        vec_sort_by_leading_u64(&walk->following);
+        vec_reverse(&walk->following);
+    }
     vec_reserve(&walk->pending, count);
     struct place *queued = walk->pending.items + walk->pending.count;
     for (size_t i = 0; i < count; i++) {
         size_t at = i;
-        for (; at && queued[at - 1].value < walk->following.items[i].value; at--)
+        for (; at && queued[at - 1].key < walk->following.items[i].key; at--)
             queued[at] = queued[at - 1];
         queued[at] = walk->following.items[i];
     }
@@ -154,8 +155,7 @@ static ALWAYS_INLINE void queue_following(struct walk *walk)
 static ALWAYS_INLINE size_t next_group(const struct walk *walk)
 {
     const struct place *last = vec_last(&walk->pending), *first = last;
-    while (first > walk->pending.items && first[-1].value == last->value &&
-           first[-1].depth == last->depth)
+    while (first > walk->pending.items && first[-1].key == last->key)
         first--;
     return first - walk->pending.items;
 }
@@ -164,16 +164,19 @@ static ALWAYS_INLINE size_t next_group(const struct walk *walk)
 static ALWAYS_INLINE void visit_group(struct walk *walk)
 {
     size_t first = next_group(walk);
-    const struct place *group = &walk->pending.items[first];
-    u32 depth = group->depth;
-    vec_push(&walk->nodes, {.depth = depth, .value = group->value});
+    u64 key = walk->pending.items[first].key;
+    u32 depth = key >> 32;
+    vec_push(&walk->nodes, {.depth = depth, .value = (u32)key});
     walk->following.count = 0;
-    for (const struct place *place = group; place <= vec_last(&walk->pending); place++)
-        follow_run(walk, place->source, place->next, depth + 1);
+    while (walk->pending.count > first) {
+        struct place place = walk->pending.items[--walk->pending.count];
+        if (place.next != NO_ID)
+            follow_run(walk, place.source, place.next, depth + 1);
+        else if (place.source != NO_ID)
+            vec_push(&walk->ends, {.source = place.source, .node = walk->nodes.count - 1});
+    }
     follow_finished(walk, depth + 1);
-    walk->pending.count = first;
-    if (!group->is_expanded)
-        queue_following(walk);
+    queue_following(walk);
 }
 
 static void merge_chunk(void *chunk)
@@ -184,7 +187,16 @@ static void merge_chunk(void *chunk)
         visit_group(walk);
 }
 
-/* A group that is too large for a chunk goes into it alone, and its children are cut apart. */
+static void visit_for_chunk(struct walk *top, struct walk *part)
+{
+    u64 key = vec_last(&top->pending)->key;
+    top->nodes.count = top->ends.count = 0;
+    visit_group(top);
+    vec_push(&part->pending, {.key = key, .source = NO_ID, .next = NO_ID});
+    vec_foreach (end, &top->ends)
+        vec_push(&part->pending, {.key = key, .source = end->source, .next = NO_ID});
+}
+
 static bool cut_chunk(void *context, void *chunk)
 {
     struct walk *top = &((struct merger *)context)->top, *part = chunk;
@@ -193,20 +205,17 @@ static bool cut_chunk(void *context, void *chunk)
     part->runs = top->runs;
     for (size_t nodes = 0; nodes < NODES_PER_CHUNK && top->pending.count;) {
         size_t first = next_group(top), size = 0;
-        for (size_t i = first; i < top->pending.count; i++)
+        for (size_t i = first; i < top->pending.count && size <= NODES_PER_CHUNK; i++)
             size += top->links[top->pending.items[i].source].size;
-        bool is_large = size > NODES_PER_CHUNK;
-        for (size_t i = first; i < top->pending.count; i++) {
-            vec_push(&part->pending, top->pending.items[i]);
-            vec_last(&part->pending)->is_expanded = is_large;
+        if (size > NODES_PER_CHUNK) {
+            visit_for_chunk(top, part);
+            nodes += 1 + top->ends.count;
+            continue;
         }
-        if (is_large)
-            visit_group(top);
-        else
-            top->pending.count = first;
-        nodes += is_large ? 1 : size;
+        while (top->pending.count > first)
+            vec_push(&part->pending, top->pending.items[--top->pending.count]);
+        nodes += size;
     }
-    top->nodes.count = top->ends.count = 0; /* the chunk makes these again */
     vec_reverse(&part->pending);
     return part->pending.count;
 }
@@ -267,6 +276,19 @@ void merged_tree_init(struct merged_tree *merged, const struct tree_subset *subs
     pipeline_run(&steps, &self, pool);
     walk_deinit(&self.top);
     vec_deinit(&self.path);
+}
+
+void merged_tree_init_sorted(struct merged_tree *merged, const struct tree_subset *subset,
+                             struct pool *pool)
+{
+    struct value_runs runs;
+    value_runs_init(&runs, subset->value_count);
+    for (u32 value = 0; value < subset->value_count; value++) {
+        value_runs_begin(&runs, value);
+        value_runs_add(&runs, value);
+    }
+    merged_tree_init(merged, subset, &runs, pool);
+    value_runs_deinit(&runs);
 }
 
 void merged_tree_deinit(struct merged_tree *merged)

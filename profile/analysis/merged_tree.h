@@ -25,6 +25,7 @@ struct tree_subset {
         u32 is_chosen : 1;
     } * links;    /* by node */
     bool *values; /* by value: whether a node of the subset has it */
+    size_t value_count;
 };
 
 /* The source's values must be less than `value_count`. The subset starts empty. */
@@ -67,6 +68,10 @@ struct merged_tree {
 
 void merged_tree_init(struct merged_tree *merged, const struct tree_subset *subset,
                       const struct value_runs *runs, struct pool *pool);
+
+/* Keeps each value as it is, and so only sorts. */
+void merged_tree_init_sorted(struct merged_tree *merged, const struct tree_subset *subset,
+                             struct pool *pool);
 void merged_tree_deinit(struct merged_tree *merged);
 
 /*

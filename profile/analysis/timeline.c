@@ -171,6 +171,35 @@ struct ordered_ids {
     u64 first, last; /* the earliest start, and the latest end */
 };
 
+/*
+ * Samples are spread over the time from `first` to `last`. So a counting sort into about as many
+ * slices of that time as there are samples leaves only a few to compare in each.
+ */
+static void sort_ids(sample_ids *ids, const struct profile *profile, u64 first, u64 last)
+{
+    if (!ids->count)
+        return;
+    const struct timed_sample *samples = profile->timeline.items;
+    unsigned shift = 0;
+    while ((last - first) >> shift >= 2 * ids->count)
+        shift++;
+    size_t slices = ((last - first) >> shift) + 1;
+    u32 *ends = NEW_ARRAY(u32, slices + 1), *sorted = NEW_ARRAY(u32, ids->count);
+    vec_foreach (id, ids)
+        ends[((samples[*id].time - first) >> shift) + 1]++;
+    for (size_t slice = 1; slice < slices; slice++)
+        ends[slice] += ends[slice - 1];
+    vec_foreach (id, ids)
+        sorted[ends[(samples[*id].time - first) >> shift]++] = *id;
+    for (size_t slice = 0, start = 0; slice < slices; start = ends[slice++]) {
+        if (ends[slice] - start > 1)
+            sort_items(sorted + start, ends[slice] - start, sizeof *sorted, compare_ids, profile);
+    }
+    free(ends);
+    free(ids->items);
+    *ids = (sample_ids){.items = sorted, .count = ids->count, .capacity = ids->count};
+}
+
 static struct ordered_ids sort_by_time(const struct profile *profile)
 {
     struct ordered_ids ids = {.first = UINT64_MAX};
@@ -185,8 +214,8 @@ static struct ordered_ids sort_by_time(const struct profile *profile)
         ids.first = MIN(ids.first, sample->time);
         ids.last = MAX(ids.last, MIN(end, INT64_MAX));
     }
-    vec_sort(&ids.samples, compare_ids, profile);
-    vec_sort(&ids.intervals, compare_ids, profile);
+    sort_ids(&ids.samples, profile, ids.first, ids.last);
+    sort_ids(&ids.intervals, profile, ids.first, ids.last);
     return ids;
 }
 
@@ -198,6 +227,7 @@ static void add_entries(struct timeline *self, const struct profile *profile,
     if (ids->samples.count > for_samples) {
         downsample(self, profile, &ids->samples, for_samples);
     } else {
+        vec_reserve(&self->samples, ids->samples.count);
         vec_foreach (id, &ids->samples)
             vec_push(&self->samples, entry_of(&profile->timeline.items[*id]));
     }

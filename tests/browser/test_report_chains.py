@@ -140,7 +140,7 @@ def test_an_event_without_samples_has_a_chain_for_each_stack(page, trace):
 
 
 def test_the_whole_job_stays_exact_where_stacks_are_pruned(page, service):
-    page.open(service, "--limit", 40, at={"view": "chains"})
+    page.open(service, "--limit", 150, at={"view": "chains"})
     check_chains(page, "Weight", service)
     page.go(view="chains", by="function", threads="100/101")
     assert "lack the pruned callers" in page.caveats()

@@ -3,6 +3,7 @@ import base64
 import gzip
 import json
 import os
+import random
 import re
 import subprocess
 
@@ -44,6 +45,23 @@ def test_nor_does_that_of_a_trace_or_of_branch_stacks(traced, built, plain, tmp_
     recording.write(tmp_path / "branches")
     assert len({run("report", "trace", "branches", "-j", count, "--limit", limit).out
                 for count in (1, 4)}) == 1
+
+
+def test_a_tree_with_many_leaves_under_each_caller_is_pruned_to_the_limit():
+    draw = random.Random(1).randrange
+    stacks = {tuple(f"f{draw(4)}" for _ in range(6)) + (f"leaf{draw(50)}",): 1 + draw(9)
+              for _ in range(30_000)}
+    text = "".join(f"{';'.join(stack)} {count}\n" for stack, count in stacks.items()).encode()
+    one, many = (packs("-", "--limit", 3000, "-j", count, input=text)[1] for count in (1, 4))
+    assert one == many
+    (_, nodes), (_, frames) = one["tree"]["frame"], one["frames"]["function"]
+    assert 1000 < nodes <= 3000 + 2 * (frames + 1) + 1
+
+    chains = one["events"][0]["chains"]["function"]
+    assert {group["name"]: group["containing"] for group in chains["groups"]} == {
+        name: sum(count for stack, count in stacks.items() if name in stack)
+        for name in set().union(*stacks)}
+    assert [chain["count"] for chain in chains["frequent"]] == sorted(stacks.values())[:-41:-1]
 
 
 def test_the_page_names_nothing_to_fetch(service):

@@ -1,4 +1,4 @@
-// Computes what profile/analysis/chains.c does, for the chains that the selection keeps.
+// Computes what profile/analysis/chains does, for the chains that the selection keeps.
 import { CONSTANTS } from "./constants.js";
 import { eachStack, matchingEndpoints, noCounts } from "./branches.js";
 import { mergeDuplicates, keysTo, sumByKey, sumSubtrees, translateKeys } from "./chain_tree.js";

@@ -54,7 +54,7 @@
 /** @typedef {Counts & Named} ChainGroup */
 
 /**
- * The sums that profile/analysis/chains.h describes.
+ * The sums that profile/analysis/chains/report.h describes.
  * @typedef {object} ChainSums
  * @property {number} chains
  * @property {number} emptyStacks

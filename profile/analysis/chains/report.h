@@ -1,13 +1,4 @@
-/*
- * The analysis behind `perfconv chains`: how the cost divides among categories or functions, and in
- * which order they follow one another.
- *
- * In this module a chain is a branch chain, which is one sample's branch stack. An entry belongs to
- * the function that it branches from. If there are no branch stacks, call chains are used instead.
- * An entry is then a frame, from the root outwards, and the leaf bears the sample's cost.
- *
- * The caller destroys the report. Nothing here fails.
- */
+/* What is found about the chains of one selection. chains.h says what a chain is. */
 #pragma once
 
 #include "profile/selection.h"
@@ -34,14 +25,14 @@ struct chain_pair {
 };
 
 struct frequent_chain {
-    const u32 *groups; /* in order of execution */
+    u32 *groups; /* in order of execution */
     size_t length;
     u64 count, cycles;
 };
 
 struct chain_report {
     bool from_call_stacks;
-    u64 chains;
+    u64 chains, distinct;
     u64 empty_stacks; /* the samples that had no branches even before filtering */
     struct branch_counts total, application;
     VEC(struct chain_group) groups; /* heaviest first */
@@ -49,12 +40,10 @@ struct chain_report {
     struct chain_pair pairs[PAIRED_GROUP_LIMIT][PAIRED_GROUP_LIMIT]; /* by earlier, then later */
     double curve[CURVE_POINTS]; /* the share of the cost in the heaviest N percent of chains */
     VEC(struct frequent_chain) frequent; /* the most frequent first */
-    struct interner sequences;
 };
 
-/* The profile must be categorized, and loaded with branch edges and branch chains. */
-struct chain_report *chain_report_create(const struct selection *selection, bool by_function);
-void chain_report_destroy(struct chain_report *report);
-
-/* Whether there were branch stacks, and the filters have left nothing of them. */
-bool selection_lost_all_chains(const struct selection *selection);
+/* How much detail a report has. */
+struct chain_limits {
+    size_t paired;   /* groups; at most PAIRED_GROUP_LIMIT */
+    size_t frequent; /* chains; at least 1 */
+};
