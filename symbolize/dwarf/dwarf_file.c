@@ -124,3 +124,13 @@ Elf_Data *dwarf_section_data(Dwarf *dwarf, const char *name)
     Elf_Data *data = elf_getdata(section, NULL);
     return data && data->d_buf ? data : NULL;
 }
+
+struct cursor dwarf_section_cursor(Dwarf *dwarf, const char *name)
+{
+    const Elf_Data *data = dwarf_section_data(dwarf, name);
+    if (!data)
+        return cursor_over((struct span){0}, false);
+    bool is_big_endian = elf_getident(dwarf_getelf(dwarf), NULL)[EI_DATA] == ELFDATA2MSB;
+    return cursor_over((struct span){data->d_buf, data->d_size},
+                       is_big_endian != HOST_IS_BIG_ENDIAN);
+}

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/cursor.h"
 #include "symbolize/elf/elf_file.h"
 
 #include <elfutils/libdw.h>
@@ -27,3 +28,6 @@ void dwarf_file_close(struct dwarf_file *file);
 
 /* Returns the decompressed contents of .debug_NAME, or NULL. The open DWARF owns them. */
 Elf_Data *dwarf_section_data(Dwarf *dwarf, const char *name);
+
+/* The same in the file's byte order. It is empty if there is no such section. */
+struct cursor dwarf_section_cursor(Dwarf *dwarf, const char *name);

@@ -3,13 +3,13 @@
 #include "base/io/file.h"
 #include "base/text.h"
 #include "symbolize/dwarf/die.h"
+#include "symbolize/dwarf/file_table.h"
 #include "symbolize/dwarf/folding.h"
-#include "symbolize/dwarf/lines.h"
 
-/* How well the function that holds a target agrees with the target's symbol. */
 /* Only this many rows of a sequence are compared with a function's declaration. */
 #define FITTED_ROW_LIMIT 1024
 
+/* How well the function that holds a target agrees with the target's symbol. */
 enum match { MATCH_NO_FUNCTION, MATCH_OTHER_NAME, MATCH_SAME_NAME };
 
 /* An address that is being looked up. If its code was folded, several functions claim it. */
@@ -36,6 +36,12 @@ struct scope {
     u32 parent, depth;
     /* For a function only: the symbol of its latest target, and the name to show for that. */
     struct function_name symbol, name;
+
+    /* What the DIE says, which is read when the first frame needs it. */
+    bool has_own_name, has_lines;
+    struct function_name own_name;
+    u32 first_line, call_line;
+    const char *call_file;
 };
 
 struct file_name {
@@ -52,6 +58,7 @@ struct walker {
     TABLE(struct file_name) files;
     struct cursor line_section;
     struct line_reader lines;
+    struct file_table file_table;
 
     /* State for the current unit. */
     struct dwarf_unit unit;
@@ -186,9 +193,7 @@ static const char *full_path_of(struct walker *walker, const char *path)
 
 static const char *file_at_index(struct walker *walker, Dwarf_Word index)
 {
-    Dwarf_Files *files;
-    bool has_files = dwarf_getsrcfiles(&walker->unit.skeleton, &files, NULL) == 0;
-    return has_files ? dwarf_filesrc(files, index, NULL, NULL) : NULL;
+    return file_table_path(&walker->file_table, index);
 }
 
 static struct scope *function_of(struct walker *walker, const struct target *target)
@@ -272,7 +277,7 @@ static bool find_rows(struct walker *walker, bool is_second_pass)
     bool has_rivals = false;
     struct line_reader *lines = &walker->lines;
     if (!walker->line_section.left)
-        walker->line_section = dwarf_line_section(dwarf_cu_getdwarf(walker->unit.handle));
+        walker->line_section = dwarf_section_cursor(dwarf_cu_getdwarf(walker->unit.handle), "line");
     line_reader_start(lines, walker->line_section, &walker->unit.skeleton);
     while (line_reader_next(lines)) {
         u64 start = lines->rows.items->elf_vaddr, end = vec_last(&lines->rows)->elf_vaddr;
@@ -294,14 +299,28 @@ static bool find_rows(struct walker *walker, bool is_second_pass)
     return has_rivals;
 }
 
-static void set_line_of_call(struct walker *walker, struct source_frame *frame, Dwarf_Die *inlined)
+static struct function_name own_name_of(struct walker *walker, struct scope *scope)
+{
+    if (!scope->has_own_name)
+        scope->own_name = dwarf_function_name(&walker->names, &scope->die);
+    scope->has_own_name = true;
+    return scope->own_name;
+}
+
+static void read_lines_of(struct walker *walker, struct scope *scope)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word file, line;
-    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) == 0)
-        frame->line = line;
-    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) == 0)
-        frame->file = full_path_of(walker, file_at_index(walker, file));
+    int first_line;
+    scope->has_lines = true;
+    if (dwarf_decl_line(&scope->die, &first_line) == 0)
+        scope->first_line = first_line;
+    if (!scope->depth)
+        return;
+    if (dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_line, &attribute), &line) == 0)
+        scope->call_line = line;
+    if (dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_file, &attribute), &file) == 0)
+        scope->call_file = full_path_of(walker, file_at_index(walker, file));
 }
 
 static void fill_frames(struct walker *walker, const struct target *target,
@@ -309,7 +328,6 @@ static void fill_frames(struct walker *walker, const struct target *target,
 {
     struct address_lookup *lookup = target->lookup;
     struct scope *scopes = walker->scopes.items;
-    bool lines = walker->options.lines;
     u32 count = target->scope == NO_ID ? 1 : scopes[target->scope].depth + 1;
     struct source_frame *frames = lookup->frames;
     if (count > 1)
@@ -322,14 +340,19 @@ static void fill_frames(struct walker *walker, const struct target *target,
     }
 
     for (u32 at = target->scope; at != NO_ID; at = scopes[at].parent) {
-        struct source_frame *frame = &frames[scopes[at].depth];
-        int first_line;
+        struct scope *scope = &scopes[at];
+        struct source_frame *frame = &frames[scope->depth];
         if (!frame->name.shown)
-            frame->name = dwarf_function_name(&walker->names, &scopes[at].die);
-        if (lines && dwarf_decl_line(&scopes[at].die, &first_line) == 0)
-            frame->first_line = first_line;
-        if (lines && scopes[at].depth)
-            set_line_of_call(walker, frame - 1, &scopes[at].die);
+            frame->name = own_name_of(walker, scope);
+        if (!walker->options.lines)
+            continue;
+        if (!scope->has_lines)
+            read_lines_of(walker, scope);
+        frame->first_line = scope->first_line;
+        if (scope->depth) {
+            frame[-1].file = scope->call_file;
+            frame[-1].line = scope->call_line;
+        }
     }
 
     lookup->frames = frames;
@@ -385,6 +408,7 @@ static void list_unit_targets(struct walker *walker)
 static void read_unit(struct walker *walker, struct dwarf_units *units)
 {
     list_unit_targets(walker);
+    file_table_start(&walker->file_table, &walker->unit.skeleton);
     walker->scopes.count = walker->resolved_count = 0;
     Dwarf_Die root;
     if (walker->unit_targets.count && dwarf_units_open_tree(units, &walker->unit, &root)) {
@@ -443,6 +467,7 @@ void add_dwarf_frames(struct object *object, struct naming_options options,
     dwarf_folding_deinit(&walker.folding);
     dwarf_names_deinit(&walker.names);
     line_reader_deinit(&walker.lines);
+    file_table_deinit(&walker.file_table);
     table_deinit(&walker.files);
     vec_deinit(&walker.targets);
     vec_deinit(&walker.unit_targets);

@@ -1,7 +1,5 @@
 #include "symbolize/dwarf/lines.h"
 
-#include "symbolize/dwarf/dwarf_file.h"
-
 #include <dwarf.h>
 
 #define LEB128_MORE 0x80
@@ -11,17 +9,7 @@
 
 enum step { STEP_NO_ROW, STEP_ROW, STEP_LAST_ROW };
 
-struct cursor dwarf_line_section(Dwarf *dwarf)
-{
-    const Elf_Data *data = dwarf_section_data(dwarf, "line");
-    if (!data)
-        return (struct cursor){0};
-    bool is_big_endian = elf_getident(dwarf_getelf(dwarf), NULL)[EI_DATA] == ELFDATA2MSB;
-    return cursor_over((struct span){data->d_buf, data->d_size},
-                       is_big_endian != HOST_IS_BIG_ENDIAN);
-}
-
-static u64 read_leb128(struct cursor *cursor, bool is_signed)
+u64 read_leb128(struct cursor *cursor, bool is_signed)
 {
     u64 value = 0;
     for (u64 shift = 0;; shift += LEB128_BITS) {
@@ -35,34 +23,40 @@ static u64 read_leb128(struct cursor *cursor, bool is_signed)
     }
 }
 
-void line_reader_start(struct line_reader *reader, struct cursor section, Dwarf_Die *unit)
+bool line_header_read(struct line_header *self, struct cursor section, Dwarf_Die *unit)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
-    reader->program = (struct cursor){0};
     if (!section.left || dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset))
-        return;
+        return false;
 
     cursor_skip(&section, offset);
     u32 length = cursor_u32(&section);
-    bool is_64_bit = length == DWARF3_LENGTH_64_BIT;
-    struct cursor table = cursor_split(&section, is_64_bit ? cursor_u64(&section) : length);
-    u16 version = cursor_u16(&table);
-    if (version >= 5)
+    self->is_64_bit = length == DWARF3_LENGTH_64_BIT;
+    struct cursor table = cursor_split(&section, self->is_64_bit ? cursor_u64(&section) : length);
+    self->version = cursor_u16(&table);
+    if (self->version >= 5)
         cursor_skip(&table, 2); /* the sizes of an address and of a segment selector */
     struct cursor header =
-        cursor_split(&table, is_64_bit ? cursor_u64(&table) : cursor_u32(&table));
-    reader->instruction_size = cursor_u8(&header);
-    if (version >= 4)
+        cursor_split(&table, self->is_64_bit ? cursor_u64(&table) : cursor_u32(&table));
+    self->instruction_size = cursor_u8(&header);
+    if (self->version >= 4)
         cursor_u8(&header); /* operations per instruction, which is 1 except on Itanium */
     cursor_u8(&header);     /* default_is_stmt */
     u8 line_base = cursor_u8(&header);
-    reader->line_base = line_base > INT8_MAX ? line_base - (UINT8_MAX + 1) : line_base;
-    reader->line_range = cursor_u8(&header);
-    reader->first_special_opcode = cursor_u8(&header);
-    reader->operand_counts = cursor_bytes(&header, (u64)reader->first_special_opcode - 1);
-    if (!header.overrun && reader->line_range && version >= 2 && version <= 5)
-        reader->program = table;
+    self->line_base = line_base > INT8_MAX ? line_base - (UINT8_MAX + 1) : line_base;
+    self->line_range = cursor_u8(&header);
+    self->first_special_opcode = cursor_u8(&header);
+    self->operand_counts = cursor_bytes(&header, (u64)self->first_special_opcode - 1);
+    self->lists = header;
+    self->program = table;
+    return !header.overrun && self->line_range && self->version >= 2 && self->version <= 5;
+}
+
+void line_reader_start(struct line_reader *reader, struct cursor section, Dwarf_Die *unit)
+{
+    bool is_sound = line_header_read(&reader->header, section, unit);
+    reader->program = is_sound ? reader->header.program : (struct cursor){0};
 }
 
 static enum step run_extended_opcode(struct cursor *program, struct line_row *state)
@@ -75,20 +69,21 @@ static enum step run_extended_opcode(struct cursor *program, struct line_row *st
     return opcode == DW_LNE_end_sequence ? STEP_LAST_ROW : STEP_NO_ROW;
 }
 
-static u64 special_advance(const struct line_reader *reader, u8 opcode)
+static u64 special_advance(const struct line_header *header, u8 opcode)
 {
-    return (u64)(opcode - reader->first_special_opcode) / reader->line_range *
-           reader->instruction_size;
+    return (u64)(opcode - header->first_special_opcode) / header->line_range *
+           header->instruction_size;
 }
 
 static enum step run_opcode(struct line_reader *reader, struct line_row *state)
 {
+    const struct line_header *header = &reader->header;
     struct cursor *program = &reader->program;
     u8 opcode = cursor_u8(program);
-    if (opcode >= reader->first_special_opcode) {
-        state->elf_vaddr += special_advance(reader, opcode);
+    if (opcode >= header->first_special_opcode) {
+        state->elf_vaddr += special_advance(header, opcode);
         state->line +=
-            reader->line_base + (opcode - reader->first_special_opcode) % reader->line_range;
+            header->line_base + (opcode - header->first_special_opcode) % header->line_range;
         return STEP_ROW;
     }
     switch (opcode) {
@@ -97,7 +92,7 @@ static enum step run_opcode(struct line_reader *reader, struct line_row *state)
     case DW_LNS_copy:
         return STEP_ROW;
     case DW_LNS_advance_pc:
-        state->elf_vaddr += read_leb128(program, false) * reader->instruction_size;
+        state->elf_vaddr += read_leb128(program, false) * header->instruction_size;
         break;
     case DW_LNS_advance_line:
         state->line += read_leb128(program, true);
@@ -106,13 +101,13 @@ static enum step run_opcode(struct line_reader *reader, struct line_row *state)
         state->file = read_leb128(program, false);
         break;
     case DW_LNS_const_add_pc:
-        state->elf_vaddr += special_advance(reader, LAST_OPCODE);
+        state->elf_vaddr += special_advance(header, LAST_OPCODE);
         break;
     case DW_LNS_fixed_advance_pc:
         state->elf_vaddr += cursor_u16(program);
         break;
     default:
-        for (u8 left = reader->operand_counts.bytes[opcode - 1]; left && program->left; left--)
+        for (u8 left = header->operand_counts.bytes[opcode - 1]; left && program->left; left--)
             read_leb128(program, false);
     }
     return STEP_NO_ROW;

@@ -4,7 +4,7 @@
  *
  * libdw sorts the rows of all sequences into one list. That mixes the rows of a discarded or folded
  * function with those of the live code at the same addresses, and they cannot be separated again.
- * So we run the line program ourselves, and ask libdw only for the names of the files.
+ * So we run the line program ourselves.
  *
  * The reader borrows the section, and owns its rows. Corruption just ends the table early.
  */
@@ -18,22 +18,32 @@
 /* A row applies from its address up to that of the next row. */
 struct line_row {
     u64 elf_vaddr;
-    u32 file; /* an index for dwarf_filesrc() */
+    u32 file; /* an index for file_table_path() */
     u32 line;
 };
+
+struct line_header {
+    u16 version;
+    bool is_64_bit;
+    u8 instruction_size, line_range, first_special_opcode;
+    int line_base;
+    struct span operand_counts; /* of the standard opcodes */
+    struct cursor lists;        /* of directories and files */
+    struct cursor program;
+};
+
+/* `section` is .debug_line. Returns false if the unit's table is missing or its header corrupt. */
+bool line_header_read(struct line_header *header, struct cursor section, Dwarf_Die *unit);
+
+u64 read_leb128(struct cursor *cursor, bool is_signed);
 
 /* A zeroed reader has no sequences. */
 struct line_reader {
     VEC(struct line_row) rows; /* of the current sequence; the last one only marks its end */
 
-    struct cursor program;
-    struct span operand_counts; /* of the standard opcodes */
-    u8 instruction_size, line_range, first_special_opcode;
-    int line_base;
+    struct line_header header;
+    struct cursor program; /* what is left of it */
 };
-
-/* Returns the contents of .debug_line, which the open DWARF owns. Empty if there is none. */
-struct cursor dwarf_line_section(Dwarf *dwarf);
 
 /* Moves to the table of a unit. A table that is missing or corrupt has no sequences. */
 void line_reader_start(struct line_reader *reader, struct cursor section, Dwarf_Die *unit);
