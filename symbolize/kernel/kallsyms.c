@@ -24,10 +24,24 @@ void kallsyms_destroy(struct kallsyms *kallsyms)
     free(kallsyms);
 }
 
+/* A kernel has over 100,000 symbols, so most are told from these by two bytes. */
+static bool is_end_marker(const char *name, const char *one, const char *other)
+{
+    return name[0] == '_' && name[1] == 'e' && (text_equal(name, one) || text_equal(name, other));
+}
+
 /* Data symbols and end-of-text markers end the previous symbol, but give no name themselves. */
 static bool names_code(char type, const char *name)
 {
-    return strchr("TtWw", type) && !text_equal(name, "_etext") && !text_equal(name, "_einittext");
+    return (type == 'T' || type == 't' || type == 'W' || type == 'w') &&
+           !is_end_marker(name, "_etext", "_einittext");
+}
+
+static char *skip_blanks(char *text)
+{
+    while (*text == ' ' || *text == '\t')
+        text++;
+    return text;
 }
 
 static bool parse_line(struct kallsyms *kallsyms, char *line)
@@ -36,9 +50,9 @@ static bool parse_line(struct kallsyms *kallsyms, char *line)
     if (!text_hex_field(&line, &addr) || (line[1] != ' ' && line[1] != '\t'))
         return false;
     char type = line[0];
-    char *name = line + 1 + strspn(line + 1, " \t");
+    char *name = skip_blanks(line + 1);
     char *name_end = name + strcspn(name, " \t");
-    const char *module = name_end + strspn(name_end, " \t");
+    const char *module = skip_blanks(name_end);
     bool in_module = *module == '[';
     *name_end = '\0';
 
@@ -54,7 +68,7 @@ static bool parse_line(struct kallsyms *kallsyms, char *line)
         vec_push(&kallsyms->modules, {.module = module, .symbol = symbol});
     else
         symtab_add(&kallsyms->core, symbol);
-    if (!in_module && (text_equal(name, "_etext") || text_equal(name, "_edata")))
+    if (!in_module && is_end_marker(name, "_etext", "_edata"))
         vec_push(&kallsyms->section_ends, addr);
     return true;
 }
