@@ -16,6 +16,16 @@
 
 #define TYPICAL_RULE_SIZE 256 /* with its saved registers, and what libdw keeps for it */
 
+/* Without a search table, each reader lists all the FDEs for itself, so there are only a few. */
+#define READER_LIMIT 8
+
+/* A libdw handle is not thread-safe, so a thread that reads a rule borrows one of these. */
+struct rule_reader {
+    Dwarf_CFI *eh_frame;
+    struct arena arena; /* for the parts of the rules that it has read */
+    bool is_busy;
+};
+
 struct cached_rule {
     struct rule_key {
         u64 offset, jit_load;
@@ -27,6 +37,7 @@ struct cfi {
     Dwarf_CFI *eh_frame;
     bool tried_debug_frame;
     struct dwarf_file debug_frame;
+    struct rule_reader readers[READER_LIMIT];
     TABLE(struct cached_rule) rules;
     struct arena arena;
 };
@@ -35,6 +46,12 @@ void cfi_destroy(struct cfi *cfi)
 {
     if (cfi->eh_frame)
         dwarf_cfi_end(cfi->eh_frame);
+    for (struct rule_reader *reader = cfi->readers; reader < cfi->readers + READER_LIMIT;
+         reader++) {
+        if (reader->eh_frame)
+            dwarf_cfi_end(reader->eh_frame);
+        arena_deinit(&reader->arena);
+    }
     dwarf_file_close(&cfi->debug_frame);
     table_deinit(&cfi->rules);
     arena_deinit(&cfi->arena);
@@ -166,6 +183,47 @@ static bool read_frame(struct arena *arena, Dwarf_Frame *frame, struct unwind_ru
     return true;
 }
 
+/* Returns NULL if there is no .eh_frame, or if all the readers are busy. */
+static struct rule_reader *idle_reader(struct object *object)
+{
+    struct cfi *cfi = object->unwind.cfi;
+    for (size_t i = 0; cfi->eh_frame && i < READER_LIMIT; i++) {
+        struct rule_reader *reader = &cfi->readers[i];
+        if (!reader->eh_frame)
+            reader->eh_frame = dwarf_getcfi_elf(object->files.code->elf);
+        if (reader->eh_frame && !reader->is_busy)
+            return reader;
+    }
+    return NULL;
+}
+
+/* The object's lock is released meanwhile, so that other threads can read other rules. */
+static bool read_from_eh_frame(struct object *object, u64 elf_vaddr, struct unwind_rule *rule)
+{
+    struct rule_reader *reader = idle_reader(object);
+    if (!reader)
+        return false;
+    reader->is_busy = true;
+    pthread_mutex_unlock(&object->lock);
+    Dwarf_Frame *frame = NULL;
+    bool is_read = dwarf_cfi_addrframe(reader->eh_frame, elf_vaddr, &frame) == 0 &&
+                   read_frame(&reader->arena, frame, rule);
+    free(frame);
+    pthread_mutex_lock(&object->lock);
+    reader->is_busy = false;
+    return is_read;
+}
+
+static bool read_rule(struct object *object, u64 elf_vaddr, struct unwind_rule *rule)
+{
+    if (read_from_eh_frame(object, elf_vaddr, rule))
+        return true;
+    Dwarf_Frame *frame = object_find_frame(object, elf_vaddr);
+    bool is_read = frame && read_frame(&object->unwind.cfi->arena, frame, rule);
+    free(frame);
+    return is_read;
+}
+
 static bool is_in_plt(const struct elf_file *code, u64 elf_vaddr)
 {
     GElf_Shdr header;
@@ -184,18 +242,14 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
     rule.in_cpython = text_starts(name, "python") || text_starts(name, "libpython");
     const struct elf_file *code = object->files.code;
     u64 elf_vaddr;
-    Dwarf_Frame *frame = NULL;
-    if (object_elf_vaddr(object, offset, &elf_vaddr)) {
+    bool is_in_file = object_elf_vaddr(object, offset, &elf_vaddr);
+    if (is_in_file)
         rule.elf_machine = object->files.all.items[0]->header.e_machine;
-        frame = object_find_frame(object, elf_vaddr);
-    } else {
+    else
         code = NULL;
-    }
     if (code && rule.elf_machine == EM_386)
         rule.preceding_call = call_site_before(code, elf_vaddr + 1).kind;
-    bool read = frame && read_frame(&object->unwind.cfi->arena, frame, &rule);
-    free(frame);
-    if (read)
+    if (is_in_file && read_rule(object, elf_vaddr, &rule))
         return rule;
 
     if (code && is_in_plt(code, elf_vaddr))
@@ -238,14 +292,15 @@ const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, 
     pthread_mutex_lock(&object->lock);
     if (!object->unwind.cfi)
         object->unwind.cfi = cfi_for(object);
-    struct cached_rule *cached =
-        table_entry(&object->unwind.cfi->rules, &(struct rule_key){offset, jit_load});
-    if (!cached->rule) {
-        struct unwind_rule rule =
+    struct cfi *cfi = object->unwind.cfi;
+    u32 id = table_intern(&cfi->rules, &(struct rule_key){offset, jit_load});
+    if (!cfi->rules.items[id].rule) {
+        struct unwind_rule found =
             jit_info.eh_frame.size ? find_jit_rule(object, &jit_info) : find_rule(object, offset);
-        cached->rule = arena_copy(&object->unwind.cfi->arena, &rule, sizeof rule);
+        if (!cfi->rules.items[id].rule) /* another thread may have found it meanwhile */
+            cfi->rules.items[id].rule = arena_copy(&cfi->arena, &found, sizeof found);
     }
-    const struct unwind_rule *rule = cached->rule;
+    const struct unwind_rule *rule = cfi->rules.items[id].rule;
     pthread_mutex_unlock(&object->lock);
     return rule;
 }
