@@ -141,6 +141,25 @@ void pool_help_until(struct pool *pool, struct job_group *group)
     wait_for(pool, group, NULL);
 }
 
+void pool_help_once(struct pool *pool, struct job_group *group)
+{
+    pthread_mutex_lock(&pool->lock);
+    run_queued_job(pool, group);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_run_array(struct pool *pool, job_fn *run, void *items, size_t count, size_t item_size)
+{
+    if (count == 1) {
+        run(items);
+        return;
+    }
+    struct job_group group = {0};
+    for (size_t i = 0; i < count; i++)
+        pool_submit(pool, &group, run, (u8 *)items + i * item_size);
+    pool_wait(pool, &group);
+}
+
 void mutex_init_brief(pthread_mutex_t *mutex)
 {
     pthread_mutexattr_t attributes;

@@ -34,6 +34,15 @@ void pool_wait(struct pool *pool, struct job_group *group);
 /* The same, but the owner runs other groups' jobs while it waits, so it may return late. */
 void pool_help_until(struct pool *pool, struct job_group *group);
 
+/* Runs one job of the group that has not started, if there is one. */
+void pool_help_once(struct pool *pool, struct job_group *group);
+
+/* Runs a job for each item of an array, with a pointer to the item, and waits for them all. */
+#define pool_run_each(pool, run, items, count) \
+    pool_run_array(pool, run, items, count, sizeof *(items))
+
+void pool_run_array(struct pool *pool, job_fn *run, void *items, size_t count, size_t item_size);
+
 /* Makes a mutex that spins before it sleeps, for a lock that is taken often and held briefly. */
 void mutex_init_brief(pthread_mutex_t *mutex);
 

@@ -12,9 +12,16 @@ void object_forget_inline_runs(struct object *object)
     object->inline_runs = NULL;
 }
 
+void object_await_preload(struct object *object)
+{
+    pthread_mutex_lock(&object->preload_lock);
+    pthread_mutex_unlock(&object->preload_lock);
+}
+
 void object_drop_files(struct object *object)
 {
     struct symbol_cache *cache = object->env->options->cache;
+    object_await_preload(object);
     object_forget_inline_runs(object);
     if (object->unwind.destroy_cfi)
         object->unwind.destroy_cfi(object->unwind.cfi);
@@ -42,6 +49,7 @@ void object_destroy(struct object *object)
     vec_deinit(&object->unwind.frame_states);
     arena_deinit(&object->arena);
     pthread_mutex_destroy(&object->lock);
+    pthread_mutex_destroy(&object->preload_lock);
     free(object);
 }
 

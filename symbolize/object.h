@@ -151,6 +151,13 @@ struct object {
     atomic_bool has_read_symbols;
     atomic_bool has_fdes; /* the same for `unwind.fdes` */
 
+    /*
+     * Compressed DWARF is opened ahead of its use by dwarf_units_preload(), which holds only
+     * `preload_lock` meanwhile. Whoever needs both locks takes `lock` first.
+     */
+    atomic_bool awaits_preload;
+    pthread_mutex_t preload_lock;
+
     pthread_mutex_t lock; /* guards everything below */
     struct arena arena;   /* holds the names, the warning and the paths of the search log */
     const char *warning;  /* something that the user should know even if names were found */
@@ -158,6 +165,7 @@ struct object {
     struct object_verdict verdict;
     struct object_symbols symbols;
     struct object_unwind unwind;
+    bool is_past_preload;            /* its DWARF has been used */
     struct inline_runs *inline_runs; /* or NULL */
     void (*destroy_inline_runs)(struct inline_runs *runs);
 };
@@ -200,6 +208,9 @@ char *object_undeleted_path(const struct object *object);
  * Closes the object's files and frees what was read from them, which no thread may still be using.
  */
 void object_drop_files(struct object *object);
+
+/* Waits for a preload that is under way. */
+void object_await_preload(struct object *object);
 
 /* Frees what symbolize/dwarf/inline_runs has cached, but leaves the DWARF open. */
 void object_forget_inline_runs(struct object *object);

@@ -1,6 +1,7 @@
 #include "symbolize/symbolizer.h"
 
 #include "base/io/file.h"
+#include "base/pool.h"
 #include "base/text.h"
 #include "symbolize/jit/jit.h"
 #include "symbolize/jit/search.h"
@@ -38,7 +39,8 @@ static struct object *new_object(struct symbolizer *self, enum object_kind kind,
     object->kind = kind;
     object->path = path;
     object->first_offset = UINT64_MAX;
-    pthread_mutex_init(&object->lock, NULL);
+    mutex_init_brief(&object->lock);
+    pthread_mutex_init(&object->preload_lock, NULL);
     vec_push(&self->objects, object);
     return object;
 }

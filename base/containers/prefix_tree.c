@@ -20,6 +20,15 @@ static ALWAYS_INLINE struct hash_slot *slot_of(const struct prefix_tree *tree,
                       hash);
 }
 
+void prefix_tree_append_unset(struct prefix_tree *tree, size_t count)
+{
+    if (count >= NO_ID - tree->nodes.count)
+        out_of_memory();
+    vec_reserve(&tree->nodes, count);
+    tree->nodes.count += count;
+    tree->index.appended += count;
+}
+
 void prefix_tree_index_appended(struct prefix_tree *tree)
 {
     for (; tree->index.appended; tree->index.appended--) {

@@ -62,6 +62,9 @@ static inline u32 prefix_tree_append(struct prefix_tree *tree, u32 parent, u32 v
     return tree->nodes.count - 1;
 }
 
+/* Likewise adds so many nodes at the end, which the caller must then fill in. */
+void prefix_tree_append_unset(struct prefix_tree *tree, size_t count);
+
 /* Hashes the nodes that were appended. */
 void prefix_tree_index_appended(struct prefix_tree *tree);
 

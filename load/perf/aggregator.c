@@ -161,10 +161,10 @@ static void count_sample(struct aggregator *aggregator, const struct pending *pe
 {
     const struct perf_sample *sample = &pending->job.sample;
     const struct load_plan *plan = &aggregator->options->plan;
-    weight_add(&table_entry(&aggregator->rows, &pending->key)->weight,
-               (struct weight){1, sample->period});
+    u32 row = table_intern(&aggregator->rows, &pending->key);
+    weight_add(&aggregator->rows.items[row].weight, (struct weight){1, sample->period});
     if (plan->timeline.order)
-        vec_push(&aggregator->timeline, {sample->stamp, pending->key, sample->period});
+        vec_push(&aggregator->timeline, {sample->stamp, sample->period, row});
     if (sample->branches.count ? plan->branches.edges : plan->branches.log) {
         const struct perf_event *event =
             &aggregator->builder.header->events.list.items[sample->event];

@@ -24,8 +24,8 @@ struct aggregator_row {
 
 struct aggregator_sample {
     struct perf_stamp stamp;
-    struct aggregator_key key;
     u64 period;
+    u32 row;
 };
 
 struct aggregator {

@@ -1,71 +1,149 @@
 #include "load/perf/merge.h"
 
-/* Maps an aggregator's ids to the profile's. */
-struct translation {
-    const u32 *locations;        /* by raw frame */
-    u32 *stacks;                 /* by node */
-    struct row_key *sample_keys; /* without their stacks */
+#include "base/containers/tree_union.h"
+
+/* Equal rows are summed in shards, by their stacks. A shard is worth having for so many rows. */
+#define ROWS_PER_SHARD (1 << 13)
+#define SHARD_LIMIT 32
+
+/*
+ * One aggregator's part of the work. For the time of the merge, its tree has a node for each of its
+ * rows, and after those a node for each sample that it references.
+ */
+struct part {
+    struct aggregator_merge *merge;
+    struct tree_source *tree;
+    size_t first_leaf;
+    struct timed_sample *timeline; /* where its timed samples go, or NULL */
+    size_t shard_count;
+    VEC(struct row) rows[SHARD_LIMIT];
 };
 
-static struct row_key translate(struct profile *profile, const struct translation *to,
-                                struct aggregator_key key)
+struct row_shard {
+    _Alignas(CACHE_LINE_SIZE) size_t number;
+    struct part *parts;
+    size_t part_count;
+    TABLE(struct row) rows;
+};
+
+static void add_leaves(void *argument)
 {
-    struct row_key row = to->sample_keys[key.sample_key];
-    row.stack = prefix_tree_child(&profile->stacks, to->stacks[key.stack.callers],
-                                  to->locations[key.stack.leaf]);
-    return row;
+    struct part *self = argument;
+    struct aggregator *aggregator = self->merge->aggregator;
+    struct prefix_tree *tree = &aggregator->builder.tree;
+    self->first_leaf = tree->nodes.count;
+    vec_reserve(&tree->nodes, aggregator->rows.count + aggregator->referenced.count);
+    vec_foreach (row, &aggregator->rows)
+        vec_push(&tree->nodes, {row->key.stack.callers, row->key.stack.leaf});
+    vec_foreach (key, &aggregator->referenced)
+        vec_push(&tree->nodes, {key->stack.callers, key->stack.leaf});
+    if (tree->nodes.count >= NO_ID)
+        out_of_memory();
+    *self->tree = (struct tree_source){
+        .nodes = tree->nodes.items, .count = tree->nodes.count, .values = self->merge->locations};
 }
 
-/* Each stage runs on a whole group of rows, so that their cache misses overlap. */
-static void merge_rows(struct profile *profile, const struct translation *to,
-                       const struct aggregator_row *rows, size_t count)
+static struct row_key key_of_row(const struct part *self, u32 row)
 {
-    struct row translated[ROW_GROUP_SIZE];
-    for (size_t i = 0; i < count; i++)
-        prefix_tree_prefetch(&profile->stacks, to->stacks[rows[i].key.stack.callers],
-                             to->locations[rows[i].key.stack.leaf]);
-    for (size_t i = 0; i < count; i++)
-        translated[i] = (struct row){translate(profile, to, rows[i].key), rows[i].weight};
-    profile_add_rows(profile, translated, count);
+    const struct aggregator_merge *merge = self->merge;
+    struct row_key key = merge->sample_keys[merge->aggregator->rows.items[row].key.sample_key];
+    key.stack = self->tree->ids[self->first_leaf + row];
+    return key;
 }
 
-u32 *merge_aggregator(struct profile *profile, struct aggregator *aggregator, const u32 *locations,
-                      struct row_key *sample_keys, const struct load_plan *plan)
+static void translate_samples(void *argument)
 {
-    const struct prefix_tree *tree = &aggregator->builder.tree;
-    struct translation to = {.locations = locations,
-                             .stacks = NEW_ARRAY(u32, tree->nodes.count),
-                             .sample_keys = sample_keys};
-    /* Most rows of the first aggregator are new to the profile. Later ones add fewer. */
-    if (!profile->rows.count) {
-        table_reserve(&profile->rows, aggregator->rows.count);
-        vec_reserve(&profile->stacks.nodes, 2 * (tree->nodes.count + aggregator->rows.count));
+    struct part *self = argument;
+    struct aggregator *aggregator = self->merge->aggregator;
+    for (size_t i = 0; i < aggregator->rows.count; i++) {
+        struct row row = {key_of_row(self, i), aggregator->rows.items[i].weight};
+        vec_push(&self->rows[row.key.stack % self->shard_count], row);
     }
-    for (size_t i = 1; i < tree->nodes.count; i++) {
-        u32 parent = to.stacks[tree->nodes.items[i].parent],
-            location = locations[tree->nodes.items[i].value];
-        to.stacks[i] =
-            location == NO_ID ? parent : prefix_tree_child(&profile->stacks, parent, location);
-    }
-
-    for (size_t first = 0; first < aggregator->rows.count; first += ROW_GROUP_SIZE)
-        merge_rows(profile, &to, &aggregator->rows.items[first],
-                   MIN(aggregator->rows.count - first, ROW_GROUP_SIZE));
-    for (size_t i = 0; plan->timeline.order && i < aggregator->timeline.count; i++) {
+    for (size_t i = 0; self->timeline && i < aggregator->timeline.count; i++) {
         const struct aggregator_sample *sample = &aggregator->timeline.items[i];
-        vec_push(&profile->timeline, {.time = sample->stamp.time,
-                                      .position = sample->stamp.position,
-                                      .key = translate(profile, &to, sample->key),
-                                      .weight = {1, sample->period}});
+        self->timeline[i] = (struct timed_sample){.time = sample->stamp.time,
+                                                  .position = sample->stamp.position,
+                                                  .key = key_of_row(self, sample->row),
+                                                  .weight = {1, sample->period}};
     }
-    branch_aggregator_merge(&aggregator->branches, profile, locations, sample_keys);
+    self->merge->referenced = mem_alloc(aggregator->referenced.count, sizeof(u32));
+    memcpy(self->merge->referenced, self->tree->ids + self->first_leaf + aggregator->rows.count,
+           aggregator->referenced.count * sizeof(u32));
+    free(self->tree->ids);
+    aggregator->builder.tree.nodes.count = self->first_leaf;
+}
 
-    u32 *referenced = NEW_ARRAY(u32, aggregator->referenced.count);
-    for (size_t i = 0; i < aggregator->referenced.count; i++) {
-        struct raw_stack stack = aggregator->referenced.items[i].stack;
-        referenced[i] =
-            prefix_tree_child(&profile->stacks, to.stacks[stack.callers], locations[stack.leaf]);
+static void sum_rows(void *argument)
+{
+    struct row_shard *self = argument;
+    table_reserve(&self->rows, self->parts->rows[self->number].count);
+    for (struct part *part = self->parts; part < self->parts + self->part_count; part++) {
+        vec_foreach (row, &part->rows[self->number])
+            weight_add(&table_entry(&self->rows, &row->key)->weight, row->weight);
+        vec_deinit(&part->rows[self->number]);
     }
-    free(to.stacks);
-    return referenced;
+}
+
+static void merge_rows(struct profile *profile, struct part *parts, size_t count, struct pool *pool)
+{
+    size_t shard_count = parts->shard_count, row_count = 0;
+    struct row_shard *shards = NEW_ALIGNED_ARRAY(struct row_shard, shard_count);
+    for (size_t i = 0; i < shard_count; i++)
+        shards[i] = (struct row_shard){.number = i, .parts = parts, .part_count = count};
+    pool_run_each(pool, sum_rows, shards, shard_count);
+
+    bool are_new = !profile->rows.count;
+    for (size_t i = 0; i < shard_count; i++)
+        row_count += shards[i].rows.count;
+    vec_reserve(&profile->rows, row_count);
+    for (struct row_shard *shard = shards; shard < shards + shard_count; shard++) {
+        vec_foreach (row, &shard->rows) {
+            if (are_new)
+                profile_append_row(profile, row->key, row->weight);
+            else
+                profile_add_weight(profile, row->key, row->weight);
+        }
+        table_deinit(&shard->rows);
+    }
+    free(shards);
+}
+
+static void make_room_for_timelines(struct profile *profile, struct part *parts, size_t count)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += parts[i].merge->aggregator->timeline.count;
+    vec_reserve(&profile->timeline, total);
+    for (size_t i = 0; i < count; i++) {
+        parts[i].timeline = profile->timeline.items + profile->timeline.count;
+        profile->timeline.count += parts[i].merge->aggregator->timeline.count;
+    }
+}
+
+void merge_aggregators(struct profile *profile, struct aggregator_merge *merges, size_t count,
+                       const struct load_options *options)
+{
+    if (!count)
+        return;
+    size_t row_count = 0;
+    for (size_t i = 0; i < count; i++)
+        row_count += merges[i].aggregator->rows.count;
+    struct tree_source *trees = NEW_ARRAY(struct tree_source, count);
+    struct part *parts = NEW_ARRAY(struct part, count);
+    for (size_t i = 0; i < count; i++)
+        parts[i] = (struct part){.merge = &merges[i],
+                                 .tree = &trees[i],
+                                 .shard_count = MIN(1 + row_count / ROWS_PER_SHARD, SHARD_LIMIT)};
+
+    pool_run_each(options->pool, add_leaves, parts, count);
+    prefix_tree_add_trees(&profile->stacks, trees, count, options->pool);
+    if (options->plan.timeline.order)
+        make_room_for_timelines(profile, parts, count);
+    pool_run_each(options->pool, translate_samples, parts, count);
+    merge_rows(profile, parts, count, options->pool);
+    for (struct aggregator_merge *merge = merges; merge < merges + count; merge++)
+        branch_aggregator_merge(&merge->aggregator->branches, profile, merge->locations,
+                                merge->sample_keys);
+    free(parts);
+    free(trees);
 }

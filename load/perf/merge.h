@@ -1,13 +1,18 @@
-/* Adds what one aggregator has counted to the profile, once its raw frames have names. */
+/* Adds what the aggregators have counted to the profile, once their raw frames have names. */
 #pragma once
 
 #include "load/perf/aggregator.h"
 
-/*
- * `locations` has the profile's location for each of the aggregator's raw frames, or NO_ID for a
- * caller that is left out. `sample_keys` has the context and the event for each sample key.
- * Returns the profile's stack for each sample that the aggregator references; the caller frees
- * them.
- */
-u32 *merge_aggregator(struct profile *profile, struct aggregator *aggregator, const u32 *locations,
-                      struct row_key *sample_keys, const struct load_plan *plan);
+struct aggregator_merge {
+    struct aggregator *aggregator;
+    const u32 *locations;        /* by raw frame; NO_ID for a caller that is left out */
+    struct row_key *sample_keys; /* the context and the event of each */
+
+    /* The result, which the caller frees: the stack of each sample that the aggregator references.
+     */
+    u32 *referenced;
+};
+
+/* Runs on the options' pool, and leaves the aggregators as they were. */
+void merge_aggregators(struct profile *profile, struct aggregator_merge *merges, size_t count,
+                       const struct load_options *options);

@@ -32,10 +32,44 @@ const struct input_format perf_data_format = {.name = "perf.data",
                                               .has_addresses = true,
                                               .has_objects = true};
 
-/*
- * Adds the recording to a target's profile. The last call frees each aggregator after merging it.
- */
-static void add_to_profile(struct counted *self, const struct load_target *target, bool is_last)
+/* `locations` is from name_raw_frames(), and `events` has the profile's id for each event. */
+static void merge_counts(struct counted *self, const struct load_target *target, u32 **locations,
+                         const u32 *events)
+{
+    struct profile *profile = target->profile;
+    const aggregator_list *aggregators = &self->workers.aggregators;
+    size_t count = aggregators->count;
+    struct aggregator_merge *merges = NEW_ARRAY(struct aggregator_merge, count);
+    for (size_t i = 0; i < count; i++) {
+        struct aggregator *aggregator = aggregators->items[i];
+        kept_code_add(target->options->kept_code, profile, &aggregator->builder.raw_frames,
+                      locations[i]);
+        merges[i] = (struct aggregator_merge){
+            .aggregator = aggregator,
+            .locations = locations[i],
+            .sample_keys = sample_keys_merge(&aggregator->sample_keys, profile, events,
+                                             &target->options->plan)};
+    }
+    /* A trace's aggregator is the last. */
+    size_t sampled = count - (self->trace.counter.aggregator != NULL);
+    merge_aggregators(profile, merges, sampled, target->options);
+    if (sampled < count)
+        loaded_trace_merge(&self->trace, profile, locations[sampled], merges[sampled].sample_keys);
+
+    struct merged_aggregator *by_number = NEW_ARRAY(struct merged_aggregator, count);
+    for (size_t i = 0; i < sampled; i++)
+        by_number[merges[i].aggregator->number] =
+            (struct merged_aggregator){merges[i].aggregator, merges[i].referenced};
+    merge_derived(profile, &self->workers.derivation, by_number, events, target->options);
+    for (size_t i = 0; i < count; i++) {
+        free(merges[i].sample_keys);
+        free(merges[i].referenced);
+    }
+    free(by_number);
+    free(merges);
+}
+
+static void add_to_profile(struct counted *self, const struct load_target *target)
 {
     struct profile *profile = target->profile;
     const struct perfdata *data = &self->data;
@@ -59,29 +93,9 @@ static void add_to_profile(struct counted *self, const struct load_target *targe
     if (self->trace.data && !plan->frames.traced_addresses)
         naming.plan.frames.sampled_addresses = naming.plan.frames.instructions = false;
     u32 **locations = name_raw_frames(profile, aggregators, &naming);
-    struct merged_aggregator *merged = NEW_ARRAY(struct merged_aggregator, aggregators->count);
-    bool frees_aggregators = is_last && !self->workers.derivation.roles;
-    for (size_t i = 0; i < aggregators->count; i++) {
-        struct aggregator *aggregator = aggregators->items[i];
-        kept_code_add(naming.kept_code, profile, &aggregator->builder.raw_frames, locations[i]);
-        struct row_key *sample_keys =
-            sample_keys_merge(&aggregator->sample_keys, profile, events, plan);
-        if (aggregator == self->trace.counter.aggregator)
-            loaded_trace_merge(&self->trace, profile, locations[i], sample_keys);
-        else
-            merged[aggregator->number] = (struct merged_aggregator){
-                aggregator, merge_aggregator(profile, aggregator, locations[i], sample_keys, plan)};
-        if (frees_aggregators)
-            aggregator_destroy(aggregator);
-        free(sample_keys);
-        free(locations[i]);
-    }
-    merge_derived(profile, &self->workers.derivation, merged, events, target->options);
+    merge_counts(self, target, locations, events);
     for (size_t i = 0; i < aggregators->count; i++)
-        free(merged[i].stacks);
-    if (frees_aggregators)
-        aggregators->count = 0;
-    free(merged);
+        free(locations[i]);
     free(locations);
     free(events);
 }
@@ -174,6 +188,7 @@ static struct error *correct_stacks(struct perfdata *data, struct workers *worke
             return error;
     }
     workers->symbolizer->env.has_all_samples = true;
+    dwarf_preload_update(&workers->preload, workers->symbolizer, workers->options->pool);
     repair_chains(workers);
     return NULL;
 }
@@ -202,12 +217,12 @@ static struct error *count_and_merge(struct counted *self, struct symbolizer *sy
     }
     for (size_t i = 1; !error && i < count; i++) {
         if (!targets[i].is_done && can_serve(self, targets[i].options)) {
-            add_to_profile(self, &targets[i], false);
+            add_to_profile(self, &targets[i]);
             targets[i].is_done = true;
         }
     }
     if (!error)
-        add_to_profile(self, targets, true);
+        add_to_profile(self, targets);
     loaded_trace_deinit(&self->trace);
     workers_deinit(workers);
     weigher_deinit(&self->weigher);

@@ -49,7 +49,7 @@ int sample_batch_write(const struct sample_batch *batch, int fd);
 int sample_batch_read(struct sample_batch *batch, int fd);
 
 /* This many of the most recently read samples stay valid. */
-#define BATCH_LIVE_SAMPLES 16
+#define BATCH_LIVE_SAMPLES 32
 
 /* A reader starts out zeroed, and can be reused for any number of batches. */
 struct sample_batch_reader {

@@ -37,9 +37,10 @@ struct scheduler {
     struct sideband_queue sideband;
     struct sample_batch *filling;
     VEC(struct sample_batch *) held;
-    u64 counted; /* samples that have been submitted to the workers */
-    u64 seen;    /* samples that have been read in this pass */
-    u64 to_skip; /* samples that the second pass must not count again */
+    u64 counted;       /* samples that have been submitted to the workers */
+    u64 seen;          /* samples that have been read in this pass */
+    u64 to_skip;       /* samples that the second pass must not count again */
+    u64 parallel_size; /* of the files that this pass has read on all threads */
     int spill_fd;
 
     size_t listed_ids;
@@ -184,6 +185,8 @@ static void on_watermark(void *context, u64 time)
             apply_sideband(self, time);
             derivation_release(derivation, submitted_until(self, time));
         }
+        dwarf_preload_update(&self->workers->preload, self->symbolizer,
+                             self->workers->options->pool);
         workers_throttle(self->workers);
         submit_held(self, ready);
     }
@@ -267,11 +270,14 @@ static void on_sample(void *context, const struct perf_sample *sample)
 }
 
 /* Weights from a field, waits and durations all need this thread to see each sample. */
-static struct pool *pool_for_runs(void *context)
+static struct pool *pool_for_runs(void *context, u64 file_size)
 {
     struct scheduler *self = context;
-    bool is_possible = !self->weigher->key && !derivation_to_feed(self);
-    return is_possible ? self->workers->options->pool : NULL;
+    if (self->weigher->key || derivation_to_feed(self))
+        return NULL;
+    self->parallel_size += file_size;
+    workers_scale_to(self->workers, self->parallel_size);
+    return self->workers->options->pool;
 }
 
 static void deliver_singly(struct scheduler *self, struct run_records records)
@@ -428,7 +434,7 @@ static struct error *read_and_count(struct scheduler *self)
     if (self->phase == PHASE_SIDEBAND_ONLY) {
         self->phase = PHASE_SECOND_PASS;
         self->to_skip = self->counted;
-        self->seen = 0;
+        self->seen = self->parallel_size = 0;
         sample_batch_clear(self->filling);
         error = perfdata_read(self->data, &visitor);
     }

@@ -1,11 +1,10 @@
 #include "load/perf/workers.h"
 
-/*
- * Each worker has an aggregator, which takes memory and learns the common stacks for itself. So a
- * worker beyond the first few must be earned by so many more batches.
- */
+/* One reading thread cannot keep more workers busy than this. */
 #define FIRST_WORKERS 4
-#define BATCHES_PER_WORKER 16
+
+/* A worker's aggregator takes memory and learns the common stacks for itself, which must pay. */
+#define BYTES_PER_WORKER (8 * MIB)
 
 #define WAITING_BATCH_LIMIT 16
 
@@ -34,7 +33,8 @@ static sample_ref add_stackless(void *context, i32 pid, i32 tid, i32 cpu, u64 ti
 void workers_init(struct workers *self, const struct load_options *options,
                   const struct perf_header *header, struct symbolizer *symbolizer)
 {
-    *self = (struct workers){.options = options, .header = header, .symbolizer = symbolizer};
+    *self = (struct workers){
+        .options = options, .header = header, .symbolizer = symbolizer, .limit = FIRST_WORKERS};
     pthread_mutex_init(&self->lock, NULL);
     derivation_init(&self->derivation, options, header, &self->window, add_stackless, self);
     if (options_name_label(options, DATA_OBJECT_KEY) ||
@@ -59,13 +59,14 @@ void workers_reset(struct workers *self)
 {
     vec_foreach (aggregator, &self->aggregators)
         aggregator_destroy(*aggregator);
-    self->aggregators.count = self->submitted = 0;
+    self->aggregators.count = 0;
     atomic_store(&self->aggregator_count, 0);
     derivation_reset(&self->derivation);
 }
 
 void workers_deinit(struct workers *self)
 {
+    dwarf_preload_finish(&self->preload, self->options->pool);
     workers_release_batches(self);
     vec_foreach (aggregator, &self->aggregators)
         aggregator_destroy(*aggregator);
@@ -126,12 +127,16 @@ static void run_worker(void *argument)
     pthread_mutex_unlock(&self->lock);
 }
 
+void workers_scale_to(struct workers *self, u64 size)
+{
+    self->limit = MAX(self->limit, size / BYTES_PER_WORKER);
+}
+
 void workers_submit(struct workers *self, struct sample_batch *batch)
 {
     pthread_mutex_lock(&self->lock);
     vec_push(&self->waiting, batch);
-    u64 earned = FIRST_WORKERS + self->submitted++ / BATCHES_PER_WORKER;
-    bool needs_worker = self->running < MIN(pool_threads(self->options->pool), earned);
+    bool needs_worker = self->running < MIN(pool_threads(self->options->pool), self->limit);
     self->running += needs_worker;
     pthread_mutex_unlock(&self->lock);
     if (needs_worker)

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "load/perf/aggregator.h"
+#include "load/perf/stacks/dwarf_preload.h"
 
 typedef VEC(struct aggregator *) aggregator_list;
 
@@ -22,13 +23,14 @@ struct workers {
     struct processes processes;
 
     struct derivation derivation;
+    struct dwarf_preload preload;
     struct job_group jobs;
+    u64 limit; /* how many threads may count at once */
     atomic_uint aggregator_count;
 
     pthread_mutex_t lock;        /* guards the fields below */
     aggregator_list aggregators; /* those not in use; after workers_wait(), all of them */
     VEC(struct sample_batch *) waiting;
-    u64 submitted;              /* batches */
     unsigned running;           /* jobs that have been submitted and have not finished */
     struct sample_batch *spare; /* a list of discarded batches, for reuse */
 };
@@ -42,6 +44,9 @@ struct aggregator *workers_create_aggregator(struct workers *workers);
 
 /* Discards all that has been counted. */
 void workers_reset(struct workers *workers);
+
+/* Allows as many workers as pay for this many bytes, if the reading can keep them busy. */
+void workers_scale_to(struct workers *workers, u64 size);
 
 /* Returns an empty batch, which the caller must later discard or submit. */
 struct sample_batch *workers_take_batch(struct workers *workers);

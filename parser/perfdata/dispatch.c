@@ -477,9 +477,10 @@ static void try_read_ahead(struct dispatcher *self, const struct record_stream *
     /* Most of a file with a trace is no records at all. */
     bool can_read = stream->source->seekable && !header->swap && !HOST_IS_BIG_ENDIAN &&
                     !header->aux_kind && record_stream_tell(stream, &offset);
-    struct pool *pool = can_have_runs && can_read && self->visitor.pool_for_runs
-                            ? self->visitor.pool_for_runs(self->visitor.context)
-                            : NULL;
+    struct pool *pool =
+        can_have_runs && can_read && self->visitor.pool_for_runs
+            ? self->visitor.pool_for_runs(self->visitor.context, stream->source->size)
+            : NULL;
     if (pool)
         self->read_ahead =
             read_ahead_create(pool, stream->source, &header->events, offset, stream->range.end);

@@ -16,6 +16,7 @@ struct window_job {
     u64 offset;
     size_t size; /* MAPPED_SIZE, or what is left of the file */
     struct job_group group;
+    atomic_bool is_pending;
 
     struct mapped_part *part;
     VEC(struct sample_run) runs;
@@ -107,6 +108,7 @@ static void read_window(void *argument)
         run->totals = &self->totals.items[first_total];
         first_total += run->total_count;
     }
+    self->is_pending = false;
 }
 
 /* Gives an idle job the next window of the file, which is empty beyond the end. */
@@ -118,6 +120,7 @@ static void start_window(struct read_ahead *self, struct window_job *job)
     job->offset = self->next_offset;
     job->size = MIN(self->end - MIN(job->offset, self->end), MAPPED_SIZE);
     self->next_offset += WINDOW_SIZE;
+    job->is_pending = job->size;
     if (job->size)
         pool_submit(self->pool, &job->group, read_window, job);
 }
@@ -149,12 +152,21 @@ void read_ahead_destroy(struct read_ahead *self)
     free(self);
 }
 
+/* If another thread is reading the current window, this one reads later windows meanwhile. */
+static void await_current(struct read_ahead *self)
+{
+    struct window_job *current = &self->windows[self->current];
+    for (size_t i = 0; i < self->window_count && current->is_pending; i++)
+        pool_help_once(self->pool, &self->windows[(self->current + i) % self->window_count].group);
+    pool_wait(self->pool, &current->group);
+}
+
 struct sample_run *read_ahead_find(struct read_ahead *self, u64 offset)
 {
     struct window_job *job = &self->windows[self->current];
     for (;;) {
         if (!self->is_current_done)
-            pool_wait(self->pool, &job->group);
+            await_current(self);
         self->is_current_done = offset < job->offset + WINDOW_SIZE;
         if (self->is_current_done)
             break;

@@ -151,7 +151,7 @@ struct perf_visitor {
      * This is asked once a file's first sample has been delivered. If it returns a pool, the file
      * is read on those threads, and most of its samples go to `sample_run` and not to `sample`.
      */
-    struct pool *(*pool_for_runs)(void *context);
+    struct pool *(*pool_for_runs)(void *context, u64 file_size);
     void (*sample_run)(void *context, const struct sample_run *run);
 
     /* No record that is still to come is earlier than `time`. */

@@ -1,5 +1,6 @@
 #include "parser/perfdata/sample_run.h"
 
+#include "base/containers/prefetch.h"
 #include "parser/perfdata/deferred.h"
 #include "parser/perfdata/framing/raw_record.h"
 
@@ -25,8 +26,10 @@ size_t sample_decode_for_run(const struct perf_events *events, struct span bytes
     size_t size = record_read_header(&rest, &record);
     if (!size || size > bytes.size || record.type != RECORD_SAMPLE)
         return 0;
+    /* Large samples have copies of the stack, and are mostly of one size. */
+    size_t ahead = size + (size < PREFETCH_DISTANCE ? PREFETCH_DISTANCE : size - CACHE_LINE_SIZE);
     for (size_t line = 0; line < PREFETCHED_LINES; line++)
-        __builtin_prefetch(bytes.bytes + size + PREFETCH_DISTANCE + line * CACHE_LINE_SIZE);
+        prefetch_to_read(bytes.bytes, ahead + line * CACHE_LINE_SIZE);
 
     struct cursor body = {.at = rest.at, .left = size - RECORD_HEADER_SIZE}, read_field;
     bool stands_alone = !sample_decode(events, &body, record.misc, NULL, sample, &read_field) &&

@@ -116,8 +116,36 @@ static void index_units(struct open_dwarf *open)
     open->has_corrupt_unit = end < 0;
 }
 
+static void preload_file(struct elf_file *file, enum dwarf_purpose purpose)
+{
+    struct elf_memo *memo = elf_file_memo(file, MEMO_DWARF, NULL);
+    struct open_dwarf *open = open_main(memo, file, purpose);
+    if (!open) {
+        elf_memo_clear(memo); /* its first user will find out, and warn */
+        return;
+    }
+    const char *name;
+    const void *id;
+    if (!open->is_indexed && dwelf_dwarf_gnu_debugaltlink(open->main.dwarf, &name, &id) == 0)
+        index_units(open);
+    memo->bytes = MAX(memo->bytes, file->bytes.size + open->main.inflated_size);
+}
+
+void dwarf_units_preload(struct object *object)
+{
+    pthread_mutex_lock(&object->lock);
+    struct elf_file *file = object->is_past_preload ? NULL : object->files.dwarf;
+    pthread_mutex_lock(&object->preload_lock);
+    pthread_mutex_unlock(&object->lock);
+    if (file && !file->image.bytes) /* an image has no ELF handle but the one that others use */
+        preload_file(file, object->env->options->lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES);
+    pthread_mutex_unlock(&object->preload_lock);
+}
+
 void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwarf_purpose purpose)
 {
+    object->is_past_preload = true;
+    object_await_preload(object);
     struct elf_memo *memo = elf_file_memo(object->files.dwarf, MEMO_DWARF, NULL);
     struct open_dwarf *open = open_with_shared(object, memo, purpose);
     *units = (struct dwarf_units){.object = object, .open = open};

@@ -25,6 +25,13 @@ struct dwarf_units {
     size_t next;
 };
 
+/*
+ * Opens the object's DWARF for a later dwarf_units_init(), unless that has come first. Other
+ * threads can use the object meanwhile. Its lock must not be held.
+ */
+void dwarf_units_preload(struct object *object);
+
+/* The object's lock must be held. */
 void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwarf_purpose purpose);
 
 /*

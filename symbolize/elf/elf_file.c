@@ -106,6 +106,8 @@ static void classify_sections(struct elf_file *file)
         file->has_code |= (header.sh_flags & SHF_EXECINSTR) != 0;
         file->has_symtab |= header.sh_type == SHT_SYMTAB;
         file->has_dwarf |= text_equal(name, ".debug_info") || text_equal(name, ".zdebug_info");
+        file->has_compressed_dwarf |=
+            (header.sh_flags & SHF_COMPRESSED) && text_equal(name, ".debug_info");
         file->has_debug_frame |=
             text_equal(name, ".debug_frame") || text_equal(name, ".zdebug_frame");
     }

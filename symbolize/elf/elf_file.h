@@ -49,7 +49,7 @@ struct elf_file {
     struct build_id build_id;
     VEC(struct elf_segment) segments;
     bool has_code; /* a separate debug file has none, and its file offsets mean nothing */
-    bool has_symtab, has_dwarf, has_debug_frame;
+    bool has_symtab, has_dwarf, has_compressed_dwarf, has_debug_frame;
 
     struct stat status; /* zero for an image that was never a file */
     u64 generation;     /* of its inode, or 0 */

@@ -285,6 +285,7 @@ static void adopt_verdict(struct object *object, const struct search *search)
     object->verdict.evidence = search->evidence;
     object->verdict.build_id = search->id;
     object->verdict.cause = search->files.code ? CAUSE_NONE : search->cause;
+    object->awaits_preload = object->files.dwarf && object->files.dwarf->has_compressed_dwarf;
 }
 
 void object_locate(struct object *object)

@@ -1,18 +1,56 @@
 #include "load/perf/stacks/call_placer.h"
 
+#include "base/pool.h"
 #include "base/text.h"
 #include "symbolize/naming.h"
 
-void call_placer_init(struct call_placer *self, struct raw_frames *raw_frames)
+struct calling_function {
+    struct raw_frame_key start;
+    bool is_listed;
+    listed_calls calls;
+};
+
+void call_lists_init(struct call_lists *self)
 {
-    *self = (struct call_placer){.raw_frames = raw_frames};
+    *self = (struct call_lists){0};
+    mutex_init_brief(&self->lock);
 }
 
-void call_placer_deinit(struct call_placer *self)
+void call_lists_deinit(struct call_lists *self)
 {
     vec_foreach (function, &self->functions)
         vec_deinit(&function->calls);
     table_deinit(&self->functions);
+    pthread_mutex_destroy(&self->lock);
+}
+
+/* Disassembling is slow, so it is done without the lock, though two threads may then both do it. */
+static listed_calls calls_of(struct call_lists *self, const struct raw_frame_key *start)
+{
+    pthread_mutex_lock(&self->lock);
+    u32 id = table_intern(&self->functions, start);
+    if (!self->functions.items[id].is_listed) {
+        pthread_mutex_unlock(&self->lock);
+        listed_calls calls = object_list_calls(start->object, start->offset);
+        pthread_mutex_lock(&self->lock);
+        if (self->functions.items[id].is_listed)
+            vec_deinit(&calls);
+        else
+            self->functions.items[id] = (struct calling_function){*start, true, calls};
+    }
+    listed_calls calls = self->functions.items[id].calls;
+    pthread_mutex_unlock(&self->lock);
+    return calls;
+}
+
+void call_placer_init(struct call_placer *self, struct raw_frames *raw_frames,
+                      struct call_lists *lists)
+{
+    *self = (struct call_placer){.raw_frames = raw_frames, .lists = lists};
+}
+
+void call_placer_deinit(struct call_placer *self)
+{
     table_deinit(&self->placed);
 }
 
@@ -44,12 +82,9 @@ static u32 find_site(struct call_placer *self, struct placed_call_key key)
 {
     struct raw_frame_key caller = *raw_frame_key(self->raw_frames, key.caller),
                          callee = *raw_frame_key(self->raw_frames, key.callee);
-    struct calling_function *function = table_entry(&self->functions, &key.caller);
-    if (!function->is_listed)
-        function->calls = object_list_calls(caller.object, caller.offset);
-    function->is_listed = true;
+    listed_calls calls = calls_of(self->lists, &caller);
     const struct listed_call *call = find_only_call(
-        &function->calls,
+        &calls,
         callee.role <= RAW_FRAME_ENTRY ? object_symbol(callee.object, callee.offset) : NULL);
     return call ? raw_frames_intern(self->raw_frames,
                                     (struct raw_frame_key){.object = caller.object,

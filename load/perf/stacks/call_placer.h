@@ -2,7 +2,7 @@
  * Finds the call site of a caller that repair_chains.h puts back.
  *
  * Such a caller is known only as a function. If it has only one call that can have led to the
- * callee, that call gives it a line and its inlined frames. The placer borrows the raw frames, and
+ * callee, that call gives it a line and its inlined frames. The placer borrows its arguments, and
  * nothing here fails.
  */
 #pragma once
@@ -10,11 +10,14 @@
 #include "load/perf/stacks/raw_frames.h"
 #include "symbolize/disassembly/disassembly.h"
 
-struct calling_function {
-    u32 raw_frame;
-    bool is_listed;
-    listed_calls calls;
+/* The calls in each function that has been disassembled. Placers on any threads can share it. */
+struct call_lists {
+    pthread_mutex_t lock;
+    TABLE(struct calling_function) functions;
 };
+
+void call_lists_init(struct call_lists *lists);
+void call_lists_deinit(struct call_lists *lists);
 
 struct placed_call {
     struct placed_call_key {
@@ -25,11 +28,12 @@ struct placed_call {
 
 struct call_placer {
     struct raw_frames *raw_frames;
-    TABLE(struct calling_function) functions;
+    struct call_lists *lists;
     TABLE(struct placed_call) placed;
 };
 
-void call_placer_init(struct call_placer *placer, struct raw_frames *raw_frames);
+void call_placer_init(struct call_placer *placer, struct raw_frames *raw_frames,
+                      struct call_lists *lists);
 void call_placer_deinit(struct call_placer *placer);
 
 /* Takes and returns raw frames. The result is `caller` itself if its call cannot be found. */

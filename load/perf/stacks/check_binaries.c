@@ -1,18 +1,23 @@
 #include "load/perf/stacks/check_binaries.h"
 
+#include "load/perf/stacks/frame_union.h"
 #include "load/perf/stacks/rewrite_stacks.h"
 #include "symbolize/jit/jit.h"
 #include "symbolize/locate/locate.h"
 
-/*
- * Returns whether each raw frame is certainly an instruction's address or a return address. The
- * caller frees the array.
- */
-static bool *find_certain_frames(const struct aggregator *aggregator)
+/* Finds which of an aggregator's raw frames are certainly an instruction or a return address. */
+struct certainty_job {
+    const struct aggregator *aggregator;
+    bool *is_certain; /* by raw frame */
+};
+
+static void find_certain_frames(void *argument)
 {
+    struct certainty_job *job = argument;
+    const struct aggregator *aggregator = job->aggregator;
     const struct raw_frames *raw_frames = &aggregator->builder.raw_frames;
     const struct prefix_tree *tree = &aggregator->builder.tree;
-    bool *is_certain = NEW_ARRAY(bool, raw_frames->table.count);
+    bool *is_certain = job->is_certain = NEW_ARRAY(bool, raw_frames->table.count);
     vec_foreach (row, &aggregator->rows)
         is_certain[row->key.stack.leaf] = true;
     vec_foreach (key, &aggregator->referenced)
@@ -27,21 +32,41 @@ static bool *find_certain_frames(const struct aggregator *aggregator)
              raw_frame_key(raw_frames, tree->nodes.items[node.parent].value)->role ==
                  RAW_FRAME_RETURN);
     }
+}
+
+/* Returns the same by frame of the union. The caller frees the array. */
+static bool *find_all_certain_frames(const struct workers *workers, const struct frame_union *all)
+{
+    size_t count = workers->aggregators.count;
+    struct certainty_job *jobs = NEW_ARRAY(struct certainty_job, count);
+    for (size_t i = 0; i < count; i++)
+        jobs[i].aggregator = workers->aggregators.items[i];
+    pool_run_each(workers->options->pool, find_certain_frames, jobs, count);
+
+    bool *is_certain = NEW_ARRAY(bool, all->frames.count);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < jobs[i].aggregator->builder.raw_frames.table.count; j++)
+            is_certain[all->ids[i][j]] |= jobs[i].is_certain[j];
+        free(jobs[i].is_certain);
+    }
+    free(jobs);
     return is_certain;
 }
 
-static void collect_addresses(const struct aggregator *aggregator)
+static void collect_addresses(const struct workers *workers)
 {
-    const struct raw_frames *raw_frames = &aggregator->builder.raw_frames;
-    bool *is_certain = find_certain_frames(aggregator);
-    for (size_t i = 0; i < raw_frames->table.count; i++) {
-        const struct raw_frame_key *raw_frame = raw_frame_key(raw_frames, i);
+    struct frame_union all;
+    frame_union_init(&all, &workers->aggregators, false, workers->options->pool);
+    bool *is_certain = find_all_certain_frames(workers, &all);
+    for (size_t i = 0; i < all.frames.count; i++) {
+        const struct raw_frame_key *raw_frame = &all.frames.items[i];
         if (raw_frame->role <= RAW_FRAME_RETURN && object_is_user_elf(raw_frame->object))
             vec_push(&raw_frame->object->samples, {.file_offset = raw_frame->offset,
                                                    .is_return = raw_frame->role == RAW_FRAME_RETURN,
                                                    .may_be_junk = !is_certain[i]});
     }
     free(is_certain);
+    frame_union_deinit(&all);
 }
 
 /*
@@ -90,8 +115,7 @@ bool check_binaries(struct workers *workers)
     struct symbolizer *symbolizer = workers->symbolizer;
     vec_foreach (object, &symbolizer->objects)
         (*object)->samples.count = (*object)->verdict.had_wrong_files = 0;
-    vec_foreach (aggregator, &workers->aggregators)
-        collect_addresses(*aggregator);
+    collect_addresses(workers);
 
     struct job_group group = {0};
     vec_foreach (object, &symbolizer->objects) {

@@ -3,6 +3,7 @@
 #include "base/containers/radix_sort.h"
 #include "base/io/file.h"
 #include "base/text.h"
+#include "load/perf/stacks/frame_union.h"
 #include "symbolize/instructions.h"
 #include "symbolize/kernel/kernel.h"
 #include "symbolize/naming.h"
@@ -17,14 +18,23 @@ struct object_job {
     size_t count;
 };
 
+/* The symbolizer gives the same pointer for a name many times, and names can be long. */
+struct known_text {
+    const char *text;
+    text_id id_plus_one;
+};
+
 struct namer {
     struct profile *profile;
     const struct load_options *options;
-    TABLE(struct raw_frame_key) raw_frames;
-    u32 *order;                     /* the ids of the raw frames, sorted */
-    struct address_lookup *lookups; /* in that order */
-    u32 *profile_objects;           /* the profile's id plus one, by object number */
-    VEC(u32) frames;
+    struct frame_union raw;
+    u32 *order;                               /* the ids of the raw frames, sorted */
+    struct address_lookup *lookups;           /* in that order */
+    u32 *profile_objects;                     /* the profile's id plus one, by object number */
+    VEC(u32) frames;                          /* of the last location that has an object */
+    const struct address_lookup *last_lookup; /* likewise */
+    u32 last_object, last_flags;
+    TABLE(struct known_text) texts;
     atomic_size_t named;
 };
 
@@ -75,7 +85,7 @@ static void run_object_job(void *argument)
     object_name_addresses(job->object, naming_options_from(&namer->options->symbols), job->lookups,
                           job->count);
     size_t named = atomic_fetch_add(&namer->named, job->count) + job->count;
-    report_progress(&namer->options->progress, STAGE_NAMING, named, namer->raw_frames.count);
+    report_progress(&namer->options->progress, STAGE_NAMING, named, namer->raw.frames.count);
 }
 
 static int compare_job_sizes(const void *a, const void *b, void *unused)
@@ -88,8 +98,8 @@ static void run_lookups(struct namer *self)
 {
     VEC(struct object_job) jobs = {0};
     for (size_t i = 0;
-         i < self->raw_frames.count && is_code(&self->raw_frames.items[self->order[i]]); i++) {
-        const struct raw_frame_key *raw_frame = &self->raw_frames.items[self->order[i]];
+         i < self->raw.frames.count && is_code(&self->raw.frames.items[self->order[i]]); i++) {
+        const struct raw_frame_key *raw_frame = &self->raw.frames.items[self->order[i]];
         self->lookups[i] = (struct address_lookup){.offset = raw_frame->offset,
                                                    .is_return = raw_frame->role == RAW_FRAME_RETURN,
                                                    .jit_load = raw_frame->jit_load};
@@ -100,7 +110,7 @@ static void run_lookups(struct namer *self)
     }
 
     struct job_group group = {0};
-    report_progress(&self->options->progress, STAGE_NAMING, 0, self->raw_frames.count);
+    report_progress(&self->options->progress, STAGE_NAMING, 0, self->raw.frames.count);
     vec_sort(&jobs, compare_job_sizes, NULL);
     vec_foreach (job, &jobs)
         pool_submit(self->options->pool, &group, run_object_job, job);
@@ -175,6 +185,16 @@ static u32 add_object(struct namer *self, const struct object *object)
     return id;
 }
 
+static text_id add_text(struct namer *self, const char *text)
+{
+    if (!text)
+        return EMPTY_TEXT;
+    struct known_text *known = table_entry(&self->texts, &text);
+    if (!known->id_plus_one)
+        known->id_plus_one = profile_intern(self->profile, text) + 1;
+    return known->id_plus_one - 1;
+}
+
 static u32 add_frame(struct namer *self, const struct source_frame *from, u32 object, u32 flags)
 {
     struct profile *profile = self->profile;
@@ -184,16 +204,40 @@ static u32 add_frame(struct namer *self, const struct source_frame *from, u32 ob
                                 .object = object,
                                 .kind = owner->kind};
     if (from->name.shown) {
-        function.name = profile_intern(profile, from->name.shown);
-        function.linkage_name = profile_intern(profile, from->name.linkage);
+        function.name = add_text(self, from->name.shown);
+        function.linkage_name = add_text(self, from->name.linkage);
     }
     struct frame frame = {
-        .file = profile_intern(profile, from->file),
+        .file = add_text(self, from->file),
         .line = flags & FRAME_UNPLACED ? 0 : from->line,
         .first_line = from->first_line,
         .flags = flags,
     };
     return profile_add_frame(profile, function, frame);
+}
+
+static bool source_frames_are_identical(const struct source_frame *a, const struct source_frame *b)
+{
+    return a->name.shown == b->name.shown && a->name.linkage == b->name.linkage &&
+           a->file == b->file && a->line == b->line && a->first_line == b->first_line;
+}
+
+/* Sets `self->frames`. Neighbouring addresses mostly have their outer frames in common. */
+static void add_frames(struct namer *self, const struct address_lookup *lookup, u32 count,
+                       u32 object, u32 flags)
+{
+    size_t shared = 0;
+    while (object == self->last_object && flags == self->last_flags &&
+           shared < MIN(count, self->frames.count) &&
+           source_frames_are_identical(&lookup->frames[shared], &self->last_lookup->frames[shared]))
+        shared++;
+    self->frames.count = shared;
+    for (size_t i = shared; i < count; i++)
+        vec_push(&self->frames,
+                 add_frame(self, &lookup->frames[i], object, i ? FRAME_INLINED : flags));
+    self->last_lookup = lookup;
+    self->last_object = object;
+    self->last_flags = flags;
 }
 
 static u32 add_marker_location(struct profile *profile, const char *text)
@@ -255,65 +299,52 @@ static u32 add_location(struct namer *self, const struct raw_frame_key *raw_fram
         location.disassembly = profile_intern(self->profile, text);
     }
     u32 flags = raw_frame->role == RAW_FRAME_UNPLACED ? FRAME_UNPLACED : 0;
-    self->frames.count = 0;
-    for (size_t i = 0; i < location.frame_count; i++)
-        vec_push(&self->frames,
-                 add_frame(self, &lookup->frames[i], location.object, i ? FRAME_INLINED : flags));
+    add_frames(self, lookup, location.frame_count, location.object, flags);
     return profile_add_location(self->profile, &location, self->frames.items);
-}
-
-/*
- * An aggregator that serves several profiles may have kept addresses that this one does not want.
- */
-static u32 add_raw_frame(struct namer *self, struct raw_frame_key raw_frame)
-{
-    bool is_bare_address = raw_frame.role == RAW_FRAME_UNMAPPED ||
-                           (is_code(&raw_frame) && raw_frame.object->kind == OBJECT_GUEST);
-    if (is_bare_address && !load_plan_has_addresses(&self->options->plan))
-        raw_frame.offset = 0;
-    return table_intern(&self->raw_frames, &raw_frame);
 }
 
 u32 **name_raw_frames(struct profile *profile, const aggregator_list *aggregators,
                       const struct load_options *options)
 {
     struct namer self = {.profile = profile, .options = options};
-    u32 **results = NEW_ARRAY(u32 *, aggregators->count);
+    frame_union_init(&self.raw, aggregators, load_plan_has_addresses(&options->plan),
+                     options->pool);
     bool limit_was_raised = false, lbr_is_deeper = false;
     size_t object_count = 0;
     for (size_t i = 0; i < aggregators->count; i++) {
         const struct stack_builder *builder = &aggregators->items[i]->builder;
-        results[i] = NEW_ARRAY(u32, builder->raw_frames.table.count);
-        for (size_t j = 0; j < builder->raw_frames.table.count; j++)
-            results[i][j] = add_raw_frame(&self, *raw_frame_key(&builder->raw_frames, j));
         limit_was_raised |= builder->passed_usual_limit;
         lbr_is_deeper |= builder->draft.passed_old_lbr_depth;
         object_count = builder->raw_frames.symbolizer->objects.count;
     }
 
-    self.order = sort_raw_frames(self.raw_frames.items, self.raw_frames.count);
-    self.lookups = NEW_ARRAY(struct address_lookup, self.raw_frames.count);
+    self.order = sort_raw_frames(self.raw.frames.items, self.raw.frames.count);
+    self.lookups = NEW_ARRAY(struct address_lookup, self.raw.frames.count);
     self.profile_objects = NEW_ARRAY(u32, object_count);
     run_lookups(&self);
 
-    u32 *locations = NEW_ARRAY(u32, self.raw_frames.count);
-    for (size_t i = 0; i < self.raw_frames.count; i++) {
-        const struct raw_frame_key *raw_frame = &self.raw_frames.items[self.order[i]];
+    u32 *locations = NEW_ARRAY(u32, self.raw.frames.count);
+    for (size_t i = 0; i < self.raw.frames.count; i++) {
+        const struct raw_frame_key *raw_frame = &self.raw.frames.items[self.order[i]];
         bool false_alarm = (raw_frame->cause == CAUSE_DEPTH_LIMIT && limit_was_raised) ||
                            (raw_frame->cause == CAUSE_OLD_LBR_DEPTH && lbr_is_deeper);
         locations[self.order[i]] =
             false_alarm ? NO_ID : add_location(&self, raw_frame, &self.lookups[i]);
     }
+    u32 **results = NEW_ARRAY(u32 *, aggregators->count);
     for (size_t i = 0; i < aggregators->count; i++) {
-        for (size_t j = 0; j < aggregators->items[i]->builder.raw_frames.table.count; j++)
-            results[i][j] = locations[results[i][j]];
+        size_t count = aggregators->items[i]->builder.raw_frames.table.count;
+        results[i] = mem_alloc(count, sizeof(u32));
+        for (size_t j = 0; j < count; j++)
+            results[i][j] = locations[self.raw.ids[i][j]];
     }
 
     free(locations);
     free(self.order);
     free(self.lookups);
     free(self.profile_objects);
-    table_deinit(&self.raw_frames);
+    frame_union_deinit(&self.raw);
     vec_deinit(&self.frames);
+    table_deinit(&self.texts);
     return results;
 }

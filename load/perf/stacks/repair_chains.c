@@ -227,9 +227,15 @@ static u32 choose_callers(void *context, node_list *nodes, u32 callers, u32 raw_
                                               : repair_frame(self, nodes, callers, raw_frame, mark);
 }
 
-static void repair_aggregator(void *aggregator)
+struct repair_job {
+    struct aggregator *aggregator;
+    struct call_lists *call_lists;
+};
+
+static void repair_aggregator(void *argument)
 {
-    struct repairer self = {.aggregator = aggregator};
+    const struct repair_job *job = argument;
+    struct repairer self = {.aggregator = job->aggregator};
     self.raw_frames = &self.aggregator->builder.raw_frames;
     self.facts = NEW_ARRAY(struct raw_frame_facts, self.raw_frames->table.count);
     for (size_t i = 0; i < self.raw_frames->table.count; i++) {
@@ -240,8 +246,8 @@ static void repair_aggregator(void *aggregator)
     vec_push(&self.nodes, {MARK_NONE, 0});
     prefix_tree_init(&self.roots);
     vec_push(&self.root_nodes, TREE_ROOT);
-    call_placer_init(&self.placer, self.raw_frames);
-    rewrite_stacks(aggregator, choose_callers, &self);
+    call_placer_init(&self.placer, self.raw_frames, job->call_lists);
+    rewrite_stacks(self.aggregator, choose_callers, &self);
     call_placer_deinit(&self.placer);
     prefix_tree_deinit(&self.roots);
     vec_deinit(&self.root_nodes);
@@ -269,7 +275,13 @@ void repair_chains(struct workers *workers)
             pool_submit(pool, &group, read_frame_states, *object);
     }
     pool_wait(pool, &group);
+
+    struct call_lists call_lists;
+    call_lists_init(&call_lists);
+    VEC(struct repair_job) jobs = {0};
     vec_foreach (aggregator, &workers->aggregators)
-        pool_submit(pool, &group, repair_aggregator, *aggregator);
-    pool_wait(pool, &group);
+        vec_push(&jobs, {.aggregator = *aggregator, .call_lists = &call_lists});
+    pool_run_each(pool, repair_aggregator, jobs.items, jobs.count);
+    vec_deinit(&jobs);
+    call_lists_deinit(&call_lists);
 }

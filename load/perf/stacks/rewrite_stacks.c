@@ -16,10 +16,6 @@ void rewrite_stacks(struct aggregator *aggregator, callers_fn *choose_callers, v
         struct raw_stack *stack = &row->key.stack;
         stack->callers = choose_callers(context, &nodes, new_ids[stack->callers], stack->leaf);
     }
-    vec_foreach (sample, &aggregator->timeline) {
-        struct raw_stack *stack = &sample->key.stack;
-        stack->callers = choose_callers(context, &nodes, new_ids[stack->callers], stack->leaf);
-    }
     vec_foreach (key, &aggregator->referenced)
         key->stack.callers =
             choose_callers(context, &nodes, new_ids[key->stack.callers], key->stack.leaf);
