@@ -99,11 +99,16 @@ static void add_sched_switch(struct waits *self, const struct thread_record *rec
         thread_switch_in(&self->states, thread, THREAD_SCHED_SWITCH, record->cpu, self->states.now);
 }
 
+/* An exit counts, because a thread's last run may have had no sample. */
+static bool shows_thread_on_cpu(const struct thread_record *record)
+{
+    return record->kind == THREAD_ON_CPU || record->kind == THREAD_CONTEXT_SWITCH ||
+           (record->kind == THREAD_EXITED && record->cpu != UNKNOWN_CPU);
+}
+
 /* The thread that is seen on a CPU is the one that got it at the CPU's previous switch. */
 static void infer_switch_in(struct waits *self, const struct thread_record *record)
 {
-    if (self->source != WAITS_FROM_CONTEXT_SWITCHES)
-        return;
     struct cpu_switch *last = table_entry(&self->last_switches, &record->cpu);
     struct thread_status *thread = own_thread(self, record);
     if (thread && !thread_is_running(thread) && last->tid != record->tid)
@@ -170,15 +175,14 @@ void waits_add(struct waits *self, const struct thread_record *record)
         return;
     }
     bool is_complete = thread_states_advance(states, record->stamp.time);
-    if (record->kind == THREAD_EXITED && is_complete && record->cpu != UNKNOWN_CPU)
-        infer_switch_in(self, record); /* its last run may have had no sample */
+    if (self->source == WAITS_FROM_CONTEXT_SWITCHES && is_complete && shows_thread_on_cpu(record))
+        infer_switch_in(self, record);
     if (record->kind >= THREAD_LISTED) {
         add_life_event(self, record);
         return;
     }
     switch (is_complete ? record->kind : THREAD_NO_RECORD) {
     case THREAD_ON_CPU:
-        infer_switch_in(self, record);
         if ((thread = own_thread(self, record)))
             thread_sample(states, thread, record->sample, record->cpu);
         break;
@@ -186,7 +190,6 @@ void waits_add(struct waits *self, const struct thread_record *record)
         add_sched_switch(self, record);
         break;
     case THREAD_CONTEXT_SWITCH:
-        infer_switch_in(self, record);
         switch_out(self, record, STATE_RUNNING);
         break;
     case THREAD_WAKING:
