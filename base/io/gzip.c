@@ -5,8 +5,22 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#if __has_include(<libdeflate.h>) && !defined(WITHOUT_LIBDEFLATE)
+#include <libdeflate.h>
+#endif
+
 #define MEMORY_LEVEL 8
 #define STEP_SIZE (64 * KIB)
+
+static void sum_up(struct gzip_piece *piece, const struct out *plain)
+{
+#ifdef LIBDEFLATE_VERSION_MAJOR /* which is several times as fast */
+    piece->crc = libdeflate_crc32(0, plain->bytes, plain->size);
+#else
+    piece->crc = crc32_z(0, (const u8 *)plain->bytes, plain->size);
+#endif
+    piece->plain_size = plain->size;
+}
 
 void gzip_piece_compress(struct gzip_piece *piece, const struct out *plain)
 {
@@ -23,8 +37,18 @@ void gzip_piece_compress(struct gzip_piece *piece, const struct out *plain)
         piece->bytes.size += STEP_SIZE - zlib.avail_out;
     } while (!zlib.avail_out);
     deflateEnd(&zlib);
-    piece->crc = crc32_z(0, bytes, plain->size);
-    piece->plain_size = plain->size;
+    sum_up(piece, plain);
+}
+
+void gzip_piece_compress_repeats(struct gzip_piece *piece, const struct out *plain,
+                                 const struct repeat *repeats, size_t repeat_count)
+{
+    if (plain->size > UINT32_MAX)
+        out_of_memory();
+    deflate_with_repeats(out_reset(&piece->bytes),
+                         (struct span){(const u8 *)plain->bytes, plain->size}, repeats,
+                         repeat_count);
+    sum_up(piece, plain);
 }
 
 void gzip_stream_begin(struct gzip_stream *stream, struct out *out)

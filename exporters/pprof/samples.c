@@ -1,12 +1,15 @@
 /*
  * Samples are written in the order of a walk of the stack tree. That order is the same in every
- * run, and keeps similar samples together, which compresses well. Chunks of samples are packed and
- * compressed in parallel.
+ * run, and keeps similar samples together, so that each mostly repeats the one before. Chunks of
+ * samples are packed and compressed in parallel.
  */
 #include "exporters/pprof/samples.h"
 
-#define ROWS_PER_CHUNK 8192
-#define LOOK_AHEAD ((size_t)4) /* rows */
+#include "base/pipeline.h"
+#include "profile/analysis/merged_tree.h"
+
+#define ROWS_PER_CHUNK 16384
+#define LOOK_AHEAD 16 /* rows */
 #define LONGEST_VARINT 10
 
 /* Field numbers from profile.proto. */
@@ -14,76 +17,66 @@ enum { PROFILE_SAMPLES = 2 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABELS };
 enum { LABEL_FIELD_KEY = 1, LABEL_FIELD_TEXT, LABEL_FIELD_NUMBER, LABEL_FIELD_UNIT };
 
-struct ordered_row {
-    u64 order; /* the stack's rank, then the context's */
-    u32 row;
-};
-
+/* The rows of node N are rows[first_row[N]] up to rows[first_row[N + 1]]. */
 struct sorted_rows {
     const struct pprof_writer *writer;
-    struct ordered_row *rows;
+    struct prefix_tree stacks; /* numbered depth first */
+    u32 *first_row, *rows;
+    u32 *context_ranks;
 };
 
-/* Adjacent chunks run on different CPUs, so they are aligned to avoid false sharing. */
+struct cutter {
+    struct sorted_rows sorted;
+    struct gzip_stream *gzip;
+    u32 next_node;
+};
+
+/* A node of the current stack, and the size of the packed locations from it to the root. */
+struct level {
+    u32 node;
+    size_t size;
+};
+
 struct chunk {
-    _Alignas(2 * CACHE_LINE_SIZE) const struct sorted_rows *sorted;
-    size_t first, end;
+    const struct sorted_rows *sorted;
+    u32 first_node, end_node;
+
+    VEC(struct level) path;
+    u8 *locations; /* the current stack's, packed and with the leaf first, at the end of this */
+    size_t locations_capacity;
+    size_t shared_size;  /* how much of them the last sample had too */
+    size_t previous_end; /* where in `plain` that sample's ended */
+
     i64 *values;
-    u32 packed_stack; /* the stack that `locations` holds */
-    struct out locations, field, sample, plain;
+    struct out plain;
+    VEC(struct repeat) repeats;
     struct gzip_piece piece;
 };
 
-static u32 *rank_stacks(const struct profile *profile)
+static void sort_rows(struct sorted_rows *sorted, struct pool *pool)
 {
-    u32 *location_ranks = NEW_ARRAY(u32, profile_location_count(profile));
-    for (u32 i = 0; i < profile_location_count(profile); i++)
-        location_ranks[i] = i;
-    struct tree_children children;
-    tree_children_init(&children, &profile->stacks, location_ranks);
-    free(location_ranks);
-
-    u32 *ranks = NEW_ARRAY(u32, profile->stacks.nodes.count), rank = 0;
-    struct tree_walk walk;
-    for (tree_walk_init(&walk, &children); tree_walk_step(&walk);) {
-        if (!walk.leaving)
-            ranks[walk.node] = rank++;
-    }
-    tree_walk_deinit(&walk);
-    tree_children_deinit(&children);
-    return ranks;
-}
-
-/* A counting sort orders the rows by stack, which leaves only each stack's few rows to compare. */
-static void order_rows(struct ordered_row *rows, const struct profile *profile,
-                       const u32 *stack_ranks, const u32 *context_ranks)
-{
-    u32 *ends = NEW_ARRAY(u32, profile->stacks.nodes.count + 1);
+    const struct profile *profile = sorted->writer->profile;
+    struct tree_subset subset;
+    tree_subset_init(&subset, &profile->stacks, profile_location_count(profile));
     vec_foreach (row, &profile->rows)
-        ends[stack_ranks[row->key.stack] + 1]++;
-    for (size_t rank = 1; rank < profile->stacks.nodes.count; rank++)
-        ends[rank] += ends[rank - 1];
-    for (u32 i = 0; i < profile->rows.count; i++) {
-        const struct row_key *key = &profile->rows.items[i].key;
-        u32 rank = stack_ranks[key->stack];
-        rows[ends[rank]++] = (struct ordered_row){(u64)rank << 32 | context_ranks[key->context], i};
-    }
-    for (u32 rank = 0, first = 0; rank < profile->stacks.nodes.count && first < profile->rows.count;
-         first = ends[rank++])
-        sort_items(rows + first, ends[rank] - first, sizeof *rows, compare_leading_u64, NULL);
-    free(ends);
-}
+        tree_subset_choose(&subset, row->key.stack);
+    tree_subset_finish(&subset);
+    struct merged_tree merged;
+    merged_tree_init_sorted(&merged, &subset, pool);
+    tree_subset_deinit(&subset);
+    sorted->stacks = merged.tree;
 
-static struct sorted_rows sort_rows(const struct pprof_writer *writer)
-{
-    const struct profile *profile = writer->profile;
-    struct sorted_rows sorted = {writer, NEW_ARRAY(struct ordered_row, profile->rows.count)};
-    u32 *context_ranks = rank_ids(profile->contexts.count, profile_compare_context_ids, profile);
-    u32 *stack_ranks = rank_stacks(profile);
-    order_rows(sorted.rows, profile, stack_ranks, context_ranks);
-    free(context_ranks);
-    free(stack_ranks);
-    return sorted;
+    /* A counting sort: first[N] is the end of N's rows, then steps back over them. */
+    u32 *first = sorted->first_row = NEW_ARRAY(u32, merged.tree.nodes.count + 1);
+    sorted->rows = mem_alloc(profile->rows.count, sizeof *sorted->rows);
+    vec_foreach (row, &profile->rows)
+        first[merged.node_of[row->key.stack]]++;
+    for (size_t node = 1; node <= merged.tree.nodes.count; node++)
+        first[node] += first[node - 1];
+    for (u32 id = profile->rows.count; id > 0; id--)
+        sorted->rows[--first[merged.node_of[profile->rows.items[id - 1].key.stack]]] = id - 1;
+    free(merged.node_of);
+    sorted->context_ranks = rank_ids(profile->contexts.count, profile_compare_context_ids, profile);
 }
 
 static void add_value(i64 *values, u32 column, u64 value)
@@ -92,7 +85,7 @@ static void add_value(i64 *values, u32 column, u64 value)
         values[column] = (i64)MIN(add_saturating(values[column], value), INT64_MAX);
 }
 
-static void add_values(struct chunk *chunk, const struct row *row)
+static ALWAYS_INLINE void add_values(struct chunk *chunk, const struct row *row)
 {
     const struct pprof_writer *writer = chunk->sorted->writer;
     add_value(chunk->values, writer->columns[row->key.event].samples, row->weight.samples);
@@ -105,15 +98,38 @@ static void add_values(struct chunk *chunk, const struct row *row)
 
 /*
  * Samples are nearly all of a profile, and protobuf-c measures each three times as it packs it. So
- * these are packed by hand, each field into a buffer of its own until its size is known.
+ * these are packed by hand.
  */
-static ALWAYS_INLINE void put_varint(struct out *out, u64 value)
+static ALWAYS_INLINE size_t varint_size(u64 value)
 {
-    u8 *start = (u8 *)out_room(out, LONGEST_VARINT), *at = start;
+    return (63 - __builtin_clzll(value | 1)) / 7 + 1;
+}
+
+/* Returns the end of what it wrote. */
+static ALWAYS_INLINE u8 *pack_varint(u8 *at, u64 value)
+{
     for (; value >> 7; value >>= 7)
         *at++ = value | 0x80;
     *at++ = value;
-    out->size += at - start;
+    return at;
+}
+
+/* Writes what comes before the contents of a nested field. Its number must fit in one byte. */
+static ALWAYS_INLINE u8 *pack_field_head(u8 *at, unsigned number, size_t size)
+{
+    *at = number << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
+    return pack_varint(at + 1, size);
+}
+
+static ALWAYS_INLINE size_t field_size(size_t size)
+{
+    return 1 + varint_size(size) + size;
+}
+
+static void put_varint(struct out *out, u64 value)
+{
+    u8 *start = (u8 *)out_room(out, LONGEST_VARINT);
+    out->size += pack_varint(start, value) - start;
 }
 
 static void put_number(struct out *out, unsigned field, u64 value)
@@ -173,108 +189,169 @@ void pprof_pack_labels(struct pprof_writer *writer)
     out_deinit(&field);
 }
 
-/* Samples with the same stack are adjacent, so the stack is packed once for all of them. */
-static void put_locations(struct chunk *chunk, const struct row_key *key)
+/* Makes a child of the path's last node the current stack. */
+static ALWAYS_INLINE void descend(struct chunk *chunk, u32 node)
 {
-    const struct profile *profile = chunk->sorted->writer->profile;
-    const struct tree_node *stacks = profile->stacks.nodes.items;
-    if (key->stack != chunk->packed_stack) {
-        out_reset(&chunk->locations);
-        for (u32 stack = key->stack; stack != TREE_ROOT; stack = stacks[stack].parent)
-            put_varint(&chunk->locations, stacks[stack].value + 1);
-        chunk->packed_stack = key->stack;
+    u64 id = chunk->sorted->stacks.nodes.items[node].value + 1;
+    size_t before = vec_last(&chunk->path)->size, size = before + varint_size(id);
+    if (unlikely(size > chunk->locations_capacity)) {
+        chunk->locations = mem_resize(chunk->locations, 2 * size, 1);
+        memmove(chunk->locations + 2 * size - before,
+                chunk->locations + chunk->locations_capacity - before, before);
+        chunk->locations_capacity = 2 * size;
     }
-    out_bytes(&chunk->field, chunk->locations.bytes, chunk->locations.size);
-    if (profile_root(profile, key->context) != NO_ID)
-        put_varint(&chunk->field, profile_root(profile, key->context) + 1);
-    put_nested(&chunk->sample, SAMPLE_LOCATIONS, &chunk->field);
+    pack_varint(chunk->locations + chunk->locations_capacity - size, id);
+    vec_push(&chunk->path, {.node = node, .size = size});
 }
 
-static void pack_sample(struct chunk *chunk, const struct row_key *key)
+/* Makes the parent of the chunk's first node the current stack. */
+static void begin_path(struct chunk *chunk)
+{
+    const struct tree_node *nodes = chunk->sorted->stacks.nodes.items;
+    VEC(u32) callers = {0};
+    for (u32 node = nodes[chunk->first_node].parent; node != TREE_ROOT; node = nodes[node].parent)
+        vec_push(&callers, node);
+    chunk->path.count = chunk->shared_size = 0;
+    vec_push(&chunk->path, {.node = TREE_ROOT});
+    while (callers.count)
+        descend(chunk, callers.items[--callers.count]);
+    vec_deinit(&callers);
+}
+
+/* Copies the current stack's locations, and notes which of them the last sample had. */
+static ALWAYS_INLINE u8 *pack_stack(struct chunk *chunk, u8 *at)
+{
+    size_t size = vec_last(&chunk->path)->size, end = at + size - (u8 *)chunk->plain.bytes;
+    memcpy(at, chunk->locations + chunk->locations_capacity - size, size);
+    if (chunk->shared_size)
+        vec_push(
+            &chunk->repeats,
+            {.start = end - chunk->shared_size, .end = end, .distance = end - chunk->previous_end});
+    chunk->shared_size = size;
+    chunk->previous_end = end;
+    return at + size;
+}
+
+/* Writes the current stack and values as a sample, and clears the values. */
+static ALWAYS_INLINE void pack_sample(struct chunk *chunk, u32 context)
 {
     const struct pprof_writer *writer = chunk->sorted->writer;
-    put_locations(chunk, key);
-    for (size_t i = 0; i < writer->column_count; i++)
-        put_varint(&chunk->field, chunk->values[i]);
-    put_nested(&chunk->sample, SAMPLE_VALUES, &chunk->field);
+    struct label_range labels = writer->label_ranges[context];
+    u32 root = profile_root(writer->profile, context);
+    size_t locations = vec_last(&chunk->path)->size + (root == NO_ID ? 0 : varint_size(root + 1));
+    size_t column_count = writer->column_count, values = 0;
+    i64 *value = chunk->values;
+    for (size_t i = 0; i < column_count; i++)
+        values += varint_size(value[i]);
+    size_t size = field_size(locations) + field_size(values) + labels.size;
 
-    struct label_range labels = writer->label_ranges[key->context];
+    u8 *at = (u8 *)out_room(&chunk->plain, field_size(size));
+    at = pack_field_head(at, PROFILE_SAMPLES, size);
+    at = pack_stack(chunk, pack_field_head(at, SAMPLE_LOCATIONS, locations));
+    if (root != NO_ID)
+        at = pack_varint(at, root + 1);
+    at = pack_field_head(at, SAMPLE_VALUES, values);
+    for (size_t i = 0; i < column_count; i++) {
+        at = pack_varint(at, value[i]);
+        value[i] = 0;
+    }
     if (labels.size)
-        out_bytes(&chunk->sample, writer->labels.bytes + labels.start, labels.size);
-    put_nested(&chunk->plain, PROFILE_SAMPLES, &chunk->sample);
+        memcpy(at, writer->labels.bytes + labels.start, labels.size);
+    chunk->plain.size += field_size(size);
 }
 
-/*
- * Rows and stacks are scattered in memory, so each step from row to stack to parent is prefetched.
- */
-static ALWAYS_INLINE void prefetch_after(const struct chunk *chunk, size_t i)
+static int compare_contexts(const void *a, const void *b, void *context)
 {
-    const struct profile *profile = chunk->sorted->writer->profile;
-    const struct ordered_row *next = chunk->sorted->rows + i;
-    const struct row *rows = profile->rows.items;
-    const struct tree_node *stacks = profile->stacks.nodes.items;
-    if (i + 3 * LOOK_AHEAD < chunk->end) {
-        __builtin_prefetch(&rows[next[3 * LOOK_AHEAD].row]);
-        __builtin_prefetch(&stacks[rows[next[2 * LOOK_AHEAD].row].key.stack]);
-        __builtin_prefetch(&stacks[stacks[rows[next[LOOK_AHEAD].row].key.stack].parent]);
+    const struct sorted_rows *sorted = context;
+    const struct row *rows = sorted->writer->profile->rows.items;
+    return COMPARE(sorted->context_ranks[rows[*(const u32 *)a].key.context],
+                   sorted->context_ranks[rows[*(const u32 *)b].key.context]);
+}
+
+/* Rows that differ only in their event become one sample. */
+static ALWAYS_INLINE void pack_rows(struct chunk *chunk, u32 node)
+{
+    const struct sorted_rows *sorted = chunk->sorted;
+    const struct row *rows = sorted->writer->profile->rows.items;
+    u32 *first = sorted->rows + sorted->first_row[node];
+    const u32 *end = sorted->rows + sorted->first_row[node + 1],
+              *chunk_end = sorted->rows + sorted->first_row[chunk->end_node];
+    bool has_contexts = false;
+    for (const u32 *id = first; id < end; id++) {
+        if (chunk_end - id > LOOK_AHEAD)
+            __builtin_prefetch(&rows[id[LOOK_AHEAD]]);
+        has_contexts |= rows[*id].key.context != rows[*first].key.context;
+    }
+    if (has_contexts)
+        sort_items(first, end - first, sizeof *first, compare_contexts, sorted);
+    for (const u32 *id = first; id < end; id++) {
+        add_values(chunk, &rows[*id]);
+        if (id + 1 == end || rows[id[1]].key.context != rows[*id].key.context)
+            pack_sample(chunk, rows[*id].key.context);
     }
 }
 
-/* Rows that differ only in their event are adjacent, and become one sample. */
 static void pack_chunk(void *argument)
 {
     struct chunk *chunk = argument;
-    const struct sorted_rows *sorted = chunk->sorted;
     out_reset(&chunk->plain);
-    for (size_t i = chunk->first; i < chunk->end; i++) {
-        const struct row *row = &sorted->writer->profile->rows.items[sorted->rows[i].row];
-        prefetch_after(chunk, i);
-        add_values(chunk, row);
-        if (i + 1 == chunk->end || sorted->rows[i + 1].order != sorted->rows[i].order) {
-            pack_sample(chunk, &row->key);
-            memset(chunk->values, 0, sorted->writer->column_count * sizeof *chunk->values);
-        }
+    chunk->repeats.count = 0;
+    begin_path(chunk);
+    for (u32 node = chunk->first_node; node < chunk->end_node; node++) {
+        while (vec_last(&chunk->path)->node != chunk->sorted->stacks.nodes.items[node].parent)
+            chunk->path.count--;
+        chunk->shared_size = MIN(chunk->shared_size, vec_last(&chunk->path)->size);
+        descend(chunk, node);
+        pack_rows(chunk, node);
     }
-    gzip_piece_compress(&chunk->piece, &chunk->plain);
+    gzip_piece_compress_repeats(&chunk->piece, &chunk->plain, chunk->repeats.items,
+                                chunk->repeats.count);
 }
 
-static size_t end_of_chunk(const struct sorted_rows *sorted, size_t first, size_t count)
+static bool cut_chunk(void *context, void *argument)
 {
-    size_t end = MIN(first + ROWS_PER_CHUNK, count);
-    while (end < count && sorted->rows[end].order == sorted->rows[end - 1].order)
+    struct cutter *cutter = context;
+    struct chunk *chunk = argument;
+    const struct sorted_rows *sorted = chunk->sorted = &cutter->sorted;
+    u32 first = cutter->next_node, end = first;
+    while (end < sorted->stacks.nodes.count &&
+           sorted->first_row[end] - sorted->first_row[first] < ROWS_PER_CHUNK)
         end++;
-    return end;
+    chunk->first_node = first;
+    chunk->end_node = cutter->next_node = end;
+    chunk->values = chunk->values ? chunk->values : NEW_ARRAY(i64, sorted->writer->column_count);
+    return first < end && !cutter->gzip->out->failure;
+}
+
+static void append_chunk(void *context, void *chunk)
+{
+    gzip_stream_append(((struct cutter *)context)->gzip, &((struct chunk *)chunk)->piece);
+}
+
+static void chunk_deinit(void *argument)
+{
+    struct chunk *chunk = argument;
+    vec_deinit(&chunk->path);
+    free(chunk->locations);
+    free(chunk->values);
+    out_deinit(&chunk->plain);
+    vec_deinit(&chunk->repeats);
+    out_deinit(&chunk->piece.bytes);
 }
 
 void pprof_write_samples(const struct pprof_writer *writer, struct gzip_stream *gzip,
                          struct pool *pool)
 {
-    struct sorted_rows sorted = sort_rows(writer);
-    size_t row_count = writer->profile->rows.count, wave_size = 4 * (size_t)pool_threads(pool);
-    struct chunk *chunks = NEW_ALIGNED_ARRAY(struct chunk, wave_size);
-    for (size_t next = 0; next < row_count && !gzip->out->failure;) {
-        struct job_group group = {0};
-        struct chunk *chunk = chunks;
-        for (; chunk < chunks + wave_size && next < row_count; next = chunk++->end) {
-            chunk->sorted = &sorted;
-            chunk->first = next;
-            chunk->end = end_of_chunk(&sorted, next, row_count);
-            chunk->values = chunk->values ? chunk->values : NEW_ARRAY(i64, writer->column_count);
-            pool_submit(pool, &group, pack_chunk, chunk);
-        }
-        pool_wait(pool, &group);
-        for (const struct chunk *done = chunks; done < chunk; done++)
-            gzip_stream_append(gzip, &done->piece);
-    }
-
-    for (struct chunk *chunk = chunks; chunk < chunks + wave_size; chunk++) {
-        out_deinit(&chunk->locations);
-        out_deinit(&chunk->field);
-        out_deinit(&chunk->sample);
-        free(chunk->values);
-        out_deinit(&chunk->plain);
-        out_deinit(&chunk->piece.bytes);
-    }
-    free(chunks);
-    free(sorted.rows);
+    static const struct pipeline steps = {.chunk_size = sizeof(struct chunk),
+                                          .cut = cut_chunk,
+                                          .work = pack_chunk,
+                                          .collect = append_chunk,
+                                          .deinit = chunk_deinit};
+    struct cutter cutter = {.sorted = {.writer = writer}, .gzip = gzip, .next_node = TREE_ROOT + 1};
+    sort_rows(&cutter.sorted, pool);
+    pipeline_run(&steps, &cutter, pool);
+    prefix_tree_deinit(&cutter.sorted.stacks);
+    free(cutter.sorted.first_row);
+    free(cutter.sorted.rows);
+    free(cutter.sorted.context_ranks);
 }
