@@ -530,7 +530,7 @@ static ALWAYS_INLINE bool can_repeat(struct pt_flow *self)
 static ALWAYS_INLINE void on_run(struct pt_flow *self, struct pt_packet tnt, struct pt_packet tip)
 {
     struct pt_walker *walker = &self->walker;
-    if (!can_repeat(self)) {
+    if (!can_repeat(self) || pt_repeats_skips_run(walker->steps->repeats)) {
         walk_run(self, tnt, tip);
         return;
     }

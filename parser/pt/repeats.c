@@ -3,6 +3,10 @@
 #define REPEAT_LIMIT (BIT(REPEAT_INDEX_BITS) / 4)
 #define STEP_LIMIT 100000 /* of all repeats together */
 
+#define CREDIT_LIMIT 4096
+#define COST_OF_A_MISS 2 /* hits */
+#define SKIPPED_RUNS 16384
+
 /* Fewer steps than the ring is deep, so that a repeat cannot overwrite its own return addresses. */
 #define LONGEST_REPEAT (PT_RETURN_DEPTH - 1)
 
@@ -10,6 +14,8 @@ void pt_repeats_clear(struct pt_repeats *self)
 {
     self->list.count = self->steps.count = self->returns.count = 0;
     vec_reserve(&self->returns, 1);
+    self->credit = CREDIT_LIMIT;
+    self->runs_to_skip = 0;
     memset(self->index, 0, sizeof self->index);
     memset(self->seen, 0, sizeof self->seen);
 }
@@ -28,6 +34,11 @@ bool pt_repeats_wants(struct pt_repeats *self, struct pt_repeat_key key)
     u8 more_bits = hash >> (64 - REPEAT_INDEX_BITS - 8) | 1;
     bool is_known = *seen == more_bits;
     *seen = more_bits;
+    self->credit = MIN(self->credit, CREDIT_LIMIT) - COST_OF_A_MISS;
+    if (self->credit < 0) {
+        self->runs_to_skip = SKIPPED_RUNS;
+        self->credit = CREDIT_LIMIT;
+    }
     return is_known && self->list.count < REPEAT_LIMIT && self->steps.count < STEP_LIMIT;
 }
 

@@ -47,6 +47,13 @@ struct pt_repeats {
     VEC(struct pt_step) steps; /* they have no time or cycles */
     VEC(struct pt_return) returns;
 
+    /*
+     * Some code hardly repeats, and then looking for repeats only costs time. So when the misses
+     * have used up the credit that the hits gave, a number of runs are walked without looking.
+     */
+    i32 credit;
+    u32 runs_to_skip;
+
     /* Open addressing from a key's hash to an index in `list`, plus one. */
     u16 index[1 << REPEAT_INDEX_BITS];
 
@@ -57,6 +64,11 @@ struct pt_repeats {
 /* A zeroed set is empty. */
 void pt_repeats_clear(struct pt_repeats *repeats);
 void pt_repeats_deinit(struct pt_repeats *repeats);
+
+static inline bool pt_repeats_skips_run(struct pt_repeats *repeats)
+{
+    return repeats->runs_to_skip && repeats->runs_to_skip--;
+}
 
 /* The key for walking a TNT of fewer than 64 bits from the walker's position. */
 static ALWAYS_INLINE struct pt_repeat_key pt_repeat_key(const struct pt_walker *walker,
@@ -127,7 +139,7 @@ static ALWAYS_INLINE void pt_repeat_apply(const struct pt_repeat *repeat, u32 id
  * If a repeat applies, does what walking would have done. `target` is the TIP's, if the key has
  * one. The walker must have no unused bits.
  */
-static ALWAYS_INLINE bool pt_repeats_use(const struct pt_repeats *repeats, struct pt_walker *walker,
+static ALWAYS_INLINE bool pt_repeats_use(struct pt_repeats *repeats, struct pt_walker *walker,
                                          struct pt_repeat_key key, u64 target)
 {
     u16 probe = pt_repeat_hash(key) >> (64 - REPEAT_INDEX_BITS);
@@ -137,6 +149,7 @@ static ALWAYS_INLINE bool pt_repeats_use(const struct pt_repeats *repeats, struc
         const struct pt_return *returns = &repeats->returns.items[repeat->first_return];
         if (!pt_repeat_applies(repeat, returns, walker, key))
             continue;
+        repeats->credit++;
         pt_repeat_apply(repeat, id, returns + repeat->pop_count, walker);
         pt_walker_jump(walker, pt_repeat_has_tip(key) ? target : repeat->next_addr, walker->width);
         walker->confirmed = pt_repeat_has_tip(key) ? walker->steps->list.count : walker->confirmed;
