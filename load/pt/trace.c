@@ -82,7 +82,6 @@ static void replay_for(struct loaded_trace *self, const struct step_consumer *co
                                                             &consumer->summary_options});
     traced_threads_finish(&self->threads);
     replay_destroy(replay);
-    trace_tree_finish(&self->counter.tree);
     mem_release_holes();
 }
 

@@ -11,7 +11,8 @@
 struct open_traced_call {
     u64 start, position;
     u64 function;
-    u32 node; /* NO_ID for a call within one function, such as a retpoline makes */
+    struct trace_stack stack;
+    bool is_local; /* within one function, such as a retpoline makes */
 };
 
 void call_log_init(struct call_log *log, size_t limit)
@@ -61,7 +62,7 @@ static void keep_call(struct call_log *log, struct trace_tree *tree,
         vec_reserve(&tree->timed_samples, tree->timed_samples.count / 2);
     }
     vec_push(&tree->timed_samples,
-             {call->start, call->position, call->node, .counts.of[TRACE_TIME] = length});
+             {call->start, call->position, call->stack, .counts.of[TRACE_TIME] = length});
     vec_push(&log->lengths, length);
     if (log->lengths.count > log->limit + log->limit / 2)
         raise_shortest(log);
@@ -72,8 +73,8 @@ static void end_calls_from(struct call_log *log, struct open_traced_calls *calls
 {
     for (; calls->stack.count > depth; calls->stack.count--) {
         const struct open_traced_call *call = vec_last(&calls->stack);
-        log->ended += call->node != NO_ID;
-        if (call->node != NO_ID && calls->now - call->start >= log->shortest)
+        log->ended += !call->is_local;
+        if (!call->is_local && calls->now - call->start >= log->shortest)
             keep_call(log, tree, call, calls->now - call->start);
     }
 }
@@ -101,7 +102,7 @@ static u64 function_at(const struct counted_step *counted, size_t depth)
 }
 
 static void begin_call(struct call_log *log, struct open_traced_calls *calls,
-                       const struct counted_step *counted)
+                       const struct trace_tree *tree, const struct counted_step *counted)
 {
     const struct stack_frame *frames = counted->thread->stack.frames.items;
     size_t depth = calls->stack.count;
@@ -109,11 +110,12 @@ static void begin_call(struct call_log *log, struct open_traced_calls *calls,
         .start = calls->now,
         .position = ++log->begun * POSITION_STEP,
         .function = function_at(counted, depth),
-        .node = depth < counted->thread->stack.frames.count ? frames[depth].node : counted->leaf,
+        .stack = depth < counted->thread->stack.frames.count
+                     ? tree->nodes.items[frames[depth].node].stack
+                     : counted->leaf,
     };
-    if (depth && frames[depth - 1].kind == FRAME_LOCAL_CALL &&
-        call.function == vec_last(&calls->stack)->function)
-        call.node = NO_ID;
+    call.is_local = depth && frames[depth - 1].kind == FRAME_LOCAL_CALL &&
+                    call.function == vec_last(&calls->stack)->function;
     if (calls->caller_is_revealed) {
         call.start = calls->first_start;
         call.position = --calls->first_position;
@@ -141,7 +143,7 @@ void call_log_follow(struct call_log *log, struct open_traced_calls *calls, stru
         calls->first_position = (log->begun + 1) * POSITION_STEP;
     }
     while (calls->stack.count < depth)
-        begin_call(log, calls, counted);
+        begin_call(log, calls, tree, counted);
     calls->now = MAX(calls->now, add_saturating(time, counted->step->nanoseconds));
 }
 

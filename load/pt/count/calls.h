@@ -32,7 +32,7 @@ struct open_traced_calls {
 struct counted_step {
     const struct traced_thread *thread;
     const struct pt_step *step;
-    u32 leaf;
+    struct trace_stack leaf;
     bool enters; /* it is the first step of a call */
 };
 

@@ -9,12 +9,6 @@
 #define EXACT_TIMED_SAMPLES 500000
 #define THINNING_DIVISOR 65536
 
-/*
- * Reserved memory costs nothing until it is used, whereas repeated growth leaves freed copies
- * behind.
- */
-#define RESERVED_NODES (1 << 20)
-
 #define LOOK_AHEAD 8 /* steps, or nodes of a summary */
 
 /* The counter's state for one traced thread. */
@@ -23,7 +17,8 @@ struct thread_counter {
     struct trace_tree *tree, own_tree;
     enum cause truncation;          /* why `own_tree` lacks its outer callers */
     const struct pt_block *checked; /* the last block that look_for_root() examined */
-    u32 root, leaf;                 /* nodes; `root` is NO_ID until it is needed */
+    u32 root;                       /* a node; NO_ID until it is needed */
+    struct trace_stack leaf;        /* of the last step */
     struct trace_counts pending;    /* the counts that are not yet in a timed sample */
     struct open_traced_calls calls;
     struct open_range range;
@@ -31,7 +26,8 @@ struct thread_counter {
 
 /* Where a node of a summary went in the tree. */
 struct counted_node {
-    u32 leaf, caller;
+    struct trace_stack leaf;
+    u32 callees;
 };
 
 static void add_timed_sample(struct trace_counter *self, struct thread_counter *per_thread,
@@ -39,7 +35,9 @@ static void add_timed_sample(struct trace_counter *self, struct thread_counter *
 {
     struct trace_timed_sample *last =
         per_thread->tree->timed_samples.count ? vec_last(&per_thread->tree->timed_samples) : NULL;
-    if (last && last->node == per_thread->leaf && last->position + 1 == self->timed_sample_count &&
+    if (last && last->stack.callers == per_thread->leaf.callers &&
+        last->stack.code_id == per_thread->leaf.code_id &&
+        last->position + 1 == self->timed_sample_count &&
         (last->time == time || !self->plan.timeline.clock))
         trace_counts_add(&last->counts, &per_thread->pending);
     else
@@ -77,7 +75,7 @@ static void open_tree(struct trace_counter *self, struct traced_thread *thread)
     per_thread->truncation = self->plan.frames.leaves_only ? CAUSE_NONE : thread->stack.truncation;
     per_thread->tree = per_thread->truncation ? &per_thread->own_tree : &self->tree;
     per_thread->checked = NULL;
-    per_thread->root = per_thread->leaf = NO_ID;
+    per_thread->root = NO_ID;
 }
 
 static void enter_context(void *context, struct traced_thread *thread)
@@ -86,7 +84,7 @@ static void enter_context(void *context, struct traced_thread *thread)
     const struct pt_exec_context *exec_context = &thread->exec_context;
     if (!thread->consumer_data) {
         struct thread_counter *added = thread->consumer_data = NEW(struct thread_counter);
-        trace_tree_init(&added->own_tree, self->tree.events);
+        added->own_tree.events = self->tree.events;
         open_tree(self, thread);
     }
     struct thread_counter *per_thread = thread->consumer_data;
@@ -158,19 +156,20 @@ static ALWAYS_INLINE u32 node_of_callers(struct trace_counter *self, struct trac
         struct stack_frame *frame = &stack->frames.items[stack->unchanged_count];
         if (unlikely(!stack->unchanged_count))
             look_for_root(per_thread, frame);
-        node = frame->node =
-            trace_tree_child(per_thread->tree, node, code_id_of_caller(&self->code_ids, frame));
+        node = frame->node = trace_tree_callees(
+            per_thread->tree,
+            (struct trace_stack){node, code_id_of_caller(&self->code_ids, frame)});
     }
     return node;
 }
 
-/* Returns the leaf's node. */
-static ALWAYS_INLINE u32 count_leaf(struct trace_counter *self, struct trace_tree *tree,
-                                    u32 callers, struct pt_block *block,
-                                    const struct trace_counts *counts)
+static ALWAYS_INLINE struct trace_stack count_leaf(struct trace_counter *self,
+                                                   struct trace_tree *tree, u32 callers,
+                                                   struct pt_block *block,
+                                                   const struct trace_counts *counts)
 {
     u32 code_id = code_id_of_leaf(&self->code_ids, block);
-    u32 leaf = trace_tree_child(tree, callers, code_id);
+    struct trace_stack leaf = {callers, code_id};
     if (unlikely(!self->code_ids.list.items[code_id].entry_raw_frame & !!counts->of[TRACE_CALLS]))
         code_ids_add_entry_frame(&self->code_ids, code_id);
     trace_tree_count(tree, leaf, counts);
@@ -233,7 +232,7 @@ static void enforce_limits(struct trace_counter *self, const struct thread_count
         vec_deinit(&self->aggregator->branches.tables.entries);
     }
     if (limits->stacks &&
-        self->tree.stacks.nodes.count + per_thread->own_tree.stacks.nodes.count > limits->stacks)
+        self->tree.entry_count + per_thread->own_tree.entry_count > limits->stacks)
         self->plan.frames.leaves_only = true;
     update_summary_options(self);
 }
@@ -292,16 +291,6 @@ static u32 consume_steps(void *context, struct traced_thread *thread, const stru
     return ambiguous;
 }
 
-/* Prefetches what counting a summary's node will need, if its parent has been counted. */
-static void prefetch_node(const struct trace_counter *self, const struct trace_tree *tree,
-                          const struct summary_node *node, u32 first)
-{
-    u32 parent = node->parent - first;
-    if (parent < self->summarized.count)
-        prefix_tree_prefetch(&tree->stacks, self->summarized.items[parent].caller,
-                             node->block->user_data[AS_LEAF] - 1);
-}
-
 /* Hangs a summary's nodes beneath the thread's stack. */
 static void count_nodes(struct trace_counter *self, struct traced_thread *thread,
                         const struct summary_node *nodes, struct summary_range range, bool enters)
@@ -311,25 +300,22 @@ static void count_nodes(struct trace_counter *self, struct traced_thread *thread
     u32 base = node_of_callers(self, thread);
     self->summarized.count = 0;
     for (u32 i = range.first; i < range.end; i++) {
-        if (range.end - i > 2 * LOOK_AHEAD) {
-            __builtin_prefetch(nodes[i + 2 * LOOK_AHEAD].block);
-            prefetch_node(self, tree, &nodes[i + LOOK_AHEAD], range.first);
-        }
+        if (range.end - i > LOOK_AHEAD)
+            __builtin_prefetch(nodes[i + LOOK_AHEAD].block);
         const struct summary_node *node = &nodes[i];
         struct trace_counts counts = node->counts;
         counts.of[TRACE_CALLS] += enters && i == range.first;
         u32 callers = node->parent == NO_ID
                           ? base
-                          : self->summarized.items[node->parent - range.first].caller;
+                          : self->summarized.items[node->parent - range.first].callees;
         struct counted_node counted = {count_leaf(self, tree, callers, node->block, &counts), base};
         if (node->call && !self->plan.frames.leaves_only) {
             struct stack_frame frame = {.block = node->call};
             if (node->parent == NO_ID && !thread->stack.frames.count)
                 look_for_root(per_thread, &frame);
             u32 code_id = code_id_of_caller(&self->code_ids, &frame);
-            counted.caller = code_id == tree->stacks.nodes.items[counted.leaf].value
-                                 ? counted.leaf
-                                 : trace_tree_child(tree, callers, code_id);
+            counted.callees = trace_tree_callees(tree, (struct trace_stack){callers, code_id});
+            __builtin_prefetch(tree->nodes.items[counted.callees].entries);
         }
         vec_push(&self->summarized, counted);
     }
@@ -406,13 +392,11 @@ void trace_counter_init(struct trace_counter *self, struct aggregator *aggregato
         .plan = aggregator->options->plan,
         .limits = aggregator->options->trace_limits,
         .counts_edges = aggregator->options->plan.branches.traced_edges,
+        .tree.events = events,
         .edges = {&aggregator->branches.tables, &self->code_ids, &self->plan},
     };
     code_ids_init(&self->code_ids, &aggregator->builder.raw_frames, image);
     call_log_init(&self->calls, self->plan.traced_call_limit);
-    trace_tree_init(&self->tree, events);
-    vec_reserve(&self->tree.stacks.nodes, RESERVED_NODES);
-    vec_reserve(&self->tree.counts, (size_t)RESERVED_NODES * events.count);
     update_summary_options(self);
 }
 

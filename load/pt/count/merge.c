@@ -1,9 +1,8 @@
 #include "load/pt/count/merge.h"
 
-/* The stack and the context in the profile that a node's children belong under. */
+/* The stack and the context in the profile that a node's entries belong under. */
 struct merged_node {
-    u32 node;
-    u32 stack, context;
+    u32 stack, context_plus_one;
 };
 
 struct merger {
@@ -11,47 +10,45 @@ struct merger {
     struct profile *profile;
     const struct trace_translation *to;
     struct leaves leaves;
-    TABLE(struct merged_node) merged; /* only the nodes that the timeline needs */
+    struct merged_node *merged; /* by node; only those that the timeline needs are filled in */
     VEC(u32) path;
 };
 
-/* Returns where the parent of a node is in the profile. */
-static struct merged_node callers_of(struct merger *self, u32 leaf)
+static struct merged_node merge_node(struct merger *self, u32 id)
 {
     const struct trace_tree *tree = &self->counter->tree;
-    const struct tree_node *nodes = tree->stacks.nodes.items;
-    u32 node = nodes[leaf].parent, known;
-    for (; (known = table_find(&self->merged, &node)) == NO_ID && nodes[node].parent != TREE_ROOT;
-         node = nodes[node].parent)
+    for (u32 node = id; node != NO_ID && !self->merged[node].context_plus_one;
+         node = tree->nodes.items[node].stack.callers)
         vec_push(&self->path, node);
-
-    struct merged_node callers = {.stack = TREE_ROOT};
-    if (known == NO_ID)
-        callers.context = self->to->sample_keys[trace_tree_sample_key(tree, node)].context;
-    else
-        callers = self->merged.items[known];
     while (self->path.count) {
-        callers.node = self->path.items[--self->path.count];
-        u32 location = leaves_first_location(&self->leaves, nodes[callers.node].value);
+        u32 node = self->path.items[--self->path.count];
+        struct trace_stack stack = tree->nodes.items[node].stack;
+        struct merged_node *merged = &self->merged[node];
+        if (stack.callers == NO_ID) {
+            u32 sample_key = tree->roots.items[stack.code_id].key.sample_key;
+            *merged =
+                (struct merged_node){TREE_ROOT, self->to->sample_keys[sample_key].context + 1};
+            continue;
+        }
+        *merged = self->merged[stack.callers];
         if (!self->counter->plan.frames.leaves_only)
-            callers.stack = prefix_tree_child(&self->profile->stacks, callers.stack, location);
-        *table_entry(&self->merged, &callers.node) = callers;
+            merged->stack = prefix_tree_child(&self->profile->stacks, merged->stack,
+                                              leaves_first_location(&self->leaves, stack.code_id));
     }
-    return callers;
+    return self->merged[id];
 }
 
 static struct row_key key_at(struct merger *self, struct merged_node callers, u32 location,
                              enum trace_event event)
 {
     return (struct row_key){prefix_tree_child(&self->profile->stacks, callers.stack, location),
-                            callers.context, self->to->events[event]};
+                            callers.context_plus_one - 1, self->to->events[event]};
 }
 
 static void add_timed_call(struct merger *self, const struct trace_timed_sample *call)
 {
-    u32 code_id = self->counter->tree.stacks.nodes.items[call->node].value;
-    struct row_key key =
-        key_at(self, callers_of(self, call->node), self->leaves.codes[code_id].entry, TRACE_CALLS);
+    struct row_key key = key_at(self, merge_node(self, call->stack.callers),
+                                self->leaves.codes[call->stack.code_id].entry, TRACE_CALLS);
     vec_push(&self->profile->timeline, {.time = call->time,
                                         .position = call->position,
                                         .key = key,
@@ -61,10 +58,9 @@ static void add_timed_call(struct merger *self, const struct trace_timed_sample 
 static void add_timed_sample(struct merger *self, const struct trace_timed_sample *sample)
 {
     struct profile *profile = self->profile;
-    struct merged_node callers = callers_of(self, sample->node);
+    struct merged_node callers = merge_node(self, sample->stack.callers);
     struct leaf leaves[LEAF_LIMIT];
-    u32 code_id = self->counter->tree.stacks.nodes.items[sample->node].value;
-    size_t count = leaves_divide(&self->leaves, code_id, &sample->counts, leaves);
+    size_t count = leaves_divide(&self->leaves, sample->stack.code_id, &sample->counts, leaves);
     for (const struct leaf *leaf = leaves; leaf < leaves + count; leaf++) {
         for (enum trace_event event = 0; event < TRACE_EVENTS; event++) {
             if (!leaf->counts.of[event] || !self->to->wanted[event])
@@ -90,6 +86,7 @@ static void add_timeline(struct merger *self, struct trace_counter *counter)
 {
     if (counter->plan.timeline.traced_calls)
         call_log_finish(&counter->calls, &counter->tree);
+    self->merged = NEW_ARRAY(struct merged_node, counter->tree.nodes.count);
     vec_sort(&counter->tree.timed_samples, compare_timed_samples, NULL);
     vec_foreach (sample, &counter->tree.timed_samples) {
         if (counter->plan.timeline.traced_calls)
@@ -97,7 +94,7 @@ static void add_timeline(struct merger *self, struct trace_counter *counter)
         else
             add_timed_sample(self, sample);
     }
-    table_deinit(&self->merged);
+    free(self->merged);
     vec_deinit(&self->path);
 }
 

@@ -1,6 +1,6 @@
 #include "load/pt/count/rows.h"
 
-/* A node of the trace's tree that has children. */
+/* A node of the trace's tree. */
 struct caller {
     u32 node, context;
 };
@@ -28,7 +28,6 @@ struct row_builder {
     const struct trace_tree *tree;
     const struct leaves *leaves;
     const struct trace_translation *to;
-    struct tree_children nodes;
     size_t old_stack_count;
     VEC(struct visit) visits;
     VEC(struct caller) callers;
@@ -55,12 +54,11 @@ static u32 child_at(struct row_builder *self, u32 location)
     return self->child_of[location] - 1;
 }
 
-static void count_node(struct row_builder *self, u32 node)
+static void count_entry(struct row_builder *self, const struct trace_entry *entry)
 {
     struct leaf leaves[LEAF_LIMIT];
-    struct trace_counts counts = trace_tree_counts(self->tree, node);
-    size_t count =
-        leaves_divide(self->leaves, self->tree->stacks.nodes.items[node].value, &counts, leaves);
+    struct trace_counts counts = trace_tree_counts(self->tree, entry);
+    size_t count = leaves_divide(self->leaves, entry->code_id_plus_one - 1, &counts, leaves);
     for (const struct leaf *leaf = leaves; leaf < leaves + count; leaf++) {
         u32 index = child_at(self, leaf->location);
         struct child *child = &self->children.items[index];
@@ -89,27 +87,26 @@ static void add_rows(struct row_builder *self, u32 context)
     self->counted.count = 0;
 }
 
-static bool has_children(const struct row_builder *self, u32 node)
-{
-    return self->nodes.first[node] != self->nodes.first[node + 1];
-}
-
 static void count_children(struct row_builder *self, struct caller caller, bool leaves_only)
 {
-    for (u32 i = self->nodes.first[caller.node]; i < self->nodes.first[caller.node + 1]; i++) {
-        u32 node = self->nodes.ids[i];
-        count_node(self, node);
-        if (!has_children(self, node))
+    const struct trace_node *node = &self->tree->nodes.items[caller.node];
+    for (u32 slot = 0; slot < node->capacity; slot++) {
+        const struct trace_entry *entry = trace_tree_slot(self->tree, node, slot);
+        if (entry->code_id_plus_one)
+            count_entry(self, entry);
+        if (!entry->callees)
             continue;
-        if (leaves_only) { /* its children are leaves of this same stack */
-            vec_push(&self->callers, {node, caller.context});
+        struct caller callees = {entry->callees, caller.context};
+        __builtin_prefetch(&self->tree->nodes.items[callees.node]);
+        if (leaves_only) { /* what it called is counted under this same stack */
+            vec_push(&self->callers, callees);
             vec_last(&self->visits)->count++;
             continue;
         }
-        u32 code_id = self->tree->stacks.nodes.items[node].value;
-        u32 child = child_at(self, leaves_first_location(self->leaves, code_id));
+        u32 child =
+            child_at(self, leaves_first_location(self->leaves, entry->code_id_plus_one - 1));
         self->children.items[child].caller_count++;
-        vec_push(&self->found, {{node, caller.context}, child});
+        vec_push(&self->found, {callees, child});
     }
 }
 
@@ -124,8 +121,10 @@ static void plan_visits(struct row_builder *self)
         child->caller_count = self->callers.count; /* from here on, where its next one goes */
         self->child_of[child->location] = 0;
     }
-    vec_foreach (found, &self->found)
+    vec_foreach (found, &self->found) {
         self->callers.items[--self->children.items[found->child].caller_count] = found->caller;
+        __builtin_prefetch(self->tree->nodes.items[found->caller.node].entries);
+    }
     self->children.count = self->found.count = 0;
 }
 
@@ -151,11 +150,8 @@ static int compare_contexts(const void *a, const void *b, void *unused)
 
 static void plan_root(struct row_builder *self)
 {
-    for (u32 i = self->nodes.first[TREE_ROOT]; i < self->nodes.first[TREE_ROOT + 1]; i++) {
-        u32 node = self->nodes.ids[i];
-        u32 sample_key = trace_tree_sample_key(self->tree, node);
-        vec_push(&self->callers, {node, self->to->sample_keys[sample_key].context});
-    }
+    vec_foreach (root, &self->tree->roots)
+        vec_push(&self->callers, {root->node, self->to->sample_keys[root->key.sample_key].context});
     vec_sort(&self->callers, compare_contexts, NULL);
     vec_push(&self->visits, {TREE_ROOT, self->callers.count});
 }
@@ -173,15 +169,13 @@ void add_trace_rows(struct profile *profile, const struct trace_tree *tree,
         .child_of = NEW_ARRAY(u32, profile_location_count(profile)),
     };
     prefix_tree_index_appended(&profile->stacks);
-    tree_children_init(&self.nodes, &tree->stacks, NULL);
     /* A large list that grows repeatedly leaves as much freed memory behind as it uses. */
-    vec_reserve(&profile->rows, 2 * tree->stacks.nodes.count);
-    vec_reserve(&profile->stacks.nodes, 2 * tree->stacks.nodes.count);
+    vec_reserve(&profile->rows, 2 * tree->entry_count);
+    vec_reserve(&profile->stacks.nodes, 2 * tree->entry_count);
 
     for (plan_root(&self); self.visits.count;)
         visit_last(&self, leaves_only);
 
-    tree_children_deinit(&self.nodes);
     vec_deinit(&self.visits);
     vec_deinit(&self.callers);
     vec_deinit(&self.children);

@@ -1,32 +1,64 @@
 #include "load/pt/count/tree.h"
 
-void trace_tree_init(struct trace_tree *tree, struct trace_event_list events)
-{
-    *tree = (struct trace_tree){.events = events};
-    prefix_tree_init(&tree->stacks);
-    trace_tree_add_counts_of_new_node(tree);
-}
+#define FIRST_CAPACITY 3
 
 void trace_tree_deinit(struct trace_tree *tree)
 {
-    prefix_tree_deinit(&tree->stacks);
-    vec_deinit(&tree->counts);
+    vec_foreach (node, &tree->nodes)
+        free(node->entries);
+    vec_deinit(&tree->nodes);
+    tree->entry_count = 0;
     table_deinit(&tree->roots);
     vec_deinit(&tree->callers);
     vec_deinit(&tree->timed_samples);
 }
 
-void trace_tree_finish(struct trace_tree *tree)
-{
-    free(tree->stacks.index.slots);
-    tree->stacks.index = (struct hash_index){.appended = tree->stacks.nodes.count - 1};
-    tree->stacks.hashed = 0;
-}
-
 u32 trace_tree_root(struct trace_tree *tree, u32 sample_key)
 {
-    u32 root = table_intern(&tree->roots, &(struct trace_root){sample_key, tree->callers.count});
-    return trace_tree_child(tree, TREE_ROOT, root);
+    size_t known = tree->roots.count;
+    u32 root =
+        table_intern(&tree->roots, &(struct trace_root_key){sample_key, tree->callers.count});
+    if (root == known) {
+        tree->roots.items[root].node = tree->nodes.count;
+        vec_push(&tree->nodes, {.stack = {NO_ID, root}});
+    }
+    return tree->roots.items[root].node;
+}
+
+static struct trace_entry *free_slot(const struct trace_tree *tree, const struct trace_node *node,
+                                     u32 code_id)
+{
+    u32 probe = trace_node_first_probe(node, code_id);
+    while (trace_tree_slot(tree, node, probe)->code_id_plus_one)
+        probe = probe + 1 == node->capacity ? 0 : probe + 1;
+    return trace_tree_slot(tree, node, probe);
+}
+
+static void grow(const struct trace_tree *tree, struct trace_node *node)
+{
+    struct trace_node old = *node;
+    size_t size = trace_entry_size(tree);
+    node->capacity = old.capacity + MAX(old.capacity / 2, FIRST_CAPACITY);
+    node->entries = mem_zeroed(node->capacity, size);
+    for (u32 slot = 0; slot < old.capacity; slot++) {
+        const struct trace_entry *entry = trace_tree_slot(tree, &old, slot);
+        if (entry->code_id_plus_one)
+            memcpy(free_slot(tree, node, entry->code_id_plus_one - 1), entry, size);
+    }
+    free(old.entries);
+}
+
+/* Most tables are tiny, and may be full. Larger ones keep an eighth of their slots free. */
+struct trace_entry *trace_tree_add_entry(struct trace_tree *tree, struct trace_stack stack)
+{
+    struct trace_node *node = &tree->nodes.items[stack.callers];
+    if (unlikely(++tree->entry_count == NO_ID / 2))
+        out_of_memory();
+    if (node->count++ >= node->capacity - node->capacity / 8)
+        grow(tree, node);
+    struct trace_entry *entry = free_slot(tree, node, stack.code_id);
+    entry->code_id_plus_one = stack.code_id + 1;
+    return entry;
 }
 
 /* Finds the node of `into` that each level of `from` belongs under, for one sample key. */
@@ -35,35 +67,50 @@ static void find_level_nodes(struct trace_tree *into, const struct trace_tree *f
 {
     size_t level = from->callers.count;
     u32 root = trace_tree_root(into, sample_key);
-    level_nodes[level] = truncated_id == NO_ID ? root : trace_tree_child(into, root, truncated_id);
+    level_nodes[level] = truncated_id == NO_ID
+                             ? root
+                             : trace_tree_callees(into, (struct trace_stack){root, truncated_id});
     while (level--)
-        level_nodes[level] =
-            trace_tree_child(into, level_nodes[level + 1], from->callers.items[level]);
+        level_nodes[level] = trace_tree_callees(
+            into, (struct trace_stack){level_nodes[level + 1], from->callers.items[level]});
+}
+
+static void move_entries(struct trace_tree *into, u32 to, const struct trace_tree *from,
+                         struct trace_node *node)
+{
+    for (u32 slot = 0; slot < node->capacity; slot++) {
+        const struct trace_entry *entry = trace_tree_slot(from, node, slot);
+        if (!entry->code_id_plus_one)
+            continue;
+        struct trace_counts counts = trace_tree_counts(from, entry);
+        trace_tree_count(into, (struct trace_stack){to, entry->code_id_plus_one - 1}, &counts);
+    }
+    free(node->entries);
+    node->entries = NULL;
 }
 
 void trace_tree_graft(struct trace_tree *into, struct trace_tree *from, u32 truncated_id)
 {
-    u32 *moved = mem_alloc(from->stacks.nodes.count, sizeof *moved);
+    u32 *moved = mem_alloc(from->nodes.count, sizeof *moved);
     u32 *levels = mem_alloc(from->callers.count + 1, sizeof *levels), sample_key = NO_ID;
-    for (u32 i = TREE_ROOT + 1; i < from->stacks.nodes.count; i++) {
-        struct tree_node node = from->stacks.nodes.items[i];
-        if (node.parent != TREE_ROOT) {
-            struct trace_counts counts = trace_tree_counts(from, i);
-            moved[i] = trace_tree_child(into, moved[node.parent], node.value);
-            trace_tree_count(into, moved[i], &counts);
-            continue;
+    for (u32 i = 0; i < from->nodes.count; i++) {
+        struct trace_stack stack = from->nodes.items[i].stack;
+        if (stack.callers == NO_ID) {
+            struct trace_root_key root = from->roots.items[stack.code_id].key;
+            if (root.sample_key != sample_key)
+                find_level_nodes(into, from, sample_key = root.sample_key, truncated_id, levels);
+            moved[i] = levels[root.level];
+        } else {
+            stack.callers = moved[stack.callers];
+            moved[i] = trace_tree_callees(into, stack);
         }
-        struct trace_root root = from->roots.items[node.value];
-        if (root.sample_key != sample_key)
-            find_level_nodes(into, from, sample_key = root.sample_key, truncated_id, levels);
-        moved[i] = levels[root.level];
+        move_entries(into, moved[i], from, &from->nodes.items[i]);
     }
     vec_foreach (sample, &from->timed_samples) {
-        sample->node = moved[sample->node];
+        sample->stack.callers = moved[sample->stack.callers];
         vec_push(&into->timed_samples, *sample);
     }
     free(levels);
     free(moved);
     trace_tree_deinit(from);
-    trace_tree_init(from, into->events);
 }

@@ -1,5 +1,7 @@
 /*
- * The call tree of a trace. Each node has a code id, and the counts of what ran with that stack.
+ * The call tree of a trace. A node is a stack of callers. It has a table of the code that ran
+ * directly beneath it, with the counts of that code and the nodes that it called. A program stays
+ * in one function for a while, so these small tables are much faster than a single large one.
  *
  * Stacks whose root is known go straight into the tree that all threads share. A truncated stack is
  * counted in a separate tree, because each return from its outermost frame reveals a caller that
@@ -12,11 +14,32 @@
  */
 #pragma once
 
-#include "base/containers/prefix_tree.h"
+#include "base/containers/table.h"
 #include "load/pt/count/counts.h"
 
+/* Some code, and the node of its callers. */
+struct trace_stack {
+    u32 callers, code_id;
+};
+
+struct trace_entry {
+    u32 code_id_plus_one; /* 0 in a free slot */
+    u32 callees;          /* the node for what this code called, or 0 if there is none */
+    u64 counts[];         /* one for each of the tree's events */
+};
+
+/* Parents come before their children. */
+struct trace_node {
+    struct trace_stack stack; /* in a root, `callers` is NO_ID and `code_id` indexes `roots` */
+    u32 count, capacity;
+    u8 *entries; /* open addressing by code id */
+};
+
 struct trace_root {
-    u32 sample_key, level;
+    struct trace_root_key {
+        u32 sample_key, level;
+    } key;
+    u32 node;
 };
 
 /*
@@ -25,66 +48,87 @@ struct trace_root {
  */
 struct trace_timed_sample {
     u64 time, position;
-    u32 node;
+    struct trace_stack stack;
     struct trace_counts counts;
 };
 
+/* A tree that is zeroed, apart from its `events`, is empty. */
 struct trace_tree {
-    /* The values are code ids, but those of TREE_ROOT's children are indexes in `roots`. */
-    struct prefix_tree stacks;
-
-    struct trace_event_list events; /* those that are stored, since a tree can be very large */
-    VEC(u64) counts;                /* one for each of those, for each node */
+    struct trace_event_list events; /* only these are stored, since a tree can be very large */
+    VEC(struct trace_node) nodes;
+    size_t entry_count;
     TABLE(struct trace_root) roots;
     VEC(u32) callers; /* the code ids of the revealed callers, innermost first */
     VEC(struct trace_timed_sample) timed_samples;
 };
 
-void trace_tree_init(struct trace_tree *tree, struct trace_event_list events);
+/* Leaves the tree empty. */
 void trace_tree_deinit(struct trace_tree *tree);
-
-/* Frees the memory that only adding nodes needs. */
-void trace_tree_finish(struct trace_tree *tree);
 
 /* Returns the root for the current level, adding it if it is new. */
 u32 trace_tree_root(struct trace_tree *tree, u32 sample_key);
 
-static inline u32 trace_tree_sample_key(const struct trace_tree *tree, u32 root)
+static inline size_t trace_entry_size(const struct trace_tree *tree)
 {
-    return tree->roots.items[tree->stacks.nodes.items[root].value].sample_key;
+    return sizeof(struct trace_entry) + tree->events.count * sizeof(u64);
 }
 
-static inline void trace_tree_add_counts_of_new_node(struct trace_tree *tree)
+static inline struct trace_entry *trace_tree_slot(const struct trace_tree *tree,
+                                                  const struct trace_node *node, u32 slot)
 {
-    for (size_t i = 0; i < tree->events.count; i++)
-        vec_push(&tree->counts, 0);
+    return (void *)(node->entries + slot * trace_entry_size(tree));
 }
 
-/* Returns the child with this code id, adding it if it is new. */
-static inline u32 trace_tree_child(struct trace_tree *tree, u32 parent, u32 code_id)
+static inline u32 trace_node_first_probe(const struct trace_node *node, u32 code_id)
 {
-    size_t known = tree->stacks.nodes.count;
-    u32 child = prefix_tree_child(&tree->stacks, parent, code_id);
-    if (child == known)
-        trace_tree_add_counts_of_new_node(tree);
-    return child;
+    return (u64)(code_id * UINT32_C(0x9e3779b1)) * node->capacity >> 32;
 }
 
-static inline void trace_tree_count(struct trace_tree *tree, u32 node,
+/* The slow path of trace_tree_entry(). */
+struct trace_entry *trace_tree_add_entry(struct trace_tree *tree, struct trace_stack stack);
+
+/* Adds the entry if it is new. The pointer is valid until its node gets another. */
+static inline struct trace_entry *trace_tree_entry(struct trace_tree *tree,
+                                                   struct trace_stack stack)
+{
+    const struct trace_node *node = &tree->nodes.items[stack.callers];
+    u32 probe = trace_node_first_probe(node, stack.code_id);
+    for (u32 left = node->count; left--; probe = probe + 1 == node->capacity ? 0 : probe + 1) {
+        struct trace_entry *entry = trace_tree_slot(tree, node, probe);
+        if (entry->code_id_plus_one == stack.code_id + 1)
+            return entry;
+        if (!entry->code_id_plus_one)
+            break;
+    }
+    return trace_tree_add_entry(tree, stack);
+}
+
+/* Returns the node for what the stack's code calls, adding it if it is new. */
+static inline u32 trace_tree_callees(struct trace_tree *tree, struct trace_stack stack)
+{
+    struct trace_entry *entry = trace_tree_entry(tree, stack);
+    if (!entry->callees) {
+        entry->callees = tree->nodes.count;
+        vec_push(&tree->nodes, {.stack = stack});
+    }
+    return entry->callees;
+}
+
+static inline void trace_tree_count(struct trace_tree *tree, struct trace_stack stack,
                                     const struct trace_counts *counts)
 {
-    u64 *sums = &tree->counts.items[(size_t)node * tree->events.count];
+    struct trace_entry *entry = trace_tree_entry(tree, stack);
     for (size_t i = 0; i < tree->events.count; i++)
-        sums[i] += counts->of[tree->events.items[i]];
+        entry->counts[i] += counts->of[tree->events.items[i]];
 }
 
 /* The events that are not stored are 0. */
-static inline struct trace_counts trace_tree_counts(const struct trace_tree *tree, u32 node)
+static inline struct trace_counts trace_tree_counts(const struct trace_tree *tree,
+                                                    const struct trace_entry *entry)
 {
     struct trace_counts counts = {0};
-    const u64 *sums = &tree->counts.items[(size_t)node * tree->events.count];
     for (size_t i = 0; i < tree->events.count; i++)
-        counts.of[tree->events.items[i]] = sums[i];
+        counts.of[tree->events.items[i]] = entry->counts[i];
     return counts;
 }
 
