@@ -11,14 +11,14 @@
  * place with any number of threads.
  */
 #define STEP_JOB_LIMIT 6
-#define SUMMARY_JOB_LIMIT 32
+#define SUMMARY_JOB_LIMIT 24
 
 /*
  * How many bytes of trace a job summarizes. More bytes repeat more, which leaves the consumer less
  * to do. But each buffer can have a job waiting for delivery, so with many buffers jobs are
  * smaller.
  */
-#define SUMMARY_JOB_SIZE (512 * KIB)
+#define SUMMARY_JOB_SIZE (320 * KIB)
 #define SUMMARY_SIZE_OF_ALL_BUFFERS (8 * MIB)
 
 /* Decodes one chunk, or summarizes several consecutive chunks of a buffer. */

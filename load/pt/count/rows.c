@@ -1,5 +1,8 @@
 #include "load/pt/count/rows.h"
 
+#define RELEASE_COUNT 4
+#define MIN_RELEASED_ENTRIES 800000
+
 /* A node of the trace's tree. */
 struct caller {
     u32 node, context;
@@ -25,10 +28,10 @@ struct found_caller {
 
 struct row_builder {
     struct profile *profile;
-    const struct trace_tree *tree;
+    struct trace_tree *tree;
     const struct leaves *leaves;
     const struct trace_translation *to;
-    size_t old_stack_count;
+    size_t old_stack_count, freed_entries;
     VEC(struct visit) visits;
     VEC(struct caller) callers;
 
@@ -87,9 +90,20 @@ static void add_rows(struct row_builder *self, u32 context)
     self->counted.count = 0;
 }
 
+/* The rows grow as the tree shrinks, so its memory is given back from time to time. */
+static void free_entries(struct row_builder *self, struct trace_node *node)
+{
+    self->freed_entries += node->count;
+    trace_node_clear(node);
+    if (self->freed_entries > MAX(self->tree->entry_count / RELEASE_COUNT, MIN_RELEASED_ENTRIES)) {
+        self->freed_entries = 0;
+        mem_release_holes();
+    }
+}
+
 static void count_children(struct row_builder *self, struct caller caller, bool leaves_only)
 {
-    const struct trace_node *node = &self->tree->nodes.items[caller.node];
+    struct trace_node *node = &self->tree->nodes.items[caller.node];
     for (u32 slot = 0; slot < node->capacity; slot++) {
         const struct trace_entry *entry = trace_tree_slot(self->tree, node, slot);
         if (entry->code_id_plus_one)
@@ -108,6 +122,7 @@ static void count_children(struct row_builder *self, struct caller caller, bool 
         self->children.items[child].caller_count++;
         vec_push(&self->found, {callees, child});
     }
+    free_entries(self, node);
 }
 
 /* Sorts the callers that were found by child, keeping their order, and plans a visit for each. */
@@ -156,9 +171,8 @@ static void plan_root(struct row_builder *self)
     vec_push(&self->visits, {TREE_ROOT, self->callers.count});
 }
 
-void add_trace_rows(struct profile *profile, const struct trace_tree *tree,
-                    const struct leaves *leaves, const struct trace_translation *to,
-                    bool leaves_only)
+void add_trace_rows(struct profile *profile, struct trace_tree *tree, const struct leaves *leaves,
+                    const struct trace_translation *to, bool leaves_only)
 {
     struct row_builder self = {
         .profile = profile,

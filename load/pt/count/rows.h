@@ -24,7 +24,9 @@ static inline struct weight trace_weight(const struct profile *profile, u32 even
     return (struct weight){profile->events.items[event].counts_samples ? value : 0, value};
 }
 
-/* The profile must have no rows yet for these events in these contexts. */
-void add_trace_rows(struct profile *profile, const struct trace_tree *tree,
-                    const struct leaves *leaves, const struct trace_translation *to,
-                    bool leaves_only);
+/*
+ * Frees the tree's entries as it goes. The profile must have no rows yet for these events in these
+ * contexts.
+ */
+void add_trace_rows(struct profile *profile, struct trace_tree *tree, const struct leaves *leaves,
+                    const struct trace_translation *to, bool leaves_only);

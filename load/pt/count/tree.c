@@ -85,8 +85,7 @@ static void move_entries(struct trace_tree *into, u32 to, const struct trace_tre
         struct trace_counts counts = trace_tree_counts(from, entry);
         trace_tree_count(into, (struct trace_stack){to, entry->code_id_plus_one - 1}, &counts);
     }
-    free(node->entries);
-    node->entries = NULL;
+    trace_node_clear(node);
 }
 
 void trace_tree_graft(struct trace_tree *into, struct trace_tree *from, u32 truncated_id)

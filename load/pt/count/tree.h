@@ -68,6 +68,12 @@ void trace_tree_deinit(struct trace_tree *tree);
 /* Returns the root for the current level, adding it if it is new. */
 u32 trace_tree_root(struct trace_tree *tree, u32 sample_key);
 
+static inline void trace_node_clear(struct trace_node *node)
+{
+    free(node->entries);
+    *node = (struct trace_node){.stack = node->stack};
+}
+
 static inline size_t trace_entry_size(const struct trace_tree *tree)
 {
     return sizeof(struct trace_entry) + tree->events.count * sizeof(u64);

@@ -1,6 +1,7 @@
 #include "load/pt/summary/open_summary.h"
 
-#define INDEX_BITS 16
+/* With this size, the nodes of a summary and their index fit a core's cache. */
+#define INDEX_BITS 14
 #define INDEX_SIZE (1u << INDEX_BITS)
 
 /* A summary ends when it has this many nodes, edges or uses, which keeps each index half empty. */
