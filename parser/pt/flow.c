@@ -494,65 +494,71 @@ static void on_packet(struct pt_flow *self, struct pt_packet packet)
     }
 }
 
-/* Handles a TNT, which may have no bits, and the TIP after it if that is the next packet. */
-static void walk_run(struct pt_flow *self, struct pt_packet tnt, struct pt_packet tip)
-{
-    on_tnt(self, tnt);
-    if (tip.kind == PT_TIP && !self->must_retry) {
-        pt_skip_tip(&self->reader, tip);
-        self->next_fup = FUP_INTERRUPTS;
-        on_tip(self, tip);
-    }
-}
+/* Repeats. */
 
-/* Like walk_run(), but also learns the run as a repeat if it is an ordinary one. */
-static void learn_run(struct pt_flow *self, struct pt_packet tnt, struct pt_packet tip,
-                      struct pt_repeat_key key)
+/* Walks a run that has no repeat, and learns it if it has come before and is an ordinary one. */
+static __attribute__((noinline)) void walk_run(struct pt_flow *self, u32 tnt_size, bool has_tip,
+                                               struct pt_repeat_key key)
 {
     struct pt_walker *walker = &self->walker;
     const struct pt_steps *steps = walker->steps;
     size_t first = steps->list.count, marks = steps->marks.count;
-    walker->open_group = NO_GROUP;
-    on_tnt(self, tnt);
+    bool learns = pt_repeats_wants(steps->repeats, key);
+    if (learns)
+        walker->open_group = NO_GROUP;
+
+    struct pt_reader tnts = {.at = self->reader.at, .end = self->reader.at + tnt_size};
+    self->reader.at = tnts.end;
+    on_tnt(self, pt_read_short_tnts(&tnts));
     bool is_tip_deferred = walker->bit_count;
-    walk_run(self, (struct pt_packet){0}, tip);
-    if (!is_tip_deferred && steps->marks.count == marks)
+    if (has_tip && !self->must_retry)
+        on_packet(self, pt_read_packet(&self->reader));
+    if (learns && !is_tip_deferred && steps->marks.count == marks)
         pt_repeats_learn(steps->repeats, walker, key, first);
 }
 
-static ALWAYS_INLINE bool can_repeat(struct pt_flow *self)
+static ALWAYS_INLINE bool can_repeat(const struct pt_flow *self)
 {
     const struct pt_walker *walker = &self->walker;
     return walker->steps->repeats && self->state == FLOW_ON && !self->in_guest &&
            !self->in_async_branch && !walker->bit_count && self->next_width == walker->width;
 }
 
-static ALWAYS_INLINE void on_run(struct pt_flow *self, struct pt_packet tnt, struct pt_packet tip)
+/* Decodes the next packets if they are a run, by means of a repeat if there is one. */
+static ALWAYS_INLINE bool decode_run(struct pt_flow *self)
 {
     struct pt_walker *walker = &self->walker;
-    if (!can_repeat(self) || pt_repeats_skips_run(walker->steps->repeats)) {
-        walk_run(self, tnt, tip);
-        return;
-    }
+    if (!can_repeat(self) || pt_repeats_skips_run(walker->steps->repeats))
+        return false;
+    struct pt_run run = pt_peek_run(&self->reader);
+    if (!run.tnt_size && !run.tip_size)
+        return false;
     if (self->context_is_stale)
         refresh_context(self);
-    struct pt_repeat_key key = pt_repeat_key(walker, tnt, tip.kind == PT_TIP);
-    if (pt_repeats_use(walker->steps->repeats, walker, key, tip.payload)) {
-        if (tip.kind == PT_TIP) {
-            pt_skip_tip(&self->reader, tip);
-            self->next_fup = FUP_INTERRUPTS;
-        }
-        if (self->has_new_time) {
-            distribute_time(self);
-            /* As in on_tnt(), the code after the first branch can still be given later time. */
-            if (tnt.count + (tip.kind == PT_TIP) > 1)
-                walker->already_timed = 0;
-        }
-    } else if (pt_repeats_wants(walker->steps->repeats, key)) {
-        learn_run(self, tnt, tip, key);
-    } else {
-        walk_run(self, tnt, tip);
+    struct pt_repeat_key key = pt_repeat_key(walker, run);
+    if (!pt_repeats_use(walker->steps->repeats, walker, key, run.target)) {
+        walk_run(self, run.tnt_size, run.tip_size, key);
+        return true;
     }
+    pt_skip_run(&self->reader, run);
+    self->next_fup = run.tip_size ? FUP_INTERRUPTS : self->next_fup;
+    if (self->has_new_time) {
+        distribute_time(self);
+        /* As in on_tnt(), the code after the first branch can still be given later time. */
+        bool is_one_branch = run.tip_size ? !run.tnt_size : run.tnt_bytes < BIT(3);
+        if (!is_one_branch)
+            walker->already_timed = 0;
+    }
+    return true;
+}
+
+static void decode_packet(struct pt_flow *self)
+{
+    struct pt_packet bits = pt_read_short_tnts(&self->reader);
+    if (bits.count)
+        on_tnt(self, bits);
+    else
+        on_packet(self, pt_read_packet_with_errata(&self->reader));
 }
 
 void pt_flow_decode(struct pt_flow *self, struct pt_block_cache *cache)
@@ -565,11 +571,8 @@ void pt_flow_decode(struct pt_flow *self, struct pt_block_cache *cache)
         change_context(self, LOOKUP_SAME_THREAD);
 
     while (self->state != FLOW_DONE && (steps->list.count < STEP_LIMIT || self->is_in_gap)) {
-        struct pt_packet tnt = pt_read_short_tnts(&self->reader), tip = pt_peek_tip(&self->reader);
-        if (tnt.count || tip.kind == PT_TIP)
-            on_run(self, tnt, tip);
-        else
-            on_packet(self, pt_read_packet_with_errata(&self->reader));
+        if (!decode_run(self))
+            decode_packet(self);
         if (unlikely(self->must_retry))
             retry_in_later_code(self);
     }

@@ -10,9 +10,6 @@
 
 #include "base/io/out.h"
 
-#include <endian.h>
-#include <string.h>
-
 #define PT_PSB_SIZE 16
 #define PT_SHORT_TNT_BITS 6
 
@@ -106,40 +103,13 @@ static inline struct pt_packet pt_read_short_tnts(struct pt_reader *reader)
 {
     struct pt_packet all = {.kind = PT_TNT};
     const u8 *at = reader->at, *end = reader->item_size ? at : reader->end;
-    for (; at < end && !(*at & 1) && *at > 2 && all.count < 64 - PT_SHORT_TNT_BITS; at++) {
+    for (; at < end && !(*at & 1) && *at > 2 && all.count <= 64 - PT_SHORT_TNT_BITS; at++) {
         struct pt_packet one = pt_short_tnt(*at);
         all.payload = all.payload << one.count | one.payload;
         all.count += one.count;
     }
     reader->at = at;
     return all;
-}
-
-/*
- * Most of the rest is TIPs. If the next packet is one that has the low 16, 32 or 48 bits of an IP,
- * this returns it without moving the reader. Otherwise, or near the end, it returns PT_BAD.
- */
-static inline struct pt_packet pt_peek_tip(const struct pt_reader *reader)
-{
-    enum { TIP_16 = 0x2d, TIP_48 = 0x6d, NEXT_FORM = 0x20 };
-    u64 word;
-    if (reader->end - reader->at < (ptrdiff_t)sizeof word || reader->item_size)
-        return (struct pt_packet){0};
-    memcpy(&word, reader->at, sizeof word);
-    word = le64toh(word);
-    u8 opcode = word, form = (opcode - TIP_16) / NEXT_FORM;
-    if (opcode < TIP_16 || opcode > TIP_48 || opcode % NEXT_FORM != TIP_16 % NEXT_FORM)
-        return (struct pt_packet){0};
-    u64 mask = BIT(16 + 16 * form) - 1;
-    u64 upper = opcode == TIP_48 ? -(word >> (8 + 47) & 1) : reader->last_ip;
-    return (struct pt_packet){(word >> 8 & mask) | (upper & ~mask), PT_TIP, 3 + 2 * form, 0, true};
-}
-
-/* Moves past the packet that pt_peek_tip() returned. */
-static inline void pt_skip_tip(struct pt_reader *reader, struct pt_packet tip)
-{
-    reader->at += tip.size;
-    reader->last_ip = tip.payload;
 }
 
 /* Returns the first PSB in the bytes, or NULL. */

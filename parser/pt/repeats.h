@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include "parser/pt/run.h"
 #include "parser/pt/walker.h"
 
 #define REPEAT_INDEX_BITS 16
@@ -20,7 +21,7 @@
 /* Everything but the deeper return addresses that decides where a walk leads. */
 struct pt_repeat_key {
     u64 runtime_addr;
-    u64 bits;          /* beneath a stop bit */
+    u64 tnt_bytes;
     u64 return_addr;   /* the top of the ring, or 0 */
     u64 circumstances; /* the address space, the width, and whether a TIP follows */
 };
@@ -70,17 +71,17 @@ static inline bool pt_repeats_skips_run(struct pt_repeats *repeats)
     return repeats->runs_to_skip && repeats->runs_to_skip--;
 }
 
-/* The key for walking a TNT of fewer than 64 bits from the walker's position. */
+/* The key for walking a run from the walker's position. */
 static ALWAYS_INLINE struct pt_repeat_key pt_repeat_key(const struct pt_walker *walker,
-                                                        struct pt_packet tnt, bool has_tip)
+                                                        struct pt_run run)
 {
     u64 top = walker->returns[walker->return_top % PT_RETURN_DEPTH].runtime_addr;
     return (struct pt_repeat_key){
         .runtime_addr = walker->runtime_addr,
-        .bits = BIT(tnt.count) | tnt.payload,
+        .tnt_bytes = run.tnt_bytes,
         .return_addr = walker->return_count ? top : 0,
         .circumstances = (u64)pt_space_at(walker->exec_context, walker->runtime_addr) << 32 |
-                         walker->width << 1 | has_tip,
+                         walker->width << 1 | (run.tip_size != 0),
     };
 }
 
@@ -92,7 +93,7 @@ static inline bool pt_repeat_has_tip(struct pt_repeat_key key)
 static ALWAYS_INLINE u64 pt_repeat_hash(struct pt_repeat_key key)
 {
     return key.runtime_addr * UINT64_C(0x9e3779b97f4a7c15) +
-           (key.bits * 2 + key.circumstances) * UINT64_C(0xc2b2ae3d27d4eb4f) +
+           (key.tnt_bytes + key.circumstances) * UINT64_C(0xc2b2ae3d27d4eb4f) +
            key.return_addr * UINT64_C(0x165667b19e3779f9);
 }
 
@@ -101,7 +102,7 @@ static ALWAYS_INLINE bool pt_repeat_applies(const struct pt_repeat *repeat,
                                             const struct pt_walker *walker,
                                             struct pt_repeat_key key)
 {
-    if (repeat->key.runtime_addr != key.runtime_addr || repeat->key.bits != key.bits ||
+    if (repeat->key.runtime_addr != key.runtime_addr || repeat->key.tnt_bytes != key.tnt_bytes ||
         repeat->key.return_addr != key.return_addr ||
         repeat->key.circumstances != key.circumstances || repeat->pop_count > walker->return_count)
         return false;
