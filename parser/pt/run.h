@@ -10,7 +10,7 @@
 #include <string.h>
 
 struct pt_run {
-    u64 tnt_bytes;             /* up to eight, the first lowest; the others are 0 */
+    u64 tnt_bytes;             /* up to seven, the first lowest; the others are 0 */
     u64 target;                /* of the TIP */
     size_t tnt_size, tip_size; /* in bytes; either or both may be 0 */
 };
@@ -22,7 +22,10 @@ static inline u64 pt_word_at(const u8 *bytes)
     return le64toh(word);
 }
 
-/* Does not move the reader. It finds no run near the end, and no TIP of a rare form. */
+/*
+ * Does not move the reader. It finds no run that has more TNTs, which would seldom come again, and
+ * none near the end. A TIP of a rare form is not part of a run.
+ */
 static ALWAYS_INLINE struct pt_run pt_peek_run(const struct pt_reader *reader)
 {
     struct pt_run run = {0};
@@ -33,8 +36,10 @@ static ALWAYS_INLINE struct pt_run pt_peek_run(const struct pt_reader *reader)
     const u64 ones = UINT64_MAX / 0xff;
     u64 word = pt_word_at(reader->at), high_bits = word & 0xfc * ones;
     u64 others = (word << 7 | ((high_bits - ones) & ~high_bits)) & 0x80 * ones;
-    run.tnt_size = others ? __builtin_ctzll(others) / 8 : 8;
-    run.tnt_bytes = others ? word & (((others & -others) >> 7) - 1) : word;
+    if (!others)
+        return run;
+    run.tnt_size = __builtin_ctzll(others) / 8;
+    run.tnt_bytes = word & (((others & -others) >> 7) - 1);
 
     /* These forms replace the low 16 or 32 bits of the last IP, or have 48 and extend the sign. */
     enum { TIP_16 = 0x2d, TIP_48 = 0x6d, NEXT_FORM = 0x20 };

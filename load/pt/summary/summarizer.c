@@ -1,6 +1,7 @@
 #include "load/pt/summary/summarizer.h"
 
 #define FULL_SIZE (32 * MIB)
+#define FULL_STEP_COUNT BIT(31) /* the count of a repeat has 32 bits */
 
 void summarizer_deinit(struct summarizer *self)
 {
@@ -11,6 +12,7 @@ void summarizer_begin(struct summarizer *self, struct summaries *out,
                       const struct summary_options *options, const struct perf_trace *trace)
 {
     self->trace = trace;
+    self->step_count = 0;
     pt_steps_clear(&out->steps);
     out->list.count = out->nodes.count = out->edges.count = 0;
     out->samples.count = out->frames.count = 0;
@@ -28,7 +30,8 @@ bool summarizer_is_full(const struct summarizer *self)
     size_t entries = out->steps.list.count + out->nodes.count + out->edges.count +
                      out->samples.count + out->frames.count;
     return entries * sizeof(struct summary_node) + out->list.count * sizeof(struct summary) >
-           FULL_SIZE;
+               FULL_SIZE ||
+           self->step_count > FULL_STEP_COUNT;
 }
 
 /*
@@ -76,6 +79,7 @@ static void add_mark(struct summarizer *self, const struct pt_steps *steps, size
 
 void summarizer_add(struct summarizer *self, const struct pt_steps *steps)
 {
+    self->step_count += steps->list.count;
     self->open.repeats = steps->repeats;
     self->open.out->steps.segments += steps->segments;
     self->open.out->steps.uncertain_regions += steps->uncertain_regions;

@@ -8,6 +8,7 @@
 struct summarizer {
     const struct perf_trace *trace;
     struct open_summary open;
+    u64 step_count;
 };
 
 void summarizer_deinit(struct summarizer *summarizer);

@@ -1,0 +1,82 @@
+"""Traces of random programs, whose runs repeat, recurse, and use retpolines and longjmp.
+
+They are long enough to be decoded in several jobs, each with its own repeats and summaries.
+"""
+import csv
+import functools
+import io
+import random
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support.product import folded, info, run, stats
+from support.pt_random import RandomRun
+from support.pt_writer import TraceRecording
+
+PID = 4190001
+START_TIME = 10**12
+
+
+@pytest.fixture(scope="module")
+def random_run(tmp_path_factory):
+    return functools.cache(lambda seed: RandomRun(seed, 40_000, tmp_path_factory.mktemp("random")))
+
+
+def recorded(walk, packets, **form):
+    recording = TraceRecording(**form)
+    recording.start(PID, "app", walk.program)
+    recording.trace(packets, PID)
+    return recording.write(Path("perf.data"))
+
+
+def scaled(counts, times, prefix="app;"):
+    return {prefix + stack: count * times for stack, count in counts.items()}
+
+
+@pytest.mark.parametrize("seed, times", [(1, 1), (2, 1), (5, 1), (4, 40)])
+def test_stacks_calls_and_edges_are_those_of_the_run(random_run, seed, times):
+    walk = random_run(seed)
+    path = recorded(walk, walk.packets(times))
+    assert max(stack.count(";") for stack in walk.instructions) > 64
+    assert folded(path) == folded(path, "-j", "5") == scaled(walk.instructions, times)
+    assert folded(path, "--event", "calls") == scaled(walk.calls, times)
+
+    rows = csv.DictReader(io.StringIO(
+        run("branches", "--by", "address", "--format", "csv", path).out))
+    found = Counter({(int(row["from"], 16), int(row["to"], 16)): int(row["count"]) for row in rows})
+    found[walk.address["_start", 1], walk.address["_start", 0]] += 1  # the trace ends before it
+    assert found == {edge: count * times for edge, count in walk.edges.items()}
+
+
+def test_two_ranges_of_time_add_up_to_the_whole(random_run):
+    walk = random_run(4)
+    path = recorded(walk, walk.packets(40, START_TIME), timing="tsc")
+    early, late = folded(path, "--time", "0%,37%"), folded(path, "--time", "37%,100%")
+    assert early and late and early + late == scaled(walk.instructions, 40)
+    time = next(event for event in info(path)["events"] if event["name"] == "time")
+    assert time["period"] == folded(path, "--event", "time").total() == 40_000 * len(walk.segments)
+
+
+@pytest.mark.slow
+def test_a_sampled_timeline_keeps_its_total_with_any_number_of_threads(random_run):
+    walk = random_run(4)
+    path = recorded(walk, walk.packets(80, START_TIME), timing="tsc")
+    one, many = (run("flamegraph", "--flamechart", "-j", threads, path) for threads in "17")
+    assert "the rest is sampled" in one.err and one.out == many.out
+    assert f"all ({80 * walk.instructions.total():,} " in one.out
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_corrupt_bytes_count_as_in_the_listing_which_walks_every_step(random_run, seed):
+    walk, rng = random_run(seed + 1), random.Random(seed)
+    packets = bytearray(bytes(walk.packets(3)))
+    for _ in range(3):
+        packets[rng.randrange(100, len(packets))] ^= 2 << rng.randrange(3)
+    path = recorded(walk, packets)
+    listing = run("trace", "--instructions", path, status=(0, 3))
+    listed = Counter(line.split("\t")[2] for line in listing.out.splitlines())
+    rows = stats(path, "--top", "0", status=listing.returncode)["rows"]
+    assert {row["function"]: row["self"] for row in rows if row["self"]} == listed
+    assert listed.total() < 3 * walk.instructions.total()
