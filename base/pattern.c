@@ -7,6 +7,7 @@
 #include <pcre2.h>
 
 #define COMPILE_OPTIONS (PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY)
+#define ELLIPSIS "…"
 #define ESCAPED_LETTERS "dDwWsSbBAztnrfx"
 
 #define FREE_STEPS 4096
@@ -71,15 +72,32 @@ static bool copy_regular(struct out *out, const char *at)
     return true;
 }
 
+/* Tables write "…" for what they leave out of a name, so in an expression it matches anything. */
+static void copy_with_wildcards(struct out *out, const char *at)
+{
+    while (*at) {
+        if (text_starts(at, ELLIPSIS)) {
+            out_text(out, ".*");
+            at += strlen(ELLIPSIS);
+            continue;
+        }
+        if (at[0] == '\\' && at[1])
+            out_char(out, *at++);
+        out_char(out, *at++);
+    }
+}
+
 static pcre2_code *compile(const char *expression, u32 options)
 {
-    struct out copy = {0};
+    struct out expanded = {0}, copy = {0};
+    copy_with_wildcards(&expanded, expression);
     pcre2_code *code = NULL;
     int failure = 0;
     size_t offset;
-    if (copy_regular(&copy, expression))
+    if (copy_regular(&copy, out_string(&expanded)))
         code = pcre2_compile((const u8 *)copy.bytes, copy.size, COMPILE_OPTIONS | options, &failure,
                              &offset, NULL);
+    out_deinit(&expanded);
     out_deinit(&copy);
     if (failure == PCRE2_ERROR_HEAP_FAILED)
         out_of_memory();

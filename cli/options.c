@@ -4,6 +4,7 @@ static void options_deinit(struct options *options)
 {
     vec_deinit(&options->inputs);
     vec_deinit(&options->bases);
+    arena_deinit(&options->strings);
     vec_deinit(&options->selection.events);
     vec_deinit(&options->spec.load.events);
     vec_deinit(&options->conditions);

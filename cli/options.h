@@ -86,7 +86,9 @@ struct options {
     bool as_perf_to_profile;
 
     text_list inputs, bases;
-    bool names_no_input; /* none was named, so `inputs` has the default */
+    bool names_no_input;       /* none was named, so `inputs` has the default */
+    bool has_input_after_base; /* which may be an old run, if the shell expanded a pattern */
+    struct arena strings;      /* the paths that a pattern of --base matched */
     const char *output;
 
     unsigned threads;

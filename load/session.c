@@ -221,7 +221,8 @@ static bool transforms_are_alike(const struct transforms *a, const struct transf
     }
     return a->granularity == b->granularity && a->collapses_recursion == b->collapses_recursion &&
            a->renaming.rules.count == b->renaming.rules.count && a->has_root == b->has_root &&
-           a->only_branches == b->only_branches;
+           a->only_branches == b->only_branches &&
+           a->renaming.marks_wakers == b->renaming.marks_wakers;
 }
 
 static bool give_same_profile(const struct profile_spec *a, const struct profile_spec *b)

@@ -2,6 +2,7 @@
 
 #include "base/io/file.h"
 #include "base/text.h"
+#include "cli/args/baselines.h"
 #include "cli/args/batch_commands.h"
 #include "cli/args/combinations.h"
 #include "cli/args/defaults.h"
@@ -9,11 +10,17 @@
 
 #include <unistd.h>
 
+/* `--base baseline next` */
+struct input_after_base {
+    const char *baseline, *next;
+};
+
 struct parser {
     struct options *options;
     struct batch_commands *parts;
     char **next, **end;
     given_options seen;
+    VEC(struct input_after_base) after_bases;
 };
 
 static const struct option *find_option(const char *name, size_t size, bool is_long)
@@ -105,6 +112,8 @@ static struct error *apply(struct parser *self, const struct option *option, con
         value = *self->next++;
     }
     vec_push(&self->seen, {.option = option, .value = value});
+    if (text_equal(option->name, "base") && self->next < self->end && **self->next != '-')
+        vec_push(&self->after_bases, {.baseline = value, .next = *self->next});
     const char *wanted = option->set(self->options, option, value);
     return wanted ? usage_error("--%s cannot be '%s'; it takes %s", option->name, value, wanted)
                   : NULL;
@@ -144,6 +153,19 @@ static struct error *parse_word(struct options *options, const char *word)
     return options->command || text_equal(word, "help") ? NULL : unknown_command(word);
 }
 
+/* `report` and `batch` compare each input on its own, so an old run among them hides nothing. */
+static struct error *check_inputs_after_bases(const struct parser *self)
+{
+    struct options *options = self->options;
+    if (options->command == &commands[COMMAND_REPORT] || options->inputs.count < 2)
+        return NULL;
+    options->has_input_after_base = self->after_bases.count > 0;
+    struct error *error = NULL;
+    vec_foreach (pair, &self->after_bases)
+        error = error ? error : check_input_after_baseline(options, pair->baseline, pair->next);
+    return error;
+}
+
 static struct error *check_options_apply(const struct parser *self)
 {
     const struct options *options = self->options;
@@ -154,7 +176,7 @@ static struct error *check_options_apply(const struct parser *self)
             return usage_error("--%s is an option of `%s`, not of `%s`", option->name,
                                commands[__builtin_ctz(option->commands)].name, command->name);
     }
-    return check_combinations(options);
+    return error_first(check_combinations(options), check_inputs_after_bases(self));
 }
 
 static struct error *parse_as_perfconv(struct parser *self)
@@ -222,6 +244,7 @@ struct error *parse_arguments(struct command_line *line, int count, char **argum
                               ? parse_as_perf_to_profile(options, count, arguments)
                               : parse_as_perfconv(&parser);
     vec_deinit(&parser.seen);
+    vec_deinit(&parser.after_bases);
     if (!error && options->command)
         fill_defaults(options);
     return error;

@@ -42,12 +42,14 @@ static struct error *check_batch(const struct options *options, const given_opti
     return error;
 }
 
-static void note_settings(struct batch_commands *batch, unsigned formats,
+static void note_settings(struct batch_commands *batch, const struct options *options,
                           const given_options *given)
 {
     static const char *const irrelevant[] = {"input", "files-from", "directory", "update", "to",
                                              "jobs",  "quiet",      "verbose",   NULL};
-    out_printf(&batch->settings, "%x", formats);
+    out_printf(&batch->settings, "%x", options->batch.formats);
+    vec_foreach (base, &options->bases) /* a pattern can match other files on the next run */
+        out_printf(&batch->settings, "%c%s", '\0', *base);
     vec_foreach (one, given) {
         if (!is_among(one->option->name, irrelevant))
             out_printf(&batch->settings, "%c%s=%s", '\0', one->option->name,
@@ -101,7 +103,7 @@ struct error *make_batch_commands(struct batch_commands *batch, const struct opt
         if (options->batch.formats & BIT(i))
             error = add_command(batch, &commands[i], given);
     }
-    note_settings(batch, options->batch.formats, given);
+    note_settings(batch, options, given);
     choose_primary(batch);
     return error;
 }

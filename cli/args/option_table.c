@@ -40,6 +40,14 @@
         .commands = (for_commands), .help = (text) \
     }
 
+#define EVENT_HELP                                                                              \
+    "show this event, given by name or by its index (from 0) in `perfconv info` (default: the " \
+    "first event with samples); if context switches were recorded, off-cpu is the time that "   \
+    "threads spent waiting, and wall is their waiting and running time"
+#define FAIL_IF_HELP                                                                            \
+    "exit with status 4 if CONDITION is met; may be repeated; the conditions are 'unnamed>N%' " \
+    "(frames without names), 'truncated>N%' (truncated stacks)"
+
 /* clang-format off */
 const struct option option_table[] = {
     HEADING(ALL, "Input and output"),
@@ -51,24 +59,23 @@ const struct option option_table[] = {
      "is standard input"},
     {"to", 0, "COMMANDS", BATCH, BY(add_formats),
      "run these commands on each input: a comma-separated list of {folded, flamegraph, pprof, "
-     "stats, annotate, info, branches, chains, heatmap, callgrind, pgo, firefox or perfetto}; you "
-     "can give their options too"},
+     "stats, annotate, info, branches, chains, heatmap, callgrind, pgo, report, firefox or "
+     "perfetto}; you can give their options too"},
     {"directory", 'd', "DIR", BATCH, TEXT(batch.directory),
      "write the outputs to DIR, creating it if needed"},
     {"update", 0, NULL, BATCH, FLAG(batch.updates), "skip the inputs whose outputs are up to date"},
-    {"event", 'e', "NAME", PROFILED, TEXTS(selection.events),
-     "show this event, given by name or by its index (from 0) in `perfconv info` (default: the "
-     "first event with samples); repeat it for stats and annotate to show several"},
+    {"event", 'e', "NAME", PROFILED & ~(STATS | ANNOTATE), TEXTS(selection.events), EVENT_HELP},
+    {"event", 'e', "NAME", STATS | ANNOTATE, TEXTS(selection.events),
+     EVENT_HELP "; repeat it to show several events"},
     {"event-filter", 0, "NAME", PROFILED, TEXTS(selection.events), NULL},
     {"per", 0, "NAME", FLAMEGRAPH | STATS | ANNOTATE | REPORT, TEXT(selection.per),
      "show the ratio of --event to this event, such as instructions per cycle"},
     {"weight", 0, "KIND", PROFILED, BY(set_weight),
-     "choose what to add up: each sample's {period} (default), the number of {samples}, the "
-     "{duration} from an entry event to its exit, the {latency} of memory accesses, or a "
-     "tracepoint field such as len"},
+     "add up {period} (default), {samples}, {duration} (from an entry event to its exit), "
+     "{latency} (from perf mem), or a tracepoint field such as len"},
     {"wakers", 0, NULL, ROOTED | REPORT, FLAG(spec.load.plan.frames.wakers),
-     "extend the stack of each wait with the stack that woke the thread; this makes off-cpu the "
-     "default event"},
+     "add to the stack of each blocked thread the stack that woke it; this needs the event "
+     "sched:sched_waking, and makes off-cpu the default event"},
     {"counts", 0, "N", PROFILED, BY(set_counts),
      "say whether each line of folded input ends in {1 or 2} counts (default: detect it)"},
 
@@ -81,7 +88,8 @@ const struct option option_table[] = {
     {"cpus", 0, "LIST", ALL, INTO(add_ids, spec.load.filter.cpus),
      "keep only these CPUs, such as 0,4-7"},
     {"where", 0, "CONDITION", ALL, BY(add_where),
-     "keep only samples whose label meets CONDITION, such as 'cpu<4' or 'cgroup~docker'; the "
+     "keep only samples whose cpu, cgroup, state, tracepoint field or other label meets CONDITION, "
+     "such as 'cpu<4' or 'cgroup~docker'; the "
      "operators are = != < <= > >= and ~ (regular expression); may be repeated"},
     {"time", 0, "START,END", ALL, BY(set_time),
      "keep only this time range, in seconds from the first sample (1.5,3) or in percent "
@@ -118,17 +126,20 @@ const struct option option_table[] = {
     {"granularity", 0, "UNIT", CHAINS, BY(set_granularity),
      "show each entry of a chain as its {function or object} (binary)"},
     {"root", 0, "KIND", ROOTED, BY(set_root),
-     "group stacks under a root frame for each {thread} name, {pool} (thread name without "
-     "digits), {process, cpu, ancestry} (process and its parents), {input} or value of a label "
-     "such as {cgroup}; {none} adds no root"},
+     "choose the first frame of each stack: {thread}, {pool} (the thread's name without digits), "
+     "{process, cpu, ancestry} (the process and its parents), {input}, a label such as {cgroup}, "
+     "or {none}"},
 
     HEADING(COMPARED, "Comparing"),
-    {"base", 0, "FILE", COMPARED, TEXTS(bases),
-     "compare with this baseline; repeat it to give several runs"},
+    {"base", 0, "FILE", COMPARED, BY(add_base),
+     "compare with this baseline; for several runs, repeat the option or quote a pattern, as in "
+     "--base 'old-*.data'"},
     {"normalize", 0, NULL, COMPARED, FLAG(selection.normalizes),
      "scale the baseline to the same total as the input, so that only percentages are compared"},
-    {"change", 0, "COST", FLAMEGRAPH | STATS, BY(set_change),
-     "colour or rank by the change in {self} (default) or {total} cost"},
+    {"change", 0, "COST", FLAMEGRAPH, BY(set_change),
+     "colour each frame by the change in its {self} (default) or {total} cost"},
+    {"change", 0, "COST", STATS, BY(set_change),
+     "rank the rows by the change in their {self} (default) or {total} cost"},
 
     HEADING(STACKS, "Names of threads and frames"),
     {"pid", 0, NULL, STACKS, FLAG(exporter.name_style.pid), "show each thread as comm-PID"},
@@ -177,25 +188,26 @@ const struct option option_table[] = {
     {"factor", 0, "N", FLAMEGRAPH, INTO(set_large_amount, exporter.flamegraph.factor),
      "multiply the displayed counts by N"},
     {"colors", 0, "PALETTE", FLAMEGRAPH, BY(set_palette),
-     "choose the palette: {kinds} (default, by kind of code), {categories, " NAMED_PALETTES "}"},
+     "choose the palette: {kinds} (default: user, kernel, inlined or JIT code), {categories} "
+     "(memory allocation, hashing and so on), {" NAMED_PALETTES "}"},
     {"color", 0, "PALETTE", FLAMEGRAPH, BY(set_palette), NULL},
     {"bgcolors", 0, "COLOR", FLAMEGRAPH, BY(set_background),
      "set the background: {yellow, blue, green, grey} or #rrggbb"},
     {"bgcolor", 0, "COLOR", FLAMEGRAPH, BY(set_background), NULL},
     {"hash", 0, NULL, FLAMEGRAPH, BY(set_nothing),
-     "has no effect, because colours always depend on names"},
+     "has no effect, because colours are never random"},
     {"cp", 0, NULL, FLAMEGRAPH, FLAG(exporter.keeps_palette),
      "keep colours consistent between graphs, by saving them in ./palette.map"},
     {"negate", 0, NULL, FLAMEGRAPH, FLAG(exporter.flamegraph.negate),
      "swap red and blue in a comparison"},
     {"random", 0, NULL, FLAMEGRAPH, REFUSED,
-     "colours always depend on names; choose another palette with --colors"},
+     "colours are never random; choose another palette with --colors"},
     {"nameattr", 0, "FILE", FLAMEGRAPH, REFUSED,
      "frames cannot have links or attributes; to set their colours, use --cp and edit palette.map"},
     {"encoding", 0, "NAME", FLAMEGRAPH, BY(set_encoding), NULL},
 
     HEADING(REPORT, "The report"),
-    {"base", 0, "FILE", REPORT, TEXTS(bases),
+    {"base", 0, "FILE", REPORT, BY(add_base),
      "compare the other inputs with this one (default: the first input)"},
     {"title", 0, "TEXT", REPORT, TEXT(exporter.flamegraph.title), "set the title"},
     {"source", 0, NULL, REPORT, FLAG(exporter.embeds_source),
@@ -204,8 +216,8 @@ const struct option option_table[] = {
      "the same as --source, but look in directory TO for files that were compiled in FROM; may be "
      "repeated"},
     {"limit", 0, "N", REPORT, BY(set_report_limit),
-     "limit the page to about N frames and N timeline samples over all inputs; code and branches "
-     "are limited in proportion (default: 1500000)"},
+     "limit the page to about N frames and N timeline samples over all inputs; a smaller N also "
+     "keeps fewer instructions and branches (default: 1500000)"},
 
     HEADING(PPROF, "The profile"),
     {"label", 0, "KEY", PPROF, TEXTS(exporter.labels),
@@ -239,7 +251,7 @@ const struct option option_table[] = {
      "group by {function} (default) or {address}, and by any labels, such as tid"},
     {"by", 0, "KEY", CHAINS, BY(set_keys), "group by {category} (default) or {function}"},
     {"by", 0, "KEY", HEATMAP, BY(set_keys),
-     "write one CSV row per {address} cell (default), {object} (binary) or {function}"},
+     "group the CSV by {address} (default: a row for each cell), {object} (binary) or {function}"},
     {"cell", 0, "BYTES", HEATMAP, BY(set_cell_size),
      "set how many bytes of code each cell covers (default: 64, or more if the picture would be "
      "too large)"},
@@ -248,7 +260,8 @@ const struct option option_table[] = {
     {"across", 0, "PARTS", STATS, BY(set_across),
      "show each row's minimum, mean and maximum cost across {threads, processes, cpus or inputs}"},
     {"part", 0, "PART", CHAINS, BY(set_part),
-     "choose which table to write as CSV: {shares} (default), {pairs, curve or frequent}"},
+     "choose which table to write as CSV: {shares} (default: cost by category), {pairs} (which "
+     "category follows which), {curve} (cumulative cost) or {frequent} (the commonest sequences)"},
     {"format", 0, "FORMAT", TABLES & ~(CHAINS | HEATMAP), BY(set_format),
      "write {table, csv, json or markdown} (default: what the extension of -o implies, or else "
      "table)"},
@@ -277,21 +290,21 @@ const struct option option_table[] = {
 
     HEADING(CATEGORIZED, "Categories"),
     {"categories", 0, "PATH", CATEGORIZED, TEXT(categories),
-     "read the rules that sort functions into categories from this file, or from a directory of "
-     "NAME_keywords files (default: built-in rules)"},
+     "sort functions into categories by the rules in this file, or in a directory of NAME_keywords "
+     "files (default: built-in rules for kernel, memory, rpc, compression, hashing and others)"},
     {"category-order", 0, "LIST", CATEGORIZED, TEXT(category_order),
-     "try the rules of these categories before the others"},
+     "if a function fits several categories, prefer these, such as memory,rpc"},
     {"unmatched", 0, NULL, STATS | CHAINS, FLAG(exporter.keys.only_unmatched),
-     "list the functions that no category matched"},
+     "list the functions that fit no category, and so count as application"},
 
     HEADING(ALL, "Symbols"),
     {"no-inline", 0, NULL, ALL, FLAG(no_inline), "do not show inlined functions as frames"},
     {"no-infer", 0, NULL, ALL, FLAG(spec.load.symbols.no_infer),
-     "leave -g call chains as perf recorded them: do not restore skipped callers, or mark chains "
-     "that end early at code without frame pointers"},
+     "leave -g call chains as perf recorded them, without restoring skipped callers or adding "
+     "[truncated]"},
     {"names", 0, "STYLE", ALL, BY(set_names),
-     "show {short} (default), {full, mangled} or {simple} function names; simple names merge "
-     "overloads, template instances and JIT tiers"},
+     "show function names as {short} (default: no parameters), {full, mangled} or {simple} (no "
+     "parameters, template arguments or JIT optimization marks)"},
     {"split-stripped", 0, NULL, ALL, FLAG(spec.load.symbols.splits_stripped),
      "name each function of a stripped binary by its address, as in [app+0x4a10]"},
     {"search", 0, "DIR", ALL, TEXTS(spec.load.symbols.search),
@@ -308,13 +321,15 @@ const struct option option_table[] = {
      "download missing binaries and debug files from the servers in $DEBUGINFOD_URLS"},
 
     HEADING(ALL, "General"),
-    {"fail-if", 0, "CONDITION", PROFILED, BY(add_condition),
-     "exit with status 4 if CONDITION is met: 'unnamed>N%' (frames without names), 'truncated>N%' "
-     "(truncated stacks), 'lost>N%' (lost samples) or 'growth>N%' (against --base); may be "
-     "repeated"},
+    {"fail-if", 0, "CONDITION", PROFILED & ~(COMPARED | BATCH), BY(add_condition),
+     FAIL_IF_HELP " and 'lost>N%' (lost samples)"},
+    {"fail-if", 0, "CONDITION", COMPARED | BATCH, BY(add_condition),
+     FAIL_IF_HELP ", 'lost>N%' (lost samples) and, with --base, 'growth>N%' (a function or the "
+     "whole program grew by more than N% of the whole baseline)"},
     {"jobs", 'j', "N", ALL, BY(set_threads), "use N threads (default: one for each CPU)"},
     {"quiet", 'q', NULL, ALL, FLAG(log.quiet),
-     "hide the progress bar and most warnings; errors and corrupt input are still reported"},
+     "hide the progress bar and most warnings; still report errors, failed conditions, inputs "
+     "that are corrupt, skipped or repeated, and the scaling of a baseline"},
     {"verbose", 'v', NULL, ALL, FLAG(log.verbose), "list every path that was searched for symbols"},
     {"help", 'h', NULL, ALL, FLAG(wants_help), "show this help"},
     {"version", 0, NULL, ALL, FLAG(wants_version), "show the version"},

@@ -1,6 +1,7 @@
 #include "cli/args/values.h"
 
 #include "base/text.h"
+#include "cli/args/baselines.h"
 #include "cli/commands/commands.h"
 #include "profile/ancestry.h"
 
@@ -131,6 +132,12 @@ SETTER(add_pattern)
 }
 
 /* Inputs and filters. */
+
+SETTER(add_base)
+{
+    add_baselines(options, value);
+    return NULL;
+}
 
 SETTER(add_formats)
 {

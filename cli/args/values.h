@@ -10,7 +10,7 @@
     "orange"
 
 /* Setters that several options share. The option's row names the field. */
-option_setter set_nothing, set_flag, set_text, add_text, set_large_amount, set_amount,
+option_setter set_nothing, set_flag, set_text, add_text, add_base, set_large_amount, set_amount,
     set_frame_height, add_ids, add_pattern;
 
 /* Inputs and filters. */

@@ -45,8 +45,15 @@ static struct error *check_pprof(const struct options *options, const struct sel
     return error;
 }
 
+/* For the outputs that add up the cost of each function by its name. */
+static void plan_waker_marks(struct options *options)
+{
+    options->spec.transforms.renaming.marks_wakers = options->spec.load.plan.frames.wakers;
+}
+
 static void plan_pprof(struct options *options)
 {
+    plan_waker_marks(options);
     struct load_plan *plan = &options->spec.load.plan;
     plan->labels.all = plan->events.all = true;
     plan->frames.sampled_addresses = plan->frames.lines = true;
@@ -58,6 +65,7 @@ static void plan_pprof(struct options *options)
 
 static void plan_callgrind(struct options *options)
 {
+    plan_waker_marks(options);
     callgrind_plan(&options->spec.load.plan);
 }
 
@@ -65,6 +73,7 @@ static void plan_stats(struct options *options)
 {
     struct load_plan *plan = &options->spec.load.plan;
     plan->branches.edges = plan->events.calls = true; /* both tell how often a function is called */
+    plan_waker_marks(options);
     stats_keys_plan(&options->exporter.keys, plan);
     part_rule_plan((struct part_rule){.kind = options->exporter.across}, plan);
     if (options_weigh_by_duration(&options->spec.load))
@@ -228,6 +237,7 @@ const struct command commands[COMMAND_COUNT] = {
             .name = "annotate",
             .summary = "the source or disassembly of hot functions, with each line's cost",
             .examples = "  perfconv annotate\n"
+                        "  perfconv annotate --hide '^/usr/|kallsyms'   # only your own code\n"
                         "  perfconv annotate --function '^parse$' --asm\n"
                         "  perfconv annotate --base old.data new.data\n",
             .takes_several_events = true,
@@ -261,7 +271,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_CHAINS] =
         {
             .name = "chains",
-            .summary = "the cost of each category of code in call and return sequences",
+            .summary = "the time in each kind of code, and which kind follows which",
             .examples = "  perf record -j any_call,any_ret ./app && perfconv chains -o chains.svg\n"
                         "  perfconv chains --categories keywords/ --unmatched\n",
             .keys = BIT(KEY_CATEGORY) | BIT(KEY_FUNCTION),
@@ -287,7 +297,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_HEATMAP] =
         {
             .name = "heatmap",
-            .summary = "a map of the addresses that ran, and the code's working set",
+            .summary = "a picture of the code that ran, and of how much memory it fills",
             .examples = "  perfconv heatmap -o code.svg\n"
                         "  perfconv heatmap --by function -o working-set.csv\n",
             .keys = BIT(KEY_ADDRESS) | BIT(KEY_OBJECT) | BIT(KEY_FUNCTION),

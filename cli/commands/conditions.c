@@ -75,8 +75,8 @@ static bool write_flaw_verdict(struct out *out, const struct condition *conditio
 {
     bool holds = condition_is_met(condition, flaw.percent);
     markdown_write_code(out, condition->text, IN_PARAGRAPH);
-    out_printf(out, " %s: the value is %.2f%%%s.\n", holds ? "is met" : "is not met", flaw.percent,
-               flaw.in_baseline ? " in the baseline" : "");
+    out_printf(out, " %s: the value is %.2f%%%s.\n", holds ? "is met" : "found no problem",
+               flaw.percent, flaw.in_baseline ? " in the baseline" : "");
     return holds;
 }
 

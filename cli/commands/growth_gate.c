@@ -121,11 +121,12 @@ static growth_list choose_functions(const struct condition *condition,
 static void log_growth(const struct growth *growth, const char *name)
 {
     if (isinf(growth->percent))
-        log_message("      new  %s", name);
+        log_message("  %s is new", name);
     else if (isinf(growth->rate))
-        log_message("  %6.2f%%  %s (new)", growth->percent, name);
+        log_message("  %s is new, and adds %.2f%% to the whole", name, growth->percent);
     else
-        log_message("  %6.2f%%  %s (up %.2f%%)", growth->percent, name, growth->rate);
+        log_message("  %s grew by %.2f%%, which adds %.2f%% to the whole", name, growth->rate,
+                    growth->percent);
 }
 
 static bool may_be_a_busier_machine(const struct selection *selection,
@@ -143,17 +144,14 @@ static void log_what_grew(const struct options *options, const struct condition 
         log_note(
             options, selection->profile, "--fail-if %s is met: the overall cost grew by %.2f%%%s",
             condition->text, report->whole.percent,
-            chosen.count ? "; these functions grew most, as a percentage of the whole baseline:"
-                         : ", and no single function stands out");
+            chosen.count ? ", because of these functions:" : ", and no single function stands out");
     else
-        log_note(
-            options, selection->profile,
-            "--fail-if %s is met: these functions grew, as a percentage of the whole baseline:",
-            condition->text);
+        log_note(options, selection->profile,
+                 "--fail-if %s is met, because of these functions:", condition->text);
     for (size_t i = 0; i < MIN(chosen.count, FUNCTIONS_SHOWN); i++)
         log_growth(chosen.items[i], profile_text(selection->profile, chosen.items[i]->function));
     if (chosen.count > FUNCTIONS_SHOWN)
-        log_message("           and %zu more, which `perfconv stats --base` lists",
+        log_message("  and %zu more, which `perfconv stats --base` lists",
                     chosen.count - FUNCTIONS_SHOWN);
     vec_deinit(&chosen);
 
@@ -204,6 +202,8 @@ static void log_what_passed(const struct options *options, const struct conditio
                  "count that, because the baseline made the same calls from another caller",
                  profile_text(selection->profile, moved->function), moved->percent,
                  condition->text);
+    if (!whole_varied && !varied && !moved && !options->log.quiet)
+        log_note(options, selection->profile, "--fail-if %s found no regression", condition->text);
 }
 
 bool growth_holds(const struct options *options, const struct condition *condition,
@@ -239,7 +239,7 @@ static void write_functions(struct out *out, const struct profile *profile,
     grid_init(&grid, FORMAT_MARKDOWN, false);
     grid_add_name_column(&grid, "function");
     grid_add_number_column(&grid, "total growth");
-    grid_add_number_column(&grid, "of whole");
+    grid_add_number_column(&grid, "total of whole");
     for (size_t i = 0; i < MIN(chosen->count, FUNCTIONS_SHOWN); i++) {
         grid_text(&grid, profile_text(profile, chosen->items[i]->function));
         add_growth_cell(&grid, chosen->items[i]->rate);
@@ -268,7 +268,7 @@ static void write_what_passed(struct out *out, const struct condition *condition
                               const struct selection *selection, const struct growth_report *report)
 {
     const struct growth *moved = find_exempt(condition, report, EXEMPT_MOVED);
-    out_text(out, " is not met.");
+    out_text(out, " found no regression.");
     if (whole_varies(condition, report) || find_exempt(condition, report, EXEMPT_RUNS))
         out_text(out, " Some growth is over the limit, but the runs vary too much to tell it from "
                       "noise; record more runs.");

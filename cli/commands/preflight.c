@@ -3,6 +3,7 @@
 #include "base/io/file.h"
 #include "base/text.h"
 #include "cli/commands/command.h"
+#include "cli/commands/conditions.h"
 #include "cli/commands/palette_file.h"
 #include "cli/terminal/messages.h"
 
@@ -117,8 +118,19 @@ static void warn_of_misleading_name(const struct options *options)
     }
 }
 
+/* The names did not show that the shell expanded a pattern, but a gate must not rely on names. */
+static void log_sides_of_gate(const struct options *options)
+{
+    if (options->has_input_after_base && options->bases.count == 1 &&
+        conditions_need_baseline(options))
+        log_message("%s is the only baseline, and the other %zu files count as new runs; for "
+                    "several baselines, quote a pattern, as in --base 'old-*.data'",
+                    options->bases.items[0], options->inputs.count);
+}
+
 struct error *check_paths(const struct options *options)
 {
+    log_sides_of_gate(options);
     if (options->output && !options->log.quiet)
         warn_of_misleading_name(options);
     struct error *error = check_symbol_paths(&options->spec.load.symbols, options->log.quiet);

@@ -64,8 +64,9 @@ static struct error *check_has_baseline(const struct options *options,
                                                                 : NULL;
     if (!option_name || (selection && selection->baseline))
         return NULL;
-    return usage_error("%s needs a baseline; use --base FILE with folded, flamegraph or stats",
-                       option_name);
+    return usage_error(
+        "%s needs a baseline; use --base FILE with folded, flamegraph, stats or annotate",
+        option_name);
 }
 
 static bool writes_full_stacks(const struct options *options)
@@ -78,7 +79,6 @@ static bool writes_full_stacks(const struct options *options)
 static void log_essential_notes(const struct options *options, const struct profile *profile,
                                 const struct selection *selection)
 {
-    warn_uncounted_time(options, selection);
     if (!options->command->shows_all_events)
         warn_left_out_inputs(selection);
     if (selection->rate_note)
@@ -95,6 +95,7 @@ static void log_selection_warnings(const struct options *options, const struct p
     const struct command *command = options->command;
     if (!options->selection.events.count && !command->shows_all_events)
         log_other_events(options, selection);
+    warn_uncounted_time(options, selection);
     advise_on_waits(options, selection);
     if (profile->inputs.count > 1 && !command->shows_all_events)
         warn_unused_inputs(selection);

@@ -68,14 +68,25 @@ static void warn_other_recorder(const struct options *options, const struct inpu
     free(word);
 }
 
-static void warn_lost_samples(const struct input *input)
+/* `info` has its own line for the number of lost samples, but none for the time that they cover. */
+static void warn_lost_samples(const struct options *options, const struct input *input)
 {
+    const struct input_waits *waits = &input->waits;
     u64 lost = input->lost - input->missing.skipped_ticks;
-    if (lost)
-        log_message(
-            "warning: %s: %" PRIu64 " samples (%.1f%%) were lost; record with a larger buffer (-m) "
-            "or a lower frequency (-F)",
-            input->name, lost, percent_of(lost, add_saturating(input->lost, input->samples)));
+    if (!waits->lost_time && (!lost || options->command->describes))
+        return;
+    struct out consequence = {0};
+    if (waits->lost_time)
+        out_printf(&consequence,
+                   ", so off-cpu and wall leave out %.3g%% of the recording's duration",
+                   percent_of(waits->lost_time, waits->duration));
+    /* With -F, perf would record only some of the context switches. */
+    bool has_waits = input->format->is_recording && !waits->lacks[DERIVED_OFF_CPU];
+    log_message("warning: %s: %" PRIu64 " samples (%.1f%%) were lost%s; record with a larger "
+                "buffer (-m)%s",
+                input->name, lost, percent_of(lost, add_saturating(input->lost, input->samples)),
+                out_string(&consequence), has_waits ? "" : " or a lower frequency (-F)");
+    out_deinit(&consequence);
 }
 
 static void warn_shortfall(const struct input *input)
@@ -130,8 +141,7 @@ void log_input_warnings(const struct options *options, const struct profile *pro
         return;
 
     warn_other_recorder(options, input);
-    if (!options->command->describes)
-        warn_lost_samples(input);
+    warn_lost_samples(options, input);
     warn_shortfall(input);
     if (input->maps_incomplete)
         log_message("warning: %s: perf timed out reading the mappings of a process, so some frames "

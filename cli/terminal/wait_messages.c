@@ -7,13 +7,9 @@
 
 #define NOTABLE_PERCENT 1
 
-static void warn_missing_records(const struct input *input)
+static void warn_endless_waits(const struct input *input)
 {
     const struct input_waits *waits = &input->waits;
-    if (waits->lost_time)
-        log_message("warning: %s: records were lost during %.3g%% of the recording, and that time "
-                    "is not counted for any thread; record with a larger buffer (-m)",
-                    input->name, percent_of(waits->lost_time, waits->duration));
     double percent = percent_of(waits->time_without_end,
                                 add_saturating(waits->time_without_end, waits->off_cpu_time));
     if (percent > NOTABLE_PERCENT)
@@ -49,7 +45,7 @@ void warn_uncounted_time(const struct options *options, const struct selection *
     const struct event *event = selection_event(selection);
     vec_foreach (input, &selection->profile->inputs) {
         if (event->is_derived || options->command->shows_all_events)
-            warn_missing_records(input);
+            warn_endless_waits(input);
         if (input->negative_weights)
             log_message("warning: %s: %s is negative in %" PRIu64 " sample%s, which count%s as 0; "
                         "--where '%s>=0' leaves such samples out",
@@ -99,6 +95,10 @@ void advise_on_waits(const struct options *options, const struct selection *sele
     }
     if (options->spec.load.plan.frames.wakers && !selection_event(selection)->is_derived)
         log_warning(options, profile, "--wakers affects only the events off-cpu and wall");
+    else if (options->spec.transforms.renaming.marks_wakers)
+        log_note(options, profile,
+                 "a name that ends in _[w] belongs to the waker, and its total is the waiting time "
+                 "that it ended; the self cost of a wait goes to the thread that ended it");
     if (!counts_switches(selection->name) || !first->format->is_recording ||
         options->spec.load.weight)
         return;

@@ -52,7 +52,7 @@ void stats_table_write_verdict(struct stats_table *table, const row_list *rows)
         out_printf(out, "** No %s's %s cost changed by more than noise.\n\n", noun, cost);
         return;
     }
-    out_printf(out, "** Ignoring noise, the %s cost %s in ", cost, rises ? "rose" : "fell");
+    out_printf(out, "** The %s cost %s by more than noise in ", cost, rises ? "rose" : "fell");
     text_count(out, rises ? rises : falls, noun);
     if (rises && falls) {
         out_text(out, " and fell in ");

@@ -1,5 +1,7 @@
 #include "load/code/narrow_locations.h"
 
+#include "profile/names/name_pattern.h"
+
 enum verdict { UNTESTED, OTHER, MATCHING };
 
 struct narrower {
@@ -14,7 +16,7 @@ static bool function_matches(struct narrower *self, u32 function)
 {
     const char *name = profile_text(self->profile, self->profile->functions.items[function].name);
     if (self->verdicts[function] == UNTESTED)
-        self->verdicts[function] = pattern_matches(self->names, name) ? MATCHING : OTHER;
+        self->verdicts[function] = pattern_matches_name(self->names, name) ? MATCHING : OTHER;
     return self->verdicts[function] == MATCHING;
 }
 

@@ -271,6 +271,20 @@ struct name_forms short_name_forms(const char *name, struct arena *arena)
     return forms;
 }
 
+struct name_forms unelided_name_forms(const char *name, struct arena *arena)
+{
+    struct shortener shortener = {0};
+    name_syntax_parse(&shortener.syntax, name);
+    struct name_forms forms = {.list = {name}, .count = 1};
+    for (size_t step = STEP_ALWAYS; step <= STEP_RETURN_TYPE; step++) {
+        const char *form = form_after(&shortener, step);
+        if (!text_equal(form, forms.list[forms.count - 1]))
+            forms.list[forms.count++] = arena_strdup(arena, form);
+    }
+    shortener_deinit(&shortener);
+    return forms;
+}
+
 /* One of the distinct names of a list. */
 struct entry {
     const char *name, *form;

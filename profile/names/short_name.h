@@ -39,6 +39,12 @@ struct name_forms {
 struct name_forms short_name_forms(const char *name, struct arena *arena);
 
 /*
+ * The whole name, followed by each shorter form in which no "…" marks what is missing: the name
+ * without what is always left out, and that without its return type.
+ */
+struct name_forms unelided_name_forms(const char *name, struct arena *arena);
+
+/*
  * Sets shortened[i] to a short form of names[i], in `arena`. Equal names get equal forms, and
  * different names different ones: each keeps a word that tells it from the others, as in
  * "lexer<…FILE…>::get", or failing that ends with a number, as in "get #2". The forms do not depend

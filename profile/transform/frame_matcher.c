@@ -2,6 +2,7 @@
 
 #include "base/io/file.h"
 #include "base/text.h"
+#include "profile/names/name_pattern.h"
 #include "profile/names/source_suffix.h"
 
 #define WAS_TRIED BIT(FILTER_COUNT)
@@ -35,8 +36,8 @@ void frame_matcher_deinit(struct frame_matcher *self)
 {
     for (size_t i = 0; i < FILTER_COUNT; i++)
         interner_deinit(&self->programs[i]);
-    vec_deinit(&self->matches[false]);
-    vec_deinit(&self->matches[true]);
+    for (size_t i = 0; i < TEXT_ROLE_COUNT; i++)
+        vec_deinit(&self->matches[i]);
     out_deinit(&self->text);
 }
 
@@ -69,16 +70,18 @@ static const char *without_directories(struct out *out, const char *text,
     return out_string(out);
 }
 
-static unsigned match_text(struct frame_matcher *self, text_id id, bool is_script)
+static unsigned match_text(struct frame_matcher *self, text_id id, enum text_role role)
 {
-    while (self->matches[is_script].count <= id)
-        vec_push(&self->matches[is_script], 0);
-    u8 *matches = &self->matches[is_script].items[id];
+    bool is_script = role == TEXT_SCRIPT_NAME || role == TEXT_SCRIPT_PATH;
+    bool is_name = role == TEXT_NAME || role == TEXT_SCRIPT_NAME;
+    while (self->matches[role].count <= id)
+        vec_push(&self->matches[role], 0);
+    u8 *matches = &self->matches[role].items[id];
     for (size_t i = 0; !(*matches & WAS_TRIED) && id != EMPTY_TEXT && i < FILTER_COUNT; i++) {
         const char *text = profile_text(self->profile, id);
         if (is_script && self->programs[i].entries.count)
             text = without_directories(&self->text, text, &self->programs[i]);
-        if (pattern_matches(&self->filters[i], text))
+        if ((is_name ? pattern_matches_name : pattern_matches)(&self->filters[i], text))
             *matches |= BIT(i);
     }
     *matches |= WAS_TRIED;
@@ -95,9 +98,10 @@ unsigned match_frame(struct frame_matcher *self, u32 object, u32 loaded, u32 ren
     bool is_script =
         function->kind == CODE_JIT || text_starts(name, PYTHON_TAG) || v8_tag_size(name);
     unsigned matches =
-        object == NO_ID ? 0 : match_text(self, profile->objects.items[object].key.path, false);
+        object == NO_ID ? 0 : match_text(self, profile->objects.items[object].key.path, TEXT_PATH);
     for (size_t i = 0; i < ARRAY_SIZE(frames); i++)
-        matches |= match_text(self, profile->functions.items[frames[i]->function].name, is_script) |
-                   match_text(self, frames[i]->file, is_script);
+        matches |= match_text(self, profile->functions.items[frames[i]->function].name,
+                              is_script ? TEXT_SCRIPT_NAME : TEXT_NAME) |
+                   match_text(self, frames[i]->file, is_script ? TEXT_SCRIPT_PATH : TEXT_PATH);
     return matches;
 }

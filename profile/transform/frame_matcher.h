@@ -18,10 +18,12 @@ enum frame_filter {
     FILTER_COUNT
 };
 
+enum text_role { TEXT_NAME, TEXT_PATH, TEXT_SCRIPT_NAME, TEXT_SCRIPT_PATH, TEXT_ROLE_COUNT };
+
 struct frame_matcher {
     const struct profile *profile;
     const struct pattern *filters;
-    VEC(u8) matches[2]; /* by text, for the frames of other code and for those of scripts */
+    VEC(u8) matches[TEXT_ROLE_COUNT];       /* by text */
     struct interner programs[FILTER_COUNT]; /* the names of the programs that each filter matches */
     struct out text;
 };

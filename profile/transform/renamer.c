@@ -1,5 +1,6 @@
 #include "profile/transform/renamer.h"
 
+#include "profile/names/short_name.h"
 #include "profile/names/simple_name.h"
 
 struct new_name {
@@ -28,12 +29,25 @@ void renamer_deinit(struct renamer *self)
     free(self->names);
 }
 
+/* A rule that does not match the whole name may match the name as a table shows it. */
+static enum match_result apply_rule(const struct substitution *rule, const char *name,
+                                    struct arena *arena, struct out *result)
+{
+    enum match_result outcome = substitute(rule, name, out_reset(result));
+    if (outcome != MATCH_NO)
+        return outcome;
+    struct name_forms forms = unelided_name_forms(name, arena);
+    for (size_t i = 1; outcome == MATCH_NO && i < forms.count; i++)
+        outcome = substitute(rule, forms.list[i], out_reset(result));
+    return outcome;
+}
+
 static const char *apply_rules(struct renamer *self, const char *name, struct arena *arena)
 {
     struct out result = {0};
     for (size_t i = 0; !self->error && i < self->renaming->rules.count; i++) {
         enum match_result outcome =
-            substitute(&self->renaming->rules.items[i], name, out_reset(&result));
+            apply_rule(&self->renaming->rules.items[i], name, arena, &result);
         self->has_matched |= outcome == MATCH_YES;
         if (outcome == MATCH_YES && result.size)
             name = arena_strdup(arena, out_string(&result));
@@ -47,6 +61,22 @@ static const char *apply_rules(struct renamer *self, const char *name, struct ar
     return name;
 }
 
+/*
+ * The mark follows the short name, because a table would drop it along with a symbol version. The
+ * last frame of a waker is its thread, whose name may also be that of a function.
+ */
+static const char *mark_waker(const struct function *function, const char *name,
+                              struct arena *arena)
+{
+    struct out marked = {0};
+    if (function->object == NO_ID && *name != '[')
+        out_text(&marked, "thread:");
+    short_name(&marked, name, ANY_WIDTH);
+    name = arena_printf(arena, "%s_[w]", out_string(&marked));
+    out_deinit(&marked);
+    return name;
+}
+
 static struct new_name rename_function(struct renamer *self, u32 id, bool is_named)
 {
     struct profile *profile = self->profile;
@@ -56,7 +86,10 @@ static struct new_name rename_function(struct renamer *self, u32 id, bool is_nam
     bool simplifies = self->renaming->simplifies && is_named;
     if (simplifies)
         simple = simplify_name(simple.name, &arena);
-    text_id name = profile_intern(profile, apply_rules(self, simple.name, &arena));
+    const char *text = apply_rules(self, simple.name, &arena);
+    if (self->renaming->marks_wakers && function.kind == CODE_WAKER)
+        text = mark_waker(&function, text, &arena);
+    text_id name = profile_intern(profile, text);
     /* The old linkage name would keep functions apart, and pprof could demangle it again. */
     if (simplifies || name != function.name)
         function.name = function.linkage_name = name;

@@ -12,6 +12,7 @@
 /* It owns its rules. A zeroed one changes no name. */
 struct renaming {
     bool simplifies;
+    bool marks_wakers; /* for outputs that would merge a waker's frames with the waiter's by name */
     VEC(struct substitution) rules;
 };
 
@@ -19,7 +20,7 @@ void renaming_deinit(struct renaming *renaming);
 
 static inline bool renaming_is_given(const struct renaming *renaming)
 {
-    return renaming->simplifies || renaming->rules.count;
+    return renaming->simplifies || renaming->marks_wakers || renaming->rules.count;
 }
 
 struct renamer {

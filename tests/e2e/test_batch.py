@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from support.help import commands
 from support.product import PERFCONV, TESTS, folded, hears_interrupts, run
 from support.programs import need
 from support.writer import GUEST_USER, TEXT, Event, Recording, branch
@@ -428,3 +429,8 @@ def test_update_sees_a_change_anywhere_in_a_recordings_directory(plain):
         assert batch("folded", "--update", "run").outcomes == [expected]
     Path("run/kcore_dir/kallsyms").write_text("")
     assert batch("folded", "--update", "run").outcomes == ["converted"]
+
+
+def test_the_help_lists_every_command_that_can_be_run():
+    listed = re.search(r"--to COMMANDS(.*?);", run("batch", "--help").out, re.S)[1]
+    assert set(commands()) - set(re.findall(r"\w+", listed)) == {"trace", "batch"}

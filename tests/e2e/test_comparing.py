@@ -88,7 +88,7 @@ def test_a_coarser_baseline_has_more_noise(plain, tmp_path):
 
 def test_the_gate(pair):
     done = run("folded", *pair, "--fail-if", "growth>56%", "-q", status=4)
-    assert re.findall(r"([\d.]+)%  (\w+)", done.err) == [("56.67", "inner")]
+    assert re.findall(r"  (\w+) grew .* adds ([\d.]+)%", done.err) == [("inner", "56.67")]
     assert done.out
     assert "each unit of a count" in run("stats", *pair, "--fail-if", "growth>57%").err
     run("stats", *pair, "--fail-if", "growth>35%", "--normalize")
@@ -105,7 +105,7 @@ def test_the_gate_on_real_recordings_of_a_rebuilt_program(record, built, tmp_pat
         (tmp_path / "app").unlink()
     run("stats", "--base", "one", "two", "--fail-if", "growth>5%")
     done = run("stats", "--base", "one", "slow", "--fail-if", "growth>5%", status=4)
-    assert "  check (up " in done.err and "parse" not in done.err
+    assert "  check grew by " in done.err and "parse" not in done.err
     run("pprof", "one", "-o", "one.pb.gz")
     rows = {row["function"]: row for row in stats("--base", "one.pb.gz", "slow")["rows"]}
     assert [rows[name]["total_change"] for name in ("check", "emit")] == pytest.approx([500, 0],
@@ -234,7 +234,7 @@ def test_kinds_of_core_are_summed_in_the_baseline_too(plain, tmp_path):
 @pytest.mark.parametrize("more", [(), ("--normalize",)])
 def test_a_filter_may_empty_one_side(pair, more):
     gate = *pair, *more, "--fail-if", "growth>5%", "--focus"
-    assert "new  fresh" in run("stats", *gate, "fresh", status=4).err
+    assert "fresh is new" in run("stats", *gate, "fresh", status=4).err
     assert run("folded", *gate, "gone").out == "main;gone;deeper 100 0\n"
     for name, change in (("fresh", 20), ("deeper", -100)):
         assert stats(*pair, *more, "--focus", name)["rows"][0]["self_change"] == change

@@ -68,7 +68,7 @@ def test_a_weighed_profile_is_a_baseline_only_for_that_weight(requests):
 
 
 def test_negative_values_are_counted_and_reported(requests):
-    done = run("folded", "-q", "--weight", "delta")
+    done = run("folded", "--weight", "delta")
     assert done.out == "app;main;alpha 0\napp;main;beta 12\n"
     assert "delta is negative in 1 sample" in done.err
 

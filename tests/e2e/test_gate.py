@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support.help import commands
 from support.product import run, stats
 from support.writer import USUAL_FIELDS, Event, Recording
 
@@ -25,7 +26,7 @@ def gate(old, new, *more, status):
 
 
 def named(done):
-    return re.findall(r"^ +(?:[\d.]+%|new)  (.*?)(?: \((?:new|up [\d.]+%)\))?$", done.err, re.M)
+    return re.findall(r"^  (.*?) (?:is new|grew by)", done.err, re.M)
 
 
 def spread(count, functions=60, caller=""):
@@ -182,7 +183,8 @@ def test_one_rate_keeps_the_samples(plain):
     for event in ("cpu-clock", "cycles"):
         done = run("folded", *GATE, "--weight", "samples", "--base",
                    sampled("old", plain, 10, 1000, event), sampled("new", plain, 11, 1000, event))
-        assert (done.out, done.err) == ("app;main;alpha 10 11\n", "")
+        assert (done.out, done.err) == (
+            "app;main;alpha 10 11\n", "perfconv: --fail-if growth>5% found no regression\n")
 
 
 def test_every_input_of_a_side_has_its_own_rate(plain):
@@ -231,7 +233,7 @@ def test_cost_that_only_moved_does_not_trip_it():
     gate(["app-17;a;work 5000"], ["app-93;b;work 5000"], status=0)
     done = gate(old, ["app;main;copy;memcpy 5000", "app;main;copy 2000", "app;main;other 3000"],
                 status=4)
-    assert "20.00%  copy" in done.err
+    assert "copy grew by 40.00%, which adds 20.00%" in done.err
     # Here the cost went from one function to another, and both are still there.
     assert named(gate(["main;a;memcpy 5000", "main;b;memcpy 5000"],
                       ["main;a;memcpy 8000", "main;b;memcpy 2000"], status=4)) == ["a"]
@@ -350,4 +352,44 @@ def test_the_table_has_the_unit_of_a_pprof_profile():
 def test_the_message_has_both_kinds_of_growth():
     done = gate(["main;copy 700", "main;rest 300"], ["main;copy 1743", "main;rest 300", "fresh 90"],
                 status=4)
-    assert done.err.endswith("  104.30%  copy (up 149.00%)\n    9.00%  fresh (new)\n")
+    assert done.err.endswith("  copy grew by 149.00%, which adds 104.30% to the whole\n"
+                             "  fresh is new, and adds 9.00% to the whole\n")
+
+
+def write_runs(old, new):
+    for names, count in ((old, 1000), (new, 2000)):
+        for name in names.split():
+            Path(name).parent.mkdir(exist_ok=True)
+            Path(name).write_text(f"main;f {count}\n")
+
+
+@pytest.mark.parametrize("old, new, pattern", [
+    ("old-1.txt old-2.txt old-3.txt", "new-1.txt new-2.txt new-3.txt", "old-*.txt"),
+    ("old-1 old-2", "new-2", "old-*"),
+    ("main/a main/b", "pr/a pr/b", "main/*"),
+    ("1.old 2.old", "1.new 2.new", "*.old")])
+def test_a_pattern_of_baselines_must_be_quoted(old, new, pattern):
+    write_runs(old, new)
+    base = "--base", *old.split()
+    for words in ((*base, *new.split()), (*new.split(), *base), (*base, "-q", *new.split())):
+        assert f"--base '{pattern}'" in run("stats", *words, *GATE, status=2).err
+    assert named(run("stats", "--base", pattern, *new.split(), *GATE, status=4)) == ["f"]
+
+
+def test_one_baseline_may_have_several_new_runs():
+    write_runs("old-1 r09 old*", "new-1 new-2 r0a r10")
+    done = run("stats", "-q", *GATE, "--base", "old-1", "new-1", "new-2", status=4)
+    assert "old-1 is the only baseline, and the other 2 files count as new runs" in done.err
+    run("stats", *GATE, "r0a", "r10", "--base", "r09", status=4)
+    assert "scaled" not in run("stats", *GATE, "--base", "old*", "new-1", status=4).err
+    assert "absent*" in run("stats", "--base", "absent*", "new-1", status=1).err
+
+
+def test_a_gate_that_passes_says_so():
+    assert "growth>5% found no regression" in gate(["f 100"], ["f 100"], status=0).err
+    assert not gate(["f 100"], ["f 100"], "-q", status=0).err
+
+
+def test_only_commands_with_a_gate_offer_one():
+    offering = {command for command in commands() if "growth>N%" in run(command, "--help").out}
+    assert offering == {"folded", "flamegraph", "stats", "annotate", "batch"}

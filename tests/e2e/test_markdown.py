@@ -92,8 +92,8 @@ def pair():
 
 def test_a_comparison_opens_with_its_verdict(pair):
     page = page_of(*pair)
-    assert text(page[0]) == ("The overall cost grew by 99.80%. Ignoring noise, the self cost "
-                             "rose in 1 function and fell in 1.")
+    assert text(page[0]) == ("The overall cost grew by 99.80%. The self cost rose by more than "
+                             "noise in 1 function and fell in 1.")
     assert [[row[0] for row in table[1:]] for table in tables(page)] == [["copy", "main"], ["gone"]]
     assert "1 row changed only within noise" in text(page)
     assert "same" in text(page_of(*pair, "--top", "0"))
@@ -105,9 +105,10 @@ def test_the_gates_verdict_comes_before_all_else(pair):
     page = page_of(*pair, "--fail-if", "growth>5%", "--fail-if", "lost>1%", status=4)
     assert text(page[0]) == "Performance check failed"
     assert tables(page)[0][1:] == [["copy", "+149.00%", "+104.30%"]]
-    assert "lost>1% is not met: the value is 0.00%." in text(page)
+    assert "lost>1% found no problem: the value is 0.00%." in text(page)
     page = page_of(*pair, "--fail-if", "growth>200%")
-    assert list(map(text, page[:2])) == ["Performance check passed", "growth>200% is not met."]
+    assert list(map(text, page[:2])) == ["Performance check passed",
+                                         "growth>200% found no regression."]
     assert not run(*pair, "--fail-if", "growth>5%", "--format", "markdown", "--function", "absent",
                    status=1).out
 

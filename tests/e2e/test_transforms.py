@@ -203,3 +203,21 @@ def test_filters_take_a_chain_of_branches_for_a_stack_of_its_sources(plain):
     ("stats --granularity function --by line", "choose one"), ("info --focus x", "`folded`")])
 def test_wrong_usage(arguments, hint):
     assert hint in run(*arguments.split(), status=2).err
+
+
+@pytest.mark.parametrize("name", [
+    "pthread_mutex_lock@@GLIBC_2.2.5", "__GI___libc_read", "int java.lang.String.indexOf(int)",
+    "JS:*parse /srv/lib/a.js:10:5", f"void json::lexer<{'json::value, ' * 9}char>::get<int>",
+    f"{'outer_scope::' * 9}get"])
+def test_a_name_from_a_table_matches_an_anchored_pattern(name):
+    text = f"main;{name} 5\nmain;other 1\n".encode()
+    shown = re.search(r"^function .*\n(.*?)  ", run("stats", input=text).out, re.M)[1]
+    assert shown != name
+    pattern = "^" + re.sub(r"[][().*+?^$|]", r"\\\g<0>", shown) + "$"
+    for option, value, expected in [
+            ("--focus", pattern, f"main;{name} 5\n"), ("--ignore", pattern, "main;other 1\n"),
+            ("--hide", pattern, "main 5\nmain;other 1\n"), ("--show", pattern, f"{name} 5\n"),
+            ("--show-from", pattern, f"{name} 5\n"),
+            ("--rename", f"{pattern}=f", "main;f 5\nmain;other 1\n")]:
+        assert run("folded", option, value, input=text).out == expected
+    assert [row["function"] for row in stats("--function", pattern, input=text)["rows"]] == [name]

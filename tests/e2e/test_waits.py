@@ -122,6 +122,15 @@ def test_wakers(whole):
     assert b"_[w]" in text and run("folded", input=text).stdout == text
 
 
+def test_a_waker_is_not_merged_with_the_function_that_waited(whole):
+    rows = {row["function"]: (row["self"] / MS, row["total"] / MS)
+            for row in stats("--wakers", *APP)["rows"]}
+    assert (rows["main"], rows["main_[w]"]) == ((0, 30), (0, 20))
+    assert rows["thread:waker_[w]"] == (20, 20)
+    run("pprof", "--wakers", "-o", "a.pb.gz")
+    assert "main_[w]" in run("stats", "--event", "off-cpu", "a.pb.gz").out
+
+
 def test_an_interrupt_is_not_the_thread_that_it_interrupted(plain):
     traced = Traced(plain, SCHED_SWITCH, WAKING)
     traced.thread(100, "app")
@@ -223,7 +232,9 @@ def test_nothing_is_invented_across_lost_records(plain):
     traced.switch(80, 100)
     traced.write()
     assert ms("off-cpu") == {"app;main;alpha": 10, "app;[no stack]": 10, "app;main;beta": 5}
-    assert "lost during 62.5% of the recording" in run("folded", "-q", "-e", "off-cpu").err
+    (warning,) = [line for line in run("folded", "-e", "off-cpu").err.split("\n") if "lost" in line]
+    assert "leave out 62.5% of the recording's duration" in warning and "-F" not in warning
+    assert not run("folded", "-q", "-e", "off-cpu").err
 
 
 def test_a_wait_whose_end_is_missing_is_not_counted(plain):

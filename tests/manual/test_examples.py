@@ -72,10 +72,11 @@ def copy_to(names, source):
 
 def lay_out_inputs(app, recording, script):
     copy_to(RECORDINGS, recording)
-    if "--base old-" in script or "profiles/" in script:
+    if "old-*" in script or "profiles/" in script:
         run("pprof", recording, "-o", "home/profile.pb.gz")
         copy_to(PROFILES, "home/profile.pb.gz")
-    for name in ("app", "solver", "orders"):
+    for name in ("app", "solver", "orders", "old/app", "new/app"):
+        Path(name).parent.mkdir(exist_ok=True)
         os.symlink(app, name)
     Path("out.perf").write_text("app 100 1.000000: 1 cycles:\n\t1139 main (/opt/app)\n")
     Path("out.folded").write_text("main;parse 3\n")

@@ -3,6 +3,7 @@
 #include "base/io/file.h"
 #include "base/text.h"
 #include "profile/analysis/annotate/charges.h"
+#include "profile/names/name_pattern.h"
 
 struct candidate {
     struct chosen_function key;
@@ -115,8 +116,8 @@ static bool is_wanted(const struct chooser *self, const struct candidate *candid
     if (!candidate->is_own)
         return false;
     if (pattern_is_given(choice->names))
-        return pattern_matches(choice->names,
-                               profile_text(self->chosen->profile, candidate->key.name));
+        return pattern_matches_name(choice->names,
+                                    profile_text(self->chosen->profile, candidate->key.name));
     return candidate->is_named && (candidate->is_real || !choice->by_instruction) &&
            value_of(self, candidate, choice->ranked_by);
 }

@@ -1,5 +1,7 @@
 #include "profile/analysis/stats/groups.h"
 
+#include "profile/names/name_pattern.h"
+
 struct grouper {
     struct groups *groups;
     const struct profile *profile;
@@ -24,7 +26,7 @@ static bool *find_wanted_functions(const struct grouper *self)
     for (size_t i = 0; i < profile->functions.count; i++) {
         const char *name = profile_text(profile, profile->functions.items[i].name);
         name_matches[name_of(self, i)] |=
-            !pattern_is_given(&keys->functions) || pattern_matches(&keys->functions, name);
+            !pattern_is_given(&keys->functions) || pattern_matches_name(&keys->functions, name);
     }
     for (size_t i = 0; i < profile->functions.count; i++)
         is_wanted[i] = (!keys->only_unmatched || profile->categories.items[i] == NO_ID) &&
