@@ -1,5 +1,6 @@
 #include "load/perf/sideband_queue.h"
 
+#include "base/containers/radix_sort.h"
 #include "base/text.h"
 
 /* How many records, of any process, are searched for the MMAP of a new program's libc. */
@@ -165,6 +166,8 @@ static int compare_stamps(const void *a, const void *b, void *unused)
 void sideband_queue_apply(struct sideband_queue *queue, u64 time, struct symbolizer *symbolizer,
                           struct suspect_maps *suspects, struct processes *processes)
 {
+    /* The first sort is by time alone, and nearly always leaves the second nothing to do. */
+    vec_sort_by_leading_u64(&queue->records);
     vec_sort(&queue->records, compare_stamps, NULL);
     struct perf_sideband *records = queue->records.items;
     size_t due = vec_count_up_to(&queue->records, time);
