@@ -10,6 +10,9 @@
  *     this thread    read round 3 │ apply sideband │  read round 4 │ apply sideband │ ...
  *     the workers   count round 1 │                │ count round 2 │                │
  *
+ * The workers stop only if there are sideband records to apply. Most of a file's samples arrive in
+ * runs, which other threads have found, so this thread does little more than pass them on.
+ *
  * Some recordings have no rounds, or huge ones, or have their initial mappings at the end. The
  * watermark also stops at a corrupt part. When too many samples are held, the scheduler reads only
  * the sideband records from there on, and counts the samples in a second pass. For a pipe, it

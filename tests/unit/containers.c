@@ -1,6 +1,7 @@
 #include "base/containers/interner.h"
 #include "base/containers/prefix_tree.h"
 #include "base/containers/radix_sort.h"
+#include "base/containers/tree_union.h"
 #include "base/pool.h"
 #include "tests/unit/unit.h"
 
@@ -113,6 +114,62 @@ TEST(a_walk_goes_by_rank_and_can_skip)
     prefix_tree_deinit(&tree);
 }
 
+/* Hangs each node from one of the last few, or sometimes from the root, and merges none. */
+static struct tree_node *random_nodes(size_t count, size_t value_count, u64 seed)
+{
+    struct tree_node *nodes = NEW_ARRAY(struct tree_node, count);
+    for (size_t i = 1; i < count; i++) {
+        u64 random = XXH3_64bits_withSeed(&i, sizeof i, seed);
+        nodes[i].parent = random % 50 ? i - 1 - (random >> 8) % MIN(i, 3) : TREE_ROOT;
+        nodes[i].value = (random >> 32) % value_count;
+    }
+    return nodes;
+}
+
+TEST(trees_that_are_added_together_give_what_single_nodes_do)
+{
+    static const u32 values[] = {7, NO_ID, 3, 7, 0};
+    struct pool *pool = pool_create(4);
+    struct prefix_tree tree, expected;
+    prefix_tree_init(&tree);
+    prefix_tree_init(&expected);
+    /* The second round is large enough for shards, and the third finds their nodes there. */
+    static const size_t sizes[] = {100, 20000, 30000};
+    for (size_t round = 0; round < ARRAY_SIZE(sizes); round++) {
+        struct tree_source sources[3];
+        for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+            sources[i] = (struct tree_source){
+                .nodes = random_nodes(sizes[round], ARRAY_SIZE(values), round + i),
+                .count = sizes[round],
+                .values = values};
+        prefix_tree_add_trees(&tree, sources, ARRAY_SIZE(sources), pool);
+
+        for (struct tree_source *source = sources; source < sources + ARRAY_SIZE(sources);
+             source++) {
+            u32 *ids = NEW_ARRAY(u32, source->count);
+            for (size_t i = 1; i < source->count; i++) {
+                u32 parent = source->nodes[i].parent, value = values[source->nodes[i].value];
+                if (value == NO_ID) {
+                    ids[i] = ids[parent];
+                    assert_int_equal(source->ids[i], source->ids[parent]);
+                    continue;
+                }
+                ids[i] = prefix_tree_child(&expected, ids[parent], value);
+                assert_true(source->ids[parent] < source->ids[i]);
+                assert_int_equal(tree.nodes.items[source->ids[i]].parent, source->ids[parent]);
+                assert_int_equal(tree.nodes.items[source->ids[i]].value, value);
+            }
+            free(ids);
+            free(source->ids);
+            free((void *)source->nodes);
+        }
+        assert_int_equal(tree.nodes.count, expected.nodes.count);
+    }
+    prefix_tree_deinit(&tree);
+    prefix_tree_deinit(&expected);
+    pool_destroy(pool);
+}
+
 TEST(a_radix_sort_keeps_equal_keys_in_order)
 {
     struct item {
@@ -162,5 +219,6 @@ GROUP(containers, cmocka_unit_test(a_table_keeps_its_ids_as_it_grows),
       cmocka_unit_test(a_tree_has_one_node_for_each_path),
       cmocka_unit_test(what_was_appended_is_found_later),
       cmocka_unit_test(a_walk_goes_by_rank_and_can_skip),
+      cmocka_unit_test(trees_that_are_added_together_give_what_single_nodes_do),
       cmocka_unit_test(a_radix_sort_keeps_equal_keys_in_order),
       cmocka_unit_test(a_pool_runs_each_job_once))

@@ -1,0 +1,68 @@
+"""A file is read in windows of 512 KiB on all threads, and a pipe in order on one."""
+import random
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support.product import counts, folded, run
+from support.writer import USUAL_FIELDS, Event, Recording
+
+WINDOW = 512 * 1024
+
+
+def varied_recording(plain):
+    """Several windows of mostly distinct stacks, with their expected periods by event."""
+    rng = random.Random(1)
+    recording = Recording([Event(), Event("faults", config=2)])
+    recording.kernel()
+    app = recording.start(100, "name0", plain)
+    addresses = {name: app.stack(name, "main")[1] for name in ("alpha", "beta", "omega")}
+    expected = [Counter(), Counter()]
+    for number in range(1, 8000):
+        if number % 1000 == 0:
+            recording.comm(100, f"name{number // 1000}")
+        if number % 700 == 0:
+            recording.round()
+        callers, event = rng.choices(list(addresses), k=rng.randrange(40)), number // 3 % 2
+        recording.sample(100, [*app.stack("main"), *map(addresses.get, reversed(callers))],
+                         event=event, period=number)
+        expected[event][";".join([f"name{number // 1000}", *callers, "main"])] += number
+    return recording, expected
+
+
+def test_any_number_of_threads_counts_every_sample_once(plain):
+    recording, expected = varied_recording(plain)
+    path = recording.write(Path("perf.data"))
+    assert path.stat().st_size > 3 * WINDOW
+    for event, threads in ((0, 1), (1, 2), (0, 64)):
+        assert folded(path, "--event", event, "-j", threads) == expected[event]
+    doubled = {stack: 2 * period for stack, period in expected[1].items()}
+    assert folded(path, recording.write(Path("piped.data"), pipe=True), "--event", 1) == doubled
+
+
+def test_samples_within_stack_copies_are_not_taken_for_records(plain):
+    """Most windows then begin with such a sample, as in a profile of perf itself."""
+    recording, decoys = (Recording([Event(fields=USUAL_FIELDS + " stack")]) for _ in range(2))
+    app = recording.start(100, "app", plain)
+    for _ in range(100):
+        decoys.sample(100, app.stack("main", "beta"))
+    for _ in range(300):
+        recording.sample(100, app.stack("main", "alpha"), stack=decoys.data())
+    path = recording.write(Path("perf.data"))
+    assert path.stat().st_size > 3 * WINDOW
+    assert counts(path) == {"app;main;alpha": 300}
+
+
+@pytest.mark.parametrize("junk", [bytes(300), b"\x09\0\0\0\x02\0\x40\0" * 40],
+                         ids=["zeros", "headers"])
+def test_corruption_at_the_edge_of_a_window_is_handled_as_in_a_pipe(plain, junk):
+    data = bytearray(varied_recording(plain)[0].as_pipe()[:3 * WINDOW + 4444])
+    for window in (1, 2):
+        for at in range(window * WINDOW - 2000, window * WINDOW + 4000, 1504):
+            data[at:at + len(junk)] = junk
+    Path("perf.data").write_bytes(data)
+    from_file = run("folded", "perf.data", "-j", 4, status=3)
+    from_pipe = run("folded", "-", input=bytes(data), status=3)
+    assert from_file.out == from_pipe.out
+    assert from_file.err.replace("perf.data", "standard input") == from_pipe.err
