@@ -1,9 +1,10 @@
 /*
- * Compresses text whose longest repeats are known to its writer, in the format of RFC 1951.
+ * Compresses bytes in the format of RFC 1951, about as tightly as zlib's fastest level.
  *
  * A pprof sample spells out its whole stack, which is mostly that of the sample before. zlib and
- * libdeflate cannot be told so, and spend most of their time on finding it again. Here a known
- * repeat costs the same whatever its length, and only the bytes between repeats are searched.
+ * libdeflate cannot be told so, and spend most of their time on finding it again. Here a repeat that
+ * the caller knows of costs little whatever its length, and only the bytes between repeats are
+ * searched.
  */
 #pragma once
 
