@@ -2,8 +2,8 @@
  * Compresses bytes in the format of RFC 1951, about as tightly as zlib's fastest level.
  *
  * A pprof sample spells out its whole stack, which is mostly that of the sample before. zlib and
- * libdeflate cannot be told so, and spend most of their time on finding it again. Here a repeat that
- * the caller knows of costs little whatever its length, and only the bytes between repeats are
+ * libdeflate cannot be told so, and spend most of their time on finding it again. Here a repeat
+ * that the caller knows of costs little whatever its length, and only the bytes between repeats are
  * searched.
  */
 #pragma once

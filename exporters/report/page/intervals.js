@@ -12,10 +12,11 @@ import { memoizeLast } from "./memoize.js";
 /** @import { EventInfo } from "./types.js" */
 
 /**
- * A thread's intervals are in order and do not overlap.
+ * One thread's intervals, which are in order and do not overlap.
  * @typedef {object} Intervals
- * @property {number[][]} ofThread the samples of each, as indexes into the job's timeline
- * @property {Float64Array} start by sample, in nanoseconds
+ * @property {Uint32Array} samples indexes into the job's timeline
+ * @property {Uint32Array} rows
+ * @property {Float64Array} start in nanoseconds
  * @property {Float64Array} end
  */
 
@@ -38,7 +39,7 @@ export function measuresTime({ unit }) {
  * Estimates how long a running thread takes for one unit of an event. A wait between two samples is
  * longer if the thread slept, so only the shorter waits count.
  * @param {Job} job
- * @param {number[][]} ofThread
+ * @param {Uint32Array[]} ofThread
  */
 function estimatePace({ timeline: { time, tick, value } }, ofThread) {
   const stride = Math.ceil(ofThread.reduce((sum, own) => sum + own.length, 0) / WAITS_EXAMINED);
@@ -55,7 +56,7 @@ function estimatePace({ timeline: { time, tick, value } }, ofThread) {
 /**
  * @param {Job} job
  * @param {EventInfo} event
- * @param {number[][]} ofThread
+ * @param {Uint32Array[]} ofThread
  * @returns {(sample: number) => number} in nanoseconds
  */
 function lengthsOf(job, event, ofThread) {
@@ -66,65 +67,127 @@ function lengthsOf(job, event, ofThread) {
   return (sample) => value[sample] * pace;
 }
 
+/**
+ * Lists each thread's samples of an event.
+ * @param {Job} job
+ * @param {EventInfo} event
+ */
+function listByThread(job, event) {
+  const { groups, groupOf } = groupContexts(job, "threads");
+  const { row } = job.timeline;
+  const { event: eventOf, context } = job.rows;
+  // The samples of other events go into one more list, which is dropped.
+  const listOfRow = new Uint32Array(eventOf.length).fill(groups.length);
+  for (const id of event.ids) {
+    for (let at = 0; at < eventOf.length; at++) {
+      if (eventOf[at] === id) listOfRow[at] = groupOf[context[at]];
+    }
+  }
+  const { sorted, ends } = sortByKey(row, listOfRow, groups.length + 1);
+  return groups.map((_, thread) => sorted.subarray(ends[thread - 1] ?? 0, ends[thread]));
+}
+
+/**
+ * Sorts the samples by the keys of their rows, and finds where the samples of each key end.
+ * @param {Uint32Array} row by sample
+ * @param {Uint32Array} keyOfRow
+ * @param {number} keyCount
+ */
+function sortByKey(row, keyOfRow, keyCount) {
+  const [sorted, ends] = [new Uint32Array(row.length), new Uint32Array(keyCount + 1)];
+  for (let sample = 0; sample < row.length; sample++) ends[keyOfRow[row[sample]] + 1]++;
+  for (let key = 1; key < keyCount; key++) ends[key] += ends[key - 1];
+  for (let sample = 0; sample < row.length; sample++) {
+    sorted[ends[keyOfRow[row[sample]]]++] = sample;
+  }
+  return { sorted, ends };
+}
+
+/**
+ * @param {Job} job
+ * @param {EventInfo} event
+ * @param {Uint32Array} samples of one thread
+ * @param {(sample: number) => number} lengthOf
+ * @returns {Intervals}
+ */
+function placeIntervals({ timeline }, { isDerived, hasIntervals }, samples, lengthOf) {
+  const { time, tick, row, isSampled, intervals } = timeline;
+  const rows = new Uint32Array(samples.length);
+  const start = new Float64Array(samples.length);
+  const end = new Float64Array(samples.length);
+  const exactStarts = isDerived && hasIntervals ? intervals?.start : null;
+  let previous = -Infinity;
+  for (let place = 0; place < samples.length; place++) {
+    const sample = samples[place];
+    const length = Math.max(lengthOf(sample), 1);
+    const at = exactStarts ? exactStarts[sample] : time[sample] * tick;
+    const to = at + (hasIntervals ? length : tick);
+    const slack = exactStarts ? 0 : hasIntervals ? tick - 1 : TIMER_JITTER * length;
+    const from = to - length <= previous + slack ? previous : to - length;
+    // An interval that overlaps the one before is cut short, unless it may be early. The parts
+    // of one step of a trace share a time, and a sample that stands for several is any of them.
+    const mayMoveBy = hasIntervals ? Infinity : isSampled ? length : 0;
+    rows[place] = row[sample];
+    start[place] = from;
+    end[place] = previous = Math.max(to, from, Math.min(from + length, to + mayMoveBy));
+  }
+  return { samples, rows, start, end };
+}
+
 export const findIntervals = memoizeLast(
   /**
    * @param {Job} job
    * @param {EventInfo} event
-   * @returns {Intervals}
+   * @returns {Intervals[]} by thread
    */
   (job, event) => {
-    const { rows } = job;
-    const { time, tick, row, isSampled, intervals } = job.timeline;
-    const exactStarts = event.isDerived && event.hasIntervals ? intervals?.start : null;
-    const { groups, groupOf } = groupContexts(job, "threads");
-    const ofThread = groups.map(() => /** @type {number[]} */ ([]));
-    for (let sample = 0; sample < row.length; sample++) {
-      if (!event.ids.includes(rows.event[row[sample]])) continue;
-      ofThread[groupOf[rows.context[row[sample]]]].push(sample);
-    }
-
+    const ofThread = listByThread(job, event);
     const lengthOf = lengthsOf(job, event, ofThread);
-    const [start, end] = [new Float64Array(row.length), new Float64Array(row.length)];
-    for (const own of ofThread) {
-      let previous = -Infinity;
-      for (const sample of own) {
-        const length = Math.max(lengthOf(sample), 1);
-        const at = exactStarts?.[sample] ?? time[sample] * tick;
-        const to = at + (event.hasIntervals ? length : tick);
-        const slack = exactStarts ? 0 : event.hasIntervals ? tick - 1 : TIMER_JITTER * length;
-        const from = to - length <= previous + slack ? previous : to - length;
-        // An interval that overlaps the one before is cut short, unless it may be early. The parts
-        // of one step of a trace share a time, and a sample that stands for several is any of them.
-        const mayMoveBy = event.hasIntervals ? Infinity : isSampled ? length : 0;
-        start[sample] = from;
-        end[sample] = previous = Math.max(to, from, Math.min(from + length, to + mayMoveBy));
-      }
-    }
-    return { ofThread, start, end };
+    return ofThread.map((samples) => placeIntervals(job, event, samples, lengthOf));
   },
 );
 
 /**
- * Calls `visit` with the part of each of a thread's intervals that lies in each slice, in order. It
- * skips the samples that the measure leaves out for any reason but its window.
+ * How much of the slices' time a thread's intervals cover. It skips the samples that the measure
+ * leaves out for any reason but its window, and so does coverSlices().
  * @param {Measure} measure
  * @param {number} thread
  * @param {Slices} slices
- * @param {(slice: number, row: number, nanoseconds: number) => void} visit
  */
-export function eachPiece({ job, event, kept }, thread, slices, visit) {
-  const { ofThread, start, end } = findIntervals(job, event);
-  const { row } = job.timeline;
-  const length = (slices.end - slices.start) / slices.count;
-  for (const sample of ofThread[thread]) {
-    if (end[sample] <= slices.start || !kept[row[sample]]) continue;
-    if (start[sample] >= slices.end) break;
-    const from = Math.max((start[sample] - slices.start) / length, 0);
-    const to = Math.min((end[sample] - slices.start) / length, slices.count);
-    for (let slice = Math.floor(from); slice < to && from < to; slice++) {
-      visit(slice, row[sample], (Math.min(to, slice + 1) - Math.max(from, slice)) * length);
-    }
+export function coveredTime({ job, event, kept }, thread, { start: first, end: last }) {
+  const { rows, start, end } = findIntervals(job, event)[thread];
+  let sum = 0;
+  for (let at = 0; at < rows.length && start[at] < last; at++) {
+    sum += kept[rows[at]] * Math.max(Math.min(end[at], last) - Math.max(start[at], first), 0);
   }
+  return sum;
+}
+
+/**
+ * Lists the parts of the intervals that lie in one slice. The search begins at `found.next`, and
+ * leaves that at the first interval that ends after the slice.
+ * @param {Intervals} intervals
+ * @param {Uint8Array} kept by row
+ * @param {Slices} slices
+ * @param {number} slice
+ * @param {{rows: Uint32Array, times: Float64Array, next: number}} found
+ */
+function cutSlice({ rows, start, end }, kept, slices, slice, found) {
+  const length = (slices.end - slices.start) / slices.count;
+  const first = slices.start + slice * length;
+  const last = slices.start + (slice + 1) * length;
+  let [at, count, covered] = [found.next, 0, 0];
+  for (; at < rows.length && start[at] < last; at++) {
+    const time = Math.min(end[at], last) - Math.max(start[at], first);
+    if (time > 0 && kept[rows[at]]) {
+      found.rows[count] = rows[at];
+      found.times[count++] = time;
+      covered += time;
+    }
+    if (end[at] > last) break;
+  }
+  found.next = at;
+  return { count, covered };
 }
 
 /**
@@ -132,24 +195,20 @@ export function eachPiece({ job, event, kept }, thread, slices, visit) {
  * @param {Measure} measure
  * @param {number} thread
  * @param {Slices} slices
- * @param {(rows: number[], times: number[], covered: number) => number} choose one of the rows
+ * @param {(rows: Uint32Array, times: Float64Array, covered: number) => number} choose one of the
+ *     rows of the intervals that reach into a slice, given how much of each lies in it
  */
-export function coverSlices(measure, thread, slices, choose) {
+export function coverSlices({ job, event, kept }, thread, slices, choose) {
+  const intervals = findIntervals(job, event)[thread];
+  const { length } = intervals.rows;
+  const found = { rows: new Uint32Array(length), times: new Float64Array(length), next: 0 };
   /** @type {{slice: number, covered: number, row: number}[]} */
   const busy = [];
-  let [rows, times] = /** @type {number[][]} */ ([[], []]);
-  let [current, covered] = [-1, 0];
-  const finish = () => {
-    if (covered) busy.push({ slice: current, covered, row: choose(rows, times, covered) });
-    [rows, times, covered] = [[], [], 0];
-  };
-  eachPiece(measure, thread, slices, (slice, row, nanoseconds) => {
-    if (slice !== current) finish();
-    current = slice;
-    rows.push(row);
-    times.push(nanoseconds);
-    covered += nanoseconds;
-  });
-  finish();
+  for (let slice = 0; slice < slices.count && found.next < length; slice++) {
+    const { count, covered } = cutSlice(intervals, kept, slices, slice, found);
+    if (!covered) continue;
+    const row = choose(found.rows.subarray(0, count), found.times.subarray(0, count), covered);
+    busy.push({ slice, covered, row });
+  }
   return busy;
 }

@@ -67,10 +67,17 @@ function paintLevels(ctx, { x, width, color, levels }, y) {
   const height = RECT_HEIGHT - 1;
   const isFull = !levels || levels.every((level) => level > 1 - 0.5 / height);
   ctx.fillStyle = color;
-  if (isFull) ctx.fillRect(x, y, width > 3 && !levels ? width - 0.75 : width, height);
-  for (let pixel = 0; !isFull && pixel < levels.length; pixel++) {
-    const filled = Math.max(Math.round(levels[pixel] * height), LOWEST_LEVEL);
-    ctx.fillRect(x + pixel, y + height - filled, 1, filled);
+  if (isFull) {
+    ctx.fillRect(x, y, width > 3 && !levels ? width - 0.75 : width, height);
+    return;
+  }
+
+  // Adjacent pixels of one height are painted together.
+  const heights = levels.map((level) => Math.max(Math.round(level * height), LOWEST_LEVEL));
+  for (let first = 0, end = 1; end <= heights.length; end++) {
+    if (heights[end] === heights[first]) continue;
+    ctx.fillRect(x + first, y + height - heights[first], end - first, heights[first]);
+    first = end;
   }
 }
 

@@ -7,7 +7,7 @@ import { groupContexts } from "../context_groups.js";
 import { ROOT } from "../data.js";
 import { html } from "../dom.js";
 import { duration } from "../format.js";
-import { coverSlices, eachPiece, measuresTime } from "../intervals.js";
+import { coverSlices, coveredTime, measuresTime } from "../intervals.js";
 import { drawRects } from "../rect_canvas.js";
 import { go, oneOf, urlAfter } from "../state.js";
 import { RUNNING, stateLegend, timedWallEvent } from "../thread_states.js";
@@ -68,22 +68,26 @@ function describeRun({ x, width, covered }, { start, end, count }) {
 /**
  * Returns a function that chooses a row of the function that has the most time.
  * @param {Measure} clock
- * @returns {(rows: number[], times: number[]) => number}
+ * @returns {(rows: Uint32Array, times: Float64Array) => number}
  */
-function dominantChooser({ job: { rows: all }, functionCount }) {
+function dominantChooser({ job, functionCount }) {
   const sums = new Float64Array(functionCount);
+  const { fn } = job.rows;
   return (rows, times) => {
-    rows.forEach((row, at) => (sums[all.fn[row]] += times[at]));
-    const best = rows.reduce((a, b) => (sums[all.fn[b]] > sums[all.fn[a]] ? b : a));
-    for (const row of rows) sums[all.fn[row]] = 0;
+    let best = rows[0];
+    for (let at = 0; at < rows.length; at++) sums[fn[rows[at]]] += times[at];
+    for (let at = 1; at < rows.length; at++) {
+      if (sums[fn[rows[at]]] > sums[fn[best]]) best = rows[at];
+    }
+    for (let at = 0; at < rows.length; at++) sums[fn[rows[at]]] = 0;
     return best;
   };
 }
 
 /**
  * Chooses the row at the middle of the time, which favours no function over another.
- * @param {number[]} rows
- * @param {number[]} times
+ * @param {Uint32Array} rows
+ * @param {Float64Array} times
  * @param {number} covered
  */
 function chooseMedian(rows, times, covered) {
@@ -189,8 +193,7 @@ function clockOf(model) {
 function rankThreads(clock, pixels) {
   const whole = { ...pixels, count: 1 };
   const threads = groupContexts(clock.job, "threads").groups.map((_, thread) => {
-    let time = 0;
-    eachPiece(clock, thread, whole, (_slice, _row, piece) => (time += piece));
+    const time = coveredTime(clock, thread, whole);
     const ran = clock.event.isDerived ? sliceStates(clock, thread, whole).times[RUNNING][0] : time;
     return { thread, time, ran };
   });

@@ -44,7 +44,7 @@ export function sliceStates({ job, event, kept }, thread, slices) {
   const times = CONSTANTS.states.map(() => new Float64Array(slices.count));
   const longest = new Int32Array(slices.count).fill(NO_SAMPLE);
   const longestTime = new Float64Array(slices.count);
-  for (const sample of findIntervals(job, event).ofThread[thread]) {
+  for (const sample of findIntervals(job, event)[thread].samples) {
     if (!kept[row[sample]]) continue;
     const own = times[stateOfRow(job, row[sample]) ?? RUNNING];
     spreadInterval(job, sample, slices, (slice, time) => {
