@@ -5,9 +5,16 @@
 
 #define MODIFIER_LETTERS "ukhIGHpPSDWebRX"
 
+/*
+ * These choose the code that is counted. The others set the precision, or how the event is
+ * scheduled and read. H (only the host) is perf's default, so it matters only beside G.
+ */
+#define SCOPE_LETTERS "ukhIGH"
+
 /* "cpu_core/cycles:u/" and "cpu_core/cycles/u" both split into "cpu_core", "cycles" and "u". */
 struct event_name {
     char *pmu, *base, *modifiers;
+    char *terms; /* between the slashes, if they are not part of `base` */
 };
 
 static void cut_modifiers(struct event_name *name)
@@ -29,7 +36,7 @@ static bool is_core_pmu(const char *name)
 static struct event_name split_name(char *text)
 {
     char *end = text + strlen(text), *open = strchr(text, '/'), *close = strrchr(text, '/');
-    struct event_name name = {.pmu = end, .base = text, .modifiers = end};
+    struct event_name name = {.pmu = end, .base = text, .modifiers = end, .terms = end};
     if (open && open != close) {
         *open = *close = '\0';
         name.modifiers = close + 1 + (close[1] == ':');
@@ -38,10 +45,95 @@ static struct event_name split_name(char *text)
             name.base = open + 1;
             if (strcspn(name.base, ",") < strcspn(name.base, "=")) /* settings after a name */
                 name.base[strcspn(name.base, ",")] = '\0';
-        } /* otherwise it is an event with settings, as in "cpu-clock/period=1000/" */
+        } else { /* as in "cpu-clock/period=1000/" or "msr/tsc/" */
+            name.terms = open + 1;
+        }
     }
     cut_modifiers(&name);
     return name;
+}
+
+/* The modifiers that choose what is counted, in a fixed order. Empty if everything is. */
+struct scope {
+    char letters[sizeof SCOPE_LETTERS];
+};
+
+static struct scope scope_of(struct event_name name)
+{
+    const char *given = name.modifiers;
+    bool has_all_levels = strchr(given, 'u') && strchr(given, 'k') && strchr(given, 'h');
+    struct scope scope = {0};
+    size_t count = 0;
+    for (const char *letter = SCOPE_LETTERS; *letter; letter++) {
+        bool is_default =
+            *letter == 'H' ? !strchr(given, 'G') : has_all_levels && strchr("ukh", *letter);
+        if (strchr(given, *letter) && !is_default)
+            scope.letters[count++] = *letter;
+    }
+    return scope;
+}
+
+static bool have_same_scope(struct event_name a, struct event_name b)
+{
+    struct scope of_a = scope_of(a), of_b = scope_of(b);
+    return text_equal(of_a.letters, of_b.letters);
+}
+
+/* Whether the terms say only how to sample, and not which event of a PMU is meant. */
+static bool are_sampling_terms(const char *terms)
+{
+    static const char *const known[] = {
+        "period=", "freq=", "call-graph=", "stack-size=", "max-stack="};
+    while (*terms) {
+        bool is_known = false;
+        for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+            is_known |= text_starts(terms, known[i]);
+        if (!is_known)
+            return false;
+        terms += strcspn(terms, ",");
+        terms += *terms == ',';
+    }
+    return true;
+}
+
+static bool are_one_event(struct event_name a, struct event_name b)
+{
+    return text_equal(a.base, b.base) &&
+           (text_equal(a.terms, b.terms) ||
+            (are_sampling_terms(a.terms) && are_sampling_terms(b.terms)));
+}
+
+bool event_name_counts_as(const char *name, const char *wanted)
+{
+    char *name_copy = mem_strdup(name), *wanted_copy = mem_strdup(wanted);
+    struct event_name a = split_name(name_copy), b = split_name(wanted_copy);
+    bool is_same =
+        are_one_event(a, b) && (!*b.pmu || text_equal(a.pmu, b.pmu)) && have_same_scope(a, b);
+    free(name_copy);
+    free(wanted_copy);
+    return is_same;
+}
+
+bool event_names_differ_in_scope(const char *one, const char *other)
+{
+    char *one_copy = mem_strdup(one), *other_copy = mem_strdup(other);
+    struct event_name a = split_name(one_copy), b = split_name(other_copy);
+    bool differ = are_one_event(a, b) && !have_same_scope(a, b);
+    free(one_copy);
+    free(other_copy);
+    return differ;
+}
+
+char *event_name_with_scope_only(const char *name)
+{
+    char *copy = mem_strdup(name);
+    struct event_name parts = split_name(copy);
+    struct scope scope = scope_of(parts);
+    char *result = are_sampling_terms(parts.terms)
+                       ? mem_printf("%s%s%s", parts.base, *scope.letters ? ":" : "", scope.letters)
+                       : mem_printf("%s/%s/%s", parts.base, parts.terms, scope.letters);
+    free(copy);
+    return result;
 }
 
 bool event_name_matches(const char *name, const char *wanted)

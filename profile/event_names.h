@@ -9,6 +9,22 @@
 /* Whether `wanted` matches `name`. It may leave out the PMU, the modifiers or both. */
 bool event_name_matches(const char *name, const char *wanted);
 
+/*
+ * An event's scope is the code that it counts, which modifiers such as u and k choose. Other
+ * modifiers, such as p, leave the scope as it is. Messages explain it with this text.
+ */
+#define SCOPE_EXPLANATION \
+    "the modifiers select different code (:u is only user code, and :k only the kernel)"
+
+/* Whether `name` is the event `wanted`, in the same scope. `wanted` may leave out the PMU. */
+bool event_name_counts_as(const char *name, const char *wanted);
+
+/* Whether two names are of one event, in different scopes. */
+bool event_names_differ_in_scope(const char *one, const char *other);
+
+/* "cycles:u" for "cpu_core/cycles/uP". The caller frees it. */
+char *event_name_with_scope_only(const char *name);
+
 /* Whether two events count the same thing on different kinds of core. */
 bool event_names_are_core_kinds(const char *one, const char *other);
 

@@ -152,7 +152,23 @@ static bool can_add(const struct selection *selection, const struct event *event
            (event->key.unit == first->key.unit && event->decimals == first->decimals);
 }
 
-/* Selects the events that match `wanted`, except in inputs that have a selected event already. */
+/* In each input that has no selected event yet, selects the first that counts as `wanted`. */
+static void select_equivalents(struct selection *selection, const char *wanted)
+{
+    const struct profile *profile = selection->profile;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        if (can_select(selection, i) && !selection->events[i] &&
+            event_name_counts_as(name_of(profile, i), wanted) &&
+            !overlaps_chosen(profile, selection->events, i) &&
+            can_add(selection, &profile->events.items[i]))
+            select_event(selection, i);
+    }
+}
+
+/*
+ * Selects the events that match `wanted`, except in inputs that have a selected event already.
+ * Fails if that is ambiguous.
+ */
 static struct error *select_matching(struct selection *selection, const char *wanted,
                                      bool (*fits)(const char *name, const char *wanted))
 {
@@ -171,8 +187,7 @@ static struct error *select_matching(struct selection *selection, const char *wa
             select_event(selection, i);
     }
     free(already_chosen);
-    return error || selection->event_count ? error
-                                           : event_error(selection, "there is no event", wanted);
+    return error;
 }
 
 /* Fails if `wanted` is a derived event, and a recording on the selection's side cannot give it. */
@@ -199,7 +214,11 @@ static struct error *select_wanted(struct selection *selection, const char *want
              (text_is_digits(wanted) && strtoull(wanted, NULL, 10) == i)))
             select_event(selection, i);
     }
-    return select_matching(selection, wanted, event_name_matches);
+    struct error *error = select_matching(selection, wanted, event_name_matches);
+    if (error)
+        return error;
+    select_equivalents(selection, wanted);
+    return selection->event_count ? NULL : event_error(selection, "there is no event", wanted);
 }
 
 static void select_default(struct selection *selection)
@@ -212,6 +231,9 @@ static void select_default(struct selection *selection)
             event++;
     }
     select_with_core_kinds(selection, event);
+    char *counted = event_name_with_scope_only(name_of(profile, event));
+    select_equivalents(selection, counted);
+    free(counted);
 }
 
 /* Fails unless the selection's side has samples of some event, and says why it has none. */
@@ -272,21 +294,41 @@ static struct selection empty_selection(const struct profile *profile)
     return (struct selection){.profile = profile, .events = NEW_ARRAY(bool, profile->events.count)};
 }
 
+static bool all_names_fit(const struct selection *selection, const char *wanted,
+                          bool (*fits)(const char *name, const char *wanted))
+{
+    for (size_t i = 0; i < selection->profile->events.count; i++) {
+        if (selection->events[i] && !fits(name_of(selection->profile, i), wanted))
+            return false;
+    }
+    return true;
+}
+
 /* What its events' names have in common. */
 static char *common_name(const struct selection *selection)
 {
-    const struct profile *profile = selection->profile;
-    const char *first = name_of(profile, selection->first_event);
+    const char *first = name_of(selection->profile, selection->first_event);
     if (selection->event_count == 1)
         return mem_strdup(first);
-    char *sum = event_name_of_sum(first);
-    for (size_t i = 0; i < profile->events.count; i++) {
-        if (selection->events[i] && !event_name_is_in_sum(name_of(profile, i), sum)) {
-            free(sum);
-            return event_name_base(first);
-        }
+    char *name = event_name_of_sum(first);
+    if (all_names_fit(selection, name, event_name_is_in_sum))
+        return name;
+    free(name);
+    name = event_name_with_scope_only(first);
+    if (all_names_fit(selection, name, event_name_counts_as))
+        return name;
+    free(name);
+    return event_name_base(first);
+}
+
+const char *selection_name_in_other_scope(const struct selection *selection, const char *name)
+{
+    for (size_t i = 0; i < selection->profile->events.count; i++) {
+        const char *own = name_of(selection->profile, i);
+        if (selection->events[i] && event_names_differ_in_scope(own, name))
+            return own;
     }
-    return sum;
+    return NULL;
 }
 
 static bool recorded_nothing(const struct input *input)
@@ -351,9 +393,32 @@ void selection_deinit(struct selection *selection)
     destroy_selection(selection->divisor);
 }
 
+static struct error *no_counterpart_error(const struct selection *baseline,
+                                          const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const char *name = name_of(profile, i);
+        const char *own =
+            can_select(baseline, i) ? selection_name_in_other_scope(selection, name) : NULL;
+        if (!own)
+            continue;
+        char *base = event_name_base(name);
+        struct error *error = error_create(
+            ERROR_INPUT, inputs_name(baseline),
+            "cannot compare its event %s with %s, because " SCOPE_EXPLANATION "; record both "
+            "sides with the same modifiers, or compare them anyway with --event %s",
+            name, own, base);
+        free(base);
+        return error;
+    }
+    return event_error(baseline, "there is no event", selection->name);
+}
+
 /*
- * Selects the baseline's events: those with the keys of the selected ones, and then any that
- * `wanted` matches or, if nothing was asked for, that count the same on another kind of core.
+ * Selects the baseline's events. Each of its inputs gives the closest that it has: one with the key
+ * of a selected event, or one that counts the same, or else one that `wanted` matches. If nothing
+ * was asked for, all kinds of core are included.
  */
 static struct error *select_counterparts(struct selection *baseline,
                                          const struct selection *selection, const char *wanted)
@@ -366,15 +431,21 @@ static struct error *select_counterparts(struct selection *baseline,
         if (counterpart != NO_ID)
             select_event(baseline, counterpart);
     }
-    if (wanted && !text_is_digits(wanted))
-        return select_matching(baseline, wanted, event_name_matches);
-    if (wanted)
-        return baseline->event_count ? NULL
-                                     : event_error(baseline, "there is no event", selection->name);
-    char *sum = event_name_of_sum(selection->name);
-    struct error *error = select_matching(baseline, sum, event_name_is_in_sum);
-    free(sum);
-    return error;
+    struct error *error = NULL;
+    const char *first = name_of(profile, selection->first_event);
+    if (wanted) {
+        select_equivalents(baseline, first);
+        error = select_matching(baseline, wanted, event_name_matches);
+        select_equivalents(baseline, wanted);
+    } else {
+        char *sum = event_name_of_sum(selection->name),
+             *counted = event_name_with_scope_only(first);
+        error = select_matching(baseline, sum, event_name_is_in_sum);
+        select_equivalents(baseline, counted);
+        free(sum);
+        free(counted);
+    }
+    return error || baseline->event_count ? error : no_counterpart_error(baseline, selection);
 }
 
 /* --normalize compares shares, and a side without weight has none. */

@@ -1,7 +1,7 @@
 /*
  * Which of a profile's events an output shows, and by which weight. That is one event, except on a
- * hybrid CPU, where perf records `cycles` once for each kind of core and the kinds are summed. A
- * name is looked up in each input, so one selection can cover `cycles:P` in one input and
+ * hybrid CPU, where perf records `cycles` once for each kind of core and the kinds are summed. The
+ * event is looked up in each input, so one selection can cover `cycles:P` in one input and
  * `cycles:ppp` in another.
  *
  * A selection borrows its profile. It can own two more selections: the same event in the baseline,
@@ -81,6 +81,9 @@ static inline u64 selection_value(const struct selection *selection, struct weig
 {
     return selection->by_samples ? weight.samples : weight.period;
 }
+
+/* The name of a selected event that differs from `name` in scope, as with :u; or NULL. */
+const char *selection_name_in_other_scope(const struct selection *selection, const char *name);
 
 /* Whether an input counts towards `run_count`. */
 bool selection_has_run(const struct selection *selection, const struct input *input);

@@ -97,6 +97,7 @@ static void log_selection_warnings(const struct options *options, const struct p
         log_other_events(options, selection);
     warn_uncounted_time(options, selection);
     advise_on_waits(options, selection);
+    warn_mixed_scopes(selection);
     if (profile->inputs.count > 1 && !command->shows_all_events)
         warn_unused_inputs(selection);
     if (command->draws_stacks || pattern_is_given(&options->exporter.keys.functions))

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/terminal/status_line.h"
+#include "profile/event_names.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -91,11 +92,30 @@ void warn_left_out_inputs(const struct selection *selection)
         if (!input->events.count || !selection_leaves_out(selection, input))
             continue;
         const struct event_key *other = &profile->events.items[input->events.items[0]].key;
-        log_message("warning: %s is left out: its event is %s (%s), and only events with the same "
-                    "name and unit can be merged",
-                    input->name, profile_text(profile, other->name),
-                    profile_text(profile, other->unit));
+        const char *name = profile_text(profile, other->name);
+        const char *shown = selection_name_in_other_scope(selection, name);
+        if (shown)
+            log_message(
+                "warning: %s is left out: its event is %s instead of %s, and " SCOPE_EXPLANATION
+                "; to add it anyway, give --event the name without them",
+                input->name, name, shown);
+        else
+            log_message("warning: %s is left out: its event is %s (%s), and only the same event in "
+                        "the same unit can be merged",
+                        input->name, name, profile_text(profile, other->unit));
     }
+}
+
+void warn_mixed_scopes(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    const char *first = profile_text(profile, selection_event(selection)->key.name);
+    const char *added = selection_name_in_other_scope(selection, first);
+    const char *compared =
+        selection->baseline ? selection_name_in_other_scope(selection->baseline, first) : NULL;
+    if (added || compared)
+        log_message("warning: %s is %s %s, although " SCOPE_EXPLANATION, first,
+                    added ? "added to" : "compared with", added ? added : compared);
 }
 
 void warn_unused_inputs(const struct selection *selection)

@@ -40,6 +40,9 @@ void log_other_events(const struct options *options, const struct selection *sel
 void warn_left_out_inputs(const struct selection *selection);
 void warn_unused_inputs(const struct selection *selection);
 
+/* Warns if --event has joined events that count different code, such as cycles and cycles:u. */
+void warn_mixed_scopes(const struct selection *selection);
+
 /*
  * Logs if the baseline was scaled for its number of runs, or if --normalize hides a large change.
  */

@@ -4,6 +4,7 @@
 #include "exporters/info/lists.h"
 #include "exporters/report/chains.h"
 #include "profile/analysis/edges.h"
+#include "profile/event_names.h"
 
 #define CAUSES_KEPT 20
 
@@ -97,7 +98,12 @@ static void write_causes(struct json *json, const struct profile *profile,
 static void write_event(struct json *json, const struct selection *selection)
 {
     const struct event *event = selection_event(selection);
+    /* One kind of core must not be compared with the sum of all kinds in another job. */
+    char *sum = event_name_with_scope_only(selection->name);
+    const char *counted = event_name_counts_as(sum, selection->name) ? sum : selection->name;
     json_text(json, "name", selection->name);
+    json_text(json, "counted", counted);
+    free(sum);
     json_text(json, "unit", selection_unit(selection));
     json_number(json, "decimals", selection_decimals(selection));
     json_number(json, "total", selection_value(selection, selection->total));

@@ -180,7 +180,8 @@ static bool is_named(const struct pprof_events *self, const struct pprof_column 
     const struct event *event = &self->profile->events.items[column->event];
     for (size_t i = 0; i < options->chosen.names.count; i++) {
         const char *wanted = options->chosen.names.items[i];
-        if (event_name_matches(column_name(self, column), wanted))
+        if (event_name_matches(column_name(self, column), wanted) ||
+            event_name_counts_as(column_name(self, column), wanted))
             return true;
         /* A position counts the events of the other inputs, and any of a baseline's may match. */
         if (text_is_digits(wanted) &&
@@ -197,9 +198,13 @@ static bool may_be_default(const struct pprof_events *self, const struct pprof_c
     u32 earlier = profile->preferred_event;
     for (u32 i = 0; earlier == NO_ID && i < profile->events.count; i++)
         earlier = weight_is_zero(profile->events.items[i].recorded) ? NO_ID : i;
-    return column->event == self->shown_event ||
-           (earlier != NO_ID && profile->events.items[earlier].key.name ==
-                                    profile->events.items[column->event].key.name);
+    if (column->event == self->shown_event || earlier == NO_ID)
+        return column->event == self->shown_event;
+    char *counted =
+        event_name_with_scope_only(profile_text(profile, profile->events.items[earlier].key.name));
+    bool is_same = event_name_counts_as(column_name(self, column), counted);
+    free(counted);
+    return is_same;
 }
 
 void pprof_events_mark_those_in_use(struct pprof_events *self, const struct load_options *options)

@@ -148,6 +148,16 @@ def test_an_hpctoolkit_database_has_ranks_loops_and_source(page, tmp_path):
     assert not {"Time", "Code", "Two events"} & set(visit_every_view(page))
 
 
+def test_events_that_differ_only_in_precision_are_compared(page, tmp_path):
+    for name, period in ("cpu-clock", 3000), ("cpu-clock:ppp", 1000):
+        recording = Recording([Event(name)])
+        recording.sample(1, [1], period=period)
+        recording.write(tmp_path / name)
+    page.open(tmp_path / "cpu-clock", "--base", tmp_path / "cpu-clock:ppp",
+              at={"view": "functions"})
+    assert max(page.rows("#functions", "Self change")) == (2000,)
+
+
 def test_a_recording_is_compared_with_a_pprof_profile(page, service, tmp_path):
     run("pprof", service, "-o", tmp_path / "kept.pb.gz")
     page.open(service, "--base", tmp_path / "kept.pb.gz", at={"view": "functions"})

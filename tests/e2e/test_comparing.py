@@ -127,6 +127,39 @@ def test_baselines_that_do_not_match_say_so(plain, tmp_path):
     run("stats", "--base", "other", "new", "-o", "other", status=2)
 
 
+@pytest.mark.parametrize("old, new", [
+    ("cpu-clock:ppp", "cpu-clock"), ("cycles:Pu", "cycles:uppH"), ("cycles:ku", "cycles:ukD"),
+    ("cpu_core/cycles/P", "cycles"), ("cpu-clock/freq=99/", "cpu-clock:p"), ("cs:ukh", "cs")])
+def test_precision_and_scheduling_make_no_other_event(plain, tmp_path, old, new):
+    write(tmp_path / "old", plain, {"alpha": 3}, event=old)
+    write(tmp_path / "new", plain, {"alpha": 1}, event=new)
+    run("pprof", "old", "-o", "stored")
+    for baseline in "old", "stored":
+        for chosen in [], ["--event", new], ["--event", "0"]:
+            done = run("folded", "--base", baseline, "new", *chosen)
+            assert done.out == "app;main;alpha 3000 1000\n" and "warning" not in done.err
+        for inputs in (baseline, "new"), ("new", baseline):
+            assert run("folded", *inputs).out == "app;main;alpha 4000\n"
+            assert stats(input=run("pprof", *inputs).stdout)["total"] == 4000
+
+
+def test_other_code_is_compared_only_on_request(plain, tmp_path):
+    write(tmp_path / "old", plain, {"alpha": 3}, event="cycles:k")
+    write(tmp_path / "new", plain, {"alpha": 1}, event="cycles:P")
+    said = run("folded", "--base", "old", "new", status=1).err
+    assert "cannot compare its event cycles:k with cycles:P" in said and "--event cycles" in said
+    done = run("folded", "--base", "old", "new", "--event", "cycles")
+    assert "3000 1000" in done.out and "cycles:P is compared with cycles:k, although" in done.err
+    assert "is added to" in run("folded", "old", "new", "--event", "cycles").err
+
+
+def test_two_events_of_one_pmu_are_not_merged(plain, tmp_path):
+    write(tmp_path / "one", plain, {"alpha": 3}, event="msr/tsc/")
+    write(tmp_path / "other", plain, {"alpha": 1}, event="msr/aperf/")
+    done = run("folded", "one", "other")
+    assert done.out == "app;main;alpha 3000\n" and "other is left out" in done.err
+
+
 def test_a_warning_about_callers_says_nothing_of_self_cost(simple, plain, tmp_path):
     recording = Recording()
     app = recording.start(100, "app", plain)

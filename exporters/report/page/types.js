@@ -28,6 +28,7 @@
  * @typedef {object} EventInfo
  * @property {string} name
  * @property {string} unit
+ * @property {string} counted its name without modifiers that do not change what is counted
  * @property {number} decimals
  * @property {number} total not yet divided by 10 ** decimals
  * @property {number} samples

@@ -110,8 +110,9 @@ export class ViewModel {
    * The same selection in another job, or null if that job lacks the event or a needed timeline.
    * @param {Job} job
    */
-  counterpart(job, { name, unit } = this.event) {
-    const event = job.events.find((other) => other.name === name && other.unit === unit);
+  counterpart(job, { name, counted, unit } = this.event) {
+    const alike = job.events.filter((other) => other.counted === counted && other.unit === unit);
+    const event = alike.find((other) => other.name === name) ?? alike[0];
     return event && (!this.window || job.timeline.time.length) ? this.measure(event, job) : null;
   }
 
