@@ -126,17 +126,19 @@ static char *list_path(const struct object *kernel, enum list_source source)
 
     struct build_id_text id = build_id_text(&kernel->verdict.build_id);
     const struct symbol_options *options = kernel->env->options;
-    char *cache = locate_cache_directory(kernel->env), *path = NULL;
-    for (size_t i = 0; i < 2 + options->search.count && (!path || access(path, F_OK) != 0); i++) {
-        const char *root = i < options->search.count    ? options->search.items[i]
-                           : i == options->search.count ? origin->directory
-                                                        : cache;
+    char *cache = locate_cache_directory(kernel->env, false);
+    char *host_cache = locate_cache_directory(kernel->env, true), *path = NULL;
+    const char *others[] = {origin->directory, cache, host_cache};
+    size_t given = options->search.count;
+    for (size_t i = 0; i < given + ARRAY_SIZE(others) && (!path || access(path, F_OK) != 0); i++) {
+        const char *root = i < given ? options->search.items[i] : others[i - given];
         if (root) {
             free(path);
             path = mem_printf("%s/" KERNEL_PATH "/%s/kallsyms", root, id.hex);
         }
     }
     free(cache);
+    free(host_cache);
     return path;
 }
 

@@ -10,10 +10,10 @@
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
-char *locate_cache_directory(const struct symbol_env *env)
+char *locate_cache_directory(const struct symbol_env *env, bool of_host)
 {
     const struct symbol_options *options = env->options;
-    const char *home = options->symfs ? options->symfs : getenv("HOME");
+    const char *home = options->symfs && !of_host ? options->symfs : getenv("HOME");
     if (options->buildid_dir)
         return mem_strdup(options->buildid_dir);
     return home ? mem_printf("%s/.debug", home) : NULL;
@@ -48,16 +48,27 @@ static bool needs_index(const struct search *search)
                             : !search->files.code || search_lacks_debug_file(search);
 }
 
+/* Without --symfs, try_id_trees() has these already. */
+static void try_id_trees_of_host(struct search *search, const struct build_id *id)
+{
+    char *cache = locate_cache_directory(search->object->env, true);
+    try_id_tree(search, id, cache, "");
+    free(cache);
+    try_id_tree(search, id, "", DEBUG_ROOT);
+}
+
 static void try_id_trees(struct search *search, const struct build_id *id)
 {
     const struct symbol_env *env = search->object->env;
-    char *cache = locate_cache_directory(env);
+    char *cache = locate_cache_directory(env, false);
     try_id_tree(search, id, cache, "");
     free(cache);
     try_id_tree(search, id, search->root, DEBUG_ROOT);
     try_id_tree(search, id, env->origin->directory, ""); /* an unpacked `perf archive` */
     vec_foreach (directory, &search->options->search)
         try_id_tree(search, id, *directory, "");
+    if (search->options->symfs && !search->verifier)
+        try_id_trees_of_host(search, id);
 }
 
 static void try_by_id(struct search *search, const struct build_id *id)
@@ -103,7 +114,7 @@ static void try_debug_link(struct search *search, const char *recorded_path)
     char *found_in = path_directory(code->path), *recorded_in = path_directory(recorded_path);
     search_try(search, FOUND_BY_GUESS, "%s/%s", found_in, name);
     search_try(search, FOUND_BY_GUESS, "%s/.debug/%s", found_in, name);
-    search_try(search, FOUND_BY_GUESS, "%s" DEBUG_ROOT "%s/%s", search->root, recorded_in, name);
+    search_try_in_roots(search, FOUND_BY_GUESS, DEBUG_ROOT "%s/%s", recorded_in, name);
     vec_foreach (directory, &search->options->search)
         search_try(search, FOUND_BY_GUESS, "%s/%s", *directory, name);
     search->follows_debug_link = false;
@@ -113,18 +124,18 @@ static void try_debug_link(struct search *search, const char *recorded_path)
 
 static void try_debug_paths(struct search *search, const char *path)
 {
-    search_try(search, FOUND_BY_GUESS, "%s" DEBUG_ROOT "%s.debug", search->root, path);
-    search_try(search, FOUND_BY_GUESS, "%s" DEBUG_ROOT "%s", search->root, path);
+    search_try_in_roots(search, FOUND_BY_GUESS, DEBUG_ROOT "%s.debug", path);
+    search_try_in_roots(search, FOUND_BY_GUESS, DEBUG_ROOT "%s", path);
     if (text_starts(path, "/usr/"))
-        search_try(search, FOUND_BY_GUESS, "%s" DEBUG_ROOT "%s", search->root,
-                   path + strlen("/usr"));
+        search_try_in_roots(search, FOUND_BY_GUESS, DEBUG_ROOT "%s", path + strlen("/usr"));
 }
 
 /* If the process is still running, /proc can reach a file in its container or a deleted file. */
 static void try_live_process(struct search *search, const char *path)
 {
     const struct object *object = search->object;
-    if (search->files.code || search->options->symfs || !env_may_be_recorded_host(object->env))
+    bool may_leave_symfs = !search->options->symfs || search->id.size;
+    if (search->files.code || !may_leave_symfs || !env_may_be_recorded_host(object->env))
         return;
     if (!object_was_deleted(object))
         search_try(search, FOUND_BY_PID, "/proc/%" PRId32 "/root%s", object->mapped.last_pid, path);
@@ -172,6 +183,12 @@ static void choose_binary(struct search *search, const char *path)
         try_by_id(search, &listed->id);
     try_live_process(search, path);
     try_same_name(search, path);
+    /* perf may have listed the ID of the host's file for a container's, so --symfs comes first. */
+    if (search->options->symfs && !search_has_candidate_binary(search)) {
+        search_try_on_host(search, path);
+        vec_foreach (listed, &verifier.listed)
+            try_id_trees_of_host(search, &listed->id);
+    }
     vec_foreach (listed, &verifier.listed) {
         if (search_wants_candidates(search))
             try_download(search, &listed->id, DOWNLOAD_EXECUTABLE);
@@ -185,9 +202,11 @@ static void find_program(struct search *search)
     char *path = object_undeleted_path(search->object);
     bool has_id = search->id.size;
     if (has_id)
-        search_try(search, FOUND_BY_PATH, "%s%s", search->root, path);
+        search_try_in_roots(search, FOUND_BY_PATH, "%s", path);
     else
         choose_binary(search, path);
+    if (search->options->symfs && search->files.code && search->id.size)
+        search_try_on_host(search, path); /* the copy under --symfs may be stripped */
     try_by_id(search, &search->id);
     if (has_id && !search->files.code) {
         try_same_name(search, path); /* only to tell the user that they are other builds */
@@ -217,7 +236,7 @@ static void find_vdso(struct search *search)
         return;
     search->evidence = MAX(search->evidence, EVIDENCE_RELEASE);
     search_try_image(search, "this process's vdso", vdso_open_own());
-    try_id_tree(search, &search->id, search->root, DEBUG_ROOT);
+    try_id_trees(search, &search->id);
 }
 
 static void find_vmlinux(struct search *search)
@@ -231,13 +250,12 @@ static void find_vmlinux(struct search *search)
         return;
     }
     try_by_id(search, &search->id);
-    const char *root = search->root, *release = search->object->env->origin->os_release;
+    const char *release = search->object->env->origin->os_release;
     if (release) {
-        search_try(search, FOUND_BY_GUESS, "%s" DEBUG_ROOT "/boot/vmlinux-%s", root, release);
-        search_try(search, FOUND_BY_GUESS, "%s" DEBUG_ROOT "/lib/modules/%s/vmlinux", root,
-                   release);
-        search_try(search, FOUND_BY_GUESS, "%s/lib/modules/%s/build/vmlinux", root, release);
-        search_try(search, FOUND_BY_GUESS, "%s/boot/vmlinux-%s", root, release);
+        search_try_in_roots(search, FOUND_BY_GUESS, DEBUG_ROOT "/boot/vmlinux-%s", release);
+        search_try_in_roots(search, FOUND_BY_GUESS, DEBUG_ROOT "/lib/modules/%s/vmlinux", release);
+        search_try_in_roots(search, FOUND_BY_GUESS, "/lib/modules/%s/build/vmlinux", release);
+        search_try_in_roots(search, FOUND_BY_GUESS, "/boot/vmlinux-%s", release);
     }
     search_try(search, FOUND_BY_GUESS, "vmlinux");
 }
@@ -251,7 +269,7 @@ static void find_module(struct search *search)
         try_by_name(search, path);
         if (!search->files.code && has_recorded_release(search->object->env))
             search->evidence = MAX(search->evidence, EVIDENCE_RELEASE);
-        search_try(search, FOUND_BY_PATH, "%s%s", search->root, path);
+        search_try_in_roots(search, FOUND_BY_PATH, "%s", path);
         try_debug_paths(search, plain);
         free(plain);
     }
@@ -337,7 +355,7 @@ struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
     char *real_path = realpath(object->files.dwarf->path, NULL);
     char *directory = path_directory(real_path ? real_path : object->files.dwarf->path);
     if (name[0] == '/')
-        search_try(&search, FOUND_BY_GUESS, "%s%s", search.root, name);
+        search_try_in_roots(&search, FOUND_BY_GUESS, "%s", name);
     else
         search_try(&search, FOUND_BY_GUESS, "%s/%s", directory, name);
     free(directory);

@@ -28,6 +28,6 @@ struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
 
 /*
  * The directory of perf's build ID cache, which the caller frees. NULL if $HOME is needed and
- * unset.
+ * unset. With --symfs there are two: one under that directory, and the host's own.
  */
-char *locate_cache_directory(const struct symbol_env *env);
+char *locate_cache_directory(const struct symbol_env *env, bool of_host);

@@ -196,6 +196,48 @@ void search_try(struct search *search, enum found_by found_by, const char *forma
     free(path);
 }
 
+void search_try_in_roots(struct search *search, enum found_by found_by, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *path = mem_vprintf(format, arguments);
+    va_end(arguments);
+
+    search_try(search, found_by, "%s%s", search->root, path);
+    if (search->options->symfs && search->id.size)
+        search_try_on_host(search, path);
+    free(path);
+}
+
+static bool has_listed_id(const struct search *search, const char *path)
+{
+    enum cause why_not;
+    struct elf_file *file = cache_borrow_elf(search->options->cache, path, &why_not);
+    bool is_listed = false;
+    vec_foreach (listed, &search->verifier->listed)
+        is_listed |= file && build_id_equal(&listed->id, &file->build_id);
+    cache_return_elf(search->options->cache, file);
+    return is_listed;
+}
+
+void search_try_on_host(struct search *search, const char *path)
+{
+    /* The user expects the host to have other files, so those do not explain a failure. */
+    enum cause cause = search->cause;
+    if (!search->verifier || has_listed_id(search, path))
+        search_try(search, FOUND_BY_GUESS, "%s", path);
+    search->cause = cause;
+}
+
+bool search_has_candidate_binary(const struct search *search)
+{
+    vec_foreach (candidate, &search->candidates) {
+        if (candidate->file->has_code)
+            return true;
+    }
+    return false;
+}
+
 void search_try_image(struct search *search, const char *name, struct elf_file *file)
 {
     examine(search, name, file, CAUSE_NOT_FOUND, FOUND_BY_OPTION);

@@ -62,7 +62,19 @@ PRINTF_LIKE(3)
 void search_try(struct search *search, enum found_by found_by, const char *format, ...);
 
 /*
- * The same for an in-memory image, in the second stage. Takes ownership of `file`, which may be
+ * The same for an absolute path of the recorded machine, in the second stage. With --symfs, it is
+ * tried under that directory, and then on the host if the build ID is known.
+ */
+PRINTF_LIKE(3)
+void search_try_in_roots(struct search *search, enum found_by found_by, const char *format, ...);
+
+/* Tries a path outside --symfs, where only a file with the recorded build ID is acceptable. */
+void search_try_on_host(struct search *search, const char *path);
+
+bool search_has_candidate_binary(const struct search *search);
+
+/*
+ * Examines an in-memory image, in the second stage. Takes ownership of `file`, which may be
  * NULL.
  */
 void search_try_image(struct search *search, const char *name, struct elf_file *file);

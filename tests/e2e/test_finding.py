@@ -231,6 +231,28 @@ def test_a_path_that_is_no_file_or_no_elf_is_answered_at_once(recorded_as, progr
         assert gap_codes(recorded_as(tmp_path / path, with_id=False)) == {code}
 
 
+@pytest.mark.parametrize("with_id", [True, False])
+def test_symfs_leaves_the_host_s_debug_files_in_reach(recorded_as, program, tmp_path, with_id):
+    (tmp_path / "root").mkdir()
+    shell(f"strip {program} -o root/app")
+    path = recorded_as("/app", with_id=with_id)
+    assert counts(path, "--symfs", "root") != NAMED
+    put(program, by_id(tmp_path / "home/.debug", program))
+    assert counts(path, "--symfs", "root") == NAMED
+
+
+@pytest.mark.parametrize("options, is_found", [("--buildid-mmap", True), ("", True), ("-B", False)])
+def test_symfs_takes_the_host_s_binary_only_by_its_build_id(record, nest, plain, tmp_path, options,
+                                                            is_found):
+    (tmp_path / "root").mkdir()
+    recording = record(f"-N {options}", shutil.copy(nest, tmp_path), "leaf")
+    if options == "-B" and info(recording)["objects"][0]["confirmed_by"] == "build_id":
+        is_found = True  # this perf records build IDs in its mappings by default
+    assert (share(folded(recording, "--symfs", "root"), "leaf") > 0.5) == is_found
+    shutil.copy(plain, tmp_path / "nest")
+    assert "not_found" in gap_codes(recording, "--symfs", "root")
+
+
 def test_frame_pointers_that_lead_nowhere_are_blamed_on_their_object(program, tmp_path):
     recording = Recording()
     recording.sample(100, [*recording.start(100, "app", program).stack("alpha"), 0x1234, 0x5678])

@@ -1,5 +1,6 @@
 """--call-graph dwarf, recorded by the real perf here and by programs under qemu for elsewhere."""
 import re
+import shutil
 import struct
 import subprocess
 
@@ -83,10 +84,10 @@ def test_a_stack_copy_that_runs_out_is_marked_and_explained(record, built):
 
 
 def test_a_missing_program_cuts_the_stack_instead_of_inventing_one(record, nest, tmp_path):
-    (tmp_path / "empty").mkdir()
-    recording = record(DWARF, nest, "leaf")
-    assert share(folded(recording, "--symfs", "empty"), "nest;[truncated];[nest]") > 0.85
-    assert "not_found" in gap_codes(recording, "--symfs", "empty")
+    recording = record(f"{DWARF} -N", shutil.copy(nest, tmp_path), "leaf")
+    (tmp_path / "nest").unlink()
+    assert share(folded(recording), "nest;[truncated];[nest]") > 0.85
+    assert "not_found" in gap_codes(recording)
 
 
 MACHINES = {"aarch64": ("aarch64", 2**33 - 1, 33, 2), "i686": ("i386", 0x1ff, 9, 1)}
