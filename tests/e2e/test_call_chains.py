@@ -54,7 +54,7 @@ def test_a_program_without_frame_pointers_is_truncated_until_a_remedy_is_followe
     program = built("nest.c", WITHOUT)
     done = run("folded", record("-g", program, "leaf"), "--fail-if", "truncated>50%", status=4)
     assert share(parse_folded(done.out), "nest;[truncated];leaf") > 0.8
-    assert f"{program}: built without frame pointers; record with --call-graph dwarf" in done.err
+    assert f"{program}: has functions without frame pointers; record with" in done.err
     for remedied in (record("--call-graph dwarf -F 1000", program, "leaf", name="dwarf.data"),
                      record("-g", built("nest.c", WITH), "leaf", name="rebuilt.data")):
         assert share(within(folded(remedied), ";leaf"), ";main;outer;middle;leaf") > 0.99

@@ -258,7 +258,14 @@ def test_frame_pointers_that_lead_nowhere_are_blamed_on_their_object(program, tm
     recording.sample(100, [*recording.start(100, "app", program).stack("alpha"), 0x1234, 0x5678])
     done = run("folded", recording.write(tmp_path / "perf.data"))
     assert parse_folded(done.out) == {"app;[unknown];[unknown];alpha": 1000}
-    assert f"{program}: probably built without frame pointers" in done.err
+    assert f"{program}: probably has functions without frame pointers" in done.err
+
+
+def test_a_missing_binary_is_not_said_to_lack_frame_pointers(program, tmp_path):
+    recording = Recording()
+    app = recording.start(100, "app", program, as_path="/gone/app")
+    recording.sample(100, [*app.stack("alpha"), 0x1234, 0x5678])
+    assert gap_codes(recording.write(tmp_path / "perf.data")) == {"not_found"}
 
 
 def test_debuginfod_is_asked_only_on_request(recorded_as, program, tmp_path, monkeypatch):

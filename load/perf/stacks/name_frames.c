@@ -267,6 +267,10 @@ static u32 add_location(struct namer *self, const struct raw_frame_key *raw_fram
                                                                                  : raw_frame->cause,
                                 .is_cut = raw_frame->role == RAW_FRAME_TRUNCATED};
     if (!is_code(raw_frame)) {
+        /* Only the binary can tell whether it has frame pointers, and finding it is the remedy. */
+        if (location.cause == CAUSE_NO_FRAME_POINTERS && object_is_user_elf(raw_frame->object) &&
+            raw_frame->object->verdict.cause)
+            location.cause = raw_frame->object->verdict.cause;
         location.cause_object = add_object(self, raw_frame->object);
         location.offset = location.address = raw_frame->offset;
         return profile_add_nameless_location(self->profile, &location, CODE_USER);
