@@ -51,6 +51,7 @@ enum cause {
     CAUSE_LBR_DEPTH,
     CAUSE_BRANCH_WINDOW,
     CAUSE_NO_UNWIND_INFO,
+    CAUSE_OUTSIDE_UNWIND_INFO, /* the same, although the debug information was found */
     CAUSE_STRAY_RETURN,
     CAUSE_UNWIND_ARCHITECTURE,
     CAUSE_DEFERRED_MISSING,

@@ -82,9 +82,9 @@ static const struct cause_text texts[CAUSE_COUNT] = {
     [CAUSE_BEFORE_EXEC] =
         {"before_exec",
          "frames of the program that called execve, which started before the recording",
-         "this is normal when a command starts; record with -a to name them"},
+         "this is normal when a command starts; record with -a to name them", .is_normal = true},
     [CAUSE_AFTER_EXIT] = {"after_exit", "sampled in an exiting process that no longer had a PID",
-                          "this is normal while a process exits"},
+                          "this is normal while a process exits", .is_normal = true},
     [CAUSE_UNTRACED] = {"untraced", "kernel frames that were entered while tracing was off",
                         "record with -a, which keeps tracing across context switches"},
     [CAUSE_NO_FRAME_POINTERS] =
@@ -101,7 +101,8 @@ static const struct cause_text texts[CAUSE_COUNT] = {
                           "the stack is deeper than the part that perf copied",
                           "record with a larger stack dump, up to --call-graph dwarf,65528"},
     [CAUSE_NO_STACK_COPY] = {"no_stack_copy", "the kernel could not copy the stack",
-                             "this is normal while a process starts, exits or grows its stack"},
+                             "this is normal while a process starts, exits or grows its stack",
+                             .is_normal = true},
     [CAUSE_ABSENT_STACK_PAGE] = {"absent_stack_page",
                                  "perf's stack dump ends at a page that was not in memory, such as "
                                  "part of a large local buffer",
@@ -127,6 +128,10 @@ static const struct cause_text texts[CAUSE_COUNT] = {
     [CAUSE_NO_UNWIND_INFO] =
         {"no_unwind_info", "no unwind tables, and probably no frame pointers",
          "build with -fasynchronous-unwind-tables, or install its debug symbols"},
+    [CAUSE_OUTSIDE_UNWIND_INFO] =
+        {"no_unwind_info", "no unwind tables for some functions, even in its debug information",
+         "build them with -fasynchronous-unwind-tables, or add .cfi directives if they are in "
+         "assembly"},
     [CAUSE_STRAY_RETURN] = {"stray_return",
                             "unwinding gave a return address outside any executable mapping, as "
                             "happens when code switches stacks",

@@ -106,7 +106,7 @@ static void summarize_causes(struct out *out, const struct cause_report *report,
 void warn_incomplete_stacks(const struct options *options, const struct profile *profile,
                             const struct cause_report *report, bool in_baseline)
 {
-    if (percent_of(report->affected, report->total) <= CAUSE_THRESHOLD_PERCENT ||
+    if (percent_of(report->abnormal, report->total) <= CAUSE_THRESHOLD_PERCENT ||
         report->shares.items->key.cause == CAUSE_AS_GIVEN)
         return;
     struct out summary = {0};

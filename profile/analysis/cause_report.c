@@ -1,10 +1,11 @@
 #include "profile/analysis/cause_report.h"
 
-enum { HAS_UNNAMED = 1, IS_CUT = 2 };
+enum { HAS_UNNAMED = 1, IS_CUT = 2, IS_ABNORMAL = 4 };
 
 static u8 flaws_of(const struct location *location)
 {
-    return location->is_cut ? IS_CUT : location->cause ? HAS_UNNAMED : 0;
+    u8 flaws = location->is_cut ? IS_CUT : location->cause ? HAS_UNNAMED : 0;
+    return flaws && !cause_text(location->cause)->is_normal ? flaws | IS_ABNORMAL : flaws;
 }
 
 /*
@@ -66,7 +67,7 @@ static void add_row(struct cause_report *report, const struct profile *profile,
         share->last_row = row + 1;
         flaws |= index->flaws[location];
     }
-    report->affected += flaws ? value : 0;
+    report->abnormal += flaws & IS_ABNORMAL ? value : 0;
     report->unnamed += flaws & HAS_UNNAMED ? value : 0;
     report->unnamed_self +=
         index->flaws[stacks[profile->rows.items[row].key.stack].value] & HAS_UNNAMED ? value : 0;
@@ -136,7 +137,8 @@ void cause_report_init_for_branches(struct cause_report *report, const struct se
             &report->shares, &(struct cause_key){.object = end->cause_object, .cause = end->cause});
         share->value += entries;
         share->leaves_unnamed = true;
-        report->affected = report->unnamed_self = report->unnamed += entries;
+        report->unnamed_self = report->unnamed += entries;
+        report->abnormal += cause_text(end->cause)->is_normal ? 0 : entries;
     }
     vec_sort(&report->shares, compare_shares, NULL);
 }

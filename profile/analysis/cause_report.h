@@ -20,7 +20,8 @@ struct cause_share {
 
 struct cause_report {
     u64 total; /* these are in the selection's unit */
-    u64 affected, unnamed, truncated;
+    u64 unnamed, truncated;
+    u64 abnormal;                     /* unnamed or truncated, for a cause that is not normal */
     u64 unnamed_self;                 /* the part of `unnamed` whose leaf has no name */
     TABLE(struct cause_share) shares; /* heaviest first */
 };
@@ -42,6 +43,7 @@ void cause_report_deinit(struct cause_report *report);
 struct cause_text {
     const char *code; /* for programs */
     const char *cause, *remedy;
+    bool is_normal; /* any recording may have it, so it is no reason for a warning */
 };
 
 const struct cause_text *cause_text(enum cause cause);

@@ -235,9 +235,37 @@ static bool is_in_plt(const struct elf_file *code, u64 elf_vaddr)
     return false;
 }
 
+/* _init and _fini have no CFI. Their samples are mostly page faults at their first instruction. */
+static bool begins_init_or_fini(const struct elf_file *code, u64 elf_vaddr)
+{
+    GElf_Shdr header;
+    return (elf_find_section(code->elf, ".init", &header) && header.sh_addr == elf_vaddr) ||
+           (elf_find_section(code->elf, ".fini", &header) && header.sh_addr == elf_vaddr);
+}
+
+/*
+ * glibc ends the CFI of clone() and clone3() just before the system call, since no one rule suits
+ * both threads after it. On x86-64, the code that is left out is:
+ *
+ *     syscall; test %rax, %rax; jl error; jz child; ret
+ */
+static bool is_in_clone(const struct elf_file *code, u64 elf_vaddr)
+{
+    static const char before[] = "\x0f\x05\x48\x85\xc0\x7c", after[] = "\x74\x01\xc3";
+    size_t after_at = strlen(before) + 1, size = after_at + strlen(after);
+    for (size_t back = 0; code->header.e_machine == EM_X86_64 && back < size; back++) {
+        if (span_starts(elf_code_at(code, elf_vaddr - back), before, strlen(before)) &&
+            span_starts(elf_code_at(code, elf_vaddr - back + after_at), after, strlen(after)))
+            return true;
+    }
+    return false;
+}
+
 static struct unwind_rule find_rule(struct object *object, u64 offset)
 {
     struct unwind_rule rule = {.kind = RULE_FRAME_POINTER, .cause = CAUSE_NO_UNWIND_INFO};
+    if (object->files.dwarf)
+        rule.cause = CAUSE_OUTSIDE_UNWIND_INFO;
     const char *name = path_base(object->path);
     rule.in_cpython = text_starts(name, "python") || text_starts(name, "libpython");
     const struct elf_file *code = object->files.code;
@@ -252,8 +280,10 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
     if (is_in_file && read_rule(object, elf_vaddr, &rule))
         return rule;
 
-    if (code && is_in_plt(code, elf_vaddr))
-        rule.kind = RULE_PLT_STUB;
+    if (code && (is_in_plt(code, elf_vaddr) || begins_init_or_fini(code, elf_vaddr)))
+        rule.kind = RULE_STUB;
+    else if (code && is_in_clone(code, elf_vaddr))
+        rule.kind = RULE_CLONE;
     else if (code && code->header.e_entry && elf_vaddr - code->header.e_entry < ENTRY_CODE_SIZE)
         rule.is_entry = true;
     /* A missing binary probably has no frame pointers, and following one would skip callers. */

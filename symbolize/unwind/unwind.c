@@ -14,6 +14,8 @@
  */
 #define FRAME_LIMIT MIB
 
+#define X86_64_RAX 0 /* its number in DWARF */
+
 bool unwinder_init(struct unwinder *self, const struct arch *arch, u64 mask, const u64 *values,
                    struct stack_copy stack)
 {
@@ -230,6 +232,13 @@ static bool has_changed_stacks(const struct unwinder *self, u64 old_sp)
     return !self->pc_is_return && self->registers[self->arch->sp] - old_sp > SIGNAL_FRAME_LIMIT;
 }
 
+/* The system call clone returns 0 in the new thread. */
+static bool is_new_thread(const struct unwinder *self)
+{
+    u64 result;
+    return unwinder_register(self, X86_64_RAX, &result) && !result;
+}
+
 bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
 {
     const struct arch *arch = self->arch;
@@ -238,10 +247,14 @@ bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
     if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_GIVE_UP)
         return stop(self, rule->kind == RULE_GIVE_UP ? rule->cause : CAUSE_NONE);
 
+    if (rule->kind == RULE_CLONE && is_new_thread(self))
+        return stop(self, CAUSE_NONE);
+
     u64 sp = self->registers[arch->sp];
-    bool stepped = rule->kind == RULE_CFI        ? step_by_cfi(self, rule)
-                   : rule->kind == RULE_PLT_STUB ? step_from_stub(self)
-                                                 : step_without_cfi(self, rule);
+    bool is_stub = rule->kind == RULE_STUB || rule->kind == RULE_CLONE;
+    bool stepped = rule->kind == RULE_CFI ? step_by_cfi(self, rule)
+                   : is_stub              ? step_from_stub(self)
+                                          : step_without_cfi(self, rule);
     if (!stepped && self->left_copied_stack)
         return stop(self, CAUSE_SIGNAL_STACK);
     if (!stepped && !self->stack.bytes.size)
@@ -259,7 +272,8 @@ bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
     bool moved_up = new_sp > sp && new_sp - self->stack_start <= self->stack.bytes.size &&
                     new_sp - sp >= arch->word_size;
     if (!moved_up && ++self->stalled_steps > STALLED_STEP_LIMIT)
-        return stop(self, CAUSE_NO_UNWIND_INFO);
+        return stop(self,
+                    rule->cause == CAUSE_OUTSIDE_UNWIND_INFO ? rule->cause : CAUSE_NO_UNWIND_INFO);
     unwinder_set_register(self, arch->pc, self->pc);
     return true;
 }

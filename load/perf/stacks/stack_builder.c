@@ -194,8 +194,8 @@ static u32 build_callers(struct stack_builder *self, const struct stack_job *job
     self->has_marks |= self->draft.mark;
     if (cut) {
         struct raw_frame_key key = {.role = RAW_FRAME_TRUNCATED, .cause = cut};
-        bool blames_object =
-            cut < CAUSE_UNMAPPED || cut == CAUSE_NO_UNWIND_INFO || cut == CAUSE_STRAY_RETURN;
+        bool blames_object = cut < CAUSE_UNMAPPED || cut == CAUSE_NO_UNWIND_INFO ||
+                             cut == CAUSE_OUTSIDE_UNWIND_INFO || cut == CAUSE_STRAY_RETURN;
         key.object = blames_object ? raw_frame_key(&self->raw_frames, outermost)->object : NULL;
         vec_push(&self->draft.frames, raw_frames_intern(&self->raw_frames, key));
     }
