@@ -162,8 +162,8 @@ static void write_legend(struct picture *picture, double y)
         write_ratio_legend(picture);
     } else if (picture->coloring == COLOR_BY_CHANGE) {
         double sign = options->negate ? -1 : 1;
-        write_legend_entry(picture->out, change_color(-sign), "less");
-        write_legend_entry(picture->out, change_color(sign),
+        write_legend_entry(picture->out, change_color(-sign, 1), "less");
+        write_legend_entry(picture->out, change_color(sign, 1),
                            options->change == COST_TOTAL ? "more, including callees"
                                                          : "more, in the function itself");
     } else if (picture->coloring == COLOR_BY_STATE) {

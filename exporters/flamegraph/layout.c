@@ -142,16 +142,30 @@ static void choose_thresholds(struct planner *self, const struct flamegraph_opti
         fit_to_budget(self);
 }
 
+static struct change compare_node(const struct planner *self, u32 node, enum cost_kind kind)
+{
+    bool in_total = kind == COST_TOTAL;
+    struct weight after = in_total ? self->totals[node] : self->calls->self[node],
+                  before = in_total ? self->other_totals[node] : self->calls->other_self[node];
+    return compare_weights(self->selection, before, after, 0);
+}
+
+/* Waits are measured and not sampled, so even a single one can show a real change. */
+static float certainty_of(const struct planner *self, u32 node)
+{
+    struct change change = compare_node(self, node, self->options->change);
+    if (!change.amount || !change.is_sampling_noise || selection_event(self->selection)->is_derived)
+        return 1;
+    return (float)pow((double)change.amount / change.sampling_noise, 2);
+}
+
 static i64 change_of(const struct planner *self, enum tower tower, u32 node, enum cost_kind kind)
 {
     const struct selection *selection = self->selection;
     if (tower == TOWER_VANISHED)
         return selection_value(selection, self->totals[node]) ? 0
                                                               : -(i64)value_of(self, tower, node);
-    bool in_total = kind == COST_TOTAL;
-    struct weight after = in_total ? self->totals[node] : self->calls->self[node],
-                  before = in_total ? self->other_totals[node] : self->calls->other_self[node];
-    return (i64)(selection_value(selection, after) - selection_baseline_value(selection, before));
+    return compare_node(self, node, kind).amount;
 }
 
 static void divide_by_state(const struct planner *self, u32 node, struct box *box)
@@ -182,6 +196,7 @@ static void add_box(struct planner *self, enum tower tower, u32 node, u32 depth,
         box.self_change = sign * change_of(self, tower, node, COST_SELF);
         box.total_change = sign * change_of(self, tower, node, COST_TOTAL);
         box.change = self->options->change == COST_TOTAL ? box.total_change : box.self_change;
+        box.certainty = certainty_of(self, node);
     }
     if (self->coloring == COLOR_BY_RATIO)
         box.ratio = selection_ratio(selection, self->totals[node], selection->divisor,

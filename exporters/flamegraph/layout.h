@@ -38,8 +38,9 @@ struct box {
     u64 start, value;
     u64 samples;
     i64 change; /* from the baseline; in the second tower, 0 if the frame still exists */
-    i64 self_change, total_change;  /* `change` is one of these two */
-    double ratio;                   /* of the total costs */
+    i64 self_change, total_change; /* `change` is one of these two */
+    double ratio;                  /* of the total costs */
+    float certainty; /* 1 if `change` is beyond sampling noise, and down to 0 within it */
     u8 state_percents[STATE_COUNT]; /* how its total divides among the thread states */
     u8 main_state;                  /* the state that has the most of it */
     bool is_vanished;

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define NEUTRAL_COLOR 0xe9e9e7
+
 /* The hash of a function's name picks one colour from a range. */
 struct color_range {
     double hue, hue_range; /* in degrees */
@@ -124,14 +126,25 @@ u32 category_color(size_t nth, bool is_application, const char *function)
 static u32 diverging_color(double level, double low_hue, double high_hue, double saturation)
 {
     if (level == 0)
-        return 0xe9e9e7;
+        return NEUTRAL_COLOR;
     return color_from_hsl(level > 0 ? high_hue : low_hue, saturation,
                           0.90 - 0.30 * sqrt(fmin(fabs(level), 1)));
 }
 
-u32 change_color(double change)
+static u32 blend(u32 from, u32 to, double share)
 {
-    return diverging_color(change, 216, 4, 0.85);
+    u32 color = 0;
+    for (int shift = 0; shift < 24; shift += 8) {
+        double start = from >> shift & 0xff, end = to >> shift & 0xff;
+        color |= (u32)lround(start + share * (end - start)) << shift;
+    }
+    return color;
+}
+
+u32 change_color(double change, double certainty)
+{
+    u32 strongest = diverging_color(change > 0 ? 1 : -1, 216, 4, 0.85);
+    return blend(NEUTRAL_COLOR, strongest, certainty * sqrt(fmin(fabs(change), 1)));
 }
 
 u32 ratio_color(double level)

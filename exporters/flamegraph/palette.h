@@ -20,7 +20,7 @@ u32 state_color(enum thread_state state, const char *name);
 u32 category_color(size_t nth, bool is_application, const char *function);
 
 /* For a change from -1 to 1: blue for less, red for more. */
-u32 change_color(double change);
+u32 change_color(double change, double certainty);
 
 /* For a ratio scaled to the range -1 to 1: teal for low, orange for high. */
 u32 ratio_color(double level);

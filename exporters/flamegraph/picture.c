@@ -189,9 +189,10 @@ u32 picture_color(struct picture *picture, const struct box *box)
         return ratio_color(log(box->ratio / picture->layout.boxes.items->ratio) /
                            log(picture->ratio_range));
     if (picture->coloring == COLOR_BY_CHANGE && box->is_vanished)
-        return change_color(COMPARE(box->change, 0));
+        return change_color(COMPARE(box->change, 0), 1);
     if (picture->coloring == COLOR_BY_CHANGE)
-        return change_color((double)box->change / (double)MAX(picture->layout.greatest_change, 1));
+        return change_color((double)box->change / (double)MAX(picture->layout.greatest_change, 1),
+                            box->certainty);
     if (picture->coloring == COLOR_BY_STATE && picture_kind(picture, box) != NODE_WAKER)
         return state_color(box->main_state, picture_name(picture, box));
     if (box->name_id != NO_ID && picture->name_colors[box->name_id] != NO_ID)

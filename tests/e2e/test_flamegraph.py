@@ -101,6 +101,15 @@ def test_two_counts_make_a_differential_graph():
     assert Picture("--negate", text=text).color("more")[2] > picture.color("more")[2]
 
 
+def test_a_tiny_change_and_noise_are_nearly_grey():
+    def tint(text, name):
+        red, _, blue = Picture(text=text).color(name)
+        return red - blue
+    tiny = b"wait 1660000000 1000000000\nidle 1000000 1149000\n"
+    assert tint(tiny, "wait") < -100 and 0 < tint(tiny, "idle") < 8
+    assert tint(b"work 1000 1030\n", "work") < 15 < 100 < tint(b"work 1000 1200\n", "work")
+
+
 def test_a_flame_chart_keeps_each_thread_in_order_of_time(plain):
     recording = Recording()
     app = recording.start(100, "app", plain)

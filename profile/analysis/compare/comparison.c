@@ -23,13 +23,14 @@ struct change change_between(struct change change, u64 before, u64 after)
     change.before = before;
     change.amount = (i64)(after - before);
     double size = fabs((double)change.amount);
-    change.is_sampling_noise = size <= NOISE_DEVIATIONS * sqrt(variance);
+    change.sampling_noise = NOISE_DEVIATIONS * sqrt(variance);
+    change.is_sampling_noise = size <= change.sampling_noise;
     change.is_noise = size <= NOISE_DEVIATIONS * sqrt(MAX(variance, change.run_variance));
     return change;
 }
 
-static struct change compare_weights(const struct selection *selection, struct weight old,
-                                     struct weight new, double run_variance)
+struct change compare_weights(const struct selection *selection, struct weight old,
+                              struct weight new, double run_variance)
 {
     struct change change = {
         .period_before = mean_period(selection->baseline, old) * selection_scale(selection),

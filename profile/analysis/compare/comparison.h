@@ -24,6 +24,7 @@ struct change {
     i64 amount;
     bool is_noise;
     bool is_sampling_noise; /* it would be noise even if the runs did not vary */
+    double sampling_noise;  /* the largest amount that would be */
 
     double period_before, period_after, run_variance; /* what the noise is computed from */
 };
@@ -32,6 +33,10 @@ static inline u64 magnitude(i64 amount)
 {
     return amount < 0 ? -(u64)amount : (u64)amount;
 }
+
+/* The selection must have a baseline, whose weight is `old`. `run_variance` may be 0. */
+struct change compare_weights(const struct selection *selection, struct weight old,
+                              struct weight new, double run_variance);
 
 /* The statistics must have a baseline. */
 struct change stats_change(const struct stats *stats, u32 row, enum cost_kind kind);
