@@ -17,7 +17,13 @@ void input_set_recording_ids(struct input *input, const u64 *ids, size_t count)
     input->recording_id_count = count;
 }
 
-struct recording_digests recording_digests_of(const struct input *input)
+/* Digests of an input's metadata. A digest of 0 matches nothing. */
+struct recording_digests {
+    u64 by_samples; /* includes the number of samples, so it matches a copy */
+    u64 by_start;   /* includes the start time, so it matches however it was filtered */
+};
+
+static struct recording_digests recording_digests_of(const struct input *input)
 {
     if (!input->perf_version || !input->command_line || !input->duration)
         return (struct recording_digests){0};

@@ -16,14 +16,6 @@
 /* Copies the ids. */
 void input_set_recording_ids(struct input *input, const u64 *ids, size_t count);
 
-/* Digests of an input's metadata. A digest of 0 matches nothing. */
-struct recording_digests {
-    u64 by_samples; /* includes the number of samples, so it matches a copy */
-    u64 by_start;   /* includes the start time, so it matches however it was filtered */
-};
-
-struct recording_digests recording_digests_of(const struct input *input);
-
 struct duplicate {
     u32 earlier, later; /* inputs */
     bool is_certain;    /* they share a recording id, and not only metadata */

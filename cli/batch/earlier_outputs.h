@@ -1,51 +1,43 @@
 /*
- * Keeps a rerun from replacing an output by one with fewer names. Once a binary has been rebuilt,
- * the output of the first conversion may be the only place where its names still are.
+ * Keeps a rerun from losing names. Once a binary has been rebuilt, the output of the first
+ * conversion may be the only place where its names still are.
  *
- * Beside the manifests, each output has a note of its name counts. That is only a cache. Without
- * it, a pprof profile is read back for its counts, and any other output is compared by its words.
+ * Beside the manifests, each output has a note of its name counts, and is not replaced by one with
+ * fewer names. Nothing is known about an output without a note, so it is renamed to a backup unless
+ * the new output is the same.
  */
 #pragma once
 
 #include "cli/batch/input_list.h"
 #include "cli/batch/name_counts.h"
 
-/* What an earlier run has left for one part. */
+/* What an earlier run has left at the path of an output. */
 struct earlier_output {
     char *path;
     bool exists;
-    bool has_counts;
-    struct name_counts counts;
-    bool had_other_options; /* as far as its note tells */
+    bool has_note;
+    struct name_counts counts; /* from the note */
+    bool had_other_options;    /* as far as the note tells */
 };
 
-struct earlier_outputs {
-    const struct batch_input *input;
-    const struct batch_commands *batch;
-    struct earlier_output *parts;
-
-    /* If an output has no note, its pprof or folded sibling tells which recording it is from. */
-    struct name_counts pprof_counts, folded_counts;
-};
-
-/* Call this before any output is replaced. */
-void earlier_outputs_init(struct earlier_outputs *earlier, const struct batch_input *input,
-                          const struct batch_commands *batch, struct pool *pool);
-void earlier_outputs_deinit(struct earlier_outputs *earlier);
-
-/* Whether the part's earlier output might have more names. If not, it can simply be replaced. */
-bool earlier_output_is_at_risk(const struct earlier_outputs *earlier, size_t part,
-                               const struct name_counts *now);
+void earlier_output_init(struct earlier_output *output, const struct batch_input *input,
+                         const struct options *part, const struct batch_commands *batch);
+void earlier_output_deinit(struct earlier_output *output);
 
 /*
- * Compares an output that is at risk with the new output in `bytes`, which was made from
- * `profile` unless that is NULL. Returns what would lose its names, such as a binary's path, or
- * NULL. The text lasts as long as `now`.
+ * What would lose its names if the output were replaced, such as a binary's path; or NULL. The text
+ * lasts as long as `now`.
  */
-const char *earlier_output_find_loss(const struct earlier_outputs *earlier, size_t part,
-                                     const struct name_counts *now, struct span bytes,
-                                     const struct profile *profile);
+const char *earlier_output_find_loss(const struct earlier_output *output,
+                                     const struct name_counts *now);
 
-/* Writes the note for a part's new output. */
-struct error *earlier_output_note(const struct earlier_outputs *earlier, size_t part,
+/* Whether the file has exactly these bytes. False if it cannot be read. */
+bool earlier_output_equals(const struct earlier_output *output, struct span bytes);
+
+/* Renames the file to PATH.~N~, with the first N that is free. The caller frees `*backup`. */
+struct error *earlier_output_back_up(const struct earlier_output *output, char **backup);
+
+/* Writes the note for the new output that has taken its place. */
+struct error *earlier_output_note(const struct earlier_output *output,
+                                  const struct batch_commands *batch,
                                   const struct name_counts *now);

@@ -18,9 +18,9 @@ struct batch_job {
     struct manifest *manifest;
 
     VEC(struct wanted_profile) profiles;
-    u32 *profile_of;          /* by part; NO_ID for a command that loads for itself */
-    struct session_log *logs; /* by part */
-    struct earlier_outputs earlier;
+    u32 *profile_of;                 /* by part; NO_ID for a command that loads for itself */
+    struct session_log *logs;        /* by part */
+    struct earlier_output *earlier;  /* by part */
     size_t kept_count;               /* of earlier outputs that have more names than the new ones */
     struct name_counts report_names; /* of the profiles that a report has loaded for itself */
     struct interner logged_errors;
@@ -125,35 +125,61 @@ static void keep_earlier_output(struct batch_job *job, const struct earlier_outp
         job->status = worse_status(job->status, STATUS_FAILED);
 }
 
+static struct error *back_up(const struct batch_job *job, const struct earlier_output *earlier)
+{
+    char *backup;
+    struct error *error = earlier_output_back_up(earlier, &backup);
+    if (!error)
+        log_message("warning: %s: the earlier output was renamed to %s, because " MANIFEST_FOLDER
+                    " has no note of it and it may have names that the new one lacks; delete it if "
+                    "you do not need it",
+                    job->input->path, backup);
+    free(backup);
+    return error;
+}
+
+/* `draft` is the new output if it has been made already, and otherwise NULL. */
+static struct error *replace_output(struct batch_job *job, size_t index,
+                                    const struct profile *profile, const struct name_counts *names,
+                                    struct out *draft)
+{
+    const struct options *part = &job->parts->list.items[index];
+    const struct earlier_output *earlier = &job->earlier[index];
+    struct output output;
+    struct error *error = output_open(&output, earlier->path, false);
+    if (!error && draft && !earlier->has_note && names->is_of_recording &&
+        !earlier_output_equals(earlier, out_span(draft)))
+        error = back_up(job, earlier);
+    if (!error && draft)
+        out_large(output_begin(&output), out_span(draft));
+    else if (!error)
+        error = render(job, part, profile, &output);
+    error = output_close(&output, error);
+    if (!error && !part->command->describes)
+        log_and_destroy_error(job, earlier_output_note(earlier, job->parts, names));
+    return error;
+}
+
 /* The new output is made in any case, so that its warnings are printed and --fail-if is judged. */
 static struct error *write_unless_worse(struct batch_job *job, size_t index,
                                         const struct profile *profile,
                                         const struct name_counts *names)
 {
-    const struct options *part = &job->parts->list.items[index];
-    const struct earlier_output *earlier = &job->earlier.parts[index];
+    const struct earlier_output *earlier = &job->earlier[index];
     /* A report's names are known only once it has been made. */
     bool needs_draft =
-        profile ? earlier_output_is_at_risk(&job->earlier, index, names) : earlier->exists;
+        earlier->exists && (!profile || (names->is_of_recording && !earlier->has_note) ||
+                            earlier_output_find_loss(earlier, names));
+    if (!needs_draft)
+        return replace_output(job, index, profile, names, NULL);
+
     struct output draft = output_in_memory();
-    struct error *error = needs_draft ? render(job, part, profile, &draft) : NULL;
-    const char *loss =
-        needs_draft && !error && earlier_output_is_at_risk(&job->earlier, index, names)
-            ? earlier_output_find_loss(&job->earlier, index, names, out_span(&draft.out), profile)
-            : NULL;
-    if (loss) {
+    struct error *error = render(job, &job->parts->list.items[index], profile, &draft);
+    const char *loss = error ? NULL : earlier_output_find_loss(earlier, names);
+    if (loss)
         keep_earlier_output(job, earlier, loss);
-    } else if (!error) {
-        struct output output;
-        error = output_open(&output, earlier->path, false);
-        if (!error && needs_draft)
-            out_large(output_begin(&output), out_span(&draft.out));
-        else if (!error)
-            error = render(job, part, profile, &output);
-        error = output_close(&output, error);
-        if (!error && !part->command->describes)
-            log_and_destroy_error(job, earlier_output_note(&job->earlier, index, names));
-    }
+    else if (!error)
+        error = replace_output(job, index, profile, names, &draft.out);
     out_deinit(&draft.out);
     return error;
 }
@@ -162,7 +188,7 @@ static struct error *write_output(struct batch_job *job, size_t index,
                                   const struct profile *profile)
 {
     const struct options *part = &job->parts->list.items[index];
-    const char *path = job->earlier.parts[index].path;
+    const char *path = job->earlier[index].path;
     if (input_list_has_file(&job->batch->input_list, path))
         return error_create(ERROR_USAGE, path,
                             "this output would overwrite an input; write to another directory");
@@ -185,7 +211,7 @@ static void write_part(struct batch_job *job, size_t index)
     const struct wanted_profile none = {0};
     const struct wanted_profile *target =
         job->profile_of[index] == NO_ID ? &none : &job->profiles.items[job->profile_of[index]];
-    const char *path = job->earlier.parts[index].path;
+    const char *path = job->earlier[index].path;
     struct error *error = target->error ? NULL : write_output(job, index, target->profile);
     if (error || target->error) {
         log_error(job, error ? error : target->error);
@@ -200,11 +226,14 @@ static void run(struct batch_job *job)
 {
     vec_push(&job->paths, job->input->path);
     load(job);
-    earlier_outputs_init(&job->earlier, job->input, job->parts, job->batch->session.pool);
-    for (size_t i = 0; i < job->parts->list.count; i++)
+    job->earlier = NEW_ARRAY(struct earlier_output, job->parts->list.count);
+    for (size_t i = 0; i < job->parts->list.count; i++) {
+        earlier_output_init(&job->earlier[i], job->input, &job->parts->list.items[i], job->parts);
         write_part(job, i);
+        earlier_output_deinit(&job->earlier[i]);
+    }
 
-    earlier_outputs_deinit(&job->earlier);
+    free(job->earlier);
     wanted_profiles_deinit(job->profiles.items, job->profiles.count);
     vec_deinit(&job->profiles);
     vec_deinit(&job->paths);

@@ -6,8 +6,6 @@ void name_counts_deinit(struct name_counts *counts)
 {
     interner_deinit(&counts->paths);
     vec_deinit(&counts->objects);
-    vec_deinit(&counts->totals);
-    arena_deinit(&counts->placeholders);
     *counts = (struct name_counts){0};
 }
 
@@ -41,8 +39,6 @@ static void count_names(struct name_counts *counts, const struct profile *profil
     u32 *indexes = NEW_ARRAY(u32, profile->objects.count);
     for (u32 i = 0; i < profile->objects.count; i++) {
         struct object_names *names = object_at(counts, profile_object_path(profile, i));
-        names->placeholder = arena_strdup(
-            &counts->placeholders, profile_text(profile, profile->objects.items[i].placeholder));
         indexes[i] = names - counts->objects.items;
     }
     bool *is_counted = NEW_ARRAY(bool, profile->functions.count);
@@ -61,33 +57,12 @@ void name_counts_add(struct name_counts *counts, const struct profile *profile, 
     const struct input *input = profile->inputs.items;
     bool has_one_id = input->recording_id_count == 1 && !input->lacks_recording_id;
     counts->recording_id = has_one_id ? input->recording_ids[0] : 0;
-    counts->traits = recording_digests_of(input);
     counts->is_of_recording = input->format->is_recording;
     counts->is_corrupt = input->corruption.count;
     counts->wants_inlined = wants_inlined;
-    vec_foreach (event, &profile->events) {
+    vec_foreach (event, &profile->events)
         counts->samples += event->kept.samples;
-        vec_push(&counts->totals, event->kept.samples);
-        vec_push(&counts->totals, event->kept.period);
-    }
     count_names(counts, profile);
-}
-
-bool name_counts_lack_symbols(const struct name_counts *counts)
-{
-    vec_foreach (names, &counts->objects) {
-        if (names->lacks_symbols)
-            return true;
-    }
-    return false;
-}
-
-bool name_counts_share_recording(const struct name_counts *a, const struct name_counts *b)
-{
-    if (a->recording_id && b->recording_id)
-        return a->recording_id == b->recording_id;
-    return (a->traits.by_samples && a->traits.by_samples == b->traits.by_samples) ||
-           (a->traits.by_start && a->traits.by_start == b->traits.by_start);
 }
 
 /* A narrower filter also lowers a count. But it never takes away an object's symbols. */

@@ -5,13 +5,12 @@
 #pragma once
 
 #include "base/io/out.h"
-#include "profile/duplicates.h"
+#include "profile/profile.h"
 
 struct object_names {
     u64 functions;
     bool has_inlined;
     bool lacks_symbols; /* some frames are unnamed for a cause that another file could remove */
-    const char *placeholder; /* of those frames; NULL if the counts were read from text */
 };
 
 /* Zeroed counts are empty. */
@@ -22,22 +21,13 @@ struct name_counts {
     struct interner paths;
     VEC(struct object_names) objects; /* by path */
 
-    /* These are not kept in the text. */
-    bool is_of_recording;
-    struct recording_digests traits;
-    VEC(u64) totals; /* each event's samples and period */
-    struct arena placeholders;
+    bool is_of_recording; /* this is not kept in the text */
 };
 
 void name_counts_deinit(struct name_counts *counts);
 
 /* Adds a complete profile. The counts are then of the recording that is its first input. */
 void name_counts_add(struct name_counts *counts, const struct profile *profile, bool wants_inlined);
-
-bool name_counts_lack_symbols(const struct name_counts *counts);
-
-/* Whether the two are known to be of one recording. */
-bool name_counts_share_recording(const struct name_counts *a, const struct name_counts *b);
 
 /*
  * The path of an object that has lost names, or NULL. Names that are gone only because the options

@@ -10,8 +10,6 @@
 #include "cli/options.h"
 #include "cli/terminal/progress.h"
 
-#define PPROF_EXTENSION "pb.gz"
-
 /* The arguments from which a command writes its output. All are borrowed. */
 struct export_args {
     struct out *out;

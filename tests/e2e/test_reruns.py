@@ -45,20 +45,11 @@ def forget_ids(path):
     Path(path).write_bytes(gzip.compress(plain.replace(b"recording-id:", b"meaningless::")))
 
 
-def forget(what):
-    if what != "nothing":
-        shutil.rmtree("out/.perfconv")
-    for path in Path("out").glob("*.pb.gz") if what == "ids" else ():
-        forget_ids(path)
-
-
-@pytest.mark.parametrize("forgotten", ["nothing", "notes", "ids"])
 @pytest.mark.parametrize("change", ["rm app", "cp other app", "strip app", "strip -g app"])
-def test_outputs_outlive_their_binary(plain, nest, change, forgotten):
+def test_outputs_outlive_their_binary(plain, nest, change):
     shutil.copy(plain, "other")
     record(with_library=change != "strip -g app")
     batch()
-    forget(forgotten)
     before = outputs()
     subprocess.run(change.split(), check=True)
     os.utime("a.data")
@@ -77,7 +68,6 @@ def test_outputs_outlive_their_binary(plain, nest, change, forgotten):
 def test_each_format_is_kept_by_itself_until_it_is_deleted(command):
     record()
     batch(formats=command)
-    forget("notes")
     before = outputs()
     os.remove("app")
     assert "was not replaced" in batch(formats=command).err and outputs() == before
@@ -85,11 +75,9 @@ def test_each_format_is_kept_by_itself_until_it_is_deleted(command):
     assert batch(formats=command).err == "" and outputs() != before
 
 
-@pytest.mark.parametrize("forgotten", ["nothing", "notes", "ids"])
-def test_a_new_recording_at_the_same_path_is_converted(forgotten):
+def test_a_new_recording_at_the_same_path_is_converted():
     record()
     batch()
-    forget(forgotten)
     before = outputs()
     record(leaves=("outer",), start=2 * 10**9)
     os.remove("app")
@@ -97,41 +85,36 @@ def test_a_new_recording_at_the_same_path_is_converted(forgotten):
     assert all(outputs()[name] != before[name] for name in before)
 
 
-@pytest.mark.parametrize("forgotten", ["nothing", "notes"])
-def test_more_names_replace_fewer(nest, forgotten):
+def test_more_names_replace_fewer(nest):
     record()
     os.remove("app")
     batch()
-    forget(forgotten)
     before = outputs()
     shutil.copy(nest, "app")
     assert batch().err == ""
     assert all(outputs()[name] != before[name] for name in before)
 
 
-def test_a_table_whose_rows_are_filled_by_other_functions(plain):
-    recording = Recording()
-    app, other = (recording.start(pid, "app", Path(program).resolve())
-                  for pid, program in ((1, "app"), (2, plain)))
-    for period, name in enumerate(["leaf", "outer", "middle"]):
-        recording.sample(1, app.stack(name), period=90 + period)
-    recording.sample(1, [next(iter(app.code_mappings()))[0] + 30], period=99)  # in no function
-    for period, name in enumerate(["alpha", "beta", "omega"]):
-        recording.sample(2, other.stack(name), period=1 + period)
-    recording.write(Path("a.data"))
-    batch("--top", 4, formats="stats")
-    forget("notes")
-    before = outputs()
-    assert b"[app]" in b"".join(before.values())
-    os.remove("app")
-    assert "was not replaced" in batch("--top", 4, formats="stats").err and outputs() == before
-
-
-def test_a_narrower_view_is_no_loss_without_the_notes():
+def test_outputs_without_notes_become_backups_unless_they_are_the_same(nest):
     record()
-    batch(formats="folded,flamegraph,stats")
-    forget("notes")
-    assert batch("--focus", "libgone", formats="folded,flamegraph,stats").err == ""
+    batch()
+    named = outputs()
+    shutil.rmtree("out/.perfconv")
+    assert batch().err == "" and outputs() == named
+
+    shutil.rmtree("out/.perfconv")
+    os.remove("app")
+    done = batch()
+    assert done.out.startswith("converted\t") and done.err.count("was renamed to") == 5
+    unnamed = {name: outputs()[name] for name in named}
+    backups = {f"{name}.~1~": named[name] for name in named}
+    assert outputs() == unnamed | backups
+    assert next(Path("out").glob("*.folded")).read_text() == run("folded", "a.data").out
+
+    shutil.rmtree("out/.perfconv")
+    shutil.copy(nest, "app")
+    batch()
+    assert outputs() == named | backups | {f"{name}.~2~": unnamed[name] for name in named}
 
 
 @pytest.mark.parametrize("options", ["--no-inline", "--focus libgone", "--time 95%,",
@@ -152,11 +135,9 @@ def test_other_options_fail_where_they_would_lose_names():
     assert batch("--fail-if", "unnamed>50%", status=4).out.startswith("fail-if\t")
 
 
-@pytest.mark.parametrize("forgotten", ["nothing", "notes"])
-def test_a_recording_that_was_cut_short_since(forgotten):
+def test_a_recording_that_was_cut_short_since():
     path = record(pipe=True)
     batch()
-    forget(forgotten)
     before = outputs()
     data = path.read_bytes()
     path.write_bytes(data[:data.index(b"/app\0") + 300])
