@@ -81,6 +81,35 @@ static void advise_on_stacks(const struct options *options, const struct selecti
                     input->name);
 }
 
+/* Whether most of the weight is the self cost of the kernel. */
+static bool ends_in_kernel(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    u64 in_kernel = 0;
+    vec_foreach (row, &profile->rows) {
+        u32 object = profile_leaf(profile, row->key.stack)->object;
+        if (selection_has(selection, &row->key) && object != NO_ID &&
+            profile->objects.items[object].kind == CODE_KERNEL)
+            in_kernel += selection_value(selection, row->weight);
+    }
+    return in_kernel > selection_value(selection, selection->total) / 2;
+}
+
+/* Every wait has the same leaf, so a table of functions by self cost says nothing about waits. */
+static void advise_on_self_cost(const struct options *options, const struct selection *selection)
+{
+    const struct stats_keys *keys = &options->exporter.keys;
+    enum derived_event event = derived_event_named(selection->name);
+    bool ranks_functions_by_self =
+        text_equal(options->command->name, "stats") && options->selection.change == COST_SELF &&
+        keys->count && keys->list[0] == KEY_FUNCTION && !pattern_is_given(&keys->functions);
+    if ((event == DERIVED_OFF_CPU || event == DERIVED_WALL) && ranks_functions_by_self &&
+        !transforms_have_filters(&options->spec.transforms) && ends_in_kernel(selection))
+        log_note(options, selection->profile,
+                 "every wait ends in the kernel's scheduler; add --hide kallsyms to charge it to "
+                 "the function that entered the kernel");
+}
+
 void advise_on_waits(const struct options *options, const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
@@ -88,6 +117,7 @@ void advise_on_waits(const struct options *options, const struct selection *sele
     if (options->command->shows_all_events)
         return;
     warn_unpaired(options, selection);
+    advise_on_self_cost(options, selection);
     vec_foreach (input, &profile->inputs) {
         if (selection_event(selection)->is_derived && input->format->is_recording &&
             !input->waits.lacks[DERIVED_OFF_CPU])

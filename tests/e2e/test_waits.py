@@ -384,3 +384,15 @@ def test_times_agree_with_perf_sched_timehist(record, waits):
     assert len(lines) > 5
     assert times.pop("running") == pytest.approx(sum(line[2] for line in lines[1:]), abs=rounding)
     assert sum(times.values()) == pytest.approx(sum(line[1] for line in lines[1:]), abs=rounding)
+
+
+def test_a_table_of_waits_says_how_to_leave_the_scheduler_out(record):
+    recording = record("-g --switch-events", "sleep", "0.05", events="-e sched:sched_switch")
+
+    def advises(*options, command="stats"):
+        return "--hide kallsyms" in run(command, recording, "--event", "off-cpu", *options).err
+    assert advises()
+    assert not any([advises("--hide", "kallsyms"), advises("--sort", "total"),
+                    advises("--by", "state"), advises(command="folded")])
+    heaviest = stats(recording, "--event", "off-cpu", "--hide", "kallsyms")["rows"][0]
+    assert "kallsyms" not in str(heaviest)
