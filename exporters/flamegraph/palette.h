@@ -19,7 +19,10 @@ u32 state_color(enum thread_state state, const char *name);
 /* The colour of the legend's nth category. The application has a muted colour of its own. */
 u32 category_color(size_t nth, bool is_application, const char *function);
 
-/* For a change from -1 to 1: blue for less, red for more. */
+/*
+ * For a change from -1 to 1: blue for less, red for more. The colour fades to grey as the change or
+ * its `certainty`, from 0 to 1, nears 0.
+ */
 u32 change_color(double change, double certainty);
 
 /* For a ratio scaled to the range -1 to 1: teal for low, orange for high. */

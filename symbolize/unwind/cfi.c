@@ -14,6 +14,8 @@
 /* The dynamic linker's entry code has no CFI, and is about this long. */
 #define ENTRY_CODE_SIZE 96
 
+#define X86_64_RIP 16 /* its number in DWARF */
+
 #define TYPICAL_RULE_SIZE 256 /* with its saved registers, and what libdw keeps for it */
 
 /* Without a search table, each reader lists all the FDEs for itself, so there are only a few. */
@@ -235,12 +237,34 @@ static bool is_in_plt(const struct elf_file *code, u64 elf_vaddr)
     return false;
 }
 
-/* _init and _fini have no CFI. Their samples are mostly page faults at their first instruction. */
-static bool begins_init_or_fini(const struct elf_file *code, u64 elf_vaddr)
+/*
+ * _init and _fini have no CFI. On x86-64, their first instruction aligns the stack with one word,
+ * and they remove that word just before their last. Returns false for any other code.
+ */
+static bool describe_init_or_fini(const struct elf_file *code, u64 elf_vaddr,
+                                  struct unwind_rule *rule)
 {
-    GElf_Shdr header;
-    return (elf_find_section(code->elf, ".init", &header) && header.sh_addr == elf_vaddr) ||
-           (elf_find_section(code->elf, ".fini", &header) && header.sh_addr == elf_vaddr);
+    static const char endbr64[] = "\xf3\x0f\x1e\xfa";
+    static const char *const names[] = {".init", ".fini"};
+    for (size_t i = 0; code->header.e_machine == EM_X86_64 && i < ARRAY_SIZE(names); i++) {
+        GElf_Shdr header;
+        if (!elf_find_section(code->elf, names[i], &header) ||
+            elf_vaddr - header.sh_addr >= header.sh_size)
+            continue;
+        static const struct saved_register return_address = {X86_64_RIP, .cfa_offset = -8};
+        u64 at = elf_vaddr - header.sh_addr;
+        bool has_endbr = span_starts(elf_code_at(code, header.sh_addr), endbr64, strlen(endbr64));
+        bool has_word = at > (has_endbr ? strlen(endbr64) : 0) && at < header.sh_size - 1;
+        rule->kind = RULE_CFI;
+        rule->cfa_register = arch_x86_64.sp;
+        rule->cfa_offset = has_word ? 16 : 8;
+        rule->return_register = X86_64_RIP;
+        rule->return_is_saved = true;
+        rule->saved = &return_address;
+        rule->saved_count = 1;
+        return true;
+    }
+    return false;
 }
 
 /*
@@ -277,11 +301,12 @@ static struct unwind_rule find_rule(struct object *object, u64 offset)
         code = NULL;
     if (code && rule.elf_machine == EM_386)
         rule.preceding_call = call_site_before(code, elf_vaddr + 1).kind;
-    if (is_in_file && read_rule(object, elf_vaddr, &rule))
+    if ((is_in_file && read_rule(object, elf_vaddr, &rule)) ||
+        (code && describe_init_or_fini(code, elf_vaddr, &rule)))
         return rule;
 
-    if (code && (is_in_plt(code, elf_vaddr) || begins_init_or_fini(code, elf_vaddr)))
-        rule.kind = RULE_STUB;
+    if (code && is_in_plt(code, elf_vaddr))
+        rule.kind = RULE_PLT_STUB;
     else if (code && is_in_clone(code, elf_vaddr))
         rule.kind = RULE_CLONE;
     else if (code && code->header.e_entry && elf_vaddr - code->header.e_entry < ENTRY_CODE_SIZE)

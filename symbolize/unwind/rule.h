@@ -28,8 +28,8 @@ struct saved_register {
 
 enum rule_kind {
     RULE_CFI,
-    RULE_STUB,  /* code without CFI, such as a PLT stub, that has pushed nothing since the call */
-    RULE_CLONE, /* around the system call in clone(), where a new thread has no caller */
+    RULE_PLT_STUB,      /* a PLT stub without CFI: nothing has been pushed since the call */
+    RULE_CLONE,         /* likewise in clone(), except that the new thread has no caller */
     RULE_FRAME_POINTER, /* the fallback for code without CFI */
     RULE_OUTERMOST,
     RULE_GIVE_UP,

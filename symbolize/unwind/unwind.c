@@ -251,7 +251,7 @@ bool unwinder_step(struct unwinder *self, const struct unwind_rule *rule)
         return stop(self, CAUSE_NONE);
 
     u64 sp = self->registers[arch->sp];
-    bool is_stub = rule->kind == RULE_STUB || rule->kind == RULE_CLONE;
+    bool is_stub = rule->kind == RULE_PLT_STUB || rule->kind == RULE_CLONE;
     bool stepped = rule->kind == RULE_CFI ? step_by_cfi(self, rule)
                    : is_stub              ? step_from_stub(self)
                                           : step_without_cfi(self, rule);

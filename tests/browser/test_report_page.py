@@ -4,6 +4,7 @@ import subprocess
 
 from support.product import run, stats
 from support.service import write_service
+from support.writer import Event, Recording
 
 HOSTILE = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(2)>", "a\"b'c&amp`${d}",
            "<!--", "__proto__", "1,2#3%4+5"]

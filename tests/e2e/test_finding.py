@@ -245,11 +245,13 @@ def test_symfs_leaves_the_host_s_debug_files_in_reach(recorded_as, program, tmp_
 def test_symfs_takes_the_host_s_binary_only_by_its_build_id(record, nest, plain, tmp_path, options,
                                                             is_found):
     (tmp_path / "root").mkdir()
-    recording = record(f"-N {options}", shutil.copy(nest, tmp_path), "leaf")
-    if options == "-B" and info(recording)["objects"][0]["confirmed_by"] == "build_id":
-        is_found = True  # this perf records build IDs in its mappings by default
+    put(nest, tmp_path / "bin/nest")
+    recording = record(f"-N {options}", tmp_path / "bin/nest", "leaf")
+    # Newer releases of perf put build IDs in the mappings by default.
+    is_found |= any(row["confirmed_by"] == "build_id" and row["path"].endswith("/nest")
+                    for row in info(recording)["objects"])
     assert (share(folded(recording, "--symfs", "root"), "leaf") > 0.5) == is_found
-    shutil.copy(plain, tmp_path / "nest")
+    shutil.copy(plain, tmp_path / "bin/nest")
     assert "not_found" in gap_codes(recording, "--symfs", "root")
 
 

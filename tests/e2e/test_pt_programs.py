@@ -289,7 +289,9 @@ def test_missing_code_is_named_and_nothing_is_invented(traced, built, data, tmp_
     assert f"{plugin}: not found" in run("stats", recording).err
 
     shutil.copy(built("plain.c"), program)
-    done = run("stats", recording, "--symfs", tmp_path / "home", status=1)
+    moved = tmp_path / "moved.data"
+    moved.write_bytes(recording.read_bytes().replace(b"/lib/", b"/not/"))
+    done = run("stats", moved, status=1)
     assert str(program) in done.err and "libc.so.6" in done.err and not done.out
     assert f"{program}: the file on disk has a different build ID" in run("stats", recording).err
 

@@ -3,6 +3,7 @@ import re
 import shutil
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -88,6 +89,48 @@ def test_a_missing_program_cuts_the_stack_instead_of_inventing_one(record, nest,
     (tmp_path / "nest").unlink()
     assert share(folded(recording), "nest;[truncated];[nest]") > 0.85
     assert "not_found" in gap_codes(recording)
+
+
+def test_the_system_call_in_clone_has_its_callers(record, nest):
+    """glibc has no CFI there. The kernel allocates memory for the new thread."""
+    recording = record("--call-graph dwarf -c 1", nest, "thread", events="-e kmem:kmem_cache_alloc")
+    cloning = {stack: weight for stack, weight in folded(recording, "--no-inline").items()
+               if ";copy_process" in stack}
+    assert share(cloning, "nest;_start;", ";main;", "pthread_create") == 1
+
+
+def test_every_instruction_of_init_has_its_caller(plain):
+    listing = subprocess.run([need("objdump"), "-d", "-j", ".init", plain], check=True,
+                             capture_output=True, text=True).stdout
+    instructions = re.findall(r"^ +(\w+):\t.*\t(\w+)", listing, re.MULTILINE)
+    recording = Recording([Event(fields="ip tid time period regs stack", regs_mask=0x1ff)],
+                          arch="x86_64")
+    app = recording.start(100, "app", plain)
+    bias, words = app.start("_init") - int(instructions[0][0], 16), [app.start("alpha") + 1]
+    for address, operation in instructions:
+        pc = bias + int(address, 16)
+        recording.sample(100, ip=pc, regs=[0] * 7 + [0x7000, pc], abi=2,
+                         stack=recording.words(words), stack_room=32)
+        words = {"sub": [0, *words], "add": words[1:]}.get(operation, words)
+    assert share(counts(input=recording.as_file()), ";alpha;_init") == 1
+
+
+def test_samples_in_execve_are_no_reason_for_a_warning(record, nest):
+    recording = record("--call-graph dwarf -c 1", nest, events="-e page-faults:k")
+    assert "before_exec" in gap_codes(recording)
+    assert "warning" not in run("folded", recording, "--focus", "execve").err
+
+
+@pytest.mark.parametrize("flags, has_debug_advice", [("", True), ("-g", False)])
+def test_debug_symbols_are_recommended_only_if_they_are_missing(built, flags, has_debug_advice):
+    program = built("plain.c", f"-fno-asynchronous-unwind-tables {flags}")
+    subprocess.run([need("objcopy"), "-R", ".debug_frame", program, "app"], check=True)
+    recording = Recording([Event(fields="ip tid time period regs stack", regs_mask=0x1ff)],
+                          arch="x86_64")
+    pc = recording.start(100, "app", Path("app").resolve()).start("alpha")
+    recording.sample(100, ip=pc, regs=[0] * 7 + [0x7000, pc], abi=2, stack=bytes(8), stack_room=16)
+    said = run("folded", input=recording.as_file()).err
+    assert "no unwind tables" in said and ("install its debug" in said) == has_debug_advice
 
 
 MACHINES = {"aarch64": ("aarch64", 2**33 - 1, 33, 2), "i686": ("i386", 0x1ff, 9, 1)}

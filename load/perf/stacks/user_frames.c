@@ -84,7 +84,7 @@ static void insert_leaf_caller(struct stack_draft *self, const struct perf_sampl
     const struct unwind_rule *rule =
         raw_frames_unwind_rule(self->raw_frames, self->frames.items[first_user]);
     if (rule->elf_machine != arch->elf_machine ||
-        !(rule->kind == RULE_STUB || (rule->kind == RULE_CFI && !rule->return_is_saved)))
+        !(rule->kind == RULE_PLT_STUB || (rule->kind == RULE_CFI && !rule->return_is_saved)))
         return;
 
     u64 link = sample->user_regs.items[__builtin_popcountll(mask & (BIT(arch->link) - 1))];
