@@ -290,7 +290,7 @@ def test_missing_code_is_named_and_nothing_is_invented(traced, built, data, tmp_
 
     shutil.copy(built("plain.c"), program)
     moved = tmp_path / "moved.data"
-    moved.write_bytes(recording.read_bytes().replace(b"/lib/", b"/not/"))
+    moved.write_bytes(recording.path.read_bytes().replace(b"/lib/", b"/not/"))
     done = run("stats", moved, status=1)
     assert str(program) in done.err and "libc.so.6" in done.err and not done.out
     assert f"{program}: the file on disk has a different build ID" in run("stats", recording).err

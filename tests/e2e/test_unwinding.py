@@ -92,11 +92,9 @@ def test_a_missing_program_cuts_the_stack_instead_of_inventing_one(record, nest,
 
 
 def test_the_system_call_in_clone_has_its_callers(record, nest):
-    """glibc has no CFI there. The kernel allocates memory for the new thread."""
-    recording = record("--call-graph dwarf -c 1", nest, "thread", events="-e kmem:kmem_cache_alloc")
-    cloning = {stack: weight for stack, weight in folded(recording, "--no-inline").items()
-               if ";copy_process" in stack}
-    assert share(cloning, "nest;_start;", ";main;", "pthread_create") == 1
+    """glibc has no CFI there."""
+    recording = record("--call-graph dwarf", nest, "thread", events="-e sched:sched_process_fork")
+    assert share(folded(recording, "--no-inline"), "nest;_start;", ";main;", "pthread_create") == 1
 
 
 def test_every_instruction_of_init_has_its_caller(plain):
