@@ -31,11 +31,10 @@ struct indexer {
     u32 *ranked;                /* the texts, heaviest first */
     u32 listed;                 /* how many of them are written */
 
-    /*
-     * Each stack's node, with its negated weight as the key. They are listed by the leading zeros
-     * of the weight, so that only the heaviest need to be sorted.
-     */
-    VEC(struct keyed_id) stacks[64];
+    const struct weight *weights; /* by node: its self weight */
+
+    /* The nodes that have one, by its leading zeros, so that only the heaviest need be sorted. */
+    VEC(u32) stacks[64];
     u64 rest; /* the weight of the stacks that are in no set */
 
     struct prefix_tree sets; /* of ranks */
@@ -59,13 +58,17 @@ static struct indexed_name *name_at(const struct indexer *self, u32 node)
     return is_frame ? &self->names[call_tree_name(self->calls, node)->text] : NULL;
 }
 
+/* The frame that a node's self weight belongs to. */
+static u32 leaf_at(const struct indexer *self, u32 node)
+{
+    struct tree_node own = self->calls->tree.nodes.items[node];
+    return own.value == NO_ID ? own.parent : node;
+}
+
 /* A name's total is the sum of its outermost frames' totals. */
 static void weigh_names(struct indexer *self)
 {
     const struct call_tree *calls = self->calls;
-    const struct tree_node *nodes = calls->tree.nodes.items;
-    const struct weight *weights =
-        self->picture->coloring == COLOR_BY_RATIO ? calls->other_self : calls->self;
     for (u32 node = 1; node < calls->tree.nodes.count; node++) {
         struct indexed_name *name = name_at(self, node);
         if (name && name->subtree_end <= node) {
@@ -73,10 +76,10 @@ static void weigh_names(struct indexer *self)
             name->total +=
                 selection_value(self->picture->widths, self->picture->layout.widths[node]);
         }
-        u64 value = selection_value(self->picture->widths, weights[node]);
-        u32 leaf = name ? node : nodes[node].parent;
+        u64 value = selection_value(self->picture->widths, self->weights[node]);
+        u32 leaf = leaf_at(self, node);
         if (value && leaf != TREE_ROOT) {
-            vec_push(&self->stacks[__builtin_clzll(value)], {.key = -value, .id = leaf});
+            vec_push(&self->stacks[__builtin_clzll(value)], node);
             name_at(self, leaf)->self += value;
             self->rest += value;
         }
@@ -174,11 +177,17 @@ static bool is_full(const struct indexer *self, size_t budget)
 static void add_heaviest_stacks(struct indexer *self, size_t budget)
 {
     for (size_t zeros = 0; zeros < ARRAY_SIZE(self->stacks) && !is_full(self, budget); zeros++) {
-        __auto_type stacks = &self->stacks[zeros];
-        if (stacks->count)
-            radix_sort(stacks->items, stacks->count);
-        for (size_t i = 0; i < stacks->count && !is_full(self, budget); i++)
-            add_stack(self, stacks->items[i].id, -stacks->items[i].key);
+        size_t count = self->stacks[zeros].count;
+        struct keyed_id *order = mem_alloc(count, sizeof *order);
+        for (size_t i = 0; i < count; i++) {
+            u32 node = self->stacks[zeros].items[i];
+            u64 value = selection_value(self->picture->widths, self->weights[node]);
+            order[i] = (struct keyed_id){.key = ~value, .id = leaf_at(self, node)};
+        }
+        radix_sort(order, count);
+        for (size_t i = 0; i < count && !is_full(self, budget); i++)
+            add_stack(self, order[i].id, ~order[i].key);
+        free(order);
     }
 }
 
@@ -260,6 +269,8 @@ void picture_write_search_index(const struct picture *picture, struct json *json
         .picture = picture,
         .calls = &picture->calls,
         .label_of = label_of,
+        .weights =
+            picture->coloring == COLOR_BY_RATIO ? picture->calls.other_self : picture->calls.self,
         .names = NEW_ARRAY(struct indexed_name, picture->calls.texts.entries.count),
     };
     prefix_tree_init(&self.sets);

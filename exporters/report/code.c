@@ -86,7 +86,10 @@ static bool pack_with_stacks(const struct packer *self, const struct code *code,
     if (clock->samples.count && !profile->inputs.items->trace.lacks_times)
         timeline_init_beside(&timeline, profile, clock);
     pruned_tree_init(&tree, profile, self->listed_of, self->pack->pool);
-    pruned_tree_finish(&tree, &timeline, SIZE_MAX, self->pack->pool);
+    struct tree_scores scores;
+    tree_scores_init(&scores, &tree, &timeline);
+    pruned_tree_finish(&tree, &scores, SIZE_MAX, self->pack->pool);
+    tree_scores_deinit(&scores);
     pack_stacks(self, &tree, code->ranges.of_location, &timeline);
     pruned_tree_deinit(&tree);
     timeline_deinit(&timeline);
@@ -100,13 +103,13 @@ static void pack_without_stacks(const struct packer *self, struct code *code)
     struct pruned_rows rows;
     const struct timeline none = {0};
     pruned_tree_init_flat(&tree, self->profile, self->listed_of);
-    pruned_rows_init(&rows, &tree, code->ranges.of_location, &none);
+    pruned_rows_init(&rows, &tree, code->ranges.of_location, &none, self->pack->pool);
     if (rows.list.count > self->limit) {
         size_t room = code->ranges.list.count * self->limit / rows.list.count;
         pruned_rows_deinit(&rows);
         address_ranges_deinit(&code->ranges);
         address_ranges_init(&code->ranges, &code->heat, room);
-        pruned_rows_init(&rows, &tree, code->ranges.of_location, &none);
+        pruned_rows_init(&rows, &tree, code->ranges.of_location, &none, self->pack->pool);
     }
     pack_rows(self, &tree, &rows);
     pruned_rows_deinit(&rows);

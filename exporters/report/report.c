@@ -65,12 +65,18 @@ static void order_timeline(void *argument)
     timeline_init(&task->timeline, task->packer->profile, task->packer->limit);
 }
 
+static size_t frame_limit(const struct packer *packer)
+{
+    bool is_trace = packer->profile->inputs.items->trace.is_present;
+    return packer->limit / (is_trace ? COST_OF_A_TRACED_FRAME : 1);
+}
+
 /* Whether the page can find the whole job's chains itself, exactly and quickly. */
-static bool page_finds_chains(const struct packer *packer, const struct pruned_tree *tree)
+static bool page_finds_chains(const struct packer *packer, size_t frames)
 {
     size_t entries = packer->profile->branches.entries.count;
-    return !tree->is_pruned && entries <= packer->limit &&
-           tree->nodes.count + entries <= QUICK_CHAIN_ENTRIES;
+    return frames <= frame_limit(packer) && entries <= packer->limit &&
+           frames + entries <= QUICK_CHAIN_ENTRIES;
 }
 
 static void pack_profiles(struct pack *pack, const struct selection *selection,
@@ -101,11 +107,13 @@ static void pack_profiles(struct pack *pack, const struct selection *selection,
     pruned_tree_init(&tree, own.profile, own.listed_of, pack->pool);
     pool_wait(pack->pool, &ordered);
     struct timeline *timeline = &ordering.timeline;
-    size_t frame_cost = own.profile->inputs.items->trace.is_present ? COST_OF_A_TRACED_FRAME : 1;
-    pruned_tree_finish(&tree, timeline, limit / frame_cost, pack->pool);
 
+    struct tree_scores scores;
+    tree_scores_init(&scores, &tree, timeline);
     struct report_events *events =
-        report_events_begin(selection, !page_finds_chains(&own, &tree), pack->pool);
+        report_events_begin(selection, !page_finds_chains(&own, scores.scored), pack->pool);
+    pruned_tree_finish(&tree, &scores, frame_limit(&own), pack->pool);
+    tree_scores_deinit(&scores);
     pack_stacks(&own, &tree, range_of, timeline);
     pruned_tree_deinit(&tree);
     free(range_of);

@@ -186,7 +186,7 @@ void pack_stacks(const struct packer *self, const struct pruned_tree *tree, cons
     pack_names(self);
     pack_tree(self, tree);
     struct pruned_rows rows;
-    pruned_rows_init(&rows, tree, range_of, timeline);
+    pruned_rows_init(&rows, tree, range_of, timeline, self->pack->pool);
     pack_rows(self, tree, &rows);
     pack_timeline(self, timeline, tree, &rows);
     pruned_rows_deinit(&rows);

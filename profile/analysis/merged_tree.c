@@ -77,6 +77,15 @@ void tree_subset_finish(struct tree_subset *subset)
     }
 }
 
+void tree_subset_init_whole(struct tree_subset *subset, const struct prefix_tree *source,
+                            size_t value_count)
+{
+    tree_subset_init(subset, source, value_count);
+    for (u32 node = 1; node < source->nodes.count; node++)
+        tree_subset_choose(subset, node);
+    tree_subset_finish(subset);
+}
+
 void value_runs_init(struct value_runs *runs, size_t value_count)
 {
     *runs = (struct value_runs){.starts = NEW_ARRAY(u32, value_count)};
@@ -179,10 +188,39 @@ static ALWAYS_INLINE void visit_group(struct walk *walk)
     queue_following(walk);
 }
 
+/*
+ * A walk depth first would wait for memory at each sibling. So the chunk's source nodes are first
+ * fetched breadth first, which has many of them on their way at a time.
+ */
+static void prefetch_sources(struct walk *walk)
+{
+    const struct subset_link *links = walk->links;
+    size_t count = 0, room = 2;
+    vec_foreach (place, &walk->pending)
+        room += place->next == NO_ID ? 0 : links[place->source].size;
+    vec_reserve(&walk->finished, room);
+    u32 *queue = walk->finished.items;
+    vec_foreach (place, &walk->pending) {
+        if (place->next != NO_ID && links[place->source].first_child)
+            queue[count++] = links[place->source].first_child;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct subset_link link = links[queue[i]];
+        __builtin_prefetch(&links[link.next_sibling]);
+        __builtin_prefetch(&links[link.first_child]);
+        __builtin_prefetch(&walk->sources[queue[i]]);
+        queue[count] = link.first_child;
+        count += link.first_child != 0;
+        queue[count] = link.next_sibling;
+        count += link.next_sibling != 0;
+    }
+}
+
 static void merge_chunk(void *chunk)
 {
     struct walk *walk = chunk;
     walk->nodes.count = walk->ends.count = 0;
+    prefetch_sources(walk);
     while (walk->pending.count)
         visit_group(walk);
 }

@@ -42,6 +42,10 @@ static inline void tree_subset_choose(struct tree_subset *subset, u32 node)
 /* Must be called once, after the last choice. It fills in `values`. */
 void tree_subset_finish(struct tree_subset *subset);
 
+/* Makes a finished subset in which every node is chosen. */
+void tree_subset_init_whole(struct tree_subset *subset, const struct prefix_tree *source,
+                            size_t value_count);
+
 /* The run that replaces each value of a source tree. Every run is empty until it is begun. */
 struct value_runs {
     u32 *starts;     /* by source value: an index into `values` */

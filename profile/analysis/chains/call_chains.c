@@ -2,6 +2,8 @@
 
 #include "base/containers/radix_sort.h"
 
+#define FEW_GROUPS 64
+
 /* An array for all nodes is used if there is at least one addition for this many of them. */
 #define NODES_PER_ADDITION 8
 
@@ -47,32 +49,63 @@ void function_stacks_init(struct function_stacks *stacks, const struct profile *
     merged_tree_init(&stacks->merged, &subset, &runs, pool);
     value_runs_deinit(&runs);
     tree_subset_deinit(&subset);
-
     stacks->rows = rows;
-    tree_subset_init(&stacks->with_rows, &stacks->merged.tree, profile->functions.count);
-    for (size_t stack = 0; stack < profile->stacks.nodes.count; stack++)
-        tree_subset_choose(&stacks->with_rows, stacks->merged.node_of[stack]);
-    tree_subset_finish(&stacks->with_rows);
 }
 
 void function_stacks_deinit(struct function_stacks *stacks)
 {
-    tree_subset_deinit(&stacks->with_rows);
     merged_tree_deinit(&stacks->merged);
+}
+
+/* A few groups make a small tree, into which hashing is faster than merging. */
+static void hash_into_groups(struct merged_tree *merged, const struct prefix_tree *functions,
+                             const struct grouping *grouping, struct pool *pool)
+{
+    struct prefix_tree hashed;
+    prefix_tree_init(&hashed);
+    u32 *node_of = NEW_ARRAY(u32, functions->nodes.count);
+    for (size_t node = 1; node < functions->nodes.count; node++) {
+        struct tree_node own = functions->nodes.items[node];
+        node_of[node] =
+            prefix_tree_child(&hashed, node_of[own.parent], grouping->group_of[own.value]);
+    }
+    struct tree_subset all;
+    tree_subset_init_whole(&all, &hashed, grouping->groups.count);
+    merged_tree_init_sorted(merged, &all, pool);
+    for (size_t node = 1; node < functions->nodes.count; node++)
+        node_of[node] = merged->node_of[node_of[node]];
+    free(merged->node_of);
+    merged->node_of = node_of;
+    tree_subset_deinit(&all);
+    prefix_tree_deinit(&hashed);
+}
+
+static void merge_into_groups(struct merged_tree *merged, const struct prefix_tree *functions,
+                              const struct grouping *grouping, size_t function_count,
+                              struct pool *pool)
+{
+    struct value_runs runs;
+    value_runs_init(&runs, function_count);
+    for (u32 function = 0; function < function_count; function++) {
+        value_runs_begin(&runs, function);
+        value_runs_add(&runs, grouping->group_of[function]);
+    }
+    struct tree_subset all;
+    tree_subset_init_whole(&all, functions, function_count);
+    merged_tree_init(merged, &all, &runs, pool);
+    tree_subset_deinit(&all);
+    value_runs_deinit(&runs);
 }
 
 void group_stacks_init(struct group_stacks *stacks, const struct function_stacks *functions,
                        const struct grouping *grouping, const struct profile *profile,
                        struct pool *pool)
 {
-    struct value_runs runs;
-    value_runs_init(&runs, profile->functions.count);
-    for (u32 function = 0; function < profile->functions.count; function++) {
-        value_runs_begin(&runs, function);
-        value_runs_add(&runs, grouping->group_of[function]);
-    }
-    merged_tree_init(&stacks->merged, &functions->with_rows, &runs, pool);
-    value_runs_deinit(&runs);
+    if (grouping->groups.count <= FEW_GROUPS)
+        hash_into_groups(&stacks->merged, &functions->merged.tree, grouping, pool);
+    else
+        merge_into_groups(&stacks->merged, &functions->merged.tree, grouping,
+                          profile->functions.count, pool);
     stacks->functions = functions;
     stacks->ends = tree_subtree_ends(&stacks->merged.tree);
 

@@ -15,7 +15,6 @@
 /* Rows that differ only in their thread, lines or addresses are one stack of functions. */
 struct function_stacks {
     struct merged_tree merged;
-    struct tree_subset with_rows;
     const struct ids_by_event *rows; /* borrowed */
 };
 

@@ -5,7 +5,10 @@
  */
 #include "profile/analysis/pruned/losses.h"
 
+#include "base/pipeline.h"
 #include "profile/analysis/merged_tree.h"
+
+#define ROWS_PER_CHUNK 65536
 
 struct list_sum {
     struct list_sum_key {
@@ -23,7 +26,13 @@ struct counter {
     struct pruned_tree *tree;
     struct prefix_tree lists; /* of functions */
     u32 *list_of;             /* by node: what a stack that ends there loses */
-    TABLE(struct list_sum) sums;
+    size_t next_row;
+};
+
+struct chunk {
+    const struct counter *counter;
+    const struct row *first, *end;
+    TABLE(struct pruned_tree_loss) losses;
 };
 
 static text_id name_of(const struct counter *self, u32 function)
@@ -85,30 +94,90 @@ static int compare_losses(const void *a, const void *b, void *unused)
     return order ? order : COMPARE(x->context, y->context);
 }
 
-void pruned_tree_count_losses(struct pruned_tree *tree, const u64 *scores, const bool *is_leaf,
-                              u64 threshold)
+static bool cut_chunk(void *context, void *argument)
 {
+    struct counter *self = context;
+    struct chunk *chunk = argument;
+    __auto_type rows = &self->tree->profile->rows;
+    if (self->next_row == rows->count)
+        return false;
+    chunk->counter = self;
+    chunk->first = rows->items + self->next_row;
+    self->next_row = MIN(self->next_row + ROWS_PER_CHUNK, rows->count);
+    chunk->end = rows->items + self->next_row;
+    return true;
+}
+
+/* Walks a group of lists in step, so that their cache misses overlap. */
+static void add_losses(struct chunk *chunk, struct list_sum *sums, size_t count)
+{
+    const struct tree_node *lists = chunk->counter->lists.nodes.items;
+    while (count) {
+        size_t left = 0;
+        for (size_t i = 0; i < count; i++) {
+            struct list_sum sum = sums[i];
+            struct pruned_tree_loss_key key = {.function = lists[sum.key.list].value,
+                                               .event = sum.key.event,
+                                               .context = sum.key.context};
+            weight_add(&table_entry(&chunk->losses, &key)->weight, sum.weight);
+            sum.key.list = lists[sum.key.list].parent;
+            __builtin_prefetch(&lists[sum.key.list]);
+            sums[left] = sum;
+            left += sum.key.list != TREE_ROOT;
+        }
+        count = left;
+    }
+}
+
+static void count_chunk(void *argument)
+{
+    struct chunk *chunk = argument;
+    const struct counter *self = chunk->counter;
+    TABLE(struct list_sum) sums = {0};
+    u32 lists[ROW_GROUP_SIZE];
+    for (const struct row *row = chunk->first; row < chunk->end;) {
+        size_t count = MIN(chunk->end - row, ROW_GROUP_SIZE);
+        for (size_t i = 0; i < count; i++)
+            lists[i] = self->list_of[self->tree->node_of[row[i].key.stack]];
+        for (size_t i = 0; i < count; i++, row++) {
+            struct list_sum_key key = {.list = lists[i],
+                                       .event = row->key.event,
+                                       .context = self->tree->rank_of[row->key.context]};
+            if (key.list != TREE_ROOT)
+                weight_add(&table_entry(&sums, &key)->weight, row->weight);
+        }
+    }
+    for (size_t first = 0; first < sums.count; first += ROW_GROUP_SIZE)
+        add_losses(chunk, sums.items + first, MIN(sums.count - first, ROW_GROUP_SIZE));
+    table_deinit(&sums);
+}
+
+static void chunk_deinit(void *chunk)
+{
+    table_deinit(&((struct chunk *)chunk)->losses);
+}
+
+static void collect_chunk(void *context, void *chunk)
+{
+    struct pruned_tree *tree = ((struct counter *)context)->tree;
+    vec_foreach (loss, &((struct chunk *)chunk)->losses)
+        weight_add(&table_entry(&tree->losses, &loss->key)->weight, loss->weight);
+    chunk_deinit(chunk);
+}
+
+void pruned_tree_count_losses(struct pruned_tree *tree, const u64 *scores, const bool *is_leaf,
+                              u64 threshold, struct pool *pool)
+{
+    static const struct pipeline steps = {.chunk_size = sizeof(struct chunk),
+                                          .cut = cut_chunk,
+                                          .work = count_chunk,
+                                          .collect = collect_chunk,
+                                          .deinit = chunk_deinit};
     struct counter self = {.tree = tree, .list_of = NEW_ARRAY(u32, tree->whole.nodes.count)};
     prefix_tree_init(&self.lists);
     list_lost_functions(&self, scores, is_leaf, threshold);
-    vec_foreach (row, &tree->profile->rows) {
-        struct list_sum_key key = {.list = self.list_of[tree->node_of[row->key.stack]],
-                                   .event = row->key.event,
-                                   .context = tree->rank_of[row->key.context]};
-        if (key.list != TREE_ROOT)
-            weight_add(&table_entry(&self.sums, &key)->weight, row->weight);
-    }
-    const struct tree_node *lists = self.lists.nodes.items;
-    vec_foreach (sum, &self.sums) {
-        for (u32 list = sum->key.list; list != TREE_ROOT; list = lists[list].parent) {
-            struct pruned_tree_loss_key key = {.function = lists[list].value,
-                                               .event = sum->key.event,
-                                               .context = sum->key.context};
-            weight_add(&table_entry(&tree->losses, &key)->weight, sum->weight);
-        }
-    }
+    pipeline_run(&steps, &self, pool);
     vec_sort(&tree->losses, compare_losses, NULL); /* no lookups from here on */
-    table_deinit(&self.sums);
     prefix_tree_deinit(&self.lists);
     free(self.list_of);
 }

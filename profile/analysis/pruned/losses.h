@@ -8,4 +8,4 @@
  * threshold are about to be pruned. `is_leaf` marks at least those at which a row ends.
  */
 void pruned_tree_count_losses(struct pruned_tree *tree, const u64 *scores, const bool *is_leaf,
-                              u64 threshold);
+                              u64 threshold, struct pool *pool);

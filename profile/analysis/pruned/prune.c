@@ -9,16 +9,13 @@
  */
 #define WHOLE_SCORE 0x1p40
 
-/*
- * Scores each node by the sum of its subtree's shares of each event. A subtree with any row scores
- * above 0. Unless `is_leaf` is NULL, it is set for the nodes at which a row or sample ends.
- */
-static u64 *score_nodes(const struct pruned_tree *self, const struct timeline *timeline,
-                        bool *is_leaf)
+void tree_scores_init(struct tree_scores *self, const struct pruned_tree *tree,
+                      const struct timeline *timeline)
 {
-    const struct profile *profile = self->profile;
-    const u32 *node_of = self->node_of;
-    u64 *scores = NEW_ARRAY(u64, self->whole.nodes.count);
+    const struct profile *profile = tree->profile;
+    const u32 *node_of = tree->node_of;
+    size_t count = tree->whole.nodes.count;
+    u64 *scores = NEW_ARRAY(u64, count);
     vec_foreach (row, &profile->rows) {
         u64 whole = MAX(profile->events.items[row->key.event].kept.period, 1);
         scores[node_of[row->key.stack]] +=
@@ -29,11 +26,21 @@ static u64 *score_nodes(const struct pruned_tree *self, const struct timeline *t
         if (sample->waker_plus_one)
             scores[node_of[profile->wakers.items[sample->waker_plus_one - 1].stack]]++;
     }
-    for (size_t node = 0; is_leaf && node < self->whole.nodes.count; node++)
-        is_leaf[node] = scores[node] > 0;
-    for (size_t node = self->whole.nodes.count - 1; node > TREE_ROOT; node--)
-        scores[self->whole.nodes.items[node].parent] += scores[node];
-    return scores;
+
+    *self = (struct tree_scores){.of_node = scores, .is_leaf = NEW_ARRAY(bool, count)};
+    for (size_t node = 0; node < count; node++)
+        self->is_leaf[node] = scores[node] > 0;
+    for (size_t node = count - 1; node > TREE_ROOT; node--) {
+        scores[tree->whole.nodes.items[node].parent] += scores[node];
+        self->scored += scores[node] > 0;
+    }
+    self->scored += scores[TREE_ROOT] > 0;
+}
+
+void tree_scores_deinit(struct tree_scores *self)
+{
+    free(self->of_node);
+    free(self->is_leaf);
 }
 
 /* The lowest threshold that at most `limit` scores exceed. It is found a byte at a time. */
@@ -106,13 +113,30 @@ static void choose_survivors(const struct pruned_tree *self, struct pruning *pru
     size_t room = limit + 2 * self->sites.count + 1, leaves = 0;
     for (size_t node = 1; node < self->whole.nodes.count; node++)
         leaves += pruning->is_leaf[node];
-    for (size_t survivors = limit / 2;;) {
-        pruning->threshold = find_threshold(pruning->scores, self->whole.nodes.count, survivors);
-        size_t copied = copy_survivors(self, pruning, survivors ? room : SIZE_MAX);
-        if (copied == leaves)
-            return;
-        survivors = MIN(survivors / 2, (u64)survivors * copied / leaves);
+
+    /* The root's score comes first. Each try needs only the scores that survived the one before. */
+    VEC(u64) heaviest = {0};
+    pruning->threshold = find_threshold(pruning->scores, self->whole.nodes.count, limit / 2);
+    for (size_t node = 0; node < self->whole.nodes.count; node++) {
+        if (pruning->scores[node] > pruning->threshold)
+            vec_push(&heaviest, pruning->scores[node]);
     }
+    while (heaviest.count) {
+        size_t copied = copy_survivors(self, pruning, room);
+        if (copied == leaves)
+            break;
+        size_t survivors = MIN(heaviest.count / 2, (u64)heaviest.count * copied / leaves);
+        pruning->threshold = find_threshold(heaviest.items, heaviest.count, survivors);
+        survivors = 0;
+        vec_foreach (score, &heaviest) {
+            if (*score > pruning->threshold)
+                heaviest.items[survivors++] = *score;
+        }
+        heaviest.count = survivors;
+    }
+    if (!heaviest.count)
+        copy_survivors(self, pruning, SIZE_MAX);
+    vec_deinit(&heaviest);
 }
 
 static void renumber_stacks(struct pruned_tree *self, const u32 *new_nodes)
@@ -128,16 +152,13 @@ static void prune(struct pruned_tree *self, const u64 *scores, const bool *is_le
     struct pruning pruning = {
         .scores = scores, .is_leaf = is_leaf, .new_nodes = NEW_ARRAY(u32, self->whole.nodes.count)};
     choose_survivors(self, &pruning, limit);
-    pruned_tree_count_losses(self, scores, is_leaf, pruning.threshold);
+    pruned_tree_count_losses(self, scores, is_leaf, pruning.threshold, pool);
     renumber_stacks(self, pruning.new_nodes);
     free(pruning.new_nodes);
     prefix_tree_deinit(&self->whole);
 
     struct tree_subset subset;
-    tree_subset_init(&subset, &pruning.kept, self->sites.count);
-    for (u32 node = 1; node < pruning.kept.nodes.count; node++)
-        tree_subset_choose(&subset, node);
-    tree_subset_finish(&subset);
+    tree_subset_init_whole(&subset, &pruning.kept, self->sites.count);
     struct merged_tree sorted;
     merged_tree_init_sorted(&sorted, &subset, pool);
     self->whole = sorted.tree;
@@ -148,7 +169,7 @@ static void prune(struct pruned_tree *self, const u64 *scores, const bool *is_le
     self->is_pruned = true;
 }
 
-/* Lists the nodes that have a score. */
+/* Lists the nodes that have a score, or all of them if `scores` is NULL. */
 static void list_nodes(struct pruned_tree *self, const u64 *scores)
 {
     u32 *numbers = NEW_ARRAY(u32, self->whole.nodes.count);
@@ -156,7 +177,7 @@ static void list_nodes(struct pruned_tree *self, const u64 *scores)
     vec_push(&self->nodes, {.listed = NO_ID});
     for (u32 id = 1; id < self->whole.nodes.count; id++) {
         struct tree_node node = self->whole.nodes.items[id];
-        if (!scores[id])
+        if (scores && !scores[id])
             continue;
         numbers[id] = self->nodes.count;
         vec_push(&self->nodes, {.depth = self->nodes.items[numbers[node.parent]].depth + 1,
@@ -167,21 +188,11 @@ static void list_nodes(struct pruned_tree *self, const u64 *scores)
     free(numbers);
 }
 
-void pruned_tree_finish(struct pruned_tree *self, const struct timeline *timeline, size_t limit,
+void pruned_tree_finish(struct pruned_tree *self, const struct tree_scores *scores, size_t limit,
                         struct pool *pool)
 {
-    bool *is_leaf = NEW_ARRAY(bool, self->whole.nodes.count);
-    u64 *scores = score_nodes(self, timeline, is_leaf);
-    size_t scored = 0;
-    for (size_t node = 0; node < self->whole.nodes.count; node++)
-        scored += scores[node] > 0;
-    if (scored > limit) {
-        prune(self, scores, is_leaf, limit, pool);
-        free(scores);
-        scores = score_nodes(self, timeline, NULL);
-    }
-    list_nodes(self, scores);
-    free(is_leaf);
-    free(scores);
+    if (scores->scored > limit)
+        prune(self, scores->of_node, scores->is_leaf, limit, pool);
+    list_nodes(self, self->is_pruned ? NULL : scores->of_node);
     prefix_tree_deinit(&self->whole);
 }

@@ -1,12 +1,27 @@
 #include "profile/analysis/pruned/rows.h"
 
+#include "base/pipeline.h"
+
+#define ROWS_PER_CHUNK 65536
+
+typedef TABLE(struct pruned_row) row_table;
+
 struct merger {
     const struct pruned_tree *tree;
     const u32 *range_of;
-    TABLE(struct pruned_row) rows;
+    row_table rows;
+    size_t next_row; /* of the profile */
 };
 
-static struct pruned_row_key key_of(const struct merger *self, const struct row_key *key)
+/* Rows that pruning merges mostly lie close together, so each chunk first merges its own. */
+struct chunk {
+    const struct merger *merger;
+    const struct row *first, *end;
+    row_table rows;
+};
+
+static ALWAYS_INLINE struct pruned_row_key key_of(const struct merger *self,
+                                                  const struct row_key *key)
 {
     const struct pruned_tree *tree = self->tree;
     u32 location = tree->profile->stacks.nodes.items[key->stack].value;
@@ -18,31 +33,62 @@ static struct pruned_row_key key_of(const struct merger *self, const struct row_
 }
 
 /* Finds or adds the rows of a group of keys, so that their cache misses overlap. */
-static void find_rows(struct merger *self, const struct pruned_row_key *keys, size_t count,
-                      u32 *ids)
+static void find_rows(row_table *rows, const struct pruned_row_key *keys, size_t count, u32 *ids)
 {
     for (int step = 0; step < 2; step++) {
         for (size_t i = 0; i < count; i++)
-            table_prefetch(&self->rows, &keys[i], step);
+            table_prefetch(rows, &keys[i], step);
     }
     for (size_t i = 0; i < count; i++)
-        ids[i] = table_intern(&self->rows, &keys[i]);
+        ids[i] = table_intern(rows, &keys[i]);
 }
 
-static void add_rows(struct merger *self)
+static bool cut_chunk(void *context, void *argument)
 {
+    struct merger *self = context;
+    struct chunk *chunk = argument;
     __auto_type rows = &self->tree->profile->rows;
+    if (self->next_row == rows->count)
+        return false;
+    chunk->merger = self;
+    chunk->first = rows->items + self->next_row;
+    self->next_row = MIN(self->next_row + ROWS_PER_CHUNK, rows->count);
+    chunk->end = rows->items + self->next_row;
+    return true;
+}
+
+static void merge_chunk(void *argument)
+{
+    struct chunk *chunk = argument;
+    struct pruned_row_key keys[ROW_GROUP_SIZE];
+    for (const struct row *rows = chunk->first; rows < chunk->end;) {
+        size_t count = MIN(chunk->end - rows, ROW_GROUP_SIZE);
+        for (size_t i = 0; i < count; i++)
+            keys[i] = key_of(chunk->merger, &rows[i].key);
+        for (size_t i = 0; i < count; i++)
+            weight_add(&table_entry(&chunk->rows, &keys[i])->weight, rows++->weight);
+    }
+}
+
+static void chunk_deinit(void *chunk)
+{
+    table_deinit(&((struct chunk *)chunk)->rows);
+}
+
+static void collect_chunk(void *context, void *chunk)
+{
+    row_table *all = &((struct merger *)context)->rows, *own = &((struct chunk *)chunk)->rows;
     struct pruned_row_key keys[ROW_GROUP_SIZE];
     u32 ids[ROW_GROUP_SIZE];
-    table_reserve(&self->rows, MIN(rows->count, self->tree->nodes.count));
-    for (size_t first = 0; first < rows->count; first += ROW_GROUP_SIZE) {
-        size_t count = MIN(rows->count - first, ROW_GROUP_SIZE);
+    for (size_t first = 0; first < own->count; first += ROW_GROUP_SIZE) {
+        size_t count = MIN(own->count - first, ROW_GROUP_SIZE);
         for (size_t i = 0; i < count; i++)
-            keys[i] = key_of(self, &rows->items[first + i].key);
-        find_rows(self, keys, count, ids);
+            keys[i] = own->items[first + i].key;
+        find_rows(all, keys, count, ids);
         for (size_t i = 0; i < count; i++)
-            weight_add(&self->rows.items[ids[i]].weight, rows->items[first + i].weight);
+            weight_add(&all->items[ids[i]].weight, own->items[first + i].weight);
     }
+    chunk_deinit(chunk);
 }
 
 static void add_samples(struct merger *self, const struct timeline *timeline, u32 *ids)
@@ -52,7 +98,7 @@ static void add_samples(struct merger *self, const struct timeline *timeline, u3
         size_t count = MIN(timeline->samples.count - first, ROW_GROUP_SIZE);
         for (size_t i = 0; i < count; i++)
             keys[i] = key_of(self, &timeline->samples.items[first + i].key);
-        find_rows(self, keys, count, ids + first);
+        find_rows(&self->rows, keys, count, ids + first);
     }
 }
 
@@ -87,11 +133,17 @@ static u32 *order_rows(const struct merger *self)
 }
 
 void pruned_rows_init(struct pruned_rows *rows, const struct pruned_tree *tree, const u32 *range_of,
-                      const struct timeline *timeline)
+                      const struct timeline *timeline, struct pool *pool)
 {
+    static const struct pipeline steps = {.chunk_size = sizeof(struct chunk),
+                                          .cut = cut_chunk,
+                                          .work = merge_chunk,
+                                          .collect = collect_chunk,
+                                          .deinit = chunk_deinit};
     *rows = (struct pruned_rows){.of_sample = NEW_ARRAY(u32, timeline->samples.count)};
     struct merger self = {.tree = tree, .range_of = range_of};
-    add_rows(&self);
+    table_reserve(&self.rows, MIN(tree->profile->rows.count, tree->nodes.count));
+    pipeline_run(&steps, &self, pool);
     add_samples(&self, timeline, rows->of_sample);
 
     u32 *order = order_rows(&self), *ranks = NEW_ARRAY(u32, self.rows.count);

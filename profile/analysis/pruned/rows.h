@@ -28,5 +28,5 @@ struct pruned_rows {
  * that row has no weight.
  */
 void pruned_rows_init(struct pruned_rows *rows, const struct pruned_tree *tree, const u32 *range_of,
-                      const struct timeline *timeline);
+                      const struct timeline *timeline, struct pool *pool);
 void pruned_rows_deinit(struct pruned_rows *rows);

@@ -66,10 +66,7 @@ static void merge_stacks(struct pruned_tree *self, struct pool *pool)
         mark_listed_calls(self, &marked);
     size_t locations = profile_location_count(profile);
     struct tree_subset subset;
-    tree_subset_init(&subset, self->listed_of ? &marked : &profile->stacks, 2 * locations);
-    for (u32 stack = 1; stack < profile->stacks.nodes.count; stack++)
-        tree_subset_choose(&subset, stack);
-    tree_subset_finish(&subset);
+    tree_subset_init_whole(&subset, self->listed_of ? &marked : &profile->stacks, 2 * locations);
 
     struct value_runs runs;
     value_runs_init(&runs, 2 * locations);
