@@ -82,10 +82,11 @@ static void warn_lost_samples(const struct options *options, const struct input 
                    percent_of(waits->lost_time, waits->duration));
     /* With -F, perf would record only some of the context switches. */
     bool has_waits = input->format->is_recording && !waits->lacks[DERIVED_OFF_CPU];
-    log_message("warning: %s: %" PRIu64 " samples (%.1f%%) were lost%s; record with a larger "
-                "buffer (-m)%s",
-                input->name, lost, percent_of(lost, add_saturating(input->lost, input->samples)),
-                out_string(&consequence), has_waits ? "" : " or a lower frequency (-F)");
+    log_message("warning: %s: %" PRIu64 " samples (%.1f%%) were lost%s; %s", input->name, lost,
+                percent_of(lost, add_saturating(input->lost, input->samples)),
+                out_string(&consequence),
+                has_waits ? "record with a larger buffer (-m)"
+                          : "record with a larger buffer (-m) or a lower frequency (-F)");
     out_deinit(&consequence);
 }
 
