@@ -72,7 +72,7 @@ def copy_to(names, source):
 
 def lay_out_inputs(app, recording, script):
     copy_to(RECORDINGS, recording)
-    if "old-*" in script or "profiles/" in script:
+    if "old-1.pb.gz" in script or "old-*" in script or "profiles/" in script:
         run("pprof", recording, "-o", "home/profile.pb.gz")
         copy_to(PROFILES, "home/profile.pb.gz")
     for name in ("app", "solver", "orders", "old/app", "new/app"):

@@ -8,7 +8,7 @@ PAGE = TOP / "docs/troubleshooting.md"
 
 # The program joins a message at its punctuation, and fills in numbers and names.
 JOINTS = re.compile(r"[:;,](?: |$)|\d[\d.]*%?|\S*/\S+|perf\.data|\[kernel\.kallsyms\]|\broot\b"
-                    r"|the(?= profile)")
+                    r"|the(?= profile)|(?<=\(-m\)) or ")
 
 
 def unknown_parts(message, program):
