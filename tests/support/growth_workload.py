@@ -2,7 +2,7 @@
 
 usage: python3 -m support.growth_workload RECORDING KIND SAMPLES STACKS THREADS EVENTS
 
-KIND is `stacks`; `branches`, which adds call/return branch stacks; or `switches`, in which each
+KIND is `stacks`; `branches`, which adds branch stacks; or `switches`, in which each
 sample is a context switch. The program is built beside the recording.
 """
 import random
@@ -14,8 +14,9 @@ from .programs import need
 from .tracepoints import SWITCH
 from .writer import USUAL_FIELDS, Event, Recording
 
-FUNCTIONS, DEPTH, THREADS_PER_PROCESS, CPUS, SAMPLES_PER_ROUND = 1000, 12, 4, 4, 1000
-CALLS_AND_RETURNS, SWITCH_OUT, FIRST_TID = 1 << 4 | 1 << 5, 1 << 13, 1000
+FUNCTIONS, DEPTH, THREADS_PER_PROCESS, CPUS = 1000, 12, 4, 4
+SAMPLES_PER_ROUND, SAMPLES_PER_TIMESLICE = 1000, 5
+ANY_BRANCH, SWITCH_OUT, FIRST_TID = 1 << 3, 1 << 13, 1000
 
 
 def build_program(folder):
@@ -47,7 +48,7 @@ def event_of(kind, number):
         return Event("context-switches", 1, 3, flags="sample_id_all context_switch", period=1)
     if kind == "branches":
         return Event(f"r{number + 1:x}", 4, number + 1, f"{USUAL_FIELDS} branches",
-                     branch_type=CALLS_AND_RETURNS)
+                     branch_type=ANY_BRANCH)
     return Event(f"r{number + 1:x}", 4, number + 1)
 
 
@@ -68,7 +69,8 @@ def main(path, kind, samples, stacks, threads, events):
     chance = random.Random(1)
     for number in range(samples):
         names = stack_of(number % stacks)
-        tid, cpu = FIRST_TID + chance.randrange(threads), number % CPUS
+        if number % SAMPLES_PER_TIMESLICE == 0:
+            tid, cpu = FIRST_TID + chance.randrange(threads), chance.randrange(CPUS)
         if kind == "switches":
             recording.side_band(SWITCH, b"", 0, pid_of(tid), tid, cpu=cpu)
         recording.sample(pid_of(tid), app.stack(*names), tid=tid, cpu=cpu,
