@@ -59,7 +59,7 @@ struct error *write_stats(const struct export_args *args)
                                   .ranked_by = options->selection.change,
                                   .across = options->exporter.across};
     return export_stats(args->out, args->selection, args->selection_count, &stats,
-                        &options->exporter.layout);
+                        &options->exporter.layout, args->pool);
 }
 
 struct error *write_info(const struct export_args *args)

@@ -295,7 +295,8 @@ static struct error *write_stats_table(struct stats_table *table, const row_list
 }
 
 struct error *export_stats(struct out *out, const struct selection *selections, size_t count,
-                           const struct stats_options *options, const struct grid_layout *layout)
+                           const struct stats_options *options, const struct grid_layout *layout,
+                           struct pool *pool)
 {
     struct stats_table table = {
         .out = out,
@@ -304,7 +305,7 @@ struct error *export_stats(struct out *out, const struct selection *selections, 
         .layout = layout,
     };
     grid_init(&table.grid, layout->format, layout->colored);
-    stats_init(&table.stats, selections, options->keys);
+    stats_init(&table.stats, selections, options->keys, pool);
     for (size_t i = 0; i < count; i++) {
         if (!i || !is_shown_anyway(selections, i))
             add_event(&table, &selections[i]);

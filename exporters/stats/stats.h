@@ -9,4 +9,5 @@
  * anything if --function matches nothing, or if the profile cannot be split as `across` asks.
  */
 struct error *export_stats(struct out *out, const struct selection *selections, size_t count,
-                           const struct stats_options *options, const struct grid_layout *layout);
+                           const struct stats_options *options, const struct grid_layout *layout,
+                           struct pool *pool);

@@ -3,6 +3,7 @@ import collections
 import csv
 import fcntl
 import io
+import itertools
 import os
 import pty
 import random
@@ -53,6 +54,17 @@ def test_every_number_of_every_function():
         chains = [report["heaviest_chains"][place] for place in row["heaviest_chains"]]
         assert [(-chain["weight"], tuple(chain["frames"])) for chain in chains] == sorted(
             (-weight, stack) for stack, weight in through.items())[:5]
+
+
+def test_threads_share_the_stacks_of_a_large_profile(tmp_path):
+    """Each input has every stack of five frames from eight functions, once."""
+    stacks = "".join(f"{';'.join(stack)} 1\n" for stack in itertools.product("abcdefgh", repeat=5))
+    inputs = [tmp_path / name for name in "xyz"]
+    for path in inputs:
+        path.write_text(stacks)
+    table = run("stats", "-j2", "--by", "input,function", "--format", "csv", *inputs).out
+    assert [(int(row["self"]), int(row["total"])) for row in csv.DictReader(io.StringIO(table))
+            ] == [(8**4, 8**5 - 7**5)] * 24
 
 
 def test_a_function_in_the_terminal():

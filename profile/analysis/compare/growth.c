@@ -112,7 +112,7 @@ void growth_report_init(struct growth_report *report, const struct selection *se
 {
     struct stats stats;
     stats_init(&stats, selection,
-               &(struct stats_keys){.list = {KEY_FUNCTION}, .count = 1, .only_code = true});
+               &(struct stats_keys){.list = {KEY_FUNCTION}, .count = 1, .only_code = true}, NULL);
     stats_find_chains(&stats);
     row_list rows = stats_rank(&stats, COST_SELF);
     struct change whole = stats_whole_change(&stats);

@@ -89,7 +89,7 @@ static void add_occurrences(struct matcher *self, const struct groups *groups,
                             const struct stats_rows *rows, bool in_baseline)
 {
     const struct selection *side = in_baseline ? self->selection->baseline : self->selection;
-    struct cost *costs = stats_rows_costs(rows, side->events);
+    struct cost *costs = stats_rows_costs(rows, side->events, NULL);
     for (size_t i = 0; i < rows->list.count; i++) {
         struct weight total = costs[i].of[COST_TOTAL];
         if (weight_is_zero(total))

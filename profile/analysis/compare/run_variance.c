@@ -65,7 +65,7 @@ static void add_side(struct runs *runs, const struct selection *side)
     const struct profile *profile = side->profile;
     size_t row_count = runs->merged->list.count;
     struct weight *wholes = weigh_runs(side);
-    struct cost *costs = stats_rows_costs(&runs->rows, side->events);
+    struct cost *costs = stats_rows_costs(&runs->rows, side->events, NULL);
     struct sums *sums = NEW_ARRAY(struct sums, row_count * COST_KINDS), whole = {0};
     long double mean_whole = (long double)selection_value(side, side->total) / side->run_count;
 

@@ -113,7 +113,7 @@ struct imbalance *find_imbalances(const struct stats *stats, const struct partit
     }
     find_members(&self, partition);
     stats_rows_init(&self.rows, profile, &stats->groups, self.subgroup_of);
-    struct cost *costs = stats_rows_costs(&self.rows, stats->selection->events);
+    struct cost *costs = stats_rows_costs(&self.rows, stats->selection->events, stats->pool);
     u32 *order = sorted_ids(self.rows.list.count, compare_subrows, &self);
     for (const u32 *subrow = order; subrow < order + self.rows.list.count; subrow++)
         add_subrow(&self, self.rows.list.items[*subrow], &costs[*subrow]);

@@ -3,6 +3,10 @@
 #define LOOK_AHEAD ((size_t)8) /* rows */
 #define NODES_PER_LINE 8       /* of the cache; a stack's own callers often lie just before it */
 
+/* Each thread has a state for every group of frames, so more of them would gain little. */
+#define PIECE_LIMIT 8
+#define LEAST_PIECE_SIZE 50000 /* rows */
+
 /* A counting sort, in which each stack's rows come after those of its descendants. */
 static u32 *sort_by_stack(const struct profile *profile)
 {
@@ -225,20 +229,68 @@ void stats_rows_deinit(struct stats_rows *rows)
     free(rows->order);
 }
 
-struct cost *stats_rows_costs(const struct stats_rows *rows, const bool *events)
+/* A part of `order`. Costs are sums over stacks, so any part can be walked by itself. */
+struct piece {
+    const struct stats_rows *rows;
+    const bool *events;
+    u32 first, end;
+    struct cost *costs;    /* which all the pieces share */
+    pthread_mutex_t *lock; /* guards `costs` */
+};
+
+static void add_met_costs(const struct piece *piece, const struct walk *walk, u32 context_group)
 {
-    struct cost *costs = NEW_ARRAY(struct cost, rows->list.count);
+    pthread_mutex_lock(piece->lock);
+    vec_foreach (met, &walk->met) {
+        struct stats_row row = {.context_group = context_group, .frame_group = *met};
+        struct cost *sum = &piece->costs[table_find(&piece->rows->list, &row)];
+        for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
+            weight_add(&sum->of[kind], walk->states[*met].cost.of[kind]);
+    }
+    pthread_mutex_unlock(piece->lock);
+}
+
+static void walk_piece(void *argument)
+{
+    const struct piece *piece = argument;
     struct walk walk;
-    walk_init(&walk, rows);
-    vec_foreach (group, &rows->rooted_groups) {
-        walk_group(&walk, group, events);
-        vec_foreach (met, &walk.met) {
-            struct stats_row row = {.context_group = group->key.context_group, .frame_group = *met};
-            struct cost *sum = &costs[table_find(&rows->list, &row)];
-            for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
-                weight_add(&sum->of[kind], walk.states[*met].cost.of[kind]);
+    walk_init(&walk, piece->rows);
+    vec_foreach (group, &piece->rows->rooted_groups) {
+        struct rooted_group part = {.key = group->key,
+                                    .first = MAX(group->first, piece->first),
+                                    .end = MIN(group->end, piece->end)};
+        if (part.first < part.end) {
+            walk_group(&walk, &part, piece->events);
+            add_met_costs(piece, &walk, part.key.context_group);
         }
     }
     walk_deinit(&walk);
+}
+
+struct cost *stats_rows_costs(const struct stats_rows *rows, const bool *events, struct pool *pool)
+{
+    struct cost *costs = NEW_ARRAY(struct cost, rows->list.count);
+    u64 row_count = rows->profile->rows.count;
+    size_t count = MIN(row_count / LEAST_PIECE_SIZE + 1, PIECE_LIMIT);
+    count = pool ? MIN(count, pool_threads(pool)) : 1;
+
+    struct piece pieces[PIECE_LIMIT];
+    pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    struct job_group jobs = {0};
+    for (size_t i = 0; i < count; i++) {
+        pieces[i] = (struct piece){.rows = rows,
+                                   .events = events,
+                                   .first = row_count * i / count,
+                                   .end = row_count * (i + 1) / count,
+                                   .costs = costs,
+                                   .lock = &lock};
+        if (count > 1)
+            pool_submit(pool, &jobs, walk_piece, &pieces[i]);
+        else
+            walk_piece(&pieces[i]);
+    }
+    if (count > 1)
+        pool_wait(pool, &jobs);
+    pthread_mutex_destroy(&lock);
     return costs;
 }

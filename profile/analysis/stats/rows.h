@@ -15,6 +15,7 @@
  */
 #pragma once
 
+#include "base/pool.h"
 #include "profile/analysis/stats/groups.h"
 #include "profile/selection.h"
 
@@ -57,5 +58,5 @@ void stats_rows_init(struct stats_rows *rows, const struct profile *profile,
                      const struct groups *groups, const u32 *context_group_of);
 void stats_rows_deinit(struct stats_rows *rows);
 
-/* The costs of each row, in the events that are marked. The caller frees the array. */
-struct cost *stats_rows_costs(const struct stats_rows *rows, const bool *events);
+/* The costs of each row in the marked events, which the caller frees. `pool` may be NULL. */
+struct cost *stats_rows_costs(const struct stats_rows *rows, const bool *events, struct pool *pool);

@@ -121,10 +121,11 @@ static void count_branches(struct stats *stats)
 }
 
 void stats_init(struct stats *stats, const struct selection *selection,
-                const struct stats_keys *keys)
+                const struct stats_keys *keys, struct pool *pool)
 {
     const struct profile *profile = selection->profile;
-    *stats = (struct stats){.selection = selection, .calls_event = find_calls_event(profile)};
+    *stats = (struct stats){
+        .selection = selection, .pool = pool, .calls_event = find_calls_event(profile)};
     bool matches_names = selection->baseline && stats_keys_have(keys, KEY_FUNCTION);
     text_id *names = matches_names ? match_function_names(selection) : NULL;
     groups_init(&stats->groups, profile, keys, names);
@@ -134,9 +135,10 @@ void stats_init(struct stats *stats, const struct selection *selection,
         count_calls(stats);
     else if (selection_has_branches(selection))
         count_branches(stats);
-    stats->costs = stats_rows_costs(&stats->rows, selection->events);
+    stats->costs = stats_rows_costs(&stats->rows, selection->events, stats->pool);
     if (selection->baseline) {
-        stats->baseline_costs = stats_rows_costs(&stats->rows, selection->baseline->events);
+        stats->baseline_costs =
+            stats_rows_costs(&stats->rows, selection->baseline->events, stats->pool);
         stats->run_variances = measure_run_variances(selection, keys, &stats->groups, &stats->rows,
                                                      &stats->whole_run_variance);
     }
@@ -165,7 +167,7 @@ void stats_deinit(struct stats *stats)
 
 const struct cost *stats_add_selection(struct stats *stats, const struct selection *selection)
 {
-    vec_push(&stats->other_costs, stats_rows_costs(&stats->rows, selection->events));
+    vec_push(&stats->other_costs, stats_rows_costs(&stats->rows, selection->events, stats->pool));
     return *vec_last(&stats->other_costs);
 }
 

@@ -31,6 +31,7 @@ struct branch_traffic {
 /* Each array is indexed by row, and is NULL if the profile lacks its data. */
 struct stats {
     const struct selection *selection;
+    struct pool *pool; /* or NULL */
     struct groups groups;
     struct stats_rows rows;
     struct group_tree tree; /* empty until stats_find_chains() */
@@ -48,11 +49,11 @@ struct stats {
 };
 
 /*
- * The selection must outlive the statistics. If it has a baseline, names that stand for the same
- * function share a row: see name_matching.h.
+ * The selection and the pool, which may be NULL, must outlive the statistics. If there is a
+ * baseline, names that stand for the same function share a row: see name_matching.h.
  */
 void stats_init(struct stats *stats, const struct selection *selection,
-                const struct stats_keys *keys);
+                const struct stats_keys *keys, struct pool *pool);
 void stats_deinit(struct stats *stats);
 
 /* Builds `tree`, which callers and callees, durations and shapes all need. */
