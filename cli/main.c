@@ -27,6 +27,7 @@ void out_of_descriptors(const char *path, int failure)
     static atomic_flag has_reported = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&has_reported))
         pause();
+    log_collect(NULL);
     log_message("%s: cannot open it: %s; %s", path, strerror(failure),
                 failure == EMFILE ? "raise the limit with `ulimit -n`"
                                   : "close some other programs, or raise the sysctl fs.file-max");

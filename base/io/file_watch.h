@@ -6,13 +6,22 @@
  * and are checked afterwards: whatever was worked out from one that changed must be thrown away.
  * A file that is deleted, or replaced by a rename, has not changed, since its mapping lives on.
  *
- * Mappings and signals belong to the whole process, so there is one list of watches. Thread-safe.
+ * Signal handlers take no context, so the list of watches is global. All threads share one, unless
+ * they choose another. Thread-safe.
  */
 #pragma once
 
 #include "base/containers/interner.h"
 
 #include <sys/stat.h>
+
+/*
+ * A thread that loads inputs of its own needs a list of its own, or it would take the changes that
+ * another must hear of. NULL chooses the shared list. A list must outlive its watches.
+ */
+struct watch_list *watch_list_create(void);
+void watch_list_destroy(struct watch_list *list);
+void watch_list_choose(struct watch_list *list);
 
 /* Whether two results of stat() for one file show that it has been written to between them. */
 bool file_was_written(const struct stat *before, const struct stat *after);

@@ -1,22 +1,26 @@
 #include "cli/batch/batch.h"
 
 #include "base/io/file.h"
+#include "base/io/file_watch.h"
 #include "base/text.h"
 #include "cli/batch/job.h"
-#include "cli/batch/worker_processes.h"
+#include "cli/batch/worker_threads.h"
 #include "cli/commands/convert.h"
 #include "cli/commands/preflight.h"
 #include "cli/terminal/messages.h"
 #include "cli/terminal/status_line.h"
+
+#include "symbolize/cache.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
 
 #define FAILURES_SHOWN 10
 
-/* A small input cannot keep several threads busy, so enough of them in a row go to processes. */
+/* A small input cannot keep several threads busy, so enough of them in a row get a thread each. */
 #define SMALL_INPUT_SIZE (8 * MIB)
 #define LEAST_PARALLEL_INPUTS 4
+#define DESCRIPTORS_PER_WORKER 64
 
 /* An input's result is its exit status, or else this. */
 #define RESULT_UP_TO_DATE UINT8_MAX
@@ -40,17 +44,23 @@ static const enum outcome outcome_of_status[] = {
     [STATUS_CONDITION] = CONDITION_HELD,
 };
 
+/* What a worker thread keeps from one input to the next. The first has the batch's own symbols. */
+struct worker_state {
+    struct batch_context batch; /* with one thread, and no progress bar */
+    struct watch_list *watches; /* NULL for the first */
+};
+
 struct batch_run {
     struct batch_context batch;
     struct digest shared;
+    VEC(struct worker_state) workers;
     VEC(const char *) inputs_by_outcome[OUTCOME_COUNT];
     enum exit_status status;
 };
 
-/* Consecutive inputs that worker processes convert. */
+/* Consecutive inputs that the workers convert. */
 struct parallel_inputs {
-    struct batch_context batch; /* with one thread, and no progress bar */
-    const struct digest *shared;
+    const struct batch_run *run;
     size_t first;
 };
 
@@ -101,43 +111,67 @@ static void show_progress(const struct batch_run *run, size_t position)
                          run->batch.input_list.inputs.items[position].path);
 }
 
-static u8 convert_in_worker(void *context, size_t task)
+static u8 convert_in_worker(void *context, size_t worker, size_t task)
 {
     const struct parallel_inputs *inputs = context;
-    return convert_input(&inputs->batch, inputs->shared, inputs->first + task);
+    const struct worker_state *state = &inputs->run->workers.items[worker];
+    watch_list_choose(state->watches);
+    return convert_input(&state->batch, &inputs->run->shared, inputs->first + task);
 }
 
-/* Each worker may come to need as much memory as this process has. */
-static size_t count_workers(const struct options *options, size_t input_count)
+/* Each worker loads its own symbol files, and so may need as much memory as one input has taken. */
+static size_t count_workers(const struct batch_run *run)
 {
     struct rusage usage = {0};
+    struct rlimit descriptors = {0};
     getrusage(RUSAGE_SELF, &usage);
-    u64 affordable = mem_physical_size() / 2 / MAX((u64)usage.ru_maxrss * KIB, 1);
-    size_t wanted = MIN(options->threads, input_count);
-    return MIN(wanted, affordable);
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    u64 count = mem_physical_size() / 2 / MAX((u64)usage.ru_maxrss * KIB, 1);
+    count = MIN(count, descriptors.rlim_cur / DESCRIPTORS_PER_WORKER);
+    return MIN(count, run->batch.line->options.threads);
+}
+
+static void add_workers(struct batch_run *run)
+{
+    for (size_t i = 0, count = count_workers(run); i < count; i++) {
+        struct worker_state state = {.batch = run->batch};
+        state.batch.progress = NULL;
+        state.batch.session.pool = pool_create(1);
+        if (i) {
+            state.batch.session.cache = symbol_cache_create();
+            state.watches = watch_list_create();
+        }
+        vec_push(&run->workers, state);
+    }
+}
+
+static void remove_workers(struct batch_run *run)
+{
+    vec_foreach (state, &run->workers) {
+        pool_destroy(state->batch.session.pool);
+        if (state->watches) {
+            symbol_cache_destroy(state->batch.session.cache);
+            watch_list_destroy(state->watches);
+        }
+    }
+    vec_deinit(&run->workers);
 }
 
 static void process_in_parallel(struct batch_run *run, size_t first, size_t count)
 {
-    const struct options *options = &run->batch.line->options;
-    /* A new pool has started no threads, so none is at work during the fork. */
-    pool_destroy(run->batch.session.pool);
-    run->batch.session.pool = pool_create(options->threads);
-
-    struct parallel_inputs inputs = {.batch = run->batch, .shared = &run->shared, .first = first};
-    inputs.batch.session.pool = pool_create(1);
-    inputs.batch.progress = NULL;
-    struct worker_processes *workers =
-        worker_processes_create(count_workers(options, count), count, convert_in_worker, &inputs);
+    if (!run->workers.count)
+        add_workers(run);
+    struct parallel_inputs inputs = {.run = run, .first = first};
+    struct worker_threads *workers =
+        worker_threads_create(MIN(run->workers.count, count), count, convert_in_worker, &inputs);
     for (size_t i = 0; i < count; i++) {
         u8 result;
         show_progress(run, first + i);
-        if (!worker_processes_take(workers, i, &result))
+        if (!worker_threads_take(workers, i, &result))
             result = convert_input(&run->batch, &run->shared, first + i);
         record_result(run, first + i, result);
     }
-    worker_processes_destroy(workers);
-    pool_destroy(inputs.batch.session.pool);
+    worker_threads_destroy(workers);
 }
 
 /* A file called `data` may be the small main file of a recording that fills its directory. */
@@ -149,7 +183,7 @@ static bool is_small(const char *path)
            (u64)status.st_size <= SMALL_INPUT_SIZE;
 }
 
-/* Processes could not share a palette, a connection to a server, or a pipe. */
+/* Workers could not share a palette or a pipe, and would all download the same files. */
 static bool allows_workers(const struct options *options)
 {
     const struct symbol_options *symbols = &options->spec.load.symbols;
@@ -161,7 +195,7 @@ static bool allows_workers(const struct options *options)
 static size_t count_parallel_inputs(const struct batch_run *run, size_t first)
 {
     const struct input_list *list = &run->batch.input_list;
-    /* The first conversion loads the symbol files, once for all the workers. */
+    /* The first conversion shows how much memory one takes. */
     bool has_converted = first > run->inputs_by_outcome[UP_TO_DATE].count;
     if (!has_converted || !allows_workers(&run->batch.line->options))
         return 0;
@@ -228,6 +262,7 @@ static struct error *process_inputs(struct batch_run *run)
         error = manifests_prepare(&run->shared, batch->line);
     for (size_t position = 0; !error && position < input_count;)
         position += process_next(run, position);
+    remove_workers(run);
     progress_destroy(batch->progress);
     session_deinit(&batch->session);
     if (!error && (!options->log.quiet || run->status != STATUS_DONE))

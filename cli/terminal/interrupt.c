@@ -9,49 +9,81 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define GRACE_SECONDS 3
-#define STOP_CHILD SIGUSR1 /* not SIGTERM, which the user may have chosen to ignore */
+#define POLLS_PER_SECOND 1000
+
+static const int fatal_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+struct unfinished_output {
+    const char *_Atomic file_to_unlink;
+    const struct file_tail *_Atomic tail_to_truncate;
+};
 
 /* These are global because a signal handler takes no context. */
 static volatile sig_atomic_t was_interrupted;
-static const char *_Atomic file_to_unlink;
-static const struct file_tail *_Atomic tail_to_truncate;
-static const pid_t *_Atomic children_to_stop;
+static struct unfinished_output main_output;
+static _Thread_local struct unfinished_output task_output;
+static _Thread_local bool is_in_task;
+static atomic_uint running_tasks;
+static atomic_bool is_ending;
+
+static struct unfinished_output *own_output(void)
+{
+    return is_in_task ? &task_output : &main_output;
+}
 
 const char *interrupt_unlink_on_exit(const char *path)
 {
-    return atomic_exchange(&file_to_unlink, path);
+    return atomic_exchange(&own_output()->file_to_unlink, path);
 }
 
 const struct file_tail *interrupt_truncate_on_exit(const struct file_tail *tail)
 {
-    return atomic_exchange(&tail_to_truncate, tail);
+    return atomic_exchange(&own_output()->tail_to_truncate, tail);
 }
 
-void interrupt_stop_on_exit(const pid_t *children)
+/* The signals are left to the main thread, which can then wait for every task. */
+void interrupt_begin_task(void)
 {
-    children_to_stop = children;
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
+        sigaddset(&blocked, fatal_signals[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+
+    is_in_task = true;
+    running_tasks++;
+    if (is_ending) {
+        interrupt_end_task();
+        for (;;)
+            pause();
+    }
+}
+
+void interrupt_end_task(void)
+{
+    running_tasks -= is_in_task;
+    is_in_task = false;
 }
 
 void interrupt_clean_up(void)
 {
-    const pid_t *children = atomic_exchange(&children_to_stop, NULL);
-    for (size_t i = 0; children && children[i]; i++)
-        kill(children[i], STOP_CHILD);
-    for (size_t i = 0; children && children[i]; i++)
-        waitpid(children[i], NULL, 0);
-    const char *path = file_to_unlink;
+    is_ending = true;
+    const char *path = own_output()->file_to_unlink;
     if (path)
         unlink(path);
-    const struct file_tail *tail = tail_to_truncate;
+    const struct file_tail *tail = own_output()->tail_to_truncate;
     if (tail)
         file_cut_tail(tail);
     status_line_abandon();
+
+    /* A task may never finish, as when it waits for a lock that a crashed thread holds. */
+    interrupt_end_task();
+    for (int polls = 0; running_tasks && polls < GRACE_SECONDS * POLLS_PER_SECOND; polls++)
+        poll(NULL, 0, 1);
 }
 
 static void on_fatal_signal(int number)
@@ -64,16 +96,6 @@ static void on_fatal_signal(int number)
 static void handle_once(int number, void (*handler)(int))
 {
     sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESETHAND}, NULL);
-}
-
-void interrupt_end_with_parent(void)
-{
-    sigset_t stop;
-    sigemptyset(&stop);
-    sigaddset(&stop, STOP_CHILD);
-    handle_once(STOP_CHILD, on_fatal_signal);
-    sigprocmask(SIG_UNBLOCK, &stop, NULL);
-    prctl(PR_SET_PDEATHSIG, STOP_CHILD);
 }
 
 static bool is_handled_by(int number, void (*handler)(int))
@@ -120,10 +142,9 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 
 void interrupt_install(void)
 {
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < ARRAY_SIZE(fatal); i++) {
-        if (is_handled_by(fatal[i], SIG_DFL))
-            handle_once(fatal[i], on_fatal_signal);
+    for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++) {
+        if (is_handled_by(fatal_signals[i], SIG_DFL))
+            handle_once(fatal_signals[i], on_fatal_signal);
     }
     static const int crashes[] = {SIGSEGV, SIGABRT};
     for (size_t i = 0; i < ARRAY_SIZE(crashes); i++) {
@@ -172,6 +193,8 @@ static bool is_whole_stream(const struct input *input)
 
 void interrupt_end(const struct input *input)
 {
+    if (is_in_task) /* which reads no pipe */
+        return;
     if (is_handled_by(SIGINT, on_interrupt))
         handle_once(SIGINT, on_fatal_signal);
     alarm(0);

@@ -34,11 +34,11 @@ const char *interrupt_unlink_on_exit(const char *path);
 const struct file_tail *interrupt_truncate_on_exit(const struct file_tail *tail);
 
 /*
- * Sets the child processes to stop and wait for, in a list that ends with 0; or none for NULL. Each
- * must call interrupt_end_with_parent(), which has it clean up and end when its parent does.
+ * A thread other than the main one calls these around each task in which it writes files. Before
+ * the program ends, it waits a few seconds for such tasks, and no more of them begin.
  */
-void interrupt_stop_on_exit(const pid_t *children);
-void interrupt_end_with_parent(void);
+void interrupt_begin_task(void);
+void interrupt_end_task(void);
 
 /* Does that clean-up now, and erases the progress bar. Call it before any other sudden exit. */
 void interrupt_clean_up(void);

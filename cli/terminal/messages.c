@@ -9,6 +9,13 @@
 
 #define NOTABLE_SCALE 1.2
 
+static _Thread_local struct out *collected;
+
+void log_collect(struct out *lines)
+{
+    collected = lines;
+}
+
 void log_message(const char *format, ...)
 {
     va_list arguments;
@@ -21,7 +28,10 @@ void log_message(const char *format, ...)
              message[0] == ' ' ? "" : "perfconv: "); /* an indented line continues the last */
     text_escape(&line, message, NULL);
     out_char(&line, '\n');
-    status_line_replace(STDERR_FILENO, line.bytes, line.size);
+    if (collected)
+        out_bytes(collected, line.bytes, line.size);
+    else
+        status_line_replace(STDERR_FILENO, line.bytes, line.size);
     out_deinit(&line);
     free(message);
 }

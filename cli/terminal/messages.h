@@ -10,6 +10,9 @@
 
 PRINTF_LIKE(1) void log_message(const char *format, ...);
 
+/* From now on, this thread's messages are added to `lines` instead. NULL prints them again. */
+void log_collect(struct out *lines);
+
 /*
  * Logs a message about a profile. If several profiles are made, it begins with the name of this
  * one's input.

@@ -1,6 +1,5 @@
 """batch: the single commands' outputs, under names that stay apart, kept only while they hold."""
 import collections
-import contextlib
 import ctypes
 import gzip
 import os
@@ -311,45 +310,20 @@ def test_small_inputs_give_the_same_in_parallel(plain, varied):
     assert set(done.outcomes) == {"converted", "failed", "damaged"} and "warning" in done.err
 
 
-def children_of(process):
-    found = []
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):  # it has ended
-            if int(path.read_bytes().rpartition(b")")[2].split()[1]) == process.pid:
-                found.append(int(path.parent.name))
-    return found
-
-
-@contextlib.contextmanager
-def batch_in_parallel():
+def test_an_interrupt_among_small_inputs_leaves_only_whole_files():
     """Its lines are too long for the pipe, so it cannot finish until they are read."""
     for number in range(60):
         Path(f"{number}.txt").write_text(f"main;work {number + 1}\n")
-    command = [PERFCONV, "batch", "-qj2", "--to", "folded", "-d", "out",
+    command = [PERFCONV, "batch", "-qj3", "--to", "folded", "-d", "out",
                *("./" * 1500 + f"{number}.txt" for number in range(60))]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.readline()  # the first that a worker converted
-        workers = children_of(process)
-        assert len(workers) == 2
-        yield process, workers
-
-
-def test_a_worker_that_is_killed_loses_no_input():
-    with batch_in_parallel() as (process, workers):
-        os.kill(workers[0], signal.SIGKILL)
-        assert process.stdout.read().count(b"converted\t") == 58 and process.wait() == 0
-    assert {text for name, text in outputs().items() if name.endswith(".folded")} == {
-        b"main;work %d\n" % count for count in range(1, 61)}
-
-
-def test_workers_end_with_their_batch():
-    with batch_in_parallel() as (process, workers):
         process.terminate()
         assert process.wait() == -signal.SIGTERM
-        assert not any(Path(f"/proc/{worker}").exists() for worker in workers)
-    assert all(name.endswith(".folded") and text.startswith(b"main;work ")
-               for name, text in outputs().items())
+    assert len(outputs()) >= 2 and all(
+        name.endswith(".folded") and re.fullmatch(rb"main;work \d+\n", text)
+        for name, text in outputs().items())
 
 
 def test_branches_gives_its_error_without_a_warning_before_it(plain):
