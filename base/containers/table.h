@@ -67,6 +67,10 @@ struct hash_index {
         (table)->index.appended++;    \
     } while (0)
 
+/* Likewise adds `more` items, which the caller then fills in. */
+#define table_append_unset(table, more) \
+    (vec_reserve(table, more), (table)->index.appended += (more), (table)->count += (more))
+
 #define table_index_appended(table, key_size)                                \
     hash_index_add_appended(&(table)->index, (table)->items, (table)->count, \
                             sizeof *(table)->items, key_size)

@@ -115,9 +115,10 @@ void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
     if (counter->plan.timeline.order)
         add_timeline(&self, counter);
     vec_deinit(&counter->tree.timed_samples);
-    add_trace_rows(profile, &counter->tree, &self.leaves, to, counter->plan.frames.leaves_only);
+    add_trace_rows(profile, &counter->tree, &self.leaves, to, counter->plan.frames.leaves_only,
+                   counter->aggregator->options->pool);
     for (enum trace_event event = 0; event < TRACE_EVENTS; event++) {
-        if (to->events[event] != NO_ID && !to->wanted[event])
+        if (to->events[event] != NO_ID)
             weight_add(&profile->events.items[to->events[event]].kept,
                        trace_weight(profile, to->events[event], counter->kept.of[event]));
     }

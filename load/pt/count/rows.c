@@ -1,199 +1,85 @@
 #include "load/pt/count/rows.h"
 
+#define BUILDER_LIMIT 16
+#define ROUND_SIZE 50000 /* the stacks and rows that each builder makes in one round */
+
+/* The rows grow as the tree shrinks, so the memory of a large tree is given back on the way. */
 #define RELEASE_COUNT 4
 #define MIN_RELEASED_ENTRIES 800000
 
-/* A node of the trace's tree. */
-struct caller {
-    u32 node, context;
-};
-
-/* A stack of the profile, whose callers are the last `count` in `callers`, in order of context. */
-struct visit {
-    u32 stack, count;
-};
-
-/* A child of the stack that is being visited. */
-struct child {
-    u32 location, stack;
-    u32 caller_count;
-    bool has_counts;            /* it is in `counted` */
-    struct trace_counts counts; /* in the current context */
-};
-
-struct found_caller {
-    struct caller caller;
-    u32 child;
-};
-
-struct row_builder {
+struct row_job {
+    _Alignas(CACHE_LINE_SIZE) struct row_builder builder;
     struct profile *profile;
-    struct trace_tree *tree;
-    const struct leaves *leaves;
-    const struct trace_translation *to;
-    size_t old_stack_count, freed_entries;
-    VEC(struct visit) visits;
-    VEC(struct caller) callers;
-
-    /* These describe the current visit. */
-    u32 stack;
-    u32 *child_of; /* by location: an index in `children` plus one, or 0 */
-    VEC(struct child) children;
-    VEC(u32) counted;
-    VEC(struct found_caller) found;
+    u32 first_new, first_stack;
+    size_t first_row;
 };
 
-static u32 child_at(struct row_builder *self, u32 location)
+static void build(void *argument)
 {
-    if (!self->child_of[location]) {
-        struct prefix_tree *stacks = &self->profile->stacks;
-        u32 stack = self->stack < self->old_stack_count
-                        ? prefix_tree_find(stacks, self->stack, location)
-                        : NO_ID;
-        stack = stack == NO_ID ? prefix_tree_append(stacks, self->stack, location) : stack;
-        vec_push(&self->children, {.location = location, .stack = stack});
-        self->child_of[location] = self->children.count;
-    }
-    return self->child_of[location] - 1;
+    row_builder_run(&((struct row_job *)argument)->builder, ROUND_SIZE);
 }
 
-static void count_entry(struct row_builder *self, const struct trace_entry *entry)
+static void move(void *argument)
 {
-    struct leaf leaves[LEAF_LIMIT];
-    struct trace_counts counts = trace_tree_counts(self->tree, entry);
-    size_t count = leaves_divide(self->leaves, entry->code_id_plus_one - 1, &counts, leaves);
-    for (const struct leaf *leaf = leaves; leaf < leaves + count; leaf++) {
-        u32 index = child_at(self, leaf->location);
-        struct child *child = &self->children.items[index];
-        if (!child->has_counts)
-            vec_push(&self->counted, index);
-        child->has_counts = true;
-        trace_counts_add(&child->counts, &leaf->counts);
-    }
+    struct row_job *job = argument;
+    row_builder_move(&job->builder, job->profile, job->first_new, job->first_stack, job->first_row);
 }
 
-static void add_rows(struct row_builder *self, u32 context)
+/* Returns false if nothing is left to visit. */
+static bool share_visits(struct row_job *jobs, size_t count)
 {
-    const struct trace_event_list *events = &self->tree->events;
-    vec_foreach (index, &self->counted) {
-        struct child *child = &self->children.items[*index];
-        for (const u8 *event = events->items; event < events->items + events->count; event++) {
-            struct row_key key = {child->stack, context, self->to->events[*event]};
-            if (child->counts.of[*event] && self->to->wanted[*event])
-                profile_append_row(
-                    self->profile, key,
-                    trace_weight(self->profile, key.event, child->counts.of[*event]));
-        }
-        child->counts = (struct trace_counts){0};
-        child->has_counts = false;
+    for (struct row_job *idle = jobs; idle < jobs + count; idle++) {
+        struct row_builder *busiest = &jobs->builder;
+        for (size_t i = 1; i < count; i++)
+            busiest =
+                jobs[i].builder.visits.count > busiest->visits.count ? &jobs[i].builder : busiest;
+        if (!busiest->visits.count)
+            return false;
+        if (!idle->builder.visits.count)
+            row_builder_take_half(&idle->builder, busiest);
     }
-    self->counted.count = 0;
+    return true;
 }
 
-/* The rows grow as the tree shrinks, so its memory is given back from time to time. */
-static void free_entries(struct row_builder *self, struct trace_node *node)
+static void run_round(struct row_job *jobs, size_t count, struct profile *profile,
+                      struct pool *pool)
 {
-    self->freed_entries += node->count;
-    trace_node_clear(node);
-    if (self->freed_entries > MAX(self->tree->entry_count / RELEASE_COUNT, MIN_RELEASED_ENTRIES)) {
-        self->freed_entries = 0;
-        mem_release_holes();
+    pool_run_each(pool, build, jobs, count);
+    size_t first_new = profile->stacks.nodes.count;
+    for (struct row_job *job = jobs; job < jobs + count; job++) {
+        job->first_new = first_new;
+        job->first_stack = profile->stacks.nodes.count;
+        job->first_row = profile->rows.count;
+        prefix_tree_append_unset(&profile->stacks, job->builder.stacks.count);
+        table_append_unset(&profile->rows, job->builder.rows.count);
     }
-}
-
-static void count_children(struct row_builder *self, struct caller caller, bool leaves_only)
-{
-    struct trace_node *node = &self->tree->nodes.items[caller.node];
-    for (u32 slot = 0; slot < node->capacity; slot++) {
-        const struct trace_entry *entry = trace_tree_slot(self->tree, node, slot);
-        if (entry->code_id_plus_one)
-            count_entry(self, entry);
-        if (!entry->callees)
-            continue;
-        struct caller callees = {entry->callees, caller.context};
-        __builtin_prefetch(&self->tree->nodes.items[callees.node]);
-        if (leaves_only) { /* what it called is counted under this same stack */
-            vec_push(&self->callers, callees);
-            vec_last(&self->visits)->count++;
-            continue;
-        }
-        u32 child =
-            child_at(self, leaves_first_location(self->leaves, entry->code_id_plus_one - 1));
-        self->children.items[child].caller_count++;
-        vec_push(&self->found, {callees, child});
-    }
-    free_entries(self, node);
-}
-
-/* Sorts the callers that were found by child, keeping their order, and plans a visit for each. */
-static void plan_visits(struct row_builder *self)
-{
-    vec_reserve(&self->callers, self->found.count);
-    vec_foreach (child, &self->children) {
-        if (child->caller_count)
-            vec_push(&self->visits, {child->stack, child->caller_count});
-        self->callers.count += child->caller_count;
-        child->caller_count = self->callers.count; /* from here on, where its next one goes */
-        self->child_of[child->location] = 0;
-    }
-    vec_foreach (found, &self->found) {
-        self->callers.items[--self->children.items[found->child].caller_count] = found->caller;
-        __builtin_prefetch(self->tree->nodes.items[found->caller.node].entries);
-    }
-    self->children.count = self->found.count = 0;
-}
-
-static void visit_last(struct row_builder *self, bool leaves_only)
-{
-    self->stack = vec_last(&self->visits)->stack;
-    while (vec_last(&self->visits)->count) {
-        vec_last(&self->visits)->count--;
-        struct caller caller = self->callers.items[--self->callers.count];
-        count_children(self, caller, leaves_only);
-        if (!vec_last(&self->visits)->count || vec_last(&self->callers)->context != caller.context)
-            add_rows(self, caller.context);
-    }
-    self->visits.count--;
-    plan_visits(self);
-}
-
-static int compare_contexts(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    return COMPARE(((const struct caller *)a)->context, ((const struct caller *)b)->context);
-}
-
-static void plan_root(struct row_builder *self)
-{
-    vec_foreach (root, &self->tree->roots)
-        vec_push(&self->callers, {root->node, self->to->sample_keys[root->key.sample_key].context});
-    vec_sort(&self->callers, compare_contexts, NULL);
-    vec_push(&self->visits, {TREE_ROOT, self->callers.count});
+    pool_run_each(pool, move, jobs, count);
 }
 
 void add_trace_rows(struct profile *profile, struct trace_tree *tree, const struct leaves *leaves,
-                    const struct trace_translation *to, bool leaves_only)
+                    const struct trace_translation *to, bool leaves_only, struct pool *pool)
 {
-    struct row_builder self = {
-        .profile = profile,
-        .tree = tree,
-        .leaves = leaves,
-        .to = to,
-        .old_stack_count = profile->stacks.nodes.count,
-        .child_of = NEW_ARRAY(u32, profile_location_count(profile)),
-    };
     prefix_tree_index_appended(&profile->stacks);
+    struct row_source source = {profile, tree,        leaves,
+                                to,      leaves_only, profile->stacks.nodes.count};
     /* A large list that grows repeatedly leaves as much freed memory behind as it uses. */
     vec_reserve(&profile->rows, 2 * tree->entry_count);
     vec_reserve(&profile->stacks.nodes, 2 * tree->entry_count);
 
-    for (plan_root(&self); self.visits.count;)
-        visit_last(&self, leaves_only);
-
-    vec_deinit(&self.visits);
-    vec_deinit(&self.callers);
-    vec_deinit(&self.children);
-    vec_deinit(&self.counted);
-    vec_deinit(&self.found);
-    free(self.child_of);
+    struct row_job jobs[BUILDER_LIMIT];
+    size_t count = MIN(pool_threads(pool), BUILDER_LIMIT), released = 0;
+    for (size_t i = 0; i < count; i++)
+        jobs[i] = (struct row_job){.builder.source = &source, .profile = profile};
+    for (row_builder_plan_root(&jobs->builder); share_visits(jobs, count);) {
+        run_round(jobs, count, profile, pool);
+        size_t freed = 0;
+        for (size_t i = 0; i < count; i++)
+            freed += jobs[i].builder.freed_entries;
+        if (freed - released > MAX(tree->entry_count / RELEASE_COUNT, MIN_RELEASED_ENTRIES)) {
+            released = freed;
+            mem_release_holes();
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        row_builder_deinit(&jobs[i].builder);
 }
