@@ -143,6 +143,7 @@ static struct error *check_report_options(const struct options *options)
 /* Here --base names one of the jobs, and is not loaded into the profiles of the others. */
 static void plan_report(struct options *options)
 {
+    plan_waker_marks(options);
     report_plan(&options->spec.load.plan);
     options->spec.categorizes = true;
     options->spec.bases = (text_list){0};

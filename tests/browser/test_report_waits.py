@@ -92,6 +92,8 @@ def test_a_wait_leads_to_its_waker(page, waits, options, waker):
     click_lane(page, 0.7)
     assert page.texts("aside h2")[-1] == "No known waker"
     page.go(event="off-cpu", search="^omega$")
+    assert page.values("#selected") == [0]
+    page.go(event="off-cpu", search=r"^omega_\[w\]$")
     assert page.values("#selected") == [400_000_000 - 7 if "--wakers" in options else 0]
 
 
