@@ -39,6 +39,7 @@ void object_drop_files(struct object *object)
     object->unwind.destroy_cfi = NULL;
     object->has_read_symbols = false;
     object->has_fdes = false;
+    object->has_cfi = false;
 }
 
 void object_destroy(struct object *object)

@@ -150,6 +150,7 @@ struct object {
     /* Once this is set, `files`, `symbols` and `verdict.cause` can be read without the lock. */
     atomic_bool has_read_symbols;
     atomic_bool has_fdes; /* the same for `unwind.fdes` */
+    atomic_bool has_cfi;  /* and for the pointer `unwind.cfi` */
 
     /*
      * Compressed DWARF is opened ahead of its use by dwarf_units_preload(), which holds only

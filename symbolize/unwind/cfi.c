@@ -1,6 +1,7 @@
 #include "symbolize/unwind/cfi.h"
 
 #include "base/containers/table.h"
+#include "base/pool.h"
 #include "symbolize/dwarf/discarded.h"
 #include "symbolize/dwarf/dwarf_file.h"
 #include "symbolize/elf/elf_symbols.h"
@@ -35,12 +36,22 @@ struct cached_rule {
     const struct unwind_rule *rule;
 };
 
+/* Every worker asks for most of the rules, so those that are known have several locks. */
+#define RULE_SHARDS 16
+
+struct rule_shard {
+    pthread_mutex_t lock;
+    TABLE(struct cached_rule) rules;
+};
+
+/* The object's lock guards all but the shards. */
 struct cfi {
     Dwarf_CFI *eh_frame;
     bool tried_debug_frame;
     struct dwarf_file debug_frame;
     struct rule_reader readers[READER_LIMIT];
-    TABLE(struct cached_rule) rules;
+    struct rule_shard shards[RULE_SHARDS];
+    size_t rule_count;
     struct arena arena;
 };
 
@@ -55,7 +66,10 @@ void cfi_destroy(struct cfi *cfi)
         arena_deinit(&reader->arena);
     }
     dwarf_file_close(&cfi->debug_frame);
-    table_deinit(&cfi->rules);
+    for (struct rule_shard *shard = cfi->shards; shard < cfi->shards + RULE_SHARDS; shard++) {
+        table_deinit(&shard->rules);
+        pthread_mutex_destroy(&shard->lock);
+    }
     arena_deinit(&cfi->arena);
     free(cfi);
 }
@@ -69,6 +83,8 @@ static struct cfi *cfi_create(const struct elf_file *code)
 {
     struct cfi *cfi = NEW(struct cfi);
     cfi->eh_frame = code ? dwarf_getcfi_elf(code->elf) : NULL;
+    for (size_t i = 0; i < RULE_SHARDS; i++)
+        mutex_init_brief(&cfi->shards[i].lock);
     return cfi;
 }
 
@@ -89,7 +105,7 @@ static struct cfi *cfi_for(struct object *object)
         memo->data = cfi_create(code);
         memo->destroy = destroy_memo;
     }
-    memo->bytes = ((struct cfi *)memo->data)->rules.count * TYPICAL_RULE_SIZE;
+    memo->bytes = ((struct cfi *)memo->data)->rule_count * TYPICAL_RULE_SIZE;
     return memo->data;
 }
 
@@ -336,6 +352,29 @@ static struct unwind_rule find_jit_rule(struct object *object, const struct jit_
     return read ? rule : without_cfi;
 }
 
+static struct rule_shard *shard_of(struct object *object, u64 offset)
+{
+    if (!object->has_cfi) {
+        pthread_mutex_lock(&object->lock);
+        if (!object->unwind.cfi)
+            object->unwind.cfi = cfi_for(object);
+        object->has_cfi = true;
+        pthread_mutex_unlock(&object->lock);
+    }
+    return &object->unwind.cfi->shards[hash_bytes(&offset, sizeof offset) % RULE_SHARDS];
+}
+
+/* Returns the rule that is known for the key. If there is none, `rule` becomes it, even if NULL. */
+static const struct unwind_rule *keep_first(struct rule_shard *shard, struct rule_key key,
+                                            const struct unwind_rule *rule)
+{
+    pthread_mutex_lock(&shard->lock);
+    struct cached_rule *cached = table_entry(&shard->rules, &key);
+    rule = cached->rule = cached->rule ? cached->rule : rule;
+    pthread_mutex_unlock(&shard->lock);
+    return rule;
+}
+
 const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, u32 jit_load)
 {
     struct jit_unwind_info jit_info = {0};
@@ -344,18 +383,17 @@ const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, 
     if (!object_is_user_elf(object) && !jit_info.eh_frame.size)
         return object->kind == OBJECT_JIT ? &generated_without_cfi : &without_cfi;
 
+    struct rule_shard *shard = shard_of(object, offset);
+    struct rule_key key = {offset, jit_load};
+    const struct unwind_rule *rule = keep_first(shard, key, NULL);
+    if (rule)
+        return rule;
+
     pthread_mutex_lock(&object->lock);
-    if (!object->unwind.cfi)
-        object->unwind.cfi = cfi_for(object);
-    struct cfi *cfi = object->unwind.cfi;
-    u32 id = table_intern(&cfi->rules, &(struct rule_key){offset, jit_load});
-    if (!cfi->rules.items[id].rule) {
-        struct unwind_rule found =
-            jit_info.eh_frame.size ? find_jit_rule(object, &jit_info) : find_rule(object, offset);
-        if (!cfi->rules.items[id].rule) /* another thread may have found it meanwhile */
-            cfi->rules.items[id].rule = arena_copy(&cfi->arena, &found, sizeof found);
-    }
-    const struct unwind_rule *rule = cfi->rules.items[id].rule;
+    struct unwind_rule found =
+        jit_info.eh_frame.size ? find_jit_rule(object, &jit_info) : find_rule(object, offset);
+    rule = arena_copy(&object->unwind.cfi->arena, &found, sizeof found);
+    object->unwind.cfi->rule_count++;
     pthread_mutex_unlock(&object->lock);
-    return rule;
+    return keep_first(shard, key, rule);
 }
