@@ -44,6 +44,8 @@ struct aggregator {
     thread_record_list records; /* of the batch in hand */
 };
 
+typedef VEC(struct aggregator *) aggregator_list;
+
 /* Everything that it is given is borrowed. */
 struct aggregator *aggregator_create(const struct load_options *options,
                                      struct label_sources sources, struct symbolizer *symbolizer,

@@ -92,7 +92,7 @@ static void add_to_profile(struct counted *self, const struct load_target *targe
     struct load_options naming = *target->options;
     if (self->trace.data && !plan->frames.traced_addresses)
         naming.plan.frames.sampled_addresses = naming.plan.frames.instructions = false;
-    u32 **locations = name_raw_frames(profile, aggregators, &naming);
+    u32 **locations = name_raw_frames(profile, &self->workers, &naming);
     merge_counts(self, target, locations, events);
     for (size_t i = 0; i < aggregators->count; i++)
         free(locations[i]);

@@ -4,7 +4,7 @@
 #define FIRST_WORKERS 4
 
 /* A worker's aggregator takes memory and learns the common stacks for itself, which must pay. */
-#define BYTES_PER_WORKER (8 * MIB)
+#define BYTES_PER_WORKER (16 * MIB)
 
 #define WAITING_BATCH_LIMIT 16
 
@@ -61,6 +61,7 @@ void workers_reset(struct workers *self)
         aggregator_destroy(*aggregator);
     self->aggregators.count = 0;
     atomic_store(&self->aggregator_count, 0);
+    frame_union_deinit(&self->frames);
     derivation_reset(&self->derivation);
 }
 
@@ -71,6 +72,7 @@ void workers_deinit(struct workers *self)
     vec_foreach (aggregator, &self->aggregators)
         aggregator_destroy(*aggregator);
     vec_deinit(&self->aggregators);
+    frame_union_deinit(&self->frames);
     vec_deinit(&self->waiting);
     suspect_maps_deinit(&self->suspects);
     processes_deinit(&self->processes);

@@ -9,8 +9,7 @@
 
 #include "load/perf/aggregator.h"
 #include "load/perf/stacks/dwarf_preload.h"
-
-typedef VEC(struct aggregator *) aggregator_list;
+#include "load/perf/stacks/frame_union.h"
 
 struct workers {
     const struct load_options *options;
@@ -24,6 +23,7 @@ struct workers {
 
     struct derivation derivation;
     struct dwarf_preload preload;
+    struct frame_union frames; /* empty until counting is over */
     struct job_group jobs;
     u64 limit; /* how many threads may count at once */
     atomic_uint aggregator_count;

@@ -1,6 +1,5 @@
 #include "load/perf/stacks/check_binaries.h"
 
-#include "load/perf/stacks/frame_union.h"
 #include "load/perf/stacks/rewrite_stacks.h"
 #include "symbolize/jit/jit.h"
 #include "symbolize/locate/locate.h"
@@ -35,8 +34,9 @@ static void find_certain_frames(void *argument)
 }
 
 /* Returns the same by frame of the union. The caller frees the array. */
-static bool *find_all_certain_frames(const struct workers *workers, const struct frame_union *all)
+static bool *find_all_certain_frames(const struct workers *workers)
 {
+    const struct frame_union *all = &workers->frames;
     size_t count = workers->aggregators.count;
     struct certainty_job *jobs = NEW_ARRAY(struct certainty_job, count);
     for (size_t i = 0; i < count; i++)
@@ -45,28 +45,26 @@ static bool *find_all_certain_frames(const struct workers *workers, const struct
 
     bool *is_certain = NEW_ARRAY(bool, all->frames.count);
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < jobs[i].aggregator->builder.raw_frames.table.count; j++)
-            is_certain[all->ids[i][j]] |= jobs[i].is_certain[j];
+        for (size_t j = 0; j < all->ids.items[i].count; j++)
+            is_certain[all->ids.items[i].items[j]] |= jobs[i].is_certain[j];
         free(jobs[i].is_certain);
     }
     free(jobs);
     return is_certain;
 }
 
-static void collect_addresses(const struct workers *workers)
+static void collect_addresses(struct workers *workers)
 {
-    struct frame_union all;
-    frame_union_init(&all, &workers->aggregators, false, workers->options->pool);
-    bool *is_certain = find_all_certain_frames(workers, &all);
-    for (size_t i = 0; i < all.frames.count; i++) {
-        const struct raw_frame_key *raw_frame = &all.frames.items[i];
+    frame_union_update(&workers->frames, &workers->aggregators, workers->options->pool);
+    bool *is_certain = find_all_certain_frames(workers);
+    for (size_t i = 0; i < workers->frames.frames.count; i++) {
+        const struct raw_frame_key *raw_frame = &workers->frames.frames.items[i];
         if (raw_frame->role <= RAW_FRAME_RETURN && object_is_user_elf(raw_frame->object))
             vec_push(&raw_frame->object->samples, {.file_offset = raw_frame->offset,
                                                    .is_return = raw_frame->role == RAW_FRAME_RETURN,
                                                    .may_be_junk = !is_certain[i]});
     }
     free(is_certain);
-    frame_union_deinit(&all);
 }
 
 /*
@@ -129,8 +127,11 @@ bool check_binaries(struct workers *workers)
         had_wrong_files |= (*object)->verdict.had_wrong_files;
         has_generated |= (*object)->is_generated;
     }
-    for (size_t i = 0; has_generated && i < workers->aggregators.count; i++)
-        move_generated_frames(&workers->aggregators.items[i]->builder.raw_frames);
+    if (has_generated) {
+        vec_foreach (aggregator, &workers->aggregators)
+            move_generated_frames(&(*aggregator)->builder.raw_frames);
+        frame_union_deinit(&workers->frames);
+    }
     return had_wrong_files;
 }
 

@@ -3,7 +3,6 @@
 #include "base/containers/radix_sort.h"
 #include "base/io/file.h"
 #include "base/text.h"
-#include "load/perf/stacks/frame_union.h"
 #include "symbolize/instructions.h"
 #include "symbolize/kernel/kernel.h"
 #include "symbolize/naming.h"
@@ -27,7 +26,7 @@ struct known_text {
 struct namer {
     struct profile *profile;
     const struct load_options *options;
-    struct frame_union raw;
+    VEC(struct raw_frame_key) raw_frames;     /* as in the workers' union */
     u32 *order;                               /* the ids of the raw frames, sorted */
     struct address_lookup *lookups;           /* in that order */
     u32 *profile_objects;                     /* the profile's id plus one, by object number */
@@ -85,7 +84,7 @@ static void run_object_job(void *argument)
     object_name_addresses(job->object, naming_options_from(&namer->options->symbols), job->lookups,
                           job->count);
     size_t named = atomic_fetch_add(&namer->named, job->count) + job->count;
-    report_progress(&namer->options->progress, STAGE_NAMING, named, namer->raw.frames.count);
+    report_progress(&namer->options->progress, STAGE_NAMING, named, namer->raw_frames.count);
 }
 
 static int compare_job_sizes(const void *a, const void *b, void *unused)
@@ -98,8 +97,8 @@ static void run_lookups(struct namer *self)
 {
     VEC(struct object_job) jobs = {0};
     for (size_t i = 0;
-         i < self->raw.frames.count && is_code(&self->raw.frames.items[self->order[i]]); i++) {
-        const struct raw_frame_key *raw_frame = &self->raw.frames.items[self->order[i]];
+         i < self->raw_frames.count && is_code(&self->raw_frames.items[self->order[i]]); i++) {
+        const struct raw_frame_key *raw_frame = &self->raw_frames.items[self->order[i]];
         self->lookups[i] = (struct address_lookup){.offset = raw_frame->offset,
                                                    .is_return = raw_frame->role == RAW_FRAME_RETURN,
                                                    .jit_load = raw_frame->jit_load};
@@ -110,7 +109,7 @@ static void run_lookups(struct namer *self)
     }
 
     struct job_group group = {0};
-    report_progress(&self->options->progress, STAGE_NAMING, 0, self->raw.frames.count);
+    report_progress(&self->options->progress, STAGE_NAMING, 0, self->raw_frames.count);
     vec_sort(&jobs, compare_job_sizes, NULL);
     vec_foreach (job, &jobs)
         pool_submit(self->options->pool, &group, run_object_job, job);
@@ -307,29 +306,42 @@ static u32 add_location(struct namer *self, const struct raw_frame_key *raw_fram
     return profile_add_location(self->profile, &location, self->frames.items);
 }
 
-u32 **name_raw_frames(struct profile *profile, const aggregator_list *aggregators,
+/*
+ * An aggregator that serves several profiles may have kept addresses that this one does not want.
+ */
+static void add_raw_frame(struct namer *self, struct raw_frame_key raw_frame)
+{
+    bool is_bare_address = raw_frame.role == RAW_FRAME_UNMAPPED ||
+                           (is_code(&raw_frame) && raw_frame.object->kind == OBJECT_GUEST);
+    if (is_bare_address && !load_plan_has_addresses(&self->options->plan))
+        raw_frame.offset = 0;
+    vec_push(&self->raw_frames, raw_frame);
+}
+
+u32 **name_raw_frames(struct profile *profile, struct workers *workers,
                       const struct load_options *options)
 {
     struct namer self = {.profile = profile, .options = options};
-    frame_union_init(&self.raw, aggregators, load_plan_has_addresses(&options->plan),
-                     options->pool);
+    const aggregator_list *aggregators = &workers->aggregators;
+    frame_union_update(&workers->frames, aggregators, options->pool);
+    vec_reserve(&self.raw_frames, workers->frames.frames.count);
+    vec_foreach (raw_frame, &workers->frames.frames)
+        add_raw_frame(&self, *raw_frame);
     bool limit_was_raised = false, lbr_is_deeper = false;
-    size_t object_count = 0;
     for (size_t i = 0; i < aggregators->count; i++) {
         const struct stack_builder *builder = &aggregators->items[i]->builder;
         limit_was_raised |= builder->passed_usual_limit;
         lbr_is_deeper |= builder->draft.passed_old_lbr_depth;
-        object_count = builder->raw_frames.symbolizer->objects.count;
     }
 
-    self.order = sort_raw_frames(self.raw.frames.items, self.raw.frames.count);
-    self.lookups = NEW_ARRAY(struct address_lookup, self.raw.frames.count);
-    self.profile_objects = NEW_ARRAY(u32, object_count);
+    self.order = sort_raw_frames(self.raw_frames.items, self.raw_frames.count);
+    self.lookups = NEW_ARRAY(struct address_lookup, self.raw_frames.count);
+    self.profile_objects = NEW_ARRAY(u32, workers->symbolizer->objects.count);
     run_lookups(&self);
 
-    u32 *locations = NEW_ARRAY(u32, self.raw.frames.count);
-    for (size_t i = 0; i < self.raw.frames.count; i++) {
-        const struct raw_frame_key *raw_frame = &self.raw.frames.items[self.order[i]];
+    u32 *locations = NEW_ARRAY(u32, self.raw_frames.count);
+    for (size_t i = 0; i < self.raw_frames.count; i++) {
+        const struct raw_frame_key *raw_frame = &self.raw_frames.items[self.order[i]];
         bool false_alarm = (raw_frame->cause == CAUSE_DEPTH_LIMIT && limit_was_raised) ||
                            (raw_frame->cause == CAUSE_OLD_LBR_DEPTH && lbr_is_deeper);
         locations[self.order[i]] =
@@ -337,17 +349,17 @@ u32 **name_raw_frames(struct profile *profile, const aggregator_list *aggregator
     }
     u32 **results = NEW_ARRAY(u32 *, aggregators->count);
     for (size_t i = 0; i < aggregators->count; i++) {
-        size_t count = aggregators->items[i]->builder.raw_frames.table.count;
-        results[i] = mem_alloc(count, sizeof(u32));
-        for (size_t j = 0; j < count; j++)
-            results[i][j] = locations[self.raw.ids[i][j]];
+        const frame_ids *ids = &workers->frames.ids.items[i];
+        results[i] = mem_alloc(ids->count, sizeof(u32));
+        for (size_t j = 0; j < ids->count; j++)
+            results[i][j] = locations[ids->items[j]];
     }
 
     free(locations);
     free(self.order);
     free(self.lookups);
     free(self.profile_objects);
-    frame_union_deinit(&self.raw);
+    vec_deinit(&self.raw_frames);
     vec_deinit(&self.frames);
     table_deinit(&self.texts);
     return results;

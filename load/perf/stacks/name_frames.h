@@ -11,5 +11,5 @@
  * Returns for each aggregator the location of each of its raw frames, or NO_ID for one that is to
  * be left out. The caller frees the inner arrays and the outer one.
  */
-u32 **name_raw_frames(struct profile *profile, const aggregator_list *aggregators,
+u32 **name_raw_frames(struct profile *profile, struct workers *workers,
                       const struct load_options *options);
