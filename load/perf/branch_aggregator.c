@@ -1,5 +1,7 @@
 #include "load/perf/branch_aggregator.h"
 
+#define LOOK_AHEAD 16 /* edges */
+
 void branch_aggregator_deinit(struct branch_aggregator *aggregator)
 {
     branch_tables_deinit(&aggregator->tables);
@@ -77,17 +79,29 @@ static void merge_log(const struct branch_tables *from, struct branch_tables *in
     }
 }
 
+static struct edge_key key_in_profile(struct edge_key key, const u32 *locations,
+                                      const struct row_key *sample_keys)
+{
+    key.from = locations[key.from];
+    key.to = locations[key.to];
+    key.event = sample_keys[key.context].event;
+    key.context = sample_keys[key.context].context;
+    return key;
+}
+
 void branch_aggregator_merge(struct branch_aggregator *aggregator, struct profile *profile,
                              const u32 *locations, const struct row_key *sample_keys)
 {
     struct branch_tables *into = &profile->branches;
     u32 *edges = NEW_ARRAY(u32, aggregator->tables.edges.count);
+    if (!into->edges.count && aggregator->tables.edges.count)
+        table_reserve(&into->edges, aggregator->tables.edges.count);
     vec_foreach (edge, &aggregator->tables.edges) {
-        struct edge_key key = edge->key;
-        key.from = locations[key.from];
-        key.to = locations[key.to];
-        key.event = sample_keys[key.context].event;
-        key.context = sample_keys[key.context].context;
+        if (vec_last(&aggregator->tables.edges) - edge >= LOOK_AHEAD) {
+            struct edge_key later = key_in_profile(edge[LOOK_AHEAD].key, locations, sample_keys);
+            table_prefetch(&into->edges, &later, 0);
+        }
+        struct edge_key key = key_in_profile(edge->key, locations, sample_keys);
         u32 id = edges[edge - aggregator->tables.edges.items] = table_intern(&into->edges, &key);
         branch_counts_add(&into->edges.items[id].counts, edge->counts);
     }
