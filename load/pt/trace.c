@@ -225,7 +225,7 @@ static void summarize_trace(struct loaded_trace *self, struct input *input)
             (self->threads.trace && !self->data->trace.span.first &&
              timeslices_share_buffers(&self->image.timeslices, self->data->trace.buffers.count)),
         .is_downsampled =
-            self->counter.is_downsampled || call_log_is_over_limit(&self->counter.calls),
+            self->counter.timeline.is_thinned || call_log_is_over_limit(&self->counter.calls),
         .lacks_times = self->options->plan.timeline.order && !self->counter.plan.timeline.order,
         .lacks_callers =
             self->counter.plan.frames.leaves_only && !self->options->plan.frames.leaves_only,

@@ -2,13 +2,6 @@
 
 #include "base/containers/prefetch.h"
 
-/*
- * The timeline is exact for this many timed samples. After that it is thinned: a sample is added
- * only when the pending instructions exceed the total so far divided by THINNING_DIVISOR.
- */
-#define EXACT_TIMED_SAMPLES 500000
-#define THINNING_DIVISOR 65536
-
 #define LOOK_AHEAD 8 /* steps, or nodes of a summary */
 
 /* The counter's state for one traced thread. */
@@ -18,8 +11,7 @@ struct thread_counter {
     enum cause truncation;          /* why `own_tree` lacks its outer callers */
     const struct pt_block *checked; /* the last block that look_for_root() examined */
     u32 root;                       /* a node; NO_ID until it is needed */
-    struct trace_stack leaf;        /* of the last step */
-    struct trace_counts pending;    /* the counts that are not yet in a timed sample */
+    struct pending_counts pending;
     struct open_traced_calls calls;
     struct open_range range;
 };
@@ -30,28 +22,11 @@ struct counted_node {
     u32 callees;
 };
 
-static void add_timed_sample(struct trace_counter *self, struct thread_counter *per_thread,
-                             u64 time)
-{
-    struct trace_timed_sample *last =
-        per_thread->tree->timed_samples.count ? vec_last(&per_thread->tree->timed_samples) : NULL;
-    if (last && last->stack.callers == per_thread->leaf.callers &&
-        last->stack.code_id == per_thread->leaf.code_id &&
-        last->position + 1 == self->timed_sample_count &&
-        (last->time == time || !self->plan.timeline.clock))
-        trace_counts_add(&last->counts, &per_thread->pending);
-    else
-        vec_push(&per_thread->tree->timed_samples,
-                 {time, self->timed_sample_count++, per_thread->leaf, per_thread->pending});
-    per_thread->pending = (struct trace_counts){0};
-}
-
 /* Emits the pending counts as a timed sample, and forgets the thread's cached nodes. */
 static void flush_thread(struct trace_counter *self, struct traced_thread *thread)
 {
     struct thread_counter *per_thread = thread->consumer_data;
-    if (per_thread->pending.of[TRACE_INSTRUCTIONS] || per_thread->pending.of[TRACE_CALLS])
-        add_timed_sample(self, per_thread, thread->time);
+    trace_timeline_flush(&self->timeline, per_thread->tree, &per_thread->pending, thread->time);
     per_thread->root = NO_ID;
     thread->stack.unchanged_count = 0;
 }
@@ -170,17 +145,18 @@ static ALWAYS_INLINE struct trace_stack count_leaf(struct trace_counter *self,
 {
     u32 code_id = code_id_of_leaf(&self->code_ids, block);
     struct trace_stack leaf = {callers, code_id};
-    if (unlikely(!self->code_ids.list.items[code_id].entry_raw_frame & !!counts->of[TRACE_CALLS]))
+    if (!self->code_ids.list.items[code_id].entry_raw_frame && counts->of[TRACE_CALLS])
         code_ids_add_entry_frame(&self->code_ids, code_id);
     trace_tree_count(tree, leaf, counts);
     return leaf;
 }
 
-static bool is_timed_sample_due(const struct trace_counter *self,
-                                const struct thread_counter *per_thread)
+static void offer_timed_sample(struct trace_counter *self, struct thread_counter *per_thread,
+                               struct trace_stack stack, u64 time)
 {
-    return !self->is_downsampled || per_thread->pending.of[TRACE_INSTRUCTIONS] >
-                                        self->recorded.of[TRACE_INSTRUCTIONS] / THINNING_DIVISOR;
+    per_thread->pending.stack = stack;
+    trace_timeline_offer(&self->timeline, per_thread->tree, &per_thread->pending, time,
+                         self->recorded.of[TRACE_INSTRUCTIONS]);
 }
 
 static ALWAYS_INLINE void count_step(struct trace_counter *self, struct traced_thread *thread,
@@ -188,19 +164,17 @@ static ALWAYS_INLINE void count_step(struct trace_counter *self, struct traced_t
 {
     struct thread_counter *per_thread = thread->consumer_data;
     struct trace_tree *tree = per_thread->tree;
-    per_thread->leaf = count_leaf(self, tree, node_of_callers(self, thread), step->first, counts);
+    struct trace_stack leaf =
+        count_leaf(self, tree, node_of_callers(self, thread), step->first, counts);
     trace_counts_add(&self->kept, counts);
     if (self->plan.timeline.order && self->plan.timeline.traced_calls) {
-        call_log_follow(&self->calls, &per_thread->calls, tree,
-                        &(struct counted_step){thread, step, per_thread->leaf,
-                                               .enters = counts->of[TRACE_CALLS]});
+        call_log_follow(
+            &self->calls, &per_thread->calls, tree,
+            &(struct counted_step){thread, step, leaf, .enters = counts->of[TRACE_CALLS]});
     } else if (self->plan.timeline.order) {
-        trace_counts_add(&per_thread->pending, counts);
+        trace_counts_add(&per_thread->pending.counts, counts);
         self->timed_instructions += counts->of[TRACE_INSTRUCTIONS];
-        self->is_downsampled =
-            self->timed_sample_count > EXACT_TIMED_SAMPLES && !self->limits.timed_instructions;
-        if (is_timed_sample_due(self, per_thread))
-            add_timed_sample(self, per_thread, thread->time);
+        offer_timed_sample(self, per_thread, leaf, thread->time);
     }
 }
 
@@ -208,7 +182,7 @@ static ALWAYS_INLINE void count_step(struct trace_counter *self, struct traced_t
 static void update_summary_options(struct trace_counter *self)
 {
     const struct load_plan *plan = &self->plan;
-    bool needs_steps = (plan->timeline.order && !self->is_downsampled) ||
+    bool needs_steps = (plan->timeline.order && !self->timeline.is_thinned) ||
                        (self->counts_edges && (plan->branches.log || plan->branches.ranges));
     self->consumer.summary_options = (struct summary_options){
         .is_enabled = !needs_steps,
@@ -321,22 +295,22 @@ static void count_nodes(struct trace_counter *self, struct traced_thread *thread
     }
 }
 
-/* Thins a summary's samples as count_step() thins steps. Its nodes have just been counted. */
+/* Offers a summary's samples to the timeline. Its nodes have just been counted. */
 static void count_samples(struct trace_counter *self, struct thread_counter *per_thread,
                           const struct summary_sample *samples, const struct summary *summary)
 {
     struct trace_counts before = {0};
     for (u32 i = summary->samples.first; i < summary->samples.end; i++) {
-        trace_counts_add(&per_thread->pending, &samples[i].so_far);
-        trace_counts_subtract(&per_thread->pending, &before);
+        trace_counts_add(&per_thread->pending.counts, &samples[i].so_far);
+        trace_counts_subtract(&per_thread->pending.counts, &before);
         before = samples[i].so_far;
-        per_thread->leaf = self->summarized.items[samples[i].node - summary->nodes.first].leaf;
-        if (is_timed_sample_due(self, per_thread))
-            add_timed_sample(self, per_thread, samples[i].time);
+        offer_timed_sample(self, per_thread,
+                           self->summarized.items[samples[i].node - summary->nodes.first].leaf,
+                           samples[i].time);
     }
-    trace_counts_add(&per_thread->pending, &summary->total);
-    trace_counts_subtract(&per_thread->pending, &before);
-    per_thread->leaf = self->summarized.items[summary->leaf - summary->nodes.first].leaf;
+    trace_counts_add(&per_thread->pending.counts, &summary->total);
+    trace_counts_subtract(&per_thread->pending.counts, &before);
+    per_thread->pending.stack = self->summarized.items[summary->leaf - summary->nodes.first].leaf;
 }
 
 static void count_summary(struct trace_counter *self, struct traced_thread *thread,
@@ -349,7 +323,7 @@ static void count_summary(struct trace_counter *self, struct traced_thread *thre
     for (u32 i = summary->edges.first; i < summary->edges.end; i++)
         edge_counter_add_summed(&self->edges, &all->edges.items[i], per_thread->sample_key);
     if (self->plan.timeline.order) {
-        per_thread->pending.of[TRACE_CALLS] += enters;
+        per_thread->pending.counts.of[TRACE_CALLS] += enters;
         count_samples(self, per_thread, all->samples.items, summary);
     }
 }
@@ -393,6 +367,8 @@ void trace_counter_init(struct trace_counter *self, struct aggregator *aggregato
         .limits = aggregator->options->trace_limits,
         .counts_edges = aggregator->options->plan.branches.traced_edges,
         .tree.events = events,
+        .timeline = {.has_clock = aggregator->options->plan.timeline.clock,
+                     .never_thins = aggregator->options->trace_limits.timed_instructions != 0},
         .edges = {&aggregator->branches.tables, &self->code_ids, &self->plan},
     };
     code_ids_init(&self->code_ids, &aggregator->builder.raw_frames, image);

@@ -1,13 +1,13 @@
 /*
- * The step consumer that builds a profile. It sums the steps by call stack in a tree, which
- * load/pt/count/merge later adds to the profile.
+ * The step consumer that builds a profile. It sums steps and their summaries by call stack in a
+ * tree, which load/pt/count/merge later adds to the profile.
  */
 #pragma once
 
 #include "load/perf/aggregator.h"
 #include "load/pt/count/calls.h"
 #include "load/pt/count/edges.h"
-#include "load/pt/count/tree.h"
+#include "load/pt/count/timeline.h"
 #include "load/pt/threads.h"
 
 struct trace_counter {
@@ -22,8 +22,8 @@ struct trace_counter {
     struct trace_tree tree;
     struct edge_counter edges;
     struct trace_counts recorded, kept; /* the totals before and after the filters */
-    u64 timed_sample_count, timed_instructions;
-    bool is_downsampled;                 /* the later timed samples each stand for many steps */
+    struct trace_timeline timeline;
+    u64 timed_instructions;
     struct call_log calls;               /* used only if the plan has `traced_calls` */
     VEC(struct counted_node) summarized; /* by node of the summary that is being added */
 };

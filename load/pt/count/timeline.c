@@ -1,0 +1,36 @@
+#include "load/pt/count/timeline.h"
+
+#define EXACT_SAMPLES 500000
+
+/* A thinned sample has at least the instructions so far, divided by this. */
+#define THINNING_DIVISOR 65536
+
+static bool can_join(const struct trace_timeline *self, const struct trace_timed_sample *last,
+                     struct trace_stack stack, u64 time)
+{
+    return last->stack.callers == stack.callers && last->stack.code_id == stack.code_id &&
+           last->position + 1 == self->sample_count && (last->time == time || !self->has_clock);
+}
+
+void trace_timeline_flush(struct trace_timeline *self, struct trace_tree *tree,
+                          struct pending_counts *pending, u64 time)
+{
+    if (!pending->counts.of[TRACE_INSTRUCTIONS] && !pending->counts.of[TRACE_CALLS])
+        return;
+    if (tree->timed_samples.count &&
+        can_join(self, vec_last(&tree->timed_samples), pending->stack, time))
+        trace_counts_add(&vec_last(&tree->timed_samples)->counts, &pending->counts);
+    else
+        vec_push(&tree->timed_samples,
+                 {time, self->sample_count++, pending->stack, pending->counts});
+    pending->counts = (struct trace_counts){0};
+}
+
+void trace_timeline_offer(struct trace_timeline *self, struct trace_tree *tree,
+                          struct pending_counts *pending, u64 time, u64 instructions)
+{
+    self->is_thinned = self->sample_count > EXACT_SAMPLES && !self->never_thins;
+    if (!self->is_thinned ||
+        pending->counts.of[TRACE_INSTRUCTIONS] > instructions / THINNING_DIVISOR)
+        trace_timeline_flush(self, tree, pending, time);
+}
