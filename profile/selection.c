@@ -377,6 +377,20 @@ struct error *selection_init(struct selection *selection, const struct profile *
     return error || has_baseline(selection, wanted) ? error : check_is_kept(selection);
 }
 
+bool selection_init_event(struct selection *selection, const struct profile *profile, u32 event,
+                          bool by_samples)
+{
+    *selection = empty_selection(profile);
+    if (!can_select(selection, event) || weight_is_zero(profile->events.items[event].kept))
+        return false;
+    select_event(selection, event);
+    complete_selection(selection, by_samples);
+    struct error *error = check_has_weight(selection);
+    bool has_weight = !error;
+    error_destroy(error);
+    return has_weight;
+}
+
 static void destroy_selection(struct selection *selection)
 {
     if (selection)

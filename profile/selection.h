@@ -43,6 +43,13 @@ struct selection {
  */
 struct error *selection_init(struct selection *selection, const struct profile *profile,
                              const char *wanted, bool by_samples);
+
+/*
+ * Selects one event by its id, and compares no names. Returns whether it has any weight to show.
+ * The selection needs deinit either way.
+ */
+bool selection_init_event(struct selection *selection, const struct profile *profile, u32 event,
+                          bool by_samples);
 void selection_deinit(struct selection *selection);
 
 /*

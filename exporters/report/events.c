@@ -141,17 +141,11 @@ static void list_selections(struct report_events *self, const struct selection *
     for (size_t id = 0; id < chosen->profile->events.count; id++) {
         if (is_only(chosen, id) || is_only(chosen->divisor, id))
             continue;
-        char *position = mem_printf("%zu", id);
         struct selection *selection = &self->selections[self->count];
-        struct error *no_weight =
-            selection_init(selection, chosen->profile, position, chosen->by_samples);
-        if (no_weight) {
-            selection_deinit(selection);
-            error_destroy(no_weight);
-        } else {
+        if (selection_init_event(selection, chosen->profile, id, chosen->by_samples))
             self->count++;
-        }
-        free(position);
+        else
+            selection_deinit(selection);
     }
 }
 
