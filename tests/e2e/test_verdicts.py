@@ -96,6 +96,8 @@ def test_the_samples_catch_a_rebuild_when_dates_cannot(record, nest, shifted, st
     def convert(*options):
         if through == "pipe":
             return run("folded", "-", *options, input=piped)
+        if os.path.exists("copy.data"):  # written again later, it would look like a recording
+            os.unlink("copy.data")
         return run("folded", shutil.copy("perf.data", "copy.data"), *options)
     done = convert()
     assert "does not match the sampled addresses" in done.err
