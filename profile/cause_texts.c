@@ -82,9 +82,9 @@ static const struct cause_text texts[CAUSE_COUNT] = {
     [CAUSE_BEFORE_EXEC] =
         {"before_exec",
          "frames of the program that called execve, which started before the recording",
-         "this is normal when a command starts; record with -a to name them", .is_normal = true},
+         "this is normal when a command starts; record with -a to name them"},
     [CAUSE_AFTER_EXIT] = {"after_exit", "sampled in an exiting process that no longer had a PID",
-                          "this is normal while a process exits", .is_normal = true},
+                          "this is normal while a process exits"},
     [CAUSE_UNTRACED] = {"untraced", "kernel frames that were entered while tracing was off",
                         "record with -a, which keeps tracing across context switches"},
     [CAUSE_NO_FRAME_POINTERS] =
@@ -101,8 +101,7 @@ static const struct cause_text texts[CAUSE_COUNT] = {
                           "the stack is deeper than the part that perf copied",
                           "record with a larger stack dump, up to --call-graph dwarf,65528"},
     [CAUSE_NO_STACK_COPY] = {"no_stack_copy", "the kernel could not copy the stack",
-                             "this is normal while a process starts, exits or grows its stack",
-                             .is_normal = true},
+                             "this is normal while a process starts, exits or grows its stack"},
     [CAUSE_ABSENT_STACK_PAGE] = {"absent_stack_page",
                                  "perf's stack dump ends at a page that was not in memory, such as "
                                  "part of a large local buffer",
@@ -178,4 +177,9 @@ static const struct cause_text texts[CAUSE_COUNT] = {
 const struct cause_text *cause_text(enum cause cause)
 {
     return &texts[cause];
+}
+
+bool cause_is_normal(enum cause cause)
+{
+    return cause == CAUSE_BEFORE_EXEC || cause == CAUSE_AFTER_EXIT || cause == CAUSE_NO_STACK_COPY;
 }

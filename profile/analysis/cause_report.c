@@ -5,7 +5,7 @@ enum { HAS_UNNAMED = 1, IS_CUT = 2, IS_ABNORMAL = 4 };
 static u8 flaws_of(const struct location *location)
 {
     u8 flaws = location->is_cut ? IS_CUT : location->cause ? HAS_UNNAMED : 0;
-    return flaws && !cause_text(location->cause)->is_normal ? flaws | IS_ABNORMAL : flaws;
+    return flaws && !cause_is_normal(location->cause) ? flaws | IS_ABNORMAL : flaws;
 }
 
 /*
@@ -138,7 +138,7 @@ void cause_report_init_for_branches(struct cause_report *report, const struct se
         share->value += entries;
         share->leaves_unnamed = true;
         report->unnamed_self = report->unnamed += entries;
-        report->abnormal += cause_text(end->cause)->is_normal ? 0 : entries;
+        report->abnormal += cause_is_normal(end->cause) ? 0 : entries;
     }
     vec_sort(&report->shares, compare_shares, NULL);
 }

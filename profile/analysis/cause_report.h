@@ -43,7 +43,9 @@ void cause_report_deinit(struct cause_report *report);
 struct cause_text {
     const char *code; /* for programs */
     const char *cause, *remedy;
-    bool is_normal; /* any recording may have it, so it is no reason for a warning */
 };
 
 const struct cause_text *cause_text(enum cause cause);
+
+/* Whether any recording may have it, so that it is no reason for a warning. */
+bool cause_is_normal(enum cause cause);
