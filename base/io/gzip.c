@@ -2,35 +2,29 @@
 
 #include "base/memory.h"
 
+#define ZLIB_CONST
 #include <zlib.h>
 
-#if __has_include(<libdeflate.h>) && !defined(WITHOUT_LIBDEFLATE)
-#include <libdeflate.h>
-#endif
-
-static u32 crc_of(struct span bytes)
-{
-#ifdef LIBDEFLATE_VERSION_MAJOR /* which is several times as fast */
-    return libdeflate_crc32(0, bytes.bytes, bytes.size);
-#else
-    return crc32_z(0, bytes.bytes, bytes.size);
-#endif
-}
-
-void gzip_piece_compress_repeats(struct gzip_piece *piece, const struct out *plain,
-                                 const struct repeat *repeats, size_t repeat_count)
-{
-    struct span bytes = {.bytes = (const u8 *)plain->bytes, .size = plain->size};
-    if (bytes.size > UINT32_MAX)
-        out_of_memory();
-    deflate_with_repeats(out_reset(&piece->bytes), bytes, repeats, repeat_count);
-    piece->crc = crc_of(bytes);
-    piece->plain_size = bytes.size;
-}
+#define MEMORY_LEVEL 8
+#define STEP_SIZE (64 * KIB)
 
 void gzip_piece_compress(struct gzip_piece *piece, const struct out *plain)
 {
-    gzip_piece_compress_repeats(piece, plain, NULL, 0);
+    const u8 *bytes = (const u8 *)plain->bytes;
+    z_stream zlib = {.next_in = bytes, .avail_in = plain->size};
+    if (plain->size > UINT32_MAX || deflateInit2(&zlib, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS,
+                                                 MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        out_of_memory();
+    out_reset(&piece->bytes);
+    do {
+        zlib.next_out = (u8 *)out_room(&piece->bytes, STEP_SIZE);
+        zlib.avail_out = STEP_SIZE;
+        deflate(&zlib, Z_SYNC_FLUSH); /* which ends on a whole byte, and leaves the stream open */
+        piece->bytes.size += STEP_SIZE - zlib.avail_out;
+    } while (!zlib.avail_out);
+    deflateEnd(&zlib);
+    piece->crc = crc32_z(0, bytes, plain->size);
+    piece->plain_size = plain->size;
 }
 
 void gzip_stream_begin(struct gzip_stream *stream, struct out *out)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/io/deflate.h"
+#include "base/io/out.h"
 
 /* A zeroed piece is empty. It can be reused, and its owner calls out_deinit() on `bytes`. */
 struct gzip_piece {
@@ -14,10 +14,6 @@ struct gzip_piece {
 };
 
 void gzip_piece_compress(struct gzip_piece *piece, const struct out *plain);
-
-/* The same, but much faster where the repeats are most of the text. */
-void gzip_piece_compress_repeats(struct gzip_piece *piece, const struct out *plain,
-                                 const struct repeat *repeats, size_t repeat_count);
 
 struct gzip_stream {
     struct out *out;

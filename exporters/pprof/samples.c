@@ -44,12 +44,9 @@ struct chunk {
     VEC(struct level) path;
     u8 *locations; /* the current stack's, packed and with the leaf first, at the end of this */
     size_t locations_capacity;
-    size_t shared_size;  /* how much of them the last sample had too */
-    size_t previous_end; /* where in `plain` that sample's ended */
 
     i64 *values;
     struct out plain;
-    VEC(struct repeat) repeats;
     struct gzip_piece piece;
 };
 
@@ -211,24 +208,18 @@ static void begin_path(struct chunk *chunk)
     VEC(u32) callers = {0};
     for (u32 node = nodes[chunk->first_node].parent; node != TREE_ROOT; node = nodes[node].parent)
         vec_push(&callers, node);
-    chunk->path.count = chunk->shared_size = 0;
+    chunk->path.count = 0;
     vec_push(&chunk->path, {.node = TREE_ROOT});
     while (callers.count)
         descend(chunk, callers.items[--callers.count]);
     vec_deinit(&callers);
 }
 
-/* Copies the current stack's locations, and notes which of them the last sample had. */
-static ALWAYS_INLINE u8 *pack_stack(struct chunk *chunk, u8 *at)
+/* Copies the current stack's locations. */
+static ALWAYS_INLINE u8 *pack_stack(const struct chunk *chunk, u8 *at)
 {
-    size_t size = vec_last(&chunk->path)->size, end = at + size - (u8 *)chunk->plain.bytes;
+    size_t size = vec_last(&chunk->path)->size;
     memcpy(at, chunk->locations + chunk->locations_capacity - size, size);
-    if (chunk->shared_size)
-        vec_push(
-            &chunk->repeats,
-            {.start = end - chunk->shared_size, .end = end, .distance = end - chunk->previous_end});
-    chunk->shared_size = size;
-    chunk->previous_end = end;
     return at + size;
 }
 
@@ -295,17 +286,14 @@ static void pack_chunk(void *argument)
 {
     struct chunk *chunk = argument;
     out_reset(&chunk->plain);
-    chunk->repeats.count = 0;
     begin_path(chunk);
     for (u32 node = chunk->first_node; node < chunk->end_node; node++) {
         while (vec_last(&chunk->path)->node != chunk->sorted->stacks.nodes.items[node].parent)
             chunk->path.count--;
-        chunk->shared_size = MIN(chunk->shared_size, vec_last(&chunk->path)->size);
         descend(chunk, node);
         pack_rows(chunk, node);
     }
-    gzip_piece_compress_repeats(&chunk->piece, &chunk->plain, chunk->repeats.items,
-                                chunk->repeats.count);
+    gzip_piece_compress(&chunk->piece, &chunk->plain);
 }
 
 static bool cut_chunk(void *context, void *argument)
@@ -335,7 +323,6 @@ static void chunk_deinit(void *argument)
     free(chunk->locations);
     free(chunk->values);
     out_deinit(&chunk->plain);
-    vec_deinit(&chunk->repeats);
     out_deinit(&chunk->piece.bytes);
 }
 
