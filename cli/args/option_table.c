@@ -74,7 +74,7 @@ const struct option option_table[] = {
      "add up {period} (default), {samples}, {duration} (from an entry event to its exit), "
      "{latency} (from perf mem), or a tracepoint field such as len"},
     {"wakers", 0, NULL, ROOTED | REPORT, FLAG(spec.load.plan.frames.wakers),
-     "add to the stack of each blocked thread the stack that woke it; this needs the event "
+     "extend each blocked thread's stack with the stack of its waker; this needs the event "
      "sched:sched_waking, and makes off-cpu the default event"},
     {"counts", 0, "N", PROFILED, BY(set_counts),
      "say whether each line of folded input ends in {1 or 2} counts (default: detect it)"},
@@ -124,7 +124,7 @@ const struct option option_table[] = {
     {"granularity", 0, "UNIT", BRANCHES, BY(set_granularity),
      "show each end of a branch as its {function, object} (binary) or {address}"},
     {"granularity", 0, "UNIT", CHAINS, BY(set_granularity),
-     "show each entry of a chain as its {function or object} (binary)"},
+     "name each branch or frame after its {function or object} (binary)"},
     {"root", 0, "KIND", ROOTED, BY(set_root),
      "choose the first frame of each stack: {thread}, {pool} (the thread's name without digits), "
      "{process, cpu, ancestry} (the process and its parents), {input}, a label such as {cgroup}, "
@@ -329,7 +329,7 @@ const struct option option_table[] = {
     {"jobs", 'j', "N", ALL, BY(set_threads), "use N threads (default: one for each CPU)"},
     {"quiet", 'q', NULL, ALL, FLAG(log.quiet),
      "hide the progress bar and most warnings; still report errors, failed conditions, inputs "
-     "that are corrupt, skipped or repeated, and the scaling of a baseline"},
+     "that are corrupt, skipped or repeated, and unequal numbers of runs with --base"},
     {"verbose", 'v', NULL, ALL, FLAG(log.verbose), "list every path that was searched for symbols"},
     {"help", 'h', NULL, ALL, FLAG(wants_help), "show this help"},
     {"version", 0, NULL, ALL, FLAG(wants_version), "show the version"},

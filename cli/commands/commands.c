@@ -272,7 +272,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_CHAINS] =
         {
             .name = "chains",
-            .summary = "the time in each kind of code, and which kind follows which",
+            .summary = "the cost and the order of categories of code, such as allocation",
             .examples = "  perf record -j any_call,any_ret ./app && perfconv chains -o chains.svg\n"
                         "  perfconv chains --categories keywords/ --unmatched\n",
             .keys = BIT(KEY_CATEGORY) | BIT(KEY_FUNCTION),
@@ -298,7 +298,7 @@ const struct command commands[COMMAND_COUNT] = {
     [COMMAND_HEATMAP] =
         {
             .name = "heatmap",
-            .summary = "a picture of the code that ran, and of how much memory it fills",
+            .summary = "a heat map of the code that ran, and the size of its working set",
             .examples = "  perfconv heatmap -o code.svg\n"
                         "  perfconv heatmap --by function -o working-set.csv\n",
             .keys = BIT(KEY_ADDRESS) | BIT(KEY_OBJECT) | BIT(KEY_FUNCTION),
