@@ -10,6 +10,7 @@ struct thread_entry {
 
 struct buffer_state {
     struct traced_thread *thread; /* the thread whose steps came last, or NULL */
+    u64 until;                    /* when that thread's timeslice in this buffer ends */
     bool is_running;              /* no pause or gap has followed those steps */
     bool is_new_context;          /* no step with an address has come since the context changed */
     struct gap_key last_gap;      /* zeroed when code runs after the gap */
@@ -98,6 +99,7 @@ static void change_context(struct traced_threads *self, struct buffer_state *buf
     thread->exec_context = change->exec_context;
     thread->time = change->time;
     buffer->thread = thread;
+    buffer->until = change->exec_context.until;
     buffer->is_new_context = true;
     self->consumer->enter_context(self->consumer->context, thread);
 }
@@ -106,8 +108,10 @@ static void change_context(struct traced_threads *self, struct buffer_state *buf
 static void record_gap(struct traced_threads *self, u32 index, const struct pt_gap *gap)
 {
     struct buffer_state *buffer = &self->buffers[index];
-    if (buffer->thread)
+    /* A thread that had left this CPU before the gap began has lost nothing. */
+    if (buffer->thread && (buffer->is_running || gap->since <= buffer->until))
         call_stack_forget(&buffer->thread->stack, CAUSE_AFTER_TRACE_GAP);
+    buffer->is_running = false;
     timeslices_mark_gap(self->timeslices, index, gap->since, gap->until);
 
     struct gap_key key = {gap->object, gap->cause};
@@ -155,7 +159,7 @@ bool traced_threads_deliver(void *context, u32 index, const struct pt_steps *ste
         next = step->kind == STEP_CODE
                    ? steps->list.items + pt_steps_end_of_code(steps, step - steps->list.items)
                    : step + 1;
-        buffer->is_running &= step->kind != STEP_GAP && step->kind != STEP_PAUSE;
+        buffer->is_running &= step->kind != STEP_PAUSE;
         if (step->kind == STEP_CONTEXT)
             change_context(self, buffer, &steps->context_changes.items[step->index]);
         else if (step->kind == STEP_GAP)

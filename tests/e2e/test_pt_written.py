@@ -289,6 +289,23 @@ def test_a_thread_is_followed_in_order_of_time_from_cpu_to_cpu(program, at):
     assert folded(recording.write(Path("perf.data"))) == WHOLE_RUN
 
 
+@pytest.mark.parametrize("has_left, callers", [(True, "_start;outer"), (False, "[truncated]")])
+def test_a_gap_spares_a_thread_that_has_left_the_cpu(program, at, has_left, callers):
+    recording = TraceRecording(timing="tsc", per_cpu=True)
+    recording.start(PID, "app", program)
+    recording.start(200, "other", program)
+    recording.switch(PID, cpu=0)
+    first = Packets().sync(at("_start"), recording.tick(None)).fup(at("inner")).pgd()
+    recording.switch(PID, out=True, cpu=0)
+    recording.switch(200, cpu=0)
+    if has_left:
+        first.tsc(recording.tick(None))
+    recording.trace(first.ovf(), cpu=0)
+    recording.switch(PID, cpu=1)
+    recording.trace(Packets().sync(tsc=recording.tick(None)).pge(at("inner")).tnt("TT"), cpu=1)
+    assert folded(recording.write(Path("perf.data")))[f"app;{callers};inner"] == 4
+
+
 def test_a_buffer_that_goes_to_another_thread(program, at):
     recording = TraceRecording()
     for pid in (PID, 200):
