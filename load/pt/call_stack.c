@@ -309,13 +309,14 @@ bool call_stack_needs_outer_frames(const struct call_stack *stack, const struct 
     switch (stack->transfer) {
     case TRANSFER_NONE:
         return false;
-    case TRANSFER_CALL: /* so the outermost frame here is never that of a local call */
+    case TRANSFER_CALL: /* a local call may drop earlier ones, back to the last ordinary call */
         return !count && is_local_call(stack->from.block, to);
     case TRANSFER_JUMP:
         return may_unwind(stack->from.block, to);
     case TRANSFER_RETURN:
         if (call_stack_returns_to(stack, runtime_addr))
             return false;
+        /* By the rule for calls above, a local call's frame is never the outermost here. */
         return !top_is(stack, FRAME_LOCAL_CALL) ||
                (stack->frames.items[count - 2].return_addr != runtime_addr &&
                 may_unwind(stack->from.block, to));

@@ -6,9 +6,9 @@
 #include <pthread.h>
 
 /*
- * How many jobs are decoded ahead. Without summaries, the thread that consumes the steps cannot
- * keep up with more. That number does not depend on the pool, so that summaries begin at the same
- * place with any number of threads.
+ * How many jobs are decoded ahead, without summaries and with them. The thread that consumes single
+ * steps cannot keep up with more than a few. Their limit must not depend on the size of the pool:
+ * summaries then begin at the same chunk with any number of threads.
  */
 #define STEP_JOB_LIMIT 6
 #define SUMMARY_JOB_LIMIT 24

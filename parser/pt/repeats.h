@@ -33,7 +33,8 @@ struct pt_repeat {
 
     /*
      * It pops `pop_count` earlier return addresses, and leaves `push_count` of its own. Both are in
-     * `returns`, from `first_return` on. At its deepest it had `peak` more than it leaves.
+     * `returns`, from `first_return` on. At its deepest, the ring was `peak` addresses deeper than
+     * at the end, and a full ring loses its oldest addresses to those.
      */
     u32 first_return;
     u8 pop_count, push_count, peak;
@@ -62,7 +63,7 @@ struct pt_repeats {
     u8 seen[1 << REPEAT_INDEX_BITS];
 };
 
-/* A zeroed set is empty. */
+/* Empties the set. A zeroed set must be cleared before its first use. */
 void pt_repeats_clear(struct pt_repeats *repeats);
 void pt_repeats_deinit(struct pt_repeats *repeats);
 

@@ -23,8 +23,9 @@ static inline u64 pt_word_at(const u8 *bytes)
 }
 
 /*
- * Does not move the reader. It finds no run that has more TNTs, which would seldom come again, and
- * none near the end. A TIP of a rare form is not part of a run.
+ * Returns the next run without moving the reader. The run is empty near the end of the bytes, and
+ * if more than seven TNTs come next, since so long a run would seldom come again. A TIP of a rare
+ * form is not part of a run.
  */
 static ALWAYS_INLINE struct pt_run pt_peek_run(const struct pt_reader *reader)
 {
@@ -32,7 +33,10 @@ static ALWAYS_INLINE struct pt_run pt_peek_run(const struct pt_reader *reader)
     if (reader->end - reader->at < (ptrdiff_t)(2 * sizeof(u64)) || reader->item_size)
         return run;
 
-    /* A short TNT is an even byte other than 0 and 2. These set the top bit of the first other. */
+    /*
+     * A short TNT is an even byte other than 0 and 2. The lowest bit that is set in `others` is the
+     * top bit of the first byte that is not one.
+     */
     const u64 ones = UINT64_MAX / 0xff;
     u64 word = pt_word_at(reader->at), high_bits = word & 0xfc * ones;
     u64 others = (word << 7 | ((high_bits - ones) & ~high_bits)) & 0x80 * ones;

@@ -5,7 +5,10 @@ struct visited_node {
     u32 node, context;
 };
 
-/* A stack of the profile. The last visit's nodes are the last `count`, in order of context. */
+/*
+ * A stack of the profile, and how many nodes of the tree belong to it. Those of the last visit are
+ * at the end of the builder's `nodes`, with each context's together.
+ */
 struct planned_visit {
     u32 stack, count;
 };

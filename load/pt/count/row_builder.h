@@ -62,8 +62,7 @@ void row_builder_plan_root(struct row_builder *builder);
 /* Gives a builder that has nothing to visit half of what another has. */
 void row_builder_take_half(struct row_builder *idle, struct row_builder *busy);
 
-/* Visits stacks until it has about `limit` new stacks and rows. It frees the entries it has used.
- */
+/* Visits stacks until it has about `limit` new stacks and rows, and frees the used entries. */
 void row_builder_run(struct row_builder *builder, size_t limit);
 
 /*

@@ -4,7 +4,7 @@
 #define INDEX_BITS 14
 #define INDEX_SIZE (1u << INDEX_BITS)
 
-/* A summary ends when it has this many nodes, edges or uses, which keeps each index half empty. */
+/* A summary ends at this many nodes, edges or uses, which keeps each index about half empty. */
 #define SUMMARY_LIMIT (INDEX_SIZE / 2)
 
 /* Samples are this many instructions apart, plus up to as many again so that loops do not alias. */

@@ -21,10 +21,10 @@ struct open_summary {
     enum { SUMMARY_CLOSED, SUMMARY_OPEN, SUMMARY_FULL } state;
     bool is_in_window;
     struct summary summary;
-    struct call_stack stack; /* only the frames that it has pushed */
+    struct call_stack stack; /* only the frames that the summary has pushed */
 
     VEC(struct repeat_use) uses;
-    u32 earlier_uses; /* how many the summaries before it had */
+    u32 earlier_uses; /* how many uses the earlier summaries had */
     VEC(struct repeated_step) repeated_steps;
     VEC(struct stack_frame) repeated_frames;
 };

@@ -1,7 +1,7 @@
 #include "load/pt/summary/summarizer.h"
 
 #define FULL_SIZE (32 * MIB)
-#define FULL_STEP_COUNT BIT(31) /* the count of a repeat has 32 bits */
+#define FULL_STEP_COUNT BIT(31) /* so that a repeat's count of uses fits 32 bits */
 
 void summarizer_deinit(struct summarizer *self)
 {

@@ -13,7 +13,7 @@ struct summarizer {
 
 void summarizer_deinit(struct summarizer *summarizer);
 
-/* Empties `out`, which is borrowed, as the trace is. The trace's forks must be in order of time. */
+/* Empties `out`. It and the trace are borrowed. The trace's forks must be in order of time. */
 void summarizer_begin(struct summarizer *summarizer, struct summaries *out,
                       const struct summary_options *options, const struct perf_trace *trace);
 
