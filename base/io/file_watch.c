@@ -9,7 +9,7 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
-#define UNKNOWN_FILE "a binary or debug file"
+#define UNKNOWN_FILE "an input, binary or debug file"
 #define LOCK_ATTEMPTS 100
 
 struct file_watch {

@@ -1,6 +1,7 @@
 #include "parser/perfdata/perfdata.h"
 
 #include "base/io/file.h"
+#include "base/io/file_watch.h"
 #include "base/text.h"
 #include "parser/perfdata/dispatch.h"
 #include "parser/perfdata/framing/pipe_copy.h"
@@ -79,6 +80,9 @@ void perfdata_close(struct perfdata *data)
     multiplexing_deinit(&data->multiplexing);
     vec_deinit(&data->stats.events);
     source_close(&data->pipe_copy);
+    vec_foreach (watch, &data->part_watches)
+        file_watch_end(*watch);
+    vec_deinit(&data->part_watches);
 }
 
 static void open_stream(struct record_stream *stream, struct dispatcher *dispatcher,
@@ -91,11 +95,22 @@ static void open_stream(struct record_stream *stream, struct dispatcher *dispatc
     record_stream_init(stream, source, range, &dispatcher->resync, dispatcher->out.corruption);
 }
 
-static struct error *read_part(struct dispatcher *dispatcher, const char *path)
+/*
+ * A source notices a change only while it is open, but a part's samples are decoded later, from a
+ * mapping or in another pass. The parts of an unfinished recording are expected to grow.
+ */
+static void watch_part(struct perfdata *data, size_t index, const struct source *part)
+{
+    if (index == data->part_watches.count && !data->records.unfinished)
+        vec_push(&data->part_watches, file_watch_begin(part->name, &part->status));
+}
+
+static struct error *read_part(struct dispatcher *dispatcher, struct perfdata *data, size_t index)
 {
     struct source part;
-    struct error *error = source_open(&part, path);
+    struct error *error = source_open(&part, data->container->parts.items[index]);
     if (!error) {
+        watch_part(data, index, &part);
         struct record_stream stream;
         open_stream(&stream, dispatcher, &part, (struct record_range){.end = UNTIL_EOF});
         error = dispatch_records(dispatcher, &stream);
@@ -141,10 +156,8 @@ static void pass_deinit(struct pass *pass)
 static struct error *pass_run(struct pass *pass, struct perfdata *data)
 {
     struct error *error = dispatch_records(&pass->dispatcher, &pass->stream);
-    vec_foreach (path, &data->container->parts) {
-        if (!error)
-            error = read_part(&pass->dispatcher, *path);
-    }
+    for (size_t i = 0; !error && i < data->container->parts.count; i++)
+        error = read_part(&pass->dispatcher, data, i);
     dispatcher_finish(&pass->dispatcher);
     data->header_is_complete = true;
     return error;

@@ -31,6 +31,7 @@ struct perfdata {
     bool header_is_complete;
     struct multiplexing multiplexing;
     struct source pipe_copy; /* a seekable copy of a pipe; if one is made, `source` points to it */
+    VEC(struct file_watch *) part_watches; /* by part of a directory, once it has been opened */
 };
 
 /* Whether these first bytes of a file are a recording's. */

@@ -117,6 +117,25 @@ def test_a_recording_that_is_overwritten_is_not_mixed_with_the_next(nest, plain,
     assert folded("-", input=data) == {"other;main;alpha": 40000}
 
 
+@pytest.mark.parametrize("command", ["dd if=other of=run/data.0 conv=notrunc status=none",
+                                     "cat other > run/data.0"])
+def test_a_part_of_a_directory_that_is_overwritten_after_it_was_read(plain, meanwhile, command):
+    os.mkdir("run")
+    recording = Recording()
+    app = recording.start(100, "app", plain)
+    start = recording.records
+    for path, leaf in ("run/data.0", "alpha"), ("other", "beta"), ("run/data.1", "omega"):
+        recording.records = []
+        for _ in range(300):
+            recording.sample(100, app.stack("main", leaf), period=1)
+        Path(path).write_bytes(recording.data())
+    recording.records, recording.more_features[24] = start, recording.words([1])
+    recording.write(Path("run/data"))
+    done = run("folded", "-j1", "run", env=meanwhile("run/data.1", command))
+    assert parse_folded(done.out) == {"app;main;beta": 300, "app;main;omega": 300}
+    assert "data.0: the file changed while it was being read; starting again" in done.err
+
+
 def test_a_file_that_only_grows_is_read_as_far_as_it_went(meanwhile):
     Path("in").write_text("a;b 1\n" * 10**5)
     done = run("folded", "in", env=meanwhile("in", "echo 'c 1' >> in", 0))
