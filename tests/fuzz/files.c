@@ -170,8 +170,9 @@ void fuzz_pt_flow(struct span input)
 
 void fuzz_elf(struct span input)
 {
+    static const char *const recordings[] = {"program.data", "program.data", "without_id.data"};
     put("root/program", input);
-    run(CHOOSE(of_names, input.size), "program.data");
+    run(CHOOSE(of_names, input.size), CHOOSE(recordings, input.size));
 }
 
 void fuzz_jitdump(struct span input)

@@ -4,6 +4,7 @@
 """
 import gzip
 import lzma
+import re
 import shutil
 import struct
 import subprocess
@@ -170,22 +171,40 @@ def unwind(_: Path) -> Seeds:
         yield head + rules + struct.pack(f"<64{word}", *(base + 16 + 9 * n for n in range(64)))
 
 
-def elf(home: Path) -> Seeds:
+def elf_files(home: Path) -> Seeds:
+    """They all have the same build ID."""
     program = home / "root/wordcount"
-    recording = specimens.with_stack_copies(program, "/program", with_id=False)
-    for offset in range(0x1000, 0x1400, 0x28):
-        ip = 0x400000 + offset
-        recording.sample(PID, ip=ip, regs=[0x9000, 0x9000, ip], stack=recording.words([ip] * 4))
-    recording.write(home / "program.data")
     yield program.read_bytes()
-    for flag in ("--compress-debug-sections=zlib", "--strip-debug"):
-        yield subprocess.run(["llvm-objcopy", flag, program, "-"], capture_output=True,
-                             check=True).stdout
+    yield subprocess.run(["llvm-objcopy", "--compress-debug-sections=zlib", program, "-"],
+                         capture_output=True, check=True).stdout
     for compiler, source, flags in [("gcc", "nest.c", "-gdwarf-4"), ("clang", "plain.c", "-g"),
                                     ("clang", "local_names.cc", "-g")]:
         subprocess.run([compiler, "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", flags, "-w",
+                        f"-Wl,--build-id=0x{Image(program).build_id.hex()}",
                         TESTS / "programs" / source, "-o", home / "root/program"], check=True)
         yield (home / "root/program").read_bytes()
+
+
+def elf(home: Path) -> Seeds:
+    """The samples start no instructions, so without its build ID a file is checked and rejected."""
+    program = home / "root/wordcount"
+    for name, with_id in ("program.data", True), ("without_id.data", False):
+        recording = specimens.with_stack_copies(program, "/program", with_id=with_id)
+        for offset in range(0x1000, 0x1400, 0x28):
+            ip = 0x400000 + offset
+            recording.sample(PID, ip=ip, regs=[0x9000, 0x9000, ip], stack=recording.words([ip] * 4))
+        recording.write(home / name)
+    choices = 7 * 3  # The size chooses the command and the recording. The first has source lines.
+    for file in elf_files(home):
+        (home / "root/program").write_bytes(file)
+        stacks = subprocess.run([home.parent.parent / "perfconv", "folded", "--srcline", "--symfs",
+                                 "root", "program.data"], cwd=home, capture_output=True,
+                                check=True).stdout
+        assert re.search(rb"\.cc?:\d", stacks), "this seed does not lead to its DWARF"
+        yield file + bytes(-len(file) % choices)
+    yield program.read_bytes() + bytes((2 - program.stat().st_size) % choices)
+    yield subprocess.run(["llvm-objcopy", "--strip-debug", program, "-"], capture_output=True,
+                         check=True).stdout
 
 
 def with_generated_code(recording: Recording, dump: bool) -> Recording:
