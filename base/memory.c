@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/memory_limit.h"
+
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
@@ -27,6 +29,8 @@ void mem_prepare_heap(void)
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
     mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+    if (virtual_memory_is_scarce()) /* binaries could not be mapped beside the reserve */
+        return;
     mallopt(M_TOP_PAD, HEAP_RESERVE);
     u8 *start = sbrk(0);
     void *volatile first = malloc(MIB);

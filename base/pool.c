@@ -1,11 +1,15 @@
 #include "base/pool.h"
 
 #include "base/containers/vec.h"
+#include "base/memory_limit.h"
 
 #include <sched.h>
 
 /* Demanglers recurse deeply, and some C libraries give a thread little stack. */
 #define WORKER_STACK_SIZE (8 * MIB)
+
+/* Under `ulimit -v`, the stacks must leave most of the room to the work itself. */
+#define VIRTUAL_MEMORY_PER_THREAD (8 * WORKER_STACK_SIZE)
 
 struct job {
     struct job *next;
@@ -31,7 +35,7 @@ struct pool *pool_create(unsigned threads)
     pthread_cond_init(&pool->job_added, NULL);
     pthread_cond_init(&pool->job_finished, NULL);
     pool->queue_end = &pool->queue;
-    pool->threads = threads;
+    pool->threads = MIN(threads, MAX(virtual_memory_limit() / VIRTUAL_MEMORY_PER_THREAD, 1));
     return pool;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/io/file.h"
 #include "base/io/file_watch.h"
+#include "base/memory_limit.h"
 #include "base/text.h"
 #include "cli/batch/job.h"
 #include "cli/batch/worker_threads.h"
@@ -183,12 +184,16 @@ static bool is_small(const char *path)
            (u64)status.st_size <= SMALL_INPUT_SIZE;
 }
 
-/* Workers could not share a palette or a pipe, and would all download the same files. */
+/*
+ * Workers could not share a palette or a pipe, and would all download the same files. Each also
+ * maps every binary for itself, so no limit on virtual memory is sure to be enough.
+ */
 static bool allows_workers(const struct options *options)
 {
     const struct symbol_options *symbols = &options->spec.load.symbols;
     return options->threads > 1 && !options->exporter.keeps_palette && !symbols->debuginfod &&
-           !(symbols->kallsyms && path_is_stream(symbols->kallsyms));
+           !(symbols->kallsyms && path_is_stream(symbols->kallsyms)) &&
+           virtual_memory_limit() == NO_MEMORY_LIMIT;
 }
 
 /* How many inputs from `first` on are to be converted in parallel, or 0. */

@@ -4,7 +4,8 @@
  *
  * Beside the manifests, each output has a note of its name counts, and is not replaced by one with
  * fewer names. Nothing is known about an output without a note, so it is renamed to a backup unless
- * the new output is the same.
+ * the new output is the same. All this applies only to recordings, since any other input has its
+ * names in it.
  */
 #pragma once
 

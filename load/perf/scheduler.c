@@ -1,6 +1,7 @@
 #include "load/perf/scheduler.h"
 
 #include "base/io/file.h"
+#include "base/memory_limit.h"
 #include "load/perf/recording_host.h"
 #include "load/perf/sideband_queue.h"
 #include "symbolize/naming.h"
@@ -269,11 +270,14 @@ static void on_sample(void *context, const struct perf_sample *sample)
     }
 }
 
-/* Weights from a field, waits and durations all need this thread to see each sample. */
 static struct pool *pool_for_runs(void *context, u64 file_size)
 {
     struct scheduler *self = context;
+    /* Weights from a field, waits and durations all need this thread to see each sample. */
     if (self->weigher->key || derivation_to_feed(self))
+        return NULL;
+    /* A run keeps its whole window mapped, which takes more room than copies of its samples. */
+    if (virtual_memory_is_scarce())
         return NULL;
     self->parallel_size += file_size;
     workers_scale_to(self->workers, self->parallel_size);

@@ -1,10 +1,13 @@
 """A file is read in windows of 512 KiB on all threads, and a pipe in order on one."""
 import random
+import re
+import resource
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from support.limits import MIB, is_sanitized
 from support.product import counts, folded, run
 from support.writer import USUAL_FIELDS, Event, Recording
 
@@ -66,3 +69,33 @@ def test_corruption_at_the_edge_of_a_window_is_handled_as_in_a_pipe(plain, junk)
     from_pipe = run("folded", "-", input=bytes(data), status=3)
     assert from_file.out == from_pipe.out
     assert from_file.err.replace("perf.data", "standard input") == from_pipe.err
+
+
+def within(megabytes):
+    """A preexec_fn that does what `ulimit -v` does."""
+    if is_sanitized():
+        pytest.skip("a sanitizer reserves terabytes of addresses")
+    return lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes * MIB, megabytes * MIB))
+
+
+@pytest.mark.parametrize("command", ["folded", "batch --to folded -d out"])
+def test_threads_and_windows_leave_room_under_a_limit_on_virtual_memory(plain, command):
+    limit = within(128)
+    recording, expected = varied_recording(plain)
+    data = recording.as_file()
+    paths = [Path(f"{number}.data") for number in range(9)]
+    for path in paths:
+        path.write_bytes(data)
+    done = run(*command.split(), "--event", 0, "-j", 64, *paths, preexec_fn=limit)
+    text = done.out + "".join(path.read_text() for path in Path().glob("out/*.folded"))
+    total = sum(map(int, re.findall(r";main (\d+)$", text, re.M)))
+    assert total == len(paths) * sum(expected[0].values())
+
+
+def test_the_heap_leaves_room_to_map_a_binary(plain):
+    Path("app").write_bytes(Path(plain).read_bytes() + bytes(32 * MIB))
+    recording = Recording()
+    recording.sample(100, recording.start(100, "app", Path("app").resolve()).stack("main"))
+    path = recording.write(Path("perf.data"))
+    for megabytes in range(128, 320, 24):
+        assert run("folded", path, preexec_fn=within(megabytes)).out == "app;main 1000\n"
