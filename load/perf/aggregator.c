@@ -180,7 +180,7 @@ void aggregator_add_batch(struct aggregator *aggregator, const struct sample_bat
 {
     struct pending group[BATCH_LIVE_SAMPLES];
     struct last_thread thread = {0};
-    sample_batch_reader_start(&aggregator->reader, batch, &aggregator->builder.header->events);
+    sample_batch_reader_start(&aggregator->reader, batch, &aggregator->builder.header->run_events);
     for (size_t read = BATCH_LIVE_SAMPLES; read == BATCH_LIVE_SAMPLES;) {
         struct pending *end = group;
         for (read = 0;

@@ -287,7 +287,7 @@ static struct pool *pool_for_runs(void *context, u64 file_size)
 static void deliver_singly(struct scheduler *self, struct run_records records)
 {
     for (struct perf_sample sample;
-         run_records_next(&records, &self->data->header.events, &sample);)
+         run_records_next(&records, &self->data->header.run_events, &sample);)
         on_sample(self, &sample);
 }
 
@@ -393,7 +393,7 @@ static void note_pages_of_sample(void *context, const struct perf_sample *sample
 static void note_pages_of_batch(struct scheduler *self, const struct sample_batch *batch)
 {
     struct sample_batch_reader reader = {0};
-    sample_batch_reader_start(&reader, batch, &self->data->header.events);
+    sample_batch_reader_start(&reader, batch, &self->data->header.run_events);
     for (struct perf_sample sample; sample_batch_next(&reader, &sample);)
         note_pages_of_sample(self, &sample);
     sample_batch_reader_deinit(&reader);

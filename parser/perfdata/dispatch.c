@@ -470,7 +470,7 @@ static void finish_file(struct dispatcher *self, const struct record_stream *str
 /* Is called after a file's first sample, by when the records that describe the events are read. */
 static void try_read_ahead(struct dispatcher *self, const struct record_stream *stream)
 {
-    const struct perf_header *header = self->out.header;
+    struct perf_header *header = self->out.header;
     u64 fields = header->events.sample_types, offset;
     bool can_have_runs =
         (fields & SAMPLE_TIME) && !(fields & SAMPLE_READ) && !self->out.multiplexing->threads.count;
@@ -481,9 +481,11 @@ static void try_read_ahead(struct dispatcher *self, const struct record_stream *
         can_have_runs && can_read && self->visitor.pool_for_runs
             ? self->visitor.pool_for_runs(self->visitor.context, stream->source->size)
             : NULL;
-    if (pool)
+    if (pool && !header->run_events.list.count)
+        perf_events_copy(&header->run_events, &header->events);
+    if (pool && header->run_events.list.count == header->events.list.count)
         self->read_ahead =
-            read_ahead_create(pool, stream->source, &header->events, offset, stream->range.end);
+            read_ahead_create(pool, stream->source, &header->run_events, offset, stream->range.end);
     self->has_tried_read_ahead = true;
 }
 

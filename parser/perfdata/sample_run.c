@@ -47,7 +47,6 @@ bool run_records_next(struct run_records *records, const struct perf_events *eve
         size_t size = record_read_header(&rest, &record);
         if (!size || size > records->left) /* the file has been overwritten */
             return false;
-        /* A later record of the file may have changed the events, so this can fail. */
         bool is_sound = sample_decode_for_run(events, (struct span){records->at, size}, sample);
         records->at += size;
         records->left -= size;

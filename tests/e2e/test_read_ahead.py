@@ -9,7 +9,7 @@ import pytest
 
 from support.limits import MIB, is_sanitized
 from support.product import counts, folded, run
-from support.writer import USUAL_FIELDS, Event, Recording
+from support.writer import ATTR, USUAL_FIELDS, Event, Recording
 
 WINDOW = 512 * 1024
 
@@ -32,6 +32,13 @@ def varied_recording(plain):
                          event=event, period=number)
         expected[event][";".join([f"name{number // 1000}", *callers, "main"])] += number
     return recording, expected
+
+
+def bare_pipe(recording):
+    """Without feature records, whose sizes would misalign the samples and so prevent any runs."""
+    attrs = (recording.record(ATTR, recording.attr(event) + recording.words(event.ids))
+             for event in recording.events)
+    return recording.magic() + recording.words([16]) + b"".join(attrs) + recording.data()
 
 
 def test_any_number_of_threads_counts_every_sample_once(plain):
@@ -60,7 +67,7 @@ def test_samples_within_stack_copies_are_not_taken_for_records(plain):
 @pytest.mark.parametrize("junk", [bytes(300), b"\x09\0\0\0\x02\0\x40\0" * 40],
                          ids=["zeros", "headers"])
 def test_corruption_at_the_edge_of_a_window_is_handled_as_in_a_pipe(plain, junk):
-    data = bytearray(varied_recording(plain)[0].as_pipe()[:3 * WINDOW + 4444])
+    data = bytearray(bare_pipe(varied_recording(plain)[0])[:3 * WINDOW + 4444])
     for window in (1, 2):
         for at in range(window * WINDOW - 2000, window * WINDOW + 4000, 1504):
             data[at:at + len(junk)] = junk
@@ -99,3 +106,14 @@ def test_the_heap_leaves_room_to_map_a_binary(plain):
     path = recording.write(Path("perf.data"))
     for megabytes in range(128, 320, 24):
         assert run("folded", path, preexec_fn=within(megabytes)).out == "app;main 1000\n"
+
+
+def test_an_event_that_is_declared_late_takes_no_earlier_samples(plain):
+    """As when two pipes were saved into one file. Both events have the same id."""
+    first = Recording()
+    app = first.start(100, "app", plain)
+    for _ in range(3000):
+        first.sample(100, app.stack("main", "alpha"))
+    data = bare_pipe(first) + bare_pipe(Recording([Event("faults", config=2)]))[16:]
+    Path("perf.data").write_bytes(data)
+    assert counts("perf.data", "--event", 0) == {"app;main;alpha": 3000}

@@ -134,7 +134,8 @@ static size_t add_chain(struct stack_builder *self, const struct perf_sample *sa
     size_t first_user = sample->mode == MODE_USER ? 0 : SIZE_MAX;
     enum cpu_mode mode = callers.mode;
     bool is_return = true; /* except for the first address in each mode */
-    for (const u64 *entry = callers.entries; entry < callers.entries + callers.count; entry++) {
+    for (size_t i = 0; i < callers.count; i++) {
+        const u64 *entry = &callers.entries[i];
         if (is_marker(*entry)) {
             mode = mode_after(*entry);
             is_return = false;

@@ -11,6 +11,15 @@ void perf_events_deinit(struct perf_events *events)
     table_deinit(&events->ids);
 }
 
+void perf_events_copy(struct perf_events *copy, const struct perf_events *events)
+{
+    vec_foreach (event, &events->list)
+        vec_push(&copy->list, *event);
+    vec_foreach (id, &events->ids)
+        *table_entry(&copy->ids, &id->id) = *id;
+    copy->sample_types = events->sample_types;
+}
+
 /* The flags are C bit-fields, which a big-endian compiler allots from the top of each byte. */
 static u64 read_flags(struct cursor *cursor)
 {

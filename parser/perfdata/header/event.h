@@ -45,6 +45,9 @@ struct perf_events {
 
 void perf_events_deinit(struct perf_events *events);
 
+/* `copy` must be empty. */
+void perf_events_copy(struct perf_events *copy, const struct perf_events *events);
+
 /* Adds an event, given its perf_event_attr of any size and its array of ids. */
 void perf_events_add(struct perf_events *events, struct cursor attr, struct cursor ids);
 

@@ -12,6 +12,7 @@
 void perf_header_deinit(struct perf_header *header)
 {
     perf_events_deinit(&header->events);
+    perf_events_deinit(&header->run_events);
     vec_deinit(&header->build_ids);
     table_deinit(&header->tracepoints);
     table_deinit(&header->cgroups);

@@ -39,6 +39,13 @@ struct perf_header {
     bool is_pipe, is_directory, is_stat;
     enum recorder recorder;
     struct perf_events events;
+
+    /*
+     * The events as they were when reading ahead began. Runs of samples are decoded later, by when
+     * a record may have changed `events`.
+     */
+    struct perf_events run_events;
+
     VEC(struct perf_build_id) build_ids;
     TABLE(struct perf_tracepoint) tracepoints;
     TABLE(struct perf_cgroup) cgroups; /* from CGROUP records, so it grows in a file too */
