@@ -1,6 +1,7 @@
 """Times perfconv and its peers on the same recordings, in turns, with their output discarded."""
 import argparse
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -53,9 +54,17 @@ def peers(name: str, path: str) -> dict[str, list[str]]:
 
 
 def median_costs(commands: dict[str, list[str]], runs: int) -> dict[str, Cost]:
-    rounds = [[measure(command) for command in commands.values()] for _ in range(runs)]
-    return {label: Cost._make(statistics.median(column) for column in zip(*costs))
-            for label, costs in zip(commands, zip(*rounds))}
+    """
+    Each round has another order. A virtual machine may give its free pages back during a peer's
+    long run, and the command after it then waits for them.
+    """
+    costs: dict[str, list[Cost]] = {label: [] for label in commands}
+    rng = random.Random(1)
+    for _ in range(runs):
+        for label in rng.sample(list(commands), len(commands)):
+            costs[label].append(measure(commands[label]))
+    return {label: Cost._make(statistics.median(column) for column in zip(*measured))
+            for label, measured in costs.items()}
 
 
 def compare(name: str, recording: Path, arguments: argparse.Namespace) -> None:
@@ -75,7 +84,8 @@ def compare(name: str, recording: Path, arguments: argparse.Namespace) -> None:
             has_folded = "folded" in costs
             row += f"{cost.seconds / costs['folded'].seconds:12.2f}" if has_folded else " " * 12
             if not arguments.no_serial:
-                share = statistics.median(serial_share(ours[label]) for _ in range(arguments.runs))
+                runs = 1 if name in TRACES else arguments.runs  # a trace takes long to simulate
+                share = statistics.median(serial_share(ours[label]) for _ in range(runs))
                 row += f"{share:9.0%}{projected_gain(share, PROJECTED_CORES):9.1f}"
         print(row.rstrip(), flush=True)
     if "report" in ours:
