@@ -366,10 +366,25 @@ def test_a_program_with_known_waits(record, waits, options):
 
 
 @pytest.mark.slow
+def has_every_switch(recording, comm):
+    """Whether each time that a thread of this name left a CPU, the recording shows it arrive."""
+    text = subprocess.run(["perf", "script", "-i", recording, "-F", "trace"], text=True,
+                          check=True, capture_output=True).stdout
+    running, seen = set(), set()
+    for name, left, arrived in re.findall(r"prev_comm=(.*) prev_pid=(\d+).* next_pid=(\d+)", text):
+        if name == comm and left in seen and left not in running:
+            return False
+        seen.add(left)
+        running = running - {left} | {arrived}
+    return True
+
+
 def test_times_agree_with_perf_sched_timehist(record, waits):
     """Each of its lines is a switch out, with the wait and the run before it, in milliseconds."""
     shutil.copy(waits, "timed")
-    recording = record("-a -m 2048", "./timed", events="-e sched:sched_switch")
+    # The kernel may omit another task's switch to ours, and perf then takes the wait for a run.
+    attempts = (record("-a -m 2048", "./timed", events="-e sched:sched_switch") for _ in range(10))
+    recording = next(each for each in attempts if has_every_switch(each, "timed"))
     table = subprocess.run(["perf", "sched", "timehist", "-i", recording], check=True, text=True,
                            capture_output=True).stdout
     (pid,) = [row["pid"] for row in stats("--by", "pid", "--comms", "timed")["rows"] if row["pid"]]
