@@ -71,15 +71,6 @@ void prefix_tree_index_appended(struct prefix_tree *tree);
 /* The child with this value, or NO_ID. It may miss a node that was appended and is not indexed. */
 u32 prefix_tree_find(const struct prefix_tree *tree, u32 parent, u32 value);
 
-/* Asks for the memory that prefix_tree_child() will look at first. */
-static inline void prefix_tree_prefetch(const struct prefix_tree *tree, u32 parent, u32 value)
-{
-    struct tree_node node = {parent, value};
-    __builtin_prefetch(&tree->nodes.items[parent + 1]);
-    if (tree->index.slots)
-        __builtin_prefetch(&tree->index.slots[hash_bytes(&node, sizeof node) & tree->index.mask]);
-}
-
 /* The children of node N are ids[first[N]] up to ids[first[N + 1]]. */
 struct tree_children {
     u32 *first;
