@@ -14,6 +14,9 @@ static const struct cause_text texts[CAUSE_COUNT] = {
                           "run perfconv as a user who can read it"},
     [CAUSE_CORRUPT] = {"corrupt", "not a valid ELF file",
                        "give the directory of an intact copy with --search DIR"},
+    [CAUSE_CANNOT_MAP] = {"cannot_map", "the file could not be mapped into memory",
+                          "raise the limit with `ulimit -v`; if there is none, copy the file to a "
+                          "local disk and give its directory with --search DIR"},
     [CAUSE_OTHER_BUILD] = {"other_build_id", "the file on disk has a different build ID",
                            POINT_TO_BUILD},
     [CAUSE_CHANGED] = {"changed", "rebuilt or replaced since it was recorded", POINT_TO_BUILD},

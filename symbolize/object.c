@@ -83,6 +83,14 @@ void object_add_warning(struct object *object, const char *format, ...)
     free(text);
 }
 
+void object_warn_cannot_map(struct object *object, const char *path)
+{
+    object_add_warning(object,
+                       "%s could not be mapped into memory, so its debug information is not used; "
+                       "raise the limit with `ulimit -v`",
+                       path);
+}
+
 /*
  * Two segments can share a page of the file, so the segment is chosen by the offset itself and not
  * by the start of its mapping.

@@ -222,6 +222,9 @@ void object_note_attempt(struct object *object, const char *path, const char *ou
 /* Only the first warning is kept. */
 PRINTF_LIKE(2) void object_add_warning(struct object *object, const char *format, ...);
 
+/* Warns that a file with the object's symbols or debug information could not be mapped. */
+void object_warn_cannot_map(struct object *object, const char *path);
+
 /* Converts a file offset to an ELF virtual address. Returns false if it is in no segment. */
 bool object_elf_vaddr(const struct object *object, u64 file_offset, u64 *elf_vaddr);
 

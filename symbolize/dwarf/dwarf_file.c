@@ -96,6 +96,7 @@ bool dwarf_file_open(struct dwarf_file *file, const struct elf_file *source,
         file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (file->elf)
         elf_cntl(file->elf, ELF_C_FDDONE);
+    file->cannot_map = file->elf && !elf_rawfile(file->elf, NULL);
     close(fd);
     return file->dwarf;
 }

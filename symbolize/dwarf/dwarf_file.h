@@ -19,6 +19,7 @@ struct dwarf_file {
     Elf *elf; /* a private view, whose section headers are changed */
     VEC(struct out) inflated;
     u64 inflated_size;
+    bool cannot_map; /* if opening fails, this is the cause rather than corruption */
 };
 
 /* Returns false if the DWARF is missing or corrupt. The caller closes `file` in either case. */

@@ -85,6 +85,8 @@ static struct open_dwarf *open_with_shared(struct object *object, struct elf_mem
         return open_with_shared(object, memo, purpose);
     }
     if (!shared || !dwarf_file_open(&open->shared, shared, open->purpose)) {
+        if (shared && open->shared.cannot_map)
+            object_warn_cannot_map(object, shared->path);
         object_add_warning(object,
                            "part of its debug information is in %s, which is missing or corrupt, "
                            "so inlined frames and source lines are missing; give the directory of "
@@ -150,6 +152,8 @@ void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwa
     struct open_dwarf *open = open_with_shared(object, memo, purpose);
     *units = (struct dwarf_units){.object = object, .open = open};
     if (!open) {
+        if (((struct open_dwarf *)memo->data)->main.cannot_map)
+            object_warn_cannot_map(object, object->files.dwarf->path);
         elf_memo_clear(memo);
         note_corrupt(units, object->files.dwarf->path);
         return;

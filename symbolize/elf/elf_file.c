@@ -177,22 +177,36 @@ static struct elf_file *from_compressed(const char *name, struct span packed)
     return file;
 }
 
-static struct elf_file *from_descriptor(const char *path, int fd, const struct stat *status)
+static struct elf_file *from_mapping(const char *path, int fd, const struct stat *status,
+                                     enum cause *why_not)
+{
+    struct elf_file *file = NEW(struct elf_file);
+    file->path = mem_strdup(path);
+    file->stored_size = file_stored_size(fd, status);
+    file->watch = file_watch_begin(path, status);
+    file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    /* A recording can need more files than a process may hold open. */
+    if (file->elf)
+        elf_cntl(file->elf, ELF_C_FDDONE);
+    /*
+     * libelf does not report that mmap() failed, but it then has no bytes to give. A file that is
+     * nearly all holes is corrupt, whatever room there is for it.
+     */
+    if (file->elf && !elf_rawfile(file->elf, NULL) &&
+        budget_allows(status->st_size, file->stored_size))
+        *why_not = CAUSE_CANNOT_MAP;
+    return finish_opening(file);
+}
+
+static struct elf_file *from_descriptor(const char *path, int fd, const struct stat *status,
+                                        enum cause *why_not)
 {
     u8 start[8];
     int failure;
     struct span magic = {start, file_read_at(fd, start, sizeof start, 0, &failure)};
-    if (magic.size >= SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0) {
-        struct elf_file *file = NEW(struct elf_file);
-        file->path = mem_strdup(path);
-        file->stored_size = file_stored_size(fd, status);
-        file->watch = file_watch_begin(path, status);
-        file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-        /* A recording can need more files than a process may hold open. */
-        if (file->elf)
-            elf_cntl(file->elf, ELF_C_FDDONE);
-        return finish_opening(file);
-    }
+    *why_not = CAUSE_CORRUPT;
+    if (span_starts(magic, ELFMAG, SELFMAG))
+        return from_mapping(path, fd, status, why_not);
 
     struct out packed = {0};
     struct elf_file *file = NULL;
@@ -213,9 +227,9 @@ struct elf_file *elf_file_open(const char *path, enum cause *why_not)
         *why_not = errno == EACCES || errno == EPERM ? CAUSE_UNREADABLE : CAUSE_NOT_FOUND;
         return NULL;
     }
-    struct elf_file *file = from_descriptor(path, fd, &status);
-    *why_not = file ? CAUSE_NONE : CAUSE_CORRUPT;
+    struct elf_file *file = from_descriptor(path, fd, &status, why_not);
     if (file) {
+        *why_not = CAUSE_NONE;
         file->status = status;
         file->opened = opened;
         /* Such a file is opened here only to be checked. libdw then maps it by itself. */

@@ -41,6 +41,8 @@ const char *search_outcome(enum cause cause)
         return "addresses hidden";
     case CAUSE_CORRUPT:
         return "not a valid ELF file";
+    case CAUSE_CANNOT_MAP:
+        return "could not be mapped into memory";
     case CAUSE_OTHER_BUILD:
         return "a different build";
     case CAUSE_OTHER_MACHINE:
@@ -145,6 +147,9 @@ static void examine(struct search *search, const char *path, struct elf_file *fi
                     enum cause why_not, enum found_by found_by)
 {
     size_t attempt = begin_attempt(search, path);
+    /* The object's cause is only about its code, which has been found. */
+    if (!file && why_not == CAUSE_CANNOT_MAP && search->files.code)
+        object_warn_cannot_map(search->object, path);
     if (!file || !search->verifier) {
         finish_attempt(search, attempt, file, file ? check_build(search, file) : why_not, found_by);
         return;

@@ -2,6 +2,7 @@
 import random
 import re
 import resource
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from support.limits import MIB, is_sanitized
 from support.product import counts, folded, run
+from support.programs import need
 from support.writer import ATTR, USUAL_FIELDS, Event, Recording
 
 WINDOW = 512 * 1024
@@ -99,13 +101,45 @@ def test_threads_and_windows_leave_room_under_a_limit_on_virtual_memory(plain, c
     assert total == len(paths) * sum(expected[0].values())
 
 
+def sampled_in_main(program):
+    recording = Recording()
+    recording.sample(100, recording.start(100, "app", program.resolve()).stack("main"))
+    return recording.write(Path("perf.data"))
+
+
 def test_the_heap_leaves_room_to_map_a_binary(plain):
     Path("app").write_bytes(Path(plain).read_bytes() + bytes(32 * MIB))
-    recording = Recording()
-    recording.sample(100, recording.start(100, "app", Path("app").resolve()).stack("main"))
-    path = recording.write(Path("perf.data"))
+    path = sampled_in_main(Path("app"))
     for megabytes in range(128, 320, 24):
         assert run("folded", path, preexec_fn=within(megabytes)).out == "app;main 1000\n"
+
+
+def test_a_binary_that_cannot_be_mapped_is_not_called_invalid(plain):
+    Path("app").write_bytes(Path(plain).read_bytes() + bytes(64 * MIB))
+    path = sampled_in_main(Path("app"))
+    done = run("folded", path, preexec_fn=within(64))
+    assert done.out == "app;[app] 1000\n" and "valid ELF" not in done.err
+    assert "could not be mapped into memory" in done.err and "ulimit -v" in done.err
+    assert run("folded", path, preexec_fn=within(256)).out == "app;main 1000\n"
+
+
+def test_a_debug_file_that_cannot_be_mapped_is_named(plain):
+    subprocess.run([need("llvm-objcopy"), "--only-keep-debug", plain, "app.debug"], check=True)
+    with open("app.debug", "ab") as file:
+        file.write(bytes(64 * MIB))
+    subprocess.run([need("llvm-objcopy"), "--strip-debug", "--add-gnu-debuglink=app.debug", plain,
+                    "app"], check=True)
+    done = run("folded", sampled_in_main(Path("app")), preexec_fn=within(64))
+    assert done.out == "app;main 1000\n"
+    assert "app.debug could not be mapped into memory" in done.err
+
+
+def test_dwarf_that_cannot_be_mapped_is_not_called_corrupt(built):
+    """There is room to map the binary once, and its DWARF needs a second mapping."""
+    Path("app").write_bytes(Path(built("plain.c", "-g")).read_bytes() + bytes(64 * MIB))
+    done = run("folded", sampled_in_main(Path("app")), preexec_fn=within(128))
+    assert done.out == "app;main 1000\n"
+    assert "could not be mapped into memory" in done.err and "corrupt" not in done.err
 
 
 def test_an_event_that_is_declared_late_takes_no_earlier_samples(plain):
