@@ -136,7 +136,9 @@ def test_a_debug_file_that_cannot_be_mapped_is_named(plain):
 
 def test_dwarf_that_cannot_be_mapped_is_not_called_corrupt(built):
     """There is room to map the binary once, and its DWARF needs a second mapping."""
-    Path("app").write_bytes(Path(built("plain.c", "-g")).read_bytes() + bytes(64 * MIB))
+    Path("zeros").write_bytes(bytes(64 * MIB))
+    subprocess.run([need("llvm-objcopy"), "--add-section=.debug_macinfo=zeros",
+                    built("plain.c", "-g"), "app"], check=True)
     done = run("folded", sampled_in_main(Path("app")), preexec_fn=within(128))
     assert done.out == "app;main 1000\n"
     assert "could not be mapped into memory" in done.err and "corrupt" not in done.err
