@@ -94,12 +94,19 @@ struct missing_samples {
     bool is_unflushed; /* perf did not write the end of its compressed data */
 };
 
+/* The time that is in no state because switches are missing. The filters have been applied. */
+struct missing_switches {
+    u64 time, threads;
+    i32 worst_tid; /* the thread that lacks the largest share of its time */
+    double worst_percent;
+};
+
 /* How well a recording shows its threads' waits. The times are in nanoseconds. */
 struct input_waits {
     const char *lacks[DERIVED_EVENT_COUNT]; /* why it has no such event, and the remedy; or NULL */
-    bool has_wakings, has_on_cpu_samples;
+    bool has_switch_records, has_wakings, has_on_cpu_samples;
     u64 off_cpu_time, time_without_stack;
-    u64 time_without_end;    /* this is not in `off_cpu_time` */
+    struct missing_switches missing;
     u64 duration, lost_time; /* of the recording, and of its parts in which records were lost */
 };
 

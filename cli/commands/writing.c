@@ -51,7 +51,12 @@ static struct error *select_events(struct selection *selections, const struct op
     bool is_filtered_out = selections->divisor && selections->divisor->is_filtered_out;
     for (size_t i = 0; i < MAX(options->selection.events.count, 1); i++)
         is_filtered_out |= selections[i].is_filtered_out;
-    return error && is_filtered_out ? add_filters_to_error(options, error) : error;
+    if (!error || !is_filtered_out)
+        return error;
+    /* The filters may have chosen just the time that is missing. */
+    for (size_t i = 0; !options->log.quiet && i < profile->inputs.count; i++)
+        warn_missing_switches(&profile->inputs.items[i]);
+    return add_filters_to_error(options, error);
 }
 
 /* Only now is it known whether the input was folded text that brings its own baseline. */

@@ -7,15 +7,25 @@
 
 #define NOTABLE_PERCENT 1
 
-static void warn_endless_waits(const struct input *input)
+/* With -a, idle threads make up most of the waiting time, so each thread is judged as well. */
+void warn_missing_switches(const struct input *input)
 {
     const struct input_waits *waits = &input->waits;
-    double percent = percent_of(waits->time_without_end,
-                                add_saturating(waits->time_without_end, waits->off_cpu_time));
-    if (percent > NOTABLE_PERCENT)
-        log_message("warning: %s: %.0f%% of the waiting time is not counted, because no record "
-                    "shows when those waits ended; add --switch-events to `perf record`",
-                    input->name, percent);
+    const struct missing_switches *missing = &waits->missing;
+    double percent = percent_of(missing->time, add_saturating(missing->time, waits->off_cpu_time));
+    if (MAX(percent, missing->worst_percent) <= NOTABLE_PERCENT)
+        return;
+    struct out text = {0};
+    text_duration(&text, missing->time);
+    out_text(&text, " of ");
+    text_count(&text, missing->threads, "thread");
+    out_text(&text, " is not counted, including ");
+    text_significant(&text, missing->worst_percent, 2);
+    log_message("warning: %s: some context switches were not recorded, so %s%% of the time of "
+                "thread %d%s",
+                input->name, out_string(&text), missing->worst_tid,
+                waits->has_switch_records ? "" : "; add --switch-events to `perf record`");
+    out_deinit(&text);
 }
 
 static void warn_unpaired(const struct options *options, const struct selection *selection)
@@ -45,7 +55,7 @@ void warn_uncounted_time(const struct options *options, const struct selection *
     const struct event *event = selection_event(selection);
     vec_foreach (input, &selection->profile->inputs) {
         if (event->is_derived || options->command->shows_all_events)
-            warn_endless_waits(input);
+            warn_missing_switches(input);
         if (input->negative_weights)
             log_message("warning: %s: %s is negative in %" PRIu64 " sample%s, which count%s as 0; "
                         "--where '%s>=0' leaves such samples out",

@@ -61,6 +61,8 @@ def one_thread(plain, *names, **form):
     out(40, "main;beta", RUNNABLE)
     back(50)
     traced.task(writer.EXIT, 52, 100, 1)
+    if not records:
+        traced.sched_switch(52, 100, "main", ZOMBIE)
     return traced
 
 
@@ -237,15 +239,83 @@ def test_nothing_is_invented_across_lost_records(plain):
     assert not run("folded", "-q", "-e", "off-cpu").err
 
 
-def test_a_wait_whose_end_is_missing_is_not_counted(plain):
-    traced = Traced(plain, SCHED_SWITCH)
-    traced.thread(100, "app")
-    traced.sched_switch(0, 100, "main;alpha", SLEEPING)
-    traced.sched_switch(30, 100, "main;beta", SLEEPING)
-    traced.sched_switch(40, 0, "main", 0, 100)
+def missing(*arguments, status=0):
+    """From the warning: the time that is not counted, and the thread that lacks the most."""
+    found = re.search(r"so (.*) of \d+ threads? is not counted, including (.*) of the time of "
+                      r"thread (\d+)", run("folded", "-e", "wall", *arguments, status=status).err)
+    return found and found.groups()
+
+
+@pytest.fixture
+def omitted(plain):
+    """Thread 200 preempts 100 from 10. The switch back, some time before 40, is missing."""
+    traced = Traced(plain, SCHED_SWITCH, CLOCK)
+    for tid, name in (100, "app"), (200, "other"), *((300 + idle, "idle") for idle in range(200)):
+        traced.thread(tid, name)
+    traced.sched_switch(0, 0, "main", 0, 100)
+    traced.sched_switch(10, 100, "main;alpha", RUNNABLE, 200)
+    traced.sample(CLOCK, 12, 200)
+    return traced
+
+
+def test_the_time_around_a_missing_switch_is_reported_for_both_threads(omitted):
+    omitted.sched_switch(40, 100, "main;beta", SLEEPING)
+    omitted.sched_switch(80, 0, "main", 0, 200)
+    omitted.sched_switch(100, 200, "main", SLEEPING)
+    omitted.write()
+    assert by("tid,state", "wall", "--tids", "100,200") == {
+        "100 running": 10, "100 sleeping": 60, "200 sleeping": 10, "200 running": 22}
+    assert by("tid", "elapsed", "--time", "0.08,") == {"200": 20}
+    assert missing() == ("98.0 ms", "68%", "200")
+    assert missing(*APP) == missing(*APP, "--where", "state=runnable", status=1) == (
+        "30.0 ms", "30%", "100")
+    assert missing(*APP, "--time", "0.02,0.03", status=1) == ("10.0 ms", "100%", "100")
+    assert not missing(*APP, "--time", "0.04,") and not missing("--comms", "idle")
+    assert "add --switch-events" in run("folded", "-e", "off-cpu").err
+
+
+def test_a_sample_shows_that_a_thread_runs_again(omitted):
+    omitted.sample(CLOCK, 10.01, 100, "main;alpha")  # an NMI, just before the switch took effect
+    omitted.sample(CLOCK, 40, 100, "main;omega")
+    omitted.sample(CLOCK, 100, 100, "main;omega")
+    omitted.write()
+    assert by("state", "wall", *APP) == {"running": 70}
+    assert missing(*APP) == ("30.0 ms", "30%", "100")
+
+
+def test_a_thread_has_not_run_all_along_on_a_cpu_that_others_had(omitted):
+    omitted.sched_switch(40, 300, "main", SLEEPING)
+    omitted.sched_switch(50, 301, "main", SLEEPING, cpu=1)
+    omitted.write()
+    assert by("tid", "wall", "--where", "state=running") == {"100": 10, "200": 2, "301": 50}
+    assert missing("--tids", "300,301") == ("40.0 ms", "80%", "300")
+
+
+def test_a_thread_that_exits_without_a_switch_has_run_all_along(plain):
+    traced = Traced(plain, "dummy", switch_events=True)
+    for tid in 100, 200, 300:
+        traced.thread(tid, "app")
+    traced.switch(0, 200, cpu=1)
+    traced.task(writer.FORK, 20, 300, 200)  # perf listed it, since it read /proc after this
+    traced.task(writer.EXIT, 30, 100, 1)
     traced.write()
-    assert ms("off-cpu") == {"app;main;beta": 10}
-    assert "75% of the waiting time is not counted" in run("folded", "-e", "off-cpu").err
+    assert by("tid", "wall", "--where", "state=running") == {"100": 30, "200": 30}
+    assert not missing()
+
+
+def test_time_counts_only_while_switches_are_sampled(plain):
+    """perf enables its FORK and EXIT records first, and -D and --control pause only the samples."""
+    traced = Traced(plain, SCHED_SWITCH)
+    for tid in 100, 200, 300:
+        traced.thread(tid, "app")
+    traced.task(writer.FORK, 0, 101, 100)
+    traced.task(writer.EXIT, 20, 200, 1)
+    traced.sched_switch(50, 0, "main", 0, 100)
+    traced.sched_switch(60, 100, "main", SLEEPING, 300)
+    traced.task(writer.EXIT, 90, 300, 1)
+    traced.write()
+    assert by("tid,state", "wall") == {"100 running": 10, "101 sleeping": 10, "300 sleeping": 10}
+    assert not missing()
 
 
 def test_context_switches_alone_are_enough_on_all_cpus(plain):
@@ -265,6 +335,7 @@ def test_context_switches_alone_are_enough_on_all_cpus(plain):
 
     traced.sample("context-switches", 40, 0)
     traced.task(writer.EXIT, 41, 100, 1)  # the only sign that it ran again
+    traced.sample("context-switches", 41, -1)
     traced.write()
     assert ms("wall") == {"app;main;omega": 9, "app;main;alpha": 20, "app;main;beta": 12}
     assert "--switch-events" in run("folded", "-e", "elapsed", status=1).err
@@ -365,7 +436,6 @@ def test_a_program_with_known_waits(record, waits, options):
     assert by("state", "wall")["running"] >= 25
 
 
-@pytest.mark.slow
 def has_every_switch(recording, comm):
     """Whether each time that a thread of this name left a CPU, the recording shows it arrive."""
     text = subprocess.run(["perf", "script", "-i", recording, "-F", "trace"], text=True,
@@ -379,6 +449,7 @@ def has_every_switch(recording, comm):
     return True
 
 
+@pytest.mark.slow
 def test_times_agree_with_perf_sched_timehist(record, waits):
     """Each of its lines is a switch out, with the wait and the run before it, in milliseconds."""
     shutil.copy(waits, "timed")

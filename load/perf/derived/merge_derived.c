@@ -206,6 +206,35 @@ static const char *lack_of(const struct wait_facts *facts, enum derived_event ev
                : NULL;
 }
 
+/* Uncounted time may have been in any state. */
+static bool keeps_any_state(const struct merger *self, sample_ref sample)
+{
+    raw_label_list labels = format_labels(self, labels_of(self, sample));
+    bool keeps = false;
+    for (enum thread_state state = 0; state < STATE_COUNT && !keeps; state++) {
+        vec_push(&labels, {.key = STATE_KEY, .text = thread_state_names[state]});
+        keeps = filter_keeps(&self->options->filter, &labels);
+        labels.count--;
+    }
+    sample_keys_release_labels(&labels);
+    return keeps;
+}
+
+static void describe_missing_switches(const struct merger *self, struct missing_switches *missing)
+{
+    vec_foreach (thread, &self->derivation->waits.states.incomplete) {
+        if (!keeps_any_state(self, thread->labels))
+            continue;
+        missing->threads++;
+        missing->time = add_saturating(missing->time, thread->uncounted_time);
+        double percent = 100.0 * (double)thread->uncounted_time / (double)thread->lifetime;
+        if (percent > missing->worst_percent) {
+            missing->worst_percent = percent;
+            missing->worst_tid = thread->tid;
+        }
+    }
+}
+
 static void add_wait_events(struct merger *self)
 {
     struct profile *profile = self->profile;
@@ -237,11 +266,12 @@ static void add_wait_events(struct merger *self)
         profile_declare_label(profile, STATE_KEY, facts->lack);
 
     const struct thread_states *states = &derivation->waits.states;
+    input->waits.has_switch_records = facts->source == WAITS_FROM_SWITCH_RECORDS;
     input->waits.has_wakings = facts->has_wakings;
     input->waits.has_on_cpu_samples = facts->has_on_cpu_samples;
     if (is_wanted) {
         input->waits.off_cpu_time = derivation->rows.recorded[DERIVED_OFF_CPU].period;
-        input->waits.time_without_end = states->time_without_end;
+        describe_missing_switches(self, &input->waits.missing);
         input->waits.time_without_stack = states->time_without_stack;
         input->waits.lost_time = thread_states_lost_time(states);
         input->waits.duration = states->now - states->start;

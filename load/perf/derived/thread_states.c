@@ -3,6 +3,9 @@
 /* A thread can be woken while it is on its way to sleep, this long before its switch at most. */
 #define EARLY_WAKING_LIMIT 100000
 
+/* An NMI can sample a thread this long after the record of its switch out, at most. */
+#define LATE_SAMPLE_LIMIT 100000
+
 /* A thread that runs this often without being sampled stops waiting for its first stack. */
 #define UNSAMPLED_RUN_LIMIT 1024
 
@@ -10,6 +13,7 @@ enum activity {
     ACTIVITY_UNKNOWN, /* the next record shows what it has been doing */
     ACTIVITY_RUNNING,
     ACTIVITY_WAITING,
+    ACTIVITY_DISPLACED, /* it has left its CPU, but no record shows when */
     ACTIVITY_EXITED,
 };
 
@@ -27,10 +31,11 @@ struct unsampled_run {
 struct thread_status {
     i32 tid, pid, cpu;
     enum activity activity;
-    u64 since;
+    u64 born, since;
     double elapsed_since;
     u32 sources;        /* a bit for each that has told of the last switch */
     u32 lost_ranges;    /* how many of them have been applied to it */
+    u32 incomplete;     /* an index in the list of that name, or NO_ID */
     bool counts_to_end; /* false if it may not have been recorded, or may have exited unseen */
 
     enum thread_state state; /* of its wait, until it is woken */
@@ -59,6 +64,7 @@ void thread_states_deinit(struct thread_states *self)
         vec_deinit(&thread->unsampled);
     table_deinit(&self->threads);
     vec_deinit(&self->lost);
+    vec_deinit(&self->incomplete);
 }
 
 bool thread_states_advance(struct thread_states *self, u64 time)
@@ -171,6 +177,36 @@ static void end_wait(struct thread_states *self, struct thread_status *thread, u
                                (struct derived_interval){woken, time - woken, .samples = 1});
 }
 
+static u64 time_in_window(const struct thread_states *self, u64 start, u64 end)
+{
+    const struct time_window *window = self->options.rows->window;
+    start = MAX(start, MAX(self->start, window->start));
+    end = MIN(end, window->end);
+    return end > start ? end - start : 0;
+}
+
+/* Ends an interval in which a switch is missing. */
+static void leave_uncounted(struct thread_states *self, struct thread_status *thread, u64 time)
+{
+    u64 length = time_in_window(self, thread->since, time);
+    if (!length)
+        return;
+    if (thread->incomplete == NO_ID) {
+        thread->incomplete = self->incomplete.count;
+        vec_push(&self->incomplete,
+                 {.tid = thread->tid, .labels = stackless(self, thread, thread->cpu, time)});
+    }
+    self->incomplete.items[thread->incomplete].uncounted_time += length;
+}
+
+static void end_life(struct thread_states *self, struct thread_status *thread)
+{
+    add_unsampled_runs(self, thread);
+    if (thread->incomplete != NO_ID)
+        self->incomplete.items[thread->incomplete].lifetime =
+            time_in_window(self, thread->born, self->now);
+}
+
 static void begin(struct thread_states *self, struct thread_status *thread, enum activity activity)
 {
     self->running += (activity == ACTIVITY_RUNNING) - (thread->activity == ACTIVITY_RUNNING);
@@ -195,6 +231,8 @@ static void apply_losses(struct thread_states *self, struct thread_status *threa
         return;
     if (thread->activity == ACTIVITY_RUNNING)
         end_run(self, thread, first->start, first->elapsed_at_start);
+    else if (thread->activity == ACTIVITY_DISPLACED)
+        leave_uncounted(self, thread, first->start);
     else if (thread->counts_to_end)
         end_wait(self, thread, first->start);
     thread->activity = ACTIVITY_UNKNOWN; /* the count of running threads is reset already */
@@ -217,7 +255,10 @@ static struct thread_status *start_life(struct thread_states *self, i32 pid, i32
 {
     struct thread_status *thread = thread_states_find(self, tid);
     if (thread) { /* the EXIT record of the last thread with this id is missing */
-        add_unsampled_runs(self, thread);
+        /* perf also lists a thread that was forked while it read /proc. */
+        if (thread->counts_to_end && thread->activity != ACTIVITY_UNKNOWN)
+            leave_uncounted(self, thread, self->now);
+        end_life(self, thread);
         begin(self, thread, ACTIVITY_UNKNOWN);
     }
     thread = table_entry(&self->threads, &tid);
@@ -225,6 +266,8 @@ static struct thread_status *start_life(struct thread_states *self, i32 pid, i32
     *thread = (struct thread_status){.tid = tid,
                                      .pid = pid,
                                      .cpu = UNKNOWN_CPU,
+                                     .born = self->now,
+                                     .incomplete = NO_ID,
                                      .lost_ranges = self->lost.count - is_in_loss,
                                      .run_sample = NO_SAMPLE};
     begin(self, thread, ACTIVITY_UNKNOWN);
@@ -253,7 +296,10 @@ void thread_states_fork(struct thread_states *self, i32 pid, i32 tid)
 
 static void note_running(struct thread_states *self, struct thread_status *thread, i32 cpu)
 {
-    if (thread->activity == ACTIVITY_UNKNOWN) {
+    if (thread->activity == ACTIVITY_DISPLACED) {
+        leave_uncounted(self, thread, self->now);
+        begin(self, thread, ACTIVITY_RUNNING);
+    } else if (thread->activity == ACTIVITY_UNKNOWN) {
         thread->activity = ACTIVITY_RUNNING;
         thread->counts_to_end = true;
         self->running++;
@@ -304,9 +350,9 @@ void thread_switch_out(struct thread_states *self, struct thread_status *thread,
                           !(thread->sources & BIT(how.source));
     if (!is_same_switch) {
         struct waking waking = thread->waking;
-        if (thread->activity == ACTIVITY_WAITING)
-            self->time_without_end += self->now - thread->since;
-        else if (thread->activity == ACTIVITY_RUNNING || !how.first_run_is_unknown) {
+        if (thread->activity == ACTIVITY_WAITING) {
+            leave_uncounted(self, thread, self->now);
+        } else {
             note_running(self, thread, how.cpu);
             end_run(self, thread, self->now, self->elapsed);
         }
@@ -330,10 +376,14 @@ void thread_switch_out(struct thread_states *self, struct thread_status *thread,
 void thread_switch_in(struct thread_states *self, struct thread_status *thread,
                       enum thread_record_kind source, i32 cpu, u64 time)
 {
-    if (thread->activity != ACTIVITY_RUNNING || (thread->sources & BIT(source))) {
+    /* Only an NMI's sample can come before a SWITCH record, and none comes before sched_switch. */
+    bool is_same_switch = thread->activity == ACTIVITY_RUNNING &&
+                          !(thread->sources & BIT(source)) &&
+                          (thread->sources || source != THREAD_SCHED_SWITCH);
+    if (!is_same_switch) {
         u64 start = MAX(time, thread->since);
-        if (thread->activity == ACTIVITY_RUNNING)
-            self->time_without_end += self->now - thread->since;
+        if (thread->activity == ACTIVITY_RUNNING || thread->activity == ACTIVITY_DISPLACED)
+            leave_uncounted(self, thread, start);
         else
             end_wait(self, thread, time);
         begin(self, thread, ACTIVITY_RUNNING);
@@ -367,13 +417,34 @@ void thread_sample(struct thread_states *self, struct thread_status *thread, sam
         add_unsampled_runs(self, thread);
 }
 
+void thread_miss_switch_in(struct thread_states *self, struct thread_status *thread, i32 cpu)
+{
+    bool has_just_left = thread->activity == ACTIVITY_WAITING && thread->sources &&
+                         thread->cpu == cpu && self->now - thread->since < LATE_SAMPLE_LIMIT;
+    if (thread->activity == ACTIVITY_RUNNING || has_just_left)
+        return;
+    leave_uncounted(self, thread, self->now);
+    begin(self, thread, ACTIVITY_RUNNING);
+    thread->counts_to_end = true;
+}
+
+void thread_miss_switch_out(struct thread_states *self, struct thread_status *thread, i32 cpu)
+{
+    if (thread->activity == ACTIVITY_RUNNING && thread->cpu == cpu) {
+        thread->activity = ACTIVITY_DISPLACED;
+        self->running--;
+    }
+}
+
 void thread_exit(struct thread_states *self, struct thread_status *thread)
 {
-    if (thread->activity == ACTIVITY_WAITING && thread->sources)
-        self->time_without_end += self->now - thread->since;
-    else if (thread->activity == ACTIVITY_RUNNING)
+    if (thread->counts_to_end) /* a listed thread that exits without a switch has run all along */
+        note_running(self, thread, UNKNOWN_CPU);
+    if (thread->activity == ACTIVITY_RUNNING)
         end_run(self, thread, self->now, self->elapsed);
-    add_unsampled_runs(self, thread);
+    else if (thread->activity != ACTIVITY_UNKNOWN)
+        leave_uncounted(self, thread, self->now);
+    end_life(self, thread);
     begin(self, thread, ACTIVITY_EXITED);
 }
 
@@ -381,10 +452,14 @@ void thread_states_finish(struct thread_states *self)
 {
     vec_foreach (thread, &self->threads) {
         apply_losses(self, thread);
+        if (thread->activity == ACTIVITY_EXITED)
+            continue;
         if (thread->activity == ACTIVITY_RUNNING)
             end_run(self, thread, self->now, self->elapsed);
-        else if (thread->activity != ACTIVITY_EXITED && thread->counts_to_end)
+        else if (thread->activity == ACTIVITY_DISPLACED)
+            leave_uncounted(self, thread, self->now);
+        else if (thread->counts_to_end)
             end_wait(self, thread, self->now);
-        add_unsampled_runs(self, thread);
+        end_life(self, thread);
     }
 }

@@ -11,7 +11,8 @@
  * happened to which thread. Up to three sources can report the same switch: a SWITCH record, a
  * sched_switch sample and a context-switches sample. The first sets the time, and the others add a
  * stack or a state. If one source reports two switches in a row in the same direction, then a
- * record between them is missing, and that time is not counted.
+ * record between them is missing. The thread both ran and waited in that time, and nothing shows
+ * for how long it did either. So the time is not counted, and the thread is added to `incomplete`.
  */
 #pragma once
 
@@ -27,6 +28,13 @@ struct thread_states_options {
     bool has_on_cpu_samples, keeps_wakers, keeps_cpus;
 };
 
+/* A thread with missing switches. Both times are those within the window of `options.rows`. */
+struct incomplete_thread {
+    i32 tid;
+    sample_ref labels;
+    u64 uncounted_time, lifetime;
+};
+
 struct thread_states {
     struct thread_states_options options;
     TABLE(struct thread_status) threads;
@@ -35,7 +43,7 @@ struct thread_states {
     double elapsed; /* advances by the time passed, divided by the number of running threads */
     u32 running;
 
-    u64 time_without_end;   /* time left uncounted, since no record shows when it ended */
+    VEC(struct incomplete_thread) incomplete;
     u64 time_without_stack; /* time in waits whose switch out was seen, but had no stack */
 };
 
@@ -77,7 +85,6 @@ struct switch_out {
     sample_ref sample;       /* or NO_SAMPLE */
     enum thread_state state; /* STATE_RUNNING if the source does not say */
     i32 cpu;
-    bool first_run_is_unknown; /* switch-ins are missed until the thread's first switch out */
 };
 
 void thread_switch_out(struct thread_states *states, struct thread_status *thread,
@@ -90,6 +97,16 @@ void thread_wake(struct thread_states *states, struct thread_status *thread, sam
                  bool is_interrupt);
 void thread_sample(struct thread_states *states, struct thread_status *thread, sample_ref sample,
                    i32 cpu);
+
+/*
+ * Reports that a thread is on a CPU that the recording shows going to another thread. If it is not
+ * known to run, and has not just left that CPU, then its switch in is missing.
+ */
+void thread_miss_switch_in(struct thread_states *states, struct thread_status *thread, i32 cpu);
+
+/* Reports that another thread is on this CPU. If this one runs there, its switch out is missing. */
+void thread_miss_switch_out(struct thread_states *states, struct thread_status *thread, i32 cpu);
+
 void thread_exit(struct thread_states *states, struct thread_status *thread);
 
 /* Ends the intervals that are still open. */

@@ -11,8 +11,10 @@ struct tid_alias {
 };
 
 struct cpu_switch {
-    i32 cpu, tid; /* the thread that left it */
-    u64 time;
+    i32 cpu;
+    i32 tid;             /* the thread that left it; only for WAITS_FROM_CONTEXT_SWITCHES */
+    i32 next_global_tid; /* the thread that got it; only for the other sources */
+    u64 time;            /* 0 if no switch has been seen */
 };
 
 void waits_init(struct waits *self, const struct perf_header *header, enum wait_source source,
@@ -34,6 +36,7 @@ void waits_deinit(struct waits *self)
     table_deinit(&self->recorded_threads);
     table_deinit(&self->aliases);
     table_deinit(&self->last_switches);
+    vec_deinit(&self->held);
 }
 
 /* Each sample of a tracepoint has both ids of its own thread. A tid of -1 means that it is dead. */
@@ -77,19 +80,46 @@ static void switch_out(struct waits *self, const struct thread_record *record,
 {
     struct thread_status *thread = own_thread(self, record);
     if (thread)
-        thread_switch_out(
-            &self->states, thread,
-            (struct switch_out){.source = record->kind,
-                                .sample = record->sample,
-                                .state = state,
-                                .cpu = record->cpu,
-                                .first_run_is_unknown = self->has_other_ids &&
-                                                        self->source == WAITS_FROM_SCHED_SWITCH});
+        thread_switch_out(&self->states, thread,
+                          (struct switch_out){.source = record->kind,
+                                              .sample = record->sample,
+                                              .state = state,
+                                              .cpu = record->cpu});
+}
+
+/*
+ * The kernel can omit a sched_switch without a LOST record, and in a container the thread that gets
+ * a CPU may be unknown. Either shows when a record's thread is not known to be on its CPU.
+ */
+static void check_switch_in(struct waits *self, const struct thread_record *record)
+{
+    if (self->source != WAITS_FROM_SCHED_SWITCH || record->cpu == UNKNOWN_CPU)
+        return;
+    struct thread_status *thread = own_thread(self, record);
+    if (thread && table_entry(&self->last_switches, &record->cpu)->time)
+        thread_miss_switch_in(&self->states, thread, record->cpu);
+}
+
+/* The thread that leaves a CPU must be the one that got it at the previous sched_switch. */
+static void check_switch_out(struct waits *self, const struct thread_record *record)
+{
+    if (record->cpu == UNKNOWN_CPU)
+        return;
+    struct cpu_switch *last = table_entry(&self->last_switches, &record->cpu);
+    struct thread_status *thread;
+    if (last->next_global_tid && last->next_global_tid != record->global_tid &&
+        (thread = find_named(self, last->next_global_tid)))
+        thread_miss_switch_out(&self->states, thread, record->cpu);
+    last->next_global_tid = record->other;
+    last->time = self->states.now;
 }
 
 static void add_sched_switch(struct waits *self, const struct thread_record *record)
 {
     learn_alias(self, record);
+    check_switch_in(self, record);
+    if (self->source != WAITS_FROM_CONTEXT_SWITCHES)
+        check_switch_out(self, record);
     struct thread_status *thread;
     if (!(record->value & TASK_DEAD_OR_ZOMBIE))
         switch_out(self, record, state_after_switch(record->value));
@@ -114,7 +144,8 @@ static void infer_switch_in(struct waits *self, const struct thread_record *reco
     if (thread && !thread_is_running(thread) && last->tid != record->tid)
         thread_switch_in(&self->states, thread, THREAD_CONTEXT_SWITCH, record->cpu, last->time);
     if (record->kind == THREAD_CONTEXT_SWITCH)
-        *last = (struct cpu_switch){record->cpu, record->tid, self->states.now};
+        *last =
+            (struct cpu_switch){.cpu = record->cpu, .tid = record->tid, .time = self->states.now};
 }
 
 static void add_total(struct waits *self, const struct thread_record *record)
@@ -145,37 +176,59 @@ static bool is_recorded(const struct waits *self, const struct thread_record *re
            table_find(&self->recorded_threads, &record->tid) != NO_ID;
 }
 
+static void lose_records(struct waits *self, u64 end)
+{
+    thread_states_lose_records(&self->states, end);
+    if (self->source != WAITS_FROM_CONTEXT_SWITCHES) /* any thread may be on any CPU afterwards */
+        table_deinit(&self->last_switches);
+}
+
+/* In a container, sched_switch does not show when a thread first got a CPU. */
+static void add_exec(struct waits *self, const struct thread_record *record)
+{
+    struct thread_states *states = &self->states;
+    struct thread_status *thread = thread_states_find(states, record->tid);
+    if (thread && self->source == WAITS_FROM_SCHED_SWITCH && self->has_other_ids &&
+        thread_states_advance(states, states->now))
+        thread_miss_switch_in(states, thread, UNKNOWN_CPU);
+    thread_states_exec(states, record->pid, record->tid,
+                       self->source != WAITS_FROM_CONTEXT_SWITCHES);
+}
+
+static void add_exit(struct waits *self, const struct thread_record *record)
+{
+    struct thread_status *thread = thread_states_find(&self->states, record->tid);
+    if (thread) {
+        check_switch_in(self, record);
+        thread_exit(&self->states, thread);
+    }
+}
+
 /* These count even among lost records, since they say which threads there are. */
 static void add_life_event(struct waits *self, const struct thread_record *record)
 {
     struct thread_states *states = &self->states;
-    struct thread_status *thread;
     if (record->kind == THREAD_RECORDS_LOST)
-        thread_states_lose_records(states, record->value);
+        lose_records(self, record->value);
     else if (record->tid <= 0 || !is_recorded(self, record))
         return;
-    else if (record->kind == THREAD_LISTED)
+    else if (record->kind == THREAD_EXITED)
+        add_exit(self, record);
+    else if (record->kind == THREAD_LISTED || record->stamp.time < states->start)
         thread_states_list(states, record->pid, record->tid);
     else if (record->kind == THREAD_FORKED)
         thread_states_fork(states, record->pid, record->tid);
-    else if (record->kind == THREAD_EXEC)
-        thread_states_exec(states, record->pid, record->tid,
-                           self->source != WAITS_FROM_CONTEXT_SWITCHES);
-    else if ((thread = thread_states_find(states, record->tid)))
-        thread_exit(states, thread);
+    else
+        add_exec(self, record);
 }
 
-void waits_add(struct waits *self, const struct thread_record *record)
+static void add_record(struct waits *self, const struct thread_record *record)
 {
     struct thread_states *states = &self->states;
     struct thread_status *thread;
-    if (self->source == WAITS_FROM_TOTALS) {
-        if (record->kind == THREAD_ON_CPU || record->kind == THREAD_OFF_CPU_TOTAL)
-            add_total(self, record);
-        return;
-    }
     bool is_complete = thread_states_advance(states, record->stamp.time);
-    if (self->source == WAITS_FROM_CONTEXT_SWITCHES && is_complete && shows_thread_on_cpu(record))
+    if (self->source == WAITS_FROM_CONTEXT_SWITCHES && is_complete &&
+        record->stamp.time >= states->start && shows_thread_on_cpu(record))
         infer_switch_in(self, record);
     if (record->kind >= THREAD_LISTED) {
         add_life_event(self, record);
@@ -183,6 +236,7 @@ void waits_add(struct waits *self, const struct thread_record *record)
     }
     switch (is_complete ? record->kind : THREAD_NO_RECORD) {
     case THREAD_ON_CPU:
+        check_switch_in(self, record);
         if ((thread = own_thread(self, record)))
             thread_sample(states, thread, record->sample, record->cpu);
         break;
@@ -206,5 +260,24 @@ void waits_add(struct waits *self, const struct thread_record *record)
         break;
     default:
         break;
+    }
+}
+
+void waits_add(struct waits *self, const struct thread_record *record)
+{
+    if (self->source == WAITS_FROM_TOTALS) {
+        if (record->kind == THREAD_ON_CPU || record->kind == THREAD_OFF_CPU_TOTAL)
+            add_total(self, record);
+    } else if (self->source == WAITS_FROM_SWITCH_RECORDS) {
+        add_record(self, record);
+    } else if (record->kind >= THREAD_LISTED) {
+        vec_push(&self->held, *record);
+    } else {
+        if (!self->states.start)
+            thread_states_advance(&self->states, record->stamp.time);
+        vec_foreach (held, &self->held)
+            add_record(self, held);
+        self->held.count = 0;
+        add_record(self, record);
     }
 }

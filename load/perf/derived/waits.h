@@ -14,7 +14,14 @@ struct waits {
     bool has_other_ids;
     TABLE(struct tid_alias) aliases;
 
-    TABLE(struct cpu_switch) last_switches; /* only for WAITS_FROM_CONTEXT_SWITCHES */
+    TABLE(struct cpu_switch) last_switches;
+
+    /*
+     * perf can enable its samples long after its FORK, COMM and EXIT records, and disable them long
+     * before. So if the switches are samples, those records are held until the next sample, and
+     * only the time from the first sample to the last counts.
+     */
+    thread_record_list held;
 };
 
 void waits_init(struct waits *waits, const struct perf_header *header, enum wait_source source,
