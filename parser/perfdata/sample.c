@@ -1,5 +1,10 @@
 #include "parser/perfdata/sample.h"
 
+/* All that `perf record` puts in a sample by default, or with -g, -a or several events. */
+#define USUAL_FIELDS                                                                             \
+    (SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_CPU | \
+     SAMPLE_PERIOD | SAMPLE_CALLCHAIN)
+
 static struct words swap_words(struct words words, struct swap_space *space)
 {
     u64 *swapped = space->words + space->used;
@@ -22,7 +27,7 @@ struct words read_words(struct cursor *body, u64 count, struct swap_space *space
     return take_words(body, count, space);
 }
 
-static bool find_event(const struct perf_events *events, const struct cursor *fields,
+static ALWAYS_INLINE bool find_event(const struct perf_events *events, const struct cursor *fields,
                        struct perf_sample *sample)
 {
     if (events->list.count <= 1)
@@ -189,7 +194,7 @@ static void read_tail(const struct perf_event *event, struct cursor *body,
 }
 
 /* Clears field by field, because gcc uses a slow instruction to clear a struct of this size. */
-static void clear(struct perf_sample *sample, enum cpu_mode mode)
+static ALWAYS_INLINE void clear(struct perf_sample *sample, enum cpu_mode mode)
 {
     sample->stamp.time = sample->ip = sample->cgroup = sample->event = sample->guest = 0;
     sample->pid = sample->tid = UNKNOWN_TASK;
@@ -243,6 +248,27 @@ const char *sample_decode(const struct perf_events *events, struct cursor *body,
     if (unlikely(body->left))
         read_tail(event, body, sample);
     return NULL;
+}
+
+bool sample_decode_alone(const struct perf_events *events, struct span bytes, u16 misc,
+                         struct perf_sample *sample)
+{
+    if (events->sample_types & ~USUAL_FIELDS) {
+        struct cursor body = cursor_over(bytes, false), read_field;
+        return !sample_decode(events, &body, misc, NULL, sample, &read_field) && !body.left &&
+               !read_field.left;
+    }
+    /* This is sample_decode() without what cannot happen, and takes half the time. */
+    struct cursor body = {.at = bytes.bytes, .left = bytes.size};
+    clear(sample, misc & MISC_MODE_MASK);
+    if (!find_event(events, &body, sample))
+        return false;
+    const struct perf_event *event = &events->list.items[sample->event];
+    sample->period = event->period;
+    read_fixed_fields(event->sample_type & USUAL_FIELDS, &body, sample);
+    if (event->sample_type & SAMPLE_CALLCHAIN)
+        sample->chain = take_words(&body, cursor_u64(&body), NULL);
+    return !body.overrun && !body.left;
 }
 
 static const void *append(u8 **at, const void *bytes, size_t size)

@@ -23,5 +23,12 @@ const char *sample_decode(const struct perf_events *events, struct cursor *body,
                           struct swap_space *space, struct perf_sample *sample,
                           struct cursor *read_field);
 
+/*
+ * The same for the body of a little-endian record on a little-endian host. Returns false unless the
+ * sample is sound, fills the body exactly and has no READ field.
+ */
+bool sample_decode_alone(const struct perf_events *events, struct span body, u16 misc,
+                         struct perf_sample *sample);
+
 /* Returns a deep copy in one allocation, which the caller frees. */
 struct perf_sample *perf_sample_clone(const struct perf_sample *sample);

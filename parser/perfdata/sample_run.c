@@ -31,10 +31,10 @@ size_t sample_decode_for_run(const struct perf_events *events, struct span bytes
     for (size_t line = 0; line < PREFETCHED_LINES; line++)
         prefetch_to_read(bytes.bytes, ahead + line * CACHE_LINE_SIZE);
 
-    struct cursor body = {.at = rest.at, .left = size - RECORD_HEADER_SIZE}, read_field;
-    bool stands_alone = !sample_decode(events, &body, record.misc, NULL, sample, &read_field) &&
-                        !body.left && !read_field.left && sample->stamp.time &&
-                        sample->stamp.time < OFF_CPU_TIME && !sample_is_deferred(sample);
+    struct span body = {rest.at, size - RECORD_HEADER_SIZE};
+    bool stands_alone = sample_decode_alone(events, body, record.misc, sample) &&
+                        sample->stamp.time && sample->stamp.time < OFF_CPU_TIME &&
+                        !sample_is_deferred(sample);
     return stands_alone && has_aligned_arrays(sample) ? size : 0;
 }
 
