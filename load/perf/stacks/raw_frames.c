@@ -10,7 +10,7 @@ void raw_frames_init(struct raw_frames *raw_frames, struct symbolizer *symbolize
     *raw_frames = (struct raw_frames){
         .symbolizer = symbolizer,
         .keeps_unmapped_addresses = keeps_unmapped_addresses,
-        .cache = NEW_ARRAY(struct resolved_address, RESOLVED_ADDRESSES),
+        .cache = slots_create(RESOLVED_ADDRESSES * sizeof *raw_frames->cache),
     };
 }
 
@@ -52,6 +52,14 @@ static void resolve_in_kernel(const struct symbolizer *symbolizer, u64 addr,
         key->cause = CAUSE_UNMAPPED;
 }
 
+static void add_to_cache(struct raw_frames *raw_frames, struct resolved_address address)
+{
+    size_t home = raw_frames_home_slot(address.scope, address.runtime_addr), way = 0;
+    while (way < CACHE_WAYS && raw_frames->cache[home ^ way].scope)
+        way++;
+    raw_frames->cache[home ^ way % CACHE_WAYS] = address;
+}
+
 u32 raw_frames_look_up(struct raw_frames *raw_frames, const struct exec_context *exec_context,
                        enum cpu_mode mode, u64 runtime_addr, bool is_return)
 {
@@ -81,8 +89,7 @@ u32 raw_frames_look_up(struct raw_frames *raw_frames, const struct exec_context 
     u32 raw_frame = raw_frames_intern(raw_frames, key),
         scope = raw_frames_scope(exec_context, mode, is_return);
     if (is_cached)
-        *raw_frames_slot(raw_frames, scope, runtime_addr) =
-            (struct resolved_address){runtime_addr, scope, raw_frame};
+        add_to_cache(raw_frames, (struct resolved_address){runtime_addr, scope, raw_frame});
     return raw_frame;
 }
 

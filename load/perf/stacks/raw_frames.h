@@ -44,6 +44,7 @@ enum chain_mark {
     MARK_CHAIN_WITH_LINK, /* the first user frame's caller came from the link register */
     MARK_CHAIN_OF_UPROBE, /* the kernel may have added the probed function's caller */
     MARK_ZERO_ENTRY,      /* on ppc64, the kernel writes 0 in place of an invalid entry */
+    MARK_COUNT
 };
 
 struct raw_frame_key {
@@ -71,6 +72,18 @@ struct exec_context {
     u64 time;
 };
 
+/*
+ * An entry of a cache has a home slot, but may be in any of this many, which share a line of the
+ * CPU's cache. They are home ^ 0, home ^ 1 and so on, and it takes the first that is free.
+ */
+#define CACHE_WAYS 4
+
+/* Returns an empty cache of `size` bytes, which the caller frees. */
+static inline void *slots_create(size_t size)
+{
+    return memset(mem_aligned(size, CACHE_LINE_SIZE), 0, size);
+}
+
 struct resolved_address {
     u64 runtime_addr;
     u32 scope; /* packs the address space, the mode and the role; never 0 */
@@ -91,7 +104,8 @@ struct raw_frames {
      */
     bool is_uncacheable;
     TABLE(struct raw_frame) table;
-    struct resolved_address *cache; /* direct-mapped */
+    u32 marks_plus_one[MARK_COUNT];
+    struct resolved_address *cache;
 };
 
 void raw_frames_init(struct raw_frames *raw_frames, struct symbolizer *symbolizer,
@@ -102,8 +116,12 @@ u32 raw_frames_intern(struct raw_frames *raw_frames, struct raw_frame_key key);
 
 static inline u32 raw_frames_mark(struct raw_frames *raw_frames, enum chain_mark mark)
 {
-    return raw_frames_intern(raw_frames,
-                             (struct raw_frame_key){.offset = mark, .role = RAW_FRAME_MARK});
+    u32 *id_plus_one = &raw_frames->marks_plus_one[mark];
+    if (unlikely(!*id_plus_one))
+        *id_plus_one =
+            1 + raw_frames_intern(raw_frames,
+                                  (struct raw_frame_key){.offset = mark, .role = RAW_FRAME_MARK});
+    return *id_plus_one - 1;
 }
 
 /* raw_frames_resolve() for an address that is not in the cache. */
@@ -118,11 +136,10 @@ static inline u32 raw_frames_scope(const struct exec_context *exec_context, enum
     return (space + 1) << 2 | (u32)in_kernel << 1 | is_return;
 }
 
-static inline struct resolved_address *raw_frames_slot(const struct raw_frames *raw_frames,
-                                                       u32 scope, u64 runtime_addr)
+static inline size_t raw_frames_home_slot(u32 scope, u64 runtime_addr)
 {
     u64 mixed = (runtime_addr + ((u64)scope << 20)) * UINT64_C(0x9e3779b97f4a7c15);
-    return &raw_frames->cache[mixed >> (64 - RESOLVED_ADDRESS_BITS)];
+    return mixed >> (64 - RESOLVED_ADDRESS_BITS);
 }
 
 /* Returns the cached raw frame of a mapped address, or NO_ID. */
@@ -131,10 +148,13 @@ static inline u32 raw_frames_cached(const struct raw_frames *raw_frames,
                                     u64 runtime_addr, bool is_return)
 {
     u32 scope = raw_frames_scope(exec_context, mode, is_return);
-    const struct resolved_address *slot = raw_frames_slot(raw_frames, scope, runtime_addr);
-    bool is_cached = mode == MODE_USER || mode == MODE_KERNEL;
-    return is_cached && slot->runtime_addr == runtime_addr && slot->scope == scope ? slot->raw_frame
-                                                                                   : NO_ID;
+    size_t home = raw_frames_home_slot(scope, runtime_addr);
+    for (size_t way = 0; (mode == MODE_USER || mode == MODE_KERNEL) && way < CACHE_WAYS; way++) {
+        const struct resolved_address *slot = &raw_frames->cache[home ^ way];
+        if (slot->runtime_addr == runtime_addr && slot->scope == scope)
+            return slot->raw_frame;
+    }
+    return NO_ID;
 }
 
 /*

@@ -215,9 +215,20 @@ static void hash_chain(struct stack_builder *self, struct stack_job *job)
     XXH128_hash_t hash = XXH3_128bits(job->callers.entries, job->callers.count * sizeof(u64));
     job->chain =
         (struct cached_chain){.hash = hash.low64 ^ seed, .more_hash = (u32)(hash.high64 ^ seed)};
+    job->home_slot = ((hash.high64 ^ seed) >> 32) % CACHED_CHAINS;
     if (unlikely(!self->chains))
-        self->chains = NEW_ARRAY(struct cached_chain, CACHED_CHAINS);
-    job->slot = &self->chains[((hash.high64 ^ seed) >> 32) % CACHED_CHAINS];
+        self->chains = slots_create(CACHED_CHAINS * sizeof *self->chains);
+}
+
+/* Returns the slot that has the job's chain, or else the one in which to put it. */
+static struct cached_chain *find_slot(const struct stack_builder *self, const struct stack_job *job)
+{
+    for (size_t way = 0; way < CACHE_WAYS; way++) {
+        struct cached_chain *slot = &self->chains[job->home_slot ^ way];
+        if (slot->hash == job->chain.hash || !slot->node_plus_one)
+            return slot;
+    }
+    return &self->chains[job->home_slot];
 }
 
 void stack_builder_start(struct stack_builder *self, struct stack_job *job)
@@ -230,19 +241,20 @@ void stack_builder_start(struct stack_builder *self, struct stack_job *job)
                : event->max_stack && event->max_stack != USUAL_DEPTH_LIMIT ? CAUSE_REQUESTED_DEPTH
                                                                            : CAUSE_DEPTH_LIMIT;
     job->is_uprobe = event->type == EVENT_TRACEPOINT && sample->mode == MODE_USER;
-    job->slot = NULL;
+    job->home_slot = NO_ID;
     if (job->callers.count && !sample->user_regs.count && !perf_event_has_lbr_stack(event)) {
         hash_chain(self, job);
-        __builtin_prefetch(job->slot);
+        __builtin_prefetch(&self->chains[job->home_slot]);
     }
-    __builtin_prefetch(raw_frames_slot(
-        &self->raw_frames, raw_frames_scope(&job->exec_context, sample->mode, false), sample->ip));
+    u32 scope = raw_frames_scope(&job->exec_context, sample->mode, false);
+    __builtin_prefetch(&self->raw_frames.cache[raw_frames_home_slot(scope, sample->ip)]);
 }
 
 struct raw_stack stack_builder_finish(struct stack_builder *self, const struct stack_job *job)
 {
     const struct perf_sample *sample = &job->sample;
-    struct cached_chain *cached = job->slot, chain = job->chain;
+    struct cached_chain *cached = job->home_slot == NO_ID ? NULL : find_slot(self, job),
+                        chain = job->chain;
     u32 leaf = raw_frames_resolve(&self->raw_frames, &job->exec_context,
                                   mode_in(sample, sample->mode), sample->ip, false);
     if (cached && cached->node_plus_one && cached->hash == chain.hash &&

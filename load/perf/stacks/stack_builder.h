@@ -20,7 +20,7 @@ struct raw_stack {
     u32 leaf;    /* a raw frame */
 };
 
-/* A cached chain. It is identified by 113 bits of its hash: these 96, and the 17 of its slot. */
+/* A cached chain. It is identified by 111 bits of its hash: these 96, and 15 of its slot. */
 struct cached_chain {
     u64 hash;
     u32 more_hash;
@@ -46,7 +46,7 @@ struct stack_job {
     enum cause cut;
     bool is_uprobe;
     struct cached_chain chain;
-    struct cached_chain *slot; /* NULL if the stack depends on more than the chain */
+    u32 home_slot; /* NO_ID if the stack depends on more than the chain */
 };
 
 struct stack_builder {
