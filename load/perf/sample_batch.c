@@ -42,7 +42,7 @@ void sample_batch_destroy(struct sample_batch *batch)
 {
     if (!batch)
         return;
-    mapped_part_release(batch->part);
+    shared_window_release(batch->window);
     vec_deinit(&batch->runs);
     vec_deinit(&batch->words);
     free(batch);
@@ -50,8 +50,8 @@ void sample_batch_destroy(struct sample_batch *batch)
 
 void sample_batch_clear(struct sample_batch *batch)
 {
-    mapped_part_release(batch->part);
-    batch->part = NULL;
+    shared_window_release(batch->window);
+    batch->window = NULL;
     batch->next = NULL;
     batch->earliest_time = UINT64_MAX;
     batch->latest_time = batch->count = batch->longest_chain = 0;
@@ -97,7 +97,7 @@ bool sample_batch_add(struct sample_batch *batch, const struct perf_sample *samp
         return false;
 
     /* Between runs there are few copies. Without runs the batch will fill. */
-    vec_reserve(&batch->words, batch->part ? words_in(sizes) : room);
+    vec_reserve(&batch->words, batch->window ? words_in(sizes) : room);
     u64 *at = batch->words.items + batch->words.count;
     memcpy(at, sample, FIXED_SIZE);
     memcpy((u8 *)at + FIXED_SIZE, &sizes, sizeof sizes);
@@ -127,9 +127,9 @@ bool sample_batch_add(struct sample_batch *batch, const struct perf_sample *samp
 
 bool sample_batch_add_run(struct sample_batch *batch, const struct sample_run *run)
 {
-    if (!batch->part)
-        batch->part = mapped_part_share(run->part);
-    if (batch->part != run->part)
+    if (!batch->window)
+        batch->window = shared_window_share(run->window);
+    if (batch->window != run->window)
         return false;
     vec_push(&batch->runs, run->records);
     batch->count += run->count;

@@ -1,6 +1,6 @@
 /*
  * A batch holds samples, so that they can wait for sideband records or move to another thread. It
- * refers to runs of samples, all in one mapped part, and has copies of the samples that came one by
+ * refers to runs of samples, all in one window, and has copies of the samples that came one by
  * one.
  *
  * Waiting samples take most of a conversion's memory, so the copies are packed: a call chain omits
@@ -19,7 +19,7 @@ struct sample_batch {
     u64 latest_time, earliest_time;
     u64 count;
 
-    struct mapped_part *part; /* a reference, or NULL */
+    struct shared_window *window; /* a reference, or NULL */
     VEC(struct run_records) runs;
 
     VEC(u64) words; /* the copies */
@@ -32,6 +32,12 @@ struct sample_batch *sample_batch_create(void);
 void sample_batch_destroy(struct sample_batch *batch); /* it may be NULL */
 void sample_batch_clear(struct sample_batch *batch);
 
+/* Roughly how much memory a batch keeps in use, once it is full. */
+static inline size_t sample_batch_size(const struct sample_batch *batch)
+{
+    return MAX(batch->window ? batch->window->bytes.size : 0, BATCH_CAPACITY);
+}
+
 /*
  * Returns false if there is no room. An empty batch has room for any sample. The fields from
  * `data_address` on are copied only `with_payload`, and otherwise read back as 0.
@@ -39,7 +45,7 @@ void sample_batch_clear(struct sample_batch *batch);
 bool sample_batch_add(struct sample_batch *batch, const struct perf_sample *sample,
                       bool with_payload);
 
-/* Returns false if the batch has runs of another part. */
+/* Returns false if the batch has runs in another window. */
 bool sample_batch_add_run(struct sample_batch *batch, const struct sample_run *run);
 
 /* Appends a batch without runs to a file. Returns 0 or an errno value. */

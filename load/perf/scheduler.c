@@ -10,11 +10,14 @@
 #include <unistd.h>
 
 /* Releasing batches synchronizes the threads, so several small rounds are released together. */
-#define RELEASED_BATCHES 8
+#define RELEASED_SIZE (4 * MIB)
 
-/* How many batches may be held: before any round has ended, and afterwards. */
-#define HELD_WITHOUT_ROUNDS 48
-#define HELD_WITH_ROUNDS 128
+/* How much the held batches may take: before any round has ended, and afterwards. */
+#define HELD_WITHOUT_ROUNDS (24 * MIB)
+#define HELD_WITH_ROUNDS (72 * MIB)
+
+/* How much more the held and the waiting batches may take together than the held alone have. */
+#define WAITING_ALLOWANCE (4 * MIB)
 
 #define SAMPLES_PER_REPORT 1024
 
@@ -38,6 +41,7 @@ struct scheduler {
     struct sideband_queue sideband;
     struct sample_batch *filling;
     VEC(struct sample_batch *) held;
+    size_t held_size, peak_held_size;
     u64 counted;       /* samples that have been submitted to the workers */
     u64 seen;          /* samples that have been read in this pass */
     u64 to_skip;       /* samples that the second pass must not count again */
@@ -96,6 +100,7 @@ static void submit_held(struct scheduler *self, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         self->counted += self->held.items[i]->count;
+        self->held_size -= sample_batch_size(self->held.items[i]);
         workers_submit(self->workers, self->held.items[i]);
     }
     self->held.count -= count;
@@ -130,21 +135,37 @@ static void spill_or_drop_held(struct scheduler *self)
             self->error = file_temporary_error(failure);
         workers_discard(self->workers, *batch);
     }
-    self->held.count = 0;
+    self->held.count = self->held_size = self->peak_held_size = 0;
+}
+
+static void hold(struct scheduler *self, struct sample_batch *batch)
+{
+    vec_push(&self->held, batch);
+    self->held_size += sample_batch_size(batch);
+    self->peak_held_size = MAX(self->peak_held_size, self->held_size);
+}
+
+/* If the workers are falling behind, this thread helps them rather than take more memory. */
+static void throttle(struct scheduler *self)
+{
+    workers_throttle(self->workers, self->peak_held_size - self->held_size + WAITING_ALLOWANCE);
+}
+
+static size_t held_limit(const struct scheduler *self)
+{
+    return self->data->stats.has_rounds ? HELD_WITH_ROUNDS : HELD_WITHOUT_ROUNDS;
 }
 
 static void finish_batch(struct scheduler *self)
 {
-    vec_push(&self->held, self->filling);
+    hold(self, self->filling);
     self->filling = workers_take_batch(self->workers);
     if (self->phase == PHASE_SECOND_PASS) {
         submit_held(self, 1);
-        workers_throttle(self->workers);
-    } else if (self->phase != PHASE_BY_ROUNDS ||
-               self->held.count >
-                   (self->data->stats.has_rounds ? HELD_WITH_ROUNDS : HELD_WITHOUT_ROUNDS)) {
+    } else if (self->phase != PHASE_BY_ROUNDS || self->held_size > held_limit(self)) {
         spill_or_drop_held(self);
     }
+    throttle(self);
 }
 
 /* The time before which every sample has been submitted, given that none earlier will be read. */
@@ -177,10 +198,10 @@ static void on_watermark(void *context, u64 time)
                        self->data->stats.has_initial_state;
     if (has_backlog && self->filling->count)
         finish_batch(self);
-    size_t ready = 0;
+    size_t ready = 0, ready_size = 0;
     while (ready < self->held.count && self->held.items[ready]->latest_time <= time)
-        ready++;
-    if (self->phase == PHASE_BY_ROUNDS && (ready >= RELEASED_BATCHES || has_backlog) &&
+        ready_size += sample_batch_size(self->held.items[ready++]);
+    if (self->phase == PHASE_BY_ROUNDS && (ready_size >= RELEASED_SIZE || has_backlog) &&
         self->data->stats.has_initial_state) {
         if (has_news(self, time)) {
             apply_sideband(self, time);
@@ -188,7 +209,6 @@ static void on_watermark(void *context, u64 time)
         }
         dwarf_preload_update(&self->workers->preload, self->symbolizer,
                              self->workers->options->pool);
-        workers_throttle(self->workers);
         submit_held(self, ready);
     }
 }
@@ -294,7 +314,9 @@ static void deliver_singly(struct scheduler *self, struct run_records records)
 static void on_sample_run(void *context, const struct sample_run *run)
 {
     struct scheduler *self = context;
-    if (self->to_skip && self->to_skip < run->count) {
+    /* Copies can be much smaller, and a second pass would have to decompress everything again. */
+    bool needs_packing = run->window->buffer && self->held_size > held_limit(self) / 2;
+    if (needs_packing || (self->to_skip && self->to_skip < run->count)) {
         deliver_singly(self, run->records);
         return;
     }
@@ -364,7 +386,7 @@ static struct perf_visitor visitor_of(struct scheduler *self)
 static void count_batch(struct scheduler *self, struct sample_batch *batch)
 {
     workers_submit(self->workers, batch);
-    workers_throttle(self->workers);
+    throttle(self);
 }
 
 /* Passes each spilled batch to `use`, which takes ownership of it. */
@@ -442,7 +464,7 @@ static struct error *read_and_count(struct scheduler *self)
         sample_batch_clear(self->filling);
         error = perfdata_read(self->data, &visitor);
     }
-    vec_push(&self->held, self->filling);
+    hold(self, self->filling);
     self->filling = NULL;
     submit_held(self, self->held.count);
     return error;

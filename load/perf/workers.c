@@ -6,8 +6,6 @@
 /* A worker's aggregator takes memory and learns the common stacks for itself, which must pay. */
 #define BYTES_PER_WORKER (16 * MIB)
 
-#define WAITING_BATCH_LIMIT 16
-
 /* Returns an address space in which every address is unnamed for the given cause. */
 static u32 unknown_space(struct symbolizer *symbolizer, enum cause cause)
 {
@@ -145,10 +143,11 @@ void workers_submit(struct workers *self, struct sample_batch *batch)
         pool_submit(self->options->pool, &self->jobs, run_worker, self);
 }
 
-void workers_throttle(struct workers *self)
+void workers_throttle(struct workers *self, size_t size)
 {
     pthread_mutex_lock(&self->lock);
-    count_waiting(self, WAITING_BATCH_LIMIT + self->running);
+    if (self->waiting.count)
+        count_waiting(self, size / sample_batch_size(self->waiting.items[0]) + self->running);
     pthread_mutex_unlock(&self->lock);
 }
 

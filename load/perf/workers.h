@@ -53,8 +53,11 @@ struct sample_batch *workers_take_batch(struct workers *workers);
 void workers_discard(struct workers *workers, struct sample_batch *batch);
 void workers_submit(struct workers *workers, struct sample_batch *batch);
 
-/* Makes the calling thread count batches until only a few are waiting. */
-void workers_throttle(struct workers *workers);
+/*
+ * Makes the calling thread count batches until those that are waiting take about `size` bytes,
+ * beyond one for each worker.
+ */
+void workers_throttle(struct workers *workers, size_t size);
 
 /* Helps to count until all batches are done. The symbolizer may then be changed. */
 void workers_wait(struct workers *workers);

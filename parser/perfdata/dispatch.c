@@ -44,6 +44,7 @@ void dispatcher_init(struct dispatcher *self, struct dispatch_outputs outputs,
 void dispatcher_deinit(struct dispatcher *self)
 {
     free(self->swap_space);
+    vec_deinit(&self->inner_totals);
     missing_records_deinit(&self->missing);
     throttling_deinit(&self->throttling);
     leader_sampling_deinit(&self->leaders);
@@ -338,6 +339,7 @@ static void stop_read_ahead(struct dispatcher *self)
 {
     read_ahead_destroy(self->read_ahead);
     self->read_ahead = NULL;
+    self->finds_inner_runs = false;
 }
 
 static void handle_header_record(struct dispatcher *self, struct record_stream *stream,
@@ -471,19 +473,22 @@ static void finish_file(struct dispatcher *self, const struct record_stream *str
 static void try_read_ahead(struct dispatcher *self, const struct record_stream *stream)
 {
     struct perf_header *header = self->out.header;
-    u64 fields = header->events.sample_types, offset;
+    u64 fields = header->events.sample_types, offset = 0;
     bool can_have_runs =
         (fields & SAMPLE_TIME) && !(fields & SAMPLE_READ) && !self->out.multiplexing->threads.count;
     /* Most of a file with a trace is no records at all. */
     bool can_read = stream->source->seekable && !header->swap && !HOST_IS_BIG_ENDIAN &&
-                    !header->aux_kind && record_stream_tell(stream, &offset);
+                    !header->aux_kind &&
+                    (stream->is_compressed || record_stream_tell(stream, &offset));
     struct pool *pool =
         can_have_runs && can_read && self->visitor.pool_for_runs
             ? self->visitor.pool_for_runs(self->visitor.context, stream->source->size)
             : NULL;
     if (pool && !header->run_events.list.count)
         perf_events_copy(&header->run_events, &header->events);
-    if (pool && header->run_events.list.count == header->events.list.count)
+    bool has_runs = pool && header->run_events.list.count == header->events.list.count;
+    self->finds_inner_runs = has_runs && stream->is_compressed;
+    if (has_runs && !stream->is_compressed)
         self->read_ahead =
             read_ahead_create(pool, stream->source, &header->run_events, offset, stream->range.end);
     self->has_tried_read_ahead = true;
@@ -504,6 +509,21 @@ static void handle_run(struct dispatcher *self, struct sample_run *run)
     self->visitor.sample_run(self->visitor.context, run);
 }
 
+static void handle_inner_run(struct dispatcher *self, struct record_stream *stream)
+{
+    struct span bytes;
+    struct sample_run run;
+    struct shared_window *window = record_stream_peek_inner(stream, &bytes);
+    self->inner_totals.count = 0;
+    if (!window || !sample_run_read(&run, &self->inner_totals, &self->out.header->run_events, bytes,
+                                    bytes.size))
+        return;
+    run.window = window;
+    run.totals = self->inner_totals.items;
+    record_stream_skip_inner(stream, run.records.left);
+    handle_run(self, &run);
+}
+
 /* Handles the runs that come next, if any, and then gives the record after them. */
 static bool next_record(struct dispatcher *self, struct record_stream *stream,
                         struct raw_record *record)
@@ -515,6 +535,8 @@ static bool next_record(struct dispatcher *self, struct record_stream *stream,
         record_stream_skip(stream, run->records.left);
         handle_run(self, run);
     }
+    if (self->finds_inner_runs)
+        handle_inner_run(self, stream);
     return record_stream_next(stream, record);
 }
 

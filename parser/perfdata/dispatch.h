@@ -37,10 +37,12 @@ struct dispatcher {
     struct deferred_chains deferred;
     struct read_ahead *read_ahead; /* of the current file, or NULL */
     bool has_tried_read_ahead;     /* likewise */
-    u64 latest_time;               /* the latest time of any record so far */
-    u64 watermark;                 /* no record still to come is earlier */
-    bool has_initial_mappings;     /* some process was running before the recording began */
-    u64 round_start_time;          /* the latest time when the last round ended */
+    bool finds_inner_runs;         /* the file is compressed, so this thread finds its runs */
+    run_totals inner_totals;
+    u64 latest_time;           /* the latest time of any record so far */
+    u64 watermark;             /* no record still to come is earlier */
+    bool has_initial_mappings; /* some process was running before the recording began */
+    u64 round_start_time;      /* the latest time when the last round ended */
 };
 
 /*

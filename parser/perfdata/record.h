@@ -148,8 +148,9 @@ struct perf_visitor {
     void (*lost)(void *context, const struct perf_lost *record);
 
     /*
-     * This is asked once a file's first sample has been delivered. If it returns a pool, the file
-     * is read on those threads, and most of its samples go to `sample_run` and not to `sample`.
+     * This is asked once a file's first sample has been delivered. If it returns a pool, most of
+     * the file's samples go to `sample_run` and not to `sample`. Unless the file is compressed, it
+     * is then read on the pool's threads.
      */
     struct pool *(*pool_for_runs)(void *context, u64 file_size);
     void (*sample_run)(void *context, const struct sample_run *run);

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "parser/perfdata/framing/mapped_part.h"
 #include "parser/perfdata/framing/missing_records.h"
+#include "parser/perfdata/framing/shared_window.h"
 #include "parser/perfdata/sample.h"
 
 /* The samples of a run that are yet to be decoded. */
@@ -25,9 +25,9 @@ struct run_total {
 };
 
 struct sample_run {
-    struct mapped_part *part; /* take a reference to it in order to keep `records` */
+    struct shared_window *window; /* take a reference to it in order to keep `records` */
     struct run_records records;
-    u64 offset; /* in the file */
+    u64 offset; /* in the file, if the window is mapped */
 
     u32 count;
     bool has_kernel_samples;
@@ -38,13 +38,16 @@ struct sample_run {
     size_t total_count;
 };
 
-/*
- * Decodes the record at the start of `bytes`, and returns its size. Returns 0 unless it is a sample
- * that can be part of a run.
- */
-size_t sample_decode_for_run(const struct perf_events *events, struct span bytes,
-                             struct perf_sample *sample);
+typedef VEC(struct run_total) run_totals;
 
-/* Returns false at the end. The sample borrows from the mapped part, and its arrays are aligned. */
+/*
+ * Reads the run at the start of `bytes`, up to the last sample that begins before `limit`. Returns
+ * false if there is none. Otherwise it appends to `totals`, and the caller is to set the run's
+ * `window`, `offset` and `totals`.
+ */
+bool sample_run_read(struct sample_run *run, run_totals *totals, const struct perf_events *events,
+                     struct span bytes, size_t limit);
+
+/* Returns false at the end. The sample borrows from the window, and its arrays are aligned. */
 bool run_records_next(struct run_records *records, const struct perf_events *events,
                       struct perf_sample *sample);

@@ -1,4 +1,4 @@
-"""A file is read in windows of 512 KiB on all threads, and a pipe in order on one."""
+"""A small file is read in windows of 512 KiB on all threads, and a pipe in order on one."""
 import random
 import re
 import resource
@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from support.limits import MIB, is_sanitized
+from support.limits import MIB, is_sanitized, packed
 from support.product import counts, folded, run
 from support.programs import need
-from support.writer import ATTR, USUAL_FIELDS, Event, Recording
+from support.writer import ATTR, COMPRESSED, USUAL_FIELDS, Event, Recording
 
 WINDOW = 512 * 1024
 
@@ -51,6 +51,30 @@ def test_any_number_of_threads_counts_every_sample_once(plain):
         assert folded(path, "--event", event, "-j", threads) == expected[event]
     doubled = {stack: 2 * period for stack, period in expected[1].items()}
     assert folded(path, recording.write(Path("piped.data"), pipe=True), "--event", 1) == doubled
+
+
+def write_compressed(recording, piece):
+    """As `perf record -z` would, and faster than the writer's own compression."""
+    data = packed("zstd", recording.data())
+    recording.records = [recording.record(COMPRESSED, data[at:at + piece])
+                         for at in range(0, len(data), piece)]
+    return recording.write(Path("perf.data"))
+
+
+def test_compressed_samples_are_counted_once_across_windows(plain):
+    recording, expected = varied_recording(plain)
+    path = write_compressed(recording, 3000)
+    for event, threads in ((0, 1), (1, 4)):
+        assert folded(path, "--event", event, "-j", threads) == expected[event]
+
+
+@pytest.mark.parametrize("count", [300, 500], ids=["copied", "read again"])
+def test_compressed_samples_that_wait_for_long(plain, count):
+    recording = Recording([Event(fields=USUAL_FIELDS + " stack")])
+    app = recording.start(100, "app", plain)
+    for number in range(count):
+        recording.sample(100, app.stack("alpha"), period=number, stack=bytes(60000))
+    assert folded(write_compressed(recording, 1000)) == {"app;alpha": sum(range(count))}
 
 
 def test_samples_within_stack_copies_are_not_taken_for_records(plain):

@@ -32,6 +32,16 @@ static inline bool record_type_is_known(u32 type)
            (type >= FIRST_TOOL_RECORD && type <= LAST_KNOWN_TOOL_RECORD);
 }
 
+/* Returns the size of the record at `at`, or 0 if no header of a known type is there. */
+static ALWAYS_INLINE size_t record_size_at(struct span bytes, size_t at)
+{
+    struct cursor rest = {.at = bytes.bytes, .left = bytes.size};
+    struct raw_record record;
+    cursor_skip(&rest, at);
+    size_t size = record_read_header(&rest, &record);
+    return record_type_is_known(record.type) ? size : 0;
+}
+
 static inline u64 record_payload_size(const struct raw_record *record)
 {
     struct cursor body = record->body;

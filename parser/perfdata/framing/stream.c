@@ -8,6 +8,9 @@
 
 _Static_assert(WINDOW_SIZE > RESYNC_LOOKAHEAD, "a window must hold what resync_find() needs");
 
+/* An inner window that is shared is handed to another thread, which should be worth its while. */
+#define SHARED_WINDOW_SIZE (512 * KIB)
+
 /* How much is read after records were skipped, since more will probably be skipped soon. */
 #define READ_AFTER_JUMP (16 * KIB)
 
@@ -35,9 +38,10 @@ static struct cursor front(const struct window *window, bool swap)
     return cursor_over((struct span){window->bytes + window->start, held(window)}, swap);
 }
 
-static void move_to_front(struct window *window)
+/* Moves what the window holds to the front of `bytes`, which may be its own buffer. */
+static void move_to(struct window *window, u8 *bytes)
 {
-    memmove(window->bytes, window->bytes + window->start, held(window));
+    window->bytes = memmove(bytes, window->bytes + window->start, held(window));
     window->end = held(window);
     window->start = 0;
 }
@@ -53,14 +57,15 @@ void record_stream_init(struct record_stream *stream, struct source *source,
         .resync = resync,
         .swap = resync->header->swap,
         .outer.bytes = mem_alloc(WINDOW_SIZE, 1),
-        .inner.bytes = mem_alloc(WINDOW_SIZE, 1),
+        .inner_buffer = shared_window_allocate(WINDOW_SIZE),
     };
+    stream->inner.bytes = stream->inner_buffer->buffer;
 }
 
 void record_stream_deinit(struct record_stream *stream)
 {
     free(stream->outer.bytes);
-    free(stream->inner.bytes);
+    shared_window_release(stream->inner_buffer);
     decompressor_destroy(stream->decompressor);
 }
 
@@ -79,7 +84,7 @@ static bool fill(struct record_stream *stream, size_t size)
 {
     struct window *outer = &stream->outer;
     if (unlikely(held(outer) < size)) {
-        move_to_front(outer);
+        move_to(outer, outer->bytes);
         size_t room = MIN(WINDOW_SIZE - outer->end, unread(stream));
         if (stream->has_jumped && size <= READ_AFTER_JUMP)
             room = MIN(room, READ_AFTER_JUMP);
@@ -196,13 +201,28 @@ static void abandon_zstd(struct record_stream *stream, const char *cause, u64 of
     stream->undecodable = (struct corruption){stream->source->name, cause, offset, skipped, false};
 }
 
+/* A shared buffer is filled to its end, and then what is left in it moves to a new one. */
+static void make_inner_room(struct record_stream *stream)
+{
+    struct window *inner = &stream->inner;
+    struct shared_window *old = stream->inner_buffer;
+    if (!stream->shares_inner) {
+        move_to(inner, inner->bytes);
+    } else if (inner->end == old->bytes.size) {
+        stream->inner_buffer = shared_window_allocate(SHARED_WINDOW_SIZE);
+        move_to(inner, stream->inner_buffer->buffer);
+        shared_window_release(old);
+    }
+}
+
 static void decompress_more(struct record_stream *stream)
 {
     struct window *inner = &stream->inner;
-    move_to_front(inner);
+    make_inner_room(stream);
+    size_t size = stream->inner_buffer->bytes.size;
     inner->end += decompressor_run(stream->decompressor, &stream->compressed,
-                                   inner->bytes + inner->end, WINDOW_SIZE - inner->end);
-    stream->may_yield_more = inner->end == WINDOW_SIZE;
+                                   inner->bytes + inner->end, size - inner->end);
+    stream->may_yield_more = inner->end == size;
 
     const char *fault = decompressor_fault(stream->decompressor);
     if (fault && decompressor_met_bomb(stream->decompressor)) {
@@ -349,6 +369,22 @@ void record_stream_skip(struct record_stream *stream, u64 size)
     size_t near = MIN(size, held(&stream->outer));
     stream->outer.start += near;
     stream->has_jumped |= source_skip(stream->source, size - near) != 0;
+}
+
+struct shared_window *record_stream_peek_inner(struct record_stream *stream, struct span *bytes)
+{
+    const struct window *inner = &stream->inner;
+    if (stream->payload_left || stream->has_missing_record || inner->is_suspect ||
+        stream->is_garbled)
+        return NULL;
+    stream->shares_inner = true;
+    *bytes = (struct span){inner->bytes + inner->start, held(inner)};
+    return stream->inner_buffer;
+}
+
+void record_stream_skip_inner(struct record_stream *stream, size_t size)
+{
+    stream->inner.start += size;
 }
 
 bool record_stream_take_back(struct record_stream *stream, struct cursor surplus)

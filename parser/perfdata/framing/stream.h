@@ -14,6 +14,7 @@
 
 #include "parser/perfdata/framing/corruption.h"
 #include "parser/perfdata/framing/resync.h"
+#include "parser/perfdata/framing/shared_window.h"
 #include "parser/source.h"
 
 #define UNTIL_EOF UINT64_MAX
@@ -39,6 +40,8 @@ struct record_stream {
     bool is_cut_short;       /* the file ended early */
     bool has_missing_record; /* a RECORD_MISSING is to be delivered next */
     struct window outer, inner;
+    struct shared_window *inner_buffer;
+    bool shares_inner; /* others may have kept bytes of that buffer, so those must not move */
     u64 payload_left;
     bool has_jumped; /* record_stream_skip() has gone beyond the outer window since the last read */
 
@@ -81,6 +84,14 @@ bool record_stream_tell(const struct record_stream *stream, u64 *offset);
 
 /* Passes over sound records that have been read by other means, from that offset on. */
 void record_stream_skip(struct record_stream *stream, u64 size);
+
+/*
+ * The counterparts of those two for compressed data. If the next records are plainly those that
+ * have been decompressed, the first gives their bytes, and returns the window that has them. That
+ * part of the window will not change. Otherwise it returns NULL.
+ */
+struct shared_window *record_stream_peek_inner(struct record_stream *stream, struct span *bytes);
+void record_stream_skip_inner(struct record_stream *stream, size_t size);
 
 /*
  * `surplus` is the unused end of the last record. If it begins like a record, the last record's
