@@ -16,6 +16,9 @@
 #include "profile/analysis/edges.h"
 #include "profile/analysis/pruned/tree.h"
 
+/* The memory for this many edges is prefetched at once, so that their cache misses overlap. */
+#define GROUP_SIZE 32
+
 struct merged_edge {
     struct merged_edge_key {
         u64 from_addr, to_addr;
@@ -45,7 +48,7 @@ struct branch_packer {
     u32 *context_ranks;        /* by context */
     struct interner endpoints; /* lists of text ids: category, function, inlined functions */
     u32 *endpoint_of;          /* by location */
-    TABLE(struct merged_edge_key) merged_edges;
+    VEC(struct merged_edge_key) merged_edges;
     u32 *merged_edge_of; /* by edge */
     VEC(struct kept_stack) kept;
     VEC(struct logged_entry) entries; /* of the kept stacks */
@@ -86,12 +89,11 @@ static u32 function_of(const struct branch_packer *self, u32 endpoint)
     return ((const u32 *)(const void *)interned(&self->endpoints, endpoint))[1];
 }
 
-static int compare_edges(const void *a, const void *b, void *self)
+static int compare_edges(const void *a, const void *b, void *unused)
 {
+    (void)unused;
     const struct merged_edge_key *x = a, *y = b;
-    int order = COMPARE(function_of(self, x->from), function_of(self, y->from));
-    order = order ? order : COMPARE(function_of(self, x->to), function_of(self, y->to));
-    order = order ? order : COMPARE(x->has_addresses, y->has_addresses);
+    int order = COMPARE(x->has_addresses, y->has_addresses);
     order = order ? order : COMPARE(x->from_addr, y->from_addr);
     order = order ? order : COMPARE(x->to_addr, y->to_addr);
     order = order ? order : COMPARE(x->from, y->from);
@@ -101,17 +103,36 @@ static int compare_edges(const void *a, const void *b, void *self)
     return order ? order : COMPARE(x->kind, y->kind);
 }
 
-static int compare_edge_ids(const void *a, const void *b, void *context)
+static int compare_keyed_edges(const void *a, const void *b, void *context)
 {
-    const struct branch_packer *self = context;
-    const struct merged_edge_key *edges = self->merged_edges.items;
-    return compare_edges(&edges[*(const u32 *)a], &edges[*(const u32 *)b], context);
+    const struct merged_edge_key *edges = context;
+    return compare_edges(&edges[((const struct keyed_id *)a)->id],
+                         &edges[((const struct keyed_id *)b)->id], NULL);
 }
 
-static int compare_entries(const void *a, const void *b, void *unused)
+/* Sets `merged_edges` to the edges in order, and returns the place of each. The caller frees that.
+ */
+static u32 *sort_edges(struct branch_packer *self, const struct merged_edge_key *edges,
+                       size_t count)
 {
-    (void)unused;
-    return COMPARE(*(const u64 *)b, *(const u64 *)a);
+    struct keyed_id *order = mem_alloc(count, sizeof *order);
+    for (u32 id = 0; id < count; id++)
+        order[id] = (struct keyed_id){
+            (u64)function_of(self, edges[id].from) << 32 | function_of(self, edges[id].to), id};
+    radix_sort(order, count);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && order[end].key == order[first].key;)
+            end++;
+        sort_items(order + first, end - first, sizeof *order, compare_keyed_edges, edges);
+    }
+    u32 *ranks = mem_alloc(count, sizeof *ranks);
+    vec_reserve(&self->merged_edges, count);
+    for (u32 rank = 0; rank < count; rank++) {
+        ranks[order[rank].id] = rank;
+        vec_push(&self->merged_edges, edges[order[rank].id]);
+    }
+    free(order);
+    return ranks;
 }
 
 /* Edges that are taken more often than the returned count keep their addresses. */
@@ -119,51 +140,72 @@ static u64 find_threshold(const struct merged_edge *edges, size_t count, size_t 
 {
     if (count <= limit)
         return 0;
-    u64 *entries = NEW_ARRAY(u64, count);
-    for (size_t i = 0; i < count; i++)
-        entries[i] = edges[i].entries;
-    sort_items(entries, count, sizeof *entries, compare_entries, NULL);
-    u64 threshold = entries[limit];
-    free(entries);
+    struct keyed_id *order = mem_alloc(count, sizeof *order);
+    for (u32 id = 0; id < count; id++)
+        order[id] = (struct keyed_id){edges[id].entries, id};
+    radix_sort(order, count);
+    u64 threshold = order[count - 1 - limit].key;
+    free(order);
     return threshold;
+}
+
+static struct merged_edge_key merged_key_of(const struct branch_packer *self,
+                                            const struct edge_key *edge)
+{
+    const struct location *from = profile_location(self->packer->profile, edge->from);
+    const u32 *listed_of = self->packer->listed_of;
+    return (struct merged_edge_key){.from_addr = edge->from_addr,
+                                    .to_addr = edge->to_addr,
+                                    .from = self->endpoint_of[edge->from],
+                                    .to = self->endpoint_of[edge->to],
+                                    .kind = edge->kind,
+                                    .has_addresses = true,
+                                    .frame = plus_one(from->frames[from->frame_count - 1]),
+                                    .listed = listed_of ? plus_one(listed_of[edge->from]) : 0};
 }
 
 static void merge_edges(struct branch_packer *self)
 {
+    const struct edge *edges = self->tables->edges.items;
+    size_t count = self->tables->edges.count;
     TABLE(struct merged_edge) all = {0};
-    self->merged_edge_of = NEW_ARRAY(u32, self->tables->edges.count);
-    for (size_t i = 0; i < self->tables->edges.count; i++) {
-        const struct edge *edge = &self->tables->edges.items[i];
-        const struct location *from = profile_location(self->packer->profile, edge->key.from);
-        const u32 *listed_of = self->packer->listed_of;
-        struct merged_edge_key key = {.from_addr = edge->key.from_addr,
-                                      .to_addr = edge->key.to_addr,
-                                      .from = self->endpoint_of[edge->key.from],
-                                      .to = self->endpoint_of[edge->key.to],
-                                      .kind = edge->key.kind,
-                                      .has_addresses = true,
-                                      .frame = plus_one(from->frames[from->frame_count - 1]),
-                                      .listed =
-                                          listed_of ? plus_one(listed_of[edge->key.from]) : 0};
-        self->merged_edge_of[i] = table_intern(&all, &key);
-        all.items[self->merged_edge_of[i]].entries += edge->counts.entries;
+    self->merged_edge_of = mem_alloc(count, sizeof(u32));
+    for (size_t first = 0; first < count; first += GROUP_SIZE) {
+        struct merged_edge_key keys[GROUP_SIZE];
+        size_t size = MIN(count - first, GROUP_SIZE);
+        for (size_t i = 0; i < size; i++)
+            keys[i] = merged_key_of(self, &edges[first + i].key);
+        for (int step = 0; step < 2; step++) {
+            for (size_t i = 0; i < size; i++)
+                table_prefetch(&all, &keys[i], step);
+        }
+        for (size_t i = 0; i < size; i++) {
+            u32 id = self->merged_edge_of[first + i] = table_intern(&all, &keys[i]);
+            all.items[id].entries += edges[first + i].counts.entries;
+        }
     }
 
     u64 threshold = find_threshold(all.items, all.count, self->packer->limit / COST_OF_AN_EDGE);
-    u32 *new_ids = NEW_ARRAY(u32, all.count);
     vec_foreach (edge, &all) {
         if (edge->entries <= threshold)
             edge->key = (struct merged_edge_key){
                 .from = edge->key.from, .to = edge->key.to, .kind = edge->key.kind};
-        new_ids[edge - all.items] = table_intern(&self->merged_edges, &edge->key);
     }
-    u32 *ranks = rank_ids(self->merged_edges.count, compare_edge_ids, self);
-    for (size_t i = 0; i < self->tables->edges.count; i++)
-        self->merged_edge_of[i] = ranks[new_ids[self->merged_edge_of[i]]];
-    /* Once sorted, the table cannot be used for lookups. */
-    vec_sort(&self->merged_edges, compare_edges, self);
+    TABLE(struct merged_edge_key) kept = {0};
+    u32 *new_ids = mem_alloc(all.count, sizeof *new_ids);
+    for (size_t i = 0; i < all.count; i++) {
+        if (i + GROUP_SIZE < all.count)
+            table_prefetch(&kept, &all.items[i + GROUP_SIZE].key, 0);
+        new_ids[i] = table_intern(&kept, &all.items[i].key);
+    }
+    u32 *ranks = sort_edges(self, kept.items, kept.count);
+    for (size_t i = 0; i < all.count; i++)
+        new_ids[i] = ranks[new_ids[i]];
+    for (size_t i = 0; i < count; i++)
+        self->merged_edge_of[i] = new_ids[self->merged_edge_of[i]];
     free(ranks);
     free(new_ids);
+    table_deinit(&kept);
     table_deinit(&all);
 }
 
@@ -211,18 +253,23 @@ static edge_rows merge_edge_rows(const struct branch_packer *self)
     size_t count = self->tables->edges.count;
     struct keyed_id *order = mem_alloc(count, sizeof *order);
     for (u32 id = 0; id < count; id++)
-        order[id] = (struct keyed_id){.key = edges[id].key.event, .id = id};
+        order[id] = (struct keyed_id){
+            (u64)self->context_ranks[edges[id].key.context] << 32 | edges[id].key.event, id};
     radix_sort(order, count);
     for (struct keyed_id *at = order; at < order + count; at++)
-        at->key = (u64)self->merged_edge_of[at->id] << 32 |
-                  self->context_ranks[edges[at->id].key.context];
+        at->key = self->merged_edge_of[at->id];
     radix_sort(order, count);
 
     edge_rows rows = {0};
     vec_reserve(&rows, count);
     for (const struct keyed_id *at = order; at < order + count; at++) {
+        if (at + GROUP_SIZE < order + count) {
+            __builtin_prefetch(&edges[at[GROUP_SIZE].id].key.context);
+            __builtin_prefetch(&edges[at[GROUP_SIZE].id].counts.cycles);
+        }
+        const struct edge_key *from = &edges[at->id].key;
         struct edge_row_key key = {
-            .edge = at->key >> 32, .event = edges[at->id].key.event, .context = (u32)at->key};
+            .edge = at->key, .event = from->event, .context = self->context_ranks[from->context]};
         if (!rows.count || memcmp(&vec_last(&rows)->key, &key, sizeof key) != 0)
             vec_push(&rows, {.key = key});
         branch_counts_add(&vec_last(&rows)->counts, edges[at->id].counts);
@@ -337,7 +384,7 @@ void pack_branches(const struct packer *packer, const struct timeline *clock)
     free(self.context_ranks);
     interner_deinit(&self.endpoints);
     free(self.endpoint_of);
-    table_deinit(&self.merged_edges);
+    vec_deinit(&self.merged_edges);
     free(self.merged_edge_of);
     vec_deinit(&self.kept);
     vec_deinit(&self.entries);

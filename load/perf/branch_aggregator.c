@@ -1,22 +1,48 @@
 #include "load/perf/branch_aggregator.h"
 
-#define LOOK_AHEAD 16 /* edges */
+/* A large table of edges misses the cache, so this many are looked up together. */
+#define GROUP_SIZE 64
+
+#define NOT_LOGGED SIZE_MAX
+
+struct pending_edge {
+    struct edge edge;
+    size_t logged_entry; /* the entry of the log that awaits the edge's id, or NOT_LOGGED */
+};
 
 void branch_aggregator_deinit(struct branch_aggregator *aggregator)
 {
     branch_tables_deinit(&aggregator->tables);
+    vec_deinit(&aggregator->pending);
     vec_deinit(&aggregator->raw_frames);
     branch_ranges_deinit(&aggregator->ranges);
 }
 
-static void log_entry(struct branch_tables *tables, u32 edge, const struct branch_entry *entry)
+static void add_pending(struct branch_aggregator *aggregator)
+{
+    struct branch_tables *tables = &aggregator->tables;
+    for (int step = 0; step < 2; step++) {
+        vec_foreach (pending, &aggregator->pending)
+            table_prefetch(&tables->edges, &pending->edge.key, step);
+    }
+    vec_foreach (pending, &aggregator->pending) {
+        u32 id = table_intern(&tables->edges, &pending->edge.key);
+        branch_counts_add(&tables->edges.items[id].counts, pending->edge.counts);
+        if (pending->logged_entry != NOT_LOGGED)
+            tables->entries.items[pending->logged_entry].edge = id;
+    }
+    aggregator->pending.count = 0;
+}
+
+/* Returns its index in the log's entries. */
+static size_t log_entry(struct branch_tables *tables, const struct branch_entry *entry)
 {
     vec_push(&tables->entries, {.source = entry->from,
-                                .edge = edge,
                                 .cycles = entry->counts.cycles,
                                 .has_prediction = entry->counts.with_prediction,
                                 .is_mispredicted = entry->counts.mispredicted});
     vec_last(&tables->log)->count++;
+    return tables->entries.count - 1;
 }
 
 void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_reader *reader,
@@ -44,10 +70,10 @@ void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_r
         if (plan->branches.ranges && aggregator->raw_frames.count)
             key.range_size = branch_range_size(&aggregator->ranges, reader->raw_frames, entry.to,
                                                *vec_last(&aggregator->raw_frames));
-        u32 edge = table_intern(&aggregator->tables.edges, &key);
-        branch_counts_add(&aggregator->tables.edges.items[edge].counts, entry.counts);
-        if (logs)
-            log_entry(&aggregator->tables, edge, &entry);
+        size_t logged_entry = logs ? log_entry(&aggregator->tables, &entry) : NOT_LOGGED;
+        vec_push(&aggregator->pending, {{key, entry.counts}, logged_entry});
+        if (aggregator->pending.count == GROUP_SIZE)
+            add_pending(aggregator);
         vec_push(&aggregator->raw_frames, entry.from);
         cycles += entry.counts.cycles;
     }
@@ -60,22 +86,31 @@ void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_r
 }
 
 /* `edges` has the profile's id for each of the aggregator's. */
-static void merge_log(const struct branch_tables *from, struct branch_tables *into,
-                      const u32 *locations, const struct row_key *sample_keys, const u32 *edges)
+static void merge_log(struct branch_tables *from, struct branch_tables *into, const u32 *locations,
+                      const struct row_key *sample_keys, const u32 *edges, bool may_take)
 {
-    vec_foreach (stack, &from->log) {
-        struct row_key who = sample_keys[stack->context];
-        vec_push(&into->log, {.time = stack->time,
-                              .position = stack->position,
-                              .context = who.context,
-                              .event = who.event,
-                              .first = into->entries.count + stack->first,
-                              .count = stack->count});
+    size_t first_stack = into->log.count, first_entry = into->entries.count;
+    if (may_take && !into->log.items && !into->entries.items) {
+        into->log = from->log;
+        into->entries = from->entries;
+        from->log = (typeof(from->log)){0};
+        from->entries = (typeof(from->entries)){0};
     }
-    vec_foreach (entry, &from->entries) {
+    vec_foreach (stack, &from->log)
+        vec_push(&into->log, *stack);
+    vec_foreach (entry, &from->entries)
         vec_push(&into->entries, *entry);
-        vec_last(&into->entries)->source = locations[entry->source];
-        vec_last(&into->entries)->edge = edges[entry->edge];
+
+    for (size_t i = first_stack; i < into->log.count; i++) {
+        struct logged_stack *stack = &into->log.items[i];
+        stack->event = sample_keys[stack->context].event;
+        stack->context = sample_keys[stack->context].context;
+        stack->first += first_entry;
+    }
+    for (size_t i = first_entry; i < into->entries.count; i++) {
+        struct logged_entry *entry = &into->entries.items[i];
+        entry->source = locations[entry->source];
+        entry->edge = edges[entry->edge];
     }
 }
 
@@ -89,23 +124,48 @@ static struct edge_key key_in_profile(struct edge_key key, const u32 *locations,
     return key;
 }
 
+/* Returns the profile's id for each of the aggregator's edges. The caller frees the array. */
+static u32 *merge_edges(struct branch_tables *from, struct branch_tables *into,
+                        const u32 *locations, const struct row_key *sample_keys, bool may_take)
+{
+    const struct edge *edges = from->edges.items;
+    size_t count = from->edges.count;
+    if (may_take && count && !into->edges.items) {
+        /* The table is refilled in place. It never catches up with the edges still to be read. */
+        into->edges = from->edges;
+        from->edges = (typeof(from->edges)){0};
+        into->edges.count = 0;
+        memset(into->edges.index.slots, 0, (into->edges.index.mask + 1) * sizeof(struct hash_slot));
+    } else if (count && !into->edges.count) {
+        table_reserve(&into->edges, count);
+    }
+
+    u32 *ids = mem_alloc(count, sizeof *ids);
+    for (size_t first = 0; first < count; first += GROUP_SIZE) {
+        struct edge group[GROUP_SIZE];
+        size_t size = MIN(count - first, GROUP_SIZE);
+        for (size_t i = 0; i < size; i++)
+            group[i] = (struct edge){key_in_profile(edges[first + i].key, locations, sample_keys),
+                                     edges[first + i].counts};
+        for (int step = 0; step < 2; step++) {
+            for (size_t i = 0; i < size; i++)
+                table_prefetch(&into->edges, &group[i].key, step);
+        }
+        for (size_t i = 0; i < size; i++) {
+            u32 id = ids[first + i] = table_intern(&into->edges, &group[i].key);
+            branch_counts_add(&into->edges.items[id].counts, group[i].counts);
+        }
+    }
+    return ids;
+}
+
 void branch_aggregator_merge(struct branch_aggregator *aggregator, struct profile *profile,
-                             const u32 *locations, const struct row_key *sample_keys)
+                             const u32 *locations, const struct row_key *sample_keys, bool is_last)
 {
     struct branch_tables *into = &profile->branches;
-    u32 *edges = NEW_ARRAY(u32, aggregator->tables.edges.count);
-    if (!into->edges.count && aggregator->tables.edges.count)
-        table_reserve(&into->edges, aggregator->tables.edges.count);
-    vec_foreach (edge, &aggregator->tables.edges) {
-        if (vec_last(&aggregator->tables.edges) - edge >= LOOK_AHEAD) {
-            struct edge_key later = key_in_profile(edge[LOOK_AHEAD].key, locations, sample_keys);
-            table_prefetch(&into->edges, &later, 0);
-        }
-        struct edge_key key = key_in_profile(edge->key, locations, sample_keys);
-        u32 id = edges[edge - aggregator->tables.edges.items] = table_intern(&into->edges, &key);
-        branch_counts_add(&into->edges.items[id].counts, edge->counts);
-    }
-    merge_log(&aggregator->tables, into, locations, sample_keys, edges);
+    add_pending(aggregator);
+    u32 *edges = merge_edges(&aggregator->tables, into, locations, sample_keys, is_last);
+    merge_log(&aggregator->tables, into, locations, sample_keys, edges, is_last);
     free(edges);
     vec_foreach (chain, &aggregator->tables.chains) {
         size_t length;

@@ -11,7 +11,8 @@
  */
 struct branch_aggregator {
     struct branch_tables tables;
-    VEC(u32) raw_frames; /* of the current branch stack */
+    VEC(struct pending_edge) pending; /* entries that have not been added to `tables.edges` yet */
+    VEC(u32) raw_frames;              /* of the current branch stack */
     struct branch_ranges ranges;
 };
 
@@ -20,6 +21,9 @@ void branch_aggregator_deinit(struct branch_aggregator *aggregator);
 void branch_aggregator_add(struct branch_aggregator *aggregator, struct branch_reader *reader,
                            u32 sample_key, const struct load_plan *plan);
 
-/* `locations` is indexed by raw frame. `sample_keys` has each sample key's context and event. */
+/*
+ * `locations` is indexed by raw frame. `sample_keys` has each sample key's context and event. If
+ * `is_last` is set, the profile may take over the aggregator's memory, so no merge may follow.
+ */
 void branch_aggregator_merge(struct branch_aggregator *aggregator, struct profile *profile,
-                             const u32 *locations, const struct row_key *sample_keys);
+                             const u32 *locations, const struct row_key *sample_keys, bool is_last);

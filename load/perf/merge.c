@@ -143,7 +143,7 @@ void merge_aggregators(struct profile *profile, struct aggregator_merge *merges,
     merge_rows(profile, parts, count, options->pool);
     for (struct aggregator_merge *merge = merges; merge < merges + count; merge++)
         branch_aggregator_merge(&merge->aggregator->branches, profile, merge->locations,
-                                merge->sample_keys);
+                                merge->sample_keys, merge->is_last);
     free(parts);
     free(trees);
 }

@@ -34,7 +34,7 @@ const struct input_format perf_data_format = {.name = "perf.data",
 
 /* `locations` is from name_raw_frames(), and `events` has the profile's id for each event. */
 static void merge_counts(struct counted *self, const struct load_target *target, u32 **locations,
-                         const u32 *events)
+                         const u32 *events, bool is_last)
 {
     struct profile *profile = target->profile;
     const aggregator_list *aggregators = &self->workers.aggregators;
@@ -48,7 +48,8 @@ static void merge_counts(struct counted *self, const struct load_target *target,
             .aggregator = aggregator,
             .locations = locations[i],
             .sample_keys = sample_keys_merge(&aggregator->sample_keys, profile, events,
-                                             &target->options->plan)};
+                                             &target->options->plan),
+            .is_last = is_last};
     }
     /* A trace's aggregator is the last. */
     size_t sampled = count - (self->trace.counter.aggregator != NULL);
@@ -69,7 +70,7 @@ static void merge_counts(struct counted *self, const struct load_target *target,
     free(merges);
 }
 
-static void add_to_profile(struct counted *self, const struct load_target *target)
+static void add_to_profile(struct counted *self, const struct load_target *target, bool is_last)
 {
     struct profile *profile = target->profile;
     const struct perfdata *data = &self->data;
@@ -93,7 +94,7 @@ static void add_to_profile(struct counted *self, const struct load_target *targe
     if (self->trace.data && !plan->frames.traced_addresses)
         naming.plan.frames.sampled_addresses = naming.plan.frames.instructions = false;
     u32 **locations = name_raw_frames(profile, &self->workers, &naming);
-    merge_counts(self, target, locations, events);
+    merge_counts(self, target, locations, events, is_last);
     for (size_t i = 0; i < aggregators->count; i++)
         free(locations[i]);
     free(locations);
@@ -217,12 +218,12 @@ static struct error *count_and_merge(struct counted *self, struct symbolizer *sy
     }
     for (size_t i = 1; !error && i < count; i++) {
         if (!targets[i].is_done && can_serve(self, targets[i].options)) {
-            add_to_profile(self, &targets[i]);
+            add_to_profile(self, &targets[i], false);
             targets[i].is_done = true;
         }
     }
     if (!error)
-        add_to_profile(self, targets);
+        add_to_profile(self, targets, true);
     loaded_trace_deinit(&self->trace);
     workers_deinit(workers);
     weigher_deinit(&self->weigher);

@@ -105,9 +105,10 @@ def test_calls(recording):
         if recording.name(each) == "leaf" and recording.function(each).offset == each.offset)
 
 
-def test_edges(recording):
+@pytest.mark.parametrize("event", ["instructions", "branches"])
+def test_edges(recording, event):
     rows = csv.DictReader(io.StringIO(
-        run("branches", "--by", "address", "--format", "csv", recording).out))
+        run("branches", "-e", event, "--by", "address", "--format", "csv", recording).out))
     found = {(int(row["from"], 16), int(row["to"], 16)): int(row["count"]) for row in rows}
     assert found == Counter((each.address, each.target.address) for each in recording
                             if each.taken and each.target)

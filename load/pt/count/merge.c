@@ -103,8 +103,8 @@ static void add_edges(struct trace_counter *counter, struct profile *profile,
 {
     for (size_t i = 0; i < counter->aggregator->sample_keys.keys.entries.count; i++)
         to->sample_keys[i].event = to->events[event];
-    branch_aggregator_merge(&counter->aggregator->branches, profile, to->locations,
-                            to->sample_keys);
+    branch_aggregator_merge(&counter->aggregator->branches, profile, to->locations, to->sample_keys,
+                            false);
 }
 
 void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
