@@ -3,6 +3,9 @@
 /* The most ticks in a timeline. Finer ticks would mostly record jitter, which does not compress. */
 #define TICK_LIMIT 100000000
 
+#define LOOK_AHEAD 16 /* samples */
+#define GRAINS_PER_PASS 7
+
 typedef VEC(u32) sample_ids;
 
 /* The samples of one thread and event that have been collected so far. */
@@ -11,6 +14,19 @@ struct bucket {
         u32 context, event;
     } key;
     struct timeline_entry chosen; /* with the weight of them all */
+};
+
+/* The entry into which the short intervals of one thread and event are being merged. */
+struct open_entry {
+    struct bucket_key key;
+    u32 index_plus_one;
+    u64 cell;
+};
+
+/* The cell of a thread's latest short interval, plus one, for each grain that is being tried. */
+struct latest_cells {
+    struct bucket_key key;
+    u64 plus_one[GRAINS_PER_PASS];
 };
 
 /* perf gives its off-CPU totals a timestamp near the largest possible one. */
@@ -44,15 +60,15 @@ static int compare_entries(const void *a, const void *b, void *context)
  * Weighted reservoir sampling: each sample so far is the chosen one with a probability proportional
  * to its weight.
  */
-static void gather(struct bucket *bucket, const struct timeline_entry *sample)
+static void gather(struct timeline_entry *chosen, const struct timeline_entry *sample)
 {
-    struct weight gathered = bucket->chosen.weight;
+    struct weight gathered = chosen->weight;
     weight_add(&gathered, sample->weight);
     u64 seed[] = {sample->time, sample->position};
     double chance = hash_bytes(seed, sizeof seed) * 0x1p-32;
     if (chance * (double)gathered.period <= (double)sample->weight.period)
-        bucket->chosen = *sample;
-    bucket->chosen.weight = gathered;
+        *chosen = *sample;
+    chosen->weight = gathered;
 }
 
 static int compare_ids(const void *a, const void *b, void *context)
@@ -64,6 +80,14 @@ static int compare_ids(const void *a, const void *b, void *context)
         return COMPARE(x->time, y->time);
     struct timeline_entry first = entry_of(x), second = entry_of(y);
     return compare_entries(&first, &second, context);
+}
+
+static void prefetch_later(const struct profile *profile, const sample_ids *ids, size_t index)
+{
+    const struct timed_sample *later =
+        &profile->timeline.items[ids->items[MIN(index + LOOK_AHEAD, ids->count - 1)]];
+    __builtin_prefetch(&later->time);
+    __builtin_prefetch(&later->weight.period);
 }
 
 static void downsample(struct timeline *self, const struct profile *profile, const sample_ids *ids,
@@ -80,7 +104,7 @@ static void downsample(struct timeline *self, const struct profile *profile, con
         struct bucket *bucket =
             table_entry(&buckets, &(struct bucket_key){.context = sample.key.context,
                                                        .event = sample.key.event});
-        gather(bucket, &sample);
+        gather(&bucket->chosen, &sample);
         if (bucket->chosen.weight.period >
             profile->events.items[sample.key.event].kept.period / shares) {
             vec_push(&self->samples, bucket->chosen);
@@ -92,6 +116,7 @@ static void downsample(struct timeline *self, const struct profile *profile, con
             vec_push(&self->samples, bucket->chosen);
     }
     table_deinit(&buckets);
+    vec_sort(&self->samples, compare_entries, profile);
     self->is_sampled = true;
 }
 
@@ -110,59 +135,88 @@ static struct timeline_entry interval_at(const struct profile *profile, const sa
     return entry;
 }
 
-static void merge_interval(struct bucket *bucket, const struct timeline_entry *interval)
+static void merge_interval(struct timeline_entry *merged, const struct timeline_entry *interval)
 {
-    struct timeline_entry first = bucket->chosen;
-    gather(bucket, interval);
-    bucket->chosen.time = first.time;
-    bucket->chosen.position = first.position;
-    bucket->chosen.length = MAX(first.length, interval->time - first.time + interval->length);
-    bucket->chosen.intervals = first.intervals + 1;
+    struct timeline_entry first = *merged;
+    gather(merged, interval);
+    merged->time = first.time;
+    merged->position = first.position;
+    merged->length = MAX(first.length, interval->time - first.time + interval->length);
+    merged->intervals = first.intervals + 1;
 }
 
-/* Gives up, adds nothing and returns false as soon as there would be more than `limit` entries. */
-static bool add_merged_intervals(struct timeline *self, const struct profile *profile,
-                                 const sample_ids *ids, size_t limit)
+/* Adds the entries in order. */
+static void add_merged_intervals(struct timeline *self, const struct profile *profile,
+                                 const sample_ids *ids)
 {
-    TABLE(struct bucket) buckets = {0};
-    size_t before = self->samples.count, count = 0;
-    for (size_t i = 0; i < ids->count && count <= limit; i++) {
+    TABLE(struct open_entry) open_entries = {0};
+    for (size_t i = 0; i < ids->count; i++) {
+        prefetch_later(profile, ids, i);
         struct timeline_entry interval = interval_at(profile, ids, i);
-        if (interval.length >= self->grain) {
-            vec_push(&self->samples, interval);
-            count++;
-            continue;
+        if (interval.length < self->grain) {
+            struct open_entry *open =
+                table_entry(&open_entries, &(struct bucket_key){.context = interval.key.context,
+                                                                .event = interval.key.event});
+            u64 cell = interval.time / self->grain;
+            if (open->index_plus_one && open->cell == cell) {
+                merge_interval(&self->samples.items[open->index_plus_one - 1], &interval);
+                continue;
+            }
+            open->index_plus_one = self->samples.count + 1;
+            open->cell = cell;
         }
-        struct bucket *bucket =
-            table_entry(&buckets, &(struct bucket_key){.context = interval.key.context,
-                                                       .event = interval.key.event});
-        if (bucket->chosen.intervals &&
-            bucket->chosen.time / self->grain == interval.time / self->grain) {
-            merge_interval(bucket, &interval);
-            continue;
-        }
-        if (bucket->chosen.intervals)
-            vec_push(&self->samples, bucket->chosen);
-        bucket->chosen = interval;
-        count++;
+        vec_push(&self->samples, interval);
     }
-    vec_foreach (bucket, &buckets)
-        vec_push(&self->samples, bucket->chosen);
-    table_deinit(&buckets);
-    if (count > limit)
-        self->samples.count = before;
-    return count <= limit;
+    table_deinit(&open_entries);
 }
 
-/* Uses the finest grain that fits. One as long as the whole timeline is used even if it does not.
+/* Sets `merged[N]` to how many intervals would join an earlier entry with a grain of `grain << N`.
  */
+static void count_merged(const struct profile *profile, const sample_ids *ids, u64 grain,
+                         size_t merged[GRAINS_PER_PASS])
+{
+    TABLE(struct latest_cells) threads = {0};
+    for (size_t i = 0; i < ids->count; i++) {
+        prefetch_later(profile, ids, i);
+        struct timeline_entry interval = interval_at(profile, ids, i);
+        struct latest_cells *latest =
+            table_entry(&threads, &(struct bucket_key){.context = interval.key.context,
+                                                       .event = interval.key.event});
+        u64 cell = interval.time / grain;
+        for (unsigned n = 0; n < GRAINS_PER_PASS; n++) {
+            if (interval.length >> n >= grain)
+                continue;
+            merged[n] += latest->plus_one[n] == (cell >> n) + 1;
+            latest->plus_one[n] = (cell >> n) + 1;
+        }
+    }
+    table_deinit(&threads);
+}
+
+/*
+ * The finest grain that leaves at most `limit` entries. One as long as the whole timeline is used
+ * even if it does not.
+ */
+static u64 choose_grain(const struct profile *profile, const sample_ids *ids, size_t limit,
+                        u64 length)
+{
+    for (u64 grain = MAX(length / limit, 1);;) {
+        size_t merged[GRAINS_PER_PASS] = {0};
+        count_merged(profile, ids, grain, merged);
+        for (unsigned n = 0; n < GRAINS_PER_PASS; n++, grain *= 2) {
+            if (grain >= length || ids->count - merged[n] <= limit)
+                return grain;
+        }
+    }
+}
+
 static void add_intervals(struct timeline *self, const struct profile *profile,
                           const sample_ids *ids, size_t limit, u64 length)
 {
     self->has_intervals = ids->count > 0;
-    self->grain = ids->count > limit ? MAX(length / limit, 1) : 0;
-    while (!add_merged_intervals(self, profile, ids, self->grain < length ? limit : SIZE_MAX))
-        self->grain *= 2;
+    self->grain = ids->count > limit ? choose_grain(profile, ids, limit, length) : 0;
+    vec_reserve(&self->samples, MIN(ids->count, limit));
+    add_merged_intervals(self, profile, ids);
 }
 
 /* The samples and the intervals of a profile, each in order of time. */
@@ -191,13 +245,15 @@ static void sort_ids(sample_ids *ids, const struct profile *profile, u64 first, 
         ends[slice] += ends[slice - 1];
     vec_foreach (id, ids)
         sorted[ends[(samples[*id].time - first) >> shift]++] = *id;
-    for (size_t slice = 0, start = 0; slice < slices; start = ends[slice++]) {
-        if (ends[slice] - start > 1)
-            sort_items(sorted + start, ends[slice] - start, sizeof *sorted, compare_ids, profile);
-    }
-    free(ends);
     free(ids->items);
     *ids = (sample_ids){.items = sorted, .count = ids->count, .capacity = ids->count};
+    for (size_t slice = 0, start = 0; slice < slices; start = ends[slice++]) {
+        if (ends[slice] - start > 1) {
+            prefetch_later(profile, ids, start);
+            sort_items(sorted + start, ends[slice] - start, sizeof *sorted, compare_ids, profile);
+        }
+    }
+    free(ends);
 }
 
 static struct ordered_ids sort_by_time(const struct profile *profile)
@@ -219,6 +275,22 @@ static struct ordered_ids sort_by_time(const struct profile *profile)
     return ids;
 }
 
+/* Puts the entries in order, given that the first `split` of them are, and so are the rest. */
+static void merge_in_order(struct timeline *self, const struct profile *profile, size_t split)
+{
+    struct timeline_entry *entries = self->samples.items;
+    if (!split || split == self->samples.count)
+        return;
+    struct timeline_entry *first =
+        memcpy(mem_alloc(split, sizeof *first), entries, split * sizeof *first);
+    for (size_t i = 0, j = split, to = 0; i < split; to++) {
+        bool takes_first = j == self->samples.count ||
+                           compare_entries(&first[i], &entries[j], (void *)profile) <= 0;
+        entries[to] = takes_first ? first[i++] : entries[j++];
+    }
+    free(first);
+}
+
 /* If there are too many of both, the samples and the intervals each get half of the limit. */
 static void add_entries(struct timeline *self, const struct profile *profile,
                         const struct ordered_ids *ids, size_t limit)
@@ -231,10 +303,10 @@ static void add_entries(struct timeline *self, const struct profile *profile,
         vec_foreach (id, &ids->samples)
             vec_push(&self->samples, entry_of(&profile->timeline.items[*id]));
     }
+    size_t sample_count = self->samples.count;
     add_intervals(self, profile, &ids->intervals,
                   MAX(limit - MIN(ids->samples.count, for_samples), 1), ids->last - ids->first);
-    if (ids->samples.count > for_samples || self->has_intervals)
-        vec_sort(&self->samples, compare_entries, profile);
+    merge_in_order(self, profile, sample_count);
 }
 
 static void count_in_ticks(struct timeline *self, u64 first, u64 last)

@@ -190,5 +190,6 @@ struct error *derivation_finish(struct derivation *self)
     struct error *error = time_order_finish(&self->order, deliver, self);
     thread_states_finish(&self->waits.states);
     durations_finish(&self->durations);
+    derived_rows_finish(&self->rows);
     return error;
 }

@@ -1,7 +1,13 @@
 #include "load/perf/derived/derived_rows.h"
 
+struct pending_interval {
+    struct derived_key key;
+    struct derived_interval interval;
+};
+
 void derived_rows_deinit(struct derived_rows *self)
 {
+    vec_deinit(&self->pending);
     table_deinit(&self->rows);
     vec_deinit(&self->intervals);
     vec_deinit(&self->calls);
@@ -21,15 +27,36 @@ static void add_recorded(struct derived_rows *self, const struct derived_key *ke
         weight_add(&self->recorded[DERIVED_OFF_CPU], weight);
 }
 
+/* The rows are looked up in groups, so that their cache misses overlap. */
+static void add_pending(struct derived_rows *self)
+{
+    for (int step = 0; step < 2; step++) {
+        vec_foreach (pending, &self->pending)
+            table_prefetch(&self->rows, &pending->key, step);
+    }
+    vec_foreach (pending, &self->pending) {
+        struct derived_interval interval = pending->interval;
+        interval.row = table_intern(&self->rows, &pending->key);
+        struct derived_row *row = &self->rows.items[interval.row];
+        weight_add(&row->weight, (struct weight){interval.samples, interval.length});
+        row->elapsed = add_saturating(row->elapsed, interval.elapsed);
+        if (self->keeps_intervals)
+            vec_push(&self->intervals, interval);
+    }
+    self->pending.count = 0;
+}
+
 static void add_kept(struct derived_rows *self, const struct derived_key *key,
                      struct derived_interval interval)
 {
-    interval.row = table_intern(&self->rows, key);
-    struct derived_row *row = &self->rows.items[interval.row];
-    weight_add(&row->weight, (struct weight){interval.samples, interval.length});
-    row->elapsed = add_saturating(row->elapsed, interval.elapsed);
-    if (self->keeps_intervals)
-        vec_push(&self->intervals, interval);
+    vec_push(&self->pending, {*key, interval});
+    if (self->pending.count == ROW_GROUP_SIZE)
+        add_pending(self);
+}
+
+void derived_rows_finish(struct derived_rows *self)
+{
+    add_pending(self);
 }
 
 void derived_rows_add_state(struct derived_rows *self, const struct derived_key *key,

@@ -28,7 +28,7 @@ struct derived_row {
 
 struct derived_interval {
     u64 start, length, elapsed;
-    u64 samples;
+    u32 samples;
     u32 row;
 };
 
@@ -41,6 +41,7 @@ struct derived_call {
 struct derived_rows {
     const struct time_window *window;
     bool keeps_intervals, keeps_calls;
+    VEC(struct pending_interval) pending; /* added, but not in `rows` or `intervals` yet */
     TABLE(struct derived_row) rows;
     VEC(struct derived_interval) intervals;      /* for the timeline */
     VEC(struct derived_call) calls;              /* likewise */
@@ -56,6 +57,9 @@ void derived_rows_add_state(struct derived_rows *rows, const struct derived_key 
 /* Adds all of it if it starts within the window, and otherwise nothing. */
 void derived_rows_add_whole(struct derived_rows *rows, const struct derived_key *key,
                             struct derived_interval interval);
+
+/* Completes `rows` and `intervals`. Call it after the last interval is added. */
+void derived_rows_finish(struct derived_rows *rows);
 
 /* Keeps a call for the timeline, if calls are wanted and it starts within the window. */
 void derived_rows_add_call(struct derived_rows *rows, struct derived_call call);

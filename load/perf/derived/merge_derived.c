@@ -130,25 +130,66 @@ static size_t split_by_event(const struct merger *self, const struct derived_key
     return count;
 }
 
-/* Rows are in order of their first interval, so the ids of new locations are the same in every run.
+/* Where the rows of a stack and a context are in the profile. */
+struct appended_rows {
+    struct appended_rows_key {
+        u32 stack, context;
+    } key;
+    u32 row_plus_one[DERIVED_EVENT_COUNT];
+};
+
+static void add_to_appended(struct merger *self, struct appended_rows *known, const struct row *row)
+{
+    struct profile *profile = self->profile;
+    enum derived_event event = 0;
+    while (self->derived_events[event] != row->key.event)
+        event++;
+    if (!known->row_plus_one[event]) {
+        profile_append_row(profile, row->key, row->weight);
+        known->row_plus_one[event] = profile->rows.count;
+        return;
+    }
+    weight_add(&profile->rows.items[known->row_plus_one[event] - 1].weight, row->weight);
+    weight_add(&profile->events.items[row->key.event].kept, row->weight);
+}
+
+/*
+ * The first input's rows of waits and of running time are known to be new, so they are appended to
+ * the profile. That spares an index of all its rows, and one lookup serves both events of a row.
  */
-static void add_rows(struct merger *self)
+static void add_rows(struct merger *self, const struct row_key *keys)
+{
+    struct profile *profile = self->profile;
+    __auto_type from = &self->derivation->rows.rows;
+    bool are_new = profile->inputs.count == 1;
+    TABLE(struct appended_rows) appended = {0};
+    for (size_t i = 0; i < from->count; i++) {
+        const struct derived_row *row = &from->items[i];
+        struct row rows[2];
+        size_t count = split_by_event(self, &row->key, keys[i], row->weight, row->elapsed, rows);
+        if (!are_new || !count || row->key.entry != NO_ID) {
+            profile_add_rows(profile, rows, count);
+            continue;
+        }
+        const struct row_key *later = &keys[MIN(i + ROW_GROUP_SIZE, from->count - 1)];
+        table_prefetch(&appended, (&(struct appended_rows_key){later->stack, later->context}), 0);
+        struct appended_rows *known =
+            table_entry(&appended, &(struct appended_rows_key){keys[i].stack, keys[i].context});
+        for (size_t j = 0; j < count; j++)
+            add_to_appended(self, known, &rows[j]);
+    }
+    table_deinit(&appended);
+}
+
+static void add_intervals(struct merger *self, const struct row_key *keys, const u32 *wakers)
 {
     const struct derived_rows *from = &self->derivation->rows;
-    struct row_key *keys = NEW_ARRAY(struct row_key, from->rows.count);
-    u32 *wakers = NEW_ARRAY(u32, from->rows.count);
-    struct row rows[2];
-    for (size_t i = 0; i < from->rows.count; i++) {
-        const struct derived_row *row = &from->rows.items[i];
-        bool is_wanted = row->key.entry != NO_ID || self->derived_events[DERIVED_WALL] != NO_ID;
-        keys[i].context = is_wanted ? context_of(self, &row->key) : NO_ID;
-        keys[i].stack = keys[i].context == NO_ID ? NO_ID : stack_with_waker(self, &row->key);
-        wakers[i] = keys[i].context == NO_ID ? NO_ID : waker_of(self, &row->key);
-        profile_add_rows(self->profile, rows,
-                         split_by_event(self, &row->key, keys[i], row->weight, row->elapsed, rows));
-    }
-    for (size_t i = 0; self->options->plan.timeline.order && i < from->intervals.count; i++) {
+    for (size_t i = 0; i < from->intervals.count; i++) {
         const struct derived_interval *interval = &from->intervals.items[i];
+        u32 later = from->intervals.items[MIN(i + ROW_GROUP_SIZE, from->intervals.count - 1)].row;
+        __builtin_prefetch(&from->rows.items[later].key.entry);
+        __builtin_prefetch(&keys[later]);
+        struct row rows[2];
         size_t count = split_by_event(
             self, &from->rows.items[interval->row].key, keys[interval->row],
             (struct weight){interval->samples, interval->length}, interval->elapsed, rows);
@@ -159,6 +200,25 @@ static void add_rows(struct merger *self)
                                                 .waker_plus_one = wakers[interval->row] + 1,
                                                 .weight = row->weight});
     }
+}
+
+/* Rows are in order of their first interval, so the ids of new locations are the same in every run.
+ */
+static void add_rows_and_intervals(struct merger *self)
+{
+    const struct derived_rows *from = &self->derivation->rows;
+    struct row_key *keys = NEW_ARRAY(struct row_key, from->rows.count);
+    u32 *wakers = NEW_ARRAY(u32, from->rows.count);
+    for (size_t i = 0; i < from->rows.count; i++) {
+        const struct derived_row *row = &from->rows.items[i];
+        bool is_wanted = row->key.entry != NO_ID || self->derived_events[DERIVED_WALL] != NO_ID;
+        keys[i].context = is_wanted ? context_of(self, &row->key) : NO_ID;
+        keys[i].stack = keys[i].context == NO_ID ? NO_ID : stack_with_waker(self, &row->key);
+        wakers[i] = keys[i].context == NO_ID ? NO_ID : waker_of(self, &row->key);
+    }
+    add_rows(self, keys);
+    if (self->options->plan.timeline.order)
+        add_intervals(self, keys, wakers);
     free(wakers);
     free(keys);
 }
@@ -307,7 +367,7 @@ void merge_derived(struct profile *profile, const struct derivation *derivation,
                           .events = events};
     add_wait_events(&self);
     describe_durations(&self);
-    add_rows(&self);
+    add_rows_and_intervals(&self);
     if (options->plan.timeline.paired_calls)
         add_calls(&self);
     if (options->plan.events.prefers_wall)

@@ -55,7 +55,7 @@ struct thread_record {
     i32 global_tid, other;
     u16 event;
     u8 kind;
-    bool is_preempted, is_in_interrupt;
+    bool is_preempted : 1, is_in_interrupt : 1;
 };
 
 typedef VEC(struct thread_record) thread_record_list;

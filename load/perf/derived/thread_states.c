@@ -44,7 +44,7 @@ struct thread_status {
 
     sample_ref run_sample; /* its latest */
     i32 run_sample_cpu;
-    u64 uncounted_samples;
+    u32 uncounted_samples;
     VEC(struct unsampled_run) unsampled; /* before its first sample */
 };
 

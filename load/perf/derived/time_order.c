@@ -177,6 +177,7 @@ struct error *time_order_finish(struct time_order *self, thread_record_fn *deliv
         time_order_release(self, UINT64_MAX, deliver, context);
     else if (!self->error)
         merge_runs(self, deliver, context);
+    vec_deinit(&self->held);
     struct error *error = self->error;
     self->error = NULL;
     return error;
