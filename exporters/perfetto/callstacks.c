@@ -10,7 +10,7 @@ struct interned_stack {
     struct interned_stack_key {
         u32 stack, root;
     } key;
-    u64 callstack_id, text_id; /* 0 until they are needed */
+    u32 callstack_id, text_id; /* 0 until they are needed */
 };
 
 void callstacks_init(struct callstacks *self, const struct profile *profile,
@@ -88,10 +88,37 @@ static void list_functions(struct callstacks *self, struct interned_stack_key ke
         list_location(self, key.root);
 }
 
+static struct interned_stack_key key_of(const struct callstacks *self, const struct row_key *key)
+{
+    return (struct interned_stack_key){key->stack, profile_root(self->profile, key->context)};
+}
+
 static struct interned_stack *find_stack(struct callstacks *self, const struct row_key *key)
 {
-    return table_entry(&self->stacks, &(struct interned_stack_key){
-                                          key->stack, profile_root(self->profile, key->context)});
+    struct interned_stack_key own = key_of(self, key);
+    return table_entry(&self->stacks, &own);
+}
+
+void callstacks_prefetch(const struct callstacks *self, const struct row_key *keys, size_t count)
+{
+    const struct tree_node *nodes = self->profile->stacks.nodes.items;
+    u32 stacks[ROW_GROUP_SIZE];
+    for (int step = 0; step < 2; step++) {
+        for (size_t i = 0; i < count; i++) {
+            struct interned_stack_key key = key_of(self, &keys[i]);
+            table_prefetch(&self->stacks, &key, step);
+            __builtin_prefetch(&nodes[stacks[i] = key.stack]);
+        }
+    }
+    while (count) { /* walks all the stacks in step */
+        size_t left = 0;
+        for (size_t i = 0; i < count; i++) {
+            u32 parent = stacks[left] = nodes[stacks[i]].parent;
+            __builtin_prefetch(&nodes[parent]);
+            left += parent != TREE_ROOT;
+        }
+        count = left;
+    }
 }
 
 u64 callstack_id(struct callstacks *self, const struct row_key *key)

@@ -23,6 +23,13 @@ void callstacks_init(struct callstacks *callstacks, const struct profile *profil
                      struct packet_writer *packets);
 void callstacks_deinit(struct callstacks *callstacks);
 
+/*
+ * Prefetches what the functions below will need for these keys, so that the cache misses overlap.
+ * `count` is at most ROW_GROUP_SIZE.
+ */
+void callstacks_prefetch(const struct callstacks *callstacks, const struct row_key *keys,
+                         size_t count);
+
 /* An id in INTERNED_CALLSTACKS. */
 u64 callstack_id(struct callstacks *callstacks, const struct row_key *key);
 

@@ -114,6 +114,15 @@ static void write_sample(struct callstacks *callstacks, const struct placed_samp
     packet_send(callstacks->packets);
 }
 
+static void prefetch_group(const struct callstacks *callstacks, const struct placed_sample *group,
+                           size_t count)
+{
+    struct row_key keys[ROW_GROUP_SIZE];
+    for (size_t i = 0; i < count; i++)
+        keys[i] = group[i].sample->key;
+    callstacks_prefetch(callstacks, keys, count);
+}
+
 /* A sample has no weight, but the reading of its CPU's counter. So all threads' are put in order.
  */
 static void write_samples(struct callstacks *callstacks, const struct tracks *tracks,
@@ -129,6 +138,9 @@ static void write_samples(struct callstacks *callstacks, const struct tracks *tr
 
     TABLE(struct cpu_count) counters = {0};
     vec_foreach (placed, &samples) {
+        size_t index = placed - samples.items;
+        if (index % ROW_GROUP_SIZE == 0)
+            prefetch_group(callstacks, placed, MIN(samples.count - index, ROW_GROUP_SIZE));
         i32 cpu =
             context_id(&tracks->profile->contexts.items[placed->sample->key.context], LABEL_CPU);
         struct cpu_count *counter = table_entry(&counters, &(u32){MAX(cpu, 0)});

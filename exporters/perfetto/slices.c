@@ -206,11 +206,27 @@ static void write_call_tracks(struct slice_writer *self, const struct track *tra
     table_deinit(&events);
 }
 
+/* Prefetches the stacks of the next group of entries, and returns the end of that group. */
+static const struct timed_sample *prefetch_group(const struct slice_writer *self,
+                                                 const struct timed_sample *first,
+                                                 const struct timed_sample *end)
+{
+    struct row_key keys[ROW_GROUP_SIZE];
+    size_t count = MIN(end - first, ROW_GROUP_SIZE);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = first[i].key;
+    callstacks_prefetch(self->callstacks, keys, count);
+    return first + count;
+}
+
 /* A running thread has an interval for each of its samples, and those are joined. */
 static void write_states(struct slice_writer *self, const struct track *track, u64 uuid)
 {
     const struct timed_sample *end = track->states.items + track->states.count;
+    const struct timed_sample *prefetched = track->states.items;
     for (const struct timed_sample *first = track->states.items, *next; first < end; first = next) {
+        if (first >= prefetched)
+            prefetched = prefetch_group(self, first, end);
         enum thread_state state = context_state(self->profile, first->key.context);
         u64 until = first->time + first->weight.period;
         for (next = first + 1; state == STATE_RUNNING && next < end && next->time == until &&
@@ -229,7 +245,10 @@ static void write_states(struct slice_writer *self, const struct track *track, u
 
 static void write_instants(struct slice_writer *self, const struct track *track, u64 uuid)
 {
+    const struct timed_sample *prefetched = track->instants.items;
     vec_foreach (instant, &track->instants) {
+        if (instant == prefetched)
+            prefetched = prefetch_group(self, instant, vec_last(&track->instants) + 1);
         size_t start = begin_event(self->packets, uuid, instant->time, SLICE_INSTANT);
         describe_occurrence(self, instant);
         send_message(self->packets, start);
