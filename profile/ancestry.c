@@ -66,7 +66,7 @@ void profile_root_in_ancestry(struct profile *profile)
     struct mover self = {.profile = profile, .roots = NEW_ARRAY(u32, count)};
     text_id key = profile_find_label_key(profile, ANCESTRY_KEY);
     /* In this order, the new locations get the same ids in every run. */
-    u32 *ids = sorted_ids(count, profile_compare_context_ids, profile);
+    u32 *ids = profile_sort_contexts(profile);
     for (const u32 *id = ids; id < ids + count; id++)
         self.roots[*id] = add_ancestors(profile, context_label(&profile->contexts.items[*id], key));
     free(ids);

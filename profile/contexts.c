@@ -1,5 +1,6 @@
 #include "profile/contexts.h"
 
+#include "base/containers/radix_sort.h"
 #include "base/text.h"
 
 #define LISTED_KEY_LIMIT 40
@@ -185,11 +186,68 @@ int profile_compare_contexts(const struct profile *profile, const struct context
     return order;
 }
 
-int profile_compare_context_ids(const void *a, const void *b, void *profile)
+static int compare_text_ids(const void *a, const void *b, void *profile)
+{
+    return profile_compare_texts(profile, *(const text_id *)a, *(const text_id *)b);
+}
+
+/* By text: its place among the thread names. The caller frees the array. */
+static u32 *rank_comms(const struct profile *profile)
+{
+    u32 *ranks = NEW_ARRAY(u32, profile->strings.entries.count);
+    VEC(text_id) comms = {0};
+    vec_foreach (context, &profile->contexts) {
+        text_id comm = context_comm(context);
+        if (comm != NO_ID && !ranks[comm]++)
+            vec_push(&comms, comm);
+    }
+    vec_sort(&comms, compare_text_ids, profile);
+    for (u32 rank = 0; rank < comms.count; rank++)
+        ranks[comms.items[rank]] = rank;
+    vec_deinit(&comms);
+    return ranks;
+}
+
+static int compare_keyed_contexts(const void *a, const void *b, void *profile)
 {
     const struct context *contexts = ((const struct profile *)profile)->contexts.items;
-    return profile_compare_contexts(profile, &contexts[*(const u32 *)a],
-                                    &contexts[*(const u32 *)b]);
+    return profile_compare_contexts(profile, &contexts[((const struct keyed_id *)a)->id],
+                                    &contexts[((const struct keyed_id *)b)->id]);
+}
+
+/* Contexts can be many, so only those with the same input and thread name are compared. */
+u32 *profile_sort_contexts(const struct profile *profile)
+{
+    size_t count = profile->contexts.count;
+    u32 *comm_ranks = rank_comms(profile), *ids = mem_alloc(count, sizeof *ids);
+    struct keyed_id *order = mem_alloc(count, sizeof *order);
+    for (u32 id = 0; id < count; id++) {
+        const struct context *context = &profile->contexts.items[id];
+        text_id comm = context_comm(context);
+        order[id] = (struct keyed_id){
+            (u64)context->input << 32 | (comm == NO_ID ? NO_ID : comm_ranks[comm]), id};
+    }
+    radix_sort(order, count);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && order[end].key == order[first].key;)
+            end++;
+        sort_items(order + first, end - first, sizeof *order, compare_keyed_contexts, profile);
+    }
+    for (size_t rank = 0; rank < count; rank++)
+        ids[rank] = order[rank].id;
+    free(order);
+    free(comm_ranks);
+    return ids;
+}
+
+u32 *profile_rank_contexts(const struct profile *profile)
+{
+    u32 *ids = profile_sort_contexts(profile);
+    u32 *ranks = mem_alloc(profile->contexts.count, sizeof *ranks);
+    for (u32 rank = 0; rank < profile->contexts.count; rank++)
+        ranks[ids[rank]] = rank;
+    free(ids);
+    return ranks;
 }
 
 static bool is_among(text_id key, const text_id *keys, size_t count)

@@ -44,8 +44,9 @@ enum thread_state *profile_context_states(const struct profile *profile);
 int profile_compare_contexts(const struct profile *profile, const struct context *a,
                              const struct context *b);
 
-/* The same order for two context ids, as a comparator for sorted_ids() and rank_ids(). */
-int profile_compare_context_ids(const void *a, const void *b, void *profile);
+/* The ids of all contexts in that order, and each context's place in it. The caller frees them. */
+u32 *profile_sort_contexts(const struct profile *profile);
+u32 *profile_rank_contexts(const struct profile *profile);
 
 /* A profile's contexts, grouped by the values of some labels. */
 struct context_groups {

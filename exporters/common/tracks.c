@@ -5,6 +5,7 @@
 #include "profile/event_names.h"
 
 #define UNTIMED_STEP 1000000
+#define LOOK_AHEAD 16 /* entries */
 
 /* No real time is later. `perf record --off-cpu` gives its totals times beyond this. */
 #define LATEST_TIME (BIT(62) - 1)
@@ -207,8 +208,10 @@ static void add_timeline(struct builder *self)
     for (size_t i = 0; i < count; i++)
         order[i].key = profile->timeline.items[order[i].id].time;
     radix_sort(order, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&profile->timeline.items[order[MIN(i + LOOK_AHEAD, count - 1)].id].key);
         add_entry(self, &profile->timeline.items[order[i].id]);
+    }
     free(order);
 }
 
@@ -247,7 +250,7 @@ static void add_untimed_rows(struct builder *self)
     if (!order.count)
         return;
     u32 *stack_ranks = rank_stacks(profile);
-    u32 *context_ranks = rank_ids(profile->contexts.count, profile_compare_context_ids, profile);
+    u32 *context_ranks = profile_rank_contexts(profile);
     radix_sort(order.items, order.count);
     vec_foreach (item, &order) {
         const struct row_key *key = &profile->rows.items[item->id].key;

@@ -73,7 +73,7 @@ static void sort_rows(struct sorted_rows *sorted, struct pool *pool)
     for (u32 id = profile->rows.count; id > 0; id--)
         sorted->rows[--first[merged.node_of[profile->rows.items[id - 1].key.stack]]] = id - 1;
     free(merged.node_of);
-    sorted->context_ranks = rank_ids(profile->contexts.count, profile_compare_context_ids, profile);
+    sorted->context_ranks = profile_rank_contexts(profile);
 }
 
 static void add_value(i64 *values, u32 column, u64 value)
@@ -174,7 +174,7 @@ void pprof_pack_labels(struct pprof_writer *writer)
 
     struct out field = {0};
     writer->label_ranges = NEW_ARRAY(struct label_range, profile->contexts.count);
-    u32 *ids = sorted_ids(profile->contexts.count, profile_compare_context_ids, profile);
+    u32 *ids = profile_sort_contexts(profile);
     for (const u32 *id = ids; id < ids + profile->contexts.count; id++) {
         const struct context *context = &profile->contexts.items[*id];
         size_t start = writer->labels.size;

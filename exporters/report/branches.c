@@ -89,10 +89,11 @@ static u32 function_of(const struct branch_packer *self, u32 endpoint)
     return ((const u32 *)(const void *)interned(&self->endpoints, endpoint))[1];
 }
 
-static int compare_edges(const void *a, const void *b, void *unused)
+/* Orders merged edges between the same two functions. */
+static int compare_edges(const void *a, const void *b, void *context)
 {
-    (void)unused;
-    const struct merged_edge_key *x = a, *y = b;
+    const struct merged_edge_key *edges = context, *x = &edges[((const struct keyed_id *)a)->id],
+                                 *y = &edges[((const struct keyed_id *)b)->id];
     int order = COMPARE(x->has_addresses, y->has_addresses);
     order = order ? order : COMPARE(x->from_addr, y->from_addr);
     order = order ? order : COMPARE(x->to_addr, y->to_addr);
@@ -101,13 +102,6 @@ static int compare_edges(const void *a, const void *b, void *unused)
     order = order ? order : COMPARE(x->frame, y->frame);
     order = order ? order : COMPARE(x->listed, y->listed);
     return order ? order : COMPARE(x->kind, y->kind);
-}
-
-static int compare_keyed_edges(const void *a, const void *b, void *context)
-{
-    const struct merged_edge_key *edges = context;
-    return compare_edges(&edges[((const struct keyed_id *)a)->id],
-                         &edges[((const struct keyed_id *)b)->id], NULL);
 }
 
 /* Sets `merged_edges` to the edges in order, and returns the place of each. The caller frees that.
@@ -123,7 +117,7 @@ static u32 *sort_edges(struct branch_packer *self, const struct merged_edge_key 
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && order[end].key == order[first].key;)
             end++;
-        sort_items(order + first, end - first, sizeof *order, compare_keyed_edges, edges);
+        sort_items(order + first, end - first, sizeof *order, compare_edges, edges);
     }
     u32 *ranks = mem_alloc(count, sizeof *ranks);
     vec_reserve(&self->merged_edges, count);

@@ -317,7 +317,7 @@ static void count_in_ticks(struct timeline *self, u64 first, u64 last)
     vec_foreach (entry, &self->samples) {
         u64 time = entry->time + self->lead * self->tick - self->start;
         entry->time = time / self->tick;
-        entry->offset = entry->intervals ? time % self->tick : 0;
+        entry->offset = entry->intervals ? MIN(time % self->tick, UINT32_MAX) : 0;
     }
 }
 

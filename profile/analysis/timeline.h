@@ -23,8 +23,8 @@ struct timeline_entry {
     struct weight weight;
 
     /* These are 0 unless the entry is an interval. */
-    u64 offset;    /* from the start of its tick to its own start, in nanoseconds */
     u64 length;    /* in nanoseconds, up to the end of the last interval that it stands for */
+    u32 offset;    /* from the start of its tick to its own start, in nanoseconds */
     u32 intervals; /* how many it stands for; its stack is that of one of them, drawn by weight */
 };
 

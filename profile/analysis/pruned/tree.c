@@ -91,13 +91,13 @@ static void merge_stacks(struct pruned_tree *self, struct pool *pool)
 
 u32 *pruned_tree_context_ranks(const struct profile *profile)
 {
-    return rank_ids(profile->contexts.count, profile_compare_context_ids, profile);
+    return profile_rank_contexts(profile);
 }
 
 static void begin(struct pruned_tree *self, const struct profile *profile, const u32 *listed_of)
 {
     *self = (struct pruned_tree){
-        .contexts = sorted_ids(profile->contexts.count, profile_compare_context_ids, profile),
+        .contexts = profile_sort_contexts(profile),
         .rank_of = NEW_ARRAY(u32, profile->contexts.count),
         .profile = profile,
         .listed_of = listed_of,
