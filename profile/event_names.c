@@ -103,25 +103,40 @@ static bool are_one_event(struct event_name a, struct event_name b)
             (are_sampling_terms(a.terms) && are_sampling_terms(b.terms)));
 }
 
+static bool test_names(const char *one, const char *other,
+                       bool (*test)(struct event_name one, struct event_name other))
+{
+    char *one_copy = mem_strdup(one), *other_copy = mem_strdup(other);
+    bool passes = test(split_name(one_copy), split_name(other_copy));
+    free(one_copy);
+    free(other_copy);
+    return passes;
+}
+
+static bool has_wanted_pmu(struct event_name name, struct event_name wanted)
+{
+    return !*wanted.pmu || text_equal(name.pmu, wanted.pmu);
+}
+
+static bool counts_as(struct event_name name, struct event_name wanted)
+{
+    return are_one_event(name, wanted) && has_wanted_pmu(name, wanted) &&
+           have_same_scope(name, wanted);
+}
+
 bool event_name_counts_as(const char *name, const char *wanted)
 {
-    char *name_copy = mem_strdup(name), *wanted_copy = mem_strdup(wanted);
-    struct event_name a = split_name(name_copy), b = split_name(wanted_copy);
-    bool is_same =
-        are_one_event(a, b) && (!*b.pmu || text_equal(a.pmu, b.pmu)) && have_same_scope(a, b);
-    free(name_copy);
-    free(wanted_copy);
-    return is_same;
+    return test_names(name, wanted, counts_as);
+}
+
+static bool differ_in_scope(struct event_name a, struct event_name b)
+{
+    return are_one_event(a, b) && !have_same_scope(a, b);
 }
 
 bool event_names_differ_in_scope(const char *one, const char *other)
 {
-    char *one_copy = mem_strdup(one), *other_copy = mem_strdup(other);
-    struct event_name a = split_name(one_copy), b = split_name(other_copy);
-    bool differ = are_one_event(a, b) && !have_same_scope(a, b);
-    free(one_copy);
-    free(other_copy);
-    return differ;
+    return test_names(one, other, differ_in_scope);
 }
 
 char *event_name_with_scope_only(const char *name)
@@ -136,28 +151,28 @@ char *event_name_with_scope_only(const char *name)
     return result;
 }
 
+static bool matches(struct event_name name, struct event_name wanted)
+{
+    const char *colon = strchr(name.base, ':'); /* after a tracepoint's subsystem */
+    return (text_equal(name.base, wanted.base) || (colon && text_equal(colon + 1, wanted.base))) &&
+           has_wanted_pmu(name, wanted) &&
+           (!*wanted.modifiers || text_equal(name.modifiers, wanted.modifiers));
+}
+
 bool event_name_matches(const char *name, const char *wanted)
 {
-    char *name_copy = mem_strdup(name), *wanted_copy = mem_strdup(wanted);
-    struct event_name a = split_name(name_copy), b = split_name(wanted_copy);
-    const char *colon = strchr(a.base, ':'); /* after a tracepoint's subsystem */
-    bool described = (text_equal(a.base, b.base) || (colon && text_equal(colon + 1, b.base))) &&
-                     (!*b.pmu || text_equal(a.pmu, b.pmu)) &&
-                     (!*b.modifiers || text_equal(a.modifiers, b.modifiers));
-    free(name_copy);
-    free(wanted_copy);
-    return described;
+    return test_names(name, wanted, matches);
+}
+
+static bool are_core_kinds(struct event_name a, struct event_name b)
+{
+    return *a.pmu && *b.pmu && !text_equal(a.pmu, b.pmu) && text_equal(a.base, b.base) &&
+           text_equal(a.modifiers, b.modifiers);
 }
 
 bool event_names_are_core_kinds(const char *one, const char *other)
 {
-    char *one_copy = mem_strdup(one), *other_copy = mem_strdup(other);
-    struct event_name a = split_name(one_copy), b = split_name(other_copy);
-    bool kinds = *a.pmu && *b.pmu && !text_equal(a.pmu, b.pmu) && text_equal(a.base, b.base) &&
-                 text_equal(a.modifiers, b.modifiers);
-    free(one_copy);
-    free(other_copy);
-    return kinds;
+    return test_names(one, other, are_core_kinds);
 }
 
 char *event_name_of_sum(const char *name_of_one)
