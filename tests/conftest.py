@@ -11,6 +11,9 @@ from support.product import TESTS
 from support.programs import is_quick, need, need_compiler, unavailable
 from support.writer import Recording
 
+USUAL_KINDS = ("threads recursion mutual indirect tail switch longjmp signal fault siglongjmp vdso "
+               "next rep").split()
+
 
 def pytest_collection_modifyitems(items):
     if is_quick():
@@ -57,11 +60,23 @@ def traced(tmp_path_factory):
 
 
 @pytest.fixture
+def program(built):
+    """What `steps` runs, unless the test module has a `program` of its own."""
+    return built("flows.c", "-static -g")
+
+
+@pytest.fixture
 def steps(traced, program, request):
-    """A run of the test module's `program`, which is given the module's KINDS."""
-    steps = traced(program, *request.module.KINDS)
+    """A run of `program`, which is given the test module's KINDS, or else USUAL_KINDS."""
+    steps = traced(program, *getattr(request.module, "KINDS", USUAL_KINDS))
     steps.cache_vdso()
     return steps
+
+
+@pytest.fixture
+def pt_trace(steps, data):
+    """Those steps as a recording of two busy CPUs, with cycle counts."""
+    return steps.encode(data, cpus=2, timing="cyc", **pt.BUSY)
 
 
 @pytest.fixture

@@ -12,19 +12,6 @@ from support.product import folded, gap_codes, info, run, stats
 from support.pt import BUSY, described
 from support.pt_product import addresses, named_as, stacks
 
-KINDS = ("threads recursion mutual indirect tail switch longjmp signal fault siglongjmp vdso next "
-         "rep").split()
-
-
-@pytest.fixture
-def program(built):
-    return built("flows.c", "-static -g")
-
-
-@pytest.fixture
-def recording(steps, data):
-    return steps.encode(data, cpus=2, timing="cyc", **BUSY)
-
 
 def calls_in(recording, *arguments):
     aliases, calls = recording.aliases(), Counter()
@@ -68,13 +55,13 @@ def test_a_trace_without_times(steps, data):
     assert "has no timestamps" in run("folded", recording, "--time", "0,1", status=1).err
 
 
-def test_names_branches_and_clocks(recording):
-    assert stacks(recording) == recording.folded()
-    assert stacks(recording, "--event", "branches") == recording.folded("branches")
-    assert stats(recording, "--event", "cycles")["total"] == pytest.approx(recording.cycles, 0.01)
-    time = stats(recording, "--event", "time")["total"]
-    assert time == pytest.approx(recording.nanoseconds, 0.02)
-    cycles, truth = stacks(recording, "--event", "cycles"), recording.folded("cycles")
+def test_names_branches_and_clocks(pt_trace):
+    assert stacks(pt_trace) == pt_trace.folded()
+    assert stacks(pt_trace, "--event", "branches") == pt_trace.folded("branches")
+    assert stats(pt_trace, "--event", "cycles")["total"] == pytest.approx(pt_trace.cycles, 0.01)
+    time = stats(pt_trace, "--event", "time")["total"]
+    assert time == pytest.approx(pt_trace.nanoseconds, 0.02)
+    cycles, truth = stacks(pt_trace, "--event", "cycles"), pt_trace.folded("cycles")
     for part in ("recursion", "first;", "fibonacci"):
         assert sum(weight for stack, weight in cycles.items() if part in stack) == pytest.approx(
             sum(weight for stack, weight in truth.items() if part in stack), 0.03)
@@ -86,60 +73,60 @@ def test_time_by_the_crystal_clock_alone(steps, data):
     assert stats(recording, "--event", "cycles")["total"] == pytest.approx(recording.cycles, 0.1)
 
 
-def test_calls(recording):
-    truth = recording.calls(tail_calls=True)
-    handlers = Counter(recording.name(after) for held in recording.threads.values()
+def test_calls(pt_trace):
+    truth = pt_trace.calls(tail_calls=True)
+    handlers = Counter(pt_trace.name(after) for held in pt_trace.threads.values()
                        for before, after in zip(held, held[1:]) if after.stack
                        and after.stack[-1].is_signal and after.stack[-1] not in before.stack)
-    found = calls_in(recording)
-    assert found == calls_in(recording, "--no-inline")
+    found = calls_in(pt_trace)
+    assert found == calls_in(pt_trace, "--no-inline")
     del found["[flows]"], truth["[flows]"]
     assert found == truth + handlers and len(handlers) > 1
 
     listed = Counter(line.split("\t")[3].strip() for line in
-                     run("trace", "--calls", recording).out.splitlines())
+                     run("trace", "--calls", pt_trace).out.splitlines())
     assert listed["fibonacci"] == truth["fibonacci"] and listed["tail_second"] == 7
-    row = next(row for row in stats(recording)["rows"] if row["function"] == "leaf")
+    row = next(row for row in stats(pt_trace)["rows"] if row["function"] == "leaf")
     assert {caller["function"]: caller["calls"] for caller in row["callers"]} == Counter(
-        recording.names(each)[-2] for each in recording
-        if recording.name(each) == "leaf" and recording.function(each).offset == each.offset)
+        pt_trace.names(each)[-2] for each in pt_trace
+        if pt_trace.name(each) == "leaf" and pt_trace.function(each).offset == each.offset)
 
 
 @pytest.mark.parametrize("event", ["instructions", "branches"])
-def test_edges(recording, event):
+def test_edges(pt_trace, event):
     rows = csv.DictReader(io.StringIO(
-        run("branches", "-e", event, "--by", "address", "--format", "csv", recording).out))
+        run("branches", "-e", event, "--by", "address", "--format", "csv", pt_trace).out))
     found = {(int(row["from"], 16), int(row["to"], 16)): int(row["count"]) for row in rows}
-    assert found == Counter((each.address, each.target.address) for each in recording
+    assert found == Counter((each.address, each.target.address) for each in pt_trace
                             if each.taken and each.target)
 
 
-def test_inlined_functions_and_other_outputs_keep_the_totals(recording, pprof):
-    inlined = folded(recording, "--inline")
+def test_inlined_functions_and_other_outputs_keep_the_totals(pt_trace, pprof):
+    inlined = folded(pt_trace, "--inline")
     assert any("_[i]" in stack for stack in inlined)
     plain = Counter()
     for stack, weight in inlined.items():
         plain[";".join(name for name in stack.split(";") if "_[i]" not in name)] += weight
-    assert plain == folded(recording, "--no-inline")
+    assert plain == folded(pt_trace, "--no-inline")
 
-    run("pprof", recording, "-o", "trace.pb.gz")
+    run("pprof", pt_trace, "-o", "trace.pb.gz")
     for event in ("instructions", "branches", "time", "calls"):
-        assert folded("trace.pb.gz", "--event", event) == folded(recording, "--event", event)
-    assert f"of {len(recording)} total" in pprof("-top", "trace.pb.gz")
-    assert f"{len(recording):,}" in run("flamegraph", "--flamechart", recording).out
-    by_address = stats(recording, "--by", "address")["rows"]
+        assert folded("trace.pb.gz", "--event", event) == folded(pt_trace, "--event", event)
+    assert f"of {len(pt_trace)} total" in pprof("-top", "trace.pb.gz")
+    assert f"{len(pt_trace):,}" in run("flamegraph", "--flamechart", pt_trace).out
+    by_address = stats(pt_trace, "--by", "address")["rows"]
     assert {int(row["address"], 16): row["self"] for row in by_address
             if row["self"] and row["object"] != "[vdso]"} == Counter(
-                each.address for each in recording if each.path != "[vdso]")
+                each.address for each in pt_trace if each.path != "[vdso]")
 
 
-def test_filters(recording):
-    tid = list(recording.threads)[1]
-    assert addresses(recording, "--tids", tid) == {tid: recording.addresses()[tid]}
-    assert stacks(recording, "--cpus", "1") == recording.folded(
-        instructions=[each for each in recording if each.buffer == 1])
-    early, late = (stacks(recording, "--time", window) for window in (",40%", "40%,"))
-    assert early and late and early + late == recording.folded()
+def test_filters(pt_trace):
+    tid = list(pt_trace.threads)[1]
+    assert addresses(pt_trace, "--tids", tid) == {tid: pt_trace.addresses()[tid]}
+    assert stacks(pt_trace, "--cpus", "1") == pt_trace.folded(
+        instructions=[each for each in pt_trace if each.buffer == 1])
+    early, late = (stacks(pt_trace, "--time", window) for window in (",40%", "40%,"))
+    assert early and late and early + late == pt_trace.folded()
 
 
 def test_the_output_does_not_depend_on_threads_or_on_the_container(steps, data):
@@ -297,9 +284,9 @@ def test_missing_code_is_named_and_nothing_is_invented(traced, built, data, tmp_
     assert f"{program}: the file on disk has a different build ID" in run("stats", recording).err
 
 
-def test_the_heat_map_and_the_working_set(recording):
-    own = [each for each in recording if each.path != "[vdso]"]
-    heat = json.loads(run("heatmap", "--format", "json", recording).out)
+def test_the_heat_map_and_the_working_set(pt_trace):
+    own = [each for each in pt_trace if each.path != "[vdso]"]
+    heat = json.loads(run("heatmap", "--format", "json", pt_trace).out)
 
     def working_set(instructions):
         touched = {each.address + byte for each in instructions for byte in range(each.length)}
@@ -307,14 +294,14 @@ def test_the_heat_map_and_the_working_set(recording):
                 "instructions": len({each.address for each in instructions}),
                 "cache_lines": len({address // 64 for address in touched}),
                 "pages": len({address // 4096 for address in touched})}
-    assert (heat["sampled"], heat["working_set"]) == (False, working_set(list(recording)))
+    assert (heat["sampled"], heat["working_set"]) == (False, working_set(list(pt_trace)))
     assert heat["objects"][0] == {"object": own[0].path, **working_set(own)}
     assert {"function": "fibonacci", "object": own[0].path, **working_set(
-        [each for each in own if recording.name(each) == "fibonacci"])} in heat["functions"]
+        [each for each in own if pt_trace.name(each) == "fibonacci"])} in heat["functions"]
 
     for size in (64, 1000):
         rows = csv.DictReader(io.StringIO(
-            run("heatmap", "--format", "csv", "--cell", size, recording).out))
+            run("heatmap", "--format", "csv", "--cell", size, pt_trace).out))
         found = {int(row["start"], 16): int(row["hits"]) for row in rows
                  if row["object"] != "[vdso]"}
         assert found == Counter(each.address // size * size for each in own)

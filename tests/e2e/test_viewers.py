@@ -20,8 +20,6 @@ from support.writer import TEXT, Event, Recording
 FIELDS = {"len": str(2**64 - 1), "delta": -3, "kind": 'a"\\xff', "buffer": "0xffff888000000000",
           "path": "/a", "pid": 77, "mac": "01 ab 00"}
 READ_FIELDS = {"id": 0, "args0": 3, "args1": 4, "ret": -11}
-KINDS = ("threads recursion mutual indirect tail switch longjmp signal fault siglongjmp vdso next "
-         "rep").split()
 
 
 @pytest.fixture
@@ -267,16 +265,6 @@ def test_long_outputs_do_not_depend_on_threads(plain):
     assert firefox().folded() == folded()
 
 
-@pytest.fixture
-def program(built):
-    return built("flows.c", "-static -g")
-
-
-@pytest.fixture
-def recording(steps, data):
-    return steps.encode(data, cpus=2, timing="cyc", **BUSY)
-
-
 def true_calls(recording, tid):
     """The stack of each call, and when its first and its last instruction retired."""
     calls, under_way, before = [], [], None
@@ -293,13 +281,13 @@ def true_calls(recording, tid):
 
 
 @pytest.mark.slow
-def test_a_slice_for_each_call_with_its_true_times(recording):
-    aliases, slices = recording.aliases(), perfetto(recording).slices
-    for tid in recording.threads:
+def test_a_slice_for_each_call_with_its_true_times(pt_trace):
+    aliases, slices = pt_trace.aliases(), perfetto(pt_trace).slices
+    for tid in pt_trace.threads:
         # The truth does not know a tail call of a stub without a name.
-        truth = [call for call in true_calls(recording, tid) if call[0][-1] != "[flows]"]
+        truth = [call for call in true_calls(pt_trace, tid) if call[0][-1] != "[flows]"]
         paths = {path for path, _, _ in truth}
-        found = [(tuple(named_as(recording, name, aliases) for name in each.path), each)
+        found = [(tuple(named_as(pt_trace, name, aliases) for name in each.path), each)
                  for each in slices if each.tid == tid]
         found = [(path, each) for path, each in found if path in paths]
         assert [path for path, _ in found] == [path for path, _, _ in truth]
@@ -310,15 +298,15 @@ def test_a_slice_for_each_call_with_its_true_times(recording):
 
 
 @pytest.mark.slow
-def test_a_long_trace_keeps_its_longest_calls_and_says_so(recording):
-    whole, cut = perfetto(recording), perfetto(recording, "--limit", "50", "-q")
+def test_a_long_trace_keeps_its_longest_calls_and_says_so(pt_trace):
+    whole, cut = perfetto(pt_trace), perfetto(pt_trace, "--limit", "50", "-q")
     assert "longest" not in whole.err
     note, *kept = cut.slices
     shortest = sorted(each.end - each.start for each in whole.slices)[-51] + 1
     assert kept == [each for each in whole.slices if each.end - each.start >= shortest]
     assert f"only the longest are kept: {len(kept)} calls" in note.name and note.name in cut.err
 
-    part = perfetto(recording, "--time", "40%,60%").slices
+    part = perfetto(pt_trace, "--time", "40%,60%").slices
     first, last = min(each.start for each in part), max(each.start for each in part)
     inside = {(each.tid, each.path, each.start, each.end) for each in whole.slices
               if first < each.start and each.end < last}

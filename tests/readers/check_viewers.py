@@ -11,8 +11,6 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import pytest
-
 from support.product import BUILD, counts, folded, run
 from support.pt import BUSY
 from support.tracepoints import MS, at
@@ -135,11 +133,6 @@ def test_the_trace_processor_has_states_and_paired_events(plain):
         f"{of_thread} where t.name = '{ENTER}'")
     assert set(states) == {f"running {22 * MS}", f"sleeping {15 * MS}", f"runnable {15 * MS}"}
     assert list(calls.elements()) == [f"100 {at(9)} {22 * MS} -11"]
-
-
-@pytest.fixture
-def program(built):
-    return built("flows.c", "-static -g")
 
 
 def test_the_trace_processor_nests_calls_as_they_were_written(steps):
