@@ -1,7 +1,7 @@
 /*
  * Runs numbered tasks on threads, and hands back their results and messages in order. A task may
  * log and write files as the main thread does. A signal that ends the program lets the tasks that
- * have begun finish first.
+ * have begun finish first, and then prints the messages that were not handed back yet.
  *
  * Nothing here fails. If the system refuses every thread, the caller does the tasks itself.
  */

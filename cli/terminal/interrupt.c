@@ -6,6 +6,7 @@
 #include "cli/terminal/status_line.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -29,6 +30,7 @@ static _Thread_local struct unfinished_output task_output;
 static _Thread_local bool is_in_task;
 static atomic_uint running_tasks;
 static atomic_bool is_ending;
+static const struct exit_hook *_Atomic exit_hook;
 
 static struct unfinished_output *own_output(void)
 {
@@ -69,6 +71,25 @@ void interrupt_end_task(void)
     is_in_task = false;
 }
 
+void interrupt_run_on_exit(const struct exit_hook *hook)
+{
+    exit_hook = hook;
+    while (is_ending) /* another thread is ending the program, and may be running the hook */
+        pause();
+}
+
+/* Once poll() says so, a pipe takes PIPE_BUF bytes without blocking. */
+bool interrupt_print(const char *bytes, size_t size)
+{
+    for (size_t done = 0; done < size; done += PIPE_BUF) {
+        struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
+        if (poll(&output, 1, GRACE_SECONDS * POLLS_PER_SECOND) != 1 || output.revents != POLLOUT ||
+            write_all(STDERR_FILENO, bytes + done, MIN(size - done, PIPE_BUF)))
+            return false;
+    }
+    return true;
+}
+
 void interrupt_clean_up(void)
 {
     is_ending = true;
@@ -84,6 +105,9 @@ void interrupt_clean_up(void)
     interrupt_end_task();
     for (int polls = 0; running_tasks && polls < GRACE_SECONDS * POLLS_PER_SECOND; polls++)
         poll(NULL, 0, 1);
+    const struct exit_hook *hook = atomic_exchange(&exit_hook, NULL);
+    if (hook)
+        hook->run(hook->context);
 }
 
 static void on_fatal_signal(int number)

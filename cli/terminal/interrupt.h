@@ -40,6 +40,20 @@ const struct file_tail *interrupt_truncate_on_exit(const struct file_tail *tail)
 void interrupt_begin_task(void);
 void interrupt_end_task(void);
 
+struct exit_hook {
+    void (*run)(void *context); /* must be safe in a signal handler, on any thread */
+    void *context;
+};
+
+/*
+ * Sets what to run after that wait, or nothing for NULL. Once this returns, the previous hook is
+ * not in use.
+ */
+void interrupt_run_on_exit(const struct exit_hook *hook);
+
+/* Prints to standard error from a hook. Returns false if nothing reads it for a few seconds. */
+bool interrupt_print(const char *bytes, size_t size);
+
 /* Does that clean-up now, and erases the progress bar. Call it before any other sudden exit. */
 void interrupt_clean_up(void);
 

@@ -326,6 +326,22 @@ def test_an_interrupt_among_small_inputs_leaves_only_whole_files():
         for name, text in outputs().items())
 
 
+def test_an_interrupt_prints_the_warnings_of_inputs_that_finished_early():
+    """The workers convert all the inputs, while the main thread waits for room in the pipe."""
+    for number in range(60):
+        Path(f"{number}.txt").write_text("main;work 1\n")
+    command = [PERFCONV, "batch", "-j3", "--to", "folded", "--hide", "absent", "-d", "out",
+               *("./" * 1500 + f"{number}.txt" for number in range(60))]
+    with open("log", "w") as log, subprocess.Popen(command, stdout=subprocess.PIPE,
+                                                   stderr=log) as process:
+        while len(list(Path().glob("out/*.folded"))) < 60 and process.poll() is None:
+            time.sleep(0.01)
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+    warned = re.findall(r"(\d+).txt: --hide matches no", Path("log").read_text())
+    assert set(map(int, warned)) == set(range(60))
+
+
 def test_branches_gives_its_error_without_a_warning_before_it(plain):
     recording = calling(plain, "a.data", "alpha", as_path="/gone")
     assert run("branches", recording, status=1).err.count("\n") == 1
