@@ -5,6 +5,7 @@
 #include "load/import/named.h"
 #include "load/import/perf_script.h"
 #include "load/perf/recording.h"
+#include "load/usable_memory.h"
 #include "parser/hpctoolkit/hpctoolkit.h"
 #include "parser/perf_script/perf_script.h"
 #include "parser/perfdata/perfdata.h"
@@ -50,7 +51,7 @@ static struct error *read_pprof(struct load_target *targets, size_t count, struc
     struct source *source = input->source;
     struct progress_sink progress = targets->options->progress;
     bool has_more = input->start.size == START_SIZE;
-    for (u64 limit = mem_physical_size() / 4 * 3; has_more && input->start.size <= limit;) {
+    for (u64 limit = usable_memory_size() / 4 * 3; has_more && input->start.size <= limit;) {
         report_reading(&progress, source);
         has_more = read_more(input, MIB);
         struct error *error = source_check_can_hold(source, input->start.size);
@@ -60,7 +61,7 @@ static struct error *read_pprof(struct load_target *targets, size_t count, struc
     if (has_more)
         return error_create(ERROR_INPUT, source->name,
                             "this pprof profile does not fit in memory, and cannot be read in "
-                            "parts; use a machine with more memory");
+                            "parts; use a machine or a container with more memory");
     if (source->fault)
         return fault_error(source);
 

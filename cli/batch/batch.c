@@ -11,6 +11,7 @@
 #include "cli/terminal/messages.h"
 #include "cli/terminal/status_line.h"
 
+#include "load/usable_memory.h"
 #include "symbolize/cache.h"
 
 #include <sys/resource.h>
@@ -127,7 +128,7 @@ static size_t count_workers(const struct batch_run *run)
     struct rlimit descriptors = {0};
     getrusage(RUSAGE_SELF, &usage);
     getrlimit(RLIMIT_NOFILE, &descriptors);
-    u64 count = mem_physical_size() / 2 / MAX((u64)usage.ru_maxrss * KIB, 1);
+    u64 count = usable_memory_size() / 2 / MAX((u64)usage.ru_maxrss * KIB, 1);
     count = MIN(count, descriptors.rlim_cur / DESCRIPTORS_PER_WORKER);
     return MIN(count, run->batch.line->options.threads);
 }
