@@ -194,12 +194,15 @@ void text_duration(struct out *out, u64 nanoseconds)
     out_printf(out, " %s", units[unit]);
 }
 
+/* Returns -1 for any other character. A branch on whether it is a letter would be mispredicted. */
 static int hex_digit(char c)
 {
-    if (c >= '0' && c <= '9')
-        return c - '0';
-    c |= 'a' - 'A';
-    return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+    static const u8 values_plus_one[UINT8_MAX + 1] = {
+        ['0'] = 1,  2,  3,  4,  5,  6,  7, 8, 9, 10, /* digits */
+        ['A'] = 11, 12, 13, 14, 15, 16,              /* upper case */
+        ['a'] = 11, 12, 13, 14, 15, 16,              /* lower case */
+    };
+    return values_plus_one[(u8)c] - 1;
 }
 
 bool text_hex_field(char **at, u64 *value)

@@ -15,7 +15,7 @@ static inline bool text_equal(const char *a, const char *b)
 
 static inline bool text_starts(const char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    return (!*prefix || *text == *prefix) && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 bool text_ends(const char *text, const char *suffix);

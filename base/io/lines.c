@@ -7,7 +7,8 @@ struct lines lines_of(struct out *text)
 {
     utf16_decode_whole(text);
     char *end = out_room(text, 1);
-    return (struct lines){.rest = text->bytes, .end = end};
+    return (struct lines){
+        .rest = text->bytes, .end = end, .lacks_cr = !memchr(text->bytes, '\r', text->size)};
 }
 
 char *lines_next(struct lines *lines)
@@ -18,7 +19,7 @@ char *lines_next(struct lines *lines)
     if (line >= lines->end)
         return NULL;
     *lines->end = '\0';
-    char *stop = line + strcspn(line, "\r\n");
+    char *stop = lines->lacks_cr ? strchrnul(line, '\n') : line + strcspn(line, "\r\n");
     lines->rest = stop + (stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
     lines->number++;
 

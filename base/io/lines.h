@@ -15,6 +15,7 @@
 struct lines {
     char *rest, *end; /* there must be room for a NUL at `end` */
     size_t number;    /* of the line that was given last, counted from 1 */
+    bool lacks_cr;    /* the text is known to have no CR, which makes it faster to split */
 };
 
 /* Starts on a memory buffer, which is first turned into UTF-8 if it is in UTF-16. */

@@ -12,6 +12,8 @@
 /* No function is this long. The limit keeps the last symbol from covering all higher addresses. */
 #define LONGEST_FUNCTION (256 * KIB)
 #define TYPICAL_LINE_SIZE 32
+#define TYPICAL_SIZE (6 * MIB)
+#define SPARE_ROOM (128 * KIB) /* for the read that finds the end */
 
 void kallsyms_destroy(struct kallsyms *kallsyms)
 {
@@ -44,6 +46,13 @@ static char *skip_blanks(char *text)
     return text;
 }
 
+/* Returns the first blank, or else the end. This takes a third of the time of strcspn(). */
+static char *find_blank(char *text)
+{
+    char *space = strchrnul(text, ' '), *tab = strchrnul(text, '\t');
+    return MIN(space, tab);
+}
+
 static bool parse_line(struct kallsyms *kallsyms, char *line)
 {
     u64 addr;
@@ -51,7 +60,7 @@ static bool parse_line(struct kallsyms *kallsyms, char *line)
         return false;
     char type = line[0];
     char *name = skip_blanks(line + 1);
-    char *name_end = name + strcspn(name, " \t");
+    char *name_end = find_blank(name);
     const char *module = skip_blanks(name_end);
     bool in_module = *module == '[';
     *name_end = '\0';
@@ -84,16 +93,22 @@ static void parse(struct kallsyms *kallsyms)
     symtab_finish(&kallsyms->core);
 }
 
+static int read_text(struct kallsyms *kallsyms, int fd)
+{
+    u64 size = kallsyms->status.st_size; /* /proc gives 0 */
+    if (size > KALLSYMS_LIMIT)
+        return EFBIG;
+    out_room(&kallsyms->text, (size ? size : TYPICAL_SIZE) + SPARE_ROOM);
+    return file_read_rest(fd, &kallsyms->text, KALLSYMS_LIMIT);
+}
+
 struct kallsyms *kallsyms_read(const char *path, bool may_be_stream, int *failure)
 {
     struct kallsyms *kallsyms = NEW(struct kallsyms);
     kallsyms->opened = file_clock_now();
     int fd = may_be_stream ? open(path, O_RDONLY | O_CLOEXEC)
                            : file_open_regular(path, &kallsyms->status);
-    *failure = fd < 0 || fstat(fd, &kallsyms->status) != 0 ? errno
-               : (u64)kallsyms->status.st_size > KALLSYMS_LIMIT
-                   ? EFBIG
-                   : file_read_rest(fd, &kallsyms->text, KALLSYMS_LIMIT);
+    *failure = fd < 0 || fstat(fd, &kallsyms->status) != 0 ? errno : read_text(kallsyms, fd);
     if (fd >= 0)
         close(fd);
     if (!*failure)
