@@ -131,11 +131,11 @@ static struct disassembled_instruction decode(const struct object_code *code, st
     i64 displacement = 0;
     if (!is_x86(code->machine)) {
         decoded.length = MIN(bytes.size, ARM64_INSTRUCTION_SIZE);
-        decoded.may_branch = true;
+        decoded.may_call = true;
         decoded.has_target = arm64_branch_displacement(bytes, &displacement);
     } else if (x86_decode(bytes, object_code_width(code), &x86)) {
         decoded.length = x86.length;
-        decoded.may_branch = x86.kind != KIND_UNKNOWN;
+        decoded.may_call = branch_is_call(x86.kind);
         decoded.has_target =
             x86.kind == KIND_CALL || x86.kind == KIND_JUMP || x86.kind == KIND_CONDITIONAL;
         displacement = (i64)x86.length + x86.displacement;
@@ -291,7 +291,7 @@ listed_calls object_list_calls(struct object *object, u64 offset)
         return calls;
     for (u64 at = function.range.offset; code_from(&function, at).size;) {
         struct disassembled_instruction decoded = decode(&function.code, code_from(&function, at));
-        if (decoded.may_branch && branch_is_call(object_branch_kind(object, at)))
+        if (decoded.may_call && branch_is_call(object_branch_kind(object, at)))
             vec_push(&calls, {.end_offset = at + decoded.length,
                               .symbol = decoded.has_target
                                             ? object_symbol(object, at + decoded.target_address)

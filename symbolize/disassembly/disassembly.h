@@ -23,7 +23,7 @@ struct disassembled_instruction {
     const struct address_lookup *place; /* its offset, address and frames */
     u32 length;
     const char *text;
-    bool may_branch;
+    bool may_call;
     bool has_target; /* it is a direct branch or call */
     u64 target_address;
     const char *target_name; /* of the function there or in the GOT slot that it reads; or NULL */

@@ -48,9 +48,10 @@ static struct node_facts *facts_of_node(struct repairer *self, const node_list *
     while (self->nodes.count <= node) {
         struct tree_node next = nodes->items[self->nodes.count];
         const struct raw_frame_key *raw_frame = raw_frame_key(self->raw_frames, next.value);
-        bool is_mark = raw_frame->role == RAW_FRAME_MARK && raw_frame->offset != MARK_ZERO_ENTRY;
-        vec_push(&self->nodes,
-                 {is_mark ? raw_frame->offset : self->nodes.items[next.parent].mark, 0});
+        u8 mark = self->nodes.items[next.parent].mark; /* a chain has only one */
+        if (!mark && raw_frame->role == RAW_FRAME_MARK && raw_frame->offset != MARK_ZERO_ENTRY)
+            mark = raw_frame->offset;
+        vec_push(&self->nodes, {mark, 0});
     }
     return &self->nodes.items[node];
 }
@@ -243,6 +244,7 @@ static void repair_aggregator(void *argument)
         if (raw_frame->role <= RAW_FRAME_RETURN)
             self.facts[i].state = object_frame_state(raw_frame->object, raw_frame->offset);
     }
+    vec_reserve(&self.nodes, rewritten_size(self.aggregator));
     vec_push(&self.nodes, {MARK_NONE, 0});
     prefix_tree_init(&self.roots);
     vec_push(&self.root_nodes, TREE_ROOT);

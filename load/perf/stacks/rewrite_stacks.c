@@ -5,7 +5,7 @@ void rewrite_stacks(struct aggregator *aggregator, callers_fn *choose_callers, v
     struct prefix_tree *tree = &aggregator->builder.tree;
     u32 *new_ids = NEW_ARRAY(u32, tree->nodes.count);
     node_list nodes = {0};
-    vec_reserve(&nodes, tree->nodes.count);
+    vec_reserve(&nodes, rewritten_size(aggregator));
     vec_push(&nodes, tree->nodes.items[TREE_ROOT]);
     for (size_t i = 1; i < tree->nodes.count; i++) {
         struct tree_node node = tree->nodes.items[i];

@@ -14,6 +14,12 @@ static inline u32 add_node(node_list *nodes, u32 parent, u32 raw_frame)
     return nodes->count - 1;
 }
 
+/* How many nodes to reserve: enough for a few new callers, and for the leaves that merging adds. */
+static inline size_t rewritten_size(const struct aggregator *aggregator)
+{
+    return aggregator->builder.tree.nodes.count * 9 / 8 + aggregator->rows.count;
+}
+
 /* Returns the new parent node for a frame. `callers` is its present parent, as an id in `nodes`. */
 typedef u32 callers_fn(void *context, node_list *nodes, u32 callers, u32 raw_frame);
 
