@@ -9,15 +9,16 @@ struct pending {
 };
 
 /*
- * The lookup of the previous sample's thread. The next sample of that thread can reuse it, if both
- * are later than every sideband record so far.
+ * The lookup of the previous sample's thread. The next sample of that thread can reuse it, if no
+ * sideband record that matters lies between the two.
  */
 struct last_thread {
     struct last_thread_key {
         u32 event;
         i32 pid, tid, cpu;
     } key;
-    bool is_valid;
+    struct record_time valid_from;
+    u64 valid_before;
     bool may_be_in_exec_or_exit; /* it is in execve, or has exited */
     struct task_view view;
     u32 sample_key, label_set;
@@ -55,15 +56,20 @@ static void look_up_thread(struct aggregator *aggregator, const struct perf_samp
     const struct tasks *tasks = &aggregator->builder.raw_frames.symbolizer->tasks;
     struct record_time when = {sample->stamp.time, sample->stamp.position};
     struct last_thread_key key = {sample->event, sample->pid, sample->tid, sample->cpu};
-    bool is_after_sideband = record_time_before(tasks->latest, when) &&
-                             !sample_is_of_guest(sample) && !suspects->has_corruption;
-    bool is_same_thread = is_after_sideband && last->is_valid && key.event == last->key.event &&
-                          key.pid == last->key.pid && key.tid == last->key.tid &&
-                          key.cpu == last->key.cpu;
+    bool is_same_thread = !record_time_before(when, last->valid_from) &&
+                          when.time < last->valid_before && !sample_is_of_guest(sample) &&
+                          key.event == last->key.event && key.pid == last->key.pid &&
+                          key.tid == last->key.tid && key.cpu == last->key.cpu;
     if (!is_same_thread) {
         *last = (struct last_thread){.key = key,
-                                     .is_valid = is_after_sideband,
                                      .view = tasks_view(tasks, sample->pid, sample->tid, when)};
+        /* Some labels depend on the main thread too, whose changes are not in another's view. */
+        bool is_after_sideband = record_time_before(tasks->latest, when);
+        if ((is_after_sideband || key.pid == key.tid) && !sample_is_of_guest(sample) &&
+            !suspects->has_corruption) {
+            last->valid_from = when;
+            last->valid_before = last->view.valid_before;
+        }
         last->may_be_in_exec_or_exit = last->view.exec_stage != EXEC_OVER || sample->pid < 0;
         if (suspects->has_corruption)
             suspect_maps_apply(suspects, when, &last->view);

@@ -21,17 +21,9 @@ static const char **text_of(struct perf_sideband *sideband)
     }
 }
 
-static void release(struct perf_sideband *sideband)
-{
-    const char **text = text_of(sideband);
-    if (text)
-        free((char *)*text);
-}
-
 void sideband_queue_deinit(struct sideband_queue *queue)
 {
-    vec_foreach (sideband, &queue->records)
-        release(sideband);
+    interner_deinit(&queue->texts);
     vec_deinit(&queue->records);
 }
 
@@ -42,7 +34,7 @@ void sideband_queue_add(struct sideband_queue *queue, const struct perf_sideband
     vec_push(&queue->records, *sideband);
     const char **text = text_of(vec_last(&queue->records));
     if (text)
-        *text = mem_strdup(*text);
+        *text = interned(&queue->texts, intern(&queue->texts, *text));
 }
 
 static void apply_mmap(struct symbolizer *symbolizer, struct record_time when,
@@ -174,11 +166,12 @@ void sideband_queue_apply(struct sideband_queue *queue, u64 time, struct symboli
     for (size_t i = 0; i < due; i++) {
         apply(symbolizer, suspects, &records[i], records + queue->records.count);
         processes_update(processes, &symbolizer->tasks, &records[i]);
-        release(&records[i]);
     }
     queue->records.count -= due;
     if (due)
         memmove(records, records + due, queue->records.count * sizeof *records);
     if (queue->records.count)
         queue->earliest_time = records->stamp.time;
+    else
+        interner_deinit(&queue->texts);
 }

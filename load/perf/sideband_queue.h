@@ -8,7 +8,8 @@
 /* A zeroed queue is empty. It owns copies of its records' strings. */
 struct sideband_queue {
     VEC(struct perf_sideband) records;
-    u64 earliest_time; /* of those, if there are any */
+    struct interner texts;
+    u64 earliest_time; /* of the records, if there are any */
 };
 
 void sideband_queue_deinit(struct sideband_queue *queue);

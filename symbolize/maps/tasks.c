@@ -5,6 +5,10 @@
 /* execve maps a program, its loader and the vdso, and none has more than a few code segments. */
 #define EXEC_MAPPING_LIMIT 8
 
+/* What a fork, an exec and a few libraries give. Growing to that would take most of their time. */
+#define USUAL_VERSIONS 8
+#define USUAL_GENERATIONS 2
+
 struct thread_state {
     struct record_time since;
     u32 comm;
@@ -41,6 +45,8 @@ static struct process *new_process(struct tasks *tasks, i32 pid)
     struct process *process = NEW(struct process);
     process->pid = pid;
     process->number = tasks->processes.count;
+    vec_reserve(&process->versions, USUAL_VERSIONS);
+    vec_reserve(&process->map_generations, USUAL_GENERATIONS);
     vec_push(&tasks->processes, process);
     return process;
 }
@@ -230,36 +236,46 @@ void tasks_exit(struct tasks *tasks, struct record_time when, i32 pid, i32 tid)
     state->process->last_exit = when.time;
 }
 
+/* VERSION_AT_TIME(), which also lowers `*valid_before` to the time of the next version. */
+#define VALID_VERSION(vec, when, valid_before)                                      \
+    ({                                                                              \
+        __auto_type found_ = VERSION_AT_TIME(vec, when);                            \
+        size_t next_ = found_ ? found_ - (vec)->items + 1 : 0;                      \
+        if (next_ < (vec)->count)                                                   \
+            *(valid_before) = MIN(*(valid_before), (vec)->items[next_].since.time); \
+        found_;                                                                     \
+    })
+
 static const struct thread_state *state_at(const struct tasks *tasks, i32 pid, i32 tid,
-                                           struct record_time when)
+                                           struct record_time when, u64 *valid_before)
 {
     u32 found = table_find(&tasks->threads, &tid);
     if (found == NO_ID)
         return NULL;
-    const struct thread_state *state = VERSION_AT_TIME(&tasks->threads.items[found].states, when);
+    const struct thread_state *state =
+        VALID_VERSION(&tasks->threads.items[found].states, when, valid_before);
     return state && can_be_in(state, pid, tid) ? state : NULL;
-}
-
-static u32 space_at(const struct process *process, struct record_time when)
-{
-    const struct space_version *version = VERSION_AT_TIME(&process->versions, when);
-    return version ? version->space_id : EMPTY_ADDRESS_SPACE;
 }
 
 struct task_view tasks_view(const struct tasks *tasks, i32 pid, i32 tid, struct record_time when)
 {
-    const struct thread_state *thread = state_at(tasks, pid, tid, when);
-    const struct thread_state *member = thread ? thread : state_at(tasks, pid, pid, when);
+    u64 valid_before = UINT64_MAX;
+    const struct thread_state *thread = state_at(tasks, pid, tid, when, &valid_before);
+    const struct thread_state *member =
+        thread ? thread : state_at(tasks, pid, pid, when, &valid_before);
     const struct space_version *version =
-        member ? VERSION_AT_TIME(&member->process->versions, when) : NULL;
+        member ? VALID_VERSION(&member->process->versions, when, &valid_before) : NULL;
+    const struct space_version *kernel =
+        VALID_VERSION(&tasks->kernel.versions, when, &valid_before);
     return (struct task_view){
         .comm = thread ? thread->comm : NO_ID,
         .user_space_id = version ? version->space_id : EMPTY_ADDRESS_SPACE,
-        .kernel_space_id = space_at(&tasks->kernel, when),
+        .kernel_space_id = kernel ? kernel->space_id : EMPTY_ADDRESS_SPACE,
         .process = member ? member->process : NULL,
         .comm_set_at = thread ? thread->comm_set_at : (struct record_time){0},
         .exec_stage = version ? version->exec_stage : EXEC_OVER,
         .space_id_before_exec = version ? version->space_id_before_exec : EMPTY_ADDRESS_SPACE,
+        .valid_before = valid_before,
     };
 }
 

@@ -96,6 +96,7 @@ struct task_view {
     struct record_time comm_set_at;
     enum exec_stage exec_stage;
     u32 space_id_before_exec;
+    u64 valid_before; /* until the next update, tasks_view() gives the same up to this time */
 };
 
 void tasks_init(struct tasks *tasks);
