@@ -158,6 +158,7 @@ struct object {
      */
     atomic_bool awaits_preload;
     pthread_mutex_t preload_lock;
+    struct dwarf_guess *dwarf_guess; /* borrowed, or NULL; it may have this object's DWARF open */
 
     pthread_mutex_t lock; /* guards everything below */
     struct arena arena;   /* holds the names, the warning and the paths of the search log */

@@ -189,7 +189,7 @@ static struct error *correct_stacks(struct perfdata *data, struct workers *worke
             return error;
     }
     workers->symbolizer->env.has_all_samples = true;
-    dwarf_preload_update(&workers->preload, workers->symbolizer, workers->options->pool);
+    dwarf_preload_update(&workers->preload);
     repair_chains(workers);
     return NULL;
 }

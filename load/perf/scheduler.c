@@ -19,6 +19,9 @@
 /* How much more the held and the waiting batches may take together than the held alone have. */
 #define WAITING_ALLOWANCE (4 * MIB)
 
+/* A smaller file is counted so soon that a guess about its DWARF would gain little. */
+#define GUESSING_SIZE (4 * MIB)
+
 #define SAMPLES_PER_REPORT 1024
 
 enum phase {
@@ -207,8 +210,7 @@ static void on_watermark(void *context, u64 time)
             apply_sideband(self, time);
             derivation_release(derivation, submitted_until(self, time));
         }
-        dwarf_preload_update(&self->workers->preload, self->symbolizer,
-                             self->workers->options->pool);
+        dwarf_preload_update(&self->workers->preload);
         submit_held(self, ready);
     }
 }
@@ -339,11 +341,23 @@ static void on_sample_run(void *context, const struct sample_run *run)
     }
 }
 
+static void guess_dwarf(struct scheduler *self, const struct perf_mmap *mapping)
+{
+    const struct perfdata *data = self->data;
+    if (!self->workers->preload.libc_path && data->source->seekable &&
+        data->source->size >= GUESSING_SIZE && data->header.hostname &&
+        text_equal(data->header.hostname, self->symbolizer->env.host.nodename) &&
+        path_is_libc(mapping->path))
+        dwarf_preload_guess(&self->workers->preload, mapping->path);
+}
+
 static void on_sideband(void *context, const struct perf_sideband *sideband)
 {
     struct scheduler *self = context;
     if (self->phase != PHASE_SECOND_PASS)
         sideband_queue_add(&self->sideband, sideband);
+    if (sideband->kind == SIDEBAND_MMAP)
+        guess_dwarf(self, &sideband->mmap);
     /* A pipe can have the kernel's mappings before the records that describe its events. */
     struct derivation *derivation =
         sideband->kind == SIDEBAND_MMAP ? NULL : derivation_to_feed(self);

@@ -34,6 +34,7 @@ void workers_init(struct workers *self, const struct load_options *options,
     *self = (struct workers){
         .options = options, .header = header, .symbolizer = symbolizer, .limit = FIRST_WORKERS};
     pthread_mutex_init(&self->lock, NULL);
+    dwarf_preload_init(&self->preload, symbolizer, options->pool);
     derivation_init(&self->derivation, options, header, &self->window, add_stackless, self);
     if (options_name_label(options, DATA_OBJECT_KEY) ||
         options_name_label(options, DATA_SYMBOL_KEY))
@@ -65,7 +66,7 @@ void workers_reset(struct workers *self)
 
 void workers_deinit(struct workers *self)
 {
-    dwarf_preload_finish(&self->preload, self->options->pool);
+    dwarf_preload_deinit(&self->preload);
     workers_release_batches(self);
     vec_foreach (aggregator, &self->aggregators)
         aggregator_destroy(*aggregator);

@@ -12,7 +12,8 @@
 static bool is_needed(const char *name, enum dwarf_purpose purpose)
 {
     static const char *const for_inlines[] = {
-        "info", "abbrev", "str", "str_offsets", "line_str", "addr", "ranges", "rnglists", "types",
+        "info", "abbrev", "str",      "str_offsets", "line_str",
+        "addr", "ranges", "rnglists", "types",       "aranges",
     };
     if (purpose == DWARF_FOR_FRAMES)
         return text_equal(name, "frame");

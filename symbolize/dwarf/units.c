@@ -1,6 +1,8 @@
 #include "symbolize/dwarf/units.h"
 
 #include "base/io/file.h"
+#include "base/io/file_stamp.h"
+#include "symbolize/dwarf/aranges.h"
 #include "symbolize/locate/locate.h"
 
 #include <dwarf.h>
@@ -99,27 +101,40 @@ static struct open_dwarf *open_with_shared(struct object *object, struct elf_mem
     return open;
 }
 
+static void add_ranges(struct open_dwarf *open, Dwarf_Die *unit, const arange_lists *lists)
+{
+    size_t known = open->ranges.count;
+    u32 listed = table_find(lists, &(u64){dwarf_dieoffset(unit) - dwarf_cuoffset(unit)});
+    struct arange_list list = listed == NO_ID ? (struct arange_list){0} : lists->items[listed];
+    for (u64 start, end; aranges_next(&list, &start, &end);)
+        vec_push(&open->ranges, {start, end, open->units.count});
+    if (open->ranges.count > known)
+        return;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;)
+        vec_push(&open->ranges, {start, end, open->units.count});
+}
+
 static void index_units(struct open_dwarf *open)
 {
+    arange_lists lists = aranges_read(dwarf_section_cursor(open->main.dwarf, "aranges"));
     struct dwarf_unit unit = {0};
     int end;
     while (!(end = dwarf_get_units(open->main.dwarf, unit.handle, &unit.handle, NULL, NULL,
                                    &unit.skeleton, NULL))) {
-        Dwarf_Addr base, start, stop;
-        unit.discarded.end = 0;
-        for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit.skeleton, at, &base, &start, &stop)) > 0;) {
-            vec_push(&open->ranges, {start, stop, open->units.count});
-            if (start < LOWEST_CODE_ADDRESS)
-                unit.discarded.end = MAX(unit.discarded.end, stop);
-        }
+        add_ranges(open, &unit.skeleton, &lists);
         vec_push(&open->units, unit);
     }
+    table_deinit(&lists);
     open->is_indexed = true;
     open->has_corrupt_unit = end < 0;
 }
 
-static void preload_file(struct elf_file *file, enum dwarf_purpose purpose)
+static void preload_file(struct elf_file *file, const struct symbol_options *options)
 {
+    if (file->image.bytes) /* an image has no ELF handle but the one that others use */
+        return;
+    enum dwarf_purpose purpose = options->lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES;
     struct elf_memo *memo = elf_file_memo(file, MEMO_DWARF, NULL);
     struct open_dwarf *open = open_main(memo, file, purpose);
     if (!open) {
@@ -133,14 +148,62 @@ static void preload_file(struct elf_file *file, enum dwarf_purpose purpose)
     memo->bytes = MAX(memo->bytes, file->bytes.size + open->main.inflated_size);
 }
 
+void dwarf_guess_init(struct dwarf_guess *guess)
+{
+    *guess = (struct dwarf_guess){0};
+    pthread_mutex_init(&guess->lock, NULL);
+}
+
+void dwarf_guess_deinit(struct dwarf_guess *guess)
+{
+    elf_file_close(guess->file);
+    pthread_mutex_destroy(&guess->lock);
+}
+
+void dwarf_guess_open(struct dwarf_guess *guess, struct elf_file *file,
+                      const struct symbol_options *options)
+{
+    pthread_mutex_lock(&guess->lock);
+    guess->file = file;
+    if (!guess->is_too_late)
+        preload_file(file, options);
+    pthread_mutex_unlock(&guess->lock);
+}
+
+/* perf's cache has a hard link to a debug file if it can, and otherwise a copy. */
+static bool have_same_bytes(const struct elf_file *a, const struct elf_file *b)
+{
+    struct file_stamp one = file_stamp_of(&a->status), other = file_stamp_of(&b->status);
+    return file_stamp_equal(&one, &other) ||
+           (a->bytes.size == b->bytes.size &&
+            memcmp(a->bytes.bytes, b->bytes.bytes, a->bytes.size) == 0);
+}
+
+static void take_guess(struct elf_file *file, struct dwarf_guess *guess)
+{
+    if (!guess)
+        return;
+    struct elf_memo *memo = &file->memos[MEMO_DWARF];
+    pthread_mutex_lock(&guess->lock);
+    guess->is_too_late = true;
+    if (guess->file && guess->file->memos[MEMO_DWARF].data && !memo->data &&
+        have_same_bytes(guess->file, file)) {
+        *memo = guess->file->memos[MEMO_DWARF];
+        guess->file->memos[MEMO_DWARF] = (struct elf_memo){0};
+    }
+    pthread_mutex_unlock(&guess->lock);
+}
+
 void dwarf_units_preload(struct object *object)
 {
     pthread_mutex_lock(&object->lock);
     struct elf_file *file = object->is_past_preload ? NULL : object->files.dwarf;
     pthread_mutex_lock(&object->preload_lock);
     pthread_mutex_unlock(&object->lock);
-    if (file && !file->image.bytes) /* an image has no ELF handle but the one that others use */
-        preload_file(file, object->env->options->lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES);
+    if (file) {
+        take_guess(file, object->dwarf_guess);
+        preload_file(file, object->env->options);
+    }
     pthread_mutex_unlock(&object->preload_lock);
 }
 
@@ -148,6 +211,7 @@ void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwa
 {
     object->is_past_preload = true;
     object_await_preload(object);
+    take_guess(object->files.dwarf, object->dwarf_guess);
     struct elf_memo *memo = elf_file_memo(object->files.dwarf, MEMO_DWARF, NULL);
     struct open_dwarf *open = open_with_shared(object, memo, purpose);
     *units = (struct dwarf_units){.object = object, .open = open};
@@ -171,6 +235,16 @@ void dwarf_units_deinit(struct dwarf_units *units)
         elf_memo_clear(&units->object->files.dwarf->memos[MEMO_DWARF]);
 }
 
+static u64 end_of_discarded_code(Dwarf_Die *unit)
+{
+    Dwarf_Addr base, start, end, furthest = 0;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
+        if (start < LOWEST_CODE_ADDRESS)
+            furthest = MAX(furthest, end);
+    }
+    return furthest;
+}
+
 bool dwarf_units_next(struct dwarf_units *units, range_test *is_wanted, void *context,
                       struct dwarf_unit *unit)
 {
@@ -184,6 +258,7 @@ bool dwarf_units_next(struct dwarf_units *units, range_test *is_wanted, void *co
             units->next++;
         *unit = open->units.items[range->unit];
         unit->directory = own_string(&unit->skeleton, DW_AT_comp_dir);
+        unit->discarded.end = end_of_discarded_code(&unit->skeleton);
         unit->discarded.symbols =
             units->object->files.symbols ? &units->object->symbols.functions : NULL;
         return true;

@@ -26,6 +26,23 @@ struct dwarf_units {
 };
 
 /*
+ * The DWARF of a debug file that no object has yet, but that one probably will have. An object that
+ * points to the guess takes the DWARF over if the file is right.
+ */
+struct dwarf_guess {
+    pthread_mutex_t lock;  /* guards the rest, and is held while the DWARF is opened */
+    struct elf_file *file; /* or NULL */
+    bool is_too_late;
+};
+
+void dwarf_guess_init(struct dwarf_guess *guess);
+void dwarf_guess_deinit(struct dwarf_guess *guess);
+
+/* Takes ownership of the file, and opens its DWARF unless the guess has been asked for already. */
+void dwarf_guess_open(struct dwarf_guess *guess, struct elf_file *file,
+                      const struct symbol_options *options);
+
+/*
  * Opens the object's DWARF for a later dwarf_units_init(), unless that has come first. Other
  * threads can use the object meanwhile. Its lock must not be held.
  */

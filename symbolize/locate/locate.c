@@ -371,3 +371,17 @@ struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
     vec_deinit(&search.files.all);
     return object->files.shared_dwarf;
 }
+
+struct elf_file *locate_installed_debug_file(const char *path)
+{
+    enum cause unused;
+    struct elf_file *binary = elf_file_open(path, &unused), *debug = NULL;
+    if (binary && binary->build_id.size) {
+        struct build_id_text id = build_id_text(&binary->build_id);
+        char *entry = mem_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
+        debug = elf_file_open(entry, &unused);
+        free(entry);
+    }
+    elf_file_close(binary);
+    return debug;
+}

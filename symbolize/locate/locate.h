@@ -27,6 +27,12 @@ struct elf_file *locate_shared_dwarf(struct object *object, const char *name,
                                      const struct build_id *id);
 
 /*
+ * Opens the debug file that this system has installed for the binary at a path, with no check that
+ * this binary is the recorded one. Returns NULL if there is none. The caller closes it.
+ */
+struct elf_file *locate_installed_debug_file(const char *path);
+
+/*
  * The directory of perf's build ID cache, which the caller frees. NULL if $HOME is needed and
  * unset. With --symfs there are two: one under that directory, and the host's own.
  */

@@ -8,11 +8,12 @@ import shutil
 import subprocess
 from collections import Counter
 from itertools import takewhile
+from pathlib import Path
 
 import pytest
 
 from support.product import TESTS, counts, folded, parse_folded, run, stats
-from support.programs import need, output
+from support.programs import need, output, unavailable
 from support.writer import Event, Recording
 
 
@@ -63,6 +64,54 @@ def assert_as_llvm(program, tmp_path, pattern="^leaf|^recurse", instead=None):
     ("i686-linux-gnu-gcc", "-g")])
 def test_compilers_and_versions(built, tmp_path, compiler, flags):
     assert_as_llvm(built("nest.c", flags, compiler), tmp_path)
+
+
+def test_a_unit_that_debug_aranges_leaves_out(tmp_path):
+    (tmp_path / "listed.c").write_text("int listed(void) { return 1; }\n")
+    for command in (["gcc", "-O2", "-g", "-D_GNU_SOURCE", "-c", TESTS / "programs/nest.c"],
+                    [need("llvm-objcopy"), "--remove-section=.debug_aranges", "nest.o"],
+                    ["gcc", "-g", "-pthread", "listed.c", "nest.o", "-o", "nest"]):
+        subprocess.run(command, check=True)
+    assert_as_llvm(tmp_path / "nest", tmp_path, "^leaf|^listed")
+
+
+def system_libc():
+    return Path(output("gcc", "-print-file-name=libc.so.6").strip()).resolve()
+
+
+def write_large_local_recording(recording, data):
+    """With such a file and several threads, perfconv starts early on this system's libc."""
+    recording.host = os.uname().nodename
+    for _ in range(1100):
+        recording.mmap(200, 0x10000, 0x1000, "/unused" * 570)
+    return recording.write(data)
+
+
+def test_a_right_guess_about_libc_changes_nothing(data):
+    recording = Recording([Event(fields="ip tid time period")])
+    libc = recording.start(100, "app", system_libc())
+    if not Path(f"/usr/lib/debug/.build-id/{libc.build_id.hex()[:2]}",
+                f"{libc.build_id.hex()[2:]}.debug").exists():
+        unavailable("libc's debug file is not installed")
+    (start, size, _), *_ = libc.code_mappings()
+    for address in range(start, start + size, 5000):
+        recording.sample(100, [address])
+    path = write_large_local_recording(recording, data)
+    found = counts(path, "--srcline", "-j", 2)
+    assert found == counts(path, "--srcline", "-j", 1)
+    assert any("malloc.c:" in stack for stack in found)
+
+
+def test_a_wrong_guess_about_libc_is_not_used(built, data):
+    program = built("nest.c", "-g -gz=zlib")
+    recording = Recording([Event(fields="ip tid time period")])
+    app = recording.start(100, "app", program, as_path=system_libc(), with_id=True)
+    addresses = range(app.start("leaf"), app.end("leaf"))
+    for address in addresses:
+        recording.sample(100, [address])
+    path = write_large_local_recording(recording, data)
+    assert (counts(path, "--srcline", "--search", program.parent, "-j", 2)
+            == llvm_stacks(program, [address - app.base for address in addresses]))
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
