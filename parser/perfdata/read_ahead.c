@@ -5,7 +5,7 @@
 /* Larger windows cost the kernel less, but there must be enough of them to share out. */
 #define SMALLEST_WINDOW (512 * KIB)
 #define LARGEST_WINDOW (2 * MIB)
-#define WINDOWS_PER_FILE 128
+#define WINDOWS_PER_SHARE 64 /* a share is the size of the file over the number of threads */
 
 /* A window has the records that begin in it, and the header that follows the last of them. */
 #define OVERHANG (LARGEST_RECORD_SIZE + RECORD_HEADER_SIZE)
@@ -90,8 +90,9 @@ struct read_ahead *read_ahead_create(struct pool *pool, const struct source *sou
     self->pool = pool;
     self->next_offset = start;
     self->end = MIN(end, source->size);
+    u64 share = self->end / pool_threads(pool);
     self->window_size = SMALLEST_WINDOW;
-    while (self->window_size < MIN(self->end / WINDOWS_PER_FILE, LARGEST_WINDOW))
+    while (self->window_size < MIN(share / WINDOWS_PER_SHARE, LARGEST_WINDOW))
         self->window_size *= 2;
     self->window_count = MIN(WINDOWS_PER_THREAD * pool_threads(pool), WINDOW_LIMIT);
     for (size_t i = 0; i < self->window_count; i++) {
