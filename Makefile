@@ -30,9 +30,10 @@ ALL_LIBS = -ldw -lelf -lprotobuf-c -lzstd -llzma -lz -lexpat -lpcre2-8 -liberty 
            $(OPTIONAL) $(LDLIBS)
 
 # These are looked for only when this is used, which is after `deps`.
-# WITHOUT='ZYDIS CAPSTONE LIBDEFLATE' leaves them out even if they are there.
+# WITHOUT='ZYDIS CAPSTONE LIBDEFLATE ISAL' leaves them out even if they are there.
 OPTIONAL = $(call optional,ZYDIS,Zydis/Zydis.h,-lZydis) $(call optional,LIBDEFLATE,libdeflate.h,-ldeflate) \
-           $(call optional,CAPSTONE,capstone/capstone.h,-lcapstone)
+           $(call optional,CAPSTONE,capstone/capstone.h,-lcapstone) \
+           $(call optional,ISAL,isa-l/igzip_lib.h,-lisal)
 optional = $(if $(filter $(1),$(WITHOUT)),,$(call if_header,$(2),$(3)))
 if_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo $(2))
 

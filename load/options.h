@@ -32,8 +32,9 @@ struct load_options {
     struct load_plan plan;
     const char
         *weight; /* a field, "latency" or "duration" to add up in place of periods; or NULL */
-    unsigned folded_counts; /* on each line of folded text: 1, 2, or 0 to tell from the text */
-    bool may_read_again;    /* the caller starts again after an ERROR_CHANGED */
+    unsigned folded_counts;   /* on each line of folded text: 1, 2, or 0 to tell from the text */
+    bool may_read_again;      /* the caller starts again after an ERROR_CHANGED */
+    bool allows_compact_rows; /* see profile/compact_rows.h */
     struct filter filter;
     struct symbol_options symbols;
     struct pool *pool;

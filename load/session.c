@@ -60,6 +60,8 @@ static struct attempt begin_attempt(const struct session *session, const struct 
     attempt.options.symbols.cache = session->cache;
     attempt.options.progress = sink->progress;
     attempt.options.sink = sink->trace;
+    attempt.options.allows_compact_rows &= !spec->bases.count && !spec->roots_in_ancestry &&
+                                           !transforms_edit_frames(&spec->transforms);
     attempt.options.may_read_again = retries + 1 < ATTEMPT_LIMIT && !sink->trace &&
                                      !input_is_stream &&
                                      !has_stream(spec->bases.items, spec->bases.count) &&
@@ -160,6 +162,7 @@ struct error *session_load(const struct session *session, const struct profile_s
     for (unsigned retries = 0;; retries++) {
         struct attempt attempt =
             begin_attempt(session, spec, sink, retries, has_stream(paths->items, paths->count));
+        attempt.options.allows_compact_rows &= paths->count == 1;
         profile_init(profile);
         struct error *error = load_each(sink, attempt.options, paths, false, profile);
         if (!error)
@@ -177,6 +180,7 @@ static struct error *try_with_trace(const struct attempt *self, const char *path
     struct load_options for_trace = self->options;
     for_trace.plan = of_trace->plan;
     for_trace.symbols.lines = of_trace->plan.frames.lines;
+    for_trace.allows_compact_rows = false;
     for_trace.trace_limits = of_trace->limits;
     self->sink->input_begins(self->sink->context, path, 0);
     struct error *error = load_input_and_trace(
@@ -228,6 +232,7 @@ static bool transforms_are_alike(const struct transforms *a, const struct transf
 static bool give_same_profile(const struct profile_spec *a, const struct profile_spec *b)
 {
     return load_plan_equal(&a->load.plan, &b->load.plan) &&
+           a->load.allows_compact_rows == b->load.allows_compact_rows &&
            a->load.symbols.inlines == b->load.symbols.inlines &&
            a->load.events.count == b->load.events.count && a->bases.count == b->bases.count &&
            a->categorizes == b->categorizes && a->shows_chains == b->shows_chains &&

@@ -1,6 +1,7 @@
 #include "load/sources.h"
 
 #include "base/io/file.h"
+#include "profile/row_reader.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -136,7 +137,7 @@ void attach_whole_sources(struct profile *profile, const path_map *map, size_t l
 void attach_sources(struct profile *profile, const path_map *map, size_t limit)
 {
     struct weight *weights = NEW_ARRAY(struct weight, profile->stacks.nodes.count);
-    vec_foreach (row, &profile->rows)
+    profile_foreach_row (row, profile, NULL)
         weight_add(&weights[row->key.stack], row->weight);
     weights_sum_subtrees(weights, &profile->stacks);
 

@@ -44,6 +44,7 @@ void profile_deinit(struct profile *profile)
     table_deinit(&profile->contexts);
     interner_deinit(&profile->label_sets);
     table_deinit(&profile->rows);
+    vec_deinit(&profile->compact.list);
     vec_deinit(&profile->timeline);
     table_deinit(&profile->wakers);
     branch_tables_deinit(&profile->branches);

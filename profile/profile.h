@@ -19,6 +19,7 @@
 #include "base/containers/interner.h"
 #include "base/containers/prefix_tree.h"
 #include "profile/branch_tables.h"
+#include "profile/compact_rows.h"
 #include "profile/input.h"
 #include "profile/load_plan.h"
 
@@ -168,6 +169,7 @@ struct profile {
     TABLE(struct context) contexts;
     struct interner label_sets;
     TABLE(struct row) rows;
+    struct compact_rows compact;       /* more rows, for the few commands that ask for this form */
     VEC(struct timed_sample) timeline; /* in any order */
     TABLE(struct waker) wakers;
 

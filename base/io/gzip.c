@@ -1,9 +1,16 @@
 #include "base/io/gzip.h"
 
+#include "base/budget.h"
 #include "base/memory.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
+
+#if __has_include(<isa-l/igzip_lib.h>) && !defined(WITHOUT_ISAL)
+#define HAS_ISAL
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#endif
 
 #define MEMORY_LEVEL 8
 #define STEP_SIZE (64 * KIB)
@@ -26,6 +33,40 @@ void gzip_piece_compress(struct gzip_piece *piece, const struct out *plain)
     piece->crc = crc32_z(0, bytes, plain->size);
     piece->plain_size = plain->size;
 }
+
+#ifdef HAS_ISAL
+/*
+ * ISA-L can compress so well that perfconv would refuse to read the file, as one that exceeds its
+ * budget. zlib's fastest level cannot, so it is used for such a piece.
+ */
+void gzip_piece_compress_quickly(struct gzip_piece *piece, const struct out *plain)
+{
+    struct isal_zstream *isal = NEW(struct isal_zstream);
+    isal_deflate_stateless_init(isal);
+    isal->level = 1;
+    isal->level_buf = mem_zeroed(isal->level_buf_size = ISAL_DEF_LVL1_DEFAULT, 1);
+    isal->flush = FULL_FLUSH; /* which ends on a whole byte, and leaves the stream open */
+    isal->next_in = (u8 *)plain->bytes;
+    isal->avail_in = plain->size;
+    isal->avail_out = MIN(plain->size + STEP_SIZE, UINT32_MAX);
+    isal->next_out = (u8 *)out_room(out_reset(&piece->bytes), isal->avail_out);
+    if (plain->size && plain->size <= UINT32_MAX && isal_deflate_stateless(isal) == COMP_OK &&
+        plain->size / BUDGET_RATIO < isal->total_out) {
+        piece->bytes.size = isal->total_out;
+        piece->crc = crc32_gzip_refl(0, (const u8 *)plain->bytes, plain->size);
+        piece->plain_size = plain->size;
+    } else {
+        gzip_piece_compress(piece, plain);
+    }
+    free(isal->level_buf);
+    free(isal);
+}
+#else
+void gzip_piece_compress_quickly(struct gzip_piece *piece, const struct out *plain)
+{
+    gzip_piece_compress(piece, plain);
+}
+#endif
 
 void gzip_stream_begin(struct gzip_stream *stream, struct out *out)
 {

@@ -15,6 +15,9 @@ struct gzip_piece {
 
 void gzip_piece_compress(struct gzip_piece *piece, const struct out *plain);
 
+/* In a build with ISA-L this is about four times as fast, and the piece is a quarter larger. */
+void gzip_piece_compress_quickly(struct gzip_piece *piece, const struct out *plain);
+
 struct gzip_stream {
     struct out *out;
     u32 crc;

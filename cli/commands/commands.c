@@ -57,6 +57,7 @@ static void plan_pprof(struct options *options)
     struct load_plan *plan = &options->spec.load.plan;
     plan->labels.all = plan->events.all = true;
     plan->frames.sampled_addresses = plan->frames.lines = true;
+    options->spec.load.allows_compact_rows = !options->conditions.count;
     if (options->exporter.cpu_labels)
         load_plan_add_label(plan, CPU_KEY);
     for (size_t i = 0; i < MIN(options->exporter.labels.count, GROUPED_KEY_LIMIT); i++)

@@ -1,6 +1,7 @@
 #include "cli/terminal/symbol_messages.h"
 
 #include "cli/terminal/messages.h"
+#include "profile/row_reader.h"
 
 #define CAUSE_THRESHOLD_PERCENT 1
 #define LEAST_PERCENT_SHOWN 0.1
@@ -57,10 +58,10 @@ void warn_missing_lines(const struct options *options, const struct selection *s
     bool lacks_lines = false;
     for (u32 i = 0; i < profile->objects.count; i++)
         lacks_lines |= profile->objects.items[i].is_program && !objects[i].has_lines;
-    for (size_t i = 0; lacks_lines && i < profile->rows.count; i++) {
-        const struct row *row = &profile->rows.items[i];
+    struct row_range rows = lacks_lines ? profile_all_rows(profile) : (struct row_range){0};
+    profile_foreach_row_in (row, profile, rows, selection->events) {
         const struct location *leaf = profile_leaf(profile, row->key.stack);
-        if (leaf->object != NO_ID && !leaf->cause && selection_has(selection, &row->key))
+        if (leaf->object != NO_ID && !leaf->cause)
             objects[leaf->object].value += selection_value(selection, row->weight);
     }
 

@@ -4,6 +4,7 @@
 #include "cli/commands/command.h"
 #include "cli/terminal/messages.h"
 #include "profile/event_names.h"
+#include "profile/row_reader.h"
 
 #define NOTABLE_PERCENT 1
 
@@ -96,10 +97,9 @@ static bool ends_in_kernel(const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     u64 in_kernel = 0;
-    vec_foreach (row, &profile->rows) {
+    profile_foreach_row (row, profile, selection->events) {
         u32 object = profile_leaf(profile, row->key.stack)->object;
-        if (selection_has(selection, &row->key) && object != NO_ID &&
-            profile->objects.items[object].kind == CODE_KERNEL)
+        if (object != NO_ID && profile->objects.items[object].kind == CODE_KERNEL)
             in_kernel += selection_value(selection, row->weight);
     }
     return in_kernel > selection_value(selection, selection->total) / 2;

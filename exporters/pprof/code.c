@@ -18,32 +18,12 @@ struct object_info {
 struct code_writer {
     struct pprof_writer *writer;
     const struct profile *profile;
-    bool *is_used; /* by location */
     struct object_info *objects;
     u32 main_object;
     TABLE(struct function_key) functions;
     VEC(Pprof__Line) lines;
     VEC(Pprof__Line *) line_pointers;
 };
-
-/* Filters and transforms leave locations behind that no sample has. */
-static bool *find_used_locations(const struct profile *profile)
-{
-    const struct tree_node *stacks = profile->stacks.nodes.items;
-    bool *is_used = NEW_ARRAY(bool, profile_location_count(profile));
-    bool *is_reached = NEW_ARRAY(bool, profile->stacks.nodes.count);
-    vec_foreach (row, &profile->rows) {
-        is_reached[row->key.stack] = true;
-        if (profile_root(profile, row->key.context) != NO_ID)
-            is_used[profile_root(profile, row->key.context)] = true;
-    }
-    for (size_t stack = profile->stacks.nodes.count - 1; stack > TREE_ROOT; stack--) {
-        if (is_reached[stack])
-            is_reached[stacks[stack].parent] = is_used[stacks[stack].value] = true;
-    }
-    free(is_reached);
-    return is_used;
-}
 
 static bool has_address(const struct location *location)
 {
@@ -60,7 +40,7 @@ static void survey_objects(struct code_writer *self)
                                  .end_offset = profile->objects.items[i].end_offset};
     for (size_t i = 0; i < profile_location_count(profile); i++) {
         const struct location *location = profile_location(profile, i);
-        if (location->object == NO_ID || !self->is_used[i])
+        if (location->object == NO_ID || !self->writer->location_ids[i])
             continue;
         struct object_info *info = &self->objects[location->object];
         if (has_address(location)) {
@@ -133,7 +113,7 @@ static void write_location(struct code_writer *self, u32 id)
         vec_push(&self->line_pointers, line);
 
     Pprof__Location location = PPROF__LOCATION__INIT, *locations = &location;
-    location.id = id + 1;
+    location.id = self->writer->location_ids[id];
     location.mapping_id = mapping_id(self, from->object);
     if (has_address(from))
         location.address =
@@ -176,7 +156,6 @@ void pprof_write_code(struct pprof_writer *writer)
     struct code_writer self = {
         .writer = writer,
         .profile = profile,
-        .is_used = find_used_locations(profile),
         .objects = NEW_ARRAY(struct object_info, profile->objects.count),
     };
     survey_objects(&self);
@@ -190,13 +169,12 @@ void pprof_write_code(struct pprof_writer *writer)
             write_mapping(&self, i);
     }
     for (u32 i = 0; i < profile_location_count(profile); i++) {
-        if (self.is_used[i])
+        if (writer->location_ids[i])
             write_location(&self, i);
     }
     for (u32 i = 0; i < self.functions.count; i++)
         write_function(&self, i);
 
-    free(self.is_used);
     free(self.objects);
     table_deinit(&self.functions);
     vec_deinit(&self.lines);

@@ -3,5 +3,5 @@
 
 #include "exporters/pprof/writer.h"
 
-/* A location's id in the file is its id in the profile plus one. */
+/* The writer must have its `location_ids`. */
 void pprof_write_code(struct pprof_writer *writer);

@@ -162,8 +162,14 @@ void export_pprof(struct out *out, const struct selection *selection, enum pprof
 
     struct job_group tables = {0};
     pprof_pack_labels(&writer);
+    struct tree_subset stacks;
+    pprof_choose_stacks(&stacks, writer.profile);
+    writer.location_ids = pprof_number_locations(writer.profile, &stacks);
     pool_submit(pool, &tables, write_tables, &writer);
-    pprof_write_samples(&writer, &gzip, pool);
+    struct sorted_rows sorted;
+    sorted_rows_init(&sorted, writer.profile, &stacks, pool);
+    pprof_write_samples(&writer, &sorted, &gzip, pool);
+    sorted_rows_deinit(&sorted);
     pool_wait(pool, &tables);
     pprof_append_pieces(&writer, &gzip);
     gzip_stream_end(&gzip);
@@ -174,4 +180,5 @@ void export_pprof(struct out *out, const struct selection *selection, enum pprof
     out_deinit(&writer.scratch);
     interner_deinit(&writer.strings);
     free(writer.columns);
+    free(writer.location_ids);
 }

@@ -1,12 +1,7 @@
-/*
- * Samples are written in the order of a walk of the stack tree. That order is the same in every
- * run, and keeps similar samples together, so that each mostly repeats the one before. Chunks of
- * samples are packed and compressed in parallel.
- */
+/* Chunks of samples are packed and compressed in parallel. */
 #include "exporters/pprof/samples.h"
 
 #include "base/pipeline.h"
-#include "profile/analysis/merged_tree.h"
 
 #define ROWS_PER_CHUNK 16384
 #define LOOK_AHEAD 16 /* rows */
@@ -17,16 +12,10 @@ enum { PROFILE_SAMPLES = 2 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABELS };
 enum { LABEL_FIELD_KEY = 1, LABEL_FIELD_TEXT, LABEL_FIELD_NUMBER, LABEL_FIELD_UNIT };
 
-/* The rows of node N are rows[first_row[N]] up to rows[first_row[N + 1]]. */
-struct sorted_rows {
-    const struct pprof_writer *writer;
-    struct prefix_tree stacks; /* numbered depth first */
-    u32 *first_row, *rows;
-    u32 *context_ranks;
-};
-
 struct cutter {
-    struct sorted_rows sorted;
+    const struct pprof_writer *writer;
+    const struct sorted_rows *sorted;
+    u32 *context_ranks;
     struct gzip_stream *gzip;
     u32 next_node;
 };
@@ -38,7 +27,9 @@ struct level {
 };
 
 struct chunk {
+    const struct pprof_writer *writer;
     const struct sorted_rows *sorted;
+    const u32 *context_ranks;
     u32 first_node, end_node;
 
     VEC(struct level) path;
@@ -50,46 +41,34 @@ struct chunk {
     struct gzip_piece piece;
 };
 
-static void sort_rows(struct sorted_rows *sorted, struct pool *pool)
-{
-    const struct profile *profile = sorted->writer->profile;
-    struct tree_subset subset;
-    tree_subset_init(&subset, &profile->stacks, profile_location_count(profile));
-    vec_foreach (row, &profile->rows)
-        tree_subset_choose(&subset, row->key.stack);
-    tree_subset_finish(&subset);
-    struct merged_tree merged;
-    merged_tree_init_sorted(&merged, &subset, pool);
-    tree_subset_deinit(&subset);
-    sorted->stacks = merged.tree;
-
-    /* A counting sort: first[N] is the end of N's rows, then steps back over them. */
-    u32 *first = sorted->first_row = NEW_ARRAY(u32, merged.tree.nodes.count + 1);
-    sorted->rows = mem_alloc(profile->rows.count, sizeof *sorted->rows);
-    vec_foreach (row, &profile->rows)
-        first[merged.node_of[row->key.stack]]++;
-    for (size_t node = 1; node <= merged.tree.nodes.count; node++)
-        first[node] += first[node - 1];
-    for (u32 id = profile->rows.count; id > 0; id--)
-        sorted->rows[--first[merged.node_of[profile->rows.items[id - 1].key.stack]]] = id - 1;
-    free(merged.node_of);
-    sorted->context_ranks = profile_rank_contexts(profile);
-}
-
 static void add_value(i64 *values, u32 column, u64 value)
 {
     if (column != NO_ID)
         values[column] = (i64)MIN(add_saturating(values[column], value), INT64_MAX);
 }
 
-static ALWAYS_INLINE void add_values(struct chunk *chunk, const struct row *row)
+static ALWAYS_INLINE void add_weight(struct chunk *chunk, u32 event, struct weight weight)
 {
-    const struct pprof_writer *writer = chunk->sorted->writer;
-    add_value(chunk->values, writer->columns[row->key.event].samples, row->weight.samples);
-    add_value(chunk->values, writer->columns[row->key.event].period, row->weight.period);
-    if (selection_has(writer->selection, &row->key)) {
-        add_value(chunk->values, writer->sum.samples, row->weight.samples);
-        add_value(chunk->values, writer->sum.period, row->weight.period);
+    const struct pprof_writer *writer = chunk->writer;
+    add_value(chunk->values, writer->columns[event].samples, weight.samples);
+    add_value(chunk->values, writer->columns[event].period, weight.period);
+    if (writer->sum.period != NO_ID && writer->selection->events[event]) {
+        add_value(chunk->values, writer->sum.samples, weight.samples);
+        add_value(chunk->values, writer->sum.period, weight.period);
+    }
+}
+
+static ALWAYS_INLINE void add_values(struct chunk *chunk, u32 position)
+{
+    const struct profile *profile = chunk->writer->profile;
+    const struct compact_row *compact = profile_compact_at(profile, position);
+    if (!compact) {
+        const struct row *row = &profile->rows.items[position];
+        add_weight(chunk, row->key.event, row->weight);
+    }
+    for (size_t i = 0; compact && i < profile->compact.event_count; i++) {
+        u32 event = profile->compact.events[i];
+        add_weight(chunk, event, profile_compact_weight(profile, event, compact->periods[i]));
     }
 }
 
@@ -189,7 +168,7 @@ void pprof_pack_labels(struct pprof_writer *writer)
 /* Makes a child of the path's last node the current stack. */
 static ALWAYS_INLINE void descend(struct chunk *chunk, u32 node)
 {
-    u64 id = chunk->sorted->stacks.nodes.items[node].value + 1;
+    u64 id = chunk->writer->location_ids[chunk->sorted->stacks.nodes.items[node].value];
     size_t before = vec_last(&chunk->path)->size, size = before + varint_size(id);
     if (unlikely(size > chunk->locations_capacity)) {
         chunk->locations = mem_resize(chunk->locations, 2 * size, 1);
@@ -226,10 +205,11 @@ static ALWAYS_INLINE u8 *pack_stack(const struct chunk *chunk, u8 *at)
 /* Writes the current stack and values as a sample, and clears the values. */
 static ALWAYS_INLINE void pack_sample(struct chunk *chunk, u32 context)
 {
-    const struct pprof_writer *writer = chunk->sorted->writer;
+    const struct pprof_writer *writer = chunk->writer;
     struct label_range labels = writer->label_ranges[context];
     u32 root = profile_root(writer->profile, context);
-    size_t locations = vec_last(&chunk->path)->size + (root == NO_ID ? 0 : varint_size(root + 1));
+    u32 root_id = root == NO_ID ? 0 : writer->location_ids[root];
+    size_t locations = vec_last(&chunk->path)->size + (root_id ? varint_size(root_id) : 0);
     size_t column_count = writer->column_count, values = 0;
     i64 *value = chunk->values;
     for (size_t i = 0; i < column_count; i++)
@@ -239,8 +219,8 @@ static ALWAYS_INLINE void pack_sample(struct chunk *chunk, u32 context)
     u8 *at = (u8 *)out_room(&chunk->plain, field_size(size));
     at = pack_field_head(at, PROFILE_SAMPLES, size);
     at = pack_stack(chunk, pack_field_head(at, SAMPLE_LOCATIONS, locations));
-    if (root != NO_ID)
-        at = pack_varint(at, root + 1);
+    if (root_id)
+        at = pack_varint(at, root_id);
     at = pack_field_head(at, SAMPLE_VALUES, values);
     for (size_t i = 0; i < column_count; i++) {
         at = pack_varint(at, value[i]);
@@ -253,32 +233,33 @@ static ALWAYS_INLINE void pack_sample(struct chunk *chunk, u32 context)
 
 static int compare_contexts(const void *a, const void *b, void *context)
 {
-    const struct sorted_rows *sorted = context;
-    const struct row *rows = sorted->writer->profile->rows.items;
-    return COMPARE(sorted->context_ranks[rows[*(const u32 *)a].key.context],
-                   sorted->context_ranks[rows[*(const u32 *)b].key.context]);
+    const struct chunk *chunk = context;
+    const struct profile *profile = chunk->writer->profile;
+    return COMPARE(chunk->context_ranks[profile_context_at(profile, *(const u32 *)a)],
+                   chunk->context_ranks[profile_context_at(profile, *(const u32 *)b)]);
 }
 
 /* Rows that differ only in their event become one sample. */
 static ALWAYS_INLINE void pack_rows(struct chunk *chunk, u32 node)
 {
     const struct sorted_rows *sorted = chunk->sorted;
-    const struct row *rows = sorted->writer->profile->rows.items;
-    u32 *first = sorted->rows + sorted->first_row[node];
-    const u32 *end = sorted->rows + sorted->first_row[node + 1],
-              *chunk_end = sorted->rows + sorted->first_row[chunk->end_node];
+    const struct profile *profile = chunk->writer->profile;
+    u32 *first = sorted->positions + sorted->first[node];
+    const u32 *end = sorted->positions + sorted->first[node + 1],
+              *chunk_end = sorted->positions + sorted->first[chunk->end_node];
     bool has_contexts = false;
-    for (const u32 *id = first; id < end; id++) {
-        if (chunk_end - id > LOOK_AHEAD)
-            __builtin_prefetch(&rows[id[LOOK_AHEAD]]);
-        has_contexts |= rows[*id].key.context != rows[*first].key.context;
+    for (const u32 *at = first; at < end; at++) {
+        if (chunk_end - at > LOOK_AHEAD)
+            profile_prefetch_row(profile, at[LOOK_AHEAD]);
+        has_contexts |= profile_context_at(profile, *at) != profile_context_at(profile, *first);
     }
     if (has_contexts)
-        sort_items(first, end - first, sizeof *first, compare_contexts, sorted);
-    for (const u32 *id = first; id < end; id++) {
-        add_values(chunk, &rows[*id]);
-        if (id + 1 == end || rows[id[1]].key.context != rows[*id].key.context)
-            pack_sample(chunk, rows[*id].key.context);
+        sort_items(first, end - first, sizeof *first, compare_contexts, chunk);
+    for (const u32 *at = first; at < end; at++) {
+        u32 context = profile_context_at(profile, *at);
+        add_values(chunk, *at);
+        if (at + 1 == end || profile_context_at(profile, at[1]) != context)
+            pack_sample(chunk, context);
     }
 }
 
@@ -293,21 +274,23 @@ static void pack_chunk(void *argument)
         descend(chunk, node);
         pack_rows(chunk, node);
     }
-    gzip_piece_compress(&chunk->piece, &chunk->plain);
+    gzip_piece_compress_quickly(&chunk->piece, &chunk->plain);
 }
 
 static bool cut_chunk(void *context, void *argument)
 {
     struct cutter *cutter = context;
     struct chunk *chunk = argument;
-    const struct sorted_rows *sorted = chunk->sorted = &cutter->sorted;
+    const struct sorted_rows *sorted = chunk->sorted = cutter->sorted;
+    chunk->writer = cutter->writer;
+    chunk->context_ranks = cutter->context_ranks;
     u32 first = cutter->next_node, end = first;
     while (end < sorted->stacks.nodes.count &&
-           sorted->first_row[end] - sorted->first_row[first] < ROWS_PER_CHUNK)
+           sorted->first[end] - sorted->first[first] < ROWS_PER_CHUNK)
         end++;
     chunk->first_node = first;
     chunk->end_node = cutter->next_node = end;
-    chunk->values = chunk->values ? chunk->values : NEW_ARRAY(i64, sorted->writer->column_count);
+    chunk->values = chunk->values ? chunk->values : NEW_ARRAY(i64, cutter->writer->column_count);
     return first < end && !cutter->gzip->out->failure;
 }
 
@@ -326,19 +309,22 @@ static void chunk_deinit(void *argument)
     out_deinit(&chunk->piece.bytes);
 }
 
-void pprof_write_samples(const struct pprof_writer *writer, struct gzip_stream *gzip,
-                         struct pool *pool)
+void pprof_write_samples(const struct pprof_writer *writer, const struct sorted_rows *sorted,
+                         struct gzip_stream *gzip, struct pool *pool)
 {
     static const struct pipeline steps = {.chunk_size = sizeof(struct chunk),
                                           .cut = cut_chunk,
                                           .work = pack_chunk,
                                           .collect = append_chunk,
                                           .deinit = chunk_deinit};
-    struct cutter cutter = {.sorted = {.writer = writer}, .gzip = gzip, .next_node = TREE_ROOT + 1};
-    sort_rows(&cutter.sorted, pool);
+    const struct profile *profile = writer->profile;
+    struct cutter cutter = {
+        .writer = writer,
+        .sorted = sorted,
+        .context_ranks = profile_rank_contexts(profile),
+        .gzip = gzip,
+        .next_node = TREE_ROOT + 1,
+    };
     pipeline_run(&steps, &cutter, pool);
-    prefix_tree_deinit(&cutter.sorted.stacks);
-    free(cutter.sorted.first_row);
-    free(cutter.sorted.rows);
-    free(cutter.sorted.context_ranks);
+    free(cutter.context_ranks);
 }

@@ -13,7 +13,7 @@ i64 pprof_string(struct pprof_writer *writer, const char *text)
 void pprof_flush(struct pprof_writer *writer)
 {
     vec_push(&writer->pieces, {0});
-    gzip_piece_compress(vec_last(&writer->pieces), &writer->plain);
+    gzip_piece_compress_quickly(vec_last(&writer->pieces), &writer->plain);
     out_reset(&writer->plain);
 }
 

@@ -25,6 +25,8 @@ struct pprof_writer {
     struct event_columns sum;      /* for the selection, if that is several events */
     size_t column_count;
 
+    u32 *location_ids; /* see pprof_number_locations() */
+
     struct out labels; /* the packed labels of every context */
     struct label_range {
         size_t start, size;

@@ -1,5 +1,7 @@
 #include "profile/analysis/cause_report.h"
 
+#include "profile/row_reader.h"
+
 enum { HAS_UNNAMED = 1, IS_CUT = 2, IS_ABNORMAL = 4 };
 
 static u8 flaws_of(const struct location *location)
@@ -17,6 +19,7 @@ struct cause_index {
     u32 *shares;      /* by location: its share plus one, or 0 until a row reaches it */
     u32 *nearest;     /* by stack: itself or its nearest ancestor whose location has a flaw */
     VEC(u32) reached; /* the locations that have a share */
+    u64 row_count;    /* how many rows have been added */
 };
 
 static void cause_index_init(struct cause_index *index, const struct profile *profile)
@@ -50,27 +53,26 @@ static u32 add_share(struct cause_report *report, const struct location *locatio
     return id;
 }
 
-static void add_row(struct cause_report *report, const struct profile *profile,
-                    struct cause_index *index, u32 row, u64 value)
+static ALWAYS_INLINE void add_row(struct cause_report *report, const struct profile *profile,
+                                  struct cause_index *index, u32 stack, u64 value)
 {
+    u64 row = ++index->row_count;
     const struct tree_node *stacks = profile->stacks.nodes.items;
     u8 flaws = 0;
-    for (u32 at = index->nearest[profile->rows.items[row].key.stack]; at != TREE_ROOT;
-         at = index->nearest[stacks[at].parent]) {
+    for (u32 at = index->nearest[stack]; at != TREE_ROOT; at = index->nearest[stacks[at].parent]) {
         u32 location = stacks[at].value;
         if (!index->shares[location]) {
             index->shares[location] = add_share(report, profile_location(profile, location)) + 1;
             vec_push(&index->reached, location);
         }
         struct cause_share *share = &report->shares.items[index->shares[location] - 1];
-        share->value += share->last_row == row + 1 ? 0 : value;
-        share->last_row = row + 1;
+        share->value += share->last_row == row ? 0 : value;
+        share->last_row = row;
         flaws |= index->flaws[location];
     }
     report->abnormal += flaws & IS_ABNORMAL ? value : 0;
     report->unnamed += flaws & HAS_UNNAMED ? value : 0;
-    report->unnamed_self +=
-        index->flaws[stacks[profile->rows.items[row].key.stack].value] & HAS_UNNAMED ? value : 0;
+    report->unnamed_self += index->flaws[stacks[stack].value] & HAS_UNNAMED ? value : 0;
     report->truncated += flaws & IS_CUT ? value : 0;
 }
 
@@ -90,11 +92,8 @@ void cause_report_init(struct cause_report *report, const struct selection *sele
     *report = (struct cause_report){.total = selection_value(selection, selection->total)};
     struct cause_index index;
     cause_index_init(&index, profile);
-    for (u32 i = 0; i < profile->rows.count; i++) {
-        const struct row *row = &profile->rows.items[i];
-        if (selection_has(selection, &row->key))
-            add_row(report, profile, &index, i, selection_value(selection, row->weight));
-    }
+    profile_foreach_row (row, profile, selection->events)
+        add_row(report, profile, &index, row->key.stack, selection_value(selection, row->weight));
     cause_index_deinit(&index);
     vec_sort(&report->shares, compare_shares, NULL); /* no lookups from here on */
 }
@@ -112,9 +111,12 @@ void cause_reports_init(struct cause_report *reports, const struct selection *se
             const u32 *id = &rows->ids[rows->first[event]],
                       *end = &rows->ids[rows->first[event + 1]];
             for (; selection->events[event] && id < end; id++)
-                add_row(&reports[i], profile, &index, *id,
+                add_row(&reports[i], profile, &index, profile->rows.items[*id].key.stack,
                         selection_value(selection, profile->rows.items[*id].weight));
         }
+        profile_foreach_row_in (row, profile, profile_compact_rows(profile), selection->events)
+            add_row(&reports[i], profile, &index, row->key.stack,
+                    selection_value(selection, row->weight));
         vec_sort(&reports[i].shares, compare_shares, NULL);
         while (index.reached.count)
             index.shares[index.reached.items[--index.reached.count]] = 0;

@@ -15,7 +15,7 @@ struct cause_share {
     } key;
     u64 value;
     bool leaves_unnamed, cuts;
-    u32 last_row;
+    u64 last_row;
 };
 
 struct cause_report {

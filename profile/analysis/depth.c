@@ -1,6 +1,7 @@
 #include "profile/analysis/depth.h"
 
 #include "base/text.h"
+#include "profile/row_reader.h"
 
 /*
  * No sampled stack is deeper, so a recording of any length passes. Only the frames beyond this
@@ -40,7 +41,7 @@ struct error *profile_check_depth(const struct profile *profile)
 
     u64 in_rows = 0, in_time = 0;
     if (deepest > ORDINARY_DEPTH) {
-        vec_foreach (row, &profile->rows)
+        profile_foreach_row (row, profile, NULL)
             in_rows += excess(depths[row->key.stack]);
         vec_foreach (sample, &profile->timeline)
             in_time += excess(depths[sample->key.stack]);

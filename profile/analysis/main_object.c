@@ -1,5 +1,7 @@
 #include "profile/analysis/main_object.h"
 
+#include "profile/row_reader.h"
+
 /* Frees `counts`, which is by object. */
 static u32 choose_object(const struct profile *profile, u64 *counts)
 {
@@ -25,8 +27,8 @@ u32 profile_main_object(const struct profile *profile, const struct selection *s
         owners[stack] = has_program ? outer : profile_leaf(profile, stack)->object;
     }
     u64 *counts = NEW_ARRAY(u64, profile->objects.count);
-    vec_foreach (row, &profile->rows) {
-        if (owners[row->key.stack] != NO_ID && (!selection || selection_has(selection, &row->key)))
+    profile_foreach_row (row, profile, selection ? selection->events : NULL) {
+        if (owners[row->key.stack] != NO_ID)
             counts[owners[row->key.stack]] += row->weight.samples;
     }
     free(owners);

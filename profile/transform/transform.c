@@ -275,14 +275,19 @@ static struct error *check(const struct profile *profile, const struct transform
     return NULL;
 }
 
+bool transforms_edit_frames(const struct transforms *transforms)
+{
+    return transforms_have_filters(transforms) || transforms->collapses_recursion ||
+           renaming_is_given(&transforms->renaming) ||
+           transforms->granularity > GRANULARITY_ADDRESS;
+}
+
 struct error *transform_profile(struct profile *profile, const struct transforms *transforms,
                                 unsigned *matched)
 {
     *matched = 0;
     struct error *error = check(profile, transforms);
-    if (!error &&
-        (transforms_have_filters(transforms) || transforms->collapses_recursion ||
-         renaming_is_given(&transforms->renaming) || transforms->granularity > GRANULARITY_ADDRESS))
+    if (!error && transforms_edit_frames(transforms))
         error = edit_frames(profile, transforms, matched);
     if (!error && transforms->has_root)
         error = add_roots(profile, transforms->root);

@@ -48,6 +48,9 @@ void transforms_plan(const struct transforms *transforms, struct load_plan *plan
 
 bool transforms_have_filters(const struct transforms *transforms);
 
+/* Whether any of them can change or drop a stack. Adding a root does not count. */
+bool transforms_edit_frames(const struct transforms *transforms);
+
 /*
  * Call this after the last input is loaded, and before the profile is categorized. `matched` gets a
  * bit for each filter that matched some frame. Fails if an input lacks what a transform needs, or

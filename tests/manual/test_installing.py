@@ -74,7 +74,7 @@ def test_installing_from_the_tarball(tmp_path, simple, pprof, traced, built):
     source = unpack(make_tarball(TOP, tmp_path), tmp_path)
     prefix, staged = tmp_path / "a prefix", tmp_path / "staged"
     make = ["make", "-C", source, f"-j{os.cpu_count()}", "CFLAGS=-O0 -Werror",
-            "WITHOUT=ZYDIS CAPSTONE LIBDEFLATE"]
+            "WITHOUT=ZYDIS CAPSTONE LIBDEFLATE ISAL"]
     output_of(*make, "install", f"PREFIX={prefix}")
     assert files_in(prefix) == PROGRAMS | MANUAL | {"share/man/man1/perfconv.1",
                                                     "share/man/man1/perf_to_profile.1"}

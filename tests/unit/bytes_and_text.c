@@ -1,3 +1,4 @@
+#include "base/budget.h"
 #include "base/cursor.h"
 #include "base/io/decompress.h"
 #include "base/io/gzip.h"
@@ -139,6 +140,35 @@ TEST(lines_end_in_any_way_and_lose_their_blanks)
     out_deinit(&text);
 }
 
+TEST(quick_gzip_pieces_read_back_and_stay_within_the_budget)
+{
+    static const size_t sizes[] = {0, 1, 1000, 4 * MIB};
+    struct out packed = {0}, plain = {0}, all = {0}, unpacked = {0};
+    struct gzip_stream stream;
+    struct gzip_piece piece = {0};
+    gzip_stream_begin(&stream, &packed);
+    for (u64 i = 0, random = 1; i < 2 * ARRAY_SIZE(sizes); i++) {
+        out_reset(&plain);
+        while (plain.size < sizes[i / 2])
+            out_char(&plain, (char)(i % 2 ? (random = random * 6364136223846793005 + 1) >> 56 : 1));
+        gzip_piece_compress_quickly(&piece, &plain);
+        assert_true(piece.bytes.size >= plain.size / BUDGET_RATIO);
+        gzip_stream_append(&stream, &piece);
+        out_bytes(&all, plain.bytes, plain.size);
+    }
+    gzip_stream_end(&stream);
+
+    struct span bytes = {(const u8 *)packed.bytes, packed.size};
+    assert_true(decompress_all(CODEC_GZIP, bytes, &unpacked, all.size));
+    assert_int_equal(unpacked.size, all.size);
+    assert_memory_equal(unpacked.bytes, all.bytes, all.size);
+    out_deinit(&packed);
+    out_deinit(&plain);
+    out_deinit(&all);
+    out_deinit(&unpacked);
+    out_deinit(&piece.bytes);
+}
+
 TEST(gzip_pieces_join_into_a_stream_that_zlib_accepts)
 {
     struct out packed = {0}, plain = {0}, unpacked = {0};
@@ -188,5 +218,6 @@ GROUP(bytes_and_text, cmocka_unit_test(a_cursor_reads_either_order_and_stays_ove
       cmocka_unit_test(endless_backtracking_never_gives_a_wrong_answer),
       cmocka_unit_test(numbers_for_people),
       cmocka_unit_test(lines_end_in_any_way_and_lose_their_blanks),
+      cmocka_unit_test(quick_gzip_pieces_read_back_and_stay_within_the_budget),
       cmocka_unit_test(gzip_pieces_join_into_a_stream_that_zlib_accepts),
       cmocka_unit_test(a_zlib_stream_must_give_the_size_that_was_promised))

@@ -115,8 +115,14 @@ void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
     if (counter->plan.timeline.order)
         add_timeline(&self, counter);
     vec_deinit(&counter->tree.timed_samples);
-    add_trace_rows(profile, &counter->tree, &self.leaves, to, counter->plan.frames.leaves_only,
-                   counter->aggregator->options->pool);
+    const struct load_options *options = counter->aggregator->options;
+    add_trace_rows(profile,
+                   (struct row_source){.tree = &counter->tree,
+                                       .leaves = &self.leaves,
+                                       .to = to,
+                                       .leaves_only = counter->plan.frames.leaves_only,
+                                       .makes_compact_rows = options->allows_compact_rows},
+                   options->pool);
     for (enum trace_event event = 0; event < TRACE_EVENTS; event++) {
         if (to->events[event] != NO_ID)
             weight_add(&profile->events.items[to->events[event]].kept,

@@ -31,6 +31,7 @@ void row_builder_deinit(struct row_builder *self)
 {
     vec_deinit(&self->stacks);
     vec_deinit(&self->rows);
+    vec_deinit(&self->compact_rows);
     vec_deinit(&self->visits);
     vec_deinit(&self->nodes);
     vec_deinit(&self->children);
@@ -106,17 +107,29 @@ static void add_rows(struct row_builder *self, u32 context)
 {
     const struct row_source *source = self->source;
     const struct trace_event_list *events = &source->tree->events;
+    u64 compact_limit = source->makes_compact_rows ? COMPACT_PERIOD_LIMIT : 0;
+    vec_reserve(&self->rows, self->counted.count * events->count);
+    vec_reserve(&self->compact_rows, self->counted.count);
     vec_foreach (index, &self->counted) {
         struct visited_child *child = &self->children.items[*index];
-        for (const u8 *event = events->items; event < events->items + events->count; event++) {
-            u64 value = child->counts.of[*event];
-            if (!value || !source->to->wanted[*event])
+        struct compact_row *compact = &self->compact_rows.items[self->compact_rows.count];
+        *compact = (struct compact_row){.stack = child->stack, .context = context};
+        bool has_compact = false;
+        for (size_t i = 0, column = 0; i < events->count; i++) {
+            enum trace_event event = events->items[i];
+            u64 value = child->counts.of[event];
+            if (!source->to->wanted[event])
                 continue;
-            vec_reserve(&self->rows, 1);
-            struct row *row = &self->rows.items[self->rows.count++];
-            row->key = (struct row_key){child->stack, context, source->to->events[*event]};
-            row->weight = trace_weight(source->profile, row->key.event, value);
+            if (value > compact_limit) {
+                struct row *row = &self->rows.items[self->rows.count++];
+                row->key = (struct row_key){child->stack, context, source->to->events[event]};
+                row->weight = trace_weight(source->profile, row->key.event, value);
+                value = 0;
+            }
+            compact->periods[column++] = value;
+            has_compact |= value != 0;
         }
+        self->compact_rows.count += has_compact;
         child->counts = (struct trace_counts){0};
         child->has_counts = false;
     }
@@ -159,7 +172,8 @@ void row_builder_run(struct row_builder *self, size_t limit)
 {
     if (self->visits.count && !self->child_of)
         self->child_of = NEW_ARRAY(u32, profile_location_count(self->source->profile));
-    while (self->visits.count && self->stacks.count + self->rows.count < limit)
+    while (self->visits.count &&
+           self->stacks.count + self->rows.count + self->compact_rows.count < limit)
         visit_last(self);
 }
 
@@ -192,23 +206,28 @@ void row_builder_take_half(struct row_builder *idle, struct row_builder *busy)
     busy->nodes.count -= taken_nodes;
 }
 
-static inline u32 renumbered(u32 stack, u32 first_new, u32 first_stack)
+static inline u32 renumbered(u32 stack, struct row_places places)
 {
-    return stack < first_new ? stack : stack - first_new + first_stack;
+    return stack < places.first_new ? stack : stack - places.first_new + places.first_stack;
 }
 
-void row_builder_move(struct row_builder *self, struct profile *profile, u32 first_new,
-                      u32 first_stack, size_t first_row)
+void row_builder_move(struct row_builder *self, struct profile *profile, struct row_places places)
 {
-    struct tree_node *stack = profile->stacks.nodes.items + first_stack;
+    struct tree_node *stack = profile->stacks.nodes.items + places.first_stack;
     vec_foreach (own, &self->stacks)
-        *stack++ = (struct tree_node){renumbered(own->parent, first_new, first_stack), own->value};
-    struct row *row = profile->rows.items + first_row;
+        *stack++ = (struct tree_node){renumbered(own->parent, places), own->value};
+    struct row *row = profile->rows.items + places.first_row;
     vec_foreach (own, &self->rows) {
         *row = *own;
-        row++->key.stack = renumbered(own->key.stack, first_new, first_stack);
+        row++->key.stack = renumbered(own->key.stack, places);
+    }
+    size_t position = places.first_compact_row;
+    vec_foreach (own, &self->compact_rows) {
+        struct compact_row *compact = &profile->compact.list.items[position++];
+        *compact = *own;
+        compact->stack = renumbered(own->stack, places);
     }
     vec_foreach (visit, &self->visits)
-        visit->stack = renumbered(visit->stack, first_new, first_stack);
-    self->stacks.count = self->rows.count = 0;
+        visit->stack = renumbered(visit->stack, places);
+    self->stacks.count = self->rows.count = self->compact_rows.count = 0;
 }

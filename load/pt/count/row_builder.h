@@ -30,7 +30,7 @@ struct row_source {
     struct trace_tree *tree;
     const struct leaves *leaves;
     const struct trace_translation *to;
-    bool leaves_only;
+    bool leaves_only, makes_compact_rows;
     size_t old_stack_count; /* the profile had these before the trace, and has indexed them */
 };
 
@@ -41,6 +41,7 @@ struct row_builder {
     /* The result. Until it is moved, the new stacks are numbered as if they came next. */
     VEC(struct tree_node) stacks;
     VEC(struct row) rows;
+    VEC(struct compact_row) compact_rows;
     size_t freed_entries;
 
     VEC(struct planned_visit) visits;
@@ -65,9 +66,13 @@ void row_builder_take_half(struct row_builder *idle, struct row_builder *busy);
 /* Visits stacks until it has about `limit` new stacks and rows, and frees the used entries. */
 void row_builder_run(struct row_builder *builder, size_t limit);
 
-/*
- * Moves the result to its place in the profile's lists, which have room for it. Its stacks were
- * numbered from `first_new` on, and begin at `first_stack`.
- */
-void row_builder_move(struct row_builder *builder, struct profile *profile, u32 first_new,
-                      u32 first_stack, size_t first_row);
+/* Where a builder's result goes in the profile's lists. */
+struct row_places {
+    u32 first_new; /* the builder numbered its stacks from here on */
+    u32 first_stack;
+    size_t first_row, first_compact_row;
+};
+
+/* Moves the result to its places, which must have been made for it. */
+void row_builder_move(struct row_builder *builder, struct profile *profile,
+                      struct row_places places);

@@ -10,8 +10,7 @@
 struct row_job {
     _Alignas(CACHE_LINE_SIZE) struct row_builder builder;
     struct profile *profile;
-    u32 first_new, first_stack;
-    size_t first_row;
+    struct row_places places;
 };
 
 static void build(void *argument)
@@ -22,7 +21,7 @@ static void build(void *argument)
 static void move(void *argument)
 {
     struct row_job *job = argument;
-    row_builder_move(&job->builder, job->profile, job->first_new, job->first_stack, job->first_row);
+    row_builder_move(&job->builder, job->profile, job->places);
 }
 
 /* Returns false if nothing is left to visit. */
@@ -47,24 +46,44 @@ static void run_round(struct row_job *jobs, size_t count, struct profile *profil
     pool_run_each(pool, build, jobs, count);
     size_t first_new = profile->stacks.nodes.count;
     for (struct row_job *job = jobs; job < jobs + count; job++) {
-        job->first_new = first_new;
-        job->first_stack = profile->stacks.nodes.count;
-        job->first_row = profile->rows.count;
+        job->places = (struct row_places){.first_new = first_new,
+                                          .first_stack = profile->stacks.nodes.count,
+                                          .first_row = profile->rows.count,
+                                          .first_compact_row = profile->compact.list.count};
+        vec_reserve(&profile->compact.list, job->builder.compact_rows.count);
+        profile->compact.list.count += job->builder.compact_rows.count;
         prefix_tree_append_unset(&profile->stacks, job->builder.stacks.count);
         table_append_unset(&profile->rows, job->builder.rows.count);
     }
     pool_run_each(pool, move, jobs, count);
 }
 
-void add_trace_rows(struct profile *profile, struct trace_tree *tree, const struct leaves *leaves,
-                    const struct trace_translation *to, bool leaves_only, struct pool *pool)
+/* A large list that grows repeatedly leaves as much freed memory behind as it uses. */
+static void prepare_lists(struct profile *profile, const struct row_source *source)
 {
+    size_t room = 2 * source->tree->entry_count;
+    vec_reserve(&profile->stacks.nodes, room);
+    if (!source->makes_compact_rows) {
+        vec_reserve(&profile->rows, room);
+        return;
+    }
+    struct compact_rows *compact = &profile->compact;
+    vec_reserve(&compact->list, room);
+    _Static_assert(TRACE_EVENTS <= COMPACT_EVENT_LIMIT, "each event needs a column");
+    for (size_t i = 0; i < source->tree->events.count; i++) {
+        enum trace_event event = source->tree->events.items[i];
+        if (source->to->wanted[event])
+            compact->events[compact->event_count++] = source->to->events[event];
+    }
+}
+
+void add_trace_rows(struct profile *profile, struct row_source source, struct pool *pool)
+{
+    const struct trace_tree *tree = source.tree;
     prefix_tree_index_appended(&profile->stacks);
-    struct row_source source = {profile, tree,        leaves,
-                                to,      leaves_only, profile->stacks.nodes.count};
-    /* A large list that grows repeatedly leaves as much freed memory behind as it uses. */
-    vec_reserve(&profile->rows, 2 * tree->entry_count);
-    vec_reserve(&profile->stacks.nodes, 2 * tree->entry_count);
+    source.profile = profile;
+    source.old_stack_count = profile->stacks.nodes.count;
+    prepare_lists(profile, &source);
 
     struct row_job jobs[BUILDER_LIMIT];
     size_t count = MIN(pool_threads(pool), BUILDER_LIMIT), released = 0;

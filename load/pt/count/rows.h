@@ -6,7 +6,7 @@
 
 /*
  * Frees the tree's entries as it goes, and leaves the events' totals to the caller. The profile
- * must have no rows yet for these events in these contexts.
+ * must have no rows yet for these events in these contexts. This call fills in the source's
+ * `profile` and `old_stack_count`.
  */
-void add_trace_rows(struct profile *profile, struct trace_tree *tree, const struct leaves *leaves,
-                    const struct trace_translation *to, bool leaves_only, struct pool *pool);
+void add_trace_rows(struct profile *profile, struct row_source source, struct pool *pool);

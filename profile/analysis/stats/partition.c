@@ -1,6 +1,7 @@
 #include "profile/analysis/stats/partition.h"
 
 #include "profile/contexts.h"
+#include "profile/row_reader.h"
 
 #include <ctype.h>
 
@@ -100,7 +101,7 @@ static u64 *count_samples_by_name(const struct profile *profile)
     struct context_groups threads;
     context_groups_init(&threads, profile, keys, ARRAY_SIZE(keys), true);
     u64 *by_thread = NEW_ARRAY(u64, threads.list.count);
-    vec_foreach (row, &profile->rows)
+    profile_foreach_row (row, profile, NULL)
         by_thread[threads.group_of[row->key.context]] += row->weight.samples;
     u64 *by_context = NEW_ARRAY(u64, profile->contexts.count);
     for (size_t i = 0; i < profile->contexts.count; i++)
