@@ -161,8 +161,7 @@ static bool is_all_decoded(const struct chunk_job *job)
 static void summarize_chunks(struct chunk_job *job, struct decoder *decoder)
 {
     struct summarizer *summarizer = &decoder->summarizer;
-    /* A repeat's steps have no times of their own. */
-    job->steps.repeats = job->replay->trace->settings.times_each_step ? NULL : decoder->repeats;
+    job->steps.repeats = decoder->repeats;
     pt_repeats_clear(decoder->repeats);
     summarizer_begin(summarizer, &job->summaries, &job->summary_options, job->replay->trace);
     while (!is_all_decoded(job) && !summarizer_is_full(summarizer)) {

@@ -533,6 +533,10 @@ static ALWAYS_INLINE bool decode_run(struct pt_flow *self)
     struct pt_run run = pt_peek_run(&self->reader);
     if (!run.tnt_size && !run.tip_size)
         return false;
+    /* A repeat lies within one interval, and the next one would begin after the first branch. */
+    bool is_one_branch = run.tip_size ? !run.tnt_size : run.tnt_bytes < BIT(3);
+    if (self->has_new_time && walker->times_each_step && !is_one_branch)
+        return false;
     if (self->context_is_stale)
         refresh_context(self);
     struct pt_repeat_key key = pt_repeat_key(walker, run);
@@ -545,7 +549,6 @@ static ALWAYS_INLINE bool decode_run(struct pt_flow *self)
     if (self->has_new_time) {
         distribute_time(self);
         /* As in on_tnt(), the code after the first branch can still be given later time. */
-        bool is_one_branch = run.tip_size ? !run.tnt_size : run.tnt_bytes < BIT(3);
         if (!is_one_branch)
             walker->already_timed = 0;
     }

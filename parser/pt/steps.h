@@ -22,7 +22,12 @@ enum pt_step_kind {
  * The target of its last branch is the address of the thread's next step.
  */
 struct pt_step {
-    struct pt_block *first, *last; /* a mark has only `first`, and only at a mapped address */
+    struct pt_block *first; /* a mark has it only at a mapped address */
+    union {
+        struct pt_block *last;    /* in STEP_CODE */
+        u64 earlier_instructions; /* in a STEP_REPEAT that has an `interval`: those of it before
+                                     this */
+    };
     u64 runtime_addr;
     u64 nanoseconds, cycles;
     u32 instructions;
@@ -30,13 +35,37 @@ struct pt_step {
         u32 branches; /* in code: how many were taken */
         u32 index;
     };
-    i32 span; /* the distance from `runtime_addr` to the end of `last` */
+    union {
+        i32 span;     /* in STEP_CODE: the distance from `runtime_addr` to the end of `last` */
+        u32 interval; /* in a STEP_REPEAT that has time or cycles, if each step is timed */
+    };
     u8 kind;
     bool branched; /* the branch at the end of `last` was taken */
 };
 
 /* One thread writes the steps and another reads them, so both prefetch this far ahead. */
 #define STEP_PREFETCH_DISTANCE (2 * KIB)
+
+struct pt_duration {
+    u64 nanoseconds, cycles;
+};
+
+/* The time between two timing packets. It is divided evenly among the instructions that ran. */
+struct pt_interval {
+    double share_of_each;
+    double nanoseconds, cycles;
+};
+
+/*
+ * The time that some of an interval's first instructions took, but not all. A step's time is the
+ * difference of two of these, so rounding loses nothing of the sum.
+ */
+static inline struct pt_duration pt_interval_so_far(const struct pt_interval *interval,
+                                                    u64 instructions)
+{
+    double share = (double)(i64)instructions * interval->share_of_each;
+    return (struct pt_duration){share * interval->nanoseconds, share * interval->cycles};
+}
 
 struct pt_context_change {
     struct pt_exec_context exec_context;
@@ -60,7 +89,8 @@ struct pt_steps {
     VEC(u64) marks; /* the indexes in `list` of the steps that are not code */
     VEC(struct pt_context_change) context_changes;
     VEC(struct pt_gap) gaps;
-    u64 segments;          /* how many PSBs were passed */
+    VEC(struct pt_interval) intervals; /* empty unless there are repeats and each step is timed */
+    u64 segments;                      /* how many PSBs were passed */
     u64 uncertain_regions; /* that may have run newer code than they were decoded with */
 };
 
@@ -85,7 +115,7 @@ static inline size_t pt_steps_end_of_code(const struct pt_steps *steps, size_t s
 static inline void pt_steps_clear(struct pt_steps *steps)
 {
     steps->list.count = steps->marks.count = steps->context_changes.count = steps->gaps.count = 0;
-    steps->segments = steps->uncertain_regions = 0;
+    steps->intervals.count = steps->segments = steps->uncertain_regions = 0;
 }
 
 static inline void pt_steps_deinit(struct pt_steps *steps)
@@ -94,4 +124,5 @@ static inline void pt_steps_deinit(struct pt_steps *steps)
     vec_deinit(&steps->marks);
     vec_deinit(&steps->context_changes);
     vec_deinit(&steps->gaps);
+    vec_deinit(&steps->intervals);
 }

@@ -432,19 +432,25 @@ bool pt_walker_distribute_time(struct pt_walker *self, u64 nanoseconds, u64 cycl
         total += steps[i].instructions;
     total -= self->already_timed;
 
-    /* Each share is the difference of two running totals, so rounding loses nothing of the sum. */
-    double each = total ? 1 / (double)total : 0;
-    u64 passed = -(u64)self->already_timed, nanoseconds_before = 0, cycles_before = 0;
-    for (size_t i = self->first_untimed; total && i < count; i++) {
-        passed += steps[i].instructions;
-        double share = (double)(i64)passed * each;
-        u64 nanoseconds_so_far = passed == total ? nanoseconds : (u64)(share * (double)nanoseconds);
-        u64 cycles_so_far = passed == total ? cycles : (u64)(share * (double)cycles);
-        steps[i].nanoseconds += nanoseconds_so_far - nanoseconds_before;
-        steps[i].cycles += cycles_so_far - cycles_before;
-        nanoseconds_before = nanoseconds_so_far;
-        cycles_before = cycles_so_far;
+    struct pt_interval interval = {total ? 1 / (double)total : 0, nanoseconds, cycles};
+    bool keeps_interval = self->times_each_step && self->steps->repeats;
+    struct pt_duration before = {0};
+    u64 passed = -(u64)self->already_timed;
+    for (struct pt_step *step = steps + self->first_untimed; total && step < steps + count;
+         step++) {
+        if (keeps_interval && step->kind == STEP_REPEAT && passed < total) {
+            step->earlier_instructions = passed;
+            step->interval = self->steps->intervals.count;
+        }
+        passed += step->instructions;
+        struct pt_duration so_far = passed == total ? (struct pt_duration){nanoseconds, cycles}
+                                                    : pt_interval_so_far(&interval, passed);
+        step->nanoseconds += so_far.nanoseconds - before.nanoseconds;
+        step->cycles += so_far.cycles - before.cycles;
+        before = so_far;
     }
+    if (keeps_interval)
+        vec_push(&self->steps->intervals, interval);
     pt_walker_reset_time(self);
     return total;
 }

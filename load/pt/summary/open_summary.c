@@ -24,10 +24,12 @@ struct summary_index {
 struct repeat_use {
     u32 callers, repeat;
     u32 count, calls; /* how often it ran again, and how often its first step then began a call */
-    u64 nanoseconds, cycles;
-    u32 first_step;  /* in `repeated_steps` */
+    struct pt_duration duration; /* of all the times that it ran again */
+    u32 first_step;              /* in `repeated_steps` */
     u32 first_frame; /* in `repeated_frames`: those that it popped, and then those that it pushed */
-    u8 pop_count, push_count;
+    u32 branches;
+    u8 pop_count, push_count, step_count;
+    u8 inner_calls; /* how many of its other steps begin a call */
 
     /* These describe its last step. */
     u8 transfer;
@@ -41,19 +43,27 @@ struct repeated_step {
     bool enters;
 };
 
+/* What a repeat had run by the end of one of its steps. */
+struct repeated_time {
+    u64 instructions;
+    struct pt_duration duration; /* summed over all the times that it ran again */
+};
+
 void open_summary_deinit(struct open_summary *self)
 {
     free(self->index);
     call_stack_deinit(&self->stack);
     vec_deinit(&self->uses);
     vec_deinit(&self->repeated_steps);
+    vec_deinit(&self->repeated_times);
     vec_deinit(&self->repeated_frames);
 }
 
 void open_summary_reset(struct open_summary *self, struct summaries *out,
-                        const struct summary_options *options)
+                        const struct summary_options *options, bool times_each_step)
 {
     self->options = *options;
+    self->times_each_step = times_each_step;
     self->out = out;
     self->until_sample = self->earlier_uses = 0;
     self->index = self->index ? self->index : mem_alloc(1, sizeof *self->index);
@@ -126,6 +136,13 @@ static void add_sample(struct open_summary *self)
     self->until_sample = SAMPLE_SPACING + first_probe(self->out->samples.count) % SAMPLE_SPACING;
 }
 
+static void add_duration(struct trace_counts *counts, struct pt_duration end,
+                         struct pt_duration start)
+{
+    counts->of[TRACE_TIME] += end.nanoseconds - start.nanoseconds;
+    counts->of[TRACE_CYCLES] += end.cycles - start.cycles;
+}
+
 static void count_use(struct open_summary *self, const struct repeat_use *use)
 {
     const struct pt_repeat *repeat = &self->repeats->list.items[use->repeat];
@@ -140,8 +157,13 @@ static void count_use(struct open_summary *self, const struct repeat_use *use)
         if (i && self->options.has_edges && steps[i - 1].branched)
             count_edge(self, steps[i - 1].last, pt_step_end(&steps[i - 1]), &steps[i], use->count);
     }
-    nodes[use->leaf].counts.of[TRACE_TIME] += use->nanoseconds;
-    nodes[use->leaf].counts.of[TRACE_CYCLES] += use->cycles;
+    struct pt_duration before = {0};
+    for (u32 i = 0; self->times_each_step && i + 1 < repeat->step_count; i++) {
+        struct pt_duration so_far = self->repeated_times.items[use->first_step + i].duration;
+        add_duration(&nodes[repeated[i].node].counts, so_far, before);
+        before = so_far;
+    }
+    add_duration(&nodes[use->leaf].counts, use->duration, before);
 }
 
 /* Beginning and ending. */
@@ -155,7 +177,8 @@ void open_summary_end(struct open_summary *self)
             count_use(self, use);
     }
     self->earlier_uses += self->uses.count;
-    self->uses.count = self->repeated_steps.count = self->repeated_frames.count = 0;
+    self->uses.count = self->repeated_frames.count = 0;
+    self->repeated_steps.count = self->repeated_times.count = 0;
 
     struct summaries *out = self->out;
     struct summary *summary = &self->summary;
@@ -241,38 +264,73 @@ static ALWAYS_INLINE bool arrive(struct open_summary *self, const struct pt_step
 }
 
 static ALWAYS_INLINE void count_step(struct open_summary *self, const struct pt_step *step,
-                                     bool enters, bool is_detailed)
+                                     bool enters, struct pt_duration duration, bool is_detailed)
 {
+    struct trace_counts counts = {.of = {[TRACE_INSTRUCTIONS] = step->instructions,
+                                         [TRACE_BRANCHES] = step->branches,
+                                         [TRACE_TIME] = duration.nanoseconds,
+                                         [TRACE_CYCLES] = duration.cycles,
+                                         [TRACE_CALLS] = enters}};
     u32 leaf = find_node(self, callers_at(self, self->stack.frames.count), step->first);
-    trace_counts_add_step(&self->out->nodes.items[leaf].counts, step, enters);
+    trace_counts_add(&self->out->nodes.items[leaf].counts, &counts);
     self->summary.leaf = leaf;
     if (is_detailed && self->options.has_samples) {
-        trace_counts_add_step(&self->summary.total, step, enters);
+        trace_counts_add(&self->summary.total, &counts);
         if (unlikely((self->until_sample -= step->instructions) < 0))
             add_sample(self);
     }
     if (is_detailed)
-        self->time += step->nanoseconds;
+        self->time += duration.nanoseconds;
     call_stack_leave(&self->stack, step);
 }
 
 /* Repeats. */
 
+static ALWAYS_INLINE bool is_divided(const struct open_summary *self, const struct pt_step *repeat)
+{
+    return self->times_each_step && (repeat->nanoseconds || repeat->cycles);
+}
+
+/* The time that a repeat had taken after some of its instructions. */
+static struct pt_duration duration_after(const struct open_summary *self,
+                                         const struct pt_step *repeat, u64 instructions)
+{
+    if (instructions == repeat->instructions)
+        return (struct pt_duration){repeat->nanoseconds, repeat->cycles};
+    if (!is_divided(self, repeat))
+        return (struct pt_duration){0};
+    const struct pt_interval *interval = &self->intervals[repeat->interval];
+    struct pt_duration start = pt_interval_so_far(interval, repeat->earlier_instructions);
+    struct pt_duration end =
+        pt_interval_so_far(interval, repeat->earlier_instructions + instructions);
+    return (struct pt_duration){end.nanoseconds - start.nanoseconds, end.cycles - start.cycles};
+}
+
 /*
  * Adds a repeat's steps one by one. Returns true, and completes `use`, if they only called and
  * returned in the ordinary way, so that they would do the same again.
  */
-static bool take_apart(struct open_summary *self, struct repeat_use *use, bool enters)
+static bool take_apart(struct open_summary *self, const struct pt_step *whole,
+                       struct repeat_use *use, bool enters)
 {
     const struct pt_repeat *repeat = &self->repeats->list.items[use->repeat];
     const struct pt_step *step = &self->repeats->steps.items[repeat->first_step];
     const struct pt_step *last = step + repeat->step_count - 1;
     struct call_stack *stack = &self->stack;
     size_t summaries = self->out->list.count, lowest = stack->frames.count;
+    struct pt_duration before = {0};
     bool is_ordinary = true;
-    for (;; step++) {
-        count_step(self, step, enters, false);
+    for (u64 instructions = 0;; step++) {
+        struct pt_duration so_far = duration_after(self, whole, instructions += step->instructions);
+        count_step(self, step, enters,
+                   (struct pt_duration){so_far.nanoseconds - before.nanoseconds,
+                                        so_far.cycles - before.cycles},
+                   true);
+        before = so_far;
         vec_push(&self->repeated_steps, {self->summary.leaf, enters});
+        if (self->times_each_step)
+            vec_push(&self->repeated_times, {.instructions = instructions});
+        use->branches += step->branches;
         if (step == last)
             break;
         enum transfer transfer = stack->transfer;
@@ -284,11 +342,13 @@ static bool take_apart(struct open_summary *self, struct repeat_use *use, bool e
             }
         }
         enters = arrive(self, step + 1, true);
+        use->inner_calls += enters;
         is_ordinary &= self->out->list.count == summaries &&
                        (transfer != TRANSFER_CALL || vec_last(&stack->frames)->kind == FRAME_CALL);
     }
     for (; is_ordinary && lowest < stack->frames.count; use->push_count++)
         vec_push(&self->repeated_frames, stack->frames.items[lowest++]);
+    use->step_count = repeat->step_count;
     use->transfer = stack->transfer;
     use->leaf = self->summary.leaf;
     use->last = last->last;
@@ -303,17 +363,15 @@ static __attribute__((noinline)) void add_use(struct open_summary *self, const s
                              .repeat = step->index,
                              .first_step = self->repeated_steps.count,
                              .first_frame = self->repeated_frames.count};
-    if (take_apart(self, &use, enters) && slot) {
+    if (take_apart(self, step, &use, enters) && slot) {
         vec_push(&self->uses, use);
         *slot = self->earlier_uses + self->uses.count;
         check_size(self, self->uses.count);
     } else {
         self->repeated_steps.count = MIN(self->repeated_steps.count, use.first_step);
+        self->repeated_times.count = MIN(self->repeated_times.count, use.first_step);
         self->repeated_frames.count = MIN(self->repeated_frames.count, use.first_frame);
     }
-    u64 *counts = self->out->nodes.items[self->summary.leaf].counts.of;
-    counts[TRACE_TIME] += step->nanoseconds;
-    counts[TRACE_CYCLES] += step->cycles;
 }
 
 /* Several calls can have the same node, so equal callers need not have equal return addresses. */
@@ -327,13 +385,41 @@ static ALWAYS_INLINE bool can_pop(const struct open_summary *self, const struct 
     return fits;
 }
 
+/* This is duration_after() for each step but the last, whose time follows from the total. */
+static ALWAYS_INLINE void divide_time(struct open_summary *self, const struct repeat_use *use,
+                                      const struct pt_step *step)
+{
+    struct pt_interval interval = self->intervals[step->interval];
+    u64 earlier = step->earlier_instructions;
+    struct pt_duration start = pt_interval_so_far(&interval, earlier);
+    struct repeated_time *time = &self->repeated_times.items[use->first_step];
+    for (const struct repeated_time *last = time + use->step_count - 1; time < last; time++) {
+        struct pt_duration end = pt_interval_so_far(&interval, earlier + time->instructions);
+        time->duration.nanoseconds += end.nanoseconds - start.nanoseconds;
+        time->duration.cycles += end.cycles - start.cycles;
+    }
+}
+
 static ALWAYS_INLINE void use_again(struct open_summary *self, struct repeat_use *use,
-                                    const struct pt_step *step, bool enters)
+                                    const struct pt_step *step, bool enters, bool is_detailed)
 {
     use->count++;
     use->calls += enters;
-    use->nanoseconds += step->nanoseconds;
-    use->cycles += step->cycles;
+    use->duration.nanoseconds += step->nanoseconds;
+    use->duration.cycles += step->cycles;
+    if (is_divided(self, step))
+        divide_time(self, use, step);
+    if (is_detailed && self->options.has_samples) {
+        trace_counts_add(&self->summary.total,
+                         &(struct trace_counts){.of = {[TRACE_INSTRUCTIONS] = step->instructions,
+                                                       [TRACE_BRANCHES] = use->branches,
+                                                       [TRACE_TIME] = step->nanoseconds,
+                                                       [TRACE_CYCLES] = step->cycles,
+                                                       [TRACE_CALLS] = enters + use->inner_calls}});
+        self->until_sample -= step->instructions;
+    }
+    if (is_detailed)
+        self->time += step->nanoseconds;
 
     struct call_stack *stack = &self->stack;
     const struct stack_frame *pushed =
@@ -345,9 +431,23 @@ static ALWAYS_INLINE void use_again(struct open_summary *self, struct repeat_use
     self->summary.leaf = use->leaf;
 }
 
-static ALWAYS_INLINE void count_repeat(struct open_summary *self, const struct pt_step *step,
-                                       bool enters)
+/* Whether a sample is due in the repeat, or the window begins or ends in it. */
+static ALWAYS_INLINE bool needs_its_steps(const struct open_summary *self,
+                                          const struct pt_step *repeat)
 {
+    struct time_window window = self->options.window;
+    return (self->options.has_samples && self->until_sample < repeat->instructions) ||
+           window.start - self->time - 1 < repeat->nanoseconds ||
+           window.end - self->time - 1 < repeat->nanoseconds;
+}
+
+static ALWAYS_INLINE void count_repeat(struct open_summary *self, const struct pt_step *step,
+                                       bool enters, bool is_detailed)
+{
+    if (is_detailed && needs_its_steps(self, step)) {
+        add_use(self, step, enters, NULL);
+        return;
+    }
     u32 callers = callers_at(self, self->stack.frames.count);
     u32 probe = first_probe((u64)step->index << 32 | callers), *free_slot = NULL;
     for (u32 tries = 0; tries < REPEAT_PROBE_LIMIT; tries++, probe = next_probe(probe)) {
@@ -358,7 +458,7 @@ static ALWAYS_INLINE void count_repeat(struct open_summary *self, const struct p
         }
         struct repeat_use *use = &self->uses.items[*slot - self->earlier_uses - 1];
         if (use->callers == callers && use->repeat == step->index && can_pop(self, use)) {
-            use_again(self, use, step, enters);
+            use_again(self, use, step, enters, is_detailed);
             return;
         }
     }
@@ -371,9 +471,10 @@ static ALWAYS_INLINE void add_steps(struct open_summary *self, const struct pt_s
     for (; step < end; step++) {
         bool enters = arrive(self, step, is_detailed);
         if (step->kind == STEP_REPEAT)
-            count_repeat(self, step, enters);
+            count_repeat(self, step, enters, is_detailed);
         else
-            count_step(self, step, enters, is_detailed);
+            count_step(self, step, enters, (struct pt_duration){step->nanoseconds, step->cycles},
+                       is_detailed);
     }
 }
 

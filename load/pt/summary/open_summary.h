@@ -14,6 +14,8 @@ struct open_summary {
     struct summary_options options;
     struct summaries *out;
     const struct pt_repeats *repeats;
+    const struct pt_interval *intervals;
+    bool times_each_step; /* otherwise a repeat's last step gets all of its time */
     struct summary_index *index;
     u64 time;         /* of the next step */
     i64 until_sample; /* instructions */
@@ -26,6 +28,7 @@ struct open_summary {
     VEC(struct repeat_use) uses;
     u32 earlier_uses; /* how many uses the earlier summaries had */
     VEC(struct repeated_step) repeated_steps;
+    VEC(struct repeated_time) repeated_times; /* beside `repeated_steps`, with `times_each_step` */
     VEC(struct stack_frame) repeated_frames;
 };
 
@@ -33,7 +36,7 @@ void open_summary_deinit(struct open_summary *open);
 
 /* Prepares for adding summaries to `out`, which must be empty. */
 void open_summary_reset(struct open_summary *open, struct summaries *out,
-                        const struct summary_options *options);
+                        const struct summary_options *options, bool times_each_step);
 
 /* Begins and ends summaries as the steps require. */
 void open_summary_add(struct open_summary *open, const struct pt_step *first,

@@ -16,7 +16,7 @@ void summarizer_begin(struct summarizer *self, struct summaries *out,
     pt_steps_clear(&out->steps);
     out->list.count = out->nodes.count = out->edges.count = 0;
     out->samples.count = out->frames.count = 0;
-    open_summary_reset(&self->open, out, options);
+    open_summary_reset(&self->open, out, options, trace->settings.times_each_step);
 }
 
 void summarizer_end(struct summarizer *self)
@@ -81,6 +81,7 @@ void summarizer_add(struct summarizer *self, const struct pt_steps *steps)
 {
     self->step_count += steps->list.count;
     self->open.repeats = steps->repeats;
+    self->open.intervals = steps->intervals.items;
     self->open.out->steps.segments += steps->segments;
     self->open.out->steps.uncertain_regions += steps->uncertain_regions;
     for (size_t at = 0, end; at < steps->list.count; at = end) {
