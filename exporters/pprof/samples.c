@@ -4,18 +4,25 @@
 #include "base/pipeline.h"
 
 #define ROWS_PER_CHUNK 16384
-#define LOOK_AHEAD 16 /* rows */
-#define LONGEST_VARINT 10
+#define LOOK_AHEAD 24  /* rows */
+#define VARINT_ROOM 11 /* bytes that pack_varint() may change */
 
 /* Field numbers from profile.proto. */
 enum { PROFILE_SAMPLES = 2 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABELS };
 enum { LABEL_FIELD_KEY = 1, LABEL_FIELD_TEXT, LABEL_FIELD_NUMBER, LABEL_FIELD_UNIT };
 
+/* A location's id as a varint, which fills the last `size` of the bytes. */
+struct packed_id {
+    u8 bytes[8];
+    u8 size;
+};
+
 struct cutter {
     const struct pprof_writer *writer;
     const struct sorted_rows *sorted;
     u32 *context_ranks;
+    struct packed_id *packed_ids; /* by location */
     struct gzip_stream *gzip;
     u32 next_node;
 };
@@ -30,32 +37,35 @@ struct chunk {
     const struct pprof_writer *writer;
     const struct sorted_rows *sorted;
     const u32 *context_ranks;
+    const struct packed_id *packed_ids;
     u32 first_node, end_node;
 
     VEC(struct level) path;
     u8 *locations; /* the current stack's, packed and with the leaf first, at the end of this */
     size_t locations_capacity;
 
-    i64 *values;
+    u64 *values; /* by column, and one more for the weights that are not written */
+    u8 *packed_values;
     struct out plain;
     struct gzip_piece piece;
 };
 
-static void add_value(i64 *values, u32 column, u64 value)
+static ALWAYS_INLINE void add_to_columns(struct chunk *chunk, struct event_columns columns,
+                                         struct weight weight)
 {
-    if (column != NO_ID)
-        values[column] = (i64)MIN(add_saturating(values[column], value), INT64_MAX);
+    size_t spare = chunk->writer->column_count;
+    u64 *samples = &chunk->values[MIN(columns.samples, spare)];
+    u64 *period = &chunk->values[MIN(columns.period, spare)];
+    *samples = add_saturating(*samples, weight.samples);
+    *period = add_saturating(*period, weight.period);
 }
 
 static ALWAYS_INLINE void add_weight(struct chunk *chunk, u32 event, struct weight weight)
 {
     const struct pprof_writer *writer = chunk->writer;
-    add_value(chunk->values, writer->columns[event].samples, weight.samples);
-    add_value(chunk->values, writer->columns[event].period, weight.period);
-    if (writer->sum.period != NO_ID && writer->selection->events[event]) {
-        add_value(chunk->values, writer->sum.samples, weight.samples);
-        add_value(chunk->values, writer->sum.period, weight.period);
-    }
+    add_to_columns(chunk, writer->columns[event], weight);
+    if (unlikely(writer->sum.period != NO_ID) && writer->selection->events[event])
+        add_to_columns(chunk, writer->sum, weight);
 }
 
 static ALWAYS_INLINE void add_values(struct chunk *chunk, u32 position)
@@ -78,16 +88,21 @@ static ALWAYS_INLINE void add_values(struct chunk *chunk, u32 position)
  */
 static ALWAYS_INLINE size_t varint_size(u64 value)
 {
-    return (63 - __builtin_clzll(value | 1)) / 7 + 1;
+    return unlikely(value >> 14) ? (63 - __builtin_clzll(value)) / 7 + 1 : 1 + (value >> 7 != 0);
 }
 
-/* Returns the end of what it wrote. */
+/*
+ * Returns the end of what it wrote, but may change one more byte. Whether a value needs one byte or
+ * two is hard to predict, so no branch depends on that.
+ */
 static ALWAYS_INLINE u8 *pack_varint(u8 *at, u64 value)
 {
-    for (; value >> 7; value >>= 7)
+    for (; unlikely(value >> 14); value >>= 7)
         *at++ = value | 0x80;
-    *at++ = value;
-    return at;
+    bool has_second = value >> 7;
+    at[0] = value | has_second << 7;
+    at[1] = value >> 7;
+    return at + 1 + has_second;
 }
 
 /* Writes what comes before the contents of a nested field. Its number must fit in one byte. */
@@ -104,7 +119,7 @@ static ALWAYS_INLINE size_t field_size(size_t size)
 
 static void put_varint(struct out *out, u64 value)
 {
-    u8 *start = (u8 *)out_room(out, LONGEST_VARINT);
+    u8 *start = (u8 *)out_room(out, VARINT_ROOM);
     out->size += pack_varint(start, value) - start;
 }
 
@@ -165,18 +180,32 @@ void pprof_pack_labels(struct pprof_writer *writer)
     out_deinit(&field);
 }
 
+static struct packed_id *pack_ids(const struct pprof_writer *writer)
+{
+    size_t count = profile_location_count(writer->profile);
+    struct packed_id *ids = NEW_ARRAY(struct packed_id, count);
+    for (size_t i = 0; i < count; i++) {
+        u8 bytes[VARINT_ROOM];
+        ids[i].size = pack_varint(bytes, writer->location_ids[i]) - bytes;
+        memcpy(ids[i].bytes + sizeof ids->bytes - ids[i].size, bytes, ids[i].size);
+    }
+    return ids;
+}
+
 /* Makes a child of the path's last node the current stack. */
 static ALWAYS_INLINE void descend(struct chunk *chunk, u32 node)
 {
-    u64 id = chunk->writer->location_ids[chunk->sorted->stacks.nodes.items[node].value];
-    size_t before = vec_last(&chunk->path)->size, size = before + varint_size(id);
-    if (unlikely(size > chunk->locations_capacity)) {
-        chunk->locations = mem_resize(chunk->locations, 2 * size, 1);
-        memmove(chunk->locations + 2 * size - before,
+    struct packed_id id = chunk->packed_ids[chunk->sorted->stacks.nodes.items[node].value];
+    size_t before = vec_last(&chunk->path)->size, size = before + id.size;
+    if (unlikely(before + sizeof id.bytes > chunk->locations_capacity)) {
+        size_t capacity = 2 * (before + sizeof id.bytes);
+        chunk->locations = mem_resize(chunk->locations, capacity, 1);
+        memmove(chunk->locations + capacity - before,
                 chunk->locations + chunk->locations_capacity - before, before);
-        chunk->locations_capacity = 2 * size;
+        chunk->locations_capacity = capacity;
     }
-    pack_varint(chunk->locations + chunk->locations_capacity - size, id);
+    memcpy(chunk->locations + chunk->locations_capacity - before - sizeof id.bytes, id.bytes,
+           sizeof id.bytes);
     vec_push(&chunk->path, {.node = node, .size = size});
 }
 
@@ -210,22 +239,19 @@ static ALWAYS_INLINE void pack_sample(struct chunk *chunk, u32 context)
     u32 root = profile_root(writer->profile, context);
     u32 root_id = root == NO_ID ? 0 : writer->location_ids[root];
     size_t locations = vec_last(&chunk->path)->size + (root_id ? varint_size(root_id) : 0);
-    size_t column_count = writer->column_count, values = 0;
-    i64 *value = chunk->values;
-    for (size_t i = 0; i < column_count; i++)
-        values += varint_size(value[i]);
+    u8 *values_end = chunk->packed_values;
+    for (u64 *value = chunk->values, *end = value + writer->column_count; value < end; *value++ = 0)
+        values_end = pack_varint(values_end, MIN(*value, INT64_MAX));
+    size_t values = values_end - chunk->packed_values;
     size_t size = field_size(locations) + field_size(values) + labels.size;
 
-    u8 *at = (u8 *)out_room(&chunk->plain, field_size(size));
+    u8 *at = (u8 *)out_room(&chunk->plain, field_size(size) + 1);
     at = pack_field_head(at, PROFILE_SAMPLES, size);
     at = pack_stack(chunk, pack_field_head(at, SAMPLE_LOCATIONS, locations));
     if (root_id)
         at = pack_varint(at, root_id);
     at = pack_field_head(at, SAMPLE_VALUES, values);
-    for (size_t i = 0; i < column_count; i++) {
-        at = pack_varint(at, value[i]);
-        value[i] = 0;
-    }
+    at = mempcpy(at, chunk->packed_values, values);
     if (labels.size)
         memcpy(at, writer->labels.bytes + labels.start, labels.size);
     chunk->plain.size += field_size(size);
@@ -284,13 +310,17 @@ static bool cut_chunk(void *context, void *argument)
     const struct sorted_rows *sorted = chunk->sorted = cutter->sorted;
     chunk->writer = cutter->writer;
     chunk->context_ranks = cutter->context_ranks;
+    chunk->packed_ids = cutter->packed_ids;
     u32 first = cutter->next_node, end = first;
     while (end < sorted->stacks.nodes.count &&
            sorted->first[end] - sorted->first[first] < ROWS_PER_CHUNK)
         end++;
     chunk->first_node = first;
     chunk->end_node = cutter->next_node = end;
-    chunk->values = chunk->values ? chunk->values : NEW_ARRAY(i64, cutter->writer->column_count);
+    if (!chunk->values) {
+        chunk->values = NEW_ARRAY(u64, cutter->writer->column_count + 1);
+        chunk->packed_values = mem_alloc(cutter->writer->column_count, VARINT_ROOM);
+    }
     return first < end && !cutter->gzip->out->failure;
 }
 
@@ -305,6 +335,7 @@ static void chunk_deinit(void *argument)
     vec_deinit(&chunk->path);
     free(chunk->locations);
     free(chunk->values);
+    free(chunk->packed_values);
     out_deinit(&chunk->plain);
     out_deinit(&chunk->piece.bytes);
 }
@@ -322,9 +353,11 @@ void pprof_write_samples(const struct pprof_writer *writer, const struct sorted_
         .writer = writer,
         .sorted = sorted,
         .context_ranks = profile_rank_contexts(profile),
+        .packed_ids = pack_ids(writer),
         .gzip = gzip,
         .next_node = TREE_ROOT + 1,
     };
     pipeline_run(&steps, &cutter, pool);
     free(cutter.context_ranks);
+    free(cutter.packed_ids);
 }
