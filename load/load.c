@@ -124,19 +124,6 @@ void load_input_for_all(struct load_target *targets, size_t count, const char *p
     vec_deinit(&loaded);
 }
 
-struct error *load_input_and_trace(struct profile *profile, const char *path,
-                                   const struct load_options *options, struct load_target *of_trace)
-{
-    struct source source = {0};
-    struct load_target first = {.profile = profile, .options = options};
-    read_once(&first, 1, &source, path, true);
-    if (!first.error && vec_last(&profile->inputs)->trace.instructions)
-        read_once(of_trace, 1, &source, path, false);
-    source_close(&source);
-    handle_overwritten_files((struct load_target *[]){&first}, 1);
-    return error_first(first.error, of_trace->error);
-}
-
 struct error *load_input(struct profile *profile, const char *path,
                          const struct load_options *options)
 {

@@ -18,8 +18,3 @@ struct error *load_input(struct profile *profile, const char *path,
  * the targets that need no branches first.
  */
 void load_input_for_all(struct load_target *targets, size_t count, const char *path);
-
-/* Like load_input(). If the input has a trace, it is then read again to load `of_trace`. */
-struct error *load_input_and_trace(struct profile *profile, const char *path,
-                                   const struct load_options *options,
-                                   struct load_target *of_trace);

@@ -28,6 +28,20 @@ static inline void report_progress(const struct progress_sink *sink, enum load_s
         sink->report(sink->context, stage, done, total);
 }
 
+/*
+ * A second profile of an input, with the instructions of its Intel PT trace. Its plan may ask for
+ * no label or event that the first profile lacks.
+ */
+struct trace_profile {
+    struct load_plan plan;
+
+    /* A trace that exceeds one of these is loaded without the data that the limit is for. */
+    size_t timed_instruction_limit; /* for the timeline and the log of branches */
+    size_t stack_limit;             /* for callers */
+
+    struct profile profile; /* it has no inputs if there was no trace */
+};
+
 struct load_options {
     struct load_plan plan;
     const char
@@ -52,14 +66,11 @@ struct load_options {
         bool has_default;
     } chosen;
 
-    /*
-     * If a trace exceeds one of these limits, it is counted without the data that the limit is for.
-     * A limit of 0 means none.
-     */
-    struct trace_limits {
-        size_t timed_instructions; /* for the timeline and the log of branches */
-        size_t stacks;             /* for callers */
-    } trace_limits;
+    /* A trace's timeline that is not exact is thinned further, to about this many steps; or 0. */
+    size_t thinned_timeline_limit;
+
+    /* A second profile to make from the same counts if the input has a trace; or NULL. */
+    struct trace_profile *of_trace;
 };
 
 /* Whether the plan or the filter asks for this label by its key. */

@@ -174,18 +174,12 @@ struct error *session_load(const struct session *session, const struct profile_s
     }
 }
 
-static struct error *try_with_trace(const struct attempt *self, const char *path,
-                                    struct profile *profile, struct trace_profile *of_trace)
+static struct error *try_with_trace(struct attempt *self, const char *path, struct profile *profile,
+                                    struct trace_profile *of_trace)
 {
-    struct load_options for_trace = self->options;
-    for_trace.plan = of_trace->plan;
-    for_trace.symbols.lines = of_trace->plan.frames.lines;
-    for_trace.allows_compact_rows = false;
-    for_trace.trace_limits = of_trace->limits;
+    self->options.of_trace = of_trace;
     self->sink->input_begins(self->sink->context, path, 0);
-    struct error *error = load_input_and_trace(
-        profile, path, &self->options,
-        &(struct load_target){.profile = &of_trace->profile, .options = &for_trace});
+    struct error *error = load_input(profile, path, &self->options);
     self->sink->input_ends(self->sink->context, error ? NULL : profile);
     if (!error)
         error = finish_profile(self, profile);

@@ -67,13 +67,7 @@ struct error *session_load(const struct session *session, const struct profile_s
                            const struct session_sink *sink, const text_list *paths,
                            struct profile *profile);
 
-/* A second profile of an input, which is made only if that has an Intel PT trace. */
-struct trace_profile {
-    struct load_plan plan;
-    struct trace_limits limits;
-    struct profile profile; /* it has no inputs if there was no trace */
-};
-
+/* Loads one input, and also makes `of_trace` if it has a trace. */
 struct error *session_load_with_trace(const struct session *session,
                                       const struct profile_spec *spec,
                                       const struct session_sink *sink, const char *path,

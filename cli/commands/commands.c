@@ -146,6 +146,7 @@ static void plan_report(struct options *options)
 {
     plan_waker_marks(options);
     report_plan(&options->spec.load.plan);
+    options->spec.load.allows_compact_rows = !options->conditions.count;
     options->spec.categorizes = true;
     options->spec.bases = (text_list){0};
     options->log.names_input |= options->inputs.count + options->bases.count > 1;

@@ -17,7 +17,7 @@ struct report_job {
     struct profile profile;
     struct trace_profile traced_code;
     struct report *report;
-    struct kept_code kept_code; /* of the profile that was loaded last, which has the addresses */
+    struct kept_code kept_code; /* of the profile that has the addresses */
     struct code_listing listing;
 };
 
@@ -26,10 +26,10 @@ static void plan_traced_code(struct trace_profile *code, const struct transforms
 {
     report_plan_traced_code(&code->plan);
     transforms_plan(transforms, &code->plan);
-    code->limits.timed_instructions = limit / COST_OF_A_TIMED_INSTRUCTION + 1;
+    code->timed_instruction_limit = limit / COST_OF_A_TIMED_INSTRUCTION + 1;
     /* Filters need every stack, however many there are. */
-    code->limits.stacks =
-        transforms_have_filters(transforms) ? 0 : limit / COST_OF_A_TRACED_STACK + 1;
+    code->stack_limit =
+        transforms_have_filters(transforms) ? SIZE_MAX : limit / COST_OF_A_TRACED_STACK + 1;
 }
 
 static void warn_source_files(const struct options *options, const struct profile *profile)
@@ -88,6 +88,7 @@ static struct error *add_job(struct report *report, const struct conversion *con
     struct report_job job = {.report = report};
     plan_traced_code(&job.traced_code, &options->spec.transforms, report->limit);
     struct profile_spec spec = options->spec;
+    spec.load.thinned_timeline_limit = report->limit / COST_OF_A_THINNED_STEP + 1;
     /* The whole code of a function gives away as much of a program as its source does. */
     if (options->exporter.embeds_source) {
         spec.load.kept_code = &job.kept_code;

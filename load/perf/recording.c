@@ -55,7 +55,7 @@ static void merge_counts(struct counted *self, const struct load_target *target,
     size_t sampled = count - (self->trace.counter.aggregator != NULL);
     merge_aggregators(profile, merges, sampled, target->options);
     if (sampled < count)
-        loaded_trace_merge(&self->trace, profile, locations[sampled], merges[sampled].sample_keys);
+        loaded_trace_merge(&self->trace, target, locations[sampled], merges[sampled].sample_keys);
 
     struct merged_aggregator *by_number = NEW_ARRAY(struct merged_aggregator, count);
     for (size_t i = 0; i < sampled; i++)
@@ -99,6 +99,21 @@ static void add_to_profile(struct counted *self, const struct load_target *targe
         free(locations[i]);
     free(locations);
     free(events);
+}
+
+/* Only the second profile has addresses, so only its code is kept. */
+static void add_to_both_profiles(struct counted *self, const struct load_target *first)
+{
+    struct trace_profile *of_trace = first->options->of_trace;
+    struct load_options options = *first->options;
+    options.plan = of_trace->plan;
+    options.symbols.lines = of_trace->plan.frames.lines;
+    options.allows_compact_rows = false;
+    add_to_profile(self, &(struct load_target){.profile = &of_trace->profile, .options = &options}, false);
+
+    options = *first->options;
+    options.kept_code = NULL;
+    add_to_profile(self, &(struct load_target){.profile = first->profile, .options = &options}, true);
 }
 
 /* A filter on a field that was not recorded would silently drop every sample, or none. */
@@ -222,7 +237,9 @@ static struct error *count_and_merge(struct counted *self, struct symbolizer *sy
             targets[i].is_done = true;
         }
     }
-    if (!error)
+    if (!error && options->of_trace && self->trace.counter.recorded.of[TRACE_INSTRUCTIONS])
+        add_to_both_profiles(self, targets);
+    else if (!error)
         add_to_profile(self, targets, true);
     loaded_trace_deinit(&self->trace);
     workers_deinit(workers);

@@ -24,26 +24,34 @@ static u64 event_position(const char *wanted)
     return *end ? NO_POSITION : position;
 }
 
-/*
- * The events that is_wanted() may choose. One that is named by its position could be any, and an
- * earlier input may have made one of them the default.
- */
+/* Whether an event gets rows. If its position in the profile is not known, that is NO_POSITION. */
+static bool is_wanted(const struct load_options *options, const struct profile *profile,
+                      enum trace_event event, u64 position)
+{
+    u32 preferred = profile->preferred_event;
+    const char *name = event_facts[event].name;
+    bool is_default =
+        position != NO_POSITION ? position == preferred
+        : preferred == NO_ID
+            ? event == TRACE_INSTRUCTIONS
+            : text_equal(name, profile_text(profile, profile->events.items[preferred].key.name));
+    bool is_named = false;
+    vec_foreach (wanted, &options->events) {
+        u64 named = event_position(*wanted);
+        is_named |= text_equal(*wanted, name) ||
+                    (named != NO_POSITION && (position == NO_POSITION || position == named));
+    }
+    return is_default || is_named || options->plan.events.all ||
+           (event == TRACE_CALLS && options->plan.events.calls);
+}
+
+/* Instructions are always counted, since the other events are divided among them. */
 static struct trace_event_list events_to_count(const struct load_options *options,
                                                const struct profile *profile)
 {
-    const char *preferred =
-        profile->preferred_event == NO_ID
-            ? ""
-            : profile_text(profile, profile->events.items[profile->preferred_event].key.name);
     struct trace_event_list events = {0};
     for (enum trace_event event = 0; event < TRACE_EVENTS; event++) {
-        bool may_be_wanted = options->plan.events.all || event == TRACE_INSTRUCTIONS ||
-                             (event == TRACE_CALLS && options->plan.events.calls) ||
-                             text_equal(preferred, event_facts[event].name);
-        vec_foreach (name, &options->events)
-            may_be_wanted |=
-                event_position(*name) != NO_POSITION || text_equal(*name, event_facts[event].name);
-        if (may_be_wanted)
+        if (event == TRACE_INSTRUCTIONS || is_wanted(options, profile, event, NO_POSITION))
             events.items[events.count++] = event;
     }
     return events;
@@ -64,9 +72,9 @@ static bool needs_time_per_step(const struct load_options *options, struct trace
 static enum trace_granularity granularity_for(const struct load_options *options,
                                               bool times_each_step)
 {
-    if (options->sink
-            ? options->sink->instruction != NULL
-            : options->plan.frames.traced_addresses || options->plan.branches.traced_edges)
+    const struct load_plan *plan = options->of_trace ? &options->of_trace->plan : &options->plan;
+    if (options->sink ? options->sink->instruction != NULL
+                      : plan->frames.traced_addresses || plan->branches.traced_edges)
         return BY_INSTRUCTION;
     return options->symbols.lines || times_each_step ? BY_BLOCK_WITH_DWARF : BY_FUNCTION;
 }
@@ -131,20 +139,6 @@ void loaded_trace_deinit(struct loaded_trace *self)
     trace_image_deinit(&self->image);
 }
 
-static bool is_wanted(const struct profile *profile, const struct load_options *options, u32 event)
-{
-    const struct event *facts = &profile->events.items[event];
-    if (options->plan.events.all || event == profile->preferred_event ||
-        (facts->counts_calls && options->plan.events.calls))
-        return true;
-    vec_foreach (wanted, &options->events) {
-        if (event_position(*wanted) == event ||
-            text_equal(*wanted, profile_text(profile, facts->key.name)))
-            return true;
-    }
-    return false;
-}
-
 static void add_events(struct loaded_trace *self, struct profile *profile,
                        struct trace_translation *to)
 {
@@ -160,11 +154,11 @@ static void add_events(struct loaded_trace *self, struct profile *profile,
         event->counts_samples |= !facts->is_timing;
         event->counts_calls = i == TRACE_CALLS;
         event->stack_kind = "trace";
-        event->has_branch_stacks |= self->counter.counts_edges && i <= TRACE_BRANCHES;
+        event->has_branch_stacks |= to->has_edges && i <= TRACE_BRANCHES;
         weight_add(&event->recorded, (struct weight){facts->is_timing ? 0 : total, total});
         if (i == TRACE_INSTRUCTIONS && profile->preferred_event == NO_ID)
             profile->preferred_event = to->events[i];
-        to->wanted[i] = is_wanted(profile, self->options, to->events[i]);
+        to->wanted[i] = is_wanted(self->options, profile, i, to->events[i]);
     }
 }
 
@@ -226,9 +220,6 @@ static void summarize_trace(struct loaded_trace *self, struct input *input)
              timeslices_share_buffers(&self->image.timeslices, self->data->trace.buffers.count)),
         .is_downsampled =
             self->counter.timeline.is_thinned || call_log_is_over_limit(&self->counter.calls),
-        .lacks_times = self->options->plan.timeline.order && !self->counter.plan.timeline.order,
-        .lacks_callers =
-            self->counter.plan.frames.leaves_only && !self->options->plan.frames.leaves_only,
     };
     vec_foreach (gap, &self->threads.gaps) {
         add_gap(input, gap->key.object,
@@ -241,11 +232,29 @@ static void summarize_trace(struct loaded_trace *self, struct input *input)
     vec_sort(&input->trace.gaps, compare_gaps, NULL);
 }
 
-void loaded_trace_merge(struct loaded_trace *self, struct profile *profile, const u32 *locations,
-                        struct row_key *sample_keys)
+void loaded_trace_merge(struct loaded_trace *self, const struct load_target *target,
+                        const u32 *locations, struct row_key *sample_keys)
 {
-    struct trace_translation to = {.locations = locations, .sample_keys = sample_keys};
-    summarize_trace(self, vec_last(&profile->inputs));
+    struct profile *profile = target->profile;
+    const struct load_options *options = target->options;
+    struct input *input = vec_last(&profile->inputs);
+    summarize_trace(self, input);
+    const struct trace_profile *of_trace = options->of_trace;
+    bool is_second = of_trace && profile == &of_trace->profile;
+    if (is_second) {
+        input->trace.lacks_times = trace_counter_is_over_limit(&self->counter);
+        input->trace.lacks_callers = self->counter.tree.entry_count > of_trace->stack_limit;
+    }
+    struct trace_translation to = {
+        .locations = locations,
+        .sample_keys = sample_keys,
+        .has_timeline = options->plan.timeline.order && !input->trace.lacks_times &&
+                        !input->trace.lacks_callers,
+        .has_edges = options->plan.branches.traced_edges,
+        .has_compact_rows = options->allows_compact_rows,
+        .drops_callers = input->trace.lacks_callers,
+        .keeps_counts = is_second,
+    };
     add_events(self, profile, &to);
     trace_counter_merge(&self->counter, profile, &to);
 }

@@ -35,6 +35,10 @@ struct error *loaded_trace_decode(struct loaded_trace *trace, struct perfdata *d
                                   const struct profile *profile);
 void loaded_trace_deinit(struct loaded_trace *trace);
 
-/* Adds the trace's events and counts to the profile, and its gaps to the profile's newest input. */
-void loaded_trace_merge(struct loaded_trace *trace, struct profile *profile, const u32 *locations,
-                        struct row_key *sample_keys);
+/*
+ * Adds the trace's events and counts to the target's profile, and its gaps to that profile's newest
+ * input. This uses up the counts, so the options' `of_trace` must be merged before the other
+ * target.
+ */
+void loaded_trace_merge(struct loaded_trace *trace, const struct load_target *target,
+                        const u32 *locations, struct row_key *sample_keys);

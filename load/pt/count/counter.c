@@ -193,21 +193,13 @@ static void update_summary_options(struct trace_counter *self)
     };
 }
 
-/*
- * Gives up details that exceed their limits. The merge also drops them from what was counted
- * earlier.
- */
-static void enforce_limits(struct trace_counter *self, const struct thread_counter *per_thread)
+static void enforce_limit(struct trace_counter *self)
 {
-    const struct trace_limits *limits = &self->limits;
-    if (limits->timed_instructions && self->timed_instructions > limits->timed_instructions) {
-        self->plan.timeline.order = self->plan.branches.log = false;
+    if (trace_counter_is_over_limit(self)) {
+        self->timeline.never_thins = self->plan.branches.log = false;
         vec_deinit(&self->aggregator->branches.tables.log);
         vec_deinit(&self->aggregator->branches.tables.entries);
     }
-    if (limits->stacks &&
-        self->tree.entry_count + per_thread->own_tree.entry_count > limits->stacks)
-        self->plan.frames.leaves_only = true;
     update_summary_options(self);
 }
 
@@ -261,7 +253,7 @@ static u32 consume_steps(void *context, struct traced_thread *thread, const stru
         if (is_code)
             call_stack_leave(&thread->stack, step);
     }
-    enforce_limits(self, per_thread);
+    enforce_limit(self);
     return ambiguous;
 }
 
@@ -350,7 +342,6 @@ static u32 consume_summaries(void *context, struct traced_thread *thread,
         stack->transfer = summary->transfer;
         thread->time = summary->time;
     }
-    enforce_limits(self, thread->consumer_data);
     return ambiguous;
 }
 
@@ -364,13 +355,17 @@ void trace_counter_init(struct trace_counter *self, struct aggregator *aggregato
         .aggregator = aggregator,
         .window = window,
         .plan = aggregator->options->plan,
-        .limits = aggregator->options->trace_limits,
-        .counts_edges = aggregator->options->plan.branches.traced_edges,
         .tree.events = events,
-        .timeline = {.has_clock = aggregator->options->plan.timeline.clock,
-                     .never_thins = aggregator->options->trace_limits.timed_instructions != 0},
         .edges = {&aggregator->branches.tables, &self->code_ids, &self->plan},
     };
+    const struct trace_profile *of_trace = aggregator->options->of_trace;
+    if (of_trace) {
+        load_plan_add(&self->plan, &of_trace->plan);
+        self->timed_instruction_limit = of_trace->timed_instruction_limit;
+    }
+    self->counts_edges = self->plan.branches.traced_edges;
+    self->timeline = (struct trace_timeline){.has_clock = self->plan.timeline.clock,
+                                             .never_thins = of_trace != NULL};
     code_ids_init(&self->code_ids, &aggregator->builder.raw_frames, image);
     call_log_init(&self->calls, self->plan.traced_call_limit);
     update_summary_options(self);

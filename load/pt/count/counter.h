@@ -14,8 +14,7 @@ struct trace_counter {
     struct step_consumer consumer;
     struct aggregator *aggregator; /* has the raw frames, the sample keys and the branch edges */
     struct time_window window;
-    struct load_plan plan; /* the requested plan, less any detail that exceeded `limits` */
-    struct trace_limits limits;
+    struct load_plan plan; /* for all the profiles that are to be made of the counts */
     bool counts_edges;
 
     struct code_ids code_ids;
@@ -24,6 +23,7 @@ struct trace_counter {
     struct trace_counts recorded, kept; /* the totals before and after the filters */
     struct trace_timeline timeline;
     u64 timed_instructions;
+    u64 timed_instruction_limit;         /* of the second profile, or 0 if there is none */
     struct call_log calls;               /* used only if the plan has `traced_calls` */
     VEC(struct counted_node) summarized; /* by node of the summary that is being added */
 };
@@ -36,3 +36,10 @@ void trace_counter_init(struct trace_counter *counter, struct aggregator *aggreg
                         const struct trace_image *image, struct time_window window,
                         struct trace_event_list events);
 void trace_counter_deinit(struct trace_counter *counter);
+
+/* Whether the second profile, if there is one, must do without the timeline and the log. */
+static inline bool trace_counter_is_over_limit(const struct trace_counter *counter)
+{
+    return counter->timed_instruction_limit &&
+           counter->timed_instructions > counter->timed_instruction_limit;
+}

@@ -31,9 +31,8 @@ static struct merged_node merge_node(struct merger *self, u32 id)
             continue;
         }
         *merged = self->merged[stack.callers];
-        if (!self->counter->plan.frames.leaves_only)
-            merged->stack = prefix_tree_child(&self->profile->stacks, merged->stack,
-                                              leaves_first_location(&self->leaves, stack.code_id));
+        merged->stack = prefix_tree_child(&self->profile->stacks, merged->stack,
+                                          leaves_first_location(&self->leaves, stack.code_id));
     }
     return self->merged[id];
 }
@@ -82,16 +81,50 @@ static int compare_timed_samples(const void *a, const void *b, void *unused)
                    ((const struct trace_timed_sample *)b)->position);
 }
 
+/*
+ * Lets each context's counts pile up to an equal share of all instructions, as the counter did
+ * while it could not know how many there would be.
+ */
+static void add_thinned_samples(struct merger *self, size_t limit)
+{
+    u64 spacing = self->counter->kept.of[TRACE_INSTRUCTIONS] / limit;
+    struct trace_timed_sample *pending =
+        NEW_ARRAY(struct trace_timed_sample, self->profile->contexts.count);
+    vec_foreach (sample, &self->counter->tree.timed_samples) {
+        struct trace_timed_sample *own =
+            &pending[merge_node(self, sample->stack.callers).context_plus_one - 1];
+        struct trace_counts earlier = own->counts;
+        *own = *sample;
+        trace_counts_add(&own->counts, &earlier);
+        if (own->counts.of[TRACE_INSTRUCTIONS] > spacing) {
+            add_timed_sample(self, own);
+            own->counts = (struct trace_counts){0};
+        }
+    }
+    /* The ids of contexts can differ from run to run, so they must not decide the order. */
+    sort_items(pending, self->profile->contexts.count, sizeof *pending, compare_timed_samples,
+               NULL);
+    for (size_t i = 0; i < self->profile->contexts.count; i++) {
+        if (pending[i].counts.of[TRACE_INSTRUCTIONS] || pending[i].counts.of[TRACE_CALLS])
+            add_timed_sample(self, &pending[i]);
+    }
+    free(pending);
+}
+
 static void add_timeline(struct merger *self, struct trace_counter *counter)
 {
     if (counter->plan.timeline.traced_calls)
         call_log_finish(&counter->calls, &counter->tree);
     self->merged = NEW_ARRAY(struct merged_node, counter->tree.nodes.count);
     vec_sort(&counter->tree.timed_samples, compare_timed_samples, NULL);
-    vec_foreach (sample, &counter->tree.timed_samples) {
-        if (counter->plan.timeline.traced_calls)
-            add_timed_call(self, sample);
-        else
+    size_t limit = counter->aggregator->options->thinned_timeline_limit;
+    if (counter->plan.timeline.traced_calls) {
+        vec_foreach (call, &counter->tree.timed_samples)
+            add_timed_call(self, call);
+    } else if (counter->timeline.is_thinned && limit && counter->tree.timed_samples.count > limit) {
+        add_thinned_samples(self, limit);
+    } else {
+        vec_foreach (sample, &counter->tree.timed_samples)
             add_timed_sample(self, sample);
     }
     free(self->merged);
@@ -112,24 +145,26 @@ void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
 {
     struct merger self = {.counter = counter, .profile = profile, .to = to};
     leaves_init(&self.leaves, &counter->code_ids, to->locations, counter->tree.events);
-    if (counter->plan.timeline.order)
+    if (to->has_timeline)
         add_timeline(&self, counter);
-    vec_deinit(&counter->tree.timed_samples);
-    const struct load_options *options = counter->aggregator->options;
-    add_trace_rows(profile,
-                   (struct row_source){.tree = &counter->tree,
-                                       .leaves = &self.leaves,
-                                       .to = to,
-                                       .leaves_only = counter->plan.frames.leaves_only,
-                                       .makes_compact_rows = options->allows_compact_rows},
-                   options->pool);
+    if (!to->keeps_counts)
+        vec_deinit(&counter->tree.timed_samples);
+    struct trace_tree flat = {.events = counter->tree.events};
+    if (to->drops_callers)
+        trace_tree_flatten(&flat, &counter->tree);
+    add_trace_rows(profile, to->drops_callers ? &flat : &counter->tree, &self.leaves, to,
+                   counter->aggregator->options->pool);
+    trace_tree_deinit(&flat);
     for (enum trace_event event = 0; event < TRACE_EVENTS; event++) {
         if (to->events[event] != NO_ID)
             weight_add(&profile->events.items[to->events[event]].kept,
                        trace_weight(profile, to->events[event], counter->kept.of[event]));
     }
-    add_edges(counter, profile, to, TRACE_INSTRUCTIONS);
-    add_edges(counter, profile, to, TRACE_BRANCHES);
+    if (to->has_edges) {
+        add_edges(counter, profile, to, TRACE_INSTRUCTIONS);
+        add_edges(counter, profile, to, TRACE_BRANCHES);
+    }
     leaves_deinit(&self.leaves);
-    trace_tree_deinit(&counter->tree);
+    if (!to->keeps_counts)
+        trace_tree_deinit(&counter->tree);
 }

@@ -8,6 +8,6 @@
 #include "load/pt/count/counter.h"
 #include "load/pt/count/rows.h"
 
-/* It empties the counter's tree. */
+/* It empties the counter's tree, unless `to` keeps the counts. */
 void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
                          const struct trace_translation *to);

@@ -78,11 +78,6 @@ static void find_callees(struct row_builder *self, const struct trace_entry *ent
     const struct row_source *source = self->source;
     struct visited_node callees = {entry->callees, context};
     __builtin_prefetch(&source->tree->nodes.items[callees.node]);
-    if (source->leaves_only) { /* they are counted under this same stack */
-        vec_push(&self->nodes, callees);
-        vec_last(&self->visits)->count++;
-        return;
-    }
     u32 child = child_at(self, leaves_first_location(source->leaves, entry->code_id_plus_one - 1));
     self->children.items[child].node_count++;
     vec_push(&self->found, {callees, child});
@@ -99,15 +94,17 @@ static void visit_node(struct row_builder *self, struct visited_node visited)
         if (entry->callees)
             find_callees(self, entry, visited.context);
     }
-    self->freed_entries += node->count;
-    trace_node_clear(node);
+    if (!self->source->to->keeps_counts) {
+        self->freed_entries += node->count;
+        trace_node_clear(node);
+    }
 }
 
 static void add_rows(struct row_builder *self, u32 context)
 {
     const struct row_source *source = self->source;
     const struct trace_event_list *events = &source->tree->events;
-    u64 compact_limit = source->makes_compact_rows ? COMPACT_PERIOD_LIMIT : 0;
+    u64 compact_limit = source->to->has_compact_rows ? COMPACT_PERIOD_LIMIT : 0;
     vec_reserve(&self->rows, self->counted.count * events->count);
     vec_reserve(&self->compact_rows, self->counted.count);
     vec_foreach (index, &self->counted) {

@@ -11,12 +11,17 @@
 #include "load/pt/count/tree.h"
 #include "profile/profile.h"
 
-/* Maps the ids that a counter uses to those of a profile. The arrays are borrowed. */
+/* Says what of a counter's counts goes into a profile, and under which ids. It borrows its arrays.
+ */
 struct trace_translation {
     const u32 *locations;        /* indexed by raw frame */
     struct row_key *sample_keys; /* indexed by sample key; the merge overwrites their `event` */
     u32 events[TRACE_EVENTS];    /* NO_ID for an event that the trace lacks */
     bool wanted[TRACE_EVENTS];   /* an event that is not wanted gets a total but no rows */
+
+    bool has_timeline, has_edges, has_compact_rows;
+    bool drops_callers;
+    bool keeps_counts; /* for another profile; otherwise they are freed on the way */
 };
 
 static inline struct weight trace_weight(const struct profile *profile, u32 event, u64 value)
@@ -30,7 +35,6 @@ struct row_source {
     struct trace_tree *tree;
     const struct leaves *leaves;
     const struct trace_translation *to;
-    bool leaves_only, makes_compact_rows;
     size_t old_stack_count; /* the profile had these before the trace, and has indexed them */
 };
 
@@ -63,7 +67,7 @@ void row_builder_plan_root(struct row_builder *builder);
 /* Gives a builder that has nothing to visit half of what another has. */
 void row_builder_take_half(struct row_builder *idle, struct row_builder *busy);
 
-/* Visits stacks until it has about `limit` new stacks and rows, and frees the used entries. */
+/* Visits stacks until it has about `limit` new stacks and rows. */
 void row_builder_run(struct row_builder *builder, size_t limit);
 
 /* Where a builder's result goes in the profile's lists. */

@@ -63,7 +63,7 @@ static void prepare_lists(struct profile *profile, const struct row_source *sour
 {
     size_t room = 2 * source->tree->entry_count;
     vec_reserve(&profile->stacks.nodes, room);
-    if (!source->makes_compact_rows) {
+    if (!source->to->has_compact_rows) {
         vec_reserve(&profile->rows, room);
         return;
     }
@@ -77,12 +77,11 @@ static void prepare_lists(struct profile *profile, const struct row_source *sour
     }
 }
 
-void add_trace_rows(struct profile *profile, struct row_source source, struct pool *pool)
+void add_trace_rows(struct profile *profile, struct trace_tree *tree, const struct leaves *leaves,
+                    const struct trace_translation *to, struct pool *pool)
 {
-    const struct trace_tree *tree = source.tree;
     prefix_tree_index_appended(&profile->stacks);
-    source.profile = profile;
-    source.old_stack_count = profile->stacks.nodes.count;
+    struct row_source source = {profile, tree, leaves, to, profile->stacks.nodes.count};
     prepare_lists(profile, &source);
 
     struct row_job jobs[BUILDER_LIMIT];

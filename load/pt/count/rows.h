@@ -5,8 +5,8 @@
 #include "load/pt/count/row_builder.h"
 
 /*
- * Frees the tree's entries as it goes, and leaves the events' totals to the caller. The profile
- * must have no rows yet for these events in these contexts. This call fills in the source's
- * `profile` and `old_stack_count`.
+ * Leaves the events' totals to the caller. The profile must have no rows yet for these events in
+ * these contexts.
  */
-void add_trace_rows(struct profile *profile, struct row_source source, struct pool *pool);
+void add_trace_rows(struct profile *profile, struct trace_tree *tree, const struct leaves *leaves,
+                    const struct trace_translation *to, struct pool *pool);

@@ -1,6 +1,7 @@
 #include "load/pt/count/tree.h"
 
 #define FIRST_CAPACITY 3
+#define LOOK_AHEAD 4 /* nodes */
 
 void trace_tree_deinit(struct trace_tree *tree)
 {
@@ -75,8 +76,8 @@ static void find_level_nodes(struct trace_tree *into, const struct trace_tree *f
             into, (struct trace_stack){level_nodes[level + 1], from->callers.items[level]});
 }
 
-static void move_entries(struct trace_tree *into, u32 to, const struct trace_tree *from,
-                         struct trace_node *node)
+static void add_entries(struct trace_tree *into, u32 to, const struct trace_tree *from,
+                        const struct trace_node *node)
 {
     for (u32 slot = 0; slot < node->capacity; slot++) {
         const struct trace_entry *entry = trace_tree_slot(from, node, slot);
@@ -85,7 +86,6 @@ static void move_entries(struct trace_tree *into, u32 to, const struct trace_tre
         struct trace_counts counts = trace_tree_counts(from, entry);
         trace_tree_count(into, (struct trace_stack){to, entry->code_id_plus_one - 1}, &counts);
     }
-    trace_node_clear(node);
 }
 
 void trace_tree_graft(struct trace_tree *into, struct trace_tree *from, u32 truncated_id)
@@ -103,7 +103,8 @@ void trace_tree_graft(struct trace_tree *into, struct trace_tree *from, u32 trun
             stack.callers = moved[stack.callers];
             moved[i] = trace_tree_callees(into, stack);
         }
-        move_entries(into, moved[i], from, &from->nodes.items[i]);
+        add_entries(into, moved[i], from, &from->nodes.items[i]);
+        trace_node_clear(&from->nodes.items[i]);
     }
     vec_foreach (sample, &from->timed_samples) {
         sample->stack.callers = moved[sample->stack.callers];
@@ -112,4 +113,20 @@ void trace_tree_graft(struct trace_tree *into, struct trace_tree *from, u32 trun
     free(levels);
     free(moved);
     trace_tree_deinit(from);
+}
+
+void trace_tree_flatten(struct trace_tree *into, const struct trace_tree *from)
+{
+    u32 *root_of = mem_alloc(from->nodes.count, sizeof *root_of);
+    for (u32 i = 0; i < from->nodes.count; i++) {
+        const struct trace_node *node = &from->nodes.items[i];
+        if (from->nodes.count - i > LOOK_AHEAD)
+            __builtin_prefetch(node[LOOK_AHEAD].entries);
+        root_of[i] =
+            node->stack.callers != NO_ID
+                ? root_of[node->stack.callers]
+                : trace_tree_root(into, from->roots.items[node->stack.code_id].key.sample_key);
+        add_entries(into, root_of[i], from, node);
+    }
+    free(root_of);
 }

@@ -143,3 +143,7 @@ static inline struct trace_counts trace_tree_counts(const struct trace_tree *tre
  * go beneath one with the code id `truncated_id`, unless that is NO_ID.
  */
 void trace_tree_graft(struct trace_tree *into, struct trace_tree *from, u32 truncated_id);
+
+/* Counts all the code of `from` directly beneath the roots of `into`. Neither has revealed callers.
+ */
+void trace_tree_flatten(struct trace_tree *into, const struct trace_tree *from);

@@ -1,6 +1,7 @@
 #include "profile/analysis/chains/call_chains.h"
 
 #include "base/containers/radix_sort.h"
+#include "profile/row_reader.h"
 
 #define FEW_GROUPS 64
 
@@ -34,8 +35,8 @@ void function_stacks_init(struct function_stacks *stacks, const struct profile *
 {
     struct tree_subset subset;
     tree_subset_init(&subset, &profile->stacks, profile_location_count(profile));
-    vec_foreach (row, &profile->rows)
-        tree_subset_choose(&subset, row->key.stack);
+    for (size_t i = 0, end = profile_all_rows(profile).end; i < end; i++)
+        tree_subset_choose(&subset, profile_stack_at(profile, i));
     tree_subset_finish(&subset);
 
     struct value_runs runs;
@@ -171,7 +172,7 @@ static node_weights sum_function_stacks(const struct function_stacks *stacks,
 {
     const struct profile *profile = selection->profile;
     const u32 *first = stacks->rows->first;
-    size_t row_count = 0;
+    size_t row_count = profile->compact.list.count;
     for (size_t event = 0; event < profile->events.count; event++)
         row_count += selection->events[event] ? first[event + 1] - first[event] : 0;
 
@@ -182,6 +183,8 @@ static node_weights sum_function_stacks(const struct function_stacks *stacks,
             node_sums_add(&sums, stacks->merged.node_of[row->key.stack], row->weight);
         }
     }
+    profile_foreach_row_in (row, profile, profile_compact_rows(profile), selection->events)
+        node_sums_add(&sums, stacks->merged.node_of[row->key.stack], row->weight);
     return node_sums_finish(&sums);
 }
 

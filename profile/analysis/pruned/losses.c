@@ -7,8 +7,7 @@
 
 #include "base/pipeline.h"
 #include "profile/analysis/merged_tree.h"
-
-#define ROWS_PER_CHUNK 65536
+#include "profile/row_chunks.h"
 
 struct list_sum {
     struct list_sum_key {
@@ -25,13 +24,13 @@ struct caller {
 struct counter {
     struct pruned_tree *tree;
     struct prefix_tree lists; /* of functions */
-    u32 *list_of;             /* by node: what a stack that ends there loses */
-    size_t next_row;
+    u32 *list_of;             /* by stack: what it loses */
+    struct row_range left;
 };
 
 struct chunk {
     const struct counter *counter;
-    const struct row *first, *end;
+    struct row_chunk rows;
     TABLE(struct pruned_tree_loss) losses;
 };
 
@@ -58,6 +57,7 @@ static void list_lost_functions(struct counter *self, const u64 *scores, const b
 {
     const struct pruned_tree *tree = self->tree;
     size_t count = tree->whole.nodes.count;
+    u32 *list_of = NEW_ARRAY(u32, count); /* by node */
     u32 *ends = tree_subtree_ends(&tree->whole);
     u32 *outermost = NEW_ARRAY(u32, tree->profile->strings.entries.count); /* by name: a node */
     VEC(struct caller) callers = {0};
@@ -70,12 +70,11 @@ static void list_lost_functions(struct counter *self, const u64 *scores, const b
         u32 *first = &outermost[name_of(self, function)], list = vec_last(&callers)->list;
         if (*first != TREE_ROOT && node < ends[*first]) {
             bool is_lost = is_leaf[node] && scores[*first] <= threshold;
-            self->list_of[node] =
-                is_lost ? list_without(self, list, name_of(self, function)) : list;
+            list_of[node] = is_lost ? list_without(self, list, name_of(self, function)) : list;
             continue;
         }
         *first = node;
-        self->list_of[node] = list;
+        list_of[node] = list;
         if (scores[node] <= threshold && ends[node] > node + 1)
             vec_push(&callers,
                      {.end = ends[node], .list = prefix_tree_child(&self->lists, list, function)});
@@ -83,6 +82,11 @@ static void list_lost_functions(struct counter *self, const u64 *scores, const b
     vec_deinit(&callers);
     free(outermost);
     free(ends);
+
+    self->list_of = NEW_ARRAY(u32, tree->profile->stacks.nodes.count);
+    for (size_t stack = 1; stack < tree->profile->stacks.nodes.count; stack++)
+        self->list_of[stack] = list_of[tree->node_of[stack]];
+    free(list_of);
 }
 
 static int compare_losses(const void *a, const void *b, void *unused)
@@ -98,14 +102,8 @@ static bool cut_chunk(void *context, void *argument)
 {
     struct counter *self = context;
     struct chunk *chunk = argument;
-    __auto_type rows = &self->tree->profile->rows;
-    if (self->next_row == rows->count)
-        return false;
     chunk->counter = self;
-    chunk->first = rows->items + self->next_row;
-    self->next_row = MIN(self->next_row + ROWS_PER_CHUNK, rows->count);
-    chunk->end = rows->items + self->next_row;
-    return true;
+    return row_chunk_cut(&chunk->rows, self->tree->profile, &self->left);
 }
 
 /* Walks a group of lists in step, so that their cache misses overlap. */
@@ -135,10 +133,11 @@ static void count_chunk(void *argument)
     const struct counter *self = chunk->counter;
     TABLE(struct list_sum) sums = {0};
     u32 lists[ROW_GROUP_SIZE];
-    for (const struct row *row = chunk->first; row < chunk->end;) {
-        size_t count = MIN(chunk->end - row, ROW_GROUP_SIZE);
+    row_chunk_read(&chunk->rows, self->list_of);
+    for (const struct row *row = chunk->rows.first; row < chunk->rows.end;) {
+        size_t count = MIN(chunk->rows.end - row, ROW_GROUP_SIZE);
         for (size_t i = 0; i < count; i++)
-            lists[i] = self->list_of[self->tree->node_of[row[i].key.stack]];
+            lists[i] = self->list_of[row[i].key.stack];
         for (size_t i = 0; i < count; i++, row++) {
             struct list_sum_key key = {.list = lists[i],
                                        .event = row->key.event,
@@ -155,6 +154,7 @@ static void count_chunk(void *argument)
 static void chunk_deinit(void *chunk)
 {
     table_deinit(&((struct chunk *)chunk)->losses);
+    row_chunk_deinit(&((struct chunk *)chunk)->rows);
 }
 
 static void collect_chunk(void *context, void *chunk)
@@ -173,7 +173,7 @@ void pruned_tree_count_losses(struct pruned_tree *tree, const u64 *scores, const
                                           .work = count_chunk,
                                           .collect = collect_chunk,
                                           .deinit = chunk_deinit};
-    struct counter self = {.tree = tree, .list_of = NEW_ARRAY(u32, tree->whole.nodes.count)};
+    struct counter self = {.tree = tree, .left = profile_all_rows(tree->profile)};
     prefix_tree_init(&self.lists);
     list_lost_functions(&self, scores, is_leaf, threshold);
     pipeline_run(&steps, &self, pool);

@@ -2,6 +2,7 @@
 
 #include "profile/analysis/merged_tree.h"
 #include "profile/analysis/pruned/losses.h"
+#include "profile/row_reader.h"
 
 /*
  * The score of one event's whole weight. Scores are integers, so their sum does not depend on
@@ -16,7 +17,7 @@ void tree_scores_init(struct tree_scores *self, const struct pruned_tree *tree,
     const u32 *node_of = tree->node_of;
     size_t count = tree->whole.nodes.count;
     u64 *scores = NEW_ARRAY(u64, count);
-    vec_foreach (row, &profile->rows) {
+    profile_foreach_row (row, profile, NULL) {
         u64 whole = MAX(profile->events.items[row->key.event].kept.period, 1);
         scores[node_of[row->key.stack]] +=
             1 + (u64)(WHOLE_SCORE * (double)row->weight.period / (double)whole);

@@ -1,8 +1,7 @@
 #include "profile/analysis/pruned/rows.h"
 
 #include "base/pipeline.h"
-
-#define ROWS_PER_CHUNK 65536
+#include "profile/row_chunks.h"
 
 typedef TABLE(struct pruned_row) row_table;
 
@@ -10,13 +9,13 @@ struct merger {
     const struct pruned_tree *tree;
     const u32 *range_of;
     row_table rows;
-    size_t next_row; /* of the profile */
+    struct row_range left; /* of the profile */
 };
 
 /* Rows that pruning merges mostly lie close together, so each chunk first merges its own. */
 struct chunk {
     const struct merger *merger;
-    const struct row *first, *end;
+    struct row_chunk source;
     row_table rows;
 };
 
@@ -47,22 +46,19 @@ static bool cut_chunk(void *context, void *argument)
 {
     struct merger *self = context;
     struct chunk *chunk = argument;
-    __auto_type rows = &self->tree->profile->rows;
-    if (self->next_row == rows->count)
-        return false;
     chunk->merger = self;
-    chunk->first = rows->items + self->next_row;
-    self->next_row = MIN(self->next_row + ROWS_PER_CHUNK, rows->count);
-    chunk->end = rows->items + self->next_row;
-    return true;
+    return row_chunk_cut(&chunk->source, self->tree->profile, &self->left);
 }
 
 static void merge_chunk(void *argument)
 {
     struct chunk *chunk = argument;
     struct pruned_row_key keys[ROW_GROUP_SIZE];
-    for (const struct row *rows = chunk->first; rows < chunk->end;) {
-        size_t count = MIN(chunk->end - rows, ROW_GROUP_SIZE);
+    const struct pruned_tree *tree = chunk->merger->tree;
+    bool tells_leaves_apart = chunk->merger->range_of || tree->listed_of;
+    row_chunk_read(&chunk->source, tells_leaves_apart ? NULL : tree->node_of);
+    for (const struct row *rows = chunk->source.first; rows < chunk->source.end;) {
+        size_t count = MIN(chunk->source.end - rows, ROW_GROUP_SIZE);
         for (size_t i = 0; i < count; i++)
             keys[i] = key_of(chunk->merger, &rows[i].key);
         for (size_t i = 0; i < count; i++)
@@ -73,6 +69,7 @@ static void merge_chunk(void *argument)
 static void chunk_deinit(void *chunk)
 {
     table_deinit(&((struct chunk *)chunk)->rows);
+    row_chunk_deinit(&((struct chunk *)chunk)->source);
 }
 
 static void collect_chunk(void *context, void *chunk)
@@ -141,8 +138,9 @@ void pruned_rows_init(struct pruned_rows *rows, const struct pruned_tree *tree, 
                                           .collect = collect_chunk,
                                           .deinit = chunk_deinit};
     *rows = (struct pruned_rows){.of_sample = NEW_ARRAY(u32, timeline->samples.count)};
-    struct merger self = {.tree = tree, .range_of = range_of};
-    table_reserve(&self.rows, MIN(tree->profile->rows.count, tree->nodes.count));
+    struct merger self = {
+        .tree = tree, .range_of = range_of, .left = profile_all_rows(tree->profile)};
+    table_reserve(&self.rows, MIN(self.left.end, tree->nodes.count));
     pipeline_run(&steps, &self, pool);
     add_samples(&self, timeline, rows->of_sample);
 
