@@ -57,10 +57,10 @@ static u32 child_at(struct row_builder *self, u32 location)
     return self->children.count - 1;
 }
 
-static void count_entry(struct row_builder *self, const struct trace_entry *entry)
+static void count_entry(struct row_builder *self, u32 node, const struct trace_entry *entry)
 {
     struct leaf leaves[LEAF_LIMIT];
-    struct trace_counts counts = trace_tree_counts(self->source->tree, entry);
+    struct trace_counts counts = trace_tree_counts(self->source->tree, node, entry);
     size_t count =
         leaves_divide(self->source->leaves, entry->code_id_plus_one - 1, &counts, leaves);
     for (const struct leaf *leaf = leaves; leaf < leaves + count; leaf++) {
@@ -85,18 +85,14 @@ static void find_callees(struct row_builder *self, const struct trace_entry *ent
 
 static void visit_node(struct row_builder *self, struct visited_node visited)
 {
-    struct trace_tree *tree = self->source->tree;
-    struct trace_node *node = &tree->nodes.items[visited.node];
+    const struct trace_tree *tree = self->source->tree;
+    const struct trace_node *node = &tree->nodes.items[visited.node];
     for (u32 slot = 0; slot < node->capacity; slot++) {
         const struct trace_entry *entry = trace_tree_slot(tree, node, slot);
         if (entry->code_id_plus_one)
-            count_entry(self, entry);
+            count_entry(self, visited.node, entry);
         if (entry->callees)
             find_callees(self, entry, visited.context);
-    }
-    if (!self->source->to->keeps_counts) {
-        self->freed_entries += node->count;
-        trace_node_clear(node);
     }
 }
 

@@ -21,7 +21,7 @@ struct trace_translation {
 
     bool has_timeline, has_edges, has_compact_rows;
     bool drops_callers;
-    bool keeps_counts; /* for another profile; otherwise they are freed on the way */
+    bool keeps_counts; /* for another profile; otherwise they are freed */
 };
 
 static inline struct weight trace_weight(const struct profile *profile, u32 event, u64 value)
@@ -32,7 +32,7 @@ static inline struct weight trace_weight(const struct profile *profile, u32 even
 /* What all builders share. Nothing may change the profile while they run. */
 struct row_source {
     const struct profile *profile;
-    struct trace_tree *tree;
+    const struct trace_tree *tree;
     const struct leaves *leaves;
     const struct trace_translation *to;
     size_t old_stack_count; /* the profile had these before the trace, and has indexed them */
@@ -46,7 +46,6 @@ struct row_builder {
     VEC(struct tree_node) stacks;
     VEC(struct row) rows;
     VEC(struct compact_row) compact_rows;
-    size_t freed_entries;
 
     VEC(struct planned_visit) visits;
     VEC(struct visited_node) nodes;

@@ -3,10 +3,6 @@
 #define BUILDER_LIMIT 16
 #define ROUND_SIZE 50000 /* the stacks and rows that each builder makes in one round */
 
-/* The rows grow as the tree shrinks, so the memory of a large tree is given back on the way. */
-#define RELEASE_COUNT 4
-#define MIN_RELEASED_ENTRIES 800000
-
 struct row_job {
     _Alignas(CACHE_LINE_SIZE) struct row_builder builder;
     struct profile *profile;
@@ -77,27 +73,20 @@ static void prepare_lists(struct profile *profile, const struct row_source *sour
     }
 }
 
-void add_trace_rows(struct profile *profile, struct trace_tree *tree, const struct leaves *leaves,
-                    const struct trace_translation *to, struct pool *pool)
+void add_trace_rows(struct profile *profile, const struct trace_tree *tree,
+                    const struct leaves *leaves, const struct trace_translation *to,
+                    struct pool *pool)
 {
     prefix_tree_index_appended(&profile->stacks);
     struct row_source source = {profile, tree, leaves, to, profile->stacks.nodes.count};
     prepare_lists(profile, &source);
 
     struct row_job jobs[BUILDER_LIMIT];
-    size_t count = MIN(pool_threads(pool), BUILDER_LIMIT), released = 0;
+    size_t count = MIN(pool_threads(pool), BUILDER_LIMIT);
     for (size_t i = 0; i < count; i++)
         jobs[i] = (struct row_job){.builder.source = &source, .profile = profile};
-    for (row_builder_plan_root(&jobs->builder); share_visits(jobs, count);) {
+    for (row_builder_plan_root(&jobs->builder); share_visits(jobs, count);)
         run_round(jobs, count, profile, pool);
-        size_t freed = 0;
-        for (size_t i = 0; i < count; i++)
-            freed += jobs[i].builder.freed_entries;
-        if (freed - released > MAX(tree->entry_count / RELEASE_COUNT, MIN_RELEASED_ENTRIES)) {
-            released = freed;
-            mem_release_holes();
-        }
-    }
     for (size_t i = 0; i < count; i++)
         row_builder_deinit(&jobs[i].builder);
 }

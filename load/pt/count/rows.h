@@ -8,5 +8,6 @@
  * Leaves the events' totals to the caller. The profile must have no rows yet for these events in
  * these contexts.
  */
-void add_trace_rows(struct profile *profile, struct trace_tree *tree, const struct leaves *leaves,
-                    const struct trace_translation *to, struct pool *pool);
+void add_trace_rows(struct profile *profile, const struct trace_tree *tree,
+                    const struct leaves *leaves, const struct trace_translation *to,
+                    struct pool *pool);

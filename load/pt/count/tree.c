@@ -5,8 +5,9 @@
 
 void trace_tree_deinit(struct trace_tree *tree)
 {
-    vec_foreach (node, &tree->nodes)
-        free(node->entries);
+    arena_deinit(&tree->tables);
+    memset(tree->outgrown, 0, sizeof tree->outgrown);
+    table_deinit(&tree->carries);
     vec_deinit(&tree->nodes);
     tree->entry_count = 0;
     table_deinit(&tree->roots);
@@ -35,18 +36,45 @@ static struct trace_entry *free_slot(const struct trace_tree *tree, const struct
     return trace_tree_slot(tree, node, probe);
 }
 
-static void grow(const struct trace_tree *tree, struct trace_node *node)
+static u32 next_capacity(u32 capacity)
+{
+    return capacity + MAX(capacity / 2, FIRST_CAPACITY);
+}
+
+static void **outgrown_list(struct trace_tree *tree, u32 capacity)
+{
+    void **list = tree->outgrown;
+    for (u32 smaller = next_capacity(0); smaller < capacity; smaller = next_capacity(smaller))
+        list++;
+    return list;
+}
+
+static u8 *take_table(struct trace_tree *tree, u32 capacity)
+{
+    size_t size = capacity * trace_entry_size(tree);
+    void **list = outgrown_list(tree, capacity), *table = *list;
+    if (!table)
+        return arena_alloc(&tree->tables, size);
+    memcpy(list, table, sizeof *list);
+    return memset(table, 0, size);
+}
+
+static void grow(struct trace_tree *tree, struct trace_node *node)
 {
     struct trace_node old = *node;
-    size_t size = trace_entry_size(tree);
-    node->capacity = old.capacity + MAX(old.capacity / 2, FIRST_CAPACITY);
-    node->entries = mem_zeroed(node->capacity, size);
+    node->capacity = next_capacity(old.capacity);
+    node->entries = take_table(tree, node->capacity);
     for (u32 slot = 0; slot < old.capacity; slot++) {
         const struct trace_entry *entry = trace_tree_slot(tree, &old, slot);
         if (entry->code_id_plus_one)
-            memcpy(free_slot(tree, node, entry->code_id_plus_one - 1), entry, size);
+            memcpy(free_slot(tree, node, entry->code_id_plus_one - 1), entry,
+                   trace_entry_size(tree));
     }
-    free(old.entries);
+    if (old.capacity) {
+        void **list = outgrown_list(tree, old.capacity);
+        memcpy(old.entries, list, sizeof *list);
+        *list = old.entries;
+    }
 }
 
 /* Most tables are tiny, and may be full. Larger ones keep an eighth of their slots free. */
@@ -60,6 +88,15 @@ struct trace_entry *trace_tree_add_entry(struct trace_tree *tree, struct trace_s
     struct trace_entry *entry = free_slot(tree, node, stack.code_id);
     entry->code_id_plus_one = stack.code_id + 1;
     return entry;
+}
+
+void trace_tree_carry(struct trace_tree *tree, struct trace_stack stack, struct trace_entry *entry,
+                      size_t index, u64 count)
+{
+    table_entry(&tree->carries, &stack)->counts.of[tree->events.items[index]] +=
+        entry->counts[index] + count;
+    entry->counts[index] = 0;
+    entry->has_carry = true;
 }
 
 /* Finds the node of `into` that each level of `from` belongs under, for one sample key. */
@@ -76,14 +113,14 @@ static void find_level_nodes(struct trace_tree *into, const struct trace_tree *f
             into, (struct trace_stack){level_nodes[level + 1], from->callers.items[level]});
 }
 
-static void add_entries(struct trace_tree *into, u32 to, const struct trace_tree *from,
-                        const struct trace_node *node)
+static void add_entries(struct trace_tree *into, u32 to, const struct trace_tree *from, u32 id)
 {
+    const struct trace_node *node = &from->nodes.items[id];
     for (u32 slot = 0; slot < node->capacity; slot++) {
         const struct trace_entry *entry = trace_tree_slot(from, node, slot);
         if (!entry->code_id_plus_one)
             continue;
-        struct trace_counts counts = trace_tree_counts(from, entry);
+        struct trace_counts counts = trace_tree_counts(from, id, entry);
         trace_tree_count(into, (struct trace_stack){to, entry->code_id_plus_one - 1}, &counts);
     }
 }
@@ -103,8 +140,7 @@ void trace_tree_graft(struct trace_tree *into, struct trace_tree *from, u32 trun
             stack.callers = moved[stack.callers];
             moved[i] = trace_tree_callees(into, stack);
         }
-        add_entries(into, moved[i], from, &from->nodes.items[i]);
-        trace_node_clear(&from->nodes.items[i]);
+        add_entries(into, moved[i], from, i);
     }
     vec_foreach (sample, &from->timed_samples) {
         sample->stack.callers = moved[sample->stack.callers];
@@ -126,7 +162,7 @@ void trace_tree_flatten(struct trace_tree *into, const struct trace_tree *from)
             node->stack.callers != NO_ID
                 ? root_of[node->stack.callers]
                 : trace_tree_root(into, from->roots.items[node->stack.code_id].key.sample_key);
-        add_entries(into, root_of[i], from, node);
+        add_entries(into, root_of[i], from, i);
     }
     free(root_of);
 }

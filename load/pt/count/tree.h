@@ -14,6 +14,7 @@
  */
 #pragma once
 
+#include "base/containers/arena.h"
 #include "base/containers/table.h"
 #include "load/pt/count/counts.h"
 
@@ -22,11 +23,24 @@ struct trace_stack {
     u32 callers, code_id;
 };
 
+/*
+ * There are millions of entries, and few have large counts. So when a count does not fit, it is
+ * moved to the entry's carry, and the entry counts on from 0.
+ */
 struct trace_entry {
     u32 code_id_plus_one; /* 0 in a free slot */
-    u32 callees;          /* the node for what this code called, or 0 if there is none */
-    u64 counts[];         /* one for each of the tree's events */
+    u32 callees : 31;     /* the node for what this code called, or 0 if there is none */
+    u32 has_carry : 1;
+    u16 counts[]; /* one for each of the tree's events */
 };
+
+struct trace_carry {
+    struct trace_stack key;
+    struct trace_counts counts;
+};
+
+/* A node's table has one of a fixed series of capacities. */
+#define TRACE_CAPACITY_COUNT 56
 
 /* Parents come before their children. */
 struct trace_node {
@@ -57,6 +71,9 @@ struct trace_tree {
     struct trace_event_list events; /* only these are stored, since a tree can be very large */
     VEC(struct trace_node) nodes;
     size_t entry_count;
+    TABLE(struct trace_carry) carries;
+    struct arena tables;
+    void *outgrown[TRACE_CAPACITY_COUNT]; /* by capacity: a linked list of tables to use again */
     TABLE(struct trace_root) roots;
     VEC(u32) callers; /* the code ids of the revealed callers, innermost first */
     VEC(struct trace_timed_sample) timed_samples;
@@ -68,15 +85,9 @@ void trace_tree_deinit(struct trace_tree *tree);
 /* Returns the root for the current level, adding it if it is new. */
 u32 trace_tree_root(struct trace_tree *tree, u32 sample_key);
 
-static inline void trace_node_clear(struct trace_node *node)
-{
-    free(node->entries);
-    *node = (struct trace_node){.stack = node->stack};
-}
-
 static inline size_t trace_entry_size(const struct trace_tree *tree)
 {
-    return sizeof(struct trace_entry) + tree->events.count * sizeof(u64);
+    return sizeof(struct trace_entry) + round_up(tree->events.count * sizeof(u16), sizeof(u32));
 }
 
 static inline struct trace_entry *trace_tree_slot(const struct trace_tree *tree,
@@ -120,21 +131,34 @@ static inline u32 trace_tree_callees(struct trace_tree *tree, struct trace_stack
     return entry->callees;
 }
 
-static inline void trace_tree_count(struct trace_tree *tree, struct trace_stack stack,
-                                    const struct trace_counts *counts)
+/* The slow path of trace_tree_count(). `index` is among the tree's events. */
+void trace_tree_carry(struct trace_tree *tree, struct trace_stack stack, struct trace_entry *entry,
+                      size_t index, u64 count);
+
+static ALWAYS_INLINE void trace_tree_count(struct trace_tree *tree, struct trace_stack stack,
+                                           const struct trace_counts *counts)
 {
     struct trace_entry *entry = trace_tree_entry(tree, stack);
-    for (size_t i = 0; i < tree->events.count; i++)
-        entry->counts[i] += counts->of[tree->events.items[i]];
+    for (size_t i = 0; i < tree->events.count; i++) {
+        u64 count = counts->of[tree->events.items[i]];
+        if (unlikely(count > (u64)UINT16_MAX - entry->counts[i]))
+            trace_tree_carry(tree, stack, entry, i, count);
+        else
+            entry->counts[i] += count;
+    }
 }
 
-/* The events that are not stored are 0. */
-static inline struct trace_counts trace_tree_counts(const struct trace_tree *tree,
+/* `callers` is the node that has the entry. The events that are not stored are 0. */
+static inline struct trace_counts trace_tree_counts(const struct trace_tree *tree, u32 callers,
                                                     const struct trace_entry *entry)
 {
     struct trace_counts counts = {0};
+    if (unlikely(entry->has_carry)) {
+        struct trace_stack stack = {callers, entry->code_id_plus_one - 1};
+        counts = tree->carries.items[table_find(&tree->carries, &stack)].counts;
+    }
     for (size_t i = 0; i < tree->events.count; i++)
-        counts.of[tree->events.items[i]] = entry->counts[i];
+        counts.of[tree->events.items[i]] += entry->counts[i];
     return counts;
 }
 
