@@ -49,6 +49,13 @@ void mem_release_holes(void)
 #endif
 }
 
+void mem_release_all_free(void)
+{
+#ifdef M_ARENA_MAX
+    malloc_trim(0);
+#endif
+}
+
 u64 mem_physical_size(void)
 {
     long pages = sysconf(_SC_PHYS_PAGES);

@@ -20,6 +20,12 @@ void mem_prepare_heap(void);
 /* Returns freed pages to the kernel. It helps when they lie in pieces too small to be reused. */
 void mem_release_holes(void);
 
+/*
+ * Also returns the top of the heap, which is slow to grow again. It helps before several very large
+ * allocations, since those do not use the heap.
+ */
+void mem_release_all_free(void);
+
 /* The size of the machine's RAM, or of the address space if that is smaller. */
 u64 mem_physical_size(void);
 

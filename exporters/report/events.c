@@ -181,9 +181,17 @@ struct report_events *report_events_begin(const struct selection *selection, boo
     return self;
 }
 
-void report_events_end(struct report_events *self, struct json *json)
+void report_events_wait(struct report_events *self)
 {
     pool_help_until(self->pool, &self->jobs);
+    if (self->finder)
+        chain_finder_destroy(self->finder);
+    self->finder = NULL;
+}
+
+void report_events_end(struct report_events *self, struct json *json)
+{
+    report_events_wait(self);
     json_flag(json, "opensOnRatio", self->borrowed > 1);
     json_begin_array(json, "events");
     for (size_t i = 0; i < self->count; i++) {
@@ -191,7 +199,7 @@ void report_events_end(struct report_events *self, struct json *json)
         json_begin_object(json, NULL);
         write_event(json, selection);
         write_causes(json, selection->profile, &self->causes[i]);
-        if (self->finder)
+        if (self->chains)
             write_chains(json, self->chains[i]);
         json_end_object(json);
         cause_report_deinit(&self->causes[i]);
@@ -200,8 +208,6 @@ void report_events_end(struct report_events *self, struct json *json)
     }
     json_end_array(json);
 
-    if (self->finder)
-        chain_finder_destroy(self->finder);
     event_index_deinit(&self->index);
     free(self->chains);
     free(self->causes);

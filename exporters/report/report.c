@@ -22,6 +22,7 @@
     "'none'; form-action 'none'; require-trusted-types-for 'script'"
 
 #define QUICK_CHAIN_ENTRIES 100000
+#define MANY_COMPACT_ROWS 2000000
 
 static const char style_sheet[] = {
 #include "exporters/report/report.css.inc"
@@ -110,10 +111,15 @@ static void pack_profiles(struct pack *pack, const struct selection *selection,
 
     struct tree_scores scores;
     tree_scores_init(&scores, &tree, timeline);
-    struct report_events *events =
-        report_events_begin(selection, !page_finds_chains(&own, scores.scored), pack->pool);
     pruned_tree_finish(&tree, &scores, frame_limit(&own), pack->pool);
+    bool with_chains = !page_finds_chains(&own, scores.scored);
     tree_scores_deinit(&scores);
+    struct report_events *events = report_events_begin(selection, with_chains, pack->pool);
+    /* A large trace's chains and rows each take much memory, so they are not made at once. */
+    if (own.profile->compact.list.count > MANY_COMPACT_ROWS) {
+        report_events_wait(events);
+        mem_release_all_free();
+    }
     pack_stacks(&own, &tree, range_of, timeline);
     pruned_tree_deinit(&tree);
     free(range_of);

@@ -61,3 +61,21 @@ size_t leaves_divide(const struct leaves *self, u32 code_id, const struct trace_
             (struct leaf){code->entry, .counts.of[TRACE_CALLS] = counts->of[TRACE_CALLS]};
     return count;
 }
+
+void leaves_draw_one(struct leaf *leaves, size_t count, u32 random)
+{
+    static const enum trace_event shared[] = {TRACE_INSTRUCTIONS, TRACE_TIME, TRACE_CYCLES};
+    struct trace_counts total = {0};
+    for (size_t i = 0; i < count; i++)
+        trace_counts_add(&total, &leaves[i].counts);
+    if (!total.of[TRACE_INSTRUCTIONS])
+        return;
+    const struct leaf *drawn = leaves;
+    for (u64 left = (u64)(random * 0x1p-32 * (double)total.of[TRACE_INSTRUCTIONS]);
+         left >= drawn->counts.of[TRACE_INSTRUCTIONS]; drawn++)
+        left -= drawn->counts.of[TRACE_INSTRUCTIONS];
+    for (struct leaf *leaf = leaves; leaf < leaves + count; leaf++) {
+        for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
+            leaf->counts.of[shared[i]] = leaf == drawn ? total.of[shared[i]] : 0;
+    }
+}

@@ -48,3 +48,6 @@ struct leaf {
 /* Returns how many leaves it wrote. A location can occur more than once. */
 size_t leaves_divide(const struct leaves *leaves, u32 code_id, const struct trace_counts *counts,
                      struct leaf into[LEAF_LIMIT]);
+
+/* Gives all that leaves_divide() shared evenly to one leaf, which is drawn by its instructions. */
+void leaves_draw_one(struct leaf *leaves, size_t count, u32 random);

@@ -1,5 +1,8 @@
 #include "load/pt/count/merge.h"
 
+/* From this size on, the profile's lists are too large for the heap. */
+#define HUGE_ENTRY_COUNT 1500000
+
 /* The stack and the context in the profile that a node's entries belong under. */
 struct merged_node {
     u32 stack, context_plus_one;
@@ -54,12 +57,16 @@ static void add_timed_call(struct merger *self, const struct trace_timed_sample 
                                         .weight.period = call->counts.of[TRACE_TIME]});
 }
 
-static void add_timed_sample(struct merger *self, const struct trace_timed_sample *sample)
+/* With `is_thinned`, one of a block's instructions stands for them all. */
+static void add_timed_sample(struct merger *self, const struct trace_timed_sample *sample,
+                             bool is_thinned)
 {
     struct profile *profile = self->profile;
     struct merged_node callers = merge_node(self, sample->stack.callers);
     struct leaf leaves[LEAF_LIMIT];
     size_t count = leaves_divide(&self->leaves, sample->stack.code_id, &sample->counts, leaves);
+    if (is_thinned)
+        leaves_draw_one(leaves, count, hash_bytes(&sample->position, sizeof sample->position));
     for (const struct leaf *leaf = leaves; leaf < leaves + count; leaf++) {
         for (enum trace_event event = 0; event < TRACE_EVENTS; event++) {
             if (!leaf->counts.of[event] || !self->to->wanted[event])
@@ -97,7 +104,7 @@ static void add_thinned_samples(struct merger *self, size_t limit)
         *own = *sample;
         trace_counts_add(&own->counts, &earlier);
         if (own->counts.of[TRACE_INSTRUCTIONS] > spacing) {
-            add_timed_sample(self, own);
+            add_timed_sample(self, own, true);
             own->counts = (struct trace_counts){0};
         }
     }
@@ -106,7 +113,7 @@ static void add_thinned_samples(struct merger *self, size_t limit)
                NULL);
     for (size_t i = 0; i < self->profile->contexts.count; i++) {
         if (pending[i].counts.of[TRACE_INSTRUCTIONS] || pending[i].counts.of[TRACE_CALLS])
-            add_timed_sample(self, &pending[i]);
+            add_timed_sample(self, &pending[i], true);
     }
     free(pending);
 }
@@ -125,7 +132,7 @@ static void add_timeline(struct merger *self, struct trace_counter *counter)
         add_thinned_samples(self, limit);
     } else {
         vec_foreach (sample, &counter->tree.timed_samples)
-            add_timed_sample(self, sample);
+            add_timed_sample(self, sample, false);
     }
     free(self->merged);
     vec_deinit(&self->path);
@@ -149,6 +156,9 @@ void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
         add_timeline(&self, counter);
     if (!to->keeps_counts)
         vec_deinit(&counter->tree.timed_samples);
+    bool is_huge = !to->keeps_counts && counter->tree.entry_count > HUGE_ENTRY_COUNT;
+    if (is_huge)
+        mem_release_all_free();
     struct trace_tree flat = {.events = counter->tree.events};
     if (to->drops_callers)
         trace_tree_flatten(&flat, &counter->tree);
@@ -167,4 +177,6 @@ void trace_counter_merge(struct trace_counter *counter, struct profile *profile,
     leaves_deinit(&self.leaves);
     if (!to->keeps_counts)
         trace_tree_deinit(&counter->tree);
+    if (is_huge)
+        mem_release_all_free();
 }

@@ -144,6 +144,8 @@ void pruned_rows_init(struct pruned_rows *rows, const struct pruned_tree *tree, 
     pipeline_run(&steps, &self, pool);
     add_samples(&self, timeline, rows->of_sample);
 
+    free(self.rows.index.slots);
+    self.rows.index = (struct hash_index){0};
     u32 *order = order_rows(&self), *ranks = NEW_ARRAY(u32, self.rows.count);
     vec_reserve(&rows->list, self.rows.count);
     for (u32 rank = 0; rank < self.rows.count; rank++) {
