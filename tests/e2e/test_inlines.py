@@ -38,13 +38,17 @@ def place_of(section, program):
 
 
 def llvm_stacks(program, addresses, lines=True):
+    times = Counter(addresses)
     answers = json.loads(output("llvm-symbolizer", "--output-style=JSON", "--no-demangle", "-e",
-                                program, *map(hex, addresses)))
+                                program, *map(hex, times)))
 
     def spell(frame):
         place = f":{os.path.basename(frame['FileName'])}:{frame['Line']}" if frame["Line"] else ""
         return frame["FunctionName"] + place * lines
-    return Counter(";".join(["app", *map(spell, reversed(answer["Symbol"]))]) for answer in answers)
+    stacks = Counter()
+    for answer, count in zip(answers, times.values(), strict=True):
+        stacks[";".join(["app", *map(spell, reversed(answer["Symbol"]))])] += count
+    return stacks
 
 
 def assert_as_llvm(program, tmp_path, pattern="^leaf|^recurse", instead=None):

@@ -14,8 +14,11 @@ def describe(path, _modified):
     segments = [(int(offset, 16), int(address, 16), int(size, 16)) for offset, address, size in
                 re.findall(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R.E", headers)]
     build_id = re.search(r"Build ID: (\w+)", headers)
+    # Without a target, nm first loads every compiler's LTO plugin, which takes ten times as long.
+    target = "elf{}-{}".format(*re.search(r"ELF(32|64)\n.*(little|big) endian", headers).groups())
     symbols = {name: (int(address, 16), int(size or "0", 16)) for address, size, name in
-               re.findall(r"^(\w+) (\w+)? ?[TtWwi] (.*)$", output("nm", "-S", path), re.M)}
+               re.findall(r"^(\w+) (\w+)? ?[TtWwi] (.*)$",
+                          output("nm", "-S", f"--target={target}", path), re.M)}
     return "DYN (" in headers, segments, build_id and bytes.fromhex(build_id[1]), symbols
 
 
