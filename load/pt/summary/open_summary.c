@@ -64,6 +64,7 @@ void open_summary_reset(struct open_summary *self, struct summaries *out,
 {
     self->options = *options;
     self->times_each_step = times_each_step;
+    self->is_detailed = times_each_step || options->has_edges || options->has_samples;
     self->out = out;
     self->until_sample = self->earlier_uses = 0;
     self->index = self->index ? self->index : mem_alloc(1, sizeof *self->index);
@@ -310,8 +311,8 @@ static struct pt_duration duration_after(const struct open_summary *self,
  * Adds a repeat's steps one by one. Returns true, and completes `use`, if they only called and
  * returned in the ordinary way, so that they would do the same again.
  */
-static bool take_apart(struct open_summary *self, const struct pt_step *whole,
-                       struct repeat_use *use, bool enters)
+static ALWAYS_INLINE bool take_apart(struct open_summary *self, const struct pt_step *whole,
+                                     struct repeat_use *use, bool enters, bool is_detailed)
 {
     const struct pt_repeat *repeat = &self->repeats->list.items[use->repeat];
     const struct pt_step *step = &self->repeats->steps.items[repeat->first_step];
@@ -321,14 +322,16 @@ static bool take_apart(struct open_summary *self, const struct pt_step *whole,
     struct pt_duration before = {0};
     bool is_ordinary = true;
     for (u64 instructions = 0;; step++) {
-        struct pt_duration so_far = duration_after(self, whole, instructions += step->instructions);
+        instructions += step->instructions;
+        struct pt_duration so_far =
+            is_detailed ? duration_after(self, whole, instructions) : before;
         count_step(self, step, enters,
                    (struct pt_duration){so_far.nanoseconds - before.nanoseconds,
                                         so_far.cycles - before.cycles},
-                   true);
+                   is_detailed);
         before = so_far;
         vec_push(&self->repeated_steps, {self->summary.leaf, enters});
-        if (self->times_each_step)
+        if (is_detailed && self->times_each_step)
             vec_push(&self->repeated_times, {.instructions = instructions});
         use->branches += step->branches;
         if (step == last)
@@ -341,11 +344,13 @@ static bool take_apart(struct open_summary *self, const struct pt_step *whole,
                 use->pop_count++;
             }
         }
-        enters = arrive(self, step + 1, true);
+        enters = arrive(self, step + 1, is_detailed);
         use->inner_calls += enters;
         is_ordinary &= self->out->list.count == summaries &&
                        (transfer != TRANSFER_CALL || vec_last(&stack->frames)->kind == FRAME_CALL);
     }
+    add_duration(&self->out->nodes.items[self->summary.leaf].counts,
+                 (struct pt_duration){whole->nanoseconds, whole->cycles}, before);
     for (; is_ordinary && lowest < stack->frames.count; use->push_count++)
         vec_push(&self->repeated_frames, stack->frames.items[lowest++]);
     use->step_count = repeat->step_count;
@@ -363,7 +368,9 @@ static __attribute__((noinline)) void add_use(struct open_summary *self, const s
                              .repeat = step->index,
                              .first_step = self->repeated_steps.count,
                              .first_frame = self->repeated_frames.count};
-    if (take_apart(self, step, &use, enters) && slot) {
+    bool is_ordinary = self->is_detailed ? take_apart(self, step, &use, enters, true)
+                                         : take_apart(self, step, &use, enters, false);
+    if (is_ordinary && slot) {
         vec_push(&self->uses, use);
         *slot = self->earlier_uses + self->uses.count;
         check_size(self, self->uses.count);
@@ -407,7 +414,7 @@ static ALWAYS_INLINE void use_again(struct open_summary *self, struct repeat_use
     use->calls += enters;
     use->duration.nanoseconds += step->nanoseconds;
     use->duration.cycles += step->cycles;
-    if (is_divided(self, step))
+    if (is_detailed && is_divided(self, step))
         divide_time(self, use, step);
     if (is_detailed && self->options.has_samples) {
         trace_counts_add(&self->summary.total,
@@ -481,9 +488,7 @@ static ALWAYS_INLINE void add_steps(struct open_summary *self, const struct pt_s
 void open_summary_add(struct open_summary *self, const struct pt_step *first,
                       const struct pt_step *end)
 {
-    const struct summary_options *options = &self->options;
-    if (options->has_edges || options->has_samples || options->window.start ||
-        options->window.end != UINT64_MAX)
+    if (self->is_detailed)
         add_steps(self, first, end, true);
     else
         add_steps(self, first, end, false);

@@ -16,6 +16,7 @@ struct open_summary {
     const struct pt_repeats *repeats;
     const struct pt_interval *intervals;
     bool times_each_step; /* otherwise a repeat's last step gets all of its time */
+    bool is_detailed;     /* it needs times, edges or samples */
     struct summary_index *index;
     u64 time;         /* of the next step */
     i64 until_sample; /* instructions */
