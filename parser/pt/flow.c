@@ -5,6 +5,9 @@
 /* If PSBs are far apart, a chunk's steps are returned in batches of about this many. */
 #define STEP_LIMIT 200000
 
+/* Room for a step is reserved for each of these bytes. */
+#define REPEATED_AT_ONCE 256
+
 struct pt_retry {
     struct pt_flow flow;
     size_t steps, marks, context_changes, gaps;
@@ -497,21 +500,22 @@ static void on_packet(struct pt_flow *self, struct pt_packet packet)
 /* Repeats. */
 
 /* Walks a run that has no repeat, and learns it if it has come before and is an ordinary one. */
-static __attribute__((noinline)) void walk_run(struct pt_flow *self, u32 tnt_size, bool has_tip,
-                                               struct pt_repeat_key key)
+static void walk_run(struct pt_flow *self)
 {
     struct pt_walker *walker = &self->walker;
+    struct pt_run run = pt_run_at(self->reader.at, self->reader.last_ip);
+    struct pt_repeat_key key = pt_repeat_key(walker, run);
     const struct pt_steps *steps = walker->steps;
     size_t first = steps->list.count, marks = steps->marks.count;
     bool learns = pt_repeats_wants(steps->repeats, key);
     if (learns)
         walker->open_group = NO_GROUP;
 
-    struct pt_reader tnts = {.at = self->reader.at, .end = self->reader.at + tnt_size};
+    struct pt_reader tnts = {.at = self->reader.at, .end = self->reader.at + run.tnt_size};
     self->reader.at = tnts.end;
     on_tnt(self, pt_read_short_tnts(&tnts));
     bool is_tip_deferred = walker->bit_count;
-    if (has_tip && !self->must_retry)
+    if (run.tip_size && !self->must_retry)
         on_packet(self, pt_read_packet(&self->reader));
     if (learns && !is_tip_deferred && steps->marks.count == marks)
         pt_repeats_learn(steps->repeats, walker, key, first);
@@ -520,39 +524,46 @@ static __attribute__((noinline)) void walk_run(struct pt_flow *self, u32 tnt_siz
 static ALWAYS_INLINE bool can_repeat(const struct pt_flow *self)
 {
     const struct pt_walker *walker = &self->walker;
-    return walker->steps->repeats && self->state == FLOW_ON && !self->in_guest &&
-           !self->in_async_branch && !walker->bit_count && self->next_width == walker->width;
+    return self->state == FLOW_ON && !self->in_guest && !self->in_async_branch &&
+           !walker->bit_count && self->next_width == walker->width &&
+           self->next_fup == FUP_INTERRUPTS && pt_can_read_run(&self->reader);
 }
 
-/* Decodes the next packets if they are a run, by means of a repeat if there is one. */
-static ALWAYS_INLINE bool decode_run(struct pt_flow *self)
+/* Decodes the run after a timing packet. Returns false if it is better decoded packet by packet. */
+static bool decode_timed_run(struct pt_flow *self)
 {
     struct pt_walker *walker = &self->walker;
-    if (!can_repeat(self) || pt_repeats_skips_run(walker->steps->repeats))
-        return false;
-    struct pt_run run = pt_peek_run(&self->reader);
-    if (!run.tnt_size && !run.tip_size)
-        return false;
+    struct pt_run run = pt_run_at(self->reader.at, self->reader.last_ip);
     /* A repeat lies within one interval, and the next one would begin after the first branch. */
     bool is_one_branch = run.tip_size ? !run.tnt_size : run.tnt_bytes < BIT(3);
-    if (self->has_new_time && walker->times_each_step && !is_one_branch)
+    if ((!run.tnt_size && !run.tip_size) || (walker->times_each_step && !is_one_branch))
         return false;
     if (self->context_is_stale)
         refresh_context(self);
-    struct pt_repeat_key key = pt_repeat_key(walker, run);
-    if (!pt_repeats_use(walker->steps->repeats, walker, key, run.target)) {
-        walk_run(self, run.tnt_size, run.tip_size, key);
-        return true;
-    }
-    pt_skip_run(&self->reader, run);
-    self->next_fup = run.tip_size ? FUP_INTERRUPTS : self->next_fup;
-    if (self->has_new_time) {
+    if (pt_repeats_use(walker->steps->repeats, walker, &self->reader, 1) == STOPS_AT_NEW_RUN) {
+        walk_run(self);
+    } else if (self->has_new_time) {
         distribute_time(self);
         /* As in on_tnt(), the code after the first branch can still be given later time. */
         if (!is_one_branch)
             walker->already_timed = 0;
     }
     return true;
+}
+
+/* Decodes runs by means of repeats. Returns false if the next packet must be decoded by itself. */
+static ALWAYS_INLINE bool decode_runs(struct pt_flow *self)
+{
+    struct pt_walker *walker = &self->walker;
+    struct pt_repeats *repeats = walker->steps->repeats;
+    if (!repeats || pt_repeats_skips_run(repeats) || !can_repeat(self))
+        return false;
+    if (self->has_new_time || self->context_is_stale)
+        return decode_timed_run(self);
+    enum pt_repeats_stop stop = pt_repeats_use(repeats, walker, &self->reader, REPEATED_AT_ONCE);
+    if (stop == STOPS_AT_NEW_RUN)
+        walk_run(self);
+    return stop != STOPS_AT_OTHER_PACKET;
 }
 
 static void decode_packet(struct pt_flow *self)
@@ -574,7 +585,7 @@ void pt_flow_decode(struct pt_flow *self, struct pt_block_cache *cache)
         change_context(self, LOOKUP_SAME_THREAD);
 
     while (self->state != FLOW_DONE && (steps->list.count < STEP_LIMIT || self->is_in_gap)) {
-        if (!decode_run(self))
+        if (!decode_runs(self))
             decode_packet(self);
         if (unlikely(self->must_retry))
             retry_in_later_code(self);

@@ -27,6 +27,162 @@ void pt_repeats_deinit(struct pt_repeats *self)
     vec_deinit(&self->returns);
 }
 
+/* Using repeats. This is the hot loop of decoding, and is bound by its number of instructions. */
+
+#define HAS_TIP 1 /* in a key's circumstances */
+
+static inline bool pt_repeat_has_tip(struct pt_repeat_key key)
+{
+    return key.circumstances & HAS_TIP;
+}
+
+static inline u64 circumstances_of(const struct pt_walker *walker)
+{
+    return (u64)pt_space_at(walker->exec_context, walker->runtime_addr) << 32 | walker->width << 1;
+}
+
+struct pt_repeat_key pt_repeat_key(const struct pt_walker *walker, struct pt_run run)
+{
+    return (struct pt_repeat_key){
+        .runtime_addr = walker->runtime_addr,
+        .tnt_bytes = run.tnt_bytes,
+        .return_addr = walker->returns[walker->return_top % PT_RETURN_DEPTH].runtime_addr,
+        .circumstances = circumstances_of(walker) | (run.tip_size ? HAS_TIP : 0),
+    };
+}
+
+static ALWAYS_INLINE u64 pt_repeat_hash(struct pt_repeat_key key)
+{
+    return key.runtime_addr * UINT64_C(0x9e3779b97f4a7c15) +
+           (key.tnt_bytes + key.circumstances) * UINT64_C(0xc2b2ae3d27d4eb4f) +
+           key.return_addr * UINT64_C(0x165667b19e3779f9);
+}
+
+/* The walker's ring, with its position in registers. */
+struct ring {
+    struct pt_return *slots;
+    u32 top, count;
+};
+
+static ALWAYS_INLINE bool applies(const struct pt_repeats *self, const struct pt_repeat *repeat,
+                                  struct pt_repeat_key key, struct ring ring)
+{
+    if (unlikely(repeat->key.runtime_addr != key.runtime_addr) ||
+        unlikely(repeat->key.tnt_bytes != key.tnt_bytes) ||
+        unlikely(repeat->key.return_addr != key.return_addr) ||
+        unlikely(repeat->key.circumstances != key.circumstances) ||
+        unlikely(repeat->pop_count > ring.count))
+        return false;
+    for (u32 i = 1; unlikely(i < repeat->pop_count); i++) {
+        if (ring.slots[(ring.top - i) % PT_RETURN_DEPTH].runtime_addr !=
+            self->returns.items[repeat->first_return + i].runtime_addr)
+            return false;
+    }
+    return true;
+}
+
+/* Returns the index in `list` plus one, or 0. */
+static ALWAYS_INLINE size_t find(const struct pt_repeats *self, struct pt_repeat_key key,
+                                 struct ring ring)
+{
+    u16 first = pt_repeat_hash(key) >> (64 - REPEAT_INDEX_BITS), probe = first;
+    size_t number = self->index[probe];
+    while (number && unlikely(!applies(self, &self->list.items[number - 1], key, ring)))
+        number = (u16)(++probe - first) < REPEAT_PROBE_LIMIT ? self->index[probe] : 0;
+    return number;
+}
+
+static ALWAYS_INLINE void apply(const struct pt_repeats *self, const struct pt_repeat *repeat,
+                                struct ring *ring)
+{
+    ring->top -= repeat->pop_count;
+    ring->count -= repeat->pop_count;
+    for (u32 i = 0; i < repeat->push_count; i++, ring->count++)
+        ring->slots[++ring->top % PT_RETURN_DEPTH] =
+            self->returns.items[repeat->first_return + repeat->pop_count + i];
+    ring->count = MIN(ring->count, repeat->depth_limit);
+    if (unlikely(repeat->ends_in_return) && ring->count) {
+        ring->top--;
+        ring->count--;
+    }
+}
+
+/* Returns NULL if no repeat applies. */
+static ALWAYS_INLINE const struct pt_repeat *use_one(const struct pt_repeats *self,
+                                                     struct ring *ring, u64 runtime_addr,
+                                                     u64 tnt_bytes, u64 circumstances,
+                                                     struct pt_step *step)
+{
+    struct pt_repeat_key key = {runtime_addr, tnt_bytes,
+                                ring->slots[ring->top % PT_RETURN_DEPTH].runtime_addr,
+                                circumstances};
+    size_t number = find(self, key, *ring);
+    if (unlikely(!number))
+        return NULL;
+    const struct pt_repeat *repeat = &self->list.items[number - 1];
+    step->first = repeat->first;
+    step->runtime_addr = runtime_addr;
+    step->nanoseconds = step->cycles = 0;
+    step->instructions = repeat->instructions;
+    step->index = number - 1;
+    step->kind = STEP_REPEAT;
+    apply(self, repeat, ring);
+    return repeat;
+}
+
+enum pt_repeats_stop pt_repeats_use(struct pt_repeats *self, struct pt_walker *walker,
+                                    struct pt_reader *reader, size_t size)
+{
+    struct pt_steps *steps = walker->steps;
+    vec_reserve(&steps->list, size);
+    struct pt_step *first = steps->list.items + steps->list.count, *step = first;
+    struct ring ring = {walker->returns, walker->return_top, walker->return_count};
+    const u8 *at = reader->at, *end = at + MIN(size, reader->end - at - PT_RUN_READ_SIZE + 1);
+    u64 runtime_addr = walker->runtime_addr, last_ip = reader->last_ip;
+    u64 circumstances = circumstances_of(walker) | HAS_TIP;
+
+    enum pt_repeats_stop stop = STOPS_AT_LIMIT;
+    const struct pt_repeat *without_tip = NULL;
+    do {
+        struct pt_run run = pt_run_at(at, last_ip);
+        if (unlikely(!run.tip_size)) {
+            if (run.tnt_size)
+                without_tip = use_one(self, &ring, runtime_addr, run.tnt_bytes,
+                                      circumstances - HAS_TIP, step);
+            stop = run.tnt_size && !without_tip ? STOPS_AT_NEW_RUN : STOPS_AT_OTHER_PACKET;
+            at += without_tip ? run.tnt_size : 0;
+            break;
+        }
+        if (!use_one(self, &ring, runtime_addr, run.tnt_bytes, circumstances, step)) {
+            stop = STOPS_AT_NEW_RUN;
+            break;
+        }
+        step++;
+        at += run.tnt_size + run.tip_size;
+        runtime_addr = last_ip = run.target;
+    } while (at < end);
+    if (at == reader->at)
+        return stop;
+
+    /* The kernel has another address space, so the lookups for its half were bound to fail. */
+    if ((runtime_addr ^ walker->runtime_addr) >> 63)
+        stop = STOPS_AT_LIMIT;
+    if (step > first)
+        walker->confirmed = step - steps->list.items;
+    step += without_tip != NULL;
+    self->credit += step - first;
+    steps->list.count = step - steps->list.items;
+    reader->at = at;
+    reader->last_ip = last_ip;
+    walker->return_top = ring.top;
+    walker->return_count = ring.count;
+    walker->has_switched = false;
+    pt_walker_jump(walker, without_tip ? without_tip->next_addr : runtime_addr, walker->width);
+    return stop;
+}
+
+/* Learning. */
+
 bool pt_repeats_wants(struct pt_repeats *self, struct pt_repeat_key key)
 {
     u64 hash = pt_repeat_hash(key);
@@ -77,7 +233,7 @@ static void learn_returns(struct pt_repeats *self, struct pt_repeat *repeat,
     for (u32 i = 0; i < count; i++)
         vec_push(&self->returns, pushed[i]);
     repeat->push_count = count;
-    repeat->peak = peak;
+    repeat->depth_limit = PT_RETURN_DEPTH - peak;
 }
 
 void pt_repeats_learn(struct pt_repeats *self, const struct pt_walker *walker,
