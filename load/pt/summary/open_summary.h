@@ -1,8 +1,4 @@
-/*
- * Adds steps of code to the summary that is being built. This is the hot loop of counting a trace.
- *
- * A repeat is taken apart only the first time that it runs with certain callers. After that it is
- * only counted, and its steps are multiplied by that count when the summary ends.
+/* Adds steps of code to the summary that is being built. This is the hot loop of counting a trace.
  */
 #pragma once
 
@@ -26,6 +22,7 @@ struct open_summary {
     struct summary summary;
     struct call_stack stack; /* only the frames that the summary has pushed */
 
+    /* These belong to load/pt/summary/repeat_uses. */
     VEC(struct repeat_use) uses;
     u32 earlier_uses; /* how many uses the earlier summaries had */
     VEC(struct repeated_step) repeated_steps;
