@@ -31,9 +31,7 @@ struct merged_edge {
 };
 
 struct edge_row {
-    struct edge_row_key {
-        u32 edge, event, context;
-    } key;
+    u32 edge, event, context;
     struct branch_counts counts;
 };
 
@@ -238,10 +236,8 @@ static void pack_edges(const struct branch_packer *self)
     json_end_object(&pack->json);
 }
 
-typedef VEC(struct edge_row) edge_rows;
-
-/* Returns the rows in order of merged edge, context and event. */
-static edge_rows merge_edge_rows(const struct branch_packer *self)
+/* Returns the edges in order of merged edge, context and event. The keys are the merged edges. */
+static struct keyed_id *order_edges(const struct branch_packer *self)
 {
     const struct edge *edges = self->tables->edges.items;
     size_t count = self->tables->edges.count;
@@ -253,40 +249,64 @@ static edge_rows merge_edge_rows(const struct branch_packer *self)
     for (struct keyed_id *at = order; at < order + count; at++)
         at->key = self->merged_edge_of[at->id];
     radix_sort(order, count);
-
-    edge_rows rows = {0};
-    vec_reserve(&rows, count);
-    for (const struct keyed_id *at = order; at < order + count; at++) {
-        if (at + GROUP_SIZE < order + count) {
-            __builtin_prefetch(&edges[at[GROUP_SIZE].id].key.context);
-            __builtin_prefetch(&edges[at[GROUP_SIZE].id].counts.cycles);
-        }
-        const struct edge_key *from = &edges[at->id].key;
-        struct edge_row_key key = {
-            .edge = at->key, .event = from->event, .context = self->context_ranks[from->context]};
-        if (!rows.count || memcmp(&vec_last(&rows)->key, &key, sizeof key) != 0)
-            vec_push(&rows, {.key = key});
-        branch_counts_add(&vec_last(&rows)->counts, edges[at->id].counts);
-    }
-    free(order);
-    return rows;
+    return order;
 }
 
+/* Sums the edges from `*at` on that belong to one row, and moves `*at` past them. */
+static struct edge_row take_row(const struct branch_packer *self, const struct keyed_id **at,
+                                const struct keyed_id *end)
+{
+    const struct edge *edges = self->tables->edges.items;
+    const struct edge_key *first = &edges[(*at)->id].key;
+    struct edge_row row = {
+        .edge = (*at)->key, .event = first->event, .context = self->context_ranks[first->context]};
+    for (; *at < end; ++*at) {
+        const struct edge *edge = &edges[(*at)->id];
+        if ((*at)->key != row.edge || edge->key.event != first->event ||
+            edge->key.context != first->context)
+            break;
+        const struct edge *later = &edges[(*at)[MIN(GROUP_SIZE, end - *at - 1)].id];
+        __builtin_prefetch(&later->key.context);
+        __builtin_prefetch(&later->counts.cycles);
+        branch_counts_add(&row.counts, edge->counts);
+    }
+    return row;
+}
+
+/* There can be millions of rows, so each goes straight into columns, which are joined afterwards.
+ */
 static void pack_edge_rows(const struct branch_packer *self)
 {
-    edge_rows rows = merge_edge_rows(self);
+    static const char *const names[] = {"wayStep", "event",        "context", "entries",
+                                        "judged",  "mispredicted", "cycles"};
+    struct pack columns[ARRAY_SIZE(names)] = {0};
+    struct keyed_id *order = order_edges(self);
+    const struct keyed_id *end = order + self->tables->edges.count;
+    size_t count = 0;
+    u32 last_edge = 0;
+    for (const struct keyed_id *at = order; at < end; count++) {
+        struct edge_row row = take_row(self, &at, end);
+        u64 numbers[ARRAY_SIZE(names)] = {row.edge - last_edge,
+                                          row.event,
+                                          row.context,
+                                          row.counts.entries,
+                                          row.counts.with_prediction,
+                                          row.counts.mispredicted,
+                                          row.counts.cycles};
+        for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+            pack_number(&columns[i], numbers[i]);
+        last_edge = row.edge;
+    }
+    free(order);
+
     struct pack *pack = self->packer->pack;
     json_begin_object(&pack->json, "rows");
-    pack_column(pack, "wayStep", row, &rows,
-                row->key.edge - (row == rows.items ? 0 : row[-1].key.edge));
-    pack_column(pack, "event", row, &rows, row->key.event);
-    pack_column(pack, "context", row, &rows, row->key.context);
-    pack_column(pack, "entries", row, &rows, row->counts.entries);
-    pack_column(pack, "judged", row, &rows, row->counts.with_prediction);
-    pack_column(pack, "mispredicted", row, &rows, row->counts.mispredicted);
-    pack_column(pack, "cycles", row, &rows, row->counts.cycles);
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+        pack_begin_column(pack, names[i], count);
+        out_bytes(&pack->columns, columns[i].columns.bytes, columns[i].columns.size);
+        out_deinit(&columns[i].columns);
+    }
     json_end_object(&pack->json);
-    vec_deinit(&rows);
 }
 
 static int compare_stacks(const void *a, const void *b, void *context)
