@@ -124,8 +124,8 @@ static void downsample(struct timeline *self, const struct profile *profile, con
  * An entry of `elapsed` has only a share of its length as its weight. It follows the entry of
  * `wall` for the same interval, which has all of it.
  */
-static struct timeline_entry interval_at(const struct profile *profile, const sample_ids *ids,
-                                         size_t index)
+static ALWAYS_INLINE struct timeline_entry interval_at(const struct profile *profile,
+                                                       const sample_ids *ids, size_t index)
 {
     const struct timed_sample *own = &profile->timeline.items[ids->items[index]],
                               *before = &profile->timeline.items[ids->items[MAX(index, 1) - 1]];

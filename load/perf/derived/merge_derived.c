@@ -1,5 +1,6 @@
 #include "load/perf/derived/merge_derived.h"
 
+#include "base/containers/radix_sort.h"
 #include "load/perf/derived/waker_stacks.h"
 #include "profile/contexts.h"
 
@@ -130,60 +131,62 @@ static size_t split_by_event(const struct merger *self, const struct derived_key
     return count;
 }
 
-/* Where the rows of a stack and a context are in the profile. */
-struct appended_rows {
-    struct appended_rows_key {
-        u32 stack, context;
-    } key;
-    u32 row_plus_one[DERIVED_EVENT_COUNT];
-};
-
-static void add_to_appended(struct merger *self, struct appended_rows *known, const struct row *row)
+/* Adds the weight to one of the rows from `first` on that has this event, or else appends the row.
+ */
+static void add_to_last_rows(struct profile *profile, size_t first, const struct row *row)
 {
-    struct profile *profile = self->profile;
-    enum derived_event event = 0;
-    while (self->derived_events[event] != row->key.event)
-        event++;
-    if (!known->row_plus_one[event]) {
-        profile_append_row(profile, row->key, row->weight);
-        known->row_plus_one[event] = profile->rows.count;
-        return;
+    for (size_t i = first; i < profile->rows.count; i++) {
+        if (profile->rows.items[i].key.event == row->key.event) {
+            weight_add(&profile->rows.items[i].weight, row->weight);
+            weight_add(&profile->events.items[row->key.event].kept, row->weight);
+            return;
+        }
     }
-    weight_add(&profile->rows.items[known->row_plus_one[event] - 1].weight, row->weight);
-    weight_add(&profile->events.items[row->key.event].kept, row->weight);
+    profile_append_row(profile, row->key, row->weight);
 }
 
 /*
- * The first input's rows of waits and of running time are known to be new, so they are appended to
- * the profile. That spares an index of all its rows, and one lookup serves both events of a row.
+ * The first input's rows of waits and of running time are known to be new. So they are summed by
+ * sorting, which spares an index of all the profile's rows, and leaves similar stacks side by side.
  */
 static void add_rows(struct merger *self, const struct row_key *keys)
 {
     struct profile *profile = self->profile;
     __auto_type from = &self->derivation->rows.rows;
-    bool are_new = profile->inputs.count == 1;
-    TABLE(struct appended_rows) appended = {0};
-    for (size_t i = 0; i < from->count; i++) {
-        const struct derived_row *row = &from->items[i];
-        struct row rows[2];
-        size_t count = split_by_event(self, &row->key, keys[i], row->weight, row->elapsed, rows);
-        if (!are_new || !count || row->key.entry != NO_ID) {
-            profile_add_rows(profile, rows, count);
-            continue;
-        }
-        const struct row_key *later = &keys[MIN(i + ROW_GROUP_SIZE, from->count - 1)];
-        table_prefetch(&appended, (&(struct appended_rows_key){later->stack, later->context}), 0);
-        struct appended_rows *known =
-            table_entry(&appended, &(struct appended_rows_key){keys[i].stack, keys[i].context});
-        for (size_t j = 0; j < count; j++)
-            add_to_appended(self, known, &rows[j]);
+    struct keyed_id *order = mem_alloc(from->count, sizeof *order);
+    struct row rows[2];
+    size_t count = 0;
+    for (u32 id = 0; id < from->count; id++) {
+        const struct derived_row *row = &from->items[id];
+        if (profile->inputs.count == 1 && row->key.entry == NO_ID && keys[id].context != NO_ID)
+            order[count++] = (struct keyed_id){(u64)keys[id].stack << 32 | keys[id].context, id};
+        else
+            profile_add_rows(
+                profile, rows,
+                split_by_event(self, &row->key, keys[id], row->weight, row->elapsed, rows));
     }
-    table_deinit(&appended);
+    radix_sort(order, count);
+    vec_reserve(&profile->rows, 2 * count);
+    for (size_t i = 0, first = 0; i < count; i++) {
+        const struct derived_row *later =
+            &from->items[order[MIN(i + ROW_GROUP_SIZE, count - 1)].id];
+        __builtin_prefetch(&later->key.entry);
+        __builtin_prefetch(&later->elapsed);
+        if (!i || order[i].key != order[i - 1].key)
+            first = profile->rows.count;
+        const struct derived_row *row = &from->items[order[i].id];
+        struct row_key key = {.stack = order[i].key >> 32, .context = (u32)order[i].key};
+        size_t events = split_by_event(self, &row->key, key, row->weight, row->elapsed, rows);
+        for (size_t j = 0; j < events; j++)
+            add_to_last_rows(profile, first, &rows[j]);
+    }
+    free(order);
 }
 
 static void add_intervals(struct merger *self, const struct row_key *keys, const u32 *wakers)
 {
     const struct derived_rows *from = &self->derivation->rows;
+    vec_reserve(&self->profile->timeline, 2 * from->intervals.count);
     for (size_t i = 0; i < from->intervals.count; i++) {
         const struct derived_interval *interval = &from->intervals.items[i];
         u32 later = from->intervals.items[MIN(i + ROW_GROUP_SIZE, from->intervals.count - 1)].row;

@@ -167,6 +167,20 @@ static node_weights node_sums_finish(struct node_sums *sums)
     return *list;
 }
 
+/* Each step is done for the whole group of rows, so that their cache misses overlap. */
+static void add_rows(struct node_sums *sums, const struct function_stacks *stacks,
+                     const struct profile *profile, const u32 *ids, size_t count)
+{
+    const struct row *rows = profile->rows.items;
+    u32 nodes[ROW_GROUP_SIZE];
+    for (size_t i = 0; i < count; i++)
+        nodes[i] = stacks->merged.node_of[rows[ids[i]].key.stack];
+    for (size_t i = 0; sums->by_node && i < count; i++)
+        __builtin_prefetch(&sums->by_node[nodes[i]]);
+    for (size_t i = 0; i < count; i++)
+        node_sums_add(sums, nodes[i], rows[ids[i]].weight);
+}
+
 static node_weights sum_function_stacks(const struct function_stacks *stacks,
                                         const struct selection *selection)
 {
@@ -178,10 +192,10 @@ static node_weights sum_function_stacks(const struct function_stacks *stacks,
 
     struct node_sums sums = node_sums_begin(stacks->merged.tree.nodes.count, row_count);
     for (size_t event = 0; event < profile->events.count; event++) {
-        for (u32 i = first[event]; selection->events[event] && i < first[event + 1]; i++) {
-            const struct row *row = &profile->rows.items[stacks->rows->ids[i]];
-            node_sums_add(&sums, stacks->merged.node_of[row->key.stack], row->weight);
-        }
+        for (u32 i = first[event]; selection->events[event] && i < first[event + 1];
+             i += ROW_GROUP_SIZE)
+            add_rows(&sums, stacks, profile, stacks->rows->ids + i,
+                     MIN(first[event + 1] - i, ROW_GROUP_SIZE));
     }
     profile_foreach_row_in (row, profile, profile_compact_rows(profile), selection->events)
         node_sums_add(&sums, stacks->merged.node_of[row->key.stack], row->weight);
