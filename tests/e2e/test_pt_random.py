@@ -4,6 +4,7 @@ They are long enough to be decoded in several jobs, each with its own repeats an
 """
 import csv
 import functools
+import gzip
 import io
 import random
 from collections import Counter
@@ -31,6 +32,11 @@ def recorded(walk, packets, **form):
     return recording.write(Path("perf.data"))
 
 
+def contents(path):
+    data = path.read_bytes()
+    return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+
+
 def scaled(counts, times, prefix="app;"):
     return {prefix + stack: count * times for stack, count in counts.items()}
 
@@ -48,6 +54,32 @@ def test_stacks_calls_and_edges_are_those_of_the_run(random_run, seed, times):
     found = Counter({(int(row["from"], 16), int(row["to"], 16)): int(row["count"]) for row in rows})
     found[walk.address["_start", 1], walk.address["_start", 0]] += 1  # the trace ends before it
     assert found == {edge: count * times for edge, count in walk.edges.items()}
+
+
+@pytest.mark.parametrize("seed, times, cyc_share", [(1, 1, 0.03), (2, 1, 0.5), (4, 30, 0.02)])
+def test_each_instruction_gets_its_share_of_cycles(tmp_path, seed, times, cyc_share):
+    walk = RandomRun(seed, 40_000, tmp_path, cyc_share)
+    path = recorded(walk, walk.packets(times, START_TIME), timing="cyc")
+    expected = scaled(+walk.cycles, times)
+    assert folded(path, "--event", "cycles") == expected
+
+    # pprof and report keep weights below 65,536 in another form than the others.
+    assert times == 1 or min(expected.values()) < 2**16 < max(expected.values())
+    run("pprof", path, "-o", "trace.pb.gz")
+    assert folded("trace.pb.gz", "--event", "cycles") == expected
+    assert folded("trace.pb.gz", "--event", "calls") == scaled(walk.calls, times)
+    assert folded("trace.pb.gz", "--event", "instructions") == scaled(walk.instructions, times)
+
+
+@pytest.mark.parametrize("command", ["pprof", "report", "report --limit 3000"])
+def test_a_transform_that_matches_nothing_changes_no_figure(tmp_path, command):
+    """With a transform, all rows are stored in the ordinary form."""
+    walk = RandomRun(4, 40_000, tmp_path, 0.02)
+    path = recorded(walk, walk.packets(3, START_TIME), timing="cyc")
+    assert max(walk.cycles.values()) * 3 > 2**16
+    for name, options in ("plain", []), ("transformed", ["--rename", "^no such function$=x"]):
+        run(*command.split(), path, *options, "-o", name)
+    assert contents(Path("plain")) == contents(Path("transformed"))
 
 
 def test_two_ranges_of_time_add_up_to_the_whole(random_run):

@@ -41,9 +41,13 @@ def random_function(name: str, rng: random.Random) -> list[Instruction]:
 
 
 class RandomRun:
-    """It begins and ends at the entry point, so its packets can be repeated for a longer trace."""
+    """It begins and ends at the entry point, so its packets can be repeated for a longer trace.
 
-    def __init__(self, seed: int, length: int, folder: Path):
+    `cyc_share` is the share of its conditional and indirect branches that have a CYC packet.
+    """
+
+    def __init__(self, seed: int, length: int, folder: Path, cyc_share: float = 0):
+        self.cyc_share, self.clock_rng = cyc_share, random.Random(seed)
         self.rng = random.Random(seed)
         self.code = {
             "_start": [Instruction("indirect call"), Instruction("indirect jump")],
@@ -52,12 +56,14 @@ class RandomRun:
             **{name: random_function(name, self.rng) for name in FUNCTIONS}}
         self.program = self.build(folder)
 
-        self.instructions: Counter[str] = Counter()  # these three are the truth
+        self.instructions: Counter[str] = Counter()  # these four are the truth
         self.calls: Counter[str] = Counter()
+        self.cycles: Counter[str] = Counter()
         self.edges: Counter[tuple[int, int]] = Counter()
 
         self.segments: list[tuple[int, Packets]] = []  # each PSB's address, and what follows it
         self.bits = ""
+        self.untimed: list[str] = []  # the stack of each instruction since the last CYC
         self.ring: list[tuple[str, int]] = []
         self.stack: list[tuple[str, int]] = []  # where each caller goes on
         self.habits: dict[object, float] = {}
@@ -95,6 +101,18 @@ class RandomRun:
         self.segments.append((self.address[here], Packets()))
         self.segments[-1][1].last_ip = self.address[here]
         self.ring.clear()
+        self.untimed.clear()
+
+    def maybe_add_cyc(self) -> None:
+        """It times the branch that comes next, and its cycles are divided evenly."""
+        if self.clock_rng.random() >= self.cyc_share:
+            return
+        cycles, count = self.clock_rng.randrange(1, 4000), len(self.untimed)
+        self.flush().cyc(cycles)
+        so_far = [int(passed * (1 / count) * cycles) for passed in range(count)] + [cycles]
+        for stack, before, after in zip(self.untimed, so_far, so_far[1:]):
+            self.cycles[stack] += after - before
+        self.untimed.clear()
 
     def indirect_jump(self, here: tuple[str, int]) -> tuple[str, int]:
         """A switch, a tail call, or a longjmp to the innermost frame of another function."""
@@ -119,6 +137,7 @@ class RandomRun:
             is_call = self.code[here[0]][here[1] + 1].kind.endswith("call")
             skips = (self.left < 0 or len(self.stack) > (2 * RETURN_DEPTH if dives else 7)
                      or (not (dives and is_call) and self.chance(here) < 0.4))
+            self.maybe_add_cyc()
             self.bits += "NT"[skips]
             return target if skips else None
         if kind in ("call", "indirect call"):
@@ -134,6 +153,7 @@ class RandomRun:
         elif kind == "indirect jump":
             target = self.indirect_jump(here)
         if target and kind not in ("call", "jump"):
+            self.maybe_add_cyc()
             self.flush().tip(self.address[target])
         return target
 
@@ -143,7 +163,8 @@ class RandomRun:
         while self.left > 0 or here != ("_start", 0):
             self.left -= 1
             depth, kind = len(self.stack), self.code[here[0]][here[1]].kind
-            self.instructions[";".join(name for name, _ in [*self.stack, here])] += 1
+            self.untimed.append(";".join(name for name, _ in [*self.stack, here]))
+            self.instructions[self.untimed[-1]] += 1
             target = self.branch(here)
             if target:
                 self.edges[self.address[here], self.address[target]] += 1

@@ -1,6 +1,7 @@
 #include "load/pt/count/counter.h"
 
 #include "base/containers/prefetch.h"
+#include "symbolize/naming.h"
 
 #define LOOK_AHEAD 8 /* steps, or nodes of a summary */
 
@@ -159,6 +160,23 @@ static void offer_timed_sample(struct trace_counter *self, struct thread_counter
                          self->recorded.of[TRACE_INSTRUCTIONS]);
 }
 
+/*
+ * Blocks are told apart for the sake of the second profile. Once that has no timeline, the blocks
+ * of a function without DWARF need no samples of their own, so the timeline can stay exact for
+ * longer.
+ */
+static bool continues_function(const struct trace_counter *self, const struct call_stack *stack,
+                               const struct pt_step *step, const struct trace_counts *counts)
+{
+    if (!trace_counter_is_over_limit(self) || counts->of[TRACE_CALLS] || !stack->from.block ||
+        (stack->transfer != TRANSFER_NONE && stack->transfer != TRANSFER_JUMP))
+        return false;
+    const struct pt_block_code *from = stack->from.block->code, *to = step->first->code;
+    return from->address.object == to->address.object &&
+           from->address.version == to->address.version &&
+           from->symbol_offset == to->symbol_offset && !object_uses_dwarf(to->address.object);
+}
+
 static ALWAYS_INLINE void count_step(struct trace_counter *self, struct traced_thread *thread,
                                      const struct pt_step *step, const struct trace_counts *counts)
 {
@@ -172,8 +190,11 @@ static ALWAYS_INLINE void count_step(struct trace_counter *self, struct traced_t
             &self->calls, &per_thread->calls, tree,
             &(struct counted_step){thread, step, leaf, .enters = counts->of[TRACE_CALLS]});
     } else if (self->plan.timeline.order) {
-        trace_counts_add(&per_thread->pending.counts, counts);
         self->timed_instructions += counts->of[TRACE_INSTRUCTIONS];
+        if (continues_function(self, &thread->stack, step, counts) &&
+            trace_timeline_extend(&self->timeline, tree, leaf.callers, counts, thread->time))
+            return;
+        trace_counts_add(&per_thread->pending.counts, counts);
         offer_timed_sample(self, per_thread, leaf, thread->time);
     }
 }

@@ -34,3 +34,15 @@ void trace_timeline_offer(struct trace_timeline *self, struct trace_tree *tree,
         pending->counts.of[TRACE_INSTRUCTIONS] > instructions / THINNING_DIVISOR)
         trace_timeline_flush(self, tree, pending, time);
 }
+
+bool trace_timeline_extend(const struct trace_timeline *self, struct trace_tree *tree, u32 callers,
+                           const struct trace_counts *counts, u64 time)
+{
+    struct trace_timed_sample *last =
+        tree->timed_samples.count && !self->is_thinned ? vec_last(&tree->timed_samples) : NULL;
+    if (!last || last->position + 1 != self->sample_count || last->stack.callers != callers ||
+        last->time + last->counts.of[TRACE_TIME] != time)
+        return false;
+    trace_counts_add(&last->counts, counts);
+    return true;
+}

@@ -30,3 +30,10 @@ void trace_timeline_offer(struct trace_timeline *timeline, struct trace_tree *tr
 /* Makes the pending counts a sample, unless there are none. */
 void trace_timeline_flush(struct trace_timeline *timeline, struct trace_tree *tree,
                           struct pending_counts *pending, u64 time);
+
+/*
+ * Adds a step's counts to the last sample, if that is exact, has the same callers, and ended at
+ * `time`. Returns whether it did.
+ */
+bool trace_timeline_extend(const struct trace_timeline *timeline, struct trace_tree *tree,
+                           u32 callers, const struct trace_counts *counts, u64 time);
