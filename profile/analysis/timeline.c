@@ -170,27 +170,35 @@ static void add_merged_intervals(struct timeline *self, const struct profile *pr
     table_deinit(&open_entries);
 }
 
-/* Sets `merged[N]` to how many intervals would join an earlier entry with a grain of `grain << N`.
+/*
+ * The least N for which a grain of `grain << N` merges at least `excess` intervals into earlier
+ * entries. It is GRAINS_PER_PASS if none of the grains that are tried does.
  */
-static void count_merged(const struct profile *profile, const sample_ids *ids, u64 grain,
-                         size_t merged[GRAINS_PER_PASS])
+static unsigned try_grains(const struct profile *profile, const sample_ids *ids, u64 grain,
+                           size_t excess)
 {
     TABLE(struct latest_cells) threads = {0};
-    for (size_t i = 0; i < ids->count; i++) {
+    size_t merged[GRAINS_PER_PASS] = {0};
+    unsigned least = GRAINS_PER_PASS;
+    for (size_t i = 0; i < ids->count && least; i++) {
         prefetch_later(profile, ids, i);
         struct timeline_entry interval = interval_at(profile, ids, i);
+        if (interval.length >> (least - 1) >= grain)
+            continue;
         struct latest_cells *latest =
             table_entry(&threads, &(struct bucket_key){.context = interval.key.context,
                                                        .event = interval.key.event});
         u64 cell = interval.time / grain;
-        for (unsigned n = 0; n < GRAINS_PER_PASS; n++) {
+        for (unsigned n = 0; n < least; n++) {
             if (interval.length >> n >= grain)
                 continue;
-            merged[n] += latest->plus_one[n] == (cell >> n) + 1;
+            if (latest->plus_one[n] == (cell >> n) + 1 && ++merged[n] == excess)
+                least = n;
             latest->plus_one[n] = (cell >> n) + 1;
         }
     }
     table_deinit(&threads);
+    return least;
 }
 
 /*
@@ -201,10 +209,9 @@ static u64 choose_grain(const struct profile *profile, const sample_ids *ids, si
                         u64 length)
 {
     for (u64 grain = MAX(length / limit, 1);;) {
-        size_t merged[GRAINS_PER_PASS] = {0};
-        count_merged(profile, ids, grain, merged);
+        unsigned least = try_grains(profile, ids, grain, ids->count - limit);
         for (unsigned n = 0; n < GRAINS_PER_PASS; n++, grain *= 2) {
-            if (grain >= length || ids->count - merged[n] <= limit)
+            if (grain >= length || n == least)
                 return grain;
         }
     }
