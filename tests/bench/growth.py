@@ -58,12 +58,12 @@ def cpu_seconds(command: str, recording: Path) -> float:
 def growth_of(command: str, small: Path, large: Path, runs: int) -> tuple[float, float]:
     """
     The ratio, and the large recording's time. Other load only adds time, so the least of several
-    runs counts. The large one is run again only while it is over the limit.
+    runs counts. The large one is run again only while it is worse than linear.
     """
     before = min(cpu_seconds(command, small) for _ in range(runs))
     after = cpu_seconds(command, large)
     for _ in range(runs - 1):
-        if after > LIMIT * before:
+        if after > FACTOR * before:
             after = min(after, cpu_seconds(command, large))
     return after / before, after
 
