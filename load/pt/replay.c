@@ -161,8 +161,11 @@ static bool is_all_decoded(const struct chunk_job *job)
 static void summarize_chunks(struct chunk_job *job, struct decoder *decoder)
 {
     struct summarizer *summarizer = &decoder->summarizer;
-    job->steps.repeats = decoder->repeats;
-    pt_repeats_clear(decoder->repeats);
+    /* A window begins and ends between two steps, and repeats would change where steps end. */
+    struct time_window window = job->summary_options.window;
+    job->steps.repeats = window.start || window.end != UINT64_MAX ? NULL : decoder->repeats;
+    if (job->steps.repeats)
+        pt_repeats_clear(job->steps.repeats);
     summarizer_begin(summarizer, &job->summaries, &job->summary_options, job->replay->trace);
     while (!is_all_decoded(job) && !summarizer_is_full(summarizer)) {
         if (pt_flow_is_done(&job->flow))

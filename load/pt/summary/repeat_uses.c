@@ -232,16 +232,6 @@ static ALWAYS_INLINE void divide_time(struct open_summary *self, const struct re
     }
 }
 
-/* Whether a sample is due in the repeat, or the window begins or ends in it. */
-static ALWAYS_INLINE bool needs_its_steps(const struct open_summary *self,
-                                          const struct pt_step *repeat)
-{
-    struct time_window window = self->options.window;
-    return (self->options.has_samples && self->until_sample < repeat->instructions) ||
-           window.start - self->time - 1 < repeat->nanoseconds ||
-           window.end - self->time - 1 < repeat->nanoseconds;
-}
-
 static ALWAYS_INLINE void add_details(struct open_summary *self, const struct repeat_use *use,
                                       const struct pt_step *step, bool enters)
 {
@@ -300,9 +290,9 @@ static ALWAYS_INLINE const struct pt_step *add_repeats(struct open_summary *self
     u32 *free_slot = NULL;
     bool must_take_apart = false;
     for (;;) {
-        struct repeat_use *use = is_detailed && needs_its_steps(self, step)
-                                     ? NULL
-                                     : find_use(self, step, frames, &free_slot);
+        bool has_sample =
+            is_detailed && self->options.has_samples && self->until_sample < step->instructions;
+        struct repeat_use *use = has_sample ? NULL : find_use(self, step, frames, &free_slot);
         if ((must_take_apart = !use))
             break;
         use_again(self, use, step, enters, &frames);
