@@ -31,7 +31,7 @@ void export_bolt_profile(struct out *out, const struct selection *selection,
                          const struct pgo_binary *binary)
 {
     const struct profile *profile = selection->profile;
-    branch_sums sums = {0};
+    struct branch_sums sums = {0};
     vec_foreach (edge, &profile->branches.edges) {
         struct branch_sum_key key = branch_sum_key_of(profile, binary, edge);
         if (!selection->events[edge->key.event] ||
@@ -46,8 +46,8 @@ void export_bolt_profile(struct out *out, const struct selection *selection,
                 (struct branch_sum_key){.from = key.from, .to = key.to, .range_end = NO_RANGE},
                 (struct branch_counts){.mispredicted = edge->counts.mispredicted});
     }
-    branch_sums_sort(&sums);
-    vec_foreach (sum, &sums)
+    branch_sums_finish(&sums);
+    vec_foreach (sum, &sums.list)
         write_sum(out, sum);
-    table_deinit(&sums);
+    branch_sums_deinit(&sums);
 }

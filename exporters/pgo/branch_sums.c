@@ -1,5 +1,12 @@
 #include "exporters/pgo/branch_sums.h"
 
+#include "base/containers/radix_sort.h"
+
+void branch_sums_deinit(struct branch_sums *sums)
+{
+    table_deinit(&sums->list);
+}
+
 struct branch_sum_key branch_sum_key_of(const struct profile *profile,
                                         const struct pgo_binary *binary, const struct edge *edge)
 {
@@ -14,16 +21,41 @@ struct branch_sum_key branch_sum_key_of(const struct profile *profile,
     };
 }
 
-static int compare_sums(const void *one, const void *other, void *unused)
+static void add_pending(struct branch_sums *sums)
+{
+    const struct branch_sum *end = sums->pending + sums->pending_count;
+    for (int step = 0; step < 2; step++) {
+        for (const struct branch_sum *sum = sums->pending; sum < end; sum++)
+            table_prefetch(&sums->list, &sum->key, step);
+    }
+    for (const struct branch_sum *sum = sums->pending; sum < end; sum++)
+        branch_counts_add(&table_entry(&sums->list, &sum->key)->counts, sum->counts);
+    sums->pending_count = 0;
+}
+
+void branch_sums_add(struct branch_sums *sums, struct branch_sum_key key,
+                     struct branch_counts counts)
+{
+    sums->pending[sums->pending_count++] = (struct branch_sum){key, counts};
+    if (sums->pending_count == ROW_GROUP_SIZE)
+        add_pending(sums);
+}
+
+static int compare_targets(const void *one, const void *other, void *unused)
 {
     (void)unused;
     const struct branch_sum_key *a = one, *b = other;
-    return a->from != b->from ? COMPARE(a->from, b->from)
-           : a->to != b->to   ? COMPARE(a->to, b->to)
-                              : COMPARE(a->range_end, b->range_end);
+    return a->to != b->to ? COMPARE(a->to, b->to) : COMPARE(a->range_end, b->range_end);
 }
 
-void branch_sums_sort(branch_sums *sums)
+void branch_sums_finish(struct branch_sums *sums)
 {
-    vec_sort(sums, compare_sums, NULL);
+    add_pending(sums);
+    vec_sort_by_leading_u64(&sums->list);
+    struct branch_sum *list = sums->list.items;
+    for (size_t first = 0, end; first < sums->list.count; first = end) {
+        for (end = first + 1; end < sums->list.count && list[end].key.from == list[first].key.from;)
+            end++;
+        sort_items(list + first, end - first, sizeof *list, compare_targets, NULL);
+    }
 }

@@ -14,18 +14,22 @@ struct branch_sum {
     struct branch_counts counts;
 };
 
-/* A zeroed table is empty, and table_deinit() frees it. */
-typedef TABLE(struct branch_sum) branch_sums;
+/* A zeroed struct is empty. */
+struct branch_sums {
+    TABLE(struct branch_sum) list;
+    struct branch_sum
+        pending[ROW_GROUP_SIZE]; /* looked up together, so that cache misses overlap */
+    size_t pending_count;
+};
+
+void branch_sums_deinit(struct branch_sums *sums);
 
 /* An edge of the profile, with its locations as addresses. */
 struct branch_sum_key branch_sum_key_of(const struct profile *profile,
                                         const struct pgo_binary *binary, const struct edge *edge);
 
-static inline void branch_sums_add(branch_sums *sums, struct branch_sum_key key,
-                                   struct branch_counts counts)
-{
-    branch_counts_add(&table_entry(sums, &key)->counts, counts);
-}
+void branch_sums_add(struct branch_sums *sums, struct branch_sum_key key,
+                     struct branch_counts counts);
 
-/* Sorts the items by their keys. Nothing may be added afterwards. */
-void branch_sums_sort(branch_sums *sums);
+/* Completes `list`, in order of the keys. Nothing may be added afterwards. */
+void branch_sums_finish(struct branch_sums *sums);

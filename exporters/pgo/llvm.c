@@ -21,11 +21,11 @@ static bool is_stub(const struct profile *profile, u32 location)
     return text_ends(profile_text(profile, profile_real_name(profile, location)), "@plt");
 }
 
-static void write_list(struct out *out, branch_sums *sums, const char *separator, u64 base)
+static void write_list(struct out *out, struct branch_sums *sums, const char *separator, u64 base)
 {
-    branch_sums_sort(sums);
-    out_printf(out, "%zu\n", sums->count);
-    vec_foreach (sum, sums)
+    branch_sums_finish(sums);
+    out_printf(out, "%zu\n", sums->list.count);
+    vec_foreach (sum, &sums->list)
         out_printf(out, "%" PRIx64 "%s%" PRIx64 ":%" PRIu64 "\n", sum->key.from - base, separator,
                    sum->key.to - base, sum->counts.entries);
 }
@@ -34,7 +34,7 @@ void export_llvm_profile(struct out *out, const struct selection *selection,
                          const struct pgo_binary *binary)
 {
     const struct profile *profile = selection->profile;
-    branch_sums ranges = {0}, branches = {0};
+    struct branch_sums ranges = {0}, branches = {0};
     vec_foreach (edge, &profile->branches.edges) {
         struct branch_sum_key key = branch_sum_key_of(profile, binary, edge);
         if (!selection->events[edge->key.event] || key.to == OUTSIDE_BINARY ||
@@ -51,6 +51,6 @@ void export_llvm_profile(struct out *out, const struct selection *selection,
     u64 base = binary->code_vaddr - binary->code_vaddr % LLVM_PAGE_SIZE;
     write_list(out, &ranges, "-", base);
     write_list(out, &branches, "->", base);
-    table_deinit(&ranges);
-    table_deinit(&branches);
+    branch_sums_deinit(&ranges);
+    branch_sums_deinit(&branches);
 }
