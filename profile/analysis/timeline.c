@@ -82,7 +82,8 @@ static int compare_ids(const void *a, const void *b, void *context)
     return compare_entries(&first, &second, context);
 }
 
-static void prefetch_later(const struct profile *profile, const sample_ids *ids, size_t index)
+static ALWAYS_INLINE void prefetch_later(const struct profile *profile, const sample_ids *ids,
+                                         size_t index)
 {
     const struct timed_sample *later =
         &profile->timeline.items[ids->items[MIN(index + LOOK_AHEAD, ids->count - 1)]];

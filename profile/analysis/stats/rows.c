@@ -1,7 +1,7 @@
 #include "profile/analysis/stats/rows.h"
 
-#define LOOK_AHEAD ((size_t)8) /* rows */
-#define NODES_PER_LINE 8       /* of the cache; a stack's own callers often lie just before it */
+/* Stacks that follow each other in order mostly differ in no more frames than this. */
+#define PREFETCHED_FRAMES 8
 
 /* Each thread has a state for every group of frames, so more of them would gain little. */
 #define PIECE_LIMIT 8
@@ -143,15 +143,27 @@ static void move_to(struct walk *self, u32 stack)
     }
 }
 
-/* Asks for a later row, and for the stack of a nearer one, whose row has arrived by now. */
-static ALWAYS_INLINE void prefetch_after(const struct stats_rows *rows, size_t place)
+/*
+ * Walks up the stacks of a group of rows in step, so that their cache misses overlap. It also asks
+ * for the rows of the next group.
+ */
+static ALWAYS_INLINE void prefetch_group(const struct stats_rows *rows, size_t first)
 {
     const struct profile *profile = rows->profile;
-    if (place + 2 * LOOK_AHEAD < profile->rows.count) {
-        __builtin_prefetch(&profile->rows.items[rows->order[place + 2 * LOOK_AHEAD]]);
-        u32 stack = profile->rows.items[rows->order[place + LOOK_AHEAD]].key.stack;
-        __builtin_prefetch(&profile->stacks.nodes.items[stack]);
-        __builtin_prefetch(&profile->stacks.nodes.items[stack - MIN(stack, NODES_PER_LINE)]);
+    const struct tree_node *nodes = profile->stacks.nodes.items;
+    size_t count = MIN(profile->rows.count - first, ROW_GROUP_SIZE);
+    u32 stacks[ROW_GROUP_SIZE];
+    for (size_t i = 0; i < count; i++) {
+        stacks[i] = profile->rows.items[rows->order[first + i]].key.stack;
+        __builtin_prefetch(&nodes[stacks[i]]);
+        __builtin_prefetch(
+            &profile->rows.items[rows->order[MIN(first + count + i, profile->rows.count - 1)]]);
+    }
+    for (int frame = 1; frame < PREFETCHED_FRAMES; frame++) {
+        for (size_t i = 0; i < count; i++) {
+            stacks[i] = stacks[i] == TREE_ROOT ? TREE_ROOT : nodes[stacks[i]].parent;
+            __builtin_prefetch(&nodes[stacks[i]]);
+        }
     }
 }
 
@@ -166,7 +178,8 @@ static void walk_group(struct walk *self, const struct rooted_group *group, cons
         enter(self, TREE_ROOT, group->key.root);
     for (u32 i = group->first; i < group->end; i++) {
         const struct row *row = &self->rows->profile->rows.items[self->rows->order[i]];
-        prefetch_after(self->rows, i);
+        if (i % ROW_GROUP_SIZE == 0)
+            prefetch_group(self->rows, i);
         if (events && !events[row->key.event])
             continue;
         move_to(self, row->key.stack);
@@ -177,6 +190,14 @@ static void walk_group(struct walk *self, const struct rooted_group *group, cons
     }
     while (self->path.count > 1)
         leave(self);
+}
+
+static ALWAYS_INLINE void prefetch_met(const struct walk *walk, u32 context_group)
+{
+    vec_foreach (met, &walk->met) {
+        struct stats_row row = {.context_group = context_group, .frame_group = *met};
+        table_prefetch(&walk->rows->list, &row, 0);
+    }
 }
 
 static void add_row(struct stats_rows *self, const struct rooted_group *group, u32 frame_group)
@@ -201,6 +222,7 @@ static void list_rows(struct stats_rows *self)
     walk_init(&walk, self);
     vec_foreach (group, &self->rooted_groups) {
         walk_group(&walk, group, NULL);
+        prefetch_met(&walk, group->key.context_group);
         vec_foreach (met, &walk.met)
             add_row(self, group, *met);
     }
@@ -240,6 +262,7 @@ struct piece {
 
 static void add_met_costs(const struct piece *piece, const struct walk *walk, u32 context_group)
 {
+    prefetch_met(walk, context_group);
     pthread_mutex_lock(piece->lock);
     vec_foreach (met, &walk->met) {
         struct stats_row row = {.context_group = context_group, .frame_group = *met};
