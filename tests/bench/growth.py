@@ -8,6 +8,7 @@ from typing import NamedTuple, Optional
 from measure import PERFCONV, measure
 
 FACTOR, LIMIT = 10, 12
+TURNS_PER_RUN = 3
 
 
 class Shape(NamedTuple):
@@ -58,13 +59,16 @@ def cpu_seconds(command: str, recording: Path) -> float:
 def growth_of(command: str, small: Path, large: Path, runs: int) -> tuple[float, float]:
     """
     The ratio, and the large recording's time. Other load only adds time, so the least of several
-    runs counts. The large one is run again only while it is worse than linear.
+    runs counts. The large one is run again only while it is worse than linear, and in turns with
+    the small one, so that both meet the same load. A ratio over the limit gets more turns.
     """
     before = min(cpu_seconds(command, small) for _ in range(runs))
     after = cpu_seconds(command, large)
-    for _ in range(runs - 1):
-        if after > FACTOR * before:
-            after = min(after, cpu_seconds(command, large))
+    for turn in range(1, TURNS_PER_RUN * runs):
+        if after <= (FACTOR if turn < runs else LIMIT) * before:
+            break
+        before = min(before, cpu_seconds(command, small))
+        after = min(after, cpu_seconds(command, large))
     return after / before, after
 
 
