@@ -66,8 +66,8 @@ void log_trace_warnings(const struct options *options, const struct input *input
                     "or with --per-thread",
                     input->name);
     if (trace->is_downsampled && !options->spec.load.plan.timeline.traced_calls)
-        log_message("%s: the trace is long, so only the start of the timeline is exact and the "
-                    "rest is sampled; choose a shorter range with --time",
+        log_message("%s: the trace is long, so its timeline is sampled; for an exact one, choose a "
+                    "shorter range with --time",
                     input->name);
 }
 

@@ -2,11 +2,14 @@
 
 They are long enough to be decoded in several jobs, each with its own repeats and summaries.
 """
+import base64
 import csv
 import functools
 import gzip
 import io
+import json
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -96,8 +99,35 @@ def test_a_sampled_timeline_keeps_its_total_with_any_number_of_threads(random_ru
     walk = random_run(4)
     path = recorded(walk, walk.packets(80, START_TIME), timing="tsc")
     one, many = (run("flamegraph", "--flamechart", "-j", threads, path) for threads in "17")
-    assert "the rest is sampled" in one.err and one.out == many.out
+    assert "timeline is sampled" in one.err and one.out == many.out
     assert f"all ({80 * walk.instructions.total():,} " in one.out
+
+
+def sum_of_column(page, table, name):
+    """A column of the job in a report is a series of varints."""
+    packed = re.search(r'class="job">(.*?)</script>', page)[1]
+    text, _, columns = gzip.decompress(base64.b64decode(packed)).partition(b"\0")
+    start, count = json.loads(text)[table][name]
+    varints = re.findall(rb"[\x80-\xff]*[\0-\x7f]", columns[start:start + 10 * count])[:count]
+    return sum((byte & 0x7f) << 7 * at for varint in varints for at, byte in enumerate(varint))
+
+
+@pytest.mark.slow
+def test_a_report_samples_a_long_timeline_further_and_keeps_its_total(random_run):
+    walk = random_run(4)
+    path = recorded(walk, walk.packets(80, START_TIME), timing="tsc")
+    one, many = (run("report", "--limit", 30_000, "-j", threads, path) for threads in "17")
+    assert "timeline is sampled" in one.err and one.out == many.out
+    total = sum(event["period"] for event in info(path)["events"])
+    assert sum_of_column(one.out, "moments", "value") == total
+    assert sum_of_column(one.out, "rows", "value") == total
+
+
+def test_a_report_tells_blocks_apart_but_its_timeline_does_not(random_run):
+    """The trace has too many blocks for an exact timeline, but not too many calls."""
+    walk = random_run(4)
+    path = recorded(walk, walk.packets(25, START_TIME), timing="tsc")
+    assert "timeline is sampled" not in run("report", "--limit", 30_000, path).err
 
 
 @pytest.mark.parametrize("seed", range(3))

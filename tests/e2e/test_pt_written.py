@@ -75,7 +75,7 @@ def test_a_sampled_flame_chart_keeps_its_total(recorded, at, event, each_time):
     once = Packets().tnt("T").tip(at("inner"), "full").tnt("NT")
     path = recorded(Packets().sync(at("dispatch_back")).raw(bytes(once) * times))
     done = run("flamegraph", "--flamechart", "--event", event, path)
-    assert "the rest is sampled" in done.err and f"all ({times * each_time:,} " in done.out
+    assert "timeline is sampled" in done.err and f"all ({times * each_time:,} " in done.out
 
 
 def test_a_trampoline_that_is_returned_to_is_no_caller(recorded, at):
