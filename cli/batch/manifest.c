@@ -178,6 +178,8 @@ static void watch_step(struct manifest *manifest, const struct object_report *re
 {
     /* A download that failed may yet succeed. */
     manifest->digest.is_incomplete |= text_equal(step->path, "debuginfod");
+    /* A later run may have more room, though no file has changed. */
+    manifest->digest.is_incomplete |= text_equal(step->outcome, search_outcome(CAUSE_CANNOT_MAP));
     if (text_starts(step->path, "/proc/")) {
         /* /proc has no useful stamps. What it denied this time, a later run may be given. */
         manifest->digest.is_incomplete |= was_denied(report, step);

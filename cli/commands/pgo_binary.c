@@ -4,14 +4,24 @@
 #include "base/text.h"
 #include "symbolize/elf/elf_file.h"
 
-/* The file that an object's names came from, or NULL. The caller closes it. */
-static struct elf_file *open_object(const struct profile *profile, u32 object)
+static struct error *cannot_map(const char *path)
 {
+    return error_create(ERROR_INPUT, path,
+                        "the file could not be mapped into memory; raise the limit with `ulimit "
+                        "-v`, or if there is none, copy the file to a local disk");
+}
+
+/* Sets `*file` to the file that an object's names came from, or NULL. The caller closes it. */
+static struct error *open_object(const struct profile *profile, u32 object, struct elf_file **file)
+{
+    *file = NULL;
     vec_foreach (input, &profile->inputs) {
         vec_foreach (report, &input->reports) {
-            enum cause unused;
-            if (report->object == object && report->symbols_from)
-                return elf_file_open(report->symbols_from, &unused);
+            if (report->object != object || !report->symbols_from)
+                continue;
+            enum cause why_not;
+            *file = elf_file_open(report->symbols_from, &why_not);
+            return why_not == CAUSE_CANNOT_MAP ? cannot_map(report->symbols_from) : NULL;
         }
     }
     return NULL;
@@ -63,15 +73,19 @@ static struct error *choose_by_file(struct chosen_binary *chosen, const struct p
                                     const char *path)
 {
     elf_version(EV_CURRENT); /* no symbolizer has done this if the inputs came with their names */
-    enum cause unused;
-    struct elf_file *named = elf_file_open(path, &unused);
+    enum cause why_not;
+    struct elf_file *named = elf_file_open(path, &why_not);
+    if (why_not == CAUSE_CANNOT_MAP)
+        return cannot_map(path);
     if (!named)
         return error_create(ERROR_INPUT, path,
                             "it is not an ELF file; give --binary the program or library that ran");
     bool is_found = false;
-    for (u32 i = 0; i < profile->objects.count; i++) {
-        struct elf_file *used =
-            profile->objects.items[i].kind == CODE_USER ? open_object(profile, i) : NULL;
+    struct error *error = NULL;
+    for (u32 i = 0; !error && i < profile->objects.count; i++) {
+        struct elf_file *used = NULL;
+        if (profile->objects.items[i].kind == CODE_USER)
+            error = open_object(profile, i, &used);
         chosen->binary.objects[i] = is_same_binary(profile, i, named, used);
         is_found |= chosen->binary.objects[i];
         if (used && chosen->binary.objects[i])
@@ -80,7 +94,7 @@ static struct error *choose_by_file(struct chosen_binary *chosen, const struct p
             elf_file_close(used);
     }
     elf_file_close(named);
-    return is_found ? NULL : explain_absence(profile, path);
+    return error || is_found ? error : explain_absence(profile, path);
 }
 
 struct error *chosen_binary_init(struct chosen_binary *chosen, const struct profile *profile,
@@ -97,12 +111,13 @@ struct error *chosen_binary_init(struct chosen_binary *chosen, const struct prof
             ERROR_INPUT, profile_inputs_name(profile),
             "no sample is in an executable; to optimize a library, name it with --binary FILE");
     chosen->binary.objects[main_object] = true;
-    struct elf_file *file = open_object(profile, main_object);
+    struct elf_file *file;
+    struct error *error = open_object(profile, main_object, &file);
     if (file) {
         note_file(chosen, file);
         elf_file_close(file);
     }
-    return NULL;
+    return error;
 }
 
 void chosen_binary_deinit(struct chosen_binary *chosen)

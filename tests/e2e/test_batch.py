@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from support.help import commands
+from support.limits import MIB, within
 from support.product import PERFCONV, TESTS, folded, hears_interrupts, run
 from support.programs import need
 from support.writer import GUEST_USER, TEXT, Event, Recording, branch
@@ -384,6 +385,16 @@ def test_update_tries_again_for_a_file_that_was_denied(plain):
     calling(program, "a.data", "alpha", with_id=True)
     program.chmod(0)
     line = update_without(["dac_override", "dac_read_search"], "a.data")
+    assert "alpha" not in written(line).read_text()
+    assert batch("folded", "--update", "a.data").outcomes == ["converted"]
+    assert "alpha" in written(line).read_text()
+
+
+def test_update_tries_again_for_a_binary_that_could_not_be_mapped(plain):
+    Path("app").write_bytes(Path(plain).read_bytes() + bytes(64 * MIB))
+    calling(Path("app").resolve(), "a.data", "alpha", with_id=True)
+    let_files_settle()
+    [line] = batch("folded", "--update", "a.data", preexec_fn=within(64)).lines
     assert "alpha" not in written(line).read_text()
     assert batch("folded", "--update", "a.data").outcomes == ["converted"]
     assert "alpha" in written(line).read_text()

@@ -8,6 +8,7 @@ import pytest
 
 from support.branch_stacks import ANY_IN_USER, FIELDS, sampled
 from support.elf import Image
+from support.limits import MIB, within
 from support.product import run, stats
 from support.programs import output
 from support.pt import BUSY
@@ -154,6 +155,14 @@ def test_the_binary_is_the_busiest_program_or_the_one_named(small, built):
     assert "not the build" in pgo("bolt", "alone.data", "--binary", other, status=1).err
     assert "no samples in" in pgo("bolt", "alone.data", "--binary", "renamed", status=1).err
     assert "not an ELF file" in pgo("bolt", "alone.data", "--binary", "perf.data", status=1).err
+
+
+def test_a_binary_that_cannot_be_mapped_is_not_called_invalid(small):
+    Path("large").write_bytes(Path(small).read_bytes() + bytes(64 * MIB))
+    arguments = "bolt", Calls(small).write(), "--binary", "large"
+    done = pgo(*arguments, preexec_fn=within(64), status=1)
+    assert "large: the file could not be mapped into memory" in done.err and "ulimit -v" in done.err
+    assert pgo(*arguments).out == pgo("bolt", "perf.data").out
 
 
 def test_a_binary_that_has_moved_is_taken_from_the_option(small):

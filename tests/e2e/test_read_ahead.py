@@ -1,14 +1,13 @@
 """A small file is read in windows of 512 KiB on all threads, and a pipe in order on one."""
 import random
 import re
-import resource
 import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from support.limits import MIB, is_sanitized, packed
+from support.limits import MIB, packed, within
 from support.product import counts, folded, run
 from support.programs import need
 from support.writer import ATTR, COMPRESSED, USUAL_FIELDS, Event, Recording
@@ -102,13 +101,6 @@ def test_corruption_at_the_edge_of_a_window_is_handled_as_in_a_pipe(plain, junk)
     from_pipe = run("folded", "-", input=bytes(data), status=3)
     assert from_file.out == from_pipe.out
     assert from_file.err.replace("perf.data", "standard input") == from_pipe.err
-
-
-def within(megabytes):
-    """A preexec_fn that does what `ulimit -v` does."""
-    if is_sanitized():
-        pytest.skip("a sanitizer reserves terabytes of addresses")
-    return lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes * MIB, megabytes * MIB))
 
 
 @pytest.mark.parametrize("command", ["folded", "batch --to folded -d out"])

@@ -3,6 +3,8 @@ import functools
 import resource
 import subprocess
 
+import pytest
+
 from .product import PERFCONV, run
 from .programs import need
 
@@ -17,6 +19,13 @@ def is_sanitized():
 def is_instrumented():
     """Such a build is many times slower, and gets smaller inputs."""
     return is_sanitized() or b"__gcov_init" in PERFCONV.read_bytes()
+
+
+def within(megabytes):
+    """A preexec_fn that does what `ulimit -v` does."""
+    if is_sanitized():
+        pytest.skip("a sanitizer reserves terabytes of addresses")
+    return lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes * MIB, megabytes * MIB))
 
 
 def within_a_gigabyte():
