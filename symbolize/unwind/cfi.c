@@ -1,7 +1,6 @@
 #include "symbolize/unwind/cfi.h"
 
-#include "base/containers/table.h"
-#include "base/pool.h"
+#include "base/containers/hash_trie.h"
 #include "symbolize/dwarf/discarded.h"
 #include "symbolize/dwarf/dwarf_file.h"
 #include "symbolize/elf/elf_symbols.h"
@@ -30,27 +29,17 @@ struct rule_reader {
 };
 
 struct cached_rule {
-    struct rule_key {
-        u64 offset, jit_load;
-    } key;
-    const struct unwind_rule *rule;
+    struct trie_node node; /* its key is the offset and the JIT code load */
+    struct unwind_rule rule;
 };
 
-/* Every worker asks for most of the rules, so those that are known have several locks. */
-#define RULE_SHARDS 16
-
-struct rule_shard {
-    pthread_mutex_t lock;
-    TABLE(struct cached_rule) rules;
-};
-
-/* The object's lock guards all but the shards. */
+/* The object's lock guards all of it, but every worker looks for known rules without the lock. */
 struct cfi {
     Dwarf_CFI *eh_frame;
     bool tried_debug_frame;
     struct dwarf_file debug_frame;
     struct rule_reader readers[READER_LIMIT];
-    struct rule_shard shards[RULE_SHARDS];
+    struct hash_trie rules;
     size_t rule_count;
     struct arena arena;
 };
@@ -66,10 +55,6 @@ void cfi_destroy(struct cfi *cfi)
         arena_deinit(&reader->arena);
     }
     dwarf_file_close(&cfi->debug_frame);
-    for (struct rule_shard *shard = cfi->shards; shard < cfi->shards + RULE_SHARDS; shard++) {
-        table_deinit(&shard->rules);
-        pthread_mutex_destroy(&shard->lock);
-    }
     arena_deinit(&cfi->arena);
     free(cfi);
 }
@@ -83,8 +68,6 @@ static struct cfi *cfi_create(const struct elf_file *code)
 {
     struct cfi *cfi = NEW(struct cfi);
     cfi->eh_frame = code ? dwarf_getcfi_elf(code->elf) : NULL;
-    for (size_t i = 0; i < RULE_SHARDS; i++)
-        mutex_init_brief(&cfi->shards[i].lock);
     return cfi;
 }
 
@@ -352,7 +335,7 @@ static struct unwind_rule find_jit_rule(struct object *object, const struct jit_
     return read ? rule : without_cfi;
 }
 
-static struct rule_shard *shard_of(struct object *object, u64 offset)
+static struct cfi *cfi_of(struct object *object)
 {
     if (!object->has_cfi) {
         pthread_mutex_lock(&object->lock);
@@ -361,18 +344,7 @@ static struct rule_shard *shard_of(struct object *object, u64 offset)
         object->has_cfi = true;
         pthread_mutex_unlock(&object->lock);
     }
-    return &object->unwind.cfi->shards[hash_bytes(&offset, sizeof offset) % RULE_SHARDS];
-}
-
-/* Returns the rule that is known for the key. If there is none, `rule` becomes it, even if NULL. */
-static const struct unwind_rule *keep_first(struct rule_shard *shard, struct rule_key key,
-                                            const struct unwind_rule *rule)
-{
-    pthread_mutex_lock(&shard->lock);
-    struct cached_rule *cached = table_entry(&shard->rules, &key);
-    rule = cached->rule = cached->rule ? cached->rule : rule;
-    pthread_mutex_unlock(&shard->lock);
-    return rule;
+    return object->unwind.cfi;
 }
 
 const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, u32 jit_load)
@@ -383,17 +355,18 @@ const struct unwind_rule *object_unwind_rule(struct object *object, u64 offset, 
     if (!object_is_user_elf(object) && !jit_info.eh_frame.size)
         return object->kind == OBJECT_JIT ? &generated_without_cfi : &without_cfi;
 
-    struct rule_shard *shard = shard_of(object, offset);
-    struct rule_key key = {offset, jit_load};
-    const struct unwind_rule *rule = keep_first(shard, key, NULL);
-    if (rule)
-        return rule;
+    struct cfi *cfi = cfi_of(object);
+    struct trie_key key = {offset, jit_load};
+    struct cached_rule *cached = hash_trie_find(&cfi->rules, key);
+    if (cached)
+        return &cached->rule;
 
     pthread_mutex_lock(&object->lock);
-    struct unwind_rule found =
-        jit_info.eh_frame.size ? find_jit_rule(object, &jit_info) : find_rule(object, offset);
-    rule = arena_copy(&object->unwind.cfi->arena, &found, sizeof found);
-    object->unwind.cfi->rule_count++;
+    struct cached_rule found = {.node.key = key,
+                                .rule = jit_info.eh_frame.size ? find_jit_rule(object, &jit_info)
+                                                               : find_rule(object, offset)};
+    cached = hash_trie_add(&cfi->rules, arena_copy(&cfi->arena, &found, sizeof found));
+    cfi->rule_count++;
     pthread_mutex_unlock(&object->lock);
-    return keep_first(shard, key, rule);
+    return &cached->rule;
 }

@@ -1,3 +1,4 @@
+#include "base/containers/hash_trie.h"
 #include "base/containers/interner.h"
 #include "base/containers/prefix_tree.h"
 #include "base/containers/radix_sort.h"
@@ -192,6 +193,23 @@ TEST(a_radix_sort_keeps_equal_keys_in_order)
     }
 }
 
+TEST(a_trie_keeps_the_first_item_with_each_key)
+{
+    enum { COUNT = 1000 };
+    struct hash_trie trie = {0};
+    struct trie_node *nodes = NEW_ARRAY(struct trie_node, COUNT);
+    for (u64 i = 0; i < COUNT; i++) {
+        nodes[i].key = (struct trie_key){i / 10, i % 10};
+        assert_null(hash_trie_find(&trie, nodes[i].key));
+        assert_ptr_equal(hash_trie_add(&trie, &nodes[i]), &nodes[i]);
+    }
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_ptr_equal(hash_trie_add(&trie, &(struct trie_node){.key = nodes[i].key}), &nodes[i]);
+        assert_ptr_equal(hash_trie_find(&trie, nodes[i].key), &nodes[i]);
+    }
+    free(nodes);
+}
+
 static void increment(void *counter)
 {
     ++*(int *)counter;
@@ -221,4 +239,5 @@ GROUP(containers, cmocka_unit_test(a_table_keeps_its_ids_as_it_grows),
       cmocka_unit_test(a_walk_goes_by_rank_and_can_skip),
       cmocka_unit_test(trees_that_are_added_together_give_what_single_nodes_do),
       cmocka_unit_test(a_radix_sort_keeps_equal_keys_in_order),
+      cmocka_unit_test(a_trie_keeps_the_first_item_with_each_key),
       cmocka_unit_test(a_pool_runs_each_job_once))

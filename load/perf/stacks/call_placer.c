@@ -5,9 +5,9 @@
 #include "symbolize/naming.h"
 
 struct calling_function {
-    struct raw_frame_key start;
-    bool is_listed;
-    listed_calls calls;
+    struct trie_node node; /* its key is the object's number and the function's offset */
+    const struct listed_call *calls;
+    size_t call_count;
 };
 
 void call_lists_init(struct call_lists *self)
@@ -18,29 +18,29 @@ void call_lists_init(struct call_lists *self)
 
 void call_lists_deinit(struct call_lists *self)
 {
-    vec_foreach (function, &self->functions)
-        vec_deinit(&function->calls);
-    table_deinit(&self->functions);
+    arena_deinit(&self->arena);
     pthread_mutex_destroy(&self->lock);
 }
 
 /* Disassembling is slow, so it is done without the lock, though two threads may then both do it. */
-static listed_calls calls_of(struct call_lists *self, const struct raw_frame_key *start)
+static const struct calling_function *function_at(struct call_lists *self, struct object *object,
+                                                  u64 offset)
 {
+    struct trie_key key = {object->number, offset};
+    struct calling_function *function = hash_trie_find(&self->functions, key);
+    if (function)
+        return function;
+
+    listed_calls calls = object_list_calls(object, offset);
     pthread_mutex_lock(&self->lock);
-    u32 id = table_intern(&self->functions, start);
-    if (!self->functions.items[id].is_listed) {
-        pthread_mutex_unlock(&self->lock);
-        listed_calls calls = object_list_calls(start->object, start->offset);
-        pthread_mutex_lock(&self->lock);
-        if (self->functions.items[id].is_listed)
-            vec_deinit(&calls);
-        else
-            self->functions.items[id] = (struct calling_function){*start, true, calls};
-    }
-    listed_calls calls = self->functions.items[id].calls;
+    struct calling_function listed = {
+        .node.key = key,
+        .calls = arena_copy(&self->arena, calls.items, calls.count * sizeof *calls.items),
+        .call_count = calls.count};
+    function = hash_trie_add(&self->functions, arena_copy(&self->arena, &listed, sizeof listed));
     pthread_mutex_unlock(&self->lock);
-    return calls;
+    vec_deinit(&calls);
+    return function;
 }
 
 void call_placer_init(struct call_placer *self, struct raw_frames *raw_frames,
@@ -65,26 +65,27 @@ static bool names_match(const char *a, const char *b)
  * A callee that no call names was reached through a pointer, an IFUNC or a tail call, and then any
  * call may have been the one.
  */
-static const struct listed_call *find_only_call(const listed_calls *calls, const char *callee)
+static const struct listed_call *find_only_call(const struct calling_function *caller,
+                                                const char *callee)
 {
     const struct listed_call *found = NULL;
-    vec_foreach (call, calls) {
+    for (size_t i = 0; i < caller->call_count; i++) {
+        const struct listed_call *call = &caller->calls[i];
         if (!callee || !call->symbol || !names_match(call->symbol, callee))
             continue;
         if (found)
             return NULL;
         found = call;
     }
-    return found || calls->count != 1 ? found : calls->items;
+    return found || caller->call_count != 1 ? found : caller->calls;
 }
 
 static u32 find_site(struct call_placer *self, struct placed_call_key key)
 {
     struct raw_frame_key caller = *raw_frame_key(self->raw_frames, key.caller),
                          callee = *raw_frame_key(self->raw_frames, key.callee);
-    listed_calls calls = calls_of(self->lists, &caller);
     const struct listed_call *call = find_only_call(
-        &calls,
+        function_at(self->lists, caller.object, caller.offset),
         callee.role <= RAW_FRAME_ENTRY ? object_symbol(callee.object, callee.offset) : NULL);
     return call ? raw_frames_intern(self->raw_frames,
                                     (struct raw_frame_key){.object = caller.object,

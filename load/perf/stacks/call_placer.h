@@ -7,13 +7,15 @@
  */
 #pragma once
 
+#include "base/containers/hash_trie.h"
 #include "load/perf/stacks/raw_frames.h"
 #include "symbolize/disassembly/disassembly.h"
 
 /* The calls in each function that has been disassembled. Placers on any threads can share it. */
 struct call_lists {
-    pthread_mutex_t lock;
-    TABLE(struct calling_function) functions;
+    pthread_mutex_t lock; /* is needed only to add a function */
+    struct hash_trie functions;
+    struct arena arena;
 };
 
 void call_lists_init(struct call_lists *lists);
