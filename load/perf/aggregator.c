@@ -50,6 +50,13 @@ void aggregator_destroy(struct aggregator *aggregator)
     free(aggregator);
 }
 
+void aggregator_end_counting(struct aggregator *aggregator)
+{
+    stack_builder_free_caches(&aggregator->builder);
+    free(aggregator->rows.index.slots);
+    aggregator->rows.index = (struct hash_index){0};
+}
+
 static void look_up_thread(struct aggregator *aggregator, const struct perf_sample *sample,
                            struct last_thread *last, const struct suspect_maps *suspects)
 {

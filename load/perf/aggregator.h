@@ -63,6 +63,9 @@ static inline bool plan_uses_branches(const struct load_plan *plan, const struct
 void aggregator_add_batch(struct aggregator *aggregator, const struct sample_batch *batch,
                           struct time_window window, const struct suspect_maps *suspects);
 
+/* Frees what only aggregator_add_batch() needs, so that the later stages can use the memory. */
+void aggregator_end_counting(struct aggregator *aggregator);
+
 /* A sample that has a thread's labels at some time, and no stack. */
 sample_ref aggregator_add_stackless(struct aggregator *aggregator, i32 pid, i32 tid, i32 cpu,
                                     u64 time);

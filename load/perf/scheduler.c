@@ -508,7 +508,7 @@ struct error *schedule_counting(struct perfdata *data, struct workers *workers,
     vec_foreach (batch, &self.held)
         workers_discard(workers, *batch);
     sample_batch_destroy(self.filling);
-    workers_release_batches(workers);
+    workers_end_counting(workers);
     vec_deinit(&self.held);
     sideband_queue_deinit(&self.sideband);
     if (self.spill_fd >= 0)
@@ -531,7 +531,7 @@ struct error *schedule_recounting(struct perfdata *data, struct workers *workers
     struct error *error = perfdata_read(data, &visitor);
     workers_submit(workers, self.filling);
     workers_wait(workers);
-    workers_release_batches(workers);
+    workers_end_counting(workers);
     vec_deinit(&self.held);
     return error ? error : derivation_finish(&workers->derivation);
 }

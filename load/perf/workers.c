@@ -4,7 +4,8 @@
 #define FIRST_WORKERS 4
 
 /* A worker's aggregator takes memory and learns the common stacks for itself, which must pay. */
-#define BYTES_PER_WORKER (16 * MIB)
+#define BYTES_PER_WORKER (8 * MIB)
+#define BYTES_PER_UNWINDING_WORKER (16 * MIB) /* copies of the stack make each sample larger */
 
 /* Returns an address space in which every address is unnamed for the given cause. */
 static u32 unknown_space(struct symbolizer *symbolizer, enum cause cause)
@@ -45,13 +46,20 @@ void workers_init(struct workers *self, const struct load_options *options,
     symbolizer->tasks.unknown_after_exit = unknown_space(symbolizer, CAUSE_AFTER_EXIT);
 }
 
-void workers_release_batches(struct workers *self)
+static void release_batches(struct workers *self)
 {
     while (self->spare) {
         struct sample_batch *batch = self->spare;
         self->spare = batch->next;
         sample_batch_destroy(batch);
     }
+}
+
+void workers_end_counting(struct workers *self)
+{
+    release_batches(self);
+    vec_foreach (aggregator, &self->aggregators)
+        aggregator_end_counting(*aggregator);
 }
 
 void workers_reset(struct workers *self)
@@ -67,7 +75,7 @@ void workers_reset(struct workers *self)
 void workers_deinit(struct workers *self)
 {
     dwarf_preload_deinit(&self->preload);
-    workers_release_batches(self);
+    release_batches(self);
     vec_foreach (aggregator, &self->aggregators)
         aggregator_destroy(*aggregator);
     vec_deinit(&self->aggregators);
@@ -130,7 +138,9 @@ static void run_worker(void *argument)
 
 void workers_scale_to(struct workers *self, u64 size)
 {
-    self->limit = MAX(self->limit, size / BYTES_PER_WORKER);
+    bool unwinds = self->header->events.sample_types & SAMPLE_STACK_USER;
+    self->limit =
+        MAX(self->limit, size / (unwinds ? BYTES_PER_UNWINDING_WORKER : BYTES_PER_WORKER));
 }
 
 void workers_submit(struct workers *self, struct sample_batch *batch)

@@ -62,5 +62,5 @@ void workers_throttle(struct workers *workers, size_t size);
 /* Helps to count until all batches are done. The symbolizer may then be changed. */
 void workers_wait(struct workers *workers);
 
-/* Frees the spare batches, once no more will be needed. */
-void workers_release_batches(struct workers *workers);
+/* Frees the spare batches and the aggregators' caches. Counting again needs workers_reset(). */
+void workers_end_counting(struct workers *workers);

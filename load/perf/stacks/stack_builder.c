@@ -33,6 +33,14 @@ void stack_builder_clear_caches(struct stack_builder *self)
     self->chains = NULL;
 }
 
+void stack_builder_free_caches(struct stack_builder *self)
+{
+    free(self->raw_frames.cache);
+    free(self->chains);
+    self->raw_frames.cache = NULL;
+    self->chains = NULL;
+}
+
 static bool is_marker(u64 entry)
 {
     return entry >= LOWEST_CONTEXT;

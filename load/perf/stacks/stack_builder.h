@@ -68,6 +68,9 @@ void stack_builder_deinit(struct stack_builder *builder);
 
 void stack_builder_clear_caches(struct stack_builder *builder);
 
+/* Afterwards no address can be resolved, and no stack can be built. */
+void stack_builder_free_caches(struct stack_builder *builder);
+
 /*
  * The work has two halves, and the first ends by prefetching what the second needs. Starting many
  * jobs before finishing any hides the cache misses.
