@@ -2,78 +2,101 @@
 
 #include "profile/row_reader.h"
 
-enum { HAS_UNNAMED = 1, IS_CUT = 2, IS_ABNORMAL = 4 };
+/* What is wrong with a location: it has no name, or it stands for missing callers. */
+struct flaw {
+    struct cause_key key;
+    u32 is_cut;
+};
 
-static u8 flaws_of(const struct location *location)
-{
-    u8 flaws = location->is_cut ? IS_CUT : location->cause ? HAS_UNNAMED : 0;
-    return flaws && !cause_is_normal(location->cause) ? flaws | IS_ABNORMAL : flaws;
-}
+/* The weight of the rows whose stacks have the same flaws. */
+struct group {
+    u64 value;
+    bool has_rows;
+};
 
 /*
- * An index of the locations that have a cause, so that the pass over the rows can skip all the
- * others.
+ * Sorts the stacks into groups by their flaws, so that a row costs the same however deep it is. A
+ * group's number is twice its node in `paths`, plus one if the leaf of its stacks has no name.
  */
 struct cause_index {
-    u8 *flaws;        /* by location */
-    u32 *shares;      /* by location: its share plus one, or 0 until a row reaches it */
-    u32 *nearest;     /* by stack: itself or its nearest ancestor whose location has a flaw */
-    VEC(u32) reached; /* the locations that have a share */
-    u64 row_count;    /* how many rows have been added */
+    TABLE(struct flaw) flaws;
+    struct prefix_tree paths; /* each lists the distinct flaws of a stack, from the root down */
+    u32 *group_of;            /* by stack */
+    struct group *groups;
+    VEC(u32) reached; /* the groups that have rows */
 };
+
+static u32 add_to_path(struct prefix_tree *paths, u32 path, u32 flaw)
+{
+    for (u32 at = path; at != TREE_ROOT; at = paths->nodes.items[at].parent) {
+        if (paths->nodes.items[at].value == flaw)
+            return path;
+    }
+    if (paths->nodes.count > UINT32_MAX / 2)
+        out_of_memory();
+    return prefix_tree_child(paths, path, flaw);
+}
 
 static void cause_index_init(struct cause_index *index, const struct profile *profile)
 {
-    *index = (struct cause_index){.flaws = NEW_ARRAY(u8, profile_location_count(profile)),
-                                  .shares = NEW_ARRAY(u32, profile_location_count(profile)),
-                                  .nearest = NEW_ARRAY(u32, profile->stacks.nodes.count)};
-    for (size_t i = 0; i < profile_location_count(profile); i++)
-        index->flaws[i] = flaws_of(profile_location(profile, i));
+    *index = (struct cause_index){.group_of = mem_alloc(profile->stacks.nodes.count, sizeof(u32))};
+    u32 *flaw_of = mem_alloc(profile_location_count(profile), sizeof *flaw_of);
+    for (size_t i = 0; i < profile_location_count(profile); i++) {
+        const struct location *location = profile_location(profile, i);
+        struct flaw flaw = {{location->cause_object, location->cause}, location->is_cut};
+        flaw_of[i] = flaw.key.cause || flaw.is_cut ? table_intern(&index->flaws, &flaw) : NO_ID;
+    }
 
-    const struct tree_node *stacks = profile->stacks.nodes.items;
-    for (u32 stack = 1; stack < profile->stacks.nodes.count; stack++)
-        index->nearest[stack] =
-            index->flaws[stacks[stack].value] ? stack : index->nearest[stacks[stack].parent];
+    prefix_tree_init(&index->paths);
+    index->group_of[TREE_ROOT] = 2 * TREE_ROOT;
+    for (u32 stack = 1; stack < profile->stacks.nodes.count; stack++) {
+        struct tree_node node = profile->stacks.nodes.items[stack];
+        u32 path = index->group_of[node.parent] / 2, flaw = flaw_of[node.value];
+        index->group_of[stack] = flaw == NO_ID ? 2 * path
+                                               : 2 * add_to_path(&index->paths, path, flaw) +
+                                                     !index->flaws.items[flaw].is_cut;
+    }
+    index->groups = NEW_ARRAY(struct group, 2 * index->paths.nodes.count);
+    free(flaw_of);
 }
 
 static void cause_index_deinit(struct cause_index *index)
 {
-    free(index->flaws);
-    free(index->shares);
-    free(index->nearest);
+    table_deinit(&index->flaws);
+    prefix_tree_deinit(&index->paths);
+    free(index->group_of);
+    free(index->groups);
     vec_deinit(&index->reached);
 }
 
-static u32 add_share(struct cause_report *report, const struct location *location)
+static ALWAYS_INLINE void add_row(struct cause_index *index, u32 stack, u64 value)
 {
-    u32 id = table_intern(&report->shares, &(struct cause_key){.object = location->cause_object,
-                                                               .cause = location->cause});
-    report->shares.items[id].cuts |= location->is_cut;
-    report->shares.items[id].leaves_unnamed |= !location->is_cut;
-    return id;
+    struct group *group = &index->groups[index->group_of[stack]];
+    if (unlikely(!group->has_rows))
+        vec_push(&index->reached, index->group_of[stack]);
+    group->has_rows = true;
+    group->value += value;
 }
 
-static ALWAYS_INLINE void add_row(struct cause_report *report, const struct profile *profile,
-                                  struct cause_index *index, u32 stack, u64 value)
+static void add_group(struct cause_report *report, const struct cause_index *index, u32 group)
 {
-    u64 row = ++index->row_count;
-    const struct tree_node *stacks = profile->stacks.nodes.items;
-    u8 flaws = 0;
-    for (u32 at = index->nearest[stack]; at != TREE_ROOT; at = index->nearest[stacks[at].parent]) {
-        u32 location = stacks[at].value;
-        if (!index->shares[location]) {
-            index->shares[location] = add_share(report, profile_location(profile, location)) + 1;
-            vec_push(&index->reached, location);
-        }
-        struct cause_share *share = &report->shares.items[index->shares[location] - 1];
-        share->value += share->last_row == row ? 0 : value;
-        share->last_row = row;
-        flaws |= index->flaws[location];
+    u64 value = index->groups[group].value;
+    bool is_abnormal = false, has_unnamed = false, is_cut = false;
+    for (u32 at = group / 2; at != TREE_ROOT; at = index->paths.nodes.items[at].parent) {
+        const struct flaw *flaw = &index->flaws.items[index->paths.nodes.items[at].value];
+        struct cause_share *share = table_entry(&report->shares, &flaw->key);
+        share->value += share->last_group == group ? 0 : value;
+        share->last_group = group;
+        share->cuts |= flaw->is_cut;
+        share->leaves_unnamed |= !flaw->is_cut;
+        is_abnormal |= !cause_is_normal(flaw->key.cause);
+        has_unnamed |= !flaw->is_cut;
+        is_cut |= flaw->is_cut;
     }
-    report->abnormal += flaws & IS_ABNORMAL ? value : 0;
-    report->unnamed += flaws & HAS_UNNAMED ? value : 0;
-    report->unnamed_self += index->flaws[stacks[stack].value] & HAS_UNNAMED ? value : 0;
-    report->truncated += flaws & IS_CUT ? value : 0;
+    report->abnormal += is_abnormal ? value : 0;
+    report->unnamed += has_unnamed ? value : 0;
+    report->unnamed_self += group % 2 ? value : 0;
+    report->truncated += is_cut ? value : 0;
 }
 
 static int compare_shares(const void *a, const void *b, void *unused)
@@ -86,16 +109,27 @@ static int compare_shares(const void *a, const void *b, void *unused)
                                           : COMPARE(x->key.cause, y->key.cause);
 }
 
+/* Makes a report of the rows that have been added to the index, and takes them out of it. */
+static void report_rows(struct cause_report *report, const struct selection *selection,
+                        struct cause_index *index)
+{
+    *report = (struct cause_report){.total = selection_value(selection, selection->total)};
+    vec_foreach (group, &index->reached) {
+        add_group(report, index, *group);
+        index->groups[*group] = (struct group){0};
+    }
+    index->reached.count = 0;
+    vec_sort(&report->shares, compare_shares, NULL); /* no lookups from here on */
+}
+
 void cause_report_init(struct cause_report *report, const struct selection *selection)
 {
-    const struct profile *profile = selection->profile;
-    *report = (struct cause_report){.total = selection_value(selection, selection->total)};
     struct cause_index index;
-    cause_index_init(&index, profile);
-    profile_foreach_row (row, profile, selection->events)
-        add_row(report, profile, &index, row->key.stack, selection_value(selection, row->weight));
+    cause_index_init(&index, selection->profile);
+    profile_foreach_row (row, selection->profile, selection->events)
+        add_row(&index, row->key.stack, selection_value(selection, row->weight));
+    report_rows(report, selection, &index);
     cause_index_deinit(&index);
-    vec_sort(&report->shares, compare_shares, NULL); /* no lookups from here on */
 }
 
 void cause_reports_init(struct cause_report *reports, const struct selection *selections,
@@ -106,20 +140,16 @@ void cause_reports_init(struct cause_report *reports, const struct selection *se
     cause_index_init(&index, profile);
     for (size_t i = 0; i < count; i++) {
         const struct selection *selection = &selections[i];
-        reports[i] = (struct cause_report){.total = selection_value(selection, selection->total)};
         for (size_t event = 0; event < profile->events.count; event++) {
             const u32 *id = &rows->ids[rows->first[event]],
                       *end = &rows->ids[rows->first[event + 1]];
             for (; selection->events[event] && id < end; id++)
-                add_row(&reports[i], profile, &index, profile->rows.items[*id].key.stack,
+                add_row(&index, profile->rows.items[*id].key.stack,
                         selection_value(selection, profile->rows.items[*id].weight));
         }
         profile_foreach_row_in (row, profile, profile_compact_rows(profile), selection->events)
-            add_row(&reports[i], profile, &index, row->key.stack,
-                    selection_value(selection, row->weight));
-        vec_sort(&reports[i].shares, compare_shares, NULL);
-        while (index.reached.count)
-            index.shares[index.reached.items[--index.reached.count]] = 0;
+            add_row(&index, row->key.stack, selection_value(selection, row->weight));
+        report_rows(&reports[i], selection, &index);
     }
     cause_index_deinit(&index);
 }

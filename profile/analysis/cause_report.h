@@ -15,7 +15,7 @@ struct cause_share {
     } key;
     u64 value;
     bool leaves_unnamed, cuts;
-    u64 last_row;
+    u32 last_group; /* of stacks, so that none is counted twice while the report is made */
 };
 
 struct cause_report {
