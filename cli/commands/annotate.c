@@ -144,7 +144,7 @@ struct error *write_annotate(const struct conversion *conversion, enum exit_stat
     else
         show_progress_of_output(conversion);
     if (!error)
-        error = use_profile(options, &job.profile, annotate, &job, status);
+        error = use_profile(conversion, &job.profile, annotate, &job, status);
     error = error_first(error, kept_code_close(&job.kept_code));
     profile_deinit(&job.profile);
     return error;

@@ -108,7 +108,7 @@ static struct error *add_job(struct report *report, const struct conversion *con
         error = error_first(error, kept_code_close(&job.kept_code));
     enum exit_status own = STATUS_DONE;
     if (!error)
-        error = use_profile(options, &job.profile, add_to_report, &job, &own);
+        error = use_profile(conversion, &job.profile, add_to_report, &job, &own);
     *status = worse_status(*status, own);
     if (conversion->inspect)
         conversion->inspect(conversion->context, &job.profile, !error);

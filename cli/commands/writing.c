@@ -119,9 +119,38 @@ static void log_selection_warnings(const struct options *options, const struct p
                     "treats each unit of a count as one sample");
 }
 
-struct error *use_profile(const struct options *options, const struct profile *profile,
+struct depth_job {
+    const struct profile *profile;
+    struct error *error;
+};
+
+static void check_depth(void *argument)
+{
+    struct depth_job *job = argument;
+    job->error = profile_check_depth(job->profile);
+}
+
+/* Each of the two is a pass over all the stacks, so they run side by side. */
+static struct error *check_depth_and_report_causes(const struct conversion *conversion,
+                                                   const struct profile *profile,
+                                                   const struct selection *selection,
+                                                   struct cause_reports *causes)
+{
+    const struct options *options = conversion->options;
+    struct depth_job depth = {.profile = profile};
+    struct job_group group = {0};
+    if (writes_full_stacks(options))
+        pool_submit(conversion->session->pool, &group, check_depth, &depth);
+    if (selection && (!options->log.quiet || options->conditions.count))
+        report_causes(causes, options, selection);
+    pool_wait(conversion->session->pool, &group);
+    return depth.error;
+}
+
+struct error *use_profile(const struct conversion *conversion, const struct profile *profile,
                           profile_user *use, void *context, enum exit_status *status)
 {
+    const struct options *options = conversion->options;
     size_t count = MAX(options->selection.events.count, 1);
     struct selection *selections = NEW_ARRAY(struct selection, count);
     struct error *error = select_events(selections, options, profile);
@@ -141,12 +170,10 @@ struct error *use_profile(const struct options *options, const struct profile *p
         error = conditions_check_inputs(options, selection);
     if (!error && options->command->check)
         error = options->command->check(options, selection);
-    if (!error && writes_full_stacks(options))
-        error = profile_check_depth(profile);
 
     struct cause_reports causes = {0};
-    if (!error && selection && (!options->log.quiet || options->conditions.count))
-        report_causes(&causes, options, selection);
+    if (!error)
+        error = check_depth_and_report_causes(conversion, profile, selection, &causes);
     if (!error && selection && !options->log.quiet)
         log_selection_warnings(options, profile, selection, &causes);
     if (!error)
@@ -185,7 +212,7 @@ static struct error *write_to(const struct export_args *export_args, void *conte
 struct error *write_profile(const struct conversion *conversion, const struct profile *profile,
                             enum exit_status *status)
 {
-    return use_profile(conversion->options, profile, write_to, (void *)conversion, status);
+    return use_profile(conversion, profile, write_to, (void *)conversion, status);
 }
 
 /* Whatever goes into a pipe may well come out on the terminal that the bar is on. */

@@ -15,7 +15,7 @@ struct error *write_profile(const struct conversion *conversion, const struct pr
  * `pool`.
  */
 typedef struct error *profile_user(const struct export_args *export_args, void *context);
-struct error *use_profile(const struct options *options, const struct profile *profile,
+struct error *use_profile(const struct conversion *conversion, const struct profile *profile,
                           profile_user *use, void *context, enum exit_status *status);
 
 /* STATUS_CORRUPT if any input is corrupt, and otherwise STATUS_DONE. */

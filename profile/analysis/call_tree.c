@@ -306,6 +306,13 @@ static void add_timeline(struct builder *self)
         add_weight(self, nodes[i], &samples[i].key, samples[i].weight);
     free(nodes);
     free(order);
+    self->calls->ends = tree_subtree_ends(&self->calls->tree);
+}
+
+static void find_ends(void *argument)
+{
+    struct call_tree *calls = argument;
+    calls->ends = tree_subtree_ends(&calls->tree);
 }
 
 static void add_rows(struct builder *self, struct pool *pool)
@@ -317,12 +324,15 @@ static void add_rows(struct builder *self, struct pool *pool)
     merge_paths(self, &merged, &paths, pool);
     prefix_tree_deinit(&paths.own);
     self->calls->tree = merged.tree;
+    struct job_group ends = {0};
+    pool_submit(pool, &ends, find_ends, self->calls);
     create_weights(self);
     for (size_t i = 0; i < profile->rows.count; i++)
         add_weight(self, merged.node_of[path_of_row(&paths, profile, i)],
                    &profile->rows.items[i].key, profile->rows.items[i].weight);
     free(merged.node_of);
     free(paths.node_of_row);
+    pool_wait(pool, &ends);
 }
 
 void call_tree_init(struct call_tree *calls, const struct selection *selection,
@@ -344,7 +354,6 @@ void call_tree_init(struct call_tree *calls, const struct selection *selection,
         add_timeline(&builder);
     else
         add_rows(&builder, pool);
-    calls->ends = tree_subtree_ends(&calls->tree);
 
     node_namer_deinit(&builder.namer);
     vec_deinit(&builder.path);

@@ -441,6 +441,7 @@ static void read_unit(struct walker *walker, struct dwarf_units *units)
 
 static void list_targets(struct walker *walker, struct address_lookup *lookups, size_t count)
 {
+    vec_reserve(&walker->targets, count);
     for (struct address_lookup *lookup = lookups; lookup < lookups + count; lookup++) {
         u64 elf_vaddr;
         if (object_dwarf_address(walker->object, lookup->offset, &elf_vaddr))
