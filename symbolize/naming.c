@@ -139,14 +139,14 @@ static void name_from_fdes(struct object *object, struct address_lookup *lookups
 }
 
 void object_name_addresses(struct object *object, struct naming_options options,
-                           struct address_lookup *lookups, size_t count)
+                           struct address_lookup *lookups, size_t count, struct pool *pool)
 {
     object_read_symbols(object);
     pthread_mutex_lock(&object->lock);
     object_forget_inline_runs(object); /* they point into the DWARF, which naming closes */
     name_from_symbols(object, options.style, lookups, count);
     if (uses_dwarf(object, options))
-        add_dwarf_frames(object, options, lookups, count);
+        add_dwarf_frames(object, options, lookups, count, pool);
     for (size_t i = 0; i < count; i++) {
         if (object->kind == OBJECT_JIT && options.lines)
             jit_add_line(object, &lookups[i]);

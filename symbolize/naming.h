@@ -4,14 +4,16 @@
  */
 #pragma once
 
+#include "base/pool.h"
 #include "symbolize/lookup.h"
 #include "symbolize/object.h"
 
 /*
  * Fills in the results of all the lookups, which must be sorted by offset. Takes the object's lock.
+ * The owner of a pool may pass it, to have the DWARF searched on several threads. Others pass NULL.
  */
 void object_name_addresses(struct object *object, struct naming_options options,
-                           struct address_lookup *lookups, size_t count);
+                           struct address_lookup *lookups, size_t count, struct pool *pool);
 
 /*
  * Finds the object's files and reads its symbols, if that has not been done. The other calls do

@@ -82,7 +82,7 @@ static const char *function_at(struct trace_listing *self, const struct pt_block
     struct object *object = block->code->address.object;
     struct address_lookup lookup = {.offset = block->code->address.offset,
                                     .jit_load = jit_load_of(&block->code->address)};
-    object_name_addresses(object, naming_options_from(object->env->options), &lookup, 1);
+    object_name_addresses(object, naming_options_from(object->env->options), &lookup, 1, NULL);
     const char *name = lookup.frames[0].name.shown;
     if (name && !lookup.cause && self->options->lists_simple_names)
         return simplify_name(name, &self->arena).name;

@@ -173,7 +173,7 @@ static void name_unsorted(struct object *object, struct naming_options options,
     struct address_lookup *sorted = NEW_ARRAY(struct address_lookup, count);
     for (size_t i = 0; i < count; i++)
         sorted[i] = lookups[order[i]];
-    object_name_addresses(object, options, sorted, count);
+    object_name_addresses(object, options, sorted, count, NULL);
     for (size_t i = 0; i < count; i++)
         lookups[order[i]] = sorted[i];
     free(sorted);

@@ -37,7 +37,7 @@ bool die_has_symbol_name(Dwarf_Die *function, const char *symbol)
            is_symbol_of(die_string(function, DW_AT_name), symbol);
 }
 
-bool dwarf_folding_matches(struct dwarf_folding *folding, Dwarf_Die *function, const char *symbol)
+bool die_matches_symbol(struct dwarf_scopes *scopes, Dwarf_Die *function, const char *symbol)
 {
     if (die_has_symbol_name(function, symbol))
         return true;
@@ -48,8 +48,8 @@ bool dwarf_folding_matches(struct dwarf_folding *folding, Dwarf_Die *function, c
     /* The variants of a constructor have different linkage names, which demangle alike. */
     struct arena scratch = {0};
     const char *linkage = die_linkage_name(function);
-    const char *own = linkage ? demangle(linkage, NAMES_SHORT, &scratch)
-                              : dwarf_qualified_name(&folding->names->scopes, &origin);
+    const char *own =
+        linkage ? demangle(linkage, NAMES_SHORT, &scratch) : dwarf_qualified_name(scopes, &origin);
     bool matches = text_equal(own, demangle(symbol, NAMES_SHORT, &scratch));
     arena_deinit(&scratch);
     return matches;
@@ -138,7 +138,7 @@ static const struct symbol *own_symbol(struct dwarf_folding *folding, Dwarf_Die 
     }
     for (size_t i = 0; i < MIN(aliases.count, ALIAS_LIMIT); i++) {
         const char *name = aliases.items[i].name;
-        if (name && dwarf_folding_matches(folding, function, name))
+        if (name && die_matches_symbol(&folding->names->scopes, function, name))
             return &aliases.items[i];
     }
     return NULL;
@@ -151,7 +151,7 @@ struct function_name dwarf_folding_name(struct dwarf_folding *folding, Dwarf_Die
     if (!shown || shown->name != symbol.linkage)
         return symbol;
     struct symbol_range aliases = symtab_aliases(folding->symbols, shown);
-    if (aliases.count < 2 || dwarf_folding_matches(folding, function, shown->name))
+    if (aliases.count < 2 || die_matches_symbol(&folding->names->scopes, function, shown->name))
         return symbol;
 
     /*

@@ -35,7 +35,7 @@ void dwarf_folding_deinit(struct dwarf_folding *folding);
 bool die_has_symbol_name(Dwarf_Die *function, const char *symbol);
 
 /* The same, but compares the demangled names if the quick test finds no match. */
-bool dwarf_folding_matches(struct dwarf_folding *folding, Dwarf_Die *function, const char *symbol);
+bool die_matches_symbol(struct dwarf_scopes *scopes, Dwarf_Die *function, const char *symbol);
 
 /*
  * Returns the name to show for code at `elf_vaddr` that has `symbol` in the symbol table and gets

@@ -20,7 +20,7 @@ struct open_dwarf {
     enum dwarf_purpose purpose;
     u32 shared_serial; /* of the file that `shared` was opened from */
 
-    bool is_indexed, has_corrupt_unit;
+    bool is_indexed, has_corrupt_unit, has_split_unit;
     VEC(struct dwarf_unit) units;
     VEC(struct unit_range) ranges; /* in order of unit */
 };
@@ -119,9 +119,13 @@ static void index_units(struct open_dwarf *open)
 {
     arange_lists lists = aranges_read(dwarf_section_cursor(open->main.dwarf, "aranges"));
     struct dwarf_unit unit = {0};
+    u8 type;
     int end;
-    while (!(end = dwarf_get_units(open->main.dwarf, unit.handle, &unit.handle, NULL, NULL,
+    while (!(end = dwarf_get_units(open->main.dwarf, unit.handle, &unit.handle, NULL, &type,
                                    &unit.skeleton, NULL))) {
+        unit.number = open->units.count;
+        unit.offset = dwarf_dieoffset(&unit.skeleton);
+        open->has_split_unit |= type == DW_UT_skeleton;
         add_ranges(open, &unit.skeleton, &lists);
         vec_push(&open->units, unit);
     }
@@ -229,9 +233,35 @@ void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwa
         object->files.dwarf->bytes.size + open->main.inflated_size + open->shared.inflated_size;
 }
 
+static Dwarf *open_again(const struct dwarf_file *file)
+{
+    return file->dwarf ? dwarf_begin_elf(dwarf_getelf(file->dwarf), DWARF_C_READ, NULL) : NULL;
+}
+
+bool dwarf_units_init_copy(struct dwarf_units *copy, const struct dwarf_units *units)
+{
+    struct open_dwarf *open = units->open;
+    if (!open || open->has_split_unit || open->has_corrupt_unit)
+        return false;
+    *copy = (struct dwarf_units){.object = units->object,
+                                 .open = open,
+                                 .own_main = open_again(&open->main),
+                                 .own_shared = open_again(&open->shared)};
+    if (!copy->own_main || (open->shared.dwarf && !copy->own_shared)) {
+        dwarf_end(copy->own_main);
+        dwarf_end(copy->own_shared);
+        return false;
+    }
+    if (copy->own_shared)
+        dwarf_setalt(copy->own_main, copy->own_shared);
+    return true;
+}
+
 void dwarf_units_deinit(struct dwarf_units *units)
 {
-    if (!units->object->env->options->cache)
+    dwarf_end(units->own_main);
+    dwarf_end(units->own_shared);
+    if (!units->own_main && !units->object->env->options->cache)
         elf_memo_clear(&units->object->files.dwarf->memos[MEMO_DWARF]);
 }
 
@@ -257,6 +287,9 @@ bool dwarf_units_next(struct dwarf_units *units, range_test *is_wanted, void *co
                open->ranges.items[units->next].unit == range->unit)
             units->next++;
         *unit = open->units.items[range->unit];
+        if (units->own_main && !dwarf_offdie(units->own_main, unit->offset, &unit->skeleton))
+            continue;
+        unit->handle = unit->skeleton.cu;
         unit->directory = own_string(&unit->skeleton, DW_AT_comp_dir);
         unit->discarded.end = end_of_discarded_code(&unit->skeleton);
         unit->discarded.symbols =

@@ -13,6 +13,8 @@
 #include "symbolize/object.h"
 
 struct dwarf_unit {
+    u32 number;       /* in the order of the file */
+    Dwarf_Off offset; /* of its DIE */
     Dwarf_CU *handle;
     Dwarf_Die skeleton;    /* has the ranges and the line table, even if the rest is in a .dwo */
     const char *directory; /* in which it was compiled, or NULL */
@@ -23,6 +25,7 @@ struct dwarf_units {
     struct object *object;
     struct open_dwarf *open; /* NULL if the DWARF cannot be used */
     size_t next;
+    Dwarf *own_main, *own_shared; /* only a copy has these handles */
 };
 
 /*
@@ -50,6 +53,13 @@ void dwarf_units_preload(struct object *object);
 
 /* The object's lock must be held. */
 void dwarf_units_init(struct dwarf_units *units, struct object *object, enum dwarf_purpose purpose);
+
+/*
+ * Makes an iterator that another thread can use at the same time. It has libdw handles of its own
+ * over the same sections, so a DIE has the same die_position() in both. It adds no warnings, and
+ * must be closed first. Returns false if that is not possible, as with .dwo files.
+ */
+bool dwarf_units_init_copy(struct dwarf_units *copy, const struct dwarf_units *units);
 
 /*
  * Closes the DWARF unless there is a symbol cache. If this is not called, the DWARF stays open for

@@ -185,6 +185,30 @@ def test_debug_information_shared_by_dwz(nest, tmp_path):
     assert "shared.debug, which is missing" in run("folded", path).err
 
 
+@pytest.mark.parametrize("form", ["plain", "zlib-gnu", "dwz", "split"])
+def test_threads_that_share_a_binary_find_what_one_thread_does(data, form):
+    """DWARF has no mangled name for a static function. That comes from its out-of-line copy, which
+    may be in another thread's share of the addresses."""
+    numbers = range(10, 100)
+    Path("many.cc").write_text("\n".join([
+        "volatile long sink;",
+        *(f"static inline void f{n}(long by) {{ sink = sink * by + {n}; }}" for n in numbers),
+        *(f"void g{n}(long by) {{ f{n}(by); f{109 - n}(by); }}" for n in numbers),
+        *(f"auto copy{n} = f{n};" for n in numbers), "int main() {}"]))
+    flags = {"zlib-gnu": ["-gz=zlib-gnu"], "split": ["-gdwarf-4", "-gsplit-dwarf"]}.get(form, [])
+    subprocess.run([need("g++"), "-O2", "-g", "-Wl,--build-id", *flags, "many.cc", "-o", "one"],
+                   check=True)
+    if form == "dwz":
+        shutil.copy("one", "two")
+        subprocess.run([need("dwz"), "-m", "shared.debug", "-M", "shared.debug", "one", "two"],
+                       check=True)
+    path, addresses = sampled_everywhere(Path("one").resolve(), "^_Z", data)
+    assert len(addresses) > 4 * 1024  # enough for four threads
+    assert {f"app;_Z3g{n}l;_ZL3f{109 - n}l" for n in numbers} < set(
+        counts(path, "--names", "mangled", "-j", 4))
+    assert counts(path, "--srcline", "-j", 4) == counts(path, "--srcline", "-j", 1)
+
+
 def libdw_version():
     """As (0, 191), from the shared library that perfconv loads too."""
     version = ctypes.CDLL("libdw.so.1").dwfl_version

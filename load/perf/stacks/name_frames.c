@@ -15,6 +15,7 @@ struct object_job {
     struct object *object;
     struct address_lookup *lookups;
     size_t count;
+    struct pool *pool; /* NULL unless the pool's owner runs the job */
 };
 
 /* The symbolizer gives the same pointer for a name many times, and names can be long. */
@@ -82,7 +83,7 @@ static void run_object_job(void *argument)
     struct object_job *job = argument;
     struct namer *namer = job->namer;
     object_name_addresses(job->object, naming_options_from(&namer->options->symbols), job->lookups,
-                          job->count);
+                          job->count, job->pool);
     size_t named = atomic_fetch_add(&namer->named, job->count) + job->count;
     report_progress(&namer->options->progress, STAGE_NAMING, named, namer->raw_frames.count);
 }
@@ -111,8 +112,17 @@ static void run_lookups(struct namer *self)
     struct job_group group = {0};
     report_progress(&self->options->progress, STAGE_NAMING, 0, self->raw_frames.count);
     vec_sort(&jobs, compare_job_sizes, NULL);
-    vec_foreach (job, &jobs)
-        pool_submit(self->options->pool, &group, run_object_job, job);
+    struct object_job *own = NULL;
+    vec_foreach (job, &jobs) {
+        if (!own && job->object->files.dwarf)
+            own = job;
+        else
+            pool_submit(self->options->pool, &group, run_object_job, job);
+    }
+    if (own) {
+        own->pool = self->options->pool;
+        run_object_job(own);
+    }
     pool_wait(self->options->pool, &group);
     vec_deinit(&jobs);
 }

@@ -1,7 +1,8 @@
 /*
  * Symbolizes the distinct raw frames of all aggregators. They are sorted by object, and each object
- * is one job for the thread pool. The results are added to the profile as locations, in an order
- * that does not depend on the threads.
+ * is one job for the thread pool. The object with DWARF that has the most frames is shared out
+ * among the threads. The results are added to the profile as locations, in an order that does not
+ * depend on the threads.
  */
 #pragma once
 
