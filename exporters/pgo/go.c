@@ -56,7 +56,7 @@ static void write_sample(struct pprof_writer *writer, u32 stack, struct weight w
 {
     const struct tree_node *stacks = writer->profile->stacks.nodes.items;
     for (ids->count = 0; stack != TREE_ROOT; stack = stacks[stack].parent)
-        vec_push(ids, stacks[stack].value + 1);
+        vec_push(ids, writer->location_ids[stacks[stack].value]);
     u64 samples =
         selection_event(writer->selection)->counts_samples ? weight.samples : weight.period;
     i64 values[] = {(i64)MIN(samples, INT64_MAX), (i64)MIN(weight.period, INT64_MAX)};
@@ -97,6 +97,9 @@ void export_go_profile(struct out *out, const struct selection *selection,
                        const struct pgo_binary *binary)
 {
     struct pprof_writer writer = {.profile = selection->profile, .selection = selection};
+    writer.location_ids = NEW_ARRAY(u32, profile_location_count(writer.profile));
+    for (u32 i = 0; i < profile_location_count(writer.profile); i++)
+        writer.location_ids[i] = i + 1;
     struct weight *weights = weigh_stacks(selection, binary);
     intern(&writer.strings, "");
     write_header(&writer);
@@ -111,6 +114,7 @@ void export_go_profile(struct out *out, const struct selection *selection,
     gzip_stream_end(&gzip);
 
     free(weights);
+    free(writer.location_ids);
     out_deinit(&writer.plain);
     out_deinit(&writer.scratch);
     interner_deinit(&writer.strings);
