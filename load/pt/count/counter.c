@@ -302,7 +302,10 @@ static void count_nodes(struct trace_counter *self, struct traced_thread *thread
                 look_for_root(per_thread, &frame);
             u32 code_id = code_id_of_caller(&self->code_ids, &frame);
             counted.callees = trace_tree_callees(tree, (struct trace_stack){callers, code_id});
-            __builtin_prefetch(tree->nodes.items[counted.callees].entries);
+            struct trace_node *callees = &tree->nodes.items[counted.callees];
+            if (!callees->capacity)
+                trace_tree_make_table(tree, callees, node->child_count);
+            __builtin_prefetch(callees->entries);
         }
         vec_push(&self->summarized, counted);
     }

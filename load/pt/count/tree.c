@@ -59,11 +59,23 @@ static u8 *take_table(struct trace_tree *tree, u32 capacity)
     return memset(table, 0, size);
 }
 
+/* Most tables are tiny, and may be full. Larger ones keep an eighth of their slots free. */
+static u32 room_in(u32 capacity)
+{
+    return capacity - capacity / 8;
+}
+
+void trace_tree_make_table(struct trace_tree *tree, struct trace_node *node, u32 count)
+{
+    while (room_in(node->capacity) < MAX(count, 1))
+        node->capacity = next_capacity(node->capacity);
+    node->entries = take_table(tree, node->capacity);
+}
+
 static void grow(struct trace_tree *tree, struct trace_node *node)
 {
     struct trace_node old = *node;
-    node->capacity = next_capacity(old.capacity);
-    node->entries = take_table(tree, node->capacity);
+    trace_tree_make_table(tree, node, node->count);
     for (u32 slot = 0; slot < old.capacity; slot++) {
         const struct trace_entry *entry = trace_tree_slot(tree, &old, slot);
         if (entry->code_id_plus_one)
@@ -77,13 +89,12 @@ static void grow(struct trace_tree *tree, struct trace_node *node)
     }
 }
 
-/* Most tables are tiny, and may be full. Larger ones keep an eighth of their slots free. */
 struct trace_entry *trace_tree_add_entry(struct trace_tree *tree, struct trace_stack stack)
 {
     struct trace_node *node = &tree->nodes.items[stack.callers];
     if (unlikely(++tree->entry_count == NO_ID / 2))
         out_of_memory();
-    if (node->count++ >= node->capacity - node->capacity / 8)
+    if (node->count++ >= room_in(node->capacity))
         grow(tree, node);
     struct trace_entry *entry = free_slot(tree, node, stack.code_id);
     entry->code_id_plus_one = stack.code_id + 1;

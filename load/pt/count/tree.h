@@ -101,6 +101,9 @@ static inline u32 trace_node_first_probe(const struct trace_node *node, u32 code
     return (u64)(code_id * UINT32_C(0x9e3779b1)) * node->capacity >> 32;
 }
 
+/* Gives a node an empty table with room for `count` entries. The node must have no entries yet. */
+void trace_tree_make_table(struct trace_tree *tree, struct trace_node *node, u32 count);
+
 /* The slow path of trace_tree_entry(). */
 struct trace_entry *trace_tree_add_entry(struct trace_tree *tree, struct trace_stack stack);
 

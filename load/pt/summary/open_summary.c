@@ -32,7 +32,8 @@ u32 open_summary_add_node(struct open_summary *self, u32 parent, struct pt_block
 {
     vec_reserve(&self->out->nodes, 1);
     u32 node = self->out->nodes.count++;
-    self->out->nodes.items[node] = (struct summary_node){parent, block->group, .block = block};
+    self->out->nodes.items[node] =
+        (struct summary_node){.parent = parent, .group = block->group, .block = block};
     check_size(self, node - self->summary.nodes.first);
     return node;
 }
@@ -60,8 +61,14 @@ void open_summary_end(struct open_summary *self)
     summary->from = self->stack.from;
     summary->transfer = self->stack.transfer;
     summary->time = self->time;
-    for (u32 i = summary->nodes.first; !self->options.has_samples && i < summary->nodes.end; i++)
-        trace_counts_add(&summary->total, &out->nodes.items[i].counts);
+    for (u32 i = summary->nodes.first; i < summary->nodes.end; i++) {
+        struct summary_node *node = &out->nodes.items[i];
+        node->child_count = 0;
+        if (node->parent != NO_ID)
+            out->nodes.items[node->parent].child_count++;
+        if (!self->options.has_samples)
+            trace_counts_add(&summary->total, &node->counts);
+    }
     vec_push(&out->list, *summary);
     self->state = SUMMARY_CLOSED;
 }

@@ -30,7 +30,10 @@ struct summary_options {
 /* What ran in one group of blocks, with one stack. Parents come before their children. */
 struct summary_node {
     u32 parent; /* NO_ID if it ran in the frame in which the summary began */
-    u32 group;
+    union {
+        u32 group;       /* while the summary is open */
+        u32 child_count; /* afterwards */
+    };
     struct pt_block *block; /* one of the group */
     struct pt_block *call;  /* one that called the node's children, or NULL if it has none */
     struct trace_counts counts;
