@@ -25,3 +25,9 @@ struct compact_rows {
     u32 events[COMPACT_EVENT_LIMIT];
     size_t event_count;
 };
+
+/* Whether an exporter should spend some time to save memory. */
+static inline bool compact_rows_are_many(const struct compact_rows *rows)
+{
+    return rows->list.count > 2000000;
+}

@@ -42,6 +42,8 @@ void sorted_rows_init(struct sorted_rows *sorted, const struct profile *profile,
     struct merged_tree merged;
     merged_tree_init_sorted(&merged, stacks, pool);
     tree_subset_deinit(stacks);
+    if (compact_rows_are_many(&profile->compact))
+        mem_release_all_free();
     sorted->stacks = merged.tree;
 
     /* A counting sort: first[N] is the end of N's rows, then steps back over them. */

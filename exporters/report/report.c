@@ -22,7 +22,6 @@
     "'none'; form-action 'none'; require-trusted-types-for 'script'"
 
 #define QUICK_CHAIN_ENTRIES 100000
-#define MANY_COMPACT_ROWS 2000000
 
 static const char style_sheet[] = {
 #include "exporters/report/report.css.inc"
@@ -116,7 +115,7 @@ static void pack_profiles(struct pack *pack, const struct selection *selection,
     tree_scores_deinit(&scores);
     struct report_events *events = report_events_begin(selection, with_chains, pack->pool);
     /* A large trace's chains and rows each take much memory, so they are not made at once. */
-    if (own.profile->compact.list.count > MANY_COMPACT_ROWS) {
+    if (compact_rows_are_many(&own.profile->compact)) {
         report_events_wait(events);
         mem_release_all_free();
     }
