@@ -56,6 +56,7 @@ void record_stream_init(struct record_stream *stream, struct source *source,
         .corruption = corruption,
         .resync = resync,
         .swap = resync->header->swap,
+        .read_size = WINDOW_SIZE,
         .outer.bytes = mem_alloc(WINDOW_SIZE, 1),
         .inner_buffer = shared_window_allocate(WINDOW_SIZE),
     };
@@ -86,9 +87,8 @@ static bool fill(struct record_stream *stream, size_t size)
     if (unlikely(held(outer) < size)) {
         move_to(outer, outer->bytes);
         size_t room = MIN(WINDOW_SIZE - outer->end, unread(stream));
-        if (stream->has_jumped && size <= READ_AFTER_JUMP)
-            room = MIN(room, READ_AFTER_JUMP);
-        stream->has_jumped = false;
+        room = MIN(room, MAX(stream->read_size, size));
+        stream->read_size = MIN(2 * stream->read_size, WINDOW_SIZE);
         outer->end += source_read(stream->source, outer->bytes + outer->end, room);
     }
     return held(outer) >= size;
@@ -368,7 +368,8 @@ void record_stream_skip(struct record_stream *stream, u64 size)
 {
     size_t near = MIN(size, held(&stream->outer));
     stream->outer.start += near;
-    stream->has_jumped |= source_skip(stream->source, size - near) != 0;
+    if (source_skip(stream->source, size - near))
+        stream->read_size = READ_AFTER_JUMP;
 }
 
 struct shared_window *record_stream_peek_inner(struct record_stream *stream, struct span *bytes)

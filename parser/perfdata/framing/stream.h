@@ -43,7 +43,8 @@ struct record_stream {
     struct shared_window *inner_buffer;
     bool shares_inner; /* others may have kept bytes of that buffer, so those must not move */
     u64 payload_left;
-    bool has_jumped; /* record_stream_skip() has gone beyond the outer window since the last read */
+    size_t
+        read_size; /* is small after a skip beyond the outer window, and doubles with each read */
 
     struct decompressor *decompressor;
     struct span compressed; /* what the decompressor has yet to consume, in the outer window */
