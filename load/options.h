@@ -29,8 +29,8 @@ static inline void report_progress(const struct progress_sink *sink, enum load_s
 }
 
 /*
- * A second profile of an input, with the instructions of its Intel PT trace. Its plan may ask for
- * no label or event that the first profile lacks.
+ * A profile of the instructions of an input's Intel PT trace, which is made beside the input's main
+ * profile. Its plan may ask for no label or event that the main profile lacks.
  */
 struct trace_profile {
     struct load_plan plan;
@@ -69,7 +69,7 @@ struct load_options {
     /* A trace's timeline that is not exact is thinned further, to about this many steps; or 0. */
     size_t thinned_timeline_limit;
 
-    /* A second profile to make from the same counts if the input has a trace; or NULL. */
+    /* It is made from the same counts, if the input has a trace; or NULL. */
     struct trace_profile *of_trace;
 };
 

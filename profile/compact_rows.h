@@ -4,8 +4,9 @@
  * weights in one context, in a fifth of the memory. A weight that is too large for it is in an
  * ordinary row, so each weight is still in exactly one place.
  *
- * A profile has compact rows only if its command asks for them, and then has only one input and is
- * never changed. Code that such a command runs must read the rows through profile/row_reader.h.
+ * A profile has compact rows only if its command asks for them, and then has only one input, whose
+ * stacks no transform changes. Code that such a command runs must read the rows through
+ * profile/row_reader.h.
  */
 #pragma once
 

@@ -14,7 +14,7 @@
 #include "base/containers/radix_sort.h"
 #include "exporters/report/limit.h"
 #include "profile/analysis/edges.h"
-#include "profile/analysis/pruned/tree.h"
+#include "profile/contexts.h"
 
 /* The memory for this many edges is prefetched at once, so that their cache misses overlap. */
 #define GROUP_SIZE 32
@@ -102,8 +102,7 @@ static int compare_edges(const void *a, const void *b, void *context)
     return order ? order : COMPARE(x->kind, y->kind);
 }
 
-/* Sets `merged_edges` to the edges in order, and returns the place of each. The caller frees that.
- */
+/* Sets `merged_edges` to the edges in order. Returns their places, which the caller frees. */
 static u32 *sort_edges(struct branch_packer *self, const struct merged_edge_key *edges,
                        size_t count)
 {
@@ -273,8 +272,7 @@ static struct edge_row take_row(const struct branch_packer *self, const struct k
     return row;
 }
 
-/* There can be millions of rows, so each goes straight into columns, which are joined afterwards.
- */
+/* There can be millions of rows, so each goes straight into columns that are joined later. */
 static void pack_edge_rows(const struct branch_packer *self)
 {
     static const char *const names[] = {"wayStep", "event",        "context", "entries",
@@ -381,7 +379,7 @@ void pack_branches(const struct packer *packer, const struct timeline *clock)
         return;
     struct branch_packer self = {.packer = packer,
                                  .tables = tables,
-                                 .context_ranks = pruned_tree_context_ranks(packer->profile)};
+                                 .context_ranks = profile_rank_contexts(packer->profile)};
     size_t stride = MAX((tables->entries.count + packer->limit - 1) / packer->limit, 1);
     find_endpoints(&self);
     merge_edges(&self);

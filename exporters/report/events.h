@@ -18,6 +18,5 @@ struct report_events *report_events_begin(const struct selection *selection, boo
 /* Waits for the events, writes them with the selected one first, and destroys `events`. */
 void report_events_end(struct report_events *events, struct json *json);
 
-/* Finishes the work now, and frees the memory that it took. report_events_end() must still follow.
- */
+/* Finishes the work now and frees its memory. report_events_end() must still follow. */
 void report_events_wait(struct report_events *events);

@@ -101,7 +101,7 @@ static void add_to_profile(struct counted *self, const struct load_target *targe
     free(events);
 }
 
-/* Only the second profile has addresses, so only its code is kept. */
+/* Only the profile of instructions has addresses, so only its code is kept. */
 static void add_to_both_profiles(struct counted *self, const struct load_target *first)
 {
     struct trace_profile *of_trace = first->options->of_trace;
@@ -109,11 +109,13 @@ static void add_to_both_profiles(struct counted *self, const struct load_target 
     options.plan = of_trace->plan;
     options.symbols.lines = of_trace->plan.frames.lines;
     options.allows_compact_rows = false;
-    add_to_profile(self, &(struct load_target){.profile = &of_trace->profile, .options = &options}, false);
+    add_to_profile(self, &(struct load_target){.profile = &of_trace->profile, .options = &options},
+                   false);
 
     options = *first->options;
     options.kept_code = NULL;
-    add_to_profile(self, &(struct load_target){.profile = first->profile, .options = &options}, true);
+    add_to_profile(self, &(struct load_target){.profile = first->profile, .options = &options},
+                   true);
 }
 
 /* A filter on a field that was not recorded would silently drop every sample, or none. */

@@ -240,8 +240,8 @@ void loaded_trace_merge(struct loaded_trace *self, const struct load_target *tar
     struct input *input = vec_last(&profile->inputs);
     summarize_trace(self, input);
     const struct trace_profile *of_trace = options->of_trace;
-    bool is_second = of_trace && profile == &of_trace->profile;
-    if (is_second) {
+    bool is_of_instructions = of_trace && profile == &of_trace->profile;
+    if (is_of_instructions) {
         input->trace.lacks_times = trace_counter_is_over_limit(&self->counter);
         input->trace.lacks_callers = self->counter.tree.entry_count > of_trace->stack_limit;
     }
@@ -253,7 +253,7 @@ void loaded_trace_merge(struct loaded_trace *self, const struct load_target *tar
         .has_edges = options->plan.branches.traced_edges,
         .has_compact_rows = options->allows_compact_rows,
         .drops_callers = input->trace.lacks_callers,
-        .keeps_counts = is_second,
+        .keeps_counts = is_of_instructions,
     };
     add_events(self, profile, &to);
     trace_counter_merge(&self->counter, profile, &to);

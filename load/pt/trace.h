@@ -37,8 +37,7 @@ void loaded_trace_deinit(struct loaded_trace *trace);
 
 /*
  * Adds the trace's events and counts to the target's profile, and its gaps to that profile's newest
- * input. This uses up the counts, so the options' `of_trace` must be merged before the other
- * target.
+ * input. The main profile uses up the counts, so the profile of instructions must come first.
  */
 void loaded_trace_merge(struct loaded_trace *trace, const struct load_target *target,
                         const u32 *locations, struct row_key *sample_keys);

@@ -162,6 +162,16 @@ static u64 time_in_packets(struct span bytes, const struct pt_rates *rates, u64 
     return pt_clock_fine_time(&clock);
 }
 
+struct pt_clock pt_chunk_clock_at_end(const struct pt_chunk *chunk, struct pt_clock clock)
+{
+    struct pt_reader reader;
+    pt_reader_init(&reader, span_from(&chunk->bytes, chunk->own_size));
+    for (struct pt_packet packet;
+         (packet = pt_read_packet(&reader)).kind > PT_INCOMPLETE && packet.kind != PT_PSBEND;)
+        pt_clock_advance(&clock, packet);
+    return clock;
+}
+
 static void note_next_time(struct pt_chunker *self)
 {
     struct span status = span_from(&self->window, self->start);

@@ -41,6 +41,9 @@ struct pt_chunk {
     enum { CHUNK_CONTINUES, CHUNK_BEFORE_LOSS, CHUNK_ENDS_SNAPSHOT, CHUNK_ENDS_BUFFER } end;
 };
 
+/* Advances a clock to the PSB that follows the chunk, if the chunk has a copy of that. */
+struct pt_clock pt_chunk_clock_at_end(const struct pt_chunk *chunk, struct pt_clock clock);
+
 struct pt_chunker {
     const pt_extents *extents;
     const struct pt_rates *rates;

@@ -54,8 +54,11 @@ static u64 latest_time(const struct pt_flow *self)
 
 static void reset_time(struct pt_flow *self)
 {
-    self->distributed_time = pt_clock_fine_time(&self->clock);
-    self->distributed_cycles = self->clock.cycles;
+    if (!self->is_ahead_of_clock) {
+        self->distributed_time = pt_clock_fine_time(&self->clock);
+        self->distributed_cycles = self->clock.cycles;
+        self->timed_position = position(self);
+    }
     self->has_new_time = false;
 }
 
@@ -68,12 +71,39 @@ static void distribute_time(struct pt_flow *self)
     if (!self->has_new_time)
         return;
     u64 time = MAX(pt_clock_fine_time(&self->clock), self->distributed_time);
+    u64 cycles = MAX(self->clock.cycles, self->distributed_cycles);
     if (!self->distributed_time ||
         pt_walker_distribute_time(&self->walker, time - self->distributed_time,
-                                  self->clock.cycles - self->distributed_cycles)) {
+                                  cycles - self->distributed_cycles)) {
         self->distributed_time = time;
-        self->distributed_cycles = self->clock.cycles;
+        self->distributed_cycles = cycles;
+        self->timed_position = position(self);
         self->has_new_time = false;
+    }
+}
+
+/*
+ * With TSC packets alone, a batch can end long before the next one. Its steps must get their time
+ * now, so their share of that interval is estimated from their share of its bytes.
+ */
+static void distribute_time_early(struct pt_flow *self)
+{
+    const struct pt_chunk *chunk = self->chunk;
+    size_t at = position(self);
+    if (!self->distributed_time || self->clock.has_crystal || self->clock.rates->counts_cycles ||
+        at >= chunk->own_size)
+        return;
+    struct pt_clock later = pt_chunk_clock_at_end(chunk, self->clock);
+    double share =
+        (double)(at - self->timed_position) / (double)(chunk->own_size - self->timed_position);
+    u64 time = MAX(pt_clock_fine_time(&later), self->distributed_time);
+    u64 nanoseconds = share * (double)(time - self->distributed_time);
+    u64 cycles = share * (double)(later.cycles - MIN(self->distributed_cycles, later.cycles));
+    if (pt_walker_distribute_time(&self->walker, nanoseconds, cycles)) {
+        self->distributed_time += nanoseconds;
+        self->distributed_cycles += cycles;
+        self->timed_position = at;
+        self->is_ahead_of_clock = true;
     }
 }
 
@@ -93,6 +123,8 @@ static void change_context(struct pt_flow *self, enum pt_context_lookup lookup)
         before.kernel_space != self->exec_context.kernel_space)
         pt_walker_forget_blocks(walker);
     time = pt_clock_fine_time(&self->clock);
+    if (self->is_ahead_of_clock)
+        time = MAX(time, self->distributed_time);
     time = time ? MIN(MAX(time, self->exec_context.since), self->exec_context.until) : 0;
     vec_push(&walker->steps->context_changes,
              {self->exec_context, walker->steps->list.count, time, lookup == LOOKUP_AFTER_SWITCH});
@@ -174,7 +206,7 @@ static void resume(struct pt_flow *self, u64 runtime_addr)
     pt_walker_enable(walker, runtime_addr, self->next_width);
     reset_time(self);
     /* If MTCs are far apart, the cycles may be the only sign that a context switch has happened. */
-    self->min_time = MAX(self->min_time, MIN(self->distributed_time, latest_time(self)));
+    self->min_time = MAX(self->min_time, MIN(pt_clock_fine_time(&self->clock), latest_time(self)));
     change_context(self, LOOKUP_BY_TIME);
 
     self->may_retry = self->exec_context.replaced_at < latest_time(self);
@@ -401,6 +433,7 @@ static void on_status_packet(struct pt_flow *self, struct pt_packet packet)
     } else if (packet.kind >= PT_TSC && packet.kind <= PT_CBR) {
         pt_clock_advance(&self->clock, packet);
         self->has_new_time = self->context_is_stale = true;
+        self->is_ahead_of_clock &= packet.kind != PT_TSC;
     }
 }
 
@@ -534,7 +567,7 @@ static bool decode_timed_run(struct pt_flow *self)
 {
     struct pt_walker *walker = &self->walker;
     struct pt_run run = pt_run_at(self->reader.at, self->reader.last_ip);
-    /* A repeat lies within one interval, and the next one would begin after the first branch. */
+    /* An interval of time ends at the run's first branch, and no repeat may span two intervals. */
     bool is_one_branch = run.tip_size ? !run.tnt_size : run.tnt_bytes < BIT(3);
     if ((!run.tnt_size && !run.tip_size) || (walker->times_each_step && !is_one_branch))
         return false;
@@ -590,4 +623,6 @@ void pt_flow_decode(struct pt_flow *self, struct pt_block_cache *cache)
         if (unlikely(self->must_retry))
             retry_in_later_code(self);
     }
+    if (self->state == FLOW_ON)
+        distribute_time_early(self);
 }

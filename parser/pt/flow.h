@@ -35,8 +35,10 @@ struct pt_flow {
 
     u64 min_time; /* a lower bound on the time, which may be later than the clock */
     u64 distributed_time, distributed_cycles;
-    bool has_new_time;     /* the clock has advanced since time was last distributed */
-    bool context_is_stale; /* the clock has advanced since the context was checked against it */
+    size_t timed_position;  /* in the chunk: where time was last distributed */
+    bool is_ahead_of_clock; /* the distributed time includes an estimate */
+    bool has_new_time;      /* the clock has advanced since time was last distributed */
+    bool context_is_stale;  /* the clock has advanced since the context was checked against it */
 
     bool is_in_gap;         /* the last gap in the steps has not ended yet */
     struct pt_gap last_gap; /* the last since the last PSB; without one, its cause is CAUSE_NONE */

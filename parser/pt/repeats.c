@@ -164,7 +164,10 @@ enum pt_repeats_stop pt_repeats_use(struct pt_repeats *self, struct pt_walker *w
     if (at == reader->at)
         return stop;
 
-    /* The kernel has another address space, so the lookups for its half were bound to fail. */
+    /*
+     * After a branch into or out of the kernel, the lookup used the wrong address space. So the
+     * next run may have a repeat after all, and the caller must try again.
+     */
     if ((runtime_addr ^ walker->runtime_addr) >> 63)
         stop = STOPS_AT_LIMIT;
     if (step > first)

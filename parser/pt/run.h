@@ -44,14 +44,15 @@ static ALWAYS_INLINE struct pt_run pt_run_at(const u8 *bytes, u64 last_ip)
                          .tnt_size = (u32)__builtin_ctzll(others) / 8};
 
     /* These forms replace the low 16 or 32 bits of the last IP, or have 48 and extend the sign. */
+    enum { TIP_16 = 0x2d, TIP_32 = 0x4d, TIP_48 = 0x6d };
     static const u64 replaced_bits[UINT8_MAX + 1] = {
-        [0x2d] = UINT16_MAX, [0x4d] = UINT32_MAX, [0x6d] = UINT64_MAX};
+        [TIP_16] = UINT16_MAX, [TIP_32] = UINT32_MAX, [TIP_48] = UINT64_MAX};
     word = pt_word_at(bytes + run.tnt_size);
     u64 replaced = replaced_bits[(u8)word];
     if (unlikely(!replaced))
         return run;
     run.target = last_ip ^ ((last_ip ^ (u64)((i64)(word << 8) >> 16)) & replaced);
-    run.tip_size = (u8)word >> 4 | 1;
+    run.tip_size = 1 + 2 * ((u8)word >> 5); /* its top three bits count pairs of bytes */
     return run;
 }
 

@@ -25,8 +25,7 @@ struct pt_step {
     struct pt_block *first; /* a mark has it only at a mapped address */
     union {
         struct pt_block *last;    /* in STEP_CODE */
-        u64 earlier_instructions; /* in a STEP_REPEAT that has an `interval`: those of it before
-                                     this */
+        u64 earlier_instructions; /* in a STEP_REPEAT: how many its `interval` had before it */
     };
     u64 runtime_addr;
     u64 nanoseconds, cycles;

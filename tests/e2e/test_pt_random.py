@@ -15,7 +15,9 @@ from pathlib import Path
 
 import pytest
 
+from support import pt_random
 from support.product import folded, info, run, stats
+from support.pt_packets import Packets
 from support.pt_random import RandomRun
 from support.pt_writer import TraceRecording
 
@@ -92,6 +94,21 @@ def test_two_ranges_of_time_add_up_to_the_whole(random_run):
     assert early and late and early + late == scaled(walk.instructions, 40)
     time = next(event for event in info(path)["events"] if event["name"] == "time")
     assert time["period"] == folded(path, "--event", "time").total() == 40_000 * len(walk.segments)
+
+
+def test_time_is_spread_over_a_segment_of_any_length(tmp_path, monkeypatch):
+    """Each of these has far more steps than the decoder holds at a time."""
+    monkeypatch.setattr(pt_random, "SEGMENT_SIZE", 10**9)
+    walk = RandomRun(4, 40_000, tmp_path)
+    (address, body), = walk.segments
+    packets = Packets()
+    for start in START_TIME, START_TIME + 10**6:
+        packets.sync(address, start).raw(bytes(body) * 30)
+    path = recorded(walk, packets.sync(address, START_TIME + 2 * 10**6), timing="tsc")
+    assert folded(path, "--event", "time").total() == 2 * 10**6
+    for start in range(0, 100, 20):
+        part = folded(path, "--time", f"{start}%,{start + 20}%").total()
+        assert part == pytest.approx(60 * walk.instructions.total() / 5, rel=0.03)
 
 
 @pytest.mark.slow

@@ -61,8 +61,10 @@ static void keep_call(struct call_log *log, struct trace_tree *tree,
         drop_short_calls(log, tree);
         vec_reserve(&tree->timed_samples, tree->timed_samples.count / 2);
     }
-    vec_push(&tree->timed_samples,
-             {call->start, call->position, call->stack, .counts.of[TRACE_TIME] = length});
+    vec_push(&tree->timed_samples, {.time = call->start,
+                                    .position = call->position,
+                                    .stack = call->stack,
+                                    .counts.of[TRACE_TIME] = length});
     vec_push(&log->lengths, length);
     if (log->lengths.count > log->limit + log->limit / 2)
         raise_shortest(log);

@@ -161,14 +161,13 @@ static void offer_timed_sample(struct trace_counter *self, struct thread_counter
 }
 
 /*
- * Blocks are told apart for the sake of the second profile. Once that has no timeline, the blocks
- * of a function without DWARF need no samples of their own, so the timeline can stay exact for
- * longer.
+ * Whether a step is apart from the one before it only because the profile of instructions tells
+ * blocks apart. The other profile cannot, in a function without DWARF.
  */
 static bool continues_function(const struct trace_counter *self, const struct call_stack *stack,
                                const struct pt_step *step, const struct trace_counts *counts)
 {
-    if (!trace_counter_is_over_limit(self) || counts->of[TRACE_CALLS] || !stack->from.block ||
+    if (!self->timed_instruction_limit || counts->of[TRACE_CALLS] || !stack->from.block ||
         (stack->transfer != TRANSFER_NONE && stack->transfer != TRANSFER_JUMP))
         return false;
     const struct pt_block_code *from = stack->from.block->code, *to = step->first->code;
@@ -192,7 +191,7 @@ static ALWAYS_INLINE void count_step(struct trace_counter *self, struct traced_t
     } else if (self->plan.timeline.order) {
         self->timed_instructions += counts->of[TRACE_INSTRUCTIONS];
         if (continues_function(self, &thread->stack, step, counts) &&
-            trace_timeline_extend(&self->timeline, tree, leaf.callers, counts, thread->time))
+            trace_timeline_continue(&self->timeline, tree, leaf, counts, thread->time))
             return;
         trace_counts_add(&per_thread->pending.counts, counts);
         offer_timed_sample(self, per_thread, leaf, thread->time);
@@ -217,7 +216,7 @@ static void update_summary_options(struct trace_counter *self)
 static void enforce_limit(struct trace_counter *self)
 {
     if (trace_counter_is_over_limit(self)) {
-        self->timeline.never_thins = self->plan.branches.log = false;
+        self->timeline.keeps_every_step = self->plan.branches.log = false;
         vec_deinit(&self->aggregator->branches.tables.log);
         vec_deinit(&self->aggregator->branches.tables.entries);
     }
@@ -389,7 +388,7 @@ void trace_counter_init(struct trace_counter *self, struct aggregator *aggregato
     }
     self->counts_edges = self->plan.branches.traced_edges;
     self->timeline = (struct trace_timeline){.has_clock = self->plan.timeline.clock,
-                                             .never_thins = of_trace != NULL};
+                                             .keeps_every_step = of_trace != NULL};
     code_ids_init(&self->code_ids, &aggregator->builder.raw_frames, image);
     call_log_init(&self->calls, self->plan.traced_call_limit);
     update_summary_options(self);

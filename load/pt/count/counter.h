@@ -23,7 +23,7 @@ struct trace_counter {
     struct trace_counts recorded, kept; /* the totals before and after the filters */
     struct trace_timeline timeline;
     u64 timed_instructions;
-    u64 timed_instruction_limit;         /* of the second profile, or 0 if there is none */
+    u64 timed_instruction_limit;         /* of the profile of instructions, or 0 without one */
     struct call_log calls;               /* used only if the plan has `traced_calls` */
     VEC(struct counted_node) summarized; /* by node of the summary that is being added */
 };
@@ -37,7 +37,7 @@ void trace_counter_init(struct trace_counter *counter, struct aggregator *aggreg
                         struct trace_event_list events);
 void trace_counter_deinit(struct trace_counter *counter);
 
-/* Whether the second profile, if there is one, must do without the timeline and the log. */
+/* Whether the profile of instructions must do without the timeline and the log of branches. */
 static inline bool trace_counter_is_over_limit(const struct trace_counter *counter)
 {
     return counter->timed_instruction_limit &&

@@ -66,7 +66,7 @@ static void add_timed_sample(struct merger *self, const struct trace_timed_sampl
     struct leaf leaves[LEAF_LIMIT];
     size_t count = leaves_divide(&self->leaves, sample->stack.code_id, &sample->counts, leaves);
     if (is_thinned)
-        leaves_draw_one(leaves, count, hash_bytes(&sample->position, sizeof sample->position));
+        leaves_draw_one(leaves, count, hash_bytes(&(u64){sample->position}, sizeof(u64)));
     for (const struct leaf *leaf = leaves; leaf < leaves + count; leaf++) {
         for (enum trace_event event = 0; event < TRACE_EVENTS; event++) {
             if (!leaf->counts.of[event] || !self->to->wanted[event])
@@ -89,8 +89,9 @@ static int compare_timed_samples(const void *a, const void *b, void *unused)
 }
 
 /*
- * Lets each context's counts pile up to an equal share of all instructions, as the counter did
- * while it could not know how many there would be.
+ * The counter's samples are closest together at the start of a trace, since it could not know how
+ * long that would be. This joins each context's samples until they have 1/limit of all
+ * instructions.
  */
 static void add_thinned_samples(struct merger *self, size_t limit)
 {
@@ -124,6 +125,8 @@ static void add_timeline(struct merger *self, struct trace_counter *counter)
         call_log_finish(&counter->calls, &counter->tree);
     self->merged = NEW_ARRAY(struct merged_node, counter->tree.nodes.count);
     vec_sort(&counter->tree.timed_samples, compare_timed_samples, NULL);
+    if (!self->to->keeps_counts)
+        trace_timeline_join_continuations(&counter->tree);
     size_t limit = counter->aggregator->options->thinned_timeline_limit;
     if (counter->plan.timeline.traced_calls) {
         vec_foreach (call, &counter->tree.timed_samples)

@@ -11,8 +11,7 @@
 #include "load/pt/count/tree.h"
 #include "profile/profile.h"
 
-/* Says what of a counter's counts goes into a profile, and under which ids. It borrows its arrays.
- */
+/* Which counts go into a profile, and under which of its ids. The arrays are borrowed. */
 struct trace_translation {
     const u32 *locations;        /* indexed by raw frame */
     struct row_key *sample_keys; /* indexed by sample key; the merge overwrites their `event` */

@@ -8,10 +8,11 @@
 #include "load/pt/count/tree.h"
 
 struct trace_timeline {
-    bool has_clock; /* samples of different times are never joined */
-    bool never_thins;
+    bool has_clock;        /* samples of different times are never joined */
+    bool keeps_every_step; /* it is not thinned, and a step that continues a sample gets its own */
     bool is_thinned;
     u64 sample_count;
+    u64 continuing_steps, continuing_samples; /* see trace_timeline_continue() */
 };
 
 /* What one thread has run since its last sample. A zeroed struct is empty. */
@@ -32,8 +33,11 @@ void trace_timeline_flush(struct trace_timeline *timeline, struct trace_tree *tr
                           struct pending_counts *pending, u64 time);
 
 /*
- * Adds a step's counts to the last sample, if that is exact, has the same callers, and ended at
- * `time`. Returns whether it did.
+ * For a step that need not be told apart from the one before it. If the last sample is exact, has
+ * the same callers and ended at `time`, this adds the step as its continuation and returns true.
  */
-bool trace_timeline_extend(const struct trace_timeline *timeline, struct trace_tree *tree,
-                           u32 callers, const struct trace_counts *counts, u64 time);
+bool trace_timeline_continue(struct trace_timeline *timeline, struct trace_tree *tree,
+                             struct trace_stack stack, const struct trace_counts *counts, u64 time);
+
+/* Adds each continuation to the sample that it continues. The samples must be in order. */
+void trace_timeline_join_continuations(struct trace_tree *tree);

@@ -61,7 +61,9 @@ struct trace_root {
  * timeline of calls each is one call, and its only count is the call's time.
  */
 struct trace_timed_sample {
-    u64 time, position;
+    u64 time;
+    u64 position : 63;
+    u64 is_continuation : 1; /* see trace_timeline_continue() */
     struct trace_stack stack;
     struct trace_counts counts;
 };
@@ -171,6 +173,5 @@ static inline struct trace_counts trace_tree_counts(const struct trace_tree *tre
  */
 void trace_tree_graft(struct trace_tree *into, struct trace_tree *from, u32 truncated_id);
 
-/* Counts all the code of `from` directly beneath the roots of `into`. Neither has revealed callers.
- */
+/* Counts all code of `from` beneath the roots of `into`. Neither may have revealed callers. */
 void trace_tree_flatten(struct trace_tree *into, const struct trace_tree *from);

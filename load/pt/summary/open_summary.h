@@ -1,5 +1,4 @@
-/* Adds steps of code to the summary that is being built. This is the hot loop of counting a trace.
- */
+/* Adds steps of code to the summary that is being built. This is the hot loop of counting. */
 #pragma once
 
 #include "load/pt/summary/summaries.h"

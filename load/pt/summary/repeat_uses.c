@@ -211,7 +211,7 @@ static ALWAYS_INLINE struct repeat_use *find_use(struct open_summary *self,
             break;
         }
         struct repeat_use *use = &self->uses.items[*slot - self->earlier_uses - 1];
-        if (!unlikely(use->key != key) && can_pop(self, use, frames))
+        if (use->key == key && can_pop(self, use, frames))
             return use;
     } while ((probe = next_probe(probe)) != (first + REPEAT_PROBE_LIMIT) % INDEX_SIZE);
     return NULL;
@@ -262,8 +262,7 @@ static ALWAYS_INLINE void use_again(struct open_summary *self, struct repeat_use
             self->repeated_frames.items[use->first_frame + use->pop_count + i];
 }
 
-/* Whether arrive() would do no more than count an edge, and say whether the step starts a function.
- */
+/* Whether the stack would stay as it is, so that arrive() can be left out. */
 static ALWAYS_INLINE bool is_plain_jump(const struct open_summary *self,
                                         const struct repeat_use *from, const struct pt_block *to,
                                         bool is_detailed)

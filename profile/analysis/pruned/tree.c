@@ -89,11 +89,6 @@ static void merge_stacks(struct pruned_tree *self, struct pool *pool)
     prefix_tree_deinit(&marked);
 }
 
-u32 *pruned_tree_context_ranks(const struct profile *profile)
-{
-    return profile_rank_contexts(profile);
-}
-
 static void begin(struct pruned_tree *self, const struct profile *profile, const u32 *listed_of)
 {
     *self = (struct pruned_tree){

@@ -63,6 +63,3 @@ void pruned_tree_init(struct pruned_tree *tree, const struct profile *profile, c
 void pruned_tree_init_flat(struct pruned_tree *tree, const struct profile *profile,
                            const u32 *listed_of);
 void pruned_tree_deinit(struct pruned_tree *tree);
-
-/* The rank of each context in sorted order. The caller frees the array. */
-u32 *pruned_tree_context_ranks(const struct profile *profile);
