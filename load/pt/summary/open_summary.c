@@ -1,8 +1,5 @@
 #include "load/pt/summary/open_summary.h"
 
-#include "load/pt/summary/counting.h"
-#include "load/pt/summary/repeat_uses.h"
-
 /* Samples are this many instructions apart, plus up to as many again so that loops do not alias. */
 #define SAMPLE_SPACING 384
 
@@ -44,11 +41,45 @@ void open_summary_add_sample(struct open_summary *self)
     self->until_sample = SAMPLE_SPACING + first_probe(self->out->samples.count) % SAMPLE_SPACING;
 }
 
+static void count_use(struct open_summary *self, const struct repeat_use *use)
+{
+    const struct pt_repeat *repeat = &self->repeats->list.items[use->key >> 32];
+    const struct pt_step *steps = &self->repeats->steps.items[repeat->first_step];
+    const struct repeated_step *repeated = &self->repeated_steps.items[use->first_step];
+    struct summary_node *nodes = self->out->nodes.items;
+    for (u32 i = 0; i < repeat->step_count; i++) {
+        u64 *counts = nodes[repeated[i].node].counts.of;
+        counts[TRACE_INSTRUCTIONS] += (u64)use->count * steps[i].instructions;
+        counts[TRACE_BRANCHES] += (u64)use->count * steps[i].branches;
+        counts[TRACE_CALLS] += !i ? use->calls : repeated[i].enters ? use->count : 0;
+        if (i && self->options.has_edges && steps[i - 1].branched)
+            count_edge(self, steps[i - 1].last, pt_step_end(&steps[i - 1]), &steps[i], use->count);
+    }
+    struct pt_duration before = {0};
+    for (u32 i = 0; self->times_each_step && i + 1 < repeat->step_count; i++) {
+        struct pt_duration so_far = self->repeated_times.items[use->first_step + i].duration;
+        add_duration(&nodes[repeated[i].node].counts, so_far, before);
+        before = so_far;
+    }
+    add_duration(&nodes[use->leaf].counts, use->duration, before);
+}
+
+static void count_uses(struct open_summary *self)
+{
+    vec_foreach (use, &self->uses) {
+        if (use->count)
+            count_use(self, use);
+    }
+    self->earlier_uses += self->uses.count;
+    self->uses.count = self->repeated_frames.count = 0;
+    self->repeated_steps.count = self->repeated_times.count = 0;
+}
+
 void open_summary_end(struct open_summary *self)
 {
     if (self->state == SUMMARY_CLOSED)
         return;
-    repeat_uses_end(self);
+    count_uses(self);
 
     struct summaries *out = self->out;
     struct summary *summary = &self->summary;
@@ -98,28 +129,4 @@ u32 open_summary_arrive_slowly(struct open_summary *self, const struct pt_step *
         note_call(self,
                   find_node(self, callers_at(self, stack->frames.count - 1), stack->from.block));
     return arrival;
-}
-
-static ALWAYS_INLINE void add_steps(struct open_summary *self, const struct pt_step *step,
-                                    const struct pt_step *end, bool is_detailed)
-{
-    while (step < end) {
-        bool enters = arrive(self, step, is_detailed);
-        if (step->kind == STEP_REPEAT) {
-            step = repeat_uses_add(self, step, end, enters);
-        } else {
-            count_step(self, step, enters, (struct pt_duration){step->nanoseconds, step->cycles},
-                       is_detailed);
-            step++;
-        }
-    }
-}
-
-void open_summary_add(struct open_summary *self, const struct pt_step *first,
-                      const struct pt_step *end)
-{
-    if (self->is_detailed)
-        add_steps(self, first, end, true);
-    else
-        add_steps(self, first, end, false);
 }

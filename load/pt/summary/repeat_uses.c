@@ -1,83 +1,10 @@
 #include "load/pt/summary/repeat_uses.h"
 
-#include "load/pt/summary/counting.h"
-
 #define REPEATS_AT_ONCE ((ptrdiff_t)64)
-
-/* A repeat that ran with certain callers, and what it did to the stack. */
-struct repeat_use {
-    u64 key;          /* see use_key() */
-    u32 count, calls; /* how often it ran again, and how often its first step then began a call */
-    struct pt_duration duration; /* of all the times that it ran again */
-    u32 first_step;              /* in `repeated_steps` */
-    u32 first_frame; /* in `repeated_frames`: those that it popped, and then those that it pushed */
-    u32 branches;
-    u8 pop_count, push_count, step_count;
-    u8 inner_calls; /* how many of its other steps begin a call */
-
-    /* These describe its last step. */
-    u8 transfer;
-    u32 leaf;
-    struct pt_block *last;
-    u64 end_addr;
-    u64 jumps_from; /* its function, if that is known and it ends in a jump; otherwise 0 */
-};
-
-struct repeated_step {
-    u32 node;
-    bool enters;
-};
-
-/* What a repeat had run by the end of one of its steps. */
-struct repeated_time {
-    u64 instructions;
-    struct pt_duration duration; /* summed over all the times that it ran again */
-};
 
 static inline u64 use_key(const struct pt_step *repeat, u32 callers)
 {
     return (u64)repeat->index << 32 | callers;
-}
-
-static void add_duration(struct trace_counts *counts, struct pt_duration end,
-                         struct pt_duration start)
-{
-    counts->of[TRACE_TIME] += end.nanoseconds - start.nanoseconds;
-    counts->of[TRACE_CYCLES] += end.cycles - start.cycles;
-}
-
-static void count_use(struct open_summary *self, const struct repeat_use *use)
-{
-    const struct pt_repeat *repeat = &self->repeats->list.items[use->key >> 32];
-    const struct pt_step *steps = &self->repeats->steps.items[repeat->first_step];
-    const struct repeated_step *repeated = &self->repeated_steps.items[use->first_step];
-    struct summary_node *nodes = self->out->nodes.items;
-    for (u32 i = 0; i < repeat->step_count; i++) {
-        u64 *counts = nodes[repeated[i].node].counts.of;
-        counts[TRACE_INSTRUCTIONS] += (u64)use->count * steps[i].instructions;
-        counts[TRACE_BRANCHES] += (u64)use->count * steps[i].branches;
-        counts[TRACE_CALLS] += !i ? use->calls : repeated[i].enters ? use->count : 0;
-        if (i && self->options.has_edges && steps[i - 1].branched)
-            count_edge(self, steps[i - 1].last, pt_step_end(&steps[i - 1]), &steps[i], use->count);
-    }
-    struct pt_duration before = {0};
-    for (u32 i = 0; self->times_each_step && i + 1 < repeat->step_count; i++) {
-        struct pt_duration so_far = self->repeated_times.items[use->first_step + i].duration;
-        add_duration(&nodes[repeated[i].node].counts, so_far, before);
-        before = so_far;
-    }
-    add_duration(&nodes[use->leaf].counts, use->duration, before);
-}
-
-void repeat_uses_end(struct open_summary *self)
-{
-    vec_foreach (use, &self->uses) {
-        if (use->count)
-            count_use(self, use);
-    }
-    self->earlier_uses += self->uses.count;
-    self->uses.count = self->repeated_frames.count = 0;
-    self->repeated_steps.count = self->repeated_times.count = 0;
 }
 
 /* The first use. */

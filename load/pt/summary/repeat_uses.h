@@ -13,6 +13,3 @@
  */
 const struct pt_step *repeat_uses_add(struct open_summary *open, const struct pt_step *step,
                                       const struct pt_step *end, bool enters);
-
-/* Adds the counts of the uses to the summary's nodes, and forgets the uses. */
-void repeat_uses_end(struct open_summary *open);

@@ -1,5 +1,7 @@
 #include "load/pt/summary/summarizer.h"
 
+#include "load/pt/summary/repeat_uses.h"
+
 #define FULL_SIZE (32 * MIB)
 #define FULL_STEP_COUNT BIT(31) /* so that a repeat's count of uses fits 32 bits */
 
@@ -77,6 +79,30 @@ static void add_mark(struct summarizer *self, const struct pt_steps *steps, size
     vec_push(&kept->list, mark);
 }
 
+static ALWAYS_INLINE void add_steps(struct open_summary *self, const struct pt_step *step,
+                                    const struct pt_step *end, bool is_detailed)
+{
+    while (step < end) {
+        bool enters = arrive(self, step, is_detailed);
+        if (step->kind == STEP_REPEAT) {
+            step = repeat_uses_add(self, step, end, enters);
+        } else {
+            count_step(self, step, enters, (struct pt_duration){step->nanoseconds, step->cycles},
+                       is_detailed);
+            step++;
+        }
+    }
+}
+
+static void add_code(struct open_summary *self, const struct pt_step *first,
+                     const struct pt_step *end)
+{
+    if (self->is_detailed)
+        add_steps(self, first, end, true);
+    else
+        add_steps(self, first, end, false);
+}
+
 void summarizer_add(struct summarizer *self, const struct pt_steps *steps)
 {
     self->step_count += steps->list.count;
@@ -88,7 +114,7 @@ void summarizer_add(struct summarizer *self, const struct pt_steps *steps)
         bool is_code = !pt_step_is_mark(&steps->list.items[at]);
         end = is_code ? pt_steps_end_of_code(steps, at) : at + 1;
         if (is_code)
-            open_summary_add(&self->open, &steps->list.items[at], &steps->list.items[end]);
+            add_code(&self->open, &steps->list.items[at], &steps->list.items[end]);
         else
             add_mark(self, steps, at);
     }
