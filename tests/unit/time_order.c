@@ -31,7 +31,7 @@ static void add_and_check(size_t held_limit, size_t records_per_release)
         u64 time = position + next_random(&seed) % 100;
         time_order_add(&order, &(struct thread_record){{time, position}, .value = time ^ position},
                        1);
-        assert_true(order.held.count < held_limit);
+        assert_true(order.held_count < held_limit);
         if (position % records_per_release == 0)
             time_order_release(&order, position, check_order, &checker);
     }

@@ -14,10 +14,22 @@ void time_order_init(struct time_order *self, size_t held_limit)
     pthread_mutex_init(&self->lock, NULL);
 }
 
+static struct thread_record *held_at(const struct time_order *self, size_t index)
+{
+    return &self->blocks.items[index / RECORDS_PER_BLOCK][index % RECORDS_PER_BLOCK];
+}
+
+static void free_blocks(struct time_order *self)
+{
+    vec_foreach (block, &self->blocks)
+        free(*block);
+    vec_deinit(&self->blocks);
+}
+
 void time_order_deinit(struct time_order *self)
 {
     pthread_mutex_destroy(&self->lock);
-    vec_deinit(&self->held);
+    free_blocks(self);
     vec_deinit(&self->run_lengths);
     error_destroy(self->error);
     if (self->fd >= 0)
@@ -31,28 +43,27 @@ static int compare_records(const struct thread_record *a, const struct thread_re
     return order ? order : COMPARE(a->event, b->event);
 }
 
-static int compare_keyed(const void *a, const void *b, void *records)
+static int compare_keyed(const void *a, const void *b, void *self)
 {
-    const struct thread_record *all = records;
-    return compare_records(&all[((const struct keyed_id *)a)->id],
-                           &all[((const struct keyed_id *)b)->id]);
+    return compare_records(held_at(self, ((const struct keyed_id *)a)->id),
+                           held_at(self, ((const struct keyed_id *)b)->id));
 }
 
 /* The held records that are earlier than `time`, in order. The caller frees the ids. */
 static struct keyed_id *sort_held(const struct time_order *self, u64 time, size_t *count)
 {
-    struct keyed_id *ids = mem_alloc(self->held.count, sizeof *ids);
+    struct keyed_id *ids = mem_alloc(self->held_count, sizeof *ids);
     *count = 0;
-    for (u32 i = 0; i < self->held.count; i++) {
-        if (self->held.items[i].stamp.time < time || time == UINT64_MAX)
-            ids[(*count)++] = (struct keyed_id){self->held.items[i].stamp.time, i};
+    for (u32 i = 0; i < self->held_count; i++) {
+        if (held_at(self, i)->stamp.time < time || time == UINT64_MAX)
+            ids[(*count)++] = (struct keyed_id){held_at(self, i)->stamp.time, i};
     }
     radix_sort(ids, *count);
     for (size_t first = 0, end; first < *count; first = end) {
         for (end = first + 1; end < *count && ids[end].key == ids[first].key;)
             end++;
         if (end - first > 1)
-            sort_items(ids + first, end - first, sizeof *ids, compare_keyed, self->held.items);
+            sort_items(ids + first, end - first, sizeof *ids, compare_keyed, self);
     }
     return ids;
 }
@@ -67,12 +78,12 @@ static void write_run(struct time_order *self)
     for (size_t first = 0; first < count && !self->error; first += RECORDS_PER_BLOCK) {
         size_t size = MIN(count - first, RECORDS_PER_BLOCK);
         for (size_t i = 0; i < size; i++)
-            block[i] = self->held.items[ids[first + i].id];
+            block[i] = *held_at(self, ids[first + i].id);
         int failure = write_all(self->fd, block, size * sizeof *block);
         self->error = failure ? file_temporary_error(failure) : NULL;
     }
     vec_push(&self->run_lengths, count);
-    self->held.count = 0;
+    self->held_count = 0;
     free(block);
     free(ids);
 }
@@ -81,8 +92,10 @@ void time_order_add(struct time_order *self, const struct thread_record *records
 {
     pthread_mutex_lock(&self->lock);
     for (size_t i = 0; i < count; i++) {
-        vec_push(&self->held, records[i]);
-        if (unlikely(self->held.count == self->held_limit))
+        if (unlikely(self->held_count == self->blocks.count * RECORDS_PER_BLOCK))
+            vec_push(&self->blocks, mem_alloc(RECORDS_PER_BLOCK, sizeof *records));
+        *held_at(self, self->held_count++) = records[i];
+        if (unlikely(self->held_count == self->held_limit))
             write_run(self);
     }
     pthread_mutex_unlock(&self->lock);
@@ -95,13 +108,13 @@ void time_order_release(struct time_order *self, u64 time, thread_record_fn *del
     size_t count, kept = 0;
     struct keyed_id *ids = sort_held(self, time, &count);
     for (size_t i = 0; i < count; i++)
-        deliver(context, &self->held.items[ids[i].id]);
+        deliver(context, held_at(self, ids[i].id));
     free(ids);
-    vec_foreach (record, &self->held) {
-        if (record->stamp.time >= time && time != UINT64_MAX)
-            self->held.items[kept++] = *record;
+    for (size_t i = 0; i < self->held_count && time != UINT64_MAX; i++) {
+        if (held_at(self, i)->stamp.time >= time)
+            *held_at(self, kept++) = *held_at(self, i);
     }
-    self->held.count = kept;
+    self->held_count = kept;
 }
 
 struct run_reader {
@@ -171,13 +184,13 @@ struct error *time_order_finish(struct time_order *self, thread_record_fn *deliv
 {
     if (self->run_lengths.count) {
         write_run(self);
-        vec_deinit(&self->held);
+        free_blocks(self);
     }
     if (!self->run_lengths.count)
         time_order_release(self, UINT64_MAX, deliver, context);
     else if (!self->error)
         merge_runs(self, deliver, context);
-    vec_deinit(&self->held);
+    free_blocks(self);
     struct error *error = self->error;
     self->error = NULL;
     return error;

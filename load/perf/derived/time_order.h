@@ -16,8 +16,9 @@ typedef void thread_record_fn(void *context, const struct thread_record *record)
 
 struct time_order {
     pthread_mutex_t lock;
-    thread_record_list held;
-    size_t held_limit;
+    /* The held records are in blocks, which never move, and which the heap can use again. */
+    VEC(struct thread_record *) blocks;
+    size_t held_count, held_limit;
     int fd;               /* of the temporary file, or -1 */
     VEC(u64) run_lengths; /* in records */
     struct error *error;
