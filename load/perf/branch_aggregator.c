@@ -3,6 +3,9 @@
 /* A large table of edges misses the cache, so this many are looked up together. */
 #define GROUP_SIZE 64
 
+/* A table of fewer edges stays in the cache, so prefetching would only cost time. */
+#define CACHED_EDGES 65536
+
 #define NOT_LOGGED SIZE_MAX
 
 struct pending_edge {
@@ -21,7 +24,7 @@ void branch_aggregator_deinit(struct branch_aggregator *aggregator)
 static void add_pending(struct branch_aggregator *aggregator)
 {
     struct branch_tables *tables = &aggregator->tables;
-    for (int step = 0; step < 2; step++) {
+    for (int step = 0; step < 2 && tables->edges.count >= CACHED_EDGES; step++) {
         vec_foreach (pending, &aggregator->pending)
             table_prefetch(&tables->edges, &pending->edge.key, step);
     }
