@@ -99,25 +99,38 @@ static struct interned_stack *find_stack(struct callstacks *self, const struct r
     return table_entry(&self->stacks, &own);
 }
 
-void callstacks_prefetch(const struct callstacks *self, const struct row_key *keys, size_t count)
+static bool has_id(const struct callstacks *self, const struct row_key *key, bool as_text)
+{
+    struct interned_stack_key own = key_of(self, key);
+    u32 id = table_find(&self->stacks, &own);
+    return id != NO_ID &&
+           (as_text ? self->stacks.items[id].text_id : self->stacks.items[id].callstack_id);
+}
+
+void callstacks_prefetch(const struct callstacks *self, const struct row_key *keys, size_t count,
+                         bool as_text)
 {
     const struct tree_node *nodes = self->profile->stacks.nodes.items;
-    u32 stacks[ROW_GROUP_SIZE];
     for (int step = 0; step < 2; step++) {
         for (size_t i = 0; i < count; i++) {
             struct interned_stack_key key = key_of(self, &keys[i]);
             table_prefetch(&self->stacks, &key, step);
-            __builtin_prefetch(&nodes[stacks[i] = key.stack]);
         }
     }
-    while (count) { /* walks all the stacks in step */
-        size_t left = 0;
+    u32 stacks[ROW_GROUP_SIZE];
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!has_id(self, &keys[i], as_text))
+            stacks[left++] = keys[i].stack;
+    }
+    while (left) { /* walks the new stacks in step */
+        count = left;
+        left = 0;
         for (size_t i = 0; i < count; i++) {
             u32 parent = stacks[left] = nodes[stacks[i]].parent;
             __builtin_prefetch(&nodes[parent]);
             left += parent != TREE_ROOT;
         }
-        count = left;
     }
 }
 

@@ -24,11 +24,11 @@ void callstacks_init(struct callstacks *callstacks, const struct profile *profil
 void callstacks_deinit(struct callstacks *callstacks);
 
 /*
- * Prefetches what the functions below will need for these keys, so that the cache misses overlap.
- * `count` is at most ROW_GROUP_SIZE.
+ * Prefetches what callstack_id() will need for these keys, or callstack_text_id() if `as_text` is
+ * set, so that the cache misses overlap. `count` is at most ROW_GROUP_SIZE.
  */
 void callstacks_prefetch(const struct callstacks *callstacks, const struct row_key *keys,
-                         size_t count);
+                         size_t count, bool as_text);
 
 /* An id in INTERNED_CALLSTACKS. */
 u64 callstack_id(struct callstacks *callstacks, const struct row_key *key);

@@ -120,7 +120,7 @@ static void prefetch_group(const struct callstacks *callstacks, const struct pla
     struct row_key keys[ROW_GROUP_SIZE];
     for (size_t i = 0; i < count; i++)
         keys[i] = group[i].sample->key;
-    callstacks_prefetch(callstacks, keys, count);
+    callstacks_prefetch(callstacks, keys, count, false);
 }
 
 /* A sample has no weight, but the reading of its CPU's counter. So all threads' are put in order.

@@ -215,7 +215,7 @@ static const struct timed_sample *prefetch_group(const struct slice_writer *self
     size_t count = MIN(end - first, ROW_GROUP_SIZE);
     for (size_t i = 0; i < count; i++)
         keys[i] = first[i].key;
-    callstacks_prefetch(self->callstacks, keys, count);
+    callstacks_prefetch(self->callstacks, keys, count, true);
     return first + count;
 }
 
