@@ -55,8 +55,11 @@ static void write_sample(struct pprof_writer *writer, u32 stack, struct weight w
                          location_ids *ids)
 {
     const struct tree_node *stacks = writer->profile->stacks.nodes.items;
-    for (ids->count = 0; stack != TREE_ROOT; stack = stacks[stack].parent)
-        vec_push(ids, writer->location_ids[stacks[stack].value]);
+    for (ids->count = 0; stack != TREE_ROOT; stack = stacks[stack].parent) {
+        u32 location = stacks[stack].value;
+        writer->location_ids[location] = location + 1; /* only those with an id are written */
+        vec_push(ids, location + 1);
+    }
     u64 samples =
         selection_event(writer->selection)->counts_samples ? weight.samples : weight.period;
     i64 values[] = {(i64)MIN(samples, INT64_MAX), (i64)MIN(weight.period, INT64_MAX)};
@@ -98,8 +101,6 @@ void export_go_profile(struct out *out, const struct selection *selection,
 {
     struct pprof_writer writer = {.profile = selection->profile, .selection = selection};
     writer.location_ids = NEW_ARRAY(u32, profile_location_count(writer.profile));
-    for (u32 i = 0; i < profile_location_count(writer.profile); i++)
-        writer.location_ids[i] = i + 1;
     struct weight *weights = weigh_stacks(selection, binary);
     intern(&writer.strings, "");
     write_header(&writer);
