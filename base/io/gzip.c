@@ -36,30 +36,44 @@ void gzip_piece_compress(struct gzip_piece *piece, const struct out *plain)
 
 #ifdef HAS_ISAL
 /*
+ * If ISA-L begins with no history, one of its hashes depends on an address, and so now and then
+ * does its output. So the first byte goes into a stored block, and becomes its history.
+ */
+static bool compress_with_isal(struct out *into, const u8 *bytes, u32 size)
+{
+    out_bytes(out_reset(into), (u8[]){0, 1, 0, 0xfe, 0xff, *bytes}, 6);
+    struct isal_zstream *isal = NEW(struct isal_zstream);
+    isal_deflate_init(isal);
+    isal->level = 1;
+    isal->level_buf = mem_zeroed(isal->level_buf_size = ISAL_DEF_LVL1_DEFAULT, 1);
+    isal->flush = FULL_FLUSH; /* which ends on a whole byte, and leaves the stream open */
+    isal->next_in = (u8 *)bytes + 1;
+    isal->avail_in = size - 1;
+    isal->avail_out = MIN((u64)size + STEP_SIZE, UINT32_MAX);
+    isal->next_out = (u8 *)out_room(into, isal->avail_out);
+    bool is_done = isal_deflate_set_dict(isal, (u8 *)bytes, 1) == COMP_OK &&
+                   isal_deflate(isal) == COMP_OK && !isal->avail_in && isal->avail_out;
+    into->size += isal->total_out;
+    free(isal->level_buf);
+    free(isal);
+    return is_done;
+}
+
+/*
  * ISA-L can compress so well that perfconv would refuse to read the file, as one that exceeds its
  * budget. zlib's fastest level cannot, so it is used for such a piece.
  */
 void gzip_piece_compress_quickly(struct gzip_piece *piece, const struct out *plain)
 {
-    struct isal_zstream *isal = NEW(struct isal_zstream);
-    isal_deflate_stateless_init(isal);
-    isal->level = 1;
-    isal->level_buf = mem_zeroed(isal->level_buf_size = ISAL_DEF_LVL1_DEFAULT, 1);
-    isal->flush = FULL_FLUSH; /* which ends on a whole byte, and leaves the stream open */
-    isal->next_in = (u8 *)plain->bytes;
-    isal->avail_in = plain->size;
-    isal->avail_out = MIN(plain->size + STEP_SIZE, UINT32_MAX);
-    isal->next_out = (u8 *)out_room(out_reset(&piece->bytes), isal->avail_out);
-    if (plain->size && plain->size <= UINT32_MAX && isal_deflate_stateless(isal) == COMP_OK &&
-        plain->size / BUDGET_RATIO < isal->total_out) {
-        piece->bytes.size = isal->total_out;
-        piece->crc = crc32_gzip_refl(0, (const u8 *)plain->bytes, plain->size);
+    const u8 *bytes = (const u8 *)plain->bytes;
+    if (plain->size > 1 && plain->size <= UINT32_MAX &&
+        compress_with_isal(&piece->bytes, bytes, plain->size) &&
+        plain->size / BUDGET_RATIO < piece->bytes.size) {
+        piece->crc = crc32_gzip_refl(0, bytes, plain->size);
         piece->plain_size = plain->size;
     } else {
         gzip_piece_compress(piece, plain);
     }
-    free(isal->level_buf);
-    free(isal);
 }
 #else
 void gzip_piece_compress_quickly(struct gzip_piece *piece, const struct out *plain)

@@ -15,7 +15,7 @@ struct gzip_piece {
 
 void gzip_piece_compress(struct gzip_piece *piece, const struct out *plain);
 
-/* In a build with ISA-L this is about four times as fast, and the piece is a quarter larger. */
+/* In a build with ISA-L this is about four times as fast, and the piece may be larger. */
 void gzip_piece_compress_quickly(struct gzip_piece *piece, const struct out *plain);
 
 struct gzip_stream {
