@@ -44,6 +44,7 @@ struct chains_task {
     const struct chain_finder *finder;
     const struct selection *selection;
     bool by_function;
+    struct job_group done;
     struct out json;
 };
 
@@ -162,8 +163,8 @@ static void start_chains(struct report_events *self)
         }
     }
     for (size_t i = 0; i < self->count; i++) {
-        pool_submit(self->pool, &self->jobs, find_chains, &self->chains[i][true]);
-        pool_submit(self->pool, &self->jobs, find_chains, &self->chains[i][false]);
+        pool_submit(self->pool, &self->chains[i][true].done, find_chains, &self->chains[i][true]);
+        pool_submit(self->pool, &self->chains[i][false].done, find_chains, &self->chains[i][false]);
     }
 }
 
@@ -181,17 +182,26 @@ struct report_events *report_events_begin(const struct selection *selection, boo
     return self;
 }
 
+static void wait_for_chains(struct report_events *self, size_t selection)
+{
+    pool_help_until(self->pool, &self->chains[selection][true].done);
+    pool_help_until(self->pool, &self->chains[selection][false].done);
+}
+
 void report_events_wait(struct report_events *self)
 {
     pool_help_until(self->pool, &self->jobs);
+    for (size_t i = 0; self->chains && i < self->count; i++)
+        wait_for_chains(self, i);
     if (self->finder)
         chain_finder_destroy(self->finder);
     self->finder = NULL;
 }
 
-void report_events_end(struct report_events *self, struct json *json)
+void report_events_end(struct report_events *self, struct pack *pack)
 {
-    report_events_wait(self);
+    struct json *json = &pack->json;
+    pool_help_until(self->pool, &self->jobs);
     json_flag(json, "opensOnRatio", self->borrowed > 1);
     json_begin_array(json, "events");
     for (size_t i = 0; i < self->count; i++) {
@@ -199,15 +209,19 @@ void report_events_end(struct report_events *self, struct json *json)
         json_begin_object(json, NULL);
         write_event(json, selection);
         write_causes(json, selection->profile, &self->causes[i]);
-        if (self->chains)
+        if (self->chains) {
+            wait_for_chains(self, i); /* and no longer, so that few events' chains are in memory */
             write_chains(json, self->chains[i]);
+        }
         json_end_object(json);
+        pack_flush_text(pack);
         cause_report_deinit(&self->causes[i]);
         if (i >= self->borrowed)
             selection_deinit(selection);
     }
     json_end_array(json);
 
+    report_events_wait(self);
     event_index_deinit(&self->index);
     free(self->chains);
     free(self->causes);

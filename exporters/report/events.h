@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
-#include "exporters/common/json.h"
+#include "exporters/report/pack.h"
 #include "profile/selection.h"
 
 /* Writes where the input came from, and any corruption or gaps in its trace. */
@@ -16,7 +16,7 @@ struct report_events *report_events_begin(const struct selection *selection, boo
                                           struct pool *pool);
 
 /* Waits for the events, writes them with the selected one first, and destroys `events`. */
-void report_events_end(struct report_events *events, struct json *json);
+void report_events_end(struct report_events *events, struct pack *pack);
 
 /* Finishes the work now and frees its memory. report_events_end() must still follow. */
 void report_events_wait(struct report_events *events);

@@ -3,6 +3,7 @@
 #include "base/io/gzip.h"
 
 #define PART_SIZE (256 * KIB)
+#define FLUSHED_SIZE (8 * PART_SIZE)
 
 struct pack_part {
     struct out plain;
@@ -24,22 +25,30 @@ static void compress_part(void *argument)
 }
 
 /* Empties `plain`. */
-static void add_parts(struct pack *pack, struct out *plain)
+static void add_parts(struct pack *pack, pack_parts *parts, struct out *plain)
 {
     for (size_t at = 0; at < plain->size; at += PART_SIZE) {
         struct pack_part *part = NEW(struct pack_part);
         out_bytes(&part->plain, plain->bytes + at, MIN(plain->size - at, PART_SIZE));
-        vec_push(&pack->parts, part);
+        vec_push(parts, part);
         pool_submit(pack->pool, &pack->compressed, compress_part, part);
     }
     out_reset(plain);
+}
+
+void pack_flush_text(struct pack *pack)
+{
+    if (pack->text.size < FLUSHED_SIZE)
+        return;
+    pool_wait(pack->pool, &pack->compressed); /* so that the parts do not pile up */
+    add_parts(pack, &pack->text_parts, &pack->text);
 }
 
 void pack_begin_column(struct pack *pack, const char *key, size_t count)
 {
     if (pack->columns.size >= PART_SIZE) {
         pack->column_bytes += pack->columns.size;
-        add_parts(pack, &pack->columns);
+        add_parts(pack, &pack->column_parts, &pack->columns);
     }
     json_begin_array(&pack->json, key);
     json_number(&pack->json, NULL, pack->column_bytes + pack->columns.size);
@@ -64,30 +73,35 @@ static void write_base64(struct out *out, const u8 *bytes, size_t size)
     out->size += length;
 }
 
+/* Frees the parts. */
+static void append_parts(struct gzip_stream *stream, pack_parts *parts)
+{
+    vec_foreach (part, parts) {
+        gzip_stream_append(stream, &(*part)->piece);
+        out_deinit(&(*part)->piece.bytes);
+        free(*part);
+    }
+    vec_deinit(parts);
+}
+
 void pack_end(struct pack *pack, struct out *out, const char *class)
 {
     json_end_object(&pack->json);
     out_char(&pack->text, '\0');
-    add_parts(pack, &pack->columns);
-    size_t first_of_text = pack->parts.count;
-    add_parts(pack, &pack->text);
+    add_parts(pack, &pack->column_parts, &pack->columns);
+    add_parts(pack, &pack->text_parts, &pack->text);
     pool_wait(pack->pool, &pack->compressed);
 
     struct out packed = {0};
     struct gzip_stream stream;
     gzip_stream_begin(&stream, &packed);
-    for (size_t i = 0; i < pack->parts.count; i++) {
-        struct pack_part *part = pack->parts.items[(first_of_text + i) % pack->parts.count];
-        gzip_stream_append(&stream, &part->piece);
-        out_deinit(&part->piece.bytes);
-        free(part);
-    }
+    append_parts(&stream, &pack->text_parts);
+    append_parts(&stream, &pack->column_parts);
     gzip_stream_end(&stream);
 
     out_printf(out, "<script type=\"text/plain\" class=\"%s\">", class);
     write_base64(out, (const u8 *)packed.bytes, packed.size);
     out_text(out, "</script>\n");
-    vec_deinit(&pack->parts);
     out_deinit(&packed);
     out_deinit(&pack->text);
     out_deinit(&pack->columns);

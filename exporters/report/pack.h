@@ -13,15 +13,16 @@
 
 #define LONGEST_LEB128 10
 
+typedef VEC(struct pack_part *) pack_parts;
+
 struct pack {
     struct json json; /* the caller adds members to its object */
     struct pool *pool;
-    struct out text;
-    struct out columns;  /* those that are not yet in a part */
-    size_t column_bytes; /* in the parts */
+    struct out text, columns; /* what is not yet in a part */
+    size_t column_bytes;      /* in the parts of columns */
 
-    /* Columns are compressed in parts, on the pool, while more are being added. */
-    VEC(struct pack_part *) parts;
+    /* Both are compressed in parts, on the pool, while more is being added. */
+    pack_parts text_parts, column_parts;
     struct job_group compressed;
 };
 
@@ -29,6 +30,9 @@ void pack_begin(struct pack *pack, struct pool *pool);
 
 /* Writes the pack as an HTML element of this class, and frees its buffers. */
 void pack_end(struct pack *pack, struct out *out, const char *class);
+
+/* Starts to compress the JSON so far, if there is much. Call it often while adding a lot. */
+void pack_flush_text(struct pack *pack);
 
 /* The caller must then call pack_number() `count` times. */
 void pack_begin_column(struct pack *pack, const char *key, size_t count);

@@ -133,7 +133,7 @@ static void pack_profiles(struct pack *pack, const struct selection *selection,
         json_text(&pack->json, NULL, interned(&texts, i));
     json_end_array(&pack->json);
     interner_deinit(&texts);
-    report_events_end(events, &pack->json);
+    report_events_end(events, pack);
 }
 
 void report_add_job(struct report *report, const struct selection *selection,

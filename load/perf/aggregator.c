@@ -144,6 +144,13 @@ static sample_ref reference(struct aggregator *aggregator, struct raw_stack stac
         table_intern(&aggregator->referenced, &(struct aggregator_key){stack, label_set}));
 }
 
+static ALWAYS_INLINE void prefetch_reference(const struct aggregator *aggregator,
+                                             const struct pending *pending, int step)
+{
+    struct aggregator_key key = {pending->key.stack, pending->label_set};
+    table_prefetch(&aggregator->referenced, &key, step);
+}
+
 static void add_thread_record(struct aggregator *aggregator, const struct pending *pending)
 {
     const struct perf_sample *sample = &pending->job.sample;
@@ -203,9 +210,12 @@ void aggregator_add_batch(struct aggregator *aggregator, const struct sample_bat
         for (struct pending *pending = group; pending < end; pending++) {
             pending->key.stack = stack_builder_finish(&aggregator->builder, &pending->job);
             table_prefetch(&aggregator->rows, &pending->key, 0);
+            prefetch_reference(aggregator, pending, 0);
         }
-        for (struct pending *pending = group; pending < end; pending++)
+        for (struct pending *pending = group; pending < end; pending++) {
             table_prefetch(&aggregator->rows, &pending->key, 1);
+            prefetch_reference(aggregator, pending, 1);
+        }
         for (struct pending *pending = group; pending < end; pending++) {
             if (pending->key.sample_key != NO_ID)
                 count_sample(aggregator, pending);

@@ -1,7 +1,7 @@
 #include "parser/perfdata/sample.h"
 
 /* All that `perf record` puts in a sample by default, or with -g, -a or several events. */
-#define USUAL_FIELDS                                                                             \
+#define USUAL_FIELDS                                                                     \
     (SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_CPU | \
      SAMPLE_PERIOD | SAMPLE_CALLCHAIN)
 
@@ -28,7 +28,7 @@ struct words read_words(struct cursor *body, u64 count, struct swap_space *space
 }
 
 static ALWAYS_INLINE bool find_event(const struct perf_events *events, const struct cursor *fields,
-                       struct perf_sample *sample)
+                                     struct perf_sample *sample)
 {
     if (events->list.count <= 1)
         return events->list.count;

@@ -111,15 +111,20 @@ static void add_losses(struct chunk *chunk, struct list_sum *sums, size_t count)
 {
     const struct tree_node *lists = chunk->counter->lists.nodes.items;
     while (count) {
+        struct pruned_tree_loss_key keys[ROW_GROUP_SIZE];
+        for (size_t i = 0; i < count; i++) {
+            struct tree_node list = lists[sums[i].key.list];
+            keys[i] = (struct pruned_tree_loss_key){
+                .function = list.value, .event = sums[i].key.event, .context = sums[i].key.context};
+            table_prefetch(&chunk->losses, &keys[i], 0);
+            __builtin_prefetch(&lists[sums[i].key.list = list.parent]);
+        }
+        for (size_t i = 0; i < count; i++)
+            table_prefetch(&chunk->losses, &keys[i], 1);
         size_t left = 0;
         for (size_t i = 0; i < count; i++) {
             struct list_sum sum = sums[i];
-            struct pruned_tree_loss_key key = {.function = lists[sum.key.list].value,
-                                               .event = sum.key.event,
-                                               .context = sum.key.context};
-            weight_add(&table_entry(&chunk->losses, &key)->weight, sum.weight);
-            sum.key.list = lists[sum.key.list].parent;
-            __builtin_prefetch(&lists[sum.key.list]);
+            weight_add(&table_entry(&chunk->losses, &keys[i])->weight, sum.weight);
             sums[left] = sum;
             left += sum.key.list != TREE_ROOT;
         }
@@ -134,6 +139,7 @@ static void count_chunk(void *argument)
     TABLE(struct list_sum) sums = {0};
     u32 lists[ROW_GROUP_SIZE];
     row_chunk_read(&chunk->rows, self->list_of);
+    table_reserve(&sums, chunk->rows.end - chunk->rows.first);
     for (const struct row *row = chunk->rows.first; row < chunk->rows.end;) {
         size_t count = MIN(chunk->rows.end - row, ROW_GROUP_SIZE);
         for (size_t i = 0; i < count; i++)

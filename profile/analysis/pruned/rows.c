@@ -120,7 +120,9 @@ static u32 *order_rows(const struct merger *self)
         ends[node] += ends[node - 1];
     for (u32 id = 0; id < self->rows.count; id++)
         order[ends[self->rows.items[id].key.node]++] = id;
-    for (u32 node = 0, first = 0; node < node_count; first = ends[node++]) {
+    for (u32 node = 0, first = 0, fetched = 0; node < node_count; first = ends[node++]) {
+        for (; fetched < MIN(ends[node] + ROW_GROUP_SIZE, self->rows.count); fetched++)
+            __builtin_prefetch(&self->rows.items[order[fetched]]);
         if (ends[node] - first > 1)
             sort_items(order + first, ends[node] - first, sizeof *order, compare_in_node,
                        self->rows.items);
@@ -149,6 +151,8 @@ void pruned_rows_init(struct pruned_rows *rows, const struct pruned_tree *tree, 
     u32 *order = order_rows(&self), *ranks = NEW_ARRAY(u32, self.rows.count);
     vec_reserve(&rows->list, self.rows.count);
     for (u32 rank = 0; rank < self.rows.count; rank++) {
+        __builtin_prefetch(
+            &self.rows.items[order[MIN(rank + ROW_GROUP_SIZE, self.rows.count - 1)]]);
         vec_push(&rows->list, self.rows.items[order[rank]]);
         ranks[order[rank]] = rank;
     }
