@@ -196,7 +196,7 @@ TEST(a_radix_sort_keeps_equal_keys_in_order)
 TEST(a_trie_keeps_the_first_item_with_each_key)
 {
     enum { COUNT = 1000 };
-    struct hash_trie trie = {0};
+    static struct hash_trie trie;
     struct trie_node *nodes = NEW_ARRAY(struct trie_node, COUNT);
     for (u64 i = 0; i < COUNT; i++) {
         nodes[i].key = (struct trie_key){i / 10, i % 10};
