@@ -227,12 +227,7 @@ u32 *profile_sort_contexts(const struct profile *profile)
         order[id] = (struct keyed_id){
             (u64)context->input << 32 | (comm == NO_ID ? NO_ID : comm_ranks[comm]), id};
     }
-    radix_sort(order, count);
-    for (size_t first = 0, end; first < count; first = end) {
-        for (end = first + 1; end < count && order[end].key == order[first].key;)
-            end++;
-        sort_items(order + first, end - first, sizeof *order, compare_keyed_contexts, profile);
-    }
+    radix_sort_then_compare(order, count, compare_keyed_contexts, profile);
     for (size_t rank = 0; rank < count; rank++)
         ids[rank] = order[rank].id;
     free(order);

@@ -63,3 +63,15 @@ void radix_sort_items(void *items, size_t count, size_t item_size)
     free(unsorted);
     free(order);
 }
+
+void radix_sort_then_compare(struct keyed_id *items, size_t count, compare_fn *compare,
+                             const void *context)
+{
+    radix_sort(items, count);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && items[end].key == items[first].key;)
+            end++;
+        if (end - first > 1)
+            sort_items(items + first, end - first, sizeof *items, compare, context);
+    }
+}

@@ -1,7 +1,7 @@
 /* Sorting by a number. With thousands of items it is several times as fast as by comparisons. */
 #pragma once
 
-#include "base/base.h"
+#include "base/containers/vec.h"
 
 struct keyed_id {
     u64 key;
@@ -12,7 +12,11 @@ struct keyed_id {
  * first. */
 void radix_sort(struct keyed_id *items, size_t count);
 
-/* The same for items of any type that starts with a u64, which is the key. */
+/* Likewise, but `compare` orders the items that have equal keys. */
+void radix_sort_then_compare(struct keyed_id *items, size_t count, compare_fn *compare,
+                             const void *context);
+
+/* Like radix_sort(), for items of any type that starts with a u64, which is the key. */
 void radix_sort_items(void *items, size_t count, size_t item_size);
 
 #define vec_sort_by_leading_u64(vec) \

@@ -2,14 +2,6 @@
 
 #include "base/containers/radix_sort.h"
 
-void pprof_choose_stacks(struct tree_subset *stacks, const struct profile *profile)
-{
-    tree_subset_init(stacks, &profile->stacks, profile_location_count(profile));
-    for (size_t i = 0, end = profile_all_rows(profile).end; i < end; i++)
-        tree_subset_choose(stacks, profile_stack_at(profile, i));
-    tree_subset_finish(stacks);
-}
-
 u32 *pprof_number_locations(const struct profile *profile, const struct tree_subset *stacks)
 {
     size_t count = profile_location_count(profile);

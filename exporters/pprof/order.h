@@ -7,11 +7,7 @@
  */
 #pragma once
 
-#include "profile/analysis/merged_tree.h"
-#include "profile/row_reader.h"
-
-/* The profile's stacks that have rows. The caller calls tree_subset_deinit(). */
-void pprof_choose_stacks(struct tree_subset *stacks, const struct profile *profile);
+#include "profile/analysis/row_stacks.h"
 
 /* By location: its id in the file, or 0 if no sample has it. The caller frees the array. */
 u32 *pprof_number_locations(const struct profile *profile, const struct tree_subset *stacks);

@@ -163,7 +163,7 @@ void export_pprof(struct out *out, const struct selection *selection, enum pprof
     struct job_group tables = {0};
     pprof_pack_labels(&writer);
     struct tree_subset stacks;
-    pprof_choose_stacks(&stacks, writer.profile);
+    tree_subset_init_from_rows(&stacks, writer.profile);
     writer.location_ids = pprof_number_locations(writer.profile, &stacks);
     pool_submit(pool, &tables, write_tables, &writer);
     struct sorted_rows sorted;

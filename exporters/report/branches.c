@@ -110,12 +110,7 @@ static u32 *sort_edges(struct branch_packer *self, const struct merged_edge_key 
     for (u32 id = 0; id < count; id++)
         order[id] = (struct keyed_id){
             (u64)function_of(self, edges[id].from) << 32 | function_of(self, edges[id].to), id};
-    radix_sort(order, count);
-    for (size_t first = 0, end; first < count; first = end) {
-        for (end = first + 1; end < count && order[end].key == order[first].key;)
-            end++;
-        sort_items(order + first, end - first, sizeof *order, compare_edges, edges);
-    }
+    radix_sort_then_compare(order, count, compare_edges, edges);
     u32 *ranks = mem_alloc(count, sizeof *ranks);
     vec_reserve(&self->merged_edges, count);
     for (u32 rank = 0; rank < count; rank++) {

@@ -58,13 +58,7 @@ static struct keyed_id *sort_held(const struct time_order *self, u64 time, size_
         if (held_at(self, i)->stamp.time < time || time == UINT64_MAX)
             ids[(*count)++] = (struct keyed_id){held_at(self, i)->stamp.time, i};
     }
-    radix_sort(ids, *count);
-    for (size_t first = 0, end; first < *count; first = end) {
-        for (end = first + 1; end < *count && ids[end].key == ids[first].key;)
-            end++;
-        if (end - first > 1)
-            sort_items(ids + first, end - first, sizeof *ids, compare_keyed, self);
-    }
+    radix_sort_then_compare(ids, *count, compare_keyed, self);
     return ids;
 }
 

@@ -1,7 +1,7 @@
 #include "profile/analysis/chains/call_chains.h"
 
 #include "base/containers/radix_sort.h"
-#include "profile/row_reader.h"
+#include "profile/analysis/row_stacks.h"
 
 #define FEW_GROUPS 64
 
@@ -34,10 +34,7 @@ void function_stacks_init(struct function_stacks *stacks, const struct profile *
                           const struct ids_by_event *rows, struct pool *pool)
 {
     struct tree_subset subset;
-    tree_subset_init(&subset, &profile->stacks, profile_location_count(profile));
-    for (size_t i = 0, end = profile_all_rows(profile).end; i < end; i++)
-        tree_subset_choose(&subset, profile_stack_at(profile, i));
-    tree_subset_finish(&subset);
+    tree_subset_init_from_rows(&subset, profile);
 
     struct value_runs runs;
     value_runs_init(&runs, profile_location_count(profile));
